@@ -1,0 +1,179 @@
+using System.Data.Common;
+using System.Diagnostics;
+using SciTS.Core;
+using SciTS.Core.Servers;
+using SciTS.Local.Processes;
+using SciTS.Local.Recipes;
+
+namespace SciTS.Local;
+
+/// <summary>One server in one folder: starts it by its recipe, waits until it answers, and stops all of its processes.</summary>
+/// <param name="programs">The folder of its bundle. Only starting needs it.</param>
+/// <param name="detached">Whether it outlives this process.</param>
+internal sealed class LocalServer(Recipe recipe, string programs, string folder, bool detached) : IManagedServer
+{
+    // Long, because a large database replays its log before it answers, and writes its buffers before it ends.
+    private static readonly TimeSpan StartLimit = TimeSpan.FromMinutes(10);
+    private static readonly TimeSpan StopLimit = TimeSpan.FromMinutes(1);
+    private static readonly TimeSpan ProbeLimit = TimeSpan.FromSeconds(5);
+    private static readonly TimeSpan PollInterval = TimeSpan.FromMilliseconds(25);
+
+    private ServerState state = ServerState.Load(folder) ?? ServerState.New();
+    private bool startedHere;
+
+    public string Folder { get; } = Path.GetFullPath(folder);
+
+    public ServerAddress Address => recipe.Address(Site);
+
+    public bool IsRunning => state.Process?.IsRunning() ?? false;
+
+    private Site Site => new(programs, Folder, state.Port, state.SidePort, state.Password);
+
+    private string Log => Path.Combine(Folder, "server.log");
+
+    public async Task StartAsync(CancellationToken cancel)
+    {
+        Directory.CreateDirectory(Folder);
+        File.SetUnixFileMode(Folder, UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute);
+        using IDisposable starting = FolderLock.TryTake(Folder) ?? throw InUse();
+        state = ServerState.Load(Folder) ?? state;
+        if (IsRunning)
+        {
+            throw InUse();
+        }
+
+        // The password is saved before any data is made with it.
+        Remember(state.WithFreePorts());
+        Command command = await recipe.PrepareAsync(Site, step => RunToEndAsync(step, cancel));
+        using Process process = await Spawner.StartAsync(command, Folder, Log, detached);
+        startedHere = true;
+        try
+        {
+            Remember(state with { Process = ProcessId.Find(process.Id) });
+            await WaitUntilReadyAsync(cancel);
+        }
+        catch
+        {
+            await StopAsync();
+            throw;
+        }
+    }
+
+    public async Task StopAsync()
+    {
+        if (state.Process is not { } root)
+        {
+            return;
+        }
+
+        List<ProcessId> tree = root.Tree();
+        root.Send(recipe.StopSignal);
+
+        // A paused process would never act on the signal.
+        tree.ForEach(process => process.Send(Signal.Continue));
+        if (!await EndWithinAsync(tree, StopLimit))
+        {
+            tree = [.. tree.Union(root.Tree())];
+            tree.ForEach(process => process.Send(Signal.Kill));
+            _ = await EndWithinAsync(tree, StopLimit);
+        }
+    }
+
+    public async Task<bool> AnswersAsync(CancellationToken cancel)
+    {
+        using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
+        limit.CancelAfter(ProbeLimit);
+        try
+        {
+            await recipe.ProbeAsync(Site, limit.Token);
+            return true;
+        }
+        catch (Exception error) when (error is HttpRequestException or IOException or DbException or TimeoutException or OperationCanceledException)
+        {
+            cancel.ThrowIfCancellationRequested();
+            return false;
+        }
+    }
+
+    public IReadOnlySet<int> ProcessIds() => (state.Process?.Tree() ?? []).Select(process => process.Number).ToHashSet();
+
+    public string LogTail()
+    {
+        const int Bytes = 4000, Lines = 15;
+        if (!File.Exists(Log))
+        {
+            return "";
+        }
+
+        using var file = new FileStream(Log, FileMode.Open, FileAccess.Read, FileShare.ReadWrite);
+        file.Seek(-Math.Min(Bytes, file.Length), SeekOrigin.End);
+        using var reader = new StreamReader(file);
+        return string.Join('\n', reader.ReadToEnd().Split('\n', StringSplitOptions.RemoveEmptyEntries).TakeLast(Lines))
+            .Replace(state.Password, "***", StringComparison.Ordinal);
+    }
+
+    /// <summary>Leaves a server alone that another command started in this folder.</summary>
+    public async ValueTask DisposeAsync()
+    {
+        if (startedHere)
+        {
+            await StopAsync();
+        }
+    }
+
+    private static async Task<bool> EndWithinAsync(List<ProcessId> processes, TimeSpan limit)
+    {
+        var waited = Stopwatch.StartNew();
+        while (processes.Exists(process => process.IsRunning()))
+        {
+            if (waited.Elapsed > limit)
+            {
+                return false;
+            }
+
+            await Task.Delay(PollInterval);
+        }
+
+        return true;
+    }
+
+    private async Task WaitUntilReadyAsync(CancellationToken cancel)
+    {
+        var waited = Stopwatch.StartNew();
+        while (!await AnswersAsync(cancel))
+        {
+            if (!IsRunning || waited.Elapsed > StartLimit)
+            {
+                throw Failure(IsRunning ? $"did not answer within {Durations.Format(StartLimit)}" : "ended while it was starting");
+            }
+
+            await Task.Delay(PollInterval, cancel);
+        }
+    }
+
+    // Set-up steps take a second or two. Letting one finish is simpler than undoing half of it.
+    private async Task RunToEndAsync(Command step, CancellationToken cancel)
+    {
+        using Process process = await Spawner.StartAsync(step, Folder, Log, detached: false);
+        await process.WaitForExitAsync(CancellationToken.None);
+        if (process.ExitCode != 0)
+        {
+            throw Failure($"could not be set up: {Path.GetFileName(step.Program)} ended with code {process.ExitCode}");
+        }
+
+        cancel.ThrowIfCancellationRequested();
+    }
+
+    private void Remember(ServerState changed)
+    {
+        state = changed;
+        state.Save(Folder);
+    }
+
+    private InputException InUse() => new(
+        $"{recipe.Name} is already running in {Folder}.",
+        "Wait for the command that uses it, stop it with 'scits services down --data-dir', or choose another --data-dir.");
+
+    private RunException Failure(string what) =>
+        new($"{recipe.Name} {what}. Its log ends:\n{LogTail()}", $"Remove the cause that the log names, and start it again. The log is {Log}.");
+}

@@ -1,0 +1,51 @@
+using System.Security.Cryptography;
+using System.Text;
+using SciTS.Core;
+using SciTS.Local.Processes;
+
+namespace SciTS.Local.Recipes;
+
+/// <summary>Glances' REST API, with only the plugins that SciTS reads.</summary>
+/// <param name="majorVersion">4, or 3 for the tests.</param>
+internal sealed class GlancesRecipe(int majorVersion = 4) : Recipe
+{
+    private const string Plugins = "cpu,mem,memswap,diskio,network,processcount,processlist,system,core";
+
+    // Glances samples only when asked. A short refresh time lets it answer afresh at the end of a short measurement.
+    private const string Refresh = "0.05";
+
+    public override string Name => "glances";
+
+    public override string Bundle => majorVersion == 3 ? "debian12" : base.Bundle;
+
+    public override Task<Command> PrepareAsync(Site site, Func<Command, Task> run)
+    {
+        AtomicFile.Write(site.PathOf("glances.conf"), $"""
+            [global]
+            check_update=false
+            history_size=0
+            [outputs]
+            cors_origins=http://{Loopback}:{site.Port}
+            [passwords]
+            local_password_path=.
+            [processcount]
+            refresh={Refresh}
+            [processlist]
+            refresh={Refresh}
+            """);
+        string salt = RandomNumberGenerator.GetHexString(32, lowercase: true);
+        AtomicFile.Write(site.PathOf($"{User}.pwd"), $"{salt}${Hash(Hash(site.Password, ""), salt)}", secret: true);
+
+        return Task.FromResult(new Command(
+            Path.Combine(site.Programs, "usr/bin/python3"), "-I", Path.Combine(site.Programs, "usr/bin/glances"),
+            "--config", site.PathOf("glances.conf"), "--webserver", "--disable-webui", "--disable-check-update",
+            "--bind", Loopback, "--port", $"{site.Port}", "-u", User, "--password", "--time", Refresh, "--cached-time", "0",
+            "--disable-plugin", "all", "--enable-plugin", Plugins));
+    }
+
+    public override Task ProbeAsync(Site site, CancellationToken cancel) => GetAsync(site, $"api/{majorVersion}/mem", cancel);
+
+    // The hash of Glances' password file.
+    private static string Hash(string text, string salt) =>
+        Convert.ToHexStringLower(Rfc2898DeriveBytes.Pbkdf2(text, Encoding.UTF8.GetBytes(salt), 100_000, HashAlgorithmName.SHA256, 128));
+}

@@ -1,0 +1,69 @@
+using System.Net;
+using System.Net.Sockets;
+using System.Security.Cryptography;
+using System.Text.Json;
+using SciTS.Core;
+using SciTS.Local.Processes;
+
+namespace SciTS.Local;
+
+/// <summary>What a server's folder remembers between commands, in <c>state.json</c>, readable only by its owner.</summary>
+internal sealed record ServerState(int Format, string Password, int Port, int SidePort, ProcessId? Process)
+{
+    private const int CurrentFormat = 1;
+
+    private static readonly JsonSerializerOptions Json = new()
+    {
+        PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower,
+        RespectNullableAnnotations = true,
+        RespectRequiredConstructorParameters = true,
+    };
+
+    public static ServerState New() => new(CurrentFormat, RandomNumberGenerator.GetHexString(32, lowercase: true), 0, 0, null);
+
+    public static ServerState? Load(string folder)
+    {
+        string path = PathIn(folder);
+        if (!File.Exists(path))
+        {
+            return null;
+        }
+
+        try
+        {
+            return JsonSerializer.Deserialize<ServerState>(File.ReadAllText(path), Json) is { Format: CurrentFormat } state
+                ? state
+                : throw new InputException($"{path} was written by a newer SciTS.", "Use that version, or another --data-dir.");
+        }
+        catch (JsonException)
+        {
+            throw new InputException($"{path} is damaged.", "It holds the server's password. Restore it, or use another --data-dir.");
+        }
+    }
+
+    public void Save(string folder) => AtomicFile.Write(PathIn(folder), JsonSerializer.Serialize(this, Json), secret: true);
+
+    /// <summary>Keeps each port that is still free, so that a restart keeps the address.</summary>
+    public ServerState WithFreePorts()
+    {
+        using Socket main = Reserve(Port), side = Reserve(SidePort);
+        return this with { Port = ((IPEndPoint)main.LocalEndPoint!).Port, SidePort = ((IPEndPoint)side.LocalEndPoint!).Port };
+    }
+
+    private static Socket Reserve(int preferred)
+    {
+        var socket = new Socket(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp);
+        try
+        {
+            socket.Bind(new IPEndPoint(IPAddress.Loopback, preferred));
+        }
+        catch (SocketException) when (preferred != 0)
+        {
+            socket.Bind(new IPEndPoint(IPAddress.Loopback, 0));
+        }
+
+        return socket;
+    }
+
+    private static string PathIn(string folder) => Path.Combine(folder, "state.json");
+}

@@ -1,0 +1,55 @@
+using System.Buffers;
+using System.Runtime.InteropServices;
+using System.Text;
+
+namespace SciTS.Core.ClickHouse;
+
+/// <summary>
+/// Writes one block of ClickHouse's Native format, as its HTTP interface takes it: the numbers of columns and rows,
+/// then each column's name, type and little-endian values.
+/// </summary>
+public readonly struct NativeBlockWriter
+{
+    private readonly IBufferWriter<byte> output;
+    private readonly int rows;
+
+    public NativeBlockWriter(IBufferWriter<byte> output, int columns, int rows)
+    {
+        this.output = output;
+        this.rows = rows;
+        WriteLength(columns);
+        WriteLength(rows);
+    }
+
+    /// <summary>Adds a column whose ClickHouse type has the same layout as <typeparamref name="T"/>.</summary>
+    public void Column<T>(string name, string type, ReadOnlySpan<T> values)
+        where T : unmanaged
+    {
+        ArgumentOutOfRangeException.ThrowIfNotEqual(values.Length, rows, nameof(values));
+        WriteText(name);
+        WriteText(type);
+        ReadOnlySpan<byte> bytes = MemoryMarshal.AsBytes(values);
+        bytes.CopyTo(output.GetSpan(bytes.Length));
+        output.Advance(bytes.Length);
+    }
+
+    private void WriteText(string text)
+    {
+        WriteLength(Encoding.UTF8.GetByteCount(text));
+        Encoding.UTF8.GetBytes(text, output);
+    }
+
+    // Seven bits a byte, lowest first; the top bit says that more follow.
+    private void WriteLength(int length)
+    {
+        Span<byte> bytes = output.GetSpan(5);
+        int used = 0;
+        for (; length >= 0x80; length >>= 7)
+        {
+            bytes[used++] = (byte)(length | 0x80);
+        }
+
+        bytes[used++] = (byte)length;
+        output.Advance(used);
+    }
+}

@@ -1,0 +1,20 @@
+namespace SciTS.Core;
+
+/// <summary>Keeps other processes out of a folder. The kernel frees the lock however its holder ends.</summary>
+public static class FolderLock
+{
+    private const int WouldBlock = 11;
+
+    /// <returns>Null while another process holds the lock.</returns>
+    public static IDisposable? TryTake(string folder)
+    {
+        try
+        {
+            return new FileStream(Path.Combine(folder, ".lock"), FileMode.OpenOrCreate, FileAccess.ReadWrite, FileShare.None);
+        }
+        catch (IOException error) when (error.HResult == WouldBlock)
+        {
+            return null;
+        }
+    }
+}

@@ -1,0 +1,105 @@
+using System.Globalization;
+using System.Text.RegularExpressions;
+
+namespace SciTS.Core.Settings;
+
+/// <summary>A value from a settings file that knows its place, so that each conversion can say where it went wrong.</summary>
+/// <param name="Content">A string, a list of settings, or a section.</param>
+public sealed partial record Setting(string File, int Line, string Key, object Content)
+{
+    private const int LongestQuoted = 60;
+
+    public InputException Error(string problem, string remedy) => new($"{File}:{Line}: {(Key.Length > 0 ? $"'{Key}'" : "the file")} {problem}", remedy);
+
+    public string Text() => Content switch
+    {
+        string text when text.Trim().Length > 0 => text.Trim(),
+        string => throw Error("has no value.", "Give it one, or remove the key."),
+        _ => throw Error("must be a single value.", "Remove the list or the indented keys below it."),
+    };
+
+    /// <summary>Takes 100000, 100_000, 100 000 and 1e5. Refuses 100,000 and 100.000, which read differently by country.</summary>
+    public long WholeNumber(long min, long max)
+    {
+        decimal number = Decimal("a whole number");
+        return number == decimal.Truncate(number) && number >= min && number <= max
+            ? (long)number
+            : throw Invalid($"Use a whole number from {min} to {max}.");
+    }
+
+    public double Number() => double.TryParse(Digits("a number"), NumberStyles.Float, CultureInfo.InvariantCulture, out double number) && double.IsFinite(number)
+        ? number
+        : throw Invalid("Use a number such as 12.5 or 2e7.");
+
+    public TimeSpan Duration() => Durations.TryParse(Text(), out TimeSpan duration) && duration > TimeSpan.Zero
+        ? duration
+        : throw Invalid("Use a length of time with its unit, such as 500ms, 10s, 15m, 1h or 2d.");
+
+    public long Time() => Timestamps.TryParse(Text(), out long time)
+        ? time
+        : throw Invalid("Use ISO 8601, year first, such as 2022-01-31T00:00:00Z.");
+
+    public bool Flag() => Text().ToUpperInvariant() switch
+    {
+        "TRUE" or "YES" or "ON" => true,
+        "FALSE" or "NO" or "OFF" => false,
+        _ => throw Invalid("Use true or false."),
+    };
+
+    /// <summary>Looks the text up without regard to case.</summary>
+    public T Choice<T>(IReadOnlyDictionary<string, T> choices) =>
+        choices.Keys.FirstOrDefault(name => name.Equals(Text(), StringComparison.OrdinalIgnoreCase)) is { } chosen
+            ? choices[chosen]
+            : throw Invalid(Spelling.Suggest(Text(), [.. choices.Keys]));
+
+    /// <summary>A list, or values with commas between them. A single value is a list of one.</summary>
+    public IReadOnlyList<Setting> Items()
+    {
+        IReadOnlyList<Setting> items = Content as IReadOnlyList<Setting>
+            ?? [.. Text().Split(',', StringSplitOptions.TrimEntries | StringSplitOptions.RemoveEmptyEntries).Select(item => this with { Content = item })];
+        if (items.Skip(1).FirstOrDefault(item => item.Content is string text && ThousandsGroup().IsMatch(text)) is { } group)
+        {
+            throw group.Error($"has the item '{group.Content}', which looks like a number's thousands.", "Commas part the items: write 1000, not 1,000.");
+        }
+
+        return items.Count > 0 ? items : throw Error("is an empty list.", "Give at least one value.");
+    }
+
+    /// <summary>The keys below this one. Any key but the valid ones is refused.</summary>
+    public Section Section(params string[] validKeys)
+    {
+        IReadOnlyDictionary<string, Setting> entries = Content switch
+        {
+            IReadOnlyDictionary<string, Setting> map => map,
+            "" => new Dictionary<string, Setting>(),
+            _ => throw Error("must hold keys.", $"Write each on a line of its own as 'key: value'. Valid here: {string.Join(", ", validKeys)}."),
+        };
+        foreach ((string key, Setting entry) in entries.Where(entry => !validKeys.Contains(entry.Key)))
+        {
+            throw entry.Error("is not a known key.", Spelling.Suggest(key, validKeys));
+        }
+
+        return new Section(this, entries);
+    }
+
+    private decimal Decimal(string expected) => decimal.TryParse(Digits(expected), NumberStyles.Float, CultureInfo.InvariantCulture, out decimal number)
+        && !DottedThousands().IsMatch(Text())
+        ? number
+        : throw Invalid($"Use {expected} without a unit or separators, such as 100000.");
+
+    private string Digits(string expected) => Text().Contains(',')
+        ? throw Invalid($"A comma may mark decimals or thousands. Write {expected} without it, and decimals with a point.")
+        : DigitSeparator().Replace(Text(), "");
+
+    private InputException Invalid(string remedy) =>
+        Error($"cannot be '{(Text().Length > LongestQuoted ? Text()[..LongestQuoted] + "..." : Text())}'.", remedy);
+
+    [GeneratedRegex(@"(?<=[0-9])(_|[ '\u202F](?=[0-9]{3}\b))")]
+    private static partial Regex DigitSeparator();
+
+    [GeneratedRegex(@"^[0-9]{1,3}\.[0-9]{3}$")]
+    private static partial Regex DottedThousands();
+
+    [GeneratedRegex("^0[0-9]{2}$")]
+    private static partial Regex ThousandsGroup();
+}

@@ -1,0 +1,59 @@
+using System.Globalization;
+using System.Text.RegularExpressions;
+
+namespace SciTS.Core;
+
+/// <summary>Times as nanoseconds since the Unix epoch, UTC, and their ISO 8601 spelling.</summary>
+public static partial class Timestamps
+{
+    public const long NanosecondsPerMillisecond = 1_000_000;
+    public const long NanosecondsPerSecond = 1_000_000_000;
+
+    public static long Now => From(DateTimeOffset.UtcNow);
+
+    public static long From(DateTimeOffset time) => (time - DateTimeOffset.UnixEpoch).Nanoseconds();
+
+    public static long Nanoseconds(this TimeSpan duration) => checked(duration.Ticks * TimeSpan.NanosecondsPerTick);
+
+    /// <summary>Drops what is finer than 100 ns.</summary>
+    public static DateTime ToDateTime(long time) => DateTime.UnixEpoch.AddTicks(FloorDivide(time, TimeSpan.NanosecondsPerTick));
+
+    /// <summary>The start of the bucket that holds a time. Buckets are counted from the epoch.</summary>
+    public static long BucketStart(long time, TimeSpan width) => FloorDivide(time, width.Nanoseconds()) * width.Nanoseconds();
+
+    public static string Format(long time)
+    {
+        long seconds = FloorDivide(time, NanosecondsPerSecond);
+        long fraction = time - (seconds * NanosecondsPerSecond);
+        string whole = DateTime.UnixEpoch.AddTicks(seconds * TimeSpan.TicksPerSecond).ToString("s", CultureInfo.InvariantCulture);
+        return fraction == 0 ? $"{whole}Z" : $"{whole}.{fraction:D9}".TrimEnd('0') + "Z";
+    }
+
+    /// <summary>Reads an ISO 8601 date, or date and time. Without a zone it is UTC.</summary>
+    public static bool TryParse(string text, out long time)
+    {
+        time = 0;
+        Match match = Iso8601().Match(text.Trim());
+        string zone = match.Groups["zone"].Value.ToUpperInvariant() is "" or "Z" or "UTC" ? "Z" : match.Groups["zone"].Value;
+        string clock = match.Groups["clock"].Success ? match.Groups["clock"].Value : "00:00";
+        if (!match.Success || !DateTimeOffset.TryParse($"{match.Groups["date"]} {clock}{zone}", CultureInfo.InvariantCulture, out DateTimeOffset whole)
+            || whole.Year is < 1678 or > 2261)
+        {
+            return false;
+        }
+
+        time = From(whole) + long.Parse(match.Groups["fraction"].Value.PadRight(9, '0'), CultureInfo.InvariantCulture);
+        return true;
+    }
+
+    private static long FloorDivide(long dividend, long divisor)
+    {
+        (long quotient, long remainder) = Math.DivRem(dividend, divisor);
+        return remainder < 0 ? quotient - 1 : quotient;
+    }
+
+    [GeneratedRegex(
+        @"^(?<date>[0-9]{4}-[0-9]{1,2}-[0-9]{1,2})([T ](?<clock>[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?)((?<=:.*:.*)[.,](?<fraction>[0-9]{1,9}))?)? ?(?<zone>Z|UTC|[+-][0-9]{2}(:?[0-9]{2})?)?$",
+        RegexOptions.IgnoreCase | RegexOptions.ExplicitCapture)]
+    private static partial Regex Iso8601();
+}
