@@ -4,12 +4,14 @@ using System.Text.RegularExpressions;
 namespace SciTS.Core.Settings;
 
 /// <summary>A value from a settings file that knows its place, so that each conversion can say where it went wrong.</summary>
+/// <param name="File">Empty for a value from the command line.</param>
 /// <param name="Content">A string, a list of settings, or a section.</param>
 public sealed partial record Setting(string File, int Line, string Key, object Content)
 {
     private const int LongestQuoted = 60;
 
-    public InputException Error(string problem, string remedy) => new($"{File}:{Line}: {(Key.Length > 0 ? $"'{Key}'" : "the file")} {problem}", remedy);
+    public InputException Error(string problem, string remedy) =>
+        new($"{(File.Length > 0 ? $"{File}:{Line}: " : "")}{(Key.Length > 0 ? $"'{Key}'" : "the file")} {problem}", remedy);
 
     public string Text() => Content switch
     {

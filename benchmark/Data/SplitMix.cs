@@ -1,0 +1,17 @@
+namespace SciTS.Benchmark.Data;
+
+/// <summary>The SplitMix64 generator, addressed by position. A kept database depends on it: it must never change.</summary>
+internal static class SplitMix
+{
+    private const ulong Gamma = 0x9E3779B97F4A7C15;
+
+    public static ulong At(ulong stream, long position) => Mix(stream + (((ulong)position + 1) * Gamma));
+
+    /// <summary>A one-to-one scramble in which every input bit reaches every output bit.</summary>
+    public static ulong Mix(ulong bits)
+    {
+        bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
+        bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
+        return bits ^ (bits >> 31);
+    }
+}

@@ -1,0 +1,118 @@
+using System.Diagnostics;
+using System.Net;
+using System.Net.Http.Json;
+using System.Text.Json;
+using SciTS.Benchmark.Results;
+using SciTS.Core;
+using SciTS.Core.Servers;
+
+namespace SciTS.Benchmark.Monitoring;
+
+/// <summary>Asks one Glances about the machine of one target. Its failures are noted, and never fail a measurement.</summary>
+/// <param name="databaseProcesses">Is called for each sample, because processes come and go.</param>
+internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, Func<ProcessFilter> databaseProcesses) : IDisposable
+{
+    private const int FailuresToGiveUp = 3;
+    private const int LongestSeries = 300;
+
+    private static readonly TimeSpan ReplyLimit = TimeSpan.FromSeconds(5);
+
+    private readonly HttpClient http = HttpClients.For(address);
+    private int version = 4;
+    private int failuresInARow;
+
+    /// <summary>The last reason why a sample is missing.</summary>
+    public string? Failure { get; private set; }
+
+    public Machine? Machine { get; private set; }
+
+    public int? Version => Machine is null ? null : version;
+
+    /// <summary>Samples just before the work, at each interval, and just after it, so that the samples cover it and little else.</summary>
+    /// <param name="onSample">Takes each sample with the time at which it was taken.</param>
+    public async Task WatchAsync(Measurement measurement, Func<Task> work, Action<long, ResourceSample> onSample, CancellationToken cancel)
+    {
+        // This reply covers the time before. In a new Glances 4 its counters even go back to the boot.
+        string? previous = (await ReadAsync(cancel))?.Fingerprint;
+        var clock = Stopwatch.StartNew();
+        List<ResourceSample> samples = [];
+        async Task SampleAsync()
+        {
+            (long now, double seconds) = (Timestamps.Now, clock.Elapsed.TotalSeconds);
+            GlancesReply? reply = await ReadAsync(cancel);
+            if (reply is not null && previous is not null && reply.Fingerprint != previous)
+            {
+                samples.Add(reply.ToSample(seconds, databaseProcesses()));
+                onSample(now, samples[^1]);
+            }
+
+            previous = reply?.Fingerprint ?? previous;
+        }
+
+        Task working = work();
+        try
+        {
+            do
+            {
+                await working.WaitAsync(interval, CancellationToken.None).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+                await SampleAsync();
+            }
+            while (!working.IsCompleted);
+        }
+        finally
+        {
+            await working;
+        }
+
+        if (samples.Count > 0)
+        {
+            int perPoint = (samples.Count + LongestSeries - 1) / LongestSeries;
+            measurement.Resources = ResourceSample.Mean(samples, from: 0);
+            measurement.ResourceSeries = [.. samples.Chunk(perPoint).Select((chunk, i) => ResourceSample.Mean(chunk, i == 0 ? 0 : samples[(i * perPoint) - 1].Seconds))];
+        }
+    }
+
+    public void Dispose() => http.Dispose();
+
+    private async Task<GlancesReply?> ReadAsync(CancellationToken cancel)
+    {
+        if (failuresInARow >= FailuresToGiveUp)
+        {
+            return null;
+        }
+
+        using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
+        limit.CancelAfter(ReplyLimit);
+        try
+        {
+            var reply = new GlancesReply(await GetAllAsync(limit.Token));
+            Machine = reply.Machine is { Cores: null, MemoryBytes: null } ? throw new JsonException("The reply has no figures of Glances.") : reply.Machine;
+            failuresInARow = 0;
+            return reply;
+        }
+        catch (Exception error) when (error is HttpRequestException or IOException or JsonException or OperationCanceledException)
+        {
+            if (!cancel.IsCancellationRequested)
+            {
+                failuresInARow++;
+                Failure = error is OperationCanceledException ? $"It did not answer within {Durations.Format(ReplyLimit)}." : error.Message;
+            }
+
+            return null;
+        }
+    }
+
+    // Each version answers only under its own number.
+    private async Task<JsonElement> GetAllAsync(CancellationToken cancel)
+    {
+        try
+        {
+            return await http.GetFromJsonAsync<JsonElement>($"api/{version}/all", cancel);
+        }
+        catch (HttpRequestException error) when (error.StatusCode == HttpStatusCode.NotFound && version == 4)
+        {
+            version = 3;
+            return await GetAllAsync(cancel);
+        }
+    }
+}

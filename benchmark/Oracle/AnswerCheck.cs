@@ -1,0 +1,57 @@
+using SciTS.Benchmark.Data;
+using SciTS.Core;
+using SciTS.Core.Questions;
+
+namespace SciTS.Benchmark.Oracle;
+
+/// <summary>Compares a database's answer with the right one, row by row and in order.</summary>
+internal static class AnswerCheck
+{
+    /// <summary>
+    /// For means, sums and standard deviations, whose last bits depend on the order of adding. It is relative to the
+    /// right value or to the range of the data, whichever is larger, because Q5 subtracts nearly equal numbers.
+    /// </summary>
+    public const double Tolerance = 1e-11;
+
+    /// <returns>The first difference, or null if there is none.</returns>
+    public static string? Difference(Question question, IReadOnlyList<AnswerRow> right, IReadOnlyList<AnswerRow> given)
+    {
+        bool exact = question.Kind is QuestionKind.Raw or QuestionKind.OutOfRange
+            || question.Function is AggregateFunction.Min or AggregateFunction.Max or AggregateFunction.Count;
+        int agreed = 0;
+        while (agreed < right.Count && agreed < given.Count && Agree(right[agreed], given[agreed], exact ? 0 : Tolerance))
+        {
+            agreed++;
+        }
+
+        if (agreed == right.Count && agreed == given.Count)
+        {
+            return null;
+        }
+
+        return $"For {Timestamps.Format(question.From)} to {Timestamps.Format(question.To)} the answer has {given.Count:N0} rows and the right one {right.Count:N0}. "
+            + $"Row {agreed + 1:N0} is {Describe(question.Kind, given, agreed)}, and should be {Describe(question.Kind, right, agreed)}.";
+    }
+
+    // Written so that NaN agrees with nothing.
+    private static bool Agree(AnswerRow right, AnswerRow given, double tolerance) =>
+        right.Time == given.Time && right.Sensor == given.Sensor && right.Max == given.Max
+        && Math.Abs(right.Value - given.Value) <= tolerance * Math.Max(Math.Abs(right.Value), Dataset.ValueLimit);
+
+    private static string Describe(QuestionKind kind, IReadOnlyList<AnswerRow> answer, int index)
+    {
+        if (index >= answer.Count)
+        {
+            return "absent";
+        }
+
+        AnswerRow row = answer[index];
+        return kind switch
+        {
+            QuestionKind.Aggregate => $"{row.Value}",
+            QuestionKind.OutOfRange => $"({Timestamps.Format(row.Time)}, min {row.Value}, max {row.Max})",
+            QuestionKind.Compare => $"({Timestamps.Format(row.Time)}, {row.Value})",
+            _ => $"({Timestamps.Format(row.Time)}, sensor {row.Sensor}, {row.Value})",
+        };
+    }
+}

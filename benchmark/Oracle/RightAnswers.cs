@@ -1,0 +1,97 @@
+using SciTS.Benchmark.Data;
+using SciTS.Core;
+using SciTS.Core.Questions;
+
+namespace SciTS.Benchmark.Oracle;
+
+/// <summary>Answers the five questions from the seed alone. It shares no code with the adapters.</summary>
+internal static class RightAnswers
+{
+    public static List<AnswerRow> To(Question question, Dataset data)
+    {
+        List<AnswerRow> answer = [.. question.Kind switch
+        {
+            QuestionKind.Raw => question.Sensors.SelectMany(sensor => Samples(question, data, sensor)),
+            QuestionKind.OutOfRange => Buckets(question, data, question.Sensors[0])
+                .Where(bucket => bucket.Values.Min < question.Min || bucket.Values.Max > question.Max)
+                .Select(bucket => new AnswerRow(bucket.Start, 0, bucket.Values.Min, bucket.Values.Max)),
+            QuestionKind.Aggregate => Aggregate(question, data),
+            QuestionKind.Downsample => question.Sensors.SelectMany(sensor => Downsample(question, data, sensor)),
+            _ => Downsample(question, data, question.Sensors[0]).Join(
+                Downsample(question, data, question.Sensors[1]),
+                first => first.Time,
+                second => second.Time,
+                (first, second) => new AnswerRow(first.Time, 0, first.Value - second.Value)),
+        }];
+        answer.Sort(AnswerRow.ByTimeThenSensor);
+        return answer;
+    }
+
+    /// <summary>The number of buckets that Q2 chooses from.</summary>
+    public static int CountBuckets(Question question, Dataset data) => Buckets(question, data, question.Sensors[0]).Count();
+
+    private static IEnumerable<AnswerRow> Samples(Question question, Dataset data, ulong sensor)
+    {
+        if (sensor >= (ulong)data.Sensors)
+        {
+            yield break;
+        }
+
+        long first = data.FirstRowAtOrAfter(question.From);
+        long end = data.FirstRowAtOrAfter(question.To);
+        long turnsToWait = ((long)sensor - (first % data.Sensors) + data.Sensors) % data.Sensors;
+        for (long row = first + turnsToWait; row < end; row += data.Sensors)
+        {
+            yield return new AnswerRow(data.TimeOf(row), sensor, data.ValueOf(row));
+        }
+    }
+
+    private static IEnumerable<(long Start, Moments Values)> Buckets(Question question, Dataset data, ulong sensor)
+    {
+        (long Start, Moments Values) bucket = (0, new Moments());
+        foreach (AnswerRow sample in Samples(question, data, sensor))
+        {
+            long start = Timestamps.BucketStart(sample.Time, question.Every);
+            if (start != bucket.Start && bucket.Values.Count > 0)
+            {
+                yield return bucket;
+                bucket.Values = new Moments();
+            }
+
+            bucket.Start = start;
+            bucket.Values.Add(sample.Value);
+        }
+
+        if (bucket.Values.Count > 0)
+        {
+            yield return bucket;
+        }
+    }
+
+    private static IEnumerable<AnswerRow> Downsample(Question question, Dataset data, ulong sensor) =>
+        from bucket in Buckets(question, data, sensor)
+        let value = Apply(question.Function, bucket.Values)
+        where value is not null
+        select new AnswerRow(bucket.Start, sensor, value.Value);
+
+    private static IEnumerable<AnswerRow> Aggregate(Question question, Dataset data)
+    {
+        var values = new Moments();
+        foreach (AnswerRow sample in question.Sensors.SelectMany(sensor => Samples(question, data, sensor)))
+        {
+            values.Add(sample.Value);
+        }
+
+        return values.Count > 0 && Apply(question.Function, values) is { } value ? [new AnswerRow(0, 0, value)] : [];
+    }
+
+    private static double? Apply(AggregateFunction function, Moments values) => function switch
+    {
+        AggregateFunction.Avg => values.Mean,
+        AggregateFunction.Min => values.Min,
+        AggregateFunction.Max => values.Max,
+        AggregateFunction.Sum => values.Sum,
+        AggregateFunction.Count => values.Count,
+        _ => values.StandardDeviation,
+    };
+}

@@ -1,0 +1,28 @@
+using HdrHistogram;
+using SciTS.Benchmark.Oracle;
+
+namespace SciTS.Benchmark.Results;
+
+/// <summary>Collects latencies in constant memory. Percentiles are by nearest rank, to three digits; the rest is exact.</summary>
+internal sealed class Latencies
+{
+    private readonly LongHistogram histogram = new(TimeSpan.FromDays(2).Ticks, numberOfSignificantValueDigits: 3);
+    private readonly Moments milliseconds = new();
+
+    public void Add(TimeSpan latency)
+    {
+        histogram.RecordValue(Math.Min(latency.Ticks, histogram.HighestTrackableValue));
+        milliseconds.Add(latency.TotalMilliseconds);
+    }
+
+    public LatencySummary? Summarise() => milliseconds.Count == 0 ? null : new LatencySummary(
+        milliseconds.Count, milliseconds.Min, milliseconds.Mean, At(25), At(50), At(75), At(95), At(99), milliseconds.Max, milliseconds.StandardDeviation);
+
+    // The library rounds a rank to the nearest whole one, so it is asked for an exact rank.
+    private double At(int percent)
+    {
+        long rank = ((percent * milliseconds.Count) + 99) / 100;
+        long ticks = histogram.GetValueAtPercentile(100 * (rank - 0.25) / milliseconds.Count);
+        return Math.Clamp(TimeSpan.FromTicks(ticks).TotalMilliseconds, milliseconds.Min, milliseconds.Max);
+    }
+}

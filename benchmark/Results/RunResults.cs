@@ -1,0 +1,96 @@
+using System.Text.Json.Serialization;
+
+namespace SciTS.Benchmark.Results;
+
+// These records are results.json, with their names in snake case. Scripts rely on it: add fields, and change none.
+
+public enum RunStatus
+{
+    /// <summary>Still going, or killed.</summary>
+    Running,
+    Complete,
+    Interrupted,
+}
+
+public sealed record RunResults
+{
+    public int Format { get; init; } = 1;
+
+    public required string ScitsVersion { get; init; }
+
+    public required string Name { get; init; }
+
+    public RunStatus Status { get; set; }
+
+    public required string Started { get; init; }
+
+    public double Seconds { get; set; }
+
+    /// <summary>Repeats the run. It holds no password.</summary>
+    public required string Command { get; init; }
+
+    public required long Seed { get; init; }
+
+    public required double Tolerance { get; init; }
+
+    /// <summary>Where the clients ran, and any server that was started for the run.</summary>
+    public required Machine Machine { get; init; }
+
+    public List<TargetResult> Targets { get; init; } = [];
+
+    public List<Measurement> Measurements { get; init; } = [];
+
+    public List<Warning> Warnings { get; init; } = [];
+
+    public List<string> Notes { get; init; } = [];
+
+    [JsonIgnore]
+    public bool Passed => Status == RunStatus.Complete
+        && Measurements.TrueForAll(measurement => measurement.Status is MeasurementStatus.Verified or MeasurementStatus.Unchecked)
+        && Targets.TrueForAll(target => target.Problem is null);
+}
+
+public sealed record Warning(string Problem, string Remedy);
+
+public sealed record Machine(string? Processor, int? Cores, long? MemoryBytes, string? System)
+{
+    /// <summary>The file system that holds the data of the servers that were started.</summary>
+    public string? Disk { get; init; }
+
+    public string? Runtime { get; init; }
+}
+
+public sealed record TargetResult(string Name, string Kind)
+{
+    /// <summary>Null for a server that was started for the run.</summary>
+    public string? Address { get; init; }
+
+    public ServerFacts? Server { get; set; }
+
+    /// <summary>As Glances reports it, for a server that was named by URL.</summary>
+    public Machine? Machine { get; set; }
+
+    /// <summary>What Glances' figures cover, or why there are none.</summary>
+    public string? Monitoring { get; set; }
+
+    public string? KeptDatabase { get; set; }
+
+    /// <summary>Why the server was given up, or what could not be cleaned up.</summary>
+    public string? Problem { get; set; }
+}
+
+public sealed record ServerFacts(string Version, string Protocol, string Schema)
+{
+    public required Durability Durability { get; init; }
+
+    public IReadOnlyDictionary<string, string> Settings { get; init; } = new Dictionary<string, string>();
+
+    public Warning? Caveat { get; init; }
+
+    public long? FreeDiskBytes { get; init; }
+
+    public int? FreeConnections { get; init; }
+}
+
+/// <param name="Synced">Whether an acknowledged batch is on disk.</param>
+public sealed record Durability(bool? Synced, string Detail);

@@ -1,0 +1,149 @@
+using SciTS.Benchmark.Monitoring;
+using SciTS.Benchmark.Oracle;
+using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Targets;
+using SciTS.Benchmark.Workloads;
+using SciTS.Core;
+using SciTS.Core.Servers;
+
+namespace SciTS.Benchmark.Running;
+
+/// <summary>A whole run: the checks before it, then each target alone, with the servers that it needs started and stopped.</summary>
+public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IRunDisplay display)
+{
+    private const string GlancesService = "glances";
+
+    private static readonly ServerAddress Nowhere = new() { Endpoint = new Uri("null://none") };
+
+    /// <summary>Lets tests put a fault between the runner and a real adapter.</summary>
+    internal Func<ITarget, IManagedServer?, ITarget> Intercept { get; init; } = (target, _) => target;
+
+    /// <returns>The results and their folder, also after a failure or Ctrl-C.</returns>
+    /// <exception cref="InputException">The run was refused, and nothing was written.</exception>
+    public async Task<(RunResults Results, string Folder)> RunAsync(CancellationToken cancel)
+    {
+        ScratchFolder.RemoveAbandoned(plan.DataFolder);
+        var preflight = new Preflight(plan);
+        await CheckAsync(preflight, cancel);
+        List<QueryPlan> queries = plan.PlanQueries(preflight.KeptData ?? plan.Workload.Loads[^1].Data);
+
+        using ScratchFolder? scratch = plan.Targets.Any(target => target.StartsServer || plan.UsesLocalGlances(target)) ? new ScratchFolder(plan.DataFolder) : null;
+        using var folder = ResultFolder.Create(plan.Request.Out, plan.Workload.Name);
+        var run = new RunContext(plan, NewResults(folder, preflight), folder, display);
+        try
+        {
+            await using IManagedServer? glances = await StartGlancesAsync(run, scratch, cancel);
+            foreach (TargetChoice target in plan.Targets)
+            {
+                await RunTargetAsync(run, target, queries, scratch, glances, cancel);
+            }
+
+            run.Results.Status = RunStatus.Complete;
+        }
+        catch (Exception) when (cancel.IsCancellationRequested)
+        {
+            run.Results.Status = RunStatus.Interrupted;
+        }
+
+        run.Results.Warnings.AddRange(Doubts.About(run.Results, plan));
+        run.Save();
+        return (run.Results, folder.Path);
+    }
+
+    // What needs no download comes first, so that a mistake is refused at once.
+    private async Task CheckAsync(Preflight preflight, CancellationToken cancel)
+    {
+        preflight.CheckThisMachine();
+        foreach (TargetChoice target in plan.Targets.Where(target => target.Address is not null))
+        {
+            using TargetSession session = Open(target, server: null);
+            await preflight.CheckAsync(session, cancel);
+        }
+
+        await servers.InstallAsync(plan.Targets.Where(target => target.StartsServer).Select(target => target.Kind.Service!), cancel);
+        foreach (TargetChoice target in plan.Targets.Where(target => target.StartsServer && plan.ReadsKept))
+        {
+            display.Say($"looking at the kept database of {target.Name}");
+            await using IManagedServer server = servers.Create(target.Kind.Service!, plan.KeptFolder(target));
+            await server.StartAsync(cancel);
+            using TargetSession session = Open(target, server);
+            await preflight.CheckAsync(session, cancel);
+        }
+    }
+
+    private RunResults NewResults(ResultFolder folder, Preflight preflight)
+    {
+        // The file may be edited later, so the command names a copy. An App.config is not copied: it holds passwords.
+        string workload = plan.Request.Workload;
+        if (plan.Workload.Yaml is { } text && !File.Exists(folder.PathOf(ResultFolder.WorkloadCopy)))
+        {
+            File.WriteAllText(workload = folder.PathOf(ResultFolder.WorkloadCopy), text);
+        }
+
+        return new RunResults
+        {
+            ScitsVersion = typeof(BenchmarkRun).Assembly.GetName().Version!.ToString(3),
+            Name = plan.Workload.Name,
+            Started = Timestamps.Format(Timestamps.BucketStart(Timestamps.Now, TimeSpan.FromSeconds(1))),
+            Command = RepeatCommand.For(plan, workload),
+            Seed = plan.Workload.Seed,
+            Tolerance = AnswerCheck.Tolerance,
+            Machine = ThisMachine.Describe(plan.DataFolder),
+            Notes = [.. plan.Workload.Notes],
+            Warnings = preflight.Warnings,
+        };
+    }
+
+    private async Task<IManagedServer?> StartGlancesAsync(RunContext run, ScratchFolder? scratch, CancellationToken cancel)
+    {
+        try
+        {
+            if (plan.Targets.Any(plan.UsesLocalGlances))
+            {
+                await servers.InstallAsync([GlancesService], cancel);
+                IManagedServer glances = servers.Create(GlancesService, scratch!.PathOf(GlancesService));
+                await glances.StartAsync(cancel);
+                return glances;
+            }
+        }
+        catch (RunException error)
+        {
+            run.Warn($"Glances could not be started, so there are no figures for CPU, memory, disk and network. {error.Problem}", "'scits services up glances' shows why.");
+        }
+
+        return null;
+    }
+
+    private async Task RunTargetAsync(RunContext run, TargetChoice target, List<QueryPlan> queries, ScratchFolder? scratch, IManagedServer? glances, CancellationToken cancel)
+    {
+        var result = new TargetResult(target.Name, target.Kind.Name) { Address = target.Address?.ToString() };
+        run.Results.Targets.Add(result);
+        await using (IManagedServer? server = target.StartsServer ? servers.Create(target.Kind.Service!, plan.UsesKept ? plan.KeptFolder(target) : scratch!.PathOf(target.Name)) : null)
+        {
+            try
+            {
+                await (server is null ? Task.CompletedTask : display.ShowAsync($"starting {target.Name}", 0, _ => server.StartAsync(cancel)));
+            }
+            catch (ScitsException error)
+            {
+                result.Problem = error.Problem;
+            }
+
+            using TargetSession? session = result.Problem is null ? Open(target, server) : null;
+            using var monitoring = new TargetMonitoring(plan, target, server, glances?.Address);
+            try
+            {
+                await new TargetRun(run, target, result, session, monitoring.Monitor).RunAsync(queries, cancel);
+            }
+            finally
+            {
+                monitoring.Report(run, result);
+            }
+        }
+
+        scratch?.Remove(target.Name);
+    }
+
+    private TargetSession Open(TargetChoice target, IManagedServer? server) =>
+        new(target, Intercept(target.Kind.Open(server?.Address ?? target.Address ?? Nowhere, plan.Workload.Sync), server), server, plan.Workload.Timeout);
+}

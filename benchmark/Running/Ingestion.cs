@@ -1,0 +1,89 @@
+using System.Collections.Concurrent;
+using System.Diagnostics;
+using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Targets;
+using SciTS.Benchmark.Workloads;
+using SciTS.Core;
+
+namespace SciTS.Benchmark.Running;
+
+/// <summary>The timed part of a load. Each client takes the next batch that no other has, until one fails or none is left.</summary>
+internal sealed class Ingestion(TargetSession session, Load load, Measurement measurement, Action<Operation> log)
+{
+    // A batch is needed only while it is encoded, so there are as many as cores rather than as clients.
+    private readonly ConcurrentStack<SampleBatch> spareBatches = [];
+    private readonly Lock recording = new();
+    private readonly Latencies latencies = new();
+    private readonly RollingRate rate = new(load.RateInterval);
+    private readonly Stopwatch clock = new();
+    private long batchesTaken;
+    private long rowsAcknowledged;
+    private TimeSpan lastAcknowledged;
+    private TimeSpan processorTime;
+
+    public async Task RunAsync(IReadOnlyList<IBatchWriter> writers, Action<long> report, CancellationToken cancel)
+    {
+        TimeSpan processorBefore = Environment.CpuUsage.TotalTime;
+        clock.Start();
+        await Task.WhenAll(writers.Select((writer, client) => Task.Run(() => RunClientAsync(writer, client, report, cancel), cancel)));
+        processorTime = Environment.CpuUsage.TotalTime - processorBefore;
+    }
+
+    /// <summary>Enters the figures. It is called only for a load that has passed its check.</summary>
+    public void Publish()
+    {
+        measurement.Seconds = lastAcknowledged.TotalSeconds;
+        measurement.RowsPerSecond = rowsAcknowledged / lastAcknowledged.TotalSeconds;
+        measurement.MegabytesPerSecond = measurement.RowsPerSecond * Dataset.BytesPerRow / 1e6;
+        measurement.LatencyMs = latencies.Summarise();
+        measurement.ClientBusyPercent = Math.Min(100, 100 * (processorTime / lastAcknowledged) / Math.Min(load.Clients, Environment.ProcessorCount));
+        measurement.RollingRate = load.Kind == LoadKind.Scaling ? rate.Points() : null;
+    }
+
+    private async Task RunClientAsync(IBatchWriter writer, int client, Action<long> report, CancellationToken cancel)
+    {
+        for (long number; (number = Interlocked.Increment(ref batchesTaken) - 1) < load.Batches && measurement.Failed == 0;)
+        {
+            cancel.ThrowIfCancellationRequested();
+            int rows = (int)Math.Min(load.BatchSize, load.Data.Rows - (number * load.BatchSize));
+            SampleBatch batch = spareBatches.TryPop(out SampleBatch? spare) ? spare : new SampleBatch(load.BatchSize);
+            load.Data.Fill(batch, number * load.BatchSize, rows);
+
+            (long started, TimeSpan before) = (Timestamps.Now, clock.Elapsed);
+            string? problem = null;
+            try
+            {
+                writer.Encode(batch);
+                spareBatches.Push(batch);
+                await session.WithinAsync(writer.SendAsync, cancel);
+            }
+            catch (Exception error) when (!cancel.IsCancellationRequested)
+            {
+                problem = session.Explain(error);
+            }
+
+            Record(new Operation(client, number, started, clock.Elapsed - before, rows, problem is null ? "acknowledged" : "failed", Problem: problem), report);
+        }
+    }
+
+    private void Record(Operation operation, Action<long> report)
+    {
+        lock (recording)
+        {
+            measurement.Operations++;
+            log(operation);
+            if (operation.Problem is not null)
+            {
+                measurement.AddFailure(operation.Problem);
+                return;
+            }
+
+            lastAcknowledged = clock.Elapsed;
+            rowsAcknowledged += operation.Rows;
+            latencies.Add(operation.Latency);
+            rate.Add(lastAcknowledged, (int)operation.Rows);
+            report(rowsAcknowledged);
+        }
+    }
+}

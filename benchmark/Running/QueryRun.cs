@@ -1,0 +1,144 @@
+using System.Diagnostics;
+using SciTS.Benchmark.Monitoring;
+using SciTS.Benchmark.Oracle;
+using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Targets;
+using SciTS.Benchmark.Workloads;
+using SciTS.Core;
+using SciTS.Core.Questions;
+using SciTS.Core.Servers;
+
+namespace SciTS.Benchmark.Running;
+
+/// <summary>Asks one query in each of its windows, and holds every answer against the oracle's once the clock has stopped.</summary>
+internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan plan, string database, Measurement measurement)
+{
+    // With a long timeout, a query that always times out would otherwise hold the run up for hours.
+    private const int FailuresToGiveUp = 3;
+
+    private readonly Workload workload = run.Plan.Workload;
+    private readonly Latencies latencies = new();
+    private readonly Moments answerRows = new();
+    private IQuestionReader? reader;
+    private bool cold = run.Plan.Request.Cold && session.Server is not null;
+    private int failuresInARow;
+
+    private bool GivenUp => failuresInARow == FailuresToGiveUp || session.Lost is not null;
+
+    public static QueryParameters Parameters(QueryPlan plan) => new(plan.Query.Describe(), plan.Query.Sensors, plan.Query.Window.TotalSeconds)
+    {
+        EverySeconds = plan.Query.HasBuckets ? plan.Query.Every.TotalSeconds : null,
+        Function = plan.Query.Kind >= QuestionKind.Aggregate ? plan.Query.Function.ToString().ToLowerInvariant() : null,
+        Min = plan.Query.Kind == QuestionKind.OutOfRange ? plan.Bounds.Min : null,
+        Max = plan.Query.Kind == QuestionKind.OutOfRange ? plan.Bounds.Max : null,
+    };
+
+    public async Task RunAsync(ResourceMonitor? monitor, CancellationToken cancel)
+    {
+        try
+        {
+            await run.Display.ShowAsync($"{measurement.Target} {measurement.Label}", workload.Warmup + workload.Runs, async report =>
+            {
+                async Task AskEachAsync(int first, int end)
+                {
+                    for (int number = first; number < end && !GivenUp; number++)
+                    {
+                        await AskAsync(number, cancel);
+                        report(workload.Warmup + number + 1);
+                    }
+                }
+
+                await AskEachAsync(-workload.Warmup, 0);
+                await run.WatchAsync(monitor, measurement, () => AskEachAsync(0, workload.Runs), cancel);
+            });
+        }
+        finally
+        {
+            measurement.LatencyMs = latencies.Summarise();
+            measurement.Query = Parameters(plan) with { Cold = cold, MeanAnswerRows = answerRows.Count > 0 ? answerRows.Mean : null };
+            await TargetSession.CloseAsync(reader);
+        }
+    }
+
+    private async Task AskAsync(int number, CancellationToken cancel)
+    {
+        (Question question, List<AnswerRow> right, bool telling) = plan.Draw(number);
+        if (!telling)
+        {
+            WarnOfIdleWindow(empty: right.Count == 0);
+        }
+
+        if (number >= 0 && run.Plan.Request.Cold && session.Server is { } server)
+        {
+            await RestartColdAsync(server, cancel);
+        }
+
+        reader ??= await TargetSession.LoginAsync(limit => session.Target.OpenReaderAsync(database, limit), cancel);
+        (long started, long before) = (Timestamps.Now, Stopwatch.GetTimestamp());
+        List<AnswerRow>? given = null;
+        string? problem = null;
+        try
+        {
+            given = await session.WithinAsync(limit => reader.AskAsync(question, limit), cancel);
+        }
+        catch (Exception error) when (!cancel.IsCancellationRequested)
+        {
+            problem = session.Explain(error);
+        }
+
+        TimeSpan latency = Stopwatch.GetElapsedTime(before);
+        problem ??= AnswerCheck.Difference(question, right, given!);
+        run.Folder.Add(measurement, new Operation(0, number, started, latency, given?.Count ?? 0, given is null ? "failed" : problem is null ? "verified" : "wrong", question, problem));
+        measurement.Operations += number >= 0 ? 1 : 0;
+        failuresInARow = given is null ? failuresInARow + 1 : 0;
+        if (given is null)
+        {
+            measurement.AddFailure(problem!);
+            await DisconnectAsync();
+            _ = await session.AnswersAsync(cancel);
+        }
+        else if (problem is not null)
+        {
+            measurement.AddWrong(problem);
+        }
+        else if (number >= 0)
+        {
+            latencies.Add(latency);
+            answerRows.Add(given.Count);
+        }
+    }
+
+    private async Task RestartColdAsync(IManagedServer server, CancellationToken cancel)
+    {
+        await DisconnectAsync();
+        await server.StopAsync();
+        if (PageCache.Evict(server.Folder) is { } obstacle)
+        {
+            cold = false;
+            run.Warn($"The queries of {measurement.Target} met a restarted server, but not a cold cache: {obstacle}", "Put --data-dir on a real disk, not on tmpfs.");
+        }
+
+        await server.StartAsync(cancel);
+    }
+
+    private async Task DisconnectAsync()
+    {
+        await TargetSession.CloseAsync(reader);
+        reader = null;
+    }
+
+    private void WarnOfIdleWindow(bool empty)
+    {
+        string name = plan.Query.Name.ToUpperInvariant();
+        if (plan.Query.Kind == QuestionKind.OutOfRange)
+        {
+            run.Warn(
+                $"{name}'s bounds select {(empty ? "no" : "every")} bucket of some windows, so those answers do not show that a database applies them.",
+                "Values are uniform from 0 to 2,147,483,647. Choose bounds near those ends, or leave them out of a YAML workload; use a window of several buckets.");
+        }
+        else
+        {
+            run.Warn($"{name} has an empty answer in some windows, which says little about a database.", "Use a longer window, or load more rows for each sensor.");
+        }
+    }
+}

@@ -1,0 +1,47 @@
+using SciTS.Benchmark.Monitoring;
+using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Targets;
+using SciTS.Core.Servers;
+
+namespace SciTS.Benchmark.Running;
+
+/// <summary>Chooses the Glances that watches a target, and afterwards says what its figures cover.</summary>
+internal sealed class TargetMonitoring : IDisposable
+{
+    private readonly RunPlan plan;
+    private readonly TargetChoice target;
+
+    /// <param name="server">The target's, if it was started for this run.</param>
+    /// <param name="localGlances">The one that was started for this run, if any.</param>
+    public TargetMonitoring(RunPlan plan, TargetChoice target, IManagedServer? server, ServerAddress? localGlances)
+    {
+        (this.plan, this.target) = (plan, target);
+        ProcessFilter Processes() => server?.ProcessIds() is { } tree
+            ? (id, _) => tree.Contains(id)
+            : (_, name) => target.Kind.ProcessNames.Any(part => name.Contains(part, StringComparison.Ordinal));
+
+        ServerAddress? address = plan.UsesLocalGlances(target) ? localGlances : plan.GlancesOf(target);
+        Monitor = address is null ? null : new ResourceMonitor(address, plan.Workload.GlancesInterval, Processes);
+    }
+
+    public ResourceMonitor? Monitor { get; }
+
+    public void Report(RunContext run, TargetResult result)
+    {
+        string processes = target.StartsServer ? "the server's whole process tree" : $"every process there with {string.Join(" or ", target.Kind.ProcessNames)} in its name";
+        result.Monitoring = Monitor?.Version is { } version ? $"Glances {version}: the machine, and {processes}." : "None.";
+        result.Machine = target.StartsServer ? null : Monitor?.Machine;
+        if (Monitor?.Failure is { } failure)
+        {
+            run.Warn(
+                $"Glances failed for {target.Name}, so {(Monitor.Version is null ? "all" : "some")} of its figures for CPU, memory, disk and network are missing: {failure}",
+                "Check that 'glances -w' runs on the server's machine, and its URL and login. The timings do not depend on it.");
+        }
+        else if (Monitor is null && target.Address is { IsLoopback: false } && !plan.Request.NoGlances)
+        {
+            run.Warn($"{target.Name} is on another machine, and nothing reports its CPU, memory, disk and network.", $"Run 'glances -w' there, and add --glances {target.Name}=http://HOST:61208.");
+        }
+    }
+
+    public void Dispose() => Monitor?.Dispose();
+}

@@ -1,0 +1,262 @@
+using System.Buffers;
+using System.Data.Common;
+using System.Runtime.InteropServices;
+using ClickHouse.Driver;
+using ClickHouse.Driver.ADO;
+using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Results;
+using SciTS.Core;
+using SciTS.Core.ClickHouse;
+using SciTS.Core.Questions;
+using SciTS.Core.Servers;
+
+namespace SciTS.Benchmark.Targets;
+
+/// <summary>ClickHouse over HTTP, written in Native columnar blocks.</summary>
+/// <param name="bySensor">Sorts the table by sensor, then time. The paper's is sorted by time, then sensor.</param>
+internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool bySensor) : ITarget
+{
+    private static readonly TimeSpan MergePoll = TimeSpan.FromMilliseconds(100);
+
+    // Sent with every statement, as far as the server's version knows them.
+    private static readonly Dictionary<string, object> WantedSettings = new()
+    {
+        ["async_insert"] = 0,
+        ["use_query_cache"] = 0,
+        ["use_query_condition_cache"] = 0,
+        ["max_partitions_per_insert_block"] = 0,
+        ["cancel_http_readonly_queries_on_client_close"] = 1,
+    };
+
+    private readonly Dictionary<string, object> settings = [];
+    private readonly Session admin = new(address, []);
+
+    private string TableDefinition =>
+        "(time DateTime64(9, 'UTC'), sensor_id UInt64, value Float64) ENGINE = MergeTree PARTITION BY toYYYYMMDD(time) "
+        + $"ORDER BY {(bySensor ? "(sensor_id, time)" : "(time, sensor_id)")} SETTINGS index_granularity = 8192"
+        + (sync ? ", fsync_after_insert = 1, fsync_part_directory = 1" : "");
+
+    public static void Encode(SampleBatch batch, ArrayBufferWriter<byte> output)
+    {
+        const int Header = 100;
+        output.ResetWrittenCount();
+        _ = output.GetSpan(Header + (batch.Count * Dataset.BytesPerRow));
+        var block = new NativeBlockWriter(output, columns: 3, batch.Count);
+        block.Column<long>("time", "DateTime64(9, 'UTC')", batch.Times);
+        block.Column<ulong>("sensor_id", "UInt64", batch.Sensors);
+        block.Column<double>("value", "Float64", batch.Values);
+    }
+
+    public async Task<ServerFacts> DescribeAsync(CancellationToken cancel)
+    {
+        Dictionary<string, string> found = (await admin.RowsAsync(
+            $"""
+            SELECT name, value FROM system.settings WHERE name IN ('max_threads', 'max_memory_usage', '{string.Join("', '", WantedSettings.Keys)}')
+            UNION ALL SELECT name, value FROM system.merge_tree_settings WHERE name IN ('fsync_after_insert', 'parts_to_delay_insert')
+            UNION ALL SELECT 'version', version()
+            """,
+            row => (row.GetString(0), row.GetString(1)),
+            cancel)).ToDictionary();
+        foreach ((string name, object value) in WantedSettings.Where(wanted => found.ContainsKey(wanted.Key)))
+        {
+            (settings[name], found[name]) = (value, $"{value}");
+        }
+
+        _ = found.Remove("version", out string? version);
+        bool synced = sync || found["fsync_after_insert"] == "1";
+        found["fsync_after_insert"] = synced ? "1" : "0";
+        return new ServerFacts($"ClickHouse {version}", "Native blocks over HTTP", $"CREATE TABLE sensor_data {TableDefinition}")
+        {
+            Durability = new(synced, synced ? "Each batch's part is synced before it is acknowledged." : "A batch is acknowledged from the page cache: a power cut can lose it."),
+            Settings = new SortedDictionary<string, string>(found, StringComparer.Ordinal),
+            FreeDiskBytes = await FreeDiskAsync(cancel),
+        };
+    }
+
+    public async Task<IReadOnlyList<string>> ListDatabasesAsync(CancellationToken cancel) =>
+        await admin.RowsAsync("SELECT name FROM system.databases", row => row.GetString(0), cancel);
+
+    public async Task CreateAsync(string database, CancellationToken cancel)
+    {
+        await admin.ExecuteAsync($"CREATE DATABASE `{database}`", cancel);
+        await admin.ExecuteAsync($"CREATE TABLE `{database}`.sensor_data {TableDefinition}", cancel);
+    }
+
+    // Without SYNC the files would be deleted minutes later, during another measurement.
+    public Task DropAsync(string database, CancellationToken cancel) =>
+        admin.ExecuteAsync($"DROP DATABASE IF EXISTS `{database}` SYNC", cancel);
+
+    public Task WriteMarkAsync(string database, string mark, CancellationToken cancel) =>
+        admin.ExecuteAsync($"CREATE OR REPLACE VIEW `{database}`.scits_mark AS SELECT '{mark}' AS mark", cancel);
+
+    public async Task<string?> ReadMarkAsync(string database, CancellationToken cancel) =>
+        await admin.NumberAsync($"SELECT count() FROM system.tables WHERE database = '{database}' AND name = 'scits_mark'", cancel) == 0
+            ? null
+            : (await admin.RowsAsync($"SELECT mark FROM `{database}`.scits_mark", row => row.GetString(0), cancel)).FirstOrDefault();
+
+    public async Task<IBatchWriter> OpenWriterAsync(string database, CancellationToken cancel) => await ConnectAsync(database, cancel);
+
+    public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) => await ConnectAsync(database, cancel);
+
+    public Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel) => admin.ReadAsync(
+        $"SELECT toUnixTimestamp64Nano(time), sensor_id, value FROM `{database}`.sensor_data",
+        row => onRow(row.GetInt64(0), row.GetFieldValue<ulong>(1), row.GetDouble(2)),
+        cancel);
+
+    public async Task<long?> SettleAsync(string database, CancellationToken cancel)
+    {
+        // The server starts merges one after another, so a single quiet look proves little.
+        const int QuietLooks = 3;
+        try
+        {
+            for (int quiet = 0; quiet < QuietLooks; await Task.Delay(MergePoll, cancel))
+            {
+                quiet = await admin.NumberAsync($"SELECT count() FROM system.merges WHERE database = '{database}'", cancel) == 0 ? quiet + 1 : 0;
+            }
+        }
+        catch (ClickHouseServerException error) when (IsAccessDenied(error))
+        {
+            // This user may not watch merges; the size below is then that of the parts as they are.
+        }
+
+        return await admin.NumberAsync($"SELECT sum(total_bytes) FROM system.tables WHERE database = '{database}'", cancel);
+    }
+
+    public void Dispose() => admin.Dispose();
+
+    private static bool IsAccessDenied(ClickHouseServerException error) => error.ErrorCode == 497;
+
+    private static string Sql(string table, Question question)
+    {
+        string rows = $"FROM {table} WHERE sensor_id IN ({string.Join(", ", question.Sensors)}) "
+            + $"AND time >= fromUnixTimestamp64Nano(toInt64({question.From}), 'UTC') AND time < fromUnixTimestamp64Nano(toInt64({question.To}), 'UTC')";
+
+        // toStartOfInterval counts hours from each midnight, not from the epoch.
+        long width = question.Every.Nanoseconds();
+        string bucket = $"intDiv(toUnixTimestamp64Nano(time), {width}) * {width} AS bucket";
+        (string function, int fewest) = question.Function == AggregateFunction.Stddev ? ("stddevSampStable", 2) : (question.Function.ToString().ToLowerInvariant(), 1);
+        string Of(int sensor, string aggregate) => $"{aggregate}If(value, sensor_id = {question.Sensors[sensor]})";
+        return question.Kind switch
+        {
+            QuestionKind.Raw => $"SELECT toUnixTimestamp64Nano(time), sensor_id, value {rows} ORDER BY time, sensor_id",
+            QuestionKind.OutOfRange =>
+                $"SELECT {bucket}, min(value) AS lowest, max(value) AS highest {rows} GROUP BY bucket HAVING lowest < {question.Min:R} OR highest > {question.Max:R} ORDER BY bucket",
+            QuestionKind.Aggregate => $"SELECT toFloat64({function}(value)) {rows} HAVING count() >= {fewest}",
+            QuestionKind.Downsample =>
+                $"SELECT {bucket}, sensor_id, toFloat64({function}(value)) {rows} GROUP BY bucket, sensor_id HAVING count() >= {fewest} ORDER BY bucket, sensor_id",
+            _ => $"SELECT {bucket}, toFloat64({Of(0, function)}) - toFloat64({Of(1, function)}) {rows} GROUP BY bucket "
+                + $"HAVING {Of(0, "count")} >= {fewest} AND {Of(1, "count")} >= {fewest} ORDER BY bucket",
+        };
+    }
+
+    private async Task<long?> FreeDiskAsync(CancellationToken cancel)
+    {
+        try
+        {
+            return await admin.NumberAsync("SELECT least(max(unreserved_space), toUInt64(9e18)) FROM system.disks WHERE name = 'default'", cancel);
+        }
+        catch (ClickHouseServerException error) when (IsAccessDenied(error))
+        {
+            return null;
+        }
+    }
+
+    private async Task<Client> ConnectAsync(string database, CancellationToken cancel)
+    {
+        var session = new Session(address, settings);
+        try
+        {
+            _ = await session.NumberAsync("SELECT 1", cancel);
+            return new Client(session, $"`{database}`.sensor_data");
+        }
+        catch
+        {
+            session.Dispose();
+            throw;
+        }
+    }
+
+    private sealed class Client(Session session, string table) : IBatchWriter, IQuestionReader
+    {
+        private readonly ArrayBufferWriter<byte> block = new();
+
+        public void Encode(SampleBatch batch) => ClickHouseTarget.Encode(batch, block);
+
+        public Task SendAsync(CancellationToken cancel) => session.PostAsync($"INSERT INTO {table} FORMAT Native", block.WrittenMemory, cancel);
+
+        public Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel) => session.RowsAsync(
+            Sql(table, question),
+            row => question.Kind switch
+            {
+                QuestionKind.OutOfRange => new AnswerRow(row.GetInt64(0), 0, row.GetDouble(1), row.GetDouble(2)),
+                QuestionKind.Aggregate => new AnswerRow(0, 0, row.GetDouble(0)),
+                QuestionKind.Compare => new AnswerRow(row.GetInt64(0), 0, row.GetDouble(1)),
+                _ => new AnswerRow(row.GetInt64(0), row.GetFieldValue<ulong>(1), row.GetDouble(2)),
+            },
+            cancel);
+
+        public ValueTask DisposeAsync()
+        {
+            session.Dispose();
+            return ValueTask.CompletedTask;
+        }
+    }
+
+    /// <summary>The driver on an HTTP connection of its own.</summary>
+    private sealed class Session : IDisposable
+    {
+        private readonly HttpClient http;
+        private readonly ClickHouseClient driver;
+
+        public Session(ServerAddress address, Dictionary<string, object> settings)
+        {
+            http = HttpClients.For(address);
+            driver = new ClickHouseClient(new ClickHouseClientSettings
+            {
+                Protocol = address.Endpoint.Scheme,
+                Host = address.Endpoint.Host,
+                Port = (ushort)address.Endpoint.Port,
+                Path = address.Endpoint.AbsolutePath,
+                Username = address.User ?? "default",
+                Password = address.Password ?? "",
+                UseCompression = false,
+                HttpClient = http,
+                CustomSettings = settings,
+            });
+        }
+
+        public Task<int> ExecuteAsync(string sql, CancellationToken cancel) => driver.ExecuteNonQueryAsync(sql, cancellationToken: cancel);
+
+        public async Task PostAsync(string sql, ReadOnlyMemory<byte> body, CancellationToken cancel)
+        {
+            _ = MemoryMarshal.TryGetArray(body, out ArraySegment<byte> bytes);
+            using var stream = new MemoryStream(bytes.Array!, bytes.Offset, bytes.Count, writable: false, publiclyVisible: true);
+            using HttpResponseMessage reply = await driver.PostStreamAsync(sql, stream, isCompressed: false, cancel);
+        }
+
+        public async Task ReadAsync(string sql, Action<DbDataReader> onRow, CancellationToken cancel)
+        {
+            await using DbDataReader reader = await driver.ExecuteReaderAsync(sql, cancellationToken: cancel);
+            while (await reader.ReadAsync(cancel))
+            {
+                onRow(reader);
+            }
+        }
+
+        public async Task<List<T>> RowsAsync<T>(string sql, Func<DbDataReader, T> decode, CancellationToken cancel)
+        {
+            List<T> rows = [];
+            await ReadAsync(sql, row => rows.Add(decode(row)), cancel);
+            return rows;
+        }
+
+        public async Task<long> NumberAsync(string sql, CancellationToken cancel) =>
+            (await RowsAsync($"SELECT toInt64(ifNull(({sql}), 0))", row => row.GetInt64(0), cancel))[0];
+
+        public void Dispose()
+        {
+            driver.Dispose();
+            http.Dispose();
+        }
+    }
+}

@@ -1,0 +1,34 @@
+using System.Globalization;
+using System.Text.RegularExpressions;
+using SciTS.Benchmark.Data;
+using SciTS.Core;
+
+namespace SciTS.Benchmark.Targets;
+
+/// <summary>The text that a kept database carries. It proves that the benchmark made it, and says which rows it holds.</summary>
+/// <param name="Kind">The target that made it, and so its schema.</param>
+/// <param name="Complete">Whether the load ended and passed its check.</param>
+internal sealed partial record DatabaseMark(string Kind, Dataset Data, bool Complete)
+{
+    /// <returns>Null for anything but a mark of this format.</returns>
+    public static DatabaseMark? Parse(string? text)
+    {
+        Match match = Format1().Match(text ?? "");
+        long[] numbers = [.. match.Groups["number"].Captures.Select(number => long.TryParse(number.Value, CultureInfo.InvariantCulture, out long value) ? value : -1)];
+        return numbers is [>= 0 and var seed, > 0 and <= int.MaxValue and var sensors, > 0 and var rows, >= 0 and var start, > 0 and var span]
+            ? new DatabaseMark(
+                match.Groups["kind"].Value,
+                new Dataset(seed, (int)sensors, rows, start * Timestamps.NanosecondsPerMillisecond, TimeSpan.FromMilliseconds(span)),
+                match.Groups["state"].Value == "complete")
+            : null;
+    }
+
+    public override string ToString() =>
+        $"scits-bench format=1 target={Kind} state={(Complete ? "complete" : "loading")} seed={Data.Seed} sensors={Data.Sensors} rows={Data.Rows} "
+        + $"start_ms={Data.Start / Timestamps.NanosecondsPerMillisecond} span_ms={Data.Span.WholeMilliseconds()}";
+
+    [GeneratedRegex(
+        "^scits-bench format=1 target=(?<kind>[a-z-]+) state=(?<state>complete|loading) "
+        + @"seed=(?<number>\d+) sensors=(?<number>\d+) rows=(?<number>\d+) start_ms=(?<number>\d{1,13}) span_ms=(?<number>\d{1,13})$")]
+    private static partial Regex Format1();
+}

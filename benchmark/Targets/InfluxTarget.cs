@@ -1,0 +1,289 @@
+using System.Buffers.Text;
+using System.Diagnostics;
+using System.Globalization;
+using System.Net.Http.Json;
+using System.Runtime.CompilerServices;
+using System.Text;
+using System.Text.Json;
+using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Results;
+using SciTS.Core;
+using SciTS.Core.Questions;
+using SciTS.Core.Servers;
+
+namespace SciTS.Benchmark.Targets;
+
+/// <summary>
+/// InfluxDB, written in line protocol and asked in InfluxQL. Version 1 is tested on a real server. Versions 2 and 3
+/// share those routes, and differ in the login and in how a database is made and dropped.
+/// </summary>
+internal sealed class InfluxTarget(ServerAddress address) : ITarget
+{
+    private static readonly TimeSpan SettlePoll = TimeSpan.FromMilliseconds(250);
+
+    // A server with the default settings keeps an idle cache for ten minutes, which is not worth the wait.
+    private static readonly TimeSpan LongestIdleCache = TimeSpan.FromSeconds(10);
+
+    private readonly InfluxConnection admin = new(address);
+    private int major;
+
+    public async Task<ServerFacts> DescribeAsync(CancellationToken cancel)
+    {
+        string version = await admin.VersionAsync(cancel);
+        major = version.TrimStart('v') is ['1' or '2' or '3', '.', ..] known ? known[0] - '0' : throw new NotSupportedException($"InfluxDB '{version}' is not version 1, 2 or 3.");
+        _ = await ListDatabasesAsync(cancel);
+        return new ServerFacts($"InfluxDB {version.TrimStart('v')}", "line protocol and InfluxQL over HTTP", "measurement sensor_data, tag sensor_id, float field value")
+        {
+            Durability = new(true, "The write-ahead log is synced before a batch is acknowledged."),
+            Settings = major == 1 ? await SettingsAsync(cancel) : [],
+            Caveat = major == 1 ? null : new(
+                $"InfluxDB {major} is supported from its documentation, and the project has not run it on a real server.", "The answers are still checked. Please report a failure."),
+        };
+    }
+
+    public async Task<IReadOnlyList<string>> ListDatabasesAsync(CancellationToken cancel)
+    {
+        if (major == 2)
+        {
+            const int PageSize = 100;
+            List<string> buckets = [];
+            for (int offset = 0; offset == buckets.Count; offset += PageSize)
+            {
+                JsonElement page = await admin.CallAsync(HttpMethod.Get, $"api/v2/buckets?org={Organisation}&limit={PageSize}&offset={offset}", null, cancel);
+                buckets.AddRange(page.GetProperty("buckets").EnumerateArray().Select(bucket => bucket.GetProperty("name").ToString()));
+            }
+
+            return buckets;
+        }
+
+        return [.. (await admin.SeriesAsync("", "SHOW DATABASES", cancel)).SelectMany(series => series.Rows).Select(row => row[0].ToString())];
+    }
+
+    public async Task CreateAsync(string database, CancellationToken cancel)
+    {
+        switch (major)
+        {
+            case 1:
+                _ = await admin.SeriesAsync("", $"CREATE DATABASE \"{database}\"", cancel);
+                break;
+            case 2:
+                string orgID = (await admin.CallAsync(HttpMethod.Get, $"api/v2/orgs?org={Organisation}", null, cancel)).GetProperty("orgs")[0].GetProperty("id").ToString();
+                JsonElement bucket = await admin.CallAsync(
+                    HttpMethod.Post, "api/v2/buckets", JsonContent.Create(new { orgID, name = database, retentionRules = Array.Empty<int>() }), cancel);
+
+                // Before 2.4, the 1.x routes find a bucket only through such a mapping.
+                var mapping = new { orgID, bucketID = bucket.GetProperty("id").ToString(), database, retention_policy = "scits", @default = true };
+                _ = await admin.CallAsync(HttpMethod.Post, "api/v2/dbrps", JsonContent.Create(mapping), cancel);
+                break;
+            default:
+                _ = await admin.CallAsync(HttpMethod.Post, "api/v3/configure/database", JsonContent.Create(new { db = database }), cancel);
+                break;
+        }
+    }
+
+    public async Task DropAsync(string database, CancellationToken cancel)
+    {
+        if (major == 1)
+        {
+            _ = await admin.SeriesAsync("", $"DROP DATABASE \"{database}\"", cancel);
+        }
+        else if ((await ListDatabasesAsync(cancel)).Contains(database))
+        {
+            string path = major == 3
+                ? $"api/v3/configure/database?db={database}"
+                : $"api/v2/buckets/{(await admin.CallAsync(HttpMethod.Get, $"api/v2/buckets?org={Organisation}&name={database}", null, cancel)).GetProperty("buckets")[0].GetProperty("id")}";
+            _ = await admin.CallAsync(HttpMethod.Delete, path, null, cancel);
+        }
+    }
+
+    // A second write to the same series and time replaces the first.
+    public Task WriteMarkAsync(string database, string mark, CancellationToken cancel) =>
+        admin.WriteAsync(database, Encoding.UTF8.GetBytes($"scits_mark mark=\"{mark}\" 1000\n"), cancel);
+
+    public async Task<string?> ReadMarkAsync(string database, CancellationToken cancel) =>
+        (await admin.SeriesAsync(database, "SELECT mark FROM scits_mark", cancel)).SelectMany(series => series.Rows).Select(row => row[1].ToString()).FirstOrDefault();
+
+    public async Task<IBatchWriter> OpenWriterAsync(string database, CancellationToken cancel) => await ConnectAsync(database, cancel);
+
+    public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) => await ConnectAsync(database, cancel);
+
+    public async Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel)
+    {
+        // Version 3 Core refuses a query over about three days of files. The outer slices are open, to find stray rows.
+        long day = TimeSpan.FromDays(1).Nanoseconds();
+        long[] cuts = major == 3 ? [.. Enumerable.Range(1, (int)((loaded.End - loaded.Start - 1) / day)).Select(days => loaded.Start + (days * day))] : [];
+        for (int slice = 0; slice <= cuts.Length; slice++)
+        {
+            string[] bounds = [.. cuts.Take(slice).TakeLast(1).Select(cut => $"time >= {cut}"), .. cuts.Skip(slice).Take(1).Select(cut => $"time < {cut}")];
+            string where = bounds.Length > 0 ? $"WHERE {string.Join(" AND ", bounds)} " : "";
+            await foreach (InfluxSeries series in admin.StreamAsync(database, $"SELECT value FROM sensor_data {where}GROUP BY sensor_id", cancel))
+            {
+                ulong sensor = series.Sensor;
+                foreach (JsonElement row in series.Rows)
+                {
+                    onRow(row[0].GetInt64(), sensor, row[1].GetDouble());
+                }
+            }
+        }
+    }
+
+    // Waits until the cache is in the compressed files and no compaction runs. Only version 1 tells either.
+    public async Task<long?> SettleAsync(string database, CancellationToken cancel)
+    {
+        var idle = Stopwatch.StartNew();
+        while (major == 1)
+        {
+            List<InfluxSeries> statistics = [.. (await admin.SeriesAsync("", "SHOW STATS", cancel)).Where(series => series.Tag("database") == database)];
+            long Total(string module, string ending) => statistics.Where(series => series.Name == module)
+                .SelectMany(series => series.FirstRow).Where(cell => cell.Column.EndsWith(ending, StringComparison.Ordinal)).Sum(cell => cell.Value.GetInt64());
+
+            if (Total("tsm1_engine", "Active") > 0)
+            {
+                idle.Restart();
+            }
+            else if (Total("tsm1_cache", "memBytes") == 0 || idle.Elapsed > LongestIdleCache)
+            {
+                return Total("shard", "diskBytes");
+            }
+
+            await Task.Delay(SettlePoll, cancel);
+        }
+
+        return null;
+    }
+
+    public void Dispose() => admin.Dispose();
+
+    private string Organisation => Uri.EscapeDataString(
+        address.Options.GetValueOrDefault("org") ?? throw new NotSupportedException("InfluxDB 2 needs your organisation's name: add ?org=NAME to the URL."));
+
+    private static string InfluxQl(Question question)
+    {
+        string function = question.Function == AggregateFunction.Avg ? "mean" : question.Function.ToString().ToLowerInvariant();
+        string buckets = $"time({question.Every.WholeMilliseconds()}ms)";
+        string Rows(params IEnumerable<ulong> sensors) =>
+            $"FROM sensor_data WHERE ({string.Join(" OR ", sensors.Select(id => $"sensor_id = '{id}'"))}) AND time >= {question.From} AND time < {question.To}";
+
+        // The first bucket is labelled before the window starts, and an outer query's bounds must let it through.
+        string Labels() => $"time >= {Timestamps.BucketStart(question.From, question.Every)} AND time < {question.To}";
+        string Side(int sensor) => $"(SELECT {function}(value) AS side{sensor} {Rows(question.Sensors[sensor])} GROUP BY {buckets} fill(none))";
+
+        // InfluxQL has no HAVING, no join, and no exponents in numbers.
+        return question.Kind switch
+        {
+            QuestionKind.Raw => $"SELECT value {Rows(question.Sensors)} GROUP BY sensor_id",
+            QuestionKind.OutOfRange => $"SELECT lowest, highest FROM (SELECT min(value) AS lowest, max(value) AS highest {Rows(question.Sensors)} GROUP BY {buckets} fill(none)) "
+                + $"WHERE (lowest < {question.Min:F17} OR highest > {question.Max:F17}) AND {Labels()}",
+            QuestionKind.Aggregate => $"SELECT {function}(value) {Rows(question.Sensors)}",
+            QuestionKind.Downsample => $"SELECT {function}(value) {Rows(question.Sensors)} GROUP BY {buckets}, sensor_id fill(none)",
+            _ => $"SELECT max(side0) - max(side1) FROM {Side(0)}, {Side(1)} WHERE {Labels()} GROUP BY {buckets} fill(none)",
+        };
+    }
+
+    private async Task<Dictionary<string, string>> SettingsAsync(CancellationToken cancel) =>
+        (await admin.SeriesAsync("", "SHOW DIAGNOSTICS", cancel)).Where(series => series.Name == "config-data").SelectMany(series => series.FirstRow)
+            .Where(cell => !cell.Column.EndsWith("dir", StringComparison.Ordinal)).ToDictionary(cell => cell.Column, cell => cell.Value.ToString());
+
+    private async Task<Client> ConnectAsync(string database, CancellationToken cancel)
+    {
+        var connection = new InfluxConnection(address);
+        try
+        {
+            _ = await connection.VersionAsync(cancel);
+            return new Client(connection, database, largestBody: major == 3 ? 10 << 20 : 25_000_000);
+        }
+        catch
+        {
+            connection.Dispose();
+            throw;
+        }
+    }
+
+    /// <param name="largestBody">The server's default limit. A larger batch goes in several requests.</param>
+    private sealed class Client(InfluxConnection connection, string database, int largestBody) : IBatchWriter, IQuestionReader
+    {
+        // A line with the longest id, double and time is 103 bytes; the benchmark's own stay below 64.
+        private const int LongestLine = 104, UsualLine = 64;
+
+        private byte[] buffer = [];
+        private int length;
+
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+        public void Encode(SampleBatch batch)
+        {
+            length = 0;
+            for (int i = 0; i < batch.Count; i++)
+            {
+                if (buffer.Length - length < LongestLine)
+                {
+                    Array.Resize(ref buffer, length + LongestLine + ((batch.Count - i) * UsualLine));
+                }
+
+                Append("sensor_data,sensor_id="u8);
+                Append(batch.Sensors[i]);
+                Append(" value="u8);
+
+                // Whole numbers print several times faster, and without a suffix they are still floats.
+                double value = batch.Values[i];
+                if (value == (uint)value)
+                {
+                    Append((uint)value);
+                }
+                else
+                {
+                    _ = value.TryFormat(buffer.AsSpan(length), out int written, "R", CultureInfo.InvariantCulture);
+                    length += written;
+                }
+
+                Append(" "u8);
+                Append((ulong)(batch.Times[i] / Timestamps.NanosecondsPerMillisecond));
+                Append("\n"u8);
+            }
+        }
+
+        public async Task SendAsync(CancellationToken cancel)
+        {
+            for (ReadOnlyMemory<byte> rest = buffer.AsMemory(0, length); !rest.IsEmpty;)
+            {
+                int cut = rest.Span[..Math.Min(rest.Length, largestBody)].LastIndexOf((byte)'\n') + 1;
+                await connection.WriteAsync(database, rest[..cut], cancel);
+                rest = rest[cut..];
+            }
+        }
+
+        public async Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel)
+        {
+            List<AnswerRow> answer = [];
+            await foreach (InfluxSeries series in connection.StreamAsync(database, InfluxQl(question), cancel))
+            {
+                ulong sensor = question.Kind is QuestionKind.Raw or QuestionKind.Downsample ? series.Sensor : 0;
+
+                // Null is the deviation of a single sample, or a difference with one side missing.
+                answer.AddRange(series.Rows.Where(row => row[1].ValueKind != JsonValueKind.Null).Select(row => new AnswerRow(
+                    question.Kind == QuestionKind.Aggregate ? 0 : row[0].GetInt64(), sensor, row[1].GetDouble(), question.Kind == QuestionKind.OutOfRange ? row[2].GetDouble() : 0)));
+            }
+
+            // It answers series by series. The others sort on the server, so this is timed too.
+            answer.Sort(AnswerRow.ByTimeThenSensor);
+            return answer;
+        }
+
+        public ValueTask DisposeAsync()
+        {
+            connection.Dispose();
+            return ValueTask.CompletedTask;
+        }
+
+        private void Append(ReadOnlySpan<byte> text)
+        {
+            text.CopyTo(buffer.AsSpan(length));
+            length += text.Length;
+        }
+
+        private void Append(ulong number)
+        {
+            _ = Utf8Formatter.TryFormat(number, buffer.AsSpan(length), out int written);
+            length += written;
+        }
+    }
+}

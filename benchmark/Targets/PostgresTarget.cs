@@ -1,0 +1,256 @@
+using System.Buffers.Binary;
+using System.Runtime.CompilerServices;
+using Npgsql;
+using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Results;
+using SciTS.Core;
+using SciTS.Core.Questions;
+using SciTS.Core.Servers;
+
+namespace SciTS.Benchmark.Targets;
+
+/// <summary>PostgreSQL 14 or later, written with binary COPY.</summary>
+internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
+{
+    // PostgreSQL counts microseconds from 2000-01-01.
+    private const long EpochShift = 946_684_800_000_000;
+
+    private static readonly Dictionary<string, SslMode> SslModes = new()
+    {
+        ["disable"] = SslMode.Disable,
+        ["allow"] = SslMode.Allow,
+        ["prefer"] = SslMode.Prefer,
+        ["require"] = SslMode.Require,
+        ["verify-ca"] = SslMode.VerifyCA,
+        ["verify-full"] = SslMode.VerifyFull,
+    };
+
+    private static readonly string[] ReportedSettings =
+    [
+        "server_version", "fsync", "synchronous_commit", "shared_buffers", "effective_cache_size", "work_mem", "maintenance_work_mem",
+        "max_wal_size", "max_connections", "max_parallel_workers_per_gather", "random_page_cost", "jit",
+    ];
+
+    protected virtual string Schema => """
+        CREATE TABLE sensor_data (time timestamptz NOT NULL, sensor_id bigint NOT NULL, value double precision NOT NULL);
+        CREATE INDEX ON sensor_data (time, sensor_id);
+        """;
+
+    protected virtual string BucketFunction => "date_bin($4, time, timestamptz 'epoch')";
+
+    protected virtual string SizeQuery => "SELECT pg_total_relation_size('sensor_data')";
+
+    /// <summary>The database that is logged in to for making and dropping others.</summary>
+    protected string Home => Uri.UnescapeDataString(address.Endpoint.AbsolutePath.Trim('/')) is { Length: > 0 } named ? named : "postgres";
+
+    public virtual async Task<ServerFacts> DescribeAsync(CancellationToken cancel)
+    {
+        await using NpgsqlConnection connection = await ConnectAsync(Home, cancel);
+        if (connection.PostgreSqlVersion.Major < 14)
+        {
+            throw new NotSupportedException($"It is PostgreSQL {connection.PostgreSqlVersion}, and the queries need 14 or later.");
+        }
+
+        var settings = new SortedDictionary<string, string>(StringComparer.Ordinal);
+        foreach (string name in ReportedSettings)
+        {
+            settings[name] = await ScalarAsync<string>(connection, $"SHOW {name}", cancel) ?? "";
+        }
+
+        _ = settings.Remove("server_version", out string? version);
+        bool synced = settings["fsync"] == "on" && settings["synchronous_commit"] != "off";
+
+        // Other users' settings are hidden, so for them this finds no folder.
+        string? folder = await ScalarAsync<string>(connection, "SELECT setting FROM pg_settings WHERE name = 'data_directory'", cancel);
+        return new ServerFacts($"PostgreSQL {version?.Split(' ')[0]}", "binary COPY", Schema)
+        {
+            Durability = new(synced, synced ? "The write-ahead log is synced at each commit." : "fsync or synchronous_commit is off: a power cut can lose a batch."),
+            Settings = settings,
+            FreeDiskBytes = address.IsLoopback && Directory.Exists(folder) ? new DriveInfo(folder).AvailableFreeSpace : null,
+            FreeConnections = await ScalarAsync<int>(
+                connection,
+                """
+                SELECT least(
+                  current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int - (SELECT sum(numbackends)::int - 1 FROM pg_stat_database),
+                  (SELECT rolconnlimit FROM pg_roles WHERE rolname = current_user AND rolconnlimit >= 0 AND NOT rolsuper))
+                """,
+                cancel),
+        };
+    }
+
+    public virtual Task<ServerFacts> DescribeDatabaseAsync(ServerFacts server, string database, CancellationToken cancel) => Task.FromResult(server);
+
+    public async Task<IReadOnlyList<string>> ListDatabasesAsync(CancellationToken cancel) =>
+        await ScalarAsync<string[]>(Home, "SELECT array_agg(datname::text) FROM pg_database", cancel) ?? [];
+
+    // template0 is free of whatever a site has added to template1, and nobody can be connected to it.
+    public async Task CreateAsync(string database, CancellationToken cancel)
+    {
+        await ExecuteAsync(Home, $"CREATE DATABASE \"{database}\" TEMPLATE template0", cancel);
+        await ExecuteAsync(database, Schema, cancel);
+    }
+
+    public Task DropAsync(string database, CancellationToken cancel) => ExecuteAsync(Home, $"DROP DATABASE IF EXISTS \"{database}\" WITH (FORCE)", cancel);
+
+    public Task WriteMarkAsync(string database, string mark, CancellationToken cancel) => ExecuteAsync(Home, $"COMMENT ON DATABASE \"{database}\" IS '{mark}'", cancel);
+
+    public Task<string?> ReadMarkAsync(string database, CancellationToken cancel) =>
+        ScalarAsync<string>(Home, $"SELECT shobj_description(oid, 'pg_database') FROM pg_database WHERE datname = '{database}'", cancel);
+
+    public async Task<IBatchWriter> OpenWriterAsync(string database, CancellationToken cancel) => new Writer(await ConnectAsync(database, cancel));
+
+    public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) => new Reader(await ConnectAsync(database, cancel), BucketFunction);
+
+    public async Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel)
+    {
+        await using NpgsqlConnection connection = await ConnectAsync(database, cancel);
+        await using var command = new NpgsqlCommand("SELECT time, sensor_id, value FROM sensor_data", connection);
+        await using NpgsqlDataReader row = await command.ExecuteReaderAsync(cancel);
+        while (await row.ReadAsync(cancel))
+        {
+            onRow(TimeIn(row), (ulong)row.GetInt64(1), row.GetDouble(2));
+        }
+    }
+
+    public virtual async Task<long?> SettleAsync(string database, CancellationToken cancel)
+    {
+        await ExecuteAsync(database, "VACUUM ANALYZE sensor_data", cancel);
+        return await ScalarAsync<long>(database, SizeQuery, cancel);
+    }
+
+    public void Dispose()
+    {
+    }
+
+    protected Task ExecuteAsync(string database, string sql, CancellationToken cancel) => ScalarAsync<object>(database, sql, cancel);
+
+    protected async Task<T?> ScalarAsync<T>(string database, string sql, CancellationToken cancel)
+    {
+        await using NpgsqlConnection connection = await ConnectAsync(database, cancel);
+        return await ScalarAsync<T>(connection, sql, cancel);
+    }
+
+    private static async Task<T?> ScalarAsync<T>(NpgsqlConnection connection, string sql, CancellationToken cancel)
+    {
+        await using var command = new NpgsqlCommand(sql, connection);
+        return await command.ExecuteScalarAsync(cancel) is T value ? value : default;
+    }
+
+    private static long TimeIn(NpgsqlDataReader row) => (row.GetDateTime(0) - DateTime.UnixEpoch).Nanoseconds();
+
+    private async Task<NpgsqlConnection> ConnectAsync(string database, CancellationToken cancel)
+    {
+        string? authority = address.Options.GetValueOrDefault("sslrootcert") ?? address.Options.GetValueOrDefault(HttpClients.CertificateOption);
+        string mode = address.Options.GetValueOrDefault("sslmode") ?? (authority is null ? "prefer" : "verify-full");
+        var login = new NpgsqlConnectionStringBuilder
+        {
+            Host = address.Endpoint.DnsSafeHost,
+            Port = address.Endpoint.Port > 0 ? address.Endpoint.Port : NpgsqlConnection.DefaultPort,
+            Database = database,
+            Username = address.User ?? "postgres",
+            Password = address.Password,
+            SslMode = SslModes.TryGetValue(mode, out SslMode known) ? known : throw new InputException($"'{mode}' is not an sslmode.", Spelling.Suggest(mode, SslModes.Keys)),
+            RootCertificate = authority,
+            GssEncryptionMode = GssEncryptionMode.Disable,
+            ApplicationName = "scits-bench",
+            Options = sync ? "-c synchronous_commit=on" : null,
+            Pooling = false,
+
+            // The caller's token is the time limit.
+            Timeout = 0,
+            CommandTimeout = 0,
+        };
+        var connection = new NpgsqlConnection(login.ConnectionString);
+        await connection.OpenAsync(cancel);
+        return connection;
+    }
+
+    /// <summary>Encodes COPY's binary format itself: Npgsql's importer makes a call for each value, and waits inside it.</summary>
+    private sealed class Writer(NpgsqlConnection connection) : IBatchWriter
+    {
+        private const int RowBytes = 2 + (3 * (4 + 8));
+
+        private byte[] buffer = [];
+        private int length;
+
+        // The signature, then no flags and no extension.
+        private static byte[] Header { get; } = [.. "PGCOPY\n"u8, 0xFF, .. "\r\n\0"u8, .. new byte[8]];
+
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+        public void Encode(SampleBatch batch)
+        {
+            length = Header.Length + (batch.Count * RowBytes) + sizeof(short);
+            buffer = buffer.Length >= length ? buffer : new byte[length];
+            Header.CopyTo(buffer, 0);
+            Span<byte> rest = buffer.AsSpan(Header.Length);
+            for (int i = 0; i < batch.Count; i++, rest = rest[RowBytes..])
+            {
+                BinaryPrimitives.WriteInt16BigEndian(rest, 3);
+                WriteField(rest[2..], (batch.Times[i] / 1000) - EpochShift);
+                WriteField(rest[14..], (long)batch.Sensors[i]);
+                WriteField(rest[26..], BitConverter.DoubleToInt64Bits(batch.Values[i]));
+            }
+
+            BinaryPrimitives.WriteInt16BigEndian(rest, -1);
+        }
+
+        // Disposing the stream ends the COPY, and waits for its commit.
+        public async Task SendAsync(CancellationToken cancel)
+        {
+            await using NpgsqlRawCopyStream copy = await connection.BeginRawBinaryCopyAsync("COPY sensor_data FROM STDIN (FORMAT binary)", cancel);
+            await copy.WriteAsync(buffer.AsMemory(0, length), cancel);
+        }
+
+        public ValueTask DisposeAsync() => connection.DisposeAsync();
+
+        private static void WriteField(Span<byte> field, long bits)
+        {
+            BinaryPrimitives.WriteInt32BigEndian(field, sizeof(long));
+            BinaryPrimitives.WriteInt64BigEndian(field[sizeof(int)..], bits);
+        }
+    }
+
+    private sealed class Reader(NpgsqlConnection connection, string bucket) : IQuestionReader
+    {
+        private const string Rows = "FROM sensor_data WHERE sensor_id = ANY($1) AND time >= $2 AND time < $3";
+
+        public async Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel)
+        {
+            string function = question.Function == AggregateFunction.Stddev ? "stddev_samp" : question.Function.ToString().ToLowerInvariant();
+            int fewest = question.Function == AggregateFunction.Stddev ? 2 : 1;
+            string Of(int sensor, string aggregate) => $"{aggregate}(value) FILTER (WHERE sensor_id = {question.Sensors[sensor]})";
+            (string Sql, object[] More) query = question.Kind switch
+            {
+                QuestionKind.Raw => ($"SELECT time, sensor_id, value {Rows} ORDER BY 1, 2", []),
+                QuestionKind.OutOfRange => (
+                    $"SELECT {bucket}, min(value), max(value) {Rows} GROUP BY 1 HAVING min(value) < $5 OR max(value) > $6 ORDER BY 1", [question.Every, question.Min, question.Max]),
+                QuestionKind.Aggregate => ($"SELECT {function}(value)::float8 {Rows} HAVING count(*) >= {fewest}", []),
+                QuestionKind.Downsample => ($"SELECT {bucket}, sensor_id, {function}(value)::float8 {Rows} GROUP BY 1, 2 HAVING count(*) >= {fewest} ORDER BY 1, 2", [question.Every]),
+                _ => (
+                    $"SELECT {bucket}, ({Of(0, function)} - {Of(1, function)})::float8 {Rows} GROUP BY 1 "
+                        + $"HAVING {Of(0, "count")} >= {fewest} AND {Of(1, "count")} >= {fewest} ORDER BY 1",
+                    [question.Every]),
+            };
+
+            await using var command = new NpgsqlCommand(query.Sql, connection);
+            object[] values = [question.Sensors.Select(id => (long)id).ToArray(), Timestamps.ToDateTime(question.From), Timestamps.ToDateTime(question.To), .. query.More];
+            command.Parameters.AddRange(values.Select(value => new NpgsqlParameter { Value = value }).ToArray());
+            await using NpgsqlDataReader row = await command.ExecuteReaderAsync(cancel);
+            List<AnswerRow> answer = [];
+            while (await row.ReadAsync(cancel))
+            {
+                answer.Add(question.Kind switch
+                {
+                    QuestionKind.OutOfRange => new AnswerRow(TimeIn(row), 0, row.GetDouble(1), row.GetDouble(2)),
+                    QuestionKind.Aggregate => new AnswerRow(0, 0, row.GetDouble(0)),
+                    QuestionKind.Compare => new AnswerRow(TimeIn(row), 0, row.GetDouble(1)),
+                    _ => new AnswerRow(TimeIn(row), (ulong)row.GetInt64(1), row.GetDouble(2)),
+                });
+            }
+
+            return answer;
+        }
+
+        public ValueTask DisposeAsync() => connection.DisposeAsync();
+    }
+}

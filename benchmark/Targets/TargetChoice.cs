@@ -1,0 +1,46 @@
+using SciTS.Benchmark.Workloads;
+using SciTS.Core;
+using SciTS.Core.Servers;
+
+namespace SciTS.Benchmark.Targets;
+
+/// <summary>One target of a run.</summary>
+/// <param name="Name">Its kind's name, with a number if the run has that kind twice.</param>
+/// <param name="Address">Null if a server is to be started for it.</param>
+internal sealed record TargetChoice(string Name, TargetKind Kind, ServerAddress? Address)
+{
+    public bool StartsServer => Address is null && Kind.Stores;
+
+    /// <param name="arguments">Each is NAME or NAME=URL, or names with commas between them.</param>
+    public static List<TargetChoice> From(IReadOnlyList<string> arguments, Workload workload)
+    {
+        IEnumerable<string> given = arguments.Count > 0 ? arguments : workload.Target is { } own ? [own] : TargetKind.DefaultNames;
+        List<TargetChoice> choices = [];
+        foreach (string argument in given.SelectMany(text => text.Contains('=') || text.Contains(':') ? [text] : text.Split(',')).Distinct())
+        {
+            (TargetKind kind, ServerAddress? address) = Parse(argument);
+            address ??= kind.Service == workload.Target ? workload.TargetAddress : null;
+            int earlier = choices.Count(choice => choice.Kind == kind);
+            choices.Add(new TargetChoice(earlier == 0 ? kind.Name : $"{kind.Name}-{earlier + 1}", kind, address?.WithPasswordFrom(kind.PasswordVariable)));
+        }
+
+        return choices;
+    }
+
+    private static (TargetKind Kind, ServerAddress? Address) Parse(string argument)
+    {
+        string[] parts = argument.Split('=', 2, StringSplitOptions.TrimEntries);
+        if (parts[0].Contains(':') || parts[0].Contains('@'))
+        {
+            throw new InputException("A --target has an address but no name.", "Write it as NAME=URL, such as clickhouse=http://USER@HOST:8123.");
+        }
+
+        TargetKind kind = TargetKind.Named(parts[0]);
+        return parts switch
+        {
+            [_] => (kind, null),
+            _ when !kind.Stores => throw new InputException("The target 'null' takes no URL.", "Write --target null."),
+            _ => (kind, ServerAddress.Parse(parts[1], kind.Name, kind.Schemes, kind.UrlOptions)),
+        };
+    }
+}

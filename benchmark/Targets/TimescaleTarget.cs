@@ -1,0 +1,55 @@
+using SciTS.Benchmark.Results;
+using SciTS.Core.Servers;
+
+namespace SciTS.Benchmark.Targets;
+
+/// <summary>PostgreSQL's table as a hypertable with the paper's 12-hour chunks, compressed where the edition allows it.</summary>
+internal sealed class TimescaleTarget(ServerAddress address, bool sync) : PostgresTarget(address, sync)
+{
+    private bool compresses;
+
+    // The interval must be an INTERVAL: a bare number would be read as microseconds.
+    protected override string Schema => $"""
+        CREATE EXTENSION IF NOT EXISTS timescaledb;
+        {base.Schema}
+        SELECT create_hypertable('sensor_data', 'time', chunk_time_interval => INTERVAL '12 hours', create_default_indexes => false);
+        """;
+
+    // Without an origin, buckets are counted from 2000-01-03.
+    protected override string BucketFunction => "time_bucket($4, time, origin => timestamptz 'epoch')";
+
+    protected override string SizeQuery => "SELECT hypertable_size('sensor_data')";
+
+    public override async Task<ServerFacts> DescribeAsync(CancellationToken cancel)
+    {
+        ServerFacts postgres = await base.DescribeAsync(cancel);
+        string version = await ScalarAsync<string>(Home, "SELECT default_version FROM pg_available_extensions WHERE name = 'timescaledb'", cancel)
+            ?? throw new NotSupportedException("It has no TimescaleDB extension. For plain PostgreSQL the target is 'postgresql'.");
+        return postgres with { Version = $"TimescaleDB {version} on {postgres.Version}" };
+    }
+
+    // The edition shows only in a database that has the extension.
+    public override async Task<ServerFacts> DescribeDatabaseAsync(ServerFacts server, string database, CancellationToken cancel)
+    {
+        string licence = await ScalarAsync<string>(database, "SHOW timescaledb.license", cancel) ?? "";
+        compresses = licence == "timescale";
+        return server with
+        {
+            Settings = new SortedDictionary<string, string>(server.Settings.ToDictionary(), StringComparer.Ordinal) { ["timescaledb.license"] = licence },
+            Caveat = compresses
+                ? new("The chunks are compressed after the last load, a step that the project has not run on a real server.", "The answers are still checked. Please report a failure.")
+                : new("This is the Apache edition, which has no compression. The paper's TimescaleDB had it.", "To measure with compression, give the URL of a Community edition server."),
+        };
+    }
+
+    public override async Task<long?> SettleAsync(string database, CancellationToken cancel)
+    {
+        if (compresses)
+        {
+            await ExecuteAsync(database, "ALTER TABLE sensor_data SET (timescaledb.compress, timescaledb.compress_orderby = 'time, sensor_id', timescaledb.compress_segmentby = '')", cancel);
+            await ExecuteAsync(database, "SELECT count(compress_chunk(chunk)) FROM show_chunks('sensor_data') AS chunk", cancel);
+        }
+
+        return await base.SettleAsync(database, cancel);
+    }
+}

@@ -1,0 +1,70 @@
+using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Oracle;
+using SciTS.Core;
+using SciTS.Core.Questions;
+
+namespace SciTS.Benchmark.Workloads;
+
+/// <summary>One query's windows. They follow from the seed and the data, so every database gets the same ones.</summary>
+internal sealed class QueryPlan
+{
+    private const int DrawsPerWindow = 40;
+
+    private readonly ulong stream;
+    private readonly long earliest;
+    private readonly long choices;
+
+    /// <exception cref="InputException">The query cannot be asked of this data.</exception>
+    public QueryPlan(Workload workload, Query query, Dataset data)
+    {
+        (Query, Data) = (query, data);
+        (long from, long to) = workload.QueryRange ?? (data.Start, data.End);
+        earliest = Math.Max(from, data.Start);
+        var available = TimeSpan.FromMilliseconds(Math.Max(0, Math.Min(to, data.End) - earliest) / Timestamps.NanosecondsPerMillisecond);
+        WorkloadLimits.Check(query, data, available);
+        choices = (available - query.Window).WholeMilliseconds() + 1;
+        stream = SplitMix.At((ulong)workload.Seed, (long)query.Kind);
+        Bounds = query.Bounds ?? BoundsThatHalfBreak();
+    }
+
+    public Query Query { get; }
+
+    public Dataset Data { get; }
+
+    public (double Min, double Max) Bounds { get; }
+
+    /// <summary>
+    /// Draws a run's window. One whose answer is empty, or for Q2 has every bucket, says little about a database and is
+    /// drawn again.
+    /// </summary>
+    /// <param name="run">Counted from 0; warm-up runs are negative.</param>
+    /// <returns>With <c>Telling</c> false if no draw did better.</returns>
+    public (Question Question, List<AnswerRow> Right, bool Telling) Draw(int run)
+    {
+        for (int draw = 1; ; draw++)
+        {
+            long from = earliest + ((long)(SplitMix.At(SplitMix.At(stream, run), draw) % (ulong)choices) * Timestamps.NanosecondsPerMillisecond);
+            var question = new Question(Query.Kind, Query.Sensors, from, from + Query.Window.Nanoseconds())
+            {
+                Every = Query.Every,
+                Function = Query.Function,
+                Min = Bounds.Min,
+                Max = Bounds.Max,
+            };
+            List<AnswerRow> right = RightAnswers.To(question, Data);
+            bool telling = right.Count > 0 && (Query.Kind != QuestionKind.OutOfRange || right.Count < RightAnswers.CountBuckets(question, Data));
+            if (telling || draw == DrawsPerWindow)
+            {
+                return (question, right, telling);
+            }
+        }
+    }
+
+    // A bucket of n uniform values stays inside the middle share s of their range with probability s to the n.
+    private (double Min, double Max) BoundsThatHalfBreak()
+    {
+        double samples = Math.Max(1, Math.Min(Query.Every.TotalMilliseconds, Query.Window.TotalMilliseconds) / Data.MillisecondsPerSample);
+        double margin = Math.Round((1 - Math.Pow(0.5, 1 / samples)) / 2 * Dataset.ValueLimit);
+        return (margin, Dataset.ValueLimit - margin);
+    }
+}

@@ -1,0 +1,104 @@
+using SciTS.Core;
+using SciTS.Core.Settings;
+
+namespace SciTS.Benchmark.Workloads;
+
+public enum WorkloadAction
+{
+    /// <summary>Only the loads.</summary>
+    Write,
+
+    /// <summary>Only the queries, on a kept database.</summary>
+    Read,
+
+    /// <summary>Only the last load, whose database is kept.</summary>
+    Populate,
+}
+
+/// <summary>What the command line changes about a workload.</summary>
+public sealed record WorkloadOptions
+{
+    /// <summary>Null means everything in a YAML file, and 'write' for an App.config.</summary>
+    public WorkloadAction? Action { get; init; }
+
+    public double? Scale { get; init; }
+
+    public long? Seed { get; init; }
+
+    public TimeSpan? Timeout { get; init; }
+
+    public bool Keep { get; init; }
+
+    public bool UseAddresses { get; init; }
+
+    /// <summary>Whether the command line names the targets, so that an App.config need not.</summary>
+    public bool HasTargets { get; init; }
+}
+
+/// <summary>Finds a workload by name or path, and makes it ready to run.</summary>
+public static class WorkloadFiles
+{
+    public const string Default = "quick";
+
+    private static readonly TimeSpan LongestTimeout = TimeSpan.FromDays(1);
+
+    public static IReadOnlyList<string> BuiltInNames { get; } = ["smoke", Default, "paper"];
+
+    public static string BuiltIn(string name) => BuiltInNames.Contains(name)
+        ? Resources.Read($"{name}.yaml")
+        : throw new InputException($"'{name}' is not a built-in workload.", Spelling.Suggest(name, BuiltInNames));
+
+    public static Workload Open(string nameOrPath, WorkloadOptions options)
+    {
+        if (BuiltInNames.Contains(nameOrPath))
+        {
+            return Parse(BuiltIn(nameOrPath), nameOrPath, options) with { Yaml = null };
+        }
+
+        return Path.Exists(nameOrPath)
+            ? Parse(SettingsFile.Read(nameOrPath), nameOrPath, options)
+            : throw new InputException(
+                $"'{nameOrPath}' is neither a file nor a built-in workload.",
+                Path.HasExtension(nameOrPath) || nameOrPath.Contains('/') ? "Check the path." : Spelling.Suggest(nameOrPath, BuiltInNames));
+    }
+
+    internal static Workload Parse(string text, string file, WorkloadOptions options)
+    {
+        bool isAppConfig = text.TrimStart().StartsWith('<');
+        if (options.UseAddresses && !isAppConfig)
+        {
+            throw new InputException($"--use-addresses is for an App.config, and {file} is YAML.", "Name your server with --target NAME=URL.");
+        }
+
+        Workload workload = isAppConfig ? AppConfigWorkload.Parse(text, file, options) : YamlWorkload.Parse(text, file, options.Seed);
+        if (options.Scale is { } factor)
+        {
+            workload = workload.Loads.Count > 0
+                ? WorkloadScaler.Scale(workload, factor)
+                : throw new InputException("--scale changes what is loaded, and this run loads nothing.", "Leave it out: the kept database knows its size.");
+        }
+
+        workload = options.Action switch
+        {
+            WorkloadAction.Write => workload with { Queries = [] },
+            WorkloadAction.Read => workload with { Loads = [] },
+            WorkloadAction.Populate => workload with { Loads = [.. workload.Loads.TakeLast(1)], Queries = [] },
+            _ => workload,
+        };
+        if (workload is { Loads: [], Queries: [] })
+        {
+            throw new InputException(
+                $"{file} has nothing to {options.Action?.ToString().ToLowerInvariant()}.", "'read' needs a 'queries' section; 'write' and 'populate' need a load.");
+        }
+
+        foreach (Load load in workload.Loads)
+        {
+            WorkloadLimits.Check(load);
+        }
+
+        TimeSpan timeout = options.Timeout ?? workload.Timeout;
+        return timeout <= LongestTimeout
+            ? workload with { Keep = options.Keep || options.Action == WorkloadAction.Populate, Timeout = timeout }
+            : throw new InputException($"The timeout is {Durations.Format(timeout)}, and the limit is {Durations.Format(LongestTimeout)}.", "It is for one batch or one query: shorten it.");
+    }
+}

@@ -1,0 +1,131 @@
+using SciTS.Benchmark.Data;
+using SciTS.Core;
+using SciTS.Core.Questions;
+using SciTS.Core.Settings;
+
+namespace SciTS.Benchmark.Workloads;
+
+/// <summary>The limits of a workload, and the checks that refuse an impossible one before any load.</summary>
+internal static class WorkloadLimits
+{
+    public const int Clients = 256;
+    public const int BatchSize = 1_000_000;
+    public const int Sensors = 100_000_000;
+    public const long Rows = 10_000_000_000_000;
+    public const int Runs = 100_000;
+    public const int Loads = 1000;
+    public const int QueriedSensors = 1000;
+
+    // These two keep the client's memory under 500 MB.
+    public const int RowsInFlight = 5_000_000;
+    public const int AnswerRows = 1_000_000;
+
+    // ClickHouse names its daily partitions by dates that end in 2149.
+    private static readonly DateTime LastTime = new(2149, 1, 1, 0, 0, 0, DateTimeKind.Utc);
+
+    /// <summary>Reads the time of the first row.</summary>
+    public static long Start(Setting setting) =>
+        setting.Time() is >= 0 and var start && start % Timestamps.NanosecondsPerMillisecond == 0
+            ? start
+            : throw setting.Error("is before 1970 or finer than a millisecond.", "Use a time such as 2022-01-01T00:00:00Z.");
+
+    /// <summary>Reads a list of sizes or of numbers of clients.</summary>
+    public static int[] Sweep(Setting setting, int max) => [.. WithoutRepeats(setting, setting.Items().Select(item => (int)item.WholeNumber(1, max)), Loads)];
+
+    /// <summary>Reads a list of sensor ids, in which 1..10 stands for ten of them.</summary>
+    public static ulong[] SensorIds(Setting setting) => [.. WithoutRepeats(setting, setting.Items().SelectMany(IdRange), QueriedSensors)];
+
+    public static long RowCount(Setting origin, double rows) => rows <= Rows
+        ? (long)rows
+        : throw origin.Error($"asks for {rows:0.##e0} rows in one load, and the limit is {Rows:0e0}.", "Use fewer batches.");
+
+    public static void CheckLoadCount(Setting origin, long loads)
+    {
+        if (loads > Loads)
+        {
+            throw origin.Error($"has {loads:N0} pairs of clients and batch size, and the limit is {Loads}.", "Shorten the two lists.");
+        }
+    }
+
+    public static void Check(Load load)
+    {
+        Dataset data = load.Data;
+        if ((long)load.Clients * load.BatchSize > RowsInFlight)
+        {
+            throw load.Origin.Error(
+                $"has {load.Clients} clients with {load.BatchSize:N0} rows each, and the limit is {RowsInFlight:N0} rows at a time.",
+                "Use fewer clients or smaller batches.");
+        }
+
+        if (data.Rows < (long)load.Clients * load.BatchSize)
+        {
+            throw load.Origin.Error(
+                $"has {data.Rows:N0} rows, too few to give each of {load.Clients} clients a batch of {load.BatchSize:N0}.",
+                $"Use at least {(long)load.Clients * load.BatchSize} rows, fewer clients or smaller batches.");
+        }
+
+        if ((Int128)data.Span.WholeMilliseconds() * data.Sensors < data.Rows)
+        {
+            throw load.Origin.Error(
+                $"puts {data.Rows:N0} rows of {data.Sensors:N0} sensors into {Durations.Format(data.Span)}, so a sensor would have two samples in one millisecond.",
+                "Use a longer span, more sensors or fewer rows.");
+        }
+
+        if (Timestamps.ToDateTime(data.Start) + data.Span > LastTime)
+        {
+            throw load.Origin.Error($"runs past the year {LastTime.Year - 1}.", "Use an earlier start or a shorter span.");
+        }
+    }
+
+    /// <param name="available">The length of the time that windows are drawn from.</param>
+    public static void Check(Query query, Dataset data, TimeSpan available)
+    {
+        long sensorsWithRows = Math.Min(data.Sensors, data.Rows);
+        if (query.Sensors.Max() >= (ulong)sensorsWithRows)
+        {
+            throw query.Origin.Error(
+                $"asks for sensor {query.Sensors.Max()}, but the data has sensors 0 to {sensorsWithRows - 1}.", "Choose sensors in that range, or load more.");
+        }
+
+        if (query.Window > available)
+        {
+            throw query.Origin.Error(
+                $"has a window of {Durations.Format(query.Window)}, but there is only {Durations.Format(available)} of data to draw it from.",
+                "Use a shorter window, or load a longer span.");
+        }
+
+        // InfluxDB walks through every bucket, the empty ones too.
+        double rowsOfOneSensor = query.HasBuckets ? query.Window / query.Every : query.Window.TotalMilliseconds / data.MillisecondsPerSample;
+        double rows = rowsOfOneSensor * query.Sensors.Count;
+        if (query.Kind != QuestionKind.Aggregate && rows > AnswerRows)
+        {
+            throw query.Origin.Error(
+                $"may be answered with {rows:N0} rows, and the limit is {AnswerRows:N0}.", "Use a shorter window, wider buckets or fewer sensors.");
+        }
+    }
+
+    public static (double Min, double Max) Bounds(Setting min, Setting max) => min.Number() <= max.Number()
+        ? (min.Number(), max.Number())
+        : throw min.Error($"is above '{max.Key}'.", "Swap the two.");
+
+    private static IEnumerable<ulong> IdRange(Setting item)
+    {
+        long[] ends = [.. item.Text().Split("..", 2).Select(end => (item with { Content = end }).WholeNumber(0, Sensors - 1))];
+        return ends[0] <= ends[^1]
+            ? Enumerable.Range((int)ends[0], (int)(ends[^1] - ends[0] + 1)).Select(id => (ulong)id)
+            : throw item.Error($"has the range {item.Text()}, which runs backwards.", "Put the lower id first.");
+    }
+
+    private static List<T> WithoutRepeats<T>(Setting setting, IEnumerable<T> source, int limit)
+    {
+        List<T> items = [.. source.Take(limit + 1)];
+        if (items.Count > limit)
+        {
+            throw setting.Error($"has more than {limit} items.", "Shorten the list.");
+        }
+
+        return items.GroupBy(item => item).FirstOrDefault(group => group.Count() > 1) is { } repeated
+            ? throw setting.Error($"has {repeated.Key} twice.", "Remove one of the two.")
+            : items;
+    }
+}

@@ -1,0 +1,37 @@
+using SciTS.Benchmark.Data;
+using SciTS.Core;
+
+namespace SciTS.Benchmark.Workloads;
+
+/// <summary>Multiplies a workload's rows and sensors, so that each sensor keeps its rate and each query its answer's size.</summary>
+internal static class WorkloadScaler
+{
+    public static Workload Scale(Workload workload, double factor) => workload with
+    {
+        Loads = [.. workload.Loads.Select(load => load with { Data = Scale(load, factor, load.Kind == LoadKind.Scaling ? workload.Queries : []) })],
+    };
+
+    private static Dataset Scale(Load load, double factor, IReadOnlyList<Query> queries)
+    {
+        Dataset data = load.Data;
+        double queried = queries.SelectMany(query => query.Sensors).DefaultIfEmpty().Max() + 1;
+        double sensors = Math.Clamp(Math.Round(data.Sensors * factor), Math.Min(queried, data.Sensors), WorkloadLimits.Sensors);
+        double rows = data.Rows * factor;
+
+        // Where the queried sensors cannot be dropped, days go instead, down to twice the longest window.
+        double wholeSpan = data.Span.TotalMilliseconds;
+        double shortestSpan = Math.Clamp(2 * queries.Select(query => query.Window.TotalMilliseconds).DefaultIfEmpty().Max(), 1, wholeSpan);
+        double span = Math.Clamp(rows / sensors * data.MillisecondsPerSample, shortestSpan, wholeSpan);
+        rows = Math.Max(rows, sensors * span / data.MillisecondsPerSample);
+
+        // Every client keeps a whole batch, and the span grows back to hold those rows.
+        double batches = Math.Max(Math.Round(rows / load.BatchSize), load.Clients);
+        span = Math.Clamp(batches * load.BatchSize / sensors * data.MillisecondsPerSample, span, wholeSpan);
+        return data with
+        {
+            Sensors = (int)sensors,
+            Rows = WorkloadLimits.RowCount(load.Origin, batches * load.BatchSize),
+            Span = TimeSpan.FromMilliseconds((long)Math.Min(Math.Ceiling(span / 1000) * 1000, data.Span.WholeMilliseconds())),
+        };
+    }
+}

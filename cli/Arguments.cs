@@ -1,0 +1,43 @@
+using System.CommandLine;
+using System.CommandLine.Parsing;
+using SciTS.Core;
+using SciTS.Core.Settings;
+
+namespace SciTS.Cli;
+
+/// <summary>Options and arguments that read their values as the settings files do.</summary>
+internal static class Arguments
+{
+    public static bool LooksLikeOption(string word) => word.StartsWith("--", StringComparison.Ordinal);
+
+    public static Option<T> Option<T>(string name, string placeholder, string description, Func<Setting, T> read) =>
+        new(name) { HelpName = placeholder, Description = description, Arity = ArgumentArity.ExactlyOne, CustomParser = result => Read(result, name, read) };
+
+    public static Option<string> Text(string name, string placeholder, string description) => Option(name, placeholder, description, value => value.Text());
+
+    public static T? Read<T>(ArgumentResult result, string name, Func<Setting, T> read)
+    {
+        try
+        {
+            return read(new Setting(File: "", Line: 0, name, result.Tokens[0].Value));
+        }
+        catch (InputException error)
+        {
+            result.AddError($"{error.Problem} {error.Remedy}");
+            return default;
+        }
+    }
+
+    /// <summary>Keeps a mistyped option from being taken as the argument's value.</summary>
+    public static Argument<T> RefusingOptions<T>(this Argument<T> argument)
+    {
+        argument.Validators.Add(result =>
+        {
+            if (result.Tokens.Any(token => LooksLikeOption(token.Value)))
+            {
+                result.AddError("An option is not known.");
+            }
+        });
+        return argument;
+    }
+}

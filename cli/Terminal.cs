@@ -1,0 +1,82 @@
+using SciTS.Benchmark.Reports;
+using SciTS.Benchmark.Running;
+using Spectre.Console;
+
+namespace SciTS.Cli;
+
+/// <summary>Progress on standard error, and results on standard output.</summary>
+internal sealed class Terminal : IRunDisplay
+{
+    // Redrawing takes processor time from the measurement.
+    private static readonly TimeSpan Redraw = TimeSpan.FromMilliseconds(250);
+    private static readonly TimeSpan LogEvery = TimeSpan.FromSeconds(10);
+
+    private readonly IAnsiConsole progress = AnsiConsole.Create(new AnsiConsoleSettings { Out = new AnsiConsoleOutput(Console.Error) });
+
+    public static void Print(TextTable table)
+    {
+        IAnsiConsole output = AnsiConsole.Create(new AnsiConsoleSettings
+        {
+            Out = new AnsiConsoleOutput(Console.Out),
+            Ansi = Console.IsOutputRedirected ? AnsiSupport.No : AnsiSupport.Detect,
+            Enrichment = new ProfileEnrichment { UseDefaultEnrichers = false },
+        });
+
+        // In a file, no line is too long.
+        output.Profile.Width = Console.IsOutputRedirected ? 1000 : output.Profile.Width;
+        var drawn = new Table { Border = Console.IsOutputRedirected ? TableBorder.Markdown : TableBorder.Simple };
+        drawn.AddColumns([.. table.Header.Select((title, column) => new TableColumn(new Text(title)) { Alignment = column < table.TextColumns ? Justify.Left : Justify.Right })]);
+        foreach (IReadOnlyList<Cell> row in table.Rows)
+        {
+            drawn.AddRow(row.Select(cell => new Text(cell.Text, cell.Emphasis switch
+            {
+                Emphasis.Best => new Style(Color.Green, decoration: Decoration.Bold),
+                Emphasis.Bad => new Style(Color.Red, decoration: Decoration.Bold),
+                _ => Style.Plain,
+            })));
+        }
+
+        output.Write(drawn);
+    }
+
+    public void Say(string line) => Console.Error.WriteLine($"scits: {line}");
+
+    public Task ShowAsync(string label, long total, Func<Action<long>, Task> work)
+    {
+        long done = 0;
+        async Task FollowAsync(TimeSpan interval, Action show)
+        {
+            Task working = work(amount => Volatile.Write(ref done, amount));
+            while (true)
+            {
+                await working.WaitAsync(interval).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+                if (working.IsCompleted)
+                {
+                    await working;
+                    return;
+                }
+
+                show();
+            }
+        }
+
+        if (Console.IsErrorRedirected || !progress.Profile.Capabilities.Ansi)
+        {
+            return FollowAsync(LogEvery, () => Say(total > 0 ? $"{label}: {100.0 * Volatile.Read(ref done) / total:0}%" : $"{label} ..."));
+        }
+
+        progress.Profile.Capabilities.Interactive = true;
+        return progress.Progress().AutoClear(true).AutoRefresh(false)
+            .Columns(new TaskDescriptionColumn(), new ProgressBarColumn { Width = 24 }, new PercentageColumn(), new RemainingTimeColumn())
+            .StartAsync(context =>
+            {
+                ProgressTask bar = context.AddTask(Markup.Escape(label), maxValue: Math.Max(total, 1)).IsIndeterminate(total == 0);
+                context.Refresh();
+                return FollowAsync(Redraw, () =>
+                {
+                    bar.Value = Volatile.Read(ref done);
+                    context.Refresh();
+                });
+            });
+    }
+}
