@@ -50,7 +50,7 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         try
         {
             Remember(state with { Process = ProcessId.Find(process.Id) });
-            await WaitUntilReadyAsync(cancel);
+            await WaitUntilReadyAsync(process, cancel);
         }
         catch
         {
@@ -137,14 +137,14 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         return true;
     }
 
-    private async Task WaitUntilReadyAsync(CancellationToken cancel)
+    private async Task WaitUntilReadyAsync(Process process, CancellationToken cancel)
     {
         var waited = Stopwatch.StartNew();
         while (!await AnswersAsync(cancel))
         {
-            if (!IsRunning || waited.Elapsed > StartLimit)
+            if (process.HasExited || waited.Elapsed > StartLimit)
             {
-                throw Failure(IsRunning ? $"did not answer within {Durations.Format(StartLimit)}" : "ended while it was starting");
+                throw Failure(process.HasExited ? $"ended with code {process.ExitCode} while it was starting" : $"did not answer within {Durations.Format(StartLimit)}");
             }
 
             await Task.Delay(PollInterval, cancel);

@@ -37,10 +37,14 @@ internal sealed class GlancesRecipe(int majorVersion = 4) : Recipe
         AtomicFile.Write(site.PathOf($"{User}.pwd"), $"{salt}${Hash(Hash(site.Password, ""), salt)}", secret: true);
 
         return Task.FromResult(new Command(
-            Path.Combine(site.Programs, "usr/bin/python3"), "-I", Path.Combine(site.Programs, "usr/bin/glances"),
-            "--config", site.PathOf("glances.conf"), "--webserver", "--disable-webui", "--disable-check-update",
+            Path.Combine(site.Programs, "glances"),
+            "--config", site.PathOf("glances.conf"), "--webserver", "--disable-webui", "--disable-check-update", "--disable-autodiscover",
             "--bind", Loopback, "--port", $"{site.Port}", "-u", User, "--password", "--time", Refresh, "--cached-time", "0",
-            "--disable-plugin", "all", "--enable-plugin", Plugins));
+            "--disable-plugin", "all", "--enable-plugin", Plugins)
+        {
+            // Its own log would otherwise go to /tmp.
+            Environment = new Dictionary<string, string> { ["XDG_CACHE_HOME"] = site.Folder },
+        });
     }
 
     public override Task ProbeAsync(Site site, CancellationToken cancel) => GetAsync(site, $"api/{majorVersion}/mem", cancel);
