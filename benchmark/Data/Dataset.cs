@@ -1,4 +1,3 @@
-using System.Runtime.CompilerServices;
 using SciTS.Core;
 
 namespace SciTS.Benchmark.Data;
@@ -33,7 +32,6 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
     }
 
     /// <summary>Gives the same rows as <see cref="TimeOf"/> and <see cref="ValueOf(long)"/>, without a division for each.</summary>
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public void Fill(SampleBatch batch, long firstRow, int count)
     {
         batch.Resize(count);

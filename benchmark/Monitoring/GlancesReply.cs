@@ -7,9 +7,10 @@ namespace SciTS.Benchmark.Monitoring;
 internal delegate bool ProcessFilter(int id, string name);
 
 /// <summary>Reads the reply of Glances 3 or 4 to <c>/api/N/all</c>. A plugin that is turned off gives null figures.</summary>
-internal sealed partial class GlancesReply(JsonElement all)
+internal sealed partial class GlancesReply(JsonDocument reply) : IDisposable
 {
-    private readonly JsonElement cpu = Part(all, "cpu");
+    private readonly JsonElement all = reply.RootElement;
+    private readonly JsonElement cpu = Part(reply.RootElement, "cpu");
 
     /// <summary>Stays the same while Glances answers from its cache.</summary>
     public string Fingerprint => $"{cpu}{Part(all, "mem")}";
@@ -53,6 +54,9 @@ internal sealed partial class GlancesReply(JsonElement all)
             DatabaseMemoryBytes = processes.Sum(process => Memory(process, "rss", 0) - Memory(process, "shared", 2)) + processes.Max(process => Memory(process, "shared", 2)),
         };
     }
+
+    // The process list is large, and goes back to a pool.
+    public void Dispose() => reply.Dispose();
 
     private static JsonElement Part(JsonElement parent, string name) =>
         parent.ValueKind == JsonValueKind.Object && parent.TryGetProperty(name, out JsonElement part) ? part : default;

@@ -1,6 +1,5 @@
 using System.Diagnostics;
 using System.Net;
-using System.Net.Http.Json;
 using System.Text.Json;
 using SciTS.Benchmark.Results;
 using SciTS.Core;
@@ -33,13 +32,18 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
     public async Task WatchAsync(Measurement measurement, Func<Task> work, Action<long, ResourceSample> onSample, CancellationToken cancel)
     {
         // This reply covers the time before. In a new Glances 4 its counters even go back to the boot.
-        string? previous = (await ReadAsync(cancel))?.Fingerprint;
+        string? previous;
+        using (GlancesReply? before = await ReadAsync(cancel))
+        {
+            previous = before?.Fingerprint;
+        }
+
         var clock = Stopwatch.StartNew();
         List<ResourceSample> samples = [];
         async Task SampleAsync()
         {
             (long now, double seconds) = (Timestamps.Now, clock.Elapsed.TotalSeconds);
-            GlancesReply? reply = await ReadAsync(cancel);
+            using GlancesReply? reply = await ReadAsync(cancel);
             if (reply is not null && previous is not null && reply.Fingerprint != previous)
             {
                 samples.Add(reply.ToSample(seconds, databaseProcesses()));
@@ -103,11 +107,12 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
     }
 
     // Each version answers only under its own number.
-    private async Task<JsonElement> GetAllAsync(CancellationToken cancel)
+    private async Task<JsonDocument> GetAllAsync(CancellationToken cancel)
     {
         try
         {
-            return await http.GetFromJsonAsync<JsonElement>($"api/{version}/all", cancel);
+            await using Stream body = await http.GetStreamAsync($"api/{version}/all", cancel);
+            return await JsonDocument.ParseAsync(body, cancellationToken: cancel);
         }
         catch (HttpRequestException error) when (error.StatusCode == HttpStatusCode.NotFound && version == 4)
         {

@@ -4,8 +4,8 @@ namespace SciTS.Benchmark.Results;
 /// <param name="wanted">The least time between points. It doubles whenever there are too many.</param>
 internal sealed class RollingRate(TimeSpan? wanted)
 {
-    private readonly int mostPoints = wanted is null ? 60 : 2000;
-    private TimeSpan interval = wanted ?? TimeSpan.FromMilliseconds(100);
+    private readonly int mostPoints = wanted is null ? 40 : 2000;
+    private TimeSpan interval = wanted ?? TimeSpan.FromMilliseconds(250);
     private List<(TimeSpan Elapsed, long Rows)> marks = [(TimeSpan.Zero, 0)];
     private (TimeSpan Elapsed, long Rows) latest;
 

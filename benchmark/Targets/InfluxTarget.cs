@@ -2,7 +2,6 @@ using System.Buffers.Text;
 using System.Diagnostics;
 using System.Globalization;
 using System.Net.Http.Json;
-using System.Runtime.CompilerServices;
 using System.Text;
 using System.Text.Json;
 using SciTS.Benchmark.Data;
@@ -208,7 +207,6 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
         private byte[] buffer = [];
         private int length;
 
-        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
         public void Encode(SampleBatch batch)
         {
             length = 0;

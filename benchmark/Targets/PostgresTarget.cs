@@ -1,5 +1,4 @@
 using System.Buffers.Binary;
-using System.Runtime.CompilerServices;
 using Npgsql;
 using SciTS.Benchmark.Data;
 using SciTS.Benchmark.Results;
@@ -176,7 +175,6 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
         // The signature, then no flags and no extension.
         private static byte[] Header { get; } = [.. "PGCOPY\n"u8, 0xFF, .. "\r\n\0"u8, .. new byte[8]];
 
-        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
         public void Encode(SampleBatch batch)
         {
             length = Header.Length + (batch.Count * RowBytes) + sizeof(short);

@@ -14,6 +14,9 @@ internal sealed class GlancesRecipe(int majorVersion = 4) : Recipe
     // Glances samples only when asked. A short refresh time lets it answer afresh at the end of a short measurement.
     private const string Refresh = "0.05";
 
+    // Glances updates its plugins in the order of their folder. Unless that is sorted, the process list may be one sample behind.
+    private const string Start = "import os; listdir = os.listdir; os.listdir = lambda *path: sorted(listdir(*path)); import glances; glances.main()";
+
     public override string Name => "glances";
 
     public override string Bundle => majorVersion == 3 ? "debian12" : base.Bundle;
@@ -37,7 +40,7 @@ internal sealed class GlancesRecipe(int majorVersion = 4) : Recipe
         AtomicFile.Write(site.PathOf($"{User}.pwd"), $"{salt}${Hash(Hash(site.Password, ""), salt)}", secret: true);
 
         return Task.FromResult(new Command(
-            Path.Combine(site.Programs, "glances"),
+            Path.Combine(site.Programs, "python"), "-c", Start,
             "--config", site.PathOf("glances.conf"), "--webserver", "--disable-webui", "--disable-check-update", "--disable-autodiscover",
             "--bind", Loopback, "--port", $"{site.Port}", "-u", User, "--password", "--time", Refresh, "--cached-time", "0",
             "--disable-plugin", "all", "--enable-plugin", Plugins)

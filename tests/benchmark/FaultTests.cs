@@ -1,0 +1,160 @@
+using SciTS.Benchmark.Reports;
+using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Targets;
+using SciTS.Benchmark.Workloads;
+using SciTS.Core;
+using SciTS.Core.Questions;
+using SciTS.Core.Servers;
+using SciTS.Local;
+using SciTS.Local.Processes;
+
+namespace SciTS.Tests.Benchmark;
+
+/// <summary>A fault costs the measurements that it touches, and no others.</summary>
+[Collection(nameof(RealServers))]
+public sealed class FaultTests(RealServers servers) : IDisposable
+{
+    private readonly Bench bench = new();
+
+    public void Dispose() => bench.Dispose();
+
+    [Theory]
+    [InlineData("dropped", "3,992 rows are stored, but 4,000 were acknowledged")]
+    [InlineData("doubled", "4,008 rows are stored")]
+    [InlineData("changed", "not the ones that were sent")]
+    [InlineData("shifted", "not the ones that were sent")]
+    public async Task Wrongly_stored_rows_give_no_figure_and_no_rank(string fault, string expected)
+    {
+        bench.Intercept = (target, _) => target is PostgresTarget ? new TamperedTarget(target) { OnBatch = batch => OracleTests.Spoil(batch.Rows(), fault).ToBatch() } : target;
+        RunResults results = await bench.RunAsync(Bench.Tiny, await servers.ArgumentAsync("postgresql"), await servers.ArgumentAsync("clickhouse"));
+
+        Measurement load = results.Of("postgresql", "scaling");
+        Assert.Equal((MeasurementStatus.Wrong, false, null, null), (load.Status, load.Verified, load.RowsPerSecond, load.LatencyMs));
+        Assert.Contains(expected, Assert.Single(load.Problems));
+        AssertOnlyClickHouseIsRanked(results);
+    }
+
+    [Theory]
+    [InlineData("dropped")]
+    [InlineData("doubled")]
+    [InlineData("changed")]
+    [InlineData("shifted")]
+    [InlineData("empty")]
+    public async Task One_wrong_answer_is_left_out_of_the_timings_and_costs_every_rank(string fault)
+    {
+        int asked = 0;
+        bench.Intercept = (target, _) => target is PostgresTarget
+            ? new TamperedTarget(target) { OnAnswer = (question, answer) => question.Kind == QuestionKind.Downsample && ++asked == 2 ? OracleTests.Spoil(answer, fault) : answer }
+            : target;
+        RunResults results = await bench.RunAsync(Bench.Tiny, await servers.ArgumentAsync("postgresql"), await servers.ArgumentAsync("clickhouse"));
+
+        Measurement query = results.Of("postgresql", "q4");
+        Assert.Equal((MeasurementStatus.Wrong, 3, 1, 0, 2), (query.Status, query.Operations, query.Wrong, query.Failed, query.LatencyMs!.Count));
+        Assert.True(results.Of("postgresql", "q1").Verified);
+        Assert.Single(bench.Read("operations.csv").Split('\n'), line => line.Contains(",wrong,", StringComparison.Ordinal));
+        Assert.Contains("postgresql is not ranked", bench.Read("report.html"));
+        AssertOnlyClickHouseIsRanked(results);
+    }
+
+    [Fact]
+    public async Task A_failed_query_is_counted_and_the_next_ones_still_run()
+    {
+        int asked = 0;
+        bench.Intercept = (target, _) => new TamperedTarget(target) { BeforeQuestion = _ => ObjectDisposedException.ThrowIf(++asked == 1, "=cmd") };
+        RunResults results = await bench.RunAsync(Bench.Tiny, await servers.ArgumentAsync("postgresql"));
+
+        Measurement query = results.Of("postgresql", "q1");
+        Assert.Equal((MeasurementStatus.Failed, 1, 2, false), (query.Status, query.Failed, query.LatencyMs!.Count, results.Passed));
+        Assert.True(results.Of("postgresql", "q4").Verified);
+    }
+
+    [Theory]
+    [InlineData("clickhouse", true, true)]
+    [InlineData("clickhouse", false, false)]
+    [InlineData("influxdb", true, false)]
+    [InlineData("influxdb", false, true)]
+    [InlineData("postgresql", true, true)]
+    [InlineData("postgresql", true, false)]
+    [InlineData("timescaledb", false, true)]
+    [InlineData("timescaledb", false, false)]
+    public async Task A_server_that_hangs_or_dies_fails_only_its_own_measurements(string victim, bool hangs, bool duringLoad)
+    {
+        List<ProcessId> processes = [];
+        void Strike(IManagedServer server, bool now)
+        {
+            lock (processes)
+            {
+                if (now && processes.Count == 0)
+                {
+                    processes.AddRange(server.ProcessIds().Select(ProcessId.Find).OfType<ProcessId>());
+                    processes.ForEach(process => process.Send(hangs ? Signal.Stop : Signal.Kill));
+                }
+            }
+        }
+
+        // The warm-up's rows end an hour after the start.
+        bench.Intercept = (target, server) => server is null ? target : new TamperedTarget(target)
+        {
+            OnBatch = batch =>
+            {
+                Strike(server, duringLoad && batch.Times[0] > Samples.At("2022-01-01T03:00"));
+                return batch;
+            },
+            BeforeQuestion = _ => Strike(server, true),
+        };
+        RunResults results = await bench.RunAsync(
+            bench.Request(Bench.Tiny, victim, await servers.ArgumentAsync("clickhouse-by-sensor")) with { Options = new WorkloadOptions { Timeout = TimeSpan.FromSeconds(hangs ? 3 : 30) } });
+
+        Assert.Equal([!duringLoad, false, false, true, true, true], results.Measurements.Select(measurement => measurement.Verified));
+        Assert.All(results.Measurements.Where(measurement => !measurement.Verified), measurement => Assert.Equal((true, null), (measurement.Failed > 0, measurement.LatencyMs)));
+        Assert.StartsWith("The server no longer answers", results.Targets[0].Problem);
+        Assert.NotEmpty(processes);
+        Assert.DoesNotContain(processes, process => process.IsRunning());
+        Assert.Empty(Directory.GetFileSystemEntries(bench.Folder["data"]));
+    }
+
+    [Fact]
+    public async Task A_server_that_does_not_start_fails_with_its_log_and_so_does_glances()
+    {
+        using var broken = new Bench { Servers = new Unstartable() };
+        RunResults results = await broken.RunAsync(broken.Request(Bench.Tiny, "postgresql", await servers.ArgumentAsync("clickhouse")) with { NoGlances = false });
+
+        Assert.Contains("is not a valid data directory", results.Targets[0].Problem);
+        Assert.Contains(results.Warnings, warning => warning.Problem.StartsWith("Glances could not be started", StringComparison.Ordinal));
+        AssertOnlyClickHouseIsRanked(results);
+    }
+
+    [Fact]
+    public async Task Stopping_keeps_what_was_measured_and_drops_the_database()
+    {
+        using var stop = new CancellationTokenSource();
+        bench.Intercept = (target, _) => new TamperedTarget(target) { BeforeQuestion = _ => stop.Cancel() };
+        RunResults results = await bench.RunAsync(bench.Request(Bench.Tiny, await servers.ArgumentAsync("postgresql"), "influxdb"), stop.Token);
+
+        Assert.Equal(RunStatus.Interrupted, results.Status);
+        Assert.Equal([MeasurementStatus.Verified, MeasurementStatus.Interrupted], results.Measurements.Select(measurement => measurement.Status));
+        using ITarget postgres = await servers.OpenAsync("postgresql");
+        Assert.DoesNotContain(await postgres.ListDatabasesAsync(default), DatabaseNames.IsScratch);
+    }
+
+    private static void AssertOnlyClickHouseIsRanked(RunResults results)
+    {
+        Assert.False(results.Passed);
+        Assert.Equal(["clickhouse", "clickhouse", "clickhouse"], Summary.Compare(results).SelectMany(comparison => comparison.Ranked).Select(measurement => measurement.Target));
+    }
+
+    /// <summary>Leaves PostgreSQL a folder that is no database, and has no Glances.</summary>
+    private sealed class Unstartable : IServerProvider
+    {
+        private readonly LocalServers real = new();
+
+        public Task InstallAsync(IEnumerable<string> names, CancellationToken cancel) =>
+            names.Contains("glances") ? throw new RunException("No network.", "Try later.") : real.InstallAsync(names, cancel);
+
+        public IManagedServer Create(string name, string folder)
+        {
+            Unprivileged.Give(Directory.CreateDirectory(Path.Combine(folder, "data"), UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute).FullName);
+            return real.Create(name, folder);
+        }
+    }
+}

@@ -1,0 +1,10 @@
+namespace SciTS.Speed;
+
+internal sealed record Finding(string What, string Measured, string Target, bool Met)
+{
+    public static double Median(IEnumerable<double> values)
+    {
+        double[] sorted = [.. values.Order()];
+        return (sorted[(sorted.Length - 1) / 2] + sorted[sorted.Length / 2]) / 2;
+    }
+}

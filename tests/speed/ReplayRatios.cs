@@ -1,0 +1,70 @@
+using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Oracle;
+using SciTS.Benchmark.Targets;
+using SciTS.Benchmark.Workloads;
+using SciTS.Core.Servers;
+using SciTS.Local;
+
+namespace SciTS.Speed;
+
+/// <summary>The rate that the command reports, over the rate of ready-made bytes sent to the same server.</summary>
+internal static class ReplayRatios
+{
+    private const int Rounds = 7, Clients = 2, BatchSize = 20_000;
+
+    public static async IAsyncEnumerable<Finding> MeasureAsync(Harness harness)
+    {
+        var servers = new LocalServers();
+        await servers.InstallAsync(TargetKind.DefaultNames, CancellationToken.None);
+        foreach (string name in TargetKind.DefaultNames)
+        {
+            await using IManagedServer server = servers.Create(name, Path.Combine(harness.Folder, name));
+            await server.StartAsync(CancellationToken.None);
+            using ITarget target = TargetKind.Named(name).Open(server.Address, false);
+            _ = await target.DescribeAsync(CancellationToken.None);
+
+            // About five seconds of each.
+            string workload = $"scaling: {{ clients: {Clients}, batch_size: {BatchSize}, rows: {name switch { "clickhouse" => 20e6, "influxdb" => 2e6, _ => 4e6 }} }}";
+            Dataset data = WorkloadFiles.Parse(workload, "speed", new WorkloadOptions()).Loads[0].Data;
+            var replay = new Replay(name, server.Address, data, BatchSize);
+            _ = await ReplayAsync(replay, target, data, check: true);
+
+            List<(double Harness, double Replay)> rounds = [];
+            while (rounds.Count < Rounds)
+            {
+                // They take turns at going first, so that a drift of the machine favours neither.
+                double? before = rounds.Count % 2 == 0 ? await ReplayAsync(replay, target, data) : null;
+                double own = (await harness.RunAsync(workload, name, server.Address)).Measurements[0].RowsPerSecond!.Value;
+                rounds.Add((own, before ?? await ReplayAsync(replay, target, data)));
+                await Console.Error.WriteLineAsync($"{name}, round {rounds.Count}: harness {own:N0} rows/s, replay {rounds[^1].Replay:N0}");
+            }
+
+            double[] ratios = [.. rounds.Select(round => round.Harness / round.Replay)];
+            yield return new(
+                $"Harness / replay, {name}",
+                $"{Finding.Median(ratios):0.00} (rounds {ratios.Min():0.00} to {ratios.Max():0.00}; replay {Finding.Median(rounds.Select(round => round.Replay)) / 1e6:0.00} M rows/s)",
+                "at least 0.9",
+                Finding.Median(ratios) >= 0.9);
+        }
+    }
+
+    /// <param name="check">Whether to prove that the replay stores the same rows as the harness.</param>
+    private static async Task<double> ReplayAsync(Replay replay, ITarget target, Dataset data, bool check = false)
+    {
+        string database = DatabaseNames.NewScratch();
+        await target.CreateAsync(database, CancellationToken.None);
+        double rate = await replay.RunAsync(database, Clients);
+        if (check)
+        {
+            var stored = new Checksum();
+            await target.ScanAsync(database, data, stored.Add, CancellationToken.None);
+            if (Checksum.Of(data, _ => { }, CancellationToken.None).DifferenceFrom(stored) is { } difference)
+            {
+                throw new InvalidOperationException($"The replay is wrong: {difference}");
+            }
+        }
+
+        await target.DropAsync(database, CancellationToken.None);
+        return rate;
+    }
+}

@@ -1,0 +1,66 @@
+using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Running;
+using SciTS.Benchmark.Targets;
+using SciTS.Core.Servers;
+using SciTS.Local;
+
+namespace SciTS.Tests.Support;
+
+/// <summary>Runs the benchmark inside the test's process, in a folder of its own.</summary>
+public sealed class Bench : IRunDisplay, IDisposable
+{
+    public const string Tiny = """
+        sensors: 20
+        timeout: 30s
+        scaling: { clients: 2, batch_size: 500, rows: 4000, span: 6h }
+        queries:
+          runs: 3
+          warmup: 0
+          q1: { window: 30m, sensors: 1..3 }
+          q4: { window: 3h, sensors: 1..3 }
+        """;
+
+    private int runs;
+
+    public TempFolder Folder { get; } = new();
+
+    /// <summary>The folder of the last run's results.</summary>
+    public string Out => Folder[$"out-{runs}"];
+
+    public IServerProvider Servers { get; init; } = new LocalServers();
+
+    internal Func<ITarget, IManagedServer?, ITarget> Intercept { get; set; } = (target, _) => target;
+
+    public RunRequest Request(string workload, params string[] targets) =>
+        new(Folder.Write("workload", workload)) { Targets = targets, Out = Folder[$"out-{++runs}"], DataFolder = Folder["data"], NoGlances = true };
+
+    public Task<RunResults> RunAsync(string workload, params string[] targets) => RunAsync(Request(workload, targets));
+
+    public async Task<RunResults> RunAsync(RunRequest request, CancellationToken cancel = default) =>
+        (await new BenchmarkRun(new RunPlan(request), Servers, this) { Intercept = Intercept }.RunAsync(cancel)).Results;
+
+    public string Read(string file) => File.ReadAllText(Path.Combine(Out, file));
+
+    public void Say(string line)
+    {
+    }
+
+    public Task ShowAsync(string label, long total, Func<Action<long>, Task> work) => work(_ => { });
+
+    public void Dispose() => Folder.Dispose();
+}
+
+public static class ResultChecks
+{
+    public static RunResults AllVerified(this RunResults results)
+    {
+        Assert.Empty(SciTS.Benchmark.Reports.Summary.Problems(results));
+        Assert.NotEmpty(results.Measurements);
+        Assert.All(results.Measurements, measurement => Assert.True(measurement.Verified));
+        Assert.True(results.Passed);
+        return results;
+    }
+
+    public static Measurement Of(this RunResults results, string target, string workload) =>
+        results.Measurements.Single(measurement => measurement.Target == target && measurement.Workload == workload);
+}

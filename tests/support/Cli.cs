@@ -1,0 +1,65 @@
+using System.Collections.Concurrent;
+using System.Diagnostics;
+using SciTS.Local.Processes;
+
+namespace SciTS.Tests.Support;
+
+public sealed record Outcome(int Code, string Output, string Errors)
+{
+    public Outcome Expect(int code)
+    {
+        Assert.True(Code == code, $"Exit code {Code}, not {code}:\n{Output}\n{Errors}");
+        Assert.DoesNotContain("   at ", Errors);
+        return this;
+    }
+}
+
+/// <summary>The real launcher in a process of its own.</summary>
+public sealed class Cli : IDisposable
+{
+    private readonly Process process;
+    private readonly Task<string> output;
+    private readonly ConcurrentQueue<string> errors = [];
+
+    public Cli(TempFolder folder, string[] arguments, params (string Name, string Value)[] environment)
+    {
+        // A shell that started the tests in the background has told them to ignore Ctrl-C.
+        var start = new ProcessStartInfo("env", ["--default-signal=INT", Path.Combine(Root, "scits"), .. arguments])
+        {
+            WorkingDirectory = folder.Path,
+            RedirectStandardOutput = true,
+            RedirectStandardError = true,
+            Environment = { ["XDG_DATA_HOME"] = folder["data"] },
+        };
+        Array.ForEach(environment, variable => start.Environment[variable.Name] = variable.Value);
+        process = Process.Start(start)!;
+        process.ErrorDataReceived += (_, line) => errors.Enqueue(line.Data ?? "");
+        process.BeginErrorReadLine();
+        output = process.StandardOutput.ReadToEndAsync();
+    }
+
+    public static string Root { get; } = Path.GetFullPath(Path.Combine(AppContext.BaseDirectory, "../../../.."));
+
+    internal ProcessId Id => ProcessId.Find(process.Id)!.Value;
+
+    public static async Task<Outcome> RunAsync(TempFolder folder, params string[] arguments)
+    {
+        using var cli = new Cli(folder, arguments);
+        return await cli.EndAsync();
+    }
+
+    public Task SaysAsync(string text) => Wait.UntilAsync(() => errors.Any(line => line.Contains(text, StringComparison.Ordinal)), $"'{text}' is said");
+
+    public async Task<Outcome> EndAsync()
+    {
+        await process.WaitForExitAsync();
+        return new Outcome(process.ExitCode, await output, string.Join('\n', errors));
+    }
+
+    public void Dispose()
+    {
+        process.Kill();
+        process.WaitForExit();
+        process.Dispose();
+    }
+}

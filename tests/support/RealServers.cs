@@ -1,0 +1,53 @@
+using SciTS.Benchmark.Targets;
+using SciTS.Core.Servers;
+using SciTS.Local;
+
+// The tests start real servers, and two at a time would only slow each other.
+[assembly: CollectionBehavior(DisableTestParallelization = true)]
+
+namespace SciTS.Tests.Support;
+
+/// <summary>One of each real server, started when a test first asks for it. To the benchmark they are a user's own.</summary>
+public sealed class RealServers : IAsyncLifetime, IDisposable
+{
+    private readonly TempFolder folder = new();
+    private readonly Dictionary<string, IManagedServer> started = [];
+
+    public static TheoryData<string> Databases => [.. TargetKind.DefaultNames];
+
+    public static TheoryData<string> Adapters => [.. TargetKind.All.Where(kind => kind.Stores).Select(kind => kind.Name)];
+
+    public static async Task<IManagedServer> StartAsync(string service, string path)
+    {
+        var servers = new LocalServers();
+        await servers.InstallAsync([service], default);
+        IManagedServer server = servers.Create(service, path);
+        await server.StartAsync(default);
+        return server;
+    }
+
+    public async Task<IManagedServer> ForAsync(string target)
+    {
+        string service = target == "glances" ? target : TargetKind.Named(target).Service!;
+        return started.GetValueOrDefault(service) ?? (started[service] = await StartAsync(service, folder[service]));
+    }
+
+    /// <summary>The value for --target.</summary>
+    public async Task<string> ArgumentAsync(string target) => $"{target}={(await ForAsync(target)).Address.ToUrlWithPassword()}";
+
+    public Task InitializeAsync() => Task.CompletedTask;
+
+    public Task DisposeAsync() => Task.WhenAll(started.Values.Select(server => server.StopAsync()));
+
+    public void Dispose() => folder.Dispose();
+
+    internal async Task<ITarget> OpenAsync(string target)
+    {
+        ITarget adapter = TargetKind.Named(target).Open((await ForAsync(target)).Address, false);
+        await adapter.DescribeAsync(default);
+        return adapter;
+    }
+}
+
+[CollectionDefinition(nameof(RealServers))]
+public sealed class RealServersShared : ICollectionFixture<RealServers>;

@@ -1,0 +1,59 @@
+using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Targets;
+using SciTS.Core;
+using SciTS.Core.Questions;
+
+namespace SciTS.Tests.Support;
+
+/// <summary>A real adapter, with a hook on what goes in and on what comes out, for the faults that a real server will not make.</summary>
+internal sealed class TamperedTarget(ITarget real) : ITarget
+{
+    public Func<SampleBatch, SampleBatch> OnBatch { get; init; } = batch => batch;
+
+    public Action<Question> BeforeQuestion { get; init; } = _ => { };
+
+    public Func<Question, List<AnswerRow>, List<AnswerRow>> OnAnswer { get; init; } = (_, answer) => answer;
+
+    public Task<ServerFacts> DescribeAsync(CancellationToken cancel) => real.DescribeAsync(cancel);
+
+    public Task<IReadOnlyList<string>> ListDatabasesAsync(CancellationToken cancel) => real.ListDatabasesAsync(cancel);
+
+    public Task CreateAsync(string database, CancellationToken cancel) => real.CreateAsync(database, cancel);
+
+    public Task DropAsync(string database, CancellationToken cancel) => real.DropAsync(database, cancel);
+
+    public Task WriteMarkAsync(string database, string mark, CancellationToken cancel) => real.WriteMarkAsync(database, mark, cancel);
+
+    public Task<string?> ReadMarkAsync(string database, CancellationToken cancel) => real.ReadMarkAsync(database, cancel);
+
+    public async Task<IBatchWriter> OpenWriterAsync(string database, CancellationToken cancel) => new Writer(await real.OpenWriterAsync(database, cancel), this);
+
+    public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) => new Reader(await real.OpenReaderAsync(database, cancel), this);
+
+    public Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel) => real.ScanAsync(database, loaded, onRow, cancel);
+
+    public Task<long?> SettleAsync(string database, CancellationToken cancel) => real.SettleAsync(database, cancel);
+
+    public void Dispose() => real.Dispose();
+
+    private sealed class Writer(IBatchWriter real, TamperedTarget hooks) : IBatchWriter
+    {
+        public void Encode(SampleBatch batch) => real.Encode(hooks.OnBatch(batch));
+
+        public Task SendAsync(CancellationToken cancel) => real.SendAsync(cancel);
+
+        public ValueTask DisposeAsync() => real.DisposeAsync();
+    }
+
+    private sealed class Reader(IQuestionReader real, TamperedTarget hooks) : IQuestionReader
+    {
+        public async Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel)
+        {
+            hooks.BeforeQuestion(question);
+            return hooks.OnAnswer(question, await real.AskAsync(question, cancel));
+        }
+
+        public ValueTask DisposeAsync() => real.DisposeAsync();
+    }
+}

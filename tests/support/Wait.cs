@@ -1,0 +1,14 @@
+using System.Diagnostics;
+
+namespace SciTS.Tests.Support;
+
+public static class Wait
+{
+    public static async Task UntilAsync(Func<bool> condition, string what)
+    {
+        for (var waited = Stopwatch.StartNew(); !condition(); await Task.Delay(20))
+        {
+            Assert.True(waited.Elapsed < TimeSpan.FromMinutes(2), $"Gave up waiting until {what}.");
+        }
+    }
+}

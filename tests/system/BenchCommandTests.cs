@@ -1,0 +1,117 @@
+using System.Text.Json;
+using SciTS.Local.Processes;
+
+namespace SciTS.Tests.EndToEnd;
+
+[Collection(nameof(RealServers))]
+public sealed class BenchCommandTests(RealServers servers) : IDisposable
+{
+    private const string Endless = "batching: { batch_size: 100, rows: 100 }\nscaling: { batch_size: 10, rows: 10_000_000 }";
+
+    private readonly TempFolder folder = new();
+
+    public void Dispose() => folder.Dispose();
+
+    [Theory]
+    [InlineData("bench run smok", "Did you mean 'smoke'?")]
+    [InlineData("bench run --dryrun", "Did you mean '--dry-run'?")]
+    [InlineData("bench run smoke --taget clickhouse=http://me:secret@db.example", "Did you mean '--target'?")]
+    [InlineData("bench run smoke write clickhouse=http://me:secret@db.example", "is not understood here")]
+    [InlineData("bench run --target influx", "Did you mean 'influxdb'?")]
+    [InlineData("bench run --target http://me:secret@db.example", "NAME=URL")]
+    [InlineData("bench run smoke raed", "Did you mean 'read'?")]
+    [InlineData("bench run --scale 0,5", "decimals with a point")]
+    [InlineData("bench run --scale 0", "must be above 0")]
+    [InlineData("bench run --keep --database a;b", "cannot be the database's name")]
+    [InlineData("bench run --out", "--out")]
+    [InlineData("bench show paperr", "Did you mean 'paper'?")]
+    [InlineData("bench", "A command is missing: run, show")]
+    [InlineData("bnech", "Did you mean 'bench'?")]
+    public async Task Bad_usage_exits_with_2_and_writes_nothing(string arguments, string expected)
+    {
+        Outcome outcome = (await Cli.RunAsync(folder, arguments.Split(' '))).Expect(2);
+        Assert.Contains(expected, outcome.Errors);
+        Assert.DoesNotContain("secret", outcome.Errors);
+        Assert.Equal("", outcome.Output);
+        Assert.Empty(Directory.GetFileSystemEntries(folder.Path));
+    }
+
+    [Fact]
+    public async Task A_shown_workload_dry_runs_like_the_built_in_and_writes_nothing()
+    {
+        folder.Write("mine.yaml", (await Cli.RunAsync(folder, "bench", "show", "paper")).Expect(0).Output);
+        string plan = (await Cli.RunAsync(folder, "bench", "run", "mine.yaml", "--dry-run")).Expect(0).Output;
+        Assert.Contains("4,503,000,000", plan);
+        Assert.Matches(@"postgresql .* 322 GB", plan);
+        Assert.Equal(plan.Split("The run needs")[0], (await Cli.RunAsync(folder, "bench", "run", "paper", "--dry-run")).Output.Split("The run needs")[0]);
+        Assert.Single(Directory.GetFileSystemEntries(folder.Path));
+    }
+
+    [Fact]
+    public async Task Results_are_never_overwritten()
+    {
+        string[] run = ["bench", "run", "smoke", "--target", "null"];
+        Assert.All(await Task.WhenAll(Cli.RunAsync(folder, run), Cli.RunAsync(folder, run)), outcome => outcome.Expect(0));
+        string[] earlier = Directory.GetDirectories(folder["results"]);
+        Assert.Equal(2, earlier.Length);
+
+        string before = File.ReadAllText($"{earlier[0]}/results.json");
+        Assert.Contains("never overwritten", (await Cli.RunAsync(folder, [.. run, "--out", earlier[0]])).Expect(2).Errors);
+        Assert.Equal(before, File.ReadAllText($"{earlier[0]}/results.json"));
+        Assert.All(Measurements(earlier[0]), measurement => Assert.Equal(("unchecked", false), (measurement.GetProperty("status").GetString(), measurement.GetProperty("verified").GetBoolean())));
+    }
+
+    [Fact]
+    public async Task Locale_and_time_zone_change_nothing_and_the_password_may_come_from_the_environment()
+    {
+        var postgres = (await servers.ForAsync("postgresql")).Address;
+        async Task<string[]> OperationsAsync(string locale, string zone)
+        {
+            using var cli = new Cli(
+                folder, ["bench", "run", "smoke", "--target", $"postgresql={postgres}", "--no-glances", "--out", locale], ("LC_ALL", locale), ("TZ", zone), ("PGTZ", zone), ("SCITS_POSTGRESQL_PASSWORD", postgres.Password!));
+            (await cli.EndAsync()).Expect(0);
+
+            // Without the client, the start and the latency, which differ from run to run.
+            return [.. File.ReadLines(folder[$"{locale}/operations.csv"]).Select(line => string.Join(',', line.Split(',').Where((_, column) => column is not (5 or 7 or 8)))).Order(StringComparer.Ordinal)];
+        }
+
+        Assert.Equal(await OperationsAsync("C", "UTC"), await OperationsAsync("de_DE.UTF-8", "Asia/Kathmandu"));
+    }
+
+    [Fact]
+    public async Task A_server_that_dies_gives_exit_1_and_the_other_results()
+    {
+        using var cli = new Cli(folder, ["bench", "run", folder.Write("w.yaml", Endless), "--target", "influxdb", "--target", "null", "--no-glances", "--out", "out"]);
+        await cli.SaysAsync("influxdb batching");
+        cli.Id.Tree()[1].Send(Signal.Kill);
+        Assert.Contains("FAILED", (await cli.EndAsync()).Expect(1).Output);
+        Assert.Equal(["verified", "failed", "unchecked", "unchecked"], Measurements(folder["out"]).Select(measurement => measurement.GetProperty("status").GetString()));
+    }
+
+    [Theory]
+    [InlineData(2, "interrupted")]
+    [InlineData(15, "interrupted")]
+    [InlineData(9, "running")]
+    public async Task A_signal_keeps_what_was_measured_and_ends_what_was_started(int signal, string status)
+    {
+        using var cli = new Cli(folder, ["bench", "run", folder.Write("w.yaml", Endless), "--target", "postgresql", "--out", "out"]);
+        await cli.SaysAsync("postgresql batching");
+        List<ProcessId> tree = cli.Id.Tree();
+        Assert.InRange(tree.Count, 4, 50);
+        cli.Id.Send((Signal)signal);
+        (await cli.EndAsync()).Expect(128 + signal);
+
+        await Wait.UntilAsync(() => !tree.Exists(process => process.IsRunning()), "the servers have ended");
+        Assert.Equal(status, JsonDocument.Parse(File.ReadAllText(folder["out/results.json"])).RootElement.GetProperty("status").GetString());
+        Assert.True(Measurements(folder["out"])[0].GetProperty("verified").GetBoolean());
+        Assert.Contains("The run ", File.ReadAllText(folder["out/report.html"]));
+
+        // What a killed run leaves on disk goes with the next one.
+        Assert.Equal(signal == 9 ? 1 : 0, Directory.GetDirectories(folder["data/scits/bench"]).Length);
+        (await Cli.RunAsync(folder, "bench", "run", "smoke", "--target", "null")).Expect(0);
+        Assert.Empty(Directory.GetDirectories(folder["data/scits/bench"]));
+    }
+
+    private static JsonElement[] Measurements(string results) =>
+        [.. JsonDocument.Parse(File.ReadAllText($"{results}/results.json")).RootElement.GetProperty("measurements").EnumerateArray()];
+}
