@@ -14,6 +14,9 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
     private const int FailuresToGiveUp = 3;
     private const int LongestSeries = 300;
 
+    // The kernel counts processor time in hundredths of a second.
+    private const double ShortestSampleSeconds = 0.05;
+
     private static readonly TimeSpan ReplyLimit = TimeSpan.FromSeconds(5);
 
     private readonly HttpClient http = HttpClients.For(address);
@@ -44,7 +47,7 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
         {
             (long now, double seconds) = (Timestamps.Now, clock.Elapsed.TotalSeconds);
             using GlancesReply? reply = await ReadAsync(cancel);
-            if (reply is not null && previous is not null && reply.Fingerprint != previous)
+            if (reply is not null && previous is not null && reply.Fingerprint != previous && seconds - (samples.LastOrDefault()?.Seconds ?? 0) >= ShortestSampleSeconds)
             {
                 samples.Add(reply.ToSample(seconds, databaseProcesses()));
                 onSample(now, samples[^1]);

@@ -165,7 +165,9 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
 
         // The first bucket is labelled before the window starts, and an outer query's bounds must let it through.
         string Labels() => $"time >= {Timestamps.BucketStart(question.From, question.Every)} AND time < {question.To}";
-        string Side(int sensor) => $"(SELECT {function}(value) AS side{sensor} {Rows(question.Sensors[sensor])} GROUP BY {buckets} fill(none))";
+
+        // With two subqueries that give integers, as count does, version 1.6 loses the second.
+        string Side(int sensor) => $"(SELECT {function}(value) * 1.0 AS side{sensor} {Rows(question.Sensors[sensor])} GROUP BY {buckets} fill(none))";
 
         // InfluxQL has no HAVING, no join, and no exponents in numbers.
         return question.Kind switch

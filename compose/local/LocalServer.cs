@@ -1,5 +1,6 @@
 using System.Data.Common;
 using System.Diagnostics;
+using System.Net;
 using SciTS.Core;
 using SciTS.Core.Servers;
 using SciTS.Local.Processes;
@@ -79,21 +80,7 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         }
     }
 
-    public async Task<bool> AnswersAsync(CancellationToken cancel)
-    {
-        using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
-        limit.CancelAfter(ProbeLimit);
-        try
-        {
-            await recipe.ProbeAsync(Site, limit.Token);
-            return true;
-        }
-        catch (Exception error) when (error is HttpRequestException or IOException or DbException or TimeoutException or OperationCanceledException)
-        {
-            cancel.ThrowIfCancellationRequested();
-            return false;
-        }
-    }
+    public async Task<bool> AnswersAsync(CancellationToken cancel) => await ProbeAsync(cancel) is null;
 
     public IReadOnlySet<int> ProcessIds() => (state.Process?.Tree() ?? []).Select(process => process.Number).ToHashSet();
 
@@ -137,11 +124,33 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         return true;
     }
 
+    /// <returns>Null if a login works.</returns>
+    private async Task<Exception?> ProbeAsync(CancellationToken cancel)
+    {
+        using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
+        limit.CancelAfter(ProbeLimit);
+        try
+        {
+            await recipe.ProbeAsync(Site, limit.Token);
+            return null;
+        }
+        catch (Exception error) when (error is HttpRequestException or IOException or DbException or TimeoutException or OperationCanceledException)
+        {
+            cancel.ThrowIfCancellationRequested();
+            return error;
+        }
+    }
+
     private async Task WaitUntilReadyAsync(Process process, CancellationToken cancel)
     {
         var waited = Stopwatch.StartNew();
-        while (!await AnswersAsync(cancel))
+        while (await ProbeAsync(cancel) is { } refusal)
         {
+            if (refusal is HttpRequestException { StatusCode: HttpStatusCode.Unauthorized } or DbException { SqlState: "28P01" })
+            {
+                throw new RunException($"{recipe.Name} refuses the password in {Folder}/state.json.", "If you changed the password, write it there. Otherwise use another --data-dir.");
+            }
+
             if (process.HasExited || waited.Elapsed > StartLimit)
             {
                 throw Failure(process.HasExited ? $"ended with code {process.ExitCode} while it was starting" : $"did not answer within {Durations.Format(StartLimit)}");

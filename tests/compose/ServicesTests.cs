@@ -68,6 +68,15 @@ public sealed class ServicesTests : IAsyncLifetime, IDisposable
     }
 
     [Fact]
+    public async Task A_changed_password_is_named_instead_of_waited_for()
+    {
+        await UrlsAsync("up", "influxdb");
+        await UrlsAsync("down");
+        (ServerState.Load(folder["servers/influxdb"])! with { Password = "another" }).Save(folder["servers/influxdb"]);
+        Assert.Contains("refuses the password", (await ServicesAsync("up", "influxdb")).Expect(1).Errors);
+    }
+
+    [Fact]
     public async Task A_mistyped_name_gets_the_nearest() => Assert.Contains("Did you mean 'postgresql'?", (await ServicesAsync("up", "postgres")).Expect(2).Errors);
 
     private Task<Outcome> ServicesAsync(params string[] arguments) => Cli.RunAsync(folder, ["services", .. arguments, "--data-dir", "servers"]);

@@ -102,9 +102,12 @@ public class ReportTests(SmokeRun run) : IClassFixture<SmokeRun>
             Path.Combine(Bundles.FolderOf("browser"), "browser"), [$"--user-data-dir={run.Folder[$"profile-{width}"]}", $"--window-size={width},900", "--dump-dom", new Uri(copy).AbsoluteUri])
         {
             RedirectStandardOutput = true,
+            RedirectStandardError = true,
         })!;
+        Task<string> log = browser.StandardError.ReadToEndAsync();
         using IDocument page = new HtmlParser().ParseDocument(await browser.StandardOutput.ReadToEndAsync());
         await browser.WaitForExitAsync();
+        Assert.True(browser.ExitCode == 0, await log);
         Assert.Equal("text true, outside , overflow false", page.Title);
     }
 }

@@ -49,6 +49,9 @@ internal sealed class ClickHouseRecipe : Recipe
               <users_config>{SecurityElement.Escape(site.PathOf("users.xml"))}</users_config>
               <timezone>UTC</timezone>
               <background_pool_size>16</background_pool_size>
+              <background_schedule_pool_size>512</background_schedule_pool_size>
+              <background_streaming_schedule_pool_size>16</background_streaming_schedule_pool_size>
+              <background_common_pool_size>8</background_common_pool_size>
               <max_server_memory_usage_to_ram_ratio>0.9</max_server_memory_usage_to_ram_ratio>
             </clickhouse>
             """);
@@ -59,7 +62,7 @@ internal sealed class ClickHouseRecipe : Recipe
             $"--path={site.PathOf("data")}",
             $"--config-file={site.PathOf("config.xml")}",
             "--logger.console",
-            "--logger.level=warning",
+            "--log-level=warning",
             $"--listen_host={Loopback}",
             $"--http_port={site.Port}",
             $"--tcp_port={site.SidePort}",

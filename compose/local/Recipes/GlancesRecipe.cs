@@ -12,7 +12,7 @@ internal sealed class GlancesRecipe(int majorVersion = 4) : Recipe
     private const string Plugins = "cpu,mem,memswap,diskio,network,processcount,processlist,system,core";
 
     // Glances samples only when asked. A short refresh time lets it answer afresh at the end of a short measurement.
-    private const string Refresh = "0.05";
+    private const string Refresh = "0.001";
 
     // Glances updates its plugins in the order of their folder. Unless that is sorted, the process list may be one sample behind.
     private const string Start = "import os; listdir = os.listdir; os.listdir = lambda *path: sorted(listdir(*path)); import glances; glances.main()";
@@ -53,6 +53,7 @@ internal sealed class GlancesRecipe(int majorVersion = 4) : Recipe
     public override Task ProbeAsync(Site site, CancellationToken cancel) => GetAsync(site, $"api/{majorVersion}/mem", cancel);
 
     // The hash of Glances' password file.
-    private static string Hash(string text, string salt) =>
-        Convert.ToHexStringLower(Rfc2898DeriveBytes.Pbkdf2(text, Encoding.UTF8.GetBytes(salt), 100_000, HashAlgorithmName.SHA256, 128));
+    private string Hash(string text, string salt) => Convert.ToHexStringLower(majorVersion == 3
+        ? SHA256.HashData(Encoding.UTF8.GetBytes(salt + text))
+        : Rfc2898DeriveBytes.Pbkdf2(text, Encoding.UTF8.GetBytes(salt), 100_000, HashAlgorithmName.SHA256, 128));
 }
