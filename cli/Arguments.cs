@@ -11,9 +11,16 @@ internal static class Arguments
     public static bool LooksLikeOption(string word) => word.StartsWith("--", StringComparison.Ordinal);
 
     public static Option<T> Option<T>(string name, string placeholder, string description, Func<Setting, T> read) =>
-        new(name) { HelpName = placeholder, Description = description, Arity = ArgumentArity.ExactlyOne, CustomParser = result => Read(result, name, read) };
+        new(name)
+        {
+            HelpName = placeholder,
+            Description = description,
+            Arity = ArgumentArity.ExactlyOne,
+            CustomParser = result => Read(result, name, read),
+        };
 
-    public static Option<string> Text(string name, string placeholder, string description) => Option(name, placeholder, description, value => value.Text());
+    public static Option<string> Text(string name, string placeholder, string description) =>
+        Option(name, placeholder, description, value => value.Text());
 
     public static T? Read<T>(ArgumentResult result, string name, Func<Setting, T> read)
     {

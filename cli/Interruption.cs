@@ -26,12 +26,12 @@ internal sealed class Interruption : IDisposable
     }
 
     private PosixSignalRegistration Register(PosixSignal signal, int number) => PosixSignalRegistration.Create(signal, context =>
-    {
-        context.Cancel = ExitCode is null || Environment.TickCount64 - firstAt < EchoMilliseconds;
-        if (ExitCode is null)
         {
-            (firstAt, ExitCode) = (Environment.TickCount64, 128 + number);
-            _ = source.CancelAsync();
-        }
-    });
+            context.Cancel = ExitCode is null || Environment.TickCount64 - firstAt < EchoMilliseconds;
+            if (ExitCode is null)
+            {
+                (firstAt, ExitCode) = (Environment.TickCount64, 128 + number);
+                _ = source.CancelAsync();
+            }
+        });
 }

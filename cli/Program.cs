@@ -52,9 +52,17 @@ static InputException UsageError(ParseResult parsed)
     string[] valid = [.. command.Subcommands.Select(sub => sub.Name), .. command.Options.Select(option => option.Name)];
 
     // An unknown option is taken for an argument where the command has one to fill.
-    string? stray = parsed.Tokens.Where(token => token.Type == TokenType.Argument).Select(token => token.Value).FirstOrDefault(Arguments.LooksLikeOption)
+    string? stray = parsed
+        .Tokens.Where(token => token.Type == TokenType.Argument)
+        .Select(token => token.Value)
+        .FirstOrDefault(Arguments.LooksLikeOption)
         ?? (parsed.UnmatchedTokens is [var unmatched, ..] ? unmatched : null);
     return stray is null
-        ? new InputException(command.Subcommands.Count > 0 ? $"A command is missing: {string.Join(", ", command.Subcommands.Select(sub => sub.Name))}." : parsed.Errors[0].Message, help)
+        ? new InputException(
+            command.Subcommands.Count > 0
+                ? $"A command is missing: {string.Join(", ", command.Subcommands.Select(sub => sub.Name))}."
+                : parsed.Errors[0].Message,
+            help
+        )
         : new InputException($"'{stray}' is not understood here.", $"Did you mean '{Spelling.Nearest(stray.Split('=')[0], valid)}'? {help}");
 }

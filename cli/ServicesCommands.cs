@@ -8,38 +8,59 @@ namespace SciTS.Cli;
 
 internal static class ServicesCommands
 {
-    public static Command Create() => new("services", "Run database servers and Glances on this machine, without Docker.")
-    {
-        Verb("up", "Start servers, and leave them running.", (services, cancel) => services.UpAsync(cancel)),
-        Verb("down", "Stop servers. Their data stays.", (services, _) => services.DownAsync()),
-        Verb("status", "Show which servers answer, and where.", (_, _) => Task.CompletedTask),
-    };
+    public static Command Create() =>
+        new("services", "Run database servers and Glances on this machine, without Docker.")
+        {
+            Verb("up", "Start servers, and leave them running.", (services, cancel) => services.UpAsync(cancel)),
+            Verb("down", "Stop servers. Their data stays.", (services, _) => services.DownAsync()),
+            Verb("status", "Show which servers answer, and where.", (_, _) => Task.CompletedTask),
+        };
 
     private static Command Verb(string name, string description, Func<Services, CancellationToken, Task> act)
     {
-        Argument<string[]> names = new Argument<string[]>("NAME") { Description = $"{string.Join(", ", LocalServers.Names)}. Default: all." }.RefusingOptions();
+        Argument<string[]> names = new Argument<string[]>("NAME")
+        {
+            Description = $"{string.Join(", ", LocalServers.Names)}. Default: all.",
+        }.RefusingOptions();
         Option<string> dataFolder = Arguments.Text("--data-dir", "DIR", "Where the servers keep their data. Default: ~/.local/share/scits/services.");
         var json = new Option<bool>("--json") { Description = """Print {"NAME": "URL"} for those that are up. These URLs hold the passwords.""" };
         var command = new Command(name, description) { names, dataFolder, json };
-        command.SetAction(async (parsed, cancel) =>
-        {
-            var services = new Services(parsed.GetValue(dataFolder) ?? UserFolders.Data("services"), parsed.GetValue(names) ?? [], new Terminal().Say);
-            await act(services, cancel);
-            ServiceStatus[] all = await services.StatusAsync(cancel);
-            if (parsed.GetValue(json))
+        command.SetAction(
+            async (parsed, cancel) =>
             {
-                Console.WriteLine(JsonSerializer.Serialize(all.Where(one => one.State == ServiceState.Up).ToDictionary(one => one.Name, one => one.Address!.ToUrlWithPassword())));
-            }
-            else
-            {
-                Terminal.Print(new TextTable(
-                    ["Service", "State", "URL (--json adds the password)"],
-                    [.. all.Select(IReadOnlyList<Cell> (one) => [one.Name, one.State.ToString().ToLowerInvariant(), one.Address?.ToString() ?? ""])],
-                    TextColumns: 3));
-            }
+                var services = new Services(
+                    parsed.GetValue(dataFolder) ?? UserFolders.Data("services"),
+                    parsed.GetValue(names) ?? [],
+                    new Terminal().Say
+                );
+                await act(services, cancel);
+                ServiceStatus[] all = await services.StatusAsync(cancel);
+                if (parsed.GetValue(json))
+                {
+                    Console.WriteLine(
+                        JsonSerializer.Serialize(
+                            all.Where(one => one.State == ServiceState.Up).ToDictionary(one => one.Name, one => one.Address!.ToUrlWithPassword())
+                        )
+                    );
+                }
+                else
+                {
+                    Terminal.Print(
+                        new TextTable(
+                            ["Service", "State", "URL (--json adds the password)"],
+                            [
+                                .. all.Select(
+                                    IReadOnlyList<Cell> (one) => [one.Name, one.State.ToString().ToLowerInvariant(), one.Address?.ToString() ?? ""]
+                                ),
+                            ],
+                            TextColumns: 3
+                        )
+                    );
+                }
 
-            return all.Any(one => one.State == ServiceState.Unresponsive) ? 1 : 0;
-        });
+                return all.Any(one => one.State == ServiceState.Unresponsive) ? 1 : 0;
+            }
+        );
         return command;
     }
 }

@@ -15,25 +15,36 @@ internal sealed class Terminal : IRunDisplay
 
     public static void Print(TextTable table)
     {
-        IAnsiConsole output = AnsiConsole.Create(new AnsiConsoleSettings
-        {
-            Out = new AnsiConsoleOutput(Console.Out),
-            Ansi = Console.IsOutputRedirected ? AnsiSupport.No : AnsiSupport.Detect,
-            Enrichment = new ProfileEnrichment { UseDefaultEnrichers = false },
-        });
+        IAnsiConsole output = AnsiConsole.Create(
+            new AnsiConsoleSettings
+            {
+                Out = new AnsiConsoleOutput(Console.Out),
+                Ansi = Console.IsOutputRedirected ? AnsiSupport.No : AnsiSupport.Detect,
+                Enrichment = new ProfileEnrichment { UseDefaultEnrichers = false },
+            }
+        );
 
         // In a file, no line is too long.
         output.Profile.Width = Console.IsOutputRedirected ? 1000 : output.Profile.Width;
         var drawn = new Table { Border = Console.IsOutputRedirected ? TableBorder.Markdown : TableBorder.Simple };
-        drawn.AddColumns([.. table.Header.Select((title, column) => new TableColumn(new Text(title)) { Alignment = column < table.TextColumns ? Justify.Left : Justify.Right })]);
+        drawn.AddColumns([
+            .. table.Header.Select(
+                (title, column) => new TableColumn(new Text(title)) { Alignment = column < table.TextColumns ? Justify.Left : Justify.Right }
+            ),
+        ]);
         foreach (IReadOnlyList<Cell> row in table.Rows)
         {
-            drawn.AddRow(row.Select(cell => new Text(cell.Text, cell.Emphasis switch
-            {
-                Emphasis.Best => new Style(Color.Green, decoration: Decoration.Bold),
-                Emphasis.Bad => new Style(Color.Red, decoration: Decoration.Bold),
-                _ => Style.Plain,
-            })));
+            drawn.AddRow(
+                row.Select(cell => new Text(
+                    cell.Text,
+                    cell.Emphasis switch
+                    {
+                        Emphasis.Best => new Style(Color.Green, decoration: Decoration.Bold),
+                        Emphasis.Bad => new Style(Color.Red, decoration: Decoration.Bold),
+                        _ => Style.Plain,
+                    }
+                ))
+            );
         }
 
         output.Write(drawn);
@@ -66,7 +77,10 @@ internal sealed class Terminal : IRunDisplay
         }
 
         progress.Profile.Capabilities.Interactive = true;
-        return progress.Progress().AutoClear(true).AutoRefresh(false)
+        return progress
+            .Progress()
+            .AutoClear(true)
+            .AutoRefresh(false)
             .Columns(new TaskDescriptionColumn(), new ProgressBarColumn { Width = 24 }, new PercentageColumn(), new RemainingTimeColumn())
             .StartAsync(context =>
             {

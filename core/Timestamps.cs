@@ -36,8 +36,11 @@ public static partial class Timestamps
         Match match = Iso8601().Match(text.Trim());
         string zone = match.Groups["zone"].Value.ToUpperInvariant() is "" or "Z" or "UTC" ? "Z" : match.Groups["zone"].Value;
         string clock = match.Groups["clock"].Success ? match.Groups["clock"].Value : "00:00";
-        if (!match.Success || !DateTimeOffset.TryParse($"{match.Groups["date"]} {clock}{zone}", CultureInfo.InvariantCulture, out DateTimeOffset whole)
-            || whole.Year is < 1678 or > 2261)
+        if (
+            !match.Success
+            || !DateTimeOffset.TryParse($"{match.Groups["date"]} {clock}{zone}", CultureInfo.InvariantCulture, out DateTimeOffset whole)
+            || whole.Year is < 1678 or > 2261
+        )
         {
             return false;
         }
@@ -54,6 +57,7 @@ public static partial class Timestamps
 
     [GeneratedRegex(
         @"^(?<date>[0-9]{4}-[0-9]{1,2}-[0-9]{1,2})([T ](?<clock>[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?)((?<=:.*:.*)[.,](?<fraction>[0-9]{1,9}))?)? ?(?<zone>Z|UTC|[+-][0-9]{2}(:?[0-9]{2})?)?$",
-        RegexOptions.IgnoreCase | RegexOptions.ExplicitCapture)]
+        RegexOptions.IgnoreCase | RegexOptions.ExplicitCapture
+    )]
     private static partial Regex Iso8601();
 }

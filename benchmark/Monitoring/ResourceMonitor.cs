@@ -47,7 +47,12 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
         {
             (long now, double seconds) = (Timestamps.Now, clock.Elapsed.TotalSeconds);
             using GlancesReply? reply = await ReadAsync(cancel);
-            if (reply is not null && previous is not null && reply.Fingerprint != previous && seconds - (samples.LastOrDefault()?.Seconds ?? 0) >= ShortestSampleSeconds)
+            if (
+                reply is not null
+                && previous is not null
+                && reply.Fingerprint != previous
+                && seconds - (samples.LastOrDefault()?.Seconds ?? 0) >= ShortestSampleSeconds
+            )
             {
                 samples.Add(reply.ToSample(seconds, databaseProcesses()));
                 onSample(now, samples[^1]);
@@ -63,8 +68,7 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
             {
                 await working.WaitAsync(interval, CancellationToken.None).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
                 await SampleAsync();
-            }
-            while (!working.IsCompleted);
+            } while (!working.IsCompleted);
         }
         finally
         {
@@ -75,7 +79,10 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
         {
             int perPoint = (samples.Count + LongestSeries - 1) / LongestSeries;
             measurement.Resources = ResourceSample.Mean(samples, from: 0);
-            measurement.ResourceSeries = [.. samples.Chunk(perPoint).Select((chunk, i) => ResourceSample.Mean(chunk, i == 0 ? 0 : samples[(i * perPoint) - 1].Seconds))];
+            measurement.ResourceSeries =
+            [
+                .. samples.Chunk(perPoint).Select((chunk, i) => ResourceSample.Mean(chunk, i == 0 ? 0 : samples[(i * perPoint) - 1].Seconds)),
+            ];
         }
     }
 
@@ -93,7 +100,9 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
         try
         {
             var reply = new GlancesReply(await GetAllAsync(limit.Token));
-            Machine = reply.Machine is { Cores: null, MemoryBytes: null } ? throw new JsonException("The reply has no figures of Glances.") : reply.Machine;
+            Machine = reply.Machine is { Cores: null, MemoryBytes: null }
+                ? throw new JsonException("The reply has no figures of Glances.")
+                : reply.Machine;
             failuresInARow = 0;
             return reply;
         }

@@ -6,16 +6,18 @@ namespace SciTS.Benchmark.Monitoring;
 /// <summary>The hardware that the benchmark runs on. It leaves out the host's name, so that results can be shared.</summary>
 internal static class ThisMachine
 {
-    public static Machine Describe(string dataFolder) => new(
-        File.ReadLines("/proc/cpuinfo").FirstOrDefault(line => line.StartsWith("model name", StringComparison.Ordinal))?.Split(':', 2)[1].Trim()
-            ?? RuntimeInformation.OSArchitecture.ToString(),
-        Environment.ProcessorCount,
-        GC.GetGCMemoryInfo().TotalAvailableMemoryBytes,
-        $"{RuntimeInformation.OSDescription}, Linux {Environment.OSVersion.Version.ToString(2)}")
-    {
-        Disk = DriveOf(dataFolder).DriveFormat,
-        Runtime = RuntimeInformation.FrameworkDescription,
-    };
+    public static Machine Describe(string dataFolder) =>
+        new(
+            File.ReadLines("/proc/cpuinfo").FirstOrDefault(line => line.StartsWith("model name", StringComparison.Ordinal))?.Split(':', 2)[1].Trim()
+                ?? RuntimeInformation.OSArchitecture.ToString(),
+            Environment.ProcessorCount,
+            GC.GetGCMemoryInfo().TotalAvailableMemoryBytes,
+            $"{RuntimeInformation.OSDescription}, Linux {Environment.OSVersion.Version.ToString(2)}"
+        )
+        {
+            Disk = DriveOf(dataFolder).DriveFormat,
+            Runtime = RuntimeInformation.FrameworkDescription,
+        };
 
     /// <summary>The file system that a folder is on, or would be on if it were made.</summary>
     public static DriveInfo DriveOf(string folder) =>

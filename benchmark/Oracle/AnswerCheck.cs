@@ -16,7 +16,8 @@ internal static class AnswerCheck
     /// <returns>The first difference, or null if there is none.</returns>
     public static string? Difference(Question question, IReadOnlyList<AnswerRow> right, IReadOnlyList<AnswerRow> given)
     {
-        bool exact = question.Kind is QuestionKind.Raw or QuestionKind.OutOfRange
+        bool exact =
+            question.Kind is QuestionKind.Raw or QuestionKind.OutOfRange
             || question.Function is AggregateFunction.Min or AggregateFunction.Max or AggregateFunction.Count;
         int agreed = 0;
         while (agreed < right.Count && agreed < given.Count && Agree(right[agreed], given[agreed], exact ? 0 : Tolerance))
@@ -35,7 +36,9 @@ internal static class AnswerCheck
 
     // Written so that NaN agrees with nothing.
     private static bool Agree(AnswerRow right, AnswerRow given, double tolerance) =>
-        right.Time == given.Time && right.Sensor == given.Sensor && right.Max == given.Max
+        right.Time == given.Time
+        && right.Sensor == given.Sensor
+        && right.Max == given.Max
         && Math.Abs(right.Value - given.Value) <= tolerance * Math.Max(Math.Abs(right.Value), Dataset.ValueLimit);
 
     private static string Describe(QuestionKind kind, IReadOnlyList<AnswerRow> answer, int index)

@@ -9,20 +9,25 @@ internal static class RightAnswers
 {
     public static List<AnswerRow> To(Question question, Dataset data)
     {
-        List<AnswerRow> answer = [.. question.Kind switch
-        {
-            QuestionKind.Raw => question.Sensors.SelectMany(sensor => Samples(question, data, sensor)),
-            QuestionKind.OutOfRange => Buckets(question, data, question.Sensors[0])
-                .Where(bucket => bucket.Values.Min < question.Min || bucket.Values.Max > question.Max)
-                .Select(bucket => new AnswerRow(bucket.Start, 0, bucket.Values.Min, bucket.Values.Max)),
-            QuestionKind.Aggregate => Aggregate(question, data),
-            QuestionKind.Downsample => question.Sensors.SelectMany(sensor => Downsample(question, data, sensor)),
-            _ => Downsample(question, data, question.Sensors[0]).Join(
-                Downsample(question, data, question.Sensors[1]),
-                first => first.Time,
-                second => second.Time,
-                (first, second) => new AnswerRow(first.Time, 0, first.Value - second.Value)),
-        }];
+        List<AnswerRow> answer =
+        [
+            .. question.Kind switch
+            {
+                QuestionKind.Raw => question.Sensors.SelectMany(sensor => Samples(question, data, sensor)),
+                QuestionKind.OutOfRange => Buckets(question, data, question.Sensors[0])
+                    .Where(bucket => bucket.Values.Min < question.Min || bucket.Values.Max > question.Max)
+                    .Select(bucket => new AnswerRow(bucket.Start, 0, bucket.Values.Min, bucket.Values.Max)),
+                QuestionKind.Aggregate => Aggregate(question, data),
+                QuestionKind.Downsample => question.Sensors.SelectMany(sensor => Downsample(question, data, sensor)),
+                _ => Downsample(question, data, question.Sensors[0])
+                    .Join(
+                        Downsample(question, data, question.Sensors[1]),
+                        first => first.Time,
+                        second => second.Time,
+                        (first, second) => new AnswerRow(first.Time, 0, first.Value - second.Value)
+                    ),
+            },
+        ];
         answer.Sort(AnswerRow.ByTimeThenSensor);
         return answer;
     }
@@ -85,13 +90,14 @@ internal static class RightAnswers
         return values.Count > 0 && Apply(question.Function, values) is { } value ? [new AnswerRow(0, 0, value)] : [];
     }
 
-    private static double? Apply(AggregateFunction function, Moments values) => function switch
-    {
-        AggregateFunction.Avg => values.Mean,
-        AggregateFunction.Min => values.Min,
-        AggregateFunction.Max => values.Max,
-        AggregateFunction.Sum => values.Sum,
-        AggregateFunction.Count => values.Count,
-        _ => values.StandardDeviation,
-    };
+    private static double? Apply(AggregateFunction function, Moments values) =>
+        function switch
+        {
+            AggregateFunction.Avg => values.Mean,
+            AggregateFunction.Min => values.Min,
+            AggregateFunction.Max => values.Max,
+            AggregateFunction.Sum => values.Sum,
+            AggregateFunction.Count => values.Count,
+            _ => values.StandardDeviation,
+        };
 }

@@ -10,7 +10,15 @@ internal sealed record Axis(Func<double, double> ShareOf, IReadOnlyList<(double 
     {
         double highest = values.DefaultIfEmpty().Max() is > 0 and var max ? max : 1;
         double decade = Math.Pow(10, Math.Floor(Math.Log10(highest / 5)));
-        double step = decade * (highest / decade) switch { <= 5 => 1, <= 10 => 2, <= 25 => 5, _ => 10 };
+        double step =
+            decade
+            * (highest / decade) switch
+            {
+                <= 5 => 1,
+                <= 10 => 2,
+                <= 25 => 5,
+                _ => 10,
+            };
         int steps = (int)Math.Ceiling((highest / step) - 1e-9);
         return new Axis(value => value / (steps * step), [.. Enumerable.Range(0, steps + 1).Select(i => Tick(i * step))]);
     }
@@ -20,7 +28,10 @@ internal sealed record Axis(Func<double, double> ShareOf, IReadOnlyList<(double 
         const double Smallest = 1e-4;
         int lowest = (int)Math.Floor(Math.Log10(Math.Max(values.Min(), Smallest)));
         int decades = Math.Max(1, (int)Math.Ceiling(Math.Log10(Math.Max(values.Max(), Smallest))) - lowest);
-        return new Axis(value => (Math.Log10(Math.Max(value, Smallest)) - lowest) / decades, [.. Enumerable.Range(lowest, decades + 1).Select(power => Tick(Math.Pow(10, power)))]);
+        return new Axis(
+            value => (Math.Log10(Math.Max(value, Smallest)) - lowest) / decades,
+            [.. Enumerable.Range(lowest, decades + 1).Select(power => Tick(Math.Pow(10, power)))]
+        );
     }
 
     /// <summary>Gives each value a slot of the same width, in rising order.</summary>

@@ -15,10 +15,20 @@ public static class DryRun
             yield return new TextTable(
                 ["Load", "Clients", "Batch", "Sensors", "Span", "Rows"],
                 [
-                    .. plan.Workload.Loads.Select(IReadOnlyList<Cell> (load) =>
-                        [load.Name, $"{load.Clients}", Count(load.BatchSize), Count(load.Data.Sensors), Durations.Format(load.Data.Span), Count(load.Data.Rows)]),
+                    .. plan.Workload.Loads.Select(
+                        IReadOnlyList<Cell> (load) =>
+                            [
+                                load.Name,
+                                $"{load.Clients}",
+                                Count(load.BatchSize),
+                                Count(load.Data.Sensors),
+                                Durations.Format(load.Data.Span),
+                                Count(load.Data.Rows),
+                            ]
+                    ),
                     ["all, for each target", "", "", "", "", Count(plan.Workload.Loads.Sum(load => load.Data.Rows))],
-                ]);
+                ]
+            );
         }
 
         if (plan.Workload.Queries.Count > 0)
@@ -26,13 +36,24 @@ public static class DryRun
             yield return new TextTable(
                 ["Query", "Parameters", "Runs"],
                 [.. plan.Workload.Queries.Select(IReadOnlyList<Cell> (query) => [query.Name, query.Describe(), Count(plan.Workload.Runs)])],
-                TextColumns: 2);
+                TextColumns: 2
+            );
         }
 
         yield return new TextTable(
             ["Target", "Server", "Disk needed, at most"],
-            [.. plan.Targets.Select(IReadOnlyList<Cell> (target) => [target.Name, target.Address?.ToString() ?? (target.StartsServer ? "started for the run" : Missing), Bytes(plan.DiskNeeded(target))])],
-            TextColumns: 2);
+            [
+                .. plan.Targets.Select(
+                    IReadOnlyList<Cell> (target) =>
+                        [
+                            target.Name,
+                            target.Address?.ToString() ?? (target.StartsServer ? "started for the run" : Missing),
+                            Bytes(plan.DiskNeeded(target)),
+                        ]
+                ),
+            ],
+            TextColumns: 2
+        );
     }
 
     public static string DiskVerdict(RunPlan plan)

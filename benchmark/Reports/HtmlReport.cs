@@ -9,50 +9,65 @@ internal static class HtmlReport
 {
     private static readonly string Style = Resources.Read("report.css");
 
-    public static string Render(RunResults results) => $"""
-        <!DOCTYPE html>
-        <html lang="en">
-        <head>
-        <meta charset="utf-8">
-        <meta name="viewport" content="width=device-width, initial-scale=1">
-        <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-        <title>SciTS benchmark: {Text(results.Name)}</title>
-        <style>{Style}</style>
-        </head>
-        <body>
-        <main>
-        <h1>SciTS benchmark: {Text(results.Name)}</h1>
-        <p class="quiet">{results.Started}, {Time(results.Seconds)}, on {Text(Describe(results.Machine))}</p>
-        <p id="verdict" class="verdict {(results.Passed ? "good" : "bad")}">{Text(Summary.Verdict(results))}</p>
-        {List("problems", Summary.Problems(results).Select(Text))}
-        {List("findings", Summary.Findings(results).Select(Text))}
-        {Table("overview", "Each load's rate and each query's median latency. The best is marked.", Tables.Overview(results))}
-        <p>To repeat this run: <code id="command">{Text(results.Command)}</code></p>
-        {(results.Warnings.Count + results.Notes.Count > 0 ? "<h2>Before you rely on these figures</h2>" : "")}
-        {List("warnings", results.Warnings.Select(warning => $"{Text(warning.Problem)} <span class='quiet'>{Text(warning.Remedy)}</span>").Concat(results.Notes.Select(Text)))}
-        {Loads(results)}
-        {Queries(results)}
-        {SetUp(results)}
-        </main>
-        </body>
-        </html>
+    public static string Render(RunResults results) =>
+        $"""
+            <!DOCTYPE html>
+            <html lang="en">
+            <head>
+            <meta charset="utf-8">
+            <meta name="viewport" content="width=device-width, initial-scale=1">
+            <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+            <title>SciTS benchmark: {Text(results.Name)}</title>
+            <style>{Style}</style>
+            </head>
+            <body>
+            <main>
+            <h1>SciTS benchmark: {Text(results.Name)}</h1>
+            <p class="quiet">{results.Started}, {Time(results.Seconds)}, on {Text(Describe(results.Machine))}</p>
+            <p id="verdict" class="verdict {(results.Passed ? "good" : "bad")}">{Text(Summary.Verdict(results))}</p>
+            {List("problems", Summary.Problems(results).Select(Text))}
+            {List("findings", Summary.Findings(results).Select(Text))}
+            {Table("overview", "Each load's rate and each query's median latency. The best is marked.", Tables.Overview(results))}
+            <p>To repeat this run: <code id="command">{Text(results.Command)}</code></p>
+            {(results.Warnings.Count + results.Notes.Count > 0 ? "<h2>Before you rely on these figures</h2>" : "")}
+            {List(
+                "warnings",
+                results.Warnings.Select(warning => $"{Text(warning.Problem)} <span class='quiet'>{Text(warning.Remedy)}</span>").Concat(
+                    results.Notes.Select(Text)
+                )
+            )}
+            {Loads(results)}
+            {Queries(results)}
+            {SetUp(results)}
+            </main>
+            </body>
+            </html>
 
-        """;
+            """;
 
     private static string Loads(RunResults results)
     {
         var figures = new PaperFigures(results);
-        string Section(string workload, string title, Func<List<Measurement>, string> body) => Of(results, workload) is [var first, ..] loads
-            ? $"<h2>{title}</h2><p>{Count(first.Sensors)} sensors. Each load starts from an empty database. Latencies are in ms.</p>{body(loads)}"
-            : "";
+        string Section(string workload, string title, Func<List<Measurement>, string> body) =>
+            Of(results, workload) is [var first, ..] loads
+                ? $"<h2>{title}</h2><p>{Count(first.Sensors)} sensors. Each load starts from an empty database. Latencies are in ms.</p>{body(loads)}"
+                : "";
 
-        string Details(List<Measurement> loads) => $"<details><summary>All figures</summary>{Table(loads[0].Workload, "", Tables.Sweep(loads))}</details>";
+        string Details(List<Measurement> loads) =>
+            $"<details><summary>All figures</summary>{Table(loads[0].Workload, "", Tables.Sweep(loads))}</details>";
 
         return Section("batching", "Batching", loads => figures.BatchLatency() + Details(loads))
             + Section("concurrency", "Concurrency", loads => figures.RateByClients() + figures.ResourcesByClients() + Details(loads))
             + Section("scaling", "Scaling", loads =>
-                Table("table-7.2", $"<b>Table 7.2.</b> {Count(loads[0].Rows)} rows, in batches of {Count(loads[0].BatchSize)} from {loads[0].Clients} client(s). MB/s counts 24 bytes a row.", Tables.Scaling(loads))
-                + figures.RateBySize() + figures.ResourcesByTime() + Details(loads));
+                Table(
+                    "table-7.2",
+                    $"<b>Table 7.2.</b> {Count(loads[0].Rows)} rows, in batches of {Count(loads[0].BatchSize)} from {loads[0].Clients} client(s). MB/s counts 24 bytes a row.",
+                    Tables.Scaling(loads)
+                )
+                + figures.RateBySize()
+                + figures.ResourcesByTime()
+                + Details(loads)
+            );
     }
 
     private static string Queries(RunResults results)
@@ -66,7 +81,11 @@ internal static class HtmlReport
 
             string bounds = query.Min is null ? "" : $", bounds {query.Min:#,0.###} and {query.Max:#,0.###}";
             string rows = runs.Max(run => run.Query!.MeanAnswerRows) is { } mean ? $" Mean rows in an answer: {mean:#,0.#}." : "";
-            return Table($"table-7.{number + 2}", $"<b>Table 7.{number + 2}. {Summary.TitleOf(first.Workload)}.</b> {Text(query.Description)}{bounds}.{rows}", Tables.Query(runs));
+            return Table(
+                $"table-7.{number + 2}",
+                $"<b>Table 7.{number + 2}. {Summary.TitleOf(first.Workload)}.</b> {Text(query.Description)}{bounds}.{rows}",
+                Tables.Query(runs)
+            );
         }
 
         return results.Measurements.Find(measurement => measurement.Query is not null) is { } any
@@ -77,40 +96,56 @@ internal static class HtmlReport
 
     private static string SetUp(RunResults results)
     {
-        string Server(TargetResult target) => target.Server is not { } server ? "" : $"""
-            <details><summary>{Text(target.Name)}: schema and settings</summary>
-            <pre>{Text(server.Schema)}</pre>
-            <pre>{Text(string.Join('\n', server.Settings.Select(setting => $"{setting.Key} = {setting.Value}")))}</pre>
-            {(target.Machine is null ? "" : $"<p>Its machine: {Text(Describe(target.Machine))}</p>")}
-            <p>Monitoring: {Text(target.Monitoring ?? Missing)}{(target.KeptDatabase is null ? "" : $" Kept: the database {Text(target.KeptDatabase)}.")}</p>
-            </details>
-            """;
+        string Server(TargetResult target) =>
+            target.Server is not { } server
+                ? ""
+                : $"""
+                    <details><summary>{Text(target.Name)}: schema and settings</summary>
+                    <pre>{Text(server.Schema)}</pre>
+                    <pre>{Text(string.Join('\n', server.Settings.Select(setting => $"{setting.Key} = {setting.Value}")))}</pre>
+                    {(target.Machine is null ? "" : $"<p>Its machine: {Text(Describe(target.Machine))}</p>")}
+                    <p>Monitoring: {Text(target.Monitoring ?? Missing)}{(
+                        target.KeptDatabase is null ? "" : $" Kept: the database {Text(target.KeptDatabase)}."
+                    )}</p>
+                    </details>
+                    """;
 
         TextTable resources = Tables.Resources(results.Measurements);
         return $"""
             <h2>Set-up and method</h2>
             {Table("servers", "", Tables.Servers(results))}
             {string.Concat(results.Targets.Select(Server))}
-            {(resources.Rows.Count == 0 ? "" : $"<details><summary>CPU, memory, disk and network of every measurement</summary>{Table("resources", "Means for the machine, then for the database's processes, where 100% is one core.", resources)}</details>")}
+            {(
+                resources.Rows.Count == 0
+                    ? ""
+                    : $"<details><summary>CPU, memory, disk and network of every measurement</summary>{Table("resources", "Means for the machine, then for the database's processes, where 100% is one core.", resources)}</details>"
+            )}
             <p>Rows and windows follow from seed {results.Seed}. After each load, all rows are read back and their count and checksum are compared with the oracle's.
             Each answer is compared after its clock has stopped: exactly, or for means, sums and deviations within {results.Tolerance:0e0} of the values' range.
             The clock runs from encoding to the acknowledgement or the last decoded row. Result caches are off.</p>
-            <p class="quiet">SciTS {Text(results.ScitsVersion)} on {Text(results.Machine.Runtime ?? "")}, local data on {Text(results.Machine.Disk ?? "")}.
+            <p class="quiet">SciTS {Text(results.ScitsVersion)} on {Text(results.Machine.Runtime ?? "")}, local data on {Text(
+                results.Machine.Disk ?? ""
+            )}.
             Figures and tables are numbered as in chapter 7 of J. Mostafa's thesis (KIT, 2025), which describes the SciTS benchmark.</p>
             """;
     }
 
-    private static List<Measurement> Of(RunResults results, string workload) => [.. results.Measurements.Where(measurement => measurement.Workload == workload)];
+    private static List<Measurement> Of(RunResults results, string workload) =>
+        [.. results.Measurements.Where(measurement => measurement.Workload == workload)];
 
     private static string Describe(Machine machine) =>
-        string.Join(", ", new[] { machine.Processor, $"{Count(machine.Cores)} cores", $"{Bytes(machine.MemoryBytes)} of memory", machine.System }.OfType<string>());
+        string.Join(
+            ", ",
+            new[] { machine.Processor, $"{Count(machine.Cores)} cores", $"{Bytes(machine.MemoryBytes)} of memory", machine.System }.OfType<string>()
+        );
 
     private static string List(string id, IEnumerable<string> markup) =>
         string.Concat(markup.Select(item => $"<li>{item}</li>")) is { Length: > 0 } items ? $"<ul id='{id}'>{items}</ul>" : "";
 
     private static string Table(string id, string captionMarkup, TextTable table)
     {
-        string Classes(int column, Emphasis emphasis) => $"{(column < table.TextColumns ? "text" : "figure")}{(emphasis == Emphasis.None ? "" : $" {emphasis}".ToLowerInvariant())}";
+        string Classes(int column, Emphasis emphasis) =>
+            $"{(column < table.TextColumns ? "text" : "figure")}{(emphasis == Emphasis.None ? "" : $" {emphasis}".ToLowerInvariant())}";
         string Row(IEnumerable<Cell> cells, string tag) =>
             $"<tr>{string.Concat(cells.Select((cell, column) => $"<{tag} class='{Classes(column, cell.Emphasis)}'>{Text(cell.Text)}</{tag}>"))}</tr>\n";
 

@@ -5,65 +5,108 @@ namespace SciTS.Benchmark.Reports;
 /// <summary>The paper's figures 7.3 to 7.7, drawn from the measurements that passed their check.</summary>
 internal sealed class PaperFigures(RunResults results)
 {
-    private const int Wide = 1000, Third = 340;
+    private const int Wide = 1000,
+        Third = 340;
 
-    public string BatchLatency() => Figure(
-        "7.3",
-        "Latency of one batch, by its size. A box spans the quartiles around the median; its whiskers reach the fastest and the slowest batch.",
-        Collect<LatencySummary>("batching", ByClients, load => [(load.BatchSize!.Value, load.LatencyMs!)]) is [_, ..] series
-            ? [(SvgChart.Boxes(Wide, series, "Rows in a batch", "Latency (ms, log scale)"), Keys(series))]
-            : []);
+    public string BatchLatency() =>
+        Figure(
+            "7.3",
+            "Latency of one batch, by its size. A box spans the quartiles around the median; its whiskers reach the fastest and the slowest batch.",
+            Collect<LatencySummary>("batching", ByClients, load => [(load.BatchSize!.Value, load.LatencyMs!)]) is [_, ..] series
+                ? [(SvgChart.Boxes(Wide, series, "Rows in a batch", "Latency (ms, log scale)"), Keys(series))]
+                : []
+        );
 
-    public string RateByClients() => Figure("7.4", "Ingestion rate, by the number of clients.", [ByClientsChart(Wide, "Million rows/s", load => load.RowsPerSecond / 1e6)]);
+    public string RateByClients() =>
+        Figure("7.4", "Ingestion rate, by the number of clients.", [ByClientsChart(Wide, "Million rows/s", load => load.RowsPerSecond / 1e6)]);
 
-    public string ResourcesByClients() => Figure(
-        "7.5",
-        "Mean CPU and memory use of the server's machine, by the number of clients.",
-        [
-            ByClientsChart(Third, "CPU, total (%)", load => load.Resources?.CpuPercent),
-            ByClientsChart(Third, "CPU, user (%)", load => load.Resources?.CpuUserPercent),
-            ByClientsChart(Third, "Memory used (GB)", load => load.Resources?.MemoryUsedBytes / 1e9),
-        ]);
+    public string ResourcesByClients() =>
+        Figure(
+            "7.5",
+            "Mean CPU and memory use of the server's machine, by the number of clients.",
+            [
+                ByClientsChart(Third, "CPU, total (%)", load => load.Resources?.CpuPercent),
+                ByClientsChart(Third, "CPU, user (%)", load => load.Resources?.CpuUserPercent),
+                ByClientsChart(Third, "Memory used (GB)", load => load.Resources?.MemoryUsedBytes / 1e9),
+            ]
+        );
 
-    public string RateBySize() => Figure(
-        "7.6",
-        "Rolling ingestion rate as the table grows.",
-        [
-            Lines(Wide, Collect("scaling", _ => "", load => load.RollingRate!.Select(point => (point.Rows / 1e6, point.RowsPerSecond / 1e6))), Axis.Linear, "Million rows in the table", "Million rows/s"),
-        ]);
+    public string RateBySize() =>
+        Figure(
+            "7.6",
+            "Rolling ingestion rate as the table grows.",
+            [
+                Lines(
+                    Wide,
+                    Collect("scaling", _ => "", load => load.RollingRate!.Select(point => (point.Rows / 1e6, point.RowsPerSecond / 1e6))),
+                    Axis.Linear,
+                    "Million rows in the table",
+                    "Million rows/s"
+                ),
+            ]
+        );
 
-    public string ResourcesByTime() => Figure(
-        "7.7",
-        "I/O wait, memory and swap of the server's machine during that load.",
-        [ByTimeChart("I/O wait (%)", sample => sample.IoWaitPercent), ByTimeChart("Memory used (%)", sample => sample.MemoryPercent), ByTimeChart("Swap used (MB)", sample => sample.SwapUsedBytes / 1e6)]);
+    public string ResourcesByTime() =>
+        Figure(
+            "7.7",
+            "I/O wait, memory and swap of the server's machine during that load.",
+            [
+                ByTimeChart("I/O wait (%)", sample => sample.IoWaitPercent),
+                ByTimeChart("Memory used (%)", sample => sample.MemoryPercent),
+                ByTimeChart("Swap used (MB)", sample => sample.SwapUsedBytes / 1e6),
+            ]
+        );
 
     private static string ByClients(Measurement load) => load.Clients == 1 ? "1 client" : $"{load.Clients} clients";
 
     private static (string Name, int Style)[] Keys<T>(List<Series<T>> series) => [.. series.Select(one => (one.Name, one.Style))];
 
-    private static (string Svg, (string, int)[] Keys) Lines(int width, List<Series<double>> series, Func<IEnumerable<double>, Axis> xAxis, string xTitle, string yTitle) =>
-        (series.Count > 0 ? SvgChart.Lines(width, series, xAxis, xTitle, yTitle) : "", Keys(series));
+    private static (string Svg, (string, int)[] Keys) Lines(
+        int width,
+        List<Series<double>> series,
+        Func<IEnumerable<double>, Axis> xAxis,
+        string xTitle,
+        string yTitle
+    ) => (series.Count > 0 ? SvgChart.Lines(width, series, xAxis, xTitle, yTitle) : "", Keys(series));
 
     private static string Figure(string number, string caption, (string Svg, (string Name, int Style)[] Keys)[] charts) =>
         $"<figure id='figure-{number}'><figcaption><b>Figure {number}.</b> {caption}</figcaption>"
-        + (charts.Any(chart => chart.Keys.Length > 0)
-            ? $"{SvgChart.Legend(charts.SelectMany(chart => chart.Keys).Distinct())}<div class='charts'>{string.Concat(charts.Select(chart => chart.Svg))}</div>"
-            : "<p class='quiet'>There is nothing to draw: no measurement passed its check, or Glances gave no figures.</p>")
+        + (
+            charts.Any(chart => chart.Keys.Length > 0)
+                ? $"{SvgChart.Legend(charts.SelectMany(chart => chart.Keys).Distinct())}<div class='charts'>{string.Concat(charts.Select(chart => chart.Svg))}</div>"
+                : "<p class='quiet'>There is nothing to draw: no measurement passed its check, or Glances gave no figures.</p>"
+        )
         + "</figure>";
 
-    private (string, (string, int)[]) ByClientsChart(int width, string title, Func<Measurement, double?> figure) => Lines(
-        width,
-        Collect<double>("concurrency", load => $"batches of {load.BatchSize:N0}", load => figure(load) is { } value ? [(load.Clients, value)] : []),
-        Axis.Categories,
-        "Clients",
-        title);
+    private (string, (string, int)[]) ByClientsChart(int width, string title, Func<Measurement, double?> figure) =>
+        Lines(
+            width,
+            Collect<double>(
+                "concurrency",
+                load => $"batches of {load.BatchSize:N0}",
+                load => figure(load) is { } value ? [(load.Clients, value)] : []
+            ),
+            Axis.Categories,
+            "Clients",
+            title
+        );
 
-    private (string, (string, int)[]) ByTimeChart(string title, Func<ResourceSample, double?> figure) => Lines(
-        Third,
-        Collect("scaling", _ => "", load => from sample in load.ResourceSeries ?? [] let value = figure(sample) where value is not null select (sample.Seconds, value.Value)),
-        Axis.Linear,
-        "Seconds into the load",
-        title);
+    private (string, (string, int)[]) ByTimeChart(string title, Func<ResourceSample, double?> figure) =>
+        Lines(
+            Third,
+            Collect(
+                "scaling",
+                _ => "",
+                load =>
+                    from sample in load.ResourceSeries ?? []
+                    let value = figure(sample)
+                    where value is not null
+                    select (sample.Seconds, value.Value)
+            ),
+            Axis.Linear,
+            "Seconds into the load",
+            title
+        );
 
     /// <summary>One series for each target or, if the sweep also varies something else, for each target and variant.</summary>
     private List<Series<T>> Collect<T>(string workload, Func<Measurement, string> variantOf, Func<Measurement, IEnumerable<(double X, T Y)>> pointsOf)
@@ -76,11 +119,11 @@ internal sealed class PaperFigures(RunResults results)
         return
         [
             .. from load in loads
-               group load by (load.Target, Variant: variantOf(load)) into line
-               let style = (results.Targets.FindIndex(target => target.Name == line.Key.Target) * variants.Count) + variants.IndexOf(line.Key.Variant)
-               let points = line.SelectMany(pointsOf).OrderBy(point => point.X).ToList()
-               where points.Count > 0
-               select new Series<T>(variants.Count > 1 ? $"{line.Key.Target}, {line.Key.Variant}" : line.Key.Target, style, points),
+            group load by (load.Target, Variant: variantOf(load)) into line
+            let style = (results.Targets.FindIndex(target => target.Name == line.Key.Target) * variants.Count) + variants.IndexOf(line.Key.Variant)
+            let points = line.SelectMany(pointsOf).OrderBy(point => point.X).ToList()
+            where points.Count > 0
+            select new Series<T>(variants.Count > 1 ? $"{line.Key.Target}, {line.Key.Variant}" : line.Key.Target, style, points),
         ];
     }
 }

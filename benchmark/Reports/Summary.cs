@@ -35,10 +35,12 @@ public static class Summary
         return
         [
             .. from measurement in results.Measurements
-               group measurement by measurement.Label into work
-               let anyCold = work.Any(measurement => measurement.Query?.Cold == true)
-               let ranked = work.Where(measurement => measurement.Verified && !wrong.Contains(measurement.Target) && (measurement.Query?.Cold == true || !anyCold))
-               select new Comparison(work.Key, [.. work], [.. ranked.OrderBy(Cost)]),
+            group measurement by measurement.Label into work
+            let anyCold = work.Any(measurement => measurement.Query?.Cold == true)
+            let ranked = work.Where(measurement =>
+                measurement.Verified && !wrong.Contains(measurement.Target) && (measurement.Query?.Cold == true || !anyCold)
+            )
+            select new Comparison(work.Key, [.. work], [.. ranked.OrderBy(Cost)]),
         ];
     }
 
@@ -49,12 +51,22 @@ public static class Summary
         (int all, int verified) = (results.Measurements.Count, Having(MeasurementStatus.Verified));
         string[] counts =
         [
-            .. from status in Enum.GetValues<MeasurementStatus>() where Having(status) > 0 select $"{Having(status)} {status.ToString().ToLowerInvariant()}",
+            .. from status in Enum.GetValues<MeasurementStatus>()
+            where Having(status) > 0
+            select $"{Having(status)} {status.ToString().ToLowerInvariant()}",
         ];
-        return results.Status switch { RunStatus.Interrupted => "The run was interrupted. ", RunStatus.Running => "The run has not ended. ", _ => "" }
-            + (all == 0 ? "Nothing was measured."
-            : verified == all ? $"{(all == 1 ? "The measurement is" : $"All {all} measurements are")} verified: the stored rows and the timed answers match the oracle."
-            : $"Of {all} measurement{(all == 1 ? "" : "s")}: {Figures.List(counts)}.");
+        return results.Status switch
+        {
+            RunStatus.Interrupted => "The run was interrupted. ",
+            RunStatus.Running => "The run has not ended. ",
+            _ => "",
+        }
+            + (
+                all == 0 ? "Nothing was measured."
+                : verified == all
+                    ? $"{(all == 1 ? "The measurement is" : $"All {all} measurements are")} verified: the stored rows and the timed answers match the oracle."
+                : $"Of {all} measurement{(all == 1 ? "" : "s")}: {Figures.List(counts)}."
+            );
     }
 
     public static IEnumerable<string> Findings(RunResults results)
@@ -68,7 +80,13 @@ public static class Summary
         if (comparisons.LastOrDefault(comparison => comparison.Ranked[0].Query is null) is { Ranked: [var first, ..] } load)
         {
             yield return $"Loading {Figures.Count(first.Rows)} rows ({load.Label}): {Lead(load)}";
-            if (load.Ranked.Where(measurement => measurement.DiskBytesPerSample is not null).OrderBy(measurement => measurement.DiskBytesPerSample).ToList() is [_, ..] sizes)
+            if (
+                load
+                    .Ranked.Where(measurement => measurement.DiskBytesPerSample is not null)
+                    .OrderBy(measurement => measurement.DiskBytesPerSample)
+                    .ToList()
+                is [_, ..] sizes
+            )
             {
                 yield return $"Disk for each sample: {string.Join(", ", sizes.Select(size => $"{size.Target} {Figures.Number(size.DiskBytesPerSample)} bytes"))}.";
             }
@@ -79,7 +97,12 @@ public static class Summary
             yield return $"{TitleOf(query.Label)}{(query.Ranked[0].Query!.Cold ? ", cold" : "")}: {Lead(query)}";
         }
 
-        if (results.Measurements.Where(measurement => measurement.Status == MeasurementStatus.Unchecked).Max(measurement => measurement.RowsPerSecond) is { } ceiling)
+        if (
+            results
+                .Measurements.Where(measurement => measurement.Status == MeasurementStatus.Unchecked)
+                .Max(measurement => measurement.RowsPerSecond) is
+            { } ceiling
+        )
         {
             yield return $"The null target stores nothing, so it is unchecked and not ranked. It shows the client's ceiling: {Figures.Rate(ceiling)}.";
         }
@@ -87,13 +110,13 @@ public static class Summary
 
     /// <summary>Every cause of a wrong or failed measurement, once.</summary>
     public static IEnumerable<string> Problems(RunResults results) =>
-    [
-        .. from target in results.Targets where target.Problem is not null select $"{target.Name}: {target.Problem}",
-        .. from measurement in results.Measurements
-           from problem in measurement.Problems
-           group measurement.Label by (measurement.Target, problem) into labels
-           select $"{labels.Key.Target} {string.Join(", ", labels)}: {labels.Key.problem}",
-    ];
+        [
+            .. from target in results.Targets where target.Problem is not null select $"{target.Name}: {target.Problem}",
+            .. from measurement in results.Measurements
+            from problem in measurement.Problems
+            group measurement.Label by (measurement.Target, problem) into labels
+            select $"{labels.Key.Target} {string.Join(", ", labels)}: {labels.Key.problem}",
+        ];
 
     private static IEnumerable<string> WrongTargets(RunResults results) =>
         results.Measurements.Where(measurement => measurement.Wrong > 0).Select(measurement => measurement.Target).Distinct();

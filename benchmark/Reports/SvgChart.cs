@@ -10,12 +10,23 @@ internal sealed record Series<T>(string Name, int Style, IReadOnlyList<(double X
 /// <summary>Draws line charts and box plots as inline SVG. The browser sets the text, so the machine needs no fonts.</summary>
 internal sealed class SvgChart
 {
-    private const int Height = 300, Left = 64, Right = 20, Top = 12, Bottom = 46;
+    private const int Height = 300,
+        Left = 64,
+        Right = 20,
+        Top = 12,
+        Bottom = 46;
     private const int MostMarkers = 30;
 
     // Okabe and Ito's colours, which colour-blind readers can tell apart.
     private static readonly string[] Colours = ["#E69F00", "#0072B2", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#777777"];
-    private static readonly string[] Markers = ["m-4,0a4,4 0 1,0 8,0a4,4 0 1,0-8,0", "m-3.5,-3.5h7v7h-7z", "m0,-5l4.5,8h-9z", "m0,-5l5,5l-5,5l-5,-5z", "m0,5l4.5,-8h-9z"];
+    private static readonly string[] Markers =
+    [
+        "m-4,0a4,4 0 1,0 8,0a4,4 0 1,0-8,0",
+        "m-3.5,-3.5h7v7h-7z",
+        "m0,-5l4.5,8h-9z",
+        "m0,-5l5,5l-5,5l-5,-5z",
+        "m0,5l4.5,-8h-9z",
+    ];
 
     private readonly StringBuilder svg = new();
     private readonly int width;
@@ -28,12 +39,16 @@ internal sealed class SvgChart
         Add($"<svg class='chart' viewBox='0 0 {width} {Height}' role='img' aria-label='{Text(yTitle)} by {Text(xTitle)}'>");
         foreach ((double value, string label) in y.Ticks)
         {
-            Add($"<path class='grid' d='M{Left},{Y(value):0.#}H{width - Right}'/><text x='{Left - 8}' y='{Y(value) + 4:0.#}' text-anchor='end'>{label}</text>");
+            Add(
+                $"<path class='grid' d='M{Left},{Y(value):0.#}H{width - Right}'/><text x='{Left - 8}' y='{Y(value) + 4:0.#}' text-anchor='end'>{label}</text>"
+            );
         }
 
         foreach ((double value, string label) in x.Ticks)
         {
-            Add($"<path class='axis' d='M{X(value):0.#},{Height - Bottom}v5'/><text x='{X(value):0.#}' y='{Height - Bottom + 19}' text-anchor='middle'>{label}</text>");
+            Add(
+                $"<path class='axis' d='M{X(value):0.#},{Height - Bottom}v5'/><text x='{X(value):0.#}' y='{Height - Bottom + 19}' text-anchor='middle'>{label}</text>"
+            );
         }
 
         Add($"<path class='axis' d='M{Left},{Height - Bottom}H{width - Right}'/>");
@@ -52,7 +67,9 @@ internal sealed class SvgChart
             chart.Add($"<polyline fill='none' stroke='{Colour(series.Style)}' stroke-width='2' points='{string.Join(' ', places)}'/>");
             for (int i = 0; i < places.Length; i += (places.Length + MostMarkers - 1) / MostMarkers)
             {
-                chart.Add($"<path fill='{Colour(series.Style)}' d='M{places[i]}{Marker(series.Style)}'><title>{Text(series.Name)}: {Figures.Number(series.Points[i].Y)}</title></path>");
+                chart.Add(
+                    $"<path fill='{Colour(series.Style)}' d='M{places[i]}{Marker(series.Style)}'><title>{Text(series.Name)}: {Figures.Number(series.Points[i].Y)}</title></path>"
+                );
             }
         }
 
@@ -64,7 +81,12 @@ internal sealed class SvgChart
     {
         var points = all.SelectMany(series => series.Points).ToList();
         var chart = new SvgChart(
-            width, Axis.Categories(points.Select(point => point.X)), xTitle, Axis.Logarithmic([.. points.SelectMany(point => new[] { point.Y.Min, point.Y.Max })]), yTitle);
+            width,
+            Axis.Categories(points.Select(point => point.X)),
+            xTitle,
+            Axis.Logarithmic([.. points.SelectMany(point => new[] { point.Y.Min, point.Y.Max })]),
+            yTitle
+        );
         double pitch = Math.Min(30, 0.8 * (width - Left - Right) / points.DistinctBy(point => point.X).Count() / all.Count);
         double half = pitch * 0.4;
         foreach ((int index, Series<LatencySummary> series) in all.Index())
@@ -73,8 +95,12 @@ internal sealed class SvgChart
             {
                 double middle = chart.X(place) + ((index - ((all.Count - 1) / 2.0)) * pitch);
                 string Across(double value, double reach) => $"M{middle - reach:0.#},{chart.Y(value):0.#}h{2 * reach:0.#}";
-                chart.Add($"<g stroke='{Colour(series.Style)}' stroke-width='1.5'><title>{Text(series.Name)}: median {Figures.Number(ms.Median)} ms</title>");
-                chart.Add($"<path d='M{middle:0.#},{chart.Y(ms.Min):0.#}V{chart.Y(ms.Max):0.#}{Across(ms.Min, half / 2)}{Across(ms.Max, half / 2)}'/>");
+                chart.Add(
+                    $"<g stroke='{Colour(series.Style)}' stroke-width='1.5'><title>{Text(series.Name)}: median {Figures.Number(ms.Median)} ms</title>"
+                );
+                chart.Add(
+                    $"<path d='M{middle:0.#},{chart.Y(ms.Min):0.#}V{chart.Y(ms.Max):0.#}{Across(ms.Min, half / 2)}{Across(ms.Max, half / 2)}'/>"
+                );
                 chart.Add($"<path fill='{Colour(series.Style)}' d='{Across(ms.P25, half)}V{chart.Y(ms.P75):0.#}h{-2 * half:0.#}z'/>");
                 chart.Add($"<path class='median' d='{Across(ms.Median, half)}'/></g>");
             }
@@ -83,8 +109,14 @@ internal sealed class SvgChart
         return chart.Finish();
     }
 
-    public static string Legend(IEnumerable<(string Name, int Style)> entries) => "<p class='legend'>" + string.Concat(entries.Select(entry =>
-        $"<span><svg viewBox='0 0 12 12' aria-hidden='true'><path fill='{Colour(entry.Style)}' d='M6,6{Marker(entry.Style)}'/></svg>{Text(entry.Name)}</span>")) + "</p>";
+    public static string Legend(IEnumerable<(string Name, int Style)> entries) =>
+        "<p class='legend'>"
+        + string.Concat(
+            entries.Select(entry =>
+                $"<span><svg viewBox='0 0 12 12' aria-hidden='true'><path fill='{Colour(entry.Style)}' d='M6,6{Marker(entry.Style)}'/></svg>{Text(entry.Name)}</span>"
+            )
+        )
+        + "</p>";
 
     private static string Colour(int style) => Colours[style % Colours.Length];
 

@@ -15,8 +15,21 @@ internal sealed class Latencies
         milliseconds.Add(latency.TotalMilliseconds);
     }
 
-    public LatencySummary? Summarise() => milliseconds.Count == 0 ? null : new LatencySummary(
-        milliseconds.Count, milliseconds.Min, milliseconds.Mean, At(25), At(50), At(75), At(95), At(99), milliseconds.Max, milliseconds.StandardDeviation);
+    public LatencySummary? Summarise() =>
+        milliseconds.Count == 0
+            ? null
+            : new LatencySummary(
+                milliseconds.Count,
+                milliseconds.Min,
+                milliseconds.Mean,
+                At(25),
+                At(50),
+                At(75),
+                At(95),
+                At(99),
+                milliseconds.Max,
+                milliseconds.StandardDeviation
+            );
 
     // The library rounds a rank to the nearest whole one, so it is asked for an exact rank.
     private double At(int percent)

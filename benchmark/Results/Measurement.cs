@@ -116,7 +116,18 @@ public sealed record QueryParameters(string Description, IReadOnlyList<ulong> Se
 }
 
 /// <param name="Stddev">The sample form; null for a single operation.</param>
-public sealed record LatencySummary(long Count, double Min, double Mean, double P25, double Median, double P75, double P95, double P99, double Max, double? Stddev);
+public sealed record LatencySummary(
+    long Count,
+    double Min,
+    double Mean,
+    double P25,
+    double Median,
+    double P75,
+    double P95,
+    double P99,
+    double Max,
+    double? Stddev
+);
 
 /// <summary>The rate since the point before, and how far the load had come.</summary>
 public sealed record RatePoint(double Seconds, long Rows, double RowsPerSecond);

@@ -45,8 +45,10 @@ public sealed record ResourceSample
     {
         double? Of(Func<ResourceSample, double?> figure)
         {
-            var known = samples.Select((sample, i) => (Value: figure(sample), Weight: sample.Seconds - (i == 0 ? from : samples[i - 1].Seconds)))
-                .Where(part => part.Value is not null && part.Weight > 0).ToList();
+            var known = samples
+                .Select((sample, i) => (Value: figure(sample), Weight: sample.Seconds - (i == 0 ? from : samples[i - 1].Seconds)))
+                .Where(part => part.Value is not null && part.Weight > 0)
+                .ToList();
             return known.Count == 0 ? null : known.Sum(part => part.Value * part.Weight) / known.Sum(part => part.Weight);
         }
 

@@ -11,12 +11,25 @@ namespace SciTS.Benchmark.Results;
 /// <summary>One batch or one run of a query.</summary>
 /// <param name="Number">The batch's or the run's, from 0. Warm-up runs are negative.</param>
 /// <param name="Status">acknowledged for a batch, verified or wrong for an answer, or failed.</param>
-internal readonly record struct Operation(int Client, long Number, long Started, TimeSpan Latency, long Rows, string Status, Question? Question = null, string? Problem = null);
+internal readonly record struct Operation(
+    int Client,
+    long Number,
+    long Started,
+    TimeSpan Latency,
+    long Rows,
+    string Status,
+    Question? Question = null,
+    string? Problem = null
+);
 
 /// <summary>The files of one run. The CSV files grow as it goes, so memory does not, and a killed run leaves what it measured.</summary>
 internal sealed class ResultFolder : IDisposable
 {
-    public const string Json = "results.json", Report = "report.html", Operations = "operations.csv", Resources = "resources.csv", WorkloadCopy = "workload.yaml";
+    public const string Json = "results.json",
+        Report = "report.html",
+        Operations = "operations.csv",
+        Resources = "resources.csv",
+        WorkloadCopy = "workload.yaml";
 
     public static readonly JsonSerializerOptions JsonOptions = new()
     {
@@ -46,7 +59,10 @@ internal sealed class ResultFolder : IDisposable
     {
         if (File.Exists(path) || new[] { Json, Report, Operations, Resources }.Any(name => File.Exists(System.IO.Path.Combine(path, name))))
         {
-            throw new InputException($"{path} {(File.Exists(path) ? "is a file" : "already holds results, which are never overwritten")}.", "Give --out a new folder, or leave it out.");
+            throw new InputException(
+                $"{path} {(File.Exists(path) ? "is a file" : "already holds results, which are never overwritten")}.",
+                "Give --out a new folder, or leave it out."
+            );
         }
     }
 
@@ -100,7 +116,10 @@ internal sealed class ResultFolder : IDisposable
             row["sampled"].Set(Timestamps.Format(sampled));
             foreach (JsonProperty figure in Figures(sample))
             {
-                row[figure.Name].Set(figure.Value.ValueKind == JsonValueKind.Null ? "" : figure.Value.GetDouble().ToString("0.###", CultureInfo.InvariantCulture));
+                row[figure.Name]
+                    .Set(
+                        figure.Value.ValueKind == JsonValueKind.Null ? "" : figure.Value.GetDouble().ToString("0.###", CultureInfo.InvariantCulture)
+                    );
             }
         }
     }
@@ -123,7 +142,8 @@ internal sealed class ResultFolder : IDisposable
         resources.Dispose();
     }
 
-    private static JsonElement.ObjectEnumerator Figures(ResourceSample sample) => JsonSerializer.SerializeToElement(sample, JsonOptions).EnumerateObject();
+    private static JsonElement.ObjectEnumerator Figures(ResourceSample sample) =>
+        JsonSerializer.SerializeToElement(sample, JsonOptions).EnumerateObject();
 
     private static SepWriter.Row NewRow(SepWriter file, Measurement measurement)
     {

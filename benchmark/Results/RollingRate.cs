@@ -28,6 +28,11 @@ internal sealed class RollingRate(TimeSpan? wanted)
     public List<RatePoint> Points()
     {
         List<(TimeSpan Elapsed, long Rows)> ends = [.. marks.Take(Math.Max(1, marks.Count - 1)), latest];
-        return [.. ends.Zip(ends.Skip(1), (from, to) => new RatePoint(to.Elapsed.TotalSeconds, to.Rows, (to.Rows - from.Rows) / (to.Elapsed - from.Elapsed).TotalSeconds))];
+        return
+        [
+            .. ends.Zip(ends.Skip(1), (from, to) =>
+                new RatePoint(to.Elapsed.TotalSeconds, to.Rows, (to.Rows - from.Rows) / (to.Elapsed - from.Elapsed).TotalSeconds)
+            ),
+        ];
     }
 }

@@ -45,7 +45,8 @@ public sealed record RunResults
     public List<string> Notes { get; init; } = [];
 
     [JsonIgnore]
-    public bool Passed => Status == RunStatus.Complete
+    public bool Passed =>
+        Status == RunStatus.Complete
         && Measurements.TrueForAll(measurement => measurement.Status is MeasurementStatus.Verified or MeasurementStatus.Unchecked)
         && Targets.TrueForAll(target => target.Problem is null);
 }

@@ -27,7 +27,9 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IRunDisp
         await CheckAsync(preflight, cancel);
         List<QueryPlan> queries = plan.PlanQueries(preflight.KeptData ?? plan.Workload.Loads[^1].Data);
 
-        using ScratchFolder? scratch = plan.Targets.Any(target => target.StartsServer || plan.UsesLocalGlances(target)) ? new ScratchFolder(plan.DataFolder) : null;
+        using ScratchFolder? scratch = plan.Targets.Any(target => target.StartsServer || plan.UsesLocalGlances(target))
+            ? new ScratchFolder(plan.DataFolder)
+            : null;
         using var folder = ResultFolder.Create(plan.Request.Out, plan.Workload.Name);
         var run = new RunContext(plan, NewResults(folder, preflight), folder, display);
         try
@@ -108,17 +110,31 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IRunDisp
         }
         catch (RunException error)
         {
-            run.Warn($"Glances could not be started, so there are no figures for CPU, memory, disk and network. {error.Problem}", "'scits services up glances' shows why.");
+            run.Warn(
+                $"Glances could not be started, so there are no figures for CPU, memory, disk and network. {error.Problem}",
+                "'scits services up glances' shows why."
+            );
         }
 
         return null;
     }
 
-    private async Task RunTargetAsync(RunContext run, TargetChoice target, List<QueryPlan> queries, ScratchFolder? scratch, IManagedServer? glances, CancellationToken cancel)
+    private async Task RunTargetAsync(
+        RunContext run,
+        TargetChoice target,
+        List<QueryPlan> queries,
+        ScratchFolder? scratch,
+        IManagedServer? glances,
+        CancellationToken cancel
+    )
     {
         var result = new TargetResult(target.Name, target.Kind.Name) { Address = target.Address?.ToString() };
         run.Results.Targets.Add(result);
-        await using (IManagedServer? server = target.StartsServer ? servers.Create(target.Kind.Service!, plan.UsesKept ? plan.KeptFolder(target) : scratch!.PathOf(target.Name)) : null)
+        await using (
+            IManagedServer? server = target.StartsServer
+                ? servers.Create(target.Kind.Service!, plan.UsesKept ? plan.KeptFolder(target) : scratch!.PathOf(target.Name))
+                : null
+        )
         {
             try
             {
@@ -145,5 +161,10 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IRunDisp
     }
 
     private TargetSession Open(TargetChoice target, IManagedServer? server) =>
-        new(target, Intercept(target.Kind.Open(server?.Address ?? target.Address ?? Nowhere, plan.Workload.Sync), server), server, plan.Workload.Timeout);
+        new(
+            target,
+            Intercept(target.Kind.Open(server?.Address ?? target.Address ?? Nowhere, plan.Workload.Sync), server),
+            server,
+            plan.Workload.Timeout
+        );
 }

@@ -21,46 +21,73 @@ internal static class Doubts
         {
             yield return new(
                 $"The clients shared this machine's {results.Machine.Cores} cores with {local}.",
-                "For figures to plan with, run the server on a machine of its own and give --target NAME=URL.");
+                "For figures to plan with, run the server on a machine of its own and give --target NAME=URL."
+            );
         }
 
         if (verified.Exists(measurement => measurement is { Query: not null, Operations: < FewestRuns }))
         {
-            yield return new($"Each query ran only {plan.Workload.Runs} times: too few runs for its percentiles.", $"Set 'runs' (TestRetries in an App.config) to at least {FewestRuns}.");
+            yield return new(
+                $"Each query ran only {plan.Workload.Runs} times: too few runs for its percentiles.",
+                $"Set 'runs' (TestRetries in an App.config) to at least {FewestRuns}."
+            );
         }
 
-        if (Having(measurement => measurement.Query is null && (measurement.Seconds < ShortestLoadSeconds || measurement.Operations < FewestBatches)) is { } brief)
+        if (
+            Having(measurement =>
+                measurement.Query is null && (measurement.Seconds < ShortestLoadSeconds || measurement.Operations < FewestBatches)
+            ) is
+            { } brief
+        )
         {
             yield return new(
-                $"Some loads of {brief} took under a second or had under {FewestBatches} batches, so chance and start-up weigh on their rates.", "Load more rows, such as with --scale 10.");
+                $"Some loads of {brief} took under a second or had under {FewestBatches} batches, so chance and start-up weigh on their rates.",
+                "Load more rows, such as with --scale 10."
+            );
         }
 
-        if (Having(measurement => measurement.ClientBusyPercent > BusiestClientPercent && measurement.Seconds >= ShortestLoadSeconds) is { } saturated)
+        if (
+            Having(measurement => measurement.ClientBusyPercent > BusiestClientPercent && measurement.Seconds >= ShortestLoadSeconds) is { } saturated
+        )
         {
             yield return new(
                 $"The client was saturated in some loads of {saturated}: it computed for over half of the time, so the server may be faster than it shows.",
-                "Run the benchmark on a machine with more cores, or use larger batches. --target null shows the client's ceiling.");
+                "Run the benchmark on a machine with more cores, or use larger batches. --target null shows the client's ceiling."
+            );
         }
 
-        if (verified.Exists(measurement => measurement.Query is null) && measured.Exists(target => target.Server?.Durability.Synced == true)
-            && Names(measured.Where(target => target.Server?.Durability.Synced == false).Select(target => target.Name)) is { } unsynced)
+        if (
+            verified.Exists(measurement => measurement.Query is null)
+            && measured.Exists(target => target.Server?.Durability.Synced == true)
+            && Names(measured.Where(target => target.Server?.Durability.Synced == false).Select(target => target.Name)) is { } unsynced
+        )
         {
-            yield return new($"Writes to {unsynced} were acknowledged without a sync to disk, and the others' were synced.", "For equal durability, set 'sync: true' in the workload.");
+            yield return new(
+                $"Writes to {unsynced} were acknowledged without a sync to disk, and the others' were synced.",
+                "For equal durability, set 'sync: true' in the workload."
+            );
         }
 
         if (plan.Request.Cold && Names(measured.Where(target => target.Address is not null).Select(target => target.Name)) is { } warm)
         {
             yield return new(
                 $"The queries of {warm} ran warm: --cold cannot restart a server that was named by URL.",
-                "Keep the database, restart that server and drop its caches yourself, then 'read' with 'runs: 1' and 'warmup: 0'.");
+                "Keep the database, restart that server and drop its caches yourself, then 'read' with 'runs: 1' and 'warmup: 0'."
+            );
         }
 
         if (results.Machine.Disk is "tmpfs" or "ramfs" && measured.Exists(target => target.Address is null))
         {
-            yield return new("The servers' data was in memory (tmpfs), where syncing and reading cost nothing.", "Put --data-dir on the disk that the database will use.");
+            yield return new(
+                "The servers' data was in memory (tmpfs), where syncing and reading cost nothing.",
+                "Put --data-dir on the disk that the database will use."
+            );
         }
 
-        if (Having(measurement => measurement.ResourceSeries is [var first, .., var last] && last.SwapUsedBytes - first.SwapUsedBytes > 100e6) is { } swapping)
+        if (
+            Having(measurement => measurement.ResourceSeries is [var first, .., var last] && last.SwapUsedBytes - first.SwapUsedBytes > 100e6) is
+            { } swapping
+        )
         {
             yield return new($"The machine swapped while {swapping} ran.", "Stop other programs, or give the server more memory.");
         }
@@ -69,7 +96,10 @@ internal static class Doubts
         {
             if (target.Server?.Caveat is { } caveat)
             {
-                yield return caveat with { Problem = $"{target.Name}: {caveat.Problem}" };
+                yield return caveat with
+                {
+                    Problem = $"{target.Name}: {caveat.Problem}",
+                };
             }
         }
     }

@@ -63,7 +63,10 @@ internal sealed class Ingestion(TargetSession session, Load load, Measurement me
                 problem = session.Explain(error);
             }
 
-            Record(new Operation(client, number, started, clock.Elapsed - before, rows, problem is null ? "acknowledged" : "failed", Problem: problem), report);
+            Record(
+                new Operation(client, number, started, clock.Elapsed - before, rows, problem is null ? "acknowledged" : "failed", Problem: problem),
+                report
+            );
         }
     }
 

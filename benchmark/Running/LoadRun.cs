@@ -26,8 +26,9 @@ internal sealed class LoadRun(RunContext run, TargetSession session, ResourceMon
             long? bytes = null;
             if (settle)
             {
-                await run.Display.ShowAsync(
-                    $"{label}: settling", 0, _ => session.PatientlyAsync(load.Data.Rows, async limit => bytes = await session.Target.SettleAsync(database, limit), cancel));
+                await run.Display.ShowAsync($"{label}: settling", 0, _ =>
+                    session.PatientlyAsync(load.Data.Rows, async limit => bytes = await session.Target.SettleAsync(database, limit), cancel)
+                );
             }
 
             if (await DifferenceAsync(database, cancel) is { } difference)
@@ -55,7 +56,9 @@ internal sealed class LoadRun(RunContext run, TargetSession session, ResourceMon
 
             // The buffers of the load before are large, and would otherwise be collected at some time during this one.
             GC.Collect();
-            await run.Display.ShowAsync(label, load.Data.Rows, report => run.WatchAsync(monitor, measurement, () => ingestion.RunAsync(writers, report, cancel), cancel));
+            await run.Display.ShowAsync(label, load.Data.Rows, report =>
+                run.WatchAsync(monitor, measurement, () => ingestion.RunAsync(writers, report, cancel), cancel)
+            );
             return ingestion;
         }
         finally

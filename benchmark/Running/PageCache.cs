@@ -16,7 +16,12 @@ internal static partial class PageCache
         (long total, long cached) = (0, 0);
         try
         {
-            var everyFile = new EnumerationOptions { RecurseSubdirectories = true, AttributesToSkip = FileAttributes.ReparsePoint, IgnoreInaccessible = false };
+            var everyFile = new EnumerationOptions
+            {
+                RecurseSubdirectories = true,
+                AttributesToSkip = FileAttributes.ReparsePoint,
+                IgnoreInaccessible = false,
+            };
             foreach (FileInfo file in new DirectoryInfo(folder).EnumerateFiles("*", everyFile).Where(file => file.Length > 0))
             {
                 // Dirty pages cannot be dropped.

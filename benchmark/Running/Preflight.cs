@@ -26,9 +26,11 @@ internal sealed class Preflight(RunPlan plan)
             return null;
         }
 
-        return DatabaseMark.Parse(await TargetSession.LoginAsync(limit => session.Target.ReadMarkAsync(database, limit), cancel)) ?? throw new InputException(
-            $"The database {database} on {session.Choice.Name} has no mark of this benchmark, so it is neither read nor replaced.",
-            "Choose another name with --database, and fill it with 'populate' or --keep.");
+        return DatabaseMark.Parse(await TargetSession.LoginAsync(limit => session.Target.ReadMarkAsync(database, limit), cancel))
+            ?? throw new InputException(
+                $"The database {database} on {session.Choice.Name} has no mark of this benchmark, so it is neither read nor replaced.",
+                "Choose another name with --database, and fill it with 'populate' or --keep."
+            );
     }
 
     public void CheckThisMachine()
@@ -38,9 +40,19 @@ internal sealed class Preflight(RunPlan plan)
             ResultFolder.RefuseIfUsed(chosen);
         }
 
-        CheckDisk($"the servers' data in {plan.DataFolder}", plan.LocalDiskNeeded(), ThisMachine.DriveOf(plan.DataFolder).AvailableFreeSpace, "choose another --data-dir");
+        CheckDisk(
+            $"the servers' data in {plan.DataFolder}",
+            plan.LocalDiskNeeded(),
+            ThisMachine.DriveOf(plan.DataFolder).AvailableFreeSpace,
+            "choose another --data-dir"
+        );
         long lines = plan.Workload.Loads.Sum(load => load.Batches) * plan.Targets.Count;
-        CheckDisk(ResultFolder.Operations, (double)lines * BytesPerCsvLine, ThisMachine.DriveOf(plan.Request.Out ?? ".").AvailableFreeSpace, "choose another --out");
+        CheckDisk(
+            ResultFolder.Operations,
+            (double)lines * BytesPerCsvLine,
+            ThisMachine.DriveOf(plan.Request.Out ?? ".").AvailableFreeSpace,
+            "choose another --out"
+        );
         if (plan.ReadsKept && plan.Targets.FirstOrDefault(target => target.StartsServer && !Directory.Exists(plan.KeptFolder(target))) is { } missing)
         {
             throw NothingKept(missing);
@@ -51,7 +63,8 @@ internal sealed class Preflight(RunPlan plan)
     {
         TargetChoice choice = session.Choice;
         string attempt = "cannot be used";
-        string remedy = $"Check the address, that the server runs, and the login. The password comes from the URL or from {choice.Kind.PasswordVariable}.";
+        string remedy =
+            $"Check the address, that the server runs, and the login. The password comes from the URL or from {choice.Kind.PasswordVariable}.";
         try
         {
             ServerFacts server = await TargetSession.LoginAsync(session.Target.DescribeAsync, cancel);
@@ -63,7 +76,10 @@ internal sealed class Preflight(RunPlan plan)
             }
 
             await CheckRoomAsync(session, server, cancel);
-            (attempt, remedy) = ("does not let the benchmark make and drop a database of its own", $"Give this user that right for databases named {DatabaseNames.DefaultKept}*.");
+            (attempt, remedy) = (
+                "does not let the benchmark make and drop a database of its own",
+                $"Give this user that right for databases named {DatabaseNames.DefaultKept}*."
+            );
             string trial = DatabaseNames.NewScratch();
             try
             {
@@ -81,7 +97,8 @@ internal sealed class Preflight(RunPlan plan)
                 $"{choice.Name}{(choice.Address is null ? "" : $" at {choice.Address}")} {attempt}: {cause}",
                 cause.Contains("certificate", StringComparison.OrdinalIgnoreCase)
                     ? "Use the host name that the server's certificate has, and add ?ca=FILE to the URL if your own authority signed it."
-                    : remedy);
+                    : remedy
+            );
         }
     }
 
@@ -91,7 +108,8 @@ internal sealed class Preflight(RunPlan plan)
         {
             throw new InputException(
                 $"There is too little disk for {purpose}: about {Figures.Bytes(needed)} is needed, and {Figures.Bytes(free)} is free.",
-                $"Free some space, {alternative}, or run a part with --scale {0.9 * free / needed:G2}.");
+                $"Free some space, {alternative}, or run a part with --scale {0.9 * free / needed:G2}."
+            );
         }
     }
 
@@ -104,7 +122,12 @@ internal sealed class Preflight(RunPlan plan)
         }
         else
         {
-            Warnings.Add(new($"{choice.Name} does not tell its free disk space, and the run needs about {Figures.Bytes(plan.DiskNeeded(choice))} there.", "Make sure that it has that much."));
+            Warnings.Add(
+                new(
+                    $"{choice.Name} does not tell its free disk space, and the run needs about {Figures.Bytes(plan.DiskNeeded(choice))} there.",
+                    "Make sure that it has that much."
+                )
+            );
         }
 
         // One more connection watches over the others.
@@ -112,12 +135,19 @@ internal sealed class Preflight(RunPlan plan)
         if (server.FreeConnections <= clients)
         {
             throw new InputException(
-                $"{choice.Name} at {choice.Address} has {server.FreeConnections} free connections, and {clients} clients need {clients + 1}.", "Raise its limit, or use fewer clients.");
+                $"{choice.Name} at {choice.Address} has {server.FreeConnections} free connections, and {clients} clients need {clients + 1}.",
+                "Raise its limit, or use fewer clients."
+            );
         }
 
         if ((await TargetSession.LoginAsync(session.Target.ListDatabasesAsync, cancel)).Where(DatabaseNames.IsScratch).ToList() is [_, ..] others)
         {
-            Warnings.Add(new($"{choice.Name} has databases of another run: {string.Join(", ", others)}.", "If that run is going on, it slows this one. If it was killed, drop them."));
+            Warnings.Add(
+                new(
+                    $"{choice.Name} has databases of another run: {string.Join(", ", others)}.",
+                    "If that run is going on, it slows this one. If it was killed, drop them."
+                )
+            );
         }
     }
 
@@ -135,11 +165,18 @@ internal sealed class Preflight(RunPlan plan)
             throw new InputException($"{database} was made for the target {mark.Kind}.", "Use that target, or run 'populate' for this one.");
         }
 
-        KeptData = (KeptData ?? mark.Data) == mark.Data
-            ? mark.Data
-            : throw new InputException($"{database} holds other rows than the one on {plan.Targets[0].Name}, so the two cannot be compared.", "Populate both from one workload.");
+        KeptData =
+            (KeptData ?? mark.Data) == mark.Data
+                ? mark.Data
+                : throw new InputException(
+                    $"{database} holds other rows than the one on {plan.Targets[0].Name}, so the two cannot be compared.",
+                    "Populate both from one workload."
+                );
     }
 
     private InputException NothingKept(TargetChoice choice) =>
-        new($"{choice.Name} has no kept database {plan.Database} to query.", "First run a load with 'populate' or --keep, and the same --target, --database and --data-dir.");
+        new(
+            $"{choice.Name} has no kept database {plan.Database} to query.",
+            "First run a load with 'populate' or --keep, and the same --target, --database and --data-dir."
+        );
 }

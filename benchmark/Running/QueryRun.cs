@@ -25,13 +25,14 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
 
     private bool GivenUp => failuresInARow == FailuresToGiveUp || session.Lost is not null;
 
-    public static QueryParameters Parameters(QueryPlan plan) => new(plan.Query.Describe(), plan.Query.Sensors, plan.Query.Window.TotalSeconds)
-    {
-        EverySeconds = plan.Query.HasBuckets ? plan.Query.Every.TotalSeconds : null,
-        Function = plan.Query.Kind >= QuestionKind.Aggregate ? plan.Query.Function.ToString().ToLowerInvariant() : null,
-        Min = plan.Query.Kind == QuestionKind.OutOfRange ? plan.Bounds.Min : null,
-        Max = plan.Query.Kind == QuestionKind.OutOfRange ? plan.Bounds.Max : null,
-    };
+    public static QueryParameters Parameters(QueryPlan plan) =>
+        new(plan.Query.Describe(), plan.Query.Sensors, plan.Query.Window.TotalSeconds)
+        {
+            EverySeconds = plan.Query.HasBuckets ? plan.Query.Every.TotalSeconds : null,
+            Function = plan.Query.Kind >= QuestionKind.Aggregate ? plan.Query.Function.ToString().ToLowerInvariant() : null,
+            Min = plan.Query.Kind == QuestionKind.OutOfRange ? plan.Bounds.Min : null,
+            Max = plan.Query.Kind == QuestionKind.OutOfRange ? plan.Bounds.Max : null,
+        };
 
     public async Task RunAsync(ResourceMonitor? monitor, CancellationToken cancel)
     {
@@ -88,7 +89,21 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
 
         TimeSpan latency = Stopwatch.GetElapsedTime(before);
         problem ??= AnswerCheck.Difference(question, right, given!);
-        run.Folder.Add(measurement, new Operation(0, number, started, latency, given?.Count ?? 0, given is null ? "failed" : problem is null ? "verified" : "wrong", question, problem));
+        run.Folder.Add(
+            measurement,
+            new Operation(
+                0,
+                number,
+                started,
+                latency,
+                given?.Count ?? 0,
+                given is null ? "failed"
+                    : problem is null ? "verified"
+                    : "wrong",
+                question,
+                problem
+            )
+        );
         measurement.Operations += number >= 0 ? 1 : 0;
         failuresInARow = given is null ? failuresInARow + 1 : 0;
         if (given is null)
@@ -115,7 +130,10 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
         if (PageCache.Evict(server.Folder) is { } obstacle)
         {
             cold = false;
-            run.Warn($"The queries of {measurement.Target} met a restarted server, but not a cold cache: {obstacle}", "Put --data-dir on a real disk, not on tmpfs.");
+            run.Warn(
+                $"The queries of {measurement.Target} met a restarted server, but not a cold cache: {obstacle}",
+                "Put --data-dir on a real disk, not on tmpfs."
+            );
         }
 
         await server.StartAsync(cancel);
@@ -134,11 +152,15 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
         {
             run.Warn(
                 $"{name}'s bounds select {(empty ? "no" : "every")} bucket of some windows, so those answers do not show that a database applies them.",
-                "Values are uniform from 0 to 2,147,483,647. Choose bounds near those ends, or leave them out of a YAML workload; use a window of several buckets.");
+                "Values are uniform from 0 to 2,147,483,647. Choose bounds near those ends, or leave them out of a YAML workload; use a window of several buckets."
+            );
         }
         else
         {
-            run.Warn($"{name} has an empty answer in some windows, which says little about a database.", "Use a longer window, or load more rows for each sensor.");
+            run.Warn(
+                $"{name} has an empty answer in some windows, which says little about a database.",
+                "Use a longer window, or load more rows for each sensor."
+            );
         }
     }
 }

@@ -13,12 +13,15 @@ internal static partial class RepeatCommand
         RunRequest request = plan.Request;
         WorkloadOptions options = request.Options;
         List<string> words = ["./scits", "bench", "run", workload.StartsWith('-') ? $"./{workload}" : workload];
-        void Add(string option, object? value) => words.AddRange(value switch
-        {
-            null or false => [],
-            true => [option],
-            _ => [option, $"{value}"],
-        });
+        void Add(string option, object? value) =>
+            words.AddRange(
+                value switch
+                {
+                    null or false => [],
+                    true => [option],
+                    _ => [option, $"{value}"],
+                }
+            );
 
         if (options.Action is { } action)
         {
@@ -28,7 +31,12 @@ internal static partial class RepeatCommand
         foreach (TargetChoice target in plan.Targets)
         {
             bool named = request.Targets.Count > 0;
-            Add("--target", !named ? null : target.Address is null ? target.Kind.Name : $"{target.Kind.Name}={target.Address}");
+            Add(
+                "--target",
+                !named ? null
+                    : target.Address is null ? target.Kind.Name
+                    : $"{target.Kind.Name}={target.Address}"
+            );
             Add("--glances", request.Glances.Count > 0 && plan.GlancesOf(target) is { } glances ? $"{target.Name}={glances}" : null);
         }
 
@@ -41,7 +49,10 @@ internal static partial class RepeatCommand
         Add("--use-addresses", options.UseAddresses);
         Add("--no-glances", request.NoGlances);
         Add("--data-dir", request.DataFolder);
-        return string.Join(' ', words.Select(word => NeedsNoQuotes().IsMatch(word) ? word : $"'{word.Replace("'", @"'\''", StringComparison.Ordinal)}'"));
+        return string.Join(
+            ' ',
+            words.Select(word => NeedsNoQuotes().IsMatch(word) ? word : $"'{word.Replace("'", @"'\''", StringComparison.Ordinal)}'")
+        );
     }
 
     [GeneratedRegex(@"^[A-Za-z0-9_./:=@%+,-]+\z")]

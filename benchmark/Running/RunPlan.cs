@@ -72,7 +72,8 @@ public sealed class RunPlan
     internal List<QueryPlan> PlanQueries(Dataset data) => [.. Workload.Queries.Select(query => new QueryPlan(Workload, query, data))];
 
     /// <summary>Loads follow one another, each into an empty database, so the largest decides.</summary>
-    internal long DiskNeeded(TargetChoice target) => (long)Workload.Loads.Select(load => target.Kind.DiskNeeded(load.Data.Rows, load.Data.Sensors)).DefaultIfEmpty().Max();
+    internal long DiskNeeded(TargetChoice target) =>
+        (long)Workload.Loads.Select(load => target.Kind.DiskNeeded(load.Data.Rows, load.Data.Sensors)).DefaultIfEmpty().Max();
 
     /// <summary>The servers that we start run one at a time, but kept databases add up.</summary>
     internal long LocalDiskNeeded()
@@ -84,7 +85,9 @@ public sealed class RunPlan
     internal string KeptFolder(TargetChoice target) => Path.Combine(DataFolder, "kept", target.Name);
 
     /// <returns>Null if the user named none for this target.</returns>
-    internal ServerAddress? GlancesOf(TargetChoice target) => glances.GetValueOrDefault(target.Name) ?? glances.GetValueOrDefault(AllTargets)
+    internal ServerAddress? GlancesOf(TargetChoice target) =>
+        glances.GetValueOrDefault(target.Name)
+        ?? glances.GetValueOrDefault(AllTargets)
         ?? (target.Address is null || Request.NoGlances ? null : Workload.GlancesAddress);
 
     internal bool UsesLocalGlances(TargetChoice target) =>
@@ -95,10 +98,15 @@ public sealed class RunPlan
         (string name, string url) = argument.Split('=', 2) is [var first, var rest] && !first.Contains(':') ? (first, rest) : (AllTargets, argument);
         if (name != AllTargets && !Targets.Any(target => target.Name == name))
         {
-            throw new InputException($"--glances names '{name}', which is not a target of this run.", Spelling.Suggest(name, [.. Targets.Select(target => target.Name)]));
+            throw new InputException(
+                $"--glances names '{name}', which is not a target of this run.",
+                Spelling.Suggest(name, [.. Targets.Select(target => target.Name)])
+            );
         }
 
-        ServerAddress address = ServerAddress.Parse(url, "Glances", HttpClients.Schemes, [HttpClients.CertificateOption]).WithPasswordFrom("SCITS_GLANCES_PASSWORD");
+        ServerAddress address = ServerAddress
+            .Parse(url, "Glances", HttpClients.Schemes, [HttpClients.CertificateOption])
+            .WithPasswordFrom("SCITS_GLANCES_PASSWORD");
 
         // Making the client reads its certificate file, so that a wrong path is refused now.
         HttpClients.For(address).Dispose();
@@ -117,7 +125,10 @@ public sealed class RunPlan
 
         if (Request.Database is not null && !UsesKept)
         {
-            throw new InputException("--database names a database to keep or to read, and this run does neither.", "Add --keep, or leave it out to use a temporary one.");
+            throw new InputException(
+                "--database names a database to keep or to read, and this run does neither.",
+                "Add --keep, or leave it out to use a temporary one."
+            );
         }
 
         if (Request.Cold && Workload.Queries.Count == 0)
@@ -130,9 +141,18 @@ public sealed class RunPlan
             throw new InputException("The target 'null' stores nothing, so it cannot be queried.", "Choose another --target.");
         }
 
-        if (Workload.Keep && Targets.Where(target => target.Address is not null).GroupBy(target => target.Address!.Endpoint.Authority).Any(server => server.Count() > 1))
+        if (
+            Workload.Keep
+            && Targets
+                .Where(target => target.Address is not null)
+                .GroupBy(target => target.Address!.Endpoint.Authority)
+                .Any(server => server.Count() > 1)
+        )
         {
-            throw new InputException($"Two targets would keep the database {Database} on one server.", "Run them one at a time, each with its own --database.");
+            throw new InputException(
+                $"Two targets would keep the database {Database} on one server.",
+                "Run them one at a time, each with its own --database."
+            );
         }
     }
 }

@@ -22,7 +22,10 @@ internal sealed class ScratchFolder : IDisposable
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
-            throw new InputException($"The servers' data cannot be written to {dataFolder}: {error.Message}", "Give --data-dir a folder that you can write.");
+            throw new InputException(
+                $"The servers' data cannot be written to {dataFolder}: {error.Message}",
+                "Give --data-dir a folder that you can write."
+            );
         }
     }
 

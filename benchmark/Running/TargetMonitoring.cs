@@ -16,9 +16,10 @@ internal sealed class TargetMonitoring : IDisposable
     public TargetMonitoring(RunPlan plan, TargetChoice target, IManagedServer? server, ServerAddress? localGlances)
     {
         (this.plan, this.target) = (plan, target);
-        ProcessFilter Processes() => server?.ProcessIds() is { } tree
-            ? (id, _) => tree.Contains(id)
-            : (_, name) => target.Kind.ProcessNames.Any(part => name.Contains(part, StringComparison.Ordinal));
+        ProcessFilter Processes() =>
+            server?.ProcessIds() is { } tree
+                ? (id, _) => tree.Contains(id)
+                : (_, name) => target.Kind.ProcessNames.Any(part => name.Contains(part, StringComparison.Ordinal));
 
         ServerAddress? address = plan.UsesLocalGlances(target) ? localGlances : plan.GlancesOf(target);
         Monitor = address is null ? null : new ResourceMonitor(address, plan.Workload.GlancesInterval, Processes);
@@ -28,18 +29,24 @@ internal sealed class TargetMonitoring : IDisposable
 
     public void Report(RunContext run, TargetResult result)
     {
-        string processes = target.StartsServer ? "the server's whole process tree" : $"every process there with {string.Join(" or ", target.Kind.ProcessNames)} in its name";
+        string processes = target.StartsServer
+            ? "the server's whole process tree"
+            : $"every process there with {string.Join(" or ", target.Kind.ProcessNames)} in its name";
         result.Monitoring = Monitor?.Version is { } version ? $"Glances {version}: the machine, and {processes}." : "None.";
         result.Machine = target.StartsServer ? null : Monitor?.Machine;
         if (Monitor?.Failure is { } failure)
         {
             run.Warn(
                 $"Glances failed for {target.Name}, so {(Monitor.Version is null ? "all" : "some")} of its figures for CPU, memory, disk and network are missing: {failure}",
-                "Check that 'glances -w' runs on the server's machine, and its URL and login. The timings do not depend on it.");
+                "Check that 'glances -w' runs on the server's machine, and its URL and login. The timings do not depend on it."
+            );
         }
         else if (Monitor is null && target.Address is { IsLoopback: false } && !plan.Request.NoGlances)
         {
-            run.Warn($"{target.Name} is on another machine, and nothing reports its CPU, memory, disk and network.", $"Run 'glances -w' there, and add --glances {target.Name}=http://HOST:61208.");
+            run.Warn(
+                $"{target.Name} is on another machine, and nothing reports its CPU, memory, disk and network.",
+                $"Run 'glances -w' there, and add --glances {target.Name}=http://HOST:61208."
+            );
         }
     }
 

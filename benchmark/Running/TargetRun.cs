@@ -29,16 +29,32 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
             string? noData = null;
             foreach (Load load in workload.Loads)
             {
-                var measurement = new Measurement(choice.Name, load.Name) { Clients = load.Clients, BatchSize = load.BatchSize, Sensors = load.Data.Sensors, Rows = load.Data.Rows };
+                var measurement = new Measurement(choice.Name, load.Name)
+                {
+                    Clients = load.Clients,
+                    BatchSize = load.BatchSize,
+                    Sensors = load.Data.Sensors,
+                    Rows = load.Data.Rows,
+                };
                 bool passed = await MeasureAsync(measurement, obstacle: null, numbered => LoadAsync(load, numbered, late.Token, cancel), cancel);
                 noData = passed ? null : "Not run: the load before it did not pass.";
             }
 
             foreach (QueryPlan query in choice.Kind.Stores ? queries : [])
             {
-                var measurement = new Measurement(choice.Name, query.Query.Name) { Sensors = query.Data.Sensors, Rows = query.Data.Rows, Query = QueryRun.Parameters(query) };
+                var measurement = new Measurement(choice.Name, query.Query.Name)
+                {
+                    Sensors = query.Data.Sensors,
+                    Rows = query.Data.Rows,
+                    Query = QueryRun.Parameters(query),
+                };
                 string database = run.Plan.UsesKept ? run.Plan.Database : scratch?.Name ?? "";
-                _ = await MeasureAsync(measurement, noData, numbered => new QueryRun(run, Session, query, database, numbered).RunAsync(monitor, cancel), cancel);
+                _ = await MeasureAsync(
+                    measurement,
+                    noData,
+                    numbered => new QueryRun(run, Session, query, database, numbered).RunAsync(monitor, cancel),
+                    cancel
+                );
             }
         }
         finally
@@ -68,8 +84,18 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
             result.Server = await TargetSession.LoginAsync(limit => session.Target.DescribeDatabaseAsync(result.Server, database, limit), cancel);
             if (workload.Loads is [var first, ..])
             {
-                var warmUp = new Load(LoadKind.Batching, 1, 500, new Dataset(workload.Seed, 100, 20_000, first.Data.Start, TimeSpan.FromHours(1)), first.Origin);
-                await new LoadRun(run, session, monitor: null, warmUp, new Measurement(choice.Name, "warm-up"), timed: false).RunAsync(database, settle: false, cancel);
+                var warmUp = new Load(
+                    LoadKind.Batching,
+                    1,
+                    500,
+                    new Dataset(workload.Seed, 100, 20_000, first.Data.Start, TimeSpan.FromHours(1)),
+                    first.Origin
+                );
+                await new LoadRun(run, session, monitor: null, warmUp, new Measurement(choice.Name, "warm-up"), timed: false).RunAsync(
+                    database,
+                    settle: false,
+                    cancel
+                );
             }
         }
         catch (Exception error) when (!cancel.IsCancellationRequested)
@@ -160,7 +186,11 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
     }
 
     private Task MarkAsync(Dataset data, bool complete, CancellationToken cancel) =>
-        Session.PatientlyAsync(0, limit => Session.Target.WriteMarkAsync(run.Plan.Database, new DatabaseMark(choice.Kind.Name, data, complete).ToString(), limit), cancel);
+        Session.PatientlyAsync(
+            0,
+            limit => Session.Target.WriteMarkAsync(run.Plan.Database, new DatabaseMark(choice.Kind.Name, data, complete).ToString(), limit),
+            cancel
+        );
 
     private async Task DropScratchAsync(CancellationToken late)
     {
@@ -176,7 +206,10 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
         }
         catch (Exception error)
         {
-            run.Warn($"The database {name} may be left on {choice.Name}: {Session.Explain(error)}", "It holds only the benchmark's rows. Drop it when the server answers again.");
+            run.Warn(
+                $"The database {name} may be left on {choice.Name}: {Session.Explain(error)}",
+                "It holds only the benchmark's rows. Drop it when the server answers again."
+            );
         }
     }
 }

@@ -27,7 +27,9 @@ internal sealed class TargetSession(TargetChoice choice, ITarget target, IManage
 
     /// <summary>Closes a connection, without waiting for one that hangs.</summary>
     public static async Task CloseAsync(IAsyncDisposable? connection) =>
-        await Task.Run(async () => await (connection?.DisposeAsync() ?? default)).WaitAsync(CloseLimit).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+        await Task.Run(async () => await (connection?.DisposeAsync() ?? default))
+            .WaitAsync(CloseLimit)
+            .ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
 
     /// <summary>For a batch, a query, or anything as small.</summary>
     /// <exception cref="TimeoutException">It took longer than the workload allows.</exception>
@@ -89,7 +91,9 @@ internal sealed class TargetSession(TargetChoice choice, ITarget target, IManage
             text += text.Contains(message, StringComparison.Ordinal) ? "" : $"{(text.Length > 0 ? ": " : "")}{message}";
         }
 
-        text = (Server?.Address ?? Choice.Address)?.Password is { Length: > 3 } password ? text.Replace(password, "***", StringComparison.Ordinal) : text;
+        text = (Server?.Address ?? Choice.Address)?.Password is { Length: > 3 } password
+            ? text.Replace(password, "***", StringComparison.Ordinal)
+            : text;
         return string.Concat(text.Take(LongestExplanation).Select(letter => char.IsControl(letter) ? ' ' : letter)) + ".";
     }
 

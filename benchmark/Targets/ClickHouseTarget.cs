@@ -49,14 +49,20 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
 
     public async Task<ServerFacts> DescribeAsync(CancellationToken cancel)
     {
-        Dictionary<string, string> found = (await admin.RowsAsync(
-            $"""
-            SELECT name, value FROM system.settings WHERE name IN ('max_threads', 'max_memory_usage', '{string.Join("', '", WantedSettings.Keys)}')
-            UNION ALL SELECT name, value FROM system.merge_tree_settings WHERE name IN ('fsync_after_insert', 'parts_to_delay_insert')
-            UNION ALL SELECT 'version', version()
-            """,
-            row => (row.GetString(0), row.GetString(1)),
-            cancel)).ToDictionary();
+        Dictionary<string, string> found = (
+            await admin.RowsAsync(
+                $"""
+                SELECT name, value FROM system.settings WHERE name IN ('max_threads', 'max_memory_usage', '{string.Join(
+                    "', '",
+                    WantedSettings.Keys
+                )}')
+                UNION ALL SELECT name, value FROM system.merge_tree_settings WHERE name IN ('fsync_after_insert', 'parts_to_delay_insert')
+                UNION ALL SELECT 'version', version()
+                """,
+                row => (row.GetString(0), row.GetString(1)),
+                cancel
+            )
+        ).ToDictionary();
         foreach ((string name, object value) in WantedSettings.Where(wanted => found.ContainsKey(wanted.Key)))
         {
             (settings[name], found[name]) = (value, $"{value}");
@@ -67,7 +73,12 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
         found["fsync_after_insert"] = synced ? "1" : "0";
         return new ServerFacts($"ClickHouse {version}", "Native blocks over HTTP", $"CREATE TABLE sensor_data {TableDefinition}")
         {
-            Durability = new(synced, synced ? "Each batch's part is synced before it is acknowledged." : "A batch is acknowledged from the page cache: a power cut can lose it."),
+            Durability = new(
+                synced,
+                synced
+                    ? "Each batch's part is synced before it is acknowledged."
+                    : "A batch is acknowledged from the page cache: a power cut can lose it."
+            ),
             Settings = new SortedDictionary<string, string>(found, StringComparer.Ordinal),
             FreeDiskBytes = await FreeDiskAsync(cancel),
         };
@@ -83,8 +94,7 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
     }
 
     // Without SYNC the files would be deleted minutes later, during another measurement.
-    public Task DropAsync(string database, CancellationToken cancel) =>
-        admin.ExecuteAsync($"DROP DATABASE IF EXISTS `{database}` SYNC", cancel);
+    public Task DropAsync(string database, CancellationToken cancel) => admin.ExecuteAsync($"DROP DATABASE IF EXISTS `{database}` SYNC", cancel);
 
     public Task WriteMarkAsync(string database, string mark, CancellationToken cancel) =>
         admin.ExecuteAsync($"CREATE OR REPLACE VIEW `{database}`.scits_mark AS SELECT '{mark}' AS mark", cancel);
@@ -98,10 +108,12 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
 
     public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) => await ConnectAsync(database, cancel);
 
-    public Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel) => admin.ReadAsync(
-        $"SELECT toUnixTimestamp64Nano(time), sensor_id, value FROM `{database}`.sensor_data",
-        row => onRow(row.GetInt64(0), row.GetFieldValue<ulong>(1), row.GetDouble(2)),
-        cancel);
+    public Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel) =>
+        admin.ReadAsync(
+            $"SELECT toUnixTimestamp64Nano(time), sensor_id, value FROM `{database}`.sensor_data",
+            row => onRow(row.GetInt64(0), row.GetFieldValue<ulong>(1), row.GetDouble(2)),
+            cancel
+        );
 
     public async Task<long?> SettleAsync(string database, CancellationToken cancel)
     {
@@ -128,13 +140,15 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
 
     private static string Sql(string table, Question question)
     {
-        string rows = $"FROM {table} WHERE sensor_id IN ({string.Join(", ", question.Sensors)}) "
+        string rows =
+            $"FROM {table} WHERE sensor_id IN ({string.Join(", ", question.Sensors)}) "
             + $"AND time >= fromUnixTimestamp64Nano(toInt64({question.From}), 'UTC') AND time < fromUnixTimestamp64Nano(toInt64({question.To}), 'UTC')";
 
         // toStartOfInterval counts hours from each midnight, not from the epoch.
         long width = question.Every.Nanoseconds();
         string bucket = $"intDiv(toUnixTimestamp64Nano(time), {width}) * {width} AS bucket";
-        (string function, int fewest) = question.Function == AggregateFunction.Stddev ? ("stddevSampStable", 2) : (question.Function.ToString().ToLowerInvariant(), 1);
+        (string function, int fewest) =
+            question.Function == AggregateFunction.Stddev ? ("stddevSampStable", 2) : (question.Function.ToString().ToLowerInvariant(), 1);
         string Of(int sensor, string aggregate) => $"{aggregate}If(value, sensor_id = {question.Sensors[sensor]})";
         return question.Kind switch
         {
@@ -184,16 +198,19 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
 
         public Task SendAsync(CancellationToken cancel) => session.PostAsync($"INSERT INTO {table} FORMAT Native", block.WrittenMemory, cancel);
 
-        public Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel) => session.RowsAsync(
-            Sql(table, question),
-            row => question.Kind switch
-            {
-                QuestionKind.OutOfRange => new AnswerRow(row.GetInt64(0), 0, row.GetDouble(1), row.GetDouble(2)),
-                QuestionKind.Aggregate => new AnswerRow(0, 0, row.GetDouble(0)),
-                QuestionKind.Compare => new AnswerRow(row.GetInt64(0), 0, row.GetDouble(1)),
-                _ => new AnswerRow(row.GetInt64(0), row.GetFieldValue<ulong>(1), row.GetDouble(2)),
-            },
-            cancel);
+        public Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel) =>
+            session.RowsAsync(
+                Sql(table, question),
+                row =>
+                    question.Kind switch
+                    {
+                        QuestionKind.OutOfRange => new AnswerRow(row.GetInt64(0), 0, row.GetDouble(1), row.GetDouble(2)),
+                        QuestionKind.Aggregate => new AnswerRow(0, 0, row.GetDouble(0)),
+                        QuestionKind.Compare => new AnswerRow(row.GetInt64(0), 0, row.GetDouble(1)),
+                        _ => new AnswerRow(row.GetInt64(0), row.GetFieldValue<ulong>(1), row.GetDouble(2)),
+                    },
+                cancel
+            );
 
         public ValueTask DisposeAsync()
         {
@@ -211,18 +228,20 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
         public Session(ServerAddress address, Dictionary<string, object> settings)
         {
             http = HttpClients.For(address);
-            driver = new ClickHouseClient(new ClickHouseClientSettings
-            {
-                Protocol = address.Endpoint.Scheme,
-                Host = address.Endpoint.Host,
-                Port = (ushort)address.Endpoint.Port,
-                Path = address.Endpoint.AbsolutePath,
-                Username = address.User ?? "default",
-                Password = address.Password ?? "",
-                UseCompression = false,
-                HttpClient = http,
-                CustomSettings = settings,
-            });
+            driver = new ClickHouseClient(
+                new ClickHouseClientSettings
+                {
+                    Protocol = address.Endpoint.Scheme,
+                    Host = address.Endpoint.Host,
+                    Port = (ushort)address.Endpoint.Port,
+                    Path = address.Endpoint.AbsolutePath,
+                    Username = address.User ?? "default",
+                    Password = address.Password ?? "",
+                    UseCompression = false,
+                    HttpClient = http,
+                    CustomSettings = settings,
+                }
+            );
         }
 
         public Task<int> ExecuteAsync(string sql, CancellationToken cancel) => driver.ExecuteNonQueryAsync(sql, cancellationToken: cancel);

@@ -14,12 +14,18 @@ internal sealed partial record DatabaseMark(string Kind, Dataset Data, bool Comp
     public static DatabaseMark? Parse(string? text)
     {
         Match match = Format1().Match(text ?? "");
-        long[] numbers = [.. match.Groups["number"].Captures.Select(number => long.TryParse(number.Value, CultureInfo.InvariantCulture, out long value) ? value : -1)];
+        long[] numbers =
+        [
+            .. match
+                .Groups["number"]
+                .Captures.Select(number => long.TryParse(number.Value, CultureInfo.InvariantCulture, out long value) ? value : -1),
+        ];
         return numbers is [>= 0 and var seed, > 0 and <= int.MaxValue and var sensors, > 0 and var rows, >= 0 and var start, > 0 and var span]
             ? new DatabaseMark(
                 match.Groups["kind"].Value,
                 new Dataset(seed, (int)sensors, rows, start * Timestamps.NanosecondsPerMillisecond, TimeSpan.FromMilliseconds(span)),
-                match.Groups["state"].Value == "complete")
+                match.Groups["state"].Value == "complete"
+            )
             : null;
     }
 
@@ -29,6 +35,7 @@ internal sealed partial record DatabaseMark(string Kind, Dataset Data, bool Comp
 
     [GeneratedRegex(
         "^scits-bench format=1 target=(?<kind>[a-z-]+) state=(?<state>complete|loading) "
-        + @"seed=(?<number>\d+) sensors=(?<number>\d+) rows=(?<number>\d+) start_ms=(?<number>\d{1,13}) span_ms=(?<number>\d{1,13})$")]
+            + @"seed=(?<number>\d+) sensors=(?<number>\d+) rows=(?<number>\d+) start_ms=(?<number>\d{1,13}) span_ms=(?<number>\d{1,13})$"
+    )]
     private static partial Regex Format1();
 }

@@ -13,9 +13,13 @@ public static partial class DatabaseNames
 
     internal static bool IsScratch(string name) => Scratch().IsMatch(name);
 
-    internal static string Checked(string name) => Plain().IsMatch(name)
-        ? name
-        : throw new InputException($"'{name}' cannot be the database's name.", "Use up to 63 lower-case letters, digits and underscores, starting with a letter.");
+    internal static string Checked(string name) =>
+        Plain().IsMatch(name)
+            ? name
+            : throw new InputException(
+                $"'{name}' cannot be the database's name.",
+                "Use up to 63 lower-case letters, digits and underscores, starting with a letter."
+            );
 
     [GeneratedRegex(@"^[a-z][a-z0-9_]{0,62}\z")]
     private static partial Regex Plain();

@@ -18,7 +18,8 @@ internal readonly record struct InfluxSeries(JsonElement Json)
     public IEnumerable<(string Column, JsonElement Value)> FirstRow =>
         Json.GetProperty("columns").EnumerateArray().Select(column => column.ToString()).Zip(Rows.Take(1).SelectMany(row => row.EnumerateArray()));
 
-    public string? Tag(string key) => Json.TryGetProperty("tags", out JsonElement tags) && tags.TryGetProperty(key, out JsonElement value) ? value.GetString() : null;
+    public string? Tag(string key) =>
+        Json.TryGetProperty("tags", out JsonElement tags) && tags.TryGetProperty(key, out JsonElement value) ? value.GetString() : null;
 }
 
 /// <summary>InfluxDB's HTTP routes. The makers' .NET clients each serve one version, and take rows as objects or strings.</summary>
@@ -49,7 +50,12 @@ internal sealed class InfluxConnection : IDisposable
 
     public async Task WriteAsync(string database, ReadOnlyMemory<byte> lines, CancellationToken cancel)
     {
-        using HttpResponseMessage reply = await SendAsync(HttpMethod.Post, $"write?db={database}&precision=ms", new ReadOnlyMemoryContent(lines), cancel);
+        using HttpResponseMessage reply = await SendAsync(
+            HttpMethod.Post,
+            $"write?db={database}&precision=ms",
+            new ReadOnlyMemoryContent(lines),
+            cancel
+        );
     }
 
     public async IAsyncEnumerable<InfluxSeries> StreamAsync(string database, string query, [EnumeratorCancellation] CancellationToken cancel)
@@ -58,7 +64,9 @@ internal sealed class InfluxConnection : IDisposable
         using HttpResponseMessage reply = await SendAsync(HttpMethod.Post, path, new FormUrlEncodedContent([new("q", query)]), cancel);
         await using Stream body = await reply.Content.ReadAsStreamAsync(cancel);
         bool complete = false;
-        await foreach (JsonElement chunk in JsonSerializer.DeserializeAsyncEnumerable<JsonElement>(body, topLevelValues: true, cancellationToken: cancel))
+        await foreach (
+            JsonElement chunk in JsonSerializer.DeserializeAsyncEnumerable<JsonElement>(body, topLevelValues: true, cancellationToken: cancel)
+        )
         {
             // The status is sent before the query runs, so errors arrive inside a 200.
             ThrowIfError(chunk);
@@ -82,7 +90,8 @@ internal sealed class InfluxConnection : IDisposable
         }
     }
 
-    public ValueTask<List<InfluxSeries>> SeriesAsync(string database, string query, CancellationToken cancel) => StreamAsync(database, query, cancel).ToListAsync(cancel);
+    public ValueTask<List<InfluxSeries>> SeriesAsync(string database, string query, CancellationToken cancel) =>
+        StreamAsync(database, query, cancel).ToListAsync(cancel);
 
     /// <summary>For the management routes of versions 2 and 3.</summary>
     public async Task<JsonElement> CallAsync(HttpMethod method, string path, HttpContent? content, CancellationToken cancel)
@@ -114,7 +123,11 @@ internal sealed class InfluxConnection : IDisposable
         using (reply)
         {
             string body = (await reply.Content.ReadAsStringAsync(cancel)).Trim();
-            throw new HttpRequestException($"HTTP {(int)reply.StatusCode}: {body[..Math.Min(body.Length, LongestQuotedError)]}", null, reply.StatusCode);
+            throw new HttpRequestException(
+                $"HTTP {(int)reply.StatusCode}: {body[..Math.Min(body.Length, LongestQuotedError)]}",
+                null,
+                reply.StatusCode
+            );
         }
     }
 }

@@ -29,14 +29,25 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
     public async Task<ServerFacts> DescribeAsync(CancellationToken cancel)
     {
         string version = await admin.VersionAsync(cancel);
-        major = version.TrimStart('v') is ['1' or '2' or '3', '.', ..] known ? known[0] - '0' : throw new NotSupportedException($"InfluxDB '{version}' is not version 1, 2 or 3.");
+        major = version.TrimStart('v') is ['1' or '2' or '3', '.', ..] known
+            ? known[0] - '0'
+            : throw new NotSupportedException($"InfluxDB '{version}' is not version 1, 2 or 3.");
         _ = await ListDatabasesAsync(cancel);
-        return new ServerFacts($"InfluxDB {version.TrimStart('v')}", "line protocol and InfluxQL over HTTP", "measurement sensor_data, tag sensor_id, float field value")
+        return new ServerFacts(
+            $"InfluxDB {version.TrimStart('v')}",
+            "line protocol and InfluxQL over HTTP",
+            "measurement sensor_data, tag sensor_id, float field value"
+        )
         {
             Durability = new(true, "The write-ahead log is synced before a batch is acknowledged."),
             Settings = major == 1 ? await SettingsAsync(cancel) : [],
-            Caveat = major == 1 ? null : new(
-                $"InfluxDB {major} is supported from its documentation, and the project has not run it on a real server.", "The answers are still checked. Please report a failure."),
+            Caveat =
+                major == 1
+                    ? null
+                    : new(
+                        $"InfluxDB {major} is supported from its documentation, and the project has not run it on a real server.",
+                        "The answers are still checked. Please report a failure."
+                    ),
         };
     }
 
@@ -48,7 +59,12 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
             List<string> buckets = [];
             for (int offset = 0; offset == buckets.Count; offset += PageSize)
             {
-                JsonElement page = await admin.CallAsync(HttpMethod.Get, $"api/v2/buckets?org={Organisation}&limit={PageSize}&offset={offset}", null, cancel);
+                JsonElement page = await admin.CallAsync(
+                    HttpMethod.Get,
+                    $"api/v2/buckets?org={Organisation}&limit={PageSize}&offset={offset}",
+                    null,
+                    cancel
+                );
                 buckets.AddRange(page.GetProperty("buckets").EnumerateArray().Select(bucket => bucket.GetProperty("name").ToString()));
             }
 
@@ -66,12 +82,33 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
                 _ = await admin.SeriesAsync("", $"CREATE DATABASE \"{database}\"", cancel);
                 break;
             case 2:
-                string orgID = (await admin.CallAsync(HttpMethod.Get, $"api/v2/orgs?org={Organisation}", null, cancel)).GetProperty("orgs")[0].GetProperty("id").ToString();
+                string orgID = (await admin.CallAsync(HttpMethod.Get, $"api/v2/orgs?org={Organisation}", null, cancel))
+                    .GetProperty("orgs")[0]
+                    .GetProperty("id")
+                    .ToString();
                 JsonElement bucket = await admin.CallAsync(
-                    HttpMethod.Post, "api/v2/buckets", JsonContent.Create(new { orgID, name = database, retentionRules = Array.Empty<int>() }), cancel);
+                    HttpMethod.Post,
+                    "api/v2/buckets",
+                    JsonContent.Create(
+                        new
+                        {
+                            orgID,
+                            name = database,
+                            retentionRules = Array.Empty<int>(),
+                        }
+                    ),
+                    cancel
+                );
 
                 // Before 2.4, the 1.x routes find a bucket only through such a mapping.
-                var mapping = new { orgID, bucketID = bucket.GetProperty("id").ToString(), database, retention_policy = "scits", @default = true };
+                var mapping = new
+                {
+                    orgID,
+                    bucketID = bucket.GetProperty("id").ToString(),
+                    database,
+                    retention_policy = "scits",
+                    @default = true,
+                };
                 _ = await admin.CallAsync(HttpMethod.Post, "api/v2/dbrps", JsonContent.Create(mapping), cancel);
                 break;
             default:
@@ -88,9 +125,10 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
         }
         else if ((await ListDatabasesAsync(cancel)).Contains(database))
         {
-            string path = major == 3
-                ? $"api/v3/configure/database?db={database}"
-                : $"api/v2/buckets/{(await admin.CallAsync(HttpMethod.Get, $"api/v2/buckets?org={Organisation}&name={database}", null, cancel)).GetProperty("buckets")[0].GetProperty("id")}";
+            string path =
+                major == 3
+                    ? $"api/v3/configure/database?db={database}"
+                    : $"api/v2/buckets/{(await admin.CallAsync(HttpMethod.Get, $"api/v2/buckets?org={Organisation}&name={database}", null, cancel)).GetProperty("buckets")[0].GetProperty("id")}";
             _ = await admin.CallAsync(HttpMethod.Delete, path, null, cancel);
         }
     }
@@ -100,7 +138,10 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
         admin.WriteAsync(database, Encoding.UTF8.GetBytes($"scits_mark mark=\"{mark}\" 1000\n"), cancel);
 
     public async Task<string?> ReadMarkAsync(string database, CancellationToken cancel) =>
-        (await admin.SeriesAsync(database, "SELECT mark FROM scits_mark", cancel)).SelectMany(series => series.Rows).Select(row => row[1].ToString()).FirstOrDefault();
+        (await admin.SeriesAsync(database, "SELECT mark FROM scits_mark", cancel))
+            .SelectMany(series => series.Rows)
+            .Select(row => row[1].ToString())
+            .FirstOrDefault();
 
     public async Task<IBatchWriter> OpenWriterAsync(string database, CancellationToken cancel) => await ConnectAsync(database, cancel);
 
@@ -110,10 +151,15 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
     {
         // Version 3 Core refuses a query over about three days of files. The outer slices are open, to find stray rows.
         long day = TimeSpan.FromDays(1).Nanoseconds();
-        long[] cuts = major == 3 ? [.. Enumerable.Range(1, (int)((loaded.End - loaded.Start - 1) / day)).Select(days => loaded.Start + (days * day))] : [];
+        long[] cuts =
+            major == 3 ? [.. Enumerable.Range(1, (int)((loaded.End - loaded.Start - 1) / day)).Select(days => loaded.Start + (days * day))] : [];
         for (int slice = 0; slice <= cuts.Length; slice++)
         {
-            string[] bounds = [.. cuts.Take(slice).TakeLast(1).Select(cut => $"time >= {cut}"), .. cuts.Skip(slice).Take(1).Select(cut => $"time < {cut}")];
+            string[] bounds =
+            [
+                .. cuts.Take(slice).TakeLast(1).Select(cut => $"time >= {cut}"),
+                .. cuts.Skip(slice).Take(1).Select(cut => $"time < {cut}"),
+            ];
             string where = bounds.Length > 0 ? $"WHERE {string.Join(" AND ", bounds)} " : "";
             await foreach (InfluxSeries series in admin.StreamAsync(database, $"SELECT value FROM sensor_data {where}GROUP BY sensor_id", cancel))
             {
@@ -132,9 +178,16 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
         var idle = Stopwatch.StartNew();
         while (major == 1)
         {
-            List<InfluxSeries> statistics = [.. (await admin.SeriesAsync("", "SHOW STATS", cancel)).Where(series => series.Tag("database") == database)];
-            long Total(string module, string ending) => statistics.Where(series => series.Name == module)
-                .SelectMany(series => series.FirstRow).Where(cell => cell.Column.EndsWith(ending, StringComparison.Ordinal)).Sum(cell => cell.Value.GetInt64());
+            List<InfluxSeries> statistics =
+            [
+                .. (await admin.SeriesAsync("", "SHOW STATS", cancel)).Where(series => series.Tag("database") == database),
+            ];
+            long Total(string module, string ending) =>
+                statistics
+                    .Where(series => series.Name == module)
+                    .SelectMany(series => series.FirstRow)
+                    .Where(cell => cell.Column.EndsWith(ending, StringComparison.Ordinal))
+                    .Sum(cell => cell.Value.GetInt64());
 
             if (Total("tsm1_engine", "Active") > 0)
             {
@@ -153,8 +206,11 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
 
     public void Dispose() => admin.Dispose();
 
-    private string Organisation => Uri.EscapeDataString(
-        address.Options.GetValueOrDefault("org") ?? throw new NotSupportedException("InfluxDB 2 needs your organisation's name: add ?org=NAME to the URL."));
+    private string Organisation =>
+        Uri.EscapeDataString(
+            address.Options.GetValueOrDefault("org")
+                ?? throw new NotSupportedException("InfluxDB 2 needs your organisation's name: add ?org=NAME to the URL.")
+        );
 
     private static string InfluxQl(Question question)
     {
@@ -173,8 +229,9 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
         return question.Kind switch
         {
             QuestionKind.Raw => $"SELECT value {Rows(question.Sensors)} GROUP BY sensor_id",
-            QuestionKind.OutOfRange => $"SELECT lowest, highest FROM (SELECT min(value) AS lowest, max(value) AS highest {Rows(question.Sensors)} GROUP BY {buckets} fill(none)) "
-                + $"WHERE (lowest < {question.Min:F17} OR highest > {question.Max:F17}) AND {Labels()}",
+            QuestionKind.OutOfRange =>
+                $"SELECT lowest, highest FROM (SELECT min(value) AS lowest, max(value) AS highest {Rows(question.Sensors)} GROUP BY {buckets} fill(none)) "
+                    + $"WHERE (lowest < {question.Min:F17} OR highest > {question.Max:F17}) AND {Labels()}",
             QuestionKind.Aggregate => $"SELECT {function}(value) {Rows(question.Sensors)}",
             QuestionKind.Downsample => $"SELECT {function}(value) {Rows(question.Sensors)} GROUP BY {buckets}, sensor_id fill(none)",
             _ => $"SELECT max(side0) - max(side1) FROM {Side(0)}, {Side(1)} WHERE {Labels()} GROUP BY {buckets} fill(none)",
@@ -182,8 +239,11 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
     }
 
     private async Task<Dictionary<string, string>> SettingsAsync(CancellationToken cancel) =>
-        (await admin.SeriesAsync("", "SHOW DIAGNOSTICS", cancel)).Where(series => series.Name == "config-data").SelectMany(series => series.FirstRow)
-            .Where(cell => !cell.Column.EndsWith("dir", StringComparison.Ordinal)).ToDictionary(cell => cell.Column, cell => cell.Value.ToString());
+        (await admin.SeriesAsync("", "SHOW DIAGNOSTICS", cancel))
+            .Where(series => series.Name == "config-data")
+            .SelectMany(series => series.FirstRow)
+            .Where(cell => !cell.Column.EndsWith("dir", StringComparison.Ordinal))
+            .ToDictionary(cell => cell.Column, cell => cell.Value.ToString());
 
     private async Task<Client> ConnectAsync(string database, CancellationToken cancel)
     {
@@ -204,7 +264,8 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
     private sealed class Client(InfluxConnection connection, string database, int largestBody) : IBatchWriter, IQuestionReader
     {
         // A line with the longest id, double and time is 103 bytes; the benchmark's own stay below 64.
-        private const int LongestLine = 104, UsualLine = 64;
+        private const int LongestLine = 104,
+            UsualLine = 64;
 
         private byte[] buffer = [];
         private int length;
@@ -259,8 +320,16 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
                 ulong sensor = question.Kind is QuestionKind.Raw or QuestionKind.Downsample ? series.Sensor : 0;
 
                 // Null is the deviation of a single sample, or a difference with one side missing.
-                answer.AddRange(series.Rows.Where(row => row[1].ValueKind != JsonValueKind.Null).Select(row => new AnswerRow(
-                    question.Kind == QuestionKind.Aggregate ? 0 : row[0].GetInt64(), sensor, row[1].GetDouble(), question.Kind == QuestionKind.OutOfRange ? row[2].GetDouble() : 0)));
+                answer.AddRange(
+                    series
+                        .Rows.Where(row => row[1].ValueKind != JsonValueKind.Null)
+                        .Select(row => new AnswerRow(
+                            question.Kind == QuestionKind.Aggregate ? 0 : row[0].GetInt64(),
+                            sensor,
+                            row[1].GetDouble(),
+                            question.Kind == QuestionKind.OutOfRange ? row[2].GetDouble() : 0
+                        ))
+                );
             }
 
             // It answers series by series. The others sort on the server, so this is timed too.

@@ -9,7 +9,9 @@ namespace SciTS.Benchmark.Targets;
 internal sealed class NullTarget : ITarget
 {
     public Task<ServerFacts> DescribeAsync(CancellationToken cancel) =>
-        Task.FromResult(new ServerFacts("no database", "Native blocks, encoded and dropped", "none") { Durability = new(null, "Nothing is stored.") });
+        Task.FromResult(
+            new ServerFacts("no database", "Native blocks, encoded and dropped", "none") { Durability = new(null, "Nothing is stored.") }
+        );
 
     public Task<IReadOnlyList<string>> ListDatabasesAsync(CancellationToken cancel) => Task.FromResult<IReadOnlyList<string>>([]);
 
@@ -29,9 +31,7 @@ internal sealed class NullTarget : ITarget
 
     public Task<long?> SettleAsync(string database, CancellationToken cancel) => throw StoresNothing();
 
-    public void Dispose()
-    {
-    }
+    public void Dispose() { }
 
     private static NotSupportedException StoresNothing() => new("The null target stores nothing.");
 

@@ -26,14 +26,25 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
 
     private static readonly string[] ReportedSettings =
     [
-        "server_version", "fsync", "synchronous_commit", "shared_buffers", "effective_cache_size", "work_mem", "maintenance_work_mem",
-        "max_wal_size", "max_connections", "max_parallel_workers_per_gather", "random_page_cost", "jit",
+        "server_version",
+        "fsync",
+        "synchronous_commit",
+        "shared_buffers",
+        "effective_cache_size",
+        "work_mem",
+        "maintenance_work_mem",
+        "max_wal_size",
+        "max_connections",
+        "max_parallel_workers_per_gather",
+        "random_page_cost",
+        "jit",
     ];
 
-    protected virtual string Schema => """
-        CREATE TABLE sensor_data (time timestamptz NOT NULL, sensor_id bigint NOT NULL, value double precision NOT NULL);
-        CREATE INDEX ON sensor_data (time, sensor_id);
-        """;
+    protected virtual string Schema =>
+        """
+            CREATE TABLE sensor_data (time timestamptz NOT NULL, sensor_id bigint NOT NULL, value double precision NOT NULL);
+            CREATE INDEX ON sensor_data (time, sensor_id);
+            """;
 
     protected virtual string BucketFunction => "date_bin($4, time, timestamptz 'epoch')";
 
@@ -63,7 +74,10 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
         string? folder = await ScalarAsync<string>(connection, "SELECT setting FROM pg_settings WHERE name = 'data_directory'", cancel);
         return new ServerFacts($"PostgreSQL {version?.Split(' ')[0]}", "binary COPY", Schema)
         {
-            Durability = new(synced, synced ? "The write-ahead log is synced at each commit." : "fsync or synchronous_commit is off: a power cut can lose a batch."),
+            Durability = new(
+                synced,
+                synced ? "The write-ahead log is synced at each commit." : "fsync or synchronous_commit is off: a power cut can lose a batch."
+            ),
             Settings = settings,
             FreeDiskBytes = address.IsLoopback && Directory.Exists(folder) ? new DriveInfo(folder).AvailableFreeSpace : null,
             FreeConnections = await ScalarAsync<int>(
@@ -73,7 +87,8 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
                   current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int - (SELECT sum(numbackends)::int - 1 FROM pg_stat_database),
                   (SELECT rolconnlimit FROM pg_roles WHERE rolname = current_user AND rolconnlimit >= 0 AND NOT rolsuper))
                 """,
-                cancel),
+                cancel
+            ),
         };
     }
 
@@ -89,16 +104,19 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
         await ExecuteAsync(database, Schema, cancel);
     }
 
-    public Task DropAsync(string database, CancellationToken cancel) => ExecuteAsync(Home, $"DROP DATABASE IF EXISTS \"{database}\" WITH (FORCE)", cancel);
+    public Task DropAsync(string database, CancellationToken cancel) =>
+        ExecuteAsync(Home, $"DROP DATABASE IF EXISTS \"{database}\" WITH (FORCE)", cancel);
 
-    public Task WriteMarkAsync(string database, string mark, CancellationToken cancel) => ExecuteAsync(Home, $"COMMENT ON DATABASE \"{database}\" IS '{mark}'", cancel);
+    public Task WriteMarkAsync(string database, string mark, CancellationToken cancel) =>
+        ExecuteAsync(Home, $"COMMENT ON DATABASE \"{database}\" IS '{mark}'", cancel);
 
     public Task<string?> ReadMarkAsync(string database, CancellationToken cancel) =>
         ScalarAsync<string>(Home, $"SELECT shobj_description(oid, 'pg_database') FROM pg_database WHERE datname = '{database}'", cancel);
 
     public async Task<IBatchWriter> OpenWriterAsync(string database, CancellationToken cancel) => new Writer(await ConnectAsync(database, cancel));
 
-    public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) => new Reader(await ConnectAsync(database, cancel), BucketFunction);
+    public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) =>
+        new Reader(await ConnectAsync(database, cancel), BucketFunction);
 
     public async Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel)
     {
@@ -117,9 +135,7 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
         return await ScalarAsync<long>(database, SizeQuery, cancel);
     }
 
-    public void Dispose()
-    {
-    }
+    public void Dispose() { }
 
     protected Task ExecuteAsync(string database, string sql, CancellationToken cancel) => ScalarAsync<object>(database, sql, cancel);
 
@@ -148,7 +164,9 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
             Database = database,
             Username = address.User ?? "postgres",
             Password = address.Password,
-            SslMode = SslModes.TryGetValue(mode, out SslMode known) ? known : throw new InputException($"'{mode}' is not an sslmode.", Spelling.Suggest(mode, SslModes.Keys)),
+            SslMode = SslModes.TryGetValue(mode, out SslMode known)
+                ? known
+                : throw new InputException($"'{mode}' is not an sslmode.", Spelling.Suggest(mode, SslModes.Keys)),
             RootCertificate = authority,
             GssEncryptionMode = GssEncryptionMode.Disable,
             ApplicationName = "scits-bench",
@@ -221,29 +239,43 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
             {
                 QuestionKind.Raw => ($"SELECT time, sensor_id, value {Rows} ORDER BY 1, 2", []),
                 QuestionKind.OutOfRange => (
-                    $"SELECT {bucket}, min(value), max(value) {Rows} GROUP BY 1 HAVING min(value) < $5 OR max(value) > $6 ORDER BY 1", [question.Every, question.Min, question.Max]),
+                    $"SELECT {bucket}, min(value), max(value) {Rows} GROUP BY 1 HAVING min(value) < $5 OR max(value) > $6 ORDER BY 1",
+                    [question.Every, question.Min, question.Max]
+                ),
                 QuestionKind.Aggregate => ($"SELECT {function}(value)::float8 {Rows} HAVING count(*) >= {fewest}", []),
-                QuestionKind.Downsample => ($"SELECT {bucket}, sensor_id, {function}(value)::float8 {Rows} GROUP BY 1, 2 HAVING count(*) >= {fewest} ORDER BY 1, 2", [question.Every]),
+                QuestionKind.Downsample => (
+                    $"SELECT {bucket}, sensor_id, {function}(value)::float8 {Rows} GROUP BY 1, 2 HAVING count(*) >= {fewest} ORDER BY 1, 2",
+                    [question.Every]
+                ),
                 _ => (
                     $"SELECT {bucket}, ({Of(0, function)} - {Of(1, function)})::float8 {Rows} GROUP BY 1 "
                         + $"HAVING {Of(0, "count")} >= {fewest} AND {Of(1, "count")} >= {fewest} ORDER BY 1",
-                    [question.Every]),
+                    [question.Every]
+                ),
             };
 
             await using var command = new NpgsqlCommand(query.Sql, connection);
-            object[] values = [question.Sensors.Select(id => (long)id).ToArray(), Timestamps.ToDateTime(question.From), Timestamps.ToDateTime(question.To), .. query.More];
+            object[] values =
+            [
+                question.Sensors.Select(id => (long)id).ToArray(),
+                Timestamps.ToDateTime(question.From),
+                Timestamps.ToDateTime(question.To),
+                .. query.More,
+            ];
             command.Parameters.AddRange(values.Select(value => new NpgsqlParameter { Value = value }).ToArray());
             await using NpgsqlDataReader row = await command.ExecuteReaderAsync(cancel);
             List<AnswerRow> answer = [];
             while (await row.ReadAsync(cancel))
             {
-                answer.Add(question.Kind switch
-                {
-                    QuestionKind.OutOfRange => new AnswerRow(TimeIn(row), 0, row.GetDouble(1), row.GetDouble(2)),
-                    QuestionKind.Aggregate => new AnswerRow(0, 0, row.GetDouble(0)),
-                    QuestionKind.Compare => new AnswerRow(TimeIn(row), 0, row.GetDouble(1)),
-                    _ => new AnswerRow(TimeIn(row), (ulong)row.GetInt64(1), row.GetDouble(2)),
-                });
+                answer.Add(
+                    question.Kind switch
+                    {
+                        QuestionKind.OutOfRange => new AnswerRow(TimeIn(row), 0, row.GetDouble(1), row.GetDouble(2)),
+                        QuestionKind.Aggregate => new AnswerRow(0, 0, row.GetDouble(0)),
+                        QuestionKind.Compare => new AnswerRow(TimeIn(row), 0, row.GetDouble(1)),
+                        _ => new AnswerRow(TimeIn(row), (ulong)row.GetInt64(1), row.GetDouble(2)),
+                    }
+                );
             }
 
             return answer;

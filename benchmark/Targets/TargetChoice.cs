@@ -14,14 +14,19 @@ internal sealed record TargetChoice(string Name, TargetKind Kind, ServerAddress?
     /// <param name="arguments">Each is NAME or NAME=URL, or names with commas between them.</param>
     public static List<TargetChoice> From(IReadOnlyList<string> arguments, Workload workload)
     {
-        IEnumerable<string> given = arguments.Count > 0 ? arguments : workload.Target is { } own ? [own] : TargetKind.DefaultNames;
+        IEnumerable<string> given =
+            arguments.Count > 0 ? arguments
+            : workload.Target is { } own ? [own]
+            : TargetKind.DefaultNames;
         List<TargetChoice> choices = [];
         foreach (string argument in given.SelectMany(text => text.Contains('=') || text.Contains(':') ? [text] : text.Split(',')).Distinct())
         {
             (TargetKind kind, ServerAddress? address) = Parse(argument);
             address ??= kind.Service == workload.Target ? workload.TargetAddress : null;
             int earlier = choices.Count(choice => choice.Kind == kind);
-            choices.Add(new TargetChoice(earlier == 0 ? kind.Name : $"{kind.Name}-{earlier + 1}", kind, address?.WithPasswordFrom(kind.PasswordVariable)));
+            choices.Add(
+                new TargetChoice(earlier == 0 ? kind.Name : $"{kind.Name}-{earlier + 1}", kind, address?.WithPasswordFrom(kind.PasswordVariable))
+            );
         }
 
         return choices;

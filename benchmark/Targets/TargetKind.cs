@@ -8,7 +8,9 @@ namespace SciTS.Benchmark.Targets;
 /// <param name="Open">Takes the address and the workload's <c>sync</c>.</param>
 internal sealed record TargetKind(string Name, string? Service, Func<ServerAddress, bool, ITarget> Open)
 {
-    private static readonly TargetKind ClickHouse = new("clickhouse", "clickhouse", (address, sync) => new ClickHouseTarget(address, sync, bySensor: false))
+    private static readonly TargetKind ClickHouse = new("clickhouse", "clickhouse", (address, sync) =>
+        new ClickHouseTarget(address, sync, bySensor: false)
+    )
     {
         ProcessNames = ["clickhouse"],
         DiskNeeded = (rows, _) => rows * 40.0,
@@ -27,14 +29,23 @@ internal sealed record TargetKind(string Name, string? Service, Func<ServerAddre
     public static IReadOnlyList<TargetKind> All { get; } =
     [
         ClickHouse,
-        ClickHouse with { Name = "clickhouse-by-sensor", Open = (address, sync) => new ClickHouseTarget(address, sync, bySensor: true) },
+        ClickHouse with
+        {
+            Name = "clickhouse-by-sensor",
+            Open = (address, sync) => new ClickHouseTarget(address, sync, bySensor: true),
+        },
         new("influxdb", "influxdb", (address, _) => new InfluxTarget(address))
         {
             UrlOptions = [HttpClients.CertificateOption, "org"],
             ProcessNames = ["influxd"],
             DiskNeeded = (rows, sensors) => (rows * 40.0) + (Math.Min(rows, sensors) * 500.0),
         },
-        Postgres with { Name = "timescaledb", Service = "timescaledb", Open = (address, sync) => new TimescaleTarget(address, sync) },
+        Postgres with
+        {
+            Name = "timescaledb",
+            Service = "timescaledb",
+            Open = (address, sync) => new TimescaleTarget(address, sync),
+        },
         Postgres,
         new("null", Service: null, (_, _) => new NullTarget()),
     ];
@@ -55,6 +66,7 @@ internal sealed record TargetKind(string Name, string? Service, Func<ServerAddre
 
     public string PasswordVariable => $"SCITS_{Service?.ToUpperInvariant()}_PASSWORD";
 
-    public static TargetKind Named(string name) => All.FirstOrDefault(kind => kind.Name.Equals(name, StringComparison.OrdinalIgnoreCase))
+    public static TargetKind Named(string name) =>
+        All.FirstOrDefault(kind => kind.Name.Equals(name, StringComparison.OrdinalIgnoreCase))
         ?? throw new InputException($"'{name}' is not a target.", Spelling.Suggest(name, [.. All.Select(kind => kind.Name)]));
 }

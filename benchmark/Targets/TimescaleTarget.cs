@@ -9,11 +9,12 @@ internal sealed class TimescaleTarget(ServerAddress address, bool sync) : Postgr
     private bool compresses;
 
     // The interval must be an INTERVAL: a bare number would be read as microseconds.
-    protected override string Schema => $"""
-        CREATE EXTENSION IF NOT EXISTS timescaledb;
-        {base.Schema}
-        SELECT create_hypertable('sensor_data', 'time', chunk_time_interval => INTERVAL '12 hours', create_default_indexes => false);
-        """;
+    protected override string Schema =>
+        $"""
+            CREATE EXTENSION IF NOT EXISTS timescaledb;
+            {base.Schema}
+            SELECT create_hypertable('sensor_data', 'time', chunk_time_interval => INTERVAL '12 hours', create_default_indexes => false);
+            """;
 
     // Without an origin, buckets are counted from 2000-01-03.
     protected override string BucketFunction => "time_bucket($4, time, origin => timestamptz 'epoch')";
@@ -35,10 +36,19 @@ internal sealed class TimescaleTarget(ServerAddress address, bool sync) : Postgr
         compresses = licence == "timescale";
         return server with
         {
-            Settings = new SortedDictionary<string, string>(server.Settings.ToDictionary(), StringComparer.Ordinal) { ["timescaledb.license"] = licence },
+            Settings = new SortedDictionary<string, string>(server.Settings.ToDictionary(), StringComparer.Ordinal)
+            {
+                ["timescaledb.license"] = licence,
+            },
             Caveat = compresses
-                ? new("The chunks are compressed after the last load, a step that the project has not run on a real server.", "The answers are still checked. Please report a failure.")
-                : new("This is the Apache edition, which has no compression. The paper's TimescaleDB had it.", "To measure with compression, give the URL of a Community edition server."),
+                ? new(
+                    "The chunks are compressed after the last load, a step that the project has not run on a real server.",
+                    "The answers are still checked. Please report a failure."
+                )
+                : new(
+                    "This is the Apache edition, which has no compression. The paper's TimescaleDB had it.",
+                    "To measure with compression, give the URL of a Community edition server."
+                ),
         };
     }
 
@@ -46,7 +56,11 @@ internal sealed class TimescaleTarget(ServerAddress address, bool sync) : Postgr
     {
         if (compresses)
         {
-            await ExecuteAsync(database, "ALTER TABLE sensor_data SET (timescaledb.compress, timescaledb.compress_orderby = 'time, sensor_id', timescaledb.compress_segmentby = '')", cancel);
+            await ExecuteAsync(
+                database,
+                "ALTER TABLE sensor_data SET (timescaledb.compress, timescaledb.compress_orderby = 'time, sensor_id', timescaledb.compress_segmentby = '')",
+                cancel
+            );
             await ExecuteAsync(database, "SELECT count(compress_chunk(chunk)) FROM show_chunks('sensor_data') AS chunk", cancel);
         }
 

@@ -29,8 +29,17 @@ internal static class AppConfigAddresses
     {
         Setting host = settings.Required("ClickhouseHost", "localhost");
         long given = settings.Required("ClickhousePort", "9000").WholeNumber(1, ushort.MaxValue);
-        long port = given switch { 9000 => 8123, 9440 => 8443, _ => given };
-        notes.Add(port == given ? $"ClickhousePort {port} is taken to be the HTTP port." : $"ClickhousePort {given} is the native protocol's, so its HTTP counterpart {port} is used.");
+        long port = given switch
+        {
+            9000 => 8123,
+            9440 => 8443,
+            _ => given,
+        };
+        notes.Add(
+            port == given
+                ? $"ClickhousePort {port} is taken to be the HTTP port."
+                : $"ClickhousePort {given} is the native protocol's, so its HTTP counterpart {port} is used."
+        );
         return new ServerAddress
         {
             Endpoint = Http(host, $"{(port == 8443 ? "https" : "http")}://{Bracketed(host.Text())}:{port}").Endpoint,
@@ -56,7 +65,10 @@ internal static class AppConfigAddresses
         try
         {
             var login = new NpgsqlConnectionStringBuilder(setting.Text());
-            Dictionary<string, string> options = new() { ["sslmode"] = login.SslMode.ToString().Replace("Verify", "verify-", StringComparison.Ordinal).ToLowerInvariant() };
+            Dictionary<string, string> options = new()
+            {
+                ["sslmode"] = login.SslMode.ToString().Replace("Verify", "verify-", StringComparison.Ordinal).ToLowerInvariant(),
+            };
             if (login.RootCertificate is { } authority)
             {
                 options["sslrootcert"] = authority;
@@ -72,7 +84,10 @@ internal static class AppConfigAddresses
         }
         catch (Exception error) when (error is ArgumentException or FormatException or KeyNotFoundException)
         {
-            throw setting.Error("is not a connection string for one server.", "Write it as Server=HOST;Port=5432;Database=NAME;User Id=USER;Password=PASSWORD.");
+            throw setting.Error(
+                "is not a connection string for one server.",
+                "Write it as Server=HOST;Port=5432;Database=NAME;User Id=USER;Password=PASSWORD."
+            );
         }
     }
 

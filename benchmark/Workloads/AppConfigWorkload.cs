@@ -33,7 +33,10 @@ internal static class AppConfigWorkload
         var settings = new AppSettings(text, file);
         if (settings["IngestionType"] is { } later)
         {
-            throw later.Error("belongs to a later form of App.config, in which the sizes mean something else.", "Use a file for SciTS v1.0, or write the workload in YAML.");
+            throw later.Error(
+                "belongs to a later form of App.config, in which the sizes mean something else.",
+                "Use a file for SciTS v1.0, or write the workload in YAML."
+            );
         }
 
         long start = WorkloadLimits.Start(settings.Required("StartTime", "2022-01-01T00:00:00"));
@@ -44,14 +47,21 @@ internal static class AppConfigWorkload
             Timeout = TimeSpan.FromMinutes(10),
             Target = options.HasTargets && !options.UseAddresses ? null : settings.Required("TargetDatabase", "ClickhouseDB").Choice(Targets),
         };
-        workload = options.Action == WorkloadAction.Read
-            ? workload with
-            {
-                Queries = [.. settings.Required("QueryType", "RangeQueryRawData").Items().DistinctBy(KindOf).Select(type => ReadQuery(type, settings))],
-                Runs = (int)settings.Required("TestRetries", "20").WholeNumber(1, WorkloadLimits.Runs),
-                QueryRange = (start, (long)Int128.Min((Int128)start + TimeSpan.FromDays(days).Nanoseconds(), long.MaxValue)),
-            }
-            : workload with { Loads = Loads(settings, workload.Seed, start, days, options.Action == WorkloadAction.Populate) };
+        workload =
+            options.Action == WorkloadAction.Read
+                ? workload with
+                {
+                    Queries =
+                    [
+                        .. settings.Required("QueryType", "RangeQueryRawData").Items().DistinctBy(KindOf).Select(type => ReadQuery(type, settings)),
+                    ],
+                    Runs = (int)settings.Required("TestRetries", "20").WholeNumber(1, WorkloadLimits.Runs),
+                    QueryRange = (start, (long)Int128.Min((Int128)start + TimeSpan.FromDays(days).Nanoseconds(), long.MaxValue)),
+                }
+                : workload with
+                {
+                    Loads = Loads(settings, workload.Seed, start, days, options.Action == WorkloadAction.Populate),
+                };
 
         if (settings["GlancesPeriod"] is { } period)
         {
@@ -71,11 +81,16 @@ internal static class AppConfigWorkload
 
         if (settings.Unused.Any())
         {
-            notes.Add($"Keys of {Path.GetFileName(file)} that are not used: {string.Join(", ", settings.Unused)}."
-                + (options.UseAddresses ? "" : " Its addresses are used only with --use-addresses."));
+            notes.Add(
+                $"Keys of {Path.GetFileName(file)} that are not used: {string.Join(", ", settings.Unused)}."
+                    + (options.UseAddresses ? "" : " Its addresses are used only with --use-addresses.")
+            );
         }
 
-        return workload with { Notes = notes };
+        return workload with
+        {
+            Notes = notes,
+        };
     }
 
     private static List<Load> Loads(AppSettings settings, long seed, long start, int days, bool populate)
@@ -88,23 +103,45 @@ internal static class AppConfigWorkload
         int sensors = (int)settings.Required("SensorNumber", "100000").WholeNumber(1, WorkloadLimits.Sensors);
 
         Load LoadOf(LoadKind kind, int count, int size, double rows, int spanDays) =>
-            new(kind, count, size, new Dataset(seed, sensors, WorkloadLimits.RowCount(origin, rows), start, TimeSpan.FromDays(Math.Min(spanDays, 2 * MaxDays))), origin);
+            new(
+                kind,
+                count,
+                size,
+                new Dataset(seed, sensors, WorkloadLimits.RowCount(origin, rows), start, TimeSpan.FromDays(Math.Min(spanDays, 2 * MaxDays))),
+                origin
+            );
 
         // In v1.0 each pair fills the next DaySpan days of one table, so a populated database has the rows and days of all.
         if (populate)
         {
-            return [LoadOf(LoadKind.Scaling, clients.Max(), sizes.Max(), batchesPerClient * clients.Sum() * sizes.Sum(), days * clients.Length * sizes.Length)];
+            return
+            [
+                LoadOf(
+                    LoadKind.Scaling,
+                    clients.Max(),
+                    sizes.Max(),
+                    batchesPerClient * clients.Sum() * sizes.Sum(),
+                    days * clients.Length * sizes.Length
+                ),
+            ];
         }
 
-        LoadKind sweep = sizes.Length > 1 ? LoadKind.Batching : clients.Length > 1 ? LoadKind.Concurrency : LoadKind.Scaling;
+        LoadKind sweep =
+            sizes.Length > 1 ? LoadKind.Batching
+            : clients.Length > 1 ? LoadKind.Concurrency
+            : LoadKind.Scaling;
         return [.. from count in clients from size in sizes select LoadOf(sweep, count, size, batchesPerClient * count * size, days)];
     }
 
     // The comments in the published files spell the names as Q1-RangeQueryRawData.
-    private static QuestionKind KindOf(Setting type) => QueryTypes
-        .Where(known => new[] { $"Q{(int)known.Value}", $"Q{(int)known.Value}-{known.Key}" }.Contains(type.Text(), StringComparer.OrdinalIgnoreCase))
-        .Select(known => (QuestionKind?)known.Value)
-        .FirstOrDefault() ?? type.Choice(QueryTypes);
+    private static QuestionKind KindOf(Setting type) =>
+        QueryTypes
+            .Where(known =>
+                new[] { $"Q{(int)known.Value}", $"Q{(int)known.Value}-{known.Key}" }.Contains(type.Text(), StringComparer.OrdinalIgnoreCase)
+            )
+            .Select(known => (QuestionKind?)known.Value)
+            .FirstOrDefault()
+        ?? type.Choice(QueryTypes);
 
     private static Query ReadQuery(Setting type, AppSettings settings)
     {
@@ -128,8 +165,16 @@ internal static class AppConfigWorkload
         var query = new Query(kind, TimeSpan.FromMinutes(settings.Required("DurationMinutes", "60").WholeNumber(1, MaxDays * 24 * 60)), sensors, type)
         {
             Function = kind == QuestionKind.Aggregate ? AggregateFunction.Stddev : AggregateFunction.Avg,
-            Bounds = kind == QuestionKind.OutOfRange ? WorkloadLimits.Bounds(settings.Required("MinValue", "100000"), settings.Required("MaxValue", "20000000")) : null,
+            Bounds =
+                kind == QuestionKind.OutOfRange
+                    ? WorkloadLimits.Bounds(settings.Required("MinValue", "100000"), settings.Required("MaxValue", "20000000"))
+                    : null,
         };
-        return query.HasBuckets ? query with { Every = TimeSpan.FromHours(settings.Required("AggregationIntervalHour", "1").WholeNumber(1, MaxDays * 24)) } : query;
+        return query.HasBuckets
+            ? query with
+            {
+                Every = TimeSpan.FromHours(settings.Required("AggregationIntervalHour", "1").WholeNumber(1, MaxDays * 24)),
+            }
+            : query;
     }
 }

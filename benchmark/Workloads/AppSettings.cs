@@ -10,20 +10,67 @@ internal sealed class AppSettings
 {
     private static readonly string[] Known =
     [
-        "TargetDatabase", "StartTime", "DaySpan", "TestRetries", "BatchSizeOptions", "ClientNumberOptions", "SensorNumber",
-        "QueryType", "DurationMinutes", "AggregationIntervalHour", "SensorsFilter", "SensorID", "MinValue", "MaxValue", "FirstSensorID", "SecondSensorID",
-        "PostgresConnection", "TimescaleConnection", "MySQLConnection", "InfluxDBHost", "InfluxDBToken", "InfluxDBBucket", "InfluxDBOrganization",
-        "ClickhouseHost", "ClickhousePort", "ClickhouseUser", "ClickhouseDatabase", "MetricsCSVPath",
-        "GlancesUrl", "GlancesPeriod", "GlancesOutput", "GlancesDatabasePid", "GlancesNIC", "GlancesDisk",
-
+        "TargetDatabase",
+        "StartTime",
+        "DaySpan",
+        "TestRetries",
+        "BatchSizeOptions",
+        "ClientNumberOptions",
+        "SensorNumber",
+        "QueryType",
+        "DurationMinutes",
+        "AggregationIntervalHour",
+        "SensorsFilter",
+        "SensorID",
+        "MinValue",
+        "MaxValue",
+        "FirstSensorID",
+        "SecondSensorID",
+        "PostgresConnection",
+        "TimescaleConnection",
+        "MySQLConnection",
+        "InfluxDBHost",
+        "InfluxDBToken",
+        "InfluxDBBucket",
+        "InfluxDBOrganization",
+        "ClickhouseHost",
+        "ClickhousePort",
+        "ClickhouseUser",
+        "ClickhouseDatabase",
+        "MetricsCSVPath",
+        "GlancesUrl",
+        "GlancesPeriod",
+        "GlancesOutput",
+        "GlancesDatabasePid",
+        "GlancesNIC",
+        "GlancesDisk",
         // Version 1.0 declares these and never reads them.
-        "BatchSize", "ClientNumber", "BatchTimeOffset", "GlobalTimeOffset", "HourSpan", "AggregationFunction", "TimescaleDBRangeQuery",
-
+        "BatchSize",
+        "ClientNumber",
+        "BatchTimeOffset",
+        "GlobalTimeOffset",
+        "HourSpan",
+        "AggregationFunction",
+        "TimescaleDBRangeQuery",
         // Later versions of the published tool add these.
-        "IngestionType", "RegularTsScaleMilliseconds", "DataDimensionsNrOptions", "DataDimensionsNr", "MultiDimensionStorageType",
-        "MixedWLPercentageOptions", "PrintModeEnabled", "GlancesStorageFileSystem", "DatalayertsConnection", "DatalayertsUser", "DatalayertsPassword",
-        "VictoriametricsDBHost", "VictoriametricsDBToken", "VictoriametricsDBBucket", "VictoriametricsDBOrganization",
-        "RedisHost", "RedisPort", "RedisConnectionPerWorkers",
+        "IngestionType",
+        "RegularTsScaleMilliseconds",
+        "DataDimensionsNrOptions",
+        "DataDimensionsNr",
+        "MultiDimensionStorageType",
+        "MixedWLPercentageOptions",
+        "PrintModeEnabled",
+        "GlancesStorageFileSystem",
+        "DatalayertsConnection",
+        "DatalayertsUser",
+        "DatalayertsPassword",
+        "VictoriametricsDBHost",
+        "VictoriametricsDBToken",
+        "VictoriametricsDBBucket",
+        "VictoriametricsDBOrganization",
+        "RedisHost",
+        "RedisPort",
+        "RedisConnectionPerWorkers",
     ];
 
     // .NET looks these keys up without regard to case.
@@ -61,13 +108,21 @@ internal sealed class AppSettings
     }
 
     public Setting Required(string key, string example) =>
-        this[key] ?? throw (entries.GetValueOrDefault(key) ?? Owner with { Key = key }).Error("has no value.", $"Set it, such as <add key=\"{key}\" value=\"{example}\" />.");
+        this[key]
+        ?? throw (entries.GetValueOrDefault(key) ?? Owner with { Key = key }).Error(
+            "has no value.",
+            $"Set it, such as <add key=\"{key}\" value=\"{example}\" />."
+        );
 
     private static XElement ParseXml(string text, string file)
     {
         // Blank lines before the declaration are no reason to refuse a file, but they count for the line numbers.
         string body = text.TrimStart();
-        var options = new XmlReaderSettings { DtdProcessing = DtdProcessing.Ignore, LineNumberOffset = text.AsSpan(0, text.Length - body.Length).Count('\n') };
+        var options = new XmlReaderSettings
+        {
+            DtdProcessing = DtdProcessing.Ignore,
+            LineNumberOffset = text.AsSpan(0, text.Length - body.Length).Count('\n'),
+        };
         try
         {
             using var reader = XmlReader.Create(new StringReader(body), options);
@@ -78,7 +133,8 @@ internal sealed class AppSettings
             // The parser's message quotes the text at the fault, which may be part of a password.
             throw new InputException(
                 $"{file}:{Math.Max(error.LineNumber, 1)}: this is not valid XML at column {error.LinePosition}.",
-                "Check that each tag is closed and that quotes are straight ones. In a value, write & as &amp; and < as &lt;.");
+                "Check that each tag is closed and that quotes are straight ones. In a value, write & as &amp; and < as &lt;."
+            );
         }
     }
 

@@ -44,9 +44,10 @@ public static class WorkloadFiles
 
     public static IReadOnlyList<string> BuiltInNames { get; } = ["smoke", Default, "paper"];
 
-    public static string BuiltIn(string name) => BuiltInNames.Contains(name)
-        ? Resources.Read($"{name}.yaml")
-        : throw new InputException($"'{name}' is not a built-in workload.", Spelling.Suggest(name, BuiltInNames));
+    public static string BuiltIn(string name) =>
+        BuiltInNames.Contains(name)
+            ? Resources.Read($"{name}.yaml")
+            : throw new InputException($"'{name}' is not a built-in workload.", Spelling.Suggest(name, BuiltInNames));
 
     public static Workload Open(string nameOrPath, WorkloadOptions options)
     {
@@ -59,7 +60,8 @@ public static class WorkloadFiles
             ? Parse(SettingsFile.Read(nameOrPath), nameOrPath, options)
             : throw new InputException(
                 $"'{nameOrPath}' is neither a file nor a built-in workload.",
-                Path.HasExtension(nameOrPath) || nameOrPath.Contains('/') ? "Check the path." : Spelling.Suggest(nameOrPath, BuiltInNames));
+                Path.HasExtension(nameOrPath) || nameOrPath.Contains('/') ? "Check the path." : Spelling.Suggest(nameOrPath, BuiltInNames)
+            );
     }
 
     internal static Workload Parse(string text, string file, WorkloadOptions options)
@@ -73,9 +75,13 @@ public static class WorkloadFiles
         Workload workload = isAppConfig ? AppConfigWorkload.Parse(text, file, options) : YamlWorkload.Parse(text, file, options.Seed);
         if (options.Scale is { } factor)
         {
-            workload = workload.Loads.Count > 0
-                ? WorkloadScaler.Scale(workload, factor)
-                : throw new InputException("--scale changes what is loaded, and this run loads nothing.", "Leave it out: the kept database knows its size.");
+            workload =
+                workload.Loads.Count > 0
+                    ? WorkloadScaler.Scale(workload, factor)
+                    : throw new InputException(
+                        "--scale changes what is loaded, and this run loads nothing.",
+                        "Leave it out: the kept database knows its size."
+                    );
         }
 
         workload = options.Action switch
@@ -88,7 +94,9 @@ public static class WorkloadFiles
         if (workload is { Loads: [], Queries: [] })
         {
             throw new InputException(
-                $"{file} has nothing to {options.Action?.ToString().ToLowerInvariant()}.", "'read' needs a 'queries' section; 'write' and 'populate' need a load.");
+                $"{file} has nothing to {options.Action?.ToString().ToLowerInvariant()}.",
+                "'read' needs a 'queries' section; 'write' and 'populate' need a load."
+            );
         }
 
         foreach (Load load in workload.Loads)
@@ -98,7 +106,14 @@ public static class WorkloadFiles
 
         TimeSpan timeout = options.Timeout ?? workload.Timeout;
         return timeout <= LongestTimeout
-            ? workload with { Keep = options.Keep || options.Action == WorkloadAction.Populate, Timeout = timeout }
-            : throw new InputException($"The timeout is {Durations.Format(timeout)}, and the limit is {Durations.Format(LongestTimeout)}.", "It is for one batch or one query: shorten it.");
+            ? workload with
+            {
+                Keep = options.Keep || options.Action == WorkloadAction.Populate,
+                Timeout = timeout,
+            }
+            : throw new InputException(
+                $"The timeout is {Durations.Format(timeout)}, and the limit is {Durations.Format(LongestTimeout)}.",
+                "It is for one batch or one query: shorten it."
+            );
     }
 }

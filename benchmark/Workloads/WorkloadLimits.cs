@@ -30,14 +30,16 @@ internal static class WorkloadLimits
             : throw setting.Error("is before 1970 or finer than a millisecond.", "Use a time such as 2022-01-01T00:00:00Z.");
 
     /// <summary>Reads a list of sizes or of numbers of clients.</summary>
-    public static int[] Sweep(Setting setting, int max) => [.. WithoutRepeats(setting, setting.Items().Select(item => (int)item.WholeNumber(1, max)), Loads)];
+    public static int[] Sweep(Setting setting, int max) =>
+        [.. WithoutRepeats(setting, setting.Items().Select(item => (int)item.WholeNumber(1, max)), Loads)];
 
     /// <summary>Reads a list of sensor ids, in which 1..10 stands for ten of them.</summary>
     public static ulong[] SensorIds(Setting setting) => [.. WithoutRepeats(setting, setting.Items().SelectMany(IdRange), QueriedSensors)];
 
-    public static long RowCount(Setting origin, double rows) => rows <= Rows
-        ? (long)rows
-        : throw origin.Error($"asks for {rows:0.##e0} rows in one load, and the limit is {Rows:0e0}.", "Use fewer batches.");
+    public static long RowCount(Setting origin, double rows) =>
+        rows <= Rows
+            ? (long)rows
+            : throw origin.Error($"asks for {rows:0.##e0} rows in one load, and the limit is {Rows:0e0}.", "Use fewer batches.");
 
     public static void CheckLoadCount(Setting origin, long loads)
     {
@@ -54,21 +56,24 @@ internal static class WorkloadLimits
         {
             throw load.Origin.Error(
                 $"has {load.Clients} clients with {load.BatchSize:N0} rows each, and the limit is {RowsInFlight:N0} rows at a time.",
-                "Use fewer clients or smaller batches.");
+                "Use fewer clients or smaller batches."
+            );
         }
 
         if (data.Rows < (long)load.Clients * load.BatchSize)
         {
             throw load.Origin.Error(
                 $"has {data.Rows:N0} rows, too few to give each of {load.Clients} clients a batch of {load.BatchSize:N0}.",
-                $"Use at least {(long)load.Clients * load.BatchSize} rows, fewer clients or smaller batches.");
+                $"Use at least {(long)load.Clients * load.BatchSize} rows, fewer clients or smaller batches."
+            );
         }
 
         if ((Int128)data.Span.WholeMilliseconds() * data.Sensors < data.Rows)
         {
             throw load.Origin.Error(
                 $"puts {data.Rows:N0} rows of {data.Sensors:N0} sensors into {Durations.Format(data.Span)}, so a sensor would have two samples in one millisecond.",
-                "Use a longer span, more sensors or fewer rows.");
+                "Use a longer span, more sensors or fewer rows."
+            );
         }
 
         if (Timestamps.ToDateTime(data.Start) + data.Span > LastTime)
@@ -84,14 +89,17 @@ internal static class WorkloadLimits
         if (query.Sensors.Max() >= (ulong)sensorsWithRows)
         {
             throw query.Origin.Error(
-                $"asks for sensor {query.Sensors.Max()}, but the data has sensors 0 to {sensorsWithRows - 1}.", "Choose sensors in that range, or load more.");
+                $"asks for sensor {query.Sensors.Max()}, but the data has sensors 0 to {sensorsWithRows - 1}.",
+                "Choose sensors in that range, or load more."
+            );
         }
 
         if (query.Window > available)
         {
             throw query.Origin.Error(
                 $"has a window of {Durations.Format(query.Window)}, but there is only {Durations.Format(available)} of data to draw it from.",
-                "Use a shorter window, or load a longer span.");
+                "Use a shorter window, or load a longer span."
+            );
         }
 
         // InfluxDB walks through every bucket, the empty ones too.
@@ -100,13 +108,14 @@ internal static class WorkloadLimits
         if (query.Kind != QuestionKind.Aggregate && rows > AnswerRows)
         {
             throw query.Origin.Error(
-                $"may be answered with {rows:N0} rows, and the limit is {AnswerRows:N0}.", "Use a shorter window, wider buckets or fewer sensors.");
+                $"may be answered with {rows:N0} rows, and the limit is {AnswerRows:N0}.",
+                "Use a shorter window, wider buckets or fewer sensors."
+            );
         }
     }
 
-    public static (double Min, double Max) Bounds(Setting min, Setting max) => min.Number() <= max.Number()
-        ? (min.Number(), max.Number())
-        : throw min.Error($"is above '{max.Key}'.", "Swap the two.");
+    public static (double Min, double Max) Bounds(Setting min, Setting max) =>
+        min.Number() <= max.Number() ? (min.Number(), max.Number()) : throw min.Error($"is above '{max.Key}'.", "Swap the two.");
 
     private static IEnumerable<ulong> IdRange(Setting item)
     {

@@ -6,10 +6,14 @@ namespace SciTS.Benchmark.Workloads;
 /// <summary>Multiplies a workload's rows and sensors, so that each sensor keeps its rate and each query its answer's size.</summary>
 internal static class WorkloadScaler
 {
-    public static Workload Scale(Workload workload, double factor) => workload with
-    {
-        Loads = [.. workload.Loads.Select(load => load with { Data = Scale(load, factor, load.Kind == LoadKind.Scaling ? workload.Queries : []) })],
-    };
+    public static Workload Scale(Workload workload, double factor) =>
+        workload with
+        {
+            Loads =
+            [
+                .. workload.Loads.Select(load => load with { Data = Scale(load, factor, load.Kind == LoadKind.Scaling ? workload.Queries : []) }),
+            ],
+        };
 
     private static Dataset Scale(Load load, double factor, IReadOnlyList<Query> queries)
     {

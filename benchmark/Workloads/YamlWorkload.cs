@@ -11,13 +11,14 @@ internal static class YamlWorkload
     private const int DefaultSensors = 100_000;
 
     private static readonly long DefaultStart = Timestamps.From(new DateTimeOffset(2022, 1, 1, 0, 0, 0, TimeSpan.Zero));
-    private static readonly Dictionary<string, AggregateFunction> Functions =
-        Enum.GetValues<AggregateFunction>().ToDictionary(function => function.ToString().ToLowerInvariant());
+    private static readonly Dictionary<string, AggregateFunction> Functions = Enum.GetValues<AggregateFunction>()
+        .ToDictionary(function => function.ToString().ToLowerInvariant());
 
     /// <param name="seed">Replaces the file's.</param>
     public static Workload Parse(string text, string file, long? seed)
     {
-        Section root = YamlSettings.Parse(text, file)
+        Section root = YamlSettings
+            .Parse(text, file)
             .Section("name", "seed", "sensors", "start", "timeout", "sync", "batching", "concurrency", "scaling", "queries");
         long ownSeed = root["seed"]?.WholeNumber(0, long.MaxValue) ?? Workload.DefaultSeed;
         var common = new Dataset(
@@ -25,14 +26,22 @@ internal static class YamlWorkload
             (int)(root["sensors"]?.WholeNumber(1, WorkloadLimits.Sensors) ?? DefaultSensors),
             Rows: 0,
             root["start"] is { } start ? WorkloadLimits.Start(start) : DefaultStart,
-            TimeSpan.FromDays(1));
+            TimeSpan.FromDays(1)
+        );
 
-        List<Load> loads = [.. Enum.GetValues<LoadKind>().SelectMany(kind => root[kind.ToString().ToLowerInvariant()] is { } section ? Loads(kind, section, common) : [])];
+        List<Load> loads =
+        [
+            .. Enum.GetValues<LoadKind>()
+                .SelectMany(kind => root[kind.ToString().ToLowerInvariant()] is { } section ? Loads(kind, section, common) : []),
+        ];
         Section? queries = root["queries"]?.Section("runs", "warmup", "q1", "q2", "q3", "q4", "q5");
         var workload = new Workload(root["name"]?.Text() ?? Path.GetFileNameWithoutExtension(file), loads, queries is null ? [] : Queries(queries));
         if (loads.Count == 0 && queries is null)
         {
-            throw root.Owner.Error("has nothing to measure.", "Add batching, concurrency, scaling or queries. 'scits bench show quick' prints an example.");
+            throw root.Owner.Error(
+                "has nothing to measure.",
+                "Add batching, concurrency, scaling or queries. 'scits bench show quick' prints an example."
+            );
         }
 
         if (queries is not null && loads.Count > 0 && loads[^1].Kind != LoadKind.Scaling)
@@ -60,7 +69,10 @@ internal static class YamlWorkload
         WorkloadLimits.CheckLoadCount(setting, clients.Length * sizes.Length);
         if (kind == LoadKind.Scaling && clients.Length * sizes.Length > 1)
         {
-            throw setting.Error("is one load, so it takes one number of clients and one batch size.", "Move the list to 'batching' or 'concurrency'.");
+            throw setting.Error(
+                "is one load, so it takes one number of clients and one batch size.",
+                "Move the list to 'batching' or 'concurrency'."
+            );
         }
 
         long? rows = section["rows"]?.WholeNumber(1, WorkloadLimits.Rows);
@@ -75,31 +87,52 @@ internal static class YamlWorkload
             Sensors = (int)(section["sensors"]?.WholeNumber(1, WorkloadLimits.Sensors) ?? common.Sensors),
             Span = section["span"]?.Duration() ?? common.Span,
         };
-        return
-            from count in clients
-            from size in sizes
-            select new Load(kind, count, size, data with { Rows = rows ?? WorkloadLimits.RowCount(setting, (double)batches!.Value * count * size) }, setting)
-            {
-                RateInterval = section["rate_interval"]?.Duration(),
-            };
+        return from count in clients
+               from size in sizes
+               select new Load(
+                   kind,
+                   count,
+                   size,
+                   data with
+                   {
+                       Rows = rows ?? WorkloadLimits.RowCount(setting, (double)batches!.Value * count * size),
+                   },
+                   setting
+               )
+               {
+                   RateInterval = section["rate_interval"]?.Duration(),
+               };
     }
 
     private static List<Query> Queries(Section section)
     {
-        List<Query> queries = [.. Enum.GetValues<QuestionKind>().Select(kind => section[$"q{(int)kind}"] is { } query ? ReadQuery(kind, query) : null).OfType<Query>()];
+        List<Query> queries =
+        [
+            .. Enum.GetValues<QuestionKind>().Select(kind => section[$"q{(int)kind}"] is { } query ? ReadQuery(kind, query) : null).OfType<Query>(),
+        ];
         return queries.Count > 0 ? queries : throw section.Owner.Error("names no query.", "Add at least one of q1 to q5, or remove the section.");
     }
 
     private static Query ReadQuery(QuestionKind kind, Setting setting)
     {
-        Section section = setting.Section(kind switch
-        {
-            QuestionKind.Raw => ["window", "sensors"],
-            QuestionKind.OutOfRange => ["window", "sensors", "every", "min", "max"],
-            QuestionKind.Aggregate => ["window", "sensors", "fn"],
-            _ => ["window", "sensors", "every", "fn"],
-        });
-        Setting sensors = section.Required("sensors", kind switch { QuestionKind.OutOfRange => "100", QuestionKind.Compare => "[100, 200]", _ => "1..10" });
+        Section section = setting.Section(
+            kind switch
+            {
+                QuestionKind.Raw => ["window", "sensors"],
+                QuestionKind.OutOfRange => ["window", "sensors", "every", "min", "max"],
+                QuestionKind.Aggregate => ["window", "sensors", "fn"],
+                _ => ["window", "sensors", "every", "fn"],
+            }
+        );
+        Setting sensors = section.Required(
+            "sensors",
+            kind switch
+            {
+                QuestionKind.OutOfRange => "100",
+                QuestionKind.Compare => "[100, 200]",
+                _ => "1..10",
+            }
+        );
         var query = new Query(kind, section.Required("window", "1h").Duration(), WorkloadLimits.SensorIds(sensors), setting);
         if ((kind, query.Sensors.Count) is (QuestionKind.OutOfRange, not 1) or (QuestionKind.Compare, not 2))
         {
@@ -110,7 +143,10 @@ internal static class YamlWorkload
         {
             Every = section["every"]?.Duration() ?? query.Every,
             Function = section["fn"]?.Choice(Functions) ?? (kind == QuestionKind.Aggregate ? AggregateFunction.Stddev : AggregateFunction.Avg),
-            Bounds = section["min"] is null && section["max"] is null ? null : WorkloadLimits.Bounds(section.Required("min", "0"), section.Required("max", "2e9")),
+            Bounds =
+                section["min"] is null && section["max"] is null
+                    ? null
+                    : WorkloadLimits.Bounds(section.Required("min", "0"), section.Required("max", "2e9")),
         };
     }
 }

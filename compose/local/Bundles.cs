@@ -20,7 +20,10 @@ internal static class Bundles
         }
 
         // It shares our terminal, to tell what it does and to let sudo ask for a password.
-        var start = new ProcessStartInfo("bash", [Path.Combine(AppContext.BaseDirectory, "setup/fetch"), .. missing]) { RedirectStandardOutput = true };
+        var start = new ProcessStartInfo("bash", [Path.Combine(AppContext.BaseDirectory, "setup/fetch"), .. missing])
+        {
+            RedirectStandardOutput = true,
+        };
         using Process fetch = Process.Start(start)!;
         string output;
         await using (cancel.Register(() => fetch.Kill(entireProcessTree: true)))

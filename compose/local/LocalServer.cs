@@ -86,7 +86,8 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
 
     public string LogTail()
     {
-        const int Bytes = 4000, Lines = 15;
+        const int Bytes = 4000,
+            Lines = 15;
         if (!File.Exists(Log))
         {
             return "";
@@ -148,12 +149,19 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         {
             if (refusal is HttpRequestException { StatusCode: HttpStatusCode.Unauthorized } or DbException { SqlState: "28P01" })
             {
-                throw new RunException($"{recipe.Name} refuses the password in {Folder}/state.json.", "If you changed the password, write it there. Otherwise use another --data-dir.");
+                throw new RunException(
+                    $"{recipe.Name} refuses the password in {Folder}/state.json.",
+                    "If you changed the password, write it there. Otherwise use another --data-dir."
+                );
             }
 
             if (process.HasExited || waited.Elapsed > StartLimit)
             {
-                throw Failure(process.HasExited ? $"ended with code {process.ExitCode} while it was starting" : $"did not answer within {Durations.Format(StartLimit)}");
+                throw Failure(
+                    process.HasExited
+                        ? $"ended with code {process.ExitCode} while it was starting"
+                        : $"did not answer within {Durations.Format(StartLimit)}"
+                );
             }
 
             await Task.Delay(PollInterval, cancel);
@@ -179,9 +187,11 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         state.Save(Folder);
     }
 
-    private InputException InUse() => new(
-        $"{recipe.Name} is already running in {Folder}.",
-        "Wait for the command that uses it, stop it with 'scits services down --data-dir', or choose another --data-dir.");
+    private InputException InUse() =>
+        new(
+            $"{recipe.Name} is already running in {Folder}.",
+            "Wait for the command that uses it, stop it with 'scits services down --data-dir', or choose another --data-dir."
+        );
 
     private RunException Failure(string what) =>
         new($"{recipe.Name} {what}. Its log ends:\n{LogTail()}", $"Remove the cause that the log names, and start it again. The log is {Log}.");

@@ -8,7 +8,13 @@ namespace SciTS.Local;
 public sealed class LocalServers : IServerProvider
 {
     private static readonly Recipe[] Recipes =
-        [new ClickHouseRecipe(), new InfluxRecipe(), new PostgresRecipe(timescale: true), new PostgresRecipe(timescale: false), new GlancesRecipe()];
+    [
+        new ClickHouseRecipe(),
+        new InfluxRecipe(),
+        new PostgresRecipe(timescale: true),
+        new PostgresRecipe(timescale: false),
+        new GlancesRecipe(),
+    ];
 
     public static IReadOnlyList<string> Names { get; } = [.. Recipes.Select(recipe => recipe.Name)];
 
@@ -18,6 +24,7 @@ public sealed class LocalServers : IServerProvider
     public IManagedServer Create(string name, string folder) =>
         new LocalServer(RecipeOf(name), Bundles.FolderOf(RecipeOf(name).Bundle), folder, detached: false);
 
-    internal static Recipe RecipeOf(string name) => Recipes.FirstOrDefault(recipe => recipe.Name == name)
+    internal static Recipe RecipeOf(string name) =>
+        Recipes.FirstOrDefault(recipe => recipe.Name == name)
         ?? throw new InputException($"'{name}' is not a service.", Spelling.Suggest(name, Names));
 }

@@ -46,7 +46,8 @@ internal sealed record ServerState(int Format, string Password, int Port, int Si
     /// <summary>Keeps each port that is still free, so that a restart keeps the address.</summary>
     public ServerState WithFreePorts()
     {
-        using Socket main = Reserve(Port), side = Reserve(SidePort);
+        using Socket main = Reserve(Port),
+            side = Reserve(SidePort);
         return this with { Port = ((IPEndPoint)main.LocalEndPoint!).Port, SidePort = ((IPEndPoint)side.LocalEndPoint!).Port };
     }
 

@@ -43,7 +43,8 @@ public sealed class Services(string dataFolder, IReadOnlyList<string> names, Act
                 {
                     throw new RunException(
                         $"{recipe.Name} is running but does not answer. Its log ends:\n{server.LogTail()}",
-                        $"Stop it with 'scits services down {recipe.Name}', and start it again.");
+                        $"Stop it with 'scits services down {recipe.Name}', and start it again."
+                    );
                 }
             }
         }
@@ -55,23 +56,29 @@ public sealed class Services(string dataFolder, IReadOnlyList<string> names, Act
     }
 
     /// <summary>Stops them and keeps their data.</summary>
-    public Task DownAsync() => Task.WhenAll(recipes.Select(async recipe =>
-    {
-        LocalServer server = Open(recipe);
-        if (server.IsRunning)
-        {
-            say($"stopping {recipe.Name}");
-            await server.StopAsync();
-        }
-    }));
+    public Task DownAsync() =>
+        Task.WhenAll(
+            recipes.Select(async recipe =>
+            {
+                LocalServer server = Open(recipe);
+                if (server.IsRunning)
+                {
+                    say($"stopping {recipe.Name}");
+                    await server.StopAsync();
+                }
+            })
+        );
 
-    public Task<ServiceStatus[]> StatusAsync(CancellationToken cancel) => Task.WhenAll(recipes.Select(async recipe =>
-    {
-        LocalServer server = Open(recipe);
-        return server.IsRunning
-            ? new ServiceStatus(recipe.Name, await server.AnswersAsync(cancel) ? ServiceState.Up : ServiceState.Unresponsive, server.Address)
-            : new ServiceStatus(recipe.Name, ServiceState.Down, null);
-    }));
+    public Task<ServiceStatus[]> StatusAsync(CancellationToken cancel) =>
+        Task.WhenAll(
+            recipes.Select(async recipe =>
+            {
+                LocalServer server = Open(recipe);
+                return server.IsRunning
+                    ? new ServiceStatus(recipe.Name, await server.AnswersAsync(cancel) ? ServiceState.Up : ServiceState.Unresponsive, server.Address)
+                    : new ServiceStatus(recipe.Name, ServiceState.Down, null);
+            })
+        );
 
     private LocalServer Open(Recipe recipe, string programs = "") => new(recipe, programs, Path.Combine(dataFolder, recipe.Name), detached: true);
 }

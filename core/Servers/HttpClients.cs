@@ -17,7 +17,12 @@ public static class HttpClients
     public static HttpClient For(ServerAddress address)
     {
         // A proxy would be measured with the server, and a redirect could carry the login elsewhere.
-        var handler = new SocketsHttpHandler { UseProxy = false, AllowAutoRedirect = false, UseCookies = false };
+        var handler = new SocketsHttpHandler
+        {
+            UseProxy = false,
+            AllowAutoRedirect = false,
+            UseCookies = false,
+        };
         if (address.Options.TryGetValue(CertificateOption, out string? file))
         {
             handler.SslOptions.CertificateChainPolicy = TrustOnly(file);
@@ -30,8 +35,10 @@ public static class HttpClients
         };
         if (address.User is not null || address.Password is not null)
         {
-            client.DefaultRequestHeaders.Authorization =
-                new AuthenticationHeaderValue("Basic", Convert.ToBase64String(Encoding.UTF8.GetBytes($"{address.User}:{address.Password}")));
+            client.DefaultRequestHeaders.Authorization = new AuthenticationHeaderValue(
+                "Basic",
+                Convert.ToBase64String(Encoding.UTF8.GetBytes($"{address.User}:{address.Password}"))
+            );
         }
 
         return client;

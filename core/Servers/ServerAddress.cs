@@ -24,12 +24,18 @@ public sealed class ServerAddress
     public static ServerAddress Parse(string url, string owner, IReadOnlyCollection<string> schemes, IReadOnlyCollection<string> options)
     {
         // An @ after the host means that a password with / ? or # has spilled into the path, which gets printed.
-        if (!Uri.TryCreate(url.Trim(), UriKind.Absolute, out Uri? uri) || uri.Host.Length == 0 || uri.Fragment.Length > 0
-            || uri.PathAndQuery.Contains('@') || !schemes.Contains(uri.Scheme))
+        if (
+            !Uri.TryCreate(url.Trim(), UriKind.Absolute, out Uri? uri)
+            || uri.Host.Length == 0
+            || uri.Fragment.Length > 0
+            || uri.PathAndQuery.Contains('@')
+            || !schemes.Contains(uri.Scheme)
+        )
         {
             throw new InputException(
                 $"The URL of {owner} is not valid.",
-                $"Write it as {schemes.First()}://USER:PASSWORD@HOST:PORT, with {string.Join(" or ", schemes)} as the scheme, and percent-encode any of @ / ? # in the password.");
+                $"Write it as {schemes.First()}://USER:PASSWORD@HOST:PORT, with {string.Join(" or ", schemes)} as the scheme, and percent-encode any of @ / ? # in the password."
+            );
         }
 
         var query = HttpUtility.ParseQueryString(uri.Query);
@@ -50,13 +56,14 @@ public sealed class ServerAddress
     }
 
     /// <summary>Takes the password from an environment variable, unless the URL had one.</summary>
-    public ServerAddress WithPasswordFrom(string variable) => new()
-    {
-        Endpoint = Endpoint,
-        User = User,
-        Password = Password ?? Environment.GetEnvironmentVariable(variable),
-        Options = Options,
-    };
+    public ServerAddress WithPasswordFrom(string variable) =>
+        new()
+        {
+            Endpoint = Endpoint,
+            User = User,
+            Password = Password ?? Environment.GetEnvironmentVariable(variable),
+            Options = Options,
+        };
 
     /// <summary>The URL without the password.</summary>
     public override string ToString() => ToUrl(password: null);

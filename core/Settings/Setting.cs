@@ -13,12 +13,13 @@ public sealed partial record Setting(string File, int Line, string Key, object C
     public InputException Error(string problem, string remedy) =>
         new($"{(File.Length > 0 ? $"{File}:{Line}: " : "")}{(Key.Length > 0 ? $"'{Key}'" : "the file")} {problem}", remedy);
 
-    public string Text() => Content switch
-    {
-        string text when text.Trim().Length > 0 => text.Trim(),
-        string => throw Error("has no value.", "Give it one, or remove the key."),
-        _ => throw Error("must be a single value.", "Remove the list or the indented keys below it."),
-    };
+    public string Text() =>
+        Content switch
+        {
+            string text when text.Trim().Length > 0 => text.Trim(),
+            string => throw Error("has no value.", "Give it one, or remove the key."),
+            _ => throw Error("must be a single value.", "Remove the list or the indented keys below it."),
+        };
 
     /// <summary>Takes 100000, 100_000, 100 000 and 1e5. Refuses 100,000 and 100.000, which read differently by country.</summary>
     public long WholeNumber(long min, long max)
@@ -29,24 +30,26 @@ public sealed partial record Setting(string File, int Line, string Key, object C
             : throw Invalid($"Use a whole number from {min} to {max}.");
     }
 
-    public double Number() => double.TryParse(Digits("a number"), NumberStyles.Float, CultureInfo.InvariantCulture, out double number) && double.IsFinite(number)
-        ? number
-        : throw Invalid("Use a number such as 12.5 or 2e7.");
+    public double Number() =>
+        double.TryParse(Digits("a number"), NumberStyles.Float, CultureInfo.InvariantCulture, out double number) && double.IsFinite(number)
+            ? number
+            : throw Invalid("Use a number such as 12.5 or 2e7.");
 
-    public TimeSpan Duration() => Durations.TryParse(Text(), out TimeSpan duration) && duration > TimeSpan.Zero
-        ? duration
-        : throw Invalid("Use a length of time with its unit, such as 500ms, 10s, 15m, 1h or 2d.");
+    public TimeSpan Duration() =>
+        Durations.TryParse(Text(), out TimeSpan duration) && duration > TimeSpan.Zero
+            ? duration
+            : throw Invalid("Use a length of time with its unit, such as 500ms, 10s, 15m, 1h or 2d.");
 
-    public long Time() => Timestamps.TryParse(Text(), out long time)
-        ? time
-        : throw Invalid("Use ISO 8601, year first, such as 2022-01-31T00:00:00Z.");
+    public long Time() =>
+        Timestamps.TryParse(Text(), out long time) ? time : throw Invalid("Use ISO 8601, year first, such as 2022-01-31T00:00:00Z.");
 
-    public bool Flag() => Text().ToUpperInvariant() switch
-    {
-        "TRUE" or "YES" or "ON" => true,
-        "FALSE" or "NO" or "OFF" => false,
-        _ => throw Invalid("Use true or false."),
-    };
+    public bool Flag() =>
+        Text().ToUpperInvariant() switch
+        {
+            "TRUE" or "YES" or "ON" => true,
+            "FALSE" or "NO" or "OFF" => false,
+            _ => throw Invalid("Use true or false."),
+        };
 
     /// <summary>Looks the text up without regard to case.</summary>
     public T Choice<T>(IReadOnlyDictionary<string, T> choices) =>
@@ -57,11 +60,20 @@ public sealed partial record Setting(string File, int Line, string Key, object C
     /// <summary>A list, or values with commas between them. A single value is a list of one.</summary>
     public IReadOnlyList<Setting> Items()
     {
-        IReadOnlyList<Setting> items = Content as IReadOnlyList<Setting>
-            ?? [.. Text().Split(',', StringSplitOptions.TrimEntries | StringSplitOptions.RemoveEmptyEntries).Select(item => this with { Content = item })];
+        IReadOnlyList<Setting> items =
+            Content as IReadOnlyList<Setting>
+            ??
+            [
+                .. Text()
+                    .Split(',', StringSplitOptions.TrimEntries | StringSplitOptions.RemoveEmptyEntries)
+                    .Select(item => this with { Content = item }),
+            ];
         if (items.Skip(1).FirstOrDefault(item => item.Content is string text && ThousandsGroup().IsMatch(text)) is { } group)
         {
-            throw group.Error($"has the item '{group.Content}', which looks like a number's thousands.", "Commas part the items: write 1000, not 1,000.");
+            throw group.Error(
+                $"has the item '{group.Content}', which looks like a number's thousands.",
+                "Commas part the items: write 1000, not 1,000."
+            );
         }
 
         return items.Count > 0 ? items : throw Error("is an empty list.", "Give at least one value.");
@@ -84,14 +96,15 @@ public sealed partial record Setting(string File, int Line, string Key, object C
         return new Section(this, entries);
     }
 
-    private decimal Decimal(string expected) => decimal.TryParse(Digits(expected), NumberStyles.Float, CultureInfo.InvariantCulture, out decimal number)
-        && !DottedThousands().IsMatch(Text())
-        ? number
-        : throw Invalid($"Use {expected} without a unit or separators, such as 100000.");
+    private decimal Decimal(string expected) =>
+        decimal.TryParse(Digits(expected), NumberStyles.Float, CultureInfo.InvariantCulture, out decimal number) && !DottedThousands().IsMatch(Text())
+            ? number
+            : throw Invalid($"Use {expected} without a unit or separators, such as 100000.");
 
-    private string Digits(string expected) => Text().Contains(',')
-        ? throw Invalid($"A comma may mark decimals or thousands. Write {expected} without it, and decimals with a point.")
-        : DigitSeparator().Replace(Text(), "");
+    private string Digits(string expected) =>
+        Text().Contains(',')
+            ? throw Invalid($"A comma may mark decimals or thousands. Write {expected} without it, and decimals with a point.")
+            : DigitSeparator().Replace(Text(), "");
 
     private InputException Invalid(string remedy) =>
         Error($"cannot be '{(Text().Length > LongestQuoted ? Text()[..LongestQuoted] + "..." : Text())}'.", remedy);

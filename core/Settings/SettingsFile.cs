@@ -21,7 +21,9 @@ public static class SettingsFile
         catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
             throw new InputException(
-                $"{path} cannot be read: {(Directory.Exists(path) ? "it is a folder." : error.Message)}", "Check the path and its permissions.");
+                $"{path} cannot be read: {(Directory.Exists(path) ? "it is a folder." : error.Message)}",
+                "Check the path and its permissions."
+            );
         }
 
         if (length > MaxBytes)
@@ -29,7 +31,11 @@ public static class SettingsFile
             throw new InputException($"{path} is larger than the 1 MiB that a settings file may have.", "Check that this is the right file.");
         }
 
-        using var reader = new StreamReader(new MemoryStream(buffer, 0, length), GuessEncoding(buffer.AsSpan(0, length)), detectEncodingFromByteOrderMarks: true);
+        using var reader = new StreamReader(
+            new MemoryStream(buffer, 0, length),
+            GuessEncoding(buffer.AsSpan(0, length)),
+            detectEncodingFromByteOrderMarks: true
+        );
 
         // Web pages and word processors turn spaces into no-break spaces; old DOS editors end a file with Ctrl-Z.
         string text = reader.ReadToEnd().Replace('\u00A0', ' ').TrimStart('\uFEFF').TrimEnd('\u001A', '\0').ReplaceLineEndings("\n");
@@ -37,11 +43,12 @@ public static class SettingsFile
     }
 
     // For files without a byte order mark, which overrides this.
-    private static Encoding GuessEncoding(ReadOnlySpan<byte> bytes) => bytes switch
-    {
-        [not 0, 0, ..] => Encoding.Unicode,
-        [0, not 0, ..] => Encoding.BigEndianUnicode,
-        _ when Utf8.IsValid(bytes) => Encoding.UTF8,
-        _ => CodePagesEncodingProvider.Instance.GetEncoding(1252)!,
-    };
+    private static Encoding GuessEncoding(ReadOnlySpan<byte> bytes) =>
+        bytes switch
+        {
+            [not 0, 0, ..] => Encoding.Unicode,
+            [0, not 0, ..] => Encoding.BigEndianUnicode,
+            _ when Utf8.IsValid(bytes) => Encoding.UTF8,
+            _ => CodePagesEncodingProvider.Instance.GetEncoding(1252)!,
+        };
 }

@@ -33,7 +33,10 @@ public sealed class YamlSettings
             bool hasTabs = text.Split('\n').Any(row => row.TrimStart(' ').StartsWith('\t'));
             throw new InputException(
                 $"{file}:{line}: this is not valid YAML: {(error is YamlException ? error.Message : "a bracket or quote is not closed.")}",
-                hasTabs ? "Indent with spaces: YAML does not allow tabs." : "Check the indentation, brackets and quotes there, and that a space follows each colon.");
+                hasTabs
+                    ? "Indent with spaces: YAML does not allow tabs."
+                    : "Check the indentation, brackets and quotes there, and that a space follows each colon."
+            );
         }
     }
 
@@ -92,7 +95,10 @@ public sealed class YamlSettings
             anchors[node.Anchor] = content;
         }
 
-        return place with { Content = content };
+        return place with
+        {
+            Content = content,
+        };
     }
 
     private List<Setting> ReadList(string key, int depth)

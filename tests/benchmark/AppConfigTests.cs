@@ -39,7 +39,9 @@ public class AppConfigTests
     {
         Workload workload = Parse(Config(("ClientNumberOptions", clients), ("BatchSizeOptions", sizes)));
         Assert.Equal(rows, workload.Loads.Select(load => load.Data.Rows));
-        Assert.All(workload.Loads, load => Assert.Equal((kind, 30, Samples.At("2022-03-01"), TimeSpan.FromDays(2)), (load.Kind, load.Data.Sensors, load.Data.Start, load.Data.Span)));
+        Assert.All(workload.Loads, load =>
+            Assert.Equal((kind, 30, Samples.At("2022-03-01"), TimeSpan.FromDays(2)), (load.Kind, load.Data.Sensors, load.Data.Start, load.Data.Span))
+        );
         Assert.Empty(workload.Queries);
     }
 
@@ -67,7 +69,8 @@ public class AppConfigTests
         Assert.Equal(("postgresql", null, null), (plain.Target, plain.TargetAddress, plain.GlancesAddress));
         Assert.Contains(
             "not used: PostgresConnection, ClickhouseHost, ClickhousePort, GlancesUrl, QueryType, DurationMinutes, AggregationIntervalHour, SensorsFilter, SensorID, MinValue, MaxValue, FirstSensorID, SecondSensorID.",
-            plain.Notes[^1]);
+            plain.Notes[^1]
+        );
 
         Workload asked = Parse(Config(), useAddresses: true);
         Assert.Equal("postgresql://me:secret@db.example:5433/lab?sslmode=prefer", asked.TargetAddress!.ToUrlWithPassword());
@@ -95,7 +98,8 @@ public class AppConfigTests
     public async Task Populate_then_read_on_a_server_that_is_started_for_each()
     {
         using var bench = new Bench();
-        Task<RunResults> RunAsync(WorkloadAction action, string config) => bench.RunAsync(bench.Request(config) with { Options = new WorkloadOptions { Action = action } });
+        Task<RunResults> RunAsync(WorkloadAction action, string config) =>
+            bench.RunAsync(bench.Request(config) with { Options = new WorkloadOptions { Action = action } });
 
         Assert.Contains("no kept database", (await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, Config()))).Problem);
         Assert.Equal(24_000, (await RunAsync(WorkloadAction.Populate, Config())).AllVerified().Of("postgresql", "scaling").Rows);

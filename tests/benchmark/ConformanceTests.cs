@@ -17,87 +17,105 @@ public class ConformanceTests(RealServers servers)
     [Theory]
     [MemberData(nameof(RealServers.Adapters), MemberType = typeof(RealServers))]
     public Task Every_question_gets_the_oracles_answer(string name) => WithDatabaseAsync(name, async (target, database) =>
-    {
-        await WriteAsync(target, database, Data.AllRows());
-        await using IQuestionReader reader = await target.OpenReaderAsync(database, default);
-
-        // Widths that do not divide a day show where a database counts its buckets from.
-        double[] seconds = [90.5, 600, 3600, 5 * 3600, 7 * 3600, 3 * 86400];
-        Gen<TimeSpan> widths = Gen.Int[0, seconds.Length - 1].Select(index => TimeSpan.FromSeconds(seconds[index]));
-        int empty = 0;
-        foreach (Question question in OracleTests.QuestionsAbout(Data, widths).Cases(400))
         {
-            List<AnswerRow> right = RightAnswers.To(question, Data);
-            string? difference = AnswerCheck.Difference(question, right, await reader.AskAsync(question, default));
-            Assert.True(difference is null, $"{question} of {string.Join(',', question.Sensors)}: {difference}");
-            empty += right.Count == 0 ? 1 : 0;
-        }
+            await WriteAsync(target, database, Data.AllRows());
+            await using IQuestionReader reader = await target.OpenReaderAsync(database, default);
 
-        Assert.InRange(empty, 10, 200);
-    });
+            // Widths that do not divide a day show where a database counts its buckets from.
+            double[] seconds = [90.5, 600, 3600, 5 * 3600, 7 * 3600, 3 * 86400];
+            Gen<TimeSpan> widths = Gen.Int[0, seconds.Length - 1].Select(index => TimeSpan.FromSeconds(seconds[index]));
+            int empty = 0;
+            foreach (Question question in OracleTests.QuestionsAbout(Data, widths).Cases(400))
+            {
+                List<AnswerRow> right = RightAnswers.To(question, Data);
+                string? difference = AnswerCheck.Difference(question, right, await reader.AskAsync(question, default));
+                Assert.True(difference is null, $"{question} of {string.Join(',', question.Sensors)}: {difference}");
+                empty += right.Count == 0 ? 1 : 0;
+            }
+
+            Assert.InRange(empty, 10, 200);
+        });
 
     [Theory]
     [MemberData(nameof(RealServers.Adapters), MemberType = typeof(RealServers))]
     public Task A_value_on_a_bound_is_in_range(string name) => WithDatabaseAsync(name, async (target, database) =>
-    {
-        await WriteAsync(target, database, [new(Data.Start, 1, 10), new(Data.Start + 1_000_000, 1, 20)]);
-        await using IQuestionReader reader = await target.OpenReaderAsync(database, default);
-        async Task<int> BucketsAsync(double min, double max) =>
-            (await reader.AskAsync(new Question(QuestionKind.OutOfRange, [1], Data.Start, Data.End) { Every = TimeSpan.FromHours(1), Min = min, Max = max }, default)).Count;
+        {
+            await WriteAsync(target, database, [new(Data.Start, 1, 10), new(Data.Start + 1_000_000, 1, 20)]);
+            await using IQuestionReader reader = await target.OpenReaderAsync(database, default);
+            async Task<int> BucketsAsync(double min, double max) =>
+                (
+                    await reader.AskAsync(
+                        new Question(QuestionKind.OutOfRange, [1], Data.Start, Data.End)
+                        {
+                            Every = TimeSpan.FromHours(1),
+                            Min = min,
+                            Max = max,
+                        },
+                        default
+                    )
+                ).Count;
 
-        Assert.Equal((0, 1, 1, 0), (await BucketsAsync(10, 20), await BucketsAsync(10.001, 20), await BucketsAsync(10, 19.999), await BucketsAsync(-1e300, 1e300)));
-    });
+            Assert.Equal(
+                (0, 1, 1, 0),
+                (await BucketsAsync(10, 20), await BucketsAsync(10.001, 20), await BucketsAsync(10, 19.999), await BucketsAsync(-1e300, 1e300))
+            );
+        });
 
     [Theory]
     [MemberData(nameof(RealServers.Adapters), MemberType = typeof(RealServers))]
     public Task A_scan_returns_every_row_exactly_even_outside_the_loads_span(string name) => WithDatabaseAsync(name, async (target, database) =>
-    {
-        Assert.Empty(await ScanAsync(target, database));
-        List<AnswerRow> rows = [new(0, 99_999_999, -1.2345678901234567e-300), .. Data.AllRows(), new(Samples.At("2148-12-31T23:59:59.999Z"), 0, 0.1)];
-        await WriteAsync(target, database, rows);
-        Assert.Equal(rows, await ScanAsync(target, database));
-        Assert.InRange((await target.SettleAsync(database, default))!.Value, rows.Count * 3, rows.Count * 500);
-        Assert.Equal(rows, await ScanAsync(target, database));
-    });
+        {
+            Assert.Empty(await ScanAsync(target, database));
+            List<AnswerRow> rows =
+            [
+                new(0, 99_999_999, -1.2345678901234567e-300),
+                .. Data.AllRows(),
+                new(Samples.At("2148-12-31T23:59:59.999Z"), 0, 0.1),
+            ];
+            await WriteAsync(target, database, rows);
+            Assert.Equal(rows, await ScanAsync(target, database));
+            Assert.InRange((await target.SettleAsync(database, default))!.Value, rows.Count * 3, rows.Count * 500);
+            Assert.Equal(rows, await ScanAsync(target, database));
+        });
 
     [Theory]
     [MemberData(nameof(RealServers.Adapters), MemberType = typeof(RealServers))]
     public Task A_mark_is_absent_then_replaced_and_no_part_of_the_rows(string name) => WithDatabaseAsync(name, async (target, database) =>
-    {
-        Assert.Null(await target.ReadMarkAsync(database, default));
-        await target.WriteMarkAsync(database, "state=first one", default);
-        await target.WriteMarkAsync(database, "state=second one", default);
-        Assert.Equal("state=second one", await target.ReadMarkAsync(database, default));
-        Assert.Empty(await ScanAsync(target, database));
-    });
+        {
+            Assert.Null(await target.ReadMarkAsync(database, default));
+            await target.WriteMarkAsync(database, "state=first one", default);
+            await target.WriteMarkAsync(database, "state=second one", default);
+            Assert.Equal("state=second one", await target.ReadMarkAsync(database, default));
+            Assert.Empty(await ScanAsync(target, database));
+        });
 
     [Theory]
     [MemberData(nameof(RealServers.Adapters), MemberType = typeof(RealServers))]
     public Task Writing_to_and_asking_a_dropped_database_fail(string name) => WithDatabaseAsync(name, async (target, database) =>
-    {
-        await using IBatchWriter writer = await target.OpenWriterAsync(database, default);
-        await using IQuestionReader reader = await target.OpenReaderAsync(database, default);
-        await target.DropAsync(database, default);
-        writer.Encode(Data.AllRows().ToBatch());
-        await Assert.ThrowsAnyAsync<Exception>(() => writer.SendAsync(default));
-        await Assert.ThrowsAnyAsync<Exception>(() => reader.AskAsync(new Question(QuestionKind.Raw, [1], Data.Start, Data.End), default));
-    });
+        {
+            await using IBatchWriter writer = await target.OpenWriterAsync(database, default);
+            await using IQuestionReader reader = await target.OpenReaderAsync(database, default);
+            await target.DropAsync(database, default);
+            writer.Encode(Data.AllRows().ToBatch());
+            await Assert.ThrowsAnyAsync<Exception>(() => writer.SendAsync(default));
+            await Assert.ThrowsAnyAsync<Exception>(() => reader.AskAsync(new Question(QuestionKind.Raw, [1], Data.Start, Data.End), default));
+        });
 
     [Theory]
     [MemberData(nameof(RealServers.Adapters), MemberType = typeof(RealServers))]
     public Task A_batch_above_influxdbs_body_limit_arrives_whole(string name) => WithDatabaseAsync(name, async (target, database) =>
-    {
-        Dataset large = Data with { Rows = 500_000 };
-        await using IBatchWriter writer = await target.OpenWriterAsync(database, default);
-        var batch = new SampleBatch((int)large.Rows);
-        large.Fill(batch, 0, (int)large.Rows);
-        writer.Encode(batch);
-        await writer.SendAsync(default);
+        {
+            Dataset large = Data with { Rows = 500_000 };
+            await using IBatchWriter writer = await target.OpenWriterAsync(database, default);
+            var batch = new SampleBatch((int)large.Rows);
+            large.Fill(batch, 0, (int)large.Rows);
+            writer.Encode(batch);
+            await writer.SendAsync(default);
 
-        var stored = new Checksum();
-        await target.ScanAsync(database, large, stored.Add, default);
-        Assert.Null(Checksum.Of(large, _ => { }, default).DifferenceFrom(stored));
-    });
+            var stored = new Checksum();
+            await target.ScanAsync(database, large, stored.Add, default);
+            Assert.Null(Checksum.Of(large, _ => { }, default).DifferenceFrom(stored));
+        });
 
     private static async Task WriteAsync(ITarget target, string database, List<AnswerRow> rows)
     {

@@ -19,11 +19,11 @@ public class DatasetTests
 
     [Fact]
     public void No_sensor_and_time_repeats_and_all_times_lie_in_the_span() => Assert.All(Small.Cases(300), data =>
-    {
-        List<AnswerRow> rows = data.AllRows();
-        Assert.Equal(rows.Count, rows.DistinctBy(row => (row.Sensor, row.Time)).Count());
-        Assert.All(rows, row => Assert.InRange(row.Time, data.Start, data.End - 1));
-    });
+        {
+            List<AnswerRow> rows = data.AllRows();
+            Assert.Equal(rows.Count, rows.DistinctBy(row => (row.Sensor, row.Time)).Count());
+            Assert.All(rows, row => Assert.InRange(row.Time, data.Start, data.End - 1));
+        });
 
     [Fact]
     public void A_batch_anywhere_in_the_papers_data_has_the_rows_of_the_formula()
@@ -33,21 +33,35 @@ public class DatasetTests
         foreach (long first in Gen.Long[0, data.Rows - 300].Cases(100))
         {
             data.Fill(batch, first, 300);
-            Assert.Equal(Enumerable.Range(0, 300).Select(i => new AnswerRow(data.TimeOf(first + i), (ulong)((first + i) % 100_000), data.ValueOf(first + i))), batch.Rows());
+            Assert.Equal(
+                Enumerable.Range(0, 300).Select(i => new AnswerRow(data.TimeOf(first + i), (ulong)((first + i) % 100_000), data.ValueOf(first + i))),
+                batch.Rows()
+            );
         }
     }
 
     // Kept databases hold these rows. Seed 0 starts SplitMix64 at 0, whose first outputs are published.
     [Fact]
-    public void The_rows_of_a_seed_never_change() => Assert.Equal(
-        [new(0, 0, 0xE220A8397B1DCDAF >> 33), new(333_000_000, 1, 0x6E789E6AA1B965F4 >> 33), new AnswerRow(666_000_000, 0, 0x06C45D188009454F >> 33)],
-        new Dataset(0, 2, 3, 0, TimeSpan.FromSeconds(1)).AllRows());
+    public void The_rows_of_a_seed_never_change() =>
+        Assert.Equal(
+            [
+                new(0, 0, 0xE220A8397B1DCDAF >> 33),
+                new(333_000_000, 1, 0x6E789E6AA1B965F4 >> 33),
+                new AnswerRow(666_000_000, 0, 0x06C45D188009454F >> 33),
+            ],
+            new Dataset(0, 2, 3, 0, TimeSpan.FromSeconds(1)).AllRows()
+        );
 
     [Fact]
     public void A_mark_of_format_1_stays_readable()
     {
-        const string Text = "scits-bench format=1 target=clickhouse-by-sensor state=complete seed=5 sensors=20 rows=4000 start_ms=1640995200000 span_ms=21600000";
-        var mark = new DatabaseMark("clickhouse-by-sensor", new Dataset(5, 20, 4000, Samples.At("2022-01-01"), TimeSpan.FromHours(6)), Complete: true);
+        const string Text =
+            "scits-bench format=1 target=clickhouse-by-sensor state=complete seed=5 sensors=20 rows=4000 start_ms=1640995200000 span_ms=21600000";
+        var mark = new DatabaseMark(
+            "clickhouse-by-sensor",
+            new Dataset(5, 20, 4000, Samples.At("2022-01-01"), TimeSpan.FromHours(6)),
+            Complete: true
+        );
         Assert.Equal(mark, DatabaseMark.Parse(Text));
         Assert.Equal(Text, mark.ToString());
         Assert.Null(DatabaseMark.Parse(Text.Replace("format=1", "format=2", StringComparison.Ordinal)));

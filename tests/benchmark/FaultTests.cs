@@ -25,7 +25,8 @@ public sealed class FaultTests(RealServers servers) : IDisposable
     [InlineData("shifted", "not the ones that were sent")]
     public async Task Wrongly_stored_rows_give_no_figure_and_no_rank(string fault, string expected)
     {
-        bench.Intercept = (target, _) => target is PostgresTarget ? new TamperedTarget(target) { OnBatch = batch => OracleTests.Spoil(batch.Rows(), fault).ToBatch() } : target;
+        bench.Intercept = (target, _) =>
+            target is PostgresTarget ? new TamperedTarget(target) { OnBatch = batch => OracleTests.Spoil(batch.Rows(), fault).ToBatch() } : target;
         RunResults results = await bench.RunAsync(Bench.Tiny, await servers.ArgumentAsync("postgresql"), await servers.ArgumentAsync("clickhouse"));
 
         Measurement load = results.Of("postgresql", "scaling");
@@ -43,9 +44,14 @@ public sealed class FaultTests(RealServers servers) : IDisposable
     public async Task One_wrong_answer_is_left_out_of_the_timings_and_costs_every_rank(string fault)
     {
         int asked = 0;
-        bench.Intercept = (target, _) => target is PostgresTarget
-            ? new TamperedTarget(target) { OnAnswer = (question, answer) => question.Kind == QuestionKind.Downsample && ++asked == 2 ? OracleTests.Spoil(answer, fault) : answer }
-            : target;
+        bench.Intercept = (target, _) =>
+            target is PostgresTarget
+                ? new TamperedTarget(target)
+                {
+                    OnAnswer = (question, answer) =>
+                        question.Kind == QuestionKind.Downsample && ++asked == 2 ? OracleTests.Spoil(answer, fault) : answer,
+                }
+                : target;
         RunResults results = await bench.RunAsync(Bench.Tiny, await servers.ArgumentAsync("postgresql"), await servers.ArgumentAsync("clickhouse"));
 
         Measurement query = results.Of("postgresql", "q4");
@@ -93,20 +99,29 @@ public sealed class FaultTests(RealServers servers) : IDisposable
         }
 
         // The warm-up's rows end an hour after the start.
-        bench.Intercept = (target, server) => server is null ? target : new TamperedTarget(target)
-        {
-            OnBatch = batch =>
-            {
-                Strike(server, duringLoad && batch.Times[0] > Samples.At("2022-01-01T03:00"));
-                return batch;
-            },
-            BeforeQuestion = _ => Strike(server, true),
-        };
+        bench.Intercept = (target, server) =>
+            server is null
+                ? target
+                : new TamperedTarget(target)
+                {
+                    OnBatch = batch =>
+                    {
+                        Strike(server, duringLoad && batch.Times[0] > Samples.At("2022-01-01T03:00"));
+                        return batch;
+                    },
+                    BeforeQuestion = _ => Strike(server, true),
+                };
         RunResults results = await bench.RunAsync(
-            bench.Request(Bench.Tiny, victim, await servers.ArgumentAsync("clickhouse-by-sensor")) with { Options = new WorkloadOptions { Timeout = TimeSpan.FromSeconds(hangs ? 3 : 30) } });
+            bench.Request(Bench.Tiny, victim, await servers.ArgumentAsync("clickhouse-by-sensor")) with
+            {
+                Options = new WorkloadOptions { Timeout = TimeSpan.FromSeconds(hangs ? 3 : 30) },
+            }
+        );
 
         Assert.Equal([!duringLoad, false, false, true, true, true], results.Measurements.Select(measurement => measurement.Verified));
-        Assert.All(results.Measurements.Where(measurement => !measurement.Verified), measurement => Assert.Equal((true, null), (measurement.Failed > 0, measurement.LatencyMs)));
+        Assert.All(results.Measurements.Where(measurement => !measurement.Verified), measurement =>
+            Assert.Equal((true, null), (measurement.Failed > 0, measurement.LatencyMs))
+        );
         Assert.StartsWith("The server no longer answers", results.Targets[0].Problem);
         Assert.NotEmpty(processes);
         Assert.DoesNotContain(processes, process => process.IsRunning());
@@ -117,7 +132,12 @@ public sealed class FaultTests(RealServers servers) : IDisposable
     public async Task A_server_that_does_not_start_fails_with_its_log_and_so_does_glances()
     {
         using var broken = new Bench { Servers = new Unstartable() };
-        RunResults results = await broken.RunAsync(broken.Request(Bench.Tiny, "postgresql", await servers.ArgumentAsync("clickhouse")) with { NoGlances = false });
+        RunResults results = await broken.RunAsync(
+            broken.Request(Bench.Tiny, "postgresql", await servers.ArgumentAsync("clickhouse")) with
+            {
+                NoGlances = false,
+            }
+        );
 
         Assert.Contains("is not a valid data directory", results.Targets[0].Problem);
         Assert.Contains(results.Warnings, warning => warning.Problem.StartsWith("Glances could not be started", StringComparison.Ordinal));
@@ -140,7 +160,10 @@ public sealed class FaultTests(RealServers servers) : IDisposable
     private static void AssertOnlyClickHouseIsRanked(RunResults results)
     {
         Assert.False(results.Passed);
-        Assert.Equal(["clickhouse", "clickhouse", "clickhouse"], Summary.Compare(results).SelectMany(comparison => comparison.Ranked).Select(measurement => measurement.Target));
+        Assert.Equal(
+            ["clickhouse", "clickhouse", "clickhouse"],
+            Summary.Compare(results).SelectMany(comparison => comparison.Ranked).Select(measurement => measurement.Target)
+        );
     }
 
     /// <summary>Leaves PostgreSQL a folder that is no database, and has no Glances.</summary>
@@ -153,7 +176,11 @@ public sealed class FaultTests(RealServers servers) : IDisposable
 
         public IManagedServer Create(string name, string folder)
         {
-            Unprivileged.Give(Directory.CreateDirectory(Path.Combine(folder, "data"), UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute).FullName);
+            Unprivileged.Give(
+                Directory
+                    .CreateDirectory(Path.Combine(folder, "data"), UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute)
+                    .FullName
+            );
             return real.Create(name, folder);
         }
     }

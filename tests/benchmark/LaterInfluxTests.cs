@@ -38,7 +38,9 @@ public sealed class LaterInfluxTests(RealServers servers) : IDisposable
         using ITarget real = await servers.OpenAsync("influxdb");
         IReadOnlyList<string> before = await real.ListDatabasesAsync(default);
 
-        RunResults results = (await bench.RunAsync(Bench.Tiny.Replace("span: 6h", "span: 4d", StringComparison.Ordinal), $"influxdb={url}?org=our%20lab")).AllVerified();
+        RunResults results = (
+            await bench.RunAsync(Bench.Tiny.Replace("span: 6h", "span: 4d", StringComparison.Ordinal), $"influxdb={url}?org=our%20lab")
+        ).AllVerified();
         Assert.Contains(results.Warnings, warning => warning.Problem.Contains("has not run it on a real server", StringComparison.Ordinal));
         Assert.Equal(before, await real.ListDatabasesAsync(default));
     }
@@ -66,7 +68,8 @@ public sealed class LaterInfluxTests(RealServers servers) : IDisposable
             while (true)
             {
                 HttpListenerContext call = await listener.GetContextAsync();
-                (int status, object reply) = call.Request.Headers["Authorization"] == "Token t0ken" ? await AnswerAsync(call.Request, version[0] == '3', real) : (401, "");
+                (int status, object reply) =
+                    call.Request.Headers["Authorization"] == "Token t0ken" ? await AnswerAsync(call.Request, version[0] == '3', real) : (401, "");
                 call.Response.StatusCode = status;
                 call.Response.Headers["X-Influxdb-Version"] = version;
                 call.Response.Close(Encoding.UTF8.GetBytes(reply as string ?? JsonSerializer.Serialize(reply)), willBlock: true);
@@ -96,8 +99,16 @@ public sealed class LaterInfluxTests(RealServers servers) : IDisposable
             case (false, "GET", ["api", "v2", "orgs"]) when request.QueryString["org"] == "our lab":
                 return (200, new { orgs = new[] { new { id = "0123" } } });
             case (false, "GET", ["api", "v2", "buckets"]):
-                var names = (await influx.SeriesAsync("", "SHOW DATABASES", default)).SelectMany(series => series.Rows).Select(row => row[0].ToString());
-                return (200, new { buckets = names.Where(name => name == (request.QueryString["name"] ?? name)).Select(name => new { id = $"id-{name}", name }) });
+                var names = (await influx.SeriesAsync("", "SHOW DATABASES", default))
+                    .SelectMany(series => series.Rows)
+                    .Select(row => row[0].ToString());
+                return (
+                    200,
+                    new
+                    {
+                        buckets = names.Where(name => name == (request.QueryString["name"] ?? name)).Select(name => new { id = $"id-{name}", name }),
+                    }
+                );
             case (false, "POST", ["api", "v2", "buckets"]) when Field("orgID") == "0123":
                 return await DoAsync($"CREATE DATABASE {Field("name")}", new { id = $"id-{Field("name")}" });
             case (false, "POST", ["api", "v2", "dbrps"]) when Field("bucketID") == $"id-{Field("database")}" && mapped.Add(Field("database")):
@@ -113,7 +124,12 @@ public sealed class LaterInfluxTests(RealServers servers) : IDisposable
             case (true, "POST", ["query"]) when query == "SELECT value FROM sensor_data GROUP BY sensor_id" && ++wholeScans > 1:
                 return (500, "Query would exceed file limit of 432 parquet files");
             case (_, "POST", ["query" or "write"]) when three || mapped.Contains(request.QueryString["db"]!):
-                using (HttpResponseMessage passed = await http.PostAsync(request.RawUrl, new StringContent(body, Encoding.UTF8, "application/x-www-form-urlencoded")))
+                using (
+                    HttpResponseMessage passed = await http.PostAsync(
+                        request.RawUrl,
+                        new StringContent(body, Encoding.UTF8, "application/x-www-form-urlencoded")
+                    )
+                )
                 {
                     return ((int)passed.StatusCode, await passed.Content.ReadAsStringAsync());
                 }

@@ -34,7 +34,21 @@ public class OracleTests
         from every in widths
         from margin in Gen.Double[0, 0.3]
         let start = Math.Max(0, data.TimeOf(first) + (nudge[0] * 1_000_000))
-        select new Question(kind, order[..(kind switch { QuestionKind.OutOfRange => 1, QuestionKind.Compare => 2, _ => count })], start, Math.Max(start + 1_000_000, data.TimeOf(last) + (nudge[1] * 1_000_000)))
+        select new Question(
+            kind,
+            order[
+                ..(
+                    kind switch
+                    {
+                        QuestionKind.OutOfRange => 1,
+                        QuestionKind.Compare => 2,
+                        _ => count,
+                    }
+                )
+            ],
+            start,
+            Math.Max(start + 1_000_000, data.TimeOf(last) + (nudge[1] * 1_000_000))
+        )
         {
             Every = every,
             Function = function,
@@ -42,31 +56,42 @@ public class OracleTests
             Max = (1 - margin) * Dataset.ValueLimit,
         };
 
-    public static List<AnswerRow> Spoil(List<AnswerRow> rows, string fault) => fault switch
-    {
-        "dropped" => rows[..^1],
-        "doubled" => [.. rows, rows[^1]],
-        "changed" => [.. rows[..^1], rows[^1] with { Value = rows[^1].Value + 1 }],
-        "shifted" => [.. rows.Select(row => row with { Time = row.Time + 3_600_000_000_000 })],
-        "not a number" => [.. rows[..^1], rows[^1] with { Value = double.NaN }],
-        "swapped" => [rows[0] with { Value = rows[1].Value }, rows[1] with { Value = rows[0].Value }, .. rows[2..]],
-        "moved to another sensor" => [rows[0] with { Sensor = 4 }, .. rows[1..]],
-        "dropped and doubled" => [.. rows[..^1], rows[0]],
-        _ => [],
-    };
+    public static List<AnswerRow> Spoil(List<AnswerRow> rows, string fault) =>
+        fault switch
+        {
+            "dropped" => rows[..^1],
+            "doubled" => [.. rows, rows[^1]],
+            "changed" => [.. rows[..^1], rows[^1] with { Value = rows[^1].Value + 1 }],
+            "shifted" => [.. rows.Select(row => row with { Time = row.Time + 3_600_000_000_000 })],
+            "not a number" => [.. rows[..^1], rows[^1] with { Value = double.NaN }],
+            "swapped" => [rows[0] with { Value = rows[1].Value }, rows[1] with { Value = rows[0].Value }, .. rows[2..]],
+            "moved to another sensor" => [rows[0] with { Sensor = 4 }, .. rows[1..]],
+            "dropped and doubled" => [.. rows[..^1], rows[0]],
+            _ => [],
+        };
 
     [Fact]
     public void Its_answers_are_those_of_a_plain_computation_on_all_rows()
     {
-        var cases = DatasetTests.Small.SelectMany(data => QuestionsAbout(data, Gen.Int[1, 30_000].Select(ms => TimeSpan.FromMilliseconds(ms))), (data, question) => (data, question));
-        Assert.All(cases.Cases(3000), one => Assert.Null(AnswerCheck.Difference(one.question, Plainly(one.question, one.data.AllRows()), RightAnswers.To(one.question, one.data))));
+        var cases = DatasetTests.Small.SelectMany(
+            data => QuestionsAbout(data, Gen.Int[1, 30_000].Select(ms => TimeSpan.FromMilliseconds(ms))),
+            (data, question) => (data, question)
+        );
+        Assert.All(cases.Cases(3000), one =>
+            Assert.Null(AnswerCheck.Difference(one.question, Plainly(one.question, one.data.AllRows()), RightAnswers.To(one.question, one.data)))
+        );
     }
 
     [Theory]
     [MemberData(nameof(KindsAndFaults))]
     public void A_spoilt_answer_is_caught(QuestionKind kind, string fault)
     {
-        var question = new Question(kind, [1, 2], Data.Start, Data.End) { Every = TimeSpan.FromHours(1), Min = 1e9, Max = 2e9 };
+        var question = new Question(kind, [1, 2], Data.Start, Data.End)
+        {
+            Every = TimeSpan.FromHours(1),
+            Min = 1e9,
+            Max = 2e9,
+        };
         List<AnswerRow> right = RightAnswers.To(question, Data);
         Assert.Null(AnswerCheck.Difference(question, right, [.. right]));
         Assert.Contains("should be", AnswerCheck.Difference(question, right, Spoil(right, fault)));
@@ -107,27 +132,46 @@ public class OracleTests
 
     private static List<AnswerRow> Plainly(Question question, List<AnswerRow> all)
     {
-        double? Apply(IEnumerable<AnswerRow> rows) => rows.Select(row => row.Value).ToArray() is [_, ..] values ? question.Function switch
-        {
-            AggregateFunction.Avg => values.Average(),
-            AggregateFunction.Min => values.Min(),
-            AggregateFunction.Max => values.Max(),
-            AggregateFunction.Sum => values.Sum(),
-            AggregateFunction.Count => values.Length,
-            _ => values.Length < 2 ? null : Math.Sqrt(values.Sum(value => Math.Pow(value - values.Average(), 2)) / (values.Length - 1)),
-        } : null;
+        double? Apply(IEnumerable<AnswerRow> rows) =>
+            rows.Select(row => row.Value).ToArray() is [_, ..] values
+                ? question.Function switch
+                {
+                    AggregateFunction.Avg => values.Average(),
+                    AggregateFunction.Min => values.Min(),
+                    AggregateFunction.Max => values.Max(),
+                    AggregateFunction.Sum => values.Sum(),
+                    AggregateFunction.Count => values.Length,
+                    _ => values.Length < 2 ? null : Math.Sqrt(values.Sum(value => Math.Pow(value - values.Average(), 2)) / (values.Length - 1)),
+                }
+                : null;
 
         List<AnswerRow> chosen = [.. all.Where(row => question.Sensors.Contains(row.Sensor) && row.Time >= question.From && row.Time < question.To)];
         var buckets = chosen.GroupBy(row => row.Time - (row.Time % (question.Every.Ticks * 100)));
         IEnumerable<(long Time, ulong Sensor, double? Value, double Max)> answer = question.Kind switch
         {
             QuestionKind.Raw => chosen.Select(row => (row.Time, row.Sensor, (double?)row.Value, 0.0)),
-            QuestionKind.OutOfRange => buckets.Where(bucket => bucket.Any(row => row.Value < question.Min || row.Value > question.Max))
+            QuestionKind.OutOfRange => buckets
+                .Where(bucket => bucket.Any(row => row.Value < question.Min || row.Value > question.Max))
                 .Select(bucket => (bucket.Key, 0UL, (double?)bucket.Min(row => row.Value), bucket.Max(row => row.Value))),
             QuestionKind.Aggregate => [(0, 0, Apply(chosen), 0)],
-            QuestionKind.Downsample => buckets.SelectMany(bucket => bucket.GroupBy(row => row.Sensor).Select(sensor => (bucket.Key, sensor.Key, Apply(sensor), 0.0))),
-            _ => buckets.Select(bucket => (bucket.Key, 0UL, Apply(bucket.Where(row => row.Sensor == question.Sensors[0])) - Apply(bucket.Where(row => row.Sensor == question.Sensors[1])), 0.0)),
+            QuestionKind.Downsample => buckets.SelectMany(bucket =>
+                bucket.GroupBy(row => row.Sensor).Select(sensor => (bucket.Key, sensor.Key, Apply(sensor), 0.0))
+            ),
+            _ => buckets.Select(bucket =>
+                (
+                    bucket.Key,
+                    0UL,
+                    Apply(bucket.Where(row => row.Sensor == question.Sensors[0])) - Apply(bucket.Where(row => row.Sensor == question.Sensors[1])),
+                    0.0
+                )
+            ),
         };
-        return [.. answer.Where(row => row.Value is not null).OrderBy(row => (row.Time, row.Sensor)).Select(row => new AnswerRow(row.Time, row.Sensor, row.Value!.Value, row.Max))];
+        return
+        [
+            .. answer
+                .Where(row => row.Value is not null)
+                .OrderBy(row => (row.Time, row.Sensor))
+                .Select(row => new AnswerRow(row.Time, row.Sensor, row.Value!.Value, row.Max)),
+        ];
     }
 }

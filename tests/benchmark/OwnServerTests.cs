@@ -18,7 +18,8 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
     internal static async Task ExecuteAsync(ServerAddress postgres, params string[] statements)
     {
         await using var connection = new NpgsqlConnection(
-            $"Host={postgres.Endpoint.Host};Port={postgres.Endpoint.Port};Database=postgres;Username={postgres.User};Password={postgres.Password};Pooling=false;GSS Encryption Mode=Disable");
+            $"Host={postgres.Endpoint.Host};Port={postgres.Endpoint.Port};Database=postgres;Username={postgres.User};Password={postgres.Password};Pooling=false;GSS Encryption Mode=Disable"
+        );
         await connection.OpenAsync();
         foreach (string sql in statements)
         {
@@ -45,7 +46,13 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
 
         string[] before = [.. (await target.ListDatabasesAsync(default)).Order()];
         Task<RunResults> RunAsync(WorkloadAction action, string database, long? seed = null) =>
-            bench.RunAsync(bench.Request(Bench.Tiny, argument) with { Options = new WorkloadOptions { Action = action, Seed = seed }, Database = database });
+            bench.RunAsync(
+                bench.Request(Bench.Tiny, argument) with
+                {
+                    Options = new WorkloadOptions { Action = action, Seed = seed },
+                    Database = database,
+                }
+            );
 
         (await bench.RunAsync(Bench.Tiny, argument)).AllVerified();
         string password = (await servers.ForAsync(name)).Address.Password!;
@@ -58,7 +65,10 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
         // The second replaces the first, and 'read' takes the rows' seed from the mark.
         (await RunAsync(WorkloadAction.Populate, "kept", seed: 5)).AllVerified();
         (await RunAsync(WorkloadAction.Populate, "kept", seed: 6)).AllVerified();
-        Assert.Equal(["q1", "q4"], (await RunAsync(WorkloadAction.Read, "kept")).AllVerified().Measurements.Select(measurement => measurement.Workload));
+        Assert.Equal(
+            ["q1", "q4"],
+            (await RunAsync(WorkloadAction.Read, "kept")).AllVerified().Measurements.Select(measurement => measurement.Workload)
+        );
         Assert.Equal(before.Append("kept").Order(), (await target.ListDatabasesAsync(default)).Order());
 
         List<double> left = [];
@@ -71,8 +81,13 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
     {
         (string postgres, string clickhouse) = (await servers.ArgumentAsync("postgresql"), await servers.ArgumentAsync("clickhouse"));
         RunRequest Request(WorkloadAction action, long seed, params string[] targets) =>
-            bench.Request(Bench.Tiny, targets) with { Options = new WorkloadOptions { Action = action, Seed = seed }, Database = "doubtful" };
-        async Task<string> RefusalAsync(params string[] targets) => (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Request(WorkloadAction.Read, 1, targets)))).Problem;
+            bench.Request(Bench.Tiny, targets) with
+            {
+                Options = new WorkloadOptions { Action = action, Seed = seed },
+                Database = "doubtful",
+            };
+        async Task<string> RefusalAsync(params string[] targets) =>
+            (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Request(WorkloadAction.Read, 1, targets)))).Problem;
 
         await bench.RunAsync(Request(WorkloadAction.Populate, 1, postgres));
         await bench.RunAsync(Request(WorkloadAction.Populate, 2, clickhouse));
@@ -92,7 +107,9 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
         using var closed = new ClosedPort();
         foreach ((int port, string cause) in new[] { (endpoint.Port, "auth"), (closed.Number, "refused") })
         {
-            InputException error = await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Bench.Tiny, "null", $"{name}={endpoint.Scheme}://scits:guessed@127.0.0.1:{port}"));
+            InputException error = await Assert.ThrowsAsync<InputException>(() =>
+                bench.RunAsync(Bench.Tiny, "null", $"{name}={endpoint.Scheme}://scits:guessed@127.0.0.1:{port}")
+            );
             Assert.Contains($"{name} at {endpoint.Scheme}://scits@127.0.0.1:{port} cannot be used", error.Problem);
             Assert.Contains(cause, error.Problem, StringComparison.OrdinalIgnoreCase);
             Assert.DoesNotContain("guessed", error.Message);
@@ -111,7 +128,9 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
         Task<RunResults> run = bench.RunAsync(Bench.Tiny, $"postgresql=postgresql://plain:p%40ss;w'd@{postgres.Endpoint.Authority}");
         if (refusal is null)
         {
-            Assert.Contains((await run).AllVerified().Warnings, warning => warning.Problem.Contains("does not tell its free disk space", StringComparison.Ordinal));
+            Assert.Contains((await run).AllVerified().Warnings, warning =>
+                warning.Problem.Contains("does not tell its free disk space", StringComparison.Ordinal)
+            );
         }
         else
         {
@@ -123,7 +142,9 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
     public async Task Too_little_disk_on_the_users_server_is_refused()
     {
         string argument = await servers.ArgumentAsync("clickhouse");
-        InputException error = await Assert.ThrowsAsync<InputException>(() => bench.RunAsync("scaling: { batch_size: 1e6, rows: 1e13, sensors: 1e6, span: 9000d }", argument));
+        InputException error = await Assert.ThrowsAsync<InputException>(() =>
+            bench.RunAsync("scaling: { batch_size: 1e6, rows: 1e13, sensors: 1e6, span: 9000d }", argument)
+        );
         Assert.Contains("too little disk for clickhouse at", error.Problem);
     }
 

@@ -9,20 +9,29 @@ public class StatisticsTests
 {
     [Fact]
     public void Latencies_match_a_computation_on_the_sorted_values() => Assert.All(Gen.Long[100, 100_000_000].Array[2, 300].Cases(200), ticks =>
-    {
-        var latencies = new Latencies();
-        Array.ForEach(ticks, one => latencies.Add(TimeSpan.FromTicks(one)));
-        LatencySummary summary = latencies.Summarise()!;
-        double[] ms = [.. ticks.Select(one => one / 1e4).Order()];
-
-        Assert.Equal((ms.Length, ms[0], ms[^1]), (summary.Count, summary.Min, summary.Max));
-        Assert.Equal(ms.Average(), summary.Mean, tolerance: 1e-6);
-        Assert.Equal(Math.Sqrt(ms.Sum(one => Math.Pow(one - summary.Mean, 2)) / (ms.Length - 1)), summary.Stddev!.Value, tolerance: 1e-6);
-        foreach ((int percent, double given) in new[] { (25, summary.P25), (50, summary.Median), (75, summary.P75), (95, summary.P95), (99, summary.P99) })
         {
-            Assert.Equal(ms[(int)Math.Ceiling(percent * ms.Length / 100m) - 1], given, tolerance: given / 1000);
-        }
-    });
+            var latencies = new Latencies();
+            Array.ForEach(ticks, one => latencies.Add(TimeSpan.FromTicks(one)));
+            LatencySummary summary = latencies.Summarise()!;
+            double[] ms = [.. ticks.Select(one => one / 1e4).Order()];
+
+            Assert.Equal((ms.Length, ms[0], ms[^1]), (summary.Count, summary.Min, summary.Max));
+            Assert.Equal(ms.Average(), summary.Mean, tolerance: 1e-6);
+            Assert.Equal(Math.Sqrt(ms.Sum(one => Math.Pow(one - summary.Mean, 2)) / (ms.Length - 1)), summary.Stddev!.Value, tolerance: 1e-6);
+            foreach (
+                (int percent, double given) in new[]
+                {
+                    (25, summary.P25),
+                    (50, summary.Median),
+                    (75, summary.P75),
+                    (95, summary.P95),
+                    (99, summary.P99),
+                }
+            )
+            {
+                Assert.Equal(ms[(int)Math.Ceiling(percent * ms.Length / 100m) - 1], given, tolerance: given / 1000);
+            }
+        });
 
     [Fact]
     public void The_rolling_rate_follows_a_slowdown_in_few_points()
@@ -39,9 +48,27 @@ public class StatisticsTests
     }
 
     [Fact]
-    public void A_mean_weighs_each_sample_by_its_time() => Assert.Equal(
-        new ResourceSample { Seconds = 4, CpuPercent = 75, SwapUsedBytes = 8 },
-        ResourceSample.Mean([new() { Seconds = 3, CpuPercent = 100 }, new() { Seconds = 4, CpuPercent = 0, SwapUsedBytes = 8 }], from: 0));
+    public void A_mean_weighs_each_sample_by_its_time() =>
+        Assert.Equal(
+            new ResourceSample
+            {
+                Seconds = 4,
+                CpuPercent = 75,
+                SwapUsedBytes = 8,
+            },
+            ResourceSample.Mean(
+                [
+                    new() { Seconds = 3, CpuPercent = 100 },
+                    new()
+                    {
+                        Seconds = 4,
+                        CpuPercent = 0,
+                        SwapUsedBytes = 8,
+                    },
+                ],
+                from: 0
+            )
+        );
 
     [Theory]
     [InlineData(0.012345, "0.0123")]
@@ -57,9 +84,33 @@ public class StatisticsTests
     public void A_doubt_is_raised_only_with_its_cause(double busy, int runs, double seconds, string? expected)
     {
         var plan = new RunPlan(new RunRequest("smoke") { Targets = ["influxdb=http://db.example:8086"] });
-        var results = new RunResults { ScitsVersion = "", Name = "", Started = "", Command = "", Seed = 1, Tolerance = 0, Machine = new Machine("", 2, 1, "") };
-        results.Measurements.Add(new Measurement("influxdb", "scaling") { Status = MeasurementStatus.Verified, Seconds = seconds, Operations = 100, ClientBusyPercent = busy });
-        results.Measurements.Add(new Measurement("influxdb", "q1") { Status = MeasurementStatus.Verified, Operations = runs, Query = new QueryParameters("", [1], 1) });
+        var results = new RunResults
+        {
+            ScitsVersion = "",
+            Name = "",
+            Started = "",
+            Command = "",
+            Seed = 1,
+            Tolerance = 0,
+            Machine = new Machine("", 2, 1, ""),
+        };
+        results.Measurements.Add(
+            new Measurement("influxdb", "scaling")
+            {
+                Status = MeasurementStatus.Verified,
+                Seconds = seconds,
+                Operations = 100,
+                ClientBusyPercent = busy,
+            }
+        );
+        results.Measurements.Add(
+            new Measurement("influxdb", "q1")
+            {
+                Status = MeasurementStatus.Verified,
+                Operations = runs,
+                Query = new QueryParameters("", [1], 1),
+            }
+        );
 
         List<Warning> doubts = [.. Doubts.About(results, plan)];
         Assert.Equal(expected is null ? 0 : 1, doubts.Count);

@@ -46,7 +46,13 @@ public sealed class TlsTests(RealServers servers) : IDisposable
         await using IManagedServer server = await RealServers.StartAsync("postgresql", bench.Folder["server"]);
         await OwnServerTests.ExecuteAsync(server.Address, "ALTER SYSTEM SET ssl = on");
         await server.StopAsync();
-        foreach ((string file, string text) in new[] { ("server.crt", certificate.ExportCertificatePem()), ("server.key", certificate.GetECDsaPrivateKey()!.ExportPkcs8PrivateKeyPem()) })
+        foreach (
+            (string file, string text) in new[]
+            {
+                ("server.crt", certificate.ExportCertificatePem()),
+                ("server.key", certificate.GetECDsaPrivateKey()!.ExportPkcs8PrivateKeyPem()),
+            }
+        )
         {
             AtomicFile.Write(bench.Folder[$"server/data/{file}"], text, secret: true);
             Unprivileged.Give(bench.Folder[$"server/data/{file}"]);
@@ -68,7 +74,8 @@ public sealed class TlsTests(RealServers servers) : IDisposable
     private async Task AssertTrustIsNeededAsync(string target)
     {
         using X509Certificate2 strangers = NewCertificate();
-        string Trusting(X509Certificate2 authority) => $"{target}ca={Uri.EscapeDataString(bench.Folder.Write("ca.pem", authority.ExportCertificatePem()))}";
+        string Trusting(X509Certificate2 authority) =>
+            $"{target}ca={Uri.EscapeDataString(bench.Folder.Write("ca.pem", authority.ExportCertificatePem()))}";
 
         Assert.Contains("?ca=FILE", (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Bench.Tiny, target.TrimEnd('?', '&')))).Remedy);
         Assert.Contains("?ca=FILE", (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Bench.Tiny, Trusting(strangers)))).Remedy);

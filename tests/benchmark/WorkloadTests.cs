@@ -23,12 +23,19 @@ public class WorkloadTests
     public void A_built_in_has_all_eight_and_every_window_has_a_telling_answer(string name, double? scale)
     {
         Workload workload = WorkloadFiles.Open(name, new WorkloadOptions { Scale = scale });
-        Assert.Equal(["batching", "concurrency", "scaling", "q1", "q2", "q3", "q4", "q5"], workload.Loads.Select(load => load.Name).Distinct().Concat(workload.Queries.Select(query => query.Name)));
+        Assert.Equal(
+            ["batching", "concurrency", "scaling", "q1", "q2", "q3", "q4", "q5"],
+            workload.Loads.Select(load => load.Name).Distinct().Concat(workload.Queries.Select(query => query.Name))
+        );
         foreach (QueryPlan plan in workload.Queries.Select(query => new QueryPlan(workload, query, workload.Loads[^1].Data)))
         {
             foreach ((Question question, List<AnswerRow> right, _) in Enumerable.Range(0, workload.Runs).Select(plan.Draw))
             {
-                Assert.InRange(right.Count, 1, question.Kind == QuestionKind.OutOfRange ? RightAnswers.CountBuckets(question, plan.Data) - 1 : int.MaxValue);
+                Assert.InRange(
+                    right.Count,
+                    1,
+                    question.Kind == QuestionKind.OutOfRange ? RightAnswers.CountBuckets(question, plan.Data) - 1 : int.MaxValue
+                );
                 Assert.InRange(question.From, plan.Data.Start, plan.Data.End - plan.Query.Window.Nanoseconds());
             }
         }
@@ -38,7 +45,12 @@ public class WorkloadTests
     public void Paper_has_the_papers_sizes_and_scale_divides_them()
     {
         static long[] Rows(double? scale) =>
-            [.. WorkloadFiles.Open("paper", new WorkloadOptions { Scale = scale }).Loads.GroupBy(load => load.Kind).Select(kind => kind.Sum(load => load.Data.Rows))];
+            [
+                .. WorkloadFiles
+                    .Open("paper", new WorkloadOptions { Scale = scale })
+                    .Loads.GroupBy(load => load.Kind)
+                    .Select(kind => kind.Sum(load => load.Data.Rows)),
+            ];
 
         Assert.Equal([93_000_000, 1_530_000_000, 2_880_000_000], Rows(null));
         Assert.Equal([930_000, 15_300_000, 28_800_000], Rows(0.01));
@@ -50,7 +62,12 @@ public class WorkloadTests
         static long[] Starts(long seed)
         {
             Workload workload = WorkloadFiles.Open("smoke", new WorkloadOptions { Seed = seed });
-            return [.. Enumerable.Range(0, 5).Select(run => new QueryPlan(workload, workload.Queries[0], workload.Loads[^1].Data).Draw(run).Question.From)];
+            return
+            [
+                .. Enumerable
+                    .Range(0, 5)
+                    .Select(run => new QueryPlan(workload, workload.Queries[0], workload.Loads[^1].Data).Draw(run).Question.From),
+            ];
         }
 
         Assert.Equal(Starts(5), Starts(5));
@@ -93,17 +110,20 @@ public class WorkloadTests
     [Fact]
     public void The_command_that_repeats_a_run_has_its_options_and_no_password()
     {
-        var plan = new RunPlan(new RunRequest("paper")
-        {
-            Options = new WorkloadOptions { Scale = 0.5, Keep = true },
-            Targets = ["postgresql=postgresql://me:secret@db.example/lab?sslmode=require", "null"],
-            Glances = ["postgresql=http://me:secret@db.example:61208"],
-            DataFolder = "it's here",
-            Out = "somewhere",
-        });
+        var plan = new RunPlan(
+            new RunRequest("paper")
+            {
+                Options = new WorkloadOptions { Scale = 0.5, Keep = true },
+                Targets = ["postgresql=postgresql://me:secret@db.example/lab?sslmode=require", "null"],
+                Glances = ["postgresql=http://me:secret@db.example:61208"],
+                DataFolder = "it's here",
+                Out = "somewhere",
+            }
+        );
         Assert.Equal(
             "./scits bench run paper --target 'postgresql=postgresql://me@db.example/lab?sslmode=require' --glances postgresql=http://me@db.example:61208 "
                 + @"--target null --scale 0.5 --keep --data-dir 'it'\''s here'",
-            RepeatCommand.For(plan, "paper"));
+            RepeatCommand.For(plan, "paper")
+        );
     }
 }

@@ -32,11 +32,24 @@ public sealed class ServicesTests : IAsyncLifetime, IDisposable
 
         List<ProcessId> processes = [.. states.SelectMany(state => state.Process!.Value.Tree())];
         Assert.All(states, state => Assert.DoesNotContain(state.Password, File.ReadAllText($"/proc/{state.Process!.Value.Number}/cmdline")));
-        IPEndPoint[] listeners = [.. IPGlobalProperties.GetIPGlobalProperties().GetActiveTcpListeners().Where(listener => states.Any(state => listener.Port == state.Port || listener.Port == state.SidePort))];
+        IPEndPoint[] listeners =
+        [
+            .. IPGlobalProperties
+                .GetIPGlobalProperties()
+                .GetActiveTcpListeners()
+                .Where(listener => states.Any(state => listener.Port == state.Port || listener.Port == state.SidePort)),
+        ];
         Assert.InRange(listeners.Length, 5, 10);
         Assert.All(listeners, listener => Assert.Equal(IPAddress.Loopback, listener.Address));
 
-        foreach ((string name, string path) in new[] { ("clickhouse", "?query=CREATE+DATABASE+x"), ("influxdb", "query?q=SHOW+DATABASES"), ("glances", "api/4/mem") })
+        foreach (
+            (string name, string path) in new[]
+            {
+                ("clickhouse", "?query=CREATE+DATABASE+x"),
+                ("influxdb", "query?q=SHOW+DATABASES"),
+                ("glances", "api/4/mem"),
+            }
+        )
         {
             using HttpClient stranger = HttpClients.For(new ServerAddress { Endpoint = new Uri($"http://{new Uri(urls[name]).Authority}") });
             using HttpResponseMessage reply = await (name == "glances" ? stranger.GetAsync(path) : stranger.PostAsync(path, null));
@@ -77,7 +90,8 @@ public sealed class ServicesTests : IAsyncLifetime, IDisposable
     }
 
     [Fact]
-    public async Task A_mistyped_name_gets_the_nearest() => Assert.Contains("Did you mean 'postgresql'?", (await ServicesAsync("up", "postgres")).Expect(2).Errors);
+    public async Task A_mistyped_name_gets_the_nearest() =>
+        Assert.Contains("Did you mean 'postgresql'?", (await ServicesAsync("up", "postgres")).Expect(2).Errors);
 
     private Task<Outcome> ServicesAsync(params string[] arguments) => Cli.RunAsync(folder, ["services", .. arguments, "--data-dir", "servers"]);
 

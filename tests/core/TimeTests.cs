@@ -22,7 +22,9 @@ public class TimeTests
 
     [Fact]
     public void A_formatted_time_reads_back() =>
-        Assert.All(Gen.Long[-9_000_000_000_000_000_000, 9_000_000_000_000_000_000].Cases(500), time => Assert.Equal(time, Samples.At(Timestamps.Format(time))));
+        Assert.All(Gen.Long[-9_000_000_000_000_000_000, 9_000_000_000_000_000_000].Cases(500), time =>
+            Assert.Equal(time, Samples.At(Timestamps.Format(time)))
+        );
 
     [Theory]
     [InlineData("1970-01-02T01:00:00Z", 7, "1970-01-01T21:00:00Z")]

@@ -42,11 +42,18 @@ internal static class Ceilings
         }
 
         // With the same number of batches, anything that is allocated for each row shows in the difference.
-        const int Batches = 20_000, Small = 2000, Large = 20_000;
+        const int Batches = 20_000,
+            Small = 2000,
+            Large = 20_000;
         _ = await AllocatedAsync(harness, Small, Batches);
         (long small, long large) = (await AllocatedAsync(harness, Small, Batches), await AllocatedAsync(harness, Large, Batches));
         double perRow = (double)(large - small) / ((Large - Small) * Batches);
-        yield return new("null target, allocation", $"{perRow:0.000} B for each further row, {small / Batches} B a batch", "none for a row", perRow < 0.01);
+        yield return new(
+            "null target, allocation",
+            $"{perRow:0.000} B for each further row, {small / Batches} B a batch",
+            "none for a row",
+            perRow < 0.01
+        );
     }
 
     public static async IAsyncEnumerable<Finding> MemoryAsync(Harness harness)
@@ -56,22 +63,39 @@ internal static class Ceilings
         {
             // Even the smaller load must fill the buffers of all 48 clients.
             long rows = target == "null" ? 288_000_000 : 2_880_000;
-            async Task<double> PeakAsync(long count) => (await harness.RunAsync($"sensors: 10000\n{Scaling(48, count)}\n{Queries}", target)).PeakBytes / 1e6;
+            async Task<double> PeakAsync(long count) =>
+                (await harness.RunAsync($"sensors: 10000\n{Scaling(48, count)}\n{Queries}", target)).PeakBytes / 1e6;
 
             (double small, double large) = (await PeakAsync(rows), await PeakAsync(10 * rows));
             yield return new(
-                $"Peak memory, {target}, 48 x 20,000", $"{small:0} MB at {rows / 1e6} M rows, {large:0} MB at ten times that", "under 500, within 10%", large < 500 && large < 1.1 * small);
+                $"Peak memory, {target}, 48 x 20,000",
+                $"{small:0} MB at {rows / 1e6} M rows, {large:0} MB at ten times that",
+                "under 500, within 10%",
+                large < 500 && large < 1.1 * small
+            );
         }
     }
 
-    private static string Scaling(int clients, long rows, int batchSize = 20_000) => $"scaling: {{ clients: {clients}, batch_size: {batchSize}, rows: {rows}, span: 2d }}\ntimeout: 10m";
+    private static string Scaling(int clients, long rows, int batchSize = 20_000) =>
+        $"scaling: {{ clients: {clients}, batch_size: {batchSize}, rows: {rows}, span: 2d }}\ntimeout: 10m";
 
     // In this process, where the runtime's counter can be read.
     private static async Task<long> AllocatedAsync(Harness harness, int batchSize, long batches)
     {
         string file = Path.Combine(harness.Folder, Path.GetRandomFileName());
         await File.WriteAllTextAsync(file, Scaling(1, batches * batchSize, batchSize));
-        var run = new BenchmarkRun(new RunPlan(new RunRequest(file) { Targets = ["null"], Out = $"{file}.out", DataFolder = harness.Folder }), new LocalServers(), new NoDisplay());
+        var run = new BenchmarkRun(
+            new RunPlan(
+                new RunRequest(file)
+                {
+                    Targets = ["null"],
+                    Out = $"{file}.out",
+                    DataFolder = harness.Folder,
+                }
+            ),
+            new LocalServers(),
+            new NoDisplay()
+        );
         long before = GC.GetTotalAllocatedBytes(precise: true);
         _ = await run.RunAsync(CancellationToken.None);
         return GC.GetTotalAllocatedBytes(precise: true) - before;
@@ -79,9 +103,7 @@ internal static class Ceilings
 
     private sealed class NoDisplay : IRunDisplay
     {
-        public void Say(string line)
-        {
-        }
+        public void Say(string line) { }
 
         public Task ShowAsync(string label, long total, Func<Action<long>, Task> work) => work(_ => { });
     }

@@ -24,7 +24,10 @@ internal sealed class Harness(string launcher) : IDisposable
     {
         string results = Path.Combine(Folder, $"run-{++runs}");
         await File.WriteAllTextAsync($"{results}.yaml", workload);
-        var start = new ProcessStartInfo(Launcher, ["bench", "run", $"{results}.yaml", "--out", results, "--data-dir", Folder, "--target", address is null ? target : $"{target}={address}"])
+        var start = new ProcessStartInfo(
+            Launcher,
+            ["bench", "run", $"{results}.yaml", "--out", results, "--data-dir", Folder, "--target", address is null ? target : $"{target}={address}"]
+        )
         {
             RedirectStandardOutput = true,
             RedirectStandardError = true,
@@ -39,7 +42,12 @@ internal sealed class Harness(string launcher) : IDisposable
         }
 
         return process.ExitCode == 0
-            ? (JsonSerializer.Deserialize<RunResults>(await File.ReadAllTextAsync(Path.Combine(results, ResultFolder.Json)), ResultFolder.JsonOptions)!.Measurements, peak)
+            ? (
+                JsonSerializer
+                    .Deserialize<RunResults>(await File.ReadAllTextAsync(Path.Combine(results, ResultFolder.Json)), ResultFolder.JsonOptions)!
+                    .Measurements,
+                peak
+            )
             : throw new InvalidOperationException(string.Concat(await output));
     }
 

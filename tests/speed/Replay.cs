@@ -13,7 +13,12 @@ namespace SciTS.Speed;
 /// </summary>
 internal sealed class Replay(string target, ServerAddress address, Dataset data, int batchSize)
 {
-    private readonly byte[][] batches = [.. Enumerable.Range(0, (int)(data.Rows / batchSize)).Select(batch => Encode(target, data, [.. Enumerable.Range(batch * batchSize, batchSize)]))];
+    private readonly byte[][] batches =
+    [
+        .. Enumerable
+            .Range(0, (int)(data.Rows / batchSize))
+            .Select(batch => Encode(target, data, [.. Enumerable.Range(batch * batchSize, batchSize)])),
+    ];
 
     /// <returns>Rows a second.</returns>
     public async Task<double> RunAsync(string database, int clients)
@@ -26,13 +31,17 @@ internal sealed class Replay(string target, ServerAddress address, Dataset data,
 
         int taken = -1;
         var clock = Stopwatch.StartNew();
-        await Task.WhenAll(senders.Select(sender => Task.Run(async () =>
-        {
-            for (int batch; (batch = Interlocked.Increment(ref taken)) < batches.Length;)
-            {
-                await sender.Send(batches[batch]);
-            }
-        })));
+        await Task.WhenAll(
+            senders.Select(sender =>
+                Task.Run(async () =>
+                {
+                    for (int batch; (batch = Interlocked.Increment(ref taken)) < batches.Length;)
+                    {
+                        await sender.Send(batches[batch]);
+                    }
+                })
+            )
+        );
         double rate = data.Rows / clock.Elapsed.TotalSeconds;
         senders.ForEach(sender => sender.Connection.Dispose());
         return rate;
@@ -59,14 +68,23 @@ internal sealed class Replay(string target, ServerAddress address, Dataset data,
                 Column("value", "Float64", row => output.Write(data.ValueOf(row)));
                 break;
             case "influxdb":
-                Array.ForEach(rows, row => output.Write(Encoding.ASCII.GetBytes($"sensor_data,sensor_id={row % data.Sensors} value={data.ValueOf(row)} {data.TimeOf(row) / 1_000_000}\n")));
+                Array.ForEach(rows, row =>
+                    output.Write(
+                        Encoding.ASCII.GetBytes(
+                            $"sensor_data,sensor_id={row % data.Sensors} value={data.ValueOf(row)} {data.TimeOf(row) / 1_000_000}\n"
+                        )
+                    )
+                );
                 break;
             default:
                 output.Write(Encoding.Latin1.GetBytes("PGCOPY\n\u00FF\r\n\0\0\0\0\0\0\0\0\0"));
                 foreach (int row in rows)
                 {
                     output.Write(IPAddress.HostToNetworkOrder((short)3));
-                    foreach (long field in (long[])[(data.TimeOf(row) / 1000) - 946_684_800_000_000, row % data.Sensors, BitConverter.DoubleToInt64Bits(data.ValueOf(row))])
+                    foreach (
+                        long field in (long[])
+                            [(data.TimeOf(row) / 1000) - 946_684_800_000_000, row % data.Sensors, BitConverter.DoubleToInt64Bits(data.ValueOf(row))]
+                    )
                     {
                         output.Write(IPAddress.HostToNetworkOrder(8));
                         output.Write(IPAddress.HostToNetworkOrder(field));
@@ -84,14 +102,16 @@ internal sealed class Replay(string target, ServerAddress address, Dataset data,
     {
         HttpClient http = HttpClients.For(address);
         _ = await http.GetStringAsync("ping");
-        string path = target == "influxdb" ? $"write?db={database}&precision=ms" : $"?async_insert=0&query=INSERT+INTO+{database}.sensor_data+FORMAT+Native";
+        string path =
+            target == "influxdb" ? $"write?db={database}&precision=ms" : $"?async_insert=0&query=INSERT+INTO+{database}.sensor_data+FORMAT+Native";
         return (async body => (await http.PostAsync(path, new ByteArrayContent(body))).EnsureSuccessStatusCode().Dispose(), http);
     }
 
     private async Task<(Func<byte[], Task>, IDisposable)> CopyAsync(string database)
     {
         var connection = new NpgsqlConnection(
-            $"Host={address.Endpoint.Host};Port={address.Endpoint.Port};Database={database};Username={address.User};Password={address.Password};Pooling=false;GSS Encryption Mode=Disable");
+            $"Host={address.Endpoint.Host};Port={address.Endpoint.Port};Database={database};Username={address.User};Password={address.Password};Pooling=false;GSS Encryption Mode=Disable"
+        );
         await connection.OpenAsync();
         async Task SendAsync(byte[] body)
         {

@@ -10,7 +10,9 @@ namespace SciTS.Speed;
 /// <summary>The rate that the command reports, over the rate of ready-made bytes sent to the same server.</summary>
 internal static class ReplayRatios
 {
-    private const int Rounds = 7, Clients = 2, BatchSize = 20_000;
+    private const int Rounds = 7,
+        Clients = 2,
+        BatchSize = 20_000;
 
     public static async IAsyncEnumerable<Finding> MeasureAsync(Harness harness)
     {
@@ -24,7 +26,8 @@ internal static class ReplayRatios
             _ = await target.DescribeAsync(CancellationToken.None);
 
             // About five seconds of each.
-            string workload = $"scaling: {{ clients: {Clients}, batch_size: {BatchSize}, rows: {name switch { "clickhouse" => 20e6, "influxdb" => 2e6, _ => 4e6 }} }}";
+            string workload =
+                $"scaling: {{ clients: {Clients}, batch_size: {BatchSize}, rows: {name switch { "clickhouse" => 20e6, "influxdb" => 2e6, _ => 4e6 }} }}";
             Dataset data = WorkloadFiles.Parse(workload, "speed", new WorkloadOptions()).Loads[0].Data;
             var replay = new Replay(name, server.Address, data, BatchSize);
             _ = await ReplayAsync(replay, target, data, check: true);
@@ -44,7 +47,8 @@ internal static class ReplayRatios
                 $"Harness / replay, {name}",
                 $"{Finding.Median(ratios):0.00} (rounds {ratios.Min():0.00} to {ratios.Max():0.00}; replay {Finding.Median(rounds.Select(round => round.Replay)) / 1e6:0.00} M rows/s)",
                 "at least 0.9",
-                Finding.Median(ratios) >= 0.9);
+                Finding.Median(ratios) >= 0.9
+            );
         }
     }
 

@@ -32,7 +32,13 @@ public sealed class Bench : IRunDisplay, IDisposable
     internal Func<ITarget, IManagedServer?, ITarget> Intercept { get; set; } = (target, _) => target;
 
     public RunRequest Request(string workload, params string[] targets) =>
-        new(Folder.Write("workload", workload)) { Targets = targets, Out = Folder[$"out-{++runs}"], DataFolder = Folder["data"], NoGlances = true };
+        new(Folder.Write("workload", workload))
+        {
+            Targets = targets,
+            Out = Folder[$"out-{++runs}"],
+            DataFolder = Folder["data"],
+            NoGlances = true,
+        };
 
     public Task<RunResults> RunAsync(string workload, params string[] targets) => RunAsync(Request(workload, targets));
 
@@ -41,9 +47,7 @@ public sealed class Bench : IRunDisplay, IDisposable
 
     public string Read(string file) => File.ReadAllText(Path.Combine(Out, file));
 
-    public void Say(string line)
-    {
-    }
+    public void Say(string line) { }
 
     public Task ShowAsync(string label, long total, Func<Action<long>, Task> work) => work(_ => { });
 

@@ -48,7 +48,8 @@ public sealed class Cli : IDisposable
         return await cli.EndAsync();
     }
 
-    public Task SaysAsync(string text) => Wait.UntilAsync(() => errors.Any(line => line.Contains(text, StringComparison.Ordinal)), $"'{text}' is said");
+    public Task SaysAsync(string text) =>
+        Wait.UntilAsync(() => errors.Any(line => line.Contains(text, StringComparison.Ordinal)), $"'{text}' is said");
 
     public async Task<Outcome> EndAsync()
     {

@@ -8,7 +8,8 @@ public static class Samples
 {
     public static long At(string time) => Timestamps.TryParse(time, out long parsed) ? parsed : throw new FormatException(time);
 
-    public static List<AnswerRow> Rows(this SampleBatch batch) => [.. Enumerable.Range(0, batch.Count).Select(i => new AnswerRow(batch.Times[i], batch.Sensors[i], batch.Values[i]))];
+    public static List<AnswerRow> Rows(this SampleBatch batch) =>
+        [.. Enumerable.Range(0, batch.Count).Select(i => new AnswerRow(batch.Times[i], batch.Sensors[i], batch.Values[i]))];
 
     public static List<AnswerRow> AllRows(this Dataset data)
     {

@@ -27,11 +27,14 @@ internal sealed class TamperedTarget(ITarget real) : ITarget
 
     public Task<string?> ReadMarkAsync(string database, CancellationToken cancel) => real.ReadMarkAsync(database, cancel);
 
-    public async Task<IBatchWriter> OpenWriterAsync(string database, CancellationToken cancel) => new Writer(await real.OpenWriterAsync(database, cancel), this);
+    public async Task<IBatchWriter> OpenWriterAsync(string database, CancellationToken cancel) =>
+        new Writer(await real.OpenWriterAsync(database, cancel), this);
 
-    public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) => new Reader(await real.OpenReaderAsync(database, cancel), this);
+    public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) =>
+        new Reader(await real.OpenReaderAsync(database, cancel), this);
 
-    public Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel) => real.ScanAsync(database, loaded, onRow, cancel);
+    public Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel) =>
+        real.ScanAsync(database, loaded, onRow, cancel);
 
     public Task<long?> SettleAsync(string database, CancellationToken cancel) => real.SettleAsync(database, cancel);
 

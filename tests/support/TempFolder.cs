@@ -3,7 +3,8 @@ namespace SciTS.Tests.Support;
 /// <summary>Lies below artifacts/, because /tmp may be in memory. Its name has a space, as users' folders do.</summary>
 public sealed class TempFolder : IDisposable
 {
-    public string Path { get; } = Directory.CreateDirectory(System.IO.Path.Combine(Cli.Root, "artifacts/test-data", $"ä {Guid.NewGuid():N}"[..12])).FullName;
+    public string Path { get; } =
+        Directory.CreateDirectory(System.IO.Path.Combine(Cli.Root, "artifacts/test-data", $"ä {Guid.NewGuid():N}"[..12])).FullName;
 
     public string this[string name] => System.IO.Path.Combine(Path, name);
 

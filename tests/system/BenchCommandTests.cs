@@ -43,7 +43,10 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
         string plan = (await Cli.RunAsync(folder, "bench", "run", "mine.yaml", "--dry-run")).Expect(0).Output;
         Assert.Contains("4,503,000,000", plan);
         Assert.Matches(@"postgresql .* 322 GB", plan);
-        Assert.Equal(plan.Split("The run needs")[0], (await Cli.RunAsync(folder, "bench", "run", "paper", "--dry-run")).Output.Split("The run needs")[0]);
+        Assert.Equal(
+            plan.Split("The run needs")[0],
+            (await Cli.RunAsync(folder, "bench", "run", "paper", "--dry-run")).Output.Split("The run needs")[0]
+        );
         Assert.Single(Directory.GetFileSystemEntries(folder.Path));
     }
 
@@ -58,7 +61,9 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
         string before = File.ReadAllText($"{earlier[0]}/results.json");
         Assert.Contains("never overwritten", (await Cli.RunAsync(folder, [.. run, "--out", earlier[0]])).Expect(2).Errors);
         Assert.Equal(before, File.ReadAllText($"{earlier[0]}/results.json"));
-        Assert.All(Measurements(earlier[0]), measurement => Assert.Equal(("unchecked", false), (measurement.GetProperty("status").GetString(), measurement.GetProperty("verified").GetBoolean())));
+        Assert.All(Measurements(earlier[0]), measurement =>
+            Assert.Equal(("unchecked", false), (measurement.GetProperty("status").GetString(), measurement.GetProperty("verified").GetBoolean()))
+        );
     }
 
     [Fact]
@@ -68,11 +73,22 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
         async Task<string[]> OperationsAsync(string locale, string zone)
         {
             using var cli = new Cli(
-                folder, ["bench", "run", "smoke", "--target", $"postgresql={postgres}", "--no-glances", "--out", locale], ("LC_ALL", locale), ("TZ", zone), ("PGTZ", zone), ("SCITS_POSTGRESQL_PASSWORD", postgres.Password!));
+                folder,
+                ["bench", "run", "smoke", "--target", $"postgresql={postgres}", "--no-glances", "--out", locale],
+                ("LC_ALL", locale),
+                ("TZ", zone),
+                ("PGTZ", zone),
+                ("SCITS_POSTGRESQL_PASSWORD", postgres.Password!)
+            );
             (await cli.EndAsync()).Expect(0);
 
             // Without the client, the start and the latency, which differ from run to run.
-            return [.. File.ReadLines(folder[$"{locale}/operations.csv"]).Select(line => string.Join(',', line.Split(',').Where((_, column) => column is not (5 or 7 or 8)))).Order(StringComparer.Ordinal)];
+            return
+            [
+                .. File.ReadLines(folder[$"{locale}/operations.csv"])
+                    .Select(line => string.Join(',', line.Split(',').Where((_, column) => column is not (5 or 7 or 8))))
+                    .Order(StringComparer.Ordinal),
+            ];
         }
 
         Assert.Equal(await OperationsAsync("C", "UTC"), await OperationsAsync("de_DE.UTF-8", "Asia/Kathmandu"));
@@ -81,11 +97,17 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
     [Fact]
     public async Task A_server_that_dies_gives_exit_1_and_the_other_results()
     {
-        using var cli = new Cli(folder, ["bench", "run", folder.Write("w.yaml", Endless), "--target", "influxdb", "--target", "null", "--no-glances", "--out", "out"]);
+        using var cli = new Cli(
+            folder,
+            ["bench", "run", folder.Write("w.yaml", Endless), "--target", "influxdb", "--target", "null", "--no-glances", "--out", "out"]
+        );
         await cli.SaysAsync("influxdb batching");
         cli.Id.Tree()[1].Send(Signal.Kill);
         Assert.Contains("FAILED", (await cli.EndAsync()).Expect(1).Output);
-        Assert.Equal(["verified", "failed", "unchecked", "unchecked"], Measurements(folder["out"]).Select(measurement => measurement.GetProperty("status").GetString()));
+        Assert.Equal(
+            ["verified", "failed", "unchecked", "unchecked"],
+            Measurements(folder["out"]).Select(measurement => measurement.GetProperty("status").GetString())
+        );
     }
 
     [Theory]

@@ -18,8 +18,15 @@ public sealed class SmokeRun : IAsyncLifetime, IDisposable
 
     public Outcome Outcome { get; private set; } = null!;
 
-    public async Task InitializeAsync() => Outcome = await Cli.RunAsync(
-        Folder, "bench", "run", Folder.Write("mine.yaml", WorkloadFiles.BuiltIn("smoke").Replace("name: smoke", $"name: \"{Name}\"", StringComparison.Ordinal)), "--out", "out");
+    public async Task InitializeAsync() =>
+        Outcome = await Cli.RunAsync(
+            Folder,
+            "bench",
+            "run",
+            Folder.Write("mine.yaml", WorkloadFiles.BuiltIn("smoke").Replace("name: smoke", $"name: \"{Name}\"", StringComparison.Ordinal)),
+            "--out",
+            "out"
+        );
 
     public Task DisposeAsync() => Task.CompletedTask;
 
@@ -40,9 +47,13 @@ public class ReportTests(SmokeRun run) : IClassFixture<SmokeRun>
         Assert.Equal(1, results.GetProperty("format").GetInt32());
         Assert.Equal(32, Measurements.DistinctBy(one => (one.GetProperty("target").GetString(), one.GetProperty("workload").GetString())).Count());
         Assert.All(Measurements, one => Assert.Equal((true, 0), (one.GetProperty("verified").GetBoolean(), one.GetProperty("failed").GetInt32())));
-        Assert.All(
-            Measurements.Where(one => one.GetProperty("workload").GetString() == "scaling"), one => Assert.InRange(one.GetProperty("disk_bytes_per_sample").GetDouble(), 3, 130));
-        Assert.Equal("apache", results.GetProperty("targets")[2].GetProperty("server").GetProperty("settings").GetProperty("timescaledb.license").GetString());
+        Assert.All(Measurements.Where(one => one.GetProperty("workload").GetString() == "scaling"), one =>
+            Assert.InRange(one.GetProperty("disk_bytes_per_sample").GetDouble(), 3, 130)
+        );
+        Assert.Equal(
+            "apache",
+            results.GetProperty("targets")[2].GetProperty("server").GetProperty("settings").GetProperty("timescaledb.license").GetString()
+        );
         Assert.Empty(Directory.GetFileSystemEntries(run.Folder["data/scits/bench"]));
     }
 
@@ -50,16 +61,26 @@ public class ReportTests(SmokeRun run) : IClassFixture<SmokeRun>
     public void The_csv_has_every_operation_and_gives_the_same_figures()
     {
         Assert.Equal((byte)'m', File.ReadAllBytes(run.Folder["out/operations.csv"])[0]);
-        string[][] lines = [.. File.ReadLines(run.Folder["out/operations.csv"]).Skip(1).Select(line => line.Split(',')).Where(line => line[6][0] != '-')];
+        string[][] lines =
+        [
+            .. File.ReadLines(run.Folder["out/operations.csv"]).Skip(1).Select(line => line.Split(',')).Where(line => line[6][0] != '-'),
+        ];
         foreach (JsonElement measurement in Measurements)
         {
-            double[] latencies = [.. lines.Where(line => line[0] == measurement.GetProperty("id").ToString()).Select(line => double.Parse(line[8], CultureInfo.InvariantCulture))];
+            double[] latencies =
+            [
+                .. lines
+                    .Where(line => line[0] == measurement.GetProperty("id").ToString())
+                    .Select(line => double.Parse(line[8], CultureInfo.InvariantCulture)),
+            ];
             Assert.Equal(measurement.GetProperty("operations").GetInt32(), latencies.Length);
             Assert.Equal(measurement.GetProperty("latency_ms").GetProperty("mean").GetDouble(), latencies.Average(), tolerance: 1e-3);
         }
 
         // Every database got the same windows, and answered with as many rows.
-        Assert.All(lines.Where(line => line[11].Length > 0).GroupBy(line => (line[2], line[6], line[9], line[11], line[12])), window => Assert.Equal(4, window.Count()));
+        Assert.All(lines.Where(line => line[11].Length > 0).GroupBy(line => (line[2], line[6], line[9], line[11], line[12])), window =>
+            Assert.Equal(4, window.Count())
+        );
     }
 
     [Fact]
@@ -77,7 +98,8 @@ public class ReportTests(SmokeRun run) : IClassFixture<SmokeRun>
         JsonElement q4 = Measurements.First(one => one.GetProperty("workload").GetString() == "q4").GetProperty("latency_ms");
         Assert.Equal(
             new[] { "min", "mean", "median", "p95", "p99", "max", "stddev" }.Select(name => Figures.Number(q4.GetProperty(name).GetDouble())),
-            page.GetElementById("table-7.6")!.QuerySelector("tbody tr")!.Children.Skip(4).Select(cell => cell.TextContent));
+            page.GetElementById("table-7.6")!.QuerySelector("tbody tr")!.Children.Skip(4).Select(cell => cell.TextContent)
+        );
     }
 
     [Theory]
@@ -86,24 +108,32 @@ public class ReportTests(SmokeRun run) : IClassFixture<SmokeRun>
     public async Task In_a_browser_nothing_is_cut_off(int width)
     {
         // The report allows no script, so the probe goes into a copy without that rule.
-        string copy = run.Folder.Write("probe.html", html.Replace("Content-Security-Policy", "x", StringComparison.Ordinal) + """
-            <script>
-              const parts = [...document.querySelectorAll('.chart text, .chart path, .chart polyline')];
-              const outside = parts.filter(part => {
-                const box = part.getBoundingClientRect(), chart = part.ownerSVGElement.getBoundingClientRect();
-                return box.left < chart.left - 1 || box.right > chart.right + 1 || box.top < chart.top - 1 || box.bottom > chart.bottom + 1;
-              });
-              document.title = `text ${document.querySelector('.chart text').getBBox().width > 0}, outside ${outside.map(part => part.outerHTML)}, `
-                + `overflow ${document.documentElement.scrollWidth > innerWidth}`;
-            </script>
-            """);
+        string copy = run.Folder.Write(
+            "probe.html",
+            html.Replace("Content-Security-Policy", "x", StringComparison.Ordinal)
+                + """
+                <script>
+                  const parts = [...document.querySelectorAll('.chart text, .chart path, .chart polyline')];
+                  const outside = parts.filter(part => {
+                    const box = part.getBoundingClientRect(), chart = part.ownerSVGElement.getBoundingClientRect();
+                    return box.left < chart.left - 1 || box.right > chart.right + 1 || box.top < chart.top - 1 || box.bottom > chart.bottom + 1;
+                  });
+                  document.title = `text ${document.querySelector('.chart text').getBBox().width > 0}, outside ${outside.map(part => part.outerHTML)}, `
+                    + `overflow ${document.documentElement.scrollWidth > innerWidth}`;
+                </script>
+                """
+        );
         await Bundles.FetchAsync(["browser"], default);
-        using Process browser = Process.Start(new ProcessStartInfo(
-            Path.Combine(Bundles.FolderOf("browser"), "browser"), [$"--user-data-dir={run.Folder[$"profile-{width}"]}", $"--window-size={width},900", "--dump-dom", new Uri(copy).AbsoluteUri])
-        {
-            RedirectStandardOutput = true,
-            RedirectStandardError = true,
-        })!;
+        using Process browser = Process.Start(
+            new ProcessStartInfo(
+                Path.Combine(Bundles.FolderOf("browser"), "browser"),
+                [$"--user-data-dir={run.Folder[$"profile-{width}"]}", $"--window-size={width},900", "--dump-dom", new Uri(copy).AbsoluteUri]
+            )
+            {
+                RedirectStandardOutput = true,
+                RedirectStandardError = true,
+            }
+        )!;
         Task<string> log = browser.StandardError.ReadToEndAsync();
         using IDocument page = new HtmlParser().ParseDocument(await browser.StandardOutput.ReadToEndAsync());
         await browser.WaitForExitAsync();

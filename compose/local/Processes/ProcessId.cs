@@ -35,7 +35,8 @@ internal readonly partial record struct ProcessId(int Number, long StartTicks, s
     /// <summary>This process and its descendants, parents first.</summary>
     public List<ProcessId> Tree()
     {
-        ILookup<int, ProcessId> children = Directory.EnumerateDirectories("/proc")
+        ILookup<int, ProcessId> children = Directory
+            .EnumerateDirectories("/proc")
             .Select(folder => int.TryParse(Path.GetFileName(folder), out int number) ? ReadStat(number) : null)
             .OfType<Stat>()
             .ToLookup(stat => stat.Parent, stat => stat.Id);
@@ -67,7 +68,10 @@ internal readonly partial record struct ProcessId(int Number, long StartTicks, s
         // A process shows as a zombie as soon as its first thread ends, but holds its files and ports until the last does.
         return state is "Z" or "X" && threads is "0" or "1"
             ? null
-            : new Stat(new ProcessId(number, long.Parse(start, CultureInfo.InvariantCulture), ThisBoot), int.Parse(parent, CultureInfo.InvariantCulture));
+            : new Stat(
+                new ProcessId(number, long.Parse(start, CultureInfo.InvariantCulture), ThisBoot),
+                int.Parse(parent, CultureInfo.InvariantCulture)
+            );
     }
 
     [LibraryImport("libc", EntryPoint = "kill")]

@@ -17,11 +17,21 @@ internal static class Spawner
     public static Task<Process> StartAsync(Command command, string folder, string log, bool detached)
     {
         // Each of these programs becomes the next, so the process id stays the server's.
-        var start = new ProcessStartInfo("/bin/sh", [
-            "-c", "exec \"$@\" </dev/null >>\"$0\" 2>&1", log, "setsid", "setpriv",
-            .. command.RefusesRoot && Environment.IsPrivilegedProcess ? Unprivileged.SetprivOptions() : [],
-            $"--pdeathsig={(detached ? "clear" : command.AbortSignal.ToString().ToUpperInvariant())}",
-            "--", command.Program, .. command.Arguments])
+        var start = new ProcessStartInfo(
+            "/bin/sh",
+            [
+                "-c",
+                "exec \"$@\" </dev/null >>\"$0\" 2>&1",
+                log,
+                "setsid",
+                "setpriv",
+                .. command.RefusesRoot && Environment.IsPrivilegedProcess ? Unprivileged.SetprivOptions() : [],
+                $"--pdeathsig={(detached ? "clear" : command.AbortSignal.ToString().ToUpperInvariant())}",
+                "--",
+                command.Program,
+                .. command.Arguments,
+            ]
+        )
         {
             WorkingDirectory = folder,
         };
@@ -43,7 +53,9 @@ internal static class Spawner
             }
             catch (Win32Exception error)
             {
-                started.SetException(new RunException($"{command.Program} cannot be started: {error.Message}", "Check the limits on processes and memory."));
+                started.SetException(
+                    new RunException($"{command.Program} cannot be started: {error.Message}", "Check the limits on processes and memory.")
+                );
             }
         });
         return started.Task;

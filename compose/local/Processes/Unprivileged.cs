@@ -21,8 +21,13 @@ internal static partial class Unprivileged
         string capability = ((allowed >> DacReadSearchBit) & 1) == 1 ? "dac_read_search" : "dac_override";
         return
         [
-            $"--reuid={Nobody}", $"--regid={Nobody}", "--clear-groups", "--no-new-privs", "--securebits=+no_setuid_fixup",
-            $"--inh-caps=+{capability}", $"--ambient-caps=+{capability}",
+            $"--reuid={Nobody}",
+            $"--regid={Nobody}",
+            "--clear-groups",
+            "--no-new-privs",
+            "--securebits=+no_setuid_fixup",
+            $"--inh-caps=+{capability}",
+            $"--ambient-caps=+{capability}",
         ];
     }
 
@@ -33,7 +38,8 @@ internal static partial class Unprivileged
         {
             throw new RunException(
                 $"{folder} cannot be handed to the user 'nobody': {Marshal.GetLastPInvokeErrorMessage()}.",
-                "Run SciTS as an ordinary user, or choose another --data-dir.");
+                "Run SciTS as an ordinary user, or choose another --data-dir."
+            );
         }
     }
 

@@ -21,7 +21,9 @@ internal sealed class ClickHouseRecipe : Recipe
     public override Task<Command> PrepareAsync(Site site, Func<Command, Task> run)
     {
         // The host process logs in as 'default' and cannot give a password, so that user may do nothing else.
-        AtomicFile.Write(site.PathOf("users.xml"), $"""
+        AtomicFile.Write(
+            site.PathOf("users.xml"),
+            $"""
             <clickhouse>
               <profiles><default/></profiles>
               <users>
@@ -41,10 +43,13 @@ internal sealed class ClickHouseRecipe : Recipe
                 </{User}>
               </users>
             </clickhouse>
-            """);
+            """
+        );
 
         // ClickHouse sizes itself to the machine. These restore a real server's defaults where the embedded engine has others.
-        AtomicFile.Write(site.PathOf("config.xml"), $"""
+        AtomicFile.Write(
+            site.PathOf("config.xml"),
+            $"""
             <clickhouse>
               <users_config>{SecurityElement.Escape(site.PathOf("users.xml"))}</users_config>
               <timezone>UTC</timezone>
@@ -54,7 +59,8 @@ internal sealed class ClickHouseRecipe : Recipe
               <background_common_pool_size>8</background_common_pool_size>
               <max_server_memory_usage_to_ram_ratio>0.9</max_server_memory_usage_to_ram_ratio>
             </clickhouse>
-            """);
+            """
+        );
 
         var command = new Command(
             Path.Combine(AppContext.BaseDirectory, "scits-clickhouse"),
@@ -66,7 +72,8 @@ internal sealed class ClickHouseRecipe : Recipe
             $"--listen_host={Loopback}",
             $"--http_port={site.Port}",
             $"--tcp_port={site.SidePort}",
-            $"--query={Serve}")
+            $"--query={Serve}"
+        )
         {
             Environment = new Dictionary<string, string>
             {

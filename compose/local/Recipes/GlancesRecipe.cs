@@ -23,7 +23,9 @@ internal sealed class GlancesRecipe(int majorVersion = 4) : Recipe
 
     public override Task<Command> PrepareAsync(Site site, Func<Command, Task> run)
     {
-        AtomicFile.Write(site.PathOf("glances.conf"), $"""
+        AtomicFile.Write(
+            site.PathOf("glances.conf"),
+            $"""
             [global]
             check_update=false
             history_size=0
@@ -35,25 +37,52 @@ internal sealed class GlancesRecipe(int majorVersion = 4) : Recipe
             refresh={Refresh}
             [processlist]
             refresh={Refresh}
-            """);
+            """
+        );
         string salt = RandomNumberGenerator.GetHexString(32, lowercase: true);
         AtomicFile.Write(site.PathOf($"{User}.pwd"), $"{salt}${Hash(Hash(site.Password, ""), salt)}", secret: true);
 
-        return Task.FromResult(new Command(
-            Path.Combine(site.Programs, "python"), "-c", Start,
-            "--config", site.PathOf("glances.conf"), "--webserver", "--disable-webui", "--disable-check-update", "--disable-autodiscover",
-            "--bind", Loopback, "--port", $"{site.Port}", "-u", User, "--password", "--time", Refresh, "--cached-time", "0",
-            "--disable-plugin", "all", "--enable-plugin", Plugins)
-        {
-            // Its own log would otherwise go to /tmp.
-            Environment = new Dictionary<string, string> { ["XDG_CACHE_HOME"] = site.Folder },
-        });
+        return Task.FromResult(
+            new Command(
+                Path.Combine(site.Programs, "python"),
+                "-c",
+                Start,
+                "--config",
+                site.PathOf("glances.conf"),
+                "--webserver",
+                "--disable-webui",
+                "--disable-check-update",
+                "--disable-autodiscover",
+                "--bind",
+                Loopback,
+                "--port",
+                $"{site.Port}",
+                "-u",
+                User,
+                "--password",
+                "--time",
+                Refresh,
+                "--cached-time",
+                "0",
+                "--disable-plugin",
+                "all",
+                "--enable-plugin",
+                Plugins
+            )
+            {
+                // Its own log would otherwise go to /tmp.
+                Environment = new Dictionary<string, string> { ["XDG_CACHE_HOME"] = site.Folder },
+            }
+        );
     }
 
     public override Task ProbeAsync(Site site, CancellationToken cancel) => GetAsync(site, $"api/{majorVersion}/mem", cancel);
 
     // The hash of Glances' password file.
-    private string Hash(string text, string salt) => Convert.ToHexStringLower(majorVersion == 3
-        ? SHA256.HashData(Encoding.UTF8.GetBytes(salt + text))
-        : Rfc2898DeriveBytes.Pbkdf2(text, Encoding.UTF8.GetBytes(salt), 100_000, HashAlgorithmName.SHA256, 128));
+    private string Hash(string text, string salt) =>
+        Convert.ToHexStringLower(
+            majorVersion == 3
+                ? SHA256.HashData(Encoding.UTF8.GetBytes(salt + text))
+                : Rfc2898DeriveBytes.Pbkdf2(text, Encoding.UTF8.GetBytes(salt), 100_000, HashAlgorithmName.SHA256, 128)
+        );
 }

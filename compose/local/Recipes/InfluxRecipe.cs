@@ -12,7 +12,9 @@ internal sealed class InfluxRecipe : Recipe
 
     public override Task<Command> PrepareAsync(Site site, Func<Command, Task> run)
     {
-        AtomicFile.Write(site.PathOf("influxdb.conf"), $"""
+        AtomicFile.Write(
+            site.PathOf("influxdb.conf"),
+            $"""
             reporting-enabled = false
             bind-address = "{Loopback}:{site.SidePort}"
 
@@ -48,7 +50,8 @@ internal sealed class InfluxRecipe : Recipe
             [logging]
               level = "warn"
               suppress-logo = true
-            """);
+            """
+        );
         return Task.FromResult(new Command(Path.Combine(site.Programs, "usr/bin/influxd"), "run", "-config", site.PathOf("influxdb.conf")));
     }
 

@@ -28,7 +28,12 @@ internal abstract class Recipe
     public virtual Signal StopSignal => Signal.Terminate;
 
     public virtual ServerAddress Address(Site site) =>
-        new() { Endpoint = new Uri($"http://{Loopback}:{site.Port}"), User = User, Password = site.Password };
+        new()
+        {
+            Endpoint = new Uri($"http://{Loopback}:{site.Port}"),
+            User = User,
+            Password = site.Password,
+        };
 
     /// <summary>Writes the configuration, at every start.</summary>
     /// <param name="run">Runs a set-up program to its end.</param>
