@@ -30,11 +30,11 @@ public sealed class YamlSettings
         {
             // The scanner reports some unclosed brackets as an invalid operation, without a place.
             long line = (error as YamlException)?.Start.Line ?? reader.parser.Current?.End.Line ?? 1;
-            bool hasTabs = text.Split('\n').Any(row => row.TrimStart(' ').StartsWith('\t'));
+            bool HasLine(string start) => text.Split('\n').Any(row => row.TrimStart(' ').StartsWith(start, StringComparison.Ordinal));
             throw new InputException(
                 $"{file}:{line}: this is not valid YAML: {(error is YamlException ? error.Message : "a bracket or quote is not closed.")}",
-                hasTabs
-                    ? "Indent with spaces: YAML does not allow tabs."
+                HasLine("```") ? "Remove the ``` lines that were pasted with it."
+                    : HasLine("\t") ? "Indent with spaces: YAML does not allow tabs."
                     : "Check the indentation, brackets and quotes there, and that a space follows each colon."
             );
         }
