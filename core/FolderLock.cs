@@ -3,6 +3,8 @@ namespace SciTS.Core;
 /// <summary>Keeps other processes out of a folder. The kernel frees the lock however its holder ends.</summary>
 public static class FolderLock
 {
+    public const string FileName = ".lock";
+
     private const int WouldBlock = 11;
 
     /// <returns>Null while another process holds the lock.</returns>
@@ -10,7 +12,7 @@ public static class FolderLock
     {
         try
         {
-            return new FileStream(Path.Combine(folder, ".lock"), FileMode.OpenOrCreate, FileAccess.ReadWrite, FileShare.None);
+            return new FileStream(Path.Combine(folder, FileName), FileMode.OpenOrCreate, FileAccess.ReadWrite, FileShare.None);
         }
         catch (IOException error) when (error.HResult == WouldBlock)
         {

@@ -120,7 +120,7 @@ internal static class HtmlReport
                     ? ""
                     : $"<details><summary>CPU, memory, disk and network of every measurement</summary>{Table("resources", "Means for the machine, then for the database's processes, where 100% is one core.", resources)}</details>"
             )}
-            <p>Rows and windows follow from seed {results.Seed}. After each load, all rows are read back and their count and checksum are compared with the oracle's.
+            <p>The rows follow from seed {results.RowSeed} and the windows from seed {results.Seed}. After each load, all rows are read back and their count and checksum are compared with the oracle's.
             Each answer is compared after its clock has stopped: exactly, or for means, sums and deviations within {results.Tolerance:0e0} of the values' range.
             The clock runs from encoding to the acknowledgement or the last decoded row. Result caches are off.</p>
             <p class="quiet">SciTS {Text(results.ScitsVersion)} on {Text(results.Machine.Runtime ?? "")}, local data on {Text(

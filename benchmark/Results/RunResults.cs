@@ -31,6 +31,9 @@ public sealed record RunResults
 
     public required long Seed { get; init; }
 
+    /// <summary>Differs from the seed when a kept database was loaded with another.</summary>
+    public long RowSeed { get; init; }
+
     public required double Tolerance { get; init; }
 
     /// <summary>Where the clients ran, and any server that was started for the run.</summary>

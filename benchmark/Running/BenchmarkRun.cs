@@ -89,6 +89,7 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IRunDisp
             Started = Timestamps.Format(Timestamps.BucketStart(Timestamps.Now, TimeSpan.FromSeconds(1))),
             Command = RepeatCommand.For(plan, workload),
             Seed = plan.Workload.Seed,
+            RowSeed = preflight.KeptData?.Seed ?? plan.Workload.Seed,
             Tolerance = AnswerCheck.Tolerance,
             Machine = ThisMachine.Describe(plan.DataFolder),
             Notes = [.. plan.Workload.Notes],
@@ -108,7 +109,7 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IRunDisp
                 return glances;
             }
         }
-        catch (RunException error)
+        catch (ScitsException error)
         {
             run.Warn(
                 $"Glances could not be started, so there are no figures for CPU, memory, disk and network. {error.Problem}",

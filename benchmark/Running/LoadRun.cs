@@ -7,7 +7,7 @@ using SciTS.Benchmark.Workloads;
 namespace SciTS.Benchmark.Running;
 
 /// <summary>Fills an empty database against the clock, then reads it all back for the oracle.</summary>
-/// <param name="timed">False for the warm-up, which leaves no trace in the results.</param>
+/// <param name="timed">False for the warm-up, whose batches are not logged.</param>
 internal sealed class LoadRun(RunContext run, TargetSession session, ResourceMonitor? monitor, Load load, Measurement measurement, bool timed = true)
 {
     private readonly string label = $"{measurement.Target} {measurement.Label}";

@@ -89,6 +89,14 @@ internal sealed class Preflight(RunPlan plan)
             {
                 await session.PatientlyAsync(0, limit => session.Target.DropAsync(trial, limit), CancellationToken.None);
             }
+
+            // Rights may go by name. This one is dropped only if it was made here.
+            if (plan.Workload.Keep && mark is null)
+            {
+                (attempt, remedy) = ($"does not let the benchmark make {plan.Database}", "Give this user that right, or choose another --database.");
+                await session.PatientlyAsync(0, limit => session.Target.CreateAsync(plan.Database, limit), CancellationToken.None);
+                await session.PatientlyAsync(0, limit => session.Target.DropAsync(plan.Database, limit), CancellationToken.None);
+            }
         }
         catch (Exception error) when (error is not ScitsException && !cancel.IsCancellationRequested)
         {

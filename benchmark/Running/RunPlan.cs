@@ -85,10 +85,13 @@ public sealed class RunPlan
     internal string KeptFolder(TargetChoice target) => Path.Combine(DataFolder, "kept", target.Name);
 
     /// <returns>Null if the user named none for this target.</returns>
-    internal ServerAddress? GlancesOf(TargetChoice target) =>
-        glances.GetValueOrDefault(target.Name)
-        ?? glances.GetValueOrDefault(AllTargets)
-        ?? (target.Address is null || Request.NoGlances ? null : Workload.GlancesAddress);
+    internal ServerAddress? GlancesOf(TargetChoice target)
+    {
+        ServerAddress? common = glances.GetValueOrDefault(AllTargets) ?? (Request.NoGlances ? null : Workload.GlancesAddress);
+
+        // Another machine's Glances says nothing about a server that is started on this one.
+        return glances.GetValueOrDefault(target.Name) ?? (target.Address is null && common is { IsLoopback: false } ? null : common);
+    }
 
     internal bool UsesLocalGlances(TargetChoice target) =>
         !Request.NoGlances && target.Kind.Stores && GlancesOf(target) is null && (target.Address?.IsLoopback ?? true);

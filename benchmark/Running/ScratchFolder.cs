@@ -1,9 +1,10 @@
+using System.Text.RegularExpressions;
 using SciTS.Core;
 
 namespace SciTS.Benchmark.Running;
 
 /// <summary>Holds the data of the servers that one run starts, and goes with it. The next run clears up after a killed one.</summary>
-internal sealed class ScratchFolder : IDisposable
+internal sealed partial class ScratchFolder : IDisposable
 {
     private const string Prefix = "scits-run-";
 
@@ -31,7 +32,9 @@ internal sealed class ScratchFolder : IDisposable
 
     public static void RemoveAbandoned(string dataFolder)
     {
-        foreach (string folder in Directory.Exists(dataFolder) ? Directory.GetDirectories(dataFolder, $"{Prefix}????????????") : [])
+        // Both the name and the lock's file must be ours: the user's own folders may lie beside these.
+        string[] all = Directory.Exists(dataFolder) ? Directory.GetDirectories(dataFolder) : [];
+        foreach (string folder in all.Where(one => OwnName().IsMatch(Path.GetFileName(one)) && File.Exists(Path.Combine(one, FolderLock.FileName))))
         {
             try
             {
@@ -63,4 +66,7 @@ internal sealed class ScratchFolder : IDisposable
         Directory.Delete(path, recursive: true);
         held.Dispose();
     }
+
+    [GeneratedRegex($@"^{Prefix}[0-9a-f]{{12}}\z")]
+    private static partial Regex OwnName();
 }

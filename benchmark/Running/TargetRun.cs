@@ -91,11 +91,9 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
                     new Dataset(workload.Seed, 100, 20_000, first.Data.Start, TimeSpan.FromHours(1)),
                     first.Origin
                 );
-                await new LoadRun(run, session, monitor: null, warmUp, new Measurement(choice.Name, "warm-up"), timed: false).RunAsync(
-                    database,
-                    settle: false,
-                    cancel
-                );
+                var outcome = new Measurement(choice.Name, "warm-up");
+                await new LoadRun(run, session, monitor: null, warmUp, outcome, timed: false).RunAsync(database, settle: false, cancel);
+                result.Problem = outcome.Problems is [var problem, ..] ? $"Its warm-up load did not pass: {problem}" : null;
             }
         }
         catch (Exception error) when (!cancel.IsCancellationRequested)
@@ -176,8 +174,8 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
         await DropScratchAsync(late);
         string name = run.Plan.Database;
 
-        // Hours may have passed since the same check before the run.
-        DatabaseMark? earlier = choice.StartsServer ? null : await Preflight.MarkOfKeptAsync(Session, name, late);
+        // The same check before the run may be hours old.
+        DatabaseMark? earlier = await Preflight.MarkOfKeptAsync(Session, name, late);
         await Session.PatientlyAsync(Math.Max(data.Rows, earlier?.Data.Rows ?? 0), limit => Session.Target.DropAsync(name, limit), late);
         await Session.PatientlyAsync(0, limit => Session.Target.CreateAsync(name, limit), late);
         await MarkAsync(data, complete: false, late);

@@ -16,6 +16,9 @@ internal sealed class TargetSession(TargetChoice choice, ITarget target, IManage
     private static readonly TimeSpan CloseLimit = TimeSpan.FromSeconds(2);
     private static readonly TimeSpan LoginLimit = TimeSpan.FromSeconds(20);
 
+    // A probe may have to log in, so it cannot follow a very short timeout.
+    private readonly TimeSpan probeLimit = TimeSpan.FromSeconds(Math.Clamp(timeout.TotalSeconds, 5, 60));
+
     public TargetChoice Choice { get; } = choice;
 
     public ITarget Target { get; } = target;
@@ -48,7 +51,7 @@ internal sealed class TargetSession(TargetChoice choice, ITarget target, IManage
         Task work = WithinAsync(limit, call, giveUp.Token);
         while (true)
         {
-            await work.WaitAsync(timeout, CancellationToken.None).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+            await work.WaitAsync(probeLimit, CancellationToken.None).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
             if (work.IsCompleted)
             {
                 await work;
@@ -70,7 +73,7 @@ internal sealed class TargetSession(TargetChoice choice, ITarget target, IManage
         {
             if (Lost is null)
             {
-                _ = await WithinAsync(TimeSpan.FromTicks(Math.Min(timeout.Ticks, LoginLimit.Ticks)), Target.ListDatabasesAsync, cancel);
+                _ = await WithinAsync(probeLimit, Target.ListDatabasesAsync, cancel);
             }
         }
         catch (Exception error) when (!cancel.IsCancellationRequested)

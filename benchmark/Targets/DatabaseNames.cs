@@ -14,11 +14,11 @@ public static partial class DatabaseNames
     internal static bool IsScratch(string name) => Scratch().IsMatch(name);
 
     internal static string Checked(string name) =>
-        Plain().IsMatch(name)
+        Plain().IsMatch(name) && name is not ("default" or "system" or "information_schema" or "postgres" or "template0" or "template1")
             ? name
             : throw new InputException(
                 $"'{name}' cannot be the database's name.",
-                "Use up to 63 lower-case letters, digits and underscores, starting with a letter."
+                "Use up to 63 lower-case letters, digits and underscores, starting with a letter, and no name that a server uses itself."
             );
 
     [GeneratedRegex(@"^[a-z][a-z0-9_]{0,62}\z")]

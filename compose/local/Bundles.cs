@@ -1,6 +1,7 @@
 using System.Collections.Concurrent;
 using System.Diagnostics;
 using SciTS.Core;
+using SciTS.Local.Processes;
 
 namespace SciTS.Local;
 
@@ -26,12 +27,15 @@ internal static class Bundles
         };
         using Process fetch = Process.Start(start)!;
         string output;
-        await using (cancel.Register(() => fetch.Kill(entireProcessTree: true)))
+
+        // Asked as Ctrl-C would ask, and waited for: a dpkg that is killed leaves apt unusable.
+        await using (cancel.Register(() => ProcessId.Find(fetch.Id)?.Tree().ForEach(process => process.Send(Signal.Interrupt))))
         {
-            output = await fetch.StandardOutput.ReadToEndAsync(cancel);
-            await fetch.WaitForExitAsync(cancel);
+            output = await fetch.StandardOutput.ReadToEndAsync(CancellationToken.None);
+            await fetch.WaitForExitAsync(CancellationToken.None);
         }
 
+        cancel.ThrowIfCancellationRequested();
         if (fetch.ExitCode != 0)
         {
             throw new RunException("The servers could not be installed.", "The lines above give the cause and the remedy.");

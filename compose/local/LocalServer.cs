@@ -19,50 +19,40 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
     private static readonly TimeSpan ProbeLimit = TimeSpan.FromSeconds(5);
     private static readonly TimeSpan PollInterval = TimeSpan.FromMilliseconds(25);
 
-    private ServerState state = ServerState.Load(folder) ?? ServerState.New();
     private bool startedHere;
 
     public string Folder { get; } = Path.GetFullPath(folder);
 
     public ServerAddress Address => recipe.Address(Site);
 
-    public bool IsRunning => state.Process?.IsRunning() ?? false;
+    public bool IsRunning => State.Process?.IsRunning() ?? false;
 
-    private Site Site => new(programs, Folder, state.Port, state.SidePort, state.Password);
+    // Read on first use, so that a damaged file fails the start and not the making of this object.
+    private ServerState State
+    {
+        get => field ??= ServerState.Load(Folder) ?? ServerState.New();
+        set;
+    }
+
+    private Site Site => new(programs, Folder, State.Port, State.SidePort, State.Password);
 
     private string Log => Path.Combine(Folder, "server.log");
 
     public async Task StartAsync(CancellationToken cancel)
     {
-        Directory.CreateDirectory(Folder);
-        File.SetUnixFileMode(Folder, UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute);
-        using IDisposable starting = FolderLock.TryTake(Folder) ?? throw InUse();
-        state = ServerState.Load(Folder) ?? state;
-        if (IsRunning)
-        {
-            throw InUse();
-        }
-
-        // The password is saved before any data is made with it.
-        Remember(state.WithFreePorts());
-        Command command = await recipe.PrepareAsync(Site, step => RunToEndAsync(step, cancel));
-        using Process process = await Spawner.StartAsync(command, Folder, Log, detached);
-        startedHere = true;
         try
         {
-            Remember(state with { Process = ProcessId.Find(process.Id) });
-            await WaitUntilReadyAsync(process, cancel);
+            await LaunchAsync(cancel);
         }
-        catch
+        catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
-            await StopAsync();
-            throw;
+            throw new RunException($"{recipe.Name} cannot be set up in {Folder}: {error.Message}", "Check its permissions and the free space.");
         }
     }
 
     public async Task StopAsync()
     {
-        if (state.Process is not { } root)
+        if (State.Process is not { } root)
         {
             return;
         }
@@ -82,7 +72,7 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
 
     public async Task<bool> AnswersAsync(CancellationToken cancel) => await ProbeAsync(cancel) is null;
 
-    public IReadOnlySet<int> ProcessIds() => (state.Process?.Tree() ?? []).Select(process => process.Number).ToHashSet();
+    public IReadOnlySet<int> ProcessIds() => (State.Process?.Tree() ?? []).Select(process => process.Number).ToHashSet();
 
     public string LogTail()
     {
@@ -97,7 +87,7 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         file.Seek(-Math.Min(Bytes, file.Length), SeekOrigin.End);
         using var reader = new StreamReader(file);
         return string.Join('\n', reader.ReadToEnd().Split('\n', StringSplitOptions.RemoveEmptyEntries).TakeLast(Lines))
-            .Replace(state.Password, "***", StringComparison.Ordinal);
+            .Replace(State.Password, "***", StringComparison.Ordinal);
     }
 
     /// <summary>Leaves a server alone that another command started in this folder.</summary>
@@ -123,6 +113,39 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         }
 
         return true;
+    }
+
+    private async Task LaunchAsync(CancellationToken cancel)
+    {
+        Directory.CreateDirectory(Folder);
+        if (ServerState.IsForeign(Folder))
+        {
+            throw new InputException($"{Folder} holds files that SciTS did not make, so it is left alone.", "Choose another --data-dir.");
+        }
+
+        File.SetUnixFileMode(Folder, UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute);
+        using IDisposable starting = FolderLock.TryTake(Folder) ?? throw InUse();
+        State = ServerState.Load(Folder) ?? State;
+        if (IsRunning)
+        {
+            throw InUse();
+        }
+
+        // The password is saved before any data is made with it.
+        Remember(State.WithFreePorts());
+        Command command = await recipe.PrepareAsync(Site, step => RunToEndAsync(step, cancel));
+        using Process process = await Spawner.StartAsync(command, Folder, Log, detached);
+        startedHere = true;
+        try
+        {
+            Remember(State with { Process = ProcessId.Find(process.Id) });
+            await WaitUntilReadyAsync(process, cancel);
+        }
+        catch
+        {
+            await StopAsync();
+            throw;
+        }
     }
 
     /// <returns>Null if a login works.</returns>
@@ -183,8 +206,8 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
 
     private void Remember(ServerState changed)
     {
-        state = changed;
-        state.Save(Folder);
+        State = changed;
+        State.Save(Folder);
     }
 
     private InputException InUse() =>

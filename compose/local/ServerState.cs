@@ -11,6 +11,7 @@ namespace SciTS.Local;
 internal sealed record ServerState(int Format, string Password, int Port, int SidePort, ProcessId? Process)
 {
     private const int CurrentFormat = 1;
+    private const string FileName = "state.json";
 
     private static readonly JsonSerializerOptions Json = new()
     {
@@ -41,6 +42,11 @@ internal sealed record ServerState(int Format, string Password, int Port, int Si
         }
     }
 
+    /// <summary>The state is the first thing that a start writes, so other files without it are somebody else's.</summary>
+    public static bool IsForeign(string folder) =>
+        !File.Exists(PathIn(folder))
+        && Directory.EnumerateFileSystemEntries(folder).Any(entry => Path.GetFileName(entry) is not (FolderLock.FileName or $"{FileName}.new"));
+
     public void Save(string folder) => AtomicFile.Write(PathIn(folder), JsonSerializer.Serialize(this, Json), secret: true);
 
     /// <summary>Keeps each port that is still free, so that a restart keeps the address.</summary>
@@ -66,5 +72,5 @@ internal sealed record ServerState(int Format, string Password, int Port, int Si
         return socket;
     }
 
-    private static string PathIn(string folder) => Path.Combine(folder, "state.json");
+    private static string PathIn(string folder) => Path.Combine(folder, FileName);
 }

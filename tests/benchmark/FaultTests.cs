@@ -63,6 +63,41 @@ public sealed class FaultTests(RealServers servers) : IDisposable
     }
 
     [Fact]
+    public async Task A_row_lost_in_the_warm_up_counts_too()
+    {
+        bench.Intercept = (target, _) =>
+            target is PostgresTarget ? new TamperedTarget(target) { InWarmUp = true, OnBatch = batch => batch.Rows()[1..].ToBatch() } : target;
+        RunResults results = await bench.RunAsync(Bench.Tiny, await servers.ArgumentAsync("postgresql"), await servers.ArgumentAsync("clickhouse"));
+
+        Assert.Contains("warm-up load did not pass: 19,960 rows are stored", results.Targets[0].Problem);
+        AssertOnlyClickHouseIsRanked(results);
+    }
+
+    [Fact]
+    public async Task A_damaged_folder_costs_only_its_own_target()
+    {
+        Directory.CreateDirectory(bench.Folder["data/kept/influxdb"]);
+        bench.Folder.Write("data/kept/influxdb/state.json", "{");
+        RunResults results = await bench.RunAsync(
+            bench.Request(Bench.Tiny, "influxdb", "clickhouse") with { Options = new WorkloadOptions { Keep = true } }
+        );
+
+        Assert.Contains("is damaged", results.Targets[0].Problem);
+        AssertOnlyClickHouseIsRanked(results);
+    }
+
+    [Theory]
+    [InlineData("scits-run-1")]
+    [InlineData("scits-run-202612251200")]
+    public async Task The_clean_up_spares_a_users_folder_with_a_similar_name(string name)
+    {
+        Directory.CreateDirectory(bench.Folder[$"data/{name}"]);
+        string file = bench.Folder.Write($"data/{name}/results.json", "mine");
+        await bench.RunAsync(Bench.Tiny, "null");
+        Assert.Equal([file], Directory.GetFiles(bench.Folder[$"data/{name}"]));
+    }
+
+    [Fact]
     public async Task A_failed_query_is_counted_and_the_next_ones_still_run()
     {
         int asked = 0;
@@ -98,7 +133,6 @@ public sealed class FaultTests(RealServers servers) : IDisposable
             }
         }
 
-        // The warm-up's rows end an hour after the start.
         bench.Intercept = (target, server) =>
             server is null
                 ? target
@@ -181,6 +215,7 @@ public sealed class FaultTests(RealServers servers) : IDisposable
                     .CreateDirectory(Path.Combine(folder, "data"), UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute)
                     .FullName
             );
+            ServerState.New().Save(folder);
             return real.Create(name, folder);
         }
     }

@@ -2,6 +2,7 @@ using System.Diagnostics;
 using System.Text.Json;
 using SciTS.Benchmark.Monitoring;
 using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Running;
 using SciTS.Core;
 using SciTS.Local;
 using SciTS.Local.Recipes;
@@ -117,6 +118,15 @@ public sealed class MonitoringTests(RealServers servers) : IDisposable
         );
         Assert.All(results.AllVerified().Measurements, measurement => Assert.Null(measurement.Resources));
         Assert.Contains("Glances failed for postgresql", bench.Read("report.html"));
+    }
+
+    [Fact]
+    public void Another_machines_glances_does_not_watch_a_server_started_here()
+    {
+        var plan = new RunPlan(
+            new RunRequest("smoke") { Targets = ["clickhouse=http://db.example:8123", "postgresql"], Glances = ["http://db.example:61208"] }
+        );
+        Assert.Equal([false, true], plan.Targets.Select(plan.UsesLocalGlances));
     }
 
     [Fact]

@@ -69,6 +69,7 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
             ["q1", "q4"],
             (await RunAsync(WorkloadAction.Read, "kept")).AllVerified().Measurements.Select(measurement => measurement.Workload)
         );
+        Assert.Contains("rows follow from seed 6 and the windows from seed 1", bench.Read("report.html"));
         Assert.Equal(before.Append("kept").Order(), (await target.ListDatabasesAsync(default)).Order());
 
         List<double> left = [];

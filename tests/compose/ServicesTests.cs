@@ -75,9 +75,20 @@ public sealed class ServicesTests : IAsyncLifetime, IDisposable
     public async Task A_failed_start_shows_the_log_and_stops_the_others_again()
     {
         Directory.CreateDirectory(folder["servers/influxdb"]);
+        ServerState.New().Save(folder["servers/influxdb"]);
         folder.Write("servers/influxdb/meta", "a file where a folder belongs");
         Assert.Contains("not a directory", (await ServicesAsync("up", "clickhouse", "influxdb")).Expect(1).Errors);
         Assert.Empty(await UrlsAsync("status"));
+    }
+
+    [Fact]
+    public async Task Another_servers_folder_is_left_alone()
+    {
+        string real = Directory.CreateDirectory(folder["servers/influxdb/meta"]).FullName;
+        UnixFileMode before = File.GetUnixFileMode(folder["servers/influxdb"]);
+        Assert.Contains("did not make", (await ServicesAsync("up", "influxdb")).Expect(2).Errors);
+        Assert.Equal([real], Directory.GetFileSystemEntries(folder["servers/influxdb"]));
+        Assert.Equal(before, File.GetUnixFileMode(folder["servers/influxdb"]));
     }
 
     [Fact]

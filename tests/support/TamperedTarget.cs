@@ -9,6 +9,11 @@ namespace SciTS.Tests.Support;
 /// <summary>A real adapter, with a hook on what goes in and on what comes out, for the faults that a real server will not make.</summary>
 internal sealed class TamperedTarget(ITarget real) : ITarget
 {
+    private int databasesMade;
+
+    /// <summary>Whether the first load, too, goes through <see cref="OnBatch"/>.</summary>
+    public bool InWarmUp { get; init; }
+
     public Func<SampleBatch, SampleBatch> OnBatch { get; init; } = batch => batch;
 
     public Action<Question> BeforeQuestion { get; init; } = _ => { };
@@ -19,7 +24,11 @@ internal sealed class TamperedTarget(ITarget real) : ITarget
 
     public Task<IReadOnlyList<string>> ListDatabasesAsync(CancellationToken cancel) => real.ListDatabasesAsync(cancel);
 
-    public Task CreateAsync(string database, CancellationToken cancel) => real.CreateAsync(database, cancel);
+    public Task CreateAsync(string database, CancellationToken cancel)
+    {
+        databasesMade++;
+        return real.CreateAsync(database, cancel);
+    }
 
     public Task DropAsync(string database, CancellationToken cancel) => real.DropAsync(database, cancel);
 
@@ -42,7 +51,7 @@ internal sealed class TamperedTarget(ITarget real) : ITarget
 
     private sealed class Writer(IBatchWriter real, TamperedTarget hooks) : IBatchWriter
     {
-        public void Encode(SampleBatch batch) => real.Encode(hooks.OnBatch(batch));
+        public void Encode(SampleBatch batch) => real.Encode(hooks.InWarmUp || hooks.databasesMade > 1 ? hooks.OnBatch(batch) : batch);
 
         public Task SendAsync(CancellationToken cancel) => real.SendAsync(cancel);
 

@@ -23,6 +23,7 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
     [InlineData("bench run --scale 0,5", "decimals with a point")]
     [InlineData("bench run --scale 0", "must be above 0")]
     [InlineData("bench run --keep --database a;b", "cannot be the database's name")]
+    [InlineData("bench run --keep --database system", "cannot be the database's name")]
     [InlineData("bench run --out", "--out")]
     [InlineData("bench show paperr", "Did you mean 'paper'?")]
     [InlineData("bench", "A command is missing: run, show")]
