@@ -134,7 +134,7 @@ internal static class BenchCommands
             }
         );
         var terminal = new Terminal();
-        foreach (string note in plan.Workload.Notes)
+        foreach (string note in plan.Notes)
         {
             terminal.Say(note);
         }

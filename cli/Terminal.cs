@@ -26,7 +26,7 @@ internal sealed class Terminal : IRunDisplay
 
         // In a file, no line is too long.
         output.Profile.Width = Console.IsOutputRedirected ? 1000 : output.Profile.Width;
-        var drawn = new Table { Border = Console.IsOutputRedirected ? TableBorder.Markdown : TableBorder.Simple };
+        var drawn = new Table { Border = Console.IsOutputRedirected ? TableBorder.Markdown : TableBorder.None };
         drawn.AddColumns([
             .. table.Header.Select(
                 (title, column) => new TableColumn(new Text(title)) { Alignment = column < table.TextColumns ? Justify.Left : Justify.Right }
@@ -48,6 +48,7 @@ internal sealed class Terminal : IRunDisplay
         }
 
         output.Write(drawn);
+        output.WriteLine();
     }
 
     public void Say(string line) => Console.Error.WriteLine($"scits: {line}");

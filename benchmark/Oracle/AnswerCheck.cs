@@ -30,8 +30,9 @@ internal static class AnswerCheck
             return null;
         }
 
-        return $"For {Timestamps.Format(question.From)} to {Timestamps.Format(question.To)} the answer has {given.Count:N0} rows and the right one {right.Count:N0}. "
-            + $"Row {agreed + 1:N0} is {Describe(question.Kind, given, agreed)}, and should be {Describe(question.Kind, right, agreed)}.";
+        return $"For {Timestamps.Format(question.From)} to {Timestamps.Format(question.To)}, row {agreed + 1:N0} is "
+            + $"{Describe(question.Kind, given, agreed)}, and should be {Describe(question.Kind, right, agreed)}."
+            + (given.Count == right.Count ? "" : $" Rows in all: {given.Count:N0}, not {right.Count:N0}.");
     }
 
     // Written so that NaN agrees with nothing.

@@ -59,6 +59,9 @@ public static class DryRun
     public static string DiskVerdict(RunPlan plan)
     {
         (long needed, long free) = (plan.LocalDiskNeeded(), ThisMachine.DriveOf(plan.DataFolder).AvailableFreeSpace);
-        return $"The run needs about {Bytes(needed)} of disk in {plan.DataFolder}, where {Bytes(free)} is free{(needed > free ? ": it would be refused. Use --scale or another --data-dir." : ".")}";
+        string local = $"The run needs about {Bytes(needed)} of disk in {plan.DataFolder}, where {Bytes(free)} is free. ";
+        return (needed > 0 ? local : "")
+            + (needed > free ? "It would be refused: use --scale or another --data-dir. " : "")
+            + "No server was contacted.";
     }
 }

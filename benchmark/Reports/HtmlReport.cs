@@ -24,10 +24,10 @@ internal static class HtmlReport
             <main>
             <h1>SciTS benchmark: {Text(results.Name)}</h1>
             <p class="quiet">{results.Started}, {Time(results.Seconds)}, on {Text(Describe(results.Machine))}</p>
-            <p id="verdict" class="verdict {(results.Passed ? "good" : "bad")}">{Text(Summary.Verdict(results))}</p>
+            <p id="verdict" class="verdict {(!results.Passed ? "bad" : results.Measurements.Exists(measurement => measurement.Verified) ? "good" : "")}">{Text(Summary.Verdict(results))}</p>
             {List("problems", Summary.Problems(results).Select(Text))}
             {List("findings", Summary.Findings(results).Select(Text))}
-            {Table("overview", "Each load's rate and each query's median latency. The best is marked.", Tables.Overview(results))}
+            {Table("overview", "Each load's rate (clients x rows in a batch) and each query's median latency. A lead of 10% or more is marked.", Tables.Overview(results))}
             <p>To repeat this run: <code id="command">{Text(results.Command)}</code></p>
             {(results.Warnings.Count + results.Notes.Count > 0 ? "<h2>Before you rely on these figures</h2>" : "")}
             {List(

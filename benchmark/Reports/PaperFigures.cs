@@ -1,4 +1,5 @@
 using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Targets;
 
 namespace SciTS.Benchmark.Reports;
 
@@ -23,7 +24,7 @@ internal sealed class PaperFigures(RunResults results)
     public string ResourcesByClients() =>
         Figure(
             "7.5",
-            "Mean CPU and memory use of the server's machine, by the number of clients.",
+            "Mean CPU and memory use of the server's machine, by the number of clients. A load that is over before Glances refreshes has no point.",
             [
                 ByClientsChart(Third, "CPU, total (%)", load => load.Resources?.CpuPercent),
                 ByClientsChart(Third, "CPU, user (%)", load => load.Resources?.CpuUserPercent),
@@ -74,7 +75,7 @@ internal sealed class PaperFigures(RunResults results)
         + (
             charts.Any(chart => chart.Keys.Length > 0)
                 ? $"{SvgChart.Legend(charts.SelectMany(chart => chart.Keys).Distinct())}<div class='charts'>{string.Concat(charts.Select(chart => chart.Svg))}</div>"
-                : "<p class='quiet'>There is nothing to draw: no measurement passed its check, or Glances gave no figures.</p>"
+                : "<p class='quiet'>No measurement has these figures.</p>"
         )
         + "</figure>";
 
@@ -108,6 +109,9 @@ internal sealed class PaperFigures(RunResults results)
             title
         );
 
+    // The four usual databases keep their colours from one report to the next.
+    private int StyleOf(string target) => TargetKind.DefaultNames.Union(results.Targets.Select(one => one.Name)).ToList().IndexOf(target);
+
     /// <summary>One series for each target or, if the sweep also varies something else, for each target and variant.</summary>
     private List<Series<T>> Collect<T>(string workload, Func<Measurement, string> variantOf, Func<Measurement, IEnumerable<(double X, T Y)>> pointsOf)
     {
@@ -120,7 +124,7 @@ internal sealed class PaperFigures(RunResults results)
         [
             .. from load in loads
             group load by (load.Target, Variant: variantOf(load)) into line
-            let style = (results.Targets.FindIndex(target => target.Name == line.Key.Target) * variants.Count) + variants.IndexOf(line.Key.Variant)
+            let style = (StyleOf(line.Key.Target) * variants.Count) + variants.IndexOf(line.Key.Variant)
             let points = line.SelectMany(pointsOf).OrderBy(point => point.X).ToList()
             where points.Count > 0
             select new Series<T>(variants.Count > 1 ? $"{line.Key.Target}, {line.Key.Variant}" : line.Key.Target, style, points),

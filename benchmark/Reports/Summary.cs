@@ -1,22 +1,11 @@
 using SciTS.Benchmark.Results;
+using static SciTS.Benchmark.Reports.Figures;
 
 namespace SciTS.Benchmark.Reports;
 
-/// <summary>One piece of work, with each target's measurement of it.</summary>
-/// <param name="Ranked">Those that may be compared, the fastest first.</param>
-public sealed record Comparison(string Label, IReadOnlyList<Measurement> Measurements, IReadOnlyList<Measurement> Ranked)
-{
-    public Measurement? Of(string target) => Measurements.FirstOrDefault(measurement => measurement.Target == target);
-
-    public bool IsBest(Measurement measurement) => Ranked.Count > 1 && ReferenceEquals(Ranked[0], measurement);
-}
-
-/// <summary>The ranking, and the run's outcome in plain sentences. The terminal and the report show the same ones.</summary>
+/// <summary>The run's outcome in plain sentences. The terminal and the report show the same ones.</summary>
 public static class Summary
 {
-    // Two runs of one database differ by about this much.
-    private const double SmallestLead = 1.1;
-
     private static readonly Dictionary<string, string> Titles = new()
     {
         ["q1"] = "Q1, raw samples",
@@ -28,112 +17,92 @@ public static class Summary
 
     public static string TitleOf(string label) => Titles.GetValueOrDefault(label, label);
 
-    /// <summary>A database that gave one wrong answer is ranked nowhere, and a warm query is not ranked against a cold one.</summary>
-    public static List<Comparison> Compare(RunResults results)
-    {
-        HashSet<string> wrong = [.. WrongTargets(results)];
-        return
-        [
-            .. from measurement in results.Measurements
-            group measurement by measurement.Label into work
-            let anyCold = work.Any(measurement => measurement.Query?.Cold == true)
-            let ranked = work.Where(measurement =>
-                measurement.Verified && !wrong.Contains(measurement.Target) && (measurement.Query?.Cold == true || !anyCold)
-            )
-            select new Comparison(work.Key, [.. work], [.. ranked.OrderBy(Cost)]),
-        ];
-    }
-
     public static string Verdict(RunResults results)
     {
-        int Having(MeasurementStatus status) => results.Measurements.Count(measurement => measurement.Status == status);
+        List<Measurement> all = results.Measurements;
+        if (results.Status == RunStatus.Complete && all.TrueForAll(measurement => measurement.Verified))
+        {
+            string[] checks = [.. all.Select(measurement => measurement.Query is null ? "the stored rows" : "the timed answers").Distinct()];
+            return $"{(all.Count == 1 ? "The measurement is" : $"All {all.Count} measurements are")} verified: {List(checks)} match the oracle.";
+        }
 
-        (int all, int verified) = (results.Measurements.Count, Having(MeasurementStatus.Verified));
         string[] counts =
         [
-            .. from status in Enum.GetValues<MeasurementStatus>()
-            where Having(status) > 0
-            select $"{Having(status)} {status.ToString().ToLowerInvariant()}",
+            .. all.CountBy(measurement => measurement.Status)
+                .OrderBy(status => status.Key)
+                .Select(status => $"{status.Value} {status.Key.ToString().ToLowerInvariant()}"),
+            .. results.Planned > all.Count ? [$"{results.Planned - all.Count} not begun"] : Array.Empty<string>(),
         ];
-        return results.Status switch
+        string state = results.Status switch
         {
             RunStatus.Interrupted => "The run was interrupted. ",
             RunStatus.Running => "The run has not ended. ",
             _ => "",
-        }
-            + (
-                all == 0 ? "Nothing was measured."
-                : verified == all
-                    ? $"{(all == 1 ? "The measurement is" : $"All {all} measurements are")} verified: the stored rows and the timed answers match the oracle."
-                : $"Of {all} measurement{(all == 1 ? "" : "s")}: {Figures.List(counts)}."
-            );
+        };
+        return $"{state}Measurements: {List(counts)}.";
     }
 
     public static IEnumerable<string> Findings(RunResults results)
     {
-        foreach (string target in WrongTargets(results))
+        foreach (string target in Comparison.WrongTargets(results))
         {
             yield return $"{target} is not ranked, because it gave a wrong answer or stored wrong rows.";
         }
 
-        List<Comparison> comparisons = [.. Compare(results).Where(comparison => comparison.Ranked.Count > 0)];
-        if (comparisons.LastOrDefault(comparison => comparison.Ranked[0].Query is null) is { Ranked: [var first, ..] } load)
+        List<Comparison> comparisons = [.. Comparison.AllOf(results).Where(comparison => comparison.Ranked.Count > 0)];
+
+        // The last load for each number of sensors, which changes the ranking most.
+        foreach (
+            Comparison load in comparisons.Where(one => one.Ranked[0].Query is null).GroupBy(one => one.Ranked[0].Sensors).Select(Enumerable.Last)
+        )
         {
-            yield return $"Loading {Figures.Count(first.Rows)} rows ({load.Label}): {Lead(load)}";
-            if (
-                load
-                    .Ranked.Where(measurement => measurement.DiskBytesPerSample is not null)
-                    .OrderBy(measurement => measurement.DiskBytesPerSample)
-                    .ToList()
-                is [_, ..] sizes
-            )
+            yield return $"Loading {Size(load.Ranked[0])} ({load.Label}): {Lead(load)}";
+            List<Measurement> sized = [.. load.Ranked.Where(one => one.DiskBytesPerSample is not null).OrderBy(one => one.DiskBytesPerSample)];
+            if (sized.Count > 0)
             {
-                yield return $"Disk for each sample: {string.Join(", ", sizes.Select(size => $"{size.Target} {Figures.Number(size.DiskBytesPerSample)} bytes"))}.";
+                yield return $"Bytes on disk for each sample: {string.Join(", ", sized.Select(one => $"{one.Target} {Number(one.DiskBytesPerSample)}"))}.";
             }
         }
 
-        foreach (Comparison query in comparisons.Where(comparison => comparison.Ranked[0].Query is not null))
+        foreach ((int index, Comparison query) in comparisons.Where(one => one.Ranked[0].Query is not null).Index())
         {
-            yield return $"{TitleOf(query.Label)}{(query.Ranked[0].Query!.Cold ? ", cold" : "")}: {Lead(query)}";
+            Measurement best = query.Ranked[0];
+            yield return $"{TitleOf(query.Label)}{(best.Query!.Cold ? ", cold" : "")}{(index == 0 ? $" (all queries: {Size(best)})" : "")}: {Lead(query)}";
         }
 
-        if (
-            results
-                .Measurements.Where(measurement => measurement.Status == MeasurementStatus.Unchecked)
-                .Max(measurement => measurement.RowsPerSecond) is
-            { } ceiling
+        double? ceiling = results.Measurements.Where(one => one.Status == MeasurementStatus.Unchecked).Max(one => one.RowsPerSecond);
+        if (ceiling is not null)
+        {
+            yield return $"The null target stores nothing, so it is unchecked and not ranked. It shows the client's ceiling: {Rate(ceiling)}.";
+        }
+
+        foreach (
+            IGrouping<string?, TargetResult> kept in results
+                .Targets.Where(target => target.KeptDatabase is not null)
+                .GroupBy(target => target.KeptDatabase)
         )
         {
-            yield return $"The null target stores nothing, so it is unchecked and not ranked. It shows the client's ceiling: {Figures.Rate(ceiling)}.";
+            yield return $"The database {kept.Key} is kept on {List([.. kept.Select(target => target.Name)])}. The action 'read' queries it again.";
         }
     }
 
-    /// <summary>Every cause of a wrong or failed measurement, once.</summary>
+    /// <summary>The first cause of each wrong or failed measurement. operations.csv has them all.</summary>
     public static IEnumerable<string> Problems(RunResults results) =>
         [
             .. from target in results.Targets where target.Problem is not null select $"{target.Name}: {target.Problem}",
             .. from measurement in results.Measurements
-            from problem in measurement.Problems
+            from problem in measurement.Problems.Take(1)
             group measurement.Label by (measurement.Target, problem) into labels
             select $"{labels.Key.Target} {string.Join(", ", labels)}: {labels.Key.problem}",
         ];
 
-    private static IEnumerable<string> WrongTargets(RunResults results) =>
-        results.Measurements.Where(measurement => measurement.Wrong > 0).Select(measurement => measurement.Target).Distinct();
+    private static string Size(Measurement measurement) => $"{Count(measurement.Rows)} rows of {Count(measurement.Sensors)} sensors";
 
-    private static double Cost(Measurement measurement) => measurement.Query is null ? measurement.Seconds!.Value : measurement.LatencyMs!.Median;
-
-    private static string Lead(Comparison comparison)
-    {
-        Measurement best = comparison.Ranked[0];
-        if (comparison.Ranked is not [_, var next, ..])
+    private static string Lead(Comparison comparison) =>
+        (comparison.Ranked, comparison.Lead) switch
         {
-            return $"{best.Target}, {Figures.Headline(best)}.";
-        }
-
-        double lead = Cost(next) / Cost(best);
-        return lead < SmallestLead
-            ? $"{best.Target} ({Figures.Headline(best)}) and {next.Target} ({Figures.Headline(next)}) are too close to call."
-            : $"{best.Target} is fastest at {Figures.Headline(best)}, {lead:0.0} times as fast as {next.Target}.";
-    }
+            ([var best, var next, ..], { } lead) => $"{best.Target} is fastest at {Headline(best)}, {lead:0.0} times as fast as {next.Target}.",
+            ([var best, var next, ..], null) => $"{best.Target} ({Headline(best)}) and {next.Target} ({Headline(next)}) are too close to call.",
+            _ => $"{comparison.Ranked[0].Target}, {Headline(comparison.Ranked[0])}.",
+        };
 }

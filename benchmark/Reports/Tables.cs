@@ -17,16 +17,16 @@ public static class Tables
                     measurement is { HasFigures: true, Query: null } ? Count(measurement.RowsPerSecond)
                         : measurement.HasFigures ? Number(measurement.LatencyMs?.Median)
                         : Check(measurement),
-                    comparison.IsBest(measurement) ? Emphasis.Best : EmphasisOf(measurement)
+                    comparison.IsClearWinner(measurement) ? Emphasis.Best : EmphasisOf(measurement)
                 )
                 : Missing;
 
         string[] targets = [.. results.Targets.Select(target => target.Name)];
         return new TextTable(
-            ["Workload (clients x batch)", "Unit", .. targets],
+            ["Workload", "Unit", .. targets],
             [
-                .. Summary
-                    .Compare(results)
+                .. Comparison
+                    .AllOf(results)
                     .Select(
                         IReadOnlyList<Cell> (comparison) =>
                             [

@@ -39,6 +39,9 @@ public sealed record RunResults
     /// <summary>Where the clients ran, and any server that was started for the run.</summary>
     public required Machine Machine { get; init; }
 
+    /// <summary>The number of measurements in a run that is not interrupted.</summary>
+    public int Planned { get; init; }
+
     public List<TargetResult> Targets { get; init; } = [];
 
     public List<Measurement> Measurements { get; init; } = [];

@@ -27,6 +27,8 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IRunDisp
         await CheckAsync(preflight, cancel);
         List<QueryPlan> queries = plan.PlanQueries(preflight.KeptData ?? plan.Workload.Loads[^1].Data);
 
+        preflight.Notes.ForEach(display.Say);
+
         using ScratchFolder? scratch = plan.Targets.Any(target => target.StartsServer || plan.UsesLocalGlances(target))
             ? new ScratchFolder(plan.DataFolder)
             : null;
@@ -92,7 +94,8 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IRunDisp
             RowSeed = preflight.KeptData?.Seed ?? plan.Workload.Seed,
             Tolerance = AnswerCheck.Tolerance,
             Machine = ThisMachine.Describe(plan.DataFolder),
-            Notes = [.. plan.Workload.Notes],
+            Planned = plan.Targets.Sum(target => plan.Workload.Loads.Count + (target.Kind.Stores ? plan.Workload.Queries.Count : 0)),
+            Notes = [.. plan.Notes, .. preflight.Notes],
             Warnings = preflight.Warnings,
         };
     }

@@ -7,8 +7,7 @@ using SciTS.Benchmark.Workloads;
 namespace SciTS.Benchmark.Running;
 
 /// <summary>Fills an empty database against the clock, then reads it all back for the oracle.</summary>
-/// <param name="timed">False for the warm-up, whose batches are not logged.</param>
-internal sealed class LoadRun(RunContext run, TargetSession session, ResourceMonitor? monitor, Load load, Measurement measurement, bool timed = true)
+internal sealed class LoadRun(RunContext run, TargetSession session, ResourceMonitor? monitor, Load load, Measurement measurement)
 {
     private readonly string label = $"{measurement.Target} {measurement.Label}";
 
@@ -45,7 +44,7 @@ internal sealed class LoadRun(RunContext run, TargetSession session, ResourceMon
 
     private async Task<Ingestion> IngestAsync(string database, CancellationToken cancel)
     {
-        var ingestion = new Ingestion(session, load, measurement, timed ? operation => run.Folder.Add(measurement, operation) : _ => { });
+        var ingestion = new Ingestion(session, load, measurement, operation => run.Folder.Add(measurement, operation));
         List<IBatchWriter> writers = [];
         try
         {

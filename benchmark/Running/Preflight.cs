@@ -12,7 +12,17 @@ internal sealed class Preflight(RunPlan plan)
 {
     private const int BytesPerCsvLine = 120;
 
+    // By a part of the cause; 3D000 is PostgreSQL's code for a missing database.
+    private static readonly Dictionary<string, string> Remedies = new()
+    {
+        ["certificate"] = "Use the host name that the server's certificate has, and add ?ca=FILE to the URL if your own authority signed it.",
+        ["must be preloaded"] = "Add timescaledb to that server's shared_preload_libraries, or use the target 'postgresql'.",
+        ["3D000"] = "Name a database that exists, such as postgres, in the URL or the App.config. It is only logged in to.",
+    };
+
     public List<Warning> Warnings { get; } = [];
+
+    public List<string> Notes { get; } = [];
 
     /// <summary>The rows of the kept databases, once they have been looked at.</summary>
     public Dataset? KeptData { get; private set; }
@@ -46,6 +56,14 @@ internal sealed class Preflight(RunPlan plan)
             ThisMachine.DriveOf(plan.DataFolder).AvailableFreeSpace,
             "choose another --data-dir"
         );
+        foreach (TargetChoice target in plan.Targets.Where(target => plan.Workload.Keep && !plan.ReadsKept && target.StartsServer))
+        {
+            if (Directory.Exists(plan.KeptFolder(target)))
+            {
+                Notes.Add($"If {plan.KeptFolder(target)} has a kept database {plan.Database}, the last load replaces it. --database keeps both.");
+            }
+        }
+
         long lines = plan.Workload.Loads.Sum(load => load.Batches) * plan.Targets.Count;
         CheckDisk(
             ResultFolder.Operations,
@@ -73,6 +91,13 @@ internal sealed class Preflight(RunPlan plan)
             {
                 CheckKept(choice, mark);
                 return;
+            }
+
+            if (mark is not null)
+            {
+                Notes.Add(
+                    $"The last load replaces the kept database {plan.Database} on {choice.Name} ({mark.Data.Rows:N0} rows). --database keeps both."
+                );
             }
 
             await CheckRoomAsync(session, server, cancel);
@@ -103,9 +128,10 @@ internal sealed class Preflight(RunPlan plan)
             string cause = session.Explain(error);
             throw new InputException(
                 $"{choice.Name}{(choice.Address is null ? "" : $" at {choice.Address}")} {attempt}: {cause}",
-                cause.Contains("certificate", StringComparison.OrdinalIgnoreCase)
-                    ? "Use the host name that the server's certificate has, and add ?ca=FILE to the URL if your own authority signed it."
-                    : remedy
+                Remedies
+                    .Where(known => cause.Contains(known.Key, StringComparison.OrdinalIgnoreCase))
+                    .Select(known => known.Value)
+                    .FirstOrDefault(remedy)
             );
         }
     }
@@ -173,6 +199,11 @@ internal sealed class Preflight(RunPlan plan)
             throw new InputException($"{database} was made for the target {mark.Kind}.", "Use that target, or run 'populate' for this one.");
         }
 
+        if (KeptData is null)
+        {
+            NoteShorterRange(mark.Data);
+        }
+
         KeptData =
             (KeptData ?? mark.Data) == mark.Data
                 ? mark.Data
@@ -180,6 +211,16 @@ internal sealed class Preflight(RunPlan plan)
                     $"{database} holds other rows than the one on {plan.Targets[0].Name}, so the two cannot be compared.",
                     "Populate both from one workload."
                 );
+    }
+
+    private void NoteShorterRange(Dataset kept)
+    {
+        if (plan.Workload.QueryRange is var (from, to) && (from < kept.Start || to > kept.End))
+        {
+            Notes.Add(
+                $"The kept rows cover only {Timestamps.Format(kept.Start)} to {Timestamps.Format(kept.End)}, so no window is drawn outside that."
+            );
+        }
     }
 
     private InputException NothingKept(TargetChoice choice) =>

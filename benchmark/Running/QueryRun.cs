@@ -158,7 +158,7 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
         else
         {
             run.Warn(
-                $"{name} has an empty answer in some windows, which says little about a database.",
+                $"{name} has empty answers, which say little about a database. If all are empty, it is not ranked.",
                 "Use a longer window, or load more rows for each sensor."
             );
         }

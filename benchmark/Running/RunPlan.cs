@@ -48,15 +48,16 @@ public sealed class RunPlan
         }
 
         RefuseContradictions();
-        if (!ReadsKept)
-        {
-            _ = PlanQueries(Workload.Loads[^1].Data);
-        }
+        List<QueryPlan> queries = ReadsKept ? [] : PlanQueries(Workload.Loads[^1].Data);
+        Notes = [.. Workload.Notes, .. queries.Select(query => query.SparsenessNote()).OfType<string>()];
     }
 
     public RunRequest Request { get; }
 
     public Workload Workload { get; }
+
+    /// <summary>What the user should know before the run.</summary>
+    public IReadOnlyList<string> Notes { get; }
 
     internal IReadOnlyList<TargetChoice> Targets { get; }
 

@@ -91,8 +91,8 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
                     new Dataset(workload.Seed, 100, 20_000, first.Data.Start, TimeSpan.FromHours(1)),
                     first.Origin
                 );
-                var outcome = new Measurement(choice.Name, "warm-up");
-                await new LoadRun(run, session, monitor: null, warmUp, outcome, timed: false).RunAsync(database, settle: false, cancel);
+                var outcome = new Measurement(choice.Name, "warm-up") { BatchSize = warmUp.BatchSize };
+                await new LoadRun(run, session, monitor: null, warmUp, outcome).RunAsync(database, settle: false, cancel);
                 result.Problem = outcome.Problems is [var problem, ..] ? $"Its warm-up load did not pass: {problem}" : null;
             }
         }
@@ -149,7 +149,7 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
         };
         run.Results.Measurements.Add(measurement);
         run.Save();
-        run.Display.Say(Figures.OneLine(measurement));
+        run.Display.Say($"[{measurement.Id}/{run.Results.Planned}] {Figures.OneLine(measurement)}");
         cancel.ThrowIfCancellationRequested();
         if (measurement.Failed > 0 && session is not null)
         {

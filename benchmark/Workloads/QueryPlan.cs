@@ -60,6 +60,16 @@ internal sealed class QueryPlan
         }
     }
 
+    /// <returns>Null unless the rows are so far apart that this query will have empty answers.</returns>
+    public string? SparsenessNote()
+    {
+        double shortest = Query.HasBuckets ? Math.Min(Query.Every.TotalMilliseconds, Query.Window.TotalMilliseconds) : Query.Window.TotalMilliseconds;
+        return shortest < 2 * Data.MillisecondsPerSample && Draw(0).Right.Count == 0
+            ? $"{Query.Name.ToUpperInvariant()} will have empty answers: a sensor has only one sample in {Data.MillisecondsPerSample / 1000:N0} s. "
+                + "Load more rows, or use fewer sensors or a shorter span."
+            : null;
+    }
+
     // A bucket of n uniform values stays inside the middle share s of their range with probability s to the n.
     private (double Min, double Max) BoundsThatHalfBreak()
     {

@@ -60,7 +60,9 @@ public static class WorkloadFiles
             ? Parse(SettingsFile.Read(nameOrPath), nameOrPath, options)
             : throw new InputException(
                 $"'{nameOrPath}' is neither a file nor a built-in workload.",
-                Path.HasExtension(nameOrPath) || nameOrPath.Contains('/') ? "Check the path." : Spelling.Suggest(nameOrPath, BuiltInNames)
+                nameOrPath is "write" or "read" or "populate" ? $"Put the workload first, as in 'scits bench run {Default} {nameOrPath}'."
+                    : Path.HasExtension(nameOrPath) || nameOrPath.Contains('/') ? "Check the path."
+                    : Spelling.Suggest(nameOrPath, BuiltInNames)
             );
     }
 

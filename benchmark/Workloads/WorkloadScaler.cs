@@ -31,11 +31,12 @@ internal static class WorkloadScaler
         // Every client keeps a whole batch, and the span grows back to hold those rows.
         double batches = Math.Max(Math.Round(rows / load.BatchSize), load.Clients);
         span = Math.Clamp(batches * load.BatchSize / sensors * data.MillisecondsPerSample, span, wholeSpan);
+        double unit = (span >= TimeSpan.MillisecondsPerDay ? TimeSpan.FromHours(1) : TimeSpan.FromSeconds(1)).TotalMilliseconds;
         return data with
         {
             Sensors = (int)sensors,
             Rows = WorkloadLimits.RowCount(load.Origin, batches * load.BatchSize),
-            Span = TimeSpan.FromMilliseconds((long)Math.Min(Math.Ceiling(span / 1000) * 1000, data.Span.WholeMilliseconds())),
+            Span = TimeSpan.FromMilliseconds((long)Math.Min(Math.Ceiling(span / unit) * unit, data.Span.WholeMilliseconds())),
         };
     }
 }

@@ -12,7 +12,9 @@ internal static class YamlWorkload
 
     private static readonly long DefaultStart = Timestamps.From(new DateTimeOffset(2022, 1, 1, 0, 0, 0, TimeSpan.Zero));
     private static readonly Dictionary<string, AggregateFunction> Functions = Enum.GetValues<AggregateFunction>()
-        .ToDictionary(function => function.ToString().ToLowerInvariant());
+        .Select(function => (function.ToString().ToLowerInvariant(), function))
+        .Append(("mean", AggregateFunction.Avg))
+        .ToDictionary();
 
     /// <param name="seed">Replaces the file's.</param>
     public static Workload Parse(string text, string file, long? seed)

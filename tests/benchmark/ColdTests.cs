@@ -35,7 +35,7 @@ public sealed class ColdTests(RealServers servers) : IDisposable
         Assert.Contains(results.Warnings, warning =>
             warning.Problem.StartsWith("The queries of clickhouse-by-sensor ran warm", StringComparison.Ordinal)
         );
-        Assert.Equal(name, Assert.Single(Summary.Compare(results)[^1].Ranked).Target);
+        Assert.Equal(name, Assert.Single(Comparison.AllOf(results)[^1].Ranked).Target);
     }
 
     [Fact]

@@ -79,7 +79,10 @@ public sealed class FaultTests(RealServers servers) : IDisposable
         Directory.CreateDirectory(bench.Folder["data/kept/influxdb"]);
         bench.Folder.Write("data/kept/influxdb/state.json", "{");
         RunResults results = await bench.RunAsync(
-            bench.Request(Bench.Tiny, "influxdb", "clickhouse") with { Options = new WorkloadOptions { Keep = true } }
+            bench.Request(Bench.Tiny, "influxdb", "clickhouse") with
+            {
+                Options = new WorkloadOptions { Keep = true },
+            }
         );
 
         Assert.Contains("is damaged", results.Targets[0].Problem);
@@ -185,7 +188,7 @@ public sealed class FaultTests(RealServers servers) : IDisposable
         bench.Intercept = (target, _) => new TamperedTarget(target) { BeforeQuestion = _ => stop.Cancel() };
         RunResults results = await bench.RunAsync(bench.Request(Bench.Tiny, await servers.ArgumentAsync("postgresql"), "influxdb"), stop.Token);
 
-        Assert.Equal(RunStatus.Interrupted, results.Status);
+        Assert.Equal("The run was interrupted. Measurements: 1 verified, 1 interrupted and 4 not begun.", Summary.Verdict(results));
         Assert.Equal([MeasurementStatus.Verified, MeasurementStatus.Interrupted], results.Measurements.Select(measurement => measurement.Status));
         using ITarget postgres = await servers.OpenAsync("postgresql");
         Assert.DoesNotContain(await postgres.ListDatabasesAsync(default), DatabaseNames.IsScratch);
@@ -196,7 +199,7 @@ public sealed class FaultTests(RealServers servers) : IDisposable
         Assert.False(results.Passed);
         Assert.Equal(
             ["clickhouse", "clickhouse", "clickhouse"],
-            Summary.Compare(results).SelectMany(comparison => comparison.Ranked).Select(measurement => measurement.Target)
+            Comparison.AllOf(results).SelectMany(comparison => comparison.Ranked).Select(measurement => measurement.Target)
         );
     }
 

@@ -1,5 +1,6 @@
 using Npgsql;
 using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
@@ -64,11 +65,12 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
 
         // The second replaces the first, and 'read' takes the rows' seed from the mark.
         (await RunAsync(WorkloadAction.Populate, "kept", seed: 5)).AllVerified();
-        (await RunAsync(WorkloadAction.Populate, "kept", seed: 6)).AllVerified();
+        Assert.StartsWith("The last load replaces", Assert.Single((await RunAsync(WorkloadAction.Populate, "kept", seed: 6)).AllVerified().Notes));
         Assert.Equal(
             ["q1", "q4"],
             (await RunAsync(WorkloadAction.Read, "kept")).AllVerified().Measurements.Select(measurement => measurement.Workload)
         );
+        Assert.Contains("verified: the timed answers match", bench.Read("report.html"));
         Assert.Contains("rows follow from seed 6 and the windows from seed 1", bench.Read("report.html"));
         Assert.Equal(before.Append("kept").Order(), (await target.ListDatabasesAsync(default)).Order());
 
@@ -137,6 +139,27 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
         {
             Assert.Contains(refusal, (await Assert.ThrowsAsync<InputException>(() => run)).Problem);
         }
+    }
+
+    [Theory]
+    [InlineData("timescaledb", "postgres", "shared_preload_libraries")]
+    [InlineData("postgresql", "katrindb", "a database that exists")]
+    public async Task A_known_cause_gets_its_own_remedy(string name, string database, string remedy)
+    {
+        string url = (await servers.ForAsync("postgresql")).Address.ToUrlWithPassword();
+        InputException error = await Assert.ThrowsAsync<InputException>(() =>
+            bench.RunAsync(Bench.Tiny, $"{name}={url[..url.LastIndexOf('/')]}/{database}")
+        );
+        Assert.Contains(remedy, error.Remedy);
+    }
+
+    [Fact]
+    public async Task A_query_with_only_empty_answers_is_announced_and_not_ranked()
+    {
+        const string Sparse = "scaling: { batch_size: 200, rows: 200, sensors: 100 }\nqueries: { runs: 2, q3: { window: 10m, sensors: 5 } }";
+        RunResults results = (await bench.RunAsync(Sparse, await servers.ArgumentAsync("postgresql"))).AllVerified();
+        Assert.StartsWith("Q3 will have empty answers: a sensor has only one sample in 43,200 s", Assert.Single(results.Notes));
+        Assert.Empty(Comparison.AllOf(results)[^1].Ranked);
     }
 
     [Fact]

@@ -1,7 +1,7 @@
 # All eight workloads in a few minutes, with the paper's queries on fewer rows.
 name: quick
 seed: 1                       # the rows and the query windows follow from it
-sensors: 100000               # their ids are 0 to 99999
+sensors: 100000               # their ids are 0 to 99999; 'scaling' below has its own number
 start: 2022-01-01T00:00:00Z
 timeout: 2m                   # for one batch or one query
 sync: false                   # true makes ClickHouse sync each batch, as the others do
