@@ -34,29 +34,50 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
     /// <summary>Gives the same rows as <see cref="TimeOf"/> and <see cref="ValueOf(long)"/>, without a division for each.</summary>
     public void Fill(SampleBatch batch, long firstRow, int count)
     {
+        // A loop for each column keeps its state in registers.
         batch.Resize(count);
-        Span<long> times = batch.Times;
-        Span<ulong> sensors = batch.Sensors;
-        Span<double> values = batch.Values;
-
-        (long rows, ulong sensorCount, ulong stream) = (Rows, (ulong)Sensors, SplitMix.Mix((ulong)Seed));
-        (long wholeStep, long partStep) = Math.DivRem(Span.WholeMilliseconds(), rows);
-        long time = TimeOf(firstRow);
-        long part = (long)((Int128)firstRow * Span.WholeMilliseconds() % rows);
-        ulong sensor = (ulong)firstRow % sensorCount;
-        for (int i = 0; i < times.Length; i++)
-        {
-            times[i] = time;
-            sensors[i] = sensor;
-            values[i] = ValueOf(stream, firstRow + i);
-
-            sensor = sensor + 1 == sensorCount ? 0 : sensor + 1;
-            part += partStep;
-            long carry = part >= rows ? 1 : 0;
-            part -= carry * rows;
-            time += (wholeStep + carry) * Timestamps.NanosecondsPerMillisecond;
-        }
+        FillTimes(batch.Times, firstRow);
+        FillSensors(batch.Sensors, firstRow);
+        FillValues(batch.Values, firstRow);
     }
 
     private static double ValueOf(ulong stream, long row) => (long)(SplitMix.At(stream, row) >> 33);
+
+    private void FillTimes(Span<long> times, long firstRow)
+    {
+        long rows = Rows;
+        (long wholeStep, long partStep) = Math.DivRem(Span.WholeMilliseconds(), rows);
+        long step = wholeStep * Timestamps.NanosecondsPerMillisecond;
+        long time = TimeOf(firstRow);
+        long part = (long)((Int128)firstRow * Span.WholeMilliseconds() % rows);
+        foreach (ref long slot in times)
+        {
+            slot = time;
+
+            // All ones if the parts have added up to a millisecond, and zero if not: a branch here would be mispredicted.
+            long carry = (rows - 1 - (part + partStep)) >> 63;
+            part += partStep - (carry & rows);
+            time += step + (carry & Timestamps.NanosecondsPerMillisecond);
+        }
+    }
+
+    private void FillSensors(Span<ulong> sensors, long firstRow)
+    {
+        ulong count = (ulong)Sensors;
+        ulong sensor = (ulong)firstRow % count;
+        foreach (ref ulong slot in sensors)
+        {
+            slot = sensor++;
+            sensor = sensor == count ? 0 : sensor;
+        }
+    }
+
+    private void FillValues(Span<double> values, long row)
+    {
+        ulong stream = SplitMix.Mix((ulong)Seed);
+        foreach (ref double slot in values)
+        {
+            slot = ValueOf(stream, row++);
+        }
+    }
 }

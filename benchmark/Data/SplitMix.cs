@@ -1,3 +1,5 @@
+using System.Runtime.CompilerServices;
+
 namespace SciTS.Benchmark.Data;
 
 /// <summary>The SplitMix64 generator, addressed by position. A kept database depends on it: it must never change.</summary>
@@ -8,6 +10,7 @@ internal static class SplitMix
     public static ulong At(ulong stream, long position) => Mix(stream + (((ulong)position + 1) * Gamma));
 
     /// <summary>A one-to-one scramble in which every input bit reaches every output bit.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static ulong Mix(ulong bits)
     {
         bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;

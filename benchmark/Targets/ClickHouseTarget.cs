@@ -1,6 +1,5 @@
 using System.Buffers;
 using System.Data.Common;
-using System.Runtime.InteropServices;
 using ClickHouse.Driver;
 using ClickHouse.Driver.ADO;
 using SciTS.Benchmark.Data;
@@ -181,7 +180,9 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
         try
         {
             _ = await session.NumberAsync("SELECT 1", cancel);
-            return new Client(session, $"`{database}`.sensor_data");
+            string table = $"`{database}`.sensor_data";
+            string options = string.Concat(settings.Select(setting => $"&{setting.Key}={setting.Value}"));
+            return new Client(session, table, new Uri($"?query={Uri.EscapeDataString($"INSERT INTO {table} FORMAT Native")}{options}", UriKind.Relative));
         }
         catch
         {
@@ -190,13 +191,13 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
         }
     }
 
-    private sealed class Client(Session session, string table) : IBatchWriter, IQuestionReader
+    private sealed class Client(Session session, string table, Uri insert) : IBatchWriter, IQuestionReader
     {
         private readonly ArrayBufferWriter<byte> block = new();
 
         public void Encode(SampleBatch batch) => ClickHouseTarget.Encode(batch, block);
 
-        public Task SendAsync(CancellationToken cancel) => session.PostAsync($"INSERT INTO {table} FORMAT Native", block.WrittenMemory, cancel);
+        public Task SendAsync(CancellationToken cancel) => session.PostAsync(insert, block.WrittenMemory, cancel);
 
         public Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel) =>
             session.RowsAsync(
@@ -246,11 +247,17 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
 
         public Task<int> ExecuteAsync(string sql, CancellationToken cancel) => driver.ExecuteNonQueryAsync(sql, cancellationToken: cancel);
 
-        public async Task PostAsync(string sql, ReadOnlyMemory<byte> body, CancellationToken cancel)
+        // Plain HTTP, because the driver's own work for each request shows in the rate.
+        public async Task PostAsync(Uri statement, ReadOnlyMemory<byte> body, CancellationToken cancel)
         {
-            _ = MemoryMarshal.TryGetArray(body, out ArraySegment<byte> bytes);
-            using var stream = new MemoryStream(bytes.Array!, bytes.Offset, bytes.Count, writable: false, publiclyVisible: true);
-            using HttpResponseMessage reply = await driver.PostStreamAsync(sql, stream, isCompressed: false, cancel);
+            using HttpResponseMessage reply = await http.PostAsync(statement, new ReadOnlyMemoryContent(body), cancel);
+
+            // An insert has no answer, so any body is an error, also inside a 200.
+            string error = await reply.Content.ReadAsStringAsync(cancel);
+            if (!reply.IsSuccessStatusCode || error.Length > 0)
+            {
+                throw new HttpRequestException($"HTTP {(int)reply.StatusCode}: {error}");
+            }
         }
 
         public async Task ReadAsync(string sql, Action<DbDataReader> onRow, CancellationToken cancel)

@@ -10,7 +10,7 @@ namespace SciTS.Speed;
 /// <summary>The rate that the command reports, over the rate of ready-made bytes sent to the same server.</summary>
 internal static class ReplayRatios
 {
-    private const int Rounds = 7,
+    private const int Rounds = 10,
         Clients = 2,
         BatchSize = 20_000;
 

@@ -36,6 +36,8 @@ internal sealed class GlancesRecipe(int majorVersion = 4) : Recipe
             [processcount]
             refresh={Refresh}
             [processlist]
+            # Reading these for every process takes time from the measurement.
+            disable_stats=cmdline,username,nice,gids,io_counters,num_threads,memory_percent
             refresh={Refresh}
             """
         );
