@@ -2,7 +2,7 @@
 
 # Every test, against real servers. FILTER=Oracle runs those whose name has that word.
 test:
-	@tools/test $(FILTER)
+	@tools/test '$(FILTER)'
 
 lint:
 	@tools/lint

@@ -1,5 +1,5 @@
-using System.Collections.Concurrent;
 using System.Diagnostics;
+using System.Threading.Channels;
 using SciTS.Benchmark.Data;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Targets;
@@ -12,7 +12,7 @@ namespace SciTS.Benchmark.Running;
 internal sealed class Ingestion(TargetSession session, Load load, Measurement measurement, Action<Operation> log)
 {
     // A batch is needed only while it is encoded, so there are as many as cores rather than as clients.
-    private readonly ConcurrentStack<SampleBatch> spareBatches = [];
+    private readonly Channel<SampleBatch> spareBatches = Channel.CreateUnbounded<SampleBatch>();
     private readonly Lock recording = new();
     private readonly Latencies latencies = new();
     private readonly RollingRate rate = new(load.RateInterval);
@@ -24,6 +24,11 @@ internal sealed class Ingestion(TargetSession session, Load load, Measurement me
 
     public async Task RunAsync(IReadOnlyList<IBatchWriter> writers, Action<long> report, CancellationToken cancel)
     {
+        for (int made = 0; made < Math.Min(writers.Count, Environment.ProcessorCount); made++)
+        {
+            spareBatches.Writer.TryWrite(new SampleBatch(load.BatchSize));
+        }
+
         TimeSpan processorBefore = Environment.CpuUsage.TotalTime;
         clock.Start();
         await Task.WhenAll(writers.Select((writer, client) => Task.Run(() => RunClientAsync(writer, client, report, cancel), cancel)));
@@ -47,15 +52,14 @@ internal sealed class Ingestion(TargetSession session, Load load, Measurement me
         {
             cancel.ThrowIfCancellationRequested();
             int rows = (int)Math.Min(load.BatchSize, load.Data.Rows - (number * load.BatchSize));
-            SampleBatch batch = spareBatches.TryPop(out SampleBatch? spare) ? spare : new SampleBatch(load.BatchSize);
+            SampleBatch batch = await spareBatches.Reader.ReadAsync(cancel);
             load.Data.Fill(batch, number * load.BatchSize, rows);
 
             (long started, TimeSpan before) = (Timestamps.Now, clock.Elapsed);
             string? problem = null;
             try
             {
-                writer.Encode(batch);
-                spareBatches.Push(batch);
+                Encode(writer, batch);
                 await session.WithinAsync(writer.SendAsync, cancel);
             }
             catch (Exception error) when (!cancel.IsCancellationRequested)
@@ -67,6 +71,18 @@ internal sealed class Ingestion(TargetSession session, Load load, Measurement me
                 new Operation(client, number, started, clock.Elapsed - before, rows, problem is null ? "acknowledged" : "failed", Problem: problem),
                 report
             );
+        }
+    }
+
+    private void Encode(IBatchWriter writer, SampleBatch batch)
+    {
+        try
+        {
+            writer.Encode(batch);
+        }
+        finally
+        {
+            spareBatches.Writer.TryWrite(batch);
         }
     }
 
