@@ -1,25 +1,95 @@
 namespace SciTS.Core;
 
-/// <summary>Samples in columns. The arrays are made once and refilled, so that no row costs an allocation.</summary>
-public sealed class SampleBatch(int capacity)
+/// <summary>Samples in columns. The arrays are kept and refilled, so that no row costs an allocation.</summary>
+public sealed class SampleBatch(int capacity = 0)
 {
-    private readonly long[] times = new long[capacity];
-    private readonly ulong[] sensors = new ulong[capacity];
-    private readonly double[] values = new double[capacity];
+    private long[] times = new long[capacity];
+    private ulong[] sensors = new ulong[capacity];
+    private double[] values = new double[capacity];
+    private uint[] statuses = new uint[capacity];
+    private ValueKind[] kinds = new ValueKind[capacity];
+    private short[] remainders = new short[capacity];
+
+    // By row, because few samples are texts.
+    private readonly Dictionary<int, byte[]> texts = [];
 
     public int Count { get; private set; }
+
+    public int Capacity => times.Length;
 
     /// <summary>Nanoseconds since the Unix epoch, UTC.</summary>
     public Span<long> Times => times.AsSpan(0, Count);
 
     public Span<ulong> Sensors => sensors.AsSpan(0, Count);
 
+    /// <summary>Each sample's <see cref="SampleValue.Number"/>.</summary>
     public Span<double> Values => values.AsSpan(0, Count);
 
-    /// <summary>Sets the number of rows. The caller then fills every column.</summary>
+    /// <summary>OPC UA status codes.</summary>
+    public Span<uint> Statuses => statuses.AsSpan(0, Count);
+
+    public Span<ValueKind> Kinds => kinds.AsSpan(0, Count);
+
+    public Span<short> Remainders => remainders.AsSpan(0, Count);
+
+    /// <summary>The length of all texts together.</summary>
+    public long TextBytes { get; private set; }
+
+    public void Add(ulong sensor, long time, SampleValue value, uint status = Status.Good)
+    {
+        int row = Count;
+        Reserve(row + 1);
+        (sensors[row], times[row], values[row], statuses[row]) = (sensor, time, value.Number, status);
+        (kinds[row], remainders[row]) = (value.Kind, value.Remainder);
+        Count++;
+        if (value.Kind == ValueKind.Text)
+        {
+            SetText(row, value.Utf8 ?? []);
+        }
+    }
+
+    public SampleValue ValueAt(int row) => new(Kinds[row], values[row], remainders[row], kinds[row] == ValueKind.Text ? texts[row] : null);
+
+    /// <summary>Gives a row whose kind is <see cref="ValueKind.Text"/> its bytes, once.</summary>
+    public void SetText(int row, byte[] utf8)
+    {
+        texts.Add(row, utf8);
+        TextBytes += utf8.Length;
+    }
+
+    /// <summary>Drops rows from the end, or adds Good, real ones whose sensor, time and value the caller then fills.</summary>
     public void Resize(int count)
     {
-        ArgumentOutOfRangeException.ThrowIfGreaterThan((uint)count, (uint)times.Length, nameof(count));
+        ArgumentOutOfRangeException.ThrowIfNegative(count);
+        Reserve(count);
+        for (int row = count; row < Count && texts.Count > 0; row++)
+        {
+            TextBytes -= kinds[row] == ValueKind.Text && texts.Remove(row, out byte[]? text) ? text.Length : 0;
+        }
+
+        if (count > Count)
+        {
+            statuses.AsSpan(Count..count).Clear();
+            kinds.AsSpan(Count..count).Clear();
+            remainders.AsSpan(Count..count).Clear();
+        }
+
         Count = count;
+    }
+
+    private void Reserve(int count)
+    {
+        if (count <= times.Length)
+        {
+            return;
+        }
+
+        int size = Math.Max(count, Math.Max(256, 2 * times.Length));
+        Array.Resize(ref times, size);
+        Array.Resize(ref sensors, size);
+        Array.Resize(ref values, size);
+        Array.Resize(ref statuses, size);
+        Array.Resize(ref kinds, size);
+        Array.Resize(ref remainders, size);
     }
 }

@@ -1,7 +1,5 @@
 using System.Buffers;
-using System.Data.Common;
 using ClickHouse.Driver;
-using ClickHouse.Driver.ADO;
 using SciTS.Benchmark.Data;
 using SciTS.Benchmark.Results;
 using SciTS.Core;
@@ -28,7 +26,7 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
     };
 
     private readonly Dictionary<string, object> settings = [];
-    private readonly Session admin = new(address, []);
+    private readonly ClickHouseSession admin = new(address, new Dictionary<string, object>());
 
     private string TableDefinition =>
         "(time DateTime64(9, 'UTC'), sensor_id UInt64, value Float64) ENGINE = MergeTree PARTITION BY toYYYYMMDD(time) "
@@ -176,13 +174,11 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
 
     private async Task<Client> ConnectAsync(string database, CancellationToken cancel)
     {
-        var session = new Session(address, settings);
+        var session = new ClickHouseSession(address, settings);
         try
         {
             _ = await session.NumberAsync("SELECT 1", cancel);
-            string table = $"`{database}`.sensor_data";
-            string options = string.Concat(settings.Select(setting => $"&{setting.Key}={setting.Value}"));
-            return new Client(session, table, new Uri($"?query={Uri.EscapeDataString($"INSERT INTO {table} FORMAT Native")}{options}", UriKind.Relative));
+            return new Client(session, $"`{database}`.sensor_data");
         }
         catch
         {
@@ -191,13 +187,13 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
         }
     }
 
-    private sealed class Client(Session session, string table, Uri insert) : IBatchWriter, IQuestionReader
+    private sealed class Client(ClickHouseSession session, string table) : IBatchWriter, IQuestionReader
     {
         private readonly ArrayBufferWriter<byte> block = new();
 
         public void Encode(SampleBatch batch) => ClickHouseTarget.Encode(batch, block);
 
-        public Task SendAsync(CancellationToken cancel) => session.PostAsync(insert, block.WrittenMemory, cancel);
+        public Task SendAsync(CancellationToken cancel) => session.InsertAsync($"INSERT INTO {table}", block.WrittenMemory, "", cancel);
 
         public Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel) =>
             session.RowsAsync(
@@ -217,72 +213,6 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
         {
             session.Dispose();
             return ValueTask.CompletedTask;
-        }
-    }
-
-    /// <summary>The driver on an HTTP connection of its own.</summary>
-    private sealed class Session : IDisposable
-    {
-        private readonly HttpClient http;
-        private readonly ClickHouseClient driver;
-
-        public Session(ServerAddress address, Dictionary<string, object> settings)
-        {
-            http = HttpClients.For(address);
-            driver = new ClickHouseClient(
-                new ClickHouseClientSettings
-                {
-                    Protocol = address.Endpoint.Scheme,
-                    Host = address.Endpoint.Host,
-                    Port = (ushort)address.Endpoint.Port,
-                    Path = address.Endpoint.AbsolutePath,
-                    Username = address.User ?? "default",
-                    Password = address.Password ?? "",
-                    UseCompression = false,
-                    HttpClient = http,
-                    CustomSettings = settings,
-                }
-            );
-        }
-
-        public Task<int> ExecuteAsync(string sql, CancellationToken cancel) => driver.ExecuteNonQueryAsync(sql, cancellationToken: cancel);
-
-        // Plain HTTP, because the driver's own work for each request shows in the rate.
-        public async Task PostAsync(Uri statement, ReadOnlyMemory<byte> body, CancellationToken cancel)
-        {
-            using HttpResponseMessage reply = await http.PostAsync(statement, new ReadOnlyMemoryContent(body), cancel);
-
-            // An insert has no answer, so any body is an error, also inside a 200.
-            string error = await reply.Content.ReadAsStringAsync(cancel);
-            if (!reply.IsSuccessStatusCode || error.Length > 0)
-            {
-                throw new HttpRequestException($"HTTP {(int)reply.StatusCode}: {error}");
-            }
-        }
-
-        public async Task ReadAsync(string sql, Action<DbDataReader> onRow, CancellationToken cancel)
-        {
-            await using DbDataReader reader = await driver.ExecuteReaderAsync(sql, cancellationToken: cancel);
-            while (await reader.ReadAsync(cancel))
-            {
-                onRow(reader);
-            }
-        }
-
-        public async Task<List<T>> RowsAsync<T>(string sql, Func<DbDataReader, T> decode, CancellationToken cancel)
-        {
-            List<T> rows = [];
-            await ReadAsync(sql, row => rows.Add(decode(row)), cancel);
-            return rows;
-        }
-
-        public async Task<long> NumberAsync(string sql, CancellationToken cancel) =>
-            (await RowsAsync($"SELECT toInt64(ifNull(({sql}), 0))", row => row.GetInt64(0), cancel))[0];
-
-        public void Dispose()
-        {
-            driver.Dispose();
-            http.Dispose();
         }
     }
 }

@@ -53,6 +53,12 @@ public sealed record Workload(string Name, IReadOnlyList<Load> Loads, IReadOnlyL
 {
     public const long DefaultSeed = 1;
 
+    /// <summary>Those that all four databases define alike.</summary>
+    public static readonly IReadOnlyList<AggregateFunction> Functions =
+    [
+        .. Enum.GetValues<AggregateFunction>().Except([AggregateFunction.First, AggregateFunction.Last]),
+    ];
+
     /// <summary>Chooses the query windows. Each load's rows carry their own.</summary>
     public long Seed { get; init; } = DefaultSeed;
 

@@ -26,21 +26,48 @@ public readonly struct NativeBlockWriter
         where T : unmanaged
     {
         ArgumentOutOfRangeException.ThrowIfNotEqual(values.Length, rows, nameof(values));
+        Begin(name, type);
+        Write(values);
+    }
+
+    public void Column(string name, IEnumerable<string> texts)
+    {
+        Begin(name, "String");
+        foreach (string text in texts)
+        {
+            WriteText(text);
+        }
+    }
+
+    /// <summary>Starts a column whose values the caller then writes. A tuple's elements follow each other as whole columns.</summary>
+    public void Begin(string name, string type)
+    {
         WriteText(name);
         WriteText(type);
+    }
+
+    public void Write<T>(params ReadOnlySpan<T> values)
+        where T : unmanaged
+    {
         ReadOnlySpan<byte> bytes = MemoryMarshal.AsBytes(values);
         bytes.CopyTo(output.GetSpan(bytes.Length));
         output.Advance(bytes.Length);
     }
 
-    private void WriteText(string text)
+    public void WriteText(ReadOnlySpan<byte> utf8)
+    {
+        WriteLength(utf8.Length);
+        Write(utf8);
+    }
+
+    public void WriteText(string text)
     {
         WriteLength(Encoding.UTF8.GetByteCount(text));
         Encoding.UTF8.GetBytes(text, output);
     }
 
-    // Seven bits a byte, lowest first; the top bit says that more follow.
-    private void WriteLength(int length)
+    /// <summary>Seven bits a byte, lowest first; the top bit says that more follow.</summary>
+    public void WriteLength(int length)
     {
         Span<byte> bytes = output.GetSpan(5);
         int used = 0;

@@ -28,6 +28,12 @@ public enum AggregateFunction
 
     /// <summary>The sample form. Fewer than two samples give no row.</summary>
     Stddev,
+
+    /// <summary>The earliest sample; of several at that time, the lowest.</summary>
+    First,
+
+    /// <summary>The latest sample; of several at that time, the highest.</summary>
+    Last,
 }
 
 /// <summary>

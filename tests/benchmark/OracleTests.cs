@@ -1,6 +1,7 @@
 using CsCheck;
 using SciTS.Benchmark.Data;
 using SciTS.Benchmark.Oracle;
+using SciTS.Benchmark.Workloads;
 using SciTS.Core.Questions;
 
 namespace SciTS.Tests.Benchmark;
@@ -25,7 +26,7 @@ public class OracleTests
 
     public static Gen<Question> QuestionsAbout(Dataset data, Gen<TimeSpan> widths) =>
         from kind in Gen.Enum<QuestionKind>()
-        from function in Gen.Enum<AggregateFunction>()
+        from function in Gen.Int[0, Workload.Functions.Count - 1].Select(index => Workload.Functions[index])
         from order in Gen.Shuffle(Enumerable.Range(0, data.Sensors + 1).Select(id => (ulong)id).ToArray())
         from count in Gen.Int[1, order.Length]
         from first in Gen.Long[0, data.Rows - 1]

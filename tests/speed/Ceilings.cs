@@ -61,14 +61,14 @@ internal static class Ceilings
         const string Queries = "queries: { q1: { window: 10m, sensors: 1..10 }, q4: { window: 24h, sensors: 1..10 } }";
         foreach (string target in TargetKind.DefaultNames.Append("null"))
         {
-            // Even the smaller load must fill the buffers of all 48 clients.
-            long rows = target == "null" ? 288_000_000 : 2_880_000;
+            // Even the smaller load must fill every client's buffer. The null target never waits, so only as many run as there are threads.
+            (int clients, long rows) = target == "null" ? (2, 288_000_000) : (48, 2_880_000);
             async Task<double> PeakAsync(long count) =>
-                (await harness.RunAsync($"sensors: 10000\n{Scaling(48, count)}\n{Queries}", target)).PeakBytes / 1e6;
+                (await harness.RunAsync($"sensors: 10000\n{Scaling(clients, count)}\n{Queries}", target)).PeakBytes / 1e6;
 
             (double small, double large) = (await PeakAsync(rows), await PeakAsync(10 * rows));
             yield return new(
-                $"Peak memory, {target}, 48 x 20,000",
+                $"Peak memory, {target}, {clients} x 20,000",
                 $"{small:0} MB at {rows / 1e6} M rows, {large:0} MB at ten times that",
                 "under 500, within 10%",
                 large < 500 && large < 1.1 * small

@@ -1,0 +1,38 @@
+namespace SciTS.Core.Recording;
+
+/// <summary>A time [Start, End) for which values are unknown. Sending the same source, sensor and start again replaces it.</summary>
+/// <param name="Sensor">Empty where all of the source's sensors are meant.</param>
+public sealed record Gap(string Source, string Sensor, long Start, long End, string Cause);
+
+/// <summary>How far a source has come. It is taken only while <paramref name="Previous"/> is the source's current one.</summary>
+public sealed record Checkpoint(string Source, string? Previous, string Value);
+
+/// <summary>What a source hands to the sink at once. All of it becomes durable, or none.</summary>
+public sealed class Delivery(int capacity = 0)
+{
+    /// <summary>Each sensor must be in <see cref="Catalog"/>, or in that of a delivery that was acknowledged before.</summary>
+    public SampleBatch Samples { get; } = new(capacity);
+
+    public List<SensorChange> Catalog { get; } = [];
+
+    public List<Gap> Gaps { get; } = [];
+
+    public Checkpoint? Checkpoint { get; set; }
+
+    public bool IsEmpty => Samples.Count == 0 && Catalog.Count == 0 && Gaps.Count == 0 && Checkpoint is null;
+
+    /// <returns>The sensor's id.</returns>
+    public ulong Announce(SensorChange sensor)
+    {
+        Catalog.Add(sensor);
+        return SensorNames.IdOf(sensor.Name);
+    }
+
+    public void Clear()
+    {
+        Samples.Resize(0);
+        Catalog.Clear();
+        Gaps.Clear();
+        Checkpoint = null;
+    }
+}

@@ -1,0 +1,14 @@
+namespace SciTS.Ingest.Http;
+
+/// <summary>The paths of SciTS's own API, which the server and its client share.</summary>
+internal static class Routes
+{
+    public const string Api = "api/v1";
+    public const string Deliveries = $"{Api}/deliveries";
+    public const string Checkpoint = $"{Api}/checkpoint";
+    public const string Flush = $"{Api}/flush";
+    public const string Query = $"{Api}/query";
+    public const string Sensors = $"{Api}/sensors";
+    public const string SqlLogin = $"{Api}/sql-login";
+    public const string OpenApi = $"{Api}/openapi.json";
+}
