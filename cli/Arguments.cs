@@ -38,13 +38,15 @@ internal static class Arguments
     /// <summary>Keeps a mistyped option from being taken as the argument's value.</summary>
     public static Argument<T> RefusingOptions<T>(this Argument<T> argument)
     {
-        argument.Validators.Add(result =>
-        {
-            if (result.Tokens.Any(token => LooksLikeOption(token.Value)))
-            {
-                result.AddError("An option is not known.");
-            }
-        });
+        argument.Validators.Add(RefuseOptions);
         return argument;
+    }
+
+    public static void RefuseOptions(SymbolResult result)
+    {
+        if (result.Tokens.Any(token => LooksLikeOption(token.Value)))
+        {
+            result.AddError("An option is not known.");
+        }
     }
 }

@@ -4,7 +4,7 @@ using System.Text.RegularExpressions;
 using SciTS.Cli;
 using SciTS.Core;
 
-var root = new RootCommand("Monitoring and process data for physics experiments.") { BenchCommands.Create(), ServicesCommands.Create() };
+var root = new RootCommand("Monitoring and process data for physics experiments.") { BenchCommands.Create(), ServicesCommands.Create(), QueryCommand.Create(), SensorsCommand.Create(), SensorsCommand.CreateGaps() };
 using var interruption = new Interruption();
 try
 {

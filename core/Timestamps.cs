@@ -30,7 +30,10 @@ public static partial class Timestamps
     }
 
     /// <summary>Reads an ISO 8601 date, or date and time. Without a zone it is UTC.</summary>
-    public static bool TryParse(string text, out long time)
+    public static bool TryParse(string text, out long time) => TryParseClamped(text, out time) && ToDateTime(time).Year is >= 1678 and <= 2261;
+
+    /// <summary>Also takes the times before and after those that 64 bits hold, as the first or the last of them.</summary>
+    public static bool TryParseClamped(string text, out long time)
     {
         time = 0;
         Match match = Iso8601().Match(text.Trim());
@@ -39,13 +42,13 @@ public static partial class Timestamps
         if (
             !match.Success
             || !DateTimeOffset.TryParse($"{match.Groups["date"]} {clock}{zone}", CultureInfo.InvariantCulture, out DateTimeOffset whole)
-            || whole.Year is < 1678 or > 2261
         )
         {
             return false;
         }
 
-        time = From(whole) + long.Parse(match.Groups["fraction"].Value.PadRight(9, '0'), CultureInfo.InvariantCulture);
+        long fraction = long.Parse(match.Groups["fraction"].Value.PadRight(9, '0'), CultureInfo.InvariantCulture);
+        time = long.CreateSaturating(((Int128)whole.ToUnixTimeSeconds() * NanosecondsPerSecond) + fraction);
         return true;
     }
 

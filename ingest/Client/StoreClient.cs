@@ -80,7 +80,7 @@ public sealed class StoreClient : ISampleSink, IDisposable
         }
     }
 
-    private async Task<T?> ReadAsync<T>(HttpResponseMessage reply, CancellationToken cancel)
+    internal async Task<T?> ReadAsync<T>(HttpResponseMessage reply, CancellationToken cancel)
     {
         try
         {
@@ -108,6 +108,6 @@ public sealed class StoreClient : ISampleSink, IDisposable
                 "Start it with 'scits serve', or name it with --url."
             );
 
-    private RunException Stranger(HttpResponseMessage reply) =>
+    internal RunException Stranger(HttpResponseMessage reply) =>
         new($"{address} answers with HTTP {(int)reply.StatusCode}, and not as SciTS does.", "Give --url the address that 'scits serve' prints.");
 }

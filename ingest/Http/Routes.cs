@@ -9,6 +9,7 @@ internal static class Routes
     public const string Flush = $"{Api}/flush";
     public const string Query = $"{Api}/query";
     public const string Sensors = $"{Api}/sensors";
+    public const string Gaps = $"{Api}/gaps";
     public const string SqlLogin = $"{Api}/sql-login";
     public const string OpenApi = $"{Api}/openapi.json";
 }

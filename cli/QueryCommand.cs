@@ -1,0 +1,45 @@
+using System.CommandLine;
+using static SciTS.Cli.ReadOptions;
+
+namespace SciTS.Cli;
+
+internal static class QueryCommand
+{
+    public static Command Create()
+    {
+        Argument<string> question = new Argument<string>("NAME")
+        {
+            Description = """
+                raw (q1): every sample
+                out-of-range (q2): the buckets that leave a range
+                aggregate (q3): one value over all the sensors
+                downsample (q4): a value for each bucket and sensor
+                compare (q5): the first sensor minus the second, for each bucket
+                """,
+        }.RefusingOptions();
+        Option<string[]> sensors = Passed("sensor", "GLOB...", "Names, or patterns in quotes with * and ?.");
+        sensors.AllowMultipleArgumentsPerToken = true;
+        sensors.Validators.Add(Arguments.RefuseOptions);
+        Option<string> plot = Arguments.Text("--plot", "FILE", "Draw the answer, as .png or .svg. Add --format or --output to get the rows too.");
+        var command = new Command("query", "Ask the store one of the five questions.")
+        {
+            question,
+            sensors,
+            Passed("from", "T", "The window's start: ISO 8601, now, or now-15m. Default: an hour before its end."),
+            Passed("to", "T", "The window's end, which is not in it. Default: now."),
+            Passed("every", "D", "The width of a bucket: 500ms, 10s, 1h, 2d. Default: a round one that gives up to 500."),
+            Passed("fn", "F", "avg, min, max, sum, count, stddev, first or last. Default: avg."),
+            Passed("min", "X", "For out-of-range: the lowest normal value. With no --min and no --max, the catalog's limits are used."),
+            Passed("max", "X", "For out-of-range: the highest normal value."),
+            Passed("op", "OP", "For compare: difference, sum, product or ratio. Default: difference."),
+            Format,
+            Output,
+            plot,
+            NoWait,
+        };
+        command.SetReadAction(patterns: null, (parsed, reader, given, cancel) =>
+            reader.QueryAsync(parsed.GetRequiredValue(question), given, DestinationOf(parsed) with { Plot = parsed.GetValue(plot) }, cancel)
+        );
+        return command;
+    }
+}

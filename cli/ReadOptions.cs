@@ -1,0 +1,76 @@
+using System.CommandLine;
+using System.CommandLine.Parsing;
+using SciTS.Ingest.Client;
+using SciTS.Ingest.Queries;
+
+namespace SciTS.Cli;
+
+/// <summary>The options of the commands that read the store. Most are passed on as they were typed, under the same name.</summary>
+internal static class ReadOptions
+{
+    private const string Dashes = "--";
+
+    public static readonly Option<string> Format = Arguments.Text(
+        "--format",
+        "F",
+        "table, csv, json or parquet. Default: by the ending of --output, or table."
+    );
+    public static readonly Option<string> Output = Arguments.Text(
+        "--output",
+        "FILE",
+        "Write to this file, which appears only if the answer is complete."
+    );
+    public static readonly Option<bool> NoWait = new("--no-wait")
+    {
+        Description = "Do not wait for acknowledged samples that are still on their way to ClickHouse.",
+    };
+
+    static ReadOptions() => Output.Aliases.Add("-o");
+
+    /// <summary>An option that is one of the request's parameters.</summary>
+    public static Option<string[]> Passed(string name, string placeholder, string description) =>
+        new(Dashes + name)
+        {
+            HelpName = placeholder,
+            Description = description,
+            Arity = ArgumentArity.OneOrMore,
+        };
+
+    /// <param name="patterns">Sensors that were named without an option.</param>
+    public static void SetReadAction(
+        this Command command,
+        Argument<string[]>? patterns,
+        Func<ParseResult, StoreReader, Parameters, CancellationToken, Task> act
+    )
+    {
+        command.Add(StoreOptions.Url);
+        command.Add(StoreOptions.TokenFile);
+        command.SetAction(
+            async (parsed, cancel) =>
+            {
+                using StoreClient client = StoreOptions.Connect(parsed);
+                Parameters given = ParametersOf(parsed);
+                Array.ForEach(patterns is null ? [] : parsed.GetValue(patterns) ?? [], pattern => given.Add("sensor", pattern));
+                await act(parsed, new StoreReader(client, line => Console.Error.WriteLine($"scits: {line}")), given, cancel);
+            }
+        );
+    }
+
+    public static Destination DestinationOf(ParseResult parsed) => new(parsed.GetValue(Format), parsed.GetValue(Output));
+
+    private static Parameters ParametersOf(ParseResult parsed)
+    {
+        var given = new Parameters(Dashes);
+        foreach (OptionResult result in parsed.CommandResult.Children.OfType<OptionResult>().Where(result => result.Option is Option<string[]>))
+        {
+            Array.ForEach(result.GetValueOrDefault<string[]>(), value => given.Add(result.Option.Name[Dashes.Length..], value));
+        }
+
+        if (parsed.GetValue(NoWait))
+        {
+            given.Add("fresh", "false");
+        }
+
+        return given;
+    }
+}

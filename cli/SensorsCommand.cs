@@ -1,0 +1,61 @@
+using System.CommandLine;
+using static SciTS.Cli.ReadOptions;
+
+namespace SciTS.Cli;
+
+internal static class SensorsCommand
+{
+    public static Command Create()
+    {
+        Argument<string[]> glob = Globs(
+            "A name, or a pattern in quotes with * and ?. Default: all. For a sensor named 'set', write -- before it.",
+            ArgumentArity.ZeroOrOne
+        );
+        var command = new Command("sensors", "List the sensors, with their units, tags and limits.") { glob, Format, Output, NoWait, CreateSet() };
+        command.SetReadAction(glob, (parsed, reader, given, cancel) => reader.SensorsAsync(given, DestinationOf(parsed), cancel));
+        return command;
+    }
+
+    public static Command CreateGaps()
+    {
+        Argument<string[]> glob = Globs("Only these sensors' gaps, and those of whole sources. Default: all.", ArgumentArity.ZeroOrOne);
+        var command = new Command("gaps", "List the times for which values are unknown.")
+        {
+            glob,
+            Passed("from", "T", "Only gaps that end after this time: ISO 8601, now, or now-15m."),
+            Passed("to", "T", "Only gaps that start before this time."),
+            Format,
+            Output,
+            NoWait,
+        };
+        command.SetReadAction(glob, (parsed, reader, given, cancel) => reader.GapsAsync(given, DestinationOf(parsed), cancel));
+        return command;
+    }
+
+    private static Command CreateSet()
+    {
+        Argument<string[]> globs = Globs("Names, or patterns in quotes with * and ?.", ArgumentArity.OneOrMore);
+        var create = new Option<bool>("--create") { Description = "Add the sensors that are not known yet." };
+        var command = new Command("set", "Set or clear properties of sensors. Those that are not named stay as they are.")
+        {
+            globs,
+            Passed("unit", "TEXT", "Such as K or mbar."),
+            Passed("description", "TEXT", "What it measures."),
+            Passed("min", "X", "The lowest normal value."),
+            Passed("max", "X", "The highest normal value."),
+            Passed("period", "D", "The expected time between samples: 500ms, 10s, 1h."),
+            Passed("tag", "KEY=VALUE", "May be repeated."),
+            Passed("clear", "PROPERTY", "unit, description, min, max, period or tag.KEY. May be repeated."),
+            create,
+        };
+        command.SetReadAction(globs, (parsed, reader, given, cancel) =>
+        {
+            given.Add("create", $"{parsed.GetValue(create)}");
+            return reader.EditAsync(given, cancel);
+        });
+        return command;
+    }
+
+    private static Argument<string[]> Globs(string description, ArgumentArity arity) =>
+        new Argument<string[]>("GLOB") { Description = description, Arity = arity }.RefusingOptions();
+}

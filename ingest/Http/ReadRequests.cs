@@ -1,0 +1,96 @@
+using System.Threading.Channels;
+using ClickHouse.Driver;
+using Microsoft.AspNetCore.Http;
+using SciTS.Core;
+using SciTS.Core.ClickHouse;
+using SciTS.Core.Recording;
+using SciTS.Ingest.Queries;
+
+namespace SciTS.Ingest.Http;
+
+/// <summary>What a request does once its parameters are found good and the store is open.</summary>
+internal delegate Task ReadWork(Reading reading, CancellationToken cancel);
+
+/// <summary>What all requests that read the store share: taking turns, the time limit, the notes, and words for ClickHouse's failures.</summary>
+internal sealed class ReadRequests(IReadableStore store)
+{
+    private const int TimeoutExceeded = 159;
+    private const int TooSlow = 160;
+    private const int MemoryLimitExceeded = 241;
+    private const string AskForLess = "Ask for a shorter window or fewer sensors, or for buckets of whole minutes or hours, which rollups answer.";
+
+    // Holds an item for each request that runs.
+    private readonly Channel<bool> running = Channel.CreateBounded<bool>(QueryLimits.AtOnce);
+
+    /// <param name="check">Reads the parameters, so that bad ones are refused whether or not ClickHouse is there.</param>
+    public RequestDelegate Serve(Func<HttpContext, Parameters, ICollection<string>, ReadWork> check) =>
+        async http =>
+        {
+            List<string> notes = [];
+            http.Response.OnStarting(() =>
+            {
+                http.Response.Headers[NoteHeader.Name] = notes.Select(NoteHeader.Encode).ToArray();
+                return Task.CompletedTask;
+            });
+            await TakeTurnAsync(http.RequestAborted);
+            try
+            {
+                Parameters given = await RequestParameters.ReadAsync(http.Request, http.RequestAborted);
+                ReadWork work = check(http, given, notes);
+                await RunAsync(work, new Reading(store, await store.OpenAsync(given.Fresh, notes, http.RequestAborted), notes), http.RequestAborted);
+            }
+            finally
+            {
+                running.Reader.TryRead(out _);
+            }
+        };
+
+    private async Task TakeTurnAsync(CancellationToken aborted)
+    {
+        using var patience = CancellationTokenSource.CreateLinkedTokenSource(aborted);
+        patience.CancelAfter(QueryLimits.WaitForTurn);
+        try
+        {
+            await running.Writer.WriteAsync(true, patience.Token);
+        }
+        catch (OperationCanceledException) when (!aborted.IsCancellationRequested)
+        {
+            throw new RefusedException(
+                Refusal.Busy,
+                $"The store runs {QueryLimits.AtOnce} queries at once, and this one's turn did not come in {Durations.Format(QueryLimits.WaitForTurn)}.",
+                "Ask again later."
+            );
+        }
+    }
+
+    private async Task RunAsync(ReadWork work, Reading reading, CancellationToken aborted)
+    {
+        // ClickHouse's own limit is for one statement, and does not free the turn of a client that has stopped reading.
+        using var limit = CancellationTokenSource.CreateLinkedTokenSource(aborted);
+        limit.CancelAfter(store.QueryTime);
+        try
+        {
+            await work(reading, limit.Token);
+        }
+        catch (Exception error) when (!aborted.IsCancellationRequested && (error is OperationCanceledException || ClickHouseSession.IsFailure(error)))
+        {
+            throw Explain(error, limit.IsCancellationRequested);
+        }
+    }
+
+    private RefusedException Explain(Exception error, bool late) =>
+        (late ? TimeoutExceeded : (error as ClickHouseServerException)?.ErrorCode) switch
+        {
+            TimeoutExceeded or TooSlow => new RefusedException(
+                Refusal.TooLarge,
+                $"The query takes longer than the {Durations.Format(store.QueryTime)} that one may.",
+                $"{AskForLess} The setting 'limits.query_time' raises the limit."
+            ),
+            MemoryLimitExceeded => new RefusedException(Refusal.TooLarge, "The query needs more memory than ClickHouse has.", AskForLess),
+            _ => new RefusedException(
+                Refusal.StoreAway,
+                $"ClickHouse did not answer the query: {Answers.Printable.Shorten(error.GetBaseException().Message, 400)}",
+                "Ask again in a moment. The store's /health says how ClickHouse is."
+            ),
+        };
+}

@@ -1,0 +1,94 @@
+using System.Data.Common;
+using SciTS.Core.ClickHouse;
+using SciTS.Core.Recording;
+using SciTS.Ingest.Answers;
+
+namespace SciTS.Ingest.Queries;
+
+/// <summary>Reads the sensors' properties, and the gaps.</summary>
+internal static class CatalogAnswers
+{
+    private static readonly Column[] SensorColumns =
+    [
+        new("name", ColumnType.Text),
+        new("unit", ColumnType.Text),
+        new("description", ColumnType.Text),
+        new("tags", ColumnType.Tags),
+        new("min", ColumnType.Number),
+        new("max", ColumnType.Number),
+        new("period_seconds", ColumnType.Number),
+    ];
+
+    private static readonly Column[] GapColumns =
+    [
+        new("source", ColumnType.Text),
+        new("sensor", ColumnType.Text),
+        new("start", ColumnType.Time),
+        new("end", ColumnType.Time),
+        new("cause", ColumnType.Text),
+    ];
+
+    public static async Task<Answer> SensorsAsync(this Reading reading, Parameters given, CancellationToken cancel)
+    {
+        given.RefuseAllBut("sensor");
+        Glob glob = await GlobOfAsync(reading, given, cancel);
+        string columns = string.Join(", ", SensorColumns.Select(column => column.Name));
+        Statement sensors = glob.In("name", matches => $"SELECT {columns} FROM sensors WHERE {matches} ORDER BY name");
+        return new Answer(SensorColumns, reading.StreamAsync(sensors, CellsOf, cancel));
+    }
+
+    /// <summary>Those that overlap the window. A gap of a whole source names no sensor, and is always listed.</summary>
+    public static async Task<Answer> GapsAsync(this Reading reading, Parameters given, CancellationToken cancel)
+    {
+        given.RefuseAllBut("sensor", "from", "to");
+        Window window = Window.Read(given, _ => Window.AllTime);
+        Glob glob = await GlobOfAsync(reading, given, cancel);
+        string Rows(string matches) =>
+            $"FROM gaps WHERE (sensor = '' OR {matches}) AND start < {Sql.Time(window.To)} AND end > {Sql.Time(window.From)}";
+        await reading.RefuseTooManyRowsAsync(
+            _ => glob.In("sensor", matches => $"SELECT count() {Rows(matches)}"),
+            "Ask for a shorter window.",
+            cancel
+        );
+        Statement gaps = glob.In("sensor", matches =>
+            $"SELECT source, sensor, toUnixTimestamp64Nano(start), toUnixTimestamp64Nano(end), cause {Rows(matches)} ORDER BY start, source, sensor"
+        );
+        return new Answer(GapColumns, reading.StreamAsync(gaps, CellsOf, cancel));
+    }
+
+    /// <summary>Q2's answer does not say which sensor left its range, so all must have the same.</summary>
+    public static async Task<(double? Min, double? Max)> SharedLimitsAsync(this Reading reading, List<string> sensors, CancellationToken cancel)
+    {
+        List<object?[]> limits = await reading.Session.RowsAsync(
+            $"SELECT DISTINCT min, max FROM sensors WHERE {Sql.IsSensorOf(sensors)} LIMIT 2",
+            CellsOf,
+            cancel
+        );
+        if (limits is not [[var min, var max]] || (min ?? max) is null)
+        {
+            throw new RefusedException(
+                Refusal.Invalid,
+                $"No range is given, and the catalog has {(limits.Count > 1 ? "different" : "no")} limits for {Printable.Some(sensors)}.",
+                $"Give 'min', 'max' or both, or {(limits.Count > 1 ? "ask for one sensor at a time" : "set the limits with 'scits sensors set'")}."
+            );
+        }
+
+        reading.Notes.Add($"The range is the catalog's: min {CellText.Of(min ?? "none")}, max {CellText.Of(max ?? "none")}.");
+        return ((double?)min, (double?)max);
+    }
+
+    public static async Task<Dictionary<string, string>> UnitsAsync(this Reading reading, List<string> sensors, CancellationToken cancel) =>
+        new(
+            await reading.Session.RowsAsync(
+                $"SELECT name, unit FROM sensors WHERE {Sql.IsSensorOf(sensors)} AND unit != ''",
+                row => KeyValuePair.Create(row.GetString(0), row.GetString(1)),
+                cancel
+            )
+        );
+
+    private static async Task<Glob> GlobOfAsync(Reading reading, Parameters given, CancellationToken cancel) =>
+        given.One("sensor")?.Content is string pattern and not "*" ? await reading.Sensors.ReadAsync(pattern, cancel) : new Glob("*");
+
+    private static object?[] CellsOf(DbDataReader row) =>
+        [.. Enumerable.Range(0, row.FieldCount).Select(at => row.IsDBNull(at) ? null : row.GetValue(at))];
+}

@@ -1,0 +1,40 @@
+using System.Data.Common;
+using System.Runtime.CompilerServices;
+using SciTS.Core.ClickHouse;
+using SciTS.Core.Recording;
+
+namespace SciTS.Ingest.Queries;
+
+/// <summary>One request's access to the store.</summary>
+/// <param name="Notes">What the user should know beside the answer. It is sent before the first row.</param>
+internal sealed record Reading(IReadableStore Store, ClickHouseSession Session, ICollection<string> Notes)
+{
+    public SensorFinder Sensors { get; } = new(Session, Notes);
+
+    public async IAsyncEnumerable<T> StreamAsync<T>(
+        Statement statement,
+        Func<DbDataReader, T> decode,
+        [EnumeratorCancellation] CancellationToken cancel
+    )
+    {
+        await using DbDataReader reader = await Session.OpenAsync(statement, cancel);
+        while (await reader.ReadAsync(cancel))
+        {
+            yield return decode(reader);
+        }
+    }
+
+    /// <summary>Counting first costs a statement, but lets a refusal come before the first byte.</summary>
+    /// <param name="count">Is given the number at which it may stop counting.</param>
+    public async Task RefuseTooManyRowsAsync(Func<long, Statement> count, string remedy, CancellationToken cancel)
+    {
+        if (await Session.NumberAsync(count(Store.ResultRows + 1), cancel) > Store.ResultRows)
+        {
+            throw new RefusedException(
+                Refusal.TooLarge,
+                $"The answer has more than the {Store.ResultRows} rows that one query may return.",
+                $"{remedy} The setting 'limits.result_rows' raises the limit."
+            );
+        }
+    }
+}
