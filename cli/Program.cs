@@ -4,8 +4,20 @@ using System.Text.RegularExpressions;
 using SciTS.Cli;
 using SciTS.Core;
 
-var root = new RootCommand("Monitoring and process data for physics experiments.") { BenchCommands.Create(), ServicesCommands.Create(), QueryCommand.Create(), SensorsCommand.Create(), SensorsCommand.CreateGaps() };
+var root = new RootCommand("Monitoring and process data for physics experiments.")
+{
+    BenchCommands.Create(),
+    ServicesCommands.Create(),
+    ServeCommand.Create(),
+    QueryCommand.Create(),
+    SensorsCommand.Create(),
+    SensorsCommand.CreateGaps(),
+    ServeCommand.CreateSqlLogin(),
+};
 using var interruption = new Interruption();
+
+// For a server, a signal is the ordinary way to end.
+bool isServer = args is [ServeCommand.Name, ..];
 try
 {
     ParseResult parsed = root.Parse(args, new ParserConfiguration { ResponseFileTokenReplacer = null });
@@ -16,11 +28,11 @@ try
 
     var ownHandling = new InvocationConfiguration { EnableDefaultExceptionHandler = false, ProcessTerminationTimeout = null };
     int code = await parsed.InvokeAsync(ownHandling, interruption.Token);
-    return interruption.ExitCode ?? code;
+    return isServer ? code : interruption.ExitCode ?? code;
 }
 catch (Exception) when (interruption.ExitCode is { } code)
 {
-    return code;
+    return isServer ? 0 : code;
 }
 catch (ScitsException error)
 {

@@ -52,7 +52,7 @@ public static partial class Timestamps
         return true;
     }
 
-    private static long FloorDivide(long dividend, long divisor)
+    public static long FloorDivide(long dividend, long divisor)
     {
         (long quotient, long remainder) = Math.DivRem(dividend, divisor);
         return remainder < 0 ? quotient - 1 : quotient;

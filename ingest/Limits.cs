@@ -1,3 +1,5 @@
+using SciTS.Core.Recording;
+
 namespace SciTS.Ingest;
 
 /// <summary>The fixed limits. Those that the settings can change are in <c>ServeSettings</c>.</summary>
@@ -9,6 +11,11 @@ public static class Limits
     public const int LineBytes = 1 << 20;
 
     public const int SamplesInRequest = 2_000_000;
+
+    public const int Connections = 2000;
+
+    /// <summary>New sensors that one request of line protocol brings.</summary>
+    public const int NamesInRequest = 500_000;
 
     /// <summary>Of the names that one request announces, together.</summary>
     public const int NameBytesInRequest = 32 << 20;
@@ -23,4 +30,10 @@ public static class Limits
     public static readonly TimeSpan RepeatWindow = TimeSpan.FromHours(24);
 
     public const int RememberedRequests = 250_000;
+
+    public static RefusedException BodyTooLarge() =>
+        new(Refusal.TooLarge, $"The body has more than {BodyBytes} bytes, packed or unpacked.", "Send it in smaller parts.");
+
+    public static RefusedException TooManySamples() =>
+        new(Refusal.TooLarge, $"The request has more than {SamplesInRequest} samples.", "Send it in smaller parts.");
 }

@@ -193,7 +193,7 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
 
         public void Encode(SampleBatch batch) => ClickHouseTarget.Encode(batch, block);
 
-        public Task SendAsync(CancellationToken cancel) => session.InsertAsync($"INSERT INTO {table}", block.WrittenMemory, "", cancel);
+        public Task SendAsync(CancellationToken cancel) => session.InsertAsync($"INSERT INTO {table}", new ReadOnlyMemoryContent(block.WrittenMemory), "", cancel);
 
         public Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel) =>
             session.RowsAsync(

@@ -25,6 +25,8 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
 
     public ServerAddress Address => recipe.Address(Site);
 
+    public ReadOnlyLogin? ReadOnlyLogin => recipe.ReadOnlyLogin(Site);
+
     public bool IsRunning => State.Process?.IsRunning() ?? false;
 
     // Read on first use, so that a damaged file fails the start and not the making of this object.
@@ -44,7 +46,7 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         {
             await LaunchAsync(cancel);
         }
-        catch (Exception error) when (error is IOException or UnauthorizedAccessException)
+        catch (Exception error) when (error is IOException or UnauthorizedAccessException or HttpRequestException)
         {
             throw new RunException($"{recipe.Name} cannot be set up in {Folder}: {error.Message}", "Check its permissions and the free space.");
         }
@@ -140,6 +142,7 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         {
             Remember(State with { Process = ProcessId.Find(process.Id) });
             await WaitUntilReadyAsync(process, cancel);
+            await recipe.FinishAsync(Site, cancel);
         }
         catch
         {

@@ -60,16 +60,19 @@ internal sealed record ServerState(int Format, string Password, int Port, int Si
     private static Socket Reserve(int preferred)
     {
         var socket = new Socket(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp);
-        try
-        {
-            socket.Bind(new IPEndPoint(IPAddress.Loopback, preferred));
-        }
-        catch (SocketException) when (preferred != 0)
-        {
-            socket.Bind(new IPEndPoint(IPAddress.Loopback, 0));
-        }
 
-        return socket;
+        // Below the ports that the kernel hands to outgoing connections, one of which would sooner or later hold ours at a restart.
+        static int Any() => Random.Shared.Next(20_000, 32_768);
+        for (int port = preferred == 0 ? Any() : preferred; ; port = Any())
+        {
+            try
+            {
+                socket.Bind(new IPEndPoint(IPAddress.Loopback, port));
+                socket.Listen();
+                return socket;
+            }
+            catch (SocketException error) when (error.SocketErrorCode == SocketError.AddressAlreadyInUse && !socket.IsBound) { }
+        }
     }
 
     private static string PathIn(string folder) => Path.Combine(folder, FileName);

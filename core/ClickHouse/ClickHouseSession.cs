@@ -53,10 +53,10 @@ public sealed class ClickHouseSession : IDisposable
     /// <summary>Sends Native blocks with plain HTTP, because the driver's own work for each request shows in the rate.</summary>
     /// <param name="insert">The statement up to its format.</param>
     /// <param name="more">Further URL options, each with its ampersand.</param>
-    public async Task InsertAsync(string insert, ReadOnlyMemory<byte> blocks, string more, CancellationToken cancel)
+    public async Task InsertAsync(string insert, HttpContent blocks, string more, CancellationToken cancel)
     {
         var url = new Uri($"?query={Uri.EscapeDataString($"{insert} FORMAT Native")}{options}{more}", UriKind.Relative);
-        using HttpResponseMessage reply = await http.PostAsync(url, new ReadOnlyMemoryContent(blocks), cancel);
+        using HttpResponseMessage reply = await http.PostAsync(url, blocks, cancel);
 
         // An insert has no answer, so any body is an error, also inside a 200.
         string error = await reply.Content.ReadAsStringAsync(cancel);

@@ -1,4 +1,5 @@
 using System.Buffers;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Text;
 
@@ -47,11 +48,16 @@ public readonly struct NativeBlockWriter
     }
 
     public void Write<T>(params ReadOnlySpan<T> values)
+        where T : unmanaged => values.CopyTo(Reserve<T>(values.Length));
+
+    /// <summary>Adds values that the caller fills in before anything else is written.</summary>
+    public Span<T> Reserve<T>(int count)
         where T : unmanaged
     {
-        ReadOnlySpan<byte> bytes = MemoryMarshal.AsBytes(values);
-        bytes.CopyTo(output.GetSpan(bytes.Length));
-        output.Advance(bytes.Length);
+        int length = count * Unsafe.SizeOf<T>();
+        Span<byte> bytes = output.GetSpan(length)[..length];
+        output.Advance(length);
+        return MemoryMarshal.Cast<byte, T>(bytes);
     }
 
     public void WriteText(ReadOnlySpan<byte> utf8)

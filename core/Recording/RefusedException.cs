@@ -18,6 +18,7 @@ public enum Refusal
     DiskFailed,
     Busy,
     StoreAway,
+    Fault,
 }
 
 public sealed class RefusedException(Refusal cause, string problem, string remedy)

@@ -1,5 +1,8 @@
 namespace SciTS.Core.Servers;
 
+/// <summary>A ClickHouse user who can read the store's database and do nothing else.</summary>
+public sealed record ReadOnlyLogin(string User, string Password, int NativePort);
+
 /// <summary>A server on this machine that can be started and stopped. Disposing it stops it.</summary>
 public interface IManagedServer : IAsyncDisposable
 {
@@ -8,6 +11,11 @@ public interface IManagedServer : IAsyncDisposable
 
     /// <summary>The folder that holds all of the server's files.</summary>
     string Folder { get; }
+
+    /// <summary>Null for a server that has none.</summary>
+    ReadOnlyLogin? ReadOnlyLogin { get; }
+
+    bool IsRunning { get; }
 
     /// <summary>Returns when the server answers.</summary>
     /// <exception cref="RunException">It did not; the message has the end of its log.</exception>

@@ -56,12 +56,15 @@ public sealed class ServerAddress
     }
 
     /// <summary>Takes the password from an environment variable, unless the URL had one.</summary>
-    public ServerAddress WithPasswordFrom(string variable) =>
+    public ServerAddress WithPasswordFrom(string variable) => WithPassword(Environment.GetEnvironmentVariable(variable));
+
+    /// <summary>A password in the URL goes first.</summary>
+    public ServerAddress WithPassword(string? password) =>
         new()
         {
             Endpoint = Endpoint,
             User = User,
-            Password = Password ?? Environment.GetEnvironmentVariable(variable),
+            Password = Password ?? password,
             Options = Options,
         };
 

@@ -40,6 +40,23 @@ public sealed partial record Setting(string File, int Line, string Key, object C
             ? duration
             : throw Invalid("Use a length of time with its unit, such as 500ms, 10s, 15m, 1h or 2d.");
 
+    /// <summary>A size with its unit, such as 500MB or 20GiB.</summary>
+    public long Bytes(long min)
+    {
+        Match size = Size().Match(Text());
+        double unit = Math.Pow(size.Groups["binary"].Success ? 1024 : 1000, "KMGT".IndexOf(size.Groups["prefix"].Value, StringComparison.OrdinalIgnoreCase) + 1);
+        return size.Success && double.Parse(size.Groups["number"].Value, CultureInfo.InvariantCulture) * unit is var bytes && bytes >= min
+            ? (long)bytes
+            : throw Invalid($"Use a size of at least {min / 1e6}MB with its unit, such as 500MB or 20GB.");
+    }
+
+    /// <summary>A relative path starts at the settings file's folder.</summary>
+    public string Path() =>
+        System.IO.Path.GetFullPath(
+            Text() is ['~', '/', .. var below] ? System.IO.Path.Join(Environment.GetFolderPath(Environment.SpecialFolder.UserProfile), below) : Text(),
+            File.Length > 0 ? System.IO.Path.GetDirectoryName(System.IO.Path.GetFullPath(File))! : Environment.CurrentDirectory
+        );
+
     public long Time() =>
         Timestamps.TryParse(Text(), out long time) ? time : throw Invalid("Use ISO 8601, year first, such as 2022-01-31T00:00:00Z.");
 
@@ -79,15 +96,13 @@ public sealed partial record Setting(string File, int Line, string Key, object C
         return items.Count > 0 ? items : throw Error("is an empty list.", "Give at least one value.");
     }
 
+    /// <summary>The keys below this one, where the user chooses them.</summary>
+    public IReadOnlyDictionary<string, Setting> Entries() => Entries(hint: "");
+
     /// <summary>The keys below this one. Any key but the valid ones is refused.</summary>
     public Section Section(params string[] validKeys)
     {
-        IReadOnlyDictionary<string, Setting> entries = Content switch
-        {
-            IReadOnlyDictionary<string, Setting> map => map,
-            "" => new Dictionary<string, Setting>(),
-            _ => throw Error("must hold keys.", $"Write each on a line of its own as 'key: value'. Valid here: {string.Join(", ", validKeys)}."),
-        };
+        IReadOnlyDictionary<string, Setting> entries = Entries($" Valid here: {string.Join(", ", validKeys)}.");
         foreach ((string key, Setting entry) in entries.Where(entry => !validKeys.Contains(entry.Key)))
         {
             throw entry.Error("is not a known key.", Spelling.Suggest(key, validKeys));
@@ -95,6 +110,14 @@ public sealed partial record Setting(string File, int Line, string Key, object C
 
         return new Section(this, entries);
     }
+
+    private IReadOnlyDictionary<string, Setting> Entries(string hint) =>
+        Content switch
+        {
+            IReadOnlyDictionary<string, Setting> map => map,
+            "" => new Dictionary<string, Setting>(),
+            _ => throw Error("must hold keys.", $"Write each on a line of its own as 'key: value'.{hint}"),
+        };
 
     private decimal Decimal(string expected) =>
         decimal.TryParse(Digits(expected), NumberStyles.Float, CultureInfo.InvariantCulture, out decimal number) && !DottedThousands().IsMatch(Text())
@@ -114,6 +137,9 @@ public sealed partial record Setting(string File, int Line, string Key, object C
 
     [GeneratedRegex(@"^[0-9]{1,3}\.[0-9]{3}$")]
     private static partial Regex DottedThousands();
+
+    [GeneratedRegex(@"^(?<number>[0-9]{1,6}(\.[0-9]{1,2})?) ?(?<prefix>[KMGT])(?<binary>i)?B?$", RegexOptions.IgnoreCase)]
+    private static partial Regex Size();
 
     [GeneratedRegex("^0[0-9]{2}$")]
     private static partial Regex ThousandsGroup();

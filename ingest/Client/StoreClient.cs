@@ -6,6 +6,7 @@ using SciTS.Core;
 using SciTS.Core.Recording;
 using SciTS.Core.Servers;
 using SciTS.Ingest.Http;
+using SciTS.Ingest.Serving;
 using SciTS.Ingest.Spool;
 
 namespace SciTS.Ingest.Client;
@@ -29,6 +30,8 @@ public sealed class StoreClient : ISampleSink, IDisposable
         }
     }
 
+    public static JsonSerializerOptions Json => ApiJson.Options;
+
     /// <summary>One call at a time. When the answer is lost, the refusal is <see cref="Refusal.StoreAway"/> although the delivery may be stored.</summary>
     public async Task WriteAsync(Delivery delivery, CancellationToken cancel)
     {
@@ -45,6 +48,8 @@ public sealed class StoreClient : ISampleSink, IDisposable
     /// <param name="position">From an earlier reply, so that what others have written since is not waited for.</param>
     public Task<FlushReply> FlushAsync(long? position, CancellationToken cancel) =>
         AskAsync<FlushReply>(HttpMethod.Post, position is null ? Routes.Flush : $"{Routes.Flush}?position={position}", cancel);
+
+    public Task<SqlLogin> SqlLoginAsync(CancellationToken cancel) => AskAsync<SqlLogin>(HttpMethod.Get, Routes.SqlLogin, cancel);
 
     public void Dispose() => http.Dispose();
 

@@ -5,6 +5,9 @@ namespace SciTS.Ingest.Http;
 
 public static class Tokens
 {
+    public const string ReadVariable = "SCITS_READ_TOKEN";
+    public const string WriteVariable = "SCITS_WRITE_TOKEN";
+
     /// <summary>The token in a file, or else in an environment variable.</summary>
     public static string? Read(string? file, string variable)
     {

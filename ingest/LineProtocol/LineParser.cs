@@ -70,7 +70,7 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
 
     private static int Peek(ReadOnlySpan<byte> line, int place) => place < line.Length ? line[place] : '\n';
 
-    private static string Quote(ReadOnlySpan<byte> text) =>
+    public static string Quote(ReadOnlySpan<byte> text) =>
         $"'{Encoding.UTF8.GetString(text[..Math.Min(text.Length, LongestQuoted)])}{(text.Length > LongestQuoted ? "..." : "")}'";
 
     /// <returns>The place of the quote that closes the one at <paramref name="open"/>, or -1.</returns>

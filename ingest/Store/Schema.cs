@@ -26,8 +26,9 @@ internal static partial class Schema
     ];
 
     /// <param name="retention">A tier that is not named keeps everything.</param>
+    /// <returns>Whether the database was new.</returns>
     /// <exception cref="InputException">The database is newer than this program, or somebody else's.</exception>
-    public static async Task MigrateAsync(ServerAddress address, string database, IReadOnlyDictionary<Tier, TimeSpan> retention, CancellationToken cancel)
+    public static async Task<bool> MigrateAsync(ServerAddress address, string database, IReadOnlyDictionary<Tier, TimeSpan> retention, CancellationToken cancel)
     {
         using (var server = new ClickHouseSession(address, NoSettings))
         {
@@ -62,6 +63,8 @@ internal static partial class Schema
         {
             await RetainAsync(session, tier, (long)retention.GetValueOrDefault(tier).TotalSeconds, cancel);
         }
+
+        return version == 0;
     }
 
     private static async Task<long> VersionAsync(ClickHouseSession session, string database, CancellationToken cancel)

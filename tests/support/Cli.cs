@@ -40,6 +40,9 @@ public sealed class Cli : IDisposable
 
     public static string Root { get; } = Path.GetFullPath(Path.Combine(AppContext.BaseDirectory, "../../../.."));
 
+    /// <summary>What it has written to standard error so far.</summary>
+    public string Errors => string.Join('\n', errors);
+
     internal ProcessId Id => ProcessId.Find(process.Id)!.Value;
 
     public static async Task<Outcome> RunAsync(TempFolder folder, params string[] arguments)
@@ -54,7 +57,7 @@ public sealed class Cli : IDisposable
     public async Task<Outcome> EndAsync()
     {
         await process.WaitForExitAsync();
-        return new Outcome(process.ExitCode, await output, string.Join('\n', errors));
+        return new Outcome(process.ExitCode, await output, Errors);
     }
 
     public void Dispose()

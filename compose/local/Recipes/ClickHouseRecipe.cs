@@ -3,6 +3,7 @@ using System.Security;
 using System.Security.Cryptography;
 using System.Text;
 using SciTS.Core;
+using SciTS.Core.Servers;
 using SciTS.Local.Processes;
 
 namespace SciTS.Local.Recipes;
@@ -10,6 +11,8 @@ namespace SciTS.Local.Recipes;
 /// <summary>The embedded engine: <c>clickhouse local</c> with its HTTP and native ports open.</summary>
 internal sealed class ClickHouseRecipe : Recipe
 {
+    private const string Reader = "scits_reader";
+
     // The last statement never ends, which keeps the engine alive.
     private const string Serve =
         "SYSTEM START LISTEN HTTP; SYSTEM START LISTEN TCP; SELECT sleep(1) FROM system.numbers SETTINGS max_block_size=1 FORMAT Null";
@@ -20,31 +23,7 @@ internal sealed class ClickHouseRecipe : Recipe
 
     public override Task<Command> PrepareAsync(Site site, Func<Command, Task> run)
     {
-        // The host process logs in as 'default' and cannot give a password, so that user may do nothing else.
-        AtomicFile.Write(
-            site.PathOf("users.xml"),
-            $"""
-            <clickhouse>
-              <profiles><default/></profiles>
-              <users>
-                <default>
-                  <password/>
-                  <networks><ip>{Loopback}</ip></networks>
-                  <profile>default</profile>
-                  <grants>
-                    <query>GRANT SYSTEM LISTEN ON *.*</query>
-                    <query>GRANT SELECT ON system.numbers</query>
-                  </grants>
-                </default>
-                <{User}>
-                  <password_sha256_hex>{Convert.ToHexStringLower(SHA256.HashData(Encoding.UTF8.GetBytes(site.Password)))}</password_sha256_hex>
-                  <networks><ip>{Loopback}</ip></networks>
-                  <profile>default</profile>
-                </{User}>
-              </users>
-            </clickhouse>
-            """
-        );
+        WriteUsers(site, hostPassword: "");
 
         // ClickHouse sizes itself to the machine. These restore a real server's defaults where the embedded engine has others.
         AtomicFile.Write(
@@ -52,6 +31,7 @@ internal sealed class ClickHouseRecipe : Recipe
             $"""
             <clickhouse>
               <users_config>{SecurityElement.Escape(site.PathOf("users.xml"))}</users_config>
+              <access_control_improvements><settings_constraints_replace_previous>1</settings_constraints_replace_previous></access_control_improvements>
               <timezone>UTC</timezone>
               <background_pool_size>16</background_pool_size>
               <background_schedule_pool_size>512</background_schedule_pool_size>
@@ -85,4 +65,64 @@ internal sealed class ClickHouseRecipe : Recipe
     }
 
     public override Task ProbeAsync(Site site, CancellationToken cancel) => GetAsync(site, "?query=SELECT+1", cancel);
+
+    // Derived, so that the state holds one secret; the writer's cannot be had from it.
+    public override ReadOnlyLogin ReadOnlyLogin(Site site) => new(Reader, Sha256($"{Reader} {site.Password}")[..32], site.SidePort);
+
+    /// <summary>Without a password on 'default', any web page could tell the engine to stop listening.</summary>
+    public override async Task FinishAsync(Site site, CancellationToken cancel)
+    {
+        WriteUsers(site, RandomNumberGenerator.GetHexString(32));
+        using HttpClient client = HttpClients.For(Address(site));
+        using HttpResponseMessage reply = await client.PostAsync((Uri?)null, new StringContent("SYSTEM RELOAD USERS"), cancel);
+        reply.EnsureSuccessStatusCode();
+    }
+
+    private static string Sha256(string text) => Convert.ToHexStringLower(SHA256.HashData(Encoding.UTF8.GetBytes(text)));
+
+    // The host process logs in as 'default' and cannot give a password, so that user may do nothing else.
+    // Grafana's plugin sends max_execution_time with every query, and limit and additional_table_filters with some.
+    private void WriteUsers(Site site, string hostPassword) =>
+        AtomicFile.Write(
+            site.PathOf("users.xml"),
+            $"""
+            <clickhouse>
+              <profiles>
+                <default/>
+                <reader>
+                  <readonly>1</readonly>
+                  <max_execution_time>300</max_execution_time>
+                  <max_memory_usage>{GC.GetGCMemoryInfo().TotalAvailableMemoryBytes / 4}</max_memory_usage>
+                  <constraints>
+                    <max_execution_time><changeable_in_readonly/><min>1</min><max>3600</max></max_execution_time>
+                    <limit><changeable_in_readonly/></limit>
+                    <additional_table_filters><changeable_in_readonly/></additional_table_filters>
+                  </constraints>
+                </reader>
+              </profiles>
+              <users>
+                <default>
+                  <password>{hostPassword}</password>
+                  <networks><ip>{Loopback}</ip></networks>
+                  <profile>default</profile>
+                  <grants>
+                    <query>GRANT SYSTEM LISTEN ON *.*</query>
+                    <query>GRANT SELECT ON system.numbers</query>
+                  </grants>
+                </default>
+                <{User}>
+                  <password_sha256_hex>{Sha256(site.Password)}</password_sha256_hex>
+                  <networks><ip>{Loopback}</ip></networks>
+                  <profile>default</profile>
+                </{User}>
+                <{Reader}>
+                  <password_sha256_hex>{Sha256(ReadOnlyLogin(site).Password)}</password_sha256_hex>
+                  <networks><ip>{Loopback}</ip></networks>
+                  <profile>reader</profile>
+                  <grants><query>GRANT SELECT ON scits.*</query></grants>
+                </{Reader}>
+              </users>
+            </clickhouse>
+            """
+        );
 }

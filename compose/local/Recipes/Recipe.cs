@@ -35,6 +35,8 @@ internal abstract class Recipe
             Password = site.Password,
         };
 
+    public virtual ReadOnlyLogin? ReadOnlyLogin(Site site) => null;
+
     /// <summary>Writes the configuration, at every start.</summary>
     /// <param name="run">Runs a set-up program to its end.</param>
     /// <returns>The command that runs the server.</returns>
@@ -42,6 +44,9 @@ internal abstract class Recipe
 
     /// <summary>Logs in, so that a stranger on the same port is not taken for our server. Throws until it is ready.</summary>
     public abstract Task ProbeAsync(Site site, CancellationToken cancel);
+
+    /// <summary>What can be set up only once it runs.</summary>
+    public virtual Task FinishAsync(Site site, CancellationToken cancel) => Task.CompletedTask;
 
     protected async Task GetAsync(Site site, string path, CancellationToken cancel)
     {

@@ -1,0 +1,106 @@
+using System.IO.Hashing;
+using System.Text;
+using SciTS.Core.Recording;
+using SciTS.Ingest.Spool;
+
+namespace SciTS.Ingest.LineProtocol;
+
+/// <summary>One request's lines, read into a delivery, and what was wrong with those that are not in it.</summary>
+internal sealed class LineBatch(Delivery delivery, KnownSensors known, long maxSensors)
+{
+    private const int MostNamed = 10;
+
+    private readonly HashSet<SensorPrint> announced = [];
+    private readonly List<string> problems = [];
+    private (Refusal Cause, string Problem)? sensorRefused;
+    private long nameBytes;
+    private int newSensors;
+
+    public int BadLines { get; private set; }
+
+    /// <summary><see cref="Refusal.Invalid"/> if any line could not be parsed, or else why a sensor was refused.</summary>
+    public Refusal? Cause { get; private set; }
+
+    /// <summary>Recognises this body if it comes again. Zero if a line has no timestamp: the same bytes are then a new reading.</summary>
+    public UInt128 Receipt { get; private set; }
+
+    public string Problems => string.Join("; ", problems) + (BadLines > problems.Count ? $"; and {BadLines - problems.Count} more lines" : "");
+
+    /// <param name="unit">Nanoseconds in the unit of the timestamps.</param>
+    /// <exception cref="RefusedException">The request as a whole is past a limit.</exception>
+    public void Read(ReadOnlySpan<byte> body, long unit, long now)
+    {
+        var parser = new LineParser(unit, now, delivery.Samples, Lookup);
+        (int counted, int number) = (0, 1);
+        bool allTimestamped = true;
+        for (int start = body.StartsWith(Encoding.UTF8.Preamble) ? Encoding.UTF8.Preamble.Length : 0, length; start < body.Length; start += length)
+        {
+            int samplesBefore = delivery.Samples.Count;
+            LineKind kind = parser.Read(body[start..], isAll: true, out length);
+            allTimestamped &= kind != LineKind.Untimed;
+            if (kind == LineKind.Bad || sensorRefused is not null)
+            {
+                delivery.Samples.Resize(samplesBefore);
+                (counted, number) = (start, number + body[counted..start].Count((byte)'\n'));
+                Note(number, sensorRefused ?? (Refusal.Invalid, parser.Problem));
+                sensorRefused = null;
+            }
+            else if (delivery.Samples.Count > Limits.SamplesInRequest)
+            {
+                throw Limits.TooManySamples();
+            }
+        }
+
+        // With the count in it, a body whose sensors were refused is not taken for a repeat once they are allowed.
+        Receipt = allTimestamped ? XxHash128.HashToUInt128(body, unchecked((unit * 0x1_0000_0001) + delivery.Samples.Count)) : 0;
+    }
+
+    private void Note(int line, (Refusal Cause, string Problem) refusal)
+    {
+        BadLines++;
+        Cause = Cause == Refusal.Invalid ? Cause : refusal.Cause;
+        if (problems.Count < MostNamed)
+        {
+            problems.Add($"line {line}: {refusal.Problem}");
+        }
+    }
+
+    private ulong Lookup(ReadOnlySpan<byte> name)
+    {
+        SensorPrint sensor = SensorPrint.Of(name);
+        if (!known.IsAnnounced(sensor) && !announced.Contains(sensor))
+        {
+            Announce(sensor, name);
+        }
+
+        return sensor.Id;
+    }
+
+    // The spool checks the same for the whole delivery. Here it costs only the one line, and the known sensors flow on.
+    private void Announce(SensorPrint sensor, ReadOnlySpan<byte> name)
+    {
+        bool isNew = !known.Has(sensor.Id);
+        if (known.Collides(sensor))
+        {
+            sensorRefused = (Refusal.Collision, $"the name {LineParser.Quote(name)} has the same id as another sensor's, so change it");
+        }
+        else if (isNew && known.Count + newSensors >= maxSensors)
+        {
+            sensorRefused = (Refusal.TooManySensors, $"the new sensor {LineParser.Quote(name)} is past the {maxSensors} of 'limits.sensors'");
+        }
+        else if ((nameBytes += name.Length) > Limits.NameBytesInRequest || announced.Count >= Limits.NamesInRequest)
+        {
+            throw new RefusedException(
+                Refusal.TooLarge,
+                $"The request has more than {Limits.NamesInRequest} new sensors, or more than {Limits.NameBytesInRequest} bytes of their names.",
+                "Send it in smaller parts."
+            );
+        }
+        else
+        {
+            newSensors += isNew ? 1 : 0;
+            announced.Add(sensor);
+            delivery.Catalog.Add(new SensorChange(Encoding.UTF8.GetString(name)));
+        }
+    }
+}

@@ -1,0 +1,39 @@
+using System.Buffers;
+
+namespace SciTS.Ingest;
+
+/// <summary>A growing buffer whose memory is used again. Very large ones are not kept, so that one large request costs memory only once.</summary>
+internal sealed class PooledBytes : IBufferWriter<byte>, IDisposable
+{
+    private const int LargestKept = 4 << 20;
+
+    private static readonly ArrayPool<byte> Pool = ArrayPool<byte>.Create(LargestKept, maxArraysPerBucket: 8);
+
+    private byte[] bytes = [];
+    private int count;
+
+    public ArraySegment<byte> Written => new(bytes, 0, count);
+
+    public void Advance(int count) => this.count += count;
+
+    public Span<byte> GetSpan(int sizeHint = 0) => GetMemory(sizeHint).Span;
+
+    public Memory<byte> GetMemory(int sizeHint = 0)
+    {
+        if (count + Math.Max(sizeHint, 1) > bytes.Length)
+        {
+            byte[] larger = Pool.Rent(Math.Max(count + Math.Max(sizeHint, 256), 2 * bytes.Length));
+            Written.CopyTo(larger);
+            Pool.Return(bytes);
+            bytes = larger;
+        }
+
+        return bytes.AsMemory(count);
+    }
+
+    public void Dispose()
+    {
+        Pool.Return(bytes);
+        (bytes, count) = ([], 0);
+    }
+}

@@ -1,0 +1,200 @@
+using ClickHouse.Driver;
+using SciTS.Core;
+using SciTS.Core.Recording;
+using SciTS.Core.Servers;
+using SciTS.Ingest.Http;
+using SciTS.Ingest.Spool;
+using SciTS.Ingest.Store;
+
+namespace SciTS.Ingest.Serving;
+
+/// <summary>A running store: it starts its parts in order, and stops them in the reverse.</summary>
+public sealed class StoreServer : IAsyncDisposable
+{
+    private const string EngineName = "clickhouse";
+
+    private static readonly TimeSpan EngineSecondChance = TimeSpan.FromSeconds(5);
+    private static readonly TimeSpan LastBlocks = TimeSpan.FromSeconds(4);
+
+    private readonly ServeSettings settings;
+    private readonly Action<string> log;
+    private readonly Stack<Func<ValueTask>> stops = [];
+    private readonly TaskCompletionSource failed = new(TaskCreationOptions.RunContinuationsAsynchronously);
+
+    private StoreServer(ServeSettings settings, Action<string> log) => (this.settings, this.log) = (settings, log);
+
+    public Uri Url => Web.Url;
+
+    public ISampleSink Sink => Pipeline.Spool;
+
+    /// <summary>Ends only with the error that the store cannot go on after.</summary>
+    public Task Failure => failed.Task;
+
+    internal Pipeline Pipeline { get; private set; } = null!;
+
+    internal WebServer Web { get; private set; } = null!;
+
+    internal IManagedServer? Engine { get; private set; }
+
+    /// <summary>Returns when it takes writes, and ClickHouse has been tried.</summary>
+    /// <param name="servers">Supplies the embedded engine.</param>
+    public static async Task<StoreServer> StartAsync(ServeSettings settings, IServerProvider servers, Action<string> log, CancellationToken cancel)
+    {
+        var server = new StoreServer(settings, log);
+        try
+        {
+            await server.StartPartsAsync(servers, cancel);
+            return server;
+        }
+        catch
+        {
+            await server.DisposeAsync();
+            throw;
+        }
+    }
+
+    public async ValueTask DisposeAsync()
+    {
+        while (stops.TryPop(out Func<ValueTask>? stop))
+        {
+            await stop();
+        }
+    }
+
+    private async Task StartPartsAsync(IServerProvider servers, CancellationToken cancel)
+    {
+        // First, because it finds the faults in the settings. It is stopped first too.
+        var counters = new Counters();
+        Web = new WebServer(settings, counters, log);
+        var disk = new Disk(Path.Combine(settings.DataFolder, "spool"));
+        Own(FolderLock.TryTake(disk.Folder) ?? throw InUse());
+        if (settings.ClickHouse is null)
+        {
+            await servers.InstallAsync([EngineName], cancel);
+            Engine = servers.Create(EngineName, Path.Combine(settings.DataFolder, EngineName));
+            stops.Push(Engine.DisposeAsync);
+        }
+
+        Pipeline = Own(new Pipeline(settings, disk, () => settings.ClickHouse ?? Engine!.Address, counters, log));
+        var metrics = new Metrics(Pipeline, settings.Name);
+        MapRoutes(metrics);
+        try
+        {
+            await Web.StartAsync(cancel);
+            await DescribeSensorsAsync(cancel);
+            await ReachClickHouseAsync(cancel);
+            Run(metrics.RecordAsync);
+            Pipeline.HasStarted = true;
+        }
+        finally
+        {
+            stops.Push(Web.DisposeAsync);
+        }
+    }
+
+    private void MapRoutes(Metrics metrics)
+    {
+        Own(new WriteRoutes(Pipeline, settings.MaxSensors)).Map(Web.Needing(Access.Write));
+        InfluxRoutes.Map(Web.Open, Web.Needing(Access.Either));
+        new StatusRoutes(Pipeline, metrics, Login).Map(Web.Open, Web.Needing(Access.Read));
+        ReadRoutes.Map(Web.Needing(Access.Read), Web.Needing(Access.Write), Pipeline, Sink);
+    }
+
+    private async Task DescribeSensorsAsync(CancellationToken cancel)
+    {
+        var delivery = new Delivery();
+        delivery.Catalog.AddRange(settings.Sensors);
+        try
+        {
+            await (delivery.IsEmpty ? Task.CompletedTask : Sink.WriteAsync(delivery, cancel));
+        }
+        catch (RefusedException refusal) when (refusal.IsTemporary)
+        {
+            log($"The sensors in the settings were not entered in the catalog; the next start tries again. {refusal.Problem}");
+        }
+    }
+
+    // At the very first start, a failure is most likely a mistake in the settings. Later it is an outage, and writes must go on.
+    private async Task ReachClickHouseAsync(CancellationToken cancel)
+    {
+        bool isFirstStart = Pipeline.Queue.Ledger.LastNumber == 0;
+        bool engineIsLate = false;
+        if (Engine is not null)
+        {
+            try
+            {
+                await Engine.StartAsync(cancel);
+            }
+            catch (ScitsException) when (!isFirstStart || Engine.IsRunning)
+            {
+                engineIsLate = true;
+            }
+
+            Run(new EngineSupervisor(Engine, Pipeline.Store, Pipeline.Counters, log).RunAsync);
+        }
+
+        if (await Pipeline.Drain.TryStepAsync(cancel) is ClickHouseServerException { ErrorCode: 194 or 497 or 516 } && isFirstStart && Engine is null)
+        {
+            throw new InputException(
+                $"ClickHouse at {settings.ClickHouse} refuses the login: {Pipeline.Store.Trouble}",
+                $"Check the user and password. The user needs every right on the database '{settings.Database}'."
+            );
+        }
+
+        Run(Pipeline.Drain.RunAsync);
+        stops.Push(FlushAsync);
+        _ = engineIsLate && await Pipeline.Drain.FlushAsync(0, 0, EngineSecondChance, cancel);
+    }
+
+    private async ValueTask FlushAsync()
+    {
+        long end = Pipeline.Spool.End.Position;
+        if (Pipeline.Store.Trouble is not null || Failure.IsCompleted || !await Pipeline.Drain.FlushAsync(0, end, LastBlocks, CancellationToken.None))
+        {
+            log($"{Pipeline.Queue.UnsentSamples} samples stay in the spool, and are sent at the next start.");
+        }
+    }
+
+    private SqlLogin Login()
+    {
+        ReadOnlyLogin? reader = Engine?.ReadOnlyLogin;
+        Uri url = Pipeline.Store.Address.Endpoint;
+        return new SqlLogin(url.AbsoluteUri.TrimEnd('/'), url.Host, url.Port, reader?.NativePort, settings.Database, reader?.User, reader?.Password);
+    }
+
+    private void Run(Func<CancellationToken, Task> loop)
+    {
+        var stop = new CancellationTokenSource();
+        Task running = Task.Run(async () =>
+        {
+            try
+            {
+                await loop(stop.Token);
+            }
+            catch (Exception error)
+            {
+                _ = stop.IsCancellationRequested || failed.TrySetException(error);
+            }
+        });
+        stops.Push(async () =>
+        {
+            await stop.CancelAsync();
+            await running;
+            stop.Dispose();
+        });
+    }
+
+    private T Own<T>(T part)
+        where T : IDisposable
+    {
+        stops.Push(() =>
+        {
+            part.Dispose();
+            return ValueTask.CompletedTask;
+        });
+        return part;
+    }
+
+    private InputException InUse() =>
+        new($"Another 'scits serve' is already using {settings.DataFolder}.", "Stop it, or choose another --data-dir.");
+}

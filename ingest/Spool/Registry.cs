@@ -1,0 +1,135 @@
+using System.Collections.Concurrent;
+using System.Text;
+using SciTS.Core;
+using SciTS.Core.Recording;
+
+namespace SciTS.Ingest.Spool;
+
+/// <summary>
+/// What must be remembered of records after they are freed: sensors, checkpoints, and the receipts of recent requests. It is saved
+/// whenever a segment is begun, so that a start has to read only the last one.
+/// </summary>
+internal sealed class Registry
+{
+    public const string FileName = "registry";
+
+    private readonly ConcurrentDictionary<string, string> checkpoints = [];
+    private readonly HashSet<UInt128> receipts = [];
+    private readonly Queue<(UInt128 Receipt, long Time)> receiptsByAge = [];
+
+    public KnownSensors Sensors { get; } = new();
+
+    public long CheckpointCharacters { get; private set; }
+
+    /// <returns>The registry, and the place up to which it covers the records.</returns>
+    public static (Registry Registry, Place Covered) Load(ArraySegment<byte> saved)
+    {
+        var registry = new Registry();
+        using var file = new BinaryReader(new MemoryStream(saved.Array!, saved.Offset, saved.Count));
+        var covered = new Place(file.ReadInt64(), file.ReadInt64(), file.ReadInt64());
+        while (file.ReadBoolean())
+        {
+            registry.Sensors.Add(new SensorPrint(file.ReadUInt64(), file.ReadUInt32()), announced: false);
+        }
+
+        while (file.ReadBoolean())
+        {
+            registry.Add(new Checkpoint(file.ReadString(), null, file.ReadString()));
+        }
+
+        while (file.ReadBoolean())
+        {
+            registry.Add(new UInt128(file.ReadUInt64(), file.ReadUInt64()), file.ReadInt64());
+        }
+
+        return (registry, covered);
+    }
+
+    public ReadOnlyMemory<byte> Save(Place covered)
+    {
+        var bytes = new MemoryStream(1024 + (13 * Sensors.Count) + (25 * receipts.Count));
+        using var file = new BinaryWriter(bytes, Encoding.UTF8, leaveOpen: true);
+        void WriteAll<T>(IEnumerable<T> entries, Action<T> write)
+        {
+            foreach (T entry in entries)
+            {
+                file.Write(true);
+                write(entry);
+            }
+
+            file.Write(false);
+        }
+
+        file.Write(covered.Position);
+        file.Write(covered.Samples);
+        file.Write(covered.Time);
+        WriteAll(Sensors.All, sensor =>
+        {
+            file.Write(sensor.Id);
+            file.Write(sensor.Check);
+        });
+        WriteAll(checkpoints, checkpoint =>
+        {
+            file.Write(checkpoint.Key);
+            file.Write(checkpoint.Value);
+        });
+        WriteAll(receiptsByAge, entry =>
+        {
+            file.Write((ulong)(entry.Receipt >> 64));
+            file.Write((ulong)entry.Receipt);
+            file.Write(entry.Time);
+        });
+        return bytes.GetBuffer().AsMemory(0, (int)bytes.Length);
+    }
+
+    /// <summary>Any thread may ask.</summary>
+    public string? CheckpointOf(string source) => checkpoints.GetValueOrDefault(source);
+
+    public bool HasSeen(UInt128 receipt, long now)
+    {
+        Forget(now);
+        return receipts.Contains(receipt);
+    }
+
+    /// <summary>Enters a record that is on disk.</summary>
+    public void Add(in RecordHeader header, IEnumerable<SensorPrint> sensors, Checkpoint? checkpoint, bool announced)
+    {
+        foreach (SensorPrint sensor in sensors)
+        {
+            Sensors.Add(sensor, announced);
+        }
+
+        if (checkpoint is not null)
+        {
+            Add(checkpoint);
+        }
+
+        Add(header.Receipt, header.AcceptedAt);
+    }
+
+    private void Add(Checkpoint checkpoint)
+    {
+        CheckpointCharacters += checkpoint.Value.Length - (CheckpointOf(checkpoint.Source)?.Length ?? -checkpoint.Source.Length);
+        checkpoints[checkpoint.Source] = checkpoint.Value;
+    }
+
+    private void Add(UInt128 receipt, long time)
+    {
+        Forget(time);
+        if (receipt != 0 && receipts.Add(receipt))
+        {
+            receiptsByAge.Enqueue((receipt, time));
+        }
+    }
+
+    private void Forget(long now)
+    {
+        while (
+            receiptsByAge.TryPeek(out (UInt128 Receipt, long Time) oldest)
+            && (receipts.Count > Limits.RememberedRequests || oldest.Time < now - Limits.RepeatWindow.Nanoseconds())
+        )
+        {
+            receipts.Remove(receiptsByAge.Dequeue().Receipt);
+        }
+    }
+}

@@ -1,0 +1,172 @@
+using System.Net;
+using ClickHouse.Driver;
+using SciTS.Core;
+using SciTS.Core.ClickHouse;
+using SciTS.Core.Recording;
+using SciTS.Ingest.Spool;
+
+namespace SciTS.Ingest.Store;
+
+/// <summary>
+/// Puts a block into ClickHouse exactly once, with one insert for each month and tier; each such insert is all or nothing.
+/// Deduplication tokens are not proof enough: ClickHouse notes a token before it commits the rows, and does not sync the note.
+/// So each insert also holds a mark, a row with the writer as its sensor and the block's number as its value. After a failure,
+/// the mark tells whether the rows are there.
+/// </summary>
+internal sealed class BlockSender
+{
+    private static readonly TimeSpan InsertLimit = TimeSpan.FromMinutes(2);
+
+    // ClickHouse's codes for what depends on the rows themselves, such as a violated constraint. Any other error can be repaired
+    // on the server, so the block waits for that.
+    private static readonly HashSet<int> NeverTaken = [69, 117, 131, 153, 321, 395, 407, 469, 691];
+
+    private readonly SortedSamples sorted = new();
+    private readonly SampleColumns columns;
+    private readonly IDisk disk;
+    private readonly Counters counters;
+    private readonly Action<string> log;
+    private BlockContent content = null!;
+    private bool mayBeThere;
+
+    public BlockSender(IDisk disk, Counters counters, Action<string> log)
+    {
+        (this.disk, this.counters, this.log) = (disk, counters, log);
+        columns = new SampleColumns(sorted);
+    }
+
+    public void Load(BlockContent block)
+    {
+        (content, mayBeThere) = (block, block.IsResumed);
+        sorted.Load(block.Delivery.Samples, block.Block.Writer, block.Block.Number);
+    }
+
+    /// <summary>Returns when every row is on ClickHouse's disk, or set aside. After an exception it is to be called again.</summary>
+    public async Task SendAsync(ClickHouseSession session, CancellationToken cancel)
+    {
+        bool check = mayBeThere;
+        mayBeThere = true;
+        List<Gap> refused = [];
+        foreach (Insert insert in CatalogColumns.Encode(content))
+        {
+            _ = await TryOrSetAsideAsync([insert], "catalog", () => InsertAsync(session, insert, token: null, cancel));
+        }
+
+        long samplesRefused = 0;
+        foreach (Month month in sorted.Months)
+        {
+            Insert[] inserts = [.. Tier.All.Select(tier => new Insert(tier.Table, SampleColumns.NamesIn(tier), columns.Encode(tier, month)))];
+            foreach ((int index, Tier tier) in Tier.All.Index())
+            {
+                // Rollups must not count samples that were refused, so they are set aside with them.
+                Insert[] affected = tier == Tier.Raw ? inserts : [inserts[index]];
+                if (await TryOrSetAsideAsync(affected, $"{month.Number}", () => InsertOnceAsync(session, inserts[index], tier, month, check, cancel)) is { } cause)
+                {
+                    refused.Add(new Gap($"{BlockQueue.GapSource} {tier.Name} {content.Block.Number}", "", Oldest(month), Math.Max(month.Newest, month.Newest + 1), cause));
+                    if (tier == Tier.Raw)
+                    {
+                        samplesRefused += month.End - month.First - 1;
+                        break;
+                    }
+                }
+            }
+        }
+
+        if (content.Delivery.Gaps.Count + refused.Count > 0)
+        {
+            Insert gaps = CatalogColumns.Encode([.. content.Delivery.Gaps, .. refused], [.. content.GapTimes, .. refused.Select(_ => Timestamps.Now)]);
+            _ = await TryOrSetAsideAsync([gaps], "catalog", () => InsertAsync(session, gaps, token: null, cancel));
+        }
+
+        counters.SamplesSetAside.Add(samplesRefused);
+        counters.SamplesStored.Add(sorted.Batch.Count - sorted.Months.Count - samplesRefused);
+        counters.BlocksStored.Add();
+    }
+
+    private long Oldest(Month month)
+    {
+        long oldest = month.Newest;
+        foreach (long time in sorted.Batch.Times[month.First..month.End])
+        {
+            oldest = Math.Min(oldest, time);
+        }
+
+        return oldest;
+    }
+
+    private async Task InsertOnceAsync(ClickHouseSession session, Insert insert, Tier tier, Month month, bool check, CancellationToken cancel)
+    {
+        Block block = content.Block;
+        string token = $"{block.Writer}-{block.Number}-{month.Number}";
+        string mark =
+            tier == Tier.Raw
+                ? $"time = fromUnixTimestamp64Nano(toInt64({month.Newest}), 'UTC') AND value = {block.Number}"
+                : $"time = toDateTime64({SampleColumns.BucketOf(month.Newest, tier)}, 0, 'UTC') AND highest >= {block.Number}";
+        async Task<bool> IsThereAsync()
+        {
+            using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
+            limit.CancelAfter(InsertLimit);
+            return await session.NumberAsync($"SELECT count() FROM {tier.Table} WHERE sensor_id = {block.Writer} AND {mark}", limit.Token) > 0;
+        }
+
+        if (check && await IsThereAsync())
+        {
+            return;
+        }
+
+        // With the same token, because the earlier attempt may still be on its way.
+        await InsertAsync(session, insert, token, cancel, queryId: token);
+        if (check && !await IsThereAsync())
+        {
+            await InsertAsync(session, insert, $"{token}-{Guid.NewGuid():N}", cancel, queryId: token);
+        }
+    }
+
+    // ClickHouse refuses a query id while a statement with it is running.
+    private static async Task InsertAsync(ClickHouseSession session, Insert insert, string? token, CancellationToken cancel, string? queryId = null)
+    {
+        using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
+        limit.CancelAfter(InsertLimit);
+        string options = token is null ? "" : $"&insert_deduplication_token={token}&query_id=scits-{queryId}-{insert.Table}";
+        using var body = new StreamedParts(insert.Bytes);
+        await session.InsertAsync($"INSERT INTO {insert.Table} ({insert.Columns})", body, options, limit.Token);
+    }
+
+    /// <returns>Null if it was stored, and otherwise why not.</returns>
+    private async Task<string?> TryOrSetAsideAsync(Insert[] affected, string part, Func<Task> send)
+    {
+        try
+        {
+            await send();
+            return null;
+        }
+        catch (ClickHouseServerException error) when (NeverTaken.Contains(error.ErrorCode))
+        {
+            string name = $"{WholeFiles.SetAside}{content.Block.Number}-{part}";
+            Array.ForEach(affected, insert => disk.Replace($"{name}.{insert.Table}.native", insert.Bytes));
+            string cause = $"ClickHouse will not take a block's rows for {affected[0].Table}, so they were set aside in {name}.*: {error.Message}";
+            counters.BlocksSetAside.Add();
+            log($"LOSS in {disk.Folder}: {cause}");
+            return cause;
+        }
+    }
+
+    private sealed class StreamedParts(IEnumerable<ReadOnlyMemory<byte>> parts) : HttpContent
+    {
+        protected override Task SerializeToStreamAsync(Stream stream, TransportContext? context) => SerializeToStreamAsync(stream, context, default);
+
+        protected override async Task SerializeToStreamAsync(Stream stream, TransportContext? context, CancellationToken cancellationToken)
+        {
+            foreach (ReadOnlyMemory<byte> part in parts)
+            {
+                await stream.WriteAsync(part, cancellationToken);
+            }
+        }
+
+        protected override bool TryComputeLength(out long length)
+        {
+            length = 0;
+            return false;
+        }
+    }
+}

@@ -1,0 +1,117 @@
+using System.Diagnostics;
+using SciTS.Ingest.Spool;
+
+namespace SciTS.Ingest.Store;
+
+/// <summary>The one writer: it takes the spool's blocks to ClickHouse, and keeps trying while that is away.</summary>
+internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sender, StoreConnection store, Counters counters)
+{
+    /// <summary>Large enough to make rollups and merges cheap, and small enough to be stored within a second.</summary>
+    public const int BlockSamples = 1_250_000;
+
+    // Writers are held back a little before a block is full, so that what they have under way still fits.
+    private const double FullShare = 0.9;
+
+    // Every block costs ClickHouse a part in each table, so there is about one a second unless somebody waits.
+    private static readonly TimeSpan Pause = TimeSpan.FromMilliseconds(900);
+    private static readonly TimeSpan ShortestPause = TimeSpan.FromMilliseconds(100);
+    private static readonly TimeSpan LongestHold = TimeSpan.FromSeconds(2);
+    private static readonly TimeSpan LongestRetry = TimeSpan.FromSeconds(1);
+
+    private readonly Stopwatch sinceBlock = Stopwatch.StartNew();
+    private bool isLoaded;
+    private int waiters;
+
+    /// <summary>Ends by cancellation, or with the error that forbids writing to this database.</summary>
+    public async Task RunAsync(CancellationToken cancel)
+    {
+        for (TimeSpan retry = ShortestPause; ;)
+        {
+            if (await TryStepAsync(cancel) is null)
+            {
+                retry = ShortestPause;
+                await WaitForWorkAsync(cancel);
+            }
+            else
+            {
+                await Task.Delay(retry, cancel);
+                retry = 2 * retry < LongestRetry ? 2 * retry : LongestRetry;
+            }
+        }
+    }
+
+    /// <summary>Connects, and sends one block if there is one.</summary>
+    /// <returns>The failure, if any.</returns>
+    public async Task<Exception?> TryStepAsync(CancellationToken cancel)
+    {
+        try
+        {
+            StoreConnection.Sessions sessions = await store.ConnectAsync(cancel);
+            if (!isLoaded && queue.Take() is { } block)
+            {
+                sinceBlock.Restart();
+                sender.Load(block);
+                isLoaded = true;
+            }
+
+            if (isLoaded)
+            {
+                await sender.SendAsync(sessions.Writer, cancel);
+                isLoaded = false;
+                queue.Finish();
+            }
+
+            queue.Free();
+            store.Works();
+            return null;
+        }
+        catch (Exception error) when (StoreConnection.IsFailure(error) && !cancel.IsCancellationRequested)
+        {
+            counters.StoreFailures.Add();
+            store.Fails(error);
+            return error;
+        }
+        finally
+        {
+            spool.Changed.Send();
+        }
+    }
+
+    /// <summary>
+    /// Holds a writer back while a full block waits for a ClickHouse that works. Otherwise the fastest writers would make everybody's
+    /// samples late.
+    /// </summary>
+    public async ValueTask WaitForRoomAsync(CancellationToken cancel) =>
+        _ = await spool.Changed.UntilAsync(() => queue.LiveShare < FullShare || store.Trouble is not null, LongestHold, cancel);
+
+    /// <summary>Hurries the records in [from, to) along.</summary>
+    /// <returns>Whether they are in the store, and that works.</returns>
+    public async Task<bool> FlushAsync(long from, long to, TimeSpan limit, CancellationToken cancel)
+    {
+        bool IsDone() => store.Trouble is null && queue.UnsentBytes(from, to) == 0;
+        if (IsDone())
+        {
+            return true;
+        }
+
+        Interlocked.Increment(ref waiters);
+        try
+        {
+            spool.Changed.Send();
+            return await spool.Changed.UntilAsync(IsDone, limit, cancel);
+        }
+        finally
+        {
+            Interlocked.Decrement(ref waiters);
+        }
+    }
+
+    private async Task WaitForWorkAsync(CancellationToken cancel)
+    {
+        bool IsUrgent() => queue.HasWorkBesidesLive || queue.LiveShare >= FullShare || store.Trouble is not null;
+
+        _ = await spool.Changed.UntilAsync(IsUrgent, ShortestPause - sinceBlock.Elapsed, cancel);
+        _ = await spool.Changed.UntilAsync(() => IsUrgent() || (Volatile.Read(ref waiters) > 0 && queue.LiveShare > 0), Pause - sinceBlock.Elapsed, cancel);
+        _ = await spool.Changed.UntilAsync(() => IsUrgent() || queue.LiveShare > 0, Pause, cancel);
+    }
+}

@@ -1,0 +1,204 @@
+using System.Buffers;
+using System.Runtime.InteropServices;
+using SciTS.Core;
+using SciTS.Core.ClickHouse;
+
+namespace SciTS.Ingest.Store;
+
+/// <summary>
+/// Encodes a month of a block as one Native block for a tier's table, a column at a time: each part is valid until the next is
+/// asked for. Rollups are worked out here and not by a materialized view, because on sorted rows that is one cheap pass, and each
+/// table's insert can then be checked and repeated by itself.
+/// </summary>
+internal sealed class SampleColumns(SortedSamples sorted)
+{
+    private const string Moment = "Tuple(Int64, Float64)";
+
+    private readonly ArrayBufferWriter<byte> output = new();
+
+    // The rows of each bucket. Its first and its last are ones that count.
+    private readonly List<(int First, int End)> buckets = [];
+    private bool allCount;
+
+    private delegate T OfBucket<out T>(int first, int end);
+
+    private SampleBatch Batch => sorted.Batch;
+
+    public static string NamesIn(Tier tier) =>
+        tier == Tier.Raw ? "sensor_id, time, value, status, kind, remainder, text" : "sensor_id, time, samples, total, lowest, highest, spread, earliest, latest";
+
+    /// <summary>The start of a time's bucket, in seconds.</summary>
+    public static long BucketOf(long time, Tier tier) => Timestamps.FloorDivide(time, tier.Width.Nanoseconds()) * (long)tier.Width.TotalSeconds;
+
+    public IEnumerable<ReadOnlyMemory<byte>> Encode(Tier tier, Month month)
+    {
+        output.ResetWrittenCount();
+        foreach (Action column in tier == Tier.Raw ? RawColumns(month.First..month.End) : RollupColumns(tier, month))
+        {
+            column();
+            yield return output.WrittenMemory;
+            output.ResetWrittenCount();
+        }
+    }
+
+    private Action[] RawColumns(Range rows)
+    {
+        var block = new NativeBlockWriter(output, columns: 7, rows.End.Value - rows.Start.Value);
+        return
+        [
+            () => block.Column<ulong>("sensor_id", "UInt64", Batch.Sensors[rows]),
+            () => block.Column<long>("time", "DateTime64(9, 'UTC')", Batch.Times[rows]),
+            () => block.Column<double>("value", "Float64", Batch.Values[rows]),
+            () => Gather<uint>(block, "status", "UInt32", Batch.Statuses, rows),
+            () => Gather<ValueKind>(block, "kind", "Enum8('real' = 0, 'integer' = 1, 'boolean' = 2, 'text' = 3)", Batch.Kinds, rows),
+            () => Gather<short>(block, "remainder", "Int16", Batch.Remainders, rows),
+            () => Texts(block, rows),
+        ];
+    }
+
+    private void Gather<T>(NativeBlockWriter block, string name, string type, ReadOnlySpan<T> unsorted, Range rows)
+        where T : unmanaged
+    {
+        block.Begin(name, type);
+        ReadOnlySpan<int> order = sorted.Order[rows];
+        Span<T> column = block.Reserve<T>(order.Length);
+        column.Clear();
+
+        // Mostly all are zero. The look is not worth its time where a block has many months.
+        if (order.Length < unsorted.Length / 2 || MemoryMarshal.AsBytes(unsorted).ContainsAnyExcept((byte)0))
+        {
+            for (int row = 0; row < order.Length; row++)
+            {
+                column[row] = unsorted[order[row]];
+            }
+        }
+    }
+
+    private void Texts(NativeBlockWriter block, Range rows)
+    {
+        block.Begin("text", "String");
+        if (Batch.TextBytes == 0)
+        {
+            block.Reserve<byte>(sorted.Order[rows].Length).Clear();
+            return;
+        }
+
+        foreach (int row in sorted.Order[rows])
+        {
+            block.WriteText(Batch.ValueAt(row).Utf8);
+        }
+    }
+
+    private Action[] RollupColumns(Tier tier, Month month)
+    {
+        FindBuckets(tier, month);
+        var block = new NativeBlockWriter(output, columns: 9, buckets.Count);
+        Action Column<T>(string name, string type, OfBucket<T> value)
+            where T : unmanaged =>
+            () =>
+            {
+                block.Begin(name, type);
+                Each(block, value);
+            };
+
+        return
+        [
+            Column("sensor_id", "UInt64", (first, _) => Batch.Sensors[first]),
+            Column("time", "DateTime64(0, 'UTC')", (first, _) => BucketOf(Batch.Times[first], tier)),
+            Column("samples", "SimpleAggregateFunction(sum, UInt64)", (first, end) => (ulong)Summarise(first, end).Count),
+            Column("total", "SimpleAggregateFunction(sum, Float64)", (first, end) => Summarise(first, end).Sum),
+            Column("lowest", "SimpleAggregateFunction(min, Float64)", (first, end) => Summarise(first, end).Min),
+            Column("highest", "SimpleAggregateFunction(max, Float64)", (first, end) => Summarise(first, end).Max),
+            () => Spreads(block),
+            Column("earliest", $"SimpleAggregateFunction(min, {Moment})", (first, _) => Batch.Times[first]),
+            () => Each(block, (first, end) => AtOneTime(first, end, step: 1).Min),
+            Column("latest", $"SimpleAggregateFunction(max, {Moment})", (_, end) => Batch.Times[end - 1]),
+            () => Each(block, (first, end) => AtOneTime(end - 1, first - 1, step: -1).Max),
+        ];
+    }
+
+    private void FindBuckets(Tier tier, Month month)
+    {
+        buckets.Clear();
+        allCount = month.End - month.First >= Batch.Count / 2 && !Batch.Statuses.ContainsAnyExceptInRange(Status.Good, Status.Uncertain - 1);
+        ReadOnlySpan<long> times = Batch.Times;
+        ReadOnlySpan<ulong> sensors = Batch.Sensors;
+        long width = tier.Width.Nanoseconds();
+        for (int row = month.First; row < month.End; row++)
+        {
+            if (Counts(row))
+            {
+                // As a distance from the first row, because the bucket's end may lie beyond the last time that there is.
+                (int first, int last) = (row, row);
+                ulong room = (ulong)(width - (times[row] - unchecked(Timestamps.FloorDivide(times[row], width) * width)));
+                while (row + 1 < month.End && sensors[row + 1] == sensors[first] && (ulong)(times[row + 1] - times[first]) < room)
+                {
+                    last = Counts(++row) ? row : last;
+                }
+
+                buckets.Add((first, last + 1));
+            }
+        }
+    }
+
+    private bool Counts(int row) => double.IsFinite(Batch.Values[row]) && (allCount || Status.IsGood(Batch.Statuses[sorted.Order[row]]));
+
+    private void Each<T>(NativeBlockWriter block, OfBucket<T> value)
+        where T : unmanaged
+    {
+        Span<T> column = block.Reserve<T>(buckets.Count);
+        for (int bucket = 0; bucket < column.Length; bucket++)
+        {
+            column[bucket] = value(buckets[bucket].First, buckets[bucket].End);
+        }
+    }
+
+    private (int Count, double Sum, double Min, double Max) Summarise(int first, int end)
+    {
+        ReadOnlySpan<double> values = Batch.Values;
+        (int count, double sum, double min, double max) = (1, values[first], values[first], values[first]);
+        for (int row = first + 1; row < end; row++)
+        {
+            if (Counts(row))
+            {
+                (count, sum, min, max) = (count + 1, sum + values[row], double.MinNative(min, values[row]), double.MaxNative(max, values[row]));
+            }
+        }
+
+        return (count, sum, min, max);
+    }
+
+    private (double Min, double Max) AtOneTime(int from, int stop, int step)
+    {
+        (double min, double max) = (Batch.Values[from], Batch.Values[from]);
+        for (int row = from + step; row != stop && Batch.Times[row] == Batch.Times[from]; row += step)
+        {
+            (min, max) = Counts(row) ? (Math.Min(min, Batch.Values[row]), Math.Max(max, Batch.Values[row])) : (min, max);
+        }
+
+        return (min, max);
+    }
+
+    // The state of varSampStable, as ClickHouse keeps it on disk: the count, the mean, and the sum of squared distances from it.
+    private void Spreads(NativeBlockWriter block)
+    {
+        block.Begin("spread", "AggregateFunction(varSampStable, Float64)");
+        ReadOnlySpan<double> values = Batch.Values;
+        foreach ((int first, int end) in buckets)
+        {
+            // Distances from one of the values are exact where the spread is small beside the values themselves.
+            (int count, double sum, double squares) = (1, 0, 0);
+            for (int row = first + 1; row < end; row++)
+            {
+                if (Counts(row))
+                {
+                    double distance = values[row] - values[first];
+                    (count, sum, squares) = (count + 1, sum + distance, squares + (distance * distance));
+                }
+            }
+
+            block.WriteLength(count);
+            block.Write(values[first] + (sum / count), Math.Max(0, squares - (sum * (sum / count))));
+        }
+    }
+}

@@ -1,0 +1,132 @@
+using SciTS.Core;
+using SciTS.Core.ClickHouse;
+using SciTS.Core.Servers;
+using SciTS.Ingest.Spool;
+
+namespace SciTS.Ingest.Store;
+
+/// <summary>The way to the store's database, and whether it works. Only the drain connects; anybody may look.</summary>
+/// <param name="address">Asked at each connection, because a restarted engine may have had to take another port.</param>
+internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings settings, KnownSensors sensors, Action<string> log) : IDisposable
+{
+    private static readonly TimeSpan AnswerLimit = TimeSpan.FromSeconds(5);
+    private static readonly TimeSpan MigrationLimit = TimeSpan.FromMinutes(10);
+
+    private static readonly Dictionary<string, object> ForWriting = new()
+    {
+        ["async_insert"] = 0,
+        ["insert_deduplicate"] = 1,
+        ["optimize_on_insert"] = 0,
+        ["use_query_cache"] = 0,
+    };
+
+    private volatile Sessions? sessions;
+    private volatile string? trouble = "It has not been reached yet.";
+    private string? logged;
+
+    public ServerAddress Address => address();
+
+    /// <summary>Null while ClickHouse works.</summary>
+    public string? Trouble => trouble;
+
+    /// <summary>Null until ClickHouse has been reached. It may read although it takes no writes.</summary>
+    public ClickHouseSession? Reader => sessions?.Reader;
+
+    /// <summary>Whether this is how a call to ClickHouse, or to the spool's disk, fails or runs out of time.</summary>
+    public static bool IsFailure(Exception error) => ClickHouseSession.IsFailure(error) || error is OperationCanceledException;
+
+    public static async Task PingAsync(ServerAddress server, CancellationToken cancel)
+    {
+        using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
+        limit.CancelAfter(AnswerLimit);
+        using var session = new ClickHouseSession(server, new Dictionary<string, object>());
+        _ = await session.NumberAsync("SELECT 1", limit.Token);
+    }
+
+    /// <summary>Migrates after every outage, because it may be another database that has come back.</summary>
+    /// <exception cref="InputException">The database must not be written by this program.</exception>
+    public async Task<Sessions> ConnectAsync(CancellationToken cancel)
+    {
+        if (trouble is null)
+        {
+            return sessions!;
+        }
+
+        ServerAddress server = address();
+        await PingAsync(server, cancel);
+        using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
+        limit.CancelAfter(MigrationLimit);
+        if (await Schema.MigrateAsync(server, settings.Database, settings.Retention, limit.Token))
+        {
+            sensors.AskForNewAnnouncements();
+        }
+
+        if (sessions?.Endpoint != server.Endpoint)
+        {
+            Sessions made = NewSessions(server);
+            try
+            {
+                await made.Writer.ReadAsync(
+                    "SELECT sensor_id, toUInt32(xxh3(name)) FROM sensor_names",
+                    row => sensors.Add(new SensorPrint(row.GetFieldValue<ulong>(0), row.GetFieldValue<uint>(1)), announced: false),
+                    limit.Token
+                );
+                (sessions, made) = (made, sessions!);
+            }
+            finally
+            {
+                made?.Dispose();
+            }
+        }
+
+        return sessions;
+    }
+
+    /// <summary>To be called once a block has gone in, or if there is none: a server that only answers may still refuse every insert.</summary>
+    public void Works()
+    {
+        trouble = null;
+        if (Interlocked.Exchange(ref logged, null) is not null)
+        {
+            log("ClickHouse takes writes again.");
+        }
+    }
+
+    public void Fails(string cause)
+    {
+        trouble = cause;
+
+        // The start tells one trouble from another; the rest may hold a changing number.
+        string gist = cause[..Math.Min(cause.Length, 24)];
+        if (Interlocked.Exchange(ref logged, gist) != gist)
+        {
+            log($"ClickHouse takes no writes, so they wait in the spool. {cause}");
+        }
+    }
+
+    public void Fails(Exception error) =>
+        Fails(error is OperationCanceledException ? "It does not answer in time." : error.GetBaseException().Message.Split('\n')[0].TrimEnd('.', ' ') + ".");
+
+    public void Dispose() => sessions?.Dispose();
+
+    private Sessions NewSessions(ServerAddress server)
+    {
+        Dictionary<string, object> forReading = new()
+        {
+            ["max_query_size"] = 64 << 20,
+            ["max_execution_time"] = settings.QueryTime.TotalSeconds,
+            ["cancel_http_readonly_queries_on_client_close"] = 1,
+            ["readonly"] = 2,
+        };
+        return new Sessions(server.Endpoint, new(server, ForWriting, settings.Database), new(server, forReading, settings.Database));
+    }
+
+    public sealed record Sessions(Uri Endpoint, ClickHouseSession Writer, ClickHouseSession Reader) : IDisposable
+    {
+        public void Dispose()
+        {
+            Writer.Dispose();
+            Reader.Dispose();
+        }
+    }
+}

@@ -1,0 +1,98 @@
+using System.Collections.Concurrent;
+using System.Net;
+using SciTS.Core.ClickHouse;
+using SciTS.Core.Recording;
+using SciTS.Core.Servers;
+using SciTS.Ingest;
+using SciTS.Ingest.Client;
+using SciTS.Ingest.Serving;
+using SciTS.Local;
+
+namespace SciTS.Tests.Support;
+
+/// <summary>The real store in this process, on a free port and its own embedded ClickHouse. It can be a class fixture.</summary>
+public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
+{
+    private StoreServer? server;
+
+    public TempFolder Folder { get; } = new();
+
+    public ConcurrentQueue<string> Log { get; } = [];
+
+    public StoreServer Server => server!;
+
+    /// <summary>The value for --url.</summary>
+    public string Url => Server.Url.AbsoluteUri.TrimEnd('/');
+
+    /// <summary>Has <see cref="Url"/> as its base.</summary>
+    public HttpClient Http { get; private set; } = null!;
+
+    /// <summary>On the store's database, with every right.</summary>
+    public ClickHouseSession Sql { get; private set; } = null!;
+
+    public static async Task<RunningStore> StartAsync(Func<ServeSettings, ServeSettings>? change = null)
+    {
+        var store = new RunningStore();
+        try
+        {
+            await store.RestartAsync(change);
+            return store;
+        }
+        catch
+        {
+            await store.DisposeAsync();
+            throw;
+        }
+    }
+
+    /// <summary>Starts it on the same folder, stopping it first if it runs.</summary>
+    public async Task RestartAsync(Func<ServeSettings, ServeSettings>? change = null)
+    {
+        await StopAsync();
+        var settings = new ServeSettings { Name = "test", DataFolder = Folder["store"], Listen = new(IPAddress.Loopback, 0) };
+        settings = change?.Invoke(settings) ?? settings;
+        server = await StoreServer.StartAsync(settings, new LocalServers(), Log.Enqueue, default);
+        Http = HttpClients.For(new ServerAddress { Endpoint = Server.Url });
+        Sql = new ClickHouseSession(Server.Pipeline.Store.Address, new Dictionary<string, object>(), settings.Database);
+    }
+
+    public async Task StopAsync()
+    {
+        if (server is not null)
+        {
+            Http.Dispose();
+            Sql.Dispose();
+            await server.DisposeAsync();
+            server = null;
+        }
+    }
+
+    public StoreClient Connect(string? token = null) => new(new ServerAddress { Endpoint = Server.Url }, token);
+
+    /// <summary>Returns when it is in ClickHouse, so that each call makes a block of its own.</summary>
+    public async Task WriteAsync(Delivery delivery)
+    {
+        await Server.Sink.WriteAsync(delivery, default);
+        await FlushAsync();
+    }
+
+    public async Task FlushAsync() =>
+        Assert.True(await Server.Pipeline.Drain.FlushAsync(0, Server.Pipeline.Spool.End.Position, TimeSpan.FromMinutes(2), default), string.Join('\n', Log));
+
+    /// <summary>Flushes, and gives each row as its columns with a space between them.</summary>
+    public async Task<List<string>> RowsAsync(string sql)
+    {
+        await FlushAsync();
+        return await Sql.RowsAsync(sql, row => string.Join(' ', Enumerable.Range(0, row.FieldCount).Select(row.GetValue)), default);
+    }
+
+    public Task InitializeAsync() => RestartAsync();
+
+    Task IAsyncLifetime.DisposeAsync() => DisposeAsync().AsTask();
+
+    public async ValueTask DisposeAsync()
+    {
+        await StopAsync();
+        Folder.Dispose();
+    }
+}
