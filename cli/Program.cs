@@ -71,7 +71,7 @@ static InputException UsageError(ParseResult parsed)
         ?? (parsed.UnmatchedTokens is [var unmatched, ..] ? unmatched : null);
     return stray is null
         ? new InputException(
-            command.Subcommands.Count > 0
+            command.Action is null
                 ? $"A command is missing: {string.Join(", ", command.Subcommands.Select(sub => sub.Name))}."
                 : parsed.Errors[0].Message,
             help

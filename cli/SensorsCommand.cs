@@ -9,7 +9,7 @@ internal static class SensorsCommand
     {
         Argument<string[]> glob = Globs(
             "A name, or a pattern in quotes with * and ?. Default: all. For a sensor named 'set', write -- before it.",
-            ArgumentArity.ZeroOrOne
+            ArgumentArity.ZeroOrMore
         );
         var command = new Command("sensors", "List the sensors, with their units, tags and limits.") { glob, Format, Output, NoWait, CreateSet() };
         command.SetReadAction(glob, (parsed, reader, given, cancel) => reader.SensorsAsync(given, DestinationOf(parsed), cancel));
@@ -18,7 +18,7 @@ internal static class SensorsCommand
 
     public static Command CreateGaps()
     {
-        Argument<string[]> glob = Globs("Only these sensors' gaps, and those of whole sources. Default: all.", ArgumentArity.ZeroOrOne);
+        Argument<string[]> glob = Globs("Only these sensors' gaps, and those of whole sources. Default: all.", ArgumentArity.ZeroOrMore);
         var command = new Command("gaps", "List the times for which values are unknown.")
         {
             glob,

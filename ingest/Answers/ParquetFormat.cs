@@ -88,17 +88,7 @@ internal static class ParquetFormat
     private static (DataField, WriteColumn) ColumnFor(Column column, int at) =>
         column.Type switch
         {
-            // Declared as a timestamp but written as its 64 bits, because a DateTime has no nanoseconds.
-            ColumnType.Time => Required(column.Name, row => (long)row[at]!) with
-            {
-                Item1 = new DateTimeDataField(
-                    column.Name,
-                    DateTimeFormat.Timestamp,
-                    isAdjustedToUTC: true,
-                    DateTimeTimeUnit.Nanos,
-                    isNullable: false
-                ),
-            },
+            ColumnType.Time => Times(column.Name, row => (long)row[at]!),
             ColumnType.Number => Optional(new DataField<double?>(column.Name), row => (double?)row[at]),
             ColumnType.Sample => Required(column.Name, row => ((SampleValue)row[at]!).Number),
             ColumnType.Status => Required(column.Name, row => (uint)row[at]!),
@@ -115,6 +105,16 @@ internal static class ParquetFormat
             ),
             Texts("text", row => row[at] is SampleValue { Kind: ValueKind.Text } sample ? sample.Text : null),
         ];
+
+    /// <summary>Declared as a timestamp but written as its 64 bits, because a DateTime has no nanoseconds.</summary>
+    private static (DataField, WriteColumn) Times(string name, Func<object?[], long> cell)
+    {
+        (DataField bits, WriteColumn write) = Required(name, cell);
+
+        // The library writes only fields that have been in a schema.
+        _ = new ParquetSchema(bits);
+        return (new DateTimeDataField(name, DateTimeFormat.Timestamp, isAdjustedToUTC: true, DateTimeTimeUnit.Nanos, isNullable: false), write);
+    }
 
     private static (DataField, WriteColumn) Required<T>(string name, Func<object?[], T> cell)
         where T : struct

@@ -1,4 +1,5 @@
 using System.Data.Common;
+using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
 using SciTS.Ingest.Answers;
@@ -87,7 +88,15 @@ internal static class CatalogAnswers
         );
 
     private static async Task<Glob> GlobOfAsync(Reading reading, Parameters given, CancellationToken cancel) =>
-        given.One("sensor")?.Content is string pattern and not "*" ? await reading.Sensors.ReadAsync(pattern, cancel) : new Glob("*");
+        given.All("sensor") switch
+        {
+            [] or ["*"] => new Glob("*"),
+            [var pattern] => await reading.Sensors.ReadAsync(pattern, cancel),
+            var several => throw new InputException(
+                $"A list takes one name or glob, and is given {Printable.Some(several)}.",
+                "Give one. Put a glob in quotes, so that the shell leaves it alone."
+            ),
+        };
 
     private static object?[] CellsOf(DbDataReader row) =>
         [.. Enumerable.Range(0, row.FieldCount).Select(at => row.IsDBNull(at) ? null : row.GetValue(at))];

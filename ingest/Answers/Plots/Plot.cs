@@ -14,14 +14,14 @@ internal static class Plot
 {
     private const int Width = 1280;
     private const int Height = 720;
-    private const int MostInLegend = 20;
     private const int MostMarked = 100;
 
     // Beyond it, the length of an axis would overflow.
     private const double LargestDrawn = 1e300;
 
-    // Okabe and Ito's colours, which people with any colour vision tell apart, and two more.
-    private static readonly string[] Colours = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#882255", "#999933"];
+    // Okabe and Ito's colours, which people with any colour vision tell apart, and then others. The legend ends where they repeat.
+    private static readonly string[] Colours =
+        "#0072B2 #D55E00 #009E73 #CC79A7 #E69F00 #56B4E9 #000000 #882255 #999933 #7B3FE4 #999999 #7F4F1D #00CFC1 #FF2D87 #1B5E20 #8BD646".Split(' ');
 
     public static async Task WritePngAsync(Answer answer, Stream output, CancellationToken cancel)
     {
@@ -65,7 +65,7 @@ internal static class Plot
                     LegendPlacement = LegendPlacement.Outside,
                     LegendPosition = LegendPosition.BottomLeft,
                     LegendOrientation = LegendOrientation.Horizontal,
-                    LegendTitle = traces.Count > MostInLegend ? $"The first {MostInLegend} of {traces.Count}" : null,
+                    LegendTitle = traces.Count > Colours.Length ? $"The first {Colours.Length} of {traces.Count}" : null,
                 },
             },
         };
@@ -81,7 +81,7 @@ internal static class Plot
             List<DataPoint> points = [.. trace.Points.Select(point => new DataPoint(scale.PlaceOf(point.Time), point.Value))];
             AddLine(
                 model,
-                index < MostInLegend ? title : null,
+                index < Colours.Length ? title : null,
                 OxyColor.Parse(Colours[index % Colours.Length]),
                 points,
                 joined: (chart.Min ?? chart.Max) is null
