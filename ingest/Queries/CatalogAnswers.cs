@@ -34,8 +34,8 @@ internal static class CatalogAnswers
         given.RefuseAllBut("sensor");
         Glob glob = await GlobOfAsync(reading, given, cancel);
         string columns = string.Join(", ", SensorColumns.Select(column => column.Name));
-        Statement sensors = glob.In("name", matches => $"SELECT {columns} FROM sensors WHERE {matches} ORDER BY name");
-        return new Answer(SensorColumns, reading.StreamAsync(sensors, CellsOf, cancel));
+        Statement sensors = glob.In("name", matches => $"SELECT {columns}, {Sql.RowMark} FROM sensors WHERE {matches} ORDER BY name");
+        return new Answer(SensorColumns, reading.StreamAsync(sensors, row => CellsOf(row)[..^1], cancel));
     }
 
     /// <summary>Those that overlap the window. A gap of a whole source names no sensor, and is always listed.</summary>
@@ -52,9 +52,9 @@ internal static class CatalogAnswers
             cancel
         );
         Statement gaps = glob.In("sensor", matches =>
-            $"SELECT source, sensor, toUnixTimestamp64Nano(start), toUnixTimestamp64Nano(end), cause {Rows(matches)} ORDER BY start, source, sensor"
+            $"SELECT source, sensor, toUnixTimestamp64Nano(start), toUnixTimestamp64Nano(end), cause, {Sql.RowMark} {Rows(matches)} ORDER BY start, source, sensor"
         );
-        return new Answer(GapColumns, reading.StreamAsync(gaps, CellsOf, cancel));
+        return new Answer(GapColumns, reading.StreamAsync(gaps, row => CellsOf(row)[..^1], cancel));
     }
 
     /// <summary>Q2's answer does not say which sensor left its range, so all must have the same.</summary>

@@ -29,10 +29,10 @@ internal sealed class QuerySql(Query query, IReadOnlyList<string> sensors, IRead
         query.Kind switch
         {
             QuestionKind.Raw =>
-                $"SELECT toUnixTimestamp64Nano(time), {Place}, value, status, toUInt8(kind), remainder, text {Rows} ORDER BY time, place",
-            QuestionKind.OutOfRange => $"SELECT bucket, min(lowest), max(highest) {Rows} ORDER BY bucket",
-            QuestionKind.Aggregate => $"SELECT {Function.Value} {Rows}",
-            _ => $"SELECT bucket, {Place}, {Function.Value} {Rows} ORDER BY bucket, place",
+                $"SELECT toUnixTimestamp64Nano(time), {Place}, value, status, toUInt8(kind), remainder, text, {Sql.RowMark} {Rows} ORDER BY time, place",
+            QuestionKind.OutOfRange => $"SELECT bucket, min(lowest), max(highest), {Sql.RowMark} {Rows} ORDER BY bucket",
+            QuestionKind.Aggregate => $"SELECT {Function.Value}, {Sql.RowMark} {Rows}",
+            _ => $"SELECT bucket, {Place}, {Function.Value}, {Sql.RowMark} {Rows} ORDER BY bucket, place",
         };
 
     /// <summary>How many rows the answer has, as far as that is no more than <paramref name="most"/>.</summary>

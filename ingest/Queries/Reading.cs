@@ -11,6 +11,7 @@ internal sealed record Reading(IReadableStore Store, ClickHouseSession Session, 
 {
     public SensorFinder Sensors { get; } = new(Session, Notes);
 
+    /// <param name="statement">Its last column is <see cref="Sql.RowMark"/>.</param>
     public async IAsyncEnumerable<T> StreamAsync<T>(
         Statement statement,
         Func<DbDataReader, T> decode,
@@ -18,9 +19,19 @@ internal sealed record Reading(IReadableStore Store, ClickHouseSession Session, 
     )
     {
         await using DbDataReader reader = await Session.OpenAsync(statement, cancel);
+        bool intact = true;
         while (await reader.ReadAsync(cancel))
         {
-            yield return decode(reader);
+            intact &= reader.GetByte(reader.FieldCount - 1) == Sql.RowMark;
+            if (intact)
+            {
+                yield return decode(reader);
+            }
+        }
+
+        if (!intact)
+        {
+            throw new IOException("Its rows broke off.");
         }
     }
 

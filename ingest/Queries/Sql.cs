@@ -7,6 +7,12 @@ namespace SciTS.Ingest.Queries;
 /// <summary>Pieces of statements. Only numbers get into them.</summary>
 internal static class Sql
 {
+    /// <summary>
+    /// The last column of a statement whose rows are streamed. When ClickHouse fails after its first rows, the driver reads the
+    /// error's text as more rows before it throws. No text has this byte.
+    /// </summary>
+    public const byte RowMark = 0;
+
     public static string Ids(IEnumerable<string> names) => string.Join(',', names.Select(SensorNames.IdOf));
 
     public static string IsSensorOf(IEnumerable<string> names) => $"sensor_id IN ({Ids(names)})";
