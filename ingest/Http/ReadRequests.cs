@@ -4,12 +4,17 @@ using Microsoft.AspNetCore.Http;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
+using SciTS.Ingest.Answers;
 using SciTS.Ingest.Queries;
 
 namespace SciTS.Ingest.Http;
 
-/// <summary>What a request does once its parameters are found good and the store is open.</summary>
-internal delegate Task ReadWork(Reading reading, CancellationToken cancel);
+/// <summary>A request that has its turn.</summary>
+/// <param name="Cancel">Is set when the client has gone, or the time is up.</param>
+internal sealed record ReadRequest(HttpContext Http, Parameters Given, IReadableStore Store, ICollection<string> Notes, CancellationToken Cancel)
+{
+    public async Task<Reading> OpenAsync() => new(Store, await Store.OpenAsync(Given.Fresh, Notes, Cancel), Notes);
+}
 
 /// <summary>What all requests that read the store share: taking turns, the time limit, the notes, and words for ClickHouse's failures.</summary>
 internal sealed class ReadRequests(IReadableStore store)
@@ -22,8 +27,7 @@ internal sealed class ReadRequests(IReadableStore store)
     // Holds an item for each request that runs.
     private readonly Channel<bool> running = Channel.CreateBounded<bool>(QueryLimits.AtOnce);
 
-    /// <param name="check">Reads the parameters, so that bad ones are refused whether or not ClickHouse is there.</param>
-    public RequestDelegate Serve(Func<HttpContext, Parameters, ICollection<string>, ReadWork> check) =>
+    public RequestDelegate Serve(Func<ReadRequest, Task> work) =>
         async http =>
         {
             List<string> notes = [];
@@ -35,9 +39,7 @@ internal sealed class ReadRequests(IReadableStore store)
             await TakeTurnAsync(http.RequestAborted);
             try
             {
-                Parameters given = await RequestParameters.ReadAsync(http.Request, http.RequestAborted);
-                ReadWork work = check(http, given, notes);
-                await RunAsync(work, new Reading(store, await store.OpenAsync(given.Fresh, notes, http.RequestAborted), notes), http.RequestAborted);
+                await RunAsync(work, http, await RequestParameters.ReadAsync(http.Request, http.RequestAborted), notes);
             }
             finally
             {
@@ -63,14 +65,16 @@ internal sealed class ReadRequests(IReadableStore store)
         }
     }
 
-    private async Task RunAsync(ReadWork work, Reading reading, CancellationToken aborted)
+    private async Task RunAsync(Func<ReadRequest, Task> work, HttpContext http, Parameters given, List<string> notes)
     {
+        CancellationToken aborted = http.RequestAborted;
+
         // ClickHouse's own limit is for one statement, and does not free the turn of a client that has stopped reading.
         using var limit = CancellationTokenSource.CreateLinkedTokenSource(aborted);
         limit.CancelAfter(store.QueryTime);
         try
         {
-            await work(reading, limit.Token);
+            await work(new ReadRequest(http, given, store, notes, limit.Token));
         }
         catch (Exception error) when (!aborted.IsCancellationRequested && (error is OperationCanceledException || ClickHouseSession.IsFailure(error)))
         {
@@ -89,7 +93,7 @@ internal sealed class ReadRequests(IReadableStore store)
             MemoryLimitExceeded => new RefusedException(Refusal.TooLarge, "The query needs more memory than ClickHouse has.", AskForLess),
             _ => new RefusedException(
                 Refusal.StoreAway,
-                $"ClickHouse did not answer the query: {Answers.Printable.Shorten(error.GetBaseException().Message, 400)}",
+                $"ClickHouse did not answer the query: {Printable.Shorten(error.GetBaseException().Message, 400)}",
                 "Ask again in a moment. The store's /health says how ClickHouse is."
             ),
         };

@@ -16,37 +16,37 @@ internal static class ReadRoutes
     public static void Map(IEndpointRouteBuilder reading, IEndpointRouteBuilder writing, IReadableStore store, ISampleSink sink)
     {
         var requests = new ReadRequests(store);
-        reading.MapMethods($"{Routes.Query}/{{question}}", [HttpMethods.Get, HttpMethods.Post], requests.Serve(Ask));
-        reading.MapGet(Routes.Sensors, requests.Serve((http, given, _) => List(http, given, CatalogAnswers.SensorsAsync)));
-        reading.MapGet(Routes.Gaps, requests.Serve((http, given, _) => List(http, given, CatalogAnswers.GapsAsync)));
+        reading.MapMethods($"{Routes.Query}/{{question}}", [HttpMethods.Get, HttpMethods.Post], requests.Serve(AnswerAsync));
+        reading.MapGet(Routes.Sensors, requests.Serve(request => ListAsync(request, CatalogAnswers.SensorsAsync)));
+        reading.MapGet(Routes.Gaps, requests.Serve(request => ListAsync(request, CatalogAnswers.GapsAsync)));
         reading.MapGet(Routes.OpenApi, DescribeAsync);
-        writing.MapPost(Routes.Sensors, requests.Serve((http, given, _) => Edit(http, given, sink)));
+        writing.MapPost(Routes.Sensors, requests.Serve(request => EditAsync(request, sink)));
     }
 
-    private static ReadWork Ask(HttpContext http, Parameters given, ICollection<string> notes)
+    private static async Task AnswerAsync(ReadRequest request)
     {
-        Query query = Query.Read((string)http.GetRouteValue("question")!, given, notes);
-        AnswerFormat format = given.One("format")?.Choice(AnswerFormat.All) ?? AnswerFormat.Json;
-        return async (reading, cancel) => await SendAsync(http, await reading.AnswerAsync(query, format.IsPlot, cancel), format, cancel);
+        Query query = Query.Read((string)request.Http.GetRouteValue("question")!, request.Given, request.Notes);
+        AnswerFormat format = request.Given.One("format")?.Choice(AnswerFormat.All) ?? AnswerFormat.Json;
+        Reading reading = await request.OpenAsync();
+        await SendAsync(request, await reading.AnswerAsync(query, format.IsPlot, request.Cancel), format);
     }
 
-    private static ReadWork List(HttpContext http, Parameters given, Func<Reading, Parameters, CancellationToken, Task<Answer>> list)
+    private static async Task ListAsync(ReadRequest request, Func<Reading, Parameters, CancellationToken, Task<Answer>> list)
     {
-        AnswerFormat format = given.One("format")?.Choice(AnswerFormat.OfRows) ?? AnswerFormat.Json;
-        return async (reading, cancel) => await SendAsync(http, await list(reading, given, cancel), format, cancel);
+        AnswerFormat format = request.Given.One("format")?.Choice(AnswerFormat.OfRows) ?? AnswerFormat.Json;
+        await SendAsync(request, await list(await request.OpenAsync(), request.Given, request.Cancel), format);
     }
 
-    private static ReadWork Edit(HttpContext http, Parameters given, ISampleSink sink)
+    private static async Task EditAsync(ReadRequest request, ISampleSink sink)
     {
-        CatalogEdit edit = CatalogEdit.Read(given);
-        return async (reading, cancel) =>
-            await http.Response.WriteAsJsonAsync(new CatalogEditReply(await edit.ApplyAsync(reading.Sensors, sink, cancel)), ApiJson.Options, cancel);
+        int sensors = await CatalogEdit.Read(request.Given).ApplyAsync(request.Store, request.OpenAsync, sink, request.Cancel);
+        await request.Http.Response.WriteAsJsonAsync(new CatalogEditReply(sensors), ApiJson.Options);
     }
 
-    private static Task SendAsync(HttpContext http, Answer answer, AnswerFormat format, CancellationToken cancel)
+    private static Task SendAsync(ReadRequest request, Answer answer, AnswerFormat format)
     {
-        http.Response.ContentType = format.MediaType;
-        return format.WriteAsync(answer, http.Response.Body, cancel);
+        request.Http.Response.ContentType = format.MediaType;
+        return format.WriteAsync(answer, request.Http.Response.Body, request.Cancel);
     }
 
     private static Task DescribeAsync(HttpContext http) =>

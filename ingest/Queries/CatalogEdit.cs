@@ -52,9 +52,13 @@ internal sealed record CatalogEdit(IReadOnlyList<string> Patterns, SensorChange 
     }
 
     /// <returns>The number of sensors. The change is one delivery, so it is made for all of them or for none.</returns>
-    public async Task<int> ApplyAsync(SensorFinder finder, ISampleSink sink, CancellationToken cancel)
+    public async Task<int> ApplyAsync(IReadableStore store, Func<Task<Reading>> open, ISampleSink sink, CancellationToken cancel)
     {
-        List<string> names = Creates ? [.. Patterns.Distinct()] : await finder.FindAsync(Patterns, cancel);
+        // Only a search needs ClickHouse, so plain names can be changed while it is away.
+        List<string> names =
+            Creates || Patterns.All(pattern => SensorFinder.IsKnownName(store, pattern))
+                ? [.. Patterns.Distinct()]
+                : await (await open()).Sensors.FindAsync(Patterns, cancel);
         long each = (Properties.Unit + Properties.Description).Length + Properties.Tags.Sum(tag => tag.Key.Length + tag.Value.Length);
         if (each * names.Count > Limits.BodyBytes)
         {

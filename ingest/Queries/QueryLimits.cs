@@ -8,7 +8,7 @@ internal static class QueryLimits
     /// <summary>Of the names of one query's sensors, together.</summary>
     public const int NameCharacters = 16 << 20;
 
-    /// <summary>Each costs a statement. Plain names are looked up together, and do not count.</summary>
+    /// <summary>Each costs a statement. Plain names cost none, and do not count.</summary>
     public const int Globs = 1000;
 
     public const int GlobCharacters = 4096;

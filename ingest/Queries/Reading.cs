@@ -9,7 +9,7 @@ namespace SciTS.Ingest.Queries;
 /// <param name="Notes">What the user should know beside the answer. It is sent before the first row.</param>
 internal sealed record Reading(IReadableStore Store, ClickHouseSession Session, ICollection<string> Notes)
 {
-    public SensorFinder Sensors { get; } = new(Session, Notes);
+    public SensorFinder Sensors { get; } = new(Store, Session, Notes);
 
     /// <param name="statement">Its last column is <see cref="Sql.RowMark"/>.</param>
     public async IAsyncEnumerable<T> StreamAsync<T>(

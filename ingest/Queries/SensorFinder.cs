@@ -5,18 +5,19 @@ using SciTS.Ingest.Answers;
 namespace SciTS.Ingest.Queries;
 
 /// <summary>Turns one request's names and globs into the names of known sensors.</summary>
-internal sealed class SensorFinder(ClickHouseSession session, ICollection<string> notes)
+internal sealed class SensorFinder(IReadableStore store, ClickHouseSession session, ICollection<string> notes)
 {
     private const int ComparedCharacters = 200;
 
     private int globs;
     private bool toldOfBackslashes;
 
+    public static bool IsKnownName(IReadableStore store, string pattern) => !new Glob(pattern).HasWildcards && store.Knows(pattern);
+
     /// <summary>Each sensor once, in the order of the patterns, and by name within one.</summary>
     /// <exception cref="RefusedException">A pattern matches nothing, or they match too much.</exception>
     public async Task<List<string>> FindAsync(IReadOnlyList<string> patterns, CancellationToken cancel)
     {
-        HashSet<string> plain = await KnownAsync([.. patterns.Where(pattern => !new Glob(pattern).HasWildcards)], cancel);
         List<string> found = [];
         HashSet<string> seen = [];
         long characters = 0;
@@ -37,7 +38,7 @@ internal sealed class SensorFinder(ClickHouseSession session, ICollection<string
 
         foreach (string pattern in patterns.Distinct())
         {
-            if (plain.Contains(pattern))
+            if (IsKnownName(store, pattern))
             {
                 Add(pattern);
             }
@@ -52,18 +53,6 @@ internal sealed class SensorFinder(ClickHouseSession session, ICollection<string
 
     /// <summary>The way of reading a pattern in which it matches something.</summary>
     public Task<Glob> ReadAsync(string pattern, CancellationToken cancel) => MatchAsync(pattern, most: 1, _ => { }, cancel);
-
-    private async Task<HashSet<string>> KnownAsync(IReadOnlyList<string> names, CancellationToken cancel)
-    {
-        if (names.Count > QueryLimits.Sensors)
-        {
-            throw TooMany($"{QueryLimits.Sensors} sensors");
-        }
-
-        return names.Count == 0
-            ? []
-            : [.. await session.RowsAsync($"SELECT name FROM sensor_names WHERE {Sql.IsSensorOf(names)}", row => row.GetString(0), cancel)];
-    }
 
     private async Task<Glob> MatchAsync(string pattern, int most, Action<string> onName, CancellationToken cancel)
     {

@@ -53,6 +53,8 @@ internal sealed class Pipeline : IReadableStore, IDisposable
 
     public long ResultRows => settings.ResultRows;
 
+    public bool Knows(string name) => SensorPrint.Of(name) is var sensor && Spool.Sensors.Has(sensor.Id) && !Spool.Sensors.Collides(sensor);
+
     public async Task<ClickHouseSession> OpenAsync(bool fresh, ICollection<string> notes, CancellationToken cancel)
     {
         long acknowledged = Spool.End.Position;

@@ -1,0 +1,44 @@
+using System.Text.Json;
+using Microsoft.AspNetCore.Routing;
+using Microsoft.OpenApi;
+using Microsoft.OpenApi.Reader;
+using SciTS.Core.Recording;
+using SciTS.Ingest.Answers;
+using SciTS.Ingest.Http;
+
+namespace SciTS.Tests.Ingest.Queries;
+
+[Collection(nameof(Asking))]
+public sealed class OpenApiTests(RunningStore store)
+{
+    [Fact]
+    public async Task The_description_is_valid_and_has_the_routes_that_are_mapped_with_their_tokens()
+    {
+        ReadResult read = OpenApiDocument.Parse((await store.AskAsync("openapi.json")).Text, "json");
+
+        Assert.Empty(read.Diagnostic!.Errors.Concat(read.Diagnostic.Warnings));
+        IEnumerable<string> described =
+            from path in read.Document!.Paths
+            from operation in path.Value.Operations!
+            let tokens = (operation.Value.Security ?? []).SelectMany(requirement => requirement.Keys).Select(scheme => scheme.Reference.Id)
+            select $"{operation.Key} {path.Key} {tokens.Contains("read")} {tokens.Contains("write")}";
+        IEnumerable<string> mapped =
+            from endpoint in store.Server.Web.Open.DataSources.SelectMany(source => source.Endpoints).OfType<RouteEndpoint>()
+            from method in endpoint.Metadata.GetMetadata<HttpMethodMetadata>()!.HttpMethods
+            let access = endpoint.Metadata.GetMetadata<Access>() ?? new Access(false, false)
+            select $"{method} /{endpoint.RoutePattern.RawText!.TrimStart('/')} {access.ForReaders} {access.ForWriters}";
+        Assert.Equal(mapped.Order(), described.Order());
+    }
+
+    [Fact]
+    public async Task It_lists_the_error_codes_functions_and_formats_that_there_are()
+    {
+        JsonElement schemas = JsonElement.Parse((await store.AskAsync("openapi.json")).Text).GetProperty("components").GetProperty("schemas");
+        IEnumerable<string?> ChoicesOf(string schema) =>
+            schemas.GetProperty(schema).GetProperty("enum").EnumerateArray().Select(choice => choice.GetString());
+
+        Assert.Equal(Enum.GetValues<Refusal>().Select(ApiJson.NameOf).Order(), ChoicesOf("ErrorCode").Order());
+        Assert.Equal(PlainQuestion.Functions, ChoicesOf("Function"));
+        Assert.Equal(AnswerFormat.All.Keys, ChoicesOf("AnswerFormat"));
+    }
+}
