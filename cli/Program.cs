@@ -8,6 +8,7 @@ var root = new RootCommand("Monitoring and process data for physics experiments.
 {
     BenchCommands.Create(),
     ServicesCommands.Create(),
+    ImportCommand.Create(),
     ServeCommand.Create(),
     QueryCommand.Create(),
     SensorsCommand.Create(),

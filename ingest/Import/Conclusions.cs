@@ -1,0 +1,51 @@
+using SciTS.Core;
+
+namespace SciTS.Ingest.Import;
+
+/// <summary>What only the whole file can tell. It lasts from one reading of the file to the next.</summary>
+internal sealed class Conclusions(ImportOptions options)
+{
+    private readonly HashSet<string> numberSensors = [];
+    private bool tookTypoForText;
+
+    public Choice Dates { get; } = new((int)(options.DateOrder ?? (DateOrder.Dmy | DateOrder.Mdy | DateOrder.Ymd)));
+
+    public Choice Decimals { get; } = new((int)(options.DecimalMark ?? (DecimalMark.Point | DecimalMark.Comma)));
+
+    /// <summary>Whether a later row showed that an earlier one was misread.</summary>
+    public bool MustReadAgain => tookTypoForText || Dates.GuessedWrong || Decimals.GuessedWrong;
+
+    /// <summary>Whether what has been read so far may yet be overturned.</summary>
+    public bool AreOpen => tookTypoForText || Dates.IsGuessing || Decimals.IsGuessing;
+
+    public bool HoldsNumbers(string sensor) => numberSensors.Contains(sensor);
+
+    public void FoundNumberAfterText(string sensor) => tookTypoForText |= numberSensors.Add(sensor);
+
+    public void StartAgain()
+    {
+        tookTypoForText = false;
+        Dates.StartAgain();
+        Decimals.StartAgain();
+    }
+
+    public void RefuseAmbiguity(string file)
+    {
+        if (Dates.Doubt is var (dateLine, date))
+        {
+            DateOrder[] orders = [.. Enum.GetValues<DateOrder>().Where(order => (Dates.Left & (int)order) != 0)];
+            throw new InputException(
+                $"{file}, line {dateLine}: the date in {Words.Quote(date)} is ambiguous: it may be {string.Join(" or ", orders.Select(Words.Of))}, and no row settles it.",
+                $"Pass {string.Join(" or ", orders.Select(order => $"--date-order {order.ToString().ToLowerInvariant()}"))}."
+            );
+        }
+
+        if (Decimals.Doubt is var (numberLine, number))
+        {
+            throw new InputException(
+                $"{file}, line {numberLine}: {Words.Quote(number)} is ambiguous: its mark may be a decimal mark or a thousands mark, and no row settles it.",
+                "Say which is the file's decimal mark: pass --decimal point or --decimal comma."
+            );
+        }
+    }
+}

@@ -1,0 +1,82 @@
+using System.Text;
+using SciTS.Core;
+using SciTS.Core.Recording;
+using SciTS.Ingest.Import.Times;
+
+namespace SciTS.Ingest.Import;
+
+/// <summary>One of a file's sensors, and what its values have been so far.</summary>
+/// <param name="written">Its name in the file.</param>
+/// <param name="name">Its name in the store.</param>
+internal sealed class FileSensor(string written, string name)
+{
+    public string Written { get; } = written;
+
+    public string Name { get; } = name;
+
+    public ulong Id { get; } = SensorNames.IdOf(name);
+
+    public string? Unit { get; set; }
+
+    public bool IsAlwaysText { get; init; }
+
+    public bool HasNumbers { get; set; }
+
+    public bool HasText { get; set; }
+
+    /// <summary>Whether it has text that may be a mistyped number.</summary>
+    public bool HasWords { get; set; }
+
+    public long Samples { get; set; }
+
+    /// <summary>For tables in which each sensor has rows of its own.</summary>
+    public RowOrder Order => field ??= new RowOrder();
+}
+
+/// <summary>A file's sensors by the names that it gives them.</summary>
+internal sealed class FileSensors(string file, ImportOptions options, Conclusions conclusions)
+{
+    private readonly Dictionary<string, FileSensor> all = [];
+    private long nameCharacters;
+
+    /// <summary>Those with samples, in the order of their first.</summary>
+    public List<FileSensor> Used { get; } = [];
+
+    public FileSensor Named(ReadOnlySpan<char> written) => all.GetAlternateLookup<ReadOnlySpan<char>>().TryGetValue(written, out FileSensor? known) ? known : Add(written.ToString());
+
+    /// <summary>To be called at a sensor's first sample.</summary>
+    public SensorChange Use(FileSensor sensor)
+    {
+        Used.Add(sensor);
+        return options.Sensor is null || Used.Count == 1
+            ? new SensorChange(sensor.Name) { Unit = sensor.Unit }
+            : throw new InputException(
+                $"--sensor names the sensor of a file that has one, but {file} has {Words.Quote(Used[0].Written)} and {Words.Quote(sensor.Written)}.",
+                "Leave --sensor out. --prefix puts a text before every name, and --ignore leaves a column out."
+            );
+    }
+
+    private FileSensor Add(string written)
+    {
+        string name = options.Prefix + (options.Sensor ?? written);
+        if (Encoding.UTF8.GetByteCount(name) > SensorNames.MaxBytes)
+        {
+            throw new InputException($"{file}: the name {Words.Quote(name)} is longer than {SensorNames.MaxBytes:N0} bytes.", "Shorten it.");
+        }
+
+        nameCharacters += name.Length;
+        if (all.Count == ImportLimits.Sensors || nameCharacters > ImportLimits.NameCharacters)
+        {
+            throw new InputException(
+                $"{file} has more than {ImportLimits.Sensors:N0} sensors, or more than {ImportLimits.NameCharacters:N0} characters in their names.",
+                "Check that the names hold no counter or time. If they are right, split the file by sensor."
+            );
+        }
+
+        return all[written] = new FileSensor(written, name)
+        {
+            IsAlwaysText = options.TextSensors.Contains(written) || options.TextSensors.Contains(name),
+            HasNumbers = conclusions.HoldsNumbers(written),
+        };
+    }
+}

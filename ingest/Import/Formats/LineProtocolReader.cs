@@ -1,0 +1,119 @@
+using System.Text;
+using SciTS.Core;
+using SciTS.Core.Recording;
+using SciTS.Ingest.Import.Times;
+using SciTS.Ingest.LineProtocol;
+
+namespace SciTS.Ingest.Import.Formats;
+
+/// <summary>Reads a file of InfluxDB's line protocol, with the store's own parser.</summary>
+internal sealed class LineProtocolReader : IRowReader
+{
+    private readonly Reading reading;
+    private readonly Stream stream;
+    private readonly LineParser parser;
+    private readonly UnixTimes times;
+
+    // In this batch, a sensor is its place in the list.
+    private readonly SampleBatch parsed = new();
+    private readonly List<FileSensor> sensors = [];
+    private readonly Dictionary<ulong, int> places = [];
+    private readonly byte[] buffer = new byte[2 * Limits.LineBytes];
+    private int start;
+    private int filled;
+    private bool ended;
+    private long nextLine = 1;
+    private long previousCount;
+
+    public LineProtocolReader(Reading reading, Stream stream)
+    {
+        (this.reading, this.stream, times) = (reading, stream, new UnixTimes(reading));
+        parser = new LineParser(unit: 1, now: 0, parsed, PlaceOf);
+        reading.Note("line protocol");
+    }
+
+    /// <summary>Whether most of the first lines that say anything are line protocol. One may be bad, and a title may look like one.</summary>
+    public static bool Fits(IEnumerable<string> head)
+    {
+        var parser = new LineParser(unit: 1, now: 0, new SampleBatch(), _ => 0);
+        LineKind[] kinds = [.. head.Select(line => parser.Read(Encoding.UTF8.GetBytes(line), isAll: true, out _)).Where(kind => kind != LineKind.Blank)];
+        int good = kinds.Count(kind => kind != LineKind.Bad);
+        return good > 0 && (kinds[0] == LineKind.Timestamped || 2 * good >= kinds.Length);
+    }
+
+    public bool ReadRow()
+    {
+        LineKind kind;
+        int length;
+        parsed.Resize(0);
+        while ((kind = parser.Read(buffer.AsSpan(start..filled), ended, out length)) == LineKind.Unfinished)
+        {
+            Fill();
+        }
+
+        ReadOnlySpan<byte> line = buffer.AsSpan(start, length);
+        (reading.Line, reading.LineIsOpen) = (nextLine, line is not [.., (byte)'\n']);
+        nextLine += line.Count((byte)'\n');
+        start += length;
+        if (reading.LineIsOpen && !ended)
+        {
+            throw reading.Error(parser.Problem, "Check that the file has one point a line.");
+        }
+
+        if (line.StartsWith("CREATE DATABASE "u8))
+        {
+            reading.PassOver("line of influx_inspect's preamble");
+        }
+        else if (kind != LineKind.Blank && TryTime(kind, out Moment time))
+        {
+            for (int row = 0; row < parsed.Count; row++)
+            {
+                reading.Add(sensors[(int)parsed.Sensors[row]], time, parsed.ValueAt(row));
+            }
+
+            reading.KeepRow();
+        }
+
+        return length > 0;
+    }
+
+    public void Dispose() => stream.Dispose();
+
+    private bool TryTime(LineKind kind, out Moment time)
+    {
+        time = default;
+        if (kind != LineKind.Timestamped)
+        {
+            return reading.Reject(kind == LineKind.Bad ? parser.Problem : "it has no timestamp, and a file does not say when it was measured");
+        }
+
+        long count = parsed.Times[0];
+        if (reading.LineIsOpen && count < previousCount / 5)
+        {
+            return reading.Reject("its timestamp has fewer digits than the one before");
+        }
+
+        previousCount = count;
+        return times.TryRead(count, out time);
+    }
+
+    private void Fill()
+    {
+        buffer.AsSpan(start..filled).CopyTo(buffer);
+        (start, filled) = (0, filled - start);
+        filled += stream.ReadAtLeast(buffer.AsSpan(filled), buffer.Length - filled, throwOnEndOfStream: false);
+        ended = filled < buffer.Length;
+    }
+
+    private ulong PlaceOf(ReadOnlySpan<byte> name)
+    {
+        ulong id = SensorNames.IdOf(name);
+        if (!places.TryGetValue(id, out int place))
+        {
+            places[id] = place = sensors.Count;
+            sensors.Add(reading.Sensors.Named(Encoding.UTF8.GetString(name)));
+        }
+
+        return (ulong)place;
+    }
+}

@@ -1,0 +1,160 @@
+using Parquet;
+using SciTS.Core;
+using SciTS.Ingest.Import.Tables;
+using SciTS.Ingest.Import.Times;
+
+namespace SciTS.Ingest.Import.Formats;
+
+/// <summary>Reads a long or wide Parquet table, and the answer of <c>scits query raw</c>.</summary>
+internal sealed class ParquetTableReader : IRowReader
+{
+    // Beside "value", the one of these that is not null holds the exact value.
+    private static readonly string[] ExactColumns = ["integer", "boolean", "text"];
+
+    private readonly Reading reading;
+    private readonly ParquetReader file;
+    private readonly ParquetColumn[] all;
+    private readonly int[] exact;
+    private readonly Columns columns;
+    private readonly TimeCells times;
+    private readonly string statusHeading;
+    private int nextGroup;
+    private int rows;
+    private int row;
+
+    public ParquetTableReader(Reading reading)
+    {
+        this.reading = reading;
+        reading.LineWord = "row";
+        file = Decode(() => ParquetReader.CreateAsync(reading.File.ReadSeekable(), leaveStreamOpen: false).GetAwaiter().GetResult());
+        ParquetColumn[] declared = Decode(() => Array.ConvertAll(file.Schema.DataFields, one => new ParquetColumn(one)));
+        all = [.. declared.Where(column => column.IsReadable)];
+        reading.Note("a Parquet file");
+        if (all.Length < declared.Length)
+        {
+            reading.Note($"columns left out because they hold no plain values: {Words.List([.. declared.Except(all).Select(column => column.Name)])}");
+        }
+
+        bool loaded = LoadGroup();
+        string[] headings = Array.ConvertAll(all, column => column.Name);
+        exact = headings.Contains("value") && headings.Contains("sensor") ? [.. ExactColumns.Select(name => Array.IndexOf(headings, name)).Where(at => at >= 0)] : [];
+        columns = new Columns(reading, headings, Array.ConvertAll(all, column => column.Shape(loaded)), units: [], exact);
+        times = new TimeCells(reading, Zones.InHeading(headings[columns.Time]));
+        statusHeading = columns.Status < 0 ? "" : Headings.Key(headings[columns.Status]);
+    }
+
+    public bool ReadRow()
+    {
+        if (row == rows && !LoadGroup())
+        {
+            times.NoteSpellings();
+            return false;
+        }
+
+        reading.Line++;
+        if (ReadCells())
+        {
+            reading.KeepRow();
+        }
+
+        row++;
+        return true;
+    }
+
+    public void Dispose() => file.DisposeAsync().AsTask().GetAwaiter().GetResult();
+
+    private bool ReadCells()
+    {
+        ReadOnlySpan<char> key = columns.Sensor < 0 ? [] : all[columns.Sensor].Text(row);
+        if (columns.Sensor >= 0 && key.IsEmpty)
+        {
+            return reading.Reject("it names no sensor");
+        }
+
+        uint status = Status.Good;
+        FileSensor first = columns.SensorOf(columns.Values[0], key);
+        if (!TryTime(first.Order, out Moment time) || (columns.Status >= 0 && !ValueCells.TryStatus(reading, all[columns.Status].Text(row), statusHeading, out status)))
+        {
+            return false;
+        }
+
+        first.Unit ??= columns.Unit < 0 ? null : Headings.AsUnit(all[columns.Unit].Text(row).ToString());
+        foreach (ValueColumn column in columns.Values)
+        {
+            SampleValue? value = null;
+            foreach (int other in exact)
+            {
+                value ??= all[other][row];
+            }
+
+            if ((value ?? all[column.Index][row]) is not { } found)
+            {
+                reading.AddMissing();
+            }
+            else if (found.Utf8?.Length > ImportLimits.RowCharacters)
+            {
+                return reading.Reject($"a text is longer than {ImportLimits.RowCharacters:N0} bytes");
+            }
+            else
+            {
+                reading.Add(column == columns.Values[0] ? first : columns.SensorOf(column, key), time, found, status);
+            }
+        }
+
+        return true;
+    }
+
+    private bool TryTime(RowOrder order, out Moment time)
+    {
+        ParquetColumn column = all[columns.Time];
+        if (!column.IsTime)
+        {
+            return times.TryRead(columns.Clock < 0 ? column.Text(row) : $"{column.Text(row)} {all[columns.Clock].Text(row)}", order, finer: null, out time);
+        }
+
+        time = default;
+        if (column[row] is not { Kind: ValueKind.Whole } value)
+        {
+            return reading.Reject("it has no time in the years 1678 to 2261");
+        }
+
+        time = Moment.At((long)value.Whole);
+        return !column.IsLocal || times.Clock.TryPlace(time.Utc, order, out time);
+    }
+
+    private bool LoadGroup()
+    {
+        for ((row, rows) = (0, 0); rows == 0 && nextGroup < file.RowGroupCount; nextGroup++)
+        {
+            using ParquetRowGroupReader group = Decode(() => file.OpenRowGroupReader(nextGroup));
+            if (group.RowCount > ImportLimits.RowGroupCells / Math.Max(1, all.Length) || group.RowGroup.TotalByteSize > ImportLimits.RowGroupBytes)
+            {
+                throw new InputException(
+                    $"{reading.File.Name} has a row group of more than {ImportLimits.RowGroupCells:N0} cells or {ImportLimits.RowGroupBytes >> 20:N0} MiB.",
+                    "Write it with smaller row groups, such as with row_group_size=100_000 in pandas."
+                );
+            }
+
+            rows = Decode(() =>
+            {
+                Array.ForEach(group.RowCount == 0 ? [] : all, column => column.Load(group));
+                return checked((int)(uint)group.RowCount);
+            });
+        }
+
+        return rows > 0;
+    }
+
+    // The library has no exception of its own for a damaged file: it fails wherever the damage leads it.
+    private T Decode<T>(Func<T> read)
+    {
+        try
+        {
+            return read();
+        }
+        catch (Exception error) when (error is not ScitsException)
+        {
+            throw new InputException($"{reading.File.Name} cannot be read as Parquet: {error.Message}", "Check that it is whole, or export it again.");
+        }
+    }
+}

@@ -1,0 +1,68 @@
+using System.Text;
+using NodaTime;
+
+namespace SciTS.Ingest.Import;
+
+[Flags]
+public enum DateOrder
+{
+    Dmy = 1,
+    Mdy = 2,
+    Ymd = 4,
+}
+
+[Flags]
+public enum DecimalMark
+{
+    Point = 1,
+    Comma = 2,
+}
+
+/// <summary>Which of its two meanings a time has in the hour that the clocks repeat in autumn.</summary>
+public enum RepeatedHour
+{
+    Earlier,
+    Later,
+
+    /// <summary>The earlier until the file's times step back, and the later from there.</summary>
+    InOrder,
+}
+
+/// <summary>What the user says about the files. What is null is worked out from each file.</summary>
+public sealed record ImportOptions
+{
+    public string? Sensor { get; init; }
+
+    public string Prefix { get; init; } = "";
+
+    public DateTimeZone? Zone { get; init; }
+
+    public DateOrder? DateOrder { get; init; }
+
+    public DecimalMark? DecimalMark { get; init; }
+
+    public RepeatedHour? RepeatedHour { get; init; }
+
+    public bool ShiftMissingHour { get; init; }
+
+    /// <summary>Nanoseconds in the unit of Unix times.</summary>
+    public long? Precision { get; init; }
+
+    public Encoding? Encoding { get; init; }
+
+    /// <summary>A space stands for any run of blanks.</summary>
+    public char? Separator { get; init; }
+
+    public int? HeaderLine { get; init; }
+
+    public string? TimeColumn { get; init; }
+
+    public string? SensorColumn { get; init; }
+
+    public IReadOnlyList<string> IgnoredColumns { get; init; } = [];
+
+    /// <summary>Sensors whose values are text, whatever they look like.</summary>
+    public IReadOnlyList<string> TextSensors { get; init; } = [];
+
+    public bool SkipBadRows { get; init; }
+}

@@ -1,0 +1,106 @@
+using SciTS.Core;
+using SciTS.Core.Recording;
+using SciTS.Ingest.Import.Formats;
+using SciTS.Ingest.Import.Storing;
+
+namespace SciTS.Ingest.Import;
+
+/// <summary>A user's file of samples, in any format that the import reads. It needs no store.</summary>
+public sealed class SampleFile : IDisposable
+{
+    private readonly InputFile input;
+    private readonly Conclusions conclusions;
+
+    private SampleFile(InputFile input, ImportOptions options) => (this.input, Options, conclusions) = (input, options, new Conclusions(options));
+
+    public string Name => input.Name;
+
+    /// <summary>The size that progress is reported against.</summary>
+    public long Bytes => input.Length;
+
+    public ImportOptions Options { get; }
+
+    /// <param name="path">A dash is standard input.</param>
+    public static async Task<SampleFile> OpenAsync(string path, ImportOptions options, CancellationToken cancel) =>
+        new(await InputFile.OpenAsync(path, cancel), options);
+
+    /// <summary>Reads the whole file, to settle how it is written and to find any fault in it.</summary>
+    /// <exception cref="InputException">It is ambiguous, or has a bad row.</exception>
+    public Survey Survey(Action<long> progress, CancellationToken cancel)
+    {
+        while (true)
+        {
+            var reading = new Reading(input, Options, conclusions);
+            var survey = new Survey();
+            foreach (Delivery batch in Batches(reading, progress, cancel))
+            {
+                survey.Add(batch.Samples);
+            }
+
+            if (!conclusions.MustReadAgain)
+            {
+                conclusions.RefuseAmbiguity(Name);
+                survey.Finish(reading);
+                return reading.Problem is null ? survey : throw reading.Problem;
+            }
+
+            conclusions.StartAgain();
+        }
+    }
+
+    /// <summary>The samples in the file's order, once <see cref="Survey"/> has passed it. One delivery is filled again and again.</summary>
+    public IEnumerable<Delivery> Read(Action<long> progress, CancellationToken cancel) => Batches(new Reading(input, Options, conclusions), progress, cancel);
+
+    public void Dispose() => input.Dispose();
+
+    /// <summary>Reads the file again as far as its first <paramref name="count"/> samples.</summary>
+    internal Fingerprint FingerprintAt(long count, Action<long> progress, CancellationToken cancel)
+    {
+        var print = new Fingerprint();
+        foreach (Delivery batch in Read(progress, cancel))
+        {
+            print.Add(batch.Samples, 0, (int)Math.Min(batch.Samples.Count, count - print.Count));
+            if (print.Count == count)
+            {
+                break;
+            }
+        }
+
+        return print;
+    }
+
+    private IEnumerable<Delivery> Batches(Reading reading, Action<long> progress, CancellationToken cancel)
+    {
+        using IRowReader reader = Unpacking(() => FileFormats.Open(reading));
+        for (bool more = true; more; reading.StartBatch())
+        {
+            more = Unpacking(() =>
+            {
+                while (!reading.BatchIsFull)
+                {
+                    cancel.ThrowIfCancellationRequested();
+                    if (!reader.ReadRow())
+                    {
+                        return false;
+                    }
+                }
+
+                return true;
+            });
+            progress(input.Position);
+            yield return reading.Batch;
+        }
+    }
+
+    private T Unpacking<T>(Func<T> read)
+    {
+        try
+        {
+            return read();
+        }
+        catch (InvalidDataException) when (input.IsGzip)
+        {
+            throw new InputException($"{Name} is a gzip file that is damaged or cut off.", "Copy it again, or unpack what can be saved with 'gzip -dc'.");
+        }
+    }
+}

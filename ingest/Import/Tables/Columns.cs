@@ -1,0 +1,175 @@
+namespace SciTS.Ingest.Import.Tables;
+
+/// <summary>A column of values.</summary>
+/// <param name="Name">Empty where the sensor column alone names the sensor.</param>
+internal sealed record ValueColumn(int Index, string Name, string? Unit);
+
+/// <summary>Which column holds what, in a text table or a Parquet file. A column that is not there is -1.</summary>
+internal sealed class Columns
+{
+    private readonly Reading reading;
+    private readonly string[] headings;
+    private readonly Shape[] shapes;
+    private readonly Role[] roles;
+    private readonly SortedSet<int> free;
+    private readonly List<string> leftOut = [];
+
+    /// <param name="shapes">Of the first row's cells.</param>
+    /// <param name="units">The units row, or nothing.</param>
+    /// <param name="reserved">Columns that the format gives a meaning of its own.</param>
+    public Columns(Reading reading, string[] headings, Shape[] shapes, string[] units, params int[] reserved)
+    {
+        (this.reading, this.headings, this.shapes, roles) = (reading, headings, shapes, Array.ConvertAll(headings, Headings.RoleOf));
+        free = [.. Enumerable.Range(0, headings.Length).Except(reserved)];
+        ImportOptions options = reading.Options;
+        LeaveOut(column => options.IgnoredColumns.Any(name => IsCalled(column, name)));
+
+        Time = options.TimeColumn is { } named ? Take(named, "--time-column") : TakeTime();
+        Clock = shapes[Time] is Shape.Date or Shape.Count ? Take(column => shapes[column] == Shape.Clock && (roles[column] == Role.Time || column == Time + 1)) : -1;
+        LeaveOut(column => roles[column] == Role.Time || shapes[column] == Shape.DateAndTime);
+
+        Sensor = options.SensorColumn is { } key ? Take(key, "--sensor-column") : TakeSensor();
+        int[] values = [.. free.Where(column => roles[column] == Role.Value)];
+        if (values is [var value] && (Sensor >= 0 || free.All(column => column == value || roles[column] != Role.Other || !IsNumbers(column))))
+        {
+            Values = [OnlyValue(value, units.ElementAtOrDefault(value))];
+        }
+        else
+        {
+            // Pandas writes its row numbers under no heading.
+            LeaveOut(column => (column == 0 && headings[0] is "" or "#") || headings[column] is "Unnamed: 0" or "__index_level_0__");
+            Values = ManyValues(units);
+        }
+
+        Unnamed = [.. free.Where(column => headings[column] == "")];
+        NoteRoles();
+    }
+
+    public int Time { get; }
+
+    /// <summary>The time of day, where <see cref="Time"/> has only the date.</summary>
+    public int Clock { get; }
+
+    public int Sensor { get; }
+
+    public int Status { get; private set; } = -1;
+
+    public int Unit { get; private set; } = -1;
+
+    public ValueColumn[] Values { get; }
+
+    /// <summary>Those that must stay empty.</summary>
+    public int[] Unnamed { get; }
+
+    /// <param name="key">The row's cell in the sensor column, if there is one.</param>
+    public FileSensor SensorOf(ValueColumn column, ReadOnlySpan<char> key)
+    {
+        FileSensor sensor = reading.Sensors.Named(Sensor < 0 ? column.Name : column.Name == "" ? key : $"{key}.{column.Name}");
+        sensor.Unit ??= column.Unit;
+        return sensor;
+    }
+
+    private bool IsNumbers(int column) => shapes[column] != Shape.Text && headings[column] != "";
+
+    private int TakeTime()
+    {
+        bool IsDate(int column) => shapes[column] >= Shape.Date;
+        Func<int, bool>[] bestFirst =
+        [
+            column => roles[column] == Role.Time && shapes[column] == Shape.DateAndTime,
+            column => roles[column] == Role.Time && (IsDate(column) || shapes[column] == Shape.Count),
+            IsDate,
+            column => roles[column] == Role.Time,
+            column => column == 0 && shapes[column] == Shape.Count,
+        ];
+        return bestFirst.Select(Take).FirstOrDefault(column => column >= 0, -1) is >= 0 and var time
+            ? time
+            : throw reading.Error($"none of the columns {Words.List(headings)} holds times", "Name the one that does with --time-column.");
+    }
+
+    // A column of numbers called "signal" or "channel" is a sensor itself, unless another column is called "value".
+    private int TakeSensor() => Take(column => roles[column] == Role.Sensor && (shapes[column] == Shape.Text || free.Any(other => roles[other] == Role.Value)));
+
+    private ValueColumn OnlyValue(int value, string? unit)
+    {
+        free.Remove(value);
+        Status = Take(column => roles[column] == Role.Status);
+        Unit = Take(column => roles[column] == Role.Unit);
+        if (Sensor < 0 && reading.Options.Sensor is null && Take(column => roles[column] == Role.Other && shapes[column] == Shape.Text) is >= 0 and var other)
+        {
+            throw reading.Error(
+                $"the column {Words.Quote(headings[other])} may name each row's sensor",
+                $"If it does, pass --sensor-column {Words.Quote(headings[other])}. If all rows are of one sensor, name it with --sensor."
+            );
+        }
+
+        LeaveOut(column => headings[column] != "");
+        return new ValueColumn(value, Sensor < 0 ? NameOfOnlySensor() : "", Headings.Split(headings[value]).Unit ?? Headings.AsUnit(unit ?? ""));
+    }
+
+    private string NameOfOnlySensor()
+    {
+        if (reading.Options.Sensor is { } given)
+        {
+            return given;
+        }
+
+        string stem = reading.File.Stem is { Length: > 0 } named ? named : throw reading.Error("nothing names its sensor", "Name it with --sensor.");
+        reading.Note($"nothing names the sensor, so it is called {Words.Quote(stem)} after the file; --sensor gives another name");
+        return stem;
+    }
+
+    private ValueColumn[] ManyValues(string[] units)
+    {
+        ValueColumn[] split =
+        [
+            .. free.Where(column => headings[column] != "")
+                .Select(column => (column, Parts: Headings.Split(headings[column])))
+                .Select(one => new ValueColumn(one.column, one.Parts.Name, one.Parts.Unit ?? Headings.AsUnit(units.ElementAtOrDefault(one.column) ?? ""))),
+        ];
+
+        // "T [K]" and "T [°C]" keep their units in their names.
+        ILookup<string, ValueColumn> byName = split.ToLookup(column => column.Name);
+        ValueColumn[] values = Array.ConvertAll(split, column => byName[column.Name].Count() > 1 ? column with { Name = headings[column.Index] } : column);
+        if (values.CountBy(column => column.Name).FirstOrDefault(name => name.Value > 1).Key is { } twice)
+        {
+            throw reading.Error($"two columns are called {Words.Quote(twice)}", "Give each a name of its own, or leave both out with --ignore.");
+        }
+
+        return values.Length > 0 ? values : throw reading.Error($"none of the columns {Words.List(headings)} holds values", "A table needs times, and values beside them.");
+    }
+
+    private void NoteRoles()
+    {
+        string Of(string what, int column) => column < 0 ? "" : $", {what} in {Words.Quote(headings[column])}";
+        string values = Values is [var only] ? Of("values", only.Index) : $", values in {Values.Length:N0} columns";
+        reading.Note($"{Of("times", Time)[2..]}{Of("times of day", Clock)}{Of("sensors", Sensor)}{values}{Of("status", Status)}{Of("units", Unit)}");
+        if (leftOut.Count > 0)
+        {
+            reading.Note($"columns left out: {Words.List(leftOut)}");
+        }
+    }
+
+    private bool IsCalled(int column, string name) =>
+        headings[column].Equals(name, StringComparison.OrdinalIgnoreCase) || Headings.Split(headings[column]).Name == name;
+
+    private int Take(string name, string flag) =>
+        Take(column => IsCalled(column, name)) is >= 0 and var found
+            ? found
+            : throw reading.Error($"there is no column {Words.Quote(name)} for {flag}", $"It has {Words.List(headings)}.");
+
+    private int Take(Func<int, bool> wanted)
+    {
+        int column = free.FirstOrDefault(wanted, -1);
+        free.Remove(column);
+        return column;
+    }
+
+    private void LeaveOut(Func<int, bool> unwanted)
+    {
+        int[] columns = [.. free.Where(unwanted)];
+        leftOut.AddRange(columns.Select(column => headings[column]));
+        free.ExceptWith(columns);
+    }
+
+}

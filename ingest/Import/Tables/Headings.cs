@@ -1,0 +1,69 @@
+using System.Text.RegularExpressions;
+
+namespace SciTS.Ingest.Import.Tables;
+
+internal enum Role
+{
+    Other,
+    Time,
+    Sensor,
+    Value,
+    Status,
+    Unit,
+    Remark,
+}
+
+/// <summary>What a column's heading says of its role and its unit.</summary>
+internal static partial class Headings
+{
+    private static readonly Dictionary<string, Role> Roles = new(
+        [
+            .. Entries(Role.Time, "time timestamp datetime date ts timestring epoch unixtime unixtimestamp dateandtime timeofday localtime"),
+            .. Entries(Role.Time, "zeit zeitstempel zeitpunkt datum uhrzeit datumzeit datumuhrzeit heure dateheure horodatage fecha hora"),
+            .. Entries(Role.Sensor, "sensor sensorname sensorid name tag tagname varname variable channel signal metric pv pvname kanal messstelle"),
+            .. Entries(Role.Value, "value val varvalue reading wert messwert valeur valor"),
+            .. Entries(Role.Status, "status statuscode quality validity"),
+            .. Entries(Role.Unit, "unit units einheit"),
+            .. Entries(Role.Remark, "remark remarks comment comments note notes description bemerkung kommentar"),
+        ]
+    );
+
+    public static Role RoleOf(string heading) => Roles.GetValueOrDefault(Key(heading)) is var role and not Role.Other ? role : Roles.GetValueOrDefault(KeyOfTime(heading)) is Role.Time ? Role.Time : Role.Other;
+
+    /// <summary>The letters and digits of a heading, in lower case and without what stands in brackets.</summary>
+    public static string Key(string heading) => string.Concat(Bracketed().Replace(heading, "").Where(char.IsLetterOrDigit)).ToLowerInvariant();
+
+    /// <summary>Takes "T [°C]" and "p (mbar)" apart. "Array[3]" and "T (inlet)" are names.</summary>
+    public static (string Name, string? Unit) Split(string heading)
+    {
+        Match match = Bracketed().Match(heading);
+        string inside = match.Groups["inside"].Value.Trim();
+        bool isUnit = match.Index > 0 && (match.Value.EndsWith(']') ? inside.Any(one => !char.IsAsciiDigit(one) && one != ',') : IsUnit(inside));
+        return isUnit ? (heading[..match.Index], AsUnit(inside)) : (heading, null);
+    }
+
+    public static bool IsUnit(string text) => text.Length <= 40 && Unit().IsMatch(text);
+
+    /// <summary>A cell of a units row or column as a unit.</summary>
+    public static string? AsUnit(string cell) => (cell is ['[' or '(', .. var inside, ']' or ')'] ? inside.Trim() : cell) is not ("" or "-") and var unit ? unit : null;
+
+    private static string KeyOfTime(string heading) => TimeSuffix().Replace(Key(heading), "");
+
+    private static IEnumerable<KeyValuePair<string, Role>> Entries(Role role, string words) => words.Split(' ').Select(word => KeyValuePair.Create(word, role));
+
+    [GeneratedRegex(@" *(\[(?<inside>[^\[\]]{0,40})\]|\((?<inside>[^()]{0,40})\))$")]
+    private static partial Regex Bracketed();
+
+    // timestamp_ms, time_utc, and "Date Time, GMT+01:00".
+    [GeneratedRegex("((utc|gmt)[0-9]*|local|iso|unix|[mun]?s)$")]
+    private static partial Regex TimeSuffix();
+
+    // Products and quotients of the usual symbols, each with a prefix and a power.
+    [GeneratedRegex(
+        @"^(1/)?(([pnuµμmcdhkMGT]?(m|g|s|A|K|V|W|Wh|VA|var|J|N|Nm|Pa|bar|bar[ag]|Torr|Hz|T|G|F|H|S|C|Ω|[Oo]hms?|eV|Bq|Sv|Gy|[lL]|mol|B|bit|rad|lx)"
+            + @"|[°º] ?[CF]?|℃|(?i:deg(rees)? ?[CF]?|% ?(rh|rf)?|psi[ag]?|pp[mb]|rpm|sccm|slm|atm|mmhg|dB[mA]?|ph|h|min|sec|counts?|cps|volts?|amps?|kelvin|celsius|mph|ft|a\.u\.))"
+            + @"(\^?-?[1-3]|[²³])?([/*·. ]|$))+$",
+        RegexOptions.ExplicitCapture
+    )]
+    private static partial Regex Unit();
+}

@@ -1,0 +1,94 @@
+using System.Buffers;
+using System.Globalization;
+using csFastFloat;
+using SciTS.Core;
+
+namespace SciTS.Ingest.Import.Text;
+
+/// <summary>The spellings of a number.</summary>
+internal static class Numbers
+{
+    private const int LongestGrouped = 64;
+
+    private static readonly SearchValues<char> Plain = SearchValues.Create("0123456789.,eE+-");
+
+    /// <summary>Reads a number that has no thousands marks. Digits alone make an integer, which stays exact.</summary>
+    public static bool TryPlain(ReadOnlySpan<char> text, char mark, out SampleValue value)
+    {
+        bool negative = text is ['-' or '\u2212', ..];
+        ReadOnlySpan<char> digits = negative || text is ['+', ..] ? text[1..] : text;
+        value = default;
+        if (digits.IsEmpty || !(char.IsAsciiDigit(digits[0]) || (digits[0] == mark && digits.Length > 1)) || digits.ContainsAnyExcept(Plain))
+        {
+            return TryNotFinite(digits, negative, out value);
+        }
+
+        if (
+            !digits.ContainsAnyExceptInRange('0', '9')
+            && ulong.TryParse(digits, NumberStyles.None, CultureInfo.InvariantCulture, out ulong whole)
+            && (!negative || whole is > 0 and <= 1UL << 63)
+        )
+        {
+            value = negative ? SampleValue.Of(unchecked(-(long)whole)) : SampleValue.Of(whole);
+            return true;
+        }
+
+        bool parsed = FastDoubleParser.TryParseDouble(digits, out int used, out double real, NumberStyles.Float, mark);
+        value = SampleValue.Of(negative ? -real : real);
+        return parsed && used == digits.Length && double.IsFinite(real);
+    }
+
+    /// <summary>Reads a number whose digits before <paramref name="mark"/> stand in groups of three.</summary>
+    public static bool TryGrouped(ReadOnlySpan<char> text, char mark, out SampleValue value)
+    {
+        value = default;
+        int sign = text is ['-' or '+' or '\u2212', ..] ? 1 : 0;
+        int at = sign + text[sign..].IndexOfAnyExceptInRange('0', '9');
+        if (at - sign is < 1 or > 3 || text[sign] == '0' || text.Length > LongestGrouped)
+        {
+            return false;
+        }
+
+        char group = text[at];
+        if (group == mark || group is not ('.' or ',' or ' ' or '\u00A0' or '\u202F' or '\u2009' or '\'' or '\u2019'))
+        {
+            return false;
+        }
+
+        Span<char> plain = stackalloc char[LongestGrouped];
+        text[..at].CopyTo(plain);
+        int length = at;
+        for (; at + 3 < text.Length && text[at] == group && !text.Slice(at + 1, 3).ContainsAnyExceptInRange('0', '9'); at += 4, length += 3)
+        {
+            text.Slice(at + 1, 3).CopyTo(plain[length..]);
+        }
+
+        text[at..].CopyTo(plain[length..]);
+        return (at == text.Length || text[at] == mark) && TryPlain(plain[..(length + text.Length - at)], mark, out value);
+    }
+
+    /// <summary>Reads a count of days or seconds, with either decimal mark. A double would lose its last digits.</summary>
+    public static bool TryExact(ReadOnlySpan<char> text, out decimal number)
+    {
+        number = 0;
+        if (text.Length > LongestGrouped || text.ContainsAnyExcept(Plain))
+        {
+            return false;
+        }
+
+        Span<char> plain = stackalloc char[text.Length];
+        text.Replace(plain, ',', '.');
+        return decimal.TryParse(plain, NumberStyles.Float, CultureInfo.InvariantCulture, out number);
+    }
+
+    public static bool IsNumber(ReadOnlySpan<char> text) =>
+        TryPlain(text, '.', out _) || TryPlain(text, ',', out _) || TryGrouped(text, '.', out _) || TryGrouped(text, ',', out _);
+
+    private static bool TryNotFinite(ReadOnlySpan<char> word, bool negative, out SampleValue value)
+    {
+        const StringComparison AnyCase = StringComparison.OrdinalIgnoreCase;
+        bool infinite = word.Equals("inf", AnyCase) || word.Equals("infinity", AnyCase) || word is "∞";
+        value = SampleValue.Of(!infinite ? double.NaN : negative ? double.NegativeInfinity : double.PositiveInfinity);
+        return infinite || word.Equals("nan", AnyCase);
+    }
+}

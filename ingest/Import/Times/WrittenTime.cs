@@ -1,0 +1,44 @@
+using SciTS.Core;
+
+namespace SciTS.Ingest.Import.Times;
+
+/// <summary>A date, a time of day or both, taken apart but with the order of day and month still open.</summary>
+internal struct WrittenTime
+{
+    public const long Day = 86_400 * Timestamps.NanosecondsPerSecond;
+
+    private static readonly int EpochDay = new DateOnly(1970, 1, 1).DayNumber;
+
+    /// <summary>The date's numbers as they stand. Where <see cref="Orders"/> is 0, they are year, month and day.</summary>
+    public (int First, int Second, int Third) Date;
+
+    /// <summary>The orders that the date's shape allows, or 0 if it names its own.</summary>
+    public DateOrder Orders;
+
+    public bool HasDate;
+
+    public bool HasMonthName;
+
+    public bool HasDashes;
+
+    /// <summary>Nanoseconds since midnight.</summary>
+    public long? Clock;
+
+    /// <summary>Nanoseconds ahead of UTC.</summary>
+    public long? Offset;
+
+    /// <summary>Nanoseconds since 1970 on the writer's clock. Null if there is no such day, or none that the store can hold.</summary>
+    public readonly long? Wall(DateOrder order)
+    {
+        (int year, int month, int day) = order switch
+        {
+            DateOrder.Dmy => (Date.Third, Date.Second, Date.First),
+            DateOrder.Mdy => (Date.Third, Date.First, Date.Second),
+            _ => Date,
+        };
+        year += year < 70 ? 2000 : year < 100 ? 1900 : 0;
+        return year is >= 1678 and <= 2261 && month is >= 1 and <= 12 && day >= 1 && day <= DateTime.DaysInMonth(year, month)
+            ? ((new DateOnly(year, month, day).DayNumber - EpochDay) * Day) + (Clock ?? 0)
+            : null;
+    }
+}

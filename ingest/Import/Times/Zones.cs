@@ -1,0 +1,44 @@
+using System.Globalization;
+using System.Text.RegularExpressions;
+using NodaTime;
+using NodaTime.TimeZones;
+using SciTS.Core;
+
+namespace SciTS.Ingest.Import.Times;
+
+/// <summary>Time zones by name. The rules come with NodaTime, so a file reads the same on every machine.</summary>
+public static partial class Zones
+{
+    /// <param name="name">Such as Europe/Berlin, +01:00, or a zone's name in Windows.</param>
+    public static DateTimeZone Named(string name)
+    {
+        IDateTimeZoneProvider zones = DateTimeZoneProviders.Tzdb;
+        string? id =
+            zones.Ids.FirstOrDefault(known => known.Equals(name, StringComparison.OrdinalIgnoreCase))
+            ?? TzdbDateTimeZoneSource.Default.WindowsToTzdbIds.GetValueOrDefault(name);
+
+        // The database's GMT+0 is UTC, and its Etc/GMT+1 lies west: only a bare offset is read as one.
+        return id is not null ? zones[id]
+            : Fixed(BareOffset().Match(name))
+                ?? throw new InputException(
+                    $"{Words.Quote(name)} is not a time zone.",
+                    $"Did you mean '{zones.Ids.FirstOrDefault(known => known.EndsWith($"/{name}", StringComparison.OrdinalIgnoreCase)) ?? Spelling.Nearest(name, zones.Ids)}'? An offset such as +01:00 works too."
+                );
+    }
+
+    /// <summary>The zone that a heading such as "Time (UTC)" or "Date Time, GMT+01:00" states.</summary>
+    internal static DateTimeZone? InHeading(string heading) => Fixed(StatedOffset().Match(heading));
+
+    private static DateTimeZone? Fixed(Match match)
+    {
+        int Number(string group) => match.Groups[group].Success ? int.Parse(match.Groups[group].Value, CultureInfo.InvariantCulture) : 0;
+        int minutes = (Number("hours") * 60) + Number("minutes");
+        return match.Success && minutes <= 18 * 60 ? DateTimeZone.ForOffset(Offset.FromSeconds((match.Groups["sign"].Value == "-" ? -60 : 60) * minutes)) : null;
+    }
+
+    [GeneratedRegex("^(UTC|GMT)?(?<sign>[+-])(?<hours>[0-9]{1,2})(:?(?<minutes>[0-5][0-9]))?$", RegexOptions.IgnoreCase)]
+    private static partial Regex BareOffset();
+
+    [GeneratedRegex("(?<![a-z])(UTC|GMT)(?![a-z])( ?(?<sign>[+-])(?<hours>[0-9]{1,2})(:?(?<minutes>[0-5][0-9]))?)?", RegexOptions.IgnoreCase)]
+    private static partial Regex StatedOffset();
+}
