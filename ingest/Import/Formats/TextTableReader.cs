@@ -126,10 +126,10 @@ internal sealed partial class TextTableReader : IRowReader
             return !reading.Stop("a second header names other columns", "Split the file there, and import each part.");
         }
 
-        bool isWords = texts is [[var letter, ..] words] && char.IsLetter(letter) && Shapes.Of(words) == Shape.Text && footer.Count < ImportLimits.HeadLines;
+        bool isWords = Array.FindAll(texts, text => text != "") is [[var letter, ..] words] && char.IsLetter(letter) && Shapes.Of(words) == Shape.Text && footer.Count < ImportLimits.HeadLines;
         if (isWords)
         {
-            footer.Add((lines.Number, Words.Quote(texts[0])));
+            footer.Add((lines.Number, Words.Quote(texts[^1])));
         }
 
         return isWords;

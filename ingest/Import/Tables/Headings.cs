@@ -51,7 +51,7 @@ internal static partial class Headings
 
     private static IEnumerable<KeyValuePair<string, Role>> Entries(Role role, string words) => words.Split(' ').Select(word => KeyValuePair.Create(word, role));
 
-    [GeneratedRegex(@" *(\[(?<inside>[^\[\]]{0,40})\]|\((?<inside>[^()]{0,40})\))$")]
+    [GeneratedRegex(@"\s*(\[(?<inside>[^\[\]]{0,40})\]|\((?<inside>[^()]{0,40})\))$")]
     private static partial Regex Bracketed();
 
     // timestamp_ms, time_utc, and "Date Time, GMT+01:00".

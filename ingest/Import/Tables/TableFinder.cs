@@ -2,13 +2,14 @@ using SciTS.Ingest.Import.Text;
 
 namespace SciTS.Ingest.Import.Tables;
 
-/// <summary>Finds the table in a text's first lines: of all headers under all separators, the one with the most rows that have a time.</summary>
+/// <summary>Finds the table in a text's first lines: of all headers under all separators, one that names a time column, and then the one with the most rows.</summary>
 internal sealed class TableFinder(ImportOptions options, IReadOnlyList<string> lines)
 {
     // Units, statistics and a ruler may stand between a header and its first row.
     private const int HeaderReach = 5;
+    private const int JoinedLines = 20;
 
-    private sealed record Row(int Line, string[] Cells, Shape[] Shapes)
+    private sealed record Row(int Line, int LastLine, string[] Cells, Shape[] Shapes)
     {
         public bool IsComment => Cells[0].StartsWith('#');
 
@@ -27,7 +28,7 @@ internal sealed class TableFinder(ImportOptions options, IReadOnlyList<string> l
         // Blanks split any title and any date from its time, so they come last.
         return separators
             .SelectMany(Candidates)
-            .OrderByDescending(candidate => (candidate.Rows > 0, candidate.Head.Separator != ' ', candidate.Rows, candidate.IsNamed))
+            .OrderByDescending(candidate => (candidate.Rows > 0, candidate.Head.Separator != ' ', candidate.IsNamed, candidate.Rows))
             .Select(candidate => candidate.Head)
             .FirstOrDefault();
     }
@@ -38,7 +39,7 @@ internal sealed class TableFinder(ImportOptions options, IReadOnlyList<string> l
         for (int at = 0; at < rows.Count; at++)
         {
             Row header = rows[at];
-            if (options.HeaderLine is { } line ? header.Line != line : header.HasDate || header.Cells.Length < 2)
+            if (options.HeaderLine is { } line ? header.Line != line : header.Shapes.Any(shape => shape >= Shape.Clock) || header.Cells.Length < 2)
             {
                 continue;
             }
@@ -57,7 +58,8 @@ internal sealed class TableFinder(ImportOptions options, IReadOnlyList<string> l
             int clock = separator == ' ' && first?.Cells.Length > headings.Length ? Array.IndexOf(first.Shapes, Shape.Clock) : -1;
             headings = clock > 0 && clock <= headings.Length ? [.. headings[..clock], "time of day", .. headings[clock..]] : headings;
 
-            int count = first is null ? 0 : rows.Skip(at + 1).Count(row => HasTime(row) && row.Cells.Length > 1);
+            int timeColumn = first is null ? -1 : Array.IndexOf(first.Shapes, first.Shapes.Max());
+            int count = first is null ? 0 : rows.Skip(at + 1).Count(row => row[timeColumn] == first[timeColumn] && row.Cells.Length > 1);
             yield return (Head(separator, header, headings, below, first), count, named is not []);
         }
 
@@ -106,7 +108,7 @@ internal sealed class TableFinder(ImportOptions options, IReadOnlyList<string> l
     private TableHead Head(char separator, Row header, string[] headings, Row[] below, Row? first)
     {
         bool isToa5 = lines[0].TrimStart('"').StartsWith("TOA5", StringComparison.Ordinal);
-        Row[] words = [.. below.TakeWhile(row => row != first && !row.HasDate && row.Line - header.Line <= (isToa5 ? 2 : 1))];
+        Row[] words = [.. below.TakeWhile(row => row != first && !row.HasDate && row.Line - header.LastLine <= (isToa5 ? 2 : 1))];
         words = isToa5 || words.All(row => !row.HasNumber && row.Cells.Length > 1 && !row.Cells.Any(cell => cell.Count(char.IsAsciiDigit) > 2)) ? words : [];
         string[] units = words is [var row, ..] && !row.Cells.Any(cell => cell.Contains("--", StringComparison.Ordinal)) ? row.Cells : [];
         if (separator == ' ' && units is not [])
@@ -115,7 +117,7 @@ internal sealed class TableFinder(ImportOptions options, IReadOnlyList<string> l
             units = [.. Enumerable.Repeat("", Math.Max(0, headings.Length - units.Length)), .. units.TakeLast(headings.Length)];
         }
 
-        int last = words.LastOrDefault(header).Line;
+        int last = words.LastOrDefault(header).LastLine;
         Shape[] shapes = [.. Enumerable.Range(0, headings.Length).Select(column => first?[column] ?? Shape.Empty)];
         return new TableHead(separator, header.Line, last, headings, units, shapes, [.. lines.Take(last)]) { IsToa5 = isToa5 };
     }
@@ -140,10 +142,13 @@ internal sealed class TableFinder(ImportOptions options, IReadOnlyList<string> l
         List<Row> rows = [];
         for (int at = 0; at < lines.Count; at++)
         {
-            // A cell with a line break leaves its quote open, and the cells before it still count.
-            if (cells.Split(lines[at]) != Cells.Quotes.Stray && cells.ToArray() is { Length: > 0 } texts)
+            // A quoted cell may go on in the next lines.
+            int Spanned() => Enumerable.Range(1, Math.Min(JoinedLines, lines.Count - at)).FirstOrDefault(count => cells.Split(string.Join('\n', lines.Skip(at).Take(count))) == Cells.Quotes.Fine);
+            int spanned = cells.Split(lines[at]) switch { Cells.Quotes.Fine => 1, Cells.Quotes.Unclosed => Spanned(), _ => 0 };
+            if (spanned > 0 && cells.ToArray() is { Length: > 0 } texts)
             {
-                rows.Add(new Row(at + 1, texts, Array.ConvertAll(texts, text => Shapes.Of(text))));
+                rows.Add(new Row(at + 1, at + spanned, texts, Array.ConvertAll(texts, text => Shapes.Of(text))));
+                at += spanned - 1;
             }
         }
 

@@ -26,7 +26,9 @@ internal sealed class ValueCells(Reading reading, bool pointIsUsual)
     {
         const StringComparison AnyCase = StringComparison.OrdinalIgnoreCase;
         bool hex = cell.StartsWith("0x", AnyCase);
-        uint? found = uint.TryParse(cell[(hex ? 2 : 0)..], hex ? NumberStyles.AllowHexSpecifier : NumberStyles.None, CultureInfo.InvariantCulture, out uint code)
+
+        // A program that takes the column for reals writes 1 as 1.0.
+        uint? found = uint.TryParse(cell[(hex ? 2 : 0)..], hex ? NumberStyles.AllowHexSpecifier : NumberStyles.Float, CultureInfo.InvariantCulture, out uint code)
             ? heading switch
             {
                 "validity" => code switch { 1 => Status.Good, 0 => Status.Bad, _ => Status.Uncertain },

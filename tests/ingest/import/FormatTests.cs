@@ -1,0 +1,186 @@
+using System.IO.Compression;
+using System.Text;
+using CsCheck;
+using Parquet;
+using Parquet.Schema;
+using SciTS.Core;
+using SciTS.Core.Recording;
+using SciTS.Ingest.Import;
+using SciTS.Ingest.Import.Times;
+
+namespace SciTS.Tests.Ingest.Import;
+
+public sealed class FormatTests : ImportTestBase
+{
+    private const string WinCc = """
+        "VarName";"TimeString";"VarValue";"Validity";"Time_ms"
+        "Level";"04.03.2026 08:00:00";1,25;1;46085333336,2269
+        "$RT_OFF$";"04.03.2026 08:00:10";0;2;46085333449,0741
+        "Level";"04.03.2026 09:00:00";0;0;46085375000
+        "$RT_COUNT$";4;;;;
+
+        """;
+
+    private const string Toa5 = """
+        "TOA5","roof","CR6","7","CR6.Std.12","CPU:roof.CR6","9","Minute"
+        "TIMESTAMP","RECORD","Wind(1)","Rain"
+        "TS","RN","m/s","mm"
+        "","","Avg","Tot"
+        "2026-03-24 08:00:00",0,3.5,"NAN"
+        "2026-03-24 08:01:00",1,"INF",0.2
+
+        """;
+
+    private const string Points = "# DML\r\ncryo,cell=3 t1=27.2,on=t 1774339200000\r\n\nnote value=\"two\nlines\",n=9007199254740993i 1774339201000";
+
+    public static byte[] Gzip(byte[] bytes)
+    {
+        var packed = new MemoryStream();
+        using (var gzip = new GZipStream(packed, CompressionLevel.Fastest))
+        {
+            gzip.Write(bytes);
+        }
+
+        return packed.ToArray();
+    }
+
+    [Fact]
+    public async Task WinCC_gives_fine_times_status_and_gaps()
+    {
+        Assert.Equal(["2026-03-04T08:00:00.25Z Level 1.25", "2026-03-04T09:00:00Z Level 0 80000000"], await ImportAsync(WinCc));
+        Gap gap = Assert.Single(Store.Gaps);
+        Assert.Equal(("Level", "2026-03-04T08:00:10Z", "2026-03-04T09:00:00Z"), (gap.Sensor, Timestamps.Format(gap.Start), Timestamps.Format(gap.End)));
+    }
+
+    [Fact]
+    public async Task WinCC_times_that_a_spreadsheet_rounded_are_not_used() =>
+        Assert.Equal(["08:00:00Z Level 1"], await ImportAsync("VarName;TimeString;VarValue;Validity;Time_ms\nLevel;24.03.2026 08:00;1;1;4,6105E+10\n"));
+
+    [Fact]
+    public async Task TOA5_has_units_and_missing_values_also_when_two_files_are_joined()
+    {
+        string[] once = ["08:00:00Z Wind(1) 3.5", "08:01:00Z Wind(1) Infinity", "08:01:00Z Rain 0.2"];
+        Assert.Equal(once.Concat(once), await ImportAsync(Toa5 + Toa5));
+        Assert.Equal(["Wind(1)=m/s", "Rain=mm"], Store.Units);
+        Assert.Contains("2 missing values", Said);
+    }
+
+    [Fact]
+    public async Task LabVIEW_segments_have_their_own_starts_and_steps()
+    {
+        string text = Lvm("No", Segment("09:00:00,5|09:00:01", "0|0", "0,25|1", "X_Value|a|b|Comment", "|1,5|2", "|2,5|3|checked", "|3,5"), Segment("09:10:00|09:10:00", "0|0", "1|1", "X_Value|a|b|Comment", "|4|5"));
+        Assert.Equal(
+            ["08:00:00.5Z a 1.5", "08:00:01Z b 2", "08:00:00.75Z a 2.5", "08:00:02Z b 3", "08:00:01Z a 3.5", "08:10:00Z a 4", "08:10:00Z b 5"],
+            await ImportAsync(text, new() { Zone = Zones.Named("+01:00") })
+        );
+        Assert.Equal(["a=V", "b="], Store.Units);
+    }
+
+    [Fact]
+    public async Task LabVIEW_X_values_count_from_X0()
+    {
+        string text = Lvm("One", Segment("08:00:00", "0", "1", "X_Value|a", "0.5|1"), Segment("08:00:00", "10", "1", "X_Value|a", "10|2"), Segment("08:00:20", "20", "1", "X_Value|a", "21|3", "3857184030|4"));
+        Assert.Equal(["08:00:00.5Z a 1", "08:00:10Z a 2", "08:00:21Z a 3", "08:00:30Z a 4"], await ImportAsync(text.Replace('\t', ',')));
+    }
+
+    [Fact]
+    public async Task LabVIEW_channels_may_each_have_an_X_column()
+    {
+        string text = Lvm("Multi", Segment("08:00:00||08:01:00", "0||0", "1||1", "X_Value|a|X_Value|b|Comment", "0|1|0.5|2", "||1.5|3"));
+        await RefusesAsync(text.Replace("Dimension\tTime", "Dimension\tFrequency"), null, "Frequency");
+        await RefusesAsync(text.Replace("1.5\t3", "1.5\t3x"), null, "line 17", "'3x'");
+        Assert.Equal(["08:00:00Z a 1", "08:01:00.5Z b 2", "08:01:01.5Z b 3"], await ImportAsync(text));
+    }
+
+    [Fact]
+    public async Task Line_protocol_says_which_precision_it_took()
+    {
+        Assert.Equal(
+            ["08:00:00Z cryo.t1{cell=3} 27.2", "08:00:00Z cryo.on{cell=3} true", "08:00:01Z note \"two\nlines\"", "08:00:01Z note.n 9007199254740993"],
+            await ImportAsync(Gzip(Encoding.UTF8.GetBytes(Points)))
+        );
+        Assert.Contains("Unix milliseconds", Said);
+        await RefusesAsync("m value=1 5\n", null, "line 1", "--precision");
+        Assert.Equal("1970-01-01T00:00:05Z m 1", (await ImportAsync("m value=1 5\n", new() { Precision = 1_000_000_000 }))[^1]);
+    }
+
+    [Fact]
+    public async Task Line_protocol_names_a_bad_line()
+    {
+        await RefusesAsync($"{Points}\nm value=x 1774339202000\n", null, "line 6", "'x'");
+        await RefusesAsync($"{Points}\nm value=1\n", null, "line 6", "no timestamp");
+    }
+
+    [Fact]
+    public async Task Line_protocol_goes_on_past_its_buffer() =>
+        Assert.Equal(
+            Enumerable.Range(0, 90_000).Select(row => $"08:00:00Z m {row}"),
+            await ImportAsync(string.Concat(Enumerable.Range(0, 90_000).Select(row => $"m value={row}i 1774339200000000000\n")))
+        );
+
+    [Fact]
+    public async Task Wide_Parquet_has_units_nulls_and_local_times()
+    {
+        string[] expected = ["07:00:00Z T 1.5", "07:00:00Z n 9007199254740993", "07:00:01Z n 9007199254740993"];
+        Assert.Equal(expected, await ImportAsync(Gzip(await WideParquetAsync()), new() { Zone = Zones.Named("+01") }));
+        Assert.Equal(["T=K", "n="], Store.Units);
+    }
+
+    [Fact]
+    public async Task A_cut_file_is_refused()
+    {
+        byte[][] files = [Gzip(Encoding.UTF8.GetBytes(Toa5))[..^12], (await WideParquetAsync())[..^12]];
+        foreach (byte[] file in files)
+        {
+            Assert.Matches("cut off|Parquet", (await Assert.ThrowsAsync<InputException>(() => ImportAsync(file))).Problem);
+        }
+
+        Assert.Empty(Store.Samples);
+    }
+
+    [Fact]
+    public async Task Damage_anywhere_gives_samples_or_a_message_and_never_a_crash()
+    {
+        string lvm = Lvm("One", Segment("08:00:00", "0", "1", "X_Value|a", "0.5|1", "1|2"));
+        string[] texts = [WinCc, Toa5, Points, lvm, "Log\n#Date Time a [K]\n3/24/26 8:00 1,234\n", "time,sensor,value,status\n1774339200,a,1,0\n"];
+        string[] junk = ["", "\n", "\"", ",", ";", "\t", " ", ":", "-", ".", "#", "\0", "9", "99999999999999999999", "e99", "[", "T", "\\"];
+        int refused = 0;
+        foreach ((int which, int place, int length, int put) in Gen.Select(Gen.Int[0, texts.Length - 1], Gen.Int[0, 9999], Gen.Int[0, 30], Gen.Int[0, junk.Length - 1]).Cases(3000))
+        {
+            string text = texts[which];
+            int at = place % text.Length;
+            string damaged = text[..at] + junk[put] + text[Math.Min(text.Length, at + (length * length / 30))..];
+            using SampleFile file = await SampleFile.OpenAsync(Folder.Write("damaged", damaged), new(), default);
+            Exception? error = Record.Exception(() => file.Survey(_ => { }, default));
+            Assert.True(error is null or InputException, $"{damaged}\n{error}");
+            refused += error is null ? 0 : 1;
+        }
+
+        Assert.InRange(refused, 300, 2700);
+    }
+
+    private static string Lvm(string xColumns, params string[] segments) =>
+        $"LabVIEW Measurement|\nWriter_Version|2\nX_Columns|{xColumns}\n***End_of_Header***|\n{string.Concat(segments)}".Replace('|', '\t');
+
+    private static string Segment(string starts, string x0, string steps, params string[] rows) =>
+        $"|\nChannels|2\nSamples|9\nDate|2026/03/24\nTime|{starts}\nY_Unit_Label|V\nX_Dimension|Time\nX0|{x0}\nDelta_X|{steps}\n***End_of_Header***\n{string.Join('\n', rows)}\n";
+
+    private static async Task<byte[]> WideParquetAsync()
+    {
+        DataField time = new DateTimeDataField("when", DateTimeFormat.Timestamp, isAdjustedToUTC: false, DateTimeTimeUnit.Micros);
+        (DataField real, DataField whole) = (new DataField<float?>("T [K]"), new DataField<long>("n"));
+        var bytes = new MemoryStream();
+        await using (ParquetWriter writer = await ParquetWriter.CreateAsync(new ParquetSchema(real, time, whole), bytes))
+        {
+            for (int second = 0; second < 2; second++)
+            {
+                using ParquetRowGroupWriter group = writer.CreateRowGroup();
+                await group.WriteAsync<float>(real, new float?[] { second == 0 ? 1.5f : null }.AsMemory());
+                await group.WriteAsync<DateTime>(time, new[] { new DateTime(2026, 3, 24, 8, 0, second, DateTimeKind.Utc) }.AsMemory());
+                await group.WriteAsync<long>(whole, new[] { 9007199254740993 }.AsMemory());
+            }
+        }
+
+        return bytes.ToArray();
+    }
+}
