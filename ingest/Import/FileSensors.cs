@@ -36,13 +36,13 @@ internal sealed class FileSensor(string written, string name)
 /// <summary>A file's sensors by the names that it gives them.</summary>
 internal sealed class FileSensors(string file, ImportOptions options, Conclusions conclusions)
 {
-    private readonly Dictionary<string, FileSensor> all = [];
+    private readonly Dictionary<string, FileSensor>.AlternateLookup<ReadOnlySpan<char>> all = new Dictionary<string, FileSensor>().GetAlternateLookup<ReadOnlySpan<char>>();
     private long nameCharacters;
 
     /// <summary>Those with samples, in the order of their first.</summary>
     public List<FileSensor> Used { get; } = [];
 
-    public FileSensor Named(ReadOnlySpan<char> written) => all.GetAlternateLookup<ReadOnlySpan<char>>().TryGetValue(written, out FileSensor? known) ? known : Add(written.ToString());
+    public FileSensor Named(ReadOnlySpan<char> written) => all.TryGetValue(written, out FileSensor? known) ? known : Add(written.ToString());
 
     /// <summary>To be called at a sensor's first sample.</summary>
     public SensorChange Use(FileSensor sensor)
@@ -65,7 +65,7 @@ internal sealed class FileSensors(string file, ImportOptions options, Conclusion
         }
 
         nameCharacters += name.Length;
-        if (all.Count == ImportLimits.Sensors || nameCharacters > ImportLimits.NameCharacters)
+        if (all.Dictionary.Count == ImportLimits.Sensors || nameCharacters > ImportLimits.NameCharacters)
         {
             throw new InputException(
                 $"{file} has more than {ImportLimits.Sensors:N0} sensors, or more than {ImportLimits.NameCharacters:N0} characters in their names.",
@@ -73,7 +73,7 @@ internal sealed class FileSensors(string file, ImportOptions options, Conclusion
             );
         }
 
-        return all[written] = new FileSensor(written, name)
+        return all.Dictionary[written] = new FileSensor(written, name)
         {
             IsAlwaysText = options.TextSensors.Contains(written) || options.TextSensors.Contains(name),
             HasNumbers = conclusions.HoldsNumbers(written),

@@ -26,7 +26,7 @@ internal sealed class ParquetColumn
         bool nanoseconds = stamp?.Unit.NANOS is not null;
         source = nanoseconds ? new ParquetSchema(new DataField(declared.Name, typeof(long), declared.IsNullable)).DataFields[0] : declared;
         IsTime = declared.ClrType == typeof(DateTime);
-        load = declared is TimeDataField || declared.MaxRepetitionLevel > 0 || declared.Path.Length > 1 ? null : Loader();
+        load = declared.MaxRepetitionLevel > 0 || declared.Path.Length > 1 ? null : Loader();
     }
 
     public string Name => source.Path.ToString();
@@ -39,20 +39,30 @@ internal sealed class ParquetColumn
     /// <summary>Whether those are on a clock of no stated zone.</summary>
     public bool IsLocal { get; }
 
+    /// <summary>The library reads run-length encoded booleans wrongly, and without a word.</summary>
+    public bool WouldBeMisread(ParquetRowGroupReader group) =>
+        source.ClrType == typeof(bool) && group.GetMetadata(source)?.MetaData?.Encodings.Contains(Encoding.PLAIN) == false;
+
     public void Load(ParquetRowGroupReader group) => load?.Invoke(group);
 
     public SampleValue? this[int row] => valueAt(row);
 
+    /// <summary>Of a time, only the date: it is asked for to go before a time of day.</summary>
     public ReadOnlySpan<char> Text(int row) =>
-        textAt is not null ? (textAt(row) ?? default).Span
+        IsTime && valueAt(row) is { Kind: ValueKind.Whole } day ? Timestamps.Format((long)day.Whole)[.."1970-01-01".Length]
+        : textAt is not null ? (textAt(row) ?? default).Span
+        : source is TimeDataField clock && valueAt(row) is { } count ? TimeOfDay((long)count.Whole, clock.Precision)
         : CellText.Of(valueAt(row));
 
     /// <summary>What the column looks like, by its first row if one is loaded.</summary>
     public Shape Shape(bool loaded) =>
-        IsTime ? Tables.Shape.DateAndTime
+        IsTime ? (source.SchemaElement?.ConvertedType == ConvertedType.DATE ? Tables.Shape.Date : Tables.Shape.DateAndTime)
         : loaded && Shapes.Of(Text(0)) is not Tables.Shape.Empty and var shape ? shape
         : source.ClrType == typeof(ReadOnlyMemory<char>) ? Tables.Shape.Text
         : Tables.Shape.Number;
+
+    private static string TimeOfDay(long count, TimeUnitPrecision unit) =>
+        Timestamps.Format(count * (unit == TimeUnitPrecision.Millis ? 1_000_000 : unit == TimeUnitPrecision.Micros ? 1000 : 1))["1970-01-01T".Length..^1];
 
     private static SampleValue Of(decimal number) =>
         decimal.IsInteger(number) && number is >= long.MinValue and <= ulong.MaxValue

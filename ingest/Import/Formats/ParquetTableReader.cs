@@ -28,11 +28,11 @@ internal sealed class ParquetTableReader : IRowReader
         reading.LineWord = "row";
         file = Decode(() => ParquetReader.CreateAsync(reading.File.ReadSeekable(), leaveStreamOpen: false).GetAwaiter().GetResult());
         ParquetColumn[] declared = Decode(() => Array.ConvertAll(file.Schema.DataFields, one => new ParquetColumn(one)));
-        all = [.. declared.Where(column => column.IsReadable)];
+        all = [.. declared.Where(column => column.IsReadable && !reading.Options.IgnoredColumns.Contains(column.Name))];
         reading.Note("a Parquet file");
         if (all.Length < declared.Length)
         {
-            reading.Note($"columns left out because they hold no plain values: {Words.List([.. declared.Except(all).Select(column => column.Name)])}");
+            reading.Note($"columns left out as nested, of an unknown type or ignored: {Words.List([.. declared.Except(all).Select(column => column.Name)])}");
         }
 
         bool loaded = LoadGroup();
@@ -107,7 +107,7 @@ internal sealed class ParquetTableReader : IRowReader
     private bool TryTime(RowOrder order, out Moment time)
     {
         ParquetColumn column = all[columns.Time];
-        if (!column.IsTime)
+        if (!column.IsTime || columns.Clock >= 0)
         {
             return times.TryRead(columns.Clock < 0 ? column.Text(row) : $"{column.Text(row)} {all[columns.Clock].Text(row)}", order, finer: null, out time);
         }
@@ -132,6 +132,14 @@ internal sealed class ParquetTableReader : IRowReader
                 throw new InputException(
                     $"{reading.File.Name} has a row group of more than {ImportLimits.RowGroupCells:N0} cells or {ImportLimits.RowGroupBytes >> 20:N0} MiB.",
                     "Write it with smaller row groups, such as with row_group_size=100_000 in pandas."
+                );
+            }
+
+            if (Array.Find(all, column => column.WouldBeMisread(group)) is { } flags)
+            {
+                throw new InputException(
+                    $"{reading.File.Name}: the booleans of {Words.Quote(flags.Name)} are run-length encoded, which the import cannot read.",
+                    $"Write the file with data_page_version='1.0', or pass --ignore {Words.Quote(flags.Name)}."
                 );
             }
 

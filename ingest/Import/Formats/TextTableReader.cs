@@ -233,7 +233,7 @@ internal sealed partial class TextTableReader : IRowReader
             return reading.Reject("it has no time of day");
         }
 
-        ReadOnlySpan<char> text = columns.Clock < 0 ? cells[columns.Time] : $"{cells[columns.Time]} {cells[columns.Clock]}";
+        ReadOnlySpan<char> text = columns.Clock < 0 ? cells[columns.Time] : string.Concat(cells[columns.Time], " ", cells[columns.Clock]);
         return times.TryRead(text, rows, winCc?.FineTime(cells), out time);
     }
 

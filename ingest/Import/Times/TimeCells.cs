@@ -96,6 +96,11 @@ internal sealed class TimeCells(Reading reading, DateTimeZone? statedZone)
         }
 
         seen |= wall is null ? 0 : written.Orders != 0 ? Spellings.Ordered : written.HasMonthName ? Spellings.MonthName : Spellings.YearFirst;
+        if (finer is null)
+        {
+            return wall;
+        }
+
         long unwritten = (wall % (60 * Timestamps.NanosecondsPerSecond) == 0 ? 60 : 1) * Timestamps.NanosecondsPerSecond;
         return finer >= wall && finer < wall + unwritten ? finer : wall;
     }

@@ -32,6 +32,18 @@ internal ref struct TimeScanner
 
     private bool Scan()
     {
+        if (IsPlainIso())
+        {
+            (time.Date, parts, digits) = ((Fixed(4), Skip('-') ? Fixed(2) : 0, Skip('-') ? Fixed(2) : 0), 3, (4, 2));
+            at++;
+            if (!SetClock(Fixed(2), Skip(':') ? Fixed(2) : 0, Skip(':') ? Fixed(2) : 0, Fraction()))
+            {
+                return false;
+            }
+
+            time.Offset = text[at..] is "Z" && Skip('Z') ? 0 : null;
+        }
+
         while (at < text.Length)
         {
             bool good = Next switch
@@ -49,6 +61,25 @@ internal ref struct TimeScanner
         }
 
         return parts == 0 && month == 0 ? time.Clock is not null : DateIsWhole && FinishDate();
+    }
+
+    // Most large files spell their times so, and fixed places are faster to read.
+    private readonly bool IsPlainIso()
+    {
+        if (text is not [_, _, _, _, '-', _, _, '-', _, _, 'T' or ' ', _, _, ':', _, _, ':', _, _, ..])
+        {
+            return false;
+        }
+
+        foreach (byte place in (ReadOnlySpan<byte>)[0, 1, 2, 3, 5, 6, 8, 9, 11, 12, 14, 15, 17, 18])
+        {
+            if (!char.IsAsciiDigit(text[place]))
+            {
+                return false;
+            }
+        }
+
+        return true;
     }
 
     private bool FinishDate()
