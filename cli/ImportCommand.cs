@@ -19,31 +19,101 @@ internal static class ImportCommand
         Arity = ArgumentArity.OneOrMore,
     }.RefusingOptions();
 
-    private static readonly Option<bool> DryRun = new("--dry-run") { Description = "Show what the files hold, and store nothing. It needs no store." };
-    private static readonly Option<string> Sensor = Arguments.Text("--sensor", "NAME", "The sensor of a file that has one. Default for time,value: the file's name.");
+    private static readonly Option<bool> DryRun = new("--dry-run")
+    {
+        Description = "Show what the files hold, and store nothing. It needs no store.",
+    };
+    private static readonly Option<string> Sensor = Arguments.Text(
+        "--sensor",
+        "NAME",
+        "The sensor of a file that has one. Default for time,value: the file's name."
+    );
     private static readonly Option<string> Prefix = Arguments.Text("--prefix", "TEXT", "Goes before every sensor's name.");
-    private static readonly Option<DateTimeZone> Zone = Arguments.Option("--timezone", "ZONE", "The zone of times that name none, such as Europe/Berlin or +01:00. Default: UTC.", value => Zones.Named(value.Text()));
+    private static readonly Option<DateTimeZone> Zone = Arguments.Option(
+        "--timezone",
+        "ZONE",
+        "The zone of times that name none, such as Europe/Berlin or +01:00. Default: UTC.",
+        value => Zones.Named(value.Text())
+    );
     private static readonly Option<DateOrder?> Dates = OneOf<DateOrder>("--date-order", "How to read 04/03/2026, where no row settles it.");
     private static readonly Option<DecimalMark?> Decimals = OneOf<DecimalMark>("--decimal", "The decimal mark, where no row settles it.");
-    private static readonly Option<RepeatedHour?> Autumn = OneOf<RepeatedHour>("--repeated-hour", "Which time is meant in the hour that the clocks repeat.");
-    private static readonly Option<bool> Spring = new("--shift-missing-hour") { Description = "Read a time in the hour that the clocks skip as if they had not yet changed." };
-    private static readonly Option<long?> Unit = Arguments.Option("--precision", "s|ms|us|ns", "The unit of Unix times. Default: told by their size.", value => (long?)value.Choice(Precision.Units));
-    private static readonly Option<Encoding> Charset = Arguments.Option("--encoding", "NAME", "Needed only for others than UTF-8, UTF-16 and Windows-1252.", value => TextEncodings.Named(value.Text()));
-    private static readonly Option<char?> Separator = Arguments.Option("--separator", "CHAR|tab|blanks", "What stands between a table's cells.", value => (char?)(value.Content is string and [not '"' and var one] ? one : value.Choice(new Dictionary<string, char> { ["tab"] = '\t', ["blanks"] = ' ' })));
-    private static readonly Option<int?> HeaderLine = Arguments.Option("--header-line", "N", "The line that names a table's columns.", value => (int?)value.WholeNumber(1, 500));
+    private static readonly Option<RepeatedHour?> Autumn = OneOf<RepeatedHour>(
+        "--repeated-hour",
+        "Which time is meant in the hour that the clocks repeat."
+    );
+    private static readonly Option<bool> Spring = new("--shift-missing-hour")
+    {
+        Description = "Read a time in the hour that the clocks skip as if they had not yet changed.",
+    };
+    private static readonly Option<long?> Unit = Arguments.Option(
+        "--precision",
+        "s|ms|us|ns",
+        "The unit of Unix times. Default: told by their size.",
+        value => (long?)value.Choice(Precision.Units)
+    );
+    private static readonly Option<Encoding> Charset = Arguments.Option(
+        "--encoding",
+        "NAME",
+        "Needed only for others than UTF-8, UTF-16 and Windows-1252.",
+        value => TextEncodings.Named(value.Text())
+    );
+    private static readonly Option<char?> Separator = Arguments.Option(
+        "--separator",
+        "CHAR|tab|blanks",
+        "What stands between a table's cells.",
+        value =>
+            (char?)(
+                value.Content is string and [not '"' and var one]
+                    ? one
+                    : value.Choice(new Dictionary<string, char> { ["tab"] = '\t', ["blanks"] = ' ' })
+            )
+    );
+    private static readonly Option<int?> HeaderLine = Arguments.Option("--header-line", "N", "The line that names a table's columns.", value =>
+        (int?)value.WholeNumber(1, 500)
+    );
     private static readonly Option<string> TimeColumn = Arguments.Text("--time-column", "NAME", "The column that holds the times.");
     private static readonly Option<string> SensorColumn = Arguments.Text("--sensor-column", "NAME", "The column that names each row's sensor.");
-    private static readonly Option<string[]> Ignore = new("--ignore") { HelpName = "COLUMN", Description = "Leave this column out. May be repeated." };
-    private static readonly Option<string[]> Texts = new("--text") { HelpName = "SENSOR", Description = "Store this sensor's values as text, numbers too. May be repeated." };
+    private static readonly Option<string[]> Ignore = new("--ignore")
+    {
+        HelpName = "COLUMN",
+        Description = "Leave this column out. May be repeated.",
+    };
+    private static readonly Option<string[]> Texts = new("--text")
+    {
+        HelpName = "SENSOR",
+        Description = "Store this sensor's values as text, numbers too. May be repeated.",
+    };
     private static readonly Option<bool> SkipBadRows = new("--skip-bad-rows") { Description = "Leave out rows that cannot be read, and count them." };
-    private static readonly Option<IfChanged?> Changed = OneOf<IfChanged>("--if-changed", "What to store of a file that begins like an imported one, but differs. Default: stop.");
+    private static readonly Option<IfChanged?> Changed = OneOf<IfChanged>(
+        "--if-changed",
+        "What to store of a file that begins like an imported one, but differs. Default: stop."
+    );
 
     public static Command Create()
     {
         var command = new Command("import", "Store the samples in files. Importing a file again stores only what is new in it.")
         {
-            Files, StoreOptions.Url, StoreOptions.TokenFile, DryRun, Sensor, Prefix, Zone, Dates, Decimals, Autumn, Spring, Unit, Charset, Separator,
-            HeaderLine, TimeColumn, SensorColumn, Ignore, Texts, SkipBadRows, Changed,
+            Files,
+            StoreOptions.Url,
+            StoreOptions.TokenFile,
+            DryRun,
+            Sensor,
+            Prefix,
+            Zone,
+            Dates,
+            Decimals,
+            Autumn,
+            Spring,
+            Unit,
+            Charset,
+            Separator,
+            HeaderLine,
+            TimeColumn,
+            SensorColumn,
+            Ignore,
+            Texts,
+            SkipBadRows,
+            Changed,
         };
         command.SetAction(RunAsync);
         return command;

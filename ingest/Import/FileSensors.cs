@@ -36,7 +36,9 @@ internal sealed class FileSensor(string written, string name)
 /// <summary>A file's sensors by the names that it gives them.</summary>
 internal sealed class FileSensors(string file, ImportOptions options, Conclusions conclusions)
 {
-    private readonly Dictionary<string, FileSensor>.AlternateLookup<ReadOnlySpan<char>> all = new Dictionary<string, FileSensor>().GetAlternateLookup<ReadOnlySpan<char>>();
+    private readonly Dictionary<string, FileSensor>.AlternateLookup<ReadOnlySpan<char>> all = new Dictionary<string, FileSensor>().GetAlternateLookup<
+        ReadOnlySpan<char>
+    >();
     private long nameCharacters;
 
     /// <summary>Those with samples, in the order of their first.</summary>

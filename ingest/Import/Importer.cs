@@ -35,7 +35,9 @@ public sealed class Importer(IImportDisplay display, TextWriter results) : IDisp
 
         foreach (SampleFile file in opened)
         {
-            await display.ShowAsync($"Checking {file.Name}", file.Bytes, progress => Task.Run(() => files.Add((file, file.Survey(progress, cancel))), cancel));
+            await display.ShowAsync($"Checking {file.Name}", file.Bytes, progress =>
+                Task.Run(() => files.Add((file, file.Survey(progress, cancel))), cancel)
+            );
             foreach (string finding in files[^1].Survey.Findings)
             {
                 display.Say($"{file.Name}: {finding}");

@@ -64,8 +64,8 @@ internal sealed class InputFile : IDisposable
         catch (Exception error) when (error is IOException or UnauthorizedAccessException or ArgumentException)
         {
             throw Directory.Exists(path) ? new InputException($"{path} is a folder.", $"Name the files in it, such as {Path.Join(path, "*.csv")}.")
-                : File.Exists(path) ? new InputException($"{path} cannot be read: {error.Message}", "Check its permissions.")
-                : new InputException($"There is no file '{path}'.", "Check the path. A dash reads standard input.");
+            : File.Exists(path) ? new InputException($"{path} cannot be read: {error.Message}", "Check its permissions.")
+            : new InputException($"There is no file '{path}'.", "Check the path. A dash reads standard input.");
         }
     }
 
@@ -85,7 +85,10 @@ internal sealed class InputFile : IDisposable
         catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
             copy?.Dispose();
-            throw new RunException($"No temporary copy of {name} can be made in {Path.GetTempPath()}: {error.Message}", "Set TMPDIR to a folder with room for it.");
+            throw new RunException(
+                $"No temporary copy of {name} can be made in {Path.GetTempPath()}: {error.Message}",
+                "Set TMPDIR to a folder with room for it."
+            );
         }
         finally
         {
@@ -116,7 +119,13 @@ internal sealed class InputFile : IDisposable
         }
 
         public override long Seek(long offset, SeekOrigin origin) =>
-            Position = offset + (origin == SeekOrigin.Begin ? 0 : origin == SeekOrigin.Current ? Position : length);
+            Position =
+                offset
+                + (
+                    origin == SeekOrigin.Begin ? 0
+                    : origin == SeekOrigin.Current ? Position
+                    : length
+                );
 
         public override void Flush() { }
 

@@ -49,7 +49,8 @@ public sealed class SampleFile : IDisposable
     }
 
     /// <summary>The samples in the file's order, once <see cref="Survey"/> has passed it. One delivery is filled again and again.</summary>
-    public IEnumerable<Delivery> Read(Action<long> progress, CancellationToken cancel) => Batches(new Reading(input, Options, conclusions), progress, cancel);
+    public IEnumerable<Delivery> Read(Action<long> progress, CancellationToken cancel) =>
+        Batches(new Reading(input, Options, conclusions), progress, cancel);
 
     public void Dispose() => input.Dispose();
 
@@ -100,7 +101,10 @@ public sealed class SampleFile : IDisposable
         }
         catch (InvalidDataException) when (input.IsGzip)
         {
-            throw new InputException($"{Name} is a gzip file that is damaged or cut off.", "Copy it again, or unpack what can be saved with 'gzip -dc'.");
+            throw new InputException(
+                $"{Name} is a gzip file that is damaged or cut off.",
+                "Copy it again, or unpack what can be saved with 'gzip -dc'."
+            );
         }
     }
 }

@@ -38,8 +38,9 @@ public sealed class Survey
     /// <summary>The file's contents in a line.</summary>
     public override string ToString() =>
         (
-            Samples == 0 ? "no samples"
-            : $"{Words.Count(Samples, "sample")} of {Words.Count(Sensors, "sensor")}, {Timestamps.Format(earliest)} to {Timestamps.Format(Fingerprint.Latest)}"
+            Samples == 0
+                ? "no samples"
+                : $"{Words.Count(Samples, "sample")} of {Words.Count(Sensors, "sensor")}, {Timestamps.Format(earliest)} to {Timestamps.Format(Fingerprint.Latest)}"
         )
         + (Missing > 0 ? $"; {Words.Count(Missing, "missing value")}" : "")
         + (BadRows > 0 ? $"; {Words.Count(BadRows, "bad row")} skipped" : "")
@@ -69,7 +70,11 @@ public sealed class Survey
         Findings = [.. reading.Findings, .. texts.Length > 0 ? [$"text, not numbers, in {Words.List(texts)}"] : Array.Empty<string>()];
         Preview =
         [
-            .. sensors.Take(Shown).Select(one => $"sensor {Words.Quote(one.Name)}{(one.Unit is null ? "" : $" in {Printable.Of(one.Unit)}")}: {Words.Count(one.Samples, "sample")}"),
+            .. sensors
+                .Take(Shown)
+                .Select(one =>
+                    $"sensor {Words.Quote(one.Name)}{(one.Unit is null ? "" : $" in {Printable.Of(one.Unit)}")}: {Words.Count(one.Samples, "sample")}"
+                ),
             .. Enumerable.Range(0, first.Count).Select(row => Show(row, sensors.First(one => one.Id == first.Sensors[row]))),
         ];
     }

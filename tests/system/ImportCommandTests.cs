@@ -31,7 +31,11 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
 
         string pipe = $"gzip -c hall.csv | \"$0\" import - --url {store.Url} --date-order dmy --timezone Europe/Berlin";
         using Process shell = Process.Start(
-            new ProcessStartInfo("sh", ["-c", pipe, Path.Combine(Cli.Root, "scits")]) { WorkingDirectory = folder.Path, RedirectStandardOutput = true }
+            new ProcessStartInfo("sh", ["-c", pipe, Path.Combine(Cli.Root, "scits")])
+            {
+                WorkingDirectory = folder.Path,
+                RedirectStandardOutput = true,
+            }
         )!;
         Assert.EndsWith("0 new, 2 stored already\n", await shell.StandardOutput.ReadToEndAsync());
         Assert.Equal("2 1000.75", await TotalsAsync("Kühler"));
@@ -41,7 +45,15 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
     public async Task A_dry_run_needs_no_store_and_a_real_one_fails_at_once_without()
     {
         using var closed = new ClosedPort();
-        string[] command = ["import", folder.Write("t.csv", "time,value\n2026-03-24 08:00,1.5\n"), "--sensor", "t1", "--url", $"127.0.0.1:{closed.Number}"];
+        string[] command =
+        [
+            "import",
+            folder.Write("t.csv", "time,value\n2026-03-24 08:00,1.5\n"),
+            "--sensor",
+            "t1",
+            "--url",
+            $"127.0.0.1:{closed.Number}",
+        ];
         Outcome dry = (await Cli.RunAsync(folder, [.. command, "--dry-run"])).Expect(0);
         Assert.Contains("2026-03-24T08:00:00Z  t1  1.5", dry.Output);
         Assert.Contains("taken as UTC", dry.Errors);
@@ -56,7 +68,9 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
         SampleValue[] numbers =
         [
             .. new[] { 0.1 + 0.2, -0.0, 1.234, 5e-324, double.MaxValue, double.NaN, double.NegativeInfinity }.Select(SampleValue.Of),
-            SampleValue.Of(long.MinValue + 1), SampleValue.Of(ulong.MaxValue), SampleValue.Of(true),
+            SampleValue.Of(long.MinValue + 1),
+            SampleValue.Of(ulong.MaxValue),
+            SampleValue.Of(true),
         ];
         SampleValue[] texts = [.. new[] { "=1+1", "-5", "a,\"b\"\r\nc", " n/a ", "µ€" }.Select(SampleValue.Of)];
         var delivery = new Delivery();
@@ -88,7 +102,10 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
     public async Task After_a_kill_two_imports_at_once_store_the_rest_once()
     {
         const int Rows = 1_500_000;
-        await File.WriteAllLinesAsync(folder["big.csv"], Enumerable.Range(0, Rows).Select(row => $"{1_774_339_200_000 + row},{row}").Prepend("time,big"));
+        await File.WriteAllLinesAsync(
+            folder["big.csv"],
+            Enumerable.Range(0, Rows).Select(row => $"{1_774_339_200_000 + row},{row}").Prepend("time,big")
+        );
         using (var killed = new Cli(folder, ["import", "big.csv", "--url", store.Url]))
         {
             long before = store.Server.Pipeline.Spool.End.Position;
@@ -106,7 +123,10 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
         int port = store.Server.Url.Port;
         using StoreClient client = new(new ServerAddress { Endpoint = store.Server.Url }, token: null);
         List<string> said = [];
-        var (patient, hasty) = (new PatientStore(client, said.Add, TimeSpan.FromMinutes(2)), new PatientStore(client, _ => { }, TimeSpan.FromMilliseconds(200)));
+        var (patient, hasty) = (
+            new PatientStore(client, said.Add, TimeSpan.FromMinutes(2)),
+            new PatientStore(client, _ => { }, TimeSpan.FromMilliseconds(200))
+        );
         await Task.WhenAll(patient.GreetAsync(default), hasty.GreetAsync(default));
         var delivery = new Delivery { Checkpoint = new Checkpoint("restart", null, "1") };
         delivery.Samples.Add(delivery.Announce(new SensorChange("restart")), Start, SampleValue.Of(7.0));
@@ -127,5 +147,11 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
 
     /// <summary>Count and sum, without the flush that the import must have waited for.</summary>
     private async Task<string> TotalsAsync(string sensor) =>
-        (await store.Sql.RowsAsync($"SELECT concat(count(), ' ', sum(value)) FROM readings WHERE sensor = '{sensor}'", row => row.GetString(0), default))[0];
+        (
+            await store.Sql.RowsAsync(
+                $"SELECT concat(count(), ' ', sum(value)) FROM readings WHERE sensor = '{sensor}'",
+                row => row.GetString(0),
+                default
+            )
+        )[0];
 }

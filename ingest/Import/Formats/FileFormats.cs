@@ -78,7 +78,11 @@ internal static class FileFormats
             List<string> head = [];
 
             // However wide the table, enough lines for a header, units and a row.
-            for (long size = 0; head.Count < ImportLimits.HeadLines && (size < 256 << 10 || head.Count < 8) && lines.MoveNext(); size += lines.Current.Length)
+            for (
+                long size = 0;
+                head.Count < ImportLimits.HeadLines && (size < 256 << 10 || head.Count < 8) && lines.MoveNext();
+                size += lines.Current.Length
+            )
             {
                 head.Add(lines.Current.ToString());
             }
@@ -93,7 +97,8 @@ internal static class FileFormats
         {
             [(byte)'P', (byte)'K', 3, 4, ..] => "a workbook or a zip archive. Save the sheet as CSV, or unpack the archive",
             [0xD0, 0xCF, 0x11, 0xE0, ..] => "an Excel workbook. Save the sheet as CSV",
-            [0x28, 0xB5, 0x2F, 0xFD, ..] or [0xFD, (byte)'7', (byte)'z', ..] or [(byte)'B', (byte)'Z', (byte)'h', ..] => "packed, but not with gzip. Unpack it into 'scits import -'",
+            [0x28, 0xB5, 0x2F, 0xFD, ..] or [0xFD, (byte)'7', (byte)'z', ..] or [(byte)'B', (byte)'Z', (byte)'h', ..] =>
+                "packed, but not with gzip. Unpack it into 'scits import -'",
             _ when encoding is null && first.TrimEnd((byte)0).Count((byte)0) > 4 => "not text",
             _ => null,
         };

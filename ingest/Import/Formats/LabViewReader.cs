@@ -10,7 +10,18 @@ internal sealed class LabViewReader : IRowReader
     private const string EndOfHeader = "***End_of_Header***";
     private const decimal SecondsFrom1904To1970 = 2_082_844_800;
 
-    private static readonly HashSet<string> HeaderOpeners = ["LabVIEW Measurement", "Channels", "Notes", "Test_Name", "Test_Series", "Test_Numbers", "UUT_Name", "UUT_S/N", "UUT_M/N"];
+    private static readonly HashSet<string> HeaderOpeners =
+    [
+        "LabVIEW Measurement",
+        "Channels",
+        "Notes",
+        "Test_Name",
+        "Test_Series",
+        "Test_Numbers",
+        "UUT_Name",
+        "UUT_S/N",
+        "UUT_M/N",
+    ];
 
     private readonly Reading reading;
     private readonly Lines lines;
@@ -34,7 +45,8 @@ internal sealed class LabViewReader : IRowReader
     public LabViewReader(Reading reading, Lines lines, IReadOnlyList<string> head)
     {
         const string Key = "Writer_Version";
-        string? version = head.Select(line => line.Replace("\"", "")).FirstOrDefault(line => line.StartsWith(Key, StringComparison.Ordinal) && line.Length > Key.Length);
+        string? version = head.Select(line => line.Replace("\"", ""))
+            .FirstOrDefault(line => line.StartsWith(Key, StringComparison.Ordinal) && line.Length > Key.Length);
         (this.reading, this.lines, starts) = (reading, lines, new TimeCells(reading, statedZone: null));
         cells = new Cells(reading.Options.Separator ?? version?[Key.Length] ?? '\t');
         reading.Note("a LabVIEW measurement file");
@@ -108,7 +120,9 @@ internal sealed class LabViewReader : IRowReader
     {
         if (names is [])
         {
-            return reading.LineIsOpen ? reading.Reject("it is not a whole header") : throw reading.Error("no X_Value line has named the columns", "Restore that line.");
+            return reading.LineIsOpen
+                ? reading.Reject("it is not a whole header")
+                : throw reading.Error("no X_Value line has named the columns", "Restore that line.");
         }
 
         List<Channel> found = [];
@@ -127,7 +141,11 @@ internal sealed class LabViewReader : IRowReader
             throw reading.Error($"two channels are called {Words.Quote(twice.Written)}", "Give each a name of its own.");
         }
 
-        reading.Note(hasX ? "a sample's time is its channel's start plus its X_Value, counted from X0" : "the nth sample's time is its channel's start plus n times Delta_X");
+        reading.Note(
+            hasX
+                ? "a sample's time is its channel's start plus its X_Value, counted from X0"
+                : "the nth sample's time is its channel's start plus n times Delta_X"
+        );
         (channels, channelsAreStale, row) = ([.. found], false, 0);
         return true;
     }
@@ -137,7 +155,12 @@ internal sealed class LabViewReader : IRowReader
         string name = names[column];
         if (name == "" || Entry("X_Dimension", column) is not ("" or "Time"))
         {
-            throw reading.Error(name == "" ? $"column {column + 1} has no name" : $"{Words.Quote(name)} runs over {Words.Quote(Entry("X_Dimension", column))}, not over time", "Only named time series can be stored.");
+            throw reading.Error(
+                name == ""
+                    ? $"column {column + 1} has no name"
+                    : $"{Words.Quote(name)} runs over {Words.Quote(Entry("X_Dimension", column))}, not over time",
+                "Only named time series can be stored."
+            );
         }
 
         string written = $"{Entry("Date", column)} {Entry("Time", column)}";
@@ -149,9 +172,16 @@ internal sealed class LabViewReader : IRowReader
 
         FileSensor sensor = reading.Sensors.Named(name);
         sensor.Unit ??= Entry("Y_Unit_Label", column, shared: false) is { Length: > 0 } unit ? unit : null;
-        if (!TimeScanner.TryScan(written, out WrittenTime parts) || parts is not { HasDate: true, Clock: not null } || !starts.TryRead(written, sensor.Order, finer: null, out Moment start))
+        if (
+            !TimeScanner.TryScan(written, out WrittenTime parts)
+            || parts is not { HasDate: true, Clock: not null }
+            || !starts.TryRead(written, sensor.Order, finer: null, out Moment start)
+        )
         {
-            throw reading.Error($"the header gives {Words.Quote(name)} the start {Words.Quote(written)}, which is no date and time", "Correct the header above this line.");
+            throw reading.Error(
+                $"the header gives {Words.Quote(name)} the start {Words.Quote(written)}, which is no date and time",
+                "Correct the header above this line."
+            );
         }
 
         // A segment that repeats the start of the one before goes on counting from that one's X0.
@@ -208,7 +238,8 @@ internal sealed class LabViewReader : IRowReader
 
         // An X value of this size is LabVIEW's own timestamp: seconds since 1904, in UTC.
         bool absolute = x > SecondsFrom1904To1970;
-        decimal nanoseconds = Math.Abs(x) > 1e11m ? decimal.MaxValue
+        decimal nanoseconds =
+            Math.Abs(x) > 1e11m ? decimal.MaxValue
             : absolute ? (x - SecondsFrom1904To1970) * Timestamps.NanosecondsPerSecond
             : channel.Start.Utc + ((x - channel.X0) * Timestamps.NanosecondsPerSecond);
         if (Math.Abs(nanoseconds) > 9e18m)

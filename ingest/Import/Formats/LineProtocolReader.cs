@@ -36,7 +36,10 @@ internal sealed class LineProtocolReader : IRowReader
     public static bool Fits(IEnumerable<string> head)
     {
         var parser = new LineParser(unit: 1, now: 0, new SampleBatch(), _ => 0);
-        LineKind[] kinds = [.. head.Select(line => parser.Read(Encoding.UTF8.GetBytes(line), isAll: true, out _)).Where(kind => kind != LineKind.Blank)];
+        LineKind[] kinds =
+        [
+            .. head.Select(line => parser.Read(Encoding.UTF8.GetBytes(line), isAll: true, out _)).Where(kind => kind != LineKind.Blank),
+        ];
         int good = kinds.Count(kind => kind != LineKind.Bad);
         return good > 0 && (kinds[0] == LineKind.Timestamped || 2 * good >= kinds.Length);
     }

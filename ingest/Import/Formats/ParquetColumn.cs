@@ -49,7 +49,7 @@ internal sealed class ParquetColumn
 
     /// <summary>Of a time, only the date: it is asked for to go before a time of day.</summary>
     public ReadOnlySpan<char> Text(int row) =>
-        IsTime && valueAt(row) is { Kind: ValueKind.Whole } day ? Timestamps.Format((long)day.Whole)[.."1970-01-01".Length]
+        IsTime && valueAt(row) is { Kind: ValueKind.Whole } day ? Timestamps.Format((long)day.Whole).AsSpan(0, "1970-01-01".Length)
         : textAt is not null ? (textAt(row) ?? default).Span
         : source is TimeDataField clock && valueAt(row) is { } count ? TimeOfDay((long)count.Whole, clock.Precision)
         : CellText.Of(valueAt(row));
@@ -62,11 +62,20 @@ internal sealed class ParquetColumn
         : Tables.Shape.Number;
 
     private static string TimeOfDay(long count, TimeUnitPrecision unit) =>
-        Timestamps.Format(count * (unit == TimeUnitPrecision.Millis ? 1_000_000 : unit == TimeUnitPrecision.Micros ? 1000 : 1))["1970-01-01T".Length..^1];
+        Timestamps.Format(
+            count
+                * (
+                    unit == TimeUnitPrecision.Millis ? 1_000_000
+                    : unit == TimeUnitPrecision.Micros ? 1000
+                    : 1
+                )
+        )["1970-01-01T".Length..^1];
 
     private static SampleValue Of(decimal number) =>
         decimal.IsInteger(number) && number is >= long.MinValue and <= ulong.MaxValue
-            ? number < 0 ? SampleValue.Of((long)number) : SampleValue.Of((ulong)number)
+            ? number < 0
+                ? SampleValue.Of((long)number)
+                : SampleValue.Of((ulong)number)
             // A cast does not always give the nearest double.
             : SampleValue.Of(double.Parse(number.ToString(CultureInfo.InvariantCulture), CultureInfo.InvariantCulture));
 
@@ -83,7 +92,9 @@ internal sealed class ParquetColumn
         ?? Loader<byte>(number => SampleValue.Of((long)number))
         ?? Loader<bool>(SampleValue.Of)
         ?? Loader<decimal>(Of)
-        ?? Loader<DateTime>(time => time.Year is >= 1678 and <= 2261 ? SampleValue.Of((time - DateTime.UnixEpoch).Nanoseconds()) : SampleValue.Of(double.NaN))
+        ?? Loader<DateTime>(time =>
+            time.Year is >= 1678 and <= 2261 ? SampleValue.Of((time - DateTime.UnixEpoch).Nanoseconds()) : SampleValue.Of(double.NaN)
+        )
         ?? Loader<ReadOnlyMemory<byte>>(bytes => SampleValue.OfUtf8(bytes.ToArray()))
         ?? Loader<ReadOnlyMemory<char>>(text => SampleValue.Of(text.ToString()));
 
@@ -98,14 +109,21 @@ internal sealed class ParquetColumn
         // The values stand without gaps. A row's place is its index among them, or -1 for a null.
         (T[] values, int[] places) = ([], []);
         bool nullable = source.MaxDefinitionLevel > 0;
-        T? At(int row) => !nullable ? values[row] : places[row] < 0 ? null : values[places[row]];
+        T? At(int row) =>
+            !nullable ? values[row]
+            : places[row] < 0 ? null
+            : values[places[row]];
         valueAt = row => At(row) is { } value ? convert(value) : null;
         textAt = (Func<int, T?>)At as Func<int, ReadOnlyMemory<char>?>;
         return group =>
         {
             int rows = (int)group.RowCount;
             (values, places) = values.Length < rows ? (new T[rows], new int[nullable ? rows : 0]) : (values, places);
-            group.ReadRawAsync(source, values.AsMemory(0, rows), nullable ? places.AsMemory(0, rows) : default(Memory<int>?), repetitionLevels: null).AsTask().GetAwaiter().GetResult();
+            group
+                .ReadRawAsync(source, values.AsMemory(0, rows), nullable ? places.AsMemory(0, rows) : default(Memory<int>?), repetitionLevels: null)
+                .AsTask()
+                .GetAwaiter()
+                .GetResult();
             for (int row = 0, next = 0; nullable && row < rows; row++)
             {
                 places[row] = places[row] == 0 ? -1 : next++;

@@ -32,12 +32,17 @@ internal sealed class ParquetTableReader : IRowReader
         reading.Note("a Parquet file");
         if (all.Length < declared.Length)
         {
-            reading.Note($"columns left out as nested, of an unknown type or ignored: {Words.List([.. declared.Except(all).Select(column => column.Name)])}");
+            reading.Note(
+                $"columns left out as nested, of an unknown type or ignored: {Words.List([.. declared.Except(all).Select(column => column.Name)])}"
+            );
         }
 
         bool loaded = LoadGroup();
         string[] headings = Array.ConvertAll(all, column => column.Name);
-        exact = headings.Contains("value") && headings.Contains("sensor") ? [.. ExactColumns.Select(name => Array.IndexOf(headings, name)).Where(at => at >= 0)] : [];
+        exact =
+            headings.Contains("value") && headings.Contains("sensor")
+                ? [.. ExactColumns.Select(name => Array.IndexOf(headings, name)).Where(at => at >= 0)]
+                : [];
         columns = new Columns(reading, headings, Array.ConvertAll(all, column => column.Shape(loaded)), units: [], exact);
         times = new TimeCells(reading, Zones.InHeading(headings[columns.Time]));
         statusHeading = columns.Status < 0 ? "" : Headings.Key(headings[columns.Status]);
@@ -73,7 +78,10 @@ internal sealed class ParquetTableReader : IRowReader
 
         uint status = Status.Good;
         FileSensor first = columns.SensorOf(columns.Values[0], key);
-        if (!TryTime(first.Order, out Moment time) || (columns.Status >= 0 && !ValueCells.TryStatus(reading, all[columns.Status].Text(row), statusHeading, out status)))
+        if (
+            !TryTime(first.Order, out Moment time)
+            || (columns.Status >= 0 && !ValueCells.TryStatus(reading, all[columns.Status].Text(row), statusHeading, out status))
+        )
         {
             return false;
         }
@@ -109,7 +117,12 @@ internal sealed class ParquetTableReader : IRowReader
         ParquetColumn column = all[columns.Time];
         if (!column.IsTime || columns.Clock >= 0)
         {
-            return times.TryRead(columns.Clock < 0 ? column.Text(row) : $"{column.Text(row)} {all[columns.Clock].Text(row)}", order, finer: null, out time);
+            return times.TryRead(
+                columns.Clock < 0 ? column.Text(row) : $"{column.Text(row)} {all[columns.Clock].Text(row)}",
+                order,
+                finer: null,
+                out time
+            );
         }
 
         time = default;
@@ -162,7 +175,10 @@ internal sealed class ParquetTableReader : IRowReader
         }
         catch (Exception error) when (error is not ScitsException)
         {
-            throw new InputException($"{reading.File.Name} cannot be read as Parquet: {error.Message}", "Check that it is whole, or export it again.");
+            throw new InputException(
+                $"{reading.File.Name} cannot be read as Parquet: {error.Message}",
+                "Check that it is whole, or export it again."
+            );
         }
     }
 }

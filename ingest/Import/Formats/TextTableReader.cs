@@ -34,8 +34,17 @@ internal sealed partial class TextTableReader : IRowReader
         NoteHead();
 
         reading.Line = head.HeaderLine;
-        columns = new Columns(reading, head.Headings, head.Shapes, head.Units, winCc?.FineColumn ?? (head.IsToa5 ? Array.IndexOf(head.Headings, "RECORD") : -1));
-        times = new TimeCells(reading, Zones.InHeading(head.Headings[columns.Time]) ?? (columns.Clock < 0 ? null : Zones.InHeading(head.Headings[columns.Clock])));
+        columns = new Columns(
+            reading,
+            head.Headings,
+            head.Shapes,
+            head.Units,
+            winCc?.FineColumn ?? (head.IsToa5 ? Array.IndexOf(head.Headings, "RECORD") : -1)
+        );
+        times = new TimeCells(
+            reading,
+            Zones.InHeading(head.Headings[columns.Time]) ?? (columns.Clock < 0 ? null : Zones.InHeading(head.Headings[columns.Clock]))
+        );
         values = new ValueCells(reading, pointIsUsual: head.Separator != ';') { NanIsMissing = head.IsToa5 };
         wideSensors = columns.Sensor < 0 ? Array.ConvertAll(columns.Values, column => columns.SensorOf(column, [])) : [];
         statusHeading = columns.Status < 0 ? "" : Headings.Key(head.Headings[columns.Status]);
@@ -72,8 +81,16 @@ internal sealed partial class TextTableReader : IRowReader
 
     private void NoteHead()
     {
-        string kind = head.IsToa5 ? "a TOA5 table" : winCc is null ? "a table" : "a WinCC log";
-        string separator = head.Separator switch { '\t' => "tabs", ' ' => "blanks", var other => $"'{other}'" };
+        string kind =
+            head.IsToa5 ? "a TOA5 table"
+            : winCc is null ? "a table"
+            : "a WinCC log";
+        string separator = head.Separator switch
+        {
+            '\t' => "tabs",
+            ' ' => "blanks",
+            var other => $"'{other}'",
+        };
         string header = head.HeaderLine == 0 ? "with no header" : $"with its header in line {head.HeaderLine}";
         reading.Note($"{kind} separated by {separator}, {header}{(head.Units is [] ? "" : " and units below it")}");
     }
@@ -126,7 +143,11 @@ internal sealed partial class TextTableReader : IRowReader
             return !reading.Stop("a second header names other columns", "Split the file there, and import each part.");
         }
 
-        bool isWords = Array.FindAll(texts, text => text != "") is [[var letter, ..] words] && char.IsLetter(letter) && Shapes.Of(words) == Shape.Text && footer.Count < ImportLimits.HeadLines;
+        bool isWords =
+            Array.FindAll(texts, text => text != "") is [[var letter, ..] words]
+            && char.IsLetter(letter)
+            && Shapes.Of(words) == Shape.Text
+            && footer.Count < ImportLimits.HeadLines;
         if (isWords)
         {
             footer.Add((lines.Number, Words.Quote(texts[^1])));
@@ -174,7 +195,10 @@ internal sealed partial class TextTableReader : IRowReader
         {
             if (!cells[column].IsEmpty)
             {
-                return reading.Reject($"{Words.Quote(cells[column])} stands in column {column + 1}, which has no heading", "Give that column a name.");
+                return reading.Reject(
+                    $"{Words.Quote(cells[column])} stands in column {column + 1}, which has no heading",
+                    "Give that column a name."
+                );
             }
         }
 
@@ -201,7 +225,10 @@ internal sealed partial class TextTableReader : IRowReader
 
         uint status = Status.Good;
         FileSensor first = columns.Sensor < 0 ? wideSensors[0] : columns.SensorOf(columns.Values[0], key);
-        if (!TryTime(first.Order, out Moment time) || (columns.Status >= 0 && !ValueCells.TryStatus(reading, cells[columns.Status], statusHeading, out status)))
+        if (
+            !TryTime(first.Order, out Moment time)
+            || (columns.Status >= 0 && !ValueCells.TryStatus(reading, cells[columns.Status], statusHeading, out status))
+        )
         {
             return false;
         }
@@ -215,7 +242,10 @@ internal sealed partial class TextTableReader : IRowReader
         for (int at = 0; at < columns.Values.Length; at++)
         {
             int column = columns.Values[at].Index;
-            FileSensor sensor = at == 0 ? first : columns.Sensor < 0 ? wideSensors[at] : columns.SensorOf(columns.Values[at], key);
+            FileSensor sensor =
+                at == 0 ? first
+                : columns.Sensor < 0 ? wideSensors[at]
+                : columns.SensorOf(columns.Values[at], key);
             if (!(exact ? AddExact(sensor, time, column, status) : values.Add(sensor, time, cells[column], status)))
             {
                 return false;
@@ -241,7 +271,9 @@ internal sealed partial class TextTableReader : IRowReader
     {
         string? unit = cells[columns.Unit].SequenceEqual(sensor.Unit) ? sensor.Unit : Headings.AsUnit(cells[columns.Unit].ToString());
         sensor.Unit ??= unit;
-        return unit is null || unit == sensor.Unit || reading.Reject($"{Words.Quote(sensor.Written)} is in {Words.Quote(unit)} here, but in {Words.Quote(sensor.Unit)} above");
+        return unit is null
+            || unit == sensor.Unit
+            || reading.Reject($"{Words.Quote(sensor.Written)} is in {Words.Quote(unit)} here, but in {Words.Quote(sensor.Unit)} above");
     }
 
     private bool AddExact(FileSensor sensor, Moment time, int column, uint status)
@@ -253,6 +285,9 @@ internal sealed partial class TextTableReader : IRowReader
             : values.AddWord(sensor, time, cell, status);
     }
 
-    [GeneratedRegex(@"^((grand |sub)?total|sum|summe|gesamt|mean|average|avg|mittel(wert)?|min(imum)?|max(imum)?|count|std ?dev|median)s?:?$", RegexOptions.IgnoreCase)]
+    [GeneratedRegex(
+        @"^((grand |sub)?total|sum|summe|gesamt|mean|average|avg|mittel(wert)?|min(imum)?|max(imum)?|count|std ?dev|median)s?:?$",
+        RegexOptions.IgnoreCase
+    )]
     private static partial Regex Summary();
 }

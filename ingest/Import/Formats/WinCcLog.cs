@@ -20,7 +20,9 @@ internal sealed class WinCcLog(Reading reading, string[] headings)
     public static bool IsOff(ReadOnlySpan<char> name) => name is "$RT_OFF$";
 
     public long? FineTime(Cells cells) =>
-        Numbers.TryExact(cells[FineColumn], out decimal count) && TimeCells.IsSerialDay(count / 1_000_000) ? TimeCells.WallOfSerialDay(count / 1_000_000) : null;
+        Numbers.TryExact(cells[FineColumn], out decimal count) && TimeCells.IsSerialDay(count / 1_000_000)
+            ? TimeCells.WallOfSerialDay(count / 1_000_000)
+            : null;
 
     public void WentOff(long? time) => offSince ??= time;
 

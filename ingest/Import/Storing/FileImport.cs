@@ -35,7 +35,12 @@ internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifCha
     private async Task<ImportPlan> PlanAsync(Dictionary<string, string> foreseen, CancellationToken cancel)
     {
         List<string> checkpoints = [];
-        for (string source; (foreseen.GetValueOrDefault(source = ImportPlan.SourceOf(survey, checkpoints.Count + 1)) ?? await sink.CheckpointAsync(source, cancel)) is { } value; )
+        for (
+            string source;
+            (foreseen.GetValueOrDefault(source = ImportPlan.SourceOf(survey, checkpoints.Count + 1)) ?? await sink.CheckpointAsync(source, cancel))
+                is { } value;
+
+        )
         {
             checkpoints.Add(value);
         }
@@ -44,7 +49,9 @@ internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifCha
         {
             if (!prints.ContainsKey(count))
             {
-                await display.ShowAsync($"Comparing {file.Name}", file.Bytes, progress => Task.Run(() => prints[count] = file.FingerprintAt(count, progress, cancel), cancel));
+                await display.ShowAsync($"Comparing {file.Name}", file.Bytes, progress =>
+                    Task.Run(() => prints[count] = file.FingerprintAt(count, progress, cancel), cancel)
+                );
             }
 
             return prints[count];
@@ -135,7 +142,10 @@ internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifCha
     {
         if (!unchanged)
         {
-            throw new RunException($"{file.Name} was rewritten while it was imported. {added:N0} of its samples are stored.", "Import it again when nothing edits it.");
+            throw new RunException(
+                $"{file.Name} was rewritten while it was imported. {added:N0} of its samples are stored.",
+                "Import it again when nothing edits it."
+            );
         }
     }
 }

@@ -32,7 +32,10 @@ internal sealed class Fingerprint
             long time = samples.Times[row];
             words[0] = samples.Sensors[row];
             words[1] = (ulong)time;
-            words[2] = value.Utf8 is { } text ? XxHash3.HashToUInt64(text) : double.IsNaN(value.Number) ? ulong.MaxValue : BitConverter.DoubleToUInt64Bits(value.Number);
+            words[2] =
+                value.Utf8 is { } text ? XxHash3.HashToUInt64(text)
+                : double.IsNaN(value.Number) ? ulong.MaxValue
+                : BitConverter.DoubleToUInt64Bits(value.Number);
             words[3] = ((ulong)samples.Statuses[row] << 32) | (ushort)value.Remainder;
             (HashBeforeLast, Hash, Latest) = (Hash, XxHash3.HashToUInt64(MemoryMarshal.AsBytes(words), (long)Hash), Math.Max(Latest, time));
             if (++Count == nextMark)

@@ -28,7 +28,13 @@ internal sealed record ImportPlan(string Source, string? Previous, long Stored, 
     /// <param name="checkpoints">Of all imported files that begin like this one.</param>
     /// <param name="printAt">The file's fingerprint at a count below its own.</param>
     /// <exception cref="InputException">Only the user can decide.</exception>
-    public static async Task<ImportPlan> MakeAsync(SampleFile file, Survey survey, IReadOnlyList<string> checkpoints, IfChanged ifChanged, Func<long, Task<Fingerprint>> printAt)
+    public static async Task<ImportPlan> MakeAsync(
+        SampleFile file,
+        Survey survey,
+        IReadOnlyList<string> checkpoints,
+        IfChanged ifChanged,
+        Func<long, Task<Fingerprint>> printAt
+    )
     {
         Imported[] known = [.. checkpoints.Select(Imported.Parse)];
         foreach ((int at, Imported before) in known.Index().Where(one => one.Item.Count <= survey.Samples).OrderByDescending(one => one.Item.Count))
@@ -47,7 +53,8 @@ internal sealed record ImportPlan(string Source, string? Previous, long Stored, 
                 {
                     Stored = before.Count - 1,
                     Hash = print.HashBeforeLast,
-                    Warning = $"its sample {before.Count:N0} was half written when it was imported before: the whole value is stored now, and the cut one stays beside it",
+                    Warning =
+                        $"its sample {before.Count:N0} was half written when it was imported before: the whole value is stored now, and the cut one stays beside it",
                 };
             }
         }
@@ -55,7 +62,9 @@ internal sealed record ImportPlan(string Source, string? Previous, long Stored, 
         bool comparedWhole = survey.Fingerprint.MarkedCount == survey.Samples;
         if (Array.FindIndex(known, before => before.BeginsWith(survey)) is >= 0 and var longer && (comparedWhole || ifChanged != IfChanged.All))
         {
-            string rest = comparedWhole ? "" : $"; only its first {survey.Fingerprint.MarkedCount:N0} samples can be compared, and --if-changed all stores it anyway";
+            string rest = comparedWhole
+                ? ""
+                : $"; only its first {survey.Fingerprint.MarkedCount:N0} samples can be compared, and --if-changed all stores it anyway";
             string warning = $"a shorter copy of '{known[longer].File}', of which {known[longer].Count:N0} samples are stored{rest}";
             return new ImportPlan(SourceOf(survey, longer + 1), checkpoints[longer], survey.Samples, survey.Fingerprint.Hash, Warning: warning);
         }
@@ -68,15 +77,20 @@ internal sealed record ImportPlan(string Source, string? Previous, long Stored, 
 
         long latest = known.Max(before => before.Latest);
         return ifChanged == IfChanged.Newer
-            ? fresh with { LeftOut = new Overlap(survey.Samples, latest), Warning = $"it differs from '{known[^1].File}', so its samples up to {Timestamps.Format(latest)} are left out" }
+            ? fresh with
+            {
+                LeftOut = new Overlap(survey.Samples, latest),
+                Warning = $"it differs from '{known[^1].File}', so its samples up to {Timestamps.Format(latest)} are left out",
+            }
             : throw Changed(file, known[^1], latest);
     }
 
     private static InputException Changed(SampleFile file, Imported before, long latest)
     {
-        string cause = before.Zone == file.Options.Zone?.Id
-            ? "it was edited, is read with other options, or is another file"
-            : $"that import had {(before.Zone is null ? "no --timezone" : $"--timezone {before.Zone}")}";
+        string cause =
+            before.Zone == file.Options.Zone?.Id
+                ? "it was edited, is read with other options, or is another file"
+                : $"that import had {(before.Zone is null ? "no --timezone" : $"--timezone {before.Zone}")}";
         return new InputException(
             $"{file.Name} begins like '{before.File}', of which {Words.Count(before.Count, "sample")} {(before.Count == 1 ? "is" : "are")} stored, but its samples differ: {cause}.",
             $"Pass --if-changed newer to store only its samples after {Timestamps.Format(latest)}, or --if-changed all to store all of them beside the earlier ones."

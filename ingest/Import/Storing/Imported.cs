@@ -49,7 +49,10 @@ internal sealed record Imported(int Format, long Count, ulong Hash, long Latest,
             // Refused below, like any other format that is not ours.
         }
 
-        throw new RunException("The store's record of an earlier import is in a format that this version does not know.", "Use the SciTS that made that import, or a newer one.");
+        throw new RunException(
+            "The store's record of an earlier import is in a format that this version does not know.",
+            "Use the SciTS that made that import, or a newer one."
+        );
     }
 
     /// <summary>Whether a shorter file has these samples, as far as the marks can tell.</summary>
@@ -57,7 +60,9 @@ internal sealed record Imported(int Format, long Count, ulong Hash, long Latest,
     {
         ReadOnlySpan<byte> marks = MarksOf(shorter.Fingerprint);
         bool lastIsOfCutSample = shorter.LastSampleMayBeCut && shorter.Fingerprint.MarkedCount == shorter.Samples && shorter.Samples > 1;
-        return shorter.Samples < Count && shorter.Fingerprint.Latest <= Latest && Marks.AsSpan().StartsWith(lastIsOfCutSample ? marks[..^sizeof(uint)] : marks);
+        return shorter.Samples < Count
+            && shorter.Fingerprint.Latest <= Latest
+            && Marks.AsSpan().StartsWith(lastIsOfCutSample ? marks[..^sizeof(uint)] : marks);
     }
 
     public string ToJson() => JsonSerializer.Serialize(this, Json);

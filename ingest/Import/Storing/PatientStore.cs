@@ -19,7 +19,8 @@ internal sealed class PatientStore(StoreClient client, Action<string> say, TimeS
     private long setAsideBefore;
 
     /// <summary>Notes how many samples the store has set aside so far.</summary>
-    public async Task GreetAsync(CancellationToken cancel) => setAsideBefore = (await AskAsync(limit => client.FlushAsync(position: 0, limit), cancel)).SamplesSetAside;
+    public async Task GreetAsync(CancellationToken cancel) =>
+        setAsideBefore = (await AskAsync(limit => client.FlushAsync(position: 0, limit), cancel)).SamplesSetAside;
 
     public Task WriteAsync(Delivery delivery, CancellationToken cancel) =>
         AskAsync(
@@ -112,7 +113,11 @@ internal sealed class PatientStore(StoreClient client, Action<string> say, TimeS
         }
         catch (OperationCanceledException) when (!cancel.IsCancellationRequested)
         {
-            throw new RefusedException(Refusal.StoreAway, $"The store gave no answer in {Durations.Format(LongestAnswer)}.", "Check 'scits serve' and the network.");
+            throw new RefusedException(
+                Refusal.StoreAway,
+                $"The store gave no answer in {Durations.Format(LongestAnswer)}.",
+                "Check 'scits serve' and the network."
+            );
         }
     }
 }

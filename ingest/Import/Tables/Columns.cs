@@ -25,7 +25,9 @@ internal sealed class Columns
         LeaveOut(column => options.IgnoredColumns.Any(name => IsCalled(column, name)));
 
         Time = options.TimeColumn is { } named ? Take(named, "--time-column") : TakeTime();
-        Clock = shapes[Time] is Shape.Date or Shape.Count ? Take(column => shapes[column] == Shape.Clock && (roles[column] == Role.Time || column == Time + 1)) : -1;
+        Clock = shapes[Time] is Shape.Date or Shape.Count
+            ? Take(column => shapes[column] == Shape.Clock && (roles[column] == Role.Time || column == Time + 1))
+            : -1;
         LeaveOut(column => roles[column] == Role.Time || shapes[column] == Shape.DateAndTime);
 
         Sensor = options.SensorColumn is { } key ? Take(key, "--sensor-column") : TakeSensor();
@@ -64,7 +66,11 @@ internal sealed class Columns
     /// <param name="key">The row's cell in the sensor column, if there is one.</param>
     public FileSensor SensorOf(ValueColumn column, ReadOnlySpan<char> key)
     {
-        FileSensor sensor = reading.Sensors.Named(Sensor < 0 ? column.Name : column.Name == "" ? key : $"{key}.{column.Name}");
+        FileSensor sensor = reading.Sensors.Named(
+            Sensor < 0 ? column.Name
+            : column.Name == "" ? key
+            : $"{key}.{column.Name}"
+        );
         sensor.Unit ??= column.Unit;
         return sensor;
     }
@@ -88,14 +94,19 @@ internal sealed class Columns
     }
 
     // A column of numbers called "signal" or "channel" is a sensor itself, unless another column is called "value".
-    private int TakeSensor() => Take(column => roles[column] == Role.Sensor && (shapes[column] == Shape.Text || free.Any(other => roles[other] == Role.Value)));
+    private int TakeSensor() =>
+        Take(column => roles[column] == Role.Sensor && (shapes[column] == Shape.Text || free.Any(other => roles[other] == Role.Value)));
 
     private ValueColumn OnlyValue(int value, string? unit)
     {
         free.Remove(value);
         Status = Take(column => roles[column] == Role.Status);
         Unit = Take(column => roles[column] == Role.Unit);
-        if (Sensor < 0 && reading.Options.Sensor is null && Take(column => roles[column] == Role.Other && shapes[column] == Shape.Text) is >= 0 and var other)
+        if (
+            Sensor < 0
+            && reading.Options.Sensor is null
+            && Take(column => roles[column] == Role.Other && shapes[column] == Shape.Text) is >= 0 and var other
+        )
         {
             throw reading.Error(
                 $"the column {Words.Quote(headings[other])} may name each row's sensor",
@@ -125,18 +136,26 @@ internal sealed class Columns
         [
             .. free.Where(column => headings[column] != "")
                 .Select(column => (column, Parts: Headings.Split(headings[column])))
-                .Select(one => new ValueColumn(one.column, one.Parts.Name, one.Parts.Unit ?? Headings.AsUnit(units.ElementAtOrDefault(one.column) ?? ""))),
+                .Select(one => new ValueColumn(
+                    one.column,
+                    one.Parts.Name,
+                    one.Parts.Unit ?? Headings.AsUnit(units.ElementAtOrDefault(one.column) ?? "")
+                )),
         ];
 
         // "T [K]" and "T [°C]" keep their units in their names.
         ILookup<string, ValueColumn> byName = split.ToLookup(column => column.Name);
-        ValueColumn[] values = Array.ConvertAll(split, column => byName[column.Name].Count() > 1 ? column with { Name = headings[column.Index] } : column);
+        ValueColumn[] values = Array.ConvertAll(split, column =>
+            byName[column.Name].Count() > 1 ? column with { Name = headings[column.Index] } : column
+        );
         if (values.CountBy(column => column.Name).FirstOrDefault(name => name.Value > 1).Key is { } twice)
         {
             throw reading.Error($"two columns are called {Words.Quote(twice)}", "Give each a name of its own, or leave both out with --ignore.");
         }
 
-        return values.Length > 0 ? values : throw reading.Error($"none of the columns {Words.List(headings)} holds values", "A table needs times, and values beside them.");
+        return values.Length > 0
+            ? values
+            : throw reading.Error($"none of the columns {Words.List(headings)} holds values", "A table needs times, and values beside them.");
     }
 
     private void NoteRoles()
@@ -171,5 +190,4 @@ internal sealed class Columns
         leftOut.AddRange(columns.Select(column => headings[column]));
         free.ExceptWith(columns);
     }
-
 }

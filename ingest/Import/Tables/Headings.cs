@@ -16,19 +16,20 @@ internal enum Role
 /// <summary>What a column's heading says of its role and its unit.</summary>
 internal static partial class Headings
 {
-    private static readonly Dictionary<string, Role> Roles = new(
-        [
-            .. Entries(Role.Time, "time timestamp datetime date ts timestring epoch unixtime unixtimestamp dateandtime timeofday localtime"),
-            .. Entries(Role.Time, "zeit zeitstempel zeitpunkt datum uhrzeit datumzeit datumuhrzeit heure dateheure horodatage fecha hora"),
-            .. Entries(Role.Sensor, "sensor sensorname sensorid name tag tagname varname variable channel signal metric pv pvname kanal messstelle"),
-            .. Entries(Role.Value, "value val varvalue reading wert messwert valeur valor"),
-            .. Entries(Role.Status, "status statuscode quality validity"),
-            .. Entries(Role.Unit, "unit units einheit"),
-            .. Entries(Role.Remark, "remark remarks comment comments note notes description bemerkung kommentar"),
-        ]
-    );
+    private static readonly Dictionary<string, Role> Roles = new([
+        .. Entries(Role.Time, "time timestamp datetime date ts timestring epoch unixtime unixtimestamp dateandtime timeofday localtime"),
+        .. Entries(Role.Time, "zeit zeitstempel zeitpunkt datum uhrzeit datumzeit datumuhrzeit heure dateheure horodatage fecha hora"),
+        .. Entries(Role.Sensor, "sensor sensorname sensorid name tag tagname varname variable channel signal metric pv pvname kanal messstelle"),
+        .. Entries(Role.Value, "value val varvalue reading wert messwert valeur valor"),
+        .. Entries(Role.Status, "status statuscode quality validity"),
+        .. Entries(Role.Unit, "unit units einheit"),
+        .. Entries(Role.Remark, "remark remarks comment comments note notes description bemerkung kommentar"),
+    ]);
 
-    public static Role RoleOf(string heading) => Roles.GetValueOrDefault(Key(heading)) is var role and not Role.Other ? role : Roles.GetValueOrDefault(KeyOfTime(heading)) is Role.Time ? Role.Time : Role.Other;
+    public static Role RoleOf(string heading) =>
+        Roles.GetValueOrDefault(Key(heading)) is var role and not Role.Other ? role
+        : Roles.GetValueOrDefault(KeyOfTime(heading)) is Role.Time ? Role.Time
+        : Role.Other;
 
     /// <summary>The letters and digits of a heading, in lower case and without what stands in brackets.</summary>
     public static string Key(string heading) => string.Concat(Bracketed().Replace(heading, "").Where(char.IsLetterOrDigit)).ToLowerInvariant();
@@ -45,11 +46,13 @@ internal static partial class Headings
     public static bool IsUnit(string text) => text.Length <= 40 && Unit().IsMatch(text);
 
     /// <summary>A cell of a units row or column as a unit.</summary>
-    public static string? AsUnit(string cell) => (cell is ['[' or '(', .. var inside, ']' or ')'] ? inside.Trim() : cell) is not ("" or "-") and var unit ? unit : null;
+    public static string? AsUnit(string cell) =>
+        (cell is ['[' or '(', .. var inside, ']' or ')'] ? inside.Trim() : cell) is not ("" or "-") and var unit ? unit : null;
 
     private static string KeyOfTime(string heading) => TimeSuffix().Replace(Key(heading), "");
 
-    private static IEnumerable<KeyValuePair<string, Role>> Entries(Role role, string words) => words.Split(' ').Select(word => KeyValuePair.Create(word, role));
+    private static IEnumerable<KeyValuePair<string, Role>> Entries(Role role, string words) =>
+        words.Split(' ').Select(word => KeyValuePair.Create(word, role));
 
     [GeneratedRegex(@"\s*(\[(?<inside>[^\[\]]{0,40})\]|\((?<inside>[^()]{0,40})\))$")]
     private static partial Regex Bracketed();

@@ -22,7 +22,8 @@ internal sealed class TableFinder(ImportOptions options, IReadOnlyList<string> l
 
     public TableHead? Find()
     {
-        char? stated = options.Separator ?? (lines is [var first, ..] && first.Trim('"', ' ') is ['s' or 'S', 'e' or 'E', 'p' or 'P', '=', var one, ..] ? one : null);
+        char? stated = options.Separator
+            ?? (lines is [var first, ..] && first.Trim('"', ' ') is ['s' or 'S', 'e' or 'E', 'p' or 'P', '=', var one, ..] ? one : null);
         char[] separators = stated is { } only ? [only] : ['\t', ';', ',', '|', ' '];
 
         // Blanks split any title and any date from its time, so they come last.
@@ -47,7 +48,8 @@ internal sealed class TableFinder(ImportOptions options, IReadOnlyList<string> l
             string[] headings = Clean(header.Cells, separator);
             int[] named = [.. Enumerable.Range(0, headings.Length).Where(column => NamesTime(headings[column]))];
             Row[] below = [.. rows.Skip(at + 1).Take(HeaderReach)];
-            bool HasTime(Row row) => row.HasDate || named.Any(column => row[column] is Shape.Count or Shape.Number) || (named is [] && row[0] == Shape.Count);
+            bool HasTime(Row row) =>
+                row.HasDate || named.Any(column => row[column] is Shape.Count or Shape.Number) || (named is [] && row[0] == Shape.Count);
             if (named is [] && options.HeaderLine is null && !IsPlainHeader(rows, at, HasTime))
             {
                 continue;
@@ -109,7 +111,10 @@ internal sealed class TableFinder(ImportOptions options, IReadOnlyList<string> l
     {
         bool isToa5 = lines[0].TrimStart('"').StartsWith("TOA5", StringComparison.Ordinal);
         Row[] words = [.. below.TakeWhile(row => row != first && !row.HasDate && row.Line - header.LastLine <= (isToa5 ? 2 : 1))];
-        words = isToa5 || words.All(row => !row.HasNumber && row.Cells.Length > 1 && !row.Cells.Any(cell => cell.Count(char.IsAsciiDigit) > 2)) ? words : [];
+        words =
+            isToa5 || words.All(row => !row.HasNumber && row.Cells.Length > 1 && !row.Cells.Any(cell => cell.Count(char.IsAsciiDigit) > 2))
+                ? words
+                : [];
         string[] units = words is [var row, ..] && !row.Cells.Any(cell => cell.Contains("--", StringComparison.Ordinal)) ? row.Cells : [];
         if (separator == ' ' && units is not [])
         {
@@ -143,8 +148,16 @@ internal sealed class TableFinder(ImportOptions options, IReadOnlyList<string> l
         for (int at = 0; at < lines.Count; at++)
         {
             // A quoted cell may go on in the next lines.
-            int Spanned() => Enumerable.Range(1, Math.Min(JoinedLines, lines.Count - at)).FirstOrDefault(count => cells.Split(string.Join('\n', lines.Skip(at).Take(count))) == Cells.Quotes.Fine);
-            int spanned = cells.Split(lines[at]) switch { Cells.Quotes.Fine => 1, Cells.Quotes.Unclosed => Spanned(), _ => 0 };
+            int Spanned() =>
+                Enumerable
+                    .Range(1, Math.Min(JoinedLines, lines.Count - at))
+                    .FirstOrDefault(count => cells.Split(string.Join('\n', lines.Skip(at).Take(count))) == Cells.Quotes.Fine);
+            int spanned = cells.Split(lines[at]) switch
+            {
+                Cells.Quotes.Fine => 1,
+                Cells.Quotes.Unclosed => Spanned(),
+                _ => 0,
+            };
             if (spanned > 0 && cells.ToArray() is { Length: > 0 } texts)
             {
                 rows.Add(new Row(at + 1, at + spanned, texts, Array.ConvertAll(texts, text => Shapes.Of(text))));

@@ -5,7 +5,15 @@ namespace SciTS.Ingest.Import.Tables;
 /// <param name="LastLine">The last line before the rows.</param>
 /// <param name="Shapes">Of the first row's cells, one for each heading.</param>
 /// <param name="Preamble">The lines up to <paramref name="LastLine"/>, which files that were joined repeat.</param>
-internal sealed record TableHead(char Separator, long HeaderLine, long LastLine, string[] Headings, string[] Units, Shape[] Shapes, HashSet<string> Preamble)
+internal sealed record TableHead(
+    char Separator,
+    long HeaderLine,
+    long LastLine,
+    string[] Headings,
+    string[] Units,
+    Shape[] Shapes,
+    HashSet<string> Preamble
+)
 {
     /// <summary>A Campbell Scientific logger's table.</summary>
     public bool IsToa5 { get; init; }

@@ -13,7 +13,29 @@ internal sealed class ValueCells(Reading reading, bool pointIsUsual)
     private const int Comma = (int)DecimalMark.Comma;
 
     private static readonly HashSet<string>.AlternateLookup<ReadOnlySpan<char>> MissingWords = new HashSet<string>(
-        ["n/a", "na", "n.a.", "null", "none", "-", "--", "---", "–", "—", "?", @"\N", "<NA>", "#N/A", "#NV", "#DIV/0!", "#VALUE!", "#WERT!", "#REF!", "#NUM!", "#NAME?"],
+        [
+            "n/a",
+            "na",
+            "n.a.",
+            "null",
+            "none",
+            "-",
+            "--",
+            "---",
+            "–",
+            "—",
+            "?",
+            @"\N",
+            "<NA>",
+            "#N/A",
+            "#NV",
+            "#DIV/0!",
+            "#VALUE!",
+            "#WERT!",
+            "#REF!",
+            "#NUM!",
+            "#NAME?",
+        ],
         StringComparer.OrdinalIgnoreCase
     ).GetAlternateLookup<ReadOnlySpan<char>>();
 
@@ -28,21 +50,33 @@ internal sealed class ValueCells(Reading reading, bool pointIsUsual)
         bool hex = cell.StartsWith("0x", AnyCase);
 
         // A program that takes the column for reals writes 1 as 1.0.
-        uint? found = uint.TryParse(cell[(hex ? 2 : 0)..], hex ? NumberStyles.AllowHexSpecifier : NumberStyles.Float, CultureInfo.InvariantCulture, out uint code)
-            ? heading switch
-            {
-                "validity" => code switch { 1 => Status.Good, 0 => Status.Bad, _ => Status.Uncertain },
+        uint? found =
+            uint.TryParse(
+                cell[(hex ? 2 : 0)..],
+                hex ? NumberStyles.AllowHexSpecifier : NumberStyles.Float,
+                CultureInfo.InvariantCulture,
+                out uint code
+            )
+                ? heading switch
+                {
+                    "validity" => code switch
+                    {
+                        1 => Status.Good,
+                        0 => Status.Bad,
+                        _ => Status.Uncertain,
+                    },
 
-                // 192 is Good in classic OPC. Other numbers, 0 among them, mean different things to different makers.
-                "quality" => code == 192 ? Status.Good : null,
-                _ => code,
-            }
+                    // 192 is Good in classic OPC. Other numbers, 0 among them, mean different things to different makers.
+                    "quality" => code == 192 ? Status.Good : null,
+                    _ => code,
+                }
             : cell.IsEmpty || cell.StartsWith("good", AnyCase) || cell.Equals("ok", AnyCase) ? Status.Good
             : cell.StartsWith("uncertain", AnyCase) ? Status.Uncertain
             : cell.StartsWith("bad", AnyCase) ? Status.Bad
             : null;
         status = found ?? 0;
-        return found is not null || reading.Reject($"the {heading} {Words.Quote(cell)} is not understood", $"To take every value as Good, pass --ignore {heading}.");
+        return found is not null
+            || reading.Reject($"the {heading} {Words.Quote(cell)} is not understood", $"To take every value as Good, pass --ignore {heading}.");
     }
 
     public bool Add(FileSensor sensor, Moment time, ReadOnlySpan<char> cell, uint status)
@@ -96,7 +130,8 @@ internal sealed class ValueCells(Reading reading, bool pointIsUsual)
         bool otherMark = Numbers.TryPlain(cell, decimals.Left == Point ? ',' : '.', out _);
         if (otherMark || sensor.HasNumbers)
         {
-            string rule = $"a decimal {(decimals.Left == Point ? "point" : "comma")}{(decimals.SettledAt > 0 ? $", as in line {decimals.SettledAt}" : "")}";
+            string rule =
+                $"a decimal {(decimals.Left == Point ? "point" : "comma")}{(decimals.SettledAt > 0 ? $", as in line {decimals.SettledAt}" : "")}";
             return reading.Reject(
                 $"the value {Words.Quote(cell)} of {Words.Quote(sensor.Written)} is not a number{(otherMark ? $" with {rule}" : ", as its others are")}",
                 $"If all of its values are text, pass --text {Words.Quote(sensor.Written)}."
@@ -120,8 +155,9 @@ internal sealed class ValueCells(Reading reading, bool pointIsUsual)
         if (decimals.SettledAt > 0 || decimals.IsGuessing)
         {
             reading.Note(
-                decimals.IsSettled ? $"decimal {(decimals.Left == Point ? "point" : "comma")}"
-                : "decimal point, as is usual with this separator; if 1.234 means 1234, pass --decimal comma"
+                decimals.IsSettled
+                    ? $"decimal {(decimals.Left == Point ? "point" : "comma")}"
+                    : "decimal point, as is usual with this separator; if 1.234 means 1234, pass --decimal comma"
             );
         }
     }

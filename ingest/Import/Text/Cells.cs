@@ -17,9 +17,11 @@ internal sealed class Cells(char separator)
     public int Count => cells.Count;
 
     /// <summary>Without the blanks around it. Past the row's end, cells are empty.</summary>
-    public ReadOnlySpan<char> this[int column] => Untrimmed(column) is var cell && cell is [> ' ' and <= '~', .., > ' ' and <= '~'] ? cell : Trim(cell);
+    public ReadOnlySpan<char> this[int column] =>
+        Untrimmed(column) is var cell && cell is [> ' ' and <= '~', .., > ' ' and <= '~'] ? cell : Trim(cell);
 
-    public ReadOnlySpan<char> Untrimmed(int column) => (uint)column < cells.Count && cells[column] is var cell ? text.AsSpan(cell.Start, cell.Length) : [];
+    public ReadOnlySpan<char> Untrimmed(int column) =>
+        (uint)column < cells.Count && cells[column] is var cell ? text.AsSpan(cell.Start, cell.Length) : [];
 
     public bool IsQuoted(int column) => (uint)column < cells.Count && cells[column].Quoted;
 

@@ -97,7 +97,14 @@ internal sealed class Lines(Stream utf8, Reading reading) : IDisposable
         Span<byte> rest = bytes.AsSpan(0, undecoded + count);
         while (true)
         {
-            OperationStatus status = Utf8.ToUtf16(rest, text.AsSpan(filled), out int used, out int written, replaceInvalidSequences: false, isFinalBlock: ended);
+            OperationStatus status = Utf8.ToUtf16(
+                rest,
+                text.AsSpan(filled),
+                out int used,
+                out int written,
+                replaceInvalidSequences: false,
+                isFinalBlock: ended
+            );
             rest = rest[used..];
             filled += written;
             if (status != OperationStatus.InvalidData)

@@ -88,7 +88,11 @@ internal static class Numbers
     {
         const StringComparison AnyCase = StringComparison.OrdinalIgnoreCase;
         bool infinite = word.Equals("inf", AnyCase) || word.Equals("infinity", AnyCase) || word is "∞";
-        value = SampleValue.Of(!infinite ? double.NaN : negative ? double.NegativeInfinity : double.PositiveInfinity);
+        value = SampleValue.Of(
+            !infinite ? double.NaN
+            : negative ? double.NegativeInfinity
+            : double.PositiveInfinity
+        );
         return infinite || word.Equals("nan", AnyCase);
     }
 }

@@ -31,7 +31,8 @@ internal sealed class TimeCells(Reading reading, DateTimeZone? statedZone)
     public static bool IsSerialDay(decimal number) => number is >= 29_000 and < 60_000;
 
     /// <summary>Rounded to the millisecond, which is as fine as a spreadsheet's days are.</summary>
-    public static long WallOfSerialDay(decimal days) => (long)decimal.Round((days - SerialOf1970) * 86_400_000) * Timestamps.NanosecondsPerMillisecond;
+    public static long WallOfSerialDay(decimal days) =>
+        (long)decimal.Round((days - SerialOf1970) * 86_400_000) * Timestamps.NanosecondsPerMillisecond;
 
     /// <param name="finer">The same wall time from another column, which settles the date's order and adds a fraction of a second.</param>
     public bool TryRead(ReadOnlySpan<char> text, RowOrder order, long? finer, out Moment time)
@@ -58,7 +59,9 @@ internal sealed class TimeCells(Reading reading, DateTimeZone? statedZone)
         if (seen == Spellings.Serial || (seen == 0 && reading.Options.Precision is null && IsSerialDay(number)))
         {
             seen = Spellings.Serial;
-            return IsSerialDay(number) ? Clock.TryPlace(WallOfSerialDay(number), order, out time) : reading.Reject($"{number} is not a spreadsheet's day from 1979 to 2064");
+            return IsSerialDay(number)
+                ? Clock.TryPlace(WallOfSerialDay(number), order, out time)
+                : reading.Reject($"{number} is not a spreadsheet's day from 1979 to 2064");
         }
 
         bool good = unix.TryRead(number, out time);
@@ -95,7 +98,11 @@ internal sealed class TimeCells(Reading reading, DateTimeZone? statedZone)
             _ = reading.Reject($"{Words.Quote(text)} is no day of the years 1678 to 2261");
         }
 
-        seen |= wall is null ? 0 : written.Orders != 0 ? Spellings.Ordered : written.HasMonthName ? Spellings.MonthName : Spellings.YearFirst;
+        seen |=
+            wall is null ? 0
+            : written.Orders != 0 ? Spellings.Ordered
+            : written.HasMonthName ? Spellings.MonthName
+            : Spellings.YearFirst;
         if (finer is null)
         {
             return wall;
@@ -124,7 +131,9 @@ internal sealed class TimeCells(Reading reading, DateTimeZone? statedZone)
         if (chosen == 0)
         {
             string rule = dates.IsSettled ? $" in the order {Words.Of((DateOrder)dates.Left)}" : "";
-            _ = reading.Reject($"{Words.Quote(text)} is no date{rule}{(dates.IsSettled && dates.SettledAt > 0 ? $", which {reading.LineWord} {dates.SettledAt} has" : "")}");
+            _ = reading.Reject(
+                $"{Words.Quote(text)} is no date{rule}{(dates.IsSettled && dates.SettledAt > 0 ? $", which {reading.LineWord} {dates.SettledAt} has" : "")}"
+            );
             return null;
         }
 

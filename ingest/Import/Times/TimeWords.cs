@@ -46,7 +46,11 @@ internal static class TimeWords
             .. Entries("mdt", TimeWord.Zone, -6),
             .. Entries("pdt", TimeWord.Zone, -7),
             .. Entries("pst", TimeWord.Zone, -8),
-            .. Entries("mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday st nd rd th at de uhr", TimeWord.Filler, 0),
+            .. Entries(
+                "mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday st nd rd th at de uhr",
+                TimeWord.Filler,
+                0
+            ),
             .. Entries("mo di mi do fr sa so montag dienstag mittwoch donnerstag freitag samstag sonntag", TimeWord.Filler, 0),
         ],
         StringComparer.OrdinalIgnoreCase

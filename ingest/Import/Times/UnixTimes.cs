@@ -6,7 +6,13 @@ internal sealed class UnixTimes(Reading reading)
     private const long Earliest = 300_000_000_000_000_000;
     private const long Latest = 3_000_000_000_000_000_000;
 
-    private static readonly (long Unit, string Name)[] Units = [(1_000_000_000, "seconds"), (1_000_000, "milliseconds"), (1000, "microseconds"), (1, "nanoseconds")];
+    private static readonly (long Unit, string Name)[] Units =
+    [
+        (1_000_000_000, "seconds"),
+        (1_000_000, "milliseconds"),
+        (1000, "microseconds"),
+        (1, "nanoseconds"),
+    ];
 
     private long unit;
     private decimal least;
@@ -19,13 +25,19 @@ internal sealed class UnixTimes(Reading reading)
         time = default;
         if (unit == 0 && !ChooseUnit(count))
         {
-            return reading.Reject($"the time {count} is no Unix time from 1979 to 2065 in any unit", "If it does count from 1970, name its unit with --precision s, ms, us or ns.");
+            return reading.Reject(
+                $"the time {count} is no Unix time from 1979 to 2065 in any unit",
+                "If it does count from 1970, name its unit with --precision s, ms, us or ns."
+            );
         }
 
         if (count < least || count > most)
         {
             return reading.Options.Precision is null
-                ? reading.Reject($"the time {count} does not fit the unit of the times before it", "If it is right, name the unit with --precision s, ms, us or ns.")
+                ? reading.Reject(
+                    $"the time {count} does not fit the unit of the times before it",
+                    "If it is right, name the unit with --precision s, ms, us or ns."
+                )
                 : reading.Reject($"the time {count} lies outside the years 1677 to 2262", "Check --precision.");
         }
 

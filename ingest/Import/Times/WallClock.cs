@@ -40,19 +40,24 @@ internal sealed class WallClock(Reading reading, DateTimeZone? stated = null)
         {
             noted = true;
             reading.Note(
-                zone is null ? "the times name no zone, and are taken as UTC; --timezone says otherwise"
-                : $"the times name no zone, and are taken as {zone.Id}{(stated is null ? "" : ", as their heading says")}"
+                zone is null
+                    ? "the times name no zone, and are taken as UTC; --timezone says otherwise"
+                    : $"the times name no zone, and are taken as {zone.Id}{(stated is null ? "" : ", as their heading says")}"
             );
         }
 
-        long? offset = zone is null ? 0 : wall >= plain.From && wall < plain.To ? plain.Offset : LookUp(zone, wall, order);
+        long? offset =
+            zone is null ? 0
+            : wall >= plain.From && wall < plain.To ? plain.Offset
+            : LookUp(zone, wall, order);
         order.Step = wall == order.Previous ? order.Step : (wall - order.Previous) ?? 0;
         order.Previous = wall;
         time = new Moment(wall - (offset ?? 0), wall);
         return offset is not null;
     }
 
-    private static long Nanoseconds(Instant instant) => (long)Int128.Clamp((instant - NodaConstants.UnixEpoch).ToInt128Nanoseconds(), -Farthest, Farthest);
+    private static long Nanoseconds(Instant instant) =>
+        (long)Int128.Clamp((instant - NodaConstants.UnixEpoch).ToInt128Nanoseconds(), -Farthest, Farthest);
 
     private long? LookUp(DateTimeZone rules, long wall, RowOrder order)
     {
@@ -78,12 +83,15 @@ internal sealed class WallClock(Reading reading, DateTimeZone? stated = null)
 
         RepeatedHour? meaning = mapping.Count == 0 ? RepeatedHour.Earlier : reading.Options.RepeatedHour;
         bool inOrder = meaning == RepeatedHour.InOrder;
-        meaning = inOrder ? ByOrder(wall, order, Nanoseconds(late.Start) + late.WallOffset.Nanoseconds, (early.WallOffset - late.WallOffset).Nanoseconds) : meaning;
+        meaning = inOrder
+            ? ByOrder(wall, order, Nanoseconds(late.Start) + late.WallOffset.Nanoseconds, (early.WallOffset - late.WallOffset).Nanoseconds)
+            : meaning;
         if (meaning is null)
         {
             _ = reading.Stop(
                 $"{Written()} is ambiguous: the clocks of {rules.Id} repeated that hour{(inOrder ? ", and the rows around it are not in the order of time" : "")}",
-                inOrder ? "Put the oldest row first, or pass --repeated-hour earlier or later."
+                inOrder
+                    ? "Put the oldest row first, or pass --repeated-hour earlier or later."
                     : "Pass --repeated-hour in-order if the rows are in the order of time, or else --repeated-hour earlier or later."
             );
             return null;

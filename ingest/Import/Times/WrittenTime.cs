@@ -36,7 +36,10 @@ internal struct WrittenTime
             DateOrder.Mdy => (Date.Third, Date.First, Date.Second),
             _ => Date,
         };
-        year += year < 70 ? 2000 : year < 100 ? 1900 : 0;
+        year +=
+            year < 70 ? 2000
+            : year < 100 ? 1900
+            : 0;
         return year is >= 1678 and <= 2261 && month is >= 1 and <= 12 && day >= 1 && day <= DateTime.DaysInMonth(year, month)
             ? ((new DateOnly(year, month, day).DayNumber - EpochDay) * Day) + (Clock ?? 0)
             : null;

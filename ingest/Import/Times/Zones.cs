@@ -13,12 +13,12 @@ public static partial class Zones
     public static DateTimeZone Named(string name)
     {
         IDateTimeZoneProvider zones = DateTimeZoneProviders.Tzdb;
-        string? id =
-            zones.Ids.FirstOrDefault(known => known.Equals(name, StringComparison.OrdinalIgnoreCase))
+        string? id = zones.Ids.FirstOrDefault(known => known.Equals(name, StringComparison.OrdinalIgnoreCase))
             ?? TzdbDateTimeZoneSource.Default.WindowsToTzdbIds.GetValueOrDefault(name);
 
         // The database's GMT+0 is UTC, and its Etc/GMT+1 lies west: only a bare offset is read as one.
-        return id is not null ? zones[id]
+        return id is not null
+            ? zones[id]
             : Fixed(BareOffset().Match(name))
                 ?? throw new InputException(
                     $"{Words.Quote(name)} is not a time zone.",
@@ -33,7 +33,9 @@ public static partial class Zones
     {
         int Number(string group) => match.Groups[group].Success ? int.Parse(match.Groups[group].Value, CultureInfo.InvariantCulture) : 0;
         int minutes = (Number("hours") * 60) + Number("minutes");
-        return match.Success && minutes <= 18 * 60 ? DateTimeZone.ForOffset(Offset.FromSeconds((match.Groups["sign"].Value == "-" ? -60 : 60) * minutes)) : null;
+        return match.Success && minutes <= 18 * 60
+            ? DateTimeZone.ForOffset(Offset.FromSeconds((match.Groups["sign"].Value == "-" ? -60 : 60) * minutes))
+            : null;
     }
 
     [GeneratedRegex("^(UTC|GMT)?(?<sign>[+-])(?<hours>[0-9]{1,2})(:?(?<minutes>[0-5][0-9]))?$", RegexOptions.IgnoreCase)]

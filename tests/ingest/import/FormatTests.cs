@@ -49,12 +49,18 @@ public sealed class FormatTests : ImportTestBase
     {
         Assert.Equal(["2026-03-04T08:00:00.25Z Level 1.25", "2026-03-04T09:00:00Z Level 0 80000000"], await ImportAsync(WinCc));
         Gap gap = Assert.Single(Store.Gaps);
-        Assert.Equal(("Level", "2026-03-04T08:00:10Z", "2026-03-04T09:00:00Z"), (gap.Sensor, Timestamps.Format(gap.Start), Timestamps.Format(gap.End)));
+        Assert.Equal(
+            ("Level", "2026-03-04T08:00:10Z", "2026-03-04T09:00:00Z"),
+            (gap.Sensor, Timestamps.Format(gap.Start), Timestamps.Format(gap.End))
+        );
     }
 
     [Fact]
     public async Task WinCC_times_that_a_spreadsheet_rounded_are_not_used() =>
-        Assert.Equal(["08:00:00Z Level 1"], await ImportAsync("VarName;TimeString;VarValue;Validity;Time_ms\nLevel;24.03.2026 08:00;1;1;4,6105E+10\n"));
+        Assert.Equal(
+            ["08:00:00Z Level 1"],
+            await ImportAsync("VarName;TimeString;VarValue;Validity;Time_ms\nLevel;24.03.2026 08:00;1;1;4,6105E+10\n")
+        );
 
     [Fact]
     public async Task TOA5_has_units_and_missing_values_also_when_two_files_are_joined()
@@ -68,7 +74,11 @@ public sealed class FormatTests : ImportTestBase
     [Fact]
     public async Task LabVIEW_segments_have_their_own_starts_and_steps()
     {
-        string text = Lvm("No", Segment("09:00:00,5|09:00:01", "0|0", "0,25|1", "X_Value|a|b|Comment", "|1,5|2", "|2,5|3|checked", "|3,5"), Segment("09:10:00|09:10:00", "0|0", "1|1", "X_Value|a|b|Comment", "|4|5"));
+        string text = Lvm(
+            "No",
+            Segment("09:00:00,5|09:00:01", "0|0", "0,25|1", "X_Value|a|b|Comment", "|1,5|2", "|2,5|3|checked", "|3,5"),
+            Segment("09:10:00|09:10:00", "0|0", "1|1", "X_Value|a|b|Comment", "|4|5")
+        );
         Assert.Equal(
             ["08:00:00.5Z a 1.5", "08:00:01Z b 2", "08:00:00.75Z a 2.5", "08:00:02Z b 3", "08:00:01Z a 3.5", "08:10:00Z a 4", "08:10:00Z b 5"],
             await ImportAsync(text, new() { Zone = Zones.Named("+01:00") })
@@ -79,7 +89,12 @@ public sealed class FormatTests : ImportTestBase
     [Fact]
     public async Task LabVIEW_X_values_count_from_X0()
     {
-        string text = Lvm("One", Segment("08:00:00", "0", "1", "X_Value|a", "0.5|1"), Segment("08:00:00", "10", "1", "X_Value|a", "10|2"), Segment("08:00:20", "20", "1", "X_Value|a", "21|3", "3857184030|4"));
+        string text = Lvm(
+            "One",
+            Segment("08:00:00", "0", "1", "X_Value|a", "0.5|1"),
+            Segment("08:00:00", "10", "1", "X_Value|a", "10|2"),
+            Segment("08:00:20", "20", "1", "X_Value|a", "21|3", "3857184030|4")
+        );
         Assert.Equal(["08:00:00.5Z a 1", "08:00:10Z a 2", "08:00:21Z a 3", "08:00:30Z a 4"], await ImportAsync(text.Replace('\t', ',')));
     }
 
@@ -96,7 +111,12 @@ public sealed class FormatTests : ImportTestBase
     public async Task Line_protocol_says_which_precision_it_took()
     {
         Assert.Equal(
-            ["08:00:00Z cryo.t1{cell=3} 27.2", "08:00:00Z cryo.on{cell=3} true", "08:00:01Z note \"two\nlines\"", "08:00:01Z note.n 9007199254740993"],
+            [
+                "08:00:00Z cryo.t1{cell=3} 27.2",
+                "08:00:00Z cryo.on{cell=3} true",
+                "08:00:01Z note \"two\nlines\"",
+                "08:00:01Z note.n 9007199254740993",
+            ],
             await ImportAsync(Gzip(Encoding.UTF8.GetBytes(Points)))
         );
         Assert.Contains("Unix milliseconds", Said);
@@ -127,6 +147,27 @@ public sealed class FormatTests : ImportTestBase
     }
 
     [Fact]
+    public async Task Parquet_may_have_date_and_time_in_two_columns()
+    {
+        DataField[] fields =
+        [
+            new DateTimeDataField("date", DateTimeFormat.Date),
+            new TimeDataField("time", TimeUnitPrecision.Millis),
+            new DataField<double>("a"),
+        ];
+        var bytes = new MemoryStream();
+        await using (ParquetWriter writer = await ParquetWriter.CreateAsync(new ParquetSchema(fields), bytes))
+        {
+            using ParquetRowGroupWriter group = writer.CreateRowGroup();
+            await group.WriteAsync<DateTime>(fields[0], new[] { new DateTime(2026, 3, 24, 0, 0, 0, DateTimeKind.Utc) }.AsMemory());
+            await group.WriteAsync<int>(fields[1], new[] { 28_800_250 }.AsMemory());
+            await group.WriteAsync<double>(fields[2], new[] { 1.5 }.AsMemory());
+        }
+
+        Assert.Equal(["08:00:00.25Z a 1.5"], await ImportAsync(bytes.ToArray()));
+    }
+
+    [Fact]
     public async Task A_cut_file_is_refused()
     {
         byte[][] files = [Gzip(Encoding.UTF8.GetBytes(Toa5))[..^12], (await WideParquetAsync())[..^12]];
@@ -145,7 +186,15 @@ public sealed class FormatTests : ImportTestBase
         string[] texts = [WinCc, Toa5, Points, lvm, "Log\n#Date Time a [K]\n3/24/26 8:00 1,234\n", "time,sensor,value,status\n1774339200,a,1,0\n"];
         string[] junk = ["", "\n", "\"", ",", ";", "\t", " ", ":", "-", ".", "#", "\0", "9", "99999999999999999999", "e99", "[", "T", "\\"];
         int refused = 0;
-        foreach ((int which, int place, int length, int put) in Gen.Select(Gen.Int[0, texts.Length - 1], Gen.Int[0, 9999], Gen.Int[0, 30], Gen.Int[0, junk.Length - 1]).Cases(3000))
+        foreach (
+            (int which, int place, int length, int put) in Gen.Select(
+                    Gen.Int[0, texts.Length - 1],
+                    Gen.Int[0, 9999],
+                    Gen.Int[0, 30],
+                    Gen.Int[0, junk.Length - 1]
+                )
+                .Cases(3000)
+        )
         {
             string text = texts[which];
             int at = place % text.Length;

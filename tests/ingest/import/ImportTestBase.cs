@@ -45,7 +45,9 @@ public sealed class MemorySink : ISampleSink
         delivery.Catalog.ForEach(sensor => Catalog[SensorNames.IdOf(sensor.Name)] = sensor);
         Gaps.UnionWith(delivery.Gaps);
         SampleBatch batch = delivery.Samples;
-        Samples.AddRange(Enumerable.Range(0, batch.Count).Select(row => (batch.Sensors[row], batch.Times[row], batch.ValueAt(row), batch.Statuses[row])));
+        Samples.AddRange(
+            Enumerable.Range(0, batch.Count).Select(row => (batch.Sensors[row], batch.Times[row], batch.ValueAt(row), batch.Statuses[row]))
+        );
     }
 
     public Task<string?> CheckpointAsync(string source, CancellationToken cancel) => Task.FromResult(checkpoints.GetValueOrDefault(source));

@@ -16,7 +16,10 @@ public sealed class RepeatTests : ImportTestBase
     public async Task A_copy_under_another_name_and_spelling_adds_nothing()
     {
         await ImportAsync(Log(0, 1, 2));
-        await File.WriteAllBytesAsync(Folder["copy.gz"], FormatTests.Gzip(Encoding.Unicode.GetBytes(Log(0, 1, 2).Replace(',', ';').Replace("\n", "\r\n"))));
+        await File.WriteAllBytesAsync(
+            Folder["copy.gz"],
+            FormatTests.Gzip(Encoding.Unicode.GetBytes(Log(0, 1, 2).Replace(',', ';').Replace("\n", "\r\n")))
+        );
         await ImportFilesAsync([Folder["copy.gz"], Folder["log.csv"]]);
         Assert.Equal([0, 1, 2], Values);
         Assert.Contains("0 new, 3 stored already", Said);

@@ -19,7 +19,9 @@ public sealed class TableTests : ImportTestBase
     [InlineData($"time\ta\tb\n{T0}\t15E-1\t+2\n{T1}\t-3.25\t4\n")]
     [InlineData($"\"time\", \"a\", \"b\"\n\"{T0}\", \"1,5\", \"2\"\n\"{T1}\", \"-3,25\", \"4\"\n")]
     [InlineData("# time   a [K]   b\n2026-03-24 08:00:00    1.5  2\n  2026-03-24 08:00:01  -3.25\t4\n")]
-    [InlineData($"The 5\" pipe, hall 2\nExported,2026-03-25\nSerial,Start\n7,2026-03-01\n\ntime,a,b\n{T0},1.5,2\n# paused\n{T1},-3.25,4\nTotal,-1.75,6\nEnd of file\n")]
+    [InlineData(
+        $"The 5\" pipe, hall 2\nExported,2026-03-25\nSerial,Start\n7,2026-03-01\n\ntime,a,b\n{T0},1.5,2\n# paused\n{T1},-3.25,4\nTotal,-1.75,6\nEnd of file\n"
+    )]
     [InlineData($"Log\ntime,a,b\n,K,-\n{T0},1.5,2\nLog\ntime,a,b\n,K,-\n{T1},-3.25,4\n")]
     [InlineData($"```csv\n,a,b\n{T0},1.5,2\n{T1},-3.25,4\n```\n")]
     [InlineData($",a,b,when\n0,1.5,2,{T0}\n1,-3.25,4,{T1}\n")]
@@ -160,7 +162,10 @@ public sealed class TableTests : ImportTestBase
 
     [Fact]
     public async Task A_sensor_column_goes_before_each_of_several_values() =>
-        Assert.Equal(["08:00:00Z x.T 1", "08:00:00Z x.p 2"], await ImportAsync($"time,sensor,T,id,p\n{T0},x,1,9,2\n", new() { IgnoredColumns = ["id"] }));
+        Assert.Equal(
+            ["08:00:00Z x.T 1", "08:00:00Z x.p 2"],
+            await ImportAsync($"time,sensor,T,id,p\n{T0},x,1,9,2\n", new() { IgnoredColumns = ["id"] })
+        );
 
     [Fact]
     public async Task Status_and_unit_columns_are_read()

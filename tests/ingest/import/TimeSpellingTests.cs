@@ -35,7 +35,8 @@ public sealed class TimeSpellingTests : ImportTestBase
     [InlineData("1774339200123456789", "08:00:00.123456789Z")]
     [InlineData("46105,3333333333", "08:00:00Z")]
     [InlineData("1969-12-31T23:59:59.5Z", "1969-12-31T23:59:59.5Z")]
-    public async Task Each_spelling_gives_its_time(string written, string expected) => Assert.Equal([$"{expected} a 1"], await ImportAsync($"time;a\n{written};1\n"));
+    public async Task Each_spelling_gives_its_time(string written, string expected) =>
+        Assert.Equal([$"{expected} a 1"], await ImportAsync($"time;a\n{written};1\n"));
 
     [Theory]
     [InlineData("2026-03-24 25:00")]
@@ -98,7 +99,15 @@ public sealed class TimeSpellingTests : ImportTestBase
 
     [Fact]
     public Task Rows_with_the_newest_first_cannot_settle_the_repeated_hour() =>
-        RefusesAsync("time,a\n2026-10-25 03:00,1\n2026-10-25 02:30,1\n", Berlin with { RepeatedHour = RepeatedHour.InOrder }, "line 3", "not in the order");
+        RefusesAsync(
+            "time,a\n2026-10-25 03:00,1\n2026-10-25 02:30,1\n",
+            Berlin with
+            {
+                RepeatedHour = RepeatedHour.InOrder,
+            },
+            "line 3",
+            "not in the order"
+        );
 
     [Fact]
     public async Task The_missing_hour_needs_a_flag()
