@@ -61,7 +61,7 @@ internal static class CatalogAnswers
     public static async Task<(double? Min, double? Max)> SharedLimitsAsync(this Reading reading, List<string> sensors, CancellationToken cancel)
     {
         List<object?[]> limits = await reading.Session.RowsAsync(
-            $"SELECT DISTINCT min, max FROM sensors WHERE {Sql.IsSensorOf(sensors)} LIMIT 2",
+            Sql.WithChosen(sensors, "SELECT DISTINCT min, max FROM sensors WHERE sensor_id IN chosen LIMIT 2"),
             CellsOf,
             cancel
         );
@@ -81,7 +81,7 @@ internal static class CatalogAnswers
     public static async Task<Dictionary<string, string>> UnitsAsync(this Reading reading, List<string> sensors, CancellationToken cancel) =>
         new(
             await reading.Session.RowsAsync(
-                $"SELECT name, unit FROM sensors WHERE {Sql.IsSensorOf(sensors)} AND unit != ''",
+                Sql.WithChosen(sensors, "SELECT name, unit FROM sensors WHERE sensor_id IN chosen AND unit != ''"),
                 row => KeyValuePair.Create(row.GetString(0), row.GetString(1)),
                 cancel
             )

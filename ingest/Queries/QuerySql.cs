@@ -22,10 +22,13 @@ internal sealed class QuerySql(Query query, IReadOnlyList<string> sensors, IRead
         ["latest"] = "(toUnixTimestamp64Nano(time), value)",
     };
 
-    private readonly string ids = Sql.Ids(sensors);
-
     /// <summary>The answer's rows in their order.</summary>
-    public string Sorted =>
+    public string Sorted => Sql.WithChosen(sensors, Select);
+
+    /// <summary>How many rows the answer has, as far as that is no more than <paramref name="most"/>.</summary>
+    public string Count(long most) => Sql.WithChosen(sensors, $"SELECT count() FROM (SELECT 1 {Rows} LIMIT {most})");
+
+    private string Select =>
         query.Kind switch
         {
             QuestionKind.Raw =>
@@ -35,10 +38,7 @@ internal sealed class QuerySql(Query query, IReadOnlyList<string> sensors, IRead
             _ => $"SELECT bucket, {Place}, {Function.Value}, {Sql.RowMark} {Rows} ORDER BY bucket, place",
         };
 
-    /// <summary>How many rows the answer has, as far as that is no more than <paramref name="most"/>.</summary>
-    public string Count(long most) => $"SELECT count() FROM (SELECT 1 {Rows} LIMIT {most})";
-
-    private string Place => $"toInt32(transform(sensor_id, [{ids}], range({sensors.Count}), 0)) AS place";
+    private string Place => $"toInt32(transform(sensor_id, chosen, range({sensors.Count}), 0)) AS place";
 
     private string Rows =>
         query.Kind switch
@@ -96,12 +96,12 @@ internal sealed class QuerySql(Query query, IReadOnlyList<string> sensors, IRead
         );
 
     // PREWHERE is said outright, because choosing it takes the planner a quarter of a small query's time.
-    private string From(TierPart part)
+    private static string From(TierPart part)
     {
         IEnumerable<string> times = part.Windows.Select(window =>
             $"time >= {Sql.Time(window.From, part.Tier)} AND time < {Sql.Time(window.To, part.Tier)}"
         );
-        return $"FROM {part.Tier.Table} PREWHERE sensor_id IN ({ids}) AND ({string.Join(" OR ", times)})";
+        return $"FROM {part.Tier.Table} PREWHERE sensor_id IN chosen AND ({string.Join(" OR ", times)})";
     }
 
     private string Bucket(TierPart part)

@@ -9,6 +9,8 @@ namespace SciTS.Ingest.Queries;
 /// <param name="Notes">What the user should know beside the answer. It is sent before the first row.</param>
 internal sealed record Reading(IReadableStore Store, ClickHouseSession Session, ICollection<string> Notes)
 {
+    private const int RowsInTurn = 1024;
+
     public SensorFinder Sensors { get; } = new(Store, Session, Notes);
 
     /// <param name="statement">Its last column is <see cref="Sql.RowMark"/>.</param>
@@ -20,8 +22,14 @@ internal sealed record Reading(IReadableStore Store, ClickHouseSession Session, 
     {
         await using DbDataReader reader = await Session.OpenAsync(statement, cancel);
         bool intact = true;
-        while (await reader.ReadAsync(cancel))
+        for (long row = 1; await reader.ReadAsync(cancel); row++)
         {
+            // The driver reads synchronously, so a long answer would keep its thread from the writes.
+            if (row % RowsInTurn == 0)
+            {
+                await Task.Yield();
+            }
+
             intact &= reader.GetByte(reader.FieldCount - 1) == Sql.RowMark;
             if (intact)
             {
@@ -39,7 +47,7 @@ internal sealed record Reading(IReadableStore Store, ClickHouseSession Session, 
     /// <param name="count">Is given the number at which it may stop counting.</param>
     public async Task RefuseTooManyRowsAsync(Func<long, Statement> count, string remedy, CancellationToken cancel)
     {
-        if (await Session.NumberAsync(count(Store.ResultRows + 1), cancel) > Store.ResultRows)
+        if ((await Session.RowsAsync(count(Store.ResultRows + 1), row => (long)row.GetFieldValue<ulong>(0), cancel))[0] > Store.ResultRows)
         {
             throw new RefusedException(
                 Refusal.TooLarge,

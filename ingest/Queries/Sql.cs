@@ -1,3 +1,4 @@
+using System.Text;
 using SciTS.Core;
 using SciTS.Core.Recording;
 using SciTS.Ingest.Store;
@@ -13,9 +14,17 @@ internal static class Sql
     /// </summary>
     public const byte RowMark = 0;
 
-    public static string Ids(IEnumerable<string> names) => string.Join(',', names.Select(SensorNames.IdOf));
+    /// <summary>Gives a statement the array <c>chosen</c> of the sensors' ids. They may be megabytes, and so are written only once.</summary>
+    public static string WithChosen(IEnumerable<string> sensors, string select)
+    {
+        var sql = new StringBuilder("WITH CAST('[");
+        foreach ((int at, string sensor) in sensors.Index())
+        {
+            sql.Append(at == 0 ? "" : ",").Append(SensorNames.IdOf(sensor));
+        }
 
-    public static string IsSensorOf(IEnumerable<string> names) => $"sensor_id IN ({Ids(names)})";
+        return sql.Append("]', 'Array(UInt64)') AS chosen ").Append(select).ToString();
+    }
 
     public static string Time(long time) => $"fromUnixTimestamp64Nano({time})";
 

@@ -95,14 +95,29 @@ internal sealed class Raster(int width, int height) : ClippingRenderContext
         }
 
         ScreenVector step = to - from;
-        double reach = radius + 1;
-        for (int y = (int)Math.Max(clip.Top, Math.Min(from.Y, to.Y) - reach); y < Math.Min(clip.Bottom, Math.Max(from.Y, to.Y) + reach); y++)
+        double reach = radius + 0.5;
+        (int left, int right) = (
+            (int)Math.Max(clip.Left, Math.Min(from.X, to.X) - reach),
+            (int)Math.Min(clip.Right - 1, Math.Max(from.X, to.X) + reach)
+        );
+        (int top, int bottom) = (
+            (int)Math.Max(clip.Top, Math.Min(from.Y, to.Y) - reach),
+            (int)Math.Min(clip.Bottom - 1, Math.Max(from.Y, to.Y) + reach)
+        );
+        (byte[] pixels, byte red, byte green, byte blue) = (Pixels, colour.R, colour.G, colour.B);
+        for (int y = top; y <= bottom; y++)
         {
-            for (int x = (int)Math.Max(clip.Left, Math.Min(from.X, to.X) - reach); x < Math.Min(clip.Right, Math.Max(from.X, to.X) + reach); x++)
+            for (int x = left, at = 3 * ((y * width) + left); x <= right; x++, at += 3)
             {
+                // A noisy line goes over the same pixels again and again.
+                if (pixels[at] == red && pixels[at + 1] == green && pixels[at + 2] == blue)
+                {
+                    continue;
+                }
+
                 ScreenVector offset = new ScreenPoint(x + 0.5, y + 0.5) - from;
                 double share = step.LengthSquared == 0 ? 0 : Math.Clamp(((offset.X * step.X) + (offset.Y * step.Y)) / step.LengthSquared, 0, 1);
-                Blend(x, y, colour, Math.Min(1, radius + 0.5 - (offset - (step * share)).Length));
+                Blend(x, y, colour, Math.Min(1, reach - (offset - (step * share)).Length));
             }
         }
     }

@@ -8,30 +8,47 @@ internal sealed class Trace
 {
     private const int MostSlices = 2560;
 
-    private List<Slice> slices = [];
+    private readonly Slice[] slices = new Slice[MostSlices];
+    private int count;
     private int widthBits;
 
-    public IEnumerable<Point> Points =>
-        slices.SelectMany(slice => new[] { slice.First, slice.Lowest, slice.Highest, slice.Last }.Distinct().OrderBy(point => point.Time));
+    public IEnumerable<Point> Points
+    {
+        get
+        {
+            Point? previous = null;
+            foreach ((Point first, Point lowest, Point highest, Point last) in slices.Take(count))
+            {
+                foreach (Point point in lowest.Time < highest.Time ? (Point[])[first, lowest, highest, last] : [first, highest, lowest, last])
+                {
+                    if (point != previous)
+                    {
+                        yield return point;
+                    }
+
+                    previous = point;
+                }
+            }
+        }
+    }
 
     /// <summary>Points come in time order.</summary>
     public void Add(long time, double value)
     {
         var point = new Point(time, value);
         Merge(new Slice(point, point, point, point));
-        while (slices.Count > MostSlices)
+        while (count == MostSlices)
         {
-            List<Slice> narrow = slices;
-            (slices, widthBits) = ([], widthBits + 1);
-            narrow.ForEach(Merge);
+            (count, widthBits) = (0, widthBits + 1);
+            Array.ForEach(slices, Merge);
         }
     }
 
     private void Merge(Slice next)
     {
-        if (slices is [.., var last] && last.First.Time >> widthBits == next.First.Time >> widthBits)
+        if (count > 0 && slices[count - 1] is var last && last.First.Time >> widthBits == next.First.Time >> widthBits)
         {
-            slices[^1] = new Slice(
+            slices[count - 1] = new Slice(
                 last.First,
                 next.Lowest.Value < last.Lowest.Value ? next.Lowest : last.Lowest,
                 next.Highest.Value > last.Highest.Value ? next.Highest : last.Highest,
@@ -40,7 +57,7 @@ internal sealed class Trace
         }
         else
         {
-            slices.Add(next);
+            slices[count++] = next;
         }
     }
 
