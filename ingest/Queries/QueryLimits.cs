@@ -8,6 +8,9 @@ internal static class QueryLimits
     /// <summary>Of the names of one query's sensors, together.</summary>
     public const int NameCharacters = 16 << 20;
 
+    /// <summary>Of a JSON body.</summary>
+    public const int BodyBytes = 16 << 20;
+
     /// <summary>Each costs a statement. Plain names cost none, and do not count.</summary>
     public const int Globs = 1000;
 

@@ -26,7 +26,11 @@ internal sealed class QuerySql(Query query, IReadOnlyList<string> sensors, IRead
     public string Sorted => Sql.WithChosen(sensors, Select);
 
     /// <summary>How many rows the answer has, as far as that is no more than <paramref name="most"/>.</summary>
-    public string Count(long most) => Sql.WithChosen(sensors, $"SELECT count() FROM (SELECT 1 {Rows} LIMIT {most})");
+    public string Count(long most)
+    {
+        string rows = query.Kind == QuestionKind.Compare ? $"FROM (SELECT bucket {Rows}) GROUP BY bucket HAVING count() = {sensors.Count}" : Rows;
+        return Sql.WithChosen(sensors, $"SELECT count() FROM (SELECT 1 {rows} LIMIT {most})");
+    }
 
     private string Select =>
         query.Kind switch

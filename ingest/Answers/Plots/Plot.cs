@@ -23,20 +23,31 @@ internal static class Plot
     private static readonly string[] Colours =
         "#0072B2 #D55E00 #009E73 #CC79A7 #E69F00 #56B4E9 #000000 #882255 #999933 #7B3FE4 #999999 #7F4F1D #00CFC1 #FF2D87 #1B5E20 #8BD646".Split(' ');
 
-    public static async Task WritePngAsync(Answer answer, Stream output, CancellationToken cancel)
+    public static Task WritePngAsync(Answer answer, Stream output, CancellationToken cancel) => WriteAsync(answer, AsPng, output, cancel);
+
+    public static Task WriteSvgAsync(Answer answer, Stream output, CancellationToken cancel) => WriteAsync(answer, AsSvg, output, cancel);
+
+    private static async Task WriteAsync(Answer answer, Func<IPlotModel, byte[]> draw, Stream output, CancellationToken cancel)
     {
-        IPlotModel model = await ModelAsync(answer);
+        PlotModel model = await ModelAsync(answer);
+
+        // On a thread of its own, because many noisy lines take seconds, and writes need the pool's.
+        await output.WriteAsync(
+            await Task.Factory.StartNew(() => draw(model), cancel, TaskCreationOptions.LongRunning, TaskScheduler.Default),
+            cancel
+        );
+    }
+
+    private static byte[] AsPng(IPlotModel model)
+    {
         var raster = new Raster(Width, Height);
         model.Update(updateData: true);
         model.Render(raster, new OxyRect(0, 0, Width, Height));
-        await output.WriteAsync(Png.Encode(raster.Pixels, Width), cancel);
+        return Png.Encode(raster.Pixels, Width);
     }
 
-    public static async Task WriteSvgAsync(Answer answer, Stream output, CancellationToken cancel)
-    {
-        string svg = SvgExporter.ExportToString(await ModelAsync(answer), Width, Height, isDocument: true, textMeasurer: new Raster(0, 0));
-        await output.WriteAsync(Encoding.UTF8.GetBytes(svg), cancel);
-    }
+    private static byte[] AsSvg(IPlotModel model) =>
+        Encoding.UTF8.GetBytes(SvgExporter.ExportToString(model, Width, Height, isDocument: true, textMeasurer: new Raster(0, 0)));
 
     private static async Task<PlotModel> ModelAsync(Answer answer)
     {
