@@ -59,7 +59,7 @@ internal static class RequestParameters
         }
 
         string name = "";
-        for (int values = 0; json.Read(); )
+        for (int values = 0; json.Read();)
         {
             switch (json.TokenType)
             {

@@ -1,6 +1,7 @@
 using System.Net;
 using SciTS.Core;
 using SciTS.Core.Recording;
+using SciTS.Core.Servers;
 using SciTS.Ingest.Store;
 using static SciTS.Tests.Ingest.Queries.Asking;
 
@@ -23,6 +24,9 @@ public sealed class LimitTests
         (await store.AskAsync("query/raw?sensor=a")).IsRefusal(HttpStatusCode.RequestEntityTooLarge, "10 rows", "limits.result_rows");
         (await store.AskAsync("query/q4?sensor=a&every=1s")).IsRefusal(HttpStatusCode.RequestEntityTooLarge, "wider buckets");
         Assert.Equal(10, (await store.AskAsync("query/q4?sensor=a&every=1s&from=now-11m")).Rows.Count);
+
+        await store.WriteAsync(new Sample("b", Timestamps.Now - Second, SampleValue.Of(1L)));
+        Assert.Empty((await store.AskAsync("query/q5?sensor=a&sensor=b&every=1s")).Rows);
 
         Reply whole = await store.AskAsync($"query/q3?sensor=a&from={Timestamps.Format(old)}&to={Timestamps.Format(old + (2 * Minute))}");
         Assert.Equal(("7", ""), (Assert.Single(whole.Column("value")), whole.Notes));
@@ -60,6 +64,21 @@ public sealed class LimitTests
             default
         );
         (await store.AskAsync("gaps")).IsRefusal(HttpStatusCode.RequestEntityTooLarge, "longer than the 2s", "limits.query_time");
+    }
+
+    [Fact]
+    public async Task Without_clickhouse_a_query_is_refused_and_a_plain_name_can_still_be_changed()
+    {
+        using var closed = new ClosedPort();
+        var away = new ServerAddress { Endpoint = new Uri($"http://127.0.0.1:{closed.Number}") };
+        await using RunningStore store = await RunningStore.StartAsync(settings => settings with { ClickHouse = away });
+
+        Assert.Equal("""{"sensors":1}""", (await store.AskAsync("sensors", new { sensor = "a", create = true })).Text);
+        Assert.Equal("""{"sensors":1}""", (await store.AskAsync("sensors", new { sensor = "a", unit = "K" })).Text);
+
+        Reply reply = await store.AskAsync("query/raw?sensor=a&fresh=false");
+        reply.IsRefusal(HttpStatusCode.ServiceUnavailable, "ClickHouse is away");
+        Assert.Contains("wait in the spool", reply.Notes);
     }
 
     [Fact]

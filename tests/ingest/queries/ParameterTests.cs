@@ -25,12 +25,17 @@ public sealed class ParameterTests(RunningStore store)
         (await store.AskAsync($"query/{request}")).IsRefusal(HttpStatusCode.BadRequest, words);
 
     [Fact]
-    public async Task A_body_must_be_a_flat_json_object()
+    public async Task A_body_must_be_a_flat_json_object_of_limited_size()
     {
         (await store.AskAsync("query/raw", new[] { "a" })).IsRefusal(HttpStatusCode.BadRequest, "not a JSON object");
         (await store.AskAsync("query/raw", new { sensor = new { name = "a" } })).IsRefusal(
             HttpStatusCode.BadRequest,
             "'sensor' cannot be a JSON object"
+        );
+        (await store.AskAsync("query/raw", new { sensor = new int[300_000] })).IsRefusal(HttpStatusCode.RequestEntityTooLarge, "251000 values");
+        (await store.AskAsync("query/raw", new { sensor = new string('a', 17 << 20) })).IsRefusal(
+            HttpStatusCode.RequestEntityTooLarge,
+            "16777216 bytes"
         );
     }
 

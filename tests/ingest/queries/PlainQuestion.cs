@@ -31,8 +31,8 @@ internal sealed record PlainQuestion(int Number, string[] Sensors, long From, lo
             3 => Aggregate(good),
             4 => Downsample(good),
             _ => from first in Downsample(good.Where(sample => sample.Sensor == Sensors[0]))
-            join second in Downsample(good.Where(sample => sample.Sensor == Sensors[1])) on first.Time equals second.Time
-            select new PlainRow(first.Time, null, [first.Values[0] - second.Values[0]], first.Tolerance + second.Tolerance),
+                 join second in Downsample(good.Where(sample => sample.Sensor == Sensors[1])) on first.Time equals second.Time
+                 select new PlainRow(first.Time, null, [first.Values[0] - second.Values[0]], first.Tolerance + second.Tolerance),
         };
         return [.. rows.OrderBy(row => row.Time).ThenBy(row => row.Sensor, StringComparer.Ordinal)];
     }

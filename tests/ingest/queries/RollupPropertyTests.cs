@@ -138,10 +138,10 @@ public sealed class RollupPropertyTests(RunningStore store)
         Gen<SampleValue> broken = Gen.OneOf(double.NaN, double.PositiveInfinity, double.NegativeInfinity).Select(SampleValue.Of);
         Gen<uint> statuses = Gen.OneOf(0u, 0u, 0u, 0u, 0u, 0x3FFF_FFFFu, Status.Uncertain, Status.Bad);
         return from signal in Gen.OneOf([.. Signals.Keys])
-            from time in times
-            from value in Gen.Frequency((12, Signals[signal]), (1, broken))
-            from status in statuses
-            select new Sample($"{place}/{signal}", time, value, status);
+               from time in times
+               from value in Gen.Frequency((12, Signals[signal]), (1, broken))
+               from status in statuses
+               select new Sample($"{place}/{signal}", time, value, status);
     }
 
     private static double NumberOf(JsonElement cell) =>
