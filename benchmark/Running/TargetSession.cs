@@ -112,16 +112,18 @@ internal sealed class TargetSession(TargetChoice choice, ITarget target, IManage
     // Not every wait in a driver heeds its token, so the call is also abandoned.
     private static async Task WithinAsync(TimeSpan limit, Func<CancellationToken, Task> call, CancellationToken cancel)
     {
-        using var deadline = CancellationTokenSource.CreateLinkedTokenSource(cancel);
-        deadline.CancelAfter(limit);
-        try
+        cancel.ThrowIfCancellationRequested();
+        var driver = new CancellationTokenSource();
+        Task work = call(driver.Token);
+        await work.WaitAsync(limit, cancel).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+        if (!work.IsCompleted)
         {
-            await call(deadline.Token).WaitAsync(deadline.Token);
-        }
-        catch (Exception) when (deadline.IsCancellationRequested)
-        {
+            // Not by a timer: Npgsql's handler can throw, which there would end the process.
+            _ = driver.CancelAsync();
             cancel.ThrowIfCancellationRequested();
             throw new TimeoutException($"No answer within {Durations.Format(limit)}.");
         }
+
+        await work;
     }
 }

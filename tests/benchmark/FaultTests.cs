@@ -2,6 +2,7 @@ using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
+using SciTS.Benchmark.Running;
 using SciTS.Core;
 using SciTS.Core.Questions;
 using SciTS.Core.Servers;
@@ -17,6 +18,22 @@ public sealed class FaultTests(RealServers servers) : IDisposable
     private readonly Bench bench = new();
 
     public void Dispose() => bench.Dispose();
+
+    [Fact]
+    public async Task A_driver_that_throws_when_it_is_cancelled_only_fails_its_call()
+    {
+        using var stop = new CancellationTokenSource();
+        Task<int> call = TargetSession.LoginAsync(
+            token =>
+            {
+                token.Register(() => throw new ObjectDisposedException("socket"));
+                return new TaskCompletionSource<int>().Task;
+            },
+            stop.Token
+        );
+        await stop.CancelAsync();
+        await Assert.ThrowsAnyAsync<OperationCanceledException>(() => call);
+    }
 
     [Theory]
     [InlineData("dropped", "3,992 rows are stored, but 4,000 were acknowledged")]
