@@ -1,6 +1,7 @@
 namespace SciTS.Speed;
 
-internal sealed record Finding(string What, string Measured, string Target, bool Met)
+/// <param name="Target">Empty for a figure that is only reported.</param>
+internal sealed record Finding(string What, string Measured, string Target = "", bool Met = true)
 {
     public static double Median(IEnumerable<double> values)
     {

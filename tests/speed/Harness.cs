@@ -4,6 +4,7 @@ using System.Text.Json;
 using SciTS.Benchmark.Results;
 using SciTS.Core;
 using SciTS.Core.Servers;
+using SciTS.Local;
 
 namespace SciTS.Speed;
 
@@ -51,10 +52,20 @@ internal sealed class Harness(string launcher) : IDisposable
             : throw new InvalidOperationException(string.Concat(await output));
     }
 
+    /// <summary>A new server, on an empty folder.</summary>
+    public async Task<IManagedServer> StartAsync(string name)
+    {
+        var servers = new LocalServers();
+        await servers.InstallAsync([name], CancellationToken.None);
+        IManagedServer server = servers.Create(name, Path.Combine(Folder, $"{name}-{++runs}"));
+        await server.StartAsync(CancellationToken.None);
+        return server;
+    }
+
     public void Dispose() => Directory.Delete(Folder, recursive: true);
 
     // The kernel's high-water mark of this process alone, without the servers that it starts.
-    private static long PeakResidentBytes(int process)
+    public static long PeakResidentBytes(int process)
     {
         try
         {

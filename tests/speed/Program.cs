@@ -1,24 +1,33 @@
-// Holds the benchmark's harness against its speed targets: make speed [PARTS="replay null memory launcher"].
+// Holds SciTS against its speed targets: make speed [PARTS="replay ingest ..."].
 // docs/speed.md has the method. Run it with nothing else running.
 using SciTS.Speed;
 
-string[] parts = args.Length > 1 ? args[1..] : ["launcher", "null", "memory", "replay"];
+Dictionary<string, Func<Harness, IAsyncEnumerable<Finding>>> all = new()
+{
+    ["launcher"] = Ceilings.LauncherAsync,
+    ["null"] = Ceilings.NullTargetAsync,
+    ["memory"] = Ceilings.MemoryAsync,
+    ["replay"] = ReplayRatios.MeasureAsync,
+    ["ingest"] = StoreIngest.RateAsync,
+    ["backlog"] = StoreIngest.BacklogAsync,
+    ["queries"] = StoreQueries.MeasureAsync,
+    ["bytes"] = StoreBytes.MeasureAsync,
+};
+string[] parts = args.Length > 1 ? args[1..] : [.. all.Keys];
+if (parts.Except(all.Keys).FirstOrDefault() is { } unknown)
+{
+    Console.Error.WriteLine($"'{unknown}' is not one of {string.Join(", ", all.Keys)}.");
+    return 2;
+}
+
 using var harness = new Harness(launcher: args[0]);
 bool allMet = true;
 Console.WriteLine("| What | Measured | Target | Met |\n|---|---|---|---|");
 foreach (string part in parts)
 {
-    IAsyncEnumerable<Finding> findings = part switch
+    await foreach (Finding finding in all[part](harness))
     {
-        "launcher" => Ceilings.LauncherAsync(harness),
-        "null" => Ceilings.NullTargetAsync(harness),
-        "memory" => Ceilings.MemoryAsync(harness),
-        "replay" => ReplayRatios.MeasureAsync(harness),
-        _ => throw new ArgumentException($"'{part}' is not one of launcher, null, memory and replay."),
-    };
-    await foreach (Finding finding in findings)
-    {
-        Console.WriteLine($"| {finding.What} | {finding.Measured} | {finding.Target} | {(finding.Met ? "yes" : "NO")} |");
+        Console.WriteLine($"| {finding.What} | {finding.Measured} | {finding.Target} | {(finding.Target.Length == 0 ? "" : finding.Met ? "yes" : "NO")} |");
         allMet &= finding.Met;
     }
 }

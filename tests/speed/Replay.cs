@@ -11,7 +11,7 @@ namespace SciTS.Speed;
 /// The peer of the harness: it encodes every batch beforehand, with none of the adapters' code, and then only sends.
 /// It keeps no latencies, no log and no time limits, and no Glances runs beside it.
 /// </summary>
-internal sealed class Replay(string target, ServerAddress address, Dataset data, int batchSize)
+internal sealed class Replay(string target, Dataset data, int batchSize)
 {
     private readonly byte[][] batches =
     [
@@ -21,12 +21,12 @@ internal sealed class Replay(string target, ServerAddress address, Dataset data,
     ];
 
     /// <returns>Rows a second.</returns>
-    public async Task<double> RunAsync(string database, int clients)
+    public async Task<double> RunAsync(string database, int clients, ServerAddress address)
     {
         List<(Func<byte[], Task> Send, IDisposable Connection)> senders = [];
         while (senders.Count < clients)
         {
-            senders.Add(target is "clickhouse" or "influxdb" ? await HttpAsync(database) : await CopyAsync(database));
+            senders.Add(target is "clickhouse" or "influxdb" ? await HttpAsync(address, database) : await CopyAsync(address, database));
         }
 
         int taken = -1;
@@ -98,16 +98,16 @@ internal sealed class Replay(string target, ServerAddress address, Dataset data,
         return bytes.ToArray();
     }
 
-    private async Task<(Func<byte[], Task>, IDisposable)> HttpAsync(string database)
+    private async Task<(Func<byte[], Task>, IDisposable)> HttpAsync(ServerAddress server, string database)
     {
-        HttpClient http = HttpClients.For(address);
+        HttpClient http = HttpClients.For(server);
         _ = await http.GetStringAsync("ping");
         string path =
             target == "influxdb" ? $"write?db={database}&precision=ms" : $"?async_insert=0&query=INSERT+INTO+{database}.sensor_data+FORMAT+Native";
         return (async body => (await http.PostAsync(path, new ByteArrayContent(body))).EnsureSuccessStatusCode().Dispose(), http);
     }
 
-    private async Task<(Func<byte[], Task>, IDisposable)> CopyAsync(string database)
+    private static async Task<(Func<byte[], Task>, IDisposable)> CopyAsync(ServerAddress address, string database)
     {
         var connection = new NpgsqlConnection(
             $"Host={address.Endpoint.Host};Port={address.Endpoint.Port};Database={database};Username={address.User};Password={address.Password};Pooling=false;GSS Encryption Mode=Disable"

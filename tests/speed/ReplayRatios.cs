@@ -3,7 +3,6 @@ using SciTS.Benchmark.Oracle;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core.Servers;
-using SciTS.Local;
 
 namespace SciTS.Speed;
 
@@ -16,12 +15,9 @@ internal static class ReplayRatios
 
     public static async IAsyncEnumerable<Finding> MeasureAsync(Harness harness)
     {
-        var servers = new LocalServers();
-        await servers.InstallAsync(TargetKind.DefaultNames, CancellationToken.None);
         foreach (string name in TargetKind.DefaultNames)
         {
-            await using IManagedServer server = servers.Create(name, Path.Combine(harness.Folder, name));
-            await server.StartAsync(CancellationToken.None);
+            await using IManagedServer server = await harness.StartAsync(name);
             using ITarget target = TargetKind.Named(name).Open(server.Address, false);
             _ = await target.DescribeAsync(CancellationToken.None);
 
@@ -29,16 +25,16 @@ internal static class ReplayRatios
             string workload =
                 $"scaling: {{ clients: {Clients}, batch_size: {BatchSize}, rows: {name switch { "clickhouse" => 20e6, "influxdb" => 2e6, _ => 4e6 }} }}";
             Dataset data = WorkloadFiles.Parse(workload, "speed", new WorkloadOptions()).Loads[0].Data;
-            var replay = new Replay(name, server.Address, data, BatchSize);
-            _ = await ReplayAsync(replay, target, data, check: true);
+            var replay = new Replay(name, data, BatchSize);
+            _ = await ReplayAsync(replay, server, target, data, check: true);
 
             List<(double Harness, double Replay)> rounds = [];
             while (rounds.Count < Rounds)
             {
                 // They take turns at going first, so that a drift of the machine favours neither.
-                double? before = rounds.Count % 2 == 0 ? await ReplayAsync(replay, target, data) : null;
+                double? before = rounds.Count % 2 == 0 ? await ReplayAsync(replay, server, target, data) : null;
                 double own = (await harness.RunAsync(workload, name, server.Address)).Measurements[0].RowsPerSecond!.Value;
-                rounds.Add((own, before ?? await ReplayAsync(replay, target, data)));
+                rounds.Add((own, before ?? await ReplayAsync(replay, server, target, data)));
                 await Console.Error.WriteLineAsync($"{name}, round {rounds.Count}: harness {own:N0} rows/s, replay {rounds[^1].Replay:N0}");
             }
 
@@ -53,11 +49,11 @@ internal static class ReplayRatios
     }
 
     /// <param name="check">Whether to prove that the replay stores the same rows as the harness.</param>
-    private static async Task<double> ReplayAsync(Replay replay, ITarget target, Dataset data, bool check = false)
+    private static async Task<double> ReplayAsync(Replay replay, IManagedServer server, ITarget target, Dataset data, bool check = false)
     {
         string database = DatabaseNames.NewScratch();
         await target.CreateAsync(database, CancellationToken.None);
-        double rate = await replay.RunAsync(database, Clients);
+        double rate = await replay.RunAsync(database, Clients, server.Address);
         if (check)
         {
             var stored = new Checksum();
