@@ -46,7 +46,7 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         {
             await LaunchAsync(cancel);
         }
-        catch (Exception error) when (error is IOException or UnauthorizedAccessException or HttpRequestException)
+        catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
             throw new RunException($"{recipe.Name} cannot be set up in {Folder}: {error.Message}", "Check its permissions and the free space.");
         }
@@ -78,7 +78,7 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
 
     public string LogTail()
     {
-        const int Bytes = 4000,
+        const int Bytes = 8000,
             Lines = 15;
         if (!File.Exists(Log))
         {
@@ -88,7 +88,10 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         using var file = new FileStream(Log, FileMode.Open, FileAccess.Read, FileShare.ReadWrite);
         file.Seek(-Math.Min(Bytes, file.Length), SeekOrigin.End);
         using var reader = new StreamReader(file);
-        return string.Join('\n', reader.ReadToEnd().Split('\n', StringSplitOptions.RemoveEmptyEntries).TakeLast(Lines))
+
+        // ClickHouse's stack frames would push the cause out.
+        IEnumerable<string> lines = reader.ReadToEnd().Split('\n', StringSplitOptions.RemoveEmptyEntries);
+        return string.Join('\n', lines.Where(line => !line.Contains(" @ 0x", StringComparison.Ordinal)).TakeLast(Lines))
             .Replace(State.Password, "***", StringComparison.Ordinal);
     }
 
@@ -142,7 +145,6 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         {
             Remember(State with { Process = ProcessId.Find(process.Id) });
             await WaitUntilReadyAsync(process, cancel);
-            await recipe.FinishAsync(Site, cancel);
         }
         catch
         {

@@ -143,8 +143,10 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
                 return line[key].IsEmpty ? "a tag has no key" : $"the tag {Quote(line[key])} has no value";
             }
 
-            at++;
-            Range value = Name(line, EndOfKey);
+            // InfluxDB 1.x takes a first = as it is.
+            int start = ++at;
+            at += Peek(line, at) == '=' ? 1 : 0;
+            Range value = start..Name(line, EndOfKey).End;
             if (line[value].IsEmpty || Peek(line, at) == '=')
             {
                 return $"the tag {Quote(line[key])} has {(Peek(line, at) == '=' ? "an = without a backslash in its value" : "no value")}";
@@ -265,7 +267,11 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
         int end = at;
         for (; Peek(line, end) != '\n'; end++)
         {
-            end = !inOpenString && line[end..] is [(byte)'=', (byte)'"', ..] && ClosingQuote(line, end + 1) is >= 0 and var close ? close : end;
+            if (!inOpenString && line[end..] is [(byte)'=', (byte)'"', ..])
+            {
+                int close = ClosingQuote(line, end + 1);
+                (end, inOpenString) = (Math.Max(end, close), close < 0);
+            }
         }
 
         return end;

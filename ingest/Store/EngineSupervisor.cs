@@ -18,7 +18,7 @@ internal sealed class EngineSupervisor(IManagedServer engine, StoreConnection st
         {
             string what = await WatchAsync(cancel);
             store.Fails($"The embedded engine {what}.");
-            log($"Starting the embedded engine again. Its log ends:\n{engine.LogTail()}");
+            log($"Starting the embedded engine again.{(engine.LogTail() is { Length: > 0 } tail ? $" Its log ends:\n{tail}" : "")}");
             counters.EngineRestarts.Add();
             await engine.StopAsync();
             await StartAsync(cancel);
@@ -26,7 +26,7 @@ internal sealed class EngineSupervisor(IManagedServer engine, StoreConnection st
     }
 
     /// <summary>Returns when it runs.</summary>
-    public async Task StartAsync(CancellationToken cancel)
+    private async Task StartAsync(CancellationToken cancel)
     {
         string? said = null;
         for (TimeSpan retry = Look; ; retry = 2 * retry < LongestRetry ? 2 * retry : LongestRetry)

@@ -1,3 +1,4 @@
+using System.Collections.Concurrent;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Servers;
@@ -20,9 +21,9 @@ internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings
         ["use_query_cache"] = 0,
     };
 
+    private readonly ConcurrentDictionary<string, bool> logged = [];
     private volatile Sessions? sessions;
     private volatile string? trouble = "It has not been reached yet.";
-    private string? logged;
 
     public ServerAddress Address => address();
 
@@ -86,8 +87,9 @@ internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings
     public void Works()
     {
         trouble = null;
-        if (Interlocked.Exchange(ref logged, null) is not null)
+        if (!logged.IsEmpty)
         {
+            logged.Clear();
             log("ClickHouse takes writes again.");
         }
     }
@@ -96,9 +98,8 @@ internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings
     {
         trouble = cause;
 
-        // The start tells one trouble from another; the rest may hold a changing number.
-        string gist = cause[..Math.Min(cause.Length, 24)];
-        if (Interlocked.Exchange(ref logged, gist) != gist)
+        // Each trouble is logged once in an outage. Its start tells it from others; the rest may hold a changing number.
+        if (logged.TryAdd(cause[..Math.Min(cause.Length, 24)], true))
         {
             log($"ClickHouse takes no writes, so they wait in the spool. {cause}");
         }

@@ -1,7 +1,6 @@
 using System.Net;
 using System.Net.Security;
 using System.Net.Sockets;
-using System.Security.Cryptography;
 using System.Security.Cryptography.X509Certificates;
 using SciTS.Core;
 using SciTS.Core.Servers;
@@ -13,7 +12,7 @@ namespace SciTS.Tests.Benchmark;
 public sealed class TlsTests(RealServers servers) : IDisposable
 {
     private readonly Bench bench = new();
-    private readonly X509Certificate2 certificate = NewCertificate();
+    private readonly X509Certificate2 certificate = Certificates.New();
 
     public void Dispose()
     {
@@ -62,18 +61,9 @@ public sealed class TlsTests(RealServers servers) : IDisposable
         await AssertTrustIsNeededAsync($"postgresql={server.Address.ToUrlWithPassword()}?sslmode=verify-full&");
     }
 
-    private static X509Certificate2 NewCertificate()
-    {
-        var request = new CertificateRequest("CN=test", ECDsa.Create(ECCurve.NamedCurves.nistP256), HashAlgorithmName.SHA256);
-        var names = new SubjectAlternativeNameBuilder();
-        names.AddIpAddress(IPAddress.Loopback);
-        request.CertificateExtensions.Add(names.Build());
-        return request.CreateSelfSigned(DateTimeOffset.UtcNow.AddDays(-1), DateTimeOffset.UtcNow.AddDays(1));
-    }
-
     private async Task AssertTrustIsNeededAsync(string target)
     {
-        using X509Certificate2 strangers = NewCertificate();
+        using X509Certificate2 strangers = Certificates.New();
         string Trusting(X509Certificate2 authority) =>
             $"{target}ca={Uri.EscapeDataString(bench.Folder.Write("ca.pem", authority.ExportCertificatePem()))}";
 

@@ -1,11 +1,9 @@
-using System.Diagnostics;
 using System.Globalization;
 using System.Text.Json;
 using AngleSharp.Dom;
 using AngleSharp.Html.Parser;
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Workloads;
-using SciTS.Local;
 
 namespace SciTS.Tests.EndToEnd;
 
@@ -123,21 +121,6 @@ public class ReportTests(SmokeRun run) : IClassFixture<SmokeRun>
                 </script>
                 """
         );
-        await Bundles.FetchAsync(["browser"], default);
-        using Process browser = Process.Start(
-            new ProcessStartInfo(
-                Path.Combine(Bundles.FolderOf("browser"), "browser"),
-                [$"--user-data-dir={run.Folder[$"profile-{width}"]}", $"--window-size={width},900", "--dump-dom", new Uri(copy).AbsoluteUri]
-            )
-            {
-                RedirectStandardOutput = true,
-                RedirectStandardError = true,
-            }
-        )!;
-        Task<string> log = browser.StandardError.ReadToEndAsync();
-        using IDocument page = new HtmlParser().ParseDocument(await browser.StandardOutput.ReadToEndAsync());
-        await browser.WaitForExitAsync();
-        Assert.True(browser.ExitCode == 0, await log);
-        Assert.Equal("text true, outside , overflow false", page.Title);
+        Assert.Equal("text true, outside , overflow false", await Browser.TitleAsync(run.Folder, new Uri(copy).AbsoluteUri, $"--window-size={width},900"));
     }
 }

@@ -23,7 +23,7 @@ internal sealed class ClickHouseRecipe : Recipe
 
     public override Task<Command> PrepareAsync(Site site, Func<Command, Task> run)
     {
-        WriteUsers(site, hostPassword: "");
+        WriteUsers(site);
 
         // ClickHouse sizes itself to the machine. These restore a real server's defaults where the embedded engine has others.
         AtomicFile.Write(
@@ -31,7 +31,13 @@ internal sealed class ClickHouseRecipe : Recipe
             $"""
             <clickhouse>
               <users_config>{SecurityElement.Escape(site.PathOf("users.xml"))}</users_config>
-              <access_control_improvements><settings_constraints_replace_previous>1</settings_constraints_replace_previous></access_control_improvements>
+              <http_handlers>
+                <rule>
+                  <headers><Sec-Fetch-Site>regex:cross-site|same-site</Sec-Fetch-Site></headers>
+                  <handler><type>static</type><status>403</status><response_content>Not for other sites' pages.</response_content></handler>
+                </rule>
+                <defaults/>
+              </http_handlers>
               <timezone>UTC</timezone>
               <background_pool_size>16</background_pool_size>
               <background_schedule_pool_size>512</background_schedule_pool_size>
@@ -69,20 +75,11 @@ internal sealed class ClickHouseRecipe : Recipe
     // Derived, so that the state holds one secret; the writer's cannot be had from it.
     public override ReadOnlyLogin ReadOnlyLogin(Site site) => new(Reader, Sha256($"{Reader} {site.Password}")[..32], site.SidePort);
 
-    /// <summary>Without a password on 'default', any web page could tell the engine to stop listening.</summary>
-    public override async Task FinishAsync(Site site, CancellationToken cancel)
-    {
-        WriteUsers(site, RandomNumberGenerator.GetHexString(32));
-        using HttpClient client = HttpClients.For(Address(site));
-        using HttpResponseMessage reply = await client.PostAsync((Uri?)null, new StringContent("SYSTEM RELOAD USERS"), cancel);
-        reply.EnsureSuccessStatusCode();
-    }
-
     private static string Sha256(string text) => Convert.ToHexStringLower(SHA256.HashData(Encoding.UTF8.GetBytes(text)));
 
-    // The host process logs in as 'default' and cannot give a password, so that user may do nothing else.
-    // Grafana's plugin sends max_execution_time with every query, and limit and additional_table_filters with some.
-    private void WriteUsers(Site site, string hostPassword) =>
+    // The host process logs in as 'default' and cannot give a password, so its own statements use up that user's quota:
+    // nobody else can stop the listening. The reader may change settings, because drivers and Grafana send some with every query.
+    private void WriteUsers(Site site) =>
         AtomicFile.Write(
             site.PathOf("users.xml"),
             $"""
@@ -90,19 +87,22 @@ internal sealed class ClickHouseRecipe : Recipe
               <profiles>
                 <default/>
                 <reader>
-                  <readonly>1</readonly>
+                  <readonly>2</readonly>
                   <max_execution_time>300</max_execution_time>
                   <max_memory_usage>{GC.GetGCMemoryInfo().TotalAvailableMemoryBytes / 4}</max_memory_usage>
                   <constraints>
-                    <max_execution_time><changeable_in_readonly/><min>1</min><max>3600</max></max_execution_time>
-                    <limit><changeable_in_readonly/></limit>
-                    <additional_table_filters><changeable_in_readonly/></additional_table_filters>
+                    <max_execution_time><min>1</min><max>3600</max></max_execution_time>
+                    <max_memory_usage><const/></max_memory_usage>
                   </constraints>
                 </reader>
               </profiles>
+              <quotas>
+                <host><interval><duration>{int.MaxValue}</duration><queries>{Serve.Split(';').Length}</queries></interval></host>
+              </quotas>
               <users>
                 <default>
-                  <password>{hostPassword}</password>
+                  <password/>
+                  <quota>host</quota>
                   <networks><ip>{Loopback}</ip></networks>
                   <profile>default</profile>
                   <grants>

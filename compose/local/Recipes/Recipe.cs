@@ -45,9 +45,6 @@ internal abstract class Recipe
     /// <summary>Logs in, so that a stranger on the same port is not taken for our server. Throws until it is ready.</summary>
     public abstract Task ProbeAsync(Site site, CancellationToken cancel);
 
-    /// <summary>What can be set up only once it runs.</summary>
-    public virtual Task FinishAsync(Site site, CancellationToken cancel) => Task.CompletedTask;
-
     protected async Task GetAsync(Site site, string path, CancellationToken cancel)
     {
         using HttpClient client = HttpClients.For(Address(site));

@@ -1,0 +1,69 @@
+using SciTS.Core;
+using SciTS.Core.Recording;
+using SciTS.Ingest;
+using SciTS.Ingest.Spool;
+
+namespace SciTS.Tests.Ingest.Spool;
+
+/// <summary>A spool with no ClickHouse behind it. Its samples are told apart by their times.</summary>
+internal sealed class OpenSpool : IDisposable
+{
+    public OpenSpool(IDisk disk, long maxBytes = 1 << 20, int blockSamples = 1000, TimeProvider? clock = null)
+    {
+        SpoolFolder folder = SpoolFolder.Recover(disk, Counters, Log.Add);
+        Writer = new SpoolWriter(disk, folder, new SpoolLimits(maxBytes, MaxSensors: 5), Counters, clock ?? TimeProvider.System);
+        Queue = new BlockQueue(disk, Writer, folder.Ledger, blockSamples, Counters, Log.Add);
+    }
+
+    public Counters Counters { get; } = new();
+
+    public List<string> Log { get; } = [];
+
+    public List<Gap> Gaps { get; } = [];
+
+    public SpoolWriter Writer { get; }
+
+    public BlockQueue Queue { get; }
+
+    public static Delivery DeliveryOf(IEnumerable<long> times, string sensor = "a")
+    {
+        var delivery = new Delivery();
+        ulong id = delivery.Announce(new SensorChange(sensor));
+        times.ToList().ForEach(time => delivery.Samples.Add(id, time, SampleValue.Of(0.5 * time)));
+        return delivery;
+    }
+
+    public async Task<bool> AppendAsync(Delivery delivery, UInt128 receipt = default)
+    {
+        using var entry = new Entry(delivery, receipt);
+        return await Writer.AppendAsync(entry);
+    }
+
+    public Task<bool> AppendAsync(params long[] times) => AppendAsync(DeliveryOf(times));
+
+    public long[]? SendBlock()
+    {
+        if (Queue.Take() is not { } block)
+        {
+            return null;
+        }
+
+        Gaps.AddRange(block.Delivery.Gaps);
+        Queue.Finish();
+        return block.Delivery.Samples.Times.ToArray();
+    }
+
+    public List<long> SendAll()
+    {
+        List<long> sent = [];
+        while (SendBlock() is { } times)
+        {
+            sent.AddRange(times);
+        }
+
+        Queue.Free();
+        return sent;
+    }
+
+    public void Dispose() => Writer.Dispose();
+}

@@ -1,0 +1,93 @@
+using SciTS.Core;
+using SciTS.Ingest;
+using SciTS.Ingest.Store;
+
+namespace SciTS.Tests.Ingest.Store;
+
+[Collection(nameof(RealServers))]
+public class SchemaTests(RealServers servers)
+{
+    private const string Definitions = "SELECT replaceAll(create_table_query, 'DB', '') FROM system.tables WHERE database = 'DB' ORDER BY name";
+
+    private static readonly Dictionary<Tier, TimeSpan> Forever = [];
+
+    [Fact]
+    public async Task A_migration_that_is_cut_off_after_any_statement_is_finished_later()
+    {
+        using OwnClickHouse whole = await OwnClickHouse.OnAsync(servers);
+        await Schema.MigrateAsync(whole.Server.Address, whole.Database, Forever, default);
+        List<string> expected = await whole.RunAsync(Definitions);
+
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        string[] steps = [.. Schema.Migrations.SelectMany(migration => migration.Statements.Select(sql => sql[sql.IndexOf("CREATE", StringComparison.Ordinal)..].Split('\n')[0]).Append($"SELECT {migration.Version}"))];
+        foreach (string step in steps)
+        {
+            (own.Link.LoseReplyTo, own.Link.CutsAfterLoss) = (step.StartsWith("SELECT", StringComparison.Ordinal) ? $"(version) {step}" : step, true);
+            await Assert.ThrowsAsync<HttpRequestException>(() => Schema.MigrateAsync(own.Use(new ServeSettings()).ClickHouse!, own.Database, Forever, default));
+            own.Link.Mend();
+        }
+
+        await Schema.MigrateAsync(own.Server.Address, own.Database, Forever, default);
+        Assert.Equal(expected, await own.RunAsync(Definitions));
+        Assert.Equal(["1", "2"], await own.RunAsync("SELECT version FROM DB.scits_migrations ORDER BY version"));
+    }
+
+    [Fact]
+    public async Task A_newer_schema_is_refused_at_the_start_and_after_an_outage()
+    {
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        await using RunningStore store = await RunningStore.StartAsync(own.Use);
+        await store.FlushAsync();
+        own.Link.Cut();
+        await store.Http.WriteAsync("t value=1 1");
+        await Wait.UntilAsync(() => store.Server.Pipeline.Store.Trouble is not null, "the outage is noticed");
+        await own.RunAsync("INSERT INTO DB.scits_migrations (version) SELECT 99");
+        own.Link.Mend();
+        Assert.Contains("schema version 99", (await Assert.ThrowsAsync<InputException>(() => store.Server.Failure)).Problem);
+        Assert.Contains("schema version 99", (await Assert.ThrowsAsync<InputException>(() => store.RestartAsync(own.Use))).Problem);
+
+        await own.RunAsync("ALTER TABLE DB.scits_migrations DELETE WHERE version = 99 SETTINGS mutations_sync = 1");
+        await store.RestartAsync(own.Use);
+        await store.AssertStoredOnceAsync("t", 1, 1);
+    }
+
+    [Fact]
+    public async Task Somebody_elses_table_is_left_alone()
+    {
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        await own.RunAsync("CREATE DATABASE DB");
+        await own.RunAsync("CREATE TABLE DB.sensors (x UInt8) ENGINE = Log");
+        Assert.Contains("'sensors' that SciTS did not make", (await Assert.ThrowsAsync<InputException>(() => RunningStore.StartAsync(own.Use))).Problem);
+        Assert.Equal(["sensors"], await own.RunAsync("SHOW TABLES FROM DB"));
+    }
+
+    [Fact]
+    public async Task Retention_is_for_each_tier_and_can_be_taken_back()
+    {
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        await using RunningStore store = await RunningStore.StartAsync(own.Use);
+        long DaysAgo(int days) => Timestamps.From(DateTimeOffset.UtcNow.AddDays(-days));
+        await store.Http.WriteAsync($"t value=1 {DaysAgo(1)}\nt value=2 {DaysAgo(20)}\nt value=4 {DaysAgo(400)}\nt value=8 {DaysAgo(-60_000)}");
+        await store.AssertStoredOnceAsync("t", 4, 15);
+
+        Dictionary<Tier, TimeSpan> retention = new() { [Tier.Raw] = TimeSpan.FromDays(10), [Tier.Minute] = TimeSpan.FromDays(100) };
+        await store.RestartAsync(settings => own.Use(settings) with { Retention = retention });
+        await Wait.UntilAsync(async () => await store.Sql.TotalsAsync("t") is ["2 9", "3 11", "4 15"], "the old rows are gone");
+        int mutations = (await own.RunAsync("SELECT mutation_id FROM system.mutations WHERE database = 'DB'")).Count;
+        await store.RestartAsync(settings => own.Use(settings) with { Retention = retention });
+        Assert.Equal(mutations, (await own.RunAsync("SELECT mutation_id FROM system.mutations WHERE database = 'DB'")).Count);
+
+        await store.RestartAsync(own.Use);
+        Assert.DoesNotContain(await own.RunAsync(Definitions), sql => sql.Contains(" TTL ", StringComparison.Ordinal));
+    }
+
+    [Fact]
+    public async Task Every_table_syncs_what_it_acknowledges()
+    {
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        await Schema.MigrateAsync(own.Server.Address, own.Database, Forever, default);
+        List<string> tables = await own.RunAsync("SELECT engine_full FROM system.tables WHERE database = 'DB' AND engine != 'View' AND name != 'scits_migrations'");
+        Assert.Equal(6, tables.Count);
+        Assert.All(tables, table => Assert.Contains("fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1", table));
+    }
+}

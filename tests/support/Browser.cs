@@ -1,0 +1,27 @@
+using System.Diagnostics;
+using AngleSharp.Dom;
+using AngleSharp.Html.Parser;
+using SciTS.Local;
+
+namespace SciTS.Tests.Support;
+
+public static class Browser
+{
+    /// <summary>Opens a page in a real Chromium, and gives its title once its scripts have run.</summary>
+    public static async Task<string?> TitleAsync(TempFolder folder, string url, params string[] options)
+    {
+        await Bundles.FetchAsync(["browser"], default);
+        using Process browser = Process.Start(
+            new ProcessStartInfo(Path.Combine(Bundles.FolderOf("browser"), "browser"), [$"--user-data-dir={folder[$"profile-{Guid.NewGuid()}"]}", .. options, "--dump-dom", url])
+            {
+                RedirectStandardOutput = true,
+                RedirectStandardError = true,
+            }
+        )!;
+        Task<string> log = browser.StandardError.ReadToEndAsync();
+        using IDocument page = new HtmlParser().ParseDocument(await browser.StandardOutput.ReadToEndAsync());
+        await browser.WaitForExitAsync();
+        Assert.True(browser.ExitCode == 0, await log);
+        return page.Title;
+    }
+}

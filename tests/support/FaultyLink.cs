@@ -1,0 +1,86 @@
+using System.Net;
+using System.Net.Sockets;
+using System.Text;
+
+namespace SciTS.Tests.Support;
+
+/// <summary>A loopback relay to a server of ours that can be cut, or lose one reply.</summary>
+public sealed class FaultyLink : IDisposable
+{
+    private readonly TcpListener listener = new(IPAddress.Loopback, 0);
+    private readonly int target;
+    private volatile CancellationTokenSource connections = new();
+    private string? loseReplyTo;
+
+    public FaultyLink(int target)
+    {
+        this.target = target;
+        listener.Start();
+        _ = Task.Run(async () =>
+        {
+            while (true)
+            {
+                _ = RelayAsync(await listener.AcceptTcpClientAsync());
+            }
+        });
+    }
+
+    public int Port => ((IPEndPoint)listener.LocalEndpoint).Port;
+
+    /// <summary>The next request with this text reaches the server, and its connection closes instead of answering. It is null again by then.</summary>
+    public string? LoseReplyTo
+    {
+        get => Volatile.Read(ref loseReplyTo);
+        set => Volatile.Write(ref loseReplyTo, value);
+    }
+
+    /// <summary>Whether a lost reply also cuts the link.</summary>
+    public bool CutsAfterLoss { get; set; }
+
+    /// <summary>Closes every connection, now and until it is mended.</summary>
+    public void Cut() => connections.Cancel();
+
+    public void Mend() => connections = new();
+
+    public void Dispose()
+    {
+        listener.Dispose();
+        Cut();
+    }
+
+    private static async Task CopyAsync(TcpClient from, TcpClient to, Func<string, bool> passes, CancellationToken cancel)
+    {
+        byte[] buffer = new byte[1 << 16];
+        for (int read; (read = await from.GetStream().ReadAsync(buffer, cancel)) > 0 && passes(Encoding.Latin1.GetString(buffer, 0, Math.Min(read, 2000)));)
+        {
+            await to.GetStream().WriteAsync(buffer.AsMemory(0, read), cancel);
+        }
+    }
+
+    private async Task RelayAsync(TcpClient client)
+    {
+        using TcpClient near = client, far = new() { NoDelay = true };
+        near.NoDelay = true;
+        CancellationToken cancel = connections.Token;
+        await far.ConnectAsync(IPAddress.Loopback, target, cancel);
+        bool isDoomed = false;
+        bool Request(string text)
+        {
+            isDoomed |= LoseReplyTo is { } wanted && text.Contains(wanted, StringComparison.Ordinal);
+            return true;
+        }
+
+        bool Reply(string text)
+        {
+            if (isDoomed)
+            {
+                (CutsAfterLoss ? Cut : (Action?)null)?.Invoke();
+                LoseReplyTo = null;
+            }
+
+            return !isDoomed;
+        }
+
+        await Task.WhenAny(CopyAsync(near, far, Request, cancel), CopyAsync(far, near, Reply, cancel));
+    }
+}

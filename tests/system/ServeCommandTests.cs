@@ -1,0 +1,139 @@
+using System.Net;
+using System.Text.Json;
+using SciTS.Core.ClickHouse;
+using SciTS.Core.Servers;
+using SciTS.Local.Processes;
+
+namespace SciTS.Tests.EndToEnd;
+
+[Collection(nameof(RealServers))]
+public sealed class ServeCommandTests(RealServers servers) : IDisposable
+{
+    private readonly TempFolder folder = new();
+
+    public void Dispose() => folder.Dispose();
+
+    [Fact]
+    public async Task Kills_of_either_process_under_load_lose_and_double_nothing()
+    {
+        const int Lines = 500, Writers = 3;
+        ServeProcess serve = await ServeProcess.StartAsync(folder);
+        using var http = new HttpClient { BaseAddress = new Uri(serve.Url) };
+        (long taken, long acknowledged, bool stop) = (0, 0, false);
+
+        // Each value is another number, and times go back and forth over three months.
+        async Task WriteAsync()
+        {
+            while (!Volatile.Read(ref stop))
+            {
+                long first = (Interlocked.Increment(ref taken) - 1) * Lines;
+                string body = string.Concat(Enumerable.Range(0, Lines).Select(line => $"load,n={line % 7} value={first + line}i {(first + line) * 7919 % 6_000_000}\n"));
+                await Wait.UntilAsync(() => TryPostAsync(http, body), "a write is acknowledged");
+                Interlocked.Increment(ref acknowledged);
+            }
+        }
+
+        try
+        {
+            Task writing = Task.WhenAll(Enumerable.Range(0, Writers).Select(_ => Task.Run(WriteAsync)));
+            var random = new Random(2);
+            for (int kill = 0; kill < 8; kill++)
+            {
+                // Killed while a flush has ClickHouse at work.
+                long enough = Interlocked.Read(ref acknowledged) + random.Next(5, 100);
+                await Wait.UntilAsync(async () => await serve.Http.MetricAsync("clickhouse_up") == 1, "ClickHouse is back");
+                _ = http.PostAsync("api/v1/flush", null);
+                await Wait.UntilAsync(() => Interlocked.Read(ref acknowledged) >= enough, "more is acknowledged");
+                ProcessId engine = serve.Cli.Id.Tree()[1];
+                if (kill % 2 == 0)
+                {
+                    engine.Send(Signal.Kill);
+                    await Wait.UntilAsync(async () => await serve.Http.MetricAsync("engine_restarts_total") == 1, "the engine is started again");
+                }
+                else
+                {
+                    serve.Dispose();
+                    await Wait.UntilAsync(() => !engine.IsRunning(), "the engine has died with its parent");
+                    serve = await ServeProcess.StartAsync(folder, "--listen", http.BaseAddress.Authority);
+                }
+            }
+
+            Volatile.Write(ref stop, true);
+            await writing;
+            await Wait.UntilAsync(async () => await serve.Http.MetricAsync("spool_unsent_samples") == 0, "the spool is empty");
+            using ClickHouseSession sql = await LoginAsync(serve);
+            long count = taken * Lines;
+            Assert.Equal(Enumerable.Repeat($"{count} {count * (count - 1) / 2}", 3), await sql.TotalsAsync("load%"));
+            Assert.Equal(count, await sql.NumberAsync("SELECT uniqExact(value) FROM readings WHERE sensor LIKE 'load%'", default));
+        }
+        finally
+        {
+            Volatile.Write(ref stop, true);
+            await StopAsync(serve);
+        }
+    }
+
+    [Fact]
+    public async Task It_keeps_others_out_ends_cleanly_and_knows_a_repeat_afterwards()
+    {
+        folder.Write("scits.yaml", "sensors:\n  t: { unit: K }\n");
+        ServeProcess serve = await ServeProcess.StartAsync(folder);
+        await serve.Http.WriteAsync("t value=1 1");
+        Outcome second = await Cli.RunAsync(folder, "serve", "--data-dir", folder["store"], "--listen", "127.0.0.1:0");
+        Assert.Contains("is already using", second.Expect(2).Errors);
+        Outcome samePort = await Cli.RunAsync(folder, "serve", "--data-dir", folder["other"], "--listen", new Uri(serve.Url).Authority);
+        Assert.Contains("cannot be listened on", samePort.Expect(2).Errors);
+        await StopAsync(serve);
+
+        serve = await ServeProcess.StartAsync(folder);
+        await serve.Http.WriteAsync("t value=1 1");
+        Assert.Equal(1, await serve.Http.MetricAsync("writes_repeated_total"));
+        using ClickHouseSession sql = await LoginAsync(serve);
+        Assert.Equal(["1 1", "1 1", "1 1"], await sql.TotalsAsync("t"));
+        Assert.Equal(1, await sql.NumberAsync("SELECT count() FROM sensors WHERE name = 't' AND unit = 'K'", default));
+        await StopAsync(serve);
+    }
+
+    [Fact]
+    public async Task A_wrong_password_is_refused_at_the_first_start_and_never_shown()
+    {
+        ServerAddress real = (await servers.ForAsync("clickhouse")).Address;
+        folder.Write("own.yaml", $"store:\n  url: http://{real.User}:hunter2@{real.Endpoint.Authority}\n");
+        Outcome outcome = (await Cli.RunAsync(folder, "serve", "--config", "own.yaml", "--listen", "127.0.0.1:0")).Expect(2);
+        Assert.Contains("refuses the login", outcome.Errors);
+        Assert.DoesNotContain("hunter2", outcome.Errors);
+    }
+
+    private static async Task<bool> TryPostAsync(HttpClient http, string body)
+    {
+        try
+        {
+            using HttpResponseMessage reply = await http.PostAsync("write?precision=s", new StringContent(body));
+            Assert.Contains(reply.StatusCode, (HttpStatusCode[])[HttpStatusCode.NoContent, HttpStatusCode.ServiceUnavailable]);
+            return reply.IsSuccessStatusCode;
+        }
+        catch (HttpRequestException)
+        {
+            return false;
+        }
+    }
+
+    private static async Task StopAsync(ServeProcess serve)
+    {
+        using (serve)
+        {
+            List<ProcessId> processes = serve.Cli.Id.Tree();
+            processes[0].Send(Signal.Terminate);
+            Assert.EndsWith("Stopped.\n", (await serve.Cli.EndAsync()).Expect(0).Errors);
+            Assert.DoesNotContain(processes, process => process.IsRunning());
+        }
+    }
+
+    private async Task<ClickHouseSession> LoginAsync(ServeProcess serve)
+    {
+        using JsonDocument login = JsonDocument.Parse((await Cli.RunAsync(folder, "sql-login", "--json", "--url", serve.Url)).Expect(0).Output);
+        string Field(string name) => login.RootElement.GetProperty(name).GetString()!;
+        var address = new ServerAddress { Endpoint = new Uri(Field("url")), User = Field("user"), Password = Field("password") };
+        return new ClickHouseSession(address, new Dictionary<string, object>(), Field("database"));
+    }
+}
