@@ -42,6 +42,9 @@ internal sealed class Reading(InputFile file, ImportOptions options, Conclusions
 
     public long Line { get; set; }
 
+    /// <summary>Part of the checkpoint's name, so that a long and a wide table are never taken for versions of one file.</summary>
+    public string Layout { get; set; } = "wide";
+
     /// <summary>Whether this is the last line and has no line break, so that a logger may still be writing it.</summary>
     public bool LineIsOpen { get; set; }
 

@@ -65,7 +65,7 @@ public sealed class Survey
         List<FileSensor> sensors = reading.Sensors.Used;
         (Sensors, Missing, BadRows) = (sensors.Count, reading.Missing, reading.BadRows);
         (LeftLastLineOut, LastSampleMayBeCut) = (reading.LeftLastLineOut, reading.LastSampleMayBeCut);
-        Source = reading.Beginning is var (sensor, time) ? $"import/{sensor:x16}/{time}" : null;
+        Source = reading.Beginning is var (sensor, time) ? $"import/{reading.Layout}/{sensor:x16}/{time}" : null;
         string[] texts = [.. sensors.Where(one => one.HasText).Select(one => one.Name)];
         Findings = [.. reading.Findings, .. texts.Length > 0 ? [$"text, not numbers, in {Words.List(texts)}"] : Array.Empty<string>()];
         Preview =

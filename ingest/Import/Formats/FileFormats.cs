@@ -48,7 +48,7 @@ internal static class FileFormats
             return new LineProtocolReader(reading, Bytes());
         }
 
-        return opening is not ['{' or '<', ..] && new TableFinder(reading.Options, head).Find() is { } table
+        return opening is not ['{', ..] && new TableFinder(reading.Options, head).Find() is { } table
             ? new TextTableReader(reading, new Lines(Bytes(), reading), table)
             : throw new InputException(
                 $"{reading.File.Name}: its first lines hold no table with a header and a column of times. It begins with {Words.Quote(opening)}.",

@@ -29,6 +29,7 @@ internal sealed class LineProtocolReader : IRowReader
     {
         (this.reading, this.stream, times) = (reading, stream, new UnixTimes(reading));
         parser = new LineParser(unit: 1, now: 0, parsed, PlaceOf);
+        reading.Layout = "lines";
         reading.Note("line protocol");
     }
 
@@ -61,6 +62,11 @@ internal sealed class LineProtocolReader : IRowReader
         if (reading.LineIsOpen && !ended)
         {
             throw reading.Error(parser.Problem, "Check that the file has one point a line.");
+        }
+
+        if (reading.LineIsOpen && kind == LineKind.Bad && line[..^1].Contains((byte)'\r'))
+        {
+            throw reading.Error("its lines end in a carriage return alone", "Line protocol needs line feeds. Convert it with: tr '\\r' '\\n'");
         }
 
         if (line.StartsWith("CREATE DATABASE "u8))

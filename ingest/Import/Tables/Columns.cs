@@ -25,14 +25,12 @@ internal sealed class Columns
         LeaveOut(column => options.IgnoredColumns.Any(name => IsCalled(column, name)));
 
         Time = options.TimeColumn is { } named ? Take(named, "--time-column") : TakeTime();
-        Clock = shapes[Time] is Shape.Date or Shape.Count
-            ? Take(column => shapes[column] == Shape.Clock && (roles[column] == Role.Time || column == Time + 1))
-            : -1;
+        Clock = TakeClock();
         LeaveOut(column => roles[column] == Role.Time || shapes[column] == Shape.DateAndTime);
 
         Sensor = options.SensorColumn is { } key ? Take(key, "--sensor-column") : TakeSensor();
         int[] values = [.. free.Where(column => roles[column] == Role.Value)];
-        if (values is [var value] && (Sensor >= 0 || free.All(column => column == value || roles[column] != Role.Other || !IsNumbers(column))))
+        if (values is [var value] && (Sensor >= 0 || free.Any(MayNameSensors) || !free.Any(IsPlain)))
         {
             Values = [OnlyValue(value, units.ElementAtOrDefault(value))];
         }
@@ -44,6 +42,7 @@ internal sealed class Columns
         }
 
         Unnamed = [.. free.Where(column => headings[column] == "")];
+        reading.Layout = Sensor < 0 ? "wide" : "long";
         NoteRoles();
     }
 
@@ -75,7 +74,10 @@ internal sealed class Columns
         return sensor;
     }
 
-    private bool IsNumbers(int column) => shapes[column] != Shape.Text && headings[column] != "";
+    private bool IsPlain(int column) => roles[column] == Role.Other && headings[column] != "";
+
+    private bool MayNameSensors(int column) =>
+        IsPlain(column) && (shapes[column] == Shape.Text || Headings.Key(headings[column]).EndsWith("id", StringComparison.Ordinal));
 
     private int TakeTime()
     {
@@ -83,7 +85,9 @@ internal sealed class Columns
         Func<int, bool>[] bestFirst =
         [
             column => roles[column] == Role.Time && shapes[column] == Shape.DateAndTime,
-            column => roles[column] == Role.Time && (IsDate(column) || shapes[column] == Shape.Count),
+            column => roles[column] == Role.Time && IsDate(column) && shapes.Contains(Shape.Clock),
+            column => roles[column] == Role.Time && shapes[column] == Shape.Count,
+            column => roles[column] == Role.Time && IsDate(column),
             IsDate,
             column => roles[column] == Role.Time,
             column => column == 0 && shapes[column] == Shape.Count,
@@ -92,6 +96,16 @@ internal sealed class Columns
             ? time
             : throw reading.Error($"none of the columns {Words.List(headings)} holds times", "Name the one that does with --time-column.");
     }
+
+    // Beside a bare date, a column called "time" is taken whatever it holds. Left out, it would move every row to midnight.
+    private int TakeClock() =>
+        shapes[Time] is Shape.Date or Shape.Count
+            ? Take(column =>
+                shapes[column] == Shape.Clock
+                    ? roles[column] == Role.Time || column == Time + 1
+                    : roles[column] == Role.Time && shapes[Time] == Shape.Date && shapes[column] < Shape.Count
+            )
+            : -1;
 
     // A column of numbers called "signal" or "channel" is a sensor itself, unless another column is called "value".
     private int TakeSensor() =>
@@ -102,15 +116,11 @@ internal sealed class Columns
         free.Remove(value);
         Status = Take(column => roles[column] == Role.Status);
         Unit = Take(column => roles[column] == Role.Unit);
-        if (
-            Sensor < 0
-            && reading.Options.Sensor is null
-            && Take(column => roles[column] == Role.Other && shapes[column] == Shape.Text) is >= 0 and var other
-        )
+        if (Sensor < 0 && reading.Options.Sensor is null && Take(MayNameSensors) is >= 0 and var other)
         {
             throw reading.Error(
                 $"the column {Words.Quote(headings[other])} may name each row's sensor",
-                $"If it does, pass --sensor-column {Words.Quote(headings[other])}. If all rows are of one sensor, name it with --sensor."
+                $"If it does, pass --sensor-column {Words.Quote(headings[other])}. If not, --ignore it, or name the only sensor with --sensor."
             );
         }
 
@@ -187,7 +197,7 @@ internal sealed class Columns
     private void LeaveOut(Func<int, bool> unwanted)
     {
         int[] columns = [.. free.Where(unwanted)];
-        leftOut.AddRange(columns.Select(column => headings[column]));
+        leftOut.AddRange(columns.Select(column => headings[column] is "" ? $"column {column + 1}" : headings[column]));
         free.ExceptWith(columns);
     }
 }

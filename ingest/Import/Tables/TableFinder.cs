@@ -109,7 +109,8 @@ internal sealed class TableFinder(ImportOptions options, IReadOnlyList<string> l
 
     private TableHead Head(char separator, Row header, string[] headings, Row[] below, Row? first)
     {
-        bool isToa5 = lines[0].TrimStart('"').StartsWith("TOA5", StringComparison.Ordinal);
+        bool isToa5 =
+            below is [{ Cells: ["TS", "RN", ..] }, ..] || (header.Line > 1 && lines[header.Line - 2].AsSpan().TrimStart("\" ").StartsWith("TOA5"));
         Row[] words = [.. below.TakeWhile(row => row != first && !row.HasDate && row.Line - header.LastLine <= (isToa5 ? 2 : 1))];
         words =
             isToa5 || words.All(row => !row.HasNumber && row.Cells.Length > 1 && !row.Cells.Any(cell => cell.Count(char.IsAsciiDigit) > 2))
@@ -134,7 +135,7 @@ internal sealed class TableFinder(ImportOptions options, IReadOnlyList<string> l
         {
             [Shape.Date, Shape.Clock, _] => ["date", "time", "value"],
             [Shape.Date, Shape.Clock, Shape.Text, Shape.Number or Shape.Count] => ["date", "time", "sensor", "value"],
-            [Shape.DateAndTime or Shape.Date or Shape.Count, not Shape.Clock] => ["time", "value"],
+            [Shape.DateAndTime or Shape.Date or Shape.Count, Shape.Number or Shape.Count] => ["time", "value"],
             [Shape.DateAndTime or Shape.Date or Shape.Count, Shape.Text, Shape.Number or Shape.Count] => ["time", "sensor", "value"],
             _ => null,
         };

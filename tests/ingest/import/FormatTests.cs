@@ -63,10 +63,10 @@ public sealed class FormatTests : ImportTestBase
         );
 
     [Fact]
-    public async Task TOA5_has_units_and_missing_values_also_when_two_files_are_joined()
+    public async Task TOA5_has_units_and_missing_values_also_below_a_title_and_when_two_files_are_joined()
     {
         string[] once = ["08:00:00Z Wind(1) 3.5", "08:01:00Z Wind(1) Infinity", "08:01:00Z Rain 0.2"];
-        Assert.Equal(once.Concat(once), await ImportAsync(Toa5 + Toa5));
+        Assert.Equal(once.Concat(once), await ImportAsync($"Roof station\n{Toa5}{Toa5}"));
         Assert.Equal(["Wind(1)=m/s", "Rain=mm"], Store.Units);
         Assert.Contains("2 missing values", Said);
     }
@@ -128,6 +128,7 @@ public sealed class FormatTests : ImportTestBase
     public async Task Line_protocol_names_a_bad_line()
     {
         await RefusesAsync($"{Points}\nm value=x 1774339202000\n", null, "line 6", "'x'");
+        await RefusesAsync("m value=1 1774339200\rm value=2 1774339201\r", null, "carriage return");
         await RefusesAsync($"{Points}\nm value=1\n", null, "line 6", "no timestamp");
     }
 

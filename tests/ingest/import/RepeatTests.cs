@@ -89,6 +89,14 @@ public sealed class RepeatTests : ImportTestBase
     }
 
     [Fact]
+    public async Task A_long_and_a_wide_table_that_begin_alike_are_different_files()
+    {
+        await ImportAsync(Log(1, 2));
+        await ImportAsync("time,sensor,value\n2026-03-24 08:00:00,a,7\n");
+        Assert.Equal([1, 2, 7], Values);
+    }
+
+    [Fact]
     public async Task Another_zone_is_named_as_the_cause()
     {
         await ImportAsync(Log(1, 2));

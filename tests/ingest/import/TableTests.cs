@@ -28,6 +28,7 @@ public sealed class TableTests : ImportTestBase
     [InlineData("Datum;Uhrzeit;a;b\n24.03.26;08:00:00;1,5;2\n24.03.26;08:00:01;-3,25;4\n")]
     [InlineData($"value|remark|tag|timestamp\n1.5|\"two\nlines\"|a|{T0}\n2||b|{T0}\n-3.25||a|{T1}\n4||b|{T1}\n")]
     [InlineData($"Time,08:00\nwhen,\"a\n[K]\",b\n{T0},1.5,2\n{T1},-3.25,4\n")]
+    [InlineData("date,timestamp,a,b\n2026-03-24,1774339200,1.5,2\n2026-03-24,1774339201,-3.25,4\n")]
     [InlineData($"{T0},a,1.5\n{T0},b,2\n{T1},a,-3.25\n{T1},b,4\n")]
     public async Task Every_way_to_save_a_table_gives_the_same_samples(string text) => Assert.Equal(Four, await ImportAsync(text));
 
@@ -187,6 +188,9 @@ public sealed class TableTests : ImportTestBase
     [InlineData("", "is empty")]
     [InlineData("PK\x03\x04....", "workbook")]
     [InlineData("a,b\n1,2\n", "no table")]
+    [InlineData("2026-03-24 08:00,1,2\n", "no table")]
+    [InlineData("date,time,a\n2026-03-24,8h00,1\n", "8h00")]
+    [InlineData("timestamp,id,value\n1774339200,1,5\n", "--sensor-column 'id'")]
     [InlineData("{\"time\": 1}\n", "no table")]
     [InlineData($"time,a,a\n{T0},1,2\n", "two columns are called 'a'")]
     [InlineData($"time,sensor\n{T0},a\n", "holds values")]
