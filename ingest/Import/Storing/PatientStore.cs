@@ -39,7 +39,8 @@ internal sealed class PatientStore(StoreClient client, Action<string> say, TimeS
         FlushReply reply = await AskAsync(limit => client.FlushAsync(position: null, limit), cancel);
         long position = reply.Position;
         string? said = null;
-        for (var stalled = Stopwatch.StartNew(); reply.UnsentBytes > 0; )
+        var stalled = Stopwatch.StartNew();
+        while (reply.UnsentBytes > 0)
         {
             if (reply.Trouble is not null && reply.Trouble != said)
             {
