@@ -67,7 +67,7 @@ internal sealed class Pipeline : IReadableStore, IDisposable
 
         if (Queue.UnsentBytes(to: fresh || Store.Trouble is not null ? acknowledged : afterBacklog) > 0)
         {
-            notes.Add($"{Queue.UnsentSamples} acknowledged samples still wait in the spool, and may be missing from this answer.");
+            notes.Add($"Acknowledged writes still wait in the spool ({Queue.UnsentSamples} samples), and may be missing from this answer.");
         }
 
         return Store.Reader ?? throw new RefusedException(Refusal.StoreAway, $"ClickHouse is away. {Store.Trouble}", "Ask again later. Writes are kept meanwhile.");

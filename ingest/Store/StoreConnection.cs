@@ -67,11 +67,13 @@ internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings
             Sessions made = NewSessions(server);
             try
             {
-                await made.Writer.ReadAsync(
+                // Used only when whole: the driver reads an error in the middle of an answer as rows before it throws.
+                List<SensorPrint> stored = await made.Writer.RowsAsync(
                     "SELECT sensor_id, toUInt32(xxh3(name)) FROM sensor_names",
-                    row => sensors.Add(new SensorPrint(row.GetFieldValue<ulong>(0), row.GetFieldValue<uint>(1)), announced: false),
+                    row => new SensorPrint(row.GetFieldValue<ulong>(0), row.GetFieldValue<uint>(1)),
                     limit.Token
                 );
+                stored.ForEach(sensor => sensors.Add(sensor, announced: false));
                 (sessions, made) = (made, sessions!);
             }
             finally
