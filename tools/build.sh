@@ -10,7 +10,7 @@ sdk_version=10.0.401
 build_stamp=$root/artifacts/cli.stamp
 
 has_sdk() {
-  [[ -x $1 && $'\n'$("$1" --list-sdks 2>/dev/null) == *$'\n10.'* ]]
+  [[ -x $1 && $'\n'$("$1" --list-sdks 2>/dev/null) == *$'\n10.'* && $("$1" --list-runtimes) == *'Microsoft.AspNetCore.App 10.'* ]]
 }
 
 install_sdk() {
@@ -20,8 +20,13 @@ install_sdk() {
   elif command -v micromamba >/dev/null; then
     say "installing the .NET SDK $sdk_version from conda-forge into $folder"
     rm -rf "$folder"
-    micromamba create --yes --quiet --root-prefix "$cache/mamba" --prefix "$folder" \
-      --override-channels --channel conda-forge "dotnet-sdk=$sdk_version" >&2 ||
+    local conda=(micromamba create --yes --quiet --root-prefix "$cache/mamba" --override-channels --channel conda-forge)
+    # Its ASP.NET Core is a package of its own, which insists on an older runtime than the SDK does.
+    {
+      "${conda[@]}" --prefix "$folder" "dotnet-sdk=$sdk_version" &&
+        "${conda[@]}" --prefix "$folder/web" --no-deps "dotnet-aspnetcore=10" &&
+        mv "$folder/web/lib/dotnet/shared/Microsoft.AspNetCore.App" "$folder/lib/dotnet/shared/"
+    } >&2 ||
       fail "micromamba could not install the .NET SDK." "Put a .NET 10 SDK on PATH, and run this again."
   else
     need_packages curl ca-certificates
