@@ -7,6 +7,6 @@ test:
 lint:
 	@tools/lint
 
-# The harness against its speed targets. PARTS="null replay" runs some of them.
+# SciTS against its speed targets. PARTS="ingest queries" runs some of them.
 speed:
 	@tools/speed $(PARTS)

@@ -13,13 +13,22 @@ internal static class ServeCommand
 {
     public const string Name = "serve";
 
-    private static readonly Option<string> Config = Arguments.Text("--config", "FILE", $"The settings. Default: ./{ServeSettings.DefaultFile}, if it is there.");
+    private static readonly Option<string> Config = Arguments.Text(
+        "--config",
+        "FILE",
+        $"The settings. Default: ./{ServeSettings.DefaultFile}, if it is there."
+    );
     private static readonly Option<string> DataFolder = Arguments.Text(
         "--data-dir",
         "DIR",
         "Where the spool and the embedded ClickHouse keep their data. Default: ~/.local/share/scits/store."
     );
-    private static readonly Option<IPEndPoint> Listen = Arguments.Option("--listen", "HOST:PORT", "Default: 127.0.0.1:8480.", ServeSettings.ReadListen);
+    private static readonly Option<IPEndPoint> Listen = Arguments.Option(
+        "--listen",
+        "HOST:PORT",
+        "Default: 127.0.0.1:8480.",
+        ServeSettings.ReadListen
+    );
 
     public static Command Create()
     {
@@ -44,7 +53,9 @@ internal static class ServeCommand
                 SqlLogin login = await store.SqlLoginAsync(cancel);
                 JsonElement fields = JsonSerializer.SerializeToElement(login, StoreClient.Json);
                 IEnumerable<JsonProperty> known = fields.EnumerateObject().Where(field => field.Value.ValueKind != JsonValueKind.Null);
-                Console.WriteLine(parsed.GetValue(json) ? $"{fields}" : string.Join('\n', known.Select(field => $"{field.Name + ":",-13}{field.Value}")));
+                Console.WriteLine(
+                    parsed.GetValue(json) ? $"{fields}" : string.Join('\n', known.Select(field => $"{field.Name + ":",-13}{field.Value}"))
+                );
                 if (login.User is null)
                 {
                     new Terminal().Say($"This is a ClickHouse of your own. Its administrator makes the login with:\n{login.HowToMake()}");

@@ -22,7 +22,8 @@ internal sealed class Counters
 
     public Counter LinesRefused { get; } = new();
 
-    public IReadOnlyDictionary<Refusal, Counter> RequestsRefused { get; } = Enum.GetValues<Refusal>().ToDictionary(cause => cause, _ => new Counter());
+    public IReadOnlyDictionary<Refusal, Counter> RequestsRefused { get; } =
+        Enum.GetValues<Refusal>().ToDictionary(cause => cause, _ => new Counter());
 
     public Counter Syncs { get; } = new();
 

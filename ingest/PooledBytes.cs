@@ -16,9 +16,17 @@ internal sealed class PooledBytes : IBufferWriter<byte>, IDisposable
 
     public void Advance(int count) => this.count += count;
 
-    public Span<byte> GetSpan(int sizeHint = 0) => GetMemory(sizeHint).Span;
+    public Span<byte> GetSpan(int sizeHint = 0) => WithRoom(sizeHint).AsSpan(count);
 
-    public Memory<byte> GetMemory(int sizeHint = 0)
+    public Memory<byte> GetMemory(int sizeHint = 0) => WithRoom(sizeHint).AsMemory(count);
+
+    public void Dispose()
+    {
+        Pool.Return(bytes);
+        (bytes, count) = ([], 0);
+    }
+
+    private byte[] WithRoom(int sizeHint)
     {
         if (count + Math.Max(sizeHint, 1) > bytes.Length)
         {
@@ -28,12 +36,6 @@ internal sealed class PooledBytes : IBufferWriter<byte>, IDisposable
             bytes = larger;
         }
 
-        return bytes.AsMemory(count);
-    }
-
-    public void Dispose()
-    {
-        Pool.Return(bytes);
-        (bytes, count) = ([], 0);
+        return bytes;
     }
 }

@@ -91,7 +91,10 @@ public sealed partial record ServeSettings
         string host = parts.Groups["host"].Value;
         try
         {
-            return new IPEndPoint(IPAddress.TryParse(host, out IPAddress? address) ? address : Dns.GetHostAddresses(host).MinBy(one => one.AddressFamily)!, port);
+            return new IPEndPoint(
+                IPAddress.TryParse(host, out IPAddress? address) ? address : Dns.GetHostAddresses(host).MinBy(one => one.AddressFamily)!,
+                port
+            );
         }
         catch (Exception error) when (error is SocketException or ArgumentException)
         {
@@ -108,13 +111,20 @@ public sealed partial record ServeSettings
                 : null;
         }
 
-        ServerAddress address = ServerAddress.Parse(url.Text(), $"'store.url' ({url.File}:{url.Line})", HttpClients.Schemes, [HttpClients.CertificateOption]);
+        ServerAddress address = ServerAddress.Parse(
+            url.Text(),
+            $"'store.url' ({url.File}:{url.Line})",
+            HttpClients.Schemes,
+            [HttpClients.CertificateOption]
+        );
         if (address.Endpoint.Port is 9000 or 9440)
         {
             throw url.Error("has the port of ClickHouse's native protocol.", "Use its HTTP port, which is 8123, or 8443 with TLS.");
         }
 
-        return address.WithPassword(store["password_file"] is { } file ? SettingsFile.Read(file.Path()).Trim('\n') : Environment.GetEnvironmentVariable(PasswordVariable));
+        return address.WithPassword(
+            store["password_file"] is { } file ? SettingsFile.Read(file.Path()).Trim('\n') : Environment.GetEnvironmentVariable(PasswordVariable)
+        );
     }
 
     private static string ReadDatabase(Setting setting) =>

@@ -44,7 +44,10 @@ public sealed partial record Setting(string File, int Line, string Key, object C
     public long Bytes(long min)
     {
         Match size = Size().Match(Text());
-        double unit = Math.Pow(size.Groups["binary"].Success ? 1024 : 1000, "KMGT".IndexOf(size.Groups["prefix"].Value, StringComparison.OrdinalIgnoreCase) + 1);
+        double unit = Math.Pow(
+            size.Groups["binary"].Success ? 1024 : 1000,
+            "KMGT".IndexOf(size.Groups["prefix"].Value, StringComparison.OrdinalIgnoreCase) + 1
+        );
         return size.Success && double.Parse(size.Groups["number"].Value, CultureInfo.InvariantCulture) * unit is var bytes && bytes >= min
             ? (long)bytes
             : throw Invalid($"Use a size of at least {min / 1e6}MB with its unit, such as 500MB or 20GB.");
@@ -53,7 +56,9 @@ public sealed partial record Setting(string File, int Line, string Key, object C
     /// <summary>A relative path starts at the settings file's folder.</summary>
     public string Path() =>
         System.IO.Path.GetFullPath(
-            Text() is ['~', '/', .. var below] ? System.IO.Path.Join(Environment.GetFolderPath(Environment.SpecialFolder.UserProfile), below) : Text(),
+            Text() is ['~', '/', .. var below]
+                ? System.IO.Path.Join(Environment.GetFolderPath(Environment.SpecialFolder.UserProfile), below)
+                : Text(),
             File.Length > 0 ? System.IO.Path.GetDirectoryName(System.IO.Path.GetFullPath(File))! : Environment.CurrentDirectory
         );
 

@@ -118,7 +118,9 @@ internal static class TextFormats
         }
 
         string text = Spreadsheets.AsText(CellText.Of(cell));
-        return text.AsSpan().ContainsAny(Quoted) ? $"\"{text.Replace("\"", "\"\"")}\"" : text;
+
+        // A text sample is always quoted, so that "12" and "" can be told from a number and from none.
+        return cell is SampleValue || text.AsSpan().ContainsAny(Quoted) ? $"\"{text.Replace("\"", "\"\"")}\"" : text;
     }
 
     private static string JsonCell(object? cell) =>

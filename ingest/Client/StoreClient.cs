@@ -81,7 +81,9 @@ public sealed class StoreClient : ISampleSink, IDisposable
 
         using (reply)
         {
-            throw await ReadAsync<ApiError>(reply, cancel) is { } refusal ? new RefusedException(refusal.Code, refusal.Error, refusal.Remedy) : Stranger(reply);
+            throw await ReadAsync<ApiError>(reply, cancel) is { } refusal
+                ? new RefusedException(refusal.Code, refusal.Error, refusal.Remedy)
+                : Stranger(reply);
         }
     }
 

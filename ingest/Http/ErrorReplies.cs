@@ -20,7 +20,11 @@ internal sealed class ErrorReplies(Counters counters, Action<string> log)
             await next(context);
             if (context.Response is { HasStarted: false, StatusCode: StatusCodes.Status404NotFound or StatusCodes.Status405MethodNotAllowed } unknown)
             {
-                await WriteAsync(context, new(Refusal.NotFound, $"No route takes {context.Request.Method} at this path.", $"See /{Routes.OpenApi}."), unknown.StatusCode);
+                await WriteAsync(
+                    context,
+                    new(Refusal.NotFound, $"No route takes {context.Request.Method} at this path.", $"See /{Routes.OpenApi}."),
+                    unknown.StatusCode
+                );
             }
         }
         catch (Exception error) when (context.RequestAborted.IsCancellationRequested && error is OperationCanceledException or IOException)
@@ -102,7 +106,9 @@ internal sealed class ErrorReplies(Counters counters, Action<string> log)
         {
             quietUntil[refusal.Cause] = Environment.TickCount64 + QuietMilliseconds;
             string problem = string.Concat(refusal.Problem.Take(LongestLogged).Select(letter => char.IsControl(letter) ? ' ' : letter));
-            log($"Refused {context.Request.Path.ToUriComponent()} from {context.Connection.RemoteIpAddress}: {problem} (For a minute, more of this kind are only counted.)");
+            log(
+                $"Refused {context.Request.Path.ToUriComponent()} from {context.Connection.RemoteIpAddress}: {problem} (For a minute, more of this kind are only counted.)"
+            );
         }
     }
 }

@@ -30,7 +30,9 @@ internal sealed class Gate
         string?[] tokens = [settings.ReadToken, settings.WriteToken];
         string? problem = tokens switch
         {
-            [null, null] => IPAddress.IsLoopback(settings.Listen.Address) ? null : $"{settings.Listen} is not loopback, so it needs a read and a write token.",
+            [null, null] => IPAddress.IsLoopback(settings.Listen.Address)
+                ? null
+                : $"{settings.Listen} is not loopback, so it needs a read and a write token.",
             [null, _] or [_, null] => "Only one of the read token and the write token is set.",
             _ when tokens[0] == tokens[1] => "The read token and the write token are the same, so every reader could write.",
             _ => tokens.Any(token => token!.Length < 12) ? "A token has fewer than 12 characters, and could be guessed." : null,
@@ -75,7 +77,8 @@ internal sealed class Gate
     private static byte[]? Hash(string? token) => token is null ? null : SHA256.HashData(Encoding.UTF8.GetBytes(token));
 
     private static bool IsLoopbackName(string host) =>
-        host.Equals("localhost", StringComparison.OrdinalIgnoreCase) || (IPAddress.TryParse(host, out IPAddress? address) && IPAddress.IsLoopback(address));
+        host.Equals("localhost", StringComparison.OrdinalIgnoreCase)
+        || (IPAddress.TryParse(host, out IPAddress? address) && IPAddress.IsLoopback(address));
 
     private static bool IsFromAnotherSite(HttpRequest request)
     {
@@ -102,7 +105,8 @@ internal sealed class Gate
         {
             byte[] decoded = new byte[secret.Length];
             bool isBasic = scheme.Equals("Basic", StringComparison.OrdinalIgnoreCase);
-            string text = isBasic && Convert.TryFromBase64String(secret, decoded, out int length) ? Encoding.UTF8.GetString(decoded, 0, length) : secret;
+            string text =
+                isBasic && Convert.TryFromBase64String(secret, decoded, out int length) ? Encoding.UTF8.GetString(decoded, 0, length) : secret;
             yield return text;
             yield return text[(text.IndexOf(':') + 1)..];
         }

@@ -18,14 +18,24 @@ internal static partial class InfluxRoutes
     {
         open.MapMethods("ping", [HttpMethods.Get, HttpMethods.Head], PingAsync);
         either.MapMethods("query", [HttpMethods.Get, HttpMethods.Post], QueryAsync);
-        either.MapGet("api/v2/orgs", context => context.Response.WriteAsJsonAsync(new { orgs = new[] { new { id = Id, name = NameIn(context, "org") } } }));
+        either.MapGet("api/v2/orgs", context =>
+            context.Response.WriteAsJsonAsync(new { orgs = new[] { new { id = Id, name = NameIn(context, "org") } } })
+        );
         either.MapGet("api/v2/buckets", context => context.Response.WriteAsJsonAsync(new { buckets = new[] { Bucket(NameIn(context, "name")) } }));
     }
 
     private static string NameIn(HttpContext context, string parameter) =>
         $"{context.Request.Query[parameter]}" is { Length: > 0 } name ? name : ServeSettings.DefaultDatabase;
 
-    private static object Bucket(string name) => new { id = Id, orgID = Id, type = "user", name, retentionRules = Array.Empty<object>() };
+    private static object Bucket(string name) =>
+        new
+        {
+            id = Id,
+            orgID = Id,
+            type = "user",
+            name,
+            retentionRules = Array.Empty<object>(),
+        };
 
     private static Task PingAsync(HttpContext context)
     {
@@ -40,17 +50,32 @@ internal static partial class InfluxRoutes
 
     private static async Task QueryAsync(HttpContext context)
     {
-        IFormCollection form = context.Request.HasFormContentType ? await context.Request.ReadFormAsync(context.RequestAborted) : FormCollection.Empty;
+        IFormCollection form = context.Request.HasFormContentType
+            ? await context.Request.ReadFormAsync(context.RequestAborted)
+            : FormCollection.Empty;
         string statement = $"{context.Request.Query["q"]}{form["q"]}".Trim().TrimEnd(';');
 
         // Glances ends unless its database is listed, and names it only in the request's parameters.
-        string[] names = [.. new[] { $"{form["db"]}", NameIn(context, "db"), ServeSettings.DefaultDatabase, "telegraf", "glances" }.Where(name => name.Length > 0).Distinct()];
+        string[] names =
+        [
+            .. new[] { $"{form["db"]}", NameIn(context, "db"), ServeSettings.DefaultDatabase, "telegraf", "glances" }
+                .Where(name => name.Length > 0)
+                .Distinct(),
+        ];
         object result = statement switch
         {
             _ when ShowDatabases().IsMatch(statement) => new
             {
                 statement_id = 0,
-                series = new[] { new { name = "databases", columns = (string[])["name"], values = names.Select(name => (string[])[name]) } },
+                series = new[]
+                {
+                    new
+                    {
+                        name = "databases",
+                        columns = (string[])["name"],
+                        values = names.Select(name => (string[])[name]),
+                    },
+                },
             },
             _ when CreateDatabase().IsMatch(statement) => new { statement_id = 0 },
             _ => throw new RefusedException(

@@ -24,7 +24,13 @@ internal sealed class StatusRoutes(Pipeline pipeline, Metrics metrics, Func<SqlL
     // In InfluxDB's shape, whose clients know only pass and fail. It needs no token, so the details stay in the log.
     private Task HealthAsync(HttpContext context)
     {
-        static object Check(string name, string? trouble) => new { name, status = trouble is null ? "pass" : "fail", message = trouble ?? "ok" };
+        static object Check(string name, string? trouble) =>
+            new
+            {
+                name,
+                status = trouble is null ? "pass" : "fail",
+                message = trouble ?? "ok",
+            };
 
         string? spool = pipeline.Spool.Blockage is { } blockage ? $"writes are refused: {ApiJson.NameOf(blockage.Cause)}" : null;
         string? store = pipeline.Store.Trouble is null ? null : "ClickHouse takes no writes, so they wait in the spool";

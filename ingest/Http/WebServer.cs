@@ -2,6 +2,7 @@ using System.Net.Sockets;
 using System.Security.Cryptography;
 using System.Security.Cryptography.X509Certificates;
 using Microsoft.AspNetCore.Builder;
+using Microsoft.AspNetCore.Connections;
 using Microsoft.AspNetCore.Hosting;
 using Microsoft.AspNetCore.Routing;
 using Microsoft.AspNetCore.Server.Kestrel.Https;
@@ -35,20 +36,23 @@ internal sealed class WebServer : IAsyncDisposable
             kestrel.Limits.MaxConcurrentConnections = Limits.Connections;
             kestrel.Listen(settings.Listen, listener => _ = tls is null ? listener : listener.UseHttps(tls));
         });
-        builder.WebHost.UseSockets(sockets => sockets.MaxReadBufferSize = 128 << 10);
+        builder.WebHost.UseSockets(sockets => sockets.MaxReadBufferSize = 3 * LargerBlocks.Bytes);
+        builder.Services.AddSingleton<IMemoryPoolFactory<byte>, LargerBlocks>();
         app = builder.Build();
         app.Use(new ErrorReplies(counters, log).InvokeAsync);
         app.UseRouting();
-        app.Use((context, next) =>
-        {
-            context.Response.Headers["X-Influxdb-Version"] = InfluxRoutes.Version;
-            context.Response.Headers["X-Influxdb-Build"] = "SciTS";
-            context.Response.Headers.XContentTypeOptions = "nosniff";
-            context.Response.Headers.CacheControl = "no-store";
-            context.Response.Headers["Cross-Origin-Resource-Policy"] = "same-origin";
-            gate.Check(context);
-            return next(context);
-        });
+        app.Use(
+            (context, next) =>
+            {
+                context.Response.Headers["X-Influxdb-Version"] = InfluxRoutes.Version;
+                context.Response.Headers["X-Influxdb-Build"] = "SciTS";
+                context.Response.Headers.XContentTypeOptions = "nosniff";
+                context.Response.Headers.CacheControl = "no-store";
+                context.Response.Headers["Cross-Origin-Resource-Policy"] = "same-origin";
+                gate.Check(context);
+                return next(context);
+            }
+        );
     }
 
     /// <summary>For routes that need no token.</summary>

@@ -65,7 +65,9 @@ internal sealed class WriteRoutes(Pipeline pipeline, long maxSensors) : IDisposa
             throw new RefusedException(
                 cause,
                 $"{(entry is null ? "" : "partial write: ")}{(cause == Refusal.Invalid ? "unable to parse" : "refused")} {lines.Problems}.",
-                entry is null ? "Nothing was stored. Correct the request, and send it again." : "The other lines were stored. Correct these, and send only them again."
+                entry is null
+                    ? "Nothing was stored. Correct the request, and send it again."
+                    : "The other lines were stored. Correct these, and send only them again."
             );
         }
 
@@ -85,7 +87,11 @@ internal sealed class WriteRoutes(Pipeline pipeline, long maxSensors) : IDisposa
             }
             catch (InvalidDataException error)
             {
-                throw new RefusedException(Refusal.Invalid, $"The body is not a delivery. {error.Message}", "Use a scits that is no newer than the server.");
+                throw new RefusedException(
+                    Refusal.Invalid,
+                    $"The body is not a delivery. {error.Message}",
+                    "Use a scits that is no newer than the server."
+                );
             }
         });
         _ = await pipeline.Spool.AppendAsync(entry);

@@ -48,7 +48,9 @@ internal static class FieldValues
     }
 
     private static bool IsOneOf(ReadOnlySpan<byte> text, ReadOnlySpan<byte> lower, ReadOnlySpan<byte> title, ReadOnlySpan<byte> upper) =>
-        text.Length == 1 ? text[0] == lower[0] || text[0] == upper[0] : text.SequenceEqual(lower) || text.SequenceEqual(title) || text.SequenceEqual(upper);
+        text.Length == 1
+            ? text[0] == lower[0] || text[0] == upper[0]
+            : text.SequenceEqual(lower) || text.SequenceEqual(title) || text.SequenceEqual(upper);
 
     // As in InfluxDB's servers, \n stays two characters: it is more often part of a Windows path than a line break.
     private static byte[] Unescape(ReadOnlySpan<byte> text)

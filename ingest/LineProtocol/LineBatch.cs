@@ -1,4 +1,6 @@
 using System.IO.Hashing;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using System.Text;
 using SciTS.Core.Recording;
 using SciTS.Ingest.Spool;
@@ -30,13 +32,39 @@ internal sealed class LineBatch(Delivery delivery, KnownSensors known, long maxS
     /// <exception cref="RefusedException">The request as a whole is past a limit.</exception>
     public void Read(ReadOnlySpan<byte> body, long unit, long now)
     {
-        var parser = new LineParser(unit, now, delivery.Samples, Lookup);
+        // Mostly every sensor is known. Looking them up all together lets the processor wait for many at once.
+        using (var seen = new PooledBytes())
+        {
+            Parse(body, unit, now, name => Remember(SensorPrint.Of(name), seen), new PlainLines(unit, delivery.Samples, seen));
+            if (known.AreAnnounced(MemoryMarshal.Cast<byte, SensorPrint>(seen.Written)))
+            {
+                return;
+            }
+        }
+
+        delivery.Clear();
+        problems.Clear();
+        (BadLines, Cause) = (0, null);
+        Parse(body, unit, now, Lookup, shortCut: null);
+    }
+
+    private static ulong Remember(SensorPrint sensor, PooledBytes seen)
+    {
+        MemoryMarshal.Write(seen.GetSpan(Unsafe.SizeOf<SensorPrint>()), sensor);
+        seen.Advance(Unsafe.SizeOf<SensorPrint>());
+        return sensor.Id;
+    }
+
+    private void Parse(ReadOnlySpan<byte> body, long unit, long now, SensorLookup lookup, PlainLines? shortCut)
+    {
+        var parser = new LineParser(unit, now, delivery.Samples, lookup);
         (int counted, int number) = (0, 1);
         bool allTimestamped = true;
         for (int start = body.StartsWith(Encoding.UTF8.Preamble) ? Encoding.UTF8.Preamble.Length : 0, length; start < body.Length; start += length)
         {
             int samplesBefore = delivery.Samples.Count;
-            LineKind kind = parser.Read(body[start..], isAll: true, out length);
+            length = shortCut?.Read(body[start..]) ?? 0;
+            LineKind kind = length > 0 ? LineKind.Timestamped : parser.Read(body[start..], isAll: true, out length);
             allTimestamped &= kind != LineKind.Untimed;
             if (kind == LineKind.Bad || sensorRefused is not null)
             {

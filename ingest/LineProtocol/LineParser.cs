@@ -124,7 +124,9 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
             {
                 bool fits = time >= earliest && time <= latest;
                 time *= unit;
-                return fits ? LineKind.Timestamped : Fail($"the timestamp {Quote(rest[..used])} lies outside the years 1677 to 2262 at this precision");
+                return fits
+                    ? LineKind.Timestamped
+                    : Fail($"the timestamp {Quote(rest[..used])} lies outside the years 1677 to 2262 at this precision");
             }
         }
 
@@ -190,7 +192,9 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
             at = line[at..].IndexOfAny(EndOfValue) is >= 0 and var end ? at + end : line.Length;
             if (FieldValues.Parse(line[start..at], out SampleValue value) is { } problem)
             {
-                return at == start ? $"the field {Quote(line[key])} {problem}" : $"the value {Quote(line[start..at])} of {Quote(line[key])} {problem}";
+                return at == start
+                    ? $"the field {Quote(line[key])} {problem}"
+                    : $"the value {Quote(line[start..at])} of {Quote(line[key])} {problem}";
             }
 
             fields.Add((key, value));
@@ -245,7 +249,11 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
     private Range Name(ReadOnlySpan<byte> line, SearchValues<byte> ends)
     {
         int start = at;
-        while ((at = line[at..].IndexOfAny(ends) is >= 0 and var step ? at + step : line.Length) > start && Peek(line, at) != '\n' && line[at - 1] == '\\')
+        while (
+            (at = line[at..].IndexOfAny(ends) is >= 0 and var step ? at + step : line.Length) > start
+            && Peek(line, at) != '\n'
+            && line[at - 1] == '\\'
+        )
         {
             at++;
         }

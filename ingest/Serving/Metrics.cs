@@ -25,10 +25,16 @@ internal sealed class Metrics(Pipeline pipeline, string host)
         foreach (IGrouping<string, Metric> family in all.GroupBy(metric => $"scits_{metric.Name}{(metric.IsCounter ? "_total" : "")}"))
         {
             Metric first = family.First();
-            text.Append(CultureInfo.InvariantCulture, $"# HELP {family.Key} {first.Help}\n# TYPE {family.Key} {(first.IsCounter ? "counter" : "gauge")}\n");
+            text.Append(
+                CultureInfo.InvariantCulture,
+                $"# HELP {family.Key} {first.Help}\n# TYPE {family.Key} {(first.IsCounter ? "counter" : "gauge")}\n"
+            );
             foreach (Metric metric in family)
             {
-                text.Append(CultureInfo.InvariantCulture, $"{family.Key}{(metric.Cause is null ? "" : $"{{cause=\"{metric.Cause}\"}}")} {metric.Read():0.###}\n");
+                text.Append(
+                    CultureInfo.InvariantCulture,
+                    $"{family.Key}{(metric.Cause is null ? "" : $"{{cause=\"{metric.Cause}\"}}")} {metric.Read():0.###}\n"
+                );
             }
         }
 
@@ -72,7 +78,10 @@ internal sealed class Metrics(Pipeline pipeline, string host)
             Count("writes_repeated", counters.WritesRepeated, "Repeated requests, which were acknowledged and not stored again."),
             Count("lines_refused", counters.LinesRefused, "Lines that could not be parsed, or whose sensor was refused."),
             .. counters.RequestsRefused.Select(refused =>
-                Count("requests_refused", refused.Value, "Requests that were refused, wholly or in part.") with { Cause = ApiJson.NameOf(refused.Key) }
+                Count("requests_refused", refused.Value, "Requests that were refused, wholly or in part.") with
+                {
+                    Cause = ApiJson.NameOf(refused.Key),
+                }
             ),
             Count("spool_syncs", counters.Syncs, "Syncs of the spool. Writes that wait together share one."),
             Count("spool_torn_tails", counters.TornTails, "Cut-off writes that were removed from the spool's end."),
@@ -115,7 +124,16 @@ internal sealed class Metrics(Pipeline pipeline, string host)
             string name = $"scits.{metric.Name}{{{(metric.Cause is null ? "" : $"cause={metric.Cause},")}host={SeriesName.EscapeTag(host)}}}";
             if (describe || !pipeline.Spool.Sensors.IsAnnounced(SensorPrint.Of(name)))
             {
-                delivery.Catalog.Add(describe ? new(name) { Unit = metric.Unit, Description = metric.Help, Period = Period } : new(name));
+                delivery.Catalog.Add(
+                    describe
+                        ? new(name)
+                        {
+                            Unit = metric.Unit,
+                            Description = metric.Help,
+                            Period = Period,
+                        }
+                        : new(name)
+                );
             }
 
             delivery.Samples.Add(SensorNames.IdOf(name), now, metric.IsCounter ? SampleValue.Of((long)metric.Read()) : SampleValue.Of(metric.Read()));

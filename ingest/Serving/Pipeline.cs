@@ -23,7 +23,7 @@ internal sealed class Pipeline : IReadableStore, IDisposable
         (this.settings, this.disk, Counters) = (settings, disk, counters);
         SpoolFolder folder = SpoolFolder.Recover(disk, counters, log);
         Spool = new SpoolWriter(disk, folder, new SpoolLimits(settings.SpoolBytes, settings.MaxSensors), counters, TimeProvider.System);
-        Queue = new BlockQueue(disk, Spool, folder.Ledger, Drain.BlockSamples, counters, log);
+        Queue = new BlockQueue(disk, Spool, folder.Ledger, Drain.MostSamples, counters, log);
         Store = new StoreConnection(address, settings, Spool.Sensors, log);
         Drain = new Drain(Spool, Queue, new BlockSender(disk, counters, log), Store, counters);
     }
@@ -43,7 +43,10 @@ internal sealed class Pipeline : IReadableStore, IDisposable
 
     /// <summary>It stays so over restarts, until somebody has dealt with the files.</summary>
     public bool HasSetAside =>
-        disk.List().Any(name => name.StartsWith(WholeFiles.SetAside, StringComparison.Ordinal) && !name.EndsWith(SpoolFolder.TornSuffix, StringComparison.Ordinal));
+        disk.List()
+            .Any(name =>
+                name.StartsWith(WholeFiles.SetAside, StringComparison.Ordinal) && !name.EndsWith(SpoolFolder.TornSuffix, StringComparison.Ordinal)
+            );
 
     public long DiskFreeBytes => disk.Space().Free;
 
@@ -70,7 +73,8 @@ internal sealed class Pipeline : IReadableStore, IDisposable
             notes.Add($"Acknowledged writes still wait in the spool ({Queue.UnsentSamples} samples), and may be missing from this answer.");
         }
 
-        return Store.Reader ?? throw new RefusedException(Refusal.StoreAway, $"ClickHouse is away. {Store.Trouble}", "Ask again later. Writes are kept meanwhile.");
+        return Store.Reader
+            ?? throw new RefusedException(Refusal.StoreAway, $"ClickHouse is away. {Store.Trouble}", "Ask again later. Writes are kept meanwhile.");
     }
 
     public void Dispose()

@@ -8,7 +8,7 @@ public sealed record SqlLogin(string Url, string Host, int HttpPort, int? Native
     /// <summary>What makes such a login on a ClickHouse of the user's own, where SciTS has no right to.</summary>
     public string HowToMake() =>
         $"""
-        CREATE USER scits_reader IDENTIFIED BY 'choose a password' SETTINGS readonly = 2, max_execution_time = 300 MIN 1 MAX 3600;
-        GRANT SELECT ON {Database}.* TO scits_reader;
-        """;
+            CREATE USER scits_reader IDENTIFIED BY 'choose a password' SETTINGS readonly = 2, max_execution_time = 300 MIN 1 MAX 3600;
+            GRANT SELECT ON {Database}.* TO scits_reader;
+            """;
 }

@@ -195,6 +195,5 @@ public sealed class StoreServer : IAsyncDisposable
         return part;
     }
 
-    private InputException InUse() =>
-        new($"Another 'scits serve' is already using {settings.DataFolder}.", "Stop it, or choose another --data-dir.");
+    private InputException InUse() => new($"Another 'scits serve' is already using {settings.DataFolder}.", "Stop it, or choose another --data-dir.");
 }

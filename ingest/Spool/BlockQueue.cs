@@ -30,8 +30,8 @@ internal sealed class BlockContent(int capacity)
 /// Cuts the spool into blocks, one at a time, and frees what is stored. Live records and the backlog take turns. Any thread may
 /// read the figures; only one takes blocks.
 /// </summary>
-/// <param name="blockSamples">A block has no more, unless a single record does.</param>
-internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered, int blockSamples, Counters counters, Action<string> log)
+/// <param name="mostSamples">The largest <see cref="BlockSamples"/>.</param>
+internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered, int mostSamples, Counters counters, Action<string> log)
 {
     public const string GapSource = "spool";
 
@@ -39,13 +39,16 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
     private const int BlockCatalogChanges = 200_000;
 
     // Room for the marks, so that they do not make the arrays grow.
-    private readonly BlockContent content = new(blockSamples + 1024);
+    private readonly BlockContent content = new(mostSamples + 1024);
     private readonly RecordReader reader = new(disk, spool.Segments);
     private readonly uint writer = (uint)RandomNumberGenerator.GetInt32(1, int.MaxValue);
     private volatile Ledger ledger = recovered;
     private bool isBacklogsTurn;
 
     public Ledger Ledger => ledger;
+
+    /// <summary>A new block has no more, unless a single record does.</summary>
+    public int BlockSamples { get; set; } = mostSamples;
 
     public bool HasWorkBesidesLive => ledger is { Sending: not null } or { Backlog.Count: > 0 };
 
@@ -55,7 +58,7 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
         get
         {
             (Place from, Place to) = (ledger.Live, spool.End);
-            return Math.Max((double)(to.Samples - from.Samples) / blockSamples, (double)(to.Position - from.Position) / BlockBytes);
+            return Math.Max((double)(to.Samples - from.Samples) / BlockSamples, (double)(to.Position - from.Position) / BlockBytes);
         }
     }
 
@@ -82,7 +85,7 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
         }
 
         Place end = spool.End;
-        if (LiveShare > 2)
+        if (LiveShare > 3)
         {
             // The names of live samples must not wait in the backlog.
             spool.Sensors.AskForNewAnnouncements();
@@ -140,7 +143,7 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
                 !whole
                 && reached != records.From
                 && (
-                    delivery.Samples.Count + header.Samples > blockSamples
+                    delivery.Samples.Count + header.Samples > BlockSamples
                     || record.After.Position - records.From.Position > BlockBytes
                     || delivery.Catalog.Count > BlockCatalogChanges
                 );

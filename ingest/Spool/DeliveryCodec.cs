@@ -73,7 +73,10 @@ internal static class DeliveryCodec
         Require(bytes.Count >= HeaderBytes && bytes[0] == Version, $"It is not of version {Version}.");
         var present = (Columns)bytes[1];
         (int count, int notesLength) = (MemoryMarshal.Read<int>(bytes[2..]), MemoryMarshal.Read<int>(bytes[6..]));
-        Require(count >= 0 && notesLength >= 0 && bytes.Count == HeaderBytes + (long)notesLength + ((long)count * RowBytes(present)), "Its length is wrong.");
+        Require(
+            count >= 0 && notesLength >= 0 && bytes.Count == HeaderBytes + (long)notesLength + ((long)count * RowBytes(present)),
+            "Its length is wrong."
+        );
 
         SampleBatch samples = into.Samples;
         int first = samples.Count;

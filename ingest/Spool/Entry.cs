@@ -74,14 +74,22 @@ internal sealed class Entry : IDisposable
             Require(sensor.Name.Length > 0 && !sensor.Tags.ContainsKey(""), "A sensor or one of its tags has no name.", "Give it one.");
             if (sensor.Name.Length > SensorNames.MaxBytes / 3 && Encoding.UTF8.GetByteCount(sensor.Name) > SensorNames.MaxBytes)
             {
-                throw new RefusedException(Refusal.TooLarge, $"The name '{sensor.Name[..40]}...' is longer than {SensorNames.MaxBytes} bytes.", "Shorten it.");
+                throw new RefusedException(
+                    Refusal.TooLarge,
+                    $"The name '{sensor.Name[..40]}...' is longer than {SensorNames.MaxBytes} bytes.",
+                    "Shorten it."
+                );
             }
         }
 
         Require(delivery.Gaps.TrueForAll(gap => gap.Start <= gap.End), "A gap ends before it starts.", "Swap its start and end.");
         if (delivery.Checkpoint is { } checkpoint && checkpoint.Source.Length + checkpoint.Value.Length > Limits.CheckpointCharacters)
         {
-            throw new RefusedException(Refusal.TooLarge, $"A checkpoint is longer than {Limits.CheckpointCharacters} characters.", "Keep less in it.");
+            throw new RefusedException(
+                Refusal.TooLarge,
+                $"A checkpoint is longer than {Limits.CheckpointCharacters} characters.",
+                "Keep less in it."
+            );
         }
     }
 }

@@ -42,7 +42,10 @@ internal sealed record Ledger(Place Live, IReadOnlyList<Stretch> Backlog, Block?
         this with
         {
             Live = end,
-            Backlog = Backlog is [.., var last] && last.To == Live ? [.. Backlog.SkipLast(1), last with { To = end }] : [.. Backlog, new Stretch(Live, end)],
+            Backlog =
+                Backlog is [.., var last] && last.To == Live
+                    ? [.. Backlog.SkipLast(1), last with { To = end }]
+                    : [.. Backlog, new Stretch(Live, end)],
         };
 
     /// <param name="block">It starts where the live records or the backlog do.</param>

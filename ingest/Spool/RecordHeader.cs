@@ -38,7 +38,10 @@ internal struct RecordHeader
 
     /// <returns>Null unless this is an intact header that was written at this position.</returns>
     public static RecordHeader? Read(ReadOnlySpan<byte> bytes, long position) =>
-        bytes.Length >= Size && bytes.StartsWith(Mark) && MemoryMarshal.Read<RecordHeader>(bytes) is var header && header.check == CheckOf(bytes, position)
+        bytes.Length >= Size
+        && bytes.StartsWith(Mark)
+        && MemoryMarshal.Read<RecordHeader>(bytes) is var header
+        && header.check == CheckOf(bytes, position)
             ? header
             : null;
 

@@ -50,7 +50,9 @@ internal sealed class RecordReader(IDisk disk, Segments segments)
     /// <summary>When the first record in [from, to) was accepted, if its header is intact.</summary>
     public long? FirstAcceptedAt(long from, long to) =>
         Files(from, to)
-            .Select(part => RecordHeader.Read(buffer.AsSpan(0, part.File.Read(buffer.AsSpan(0, RecordHeader.Size), part.First - part.Start)), part.First))
+            .Select(part =>
+                RecordHeader.Read(buffer.AsSpan(0, part.File.Read(buffer.AsSpan(0, RecordHeader.Size), part.First - part.Start)), part.First)
+            )
             .FirstOrDefault()
             ?.AcceptedAt;
 

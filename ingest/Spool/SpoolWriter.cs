@@ -97,7 +97,11 @@ internal sealed class SpoolWriter : ISampleSink, IDisposable
         {
             if (!Sensors.Has(id) && !announced.Contains(id))
             {
-                throw new RefusedException(Refusal.Invalid, $"The sensor with the id {id} has not been announced.", "Send its name with its first samples.");
+                throw new RefusedException(
+                    Refusal.Invalid,
+                    $"The sensor with the id {id} has not been announced.",
+                    "Send its name with its first samples."
+                );
             }
         }
 
@@ -144,7 +148,11 @@ internal sealed class SpoolWriter : ISampleSink, IDisposable
 
     private bool IsRepeat(Entry entry) =>
         registry.HasSeen(entry.Header.Receipt, Timestamps.From(clock.GetUtcNow()))
-        || (entry.Checkpoint is { } checkpoint && checkpoint.Value != checkpoint.Previous && checkpoint.Value == registry.CheckpointOf(checkpoint.Source));
+        || (
+            entry.Checkpoint is { } checkpoint
+            && checkpoint.Value != checkpoint.Previous
+            && checkpoint.Value == registry.CheckpointOf(checkpoint.Source)
+        );
 
     private RefusedException? RefuseCheckpoint(Entry entry) =>
         entry.Checkpoint switch

@@ -35,6 +35,8 @@ internal sealed class BlockSender
         columns = new SampleColumns(sorted);
     }
 
+    public int Samples => sorted.Batch.Count - sorted.Months.Count;
+
     public void Load(BlockContent block)
     {
         (content, mayBeThere) = (block, block.IsResumed);
@@ -49,20 +51,33 @@ internal sealed class BlockSender
         List<Gap> refused = [];
         foreach (Insert insert in CatalogColumns.Encode(content))
         {
-            _ = await TryOrSetAsideAsync([insert], "catalog", () => InsertAsync(session, insert, token: null, cancel));
+            _ = await TryOrSetAsideAsync([insert], "catalog", () => InsertAsync(session, insert, options: "", cancel));
         }
 
         long samplesRefused = 0;
         foreach (Month month in sorted.Months)
         {
-            Insert[] inserts = [.. Tier.All.Select(tier => new Insert(tier.Table, SampleColumns.NamesIn(tier), columns.Encode(tier, month)))];
+            Insert[] inserts = [.. Tier.All.Select(tier => new Insert(tier.Table, columns.Encode(tier, month)))];
             foreach ((int index, Tier tier) in Tier.All.Index())
             {
                 // Rollups must not count samples that were refused, so they are set aside with them.
                 Insert[] affected = tier == Tier.Raw ? inserts : [inserts[index]];
-                if (await TryOrSetAsideAsync(affected, $"{month.Number}", () => InsertOnceAsync(session, inserts[index], tier, month, check, cancel)) is { } cause)
+                if (
+                    await TryOrSetAsideAsync(affected, $"{month.Number}", () =>
+                        InsertOnceAsync(session, inserts[index], tier, month, check, cancel)
+                    ) is
+                    { } cause
+                )
                 {
-                    refused.Add(new Gap($"{BlockQueue.GapSource} {tier.Name} {content.Block.Number}", "", Oldest(month), Math.Max(month.Newest, month.Newest + 1), cause));
+                    refused.Add(
+                        new Gap(
+                            $"{BlockQueue.GapSource} {tier.Name} {content.Block.Number}",
+                            "",
+                            Oldest(month),
+                            Math.Max(month.Newest, month.Newest + 1),
+                            cause
+                        )
+                    );
                     if (tier == Tier.Raw)
                     {
                         samplesRefused += month.End - month.First - 1;
@@ -74,12 +89,15 @@ internal sealed class BlockSender
 
         if (content.Delivery.Gaps.Count + refused.Count > 0)
         {
-            Insert gaps = CatalogColumns.Encode([.. content.Delivery.Gaps, .. refused], [.. content.GapTimes, .. refused.Select(_ => Timestamps.Now)]);
-            _ = await TryOrSetAsideAsync([gaps], "catalog", () => InsertAsync(session, gaps, token: null, cancel));
+            Insert gaps = CatalogColumns.Encode(
+                [.. content.Delivery.Gaps, .. refused],
+                [.. content.GapTimes, .. refused.Select(_ => Timestamps.Now)]
+            );
+            _ = await TryOrSetAsideAsync([gaps], "catalog", () => InsertAsync(session, gaps, options: "", cancel));
         }
 
         counters.SamplesSetAside.Add(samplesRefused);
-        counters.SamplesStored.Add(sorted.Batch.Count - sorted.Months.Count - samplesRefused);
+        counters.SamplesStored.Add(Samples - samplesRefused);
         counters.BlocksStored.Add();
     }
 
@@ -109,27 +127,28 @@ internal sealed class BlockSender
             return await session.NumberAsync($"SELECT count() FROM {tier.Table} WHERE sensor_id = {block.Writer} AND {mark}", limit.Token) > 0;
         }
 
+        // ClickHouse refuses a query id while a statement with it is running.
+        string Once(string deduplication) => $"&insert_deduplication_token={deduplication}&query_id=scits-{token}-{insert.Table}";
+
         if (check && await IsThereAsync())
         {
             return;
         }
 
         // With the same token, because the earlier attempt may still be on its way.
-        await InsertAsync(session, insert, token, cancel, queryId: token);
+        await InsertAsync(session, insert, Once(token), cancel);
         if (check && !await IsThereAsync())
         {
-            await InsertAsync(session, insert, $"{token}-{Guid.NewGuid():N}", cancel, queryId: token);
+            await InsertAsync(session, insert, Once($"{token}-{Guid.NewGuid():N}"), cancel);
         }
     }
 
-    // ClickHouse refuses a query id while a statement with it is running.
-    private static async Task InsertAsync(ClickHouseSession session, Insert insert, string? token, CancellationToken cancel, string? queryId = null)
+    private static async Task InsertAsync(ClickHouseSession session, Insert insert, string options, CancellationToken cancel)
     {
         using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
         limit.CancelAfter(InsertLimit);
-        string options = token is null ? "" : $"&insert_deduplication_token={token}&query_id=scits-{queryId}-{insert.Table}";
         using var body = new StreamedParts(insert.Bytes);
-        await session.InsertAsync($"INSERT INTO {insert.Table} ({insert.Columns})", body, options, limit.Token);
+        await session.InsertAsync($"INSERT INTO {insert.Table}", body, options, limit.Token);
     }
 
     /// <returns>Null if it was stored, and otherwise why not.</returns>

@@ -8,7 +8,7 @@ namespace SciTS.Ingest.Store;
 
 /// <summary>Rows for one table, as a Native block.</summary>
 /// <param name="Bytes">Can be gone through again and again.</param>
-internal sealed record Insert(string Table, string Columns, IEnumerable<ReadOnlyMemory<byte>> Bytes);
+internal sealed record Insert(string Table, IEnumerable<ReadOnlyMemory<byte>> Bytes);
 
 /// <summary>Encodes a block's names, properties and gaps. Their tables replace equal rows, so sending them twice does no harm.</summary>
 internal static class CatalogColumns
@@ -20,7 +20,7 @@ internal static class CatalogColumns
         List<SensorChange> catalog = content.Delivery.Catalog;
         if (catalog.Count > 0)
         {
-            yield return Rows("sensor_names", "name", catalog.Count, block => block.Column("name", catalog.Select(sensor => sensor.Name)));
+            yield return Rows("sensor_names", columns: 1, catalog.Count, block => block.Column("name", catalog.Select(sensor => sensor.Name)));
         }
 
         var properties = catalog
@@ -28,7 +28,7 @@ internal static class CatalogColumns
             .ToList();
         if (properties.Count > 0)
         {
-            yield return Rows("sensor_properties", "sensor_id, property, value, changed", properties.Count, block =>
+            yield return Rows("sensor_properties", columns: 4, properties.Count, block =>
             {
                 block.Column<ulong>("sensor_id", "UInt64", [.. properties.Select(set => SensorNames.IdOf(set.Name))]);
                 block.Column("property", properties.Select(set => set.Key));
@@ -38,8 +38,7 @@ internal static class CatalogColumns
         }
     }
 
-    public static Insert Encode(IReadOnlyList<Gap> gaps, IReadOnlyList<long> times) =>
-        Rows("gap_reports", "source, sensor, start, end, cause, changed", gaps.Count, block =>
+    public static Insert Encode(IReadOnlyList<Gap> gaps, IReadOnlyList<long> times) => Rows("gap_reports", columns: 6, gaps.Count, block =>
         {
             block.Column("source", gaps.Select(gap => gap.Source));
             block.Column("sensor", gaps.Select(gap => gap.Sensor));
@@ -49,16 +48,19 @@ internal static class CatalogColumns
             block.Column<long>("changed", Time, [.. times]);
         });
 
-    private static Insert Rows(string table, string columns, int count, Action<NativeBlockWriter> write)
+    private static Insert Rows(string table, int columns, int count, Action<NativeBlockWriter> write)
     {
         var bytes = new ArrayBufferWriter<byte>();
-        write(new NativeBlockWriter(bytes, columns.Count(letter => letter == ',') + 1, count));
-        return new Insert(table, columns, [bytes.WrittenMemory]);
+        write(new NativeBlockWriter(bytes, columns, count));
+        return new Insert(table, [bytes.WrittenMemory]);
     }
 
     private static IEnumerable<(string Key, string Value)> PropertiesOf(SensorChange sensor)
     {
-        static string? Number(double? number) => number is null ? null : double.IsNaN(number.Value) ? "" : number.Value.ToString(CultureInfo.InvariantCulture);
+        static string? Number(double? number) =>
+            number is null ? null
+            : double.IsNaN(number.Value) ? ""
+            : number.Value.ToString(CultureInfo.InvariantCulture);
 
         if (sensor is { Unit: null, Description: null, Min: null, Max: null, Period: null, Tags.Count: 0 })
         {

@@ -6,15 +6,20 @@ namespace SciTS.Ingest.Store;
 /// <summary>The one writer: it takes the spool's blocks to ClickHouse, and keeps trying while that is away.</summary>
 internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sender, StoreConnection store, Counters counters)
 {
-    /// <summary>Large enough to make rollups and merges cheap, and small enough to be stored within a second.</summary>
-    public const int BlockSamples = 1_250_000;
+    /// <summary>Large blocks make rollups and merges cheap. Memory sets this limit.</summary>
+    public const int MostSamples = 1_800_000;
+
+    private const int FewestSamples = 300_000;
 
     // Writers are held back a little before a block is full, so that what they have under way still fits.
-    private const double FullShare = 0.9;
+    private const double FullShare = 0.95;
 
     // Every block costs ClickHouse a part in each table, so there is about one a second unless somebody waits.
     private static readonly TimeSpan Pause = TimeSpan.FromMilliseconds(900);
     private static readonly TimeSpan ShortestPause = TimeSpan.FromMilliseconds(100);
+
+    // A sample waits for the block under way and then for its own, and is to be in the store within 2 s.
+    private static readonly TimeSpan BlockTime = TimeSpan.FromMilliseconds(800);
     private static readonly TimeSpan LongestHold = TimeSpan.FromSeconds(2);
     private static readonly TimeSpan LongestRetry = TimeSpan.FromSeconds(1);
 
@@ -59,6 +64,7 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
                 await sender.SendAsync(sessions.Writer, cancel);
                 isLoaded = false;
                 queue.Finish();
+                FitBlocksToTime(sender.Samples, sinceBlock.Elapsed);
             }
 
             queue.Free();
@@ -106,12 +112,25 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
         }
     }
 
+    // A small block says little, because most of its time is the same for any.
+    private void FitBlocksToTime(int samples, TimeSpan taken)
+    {
+        if (samples >= queue.BlockSamples / 2)
+        {
+            queue.BlockSamples = (int)Math.Clamp(Math.Min(samples * (BlockTime / taken), 1.25 * queue.BlockSamples), FewestSamples, MostSamples);
+        }
+    }
+
     private async Task WaitForWorkAsync(CancellationToken cancel)
     {
         bool IsUrgent() => queue.HasWorkBesidesLive || queue.LiveShare >= FullShare || store.Trouble is not null;
 
         _ = await spool.Changed.UntilAsync(IsUrgent, ShortestPause - sinceBlock.Elapsed, cancel);
-        _ = await spool.Changed.UntilAsync(() => IsUrgent() || (Volatile.Read(ref waiters) > 0 && queue.LiveShare > 0), Pause - sinceBlock.Elapsed, cancel);
+        _ = await spool.Changed.UntilAsync(
+            () => IsUrgent() || (Volatile.Read(ref waiters) > 0 && queue.LiveShare > 0),
+            Pause - sinceBlock.Elapsed,
+            cancel
+        );
         _ = await spool.Changed.UntilAsync(() => IsUrgent() || queue.LiveShare > 0, Pause, cancel);
     }
 }

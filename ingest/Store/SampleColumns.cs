@@ -1,4 +1,5 @@
 using System.Buffers;
+using System.Numerics.Tensors;
 using System.Runtime.InteropServices;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
@@ -7,7 +8,7 @@ namespace SciTS.Ingest.Store;
 
 /// <summary>
 /// Encodes a month of a block as one Native block for a tier's table, a column at a time: each part is valid until the next is
-/// asked for. Rollups are worked out here and not by a materialized view, because on sorted rows that is one cheap pass, and each
+/// asked for. Columns that hold only their defaults are left out. Rollups are worked out here and not by a materialized view, because on sorted rows that is one cheap pass, and each
 /// table's insert can then be checked and repeated by itself.
 /// </summary>
 internal sealed class SampleColumns(SortedSamples sorted)
@@ -18,14 +19,12 @@ internal sealed class SampleColumns(SortedSamples sorted)
 
     // The rows of each bucket. Its first and its last are ones that count.
     private readonly List<(int First, int End)> buckets = [];
+    private readonly List<double> counted = [];
     private bool allCount;
 
     private delegate T OfBucket<out T>(int first, int end);
 
     private SampleBatch Batch => sorted.Batch;
-
-    public static string NamesIn(Tier tier) =>
-        tier == Tier.Raw ? "sensor_id, time, value, status, kind, remainder, text" : "sensor_id, time, samples, total, lowest, highest, spread, earliest, latest";
 
     /// <summary>The start of a time's bucket, in seconds.</summary>
     public static long BucketOf(long time, Tier tier) => Timestamps.FloorDivide(time, tier.Width.Nanoseconds()) * (long)tier.Width.TotalSeconds;
@@ -43,16 +42,22 @@ internal sealed class SampleColumns(SortedSamples sorted)
 
     private Action[] RawColumns(Range rows)
     {
-        var block = new NativeBlockWriter(output, columns: 7, rows.End.Value - rows.Start.Value);
+        (bool statuses, bool kinds) = (sorted.HasStatuses, sorted.HasKinds);
+        var block = new NativeBlockWriter(output, columns: 3 + (statuses ? 1 : 0) + (kinds ? 3 : 0), rows.End.Value - rows.Start.Value);
+        Action[] ofStatuses = [() => Gather<uint>(block, "status", "UInt32", Batch.Statuses, rows)];
+        Action[] ofKinds =
+        [
+            () => Gather<ValueKind>(block, "kind", "Enum8('real' = 0, 'integer' = 1, 'boolean' = 2, 'text' = 3)", Batch.Kinds, rows),
+            () => Gather<short>(block, "remainder", "Int16", Batch.Remainders, rows),
+            () => Texts(block, rows),
+        ];
         return
         [
             () => block.Column<ulong>("sensor_id", "UInt64", Batch.Sensors[rows]),
             () => block.Column<long>("time", "DateTime64(9, 'UTC')", Batch.Times[rows]),
             () => block.Column<double>("value", "Float64", Batch.Values[rows]),
-            () => Gather<uint>(block, "status", "UInt32", Batch.Statuses, rows),
-            () => Gather<ValueKind>(block, "kind", "Enum8('real' = 0, 'integer' = 1, 'boolean' = 2, 'text' = 3)", Batch.Kinds, rows),
-            () => Gather<short>(block, "remainder", "Int16", Batch.Remainders, rows),
-            () => Texts(block, rows),
+            .. statuses ? ofStatuses : [],
+            .. kinds ? ofKinds : [],
         ];
     }
 
@@ -62,15 +67,9 @@ internal sealed class SampleColumns(SortedSamples sorted)
         block.Begin(name, type);
         ReadOnlySpan<int> order = sorted.Order[rows];
         Span<T> column = block.Reserve<T>(order.Length);
-        column.Clear();
-
-        // Mostly all are zero. The look is not worth its time where a block has many months.
-        if (order.Length < unsorted.Length / 2 || MemoryMarshal.AsBytes(unsorted).ContainsAnyExcept((byte)0))
+        for (int row = 0; row < order.Length; row++)
         {
-            for (int row = 0; row < order.Length; row++)
-            {
-                column[row] = unsorted[order[row]];
-            }
+            column[row] = unsorted[order[row]];
         }
     }
 
@@ -105,10 +104,10 @@ internal sealed class SampleColumns(SortedSamples sorted)
         [
             Column("sensor_id", "UInt64", (first, _) => Batch.Sensors[first]),
             Column("time", "DateTime64(0, 'UTC')", (first, _) => BucketOf(Batch.Times[first], tier)),
-            Column("samples", "SimpleAggregateFunction(sum, UInt64)", (first, end) => (ulong)Summarise(first, end).Count),
-            Column("total", "SimpleAggregateFunction(sum, Float64)", (first, end) => Summarise(first, end).Sum),
-            Column("lowest", "SimpleAggregateFunction(min, Float64)", (first, end) => Summarise(first, end).Min),
-            Column("highest", "SimpleAggregateFunction(max, Float64)", (first, end) => Summarise(first, end).Max),
+            Column("samples", "SimpleAggregateFunction(sum, UInt64)", (first, end) => (ulong)Counted(first, end).Length),
+            Column("total", "SimpleAggregateFunction(sum, Float64)", (first, end) => TensorPrimitives.Sum(Counted(first, end))),
+            Column("lowest", "SimpleAggregateFunction(min, Float64)", (first, end) => TensorPrimitives.Min(Counted(first, end))),
+            Column("highest", "SimpleAggregateFunction(max, Float64)", (first, end) => TensorPrimitives.Max(Counted(first, end))),
             () => Spreads(block),
             Column("earliest", $"SimpleAggregateFunction(min, {Moment})", (first, _) => Batch.Times[first]),
             () => Each(block, (first, end) => AtOneTime(first, end, step: 1).Min),
@@ -120,7 +119,7 @@ internal sealed class SampleColumns(SortedSamples sorted)
     private void FindBuckets(Tier tier, Month month)
     {
         buckets.Clear();
-        allCount = month.End - month.First >= Batch.Count / 2 && !Batch.Statuses.ContainsAnyExceptInRange(Status.Good, Status.Uncertain - 1);
+        allCount = !sorted.HasStatuses && TensorPrimitives.IsFiniteAll<double>(Batch.Values[month.First..month.End]);
         ReadOnlySpan<long> times = Batch.Times;
         ReadOnlySpan<ulong> sensors = Batch.Sensors;
         long width = tier.Width.Nanoseconds();
@@ -141,7 +140,10 @@ internal sealed class SampleColumns(SortedSamples sorted)
         }
     }
 
-    private bool Counts(int row) => double.IsFinite(Batch.Values[row]) && (allCount || Status.IsGood(Batch.Statuses[sorted.Order[row]]));
+    private bool Counts(int row) => allCount || IsGoodAndFinite(row);
+
+    private bool IsGoodAndFinite(int row) =>
+        double.IsFinite(Batch.Values[row]) && (!sorted.HasStatuses || Status.IsGood(Batch.Statuses[sorted.Order[row]]));
 
     private void Each<T>(NativeBlockWriter block, OfBucket<T> value)
         where T : unmanaged
@@ -153,19 +155,24 @@ internal sealed class SampleColumns(SortedSamples sorted)
         }
     }
 
-    private (int Count, double Sum, double Min, double Max) Summarise(int first, int end)
+    /// <summary>Valid until the next call.</summary>
+    private ReadOnlySpan<double> Counted(int first, int end)
     {
-        ReadOnlySpan<double> values = Batch.Values;
-        (int count, double sum, double min, double max) = (1, values[first], values[first], values[first]);
-        for (int row = first + 1; row < end; row++)
+        if (allCount)
         {
-            if (Counts(row))
+            return Batch.Values[first..end];
+        }
+
+        counted.Clear();
+        for (int row = first; row < end; row++)
+        {
+            if (IsGoodAndFinite(row))
             {
-                (count, sum, min, max) = (count + 1, sum + values[row], double.MinNative(min, values[row]), double.MaxNative(max, values[row]));
+                counted.Add(Batch.Values[row]);
             }
         }
 
-        return (count, sum, min, max);
+        return CollectionsMarshal.AsSpan(counted);
     }
 
     private (double Min, double Max) AtOneTime(int from, int stop, int step)
@@ -183,22 +190,18 @@ internal sealed class SampleColumns(SortedSamples sorted)
     private void Spreads(NativeBlockWriter block)
     {
         block.Begin("spread", "AggregateFunction(varSampStable, Float64)");
-        ReadOnlySpan<double> values = Batch.Values;
         foreach ((int first, int end) in buckets)
         {
             // Distances from one of the values are exact where the spread is small beside the values themselves.
-            (int count, double sum, double squares) = (1, 0, 0);
-            for (int row = first + 1; row < end; row++)
+            ReadOnlySpan<double> values = Counted(first, end);
+            (double origin, double sum, double squares) = (values[0], 0, 0);
+            foreach (double value in values)
             {
-                if (Counts(row))
-                {
-                    double distance = values[row] - values[first];
-                    (count, sum, squares) = (count + 1, sum + distance, squares + (distance * distance));
-                }
+                (sum, squares) = (sum + (value - origin), squares + ((value - origin) * (value - origin)));
             }
 
-            block.WriteLength(count);
-            block.Write(values[first] + (sum / count), Math.Max(0, squares - (sum * (sum / count))));
+            block.WriteLength(values.Length);
+            block.Write(origin + (sum / values.Length), Math.Max(0, squares - (sum * (sum / values.Length))));
         }
     }
 }

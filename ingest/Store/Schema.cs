@@ -28,7 +28,12 @@ internal static partial class Schema
     /// <param name="retention">A tier that is not named keeps everything.</param>
     /// <returns>Whether the database was new.</returns>
     /// <exception cref="InputException">The database is newer than this program, or somebody else's.</exception>
-    public static async Task<bool> MigrateAsync(ServerAddress address, string database, IReadOnlyDictionary<Tier, TimeSpan> retention, CancellationToken cancel)
+    public static async Task<bool> MigrateAsync(
+        ServerAddress address,
+        string database,
+        IReadOnlyDictionary<Tier, TimeSpan> retention,
+        CancellationToken cancel
+    )
     {
         using (var server = new ClickHouseSession(address, NoSettings))
         {
@@ -51,9 +56,15 @@ internal static partial class Schema
 
         foreach ((int number, string[] statements) in Migrations.Where(migration => migration.Version > version))
         {
+            // Column statistics only slow the inserts here, and older servers do not know the setting that turns them off.
+            bool hasStatistics =
+                await session.NumberAsync("SELECT count() FROM system.merge_tree_settings WHERE name = 'auto_statistics_types'", cancel) > 0;
             foreach (string statement in statements)
             {
-                await session.ExecuteAsync(statement, cancel);
+                await session.ExecuteAsync(
+                    hasStatistics ? statement : statement.Replace("auto_statistics_types = '', ", "", StringComparison.Ordinal),
+                    cancel
+                );
             }
 
             await session.ExecuteAsync($"INSERT INTO {Applied} (version) SELECT {number}", cancel);

@@ -1,3 +1,4 @@
+using System.Numerics;
 using System.Runtime.InteropServices;
 using SciTS.Core;
 
@@ -14,11 +15,11 @@ internal sealed record Month(int Number, int First, int End, long Newest);
 /// </summary>
 internal sealed class SortedSamples
 {
-    private readonly Dictionary<SensorMonth, int> groups = [];
-    private readonly Dictionary<int, long> newest = [];
-    private readonly List<int> sizes = [];
+    private const int MostBinBits = 18;
+
+    private readonly int[] binEnds = new int[1 << MostBinBits];
+    private Row[] rows = [];
     private int[] order = [];
-    private long[] scratch = [];
     private (long From, long To, int Number) lastMonth;
 
     /// <summary>Its sensors, times and values are sorted. For the other columns, look a row up in <see cref="Order"/>.</summary>
@@ -26,114 +27,138 @@ internal sealed class SortedSamples
 
     public ReadOnlySpan<int> Order => order.AsSpan(0, Batch.Count);
 
+    /// <summary>Whether any status is not zero.</summary>
+    public bool HasStatuses { get; private set; }
+
+    /// <summary>Whether any value is not a double.</summary>
+    public bool HasKinds { get; private set; }
+
     public List<Month> Months { get; } = [];
 
     public void Load(SampleBatch batch, ulong markSensor, double markValue)
     {
         Batch = batch;
-        AddMarks(markSensor, markValue);
+        (HasStatuses, HasKinds) = (batch.Statuses.ContainsAnyExcept(0u), MemoryMarshal.AsBytes(batch.Kinds).ContainsAnyExcept((byte)0));
+        FindMonths();
+        Months.ForEach(month => batch.Add(markSensor, month.Newest, SampleValue.Of(markValue)));
         if (order.Length < batch.Count)
         {
-            (order, scratch) = (new int[batch.Capacity], new long[batch.Capacity]);
+            (order, rows) = (new int[batch.Capacity], new Row[batch.Capacity]);
         }
 
-        // A counting sort by sensor keeps the order of arrival, which mostly is that of time.
-        Span<int> groupOfRow = MemoryMarshal.Cast<long, int>(scratch.AsSpan())[..batch.Count];
-        CountGroups(groupOfRow);
-        SensorMonth[] keys = [.. groups.Keys];
-        int[] ranked = [.. groups.Values];
-        Array.Sort(keys, ranked);
-        Span<int> next = CollectionsMarshal.AsSpan(sizes);
-        PlaceGroups(keys, ranked, next);
-        for (int row = 0; row < groupOfRow.Length; row++)
+        OrderByMonth();
+        Months.ForEach(SortMonth);
+
+        Span<ulong> sensors = batch.Sensors;
+        Span<long> times = batch.Times;
+        Span<double> values = batch.Values;
+        for (int place = 0; place < sensors.Length; place++)
         {
-            order[next[groupOfRow[row]]++] = row;
+            (sensors[place], times[place], values[place], order[place]) = (
+                rows[place].Sensor,
+                rows[place].Time,
+                rows[place].Value,
+                rows[place].Number
+            );
         }
-
-        Permute(batch.Times);
-        int first = 0;
-        for (int rank = 0; rank < keys.Length; first = next[ranked[rank++]])
-        {
-            Range rows = first..next[ranked[rank]];
-            batch.Sensors[rows].Fill(keys[rank].Sensor);
-            SortByTime(batch.Times[rows], order.AsSpan(rows));
-        }
-
-        Permute(MemoryMarshal.Cast<double, long>(batch.Values));
     }
 
-    private static void SortByTime(Span<long> times, Span<int> rows)
+    // Samples mostly arrive in order, and most bins hold one sensor.
+    private static void SortBin(Span<Row> bin)
     {
-        for (int row = 1; row < times.Length; row++)
+        const int Few = 64;
+        for (int place = 1; place < bin.Length; place++)
         {
-            if (times[row] < times[row - 1])
+            if (bin[place].IsBefore(bin[place - 1]))
             {
-                times.Sort(rows);
-                return;
+                if (bin.Length > Few)
+                {
+                    bin.Sort();
+                    return;
+                }
+
+                (Row row, int free) = (bin[place], place);
+                for (; free > 0 && row.IsBefore(bin[free - 1]); free--)
+                {
+                    bin[free] = bin[free - 1];
+                }
+
+                bin[free] = row;
             }
         }
     }
 
-    private void AddMarks(ulong sensor, double value)
+    private void FindMonths()
     {
-        newest.Clear();
-        (int month, long latest) = (0, 0);
-        foreach (long time in Batch.Times)
-        {
-            if (MonthOf(time) != month || time > latest)
-            {
-                month = MonthOf(time);
-                latest = newest[month] = Math.Max(time, newest.GetValueOrDefault(month, long.MinValue));
-            }
-        }
-
-        foreach (long time in newest.Values)
-        {
-            Batch.Add(sensor, time, SampleValue.Of(value));
-        }
-    }
-
-    private void CountGroups(Span<int> groupOfRow)
-    {
-        groups.Clear();
-        sizes.Clear();
+        SortedDictionary<int, (int Rows, long Newest)> found = [];
         ReadOnlySpan<long> times = Batch.Times;
-        ReadOnlySpan<ulong> sensors = Batch.Sensors;
-        for (int row = 0; row < times.Length; row++)
+        for (int row = 0; row < times.Length;)
         {
-            ref int group = ref CollectionsMarshal.GetValueRefOrAddDefault(groups, new SensorMonth(MonthOf(times[row]), sensors[row]), out bool exists);
-            if (!exists)
+            int number = MonthOf(times[row]);
+            (int count, long newest) = found.GetValueOrDefault(number, (0, long.MinValue));
+            for (; row < times.Length && MonthOf(times[row]) == number; row++)
             {
-                group = sizes.Count;
-                sizes.Add(0);
+                (count, newest) = (count + 1, Math.Max(newest, times[row]));
             }
 
-            groupOfRow[row] = group;
-            CollectionsMarshal.AsSpan(sizes)[group]++;
+            found[number] = (count, newest);
         }
-    }
 
-    /// <summary>Turns each group's size into its first row.</summary>
-    private void PlaceGroups(SensorMonth[] keys, int[] ranked, Span<int> places)
-    {
         Months.Clear();
-        for (int rank = 0, row = 0, monthStart = 0; rank < keys.Length; rank++)
+        foreach ((int number, (int count, long newest)) in found)
         {
-            (places[ranked[rank]], row) = (row, row + places[ranked[rank]]);
-            if (rank + 1 == keys.Length || keys[rank + 1].Month != keys[rank].Month)
-            {
-                Months.Add(new Month(keys[rank].Month, monthStart, row, newest[keys[rank].Month]));
-                monthStart = row;
-            }
+            int first = Months.Count > 0 ? Months[^1].End : 0;
+            Months.Add(new Month(number, first, first + count + 1, newest));
         }
     }
 
-    private void Permute(Span<long> column)
+    private void OrderByMonth()
     {
-        column.CopyTo(scratch);
-        for (int row = 0; row < column.Length; row++)
+        Dictionary<int, int> next = Months.ToDictionary(month => month.Number, month => month.First);
+        ReadOnlySpan<long> times = Batch.Times;
+        for (int row = 0; row < times.Length;)
         {
-            column[row] = scratch[order[row]];
+            int number = MonthOf(times[row]);
+            int place = next[number];
+            for (; row < times.Length && MonthOf(times[row]) == number; row++)
+            {
+                order[place++] = row;
+            }
+
+            next[number] = place;
+        }
+    }
+
+    // A counting sort by the top bits of the ids, which spread evenly because they are hashes.
+    private void SortMonth(Month month)
+    {
+        ReadOnlySpan<int> numbers = order.AsSpan(month.First..month.End);
+        ReadOnlySpan<ulong> sensors = Batch.Sensors;
+        ReadOnlySpan<long> times = Batch.Times;
+        ReadOnlySpan<double> values = Batch.Values;
+        int bits = Math.Min(MostBinBits, BitOperations.Log2((uint)numbers.Length));
+        Span<int> next = binEnds.AsSpan(0, 1 << bits);
+        next.Clear();
+        foreach (int row in numbers)
+        {
+            next[(int)(sensors[row] >> (64 - bits))]++;
+        }
+
+        for (int bin = 0, place = month.First; bin < next.Length; bin++)
+        {
+            (next[bin], place) = (place, place + next[bin]);
+        }
+
+        for (int index = 0; index < numbers.Length; index++)
+        {
+            (int row, int soon) = (numbers[index], numbers[Math.Min(index + Cache.LookAhead, numbers.Length - 1)]);
+            Cache.Prefetch(ref rows[next[(int)(sensors[soon] >> (64 - bits))]]);
+            rows[next[(int)(sensors[row] >> (64 - bits))]++] = new Row(sensors[row], times[row], values[row], row);
+        }
+
+        for (int bin = 0, first = month.First; bin < next.Length; first = next[bin++])
+        {
+            SortBin(rows.AsSpan(first..next[bin]));
         }
     }
 
@@ -149,11 +174,15 @@ internal sealed class SortedSamples
         return lastMonth.Number;
     }
 
-    private readonly record struct SensorMonth(int Month, ulong Sensor) : IComparable<SensorMonth>
+    /// <param name="Number">Its row as it arrived.</param>
+    [StructLayout(LayoutKind.Sequential, Pack = 4)]
+    private readonly record struct Row(ulong Sensor, long Time, double Value, int Number) : IComparable<Row>
     {
-        public int CompareTo(SensorMonth other) => Month != other.Month ? Month.CompareTo(other.Month) : Sensor.CompareTo(other.Sensor);
+        public bool IsBefore(in Row other) => Sensor < other.Sensor || (Sensor == other.Sensor && Time < other.Time);
 
-        // An id is a hash already.
-        public override int GetHashCode() => (int)Sensor + Month;
+        public int CompareTo(Row other) =>
+            IsBefore(other) ? -1
+            : other.IsBefore(this) ? 1
+            : Number.CompareTo(other.Number);
     }
 }

@@ -108,7 +108,11 @@ internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings
     }
 
     public void Fails(Exception error) =>
-        Fails(error is OperationCanceledException ? "It does not answer in time." : error.GetBaseException().Message.Split('\n')[0].TrimEnd('.', ' ') + ".");
+        Fails(
+            error is OperationCanceledException
+                ? "It does not answer in time."
+                : error.GetBaseException().Message.Split('\n')[0].TrimEnd('.', ' ') + "."
+        );
 
     public void Dispose() => sessions?.Dispose();
 

@@ -1,8 +1,8 @@
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
-using SciTS.Benchmark.Running;
 using SciTS.Core;
 using SciTS.Core.Questions;
 using SciTS.Core.Servers;

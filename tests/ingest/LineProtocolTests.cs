@@ -90,13 +90,15 @@ public class LineProtocolTests(RealServers servers)
         var random = new Random(5);
         string[] pieces = ["a", "a", ".", "{", "}", "=", ",", " ", "\\a", "value"];
         string Part() => string.Concat(random.GetItems(pieces, random.Next(1, 4)));
-        static string Escape(string part, string special) => string.Concat(part.Select(letter => special.Contains(letter) ? $"\\{letter}" : $"{letter}"));
+        static string Escape(string part, string special) =>
+            string.Concat(part.Select(letter => special.Contains(letter) ? $"\\{letter}" : $"{letter}"));
 
         Dictionary<string, string> lineByName = [];
         for (int round = 0; round < 100_000; round++)
         {
             IEnumerable<string> tags = Enumerable.Range(0, random.Next(3)).Select(_ => $",{Escape(Part(), ", =")}={Escape(Part(), ", =")}");
-            string line = $"{Escape(Part(), ", ")}{string.Concat(tags.Order(StringComparer.Ordinal))} {Escape(random.Next(2) == 0 ? "value" : Part(), ", =")}=1 1";
+            string line =
+                $"{Escape(Part(), ", ")}{string.Concat(tags.Order(StringComparer.Ordinal))} {Escape(random.Next(2) == 0 ? "value" : Part(), ", =")}=1 1";
             (string name, string problems) = Read(line);
             Assert.Equal("", problems);
             Assert.Equal(line, lineByName.GetValueOrDefault(name, line));
@@ -128,6 +130,70 @@ public class LineProtocolTests(RealServers servers)
     }
 
     [Fact]
+    public void The_short_cut_reads_a_line_as_the_parser_does_or_not_at_all()
+    {
+        var random = new Random(9);
+        string[] seeds =
+        [
+            "m,k=v,l=w.x a=1.5,value=-2i,b=3e2 10",
+            "a.b,host=with-a-rather-long-name/1 c=9007199254740993i 1767225600",
+            "m value=0 9223372036854775",
+        ];
+        string[] pieces =
+        [
+            " ",
+            ",",
+            "=",
+            "\\",
+            "\"",
+            "\r",
+            "\n",
+            ".",
+            "-",
+            "+",
+            "e",
+            "i",
+            "u",
+            "9",
+            "a",
+            "z",
+            "#",
+            "{",
+            "}",
+            "ä",
+            "value",
+            "e999",
+            "",
+        ];
+        int taken = 0;
+        for (int round = 0; round < 100_000; round++)
+        {
+            byte[] text = Encoding.UTF8.GetBytes(
+                Mutate(seeds[round % seeds.Length], pieces, random) + "\nm value=1 1767225600\n"[..random.Next(10, 23)]
+            );
+            (SampleBatch quick, SampleBatch slow) = (new(), new());
+            using var seen = new PooledBytes();
+            if (new PlainLines(1000, quick, seen).Read(text) is > 0 and var length)
+            {
+                taken++;
+                Assert.Equal(
+                    (LineKind.Timestamped, length),
+                    (new LineParser(1000, 0, slow, SensorNames.IdOf).Read(text, isAll: true, out int expected), expected)
+                );
+                Assert.Equal(Rows(slow), Rows(quick));
+            }
+            else
+            {
+                Assert.Equal(0, quick.Count);
+            }
+        }
+
+        Assert.InRange(taken, 10_000, 90_000);
+        static object[] Rows(SampleBatch batch) =>
+            [.. Enumerable.Range(0, batch.Count).Select(row => (batch.Sensors[row], batch.Times[row], batch.ValueAt(row)))];
+    }
+
+    [Fact]
     public async Task Whatever_a_real_InfluxDB_stores_is_accepted()
     {
         using HttpClient influx = HttpClients.For((await servers.ForAsync("influxdb")).Address);
@@ -139,27 +205,32 @@ public class LineProtocolTests(RealServers servers)
         int accepted = 0;
         for (int round = 0; round < 1500; round++)
         {
-            string line = seeds[round % seeds.Length];
-            for (int changes = random.Next(1, 3); changes > 0; changes--)
-            {
-                int place = random.Next(1, line.Length);
-                line = line[..place] + pieces[random.Next(pieces.Length)] + line[(place + random.Next(2))..];
-            }
-
             // With a measurement of its own, so that a field's type never conflicts with an earlier one.
-            line = $"{round}{line}";
+            string line = $"m{round}{Mutate(seeds[round % seeds.Length], pieces, random)}";
             using HttpResponseMessage reply = await influx.PostAsync("write?db=lines", new StringContent(line));
             string problems = Read(line).Problems;
             accepted += reply.StatusCode == HttpStatusCode.NoContent ? 1 : 0;
 
             // InfluxDB answers 204 to these two as well, and then stores a mangled text or nothing.
-            bool isMangled = problems.Contains("after its closing quote", StringComparison.Ordinal) || line.Contains(" \t=", StringComparison.Ordinal);
+            bool isMangled =
+                problems.Contains("after its closing quote", StringComparison.Ordinal) || line.Contains(" \t=", StringComparison.Ordinal);
             missed.AddRange(reply.StatusCode == HttpStatusCode.NoContent && problems.Length > 0 && !isMangled ? [$"{line} -> {problems}"] : []);
         }
 
         (await influx.PostAsync("query?q=DROP+DATABASE+lines", null)).EnsureSuccessStatusCode();
         Assert.InRange(accepted, 200, 1300);
         Assert.True(missed.Count == 0, string.Join('\n', missed));
+    }
+
+    private static string Mutate(string line, string[] pieces, Random random)
+    {
+        for (int changes = random.Next(1, 3); changes > 0; changes--)
+        {
+            int place = random.Next(line.Length);
+            line = line[..place] + pieces[random.Next(pieces.Length)] + line[(place + random.Next(2))..];
+        }
+
+        return line;
     }
 
     private static (string Samples, string Problems) Read(string lines) => Read(Encoding.UTF8.GetBytes(lines));

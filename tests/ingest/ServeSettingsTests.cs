@@ -32,12 +32,21 @@ public sealed class ServeSettingsTests : IDisposable
               cryo.t1{cell=3}: { unit: K, description: Cold head, min: 26, max: 30.5, period: 1s, tags: { hall: 2 } }
             """
         );
-        Assert.Equal(("hall 2", "[::1]:9", folder["data"], (folder["a.crt"], "/b.key")), (settings.Name, $"{settings.Listen}", settings.DataFolder, settings.Tls!.Value));
+        Assert.Equal(
+            ("hall 2", "[::1]:9", folder["data"], (folder["a.crt"], "/b.key")),
+            (settings.Name, $"{settings.Listen}", settings.DataFolder, settings.Tls!.Value)
+        );
         Assert.Equal(("token-for-reading", "pass word", "lab"), (settings.ReadToken, settings.ClickHouse!.Password, settings.Database));
         Assert.Equal([new(Tier.Raw, TimeSpan.FromDays(90)), new(Tier.Minute, TimeSpan.FromDays(3650))], settings.Retention);
-        Assert.Equal((3L << 29, 2_000_000, 30, 1000), (settings.SpoolBytes, settings.MaxSensors, settings.QueryTime.TotalSeconds, settings.ResultRows));
+        Assert.Equal(
+            (3L << 29, 2_000_000, 30, 1000),
+            (settings.SpoolBytes, settings.MaxSensors, settings.QueryTime.TotalSeconds, settings.ResultRows)
+        );
         SensorChange sensor = Assert.Single(settings.Sensors);
-        Assert.Equal(("cryo.t1{cell=3}", "K", "Cold head", 26, 30.5, 1, "2"), (sensor.Name, sensor.Unit, sensor.Description, sensor.Min, sensor.Max, sensor.Period!.Value.TotalSeconds, sensor.Tags["hall"]));
+        Assert.Equal(
+            ("cryo.t1{cell=3}", "K", "Cold head", 26, 30.5, 1, "2"),
+            (sensor.Name, sensor.Unit, sensor.Description, sensor.Min, sensor.Max, sensor.Period!.Value.TotalSeconds, sensor.Tags["hall"])
+        );
     }
 
     [Theory]

@@ -56,7 +56,7 @@ internal sealed class Harness(string launcher) : IDisposable
     public async Task<IManagedServer> StartAsync(string name)
     {
         var servers = new LocalServers();
-        await servers.InstallAsync([name], CancellationToken.None);
+        await servers.InstallAsync([name, "clickhouse"], CancellationToken.None);
         IManagedServer server = servers.Create(name, Path.Combine(Folder, $"{name}-{++runs}"));
         await server.StartAsync(CancellationToken.None);
         return server;

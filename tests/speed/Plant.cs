@@ -54,7 +54,9 @@ internal sealed class Plant(int sensors, TimeSpan period, TimeSpan span)
             double value = (sensor % 10) switch
             {
                 < 3 => Math.Round(27 + (sensor % 250) + Math.Sin((seconds / 3000) + sensor) + (0.004 * Noise()), 3),
-                < 6 => (float)(Math.Round(((5 + Math.Sin((seconds / 2000) + sensor)) * 3276.8) + (2 * Noise())) / 3276.8 * (1 + (sensor % 100 / 7.0))),
+                < 6 => (float)(
+                    Math.Round(((5 + Math.Sin((seconds / 2000) + sensor)) * 3276.8) + (2 * Noise())) / 3276.8 * (1 + (sensor % 100 / 7.0))
+                ),
                 6 => 10 * Math.Floor((seconds / 5000) + (0.37 * sensor)),
                 7 => (100 * seconds) + random.Next(50),
                 _ => Math.Floor((seconds / 7000) + (0.37 * sensor)) % 2,

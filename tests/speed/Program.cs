@@ -27,7 +27,9 @@ foreach (string part in parts)
 {
     await foreach (Finding finding in all[part](harness))
     {
-        Console.WriteLine($"| {finding.What} | {finding.Measured} | {finding.Target} | {(finding.Target.Length == 0 ? "" : finding.Met ? "yes" : "NO")} |");
+        Console.WriteLine(
+            $"| {finding.What} | {finding.Measured} | {finding.Target} | {(finding.Target.Length == 0 ? "" : finding.Met ? "yes" : "NO")} |"
+        );
         allMet &= finding.Met;
     }
 }

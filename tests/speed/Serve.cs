@@ -1,10 +1,9 @@
 using System.Diagnostics;
 using System.Text.Json;
 using SciTS.Core;
-using SciTS.Core.ClickHouse;
 using SciTS.Core.Servers;
 using SciTS.Ingest.Client;
-using SciTS.Ingest.Serving;
+using SciTS.Local;
 using SciTS.Local.Processes;
 
 namespace SciTS.Speed;
@@ -17,6 +16,8 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
     public HttpClient Http { get; } = HttpClients.For(address);
 
     public StoreClient Client { get; } = new(address, token: null);
+
+    public ServerAddress EngineAddress => new LocalServers().Create("clickhouse", Path.Combine(folder, "data/clickhouse")).Address;
 
     public double PeakMegabytes => Harness.PeakResidentBytes(process.Id) / 1e6;
 
@@ -53,14 +54,6 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
         while ((await Client.FlushAsync(position, CancellationToken.None)).UnsentBytes > 0) { }
     }
 
-    /// <summary>For the embedded engine.</summary>
-    public async Task<ClickHouseSession> LoginAsync()
-    {
-        SqlLogin login = await Client.SqlLoginAsync(CancellationToken.None);
-        var reader = new ServerAddress { Endpoint = new Uri(login.Url), User = login.User, Password = login.Password };
-        return new ClickHouseSession(reader, new Dictionary<string, object>(), login.Database);
-    }
-
     /// <summary>Writes one sample after another, and times each from its acknowledgement until a query that hurries nothing has it.</summary>
     /// <returns>Seconds.</returns>
     public async Task<List<double>> ProbeFreshnessAsync(Func<int, bool> goOn)
@@ -72,7 +65,10 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
             (await Http.PostAsync("write", new StringContent($"probe value=1 {time}"))).EnsureSuccessStatusCode();
             var waited = Stopwatch.StartNew();
             string query = $"api/v1/query/raw?sensor=probe&from={Timestamps.Format(time)}&to={Timestamps.Format(time + 1)}&fresh=false";
-            while (await Http.GetAsync(query) is var reply && (!reply.IsSuccessStatusCode || JsonElement.Parse(await reply.Content.ReadAsStringAsync()).GetArrayLength() == 0))
+            while (
+                await Http.GetAsync(query) is var reply
+                && (!reply.IsSuccessStatusCode || JsonElement.Parse(await reply.Content.ReadAsStringAsync()).GetArrayLength() == 0)
+            )
             {
                 await Task.Delay(waited.Elapsed.TotalMinutes < 1 ? 50 : throw new TimeoutException("An acknowledged sample does not show."));
             }

@@ -18,7 +18,9 @@ internal static class StoreBytes
 
     public static async IAsyncEnumerable<Finding> MeasureAsync(Harness harness)
     {
-        foreach (TimeSpan period in (TimeSpan[])[TimeSpan.FromSeconds(1), TimeSpan.FromSeconds(10), TimeSpan.FromMinutes(1), TimeSpan.FromMinutes(10)])
+        foreach (
+            TimeSpan period in (TimeSpan[])[TimeSpan.FromSeconds(1), TimeSpan.FromSeconds(10), TimeSpan.FromMinutes(1), TimeSpan.FromMinutes(10)]
+        )
         {
             await using IManagedServer clickHouse = await harness.StartAsync("clickhouse");
             await using Serve serve = await Serve.StartAsync(harness, clickHouse.Address);

@@ -11,7 +11,9 @@ namespace SciTS.Speed;
 /// <summary>How fast the store takes samples, how soon they show, and the memory that it needs.</summary>
 internal static class StoreIngest
 {
-    private const int Rounds = 5, Clients = 2, LinesInRequest = 20_000;
+    private const int Rounds = 5,
+        Clients = 2,
+        LinesInRequest = 20_000;
 
     private static readonly CancellationToken Never = CancellationToken.None;
 
@@ -20,12 +22,12 @@ internal static class StoreIngest
         const string Workload = "sensors: 100000\nscaling: { clients: 2, batch_size: 20000, rows: 20e6, span: 200s }";
         Dataset data = WorkloadFiles.Parse(Workload, "speed", new WorkloadOptions()).Loads[0].Data;
         var replay = new Replay("influxdb", data, LinesInRequest);
-        List<(double Own, double Influx, double Megabytes)> rounds = [];
+        List<(double Own, double Merged, double Influx, double Megabytes)> rounds = [];
         while (rounds.Count < Rounds)
         {
             double? before = rounds.Count % 2 == 0 ? await InfluxRateAsync(harness, replay) : null;
-            (double own, double megabytes) = await OwnRateAsync(harness, replay, data);
-            rounds.Add((own, before ?? await InfluxRateAsync(harness, replay), megabytes));
+            (double own, double merged, double megabytes) = await OwnRateAsync(harness, replay, data);
+            rounds.Add((own, merged, before ?? await InfluxRateAsync(harness, replay), megabytes));
             await Console.Error.WriteLineAsync($"round {rounds.Count}: scits {own:N0} lines/s, InfluxDB {rounds[^1].Influx:N0}");
         }
 
@@ -36,6 +38,10 @@ internal static class StoreIngest
                 + $"{Finding.Median(rounds.Select(round => round.Influx)) / 1e6:0.00} M lines/s)",
             "at least 5",
             Finding.Median(ratios) >= 5
+        );
+        yield return new(
+            "The same, until ClickHouse's merges have ended too",
+            $"{Finding.Median(rounds.Select(round => round.Merged / round.Influx)):0.0}"
         );
         yield return Memory("at that rate", rounds.Max(round => round.Megabytes));
 
@@ -70,10 +76,16 @@ internal static class StoreIngest
         yield return Freshness("while it drains", waits);
     }
 
-    private static Finding Memory(string when, double megabytes) => new($"Peak memory of `scits serve`, {when}", $"{megabytes:0} MB", "under 400", megabytes < 400);
+    private static Finding Memory(string when, double megabytes) =>
+        new($"Peak memory of `scits serve`, {when}", $"{megabytes:0} MB", "under 400", megabytes < 400);
 
     private static Finding Freshness(string when, List<double> waits) =>
-        new($"Acknowledged to queryable, {when}", $"at most {waits.Max():0.00} s (median {Finding.Median(waits):0.00} of {waits.Count})", "within 2 s", waits.Max() < 2);
+        new(
+            $"Acknowledged to queryable, {when}",
+            $"at most {waits.Max():0.00} s (median {Finding.Median(waits):0.00} of {waits.Count})",
+            "within 2 s",
+            waits.Max() < 2
+        );
 
     private static async Task<double> InfluxRateAsync(Harness harness, Replay replay)
     {
@@ -87,15 +99,18 @@ internal static class StoreIngest
         return rate;
     }
 
-    private static async Task<(double Rate, double Megabytes)> OwnRateAsync(Harness harness, Replay replay, Dataset data)
+    private static async Task<(double Rate, double Merged, double Megabytes)> OwnRateAsync(Harness harness, Replay replay, Dataset data)
     {
         await using Serve serve = await Serve.StartAsync(harness);
+        using ITarget engine = TargetKind.Named("clickhouse").Open(serve.EngineAddress, false);
         var clock = Stopwatch.StartNew();
         _ = await replay.RunAsync("any", Clients, serve.Address);
         await serve.FlushAsync();
         double rate = data.Rows / clock.Elapsed.TotalSeconds;
+        _ = await engine.SettleAsync("scits", Never);
+        double merged = data.Rows / clock.Elapsed.TotalSeconds;
 
-        using ClickHouseSession sql = await serve.LoginAsync();
+        using var sql = new ClickHouseSession(serve.EngineAddress, new Dictionary<string, object>(), "scits");
         await RequireStoredOnceAsync(sql, "sensor_data{%", data.Rows);
         var stored = new Checksum();
         await sql.ReadAsync(
@@ -106,14 +121,17 @@ internal static class StoreIngest
         );
         return Checksum.Of(data, _ => { }, Never).DifferenceFrom(stored) is { } difference
             ? throw new InvalidOperationException($"The store is wrong: {difference}")
-            : (rate, serve.PeakMegabytes);
+            : (rate, merged, serve.PeakMegabytes);
     }
 
     private static async Task RequireStoredOnceAsync(ClickHouseSession sql, string like, long rows)
     {
         foreach (string count in (string[])["count() FROM samples", "sum(samples) FROM rollup_minute", "sum(samples) FROM rollup_hour"])
         {
-            long found = await sql.NumberAsync($"SELECT {count} WHERE sensor_id IN (SELECT sensor_id FROM sensor_names WHERE name LIKE '{like}')", Never);
+            long found = await sql.NumberAsync(
+                $"SELECT {count} WHERE sensor_id IN (SELECT sensor_id FROM sensor_names WHERE name LIKE '{like}')",
+                Never
+            );
             _ = found == rows ? found : throw new InvalidOperationException($"{count} is {found}, not {rows}.");
         }
     }

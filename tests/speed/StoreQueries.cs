@@ -10,7 +10,9 @@ namespace SciTS.Speed;
 /// <summary>The store against the paper's table, with the same rows in the same ClickHouse.</summary>
 internal static class StoreQueries
 {
-    private const int Sensors = 1000, Runs = 30, Warmup = 3;
+    private const int Sensors = 1000,
+        Runs = 30,
+        Warmup = 3;
     private const string Paper = "paper";
 
     private static readonly CancellationToken Never = CancellationToken.None;
@@ -48,7 +50,12 @@ internal static class StoreQueries
         foreach ((QuestionKind kind, int sensors) in ((QuestionKind, int)[])[(QuestionKind.Downsample, 10), (QuestionKind.Compare, 2)])
         {
             (double own, double peer) = await TimeAsync(serve, reader, kind, sensors);
-            yield return new($"Q{(int)kind} on {plant.Rows / 1e6:0} M rows, times as fast", $"{peer / own:0.0} ({own:0.0} against {peer:0} ms)", "at least 25", peer / own >= 25);
+            yield return new(
+                $"Q{(int)kind} on {plant.Rows / 1e6:0} M rows, times as fast",
+                $"{peer / own:0.0} ({own:0.0} against {peer:0} ms)",
+                "at least 25",
+                peer / own >= 25
+            );
         }
     }
 
@@ -61,7 +68,12 @@ internal static class StoreQueries
         {
             int first = random.Next(Sensors - count);
             long from = Plant.Start + (random.NextInt64(86_400_000) * Timestamps.NanosecondsPerMillisecond);
-            var question = new Question(kind, [.. Enumerable.Range(first, count).Select(sensor => (ulong)sensor)], from, from + TimeSpan.FromDays(1).Nanoseconds())
+            var question = new Question(
+                kind,
+                [.. Enumerable.Range(first, count).Select(sensor => (ulong)sensor)],
+                from,
+                from + TimeSpan.FromDays(1).Nanoseconds()
+            )
             {
                 Every = TimeSpan.FromHours(1),
             };
@@ -73,10 +85,17 @@ internal static class StoreQueries
             List<AnswerRow> expected = await reader.AskAsync(question, Never);
             double peer = clock.Elapsed.TotalMilliseconds;
             clock.Restart();
-            double[] answer = [.. JsonElement.Parse(await serve.Http.GetByteArrayAsync(url)).EnumerateArray().Select(row => row.GetProperty("value").GetDouble())];
+            double[] answer =
+            [
+                .. JsonElement.Parse(await serve.Http.GetByteArrayAsync(url)).EnumerateArray().Select(row => row.GetProperty("value").GetDouble()),
+            ];
             runs.Add((clock.Elapsed.TotalMilliseconds, peer));
 
-            if (answer.Length < 24 || answer.Length != expected.Count || answer.Zip(expected).Any(pair => Math.Abs(pair.First - pair.Second.Value) > 1e-9 * (1 + Math.Abs(pair.First))))
+            if (
+                answer.Length < 24
+                || answer.Length != expected.Count
+                || answer.Zip(expected).Any(pair => Math.Abs(pair.First - pair.Second.Value) > 1e-9 * (1 + Math.Abs(pair.First)))
+            )
             {
                 throw new InvalidOperationException($"The two answers to {url} differ.");
             }

@@ -12,7 +12,10 @@ public static class Browser
     {
         await Bundles.FetchAsync(["browser"], default);
         using Process browser = Process.Start(
-            new ProcessStartInfo(Path.Combine(Bundles.FolderOf("browser"), "browser"), [$"--user-data-dir={folder[$"profile-{Guid.NewGuid()}"]}", .. options, "--dump-dom", url])
+            new ProcessStartInfo(
+                Path.Combine(Bundles.FolderOf("browser"), "browser"),
+                [$"--user-data-dir={folder[$"profile-{Guid.NewGuid()}"]}", .. options, "--dump-dom", url]
+            )
             {
                 RedirectStandardOutput = true,
                 RedirectStandardError = true,

@@ -51,7 +51,11 @@ public sealed class FaultyLink : IDisposable
     private static async Task CopyAsync(TcpClient from, TcpClient to, Func<string, bool> passes, CancellationToken cancel)
     {
         byte[] buffer = new byte[1 << 16];
-        for (int read; (read = await from.GetStream().ReadAsync(buffer, cancel)) > 0 && passes(Encoding.Latin1.GetString(buffer, 0, Math.Min(read, 2000)));)
+        for (
+            int read;
+            (read = await from.GetStream().ReadAsync(buffer, cancel)) > 0 && passes(Encoding.Latin1.GetString(buffer, 0, Math.Min(read, 2000)));
+
+        )
         {
             await to.GetStream().WriteAsync(buffer.AsMemory(0, read), cancel);
         }
@@ -59,7 +63,8 @@ public sealed class FaultyLink : IDisposable
 
     private async Task RelayAsync(TcpClient client)
     {
-        using TcpClient near = client, far = new() { NoDelay = true };
+        using TcpClient near = client,
+            far = new() { NoDelay = true };
         near.NoDelay = true;
         CancellationToken cancel = connections.Token;
         await far.ConnectAsync(IPAddress.Loopback, target, cancel);

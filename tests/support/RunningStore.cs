@@ -49,7 +49,12 @@ public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
     public async Task RestartAsync(Func<ServeSettings, ServeSettings>? change = null)
     {
         await StopAsync();
-        var settings = new ServeSettings { Name = "test", DataFolder = Folder["store"], Listen = new(IPAddress.Loopback, 0) };
+        var settings = new ServeSettings
+        {
+            Name = "test",
+            DataFolder = Folder["store"],
+            Listen = new(IPAddress.Loopback, 0),
+        };
         settings = change?.Invoke(settings) ?? settings;
         server = await StoreServer.StartAsync(settings, new LocalServers(), Log.Enqueue, default);
         Http = HttpClients.For(new ServerAddress { Endpoint = Server.Url });
@@ -77,7 +82,10 @@ public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
     }
 
     public async Task FlushAsync() =>
-        Assert.True(await Server.Pipeline.Drain.FlushAsync(0, Server.Pipeline.Spool.End.Position, TimeSpan.FromMinutes(2), default), string.Join('\n', Log));
+        Assert.True(
+            await Server.Pipeline.Drain.FlushAsync(0, Server.Pipeline.Spool.End.Position, TimeSpan.FromMinutes(2), default),
+            string.Join('\n', Log)
+        );
 
     /// <summary>Flushes, and gives each row as its columns with a space between them.</summary>
     public async Task<List<string>> RowsAsync(string sql)

@@ -15,7 +15,10 @@ public sealed partial class ServeProcess(Cli cli, string url) : IDisposable
     /// <summary>Its data is in the folder's "store".</summary>
     public static async Task<ServeProcess> StartAsync(TempFolder folder, params string[] arguments)
     {
-        var cli = new Cli(folder, ["serve", "--data-dir", folder["store"], .. arguments.Contains("--listen") ? arguments : [.. arguments, "--listen", "127.0.0.1:0"]]);
+        var cli = new Cli(
+            folder,
+            ["serve", "--data-dir", folder["store"], .. arguments.Contains("--listen") ? arguments : [.. arguments, "--listen", "127.0.0.1:0"]]
+        );
         await Wait.UntilAsync(() => Ready().IsMatch(cli.Errors) || cli.Errors.Contains("error:", StringComparison.Ordinal), "the store is ready");
         Assert.Matches(Ready(), cli.Errors);
         return new ServeProcess(cli, Ready().Match(cli.Errors).Groups[1].Value);

@@ -7,7 +7,12 @@ public static class StoreChecks
 {
     /// <summary>Posts lines, and checks the status.</summary>
     /// <returns>The reply's body.</returns>
-    public static async Task<string> WriteAsync(this HttpClient http, string lines, string route = "write", HttpStatusCode expected = HttpStatusCode.NoContent)
+    public static async Task<string> WriteAsync(
+        this HttpClient http,
+        string lines,
+        string route = "write",
+        HttpStatusCode expected = HttpStatusCode.NoContent
+    )
     {
         using HttpResponseMessage reply = await http.PostAsync(route, new StringContent(lines));
         string body = await reply.Content.ReadAsStringAsync();
@@ -16,7 +21,12 @@ public static class StoreChecks
     }
 
     public static async Task<double> MetricAsync(this HttpClient http, string name) =>
-        double.Parse((await http.GetStringAsync("metrics")).Split('\n').Single(line => line.StartsWith($"scits_{name} ", StringComparison.Ordinal)).Split(' ')[1], provider: null);
+        double.Parse(
+            (await http.GetStringAsync("metrics")).Split('\n').Single(line => line.StartsWith($"scits_{name} ", StringComparison.Ordinal)).Split(' ')[
+                1
+            ],
+            provider: null
+        );
 
     /// <summary>The count and the sum of these sensors' values in the raw samples, the minutes and the hours.</summary>
     public static Task<List<string>> TotalsAsync(this ClickHouseSession sql, string like) =>

@@ -121,6 +121,9 @@ public class ReportTests(SmokeRun run) : IClassFixture<SmokeRun>
                 </script>
                 """
         );
-        Assert.Equal("text true, outside , overflow false", await Browser.TitleAsync(run.Folder, new Uri(copy).AbsoluteUri, $"--window-size={width},900"));
+        Assert.Equal(
+            "text true, outside , overflow false",
+            await Browser.TitleAsync(run.Folder, new Uri(copy).AbsoluteUri, $"--window-size={width},900")
+        );
     }
 }

@@ -16,7 +16,8 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
     [Fact]
     public async Task Kills_of_either_process_under_load_lose_and_double_nothing()
     {
-        const int Lines = 500, Writers = 3;
+        const int Lines = 500,
+            Writers = 3;
         ServeProcess serve = await ServeProcess.StartAsync(folder);
         using var http = new HttpClient { BaseAddress = new Uri(serve.Url) };
         (long taken, long acknowledged, bool stop) = (0, 0, false);
@@ -27,7 +28,9 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
             while (!Volatile.Read(ref stop))
             {
                 long first = (Interlocked.Increment(ref taken) - 1) * Lines;
-                string body = string.Concat(Enumerable.Range(0, Lines).Select(line => $"load,n={line % 7} value={first + line}i {(first + line) * 7919 % 6_000_000}\n"));
+                string body = string.Concat(
+                    Enumerable.Range(0, Lines).Select(line => $"load,n={line % 7} value={first + line}i {(first + line) * 7919 % 6_000_000}\n")
+                );
                 await Wait.UntilAsync(() => TryPostAsync(http, body), "a write is acknowledged");
                 Interlocked.Increment(ref acknowledged);
             }
@@ -69,7 +72,7 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
         finally
         {
             Volatile.Write(ref stop, true);
-            await StopAsync(serve);
+            serve.Dispose();
         }
     }
 
@@ -77,15 +80,15 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
     public async Task It_keeps_others_out_ends_cleanly_and_knows_a_repeat_afterwards()
     {
         folder.Write("scits.yaml", "sensors:\n  t: { unit: K }\n");
-        ServeProcess serve = await ServeProcess.StartAsync(folder);
-        await serve.Http.WriteAsync("t value=1 1");
+        using ServeProcess first = await ServeProcess.StartAsync(folder);
+        await first.Http.WriteAsync("t value=1 1");
         Outcome second = await Cli.RunAsync(folder, "serve", "--data-dir", folder["store"], "--listen", "127.0.0.1:0");
         Assert.Contains("is already using", second.Expect(2).Errors);
-        Outcome samePort = await Cli.RunAsync(folder, "serve", "--data-dir", folder["other"], "--listen", new Uri(serve.Url).Authority);
+        Outcome samePort = await Cli.RunAsync(folder, "serve", "--data-dir", folder["other"], "--listen", new Uri(first.Url).Authority);
         Assert.Contains("cannot be listened on", samePort.Expect(2).Errors);
-        await StopAsync(serve);
+        await StopAsync(first);
 
-        serve = await ServeProcess.StartAsync(folder);
+        using ServeProcess serve = await ServeProcess.StartAsync(folder);
         await serve.Http.WriteAsync("t value=1 1");
         Assert.Equal(1, await serve.Http.MetricAsync("writes_repeated_total"));
         using ClickHouseSession sql = await LoginAsync(serve);
@@ -120,20 +123,22 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
 
     private static async Task StopAsync(ServeProcess serve)
     {
-        using (serve)
-        {
-            List<ProcessId> processes = serve.Cli.Id.Tree();
-            processes[0].Send(Signal.Terminate);
-            Assert.EndsWith("Stopped.\n", (await serve.Cli.EndAsync()).Expect(0).Errors);
-            Assert.DoesNotContain(processes, process => process.IsRunning());
-        }
+        List<ProcessId> processes = serve.Cli.Id.Tree();
+        processes[0].Send(Signal.Terminate);
+        Assert.EndsWith("Stopped.\n", (await serve.Cli.EndAsync()).Expect(0).Errors);
+        Assert.DoesNotContain(processes, process => process.IsRunning());
     }
 
     private async Task<ClickHouseSession> LoginAsync(ServeProcess serve)
     {
         using JsonDocument login = JsonDocument.Parse((await Cli.RunAsync(folder, "sql-login", "--json", "--url", serve.Url)).Expect(0).Output);
         string Field(string name) => login.RootElement.GetProperty(name).GetString()!;
-        var address = new ServerAddress { Endpoint = new Uri(Field("url")), User = Field("user"), Password = Field("password") };
+        var address = new ServerAddress
+        {
+            Endpoint = new Uri(Field("url")),
+            User = Field("user"),
+            Password = Field("password"),
+        };
         return new ClickHouseSession(address, new Dictionary<string, object>(), Field("database"));
     }
 }

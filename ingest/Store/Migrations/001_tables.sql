@@ -11,7 +11,8 @@ CREATE TABLE IF NOT EXISTS samples
 )
 ENGINE = MergeTree PARTITION BY toYYYYMM(time) ORDER BY (sensor_id, time)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30,
-    non_replicated_deduplication_window = 1000, merge_with_ttl_timeout = 86400;
+    auto_statistics_types = '', non_replicated_deduplication_window = 1000, merge_with_ttl_timeout = 86400,
+    merge_selector_base = 10, vertical_merge_algorithm_min_columns_to_activate = 1;
 
 -- Good, finite samples only. A bucket may have several rows until they are merged, so always aggregate.
 CREATE TABLE IF NOT EXISTS rollup_minute
@@ -28,7 +29,8 @@ CREATE TABLE IF NOT EXISTS rollup_minute
 )
 ENGINE = AggregatingMergeTree PARTITION BY toYYYYMM(time) ORDER BY (sensor_id, time)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30,
-    non_replicated_deduplication_window = 1000, merge_with_ttl_timeout = 86400, index_granularity = 1024;
+    auto_statistics_types = '', non_replicated_deduplication_window = 1000, merge_with_ttl_timeout = 86400, index_granularity = 1024,
+    merge_selector_base = 10;
 
 CREATE TABLE IF NOT EXISTS rollup_hour AS rollup_minute;
 

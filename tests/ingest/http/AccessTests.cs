@@ -13,7 +13,8 @@ namespace SciTS.Tests.Ingest.Http;
 
 public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
 {
-    private const string Read = "token-for-reading", Write = "token-for-writing";
+    private const string Read = "token-for-reading",
+        Write = "token-for-writing";
 
     [Theory]
     [InlineData("0.0.0.0", null, null, "is not loopback")]
@@ -23,7 +24,12 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
     [InlineData("127.0.0.1", "short", Write, "could be guessed")]
     public void Settings_that_leave_it_open_are_refused(string address, string? read, string? write, string cause)
     {
-        var settings = new ServeSettings { Listen = new(IPAddress.Parse(address), 0), ReadToken = read, WriteToken = write };
+        var settings = new ServeSettings
+        {
+            Listen = new(IPAddress.Parse(address), 0),
+            ReadToken = read,
+            WriteToken = write,
+        };
         Assert.Contains(cause, Assert.Throws<InputException>(() => new Gate(settings)).Problem);
     }
 
@@ -32,12 +38,28 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
     {
         using var folder = new TempFolder();
         using X509Certificate2 certificate = Certificates.New();
-        (string, string) files = (folder.Write("crt", certificate.ExportCertificatePem()), folder.Write("key", certificate.GetECDsaPrivateKey()!.ExportPkcs8PrivateKeyPem()));
-        await using RunningStore store = await RunningStore.StartAsync(settings => settings with { ReadToken = Read, WriteToken = Write, Tls = files });
+        (string, string) files = (
+            folder.Write("crt", certificate.ExportCertificatePem()),
+            folder.Write("key", certificate.GetECDsaPrivateKey()!.ExportPkcs8PrivateKeyPem())
+        );
+        await using RunningStore store = await RunningStore.StartAsync(settings =>
+            settings with
+            {
+                ReadToken = Read,
+                WriteToken = Write,
+                Tls = files,
+            }
+        );
         using StoreClient distrusting = store.Connect(Write);
         Assert.Contains("?ca=FILE", (await Assert.ThrowsAsync<InputException>(() => distrusting.FlushAsync(null, default))).Remedy);
 
-        using HttpClient http = HttpClients.For(new ServerAddress { Endpoint = store.Server.Url, Options = new Dictionary<string, string> { ["ca"] = files.Item1 } });
+        using HttpClient http = HttpClients.For(
+            new ServerAddress
+            {
+                Endpoint = store.Server.Url,
+                Options = new Dictionary<string, string> { ["ca"] = files.Item1 },
+            }
+        );
         async Task<bool> PassesAsync(string method, string path, string? authorization)
         {
             using var request = new HttpRequestMessage(new HttpMethod(method), path);
@@ -46,10 +68,14 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
             return reply.StatusCode != HttpStatusCode.Unauthorized;
         }
 
-        List<string> needNone = [], takeRead = [];
+        List<string> needNone = [],
+            takeRead = [];
         foreach (RouteEndpoint route in store.Server.Web.Open.DataSources.SelectMany(source => source.Endpoints).Cast<RouteEndpoint>())
         {
-            (string method, string path) = (route.Metadata.GetMetadata<HttpMethodMetadata>()!.HttpMethods[0], route.RoutePattern.RawText!.TrimStart('/'));
+            (string method, string path) = (
+                route.Metadata.GetMetadata<HttpMethodMetadata>()!.HttpMethods[0],
+                route.RoutePattern.RawText!.TrimStart('/')
+            );
             needNone.AddRange(await PassesAsync(method, path, "Bearer wrong") ? [path] : []);
             takeRead.AddRange(method != "GET" && await PassesAsync(method, path, $"Bearer {Read}") ? [path] : []);
         }
@@ -59,7 +85,10 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
         Assert.False(await PassesAsync("GET", Routes.Sensors, $"Bearer {Write}"));
         Assert.False(await PassesAsync("GET", Routes.SqlLogin, $"Bearer {Write}"));
         Assert.False(await PassesAsync("POST", "write", null));
-        foreach (string header in (string[])[$"Bearer {Write}", $"Token {Write}", $"Token me:{Write}", $"Basic {Convert.ToBase64String(Encoding.UTF8.GetBytes($"me:{Write}"))}"])
+        foreach (
+            string header in (string[])
+                [$"Bearer {Write}", $"Token {Write}", $"Token me:{Write}", $"Basic {Convert.ToBase64String(Encoding.UTF8.GetBytes($"me:{Write}"))}"]
+        )
         {
             Assert.True(await PassesAsync("POST", "write", header));
         }
@@ -120,8 +149,18 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
         await open.Http.WriteAsync("seen value=5 1");
         await open.FlushAsync();
 
-        using HttpClient sql = HttpClients.For(new ServerAddress { Endpoint = new Uri(login.Url), User = login.User, Password = login.Password });
-        Assert.Equal("5\n", await sql.WriteAsync("SELECT avg FROM scits.readings_per_hour WHERE sensor = 'seen'", "?max_execution_time=65", HttpStatusCode.OK));
+        using HttpClient sql = HttpClients.For(
+            new ServerAddress
+            {
+                Endpoint = new Uri(login.Url),
+                User = login.User,
+                Password = login.Password,
+            }
+        );
+        Assert.Equal(
+            "5\n",
+            await sql.WriteAsync("SELECT avg FROM scits.readings_per_hour WHERE sensor = 'seen'", "?max_execution_time=65", HttpStatusCode.OK)
+        );
         string[] forbidden =
         [
             "INSERT INTO scits.samples (sensor_id) VALUES (1)",
@@ -138,7 +177,10 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
         }
 
         using HttpClient anybody = HttpClients.For(new ServerAddress { Endpoint = new Uri(login.Url) });
-        Assert.Contains("QUOTA_EXCEEDED", await (await anybody.PostAsync("", new StringContent("SYSTEM STOP LISTEN TCP"))).Content.ReadAsStringAsync());
+        Assert.Contains(
+            "QUOTA_EXCEEDED",
+            await (await anybody.PostAsync("", new StringContent("SYSTEM STOP LISTEN TCP"))).Content.ReadAsStringAsync()
+        );
         anybody.DefaultRequestHeaders.Add("Sec-Fetch-Site", "cross-site");
         await anybody.WriteAsync("SELECT 1", "", HttpStatusCode.Forbidden);
     }

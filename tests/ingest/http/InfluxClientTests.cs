@@ -36,10 +36,21 @@ public sealed class InfluxClientTests : IAsyncLifetime
             .Timestamp(1500, WritePrecision.Ms);
         await client.GetWriteApiAsync().WritePointAsync(point, "any", "org");
         Assert.Equal(
-            [@"my cryo.count{cell=3\,a\=b} 18446744073709551615 1500", @"my cryo.state{cell=3\,a\=b} ""cold"" \ 1500", @"my cryo.t1{cell=3\,a\=b} 27.25 1500"],
-            await store.RowsAsync("SELECT sensor, if(exact = '', toString(value), exact), toUnixTimestamp64Milli(time) FROM readings WHERE sensor LIKE 'my%' ORDER BY sensor")
+            [
+                @"my cryo.count{cell=3\,a\=b} 18446744073709551615 1500",
+                @"my cryo.state{cell=3\,a\=b} ""cold"" \ 1500",
+                @"my cryo.t1{cell=3\,a\=b} 27.25 1500",
+            ],
+            await store.RowsAsync(
+                "SELECT sensor, if(exact = '', toString(value), exact), toUnixTimestamp64Milli(time) FROM readings WHERE sensor LIKE 'my%' ORDER BY sensor"
+            )
         );
-        Assert.Contains("line 1: it has no field", (await Assert.ThrowsAsync<BadRequestException>(() => client.GetWriteApiAsync().WriteRecordAsync("bad", WritePrecision.S, "b", "o"))).Message);
+        Assert.Contains(
+            "line 1: it has no field",
+            (
+                await Assert.ThrowsAsync<BadRequestException>(() => client.GetWriteApiAsync().WriteRecordAsync("bad", WritePrecision.S, "b", "o"))
+            ).Message
+        );
     }
 
     [Theory]
@@ -52,11 +63,31 @@ public sealed class InfluxClientTests : IAsyncLifetime
             "glances.conf",
             $"[global]\ncheck_update=false\n[{exporter}]\nhost=127.0.0.1\nport={store.Server.Url.Port}\nprotocol=http\nprefix=hall\n{keys.Replace("TOKEN", Token, StringComparison.Ordinal)}\n"
         );
-        string[] arguments = ["-c", "import glances; glances.main()", "-C", settings, "--export", exporter, "--quiet", "-t", "0.2", "--disable-plugin", "all", "--enable-plugin", "mem,cpu,fs"];
+        string[] arguments =
+        [
+            "-c",
+            "import glances; glances.main()",
+            "-C",
+            settings,
+            "--export",
+            exporter,
+            "--quiet",
+            "-t",
+            "0.2",
+            "--disable-plugin",
+            "all",
+            "--enable-plugin",
+            "mem,cpu,fs",
+        ];
         using Process glances = Process.Start(
             new ProcessStartInfo(Path.Combine(Bundles.FolderOf("clients"), "python"), arguments)
             {
-                Environment = { ["HOME"] = store.Folder.Path, ["XDG_CACHE_HOME"] = store.Folder.Path, ["no_proxy"] = "*" },
+                Environment =
+                {
+                    ["HOME"] = store.Folder.Path,
+                    ["XDG_CACHE_HOME"] = store.Folder.Path,
+                    ["no_proxy"] = "*",
+                },
             }
         )!;
         try

@@ -146,9 +146,13 @@ public class WriteRouteTests(RunningStore store) : IClassFixture<RunningStore>
     // xxHash64 takes a short input eight bytes at a time, in steps that can be undone: any first half has a second that gives the same hash.
     private static (string, string) CollidingNames()
     {
-        const ulong P1 = 0x9E3779B185EBCA87, P2 = 0xC2B2AE3D27D4EB4F, P4 = 0x85EBCA77C2B2AE63, P5 = 0x27D4EB2F165667C5;
+        const ulong P1 = 0x9E3779B185EBCA87,
+            P2 = 0xC2B2AE3D27D4EB4F,
+            P4 = 0x85EBCA77C2B2AE63,
+            P5 = 0x27D4EB2F165667C5;
         static ulong Inverse(ulong odd) => Enumerable.Range(0, 6).Aggregate(odd, (guess, _) => guess * (2 - (odd * guess)));
-        static ulong Round(string text) => BitOperations.RotateLeft(BinaryPrimitives.ReadUInt64LittleEndian(Encoding.ASCII.GetBytes(text)) * P2, 31) * P1;
+        static ulong Round(string text) =>
+            BitOperations.RotateLeft(BinaryPrimitives.ReadUInt64LittleEndian(Encoding.ASCII.GetBytes(text)) * P2, 31) * P1;
         static ulong AfterFirstHalf(string text) => (BitOperations.RotateLeft((P5 + 16) ^ Round(text), 27) * P1) + P4;
 
         (ulong wanted, ulong undo1, ulong undo2) = (AfterFirstHalf("collides") ^ Round("withanid"), Inverse(P1), Inverse(P2));

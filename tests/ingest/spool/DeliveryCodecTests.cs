@@ -11,10 +11,25 @@ public class DeliveryCodecTests
     {
         var delivery = new Delivery { Checkpoint = new("source", "before", "after") };
         ulong id = delivery.Announce(
-            new SensorChange("ä'\\") { Unit = "", Min = double.NaN, Max = 3, Period = TimeSpan.FromMilliseconds(0.1), Tags = new Dictionary<string, string> { ["k"] = "v" } }
+            new SensorChange("ä'\\")
+            {
+                Unit = "",
+                Min = double.NaN,
+                Max = 3,
+                Period = TimeSpan.FromMilliseconds(0.1),
+                Tags = new Dictionary<string, string> { ["k"] = "v" },
+            }
         );
         delivery.Gaps.Add(new Gap("plant", "", -1, 5, "cable"));
-        SampleValue[] values = [SampleValue.Of(-0.0), SampleValue.Of("a\0"), SampleValue.Of(long.MinValue + 1), SampleValue.Of(ulong.MaxValue), SampleValue.Of(true), SampleValue.Of("")];
+        SampleValue[] values =
+        [
+            SampleValue.Of(-0.0),
+            SampleValue.Of("a\0"),
+            SampleValue.Of(long.MinValue + 1),
+            SampleValue.Of(ulong.MaxValue),
+            SampleValue.Of(true),
+            SampleValue.Of(""),
+        ];
         Array.ForEach(values, value => delivery.Samples.Add(id, long.MinValue, value, Status.Bad + 1));
         return delivery;
     }
@@ -32,7 +47,10 @@ public class DeliveryCodecTests
         var read = new Delivery();
         DeliveryCodec.Decode(Encode(Everything()), read);
         Assert.Equal(Encode(Everything()), Encode(read));
-        Assert.Equal((long.MinValue + 1, ulong.MaxValue, "a\0"), ((long)read.Samples.ValueAt(2).Whole, (ulong)read.Samples.ValueAt(3).Whole, read.Samples.ValueAt(1).Text));
+        Assert.Equal(
+            (long.MinValue + 1, ulong.MaxValue, "a\0"),
+            ((long)read.Samples.ValueAt(2).Whole, (ulong)read.Samples.ValueAt(3).Whole, read.Samples.ValueAt(1).Text)
+        );
         Assert.Equivalent(Everything().Catalog, read.Catalog, strict: true);
         Assert.Equal((Everything().Checkpoint, Everything().Gaps[0]), (read.Checkpoint, Assert.Single(read.Gaps)));
     }

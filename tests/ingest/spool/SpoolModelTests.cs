@@ -187,7 +187,11 @@ public class SpoolModelTests
         private async Task RestartAsync()
         {
             (disk.FailsAfter, disk.FailsFor) = (random.Next(10), int.MaxValue);
-            await (random.Next(3) == 0 ? Task.Run(() => Send(finish: true)) : random.Next(2) == 0 ? WriteAsync() : WriteFromSourceAsync());
+            await (
+                random.Next(3) == 0 ? Task.Run(() => Send(finish: true))
+                : random.Next(2) == 0 ? WriteAsync()
+                : WriteFromSourceAsync()
+            );
             spool.Dispose();
             seen.Repeats += spool.Counters.WritesRepeated.Value;
             for (spool = null!; spool is null;)

@@ -113,7 +113,8 @@ public class SpoolTests
     {
         using var spool = new OpenSpool(disk);
         await spool.AppendAsync(0);
-        using SemaphoreSlim entered = new(0), proceed = new(0);
+        using SemaphoreSlim entered = new(0),
+            proceed = new(0);
         disk.OnSync = () =>
         {
             entered.Release();

@@ -47,7 +47,9 @@ public class ExactlyOnceTests(RealServers servers)
     {
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await using RunningStore store = await StopAfterInsertAsync(own, table);
-        string part = Assert.Single(await own.RunAsync($"SELECT path FROM system.parts WHERE database = 'DB' AND table = '{table}' AND partition = '197001'"));
+        string part = Assert.Single(
+            await own.RunAsync($"SELECT path FROM system.parts WHERE database = 'DB' AND table = '{table}' AND partition = '197001'")
+        );
         await own.RunAsync($"DETACH TABLE DB.{table} SYNC");
         Directory.Delete(part, recursive: true);
         await own.RunAsync($"ATTACH TABLE DB.{table}");
@@ -74,7 +76,10 @@ public class ExactlyOnceTests(RealServers servers)
         Assert.InRange(taken, 38, 42);
         Assert.InRange(await store.Http.MetricAsync("spool_unsent_samples"), 1000 * taken, 1000 * (taken + 1));
         Assert.InRange(await store.Http.MetricAsync("spool_oldest_unsent_seconds"), 0.001, 120);
-        Assert.Equal((1, 0), (await store.Http.MetricAsync("requests_refused_total{cause=\"spool_full\"}"), await store.Http.MetricAsync("clickhouse_up")));
+        Assert.Equal(
+            (1, 0),
+            (await store.Http.MetricAsync("requests_refused_total{cause=\"spool_full\"}"), await store.Http.MetricAsync("clickhouse_up"))
+        );
 
         own.Link.Mend();
         await store.AssertStoredOnceAsync("t", 1000 * taken, 1000 * taken);

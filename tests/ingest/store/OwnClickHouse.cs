@@ -19,7 +19,12 @@ internal sealed class OwnClickHouse(IManagedServer server) : IDisposable
         settings with
         {
             Database = Database,
-            ClickHouse = new ServerAddress { Endpoint = new Uri($"http://127.0.0.1:{Link.Port}"), User = Server.Address.User, Password = Server.Address.Password },
+            ClickHouse = new ServerAddress
+            {
+                Endpoint = new Uri($"http://127.0.0.1:{Link.Port}"),
+                User = Server.Address.User,
+                Password = Server.Address.Password,
+            },
         };
 
     /// <summary>Not over the link. DB stands for the database.</summary>

@@ -19,11 +19,20 @@ public class SchemaTests(RealServers servers)
         List<string> expected = await whole.RunAsync(Definitions);
 
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
-        string[] steps = [.. Schema.Migrations.SelectMany(migration => migration.Statements.Select(sql => sql[sql.IndexOf("CREATE", StringComparison.Ordinal)..].Split('\n')[0]).Append($"SELECT {migration.Version}"))];
+        string[] steps =
+        [
+            .. Schema.Migrations.SelectMany(migration =>
+                migration
+                    .Statements.Select(sql => sql[sql.IndexOf("CREATE", StringComparison.Ordinal)..].Split('\n')[0])
+                    .Append($"SELECT {migration.Version}")
+            ),
+        ];
         foreach (string step in steps)
         {
             (own.Link.LoseReplyTo, own.Link.CutsAfterLoss) = (step.StartsWith("SELECT", StringComparison.Ordinal) ? $"(version) {step}" : step, true);
-            await Assert.ThrowsAsync<HttpRequestException>(() => Schema.MigrateAsync(own.Use(new ServeSettings()).ClickHouse!, own.Database, Forever, default));
+            await Assert.ThrowsAsync<HttpRequestException>(() =>
+                Schema.MigrateAsync(own.Use(new ServeSettings()).ClickHouse!, own.Database, Forever, default)
+            );
             own.Link.Mend();
         }
 
@@ -57,7 +66,10 @@ public class SchemaTests(RealServers servers)
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await own.RunAsync("CREATE DATABASE DB");
         await own.RunAsync("CREATE TABLE DB.sensors (x UInt8) ENGINE = Log");
-        Assert.Contains("'sensors' that SciTS did not make", (await Assert.ThrowsAsync<InputException>(() => RunningStore.StartAsync(own.Use))).Problem);
+        Assert.Contains(
+            "'sensors' that SciTS did not make",
+            (await Assert.ThrowsAsync<InputException>(() => RunningStore.StartAsync(own.Use))).Problem
+        );
         Assert.Equal(["sensors"], await own.RunAsync("SHOW TABLES FROM DB"));
     }
 
@@ -86,7 +98,9 @@ public class SchemaTests(RealServers servers)
     {
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await Schema.MigrateAsync(own.Server.Address, own.Database, Forever, default);
-        List<string> tables = await own.RunAsync("SELECT engine_full FROM system.tables WHERE database = 'DB' AND engine != 'View' AND name != 'scits_migrations'");
+        List<string> tables = await own.RunAsync(
+            "SELECT engine_full FROM system.tables WHERE database = 'DB' AND engine != 'View' AND name != 'scits_migrations'"
+        );
         Assert.Equal(6, tables.Count);
         Assert.All(tables, table => Assert.Contains("fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1", table));
     }

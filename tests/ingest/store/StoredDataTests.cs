@@ -10,7 +10,14 @@ public class StoredDataTests(RunningStore store) : IClassFixture<RunningStore>
     public async Task Rollups_equal_ClickHouses_own_sums_over_the_raw_samples()
     {
         var random = new Random(11);
-        long[] centres = [long.MinValue + 8_000_000_000_000, -3_000_000_000_000_000_000, 0, 1_769_904_000_000_000_000, long.MaxValue - 8_000_000_000_000];
+        long[] centres =
+        [
+            long.MinValue + 8_000_000_000_000,
+            -3_000_000_000_000_000_000,
+            0,
+            1_769_904_000_000_000_000,
+            long.MaxValue - 8_000_000_000_000,
+        ];
         double[] odd = [double.NaN, double.PositiveInfinity, -0.0, 1e15];
         for (int block = 0; block < 4; block++)
         {
@@ -18,7 +25,8 @@ public class StoredDataTests(RunningStore store) : IClassFixture<RunningStore>
             ulong[] sensors = [.. Enumerable.Range(0, 5).Select(number => delivery.Announce(new($"roll.{number}")))];
             for (int row = 0; row < 20_000; row++)
             {
-                long time = centres[block == 0 ? 3 : random.Next(centres.Length)] + (random.NextInt64(-400, 400) * 20_000_000_000 / (block == 0 ? 4 : 1));
+                long time =
+                    centres[block == 0 ? 3 : random.Next(centres.Length)] + (random.NextInt64(-400, 400) * 20_000_000_000 / (block == 0 ? 4 : 1));
                 SampleValue value = random.Next(20) switch
                 {
                     0 => SampleValue.Of(odd[random.Next(odd.Length - 1)]),
@@ -77,10 +85,23 @@ public class StoredDataTests(RunningStore store) : IClassFixture<RunningStore>
     {
         await store.Http.WriteAsync("exact a=18446744073709551615u,b=-9007199254740993i,c=\"x\ty\",d=t,e=0.1 1");
         Assert.Equal(
-            ["exact.a integer 18446744073709551615", "exact.b integer -9007199254740993", "exact.c text x\ty", "exact.d boolean 1", "exact.e real 0.1"],
-            await store.RowsAsync("SELECT sensor, kind, if(exact = '', toString(value), exact) FROM readings WHERE sensor LIKE 'exact.%' ORDER BY sensor")
+            [
+                "exact.a integer 18446744073709551615",
+                "exact.b integer -9007199254740993",
+                "exact.c text x\ty",
+                "exact.d boolean 1",
+                "exact.e real 0.1",
+            ],
+            await store.RowsAsync(
+                "SELECT sensor, kind, if(exact = '', toString(value), exact) FROM readings WHERE sensor LIKE 'exact.%' ORDER BY sensor"
+            )
         );
-        Assert.Equal(["0"], await store.RowsAsync("SELECT count() FROM (SELECT sensor FROM readings UNION ALL SELECT sensor FROM readings_per_hour) WHERE sensor = ''"));
+        Assert.Equal(
+            ["0"],
+            await store.RowsAsync(
+                "SELECT count() FROM (SELECT sensor FROM readings UNION ALL SELECT sensor FROM readings_per_hour) WHERE sensor = ''"
+            )
+        );
     }
 
     [Fact]
@@ -89,8 +110,20 @@ public class StoredDataTests(RunningStore store) : IClassFixture<RunningStore>
         const string Name = "patched{cell=3,dir=C:\\\\a\\,b}";
         SensorChange[] changes =
         [
-            new(Name) { Unit = "K", Description = "it's", Min = -1.5, Max = 2, Period = TimeSpan.FromMilliseconds(500) },
-            new(Name) { Unit = "mK", Min = double.NaN, Tags = new Dictionary<string, string> { ["hall"] = "2", ["cell"] = "" } },
+            new(Name)
+            {
+                Unit = "K",
+                Description = "it's",
+                Min = -1.5,
+                Max = 2,
+                Period = TimeSpan.FromMilliseconds(500),
+            },
+            new(Name)
+            {
+                Unit = "mK",
+                Min = double.NaN,
+                Tags = new Dictionary<string, string> { ["hall"] = "2", ["cell"] = "" },
+            },
             new(Name),
         ];
         foreach (SensorChange change in changes)
@@ -100,16 +133,28 @@ public class StoredDataTests(RunningStore store) : IClassFixture<RunningStore>
 
         Assert.Equal(
             ["mK it's 1 2 0.5 C:\\a,b 2 2"],
-            await store.RowsAsync("SELECT unit, description, isNull(min), max, period_seconds, tags['dir'], tags['hall'], length(tags) FROM sensors WHERE name LIKE 'patched%'")
+            await store.RowsAsync(
+                "SELECT unit, description, isNull(min), max, period_seconds, tags['dir'], tags['hall'], length(tags) FROM sensors WHERE name LIKE 'patched%'"
+            )
         );
     }
 
     [Fact]
     public async Task It_records_its_own_health_as_sensors()
     {
-        await Wait.UntilAsync(async () => (await store.RowsAsync("SELECT 1 FROM readings WHERE sensor = 'scits.clickhouse_up{host=test}' AND value = 1")).Count > 0, "it is recorded");
+        await Wait.UntilAsync(
+            async () => (await store.RowsAsync("SELECT 1 FROM readings WHERE sensor = 'scits.clickhouse_up{host=test}' AND value = 1")).Count > 0,
+            "it is recorded"
+        );
         List<string> names = await store.RowsAsync("SELECT name FROM sensors WHERE name LIKE 'scits.%' AND description != '' AND period_seconds = 5");
-        string[] wanted = ["samples_accepted_per_second{", "spool_unsent_bytes{", "spool_oldest_unsent_seconds{", "requests_refused{cause=spool_full,", "lines_refused{"];
+        string[] wanted =
+        [
+            "samples_accepted_per_second{",
+            "spool_unsent_bytes{",
+            "spool_oldest_unsent_seconds{",
+            "requests_refused{cause=spool_full,",
+            "lines_refused{",
+        ];
         Assert.All(wanted, name => Assert.Contains($"scits.{name}host=test}}", names));
     }
 }
