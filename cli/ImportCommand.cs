@@ -86,7 +86,7 @@ internal static class ImportCommand
     private static readonly Option<bool> SkipBadRows = new("--skip-bad-rows") { Description = "Leave out rows that cannot be read, and count them." };
     private static readonly Option<IfChanged?> Changed = OneOf<IfChanged>(
         "--if-changed",
-        "What to store of a file that begins like an imported one, but differs. Default: stop."
+        "What to store of a file that begins like an imported one, but differs. 'again' stores even an unchanged one whole. Default: stop."
     );
 
     public static Command Create()

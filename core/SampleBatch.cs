@@ -32,6 +32,8 @@ public sealed class SampleBatch(int capacity = 0)
 
     public Span<short> Remainders => remainders.AsSpan(0, Count);
 
+    public int TextCount => texts.Count;
+
     /// <summary>The length of all texts together.</summary>
     public long TextBytes { get; private set; }
 

@@ -1,3 +1,4 @@
+using SciTS.Core;
 using SciTS.Core.Recording;
 
 namespace SciTS.Ingest;
@@ -10,12 +11,19 @@ public static class Limits
 
     public const int LineBytes = 1 << 20;
 
-    public const int SamplesInRequest = 2_000_000;
+    /// <summary>By <see cref="WeightOf"/>.</summary>
+    public const int SamplesInRequest = 1_000_000;
+
+    /// <summary>Of the names that one line's fields make, together. Its tags count once for each field.</summary>
+    public const int NameBytesInLine = 8 << 20;
+
+    /// <summary>Of the names of all samples in a request of line protocol, new or not.</summary>
+    public const int AllNameBytesInRequest = 256 << 20;
 
     public const int Connections = 2000;
 
     /// <summary>New sensors that one request of line protocol brings.</summary>
-    public const int NamesInRequest = 500_000;
+    public const int NamesInRequest = 250_000;
 
     /// <summary>Of the names that one request announces, together.</summary>
     public const int NameBytesInRequest = 32 << 20;
@@ -31,9 +39,12 @@ public static class Limits
 
     public const int RememberedRequests = 250_000;
 
+    /// <summary>A text takes the memory of four other samples.</summary>
+    public static int WeightOf(SampleBatch samples) => samples.Count + (3 * samples.TextCount);
+
     public static RefusedException BodyTooLarge() =>
         new(Refusal.TooLarge, $"The body has more than {BodyBytes} bytes, packed or unpacked.", "Send it in smaller parts.");
 
     public static RefusedException TooManySamples() =>
-        new(Refusal.TooLarge, $"The request has more than {SamplesInRequest} samples.", "Send it in smaller parts.");
+        new(Refusal.TooLarge, $"The request has more than {SamplesInRequest} samples, with each text counted as four.", "Send it in smaller parts.");
 }

@@ -66,6 +66,12 @@ public sealed class ClickHouseSession : IDisposable
                 ? new ClickHouseServerException(error.Trim(), insert, int.Parse(codes.First(), CultureInfo.InvariantCulture))
                 : new HttpRequestException($"HTTP {(int)reply.StatusCode}: {error}");
         }
+
+        // A proxy's own empty 200 must not pass for a stored block.
+        if (!reply.Headers.Contains("X-ClickHouse-Summary"))
+        {
+            throw NotClickHouse();
+        }
     }
 
     /// <summary>The rows are streamed as they are read.</summary>
@@ -88,14 +94,19 @@ public sealed class ClickHouseSession : IDisposable
         return rows;
     }
 
-    public async Task<long> NumberAsync(Statement statement, CancellationToken cancel) =>
-        (await RowsAsync(statement with { Sql = $"SELECT toInt64(ifNull(({statement.Sql}), 0))" }, row => row.GetInt64(0), cancel))[0];
+    public async Task<T> OneAsync<T>(Statement statement, Func<DbDataReader, T> decode, CancellationToken cancel) =>
+        await RowsAsync(statement, decode, cancel) is [var first, ..] ? first : throw NotClickHouse();
+
+    public Task<long> NumberAsync(Statement statement, CancellationToken cancel) =>
+        OneAsync(statement with { Sql = $"SELECT toInt64(ifNull(({statement.Sql}), 0))" }, row => row.GetInt64(0), cancel);
 
     public void Dispose()
     {
         driver.Dispose();
         http.Dispose();
     }
+
+    private static HttpRequestException NotClickHouse() => new("What answers there is not ClickHouse.");
 
     private static ClickHouseParameterCollection? ParametersOf(Statement statement)
     {

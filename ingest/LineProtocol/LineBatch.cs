@@ -70,12 +70,21 @@ internal sealed class LineBatch(Delivery delivery, KnownSensors known, long maxS
             {
                 delivery.Samples.Resize(samplesBefore);
                 (counted, number) = (start, number + body[counted..start].Count((byte)'\n'));
-                Note(number, sensorRefused ?? (Refusal.Invalid, parser.Problem));
+                Note(number, body.Slice(start, length - 1).Count((byte)'\n'), sensorRefused ?? (Refusal.Invalid, parser.Problem));
                 sensorRefused = null;
             }
-            else if (delivery.Samples.Count > Limits.SamplesInRequest)
+            else if (Limits.WeightOf(delivery.Samples) > Limits.SamplesInRequest)
             {
                 throw Limits.TooManySamples();
+            }
+
+            if (parser.NameBytes > Limits.AllNameBytesInRequest)
+            {
+                throw new RefusedException(
+                    Refusal.TooLarge,
+                    $"The names of the request's samples take more than {Limits.AllNameBytesInRequest} bytes.",
+                    "Send it in smaller parts."
+                );
             }
         }
 
@@ -83,13 +92,14 @@ internal sealed class LineBatch(Delivery delivery, KnownSensors known, long maxS
         Receipt = allTimestamped ? XxHash128.HashToUInt128(body, unchecked((unit * 0x1_0000_0001) + delivery.Samples.Count)) : 0;
     }
 
-    private void Note(int line, (Refusal Cause, string Problem) refusal)
+    /// <param name="more">The line breaks inside its quoted texts.</param>
+    private void Note(int line, int more, (Refusal Cause, string Problem) refusal)
     {
         BadLines++;
         Cause = Cause == Refusal.Invalid ? Cause : refusal.Cause;
         if (problems.Count < MostNamed)
         {
-            problems.Add($"line {line}: {refusal.Problem}");
+            problems.Add($"line {line}{(more > 0 ? $" (which its quotes carry on to line {line + more})" : "")}: {refusal.Problem}");
         }
     }
 

@@ -41,6 +41,9 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
     private int at;
     private bool inOpenString;
 
+    /// <summary>About how long the names of all samples so far are together, which is what parsing them costs.</summary>
+    public long NameBytes { get; private set; }
+
     /// <summary>Why the last bad line was bad, as the end of a sentence.</summary>
     public string Problem { get; private set; } = "";
 
@@ -180,10 +183,12 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
             while (Peek(line, start) == '"' && line[at..].IndexOfAny(", \n\""u8) is >= 0 and var step && line[at + step] == '"')
             {
                 int close = ClosingQuote(line, at + step);
-                if (close < 0)
+
+                // A quote on a later line that ends no value is that line's own.
+                if (close < 0 || (line[at..close].Contains((byte)'\n') && !EndOfValue.Contains((byte)Peek(line, close + 1))))
                 {
                     (at, inOpenString) = (start, true);
-                    return $"the text of the field {Quote(line[key])} has no closing quote";
+                    return $"the text of the field {Quote(line[key])} has no closing quote (a backslash before a quote makes it part of the text)";
                 }
 
                 at = close + 1;
@@ -209,6 +214,15 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
     {
         SortTags(line);
         ReadOnlySpan<(Range, Range)> sorted = CollectionsMarshal.AsSpan(tags);
+
+        long nameBytes = (long)fields.Count * fields[0].Key.Start.Value;
+        if (nameBytes > Limits.NameBytesInLine)
+        {
+            _ = Fail($"its fields times the length of its measurement and tags are more than {Limits.NameBytesInLine}");
+            return false;
+        }
+
+        NameBytes += nameBytes;
 
         // Checked before any sensor is announced. A byte of the line makes four of the name at most.
         for (int field = 0; field < fields.Count && at > SensorNames.MaxBytes / 4; field++)

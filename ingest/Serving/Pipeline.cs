@@ -80,6 +80,7 @@ internal sealed class Pipeline : IReadableStore, IDisposable
     public void Dispose()
     {
         Spool.Dispose();
+        Queue.NoteEnd();
         Store.Dispose();
     }
 }

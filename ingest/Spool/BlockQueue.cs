@@ -4,28 +4,6 @@ using SciTS.Core.Recording;
 
 namespace SciTS.Ingest.Spool;
 
-/// <summary>The records of a block, read into one.</summary>
-internal sealed class BlockContent(int capacity)
-{
-    public Block Block { get; set; } = null!;
-
-    /// <summary>Whether an earlier run may have sent some of it.</summary>
-    public bool IsResumed { get; set; }
-
-    public Delivery Delivery { get; } = new(capacity);
-
-    /// <summary>When each of the delivery's catalog changes was accepted. The later one wins, whichever reaches the store first.</summary>
-    public List<long> CatalogTimes { get; } = [];
-
-    public List<long> GapTimes { get; } = [];
-
-    public void Add(Gap gap, long time)
-    {
-        Delivery.Gaps.Add(gap);
-        GapTimes.Add(time);
-    }
-}
-
 /// <summary>
 /// Cuts the spool into blocks, one at a time, and frees what is stored. Live records and the backlog take turns. Any thread may
 /// read the figures; only one takes blocks.
@@ -42,6 +20,8 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
     private readonly BlockContent content = new(mostSamples + 1024);
     private readonly RecordReader reader = new(disk, spool.Segments);
     private readonly uint writer = (uint)RandomNumberGenerator.GetInt32(1, int.MaxValue);
+    private readonly Ballast ballast = new(disk);
+    private readonly HashSet<long> reported = [];
     private volatile Ledger ledger = recovered;
     private bool isBacklogsTurn;
 
@@ -108,21 +88,59 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
     }
 
     /// <summary>To be called when the store has the block on disk.</summary>
-    public void Finish()
-    {
-        Save(ledger with { Sending = null });
-        Free();
-    }
+    public void Finish() => Save(ledger with { Sending = null });
 
+    /// <summary>Deletes the segments that the store has all of.</summary>
     public void Free()
     {
         Place end = spool.End;
         spool.Segments.FreeBefore(ledger.Unsent(end).FirstOrDefault()?.From.Position ?? end.Position);
+        ballast.Restore();
+    }
+
+    /// <summary>For when no block goes out, which would note it too.</summary>
+    public void NoteEnd()
+    {
+        try
+        {
+            if (ledger.Acknowledged != spool.End)
+            {
+                Save(ledger);
+            }
+        }
+        catch (IOException)
+        {
+            // It only helps to count a loss. The next write reports the disk.
+        }
+    }
+
+    /// <summary>What went to another database is not in this one, and must not be taken for a repeat if it is sent again.</summary>
+    public void SendTo(Guid database)
+    {
+        if (ledger.Database == database)
+        {
+            return;
+        }
+
+        if (ledger.Database is not null)
+        {
+            long sent = ledger.Unsent(spool.End).FirstOrDefault()?.From.Time ?? spool.End.Time;
+            spool.Forget(registry =>
+            {
+                registry.ForgetReceipts(long.MinValue, sent);
+                registry.ForgetCheckpoints(sent);
+            });
+            spool.Sensors.AskForNewAnnouncements();
+            log("This is another database than before. What was sent to the other is not in it, and can now be imported or sent again.");
+        }
+
+        Save(ledger with { Database = database });
     }
 
     private void Save(Ledger changed)
     {
-        changed.Save(disk);
+        changed = changed with { Acknowledged = spool.End };
+        ballast.Spending(() => changed.Save(disk));
         ledger = changed;
         spool.Changed.Send();
     }
@@ -134,7 +152,7 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
         content.CatalogTimes.Clear();
         content.GapTimes.Clear();
         Place reached = records.From;
-        List<Stretch> damaged = [];
+        List<(Stretch Records, long Until)> damaged = [];
         bool isFull = false;
         foreach (Record record in reader.Read(records.From.Position, records.To.Position))
         {
@@ -143,7 +161,7 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
                 !whole
                 && reached != records.From
                 && (
-                    delivery.Samples.Count + header.Samples > BlockSamples
+                    Limits.WeightOf(delivery.Samples) + header.Samples > BlockSamples
                     || record.After.Position - records.From.Position > BlockBytes
                     || delivery.Catalog.Count > BlockCatalogChanges
                 );
@@ -154,7 +172,7 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
 
             if (record.Position > reached.Position)
             {
-                damaged.Add(new Stretch(reached, new Place(record.Position, header.SamplesBefore, header.AcceptedAt)));
+                damaged.Add((new Stretch(reached, new Place(record.Position, header.SamplesBefore, header.AcceptedAt)), header.AcceptedAt - 1));
             }
 
             DeliveryCodec.Decode(record.Content, delivery);
@@ -165,21 +183,29 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
 
         if (!isFull && reached.Position < records.To.Position)
         {
-            damaged.Add(records with { From = reached });
+            damaged.Add((records with { From = reached }, records.To.Time));
         }
 
-        damaged.ForEach(SetAside);
+        damaged.ForEach(damage => SetAside(damage.Records, damage.Until));
         return isFull ? records with { To = reached } : records;
     }
 
-    private void SetAside(Stretch damage)
+    /// <param name="until">When the last of its records was accepted, at the latest.</param>
+    private void SetAside(Stretch damage, long until)
     {
         string name = $"{WholeFiles.SetAside}{damage.From.Position:x16}.damaged";
         disk.Replace(name, reader.Bytes(damage.From.Position, damage.To.Position));
         long samples = Math.Max(0, damage.To.Samples - damage.From.Samples);
         long start = damage.From.Time > 0 ? damage.From.Time : damage.To.Time;
-        string cause = $"{samples} samples that arrived in this time were damaged in the spool; what is left of them is in {name}";
+        string cause =
+            $"{samples} samples that arrived in this time were damaged in the spool, perhaps with names and properties; what is left of them is in {name}";
         content.Add(new Gap(GapSource, "", start, damage.To.Time, cause), damage.To.Time);
+        spool.Forget(registry => registry.ForgetReceipts(damage.From.Time, until));
+        if (!reported.Add(damage.From.Position))
+        {
+            return;
+        }
+
         counters.DamagedPlaces.Add();
         counters.SamplesSetAside.Add(samples);
         spool.Sensors.AskForNewAnnouncements();

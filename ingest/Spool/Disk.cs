@@ -6,6 +6,7 @@ namespace SciTS.Ingest.Spool;
 /// <summary>A real folder. Every failure is an <see cref="IOException"/>.</summary>
 internal sealed partial class Disk : IDisk
 {
+    public const int InputOutputError = 5;
     public const int NoSpace = 28;
     public const int OverQuota = 122;
 
@@ -95,7 +96,7 @@ internal sealed partial class Disk : IDisk
         public int Read(Span<byte> buffer, long offset)
         {
             int total = 0;
-            for (int read; total < buffer.Length && (read = RandomAccess.Read(handle, buffer[total..], offset + total)) > 0;)
+            for (int read; total < buffer.Length && (read = RandomAccess.Read(handle, buffer[total..], offset + total)) > 0; )
             {
                 total += read;
             }

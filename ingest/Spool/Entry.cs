@@ -64,7 +64,7 @@ internal sealed class Entry : IDisposable
             }
         }
 
-        if (delivery.Samples.Count > Limits.SamplesInRequest)
+        if (Limits.WeightOf(delivery.Samples) > Limits.SamplesInRequest)
         {
             throw Limits.TooManySamples();
         }

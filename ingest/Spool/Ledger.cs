@@ -17,6 +17,12 @@ internal sealed record Ledger(Place Live, IReadOnlyList<Stretch> Backlog, Block?
 {
     public const string FileName = "ledger";
 
+    /// <summary>The spool has come at least this far, so that a lost end is noticed.</summary>
+    public Place Acknowledged { get; init; }
+
+    /// <summary>The id of the database that the sent records went to.</summary>
+    public Guid? Database { get; init; }
+
     private static readonly JsonSerializerOptions Json = new() { PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower };
 
     public static Ledger Load(IDisk disk) =>

@@ -20,7 +20,7 @@ internal sealed class RecordReader(IDisk disk, Segments segments)
     {
         foreach ((IDiskFile file, long start, long first, long end) in Files(from, to))
         {
-            for (long position = first; position < end;)
+            for (long position = first; position < end; )
             {
                 if (ReadAt(file, start, position) is { } record)
                 {
@@ -42,7 +42,7 @@ internal sealed class RecordReader(IDisk disk, Segments segments)
         {
             for (long position = first; position < end; position += ScanBytes)
             {
-                yield return buffer.AsMemory(0, file.Read(buffer.AsSpan(0, (int)Math.Min(ScanBytes, end - position)), position - start));
+                yield return buffer.AsMemory(0, ReadOrZero(file, buffer.AsSpan(0, (int)Math.Min(ScanBytes, end - position)), position - start));
             }
         }
     }
@@ -51,7 +51,7 @@ internal sealed class RecordReader(IDisk disk, Segments segments)
     public long? FirstAcceptedAt(long from, long to) =>
         Files(from, to)
             .Select(part =>
-                RecordHeader.Read(buffer.AsSpan(0, part.File.Read(buffer.AsSpan(0, RecordHeader.Size), part.First - part.Start)), part.First)
+                RecordHeader.Read(buffer.AsSpan(0, ReadOrZero(part.File, buffer.AsSpan(0, RecordHeader.Size), part.First - part.Start)), part.First)
             )
             .FirstOrDefault()
             ?.AcceptedAt;
@@ -69,6 +69,33 @@ internal sealed class RecordReader(IDisk disk, Segments segments)
         }
     }
 
+    // A bad sector, or a checksum error in the file system, is damage like any other: its page reads as zeros.
+    private static int ReadOrZero(IDiskFile file, Span<byte> bytes, long offset)
+    {
+        const int Page = 4096;
+        try
+        {
+            return file.Read(bytes, offset);
+        }
+        catch (IOException error) when (error.HResult == Disk.InputOutputError)
+        {
+            bytes = bytes[..(int)Math.Clamp(file.Length - offset, 0, bytes.Length)];
+            if ((offset % Page) + bytes.Length <= Page)
+            {
+                bytes.Clear();
+                return bytes.Length;
+            }
+        }
+
+        for (int done = 0, length; done < bytes.Length; done += length)
+        {
+            length = Math.Min(bytes.Length - done, Page - (int)((offset + done) % Page));
+            _ = ReadOrZero(file, bytes.Slice(done, length), offset + done);
+        }
+
+        return bytes.Length;
+    }
+
     // A segment that somebody deleted is damage like any other.
     private IDiskFile? OpenIfThere(long start)
     {
@@ -84,14 +111,14 @@ internal sealed class RecordReader(IDisk disk, Segments segments)
 
     private Record? ReadAt(IDiskFile file, long start, long position)
     {
-        if (RecordHeader.Read(buffer.AsSpan(0, file.Read(buffer.AsSpan(0, RecordHeader.Size), position - start)), position) is not { } header)
+        if (RecordHeader.Read(buffer.AsSpan(0, ReadOrZero(file, buffer.AsSpan(0, RecordHeader.Size), position - start)), position) is not { } header)
         {
             return null;
         }
 
         buffer = buffer.Length < header.Length ? new byte[header.Length + (header.Length / 8)] : buffer;
         var content = new ArraySegment<byte>(buffer, 0, header.Length);
-        return file.Read(content, position - start + RecordHeader.Size) == header.Length && XxHash3.HashToUInt64(content) == header.ContentHash
+        return ReadOrZero(file, content, position - start + RecordHeader.Size) == header.Length && XxHash3.HashToUInt64(content) == header.ContentHash
             ? new Record(position, header, content)
             : null;
     }
@@ -100,7 +127,7 @@ internal sealed class RecordReader(IDisk disk, Segments segments)
     {
         for (; position < end; position += ScanBytes - RecordHeader.Mark.Length)
         {
-            if (buffer.AsSpan(0, file.Read(buffer.AsSpan(0, ScanBytes), position - start)).IndexOf(RecordHeader.Mark) is >= 0 and var found)
+            if (buffer.AsSpan(0, ReadOrZero(file, buffer.AsSpan(0, ScanBytes), position - start)).IndexOf(RecordHeader.Mark) is >= 0 and var found)
             {
                 return position + found;
             }

@@ -13,7 +13,7 @@ internal sealed class Registry
 {
     public const string FileName = "registry";
 
-    private readonly ConcurrentDictionary<string, string> checkpoints = [];
+    private readonly ConcurrentDictionary<string, (string Value, long Time)> checkpoints = [];
     private readonly HashSet<UInt128> receipts = [];
     private readonly Queue<(UInt128 Receipt, long Time)> receiptsByAge = [];
 
@@ -34,7 +34,7 @@ internal sealed class Registry
 
         while (file.ReadBoolean())
         {
-            registry.Add(new Checkpoint(file.ReadString(), null, file.ReadString()));
+            registry.Add(new Checkpoint(file.ReadString(), null, file.ReadString()), file.ReadInt64());
         }
 
         while (file.ReadBoolean())
@@ -71,7 +71,8 @@ internal sealed class Registry
         WriteAll(checkpoints, checkpoint =>
         {
             file.Write(checkpoint.Key);
-            file.Write(checkpoint.Value);
+            file.Write(checkpoint.Value.Value);
+            file.Write(checkpoint.Value.Time);
         });
         WriteAll(receiptsByAge, entry =>
         {
@@ -83,11 +84,11 @@ internal sealed class Registry
     }
 
     /// <summary>Any thread may ask.</summary>
-    public string? CheckpointOf(string source) => checkpoints.GetValueOrDefault(source);
+    public string? CheckpointOf(string source) => checkpoints.GetValueOrDefault(source).Value;
 
     public bool HasSeen(UInt128 receipt, long now)
     {
-        Forget(now);
+        Expire(now);
         return receipts.Contains(receipt);
     }
 
@@ -101,28 +102,53 @@ internal sealed class Registry
 
         if (checkpoint is not null)
         {
-            Add(checkpoint);
+            Add(checkpoint, header.AcceptedAt);
         }
 
         Add(header.Receipt, header.AcceptedAt);
     }
 
-    private void Add(Checkpoint checkpoint)
+    /// <summary>Lets the requests that were accepted in (after, until] be stored again.</summary>
+    public void ForgetReceipts(long after, long until)
+    {
+        for (int left = receiptsByAge.Count; left > 0; left--)
+        {
+            (UInt128 receipt, long time) = receiptsByAge.Dequeue();
+            if (time > after && time <= until)
+            {
+                receipts.Remove(receipt);
+            }
+            else
+            {
+                receiptsByAge.Enqueue((receipt, time));
+            }
+        }
+    }
+
+    public void ForgetCheckpoints(long until)
+    {
+        foreach ((string source, (string value, _)) in checkpoints.Where(checkpoint => checkpoint.Value.Time <= until))
+        {
+            CheckpointCharacters -= checkpoints.TryRemove(source, out _) ? source.Length + value.Length : 0;
+        }
+    }
+
+    private void Add(Checkpoint checkpoint, long time)
     {
         CheckpointCharacters += checkpoint.Value.Length - (CheckpointOf(checkpoint.Source)?.Length ?? -checkpoint.Source.Length);
-        checkpoints[checkpoint.Source] = checkpoint.Value;
+        checkpoints[checkpoint.Source] = (checkpoint.Value, time);
     }
 
     private void Add(UInt128 receipt, long time)
     {
-        Forget(time);
+        Expire(time);
         if (receipt != 0 && receipts.Add(receipt))
         {
             receiptsByAge.Enqueue((receipt, time));
         }
     }
 
-    private void Forget(long now)
+    private void Expire(long now)
     {
         while (
             receiptsByAge.TryPeek(out (UInt128 Receipt, long Time) oldest)

@@ -45,8 +45,8 @@ internal sealed record SpoolFolder(Segments Segments, Registry Registry, Ledger 
             end = record.After;
         }
 
-        // The ledger is ahead if records were damaged after they had been read.
-        end = ledger.Live.Position > end.Position ? ledger.Live : end;
+        // The ledger is ahead if the last records were damaged. The drain then finds and reports that.
+        end = ledger.Acknowledged.Position > end.Position ? ledger.Acknowledged : end;
         if (segments.Starts.Count > 0)
         {
             long start = segments.Starts[^1];
@@ -58,7 +58,7 @@ internal sealed record SpoolFolder(Segments Segments, Registry Registry, Ledger 
                 string kept = TryKeep(disk, name, reader.Bytes(end.Position, long.MaxValue)) ? $" They are kept in {name}." : "";
                 last.Truncate(end.Position - start);
                 counters.TornTails.Add();
-                log($"The spool ended in {torn} bytes of a write that was cut off, and so not acknowledged.{kept}");
+                log($"The spool ended in {torn} bytes of a write that was cut off before it could be acknowledged.{kept}");
             }
 
             last.Sync();

@@ -27,6 +27,7 @@ internal sealed class SpoolWriter : ISampleSink, IDisposable
     private readonly Counters counters;
     private readonly TimeProvider clock;
     private readonly BlockingCollection<Entry> waiting = [];
+    private readonly Lock writing = new();
     private readonly Thread thread;
     private IDiskFile? segment;
     private bool hasFailedWrite;
@@ -80,6 +81,19 @@ internal sealed class SpoolWriter : ISampleSink, IDisposable
         }
     }
 
+    /// <summary>Changes the registry for good. It begins a segment, because a start would enter the last one's records again.</summary>
+    public void Forget(Action<Registry> forget)
+    {
+        lock (writing)
+        {
+            forget(registry);
+            UndoFailedWrite();
+            segment?.Dispose();
+            segment = null;
+            segment = BeginSegment();
+        }
+    }
+
     /// <summary>Answers those that are waiting first.</summary>
     public void Dispose()
     {
@@ -113,10 +127,13 @@ internal sealed class SpoolWriter : ISampleSink, IDisposable
         var group = new Group();
         foreach (Entry entry in waiting.GetConsumingEnumerable())
         {
-            Admit(entry, group);
-            if (waiting.Count == 0 || group.Bytes >= limits.SegmentBytes)
+            lock (writing)
             {
-                Commit(group);
+                Admit(entry, group);
+                if (waiting.Count == 0 || group.Bytes >= limits.SegmentBytes)
+                {
+                    Commit(group);
+                }
             }
         }
     }

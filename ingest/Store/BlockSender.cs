@@ -22,6 +22,7 @@ internal sealed class BlockSender
     private static readonly HashSet<int> NeverTaken = [69, 117, 131, 153, 321, 395, 407, 469, 691];
 
     private readonly SortedSamples sorted = new();
+    private readonly HashSet<string> reported = [];
     private readonly SampleColumns columns;
     private readonly IDisk disk;
     private readonly Counters counters;
@@ -40,11 +41,13 @@ internal sealed class BlockSender
     public void Load(BlockContent block)
     {
         (content, mayBeThere) = (block, block.IsResumed);
+        reported.Clear();
         sorted.Load(block.Delivery.Samples, block.Block.Writer, block.Block.Number);
     }
 
     /// <summary>Returns when every row is on ClickHouse's disk, or set aside. After an exception it is to be called again.</summary>
-    public async Task SendAsync(ClickHouseSession session, CancellationToken cancel)
+    /// <returns>How many samples were set aside.</returns>
+    public async Task<long> SendAsync(ClickHouseSession session, CancellationToken cancel)
     {
         bool check = mayBeThere;
         mayBeThere = true;
@@ -57,34 +60,7 @@ internal sealed class BlockSender
         long samplesRefused = 0;
         foreach (Month month in sorted.Months)
         {
-            Insert[] inserts = [.. Tier.All.Select(tier => new Insert(tier.Table, columns.Encode(tier, month)))];
-            foreach ((int index, Tier tier) in Tier.All.Index())
-            {
-                // Rollups must not count samples that were refused, so they are set aside with them.
-                Insert[] affected = tier == Tier.Raw ? inserts : [inserts[index]];
-                if (
-                    await TryOrSetAsideAsync(affected, $"{month.Number}", () =>
-                        InsertOnceAsync(session, inserts[index], tier, month, check, cancel)
-                    ) is
-                    { } cause
-                )
-                {
-                    refused.Add(
-                        new Gap(
-                            $"{BlockQueue.GapSource} {tier.Name} {content.Block.Number}",
-                            "",
-                            Oldest(month),
-                            Math.Max(month.Newest, month.Newest + 1),
-                            cause
-                        )
-                    );
-                    if (tier == Tier.Raw)
-                    {
-                        samplesRefused += month.End - month.First - 1;
-                        break;
-                    }
-                }
-            }
+            samplesRefused += await SendMonthAsync(session, month, check, refused, cancel) ? 0 : month.End - month.First - 1;
         }
 
         if (content.Delivery.Gaps.Count + refused.Count > 0)
@@ -96,9 +72,30 @@ internal sealed class BlockSender
             _ = await TryOrSetAsideAsync([gaps], "catalog", () => InsertAsync(session, gaps, options: "", cancel));
         }
 
-        counters.SamplesSetAside.Add(samplesRefused);
-        counters.SamplesStored.Add(Samples - samplesRefused);
-        counters.BlocksStored.Add();
+        return samplesRefused;
+    }
+
+    /// <returns>Whether its raw samples were taken.</returns>
+    private async Task<bool> SendMonthAsync(ClickHouseSession session, Month month, bool check, List<Gap> refused, CancellationToken cancel)
+    {
+        Insert[] inserts = [.. Tier.All.Select(tier => new Insert(tier.Table, columns.Encode(tier, month)))];
+        foreach ((Tier tier, Insert insert) in Tier.All.Zip(inserts))
+        {
+            // Rollups must not count samples that were refused, so they are set aside with them.
+            Insert[] affected = tier == Tier.Raw ? inserts : [insert];
+            string? cause = await TryOrSetAsideAsync(affected, $"{month.Number}", () => InsertOnceAsync(session, insert, tier, month, check, cancel));
+            if (cause is not null)
+            {
+                long end = month.Newest < long.MaxValue ? month.Newest + 1 : month.Newest;
+                refused.Add(new Gap($"{BlockQueue.GapSource} {tier.Name} {content.Block.Number}", "", Oldest(month), end, cause));
+                if (tier == Tier.Raw)
+                {
+                    return false;
+                }
+            }
+        }
+
+        return true;
     }
 
     private long Oldest(Month month)
@@ -116,10 +113,7 @@ internal sealed class BlockSender
     {
         Block block = content.Block;
         string token = $"{block.Writer}-{block.Number}-{month.Number}";
-        string mark =
-            tier == Tier.Raw
-                ? $"time = fromUnixTimestamp64Nano(toInt64({month.Newest}), 'UTC') AND value = {block.Number}"
-                : $"time = toDateTime64({SampleColumns.BucketOf(month.Newest, tier)}, 0, 'UTC') AND highest >= {block.Number}";
+        string mark = $"toYYYYMM(time) = {month.Number} AND {(tier == Tier.Raw ? "value" : "highest")} >= {block.Number}";
         async Task<bool> IsThereAsync()
         {
             using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
@@ -164,8 +158,12 @@ internal sealed class BlockSender
             string name = $"{WholeFiles.SetAside}{content.Block.Number}-{part}";
             Array.ForEach(affected, insert => disk.Replace($"{name}.{insert.Table}.native", insert.Bytes));
             string cause = $"ClickHouse will not take a block's rows for {affected[0].Table}, so they were set aside in {name}.*: {error.Message}";
-            counters.BlocksSetAside.Add();
-            log($"LOSS in {disk.Folder}: {cause}");
+            if (reported.Add($"{name}.{affected[0].Table}"))
+            {
+                counters.BlocksSetAside.Add();
+                log($"LOSS in {disk.Folder}: {cause}");
+            }
+
             return cause;
         }
     }

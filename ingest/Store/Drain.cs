@@ -30,7 +30,7 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
     /// <summary>Ends by cancellation, or with the error that forbids writing to this database.</summary>
     public async Task RunAsync(CancellationToken cancel)
     {
-        for (TimeSpan retry = ShortestPause; ;)
+        for (TimeSpan retry = ShortestPause; ; )
         {
             if (await TryStepAsync(cancel) is null)
             {
@@ -52,6 +52,7 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
         try
         {
             StoreConnection.Sessions sessions = await store.ConnectAsync(cancel);
+            queue.SendTo(store.DatabaseId);
             if (!isLoaded && queue.Take() is { } block)
             {
                 sinceBlock.Restart();
@@ -61,9 +62,12 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
 
             if (isLoaded)
             {
-                await sender.SendAsync(sessions.Writer, cancel);
-                isLoaded = false;
+                long setAside = await sender.SendAsync(sessions.Writer, cancel);
                 queue.Finish();
+                isLoaded = false;
+                counters.SamplesSetAside.Add(setAside);
+                counters.SamplesStored.Add(sender.Samples - setAside);
+                counters.BlocksStored.Add();
                 FitBlocksToTime(sender.Samples, sinceBlock.Elapsed);
             }
 
@@ -75,6 +79,7 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
         {
             counters.StoreFailures.Add();
             store.Fails(error);
+            queue.NoteEnd();
             return error;
         }
         finally

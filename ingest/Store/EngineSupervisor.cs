@@ -56,7 +56,7 @@ internal sealed class EngineSupervisor(IManagedServer engine, StoreConnection st
         var silence = Stopwatch.StartNew();
         for (; engine.IsRunning; await Task.Delay(Look, cancel))
         {
-            if (store.Trouble is null || (silence.Elapsed > SilenceLimit / 4 && await AnswersAsync(cancel)))
+            if (silence.Elapsed > SilenceLimit / 24 && await AnswersAsync(cancel))
             {
                 silence.Restart();
             }
@@ -78,6 +78,7 @@ internal sealed class EngineSupervisor(IManagedServer engine, StoreConnection st
         }
         catch (Exception error) when (StoreConnection.IsFailure(error) && !cancel.IsCancellationRequested)
         {
+            store.Fails(error);
             return false;
         }
     }

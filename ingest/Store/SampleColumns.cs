@@ -27,7 +27,7 @@ internal sealed class SampleColumns(SortedSamples sorted)
     private SampleBatch Batch => sorted.Batch;
 
     /// <summary>The start of a time's bucket, in seconds.</summary>
-    public static long BucketOf(long time, Tier tier) => Timestamps.FloorDivide(time, tier.Width.Nanoseconds()) * (long)tier.Width.TotalSeconds;
+    private static long BucketOf(long time, Tier tier) => Timestamps.FloorDivide(time, tier.Width.Nanoseconds()) * (long)tier.Width.TotalSeconds;
 
     public IEnumerable<ReadOnlyMemory<byte>> Encode(Tier tier, Month month)
     {

@@ -26,9 +26,9 @@ internal static partial class Schema
     ];
 
     /// <param name="retention">A tier that is not named keeps everything.</param>
-    /// <returns>Whether the database was new.</returns>
+    /// <returns>The database's id, which a copy of its data has too.</returns>
     /// <exception cref="InputException">The database is newer than this program, or somebody else's.</exception>
-    public static async Task<bool> MigrateAsync(
+    public static async Task<Guid> MigrateAsync(
         ServerAddress address,
         string database,
         IReadOnlyDictionary<Tier, TimeSpan> retention,
@@ -75,7 +75,9 @@ internal static partial class Schema
             await RetainAsync(session, tier, (long)retention.GetValueOrDefault(tier).TotalSeconds, cancel);
         }
 
-        return version == 0;
+        return Guid.Parse(
+            await session.OneAsync($"SELECT toString(argMin(id, (version, applied, id))) FROM {Applied}", row => row.GetString(0), cancel)
+        );
     }
 
     private static async Task<long> VersionAsync(ClickHouseSession session, string database, CancellationToken cancel)
@@ -94,7 +96,8 @@ internal static partial class Schema
             }
 
             await session.ExecuteAsync(
-                $"CREATE TABLE IF NOT EXISTS {Applied} (version UInt32, applied DateTime('UTC') DEFAULT now()) ENGINE = MergeTree ORDER BY version",
+                $"CREATE TABLE IF NOT EXISTS {Applied} (version UInt32, applied DateTime('UTC') DEFAULT now(), id UUID DEFAULT generateUUIDv4()) "
+                    + "ENGINE = MergeTree ORDER BY version SETTINGS fsync_after_insert = 1, fsync_part_directory = 1",
                 cancel
             );
         }
@@ -105,7 +108,7 @@ internal static partial class Schema
     // Only a change is sent, because it makes ClickHouse go through the whole table.
     private static async Task RetainAsync(ClickHouseSession session, Tier tier, long seconds, CancellationToken cancel)
     {
-        string definition = (await session.RowsAsync($"SHOW CREATE TABLE {tier.Table}", row => row.GetString(0), cancel))[0];
+        string definition = await session.OneAsync($"SHOW CREATE TABLE {tier.Table}", row => row.GetString(0), cancel);
         string current = OurTimeToLive().Match(definition).Groups[1].Value;
         if (seconds > 0 && current != $"{seconds}")
         {

@@ -17,6 +17,7 @@ internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings
     {
         ["async_insert"] = 0,
         ["insert_deduplicate"] = 1,
+        ["input_format_skip_unknown_fields"] = 0,
         ["optimize_on_insert"] = 0,
         ["use_query_cache"] = 0,
     };
@@ -26,6 +27,8 @@ internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings
     private volatile string? trouble = "It has not been reached yet.";
 
     public ServerAddress Address => address();
+
+    public Guid DatabaseId { get; private set; }
 
     /// <summary>Null while ClickHouse works.</summary>
     public string? Trouble => trouble;
@@ -57,11 +60,7 @@ internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings
         await PingAsync(server, cancel);
         using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
         limit.CancelAfter(MigrationLimit);
-        if (await Schema.MigrateAsync(server, settings.Database, settings.Retention, limit.Token))
-        {
-            sensors.AskForNewAnnouncements();
-        }
-
+        DatabaseId = await Schema.MigrateAsync(server, settings.Database, settings.Retention, limit.Token);
         if (sessions?.Endpoint != server.Endpoint)
         {
             Sessions made = NewSessions(server);

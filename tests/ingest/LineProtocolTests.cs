@@ -62,13 +62,29 @@ public class LineProtocolTests(RealServers servers)
     {
         (string samples, string problems) = Read($"first value=1 1\n\n{line}\nlast value=2 2");
         Assert.Equal("first=1@1|last=2@2", samples);
-        Assert.StartsWith("line 3: ", problems);
+        Assert.StartsWith(line.Contains('\n') ? "line 3 (which its quotes carry on to line 5): " : "line 3: ", problems);
         Assert.Contains(cause, problems);
     }
 
     [Fact]
     public void Lines_are_numbered_as_an_editor_shows_them() =>
         Assert.Equal("line 3: it has no field; line 5: it has no field", Read("m a=\"two\nlines\"\nbad\n# note\nbad").Problems);
+
+    [Fact]
+    public void A_quote_that_is_left_open_costs_only_its_line()
+    {
+        (string samples, string problems) = Read("x s=\"abc 1\ngood value=1 1\ndisk path=\"C:\\\" 1\ny s=\"a b\" 1");
+        Assert.Equal("good=1@1|y.s='a b'@1", samples);
+        Assert.Matches("^line 1: [^;]*no closing quote[^;]*; line 3: [^;]*no closing quote[^;]*$", problems);
+    }
+
+    [Fact]
+    public void Long_tags_on_many_fields_are_refused_before_their_names_are_built()
+    {
+        string Line(int fields) => $"m,k={new string('v', 40_000)} {string.Join(',', Enumerable.Repeat("a=1", fields))} 1\n";
+        Assert.Contains("its fields times the length", Read(Line(10_000)).Problems);
+        Assert.Equal(Refusal.TooLarge, Assert.Throws<RefusedException>(() => Read(string.Concat(Enumerable.Repeat(Line(200), 40)))).Cause);
+    }
 
     [Fact]
     public void Names_and_lines_have_limits()

@@ -7,6 +7,7 @@ namespace SciTS.Ingest.Import.Storing;
 internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifChanged, ISampleSink sink, IImportDisplay display)
 {
     private readonly Dictionary<long, Fingerprint> prints = [];
+    private IfChanged ifChanged = ifChanged;
     private long added;
     private long leftOut;
 
@@ -26,6 +27,7 @@ internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifCha
         while (survey.Samples > 0 && !await TryStoreAsync(await PlanAsync([], cancel), cancel))
         {
             display.Say($"{file.Name}: another import is storing the same file; going on from where that has come");
+            ifChanged = ifChanged == IfChanged.Again ? IfChanged.All : ifChanged;
         }
 
         long known = survey.Samples - added - leftOut;

@@ -12,6 +12,9 @@ public enum IfChanged
 
     /// <summary>Store it whole, as a file of its own.</summary>
     All,
+
+    /// <summary>Store it whole even if it has not changed, for when the store has lost it.</summary>
+    Again,
 }
 
 /// <summary>Where in a file its new samples begin.</summary>
@@ -37,6 +40,12 @@ internal sealed record ImportPlan(string Source, string? Previous, long Stored, 
     )
     {
         Imported[] known = [.. checkpoints.Select(Imported.Parse)];
+        var fresh = new ImportPlan(SourceOf(survey, known.Length + 1), Previous: null, Stored: 0, Hash: 0);
+        if (ifChanged == IfChanged.Again)
+        {
+            return fresh;
+        }
+
         foreach ((int at, Imported before) in known.Index().Where(one => one.Item.Count <= survey.Samples).OrderByDescending(one => one.Item.Count))
         {
             Fingerprint print = before.Count == survey.Samples ? survey.Fingerprint : await printAt(before.Count);
@@ -69,7 +78,6 @@ internal sealed record ImportPlan(string Source, string? Previous, long Stored, 
             return new ImportPlan(SourceOf(survey, longer + 1), checkpoints[longer], survey.Samples, survey.Fingerprint.Hash, Warning: warning);
         }
 
-        var fresh = new ImportPlan(SourceOf(survey, known.Length + 1), Previous: null, Stored: 0, Hash: 0);
         if (known is [] || ifChanged == IfChanged.All)
         {
             return fresh;

@@ -89,7 +89,7 @@ public class WriteRouteTests(RunningStore store) : IClassFixture<RunningStore>
         Assert.Equal(HttpStatusCode.RequestEntityTooLarge, await PostAsync(body, "identity"));
         Assert.Equal(HttpStatusCode.NoContent, await PostAsync(body[..^1], "identity"));
         string dense = string.Concat(Enumerable.Repeat("limit value=1,a=1 1\n", (Limits.SamplesInRequest / 2) + 1));
-        Assert.Contains("more than 2000000 samples", await Http.WriteAsync(dense, "write", HttpStatusCode.RequestEntityTooLarge));
+        Assert.Contains("more than 1000000 samples", await Http.WriteAsync(dense, "write", HttpStatusCode.RequestEntityTooLarge));
         await store.AssertStoredOnceAsync("limit%", 1, 1);
     }
 

@@ -25,6 +25,15 @@ public sealed class RepeatTests : ImportTestBase
         Assert.Contains("0 new, 3 stored already", Said);
     }
 
+    [Fact]
+    public async Task A_file_is_stored_again_only_on_request()
+    {
+        await ImportAsync(Log(0, 1));
+        await ImportAsync(Log(0, 1), ifChanged: IfChanged.Again);
+        await ImportAsync(Log(0, 1, 2));
+        Assert.Equal([0, 0, 1, 1, 2], Values.Order());
+    }
+
     [Theory]
     [InlineData("time,a,b\n", "2026-03-24 08:00:0{0},1{0}.25,{0}\n")]
     [InlineData("\"time\";\"a\"\r\n", "\"24.03.2026 08:00:0{0}\";\"1{0},25\"\r\n")]

@@ -27,6 +27,9 @@ internal sealed class FaultyDisk(Random random) : IDisk
     /// <summary>For proving that the tests notice a missing sync.</summary>
     public Func<string, bool> IgnoresSyncOf { get; init; } = _ => false;
 
+    /// <summary>Reads that touch this page of any file fail.</summary>
+    public long BadPage { get; set; } = -1;
+
     public Action OnSync { get; set; } = () => { };
 
     public byte[] this[string name]
@@ -143,6 +146,11 @@ internal sealed class FaultyDisk(Random random) : IDisk
 
         public int Read(Span<byte> buffer, long offset)
         {
+            if (disk.BadPage >= offset / 4096 && disk.BadPage <= (offset + buffer.Length - 1) / 4096)
+            {
+                throw new IOException("Input/output error", Disk.InputOutputError);
+            }
+
             ReadOnlySpan<byte> rest = content.Bytes.AsSpan((int)Math.Min(offset, content.Bytes.Length));
             rest[..Math.Min(rest.Length, buffer.Length)].CopyTo(buffer);
             return Math.Min(rest.Length, buffer.Length);

@@ -50,6 +50,7 @@ internal sealed class OpenSpool : IDisposable
 
         Gaps.AddRange(block.Delivery.Gaps);
         Queue.Finish();
+        Queue.Free();
         return block.Delivery.Samples.Times.ToArray();
     }
 

@@ -1,3 +1,4 @@
+using SciTS.Core;
 using SciTS.Core.Recording;
 
 namespace SciTS.Tests.Ingest.Spool;
@@ -23,8 +24,9 @@ public class SpoolModelTests
     [InlineData("ledger.new")]
     [InlineData("registry.new")]
     [InlineData("spool")]
-    public Task The_model_notices_a_missing_sync(string file) =>
-        Assert.ThrowsAnyAsync<Exception>(async () =>
+    public async Task The_model_notices_a_missing_sync(string file)
+    {
+        Exception error = await Assert.ThrowsAnyAsync<Exception>(async () =>
         {
             for (int seed = 0; seed < 150; seed++)
             {
@@ -33,6 +35,8 @@ public class SpoolModelTests
                 await new History(disk, random, new Tally()).RunAsync();
             }
         });
+        Assert.True(error is Xunit.Sdk.XunitException or InputException, $"{error}");
+    }
 
     private sealed record Tally
     {
@@ -194,7 +198,7 @@ public class SpoolModelTests
             );
             spool.Dispose();
             seen.Repeats += spool.Counters.WritesRepeated.Value;
-            for (spool = null!; spool is null;)
+            for (spool = null!; spool is null; )
             {
                 if (random.Next(3) > 0)
                 {

@@ -57,6 +57,70 @@ public class SpoolTests
         Assert.Equal(6, spool.Counters.SamplesSetAside.Value);
     }
 
+    [Theory]
+    [InlineData(true)]
+    [InlineData(false)]
+    public async Task A_lost_end_is_counted_once_the_ledger_has_noted_it(bool wholeFile)
+    {
+        await FillAsync();
+        using (var before = new OpenSpool(disk))
+        {
+            before.Queue.NoteEnd();
+        }
+
+        disk[First].AsSpan(disk[First].Length / 2).Clear();
+        if (wholeFile)
+        {
+            disk.Delete(First);
+        }
+
+        using var spool = new OpenSpool(disk);
+        await spool.AppendAsync(7);
+        Assert.Equal(wholeFile ? [7] : [1, 2, 7], spool.SendAll());
+        Assert.Equal((wholeFile ? 6 : 4, 0), (spool.Counters.SamplesSetAside.Value, spool.Counters.TornTails.Value));
+    }
+
+    [Fact]
+    public async Task Only_a_damaged_request_is_stored_when_it_is_sent_again()
+    {
+        Task<bool[]> SendAllAsync(OpenSpool spool) =>
+            Task.WhenAll(Enumerable.Range(1, 3).Select(time => spool.AppendAsync(OpenSpool.DeliveryOf([time]), (UInt128)time)));
+        using (var before = new OpenSpool(disk))
+        {
+            await SendAllAsync(before);
+            disk[First][disk[First].Length / 2] ^= 1;
+            Assert.Equal([1, 3], before.SendAll());
+        }
+
+        using var spool = new OpenSpool(disk);
+        bool[] stored = await SendAllAsync(spool);
+        Assert.Equal([false, true, false], stored);
+    }
+
+    [Fact]
+    public async Task A_page_that_cannot_be_read_costs_only_its_records()
+    {
+        using var spool = new OpenSpool(disk);
+        await Task.WhenAll(Enumerable.Range(0, 200).Select(time => spool.AppendAsync(time)));
+        disk.BadPage = 1;
+        int record = disk[First].Length / 200;
+        Assert.Equal(
+            Enumerable.Range(0, 200).Where(time => (time + 1) * record <= 4096 || time * record >= 8192).Select(time => (long)time),
+            spool.SendAll()
+        );
+        Assert.Equal(1, spool.Counters.DamagedPlaces.Value);
+    }
+
+    [Fact]
+    public async Task A_disk_that_others_have_filled_is_still_drained()
+    {
+        using var spool = new OpenSpool(disk);
+        spool.Queue.Free();
+        await spool.AppendAsync(1);
+        (disk.Capacity, disk.FreeBytes) = (disk.List().Sum(name => disk[name].Length), 0);
+        Assert.Equal([1], spool.SendAll());
+    }
+
     [Fact]
     public async Task A_record_inside_a_damaged_text_is_not_taken_for_one()
     {

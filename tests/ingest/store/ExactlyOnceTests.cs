@@ -58,6 +58,47 @@ public class ExactlyOnceTests(RealServers servers)
     }
 
     [Fact]
+    public async Task Damage_between_two_attempts_doubles_none_of_the_other_samples()
+    {
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        await using RunningStore store = await StartQuietAsync(own);
+        own.Link.Cut();
+        await store.Http.WriteAsync("early value=1 1");
+        await Wait.UntilAsync(() => store.Server.Pipeline.Store.Trouble is not null, "the outage is noticed");
+        await store.Http.WriteAsync("t value=1 3000000000000000");
+        await store.Http.WriteAsync("newest value=1 3000001000000000");
+        (own.Link.LoseReplyTo, own.Link.CutsAfterLoss) = ("-197002-samples", true);
+        own.Link.Mend();
+        await Wait.UntilAsync(() => own.Link.LoseReplyTo is null, "the reply is lost");
+        await store.StopAsync();
+
+        string segment = Assert.Single(Directory.GetFiles(store.Folder["store/spool"], "*.segment"));
+        byte[] bytes = await File.ReadAllBytesAsync(segment);
+        bytes[bytes.AsSpan().IndexOf("newest"u8)] ^= 1;
+        await File.WriteAllBytesAsync(segment, bytes);
+        own.Link.Mend();
+        await store.RestartAsync(own.Use);
+        await store.AssertStoredOnceAsync("t", 1, 1);
+        Assert.Equal(1, await store.Http.MetricAsync("samples_set_aside_total"));
+    }
+
+    [Fact]
+    public async Task What_went_to_another_database_is_no_repeat_in_this_one()
+    {
+        using OwnClickHouse first = await OwnClickHouse.OnAsync(servers),
+            second = await OwnClickHouse.OnAsync(servers);
+        await using RunningStore store = await RunningStore.StartAsync(first.Use);
+        await store.Http.WriteAsync(Lines);
+        await store.WriteAsync(new Delivery { Checkpoint = new("file", null, "done") });
+
+        await store.RestartAsync(second.Use);
+        Assert.Null(await store.Server.Sink.CheckpointAsync("file", default));
+        await store.Http.WriteAsync(Lines);
+        await store.AssertStoredOnceAsync("t", 3, 7);
+        Assert.Single(store.Log, line => line.Contains("another database", StringComparison.Ordinal));
+    }
+
+    [Fact]
     public async Task While_ClickHouse_is_away_writes_go_on_up_to_the_cap()
     {
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
