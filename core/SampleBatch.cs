@@ -3,6 +3,8 @@ namespace SciTS.Core;
 /// <summary>Samples in columns. The arrays are kept and refilled, so that no row costs an allocation.</summary>
 public sealed class SampleBatch(int capacity = 0)
 {
+    private const int KeptTexts = 1 << 14;
+
     private long[] times = new long[capacity];
     private ulong[] sensors = new ulong[capacity];
     private double[] values = new double[capacity];
@@ -67,6 +69,11 @@ public sealed class SampleBatch(int capacity = 0)
         for (int row = count; row < Count && texts.Count > 0; row++)
         {
             TextBytes -= kinds[row] == ValueKind.Text && texts.Remove(row, out byte[]? text) ? text.Length : 0;
+        }
+
+        if (count == 0 && texts.Capacity > KeptTexts)
+        {
+            texts.TrimExcess();
         }
 
         if (count > Count)

@@ -112,7 +112,7 @@ public sealed class StoreClient : ISampleSink, IDisposable
             : new RefusedException(
                 Refusal.StoreAway,
                 $"No store answers at {address}: {error.GetBaseException().Message}",
-                "Start it with 'scits serve', or name it with --url."
+                "Start it with 'scits serve', or name it with --url, beginning with https:// if it serves TLS."
             );
 
     internal RunException Stranger(HttpResponseMessage reply) =>

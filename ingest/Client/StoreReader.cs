@@ -53,7 +53,11 @@ public sealed class StoreReader(StoreClient client, Action<string> say)
 
     private static AnswerFormat RowFormatOf(Destination to) =>
         to.Format is null
-            ? AnswerFormat.OfRows.GetValueOrDefault(ExtensionOf(to.File), AnswerFormat.Table)
+            ? AnswerFormat.OfRows.GetValueOrDefault(ExtensionOf(to.File) is "" or "txt" ? "table" : ExtensionOf(to.File))
+                ?? throw new InputException(
+                    $"The ending of {Printable.Quote(to.File!)} names no format.",
+                    "End it with .csv, .json, .parquet or .txt, or give --format."
+                )
             : new Setting(File: "", Line: 0, "--format", to.Format).Choice(AnswerFormat.OfRows);
 
     private static AnswerFormat PlotFormatOf(string file) =>

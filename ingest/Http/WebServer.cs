@@ -39,6 +39,13 @@ internal sealed class WebServer : IAsyncDisposable
         builder.WebHost.UseSockets(sockets => sockets.MaxReadBufferSize = 3 * LargerBlocks.Bytes);
         builder.Services.AddSingleton<IMemoryPoolFactory<byte>, LargerBlocks>();
         app = builder.Build();
+        app.Use(
+            async (context, next) =>
+            {
+                await next(context);
+                Garbage.CollectIfMuch();
+            }
+        );
         app.Use(new ErrorReplies(counters, log).InvokeAsync);
         app.UseRouting();
         app.Use(

@@ -55,7 +55,25 @@ internal static class QueryAnswers
             query.Kind == QuestionKind.Compare
                 ? PairAsync(reading.StreamAsync(sql.Sorted, row => (BucketOf(row, query), row.GetDouble(2)), cancel), query.Operation, sensors.Count)
                 : reading.StreamAsync(sql.Sorted, row => Decode(row, query, sensors), cancel);
-        return new Answer(Columns[query.Kind], NotingNoneAsync(rows, query, reading.Notes)) { Chart = chart };
+
+        // A window in the wrong place is the usual cause of an empty answer. For Q2 it is good news, unless the sensors are dead.
+        async Task ExplainNoneAsync()
+        {
+            var count = new QuerySql(
+                query with
+                {
+                    Kind = QuestionKind.Aggregate,
+                    Function = AggregateFunction.Count,
+                    Every = TimeSpan.Zero,
+                },
+                sensors,
+                plan
+            );
+            bool hasValues = query.Kind == QuestionKind.OutOfRange && (await reading.Session.RowsAsync(count.Sorted, _ => true, cancel)).Count > 0;
+            reading.Notes.Add(hasValues ? $"Nothing is out of range {query.Window}." : $"There are no values {query.Window}.");
+        }
+
+        return new Answer(Columns[query.Kind], OrElseAsync(rows, ExplainNoneAsync)) { Chart = chart };
     }
 
     private static async Task<List<string>> SensorsOfAsync(Reading reading, Query query, CancellationToken cancel)
@@ -127,8 +145,7 @@ internal static class QueryAnswers
             _ => first / second,
         };
 
-    // A window in the wrong place is the usual cause of an empty answer. For Q2, none is good news.
-    private static async IAsyncEnumerable<object?[]> NotingNoneAsync(IAsyncEnumerable<object?[]> rows, Query query, ICollection<string> notes)
+    private static async IAsyncEnumerable<object?[]> OrElseAsync(IAsyncEnumerable<object?[]> rows, Func<Task> ifNone)
     {
         bool any = false;
         await foreach (object?[] row in rows)
@@ -139,7 +156,7 @@ internal static class QueryAnswers
 
         if (!any)
         {
-            notes.Add(query.Kind == QuestionKind.OutOfRange ? $"Nothing is out of range {query.Window}." : $"There are no values {query.Window}.");
+            await ifNone();
         }
     }
 }

@@ -63,18 +63,20 @@ internal sealed class Pipeline : IReadableStore, IDisposable
         long acknowledged = Spool.End.Position;
         IReadOnlyList<Stretch> backlog = Queue.Ledger.Backlog;
         long afterBacklog = backlog.Count > 0 ? backlog[^1].To.Position : 0;
-        if (fresh)
-        {
-            _ = await Drain.FlushAsync(Queue.UnsentBytes(to: afterBacklog) > AwaitedBacklogBytes ? afterBacklog : 0, acknowledged, FreshWait, cancel);
-        }
-
+        long awaitedFrom = Queue.UnsentBytes(to: afterBacklog) > AwaitedBacklogBytes ? afterBacklog : 0;
+        bool flows = fresh ? await Drain.FlushAsync(awaitedFrom, acknowledged, FreshWait, cancel) : Store.Trouble is null;
         if (Queue.UnsentBytes(to: fresh || Store.Trouble is not null ? acknowledged : afterBacklog) > 0)
         {
             notes.Add($"Acknowledged writes still wait in the spool ({Queue.UnsentSamples} samples), and may be missing from this answer.");
         }
 
-        return Store.Reader
-            ?? throw new RefusedException(Refusal.StoreAway, $"ClickHouse is away. {Store.Trouble}", "Ask again later. Writes are kept meanwhile.");
+        // A query to a ClickHouse that hangs would wait until its time is up.
+        if (Store.Reader is not { } reader || !(flows || await Store.AnswersAsync(cancel)))
+        {
+            throw new RefusedException(Refusal.StoreAway, $"ClickHouse is away. {Store.Trouble}", "Ask again later. Writes are kept meanwhile.");
+        }
+
+        return reader;
     }
 
     public void Dispose()

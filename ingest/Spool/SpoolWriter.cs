@@ -244,7 +244,7 @@ internal sealed class SpoolWriter : ISampleSink, IDisposable
             (end, blockage) = (new(after), null);
             counters.WritesAccepted.Add(group.Entries.Count);
             Changed.Send();
-            SealIfFull();
+            SealAbove(limits.SegmentBytes - 1);
             group.Entries.ForEach(entry => entry.Stored.SetResult(true));
         }
         catch (IOException error)
@@ -266,7 +266,9 @@ internal sealed class SpoolWriter : ISampleSink, IDisposable
         long reserved = Math.Min(ReservedBytes, total / 10);
         if (free - group.Bytes < reserved)
         {
-            throw new IOException($"{free} bytes are free, and the last {reserved} are left to ClickHouse.", Disk.NoSpace);
+            // The segment in use may be what fills a small disk.
+            SealAbove(0);
+            throw new IOException($"this write would leave less than the {reserved} bytes that ClickHouse needs to drain the spool.", Disk.NoSpace);
         }
 
         segment ??= BeginSegment();
@@ -294,12 +296,12 @@ internal sealed class SpoolWriter : ISampleSink, IDisposable
         }
     }
 
-    // Begun at once, because the full one can be freed only when it is not the last.
-    private void SealIfFull()
+    // The next is begun at once, because a segment can be freed only when it is not the last.
+    private void SealAbove(long bytes)
     {
-        if (End.Position - Segments.Starts[^1] >= limits.SegmentBytes)
+        if (Segments.Starts is [.., long start] && End.Position - start > bytes)
         {
-            segment!.Dispose();
+            segment?.Dispose();
             segment = null;
             Try(() => segment = BeginSegment());
         }

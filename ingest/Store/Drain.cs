@@ -72,6 +72,7 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
             }
 
             queue.Free();
+            Garbage.CollectIfMuch();
             store.Works();
             return null;
         }

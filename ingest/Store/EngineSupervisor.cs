@@ -56,7 +56,7 @@ internal sealed class EngineSupervisor(IManagedServer engine, StoreConnection st
         var silence = Stopwatch.StartNew();
         for (; engine.IsRunning; await Task.Delay(Look, cancel))
         {
-            if (silence.Elapsed > SilenceLimit / 24 && await AnswersAsync(cancel))
+            if (silence.Elapsed > SilenceLimit / 24 && await store.AnswersAsync(cancel))
             {
                 silence.Restart();
             }
@@ -67,19 +67,5 @@ internal sealed class EngineSupervisor(IManagedServer engine, StoreConnection st
         }
 
         return "has ended";
-    }
-
-    private async Task<bool> AnswersAsync(CancellationToken cancel)
-    {
-        try
-        {
-            await StoreConnection.PingAsync(engine.Address, cancel);
-            return true;
-        }
-        catch (Exception error) when (StoreConnection.IsFailure(error) && !cancel.IsCancellationRequested)
-        {
-            store.Fails(error);
-            return false;
-        }
     }
 }

@@ -47,6 +47,21 @@ internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings
         _ = await session.NumberAsync("SELECT 1", limit.Token);
     }
 
+    /// <summary>Finds out now, within a few seconds.</summary>
+    public async Task<bool> AnswersAsync(CancellationToken cancel)
+    {
+        try
+        {
+            await PingAsync(address(), cancel);
+            return true;
+        }
+        catch (Exception error) when (IsFailure(error) && !cancel.IsCancellationRequested)
+        {
+            Fails(error);
+            return false;
+        }
+    }
+
     /// <summary>Migrates after every outage, because it may be another database that has come back.</summary>
     /// <exception cref="InputException">The database must not be written by this program.</exception>
     public async Task<Sessions> ConnectAsync(CancellationToken cancel)

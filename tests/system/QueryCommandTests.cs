@@ -54,7 +54,7 @@ public sealed class QueryCommandTests(RunningStore store) : IClassFixture<Runnin
         await store.WriteAsync(new Sample("tty\u001b[2J", 0, SampleValue.Of("\u009b1m")));
 
         Outcome csv = (await RunAsync($"script -qec \"scits query raw --sensor 'tty*' {Window} --format csv\" /dev/null")).Expect(0);
-        Assert.Contains(@"tty\u001b[2J,\u009b1m,0", csv.Output);
+        Assert.Contains(@"tty\u001b[2J,""\u009b1m"",0", csv.Output);
         Assert.Contains("--output FILE", (await RunAsync("script -qec 'scits sensors --format parquet' /dev/null")).Expect(2).Output);
     }
 

@@ -19,7 +19,7 @@ public sealed class FormatTests(RunningStore store)
         (SampleValue.Of(long.MinValue + 1), "-9223372036854775807", "-9223372036854775807"),
         (SampleValue.Of(ulong.MaxValue), "18446744073709551615", "18446744073709551615"),
         (SampleValue.Of(true), "true", "true"),
-        (SampleValue.Of("=1+1"), "'=1+1", "\"=1+1\""),
+        (SampleValue.Of("=1+1"), "\"'=1+1\"", "\"=1+1\""),
         (SampleValue.Of("a,\"ü\"\n\u001b"), "\"a,\"\"ü\"\"\n\u001b\"", "\"a,\\\"ü\\\"\\n\\u001B\""),
     ];
 
@@ -38,6 +38,15 @@ public sealed class FormatTests(RunningStore store)
         string[] table = (await store.AskAsync($"{ask}&format=table")).Text.TrimEnd().Split('\n');
         Assert.Equal("""1970-01-01T00:00:09.000000001Z  -text          a,"ü"\n\u001b  2147483648""", table[^1]);
         Assert.All(table, line => Assert.Equal(table[0].Length, line.Length));
+    }
+
+    [Fact]
+    public async Task No_samples_are_not_taken_for_samples_within_the_range()
+    {
+        await store.WriteAsync(new Sample("dead", 0, SampleValue.Of(1.0)));
+        const string Ask = "query/out-of-range?sensor=dead&max=5&every=1h&to=1970-02-01&from=";
+        Assert.StartsWith("Nothing is out of range", (await store.AskAsync($"{Ask}1970-01-01")).Notes);
+        Assert.StartsWith("There are no values", (await store.AskAsync($"{Ask}1970-01-02")).Notes);
     }
 
     [Fact]

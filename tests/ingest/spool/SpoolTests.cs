@@ -231,6 +231,7 @@ public class SpoolTests
         disk.FreeBytes = 500 << 20;
         Assert.Equal(Refusal.DiskFull, (await Assert.ThrowsAsync<RefusedException>(() => spool.AppendAsync(2))).Cause);
         Assert.Equal([1], spool.SendAll());
+        Assert.Equal(0, spool.Writer.Bytes);
     }
 
     [Fact]

@@ -1,3 +1,4 @@
+using System.Net;
 using SciTS.Core.Servers;
 using SciTS.Ingest;
 using SciTS.Ingest.Spool;
@@ -8,6 +9,22 @@ namespace SciTS.Tests.Ingest.Store;
 
 public class EngineSupervisorTests
 {
+    [Fact]
+    public async Task While_the_engine_hangs_writes_are_taken_and_queries_are_told()
+    {
+        await using RunningStore store = await RunningStore.StartAsync();
+        ProcessId engine = ProcessId.Find(store.Server.Engine!.ProcessIds().Single())!.Value;
+        engine.Send(Signal.Stop);
+        await store.Http.WriteAsync("t value=1 1");
+        Assert.Contains(
+            "does not answer in time",
+            await store.Http.WriteAsync("""{"sensor": "t"}""", "api/v1/query/raw", HttpStatusCode.ServiceUnavailable)
+        );
+        Assert.Equal(0, await store.Http.MetricAsync("clickhouse_up"));
+        engine.Send(Signal.Continue);
+        await store.AssertStoredOnceAsync("t", 1, 1);
+    }
+
     [Fact]
     public async Task An_engine_that_hangs_is_replaced_at_the_same_address()
     {

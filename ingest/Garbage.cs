@@ -1,0 +1,28 @@
+namespace SciTS.Ingest;
+
+/// <summary>The runtime lets large dead buffers pile up in proportion to the live ones, which would double the store's memory.</summary>
+internal static class Garbage
+{
+    private const long MostGrowth = 32 << 20;
+    private const long UsualHeap = 200 << 20;
+    private const long RecheckMilliseconds = 2000;
+
+    private static readonly Lock Collecting = new();
+    private static long heapAfterwards;
+    private static long collectedAt;
+
+    /// <summary>For the end of a request or a block. It costs nothing unless much has been left behind.</summary>
+    public static void CollectIfMuch()
+    {
+        lock (Collecting)
+        {
+            // What was live at the last collection may have died since.
+            bool mayHaveShrunk = heapAfterwards > UsualHeap && Environment.TickCount64 - collectedAt > RecheckMilliseconds;
+            if (mayHaveShrunk || GC.GetTotalMemory(forceFullCollection: false) - heapAfterwards > MostGrowth)
+            {
+                GC.Collect(GC.MaxGeneration, GCCollectionMode.Aggressive, blocking: true, compacting: true);
+                (heapAfterwards, collectedAt) = (GC.GetTotalMemory(forceFullCollection: false), Environment.TickCount64);
+            }
+        }
+    }
+}
