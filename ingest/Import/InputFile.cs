@@ -22,6 +22,9 @@ internal sealed class InputFile : IDisposable
     /// <summary>The name without folder and extensions. A pipe has none.</summary>
     public string? Stem { get; }
 
+    /// <summary>A pipe has none.</summary>
+    public string? FullPath => Stem is null ? null : file.Name;
+
     public bool IsGzip { get; }
 
     public long Length { get; }

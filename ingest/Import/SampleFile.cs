@@ -20,6 +20,8 @@ public sealed class SampleFile : IDisposable
 
     public ImportOptions Options { get; }
 
+    internal string? FullPath => input.FullPath;
+
     /// <param name="path">A dash is standard input.</param>
     public static async Task<SampleFile> OpenAsync(string path, ImportOptions options, CancellationToken cancel) =>
         new(await InputFile.OpenAsync(path, cancel), options);

@@ -10,7 +10,7 @@ public sealed class Survey
     private const int Shown = 20;
 
     private readonly SampleBatch first = new();
-    private long earliest = long.MaxValue;
+    private long previous = long.MinValue;
 
     public long Samples => Fingerprint.Count;
 
@@ -33,6 +33,14 @@ public sealed class Survey
     /// <summary>The name of its checkpoint: the same for every copy of the file, however long. Null if it has no samples.</summary>
     internal string? Source { get; private set; }
 
+    internal long Earliest { get; private set; } = long.MaxValue;
+
+    /// <summary>Whether no sample is older than the one before it.</summary>
+    internal bool IsInOrder { get; private set; } = true;
+
+    /// <summary>The low half of each sensor's id.</summary>
+    internal HashSet<uint> SensorIds { get; } = [];
+
     internal bool LastSampleMayBeCut { get; private set; }
 
     /// <summary>The file's contents in a line.</summary>
@@ -40,7 +48,7 @@ public sealed class Survey
         (
             Samples == 0
                 ? "no samples"
-                : $"{Words.Count(Samples, "sample")} of {Words.Count(Sensors, "sensor")}, {Timestamps.Format(earliest)} to {Timestamps.Format(Fingerprint.Latest)}"
+                : $"{Words.Count(Samples, "sample")} of {Words.Count(Sensors, "sensor")}, {Timestamps.Format(Earliest)} to {Timestamps.Format(Fingerprint.Latest)}"
         )
         + (Missing > 0 ? $"; {Words.Count(Missing, "missing value")}" : "")
         + (BadRows > 0 ? $"; {Words.Count(BadRows, "bad row")} skipped" : "")
@@ -51,7 +59,7 @@ public sealed class Survey
         Fingerprint.Add(samples, 0, samples.Count);
         foreach (long time in samples.Times)
         {
-            earliest = Math.Min(earliest, time);
+            (Earliest, IsInOrder, previous) = (Math.Min(Earliest, time), IsInOrder && time >= previous, time);
         }
 
         for (int row = 0; row < samples.Count && first.Count < Shown; row++)
@@ -66,6 +74,7 @@ public sealed class Survey
         (Sensors, Missing, BadRows) = (sensors.Count, reading.Missing, reading.BadRows);
         (LeftLastLineOut, LastSampleMayBeCut) = (reading.LeftLastLineOut, reading.LastSampleMayBeCut);
         Source = reading.Beginning is var (sensor, time) ? $"import/{reading.Layout}/{sensor:x16}/{time}" : null;
+        SensorIds.UnionWith(sensors.Select(one => (uint)one.Id));
         string[] texts = [.. sensors.Where(one => one.HasText).Select(one => one.Name)];
         Findings = [.. reading.Findings, .. texts.Length > 0 ? [$"text, not numbers, in {Words.List(texts)}"] : Array.Empty<string>()];
         Preview =

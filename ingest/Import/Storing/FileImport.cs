@@ -7,6 +7,7 @@ namespace SciTS.Ingest.Import.Storing;
 internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifChanged, ISampleSink sink, IImportDisplay display)
 {
     private readonly Dictionary<long, Fingerprint> prints = [];
+    private readonly PathHistory history = new(file, survey, sink);
     private IfChanged ifChanged = ifChanged;
     private long added;
     private long leftOut;
@@ -47,7 +48,7 @@ internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifCha
             checkpoints.Add(value);
         }
 
-        return await ImportPlan.MakeAsync(file, survey, checkpoints, ifChanged, async count =>
+        return await ImportPlan.MakeAsync(file, survey, checkpoints, await history.FindAsync(cancel), ifChanged, async count =>
         {
             if (!prints.ContainsKey(count))
             {
@@ -68,6 +69,7 @@ internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifCha
             display.Say($"{file.Name}: {plan.Warning}");
         }
 
+        await history.RecordAsync(plan, cancel);
         try
         {
             if (plan.Stored < survey.Samples)

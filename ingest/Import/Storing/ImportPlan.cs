@@ -2,7 +2,7 @@ using SciTS.Core;
 
 namespace SciTS.Ingest.Import.Storing;
 
-/// <summary>What to do with a file that begins like an imported one, but goes on differently.</summary>
+/// <summary>What to do with a file that begins like an imported one or has its path, but differs.</summary>
 public enum IfChanged
 {
     Stop,
@@ -29,12 +29,14 @@ internal sealed record ImportPlan(string Source, string? Previous, long Stored, 
     public static string SourceOf(Survey survey, int version) => $"{survey.Source}/{version}";
 
     /// <param name="checkpoints">Of all imported files that begin like this one.</param>
+    /// <param name="atPath">What earlier imports from its path have in common with it.</param>
     /// <param name="printAt">The file's fingerprint at a count below its own.</param>
     /// <exception cref="InputException">Only the user can decide.</exception>
     public static async Task<ImportPlan> MakeAsync(
         SampleFile file,
         Survey survey,
         IReadOnlyList<string> checkpoints,
+        EarlierContents? atPath,
         IfChanged ifChanged,
         Func<long, Task<Fingerprint>> printAt
     )
@@ -78,20 +80,38 @@ internal sealed record ImportPlan(string Source, string? Previous, long Stored, 
             return new ImportPlan(SourceOf(survey, longer + 1), checkpoints[longer], survey.Samples, survey.Fingerprint.Hash, Warning: warning);
         }
 
-        if (known is [] || ifChanged == IfChanged.All)
+        if ((known is [] && atPath is null) || ifChanged == IfChanged.All)
         {
             return fresh;
         }
 
-        long latest = known.Max(before => before.Latest);
+        if (atPath is { HasHoles: true })
+        {
+            throw new InputException(
+                $"{file.Name} has changed since an import of it broke off. Its rows were not in time order, so older ones may be missing.",
+                "Import a copy of it as it was, and then this one with --if-changed newer. Or pass --if-changed all, which stores some samples twice."
+            );
+        }
+
+        long latest = known.Select(before => before.Latest).Append(atPath?.Latest ?? long.MinValue).Max();
         return ifChanged == IfChanged.Newer
             ? fresh with
             {
                 LeftOut = new Overlap(survey.Samples, latest),
-                Warning = $"it differs from '{known[^1].File}', so its samples up to {Timestamps.Format(latest)} are left out",
+                Warning =
+                    $"it differs from {(known is [] ? "what was imported from its path" : $"'{known[^1].File}'")}, so its samples up to {Timestamps.Format(latest)} are left out",
             }
-            : throw Changed(file, known[^1], latest);
+            : throw (known is [] ? ChangedAtPath(file, latest) : Changed(file, known[^1], latest));
     }
+
+    private static string Choices(long latest) =>
+        $"Pass --if-changed newer to store only its samples after {Timestamps.Format(latest)}, or --if-changed all to store all of them beside the earlier ones.";
+
+    private static InputException ChangedAtPath(SampleFile file, long latest) =>
+        new(
+            $"{file.Name} was imported before with sensors and times that it has now, but begins differently: it has changed, or has other options.",
+            Choices(latest)
+        );
 
     private static InputException Changed(SampleFile file, Imported before, long latest)
     {
@@ -101,7 +121,7 @@ internal sealed record ImportPlan(string Source, string? Previous, long Stored, 
                 : $"that import had {(before.Zone is null ? "no --timezone" : $"--timezone {before.Zone}")}";
         return new InputException(
             $"{file.Name} begins like '{before.File}', of which {Words.Count(before.Count, "sample")} {(before.Count == 1 ? "is" : "are")} stored, but its samples differ: {cause}.",
-            $"Pass --if-changed newer to store only its samples after {Timestamps.Format(latest)}, or --if-changed all to store all of them beside the earlier ones."
+            Choices(latest)
         );
     }
 }

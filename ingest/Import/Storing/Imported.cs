@@ -15,7 +15,7 @@ internal sealed record Imported(int Format, long Count, ulong Hash, long Latest,
 {
     private const int CurrentFormat = 1;
 
-    private static readonly JsonSerializerOptions Json = new()
+    public static readonly JsonSerializerOptions Json = new()
     {
         PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower,
         DefaultIgnoreCondition = JsonIgnoreCondition.WhenWritingNull,
@@ -49,11 +49,14 @@ internal sealed record Imported(int Format, long Count, ulong Hash, long Latest,
             // Refused below, like any other format that is not ours.
         }
 
-        throw new RunException(
+        throw UnknownFormat();
+    }
+
+    public static RunException UnknownFormat() =>
+        new(
             "The store's record of an earlier import is in a format that this version does not know.",
             "Use the SciTS that made that import, or a newer one."
         );
-    }
 
     /// <summary>Whether a shorter file has these samples, as far as the marks can tell.</summary>
     public bool BeginsWith(Survey shorter)

@@ -101,7 +101,7 @@ public sealed class RepeatTests : ImportTestBase
     public async Task A_long_and_a_wide_table_that_begin_alike_are_different_files()
     {
         await ImportAsync(Log(1, 2));
-        await ImportAsync("time,sensor,value\n2026-03-24 08:00:00,a,7\n");
+        await ImportFilesAsync([Folder.Write("long", "time,sensor,value\n2026-03-24 08:00:00,a,7\n")]);
         Assert.Equal([1, 2, 7], Values);
     }
 
