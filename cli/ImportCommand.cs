@@ -51,6 +51,7 @@ internal static class ImportCommand
         "The unit of Unix times. Default: told by their size.",
         value => (long?)value.Choice(Precision.Units)
     );
+    private static readonly Option<Epoch?> Origin = OneOf<Epoch>("--epoch", "From when times that are numbers count: 1970, or LabVIEW's 1904.");
     private static readonly Option<Encoding> Charset = Arguments.Option(
         "--encoding",
         "NAME",
@@ -86,7 +87,7 @@ internal static class ImportCommand
     private static readonly Option<bool> SkipBadRows = new("--skip-bad-rows") { Description = "Leave out rows that cannot be read, and count them." };
     private static readonly Option<IfChanged?> Changed = OneOf<IfChanged>(
         "--if-changed",
-        "What to store of a file that begins like an imported one, but differs. 'again' stores even an unchanged one whole. Default: stop."
+        "What to store of a file that has changed since it was imported. 'again' stores even an unchanged one whole. Default: stop."
     );
 
     public static Command Create()
@@ -105,6 +106,7 @@ internal static class ImportCommand
             Autumn,
             Spring,
             Unit,
+            Origin,
             Charset,
             Separator,
             HeaderLine,
@@ -145,6 +147,7 @@ internal static class ImportCommand
             RepeatedHour = parsed.GetValue(Autumn),
             ShiftMissingHour = parsed.GetValue(Spring),
             Precision = parsed.GetValue(Unit),
+            Epoch = parsed.GetValue(Origin),
             Encoding = parsed.GetValue(Charset),
             Separator = parsed.GetValue(Separator),
             HeaderLine = parsed.GetValue(HeaderLine),

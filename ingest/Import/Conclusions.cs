@@ -6,25 +6,31 @@ namespace SciTS.Ingest.Import;
 internal sealed class Conclusions(ImportOptions options)
 {
     private readonly HashSet<string> numberSensors = [];
+    private readonly HashSet<string> withoutOneUnit = [];
     private bool tookTypoForText;
+    private bool tookTextForUnit;
 
     public Choice Dates { get; } = new((int)(options.DateOrder ?? (DateOrder.Dmy | DateOrder.Mdy | DateOrder.Ymd)));
 
     public Choice Decimals { get; } = new((int)(options.DecimalMark ?? (DecimalMark.Point | DecimalMark.Comma)));
 
     /// <summary>Whether a later row showed that an earlier one was misread.</summary>
-    public bool MustReadAgain => tookTypoForText || Dates.GuessedWrong || Decimals.GuessedWrong;
+    public bool MustReadAgain => tookTypoForText || tookTextForUnit || Dates.GuessedWrong || Decimals.GuessedWrong;
 
     /// <summary>Whether what has been read so far may yet be overturned.</summary>
-    public bool AreOpen => tookTypoForText || Dates.IsGuessing || Decimals.IsGuessing;
+    public bool AreOpen => tookTypoForText || tookTextForUnit || Dates.IsGuessing || Decimals.IsGuessing;
 
     public bool HoldsNumbers(string sensor) => numberSensors.Contains(sensor);
 
     public void FoundNumberAfterText(string sensor) => tookTypoForText |= numberSensors.Add(sensor);
 
+    public bool MayHaveOneUnit(string sensor) => !withoutOneUnit.Contains(sensor);
+
+    public void FoundCellWithoutUnit(string sensor) => tookTextForUnit |= withoutOneUnit.Add(sensor);
+
     public void StartAgain()
     {
-        tookTypoForText = false;
+        (tookTypoForText, tookTextForUnit) = (false, false);
         Dates.StartAgain();
         Decimals.StartAgain();
     }

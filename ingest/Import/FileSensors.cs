@@ -18,6 +18,9 @@ internal sealed class FileSensor(string written, string name)
 
     public string? Unit { get; set; }
 
+    /// <summary>Whether its cells so far have each had <see cref="Unit"/> after their number.</summary>
+    public bool HasUnitInCells { get; set; }
+
     public bool IsAlwaysText { get; init; }
 
     public bool HasNumbers { get; set; }

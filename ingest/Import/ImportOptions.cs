@@ -28,6 +28,15 @@ public enum RepeatedHour
     InOrder,
 }
 
+/// <summary>From when times that are numbers count.</summary>
+public enum Epoch
+{
+    Unix,
+
+    /// <summary>The start of 1904, in UTC.</summary>
+    Labview,
+}
+
 /// <summary>What the user says about the files. What is null is worked out from each file.</summary>
 public sealed record ImportOptions
 {
@@ -47,6 +56,8 @@ public sealed record ImportOptions
 
     /// <summary>Nanoseconds in the unit of Unix times.</summary>
     public long? Precision { get; init; }
+
+    public Epoch? Epoch { get; init; }
 
     public Encoding? Encoding { get; init; }
 

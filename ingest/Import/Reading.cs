@@ -22,6 +22,7 @@ internal sealed class Reading(InputFile file, ImportOptions options, Conclusions
     private readonly List<(FileSensor Sensor, Moment Time, SampleValue Value, uint Status)> row = [];
     private readonly List<string> notes = [];
     private readonly OrderedDictionary<string, (long Count, long First)> passedOver = [];
+    private (long Count, long First) nulLines;
     private int missingInRow;
     private long namesInBatch;
 
@@ -63,7 +64,18 @@ internal sealed class Reading(InputFile file, ImportOptions options, Conclusions
     public InputException? Problem { get; private set; }
 
     public IEnumerable<string> Findings =>
-        notes.Concat(passedOver.Select(kind => $"passed over {Words.Count(kind.Value.Count, kind.Key)} (from {LineWord} {kind.Value.First})"));
+        notes
+            .Concat(passedOver.Select(kind => $"passed over {Words.Count(kind.Value.Count, kind.Key)} (from {LineWord} {kind.Value.First})"))
+            .Concat(
+                nulLines.Count == 0
+                    ? []
+                    :
+                    [
+                        $"NUL bytes in {Words.Count(nulLines.Count, "line")}, the first in line {nulLines.First}: a power cut may have lost rows there",
+                    ]
+            );
+
+    public void FoundNulBytes() => nulLines = (nulLines.Count + 1, nulLines.Count == 0 ? Line : nulLines.First);
 
     public void Note(string finding)
     {

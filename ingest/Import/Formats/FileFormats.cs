@@ -84,7 +84,7 @@ internal static class FileFormats
                 size += lines.Current.Length
             )
             {
-                head.Add(lines.Current.ToString());
+                head.Add(lines.Current.TrimStart('\0').ToString());
             }
 
             return head;
@@ -99,7 +99,11 @@ internal static class FileFormats
             [0xD0, 0xCF, 0x11, 0xE0, ..] => "an Excel workbook. Save the sheet as CSV",
             [0x28, 0xB5, 0x2F, 0xFD, ..] or [0xFD, (byte)'7', (byte)'z', ..] or [(byte)'B', (byte)'Z', (byte)'h', ..] =>
                 "packed, but not with gzip. Unpack it into 'scits import -'",
-            _ when encoding is null && first.TrimEnd((byte)0).Count((byte)0) > 4 => "not text",
+
+            // NUL bytes alone may be a power cut's.
+            _ when encoding is null
+                    && first.TrimEnd((byte)0).Count((byte)0) > 4
+                    && (first.ContainsAnyInRange((byte)1, (byte)8) || first.ContainsAnyInRange((byte)14, (byte)25)) => "not text",
             _ => null,
         };
         if (kind is not null)

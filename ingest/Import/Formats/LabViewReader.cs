@@ -64,6 +64,19 @@ internal sealed class LabViewReader : IRowReader
 
         (reading.Line, reading.LineIsOpen) = (lines.Number, lines.IsOpen);
 
+        if (!lines.IsOpen && lines.Current.Contains("\0\0", StringComparison.Ordinal) && header.GetValueOrDefault("X_Columns") is [_, "No", ..])
+        {
+            throw reading.Error(
+                "NUL bytes stand for an unknown number of rows, so the times of those after them are unknown",
+                "Cut the segment off there."
+            );
+        }
+
+        if (!NulBytes.LeaveWhole(reading, lines.Current))
+        {
+            return true;
+        }
+
         // A quote can only be in a comment, which is the last cell.
         _ = cells.Split(lines.Current);
         ReadOnlySpan<char> key = cells[0];

@@ -50,6 +50,7 @@ internal sealed class LineProtocolReader : IRowReader
         LineKind kind;
         int length;
         parsed.Resize(0);
+        SkipNulBytes();
         while ((kind = parser.Read(buffer.AsSpan(start..filled), ended, out length)) == LineKind.Unfinished)
         {
             Fill();
@@ -104,6 +105,26 @@ internal sealed class LineProtocolReader : IRowReader
 
         previousCount = count;
         return times.TryRead(count, out time);
+    }
+
+    // Those that a power cut leaves before a line would become part of its sensors' names.
+    private void SkipNulBytes()
+    {
+        for (bool found = false; start < filled ? buffer[start] == 0 : !ended;)
+        {
+            if (start == filled)
+            {
+                Fill();
+                continue;
+            }
+
+            start++;
+            if (!found)
+            {
+                (found, reading.Line) = (true, nextLine);
+                reading.FoundNulBytes();
+            }
+        }
     }
 
     private void Fill()

@@ -1,12 +1,13 @@
 using Parquet;
 using SciTS.Core;
 using SciTS.Ingest.Import.Tables;
+using SciTS.Ingest.Import.Text;
 using SciTS.Ingest.Import.Times;
 
 namespace SciTS.Ingest.Import.Formats;
 
 /// <summary>Reads a long or wide Parquet table, and the answer of <c>scits query raw</c>.</summary>
-internal sealed class ParquetTableReader : IRowReader
+internal sealed class ParquetTableReader : IRowReader, IRowCells
 {
     // Beside "value", the one of these that is not null holds the exact value.
     private static readonly string[] ExactColumns = ["integer", "boolean", "text"];
@@ -16,7 +17,7 @@ internal sealed class ParquetTableReader : IRowReader
     private readonly ParquetColumn[] all;
     private readonly int[] exact;
     private readonly Columns columns;
-    private readonly TimeCells times;
+    private readonly RowTimes times;
     private readonly string statusHeading;
     private int nextGroup;
     private int rows;
@@ -43,10 +44,19 @@ internal sealed class ParquetTableReader : IRowReader
             headings.Contains("value") && headings.Contains("sensor")
                 ? [.. ExactColumns.Select(name => Array.IndexOf(headings, name)).Where(at => at >= 0)]
                 : [];
-        columns = new Columns(reading, headings, Array.ConvertAll(all, column => column.Shape(loaded)), units: [], exact);
-        times = new TimeCells(reading, Zones.InHeading(headings[columns.Time]));
+        columns = new Columns(reading, headings, Array.ConvertAll(all, column => column.Shape(loaded)), units: [], firstRow: [], exact);
+        times = new RowTimes(reading, columns, headings, units: []);
         statusHeading = columns.Status < 0 ? "" : Headings.Key(headings[columns.Status]);
     }
+
+    /// <summary>A timestamp is spelt in full, with its zone if it has one, unless it is the date beside a time of day.</summary>
+    public ReadOnlySpan<char> this[int column] =>
+        all[column] is { IsTime: true } times
+        && !(column == columns.Time && columns.Clock >= 0)
+        && times.Shape(loaded: true) == Shape.DateAndTime
+        && times[row] is { Kind: ValueKind.Whole } time
+            ? Timestamps.Format((long)time.Whole).AsSpan(..^(times.IsLocal ? 1 : 0))
+            : all[column].Text(row);
 
     public bool ReadRow()
     {
@@ -77,9 +87,10 @@ internal sealed class ParquetTableReader : IRowReader
         }
 
         uint status = Status.Good;
+        Moment time = default;
         FileSensor first = columns.SensorOf(columns.Values[0], key);
         if (
-            !TryTime(first.Order, out Moment time)
+            (columns.Pairs.Count == 0 && !TryTime(first.Order, out time))
             || (columns.Status >= 0 && !ValueCells.TryStatus(reading, all[columns.Status].Text(row), statusHeading, out status))
         )
         {
@@ -105,7 +116,13 @@ internal sealed class ParquetTableReader : IRowReader
             }
             else
             {
-                reading.Add(column == columns.Values[0] ? first : columns.SensorOf(column, key), time, found, status);
+                FileSensor sensor = column == columns.Values[0] ? first : columns.SensorOf(column, key);
+                if (columns.Pairs.Count > 0 && !times.TryReadOwn(this, column.Index, sensor.Order, out time))
+                {
+                    return false;
+                }
+
+                reading.Add(sensor, time, found, status);
             }
         }
 
@@ -117,12 +134,7 @@ internal sealed class ParquetTableReader : IRowReader
         ParquetColumn column = all[columns.Time];
         if (!column.IsTime || columns.Clock >= 0)
         {
-            return times.TryRead(
-                columns.Clock < 0 ? column.Text(row) : $"{column.Text(row)} {all[columns.Clock].Text(row)}",
-                order,
-                finer: null,
-                out time
-            );
+            return times.TryRead(this, order, finer: null, out time);
         }
 
         time = default;
@@ -132,7 +144,7 @@ internal sealed class ParquetTableReader : IRowReader
         }
 
         time = Moment.At((long)value.Whole);
-        return !column.IsLocal || times.Clock.TryPlace(time.Utc, order, out time);
+        return (!column.IsLocal || times.Main.Clock.TryPlace(time.Utc, order, out time)) && times.TryFinish(this, text: [], ref time);
     }
 
     private bool LoadGroup()

@@ -14,7 +14,7 @@ internal sealed partial class TextTableReader : IRowReader
     private readonly TableHead head;
     private readonly Cells cells;
     private readonly Columns columns;
-    private readonly TimeCells times;
+    private readonly RowTimes times;
     private readonly ValueCells values;
     private readonly WinCcLog? winCc;
     private readonly FileSensor[] wideSensors;
@@ -22,6 +22,7 @@ internal sealed partial class TextTableReader : IRowReader
     private readonly string statusHeading;
     private readonly bool isOwnExport;
     private int previousCount;
+    private (long Count, long First) shortRows;
 
     // Lines of plain words are a footer if no row follows them.
     private readonly List<(long Line, string Text)> footer = [];
@@ -39,12 +40,10 @@ internal sealed partial class TextTableReader : IRowReader
             head.Headings,
             head.Shapes,
             head.Units,
+            head.FirstRow,
             winCc?.FineColumn ?? (head.IsToa5 ? Array.IndexOf(head.Headings, "RECORD") : -1)
         );
-        times = new TimeCells(
-            reading,
-            Zones.InHeading(head.Headings[columns.Time]) ?? (columns.Clock < 0 ? null : Zones.InHeading(head.Headings[columns.Clock]))
-        );
+        times = new RowTimes(reading, columns, head.Headings, head.Units);
         values = new ValueCells(reading, pointIsUsual: head.Separator != ';') { NanIsMissing = head.IsToa5 };
         wideSensors = columns.Sensor < 0 ? Array.ConvertAll(columns.Values, column => columns.SensorOf(column, [])) : [];
         statusHeading = columns.Status < 0 ? "" : Headings.Key(head.Headings[columns.Status]);
@@ -62,16 +61,23 @@ internal sealed partial class TextTableReader : IRowReader
 
         Cells.Quotes quotes = cells.Split(lines);
         (reading.Line, reading.LineIsOpen) = (lines.Number, lines.IsOpen);
-        if ((quotes == Cells.Quotes.Fine && cells.Width() == 0) || PassesOver())
+
+        // In our own export, a text may hold any character.
+        bool isText = isOwnExport && cells.Untrimmed(columns.Values[0].Index).Contains('\0') && cells.Width() == head.Headings.Length;
+        if (!(isText || NulBytes.LeaveWhole(reading, lines.Current)) || (quotes == Cells.Quotes.Fine && cells.Width() == 0) || PassesOver())
         {
             return true;
         }
 
         RejectFooter();
-        if (IsWhole(quotes) && ReadCells())
+        if (IsWhole(quotes) && (columns.Pairs.Count > 0 ? ReadPairs() : ReadCells()))
         {
             reading.KeepRow();
             previousCount = cells.Count;
+            if (cells.Count < head.Headings.Length)
+            {
+                shortRows = (shortRows.Count + 1, shortRows.Count == 0 ? lines.Number : shortRows.First);
+            }
         }
 
         return true;
@@ -101,6 +107,14 @@ internal sealed partial class TextTableReader : IRowReader
         {
             reading.Line = first.Line;
             reading.PassOver("footer line", footer.Count);
+        }
+
+        if (shortRows.Count > 0)
+        {
+            reading.Note(
+                $"{Words.Count(shortRows.Count, "row")} with fewer cells than the header, the first in line {shortRows.First}: "
+                    + "the last cells are taken as empty; if one is missing further left, the values after it go to the wrong sensors"
+            );
         }
 
         times.NoteSpellings();
@@ -255,17 +269,26 @@ internal sealed partial class TextTableReader : IRowReader
         return true;
     }
 
-    private bool TryTime(RowOrder rows, out Moment time)
+    private bool ReadPairs()
     {
-        if (columns.Clock >= 0 && cells[columns.Clock].IsEmpty)
+        for (int at = 0; at < wideSensors.Length; at++)
         {
-            time = default;
-            return reading.Reject("it has no time of day");
+            // A channel that ends before the others leaves its time empty too.
+            (FileSensor sensor, int column) = (wideSensors[at], columns.Values[at].Index);
+            Moment time = default;
+            if (
+                !(cells[column].IsEmpty || times.TryReadOwn(cells, column, sensor.Order, out time))
+                || !values.Add(sensor, time, cells[column], Status.Good)
+            )
+            {
+                return false;
+            }
         }
 
-        ReadOnlySpan<char> text = columns.Clock < 0 ? cells[columns.Time] : string.Concat(cells[columns.Time], " ", cells[columns.Clock]);
-        return times.TryRead(text, rows, winCc?.FineTime(cells), out time);
+        return true;
     }
+
+    private bool TryTime(RowOrder rows, out Moment time) => times.TryRead(cells, rows, winCc?.FineTime(cells), out time);
 
     private bool TakesUnit(FileSensor sensor)
     {

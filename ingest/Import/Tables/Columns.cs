@@ -1,3 +1,5 @@
+using SciTS.Ingest.Import.Times;
+
 namespace SciTS.Ingest.Import.Tables;
 
 /// <summary>A column of values.</summary>
@@ -16,8 +18,9 @@ internal sealed class Columns
 
     /// <param name="shapes">Of the first row's cells.</param>
     /// <param name="units">The units row, or nothing.</param>
+    /// <param name="firstRow">Its cells, where they are text.</param>
     /// <param name="reserved">Columns that the format gives a meaning of its own.</param>
-    public Columns(Reading reading, string[] headings, Shape[] shapes, string[] units, params int[] reserved)
+    public Columns(Reading reading, string[] headings, Shape[] shapes, string[] units, string[] firstRow, params int[] reserved)
     {
         (this.reading, this.headings, this.shapes, roles) = (reading, headings, shapes, Array.ConvertAll(headings, Headings.RoleOf));
         free = [.. Enumerable.Range(0, headings.Length).Except(reserved)];
@@ -26,11 +29,34 @@ internal sealed class Columns
 
         Time = options.TimeColumn is { } named ? Take(named, "--time-column") : TakeTime();
         Clock = TakeClock();
-        LeaveOut(column => roles[column] == Role.Time || shapes[column] == Shape.DateAndTime);
+        TimeParts =
+        [
+            .. new[]
+            {
+                Clock,
+                TakeHalfOfDay(firstRow),
+                Take(column => Headings.Key(headings[column]) is "timezone" or "tz" or "utcoffset" or "zeitzone"),
+            }.Where(column => column >= 0),
+        ];
+        Fraction = TakeFraction();
+        RefuseHours();
+        Pairs = TimeParts is [] && options.SensorColumn is null && Fraction is null ? TimePairs.Find(headings, shapes, Time, free) : [];
+        free.ExceptWith(Pairs.Values);
 
-        Sensor = options.SensorColumn is { } key ? Take(key, "--sensor-column") : TakeSensor();
+        // With pairs, a time column that is left has lost its values to --ignore. InfluxDB's _start and _stop are its query's range.
+        bool IsTime(int column) => Pairs.Count > 0 ? !Pairs.ContainsKey(column) && headings[column] != "" : HoldsTimes(column);
+        OtherTimes =
+            options.TimeColumn is null && Pairs.Count == 0
+                ? [.. free.Where(column => IsTime(column) && headings[column] is not ("_start" or "_stop"))]
+                : [];
+        LeaveOut(IsTime);
+
+        Sensor =
+            options.SensorColumn is { } key ? Take(key, "--sensor-column")
+            : Pairs.Count > 0 ? -1
+            : TakeSensor();
         int[] values = [.. free.Where(column => roles[column] == Role.Value)];
-        if (values is [var value] && (Sensor >= 0 || free.Any(MayNameSensors) || !free.Any(IsPlain)))
+        if (Pairs.Count == 0 && values is [var value] && (Sensor >= 0 || free.Any(MayNameSensors) || !free.Any(IsPlain)))
         {
             Values = [OnlyValue(value, units.ElementAtOrDefault(value))];
         }
@@ -50,6 +76,18 @@ internal sealed class Columns
 
     /// <summary>The time of day, where <see cref="Time"/> has only the date.</summary>
     public int Clock { get; }
+
+    /// <summary>The columns whose text continues that of <see cref="Time"/>: the time of day, AM or PM, and the zone.</summary>
+    public int[] TimeParts { get; }
+
+    /// <summary>The column with the fraction of a second, and the nanoseconds in its unit.</summary>
+    public (int Column, long Unit)? Fraction { get; }
+
+    /// <summary>Each value column's time column, if they have their own.</summary>
+    public Dictionary<int, int> Pairs { get; }
+
+    /// <summary>The time columns that were left out without the user's word.</summary>
+    public int[] OtherTimes { get; }
 
     public int Sensor { get; }
 
@@ -79,6 +117,12 @@ internal sealed class Columns
     private bool MayNameSensors(int column) =>
         IsPlain(column) && (shapes[column] == Shape.Text || Headings.Key(headings[column]).EndsWith("id", StringComparison.Ordinal));
 
+    // "T2 Time" holds times beside "T1 Time", but "Run time" is a sensor beside "Timestamp".
+    private bool HoldsTimes(int column) =>
+        roles[column] == Role.Time
+        || shapes[column] == Shape.DateAndTime
+        || (roles[Time] != Role.Time && shapes[column] == shapes[Time] && TimePairs.NamesTimes(headings[column]));
+
     private int TakeTime()
     {
         bool IsDate(int column) => shapes[column] >= Shape.Date;
@@ -106,6 +150,50 @@ internal sealed class Columns
                     : roles[column] == Role.Time && shapes[Time] == Shape.Date && shapes[column] < Shape.Count
             )
             : -1;
+
+    private int TakeHalfOfDay(string[] firstRow) =>
+        Take(column =>
+            Headings.Key(headings[column]) is "ampm" or "meridiem"
+            || (
+                column == Math.Max(Time, Clock) + 1
+                && TimeWords.Find(firstRow.ElementAtOrDefault(column).AsSpan().TrimEnd('.')).Kind == TimeWord.HalfOfDay
+            )
+        );
+
+    // Away from the time, a column called "ms" is a sensor.
+    private (int, long)? TakeFraction()
+    {
+        int next = TimeParts.Append(Time).Max() + 1;
+        long UnitOf(int column) =>
+            Headings.Key(headings[column]) switch
+            {
+                "millisecond" or "milliseconds" or "millisekunde" or "millisekunden" or "millitm" => 1_000_000,
+                "microsecond" or "microseconds" => 1000,
+                "nanosecond" or "nanoseconds" => 1,
+                "ms" or "msec" or "msecs" or "millis" or "millisec" when column == next => 1_000_000,
+                "µs" or "μs" or "usec" when column == next => 1000,
+                "nsec" or "nanos" when column == next => 1,
+                _ => 0,
+            };
+        return Take(column => UnitOf(column) != 0) is >= 0 and var found ? (found, UnitOf(found)) : null;
+    }
+
+    // Taken for a sensor, the hours would leave every row at midnight.
+    private void RefuseHours()
+    {
+        if (
+            shapes[Time] == Shape.Date
+            && Clock < 0
+            && reading.Options.TimeColumn is null
+            && Take(column => Headings.Key(headings[column]) is "hour" or "hh" or "stunde") is >= 0 and var hours
+        )
+        {
+            throw reading.Error(
+                $"the column {Words.Quote(headings[hours])} seems to hold the time of day as a number",
+                $"Write it as 08:00. If it is a sensor, pass --time-column {Words.Quote(headings[Time])}."
+            );
+        }
+    }
 
     // A column of numbers called "signal" or "channel" is a sensor itself, unless another column is called "value".
     private int TakeSensor() =>
@@ -172,7 +260,13 @@ internal sealed class Columns
     {
         string Of(string what, int column) => column < 0 ? "" : $", {what} in {Words.Quote(headings[column])}";
         string values = Values is [var only] ? Of("values", only.Index) : $", values in {Values.Length:N0} columns";
-        reading.Note($"{Of("times", Time)[2..]}{Of("times of day", Clock)}{Of("sensors", Sensor)}{values}{Of("status", Status)}{Of("units", Unit)}");
+        string times =
+            Pairs.Count > 0
+                ? $"each value's own times in {Words.List([.. Pairs.Values.Distinct().Select(column => headings[column])])}"
+                : Of("times", Time)[2..] + string.Concat(TimeParts.Select(part => Of(part == Clock ? "times of day" : "more of the time", part)));
+        reading.Note(
+            $"{times}{Of("fractions of a second", Fraction?.Column ?? -1)}{Of("sensors", Sensor)}{values}{Of("status", Status)}{Of("units", Unit)}"
+        );
         if (leftOut.Count > 0)
         {
             reading.Note($"columns left out: {Words.List(leftOut)}");

@@ -125,7 +125,11 @@ internal sealed class TableFinder(ImportOptions options, IReadOnlyList<string> l
 
         int last = words.LastOrDefault(header).LastLine;
         Shape[] shapes = [.. Enumerable.Range(0, headings.Length).Select(column => first?[column] ?? Shape.Empty)];
-        return new TableHead(separator, header.Line, last, headings, units, shapes, [.. lines.Take(last)]) { IsToa5 = isToa5 };
+        return new TableHead(separator, header.Line, last, headings, units, shapes, [.. lines.Take(last)])
+        {
+            IsToa5 = isToa5,
+            FirstRow = first?.Cells ?? [],
+        };
     }
 
     private static TableHead? Headless(char separator, List<Row> rows)

@@ -17,4 +17,6 @@ internal sealed record TableHead(
 {
     /// <summary>A Campbell Scientific logger's table.</summary>
     public bool IsToa5 { get; init; }
+
+    public string[] FirstRow { get; init; } = [];
 }

@@ -92,7 +92,25 @@ internal sealed class ValueCells(Reading reading, bool pointIsUsual)
             return AddText(sensor, time, cell, status);
         }
 
-        if (!TryNumber(cell, out SampleValue value))
+        bool hasUnit = TryWithUnit(sensor, cell, out SampleValue value);
+        if (
+            sensor.HasUnitInCells
+            && !hasUnit
+            && !MissingWords.Contains(cell)
+            && !(Numbers.TryPlain(cell, '.', out value) && !double.IsFinite(value.Number))
+        )
+        {
+            if (reading.LineIsOpen)
+            {
+                return reading.Reject($"{Words.Quote(cell)} lacks the unit {Words.Quote(sensor.Unit)}");
+            }
+
+            // The file is read again, with this sensor's cells as they stand.
+            reading.Conclusions.FoundCellWithoutUnit(sensor.Written);
+            return true;
+        }
+
+        if (!hasUnit && !TryNumber(cell, out value))
         {
             if (MissingWords.Contains(cell))
             {
@@ -164,6 +182,32 @@ internal sealed class ValueCells(Reading reading, bool pointIsUsual)
 
     private static bool TryMark(ReadOnlySpan<char> cell, char mark, out SampleValue value) =>
         Numbers.TryPlain(cell, mark, out value) || Numbers.TryGrouped(cell, mark, out value);
+
+    /// <summary>Reads "4.20 K", if all of the sensor's cells so far have had this unit.</summary>
+    private bool TryWithUnit(FileSensor sensor, ReadOnlySpan<char> cell, out SampleValue value)
+    {
+        value = default;
+        if (!sensor.HasUnitInCells && (sensor.HasNumbers || sensor.HasText || !reading.Conclusions.MayHaveOneUnit(sensor.Written)))
+        {
+            return false;
+        }
+
+        int length = Numbers.LengthBeforeUnit(cell);
+        ReadOnlySpan<char> unit = cell[length..].TrimStart();
+        bool fits = length > 0 && !unit.IsEmpty && (sensor.Unit is null ? Headings.IsUnit(unit.ToString()) : unit.SequenceEqual(sensor.Unit));
+        if (!fits || !TryNumber(cell[..length], out value))
+        {
+            return false;
+        }
+
+        if (!sensor.HasUnitInCells)
+        {
+            (sensor.Unit, sensor.HasUnitInCells) = (unit.ToString(), true);
+            reading.Note("a unit that follows every number of a sensor is taken as the sensor's");
+        }
+
+        return true;
+    }
 
     private bool TryNumber(ReadOnlySpan<char> cell, out SampleValue value)
     {

@@ -2,7 +2,7 @@ namespace SciTS.Ingest.Import.Text;
 
 /// <summary>A row's cells. A quote counts only at the start of a cell, so an inch mark is an ordinary character.</summary>
 /// <param name="separator">A space stands for any run of blanks.</param>
-internal sealed class Cells(char separator)
+internal sealed class Cells(char separator) : IRowCells
 {
     private readonly List<(int Start, int Length, bool Quoted)> cells = [];
     private char[] text = new char[256];
@@ -118,7 +118,7 @@ internal sealed class Cells(char separator)
 
     private int SkipBlanks(ReadOnlySpan<char> line, int at)
     {
-        while (at < line.Length && (line[at] is ' ' or '\uFEFF' || (line[at] == '\t' && separator != '\t')))
+        while (at < line.Length && (line[at] is ' ' or '\0' or '\uFEFF' || (line[at] == '\t' && separator != '\t')))
         {
             at++;
         }

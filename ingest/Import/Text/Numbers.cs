@@ -84,6 +84,22 @@ internal static class Numbers
     public static bool IsNumber(ReadOnlySpan<char> text) =>
         TryPlain(text, '.', out _) || TryPlain(text, ',', out _) || TryGrouped(text, '.', out _) || TryGrouped(text, ',', out _);
 
+    /// <summary>The length of what may be a number at the start of "4.20 K" or "1e-3mbar".</summary>
+    public static int LengthBeforeUnit(ReadOnlySpan<char> text)
+    {
+        int length = 0;
+        for (
+            int at = 0;
+            at < text.Length && (Plain.Contains(text[at]) || char.IsWhiteSpace(text[at]) || text[at] is '\u2212' or '\'' or '\u2019');
+            at++
+        )
+        {
+            length = char.IsAsciiDigit(text[at]) ? at + 1 : length;
+        }
+
+        return length;
+    }
+
     private static bool TryNotFinite(ReadOnlySpan<char> word, bool negative, out SampleValue value)
     {
         const StringComparison AnyCase = StringComparison.OrdinalIgnoreCase;

@@ -27,6 +27,9 @@ internal sealed class TimeCells(Reading reading, DateTimeZone? statedZone)
 
     public WallClock Clock { get; } = new(reading, statedZone);
 
+    /// <summary>Nanoseconds in the unit that the heading gives the times.</summary>
+    public long? StatedUnit { get; init; }
+
     /// <summary>From 1979 to 2064.</summary>
     public static bool IsSerialDay(decimal number) => number is >= 29_000 and < 60_000;
 
@@ -56,7 +59,14 @@ internal sealed class TimeCells(Reading reading, DateTimeZone? statedZone)
             return reading.Reject(text.IsEmpty ? "it has no time" : $"{Words.Quote(text)} is not a date and time");
         }
 
-        if (seen == Spellings.Serial || (seen == 0 && reading.Options.Precision is null && IsSerialDay(number)))
+        if (seen == 0 && StatedUnit is { } unit && reading.Options.Precision is null && unix.UnitOf(number) != unit)
+        {
+            string problem = $"in the unit of its heading, the time {number} is no date from 1979 to 2065, and may count from the start of a run";
+            string remedy = $"Write dates in that column. {unix.Remedy(number)}";
+            return unix.UnitOf(number) == 0 && !IsSerialDay(number) ? reading.Reject(problem, remedy) : reading.Stop(problem, remedy);
+        }
+
+        if (seen == Spellings.Serial || (seen == 0 && reading.Options is { Precision: null, Epoch: null } && IsSerialDay(number)))
         {
             seen = Spellings.Serial;
             return IsSerialDay(number)
@@ -88,7 +98,7 @@ internal sealed class TimeCells(Reading reading, DateTimeZone? statedZone)
     }
 
     // With a unit given, 20260324 is a count and no date.
-    private bool IsCount(ReadOnlySpan<char> text) => reading.Options.Precision is not null && Numbers.TryExact(text, out _);
+    private bool IsCount(ReadOnlySpan<char> text) => (reading.Options.Precision ?? StatedUnit) is not null && Numbers.TryExact(text, out _);
 
     private long? WallOf(ReadOnlySpan<char> text, in WrittenTime written, long? finer)
     {

@@ -1,10 +1,11 @@
 namespace SciTS.Ingest.Import.Times;
 
-/// <summary>Reads counts since 1970. Unless the user names the unit, it is the one that puts the first time between 1979 and 2065.</summary>
+/// <summary>Reads counts since 1970 or 1904. Unless the user names the unit, it is the one that puts the first time between 1979 and 2065.</summary>
 internal sealed class UnixTimes(Reading reading)
 {
     private const long Earliest = 300_000_000_000_000_000;
     private const long Latest = 3_000_000_000_000_000_000;
+    private const long LabViewOrigin = -2_082_844_800_000_000_000;
 
     private static readonly (long Unit, string Name)[] Units =
     [
@@ -14,21 +15,34 @@ internal sealed class UnixTimes(Reading reading)
         (1, "nanoseconds"),
     ];
 
+    private readonly long origin = reading.Options.Epoch == Epoch.Labview ? LabViewOrigin : 0;
     private long unit;
     private decimal least;
     private decimal most;
 
-    public static bool IsPlausible(decimal count) => UnitOf(count) != 0;
+    private string Kind => origin == 0 ? "Unix" : "LabVIEW";
+
+    public static bool IsPlausible(decimal count) => UnitOf(count, origin: 0) != 0;
+
+    /// <summary>The time of a Unix count, if its size tells its unit.</summary>
+    public static long? Plausible(decimal count) => UnitOf(count, origin: 0) is not 0 and var unit ? (long)(count * unit) : null;
+
+    /// <summary>The unit that a count's size tells, or 0.</summary>
+    public long UnitOf(decimal count) => UnitOf(count, origin);
+
+    /// <summary>What to say of a count whose unit is not known.</summary>
+    public string Remedy(decimal count) =>
+        origin != 0 ? "If it does count from 1904, name its unit with --precision s, ms, us or ns."
+        : UnitOf(count, LabViewOrigin) == Units[0].Unit
+            ? "If it is LabVIEW's seconds since 1904, pass --epoch labview. If it counts from 1970, name its unit with --precision."
+        : "If it does count from 1970, name its unit with --precision s, ms, us or ns.";
 
     public bool TryRead(decimal count, out Moment time)
     {
         time = default;
         if (unit == 0 && !ChooseUnit(count))
         {
-            return reading.Reject(
-                $"the time {count} is no Unix time from 1979 to 2065 in any unit",
-                "If it does count from 1970, name its unit with --precision s, ms, us or ns."
-            );
+            return reading.Reject($"the time {count} is no {Kind} time from 1979 to 2065 in any unit", Remedy(count));
         }
 
         if (count < least || count > most)
@@ -41,11 +55,12 @@ internal sealed class UnixTimes(Reading reading)
                 : reading.Reject($"the time {count} lies outside the years 1677 to 2262", "Check --precision.");
         }
 
-        time = Moment.At(count.Scale == 0 ? (long)count * unit : (long)decimal.Round(count * unit));
+        time = Moment.At(count.Scale == 0 && origin == 0 ? (long)count * unit : (long)(decimal.Round(count * unit) + origin));
         return true;
     }
 
-    private static long UnitOf(decimal count) => Array.Find(Units, one => count >= Earliest / one.Unit && count < Latest / one.Unit).Unit;
+    private static long UnitOf(decimal count, long origin) =>
+        Array.Find(Units, one => count >= (Earliest - origin) / one.Unit && count < (Latest - origin) / one.Unit).Unit;
 
     private bool ChooseUnit(decimal count)
     {
@@ -57,8 +72,9 @@ internal sealed class UnixTimes(Reading reading)
         }
 
         (least, most) = given is null ? (Earliest / unit, Latest / unit) : ((long.MinValue + 2) / unit, (long.MaxValue - 1) / unit);
+        (least, most) = (least - (origin / unit), most - (origin / unit));
         string name = Array.Find(Units, one => one.Unit == unit).Name ?? $"units of {unit / Units[0].Unit} s";
-        reading.Note($"the times are Unix {name}{(given is null ? ", to judge by their size; --precision says otherwise" : "")}");
+        reading.Note($"the times are {Kind} {name}{(given is null ? ", to judge by their size; --precision says otherwise" : "")}");
         return true;
     }
 }

@@ -26,8 +26,11 @@ public static partial class Zones
                 );
     }
 
-    /// <summary>The zone that a heading such as "Time (UTC)" or "Date Time, GMT+01:00" states.</summary>
-    internal static DateTimeZone? InHeading(string heading) => Fixed(StatedOffset().Match(heading));
+    /// <summary>The zone that a heading such as "Time (UTC)", "Time [Europe/Berlin]" or "Date Time, GMT+01:00" states.</summary>
+    internal static DateTimeZone? InHeading(string heading) =>
+        Fixed(StatedOffset().Match(heading))
+        ?? Fixed(BracketedOffset().Match(heading))
+        ?? DateTimeZoneProviders.Tzdb.GetZoneOrNull(Region().Match(heading).Value);
 
     private static DateTimeZone? Fixed(Match match)
     {
@@ -40,6 +43,12 @@ public static partial class Zones
 
     [GeneratedRegex("^(UTC|GMT)?(?<sign>[+-])(?<hours>[0-9]{1,2})(:?(?<minutes>[0-5][0-9]))?$", RegexOptions.IgnoreCase)]
     private static partial Regex BareOffset();
+
+    [GeneratedRegex(@"[(\[](?<sign>[+-])(?<hours>[0-9]{2}):?(?<minutes>[0-5][0-9])[)\]]")]
+    private static partial Regex BracketedOffset();
+
+    [GeneratedRegex("[A-Z][A-Za-z]+(/[A-Z][A-Za-z_-]+)+")]
+    private static partial Regex Region();
 
     [GeneratedRegex("(?<![a-z])(UTC|GMT)(?![a-z])( ?(?<sign>[+-])(?<hours>[0-9]{1,2})(:?(?<minutes>[0-5][0-9]))?)?", RegexOptions.IgnoreCase)]
     private static partial Regex StatedOffset();
