@@ -1,3 +1,4 @@
+using System.Collections.Concurrent;
 using System.Net;
 using ClickHouse.Driver;
 using SciTS.Core;
@@ -22,8 +23,8 @@ internal sealed class BlockSender
     private static readonly HashSet<int> NeverTaken = [69, 117, 131, 153, 321, 395, 407, 469, 691];
 
     private readonly SortedSamples sorted = new();
-    private readonly HashSet<string> reported = [];
-    private readonly SampleColumns columns;
+    private readonly ConcurrentDictionary<string, bool> reported = [];
+    private readonly Dictionary<Tier, SampleColumns> columns;
     private readonly IDisk disk;
     private readonly Counters counters;
     private readonly Action<string> log;
@@ -33,7 +34,10 @@ internal sealed class BlockSender
     public BlockSender(IDisk disk, Counters counters, Action<string> log)
     {
         (this.disk, this.counters, this.log) = (disk, counters, log);
-        columns = new SampleColumns(sorted);
+
+        // The two rollups are sent at once, so each needs its own buffers.
+        var shared = new SampleColumns(sorted);
+        columns = Tier.All.ToDictionary(tier => tier, tier => tier == Tier.Hour ? new SampleColumns(sorted) : shared);
     }
 
     public int Samples => sorted.Batch.Count - sorted.Months.Count;
@@ -78,23 +82,24 @@ internal sealed class BlockSender
     /// <returns>Whether its raw samples were taken.</returns>
     private async Task<bool> SendMonthAsync(ClickHouseSession session, Month month, bool check, List<Gap> refused, CancellationToken cancel)
     {
-        Insert[] inserts = [.. Tier.All.Select(tier => new Insert(tier.Table, columns.Encode(tier, month)))];
-        foreach ((Tier tier, Insert insert) in Tier.All.Zip(inserts))
+        Dictionary<Tier, Insert> inserts = Tier.All.ToDictionary(tier => tier, tier => new Insert(tier.Table, columns[tier].Encode(tier, month)));
+        async Task<Gap?> SendTierAsync(Tier tier, Insert[] affected)
         {
-            // Rollups must not count samples that were refused, so they are set aside with them.
-            Insert[] affected = tier == Tier.Raw ? inserts : [insert];
-            string? cause = await TryOrSetAsideAsync(affected, $"{month.Number}", () => InsertOnceAsync(session, insert, tier, month, check, cancel));
-            if (cause is not null)
-            {
-                long end = month.Newest < long.MaxValue ? month.Newest + 1 : month.Newest;
-                refused.Add(new Gap($"{BlockQueue.GapSource} {tier.Name} {content.Block.Number}", "", Oldest(month), end, cause));
-                if (tier == Tier.Raw)
-                {
-                    return false;
-                }
-            }
+            string? cause = await TryOrSetAsideAsync(affected, $"{month.Number}", () =>
+                InsertOnceAsync(session, inserts[tier], tier, month, check, cancel)
+            );
+            long end = month.Newest < long.MaxValue ? month.Newest + 1 : month.Newest;
+            return cause is null ? null : new Gap($"{BlockQueue.GapSource} {tier.Name} {content.Block.Number}", "", Oldest(month), end, cause);
         }
 
+        // Rollups must not count samples that were refused, so they wait for them, and are set aside with them.
+        if (await SendTierAsync(Tier.Raw, [.. inserts.Values]) is { } gap)
+        {
+            refused.Add(gap);
+            return false;
+        }
+
+        refused.AddRange((await Task.WhenAll(Tier.All.Except([Tier.Raw]).Select(tier => SendTierAsync(tier, [inserts[tier]])))).OfType<Gap>());
         return true;
     }
 
@@ -158,7 +163,7 @@ internal sealed class BlockSender
             string name = $"{WholeFiles.SetAside}{content.Block.Number}-{part}";
             Array.ForEach(affected, insert => disk.Replace($"{name}.{insert.Table}.native", insert.Bytes));
             string cause = $"ClickHouse will not take a block's rows for {affected[0].Table}, so they were set aside in {name}.*: {error.Message}";
-            if (reported.Add($"{name}.{affected[0].Table}"))
+            if (reported.TryAdd($"{name}.{affected[0].Table}", true))
             {
                 counters.BlocksSetAside.Add();
                 log($"LOSS in {disk.Folder}: {cause}");
