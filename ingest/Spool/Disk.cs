@@ -96,7 +96,7 @@ internal sealed partial class Disk : IDisk
         public int Read(Span<byte> buffer, long offset)
         {
             int total = 0;
-            for (int read; total < buffer.Length && (read = RandomAccess.Read(handle, buffer[total..], offset + total)) > 0; )
+            for (int read; total < buffer.Length && (read = RandomAccess.Read(handle, buffer[total..], offset + total)) > 0;)
             {
                 total += read;
             }

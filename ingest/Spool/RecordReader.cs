@@ -20,7 +20,7 @@ internal sealed class RecordReader(IDisk disk, Segments segments)
     {
         foreach ((IDiskFile file, long start, long first, long end) in Files(from, to))
         {
-            for (long position = first; position < end; )
+            for (long position = first; position < end;)
             {
                 if (ReadAt(file, start, position) is { } record)
                 {

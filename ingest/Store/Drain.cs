@@ -30,7 +30,7 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
     /// <summary>Ends by cancellation, or with the error that forbids writing to this database.</summary>
     public async Task RunAsync(CancellationToken cancel)
     {
-        for (TimeSpan retry = ShortestPause; ; )
+        for (TimeSpan retry = ShortestPause; ;)
         {
             if (await TryStepAsync(cancel) is null)
             {

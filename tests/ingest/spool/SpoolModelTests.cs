@@ -198,7 +198,7 @@ public class SpoolModelTests
             );
             spool.Dispose();
             seen.Repeats += spool.Counters.WritesRepeated.Value;
-            for (spool = null!; spool is null; )
+            for (spool = null!; spool is null;)
             {
                 if (random.Next(3) > 0)
                 {
