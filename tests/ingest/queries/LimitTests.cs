@@ -36,19 +36,21 @@ public sealed class LimitTests
     }
 
     [Fact]
-    public async Task A_slow_query_is_refused_and_one_that_fails_midway_has_no_end_and_no_false_rows()
+    public async Task A_query_that_fails_midway_has_no_end_and_no_false_rows()
     {
-        await using RunningStore store = await RunningStore.StartAsync(settings => settings with { QueryTime = TimeSpan.FromSeconds(2) });
+        await using RunningStore store = await RunningStore.StartAsync();
         await store.WriteAsync(new Sample("long", 0, SampleValue.Of(1L)));
         await store.Sql.ExecuteAsync(
-            $"INSERT INTO samples (sensor_id, time, value) SELECT {SensorNames.IdOf("long")}, 0, 1 FROM numbers(2000000)",
+            $"INSERT INTO samples (sensor_id, time, value) SELECT {SensorNames.IdOf("long")}, 0, 1 FROM numbers(6000000)",
             default
         );
 
         using (var rows = new StreamReader(await store.Http.GetStreamAsync(new Uri(Endless, UriKind.Relative))))
         {
             Assert.Equal("time,sensor,value,status", await rows.ReadLineAsync());
-            await store.Sql.ExecuteAsync("KILL QUERY WHERE query LIKE 'SELECT toUnixTimestamp64Nano%'", default);
+
+            // It returns only once the query can write again.
+            Task killing = store.Sql.ExecuteAsync("KILL QUERY WHERE query LIKE 'WITH%SELECT toUnixTimestamp64Nano%'", default);
             await Assert.ThrowsAnyAsync<IOException>(async () =>
             {
                 while (await rows.ReadLineAsync() is { } row)
@@ -56,9 +58,16 @@ public sealed class LimitTests
                     Assert.Equal("1970-01-01T00:00:00Z,long,1,0", row);
                 }
             });
+            await killing;
         }
 
-        Assert.DoesNotContain(store.Log, line => line.Contains("should not", StringComparison.Ordinal));
+        Assert.Contains(store.Log, line => line.Contains("ClickHouse did not answer the query", StringComparison.Ordinal));
+    }
+
+    [Fact]
+    public async Task A_slow_query_is_refused()
+    {
+        await using RunningStore store = await RunningStore.StartAsync(settings => settings with { QueryTime = TimeSpan.FromSeconds(2) });
         await store.Sql.ExecuteAsync(
             "CREATE OR REPLACE VIEW gaps AS SELECT * FROM gap_reports WHERE (SELECT sum(sleep(1)) FROM numbers(9) SETTINGS max_block_size = 1) = 0",
             default
