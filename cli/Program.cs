@@ -14,6 +14,7 @@ var root = new RootCommand("Monitoring and process data for physics experiments.
     SensorsCommand.Create(),
     SensorsCommand.CreateGaps(),
     ServeCommand.CreateSqlLogin(),
+    DaqCommand.Create(),
 };
 using var interruption = new Interruption();
 
@@ -21,6 +22,11 @@ using var interruption = new Interruption();
 bool isServer = args is [ServeCommand.Name, ..];
 try
 {
+    if (args is [DaqCommand.Name, .. var forAgent])
+    {
+        DaqCommand.Become(forAgent);
+    }
+
     ParseResult parsed = root.Parse(args, new ParserConfiguration { ResponseFileTokenReplacer = null });
     if (parsed.Action is { ClearsParseErrors: false } && parsed.Errors.Count > 0)
     {

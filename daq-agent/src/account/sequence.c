@@ -1,0 +1,141 @@
+#include "account/sequence.h"
+
+enum { SPEAD_MAGIC = 0x5304, SPEAD_ITEM = 8, HEAP_COUNTER = 1, HEAP_SIZE, PAYLOAD_OFFSET, PAYLOAD_LENGTH };
+enum { LOFAR_SLICES = 16, LOFAR_SAMPLES_A_BLOCK = 1024 };
+
+static inline uint64_t field_largest(const struct field *field) {
+    return field->mask >> __builtin_ctzll(field->mask);
+}
+
+static inline uint64_t field_read(const struct field *field, const uint8_t *payload, bool big_endian) {
+    return (load_number(payload + field->offset, field->width, big_endian) & field->mask) >> __builtin_ctzll(field->mask);
+}
+
+static void field_write(const struct field *field, uint8_t *payload, bool big_endian, uint64_t value) {
+    if (field->width) {
+        uint64_t others = load_number(payload + field->offset, field->width, big_endian) & ~field->mask;
+        store_number(payload + field->offset, field->width, big_endian, others | (value << __builtin_ctzll(field->mask) & field->mask));
+    }
+}
+
+uint64_t sequence_largest(const struct sequence_spec *spec) {
+    uint64_t largest = field_largest(&spec->counter), values;
+    if (spec->packets == 0) {
+        return largest;
+    }
+    bool overflows = largest == UINT64_MAX || __builtin_mul_overflow(largest / spec->step + 1, spec->packets, &values);
+    return overflows ? UINT64_MAX : values - 1;
+}
+
+/* Two counters become one that goes up by 1. */
+static bool join_counters(const struct sequence_spec *spec, uint64_t frame, uint64_t packet, struct sequence_reading *reading) {
+    reading->value = (spec->step == 1 ? frame : frame / spec->step) * spec->packets + packet;
+    reading->step = 1;
+    return packet < spec->packets;
+}
+
+/* Items come in any order. Of a heap's packets, only the first and the last may be shorter than the rest. */
+static bool read_spead(const struct sequence_spec *spec, const uint8_t *payload, uint32_t length, struct sequence_reading *reading) {
+    uint64_t items = load_be(payload + 6, 2), values[PAYLOAD_LENGTH + 1] = {0};
+    if (load_be(payload, 2) != SPEAD_MAGIC || payload[3] != spec->counter.width || SPEAD_ITEM * (items + 1) > length) {
+        return false;
+    }
+    unsigned found = 0;
+    for (uint64_t i = 1; i <= items; i++) {
+        uint64_t item = load_be(payload + SPEAD_ITEM * i, SPEAD_ITEM), id = (item & INT64_MAX) >> (8 * spec->counter.width);
+        if (item >> 63 && id <= PAYLOAD_LENGTH) {
+            values[id] = item & spec->counter.mask;
+            found |= 1u << id;
+        }
+    }
+    uint64_t offset = values[PAYLOAD_OFFSET], part = values[PAYLOAD_LENGTH];
+    bool is_last = !(found & 1u << HEAP_SIZE) ? spec->packets == 0 : offset + part >= values[HEAP_SIZE];
+    if (!(found & 1u << HEAP_COUNTER)) {
+        return false;
+    }
+    if (spec->packets == 0) {
+        reading->value = values[HEAP_COUNTER];
+        return offset == 0 && is_last;
+    }
+    return part > 0 && join_counters(spec, values[HEAP_COUNTER], is_last ? spec->packets - 1 : (offset + part - 1) / part, reading);
+}
+
+static uint64_t lofar_first_block(const struct sequence_spec *spec, uint64_t second) {
+    return (second * spec->clock_mhz * 1000000 + LOFAR_SAMPLES_A_BLOCK / 2) / LOFAR_SAMPLES_A_BLOCK;
+}
+
+/* The step is in the header, and a stream is its first beam and first coarse frequency. */
+static bool read_chime(const uint8_t *payload, uint32_t length, struct sequence_reading *reading) {
+    uint64_t frequencies_at = 24 + 2 * load_le(payload + 16, 2);
+    if (frequencies_at + 2 > length) {
+        return false;
+    }
+    reading->value = load_le(payload + 8, 8);
+    reading->step = load_le(payload + 6, 2) * load_le(payload + 22, 2);
+    reading->key = load_le(payload + 24, 2) << 16 | load_le(payload + frequencies_at, 2);
+    return reading->step > 0;
+}
+
+bool sequence_read(const struct sequence_spec *spec, const uint8_t *payload, uint32_t length, struct sequence_reading *reading) {
+    if (length < spec->least_length) {
+        return false;
+    }
+    reading->step = spec->step;
+    reading->key = spec->key.width ? field_read(&spec->key, payload, spec->big_endian) : 0;
+    switch (spec->layout) {
+    case LAYOUT_FIELDS:
+        reading->value = field_read(&spec->counter, payload, spec->big_endian);
+        return spec->packets == 0 || join_counters(spec, reading->value, field_read(&spec->packet, payload, spec->big_endian), reading);
+    case LAYOUT_LOFAR:
+        reading->value = (lofar_first_block(spec, load_le(payload + 8, 4)) + load_le(payload + 12, 4)) / LOFAR_SLICES;
+        return true;
+    case LAYOUT_CHIME:
+        return read_chime(payload, length, reading);
+    default:
+        return read_spead(spec, payload, length, reading);
+    }
+}
+
+static void write_spead(const struct sequence_spec *spec, uint8_t *payload, uint32_t length, uint64_t heap, uint64_t packet) {
+    uint64_t part = MAX(length - spec->least_length, 1), width = spec->counter.width;
+    uint64_t values[] = {SPEAD_MAGIC, heap, part * MAX(spec->packets, 1), part * packet, part};
+    store_be(payload, SPEAD_ITEM, values[0] << 48 | (SPEAD_ITEM - width) << 40 | width << 32 | PAYLOAD_LENGTH);
+    for (uint64_t id = HEAP_COUNTER; id <= PAYLOAD_LENGTH; id++) {
+        store_be(payload + SPEAD_ITEM * id, SPEAD_ITEM, UINT64_C(1) << 63 | id << (8 * width) | (values[id] & spec->counter.mask));
+    }
+}
+
+static void write_lofar(const struct sequence_spec *spec, uint8_t *payload, uint64_t index) {
+    uint64_t block = index * LOFAR_SLICES, second = block * LOFAR_SAMPLES_A_BLOCK / (spec->clock_mhz * 1000000);
+    second += lofar_first_block(spec, second + 1) <= block;
+    store_le(payload + 8, 4, second);
+    store_le(payload + 12, 4, block - lofar_first_block(spec, second));
+}
+
+static void write_chime(uint8_t *payload, uint64_t index, uint64_t beam) {
+    enum { COUNTS_A_SAMPLE = 384, SAMPLES = 16 };
+    store_le(payload + 6, 2, COUNTS_A_SAMPLE);
+    store_le(payload + 8, 8, index * COUNTS_A_SAMPLE * SAMPLES);
+    store_le(payload + 16, 2, 1);
+    store_le(payload + 22, 2, SAMPLES);
+    store_le(payload + 24, 4, beam & UINT16_MAX);
+}
+
+void sequence_write(const struct sequence_spec *spec, uint8_t *payload, uint32_t length, uint64_t index, uint64_t key) {
+    uint64_t value = (spec->packets ? index / spec->packets : index) * spec->step, packet = spec->packets ? index % spec->packets : 0;
+    switch (spec->layout) {
+    case LAYOUT_FIELDS:
+        field_write(&spec->counter, payload, spec->big_endian, value);
+        field_write(&spec->packet, payload, spec->big_endian, packet);
+        break;
+    case LAYOUT_LOFAR:
+        write_lofar(spec, payload, index);
+        break;
+    case LAYOUT_CHIME:
+        write_chime(payload, index, key);
+        break;
+    default:
+        write_spead(spec, payload, length, value, packet);
+    }
+    field_write(&spec->key, payload, spec->big_endian, key);
+}

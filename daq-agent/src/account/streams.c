@@ -1,0 +1,103 @@
+#include "account/streams.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static uint32_t slot_count(uint32_t capacity) {
+    return UINT32_C(4) << (31 - __builtin_clz(capacity));
+}
+
+size_t stream_table_bytes(uint32_t capacity) {
+    return sizeof(struct stream_table) + capacity * sizeof(struct stream) + slot_count(capacity) * sizeof(uint16_t);
+}
+
+void stream_table_init(struct stream_table *table, const struct sequence_spec *spec, uint32_t capacity) {
+    static const uint64_t masks[] = {[BY_FLOW] = UINT64_MAX, [BY_SENDER] = UINT64_MAX << 32, [BY_PORT] = UINT16_MAX, [BY_KEY] = 0};
+    table->spec = *spec;
+    table->flow_mask = masks[spec->identity];
+    table->capacity = capacity;
+    table->slot_mask = slot_count(capacity) - 1;
+    table->slots = (uint16_t *)(table->streams + capacity);
+}
+
+static inline bool is_stream(const struct stream *stream, struct stream_id id) {
+    return stream->id.flow == id.flow && stream->id.key == id.key;
+}
+
+static struct stream *find_or_add(struct stream_table *table, struct stream_id id) {
+    uint64_t seed = id.flow ^ id.key * UINT64_C(0x9e3779b97f4a7c15);
+    uint32_t slot = (uint32_t)random_next(&seed) & table->slot_mask;
+    for (; table->slots[slot] != 0; slot = (slot + 1) & table->slot_mask) {
+        if (is_stream(&table->streams[table->slots[slot] - 1], id)) {
+            return &table->streams[table->slots[slot] - 1];
+        }
+    }
+    uint64_t count = counter_get(&table->count);
+    if (count == table->capacity) {
+        return NULL;
+    }
+    table->streams[count].id = id;
+    table->slots[slot] = (uint16_t)(count + 1);
+    counter_add(&table->count, 1);
+    return &table->streams[count];
+}
+
+uint64_t stream_table_add(struct stream_table *table, struct scits_daq_packet *packets, uint32_t count) {
+    const struct sequence_spec *spec = &table->spec;
+    struct stream *stream = table->latest;
+    uint64_t bytes = 0;
+    for (struct scits_daq_packet *packet = packets; packet < packets + count; packet++) {
+        struct sequence_reading reading = {0};
+        bool has_counter = spec->is_set && sequence_read(spec, packet->payload, packet->length, &reading);
+        uint64_t flow = (uint64_t)packet->source_address << 32 | (uint64_t)packet->source_port << 16 | packet->destination_port;
+        struct stream_id id = {flow & table->flow_mask, has_counter ? reading.key : 0};
+        bytes += packet->length;
+        packet->sequence = reading.value;
+
+        if (!stream || !is_stream(stream, id)) {
+            stream = find_or_add(table, id);
+        }
+        if (!stream) {
+            packet->stream = SCITS_DAQ_NO_STREAM;
+            counter_add(&table->untracked, 1);
+            continue;
+        }
+        packet->stream = (uint16_t)(stream - table->streams);
+        counter_add(&stream->packets, 1);
+        counter_add(&stream->bytes, packet->length);
+        if (has_counter) {
+            if (!stream->is_sequenced) {
+                tracker_init(&stream->tracker, sequence_largest(spec), reading.step, spec->window);
+                stream->is_sequenced = true;
+            }
+            packet->flags |= SCITS_DAQ_SEQUENCED | tracker_add(&stream->tracker, reading.value);
+        } else if (spec->is_set) {
+            counter_add(&table->unsequenced, 1);
+        }
+    }
+    table->latest = stream;
+    return bytes;
+}
+
+void stream_table_finish(struct stream_table *table) {
+    for (uint64_t i = 0; i < counter_get(&table->count); i++) {
+        tracker_finish(&table->streams[i].tracker);
+    }
+}
+
+struct stream_name stream_name(struct stream_id id, const struct sequence_spec *spec) {
+    char source[24] = "*", port[8] = "*", key[24] = "";
+    if (spec->identity == BY_FLOW || spec->identity == BY_SENDER) {
+        snprintf(source, sizeof source, spec->identity == BY_FLOW ? "%.15s:%u" : "%.15s", address_text((uint32_t)(id.flow >> 32)).text,
+                 (uint16_t)(id.flow >> 16));
+    }
+    if (spec->identity == BY_FLOW || spec->identity == BY_PORT) {
+        snprintf(port, sizeof port, "%u", (uint16_t)id.flow);
+    }
+    if (spec->key.width || spec->layout == LAYOUT_CHIME) {
+        snprintf(key, sizeof key, "#%" PRIu64, id.key);
+    }
+    struct stream_name name;
+    snprintf(name.text, sizeof name.text, "%s>%s%s", source, port, key);
+    return name;
+}

@@ -1,0 +1,4 @@
+/* The program's commands. Each takes its own name in argv[0], and returns the exit code. */
+#pragma once
+
+int simulate_command(int argc, char **argv);

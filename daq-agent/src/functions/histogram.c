@@ -1,0 +1,234 @@
+/* histogram: TRISTAN's events by channel, class and energy. */
+#include "functions/histogram.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/cpus.h"
+#include "functions/builtin.h"
+
+/* Nearly every increment misses the cache. So a bin is prefetched, and incremented this many events later. */
+enum { DELAY = 64 };
+
+struct filler {
+    _Alignas(CACHE_LINE) counter packets;
+    counter events, out_of_range;
+    bool has_run;
+};
+
+struct histogram {
+    struct histograms set;
+    int big_endian;
+    unsigned workers;
+    int64_t snapshot_every_ns; /* 0 for none */
+    int file;
+    char path[PATH_MAX], snapshot_path[PATH_MAX + 16], draft_path[PATH_MAX + 16];
+    pthread_t snapshot_thread;
+    atomic_bool is_closing;
+    counter snapshots, lost_on_disk;
+    uint64_t packets_in_snapshot;
+    struct filler fillers[];
+};
+
+static __attribute__((noinline)) void carry(struct histograms *set, uint32_t index) {
+    uint32_t slot = set->carry_count++;
+    if (slot < MAX_CARRIES) {
+        set->carries[slot] = index + 1;
+    }
+}
+
+static inline void increment(struct histograms *set, _Atomic uint32_t *bins, uint32_t index, bool is_shared) {
+    uint32_t before;
+    if (is_shared) {
+        before = atomic_fetch_add_explicit(&bins[index], 1, memory_order_relaxed);
+    } else {
+        before = atomic_load_explicit(&bins[index], memory_order_relaxed);
+        atomic_store_explicit(&bins[index], before + 1, memory_order_relaxed);
+    }
+    if (__builtin_expect(before == UINT32_MAX, 0)) {
+        carry(set, index);
+    }
+}
+
+/* The last two arguments are constants, so that each of the four forms is compiled without their branches. */
+static inline __attribute__((always_inline)) uint32_t fill(struct histogram *self, struct filler *filler, const struct scits_daq_packet *packets,
+                                                           uint32_t count, bool big_endian, bool is_shared) {
+    _Atomic uint32_t *bins = self->set.bins;
+    const uint32_t channels = self->set.channels, classes = self->set.classes, shift = ENERGY_BITS - self->set.bin_bits;
+    uint32_t delayed[DELAY], refused = 0;
+    uint64_t events = 0, in_range = 0;
+    for (const struct scits_daq_packet *packet = packets; packet < packets + count; packet++) {
+        /* Another length means another mode or layout, whose bytes must not end up in a spectrum. */
+        if (packet->length % EVENT_BYTES != 0) {
+            refused++;
+            continue;
+        }
+        events += packet->length / EVENT_BYTES;
+        for (const uint8_t *event = packet->payload, *end = event + packet->length; event < end; event += EVENT_BYTES) {
+            uint32_t channel = (uint32_t)load_number(event + EVENT_CHANNEL, 2, big_endian), class = event[EVENT_CLASS] & EVENT_CLASS_MASK;
+            uint32_t word = (uint32_t)load_number(event + EVENT_ENERGY, 4, big_endian), energy = big_endian ? word >> 8 : word & 0xffffff;
+            if (__builtin_expect(channel >= channels || class >= classes, 0)) {
+                continue;
+            }
+            uint32_t index = (uint32_t)(((uint64_t)(channel * classes + class) << ENERGY_BITS | energy) >> shift);
+            __builtin_prefetch((const void *)&bins[index], 1);
+            if (in_range >= DELAY) {
+                increment(&self->set, bins, delayed[in_range % DELAY], is_shared);
+            }
+            delayed[in_range++ % DELAY] = index;
+        }
+    }
+    for (uint64_t i = excess(in_range, DELAY); i < in_range; i++) {
+        increment(&self->set, bins, delayed[i % DELAY], is_shared);
+    }
+    counter_add(&filler->packets, count - refused);
+    counter_add(&filler->events, events);
+    counter_add(&filler->out_of_range, events - in_range);
+    return refused;
+}
+
+static uint32_t process(void *state, unsigned worker, const struct scits_daq_packet *packets, uint32_t count) {
+    struct histogram *self = state;
+    struct filler *filler = &self->fillers[worker];
+    filler->has_run = true;
+    if (self->workers > 1) {
+        return self->big_endian ? fill(self, filler, packets, count, true, true) : fill(self, filler, packets, count, false, true);
+    }
+    return self->big_endian ? fill(self, filler, packets, count, true, false) : fill(self, filler, packets, count, false, false);
+}
+
+static uint64_t packets_filled(const struct histogram *self) {
+    uint64_t packets = 0;
+    for (unsigned i = 0; i < self->workers; i++) {
+        packets += counter_get(&self->fillers[i].packets);
+    }
+    return packets;
+}
+
+/* A reader never sees half a snapshot: it replaces the last one by a rename. */
+static int write_snapshot(struct histogram *self) {
+    int file = open(self->draft_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0) {
+        return errno;
+    }
+    int failure = histograms_write_csv(&self->set, file, &self->is_closing);
+    if (failure == 0 && counter_get(&self->snapshots) == 0 && access(self->snapshot_path, F_OK) == 0) {
+        failure = EEXIST;
+    }
+    if (failure == 0 && rename(self->draft_path, self->snapshot_path) < 0) {
+        failure = errno;
+    }
+    if (failure != 0) {
+        unlink(self->draft_path);
+    }
+    return failure;
+}
+
+static void *write_snapshots(void *state) {
+    struct histogram *self = state;
+    int last_failure = 0;
+    for (int64_t due_ns = now_ns() + self->snapshot_every_ns; !self->is_closing; sleep_ns(10 * MILLISECOND)) {
+        if (self->snapshot_every_ns == 0 || now_ns() < due_ns) {
+            continue;
+        }
+        uint64_t packets = packets_filled(self);
+        int failure = packets == self->packets_in_snapshot ? ECANCELED : write_snapshot(self);
+        if (failure == 0) {
+            self->packets_in_snapshot = packets;
+            counter_add(&self->snapshots, 1);
+        } else if (failure != ECANCELED && failure != last_failure) {
+            say("warning: the snapshot %s cannot be written: %s", self->snapshot_path, strerror(failure));
+        }
+        last_failure = failure;
+        due_ns = now_ns() + self->snapshot_every_ns;
+    }
+    return NULL;
+}
+
+static int read_options(struct histogram *self, const struct scits_daq_setup *setup, daq_error *error) {
+    uint64_t tiles = 9, channels = 168, classes = 6, bins = 65536;
+    if (option_number(setup, "tiles", 1, MAX_TILES, &tiles, error) < 0 || option_number(setup, "channels", 1, 256, &channels, error) < 0 ||
+        option_number(setup, "classes", 1, EVENT_CLASS_MASK + 1, &classes, error) < 0 ||
+        option_number(setup, "bins", 16, 65536, &bins, error) < 0 || option_choice(setup, "order", "le|be", &self->big_endian, error) < 0) {
+        return -1;
+    }
+    if (bins & (bins - 1)) {
+        return fail_usage(error, "bins cannot be %" PRIu64 ".\nGive a power of two: a bin is the energy's upper bits.", bins);
+    }
+    self->set.channels = (uint32_t)(tiles * channels);
+    self->set.classes = (uint32_t)classes;
+    self->set.bin_bits = (uint32_t)__builtin_ctzll(bins);
+    const char *every = setup->option(setup, "snapshot");
+    return every && strcmp(every, "off") == 0 ? 0 : parse_duration("snapshot", every ? every : "10s", &self->snapshot_every_ns, error);
+}
+
+static int open_histogram(const struct scits_daq_setup *setup, void **state, daq_error *error) {
+    struct histogram *self = *state = setup->allocate(setup, sizeof *self + setup->workers * sizeof self->fillers[0], error);
+    if (!self || read_options(self, setup, error) < 0 ||
+        !(self->set.bins = setup->allocate(setup, histograms_size(&self->set) * sizeof(uint32_t), error)) ||
+        (self->file = file_create(setup, "histo", "csv", self->path, error)) < 0) {
+        return -1;
+    }
+    self->workers = setup->workers;
+    int stem = (int)(strlen(self->path) - strlen(".csv"));
+    snprintf(self->snapshot_path, sizeof self->snapshot_path, "%.*s.snapshot", stem, self->path);
+    snprintf(self->draft_path, sizeof self->draft_path, "%.*s.draft", stem, self->path);
+    if (thread_start(&self->snapshot_thread, "daq-snapshots", -1, write_snapshots, self, error) < 0) {
+        close(self->file);
+        unlink(self->path);
+        return -1;
+    }
+    return 0;
+}
+
+static void report(void *state, struct scits_daq_report *report) {
+    const struct histogram *self = state;
+    uint64_t out_of_range = 0;
+    for (unsigned i = 0; i < self->workers; i++) {
+        report->events += counter_get(&self->fillers[i].events);
+        out_of_range += counter_get(&self->fillers[i].out_of_range);
+    }
+    report->lost_on_disk = counter_get(&self->lost_on_disk);
+    report_counter(report, 0, "out_of_range", out_of_range);
+    report_counter(report, 1, "snapshots", counter_get(&self->snapshots));
+}
+
+static int close_histogram(void *state, daq_error *error) {
+    struct histogram *self = state;
+    self->is_closing = true;
+    pthread_join(self->snapshot_thread, NULL);
+    if (!self->fillers[0].has_run) {
+        close(self->file);
+        unlink(self->path);
+        return 0;
+    }
+
+    say("writing the histograms to %s", self->path);
+    bool has_snapshot = counter_get(&self->snapshots) > 0;
+    int failure = histograms_write_csv(&self->set, self->file, NULL);
+    if (failure != 0) {
+        /* A file that breaks off would pass for a detector with dead channels. */
+        unlink(self->path);
+        counter_set(&self->lost_on_disk, packets_filled(self) - self->packets_in_snapshot);
+        return fail_run(error, "%s could not be written: %s.%s%s\nFree some space, or name another --output.", self->path, strerror(failure),
+                        has_snapshot ? " What is left is " : "", has_snapshot ? self->snapshot_path : "");
+    }
+    if (has_snapshot) {
+        unlink(self->snapshot_path);
+    }
+    struct scits_daq_report totals = {0};
+    report(self, &totals);
+    if (totals.counters[0].value > 0) {
+        say("warning: %" PRIu64 " of %" PRIu64 " events were out of range. Check tiles, channels, classes and order in --set",
+            totals.counters[0].value, totals.events);
+    }
+    if (self->set.carry_count > MAX_CARRIES) {
+        return fail_run(error, "Bins passed 2^32 more than %d times, so some counts are too low.\nTake shorter runs.", MAX_CARRIES);
+    }
+    return 0;
+}
+
+const struct scits_daq_function histogram_function = {SCITS_DAQ_ABI, "histogram", open_histogram, process, report, close_histogram};

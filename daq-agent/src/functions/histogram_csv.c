@@ -1,0 +1,104 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "functions/histogram.h"
+
+enum { LONGEST_ROW = 64, STRIDE = 16 };
+
+struct csv {
+    int file, failure;
+    off_t written;
+    size_t length;
+    char text[1 << 18];
+    size_t carry_count, next_carry;
+    uint32_t carries[MAX_CARRIES];
+};
+
+static void flush(struct csv *csv) {
+    csv->failure = csv->failure ? csv->failure : file_write_at(csv->file, csv->text, csv->length, csv->written);
+    csv->written += (off_t)csv->length;
+    csv->length = 0;
+}
+
+/* There may be hundreds of millions of rows, which is too many for printf. */
+static void put_number(struct csv *csv, uint64_t number, char after) {
+    char digits[20];
+    size_t first = sizeof digits;
+    do {
+        digits[--first] = (char)('0' + number % 10);
+    } while ((number /= 10) > 0);
+    while (first < sizeof digits) {
+        csv->text[csv->length++] = digits[first++];
+    }
+    csv->text[csv->length++] = after;
+}
+
+static int compare_carries(const void *left, const void *right) {
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void sort_carries(struct csv *csv, const struct histograms *histograms) {
+    for (uint32_t i = 0; i < MIN(histograms->carry_count, MAX_CARRIES); i++) {
+        uint32_t carry = histograms->carries[i];
+        if (carry != 0) {
+            csv->carries[csv->carry_count++] = carry - 1;
+        }
+    }
+    qsort(csv->carries, csv->carry_count, sizeof csv->carries[0], compare_carries);
+}
+
+static bool is_empty_stretch(const struct csv *csv, const struct histograms *histograms, size_t first) {
+    uint32_t any = csv->next_carry < csv->carry_count && csv->carries[csv->next_carry] < first + STRIDE;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < STRIDE; i++) {
+        any |= atomic_load_explicit(&histograms->bins[first + i], memory_order_relaxed);
+    }
+    return any == 0;
+}
+
+static void put_bin(struct csv *csv, const struct histograms *histograms, size_t index) {
+    uint64_t count = atomic_load_explicit(&histograms->bins[index], memory_order_relaxed);
+    for (; csv->next_carry < csv->carry_count && csv->carries[csv->next_carry] == index; csv->next_carry++) {
+        count += UINT64_C(1) << 32;
+    }
+    if (count > 0) {
+        uint32_t histogram = (uint32_t)(index >> histograms->bin_bits);
+        put_number(csv, histogram / histograms->classes, ',');
+        put_number(csv, histogram % histograms->classes, ',');
+        put_number(csv, index & ((1u << histograms->bin_bits) - 1), ',');
+        put_number(csv, count, '\n');
+    }
+}
+
+static int write_rows(struct csv *csv, const struct histograms *histograms, const atomic_bool *cancel) {
+    csv->length = (size_t)(stpcpy(csv->text, "Channel,Histo,Energy,Freq\n") - csv->text);
+    sort_carries(csv, histograms);
+    for (size_t first = 0, size = histograms_size(histograms); first < size && !csv->failure; first += STRIDE) {
+        if (cancel && atomic_load_explicit(cancel, memory_order_relaxed)) {
+            return ECANCELED;
+        }
+        if (!is_empty_stretch(csv, histograms, first)) {
+            for (size_t index = first; index < first + STRIDE; index++) {
+                put_bin(csv, histograms, index);
+            }
+            if (csv->length + STRIDE * LONGEST_ROW > sizeof csv->text) {
+                flush(csv);
+            }
+        }
+    }
+    flush(csv);
+    return csv->failure ? csv->failure : fdatasync(csv->file) < 0 ? errno : 0;
+}
+
+int histograms_write_csv(const struct histograms *histograms, int file, const atomic_bool *cancel) {
+    struct csv *csv = calloc(1, sizeof *csv);
+    int failure = ENOMEM;
+    if (csv) {
+        csv->file = file;
+        failure = write_rows(csv, histograms, cancel);
+        free(csv);
+    }
+    return close(file) < 0 && failure == 0 ? errno : failure;
+}

@@ -1,0 +1,45 @@
+#include <stdio.h>
+
+#include "base/basics.h"
+#include "base/error.h"
+#include "commands.h"
+
+static int receive_command(int argc, char **argv) {
+    return scits_daq_receive(argc, argv, NULL);
+}
+
+static const struct {
+    const char *name, *summary;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    {"receive", "Receive a detector's UDP packets, and account for each.", receive_command},
+    {"simulate", "Send a detector's packets, with seeded faults.", simulate_command},
+};
+
+static void print_help(FILE *out) {
+    fputs("Usage: scits-daq COMMAND [OPTION...]\n\n", out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].summary);
+    }
+    fputs("\n'scits-daq COMMAND --help' shows what it takes.\n", out);
+}
+
+int main(int argc, char **argv) {
+    const char *word = argc > 1 ? argv[1] : "";
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(word, commands[i].name) == 0) {
+            return commands[i].run(argc - 1, argv + 1);
+        }
+    }
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+        print_help(stdout);
+        return 0;
+    }
+    if (strcmp(word, "--version") == 0) {
+        printf("scits-daq %s (function ABI %d)\n", SCITS_VERSION, SCITS_DAQ_ABI);
+        return 0;
+    }
+    fprintf(stderr, argc > 1 ? "error: '%s' is not a command.\n" : "error: A command is missing.%s\n", word);
+    print_help(stderr);
+    return EXIT_USAGE;
+}

@@ -1,0 +1,34 @@
+/* The Internet checksum (RFC 1071). Sums are of words in memory order, and so are stored without swapping. */
+#pragma once
+
+#include "base/basics.h"
+
+/* Returns a partial sum below 2^48, for at most 64 KiB. Partial sums of even-length pieces add up. */
+typedef uint64_t checksum_adder(const uint8_t *bytes, size_t length);
+
+checksum_adder checksum_add_scalar, checksum_add_avx2, checksum_add_neon;
+
+/* The fastest that this processor has, chosen when the library is loaded. */
+extern checksum_adder *checksum_add;
+extern const char *checksum_kind;
+
+/* Data that includes its checksum folds to 0xffff. */
+static inline uint16_t checksum_fold(uint64_t sum) {
+    sum = (sum & 0xffffffff) + (sum >> 32);
+    sum = (sum & 0xffff) + (sum >> 16);
+    sum = (sum & 0xffff) + (sum >> 16);
+    return (uint16_t)((sum & 0xffff) + (sum >> 16));
+}
+
+/* For a few bytes, where a call would cost more than the sum. */
+static inline uint64_t checksum_add_short(const uint8_t *bytes, size_t length) {
+    uint64_t sum = 0;
+    for (uint32_t word; length >= 4; bytes += 4, length -= 4) {
+        memcpy(&word, bytes, 4);
+        sum += word;
+    }
+    if (length >= 2) {
+        sum += htole16((uint16_t)load_le(bytes, 2));
+    }
+    return length & 1 ? sum + htole16(bytes[length - 1]) : sum;
+}

@@ -1,0 +1,31 @@
+/* What the kernel knows about a network interface of this thread's namespace. */
+#pragma once
+
+#include <net/if.h>
+
+#include "base/basics.h"
+#include "base/error.h"
+
+/* The largest MTU that drivers commonly take for XDP with one page a frame. */
+enum { ONE_BUFFER_MTU = 3498 };
+
+struct interface {
+    char name[IF_NAMESIZE];
+    char driver[32];
+    uint8_t mac[6];
+    unsigned index, mtu, queues;
+    unsigned ring, largest_ring; /* the NIC's receive ring; 0 if it has none */
+    uint32_t address;            /* 0 if it has none */
+    int node;                    /* NUMA */
+    int hardware_clock;          /* N of /dev/ptpN, or -1 */
+    bool stamps_packets;         /* hardware timestamps are on, for all packets */
+    bool is_up, has_carrier, is_virtual, is_ethernet;
+};
+
+int interface_find(const char *name, struct interface *interface, daq_error *error);
+
+/* Frames of any kind that the NIC dropped, modulo 2^32. */
+bool interface_read_drops(const struct interface *interface, uint32_t *drops);
+
+/* Its interrupts, lowest first. Returns how many. */
+size_t interface_interrupts(const struct interface *interface, unsigned *numbers, size_t most);

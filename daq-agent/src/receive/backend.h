@@ -1,0 +1,68 @@
+/* Where packets come from. Queues are numbered from 0 here; each is used by one worker. */
+#pragma once
+
+#include "account/loss.h"
+#include "net/filter_maps.h"
+#include "net/frame.h"
+#include "receive/settings.h"
+
+enum { FULL_RING = 1000000 };
+
+struct batch {
+    struct scits_daq_packet *packets;
+    uint32_t capacity;
+    int64_t utc_offset_ns; /* UTC less the monotonic clock */
+
+    /* take() gets these zeroed. */
+    uint32_t count, bad_checksum, malformed, unchecked;
+    uint32_t fill; /* of the ring before this batch, in parts of FULL_RING; may stay 0 for a batch that emptied it */
+};
+
+struct backend_counts {
+    struct drops drops;
+    uint64_t passed, fragments, unserved;
+    uint64_t queue_drops[MAX_QUEUES];
+    uint32_t queue_fill[MAX_QUEUES];
+};
+
+struct backend {
+    const char *name, *mode;
+    unsigned first_queue, queues;
+    bool multi_buffer, hardware_time;
+
+    /* On the queue's worker. take() returns false if nothing was waiting; otherwise release() follows. */
+    bool (*take)(struct backend *backend, unsigned queue, struct batch *batch);
+    void (*release)(struct backend *backend, unsigned queue);
+    void (*wait)(struct backend *backend, unsigned queue);
+
+    /* On the controlling thread. After shut(), take() gives what had arrived, and then returns false. */
+    int (*start)(struct backend *backend, daq_error *error);
+    void (*shut)(struct backend *backend);
+    void (*read)(struct backend *backend, struct backend_counts *counts);
+    void (*close)(struct backend *backend);
+};
+
+struct backend *xdp_backend_open(const struct receive_settings *settings, struct arena *arena, daq_error *error);
+struct backend *socket_backend_open(const struct receive_settings *settings, struct arena *arena, daq_error *error);
+
+/* Returns the batch's new packet, or NULL if the frame was bad and has been counted. */
+static inline struct scits_daq_packet *batch_add_frame(struct batch *batch, const uint8_t *frame, size_t length, bool virtual_link) {
+    struct scits_daq_packet *packet = &batch->packets[batch->count];
+    enum frame_verdict verdict = frame_parse(frame, length, virtual_link, packet);
+    if (verdict > FRAME_UNCHECKED) {
+        batch->bad_checksum += verdict == FRAME_BAD_CHECKSUM;
+        batch->malformed += verdict == FRAME_MALFORMED;
+        return NULL;
+    }
+    batch->unchecked += verdict == FRAME_UNCHECKED;
+    batch->count++;
+    packet->flags = 0;
+    return packet;
+}
+
+/* A frame's headers, and a counter at the start of its payload, are in its first two cache lines. */
+static inline void prefetch_frame(const uint8_t *frame) {
+    __builtin_prefetch(frame);
+    __builtin_prefetch(frame + CACHE_LINE);
+}
+enum { PREFETCH_FRAMES = 8 };

@@ -1,0 +1,215 @@
+/* scits-daq receive: from the command line to the closing JSON. */
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/options.h"
+#include "base/process.h"
+#include "receive/control.h"
+#include "receive/lines.h"
+#include "receive/monitor.h"
+#include "receive/summary.h"
+#include "receive/tuning.h"
+
+#define TELEMETRY_PATIENCE (3 * SECOND)
+#define NO_CONTROL UINT32_MAX
+
+struct request {
+    struct receive_settings settings;
+    const char *interface, *sequence, *function, *telemetry, *token_file, *host;
+    struct endpoint control;
+    int64_t duration_ns;
+    bool tunes;
+};
+
+struct run {
+    struct stop_signals signals;
+    struct tuning tuning;
+    struct control control;
+    struct monitor monitor;
+    struct totals *totals;
+};
+
+static bool read_request(struct request *request, int argc, char **argv, int *exit_code) {
+    struct receive_settings *settings = &request->settings;
+    const struct command_option options[] = {
+        {"--interface", "IF", "The network interface.", .required = true, .text = &request->interface},
+        {"--ports", "A-B", "The UDP destination ports, or one.", .required = true, .range = &settings->ports, .least = 1, .most = UINT16_MAX},
+        {"--source", "ADDRESS[/BITS]", "Take packets only from there.", .subnet = &settings->source},
+        {"--source-ports", "A-B", "Take packets only from these ports.", .range = &settings->source_ports, .most = UINT16_MAX},
+        {"--backend", "xdp|socket", "Default xdp. Sockets need no privilege.", .choice = &settings->backend},
+        {"--function", "NAME", "count (default), waveform, listwave, listmode, histogram, pattern, or a shared object's path.",
+         .text = &request->function},
+        {"--set", "KEY=VALUE,...", "The function's settings.", .text = &settings->function_options},
+        {"--sequence", "SPEC", "The packet counter: a preset, or offset=0,width=8,order=le.", .text = &request->sequence},
+        {"--duration", "D", "Stop after 500ms, 10s, 1h. Default: at a signal.", .duration = &request->duration_ns},
+        {"--output", "DIR", "Where files go. Default: the working directory.", .text = &settings->directory},
+        {"--telemetry", "URL", "Send the counters to this store each second.", .text = &request->telemetry},
+        {"--token-file", "FILE", "The store's write token. Default: SCITS_TOKEN.", .text = &request->token_file},
+        {"--host", "NAME", "The telemetry's host tag. Default: the host name.", .text = &request->host},
+        {"--instance", "N", "Tells agents apart in file names and telemetry.", .number = &settings->instance, .most = UINT16_MAX},
+        {"--control", "HOST:PORT", "Wait there for a DQDK run-control client.", .endpoint = &request->control},
+        {"--queues", "A-B", "One worker each. Default: all with xdp; one with sockets.", .range = &settings->queues, .most = MAX_QUEUES - 1},
+        {"--cpus", "LIST", "The workers' processors, such as 2-3,8. Default: on the NIC's NUMA node.", .text = &settings->cpus},
+        {"--ring", "N", "Frames of 4 KiB for each queue or socket, a power of two. Default 8192.", .number = &settings->ring, .least = 64,
+         .most = 1 << 20},
+        {"--batch", "N", "Most packets in a batch. Default 64.", .number = &settings->batch, .least = 1, .most = MAX_BATCH},
+        {"--max-streams", "N", "Streams followed on each queue. Default 1024.", .number = &settings->max_streams, .least = 1,
+         .most = MAX_STREAMS},
+        {"--wait", WAIT_MODES, "What an idle worker does. Default sleep.", .choice = &settings->wait},
+        {"--xdp-mode", "auto|zero-copy|copy|generic", "Default: the best that the driver has.", .choice = &settings->xdp_mode},
+        {"--multi-buffer", "auto|on|off", "Default: on if the MTU needs it.", .choice = &settings->multi_buffer},
+        {"--need-wakeup", "auto|on|off", "Default on: the driver may sleep while it has no frames.", .choice = &settings->need_wakeup},
+        {"--timestamps", "auto|hardware|software", "Default: the NIC's, if they are turned on.", .choice = &settings->timestamps},
+        {"--tune", NULL, "Move the NIC's interrupts and set NAPI up for busy polling, until the run ends.", .flag = &request->tunes},
+        {0},
+    };
+    struct command_line line = {.usage = "receive --interface IF --ports A-B [OPTION...]",
+                                .summary = "Receives a detector's UDP packets, accounts for each, and ends with one JSON object.",
+                                .options = options};
+    return command_line_read(&line, argc, argv, exit_code);
+}
+
+static int complete_settings(struct request *request, daq_error *error) {
+    struct receive_settings *settings = &request->settings;
+    if (settings->ring & (settings->ring - 1)) {
+        return fail_usage(error, "--ring %" PRIu64 " is not a power of two.\nGive %llu, for example.", settings->ring,
+                          1ull << (64 - __builtin_clzll(settings->ring)));
+    }
+    if (settings->backend == BACKEND_SOCKET && (settings->xdp_mode || settings->multi_buffer || settings->need_wakeup)) {
+        return fail_usage(error, "--xdp-mode, --multi-buffer and --need-wakeup have no meaning for sockets.\nLeave them out.");
+    }
+    if ((request->sequence && sequence_parse(request->sequence, &settings->sequence, error) < 0) ||
+        (request->function && !(settings->function = function_find(request->function, error))) ||
+        function_check(settings->function, error) < 0 || interface_find(request->interface, &settings->interface, error) < 0) {
+        return -1;
+    }
+    if (!settings->interface.is_up) {
+        return fail_run(error, "%s is down.\nBring it up: sudo ip link set dev %s up", request->interface, request->interface);
+    }
+    return 0;
+}
+
+static void say_ready(const struct receiver *receiver) {
+    const struct receive_settings *settings = &receiver->settings;
+    const struct backend *backend = receiver->shift.backend;
+    if (!settings->sequence.is_set) {
+        say("without --sequence, loss on the wire cannot be seen; only drops on this machine are counted");
+    }
+    if (settings->timestamps == TIMESTAMPS_HARDWARE && !backend->hardware_time) {
+        say("warning: %s gives no hardware timestamps, so the kernel's are used. scits-daq doctor says why", settings->interface.name);
+    }
+    if (!settings->interface.has_carrier) {
+        say("warning: %s has no link yet", settings->interface.name);
+    }
+    char description[256];
+    struct range queues = {(uint16_t)backend->first_queue, (uint16_t)(backend->first_queue + backend->queues - 1)};
+    say("READY: %s, queue%s %s%s, %s timestamps, %s huge pages", run_description(receiver, description), backend->queues > 1 ? "s" : "",
+        range_text(queues).text, backend->multi_buffer ? ", multi-buffer" : "", backend->hardware_time ? "hardware" : "software",
+        receiver->arena.has_small_pages ? "no reserved" : "reserved");
+}
+
+static int watch(struct run *run, int64_t duration_ns, daq_error *error) {
+    const struct receiver *receiver = run->monitor.receiver;
+    int64_t end_ns = duration_ns ? receiver->started_ns + duration_ns : INT64_MAX, tick_ns = now_ns() + MONITOR_TICK;
+    struct pollfd watched[] = {{.fd = run->signals.descriptor, .events = POLLIN}, {.fd = run->control.client, .events = POLLIN}};
+    for (int64_t now = now_ns(); now < end_ns; now = now_ns()) {
+        if (now >= tick_ns) {
+            monitor_tick(&run->monitor);
+            tick_ns = MAX(tick_ns, now - MONITOR_TICK / 2) + MONITOR_TICK;
+            if (!if_indextoname(receiver->settings.interface.index, (char[IF_NAMESIZE]){0}) && errno == ENXIO) {
+                return fail_run(error, "The interface %s has gone.\nStart a new run once it is back.", receiver->settings.interface.name);
+            }
+        }
+        struct timespec pause = timespec_of(MAX(MIN(tick_ns, end_ns) - now_ns(), 0));
+        if (ppoll(watched, COUNT_OF(watched), &pause, NULL) > 0 && (watched[0].revents || control_serve(&run->control))) {
+            break;
+        }
+    }
+    return 0;
+}
+
+static int stop(struct run *run, int result, daq_error *error) {
+    daq_error closing;
+    if (receiver_stop(run->monitor.receiver, &closing) < 0) {
+        if (result < 0) {
+            error_print(error);
+        }
+        *error = closing;
+        result = -1;
+    }
+    if (!(run->totals = totals_take(run->monitor.receiver))) {
+        return fail_memory(error);
+    }
+    if (result == 0 && run->totals->function.lost_on_disk > 0) {
+        result = fail_run(error, "%" PRIu64 " packets could not be stored.\nUse a faster or larger disk.", run->totals->function.lost_on_disk);
+    }
+    if (run->totals->packets == 0) {
+        say("no packet arrived; %" PRIu64 " others were let through. Check --interface and --ports against what the detector sends",
+            run->totals->passed);
+    }
+    monitor_finish(&run->monitor, run->totals, result < 0 ? error->exit_code : 0);
+    return result;
+}
+
+static int perform(struct run *run, const struct request *request, daq_error *error) {
+    if ((request->tunes && tuning_open(&run->tuning, error) < 0) ||
+        (request->telemetry && !(run->monitor.telemetry = telemetry_open(request->telemetry, request->token_file, TELEMETRY_BUFFER, error)))) {
+        return -1;
+    }
+    if (request->control.address != NO_CONTROL) {
+        int result = control_accept(&run->control, request->control, run->signals.descriptor, error);
+        if (result < 0 || run->control.client < 0) {
+            return result;
+        }
+    }
+    if (!(run->monitor.receiver = receiver_start(&request->settings, NULL, error)) || monitor_start(&run->monitor, error) < 0) {
+        return -1;
+    }
+    if (request->tunes) {
+        tuning_apply(&run->tuning, run->monitor.receiver);
+    }
+    say_ready(run->monitor.receiver);
+    control_say_ready(&run->control);
+    return stop(run, watch(run, request->duration_ns, error), error);
+}
+
+int scits_daq_receive(int argc, char **argv, const struct scits_daq_function *function) {
+    char host[256] = "unknown";
+    gethostname(host, sizeof host - 1);
+    struct request request = {.settings = receive_defaults(), .host = host, .control.address = NO_CONTROL};
+    request.settings.function = function ? function : request.settings.function;
+    int exit_code;
+    daq_error error;
+    if (!read_request(&request, argc, argv, &exit_code)) {
+        return exit_code;
+    }
+    if (complete_settings(&request, &error) < 0) {
+        return error_print(&error);
+    }
+
+    struct run run = {.control.client = -1, .monitor = {.host = request.host, .has_terminal = isatty(STDERR_FILENO)}};
+    stop_signals_open(&run.signals);
+    exit_code = perform(&run, &request, &error) < 0 ? error_print(&error) : 0;
+    struct receiver *receiver = run.monitor.receiver;
+    json_t *summary = run.totals ? summary_json(receiver, run.totals) : NULL;
+
+    /* The interface is free before the client hears CLOSED, and before a slow store is waited for. */
+    tuning_close(&run.tuning);
+    receiver_free(receiver);
+    control_close(&run.control, &request.settings, run.totals, exit_code ? &error : NULL);
+    uint64_t dropped = telemetry_close(run.monitor.telemetry, TELEMETRY_PATIENCE).dropped;
+    if (dropped > 0) {
+        say("warning: %" PRIu64 " telemetry reports did not reach the store", dropped);
+    }
+    if (summary) {
+        json_object_set_new(summary, "telemetry_dropped", json_integer((json_int_t)dropped));
+        exit_code = print_result(summary) ? exit_code : EXIT_RUN;
+    }
+    monitor_free(&run.monitor);
+    free(run.totals);
+    stop_signals_close(&run.signals);
+    return exit_code;
+}

@@ -1,0 +1,23 @@
+/* A report as `daq.*` line protocol. The names are released: docs/daq-telemetry.md lists them. */
+#pragma once
+
+#include "receive/telemetry.h"
+#include "receive/totals.h"
+
+enum run_event { RUN_GOES_ON, RUN_STARTS, RUN_STOPS };
+
+struct report {
+    const struct receiver *receiver;
+    const char *host;
+    const struct totals *now, *before;
+    enum run_event event;
+    int64_t started_utc_ns;
+    int exit_code;
+    struct telemetry_counts telemetry;
+};
+
+/* For free(). NULL if there is no memory. */
+char *report_lines(const struct report *report);
+
+/* "histogram on eth0, ports 5000-5003, xdp (copy)". */
+const char *run_description(const struct receiver *receiver, char text[256]);

@@ -1,0 +1,34 @@
+/* A run: a backend, its workers, and a function. */
+#pragma once
+
+#include "functions/host.h"
+#include "receive/placement.h"
+#include "receive/worker.h"
+
+struct receiver {
+    struct receive_settings settings;
+    struct arena arena;
+    struct shift shift;
+    struct function_host host;
+    struct cpu_list cpus;
+    struct worker *workers[MAX_QUEUES];
+    unsigned running;
+    bool function_is_open;
+    int64_t started_ns, stopped_ns; /* monotonic */
+    uint32_t last_nic_drops;
+    uint64_t nic_drops;
+};
+
+typedef struct backend *backend_opener(const struct receive_settings *settings, struct arena *arena, daq_error *error);
+
+/* Receives from when it returns. With no opener, the settings choose the backend. */
+struct receiver *receiver_start(const struct receive_settings *settings, backend_opener *open_backend, daq_error *error);
+
+/* Drains the queues, and closes the function. Its counters can be read until it is freed. */
+int receiver_stop(struct receiver *receiver, daq_error *error);
+
+/* Also takes NULL. */
+void receiver_free(struct receiver *receiver);
+
+/* Keeps up with the clocks and with the NIC's counters, which wrap. */
+void receiver_refresh(struct receiver *receiver);

@@ -1,0 +1,9 @@
+/* The JSON object that ends a run. docs/daq-accounting.md explains its keys. */
+#pragma once
+
+#include <jansson.h>
+
+#include "receive/totals.h"
+
+json_t *summary_json(const struct receiver *receiver, const struct totals *totals);
+json_t *loss_json(const struct loss *loss, bool is_sequenced);

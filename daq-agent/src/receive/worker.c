@@ -1,0 +1,81 @@
+#include "receive/worker.h"
+
+struct worker *worker_create(struct shift *shift, unsigned index, const struct receive_settings *settings, struct arena *arena,
+                             daq_error *error) {
+    struct worker *worker = arena_allocate(arena, sizeof *worker, error);
+    if (!worker || !(worker->batch.packets = arena_allocate(arena, settings->batch * sizeof(struct scits_daq_packet), error)) ||
+        !(worker->streams = arena_allocate(arena, stream_table_bytes((uint32_t)settings->max_streams), error))) {
+        return NULL;
+    }
+    worker->shift = shift;
+    worker->index = index;
+    worker->batch.capacity = (uint32_t)settings->batch;
+    stream_table_init(worker->streams, &settings->sequence, (uint32_t)settings->max_streams);
+    return worker;
+}
+
+static void count_arrivals(struct worker *worker) {
+    struct batch *batch = &worker->batch;
+    counter_add(&worker->bad_checksum, batch->bad_checksum);
+    counter_add(&worker->malformed, batch->malformed);
+    counter_add(&worker->unchecked, batch->unchecked);
+    counter_raise(&worker->peak_fill, batch->fill);
+    counter_add(&worker->bytes, stream_table_add(worker->streams, batch->packets, batch->count));
+    counter_add(&worker->packets, batch->count);
+}
+
+static void record_dispatch(struct worker *worker, int64_t utc_ns) {
+    struct batch *batch = &worker->batch;
+    uint32_t hardware_timed = 0;
+    for (struct scits_daq_packet *packet = batch->packets; packet < batch->packets + batch->count; packet++) {
+        if (packet->flags & SCITS_DAQ_TIMED) {
+            latency_record(&worker->dispatch, utc_ns - packet->time_ns, 1);
+            hardware_timed += (packet->flags & SCITS_DAQ_HARDWARE_TIME) != 0;
+        } else {
+            packet->time_ns = utc_ns;
+        }
+    }
+    counter_add(&worker->hardware_timed, hardware_timed);
+}
+
+static void run_function(struct worker *worker) {
+    const struct shift *shift = worker->shift;
+    uint32_t count = worker->batch.count;
+    int64_t began_ns = now_ns();
+    record_dispatch(worker, began_ns + worker->batch.utc_offset_ns);
+    uint32_t refused = shift->function->process(shift->function_state, worker->index, worker->batch.packets, count);
+    latency_record(&worker->processing, (now_ns() - began_ns) / count, count);
+    refused = MIN(refused, count);
+    counter_add(&worker->refused, refused);
+    counter_add(&worker->taken, count - refused);
+}
+
+void *worker_run(void *argument) {
+    struct worker *worker = argument;
+    struct shift *shift = worker->shift;
+    struct backend *backend = shift->backend;
+    struct batch *batch = &worker->batch;
+    for (int64_t began_ns = now_ns();;) {
+        /* Read before the queue, so that the last look at it comes after the last packet. */
+        bool is_ending = shift->is_ending;
+        *batch = (struct batch){.packets = batch->packets, .capacity = batch->capacity, .utc_offset_ns = shift->utc_offset_ns};
+        if (backend->take(backend, worker->index, batch)) {
+            count_arrivals(worker);
+            if (batch->count > 0) {
+                run_function(worker);
+            }
+            backend->release(backend, worker->index);
+            int64_t ended_ns = now_ns();
+            counter_add(&worker->busy_ns, (uint64_t)(ended_ns - began_ns));
+            began_ns = ended_ns;
+            continue;
+        }
+        shift->function->process(shift->function_state, worker->index, batch->packets, 0);
+        if (is_ending) {
+            stream_table_finish(worker->streams);
+            return NULL;
+        }
+        backend->wait(backend, worker->index);
+        began_ns = now_ns();
+    }
+}

@@ -1,0 +1,37 @@
+/* The packet path: one thread for one queue. It allocates nothing, takes no lock and prints nothing. */
+#pragma once
+
+#include <pthread.h>
+
+#include "account/latency.h"
+#include "account/streams.h"
+#include "receive/backend.h"
+
+/* What all workers read, and the controlling thread writes. */
+struct shift {
+    struct backend *backend;
+    const struct scits_daq_function *function;
+    void *function_state;
+    _Atomic int64_t utc_offset_ns;
+    atomic_bool is_ending;
+};
+
+struct worker {
+    struct shift *shift;
+    unsigned index;
+    pthread_t thread;
+    struct batch batch;
+    struct stream_table *streams;
+
+    counter packets, bytes, bad_checksum, malformed, unchecked, hardware_timed;
+    counter taken, refused; /* by the function */
+    counter busy_ns;
+    counter peak_fill; /* the reader sets it back to 0 */
+    struct latency dispatch, processing;
+};
+
+struct worker *worker_create(struct shift *shift, unsigned index, const struct receive_settings *settings, struct arena *arena,
+                             daq_error *error);
+
+/* The thread. It ends when the shift is ending and its queue is empty. */
+void *worker_run(void *worker);

@@ -1,0 +1,144 @@
+/* scits-daq simulate */
+#include <inttypes.h>
+#include <netinet/ether.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/options.h"
+#include "base/process.h"
+#include "commands.h"
+#include "simulate/simulation.h"
+
+struct request {
+    struct simulation simulation;
+    struct route route;
+    int mode, big_endian;
+    uint64_t size, streams, tiles, source_port;
+    const char *sequence, *outage, *mac;
+};
+
+static bool read_request(struct request *request, int argc, char **argv, int *exit_code) {
+    struct simulation *simulation = &request->simulation;
+    const struct command_option options[] = {
+        {"--to", "ADDRESS:PORT", "The receiver. Stream k goes to PORT + k.", .required = true, .endpoint = &request->route.to},
+        {"--mode", MODE_NAMES, "What the packets hold. Default count.", .choice = &request->mode},
+        {"--rate", "N", "Packets a second over all streams; 0 is as many as it can. Default 1000.", .number = &simulation->rate,
+         .most = 1000000000},
+        {"--count", "N", "Stop after this many sequence numbers.", .number = &simulation->count, .least = 1, .most = INT64_MAX},
+        {"--duration", "D", "Stop after 500ms, 10s, 1h. Default: at a signal.", .duration = &simulation->duration_ns},
+        {"--size", "BYTES", "The UDP payload. Default 3392.", .number = &request->size, .least = 1, .most = MAX_PAYLOAD},
+        {"--streams", "N", "Default 1.", .number = &request->streams, .least = 1, .most = MAX_SIMULATED_STREAMS},
+        {"--source-port", "P", "Stream k comes from P + k. Default: any.", .number = &request->source_port, .least = 1, .most = UINT16_MAX},
+        {"--tiles", "N", "Events come from this many tiles of 166 channels. Default 1.", .number = &request->tiles, .least = 1,
+         .most = MAX_TILES},
+        {"--order", "le|be", "The byte order of events, samples and words. Default le.", .choice = &request->big_endian},
+        {"--sequence", "SPEC", "Where the counter goes, as for receive. Default: the mode's own.", .text = &request->sequence},
+        {"--first", "N", "The number of each stream's first packet. Default 0.", .number = &simulation->first, .most = UINT64_MAX},
+        {"--seed", "N", "Decides the data and the faults. Default 1.", .number = &simulation->detector.seed, .most = UINT64_MAX},
+        {"--drop", "P", "The probability that a packet is left out, such as 0.001 or 0.1%.", .probability = &simulation->drop},
+        {"--swap", "P", "... that it is sent after the next one.", .probability = &simulation->swap},
+        {"--repeat", "P", "... that it is sent twice.", .probability = &simulation->repeat},
+        {"--corrupt", "P", "... that one bit is flipped. Needs CAP_NET_RAW.", .probability = &simulation->corrupt},
+        {"--outage", "AT+LENGTH[/EVERY]", "Leave all packets out for a while: 20s+2s/5m.", .text = &request->outage},
+        {"--interface", "IF", "Send through AF_XDP, stream k on queue k. Default: through sockets.", .text = &request->route.interface},
+        {"--to-mac", "MAC", "With --interface, the receiver's. Default: broadcast.", .text = &request->mac},
+        {0},
+    };
+    struct command_line line = {.usage = "simulate --to ADDRESS:PORT [OPTION...]",
+                                .summary = "Sends a detector's packets, with seeded faults, and ends with one JSON object that counts them.",
+                                .options = options};
+    return command_line_read(&line, argc, argv, exit_code);
+}
+
+static int parse_outage(const char *text, struct outage *outage, daq_error *error) {
+    char copy[128], *every = copy;
+    snprintf(copy, sizeof copy, "%s", text);
+    char *length = strsep(&every, "/"), *at = strsep(&length, "+");
+    if (!length) {
+        return fail_usage(error, "--outage cannot be '%s'.\nGive its start and length, and perhaps how often it comes: 20s+2s/5m.", text);
+    }
+    return parse_duration("--outage's start", at, &outage->at_ns, error) < 0 ||
+                   parse_duration("--outage's length", length, &outage->length_ns, error) < 0 ||
+                   (every && parse_duration("--outage's period", every, &outage->every_ns, error) < 0)
+               ? -1
+               : 0;
+}
+
+static int complete_route(struct request *request, daq_error *error) {
+    struct route *route = &request->route;
+    if (route->to.port == 0 || MAX(route->to.port, request->source_port) + request->streams - 1 > UINT16_MAX) {
+        return fail_usage(error, "The streams' ports do not lie within 1-65535.\nChange the port in --to or --source-port.");
+    }
+    struct ether_addr mac;
+    if (!ether_aton_r(request->mac ? request->mac : "ff:ff:ff:ff:ff:ff", &mac) || (request->mac && !route->interface)) {
+        return fail_usage(error, "--to-mac cannot be used like this.\nGive it with --interface, in the form 02:00:00:00:00:01.");
+    }
+    memcpy(route->to_mac, &mac, sizeof route->to_mac);
+    route->source_port = (uint16_t)request->source_port;
+    route->streams = (uint32_t)request->streams;
+    route->size = (uint32_t)request->size;
+    route->corrupts = request->simulation.corrupt > 0;
+    return 0;
+}
+
+static int complete(struct request *request, daq_error *error) {
+    struct simulation *simulation = &request->simulation;
+    struct detector *detector = &simulation->detector;
+    if (simulation->drop + simulation->swap + simulation->repeat + simulation->corrupt > 1 + 1e-9) {
+        return fail_usage(error, "The probabilities add up to more than 1.\nLower them: a packet has at most one fault.");
+    }
+    simulation->streams = (uint32_t)request->streams;
+    detector->mode = (enum mode)request->mode;
+    detector->size = (uint32_t)request->size;
+    detector->tiles = (uint32_t)request->tiles;
+    detector->big_endian = request->big_endian;
+    request->sequence = request->sequence ? request->sequence : mode_sequence(detector->mode);
+    if ((request->outage && parse_outage(request->outage, &simulation->outage, error) < 0) ||
+        sequence_parse(request->sequence, &detector->sequence, error) < 0 || detector_prepare(detector, error) < 0) {
+        return -1;
+    }
+    return complete_route(request, error);
+}
+
+static json_t *result_json(const struct request *request, const struct simulation_counts *counts) {
+    double seconds = (double)counts->elapsed_ns / SECOND, rate = (double)counts->generated / seconds;
+    if (seconds > 0.5 && rate < 0.95 * (double)request->simulation.rate) {
+        say("warning: it reached only %spackets/s of the %sasked for", scaled_text(rate).text, scaled_text((double)request->simulation.rate).text);
+    }
+    say("sent %" PRIu64 " packets", counts->sent);
+    return json_pack("{sI sI sI sI sI sI sI sf sf ss si}", "generated", (json_int_t)counts->generated, "sent", (json_int_t)counts->sent, "bytes",
+                     (json_int_t)(counts->sent * request->size), "dropped", (json_int_t)counts->dropped, "swapped",
+                     (json_int_t)counts->swapped, "repeated", (json_int_t)counts->repeated, "corrupted", (json_int_t)counts->corrupted,
+                     "seconds", seconds, "rate", rate, "sequence", request->sequence, "format", 1);
+}
+
+int simulate_command(int argc, char **argv) {
+    struct request request = {.simulation = {.rate = 1000, .detector.seed = 1}, .size = 3392, .streams = 1, .tiles = 1};
+    int exit_code;
+    if (!read_request(&request, argc, argv, &exit_code)) {
+        return exit_code;
+    }
+    daq_error error;
+    struct transmitter *transmitter = NULL;
+    if (complete(&request, &error) < 0 ||
+        !(transmitter = (request.route.interface ? xdp_transmitter_open : socket_transmitter_open)(&request.route, &error))) {
+        return error_print(&error);
+    }
+
+    struct stop_signals signals;
+    stop_signals_open(&signals);
+    request.simulation.stop = signals.descriptor;
+    request.simulation.shows_progress = isatty(STDERR_FILENO);
+    struct range ports = {request.route.to.port, (uint16_t)(request.route.to.port + request.streams - 1)};
+    say("sending to %s; receive with --ports %s --sequence %s", address_text(request.route.to.address).text, range_text(ports).text,
+        request.sequence);
+    struct simulation_counts counts;
+    if (simulation_run(&request.simulation, transmitter, &counts, &error) < 0) {
+        exit_code = error_print(&error);
+    } else {
+        exit_code = print_result(result_json(&request, &counts)) ? 0 : EXIT_RUN;
+    }
+    transmitter->close(transmitter);
+    stop_signals_close(&signals);
+    return exit_code;
+}

@@ -1,0 +1,24 @@
+/* What a simulated detector puts in its packets. A payload depends only on the seed, its stream and its index. */
+#pragma once
+
+#include "account/sequence.h"
+#include "functions/builtin.h"
+
+enum { SPECTRUM_STEPS = 4096, CHANNELS_A_TILE = 166, SIMULATED_CLASSES = 4 };
+
+struct detector {
+    enum mode mode;
+    uint32_t size, tiles;
+    uint64_t seed;
+    bool big_endian;
+    struct sequence_spec sequence;
+    uint32_t energies[SPECTRUM_STEPS + 1]; /* the spectrum's quantiles */
+};
+
+/* The --sequence of a mode's packets, unless another is chosen. */
+const char *mode_sequence(enum mode mode);
+
+/* Once the other fields are set. Refuses a size that does not suit the mode or the counter. */
+int detector_prepare(struct detector *detector, daq_error *error);
+
+void detector_write(const struct detector *detector, uint32_t stream, uint64_t index, uint8_t *payload);

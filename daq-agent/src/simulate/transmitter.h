@@ -1,0 +1,37 @@
+/* The simulator's way out. Stream k goes to port to.port + k. */
+#pragma once
+
+#include "net/frame.h"
+#include "net/interface.h"
+
+enum { MAX_SIMULATED_STREAMS = 512, TRANSMIT_BATCH = 64 };
+
+struct route {
+    struct endpoint to;
+    uint16_t source_port; /* of stream 0; 0 for any */
+    uint32_t streams, size;
+    bool corrupts;
+    const char *interface; /* for XDP */
+    uint8_t to_mac[6];
+};
+
+struct transmitter {
+    /* Where the next payload is to be written. NULL on failure. */
+    uint8_t *(*reserve)(struct transmitter *self, uint32_t stream, daq_error *error);
+    /* If `flipped_bit` is not negative, that bit of the payload is flipped after the checksum is made. */
+    int (*commit)(struct transmitter *self, uint32_t stream, int64_t flipped_bit, daq_error *error);
+    int (*flush)(struct transmitter *self, daq_error *error);
+    void (*close)(struct transmitter *self);
+};
+
+/* UDP sockets, which need no privilege; raw ones if packets are to be corrupted. */
+struct transmitter *socket_transmitter_open(const struct route *route, daq_error *error);
+/* AF_XDP. Stream k leaves by queue k modulo their number. */
+struct transmitter *xdp_transmitter_open(const struct route *route, daq_error *error);
+
+static inline void finish_datagram(uint8_t *ip, struct endpoint from, struct endpoint to, uint32_t size, int64_t flipped_bit) {
+    frame_write_ip(ip, from, to, size);
+    if (flipped_bit >= 0) {
+        ip[IP_BYTES + UDP_BYTES + flipped_bit / 8] ^= (uint8_t)(1 << flipped_bit % 8);
+    }
+}
