@@ -22,7 +22,8 @@ static const struct preset {
     {"vita49", "offset=1,width=1,mask=0x0f,order=be,key-offset=4,key-width=4", LAYOUT_FIELDS, 8},
     {"lofar", "width=8,clock=200", LAYOUT_LOFAR, 16},
     {"chime", "offset=8,width=8", LAYOUT_CHIME, 28},
-    {"vdif", "offset=0,width=4,mask=0x3fffffff,packet-offset=4,packet-width=3,key-offset=12,key-width=4,key-mask=0x3ffffff", LAYOUT_FIELDS, 16},
+    {"vdif", "offset=0,width=4,mask=0x3fffffff,packet-offset=4,packet-width=3,key-offset=12,key-width=4,key-mask=0x3ffffff", LAYOUT_FIELDS,
+     16},
     {"tristan", "offset=0,width=2", LAYOUT_FIELDS, 2},
 };
 
@@ -98,7 +99,8 @@ static int set_all(struct sequence_spec *spec, const char *text, daq_error *erro
             continue;
         }
         if (!is_first) {
-            return fail_usage(error, "'%s' in --sequence has no value.\nA preset comes first, and the rest is KEY=VALUE: sls,packets=64.", key);
+            return fail_usage(error, "'%s' in --sequence has no value.\nA preset comes first, and the rest is KEY=VALUE: sls,packets=64.",
+                              key);
         }
         const struct preset *preset = find_preset(key, error);
         if (!preset || set_all(spec, preset->settings, error) < 0) {
@@ -134,7 +136,8 @@ int sequence_parse(const char *text, struct sequence_spec *spec, daq_error *erro
         return -1;
     }
     if (spec->packet.width && !spec->packets) {
-        return fail_usage(error, "--sequence does not say how many packets make a frame (for VDIF, a second).\nAdd it: %s,packets=N.", text);
+        return fail_usage(error, "--sequence does not say how many packets make a frame (for VDIF, a second).\nAdd it: %s,packets=N.",
+                          text);
     }
     if (spec->packets && !spec->packet.width && spec->layout != LAYOUT_SPEAD) {
         return fail_usage(error, "--sequence has packets, but no place for the packet's number.\nAdd packet-offset and packet-width.");
@@ -147,8 +150,10 @@ int sequence_parse(const char *text, struct sequence_spec *spec, daq_error *erro
     }
     uint64_t steps = (spec->counter.mask >> __builtin_ctzll(spec->counter.mask)) / spec->step;
     if (steps < 3 || (!spec->packets && spec->window > steps / 2 + 1)) {
-        return fail_usage(error, "--sequence's counter wraps after %" PRIu64 " packets, which is too soon to follow.\n"
-                          "Give a wider counter, or a smaller step or window.", steps + 1);
+        return fail_usage(error,
+                          "--sequence's counter wraps after %" PRIu64 " packets, which is too soon to follow.\n"
+                          "Give a wider counter, or a smaller step or window.",
+                          steps + 1);
     }
     return 0;
 }

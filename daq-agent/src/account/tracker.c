@@ -70,7 +70,7 @@ static void add_holes(struct tracker *tracker, uint64_t holes) {
 static void forget(struct tracker *tracker, uint64_t position, uint64_t count) {
     for (count = MIN(count, TRACKER_WINDOW); count > 0;) {
         uint64_t bits = MIN(count, 64 - position % 64);
-        tracker->arrived[position % TRACKER_WINDOW / 64] &= ~(UINT64_MAX >> (64 - bits) << position % 64);
+        tracker->arrived[position % TRACKER_WINDOW / 64] &= ~(UINT64_MAX >> (64 - bits) % 64 << position % 64);
         position += bits;
         count -= bits;
     }

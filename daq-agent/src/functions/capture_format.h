@@ -39,7 +39,8 @@ struct capture_record {
     uint32_t flags;
 };
 
-_Static_assert(sizeof(struct capture_header) == 64 && sizeof(struct capture_block) == 24 && sizeof(struct capture_record) == 32, "released");
+_Static_assert(sizeof(struct capture_header) == 64 && sizeof(struct capture_block) == 24 && sizeof(struct capture_record) == 32,
+               "released");
 
 static inline size_t capture_record_bytes(size_t length) {
     return sizeof(struct capture_record) + roundup(length, CAPTURE_ALIGNMENT);

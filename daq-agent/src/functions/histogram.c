@@ -54,8 +54,9 @@ static inline void increment(struct histograms *set, _Atomic uint32_t *bins, uin
 }
 
 /* The last two arguments are constants, so that each of the four forms is compiled without their branches. */
-static inline __attribute__((always_inline)) uint32_t fill(struct histogram *self, struct filler *filler, const struct scits_daq_packet *packets,
-                                                           uint32_t count, bool big_endian, bool is_shared) {
+static inline __attribute__((always_inline)) uint32_t fill(struct histogram *self, struct filler *filler,
+                                                           const struct scits_daq_packet *packets, uint32_t count, bool big_endian,
+                                                           bool is_shared) {
     _Atomic uint32_t *bins = self->set.bins;
     const uint32_t channels = self->set.channels, classes = self->set.classes, shift = ENERGY_BITS - self->set.bin_bits;
     uint32_t delayed[DELAY], refused = 0;
@@ -213,8 +214,8 @@ static int close_histogram(void *state, daq_error *error) {
         /* A file that breaks off would pass for a detector with dead channels. */
         unlink(self->path);
         counter_set(&self->lost_on_disk, packets_filled(self) - self->packets_in_snapshot);
-        return fail_run(error, "%s could not be written: %s.%s%s\nFree some space, or name another --output.", self->path, strerror(failure),
-                        has_snapshot ? " What is left is " : "", has_snapshot ? self->snapshot_path : "");
+        return fail_run(error, "%s could not be written: %s.%s%s\nFree some space, or name another --output.", self->path,
+                        strerror(failure), has_snapshot ? " What is left is " : "", has_snapshot ? self->snapshot_path : "");
     }
     if (has_snapshot) {
         unlink(self->snapshot_path);

@@ -19,7 +19,8 @@ static const struct scits_daq_function *load(const char *name, daq_error *error)
     snprintf(path, sizeof path, "%s%s", strchr(name, '/') ? "" : "./", name);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
-        error_set(error, EXIT_USAGE, "--function cannot be loaded: %s.\nGive the path of a shared object, built with -shared -fPIC.", dlerror());
+        error_set(error, EXIT_USAGE, "--function cannot be loaded: %s.\nGive the path of a shared object, built with -shared -fPIC.",
+                  dlerror());
         return NULL;
     }
     const struct scits_daq_function *function = dlsym(library, "scits_daq_exported_function");
@@ -46,8 +47,10 @@ const struct scits_daq_function *function_find(const char *name, daq_error *erro
 
 int function_check(const struct scits_daq_function *function, daq_error *error) {
     if (function->abi != SCITS_DAQ_ABI) {
-        return fail_usage(error, "The function was built for ABI %u, and this agent has ABI %d.\n"
-                          "Set .abi = SCITS_DAQ_ABI, and build it with this agent's scitsdaq.h.", function->abi, SCITS_DAQ_ABI);
+        return fail_usage(error,
+                          "The function was built for ABI %u, and this agent has ABI %d.\n"
+                          "Set .abi = SCITS_DAQ_ABI, and build it with this agent's scitsdaq.h.",
+                          function->abi, SCITS_DAQ_ABI);
     }
     if (!function->name || !*function->name || !function->process) {
         return fail_usage(error, "The function lacks a name or process().\nSet both in its scits_daq_function.");
@@ -78,7 +81,8 @@ static int split_options(struct function_host *host, const char *options, daq_er
     bool is_too_long = snprintf(host->text, sizeof host->text, "%s", options ? options : "") >= (int)sizeof host->text;
     while (next_pair(&rest, &key, &value)) {
         if (is_too_long || host->option_count == MAX_FUNCTION_OPTIONS) {
-            return fail_usage(error, "--set is too long.\nGive at most %d settings in %zu bytes.", MAX_FUNCTION_OPTIONS, sizeof host->text - 1);
+            return fail_usage(error, "--set is too long.\nGive at most %d settings in %zu bytes.", MAX_FUNCTION_OPTIONS,
+                              sizeof host->text - 1);
         }
         if (!value) {
             return fail_usage(error, "'%s' in --set has no value.\nGive KEY=VALUE, with commas between several.", key);
@@ -93,7 +97,8 @@ static void preset_error(const struct scits_daq_function *function, const char *
     error_set(error, EXIT_RUN, "The function %s failed in %s().\nHave it say why in its error argument.", function->name, step);
 }
 
-int function_open(struct function_host *host, const struct scits_daq_function *function, const char *options, void **state, daq_error *error) {
+int function_open(struct function_host *host, const struct scits_daq_function *function, const char *options, void **state,
+                  daq_error *error) {
     host->setup.option = find_option;
     host->setup.allocate = allocate;
     preset_error(function, "open", error);

@@ -21,5 +21,6 @@ const struct scits_daq_function *function_find(const char *name, daq_error *erro
 int function_check(const struct scits_daq_function *function, daq_error *error);
 
 /* Once the host has its arena, and the setup its workers, instance and directory. `options` may be NULL. */
-int function_open(struct function_host *host, const struct scits_daq_function *function, const char *options, void **state, daq_error *error);
+int function_open(struct function_host *host, const struct scits_daq_function *function, const char *options, void **state,
+                  daq_error *error);
 int function_close(const struct scits_daq_function *function, void *state, daq_error *error);

@@ -98,10 +98,11 @@ static int close_pattern(void *state, daq_error *error) {
         }
     }
     if (self->uneven_streams + broken + refused > 0) {
-        return fail_run(error,
-                        "The pattern check failed: %" PRIu64 " streams have uneven word counts, %" PRIu64 " words are wrong, and %" PRIu64
-                        " packets could not be checked.\nSee the loss by place. If there is none, check header, order and streams in --set.",
-                        self->uneven_streams, broken, refused);
+        return fail_run(
+            error,
+            "The pattern check failed: %" PRIu64 " streams have uneven word counts, %" PRIu64 " words are wrong, and %" PRIu64
+            " packets could not be checked.\nSee the loss by place. If there is none, check header, order and streams in --set.",
+            self->uneven_streams, broken, refused);
     }
     return 0;
 }

@@ -81,7 +81,8 @@ static uint32_t process(void *state, unsigned worker, const struct scits_daq_pac
     for (const struct scits_daq_packet *packet = packets; packet < packets + count; packet++) {
         uint32_t length = self->header.flags & CAPTURE_EVENTS_ONLY ? MIN(packet->length, EVENT_BYTES) : packet->length;
         if (append(self, lane, packet, length)) {
-            events += self->header.mode == MODE_LISTMODE ? length / EVENT_BYTES : self->header.mode == MODE_WAVEFORM || length >= EVENT_BYTES;
+            events +=
+                self->header.mode == MODE_LISTMODE ? length / EVENT_BYTES : self->header.mode == MODE_WAVEFORM || length >= EVENT_BYTES;
         } else {
             overflowed++;
         }
@@ -206,8 +207,11 @@ static int open_recorder(enum mode mode, const char *name, const struct scits_da
     for (unsigned i = 0; i < self->workers; i++) {
         self->lanes[i].blocks = blocks + i * self->block_count * self->block_bytes;
     }
-    self->header = (struct capture_header){.version = CAPTURE_VERSION, .mode = (uint16_t)mode, .flags = drops_samples ? CAPTURE_EVENTS_ONLY : 0,
-                                           .started_ns = clock_ns(CLOCK_REALTIME), .instance = setup->instance};
+    self->header = (struct capture_header){.version = CAPTURE_VERSION,
+                                           .mode = (uint16_t)mode,
+                                           .flags = drops_samples ? CAPTURE_EVENTS_ONLY : 0,
+                                           .started_ns = clock_ns(CLOCK_REALTIME),
+                                           .instance = setup->instance};
     memcpy(self->header.magic, CAPTURE_MAGIC, sizeof self->header.magic);
     return start_file(self, setup, name, error);
 }
@@ -247,12 +251,15 @@ static int close_recorder(void *state, daq_error *error) {
     }
     say("wrote %" PRIu64 " packets to %s", self->header.packets, self->path);
     if (self->first_failure != 0) {
-        return fail_run(error, "%s could not be written in full: %s. %" PRIu64 " packets are lost.\nFree some space, or name another --output.",
+        return fail_run(error,
+                        "%s could not be written in full: %s. %" PRIu64 " packets are lost.\nFree some space, or name another --output.",
                         self->path, strerror(self->first_failure), lost);
     }
     if (lost > 0) {
-        return fail_run(error, "The disk was too slow for %s: %" PRIu64 " packets found the buffer full, and are lost.\n"
-                        "Use a faster disk, or a larger buffer: --set buffer=4GiB.", self->path, lost);
+        return fail_run(error,
+                        "The disk was too slow for %s: %" PRIu64 " packets found the buffer full, and are lost.\n"
+                        "Use a faster disk, or a larger buffer: --set buffer=4GiB.",
+                        self->path, lost);
     }
     return 0;
 }

@@ -47,13 +47,15 @@ static void explain_attach(const struct interface *interface, struct filter_opti
                   "If none is running, remove what it left: sudo ip link set dev %s xdp off",
                   name, filter_attached_program(interface), name);
     } else if (cause == ERANGE || (cause == EINVAL && interface->mtu > ONE_BUFFER_MTU)) {
-        error_set(error, EXIT_RUN,
-                  "The MTU of %s (%u), or that of its peer, is too large for its driver's XDP.\n%s, or lower it: sudo ip link set dev %s mtu %u",
-                  name, interface->mtu, options.multi_buffer ? "Use --xdp-mode generic" : "Use --multi-buffer on", name, ONE_BUFFER_MTU);
+        error_set(
+            error, EXIT_RUN,
+            "The MTU of %s (%u), or that of its peer, is too large for its driver's XDP.\n%s, or lower it: sudo ip link set dev %s mtu %u",
+            name, interface->mtu, options.multi_buffer ? "Use --xdp-mode generic" : "Use --multi-buffer on", name, ONE_BUFFER_MTU);
     } else if (cause == ENOSPC) {
-        error_set(error, EXIT_RUN,
-                  "%s has fewer receive queues than its peer has transmit queues.\nMake them equal with ethtool -L, or use --xdp-mode generic.",
-                  name);
+        error_set(
+            error, EXIT_RUN,
+            "%s has fewer receive queues than its peer has transmit queues.\nMake them equal with ethtool -L, or use --xdp-mode generic.",
+            name);
     } else {
         error_set(error, EXIT_RUN, "The XDP filter cannot be attached to %s (driver %s): %s.\nUse %s--backend socket.", name,
                   interface->driver, strerror(cause), options.generic ? "" : "--xdp-mode generic or ");

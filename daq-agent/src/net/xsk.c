@@ -15,7 +15,8 @@
 /* Returns 0 or an errno. */
 static int try_open(struct xsk *xsk, const struct interface *interface, struct xsk_options options) {
     struct xsk_umem_config frames = {.fill_size = options.frames, .comp_size = options.frames, .frame_size = XSK_FRAME_BYTES};
-    int result = xsk_umem__create(&xsk->umem, xsk->memory, (uint64_t)options.frames * XSK_FRAME_BYTES, &xsk->fill, &xsk->completed, &frames);
+    int result =
+        xsk_umem__create(&xsk->umem, xsk->memory, (uint64_t)options.frames * XSK_FRAME_BYTES, &xsk->fill, &xsk->completed, &frames);
     if (result < 0) {
         return -result;
     }
@@ -32,8 +33,8 @@ static int try_open(struct xsk *xsk, const struct interface *interface, struct x
         .rx_size = options.frames,
         .tx_size = options.frames,
         .libxdp_flags = XSK_LIBBPF_FLAGS__INHIBIT_PROG_LOAD,
-        .bind_flags = copying[options.copying] | (options.need_wakeup ? XDP_USE_NEED_WAKEUP : 0) |
-                      (options.multi_buffer ? BIND_MULTI_BUFFER : 0),
+        .bind_flags =
+            copying[options.copying] | (options.need_wakeup ? XDP_USE_NEED_WAKEUP : 0) | (options.multi_buffer ? BIND_MULTI_BUFFER : 0),
     };
     result = xsk_socket__create(&xsk->socket, interface->name, options.queue, xsk->umem, options.receives ? &xsk->received : NULL,
                                 options.transmits ? &xsk->transmit : NULL, &rings);
@@ -62,7 +63,8 @@ static void explain(const struct interface *interface, struct xsk_options option
         error_set(error, EXIT_RUN, "%s (driver %s) gives no zero-copy: %s.\nLeave --xdp-mode out, and the best that it has is used.",
                   interface->name, interface->driver, strerror(cause));
     } else if (cause == EINVAL && options.multi_buffer) {
-        error_set(error, EXIT_RUN, "The MTU of %s (%u) needs multi-buffer AF_XDP, which came with Linux 6.6.\n"
+        error_set(error, EXIT_RUN,
+                  "The MTU of %s (%u) needs multi-buffer AF_XDP, which came with Linux 6.6.\n"
                   "Use --backend socket, or lower it: sudo ip link set dev %s mtu %u",
                   interface->name, interface->mtu, interface->name, ONE_BUFFER_MTU);
     } else {

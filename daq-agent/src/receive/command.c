@@ -36,7 +36,8 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
     struct receive_settings *settings = &request->settings;
     const struct command_option options[] = {
         {"--interface", "IF", "The network interface.", .required = true, .text = &request->interface},
-        {"--ports", "A-B", "The UDP destination ports, or one.", .required = true, .range = &settings->ports, .least = 1, .most = UINT16_MAX},
+        {"--ports", "A-B", "The UDP destination ports, or one.", .required = true, .range = &settings->ports, .least = 1,
+         .most = UINT16_MAX},
         {"--source", "ADDRESS[/BITS]", "Take packets only from there.", .subnet = &settings->source},
         {"--source-ports", "A-B", "Take packets only from these ports.", .range = &settings->source_ports, .most = UINT16_MAX},
         {"--backend", "xdp|socket", "Default xdp. Sockets need no privilege.", .choice = &settings->backend},
@@ -51,7 +52,8 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
         {"--host", "NAME", "The telemetry's host tag. Default: the host name.", .text = &request->host},
         {"--instance", "N", "Tells agents apart in file names and telemetry.", .number = &settings->instance, .most = UINT16_MAX},
         {"--control", "HOST:PORT", "Wait there for a DQDK run-control client.", .endpoint = &request->control},
-        {"--queues", "A-B", "One worker each. Default: all with xdp; one with sockets.", .range = &settings->queues, .most = MAX_QUEUES - 1},
+        {"--queues", "A-B", "One worker each. Default: all with xdp; one with sockets.", .range = &settings->queues,
+         .most = MAX_QUEUES - 1},
         {"--cpus", "LIST", "The workers' processors, such as 2-3,8. Default: on the NIC's NUMA node.", .text = &settings->cpus},
         {"--ring", "N", "Frames of 4 KiB for each queue or socket, a power of two. Default 8192.", .number = &settings->ring, .least = 64,
          .most = 1 << 20},
@@ -144,7 +146,8 @@ static int stop(struct run *run, int result, daq_error *error) {
         return fail_memory(error);
     }
     if (result == 0 && run->totals->function.lost_on_disk > 0) {
-        result = fail_run(error, "%" PRIu64 " packets could not be stored.\nUse a faster or larger disk.", run->totals->function.lost_on_disk);
+        result =
+            fail_run(error, "%" PRIu64 " packets could not be stored.\nUse a faster or larger disk.", run->totals->function.lost_on_disk);
     }
     if (run->totals->packets == 0) {
         say("no packet arrived; %" PRIu64 " others were let through. Check --interface and --ports against what the detector sends",
@@ -156,7 +159,8 @@ static int stop(struct run *run, int result, daq_error *error) {
 
 static int perform(struct run *run, const struct request *request, daq_error *error) {
     if ((request->tunes && tuning_open(&run->tuning, error) < 0) ||
-        (request->telemetry && !(run->monitor.telemetry = telemetry_open(request->telemetry, request->token_file, TELEMETRY_BUFFER, error)))) {
+        (request->telemetry &&
+         !(run->monitor.telemetry = telemetry_open(request->telemetry, request->token_file, TELEMETRY_BUFFER, error)))) {
         return -1;
     }
     if (request->control.address != NO_CONTROL) {

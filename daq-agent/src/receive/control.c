@@ -79,10 +79,11 @@ static void tell_result(struct control *control, const struct receive_settings *
                              loss_json(&totals->loss, settings->sequence.is_set), "error", failure ? json_text(failure->text) : NULL);
     char *rest_text = json_dumps(rest, 0), *result;
     int64_t hundredths = totals->elapsed_ns / (MILLISECOND / 100);
-    if (rest_text && asprintf(&result,
-                              "{\"total_received_events\": %" PRIu64 ", \"total_received_bytes\": %" PRIu64
-                              ", \"total_received_packets\": %" PRIu64 ", \"dqdk_runtime_ms\": %" PRId64 ".%02" PRId64 ", %s",
-                              totals->function.events, totals->bytes, totals->packets, hundredths / 100, hundredths % 100, rest_text + 1) > 0) {
+    if (rest_text &&
+        asprintf(&result,
+                 "{\"total_received_events\": %" PRIu64 ", \"total_received_bytes\": %" PRIu64 ", \"total_received_packets\": %" PRIu64
+                 ", \"dqdk_runtime_ms\": %" PRId64 ".%02" PRId64 ", %s",
+                 totals->function.events, totals->bytes, totals->packets, hundredths / 100, hundredths % 100, rest_text + 1) > 0) {
         tell(control, result);
         free(result);
     }
@@ -91,7 +92,8 @@ static void tell_result(struct control *control, const struct receive_settings *
     free(directory);
 }
 
-void control_close(struct control *control, const struct receive_settings *settings, const struct totals *totals, const daq_error *failure) {
+void control_close(struct control *control, const struct receive_settings *settings, const struct totals *totals,
+                   const daq_error *failure) {
     static const struct totals nothing;
     if (control->client < 0) {
         return;

@@ -176,7 +176,8 @@ static void run_line(struct lines *lines) {
     if (report->event == RUN_STARTS) {
         run_description(report->receiver, description);
     } else {
-        snprintf(description, sizeof description, "%" PRIu64 " packets, %" PRIu64 " lost", report->now->packets, loss_total(&report->now->loss));
+        snprintf(description, sizeof description, "%" PRIu64 " packets, %" PRIu64 " lost", report->now->packets,
+                 loss_total(&report->now->loss));
         integer(lines, "exit_code", (uint64_t)report->exit_code);
     }
     text(lines, "text", description);

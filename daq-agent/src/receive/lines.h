@@ -20,4 +20,4 @@ struct report {
 char *report_lines(const struct report *report);
 
 /* "histogram on eth0, ports 5000-5003, xdp (copy)". */
-const char *run_description(const struct receiver *receiver, char text[256]);
+const char *run_description(const struct receiver *receiver, char description[256]);

@@ -11,8 +11,14 @@
 
 static void send_report(struct monitor *monitor, const struct totals *now, enum run_event event, int exit_code) {
     if (monitor->telemetry) {
-        struct report report = {monitor->receiver, monitor->host, now, monitor->reported ? monitor->reported : now, event,
-                                monitor->started_utc_ns, exit_code, telemetry_read(monitor->telemetry)};
+        struct report report = {monitor->receiver,
+                                monitor->host,
+                                now,
+                                monitor->reported ? monitor->reported : now,
+                                event,
+                                monitor->started_utc_ns,
+                                exit_code,
+                                telemetry_read(monitor->telemetry)};
         telemetry_send(monitor->telemetry, report_lines(&report), event != RUN_GOES_ON);
     }
 }
@@ -75,7 +81,8 @@ static void warn_once(struct monitor *monitor, const struct totals *totals) {
         const char *text;
     } warnings[] = {
         {totals->unserved > 0, "packets arrive on a queue that has no worker, and are lost. Widen --queues, or steer them with ethtool -N"},
-        {totals->loss.at[PLACE_FILTER] > totals->unserved, "packets arrive in IP fragments, and are lost. Raise the MTU along the whole path"},
+        {totals->loss.at[PLACE_FILTER] > totals->unserved,
+         "packets arrive in IP fragments, and are lost. Raise the MTU along the whole path"},
         {totals->unsequenced > 0, "some packets have no valid counter where --sequence expects one, so their loss cannot be seen"},
         {totals->untracked > 0, "there are more streams than --max-streams, and the loss of the further ones cannot be seen"},
         {is_sequenced && totals->spread_streams > 0,
@@ -98,7 +105,8 @@ static const char *places_text(const struct loss *loss, char text[256]) {
     text[0] = '\0';
     for (int place = 0; place < PLACES; place++) {
         if (loss->at[place] > 0) {
-            length += snprintf(text + length, 256 - (size_t)length, "%s%s %" PRIu64, length ? ", " : "", place_names[place], loss->at[place]);
+            length +=
+                snprintf(text + length, 256 - (size_t)length, "%s%s %" PRIu64, length ? ", " : "", place_names[place], loss->at[place]);
         }
     }
     return text;
@@ -130,9 +138,9 @@ static void show_rates(struct monitor *monitor, const struct totals *now) {
         uint64_t lost = loss_total(&now->loss);
         say_status("%" PRId64 "s %sp/s %sbit/s | lost %" PRIu64 "%s%s%s%s | ring %.0f%% load %.2f | p99 %.0f us", now->elapsed_ns / SECOND,
                    scaled_text((double)(now->packets - before->packets) / seconds).text,
-                   scaled_text(8 * (double)(now->bytes - before->bytes) / seconds).text, lost, lost ? " (" : "", places_text(&now->loss, places),
-                   lost ? ")" : "", monitor->receiver->settings.sequence.is_set ? "" : ", wire unknown", fill, load,
-                   (double)latency_summarize(&now->dispatch, &before->dispatch).p99 / 1000);
+                   scaled_text(8 * (double)(now->bytes - before->bytes) / seconds).text, lost, lost ? " (" : "",
+                   places_text(&now->loss, places), lost ? ")" : "", monitor->receiver->settings.sequence.is_set ? "" : ", wire unknown",
+                   fill, load, (double)latency_summarize(&now->dispatch, &before->dispatch).p99 / 1000);
     }
 }
 

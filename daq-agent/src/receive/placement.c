@@ -10,8 +10,8 @@ static int check_given(const struct cpu_list *given, unsigned workers, daq_error
         }
     }
     if (given->count < workers) {
-        return fail_usage(error, "--cpus names %u processors for %u workers.\nName one for each queue; one may be named twice.", given->count,
-                          workers);
+        return fail_usage(error, "--cpus names %u processors for %u workers.\nName one for each queue; one may be named twice.",
+                          given->count, workers);
     }
     return 0;
 }

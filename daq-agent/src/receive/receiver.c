@@ -6,8 +6,13 @@
 #include "functions/builtin.h"
 
 struct receive_settings receive_defaults(void) {
-    return (struct receive_settings){.source_ports = {0, UINT16_MAX}, .queues = NO_QUEUES, .batch = 64, .ring = DEFAULT_RING,
-                                     .max_streams = DEFAULT_STREAMS, .directory = ".", .function = &count_function};
+    return (struct receive_settings){.source_ports = {0, UINT16_MAX},
+                                     .queues = NO_QUEUES,
+                                     .batch = 64,
+                                     .ring = DEFAULT_RING,
+                                     .max_streams = DEFAULT_STREAMS,
+                                     .directory = ".",
+                                     .function = &count_function};
 }
 
 void receiver_refresh(struct receiver *receiver) {

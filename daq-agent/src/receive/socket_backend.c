@@ -91,8 +91,10 @@ static int64_t add_message(struct socket_backend *self, struct socket_queue *que
     message->msg_controllen = sizeof slot->control;
     int64_t arrival_ns = stamps[0].tv_sec * SECOND + stamps[0].tv_nsec;
 
-    struct scits_daq_packet packet = {.payload = slot->payload.iov_base, .length = queue->messages[index].msg_len,
-                                      .source_address = ntohl(slot->sender.sin_addr.s_addr), .source_port = ntohs(slot->sender.sin_port),
+    struct scits_daq_packet packet = {.payload = slot->payload.iov_base,
+                                      .length = queue->messages[index].msg_len,
+                                      .source_address = ntohl(slot->sender.sin_addr.s_addr),
+                                      .source_port = ntohs(slot->sender.sin_port),
                                       .destination_port = port};
     if ((packet.source_address & settings->source.mask) != settings->source.address || packet.source_port < settings->source_ports.first ||
         packet.source_port > settings->source_ports.last) {
@@ -240,8 +242,12 @@ static int open_queue(struct socket_backend *self, struct arena *arena, daq_erro
     for (size_t i = 0; i < slots; i++) {
         struct slot *slot = &queue->slots[i];
         slot->payload = (struct iovec){payloads + i * SLOT_BYTES, SLOT_BYTES};
-        queue->messages[i].msg_hdr = (struct msghdr){.msg_name = &slot->sender, .msg_namelen = sizeof slot->sender, .msg_iov = &slot->payload,
-                                                     .msg_iovlen = 1, .msg_control = slot->control, .msg_controllen = sizeof slot->control};
+        queue->messages[i].msg_hdr = (struct msghdr){.msg_name = &slot->sender,
+                                                     .msg_namelen = sizeof slot->sender,
+                                                     .msg_iov = &slot->payload,
+                                                     .msg_iovlen = 1,
+                                                     .msg_control = slot->control,
+                                                     .msg_controllen = sizeof slot->control};
     }
     queue->poller = epoll_create1(EPOLL_CLOEXEC);
     queue->next_to_drain = self->base.queues++;
@@ -253,7 +259,8 @@ static int open_port(struct socket_backend *self, daq_error *error) {
     unsigned index = self->opened;
     int opened = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (opened < 0) {
-        return fail_run(error, "%u sockets cannot be opened: %s.\nRaise ulimit -n, or take fewer --ports.", self->port_count, strerror(errno));
+        return fail_run(error, "%u sockets cannot be opened: %s.\nRaise ulimit -n, or take fewer --ports.", self->port_count,
+                        strerror(errno));
     }
     self->ports[self->opened++].socket = opened;
 
@@ -290,8 +297,16 @@ struct backend *socket_backend_open(const struct receive_settings *settings, str
     if (!self) {
         return NULL;
     }
-    self->base = (struct backend){.name = "socket", .mode = "recvmmsg", .first_queue = queues.first, .take = take, .release = release,
-                                  .wait = wait_for_packets, .start = start, .shut = shut, .read = read_counts, .close = close_backend};
+    self->base = (struct backend){.name = "socket",
+                                  .mode = "recvmmsg",
+                                  .first_queue = queues.first,
+                                  .take = take,
+                                  .release = release,
+                                  .wait = wait_for_packets,
+                                  .start = start,
+                                  .shut = shut,
+                                  .read = read_counts,
+                                  .close = close_backend};
     self->base.hardware_time = nic_clock_open(&self->clock, &settings->interface) && settings->timestamps != TIMESTAMPS_SOFTWARE;
     self->settings = settings;
     self->port_count = ports;

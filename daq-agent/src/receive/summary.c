@@ -93,12 +93,12 @@ json_t *summary_json(const struct receiver *receiver, const struct totals *total
     put(summary, "processed", totals->processed);
     put(summary, "events", totals->function.events);
     json_object_update_new(
-        summary, json_pack("{so so sf so ss sb ss ss so so so so si}", "loss", loss_json(&totals->loss, settings->sequence.is_set), "function",
-                           function_json(settings->function->name, &totals->function), "seconds", (double)totals->elapsed_ns / SECOND,
-                           "interface", json_text(settings->interface.name), "mode", backend->mode, "multi_buffer", backend->multi_buffer,
-                           "checksum", settings->backend == BACKEND_XDP ? checksum_kind : "kernel", "timestamps",
-                           totals->hardware_timed > 0 ? "hardware" : "software", "dispatch_ns", latency_json(&totals->dispatch),
-                           "processing_ns", latency_json(&totals->processing), "queues", queues_json(totals), "streams",
-                           streams_json(totals, &settings->sequence), "format", 1));
+        summary, json_pack("{so so sf so ss sb ss ss so so so so si}", "loss", loss_json(&totals->loss, settings->sequence.is_set),
+                           "function", function_json(settings->function->name, &totals->function), "seconds",
+                           (double)totals->elapsed_ns / SECOND, "interface", json_text(settings->interface.name), "mode", backend->mode,
+                           "multi_buffer", backend->multi_buffer, "checksum", settings->backend == BACKEND_XDP ? checksum_kind : "kernel",
+                           "timestamps", totals->hardware_timed > 0 ? "hardware" : "software", "dispatch_ns",
+                           latency_json(&totals->dispatch), "processing_ns", latency_json(&totals->processing), "queues",
+                           queues_json(totals), "streams", streams_json(totals, &settings->sequence), "format", 1));
     return summary;
 }

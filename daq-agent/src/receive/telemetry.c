@@ -108,8 +108,10 @@ static enum outcome post(struct telemetry *self, const struct pending *report) {
     long status = 0;
     curl_easy_getinfo(self->request, CURLINFO_RESPONSE_CODE, &status);
 
-    enum outcome outcome = code != CURLE_OK ? TRY_AGAIN : status / 100 == 2 ? STORED
-                           : status == 400 || status == 413 || status == 422 ? REFUSED : TRY_AGAIN;
+    enum outcome outcome = code != CURLE_OK                                  ? TRY_AGAIN
+                           : status / 100 == 2                               ? STORED
+                           : status == 400 || status == 413 || status == 422 ? REFUSED
+                                                                             : TRY_AGAIN;
     if (outcome == STORED && self->is_failing) {
         say("telemetry reaches the store again");
     } else if (code != CURLE_OK && !self->is_failing) {
@@ -170,7 +172,8 @@ static int set_url(struct telemetry *self, const char *url, daq_error *error) {
     bool has_password = curl_url_get(self->url, CURLUPART_PASSWORD, &password, 0) == CURLUE_OK;
     curl_free(password);
     if (has_password) {
-        return fail_usage(error, "--telemetry has a password, which every user of this machine can read.\nUse SCITS_TOKEN or --token-file.");
+        return fail_usage(error,
+                          "--telemetry has a password, which every user of this machine can read.\nUse SCITS_TOKEN or --token-file.");
     }
     if (url_part_is(self->url, CURLUPART_PATH, "/")) {
         curl_url_set(self->url, CURLUPART_PATH, "/write", 0);
@@ -182,7 +185,8 @@ static int set_token(struct telemetry *self, const char *token_file, daq_error *
     char text[4096], header[sizeof text + 32];
     const char *token = token_file ? text : getenv("SCITS_TOKEN");
     if (token_file && !file_read_text(text, sizeof text, "%s", token_file)) {
-        return fail_usage(error, "--token-file %s cannot be read, or is empty.\nName a file that holds the store's write token.", token_file);
+        return fail_usage(error, "--token-file %s cannot be read, or is empty.\nName a file that holds the store's write token.",
+                          token_file);
     }
     if (!token) {
         return 0;

@@ -16,9 +16,9 @@ struct telemetry_counts {
 struct telemetry *telemetry_open(const char *url, const char *token_file, size_t buffer_bytes, daq_error *error);
 
 /* Takes the body over, and never waits for the store. A full buffer drops its oldest report that is not vital. NULL counts as dropped. */
-void telemetry_send(struct telemetry *telemetry, char *body, bool is_vital);
+void telemetry_send(struct telemetry *self, char *body, bool is_vital);
 
-struct telemetry_counts telemetry_read(struct telemetry *telemetry);
+struct telemetry_counts telemetry_read(struct telemetry *self);
 
 /* Goes on sending for at most that long; what is left then is dropped. Also takes NULL. */
-struct telemetry_counts telemetry_close(struct telemetry *telemetry, int64_t patience_ns);
+struct telemetry_counts telemetry_close(struct telemetry *self, int64_t patience_ns);

@@ -23,7 +23,7 @@ struct totals {
     uint64_t bad_checksum, malformed, unchecked, unsequenced, untracked, hardware_timed;
     uint64_t passed, fragments, unserved;
     uint64_t spread_streams; /* those that arrive on several queues */
-    uint64_t overcounted; /* by how much a report overstates the loss */
+    uint64_t overcounted;    /* by how much a report overstates the loss */
     struct tracker_counts sequence;
     struct loss loss;
     struct scits_daq_report function;

@@ -68,8 +68,8 @@ static void change(struct tuning *tuning, const char *folder, const char *item, 
     char value[16];
     snprintf(old.path, sizeof old.path, "%s/%s/%s", folder, item, file);
     snprintf(value, sizeof value, "%u", number);
-    if (file_read_text(old.value, sizeof old.value, "%s", old.path) && send(tuning->channel, &old, sizeof old, MSG_NOSIGNAL) == sizeof old &&
-        write_setting(old.path, value)) {
+    if (file_read_text(old.value, sizeof old.value, "%s", old.path) &&
+        send(tuning->channel, &old, sizeof old, MSG_NOSIGNAL) == sizeof old && write_setting(old.path, value)) {
         say("set %s to %s for this run; it was %s", old.path, value, old.value);
     } else {
         say("warning: --tune cannot change %s: %s. It needs root", old.path, strerror(errno));

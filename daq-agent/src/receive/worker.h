@@ -33,5 +33,5 @@ struct worker {
 struct worker *worker_create(struct shift *shift, unsigned index, const struct receive_settings *settings, struct arena *arena,
                              daq_error *error);
 
-/* The thread. It ends when the shift is ending and its queue is empty. */
-void *worker_run(void *worker);
+/* The thread, whose argument is its worker. It ends when the shift is ending and its queue is empty. */
+void *worker_run(void *argument);

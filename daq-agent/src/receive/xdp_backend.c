@@ -148,8 +148,9 @@ static int check_settings(const struct receive_settings *settings, struct range 
                           interface->name, queues.last, MIN(interface->queues, MAX_QUEUES) - 1);
     }
     if (settings->multi_buffer == SWITCH_OFF && interface->mtu + LINK_HEADER_BYTES > XSK_FRAME_ROOM) {
-        return fail_run(error, "The MTU of %s (%u) is too large for one buffer.\nUse --multi-buffer on, or lower it: sudo ip link set dev %s mtu %u",
-                        interface->name, interface->mtu, interface->name, ONE_BUFFER_MTU);
+        return fail_run(
+            error, "The MTU of %s (%u) is too large for one buffer.\nUse --multi-buffer on, or lower it: sudo ip link set dev %s mtu %u",
+            interface->name, interface->mtu, interface->name, ONE_BUFFER_MTU);
     }
     return 0;
 }
@@ -215,8 +216,15 @@ struct backend *xdp_backend_open(const struct receive_settings *settings, struct
     if (!self) {
         return NULL;
     }
-    self->base = (struct backend){.name = "xdp", .first_queue = queues.first, .queues = queues.last - queues.first + 1u, .take = take,
-                                  .release = release, .wait = wait_for_frames, .start = start, .shut = shut, .read = read_counts,
+    self->base = (struct backend){.name = "xdp",
+                                  .first_queue = queues.first,
+                                  .queues = queues.last - queues.first + 1u,
+                                  .take = take,
+                                  .release = release,
+                                  .wait = wait_for_frames,
+                                  .start = start,
+                                  .shut = shut,
+                                  .read = read_counts,
                                   .close = close_backend};
     self->settings = settings;
 
@@ -224,7 +232,8 @@ struct backend *xdp_backend_open(const struct receive_settings *settings, struct
     struct filter_options options = {
         .generic = generic,
         .multi_buffer = settings->multi_buffer == SWITCH_ON || (settings->multi_buffer == SWITCH_AUTO && interface->mtu > ONE_BUFFER_MTU),
-        .hardware_time = !generic && (settings->timestamps == TIMESTAMPS_HARDWARE || (settings->timestamps == TIMESTAMPS_AUTO && has_clock)),
+        .hardware_time =
+            !generic && (settings->timestamps == TIMESTAMPS_HARDWARE || (settings->timestamps == TIMESTAMPS_AUTO && has_clock)),
     };
     if (attach_filter(self, &options, error) < 0 || open_queues(self, options, arena, error) < 0) {
         close_backend(&self->base);

@@ -45,7 +45,8 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
         {0},
     };
     struct command_line line = {.usage = "simulate --to ADDRESS:PORT [OPTION...]",
-                                .summary = "Sends a detector's packets, with seeded faults, and ends with one JSON object that counts them.",
+                                .summary =
+                                    "Sends a detector's packets, with seeded faults, and ends with one JSON object that counts them.",
                                 .options = options};
     return command_line_read(&line, argc, argv, exit_code);
 }
@@ -103,11 +104,12 @@ static int complete(struct request *request, daq_error *error) {
 static json_t *result_json(const struct request *request, const struct simulation_counts *counts) {
     double seconds = (double)counts->elapsed_ns / SECOND, rate = (double)counts->generated / seconds;
     if (seconds > 0.5 && rate < 0.95 * (double)request->simulation.rate) {
-        say("warning: it reached only %spackets/s of the %sasked for", scaled_text(rate).text, scaled_text((double)request->simulation.rate).text);
+        say("warning: it reached only %spackets/s of the %sasked for", scaled_text(rate).text,
+            scaled_text((double)request->simulation.rate).text);
     }
     say("sent %" PRIu64 " packets", counts->sent);
-    return json_pack("{sI sI sI sI sI sI sI sf sf ss si}", "generated", (json_int_t)counts->generated, "sent", (json_int_t)counts->sent, "bytes",
-                     (json_int_t)(counts->sent * request->size), "dropped", (json_int_t)counts->dropped, "swapped",
+    return json_pack("{sI sI sI sI sI sI sI sf sf ss si}", "generated", (json_int_t)counts->generated, "sent", (json_int_t)counts->sent,
+                     "bytes", (json_int_t)counts->sent * (json_int_t)request->size, "dropped", (json_int_t)counts->dropped, "swapped",
                      (json_int_t)counts->swapped, "repeated", (json_int_t)counts->repeated, "corrupted", (json_int_t)counts->corrupted,
                      "seconds", seconds, "rate", rate, "sequence", request->sequence, "format", 1);
 }

@@ -92,7 +92,8 @@ static void write_pulse(const struct detector *detector, uint64_t *random, uint3
     for (uint32_t i = 0; i < bytes / 2; i++) {
         height += i >= PULSE_START && i < PULSE_START + RISE_SAMPLES ? energy / RISE_SAMPLES : 0;
         height -= height >> 9;
-        store_number(samples + 2 * i, 2, detector->big_endian, (uint16_t)(BASELINE + (int32_t)(height >> 9) + noise(random_next(random)) / 16));
+        store_number(samples + 2 * i, 2, detector->big_endian,
+                     (uint16_t)(BASELINE + (int32_t)(height >> 9) + noise(random_next(random)) / 16));
     }
 }
 

@@ -108,7 +108,8 @@ static int close_streams(struct sender *sender) {
     return sender->transmitter->flush(sender->transmitter, sender->error);
 }
 
-int simulation_run(const struct simulation *simulation, struct transmitter *transmitter, struct simulation_counts *counts, daq_error *error) {
+int simulation_run(const struct simulation *simulation, struct transmitter *transmitter, struct simulation_counts *counts,
+                   daq_error *error) {
     struct sender sender = {.simulation = simulation, .transmitter = transmitter, .counts = counts, .error = error};
     sender.random = ~simulation->detector.seed;
     *counts = (struct simulation_counts){0};

@@ -29,4 +29,5 @@ struct simulation_counts {
     int64_t elapsed_ns;
 };
 
-int simulation_run(const struct simulation *simulation, struct transmitter *transmitter, struct simulation_counts *counts, daq_error *error);
+int simulation_run(const struct simulation *simulation, struct transmitter *transmitter, struct simulation_counts *counts,
+                   daq_error *error);

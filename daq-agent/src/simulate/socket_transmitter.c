@@ -32,8 +32,9 @@ static uint8_t *next_datagram(struct socket_transmitter *self) {
 static int refuse(const struct socket_transmitter *self, daq_error *error) {
     return fail_run(error, "Packets of %u bytes cannot be sent to %s: %s.\n%s", self->route.size, address_text(self->route.to.address).text,
                     strerror(errno),
-                    errno == EMSGSIZE ? "The MTU is too small: it must be --size + 28. Raise it with ip link set dev IF mtu N, or lower --size."
-                                      : "Check the address, and that ip route get finds a way to it.");
+                    errno == EMSGSIZE
+                        ? "The MTU is too small: it must be --size + 28. Raise it with ip link set dev IF mtu N, or lower --size."
+                        : "Check the address, and that ip route get finds a way to it.");
 }
 
 static int flush(struct transmitter *transmitter, daq_error *error) {
@@ -93,7 +94,8 @@ static int open_outlet(struct socket_transmitter *self, daq_error *error) {
     uint32_t stream = self->opened++;
     struct outlet *outlet = &self->outlets[stream];
     outlet->to = (struct endpoint){route->to.address, (uint16_t)(route->to.port + stream)};
-    outlet->address = (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(outlet->to.port), .sin_addr = {htonl(route->to.address)}};
+    outlet->address =
+        (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(outlet->to.port), .sin_addr = {htonl(route->to.address)}};
     outlet->socket = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     setsockopt(outlet->socket, IPPROTO_IP, IP_MTU_DISCOVER, &(int){IP_PMTUDISC_DO}, sizeof(int));
 
