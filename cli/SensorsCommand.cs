@@ -19,16 +19,22 @@ internal static class SensorsCommand
     public static Command CreateGaps()
     {
         Argument<string[]> glob = Globs("Only these sensors' gaps, and those of whole sources. Default: all.", ArgumentArity.ZeroOrMore);
+        var healed = new Option<bool>("--healed") { Description = "List the gaps whose values were recovered instead." };
         var command = new Command("gaps", "List the times for which values are unknown.")
         {
             glob,
             Passed("from", "T", "Only gaps that end after this time: ISO 8601, now, or now-15m."),
             Passed("to", "T", "Only gaps that start before this time."),
+            healed,
             Format,
             Output,
             NoWait,
         };
-        command.SetReadAction(glob, (parsed, reader, given, cancel) => reader.GapsAsync(given, DestinationOf(parsed), cancel));
+        command.SetReadAction(glob, (parsed, reader, given, cancel) =>
+        {
+            given.Add("healed", $"{parsed.GetValue(healed)}");
+            return reader.GapsAsync(given, DestinationOf(parsed), cancel);
+        });
         return command;
     }
 

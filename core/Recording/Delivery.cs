@@ -2,7 +2,11 @@ namespace SciTS.Core.Recording;
 
 /// <summary>A time [Start, End) for which values are unknown. Sending the same source, sensor and start again replaces it.</summary>
 /// <param name="Sensor">Empty where all of the source's sensors are meant.</param>
-public sealed record Gap(string Source, string Sensor, long Start, long End, string Cause);
+public sealed record Gap(string Source, string Sensor, long Start, long End, string Cause)
+{
+    /// <summary>What replaces it once its values have been recovered. The store then lists it apart from the gaps.</summary>
+    public Gap Healed() => this with { Cause = $"healed: {Cause}" };
+}
 
 /// <summary>How far a source has come. It is taken only while <paramref name="Previous"/> is the source's current one.</summary>
 public sealed record Checkpoint(string Source, string? Previous, string Value);

@@ -51,6 +51,10 @@ public sealed class StoreClient : ISampleSink, IDisposable
 
     public Task<SqlLogin> SqlLoginAsync(CancellationToken cancel) => AskAsync<SqlLogin>(HttpMethod.Get, Routes.SqlLogin, cancel);
 
+    /// <summary>The status of each source that runs inside the store, by its name.</summary>
+    public Task<Dictionary<string, JsonElement>> SourcesAsync(CancellationToken cancel) =>
+        AskAsync<Dictionary<string, JsonElement>>(HttpMethod.Get, Routes.Sources, cancel);
+
     public void Dispose() => http.Dispose();
 
     internal async Task<T> AskAsync<T>(HttpMethod method, string path, CancellationToken cancel)

@@ -4,7 +4,6 @@ using Microsoft.AspNetCore.Http;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
-using SciTS.Ingest.Answers;
 using SciTS.Ingest.Queries;
 
 namespace SciTS.Ingest.Http;

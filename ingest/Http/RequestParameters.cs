@@ -5,7 +5,6 @@ using Microsoft.AspNetCore.Http;
 using Microsoft.AspNetCore.WebUtilities;
 using SciTS.Core;
 using SciTS.Core.Recording;
-using SciTS.Ingest.Answers;
 using SciTS.Ingest.Queries;
 
 namespace SciTS.Ingest.Http;

@@ -10,6 +10,7 @@ internal static class Routes
     public const string Query = $"{Api}/query";
     public const string Sensors = $"{Api}/sensors";
     public const string Gaps = $"{Api}/gaps";
+    public const string Sources = $"{Api}/sources";
     public const string SqlLogin = $"{Api}/sql-login";
     public const string OpenApi = $"{Api}/openapi.json";
 }

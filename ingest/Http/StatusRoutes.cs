@@ -1,12 +1,13 @@
 using Microsoft.AspNetCore.Builder;
 using Microsoft.AspNetCore.Http;
 using Microsoft.AspNetCore.Routing;
+using SciTS.Core.Recording;
 using SciTS.Ingest.Serving;
 
 namespace SciTS.Ingest.Http;
 
 /// <summary>How the store is, and how to reach its database.</summary>
-internal sealed class StatusRoutes(Pipeline pipeline, Metrics metrics, Func<SqlLogin> login)
+internal sealed class StatusRoutes(Pipeline pipeline, Metrics metrics, Func<SqlLogin> login, IReadOnlyDictionary<string, ISource> sources)
 {
     private static readonly string Version = typeof(StatusRoutes).Assembly.GetName().Version!.ToString(3);
 
@@ -18,6 +19,9 @@ internal sealed class StatusRoutes(Pipeline pipeline, Metrics metrics, Func<SqlL
             context.Response.ContentType = "text/plain; version=0.0.4; charset=utf-8";
             return context.Response.WriteAsync(metrics.AsPrometheusText());
         });
+        reading.MapGet(Routes.Sources, context =>
+            context.Response.WriteAsJsonAsync(sources.ToDictionary(source => source.Key, source => source.Value.Status), ApiJson.Options)
+        );
         reading.MapGet(Routes.SqlLogin, context => context.Response.WriteAsJsonAsync(login(), ApiJson.Options));
     }
 

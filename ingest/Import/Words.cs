@@ -1,4 +1,4 @@
-using SciTS.Ingest.Answers;
+using SciTS.Core;
 
 namespace SciTS.Ingest.Import;
 

@@ -41,11 +41,12 @@ internal static class CatalogAnswers
     /// <summary>Those that overlap the window. A gap of a whole source names no sensor, and is always listed.</summary>
     public static async Task<Answer> GapsAsync(this Reading reading, Parameters given, CancellationToken cancel)
     {
-        given.RefuseAllBut("sensor", "from", "to");
+        given.RefuseAllBut("sensor", "from", "to", "healed");
+        string view = given.One("healed")?.Flag() == true ? "healed_gaps" : "gaps";
         Window window = Window.Read(given, _ => Window.AllTime);
         Glob glob = await GlobOfAsync(reading, given, cancel);
         string Rows(string matches) =>
-            $"FROM gaps WHERE (sensor = '' OR {matches}) AND start < {Sql.Time(window.To)} AND end > {Sql.Time(window.From)}";
+            $"FROM {view} WHERE (sensor = '' OR {matches}) AND {Overlaps(window)}";
         await reading.RefuseTooManyRowsAsync(
             _ => glob.In("sensor", matches => $"SELECT count() {Rows(matches)}"),
             "Ask for a shorter window.",
@@ -55,6 +56,25 @@ internal static class CatalogAnswers
             $"SELECT source, sensor, toUnixTimestamp64Nano(start), toUnixTimestamp64Nano(end), cause, {Sql.RowMark} {Rows(matches)} ORDER BY start, source, sensor"
         );
         return new Answer(GapColumns, reading.StreamAsync(gaps, row => CellsOf(row)[..^1], cancel));
+    }
+
+    /// <summary>Without this note, a time with no samples would read as one with no change.</summary>
+    public static async Task NoteGapsAsync(this Reading reading, List<string> sensors, Window window, CancellationToken cancel)
+    {
+        List<(string Prefix, ulong Count)> groups = await reading.Session.RowsAsync(
+            Sql.WithChosen(
+                sensors,
+                $"SELECT if(sensor = '', prefix, '') AS scope, count() FROM gaps "
+                    + $"WHERE {Overlaps(window)} AND (sensor = '' OR xxHash64(sensor) IN chosen) GROUP BY scope"
+            ),
+            row => (row.GetString(0), row.GetFieldValue<ulong>(1)),
+            cancel
+        );
+        long gaps = groups.Where(group => sensors.Exists(name => name.StartsWith(group.Prefix, StringComparison.Ordinal))).Sum(group => (long)group.Count);
+        if (gaps > 0)
+        {
+            reading.Notes.Add($"Values are unknown for part of this window. 'scits gaps' lists {(gaps == 1 ? "the gap" : $"the {gaps} gaps")}.");
+        }
     }
 
     /// <summary>Q2's answer does not say which sensor left its range, so all must have the same.</summary>
@@ -86,6 +106,8 @@ internal static class CatalogAnswers
                 cancel
             )
         );
+
+    private static string Overlaps(Window window) => $"start < {Sql.Time(window.To)} AND end > {Sql.Time(window.From)}";
 
     private static async Task<Glob> GlobOfAsync(Reading reading, Parameters given, CancellationToken cancel) =>
         given.All("sensor") switch

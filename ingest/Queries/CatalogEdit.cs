@@ -1,7 +1,6 @@
 using SciTS.Core;
 using SciTS.Core.Recording;
 using SciTS.Core.Settings;
-using SciTS.Ingest.Answers;
 
 namespace SciTS.Ingest.Queries;
 

@@ -1,6 +1,6 @@
+using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
-using SciTS.Ingest.Answers;
 
 namespace SciTS.Ingest.Queries;
 

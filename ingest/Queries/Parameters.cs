@@ -1,6 +1,5 @@
 using SciTS.Core;
 using SciTS.Core.Settings;
-using SciTS.Ingest.Answers;
 
 namespace SciTS.Ingest.Queries;
 

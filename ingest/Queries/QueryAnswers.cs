@@ -44,6 +44,7 @@ internal static class QueryAnswers
             reading.Notes.Add(warning);
         }
 
+        await reading.NoteGapsAsync(sensors, query.Window, cancel);
         var sql = new QuerySql(query, sensors, plan);
         if (MostRows(query, sensors.Count) > reading.Store.ResultRows)
         {

@@ -1,3 +1,4 @@
+using System.Collections.Concurrent;
 using ClickHouse.Driver;
 using SciTS.Core;
 using SciTS.Core.Recording;
@@ -19,6 +20,7 @@ public sealed class StoreServer : IAsyncDisposable
     private readonly ServeSettings settings;
     private readonly Action<string> log;
     private readonly Stack<Func<ValueTask>> stops = [];
+    private readonly ConcurrentDictionary<string, ISource> sources = [];
     private readonly TaskCompletionSource failed = new(TaskCreationOptions.RunContinuationsAsynchronously);
 
     private StoreServer(ServeSettings settings, Action<string> log) => (this.settings, this.log) = (settings, log);
@@ -51,6 +53,13 @@ public sealed class StoreServer : IAsyncDisposable
             await server.DisposeAsync();
             throw;
         }
+    }
+
+    /// <summary>Runs a source beside the store. It is stopped first, so that its last samples still reach ClickHouse.</summary>
+    public void Host(ISource source)
+    {
+        sources[source.Name] = source;
+        Run(cancel => source.RunAsync(Pipeline.Spool, cancel));
     }
 
     public async ValueTask DisposeAsync()
@@ -96,7 +105,7 @@ public sealed class StoreServer : IAsyncDisposable
     {
         Own(new WriteRoutes(Pipeline, settings.MaxSensors)).Map(Web.Needing(Access.Write));
         InfluxRoutes.Map(Web.Open, Web.Needing(Access.Either));
-        new StatusRoutes(Pipeline, metrics, Login).Map(Web.Open, Web.Needing(Access.Read));
+        new StatusRoutes(Pipeline, metrics, Login, sources).Map(Web.Open, Web.Needing(Access.Read));
         ReadRoutes.Map(Web.Needing(Access.Read), Web.Needing(Access.Write), Pipeline, Sink);
     }
 

@@ -30,6 +30,8 @@ internal sealed class KnownSensors
 
     public int Count { get; private set; }
 
+    public int Round => round;
+
     public IEnumerable<SensorPrint> All => slots.Where(slot => slot.Id != 0).Select(slot => new SensorPrint(slot.Id, slot.Check));
 
     public bool Has(ulong id) => id > LastReservedId && Find(slots, id).Id == id;

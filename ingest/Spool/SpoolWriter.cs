@@ -16,7 +16,7 @@ internal sealed record SpoolLimits(long MaxBytes, long MaxSensors)
 /// Appends deliveries to the spool. One thread writes all that are waiting, syncs once, and only then answers them, enters them in
 /// the registry and lets the drain see them. After a failed write, nothing more is written until its bytes are gone for good.
 /// </summary>
-internal sealed class SpoolWriter : ISampleSink, IDisposable
+internal sealed class SpoolWriter : ILocalSink, IDisposable
 {
     // Left free, because ClickHouse and the ledger need room to take the spool's records off the same disk.
     private const long ReservedBytes = 512 << 20;
@@ -45,6 +45,8 @@ internal sealed class SpoolWriter : ISampleSink, IDisposable
     public Segments Segments { get; }
 
     public KnownSensors Sensors => registry.Sensors;
+
+    public int NamingRound => Sensors.Round;
 
     /// <summary>Everything before it is on disk.</summary>
     public Place End => end.Value;

@@ -112,6 +112,23 @@ public sealed class CatalogTests(RunningStore store)
             """,
             (await store.AskAsync("gaps?sensor=gap.a&from=1970-01-01T01:00&format=csv")).Text
         );
-        Assert.Equal(4, (await store.AskAsync("gaps")).Rows.Count);
+        Assert.Equal(4, (await store.AskAsync("gaps?to=1971-01-01")).Rows.Count);
+    }
+
+    [Fact]
+    public async Task A_query_notes_the_gaps_of_its_sensors_until_they_are_healed()
+    {
+        const string Window = "from=1980-01-01&to=1980-01-02";
+        long start = Timestamps.From(new DateTimeOffset(1980, 1, 1, 12, 0, 0, TimeSpan.Zero));
+        Gap outage = new("opcua:cut", "", start, start + Hour, "cable"), own = new("opcua:other", "other/b", start, start + Hour, "overflow");
+        await store.WriteAsync(new Delivery { Catalog = { new("cut/a"), new("other/a"), new("other/b") }, Gaps = { outage, own } });
+        async Task<bool> IsNotedAsync(string sensor) => (await store.AskAsync($"query/raw?sensor={sensor}&{Window}")).Notes.Contains("unknown");
+
+        Assert.Equal((true, false, true), (await IsNotedAsync("cut/a"), await IsNotedAsync("other/a"), await IsNotedAsync("other/b")));
+        await store.WriteAsync(new Delivery { Gaps = { outage.Healed() } });
+
+        Assert.False(await IsNotedAsync("cut/a"));
+        Assert.Equal(["overflow"], (await store.AskAsync($"gaps?{Window}")).Column("cause"));
+        Assert.Equal(["cable"], (await store.AskAsync($"gaps?healed=true&{Window}")).Column("cause"));
     }
 }

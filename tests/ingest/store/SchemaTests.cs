@@ -38,7 +38,7 @@ public class SchemaTests(RealServers servers)
 
         await Schema.MigrateAsync(own.Server.Address, own.Database, Forever, default);
         Assert.Equal(expected, await own.RunAsync(Definitions));
-        Assert.Equal(["1", "2"], await own.RunAsync("SELECT version FROM DB.scits_migrations ORDER BY version"));
+        Assert.Equal(Schema.Migrations.Select(migration => $"{migration.Version}"), await own.RunAsync("SELECT version FROM DB.scits_migrations ORDER BY version"));
     }
 
     [Fact]

@@ -1,10 +1,10 @@
 using System.Buffers;
 using System.Text;
 
-namespace SciTS.Ingest.Answers;
+namespace SciTS.Core;
 
 /// <summary>Makes names and texts, which anyone who may write can choose, safe to show.</summary>
-internal static class Printable
+public static class Printable
 {
     private const int LongestQuoted = 200;
     private const int MostListed = 3;
