@@ -1,4 +1,4 @@
-.PHONY: test lint speed
+.PHONY: test lint speed dashboards
 
 # Every test, against real servers. FILTER=Oracle runs those whose name has that word.
 test:
@@ -6,6 +6,10 @@ test:
 
 lint:
 	@tools/lint
+
+# Writes dashboards/generated, which is committed, from its TypeScript.
+dashboards:
+	@tools/dashboards
 
 # SciTS against its speed targets. PARTS="ingest queries" runs some of them.
 speed:

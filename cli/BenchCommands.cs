@@ -107,7 +107,7 @@ internal static class BenchCommands
         }.RefusingOptions();
         var show = new Command("show", "Print a built-in workload, to save and edit.") { name };
         show.SetAction(parsed => Console.Write(WorkloadFiles.BuiltIn(parsed.GetRequiredValue(name))));
-        return new Command("bench", "Compare databases on your workload.") { run, show };
+        return new Command("bench", "Compare databases on your workload.") { run, show, PublishCommand.Create() };
     }
 
     private static async Task<int> RunAsync(ParseResult parsed, CancellationToken cancel)

@@ -2,6 +2,7 @@ using System.CommandLine;
 using System.Net;
 using System.Text.Json;
 using SciTS.Core.Settings;
+using SciTS.Dashboards;
 using SciTS.Ingest;
 using SciTS.Ingest.Client;
 using SciTS.Ingest.Serving;
@@ -76,7 +77,7 @@ internal static class ServeCommand
             DataFolder = Path.GetFullPath(parsed.GetValue(DataFolder) ?? settings.DataFolder),
             Listen = parsed.GetValue(Listen) ?? settings.Listen,
         };
-        await using (StoreServer server = await StoreServer.StartAsync(settings, new LocalServers(), Log, cancel))
+        await using (StoreServer server = await StoreServer.StartAsync(settings, new LocalServers(), Log, cancel, Viewer.Map))
         {
             Log(
                 $"Ready at {server.Url.GetLeftPart(UriPartial.Authority)}, with {(file is null ? "the default settings" : file)}, "

@@ -18,6 +18,7 @@ public sealed partial record ServeSettings
 
     public static readonly string[] Keys = ["name", "listen", "data_dir", "tls", "tokens", "store", "retention", "spool", "limits", "sensors"];
 
+    private const string UrlVariable = "SCITS_CLICKHOUSE_URL";
     private const string PasswordVariable = "SCITS_CLICKHOUSE_PASSWORD";
 
     /// <summary>The <c>host</c> tag of its own sensors.</summary>
@@ -52,7 +53,7 @@ public sealed partial record ServeSettings
 
     public IReadOnlyList<SensorChange> Sensors { get; init; } = [];
 
-    /// <summary>Tokens and ClickHouse's password come from the environment where the settings name no file.</summary>
+    /// <summary>Tokens, and ClickHouse's URL and password, come from the environment where the settings do not name them.</summary>
     public static ServeSettings Read(Section file)
     {
         var defaults = new ServeSettings();
@@ -104,7 +105,8 @@ public sealed partial record ServeSettings
 
     private static ServerAddress? ReadClickHouse(Section? store)
     {
-        if (store?["url"] is not { } url)
+        string? preset = Environment.GetEnvironmentVariable(UrlVariable);
+        if ((store?["url"] ?? (preset is { Length: > 0 } ? new Setting(File: "", Line: 0, UrlVariable, preset) : null)) is not { } url)
         {
             return (store?["database"] ?? store?["password_file"]) is { } stray
                 ? throw stray.Error("is for a ClickHouse of your own.", "Add 'store.url', or remove this key to use the embedded engine.")
@@ -113,7 +115,7 @@ public sealed partial record ServeSettings
 
         ServerAddress address = ServerAddress.Parse(
             url.Text(),
-            $"'store.url' ({url.File}:{url.Line})",
+            url.File.Length > 0 ? $"'store.url' ({url.File}:{url.Line})" : UrlVariable,
             HttpClients.Schemes,
             [HttpClients.CertificateOption]
         );
@@ -123,7 +125,7 @@ public sealed partial record ServeSettings
         }
 
         return address.WithPassword(
-            store["password_file"] is { } file ? SettingsFile.Read(file.Path()).Trim('\n') : Environment.GetEnvironmentVariable(PasswordVariable)
+            store?["password_file"] is { } file ? SettingsFile.Read(file.Path()).Trim('\n') : Environment.GetEnvironmentVariable(PasswordVariable)
         );
     }
 

@@ -38,6 +38,10 @@ public sealed class ClickHouseSession : IDisposable
                 Username = address.User ?? "default",
                 Password = address.Password ?? "",
                 UseCompression = false,
+
+                // Otherwise it sends settings for JSON columns, which a read-only user may not change.
+                JsonReadMode = JsonReadMode.None,
+                JsonWriteMode = JsonWriteMode.None,
                 HttpClient = http,
                 CustomSettings = settings.ToDictionary(),
             }

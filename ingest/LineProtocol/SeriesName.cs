@@ -18,8 +18,6 @@ internal sealed class SeriesName
     private byte[] name = new byte[1024];
     private int length;
 
-    public static string EscapeTag(string text) => string.Concat(text.Select(letter => letter is '\\' or ',' or '=' ? $@"\{letter}" : $"{letter}"));
-
     /// <param name="tags">Sorted by key.</param>
     /// <returns>Valid until the next call.</returns>
     public ReadOnlySpan<byte> Of(ReadOnlySpan<byte> line, Range measurement, ReadOnlySpan<(Range Key, Range Value)> tags, Range field)

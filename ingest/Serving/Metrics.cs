@@ -4,7 +4,6 @@ using System.Text;
 using SciTS.Core;
 using SciTS.Core.Recording;
 using SciTS.Ingest.Http;
-using SciTS.Ingest.LineProtocol;
 using SciTS.Ingest.Spool;
 
 namespace SciTS.Ingest.Serving;
@@ -121,7 +120,7 @@ internal sealed class Metrics(Pipeline pipeline, string host)
         long now = Timestamps.BucketStart(Timestamps.Now, TimeSpan.FromMilliseconds(1));
         foreach (Metric metric in metrics)
         {
-            string name = $"scits.{metric.Name}{{{(metric.Cause is null ? "" : $"cause={metric.Cause},")}host={SeriesName.EscapeTag(host)}}}";
+            string name = SensorNames.Tagged($"scits.{metric.Name}", ("cause", metric.Cause ?? ""), ("host", host));
             if (describe || !pipeline.Spool.Sensors.IsAnnounced(SensorPrint.Of(name)))
             {
                 delivery.Catalog.Add(

@@ -40,12 +40,19 @@ public sealed class StoreServer : IAsyncDisposable
 
     /// <summary>Returns when it takes writes, and ClickHouse has been tried.</summary>
     /// <param name="servers">Supplies the embedded engine.</param>
-    public static async Task<StoreServer> StartAsync(ServeSettings settings, IServerProvider servers, Action<string> log, CancellationToken cancel)
+    /// <param name="pages">Adds the routes of a part that the store does not know.</param>
+    public static async Task<StoreServer> StartAsync(
+        ServeSettings settings,
+        IServerProvider servers,
+        Action<string> log,
+        CancellationToken cancel,
+        MapPages? pages = null
+    )
     {
         var server = new StoreServer(settings, log);
         try
         {
-            await server.StartPartsAsync(servers, cancel);
+            await server.StartPartsAsync(servers, pages, cancel);
             return server;
         }
         catch
@@ -70,7 +77,7 @@ public sealed class StoreServer : IAsyncDisposable
         }
     }
 
-    private async Task StartPartsAsync(IServerProvider servers, CancellationToken cancel)
+    private async Task StartPartsAsync(IServerProvider servers, MapPages? pages, CancellationToken cancel)
     {
         // First, because it finds the faults in the settings. It is stopped first too.
         var counters = new Counters();
@@ -87,6 +94,7 @@ public sealed class StoreServer : IAsyncDisposable
         Pipeline = Own(new Pipeline(settings, disk, () => settings.ClickHouse ?? Engine!.Address, counters, log));
         var metrics = new Metrics(Pipeline, settings.Name);
         MapRoutes(metrics);
+        pages?.Invoke(Web.Open, Web.Needing(Access.Read), asking => Pipeline.OpenAsync(fresh: false, notes: [], asking));
         try
         {
             await Web.StartAsync(cancel);

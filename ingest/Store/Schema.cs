@@ -126,7 +126,7 @@ internal static partial class Schema
         return file.ReadToEnd().Split(";\n", StringSplitOptions.RemoveEmptyEntries | StringSplitOptions.TrimEntries);
     }
 
-    [GeneratedRegex(@"CREATE (?:TABLE IF NOT EXISTS|OR REPLACE VIEW) (\w+)")]
+    [GeneratedRegex(@"CREATE (?:(?:TABLE|MATERIALIZED VIEW) IF NOT EXISTS|OR REPLACE VIEW) (\w+)")]
     private static partial Regex Created();
 
     [GeneratedRegex(@"^TTL time \+ toIntervalSecond\(([0-9]+)\)$", RegexOptions.Multiline)]

@@ -12,6 +12,7 @@ Dictionary<string, Func<Harness, IAsyncEnumerable<Finding>>> all = new()
     ["backlog"] = StoreIngest.BacklogAsync,
     ["queries"] = StoreQueries.MeasureAsync,
     ["bytes"] = StoreBytes.MeasureAsync,
+    ["dashboards"] = DashboardLoads.MeasureAsync,
 };
 string[] parts = args.Length > 1 ? args[1..] : [.. all.Keys];
 if (parts.Except(all.Keys).FirstOrDefault() is { } unknown)

@@ -7,13 +7,18 @@ namespace SciTS.Tests.Support;
 
 public static class Browser
 {
+    public static async Task<string> ProgramAsync()
+    {
+        await Bundles.FetchAsync(["browser"], default);
+        return Path.Combine(Bundles.FolderOf("browser"), "browser");
+    }
+
     /// <summary>Opens a page in a real Chromium, and gives its title once its scripts have run.</summary>
     public static async Task<string?> TitleAsync(TempFolder folder, string url, params string[] options)
     {
-        await Bundles.FetchAsync(["browser"], default);
         using Process browser = Process.Start(
             new ProcessStartInfo(
-                Path.Combine(Bundles.FolderOf("browser"), "browser"),
+                await ProgramAsync(),
                 [$"--user-data-dir={folder[$"profile-{Guid.NewGuid()}"]}", .. options, "--dump-dom", url]
             )
             {

@@ -30,9 +30,11 @@ public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
     /// <summary>On the store's database, with every right.</summary>
     public ClickHouseSession Sql { get; private set; } = null!;
 
-    public static async Task<RunningStore> StartAsync(Func<ServeSettings, ServeSettings>? change = null)
+    public MapPages? Pages { get; init; }
+
+    public static async Task<RunningStore> StartAsync(Func<ServeSettings, ServeSettings>? change = null, MapPages? pages = null)
     {
-        var store = new RunningStore();
+        var store = new RunningStore { Pages = pages };
         try
         {
             await store.RestartAsync(change);
@@ -56,7 +58,7 @@ public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
             Listen = new(IPAddress.Loopback, 0),
         };
         settings = change?.Invoke(settings) ?? settings;
-        server = await StoreServer.StartAsync(settings, new LocalServers(), Log.Enqueue, default);
+        server = await StoreServer.StartAsync(settings, new LocalServers(), Log.Enqueue, default, Pages);
         Http = HttpClients.For(new ServerAddress { Endpoint = Server.Url });
         Sql = new ClickHouseSession(Server.Pipeline.Store.Address, new Dictionary<string, object>(), settings.Database);
     }

@@ -23,7 +23,7 @@ public class SchemaTests(RealServers servers)
         [
             .. Schema.Migrations.SelectMany(migration =>
                 migration
-                    .Statements.Select(sql => sql[sql.IndexOf("CREATE", StringComparison.Ordinal)..].Split('\n')[0])
+                    .Statements.Select(sql => sql.Split('\n').First(line => !line.StartsWith("--", StringComparison.Ordinal)))
                     .Append($"SELECT {migration.Version}")
             ),
         ];
@@ -99,9 +99,9 @@ public class SchemaTests(RealServers servers)
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await Schema.MigrateAsync(own.Server.Address, own.Database, Forever, default);
         List<string> tables = await own.RunAsync(
-            "SELECT engine_full FROM system.tables WHERE database = 'DB' AND engine != 'View' AND name != 'scits_migrations'"
+            "SELECT engine_full FROM system.tables WHERE database = 'DB' AND NOT endsWith(engine, 'View') AND name != 'scits_migrations'"
         );
-        Assert.Equal(6, tables.Count);
+        Assert.Equal(7, tables.Count);
         Assert.All(tables, table => Assert.Contains("fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1", table));
     }
 }

@@ -1,0 +1,9 @@
+# The store's settings: see docs/store.md. Compose sets the address, the data folder, the tokens and ClickHouse, so leave those out.
+#
+# opcua:
+#   - name: plant
+#     endpoint: opc.tcp://plc.example:4840
+#     browse: [Cryo]
+#
+# sensors:
+#   cryo.t1: { unit: K, min: 26, max: 30, period: 1s, tags: { overview: yes } }

@@ -1,0 +1,122 @@
+using System.Data.Common;
+using System.Globalization;
+using SciTS.Core.ClickHouse;
+using SciTS.Core.Recording;
+
+namespace SciTS.Dashboards;
+
+internal enum FieldType
+{
+    Time,
+    Number,
+    Text,
+}
+
+/// <param name="Values">A time is a long of milliseconds, and a number a double.</param>
+internal sealed record Field(string Name, FieldType Type, List<object?> Values);
+
+/// <summary>A query's result by columns, as the plugin hands it to Grafana.</summary>
+internal sealed record Frame(IReadOnlyList<Field> Fields)
+{
+    private const int MostCells = 2_000_000;
+
+    public int Rows => Fields is [var first, ..] ? first.Values.Count : 0;
+
+    public static async Task<Frame> ReadAsync(ClickHouseSession session, string sql, CancellationToken cancel)
+    {
+        await using DbDataReader reader = await session.OpenAsync(sql, cancel);
+        Field[] fields = [.. Enumerable.Range(0, reader.FieldCount).Select(at => new Field(reader.GetName(at), TypeOf(reader, at), []))];
+        while (await reader.ReadAsync(cancel))
+        {
+            RefuseIfLarge(fields.Length, fields[0].Values.Count);
+            for (int at = 0; at < fields.Length; at++)
+            {
+                fields[at].Values.Add(reader.IsDBNull(at) ? null : ValueOf(reader, at, fields[at].Type));
+            }
+        }
+
+        return new Frame(fields);
+    }
+
+    /// <summary>The plugin's format 0: the first time column is the axis, texts are labels, and each number and label makes a series.</summary>
+    /// <exception cref="InvalidOperationException">Grafana would refuse these rows.</exception>
+    public Frame AsSeries()
+    {
+        if (Rows == 0)
+        {
+            return new Frame([]);
+        }
+
+        Field axis = Fields.First(field => field.Type == FieldType.Time);
+        Field[] labels = [.. Fields.Where(field => field.Type == FieldType.Text)];
+        Field[] numbers = [.. Fields.Where(field => field.Type == FieldType.Number)];
+        List<object?> times = [];
+        Dictionary<(string Label, int Column), List<object?>> series = [];
+        for (int row = 0; row < Rows; row++)
+        {
+            if (axis.Values[row] is not long time || (times is [.., long before] && time < before))
+            {
+                throw new InvalidOperationException("The rows of a time series must ascend in time.");
+            }
+
+            if (times is not [.., long last] || last != time)
+            {
+                times.Add(time);
+            }
+
+            string label = string.Join(' ', labels.Select(field => field.Values[row]));
+            for (int column = 0; column < numbers.Length; column++)
+            {
+                List<object?> values = series.GetValueOrDefault((label, column)) ?? (series[(label, column)] = []);
+                RefuseIfLarge(series.Count, times.Count);
+                Pad(values, times.Count)[^1] = numbers[column].Values[row];
+            }
+        }
+
+        string NameOf(string label, string column) =>
+            labels.Length == 0 ? column
+            : column == "Value" ? label
+            : $"{column} {label}";
+        return new Frame([
+            axis with
+            {
+                Values = times,
+            },
+            .. series
+                .OrderBy(one => one.Key.Label, StringComparer.Ordinal)
+                .Select(one => new Field(NameOf(one.Key.Label, numbers[one.Key.Column].Name), FieldType.Number, Pad(one.Value, times.Count))),
+        ]);
+    }
+
+    private static List<object?> Pad(List<object?> values, int count)
+    {
+        values.AddRange(Enumerable.Repeat<object?>(null, count - values.Count));
+        return values;
+    }
+
+    private static void RefuseIfLarge(long columns, long rows)
+    {
+        if (columns * rows > MostCells)
+        {
+            throw new RefusedException(Refusal.TooLarge, "This panel has more lines than can be drawn.", "Choose fewer in the variables.");
+        }
+    }
+
+    // Only what is known to cross ClickHouse's native protocol and the plugin unchanged.
+    private static FieldType TypeOf(DbDataReader reader, int at) =>
+        Type.GetTypeCode(Nullable.GetUnderlyingType(reader.GetFieldType(at)) ?? reader.GetFieldType(at)) switch
+        {
+            TypeCode.DateTime => FieldType.Time,
+            TypeCode.String => FieldType.Text,
+            >= TypeCode.SByte and <= TypeCode.Double => FieldType.Number,
+            _ => throw new NotSupportedException($"The column {reader.GetName(at)} has the type {reader.GetDataTypeName(at)}."),
+        };
+
+    private static object ValueOf(DbDataReader reader, int at, FieldType type) =>
+        type switch
+        {
+            FieldType.Time => new DateTimeOffset(DateTime.SpecifyKind(reader.GetDateTime(at), DateTimeKind.Utc)).ToUnixTimeMilliseconds(),
+            FieldType.Number => Convert.ToDouble(reader.GetValue(at), CultureInfo.InvariantCulture),
+            _ => reader.GetString(at),
+        };
+}

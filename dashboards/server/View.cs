@@ -1,0 +1,111 @@
+using SciTS.Core;
+using SciTS.Core.ClickHouse;
+using SciTS.Core.Recording;
+
+namespace SciTS.Dashboards;
+
+/// <summary>All that a browser sends: a range in milliseconds since the epoch, and the variables' values.</summary>
+internal sealed record ViewRequest(long From, long To, Dictionary<string, string[]> Variables);
+
+/// <param name="Chosen">With All spelt out.</param>
+internal sealed record Choice(string Name, IReadOnlyList<Option> Options, IReadOnlyList<Option> Chosen, bool IsAll);
+
+/// <summary>A dashboard as somebody looks at it. It runs the dashboard's own queries, and no others.</summary>
+internal sealed class View
+{
+    public const string All = "$__all";
+
+    private const int MostValues = 1000;
+    private const int MostCharacters = 200_000;
+
+    // The years 1700 to 2250, which leaves room for the steps at either end.
+    private const long Earliest = -8_520_336_000_000,
+        Latest = 8_835_955_200_000;
+
+    private readonly Dashboard dashboard;
+    private readonly ViewRequest request;
+    private readonly ClickHouseSession session;
+    private readonly Dictionary<string, string[]> values = [];
+
+    /// <exception cref="InputException">The request is not one that a viewer makes.</exception>
+    public View(Dashboard dashboard, ViewRequest request, ClickHouseSession session)
+    {
+        (this.dashboard, this.request, this.session) = (dashboard, request, session);
+        if (request.From >= request.To || request.From < Earliest || request.To > Latest)
+        {
+            throw new InputException("The time range is empty, or outside the years 1700 to 2250.", "Choose another range.");
+        }
+
+        foreach (Variable variable in dashboard.Variables)
+        {
+            string[] given = request.Variables.GetValueOrDefault(variable.Name) ?? [];
+            if (given.Length > (variable.Multi ? MostValues : 1) || given.Contains(null) || given.Sum(value => value.Length) > MostCharacters)
+            {
+                throw new InputException($"The variable '{variable.Name}' has too many values, or too long ones.", "Choose fewer.");
+            }
+
+            values[variable.Name] = variable.Type == "query" ? [.. given.Select(AsKey).Distinct()] : [given.FirstOrDefault(Default(variable))];
+        }
+    }
+
+    /// <summary>Finds each variable's options and what is chosen of them. A choice of several stays when it is no longer on offer.</summary>
+    public async Task<List<Choice>> ChooseAsync(CancellationToken cancel)
+    {
+        List<Choice> choices = [];
+        foreach (Variable variable in dashboard.Variables)
+        {
+            Option[] options = variable.Type == "query" ? await OptionsAsync(variable, cancel) : variable.Options ?? [];
+            Option? Offered(string value) => Array.Find(options, option => option.Value == value);
+            string[] given = values[variable.Name];
+            bool isAll = variable.IncludeAll && (given.Length == 0 || given.Contains(AsKey(All)));
+            Option[] chosen = variable switch
+            {
+                { Type: "textbox" } => [new(given[0], given[0])],
+                { Multi: true } => isAll ? options : [.. given.Select(key => Offered(key) ?? new Option(key, Uri.UnescapeDataString(key)))],
+                _ => [.. given.Select(Offered).OfType<Option>().Concat(options).Take(1)],
+            };
+            values[variable.Name] = [.. chosen.Select(option => option.Value)];
+            choices.Add(new Choice(variable.Name, options, chosen, isAll));
+        }
+
+        return choices;
+    }
+
+    /// <summary>The request must have the values that <see cref="ChooseAsync"/> gives, unless that was called on this view.</summary>
+    public Task<Frame> PanelAsync(int id, CancellationToken cancel)
+    {
+        Panel panel = dashboard.Panels.FirstOrDefault(panel => panel.Id == id)
+            ?? throw new RefusedException(Refusal.NotFound, $"The dashboard has no panel {id}.", "Load the page again.");
+        long least = Durations.TryParse(panel.Interval ?? "", out TimeSpan step) ? step.WholeMilliseconds() : 1;
+        return RunAsync(panel.Targets![0], Macros.IntervalOf(request.From, request.To, panel.MaxDataPoints!.Value, least), cancel);
+    }
+
+    public async Task<List<Frame>> AnnotationsAsync(CancellationToken cancel)
+    {
+        List<Frame> frames = [];
+        foreach (Annotation annotation in dashboard.Annotations)
+        {
+            frames.Add(await RunAsync(annotation.Target, interval: 1, cancel));
+        }
+
+        return frames;
+    }
+
+    private static string Default(Variable variable) => variable.Options is [var first, ..] ? first.Value : "";
+
+    // The queries decode their keys, so this changes no meaning. It keeps a value that no query has offered inside its quotes.
+    private static string AsKey(string value) => string.Concat(value.Select(sign => sign is '\\' or '\'' or '$' ? $"%{(int)sign:X2}" : $"{sign}"));
+
+    private async Task<Option[]> OptionsAsync(Variable variable, CancellationToken cancel)
+    {
+        Frame rows = await RunAsync(new Target(variable.Query, Format: 1), interval: 1, cancel);
+        return rows.Rows == 0 ? [] : [.. rows.Fields[0].Values.Zip(rows.Fields[^1].Values, (value, text) => new Option($"{value}", $"{text}"))];
+    }
+
+    private async Task<Frame> RunAsync(Target target, long interval, CancellationToken cancel)
+    {
+        var range = new TimeRange(request.From, request.To, interval);
+        Frame rows = await Frame.ReadAsync(session, Macros.Expand(Macros.Interpolate(target.RawSql, range, values), range), cancel);
+        return target.Format == 0 ? rows.AsSeries() : rows;
+    }
+}

@@ -1,0 +1,133 @@
+import { alarmAt, barPlot, dashboard, linePlot, type Panel, rows, someOf, tiles } from "./parts";
+import { faultStates, lossByPlace, runEvents, runMarks } from "./shared";
+import { agent, agentSilence } from "./sql/faults";
+import { counts, isChosenIn, newest, optionsOf, peaks, rates, type Series, tag, totals } from "./sql/series";
+import { secondsSince, sql } from "./sql/text";
+
+const where = isChosenIn("agent", agent);
+const empty = "No DAQ agent has reported in this range";
+const of = (metrics: Series["metrics"], label?: string): Series => ({ metrics, label, where });
+const line = (panel: Panel) => linePlot({ empty, ...panel }, "2s");
+const grown = (series: string) => `sumOrNullIf(grown, series = '${series}')`;
+const queue = `concat(${agent}, ' queue ', ${tag("queue")})`;
+
+const inRange = tiles({
+  id: 1,
+  title: "In this range",
+  description: "Exact counts, over any number of runs. The share is of all packets that were processed or lost.",
+  at: [0, 0, 14, 4],
+  sql: sql`
+    SELECT ${grown("packets")} AS Packets, ${grown("bytes")} AS Data, ${grown("loss")} AS Lost,
+      Lost / nullIf(Lost + ${grown("processed")}, 0) AS "Share lost"
+    FROM (
+      ${totals(of({ "daq.agent.packets": "packets", "daq.agent.bytes": "bytes", "daq.agent.loss": "loss", "daq.agent.processed": "processed" }))}
+    )`,
+  fields: { Packets: { unit: "short" }, Data: { unit: "decbytes" }, Lost: alarmAt([1, "red"]), "Share lost": { unit: "percentunit" } },
+});
+
+const agents = rows({
+  id: 2,
+  title: "Agents now",
+  description: "Agents that have reported within a day. Without --sequence, an agent cannot see loss on the wire.",
+  at: [14, 0, 10, 4],
+  sql: sql`
+    SELECT multiIf(anyIf(value, series = 'running') = 0, 'stopped', ${secondsSince("max(time)")} > ${agentSilence}, 'silent', 'ok') AS State, ${agent} AS Agent,
+      anyIf(value, series = 'uptime') AS "Run time", if(anyIf(value, series = 'sequenced') = 1, 'counted', 'cannot be seen') AS "Wire loss"
+    FROM (
+      ${newest(of({ "daq.agent.running": "running", "daq.agent.uptime_s": "uptime", "daq.agent.sequenced": "sequenced" }))}
+    )
+    GROUP BY Agent ORDER BY State != 'silent', Agent`,
+  empty: "No agent has reported within a day",
+  fields: { State: faultStates, "Run time": { unit: "s" } },
+});
+
+const latency = (id: number, x: number, kind: string, title: string, meaning: string) =>
+  line({
+    id,
+    title,
+    description: `${meaning} The agent reports percentiles for each second and queue, and a step shows the worst of them.`,
+    at: [x, 18, 6, 6],
+    sql: peaks(of(Object.fromEntries(["p50", "p99", "max"].map((figure) => [`daq.queue.${kind}_${figure}_ns`, figure]))), 1e-9),
+    unit: "s",
+  });
+
+const fullness = (id: number, x: number, metric: string, title: string, description: string) =>
+  line({ id, title, description, at: [x, 18, 6, 6], sql: peaks(of({ [metric]: "" }, queue)), unit: "percentunit" }).axisSoftMax(1);
+
+export const daq = dashboard("DAQ", "The readout: rates, loss and where it happened, and how near the agents are to losing more.")
+  .withVariable(someOf("agent", "Agents", optionsOf({ metrics: { "daq.agent.running": "" }, label: agent })))
+  .annotation(runMarks(where))
+  .withPanel(inRange)
+  .withPanel(agents)
+  .withPanel(
+    line({
+      id: 3,
+      title: "Packets",
+      description: "Packets that arrived intact, in a second.",
+      at: [0, 4, 12, 7],
+      sql: rates(of({ "daq.agent.packets": "" }, agent)),
+      unit: "pps",
+    }),
+  )
+  .withPanel(
+    line({
+      id: 4,
+      title: "Throughput",
+      description: "UDP payload, without headers.",
+      at: [12, 4, 12, 7],
+      sql: rates(of({ "daq.agent.bytes": "" }, agent), 8),
+      unit: "bps",
+    }),
+  )
+  .withPanel(lossByPlace(5, [0, 11, 12, 7], where))
+  .withPanel(
+    barPlot(
+      {
+        id: 6,
+        title: "Packets lost, by stream",
+        description: "Sequence numbers that never arrived, wherever they were dropped, for the 12 streams that lost most.",
+        at: [12, 11, 12, 7],
+        sql: counts(of({ "daq.stream.lost": "" }, tag("stream"))),
+        empty: "No stream's sequence was followed in this range",
+      },
+      "2s",
+    ),
+  )
+  .withPanel(latency(7, 0, "dispatch", "Dispatch latency", "From a packet's arrival until a worker has it."))
+  .withPanel(latency(8, 6, "processing", "Processing latency", "The time that the function takes."))
+  .withPanel(fullness(9, 12, "daq.queue.ring_fill", "Ring fill", "The fullest that each receive ring has been. At 100% it drops packets."))
+  .withPanel(fullness(10, 18, "daq.queue.load", "Load", "Arrival rate over service rate. Loss is coming when it stays near 100%."))
+  .withPanel(
+    barPlot(
+      {
+        id: 11,
+        title: "Other irregularities",
+        description: "Packets that came late, twice or in fragments, restarts of senders, and reports that the agent had to drop.",
+        at: [0, 24, 12, 7],
+        sql: counts(
+          of({
+            "daq.agent.reordered": "late",
+            "daq.agent.duplicated": "repeated",
+            "daq.agent.fragments": "fragments",
+            "daq.agent.restarts": "sender restarts",
+            "daq.agent.telemetry_dropped": "reports dropped",
+          }),
+        ),
+        empty,
+      },
+      "2s",
+    ),
+  )
+  .withPanel(
+    rows({
+      id: 12,
+      title: "Runs",
+      description: "Starts and stops, which are also marked in the plots. A start with no stop before it follows a crash.",
+      at: [12, 24, 12, 7],
+      sql: sql`
+        SELECT time AS Time, agent AS Agent, event AS Event, note AS Note FROM (
+          ${runEvents(where)}
+        )`,
+      empty: "No run started or stopped in this range",
+    }),
+  );

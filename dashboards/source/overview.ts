@@ -1,0 +1,113 @@
+import { alarmAt, dashboard, hidden, linkToSensor, rows, tiles } from "./parts";
+import { faultStates, gapMarks, lossByPlace, runMarks, sensorPlots, sensorVariables } from "./shared";
+import * as faults from "./sql/faults";
+import { gapList } from "./sql/sensors";
+import { newest } from "./sql/series";
+import { keyOf, secondsSince, sql, unionAll } from "./sql/text";
+
+const red = alarmAt([1, "red"]);
+const orange = alarmAt([1, "orange"]);
+const nested = (select: string) => sql`
+  SELECT * FROM (
+    ${select}
+  )`;
+
+const sensorTiles = tiles({
+  id: 1,
+  title: "Sensors now",
+  description:
+    "By each sensor's newest sample. Stale is silent for three of its periods and 15 s; Bad is a Bad status, or no number where limits are set.",
+  at: [0, 0, 9, 4],
+  sql: sql`
+    SELECT countIf(state IN ('low', 'high')) AS "Out of limits", countIf(state = 'stale') AS Stale, countIf(state = 'bad') AS Bad
+    FROM (
+      ${faults.faultySensors}
+    )`,
+  fields: { "Out of limits": red, Stale: orange, Bad: orange },
+});
+
+const sourceTiles = tiles({
+  id: 2,
+  title: "Sources now",
+  description: "OPC UA servers that are not connected, stores that have been silent for a minute, and DAQ agents that fell silent without stopping.",
+  at: [9, 0, 6, 4],
+  sql: sql`
+    SELECT countIf(state = 'down') AS "Servers down", countIf(state = 'silent') AS "Silent agents"
+    FROM (
+      ${unionAll(faults.lostServers, faults.silentStores, faults.silentAgents)}
+    )`,
+  fields: { "Servers down": red, "Silent agents": red },
+});
+
+const lossTile = tiles({
+  id: 3,
+  title: "DAQ now",
+  description: "Packets lost lately, in all places. A dash means that no agent has reported.",
+  at: [15, 0, 4, 4],
+  sql: sql`
+    SELECT sumOrNull(grown) AS "Lost in ${faults.lossMinutes} min" FROM (
+      ${faults.recentLoss}
+    )`,
+  fields: { [`Lost in ${faults.lossMinutes} min`]: red },
+});
+
+const storeTiles = tiles({
+  id: 4,
+  title: "Store now",
+  description: "How long the oldest acknowledged sample has waited for ClickHouse, and acknowledged samples that could not be stored.",
+  at: [19, 0, 5, 4],
+  sql: sql`
+    SELECT round(maxOrNullIf(value, series = 'wait')) AS Backlog, sumOrNullIf(value, series = 'aside') AS "Set aside"
+    FROM (
+      ${newest({ metrics: { "scits.spool_oldest_unsent_seconds": "wait", "scits.samples_set_aside": "aside" } })}
+    )
+    WHERE ${secondsSince("time")} <= 60`,
+  fields: { Backlog: { unit: "s", ...alarmAt([faults.backlogSeconds, "orange"]) }, "Set aside": red },
+});
+
+const everyFault = [
+  faults.lostServers,
+  faults.silentStores,
+  faults.silentAgents,
+  faults.packetLoss,
+  faults.setAside,
+  faults.backlogs,
+  faults.sensors("low", "high", "bad", "stale"),
+];
+
+const wrongNow = rows({
+  id: 5,
+  title: "Wrong now",
+  description: "Every fault at this moment, whatever the time range, with up to 200 sensors. Age is that of the newest sample.",
+  at: [0, 4, 9, 13],
+  sql: sql`
+    SELECT state AS State, what AS What, detail AS Detail, age AS Age, name, ${keyOf("name")} AS key
+    FROM (
+      ${unionAll(...everyFault.map(nested))}
+    )
+    ORDER BY indexOf(['down', 'silent', 'loss', 'high', 'low', 'bad', 'backlog', 'stale'], state), what`,
+  empty: "Nothing is wrong",
+  fields: { State: faultStates, What: linkToSensor, Age: { unit: "s", "custom.width": 80 }, name: hidden, key: hidden },
+});
+
+const unknown = rows({
+  id: 8,
+  title: "Gaps in this range",
+  description: "Times for which values are unknown, of any sensor. Gaps that were healed are left out.",
+  at: [0, 17, 9, 7],
+  sql: gapList("SELECT * FROM gaps WHERE start < $__toTime_ms AND end > $__fromTime_ms"),
+  empty: "No gap was recorded",
+  fields: { Length: { unit: "s" } },
+});
+
+export const overview = dashboard("Overview", "What is wrong now, and DAQ loss beside chosen sensors.")
+  .variables(sensorVariables(3))
+  .annotations([gapMarks, runMarks()])
+  .withPanel(sensorTiles)
+  .withPanel(sourceTiles)
+  .withPanel(lossTile)
+  .withPanel(storeTiles)
+  .withPanel(wrongNow)
+  .withPanel(unknown)
+  .withPanel(lossByPlace(6, [9, 4, 15, 5]).axisWidth(70))
+  .withPanel(sensorPlots(7, [9, 9, 15, 5]).axisWidth(70).repeatDirection("v"));

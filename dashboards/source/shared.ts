@@ -1,0 +1,103 @@
+// What more than one dashboard shows.
+import { VariableHide } from "@grafana/grafana-foundation-sdk/dashboard";
+import { annotation, barPlot, colored, legend, type Panel, plot, someOf, states, textBox } from "./parts";
+import { agent } from "./sql/faults";
+import * as sensors from "./sql/sensors";
+import { counts, select, tag } from "./sql/series";
+import { namesIn, sql } from "./sql/text";
+
+/** @param ofTooMany How many sensors are plotted of a choice that is too long, as All usually is. */
+export const sensorVariables = (ofTooMany: number) => [
+  textBox("search", "Search", "Words of a name, description or tag, in their order. * is any text, and | separates alternatives."),
+  someOf("sensor", "Sensors", sensors.matches).description(
+    `The ${sensors.mostOptions} best matches. Up to ${sensors.mostPlots} are plotted; of a longer choice, the first ${ofTooMany}.`,
+  ),
+  someOf("plotted", "Plotted", sensors.plotted(ofTooMany)).hide(VariableHide.HideVariable),
+];
+
+const edge = { ...colored("#5794f280"), "custom.lineWidth": 1, "custom.showPoints": "never" };
+const limit = { ...colored("red"), "custom.lineWidth": 1, "custom.showPoints": "never", "custom.lineStyle": { fill: "dash", dash: [8, 6] } };
+
+export function sensorPlots(id: number, at: Panel["at"]) {
+  return plot({
+    id,
+    at,
+    title: "${plotted:text}",
+    description: "The mean of each step, in a band from its lowest to its highest sample. A limit is drawn when the values come near it.",
+    sql: sensors.band,
+    empty: "No Good numbers in this range",
+    fields: {
+      mean: colored("blue"),
+      min: edge,
+      max: { ...edge, "custom.fillBelowTo": "min", "custom.fillOpacity": 30 },
+      "low limit": limit,
+      "high limit": limit,
+    },
+  })
+    .repeat("plotted")
+    .legend(legend().showLegend(false));
+}
+
+export const gapMarks = annotation(
+  "Gaps",
+  "orange",
+  sql`
+    WITH ${namesIn("plotted")} AS names
+    SELECT toDateTime64(start, 3) AS time, toDateTime64(least(end, $__toTime_ms), 3) AS timeEnd,
+      concat('Gap in ', if(sensor = '', source, sensor), ': ', cause) AS text
+    FROM (
+      ${sensors.gaps}
+    )
+    ORDER BY start DESC LIMIT 500`,
+);
+
+const places = { wire: "red", nic: "purple", filter: "yellow", socket: "orange", checksum: "blue", function: "green", disk: "text" };
+
+export const lossByPlace = (id: number, at: Panel["at"], where?: string) =>
+  barPlot(
+    {
+      id,
+      at,
+      title: "Packets lost, by place",
+      description: "Packets lost in each step. None is counted in two places: wire is the sequence gaps that no local drop explains.",
+      sql: counts({ metrics: { "daq.loss.packets": "" }, label: tag("place"), where }),
+      empty: "No DAQ agent has reported in this range",
+      fields: Object.fromEntries(Object.entries(places).map(([place, color]) => [place, colored(color)])),
+    },
+    "2s",
+  );
+
+/** The agents' starts and stops in the range, the newest first: time, series, event and note. */
+export const runEvents = (where?: string) => sql`
+  WITH chosen AS (
+    ${select({ metrics: { "daq.run.event": "event", "daq.run.text": "note" }, label: `(${agent}, title)`, where })}
+  )
+  SELECT toDateTime64(at, 3) AS time, series.1 AS agent, anyIf(said, series.2 = 'event') AS event, anyIf(said, series.2 = 'note') AS note
+  FROM (SELECT sensor_id, time AS at, text AS said FROM samples WHERE sensor_id IN (SELECT sensor_id FROM chosen) AND $__timeFilter_ms(time)) AS events
+  JOIN chosen USING sensor_id
+  GROUP BY at, agent ORDER BY at DESC LIMIT 500`;
+
+export const runMarks = (where?: string) =>
+  annotation(
+    "Runs",
+    "purple",
+    sql`
+      SELECT time, concat('Run ', event, ' on ', agent, ': ', note) AS text FROM (
+        ${runEvents(where)}
+      )`,
+  );
+
+export const faultStates = states({
+  down: ["Down", "red"],
+  silent: ["Silent", "red"],
+  loss: ["Loss", "red"],
+  high: ["High", "red"],
+  low: ["Low", "red"],
+  bad: ["Bad", "orange"],
+  stale: ["Stale", "orange"],
+  backlog: ["Backlog", "orange"],
+  uncertain: ["Uncertain", "yellow"],
+  empty: ["No data", "transparent"],
+  stopped: ["Stopped", "transparent"],
+  ok: ["OK", "green"],
+});

@@ -1,0 +1,84 @@
+// Finding sensors, and plotting them one by one.
+import { idsIn, keyOf, namesIn, sql, typedIn } from "./text";
+import { buckets, range } from "./tiers";
+
+export const mostOptions = 200;
+export const mostPlots = 12;
+
+/** The best matches of the search box: the name itself, then those tagged `overview`, then those with limits, the platform's own last. */
+export const matches = sql`
+  WITH
+    trim(${typedIn("search")}) AS typed,
+    concat('(?is)', arrayStringConcat(arrayMap(choice -> arrayStringConcat(arrayMap(word -> regexpQuoteMeta(word),
+      splitByRegexp('[ *?]+', trim(choice))), '.*'), arrayFilter(choice -> trim(choice) != '', splitByChar('|', typed))), '|')) AS pattern
+  SELECT ${keyOf("name")} AS key, name
+  FROM (
+    SELECT name FROM sensor_names FINAL
+    WHERE typed = '' OR match(name, pattern) OR sensor_id IN (
+      SELECT sensor_id FROM sensor_properties FINAL
+      WHERE typed != '' AND (property = 'description' OR startsWith(property, 'tag.')) AND match(value, pattern))
+    ORDER BY name != typed,
+      sensor_id NOT IN (SELECT sensor_id FROM sensor_properties FINAL WHERE property = 'tag.overview' AND value != ''),
+      sensor_id NOT IN (SELECT sensor_id FROM sensor_properties FINAL WHERE property IN ('min', 'max') AND value != ''),
+      startsWith(name, 'scits.') OR startsWith(name, 'daq.') OR startsWith(name, 'glances.') OR startsWith(name, 'bench.'), name
+    LIMIT ${mostOptions}
+  )`;
+
+/** The chosen sensors, in the order of the choice, each with the title of its plot. */
+export const plotted = (ofTooMany: number) => sql`
+  WITH
+    ${namesIn("sensor")} AS asked,
+    arraySlice(asked, 1, if(length(asked) > ${mostPlots}, ${ofTooMany}, ${mostPlots})) AS names,
+    arrayMap(one -> xxHash64(one), names) AS ids
+  SELECT ${keyOf("name")} AS key, concat(name, if(unit = '', '', concat(' [', unit, ']')), if(description = '', '', concat(' · ', description))) AS title
+  FROM (SELECT DISTINCT name, sensor_id FROM sensor_names WHERE name IN names) AS known
+  LEFT JOIN (SELECT sensor_id, unit, description FROM sensor_limits WHERE sensor_id IN ids) AS described USING sensor_id
+  ORDER BY indexOf(names, name)`;
+
+/** Entries of a WITH clause for the sensors in a variable. */
+export const chosenIn = (variable: string) => sql`
+  ${namesIn(variable)} AS names,
+  ${idsIn(variable)} AS ids`;
+
+export const nameOfSensor = "names[indexOf(ids, sensor_id)]";
+
+/** The gaps in the range that concern the sensors in `names`: their own, their server's and the spool's. */
+export const gaps = sql`
+  SELECT source, sensor, start, end, cause FROM gaps
+  WHERE start < $__toTime_ms AND end > $__fromTime_ms
+    AND if(sensor != '', has(names, sensor), arrayExists(one -> startsWith(one, prefix), names))`;
+
+/** A table of the newest of some gaps. */
+export const gapList = (rows: string) => sql`
+  SELECT toDateTime64(start, 3) AS Start, dateDiff('millisecond', start, end) / 1000 AS Length, if(sensor = '', source, sensor) AS Of, cause AS Cause
+  FROM (
+    ${rows}
+  )
+  ORDER BY start DESC LIMIT 1000`;
+
+/**
+ * One sensor's mean, extremes and limits. A row of NULLs breaks the line at a recorded gap, and where samples are overdue.
+ * A limit far from the values is left out, because it would flatten the plot.
+ */
+export const band = sql`
+  WITH
+    ${range()},
+    ${chosenIn("plotted")},
+    (SELECT (any(min), any(max), any(period_seconds)) FROM sensor_limits WHERE sensor_id IN ids) AS limits,
+    (SELECT groupArray(start) FROM (
+      ${gaps}
+    ) WHERE dateDiff('millisecond', start, end) >= step_ms) AS gap_starts
+  SELECT addMilliseconds(bucket, is_break) AS time,
+    if(is_break, NULL, added / n) AS mean, if(is_break, NULL, low) AS min, if(is_break, NULL, high) AS max,
+    if(limits.1 >= bottom - 4 * (top - bottom), limits.1, NULL) AS "low limit",
+    if(limits.2 <= top + 4 * (top - bottom), limits.2, NULL) AS "high limit"
+  FROM (
+    SELECT bucket, n, added, low, high, min(low) OVER () AS bottom, max(high) OVER () AS top,
+      leadInFrame(bucket) OVER (ORDER BY bucket ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING) AS next
+    FROM (
+      ${buckets("n", "added", "low", "high")}
+    )
+  )
+  ARRAY JOIN if(dateDiff('millisecond', bucket, next) > step_ms AND (arrayExists(start -> start >= bucket AND start < next, gap_starts)
+    OR ifNull(dateDiff('millisecond', bucket, next) > step_ms + 3000 * limits.3, 0)), [0, 1], [0]) AS is_break
+  ORDER BY time`;

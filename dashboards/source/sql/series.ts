@@ -1,0 +1,119 @@
+// Queries on sensors that are named metric{tag=value,...}: those of the DAQ agent, of the platform itself and of Glances.
+import { keyOf, namesIn, sql } from "./text";
+import { buckets, increases, type Range, range, wholeRange } from "./tiers";
+
+export interface Series {
+  /** The names before the braces, each with what the legend calls it, which `label` can use as `title`. */
+  metrics: Record<string, string>;
+  /** SQL over `tags` and `title`. Sensors with the same label are combined. */
+  label?: string;
+  where?: string;
+}
+
+export const tag = (key: string) => `tags['${key}']`;
+
+/** The sensors of some metrics: name, sensor_id, tags and series. */
+export function select({ metrics, label = "title", where }: Series): string {
+  const quoted = (texts: string[]) => `[${texts.map((text) => `'${text}'`).join(", ")}]`;
+  const names = Object.keys(metrics);
+  return sql`
+    WITH transform(metric, ${quoted(names)}, ${quoted(Object.values(metrics))}, '') AS title
+    SELECT name, sensor_id, tags, ${label} AS series FROM sensor_series
+    WHERE (${names.map((name) => `startsWith(name, '${name}{')`).join(" OR ")})${where ? `\n  AND ${where}` : ""}`;
+}
+
+/** Entries of a WITH clause: `chosen` is the sensors, and `ids` their ids. */
+const choose = (series: Series) => sql`
+  chosen AS (
+    ${select(series)}
+  ),
+  ids AS (SELECT sensor_id FROM chosen)`;
+
+export const isChosenIn = (variable: string, value: string) => `has(${namesIn(variable)}, ${value})`;
+
+/** A variable's options: the labels of some sensors. */
+export const optionsOf = (series: Series) => sql`
+  SELECT DISTINCT ${keyOf("series")} AS key, series FROM (
+    ${select(series)}
+  )
+  ORDER BY series LIMIT 1000`;
+
+/** Lines that break where a source was silent. Grafana joins neighbouring rows unless a NULL stands between them. */
+function lines(series: Series, rows: string, value: string, having = ""): string {
+  return sql`
+    WITH
+      ${range()},
+      ${choose(series)}
+    SELECT point.1 AS time, series, point.2 AS Value
+    FROM (
+      SELECT bucket, series, toNullable(toFloat64(${value})) AS figure,
+        leadInFrame(bucket) OVER (PARTITION BY series ORDER BY bucket ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING) AS next
+      FROM (
+        ${rows}
+      ) AS steps JOIN chosen USING sensor_id
+      GROUP BY bucket, series${having}
+    )
+    ARRAY JOIN arraySlice([(bucket, figure), (addMilliseconds(bucket, step_ms), NULL)], 1,
+      if(dateDiff('millisecond', bucket, next) > greatest(2 * step_ms, 30000), 2, 1)) AS point
+    ORDER BY time, series`;
+}
+
+/** Each step's highest reading, so that a peak survives any zoom. */
+export const peaks = (series: Series, factor = 1) => lines(series, buckets("high"), `max(high) * ${factor}`);
+
+export const troughs = (series: Series) => lines(series, buckets("low"), "min(low)");
+
+/** Each step's mean, added up over the sensors of a label. */
+export const means = (series: Series) => lines(series, buckets("n", "added"), "sum(added / n)");
+
+const increasesOf = (series: Series) => increases(Object.keys(series.metrics).every((name) => name.startsWith("daq.")));
+
+/** Counters' growth in a second. */
+export const rates = (series: Series, factor = 1) =>
+  lines(series, increasesOf(series), `sumIf(increase / seconds, seconds > 0) * ${factor}`, " HAVING max(seconds) > 0");
+
+/**
+ * Counters' growth in each step, for bars. Beyond the 12 labels that grew most, the rest are added up.
+ * @param idle With it, labels that did not grow are left out, and this is what the legend says if none did.
+ */
+export const counts = (series: Series, idle?: string) => sql`
+  WITH
+    ${range()},
+    ${choose(series)}
+  SELECT bucket AS time, multiIf(${idle ? `overall = 0, '${idle}', ` : ""}place <= 12, label, 'all others') AS series, sum(grown) AS Value
+  FROM (
+    SELECT bucket, label, grown, overall, max(overall) OVER () AS most, dense_rank() OVER (ORDER BY overall DESC, label) AS place
+    FROM (
+      SELECT bucket, chosen.series AS label, sum(increase) AS grown, sum(grown) OVER (PARTITION BY label) AS overall
+      FROM (
+        ${increasesOf(series)}
+      ) AS steps JOIN chosen USING sensor_id
+      GROUP BY bucket, label
+    )
+  )
+  ${idle ? "WHERE overall > 0 OR most = 0 " : ""}GROUP BY time, series ORDER BY time, series`;
+
+/** Counters' growth over a range: a row for each sensor, with name, tags, series and grown. */
+export const totals = (series: Series, over?: Range) => sql`
+  WITH
+    ${over ? range(over) : wholeRange},
+    ${choose(series)}
+  SELECT name, any(tags) AS tags, any(series) AS series, sum(increase) AS grown
+  FROM (
+    ${increasesOf(series)}
+  ) AS steps JOIN chosen USING sensor_id
+  GROUP BY name`;
+
+export const lastMinutes = (minutes: number): Range => ({
+  from: `subtractMinutes(now64(3), ${minutes})`,
+  to: "addMinutes(now64(3), 1)",
+  step: "1000",
+});
+
+/** The newest sample of each sensor that has reported within a day: name, tags, series, time and value. */
+export const newest = (series: Series) => sql`
+  WITH
+    ${choose(series)}
+  SELECT name, tags, series, time, value
+  FROM (SELECT sensor_id, time, value FROM latest_samples FINAL WHERE sensor_id IN ids AND time > subtractDays(now64(3), 1)) AS last
+  JOIN chosen USING sensor_id`;

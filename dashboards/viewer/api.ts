@@ -1,0 +1,67 @@
+import type { Range } from "./model";
+
+export class Failure extends Error {
+  /** @param status 0 if the store was not reached. */
+  constructor(
+    readonly status: number,
+    problem: string,
+    readonly remedy: string,
+  ) {
+    super(problem);
+  }
+}
+
+export interface Request extends Range {
+  variables: Record<string, string[]>;
+}
+
+const tokenKey = "scits.token";
+const patience = 70_000;
+let clockOffset = 0;
+
+/** The store's time. A wall screen's own clock may be far off. */
+export const now = () => Date.now() + clockOffset;
+
+export const token = () => sessionStorage.getItem(tokenKey) ?? localStorage.getItem(tokenKey);
+
+export const keepToken = (value: string, lasting: boolean) => (lasting ? localStorage : sessionStorage).setItem(tokenKey, value);
+
+export function forgetToken() {
+  sessionStorage.removeItem(tokenKey);
+  localStorage.removeItem(tokenKey);
+}
+
+/** Throws a Failure, unless the caller has given up. */
+export async function ask<T>(path: string, request?: Request, cancel?: AbortSignal): Promise<T> {
+  const secret = token();
+  let reply: Response;
+  let text: string;
+  try {
+    reply = await fetch(`/viewer/${path}`, {
+      method: request ? "POST" : "GET",
+      headers: secret ? { Authorization: `Bearer ${secret}` } : {},
+      body: request && JSON.stringify(request),
+      signal: AbortSignal.any([AbortSignal.timeout(patience), ...(cancel ? [cancel] : [])]),
+    });
+    text = await reply.text();
+  } catch {
+    cancel?.throwIfAborted();
+    throw new Failure(0, "The store does not answer.", "Check that 'scits serve' is running, and the network.");
+  }
+
+  // The header has whole seconds, so small differences mean nothing.
+  const offset = Date.parse(reply.headers.get("Date") ?? "") + 1000 - Date.now();
+  clockOffset = Math.abs(offset) > 5000 ? offset : 0;
+
+  let body: unknown;
+  try {
+    body = JSON.parse(text);
+  } catch {
+    throw new Failure(0, `Something other than the store answers, with HTTP ${reply.status}.`, "Check the proxy in between.");
+  }
+  if (!reply.ok) {
+    const { error, remedy } = body as { error: string; remedy: string };
+    throw new Failure(reply.status, error, remedy);
+  }
+  return body as T;
+}

@@ -1,0 +1,118 @@
+import "uplot/dist/uPlot.min.css";
+import "./theme.css";
+import "./controls.css";
+import "./cards.css";
+import * as address from "./address";
+import { ask, Failure, now } from "./api";
+import { Board } from "./board";
+import { el, span } from "./dom";
+import type { Dashboard } from "./model";
+import { signIn } from "./signIn";
+import { parseDuration, parseRange, spell } from "./time";
+import { applyLook, refreshOf, Toolbar, timeOf } from "./toolbar";
+
+const retryAfter = 3000;
+const overdueAfter = 15_000;
+const banner = el("div", { className: "banner", role: "alert" });
+
+const asFailure = (error: unknown) =>
+  error instanceof Failure ? error : new Failure(400, `The viewer has failed: ${error}`, "Load the page again.");
+
+const announce = (problem: string, remedy: string) => banner.replaceChildren(el("b", {}, problem), span("", remedy));
+
+/** Keeps trying: a wall screen may start before the store does. */
+async function fetchDashboards(): Promise<Dashboard[]> {
+  for (;;) {
+    try {
+      return await ask<Dashboard[]>("dashboards");
+    } catch (error) {
+      const failure = asFailure(error);
+      if (failure.status === 401) {
+        await signIn();
+      } else {
+        announce(failure.message, failure.remedy);
+        document.body.replaceChildren(banner);
+        await new Promise((resolve) => setTimeout(resolve, retryAfter));
+      }
+    }
+  }
+}
+
+applyLook();
+const dashboards = await fetchDashboards();
+const toolbar = new Toolbar(dashboards);
+let board: Board | undefined;
+let loading = new AbortController();
+let timer = 0;
+let failingSince: number | undefined;
+
+const current = () => dashboards.find(({ uid }) => uid === address.dashboardId()) ?? (dashboards[0] as Dashboard);
+
+function open(dashboard: Dashboard): Board {
+  if (board?.dashboard !== dashboard) {
+    board?.dispose();
+    board = new Board(dashboard);
+    document.title = `${dashboard.title} · SciTS`;
+    document.body.replaceChildren(toolbar.element, banner, board.variables.element, board.element);
+  }
+  return board;
+}
+
+/** Shows what the address says. The next refresh is counted from this one's end, so a slow store is not asked ever more. */
+async function update() {
+  loading.abort();
+  loading = new AbortController();
+  const { signal } = loading;
+  const wanted = address.dashboardId();
+  const dashboard = current();
+  const shown = open(dashboard);
+  let pause = parseDuration(refreshOf(dashboard));
+  clearTimeout(timer);
+  timer = setTimeout(() => announce("The store is slow to answer.", "What is shown may be out of date."), overdueAfter);
+  shown.element.ariaBusy = "true";
+  try {
+    const { from, to } = timeOf(dashboard);
+    const range = parseRange(from, to);
+    await shown.load(range, signal);
+    toolbar.loaded(range);
+    failingSince = undefined;
+    banner.replaceChildren();
+    if (wanted && wanted !== dashboard.uid) {
+      announce(`There is no dashboard '${wanted}'.`, `This is the ${dashboard.title}.`);
+    }
+  } catch (error) {
+    if (signal.aborted) {
+      return;
+    }
+    const failure = asFailure(error);
+    if (failure.status === 401) {
+      location.reload();
+    }
+    const isOutage = failure.status === 0 || failure.status >= 500;
+    failingSince ??= now();
+    announce(failure.message, isOutage ? `Since ${spell(failingSince).slice(0, 19)}. Trying again.` : failure.remedy);
+    shown.fail(failure);
+    pause = isOutage ? retryAfter : undefined;
+  }
+  shown.element.ariaBusy = "false";
+  clearTimeout(timer);
+  if (pause !== undefined) {
+    timer = setTimeout(refreshWhenSeen, Math.min(Math.max(pause, 1000), 86_400_000));
+  }
+}
+
+function refreshWhenSeen() {
+  document.hidden ? document.addEventListener("visibilitychange", update, { once: true }) : void update();
+}
+
+function navigate() {
+  applyLook();
+  toolbar.show(current());
+  void update();
+}
+
+addEventListener("popstate", navigate);
+addEventListener("keydown", ({ key }) => key === "Escape" && address.get("kiosk") !== null && address.set({ kiosk: [] }));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", navigate);
+banner.replaceChildren();
+navigate();
