@@ -9,7 +9,7 @@ using SciTS.Local.Processes;
 namespace SciTS.Speed;
 
 /// <summary>The real <c>scits serve</c> on an empty folder, with its default settings.</summary>
-internal sealed class Serve(Process process, ServerAddress address, string folder) : IAsyncDisposable
+internal sealed class Serve(Process process, ServerAddress address, string folder, bool isKept) : IAsyncDisposable
 {
     public ServerAddress Address { get; } = address;
 
@@ -22,9 +22,10 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
     public double PeakMegabytes => Harness.PeakResidentBytes(process.Id) / 1e6;
 
     /// <param name="clickHouse">Null for the embedded engine.</param>
-    public static async Task<Serve> StartAsync(Harness harness, ServerAddress? clickHouse = null)
+    /// <param name="kept">A folder to use instead, and to leave.</param>
+    public static async Task<Serve> StartAsync(Harness harness, ServerAddress? clickHouse = null, string? kept = null)
     {
-        string folder = Directory.CreateDirectory(Path.Combine(harness.Folder, $"serve-{Guid.NewGuid():N}")).FullName;
+        string folder = Directory.CreateDirectory(kept ?? Path.Combine(harness.Folder, $"serve-{Guid.NewGuid():N}")).FullName;
         await File.WriteAllTextAsync(Path.Combine(folder, "scits.yaml"), clickHouse is null ? "" : $"store: {{ url: '{clickHouse}' }}");
         Process process = Process.Start(
             new ProcessStartInfo(harness.Launcher, ["serve", "--data-dir", "data", "--listen", "127.0.0.1:0"])
@@ -39,7 +40,7 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
             if (line.Split("Ready at ") is [_, var rest])
             {
                 _ = process.StandardError.BaseStream.CopyToAsync(Console.OpenStandardError());
-                return new Serve(process, new ServerAddress { Endpoint = new Uri(rest.Split(',')[0]) }, folder);
+                return new Serve(process, new ServerAddress { Endpoint = new Uri(rest.Split(',')[0]) }, folder, kept is not null);
             }
 
             await Console.Error.WriteLineAsync(line);
@@ -86,6 +87,9 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
         process.Dispose();
         Http.Dispose();
         Client.Dispose();
-        Directory.Delete(folder, recursive: true);
+        if (!isKept)
+        {
+            Directory.Delete(folder, recursive: true);
+        }
     }
 }

@@ -1,0 +1,56 @@
+using System.Net.Http.Json;
+using System.Text;
+using System.Text.Json;
+using System.Text.Json.Nodes;
+
+namespace SciTS.Speed;
+
+/// <summary>Makes the requests with which the viewer opens a dashboard: its variables, and then all panels and annotations at once.</summary>
+internal sealed class ViewerClient(HttpClient http)
+{
+    private JsonArray? layouts;
+
+    /// <returns>Each panel's columns, under the panel's title.</returns>
+    public async Task<ILookup<string, JsonArray>> LoadAsync(string name, long fromMs, long toMs)
+    {
+        async Task<JsonNode> AskAsync(string part, Dictionary<string, string[]> variables)
+        {
+            string request = JsonSerializer.Serialize(
+                new
+                {
+                    from = fromMs,
+                    to = toMs,
+                    variables,
+                }
+            );
+            using HttpResponseMessage reply = await http.PostAsync($"viewer/scits-{name}/{part}", new StringContent(request, Encoding.UTF8));
+            string body = await reply.Content.ReadAsStringAsync();
+            return reply.IsSuccessStatusCode ? JsonNode.Parse(body)! : throw new InvalidOperationException($"{name} {part}: {body}");
+        }
+
+        layouts ??= await http.GetFromJsonAsync<JsonArray>("viewer/dashboards");
+        Dictionary<string, string[]> chosen = (await AskAsync("variables", []))
+            .AsArray()
+            .ToDictionary(choice => $"{choice!["name"]}", choice => choice!["chosen"]!.AsArray().Select(option => $"{option!["value"]}").ToArray());
+        List<(string Title, Task<JsonNode> Frame)> panels =
+        [
+            .. from panel in layouts!.Single(layout => $"{layout!["uid"]}" == $"scits-{name}")!["panels"]!.AsArray()
+            where $"{panel["type"]}" != "row"
+            from variables in (string?)panel["repeat"] is { } repeat
+                ? chosen[repeat].Select(value => new Dictionary<string, string[]>(chosen) { [repeat] = [value] })
+                : [chosen]
+            select ($"{panel["title"]}", AskAsync($"panels/{panel["id"]}", variables)),
+        ];
+        await Task.WhenAll([AskAsync("annotations", chosen), .. panels.Select(panel => panel.Frame)]);
+        return panels.ToLookup(panel => panel.Title, panel => panel.Frame.Result["fields"]!.AsArray());
+    }
+
+    public static double[] Numbers(JsonArray columns, string name) =>
+        [
+            .. columns
+                .Where(column => $"{column!["name"]}" == name)
+                .SelectMany(column => column!["values"]!.AsArray())
+                .OfType<JsonNode>()
+                .Select(value => (double)value),
+        ];
+}
