@@ -2,6 +2,7 @@
 OUT ?= ../artifacts/daq
 CFLAGS ?= -O2 -g
 CLANG ?= clang
+PREFIX ?= /usr/local
 
 libraries := libxdp libbpf numa libcurl jansson libxxhash
 version := $(shell sed -n 's|.*<Version>\(.*\)</Version>.*|\1|p' ../Directory.Build.props)
@@ -16,11 +17,17 @@ library_objects := $(call objects_of,$(addsuffix /*.[cS],src/base src/net src/ac
 tool_objects := $(call objects_of,src/simulate/*.c src/tools/*.c)
 filters := $(OUT)/objects/filter.bpf.o $(OUT)/objects/timed_filter.bpf.o
 
-.PHONY: all clean
+.PHONY: all clean install
 .DELETE_ON_ERROR:
 MAKEFLAGS += --jobs=$(shell nproc)
 
 all: $(OUT)/scits-daq $(OUT)/libscitsdaq.so $(OUT)/example/threshold.so $(OUT)/example/linked
+
+install: all
+	install -D $(OUT)/scits-daq '$(DESTDIR)$(PREFIX)/bin/scits-daq'
+	install -D $(OUT)/libscitsdaq.so.1 '$(DESTDIR)$(PREFIX)/lib/libscitsdaq.so.1'
+	ln -sf libscitsdaq.so.1 '$(DESTDIR)$(PREFIX)/lib/libscitsdaq.so'
+	install -D -m 644 include/scitsdaq.h '$(DESTDIR)$(PREFIX)/include/scitsdaq.h'
 
 clean:
 	rm -rf $(OUT)

@@ -2,3 +2,7 @@
 #pragma once
 
 int simulate_command(int argc, char **argv);
+int doctor_command(int argc, char **argv);
+int inspect_command(int argc, char **argv);
+int export_command(int argc, char **argv);
+int bench_command(int argc, char **argv);

@@ -20,7 +20,7 @@ struct filler {
 };
 
 struct histogram {
-    struct histograms set;
+    struct histograms set; /* first, for the benchmark and the tests to look at */
     int big_endian;
     unsigned workers;
     int64_t snapshot_every_ns; /* 0 for none */

@@ -93,7 +93,7 @@ static int complete(struct request *request, daq_error *error) {
     detector->size = (uint32_t)request->size;
     detector->tiles = (uint32_t)request->tiles;
     detector->big_endian = request->big_endian;
-    request->sequence = request->sequence ? request->sequence : mode_sequence(detector->mode);
+    request->sequence = request->sequence ? request->sequence : mode_sequence(detector->mode, detector->big_endian);
     if ((request->outage && parse_outage(request->outage, &simulation->outage, error) < 0) ||
         sequence_parse(request->sequence, &detector->sequence, error) < 0 || detector_prepare(detector, error) < 0) {
         return -1;

@@ -16,7 +16,7 @@ struct detector {
 };
 
 /* The --sequence of a mode's packets, unless another is chosen. */
-const char *mode_sequence(enum mode mode);
+const char *mode_sequence(enum mode mode, bool big_endian);
 
 /* Once the other fields are set. Refuses a size that does not suit the mode or the counter. */
 int detector_prepare(struct detector *detector, daq_error *error);

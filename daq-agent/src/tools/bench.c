@@ -1,0 +1,92 @@
+#include "tools/bench.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/options.h"
+#include "commands.h"
+
+#define PARTS "search|overhead|memory|histogram"
+static int (*const parts[])(struct bench *, daq_error *) = {bench_search, bench_overhead, bench_memory, bench_histogram};
+
+static int compare_values(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+struct spread series_spread(const struct series *series) {
+    struct series sorted = *series;
+    size_t count = series->count;
+    qsort(sorted.values, count, sizeof sorted.values[0], compare_values);
+    return (struct spread){sorted.values[0], (sorted.values[(count - 1) / 2] + sorted.values[count / 2]) / 2, sorted.values[count - 1]};
+}
+
+void bench_row(struct bench *bench, const char *what, const char *target, bool is_met, const char *format, ...) {
+    printf("| %s | ", what);
+    va_list arguments;
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    printf(" | %s | %s |\n", target, !*target ? "" : is_met ? "yes" : "NO");
+    fflush(stdout);
+    bench->has_missed |= *target && !is_met;
+}
+
+static int parse_sizes(const char *text, struct bench *bench, daq_error *error) {
+    char copy[256], *rest = copy;
+    snprintf(copy, sizeof copy, "%s", text);
+    for (char *item; (item = strsep(&rest, ","));) {
+        uint64_t size;
+        if (bench->size_count == MAX_SIZES) {
+            return fail_usage(error, "--sizes has too many.\nGive at most %d.", MAX_SIZES);
+        }
+        if (parse_number("A size", item, 8, 9000 - IP_BYTES - UDP_BYTES, &size, error) < 0) {
+            return -1;
+        }
+        bench->sizes[bench->size_count++] = (uint32_t)size;
+    }
+    return 0;
+}
+
+static int run_parts(struct bench *bench, const char **names, daq_error *error) {
+    unsigned chosen = names[0] ? 0 : ~0u;
+    for (size_t i = 0; i < COUNT_OF(parts) && names[i]; i++) {
+        int part;
+        if (parse_choice("A part", names[i], PARTS, &part, error) < 0) {
+            return -1;
+        }
+        chosen |= 1u << part;
+    }
+    puts("| What | Measured | Target | Met |\n|---|---|---|---|");
+    fflush(stdout);
+    say_nothing_from_now_on();
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (chosen >> i & 1 && parts[i](bench, error) < 0) {
+            return -1;
+        }
+    }
+    return bench->has_missed ? fail_run(error, "A target was missed.\nMeasure with nothing else running; the table says which.") : 0;
+}
+
+int bench_command(int argc, char **argv) {
+    struct bench bench = {.rounds = 9, .trial_ns = 500 * MILLISECOND};
+    const char *sizes = "64,1024,3392,8972", *names[COUNT_OF(parts)] = {0};
+    const struct command_option options[] = {
+        {"--sizes", "BYTES,...", "UDP payloads for search and overhead. Default 64,1024,3392,8972.", .text = &sizes},
+        {"--rounds", "N", "A figure is the median of this many. Default 9.", .number = &bench.rounds, .least = 1, .most = MAX_ROUNDS},
+        {"--duration", "D", "Of one trial. Default 500ms.", .duration = &bench.trial_ns},
+        {"--wait", WAIT_MODES, "What an idle receiver does. Default sleep.", .choice = &bench.wait},
+        {0},
+    };
+    struct command_line line = {"bench [" PARTS "]... [OPTION...]",
+                                "Measures the agent against its targets, and exits with 1 if one is missed.\n"
+                                "search and overhead need root: they make a veth pair in namespaces of their own.",
+                                options, names, COUNT_OF(names)};
+    int exit_code;
+    daq_error error;
+    if (!command_line_read(&line, argc, argv, &exit_code)) {
+        return exit_code;
+    }
+    return parse_sizes(sizes, &bench, &error) < 0 || run_parts(&bench, names, &error) < 0 ? error_print(&error) : 0;
+}

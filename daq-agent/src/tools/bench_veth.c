@@ -1,0 +1,272 @@
+/* The parts that send over a veth pair, from the first processor to a receiver on the last. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "net/filter.h"
+#include "receive/monitor.h"
+#include "simulate/simulation.h"
+#include "tools/bench.h"
+#include "tools/testbed.h"
+
+enum { PORT = 5000, SEARCH_STEPS = 6 };
+
+struct trial {
+    const struct bench *bench;
+    struct testbed testbed;
+    struct receive_settings settings;
+    int sender_cpu, receiver_cpu;
+    char receiver_cpu_text[16];
+    uint32_t size;
+    uint64_t rate;
+
+    /* The sending thread's. */
+    struct simulation_counts sent;
+    int64_t sender_cpu_ns;
+    int result;
+    daq_error error;
+};
+
+struct outcome {
+    uint64_t sent, received;
+    double rate, machine_ns, receiver_ns; /* the last two for each packet */
+    struct latency_summary dispatch;
+};
+
+static int open_trial(struct trial *trial, const struct bench *bench, uint32_t size, daq_error *error) {
+    struct cpu_list cpus;
+    cpus_of_node(ANY_NODE, &cpus);
+    *trial = (struct trial){.bench = bench,
+                            .settings = receive_defaults(),
+                            .size = size,
+                            .sender_cpu = cpus.cpus[0],
+                            .receiver_cpu = cpus.cpus[cpus.count - 1]};
+    snprintf(trial->receiver_cpu_text, sizeof trial->receiver_cpu_text, "%d", trial->receiver_cpu);
+    trial->settings.cpus = trial->receiver_cpu_text;
+    trial->settings.ports = (struct range){PORT, PORT};
+    trial->settings.wait = bench->wait;
+    if (sequence_parse(mode_sequence(MODE_COUNT, false), &trial->settings.sequence, error) < 0 ||
+        testbed_open(&trial->testbed, size + IP_BYTES + UDP_BYTES > ONE_BUFFER_MTU ? 9000 : ONE_BUFFER_MTU, 1, error) < 0) {
+        return -1;
+    }
+    return interface_find(TESTBED_RECEIVER, &trial->settings.interface, error);
+}
+
+static void *send_packets(void *argument) {
+    struct trial *trial = argument;
+    testbed_enter(trial->testbed.sender);
+    struct simulation simulation = {.detector = {.size = trial->size, .sequence = trial->settings.sequence},
+                                    .streams = 1,
+                                    .rate = trial->rate,
+                                    .duration_ns = trial->bench->trial_ns,
+                                    .stop = -1};
+    struct route route = {.to = {TESTBED_RECEIVER_ADDRESS, PORT}, .streams = 1, .size = trial->size, .interface = TESTBED_SENDER};
+    memcpy(route.to_mac, trial->settings.interface.mac, sizeof route.to_mac);
+    struct transmitter *transmitter = xdp_transmitter_open(&route, &trial->error);
+    trial->result = transmitter ? simulation_run(&simulation, transmitter, &trial->sent, &trial->error) : -1;
+    if (transmitter) {
+        transmitter->close(transmitter);
+    }
+    trial->sender_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    return NULL;
+}
+
+/* All processors' time, interrupts too, but not what the hypervisor took. */
+static int64_t machine_busy_ns(void) {
+    char text[256], *rest = text + strlen("cpu");
+    int64_t ticks = 0;
+    bool is_read = file_read_text(text, sizeof text, "/proc/stat");
+    for (int column = 0; is_read && column < 7; column++) {
+        int64_t value = strtoll(rest, &rest, 10);
+        ticks += column == 3 || column == 4 ? 0 : value;
+    }
+    return ticks * (SECOND / sysconf(_SC_CLK_TCK));
+}
+
+/* Meanwhile this thread watches the run, as `receive` would. */
+static int send_all(struct trial *trial, struct monitor *monitor, struct outcome *outcome, daq_error *error) {
+    int64_t machine_ns = machine_busy_ns(), process_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    pthread_t sender;
+    if (thread_start(&sender, "daq-sender", trial->sender_cpu, send_packets, trial, error) < 0) {
+        return -1;
+    }
+    for (;;) {
+        struct timespec tick = timespec_of(clock_ns(CLOCK_REALTIME) + MONITOR_TICK);
+        if (pthread_timedjoin_np(sender, NULL, &tick) == 0) {
+            break;
+        }
+        if (monitor) {
+            monitor_tick(monitor);
+        }
+    }
+    if (trial->result < 0) {
+        *error = trial->error;
+        return -1;
+    }
+    double packets = (double)trial->sent.sent;
+    *outcome = (struct outcome){.sent = trial->sent.sent,
+                                .rate = packets * SECOND / (double)trial->sent.elapsed_ns,
+                                .machine_ns = (double)(machine_busy_ns() - machine_ns) / packets,
+                                .receiver_ns = (double)(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - process_ns - trial->sender_cpu_ns) / packets};
+    return 0;
+}
+
+static int try_agent(struct trial *trial, struct outcome *outcome, daq_error *error) {
+    struct monitor monitor = {.receiver = receiver_start(&trial->settings, NULL, error)};
+    struct totals *totals = NULL;
+    int result = -1;
+    if (monitor.receiver && monitor_start(&monitor, error) == 0 && send_all(trial, &monitor, outcome, error) == 0 &&
+        receiver_stop(monitor.receiver, error) == 0) {
+        result = (totals = totals_take(monitor.receiver)) ? 0 : fail_memory(error);
+    }
+    if (totals) {
+        outcome->received = totals->processed;
+        outcome->dispatch = latency_summarize(&totals->dispatch, NULL);
+        if (totals->bad_checksum + totals->unchecked + totals->unsequenced + totals->sequence.duplicated > 0 ||
+            totals->processed + loss_total(&totals->loss) > outcome->sent) {
+            result = fail_run(error, "The agent's counts do not fit the %" PRIu64 " packets that were sent.\nThis is a fault in scits-daq.",
+                              outcome->sent);
+        }
+    }
+    free(totals);
+    monitor_free(&monitor);
+    receiver_free(monitor.receiver);
+    return result;
+}
+
+struct bare_receiver {
+    struct xsk xsk;
+    enum wait_mode wait;
+    uint32_t batch;
+    uint64_t packets;
+    atomic_bool is_ending;
+};
+
+/* Hands every frame straight back. It reads only the descriptors. */
+static void *receive_nothing(void *argument) {
+    struct bare_receiver *bare = argument;
+    for (;;) {
+        bool is_ending = bare->is_ending;
+        uint32_t first = 0, count = xsk_ring_cons__peek(&bare->xsk.received, bare->batch, &first);
+        for (uint32_t i = 0; i < count; i++) {
+            bare->packets += !(xsk_ring_cons__rx_desc(&bare->xsk.received, first + i)->options & XSK_CONTINUED);
+        }
+        if (count > 0) {
+            xsk_recycle(&bare->xsk, first, count);
+        } else if (is_ending) {
+            return NULL;
+        } else {
+            xsk_wait(&bare->xsk, bare->wait);
+        }
+    }
+}
+
+static int try_bare(struct trial *trial, struct outcome *outcome, daq_error *error) {
+    const struct receive_settings *settings = &trial->settings;
+    bool multi_buffer = settings->interface.mtu > ONE_BUFFER_MTU;
+    struct xsk_options rings = {.frames = (uint32_t)settings->ring, .receives = true, .need_wakeup = true, .multi_buffer = multi_buffer};
+    struct bare_receiver bare = {.wait = (enum wait_mode)settings->wait, .batch = (uint32_t)settings->batch};
+    struct arena arena = {.node = ANY_NODE};
+    struct filter filter;
+    pthread_t thread;
+    int result = -1;
+    if (filter_attach(&filter, &settings->interface, (struct filter_options){.bare = true, .multi_buffer = multi_buffer}, error) == 0 &&
+        xsk_open(&bare.xsk, &settings->interface, rings, &arena, error) == 0 &&
+        filter_add_socket(&filter, 0, bare.xsk.descriptor, error) == 0 &&
+        (bare.wait != WAIT_BUSY_POLL || socket_set_busy_poll(bare.xsk.descriptor, bare.batch, error) == 0) &&
+        thread_start(&thread, "daq-bare", trial->receiver_cpu, receive_nothing, &bare, error) == 0) {
+        result = send_all(trial, NULL, outcome, error);
+        filter_shut(&filter);
+        bare.is_ending = true;
+        pthread_join(thread, NULL);
+        outcome->received = bare.packets;
+    }
+    filter_detach(&filter);
+    xsk_close(&bare.xsk);
+    arena_free(&arena);
+    return result;
+}
+
+/* As fast as the sender can; if that loses packets, by halving the interval. */
+static int search(struct bench *bench, struct trial *trial, daq_error *error) {
+    struct outcome outcome, best = {0};
+    double good = 0, bad = 0;
+    for (int step = 0; step == 0 || (bad > 0 && step <= SEARCH_STEPS); step++) {
+        trial->rate = (uint64_t)(good + bad) / 2;
+        if (try_agent(trial, &outcome, error) < 0) {
+            return -1;
+        }
+        bool is_whole = outcome.received == outcome.sent;
+        best = is_whole && outcome.rate > best.rate ? outcome : best;
+        *(is_whole ? &good : &bad) = step == 0 ? outcome.rate : (double)trial->rate;
+    }
+    char what[64];
+    snprintf(what, sizeof what, "Loss-free rate, %s, %u B", trial->settings.backend == BACKEND_XDP ? "xdp" : "socket", trial->size);
+    if (best.sent == 0) {
+        bench_row(bench, what, "", true, "none: packets were lost even at %.0f a second", bad);
+        return 0;
+    }
+    bench_row(bench, what, "", true,
+              "%.3f M packets/s%s, %.2f Gbit/s; CPU a packet %.0f ns, of it the agent %.0f; dispatch p50 %.0f, p99 %.0f, max %.0f us",
+              best.rate / 1e6, bad == 0 ? " (the sender's limit)" : "", best.rate * trial->size * 8 / 1e9, best.machine_ns,
+              best.receiver_ns, (double)best.dispatch.p50 / 1e3, (double)best.dispatch.p99 / 1e3, (double)best.dispatch.max / 1e3);
+    return 0;
+}
+
+static int search_both(struct bench *bench, struct trial *trial, daq_error *error) {
+    if (search(bench, trial, error) < 0) {
+        return -1;
+    }
+    trial->settings.backend = BACKEND_SOCKET;
+    return search(bench, trial, error);
+}
+
+static double delivered_rate(const struct outcome *outcome) {
+    return outcome->rate * (double)outcome->received / (double)outcome->sent;
+}
+
+static int compare_with_bare(struct bench *bench, struct trial *trial, daq_error *error) {
+    struct series ratios = {.count = bench->rounds}, agent_rates = ratios, bare_rates = ratios, agent_cpu = ratios, bare_cpu = ratios;
+    for (size_t round = 0; round < bench->rounds; round++) {
+        struct outcome agent, bare;
+        if (round % 2 ? try_agent(trial, &agent, error) < 0 || try_bare(trial, &bare, error) < 0
+                      : try_bare(trial, &bare, error) < 0 || try_agent(trial, &agent, error) < 0) {
+            return -1;
+        }
+        agent_rates.values[round] = delivered_rate(&agent);
+        bare_rates.values[round] = delivered_rate(&bare);
+        ratios.values[round] = delivered_rate(&agent) / delivered_rate(&bare);
+        agent_cpu.values[round] = agent.machine_ns;
+        bare_cpu.values[round] = bare.machine_ns;
+    }
+    char what[96];
+    snprintf(what, sizeof what, "Rate over that of an AF_XDP receiver that does nothing, %u B", trial->size);
+    struct spread ratio = series_spread(&ratios);
+    bench_row(bench, what, "at least 0.95", ratio.median >= 0.95,
+              "%.2f (rounds %.2f to %.2f; %.3f against %.3f M packets/s, %.0f against %.0f ns of CPU)", ratio.median, ratio.least,
+              ratio.most, series_spread(&agent_rates).median / 1e6, series_spread(&bare_rates).median / 1e6,
+              series_spread(&agent_cpu).median, series_spread(&bare_cpu).median);
+    return 0;
+}
+
+static int for_each_size(struct bench *bench, int (*measure)(struct bench *, struct trial *, daq_error *), daq_error *error) {
+    int result = 0;
+    for (size_t i = 0; i < bench->size_count && result == 0; i++) {
+        struct trial trial;
+        if ((result = open_trial(&trial, bench, bench->sizes[i], error)) == 0) {
+            result = measure(bench, &trial, error);
+            testbed_close(&trial.testbed);
+        }
+    }
+    return result;
+}
+
+int bench_search(struct bench *bench, daq_error *error) {
+    return for_each_size(bench, search_both, error);
+}
+
+int bench_overhead(struct bench *bench, daq_error *error) {
+    return for_each_size(bench, compare_with_bare, error);
+}
