@@ -70,7 +70,11 @@ uint64_t stream_table_add(struct stream_table *table, struct scits_daq_packet *p
                 tracker_init(&stream->tracker, sequence_largest(spec), reading.step, spec->window);
                 stream->is_sequenced = true;
             }
-            packet->flags |= SCITS_DAQ_SEQUENCED | tracker_add(&stream->tracker, reading.value);
+            uint16_t disorder = tracker_add(&stream->tracker, reading.value);
+            packet->flags |= SCITS_DAQ_SEQUENCED | disorder;
+            if (!disorder && stream->tracker.suspect_count == 0) {
+                counter_set(&stream->followed_ns, (uint64_t)packet->time_ns);
+            }
         } else if (spec->is_set) {
             counter_add(&table->unsequenced, 1);
         }

@@ -17,6 +17,7 @@ struct receiver {
     int64_t started_ns, stopped_ns; /* monotonic */
     uint32_t last_nic_drops;
     uint64_t nic_drops;
+    struct drop_ledger ledger;
 };
 
 typedef struct backend *backend_opener(const struct receive_settings *settings, struct arena *arena, daq_error *error);

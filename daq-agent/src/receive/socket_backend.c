@@ -50,6 +50,7 @@ struct socket_backend {
     struct nic_clock clock;
     struct udp_errors errors_at_start;
     _Atomic int64_t shut_at_ns;
+    struct backend_counts counts_at_stop;
     unsigned port_count, opened;
     struct port ports[MAX_PORTS];
     struct socket_queue queues[];
@@ -187,12 +188,9 @@ static int start(struct backend *backend, daq_error *error) {
     return 0;
 }
 
-static void shut(struct backend *backend) {
-    ((struct socket_backend *)backend)->shut_at_ns = clock_ns(CLOCK_REALTIME);
-}
-
-static void read_counts(struct backend *backend, struct backend_counts *counts) {
-    struct socket_backend *self = (struct socket_backend *)backend;
+/* Sets the drops and the fill of every queue. */
+static void read_sockets(struct socket_backend *self, struct backend_counts *counts) {
+    const struct backend *backend = &self->base;
     uint64_t drops = 0;
     for (unsigned i = 0; i < self->port_count; i++) {
         struct port *port = &self->ports[i];
@@ -202,9 +200,6 @@ static void read_counts(struct backend *backend, struct backend_counts *counts) 
         drops += port->drops;
         counts->queue_drops[i % backend->queues] += port->drops;
         counts->queue_fill[i % backend->queues] = MAX(counts->queue_fill[i % backend->queues], fill);
-    }
-    for (unsigned i = 0; i < backend->queues; i++) {
-        counts->passed += counter_get(&self->queues[i].passed);
     }
 
     /* A socket has one counter for overflows and bad checksums; the namespace's counters tell them apart.
@@ -217,6 +212,28 @@ static void read_counts(struct backend *backend, struct backend_counts *counts) 
     counts->drops.shared.at[PLACE_CHECKSUM] = bad - bad_at_sockets;
     for (unsigned i = 0; i < backend->queues; i++) {
         counts->queue_drops[i] -= drops ? (uint64_t)((double)counts->queue_drops[i] / (double)drops * (double)bad_at_sockets) : 0;
+    }
+}
+
+/* Nobody reads the sockets after the drain. What overflows them then, while files are being closed, is not the run's loss. */
+static void shut(struct backend *backend) {
+    struct socket_backend *self = (struct socket_backend *)backend;
+    self->shut_at_ns = clock_ns(CLOCK_REALTIME);
+    read_sockets(self, &self->counts_at_stop);
+}
+
+static void read_counts(struct backend *backend, struct backend_counts *counts) {
+    struct socket_backend *self = (struct socket_backend *)backend;
+    if (self->shut_at_ns == 0) {
+        read_sockets(self, counts);
+    } else {
+        /* A long datagram's checksum is checked only when it is read, which may be in the drain. */
+        *counts = self->counts_at_stop;
+        counts->drops.shared.at[PLACE_CHECKSUM] =
+            read_udp_errors().checksum - self->errors_at_start.checksum - counts->drops.own.at[PLACE_CHECKSUM];
+    }
+    for (unsigned i = 0; i < backend->queues; i++) {
+        counts->passed += counter_get(&self->queues[i].passed);
     }
     nic_clock_update(&self->clock);
 }

@@ -133,9 +133,12 @@ struct totals *totals_take(struct receiver *receiver) {
     }
 
     /* Gaps first, drops second: a gap's drop is then already counted, and is not taken for loss on the wire. */
+    int64_t followed_ns = INT64_MAX;
     for (unsigned i = 0; i < backend->queues; i++) {
         const struct stream *stream = receiver->workers[i]->streams->streams;
         for (const struct stream *end = stream + stream_counts[i]; stream < end; stream++) {
+            int64_t latest_ns = (int64_t)counter_get(&stream->followed_ns);
+            followed_ns = latest_ns != 0 ? MIN(followed_ns, latest_ns) : followed_ns;
             totals->streams[totals->stream_count++] = (struct stream_totals){
                 stream->id, counter_get(&stream->packets), counter_get(&stream->bytes), tracker_read(&stream->tracker), &stream->tracker};
         }
@@ -150,6 +153,11 @@ struct totals *totals_take(struct receiver *receiver) {
     }
     counts.drops.shared.at[PLACE_NIC] = receiver->nic_drops;
     counts.drops.own.at[PLACE_DISK] = totals->function.lost_on_disk;
+
+    /* A NIC keeps a flow on one queue, so no tracker misses the packets of a queue that has no worker. */
+    counts.drops.gapless = receiver->settings.sequence.identity == BY_FLOW ? counts.unserved : 0;
+    totals->utc_ns = clock_ns(CLOCK_REALTIME);
+    drop_ledger_update(&receiver->ledger, &counts.drops, totals->sequence.lost, followed_ns == INT64_MAX ? 0 : followed_ns, totals->utc_ns);
     totals->loss = loss_attribute(&counts.drops, receiver->settings.sequence.is_set, totals->sequence.lost);
     totals->processed = excess(totals->processed, totals->function.lost_on_disk);
     totals->bad_checksum = totals->loss.at[PLACE_CHECKSUM] - totals->malformed;
@@ -157,7 +165,6 @@ struct totals *totals_take(struct receiver *receiver) {
     totals->fragments = counts.fragments;
     totals->unserved = counts.unserved;
     totals->elapsed_ns = (receiver->stopped_ns ? receiver->stopped_ns : now_ns()) - receiver->started_ns;
-    totals->utc_ns = clock_ns(CLOCK_REALTIME);
     return totals;
 }
 
