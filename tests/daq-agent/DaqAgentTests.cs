@@ -1,0 +1,85 @@
+using System.Diagnostics;
+using System.Text.Json;
+using System.Text.RegularExpressions;
+
+namespace SciTS.Tests.DaqAgent;
+
+/// <summary>Runs the agent's C tests, each as a case of its own. They make network namespaces, and so need root or sudo.</summary>
+public sealed partial class DaqAgentTests
+{
+    private static readonly string Sources = Path.Combine(Cli.Root, "tests/daq-agent");
+    private static readonly Lazy<Task<string>> Build = new(() => RunAsync(Path.Combine(Sources, "build")));
+
+    public static TheoryData<string> Names =>
+        [
+            .. Directory
+                .GetFiles(Sources, "*.c", SearchOption.AllDirectories)
+                .SelectMany(path => TestName().Matches(File.ReadAllText(path)))
+                .Select(match => match.Groups[1].Value),
+        ];
+
+    [Theory]
+    [MemberData(nameof(Names))]
+    public async Task InC(string name) => Assert.Contains($"[       OK ] {name}", await RunTestAsync(name));
+
+    [Fact]
+    public async Task TheSimulatorsFaultsReachClickHouse()
+    {
+        await using RunningStore store = await RunningStore.StartAsync();
+        string output = await RunTestAsync("send_to_real_store", $"STORE_PORT={store.Server.Url.Port}");
+        Dictionary<string, JsonElement> made = JsonSerializer.Deserialize<Dictionary<string, JsonElement>>(
+            output.Split('\n').Single(line => line.StartsWith('{'))
+        )!;
+        long Made(string what) => made[what].GetInt64();
+
+        async Task ExpectAsync(string like, int sensors, long total) =>
+            Assert.Equal(
+                [$"{sensors} 0 {total}"],
+                await store.RowsAsync(
+                    $"""
+                    SELECT count(), sum(first), sum(last) FROM (
+                        SELECT argMin(value, time) AS first, argMax(value, time) AS last FROM readings WHERE sensor LIKE '{like}' GROUP BY sensor)
+                    """
+                )
+            );
+
+        await ExpectAsync("daq.agent.packets{host=lab,interface=rx0}", 1, Made("sent") - Made("corrupted"));
+        await ExpectAsync("daq.queue.packets{host=lab,interface=rx0,queue=_}", 2, Made("sent") - Made("corrupted"));
+        await ExpectAsync("daq.agent.reordered{%}", 1, Made("swapped"));
+        await ExpectAsync("daq.agent.duplicated{%}", 1, Made("repeated"));
+        await ExpectAsync("daq.loss.packets{%place=wire}", 1, Made("dropped"));
+        await ExpectAsync("daq.loss.packets{%place=checksum}", 1, Made("corrupted"));
+        await ExpectAsync("daq.loss.packets{%}", 7, Made("dropped") + Made("corrupted"));
+        await ExpectAsync("daq.stream.lost{%stream=10.99.0.1:%}", 2, Made("dropped") + Made("corrupted"));
+        Assert.Equal(["start", "stop"], await store.RowsAsync("SELECT exact FROM readings WHERE sensor LIKE 'daq.run.event{%' ORDER BY time"));
+    }
+
+    [Fact]
+    public async Task TheLauncherBecomesTheAgent()
+    {
+        await Build.Value;
+        using var folder = new TempFolder();
+        Assert.StartsWith("scits-daq ", (await Cli.RunAsync(folder, "daq", "--version")).Expect(0).Output);
+        Assert.Contains("--interface is missing", (await Cli.RunAsync(folder, "daq", "receive")).Expect(2).Errors);
+    }
+
+    private static async Task<string> RunTestAsync(string name, params string[] environment)
+    {
+        await Build.Value;
+        string[] command = ["env", .. environment, Path.Combine(Cli.Root, "artifacts/daq-tests/tests"), name];
+        return await RunAsync(Environment.IsPrivilegedProcess ? command : ["sudo", "--non-interactive", .. command]);
+    }
+
+    private static async Task<string> RunAsync(params string[] command)
+    {
+        using Process process = Process.Start(
+            new ProcessStartInfo(command[0], command[1..]) { RedirectStandardOutput = true, RedirectStandardError = true }
+        )!;
+        string[] texts = await Task.WhenAll(process.StandardOutput.ReadToEndAsync(), process.StandardError.ReadToEndAsync());
+        await process.WaitForExitAsync();
+        return new Outcome(process.ExitCode, texts[0], texts[1]).Expect(0).Output;
+    }
+
+    [GeneratedRegex(@"^TEST\((\w+)\)", RegexOptions.Multiline)]
+    private static partial Regex TestName();
+}

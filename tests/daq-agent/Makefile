@@ -1,0 +1,30 @@
+# Builds the agent, its tests and its fuzzer with ASan and UBSan. It runs in daq-agent/, whose rules it uses; `./build` starts it.
+OUT := ../artifacts/daq-tests
+CC := clang
+CFLAGS := -Og -gline-tables-only -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+here := ../tests/daq-agent
+
+.PHONY: tests
+tests: $(OUT)/tests $(OUT)/fuzz $(OUT)/scits-daq
+
+include Makefile
+
+test_objects := $(patsubst $(here)/%.c,$(OUT)/test-objects/%.o,$(wildcard $(addprefix $(here)/,support/*.c unit/*.c system/*.c)))
+fuzzed := net/frame net/checksum net/checksum_neon receive/control_parser account/sequence account/sequence_spec account/tracker base/values
+fuzz_objects := $(fuzzed:%=$(OUT)/fuzz-objects/%.o) $(OUT)/objects/base/error.o
+
+$(OUT)/tests: $(test_objects) $(tool_objects) $(library_objects)
+	$(CC) $(CFLAGS) $^ $(LDLIBS) -lcmocka -o $@
+
+$(OUT)/test-objects/%.o: $(here)/%.c
+	@mkdir -p $(@D)
+	$(compile) -O0 -I$(here) -c $< -o $@
+
+$(OUT)/fuzz: $(OUT)/test-objects/fuzz/fuzz.o $(fuzz_objects)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer $^ -lm -o $@
+
+$(OUT)/fuzz-objects/%.o: src/%.c
+	@mkdir -p $(@D)
+	$(compile) -fsanitize=fuzzer-no-link -c $< -o $@
+
+-include $(wildcard $(OUT)/test-objects/*/*.d $(OUT)/fuzz-objects/*/*.d)

@@ -1,0 +1,168 @@
+#include "support/lab.h"
+
+#include <glob.h>
+#include <libgen.h>
+#include <limits.h>
+#include <netinet/in.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct testbed lab;
+
+void lab_mount(const char *folder, const char *size) {
+    mkdir(folder, 0777);
+    assert_return_code(mount("lab", folder, "tmpfs", 0, formatted("size=%s", size)), 0);
+}
+
+void lab_open(unsigned mtu, unsigned queues) {
+    char own[PATH_MAX];
+    const char *folder = dirname(realpath("/proc/self/exe", own));
+    setenv("DAQ", formatted("%s/scits-daq", folder), 1);
+    setenv("BUILT", formatted("%s/../daq", folder), 1);
+    unsetenv("SCITS_TOKEN");
+    setenv("no_proxy", "*", 1);
+
+    assert_ok(testbed_open(&lab, mtu, queues, &error));
+    assert_return_code(unshare(CLONE_NEWNS), 0);
+    assert_return_code(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), 0);
+    assert_return_code(mount("lab", "/sys", "sysfs", 0, NULL), 0);
+    lab_mount(formatted("%s/lab", folder), "512m");
+    assert_return_code(chdir(formatted("%s/lab", folder)), 0);
+}
+
+struct process *start(const char *format, ...) {
+    char line[4096] = "IFS=; exec ";
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + strlen(line), sizeof line - strlen(line), format, arguments);
+    va_end(arguments);
+
+    static struct process processes[256];
+    static size_t count;
+    struct process *process = &processes[count++];
+    *process = (struct process){.output = memfd_create("output", MFD_CLOEXEC), .errors = memfd_create("errors", MFD_CLOEXEC)};
+    if ((process->id = fork()) == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        dup2(process->output, STDOUT_FILENO);
+        dup2(process->errors, STDERR_FILENO);
+        execl("/bin/sh", "sh", "-c", line, NULL);
+        _exit(127);
+    }
+    return process;
+}
+
+static const char *text_of(int file, char *text, size_t size) {
+    ssize_t length = pread(file, text, size - 1, 0);
+    text[MAX(length, 0)] = '\0';
+    return text;
+}
+
+const char *output_of(const struct process *process) {
+    static char text[MIB];
+    return text_of(process->output, text, sizeof text);
+}
+
+const char *errors_of(const struct process *process) {
+    static char text[MIB];
+    return text_of(process->errors, text, sizeof text);
+}
+
+struct process *finish(struct process *process, int exit_code) {
+    int status = 0;
+    wait_until(waitpid(process->id, &status, WNOHANG) == process->id);
+    int found = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    const char *errors = errors_of(process);
+    require(found == exit_code && !strstr(errors, "Sanitizer") && !strstr(errors, "runtime error"), "exit code %d, expected %d:\n%s%s",
+            found, exit_code, output_of(process), errors);
+    process->result = json_loads(output_of(process), 0, NULL);
+    return process;
+}
+
+static bool has_ended(const struct process *process) {
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)process->id, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid != 0;
+}
+
+void wait_for_line(const struct process *process, const char *text) {
+    wait_until(has_ended(process) || strstr(errors_of(process), text));
+    assert_contains(errors_of(process), text);
+}
+
+struct process *ready(struct process *agent) {
+    wait_for_line(agent, "READY");
+    return agent;
+}
+
+struct process *simulate(const char *options) {
+    testbed_enter(lab.sender);
+    struct process *sender = start("$DAQ simulate %s %s %s", strstr(options, "--to ") ? "" : "--to 10.99.0.2:5000",
+                                   strstr(options, "--rate") ? "" : "--rate 50k", options);
+    testbed_enter(lab.receiver);
+    return finish(sender, 0);
+}
+
+void freeze(const struct process *agent) {
+    kill(agent->id, SIGSTOP);
+    assert_int_equal(waitpid(agent->id, NULL, WUNTRACED), agent->id);
+}
+
+struct process *stop(struct process *agent, int exit_code) {
+    kill(agent->id, SIGTERM);
+    kill(agent->id, SIGCONT);
+    return finish(agent, exit_code);
+}
+
+json_t *value_of(const struct process *process, const char *path) {
+    json_t *value = process->result;
+    for (char *rest = formatted("%s", path), *key; (key = strsep(&rest, "."));) {
+        value = json_is_array(value) ? json_array_get(value, strtoul(key, NULL, 10)) : json_object_get(value, key);
+    }
+    require(value, "there is no %s in %s", path, output_of(process));
+    return value;
+}
+
+int64_t number_of(const struct process *process, const char *path) {
+    require(json_is_integer(value_of(process, path)), "%s is no integer in %s", path, output_of(process));
+    return json_integer_value(value_of(process, path));
+}
+
+size_t count_files(const char *pattern) {
+    glob_t found = {0};
+    return glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
+}
+
+char *read_file(const char *pattern, size_t *length) {
+    glob_t found = {0};
+    require(glob(pattern, 0, NULL, &found) == 0 && found.gl_pathc == 1, "%zu files match %s", found.gl_pathc, pattern);
+    char *bytes = NULL, piece[4096];
+    FILE *file = fopen(found.gl_pathv[0], "rb"), *copy = open_memstream(&bytes, length);
+    for (size_t count; (count = fread(piece, 1, sizeof piece, file)) > 0;) {
+        fwrite(piece, 1, count, copy);
+    }
+    fclose(file);
+    fclose(copy);
+    return bytes;
+}
+
+static int tcp_socket(uint16_t port, int (*attach)(int, __CONST_SOCKADDR_ARG, socklen_t)) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    int opened = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    setsockopt(opened, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 60}, sizeof(struct timeval));
+    assert_return_code(attach(opened, (struct sockaddr *)&address, sizeof address), 0);
+    return opened;
+}
+
+int listen_on(uint16_t port) {
+    int listener = tcp_socket(port, bind);
+    listen(listener, 8);
+    return listener;
+}
+
+int connect_to(uint16_t port) {
+    return tcp_socket(port, connect);
+}

@@ -1,0 +1,107 @@
+/* A stand-in for the store, for faults that the real one will not make, and a way out of the lab to the real one. */
+#include <poll.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "receive/telemetry.h"
+#include "support/lab.h"
+
+#define STORE " --telemetry http://127.0.0.1:8480 "
+
+/* Answers one request, and returns it. */
+static char *answer(int listener, int status) {
+    char *request = calloc(1, 64 * KIB);
+    int client = accept(listener, NULL, NULL);
+    for (size_t length = 0;;) {
+        ssize_t more = recv(client, request + length, 64 * KIB - 1 - length, 0);
+        require(more > 0, "the request breaks off: %s", request);
+        length += (size_t)more;
+        const char *body = strstr(request, "\r\n\r\n"), *size = strstr(request, "Content-Length: ");
+        if (body && size && strlen(body + 4) == strtoul(strchr(size, ' '), NULL, 10)) {
+            break;
+        }
+    }
+    dprintf(client, "HTTP/1.1 %d X\r\nConnection: close\r\nContent-Length: 0\r\n\r\n", status);
+    close(client);
+    return request;
+}
+
+TEST(reports_wait_for_the_store_and_are_sent_again_unchanged) {
+    lab_open(1500, 1);
+    run(0, "printf '\\357\\273\\277s3cret\\r\\n' > token");
+    struct process *agent = receive(COUNTER STORE "--token-file token --host 'hall 2,a'");
+    wait_for_line(agent, "telemetry does not reach the store");
+    struct process *sender = simulate("--count 500 --size 64 --drop 5%");
+
+    int listener = listen_on(8480);
+    const char *first = answer(listener, 503);
+    assert_contains(first, "Authorization: Bearer s3cret\r\n");
+    assert_contains(first, "daq.run,host=hall\\ 2\\,a,interface=rx0 event=\"start\"");
+    assert_string_equal(answer(listener, 204), first);
+
+    /* The loss is reported while the run goes on. */
+    wait_until(strstr(answer(listener, 204), formatted("place=wire packets=%ldi", number_of(sender, "dropped"))));
+    kill(agent->id, SIGTERM);
+    wait_until(strstr(answer(listener, 204), "event=\"stop\""));
+    assert_number(finish(agent, 0), "telemetry_dropped", 0);
+    assert_null(strstr(errors_of(agent), "s3cret"));
+}
+
+TEST(a_store_that_never_answers_costs_no_packet) {
+    lab_open(1500, 1);
+    listen_on(8480);
+    struct process *agent = receive(COUNTER STORE);
+    simulate("--count 2000 --size 64");
+    assert_number(stop(agent, 0), "processed", 2000);
+    assert_true(number_of(agent, "telemetry_dropped") >= 2);
+}
+
+TEST(a_full_buffer_drops_the_oldest_report_but_never_a_start) {
+    lab_open(1500, 1);
+    int listener = listen_on(8480);
+    struct telemetry *telemetry = telemetry_open("http://127.0.0.1:8480", NULL, 30, &error);
+    for (int i = 0; i < 10; i++) {
+        telemetry_send(telemetry, strdup(formatted("report %d..", i)), i == 0);
+    }
+    assert_int_equal(telemetry_read(telemetry).dropped, 7);
+    assert_contains(answer(listener, 204), "report 0");
+    assert_contains(answer(listener, 400), "report 8");
+    assert_contains(answer(listener, 204), "report 9");
+    struct telemetry_counts counts = telemetry_close(telemetry, 60 * SECOND);
+    assert_true(counts.sent == 2 && counts.dropped == 8);
+}
+
+static void *forward(void *argument) {
+    const int *ends = argument;
+    char bytes[4096];
+    struct pollfd watched[] = {{.fd = ends[0], .events = POLLIN}, {.fd = ends[1], .events = POLLIN}};
+    while (poll(watched, 2, -1) > 0) {
+        int from = watched[0].revents ? 0 : 1;
+        ssize_t length = recv(ends[from], bytes, sizeof bytes, 0);
+        if (length <= 0 || send(ends[1 - from], bytes, (size_t)length, MSG_NOSIGNAL) != length) {
+            break;
+        }
+    }
+    return NULL;
+}
+
+/* Half of a test in DaqAgentTests.cs, which runs the store on STORE_PORT and compares its rows with the simulator's result. */
+static void send_to_real_store(__attribute__((unused)) void **cmocka_state) {
+    static int ends[2];
+    ends[0] = connect_to((uint16_t)strtoul(getenv("STORE_PORT"), NULL, 10));
+    lab_open(3498, 2);
+    int listener = listen_on(8480);
+    struct process *agent = receive(COUNTER STORE "--host lab");
+    ends[1] = accept(listener, NULL, NULL);
+    pthread_t thread;
+    pthread_create(&thread, NULL, forward, ends);
+    struct process *sender = simulate("--interface tx0 --streams 2 --count 3000 --rate 2000 --drop 2% --swap 2% --repeat 1% --corrupt 1%");
+    assert_number(stop(agent, 0), "telemetry_dropped", 0);
+    fputs(output_of(sender), stdout);
+}
+
+__attribute__((constructor)) static void register_with_a_store(void) {
+    if (getenv("STORE_PORT")) {
+        test_register("send_to_real_store", send_to_real_store);
+    }
+}
