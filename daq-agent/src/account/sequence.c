@@ -7,10 +7,6 @@ static inline uint64_t field_largest(const struct field *field) {
     return field->mask >> __builtin_ctzll(field->mask);
 }
 
-static inline uint64_t field_read(const struct field *field, const uint8_t *payload, bool big_endian) {
-    return (load_number(payload + field->offset, field->width, big_endian) & field->mask) >> __builtin_ctzll(field->mask);
-}
-
 static void field_write(const struct field *field, uint8_t *payload, bool big_endian, uint64_t value) {
     if (field->width) {
         uint64_t others = load_number(payload + field->offset, field->width, big_endian) & ~field->mask;
@@ -76,16 +72,11 @@ static bool read_chime(const uint8_t *payload, uint32_t length, struct sequence_
     return reading->step > 0;
 }
 
-bool sequence_read(const struct sequence_spec *spec, const uint8_t *payload, uint32_t length, struct sequence_reading *reading) {
-    if (length < spec->least_length) {
-        return false;
-    }
-    reading->step = spec->step;
-    reading->key = spec->key.width ? field_read(&spec->key, payload, spec->big_endian) : 0;
+bool sequence_read_compound(const struct sequence_spec *spec, const uint8_t *payload, uint32_t length, struct sequence_reading *reading) {
     switch (spec->layout) {
     case LAYOUT_FIELDS:
-        reading->value = field_read(&spec->counter, payload, spec->big_endian);
-        return spec->packets == 0 || join_counters(spec, reading->value, field_read(&spec->packet, payload, spec->big_endian), reading);
+        return join_counters(spec, field_read(&spec->counter, payload, spec->big_endian),
+                             field_read(&spec->packet, payload, spec->big_endian), reading);
     case LAYOUT_LOFAR:
         reading->value = (lofar_first_block(spec, load_le(payload + 8, 4)) + load_le(payload + 12, 4)) / LOFAR_SLICES;
         return true;

@@ -66,10 +66,10 @@ static inline uint64_t load_number(const uint8_t *bytes, unsigned width, bool bi
     uint64_t value = 0;
     switch (width) {
     case 2:
-        memcpy(&value, bytes, 2);
+        value = *(const uint16_t *)memcpy(&(uint16_t){0}, bytes, 2);
         break;
     case 4:
-        memcpy(&value, bytes, 4);
+        value = *(const uint32_t *)memcpy(&(uint32_t){0}, bytes, 4);
         break;
     case 8:
         memcpy(&value, bytes, 8);

@@ -8,10 +8,13 @@
 #include <unistd.h>
 
 #include "base/cpus.h"
-#include "functions/builtin.h"
+#include "functions/event_bins.h"
 
 /* Nearly every increment misses the cache. So a bin is prefetched, and incremented this many events later. */
 enum { DELAY = 64 };
+
+/* Behind the histograms, each worker has a cache line to count events that are out of range in, which saves a branch. */
+enum { SPARE_BINS = CACHE_LINE / sizeof(uint32_t) };
 
 struct filler {
     _Alignas(CACHE_LINE) counter packets;
@@ -34,7 +37,7 @@ struct histogram {
 };
 
 static __attribute__((noinline)) void carry(struct histograms *set, uint32_t index) {
-    uint32_t slot = set->carry_count++;
+    uint32_t slot = index < histograms_size(set) ? set->carry_count++ : MAX_CARRIES;
     if (slot < MAX_CARRIES) {
         set->carries[slot] = index + 1;
     }
@@ -58,9 +61,12 @@ static inline __attribute__((always_inline)) uint32_t fill(struct histogram *sel
                                                            const struct scits_daq_packet *packets, uint32_t count, bool big_endian,
                                                            bool is_shared) {
     _Atomic uint32_t *bins = self->set.bins;
-    const uint32_t channels = self->set.channels, classes = self->set.classes, shift = ENERGY_BITS - self->set.bin_bits;
+    const struct bin_layout layout = {(int32_t)self->set.channels, (int32_t)self->set.classes, self->set.bin_bits,
+                                      (uint32_t)(histograms_size(&self->set) + (size_t)(filler - self->fillers) * SPARE_BINS)};
     uint32_t delayed[DELAY], refused = 0;
-    uint64_t events = 0, in_range = 0;
+    uint64_t events = 0, queued = 0;
+    four_words in_range = {0};
+    uint8_t padded[GROUP_BYTES];
     for (const struct scits_daq_packet *packet = packets; packet < packets + count; packet++) {
         /* Another length means another mode or layout, whose bytes must not end up in a spectrum. */
         if (packet->length % EVENT_BYTES != 0) {
@@ -68,26 +74,34 @@ static inline __attribute__((always_inline)) uint32_t fill(struct histogram *sel
             continue;
         }
         events += packet->length / EVENT_BYTES;
-        for (const uint8_t *event = packet->payload, *end = event + packet->length; event < end; event += EVENT_BYTES) {
-            uint32_t channel = (uint32_t)load_number(event + EVENT_CHANNEL, 2, big_endian), class = event[EVENT_CLASS] & EVENT_CLASS_MASK;
-            uint32_t word = (uint32_t)load_number(event + EVENT_ENERGY, 4, big_endian), energy = big_endian ? word >> 8 : word & 0xffffff;
-            if (__builtin_expect(channel >= channels || class >= classes, 0)) {
-                continue;
+        const uint8_t *payload = packet->payload;
+        for (size_t at = 0, length = packet->length; at < length; at += GROUP_BYTES, queued += EVENT_GROUP) {
+            /* A last group is filled up with events that are out of range. */
+            const uint8_t *group = payload + at;
+            if (__builtin_expect(length - at < GROUP_BYTES, 0)) {
+                group = memcpy(memset(padded, 0xff, GROUP_BYTES), group, length - at);
             }
-            uint32_t index = (uint32_t)(((uint64_t)(channel * classes + class) << ENERGY_BITS | energy) >> shift);
-            __builtin_prefetch((const void *)&bins[index], 1);
-            if (in_range >= DELAY) {
-                increment(&self->set, bins, delayed[in_range % DELAY], is_shared);
+            four_words found = event_bins(group, layout, big_endian, &in_range);
+            uint32_t *slot = &delayed[queued % DELAY];
+            if (__builtin_expect(queued >= DELAY, 1)) {
+#pragma GCC unroll 4
+                for (int i = 0; i < EVENT_GROUP; i++) {
+                    increment(&self->set, bins, slot[i], is_shared);
+                }
             }
-            delayed[in_range++ % DELAY] = index;
+            memcpy(slot, &found, sizeof found);
+#pragma GCC unroll 4
+            for (int i = 0; i < EVENT_GROUP; i++) {
+                __builtin_prefetch((const void *)&bins[slot[i]], 1);
+            }
         }
     }
-    for (uint64_t i = excess(in_range, DELAY); i < in_range; i++) {
+    for (uint64_t i = excess(queued, DELAY); i < queued; i++) {
         increment(&self->set, bins, delayed[i % DELAY], is_shared);
     }
     counter_add(&filler->packets, count - refused);
     counter_add(&filler->events, events);
-    counter_add(&filler->out_of_range, events - in_range);
+    counter_add(&filler->out_of_range, events - in_range[0] - in_range[1] - in_range[2] - in_range[3]);
     return refused;
 }
 
@@ -169,7 +183,7 @@ static int read_options(struct histogram *self, const struct scits_daq_setup *se
 static int open_histogram(const struct scits_daq_setup *setup, void **state, daq_error *error) {
     struct histogram *self = *state = setup->allocate(setup, sizeof *self + setup->workers * sizeof self->fillers[0], error);
     if (!self || read_options(self, setup, error) < 0 ||
-        !(self->set.bins = setup->allocate(setup, histograms_size(&self->set) * sizeof(uint32_t), error)) ||
+        !(self->set.bins = setup->allocate(setup, (histograms_size(&self->set) + setup->workers * SPARE_BINS) * sizeof(uint32_t), error)) ||
         (self->file = file_create(setup, "histo", "csv", self->path, error)) < 0) {
         return -1;
     }

@@ -20,12 +20,23 @@ static inline uint16_t checksum_fold(uint64_t sum) {
     return (uint16_t)((sum & 0xffff) + (sum >> 16));
 }
 
+/* The same test with one multiplication, for a sum that is not 0. */
+static inline bool checksum_holds(uint64_t sum) {
+    return sum % 0xffff == 0;
+}
+
 /* For a few bytes, where a call would cost more than the sum. */
 static inline uint64_t checksum_add_short(const uint8_t *bytes, size_t length) {
     uint64_t sum = 0;
-    for (uint32_t word; length >= 4; bytes += 4, length -= 4) {
-        memcpy(&word, bytes, 4);
-        sum += word;
+#pragma GCC unroll 2
+    for (uint64_t words; length >= 8; bytes += 8, length -= 8) {
+        memcpy(&words, bytes, 8);
+        sum += (words & UINT32_MAX) + (words >> 32);
+    }
+    if (length >= 4) {
+        sum += htole32((uint32_t)load_le(bytes, 4));
+        bytes += 4;
+        length -= 4;
     }
     if (length >= 2) {
         sum += htole16((uint16_t)load_le(bytes, 2));

@@ -18,7 +18,7 @@ static enum frame_verdict check_udp(const uint8_t *ip, const uint8_t *udp, size_
         return FRAME_UNCHECKED;
     }
     uint64_t pseudo = pseudo_header_sum(ip, length);
-    if (checksum_fold(pseudo + checksum_add(udp, length)) == 0xffff) {
+    if (checksum_holds(pseudo + checksum_add(udp, length))) {
         return FRAME_GOOD;
     }
     return virtual_link && given == checksum_fold(pseudo) ? FRAME_UNCHECKED : FRAME_BAD_CHECKSUM;
@@ -41,7 +41,7 @@ enum frame_verdict frame_parse(const uint8_t *frame, size_t length, bool virtual
     if (type != ETH_P_IP || ip[0] >> 4 != IPVERSION || header < IP_BYTES || total < header + UDP_BYTES || total > length - start) {
         return FRAME_MALFORMED;
     }
-    if (checksum_fold(header == IP_BYTES ? checksum_add_short(ip, IP_BYTES) : checksum_add(ip, header)) != 0xffff) {
+    if (!checksum_holds(header == IP_BYTES ? checksum_add_short(ip, IP_BYTES) : checksum_add(ip, header))) {
         return FRAME_BAD_CHECKSUM;
     }
     const uint8_t *udp = ip + header;

@@ -60,9 +60,22 @@ static inline struct scits_daq_packet *batch_add_frame(struct batch *batch, cons
     return packet;
 }
 
-/* A frame's headers, and a counter at the start of its payload, are in its first two cache lines. */
-static inline void prefetch_frame(const uint8_t *frame) {
-    __builtin_prefetch(frame);
-    __builtin_prefetch(frame + CACHE_LINE);
+enum { PREFETCH_FRAMES = 8, PREFETCH_SLICE = 7 * CACHE_LINE };
+
+/* Of a short frame, its headers and counter. Long ones come in slices, one from each of the next frames, because memory
+ * serves several pages at once faster than one. `ahead` gives the frame at a distance, and `length` is the current one's. */
+static inline __attribute__((always_inline)) void prefetch_frames(const uint8_t *(*ahead)(const void *source, uint32_t distance),
+                                                                  const void *source, size_t length) {
+    if (length < PREFETCH_SLICE) {
+        __builtin_prefetch(ahead(source, PREFETCH_FRAMES));
+        __builtin_prefetch(ahead(source, PREFETCH_FRAMES) + CACHE_LINE);
+        return;
+    }
+    for (uint32_t slice = 0; slice < PREFETCH_FRAMES && slice * PREFETCH_SLICE < length; slice++) {
+        const uint8_t *start = ahead(source, PREFETCH_FRAMES - slice) + slice * PREFETCH_SLICE;
+#pragma GCC unroll 7
+        for (size_t at = 0; at < PREFETCH_SLICE; at += CACHE_LINE) {
+            __builtin_prefetch(start + at);
+        }
+    }
 }
-enum { PREFETCH_FRAMES = 8 };

@@ -27,6 +27,11 @@ static const struct xdp_desc *descriptor_at(const struct xdp_queue *queue, uint3
     return xsk_ring_cons__rx_desc(&queue->xsk.received, queue->first_taken + index);
 }
 
+static inline const uint8_t *frame_ahead(const void *source, uint32_t distance) {
+    const struct xdp_queue *queue = source;
+    return queue->xsk.memory + descriptor_at(queue, queue->taken + distance)->addr;
+}
+
 static void read_stamp(struct xdp_backend *self, const uint8_t *frame, int64_t utc_offset_ns, struct scits_daq_packet *packet) {
     struct frame_stamp stamp;
     memcpy(&stamp, frame, sizeof stamp);
@@ -60,10 +65,10 @@ static bool take(struct backend *backend, unsigned index, struct batch *batch) {
     size_t joined = 0;
     queue->taken = 0;
     for (uint32_t frames = 0; frames < batch->capacity && queue->taken < available; frames++) {
-        if (queue->taken + PREFETCH_FRAMES < available) {
-            prefetch_frame(queue->xsk.memory + descriptor_at(queue, queue->taken + PREFETCH_FRAMES)->addr);
-        }
         const struct xdp_desc *descriptor = descriptor_at(queue, queue->taken);
+        if (queue->taken + PREFETCH_FRAMES < available) {
+            prefetch_frames(frame_ahead, queue, descriptor->len);
+        }
         uint8_t *frame = queue->xsk.memory + descriptor->addr;
         size_t length = descriptor->len;
         uint32_t parts = 1;

@@ -3,22 +3,30 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "net/checksum.h"
 #include "simulate/payload.h"
 #include "tools/bench.h"
 
-/* 256 MiB, which is more than the caches hold. A 16-bit counter wraps just where the frames begin again. */
-enum { FRAMES = 65536, HEADROOM = XSK_FRAME_BYTES - XSK_FRAME_ROOM, HEADERS = ETHERNET_BYTES + IP_BYTES + UDP_BYTES };
+/* 256 MiB, which is more than the caches hold, and 8 MiB, which is a small ring's. */
+enum { COLD_FRAMES = 65536, CACHED_FRAMES = 2048, LARGE = 3392, SMALL = 64 };
+enum { HEADROOM = XSK_FRAME_BYTES - XSK_FRAME_ROOM, HEADERS = ETHERNET_BYTES + IP_BYTES + UDP_BYTES };
 
 struct replay {
     struct backend base;
-    const uint8_t *frames;
-    size_t length;
+    uint8_t *frames;
+    size_t count, length;
     uint64_t taken;
     int64_t end_ns;
 };
 
-static const uint8_t *frame_at(const struct replay *replay, uint64_t number) {
-    return replay->frames + number % FRAMES * XSK_FRAME_BYTES + HEADROOM;
+struct rates {
+    struct spread packets;
+    double read_bytes; /* a second, of a loop that only sums the same memory from end to end */
+};
+
+static inline const uint8_t *frame_ahead(const void *source, uint32_t distance) {
+    const struct replay *replay = source;
+    return replay->frames + ((replay->taken + distance) & (replay->count - 1)) * XSK_FRAME_BYTES + HEADROOM;
 }
 
 static bool take(struct backend *backend, unsigned queue, struct batch *batch) {
@@ -26,8 +34,8 @@ static bool take(struct backend *backend, unsigned queue, struct batch *batch) {
     struct replay *replay = (struct replay *)backend;
     int64_t now = now_ns();
     for (uint32_t i = 0; i < batch->capacity && now < replay->end_ns; i++, replay->taken++) {
-        prefetch_frame(frame_at(replay, replay->taken + PREFETCH_FRAMES));
-        struct scits_daq_packet *packet = batch_add_frame(batch, frame_at(replay, replay->taken), replay->length, false);
+        prefetch_frames(frame_ahead, replay, replay->length);
+        struct scits_daq_packet *packet = batch_add_frame(batch, frame_ahead(replay, 0), replay->length, false);
         if (packet) {
             packet->time_ns = now;
             packet->flags = SCITS_DAQ_TIMED;
@@ -40,63 +48,85 @@ static void release(struct backend *backend, unsigned queue) {
     (void)backend, (void)queue;
 }
 
-static void write_frames(uint8_t *frames, const struct detector *detector) {
-    for (uint64_t i = 0; i < FRAMES; i++) {
-        uint8_t *frame = frames + i * XSK_FRAME_BYTES + HEADROOM;
+static void write_frames(const struct replay *replay, const struct detector *detector) {
+    for (uint64_t i = 0; i < replay->count; i++) {
+        uint8_t *frame = replay->frames + i * XSK_FRAME_BYTES + HEADROOM;
         frame_write_ethernet(frame, (uint8_t[6]){2}, (uint8_t[6]){2});
         detector_write(detector, 0, i, frame + HEADERS);
         frame_write_ip(frame + ETHERNET_BYTES, (struct endpoint){0x0a000001, 5000}, (struct endpoint){0x0a000002, 5000}, detector->size);
     }
 }
 
-static int measure(const struct bench *bench, uint32_t size, struct arena *arena, struct spread *rate, daq_error *error) {
+static double read_rate(const struct replay *replay) {
+    int64_t began_ns = now_ns();
+    for (size_t at = 0; at < replay->count * XSK_FRAME_BYTES; at += 32 * KIB) {
+        checksum_add(replay->frames + at, 32 * KIB);
+    }
+    return (double)(replay->count * XSK_FRAME_BYTES) * SECOND / (double)(now_ns() - began_ns);
+}
+
+static int measure(const struct bench *bench, struct replay *replay, struct arena *arena, struct rates *result, daq_error *error) {
     struct receive_settings settings = receive_defaults();
-    struct replay replay = {.base = {.take = take, .release = release}, .length = HEADERS + size};
-    struct shift shift = {.backend = &replay.base, .function = settings.function, .is_ending = true};
-    uint8_t *frames = arena_allocate(arena, (size_t)FRAMES * XSK_FRAME_BYTES, error);
+    struct shift shift = {.backend = &replay->base, .function = settings.function, .is_ending = true};
     struct worker *worker = NULL;
-    if (!frames || sequence_parse("offset=0,width=2", &settings.sequence, error) < 0 ||
-        !(worker = worker_create(&shift, 0, &settings, arena, error))) {
+
+    /* The counter wraps just where the frames begin again. */
+    char counter_spec[64];
+    snprintf(counter_spec, sizeof counter_spec, "width=2,mask=%zu", replay->count - 1);
+    if (!(replay->frames = arena_allocate(arena, replay->count * XSK_FRAME_BYTES, error)) ||
+        sequence_parse(counter_spec, &settings.sequence, error) < 0 || !(worker = worker_create(&shift, 0, &settings, arena, error))) {
         return -1;
     }
-    write_frames(frames, &(struct detector){.size = size, .sequence = settings.sequence});
-    replay.frames = frames;
+    write_frames(replay, &(struct detector){.size = (uint32_t)(replay->length - HEADERS), .sequence = settings.sequence});
 
-    struct series rates = {.count = bench->rounds};
+    struct series rates = {.count = bench->rounds}, reads = rates;
     for (size_t round = 0; round < bench->rounds; round++) {
-        uint64_t before = replay.taken;
+        uint64_t before = replay->taken;
         int64_t began_ns = now_ns();
-        replay.end_ns = began_ns + bench->trial_ns;
+        replay->end_ns = began_ns + bench->trial_ns;
         worker_run(worker);
-        rates.values[round] = (double)(replay.taken - before) * SECOND / (double)(now_ns() - began_ns);
+        rates.values[round] = (double)(replay->taken - before) * SECOND / (double)(now_ns() - began_ns);
+        reads.values[round] = read_rate(replay);
     }
-    *rate = series_spread(&rates);
+    *result = (struct rates){series_spread(&rates), series_spread(&reads).median};
 
     struct tracker_extent followed = tracker_read_extent(&worker->streams->streams[0].tracker);
-    if (counter_get(&worker->taken) != replay.taken || followed.arrived != replay.taken || followed.span != replay.taken ||
+    if (counter_get(&worker->taken) != replay->taken || followed.arrived != replay->taken || followed.span != replay->taken ||
         counter_get(&worker->unchecked) > 0) {
         return fail_run(error, "The worker's counts do not fit the %" PRIu64 " frames that it was given.\nThis is a fault in scits-daq.",
-                        replay.taken);
+                        replay->taken);
     }
     return 0;
 }
 
-static int measure_size(const struct bench *bench, uint32_t size, struct spread *rate, daq_error *error) {
+static int measure_row(struct bench *bench, uint32_t size, size_t frames, daq_error *error) {
+    struct replay replay = {.base = {.take = take, .release = release}, .count = frames, .length = HEADERS + size};
     struct arena arena = {.node = ANY_NODE};
-    int result = measure(bench, size, &arena, rate, error);
+    struct rates rates;
+    int result = measure(bench, &replay, &arena, &rates, error);
     arena_free(&arena);
-    return result;
+    if (result < 0) {
+        return -1;
+    }
+    char what[64];
+    snprintf(what, sizeof what, "From %" PRIu64 " MiB of memory, one core, %u B", frames * XSK_FRAME_BYTES / MIB, size);
+    struct spread rate = rates.packets;
+    if (size == LARGE) {
+        const double gigabits = LARGE * 8 / 1e9;
+        bench_row(bench, what, "over 100 Gbit/s", rate.median * gigabits > 100, "%.0f Gbit/s (rounds %.0f to %.0f; reading alone %.0f)",
+                  rate.median * gigabits, rate.least * gigabits, rate.most * gigabits, rates.read_bytes * 8 / 1e9);
+    } else {
+        bench_row(bench, what, "over 16 M packets/s", rate.median > 16e6, "%.1f M packets/s (rounds %.1f to %.1f)", rate.median / 1e6,
+                  rate.least / 1e6, rate.most / 1e6);
+    }
+    return 0;
 }
 
 int bench_memory(struct bench *bench, daq_error *error) {
-    struct spread large, small;
-    if (measure_size(bench, 3392, &large, error) < 0 || measure_size(bench, 64, &small, error) < 0) {
-        return -1;
+    for (int row = 0; row < 4; row++) {
+        if (measure_row(bench, row < 2 ? LARGE : SMALL, row % 2 ? CACHED_FRAMES : COLD_FRAMES, error) < 0) {
+            return -1;
+        }
     }
-    const double gigabits = 3392 * 8 / 1e9;
-    bench_row(bench, "From memory, one core, 3392 B", "over 100 Gbit/s", large.median * gigabits > 100, "%.0f Gbit/s (rounds %.0f to %.0f)",
-              large.median * gigabits, large.least * gigabits, large.most * gigabits);
-    bench_row(bench, "From memory, one core, 64 B", "over 16 M packets/s", small.median > 16e6, "%.1f M packets/s (rounds %.1f to %.1f)",
-              small.median / 1e6, small.least / 1e6, small.most / 1e6);
     return 0;
 }

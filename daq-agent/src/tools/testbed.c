@@ -53,6 +53,11 @@ int testbed_ip(daq_error *error, const char *format, ...) {
 /* The kernel starts a link's queues a moment after both ends are up, and drops what is sent before. */
 static int wait_for_carrier(int namespace, const char *name, daq_error *error) {
     testbed_enter(namespace);
+
+    /* Naming the link again has the kernel do that now, and not up to a second later. */
+    if (testbed_ip(error, "link set %s up\n", name) < 0) {
+        return -1;
+    }
     struct interface interface = {0};
     for (int64_t deadline = now_ns() + 30 * SECOND; interface_find(name, &interface, error) == 0; sleep_ns(MILLISECOND)) {
         if (interface.has_carrier) {

@@ -71,7 +71,7 @@ TEST(losing_the_client_ends_the_run_in_order) {
 }
 
 TEST(the_client_hears_of_a_failed_start_and_of_a_full_disk) {
-    lab_open(3498, 1);
+    lab_open(9000, 1);
     struct process *agent;
     int client = take_control(&agent, "--function waveform --set buffer=1MiB --output /proc/none");
     expect(client, "ERROR\nCLOSED\n");
@@ -81,7 +81,7 @@ TEST(the_client_hears_of_a_failed_start_and_of_a_full_disk) {
     lab_mount("small", "4k");
     client = take_control(&agent, "--function waveform --set buffer=1MiB --output small");
     expect(client, "READY\n");
-    simulate("--count 10 --size 3400 --rate 0");
+    simulate("--count 10 --size 5000");
     tell(client, "CLOSE\n");
     expect(client, "ERROR\nCLOSED\n");
     assert_contains(rest_of(client), "\"disk\": 10");

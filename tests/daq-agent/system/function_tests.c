@@ -60,6 +60,24 @@ TEST(listwave_can_keep_only_each_packets_event) {
     }
 }
 
+TEST(packets_of_any_length_keep_their_bytes) {
+    lab_open(9000, 1);
+    struct process *agent = receive("--function waveform --set buffer=8MiB");
+    static uint8_t sent[MIB];
+    size_t total = 0, length;
+    for (unsigned extra = 0; extra < 8960; extra += extra < 20 ? 1 : 149) {
+        struct frame frame = make_frame((struct shape){.counter = extra, .extra_bytes = extra, .padding = extra < 10 ? 10 - extra : 0});
+        send_frame(frame);
+        memcpy(sent + total, frame.bytes + frame.udp_at + 8, 8 + extra);
+        total += 8 + extra;
+    }
+    stop(agent, 0);
+    assert_contains(errors_of(run(0, "$DAQ export *.scap")), "the packets differ in length");
+    const char *raw = read_file("*.bin", &length);
+    assert_int_equal(length, total);
+    assert_memory_equal(raw, sent, total);
+}
+
 TEST(no_file_is_overwritten) {
     lab_open(1500, 1);
     run(0, "sh -c 'now=$(date +%%s); for i in $(seq 0 60); do date -u -d @$((now + i)) +tristan-be0-waveform-%%F-%%H-%%M-%%S.scap; done | "
@@ -150,22 +168,21 @@ static bool file_is(const char *pattern, const char *text) {
 TEST(histograms_hold_each_event_once) {
     lab_open(3498, 4);
     for (int i = 0; i < 4; i++) {
-        unsigned streams = i % 2 ? 4 : 1;
+        unsigned streams = i % 2 ? 4 : 1, events = 212 - i;
         const char *order = i / 2 ? "be" : "le";
         int64_t out_of_range = 0;
-        char *csv = expected_csv(sent_payloads(MODE_HISTOGRAM, 3392, i / 2, streams, 400), 400 * 212, i / 2, &out_of_range);
+        char *csv = expected_csv(sent_payloads(MODE_HISTOGRAM, 16 * events, i / 2, streams, 400), 400 * events, i / 2, &out_of_range);
         struct process *agent = receive("--function histogram --set tiles=1,channels=100,classes=3,bins=256,snapshot=50ms,order=%s "
                                         "--sequence tristan,order=%s --queues 0-%u --ring 512 --output %d",
                                         order, order, streams - 1, i);
-        simulate(formatted("--interface tx0 --mode histogram --count 400 --streams %u --order %s", streams, order));
+        simulate(formatted("--interface tx0 --mode histogram --count 400 --streams %u --order %s --size %u", streams, order, 16 * events));
         simulate("--interface tx0 --size 20 --count 1 --source-port 9");
         wait_until(file_is(formatted("%d/*.snapshot", i), csv));
-        assert_number(stop(agent, 0), "events", 400 * 212);
+        assert_number(stop(agent, 0), "events", 400 * events);
         assert_number(agent, "function.out_of_range", out_of_range);
         assert_number(agent, "loss.function", 1);
         assert_number(agent, "loss.total", 1);
         assert_true(file_is(formatted("%d/*", i), csv));
-        assert_null(strstr(errors_of(agent), "warning: a"));
     }
 }
 

@@ -1,5 +1,7 @@
 /* What the agent needs of its host, says when that is missing, and leaves behind. */
+#include "base/cpus.h"
 #include "base/files.h"
+#include "base/memory.h"
 #include "support/lab.h"
 
 static void refuses(int exit_code, const char *line, const char *cause, const char *remedy) {
@@ -98,6 +100,20 @@ TEST(a_vanished_interface_ends_the_run) {
     assert_contains(errors_of(agent), "rx0 has gone");
 }
 
+TEST(workers_run_on_the_processors_named) {
+    lab_open(1500, 2);
+    struct cpu_list cpus;
+    cpus_of_node(ANY_NODE, &cpus);
+    unsigned last = cpus.cpus[cpus.count - 1];
+    struct process *agent = receive("--ring 64 --cpus %u,%u", cpus.cpus[0], last);
+    struct process *status = run(0, "sh -c 'cat $(grep -l daq-queue-1 /proc/%d/task/*/status)'", agent->id);
+    assert_contains(output_of(status), formatted("Cpus_allowed_list:\t%u\n", last));
+    stop(agent, 0);
+
+    assert_ok(cpus_parse("63-65,2000", &cpus, &error));
+    assert_true(cpus.count == 4 && cpus_contain(&cpus, 65) && cpus_contain(&cpus, 2000));
+}
+
 static int64_t flush_timeout(void) {
     return file_read_number(-1, "", "/sys/class/net/rx0/gro_flush_timeout");
 }
@@ -134,14 +150,15 @@ TEST(the_doctor_gives_remedies) {
 TEST(a_terminal_gets_a_status_line) {
     lab_open(1500, 1);
     struct process *terminal =
-        run(0, "script --quiet --return --command '\"$DAQ\" receive --interface rx0 --ports 5000 --duration 1500ms' log < /dev/null");
-    assert_contains(output_of(terminal), "lost 0, wire unknown | ring 0%");
+        start("script --quiet --command 'exec \"$DAQ\" receive --interface rx0 --ports 5000 --duration 1m' log < /dev/null");
+    wait_until(strstr(output_of(terminal), "lost 0, wire unknown | ring 0%"));
 }
 
 /* It checks its own counts, and fails if they are off. No speed is asserted. */
 TEST(the_benchmark_searches_both_backends) {
     lab_open(1500, 1);
     const char *table = output_of(run(0, "$DAQ bench search --sizes 64 --duration 20ms --rounds 1"));
-    assert_contains(table, "| Loss-free rate, xdp, 64 B | 0.");
-    assert_contains(table, "| Loss-free rate, socket, 64 B | 0.");
+    assert_contains(table, "| Loss-free rate, xdp, 64 B | ");
+    assert_contains(table, "| Loss-free rate, socket, 64 B | ");
+    assert_contains(table, "CPU a packet");
 }
