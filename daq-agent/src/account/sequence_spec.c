@@ -28,7 +28,7 @@ static const struct preset {
 };
 
 #define KEYS "offset|width|mask|packet-offset|packet-width|packet-mask|key-offset|key-width|key-mask|step|packets|clock|window|order|by"
-enum { FIELD_KEYS = 9, KEY_STEP = FIELD_KEYS, KEY_PACKETS, KEY_CLOCK, KEY_WINDOW, KEY_ORDER, KEY_BY };
+enum { COUNTER_KEYS = 6, FIELD_KEYS = 9, KEY_STEP = FIELD_KEYS, KEY_PACKETS, KEY_CLOCK, KEY_WINDOW, KEY_ORDER, KEY_BY };
 
 static int set_field(struct field *field, int part, const char *name, const char *value, daq_error *error) {
     static const uint64_t least[] = {0, 1, 1}, most[] = {MAX_PAYLOAD - 1, 8, UINT64_MAX};
@@ -48,6 +48,9 @@ static int set_key(struct sequence_spec *spec, const char *key, const char *valu
     int which, choice = 0, result;
     if (parse_choice("A key of --sequence", key, KEYS, &which, error) < 0) {
         return -1;
+    }
+    if (which < COUNTER_KEYS && spec->layout != LAYOUT_FIELDS) {
+        return fail_usage(error, "The preset %s finds its counter by itself, and takes no %s.\nLeave it out.", spec->preset, key);
     }
     switch (which) {
     case KEY_STEP:
@@ -144,9 +147,6 @@ int sequence_parse(const char *text, struct sequence_spec *spec, daq_error *erro
     }
     if (spec->clock_mhz && spec->layout != LAYOUT_LOFAR) {
         return fail_usage(error, "--sequence has a clock, which only lofar takes.\nLeave it out.");
-    }
-    if (spec->layout == LAYOUT_SPEAD && spec->counter.width > 7) {
-        return fail_usage(error, "A SPEAD heap counter cannot fill its item.\nLeave the width out.");
     }
     uint64_t steps = (spec->counter.mask >> __builtin_ctzll(spec->counter.mask)) / spec->step;
     if (steps < 3 || (!spec->packets && spec->window > steps / 2 + 1)) {

@@ -9,7 +9,7 @@ static void fuzz(const char *target, const void *sample, size_t length, int runs
     fwrite(sample, 1, length, file);
     fclose(file);
     run(0, "printf '\"%%s\"\\n' %s > words", words);
-    struct process *fuzzer = run(0, "env FUZZ=%s ${DAQ%%/*}/fuzz -seed=1 -runs=%d -max_len=300 -dict=words corpus", target, runs);
+    struct process *fuzzer = run(0, "env FUZZ=%s ${DAQ%%/*}/fuzz -seed=1 -reload=0 -runs=%d -max_len=300 -dict=words corpus", target, runs);
     assert_contains(errors_of(fuzzer), formatted("Done %d runs", runs));
 }
 

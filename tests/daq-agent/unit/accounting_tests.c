@@ -67,10 +67,12 @@ TEST(every_preset_follows_what_the_simulator_writes) {
 
 TEST(a_bad_sequence_is_refused_with_its_cause) {
     const char *cases[][2] = {
-        {"drop", "no preset 'drop'"},         {"offset=4", "has no width"},    {"width=9", "from 1 to 8"},
-        {"width=2,order=x", "le|be"},         {"widht=2", "offset|width"},     {"width=1,mask=0x05", "adjacent bits"},
-        {"vdif", "how many packets"},         {"width=1,mask=1", "too soon"},  {"width=2,ess", "no value"},
-        {"width=2,step=0", "step cannot be"}, {"offset=-1,width=2", "offset"},
+        {"lofar,mask=3", "takes no mask"},      {"drop", "no preset 'drop'"},
+        {"offset=4", "has no width"},           {"width=9", "from 1 to 8"},
+        {"width=2,order=x", "le|be"},           {"widht=2", "offset|width"},
+        {"width=1,mask=0x05", "adjacent bits"}, {"vdif", "how many packets"},
+        {"width=1,mask=1", "too soon"},         {"width=2,ess", "no value"},
+        {"width=2,step=0", "step cannot be"},   {"offset=-1,width=2", "offset"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_int_equal(sequence_parse(cases[i][0], &(struct sequence_spec){0}, &error), -1);
