@@ -14,6 +14,7 @@ var root = new RootCommand("Monitoring and process data for physics experiments.
     SensorsCommand.Create(),
     SensorsCommand.CreateGaps(),
     ServeCommand.CreateSqlLogin(),
+    OpcUaCommands.Create(),
     DaqCommand.Create(),
 };
 using var interruption = new Interruption();

@@ -1,12 +1,14 @@
 using System.CommandLine;
 using System.Net;
 using System.Text.Json;
+using SciTS.Core;
 using SciTS.Core.Settings;
 using SciTS.Dashboards;
 using SciTS.Ingest;
 using SciTS.Ingest.Client;
 using SciTS.Ingest.Serving;
 using SciTS.Local;
+using SciTS.OpcUa;
 
 namespace SciTS.Cli;
 
@@ -14,16 +16,6 @@ internal static class ServeCommand
 {
     public const string Name = "serve";
 
-    private static readonly Option<string> Config = Arguments.Text(
-        "--config",
-        "FILE",
-        $"The settings. Default: ./{ServeSettings.DefaultFile}, if it is there."
-    );
-    private static readonly Option<string> DataFolder = Arguments.Text(
-        "--data-dir",
-        "DIR",
-        "Where the spool and the embedded ClickHouse keep their data. Default: ~/.local/share/scits/store."
-    );
     private static readonly Option<IPEndPoint> Listen = Arguments.Option(
         "--listen",
         "HOST:PORT",
@@ -33,7 +25,12 @@ internal static class ServeCommand
 
     public static Command Create()
     {
-        var command = new Command(Name, "Run the store, until SIGTERM or Ctrl-C.") { Config, DataFolder, Listen };
+        var command = new Command(Name, "Run the store and record the OPC UA servers, until SIGTERM or Ctrl-C.")
+        {
+            SettingsOptions.Config,
+            SettingsOptions.DataFolder,
+            Listen,
+        };
         command.SetAction(RunAsync);
         return command;
     }
@@ -55,7 +52,7 @@ internal static class ServeCommand
                 JsonElement fields = JsonSerializer.SerializeToElement(login, StoreClient.Json);
                 IEnumerable<JsonProperty> known = fields.EnumerateObject().Where(field => field.Value.ValueKind != JsonValueKind.Null);
                 Console.WriteLine(
-                    parsed.GetValue(json) ? $"{fields}" : string.Join('\n', known.Select(field => $"{field.Name + ":",-13}{field.Value}"))
+                    parsed.GetValue(json) ? $"{fields}" : string.Join('\n', known.Select(field => $"{field.Name + ":", -13}{field.Value}"))
                 );
                 if (login.User is null)
                 {
@@ -66,27 +63,46 @@ internal static class ServeCommand
         return command;
     }
 
+    private static void Log(string line) => Console.Error.WriteLine($"{DateTime.UtcNow:s}Z {line}");
+
     private static async Task RunAsync(ParseResult parsed, CancellationToken cancel)
     {
-        static void Log(string line) => Console.Error.WriteLine($"{DateTime.UtcNow:s}Z {line}");
-
-        string? file = parsed.GetValue(Config) ?? (File.Exists(ServeSettings.DefaultFile) ? ServeSettings.DefaultFile : null);
-        var settings = ServeSettings.Read(YamlSettings.Parse(file is null ? "" : SettingsFile.Read(file), file ?? "").Section(ServeSettings.Keys));
-        settings = settings with
-        {
-            DataFolder = Path.GetFullPath(parsed.GetValue(DataFolder) ?? settings.DataFolder),
-            Listen = parsed.GetValue(Listen) ?? settings.Listen,
-        };
+        PlatformSettings all = SettingsOptions.Read(parsed);
+        ServeSettings settings = all.Store with { Listen = parsed.GetValue(Listen) ?? all.Store.Listen };
+        await (all.Servers.Count > 0 ? NativeParts.EnsureAsync(cancel) : Task.CompletedTask);
         await using (StoreServer server = await StoreServer.StartAsync(settings, new LocalServers(), Log, cancel, Viewer.Map))
         {
+            var bridge = new Bridge(all.Servers, settings.DataFolder, settings.Name, settings.Sensors, Log);
+            server.Host(bridge);
             Log(
-                $"Ready at {server.Url.GetLeftPart(UriPartial.Authority)}, with {(file is null ? "the default settings" : file)}, "
+                $"Ready at {server.Url.GetLeftPart(UriPartial.Authority)}, with {all.File ?? "the default settings"}, "
                     + $"{(settings.ClickHouse is null ? "the embedded ClickHouse" : $"ClickHouse at {settings.ClickHouse}")} and its data in {settings.DataFolder}"
             );
-            await server.Failure.WaitAsync(cancel).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
-            await (cancel.IsCancellationRequested ? Task.CompletedTask : server.Failure);
+            Task end = await Task.WhenAny(server.Failure, FollowSettingsAsync(all, bridge, cancel));
+            await (cancel.IsCancellationRequested ? Task.CompletedTask : end);
         }
 
         Log("Stopped.");
+    }
+
+    private static Task FollowSettingsAsync(PlatformSettings started, Bridge bridge, CancellationToken cancel)
+    {
+        void Apply(string text)
+        {
+            var changed = PlatformSettings.Parse(text, started.File);
+            bridge.Apply(changed.Servers);
+            string[] waiting = [.. ServeSettings.Keys.Where(key => !Setting.AreAlike(started.Keys[key], changed.Keys[key]))];
+            Log($"{started.File} was read again.{(waiting.Length > 0 ? $" The change of {Printable.Some(waiting)} takes a restart." : "")}");
+        }
+
+        void Refuse(InputException error)
+        {
+            bridge.Refuse(error);
+            Log($"The old settings stay. {error.Problem} {error.Remedy}");
+        }
+
+        return started.File is null
+            ? Task.Delay(Timeout.Infinite, cancel)
+            : SettingsWatch.FollowAsync(started.File, started.Text, Apply, Refuse, cancel);
     }
 }

@@ -66,7 +66,7 @@ use_sdk() {
 # Folders count too: their time changes when a file in them is removed.
 build_is_current() {
   [[ -f $build_stamp && -x $(<"$build_stamp")/dotnet ]] &&
-    [[ -z $(find "$root"/{core,benchmark,ingest,compose/local,dashboards/{server,generated,viewer,*.csproj},cli,Directory.*.props,global.json} \
+    [[ -z $(find "$root"/{core,benchmark,ingest,opcua-bridge,compose/local,dashboards/{server,generated,viewer,*.csproj},cli,Directory.*.props,global.json} \
       -newer "$build_stamp" ! -name packages.lock.json -print -quit) ]]
 }
 

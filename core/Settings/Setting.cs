@@ -40,6 +40,11 @@ public sealed partial record Setting(string File, int Line, string Key, object C
             ? duration
             : throw Invalid("Use a length of time with its unit, such as 500ms, 10s, 15m, 1h or 2d.");
 
+    public TimeSpan Duration(TimeSpan min, TimeSpan max) =>
+        Duration() is var duration && duration >= min && duration <= max
+            ? duration
+            : throw Invalid($"Use a length of time from {Durations.Format(min)} to {Durations.Format(max)}.");
+
     /// <summary>A size with its unit, such as 500MB or 20GiB.</summary>
     public long Bytes(long min)
     {
@@ -64,6 +69,21 @@ public sealed partial record Setting(string File, int Line, string Key, object C
 
     public long Time() =>
         Timestamps.TryParse(Text(), out long time) ? time : throw Invalid("Use ISO 8601, year first, such as 2022-01-31T00:00:00Z.");
+
+    /// <summary>Also takes now, and now-15m. A time too far off for a sample becomes the first or the last that there is.</summary>
+    public long Time(long now) =>
+        Text() switch
+        {
+            "now" => now,
+            ['n', 'o', 'w', var sign and ('-' or '+'), .. var length] when Durations.TryParse(length, out TimeSpan offset) => long.CreateSaturating(
+                (Int128)now + (sign == '-' ? -offset : offset).Nanoseconds()
+            ),
+            var text when Timestamps.TryParseClamped(text, out long time) => time,
+            var text => throw Error(
+                $"cannot be {Printable.Quote(text)}.",
+                "Use ISO 8601, such as 2022-01-31T08:00:00Z, or now, or now-15m. In a URL, write a plus sign as %2B."
+            ),
+        };
 
     public bool Flag() =>
         Text().ToUpperInvariant() switch
@@ -115,6 +135,16 @@ public sealed partial record Setting(string File, int Line, string Key, object C
 
         return new Section(this, entries);
     }
+
+    /// <summary>Whatever their places in the file, and the order of their keys.</summary>
+    public static bool AreAlike(Setting? first, Setting? second) =>
+        (first?.Content, second?.Content) switch
+        {
+            (IReadOnlyList<Setting> one, IReadOnlyList<Setting> other) => one.Count == other.Count && one.Zip(other, AreAlike).All(alike => alike),
+            (IReadOnlyDictionary<string, Setting> one, IReadOnlyDictionary<string, Setting> other) => one.Count == other.Count
+                && one.All(entry => AreAlike(entry.Value, other.GetValueOrDefault(entry.Key))),
+            var (one, other) => Equals(one, other),
+        };
 
     private IReadOnlyDictionary<string, Setting> Entries(string hint) =>
         Content switch

@@ -1,5 +1,4 @@
 using SciTS.Core;
-using SciTS.Core.Settings;
 
 namespace SciTS.Ingest.Queries;
 
@@ -15,9 +14,9 @@ internal readonly record struct Window(long From, long To)
     public static Window Read(Parameters given, Func<long?, Window> fallback)
     {
         long now = Timestamps.Now;
-        long? to = TimeOf(given.One("to"), now);
+        long? to = given.One("to")?.Time(now);
         Window usual = fallback(to);
-        var window = new Window(TimeOf(given.One("from"), now) ?? usual.From, to ?? usual.To);
+        var window = new Window(given.One("from")?.Time(now) ?? usual.From, to ?? usual.To);
         return window.From <= window.To
             ? window
             : throw new InputException(
@@ -36,19 +35,4 @@ internal readonly record struct Window(long From, long To)
     }
 
     public override string ToString() => $"from {Timestamps.Format(From)} to {Timestamps.Format(To)}";
-
-    private static long? TimeOf(Setting? setting, long now) =>
-        setting?.Text() switch
-        {
-            null => null,
-            "now" => now,
-            ['n', 'o', 'w', var sign and ('-' or '+'), .. var length] when Durations.TryParse(length, out TimeSpan offset) => long.CreateSaturating(
-                (Int128)now + (sign == '-' ? -offset : offset).Nanoseconds()
-            ),
-            var text when Timestamps.TryParseClamped(text, out long time) => time,
-            var text => throw setting.Error(
-                $"cannot be {Printable.Quote(text)}.",
-                "Use ISO 8601, such as 2022-01-31T08:00:00Z, or now, or now-15m. In a URL, write a plus sign as %2B."
-            ),
-        };
 }

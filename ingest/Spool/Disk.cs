@@ -1,30 +1,21 @@
-using System.Runtime.InteropServices;
 using Microsoft.Win32.SafeHandles;
+using SciTS.Core;
 
 namespace SciTS.Ingest.Spool;
 
 /// <summary>A real folder. Every failure is an <see cref="IOException"/>.</summary>
-internal sealed partial class Disk : IDisk
+internal sealed class Disk : IDisk
 {
     public const int InputOutputError = 5;
     public const int NoSpace = 28;
     public const int OverQuota = 122;
 
-    private const int Interrupted = 4;
     private const int FileTooLarge = 27;
-    private const int ReadOnlyAndCloseOnExec = 0x80000;
 
     public Disk(string folder)
     {
         Folder = Path.GetFullPath(folder);
-        List<string> made = [];
-        for (string missing = Folder; !Directory.Exists(missing); missing = Path.GetDirectoryName(missing)!)
-        {
-            made.Add(missing);
-        }
-
-        Directory.CreateDirectory(Folder, UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute);
-        made.ForEach(child => SyncFolder(Path.GetDirectoryName(child)!));
+        FileSync.CreateFolder(Folder);
     }
 
     public string Folder { get; }
@@ -48,28 +39,7 @@ internal sealed partial class Disk : IDisk
 
     public void Delete(string name) => Try(() => File.Delete(Path.Combine(Folder, name)));
 
-    public void SyncFolder() => SyncFolder(Folder);
-
-    private static void SyncFolder(string path)
-    {
-        int descriptor = OpenPath(path, ReadOnlyAndCloseOnExec);
-        using var handle = new SafeFileHandle(descriptor >= 0 ? descriptor : throw LastError(), ownsHandle: true);
-        Sync(handle);
-    }
-
-    // The runtime's own flush passes over some errors, and cannot be given a folder.
-    private static void Sync(SafeFileHandle handle)
-    {
-        while (SyncDescriptor(handle) != 0)
-        {
-            if (Marshal.GetLastPInvokeError() != Interrupted)
-            {
-                throw LastError();
-            }
-        }
-    }
-
-    private static IOException LastError() => new(Marshal.GetLastPInvokeErrorMessage(), Marshal.GetLastPInvokeError());
+    public void SyncFolder() => FileSync.SyncFolder(Folder);
 
     private static void Try(Action act)
     {
@@ -82,12 +52,6 @@ internal sealed partial class Disk : IDisk
             throw new IOException(error.Message, error);
         }
     }
-
-    [LibraryImport("libc", EntryPoint = "open", SetLastError = true, StringMarshalling = StringMarshalling.Utf8)]
-    private static partial int OpenPath(string path, int flags);
-
-    [LibraryImport("libc", EntryPoint = "fsync", SetLastError = true)]
-    private static partial int SyncDescriptor(SafeFileHandle descriptor);
 
     private sealed class RealFile(SafeFileHandle handle) : IDiskFile
     {
@@ -119,7 +83,7 @@ internal sealed partial class Disk : IDisk
 
         public void Truncate(long length) => Try(() => RandomAccess.SetLength(handle, length));
 
-        public void Sync() => Disk.Sync(handle);
+        public void Sync() => FileSync.Sync(handle);
 
         public void Dispose() => handle.Dispose();
     }

@@ -4,13 +4,14 @@ using System.Text;
 
 namespace SciTS.Tests.Support;
 
-/// <summary>A loopback relay to a server of ours that can be cut, or lose one reply.</summary>
+/// <summary>A loopback relay to a server of ours that can be cut, stall, or lose one reply.</summary>
 public sealed class FaultyLink : IDisposable
 {
     private readonly TcpListener listener = new(IPAddress.Loopback, 0);
     private readonly int target;
     private volatile CancellationTokenSource connections = new();
     private string? loseReplyTo;
+    private volatile bool isStalled;
 
     public FaultyLink(int target)
     {
@@ -40,7 +41,16 @@ public sealed class FaultyLink : IDisposable
     /// <summary>Closes every connection, now and until it is mended.</summary>
     public void Cut() => connections.Cancel();
 
-    public void Mend() => connections = new();
+    /// <summary>Keeps every connection open and lets nothing through, as a pulled cable does. Mending it closes those connections.</summary>
+    public void Stall() => isStalled = true;
+
+    public void Mend()
+    {
+        CancellationTokenSource before = connections;
+        connections = new();
+        (isStalled ? before : null)?.Cancel();
+        isStalled = false;
+    }
 
     public void Dispose()
     {
@@ -48,7 +58,7 @@ public sealed class FaultyLink : IDisposable
         Cut();
     }
 
-    private static async Task CopyAsync(TcpClient from, TcpClient to, Func<string, bool> passes, CancellationToken cancel)
+    private async Task CopyAsync(TcpClient from, TcpClient to, Func<string, bool> passes, CancellationToken cancel)
     {
         byte[] buffer = new byte[1 << 16];
         for (
@@ -57,6 +67,7 @@ public sealed class FaultyLink : IDisposable
 
         )
         {
+            await (isStalled ? Task.Delay(Timeout.Infinite, cancel) : Task.CompletedTask);
             await to.GetStream().WriteAsync(buffer.AsMemory(0, read), cancel);
         }
     }

@@ -6,11 +6,19 @@ public static class Wait
 {
     public static Task UntilAsync(Func<bool> condition, string what) => UntilAsync(() => Task.FromResult(condition()), what);
 
-    public static async Task UntilAsync(Func<Task<bool>> condition, string what)
+    public static Task UntilAsync(Func<Task<bool>> condition, string what) => UntilAsync(condition, () => what);
+
+    public static Task UntilAsync(Func<bool> condition, Func<string> what) => UntilAsync(() => Task.FromResult(condition()), what);
+
+    /// <param name="what">Is asked only on giving up, so it can tell how things stand by then.</param>
+    public static async Task UntilAsync(Func<Task<bool>> condition, Func<string> what)
     {
         for (var waited = Stopwatch.StartNew(); !await condition(); await Task.Delay(20))
         {
-            Assert.True(waited.Elapsed < TimeSpan.FromMinutes(2), $"Gave up waiting until {what}.");
+            if (waited.Elapsed > TimeSpan.FromMinutes(2))
+            {
+                Assert.Fail($"Gave up waiting until {what()}.");
+            }
         }
     }
 }

@@ -1,0 +1,39 @@
+using SciTS.OpcUa.Recording;
+
+namespace SciTS.OpcUa.Commands;
+
+/// <summary>What <c>scits opcua check</c> and <c>status</c> print.</summary>
+public static class StatusText
+{
+    public static string Of(BridgeStatus status, bool isTrial) =>
+        string.Join(
+            '\n',
+            [
+                .. status.Servers.SelectMany(server => LinesOf(server, isTrial)),
+                .. status.SettingsProblem is { } problem ? [$"FAILED: The settings were not taken up. {problem}"] : Array.Empty<string>(),
+            ]
+        );
+
+    private static IEnumerable<string> LinesOf(ServerStatus server, bool isTrial)
+    {
+        string state = isTrial ? (server.IsWell() ? "ok" : "failed") : $"{$"{server.State}".ToLowerInvariant()} since {server.Since:s}Z";
+        yield return $"{server.Name} ({server.Endpoint}): {state}";
+        if (server.IsConnected)
+        {
+            string failing = server.VariablesFailing > 0 ? $" and {server.VariablesFailing} failing" : "";
+            yield return $"  {server.Variables} variables{failing}, security {server.Security}, clock skew {server.ClockSkewSeconds:0.000} s";
+        }
+
+        if (!isTrial)
+        {
+            Counts counts = server.Counts;
+            yield return $"  {counts.Values} values, {counts.ValuesHealed} of them from the history; {server.Holes} stretches wait for it";
+            yield return $"  {counts.Reconnects} reconnects, {counts.MessagesRepublished} messages sent again, {counts.MessagesLost} lost, {counts.Overflows} overflows";
+        }
+
+        foreach (Search.Finding finding in server.Findings)
+        {
+            yield return $"  {(finding.IsFailure ? "FAILED" : "note")}: {finding}";
+        }
+    }
+}

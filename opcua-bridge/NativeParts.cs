@@ -1,0 +1,42 @@
+using System.Diagnostics;
+using SciTS.Core;
+
+namespace SciTS.OpcUa;
+
+/// <summary>Finds the C library and the simulator: beside an installed program, or in a checkout, where they are built when first needed.</summary>
+public static class NativeParts
+{
+    private static readonly string Installed = Environment.GetEnvironmentVariable("SCITS_OPCUA_DIR")
+        ?? Path.Combine(AppContext.BaseDirectory, "opcua");
+    private static readonly string Checkout = Path.GetFullPath(Path.Combine(AppContext.BaseDirectory, "../../../.."));
+
+    private static volatile bool isBuilt;
+
+    public static string PathOf(string file) =>
+        Path.Combine(Directory.Exists(Installed) ? Installed : Path.Combine(Checkout, "artifacts/opcua"), file);
+
+    public static async Task EnsureAsync(CancellationToken cancel)
+    {
+        string script = Path.Combine(Checkout, "tools/build-opcua");
+        if (isBuilt || Directory.Exists(Installed))
+        {
+            return;
+        }
+
+        if (!File.Exists(script))
+        {
+            throw new RunException(
+                $"This SciTS was installed without its OPC UA library: {Installed} is missing.",
+                "Build it with tools/build-opcua, and copy artifacts/opcua there."
+            );
+        }
+
+        // It shares our terminal, to tell what it does and to let sudo ask for a password.
+        using Process build = Process.Start("bash", [script]);
+        await build.WaitForExitAsync(cancel);
+        isBuilt =
+            build.ExitCode == 0
+                ? true
+                : throw new RunException("The OPC UA library could not be built.", "The lines above give the cause and the remedy.");
+    }
+}

@@ -1,0 +1,113 @@
+namespace SciTS.OpcUa.Protocol;
+
+/// <summary>The ids of the standard's reference types.</summary>
+internal enum ReferenceKind : uint
+{
+    Hierarchical = 33,
+    HasEncoding = 38,
+    HasSubtype = 45,
+    HasProperty = 46,
+}
+
+/// <summary>The node at the other end of a reference.</summary>
+/// <param name="Name">Its browse name, without the namespace.</param>
+internal sealed record Reference(NodeId Node, string Name, bool IsVariable, bool IsProperty);
+
+/// <param name="Status">If it is Bad, references may be missing.</param>
+internal sealed record Browsed(uint Status, List<Reference> References);
+
+internal static class BrowseService
+{
+    public const int VariableClass = 2;
+
+    // Objects, variables and data types; and of each the reference's type, the node's class and its browse name.
+    private const uint NodeClasses = 1 | VariableClass | 64;
+    private const uint ResultFields = 1 | 4 | 8;
+    private const uint ReferencesInPage = 10_000;
+
+    // Ends a server's continuation points that lead nowhere.
+    private const int MostPages = 100_000;
+
+    /// <summary>Follows continuation points. A server has few of them, so a node that got none is asked for again, among fewer.</summary>
+    public static async Task<List<Browsed>> BrowseAsync(this Session session, IReadOnlyList<NodeId> nodes, ReferenceKind kind, bool upwards = false)
+    {
+        async Task<Browsed[]> BrowsePartAsync(NodeId[] part)
+        {
+            Page[] pages = await session.PagesAsync(Service.Browse, request =>
+                request.NoNode().Write(0L).Write(0).Write(ReferencesInPage).Array(part, node => Describe(request, node, kind, upwards))
+            );
+            var results = new Browsed[pages.Length];
+            foreach ((int at, Page page) in pages.Index())
+            {
+                results[at] = await session.FinishAsync(page);
+            }
+
+            int[] again = [.. Enumerable.Range(0, Math.Min(part.Length, pages.Length)).Where(at => LacksContinuation(results[at], pages[at]))];
+            foreach (int[] fewer in part.Length > 1 ? again.Chunk(part.Length / 2) : [])
+            {
+                foreach ((int at, Browsed result) in fewer.Zip(await BrowsePartAsync([.. fewer.Select(at => part[at])])))
+                {
+                    results[at] = result;
+                }
+            }
+
+            return results;
+        }
+
+        return await session.Sizes.Browse.InPartsAsync(nodes, BrowsePartAsync, status => new Browsed(status, []));
+    }
+
+    // Some servers give a point out and drop it for the next node's.
+    private static bool LacksContinuation(Browsed result, Page first) =>
+        result.Status == StatusCodes.BadNoContinuationPoints || (StatusCodes.IsBad(result.Status) && first.Continuation.Count > 0);
+
+    private static void Describe(UaWriter request, NodeId node, ReferenceKind kind, bool upwards) =>
+        request.Node(node).Write(upwards ? 1 : 0).Node(NodeId.Standard((uint)kind)).Write(true).Write(NodeClasses).Write(ResultFields);
+
+    private static async Task<Browsed> FinishAsync(this Session session, Page page)
+    {
+        List<Reference> references = [.. page.References];
+        for (int pages = 1; page.Continuation.Count > 0 && !StatusCodes.IsBad(page.Status); pages++)
+        {
+            ArraySegment<byte> point = page.Continuation;
+            try
+            {
+                page =
+                    await session.PagesAsync(Service.BrowseNext, request => request.Write(false).Write(1).Bytes(point)) is [var next]
+                    && pages < MostPages
+                        ? next
+                        : throw new ServiceException(StatusCodes.BadUnknownResponse);
+            }
+            catch (ServiceException refusal)
+            {
+                return new Browsed(refusal.Status, references);
+            }
+
+            references.AddRange(page.References);
+        }
+
+        return new Browsed(page.Status, references);
+    }
+
+    private static async Task<Page[]> PagesAsync(this Session session, Service service, Action<UaWriter> write)
+    {
+        UaReader reply = (await session.Connection.CallAsync(service, write)).Body;
+        return reply.Array(_ => new Page(reply.Number(), reply.Bytes(), [.. reply.Array(_ => ReadReference(reply, session)).OfType<Reference>()]));
+    }
+
+    /// <returns>Null for a node in another server.</returns>
+    private static Reference? ReadReference(UaReader reply, Session session)
+    {
+        bool isProperty = reply.Node().StandardNumber == (uint)ReferenceKind.HasProperty;
+        _ = reply.Flag();
+        (NodeId node, string? uri, uint server) = reply.ExpandedNode();
+        string name = reply.QualifiedName().Name;
+        reply.Skip(BuiltIn.LocalizedText);
+        bool isVariable = reply.Number() == VariableClass;
+        reply.Skip(BuiltIn.ExpandedNodeId);
+        int index = string.IsNullOrEmpty(uri) ? node.Namespace : Array.IndexOf(session.Namespaces, uri);
+        return server != 0 || index < 0 ? null : new Reference(node with { Namespace = (ushort)index }, name, isVariable, isProperty);
+    }
+
+    private sealed record Page(uint Status, ArraySegment<byte> Continuation, Reference[] References);
+}

@@ -1,0 +1,81 @@
+using SciTS.Core;
+using SciTS.OpcUa.Protocol;
+using SciTS.OpcUa.State;
+using SciTS.OpcUa.Values;
+
+namespace SciTS.OpcUa.Recording;
+
+/// <summary>What is known of the message or reading that a value came in.</summary>
+/// <param name="SentAt">By the server's clock.</param>
+/// <param name="KnownUntil">Every change before it was taken from earlier messages.</param>
+/// <param name="IsLate">Whether the server had to hold the value for longer than it usually does.</param>
+internal readonly record struct Arrival(long SentAt, long ReceivedAt, long KnownUntil, bool IsLate = false);
+
+/// <summary>Decides for each live value whether it is new, and whether changes may be missing before it.</summary>
+internal sealed class Intake(RecordingState state, SampleWriter writer, GapKeeper gaps, Counts counts)
+{
+    /// <returns>Its source time if it is a change that says when it happened, or else <see cref="long.MaxValue"/>.</returns>
+    public long Take(Variable variable, in DataValue value, in Arrival arrival)
+    {
+        bool hasSourceTime = value.SourceTime != 0;
+        var mark = Mark.Of(
+            value,
+            hasSourceTime ? value.SourceTime
+                : value.ServerTime != 0 ? value.ServerTime
+                : arrival.ReceivedAt
+        );
+        Mark last = variable.Last;
+        NoteDrops(variable, value, mark, arrival);
+
+        // The same value with a new source time is a new sample, unless it was only read again.
+        bool isFirst = variable.IsAwaited || variable.Doubt is not null;
+        bool isRepeat = mark.Print == last.Print && (mark.Time == last.Time || (isFirst ? !hasSourceTime : variable.Item is null));
+        if (isRepeat || (variable.Item is null && !isFirst && IsInDeadband(variable, value)))
+        {
+            counts.ValuesRepeated += isFirst || variable.Item is not null ? 1 : 0;
+            writer.Recognise(variable, value);
+        }
+        else
+        {
+            writer.Write(variable, value, mark.Time, isNewest: true);
+            counts.TimesFromServer += !hasSourceTime && value.ServerTime != 0 ? 1 : 0;
+            counts.TimesFromReceipt += !hasSourceTime && value.ServerTime == 0 ? 1 : 0;
+            variable.HasFrozenTime = last.Print != 0 && mark.Time <= last.Time;
+            variable.LastNumber = variable.Item is null && ValueDecoder.TryNumber(value, out SampleValue number) ? number.Number : double.NaN;
+            variable.Last = mark;
+            state.Changed(variable, Unsaved.Mark);
+        }
+
+        (variable.IsAwaited, variable.LastStatus) = (false, value.Status);
+        if (variable.Doubt is not null)
+        {
+            gaps.EndDoubt(variable, last, mark, arrival.SentAt);
+        }
+
+        return !isFirst && hasSourceTime && mark.Time > last.Time ? mark.Time : long.MaxValue;
+    }
+
+    // A server applies the deadband to a subscription, but not to a reading.
+    private static bool IsInDeadband(Variable variable, in DataValue value) =>
+        variable.Found is { Capture: { Deadband: > 0 } capture, Properties: var range }
+        && value.Status == variable.LastStatus
+        && ValueDecoder.TryNumber(value, out SampleValue number)
+        && Math.Abs(number.Number - variable.LastNumber) <= (capture.IsPercent ? capture.Deadband / 100 * (range.Max - range.Min) : capture.Deadband);
+
+    private void NoteDrops(Variable variable, in DataValue value, Mark mark, in Arrival arrival)
+    {
+        // A queue of one drops values without saying so.
+        bool overflowed = StatusCodes.IsAfterOverflow(value.Status);
+        if (overflowed || (arrival.IsLate && !variable.IsAwaited && variable.Item is { QueueSize: <= 1 }))
+        {
+            counts.Overflows += overflowed ? 1 : 0;
+            bool isSourceBehind = mark.Time <= arrival.KnownUntil && mark.Time > variable.Last.Time && variable.Last.Print != 0;
+            gaps.Doubt(
+                variable,
+                isSourceBehind ? variable.Last.Time : arrival.KnownUntil,
+                overflowed ? GapKeeper.Overflow : GapKeeper.NoQueue,
+                outage: null
+            );
+        }
+    }
+}

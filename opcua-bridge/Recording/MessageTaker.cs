@@ -1,0 +1,80 @@
+using SciTS.Core;
+using SciTS.OpcUa.Protocol;
+using SciTS.OpcUa.State;
+
+namespace SciTS.OpcUa.Recording;
+
+/// <summary>Takes the values of a subscription's next message, and works out how far that makes its variables known.</summary>
+internal sealed class MessageTaker(ServerRecord record)
+{
+    private const long LongestLag = 60 * Timestamps.NanosecondsPerSecond;
+
+    private long oldestChange;
+
+    public static uint After(uint number) => number == uint.MaxValue ? 1 : number + 1;
+
+    /// <exception cref="InvalidDataException">Its values from some point on cannot be read.</exception>
+    public async Task TakeAsync(Subscription subscription, Message message, bool hasMore, CancellationToken cancel)
+    {
+        long sentAt = message.PublishedAt != 0 ? message.PublishedAt : message.ReceivedAt + record.State.Skew;
+        long usualPause = (subscription.Times.KeepAlive + subscription.Times.Publishing).Nanoseconds() + GapKeeper.Margin;
+        var arrival = new Arrival(
+            sentAt,
+            message.ReceivedAt,
+            subscription.KnownUntil,
+            subscription.IsBehind || sentAt - subscription.EmptiedAt > usualPause
+        );
+        oldestChange = long.MaxValue;
+        int passed = 0;
+        foreach ((_, ArraySegment<byte> body) in message.Notifications.Where(one => one.Encoding.StandardNumber == Message.DataChanges))
+        {
+            var values = new UaReader(body);
+            for (int end = passed + values.Length(); (passed = TakeUntilFull(subscription, values, passed, end, arrival)) < end; )
+            {
+                await record.Outbox.CommitAsync(cancel);
+            }
+        }
+
+        bool isKeepAlive = message.Notifications.Length == 0;
+        if (!isKeepAlive)
+        {
+            (subscription.Next, subscription.Taken) = (After(message.Number), 0);
+        }
+
+        if (!arrival.IsLate && oldestChange < sentAt)
+        {
+            subscription.Lag = Math.Max(Math.Min(sentAt - oldestChange, LongestLag), subscription.Lag - (subscription.Lag / 100));
+        }
+
+        // Once the server's clock is known to come, a keep-alive no longer shows that the server is sampling.
+        subscription.EmptiedAt = hasMore ? subscription.EmptiedAt : sentAt;
+        if (!hasMore && !(isKeepAlive && subscription.Beats.Count > 1))
+        {
+            subscription.KnownUntil = sentAt - subscription.Lag - GapKeeper.Margin;
+        }
+    }
+
+    private int TakeUntilFull(Subscription subscription, UaReader values, int passed, int end, in Arrival arrival)
+    {
+        for (; passed < end && !record.Outbox.IsFull; passed++)
+        {
+            (uint handle, DataValue value) = (values.Number(), values.DataValue());
+            if (passed < subscription.Taken)
+            {
+                continue;
+            }
+
+            subscription.Taken = passed + 1;
+            if (handle == Subscriber.BeatHandle)
+            {
+                subscription.Beats = (subscription.Beats.Count + 1, arrival.SentAt);
+            }
+            else if (record.State.WithHandle(handle) is { } variable)
+            {
+                oldestChange = Math.Min(oldestChange, record.Intake.Take(variable, value, arrival));
+            }
+        }
+
+        return passed;
+    }
+}

@@ -1,0 +1,108 @@
+using SciTS.Core;
+using SciTS.OpcUa.Protocol;
+using SciTS.OpcUa.Search;
+using SciTS.OpcUa.Settings;
+using SciTS.OpcUa.State;
+using SciTS.OpcUa.Values;
+
+namespace SciTS.OpcUa.Recording;
+
+/// <summary>Brings the list of variables up to date with the server and the settings.</summary>
+internal static class Roster
+{
+    /// <summary>A variable that has been away for longer is taken to be gone for good, and its gap ends.</summary>
+    private static readonly TimeSpan LongestAbsence = TimeSpan.FromDays(1);
+
+    public static async Task SearchAsync(this ServerRecord record, Session session, ServerSettings settings)
+    {
+        RecordingState state = record.State;
+        Dictionary<string, string> pinned = [];
+        foreach ((string written, string meant) in state.Variables.Select(variable => variable.Choice).OfType<(string, string)>())
+        {
+            pinned[written] = meant;
+        }
+
+        (string[] namespaces, long startedAt) = (session.Namespaces, state.Now);
+        Found found = await new Finder(session, pinned).FindAsync(settings.Selections);
+        (record.Settings, record.SearchFindings) = (settings, found.Findings);
+        record.ReviewItems();
+        (record.Writer.Decoder, record.Gaps.UsesHistory) = (new ValueDecoder(found.Types, namespaces), settings.UsesHistory);
+
+        Outage? unseen = state.Variables.Count == 0 ? state.OpenOutage : null;
+        HashSet<Variable> left = [.. state.Variables];
+        foreach (FoundVariable one in found.Variables)
+        {
+            string name = $"{settings.Name}/{one.Path}";
+            Variable variable = state.Named(name) ?? record.Add(name, unseen);
+            left.Remove(variable);
+            record.Update(variable, one, namespaces);
+        }
+
+        HashSet<string> ids = [.. settings.Selections.SelectMany(selection => selection.Nodes).Select(node => node.Id)];
+        HashSet<NodeId> nodes = left.Count > 0 ? [.. found.Variables.Select(one => one.Node)] : [];
+        foreach (Variable variable in left)
+        {
+            string path = variable.Name[(settings.Name.Length + 1)..];
+            bool isChosen = variable.Choice is { } choice
+                ? ids.Contains(choice.Written)
+                : settings.Selections.Any(selection => selection.Takes(path) && Array.Exists(selection.Browse, root => root.Covers(path)));
+            bool isRenamed =
+                found.Findings.TrueForAll(finding => !finding.IsFailure)
+                && (variable.Choice is not null || (variable.Found is { } before && nodes.Contains(before.Node)));
+            variable.IsMissing = isChosen && !isRenamed && !(state.Now - variable.Doubt?.Since > LongestAbsence.Nanoseconds());
+            variable.Found = null;
+
+            // Some servers let a deleted node's item fall silent, which would look like a value that does not change.
+            if (found.IsConclusive && variable is { IsMissing: true, Item: { } item })
+            {
+                record.Gaps.Doubt(variable, record.SearchedAt, GapKeeper.NotOnServer, state.OpenOutage);
+                state.SetItem(variable, item with { Key = Item.Stale });
+            }
+        }
+
+        record.SearchedAt = startedAt;
+    }
+
+    /// <param name="unseen">The time in which the server could not be reached, before any of its variables was known.</param>
+    private static Variable Add(this ServerRecord record, string name, Outage? unseen)
+    {
+        Variable variable = record.State.Add(name);
+        record.State.Changed(variable);
+        if (record.Settings.Backfill > TimeSpan.Zero)
+        {
+            variable.Last = new Mark(record.State.Now - record.Settings.Backfill.Nanoseconds(), 0);
+        }
+
+        // What was before the first start is nobody's gap.
+        if (unseen is not null || record.Settings.Backfill > TimeSpan.Zero)
+        {
+            variable.Doubt = new Doubt(unseen?.Start ?? long.MaxValue, unseen?.Cause ?? "", unseen);
+        }
+
+        return variable;
+    }
+
+    private static void Update(this ServerRecord record, Variable variable, FoundVariable found, string[] namespaces)
+    {
+        (string, string)? choice = found.ChosenAs is { } written ? (written, found.Node.Format(namespaces)) : null;
+        if (variable.Choice != choice)
+        {
+            variable.Choice = choice;
+            record.State.Changed(variable);
+        }
+
+        // An item does not follow its node to another index, nor come back to life when a deleted node does.
+        bool isStale = (variable.Found is { } before && before.Node != found.Node) || variable.LastStatus == StatusCodes.BadNodeIdUnknown;
+        if (isStale && variable.Item is { } item)
+        {
+            record.State.SetItem(variable, item with { Key = Item.Stale });
+        }
+
+        bool isDescribedAnew = variable.Found?.Properties != found.Properties;
+        (variable.Found, variable.IsMissing) = (found, false);
+        if (isDescribedAnew && variable.StoreRefusal is null)
+        {
+            record.Writer.Announce(variable);
+        }
+    }
+}

@@ -1,0 +1,150 @@
+using System.IO.Hashing;
+using System.Text;
+using SciTS.Core;
+using SciTS.Core.Recording;
+using SciTS.OpcUa.Protocol;
+using SciTS.OpcUa.Search;
+using SciTS.OpcUa.State;
+using SciTS.OpcUa.Values;
+
+namespace SciTS.OpcUa.Recording;
+
+/// <summary>Puts a variable's value into the outbox as the samples of its sensors, and those into the catalog.</summary>
+/// <param name="describedInSettings">What <c>sensors:</c> says of a sensor goes before what the server says.</param>
+internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts counts, IReadOnlyDictionary<string, SensorChange> describedInSettings)
+{
+    public ValueDecoder Decoder { get; set; } = new(new DataTypes(), []);
+
+    /// <param name="isNewest">False for a value from the history, which says nothing of the elements that an array has now.</param>
+    public void Write(Variable variable, in DataValue value, long time, bool isNewest)
+    {
+        counts.Values++;
+        if (!value.IsBad && variable is { Sensors: [var sensor], SensorsBySuffix: null } && ValueDecoder.TryNumber(value, out SampleValue number))
+        {
+            outbox.Pending.Samples.Add(sensor.Id, time, number, value.Status);
+            variable.DecodingProblem = null;
+        }
+        else
+        {
+            WriteParts(variable, value, time, isNewest);
+        }
+
+        if (variable.Announced != (outbox.NamingRound, variable.Sensors.Count))
+        {
+            Announce(variable);
+        }
+    }
+
+    /// <summary>For a value that is not stored: a gap has to name the sensors that it would have gone to.</summary>
+    public void Recognise(Variable variable, in DataValue value)
+    {
+        if (variable.Sensors.Count == 0)
+        {
+            foreach (Part part in PartsOf(variable, value, out _))
+            {
+                SensorOf(variable, part.Suffix).IsPresent = !value.IsBad;
+            }
+
+            Announce(variable);
+        }
+    }
+
+    /// <summary>Properties are sent only when the server has changed them, so that what a user has set since stays.</summary>
+    public void Announce(Variable variable)
+    {
+        Properties properties = variable.Found?.Properties ?? Properties.None;
+        ulong print =
+            variable.Found is null ? variable.Described.Print
+            : ReferenceEquals(properties, Properties.None) ? 0
+            : XxHash3.HashToUInt64(Encoding.UTF8.GetBytes($"{properties}"));
+        int described = print == variable.Described.Print ? variable.Described.Sensors : 0;
+        int announced = variable.Announced.Round == outbox.NamingRound ? variable.Announced.Sensors : 0;
+        for (int at = Math.Min(described, announced); at < variable.Sensors.Count; at++)
+        {
+            outbox.Pending.Catalog.Add(Describe(variable.Sensors[at].Name, at < described ? Properties.None : properties));
+        }
+
+        variable.Announced = (outbox.NamingRound, variable.Sensors.Count);
+        if (variable.Sensors.Count > described)
+        {
+            variable.Described = (print, variable.Sensors.Count);
+            state.Changed(variable);
+        }
+    }
+
+    private SensorChange Describe(string name, Properties properties)
+    {
+        SensorChange? own = describedInSettings.GetValueOrDefault(name);
+        bool hasOwnLimit = (own?.Min ?? own?.Max) is not null;
+        var change = new SensorChange(name)
+        {
+            Unit = own?.Unit is null ? properties.Unit : null,
+            Description = own?.Description is null ? properties.Description : null,
+            Min = hasOwnLimit ? null : properties.Min,
+            Max = hasOwnLimit ? null : properties.Max,
+        };
+        return properties.States is null ? change : change with { Tags = new Dictionary<string, string> { ["states"] = properties.States } };
+    }
+
+    private void WriteParts(Variable variable, in DataValue value, long time, bool isNewest)
+    {
+        bool setsShape = isNewest && !value.IsBad;
+        List<Sensor> absent = setsShape ? variable.Sensors.FindAll(sensor => sensor.IsPresent) : [];
+        absent.ForEach(sensor => sensor.IsPresent = false);
+        foreach (Part part in PartsOf(variable, value, out uint status))
+        {
+            Sensor sensor = SensorOf(variable, part.Suffix);
+            sensor.IsPresent |= setsShape;
+            outbox.Pending.Samples.Add(sensor.Id, time, part.Value, status);
+        }
+
+        // Or an array that has shrunk would seem to have kept its last elements.
+        foreach (Sensor sensor in absent.Where(sensor => !sensor.IsPresent))
+        {
+            outbox.Pending.Samples.Add(sensor.Id, time, ValueDecoder.Missing, StatusCodes.BadNoData);
+        }
+    }
+
+    private List<Part> PartsOf(Variable variable, in DataValue value, out uint status)
+    {
+        status = value.Status;
+
+        // Servers often send the last good value beside a Bad status. It is no measurement.
+        if (value.IsBad)
+        {
+            return [.. (variable.SensorsBySuffix?.Keys ?? (IEnumerable<string>)[""]).Select(suffix => new Part(suffix, ValueDecoder.Missing))];
+        }
+
+        try
+        {
+            List<Part> parts = Decoder.Decode(value);
+            variable.DecodingProblem = null;
+            return parts.Count > 0 || variable.Sensors.Count > 0 ? parts : [new Part("", ValueDecoder.Missing)];
+        }
+        catch (InvalidDataException error)
+        {
+            counts.ValuesUndecoded++;
+            (variable.DecodingProblem, status) = (error.Message, StatusCodes.BadDataTypeIdUnknown);
+            return [new Part("", SampleValue.Of(Convert.ToBase64String(value.Variant)))];
+        }
+    }
+
+    private Sensor SensorOf(Variable variable, string suffix)
+    {
+        if (variable.SensorsBySuffix is null && suffix.Length > 0)
+        {
+            variable.SensorsBySuffix = variable.Sensors.ToDictionary(_ => "");
+        }
+
+        if ((variable.SensorsBySuffix is { } known ? known.GetValueOrDefault(suffix) : variable.Sensors.FirstOrDefault()) is { } sensor)
+        {
+            return sensor;
+        }
+
+        // Another variable may be called what an element would be.
+        bool isTaken = suffix.Length > 0 && state.Named(variable.Name + suffix) is not null;
+        variable.Sensors.Add(new Sensor(isTaken ? $@"{variable.Name}\{suffix}" : variable.Name + suffix));
+        variable.SensorsBySuffix?.Add(suffix, variable.Sensors[^1]);
+        return variable.Sensors[^1];
+    }
+}

@@ -1,0 +1,265 @@
+using SciTS.Core;
+using SciTS.OpcUa.Protocol;
+using SciTS.OpcUa.Settings;
+
+namespace SciTS.OpcUa.Search;
+
+/// <summary>Finds the variables that the settings choose. What cannot be found is noted, and stops nothing else.</summary>
+/// <param name="pinned">For node ids with a namespace index: the id with the namespace's URI, as it was first found.</param>
+/// <param name="mostLevels">Below each path that is browsed.</param>
+internal sealed class Finder(Session session, IReadOnlyDictionary<string, string> pinned, int mostLevels = Finder.DeepestPath)
+{
+    public const int DeepestPath = 64;
+    public const int MostNodes = 2_000_000;
+
+    private readonly AddressSpace space = new(session);
+    private readonly Dictionary<NodeId, FoundVariable> variables = [];
+    private readonly HashSet<string> paths = [];
+    private readonly HashSet<PathGlob> matched = [];
+    private readonly List<Finding> findings = [];
+    private readonly List<string> unopened = [];
+    private readonly Dictionary<uint, List<string>> refusedFolders = [];
+    private bool wasRefused;
+
+    public async Task<Found> FindAsync(IReadOnlyList<Selection> selections)
+    {
+        // Node ids go first, because they may give a name, and are the more exact choice.
+        await AddNodesAsync([.. selections.SelectMany(selection => selection.Nodes.Select(node => (node, selection.Capture)))]);
+        foreach (Selection selection in selections)
+        {
+            List<Place> roots = [];
+            foreach (PathGlob path in selection.Browse)
+            {
+                roots.AddRange(await LocateAsync(path));
+            }
+
+            await AddBelowAsync(roots, selection);
+        }
+
+        NoteWhatWasMissed(selections);
+        (List<FoundVariable> described, Values.DataTypes types) = await Details.ReadAsync(session, space, [.. variables.Values]);
+        return new Found(
+            described,
+            [.. findings.Distinct()],
+            types,
+            unopened,
+            IsConclusive: !wasRefused && refusedFolders.Count + unopened.Count == 0
+        );
+    }
+
+    private void Fail(string problem, string remedy) => findings.Add(new Finding(problem, remedy, IsFailure: true));
+
+    private void Add(FoundVariable variable)
+    {
+        if (variables.ContainsKey(variable.Node))
+        {
+            return;
+        }
+
+        if (paths.Add(variable.Path))
+        {
+            variables[variable.Node] = variable;
+        }
+        else
+        {
+            Fail(
+                $"{variable.Node.Format(session.Namespaces)} is not recorded, because another variable has its name {Printable.Quote(variable.Path)}.",
+                "Give one of them another 'name'."
+            );
+        }
+    }
+
+    private async Task AddNodesAsync(List<(NodeChoice Choice, Capture Capture)> chosen)
+    {
+        var located = chosen.Select(one => (one.Choice, one.Capture, Node: Locate(one.Choice.Id))).Where(one => one.Node is not null).ToList();
+        List<DataValue> classes = await session.ReadAsync([.. located.Select(one => one.Node!.Value)], NodeAttribute.NodeClass);
+        List<FoundVariable> found = [];
+        foreach (((NodeChoice choice, Capture capture, NodeId? node), DataValue kind) in located.Zip(classes))
+        {
+            if (kind.IsBad)
+            {
+                wasRefused |= kind.Status != StatusCodes.BadNodeIdUnknown;
+                Fail(
+                    $"The node {Printable.Quote(choice.Id)} cannot be read: {StatusCodes.NameOf(kind.Status)}.",
+                    "Check it with 'scits opcua browse'. It is tried again."
+                );
+            }
+            else if (kind.Scalar(BuiltIn.Int32)?.Number() != BrowseService.VariableClass)
+            {
+                Fail($"The node {Printable.Quote(choice.Id)} is not a variable.", "To record the variables below it, give its path under 'browse'.");
+            }
+            else
+            {
+                found.Add(new FoundVariable(choice.Name ?? "", node!.Value, capture, choice.Id));
+            }
+        }
+
+        List<NodeId> unnamed = [.. found.Where(variable => variable.Path.Length == 0).Select(variable => variable.Node)];
+        Dictionary<NodeId, string> names = unnamed.Count > 0 ? await space.PathsOfAsync(unnamed, DeepestPath) : [];
+        foreach (FoundVariable variable in found)
+        {
+            Add(
+                variable.Path.Length > 0
+                    ? variable
+                    : variable with
+                    {
+                        Path = names.GetValueOrDefault(variable.Node) ?? AddressSpace.Escape(variable.Node.Format(session.Namespaces)),
+                    }
+            );
+        }
+    }
+
+    private NodeId? Locate(string id)
+    {
+        _ = NodeId.TryParse(id, out NodeId node, out string? uri);
+        if (
+            uri is null
+            && pinned.TryGetValue(id, out string? first)
+            && NodeId.TryParse(first, out _, out uri)
+            && uri is not null
+            && Array.IndexOf(session.Namespaces, uri) is >= 0 and var moved
+            && moved != node.Namespace
+        )
+        {
+            findings.Add(
+                new Finding(
+                    $"The namespace of {Printable.Quote(id)} now has the index {moved}, and is followed there.",
+                    $"Write it as {Printable.Quote(first)}.",
+                    IsFailure: false
+                )
+            );
+        }
+
+        int index = uri is null ? node.Namespace : Array.IndexOf(session.Namespaces, uri);
+        if (index < 0)
+        {
+            Fail(
+                $"The server does not have the namespace {Printable.Quote(uri!)} of {Printable.Quote(id)}.",
+                $"Write the id with nsu= and one that it has, such as {Printable.Quote(Spelling.Nearest(uri!, session.Namespaces))}."
+            );
+        }
+
+        return index < 0 ? null : node with { Namespace = (ushort)index };
+    }
+
+    private async Task<List<Place>> LocateAsync(PathGlob path)
+    {
+        await space.OpenAsync([AddressSpace.Objects]);
+        List<Place> places = [new(AddressSpace.Objects, "", IsVariable: false)];
+        PathGlob[] steps = path.Steps;
+
+        // Other tools show paths from Root or Objects.
+        foreach (string top in (string[])["Root", "Objects"])
+        {
+            steps =
+                steps[0].Text == top && !space[AddressSpace.Objects].References.Exists(child => child.Name == top)
+                    ? [.. steps[1..].DefaultIfEmpty(new("*"))]
+                    : steps;
+        }
+
+        foreach (PathGlob step in steps)
+        {
+            await space.OpenAsync(places.Select(place => place.Node));
+            List<Place> all = [.. places.SelectMany(place => ChildrenOf(place, withProperties: !step.HasWildcards))];
+
+            // A wildcard leaves out Server and the standard's other objects, which hold diagnostics.
+            places = all.FindAll(child => step.HasWildcards ? step.Covers(child.Name) && child.Node.Namespace != 0 : child.Name == step.Text);
+            if (places.Count == 0)
+            {
+                string nearest = Spelling.Nearest(step.Text, all.Select(child => child.Name));
+                Fail(
+                    $"The path {Printable.Quote(path.Text)} is not on the server: there is no {Printable.Quote(step.Text)}.",
+                    $"{(nearest.Length > 0 ? $"Did you mean {Printable.Quote(nearest)}? " : "")}'scits opcua browse' shows what there is. It is tried again."
+                );
+                break;
+            }
+        }
+
+        return places;
+    }
+
+    // Level by level, so that a node with several paths gets its shortest, and a cycle ends where it closes.
+    private async Task AddBelowAsync(List<Place> level, Selection selection)
+    {
+        HashSet<NodeId> opened = [AddressSpace.Objects];
+        PathGlob[] globs = [.. selection.Include, .. selection.Exclude];
+        for (int depth = 1; level.Count > 0; depth++)
+        {
+            foreach (Place place in level)
+            {
+                matched.UnionWith(globs.Where(glob => !matched.Contains(glob) && glob.Covers(place.Path)));
+                if (place.IsVariable && selection.Takes(place.Path))
+                {
+                    Add(new FoundVariable(place.Path, place.Node, selection.Capture));
+                }
+            }
+
+            level = level.FindAll(place => !selection.Excludes(place.Path) && opened.Add(place.Node));
+            if (depth >= mostLevels || space.Count + level.Count > MostNodes)
+            {
+                unopened.AddRange(level.Where(place => !place.IsVariable || depth < mostLevels).Select(place => place.Path));
+                return;
+            }
+
+            await space.OpenAsync(level.Select(place => place.Node));
+            level = [.. level.SelectMany(place => ChildrenOf(place, withProperties: false))];
+        }
+    }
+
+    /// <param name="withProperties">A variable's properties describe it, and are recorded only when they are named.</param>
+    private IEnumerable<Place> ChildrenOf(Place parent, bool withProperties)
+    {
+        Browsed children = space[parent.Node];
+        if (StatusCodes.IsBad(children.Status))
+        {
+            refusedFolders.TryAdd(children.Status, []);
+            refusedFolders[children.Status].Add(AddressSpace.Join("Objects", parent.Path));
+        }
+
+        return children
+            .References.Where(child => withProperties || !(parent.IsVariable && child.IsProperty))
+            .Select(child => new Place(child.Node, AddressSpace.Join(parent.Path, child.Name), child.IsVariable) { Name = child.Name });
+    }
+
+    private void NoteWhatWasMissed(IReadOnlyList<Selection> selections)
+    {
+        foreach ((uint status, List<string> folders) in refusedFolders)
+        {
+            Fail(
+                $"{Printable.Some([.. folders.Distinct()])} cannot be browsed: {StatusCodes.NameOf(status)}.",
+                "Check the user's rights, or exclude it. It is tried again."
+            );
+        }
+
+        if (unopened.Count > 0 && mostLevels == DeepestPath)
+        {
+            Fail(
+                $"Browsing stopped at {Printable.Some(unopened)}: it goes {DeepestPath} levels deep, through {MostNodes} nodes.",
+                "Choose fewer, with 'browse' or 'exclude'."
+            );
+        }
+
+        foreach (
+            PathGlob glob in selections.SelectMany(selection => selection.Include.Concat(selection.Exclude)).Where(glob => !matched.Contains(glob))
+        )
+        {
+            findings.Add(
+                new Finding(
+                    $"The pattern {Printable.Quote(glob.Text)} matches nothing.",
+                    "It is held against the whole path below Objects, such as Cryo/T1.",
+                    IsFailure: false
+                )
+            );
+        }
+
+        if (variables.Count == 0 && !findings.Exists(finding => finding.IsFailure) && unopened.Count == 0)
+        {
+            Fail("The settings choose no variable of this server.", "'scits opcua browse' shows what there is.");
+        }
+    }
+
+    private sealed record Place(NodeId Node, string Path, bool IsVariable)
+    {
+        public string Name { get; init; } = "";
+    }
+}

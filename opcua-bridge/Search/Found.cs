@@ -1,0 +1,33 @@
+using SciTS.OpcUa.Protocol;
+using SciTS.OpcUa.Settings;
+using SciTS.OpcUa.Values;
+
+namespace SciTS.OpcUa.Search;
+
+/// <summary>What the server says of a variable, for the catalog. What it does not say is null.</summary>
+/// <param name="States">The names of an enumeration's values, as in "0=Off, 1=On".</param>
+internal sealed record Properties(string? Unit, string? Description, double? Min, double? Max, string? States)
+{
+    public static readonly Properties None = new(null, null, null, null, null);
+}
+
+/// <param name="Path">Its sensor's name, after the server's.</param>
+/// <param name="ChosenAs">The node id in the settings, if it was chosen by that.</param>
+internal sealed record FoundVariable(string Path, NodeId Node, Capture Capture, string? ChosenAs = null)
+{
+    public Properties Properties { get; init; } = Properties.None;
+
+    public bool HasHistory { get; init; }
+}
+
+/// <summary>Something that keeps variables from being recorded, or from being recorded as the settings say.</summary>
+/// <param name="IsFailure">False where they are recorded all the same.</param>
+public sealed record Finding(string Problem, string Remedy, bool IsFailure)
+{
+    public override string ToString() => $"{Problem} {Remedy}".Trim();
+}
+
+/// <summary>What one search of a server gave.</summary>
+/// <param name="Unopened">The paths at which it stopped because of the depth asked for.</param>
+/// <param name="IsConclusive">Whether the server answered every question, so that what was not found is not there.</param>
+internal sealed record Found(List<FoundVariable> Variables, List<Finding> Findings, DataTypes Types, List<string> Unopened, bool IsConclusive);

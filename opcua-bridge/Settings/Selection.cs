@@ -1,0 +1,100 @@
+using System.Text.RegularExpressions;
+using SciTS.Core;
+using SciTS.Core.Settings;
+using SciTS.OpcUa.Protocol;
+
+namespace SciTS.OpcUa.Settings;
+
+/// <summary>A path below Objects, or a pattern of them. * stands for any text and ? for one character; nothing else is special.</summary>
+internal sealed partial class PathGlob(string text)
+{
+    private readonly Regex? pattern = text.AsSpan().ContainsAny('*', '?')
+        ? new Regex(
+            $@"\A{Regex.Escape(text).Replace(@"\*", ".*", StringComparison.Ordinal).Replace(@"\?", ".", StringComparison.Ordinal)}(/.*)?\z",
+            RegexOptions.Singleline | RegexOptions.NonBacktracking
+        )
+        : null;
+
+    public string Text { get; } = text;
+
+    public bool HasWildcards => pattern is not null;
+
+    public PathGlob[] Steps => [.. Split(Text).Select(step => new PathGlob(step))];
+
+    /// <summary>A path's levels. A slash inside a name has a backslash before it.</summary>
+    public static string[] Split(string path) => [.. Step().Matches(path).Select(step => step.Value)];
+
+    public static PathGlob Read(Setting setting) =>
+        setting.Text().Length > 1000 ? throw setting.Error("is longer than 1000 characters.", "Put * for a part of it.")
+        : string.Join('/', Split(setting.Text())) is { Length: > 0 } path ? new PathGlob(path)
+        : new PathGlob("*");
+
+    /// <summary>Whether it matches the path, or a folder above it.</summary>
+    public bool Covers(string path) =>
+        pattern?.IsMatch(path) ?? (path.StartsWith(Text, StringComparison.Ordinal) && (path.Length == Text.Length || path[Text.Length] == '/'));
+
+    [GeneratedRegex(@"(\\.|[^/])+", RegexOptions.Singleline | RegexOptions.ExplicitCapture)]
+    private static partial Regex Step();
+}
+
+/// <summary>A variable that the settings name by its node id.</summary>
+/// <param name="Name">What follows the server's name in the sensor's. Null for its browse path.</param>
+internal sealed record NodeChoice(string Id, string? Name)
+{
+    public static NodeChoice Read(Setting item)
+    {
+        Section? keys = item.Content is string ? null : item.Section("id", "name");
+        Setting id = keys?.Required("id", "ns=2;s=Cryo.T1") ?? item;
+        return NodeId.TryParse(id.Text(), out _, out _)
+            ? new NodeChoice(id.Text(), keys?["name"]?.Text())
+            : throw id.Error(
+                $"has {Printable.Quote(id.Text())}, which is not a node id.",
+                "Write it as nsu=URI;s=NAME or ns=2;i=42, in single quotes if it has a comma, a # or brackets. A path goes under 'browse'."
+            );
+    }
+}
+
+/// <summary>Variables that are captured in the same way.</summary>
+internal sealed record Selection(PathGlob[] Browse, NodeChoice[] Nodes, PathGlob[] Include, PathGlob[] Exclude, Capture Capture)
+{
+    public static IReadOnlyList<string> Keys { get; } = ["browse", "nodes", "include", "exclude", .. Capture.Keys];
+
+    /// <summary>Further includes, all of which a path must pass too.</summary>
+    private PathGlob[] InheritedInclude { get; init; } = [];
+
+    /// <param name="server">For a group. One that names no variables of its own chooses among the server's.</param>
+    public static Selection Read(Section keys, Selection? server)
+    {
+        PathGlob[] Globs(string key) => [.. keys[key]?.Items().Select(PathGlob.Read) ?? []];
+
+        // A node id may have commas in it, so a single one is not split.
+        IReadOnlyList<Setting> nodes = keys["nodes"] is { } given ? (given.Content is string ? [given] : given.Items()) : [];
+        var own = new Selection(
+            Globs("browse"),
+            [.. nodes.Select(NodeChoice.Read)],
+            Globs("include"),
+            Globs("exclude"),
+            Capture.Read(keys, server?.Capture ?? new())
+        );
+        return server is null ? own
+            : own.Browse.Length + own.Nodes.Length > 0 ? own with { Exclude = [.. own.Exclude, .. server.Exclude] }
+            : own.Include.Length + own.Exclude.Length > 0 && server.Browse.Length > 0
+                ? own with
+                {
+                    Browse = server.Browse,
+                    Exclude = [.. own.Exclude, .. server.Exclude],
+                    InheritedInclude = server.Include,
+                }
+            : throw keys.Owner.Error(
+                "has a group that chooses no variables.",
+                "Give it 'browse' or 'nodes', or 'include' to choose among those that the server browses."
+            );
+    }
+
+    public bool Excludes(string path) => Array.Exists(Exclude, glob => glob.Covers(path));
+
+    /// <summary>Whether a variable that browsing comes to is taken.</summary>
+    public bool Takes(string path) => !Excludes(path) && Passes(Include, path) && Passes(InheritedInclude, path);
+
+    private static bool Passes(PathGlob[] include, string path) => include.Length == 0 || Array.Exists(include, glob => glob.Covers(path));
+}

@@ -1,0 +1,150 @@
+using System.IO.Hashing;
+using System.Runtime.InteropServices;
+using SciTS.Core;
+using SciTS.Core.Recording;
+using SciTS.OpcUa.Protocol;
+using SciTS.OpcUa.Search;
+using SciTS.OpcUa.Values;
+
+namespace SciTS.OpcUa.State;
+
+/// <summary>Enough of a value to know it again. Its time alone is not: a server may give many values the same.</summary>
+/// <param name="Print">A hash of the value and its status, or 0 for a mark that is only a time.</param>
+internal readonly record struct Mark(long Time, ulong Print)
+{
+    // The code and the limit bits. The others say how a value travelled.
+    private const uint LastingBits = 0xFFFF_0300;
+
+    public static Mark Of(in DataValue value, long time)
+    {
+        // A number goes by its value, because a historian may give a Float back as a Double.
+        ReadOnlySpan<byte> bytes = value.IsBad ? [] : value.Variant;
+        Span<double> number = stackalloc double[2];
+        bool isNumber = !value.IsBad & ValueDecoder.TryNumber(value, out SampleValue sample);
+        (number[0], number[1]) = (sample.Number, sample.Remainder);
+        return new Mark(time, XxHash3.HashToUInt64(isNumber ? MemoryMarshal.AsBytes(number) : bytes, value.Status & LastingBits) | 1);
+    }
+}
+
+/// <summary>Changes may have been missed since this time, until the variable's next value.</summary>
+/// <param name="Outage">The server's gap that covers it. Null if the variable needs a gap of its own.</param>
+internal sealed record Doubt(long Since, string Cause, Outage? Outage);
+
+/// <summary>The changes between two stored values, which the server's history may still have.</summary>
+/// <param name="Until">The end of the doubt.</param>
+internal sealed record Hole(Doubt Doubt, Mark To, long Until)
+{
+    /// <summary>It moves on as values are read.</summary>
+    public required Mark From { get; set; }
+
+    /// <summary>The time of the oldest value that the history has given, or 0.</summary>
+    public long HistoryStart { get; set; }
+
+    /// <summary>Not kept over a restart, like <see cref="DueAt"/>.</summary>
+    public int Attempts { get; set; }
+
+    public long DueAt { get; set; }
+}
+
+/// <summary>A monitored item.</summary>
+/// <param name="Key">A hash of the node and the settings that it was made with.</param>
+/// <param name="Id">Null until the server has confirmed it.</param>
+/// <param name="IsUnfiltered">Whether the server refused its deadband.</param>
+internal sealed record Item(Subscription Subscription, uint Handle, ulong Key, uint? Id = null, uint QueueSize = 0, bool IsUnfiltered = false)
+{
+    /// <summary>The key of one that is to be deleted.</summary>
+    public const ulong Stale = 0;
+}
+
+/// <summary>A scalar variable has one, and an array or a structure one for each element.</summary>
+internal sealed class Sensor(string name)
+{
+    public string Name { get; } = name;
+
+    public ulong Id { get; } = SensorNames.IdOf(name);
+
+    /// <summary>Whether the variable's last value had this element.</summary>
+    public bool IsPresent { get; set; }
+}
+
+/// <summary>All that the bridge knows of one variable. It is known by its name, which outlasts its node id.</summary>
+/// <param name="slot">Its number in the journal.</param>
+internal sealed class Variable(int slot, string name)
+{
+    public int Slot { get; } = slot;
+
+    public string Name { get; } = name;
+
+    // What the journal keeps. Whoever changes it tells RecordingState.
+
+    /// <summary>The newest value that was stored.</summary>
+    public Mark Last { get; set; }
+
+    public Item? Item { get; set; }
+
+    public Doubt? Doubt { get; set; }
+
+    public Hole[] Holes { get; set; } = [];
+
+    /// <summary>The node id in the settings, and what it stood for, with its namespace's URI.</summary>
+    public (string Written, string Meant)? Choice { get; set; }
+
+    /// <summary>A hash of the properties that were last sent to the catalog, and to how many of its sensors.</summary>
+    public (ulong Print, int Sensors) Described { get; set; }
+
+    // What is found out again after a start.
+
+    /// <summary>Null unless the last search found it.</summary>
+    public FoundVariable? Found { get; set; }
+
+    /// <summary>Whether the settings still choose it, although it was not found.</summary>
+    public bool IsMissing { get; set; }
+
+    /// <summary>Why the server does not monitor it.</summary>
+    public uint? Refusal { get; set; }
+
+    /// <summary>Why the store does not take it. That lasts until a restart.</summary>
+    public RefusedException? StoreRefusal { get; set; }
+
+    /// <summary>Why it is polled against its settings.</summary>
+    public uint? PolledFor { get; set; }
+
+    /// <summary>Whether its next value is the first of a new item, which tells how it is and not that it changed.</summary>
+    public bool IsAwaited { get; set; }
+
+    public uint LastStatus { get; set; }
+
+    public double LastNumber { get; set; } = double.NaN;
+
+    /// <summary>Whether its last change came with no later time, so that its times say nothing of when it changed.</summary>
+    public bool HasFrozenTime { get; set; }
+
+    public string? DecodingProblem { get; set; }
+
+    public uint? HistoryRefusal { get; set; }
+
+    public List<Sensor> Sensors { get; } = new(1);
+
+    /// <summary>Null while it has had only scalars.</summary>
+    public Dictionary<string, Sensor>? SensorsBySuffix { get; set; }
+
+    /// <summary>In which of the sink's rounds how many of its sensors were announced.</summary>
+    public (int Round, int Sensors) Announced { get; set; }
+
+    public Unsaved Unsaved { get; set; }
+
+    public bool IsWanted => Found is not null && StoreRefusal is null;
+
+    public bool IsPolled => IsWanted && Item is null && (Found!.Capture.Poll is not null || PolledFor is not null);
+
+    public bool IsRecorded => Item is not null || IsPolled;
+
+    public bool IsFailing => !IsRecorded && (IsMissing || (Found is not null && (Refusal is not null || StoreRefusal is not null)));
+}
+
+internal enum Unsaved : byte
+{
+    Nothing,
+    Mark,
+    All,
+}

@@ -1,0 +1,190 @@
+#include "client.h"
+
+#include "services.h"
+
+#include <open62541/client.h>
+#include <open62541/client_config_default.h>
+#include <open62541/plugin/pki_default.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { ERROR_LENGTH = 400 };
+
+struct scits_ua_client {
+    UA_Client *ua;
+    UA_Logger logger;
+    scits_ua_on_reply on_reply;
+    void *context;
+    UA_ByteString session;
+    bool was_connected;
+    char last_error[ERROR_LENGTH];
+};
+
+static UA_ByteString view(scits_ua_bytes bytes) {
+    return (UA_ByteString){bytes.length, bytes.length > 0 ? bytes.data : NULL};
+}
+
+__attribute__((format(printf, 4, 0))) static void keep_error(void *context, UA_LogLevel level, UA_LogCategory category, const char *format,
+                                                             va_list arguments) {
+    (void)category;
+    scits_ua_client *client = context;
+    if (level >= UA_LOGLEVEL_ERROR) {
+        (void)vsnprintf(client->last_error, sizeof client->last_error, format, arguments);
+    }
+}
+
+static UA_StatusCode set_security(UA_ClientConfig *config, const scits_ua_options *options) {
+    if (options->certificate.length == 0) {
+        return UA_ClientConfig_setDefault(config);
+    }
+    UA_StatusCode status = UA_ClientConfig_setDefaultEncryption(config, view(options->certificate), view(options->key), NULL, 0, NULL, 0);
+
+    /* The channel is encrypted to the endpoint's certificate, and the library refuses any other. */
+    UA_CertificateVerification_AcceptAll(&config->certificateVerification);
+    return status;
+}
+
+static UA_StatusCode set_login(UA_ClientConfig *config, const scits_ua_options *options) {
+    if (options->user_certificate.length > 0) {
+        return UA_ClientConfig_setAuthenticationCert(config, view(options->user_certificate), view(options->user_key));
+    }
+    if (options->user.length == 0) {
+        return UA_STATUSCODE_GOOD;
+    }
+    UA_UserNameIdentityToken token = {.userName = view(options->user), .password = view(options->password)};
+    return UA_ExtensionObject_setValueCopy(&config->userIdentityToken, &token, &UA_TYPES[UA_TYPES_USERNAMEIDENTITYTOKEN]);
+}
+
+static UA_StatusCode replace(UA_String *target, UA_String source) {
+    UA_String_clear(target);
+    return UA_String_copy(&source, target);
+}
+
+static UA_StatusCode configure(UA_ClientConfig *config, const scits_ua_options *options) {
+    config->timeout = options->timeout_ms;
+    config->requestedSessionTimeout = options->session_timeout_ms;
+    config->noSession = options->session_timeout_ms == 0;
+    config->noNewSession = true;
+
+    UA_ByteString endpoint = view(options->endpoint);
+    UA_StatusCode status = set_security(config, options);
+    status = status ? status : set_login(config, options);
+    status = status ? status : UA_decodeBinary(&endpoint, &config->endpoint, &UA_TYPES[UA_TYPES_ENDPOINTDESCRIPTION], NULL);
+    status = status ? status : replace(&config->endpointUrl, view(options->url));
+    status = status ? status : replace(&config->clientDescription.applicationUri, view(options->application_uri));
+    status = status ? status : replace(&config->clientDescription.applicationName.text, UA_STRING("SciTS"));
+    return status ? status : replace(&config->sessionName, UA_STRING("SciTS"));
+}
+
+/* A CreateSessionResponse serves as the container of the token and the nonce. */
+static UA_StatusCode adopt_session(UA_Client *ua, UA_ByteString encoded) {
+    UA_CreateSessionResponse session;
+    UA_StatusCode status = UA_decodeBinary(&encoded, &session, &UA_TYPES[UA_TYPES_CREATESESSIONRESPONSE], NULL);
+    if (status == UA_STATUSCODE_GOOD) {
+        /* With no channel yet the activation fails, but the session is kept, and connecting activates it. */
+        (void)UA_Client_activateSessionAsync(ua, session.authenticationToken, session.serverNonce);
+        UA_CreateSessionResponse_clear(&session);
+    }
+    return status;
+}
+
+uint32_t scits_ua_open(const scits_ua_options *options, scits_ua_on_reply on_reply, void *context, scits_ua_client **opened) {
+    scits_ua_client *client = *opened = calloc(1, sizeof *client);
+    if (!client) {
+        return UA_STATUSCODE_BADOUTOFMEMORY;
+    }
+    client->logger = (UA_Logger){.log = keep_error, .context = client};
+    client->on_reply = on_reply;
+    client->context = context;
+
+    UA_ClientConfig config = {.logging = &client->logger, .clientContext = client};
+    UA_StatusCode status = configure(&config, options);
+    client->ua = status ? NULL : UA_Client_newWithConfig(&config);
+    if (!client->ua) {
+        UA_ClientConfig_clear(&config);
+        return status ? status : UA_STATUSCODE_BADOUTOFMEMORY;
+    }
+    status = options->session.length > 0 ? adopt_session(client->ua, view(options->session)) : UA_STATUSCODE_GOOD;
+    return status ? status : __UA_Client_connect(client->ua, true);
+}
+
+uint32_t scits_ua_run(scits_ua_client *client, uint32_t wait_ms) {
+    UA_SecureChannelState channel;
+    UA_SessionState session;
+    UA_StatusCode status = UA_Client_run_iterate(client->ua, wait_ms);
+    UA_Client_getState(client->ua, &channel, &session, NULL);
+    if (status != UA_STATUSCODE_GOOD) {
+        return status;
+    }
+
+    UA_ClientConfig *config = UA_Client_getConfig(client->ua);
+    if (channel != UA_SECURECHANNELSTATE_OPEN || !(config->noSession || session == UA_SESSIONSTATE_ACTIVATED)) {
+        return client->was_connected ? UA_STATUSCODE_BADCONNECTIONCLOSED : UA_STATUSCODE_GOODCOMPLETESASYNCHRONOUSLY;
+    }
+
+    /* While it connects, the library may have to open a second channel. After that, reconnecting is the caller's. */
+    client->was_connected = true;
+    config->noReconnect = true;
+    return UA_STATUSCODE_GOOD;
+}
+
+static void hand_over(UA_Client *ua, void *response_type, UA_UInt32 request, void *response) {
+    const scits_ua_client *client = UA_Client_getContext(ua);
+    UA_ByteString body = UA_BYTESTRING_NULL;
+    UA_StatusCode status = ((const UA_ResponseHeader *)response)->serviceResult;
+    if (!UA_StatusCode_isBad(status)) {
+        status = UA_encodeBinary(response, response_type, &body);
+    }
+    client->on_reply(client->context, request, status, body.data, body.length);
+    UA_ByteString_clear(&body);
+}
+
+uint32_t scits_ua_send(scits_ua_client *client, uint32_t service, const uint8_t *body, size_t length, uint32_t *request) {
+    const service_types *types = find_service(service);
+    if (!types) {
+        return UA_STATUSCODE_BADSERVICEUNSUPPORTED;
+    }
+    void *decoded = UA_new(types->request);
+    if (!decoded) {
+        return UA_STATUSCODE_BADOUTOFMEMORY;
+    }
+    UA_ByteString encoded = {length, (UA_Byte *)body};
+    UA_StatusCode status = UA_decodeBinary(&encoded, decoded, types->request, NULL);
+    if (status == UA_STATUSCODE_GOOD) {
+        status =
+            __UA_Client_AsyncService(client->ua, decoded, types->request, hand_over, types->response, (void *)types->response, request);
+    }
+    UA_delete(decoded, types->request);
+    return status;
+}
+
+scits_ua_bytes scits_ua_session(scits_ua_client *client) {
+    UA_CreateSessionResponse session;
+    UA_CreateSessionResponse_init(&session);
+    UA_ByteString_clear(&client->session);
+    if (UA_Client_getSessionAuthenticationToken(client->ua, &session.authenticationToken, &session.serverNonce) == UA_STATUSCODE_GOOD) {
+        (void)UA_encodeBinary(&session, &UA_TYPES[UA_TYPES_CREATESESSIONRESPONSE], &client->session);
+    }
+    UA_CreateSessionResponse_clear(&session);
+    return (scits_ua_bytes){client->session.length, client->session.data};
+}
+
+const char *scits_ua_last_error(const scits_ua_client *client) {
+    return client ? client->last_error : "";
+}
+
+const char *scits_ua_status_name(uint32_t status) {
+    return UA_StatusCode_name(status);
+}
+
+void scits_ua_close(scits_ua_client *client) {
+    if (!client) {
+        return;
+    }
+    if (client->ua) {
+        UA_Client_disconnectSecureChannel(client->ua);
+        UA_Client_delete(client->ua);
+    }
+    UA_ByteString_clear(&client->session);
+    free(client);
+}

@@ -1,0 +1,62 @@
+/* libscitsopcua: one open62541 client, driven by one thread.
+ *
+ * Requests and replies cross this interface whole, in OPC UA's binary encoding, so that a Publish reply with ten
+ * thousand values is one call. It has no policy, and can send no service that changes a server's data. */
+#ifndef SCITS_OPCUA_CLIENT_H
+#define SCITS_OPCUA_CLIENT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define SCITS_UA_API __attribute__((visibility("default")))
+
+typedef struct scits_ua_client scits_ua_client;
+
+typedef struct {
+    size_t length;
+    uint8_t *data;
+} scits_ua_bytes;
+
+/* Everything is copied. What is not needed is empty. */
+typedef struct {
+    scits_ua_bytes url;
+    scits_ua_bytes endpoint; /* An EndpointDescription. Its certificate is trusted; the caller has checked it. */
+    scits_ua_bytes application_uri;
+    scits_ua_bytes certificate; /* DER, like the keys */
+    scits_ua_bytes key;
+    scits_ua_bytes user;
+    scits_ua_bytes password;
+    scits_ua_bytes user_certificate;
+    scits_ua_bytes user_key;
+    scits_ua_bytes session;      /* From scits_ua_session(), to go on with that one instead of making a new one */
+    uint32_t session_timeout_ms; /* 0 for a channel with no session */
+    uint32_t timeout_ms;
+} scits_ua_options;
+
+/* The body lives until the call returns. A request that failed on our side gets an empty one. */
+typedef void (*scits_ua_on_reply)(void *context, uint32_t request, uint32_t status, const uint8_t *body, size_t length);
+
+/* Functions that return uint32_t give an OPC UA status code. */
+
+/* Starts to connect. Only the look-up of the host's name blocks. */
+SCITS_UA_API uint32_t scits_ua_open(const scits_ua_options *options, scits_ua_on_reply on_reply, void *context, scits_ua_client **opened);
+
+/* Serves the socket, and calls on_reply. Returns Good while connected, GoodCompletesAsynchronously before that, and
+ * Bad once the connection has failed, which is final. */
+SCITS_UA_API uint32_t scits_ua_run(scits_ua_client *client, uint32_t wait_ms);
+
+/* `service` is the id of the request's binary encoding, and `body` has the request's header. */
+SCITS_UA_API uint32_t scits_ua_send(scits_ua_client *client, uint32_t service, const uint8_t *body, size_t length, uint32_t *request);
+
+/* The session's token and nonce, valid until the next call. Empty if there is no session. */
+SCITS_UA_API scits_ua_bytes scits_ua_session(scits_ua_client *client);
+
+/* The library's last error message, or "". */
+SCITS_UA_API const char *scits_ua_last_error(const scits_ua_client *client);
+
+SCITS_UA_API const char *scits_ua_status_name(uint32_t status);
+
+/* Closes the channel, and leaves the session to the server. Takes NULL. */
+SCITS_UA_API void scits_ua_close(scits_ua_client *client);
+
+#endif

@@ -1,0 +1,108 @@
+#include "plant.h"
+
+#include "nodes.h"
+
+#include <stdio.h>
+
+enum { NAME_LENGTH = 64 };
+
+size_t plant_size(const plant_state *plant) {
+    return plant_signal_count + plant->options->counters;
+}
+
+UA_DateTime plant_time_of(const plant_state *plant, int64_t tick) {
+    return UA_DATETIME_UNIX_EPOCH + tick * plant->options->period;
+}
+
+int64_t plant_tick_at(const plant_state *plant, UA_DateTime time) {
+    return time < UA_DATETIME_UNIX_EPOCH ? -1 : (time - UA_DATETIME_UNIX_EPOCH) / plant->options->period;
+}
+
+UA_DataValue plant_sample(const plant_state *plant, size_t variable, int64_t tick, sample_storage *storage) {
+    int type = UA_TYPES_INT64;
+    storage->count = tick;
+    if (variable < plant_signal_count) {
+        const plant_signal *signal = &plant_signals[variable];
+        double value = signal_at(signal, &plant->options->staged, (double)(tick * plant->options->period) / UA_DATETIME_SEC);
+        type = signal->type;
+        *storage = type == UA_TYPES_DOUBLE    ? (sample_storage){.real = value}
+                   : type == UA_TYPES_BOOLEAN ? (sample_storage){.flag = value > 0}
+                                              : (sample_storage){.state = (int32_t)value};
+    }
+    return (UA_DataValue){
+        .value = {.type = &UA_TYPES[type], .data = storage, .storageType = UA_VARIANT_DATA_NODELETE},
+        .sourceTimestamp = plant_time_of(plant, tick),
+        .hasValue = true,
+        .hasSourceTimestamp = true,
+    };
+}
+
+static UA_NodeId node_of(const plant_state *plant, size_t variable) {
+    return UA_NODEID_NUMERIC(plant->namespace_index, (UA_UInt32)variable + 1);
+}
+
+static UA_StatusCode add(const plant_state *plant, UA_Server *server, size_t variable, const char *folder, const char *name,
+                         const char *description) {
+    sample_storage storage;
+    UA_VariableAttributes attributes = UA_VariableAttributes_default;
+    attributes.value = plant_sample(plant, variable, plant->tick, &storage).value;
+    attributes.dataType = attributes.value.type->typeId;
+    attributes.valueRank = UA_VALUERANK_SCALAR;
+    attributes.description = UA_LOCALIZEDTEXT("en", (char *)description);
+    attributes.historizing = plant->options->history > 0;
+    attributes.accessLevel = UA_ACCESSLEVELMASK_READ | (attributes.historizing ? UA_ACCESSLEVELMASK_HISTORYREAD : 0);
+    return add_variable(server, node_of(plant, variable), folder, name, attributes);
+}
+
+static UA_StatusCode describe(UA_Server *server, UA_NodeId node, const plant_signal *signal) {
+    if (signal->type == UA_TYPES_INT32) {
+        UA_LocalizedText states[] = {UA_LOCALIZEDTEXT("en", "Off"), UA_LOCALIZEDTEXT("en", "Ramping"), UA_LOCALIZEDTEXT("en", "On"),
+                                     UA_LOCALIZEDTEXT("en", "Tripped")};
+        return add_property(server, node, "EnumStrings", states, sizeof states / sizeof *states, UA_TYPES_LOCALIZEDTEXT);
+    }
+    if (!signal->unit) {
+        return UA_STATUSCODE_GOOD;
+    }
+    UA_EUInformation unit = {.unitId = -1, .displayName = UA_LOCALIZEDTEXT("en", (char *)signal->unit)};
+    UA_StatusCode status = add_property(server, node, "EngineeringUnits", &unit, 0, UA_TYPES_EUINFORMATION);
+    return status ? status : add_property(server, node, "EURange", &(UA_Range){signal->low, signal->high}, 0, UA_TYPES_RANGE);
+}
+
+static void write_tick(const plant_state *plant, UA_Server *server) {
+    for (size_t variable = 0; variable < plant_size(plant); variable++) {
+        sample_storage storage;
+        (void)UA_Server_writeDataValue(server, node_of(plant, variable), plant_sample(plant, variable, plant->tick, &storage));
+    }
+}
+
+UA_StatusCode plant_build(plant_state *plant, UA_Server *server) {
+    char name[NAME_LENGTH];
+    for (size_t i = 0; i < plant->options->extra_namespaces; i++) {
+        (void)snprintf(name, sizeof name, "urn:scits:unused:%zu", i);
+        UA_Server_addNamespace(server, name);
+    }
+    plant->namespace_index = UA_Server_addNamespace(server, "urn:scits:plant");
+
+    UA_StatusCode status = add_type_examples(server, plant->namespace_index);
+    for (size_t i = 0; i < plant_signal_count && !status; i++) {
+        const plant_signal *signal = &plant_signals[i];
+        status = add(plant, server, i, signal->folder, signal->name, signal->description);
+        status = status ? status : describe(server, node_of(plant, i), signal);
+    }
+    for (size_t i = 0; i < plant->options->counters && !status; i++) {
+        (void)snprintf(name, sizeof name, "V%06zu", i + 1);
+        status = add(plant, server, plant_signal_count + i, "Load", name, "");
+    }
+    plant->tick = plant_tick_at(plant, UA_DateTime_now());
+    write_tick(plant, server);
+    return status;
+}
+
+bool plant_advance(plant_state *plant, UA_Server *server) {
+    if (plant->tick >= plant_tick_at(plant, UA_DateTime_now())) {
+        return false;
+    }
+    plant->tick++;
+    write_tick(plant, server);
+    return true;
+}

@@ -1,0 +1,74 @@
+using SciTS.Core;
+
+namespace SciTS.Tests.OpcUa;
+
+/// <summary>A counter's value is the number of its tick since 1970, so the store alone shows what is missing.</summary>
+/// <param name="ask">Gives each row of a query as its columns with a space between them.</param>
+public sealed class CounterOracle(Func<string, Task<List<string>>> ask, string server)
+{
+    public const string First = "Load/V000001";
+
+    private const long MostTicksEarly = 600;
+    private const long Period = Plc.PeriodMilliseconds * Timestamps.NanosecondsPerMillisecond;
+
+    /// <summary>Lets the counters count on, whether or not anybody is listening.</summary>
+    public static Task TicksPassAsync(int ticks)
+    {
+        long until = Timestamps.Now + (ticks * Period);
+        return Wait.UntilAsync(() => Timestamps.Now >= until, "the counters have counted");
+    }
+
+    public Task ReachesNowAsync(string counter, Func<string> log)
+    {
+        string sql = $"SELECT 1 FROM readings WHERE sensor_id = xxHash64('{server}/{counter}') AND value > {Timestamps.Now / Period} LIMIT 1";
+        return Wait.UntilAsync(async () => await ask(sql) is [_], () => $"{counter} is stored:\n{log()}");
+    }
+
+    public async Task AssertCompleteAsync(string counter = First)
+    {
+        Verdict verdict = await CheckAsync(counter);
+        Assert.True(verdict is { Missing: 0, Causes: "" }, $"{verdict}");
+    }
+
+    /// <summary>Values are missing, in gaps that have this cause.</summary>
+    public async Task AssertMarkedAsync(string cause, string counter = First)
+    {
+        Verdict verdict = await CheckAsync(counter);
+        Assert.True(verdict.Missing > 0 && verdict.Causes.Contains(cause, StringComparison.Ordinal), $"{verdict}");
+    }
+
+    /// <summary>Fails unless each value from the first stored to the last is stored once, at its time, or lies in a gap.</summary>
+    public async Task<Verdict> CheckAsync(string counter = First)
+    {
+        static long Number(string row, int column) => long.Parse(row.Split(' ')[column], provider: null);
+
+        string sensor = $"{server}/{counter}";
+        List<string> samples = await ask(
+            $"SELECT toInt64(value), toUnixTimestamp64Nano(time) FROM readings WHERE sensor_id = xxHash64('{sensor}') AND good ORDER BY time"
+        );
+        List<string> gaps = await ask(
+            $"""
+            SELECT toUnixTimestamp64Nano(start), toUnixTimestamp64Nano(end), cause FROM gaps
+            WHERE sensor = '{sensor}' OR (sensor = '' AND prefix = '{server}/')
+            """
+        );
+        long[] ticks = [.. samples.Select(row => Number(row, 0))];
+        Assert.True(ticks.Length > 1, $"{sensor} has {ticks.Length} samples.");
+        Assert.All(samples, row => Assert.Equal(Number(row, 0) * Period, Number(row, 1)));
+        Assert.Distinct(ticks);
+
+        bool IsInGap(long tick) => gaps.Exists(gap => Number(gap, 0) <= tick * Period && tick * Period < Number(gap, 1));
+        long[] missing = [.. Enumerable.Range(0, (int)(ticks[^1] - ticks[0])).Select(at => ticks[0] + at).Except(ticks)];
+        Assert.True(
+            missing.All(IsInGap),
+            $"{sensor} has silently lost {string.Join(", ", missing.Where(tick => !IsInGap(tick)))}. Gaps:\n{string.Join('\n', gaps)}"
+        );
+
+        // Or one gap for all time would pass.
+        Assert.All(gaps, gap => Assert.InRange(Number(gap, 1), Number(gap, 0), Timestamps.Now));
+        Assert.All(gaps, gap => Assert.InRange(Number(gap, 0), (ticks[0] - MostTicksEarly) * Period, Timestamps.Now));
+        return new Verdict(ticks.Length, missing.Length, string.Join("; ", gaps.Select(gap => gap.Split(' ', 3)[2])));
+    }
+
+    public sealed record Verdict(int Stored, int Missing, string Causes);
+}

@@ -1,0 +1,102 @@
+using SciTS.Local.Processes;
+using SciTS.Tests.Ingest.Store;
+
+namespace SciTS.Tests.OpcUa;
+
+/// <summary>The bridge as on a plant network: alone, with its spool, and ClickHouse elsewhere.</summary>
+[Collection(nameof(RealServers))]
+public sealed class StoreFaultTests(RealServers servers)
+{
+    [Fact]
+    public async Task Kills_of_the_bridge_lose_and_double_nothing_even_while_ClickHouse_is_away_and_the_sanitizers_find_nothing()
+    {
+        using var folder = new TempFolder();
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        await using Plc plc = await Plc.StartAsync(Plc.Plain);
+        folder.Write("password", own.Server.Address.Password!);
+        folder.Write(
+            "scits.yaml",
+            $$"""
+            store: { url: 'http://{{own.Server.Address.User}}@127.0.0.1:{{own.Link.Port}}', database: {{own.Database}}, password_file: password }
+            opcua: [{{Recording.Entry("plant", plc.Url, "browse: [Load, Types], security: sign-and-encrypt, timeout: 10s")}}]
+            """
+        );
+        await new SciTS.OpcUa.Commands.Trusting(folder["store"]).AddAsync(new(plc.Url), null, _ => true, default);
+        var oracle = new CounterOracle(
+            sql =>
+                own.RunAsync(
+                    $"SELECT arrayStringConcat([* APPLY toString], ' ') FROM ({sql.Replace("FROM ", "FROM DB.", StringComparison.Ordinal)})"
+                ),
+            "plant"
+        );
+        (string, string)[] sanitized = await SanitizedAsync();
+
+        for (int run = 0; run < 4; run++)
+        {
+            (
+                run == 1 ? own.Link.Cut
+                : run == 3 ? own.Link.Mend
+                : (Action?)null
+            )?.Invoke();
+            using var serve = new Cli(folder, ["serve", "--data-dir", "store", "--listen", "127.0.0.1:0"], run == 3 ? sanitized : []);
+            await serve.SaysAsync(run == 0 ? "Recording 24 variables" : "is healed");
+            await (run is 0 or 3 ? oracle.ReachesNowAsync(CounterOracle.First, () => serve.Errors) : CounterOracle.TicksPassAsync(run));
+            if (run == 3)
+            {
+                plc.Link.Cut();
+                await serve.SaysAsync("Trying again");
+                plc.Link.Mend();
+                await Wait.UntilAsync(() => serve.Errors.Split("is healed").Length > 2, "that is healed too");
+                serve.Id.Send(Signal.Terminate);
+                Assert.DoesNotContain("Sanitizer", (await serve.EndAsync()).Expect(0).Errors);
+            }
+        }
+
+        await oracle.AssertCompleteAsync();
+        Assert.Equal(
+            ["25 25"],
+            await own.RunAsync("SELECT concat(count(), ' ', uniqExact(sensor)) FROM DB.readings WHERE sensor LIKE 'plant/Types/%'")
+        );
+    }
+
+    [Fact]
+    public async Task While_the_spool_is_full_values_wait_in_the_server_and_what_overflows_there_is_healed_or_marked()
+    {
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        await using RunningStore store = await RunningStore.StartAsync(settings => own.Use(settings) with { SpoolBytes = 1_000_000 });
+        await using Plc plc = await Plc.StartAsync(Plc.WithHistory);
+        await using var waiting = new Recording(store, plc, "browse: [Load], history: false");
+        await using var healing = new Recording(store, plc, "browse: [Load], queue_size: 5");
+        await using var marking = new Recording(store, plc, "browse: [Load], queue_size: 5, history: false");
+        Recording[] all = [waiting, healing, marking];
+        await Task.WhenAll(all.Select(recording => recording.FlowsAsync()));
+
+        own.Link.Cut();
+        for ((int lines, int sent) = (8192, 0); lines > 0 && sent < 100; sent++)
+        {
+            string body = string.Concat(Enumerable.Range(0, lines).Select(line => $"filler value={sent} {line}\n"));
+            lines /= (await store.Http.PostAsync("write", new StringContent(body))).IsSuccessStatusCode ? 1 : 2;
+        }
+
+        await Task.WhenAll(all.Select(recording => recording.FindsAsync("Values wait in the server's queues")));
+        await CounterOracle.TicksPassAsync(15);
+        own.Link.Mend();
+        await Task.WhenAll(all.Select(recording => recording.FlowsAsync()));
+
+        await waiting.Oracle.AssertCompleteAsync();
+        await Wait.UntilAsync(() => healing.Status is { Counts.ValuesHealed: > 0, IsCaughtUp: true }, "the history is read");
+        await healing.Oracle.AssertCompleteAsync();
+        await marking.Oracle.AssertMarkedAsync("overflowed");
+        Assert.Equal(0, waiting.Status.Counts.Reconnects);
+    }
+
+    // The runtime handles its own faults, and leaves its memory to the end of the process.
+    private static async Task<(string, string)[]> SanitizedAsync()
+    {
+        using var gcc = System.Diagnostics.Process.Start(
+            new System.Diagnostics.ProcessStartInfo("gcc", "-print-file-name=libasan.so") { RedirectStandardOutput = true }
+        )!;
+        string runtime = (await gcc.StandardOutput.ReadToEndAsync()).Trim();
+        return [("LD_PRELOAD", runtime), ("SCITS_OPCUA_DIR", Plc.Sanitized), ("ASAN_OPTIONS", "detect_leaks=0:handle_segv=0:use_sigaltstack=0")];
+    }
+}
