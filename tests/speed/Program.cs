@@ -12,6 +12,8 @@ Dictionary<string, Func<Harness, IAsyncEnumerable<Finding>>> all = new()
     ["backlog"] = StoreIngest.BacklogAsync,
     ["queries"] = StoreQueries.MeasureAsync,
     ["bytes"] = StoreBytes.MeasureAsync,
+    ["opcua"] = BridgeRates.SteadyAsync,
+    ["opcua-highest"] = BridgeRates.HighestAsync,
     ["dashboards"] = DashboardLoads.MeasureAsync,
 };
 string[] parts = args.Length > 1 ? args[1..] : [.. all.Keys];

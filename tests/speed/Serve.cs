@@ -11,6 +11,8 @@ namespace SciTS.Speed;
 /// <summary>The real <c>scits serve</c> on an empty folder, with its default settings.</summary>
 internal sealed class Serve(Process process, ServerAddress address, string folder, bool isKept) : IAsyncDisposable
 {
+    public Process Process { get; } = process;
+
     public ServerAddress Address { get; } = address;
 
     public HttpClient Http { get; } = HttpClients.For(address);
@@ -19,14 +21,16 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
 
     public ServerAddress EngineAddress => new LocalServers().Create("clickhouse", Path.Combine(folder, "data/clickhouse")).Address;
 
-    public double PeakMegabytes => Harness.PeakResidentBytes(process.Id) / 1e6;
+    public double PeakMegabytes => Harness.PeakResidentBytes(Process.Id) / 1e6;
+
+    public double ResidentMegabytes => Process.GetProcessById(Process.Id).WorkingSet64 / 1e6;
 
     /// <param name="clickHouse">Null for the embedded engine.</param>
     /// <param name="kept">A folder to use instead, and to leave.</param>
     public static async Task<Serve> StartAsync(Harness harness, ServerAddress? clickHouse = null, string? kept = null)
     {
         string folder = Directory.CreateDirectory(kept ?? Path.Combine(harness.Folder, $"serve-{Guid.NewGuid():N}")).FullName;
-        await File.WriteAllTextAsync(Path.Combine(folder, "scits.yaml"), clickHouse is null ? "" : $"store: {{ url: '{clickHouse}' }}");
+        await File.WriteAllTextAsync(Path.Combine(folder, "scits.yaml"), clickHouse is null ? settings : $"store: {{ url: '{clickHouse}' }}\n{settings}");
         Process process = Process.Start(
             new ProcessStartInfo(harness.Launcher, ["serve", "--data-dir", "data", "--listen", "127.0.0.1:0"])
             {
@@ -82,9 +86,9 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
 
     public async ValueTask DisposeAsync()
     {
-        ProcessId.Find(process.Id)?.Send(Signal.Terminate);
-        await process.WaitForExitAsync();
-        process.Dispose();
+        ProcessId.Find(Process.Id)?.Send(Signal.Terminate);
+        await Process.WaitForExitAsync();
+        Process.Dispose();
         Http.Dispose();
         Client.Dispose();
         if (!isKept)
