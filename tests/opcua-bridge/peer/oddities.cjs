@@ -53,14 +53,18 @@ exports.addOddities = async (space, namespace) => {
   const fields = space.constructExtensionObject(motor, { speed: 1.5, label: "left", phases: [7, 8] });
   add(values, "Motor", { dataType: "ExtensionObject", value: fields }, { dataType: motor });
   const analog = { engineeringUnits: ua.standardUnits.kelvin, engineeringUnitsRange: { low: 1, high: 300 } };
-  namespace.addAnalogDataItem({ componentOf: values, browseName: "Analog", description: "Cold head", dataType: "Double", ...analog }).setValueFromSource(double(4.2));
+  namespace
+    .addAnalogDataItem({ componentOf: values, browseName: "Analog", description: "Cold head", dataType: "Double", ...analog })
+    .setValueFromSource(double(4.2));
 
   // As on servers before OPC UA 1.04, which have no such attribute.
   const undefinedType = await addMotorType(space, namespace, "OldMotor");
   const opaque = space.constructExtensionObject(undefinedType, { speed: 0, label: "abc", phases: [] });
   const read = undefinedType.readAttribute.bind(undefinedType);
   undefinedType.readAttribute = (context, attribute) =>
-    attribute === ua.AttributeIds.DataTypeDefinition ? new ua.DataValue({ statusCode: ua.StatusCodes.BadAttributeIdInvalid }) : read(context, attribute);
+    attribute === ua.AttributeIds.DataTypeDefinition
+      ? new ua.DataValue({ statusCode: ua.StatusCodes.BadAttributeIdInvalid })
+      : read(context, attribute);
   const broken = folder("Broken");
   add(broken, "Opaque", { dataType: "ExtensionObject", value: opaque }, { dataType: undefinedType });
   add(broken, "Secret", double(1), { accessLevel: "CurrentWrite", userAccessLevel: "CurrentWrite" });
@@ -68,7 +72,10 @@ exports.addOddities = async (space, namespace) => {
 
   let steps = 0;
   const times = folder("Times");
-  const stamped = Object.entries({ Frozen: FROZEN, Absent: null, Year1601: ua.getMinOPCUADate() }).map(([name, time]) => [add(times, name, double(0)), time]);
+  const stamped = Object.entries({ Frozen: FROZEN, Absent: null, Year1601: ua.getMinOPCUADate() }).map(([name, time]) => [
+    add(times, name, double(0)),
+    time,
+  ]);
   const stamp = () => {
     for (const [variable, time] of stamped) {
       const dataValue = new ua.DataValue({ value: double(steps), sourceTimestamp: time, serverTimestamp: new Date() });

@@ -41,7 +41,11 @@ async function main() {
     userCertificateManager: certificates("users"),
     securityPolicies: ["None", "Basic256Sha256", "Aes128_Sha256_RsaOaep", "Aes256_Sha256_RsaPss"].map((name) => ua.SecurityPolicy[name]),
     userManager: { isValidUser: (user, password) => user === "shift" && password === "kält e" },
-    serverCapabilities: { maxSessions: 50, maxBrowseContinuationPoints: 2, operationLimits: { maxNodesPerRead: 20, maxNodesPerBrowse: 20, maxMonitoredItemsPerCall: 20 } },
+    serverCapabilities: {
+      maxSessions: 50,
+      maxBrowseContinuationPoints: 2,
+      operationLimits: { maxNodesPerRead: 20, maxNodesPerBrowse: 20, maxMonitoredItemsPerCall: 20 },
+    },
     maxConnectionsPerEndpoint: 50,
   });
   await server.initialize();
@@ -67,7 +71,10 @@ async function main() {
         subscription._stop_timer();
       }
     },
-    add: (name) => namespace.addVariable({ componentOf: late, browseName: name, nodeId: `s=${name}`, dataType: "Double" }).setValueFromSource({ dataType: "Double", value: 7 }),
+    add: (name) =>
+      namespace
+        .addVariable({ componentOf: late, browseName: name, nodeId: `s=${name}`, dataType: "Double" })
+        .setValueFromSource({ dataType: "Double", value: 7 }),
     remove: (name) => space.deleteNode(namespace.findNode(`s=${name}`)),
   };
   await server.start();
