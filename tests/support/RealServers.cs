@@ -2,7 +2,7 @@ using SciTS.Benchmark.Targets;
 using SciTS.Core.Servers;
 using SciTS.Local;
 
-// The tests start real servers, and two at a time would only slow each other.
+// Tests in one process share servers and settings. tools/test runs several processes.
 [assembly: CollectionBehavior(DisableTestParallelization = true)]
 
 namespace SciTS.Tests.Support;
