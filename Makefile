@@ -1,4 +1,4 @@
-.PHONY: test lint speed dashboards
+.PHONY: test lint speed dashboards paper
 
 # Every test, against real servers. FILTER=Oracle runs those whose name has that word.
 test:
@@ -14,3 +14,7 @@ dashboards:
 # SciTS against its speed targets. PARTS="ingest queries" runs some of them.
 speed:
 	@tools/speed $(PARTS)
+
+# The paper's workload at SCALE, cold, beside the thesis's tables. OUT=DIR names the folder for the results.
+paper:
+	@tools/paper '$(SCALE)' '$(OUT)'

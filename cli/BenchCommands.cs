@@ -1,37 +1,49 @@
 using System.CommandLine;
+using SciTS.Benchmark.Capacity;
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
+using SciTS.Core.Settings;
 using SciTS.Local;
 
 namespace SciTS.Cli;
 
 internal static class BenchCommands
 {
-    private static readonly Argument<string> Workload = new Argument<string>("WORKLOAD")
+    private static readonly Argument<(WorkloadAction? Common, LaterAction? Later)> Action = new("ACTION")
     {
-        Description = $"A built-in workload ({string.Join(", ", WorkloadFiles.BuiltInNames)}), a YAML file or a SciTS v1.0 App.config.",
-        DefaultValueFactory = _ => WorkloadFiles.Default,
-    }.RefusingOptions();
-
-    private static readonly Argument<WorkloadAction?> Action = new("ACTION")
-    {
-        Description = "write: only the loads. populate: only the last load, which is kept. read: only the queries, on a kept database.",
+        Description =
+            "write: only the loads. populate: only the last load, which is kept. read: only the queries, on a kept database. "
+            + "The later SciTS's App.config also takes that version's actions.",
         HelpName = "write|read|populate",
         Arity = ArgumentArity.ZeroOrOne,
-        CustomParser = result =>
-            Arguments.Read<WorkloadAction?>(result, "ACTION", value =>
-                value.Choice(Enum.GetValues<WorkloadAction>().ToDictionary(action => action.ToString().ToLowerInvariant()))
-            ),
+        CustomParser = result => Arguments.Read(result, "ACTION", LaterAction.Read),
+    };
+
+    private static readonly Argument<string[]> LaterWords = new("LATER")
+    {
+        Description = "For the later SciTS's App.config: regular or irregular, and then a TargetDatabase.",
+        Arity = new ArgumentArity(0, 2),
+        Validators =
+        {
+            result =>
+            {
+                if (result.Tokens is [var word, ..] && word.Value.ToUpperInvariant() is not ("REGULAR" or "IRREGULAR"))
+                {
+                    result.AddError($"'{word.Value}' is not understood here.");
+                }
+            },
+            Arguments.RefuseOptions,
+        },
     };
 
     private static readonly Option<string[]> Targets = new("--target")
     {
         HelpName = "NAME[=URL]",
         Description =
-            "clickhouse, influxdb, timescaledb, postgresql (these four are the default), clickhouse-by-sensor or null. Without a URL its server is started for the run. "
+            "clickhouse, influxdb, timescaledb, postgresql (these four are the default), clickhouse-by-sensor, scits or null. Without a URL its server is started for the run. "
             + "The password may come from SCITS_<NAME>_PASSWORD. May be repeated.",
     };
 
@@ -65,40 +77,81 @@ internal static class BenchCommands
     private static readonly Option<long?> Seed = Arguments.Option<long?>("--seed", "N", "Replaces the workload's seed.", value =>
         value.WholeNumber(0, long.MaxValue)
     );
-    private static readonly Option<TimeSpan?> Timeout = Arguments.Option<TimeSpan?>(
-        "--timeout",
-        "D",
-        "Replaces the workload's limit for one batch or query, such as 30s.",
-        value => value.Duration()
-    );
+    private static readonly Option<TimeSpan?> Timeout = Duration("--timeout", "Replaces the workload's limit for one batch or query, such as 30s.");
     private static readonly Option<double?> Scale = Arguments.Option<double?>(
         "--scale",
         "X",
         "Multiplies the rows and sensors, such as 0.01.",
-        value => value.Number() is > 0 and var factor ? factor : throw value.Error("must be above 0.", "Use a factor such as 0.01.")
+        Factor
+    );
+
+    private static readonly Option<int?> Repeat = Arguments.Option<int?>(
+        "--repeat",
+        "N",
+        "Run the workload this often, with the targets taking turns, so that 'compare' can measure the noise.",
+        value => (int)value.WholeNumber(1, RunPlan.MostRounds)
+    );
+
+    private static readonly Option<Varied> Vary = Arguments.Option("--vary", "sensors|rate", "What the search raises. Default: sensors.", value =>
+        value.Choice(Enum.GetValues<Varied>().ToDictionary(varied => varied.ToString().ToLowerInvariant()))
+    );
+    private static readonly Option<TimeSpan?> MaxLatency = Duration(
+        "--max-latency",
+        "The limit for 99% of the writes and of the queries. Default: the workload's."
+    );
+    private static readonly Option<TimeSpan?> MaxFreshness = Duration(
+        "--max-freshness",
+        "The limit from acknowledged to visible. Default: the workload's."
+    );
+    private static readonly Option<TimeSpan?> Trial = Duration("--trial", "The length of each trial. Default: the workload's duration.");
+    private static readonly Option<TimeSpan?> Confirm = Duration("--confirm", "The length of the run that confirms the result. Default: six trials.");
+    private static readonly Option<double?> Precision = Arguments.Option<double?>(
+        "--precision",
+        "PERCENT",
+        "How close the search comes. Default: 10%.",
+        value => value.Share() is >= 0.01 and var share ? share : throw value.Error("must be at least 1%.", "Runs differ by more than that.")
+    );
+    private static readonly Option<double?> UpTo = Arguments.Option<double?>(
+        "--up-to",
+        "X",
+        "Try no more than this many times the workload's load.",
+        Factor
     );
 
     public static Command Create()
     {
+        Argument<string> workload = Workload(WorkloadFiles.Default);
         var run = new Command("run", "Load and query each database, check every answer, and write a report.")
         {
-            Workload,
+            workload,
             Action,
-            Targets,
-            Out,
-            Scale,
-            DryRunOnly,
+            LaterWords,
+            Repeat,
             Cold,
             Keep,
             Database,
-            DataFolder,
-            Seed,
-            Timeout,
-            Glances,
-            NoGlances,
             UseAddresses,
         };
-        run.SetAction(RunAsync);
+        run.SetAction((parsed, cancel) => RunAsync(parsed, parsed.GetRequiredValue(workload), capacity: null, cancel));
+
+        Argument<string> start = Workload(CapacityRequest.DefaultWorkload);
+        var capacity = new Command("capacity", "Find the highest mixed load that each database sustains within your limits.")
+        {
+            start,
+            Vary,
+            MaxLatency,
+            MaxFreshness,
+            Trial,
+            Confirm,
+            Precision,
+            UpTo,
+        };
+        capacity.SetAction((parsed, cancel) => RunAsync(parsed, parsed.GetRequiredValue(start), CapacityOf(parsed), cancel));
+        foreach (Option shared in (Option[])[Targets, Out, Scale, DryRunOnly, DataFolder, Seed, Timeout, Glances, NoGlances, .. BenchData.Options])
+        {
+            run.Add(shared);
+            capacity.Add(shared);
+        }
 
         Argument<string> name = new Argument<string>("NAME")
         {
@@ -107,17 +160,60 @@ internal static class BenchCommands
         }.RefusingOptions();
         var show = new Command("show", "Print a built-in workload, to save and edit.") { name };
         show.SetAction(parsed => Console.Write(WorkloadFiles.BuiltIn(parsed.GetRequiredValue(name))));
-        return new Command("bench", "Compare databases on your workload.") { run, show, PublishCommand.Create() };
+        return new Command("bench", "Compare databases on your workload.")
+        {
+            run,
+            show,
+            capacity,
+            BenchResultCommands.Compare(),
+            BenchResultCommands.Export(),
+            BenchResultCommands.Paper(),
+            PublishCommand.Create(),
+        };
     }
 
-    private static async Task<int> RunAsync(ParseResult parsed, CancellationToken cancel)
+    private static Argument<string> Workload(string usual) =>
+        new Argument<string>("WORKLOAD")
+        {
+            Description =
+                $"A built-in workload ({string.Join(", ", WorkloadFiles.BuiltInNames)}), a YAML file or an App.config of the published SciTS.",
+            DefaultValueFactory = _ => usual,
+        }.RefusingOptions();
+
+    private static Option<TimeSpan?> Duration(string name, string description) =>
+        Arguments.Option<TimeSpan?>(name, "D", description, value => value.Duration());
+
+    private static double? Factor(Setting value) =>
+        value.Number() is > 0 and var factor ? factor : throw value.Error("must be above 0.", "Use a factor such as 0.01 or 10.");
+
+    private static CapacityRequest CapacityOf(ParseResult parsed)
     {
+        var usual = new CapacityRequest();
+        return usual with
+        {
+            Varied = parsed.GetValue(Vary),
+            Latency = parsed.GetValue(MaxLatency),
+            Freshness = parsed.GetValue(MaxFreshness),
+            Trial = parsed.GetValue(Trial),
+            Confirm = parsed.GetValue(Confirm),
+            Precision = parsed.GetValue(Precision) ?? usual.Precision,
+            UpTo = parsed.GetValue(UpTo),
+        };
+    }
+
+    private static async Task<int> RunAsync(ParseResult parsed, string workload, CapacityRequest? capacity, CancellationToken cancel)
+    {
+        var terminal = new Terminal();
         var plan = new RunPlan(
-            new RunRequest(parsed.GetRequiredValue(Workload))
+            new RunRequest(workload)
             {
                 Options = new WorkloadOptions
                 {
-                    Action = parsed.GetValue(Action),
+                    Action = parsed.GetValue(Action).Common,
+                    Later = parsed.GetValue(Action).Later,
+                    IngestionType = parsed.GetValue(LaterWords)?.ElementAtOrDefault(0),
+                    TargetDatabase = parsed.GetValue(LaterWords)?.ElementAtOrDefault(1),
+                    Data = await BenchData.ReadAsync(parsed, terminal, cancel),
                     Scale = parsed.GetValue(Scale),
                     Seed = parsed.GetValue(Seed),
                     Timeout = parsed.GetValue(Timeout),
@@ -131,9 +227,11 @@ internal static class BenchCommands
                 Out = parsed.GetValue(Out),
                 DataFolder = parsed.GetValue(DataFolder),
                 Database = parsed.GetValue(Database),
+                Rounds = parsed.GetValue(Repeat) ?? 1,
+                DataArguments = BenchData.ArgumentsOf(parsed),
+                Capacity = capacity,
             }
         );
-        var terminal = new Terminal();
         foreach (string note in plan.Notes)
         {
             terminal.Say(note);
@@ -151,7 +249,7 @@ internal static class BenchCommands
         }
 
         await using CancellationTokenRegistration stopping = cancel.Register(() => terminal.Say("stopping, and keeping what was measured"));
-        (RunResults results, string folder) = await new BenchmarkRun(plan, new LocalServers(), terminal).RunAsync(cancel);
+        (RunResults results, string folder) = await new BenchmarkRun(plan, new LocalServers(Environment.ProcessPath), terminal).RunAsync(cancel);
         Print(results, folder);
         return results.Passed ? 0 : 1;
     }
@@ -168,7 +266,11 @@ internal static class BenchCommands
             Console.Error.WriteLine($"error: {problem}");
         }
 
-        Terminal.Print(Tables.Overview(results));
+        foreach (TextTable table in new[] { Tables.Overview(results), MixedReport.Overview(results) }.Where(table => table.Rows.Count > 0))
+        {
+            Terminal.Print(table);
+        }
+
         foreach (string line in Summary.Findings(results).Append("").Append(Summary.Verdict(results)))
         {
             Console.WriteLine(line);

@@ -90,14 +90,9 @@ internal static class ImportCommand
         "What to store of a file that has changed since it was imported. 'again' stores even an unchanged one whole. Default: stop."
     );
 
-    public static Command Create()
-    {
-        var command = new Command("import", "Store the samples in files. Importing a file again stores only what is new in it.")
-        {
-            Files,
-            StoreOptions.Url,
-            StoreOptions.TokenFile,
-            DryRun,
+    /// <summary>Those that say how a file is written.</summary>
+    public static List<Option> ReadingOptions =>
+        [
             Sensor,
             Prefix,
             Zone,
@@ -115,8 +110,19 @@ internal static class ImportCommand
             Ignore,
             Texts,
             SkipBadRows,
+        ];
+
+    public static Command Create()
+    {
+        var command = new Command("import", "Store the samples in files. Importing a file again stores only what is new in it.")
+        {
+            Files,
+            StoreOptions.Url,
+            StoreOptions.TokenFile,
+            DryRun,
             Changed,
         };
+        ReadingOptions.ForEach(command.Add);
         command.SetAction(RunAsync);
         return command;
     }
@@ -136,7 +142,7 @@ internal static class ImportCommand
         }
     }
 
-    private static ImportOptions OptionsOf(ParseResult parsed) =>
+    public static ImportOptions OptionsOf(ParseResult parsed) =>
         new()
         {
             Sensor = parsed.GetValue(Sensor),

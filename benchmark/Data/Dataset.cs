@@ -3,8 +3,9 @@ using SciTS.Core;
 namespace SciTS.Benchmark.Data;
 
 /// <summary>
-/// Numbered rows that follow from a seed. The sensors, 0 to Sensors - 1, take turns, and time runs evenly through the
-/// span in whole milliseconds. Any row can be worked out alone, so nothing has to be held in memory.
+/// Numbered rows that follow from a seed. Unless they are given a shape, they are the paper's: the sensors, 0 to Sensors - 1,
+/// take turns, and time runs evenly through the span in whole milliseconds. Any row can be worked out alone, so nothing has
+/// to be held in memory.
 /// </summary>
 /// <param name="Start">Nanoseconds since the epoch, a whole millisecond.</param>
 public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, TimeSpan Span)
@@ -15,11 +16,68 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
     /// <summary>A time, an id and a value of eight bytes each: the paper's basis for MB/s.</summary>
     public const int BytesPerRow = 24;
 
+    /// <summary>Null for the paper's rows.</summary>
+    public DataShape? Shape => Pattern?.Shape;
+
+    /// <summary>In each row.</summary>
+    public int Values => Shape?.Values ?? 1;
+
+    public int RowBytes => BytesPerRow + ((Values - 1) * sizeof(double));
+
+    internal RowPattern? Pattern { get; private init; }
+
     public long End => Start + Span.Nanoseconds();
 
     /// <summary>The mean time from one sample of a sensor to its next. At 1 or more, no (sensor, time) repeats.</summary>
     public double MillisecondsPerSample => Span.TotalMilliseconds * Sensors / Rows;
 
+    /// <summary>Numbers the values of all sensors in one run. With one value a row it is the sensor's id.</summary>
+    public static ulong SeriesOf(ulong sensor, int column, int values) => (sensor * (ulong)values) + (ulong)column;
+
+    /// <summary>
+    /// As many rows of another shape. Where that has rates of its own, the span becomes the time that the rows take, and a
+    /// recording's sensors are copied whole. It must be called again after the sensors or rows are changed.
+    /// </summary>
+    public Dataset Shaped(DataShape? shape)
+    {
+        if (shape is null)
+        {
+            return this with { Pattern = null };
+        }
+
+        if (shape is { Recording: null, Rates: [] })
+        {
+            long period = (long)Math.Clamp(1000 * MillisecondsPerSample, RateGroup.ShortestPeriod, RateGroup.LongestPeriod);
+            return this with { Pattern = new MadeUpRows(shape, [new RateGroup(period, 1)], Seed, Sensors) };
+        }
+
+        RowPattern pattern = shape.Recording is { } file
+            ? new ReplayedRows(shape, file, Seed, copies: (Sensors + file.Sensors - 1) / file.Sensors)
+            : new MadeUpRows(shape, shape.Rates, Seed, Sensors);
+
+        // No load may be this long, and a longer one would overflow before it is refused.
+        var longest = TimeSpan.FromDays(73_000);
+        bool fits = Rows / pattern.RowsPerSecond < longest.TotalSeconds;
+        return this with
+        {
+            Pattern = pattern,
+            Sensors = pattern.Sensors,
+            Span = fits ? TimeSpan.FromMilliseconds((pattern.DueOf(Math.Max(0, Rows - 1)) / 1000) + 1) : longest,
+        };
+    }
+
+    /// <summary>One value of one sensor within [from, to), in the order of time.</summary>
+    internal IEnumerable<Sample> SamplesOf(ulong sensor, int column, long from, long to) =>
+        sensor >= (ulong)Sensors ? []
+        : Pattern is null ? PaperSamplesOf((long)sensor, from, to)
+        : Pattern
+            .SamplesOf(sensor, column, from - Start, Math.Min(to, End) - Start)
+            .Where(sample => sample.Row < Rows)
+            .Select(sample => sample with { Time = Start + sample.Time });
+
+    internal double SamplesPerSecondOf(ulong sensor) => Pattern?.SamplesPerSecondOf(sensor) ?? (1000 / MillisecondsPerSample);
+
+    /// <summary>For the paper's rows, as are <see cref="ValueOf(long)"/> and <see cref="FirstRowAtOrAfter"/>.</summary>
     public long TimeOf(long row) => Start + ((long)((Int128)row * Span.WholeMilliseconds() / Rows) * Timestamps.NanosecondsPerMillisecond);
 
     public double ValueOf(long row) => ValueOf(SplitMix.Mix((ulong)Seed), row);
@@ -31,17 +89,33 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
         return (long)((((Int128)milliseconds * Rows) + Span.WholeMilliseconds() - 1) / Span.WholeMilliseconds());
     }
 
-    /// <summary>Gives the same rows as <see cref="TimeOf"/> and <see cref="ValueOf(long)"/>, without a division for each.</summary>
+    /// <summary>With several values a row, the batch holds all rows with their first value, then all with their second, and so on.</summary>
     public void Fill(SampleBatch batch, long firstRow, int count)
     {
-        // A loop for each column keeps its state in registers.
-        batch.Resize(count);
+        batch.Resize(count * Values);
+        if (Pattern is not null)
+        {
+            Pattern.Fill(batch, Start, firstRow, count);
+            return;
+        }
+
+        // A loop for each column keeps its state in registers, and needs no division for each row.
         FillTimes(batch.Times, firstRow);
         FillSensors(batch.Sensors, firstRow);
         FillValues(batch.Values, firstRow);
     }
 
     private static double ValueOf(ulong stream, long row) => (long)(SplitMix.At(stream, row) >> 33);
+
+    private IEnumerable<Sample> PaperSamplesOf(long sensor, long from, long to)
+    {
+        (long first, long end) = (FirstRowAtOrAfter(from), FirstRowAtOrAfter(to));
+        long turnsToWait = (sensor - (first % Sensors) + Sensors) % Sensors;
+        for (long row = first + turnsToWait; row < end; row += Sensors)
+        {
+            yield return new Sample(TimeOf(row), ValueOf(row), row);
+        }
+    }
 
     private void FillTimes(Span<long> times, long firstRow)
     {

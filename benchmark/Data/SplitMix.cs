@@ -9,6 +9,9 @@ internal static class SplitMix
 
     public static ulong At(ulong stream, long position) => Mix(stream + (((ulong)position + 1) * Gamma));
 
+    /// <summary>From 0 up to but not including 1.</summary>
+    public static double Fraction(ulong bits) => (bits >> 11) / (double)(1L << 53);
+
     /// <summary>A one-to-one scramble in which every input bit reaches every output bit.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static ulong Mix(ulong bits)

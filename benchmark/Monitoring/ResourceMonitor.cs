@@ -56,6 +56,7 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
             {
                 samples.Add(reply.ToSample(seconds, databaseProcesses()));
                 onSample(now, samples[^1]);
+                samples = samples.Count < 4 * LongestSeries ? samples : Thinned(samples);
             }
 
             previous = reply?.Fingerprint ?? previous;
@@ -77,16 +78,26 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
 
         if (samples.Count > 0)
         {
-            int perPoint = (samples.Count + LongestSeries - 1) / LongestSeries;
             measurement.Resources = ResourceSample.Mean(samples, from: 0);
-            measurement.ResourceSeries =
-            [
-                .. samples.Chunk(perPoint).Select((chunk, i) => ResourceSample.Mean(chunk, i == 0 ? 0 : samples[(i * perPoint) - 1].Seconds)),
-            ];
+            measurement.ResourceSeries = Thinned(samples);
         }
     }
 
     public void Dispose() => http.Dispose();
+
+    /// <summary>Means over equal times, so that memory does not grow with a measurement's length.</summary>
+    internal static List<ResourceSample> Thinned(List<ResourceSample> samples)
+    {
+        List<ResourceSample> means = [];
+        foreach (
+            IGrouping<double, ResourceSample> slot in samples.GroupBy(sample => Math.Ceiling(sample.Seconds / samples[^1].Seconds * LongestSeries))
+        )
+        {
+            means.Add(ResourceSample.Mean([.. slot], from: means.LastOrDefault()?.Seconds ?? 0));
+        }
+
+        return means;
+    }
 
     private async Task<GlancesReply?> ReadAsync(CancellationToken cancel)
     {

@@ -13,14 +13,17 @@ internal static class AnswerCheck
     /// </summary>
     public const double Tolerance = 1e-11;
 
+    /// <param name="scale">The size of the values that the answer is made from.</param>
     /// <returns>The first difference, or null if there is none.</returns>
-    public static string? Difference(Question question, IReadOnlyList<AnswerRow> right, IReadOnlyList<AnswerRow> given)
+    public static string? Difference(
+        Question question,
+        IReadOnlyList<AnswerRow> right,
+        IReadOnlyList<AnswerRow> given,
+        double scale = Dataset.ValueLimit
+    )
     {
-        bool exact =
-            question.Kind is QuestionKind.Raw or QuestionKind.OutOfRange
-            || question.Function is AggregateFunction.Min or AggregateFunction.Max or AggregateFunction.Count;
         int agreed = 0;
-        while (agreed < right.Count && agreed < given.Count && Agree(right[agreed], given[agreed], exact ? 0 : Tolerance))
+        while (agreed < right.Count && agreed < given.Count && Agree(right[agreed], given[agreed], ToleranceOf(question), scale))
         {
             agreed++;
         }
@@ -35,14 +38,20 @@ internal static class AnswerCheck
             + (given.Count == right.Count ? "" : $" Rows in all: {given.Count:N0}, not {right.Count:N0}.");
     }
 
+    public static double ToleranceOf(Question question) =>
+        question.Kind is QuestionKind.Raw or QuestionKind.OutOfRange
+        || question.Function is AggregateFunction.Min or AggregateFunction.Max or AggregateFunction.Count
+            ? 0
+            : Tolerance;
+
     // Written so that NaN agrees with nothing.
-    private static bool Agree(AnswerRow right, AnswerRow given, double tolerance) =>
+    private static bool Agree(AnswerRow right, AnswerRow given, double tolerance, double scale) =>
         right.Time == given.Time
         && right.Sensor == given.Sensor
         && right.Max == given.Max
-        && Math.Abs(right.Value - given.Value) <= tolerance * Math.Max(Math.Abs(right.Value), Dataset.ValueLimit);
+        && Math.Abs(right.Value - given.Value) <= tolerance * Math.Max(Math.Abs(right.Value), scale);
 
-    private static string Describe(QuestionKind kind, IReadOnlyList<AnswerRow> answer, int index)
+    public static string Describe(QuestionKind kind, IReadOnlyList<AnswerRow> answer, int index)
     {
         if (index >= answer.Count)
         {

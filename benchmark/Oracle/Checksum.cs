@@ -3,7 +3,7 @@ using SciTS.Core;
 
 namespace SciTS.Benchmark.Oracle;
 
-/// <summary>The count of some rows, and a 64-bit sum of their hashes that does not depend on their order.</summary>
+/// <summary>The count of some rows, and a 64-bit sum of their hashes that does not depend on their order. Each value of a row counts as one.</summary>
 internal sealed class Checksum
 {
     private ulong sum;
@@ -16,16 +16,20 @@ internal sealed class Checksum
         const int RowsAtOnce = 1 << 16;
         var checksum = new Checksum();
         var batch = new SampleBatch(RowsAtOnce);
-        while (checksum.Rows < data.Rows)
+        for (long done = 0; done < data.Rows; report(done))
         {
             cancel.ThrowIfCancellationRequested();
-            data.Fill(batch, checksum.Rows, (int)Math.Min(RowsAtOnce, data.Rows - checksum.Rows));
-            for (int i = 0; i < batch.Count; i++)
+            int rows = (int)Math.Min(RowsAtOnce / data.Values, data.Rows - done);
+            data.Fill(batch, done, rows);
+            for (int column = 0, at = 0; column < data.Values; column++)
             {
-                checksum.Add(batch.Times[i], batch.Sensors[i], batch.Values[i]);
+                for (int end = at + rows; at < end; at++)
+                {
+                    checksum.Add(batch.Times[at], Dataset.SeriesOf(batch.Sensors[at], column, data.Values), batch.Values[at]);
+                }
             }
 
-            report(checksum.Rows);
+            done += rows;
         }
 
         return checksum;

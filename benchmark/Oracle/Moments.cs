@@ -4,7 +4,6 @@ namespace SciTS.Benchmark.Oracle;
 internal sealed class Moments
 {
     private double runningMean;
-    private double squares;
     private double roundedSum;
     private double lostInRounding;
 
@@ -18,8 +17,11 @@ internal sealed class Moments
 
     public double Mean => Sum / Count;
 
+    /// <summary>The sum of the squared distances from the mean.</summary>
+    public double Squares { get; private set; }
+
     /// <summary>The sample form; null for fewer than two values.</summary>
-    public double? StandardDeviation => Count < 2 ? null : Math.Sqrt(squares / (Count - 1));
+    public double? StandardDeviation => Count < 2 ? null : Math.Sqrt(Squares / (Count - 1));
 
     public void Add(double value)
     {
@@ -35,6 +37,6 @@ internal sealed class Moments
 
         double step = value - runningMean;
         runningMean += step / Count;
-        squares += step * (value - runningMean);
+        Squares += step * (value - runningMean);
     }
 }

@@ -29,27 +29,22 @@ internal static class RightAnswers
             },
         ];
         answer.Sort(AnswerRow.ByTimeThenSensor);
-        return answer;
+        return [.. answer.Take(question.Limit * question.Values ?? answer.Count)];
     }
 
     /// <summary>The number of buckets that Q2 chooses from.</summary>
     public static int CountBuckets(Question question, Dataset data) => Buckets(question, data, question.Sensors[0]).Count();
 
-    private static IEnumerable<AnswerRow> Samples(Question question, Dataset data, ulong sensor)
-    {
-        if (sensor >= (ulong)data.Sensors)
-        {
-            yield break;
-        }
+    /// <summary>The size of the values that an answer is made from, for its tolerance.</summary>
+    public static double ScaleOf(Question question, Dataset data) =>
+        data.Shape is null
+            ? Dataset.ValueLimit
+            : question.Sensors.SelectMany(sensor => Samples(question, data, sensor)).Select(row => Math.Abs(row.Value)).DefaultIfEmpty().Max();
 
-        long first = data.FirstRowAtOrAfter(question.From);
-        long end = data.FirstRowAtOrAfter(question.To);
-        long turnsToWait = ((long)sensor - (first % data.Sensors) + data.Sensors) % data.Sensors;
-        for (long row = first + turnsToWait; row < end; row += data.Sensors)
-        {
-            yield return new AnswerRow(data.TimeOf(row), sensor, data.ValueOf(row));
-        }
-    }
+    private static IEnumerable<AnswerRow> Samples(Question question, Dataset data, ulong sensor) =>
+        from column in Enumerable.Range(0, question.Values)
+        from sample in data.SamplesOf(sensor, column, question.From, question.To)
+        select new AnswerRow(sample.Time, Dataset.SeriesOf(sensor, column, question.Values), sample.Value);
 
     private static IEnumerable<(long Start, Moments Values)> Buckets(Question question, Dataset data, ulong sensor)
     {

@@ -27,8 +27,19 @@ public sealed record Comparison(string Label, IReadOnlyList<Measurement> Measure
             return new Comparison(work.Key, [.. work], [.. ranked.OrderBy(Cost)]);
         }
 
-        return [.. results.Measurements.GroupBy(measurement => measurement.Label).Select(Compare)];
+        return [.. Typical(results).Where(measurement => measurement.Mixed is null).GroupBy(measurement => measurement.Label).Select(Compare)];
     }
+
+    /// <summary>Of each piece of work's rounds the median one or, so that no fault is hidden, the first that did not pass.</summary>
+    public static List<Measurement> Typical(RunResults results) =>
+        results.Rounds == 1
+            ? results.Measurements
+            :
+            [
+                .. from measurement in results.Measurements
+                group measurement by (measurement.Target, measurement.Label) into rounds
+                select rounds.FirstOrDefault(round => !round.HasFigures) ?? rounds.OrderBy(Cost).ElementAt(rounds.Count() / 2),
+            ];
 
     public static IEnumerable<string> WrongTargets(RunResults results) =>
         results.Measurements.Where(measurement => measurement.Wrong > 0).Select(measurement => measurement.Target).Distinct();
@@ -37,5 +48,6 @@ public sealed record Comparison(string Label, IReadOnlyList<Measurement> Measure
 
     public bool IsClearWinner(Measurement measurement) => Lead is not null && ReferenceEquals(Ranked[0], measurement);
 
-    private static double Cost(Measurement measurement) => measurement.Query is null ? measurement.Seconds!.Value : measurement.LatencyMs!.Median;
+    private static double Cost(Measurement measurement) =>
+        measurement.IsLoad ? measurement.Seconds!.Value : measurement.LatencyMs?.Median ?? double.MaxValue;
 }

@@ -31,6 +31,27 @@ public static class DryRun
             );
         }
 
+        if (plan.Mixed.Count > 0)
+        {
+            yield return new TextTable(
+                ["Mixed load", "Sensors", "Rows/s", "Queries/s", "History", "Duration", "Rows"],
+                [
+                    .. plan.Mixed.Select(
+                        IReadOnlyList<Cell> (mixed) =>
+                            [
+                                mixed.Load.IsTrial ? "first trial" : "mixed",
+                                Count(mixed.Data.Sensors),
+                                Count(mixed.Load.RowsPerSecond),
+                                Number(mixed.Load.Queries.Count > 0 ? mixed.Load.QueriesPerSecond : 0),
+                                Durations.Format(mixed.Load.History),
+                                Durations.Format(mixed.Load.Duration),
+                                Count(mixed.Data.Rows),
+                            ]
+                    ),
+                ]
+            );
+        }
+
         if (plan.Workload.Queries.Count > 0)
         {
             yield return new TextTable(

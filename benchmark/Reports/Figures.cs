@@ -63,6 +63,7 @@ public static class Figures
     /// <summary>A load's rate or a query's median, or what became of it instead.</summary>
     public static string Headline(Measurement measurement) =>
         !measurement.HasFigures ? Check(measurement)
+        : measurement.Mixed is not null ? MixedReport.OutcomeOf(measurement)
         : measurement.Query is null ? Rate(measurement.RowsPerSecond)
         : $"{Number(measurement.LatencyMs?.Median)} ms";
 

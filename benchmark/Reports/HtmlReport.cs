@@ -28,6 +28,7 @@ internal static class HtmlReport
             {List("problems", Summary.Problems(results).Select(Text))}
             {List("findings", Summary.Findings(results).Select(Text))}
             {Table("overview", "Each load's rate (clients x rows in a batch) and each query's median latency. A lead of 10% or more is marked.", Tables.Overview(results))}
+            {Table("mixed", "Writers and readers at once. Latencies are in ms, from the scheduled start. The backlog is the most batches that were due and not acknowledged.", MixedReport.Overview(results))}
             <p>To repeat this run: <code id="command">{Text(results.Command)}</code></p>
             {(results.Warnings.Count + results.Notes.Count > 0 ? "<h2>Before you rely on these figures</h2>" : "")}
             {List(
@@ -36,6 +37,7 @@ internal static class HtmlReport
                     results.Notes.Select(Text)
                 )
             )}
+            {Mixed(results)}
             {Loads(results)}
             {Queries(results)}
             {SetUp(results)}
@@ -45,12 +47,29 @@ internal static class HtmlReport
 
             """;
 
+    // Of a search, only the runs that confirmed a capacity.
+    private static string Mixed(RunResults results) =>
+        string.Concat(
+            from load in Comparison.Typical(results)
+            where
+                load.Mixed is { Timeline: [_, ..] } mixed
+                && load.Wrong == 0
+                && (!mixed.Trial || results.Capacities.Exists(one => one.Measurement == load.Id))
+            group load by load.Label into work
+            let first = work.First()
+            select $"<h2>Mixed: {Text(first.Variant ?? "")}</h2><p>{Text(first.Mixed!.Schedule)}.</p><p>Data: {Text(first.Data ?? "")}.</p>"
+                + new PaperFigures(results).MixedOverTime(work)
+                + $"<details><summary>What writing costs each query</summary>{Table($"mixed-{first.Id}", "Latencies in ms. The last column is the median over the idle median.", MixedReport.ByQuery(work))}</details>"
+                + "<p class='quiet'>An answer must hold every row that was acknowledged before it was asked, and may hold those in flight. Answers with rows in flight: "
+                + $"{Text(string.Join(", ", work.Select(load => $"{load.Target} {load.Mixed!.AnswersInFlight:N0}")))}.</p>"
+        );
+
     private static string Loads(RunResults results)
     {
         var figures = new PaperFigures(results);
         string Section(string workload, string title, Func<List<Measurement>, string> body) =>
             Of(results, workload) is [var first, ..] loads
-                ? $"<h2>{title}</h2><p>{Count(first.Sensors)} sensors. Each load starts from an empty database. Latencies are in ms.</p>{body(loads)}"
+                ? $"<h2>{title}</h2><p>{Count(first.Sensors)} sensors{(first.Data is null ? "" : $" ({Text(first.Data)})")}. Each load starts from an empty database. Latencies are in ms.</p>{body(loads)}"
                 : "";
 
         string Details(List<Measurement> loads) =>
@@ -131,7 +150,7 @@ internal static class HtmlReport
     }
 
     private static List<Measurement> Of(RunResults results, string workload) =>
-        [.. results.Measurements.Where(measurement => measurement.Workload == workload)];
+        [.. Comparison.Typical(results).Where(measurement => measurement.Workload == workload)];
 
     private static string Describe(Machine machine) =>
         string.Join(
@@ -149,8 +168,10 @@ internal static class HtmlReport
         string Row(IEnumerable<Cell> cells, string tag) =>
             $"<tr>{string.Concat(cells.Select((cell, column) => $"<{tag} class='{Classes(column, cell.Emphasis)}'>{Text(cell.Text)}</{tag}>"))}</tr>\n";
 
-        return $"<div class='scroll'><table id='{id}'>{(captionMarkup.Length > 0 ? $"<caption>{captionMarkup}</caption>" : "")}"
-            + $"<thead>{Row(table.Header.Select(title => new Cell(title)), "th")}</thead><tbody>{string.Concat(table.Rows.Select(row => Row(row, "td")))}</tbody></table></div>";
+        return table.Rows.Count == 0
+            ? ""
+            : $"<div class='scroll'><table id='{id}'>{(captionMarkup.Length > 0 ? $"<caption>{captionMarkup}</caption>" : "")}"
+                + $"<thead>{Row(table.Header.Select(title => new Cell(title)), "th")}</thead><tbody>{string.Concat(table.Rows.Select(row => Row(row, "td")))}</tbody></table></div>";
     }
 
     private static string Text(string text) => WebUtility.HtmlEncode(text);

@@ -3,10 +3,11 @@ using SciTS.Benchmark.Targets;
 
 namespace SciTS.Benchmark.Reports;
 
-/// <summary>The paper's figures 7.3 to 7.7, drawn from the measurements that passed their check.</summary>
+/// <summary>The paper's figures 7.3 to 7.7 and the charts of mixed loads, drawn from the measurements that passed their check.</summary>
 internal sealed class PaperFigures(RunResults results)
 {
     private const int Wide = 1000,
+        Half = 500,
         Third = 340;
 
     public string BatchLatency() =>
@@ -58,6 +59,37 @@ internal sealed class PaperFigures(RunResults results)
             ]
         );
 
+    /// <param name="loads">One piece of work, on each target.</param>
+    public string MixedOverTime(IEnumerable<Measurement> loads)
+    {
+        (string, (string, int)[]) Chart(string title, Func<MixedPoint, double?> figure) =>
+            Lines(
+                Half,
+                [
+                    .. from load in loads
+                    let points = load.Mixed!.Timeline.Where(point => figure(point) is not null)
+                        .Select(point => (point.Seconds, figure(point)!.Value))
+                        .ToList()
+                    where points.Count > 0
+                    select new Series<double>(load.Target, StyleOf(load.Target), points),
+                ],
+                Axis.Linear,
+                "Seconds into the load",
+                title
+            );
+
+        return Figure(
+            number: null,
+            "The worst of each interval, by when an operation was due.",
+            [
+                Chart("Write latency (ms)", point => point.WriteMaxMs),
+                Chart("Query latency (ms)", point => point.QueryMaxMs),
+                Chart("Batches due and not acknowledged", point => point.WriteBacklog),
+                Chart("Acknowledged to visible (ms)", point => point.FreshnessMaxMs),
+            ]
+        );
+    }
+
     private static string ByClients(Measurement load) => load.Clients == 1 ? "1 client" : $"{load.Clients} clients";
 
     private static (string Name, int Style)[] Keys<T>(List<Series<T>> series) => [.. series.Select(one => (one.Name, one.Style))];
@@ -70,8 +102,9 @@ internal sealed class PaperFigures(RunResults results)
         string yTitle
     ) => (series.Count > 0 ? SvgChart.Lines(width, series, xAxis, xTitle, yTitle) : "", Keys(series));
 
-    private static string Figure(string number, string caption, (string Svg, (string Name, int Style)[] Keys)[] charts) =>
-        $"<figure id='figure-{number}'><figcaption><b>Figure {number}.</b> {caption}</figcaption>"
+    private static string Figure(string? number, string caption, (string Svg, (string Name, int Style)[] Keys)[] charts) =>
+        (number is null ? "<figure class='pairs'><figcaption>" : $"<figure id='figure-{number}'><figcaption><b>Figure {number}.</b> ")
+        + $"{caption}</figcaption>"
         + (
             charts.Any(chart => chart.Keys.Length > 0)
                 ? $"{SvgChart.Legend(charts.SelectMany(chart => chart.Keys).Distinct())}<div class='charts'>{string.Concat(charts.Select(chart => chart.Svg))}</div>"
@@ -115,15 +148,16 @@ internal sealed class PaperFigures(RunResults results)
     /// <summary>One series for each target or, if the sweep also varies something else, for each target and variant.</summary>
     private List<Series<T>> Collect<T>(string workload, Func<Measurement, string> variantOf, Func<Measurement, IEnumerable<(double X, T Y)>> pointsOf)
     {
-        List<Measurement> loads = [.. results.Measurements.Where(measurement => measurement.Workload == workload && measurement.HasFigures)];
+        List<Measurement> loads = [.. Comparison.Typical(results).Where(measurement => measurement.Workload == workload && measurement.HasFigures)];
 
         // The null target is a hundred times faster, and would flatten every other line.
         loads = loads.Exists(load => load.Verified) ? [.. loads.Where(load => load.Verified)] : loads;
-        List<string> variants = [.. loads.Select(variantOf).Distinct()];
+        string VariantOf(Measurement load) => $"{variantOf(load)} {load.Variant}".Trim();
+        List<string> variants = [.. loads.Select(VariantOf).Distinct()];
         return
         [
             .. from load in loads
-            group load by (load.Target, Variant: variantOf(load)) into line
+            group load by (load.Target, Variant: VariantOf(load)) into line
             let style = (StyleOf(line.Key.Target) * variants.Count) + variants.IndexOf(line.Key.Variant)
             let points = line.SelectMany(pointsOf).OrderBy(point => point.X).ToList()
             where points.Count > 0

@@ -22,7 +22,7 @@ public static class Summary
         List<Measurement> all = results.Measurements;
         if (results.Status == RunStatus.Complete && all.TrueForAll(measurement => measurement.Verified))
         {
-            string[] checks = [.. all.Select(measurement => measurement.Query is null ? "the stored rows" : "the timed answers").Distinct()];
+            string[] checks = [.. all.SelectMany(ChecksOf).Distinct()];
             return $"{(all.Count == 1 ? "The measurement is" : $"All {all.Count} measurements are")} verified: {List(checks)} match the oracle.";
         }
 
@@ -49,6 +49,16 @@ public static class Summary
             yield return $"{target} is not ranked, because it gave a wrong answer or stored wrong rows.";
         }
 
+        foreach (string sentence in MixedReport.Findings(results))
+        {
+            yield return sentence;
+        }
+
+        if (results.Rounds > 1)
+        {
+            yield return $"Each load and query is shown by the median of its {results.Rounds} rounds. 'scits bench compare' gives ratios with their intervals.";
+        }
+
         List<Comparison> comparisons = [.. Comparison.AllOf(results).Where(comparison => comparison.Ranked.Count > 0)];
 
         // The last load for each number of sensors, which changes the ranking most.
@@ -70,7 +80,9 @@ public static class Summary
             yield return $"{TitleOf(query.Label)}{(best.Query!.Cold ? ", cold" : "")}{(index == 0 ? $" (all queries: {Size(best)})" : "")}: {Lead(query)}";
         }
 
-        double? ceiling = results.Measurements.Where(one => one.Status == MeasurementStatus.Unchecked).Max(one => one.RowsPerSecond);
+        double? ceiling = results
+            .Measurements.Where(one => one is { Status: MeasurementStatus.Unchecked, IsLoad: true })
+            .Max(one => one.RowsPerSecond);
         if (ceiling is not null)
         {
             yield return $"The null target stores nothing, so it is unchecked and not ranked. It shows the client's ceiling: {Rate(ceiling)}.";
@@ -91,10 +103,19 @@ public static class Summary
         [
             .. from target in results.Targets where target.Problem is not null select $"{target.Name}: {target.Problem}",
             .. from measurement in results.Measurements
+            where measurement is not { Mixed.Trial: true, Wrong: 0 }
             from problem in measurement.Problems.Take(1)
             group measurement.Label by (measurement.Target, problem) into labels
             select $"{labels.Key.Target} {string.Join(", ", labels)}: {labels.Key.problem}",
         ];
+
+    private static string[] ChecksOf(Measurement measurement) =>
+        measurement switch
+        {
+            { Query: not null } => ["the timed answers"],
+            { Mixed.Queries: not null } => ["the stored rows", "the timed answers"],
+            _ => ["the stored rows"],
+        };
 
     private static string Size(Measurement measurement) => $"{Count(measurement.Rows)} rows of {Count(measurement.Sensors)} sensors";
 

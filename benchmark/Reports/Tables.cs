@@ -142,7 +142,11 @@ public static class Tables
     private static Emphasis EmphasisOf(Measurement measurement) => measurement.HasFigures ? Emphasis.None : Emphasis.Bad;
 
     private static IReadOnlyList<Cell> Row(Measurement measurement, IEnumerable<string> figures) =>
-        [measurement.Target, new Cell(Check(measurement), EmphasisOf(measurement)), .. figures.Select(figure => new Cell(figure))];
+        [
+            measurement.Variant is null ? measurement.Target : $"{measurement.Target} ({measurement.Variant})",
+            new Cell(Check(measurement), EmphasisOf(measurement)),
+            .. figures.Select(figure => new Cell(figure)),
+        ];
 
     private static IEnumerable<string> Latency(Measurement measurement) =>
         measurement.LatencyMs is { } ms

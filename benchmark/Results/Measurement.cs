@@ -1,4 +1,5 @@
 using System.Text.Json.Serialization;
+using SciTS.Benchmark.Data;
 
 namespace SciTS.Benchmark.Results;
 
@@ -15,13 +16,19 @@ public enum MeasurementStatus
 }
 
 /// <summary>One load, or all runs of one query, on one target. Its timings come only from operations that passed their check.</summary>
-/// <param name="Workload">batching, concurrency, scaling or q1 to q5.</param>
+/// <param name="Workload">batching, concurrency, scaling, mixed or q1 to q5.</param>
 public sealed record Measurement(string Target, string Workload)
 {
     private const int MostProblems = 5;
 
     /// <summary>Its number in the run, from 1. The CSV files refer to it.</summary>
     public int Id { get; init; }
+
+    /// <summary>From 1, in a run with repeats.</summary>
+    public int Round { get; init; } = 1;
+
+    /// <summary>Tells it from others that have the same workload, clients and batch size.</summary>
+    public string? Variant { get; init; }
 
     public MeasurementStatus Status { get; set; } = MeasurementStatus.Failed;
 
@@ -48,7 +55,17 @@ public sealed record Measurement(string Target, string Workload)
 
     public long Rows { get; init; }
 
+    /// <summary>In each row.</summary>
+    public int Values { get; init; } = 1;
+
+    public double? SpanSeconds { get; init; }
+
+    /// <summary>What the rows are like. Null for the paper's.</summary>
+    public string? Data { get; init; }
+
     public QueryParameters? Query { get; set; }
+
+    public MixedFigures? Mixed { get; set; }
 
     public double? Seconds { get; set; }
 
@@ -73,14 +90,30 @@ public sealed record Measurement(string Target, string Workload)
 
     /// <summary>Tells it from the target's other measurements.</summary>
     [JsonIgnore]
-    public string Label => BatchSize is null ? Workload : $"{Workload} {Clients} x {BatchSize:N0}";
+    public string Label => (BatchSize is null ? Workload : $"{Workload} {Clients} x {BatchSize:N0}") + (Variant is null ? "" : $" ({Variant})");
+
+    /// <summary>Whether it is writing alone, as fast as it goes.</summary>
+    [JsonIgnore]
+    public bool IsLoad => Query is null && Mixed is null;
 
     [JsonIgnore]
     public bool HasFigures => Status is MeasurementStatus.Verified or MeasurementStatus.Unchecked;
 
-    public void AddFailure(string cause)
+    public Measurement On(Dataset data) =>
+        this with
+        {
+            Sensors = data.Sensors,
+            Rows = data.Rows,
+            Values = data.Values,
+            SpanSeconds = data.Span.TotalSeconds,
+            Data = data.Shape?.Describe(),
+        };
+
+    public void AddFailure(string cause) => AddFailure(cause, 1);
+
+    public void AddFailure(string cause, long operations)
     {
-        Failed++;
+        Failed += operations;
         Remember(cause);
     }
 

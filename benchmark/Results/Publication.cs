@@ -1,6 +1,5 @@
 using System.IO.Hashing;
 using System.Text;
-using System.Text.Json;
 using SciTS.Benchmark.Reports;
 using SciTS.Core;
 using SciTS.Core.Recording;
@@ -10,14 +9,6 @@ namespace SciTS.Benchmark.Results;
 /// <summary>A run as the <c>bench.*</c> sensors, with one sample each at the run's start. Only what the report would rank has figures.</summary>
 public sealed class Publication
 {
-    private const int MostBytes = 100 << 20;
-
-    private static readonly JsonSerializerOptions Strict = new(ResultFolder.JsonOptions)
-    {
-        RespectNullableAnnotations = true,
-        RespectRequiredConstructorParameters = true,
-    };
-
     private readonly Delivery delivery = new();
     private readonly XxHash128 content = new();
     private readonly long started;
@@ -35,7 +26,7 @@ public sealed class Publication
             Add("version", "", [("database", target.Name)], SampleValue.Of(target.Server!.Version));
         }
 
-        foreach (Measurement measurement in results.Measurements)
+        foreach (Measurement measurement in Comparison.Typical(results))
         {
             Add(measurement, ranked.Contains(measurement.Id));
         }
@@ -52,31 +43,15 @@ public sealed class Publication
     /// <param name="name">Replaces the workload's name.</param>
     public static Publication Read(string path, string? name)
     {
-        const string Remedy = "Name a folder that 'scits bench run' wrote, or its results.json.";
-        string file = Directory.Exists(path) ? Path.Combine(path, ResultFolder.Json) : path;
-        if (!File.Exists(file) || new FileInfo(file).Length > MostBytes)
-        {
-            throw new InputException($"{file} {(File.Exists(file) ? "is too large for a run's results" : "is not there")}.", Remedy);
-        }
-
-        RunResults results;
-        try
-        {
-            results = Parse(File.ReadAllText(file), file);
-        }
-        catch (JsonException error)
-        {
-            throw new InputException($"{file} does not hold a run's results: {error.Message}", Remedy);
-        }
-
+        RunResults results = SavedRun.Read(path).Results;
         if (results.Status == RunStatus.Running)
         {
-            throw new InputException($"The run in {file} is still going, or was killed.", "Publish a run that has ended; Ctrl-C ends one in order.");
+            throw new InputException($"The run in {path} is still going, or was killed.", "Publish a run that has ended; Ctrl-C ends one in order.");
         }
 
-        return results.Measurements.Count == 0 ? throw new InputException($"The run in {file} measured nothing.", "Publish another.")
+        return results.Measurements.Count == 0 ? throw new InputException($"The run in {path} measured nothing.", "Publish another.")
             : Timestamps.TryParse(results.Started, out long started) ? new Publication(results, name ?? results.Name, started)
-            : throw new InputException($"{file} has '{results.Started}' as its start, which is no time.", Remedy);
+            : throw new InputException($"{path} has '{results.Started}' as its start, which is no time.", SavedRun.Remedy);
     }
 
     /// <returns>False if the store has this run already.</returns>
@@ -95,30 +70,6 @@ public sealed class Publication
         return true;
     }
 
-    private static RunResults Parse(string text, string file)
-    {
-        JsonElement root = JsonElement.Parse(text);
-        if (root.ValueKind != JsonValueKind.Object || !root.TryGetProperty("format", out JsonElement format))
-        {
-            throw new JsonException("It has no 'format'.");
-        }
-
-        if ($"{format}" != "1")
-        {
-            throw new InputException($"{file} has the format {format}, and this SciTS reads format 1.", "Publish it with the SciTS that wrote it.");
-        }
-
-        RunResults results = root.Deserialize<RunResults>(Strict)!;
-        static bool IsWhole(Measurement? one) =>
-            one is not null && (!one.Verified || (one.Query is null ? one.Seconds : one.LatencyMs?.Median) is not null);
-        return
-            results.Measurements.TrueForAll(IsWhole)
-            && results.Measurements.DistinctBy(measurement => measurement.Id).Count() == results.Measurements.Count
-            && !results.Targets.Contains(null!)
-            ? results
-            : throw new JsonException("A measurement or a target is incomplete, or is there twice.");
-    }
-
     private void Add(Measurement measurement, bool isRanked)
     {
         (string, string)[] tags =
@@ -127,6 +78,7 @@ public sealed class Publication
             ("workload", measurement.Workload),
             ("clients", $"{measurement.Clients}"),
             ("batch_size", $"{measurement.BatchSize}"),
+            .. measurement.Variant is { } variant ? [("variant", variant)] : Array.Empty<(string, string)>(),
         ];
         Add("status", "", tags, SampleValue.Of(measurement.Status.ToString().ToLowerInvariant()));
         (string Figure, string Unit, double? Value)[] figures =

@@ -10,7 +10,7 @@ namespace SciTS.Benchmark.Results;
 
 /// <summary>One batch or one run of a query.</summary>
 /// <param name="Number">The batch's or the run's, from 0. Warm-up runs are negative.</param>
-/// <param name="Status">acknowledged for a batch, verified or wrong for an answer, or failed.</param>
+/// <param name="Status">acknowledged for a batch, verified, stale or wrong for an answer, or failed.</param>
 internal readonly record struct Operation(
     int Client,
     long Number,
@@ -49,7 +49,10 @@ internal sealed class ResultFolder : IDisposable
     {
         Path = path;
         Directory.CreateDirectory(path);
-        operations = CreateCsv(Operations, ["client", "operation", "started", "latency_ms", "rows", "status", "window_from", "window_to", "problem"]);
+        operations = CreateCsv(
+            Operations,
+            ["client", "operation", "started", "latency_ms", "rows", "status", "window_from", "window_to", "problem", "query"]
+        );
         resources = CreateCsv(Resources, ["sampled", .. Figures(new ResourceSample()).Select(figure => figure.Name)]);
     }
 
@@ -105,6 +108,7 @@ internal sealed class ResultFolder : IDisposable
             row["window_from"].Set(operation.Question is null ? "" : Timestamps.Format(operation.Question.From));
             row["window_to"].Set(operation.Question is null ? "" : Timestamps.Format(operation.Question.To));
             row["problem"].Set(Spreadsheets.AsText(operation.Problem ?? ""));
+            row["query"].Set(operation.Question is null ? "" : $"q{(int)operation.Question.Kind}");
         }
     }
 

@@ -39,12 +39,20 @@ public sealed record RunResults
     /// <summary>Where the clients ran, and any server that was started for the run.</summary>
     public required Machine Machine { get; init; }
 
-    /// <summary>The number of measurements in a run that is not interrupted.</summary>
+    /// <summary>The number of measurements in a run that is not interrupted. Zero for a search.</summary>
     public int Planned { get; init; }
+
+    /// <summary>How often the whole workload is run.</summary>
+    public int Rounds { get; init; } = 1;
+
+    /// <summary>Whether every database was asked to sync its writes.</summary>
+    public bool? Sync { get; init; }
 
     public List<TargetResult> Targets { get; init; } = [];
 
     public List<Measurement> Measurements { get; init; } = [];
+
+    public List<CapacityResult> Capacities { get; init; } = [];
 
     public List<Warning> Warnings { get; init; } = [];
 
@@ -53,7 +61,8 @@ public sealed record RunResults
     [JsonIgnore]
     public bool Passed =>
         Status == RunStatus.Complete
-        && Measurements.TrueForAll(measurement => measurement.Status is MeasurementStatus.Verified or MeasurementStatus.Unchecked)
+        && Measurements.TrueForAll(measurement => measurement.HasFigures || measurement is { Mixed.Trial: true, Wrong: 0 })
+        && Capacities.TrueForAll(capacity => capacity.Measurement is not null)
         && Targets.TrueForAll(target => target.Problem is null);
 }
 

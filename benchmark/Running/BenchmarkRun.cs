@@ -25,7 +25,7 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IRunDisp
         ScratchFolder.RemoveAbandoned(plan.DataFolder);
         var preflight = new Preflight(plan);
         await CheckAsync(preflight, cancel);
-        List<QueryPlan> queries = plan.PlanQueries(preflight.KeptData ?? plan.Workload.Loads[^1].Data);
+        List<QueryPlan> queries = plan.Workload.Queries.Count == 0 ? [] : plan.PlanQueries(preflight.KeptData ?? plan.Workload.Loads[^1].Data);
 
         preflight.Notes.ForEach(display.Say);
 
@@ -37,9 +37,14 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IRunDisp
         try
         {
             await using IManagedServer? glances = await StartGlancesAsync(run, scratch, cancel);
-            foreach (TargetChoice target in plan.Targets)
+            for (run.Round = 1; run.Round <= plan.Request.Rounds; run.Round++)
             {
-                await RunTargetAsync(run, target, queries, scratch, glances, cancel);
+                // Each round starts with another target, so that a drift of the machine favours none.
+                int first = (run.Round - 1) % plan.Targets.Count;
+                foreach (TargetChoice target in plan.Targets.Skip(first).Concat(plan.Targets.Take(first)))
+                {
+                    await RunTargetAsync(run, target, queries, scratch, glances, cancel);
+                }
             }
 
             run.Results.Status = RunStatus.Complete;
@@ -94,7 +99,11 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IRunDisp
             RowSeed = preflight.KeptData?.Seed ?? plan.Workload.Seed,
             Tolerance = AnswerCheck.Tolerance,
             Machine = ThisMachine.Describe(plan.DataFolder),
-            Planned = plan.Targets.Sum(target => plan.Workload.Loads.Count + (target.Kind.Stores ? plan.Workload.Queries.Count : 0)),
+            Planned = plan.Request.Capacity is null
+                ? plan.Request.Rounds * plan.Targets.Sum(target => plan.Fills.Count() + (target.Kind.Stores ? plan.Workload.Queries.Count : 0))
+                : 0,
+            Rounds = plan.Request.Rounds,
+            Sync = plan.Workload.Sync,
             Notes = [.. plan.Notes, .. preflight.Notes],
             Warnings = preflight.Warnings,
         };
@@ -132,8 +141,12 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IRunDisp
         CancellationToken cancel
     )
     {
-        var result = new TargetResult(target.Name, target.Kind.Name) { Address = target.Address?.ToString() };
-        run.Results.Targets.Add(result);
+        if (run.Round == 1)
+        {
+            run.Results.Targets.Add(new TargetResult(target.Name, target.Kind.Name) { Address = target.Address?.ToString() });
+        }
+
+        TargetResult result = run.Results.Targets.Single(one => one.Name == target.Name);
         await using (
             IManagedServer? server = target.StartsServer
                 ? servers.Create(target.Kind.Service!, plan.UsesKept ? plan.KeptFolder(target) : scratch!.PathOf(target.Name))

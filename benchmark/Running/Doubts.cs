@@ -1,3 +1,4 @@
+using SciTS.Benchmark.Mixed;
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
 
@@ -10,6 +11,8 @@ internal static class Doubts
     private const int FewestBatches = 10;
     private const double ShortestLoadSeconds = 1;
     private const double BusiestClientPercent = 50;
+    private const double LargestClientShareOfALimit = 0.1;
+    private const int FewestForP99 = 100;
 
     public static IEnumerable<Warning> About(RunResults results, RunPlan plan)
     {
@@ -34,9 +37,7 @@ internal static class Doubts
         }
 
         if (
-            Having(measurement =>
-                measurement.Query is null && (measurement.Seconds < ShortestLoadSeconds || measurement.Operations < FewestBatches)
-            ) is
+            Having(measurement => measurement.IsLoad && (measurement.Seconds < ShortestLoadSeconds || measurement.Operations < FewestBatches)) is
             { } brief
         )
         {
@@ -65,6 +66,34 @@ internal static class Doubts
             yield return new(
                 $"Writes to {unsynced} were acknowledged without a sync to disk, and the others' were synced.",
                 "For equal durability, set 'sync: true' in the workload."
+            );
+        }
+
+        // A search is meant to go past what works, and says itself what ended it.
+        bool Counts(Measurement load) => !load.Mixed!.Trial || results.Capacities.Exists(capacity => capacity.Measurement == load.Id);
+        if (
+            Names(
+                from load in results.Measurements
+                where
+                    load.Mixed is { Writes: not null } mixed
+                    && Counts(load)
+                    && Blame.ClientDelayMs(mixed) > LargestClientShareOfALimit * Math.Min(mixed.Limits.WriteMs, mixed.Limits.QueryMs)
+                select load.Target
+            ) is
+            { } behind
+        )
+        {
+            yield return new(
+                $"The client itself fell behind its schedule in a mixed load of {behind}. Its delay is in those latencies, and is not the database's.",
+                "Run the benchmark on a machine of its own. --target null shows what the client can offer."
+            );
+        }
+
+        if (Having(load => load.Mixed is { } mixed && Counts(load) && (mixed.Queries ?? mixed.Writes)?.LatencyMs?.Count < FewestForP99) is { } few)
+        {
+            yield return new(
+                $"A mixed load of {few} had under {FewestForP99} queries or batches, so its p99 is the slowest one.",
+                "Use a longer duration."
             );
         }
 

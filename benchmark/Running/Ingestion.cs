@@ -1,6 +1,5 @@
 using System.Diagnostics;
 using System.Threading.Channels;
-using SciTS.Benchmark.Data;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
@@ -26,7 +25,7 @@ internal sealed class Ingestion(TargetSession session, Load load, Measurement me
     {
         for (int made = 0; made < Math.Min(writers.Count, Environment.ProcessorCount); made++)
         {
-            spareBatches.Writer.TryWrite(new SampleBatch(load.BatchSize));
+            spareBatches.Writer.TryWrite(new SampleBatch(load.BatchSize * load.Data.Values));
         }
 
         TimeSpan processorBefore = Environment.CpuUsage.TotalTime;
@@ -40,7 +39,7 @@ internal sealed class Ingestion(TargetSession session, Load load, Measurement me
     {
         measurement.Seconds = lastAcknowledged.TotalSeconds;
         measurement.RowsPerSecond = rowsAcknowledged / lastAcknowledged.TotalSeconds;
-        measurement.MegabytesPerSecond = measurement.RowsPerSecond * Dataset.BytesPerRow / 1e6;
+        measurement.MegabytesPerSecond = measurement.RowsPerSecond * load.Data.RowBytes / 1e6;
         measurement.LatencyMs = latencies.Summarise();
         measurement.ClientBusyPercent = Math.Min(100, 100 * (processorTime / lastAcknowledged) / Math.Min(load.Clients, Environment.ProcessorCount));
         measurement.RollingRate = load.Kind == LoadKind.Scaling ? rate.Points() : null;
@@ -48,7 +47,7 @@ internal sealed class Ingestion(TargetSession session, Load load, Measurement me
 
     private async Task RunClientAsync(IBatchWriter writer, int client, Action<long> report, CancellationToken cancel)
     {
-        for (long number; (number = Interlocked.Increment(ref batchesTaken) - 1) < load.Batches && measurement.Failed == 0;)
+        for (long number; (number = Interlocked.Increment(ref batchesTaken) - 1) < load.Batches && measurement.Failed == 0; )
         {
             cancel.ThrowIfCancellationRequested();
             int rows = (int)Math.Min(load.BatchSize, load.Data.Rows - (number * load.BatchSize));

@@ -1,5 +1,4 @@
 using SciTS.Benchmark.Monitoring;
-using SciTS.Benchmark.Oracle;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
@@ -22,27 +21,21 @@ internal sealed class LoadRun(RunContext run, TargetSession session, ResourceMon
 
         if (session.Choice.Kind.Stores)
         {
-            long? bytes = null;
-            if (settle)
-            {
-                await run.Display.ShowAsync($"{label}: settling", 0, _ =>
-                    session.PatientlyAsync(load.Data.Rows, async limit => bytes = await session.Target.SettleAsync(database, limit), cancel)
-                );
-            }
-
-            if (await DifferenceAsync(database, cancel) is { } difference)
+            var stored = new StoredRows(run, session, database, load.Data, label);
+            double? bytes = settle ? await stored.SettleAsync(cancel) : null;
+            if (await stored.DifferenceAsync(cancel) is { } difference)
             {
                 measurement.AddWrong(difference);
                 return;
             }
 
-            measurement.DiskBytesPerSample = bytes > 0 ? (double)bytes / load.Data.Rows : null;
+            measurement.DiskBytesPerSample = bytes;
         }
 
         ingestion.Publish();
     }
 
-    private async Task<Ingestion> IngestAsync(string database, CancellationToken cancel)
+    public async Task<Ingestion> IngestAsync(string database, CancellationToken cancel)
     {
         var ingestion = new Ingestion(session, load, measurement, operation => run.Folder.Add(measurement, operation));
         List<IBatchWriter> writers = [];
@@ -50,7 +43,9 @@ internal sealed class LoadRun(RunContext run, TargetSession session, ResourceMon
         {
             while (writers.Count < load.Clients)
             {
-                writers.Add(await TargetSession.LoginAsync(limit => session.Target.OpenWriterAsync(database, limit), cancel));
+                writers.Add(
+                    await TargetSession.LoginAsync(limit => session.Target.OpenWriterAsync(new Table(database, load.Data.Values), limit), cancel)
+                );
             }
 
             // The buffers of the load before are large, and would otherwise be collected at some time during this one.
@@ -64,25 +59,5 @@ internal sealed class LoadRun(RunContext run, TargetSession session, ResourceMon
         {
             await Task.WhenAll(writers.Select(TargetSession.CloseAsync));
         }
-    }
-
-    private async Task<string?> DifferenceAsync(string database, CancellationToken cancel)
-    {
-        const int RowsPerReport = 4096;
-        var stored = new Checksum();
-        await run.Display.ShowAsync($"{label}: checking", load.Data.Rows, report =>
-        {
-            void Add(long time, ulong sensor, double value)
-            {
-                stored.Add(time, sensor, value);
-                if (stored.Rows % RowsPerReport == 0)
-                {
-                    report(stored.Rows);
-                }
-            }
-
-            return session.PatientlyAsync(load.Data.Rows, limit => session.Target.ScanAsync(database, load.Data, Add, limit), cancel);
-        });
-        return (await run.RightChecksumAsync(load.Data, cancel)).DifferenceFrom(stored);
     }
 }

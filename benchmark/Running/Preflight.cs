@@ -64,7 +64,10 @@ internal sealed class Preflight(RunPlan plan)
             }
         }
 
-        long lines = plan.Workload.Loads.Sum(load => load.Batches) * plan.Targets.Count;
+        long lines =
+            (plan.Workload.Loads.Sum(load => load.Batches) + plan.Mixed.Sum(one => one.Batches + one.QueriesIn(one.Load.Duration)))
+            * plan.Targets.Count
+            * plan.Request.Rounds;
         CheckDisk(
             ResultFolder.Operations,
             (double)lines * BytesPerCsvLine,
@@ -101,6 +104,17 @@ internal sealed class Preflight(RunPlan plan)
             }
 
             await CheckRoomAsync(session, server, cancel);
+            if (!choice.Kind.HasDatabases)
+            {
+                Warnings.Add(
+                    new(
+                        $"{choice.Name} cannot drop rows, so each load meets those of the loads before it, and all stay.",
+                        "Remove that server's data afterwards. Without a URL, each load gets an empty server."
+                    )
+                );
+                return;
+            }
+
             (attempt, remedy) = (
                 "does not let the benchmark make and drop a database of its own",
                 $"Give this user that right for databases named {DatabaseNames.DefaultKept}*."
@@ -165,7 +179,7 @@ internal sealed class Preflight(RunPlan plan)
         }
 
         // One more connection watches over the others.
-        int clients = plan.Workload.Loads.Max(load => load.Clients);
+        int clients = plan.MostConnections;
         if (server.FreeConnections <= clients)
         {
             throw new InputException(
@@ -199,14 +213,23 @@ internal sealed class Preflight(RunPlan plan)
             throw new InputException($"{database} was made for the target {mark.Kind}.", "Use that target, or run 'populate' for this one.");
         }
 
+        if (mark.Shape != plan.Workload.Shape?.Fingerprint)
+        {
+            throw new InputException(
+                $"{database} holds another kind of rows than this workload describes.",
+                "Give the 'data' section or the --data that it was populated with, or run 'populate' again."
+            );
+        }
+
+        Dataset rows = mark.Data.Shaped(plan.Workload.Shape) with { Span = mark.Data.Span };
         if (KeptData is null)
         {
             NoteShorterRange(mark.Data);
         }
 
         KeptData =
-            (KeptData ?? mark.Data) == mark.Data
-                ? mark.Data
+            (KeptData ?? rows) == rows
+                ? rows
                 : throw new InputException(
                     $"{database} holds other rows than the one on {plan.Targets[0].Name}, so the two cannot be compared.",
                     "Populate both from one workload."

@@ -88,7 +88,7 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
         }
 
         TimeSpan latency = Stopwatch.GetElapsedTime(before);
-        problem ??= AnswerCheck.Difference(question, right, given!);
+        problem ??= AnswerCheck.Difference(question, right, given!, RightAnswers.ScaleOf(question, plan.Data));
         run.Folder.Add(
             measurement,
             new Operation(
@@ -152,7 +152,11 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
         {
             run.Warn(
                 $"{name}'s bounds select {(empty ? "no" : "every")} bucket of some windows, so those answers do not show that a database applies them.",
-                "Values are uniform from 0 to 2,147,483,647. Choose bounds near those ends, or leave them out of a YAML workload; use a window of several buckets."
+                (
+                    plan.Data.Shape is null
+                        ? "Values are uniform from 0 to 2,147,483,647. Choose bounds near those ends"
+                        : "Choose bounds near the ends of that sensor's values"
+                ) + ", or leave them out of a YAML workload; use a window of several buckets."
             );
         }
         else

@@ -12,20 +12,42 @@ internal static partial class RepeatCommand
     {
         RunRequest request = plan.Request;
         WorkloadOptions options = request.Options;
-        List<string> words = ["./scits", "bench", "run", workload.StartsWith('-') ? $"./{workload}" : workload];
+        List<string> words =
+        [
+            "./scits",
+            "bench",
+            request.Capacity is null ? "run" : "capacity",
+            workload.StartsWith('-') ? $"./{workload}" : workload,
+        ];
         void Add(string option, object? value) =>
             words.AddRange(
                 value switch
                 {
                     null or false => [],
                     true => [option],
+                    TimeSpan duration => [option, Durations.Format(duration)],
                     _ => [option, $"{value}"],
                 }
             );
 
-        if (options.Action is { } action)
+        words.AddRange(
+            new[]
+            {
+                options.Later?.Text ?? options.Action?.ToString().ToLowerInvariant(),
+                options.IngestionType,
+                options.TargetDatabase,
+            }.OfType<string>()
+        );
+        words.AddRange(request.DataArguments);
+        if (request.Capacity is { } search)
         {
-            words.Add(action.ToString().ToLowerInvariant());
+            Add("--vary", search.Varied.ToString().ToLowerInvariant());
+            Add("--max-latency", search.Latency);
+            Add("--max-freshness", search.Freshness);
+            Add("--trial", search.Trial);
+            Add("--confirm", search.Confirm);
+            Add("--precision", $"{100 * search.Precision:0.###}%");
+            Add("--up-to", search.UpTo);
         }
 
         foreach (TargetChoice target in plan.Targets)
@@ -42,7 +64,8 @@ internal static partial class RepeatCommand
 
         Add("--scale", options.Scale);
         Add("--seed", options.Seed);
-        Add("--timeout", options.Timeout is { } timeout ? Durations.Format(timeout) : null);
+        Add("--timeout", options.Timeout);
+        Add("--repeat", request.Rounds > 1 ? request.Rounds : null);
         Add("--keep", options.Keep);
         Add("--database", request.Database);
         Add("--cold", request.Cold);

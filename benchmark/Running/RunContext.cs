@@ -21,6 +21,9 @@ internal sealed class RunContext(RunPlan plan, RunResults results, ResultFolder 
 
     public IRunDisplay Display { get; } = display;
 
+    /// <summary>From 1.</summary>
+    public int Round { get; set; }
+
     /// <summary>Is worked out once for all targets.</summary>
     public async Task<Checksum> RightChecksumAsync(Dataset data, CancellationToken cancel)
     {

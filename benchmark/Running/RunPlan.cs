@@ -1,4 +1,6 @@
+using SciTS.Benchmark.Capacity;
 using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Mixed;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core;
@@ -26,11 +28,22 @@ public sealed record RunRequest(string Workload)
     public string? DataFolder { get; init; }
 
     public string? Database { get; init; }
+
+    /// <summary>How often the workload is run. In each round every target has its turn.</summary>
+    public int Rounds { get; init; } = 1;
+
+    /// <summary>The arguments that named and explained the user's file, for the command that repeats the run.</summary>
+    public IReadOnlyList<string> DataArguments { get; init; } = [];
+
+    /// <summary>Null unless this is <c>scits bench capacity</c>.</summary>
+    public CapacityRequest? Capacity { get; init; }
 }
 
 /// <summary>A request that has passed every check that needs no server.</summary>
 public sealed class RunPlan
 {
+    public const int MostRounds = WorkloadLimits.Rounds;
+
     private const string AllTargets = "";
 
     private readonly Dictionary<string, ServerAddress> glances = [];
@@ -39,6 +52,7 @@ public sealed class RunPlan
     {
         Request = request;
         Workload = WorkloadFiles.Open(request.Workload, request.Options with { HasTargets = request.Targets.Count > 0 });
+        Workload = request.Capacity?.Narrow(Workload) ?? Workload;
         Targets = TargetChoice.From(request.Targets, Workload);
         Database = DatabaseNames.Checked(request.Database ?? DatabaseNames.DefaultKept);
         DataFolder = request.DataFolder ?? UserFolders.Data("bench");
@@ -48,7 +62,8 @@ public sealed class RunPlan
         }
 
         RefuseContradictions();
-        List<QueryPlan> queries = ReadsKept ? [] : PlanQueries(Workload.Loads[^1].Data);
+        Mixed = [.. Workload.Mixed.Select(load => new MixedSchedule(Workload, load))];
+        List<QueryPlan> queries = Workload.Loads is [.., var last] ? PlanQueries(last.Data) : [];
         Notes = [.. Workload.Notes, .. queries.Select(query => query.SparsenessNote()).OfType<string>()];
     }
 
@@ -66,15 +81,22 @@ public sealed class RunPlan
 
     internal string DataFolder { get; }
 
-    internal bool ReadsKept => Workload.Loads.Count == 0;
+    internal IReadOnlyList<MixedSchedule> Mixed { get; }
+
+    internal bool ReadsKept => Workload is { Loads: [], Queries: [_, ..] };
+
+    /// <summary>The rows of each database that is filled.</summary>
+    internal IEnumerable<Dataset> Fills => Workload.Loads.Select(load => load.Data).Concat(Mixed.Select(schedule => schedule.Data));
+
+    internal int MostConnections =>
+        Workload.Loads.Select(load => load.Clients).Concat(Workload.Mixed.Select(load => load.Writers + load.Readers + 1)).Max();
 
     internal bool UsesKept => ReadsKept || Workload.Keep;
 
     internal List<QueryPlan> PlanQueries(Dataset data) => [.. Workload.Queries.Select(query => new QueryPlan(Workload, query, data))];
 
     /// <summary>Loads follow one another, each into an empty database, so the largest decides.</summary>
-    internal long DiskNeeded(TargetChoice target) =>
-        (long)Workload.Loads.Select(load => target.Kind.DiskNeeded(load.Data.Rows, load.Data.Sensors)).DefaultIfEmpty().Max();
+    internal long DiskNeeded(TargetChoice target) => (long)Fills.Select(target.Kind.DiskNeededFor).DefaultIfEmpty().Max();
 
     /// <summary>The servers that we start run one at a time, but kept databases add up.</summary>
     internal long LocalDiskNeeded()
@@ -137,7 +159,25 @@ public sealed class RunPlan
 
         if (Request.Cold && Workload.Queries.Count == 0)
         {
-            throw new InputException("--cold is for queries, and this run has none.", "Leave it out.");
+            throw new InputException("--cold is for the 'queries' of a workload, and this run has none.", "Leave it out.");
+        }
+
+        if (Workload is { Keep: true, Loads: [], Mixed: [_, ..] })
+        {
+            throw new InputException("--keep is for a load that can be queried again, and a mixed one cannot.", "Leave it out.");
+        }
+
+        if (ReadsKept && Workload.Mixed.Count > 0)
+        {
+            throw new InputException("The workload's 'queries' have no rows to run on.", "Add a 'scaling' section, or move them into 'mixed'.");
+        }
+
+        if (UsesKept && Targets.FirstOrDefault(target => !target.Kind.HasDatabases) is { } undivided)
+        {
+            throw new InputException(
+                $"The target '{undivided.Name}' has no databases, so none can be kept or read.",
+                "Run its loads and queries in one go."
+            );
         }
 
         if (ReadsKept && Targets.Any(target => !target.Kind.Stores))

@@ -1,4 +1,6 @@
+using SciTS.Benchmark.Capacity;
 using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Mixed;
 using SciTS.Benchmark.Monitoring;
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
@@ -19,6 +21,8 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
 
     private TargetSession Session => session!;
 
+    private bool IsGivenUp => result.Problem is not null || Session.Lost is not null;
+
     public async Task RunAsync(IReadOnlyList<QueryPlan> queries, CancellationToken cancel)
     {
         using var late = new CancellationTokenSource();
@@ -33,21 +37,19 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
                 {
                     Clients = load.Clients,
                     BatchSize = load.BatchSize,
-                    Sensors = load.Data.Sensors,
-                    Rows = load.Data.Rows,
-                };
-                bool passed = await MeasureAsync(measurement, obstacle: null, numbered => LoadAsync(load, numbered, late.Token, cancel), cancel);
-                noData = passed ? null : "Not run: the load before it did not pass.";
+                    Variant = load.Data.Values > 1 ? $"{load.Data.Values} values" : null,
+                }.On(load.Data);
+                measurement = await MeasureAsync(measurement, obstacle: null, numbered => LoadAsync(load, numbered, late.Token, cancel), cancel);
+                noData = measurement.HasFigures ? null : "Not run: the load before it did not pass.";
             }
 
             foreach (QueryPlan query in choice.Kind.Stores ? queries : [])
             {
                 var measurement = new Measurement(choice.Name, query.Query.Name)
                 {
-                    Sensors = query.Data.Sensors,
-                    Rows = query.Data.Rows,
                     Query = QueryRun.Parameters(query),
-                };
+                    Variant = query.Query.Variant,
+                }.On(query.Data);
                 string database = run.Plan.UsesKept ? run.Plan.Database : scratch?.Name ?? "";
                 _ = await MeasureAsync(
                     measurement,
@@ -56,6 +58,8 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
                     cancel
                 );
             }
+
+            await RunMixedAsync(late.Token, cancel);
         }
         finally
         {
@@ -66,6 +70,32 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
             {
                 await DropScratchAsync(late.Token);
             }
+        }
+    }
+
+    private async Task RunMixedAsync(CancellationToken late, CancellationToken cancel)
+    {
+        async Task<Measurement?> RunOneAsync(MixedSchedule schedule)
+        {
+            Measurement measurement = await MeasureAsync(
+                MixedRun.Planned(choice.Name, schedule),
+                obstacle: null,
+                async numbered =>
+                    await new MixedRun(run, Session, monitor, schedule, numbered).RunAsync(await NewScratchAsync(schedule.Data, late), cancel),
+                cancel
+            );
+            return IsGivenUp ? null : measurement;
+        }
+
+        if (run.Plan.Request.Capacity is not null)
+        {
+            run.Results.Capacities.Add(await new CapacityRun(run.Plan, choice, result, RunOneAsync).RunAsync());
+            return;
+        }
+
+        foreach (MixedSchedule schedule in run.Plan.Mixed)
+        {
+            _ = await RunOneAsync(schedule);
         }
     }
 
@@ -80,16 +110,16 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
         try
         {
             result.Server = await TargetSession.LoginAsync(session.Target.DescribeAsync, cancel);
-            string database = run.Plan.ReadsKept ? run.Plan.Database : await NewScratchAsync(rows: 0, late);
+            string database = run.Plan.ReadsKept ? run.Plan.Database : await NewScratchAsync(data: null, late);
             result.Server = await TargetSession.LoginAsync(limit => session.Target.DescribeDatabaseAsync(result.Server, database, limit), cancel);
-            if (workload.Loads is [var first, ..])
+            if (run.Plan.Fills.FirstOrDefault() is { } first)
             {
                 var warmUp = new Load(
                     LoadKind.Batching,
                     1,
                     500,
-                    new Dataset(workload.Seed, 100, 20_000, first.Data.Start, TimeSpan.FromHours(1)),
-                    first.Origin
+                    new Dataset(workload.Seed, 100, 20_000, first.Start, TimeSpan.FromHours(1)),
+                    workload.Loads is [var load, ..] ? load.Origin : workload.Mixed[0].Origin
                 );
                 var outcome = new Measurement(choice.Name, "warm-up") { BatchSize = warmUp.BatchSize };
                 await new LoadRun(run, session, monitor: null, warmUp, outcome).RunAsync(database, settle: false, cancel);
@@ -106,7 +136,7 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
     {
         bool last = ReferenceEquals(load, workload.Loads[^1]);
         bool keep = last && workload.Keep && choice.Kind.Stores;
-        string database = keep ? await ReplaceKeptAsync(load.Data, late) : await NewScratchAsync(load.Data.Rows, late);
+        string database = keep ? await ReplaceKeptAsync(load.Data, late) : await NewScratchAsync(load.Data, late);
         await new LoadRun(run, Session, monitor, load, measurement).RunAsync(database, settle: last, cancel);
         if (keep && measurement is { Failed: 0, Wrong: 0 })
         {
@@ -115,14 +145,13 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
     }
 
     /// <param name="obstacle">Why it cannot be run, if that is known.</param>
-    /// <returns>Whether it passed.</returns>
-    private async Task<bool> MeasureAsync(Measurement planned, string? obstacle, Func<Measurement, Task> work, CancellationToken cancel)
+    private async Task<Measurement> MeasureAsync(Measurement planned, string? obstacle, Func<Measurement, Task> work, CancellationToken cancel)
     {
         cancel.ThrowIfCancellationRequested();
-        Measurement measurement = planned with { Id = run.Results.Measurements.Count + 1 };
+        Measurement measurement = planned with { Id = run.Results.Measurements.Count + 1, Round = run.Round };
         try
         {
-            if ((result.Problem is not null || Session.Lost is not null ? "Not run: the server was given up." : obstacle) is { } reason)
+            if ((IsGivenUp ? "Not run: the server was given up." : obstacle) is { } reason)
             {
                 measurement.AddFailure(reason);
             }
@@ -149,23 +178,32 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
         };
         run.Results.Measurements.Add(measurement);
         run.Save();
-        run.Display.Say($"[{measurement.Id}/{run.Results.Planned}] {Figures.OneLine(measurement)}");
+        run.Display.Say($"[{measurement.Id}{(run.Results.Planned > 0 ? $"/{run.Results.Planned}" : "")}] {Figures.OneLine(measurement)}");
         cancel.ThrowIfCancellationRequested();
         if (measurement.Failed > 0 && session is not null)
         {
             _ = await session.AnswersAsync(cancel);
         }
 
-        return measurement.HasFigures;
+        return measurement;
     }
 
     // Every load gets a new name: InfluxDB may still be removing the files of the last one.
-    private async Task<string> NewScratchAsync(long rows, CancellationToken late)
+    private async Task<string> NewScratchAsync(Dataset? data, CancellationToken late)
     {
+        // The warm-up's few rows may stay, so that the first load meets a server that is awake.
+        bool holdsALoad = scratch is { Rows: > 0 };
         await DropScratchAsync(late);
+        if (holdsALoad && !choice.Kind.HasDatabases && Session.Server is { } server)
+        {
+            await server.StopAsync();
+            Array.ForEach(Directory.GetDirectories(server.Folder), folder => Directory.Delete(folder, recursive: true));
+            await server.StartAsync(late);
+        }
+
         string name = DatabaseNames.NewScratch();
-        scratch = (name, rows);
-        await Session.PatientlyAsync(0, limit => Session.Target.CreateAsync(name, limit), late);
+        scratch = (name, data?.Rows ?? 0);
+        await Session.PatientlyAsync(0, limit => Session.Target.CreateAsync(new Table(name, data?.Values ?? 1), limit), late);
         return name;
     }
 
@@ -177,7 +215,7 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
         // The same check before the run may be hours old.
         DatabaseMark? earlier = await Preflight.MarkOfKeptAsync(Session, name, late);
         await Session.PatientlyAsync(Math.Max(data.Rows, earlier?.Data.Rows ?? 0), limit => Session.Target.DropAsync(name, limit), late);
-        await Session.PatientlyAsync(0, limit => Session.Target.CreateAsync(name, limit), late);
+        await Session.PatientlyAsync(0, limit => Session.Target.CreateAsync(new Table(name, data.Values), limit), late);
         await MarkAsync(data, complete: false, late);
         result.KeptDatabase = name;
         return name;

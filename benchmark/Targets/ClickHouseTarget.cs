@@ -1,4 +1,5 @@
 using System.Buffers;
+using System.Data.Common;
 using ClickHouse.Driver;
 using SciTS.Benchmark.Data;
 using SciTS.Benchmark.Results;
@@ -28,20 +29,34 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
     private readonly Dictionary<string, object> settings = [];
     private readonly ClickHouseSession admin = new(address, new Dictionary<string, object>());
 
-    private string TableDefinition =>
-        "(time DateTime64(9, 'UTC'), sensor_id UInt64, value Float64) ENGINE = MergeTree PARTITION BY toYYYYMMDD(time) "
+    public static TargetKind[] Kinds =>
+        [Kind("clickhouse", bySensor: false) with { PublishedName = "ClickhouseDB" }, Kind("clickhouse-by-sensor", bySensor: true)];
+
+    private static TargetKind Kind(string name, bool bySensor) =>
+        new(name, "clickhouse", (address, sync) => new ClickHouseTarget(address, sync, bySensor))
+        {
+            ProcessNames = ["clickhouse"],
+            DiskNeeded = (rows, _) => rows * 40.0,
+        };
+
+    private string TableDefinition(int values) =>
+        $"(time DateTime64(9, 'UTC'), sensor_id UInt64, {Table.Columns(values, " Float64")}) ENGINE = MergeTree PARTITION BY toYYYYMMDD(time) "
         + $"ORDER BY {(bySensor ? "(sensor_id, time)" : "(time, sensor_id)")} SETTINGS index_granularity = 8192"
         + (sync ? ", fsync_after_insert = 1, fsync_part_directory = 1" : "");
 
-    public static void Encode(SampleBatch batch, ArrayBufferWriter<byte> output)
+    public static void Encode(SampleBatch batch, ArrayBufferWriter<byte> output, int values = 1)
     {
         const int Header = 100;
+        int rows = batch.Count / values;
         output.ResetWrittenCount();
         _ = output.GetSpan(Header + (batch.Count * Dataset.BytesPerRow));
-        var block = new NativeBlockWriter(output, columns: 3, batch.Count);
-        block.Column<long>("time", "DateTime64(9, 'UTC')", batch.Times);
-        block.Column<ulong>("sensor_id", "UInt64", batch.Sensors);
-        block.Column<double>("value", "Float64", batch.Values);
+        var block = new NativeBlockWriter(output, columns: 2 + values, rows);
+        block.Column<long>("time", "DateTime64(9, 'UTC')", batch.Times[..rows]);
+        block.Column<ulong>("sensor_id", "UInt64", batch.Sensors[..rows]);
+        for (int column = 0; column < values; column++)
+        {
+            block.Column<double>(Table.Column(column), "Float64", batch.Values.Slice(column * rows, rows));
+        }
     }
 
     public async Task<ServerFacts> DescribeAsync(CancellationToken cancel)
@@ -68,7 +83,7 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
         _ = found.Remove("version", out string? version);
         bool synced = sync || found["fsync_after_insert"] == "1";
         found["fsync_after_insert"] = synced ? "1" : "0";
-        return new ServerFacts($"ClickHouse {version}", "Native blocks over HTTP", $"CREATE TABLE sensor_data {TableDefinition}")
+        return new ServerFacts($"ClickHouse {version}", "Native blocks over HTTP", $"CREATE TABLE sensor_data {TableDefinition(1)}")
         {
             Durability = new(
                 synced,
@@ -84,10 +99,10 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
     public async Task<IReadOnlyList<string>> ListDatabasesAsync(CancellationToken cancel) =>
         await admin.RowsAsync("SELECT name FROM system.databases", row => row.GetString(0), cancel);
 
-    public async Task CreateAsync(string database, CancellationToken cancel)
+    public async Task CreateAsync(Table table, CancellationToken cancel)
     {
-        await admin.ExecuteAsync($"CREATE DATABASE `{database}`", cancel);
-        await admin.ExecuteAsync($"CREATE TABLE `{database}`.sensor_data {TableDefinition}", cancel);
+        await admin.ExecuteAsync($"CREATE DATABASE `{table.Database}`", cancel);
+        await admin.ExecuteAsync($"CREATE TABLE `{table.Database}`.sensor_data {TableDefinition(table.Values)}", cancel);
     }
 
     // Without SYNC the files would be deleted minutes later, during another measurement.
@@ -101,14 +116,14 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
             ? null
             : (await admin.RowsAsync($"SELECT mark FROM `{database}`.scits_mark", row => row.GetString(0), cancel)).FirstOrDefault();
 
-    public async Task<IBatchWriter> OpenWriterAsync(string database, CancellationToken cancel) => await ConnectAsync(database, cancel);
+    public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) => await ConnectAsync(table, cancel);
 
     public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) => await ConnectAsync(database, cancel);
 
     public Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel) =>
         admin.ReadAsync(
-            $"SELECT toUnixTimestamp64Nano(time), sensor_id, value FROM `{database}`.sensor_data",
-            row => onRow(row.GetInt64(0), row.GetFieldValue<ulong>(1), row.GetDouble(2)),
+            $"SELECT toUnixTimestamp64Nano(time), sensor_id, {Table.Columns(loaded.Values)} FROM `{database}`.sensor_data",
+            row => Spread(row, loaded.Values, onRow),
             cancel
         );
 
@@ -135,6 +150,9 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
 
     private static bool IsAccessDenied(ClickHouseServerException error) => error.ErrorCode == 497;
 
+    private static void Spread(DbDataReader row, int values, RowHandler onSample) =>
+        Answers.Spread(row.GetInt64(0), row.GetFieldValue<ulong>(1), values, row, (cells, column) => cells.GetDouble(2 + column), onSample);
+
     private static string Sql(string table, Question question)
     {
         string rows =
@@ -149,7 +167,8 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
         string Of(int sensor, string aggregate) => $"{aggregate}If(value, sensor_id = {question.Sensors[sensor]})";
         return question.Kind switch
         {
-            QuestionKind.Raw => $"SELECT toUnixTimestamp64Nano(time), sensor_id, value {rows} ORDER BY time, sensor_id",
+            QuestionKind.Raw => $"SELECT toUnixTimestamp64Nano(time), sensor_id, {Table.Columns(question.Values)} {rows} ORDER BY time, sensor_id"
+                + (question.Limit is { } limit ? $" LIMIT {limit}" : ""),
             QuestionKind.OutOfRange =>
                 $"SELECT {bucket}, min(value) AS lowest, max(value) AS highest {rows} GROUP BY bucket HAVING lowest < {question.Min:R} OR highest > {question.Max:R} ORDER BY bucket",
             QuestionKind.Aggregate => $"SELECT toFloat64({function}(value)) {rows} HAVING count() >= {fewest}",
@@ -172,13 +191,13 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
         }
     }
 
-    private async Task<Client> ConnectAsync(string database, CancellationToken cancel)
+    private async Task<Client> ConnectAsync(Table table, CancellationToken cancel)
     {
         var session = new ClickHouseSession(address, settings);
         try
         {
             _ = await session.NumberAsync("SELECT 1", cancel);
-            return new Client(session, $"`{database}`.sensor_data");
+            return new Client(session, $"`{table.Database}`.sensor_data", table.Values);
         }
         catch
         {
@@ -187,27 +206,29 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
         }
     }
 
-    private sealed class Client(ClickHouseSession session, string table) : IBatchWriter, IQuestionReader
+    private sealed class Client(ClickHouseSession session, string table, int values) : IBatchWriter, IQuestionReader
     {
         private readonly ArrayBufferWriter<byte> block = new();
 
-        public void Encode(SampleBatch batch) => ClickHouseTarget.Encode(batch, block);
+        public void Encode(SampleBatch batch) => ClickHouseTarget.Encode(batch, block, values);
 
-        public Task SendAsync(CancellationToken cancel) => session.InsertAsync($"INSERT INTO {table}", new ReadOnlyMemoryContent(block.WrittenMemory), "", cancel);
+        public Task SendAsync(CancellationToken cancel) =>
+            session.InsertAsync($"INSERT INTO {table}", new ReadOnlyMemoryContent(block.WrittenMemory), "", cancel);
 
-        public Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel) =>
-            session.RowsAsync(
-                Sql(table, question),
-                row =>
-                    question.Kind switch
-                    {
-                        QuestionKind.OutOfRange => new AnswerRow(row.GetInt64(0), 0, row.GetDouble(1), row.GetDouble(2)),
-                        QuestionKind.Aggregate => new AnswerRow(0, 0, row.GetDouble(0)),
-                        QuestionKind.Compare => new AnswerRow(row.GetInt64(0), 0, row.GetDouble(1)),
-                        _ => new AnswerRow(row.GetInt64(0), row.GetFieldValue<ulong>(1), row.GetDouble(2)),
-                    },
-                cancel
-            );
+        public async Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel)
+        {
+            List<AnswerRow> answer = [];
+            RowHandler add = (time, sensor, value) => answer.Add(new AnswerRow(time, sensor, value));
+            Action<DbDataReader> decode = question.Kind switch
+            {
+                QuestionKind.OutOfRange => row => answer.Add(new AnswerRow(row.GetInt64(0), 0, row.GetDouble(1), row.GetDouble(2))),
+                QuestionKind.Aggregate => row => add(0, 0, row.GetDouble(0)),
+                QuestionKind.Compare => row => add(row.GetInt64(0), 0, row.GetDouble(1)),
+                _ => row => Spread(row, question.Values, add),
+            };
+            await session.ReadAsync(Sql(table, question), decode, cancel);
+            return answer;
+        }
 
         public ValueTask DisposeAsync()
         {

@@ -10,10 +10,13 @@ namespace SciTS.Benchmark.Targets;
 /// <param name="Complete">Whether the load ended and passed its check.</param>
 internal sealed partial record DatabaseMark(string Kind, Dataset Data, bool Complete)
 {
-    /// <returns>Null for anything but a mark of this format.</returns>
+    /// <summary>The fingerprint of the rows' shape, which only format 2 has. The reader must bring that shape itself.</summary>
+    public string? Shape { get; private init; } = Data.Shape?.Fingerprint;
+
+    /// <returns>Null for anything but a mark of these formats.</returns>
     public static DatabaseMark? Parse(string? text)
     {
-        Match match = Format1().Match(text ?? "");
+        Match match = Format().Match(text ?? "");
         long[] numbers =
         [
             .. match
@@ -26,16 +29,19 @@ internal sealed partial record DatabaseMark(string Kind, Dataset Data, bool Comp
                 new Dataset(seed, (int)sensors, rows, start * Timestamps.NanosecondsPerMillisecond, TimeSpan.FromMilliseconds(span)),
                 match.Groups["state"].Value == "complete"
             )
+            {
+                Shape = match.Groups["shape"].Success ? match.Groups["shape"].Value : null,
+            }
             : null;
     }
 
     public override string ToString() =>
-        $"scits-bench format=1 target={Kind} state={(Complete ? "complete" : "loading")} seed={Data.Seed} sensors={Data.Sensors} rows={Data.Rows} "
+        $"scits-bench {(Shape is null ? "format=1" : $"format=2 shape={Shape}")} target={Kind} state={(Complete ? "complete" : "loading")} seed={Data.Seed} sensors={Data.Sensors} rows={Data.Rows} "
         + $"start_ms={Data.Start / Timestamps.NanosecondsPerMillisecond} span_ms={Data.Span.WholeMilliseconds()}";
 
     [GeneratedRegex(
-        "^scits-bench format=1 target=(?<kind>[a-z-]+) state=(?<state>complete|loading) "
+        "^scits-bench format=(1|2 shape=(?<shape>[0-9a-f]{16})) target=(?<kind>[a-z0-9-]+) state=(?<state>complete|loading) "
             + @"seed=(?<number>\d+) sensors=(?<number>\d+) rows=(?<number>\d+) start_ms=(?<number>\d{1,13}) span_ms=(?<number>\d{1,13})$"
     )]
-    private static partial Regex Format1();
+    private static partial Regex Format();
 }

@@ -25,8 +25,6 @@ internal readonly record struct InfluxSeries(JsonElement Json)
 /// <summary>InfluxDB's HTTP routes. The makers' .NET clients each serve one version, and take rows as objects or strings.</summary>
 internal sealed class InfluxConnection : IDisposable
 {
-    private const int LongestQuotedError = 300;
-
     private readonly HttpClient http;
 
     /// <summary>A password without a user is a token, as versions 2 and 3 want it.</summary>
@@ -114,20 +112,6 @@ internal sealed class InfluxConnection : IDisposable
     private async Task<HttpResponseMessage> SendAsync(HttpMethod method, string path, HttpContent? content, CancellationToken cancel)
     {
         using var request = new HttpRequestMessage(method, path) { Content = content };
-        HttpResponseMessage reply = await http.SendAsync(request, HttpCompletionOption.ResponseHeadersRead, cancel);
-        if (reply.IsSuccessStatusCode)
-        {
-            return reply;
-        }
-
-        using (reply)
-        {
-            string body = (await reply.Content.ReadAsStringAsync(cancel)).Trim();
-            throw new HttpRequestException(
-                $"HTTP {(int)reply.StatusCode}: {body[..Math.Min(body.Length, LongestQuotedError)]}",
-                null,
-                reply.StatusCode
-            );
-        }
+        return await http.SendCheckedAsync(request, cancel);
     }
 }

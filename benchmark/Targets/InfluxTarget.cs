@@ -1,6 +1,4 @@
-using System.Buffers.Text;
 using System.Diagnostics;
-using System.Globalization;
 using System.Net.Http.Json;
 using System.Text;
 using System.Text.Json;
@@ -25,6 +23,17 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
 
     private readonly InfluxConnection admin = new(address);
     private int major;
+
+    public static TargetKind[] Kinds =>
+        [
+            new("influxdb", "influxdb", (address, _) => new InfluxTarget(address))
+            {
+                PublishedName = "InfluxDB",
+                UrlOptions = [HttpClients.CertificateOption, "org"],
+                ProcessNames = ["influxd"],
+                DiskNeeded = (rows, sensors) => (rows * 40.0) + (Math.Min(rows, sensors) * 500.0),
+            },
+        ];
 
     public async Task<ServerFacts> DescribeAsync(CancellationToken cancel)
     {
@@ -74,8 +83,9 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
         return [.. (await admin.SeriesAsync("", "SHOW DATABASES", cancel)).SelectMany(series => series.Rows).Select(row => row[0].ToString())];
     }
 
-    public async Task CreateAsync(string database, CancellationToken cancel)
+    public async Task CreateAsync(Table table, CancellationToken cancel)
     {
+        string database = table.Database;
         switch (major)
         {
             case 1:
@@ -143,7 +153,7 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
             .Select(row => row[1].ToString())
             .FirstOrDefault();
 
-    public async Task<IBatchWriter> OpenWriterAsync(string database, CancellationToken cancel) => await ConnectAsync(database, cancel);
+    public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) => await ConnectAsync(table, cancel);
 
     public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) => await ConnectAsync(database, cancel);
 
@@ -161,12 +171,18 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
                 .. cuts.Skip(slice).Take(1).Select(cut => $"time < {cut}"),
             ];
             string where = bounds.Length > 0 ? $"WHERE {string.Join(" AND ", bounds)} " : "";
-            await foreach (InfluxSeries series in admin.StreamAsync(database, $"SELECT value FROM sensor_data {where}GROUP BY sensor_id", cancel))
+            await foreach (
+                InfluxSeries series in admin.StreamAsync(
+                    database,
+                    $"SELECT {Table.Columns(loaded.Values)} FROM sensor_data {where}GROUP BY sensor_id",
+                    cancel
+                )
+            )
             {
                 ulong sensor = series.Sensor;
                 foreach (JsonElement row in series.Rows)
                 {
-                    onRow(row[0].GetInt64(), sensor, row[1].GetDouble());
+                    Answers.Spread(row[0].GetInt64(), sensor, loaded.Values, row, ValueAt, onRow);
                 }
             }
         }
@@ -212,6 +228,11 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
                 ?? throw new NotSupportedException("InfluxDB 2 needs your organisation's name: add ?org=NAME to the URL.")
         );
 
+    private static double ValueAt(JsonElement row, int column) => row[1 + column].GetDouble();
+
+    // With all the digits that the smallest double needs.
+    private static string Decimal(double number) => $"{number:F340}".TrimEnd('0') + "0";
+
     private static string InfluxQl(Question question)
     {
         string function = question.Function == AggregateFunction.Avg ? "mean" : question.Function.ToString().ToLowerInvariant();
@@ -228,10 +249,11 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
         // InfluxQL has no HAVING, no join, and no exponents in numbers.
         return question.Kind switch
         {
-            QuestionKind.Raw => $"SELECT value {Rows(question.Sensors)} GROUP BY sensor_id",
+            QuestionKind.Raw => $"SELECT {Table.Columns(question.Values)} {Rows(question.Sensors)} GROUP BY sensor_id"
+                + (question.Limit is { } limit ? $" LIMIT {limit}" : ""),
             QuestionKind.OutOfRange =>
                 $"SELECT lowest, highest FROM (SELECT min(value) AS lowest, max(value) AS highest {Rows(question.Sensors)} GROUP BY {buckets} fill(none)) "
-                    + $"WHERE (lowest < {question.Min:F17} OR highest > {question.Max:F17}) AND {Labels()}",
+                    + $"WHERE (lowest < {Decimal(question.Min)} OR highest > {Decimal(question.Max)}) AND {Labels()}",
             QuestionKind.Aggregate => $"SELECT {function}(value) {Rows(question.Sensors)}",
             QuestionKind.Downsample => $"SELECT {function}(value) {Rows(question.Sensors)} GROUP BY {buckets}, sensor_id fill(none)",
             _ => $"SELECT max(side0) - max(side1) FROM {Side(0)}, {Side(1)} WHERE {Labels()} GROUP BY {buckets} fill(none)",
@@ -245,13 +267,13 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
             .Where(cell => !cell.Column.EndsWith("dir", StringComparison.Ordinal))
             .ToDictionary(cell => cell.Column, cell => cell.Value.ToString());
 
-    private async Task<Client> ConnectAsync(string database, CancellationToken cancel)
+    private async Task<Client> ConnectAsync(Table table, CancellationToken cancel)
     {
         var connection = new InfluxConnection(address);
         try
         {
             _ = await connection.VersionAsync(cancel);
-            return new Client(connection, database, largestBody: major == 3 ? 10 << 20 : 25_000_000);
+            return new Client(connection, table, largestBody: major == 3 ? 10 << 20 : 25_000_000);
         }
         catch
         {
@@ -261,98 +283,49 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
     }
 
     /// <param name="largestBody">The server's default limit. A larger batch goes in several requests.</param>
-    private sealed class Client(InfluxConnection connection, string database, int largestBody) : IBatchWriter, IQuestionReader
+    private sealed class Client(InfluxConnection connection, Table table, int largestBody) : IBatchWriter, IQuestionReader
     {
-        // A line with the longest id, double and time is 103 bytes; the benchmark's own stay below 64.
-        private const int LongestLine = 104,
-            UsualLine = 64;
+        private readonly LineEncoder lines = new("sensor_data", table.Values);
 
-        private byte[] buffer = [];
-        private int length;
-
-        public void Encode(SampleBatch batch)
-        {
-            length = 0;
-            for (int i = 0; i < batch.Count; i++)
-            {
-                if (buffer.Length - length < LongestLine)
-                {
-                    Array.Resize(ref buffer, length + LongestLine + ((batch.Count - i) * UsualLine));
-                }
-
-                Append("sensor_data,sensor_id="u8);
-                Append(batch.Sensors[i]);
-                Append(" value="u8);
-
-                // Whole numbers print several times faster, and without a suffix they are still floats.
-                double value = batch.Values[i];
-                if (value == (uint)value)
-                {
-                    Append((uint)value);
-                }
-                else
-                {
-                    _ = value.TryFormat(buffer.AsSpan(length), out int written, "R", CultureInfo.InvariantCulture);
-                    length += written;
-                }
-
-                Append(" "u8);
-                Append((ulong)(batch.Times[i] / Timestamps.NanosecondsPerMillisecond));
-                Append("\n"u8);
-            }
-        }
+        public void Encode(SampleBatch batch) => lines.Encode(batch);
 
         public async Task SendAsync(CancellationToken cancel)
         {
-            for (ReadOnlyMemory<byte> rest = buffer.AsMemory(0, length); !rest.IsEmpty;)
+            foreach (ReadOnlyMemory<byte> body in lines.Bodies(largestBody))
             {
-                int cut = rest.Span[..Math.Min(rest.Length, largestBody)].LastIndexOf((byte)'\n') + 1;
-                await connection.WriteAsync(database, rest[..cut], cancel);
-                rest = rest[cut..];
+                await connection.WriteAsync(table.Database, body, cancel);
             }
         }
 
         public async Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel)
         {
             List<AnswerRow> answer = [];
-            await foreach (InfluxSeries series in connection.StreamAsync(database, InfluxQl(question), cancel))
+            await foreach (InfluxSeries series in connection.StreamAsync(table.Database, InfluxQl(question), cancel))
             {
                 ulong sensor = question.Kind is QuestionKind.Raw or QuestionKind.Downsample ? series.Sensor : 0;
 
-                // Null is the deviation of a single sample, or a difference with one side missing.
+                // Null is the deviation of a single sample, a difference with one side missing, or a value that is still being written.
                 answer.AddRange(
-                    series
-                        .Rows.Where(row => row[1].ValueKind != JsonValueKind.Null)
-                        .Select(row => new AnswerRow(
-                            question.Kind == QuestionKind.Aggregate ? 0 : row[0].GetInt64(),
-                            sensor,
-                            row[1].GetDouble(),
-                            question.Kind == QuestionKind.OutOfRange ? row[2].GetDouble() : 0
-                        ))
+                    from row in series.Rows
+                    from column in Enumerable.Range(0, question.Values)
+                    where row[1 + column].ValueKind != JsonValueKind.Null
+                    select new AnswerRow(
+                        question.Kind == QuestionKind.Aggregate ? 0 : row[0].GetInt64(),
+                        Dataset.SeriesOf(sensor, column, question.Values),
+                        ValueAt(row, column),
+                        question.Kind == QuestionKind.OutOfRange ? ValueAt(row, 1) : 0
+                    )
                 );
             }
 
-            // It answers series by series. The others sort on the server, so this is timed too.
-            answer.Sort(AnswerRow.ByTimeThenSensor);
-            return answer;
+            // It answers and limits series by series.
+            return answer.InOrder(question);
         }
 
         public ValueTask DisposeAsync()
         {
             connection.Dispose();
             return ValueTask.CompletedTask;
-        }
-
-        private void Append(ReadOnlySpan<byte> text)
-        {
-            text.CopyTo(buffer.AsSpan(length));
-            length += text.Length;
-        }
-
-        private void Append(ulong number)
-        {
-            _ = Utf8Formatter.TryFormat(number, buffer.AsSpan(length), out int written);
-            length += written;
         }
     }
 }

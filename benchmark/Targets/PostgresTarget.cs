@@ -40,9 +40,23 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
         "jit",
     ];
 
-    protected virtual string Schema =>
-        """
-            CREATE TABLE sensor_data (time timestamptz NOT NULL, sensor_id bigint NOT NULL, value double precision NOT NULL);
+    public static TargetKind[] Kinds =>
+        [
+            new("postgresql", "postgresql", (address, sync) => new PostgresTarget(address, sync))
+            {
+                PublishedName = "PostgresDB",
+                Schemes = ["postgresql", "postgres"],
+                UrlOptions = ["sslmode", "sslrootcert", HttpClients.CertificateOption],
+                ProcessNames = ["postgres", "postmaster"],
+
+                // The table and its index, and the write-ahead log up to its limit.
+                DiskNeeded = (rows, _) => (rows * 110.0) + Math.Min(rows * 150.0, 5e9),
+            },
+        ];
+
+    protected virtual string Schema(int values) =>
+        $"""
+            CREATE TABLE sensor_data (time timestamptz NOT NULL, sensor_id bigint NOT NULL, {Table.Columns(values, " double precision NOT NULL")});
             CREATE INDEX ON sensor_data (time, sensor_id);
             """;
 
@@ -72,7 +86,7 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
 
         // Other users' settings are hidden, so for them this finds no folder.
         string? folder = await ScalarAsync<string>(connection, "SELECT setting FROM pg_settings WHERE name = 'data_directory'", cancel);
-        return new ServerFacts($"PostgreSQL {version?.Split(' ')[0]}", "binary COPY", Schema)
+        return new ServerFacts($"PostgreSQL {version?.Split(' ')[0]}", "binary COPY", Schema(1))
         {
             Durability = new(
                 synced,
@@ -98,10 +112,10 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
         await ScalarAsync<string[]>(Home, "SELECT array_agg(datname::text) FROM pg_database", cancel) ?? [];
 
     // template0 is free of whatever a site has added to template1, and nobody can be connected to it.
-    public async Task CreateAsync(string database, CancellationToken cancel)
+    public async Task CreateAsync(Table table, CancellationToken cancel)
     {
-        await ExecuteAsync(Home, $"CREATE DATABASE \"{database}\" TEMPLATE template0", cancel);
-        await ExecuteAsync(database, Schema, cancel);
+        await ExecuteAsync(Home, $"CREATE DATABASE \"{table.Database}\" TEMPLATE template0", cancel);
+        await ExecuteAsync(table.Database, Schema(table.Values), cancel);
     }
 
     public Task DropAsync(string database, CancellationToken cancel) =>
@@ -113,7 +127,8 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
     public Task<string?> ReadMarkAsync(string database, CancellationToken cancel) =>
         ScalarAsync<string>(Home, $"SELECT shobj_description(oid, 'pg_database') FROM pg_database WHERE datname = '{database}'", cancel);
 
-    public async Task<IBatchWriter> OpenWriterAsync(string database, CancellationToken cancel) => new Writer(await ConnectAsync(database, cancel));
+    public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) =>
+        new Writer(await ConnectAsync(table.Database, cancel), table.Values);
 
     public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) =>
         new Reader(await ConnectAsync(database, cancel), BucketFunction);
@@ -121,11 +136,11 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
     public async Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel)
     {
         await using NpgsqlConnection connection = await ConnectAsync(database, cancel);
-        await using var command = new NpgsqlCommand("SELECT time, sensor_id, value FROM sensor_data", connection);
+        await using var command = new NpgsqlCommand($"SELECT time, sensor_id, {Table.Columns(loaded.Values)} FROM sensor_data", connection);
         await using NpgsqlDataReader row = await command.ExecuteReaderAsync(cancel);
         while (await row.ReadAsync(cancel))
         {
-            onRow(TimeIn(row), (ulong)row.GetInt64(1), row.GetDouble(2));
+            Spread(row, loaded.Values, onRow);
         }
     }
 
@@ -152,6 +167,9 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
     }
 
     private static long TimeIn(NpgsqlDataReader row) => (row.GetDateTime(0) - DateTime.UnixEpoch).Nanoseconds();
+
+    private static void Spread(NpgsqlDataReader row, int values, RowHandler onSample) =>
+        Answers.Spread(TimeIn(row), (ulong)row.GetInt64(1), values, row, (cells, column) => cells.GetDouble(2 + column), onSample);
 
     private async Task<NpgsqlConnection> ConnectAsync(string database, CancellationToken cancel)
     {
@@ -183,9 +201,9 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
     }
 
     /// <summary>Encodes COPY's binary format itself: Npgsql's importer makes a call for each value, and waits inside it.</summary>
-    private sealed class Writer(NpgsqlConnection connection) : IBatchWriter
+    private sealed class Writer(NpgsqlConnection connection, int values) : IBatchWriter
     {
-        private const int RowBytes = 2 + (3 * (4 + 8));
+        private const int FieldBytes = 4 + 8;
 
         private byte[] buffer = [];
         private int length;
@@ -195,16 +213,20 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
 
         public void Encode(SampleBatch batch)
         {
-            length = Header.Length + (batch.Count * RowBytes) + sizeof(short);
+            (int rows, int rowBytes) = (batch.Count / values, 2 + ((2 + values) * FieldBytes));
+            length = Header.Length + (rows * rowBytes) + sizeof(short);
             buffer = buffer.Length >= length ? buffer : new byte[length];
             Header.CopyTo(buffer, 0);
             Span<byte> rest = buffer.AsSpan(Header.Length);
-            for (int i = 0; i < batch.Count; i++, rest = rest[RowBytes..])
+            for (int i = 0; i < rows; i++, rest = rest[rowBytes..])
             {
-                BinaryPrimitives.WriteInt16BigEndian(rest, 3);
+                BinaryPrimitives.WriteInt16BigEndian(rest, (short)(2 + values));
                 WriteField(rest[2..], (batch.Times[i] / 1000) - EpochShift);
                 WriteField(rest[14..], (long)batch.Sensors[i]);
-                WriteField(rest[26..], BitConverter.DoubleToInt64Bits(batch.Values[i]));
+                for (int column = 0; column < values; column++)
+                {
+                    WriteField(rest[(26 + (column * FieldBytes))..], BitConverter.DoubleToInt64Bits(batch.Values[(column * rows) + i]));
+                }
             }
 
             BinaryPrimitives.WriteInt16BigEndian(rest, -1);
@@ -237,7 +259,11 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
             string Of(int sensor, string aggregate) => $"{aggregate}(value) FILTER (WHERE sensor_id = {question.Sensors[sensor]})";
             (string Sql, object[] More) query = question.Kind switch
             {
-                QuestionKind.Raw => ($"SELECT time, sensor_id, value {Rows} ORDER BY 1, 2", []),
+                QuestionKind.Raw => (
+                    $"SELECT time, sensor_id, {Table.Columns(question.Values)} {Rows} ORDER BY 1, 2"
+                        + (question.Limit is { } limit ? $" LIMIT {limit}" : ""),
+                    []
+                ),
                 QuestionKind.OutOfRange => (
                     $"SELECT {bucket}, min(value), max(value) {Rows} GROUP BY 1 HAVING min(value) < $5 OR max(value) > $6 ORDER BY 1",
                     [question.Every, question.Min, question.Max]
@@ -265,17 +291,17 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
             command.Parameters.AddRange(values.Select(value => new NpgsqlParameter { Value = value }).ToArray());
             await using NpgsqlDataReader row = await command.ExecuteReaderAsync(cancel);
             List<AnswerRow> answer = [];
+            RowHandler add = (time, sensor, value) => answer.Add(new AnswerRow(time, sensor, value));
+            Action decode = question.Kind switch
+            {
+                QuestionKind.OutOfRange => () => answer.Add(new AnswerRow(TimeIn(row), 0, row.GetDouble(1), row.GetDouble(2))),
+                QuestionKind.Aggregate => () => add(0, 0, row.GetDouble(0)),
+                QuestionKind.Compare => () => add(TimeIn(row), 0, row.GetDouble(1)),
+                _ => () => Spread(row, question.Values, add),
+            };
             while (await row.ReadAsync(cancel))
             {
-                answer.Add(
-                    question.Kind switch
-                    {
-                        QuestionKind.OutOfRange => new AnswerRow(TimeIn(row), 0, row.GetDouble(1), row.GetDouble(2)),
-                        QuestionKind.Aggregate => new AnswerRow(0, 0, row.GetDouble(0)),
-                        QuestionKind.Compare => new AnswerRow(TimeIn(row), 0, row.GetDouble(1)),
-                        _ => new AnswerRow(TimeIn(row), (ulong)row.GetInt64(1), row.GetDouble(2)),
-                    }
-                );
+                decode();
             }
 
             return answer;

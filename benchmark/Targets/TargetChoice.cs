@@ -22,7 +22,12 @@ internal sealed record TargetChoice(string Name, TargetKind Kind, ServerAddress?
         foreach (string argument in given.SelectMany(text => text.Contains('=') || text.Contains(':') ? [text] : text.Split(',')).Distinct())
         {
             (TargetKind kind, ServerAddress? address) = Parse(argument);
-            address ??= kind.Service == workload.Target ? workload.TargetAddress : null;
+            address ??= kind.Stores && kind.Service == workload.Target ? workload.TargetAddress : null;
+            if (kind is { Stores: true, Service: null } && address is null)
+            {
+                throw new InputException($"No server can be started for the target {kind.Name}.", $"Name yours with --target {kind.Name}=URL.");
+            }
+
             int earlier = choices.Count(choice => choice.Kind == kind);
             choices.Add(
                 new TargetChoice(earlier == 0 ? kind.Name : $"{kind.Name}-{earlier + 1}", kind, address?.WithPasswordFrom(kind.PasswordVariable))

@@ -1,53 +1,25 @@
+using System.Reflection;
+using SciTS.Benchmark.Data;
 using SciTS.Core;
 using SciTS.Core.Servers;
 
 namespace SciTS.Benchmark.Targets;
 
 /// <summary>What the benchmark knows about a kind of target before it has met a server.</summary>
-/// <param name="Service">The local server that is started for it. Null for the target that needs none.</param>
+/// <param name="Service">The local server that is started for it. Null if there is none, and the user must give a URL.</param>
 /// <param name="Open">Takes the address and the workload's <c>sync</c>.</param>
 internal sealed record TargetKind(string Name, string? Service, Func<ServerAddress, bool, ITarget> Open)
 {
-    private static readonly TargetKind ClickHouse = new("clickhouse", "clickhouse", (address, sync) =>
-        new ClickHouseTarget(address, sync, bySensor: false)
-    )
-    {
-        ProcessNames = ["clickhouse"],
-        DiskNeeded = (rows, _) => rows * 40.0,
-    };
-
-    private static readonly TargetKind Postgres = new("postgresql", "postgresql", (address, sync) => new PostgresTarget(address, sync))
-    {
-        Schemes = ["postgresql", "postgres"],
-        UrlOptions = ["sslmode", "sslrootcert", HttpClients.CertificateOption],
-        ProcessNames = ["postgres", "postmaster"],
-
-        // The table and its index, and the write-ahead log up to its limit.
-        DiskNeeded = (rows, _) => (rows * 110.0) + Math.Min(rows * 150.0, 5e9),
-    };
-
+    /// <summary>Gathered from the adapters, so that a new one needs no other file.</summary>
     public static IReadOnlyList<TargetKind> All { get; } =
     [
-        ClickHouse,
-        ClickHouse with
-        {
-            Name = "clickhouse-by-sensor",
-            Open = (address, sync) => new ClickHouseTarget(address, sync, bySensor: true),
-        },
-        new("influxdb", "influxdb", (address, _) => new InfluxTarget(address))
-        {
-            UrlOptions = [HttpClients.CertificateOption, "org"],
-            ProcessNames = ["influxd"],
-            DiskNeeded = (rows, sensors) => (rows * 40.0) + (Math.Min(rows, sensors) * 500.0),
-        },
-        Postgres with
-        {
-            Name = "timescaledb",
-            Service = "timescaledb",
-            Open = (address, sync) => new TimescaleTarget(address, sync),
-        },
-        Postgres,
-        new("null", Service: null, (_, _) => new NullTarget()),
+        .. typeof(ITarget)
+            .Assembly.GetTypes()
+            .Where(type => type.IsClass && type.IsAssignableTo(typeof(ITarget)))
+            .SelectMany(type =>
+                (TargetKind[])type.GetProperty("Kinds", BindingFlags.Public | BindingFlags.Static | BindingFlags.DeclaredOnly)!.GetValue(null)!
+            )
+            .OrderBy(kind => kind.Name, StringComparer.Ordinal),
     ];
 
     public static IReadOnlyList<string> DefaultNames { get; } = ["clickhouse", "influxdb", "timescaledb", "postgresql"];
@@ -62,9 +34,21 @@ internal sealed record TargetKind(string Name, string? Service, Func<ServerAddre
     /// <summary>A generous estimate of the most bytes that a load of some rows and sensors takes, merges and logs included.</summary>
     public Func<long, int, double> DiskNeeded { get; init; } = (_, _) => 0;
 
-    public bool Stores => Service is not null;
+    public bool Stores { get; init; } = true;
 
-    public string PasswordVariable => $"SCITS_{Service?.ToUpperInvariant()}_PASSWORD";
+    /// <summary>Whether it can drop what it was given. If not, a started server is made anew for each load, and nothing can be kept.</summary>
+    public bool HasDatabases { get; init; } = true;
+
+    /// <summary>Its name as <c>TargetDatabase</c> of the published SciTS, if that has it.</summary>
+    public string? PublishedName { get; init; }
+
+    public string PasswordVariable
+    {
+        get => field ?? $"SCITS_{(Service ?? Name).ToUpperInvariant().Replace('-', '_')}_PASSWORD";
+        init;
+    }
+
+    public double DiskNeededFor(Dataset data) => DiskNeeded(data.Rows, data.Sensors) + (data.Rows * (data.Values - 1.0) * 3 * sizeof(double));
 
     public static TargetKind Named(string name) =>
         All.FirstOrDefault(kind => kind.Name.Equals(name, StringComparison.OrdinalIgnoreCase))

@@ -8,11 +8,22 @@ internal sealed class TimescaleTarget(ServerAddress address, bool sync) : Postgr
 {
     private bool compresses;
 
+    public static new TargetKind[] Kinds =>
+        [
+            PostgresTarget.Kinds[0] with
+            {
+                Name = "timescaledb",
+                Service = "timescaledb",
+                PublishedName = "TimescaleDB",
+                Open = (address, sync) => new TimescaleTarget(address, sync),
+            },
+        ];
+
     // The interval must be an INTERVAL: a bare number would be read as microseconds.
-    protected override string Schema =>
+    protected override string Schema(int values) =>
         $"""
             CREATE EXTENSION IF NOT EXISTS timescaledb;
-            {base.Schema}
+            {base.Schema(values)}
             SELECT create_hypertable('sensor_data', 'time', chunk_time_interval => INTERVAL '12 hours', create_default_indexes => false);
             """;
 

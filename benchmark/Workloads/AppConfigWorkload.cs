@@ -1,23 +1,17 @@
 using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Targets;
 using SciTS.Core;
 using SciTS.Core.Questions;
 using SciTS.Core.Settings;
 
 namespace SciTS.Benchmark.Workloads;
 
-/// <summary>Reads a SciTS v1.0 App.config, giving each key the meaning that it has there.</summary>
+/// <summary>Reads an App.config of the published SciTS, giving each key the meaning that it has in that file's version.</summary>
 internal static class AppConfigWorkload
 {
     private const int MaxDays = 36_500;
 
-    private static readonly Dictionary<string, string> Targets = new()
-    {
-        ["ClickhouseDB"] = "clickhouse",
-        ["InfluxDB"] = "influxdb",
-        ["TimescaleDB"] = "timescaledb",
-        ["PostgresDB"] = "postgresql",
-        ["DummyDB"] = "null",
-    };
+    private static readonly string[] UnsupportedTargets = ["MySQLDB", "DatalayertsDB", "RedisTimeSeriesDB", "VictoriametricsDB"];
 
     private static readonly Dictionary<string, QuestionKind> QueryTypes = new()
     {
@@ -31,37 +25,44 @@ internal static class AppConfigWorkload
     public static Workload Parse(string text, string file, WorkloadOptions options)
     {
         var settings = new AppSettings(text, file);
-        if (settings["IngestionType"] is { } later)
-        {
-            throw later.Error(
-                "belongs to a later form of App.config, in which the sizes mean something else.",
-                "Use a file for SciTS v1.0, or write the workload in YAML."
-            );
-        }
-
+        bool isLater = settings["IngestionType"] is not null;
         long start = WorkloadLimits.Start(settings.Required("StartTime", "2022-01-01T00:00:00"));
-        int days = (int)settings.Required("DaySpan", "1").WholeNumber(1, MaxDays);
         var workload = new Workload(Path.GetFileNameWithoutExtension(file), [], [])
         {
             Seed = options.Seed ?? Workload.DefaultSeed,
             Timeout = TimeSpan.FromMinutes(10),
-            Target = options.HasTargets && !options.UseAddresses ? null : settings.Required("TargetDatabase", "ClickhouseDB").Choice(Targets),
+            Target =
+                options.TargetDatabase is { } named ? TargetOf(new Setting("", 0, "DATABASE", named))
+                : options.HasTargets && !options.UseAddresses ? null
+                : TargetOf(settings.Required("TargetDatabase", "ClickhouseDB")),
         };
-        workload =
-            options.Action == WorkloadAction.Read
-                ? workload with
-                {
-                    Queries =
-                    [
-                        .. settings.Required("QueryType", "RangeQueryRawData").Items().DistinctBy(KindOf).Select(type => ReadQuery(type, settings)),
-                    ],
-                    Runs = (int)settings.Required("TestRetries", "20").WholeNumber(1, WorkloadLimits.Runs),
-                    QueryRange = (start, (long)Int128.Min((Int128)start + TimeSpan.FromDays(days).Nanoseconds(), long.MaxValue)),
-                }
-                : workload with
-                {
-                    Loads = Loads(settings, workload.Seed, start, days, options.Action == WorkloadAction.Populate),
-                };
+        if (isLater)
+        {
+            workload = new LaterAppConfig(settings, options, workload.Seed, start).AddTo(workload);
+        }
+        else
+        {
+            RefuseLaterWords(options, file);
+            workload =
+                options.Action == WorkloadAction.Read
+                    ? workload with
+                    {
+                        Queries =
+                        [
+                            .. settings
+                                .Required("QueryType", "RangeQueryRawData")
+                                .Items()
+                                .DistinctBy(KindOf)
+                                .Select(type => ReadQuery(type, settings, firstId: 0, () => settings.Required("SensorsFilter", "1,2,3"))),
+                        ],
+                        Runs = (int)settings.Required("TestRetries", "20").WholeNumber(1, WorkloadLimits.Runs),
+                        QueryRange = QueryRange(settings, start),
+                    }
+                    : workload with
+                    {
+                        Loads = Loads(settings, workload.Seed, start, DaySpan(settings).Days, options.Action == WorkloadAction.Populate),
+                    };
+        }
 
         if (settings["GlancesPeriod"] is { } period)
         {
@@ -74,9 +75,9 @@ internal static class AppConfigWorkload
         }
 
         List<string> notes = [.. workload.Notes];
-        if (options.Action is null)
+        if (options is { Action: null, Later: null })
         {
-            notes.Add("An App.config does not say what to do, so this is 'write'. Put 'read' or 'populate' after the file for the others.");
+            notes.Add($"An App.config does not say what to do, so this is '{(isLater ? "read" : "write")}'. Put another action after the file.");
         }
 
         if (settings.Unused.Any())
@@ -91,6 +92,35 @@ internal static class AppConfigWorkload
         {
             Notes = notes,
         };
+    }
+
+    public static void RefuseLaterWords(WorkloadOptions options, string file)
+    {
+        if ((options.Later?.Text ?? options.IngestionType) is { } word)
+        {
+            throw new InputException(
+                $"'{word}' is for the later SciTS's App.config, which has the key IngestionType, and {file} is not one.",
+                "Use write, read or populate, or no action."
+            );
+        }
+    }
+
+    public static TimeSpan DaySpan(AppSettings settings) => TimeSpan.FromDays(settings.Required("DaySpan", "1").WholeNumber(1, MaxDays));
+
+    public static (long From, long To) QueryRange(AppSettings settings, long start) =>
+        (start, (long)Int128.Min((Int128)start + DaySpan(settings).Nanoseconds(), long.MaxValue));
+
+    private static string TargetOf(Setting setting)
+    {
+        Dictionary<string, string> known = TargetKind
+            .All.Where(kind => kind.PublishedName is not null)
+            .ToDictionary(kind => kind.PublishedName!, kind => kind.Name);
+        return UnsupportedTargets.Except(known.Keys).Contains(setting.Text(), StringComparer.OrdinalIgnoreCase)
+            ? throw setting.Error(
+                $"cannot be '{setting.Text()}': that target is not supported.",
+                $"Use one of {string.Join(", ", known.Keys)}, or give --target."
+            )
+            : setting.Choice(known);
     }
 
     private static List<Load> Loads(AppSettings settings, long seed, long start, int days, bool populate)
@@ -143,9 +173,13 @@ internal static class AppConfigWorkload
             .FirstOrDefault()
         ?? type.Choice(QueryTypes);
 
-    private static Query ReadQuery(Setting type, AppSettings settings)
+    /// <param name="firstId">What the file calls sensor 0.</param>
+    /// <param name="filter">Gives the sensors of Q1 and Q4.</param>
+    public static Query ReadQuery(Setting type, AppSettings settings, uint firstId, Func<Setting> filter)
     {
-        ulong Sensor(string key) => (ulong)settings.Required(key, "100").WholeNumber(0, WorkloadLimits.Sensors - 1);
+        ulong Sensor(string key) => (ulong)settings.Required(key, "100").WholeNumber(firstId, WorkloadLimits.Sensors - 1) - firstId;
+        ulong Filtered(ulong id) =>
+            id >= firstId ? id - firstId : throw filter().Error($"has the id {id}.", $"In this version the ids start at {firstId}.");
 
         QuestionKind kind = KindOf(type);
         ulong[] sensors = kind switch
@@ -155,7 +189,7 @@ internal static class AppConfigWorkload
 
             // v1.0 subtracts the first from the second.
             QuestionKind.Compare => [Sensor("SecondSensorID"), Sensor("FirstSensorID")],
-            _ => WorkloadLimits.SensorIds(settings.Required("SensorsFilter", "1,2,3")),
+            _ => [.. WorkloadLimits.SensorIds(filter()).Select(Filtered)],
         };
         if (sensors is [var second, var first] && first == second)
         {

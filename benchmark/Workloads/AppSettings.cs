@@ -5,7 +5,7 @@ using SciTS.Core.Settings;
 
 namespace SciTS.Benchmark.Workloads;
 
-/// <summary>The keys of a SciTS v1.0 App.config. It remembers which were asked for, so that the others can be named.</summary>
+/// <summary>The keys of an App.config. It remembers which were asked for, so that the others can be named.</summary>
 internal sealed class AppSettings
 {
     private static readonly string[] Known =

@@ -24,7 +24,7 @@ internal sealed class QueryPlan
         WorkloadLimits.Check(query, data, available);
         choices = (available - query.Window).WholeMilliseconds() + 1;
         stream = SplitMix.At((ulong)workload.Seed, (long)query.Kind);
-        Bounds = query.Bounds ?? BoundsThatHalfBreak();
+        Bounds = query.Bounds ?? (data.Shape is not null && query.Kind == QuestionKind.OutOfRange ? BoundsFromTheData() : BoundsThatHalfBreak());
     }
 
     public Query Query { get; }
@@ -32,6 +32,17 @@ internal sealed class QueryPlan
     public Dataset Data { get; }
 
     public (double Min, double Max) Bounds { get; }
+
+    public Question At(long from) =>
+        new(Query.Kind, Query.Sensors, from, from + Query.Window.Nanoseconds())
+        {
+            Every = Query.Every,
+            Function = Query.Function,
+            Min = Bounds.Min,
+            Max = Bounds.Max,
+            Values = Query.Values,
+            Limit = Query.Limit,
+        };
 
     /// <summary>
     /// Draws a run's window. One whose answer is empty, or for Q2 has every bucket, says little about a database and is
@@ -44,13 +55,7 @@ internal sealed class QueryPlan
         for (int draw = 1; ; draw++)
         {
             long from = earliest + ((long)(SplitMix.At(SplitMix.At(stream, run), draw) % (ulong)choices) * Timestamps.NanosecondsPerMillisecond);
-            var question = new Question(Query.Kind, Query.Sensors, from, from + Query.Window.Nanoseconds())
-            {
-                Every = Query.Every,
-                Function = Query.Function,
-                Min = Bounds.Min,
-                Max = Bounds.Max,
-            };
+            Question question = At(from);
             List<AnswerRow> right = RightAnswers.To(question, Data);
             bool telling = right.Count > 0 && (Query.Kind != QuestionKind.OutOfRange || right.Count < RightAnswers.CountBuckets(question, Data));
             if (telling || draw == DrawsPerWindow)
@@ -68,6 +73,24 @@ internal sealed class QueryPlan
             ? $"{Query.Name.ToUpperInvariant()} will have empty answers: a sensor has only one sample in {Data.MillisecondsPerSample / 1000:N0} s. "
                 + "Load more rows, or use fewer sensors or a shorter span."
             : null;
+    }
+
+    // Each bound is broken by about a quarter of the first buckets.
+    private (double Min, double Max) BoundsFromTheData()
+    {
+        const int MostSamples = 200_000;
+        (double Min, double Max)[] buckets =
+        [
+            .. Data.SamplesOf(Query.Sensors[0], 0, Data.Start, Data.End)
+                .Take(MostSamples)
+                .GroupBy(sample => Timestamps.BucketStart(sample.Time, Query.Every), sample => sample.Value)
+                .Select(bucket => (bucket.Min(), bucket.Max()))
+                .DefaultIfEmpty(),
+        ];
+        return (
+            buckets.Select(bucket => bucket.Min).Order().ElementAt(buckets.Length / 4),
+            buckets.Select(bucket => bucket.Max).OrderDescending().ElementAt(buckets.Length / 4)
+        );
     }
 
     // A bucket of n uniform values stays inside the middle share s of their range with probability s to the n.

@@ -40,11 +40,31 @@ public sealed record Query(QuestionKind Kind, TimeSpan Window, IReadOnlyList<ulo
     /// <summary>Q2's bounds. Null takes those that about half of the buckets break.</summary>
     public (double Min, double Max)? Bounds { get; init; }
 
+    /// <summary>For Q1: how many of a row's values it reads.</summary>
+    public int Values { get; init; } = 1;
+
+    /// <summary>For Q1: the most rows that it reads.</summary>
+    public int? Limit { get; init; }
+
+    /// <summary>How often it is asked in a mixed load, against the other queries' weights.</summary>
+    public double Weight { get; init; } = 1;
+
+    /// <summary>Tells it from the workload's other queries of its kind.</summary>
+    public string? Variant =>
+        (Values, Limit) switch
+        {
+            (1, null) => null,
+            (1, _) => $"first {Limit:N0}",
+            (_, null) => $"{Values} values",
+            _ => $"{Values} values, first {Limit:N0}",
+        };
+
     public string Describe()
     {
         string sensors = Sensors.Count == 1 ? "1 sensor" : $"{Sensors.Count} sensors";
         string function = Kind >= QuestionKind.Aggregate ? $", {Function.ToString().ToLowerInvariant()}" : "";
-        return $"{sensors}, {Durations.Format(Window)} window{function}{(HasBuckets ? $", {Durations.Format(Every)} buckets" : "")}";
+        return $"{sensors}, {Durations.Format(Window)} window{function}{(HasBuckets ? $", {Durations.Format(Every)} buckets" : "")}"
+            + (Variant is null ? "" : $", {Variant}");
     }
 }
 
@@ -61,6 +81,12 @@ public sealed record Workload(string Name, IReadOnlyList<Load> Loads, IReadOnlyL
 
     /// <summary>Chooses the query windows. Each load's rows carry their own.</summary>
     public long Seed { get; init; } = DefaultSeed;
+
+    /// <summary>Each runs on a database of its own, after the loads and queries.</summary>
+    public IReadOnlyList<MixedLoad> Mixed { get; init; } = [];
+
+    /// <summary>The shape that a kept database's rows must have. Null is the paper's.</summary>
+    public DataShape? Shape { get; init; }
 
     public int Runs { get; init; } = 20;
 

@@ -1,3 +1,4 @@
+using SciTS.Benchmark.Data;
 using SciTS.Core;
 using SciTS.Core.Settings;
 
@@ -21,6 +22,16 @@ public sealed record WorkloadOptions
     /// <summary>Null means everything in a YAML file, and 'write' for an App.config.</summary>
     public WorkloadAction? Action { get; init; }
 
+    public LaterAction? Later { get; init; }
+
+    /// <summary>Replaces that key of a later App.config, as does <see cref="TargetDatabase"/>.</summary>
+    public string? IngestionType { get; init; }
+
+    public string? TargetDatabase { get; init; }
+
+    /// <summary>The user's own samples, in the place of the workload's.</summary>
+    public Recording? Data { get; init; }
+
     public double? Scale { get; init; }
 
     public long? Seed { get; init; }
@@ -42,7 +53,7 @@ public static class WorkloadFiles
 
     private static readonly TimeSpan LongestTimeout = TimeSpan.FromDays(1);
 
-    public static IReadOnlyList<string> BuiltInNames { get; } = ["smoke", Default, "paper"];
+    public static IReadOnlyList<string> BuiltInNames { get; } = ["smoke", Default, "paper", "mixed-smoke", "katrin", "capacity"];
 
     public static string BuiltIn(string name) =>
         BuiltInNames.Contains(name)
@@ -75,10 +86,15 @@ public static class WorkloadFiles
         }
 
         Workload workload = isAppConfig ? AppConfigWorkload.Parse(text, file, options) : YamlWorkload.Parse(text, file, options.Seed);
+        if (!isAppConfig)
+        {
+            AppConfigWorkload.RefuseLaterWords(options, file);
+        }
+
         if (options.Scale is { } factor)
         {
             workload =
-                workload.Loads.Count > 0
+                workload.Loads.Count + workload.Mixed.Count > 0
                     ? WorkloadScaler.Scale(workload, factor)
                     : throw new InputException(
                         "--scale changes what is loaded, and this run loads nothing.",
@@ -86,18 +102,19 @@ public static class WorkloadFiles
                     );
         }
 
+        workload = options.Data is { } recording ? OwnData.Replay(workload, recording) : workload;
         workload = options.Action switch
         {
-            WorkloadAction.Write => workload with { Queries = [] },
-            WorkloadAction.Read => workload with { Loads = [] },
-            WorkloadAction.Populate => workload with { Loads = [.. workload.Loads.TakeLast(1)], Queries = [] },
+            WorkloadAction.Write => workload with { Queries = [], Mixed = [] },
+            WorkloadAction.Read => workload with { Loads = [], Mixed = [] },
+            WorkloadAction.Populate => workload with { Loads = [.. workload.Loads.TakeLast(1)], Queries = [], Mixed = [] },
             _ => workload,
         };
-        if (workload is { Loads: [], Queries: [] })
+        if (workload is { Loads: [], Queries: [], Mixed: [] })
         {
             throw new InputException(
                 $"{file} has nothing to {options.Action?.ToString().ToLowerInvariant()}.",
-                "'read' needs a 'queries' section; 'write' and 'populate' need a load."
+                "'read' needs a 'queries' section; 'write' and 'populate' need a load. A 'mixed' section runs only without an action."
             );
         }
 

@@ -15,10 +15,15 @@ internal static class WorkloadLimits
     public const int Runs = 100_000;
     public const int Loads = 1000;
     public const int QueriedSensors = 1000;
+    public const int Values = 100;
+    public const int Rounds = 100;
 
     // These two keep the client's memory under 500 MB.
     public const int RowsInFlight = 5_000_000;
     public const int AnswerRows = 1_000_000;
+
+    private static readonly TimeSpan LongestMixed = TimeSpan.FromDays(7);
+    private static readonly TimeSpan LongestHistory = TimeSpan.FromDays(3650);
 
     // ClickHouse names its daily partitions by dates that end in 2149.
     private static readonly DateTime LastTime = new(2149, 1, 1, 0, 0, 0, DateTimeKind.Utc);
@@ -52,10 +57,10 @@ internal static class WorkloadLimits
     public static void Check(Load load)
     {
         Dataset data = load.Data;
-        if ((long)load.Clients * load.BatchSize > RowsInFlight)
+        if ((long)load.Clients * load.BatchSize * data.Values > RowsInFlight)
         {
             throw load.Origin.Error(
-                $"has {load.Clients} clients with {load.BatchSize:N0} rows each, and the limit is {RowsInFlight:N0} rows at a time.",
+                $"has {load.Clients} clients with {load.BatchSize:N0} rows each, and the limit is {RowsInFlight / data.Values:N0} rows at a time.",
                 "Use fewer clients or smaller batches."
             );
         }
@@ -68,7 +73,7 @@ internal static class WorkloadLimits
             );
         }
 
-        if ((Int128)data.Span.WholeMilliseconds() * data.Sensors < data.Rows)
+        if (data.Shape is null or { Rates: [], Recording: null } && (Int128)data.Span.WholeMilliseconds() * data.Sensors < data.Rows)
         {
             throw load.Origin.Error(
                 $"puts {data.Rows:N0} rows of {data.Sensors:N0} sensors into {Durations.Format(data.Span)}, so a sensor would have two samples in one millisecond.",
@@ -76,9 +81,39 @@ internal static class WorkloadLimits
             );
         }
 
-        if (Timestamps.ToDateTime(data.Start) + data.Span > LastTime)
+        CheckTimes(load.Origin, data);
+    }
+
+    public static void Check(MixedLoad load)
+    {
+        if (load.Duration > LongestMixed || load.History > LongestHistory)
         {
-            throw load.Origin.Error($"runs past the year {LastTime.Year - 1}.", "Use an earlier start or a shorter span.");
+            throw load.Origin.Error(
+                $"is past the limit of {Durations.Format(LongestMixed)} for its duration, or of {Durations.Format(LongestHistory)} for its history.",
+                "Shorten it."
+            );
+        }
+
+        _ = RowCount(load.Origin, load.RowsPerSecond * (load.History + load.Duration).TotalSeconds);
+        Dataset data = load.Data;
+        CheckTimes(load.Origin, data);
+
+        // The copies of a file's sensor are all due at once.
+        double batch = Math.Max(load.RowsPerSecond / load.BatchesPerSecond, load.Shape.Recording is null ? 0 : data.Sensors) * data.Values;
+        if (batch > BatchSize || batch * load.Writers > RowsInFlight)
+        {
+            throw load.Origin.Error(
+                $"has {batch:N0} values in a batch, and the limits are {BatchSize:N0} in one and {RowsInFlight:N0} for all writers.",
+                "Raise 'batches_per_second', or use fewer writers or sensors."
+            );
+        }
+
+        if (data.Rows == load.DataUntil(load.History).Rows)
+        {
+            throw load.Origin.Error(
+                $"has no row in its {Durations.Format(load.Duration)}, because its sensors are too slow.",
+                "Use a longer 'duration'."
+            );
         }
     }
 
@@ -102,9 +137,17 @@ internal static class WorkloadLimits
             );
         }
 
+        if (query.Values > data.Values)
+        {
+            throw query.Origin.Error($"reads {query.Values} values of a row, but a row has {data.Values}.", "Raise 'data.values', or read fewer.");
+        }
+
         // InfluxDB walks through every bucket, the empty ones too.
-        double rowsOfOneSensor = query.HasBuckets ? query.Window / query.Every : query.Window.TotalMilliseconds / data.MillisecondsPerSample;
-        double rows = rowsOfOneSensor * query.Sensors.Count;
+        double rows =
+            query.Values
+            * query.Sensors.Sum(sensor =>
+                query.HasBuckets ? query.Window / query.Every : query.Window.TotalSeconds * data.SamplesPerSecondOf(sensor)
+            );
         if (query.Kind != QuestionKind.Aggregate && rows > AnswerRows)
         {
             throw query.Origin.Error(
@@ -116,6 +159,20 @@ internal static class WorkloadLimits
 
     public static (double Min, double Max) Bounds(Setting min, Setting max) =>
         min.Number() <= max.Number() ? (min.Number(), max.Number()) : throw min.Error($"is above '{max.Key}'.", "Swap the two.");
+
+    private static void CheckTimes(Setting origin, Dataset data)
+    {
+        if (Timestamps.ToDateTime(data.Start) + data.Span > LastTime)
+        {
+            throw origin.Error($"runs past the year {LastTime.Year - 1}.", "Use an earlier start or a shorter span.");
+        }
+
+        // Late and jittered samples are older than the start, by up to a day each and one period more.
+        if (data.Shape is not null && data.Start < TimeSpan.FromDays(3).Nanoseconds())
+        {
+            throw origin.Error("may have samples before 1970.", "Start on 1970-01-04 or later.");
+        }
+    }
 
     private static IEnumerable<ulong> IdRange(Setting item)
     {

@@ -11,15 +11,31 @@ internal static class WorkloadScaler
         {
             Loads =
             [
-                .. workload.Loads.Select(load => load with { Data = Scale(load, factor, load.Kind == LoadKind.Scaling ? workload.Queries : []) }),
+                .. workload.Loads.Select(load =>
+                    load with
+                    {
+                        Data = Scale(load, factor, load.Kind == LoadKind.Scaling ? workload.Queries : []).Shaped(load.Data.Shape),
+                    }
+                ),
+            ],
+            Mixed =
+            [
+                .. workload
+                    .Mixed.Select(load => load with { Sensors = (int)ScaleSensors(load.Sensors, factor, load.Queries) })
+                    .DistinctBy(load => (load.Sensors, load.Shape)),
             ],
         };
+
+    private static double ScaleSensors(int sensors, double factor, IReadOnlyList<Query> queries)
+    {
+        double queried = queries.SelectMany(query => query.Sensors).DefaultIfEmpty().Max() + 1;
+        return Math.Clamp(Math.Round(sensors * factor), Math.Min(queried, sensors), WorkloadLimits.Sensors);
+    }
 
     private static Dataset Scale(Load load, double factor, IReadOnlyList<Query> queries)
     {
         Dataset data = load.Data;
-        double queried = queries.SelectMany(query => query.Sensors).DefaultIfEmpty().Max() + 1;
-        double sensors = Math.Clamp(Math.Round(data.Sensors * factor), Math.Min(queried, data.Sensors), WorkloadLimits.Sensors);
+        double sensors = ScaleSensors(data.Sensors, factor, queries);
         double rows = data.Rows * factor;
 
         // Where the queried sensors cannot be dropped, days go instead, down to twice the longest window.

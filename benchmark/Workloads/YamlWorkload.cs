@@ -21,7 +21,7 @@ internal static class YamlWorkload
     {
         Section root = YamlSettings
             .Parse(text, file)
-            .Section("name", "seed", "sensors", "start", "timeout", "sync", "batching", "concurrency", "scaling", "queries");
+            .Section("name", "seed", "sensors", "start", "timeout", "sync", "batching", "concurrency", "scaling", "queries", "data", "mixed");
         long ownSeed = root["seed"]?.WholeNumber(0, long.MaxValue) ?? Workload.DefaultSeed;
         var common = new Dataset(
             seed ?? ownSeed,
@@ -31,18 +31,19 @@ internal static class YamlWorkload
             TimeSpan.FromDays(1)
         );
 
+        DataShape? shape = root["data"] is { } data ? YamlData.Read(data) : null;
         List<Load> loads =
         [
             .. Enum.GetValues<LoadKind>()
-                .SelectMany(kind => root[kind.ToString().ToLowerInvariant()] is { } section ? Loads(kind, section, common) : []),
+                .SelectMany(kind => root[kind.ToString().ToLowerInvariant()] is { } section ? Loads(kind, section, common, shape) : []),
         ];
         Section? queries = root["queries"]?.Section("runs", "warmup", "q1", "q2", "q3", "q4", "q5");
         var workload = new Workload(root["name"]?.Text() ?? Path.GetFileNameWithoutExtension(file), loads, queries is null ? [] : Queries(queries));
-        if (loads.Count == 0 && queries is null)
+        if (loads.Count == 0 && queries is null && root["mixed"] is null)
         {
             throw root.Owner.Error(
                 "has nothing to measure.",
-                "Add batching, concurrency, scaling or queries. 'scits bench show quick' prints an example."
+                "Add batching, concurrency, scaling, queries or mixed. 'scits bench show quick' prints an example."
             );
         }
 
@@ -54,6 +55,8 @@ internal static class YamlWorkload
         return workload with
         {
             Seed = common.Seed,
+            Shape = shape,
+            Mixed = root["mixed"] is { } mixed ? [.. YamlMixed.Read(mixed, common, shape)] : [],
             Runs = (int)(queries?["runs"]?.WholeNumber(1, WorkloadLimits.Runs) ?? workload.Runs),
             Warmup = (int)(queries?["warmup"]?.WholeNumber(0, WorkloadLimits.Runs) ?? workload.Warmup),
             Timeout = root["timeout"]?.Duration() ?? workload.Timeout,
@@ -62,7 +65,7 @@ internal static class YamlWorkload
         };
     }
 
-    private static IEnumerable<Load> Loads(LoadKind kind, Setting setting, Dataset common)
+    private static IEnumerable<Load> Loads(LoadKind kind, Setting setting, Dataset common, DataShape? shape)
     {
         string[] keys = ["clients", "batch_size", "batches", "rows", "sensors", "span"];
         Section section = setting.Section(kind == LoadKind.Scaling ? [.. keys, "rate_interval"] : keys);
@@ -84,48 +87,52 @@ internal static class YamlWorkload
             throw setting.Error("needs exactly one of 'rows' and 'batches'.", "Give 'rows' for the whole load, or 'batches' for each client.");
         }
 
+        if (shape is { Rates: [_, ..] } && section["span"] is { } span)
+        {
+            throw span.Error("contradicts 'data.rates', by which the rows give the span.", "Remove one of the two.");
+        }
+
         Dataset data = common with
         {
             Sensors = (int)(section["sensors"]?.WholeNumber(1, WorkloadLimits.Sensors) ?? common.Sensors),
             Span = section["span"]?.Duration() ?? common.Span,
         };
         return from count in clients
-               from size in sizes
-               select new Load(
-                   kind,
-                   count,
-                   size,
-                   data with
-                   {
-                       Rows = rows ?? WorkloadLimits.RowCount(setting, (double)batches!.Value * count * size),
-                   },
-                   setting
-               )
-               {
-                   RateInterval = section["rate_interval"]?.Duration(),
-               };
+            from size in sizes
+            select new Load(
+                kind,
+                count,
+                size,
+                (data with { Rows = rows ?? WorkloadLimits.RowCount(setting, (double)batches!.Value * count * size) }).Shaped(shape),
+                setting
+            )
+            {
+                RateInterval = section["rate_interval"]?.Duration(),
+            };
     }
 
-    private static List<Query> Queries(Section section)
+    /// <param name="moreKeys">Those that each query takes in this place.</param>
+    public static List<Query> Queries(Section section, params string[] moreKeys)
     {
         List<Query> queries =
         [
-            .. Enum.GetValues<QuestionKind>().Select(kind => section[$"q{(int)kind}"] is { } query ? ReadQuery(kind, query) : null).OfType<Query>(),
+            .. Enum.GetValues<QuestionKind>()
+                .Select(kind => section[$"q{(int)kind}"] is { } query ? ReadQuery(kind, query, moreKeys) : null)
+                .OfType<Query>(),
         ];
         return queries.Count > 0 ? queries : throw section.Owner.Error("names no query.", "Add at least one of q1 to q5, or remove the section.");
     }
 
-    private static Query ReadQuery(QuestionKind kind, Setting setting)
+    private static Query ReadQuery(QuestionKind kind, Setting setting, string[] moreKeys)
     {
-        Section section = setting.Section(
-            kind switch
-            {
-                QuestionKind.Raw => ["window", "sensors"],
-                QuestionKind.OutOfRange => ["window", "sensors", "every", "min", "max"],
-                QuestionKind.Aggregate => ["window", "sensors", "fn"],
-                _ => ["window", "sensors", "every", "fn"],
-            }
-        );
+        string[] keys = kind switch
+        {
+            QuestionKind.Raw => ["window", "sensors", "values", "limit"],
+            QuestionKind.OutOfRange => ["window", "sensors", "every", "min", "max"],
+            QuestionKind.Aggregate => ["window", "sensors", "fn"],
+            _ => ["window", "sensors", "every", "fn"],
+        };
+        Section section = setting.Section([.. keys, .. moreKeys]);
         Setting sensors = section.Required(
             "sensors",
             kind switch
@@ -143,6 +150,9 @@ internal static class YamlWorkload
 
         return query with
         {
+            Values = (int)(section["values"]?.WholeNumber(1, WorkloadLimits.Values) ?? 1),
+            Limit = (int?)section["limit"]?.WholeNumber(1, WorkloadLimits.AnswerRows),
+            Weight = section["weight"] is { } weight ? YamlData.Weight(weight) : 1,
             Every = section["every"]?.Duration() ?? query.Every,
             Function = section["fn"]?.Choice(Functions) ?? (kind == QuestionKind.Aggregate ? AggregateFunction.Stddev : AggregateFunction.Avg),
             Bounds =

@@ -5,7 +5,8 @@ using SciTS.Local.Recipes;
 namespace SciTS.Local;
 
 /// <summary>The servers that SciTS can run without Docker.</summary>
-public sealed class LocalServers : IServerProvider
+/// <param name="storeProgram">The built <c>scits</c>, where the store itself is to be started too.</param>
+public sealed class LocalServers(string? storeProgram = null) : IServerProvider
 {
     private static readonly Recipe[] Recipes =
     [
@@ -19,12 +20,15 @@ public sealed class LocalServers : IServerProvider
     public static IReadOnlyList<string> Names { get; } = [.. Recipes.Select(recipe => recipe.Name)];
 
     public Task InstallAsync(IEnumerable<string> names, CancellationToken cancel) =>
-        Bundles.FetchAsync(names.Select(name => RecipeOf(name).Bundle), cancel);
+        Bundles.FetchAsync(names.Select(name => Find(name).Bundle), cancel);
 
     public IManagedServer Create(string name, string folder) =>
-        new LocalServer(RecipeOf(name), Bundles.FolderOf(RecipeOf(name).Bundle), folder, detached: false);
+        new LocalServer(Find(name), Bundles.FolderOf(Find(name).Bundle), folder, detached: false);
 
     internal static Recipe RecipeOf(string name) =>
         Recipes.FirstOrDefault(recipe => recipe.Name == name)
         ?? throw new InputException($"'{name}' is not a service.", Spelling.Suggest(name, Names));
+
+    private Recipe Find(string name) =>
+        storeProgram is not null && new StoreRecipe(storeProgram) is var store && store.Name == name ? store : RecipeOf(name);
 }

@@ -50,4 +50,10 @@ public sealed record Question(QuestionKind Kind, IReadOnlyList<ulong> Sensors, l
     public double Min { get; init; }
 
     public double Max { get; init; }
+
+    /// <summary>For Q1 on a table with several values a row: how many of them to read. The other questions read the first.</summary>
+    public int Values { get; init; } = 1;
+
+    /// <summary>For Q1: the most rows to read, from the earliest on.</summary>
+    public int? Limit { get; init; }
 }

@@ -9,7 +9,7 @@ public interface IManagedServer : IAsyncDisposable
     /// <summary>The address, with the login. It is known once the server has started, and a restart keeps it.</summary>
     ServerAddress Address { get; }
 
-    /// <summary>The folder that holds all of the server's files.</summary>
+    /// <summary>The folder that holds all of the server's files. Its data is in the folders below.</summary>
     string Folder { get; }
 
     /// <summary>Null for a server that has none.</summary>

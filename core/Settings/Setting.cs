@@ -35,6 +35,12 @@ public sealed partial record Setting(string File, int Line, string Key, object C
             ? number
             : throw Invalid("Use a number such as 12.5 or 2e7.");
 
+    /// <summary>From 0 to 1, written as 0% to 100%. The sign is required, because 1 may mean all or a hundredth.</summary>
+    public double Share() =>
+        Text() is [_, .., '%'] text && (this with { Content = text[..^1] }).Number() is >= 0 and <= 100 and var percent
+            ? percent / 100
+            : throw Invalid("Use a share from 0% to 100%, with its sign.");
+
     public TimeSpan Duration() =>
         Durations.TryParse(Text(), out TimeSpan duration) && duration > TimeSpan.Zero
             ? duration

@@ -84,8 +84,7 @@ public class AppConfigTests
     [InlineData("DaySpan", "two", "App.config:11: 'DaySpan' cannot be 'two'")]
     [InlineData("SensorNumber", "", "'SensorNumber' has no value")]
     [InlineData("StartTime", "01/02/2022", "year first")]
-    [InlineData("TargetDatabase", "MySQLDB", "cannot be 'MySQLDB'")]
-    [InlineData("IngestionType", "regular", "later form")]
+    [InlineData("TargetDatabase", "MySQLDB", "cannot be 'MySQLDB': that target is not supported")]
     [InlineData("PostgresConnection", "Password=se&cret", "App.config:6: this is not valid XML")]
     public void A_bad_value_is_named_with_its_line(string key, string value, string expected)
     {
@@ -116,7 +115,7 @@ public class AppConfigTests
     private static Workload Parse(string text, WorkloadAction? action = null, bool useAddresses = false) =>
         WorkloadFiles.Parse(text, "App.config", new WorkloadOptions { Action = action, UseAddresses = useAddresses });
 
-    private static string Config(params (string Key, string Value)[] changes)
+    internal static string Config(params (string Key, string Value)[] changes)
     {
         Dictionary<string, string> keys = new(Usual);
         Array.ForEach(changes, change => keys[change.Key] = change.Value);

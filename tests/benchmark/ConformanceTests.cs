@@ -74,12 +74,15 @@ public class ConformanceTests(RealServers servers)
             ];
             await WriteAsync(target, database, rows);
             Assert.Equal(rows, await ScanAsync(target, database));
-            Assert.InRange((await target.SettleAsync(database, default))!.Value, rows.Count * 3, rows.Count * 500);
+
+            // Without databases the size is the server's growth, and merges of other tests' rows go into that.
+            long bytes = (await target.SettleAsync(database, default))!.Value;
+            Assert.InRange(bytes, TargetKind.Named(name).HasDatabases ? rows.Count * 3 : long.MinValue, rows.Count * 500);
             Assert.Equal(rows, await ScanAsync(target, database));
         });
 
     [Theory]
-    [MemberData(nameof(RealServers.Adapters), MemberType = typeof(RealServers))]
+    [MemberData(nameof(RealServers.AdaptersWithDatabases), MemberType = typeof(RealServers))]
     public Task A_mark_is_absent_then_replaced_and_no_part_of_the_rows(string name) => WithDatabaseAsync(name, async (target, database) =>
         {
             Assert.Null(await target.ReadMarkAsync(database, default));
@@ -90,7 +93,7 @@ public class ConformanceTests(RealServers servers)
         });
 
     [Theory]
-    [MemberData(nameof(RealServers.Adapters), MemberType = typeof(RealServers))]
+    [MemberData(nameof(RealServers.AdaptersWithDatabases), MemberType = typeof(RealServers))]
     public Task Writing_to_and_asking_a_dropped_database_fail(string name) => WithDatabaseAsync(name, async (target, database) =>
         {
             await using IBatchWriter writer = await target.OpenWriterAsync(database, default);
@@ -117,6 +120,43 @@ public class ConformanceTests(RealServers servers)
             Assert.Null(Checksum.Of(large, _ => { }, default).DifferenceFrom(stored));
         });
 
+    [Theory]
+    [MemberData(nameof(RealServers.Adapters), MemberType = typeof(RealServers))]
+    public Task Realistic_rows_with_several_values_are_stored_and_answered(string name) =>
+        WithDatabaseAsync(
+            name,
+            async (target, database) =>
+            {
+                Dataset data = new Dataset(5, 12, 6000, Data.Start, default).Shaped(ShapedDataTests.Everything);
+                await using IBatchWriter writer = await target.OpenWriterAsync(new Table(database, data.Values), default);
+                var batch = new SampleBatch();
+                for (int first = 0; first < data.Rows; first += 2000)
+                {
+                    data.Fill(batch, first, 2000);
+                    writer.Encode(batch);
+                    await writer.SendAsync(default);
+                }
+
+                var stored = new Checksum();
+                await target.ScanAsync(database, data, stored.Add, default);
+                Assert.Null(Checksum.Of(data, _ => { }, default).DifferenceFrom(stored));
+
+                await using IQuestionReader reader = await target.OpenReaderAsync(database, default);
+                foreach (Question question in ShapedDataTests.QuestionsAbout(data).Cases(60))
+                {
+                    List<AnswerRow> given = await reader.AskAsync(question, default);
+                    string? difference = AnswerCheck.Difference(
+                        question,
+                        RightAnswers.To(question, data),
+                        given,
+                        RightAnswers.ScaleOf(question, data)
+                    );
+                    Assert.True(difference is null, $"{question} of {string.Join(',', question.Sensors)}: {difference}");
+                }
+            },
+            ShapedDataTests.Everything.Values
+        );
+
     private static async Task WriteAsync(ITarget target, string database, List<AnswerRow> rows)
     {
         await using IBatchWriter writer = await target.OpenWriterAsync(database, default);
@@ -137,11 +177,11 @@ public class ConformanceTests(RealServers servers)
         return rows;
     }
 
-    private async Task WithDatabaseAsync(string name, Func<ITarget, string, Task> test)
+    private async Task WithDatabaseAsync(string name, Func<ITarget, string, Task> test, int values = 1)
     {
         using ITarget target = await servers.OpenAsync(name);
         string database = DatabaseNames.NewScratch();
-        await target.CreateAsync(database, default);
+        await target.CreateAsync(new Table(database, values), default);
         Assert.Contains(database, await target.ListDatabasesAsync(default));
         try
         {

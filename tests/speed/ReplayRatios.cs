@@ -1,5 +1,7 @@
+using System.Globalization;
 using SciTS.Benchmark.Data;
 using SciTS.Benchmark.Oracle;
+using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core.Servers;
@@ -9,13 +11,14 @@ namespace SciTS.Speed;
 /// <summary>The rate that the command reports, over the rate of ready-made bytes sent to the same server.</summary>
 internal static class ReplayRatios
 {
-    private const int Rounds = 10,
-        Clients = 2,
+    private const double Target = 0.95;
+    private const int Clients = 2,
         BatchSize = 20_000;
 
     public static async IAsyncEnumerable<Finding> MeasureAsync(Harness harness)
     {
-        foreach (string name in TargetKind.DefaultNames)
+        int wanted = int.Parse(Environment.GetEnvironmentVariable("ROUNDS") ?? "10", CultureInfo.InvariantCulture);
+        foreach (string name in Environment.GetEnvironmentVariable("TARGETS")?.Split(' ') ?? TargetKind.DefaultNames)
         {
             await using IManagedServer server = await harness.StartAsync(name);
             using ITarget target = TargetKind.Named(name).Open(server.Address, false);
@@ -29,11 +32,14 @@ internal static class ReplayRatios
             _ = await ReplayAsync(replay, server, target, data, check: true);
 
             List<(double Harness, double Replay)> rounds = [];
-            while (rounds.Count < Rounds)
+            List<double> busy = [];
+            while (rounds.Count < wanted)
             {
                 // They take turns at going first, so that a drift of the machine favours neither.
                 double? before = rounds.Count % 2 == 0 ? await ReplayAsync(replay, server, target, data) : null;
-                double own = (await harness.RunAsync(workload, name, server.Address)).Measurements[0].RowsPerSecond!.Value;
+                Measurement load = (await harness.RunAsync(workload, name, server.Address)).Measurements[0];
+                double own = load.RowsPerSecond!.Value;
+                busy.Add(load.ClientBusyPercent!.Value);
                 rounds.Add((own, before ?? await ReplayAsync(replay, server, target, data)));
                 await Console.Error.WriteLineAsync($"{name}, round {rounds.Count}: harness {own:N0} rows/s, replay {rounds[^1].Replay:N0}");
             }
@@ -41,9 +47,9 @@ internal static class ReplayRatios
             double[] ratios = [.. rounds.Select(round => round.Harness / round.Replay)];
             yield return new(
                 $"Harness / replay, {name}",
-                $"{Finding.Median(ratios):0.00} (rounds {ratios.Min():0.00} to {ratios.Max():0.00}; replay {Finding.Median(rounds.Select(round => round.Replay)) / 1e6:0.00} M rows/s)",
-                "at least 0.9",
-                Finding.Median(ratios) >= 0.9
+                $"{Finding.Median(ratios):0.00} (rounds {ratios.Min():0.00} to {ratios.Max():0.00}; replay {Finding.Median(rounds.Select(round => round.Replay)) / 1e6:0.00} M rows/s; client busy {Finding.Median(busy):0.0}%)",
+                $"at least {Target}",
+                Finding.Median(ratios) >= Target
             );
         }
     }

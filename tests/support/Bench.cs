@@ -2,7 +2,6 @@ using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Core.Servers;
-using SciTS.Local;
 
 namespace SciTS.Tests.Support;
 
@@ -27,7 +26,7 @@ public sealed class Bench : IRunDisplay, IDisposable
     /// <summary>The folder of the last run's results.</summary>
     public string Out => Folder[$"out-{runs}"];
 
-    public IServerProvider Servers { get; init; } = new LocalServers();
+    public IServerProvider Servers { get; init; } = RealServers.Provider;
 
     internal Func<ITarget, IManagedServer?, ITarget> Intercept { get; set; } = (target, _) => target;
 

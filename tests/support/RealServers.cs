@@ -17,9 +17,15 @@ public sealed class RealServers : IAsyncLifetime, IDisposable
 
     public static TheoryData<string> Adapters => [.. TargetKind.All.Where(kind => kind.Stores).Select(kind => kind.Name)];
 
+    public static TheoryData<string> AdaptersWithDatabases =>
+        [.. TargetKind.All.Where(kind => kind is { Stores: true, HasDatabases: true }).Select(kind => kind.Name)];
+
+    /// <summary>With the store among them.</summary>
+    public static LocalServers Provider => new(Path.Combine(Cli.Root, "artifacts/bin/SciTS.Cli/release/scits"));
+
     public static async Task<IManagedServer> StartAsync(string service, string path)
     {
-        var servers = new LocalServers();
+        LocalServers servers = Provider;
         await servers.InstallAsync([service], default);
         IManagedServer server = servers.Create(service, path);
         await server.StartAsync(default);
@@ -43,7 +49,13 @@ public sealed class RealServers : IAsyncLifetime, IDisposable
 
     internal async Task<ITarget> OpenAsync(string target)
     {
-        ITarget adapter = TargetKind.Named(target).Open((await ForAsync(target)).Address, false);
+        // A kind that no recipe starts is tested on the server that this variable names.
+        TargetKind kind = TargetKind.Named(target);
+        string variable = $"SCITS_TEST_{target.ToUpperInvariant().Replace('-', '_')}_URL";
+        ServerAddress address = kind.Service is null
+            ? ServerAddress.Parse(Environment.GetEnvironmentVariable(variable) ?? "", variable, kind.Schemes, kind.UrlOptions)
+            : (await ForAsync(target)).Address;
+        ITarget adapter = kind.Open(address, false);
         await adapter.DescribeAsync(default);
         return adapter;
     }

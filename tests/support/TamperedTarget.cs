@@ -24,10 +24,10 @@ internal sealed class TamperedTarget(ITarget real) : ITarget
 
     public Task<IReadOnlyList<string>> ListDatabasesAsync(CancellationToken cancel) => real.ListDatabasesAsync(cancel);
 
-    public Task CreateAsync(string database, CancellationToken cancel)
+    public Task CreateAsync(Table table, CancellationToken cancel)
     {
         databasesMade++;
-        return real.CreateAsync(database, cancel);
+        return real.CreateAsync(table, cancel);
     }
 
     public Task DropAsync(string database, CancellationToken cancel) => real.DropAsync(database, cancel);
@@ -36,8 +36,8 @@ internal sealed class TamperedTarget(ITarget real) : ITarget
 
     public Task<string?> ReadMarkAsync(string database, CancellationToken cancel) => real.ReadMarkAsync(database, cancel);
 
-    public async Task<IBatchWriter> OpenWriterAsync(string database, CancellationToken cancel) =>
-        new Writer(await real.OpenWriterAsync(database, cancel), this);
+    public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) =>
+        new Writer(await real.OpenWriterAsync(table, cancel), this);
 
     public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) =>
         new Reader(await real.OpenReaderAsync(database, cancel), this);

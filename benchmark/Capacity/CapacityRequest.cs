@@ -1,0 +1,104 @@
+using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Workloads;
+using SciTS.Core;
+
+namespace SciTS.Benchmark.Capacity;
+
+/// <summary>The arguments that <c>scits bench capacity</c> has beyond those of a run. What is null comes from the workload.</summary>
+public sealed record CapacityRequest
+{
+    public const string DefaultWorkload = "capacity";
+
+    private const int TrialsInAConfirmation = 6;
+
+    public Varied Varied { get; init; }
+
+    /// <summary>For batches and for queries.</summary>
+    public TimeSpan? Latency { get; init; }
+
+    public TimeSpan? Freshness { get; init; }
+
+    public TimeSpan? Trial { get; init; }
+
+    public TimeSpan? Confirm { get; init; }
+
+    /// <summary>The search ends when the lowest load that failed is no more than this share above the highest that passed.</summary>
+    public double Precision { get; init; } = 0.1;
+
+    /// <summary>The most times the workload's own load that is tried.</summary>
+    public double? UpTo { get; init; }
+
+    internal TimeSpan ConfirmationOf(MixedLoad trial) => Confirm ?? (TrialsInAConfirmation * trial.Duration);
+
+    /// <summary>Leaves only the first mixed load, as the first trial.</summary>
+    internal Workload Narrow(Workload workload)
+    {
+        if (workload.Mixed is not [var load, ..])
+        {
+            throw new InputException(
+                $"The workload {workload.Name} has no 'mixed' section, which is what the search scales.",
+                $"'scits bench show {DefaultWorkload}' prints one to start from."
+            );
+        }
+
+        load = load with
+        {
+            IsTrial = true,
+            Duration = Trial ?? load.Duration,
+            Limits = new MixedLimits(
+                Latency?.TotalMilliseconds ?? load.Limits.WriteMs,
+                Latency?.TotalMilliseconds ?? load.Limits.QueryMs,
+                Freshness?.TotalMilliseconds ?? load.Limits.FreshnessMs
+            ),
+        };
+        if (Varied == Varied.Rate && load.Shape.Recording is not null)
+        {
+            throw new InputException("A file is replayed at its own rate, so --vary rate cannot change it.", "Use --vary sensors.");
+        }
+
+        if (ConfirmationOf(load) <= load.Duration)
+        {
+            throw new InputException(
+                $"--confirm is no longer than a trial, which takes {Durations.Format(load.Duration)}.",
+                "Lengthen it, or shorten --trial."
+            );
+        }
+
+        WorkloadLimits.Check(load with { Duration = ConfirmationOf(load) });
+        bool dropsSome = workload.Loads.Count + workload.Queries.Count + workload.Mixed.Count > 1;
+        return workload with
+        {
+            Loads = [],
+            Queries = [],
+            Mixed = [load],
+            Notes =
+            [
+                .. workload.Notes,
+                .. dropsSome ? ["The search starts from the workload's first mixed load, and runs nothing else of it."] : Array.Empty<string>(),
+            ],
+        };
+    }
+
+    /// <returns>Null if a sensor would be too fast or too slow, or there would be too many or none.</returns>
+    internal MixedLoad? Scaled(MixedLoad load, double factor)
+    {
+        if (Varied == Varied.Sensors)
+        {
+            return Math.Round(load.Sensors * factor) is >= 1 and <= WorkloadLimits.Sensors and var sensors
+                ? load with
+                {
+                    Sensors = (int)sensors,
+                }
+                : null;
+        }
+
+        RateGroup[] rates = [.. load.Shape.Rates.Select(rate => rate with { Period = (long)Math.Round(rate.Period / factor) })];
+        return rates.All(rate => rate.Period is >= RateGroup.ShortestPeriod and <= RateGroup.LongestPeriod)
+            ? load with
+            {
+                Shape = load.Shape with { Rates = rates },
+            }
+            : null;
+    }
+}

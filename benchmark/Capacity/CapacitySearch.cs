@@ -1,0 +1,70 @@
+namespace SciTS.Benchmark.Capacity;
+
+internal enum TrialOutcome
+{
+    Sustained,
+    NotSustained,
+
+    /// <summary>It is past a limit of the benchmark, and was not run.</summary>
+    Impossible,
+
+    /// <summary>An answer was wrong or the server is gone, so no figure can be given.</summary>
+    Fatal,
+}
+
+/// <summary>Finds the highest factor of a load that is sustained: it doubles or halves, then bisects, then confirms.</summary>
+/// <param name="tryAsync">Takes the factor, and whether this is the longer run.</param>
+internal sealed class CapacitySearch(Func<double, bool, Task<TrialOutcome>> tryAsync, double precision, double upTo)
+{
+    private const int MostConfirmations = 4;
+    private const double SmallestFactor = 1.0 / 1024;
+
+    private double? passed;
+
+    /// <summary>The lowest factor that was not sustained, or could not be tried.</summary>
+    public double? Ceiling { get; private set; }
+
+    /// <returns>The factor that a longer run confirmed, or null if none did.</returns>
+    public async Task<double?> RunAsync()
+    {
+        for (double? factor = Math.Min(1, upTo); factor is { } next; factor = NextTrial())
+        {
+            TrialOutcome outcome = await tryAsync(next, false);
+
+            // A load that is too small to be run ends the way down.
+            if (outcome == TrialOutcome.Fatal || (outcome == TrialOutcome.Impossible && passed is null))
+            {
+                return null;
+            }
+
+            passed = outcome == TrialOutcome.Sustained ? next : passed;
+            Ceiling = outcome == TrialOutcome.Sustained ? Ceiling : next;
+        }
+
+        // What a short trial bears, a long one may not. Each step back is twice as long as the one before.
+        for (int attempt = 0; passed is { } candidate && attempt < MostConfirmations; attempt++)
+        {
+            switch (await tryAsync(candidate, true))
+            {
+                case TrialOutcome.Sustained:
+                    return candidate;
+                case TrialOutcome.Fatal:
+                    return null;
+                default:
+                    (Ceiling, passed) = (candidate, candidate / Math.Pow(1 + precision, 1 << attempt));
+                    break;
+            }
+        }
+
+        return null;
+    }
+
+    private double? NextTrial() =>
+        (passed, Ceiling) switch
+        {
+            ({ } low, null) => low < upTo ? Math.Min(2 * low, upTo) : null,
+            (null, { } high) => high > SmallestFactor ? high / 2 : null,
+            ({ } low, { } high) when high > low * (1 + precision) => Math.Sqrt(low * high),
+            _ => null,
+        };
+}

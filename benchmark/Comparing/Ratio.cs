@@ -1,0 +1,53 @@
+using SciTS.Benchmark.Oracle;
+
+namespace SciTS.Benchmark.Comparing;
+
+/// <summary>One round's figure.</summary>
+/// <param name="RelativeError">Its standard error over its value, from the spread of that round's operations.</param>
+internal readonly record struct Reading(double Value, double RelativeError = 0);
+
+/// <summary>One figure over another, with its 95% confidence interval.</summary>
+/// <param name="Assumed">Whether a side had one round, so that its spread between runs could not be measured.</param>
+internal sealed record Ratio(double Value, double Low, double High, bool Assumed)
+{
+    /// <summary>The standard deviation between runs that is assumed for a single one. Two then differ by noise up to 15%.</summary>
+    private const double UsualSpread = 0.05;
+
+    private const double Normal = 1.96;
+
+    // Student's t at 97.5%, for 1 to 10 degrees of freedom.
+    private static readonly double[] Student = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228];
+
+    public static double Centre(IReadOnlyList<Reading> rounds) => Math.Exp(rounds.Average(round => Math.Log(round.Value)));
+
+    /// <summary>Welch's interval for the difference of the logarithms' means.</summary>
+    public static Ratio Of(IReadOnlyList<Reading> above, IReadOnlyList<Reading> below)
+    {
+        (double Variance, double Freedom)[] sides = [ErrorOf(above), ErrorOf(below)];
+        double variance = sides.Sum(side => side.Variance);
+        double freedom = variance * variance / sides.Sum(side => side.Variance * side.Variance / side.Freedom);
+        double reach = variance == 0 ? 1 : Math.Exp(Quantile(freedom) * Math.Sqrt(variance));
+        double value = Centre(above) / Centre(below);
+        return new Ratio(value, value / reach, value * reach, above.Count == 1 || below.Count == 1);
+    }
+
+    private static (double Variance, double Freedom) ErrorOf(IReadOnlyList<Reading> rounds)
+    {
+        if (rounds is [var only])
+        {
+            return ((UsualSpread * UsualSpread) + (only.RelativeError * only.RelativeError), double.PositiveInfinity);
+        }
+
+        var logarithms = new Moments();
+        foreach (Reading round in rounds)
+        {
+            logarithms.Add(Math.Log(round.Value));
+        }
+
+        return (logarithms.Squares / (rounds.Count - 1) / rounds.Count, rounds.Count - 1);
+    }
+
+    // Rounding the degrees down errs on the wide side. Beyond the table, the approximation is within 0.3%.
+    private static double Quantile(double freedom) =>
+        freedom < Student.Length + 1 ? Student[Math.Max(0, (int)(freedom + 1e-9) - 1)] : Normal + (2.6 / freedom);
+}

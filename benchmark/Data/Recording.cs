@@ -1,0 +1,116 @@
+using SciTS.Core;
+
+namespace SciTS.Benchmark.Data;
+
+/// <summary>The samples of a user's file that every database can hold, in the order of their times.</summary>
+public sealed class Recording
+{
+    public const int MostSamples = 5_000_000;
+
+    private Recording(List<(long Millisecond, int Sensor, double Value)> samples, int sensors, List<string> notes)
+    {
+        long first = samples[0].Millisecond;
+        Offsets = [.. samples.Select(sample => sample.Millisecond - first)];
+        Values = [.. samples.Select(sample => sample.Value)];
+        Owners = [.. samples.Select(sample => sample.Sensor)];
+        Places = new int[samples.Count];
+        int[] counts = new int[sensors];
+        for (int row = 0; row < samples.Count; row++)
+        {
+            Places[row] = counts[Owners[row]]++;
+            Checksum = SplitMix.Mix(SplitMix.At(Checksum + (ulong)Owners[row], Offsets[row]) ^ BitConverter.DoubleToUInt64Bits(Values[row]));
+        }
+
+        RowsOf = [.. counts.Select(count => new int[count])];
+        for (int row = 0; row < samples.Count; row++)
+        {
+            RowsOf[Owners[row]][Places[row]] = row;
+        }
+
+        // The next repeat follows after the mean step of the busiest sensor.
+        Length = Offsets[^1] + Math.Max(1, Offsets[^1] / Math.Max(1, counts.Max() - 1));
+        Notes = notes;
+    }
+
+    public int Samples => Offsets.Length;
+
+    public int Sensors => RowsOf.Length;
+
+    /// <summary>How the file was understood, and what was left out.</summary>
+    public IReadOnlyList<string> Notes { get; }
+
+    internal ulong Checksum { get; }
+
+    /// <summary>Milliseconds from the first sample to that of the next repeat.</summary>
+    internal long Length { get; }
+
+    /// <summary>Each row's milliseconds since the first.</summary>
+    internal long[] Offsets { get; }
+
+    internal double[] Values { get; }
+
+    /// <summary>Each row's sensor. They are numbered in the order of the file.</summary>
+    internal int[] Owners { get; }
+
+    /// <summary>Each row's number among its sensor's.</summary>
+    internal int[] Places { get; }
+
+    internal int[][] RowsOf { get; }
+
+    /// <exception cref="InputException">It has too many samples, or too few that can be used.</exception>
+    public static Recording From(string name, IEnumerable<SampleBatch> batches)
+    {
+        Dictionary<ulong, int> numbers = [];
+        List<(long Millisecond, int Sensor, double Value)> all = [];
+        long unusable = 0;
+        foreach (SampleBatch batch in batches)
+        {
+            for (int row = 0; row < batch.Count; row++)
+            {
+                // The square of a larger value overflows in a standard deviation.
+                if (!(Math.Abs(batch.Values[row]) < 1e150) || !Status.IsGood(batch.Statuses[row]))
+                {
+                    unusable++;
+                    continue;
+                }
+
+                // Adding zero turns -0 into 0, which is all that some databases keep of it.
+                numbers.TryAdd(batch.Sensors[row], numbers.Count);
+                all.Add(
+                    (
+                        Timestamps.FloorDivide(batch.Times[row], Timestamps.NanosecondsPerMillisecond),
+                        numbers[batch.Sensors[row]],
+                        batch.Values[row] + 0.0
+                    )
+                );
+            }
+
+            if (all.Count > MostSamples)
+            {
+                throw new InputException($"{name} has more than {MostSamples:N0} samples.", "Give a typical part of it: the benchmark repeats it.");
+            }
+        }
+
+        all.Sort();
+        List<(long Millisecond, int Sensor, double Value)> kept =
+        [
+            .. all.Where((sample, i) => i == 0 || (sample.Millisecond, sample.Sensor) != (all[i - 1].Millisecond, all[i - 1].Sensor)),
+        ];
+        if (kept.Count == 0 || kept[0].Millisecond == kept[^1].Millisecond)
+        {
+            throw new InputException(
+                $"{name} has no numbers at two different times, so it has no rate.",
+                "Give a longer file, with numeric sensors."
+            );
+        }
+
+        string?[] notes =
+        [
+            unusable > 0 ? $"Samples of {name} that are left out, because they are text, not Good, not finite or above 1e150: {unusable:N0}." : null,
+            kept.Count < all.Count
+                ? $"Samples of {name} that are left out, because their sensor has another in that millisecond: {all.Count - kept.Count:N0}."
+                : null,
+        ];
+        return new Recording(kept, numbers.Count, [.. notes.OfType<string>()]);
+    }
+}

@@ -1,0 +1,54 @@
+using SciTS.Benchmark.Reports;
+using SciTS.Benchmark.Results;
+
+namespace SciTS.Benchmark.Mixed;
+
+/// <summary>Holds a mixed load against its limits, and blames the database only for what the client cannot explain.</summary>
+internal static class Blame
+{
+    public static MixedFigures Judged(MixedFigures figures)
+    {
+        // A client that stood still also made the operations under way look slow.
+        double stall = Math.Max(figures.Writes?.LongestStallMs ?? 0, figures.Queries?.LongestStallMs ?? 0);
+        (string Name, double? Seen, double? WithoutClient, double Limit, long Abandoned)[] checks =
+        [
+            (
+                "write latency",
+                figures.Writes?.LatencyMs?.P99,
+                figures.Writes?.WithoutClientMs?.P99,
+                figures.Limits.WriteMs,
+                figures.Writes?.Abandoned ?? 0
+            ),
+            (
+                "query latency",
+                figures.Queries?.LatencyMs?.P99,
+                figures.Queries?.WithoutClientMs?.P99,
+                figures.Limits.QueryMs,
+                figures.Queries?.Abandoned ?? 0
+            ),
+            ("freshness", figures.FreshnessMs?.P99, figures.FreshnessMs?.P99, figures.Limits.FreshnessMs, 0),
+        ];
+        var broken = checks.Where(check => check.Seen > check.Limit || check.Abandoned > 0).ToList();
+        return figures with
+        {
+            Broken =
+            [
+                .. broken.Select(check =>
+                    $"{check.Name} was {Figures.Number(check.Seen)} ms at p99 against a limit of {Figures.Count(check.Limit)}"
+                    + (check.Abandoned > 0 ? $", with {check.Abandoned:N0} never begun" : "")
+                ),
+            ],
+            Outcome =
+                broken.Count == 0 ? MixedOutcome.Sustained
+                : broken.Exists(check =>
+                    check.WithoutClient - stall > Math.Min(check.Limit, check.Abandoned > 0 ? check.Seen!.Value / 2 : check.Limit)
+                )
+                    ? MixedOutcome.Overloaded
+                : MixedOutcome.ClientBehind,
+        };
+    }
+
+    /// <summary>The client's own delay at p99, or its longest stall.</summary>
+    public static double ClientDelayMs(MixedFigures figures) =>
+        new[] { figures.Writes, figures.Queries }.Max(lane => Math.Max(lane?.ClientDelayMs?.P99 ?? 0, lane?.LongestStallMs ?? 0));
+}

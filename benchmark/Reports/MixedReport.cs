@@ -1,0 +1,105 @@
+using SciTS.Benchmark.Mixed;
+using SciTS.Benchmark.Results;
+using static SciTS.Benchmark.Reports.Figures;
+
+namespace SciTS.Benchmark.Reports;
+
+/// <summary>The tables and sentences of mixed loads.</summary>
+public static class MixedReport
+{
+    public static List<Measurement> LoadsOf(RunResults results) => [.. results.Measurements.Where(measurement => measurement.Mixed is not null)];
+
+    public static string OutcomeOf(Measurement load) =>
+        load.Mixed!.Outcome switch
+        {
+            MixedOutcome.Sustained => "sustained",
+            MixedOutcome.Overloaded => "overloaded",
+            MixedOutcome.ClientBehind => "client behind",
+            _ => Check(load),
+        };
+
+    /// <summary>A line for each load. Latencies are in ms.</summary>
+    public static TextTable Overview(RunResults results) =>
+        new(
+            [
+                "Database",
+                "Outcome",
+                "Sensors",
+                "Rows/s offered",
+                "Written",
+                "Seconds",
+                "Write p99",
+                "Query median",
+                "Query p99",
+                "Idle median",
+                "Fresh p99",
+                "Backlog",
+                "Client delay",
+            ],
+            [
+                .. from load in LoadsOf(results)
+                let mixed = load.Mixed!
+                select (IReadOnlyList<Cell>)
+                    [
+                        load.Target,
+                        new Cell(OutcomeOf(load), mixed.Outcome is MixedOutcome.Overloaded or MixedOutcome.Failed ? Emphasis.Bad : Emphasis.None),
+                        Count(load.Sensors),
+                        Count(mixed.OfferedRowsPerSecond),
+                        Count(load.RowsPerSecond),
+                        Count(load.Seconds),
+                        Number(mixed.Writes?.LatencyMs?.P99),
+                        Number(mixed.Queries?.LatencyMs?.Median),
+                        Number(mixed.Queries?.LatencyMs?.P99),
+                        Number(mixed.IdleQueries?.LatencyMs?.Median),
+                        Number(mixed.FreshnessMs?.P99),
+                        Count(mixed.Writes?.LargestBacklog),
+                        Number(mixed.Writes is null ? null : Blame.ClientDelayMs(mixed)),
+                    ],
+            ],
+            TextColumns: 2
+        );
+
+    internal static TextTable ByQuery(IEnumerable<Measurement> loads) =>
+        new(
+            ["Database", "Query", "Windows", "Answers", "Idle median", "Median", "p99", "Max", "Times as slow"],
+            [
+                .. from load in loads
+                from query in load.Mixed!.ByQuery
+                select (IReadOnlyList<Cell>)
+                    [
+                        load.Target,
+                        Summary.TitleOf(query.Query),
+                        query.Windows,
+                        Count(query.LatencyMs?.Count),
+                        Number(query.IdleMs?.Median),
+                        Number(query.LatencyMs?.Median),
+                        Number(query.LatencyMs?.P99),
+                        Number(query.LatencyMs?.Max),
+                        Number(query.Slowdown),
+                    ],
+            ],
+            TextColumns: 3
+        );
+
+    internal static IEnumerable<string> Findings(RunResults results) =>
+        results.Capacities.Count > 0
+            ? results.Capacities.Select(capacity => capacity.Sentence)
+            : LoadsOf(results).Where(load => load.Verified && !Comparison.WrongTargets(results).Contains(load.Target)).Select(Sentence);
+
+    private static string Sentence(Measurement load)
+    {
+        MixedFigures mixed = load.Mixed!;
+        string work = $"{Count(load.Sensors)} sensors at {Count(mixed.OfferedRowsPerSecond)} rows/s";
+        string cost = mixed.Queries?.LatencyMs?.Median / mixed.IdleQueries?.LatencyMs?.Median is { } slowdown
+            ? $" Beside the writers, its median query took {slowdown:0.0#} times as long as without them."
+            : "";
+        string stale = mixed.StaleAnswers > 0 ? $" {mixed.StaleAnswers:N0} answer(s) lacked rows that had just been acknowledged." : "";
+        return mixed.Outcome switch
+        {
+            MixedOutcome.Sustained => $"{load.Target} sustained {work}.{cost}{stale}",
+            MixedOutcome.Overloaded => $"{load.Target} did not sustain {work}: {List(mixed.Broken)}.{cost}{stale}",
+            _ =>
+                $"The client itself fell behind on {work}, by {Number(Blame.ClientDelayMs(mixed))} ms, so this load says nothing about {load.Target}.",
+        };
+    }
+}

@@ -1,0 +1,43 @@
+using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Oracle;
+
+namespace SciTS.Benchmark.Running;
+
+/// <summary>A database after its load: how much room the rows take, and whether they are the ones that were sent.</summary>
+internal sealed class StoredRows(RunContext run, TargetSession session, string database, Dataset data, string label)
+{
+    private const int RowsPerReport = 4096;
+
+    private readonly long samples = data.Rows * data.Values;
+
+    /// <returns>The bytes on disk for each value, if the server tells them.</returns>
+    public async Task<double?> SettleAsync(CancellationToken cancel)
+    {
+        long? bytes = null;
+        await run.Display.ShowAsync($"{label}: settling", 0, _ =>
+            session.PatientlyAsync(samples, async limit => bytes = await session.Target.SettleAsync(database, limit), cancel)
+        );
+        return bytes > 0 ? (double)bytes / samples : null;
+    }
+
+    /// <returns>Null if there is none.</returns>
+    public async Task<string?> DifferenceAsync(CancellationToken cancel)
+    {
+        var stored = new Checksum();
+        await run.Display.ShowAsync($"{label}: checking", samples, report =>
+        {
+            void Add(long time, ulong sensor, double value)
+            {
+                stored.Add(time, sensor, value);
+                if (stored.Rows % RowsPerReport == 0)
+                {
+                    report(stored.Rows);
+                }
+            }
+
+            return session.PatientlyAsync(samples, limit => session.Target.ScanAsync(database, data, Add, limit), cancel);
+        });
+        string? difference = (await run.RightChecksumAsync(data, cancel)).DifferenceFrom(stored);
+        return difference is not null && data.Values > 1 ? $"{difference} Each of a row's {data.Values} values counts as one." : difference;
+    }
+}

@@ -1,0 +1,58 @@
+using SciTS.Benchmark.Data;
+using SciTS.Core;
+
+namespace SciTS.Benchmark.Workloads;
+
+/// <summary>Puts the user's own samples in the place of a workload's. The rows and sensors stay, and the file gives the rate.</summary>
+internal static class OwnData
+{
+    public static Workload Replay(Workload workload, Recording file)
+    {
+        var shape = new DataShape { Recording = file };
+        List<Load> loads = [.. workload.Loads.Select(load => load with { Data = load.Data.Shaped(shape) })];
+        List<string> notes =
+        [
+            .. workload.Notes,
+            .. file.Notes,
+            $"The rows are the file's {file.Samples:N0} samples of {file.Sensors:N0} sensor(s), which cover {Durations.Format(TimeSpan.FromMilliseconds(file.Length))}. "
+                + "They are copied to the workload's sensors and repeated to its rows.",
+        ];
+        double repeats = loads
+            .Select(load => load.Data.Span)
+            .Concat(workload.Mixed.Select(load => load.History + load.Duration))
+            .Select(span => span.TotalMilliseconds / file.Length)
+            .DefaultIfEmpty()
+            .Max();
+        if (repeats > 2)
+        {
+            notes.Add(
+                $"The file is repeated up to {repeats:N0} times. A database may compress repeats better than new samples, so give a longer file to size a disk."
+            );
+        }
+
+        return workload with
+        {
+            Shape = shape,
+            Loads = loads,
+            Queries = loads is [.., var last] ? [.. workload.Queries.Select(query => Fitted(query, last.Data.Span, notes))] : workload.Queries,
+            Mixed = [.. workload.Mixed.Select(load => load with { Shape = shape })],
+            Notes = notes,
+        };
+    }
+
+    // At a faster rate the same rows cover less time than the workload's windows were chosen for.
+    private static Query Fitted(Query query, TimeSpan span, List<string> notes)
+    {
+        if (query.Window <= span)
+        {
+            return query;
+        }
+
+        TimeSpan Shrunk(TimeSpan length) => TimeSpan.FromMilliseconds((long)Math.Max(1, length.TotalMilliseconds * (span / query.Window) / 2));
+        Query fitted = query with { Window = Shrunk(query.Window), Every = Shrunk(query.Every) };
+        notes.Add(
+            $"At the file's rate the rows cover only {Durations.Format(span)}, so {query.Name.ToUpperInvariant()} becomes: {fitted.Describe()}."
+        );
+        return fitted;
+    }
+}

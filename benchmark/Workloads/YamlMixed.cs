@@ -1,0 +1,71 @@
+using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Results;
+using SciTS.Core.Settings;
+
+namespace SciTS.Benchmark.Workloads;
+
+/// <summary>Reads a workload's <c>mixed</c> section. docs/mixed.md lists the keys.</summary>
+internal static class YamlMixed
+{
+    private const double MostPerSecond = 100_000;
+
+    /// <returns>One for each number of sensors.</returns>
+    public static IEnumerable<MixedLoad> Read(Setting setting, Dataset common, DataShape? shape)
+    {
+        Section section = setting.Section(
+            "sensors",
+            "rate",
+            "duration",
+            "history",
+            "baseline",
+            "writers",
+            "batches_per_second",
+            "readers",
+            "queries_per_second",
+            "recent",
+            "queries",
+            "limits"
+        );
+        shape ??= new DataShape();
+        if (shape.Rates.Count == 0)
+        {
+            shape = shape with { Rates = [new RateGroup(section["rate"] is { } rate ? YamlData.Period(rate) : TimeSpan.MicrosecondsPerSecond, 1)] };
+        }
+        else if (section["rate"] is { } second)
+        {
+            throw second.Error("contradicts 'data.rates'.", "Remove one of the two.");
+        }
+
+        int? Clients(string key) => (int?)section[key]?.WholeNumber(1, WorkloadLimits.Clients);
+        double? PerSecond(string key) => section[key] is { } given ? YamlData.Between(given, 0.001, MostPerSecond) : null;
+
+        var usual = new MixedLoad(common.Seed, common.Sensors, common.Start, shape, setting);
+        Section? limits = section["limits"]?.Section("write", "query", "freshness");
+        double? Limit(string key) => limits?[key]?.Duration().TotalMilliseconds;
+        MixedLoad load = usual with
+        {
+            Duration = section["duration"]?.Duration() ?? usual.Duration,
+            History = section["history"]?.Duration() ?? usual.History,
+            Baseline = section["baseline"] is { } baseline ? YamlData.UpToADay(baseline) : usual.Baseline,
+            Writers = Clients("writers") ?? usual.Writers,
+            Readers = Clients("readers") ?? usual.Readers,
+            BatchesPerSecond = PerSecond("batches_per_second") ?? usual.BatchesPerSecond,
+            QueriesPerSecond = PerSecond("queries_per_second") ?? usual.QueriesPerSecond,
+            RecentShare = section["recent"] is { } recent ? recent.Share() : usual.RecentShare,
+            Queries = section["queries"] is { } queries ? YamlWorkload.Queries(queries.Section("q1", "q2", "q3", "q4", "q5"), "weight") : [],
+            Limits = new MixedLimits(
+                Limit("write") ?? usual.Limits.WriteMs,
+                Limit("query") ?? usual.Limits.QueryMs,
+                Limit("freshness") ?? usual.Limits.FreshnessMs
+            ),
+        };
+        if (load.Queries.Count == 0 && (section["readers"] ?? section["queries_per_second"] ?? section["recent"]) is { } idle)
+        {
+            throw idle.Error("has no queries to go with it.", "Add 'queries' to 'mixed', or remove it.");
+        }
+
+        return section["sensors"] is { } sensors
+            ? WorkloadLimits.Sweep(sensors, WorkloadLimits.Sensors).Select(count => load with { Sensors = count })
+            : [load];
+    }
+}

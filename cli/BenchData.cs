@@ -1,0 +1,48 @@
+using System.CommandLine;
+using SciTS.Benchmark.Data;
+using SciTS.Core;
+using SciTS.Ingest.Import;
+
+namespace SciTS.Cli;
+
+/// <summary><c>--data FILE</c>: hands the benchmark what the importer's readers find in a file.</summary>
+internal static class BenchData
+{
+    private static readonly Option<string> Source = Arguments.Text(
+        "--data",
+        "FILE",
+        "Replay your own samples, in any format of 'scits import', whose options for reading a file work here too."
+    );
+
+    public static IEnumerable<Option> Options => [Source, .. ImportCommand.ReadingOptions];
+
+    /// <summary>These options as they were typed.</summary>
+    public static List<string> ArgumentsOf(ParseResult parsed) =>
+        [
+            .. from option in Options
+            let given = parsed.GetResult(option)
+            where given is { Implicit: false }
+            from word in given.Tokens.Count == 0 ? [option.Name] : given.Tokens.SelectMany(token => new[] { option.Name, token.Value })
+            select word,
+        ];
+
+    public static async Task<Recording?> ReadAsync(ParseResult parsed, Terminal terminal, CancellationToken cancel)
+    {
+        if (parsed.GetValue(Source) is not { } path)
+        {
+            return ArgumentsOf(parsed) is [var option, ..]
+                ? throw new InputException($"{option} says how to read a file, and there is none.", "Add --data FILE, or leave it out.")
+                : null;
+        }
+
+        using SampleFile file = await SampleFile.OpenAsync(path, ImportCommand.OptionsOf(parsed), cancel);
+        Survey? survey = null;
+        await terminal.ShowAsync($"Checking {file.Name}", file.Bytes, progress => Task.Run(() => survey = file.Survey(progress, cancel), cancel));
+        foreach (string finding in survey!.Findings.Append(survey.ToString()))
+        {
+            terminal.Say($"{file.Name}: {finding}");
+        }
+
+        return Recording.From(file.Name, file.Read(_ => { }, cancel).Select(delivery => delivery.Samples));
+    }
+}

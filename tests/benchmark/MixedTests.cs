@@ -1,0 +1,177 @@
+using SciTS.Benchmark.Mixed;
+using SciTS.Benchmark.Reports;
+using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Workloads;
+using SciTS.Core;
+using SciTS.Core.Questions;
+using SciTS.Core.Servers;
+using SciTS.Local.Processes;
+
+namespace SciTS.Tests.Benchmark;
+
+[Collection(nameof(RealServers))]
+public sealed class MixedTests(RealServers servers) : IDisposable
+{
+    private const string Queries = "queries_per_second: 40, recent: 100%, queries: { q1: { window: 1s, sensors: 0..9 } }";
+
+    private readonly Bench bench = new();
+
+    public void Dispose() => bench.Dispose();
+
+    [Theory]
+    [MemberData(nameof(RealServers.Databases), MemberType = typeof(RealServers))]
+    [InlineData("scits")]
+    public async Task Answers_are_checked_while_rows_are_written(string name)
+    {
+        string shorter = WorkloadFiles.BuiltIn("mixed-smoke").Replace("duration: 3s", "duration: 1s").Replace("baseline: 1s", "baseline: 300ms");
+        RunResults results = await bench.RunAsync(shorter, await servers.ArgumentAsync(name));
+
+        Measurement load = results.AllVerified().Of(name, "mixed");
+        MixedFigures mixed = load.Mixed!;
+        Assert.Equal(
+            (10, 20, 6, 30),
+            (mixed.Writes!.LatencyMs!.Count, mixed.Queries!.LatencyMs!.Count, mixed.IdleQueries!.LatencyMs!.Count, load.Operations)
+        );
+        Assert.Equal((650, 61 * 650, 0), (mixed.OfferedRowsPerSecond, load.Rows, mixed.StaleAnswers));
+        Assert.Equal(["old", "recent"], mixed.ByQuery.Select(query => query.Windows).Distinct().Order());
+        Assert.NotNull(mixed.FreshnessMs);
+        Assert.Contains("Acknowledged to visible", bench.Read("report.html"));
+    }
+
+    [Fact]
+    public async Task A_paused_server_shows_in_every_operation_that_was_due_meanwhile()
+    {
+        // One writer: a closed loop would record one slow batch.
+        IManagedServer server = await servers.ForAsync("postgresql");
+        void Send(Signal signal) => server.ProcessIds().ToList().ForEach(id => ProcessId.Find(id)?.Send(signal));
+        int batches = 0;
+        Task resumed = Task.CompletedTask;
+        bench.Intercept = (target, _) =>
+            new TamperedTarget(target)
+            {
+                OnBatch = batch =>
+                {
+                    if (batch.Count < 100 && ++batches == 5)
+                    {
+                        Send(Signal.Stop);
+                        resumed = Task.Delay(1500).ContinueWith(_ => Send(Signal.Continue), TaskScheduler.Default);
+                    }
+
+                    return batch;
+                },
+            };
+        RunResults results = await bench.RunAsync(
+            Workload($"duration: 2s, limits: {{ write: 100ms, query: 100ms }}, {Queries}"),
+            await servers.ArgumentAsync("postgresql")
+        );
+        await resumed;
+
+        MixedFigures mixed = results.AllVerified().Measurements[0].Mixed!;
+        Assert.Equal((40, MixedOutcome.Overloaded), (mixed.Writes!.LatencyMs!.Count, mixed.Outcome));
+        Assert.All([mixed.Writes, mixed.Queries!], lane => Assert.InRange(lane.LatencyMs!.Median, 300, double.MaxValue));
+        Assert.InRange(mixed.Writes.LatencyMs.Max, 1450, double.MaxValue);
+        Assert.InRange(mixed.Writes.LargestBacklog, 25, 40);
+        Assert.InRange(mixed.Timeline.Count(point => point.WriteMaxMs > 400), 4, 8);
+        Assert.Contains(Summary.Findings(results), line => line.StartsWith("postgresql did not sustain", StringComparison.Ordinal));
+    }
+
+    [Theory]
+    [InlineData("30s", 0)]
+    [InlineData("300ms", 1)]
+    public async Task A_client_that_falls_behind_says_so_and_blames_no_database(string timeout, int abandoned)
+    {
+        // Encoding a batch takes twice the time that there is for it.
+        bench.Intercept = (target, _) =>
+            new TamperedTarget(target)
+            {
+                OnBatch = batch =>
+                {
+                    Thread.Sleep(100);
+                    return batch;
+                },
+            };
+        RunResults results = await bench.RunAsync($"timeout: {timeout}\n{Workload("duration: 600ms, limits: { write: 200ms }")}", "null");
+
+        MixedFigures mixed = results.Measurements[0].Mixed!;
+        Assert.Equal((MixedOutcome.ClientBehind, abandoned), (mixed.Outcome, Math.Sign(mixed.Writes!.Abandoned)));
+        Assert.Equal((mixed.Writes.Abandoned, abandoned == 0), (results.Measurements[0].Failed, results.Passed));
+        Assert.Contains(results.Warnings, warning => warning.Problem.StartsWith("The client itself fell behind", StringComparison.Ordinal));
+    }
+
+    [Theory]
+    [InlineData("30s", MeasurementStatus.Verified)]
+    [InlineData("50ms", MeasurementStatus.Wrong)]
+    public async Task Rows_that_show_late_are_stale_within_the_limit_and_wrong_beyond_it(string limit, MeasurementStatus expected)
+    {
+        // Every row of the run stays hidden for 400 ms after it was first found.
+        long live = Samples.At("2022-01-01T00:00:10");
+        System.Collections.Concurrent.ConcurrentDictionary<AnswerRow, long> found = [];
+        bool Hidden(AnswerRow row) => row.Time >= live && Environment.TickCount64 - found.GetOrAdd(row, Environment.TickCount64) < 400;
+        bench.Intercept = (target, _) => new TamperedTarget(target) { OnAnswer = (_, answer) => [.. answer.Where(row => !Hidden(row))] };
+        RunResults results = await bench.RunAsync(
+            Workload($"duration: 800ms, limits: {{ freshness: {limit} }}, {Queries}"),
+            await servers.ArgumentAsync("postgresql")
+        );
+
+        Measurement load = results.Measurements[0];
+        Assert.Equal(expected, load.Status);
+        Assert.True(expected == MeasurementStatus.Wrong ? load.Wrong > 0 : load.Mixed!.StaleAnswers > 0);
+        Assert.True(load.Mixed is { FreshnessMisses: > 0, FreshnessMs.Max: > 200 });
+        Assert.Equal(expected == MeasurementStatus.Wrong, Summary.Findings(results).All(line => !line.Contains("sustain", StringComparison.Ordinal)));
+    }
+
+    [Fact]
+    public async Task A_row_that_is_lost_where_no_query_looks_is_found_at_the_end()
+    {
+        bench.Intercept = (target, _) => new TamperedTarget(target) { OnBatch = batch => batch.Count < 100 ? batch.Rows()[1..].ToBatch() : batch };
+        Measurement load = (await bench.RunAsync(Workload("duration: 200ms"), await servers.ArgumentAsync("postgresql"))).Measurements[0];
+        Assert.Equal((MeasurementStatus.Wrong, null), (load.Status, load.LatencyMs));
+        Assert.Equal("2,036 rows are stored, but 2,040 were acknowledged.", load.Problems[0]);
+    }
+
+    [Fact]
+    public async Task A_started_store_is_empty_for_each_load_and_a_store_in_use_is_refused()
+    {
+        RunResults results = await bench.RunAsync($"batching: {{ batch_size: 500, rows: 1000 }}\n{Bench.Tiny}", "scits");
+        Assert.InRange(results.AllVerified().Of("scits", "scaling").DiskBytesPerSample!.Value, 4, 200);
+
+        await using IManagedServer store = await RealServers.StartAsync("scits", bench.Folder["own"]);
+        using HttpClient http = HttpClients.For(store.Address);
+        (await http.PostAsync("write", new StringContent("cryo t1=4.2"))).EnsureSuccessStatusCode();
+        Assert.Contains(
+            "not the benchmark's",
+            (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Bench.Tiny, $"scits={store.Address}"))).Problem
+        );
+    }
+
+    [Fact]
+    public void Only_rows_before_the_first_unacknowledged_batch_are_settled()
+    {
+        static Receipt At(int seconds) => new(0, 0, TimeSpan.FromSeconds(seconds));
+        var ledger = new WriteLedger(loaded: 100, freshness: TimeSpan.FromSeconds(2));
+        ledger.Sending(130);
+        ledger.Acknowledge(110, 130, At(1));
+        Assert.Equal(((100, 100), 130), (ledger.At(TimeSpan.FromSeconds(1)), ledger.Sent));
+        ledger.Acknowledge(100, 110, At(2));
+        Assert.Equal(((100, 130), (130, 130)), (ledger.At(TimeSpan.FromSeconds(4)), ledger.At(TimeSpan.FromSeconds(5))));
+    }
+
+    [Fact]
+    public void Katrin_has_its_sensors_and_rates_and_queries_follow_their_weights()
+    {
+        Workload katrin = WorkloadFiles.Open("katrin", new WorkloadOptions());
+        Assert.Equal([(10_000, 10_000), (100_000, 100_000)], katrin.Mixed.Select(load => (load.Sensors, load.RowsPerSecond)));
+
+        var schedule = new MixedSchedule(katrin, katrin.Mixed[0]);
+        TimeSpan present = TimeSpan.FromMinutes(6);
+        var drawn = Enumerable.Range(0, 5000).Select(number => schedule.Draw(number, present)).ToList();
+        Assert.InRange(drawn.Count(one => one.Question.Kind == QuestionKind.Raw), 1900, 2100);
+        Assert.InRange(drawn.Count(one => one.Recent), 3900, 4100);
+        Assert.All(drawn, one =>
+            Assert.True(one.Recent ? one.Question.To == schedule.Data.Start + present.Nanoseconds() : one.Question.To <= schedule.History.End)
+        );
+    }
+
+    private static string Workload(string more) =>
+        $"mixed: {{ sensors: 20, rate: 10Hz, history: 10s, baseline: 0, writers: 1, batches_per_second: 20, {more} }}";
+}
