@@ -33,7 +33,7 @@ public static class MixedReport
                 "Query p99",
                 "Idle median",
                 "Fresh p99",
-                "Backlog",
+                "Write backlog",
                 "Client delay",
             ],
             [

@@ -11,7 +11,7 @@ internal sealed record Series<T>(string Name, int Style, IReadOnlyList<(double X
 internal sealed class SvgChart
 {
     private const int Height = 300,
-        Left = 64,
+        Left = 72,
         Right = 20,
         Top = 12,
         Bottom = 46;
