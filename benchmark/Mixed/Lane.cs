@@ -83,7 +83,7 @@ internal sealed partial class Lane(Stopwatch clock, long count, Func<long, TimeS
 
     private void Release(int connections)
     {
-        for (long number = 0; number < count && !stopped; )
+        for (long number = 0; number < count && !stopped;)
         {
             (TimeSpan due, TimeSpan now) = (dueOf(number), clock.Elapsed);
             if (now < due)

@@ -76,27 +76,27 @@ internal static class InFlightCheck
         return question.Kind switch
         {
             QuestionKind.Raw => from sensor in question.Sensors
-            from column in Enumerable.Range(0, question.Values)
-            from sample in Samples(sensor, column)
-            select new Allowed(sample.Time, Dataset.SeriesOf(sensor, column, question.Values), sample.Row < settled, new(sample.Value, sample.Value)),
+                                from column in Enumerable.Range(0, question.Values)
+                                from sample in Samples(sensor, column)
+                                select new Allowed(sample.Time, Dataset.SeriesOf(sensor, column, question.Values), sample.Row < settled, new(sample.Value, sample.Value)),
             QuestionKind.OutOfRange => from bucket in Buckets(question.Sensors[0])
-            select new Allowed(
-                bucket.Start,
-                0,
-                bucket.Settled.Min < question.Min || bucket.Settled.Max > question.Max,
-                bucket.RangeOf(AggregateFunction.Min),
-                bucket.RangeOf(AggregateFunction.Max)
-            ),
+                                       select new Allowed(
+                                           bucket.Start,
+                                           0,
+                                           bucket.Settled.Min < question.Min || bucket.Settled.Max > question.Max,
+                                           bucket.RangeOf(AggregateFunction.Min),
+                                           bucket.RangeOf(AggregateFunction.Max)
+                                       ),
             QuestionKind.Aggregate => Values(Bucket.AllOf(question.Sensors.SelectMany(sensor => Samples(sensor)), _ => 0, settled), 0),
             QuestionKind.Downsample => question.Sensors.SelectMany(sensor => Values(Buckets(sensor), sensor)),
             _ => from first in Values(Buckets(question.Sensors[0]), 0)
-            join second in Values(Buckets(question.Sensors[1]), 0) on first.Time equals second.Time
-            select new Allowed(
-                first.Time,
-                0,
-                first.Required && second.Required,
-                new(first.Value.Low - second.Value.High, first.Value.High - second.Value.Low)
-            ),
+                 join second in Values(Buckets(question.Sensors[1]), 0) on first.Time equals second.Time
+                 select new Allowed(
+                     first.Time,
+                     0,
+                     first.Required && second.Required,
+                     new(first.Value.Low - second.Value.High, first.Value.High - second.Value.Low)
+                 ),
         };
     }
 

@@ -47,7 +47,7 @@ internal sealed class Ingestion(TargetSession session, Load load, Measurement me
 
     private async Task RunClientAsync(IBatchWriter writer, int client, Action<long> report, CancellationToken cancel)
     {
-        for (long number; (number = Interlocked.Increment(ref batchesTaken) - 1) < load.Batches && measurement.Failed == 0; )
+        for (long number; (number = Interlocked.Increment(ref batchesTaken) - 1) < load.Batches && measurement.Failed == 0;)
         {
             cancel.ThrowIfCancellationRequested();
             int rows = (int)Math.Min(load.BatchSize, load.Data.Rows - (number * load.BatchSize));

@@ -50,7 +50,7 @@ internal sealed class LineEncoder(string measurement, int values)
     /// <summary>The last batch, cut between its lines.</summary>
     public IEnumerable<ReadOnlyMemory<byte>> Bodies(int largest)
     {
-        for (ReadOnlyMemory<byte> rest = buffer.AsMemory(0, length); !rest.IsEmpty; )
+        for (ReadOnlyMemory<byte> rest = buffer.AsMemory(0, length); !rest.IsEmpty;)
         {
             int cut = rest.Span[..Math.Min(rest.Length, largest)].LastIndexOf((byte)'\n') + 1;
             yield return rest[..cut];

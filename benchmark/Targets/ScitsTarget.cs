@@ -133,7 +133,7 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
         const int QuietLooks = 4;
         await admin.FlushAsync(cancel);
         (long Bytes, long Parts)? size = await SizeAsync(cancel);
-        for (int quiet = 0; size is not null && quiet < QuietLooks; )
+        for (int quiet = 0; size is not null && quiet < QuietLooks;)
         {
             await Task.Delay(SettlePoll, cancel);
             long parts = size.Value.Parts;
@@ -332,7 +332,7 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
         /// <summary>Returns when all that was acknowledged is in ClickHouse.</summary>
         public async Task FlushAsync(CancellationToken cancel)
         {
-            for (string position = ""; ; )
+            for (string position = ""; ;)
             {
                 using HttpResponseMessage reply = await CallAsync(HttpMethod.Post, $"api/v1/flush{position}", null, WriteVariable, cancel);
                 JsonElement state = await reply.Content.ReadFromJsonAsync<JsonElement>(cancel);

@@ -98,17 +98,17 @@ internal static class YamlWorkload
             Span = section["span"]?.Duration() ?? common.Span,
         };
         return from count in clients
-            from size in sizes
-            select new Load(
-                kind,
-                count,
-                size,
-                (data with { Rows = rows ?? WorkloadLimits.RowCount(setting, (double)batches!.Value * count * size) }).Shaped(shape),
-                setting
-            )
-            {
-                RateInterval = section["rate_interval"]?.Duration(),
-            };
+               from size in sizes
+               select new Load(
+                   kind,
+                   count,
+                   size,
+                   (data with { Rows = rows ?? WorkloadLimits.RowCount(setting, (double)batches!.Value * count * size) }).Shaped(shape),
+                   setting
+               )
+               {
+                   RateInterval = section["rate_interval"]?.Duration(),
+               };
     }
 
     /// <param name="moreKeys">Those that each query takes in this place.</param>
