@@ -99,7 +99,9 @@ public static class PaperComparison
 
     private static string[] LoadEvidence(Measurement load)
     {
-        IReadOnlyList<RatePoint> points = load.RollingRate ?? [];
+        // With a few batches for each client, the rolling rate shows only how they started and ended together.
+        const int FewestBatches = 20;
+        IReadOnlyList<RatePoint> points = load.Operations < FewestBatches * load.Clients ? [] : load.RollingRate ?? [];
         int quarter = points.Count / 4;
         return
         [
