@@ -1,7 +1,7 @@
 import { choice, dashboard, heading, oneOf, plot, rows, textBox } from "./parts";
 import { faultStates, gapMarks, sensorPlots, sensorVariables } from "./shared";
-import { chosenIn, gapList, gaps, nameOfSensor } from "./sql/sensors";
-import { idsIn, keyOf, namesIn, secondsSince, sql, typedIn } from "./sql/text";
+import { chosenIn, gapList, gaps, named, nameOfSensor } from "./sql/sensors";
+import { keyOf, namesIn, secondsSince, sql, typedIn } from "./sql/text";
 import { buckets, range, wholeRange } from "./sql/tiers";
 
 const mostRows = 1000;
@@ -42,7 +42,7 @@ const now = rows({
       ${secondsSince("time")} AS Age
     FROM (SELECT * FROM sensor_states WHERE sensor_id IN ids) AS states
     LEFT JOIN (SELECT sensor_id, unit FROM sensor_limits WHERE sensor_id IN ids) AS units USING sensor_id
-    ORDER BY indexOf(ids, sensor_id)`,
+    ORDER BY indexOf(id_list, sensor_id)`,
   empty: "No sensor with samples is chosen",
   fields: { State: faultStates, Age: { unit: "s" } },
 });
@@ -125,7 +125,7 @@ const aggregate = rows({
     FROM (
       ${everyFigure}
     )
-    GROUP BY sensor_id WITH ROLLUP HAVING sum(n) > 0 ORDER BY sensor_id = 0, indexOf(ids, sensor_id)`,
+    GROUP BY sensor_id WITH ROLLUP HAVING sum(n) > 0 ORDER BY sensor_id = 0, indexOf(id_list, sensor_id)`,
   empty: "No Good numbers in this range",
   fields: { count: { unit: "locale" } },
 });
@@ -156,8 +156,8 @@ const compare = plot({
   sql: sql`
     WITH
       ${steps},
-      arrayConcat(${idsIn("first")}, ${idsIn("second")}) AS ids
-    SELECT bucket AS time, sum(if(sensor_id = ids[1], figure, -figure)) AS difference
+      ${named(`arrayConcat(${namesIn("first")}, ${namesIn("second")})`)}
+    SELECT bucket AS time, sum(if(sensor_id = id_list[1], figure, -figure)) AS difference
     FROM (
       SELECT bucket, sensor_id,
         ${chosenFunction} AS figure

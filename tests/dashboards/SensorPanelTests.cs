@@ -1,3 +1,5 @@
+using System.Data.Common;
+using SciTS.Core.ClickHouse;
 using SciTS.Dashboards;
 using static SciTS.Tests.Dashboards.Experiment;
 
@@ -88,6 +90,20 @@ public sealed class SensorPanelTests(Provisioned site)
         Assert.Equal(new[] { 0, 1, 1 }, await RowsAsync());
         await store.Sql.ExecuteAsync("TRUNCATE TABLE rollup_minute", default);
         Assert.Equal(new[] { 0, 0, 1 }, await RowsAsync());
+    }
+
+    [Fact]
+    public async Task A_panel_reads_the_chosen_sensors_and_not_the_whole_table()
+    {
+        using var limited = new ClickHouseSession(site.ClickHouse.Writer, new Dictionary<string, object> { ["max_rows_to_read"] = 120_000 }, "scits");
+        await Assert.ThrowsAnyAsync<DbException>(() => limited.ExecuteAsync("SELECT sum(value) FROM samples", default));
+
+        // The longest range that is read from raw samples.
+        Looking page = await Looking.AtAsync(limited, "sensors", Start, At(17_000), "sensor=plant/T1", "sensor=plant/T2");
+        foreach (Panel panel in page.Dashboard.Panels)
+        {
+            Assert.NotEmpty((await page.View.PanelAsync(panel.Id, default)).Lines());
+        }
     }
 
     [Fact]

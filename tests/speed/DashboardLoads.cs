@@ -2,6 +2,7 @@ using System.Diagnostics;
 using System.Text.Json.Nodes;
 using SciTS.Benchmark.Targets;
 using SciTS.Core;
+using SciTS.Local;
 using static SciTS.Speed.ViewerClient;
 
 namespace SciTS.Speed;
@@ -9,11 +10,12 @@ namespace SciTS.Speed;
 /// <summary>Each dashboard over the whole of a <see cref="Month"/>, against the same over its last hour.</summary>
 internal static class DashboardLoads
 {
-    private const int Runs = 9,
+    private const int Runs = 5,
         Warmup = 1;
 
     public static async IAsyncEnumerable<Finding> MeasureAsync(Harness harness)
     {
+        await new LocalServers().InstallAsync(["clickhouse"], CancellationToken.None);
         await using Serve serve = await Serve.StartAsync(harness, kept: Environment.GetEnvironmentVariable("SCITS_SPEED_MONTH"));
         (long start, long samples) = await new Month().FillAsync(serve.Client);
         await serve.FlushAsync();

@@ -1,5 +1,5 @@
 // Finding sensors, and plotting them one by one.
-import { idsIn, keyOf, namesIn, sql, typedIn } from "./text";
+import { keyOf, namesIn, sql, typedIn } from "./text";
 import { buckets, range } from "./tiers";
 
 export const mostOptions = 200;
@@ -24,23 +24,28 @@ export const matches = sql`
     LIMIT ${mostOptions}
   )`;
 
+/**
+ * Entries of a WITH clause for an array of sensors' names: `names`, their ids in that order as `id_list`, and `ids` to filter by.
+ * ClickHouse uses its index for a subquery, but reads the whole table for a computed array.
+ */
+export const named = (names: string) => sql`
+  ${names} AS names,
+  arrayMap(chosen_name -> xxHash64(chosen_name), names) AS id_list,
+  ids AS (SELECT arrayJoin(id_list))`;
+
 /** The chosen sensors, in the order of the choice, each with the title of its plot. */
 export const plotted = (ofTooMany: number) => sql`
   WITH
     ${namesIn("sensor")} AS asked,
-    arraySlice(asked, 1, if(length(asked) > ${mostPlots}, ${ofTooMany}, ${mostPlots})) AS names,
-    arrayMap(one -> xxHash64(one), names) AS ids
+    ${named(`arraySlice(asked, 1, if(length(asked) > ${mostPlots}, ${ofTooMany}, ${mostPlots}))`)}
   SELECT ${keyOf("name")} AS key, concat(name, if(unit = '', '', concat(' [', unit, ']')), if(description = '', '', concat(' · ', description))) AS title
-  FROM (SELECT DISTINCT name, sensor_id FROM sensor_names WHERE name IN names) AS known
+  FROM (SELECT DISTINCT name, sensor_id FROM sensor_names WHERE name IN (SELECT arrayJoin(names))) AS known
   LEFT JOIN (SELECT sensor_id, unit, description FROM sensor_limits WHERE sensor_id IN ids) AS described USING sensor_id
   ORDER BY indexOf(names, name)`;
 
-/** Entries of a WITH clause for the sensors in a variable. */
-export const chosenIn = (variable: string) => sql`
-  ${namesIn(variable)} AS names,
-  ${idsIn(variable)} AS ids`;
+export const chosenIn = (variable: string) => named(namesIn(variable));
 
-export const nameOfSensor = "names[indexOf(ids, sensor_id)]";
+export const nameOfSensor = "names[indexOf(id_list, sensor_id)]";
 
 /** The gaps in the range that concern the sensors in `names`: their own, their server's and the spool's. */
 export const gaps = sql`

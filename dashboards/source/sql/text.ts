@@ -22,9 +22,6 @@ export const keyOf = (name: string) =>
 /** The names that are chosen in a variable of keys, as an array. */
 export const namesIn = (variable: string) => `arrayMap(key -> decodeURLComponent(key), CAST([\${${variable}:singlequote}] AS Array(String)))`;
 
-/** The ids of the sensors that are chosen in a variable of keys, as an array. */
-export const idsIn = (variable: string) => `arrayMap(chosen_name -> xxHash64(chosen_name), ${namesIn(variable)})`;
-
 /** What was typed into a text box. */
 export const typedIn = (variable: string) => `decodeURLComponent('\${${variable}:percentencode}')`;
 

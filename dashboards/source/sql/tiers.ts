@@ -72,31 +72,45 @@ export function buckets(...wanted: Figure[]): string {
  * @param fromZero Whether each run's first report is 0, as the DAQ agent's is. A fall is then never growth, but a late packet or that report.
  */
 export function increases(fromZero: boolean): string {
-  const nanoseconds = "toUnixTimestamp64Nano(time)";
+  const afterFall = (count: string) => (fromZero ? "0" : count);
+
+  // Both sources give stretches, from a head to a tail; the hour before the range is one, for the first to follow.
+  // `rolled` is an array, because ClickHouse would run a subquery again for each use.
   return sql`
-    WITH rolled AS (
-      SELECT sensor_id, time, min(earliest) AS head, max(latest) AS tail,
-        max(highest) > min(lowest) AND (min(lowest) = 0 OR min(lowest) < head.2 OR max(highest) > tail.2) AS may_restart
-      FROM (
-        ${rollups("sensor_id, time, earliest, latest, lowest, highest")}
-      )
-      GROUP BY sensor_id, time
-    )
-    SELECT sensor_id, ${bucketOf("intDiv(head.1, 1000000)")} AS bucket,
-      sum(tail.2 - head.2 + multiIf(previous.1 = 0, 0, head.2 < previous.2, ${fromZero ? "0" : "head.2"}, head.2 - previous.2)) AS increase,
-      sum(tail.1 - if(previous.1 = 0 OR head.2 < previous.2, head.1, previous.1)) / 1e9 AS seconds
+    WITH
+      (
+        SELECT groupArray((sensor_id, cell, head_at, head, tail_at, tail, may_restart)) FROM (
+          SELECT sensor_id, toInt64(toUnixTimestamp(time)) AS cell, min(earliest.1) AS head_at, argMin(earliest.2, earliest.1) AS head,
+            max(latest.1) AS tail_at, argMax(latest.2, latest.1) AS tail,
+            max(highest) > min(lowest) AND (min(lowest) = 0 OR min(lowest) < head OR max(highest) > tail) AS may_restart
+          FROM (
+            ${rollups("sensor_id, time, earliest, latest, lowest, highest")}
+          )
+          GROUP BY sensor_id, time
+        )
+      ) AS rolled
+    SELECT sensor_id, ${bucketOf("intDiv(head_at, 1000000)")} AS bucket,
+      sum(within + multiIf(before_at = 0, 0, head < before, ${afterFall("head")}, head - before)) AS increase,
+      sum(lasted + if(before_at = 0 OR head < before, 0, head_at - before_at)) / 1e9 AS seconds
     FROM (
-      SELECT sensor_id, head, tail, lagInFrame(tail) OVER (PARTITION BY sensor_id ORDER BY head.1 ROWS 1 PRECEDING) AS previous
+      SELECT sensor_id, head_at, head, within, lasted, lagInFrame(tail_at) OVER in_order AS before_at, lagInFrame(tail) OVER in_order AS before
       FROM (
-        SELECT sensor_id, max(${stamped}) AS head, head AS tail FROM samples
-        WHERE sensor_id IN ids AND time >= fromUnixTimestamp64Milli(from_ms - 3600000) AND time < fromUnixTimestamp64Milli(to_ms) AND ${good}
-          AND (${ragged} OR (sensor_id, toStartOfInterval(time, toIntervalSecond(greatest(intDiv(tier_ms, 1000), 1))))
-            IN (SELECT sensor_id, toDateTime(time) FROM rolled WHERE may_restart))
-        GROUP BY sensor_id, greatest(${nanoseconds}, from_ms * 1000000 - 1)
+        SELECT sensor_id, times[1] AS head_at, counts[1] AS head, times[-1] AS tail_at, counts[-1] AS tail,
+          arraySum((rise, reached) -> if(rise < 0, ${afterFall("reached")}, rise), arrayDifference(counts), counts) AS within,
+          arraySum((rise, wait) -> if(rise < 0, 0, wait), arrayDifference(counts), arrayDifference(times)) AS lasted
+        FROM (
+          WITH toUnixTimestamp64Milli(time) AS ms, groupArray(toUnixTimestamp64Nano(time)) AS unsorted
+          SELECT sensor_id, arraySort(unsorted) AS times, arraySort((reached, at) -> at, groupArray(value), unsorted) AS counts FROM samples
+          WHERE sensor_id IN ids AND time >= fromUnixTimestamp64Milli(from_ms - 3600000) AND time < fromUnixTimestamp64Milli(to_ms) AND ${good}
+            AND (${ragged} OR (sensor_id, toStartOfInterval(time, toIntervalSecond(greatest(intDiv(tier_ms, 1000), 1))))
+              IN (SELECT one.1, toDateTime(one.2, 'UTC') FROM (SELECT arrayJoin(rolled) AS one) WHERE one.7))
+          GROUP BY sensor_id, if(ms < from_ms, from_ms - 1, greatest(from_ms, ms - positiveModulo(ms, if(tier_ms = 1, step_ms, tier_ms))))
+        )
         UNION ALL
-        SELECT sensor_id, head, tail FROM rolled WHERE NOT may_restart
+        SELECT one.1, one.3, one.4, one.5, one.6, one.6 - one.4, one.5 - one.3 FROM (SELECT arrayJoin(rolled) AS one) WHERE NOT one.7
       )
+      WINDOW in_order AS (PARTITION BY sensor_id ORDER BY head_at ROWS 1 PRECEDING)
     )
-    WHERE head.1 >= from_ms * 1000000
+    WHERE head_at >= from_ms * 1000000
     GROUP BY sensor_id, bucket`;
 }
