@@ -6,6 +6,7 @@ using SciTS.Core;
 
 var root = new RootCommand("Monitoring and process data for physics experiments.")
 {
+    DemoCommand.Create(),
     BenchCommands.Create(),
     ServicesCommands.Create(),
     ImportCommand.Create(),
@@ -20,7 +21,7 @@ var root = new RootCommand("Monitoring and process data for physics experiments.
 using var interruption = new Interruption();
 
 // For a server, a signal is the ordinary way to end.
-bool isServer = args is [ServeCommand.Name, ..];
+bool isServer = args is [ServeCommand.Name or DemoCommand.Name, ..];
 try
 {
     if (args is [DaqCommand.Name, .. var forAgent])

@@ -1,6 +1,4 @@
 using System.Collections.Concurrent;
-using System.Diagnostics;
-using SciTS.Core;
 using SciTS.Local.Processes;
 
 namespace SciTS.Local;
@@ -20,27 +18,8 @@ internal static class Bundles
             return;
         }
 
-        // It shares our terminal, to tell what it does and to let sudo ask for a password.
-        var start = new ProcessStartInfo("bash", [Path.Combine(AppContext.BaseDirectory, "setup/fetch"), .. missing])
-        {
-            RedirectStandardOutput = true,
-        };
-        using Process fetch = Process.Start(start)!;
-        string output;
-
-        // Asked as Ctrl-C would ask, and waited for: a dpkg that is killed leaves apt unusable.
-        await using (cancel.Register(() => ProcessId.Find(fetch.Id)?.Tree().ForEach(process => process.Send(Signal.Interrupt))))
-        {
-            output = await fetch.StandardOutput.ReadToEndAsync(CancellationToken.None);
-            await fetch.WaitForExitAsync(CancellationToken.None);
-        }
-
-        cancel.ThrowIfCancellationRequested();
-        if (fetch.ExitCode != 0)
-        {
-            throw new RunException("The servers could not be installed.", "The lines above give the cause and the remedy.");
-        }
-
+        string[] fetch = [Path.Combine(AppContext.BaseDirectory, "setup/fetch"), .. missing];
+        string output = await SetUpScript.RunAsync(fetch, "The servers could not be installed.", cancel);
         foreach ((string bundle, string folder) in missing.Zip(output.Split('\n')))
         {
             Folders[bundle] = folder;

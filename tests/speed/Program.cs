@@ -17,6 +17,7 @@ Dictionary<string, Func<Harness, IAsyncEnumerable<Finding>>> all = new()
     ["opcua"] = BridgeRates.SteadyAsync,
     ["opcua-highest"] = BridgeRates.HighestAsync,
     ["dashboards"] = DashboardLoads.MeasureAsync,
+    ["demo"] = DemoStart.MeasureAsync,
 };
 string[] parts = args.Length > 1 ? args[1..] : [.. all.Keys];
 if (parts.Except(all.Keys).FirstOrDefault() is { } unknown)

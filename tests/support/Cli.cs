@@ -18,7 +18,8 @@ public sealed record Outcome(int Code, string Output, string Errors)
 public sealed class Cli : IDisposable
 {
     private readonly Process process;
-    private readonly Task<string> output;
+    private readonly Task reading;
+    private readonly ConcurrentQueue<string> output = [];
     private readonly ConcurrentQueue<string> errors = [];
 
     public Cli(TempFolder folder, string[] arguments, params (string Name, string Value)[] environment)
@@ -35,13 +36,16 @@ public sealed class Cli : IDisposable
         process = Process.Start(start)!;
         process.ErrorDataReceived += (_, line) => errors.Enqueue(line.Data ?? "");
         process.BeginErrorReadLine();
-        output = process.StandardOutput.ReadToEndAsync();
+        reading = ReadOutputAsync();
     }
 
     public static string Root { get; } = Path.GetFullPath(Path.Combine(AppContext.BaseDirectory, "../../../.."));
 
     /// <summary>What it has written to standard error so far.</summary>
     public string Errors => string.Join('\n', errors);
+
+    /// <summary>And to standard output.</summary>
+    public string Output => string.Concat(output);
 
     internal ProcessId Id => ProcessId.Find(process.Id)!.Value;
 
@@ -57,7 +61,8 @@ public sealed class Cli : IDisposable
     public async Task<Outcome> EndAsync()
     {
         await process.WaitForExitAsync();
-        return new Outcome(process.ExitCode, await output, Errors);
+        await reading;
+        return new Outcome(process.ExitCode, Output, Errors);
     }
 
     public void Dispose()
@@ -65,5 +70,15 @@ public sealed class Cli : IDisposable
         process.Kill();
         process.WaitForExit();
         process.Dispose();
+    }
+
+    private async Task ReadOutputAsync()
+    {
+        StreamReader reader = process.StandardOutput;
+        char[] piece = new char[1 << 16];
+        while (await reader.ReadAsync(piece) is > 0 and var length)
+        {
+            output.Enqueue(new string(piece, 0, length));
+        }
     }
 }

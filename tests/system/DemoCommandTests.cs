@@ -1,0 +1,113 @@
+using System.Text.RegularExpressions;
+using SciTS.Core;
+using SciTS.Local.Demo;
+using SciTS.Local.Processes;
+using SciTS.Tests.Dashboards;
+using static Microsoft.Playwright.Assertions;
+
+namespace SciTS.Tests.EndToEnd;
+
+public sealed class DemoCommandTests : IDisposable
+{
+    private readonly TempFolder folder = new();
+
+    public void Dispose() => folder.Dispose();
+
+    [Fact]
+    public async Task It_shows_a_day_live_data_and_its_incidents_and_leaves_nothing_after_Ctrl_C()
+    {
+        using var demo = new Cli(folder, ["demo", "--listen", "127.0.0.1:0"]);
+        await Wait.UntilAsync(() => demo.Output.Contains("Ctrl-C stops it") || demo.Errors.Contains("error:"), "the demo is up");
+        Assert.Contains("through AF_XDP", demo.Errors);
+        string url = Regex.Match(demo.Output, @"The demo is at (\S+)/").Groups[1].Value;
+        using var http = new HttpClient { BaseAddress = new Uri(url) };
+        async Task<bool> HasAsync(string sensor, string range)
+        {
+            using HttpResponseMessage reply = await http.GetAsync($"api/v1/query/raw?sensor={sensor}&{range}");
+            return reply.IsSuccessStatusCode && (await reply.Content.ReadAsStringAsync()).Contains("\"value\"");
+        }
+
+        // Only the real agent, bridge and Glances report the first three.
+        foreach (string live in new[] { "daq.stream.packets*", "scits.opcua.values{*", "glances.cpu.total*", "plant/Cryo/T1" })
+        {
+            await Wait.UntilAsync(() => HasAsync(live, "from=now-5s&to=now"), $"{live} is live");
+        }
+
+        await Wait.UntilAsync(
+            async () => await HasAsync("plant/Cryo/T1", "from=now-1430m&to=now-1429m") && await HasAsync("plant/Cryo/T1", "from=now-10m&to=now-9m"),
+            "the day is there"
+        );
+        Assert.False(await HasAsync("plant/Cryo/T1", "from=now-21m&to=now-20m"));
+        string[] suggested = [.. Regex.Matches(demo.Output, @"(?m)^  \./scits (.*)$").Select(line => line.Groups[1].Value.Replace("'", ""))];
+        Assert.NotEmpty(suggested);
+        foreach (string command in suggested)
+        {
+            Assert.Matches("plant|daq|4\\.\\d", (await Cli.RunAsync(folder, command.Split(' '))).Expect(0).Output);
+        }
+
+        await using (Screen screen = await Screen.OpenAsync(url))
+        {
+            await screen.ShowAsync("/");
+            await Expect(screen.Card("Wrong now")).ToContainTextAsync("plant/Cryo/T1");
+            await Expect(screen.Card("Gaps")).ToContainTextAsync("no power");
+            await screen.ShowAsync(Regex.Match(demo.Output, @"\S+/d/\S+").Value);
+            await Expect(screen.Card("Packets lost").Locator(".legend")).ToContainTextAsync(new Regex(@"wire\d\d,\d{3}"));
+        }
+
+        // The made-up reports and the real ones have the same names.
+        Assert.Equal(2, Regex.Count(await http.GetStringAsync("api/v1/sensors?sensor=daq.stream.lost*"), @"daq\.stream\.lost"));
+
+        List<ProcessId> programs = demo.Id.Tree();
+        demo.Id.Send(Signal.Interrupt);
+        (await demo.EndAsync()).Expect(0);
+        Assert.Equal(6, programs.Count);
+        Assert.DoesNotContain(programs, program => program.IsRunning());
+        Assert.Empty(Directory.GetFileSystemEntries(folder["data/scits/demo"]));
+    }
+
+    [Fact]
+    public async Task Without_the_privilege_it_says_that_it_uses_sockets_and_a_kept_folder_gets_its_day_once()
+    {
+        string[] demo =
+        [
+            Path.Combine(Cli.Root, "scits"),
+            "demo",
+            "--data-dir",
+            folder["kept"],
+            "--listen",
+            "127.0.0.1:0",
+            "--no-glances",
+            "--duration",
+            "1s",
+        ];
+        for (int run = 0; run < 2; run++)
+        {
+            Outcome ended = (await Tool.RunAsync("setpriv", ["--bounding-set", "-sys_admin", .. demo])).Expect(0);
+            Assert.Contains("through sockets on loopback, not AF_XDP. No network namespace", ended.Errors);
+        }
+
+        await using RunningStore store = await RunningStore.StartAsync(settings => settings with { DataFolder = folder["kept"] });
+        Assert.Equal(
+            ["start 5", "stop 5"],
+            await store.RowsAsync("SELECT exact, count() FROM readings WHERE sensor LIKE 'daq.run.event%' GROUP BY 1 ORDER BY 1")
+        );
+        Assert.Equal(["1"], await store.RowsAsync("SELECT max(value) > 1000 FROM readings WHERE sensor LIKE 'daq.queue.packets%'"));
+    }
+
+    [Theory]
+    [InlineData("spool", "", "files that the demo did not make")]
+    [InlineData("demo.json", """{"format": 2, "began": 1}""", "from a later SciTS")]
+    [InlineData("demo.json", "", "is damaged")]
+    public void A_folder_that_is_not_its_own_is_left_alone(string file, string text, string problem)
+    {
+        folder.Write(file, text);
+        InputException refusal = Assert.Throws<InputException>(() =>
+        {
+            using var taken = DemoFolder.Open(folder.Path);
+            taken.ReadBeginning();
+        });
+
+        Assert.Contains(problem, refusal.Problem);
+        Assert.Equal(text, File.ReadAllText(folder[file]));
+    }
+}
