@@ -24,6 +24,9 @@ public sealed class ComposeClickHouse : IAsyncDisposable
         (await Tool.RunAsync(PathOf("image/make-secrets"), [path])).Expect(0);
     }
 
+    /// <summary>Has one of <see cref="SecretFolders"/> for each secrets volume.</summary>
+    public string Secrets => folder["secrets"];
+
     public async Task StartAsync()
     {
         await Bundles.FetchAsync(["chdb"], default);
