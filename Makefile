@@ -1,8 +1,12 @@
-.PHONY: test lint speed dashboards paper
+.PHONY: test test-images lint speed dashboards paper
 
 # Every test, against real servers. FILTER=Oracle runs those whose name has that word.
 test:
 	@tools/test '$(FILTER)'
+
+# Builds the container images with buildah, and runs them. It needs root, and several minutes.
+test-images:
+	@storage=$$(tools/build-images) && CONTAINERS_STORAGE_CONF=$$storage tools/test Tests.Images.
 
 lint:
 	@tools/lint

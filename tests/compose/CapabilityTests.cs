@@ -10,7 +10,7 @@ public sealed class CapabilityTests
 
     /// <param name="command">Starts an agent on daq0, port 5000.</param>
     internal static async Task<Outcome> OnVethAsync(params string[] command) =>
-        await Tool.RunAsync(Path.Combine(Cli.Root, "tests/compose/on-veth"), [await AgentAsync(), .. command]);
+        await Tool.RunAsRootAsync(Path.Combine(Cli.Root, "tests/compose/on-veth"), [await AgentAsync(), .. command]);
 
     internal static void AssertReceivedWithTheFour(Outcome run)
     {
@@ -41,7 +41,7 @@ public sealed class CapabilityTests
             ];
 
             Assert.Contains("CAP_", (await OnVethAsync(command)).Expect(1).Errors);
-            (await Tool.RunAsync("setcap", [onFile, program])).Expect(0);
+            (await Tool.RunAsRootAsync("setcap", [onFile, program])).Expect(0);
             AssertReceivedWithTheFour(await OnVethAsync(command));
             Assert.Equal(["ALL"], daq.Words("cap_drop"));
             Assert.Empty(daq.Words("security_opt"));

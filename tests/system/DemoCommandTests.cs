@@ -18,7 +18,7 @@ public sealed class DemoCommandTests : IDisposable
     {
         using var demo = new Cli(folder, ["demo", "--listen", "127.0.0.1:0"]);
         await Wait.UntilAsync(() => demo.Output.Contains("Ctrl-C stops it") || demo.Errors.Contains("error:"), "the demo is up");
-        Assert.Contains("through AF_XDP", demo.Errors);
+        Assert.Contains(Environment.IsPrivilegedProcess ? "through AF_XDP" : "through sockets", demo.Errors);
         string url = Regex.Match(demo.Output, @"The demo is at (\S+)/").Groups[1].Value;
         using var http = new HttpClient { BaseAddress = new Uri(url) };
         async Task<bool> HasAsync(string sensor, string range)
@@ -80,9 +80,10 @@ public sealed class DemoCommandTests : IDisposable
             "--duration",
             "1s",
         ];
+        string[] lowered = Environment.IsPrivilegedProcess ? ["setpriv", "--bounding-set", "-sys_admin"] : [];
         for (int run = 0; run < 2; run++)
         {
-            Outcome ended = (await Tool.RunAsync("setpriv", ["--bounding-set", "-sys_admin", .. demo])).Expect(0);
+            Outcome ended = (await Tool.RunAsync("env", [.. lowered, .. demo])).Expect(0);
             Assert.Contains("through sockets on loopback, not AF_XDP. No network namespace", ended.Errors);
         }
 

@@ -127,7 +127,7 @@ public sealed class Stage(DemoFolder folder, Story story, Action<string> say) : 
         await StopPlcAsync();
         await UntilAsync(story.LiveOutage.End, cancel);
         await StartPlcAsync(cancel);
-        say("Staged: the PLC is back. The bridge heals the gap from its history.");
+        say("Staged: the PLC is back. The bridge reads what it missed from its history; as after any restart, the gap stays marked.");
         await plc!.WatchAsync(cancel);
     }
 }

@@ -34,7 +34,7 @@ public sealed class Story(long began, long started)
     /// <summary>A time that the PLC has no history of.</summary>
     public Spell PowerCut { get; } = new(began - (22 * Minute), began - (18 * Minute));
 
-    /// <summary>The PLC is stopped for this time, and the bridge then heals the gap from its history.</summary>
+    /// <summary>The PLC is stopped for this time.</summary>
     internal Spell LiveOutage { get; } = new(started + (45 * Second), started + (65 * Second));
 
     // For two hours a day it would lie before the day's start, and the burst is then put in the middle.

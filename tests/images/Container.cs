@@ -1,8 +1,9 @@
 using System.Diagnostics;
 using System.Text.Json.Nodes;
 using SciTS.Local.Processes;
+using SciTS.Tests.Compose;
 
-namespace SciTS.Tests.Compose;
+namespace SciTS.Tests.Images;
 
 /// <summary>A service of compose.yaml on one of our images, under buildah: its user, command, variables, volumes and capabilities, on the host's network.</summary>
 public sealed class Container : IAsyncDisposable

@@ -1,9 +1,10 @@
 using System.Text.Json.Nodes;
+using SciTS.Core.Servers;
+using SciTS.Tests.Compose;
 
-namespace SciTS.Tests.Compose;
+namespace SciTS.Tests.Images;
 
 /// <summary>Only 'make test-images' runs these, after it has built the images.</summary>
-[Trait("Needs", "Images")]
 public sealed class ImageTests : IDisposable
 {
     private readonly TempFolder volumes = new();
@@ -19,7 +20,7 @@ public sealed class ImageTests : IDisposable
         Assert.Equal("10001\n", (await secrets.RunAsync("id", "-u")).Output);
         Assert.Matches("^[0-9a-f]{48}$", File.ReadAllText(volumes["secrets-benchmark/SCITS_CLICKHOUSE_PASSWORD"]));
 
-        await using Core.Servers.IManagedServer clickHouse = await RealServers.StartAsync("clickhouse", volumes["engine"]);
+        await using IManagedServer clickHouse = await RealServers.StartAsync("clickhouse", volumes["engine"]);
         await using Container bench = await Container.CreateAsync(services["bench"]!, volumes);
         (await bench.RunAsync([.. bench.Command, "--help"])).Expect(0);
         File.WriteAllText(volumes["secrets-benchmark/SCITS_CLICKHOUSE_PASSWORD"], clickHouse.Address.Password);
