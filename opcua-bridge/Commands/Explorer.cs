@@ -152,7 +152,9 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
             try
             {
                 await session.GetAcquaintedAsync();
-                Found found = await new Finder(session, new Dictionary<string, string>(), levels ?? Finder.DeepestPath).FindAsync([selection]);
+                Found found = await new Finder(session, new Dictionary<string, (string, string)>(), levels ?? Finder.DeepestPath).FindAsync([
+                    selection,
+                ]);
                 if (found is { Variables: [], Unopened: [], Findings: [var failure, ..] })
                 {
                     throw new RunException(failure.Problem, failure.Remedy);

@@ -6,6 +6,13 @@ internal sealed class RequestSize
     /// <summary>More would keep a slow server from its other work for too long.</summary>
     public const int Largest = 1000;
 
+    // The link may have been at fault, and not the request.
+    private const int LeastAfterTimeout = 25;
+
+    // open62541 ends the connection over a reply that it cannot decode. Each item of such a request has the size of the next one
+    // that it may be in, so the search for the one at fault goes on over reconnections. That one ends at 0, and is not asked for again.
+    private readonly Dictionary<object, int> suspects = [];
+
     public int Most { get; private set; } = Largest;
 
     /// <param name="advertised">0 for no limit.</param>
@@ -18,16 +25,27 @@ internal sealed class RequestSize
         Func<TItem[], Task<TResult[]>> call,
         Func<uint, TResult> failed
     )
+        where TItem : notnull
     {
         List<TResult> results = new(items.Count);
         for (int size = Most; results.Count < items.Count; )
         {
-            TItem[] part = [.. items.Skip(results.Count).Take(Math.Min(size, Most))];
+            TItem[] part = WithFewSuspects([.. items.Skip(results.Count).Take(Math.Min(size, Most))]);
+            if (part.Length == 0)
+            {
+                results.Add(failed(StatusCodes.BadDecodingError));
+                continue;
+            }
             try
             {
                 TResult[] answered = await call(part);
                 results.AddRange(answered.Length == part.Length ? answered : throw new ServiceException(StatusCodes.BadUnknownResponse));
                 size = Math.Min(2 * size, Largest);
+                Array.ForEach(suspects.Count > 0 ? part : [], item => suspects.Remove(item));
+            }
+            catch (ServiceException refusal) when (refusal.Status == StatusCodes.BadDecodingError)
+            {
+                Array.ForEach(part, item => suspects[item] = part.Length / 2);
             }
             catch (ServiceException refusal) when (part.Length == 1 || ConcernsAll(refusal.Status))
             {
@@ -38,9 +56,9 @@ internal sealed class RequestSize
                 size = part.Length / 2;
                 Most = refusal.Status == StatusCodes.BadTooManyOperations ? Math.Min(Most, size) : Most;
             }
-            catch (ConnectionException end) when (IsForSize(end.Status))
+            catch (ConnectionException end) when (StatusCodes.IsAboutSize(end.Status))
             {
-                Most = Math.Max(1, part.Length / 2);
+                Most = Math.Min(Most, Math.Max(end.Status == StatusCodes.BadTimeout ? LeastAfterTimeout : 1, part.Length / 2));
                 throw;
             }
         }
@@ -55,17 +73,19 @@ internal sealed class RequestSize
                 or StatusCodes.BadNotImplemented
                 or StatusCodes.BadSubscriptionIdInvalid;
 
-    private static bool IsForSize(uint status) =>
-        status
-            is StatusCodes.BadTcpMessageTooLarge
-                or StatusCodes.BadRequestTooLarge
-                or StatusCodes.BadResponseTooLarge
-                or StatusCodes.BadEncodingLimitsExceeded;
+    private TItem[] WithFewSuspects<TItem>(TItem[] part)
+        where TItem : notnull
+    {
+        int room = part.Length;
+        return suspects.Count == 0 ? part : [.. part.TakeWhile((item, at) => at < (room = Math.Min(room, suspects.GetValueOrDefault(item, room))))];
+    }
 }
 
 internal sealed class RequestSizes
 {
-    public RequestSize Read { get; } = new();
+    public RequestSize Values { get; } = new();
+
+    public RequestSize Attributes { get; } = new();
 
     public RequestSize Browse { get; } = new();
 

@@ -50,11 +50,12 @@ internal sealed class Session(Connection connection, RequestSizes sizes, bool is
         uint[] nodes = [StartTime, MaxNodesPerRead, MaxNodesPerBrowse, MaxMonitoredItemsPerCall, MaxNodesPerHistoryReadData];
         List<DataValue> values = await ReadAsync([.. nodes.Select(NodeId.Standard)], NodeAttribute.Value);
         StartedAt = values[0].Scalar(BuiltIn.DateTime)?.Time() ?? 0;
-        foreach ((RequestSize size, DataValue limit) in new[] { Sizes.Read, Sizes.Browse, Sizes.Items, Sizes.History }.Zip(values.Skip(1)))
+        foreach ((RequestSize size, DataValue limit) in new[] { Sizes.Values, Sizes.Browse, Sizes.Items, Sizes.History }.Zip(values.Skip(1)))
         {
             size.LimitTo(limit.Scalar(BuiltIn.UInt32)?.Number() ?? 0);
         }
 
+        Sizes.Attributes.LimitTo((uint)Sizes.Values.Most);
         await RefreshAsync();
     }
 
@@ -80,7 +81,11 @@ internal sealed class Session(Connection connection, RequestSizes sizes, bool is
     }
 
     public Task<List<DataValue>> ReadAsync(IReadOnlyList<NodeId> nodes, NodeAttribute attribute) =>
-        Sizes.Read.InPartsAsync(nodes, async part => (await SendReadAsync(part, attribute)).Body.Array(body => body.DataValue()), DataValue.Failed);
+        (attribute == NodeAttribute.Value ? Sizes.Values : Sizes.Attributes).InPartsAsync(
+            nodes,
+            async part => (await SendReadAsync(part, attribute)).Body.Array(body => body.DataValue()),
+            DataValue.Failed
+        );
 
     public void Dispose() => Connection.Dispose();
 

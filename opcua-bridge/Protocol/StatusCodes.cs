@@ -42,6 +42,7 @@ internal static class StatusCodes
     public const uint BadSecureChannelClosed = 0x8086_0000;
     public const uint BadNotConnected = 0x808A_0000;
     public const uint BadNoData = 0x809B_0000;
+    public const uint BadDataLost = 0x809D_0000;
     public const uint BadConnectionRejected = 0x80AC_0000;
     public const uint BadConnectionClosed = 0x80AE_0000;
     public const uint BadRequestTooLarge = 0x80B8_0000;
@@ -56,6 +57,10 @@ internal static class StatusCodes
 
     /// <summary>Whether the server dropped values before this one from a full queue.</summary>
     public static bool IsAfterOverflow(uint status) => (status & OverflowBits) == OverflowBits;
+
+    /// <summary>Whether a smaller request might do.</summary>
+    public static bool IsAboutSize(uint status) =>
+        status is BadTcpMessageTooLarge or BadRequestTooLarge or BadResponseTooLarge or BadEncodingLimitsExceeded or BadTimeout;
 
     /// <summary>Whether the session cannot be used any more, whatever was asked.</summary>
     public static bool EndsSession(uint status) =>

@@ -73,10 +73,18 @@ internal static class SubscriptionService
             items,
             async part =>
             {
-                using Reply reply = await session.Connection.CallAsync(Service.CreateMonitoredItems, request =>
-                    request.Write(subscription).Write(Session.BothTimes).Array(part, item => WriteItem(request, item))
-                );
-                return reply.Body.Array(ReadItem);
+                try
+                {
+                    using Reply reply = await session.Connection.CallAsync(Service.CreateMonitoredItems, request =>
+                        request.Write(subscription).Write(Session.BothTimes).Array(part, item => WriteItem(request, item))
+                    );
+                    return reply.Body.Array(ReadItem);
+                }
+                catch (ServiceException refusal) when (refusal.Status is StatusCodes.BadTimeout or StatusCodes.BadResponseTooLarge)
+                {
+                    // They may exist. The next connection gives them new handles, or each value would come twice.
+                    throw new ConnectionException(refusal.Status, $"the server did not confirm new monitored items ({refusal.Message})");
+                }
             },
             status => new ItemResult(status, 0, TimeSpan.Zero, 0)
         );

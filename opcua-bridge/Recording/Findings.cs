@@ -10,6 +10,7 @@ internal static class Findings
 {
     private const uint BadNotReadable = 0x803A_0000;
 
+    private static readonly TimeSpan NotableSampling = TimeSpan.FromMilliseconds(100);
     private static readonly TimeSpan NotableSkew = TimeSpan.FromSeconds(2);
 
     /// <returns>Each with a key that stays while its numbers and names change.</returns>
@@ -100,7 +101,7 @@ internal static class Findings
                 "Record its members instead, if the server has them as variables.",
                 true
             ),
-            { LastStatus: BadNotReadable or StatusCodes.BadUserAccessDenied or StatusCodes.BadNodeIdUnknown } => new(
+            { LastStatus: BadNotReadable or StatusCodes.BadDecodingError or StatusCodes.BadUserAccessDenied or StatusCodes.BadNodeIdUnknown } => new(
                 $"cannot be read: {StatusCodes.NameOf(variable.LastStatus)}",
                 "Check the user's rights, or exclude it.",
                 true
@@ -116,6 +117,10 @@ internal static class Findings
             { Item: { Id: not null, QueueSize: <= 1 } } => new(
                 "the server keeps no queue, so only the last change of each publishing interval is recorded",
                 "Shorten 'publishing'."
+            ),
+            { Item.Sampling: var revised, Found.Capture.Sampling: var asked } when revised > asked && revised >= NotableSampling => new(
+                $"the server samples only every {Durations.Format(revised)}, so changes in between are missed",
+                "Lower its limit, or accept that with 'sampling'."
             ),
             { HistoryRefusal: { } status } => new(
                 $"gaps cannot be healed, because the history answers {StatusCodes.NameOf(status)}",

@@ -75,7 +75,10 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
         if (variable.Doubt is null)
         {
             // A source's clock may be ahead of the server's.
-            since = variable.Last.Time <= state.Now ? Math.Max(since, variable.Last.Time) : since;
+            since =
+                variable.Timing == Timing.Behind ? variable.Last.Time
+                : variable.Last.Time <= state.Now ? Math.Max(since, variable.Last.Time)
+                : since;
             variable.Doubt = new Doubt(since, cause, outage?.Start <= since ? outage : null);
             state.Changed(variable);
         }
@@ -195,7 +198,7 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
     private static string Span(long start, long end) =>
         $"from {Timestamps.Format(start - (start % 1_000_000))} to {Timestamps.Format(end - (end % 1_000_000))}";
 
-    private bool HasHistory(Variable variable) => UsesHistory && variable is { Found.HasHistory: true, HasFrozenTime: false };
+    private bool HasHistory(Variable variable) => UsesHistory && variable is { Found.HasHistory: true, Timing: not Timing.Frozen };
 
     private void Extend(Outage outage)
     {

@@ -9,6 +9,7 @@ namespace SciTS.OpcUa.Recording;
 internal sealed class Healer(ServerRecord record, Session session)
 {
     private const int ValuesInReply = 50_000;
+    private const int MostMishaps = 6;
     private const long LeastSlack = 8 * Timestamps.NanosecondsPerSecond;
 
     // A historian may write in batches, so a history that ends too early is asked again after these times.
@@ -51,13 +52,15 @@ internal sealed class Healer(ServerRecord record, Session session)
         var range = new HistoryRange(
             readings.Min(reading => reading.Start) - HoleReading.Tolerance,
             readings.Max(reading => reading.Hole.To.Time) + HoleReading.Tolerance,
-            (uint)Math.Min(ValuesInReply / readings.Length, 10_000),
+            (uint)Math.Max(2, Math.Min(ValuesInReply / readings.Length, 10_000) >> (2 * readings.Max(reading => reading.Hole.Mishaps))),
             asksForBounds
         );
-        bool CanRead(HoleReading reading) => reading.Variable.IsWanted && record.Gaps.UsesHistory;
+        bool CanRead(HoleReading reading) => reading.Variable.IsWanted && record.Gaps.UsesHistory && reading.Hole.Mishaps < MostMishaps;
 
         for (HoleReading[] open = Array.FindAll(readings, CanRead); open.Length > 0; )
         {
+            // Counted beforehand, because a request that makes the server hang up must not be repeated for ever.
+            Array.ForEach(open, reading => reading.Hole.Mishaps++);
             List<HistoryPage> pages = await session.ReadHistoryAsync(
                 [.. open.Select(reading => (reading.Variable.Found!.Node, reading.Continuation))],
                 range
@@ -80,6 +83,7 @@ internal sealed class Healer(ServerRecord record, Session session)
     private async Task StoreAsync(HoleReading reading, HistoryPage page, CancellationToken cancel)
     {
         (reading.Status, reading.Continuation) = (page.Status, page.Continuation);
+        reading.Hole.Mishaps -= StatusCodes.IsAboutSize(page.Status) ? 0 : 1;
         foreach ((DataValue value, long time) in reading.Pick(page.Values))
         {
             record.Writer.Write(reading.Variable, value, time, isNewest: false);
@@ -99,6 +103,10 @@ internal sealed class Healer(ServerRecord record, Session session)
         else if (reading.Status == StatusCodes.BadBoundNotSupported && withBounds)
         {
             asksForBounds = false;
+        }
+        else if (StatusCodes.IsAboutSize(reading.Status) && !isFinal)
+        {
+            hole.DueAt = 0;
         }
         else if (reading.IsComplete || isFinal || (!reading.HasPicked && hole.Attempts == Patience.Length))
         {

@@ -6,7 +6,7 @@ namespace SciTS.OpcUa.Recording;
 
 /// <summary>
 /// One reading of a hole from the history. It picks the values between the two that are stored, and finds out how much of the hole
-/// the history covers. An answer with no values proves nothing: the history has to show a value at or before the hole, and its end.
+/// the history covers. A history is believed only where it agrees with us: it has to show those two values too.
 /// </summary>
 internal sealed class HoleReading(Variable variable, Hole hole)
 {
@@ -18,6 +18,8 @@ internal sealed class HoleReading(Variable variable, Hole hole)
 
     private bool isPastFrom;
     private bool isAtEnd;
+    private bool hasShownFrom;
+    private bool hasShownTo;
     private long newest;
 
     public Variable Variable { get; } = variable;
@@ -45,12 +47,9 @@ internal sealed class HoleReading(Variable variable, Hole hole)
         List<(DataValue Value, Mark Mark)> values =
         [
             .. from value in page
-            let time = value.SourceTime != 0 ? value.SourceTime : value.ServerTime
-            where
-                time != 0
-                && (value.Status & 0xFFFF_0000) is not (StatusCodes.BadBoundNotFound or StatusCodes.BadBoundNotSupported or StatusCodes.BadNoData)
-            orderby time
-            select (value, Mark.Of(value, time)),
+            where TimeOf(value) != 0 && !IsPlaceholder(value)
+            orderby TimeOf(value)
+            select (value, Mark.Of(value, TimeOf(value))),
         ];
         if (values.Count > 0)
         {
@@ -66,6 +65,13 @@ internal sealed class HoleReading(Variable variable, Hole hole)
             : twin >= 0 ? twin
             : marks.FindLastIndex(mark => mark.Time <= Hole.To.Time) + 1;
         isAtEnd |= end < marks.Count;
+        hasShownTo |= twin >= 0;
+        hasShownFrom |= marks.Exists(mark => mark.Print == Hole.From.Print && mark.Time <= Math.Max(Start, Hole.From.Time) + Tolerance);
+        bool lacksFrom = !hasShownFrom && Hole.From.Print != 0 && Hole.HistoryStart <= Hole.From.Time && newest > Start + Tolerance;
+        if (lacksFrom || Array.Exists(page, value => IsPlaceholder(value) && TimeOf(value) > Start && TimeOf(value) < Hole.To.Time))
+        {
+            Hole.HistoryStart = long.MaxValue;
+        }
         foreach ((DataValue value, Mark mark) in values.Take(end).Skip(first).Where(value => value.Mark.Time >= Hole.From.Time))
         {
             isPastFrom = true;
@@ -84,16 +90,24 @@ internal sealed class HoleReading(Variable variable, Hole hole)
     {
         long since = Hole.Doubt.Since;
         bool coversStart = Hole.HistoryStart != 0 && Hole.HistoryStart - Tolerance <= since;
-
-        // Some servers give the first value of a new item the present time, which no history has.
-        bool coversEnd = IsComplete || (Hole.HistoryStart != 0 && !StatusCodes.IsBad(Status) && Hole.From.Print == Hole.To.Print);
-        return coversStart && coversEnd
-            ? null
-            : (
-                coversStart ? Math.Max(since, Math.Max(newest, Hole.From.Time)) : since,
-                coversEnd ? Math.Min(Hole.HistoryStart, Hole.Until) : Hole.Until
-            );
+        return (coversStart, hasShownTo) switch
+        {
+            (true, true) => null,
+            (false, true) => (since, Math.Min(Hole.HistoryStart, Hole.Until)),
+            (true, false) when !IsComplete => (Math.Max(since, Math.Max(newest, Hole.From.Time)), Hole.Until),
+            _ => (since, Hole.Until),
+        };
     }
+
+    private static long TimeOf(DataValue value) => value.SourceTime != 0 ? value.SourceTime : value.ServerTime;
+
+    // The history's way to say that it has nothing.
+    private static bool IsPlaceholder(DataValue value) =>
+        (value.Status & 0xFFFF_0000)
+            is StatusCodes.BadBoundNotFound
+                or StatusCodes.BadBoundNotSupported
+                or StatusCodes.BadNoData
+                or StatusCodes.BadDataLost;
 
     // Where equal values share a time, the choice risks a value twice and never one lost.
     private static int IndexOf(Mark stored, List<Mark> marks, bool earliest)

@@ -29,7 +29,8 @@ internal sealed class Intake(RecordingState state, SampleWriter writer, GapKeepe
 
         // The same value with a new source time is a new sample, unless it was only read again.
         bool isFirst = variable.IsAwaited || variable.Doubt is not null;
-        bool isRepeat = mark.Print == last.Print && (mark.Time == last.Time || (isFirst ? !hasSourceTime : variable.Item is null));
+        bool wasReadAgain = variable.Item is null ? !isFirst || !hasSourceTime : variable.IsAwaited && !hasSourceTime;
+        bool isRepeat = mark.Print == last.Print && (mark.Time == last.Time || wasReadAgain);
         if (isRepeat || (variable.Item is null && !isFirst && IsInDeadband(variable, value)))
         {
             counts.ValuesRepeated += isFirst || variable.Item is not null ? 1 : 0;
@@ -40,16 +41,21 @@ internal sealed class Intake(RecordingState state, SampleWriter writer, GapKeepe
             writer.Write(variable, value, mark.Time, isNewest: true);
             counts.TimesFromServer += !hasSourceTime && value.ServerTime != 0 ? 1 : 0;
             counts.TimesFromReceipt += !hasSourceTime && value.ServerTime == 0 ? 1 : 0;
-            variable.HasFrozenTime = last.Print != 0 && mark.Time <= last.Time;
+            Timing timing =
+                last.Print != 0 && mark.Time <= last.Time ? Timing.Frozen
+                : isFirst || variable.Item is null ? (variable.Timing == Timing.Behind ? Timing.Behind : Timing.Timely)
+                : mark.Time <= arrival.KnownUntil ? Timing.Behind
+                : Timing.Timely;
             variable.LastNumber = variable.Item is null && ValueDecoder.TryNumber(value, out SampleValue number) ? number.Number : double.NaN;
-            variable.Last = mark;
-            state.Changed(variable, Unsaved.Mark);
+            state.Changed(variable, timing == variable.Timing ? Unsaved.Mark : Unsaved.All);
+            (variable.Last, variable.Timing) = (mark, timing);
         }
 
         (variable.IsAwaited, variable.LastStatus) = (false, value.Status);
         if (variable.Doubt is not null)
         {
-            gaps.EndDoubt(variable, last, mark, arrival.SentAt);
+            // One that was not stored must not be left out of the history as well.
+            gaps.EndDoubt(variable, last, mark == variable.Last ? mark : mark with { Print = 0 }, arrival.SentAt);
         }
 
         return !isFirst && hasSourceTime && mark.Time > last.Time ? mark.Time : long.MaxValue;

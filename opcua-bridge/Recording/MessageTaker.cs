@@ -67,7 +67,8 @@ internal sealed class MessageTaker(ServerRecord record)
             subscription.Taken = passed + 1;
             if (handle == Subscriber.BeatHandle)
             {
-                subscription.Beats = (subscription.Beats.Count + 1, arrival.SentAt);
+                subscription.Beats = (Math.Min(subscription.Beats.Count + 1, 2), arrival.SentAt);
+                record.State.ClockBeats |= subscription.Beats.Count > 1;
             }
             else if (record.State.WithHandle(handle) is { } variable)
             {

@@ -9,6 +9,7 @@ namespace SciTS.OpcUa.Recording;
 internal sealed class Poller(ServerRecord record, Session session)
 {
     private const int InOneCommit = 10_000;
+    private const int Remembered = 3;
 
     private static readonly TimeSpan FallbackPeriod = TimeSpan.FromSeconds(1);
     private static readonly TimeSpan Turn = TimeSpan.FromMilliseconds(100);
@@ -17,11 +18,9 @@ internal sealed class Poller(ServerRecord record, Session session)
     private readonly Stopwatch clock = Stopwatch.StartNew();
     private List<Round> rounds = [];
 
-    // The time spent waiting for the server. A slow server is reported, and makes no gap in each round.
-    private TimeSpan reading;
-
     /// <summary>The periods that the server is too slow for.</summary>
-    public IEnumerable<TimeSpan> Overrun => rounds.Where(round => round.Overruns > 2).Select(round => round.Period);
+    public IEnumerable<TimeSpan> Overrun =>
+        rounds.Where(round => round.Took.Count(took => took > round.Period) == Remembered).Select(round => round.Period);
 
     public static TimeSpan PeriodOf(Variable variable) =>
         variable.Found!.Capture is var capture && capture.Poll is { } poll ? poll
@@ -58,21 +57,11 @@ internal sealed class Poller(ServerRecord record, Session session)
 
     private async Task PollAsync(Round round, CancellationToken cancel)
     {
-        if (round.Last is var (at, idle) && clock.Elapsed - reading - idle > round.Period + Grace)
-        {
-            const string Cause = "the bridge was held up and did not poll";
-            Outage outage = record.Gaps.Lose(Cause, at);
-            Array.ForEach(round.Variables, variable => record.Gaps.Doubt(variable, at, Cause, outage));
-            record.Gaps.KeepIfAllIsLost();
-        }
-
-        TimeSpan start = clock.Elapsed;
-        round.Last = (record.State.Now, start - reading);
+        (long At, TimeSpan Elapsed) start = (record.State.Now, clock.Elapsed);
         foreach (Variable[] part in round.Variables.Where(variable => variable.IsPolled).Chunk(InOneCommit))
         {
-            TimeSpan askedAt = clock.Elapsed;
             List<DataValue> values = await session.ReadAsync([.. part.Select(variable => variable.Found!.Node)], NodeAttribute.Value);
-            reading += clock.Elapsed - askedAt;
+            DoubtIfLate(round, part);
             var arrival = new Arrival(record.State.Now, Timestamps.Now, record.State.KnownUntil);
             foreach ((Variable variable, DataValue value) in part.Zip(values).Where(read => read.First.IsPolled))
             {
@@ -82,9 +71,21 @@ internal sealed class Poller(ServerRecord record, Session session)
         }
 
         await (record.Outbox.Pending.IsEmpty ? Task.CompletedTask : record.Outbox.CommitAsync(cancel));
-        round.Overruns = clock.Elapsed - start > round.Period ? round.Overruns + 1 : 0;
+        (round.Last, round.Took) = (start, [.. round.Took.TakeLast(Remembered - 1), clock.Elapsed - start.Elapsed]);
         round.DueAt = round.DueAt + round.Period > clock.Elapsed ? round.DueAt + round.Period : clock.Elapsed;
         await Task.Yield();
+    }
+
+    // From the last round's start, because a reply that was held up has old values. A server that is always slow is reported instead.
+    private void DoubtIfLate(Round round, Variable[] part)
+    {
+        if (round.Last is var (at, elapsed) && clock.Elapsed - elapsed > round.Period + Grace + (2 * round.Took.Min()))
+        {
+            const string Cause = "polling was held up";
+            Outage outage = record.Gaps.Lose(Cause, at);
+            Array.ForEach(part, variable => record.Gaps.Doubt(variable, at, Cause, outage));
+            record.Gaps.KeepIfAllIsLost();
+        }
     }
 
     private sealed class Round(TimeSpan period)
@@ -95,9 +96,10 @@ internal sealed class Poller(ServerRecord record, Session session)
 
         public TimeSpan DueAt { get; set; }
 
-        /// <summary>When it last began: by the server's clock, and by one that stands still while the server is waited for.</summary>
-        public (long At, TimeSpan Idle)? Last { get; set; }
+        /// <summary>When it last began: by the server's clock, and by the poller's.</summary>
+        public (long At, TimeSpan Elapsed)? Last { get; set; }
 
-        public int Overruns { get; set; }
+        /// <summary>How long the last few took.</summary>
+        public TimeSpan[] Took { get; set; } = [];
     }
 }

@@ -15,6 +15,7 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
 {
     private static readonly TimeSpan FirstPause = TimeSpan.FromMilliseconds(200);
     private static readonly TimeSpan LongestPause = TimeSpan.FromSeconds(5);
+    private static readonly TimeSpan FirstLoginPause = TimeSpan.FromSeconds(15);
     private static readonly TimeSpan LongestLoginPause = TimeSpan.FromMinutes(1);
     private static readonly TimeSpan LastCommit = TimeSpan.FromSeconds(2);
 
@@ -99,6 +100,7 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
                     status.IsConnected && Stopwatch.GetElapsedTime(start) > LongestPause ? FirstPause
                     : pause < longest ? pause
                     : longest;
+                pause = Connector.IsAboutLogin(end.Status) && pause < FirstLoginPause ? FirstLoginPause : pause;
                 Fail(new Finding($"{char.ToUpperInvariant(end.Message[0])}{end.Message[1..]}.", end.Remedy, IsFailure: true));
                 record.Interrupt(end.Message.Split(": ")[0]);
                 record.Gaps.Review(isCaughtUp: false);
@@ -120,6 +122,7 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
         try
         {
             using Session session = await connector.ConnectAsync(state.SessionKey == KeyOf(connector.Access) ? state.SessionTicket : [], cancel);
+            (byte[] earlier, byte[] own) = (state.SessionTicket, session.Connection.SessionTicket);
             try
             {
                 // Each activation changes it.
@@ -133,6 +136,7 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
             }
             finally
             {
+                connector.SpareTicket = ReferenceEquals(earlier, state.SessionTicket) ? own : [];
                 await (cancel.IsCancellationRequested && leavesForGood ? session.Connection.CloseSessionAsync() : Task.CompletedTask);
             }
         }

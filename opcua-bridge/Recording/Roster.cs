@@ -16,10 +16,10 @@ internal static class Roster
     public static async Task SearchAsync(this ServerRecord record, Session session, ServerSettings settings)
     {
         RecordingState state = record.State;
-        Dictionary<string, string> pinned = [];
-        foreach ((string written, string meant) in state.Variables.Select(variable => variable.Choice).OfType<(string, string)>())
+        Dictionary<string, (string, string)> pinned = [];
+        foreach (Variable variable in state.Variables.Where(variable => variable.Choice is not null))
         {
-            pinned[written] = meant;
+            pinned[variable.Choice!.Value.Written] = (variable.Choice.Value.Meant, variable.Name[(settings.Name.Length + 1)..]);
         }
 
         (string[] namespaces, long startedAt) = (session.Namespaces, state.Now);

@@ -98,6 +98,11 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
             outbox.Pending.Samples.Add(sensor.Id, time, part.Value, status);
         }
 
+        if (setsShape && (absent.Exists(sensor => !sensor.IsPresent) || absent.Count != variable.Sensors.Count(sensor => sensor.IsPresent)))
+        {
+            state.Changed(variable);
+        }
+
         // Or an array that has shrunk would seem to have kept its last elements.
         foreach (Sensor sensor in absent.Where(sensor => !sensor.IsPresent))
         {
@@ -129,22 +134,8 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
         }
     }
 
-    private Sensor SensorOf(Variable variable, string suffix)
-    {
-        if (variable.SensorsBySuffix is null && suffix.Length > 0)
-        {
-            variable.SensorsBySuffix = variable.Sensors.ToDictionary(_ => "");
-        }
-
-        if ((variable.SensorsBySuffix is { } known ? known.GetValueOrDefault(suffix) : variable.Sensors.FirstOrDefault()) is { } sensor)
-        {
-            return sensor;
-        }
-
-        // Another variable may be called what an element would be.
-        bool isTaken = suffix.Length > 0 && state.Named(variable.Name + suffix) is not null;
-        variable.Sensors.Add(new Sensor(isTaken ? $@"{variable.Name}\{suffix}" : variable.Name + suffix));
-        variable.SensorsBySuffix?.Add(suffix, variable.Sensors[^1]);
-        return variable.Sensors[^1];
-    }
+    // Another variable may be called what an element would be.
+    private Sensor SensorOf(Variable variable, string suffix) =>
+        variable.SensorOf(suffix)
+        ?? variable.AddSensor(suffix.Length > 0 && state.Named(variable.Name + suffix) is not null ? $@"\{suffix}" : suffix);
 }

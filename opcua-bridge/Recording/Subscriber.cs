@@ -32,6 +32,7 @@ internal sealed class Subscriber(ServerRecord record, Session session)
             await TransferAsync(url);
         }
 
+        state.ClockBeats |= state.Subscriptions.Exists(subscription => subscription.Beats.Count > 1);
         (state.Url, state.ServerStartedAt) = (url, session.StartedAt);
 
         // Whether these were made is not known. If they were, their handles are never used again.
@@ -91,6 +92,7 @@ internal sealed class Subscriber(ServerRecord record, Session session)
     {
         // Another server, or one that has restarted, may have given our subscriptions' ids to somebody else.
         bool isSame = url == state.Url && session.StartedAt != 0 && Math.Abs(session.StartedAt - state.ServerStartedAt) < GapKeeper.Margin / 10;
+        state.ClockBeats &= isSame;
         if (state.OpenOutage is { } outage && !isSame && (state.Url.Length > 0 || session.StartedAt == 0 || session.StartedAt > outage.Start))
         {
             record.Gaps.NoteRestart(outage, session.StartedAt);
@@ -172,7 +174,8 @@ internal sealed class Subscriber(ServerRecord record, Session session)
                 EmptiedAt = state.Now,
             };
             state.Subscriptions.Add(subscription);
-            _ = await session.MonitorAsync(id, [new ItemRequest(NodeId.Standard(CurrentTime), BeatHandle, BeatPeriod, 1)]);
+            ItemResult beat = (await session.MonitorAsync(id, [new ItemRequest(NodeId.Standard(CurrentTime), BeatHandle, BeatPeriod, 1)]))[0];
+            subscription.Beats = state.ClockBeats && !StatusCodes.IsBad(beat.Status) ? (2, state.Now) : subscription.Beats;
             return subscription;
         }
         catch (ServiceException refusal)
@@ -224,7 +227,7 @@ internal sealed class Subscriber(ServerRecord record, Session session)
     {
         (Variable variable, Item item) = (attempt.Variable, attempt.Variable.Item!);
         bool isMade = !StatusCodes.IsBad(result.Status);
-        state.SetItem(variable, isMade ? item with { Id = result.Id, QueueSize = result.QueueSize } : null);
+        state.SetItem(variable, isMade ? item with { Id = result.Id, QueueSize = result.QueueSize, Sampling = result.Sampling } : null);
         variable.IsAwaited &= isMade;
         if (IsForWantOfRoom(result.Status))
         {

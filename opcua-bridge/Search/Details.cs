@@ -40,7 +40,26 @@ internal static class Details
                 }
                 : variable;
 
-        return ([.. described.Select(WithStates)], known);
+        FoundVariable WithMembers(FoundVariable variable, int at) =>
+            AreMembers(space[variable.Node].References, variable, known.StructureOf(typeOfEach[at]), known.BuiltInOf(typeOfEach[at]))
+                ? variable with
+                {
+                    HasMembers = true,
+                }
+                : variable;
+
+        return ([.. described.Select(WithStates).Select(WithMembers)], known);
+    }
+
+    private static bool AreMembers(List<Reference> children, FoundVariable variable, Structure? structure, BuiltIn? type)
+    {
+        string own = variable.Path[(variable.Path.LastIndexOf('/') + 1)..];
+        HashSet<string> names = [.. children.Where(child => child is { IsVariable: true, IsProperty: false }).Select(child => child.Name)];
+        return names.Count > 0
+            && (
+                names.Overlaps(["0", "1", "[0]", "[1]", $"{own}[0]", $"{own}[1]"])
+                || (structure is null ? type == BuiltIn.ExtensionObject : structure.Fields.All(field => names.Contains(field.Name)))
+            );
     }
 
     private static async Task<IEnumerable<FoundVariable>> DescribeAsync(

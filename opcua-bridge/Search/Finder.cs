@@ -5,9 +5,9 @@ using SciTS.OpcUa.Settings;
 namespace SciTS.OpcUa.Search;
 
 /// <summary>Finds the variables that the settings choose. What cannot be found is noted, and stops nothing else.</summary>
-/// <param name="pinned">For node ids with a namespace index: the id with the namespace's URI, as it was first found.</param>
+/// <param name="pinned">For each node id in the settings that has been found before: the id with its namespace's URI, and the name that it got.</param>
 /// <param name="mostLevels">Below each path that is browsed.</param>
-internal sealed class Finder(Session session, IReadOnlyDictionary<string, string> pinned, int mostLevels = Finder.DeepestPath)
+internal sealed class Finder(Session session, IReadOnlyDictionary<string, (string Id, string Path)> pinned, int mostLevels = Finder.DeepestPath)
 {
     public const int DeepestPath = 64;
     public const int MostNodes = 2_000_000;
@@ -38,6 +38,7 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, string
 
         NoteWhatWasMissed(selections);
         (List<FoundVariable> described, Values.DataTypes types) = await Details.ReadAsync(session, space, [.. variables.Values]);
+        described.RemoveAll(IsRecordedInParts);
         return new Found(
             described,
             [.. findings.Distinct()],
@@ -46,6 +47,11 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, string
             IsConclusive: !wasRefused && refusedFolders.Count + unopened.Count == 0
         );
     }
+
+    // Siemens and Beckhoff show a structure or an array and also each of its members.
+    private bool IsRecordedInParts(FoundVariable variable) =>
+        variable is { HasMembers: true, ChosenAs: null }
+        && space[variable.Node].References.Exists(child => !child.IsProperty && variables.ContainsKey(child.Node));
 
     private void Fail(string problem, string remedy) => findings.Add(new Finding(problem, remedy, IsFailure: true));
 
@@ -103,7 +109,9 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, string
                     ? variable
                     : variable with
                     {
-                        Path = names.GetValueOrDefault(variable.Node) ?? AddressSpace.Escape(variable.Node.Format(session.Namespaces)),
+                        Path = names.GetValueOrDefault(variable.Node)
+                            ?? pinned.GetValueOrDefault(variable.ChosenAs!).Path
+                            ?? AddressSpace.Escape(variable.Node.Format(session.Namespaces)),
                     }
             );
         }
@@ -114,7 +122,7 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, string
         _ = NodeId.TryParse(id, out NodeId node, out string? uri);
         if (
             uri is null
-            && pinned.TryGetValue(id, out string? first)
+            && pinned.GetValueOrDefault(id).Id is { } first
             && NodeId.TryParse(first, out _, out uri)
             && uri is not null
             && Array.IndexOf(session.Namespaces, uri) is >= 0 and var moved

@@ -18,6 +18,9 @@ internal sealed record FoundVariable(string Path, NodeId Node, Capture Capture, 
     public Properties Properties { get; init; } = Properties.None;
 
     public bool HasHistory { get; init; }
+
+    /// <summary>Whether its value is an array or a structure whose members the server also has as variables.</summary>
+    public bool HasMembers { get; init; }
 }
 
 /// <summary>Something that keeps variables from being recorded, or from being recorded as the settings say.</summary>

@@ -19,6 +19,9 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
     /// <summary>Of the last session, such as "sign-and-encrypt (Basic256Sha256)".</summary>
     public string Security { get; private set; } = "";
 
+    /// <summary>Of a session that failed before it had the subscriptions. It serves as the next new one, because a PLC has few.</summary>
+    public byte[] SpareTicket { get; set; } = [];
+
     /// <summary>Whether trying again soon might lock the account.</summary>
     public static bool IsAboutLogin(uint status) =>
         status
@@ -46,10 +49,12 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
         Endpoint endpoint = Choose(await DiscoverAsync(cancel));
         (ConnectionOptions options, Identity? identity) = Prepare(endpoint);
         Connection? resumed = ticket.Length > 0 ? await TryResumeAsync(options with { SessionTicket = ticket }, cancel) : null;
+        Connection? spare =
+            resumed is null && SpareTicket.Length > 0 ? await TryResumeAsync(options with { SessionTicket = SpareTicket }, cancel) : null;
         Session session;
         try
         {
-            session = new Session(resumed ?? await Connection.OpenAsync(options, cancel), sizes, resumed is not null);
+            session = new Session(resumed ?? spare ?? await Connection.OpenAsync(options, cancel), sizes, resumed is not null);
         }
         catch (ConnectionException error)
         {
@@ -177,6 +182,9 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
             {
                 identity = Identity.Keep(BridgeFolders.Certificates(dataFolder), "client");
                 RequireTrust(CertificateOf(endpoint));
+
+                // open62541 takes no chain.
+                endpoint = endpoint with { Certificate = CertificateOf(endpoint).Encoded };
             }
 
             var options = new ConnectionOptions(Access.Url, endpoint.Encode(), identity?.Uri ?? "urn:scits:client", Access.Timeout)
@@ -227,6 +235,11 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
             StatusCodes.BadTooManySessions => (
                 $"the server has no session left ({status})",
                 "Close another client, or wait until an abandoned session has timed out."
+            ),
+            StatusCodes.BadCertificateInvalid
+                when endpoint.Mode != SecurityMode.None && CertificateOf(endpoint).Encoded.Length < endpoint.Certificate.Length => (
+                "the server sends its whole certificate chain, with which open62541 1.4 opens no session",
+                "Have it send only its own certificate, or give it a self-signed one."
             ),
             _ when isAboutCertificate && endpoint.Mode != SecurityMode.None => (
                 $"the server refuses our certificate, or the secure channel ({status})",

@@ -28,6 +28,9 @@ internal sealed class Subscription(uint id, SubscriptionTimes times)
     /// <summary>Variables that have not changed since may be out of date, so it is replaced once it has been emptied.</summary>
     public bool HasLostMessages { get; set; }
 
+    /// <summary>How often the server's clock, which is monitored as a sign of life, has come, up to twice, and when it last did.</summary>
+    public (int Count, long At) Beats { get; set; }
+
     // The journal does not keep these.
 
     /// <summary>Whether the server may still hold values from an interruption.</summary>
@@ -40,9 +43,6 @@ internal sealed class Subscription(uint id, SubscriptionTimes times)
 
     /// <summary>For how long it has sent nothing while it was asked.</summary>
     public TimeSpan Silence { get; set; }
-
-    /// <summary>How often the server's clock, which is monitored as a sign of life, has come, and when it last did.</summary>
-    public (int Count, long At) Beats { get; set; }
 }
 
 /// <summary>A gap of the whole server. It stands until each variable's part of it is healed or has a gap of its own.</summary>
@@ -101,6 +101,9 @@ internal sealed class RecordingState
 
     /// <summary>By the server's clock, like all times here, because that is what its samples have.</summary>
     public long Now => Timestamps.Now + Skew;
+
+    /// <summary>Whether the server is known to report its clock, so that a new subscription has to. The journal does not keep it.</summary>
+    public bool ClockBeats { get; set; }
 
     public Outage? OpenOutage => Outages is [.., { IsOpen: true } last] ? last : null;
 

@@ -26,7 +26,9 @@ internal static class StateCodec
                 one.Next,
                 one.Taken,
                 one.KnownUntil,
-                one.EmptiedAt
+                one.EmptiedAt,
+                one.Beats.Count,
+                one.Beats.At
             );
             record.Write(one.HasLostMessages);
         }
@@ -82,11 +84,19 @@ internal static class StateCodec
         record.Write(variable.Choice?.Written ?? "");
         record.Write(variable.Choice?.Meant ?? "");
         record.WriteAll((long)variable.Described.Print, variable.Described.Sensors, variable.Holes.Length);
+        record.WriteAll((long)variable.Timing, variable.Sensors.Count);
+        foreach (Sensor sensor in variable.Sensors)
+        {
+            record.Write(sensor.Name[variable.Name.Length..]);
+            record.Write(sensor.IsPresent);
+        }
+
         record.Write(variable.Item is not null);
         if (variable.Item is { } item)
         {
             record.WriteAll(item.Subscription.Id, item.Handle, (long)item.Key, item.Id is { } id ? id : -1L, item.QueueSize);
             record.Write(item.IsUnfiltered);
+            record.WriteAll(item.Sampling.Ticks);
         }
 
         record.Write(variable.Doubt);
@@ -107,6 +117,13 @@ internal static class StateCodec
         variable.Choice = written.Length > 0 ? (written, meant) : null;
         variable.Described = ((ulong)record.Number(), (int)record.Number());
         variable.Holes = record.Number() is > 0 and var holes ? new Hole[holes] : [];
+        variable.Timing = (Timing)record.Number();
+        for ((int at, long sensors) = (0, record.Number()); at < sensors; at++)
+        {
+            string ending = record.ReadString();
+            (at < variable.Sensors.Count ? variable.Sensors[at] : variable.AddSensor(ending)).IsPresent = record.ReadBoolean();
+        }
+
         state.SetItem(variable, record.ReadBoolean() ? ReadItem(record, state) : null);
         variable.Doubt = record.Doubt(state);
         for (int at = 0; at < variable.Holes.Length; at++)
@@ -131,7 +148,10 @@ internal static class StateCodec
             record.Number() is >= 0 and var id ? (uint)id : null,
             (uint)record.Number(),
             record.ReadBoolean()
-        );
+        )
+        {
+            Sampling = new(record.Number()),
+        };
     }
 
     // Variables from earlier records refer to subscriptions and outages, so those that go on stay the same objects.
@@ -140,7 +160,8 @@ internal static class StateCodec
         (uint id, var times) = ((uint)record.Number(), new SubscriptionTimes(new(record.Number()), new(record.Number())));
         Subscription one = state.Subscriptions.Find(known => known.Id == id) ?? new(id, times);
         (one.Times, one.Asked, one.Next, one.Taken) = (times, new(record.Number()), (uint)record.Number(), (int)record.Number());
-        (one.KnownUntil, one.EmptiedAt, one.HasLostMessages) = (record.Number(), record.Number(), record.ReadBoolean());
+        (one.KnownUntil, one.EmptiedAt, one.Beats) = (record.Number(), record.Number(), ((int)record.Number(), record.Number()));
+        one.HasLostMessages = record.ReadBoolean();
         return one;
     }
 

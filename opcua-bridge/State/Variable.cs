@@ -37,13 +37,16 @@ internal sealed record Hole(Doubt Doubt, Mark To, long Until)
     /// <summary>It moves on as values are read.</summary>
     public required Mark From { get; set; }
 
-    /// <summary>The time of the oldest value that the history has given, or 0.</summary>
+    /// <summary>From when on the history is believed: 0 until it has given a value, and never if it has contradicted us.</summary>
     public long HistoryStart { get; set; }
 
     /// <summary>Not kept over a restart, like <see cref="DueAt"/>.</summary>
     public int Attempts { get; set; }
 
     public long DueAt { get; set; }
+
+    /// <summary>How often the connection has ended, or the reply been too large, while it was being read.</summary>
+    public int Mishaps { get; set; }
 }
 
 /// <summary>A monitored item.</summary>
@@ -54,6 +57,9 @@ internal sealed record Item(Subscription Subscription, uint Handle, ulong Key, u
 {
     /// <summary>The key of one that is to be deleted.</summary>
     public const ulong Stale = 0;
+
+    /// <summary>As the server has revised it.</summary>
+    public TimeSpan Sampling { get; init; }
 }
 
 /// <summary>A scalar variable has one, and an array or a structure one for each element.</summary>
@@ -92,6 +98,13 @@ internal sealed class Variable(int slot, string name)
     /// <summary>A hash of the properties that were last sent to the catalog, and to how many of its sensors.</summary>
     public (ulong Print, int Sensors) Described { get; set; }
 
+    public Timing Timing { get; set; }
+
+    public List<Sensor> Sensors { get; } = new(1);
+
+    /// <summary>Null while it has had only scalars.</summary>
+    public Dictionary<string, Sensor>? SensorsBySuffix { get; private set; }
+
     // What is found out again after a start.
 
     /// <summary>Null unless the last search found it.</summary>
@@ -116,17 +129,9 @@ internal sealed class Variable(int slot, string name)
 
     public double LastNumber { get; set; } = double.NaN;
 
-    /// <summary>Whether its last change came with no later time, so that its times say nothing of when it changed.</summary>
-    public bool HasFrozenTime { get; set; }
-
     public string? DecodingProblem { get; set; }
 
     public uint? HistoryRefusal { get; set; }
-
-    public List<Sensor> Sensors { get; } = new(1);
-
-    /// <summary>Null while it has had only scalars.</summary>
-    public Dictionary<string, Sensor>? SensorsBySuffix { get; set; }
 
     /// <summary>In which of the sink's rounds how many of its sensors were announced.</summary>
     public (int Round, int Sensors) Announced { get; set; }
@@ -140,6 +145,32 @@ internal sealed class Variable(int slot, string name)
     public bool IsRecorded => Item is not null || IsPolled;
 
     public bool IsFailing => !IsRecorded && (IsMissing || (Found is not null && (Refusal is not null || StoreRefusal is not null)));
+
+    public Sensor? SensorOf(string suffix) =>
+        SensorsBySuffix is { } known ? known.GetValueOrDefault(suffix)
+        : suffix.Length == 0 ? Sensors.FirstOrDefault()
+        : null;
+
+    /// <param name="ending">The suffix, with a backslash before it where another variable has that name.</param>
+    public Sensor AddSensor(string ending)
+    {
+        SensorsBySuffix ??= ending.Length > 0 ? Sensors.ToDictionary(_ => "") : null;
+        Sensors.Add(new Sensor(Name + ending));
+        SensorsBySuffix?.Add(ending.TrimStart('\\'), Sensors[^1]);
+        return Sensors[^1];
+    }
+}
+
+/// <summary>What the time of a variable's last change was worth.</summary>
+internal enum Timing : byte
+{
+    Timely,
+
+    /// <summary>It was no later than the one before, so its times say nothing of when it changes.</summary>
+    Frozen,
+
+    /// <summary>It lay in a time that was taken to be known, so what is missed lies earlier than an interruption.</summary>
+    Behind,
 }
 
 internal enum Unsaved : byte

@@ -45,6 +45,16 @@ public sealed class ChoiceTests(Peers peers)
     }
 
     [Fact]
+    public async Task An_array_whose_elements_are_variables_too_is_recorded_once_and_slow_sampling_is_reported()
+    {
+        await using var recording = new Recording(store, await peers.NodeAsync(), "browse: [Members]");
+        await recording.SettlesAsync();
+
+        Assert.Equal(["Members/Slow 3 00", "Members/Tanks/0 1 00", "Members/Tanks/1 2 00"], await recording.SamplesAsync(""));
+        Assert.Contains("Members/Slow': the server samples only every 1s", recording.Findings);
+    }
+
+    [Fact]
     public async Task An_unknown_node_stops_no_other_and_is_tried_again()
     {
         Plc plc = await peers.NodeAsync();
@@ -73,9 +83,9 @@ public sealed class ChoiceTests(Peers peers)
     }
 
     [Theory]
-    [InlineData(true, 1100, "polled every 1s, because the server refuses to monitor more")]
-    [InlineData(false, 60, "")]
-    public async Task Requests_fit_the_servers_limits_whether_it_tells_them_or_not(bool isSmallPlc, int counters, string finding)
+    [InlineData(true, 1100)]
+    [InlineData(false, 60)]
+    public async Task Requests_fit_the_servers_limits_whether_it_tells_them_or_not(bool isSmallPlc, int counters)
     {
         await using Plc plc = await Plc.StartAsync(
             Plc.Plain with
@@ -90,7 +100,10 @@ public sealed class ChoiceTests(Peers peers)
         await recording.SettlesAsync();
 
         Assert.Equal([$"{counters}"], await store.RowsAsync($"SELECT uniqExact(sensor) FROM readings WHERE startsWith(sensor, '{recording.Name}/')"));
-        Assert.Contains(finding, recording.Findings);
+        Assert.Equal(
+            isSmallPlc,
+            recording.Findings.Contains("polled every 1s, because the server refuses to monitor more", StringComparison.Ordinal)
+        );
         Assert.True(recording.Status.IsWell(), recording.Findings);
     }
 

@@ -1,4 +1,5 @@
 using SciTS.Core;
+using SciTS.Local.Processes;
 
 namespace SciTS.Tests.OpcUa;
 
@@ -101,6 +102,43 @@ public sealed class InterruptionTests(Peers peers)
 
         await recording.Oracle.AssertMarkedAsync("a subscription sent nothing");
         await recording.Oracle.AssertCompleteAsync("Kept/K1");
+    }
+
+    [Fact]
+    public async Task A_subscription_that_sends_only_keep_alives_is_replaced_also_after_a_restart()
+    {
+        await using var recording = new Recording(store, await peers.NodeAsync());
+        await recording.FlowsAsync();
+        await CounterOracle.TicksPassAsync(30);
+        await recording.StopAsync();
+
+        await recording.Plc.TellAsync("freeze");
+        recording.Start();
+        await recording.SaysAsync("the server had stopped sampling");
+        await recording.FlowsAsync();
+
+        await recording.Oracle.AssertMarkedAsync("the server had stopped sampling");
+    }
+
+    [Fact]
+    public async Task A_pause_of_the_server_that_is_shorter_than_the_timeout_is_a_gap_of_polled_values()
+    {
+        await using Plc plc = await Plc.StartAsync(Plc.Plain);
+        await using var recording = new Recording(store, plc, "browse: [Load], poll: 50ms, timeout: 1m");
+        await recording.FlowsAsync();
+
+        plc.Send(Signal.Stop);
+        long paused = Timestamps.Now;
+        await CounterOracle.TicksPassAsync(35);
+        plc.Send(Signal.Continue);
+        await recording.SaysAsync("polling was held up");
+
+        string middle = $"fromUnixTimestamp64Nano({paused + Timestamps.NanosecondsPerSecond})";
+        await Wait.UntilAsync(
+            async () =>
+                await store.RowsAsync($"SELECT 1 FROM gaps WHERE source = 'opcua:{recording.Name}' AND {middle} BETWEEN start AND end") is [_, ..],
+            "it is a gap"
+        );
     }
 
     [Fact]

@@ -80,6 +80,8 @@ public sealed class Plc : IAsyncDisposable
     /// <summary>A command of the node-opcua server.</summary>
     public Task TellAsync(string line) => process!.StandardInput.WriteLineAsync(line);
 
+    internal void Send(Signal signal) => ProcessId.Find(process!.Id)?.Send(signal);
+
     public void Kill()
     {
         process?.Kill();
@@ -95,7 +97,8 @@ public sealed class Plc : IAsyncDisposable
         int code = 0;
         if (simulator is not null && process is not null)
         {
-            ProcessId.Find(process.Id)?.Send(Signal.Terminate);
+            Send(Signal.Continue);
+            Send(Signal.Terminate);
             await process.WaitForExitAsync();
             code = process.ExitCode;
         }

@@ -7,18 +7,24 @@ namespace SciTS.Tests.OpcUa;
 [Collection(nameof(RealServers))]
 public sealed class StoreFaultTests(RealServers servers)
 {
-    [Fact]
-    public async Task Kills_of_the_bridge_lose_and_double_nothing_even_while_ClickHouse_is_away_and_the_sanitizers_find_nothing()
+    [Theory]
+    [InlineData("simulator", "Types", 25)]
+    [InlineData("node-opcua", "Values", 13)]
+    public async Task Kills_of_the_bridge_lose_and_double_nothing_even_while_ClickHouse_is_away_and_the_sanitizers_find_nothing(
+        string server,
+        string constants,
+        int sensors
+    )
     {
         using var folder = new TempFolder();
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
-        await using Plc plc = await Plc.StartAsync(Plc.Plain);
+        await using Plc plc = await Plc.StartAsync(server == "simulator" ? Plc.Plain : null);
         folder.Write("password", own.Server.Address.Password!);
         folder.Write(
             "scits.yaml",
             $$"""
             store: { url: 'http://{{own.Server.Address.User}}@127.0.0.1:{{own.Link.Port}}', database: {{own.Database}}, password_file: password }
-            opcua: [{{Recording.Entry("plant", plc.Url, "browse: [Load, Types], security: sign-and-encrypt, timeout: 10s")}}]
+            opcua: [{{Recording.Entry("plant", plc.Url, $"browse: [Load, {constants}], security: sign-and-encrypt, timeout: 10s")}}]
             """
         );
         await new SciTS.OpcUa.Commands.Trusting(folder["store"]).AddAsync(new(plc.Url), null, _ => true, default);
@@ -39,7 +45,7 @@ public sealed class StoreFaultTests(RealServers servers)
                 : (Action?)null
             )?.Invoke();
             using var serve = new Cli(folder, ["serve", "--data-dir", "store", "--listen", "127.0.0.1:0"], run == 3 ? sanitized : []);
-            await serve.SaysAsync(run == 0 ? "Recording 24 variables" : "is healed");
+            await serve.SaysAsync(run == 0 ? "plant: Recording" : "is healed");
             await (run is 0 or 3 ? oracle.ReachesNowAsync(CounterOracle.First, () => serve.Errors) : CounterOracle.TicksPassAsync(run));
             if (run == 3)
             {
@@ -54,19 +60,24 @@ public sealed class StoreFaultTests(RealServers servers)
 
         await oracle.AssertCompleteAsync();
         Assert.Equal(
-            ["25 25"],
-            await own.RunAsync("SELECT concat(count(), ' ', uniqExact(sensor)) FROM DB.readings WHERE sensor LIKE 'plant/Types/%'")
+            [$"{sensors} {sensors}"],
+            await own.RunAsync($"SELECT concat(count(), ' ', uniqExact(sensor)) FROM DB.readings WHERE sensor LIKE 'plant/{constants}/%'")
         );
     }
 
-    [Fact]
-    public async Task While_the_spool_is_full_values_wait_in_the_server_and_what_overflows_there_is_healed_or_marked()
+    [Theory]
+    [InlineData("simulator", CounterOracle.First)]
+    [InlineData("node-opcua", "Kept/K1")]
+    public async Task While_the_spool_is_full_values_wait_in_the_server_and_what_overflows_there_is_healed_or_marked(
+        string server,
+        string withHistory
+    )
     {
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await using RunningStore store = await RunningStore.StartAsync(settings => own.Use(settings) with { SpoolBytes = 1_000_000 });
-        await using Plc plc = await Plc.StartAsync(Plc.WithHistory);
+        await using Plc plc = await Plc.StartAsync(server == "simulator" ? Plc.WithHistory : null);
         await using var waiting = new Recording(store, plc, "browse: [Load], history: false");
-        await using var healing = new Recording(store, plc, "browse: [Load], queue_size: 5");
+        await using var healing = new Recording(store, plc, $"browse: [Load, {withHistory}], queue_size: 5");
         await using var marking = new Recording(store, plc, "browse: [Load], queue_size: 5, history: false");
         Recording[] all = [waiting, healing, marking];
         await Task.WhenAll(all.Select(recording => recording.FlowsAsync()));
@@ -85,7 +96,7 @@ public sealed class StoreFaultTests(RealServers servers)
 
         await waiting.Oracle.AssertCompleteAsync();
         await Wait.UntilAsync(() => healing.Status is { Counts.ValuesHealed: > 0, IsCaughtUp: true }, "the history is read");
-        await healing.Oracle.AssertCompleteAsync();
+        await healing.Oracle.AssertCompleteAsync(withHistory);
         await marking.Oracle.AssertMarkedAsync("overflowed");
         Assert.Equal(0, waiting.Status.Counts.Reconnects);
     }

@@ -88,6 +88,38 @@ public sealed class ValueTests(Peers peers)
         Assert.Contains("abc", System.Text.Encoding.Latin1.GetString(Convert.FromBase64String(samples[1].Split(' ')[1])));
     }
 
+    [Theory]
+    [InlineData("poll: off")]
+    [InlineData("poll: 100ms")]
+    public async Task A_value_over_which_open62541_hangs_up_stops_no_other(string capture)
+    {
+        await using var recording = new Recording(store, await peers.NodeAsync(), $"browse: [Load, Hollow], {capture}");
+
+        await recording.FlowsAsync();
+
+        Assert.Equal(3, recording.Status.Variables);
+        Assert.Equal(capture != "poll: off", recording.Findings.Contains("cannot be read: BadDecodingError", StringComparison.Ordinal));
+    }
+
+    [Fact]
+    public async Task After_a_restart_a_bad_status_still_reaches_each_element()
+    {
+        await using var recording = new Recording(store, await peers.NodeAsync(), "browse: [Failing]");
+        await recording.SettlesAsync();
+        await recording.StopAsync();
+        recording.Start("browse: [Failing]");
+        await recording.SettlesAsync();
+
+        await recording.Plc.TellAsync("fail");
+        await recording.FindsAsync("BadDeviceFailure");
+        await recording.SettlesAsync();
+
+        Assert.Equal(
+            ["Failing/Pair[0] 1 00", "Failing/Pair[0] nan 808B0000", "Failing/Pair[1] 2 00", "Failing/Pair[1] nan 808B0000"],
+            await recording.SamplesAsync("")
+        );
+    }
+
     [Fact]
     public async Task Statuses_are_kept_and_missing_times_are_replaced_and_counted()
     {

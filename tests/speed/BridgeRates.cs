@@ -65,6 +65,7 @@ internal static class BridgeRates
     /// <summary>Faster and faster, until values are lost or fall behind their times.</summary>
     public static async IAsyncEnumerable<Finding> HighestAsync(Harness harness)
     {
+        int highest = 0;
         foreach (int milliseconds in new[] { 50, 33, 25, 20, 16, 13, 10 })
         {
             using Plc plc = await Plc.StartAsync(harness, Quick, TimeSpan.FromMilliseconds(milliseconds));
@@ -72,14 +73,18 @@ internal static class BridgeRates
             Usage before = await UseAsync(serve, plc);
             await Task.Delay(Step);
             Usage used = (await UseAsync(serve, plc)).Since(before);
-            TimeSpan lag = await LagAsync(serve);
+
             (_, long wrong) = await CheckAsync(serve, plc);
-            yield return new($"OPC UA at {Quick * 1000 / milliseconds} values/s", $"{wrong} lost, {lag.TotalSeconds:0.0} s behind; {used}");
-            if (wrong > 0 || lag > MostLag)
+            yield return new($"OPC UA at {Quick * 1000 / milliseconds} values/s", $"{wrong} lost or over 2 s late; {used}");
+            if (wrong > 0)
             {
-                yield break;
+                break;
             }
+
+            highest = Quick * 1000 / milliseconds;
         }
+
+        yield return new("OPC UA, the highest loss-free rate", $"{highest} values/s");
     }
 
     private static async Task<Serve> RecordAsync(Harness harness, Plc plc)
@@ -116,24 +121,16 @@ internal static class BridgeRates
                 .Sum(one => Process.GetProcessById(one.Number).TotalProcessorTime.TotalSeconds)
         );
 
-    private static async Task<TimeSpan> LagAsync(Serve serve)
-    {
-        long now = Timestamps.Now;
-        await serve.FlushAsync();
-        long newest = (await AskAsync(serve, "SELECT toUnixTimestamp64Nano(max(time)) FROM samples WHERE sensor_id = xxHash64('plc/Load/V000001')"))[
-            0
-        ];
-        return TimeSpan.FromSeconds(Math.Max(0, now - newest) / 1e9);
-    }
-
     private static async Task<(long Stored, long Wrong)> CheckAsync(Serve serve, Plc plc)
     {
+        long due = (Timestamps.Now - MostLag.Nanoseconds()) / plc.Period.Nanoseconds();
         await serve.FlushAsync();
         long[] totals = await AskAsync(
             serve,
             $"""
-            SELECT sum(stored), sum((stored - different) + (span - different)) + ({plc.Counters} - count()) + (SELECT count() FROM gaps)
-            FROM (SELECT toInt64(count()) AS stored, toInt64(uniqExact(value)) AS different, toInt64(max(value) - min(value) + 1) AS span FROM samples
+            SELECT sum(stored), sum((stored - different) + (span - different) + greatest(0, {due} - last)) + ({plc.Counters} - count()) + (SELECT count() FROM gaps)
+            FROM (SELECT toInt64(count()) AS stored, toInt64(uniqExact(value)) AS different, toInt64(max(value)) AS last,
+                    last - toInt64(min(value)) + 1 AS span FROM samples
                 WHERE sensor_id IN (SELECT sensor_id FROM sensor_names WHERE startsWith(name, 'plc/')) GROUP BY sensor_id)
             SETTINGS optimize_aggregation_in_order = 1
             """
@@ -185,7 +182,7 @@ internal static class BridgeRates
             $"{Values / Seconds:0} values/s; cores: serve {Bridge / Seconds:0.00}, simulator {Simulator / Seconds:0.00}, ClickHouse {ClickHouse / Seconds:0.00}";
     }
 
-    private sealed record Plc(Process Process, string Url, int Counters) : IDisposable
+    private sealed record Plc(Process Process, string Url, int Counters, TimeSpan Period) : IDisposable
     {
         public static async Task<Plc> StartAsync(Harness harness, int counters, TimeSpan period)
         {
@@ -209,7 +206,7 @@ internal static class BridgeRates
             {
                 if (line.Split("READY ") is [_, var url])
                 {
-                    return new Plc(process, url, counters);
+                    return new Plc(process, url, counters, period);
                 }
 
                 await Console.Error.WriteLineAsync(line);

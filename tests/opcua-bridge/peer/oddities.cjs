@@ -70,6 +70,14 @@ exports.addOddities = async (space, namespace) => {
   add(broken, "Secret", double(1), { accessLevel: "CurrentWrite", userAccessLevel: "CurrentWrite" });
   add(broken, "Fine", double(2));
 
+  const members = folder("Members");
+  const tanks = add(members, "Tanks", doubles([1, 2]));
+  add(tanks, "0", double(1));
+  add(tanks, "1", double(2));
+  add(members, "Slow", double(3), { minimumSamplingInterval: 1000 });
+  add(folder("Hollow"), "NoRows", doubles([], [0, 2]), { dataType: "BaseDataType" });
+  const pair = add(folder("Failing"), "Pair", doubles([1, 2]));
+
   let steps = 0;
   const times = folder("Times");
   const stamped = Object.entries({ Frozen: FROZEN, Absent: null, Year1601: ua.getMinOPCUADate() }).map(([name, time]) => [
@@ -89,10 +97,11 @@ exports.addOddities = async (space, namespace) => {
   const changing = folder("Changing");
   const flaky = add(changing, "Flaky", double(20));
   const shrinking = add(changing, "Shrinking", doubles([1, 2]));
-  return () => {
+  const step = () => {
     steps++;
     stamp();
     flaky.setValueFromSource(double(20), steps % 2 ? ua.StatusCodes.BadSensorFailure : ua.StatusCodes.UncertainLastUsableValue);
     shrinking.setValueFromSource(doubles([steps + 1]));
   };
+  return { step, fail: () => pair.setValueFromSource(doubles([1, 2]), ua.StatusCodes.BadDeviceFailure) };
 };

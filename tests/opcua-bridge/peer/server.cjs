@@ -1,6 +1,6 @@
 // An OPC UA server on an independent stack: node server.cjs PORT FOLDER [UNUSED_NAMESPACES].
-// Its counters are those of our simulator, at a period of 100 ms. Commands come as lines: add NAME, remove NAME, step,
-// expire, which ends every session, and mute, after which the present subscriptions send nothing.
+// Its counters are those of our simulator, at a period of 100 ms. Commands come as lines: add NAME, remove NAME, step, fail,
+// expire (ends every session), mute (the present subscriptions send nothing) and freeze (they send only keep-alives).
 const readline = require("node:readline");
 const ua = require("node-opcua");
 const { addOddities } = require("./oddities.cjs");
@@ -56,11 +56,18 @@ async function main() {
 
   const namespace = space.registerNamespace("urn:peer");
   addCounters(space, namespace);
-  const step = await addOddities(space, namespace);
+  const oddities = await addOddities(space, namespace);
   const late = namespace.addFolder(space.rootFolder.objects, "Late");
   const sessions = () => Object.values(server.engine._sessions);
   const commands = {
-    step,
+    ...oddities,
+    freeze: () => {
+      for (const subscription of sessions().flatMap((session) => session.publishEngine.subscriptions)) {
+        for (const item of Object.values(subscription.monitoredItems)) {
+          item._stop_sampling();
+        }
+      }
+    },
     expire: () => {
       for (const session of sessions()) {
         server.engine.closeSession(session.authenticationToken, true, "Timeout");
