@@ -50,6 +50,9 @@ public static class Printable
 
     public static string Quote(string text) => $"'{Shorten(text, LongestQuoted)}'";
 
+    /// <param name="noun">One whose plural takes an s.</param>
+    public static string Count(long count, string noun) => $"{count} {noun}{(count == 1 ? "" : "s")}";
+
     public static string Some(IReadOnlyList<string> names) =>
         string.Join(", ", names.Take(MostListed).Select(Quote)) + (names.Count > MostListed ? $" and {names.Count - MostListed} more" : "");
 }

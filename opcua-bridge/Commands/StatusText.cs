@@ -1,3 +1,4 @@
+using SciTS.Core;
 using SciTS.OpcUa.Recording;
 
 namespace SciTS.OpcUa.Commands;
@@ -21,14 +22,14 @@ public static class StatusText
         if (server.IsConnected)
         {
             string failing = server.VariablesFailing > 0 ? $" and {server.VariablesFailing} failing" : "";
-            yield return $"  {server.Variables} variables{failing}, security {server.Security}, clock skew {server.ClockSkewSeconds:0.000} s";
+            yield return $"  {Printable.Count(server.Variables, "variable")}{failing}, security {server.Security}, clock skew {server.ClockSkewSeconds:0.000} s";
         }
 
         if (!isTrial)
         {
             Counts counts = server.Counts;
-            yield return $"  {counts.Values} values, {counts.ValuesHealed} of them from the history; {server.Holes} stretches wait for it";
-            yield return $"  {counts.Reconnects} reconnects, {counts.MessagesRepublished} messages sent again, {counts.MessagesLost} lost, {counts.Overflows} overflows";
+            yield return $"  values: {counts.Values}, from the server's history: {counts.ValuesHealed}, gaps still to be read from it: {server.Holes}";
+            yield return $"  reconnects: {counts.Reconnects}, messages sent again: {counts.MessagesRepublished}, messages lost: {counts.MessagesLost}, queue overflows: {counts.Overflows}";
         }
 
         foreach (Search.Finding finding in server.Findings)

@@ -63,7 +63,7 @@ internal static class Findings
         {
             yield return Note(
                 "times",
-                $"Values come with no source time: {counts.TimesFromServer} have the server's, and {counts.TimesFromReceipt} the time of receipt.",
+                $"Values come with no usable source time: {counts.TimesFromServer} have the server's, and {counts.TimesFromReceipt} the time of receipt.",
                 ""
             );
         }
@@ -121,6 +121,14 @@ internal static class Findings
             { Item.Sampling: var revised, Found.Capture.Sampling: var asked } when revised > asked && revised >= NotableSampling => new(
                 $"the server samples only every {Durations.Format(revised)}, so changes in between are missed",
                 "Lower its limit, or accept that with 'sampling'."
+            ),
+            { Timing: Timing.Shifted } => new(
+                "the source's times are more than a minute off the server's clock, and are stored as they are",
+                "Set the device's clock, to UTC."
+            ),
+            { Timing: Timing.Frozen } => new(
+                "changes come with no later time. All are stored, but those with one time lose their order",
+                "Give the source a finer clock."
             ),
             { HistoryRefusal: { } status } => new(
                 $"gaps cannot be healed, because the history answers {StatusCodes.NameOf(status)}",

@@ -28,6 +28,8 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
 
     private long? caughtUpAt;
     private long ownRenewedAt;
+    private long reportedAt;
+    private (int Gaps, string Cause) unreported;
 
     public bool UsesHistory { get; set; }
 
@@ -74,12 +76,13 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
     {
         if (variable.Doubt is null)
         {
-            // A source's clock may be ahead of the server's.
+            // The server's gap does not cover a variable whose samples lie elsewhere in time.
+            bool hasOwnClock = variable.Timing is Timing.Behind or Timing.Shifted;
             since =
-                variable.Timing == Timing.Behind ? variable.Last.Time
+                hasOwnClock ? variable.Last.Time
                 : variable.Last.Time <= state.Now ? Math.Max(since, variable.Last.Time)
                 : since;
-            variable.Doubt = new Doubt(since, cause, outage?.Start <= since ? outage : null);
+            variable.Doubt = new Doubt(since, cause, outage?.Start <= since && !hasOwnClock ? outage : null);
             state.Changed(variable);
         }
     }
@@ -169,6 +172,12 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
             }
         }
 
+        if (unreported.Gaps > 0 && Timestamps.Now - reportedAt > OwnRenewal)
+        {
+            log($"LOSS in {Printable.Count(unreported.Gaps, "gap")} of single variables. The last: {unreported.Cause}. 'scits gaps' lists them.");
+            (unreported, reportedAt) = (default, Timestamps.Now);
+        }
+
         state.Outages.FindAll(outage => !outage.IsOpen && outage.Holes == 0).ForEach(Conclude);
     }
 
@@ -228,7 +237,8 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
         outbox.Pending.Gaps.Add(isLost ? gap : gap.Healed());
         log(
             isLost ? $"LOSS {Span(gap.Start, gap.End)}: {outage.Cause}. It is recorded as a gap."
-            : outage.OwnGaps > 0 ? $"LOSS {Span(gap.Start, gap.End)} for {outage.OwnGaps} variables: {outage.Cause}. 'scits gaps' lists them."
+            : outage.OwnGaps > 0
+                ? $"LOSS {Span(gap.Start, gap.End)} for {Printable.Count(outage.OwnGaps, "variable")}: {outage.Cause}. 'scits gaps' lists them."
             : $"The interruption {Span(gap.Start, gap.End)} is healed."
         );
     }
@@ -244,6 +254,7 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
         if (unknown is var (start, end) && start < end && end > (doubt.Outage?.LostUntil ?? long.MinValue))
         {
             doubt.Outage?.OwnGaps += 1;
+            unreported = doubt.Outage is null ? (unreported.Gaps + 1, doubt.Cause) : unreported;
             Record(variable, unknown, doubt.Outage?.Cause ?? doubt.Cause);
         }
     }

@@ -14,6 +14,9 @@ internal readonly record struct Arrival(long SentAt, long ReceivedAt, long Known
 /// <summary>Decides for each live value whether it is new, and whether changes may be missing before it.</summary>
 internal sealed class Intake(RecordingState state, SampleWriter writer, GapKeeper gaps, Counts counts)
 {
+    /// <summary>A source time that is further off than this is by another clock.</summary>
+    public const long LongestLag = 60 * Timestamps.NanosecondsPerSecond;
+
     /// <returns>Its source time if it is a change that says when it happened, or else <see cref="long.MaxValue"/>.</returns>
     public long Take(Variable variable, in DataValue value, in Arrival arrival)
     {
@@ -41,11 +44,7 @@ internal sealed class Intake(RecordingState state, SampleWriter writer, GapKeepe
             writer.Write(variable, value, mark.Time, isNewest: true);
             counts.TimesFromServer += !hasSourceTime && value.ServerTime != 0 ? 1 : 0;
             counts.TimesFromReceipt += !hasSourceTime && value.ServerTime == 0 ? 1 : 0;
-            Timing timing =
-                last.Print != 0 && mark.Time <= last.Time ? Timing.Frozen
-                : isFirst || variable.Item is null ? (variable.Timing == Timing.Behind ? Timing.Behind : Timing.Timely)
-                : mark.Time <= arrival.KnownUntil ? Timing.Behind
-                : Timing.Timely;
+            Timing timing = TimingOf(variable, mark, isFirst, arrival);
             variable.LastNumber = variable.Item is null && ValueDecoder.TryNumber(value, out SampleValue number) ? number.Number : double.NaN;
             state.Changed(variable, timing == variable.Timing ? Unsaved.Mark : Unsaved.All);
             (variable.Last, variable.Timing) = (mark, timing);
@@ -58,8 +57,17 @@ internal sealed class Intake(RecordingState state, SampleWriter writer, GapKeepe
             gaps.EndDoubt(variable, last, mark == variable.Last ? mark : mark with { Print = 0 }, arrival.SentAt);
         }
 
-        return !isFirst && hasSourceTime && mark.Time > last.Time ? mark.Time : long.MaxValue;
+        return !isFirst && hasSourceTime && mark.Time > last.Time && variable.Timing != Timing.Shifted ? mark.Time : long.MaxValue;
     }
+
+    // A first or a polled value may be of any age, and one that had to wait too.
+    private static Timing TimingOf(Variable variable, Mark mark, bool isFirst, in Arrival arrival) =>
+        variable.Last.Print != 0 && mark.Time <= variable.Last.Time ? Timing.Frozen
+        : mark.Time > arrival.SentAt + LongestLag ? Timing.Shifted
+        : isFirst || variable.Item is null ? (variable.Timing == Timing.Frozen ? Timing.Timely : variable.Timing)
+        : mark.Time < arrival.KnownUntil - LongestLag ? Timing.Shifted
+        : mark.Time <= arrival.KnownUntil ? Timing.Behind
+        : Timing.Timely;
 
     // A server applies the deadband to a subscription, but not to a reading.
     private static bool IsInDeadband(Variable variable, in DataValue value) =>
@@ -76,12 +84,9 @@ internal sealed class Intake(RecordingState state, SampleWriter writer, GapKeepe
         {
             counts.Overflows += overflowed ? 1 : 0;
             bool isSourceBehind = mark.Time <= arrival.KnownUntil && mark.Time > variable.Last.Time && variable.Last.Print != 0;
-            gaps.Doubt(
-                variable,
-                isSourceBehind ? variable.Last.Time : arrival.KnownUntil,
-                overflowed ? GapKeeper.Overflow : GapKeeper.NoQueue,
-                outage: null
-            );
+            string cause = overflowed ? GapKeeper.Overflow : GapKeeper.NoQueue;
+            Outage? outage = state.OpenOutage is null ? null : gaps.Lose(cause, arrival.KnownUntil);
+            gaps.Doubt(variable, isSourceBehind ? variable.Last.Time : arrival.KnownUntil, cause, outage);
         }
     }
 }

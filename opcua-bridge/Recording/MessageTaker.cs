@@ -7,8 +7,6 @@ namespace SciTS.OpcUa.Recording;
 /// <summary>Takes the values of a subscription's next message, and works out how far that makes its variables known.</summary>
 internal sealed class MessageTaker(ServerRecord record)
 {
-    private const long LongestLag = 60 * Timestamps.NanosecondsPerSecond;
-
     private long oldestChange;
 
     public static uint After(uint number) => number == uint.MaxValue ? 1 : number + 1;
@@ -43,7 +41,7 @@ internal sealed class MessageTaker(ServerRecord record)
 
         if (!arrival.IsLate && oldestChange < sentAt)
         {
-            subscription.Lag = Math.Max(Math.Min(sentAt - oldestChange, LongestLag), subscription.Lag - (subscription.Lag / 100));
+            subscription.Lag = Math.Max(Math.Min(sentAt - oldestChange, Intake.LongestLag), subscription.Lag - (subscription.Lag / 100));
         }
 
         // Once the server's clock is known to come, a keep-alive no longer shows that the server is sampling.

@@ -164,7 +164,7 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
 
         if (logged.Add(finding.Problem))
         {
-            log($"{finding} Trying again.");
+            log($"{finding.Problem} Trying again. {finding.Remedy}".TrimEnd());
         }
 
         status = new ServerStatus(settings.Name, settings.Access.Url)
@@ -187,7 +187,7 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
         {
             (counts.Reconnects, hasRecorded) = (counts.Reconnects + (hasRecorded ? 1 : 0), true);
             logged.Clear();
-            log($"Recording {recorded} variables from {settings.Access.Url}, with security {security}.");
+            log($"Recording {Printable.Count(recorded, "variable")} from {settings.Access.Url}, with security {security}.");
         }
 
         findings.FindAll(one => logged.Add(one.Key)).ForEach(one => log($"{one.Finding}"));

@@ -38,6 +38,7 @@ internal static class Roster
             record.Update(variable, one, namespaces);
         }
 
+        List<string> dropped = [];
         HashSet<string> ids = [.. settings.Selections.SelectMany(selection => selection.Nodes).Select(node => node.Id)];
         HashSet<NodeId> nodes = left.Count > 0 ? [.. found.Variables.Select(one => one.Node)] : [];
         foreach (Variable variable in left)
@@ -50,6 +51,7 @@ internal static class Roster
                 found.Findings.TrueForAll(finding => !finding.IsFailure)
                 && (variable.Choice is not null || (variable.Found is { } before && nodes.Contains(before.Node)));
             variable.IsMissing = isChosen && !isRenamed && !(state.Now - variable.Doubt?.Since > LongestAbsence.Nanoseconds());
+            dropped.AddRange(variable is { IsRecorded: true, IsMissing: false } ? [variable.Name] : []);
             variable.Found = null;
 
             // Some servers let a deleted node's item fall silent, which would look like a value that does not change.
@@ -61,6 +63,10 @@ internal static class Roster
         }
 
         record.SearchedAt = startedAt;
+        if (dropped.Count > 0)
+        {
+            record.Log($"No longer chosen by the settings, and not recorded any more: {Printable.Some(dropped)}.");
+        }
     }
 
     /// <param name="unseen">The time in which the server could not be reached, before any of its variables was known.</param>

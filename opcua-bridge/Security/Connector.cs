@@ -130,7 +130,7 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
             throw Refusal(
                 $"the server does not offer {Endpoint.NameOf(Access.Mode)}{(Access.Mode == SecurityMode.None ? "" : $" with {string.Join(" or ", policies)}")}, "
                     + $"but {Listed(offered.Select(endpoint => endpoint.Security))}",
-                "Switch that on in the server, or say which to use, such as 'security: none'. The bridge never falls back to less by itself."
+                "Switch that on in the server, or name one of those as 'security'. The bridge never falls back to less by itself."
             );
         }
 
@@ -212,7 +212,7 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
         if (!trusted.Has(certificate))
         {
             throw Refusal(
-                $"the server's certificate is not trusted: {certificate}",
+                $"the server's certificate {(trusted.All.Any(known => known.Certificate.Subject == certificate.Subject) ? "has CHANGED, and " : "")}is not trusted: {certificate}",
                 $"Compare it with the one that the server shows, and then run: {trusted.CommandFor(Access.Url, certificate)}"
             );
         }

@@ -171,6 +171,9 @@ internal enum Timing : byte
 
     /// <summary>It lay in a time that was taken to be known, so what is missed lies earlier than an interruption.</summary>
     Behind,
+
+    /// <summary>It was far from the server's clock, as from a device that has local time or none.</summary>
+    Shifted,
 }
 
 internal enum Unsaved : byte

@@ -69,6 +69,7 @@ public sealed class InterruptionTests(Peers peers)
         await healing.Oracle.AssertCompleteAsync();
         Assert.True(healing.Status.Counts.ValuesHealed > 0);
         await marking.Oracle.AssertMarkedAsync(cause);
+        Assert.Matches($"LOSS .*{cause}", marking.Log);
     }
 
     [Theory]
@@ -170,6 +171,32 @@ public sealed class InterruptionTests(Peers peers)
 
         await recording.Oracle.AssertMarkedAsync("the bridge was not running");
         await recording.Oracle.AssertCompleteAsync("Kept/K1");
+    }
+
+    [Fact]
+    public async Task A_source_whose_clock_is_an_hour_off_is_reported_and_gets_its_gap_where_its_samples_lie()
+    {
+        await using var recording = new Recording(store, await peers.NodeAsync(), "browse: [Load, Shifted]");
+        await recording.FindsAsync("Shifted/Behind': the source's times are more than a minute off");
+
+        await recording.StopAsync();
+        await recording.Plc.TellAsync("expire");
+        await CounterOracle.TicksPassAsync(10);
+        recording.Start("browse: [Load, Shifted]");
+        await recording.FlowsAsync();
+
+        // The one jump in each counter is just what its gap covers.
+        foreach (string sensor in new[] { $"{recording.Name}/Shifted/Ahead", $"{recording.Name}/Shifted/Behind" })
+        {
+            string jumps =
+                $"SELECT lagInFrame(time) OVER w AS before, time, value - lagInFrame(value, 1, value) OVER w AS step FROM readings WHERE sensor = '{sensor}' WINDOW w AS (ORDER BY time)";
+            Assert.Equal(
+                Assert.Single(await store.RowsAsync($"SELECT toString(before), toString(time) FROM ({jumps}) WHERE step > 1")),
+                Assert.Single(await store.RowsAsync($"SELECT toString(start), toString(end) FROM gaps WHERE sensor = '{sensor}'"))
+            );
+        }
+
+        await recording.Oracle.AssertMarkedAsync("the bridge was not running");
     }
 
     [Fact]

@@ -17,12 +17,19 @@ function addCounters(space, namespace) {
     space.installHistoricalDataNode(counter, { maxOnlineValues: 10000 });
   }
 
+  const shifted = namespace.addFolder(space.rootFolder.objects, "Shifted");
+  const shifts = new Map([
+    [add(shifted, "Ahead"), 3600000],
+    [add(shifted, "Behind"), -3600000],
+  ]);
+  counters.push(...shifts.keys());
+
   let tick = Math.floor(Date.now() / PERIOD) - 1;
   const advance = () => {
     while (tick < Math.floor(Date.now() / PERIOD)) {
       tick++;
       for (const counter of counters) {
-        counter.setValueFromSource({ dataType: "Double", value: tick }, ua.StatusCodes.Good, new Date(tick * PERIOD));
+        counter.setValueFromSource({ dataType: "Double", value: tick }, ua.StatusCodes.Good, new Date(tick * PERIOD + (shifts.get(counter) ?? 0)));
       }
     }
   };
