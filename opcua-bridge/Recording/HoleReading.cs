@@ -16,6 +16,7 @@ internal sealed class HoleReading(Variable variable, Hole hole)
     // A variable that was still for longer is read from its doubt on, not from its last change.
     private const long LongestRunUp = 3600 * Timestamps.NanosecondsPerSecond;
 
+    private readonly Mark before = hole.From;
     private bool isPastFrom;
     private bool isAtEnd;
     private bool hasShownFrom;
@@ -66,8 +67,8 @@ internal sealed class HoleReading(Variable variable, Hole hole)
             : marks.FindLastIndex(mark => mark.Time <= Hole.To.Time) + 1;
         isAtEnd |= end < marks.Count;
         hasShownTo |= twin >= 0;
-        hasShownFrom |= marks.Exists(mark => mark.Print == Hole.From.Print && mark.Time <= Math.Max(Start, Hole.From.Time) + Tolerance);
-        bool lacksFrom = !hasShownFrom && Hole.From.Print != 0 && Hole.HistoryStart <= Hole.From.Time && newest > Start + Tolerance;
+        hasShownFrom |= marks.Exists(mark => mark.Print == before.Print && mark.Time <= Start + Tolerance);
+        bool lacksFrom = !hasShownFrom && before.Print != 0 && Hole.HistoryStart <= before.Time && newest > Start + Tolerance;
         if (lacksFrom || Array.Exists(page, value => IsPlaceholder(value) && TimeOf(value) > Start && TimeOf(value) < Hole.To.Time))
         {
             Hole.HistoryStart = long.MaxValue;

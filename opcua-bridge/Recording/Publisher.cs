@@ -163,7 +163,7 @@ internal sealed class Publisher(ServerRecord record, Session session)
         else if (
             isKeepAlive
             && subscription.Beats.Count > 1
-            && message.PublishedAt - subscription.Beats.At > ((3 * Subscriber.BeatPeriod) + record.Settings.Access.Timeout).Nanoseconds()
+            && subscription.EmptiedAt - subscription.Beats.At > ((3 * Subscriber.BeatPeriod) + record.Settings.Access.Timeout).Nanoseconds()
         )
         {
             await ReplaceAsync(subscription, "the server had stopped sampling");
