@@ -1,7 +1,7 @@
 /* Puts each lost packet in one place. */
 #pragma once
 
-#include "base/basics.h"
+#include "account/stream_totals.h"
 
 enum place { PLACE_WIRE, PLACE_NIC, PLACE_FILTER, PLACE_SOCKET, PLACE_CHECKSUM, PLACE_FUNCTION, PLACE_DISK, PLACES };
 
@@ -12,24 +12,32 @@ struct loss {
 };
 
 struct drops {
-    struct loss own;    /* certainly the run's packets */
-    struct loss shared; /* from counters of the NIC or the host, which have other traffic's drops too */
-    uint64_t gapless;   /* how many of our own left no gap, and so explain none */
+    struct loss own;          /* counted in full */
+    uint64_t shared_checksum; /* from the host's counter, which has other programs' packets too */
+    uint64_t gapless;         /* how many of our own cannot have left a gap */
 };
 
-/* Finds the drops that left no gap: more than a counter's range in a row, repeats, or those before a stream's first packet.
- * Otherwise they would hide as many later losses on the wire. Starts zeroed. */
+struct ledger_entry;
+
+/* Matches each stream's new gaps with the drops that can have caused them: those that it has not yet passed.
+ * A drop that leaves no gap (a repeat, another sender's packet, a stream's last) thus hides no later loss. Starts zeroed. */
 struct drop_ledger {
-    uint64_t drops, gapless;
+    uint64_t drops, nic_drops;
+    uint64_t open; /* drops whose gaps may still come */
     int64_t last_drop_ns;
-    uint64_t settled_drops, settled_wire;
+    uint64_t wire, nic_explained; /* the gaps that no drop explained, and how many of those the NIC owned up to later */
+    uint64_t older_wire[2];
+    int64_t aged_ns;
+    size_t count;
+    struct ledger_entry *entries;
 };
 
-/* With each reading of the counters. Every stream has gone on in order since `followed_ns`, so all older gaps are known. */
-void drop_ledger_update(struct drop_ledger *ledger, struct drops *drops, uint64_t gaps, int64_t followed_ns, int64_t utc_ns);
+/* With each reading of the counters. The streams are in order of their ids, and were read before the drops. False without memory. */
+bool drop_ledger_update(struct drop_ledger *ledger, const struct drops *drops, const struct stream_totals *streams, size_t count,
+                        int64_t utc_ns);
+void drop_ledger_free(struct drop_ledger *ledger);
 
-/* Gaps are explained first by our own drops, then by the shared ones. What remains was lost on the wire.
- * With no sequence there are no gaps to hold the shared drops against, and all count. */
-struct loss loss_attribute(const struct drops *drops, bool is_sequenced, uint64_t gaps);
+/* Shared drops count as far as there are gaps left to explain, and in full with no sequence. What remains was lost on the wire. */
+struct loss loss_attribute(const struct drop_ledger *ledger, const struct drops *drops, bool is_sequenced);
 
 uint64_t loss_total(const struct loss *loss);

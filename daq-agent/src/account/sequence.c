@@ -1,6 +1,7 @@
 #include "account/sequence.h"
 
 enum { SPEAD_MAGIC = 0x5304, SPEAD_ITEM = 8, HEAP_COUNTER = 1, HEAP_SIZE, PAYLOAD_OFFSET, PAYLOAD_LENGTH };
+enum { VITA_SIGNAL_DATA = 1 };
 enum { LOFAR_SLICES = 16, LOFAR_SAMPLES_A_BLOCK = 1024 };
 
 static inline uint64_t field_largest(const struct field *field) {
@@ -72,6 +73,14 @@ static bool read_chime(const uint8_t *payload, uint32_t length, struct sequence_
     return reading->step > 0;
 }
 
+/* Each type of packet counts on its own, and types 0 and 2 have no stream id. Signal data, type 1, is known by its id alone. */
+static bool read_vita(const struct sequence_spec *spec, const uint8_t *payload, struct sequence_reading *reading) {
+    uint64_t type = payload[0] >> 4;
+    reading->key = (type ^ VITA_SIGNAL_DATA) << 32 | (type == 0 || type == 2 ? 0 : reading->key);
+    reading->value = field_read(&spec->counter, payload, spec->big_endian);
+    return true;
+}
+
 bool sequence_read_compound(const struct sequence_spec *spec, const uint8_t *payload, uint32_t length, struct sequence_reading *reading) {
     switch (spec->layout) {
     case LAYOUT_FIELDS:
@@ -80,6 +89,8 @@ bool sequence_read_compound(const struct sequence_spec *spec, const uint8_t *pay
     case LAYOUT_LOFAR:
         reading->value = (lofar_first_block(spec, load_le(payload + 8, 4)) + load_le(payload + 12, 4)) / LOFAR_SLICES;
         return true;
+    case LAYOUT_VITA:
+        return read_vita(spec, payload, reading);
     case LAYOUT_CHIME:
         return read_chime(payload, length, reading);
     default:
@@ -121,6 +132,10 @@ void sequence_write(const struct sequence_spec *spec, uint8_t *payload, uint32_t
         break;
     case LAYOUT_LOFAR:
         write_lofar(spec, payload, index);
+        break;
+    case LAYOUT_VITA:
+        payload[0] = VITA_SIGNAL_DATA << 4;
+        field_write(&spec->counter, payload, spec->big_endian, value);
         break;
     case LAYOUT_CHIME:
         write_chime(payload, index, key);

@@ -8,7 +8,7 @@ struct field {
     uint64_t mask;
 };
 
-enum sequence_layout { LAYOUT_FIELDS, LAYOUT_LOFAR, LAYOUT_CHIME, LAYOUT_SPEAD };
+enum sequence_layout { LAYOUT_FIELDS, LAYOUT_LOFAR, LAYOUT_CHIME, LAYOUT_SPEAD, LAYOUT_VITA };
 
 /* What tells streams apart, beside the key in the payload. */
 enum stream_identity { BY_FLOW, BY_SENDER, BY_PORT, BY_KEY };

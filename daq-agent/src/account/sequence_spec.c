@@ -19,7 +19,7 @@ static const struct preset {
     {"ess", "offset=26,width=4,key-offset=8,key-width=1", LAYOUT_FIELDS, 30},
     {"spead-64-48", "width=6,order=be", LAYOUT_SPEAD, 40},
     {"spead-64-40", "width=5,order=be", LAYOUT_SPEAD, 40},
-    {"vita49", "offset=1,width=1,mask=0x0f,order=be,key-offset=4,key-width=4", LAYOUT_FIELDS, 8},
+    {"vita49", "offset=1,width=1,mask=0x0f,order=be,key-offset=4,key-width=4", LAYOUT_VITA, 8},
     {"lofar", "width=8,clock=200", LAYOUT_LOFAR, 16},
     {"chime", "offset=8,width=8", LAYOUT_CHIME, 28},
     {"vdif", "offset=0,width=4,mask=0x3fffffff,packet-offset=4,packet-width=3,key-offset=12,key-width=4,key-mask=0x3ffffff", LAYOUT_FIELDS,

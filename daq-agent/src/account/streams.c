@@ -24,7 +24,7 @@ static inline bool is_stream(const struct stream *stream, struct stream_id id) {
     return stream->id.flow == id.flow && stream->id.key == id.key;
 }
 
-static struct stream *find_or_add(struct stream_table *table, struct stream_id id) {
+static struct stream *find_or_add(struct stream_table *table, struct stream_id id, int64_t time_ns) {
     uint64_t seed = id.flow ^ id.key * UINT64_C(0x9e3779b97f4a7c15);
     uint32_t slot = (uint32_t)random_next(&seed) & table->slot_mask;
     for (; table->slots[slot] != 0; slot = (slot + 1) & table->slot_mask) {
@@ -37,6 +37,7 @@ static struct stream *find_or_add(struct stream_table *table, struct stream_id i
         return NULL;
     }
     table->streams[count].id = id;
+    counter_set(&table->streams[count].began_ns, (uint64_t)time_ns);
     table->slots[slot] = (uint16_t)(count + 1);
     counter_add(&table->count, 1);
     return &table->streams[count];
@@ -55,7 +56,7 @@ uint64_t stream_table_add(struct stream_table *table, struct scits_daq_packet *p
         packet->sequence = reading.value;
 
         if (!stream || !is_stream(stream, id)) {
-            stream = find_or_add(table, id);
+            stream = find_or_add(table, id, packet->time_ns);
         }
         if (!stream) {
             packet->stream = SCITS_DAQ_NO_STREAM;
@@ -72,11 +73,13 @@ uint64_t stream_table_add(struct stream_table *table, struct scits_daq_packet *p
             }
             uint16_t disorder = tracker_add(&stream->tracker, reading.value);
             packet->flags |= SCITS_DAQ_SEQUENCED | disorder;
-            if (!disorder && stream->tracker.suspect_count == 0) {
+            if (!disorder && !tracker_is_in_doubt(&stream->tracker)) {
                 counter_set(&stream->followed_ns, (uint64_t)packet->time_ns);
             }
         } else if (spec->is_set) {
             counter_add(&table->unsequenced, 1);
+        } else {
+            counter_set(&stream->followed_ns, (uint64_t)packet->time_ns);
         }
     }
     table->latest = stream;

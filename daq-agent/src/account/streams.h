@@ -14,7 +14,7 @@ struct stream_id {
 struct stream {
     struct stream_id id;
     counter packets, bytes;
-    counter followed_ns; /* the arrival of its last packet that came in order */
+    counter began_ns, followed_ns; /* the arrival of its first packet, and of the last that came in order */
     bool is_sequenced;
     struct tracker tracker;
 };

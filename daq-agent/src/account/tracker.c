@@ -12,6 +12,7 @@ enum {
     FIRST_REORDER = 256, /* how late a packet from before the first one can be */
     FIRST_VALUES = 4,    /* a long jump that lands on one of the counter's first values is hardly a loss */
     LONG_JUMP = 1024,
+    LEAP_DENIED = 32, /* packets that go on from before a leap, and so prove it wrong */
 };
 #define LONGEST_LOSS (UINT64_C(1) << 32)
 #define FIRST_POSITION (UINT64_C(1) << 32)
@@ -114,8 +115,41 @@ static void start(struct tracker *tracker, uint64_t value) {
     tracker_set_newest(tracker, value, FIRST_POSITION);
 }
 
+static void settle_leap(struct tracker *tracker, bool is_true) {
+    if (tracker->has_leap && is_true) {
+        count_packet(tracker, tracker->leap, locate(tracker, tracker->leap));
+        counter_add(&tracker->reordered, tracker->behind_leap);
+    } else if (tracker->has_leap) {
+        counter_add(&tracker->stray, 1);
+    }
+    tracker->has_leap = false;
+}
+
+static void test_leap(struct tracker *tracker, uint64_t value) {
+    struct place place = locate(tracker, value);
+    int64_t past_leap = tracker_distance(tracker, tracker->leap, value), advance = (int64_t)(place.position - tracker->newest);
+    bool is_near = llabs(past_leap) <= LONG_JUMP && (place.relation != AHEAD || llabs(past_leap) < advance);
+    if (is_near || (tracker->behind_leap == 0 && past_leap > 0 && (uint64_t)past_leap <= LONGEST_LOSS)) {
+        settle_leap(tracker, true);
+    } else if (place.relation == AHEAD && (advance > LONG_JUMP || ++tracker->behind_leap == LEAP_DENIED)) {
+        settle_leap(tracker, false);
+    }
+}
+
+static void keep_run(struct tracker *tracker) {
+    struct tracker_extent ended = tracker_read_extent(tracker);
+    uint64_t run = counter_get(&tracker->restarts), slot = MIN(run, TRACKER_PAST_RUNS - 1);
+    if (slot == run) {
+        counter_set(&tracker->past_runs[slot].first_value, ended.first_value);
+    }
+    counter_add(&tracker->past_runs[slot].span, ended.span);
+    counter_add(&tracker->past_runs[slot].arrived, ended.arrived);
+}
+
 static void settle_suspects(struct tracker *tracker, bool is_restart) {
     if (is_restart) {
+        settle_leap(tracker, tracker->behind_leap == 0);
+        keep_run(tracker);
         counter_add(&tracker->restarts, 1);
         start(tracker, tracker->suspects[0]);
     }
@@ -125,10 +159,10 @@ static void settle_suspects(struct tracker *tracker, bool is_restart) {
     tracker->suspect_count = 0;
 }
 
-/* A restarted sender counts up. Repeats of one packet, or of every tenth, do not. */
+/* A restarted sender counts up. Repeats of one packet do not. */
 static bool suspects_count_up(const struct tracker *tracker) {
     int64_t count = tracker->suspect_count, advance = tracker_distance(tracker, tracker->suspects[0], tracker->suspects[count - 1]);
-    return tracker->suspects_are_far ? advance > 0 : advance >= count / 2 && advance < 2 * count;
+    return tracker->suspects_are_far ? advance > 0 : advance >= count / 2;
 }
 
 static void open_suspicion(struct tracker *tracker, uint64_t value, struct place place) {
@@ -138,17 +172,26 @@ static void open_suspicion(struct tracker *tracker, uint64_t value, struct place
     tracker->suspects[tracker->suspect_count++] = value;
 }
 
+/* A restarted sender may lose a burst too. */
+static bool follows_suspects(const struct tracker *tracker, uint64_t value, struct place place) {
+    int64_t distance = tracker_distance(tracker, tracker->suspects[tracker->suspect_count - 1], value);
+    bool is_alike = tracker->suspects_are_far ? place.relation == FAR : place.relation == SEEN || place.relation == HOLE;
+    return llabs(distance) <= NEAR || (is_alike && distance > 0 && distance <= TRACKER_WINDOW);
+}
+
 uint16_t tracker_add_unexpected(struct tracker *tracker, uint64_t value) {
     if (!tracker->is_started) {
         start(tracker, value);
         return 0;
     }
+    if (tracker->has_leap) {
+        test_leap(tracker, value);
+    }
     struct place place = locate(tracker, value);
     uint16_t flags = place.relation == SEEN ? SCITS_DAQ_REPEAT : place.relation == HOLE ? SCITS_DAQ_LATE : 0;
     if (tracker->suspect_count > 0) {
-        bool goes_on = llabs(tracker_distance(tracker, tracker->suspects[tracker->suspect_count - 1], value)) <= NEAR;
         bool resumes = place.relation == AHEAD && (!tracker->suspects_are_far || place.position - tracker->newest <= NEAR);
-        if (goes_on && !resumes) {
+        if (follows_suspects(tracker, value, place) && !resumes) {
             tracker->suspects[tracker->suspect_count++] = value;
             if (tracker->suspect_count == tracker->suspects_needed) {
                 settle_suspects(tracker, suspects_count_up(tracker));
@@ -162,11 +205,18 @@ uint16_t tracker_add_unexpected(struct tracker *tracker, uint64_t value) {
         open_suspicion(tracker, value, place);
         return flags;
     }
+    if (place.relation == AHEAD && place.position - tracker->newest > LONG_JUMP) {
+        tracker->has_leap = true;
+        tracker->leap = value;
+        tracker->behind_leap = 0;
+        return 0;
+    }
     return count_packet(tracker, value, place);
 }
 
 void tracker_finish(struct tracker *tracker) {
     settle_suspects(tracker, tracker->suspect_count > 1 && tracker->suspects_are_far && suspects_count_up(tracker));
+    settle_leap(tracker, tracker->behind_leap == 0);
 }
 
 struct tracker_counts tracker_read(const struct tracker *tracker) {
@@ -177,4 +227,13 @@ struct tracker_counts tracker_read(const struct tracker *tracker) {
 struct tracker_extent tracker_read_extent(const struct tracker *tracker) {
     uint64_t span = counter_get(&tracker->span);
     return (struct tracker_extent){counter_get(&tracker->first_value), span, excess(span, counter_get(&tracker->holes))};
+}
+
+struct tracker_extent tracker_read_run(const struct tracker *tracker, uint64_t run) {
+    uint64_t current = MIN(counter_get(&tracker->restarts), TRACKER_PAST_RUNS);
+    if (run >= current) {
+        return run == current ? tracker_read_extent(tracker) : (struct tracker_extent){0};
+    }
+    return (struct tracker_extent){counter_get(&tracker->past_runs[run].first_value), counter_get(&tracker->past_runs[run].span),
+                                   counter_get(&tracker->past_runs[run].arrived)};
 }

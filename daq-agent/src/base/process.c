@@ -43,10 +43,17 @@ void stop_signals_open(struct stop_signals *signals) {
     signal(SIGXFSZ, SIG_IGN);
 }
 
-void stop_signals_close(struct stop_signals *signals) {
+unsigned stop_signals_take(struct stop_signals *signals) {
     struct signalfd_siginfo taken;
+    unsigned count = 0;
     while (read(signals->descriptor, &taken, sizeof taken) > 0) {
+        count++;
     }
+    return count;
+}
+
+void stop_signals_close(struct stop_signals *signals) {
+    stop_signals_take(signals);
     close(signals->descriptor);
     pthread_sigmask(SIG_SETMASK, &signals->previous, NULL);
 }

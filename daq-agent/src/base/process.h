@@ -10,7 +10,8 @@
 const char *missing_xdp_capabilities(char text[64]);
 bool may_lock_any_memory(void);
 
-#define CAPABILITY_REMEDY "Run it as root, or grant them: sudo setcap cap_net_raw,cap_net_admin,cap_bpf,cap_ipc_lock+ep PROGRAM."
+#define CAPABILITY_REMEDY \
+    "Run it as root, or grant them: sudo setcap cap_net_raw,cap_net_admin,cap_bpf,cap_ipc_lock+ep $(command -v scits-daq)."
 
 /* While it is open, SIGINT, SIGTERM and SIGHUP only make `descriptor` readable, and SIGPIPE and SIGXFSZ become errors of the call. */
 struct stop_signals {
@@ -19,6 +20,8 @@ struct stop_signals {
 };
 
 void stop_signals_open(struct stop_signals *signals);
+/* Returns how many have come since the last call. */
+unsigned stop_signals_take(struct stop_signals *signals);
 void stop_signals_close(struct stop_signals *signals);
 
 /* A path or name as a JSON string, although it may not be UTF-8. */

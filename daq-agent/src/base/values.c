@@ -47,7 +47,8 @@ static bool read_number(const char *text, uint64_t *number) {
 
 int parse_number(const char *name, const char *text, uint64_t least, uint64_t most, uint64_t *number, daq_error *error) {
     if (!read_number(text, number) || *number < least || *number > most) {
-        return fail_usage(error, "%s cannot be '%s'.\nGive a whole number from %" PRIu64 " to %" PRIu64 ".", name, text, least, most);
+        return fail_usage(error, "%s cannot be '%s'.\nGive a whole number from %" PRIu64 " to %" PRIu64 "%s.", name, text, least, most,
+                          most >= MIB ? ". It may end in k, M, G, KiB, MiB or GiB" : "");
     }
     return 0;
 }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/cpus.h"
@@ -27,6 +28,7 @@ struct histogram {
     int big_endian;
     unsigned workers;
     int64_t snapshot_every_ns; /* 0 for none */
+    const struct scits_daq_setup *setup;
     int file;
     char path[PATH_MAX], snapshot_path[PATH_MAX + 16], draft_path[PATH_MAX + 16];
     pthread_t snapshot_thread;
@@ -123,6 +125,28 @@ static uint64_t packets_filled(const struct histogram *self) {
     return packets;
 }
 
+static void report(void *state, struct scits_daq_report *report) {
+    const struct histogram *self = state;
+    uint64_t out_of_range = 0;
+    for (unsigned i = 0; i < self->workers; i++) {
+        report->events += counter_get(&self->fillers[i].events);
+        out_of_range += counter_get(&self->fillers[i].out_of_range);
+    }
+    report->lost_on_disk = counter_get(&self->lost_on_disk);
+    report_counter(report, 0, "out_of_range", out_of_range);
+    report_counter(report, 1, "snapshots", counter_get(&self->snapshots));
+}
+
+static bool warn_of_range(struct histogram *self) {
+    struct scits_daq_report totals = {0};
+    report(self, &totals);
+    if (totals.counters[0].value > 0) {
+        say("warning: %" PRIu64 " of %" PRIu64 " events were out of range. Check tiles, channels, classes and order in --set",
+            totals.counters[0].value, totals.events);
+    }
+    return totals.counters[0].value > 0;
+}
+
 /* A reader never sees half a snapshot: it replaces the last one by a rename. */
 static int write_snapshot(struct histogram *self) {
     int file = open(self->draft_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -145,7 +169,9 @@ static int write_snapshot(struct histogram *self) {
 static void *write_snapshots(void *state) {
     struct histogram *self = state;
     int last_failure = 0;
+    bool has_warned = false;
     for (int64_t due_ns = now_ns() + self->snapshot_every_ns; !self->is_closing; sleep_ns(10 * MILLISECOND)) {
+        has_warned = has_warned || warn_of_range(self);
         if (self->snapshot_every_ns == 0 || now_ns() < due_ns) {
             continue;
         }
@@ -187,6 +213,7 @@ static int open_histogram(const struct scits_daq_setup *setup, void **state, daq
         (self->file = file_create(setup, "histo", "csv", self->path, error)) < 0) {
         return -1;
     }
+    self->setup = setup;
     self->workers = setup->workers;
     int stem = (int)(strlen(self->path) - strlen(".csv"));
     snprintf(self->snapshot_path, sizeof self->snapshot_path, "%.*s.snapshot", stem, self->path);
@@ -199,16 +226,42 @@ static int open_histogram(const struct scits_daq_setup *setup, void **state, daq
     return 0;
 }
 
-static void report(void *state, struct scits_daq_report *report) {
-    const struct histogram *self = state;
-    uint64_t out_of_range = 0;
-    for (unsigned i = 0; i < self->workers; i++) {
-        report->events += counter_get(&self->fillers[i].events);
-        out_of_range += counter_get(&self->fillers[i].out_of_range);
+/* The spectra are still in memory, and worth more than a tidy disk. Returns whether another folder took them. */
+static bool rescue(struct histogram *self, char path[PATH_MAX]) {
+    struct scits_daq_setup elsewhere = *self->setup;
+    elsewhere.directory = getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
+    int file = file_create(&elsewhere, "histo", "csv", path, &(daq_error){0});
+    if (file >= 0 && histograms_write_csv(&self->set, file, NULL) != 0) {
+        unlink(path);
+        return false;
     }
-    report->lost_on_disk = counter_get(&self->lost_on_disk);
-    report_counter(report, 0, "out_of_range", out_of_range);
-    report_counter(report, 1, "snapshots", counter_get(&self->snapshots));
+    return file >= 0;
+}
+
+static int write_result(struct histogram *self, daq_error *error) {
+    bool has_snapshot = counter_get(&self->snapshots) > 0;
+    if (has_snapshot && self->packets_in_snapshot == packets_filled(self) && rename(self->snapshot_path, self->path) == 0) {
+        close(self->file);
+        return 0;
+    }
+    int failure = histograms_write_csv(&self->set, self->file, NULL);
+    if (failure == 0) {
+        if (has_snapshot) {
+            unlink(self->snapshot_path);
+        }
+        return 0;
+    }
+
+    /* A file that breaks off would pass for a detector with dead channels. */
+    unlink(self->path);
+    char rescued[PATH_MAX];
+    if (rescue(self, rescued)) {
+        return fail_run(error, "%s could not be written: %s.\nNothing is lost: move %s to a safe place.", self->path, strerror(failure),
+                        rescued);
+    }
+    counter_set(&self->lost_on_disk, packets_filled(self) - self->packets_in_snapshot);
+    return fail_run(error, "%s could not be written: %s.%s%s\nFree some space, or name another --output.", self->path, strerror(failure),
+                    has_snapshot ? " What is left is " : "", has_snapshot ? self->snapshot_path : "");
 }
 
 static int close_histogram(void *state, daq_error *error) {
@@ -222,23 +275,9 @@ static int close_histogram(void *state, daq_error *error) {
     }
 
     say("writing the histograms to %s", self->path);
-    bool has_snapshot = counter_get(&self->snapshots) > 0;
-    int failure = histograms_write_csv(&self->set, self->file, NULL);
-    if (failure != 0) {
-        /* A file that breaks off would pass for a detector with dead channels. */
-        unlink(self->path);
-        counter_set(&self->lost_on_disk, packets_filled(self) - self->packets_in_snapshot);
-        return fail_run(error, "%s could not be written: %s.%s%s\nFree some space, or name another --output.", self->path,
-                        strerror(failure), has_snapshot ? " What is left is " : "", has_snapshot ? self->snapshot_path : "");
-    }
-    if (has_snapshot) {
-        unlink(self->snapshot_path);
-    }
-    struct scits_daq_report totals = {0};
-    report(self, &totals);
-    if (totals.counters[0].value > 0) {
-        say("warning: %" PRIu64 " of %" PRIu64 " events were out of range. Check tiles, channels, classes and order in --set",
-            totals.counters[0].value, totals.events);
+    warn_of_range(self);
+    if (write_result(self, error) < 0) {
+        return -1;
     }
     if (self->set.carry_count > MAX_CARRIES) {
         return fail_run(error, "Bins passed 2^32 more than %d times, so some counts are too low.\nTake shorter runs.", MAX_CARRIES);

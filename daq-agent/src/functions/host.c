@@ -14,6 +14,23 @@ static uint32_t take_all(void *state, unsigned worker, const struct scits_daq_pa
 /* The workers do the counting. */
 const struct scits_daq_function count_function = {.abi = SCITS_DAQ_ABI, .name = "count", .process = take_all};
 
+static const struct scits_daq_function *const builtin[] = {&count_function,    &waveform_function,  &listwave_function,
+                                                           &listmode_function, &histogram_function, &pattern_function};
+
+bool function_is_builtin(const struct scits_daq_function *function) {
+    for (size_t i = 0; i < COUNT_OF(builtin); i++) {
+        if (function == builtin[i]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool function_writes_files(const struct scits_daq_function *function) {
+    return function == &waveform_function || function == &listwave_function || function == &listmode_function ||
+           function == &histogram_function;
+}
+
 static const struct scits_daq_function *load(const char *name, daq_error *error) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s%s", strchr(name, '/') ? "" : "./", name);
@@ -32,8 +49,6 @@ static const struct scits_daq_function *load(const char *name, daq_error *error)
 }
 
 const struct scits_daq_function *function_find(const char *name, daq_error *error) {
-    static const struct scits_daq_function *const builtin[] = {&count_function,    &waveform_function,  &listwave_function,
-                                                               &listmode_function, &histogram_function, &pattern_function};
     if (strchr(name, '/') || strstr(name, ".so")) {
         return load(name, error);
     }

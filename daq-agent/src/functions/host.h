@@ -18,6 +18,8 @@ struct function_host {
 
 /* A built-in's name, or the path of a shared object, which stays loaded. */
 const struct scits_daq_function *function_find(const char *name, daq_error *error);
+bool function_is_builtin(const struct scits_daq_function *function);
+bool function_writes_files(const struct scits_daq_function *function);
 int function_check(const struct scits_daq_function *function, daq_error *error);
 
 /* Once the host has its arena, and the setup its workers, instance and directory. `options` may be NULL. */

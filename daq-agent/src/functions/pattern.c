@@ -1,15 +1,23 @@
 /* pattern: the link test of Dülsen et al. Each stream carries 16-bit words that count up, and each value's occurrences are counted.
- * If no word was lost, repeated or changed, the counts differ by at most one and form at most two areas. */
+ * If no word was lost, repeated or changed, the counts differ by at most one and form at most two areas.
+ * Some losses leave just such counts, so the words must also be as many as the range that they cover. */
 #include <inttypes.h>
 
 #include "functions/builtin.h"
 
 enum { WORD_VALUES = 65536 };
 
+/* Words are numbered without wrapping, from the first to arrive. */
+struct coverage {
+    int64_t lowest, highest, next, words;
+    uint16_t next_word;
+};
+
 struct checker {
     _Alignas(CACHE_LINE) counter words;
     counter broken_words; /* those that do not follow the word before them in their packet */
     uint64_t refused;
+    struct coverage *coverage;            /* by stream */
     uint32_t (*occurrences)[WORD_VALUES]; /* by stream; only their differences matter, so they may wrap */
 };
 
@@ -33,11 +41,21 @@ static int open_pattern(const struct scits_daq_setup *setup, void **state, daq_e
         return -1;
     }
     for (struct checker *checker = self->checkers; checker < self->checkers + self->workers; checker++) {
-        if (!(checker->occurrences = setup->allocate(setup, self->streams * sizeof checker->occurrences[0], error))) {
+        if (!(checker->occurrences = setup->allocate(setup, self->streams * sizeof checker->occurrences[0], error)) ||
+            !(checker->coverage = setup->allocate(setup, self->streams * sizeof checker->coverage[0], error))) {
             return -1;
         }
     }
     return 0;
+}
+
+static void cover(struct coverage *coverage, uint16_t first_word, int64_t words) {
+    int64_t first = coverage->words ? coverage->next + (int16_t)(first_word - coverage->next_word) : 0;
+    coverage->next = first + words;
+    coverage->next_word = (uint16_t)(first_word + words);
+    coverage->lowest = MIN(coverage->lowest, first);
+    coverage->highest = MAX(coverage->highest, coverage->next);
+    coverage->words += words;
 }
 
 static uint32_t process(void *state, unsigned worker, const struct scits_daq_packet *packets, uint32_t count) {
@@ -52,6 +70,7 @@ static uint32_t process(void *state, unsigned worker, const struct scits_daq_pac
         }
         uint32_t *occurrences = checker->occurrences[packet->stream];
         const uint8_t *at = packet->payload + self->header, *end = packet->payload + packet->length;
+        cover(&checker->coverage[packet->stream], (uint16_t)load_number(at, 2, big_endian), (end - at) / 2);
         uint64_t broken = 0;
         for (uint16_t expected = (uint16_t)load_number(at, 2, big_endian); at < end; at += 2, expected++) {
             uint16_t word = (uint16_t)load_number(at, 2, big_endian);
@@ -89,12 +108,14 @@ static bool is_even(const uint32_t occurrences[WORD_VALUES]) {
 
 static int close_pattern(void *state, daq_error *error) {
     struct pattern *self = state;
-    uint64_t refused = 0, broken = 0;
+    uint64_t refused = 0, broken = 0, words = 0;
     for (const struct checker *checker = self->checkers; checker < self->checkers + self->workers; checker++) {
         refused += checker->refused;
         broken += counter_get(&checker->broken_words);
         for (uint64_t stream = 0; stream < self->streams; stream++) {
-            self->uneven_streams += !is_even(checker->occurrences[stream]);
+            const struct coverage *coverage = &checker->coverage[stream];
+            words += (uint64_t)coverage->words;
+            self->uneven_streams += !is_even(checker->occurrences[stream]) || coverage->highest - coverage->lowest != coverage->words;
         }
     }
     if (self->uneven_streams + broken + refused > 0) {
@@ -104,7 +125,7 @@ static int close_pattern(void *state, daq_error *error) {
             " packets could not be checked.\nSee the loss by place. If there is none, check header, order and streams in --set.",
             self->uneven_streams, broken, refused);
     }
-    return 0;
+    return words > 0 ? 0 : fail_run(error, "The pattern check failed: no word arrived.\nCheck the link, --interface and --ports.");
 }
 
 const struct scits_daq_function pattern_function = {SCITS_DAQ_ABI, "pattern", open_pattern, process, report, close_pattern};

@@ -1,5 +1,6 @@
 /* waveform, listwave and listmode. Each worker fills blocks in a ring of its own, and one thread writes them to the file. */
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -78,8 +79,15 @@ static uint32_t process(void *state, unsigned worker, const struct scits_daq_pac
     struct recorder *self = state;
     struct lane *lane = &self->lanes[worker];
     uint64_t events = 0, overflowed = 0;
+    uint32_t refused = 0;
     for (const struct scits_daq_packet *packet = packets; packet < packets + count; packet++) {
-        uint32_t length = self->header.flags & CAPTURE_EVENTS_ONLY ? MIN(packet->length, EVENT_BYTES) : packet->length;
+        /* The raw layout has no lengths, so a part of an event would shift all that follow. */
+        if (self->header.mode == MODE_LISTMODE ? packet->length % EVENT_BYTES != 0
+                                               : self->header.flags & CAPTURE_EVENTS_ONLY && packet->length < EVENT_BYTES) {
+            refused++;
+            continue;
+        }
+        uint32_t length = self->header.flags & CAPTURE_EVENTS_ONLY ? EVENT_BYTES : packet->length;
         if (append(self, lane, packet, length)) {
             events +=
                 self->header.mode == MODE_LISTMODE ? length / EVENT_BYTES : self->header.mode == MODE_WAVEFORM || length >= EVENT_BYTES;
@@ -95,7 +103,7 @@ static uint32_t process(void *state, unsigned worker, const struct scits_daq_pac
     if (lane->used > 0 && now_ns() - lane->opened_ns > LONGEST_HOLD && counter_get(&lane->written) == counter_get(&lane->filled)) {
         hand_over(self, lane);
     }
-    return 0;
+    return refused;
 }
 
 static void note_failure(struct recorder *self, int cause, uint64_t packets) {
@@ -111,6 +119,8 @@ static void write_block(struct recorder *self, struct capture_block *block) {
     off_t end = (off_t)counter_get(&self->file_bytes);
     int cause = file_write_at(self->file, block, block->bytes, end);
     if (cause == 0) {
+        /* The disk starts on it now, so that the sync has little left to wait for. That also reports any failure. */
+        sync_file_range(self->file, end, block->bytes, SYNC_FILE_RANGE_WRITE);
         counter_add(&self->file_bytes, block->bytes);
         self->header.packets += block->packets;
         self->unsynced += block->packets;

@@ -82,6 +82,14 @@ int interface_find(const char *name, struct interface *interface, daq_error *err
     return 0;
 }
 
+bool interface_has_carrier(const struct interface *interface) {
+    int probe = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    struct ifreq answer;
+    bool has_carrier = !ask(probe, interface, SIOCGIFFLAGS, NULL, &answer) || answer.ifr_flags & IFF_RUNNING;
+    close(probe);
+    return has_carrier;
+}
+
 bool interface_read_drops(const struct interface *interface, uint32_t *drops) {
     struct ifaddrs *all;
     if (getifaddrs(&all) < 0) {

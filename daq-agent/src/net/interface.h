@@ -24,6 +24,8 @@ struct interface {
 
 int interface_find(const char *name, struct interface *interface, daq_error *error);
 
+bool interface_has_carrier(const struct interface *interface);
+
 /* Frames of any kind that the NIC dropped, modulo 2^32. */
 bool interface_read_drops(const struct interface *interface, uint32_t *drops);
 

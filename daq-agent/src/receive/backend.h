@@ -22,6 +22,7 @@ struct backend_counts {
     struct drops drops;
     uint64_t passed, fragments, unserved;
     uint64_t queue_drops[MAX_QUEUES];
+    uint64_t queue_waiting[MAX_QUEUES], queue_waiting_bytes[MAX_QUEUES]; /* a backend knows one or the other */
     uint32_t queue_fill[MAX_QUEUES];
 };
 

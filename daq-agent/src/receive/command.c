@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/options.h"
 #include "base/process.h"
+#include "functions/builtin.h"
 #include "receive/control.h"
 #include "receive/lines.h"
 #include "receive/monitor.h"
@@ -14,11 +16,12 @@
 #include "receive/tuning.h"
 
 #define TELEMETRY_PATIENCE (3 * SECOND)
+#define PROGRESS_PAUSE (5 * SECOND)
 #define NO_CONTROL UINT32_MAX
 
 struct request {
     struct receive_settings settings;
-    const char *interface, *sequence, *function, *telemetry, *token_file, *host;
+    const char *interface, *sequence, *function, *telemetry, *token_file, *host, *output;
     struct endpoint control;
     int64_t duration_ns;
     bool tunes;
@@ -30,6 +33,9 @@ struct run {
     struct control control;
     struct monitor monitor;
     struct totals *totals;
+    bool is_abandoned; /* a worker is still in the function, so nothing of the receiver may be freed */
+    int close_result;
+    daq_error close_error;
 };
 
 static bool read_request(struct request *request, int argc, char **argv, int *exit_code) {
@@ -43,10 +49,16 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
         {"--backend", "xdp|socket", "Default xdp. Sockets need no privilege.", .choice = &settings->backend},
         {"--function", "NAME", "count (default), waveform, listwave, listmode, histogram, pattern, or a shared object's path.",
          .text = &request->function},
-        {"--set", "KEY=VALUE,...", "The function's settings.", .text = &settings->function_options},
-        {"--sequence", "SPEC", "The packet counter: a preset, or offset=0,width=8,order=le.", .text = &request->sequence},
+        {"--set", "KEY=VALUE,...",
+         "waveform, listwave, listmode: buffer, samples. histogram: tiles, channels, classes, bins, order, snapshot. pattern: header, "
+         "order, streams.",
+         .text = &settings->function_options},
+        {"--sequence", "SPEC",
+         "The packet counter: offset=0,width=8,order=le, or jungfrau, moench, eiger, sls, ess, spead-64-48, spead-64-40, vita49, lofar, "
+         "chime, vdif, tristan.",
+         .text = &request->sequence},
         {"--duration", "D", "Stop after 500ms, 10s, 1h. Default: at a signal.", .duration = &request->duration_ns},
-        {"--output", "DIR", "Where files go. Default: the working directory.", .text = &settings->directory},
+        {"--output", "DIR", "Where files go. Default: the working directory.", .text = &request->output},
         {"--telemetry", "URL", "Send the counters to this store each second.", .text = &request->telemetry},
         {"--token-file", "FILE", "The store's write token. Default: SCITS_TOKEN.", .text = &request->token_file},
         {"--host", "NAME", "The telemetry's host tag. Default: the host name.", .text = &request->host},
@@ -76,6 +88,7 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
 
 static int complete_settings(struct request *request, daq_error *error) {
     struct receive_settings *settings = &request->settings;
+    settings->directory = request->output ? request->output : settings->directory;
     if (settings->ring & (settings->ring - 1)) {
         return fail_usage(error, "--ring %" PRIu64 " is not a power of two.\nGive %llu, for example.", settings->ring,
                           1ull << (64 - __builtin_clzll(settings->ring)));
@@ -103,8 +116,8 @@ static void say_ready(const struct receiver *receiver) {
     if (settings->timestamps == TIMESTAMPS_HARDWARE && !backend->hardware_time) {
         say("warning: %s gives no hardware timestamps, so the kernel's are used. scits-daq doctor says why", settings->interface.name);
     }
-    if (!settings->interface.has_carrier) {
-        say("warning: %s has no link yet", settings->interface.name);
+    if (settings->function == &count_function && strcmp(settings->directory, ".") != 0) {
+        say("warning: the function count records no packets in --output. Choose another with --function");
     }
     char description[256];
     struct range queues = {(uint16_t)backend->first_queue, (uint16_t)(backend->first_queue + backend->queues - 1)};
@@ -133,13 +146,50 @@ static int watch(struct run *run, int64_t duration_ns, daq_error *error) {
     return 0;
 }
 
+static int drain(struct run *run, daq_error *error) {
+    for (unsigned signals = 0; !receiver_drain(run->monitor.receiver, MONITOR_TICK);) {
+        monitor_tick(&run->monitor);
+        signals += stop_signals_take(&run->signals);
+        if (signals > 1 && run->monitor.warnings.is_stuck) {
+            run->is_abandoned = true;
+            return fail_run(error, "The function did not return, so the rings were not drained and it was not closed.\n"
+                                   "Its process() must not block.");
+        }
+    }
+    return 0;
+}
+
+static void *close_function(void *argument) {
+    struct run *run = argument;
+    run->close_result = receiver_stop(run->monitor.receiver, &run->close_error);
+    return NULL;
+}
+
+/* A large buffer or histogram takes minutes to write. */
+static void close_with_progress(struct run *run) {
+    pthread_t thread;
+    if (thread_start(&thread, "daq-closing", -1, close_function, run, &run->close_error) < 0) {
+        close_function(run);
+        return;
+    }
+    for (int64_t waited_ns = PROGRESS_PAUSE;; waited_ns += PROGRESS_PAUSE) {
+        struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + PROGRESS_PAUSE);
+        if (pthread_timedjoin_np(thread, NULL, &deadline) == 0) {
+            return;
+        }
+        say("still writing, after %" PRId64 " s", waited_ns / SECOND);
+    }
+}
+
 static int stop(struct run *run, int result, daq_error *error) {
-    daq_error closing;
-    if (receiver_stop(run->monitor.receiver, &closing) < 0) {
+    if ((run->close_result = drain(run, &run->close_error)) == 0) {
+        close_with_progress(run);
+    }
+    if (run->close_result < 0) {
         if (result < 0) {
             error_print(error);
         }
-        *error = closing;
+        *error = run->close_error;
         result = -1;
     }
     if (!(run->totals = totals_take(run->monitor.receiver))) {
@@ -149,12 +199,55 @@ static int stop(struct run *run, int result, daq_error *error) {
         result =
             fail_run(error, "%" PRIu64 " packets could not be stored.\nUse a faster or larger disk.", run->totals->function.lost_on_disk);
     }
-    if (run->totals->packets == 0) {
-        say("no packet arrived; %" PRIu64 " others were let through. Check --interface and --ports against what the detector sends",
-            run->totals->passed);
+    uint64_t loss = loss_total(&run->totals->loss);
+    if (result == 0 && loss > 0 && run->monitor.receiver->settings.function == &pattern_function) {
+        /* The words alone do not show a loss of whole cycles. */
+        result = fail_run(error, "The pattern check failed: %" PRIu64 " packets were lost.\nSee the loss by place.", loss);
+    }
+    if (run->totals->packets == 0 && loss == 0) {
+        say("no packet arrived; %" PRIu64 " others were let through. Check --interface, --ports and the MTU (%u) against what the "
+            "detector sends",
+            run->totals->passed, run->monitor.receiver->settings.interface.mtu);
     }
     monitor_finish(&run->monitor, run->totals, result < 0 ? error->exit_code : 0);
     return result;
+}
+
+/* A mistake in --set must not wait for the run-control client. A user's function does not expect to be opened twice. */
+static int try_function_options(const struct receive_settings *settings, daq_error *error) {
+    if (!settings->function_options || !function_is_builtin(settings->function)) {
+        return 0;
+    }
+    struct arena arena = {.node = ANY_NODE};
+    struct function_host host = {.setup = {.workers = 1, .directory = settings->directory}, .arena = &arena};
+    void *state = NULL;
+    int result = function_open(&host, settings->function, settings->function_options, &state, error);
+    if (result == 0) {
+        function_close(settings->function, state, error);
+    }
+    arena_free(&arena);
+    return result < 0 && error->exit_code == EXIT_USAGE ? -1 : 0;
+}
+
+/* Standard output may be a pipe whose reader the same Ctrl-C has ended. */
+static void keep_summary(const struct request *request, const json_t *summary) {
+    const struct receive_settings *settings = &request->settings;
+    if (!request->output && !function_writes_files(settings->function)) {
+        return;
+    }
+    char path[PATH_MAX];
+    daq_error error;
+    int file = file_create(&(struct scits_daq_setup){.instance = (unsigned)settings->instance, .directory = settings->directory}, "run",
+                           "json", path, &error);
+    if (file < 0 || json_dumpfd(summary, file, JSON_INDENT(1) | JSON_REAL_PRECISION(9)) < 0 || fsync(file) < 0) {
+        say("warning: the closing JSON cannot be kept in %s: %s", settings->directory, strerror(errno));
+        if (file >= 0) {
+            unlink(path);
+        }
+    }
+    if (file >= 0) {
+        close(file);
+    }
 }
 
 static int perform(struct run *run, const struct request *request, daq_error *error) {
@@ -164,6 +257,9 @@ static int perform(struct run *run, const struct request *request, daq_error *er
         return -1;
     }
     if (request->control.address != NO_CONTROL) {
+        if (try_function_options(&request->settings, error) < 0) {
+            return -1;
+        }
         int result = control_accept(&run->control, request->control, run->signals.descriptor, error);
         if (result < 0 || run->control.client < 0) {
             return result;
@@ -202,7 +298,7 @@ int scits_daq_receive(int argc, char **argv, const struct scits_daq_function *fu
 
     /* The interface is free before the client hears CLOSED, and before a slow store is waited for. */
     tuning_close(&run.tuning);
-    receiver_free(receiver);
+    receiver_free(run.is_abandoned ? NULL : receiver);
     control_close(&run.control, &request.settings, run.totals, exit_code ? &error : NULL);
     uint64_t dropped = telemetry_close(run.monitor.telemetry, TELEMETRY_PATIENCE).dropped;
     if (dropped > 0) {
@@ -210,6 +306,7 @@ int scits_daq_receive(int argc, char **argv, const struct scits_daq_function *fu
     }
     if (summary) {
         json_object_set_new(summary, "telemetry_dropped", json_integer((json_int_t)dropped));
+        keep_summary(&request, summary);
         exit_code = print_result(summary) ? exit_code : EXIT_RUN;
     }
     monitor_free(&run.monitor);

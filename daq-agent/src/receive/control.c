@@ -66,6 +66,10 @@ bool control_serve(struct control *control) {
         return true;
     }
     struct control_commands commands = control_parse(&control->parser, bytes, (size_t)length);
+    if (commands.has_unknown && !control->has_warned) {
+        control->has_warned = true;
+        say("warning: the run-control client sent something that is neither QUERY nor CLOSE, and gets no answer to it");
+    }
     while (commands.queries-- > 0 && tell(control, "READY\n")) {
     }
     return commands.closes;
@@ -76,7 +80,8 @@ static void tell_result(struct control *control, const struct receive_settings *
                         const daq_error *failure) {
     char *directory = realpath(settings->directory, NULL);
     json_t *rest = json_pack("{so so so*}", "directory", json_text(directory ? directory : settings->directory), "loss",
-                             loss_json(&totals->loss, settings->sequence.is_set), "error", failure ? json_text(failure->text) : NULL);
+                             loss_json(&totals->loss, totals_show_gaps(totals, &settings->sequence)), "error",
+                             failure ? json_text(failure->text) : NULL);
     char *rest_text = json_dumps(rest, 0), *result;
     int64_t hundredths = totals->elapsed_ns / (MILLISECOND / 100);
     if (rest_text &&

@@ -6,6 +6,7 @@
 
 struct control {
     int client; /* -1 if there is none */
+    bool has_warned;
     struct control_parser parser;
 };
 

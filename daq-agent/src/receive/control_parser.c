@@ -22,6 +22,7 @@ struct control_commands control_parse(struct control_parser *parser, const char 
             parser->word = letter == query[0] ? query : close_run;
         }
         is_unknown = letter != parser->word[parser->matched];
+        commands.has_unknown |= is_unknown;
         parser->matched = is_unknown ? 0 : parser->matched + 1;
         if (parser->word[parser->matched] == '\0') {
             commands.queries += parser->word == query;

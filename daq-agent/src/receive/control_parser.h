@@ -11,7 +11,7 @@ struct control_parser {
 
 struct control_commands {
     unsigned queries; /* before the CLOSE, if there is one */
-    bool closes;
+    bool closes, has_unknown;
 };
 
 /* Takes the bytes of one read. A command may be split between reads, and several may share one. Unknown text ends with its line or read. */

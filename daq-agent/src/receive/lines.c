@@ -104,7 +104,7 @@ static void agent_line(struct lines *lines) {
     integer(lines, "started_ms", (uint64_t)(report->started_utc_ns / MILLISECOND));
     real(lines, "uptime_s", (double)now->elapsed_ns / SECOND);
     integer(lines, "streams", now->stream_count);
-    integer(lines, "sequenced", is_sequenced(lines));
+    integer(lines, "sequenced", totals_show_gaps(now, &report->receiver->settings.sequence));
     integer(lines, "telemetry_dropped", report->telemetry.dropped);
     integer(lines, "telemetry_backlog", report->telemetry.waiting);
     end(lines);
@@ -176,7 +176,7 @@ static void run_line(struct lines *lines) {
     if (report->event == RUN_STARTS) {
         run_description(report->receiver, description);
     } else {
-        snprintf(description, sizeof description, "%" PRIu64 " packets, %" PRIu64 " lost", report->now->packets,
+        snprintf(description, sizeof description, "%" PRIu64 " packets, %" PRIu64 " lost in all", report->now->packets,
                  loss_total(&report->now->loss));
         integer(lines, "exit_code", (uint64_t)report->exit_code);
     }

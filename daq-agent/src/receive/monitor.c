@@ -74,32 +74,6 @@ static void hold_counters(const struct monitor *monitor, struct totals *totals) 
     totals->bad_checksum = MAX(excess(totals->loss.at[PLACE_CHECKSUM], totals->malformed), shown->bad_checksum);
 }
 
-static void warn_once(struct monitor *monitor, const struct totals *totals) {
-    bool is_sequenced = monitor->receiver->settings.sequence.is_set;
-    const struct {
-        bool applies;
-        const char *text;
-    } warnings[] = {
-        {totals->unserved > 0, "packets arrive on a queue that has no worker, and are lost. Widen --queues, or steer them with ethtool -N"},
-        {totals->loss.at[PLACE_FILTER] > totals->unserved,
-         "packets arrive in IP fragments, and are lost. Raise the MTU along the whole path"},
-        {totals->unsequenced > 0, "some packets have no valid counter where --sequence expects one, so their loss cannot be seen"},
-        {totals->untracked > 0, "there are more streams than --max-streams, and the loss of the further ones cannot be seen"},
-        {is_sequenced && totals->spread_streams > 0,
-         "a stream arrives on several queues. Its loss is counted, but not its order or its repeats across queues"},
-        {totals->sequence.stray > 100 && totals->sequence.stray > totals->packets / 10,
-         "the counter jumps about, so the loss figures mean little. Check --sequence: its offset, width, order and step"},
-        {totals->sequence.duplicated > 100 && totals->sequence.duplicated > totals->packets * 3 / 4,
-         "most packets repeat a counter value. Check --sequence, and that it has the key that tells streams apart"},
-    };
-    for (unsigned i = 0; i < COUNT_OF(warnings); i++) {
-        if (warnings[i].applies && !(monitor->warnings_said >> i & 1)) {
-            monitor->warnings_said |= 1u << i;
-            say("warning: %s", warnings[i].text);
-        }
-    }
-}
-
 static const char *places_text(const struct loss *loss, char text[256]) {
     int length = 0;
     text[0] = '\0';
@@ -125,13 +99,16 @@ static void show_rates(struct monitor *monitor, const struct totals *now) {
     const struct totals *before = monitor->reported;
     int64_t elapsed_ns = now->elapsed_ns - before->elapsed_ns;
     double load = 0, fill = 0, seconds = (double)elapsed_ns / SECOND;
+    bool has_dropped = false;
     for (unsigned i = 0; i < now->queue_count; i++) {
+        has_dropped |= now->queues[i].dropped > before->queues[i].dropped;
         load = MAX(load, queue_load(&now->queues[i], &before->queues[i], elapsed_ns));
         fill = MAX(fill, 100.0 * now->queues[i].peak_fill / FULL_RING);
     }
     if ((load > HIGH_LOAD || fill > 50) && now_ns() >= monitor->next_load_line_ns) {
         monitor->next_load_line_ns = now_ns() + LOG_PAUSE;
-        say("warning: a worker barely keeps up (load %.2f, ring %.0f%% full). Use more queues, or a larger --ring for bursts", load, fill);
+        say("warning: a worker %s (load %.2f, ring %.0f%% full). Use more queues, or a larger --ring for bursts",
+            has_dropped ? "let its ring overflow" : "barely keeps up", load, fill);
     }
     if (monitor->has_terminal) {
         char places[256];
@@ -139,8 +116,9 @@ static void show_rates(struct monitor *monitor, const struct totals *now) {
         say_status("%" PRId64 "s %sp/s %sbit/s | lost %" PRIu64 "%s%s%s%s | ring %.0f%% load %.2f | p99 %.0f us", now->elapsed_ns / SECOND,
                    scaled_text((double)(now->packets - before->packets) / seconds).text,
                    scaled_text(8 * (double)(now->bytes - before->bytes) / seconds).text, lost, lost ? " (" : "",
-                   places_text(&now->loss, places), lost ? ")" : "", monitor->receiver->settings.sequence.is_set ? "" : ", wire unknown",
-                   fill, load, (double)latency_summarize(&now->dispatch, &before->dispatch).p99 / 1000);
+                   places_text(&now->loss, places), lost ? ")" : "",
+                   totals_show_gaps(now, &monitor->receiver->settings.sequence) ? "" : ", wire unknown", fill, load,
+                   (double)latency_summarize(&now->dispatch, &before->dispatch).p99 / 1000);
     }
 }
 
@@ -158,7 +136,7 @@ void monitor_tick(struct monitor *monitor) {
     note_fill(monitor, now);
     settle_loss(monitor, now);
     hold_counters(monitor, now);
-    warn_once(monitor, now);
+    warnings_say(&monitor->warnings, monitor->receiver, now, false);
     if (now_ns() >= monitor->next_loss_line_ns) {
         say_loss(monitor, &now->loss);
     }
@@ -180,7 +158,7 @@ void monitor_tick(struct monitor *monitor) {
 
 void monitor_finish(struct monitor *monitor, struct totals *totals, int exit_code) {
     note_fill(monitor, totals);
-    warn_once(monitor, totals);
+    warnings_say(&monitor->warnings, monitor->receiver, totals, true);
     say_loss(monitor, &totals->loss);
     struct totals *held = totals_copy(totals);
     if (held) {

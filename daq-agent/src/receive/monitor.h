@@ -2,7 +2,7 @@
 #pragma once
 
 #include "receive/telemetry.h"
-#include "receive/totals.h"
+#include "receive/warnings.h"
 
 #define MONITOR_TICK (100 * MILLISECOND)
 
@@ -20,7 +20,7 @@ struct monitor {
     int64_t started_utc_ns, next_report_ns, next_loss_line_ns, next_load_line_ns;
     bool was_losing;
     struct loss loss_said;
-    unsigned warnings_said;
+    struct warnings warnings;
     uint32_t fill[MAX_QUEUES], run_fill[MAX_QUEUES]; /* peaks since the last report, and of the run */
 };
 

@@ -88,14 +88,27 @@ struct receiver *receiver_start(const struct receive_settings *settings, backend
     return receiver;
 }
 
-int receiver_stop(struct receiver *receiver, daq_error *error) {
-    struct shift *shift = &receiver->shift;
+static void shut(struct receiver *receiver) {
     if (receiver->started_ns != 0 && receiver->stopped_ns == 0) {
         receiver_refresh(receiver);
         receiver->stopped_ns = now_ns();
-        shift->backend->shut(shift->backend);
+        receiver->shift.backend->shut(receiver->shift.backend);
     }
-    shift->is_ending = true;
+    receiver->shift.is_ending = true;
+}
+
+bool receiver_drain(struct receiver *receiver, int64_t patience_ns) {
+    shut(receiver);
+    struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + patience_ns);
+    while (receiver->running > 0 && pthread_timedjoin_np(receiver->workers[receiver->running - 1]->thread, NULL, &deadline) == 0) {
+        receiver->running--;
+    }
+    return receiver->running == 0;
+}
+
+int receiver_stop(struct receiver *receiver, daq_error *error) {
+    struct shift *shift = &receiver->shift;
+    shut(receiver);
     while (receiver->running > 0) {
         pthread_join(receiver->workers[--receiver->running]->thread, NULL);
     }
@@ -110,6 +123,7 @@ void receiver_free(struct receiver *receiver) {
         if (receiver->shift.backend) {
             receiver->shift.backend->close(receiver->shift.backend);
         }
+        drop_ledger_free(&receiver->ledger);
         arena_free(&receiver->arena);
         free(receiver);
     }

@@ -72,9 +72,10 @@ static struct udp_errors read_udp_errors(void) {
     return errors;
 }
 
-static uint32_t read_fill(int socket, uint32_t *drops) {
+static uint32_t read_fill(int socket, uint32_t *drops, uint64_t *bytes) {
     uint32_t memory[SK_MEMINFO_VARS] = {0};
     getsockopt(socket, SOL_SOCKET, SO_MEMINFO, memory, &(socklen_t){sizeof memory});
+    *bytes += memory[SK_MEMINFO_RMEM_ALLOC];
     *drops = memory[SK_MEMINFO_DROPS];
     return (uint32_t)MIN((uint64_t)memory[SK_MEMINFO_RMEM_ALLOC] * FULL_RING / MAX(memory[SK_MEMINFO_RCVBUF], 1), FULL_RING);
 }
@@ -90,7 +91,11 @@ static int64_t add_message(struct socket_backend *self, struct socket_queue *que
         memcpy(stamps, CMSG_DATA(note), sizeof stamps);
     }
     message->msg_controllen = sizeof slot->control;
-    int64_t arrival_ns = stamps[0].tv_sec * SECOND + stamps[0].tv_nsec;
+    int64_t arrival_ns = stamps[0].tv_sec * SECOND + stamps[0].tv_nsec, shut_at_ns = self->shut_at_ns;
+    if (shut_at_ns != 0 && arrival_ns > shut_at_ns) {
+        /* The drops before it are no longer counted, and would look like loss on the wire. */
+        return arrival_ns;
+    }
 
     struct scits_daq_packet packet = {.payload = slot->payload.iov_base,
                                       .length = queue->messages[index].msg_len,
@@ -116,7 +121,7 @@ static int64_t read_port(struct socket_backend *self, struct socket_queue *queue
         arrival_ns = add_message(self, queue, (unsigned)i, (uint16_t)(self->settings->ports.first + port), batch);
     }
     if (count == most) {
-        batch->fill = read_fill(socket, &(uint32_t){0});
+        batch->fill = read_fill(socket, &(uint32_t){0}, &(uint64_t){0});
     }
     return arrival_ns;
 }
@@ -194,7 +199,7 @@ static void read_sockets(struct socket_backend *self, struct backend_counts *cou
     uint64_t drops = 0;
     for (unsigned i = 0; i < self->port_count; i++) {
         struct port *port = &self->ports[i];
-        uint32_t counted, fill = read_fill(port->socket, &counted);
+        uint32_t counted, fill = read_fill(port->socket, &counted, &counts->queue_waiting_bytes[i % backend->queues]);
         port->drops += counted - port->last_drops;
         port->last_drops = counted;
         drops += port->drops;
@@ -209,7 +214,7 @@ static void read_sockets(struct socket_backend *self, struct backend_counts *cou
     uint64_t bad_at_sockets = MIN(bad, excess(drops, errors.overflow - self->errors_at_start.overflow));
     counts->drops.own.at[PLACE_SOCKET] = drops - bad_at_sockets;
     counts->drops.own.at[PLACE_CHECKSUM] = bad_at_sockets;
-    counts->drops.shared.at[PLACE_CHECKSUM] = bad - bad_at_sockets;
+    counts->drops.shared_checksum = bad - bad_at_sockets;
     for (unsigned i = 0; i < backend->queues; i++) {
         counts->queue_drops[i] -= drops ? (uint64_t)((double)counts->queue_drops[i] / (double)drops * (double)bad_at_sockets) : 0;
     }
@@ -229,8 +234,8 @@ static void read_counts(struct backend *backend, struct backend_counts *counts) 
     } else {
         /* A long datagram's checksum is checked only when it is read, which may be in the drain. */
         *counts = self->counts_at_stop;
-        counts->drops.shared.at[PLACE_CHECKSUM] =
-            read_udp_errors().checksum - self->errors_at_start.checksum - counts->drops.own.at[PLACE_CHECKSUM];
+        memset(counts->queue_waiting_bytes, 0, sizeof counts->queue_waiting_bytes);
+        counts->drops.shared_checksum = read_udp_errors().checksum - self->errors_at_start.checksum - counts->drops.own.at[PLACE_CHECKSUM];
     }
     for (unsigned i = 0; i < backend->queues; i++) {
         counts->passed += counter_get(&self->queues[i].passed);

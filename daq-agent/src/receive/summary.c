@@ -63,7 +63,7 @@ static json_t *streams_json(const struct totals *totals, const struct sequence_s
         json_t *object = json_pack("{ss}", "stream", stream_name(stream->id, spec).text);
         put(object, "packets", stream->packets);
         put(object, "bytes", stream->bytes);
-        put_sequence(object, stream->sequence, spec->is_set);
+        put_sequence(object, stream->sequence, totals_show_gaps(totals, spec));
         json_array_append_new(list, object);
     }
     return list;
@@ -80,10 +80,11 @@ static json_t *function_json(const char *name, const struct scits_daq_report *re
 json_t *summary_json(const struct receiver *receiver, const struct totals *totals) {
     const struct receive_settings *settings = &receiver->settings;
     const struct backend *backend = receiver->shift.backend;
+    bool shows_gaps = totals_show_gaps(totals, &settings->sequence);
     json_t *summary = json_pack("{ss}", "backend", backend->name);
     put(summary, "packets", totals->packets);
     put(summary, "bytes", totals->bytes);
-    put_sequence(summary, totals->sequence, settings->sequence.is_set);
+    put_sequence(summary, totals->sequence, shows_gaps);
     put(summary, "bad_checksum", totals->bad_checksum);
     put(summary, "malformed", totals->malformed);
     put(summary, "unchecked", totals->unchecked);
@@ -92,13 +93,13 @@ json_t *summary_json(const struct receiver *receiver, const struct totals *total
     put(summary, "passed", totals->passed);
     put(summary, "processed", totals->processed);
     put(summary, "events", totals->function.events);
-    json_object_update_new(
-        summary, json_pack("{so so sf so ss sb ss ss so so so so si}", "loss", loss_json(&totals->loss, settings->sequence.is_set),
-                           "function", function_json(settings->function->name, &totals->function), "seconds",
-                           (double)totals->elapsed_ns / SECOND, "interface", json_text(settings->interface.name), "mode", backend->mode,
-                           "multi_buffer", backend->multi_buffer, "checksum", settings->backend == BACKEND_XDP ? checksum_kind : "kernel",
-                           "timestamps", totals->hardware_timed > 0 ? "hardware" : "software", "dispatch_ns",
-                           latency_json(&totals->dispatch), "processing_ns", latency_json(&totals->processing), "queues",
-                           queues_json(totals), "streams", streams_json(totals, &settings->sequence), "format", 1));
+    json_object_update_new(summary, json_pack("{so so sf so ss sb ss ss so so so so si}", "loss", loss_json(&totals->loss, shows_gaps),
+                                              "function", function_json(settings->function->name, &totals->function), "seconds",
+                                              (double)totals->elapsed_ns / SECOND, "interface", json_text(settings->interface.name), "mode",
+                                              backend->mode, "multi_buffer", backend->multi_buffer, "checksum",
+                                              settings->backend == BACKEND_XDP ? checksum_kind : "kernel", "timestamps",
+                                              totals->hardware_timed > 0 ? "hardware" : "software", "dispatch_ns",
+                                              latency_json(&totals->dispatch), "processing_ns", latency_json(&totals->processing), "queues",
+                                              queues_json(totals), "streams", streams_json(totals, &settings->sequence), "format", 1));
     return summary;
 }

@@ -117,7 +117,7 @@ static enum outcome post(struct telemetry *self, const struct pending *report) {
     } else if (code != CURLE_OK && !self->is_failing) {
         say("warning: telemetry does not reach the store: %s. Reports wait, and reception goes on", curl_easy_strerror(code));
     } else if (outcome != STORED && !self->is_failing) {
-        say("warning: the store answers telemetry with %ld %s. %s", status, self->answer,
+        say("warning: the store answers telemetry with %ld%s%s. %s", status, *self->answer ? " " : "", self->answer,
             outcome == REFUSED               ? "Such reports are dropped"
             : status == 401 || status == 403 ? "Give its write token in SCITS_TOKEN or --token-file"
                                              : "Reports wait, and reception goes on");

@@ -3,16 +3,11 @@
 
 #include "receive/receiver.h"
 
-struct stream_totals {
-    struct stream_id id;
-    uint64_t packets, bytes;
-    struct tracker_counts sequence;
-    const struct tracker *tracker;
-};
-
 struct queue_totals {
     unsigned id;
     uint64_t packets, bytes, dropped, bad, busy_ns;
+    uint64_t waiting;   /* in the ring; an estimate with sockets */
+    int64_t stuck_ns;   /* how long the function has had its current batch */
     uint32_t peak_fill; /* since the totals before these */
     struct latency_counts dispatch, processing;
 };
@@ -41,6 +36,9 @@ struct totals *totals_at_start(struct receiver *receiver);
 struct totals *totals_copy(const struct totals *totals);
 
 const struct stream_totals *totals_find_stream(const struct totals *totals, struct stream_id id);
+
+/* False without --sequence, and if it plainly does not fit the packets. */
+bool totals_show_gaps(const struct totals *totals, const struct sequence_spec *spec);
 
 /* Arrival rate over service rate between two moments. Packets are lost for good once it passes 1. */
 double queue_load(const struct queue_totals *now, const struct queue_totals *before, int64_t elapsed_ns);

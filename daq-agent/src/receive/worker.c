@@ -38,12 +38,24 @@ static void record_dispatch(struct worker *worker, int64_t utc_ns) {
     counter_add(&worker->hardware_timed, hardware_timed);
 }
 
-static void run_function(struct worker *worker) {
+static uint32_t call_function(struct worker *worker, uint32_t count, int64_t now) {
     const struct shift *shift = worker->shift;
+    counter_set(&worker->entered_ns, (uint64_t)now);
+    uint32_t refused = shift->function->process(shift->function_state, worker->index, worker->batch.packets, count);
+    counter_set(&worker->entered_ns, 0);
+    return refused;
+}
+
+int64_t worker_stuck_ns(const struct worker *worker) {
+    int64_t entered_ns = (int64_t)counter_get(&worker->entered_ns);
+    return entered_ns ? now_ns() - entered_ns : 0;
+}
+
+static void run_function(struct worker *worker) {
     uint32_t count = worker->batch.count;
     int64_t began_ns = now_ns();
     record_dispatch(worker, began_ns + worker->batch.utc_offset_ns);
-    uint32_t refused = shift->function->process(shift->function_state, worker->index, worker->batch.packets, count);
+    uint32_t refused = call_function(worker, count, began_ns);
     latency_record(&worker->processing, (now_ns() - began_ns) / count, count);
     refused = MIN(refused, count);
     counter_add(&worker->refused, refused);
@@ -70,7 +82,7 @@ void *worker_run(void *argument) {
             began_ns = ended_ns;
             continue;
         }
-        shift->function->process(shift->function_state, worker->index, batch->packets, 0);
+        call_function(worker, 0, began_ns);
         if (is_ending) {
             stream_table_finish(worker->streams);
             return NULL;

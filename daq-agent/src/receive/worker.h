@@ -26,7 +26,8 @@ struct worker {
     counter packets, bytes, bad_checksum, malformed, unchecked, hardware_timed;
     counter taken, refused; /* by the function */
     counter busy_ns;
-    counter peak_fill; /* the reader sets it back to 0 */
+    counter entered_ns; /* when it called the function; 0 while it is outside */
+    counter peak_fill;  /* the reader sets it back to 0 */
     struct latency dispatch, processing;
 };
 
@@ -35,3 +36,6 @@ struct worker *worker_create(struct shift *shift, unsigned index, const struct r
 
 /* The thread, whose argument is its worker. It ends when the shift is ending and its queue is empty. */
 void *worker_run(void *argument);
+
+/* From any thread: how long its current call of the function has lasted, or 0. */
+int64_t worker_stuck_ns(const struct worker *worker);

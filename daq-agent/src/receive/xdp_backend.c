@@ -123,7 +123,8 @@ static void read_counts(struct backend *backend, struct backend_counts *counts) 
     counts->drops.own.at[PLACE_FILTER] = filtered.fragmented + filtered.unserved;
     for (unsigned i = 0; i < backend->queues; i++) {
         counts->queue_drops[i] = xsk_read_drops(&self->queues[i].xsk);
-        counts->queue_fill[i] = (uint32_t)((uint64_t)xsk_waiting(&self->queues[i].xsk) * FULL_RING / self->settings->ring);
+        counts->queue_waiting[i] = xsk_waiting(&self->queues[i].xsk);
+        counts->queue_fill[i] = (uint32_t)(counts->queue_waiting[i] * FULL_RING / self->settings->ring);
         counts->drops.own.at[PLACE_SOCKET] += counts->queue_drops[i];
     }
     nic_clock_update(&self->clock);

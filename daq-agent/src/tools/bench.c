@@ -74,7 +74,8 @@ int bench_command(int argc, char **argv) {
     const char *sizes = "64,1024,3392,8972", *names[COUNT_OF(parts)] = {0};
     const struct command_option options[] = {
         {"--sizes", "BYTES,...", "UDP payloads for search and overhead. Default 64,1024,3392,8972.", .text = &sizes},
-        {"--rounds", "N", "A figure is the median of this many. Default 9.", .number = &bench.rounds, .least = 1, .most = MAX_ROUNDS},
+        {"--rounds", "N", "A figure is the median of this many, except in search. Default 9.", .number = &bench.rounds, .least = 1,
+         .most = MAX_ROUNDS},
         {"--duration", "D", "Of one trial. Default 500ms.", .duration = &bench.trial_ns},
         {"--wait", WAIT_MODES, "What an idle receiver does. Default sleep.", .choice = &bench.wait},
         {0},

@@ -105,7 +105,8 @@ static int compare(struct bench *bench, struct workload *load, unsigned workers,
     struct spread ratio = series_spread(&ratios);
     double rate = series_spread(&ours).median;
     bench_row(bench,
-              workers == 1 ? "histogram over a bare loop, one worker" : "histogram over a bare loop, one of several workers (atomic)",
+              workers == 1 ? "histogram over a bare loop, one worker"
+                           : "histogram over a bare loop, one worker with atomic increments, uncontended",
               "at least 0.75", ratio.median >= 0.75, "%.2f (rounds %.2f to %.2f; %.0f against %.0f M events/s; TRISTAN needs %.1f cores)",
               ratio.median, ratio.least, ratio.most, rate / 1e6, series_spread(&bare).median / 1e6, EXPERIMENT_NEEDS / rate);
     return 0;

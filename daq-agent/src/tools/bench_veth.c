@@ -228,7 +228,8 @@ static double delivered_rate(const struct outcome *outcome) {
 }
 
 static int compare_with_bare(struct bench *bench, struct trial *trial, daq_error *error) {
-    struct series ratios = {.count = bench->rounds}, agent_rates = ratios, bare_rates = ratios, agent_cpu = ratios, bare_cpu = ratios;
+    struct series ratios = {.count = bench->rounds}, agent_rates = ratios, bare_rates = ratios, agent_cpu = ratios, bare_cpu = ratios,
+                  agent_own = ratios, bare_own = ratios;
     for (size_t round = 0; round < bench->rounds; round++) {
         struct outcome agent, bare;
         if (round % 2 ? try_agent(trial, &agent, error) < 0 || try_bare(trial, &bare, error) < 0
@@ -240,6 +241,8 @@ static int compare_with_bare(struct bench *bench, struct trial *trial, daq_error
         ratios.values[round] = delivered_rate(&agent) / delivered_rate(&bare);
         agent_cpu.values[round] = agent.machine_ns;
         bare_cpu.values[round] = bare.machine_ns;
+        agent_own.values[round] = agent.receiver_ns;
+        bare_own.values[round] = bare.receiver_ns;
     }
     char what[96];
     snprintf(what, sizeof what, "Rate over that of an AF_XDP receiver that does nothing, %u B", trial->size);
@@ -248,6 +251,11 @@ static int compare_with_bare(struct bench *bench, struct trial *trial, daq_error
               "%.2f (rounds %.2f to %.2f; %.3f against %.3f M packets/s, %.0f against %.0f ns of CPU)", ratio.median, ratio.least,
               ratio.most, series_spread(&agent_rates).median / 1e6, series_spread(&bare_rates).median / 1e6,
               series_spread(&agent_cpu).median, series_spread(&bare_cpu).median);
+
+    /* On veth the sender sets the rate, which would hide a slower receiver. */
+    snprintf(what, sizeof what, "The receiver's own CPU a packet over that one's, %u B", trial->size);
+    double own_ns = series_spread(&agent_own).median, bare_ns = series_spread(&bare_own).median;
+    bench_row(bench, what, "", true, "%.2f (%.0f against %.0f ns)", own_ns / bare_ns, own_ns, bare_ns);
     return 0;
 }
 

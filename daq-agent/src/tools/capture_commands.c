@@ -14,7 +14,13 @@ static int open_named(struct capture_reader *reader, const char *path, daq_error
     if (!path) {
         return fail_usage(error, "The capture file is missing.\nName a ." CAPTURE_EXTENSION " file that scits-daq receive wrote.");
     }
-    return capture_open(reader, fopen(path, "rbe"), path, error);
+    if (capture_open(reader, fopen(path, "rbe"), path, error) < 0) {
+        return -1;
+    }
+    if (reader->header.lost_on_disk > 0) {
+        say("warning: %" PRIu64 " packets of this run could not be stored, and are not in the file", reader->header.lost_on_disk);
+    }
+    return 0;
 }
 
 static void show_progress(const struct capture_reader *reader) {

@@ -46,6 +46,7 @@ TEST(a_dqdk_client_runs_a_measurement) {
     simulate("--mode listmode --count 50");
     tell(client, formatted("%064d\nQUERY", 0));
     expect(client, "READY\n");
+    wait_for_line(agent, "neither QUERY nor CLOSE");
     tell(client, "QUERY\nCLOSE");
     expect(client, "READY\nCLOSED\n");
     assert_number(run(0, "$DAQ inspect say*/*.scap"), "packets", 50);
@@ -72,6 +73,7 @@ TEST(losing_the_client_ends_the_run_in_order) {
 
 TEST(the_client_hears_of_a_failed_start_and_of_a_full_disk) {
     lab_open(9000, 1);
+    assert_contains(errors_of(run(2, RECEIVE "--control 127.0.0.1:9001 --function pattern --set heder=1")), "no setting 'heder'");
     struct process *agent;
     int client = take_control(&agent, "--function waveform --set buffer=1MiB --output /proc/none");
     expect(client, "ERROR\nCLOSED\n");

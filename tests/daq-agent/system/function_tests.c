@@ -98,6 +98,7 @@ TEST(a_full_disk_is_counted_loss_and_exit_1) {
     assert_number(agent, "loss.disk", 1000 - number_of(agent, "processed"));
     struct process *inspection = run(0, "$DAQ inspect small/*.scap");
     assert_number(inspection, "packets", number_of(agent, "processed"));
+    assert_contains(errors_of(run(0, "$DAQ export small/*.scap --output raw")), "could not be stored");
     assert_number(inspection, "lost_on_disk", number_of(agent, "loss.disk"));
 }
 
@@ -177,12 +178,14 @@ TEST(histograms_hold_each_event_once) {
                                         order, order, streams - 1, i);
         simulate(formatted("--interface tx0 --mode histogram --count 400 --streams %u --order %s --size %u", streams, order, 16 * events));
         simulate("--interface tx0 --size 20 --count 1 --source-port 9");
+        wait_for_line(agent, "events were out of range");
         wait_until(file_is(formatted("%d/*.snapshot", i), csv));
         assert_number(stop(agent, 0), "events", 400 * events);
         assert_number(agent, "function.out_of_range", out_of_range);
         assert_number(agent, "loss.function", 1);
         assert_number(agent, "loss.total", 1);
-        assert_true(file_is(formatted("%d/*", i), csv));
+        assert_true(file_is(formatted("%d/*-histo-*", i), csv));
+        assert_contains(read_file(formatted("%d/*-run-*.json", i), &(size_t){0}), "\"total\": 1");
     }
 }
 
@@ -200,13 +203,26 @@ TEST(a_bin_counts_past_32_bits_in_the_last_of_21_tiles) {
     assert_true(file_is("*.csv", "Channel,Histo,Energy,Freq\n3527,5,15,4294967296\n"));
 }
 
-TEST(histograms_that_find_no_room_are_counted_loss) {
+TEST(histograms_that_find_no_room_go_elsewhere_or_are_counted_loss) {
     lab_open(3498, 1);
     lab_mount("small", "4k");
-    struct process *agent = receive("--function histogram --set tiles=1,bins=256,snapshot=off --output small");
-    simulate("--mode histogram --count 100");
-    assert_number(stop(agent, 1), "loss.disk", 100);
-    assert_int_equal(count_files("small/*"), 0);
+    for (int has_room = 0; has_room < 2; has_room++) {
+        setenv("TMPDIR", has_room ? "spare" : "small", 1);
+        struct process *agent = receive("--function histogram --set tiles=1,bins=256,snapshot=off --output small");
+        simulate("--mode histogram --count 100");
+        assert_number(stop(agent, 1), "loss.disk", has_room ? 0 : 100);
+        assert_int_equal(count_files("small/*.csv"), 0);
+        assert_int_equal(count_files("spare/*.csv"), has_room);
+    }
+}
+
+TEST(listmode_refuses_a_part_of_an_event) {
+    lab_open(3498, 1);
+    struct process *agent = receive("--function listmode --set buffer=1MiB");
+    simulate("--size 20 --count 1");
+    simulate("--mode listmode --count 2");
+    assert_number(stop(agent, 0), "loss.function", 1);
+    assert_number(run(0, "$DAQ inspect *.scap"), "bytes", 2 * 3392);
 }
 
 TEST(the_simulated_spectrum_is_tritiums) {
@@ -233,6 +249,32 @@ TEST(the_pattern_check_sees_one_missing_packet) {
     send_frame(make_frame((struct shape){.port = 5001, .extra_bytes = 4}));
     assert_number(stop(agent, 1), "function.uneven_streams", 2);
     assert_number(agent, "function.broken_words", 1);
+}
+
+TEST(the_pattern_check_passes_no_dead_link_and_no_loss_that_fits_its_cycle) {
+    lab_open(9000, 1);
+    assert_contains(errors_of(stop(receive("--function pattern"), 1)), "no word arrived");
+    for (int missing = 1; missing <= 16; missing += 15) {
+        struct process *agent = receive("--function pattern %s", missing == 16 ? COUNTER : "");
+        simulate("--mode pattern --size 8200 --source-port 4000 --count 70");
+        simulate(formatted("--mode pattern --size 8200 --source-port 4000 --first %d --count %d", 70 + missing, 90 - missing));
+        assert_contains(errors_of(stop(agent, 1)), "The pattern check failed");
+    }
+}
+
+TEST(a_second_signal_ends_a_run_whose_function_hangs) {
+    lab_open(1500, 1);
+    FILE *source = fopen("hang.c", "w");
+    fputs("int pause(void); static unsigned hang(void *s, unsigned w, void *p, unsigned count) { return count ? pause() : 0; }\n"
+          "struct { unsigned abi; void *members[5]; } scits_daq_exported_function = {1, {\"hang\", 0, hang}};",
+          source);
+    fclose(source);
+    run(0, "cc -shared -fPIC hang.c -o hang.so");
+    struct process *agent = ready(start("$BUILT/scits-daq receive --interface rx0 --ports 5000 --function ./hang.so"));
+    simulate("--count 1 --size 64");
+    kill(agent->id, SIGINT);
+    wait_for_line(agent, "has not returned from the function");
+    assert_number(stop(agent, 1), "packets", 1);
 }
 
 TEST(the_example_runs_loaded_and_linked) {

@@ -162,3 +162,11 @@ TEST(the_benchmark_searches_both_backends) {
     assert_contains(table, "| Loss-free rate, socket, 64 B | ");
     assert_contains(table, "CPU a packet");
 }
+
+/* So short a run may miss a target, but its counts must fit. */
+TEST(the_benchmark_compares_with_its_yardsticks) {
+    lab_open(1500, 1);
+    struct process *bench = run(0, "sh -c '\"$BUILT\"/scits-daq bench overhead memory --sizes 64 --duration 5ms --rounds 1 || true'");
+    assert_contains(output_of(bench), "| The receiver's own CPU a packet over that one's, 64 B | ");
+    assert_contains(output_of(bench), "| From 8 MiB of memory, one core, 64 B | ");
+}

@@ -199,3 +199,28 @@ TEST(a_stream_on_two_queues_is_counted_once) {
     assert_number(stop(agent, 0), "streams.1.packets", 200);
     assert_number(agent, "lost", 7);
 }
+
+TEST(a_sequence_that_does_not_fit_gives_no_figure) {
+    lab_open(1500, 1);
+    const char *specs[] = {"offset=100,width=8", "offset=20,width=4,key-width=2"};
+    for (size_t i = 0; i < COUNT_OF(specs); i++) {
+        struct process *agent = receive("--sequence %s", specs[i]);
+        simulate("--count 200 --size 64 --drop 5%");
+        stop(agent, 0);
+        assert_true(json_is_null(value_of(agent, "lost")) && json_is_null(value_of(agent, "loss.wire")));
+        assert_contains(errors_of(agent), "--sequence does not fit");
+    }
+}
+
+TEST(silence_restarts_and_a_dead_link_are_logged) {
+    lab_open(1500, 1);
+    struct process *agent = receive(COUNTER);
+    simulate("--count 100 --size 64 --source-port 4000");
+    simulate("--count 100 --size 64 --source-port 4000");
+    wait_for_line(agent, "restarts of a counter so far: 1");
+    assert_ok(testbed_ip(&error, "link set rx0 down\n"));
+    wait_for_line(agent, "rx0 has no link");
+    wait_for_line(agent, "ports with no packet so far: 3, the first 5001");
+    wait_for_line(agent, "fallen silent: 1, the latest 10.99.0.1:4000>5000");
+    stop(agent, 0);
+}

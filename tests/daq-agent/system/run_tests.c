@@ -69,3 +69,33 @@ TEST(what_is_sent_after_a_stop_is_not_loss) {
         receiver_free(receiver);
     }
 }
+
+TEST(a_stop_of_overflowing_sockets_invents_no_loss_on_the_wire) {
+    lab_open(1500, 1);
+    start_run(BACKEND_SOCKET, "width=8");
+    is_held = true;
+    wait_until(worker_stuck_ns(receiver->workers[0]) > 0);
+    send_range(0, 10);
+    assert_false(receiver_drain(receiver, 0));
+    send_range(500, 10);
+    is_held = false;
+    assert_ok(receiver_stop(receiver, &error));
+    assert_int_equal(totals_take(receiver)->processed, 10);
+    assert_int_equal(loss_total(&totals_take(receiver)->loss), 0);
+}
+
+TEST(load_shows_a_filling_ring_before_any_loss) {
+    lab_open(1500, 1);
+    for (int backend = BACKEND_XDP; backend <= BACKEND_SOCKET; backend++) {
+        start_run(backend, "width=8");
+        is_held = true;
+        wait_until(worker_stuck_ns(receiver->workers[0]) > 2 * MILLISECOND);
+        const struct totals *before = totals_take(receiver);
+        send_range(0, 30);
+        const struct totals *now = totals_take(receiver);
+        assert_true(queue_load(now->queues, before->queues, SECOND) >= 1 && loss_total(&now->loss) == 0);
+        assert_in_range(now->queues[0].waiting, 20, 45);
+        is_held = false;
+        receiver_free(receiver);
+    }
+}

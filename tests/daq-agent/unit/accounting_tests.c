@@ -1,5 +1,4 @@
 #include "account/latency.h"
-#include "account/loss.h"
 #include "account/sequence.h"
 #include "receive/totals.h"
 #include "support/test.h"
@@ -31,6 +30,8 @@ TEST(presets_read_the_documented_headers) {
         {"spead-64-48", "5304020600000002 8003000000000000 8001010203040506", {0x010203040506, 1, 0}},
         {"spead-64-40,packets=4", "5304030500000004 8000010000000009 8000020000000400 8000030000000200 8000040000000100", {38, 1, 0}},
         {"vita49", "18 6d 0010 00000102", {13, 1, 0x102}},
+        {"vita49", "48 6d 0010 00000102", {13, 1, 0x500000102}},
+        {"vita49", "08 6d 0010 aabbccdd", {13, 1, 0x100000000}},
         {"lofar", "03 8000 00 0000 3d 10 02000000 20000000", {(390625 + 32) / 16, 1, 0}},
         {"chime", "01000000 0000 8001 0030000000000000 0200 0100 1000 1000 0300 0400 0900", {0x3000, 384 * 16, 3 << 16 | 9}},
         {"vdif,packets=1000", "05000080 07000021 00000000 414202fc", {5007, 1, 0x024241}},
@@ -81,31 +82,6 @@ TEST(a_bad_sequence_is_refused_with_its_cause) {
     }
 }
 
-TEST(no_loss_is_counted_twice) {
-    struct drops drops = {.own.at = {[PLACE_FILTER] = 1, [PLACE_SOCKET] = 20, [PLACE_CHECKSUM] = 3, [PLACE_FUNCTION] = 4, [PLACE_DISK] = 5},
-                          .shared.at[PLACE_NIC] = 50};
-    assert_memory_equal(loss_attribute(&drops, true, 100).at, ((uint64_t[]){26, 50, 1, 20, 3, 4, 5}), sizeof(struct loss));
-    assert_memory_equal(loss_attribute(&drops, true, 30).at, ((uint64_t[]){0, 6, 1, 20, 3, 4, 5}), sizeof(struct loss));
-    assert_memory_equal(loss_attribute(&drops, true, 0).at, ((uint64_t[]){0, 0, 1, 20, 3, 4, 5}), sizeof(struct loss));
-    assert_memory_equal(loss_attribute(&drops, false, 0).at, ((uint64_t[]){0, 50, 1, 20, 3, 4, 5}), sizeof(struct loss));
-}
-
-static uint64_t wire_loss(struct drop_ledger *ledger, uint64_t dropped, uint64_t gaps, int64_t followed_s, int64_t now_s) {
-    struct drops drops = {.own.at[PLACE_SOCKET] = dropped};
-    drop_ledger_update(ledger, &drops, gaps, followed_s * SECOND, now_s * SECOND);
-    return loss_attribute(&drops, true, gaps).at[PLACE_WIRE];
-}
-
-TEST(a_drop_waits_for_its_gap_and_a_late_packet_makes_no_loss) {
-    struct drop_ledger ledger = {0};
-    assert_int_equal(wire_loss(&ledger, 0, 8, 1, 1), 8);
-
-    /* One of those 8 was only late. And no packet has come since the drops, so their gap is still to come. */
-    wire_loss(&ledger, 5000, 7, 1, 2);
-    wire_loss(&ledger, 5000, 7, 1, 3);
-    assert_int_equal(wire_loss(&ledger, 5000, 5007, 4, 4), 7);
-}
-
 TEST(percentiles_are_at_most_three_percent_too_high) {
     static struct latency latency;
     static struct latency_counts before, now;
@@ -127,4 +103,6 @@ TEST(load_is_arrival_rate_over_service_rate) {
                                       swamped = {.packets = 100, .dropped = 50, .busy_ns = SECOND};
     assert_float_equal(queue_load(&idle, &start, SECOND), 0.25, 1e-6);
     assert_float_equal(queue_load(&swamped, &start, SECOND), 1.5, 1e-6);
+    static struct queue_totals falling_behind = {.packets = 100, .waiting = 20, .busy_ns = SECOND};
+    assert_float_equal(queue_load(&falling_behind, &start, SECOND), 1.2, 1e-6);
 }

@@ -13,8 +13,15 @@ struct counter_kind {
 };
 
 static const struct counter_kind kinds[] = {
-    {15, 1, 2, 2},        {255, 1, 30, 20},          {UINT16_MAX, 1, 900, 200},     {UINT16_MAX, 16, 100, 50},
-    {49999, 1, 900, 200}, {UINT32_MAX, 3, 900, 200}, {UINT64_MAX, 1, 200000, 2000}, {UINT64_MAX, 6144, 200000, 200},
+    {15, 1, 2, 2},
+    {255, 1, 30, 20},
+    {UINT16_MAX, 1, 900, 200},
+    {UINT16_MAX, 16, 100, 50},
+    {UINT32_MAX, 1, 300, 20},
+    {49999, 1, 900, 200},
+    {UINT32_MAX, 3, 900, 200},
+    {UINT64_MAX, 1, 200000, 2000},
+    {UINT64_MAX, 6144, 200000, 200},
 };
 
 static struct tracker *new_tracker(uint64_t largest, uint64_t step) {
@@ -36,7 +43,9 @@ static size_t draw_run(const struct counter_kind *kind, uint64_t *random, struct
     for (uint64_t i = 0, index = 0; i < PACKETS; i++, index++) {
         uint64_t fault = random_next(random) % rarity,
                  delay = 1 + random_next(random) % MIN(kind->longest_delay, i < 300 ? 20 : UINT64_MAX);
-        index += fault == 0 && i > 100 && i % 4 == 0 ? 1 + random_next(random) % (i % 8 ? 2 : kind->longest_gap) : 0;
+        index += fault == 0 && i > 0 && i % 4 == 0
+                     ? 1 + random_next(random) % (i % 8 ? 2 : MIN(kind->longest_gap, i > 100 ? UINT64_MAX : 200))
+                     : 0;
         arrivals[count++] = (struct arrival){index, index + (fault == 1 ? delay : 0)};
         if (fault == 2) {
             arrivals[count++] = (struct arrival){index, index + delay - 1};
@@ -66,6 +75,11 @@ static void add_to_model(const struct arrival *arrivals, size_t count, struct tr
     free(seen);
 }
 
+/* A wild value just before a long gap could as well be its first part. */
+static bool goes_on_calmly(const struct arrival *arrivals) {
+    return arrivals[1].index == arrivals[0].index + 1 && arrivals[2].index == arrivals[0].index + 2;
+}
+
 static void check_seed(uint64_t seed) {
     static struct arrival arrivals[LONGEST_RUN];
     const struct counter_kind *kind = &kinds[seed % COUNT_OF(kinds)];
@@ -75,10 +89,16 @@ static void check_seed(uint64_t seed) {
     for (uint64_t run = 0; run < runs; run++) {
         /* The last run wraps, and each starts far behind the one before it. */
         uint64_t first = kind->largest - random_next(&random) % MIN(kind->largest, 2000) + (runs - 1 - run) * 10000000;
+        /* Or each starts at 0, mostly within the window of the one before it. */
+        first = runs > 1 && seed % 2 ? 0 : first;
         size_t count = draw_run(kind, &random, arrivals);
         add_to_model(arrivals, count, &model);
         for (size_t i = 0; i < count; i++) {
             tracker_add(tracker, (uint64_t)((first + (__uint128_t)arrivals[i].index * kind->step) % ((__uint128_t)kind->largest + 1)));
+            if (kind->largest >= UINT32_MAX && i % 1000 == 500 && !tracker_is_in_doubt(tracker) && goes_on_calmly(arrivals + i)) {
+                tracker_add(tracker, (tracker->value + (kind->step << (19 + random_next(&random) % 10))) & kind->largest);
+                model.stray++;
+            }
         }
     }
     tracker_finish(tracker);
@@ -89,7 +109,7 @@ static void check_seed(uint64_t seed) {
 }
 
 TEST(the_tracker_agrees_with_a_model) {
-    for (uint64_t seed = 0; seed < 240; seed++) {
+    for (uint64_t seed = 0; seed < 540; seed++) {
         check_seed(seed);
     }
 }
@@ -136,4 +156,32 @@ TEST(a_late_packet_is_not_lost) {
     assert_int_equal(tracker_add(tracker, 0), SCITS_DAQ_LATE);
     assert_int_equal(tracker_add(tracker, 0), SCITS_DAQ_REPEAT);
     expect(tracker, (struct tracker_counts){.reordered = 1, .duplicated = 1});
+}
+
+TEST(one_wrong_bit_is_a_stray_packet_and_a_true_leap_is_loss) {
+    for (int bit = 11; bit < 64; bit++) {
+        struct tracker *tracker = new_tracker(UINT64_MAX, 1);
+        add_range(tracker, 0, 100);
+        tracker_add(tracker, 100 + (UINT64_C(1) << bit));
+        add_range(tracker, 101, bit % 2 ? 199 : 3);
+        expect(tracker, (struct tracker_counts){.lost = 1, .stray = 1});
+    }
+    struct tracker *tracker = new_tracker(UINT32_MAX, 1);
+    const uint64_t values[] = {0, 1, 5000, 2, 5001, 10000, 20000};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        tracker_add(tracker, values[i]);
+    }
+    expect(tracker, (struct tracker_counts){.lost = 20001 - COUNT_OF(values), .reordered = 1});
+}
+
+TEST(a_restart_is_found_through_burst_loss) {
+    for (uint64_t length = 50000; length <= 500000; length *= 10) {
+        struct tracker *tracker = new_tracker(UINT64_MAX, 1);
+        add_range(tracker, 0, length);
+        add_range(tracker, 0, 2);
+        for (uint64_t burst = 0; burst < 80; burst++) {
+            add_range(tracker, 102 + 600 * burst, 500);
+        }
+        expect(tracker, (struct tracker_counts){.lost = 8000, .restarts = 1});
+    }
 }
