@@ -6,19 +6,14 @@ namespace SciTS.Tests.Compose;
 /// <summary>The agent with the user, the file capabilities and the bounding set of its container.</summary>
 public sealed class CapabilityTests
 {
+    // The bits 12, 13, 14 and 39: NET_ADMIN, NET_RAW, IPC_LOCK and BPF.
+    internal const string UserWithTheFour = @"Uid:(\t10001){4}\nCapEff:\t0000008000007000";
+
     internal static async Task<string> AgentAsync() => (await Tool.RunAsync(Path.Combine(Cli.Root, "daq-agent/build"), [])).Expect(0).Output.Trim();
 
     /// <param name="command">Starts an agent on daq0, port 5000.</param>
     internal static async Task<Outcome> OnVethAsync(params string[] command) =>
         await Tool.RunAsRootAsync(Path.Combine(Cli.Root, "tests/compose/on-veth"), [await AgentAsync(), .. command]);
-
-    internal static void AssertReceivedWithTheFour(Outcome run)
-    {
-        // The bits 12, 13, 14 and 39: NET_ADMIN, NET_RAW, IPC_LOCK and BPF.
-        Assert.Matches(@"Uid:(\t10001){4}\nCapEff:\t0000008000007000\nCapBnd:\t0000008000007000", run.Expect(0).Errors);
-        JsonNode summary = JsonNode.Parse(run.Output)!;
-        Assert.Equal("xdp 1000 0", $"{summary["backend"]} {summary["packets"]} {summary["lost"]}");
-    }
 
     [Fact]
     public async Task The_four_capabilities_are_enough_for_AF_XDP_and_none_is_not()
@@ -42,7 +37,10 @@ public sealed class CapabilityTests
 
             Assert.Contains("CAP_", (await OnVethAsync(command)).Expect(1).Errors);
             (await Tool.RunAsRootAsync("setcap", [onFile, program])).Expect(0);
-            AssertReceivedWithTheFour(await OnVethAsync(command));
+            Outcome run = (await OnVethAsync(command)).Expect(0);
+            JsonNode summary = JsonNode.Parse(run.Output)!;
+            Assert.Matches(UserWithTheFour + @"\nCapBnd:\t0000008000007000", run.Errors);
+            Assert.Equal("xdp 1000 0", $"{summary["backend"]} {summary["packets"]} {summary["lost"]}");
             Assert.Equal(["ALL"], daq.Words("cap_drop"));
             Assert.Empty(daq.Words("security_opt"));
         }

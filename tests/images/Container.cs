@@ -29,7 +29,6 @@ public sealed class Container : IAsyncDisposable
         string target = $"{service["build"]?["target"] ?? "scits"}";
         List<string> options =
         [
-            "--cap-drop=ALL",
             .. service.Words("cap_add").Select(capability => $"--cap-add=CAP_{capability}"),
             .. (service["environment"]?.AsObject() ?? [])
                 .Select(pair => $"{pair.Key}={pair.Value}")
@@ -38,7 +37,9 @@ public sealed class Container : IAsyncDisposable
             .. service["working_dir"] is { } start ? [$"--workingdir={start}"] : Array.Empty<string>(),
         ];
         var container = new Container(service, options);
-        await BuildahAsync("from", "--pull-never", "--name", container.name, $"localhost/{target}");
+
+        // Within one command, buildah drops after it has added.
+        await BuildahAsync("from", "--pull-never", "--cap-drop=ALL", "--name", container.name, $"localhost/{target}");
         container.image = JsonNode.Parse(await BuildahAsync("inspect", container.name))!["Docker"]!["config"]!;
         string root = (await BuildahAsync("mount", container.name)).Trim();
         foreach (JsonNode volume in service.Items("volumes"))
@@ -69,11 +70,7 @@ public sealed class Container : IAsyncDisposable
     /// <summary>As 'docker stop' does.</summary>
     public async Task<int> StopAsync()
     {
-        ProcessId
-            .Find(running!.Id)
-            ?.Tree()
-            .Find(process => File.ReadAllText($"/proc/{process.Number}/status").Contains("Uid:\t10001"))
-            .Send(Signal.Terminate);
+        ProcessId.Find(running!.Id)?.Tree().Find(process => File.ReadAllText($"/proc/{process.Number}/comm") == "scits\n").Send(Signal.Terminate);
         await running.WaitForExitAsync();
         return running.ExitCode;
     }

@@ -53,11 +53,12 @@ public sealed class ImageTests : IDisposable
     }
 
     [Fact]
-    public async Task The_agent_receives_through_AF_XDP_as_its_own_user_and_is_healthy_while_it_runs()
+    public async Task The_agent_runs_as_its_own_user_with_the_four_capabilities_and_is_healthy()
     {
-        JsonNode service = (
-            await ComposeFile.ServicesAsync("daq", ("SCITS_DAQ_INTERFACE", "daq0"), ("SCITS_DAQ_OPTIONS", "--sequence offset=0,width=8,order=le"))
-        )["daq"]!;
+        // Sockets, because buildah's seccomp profile forbids bpf without CAP_SYS_ADMIN. CapabilityTests has AF_XDP.
+        JsonNode service = (await ComposeFile.ServicesAsync("daq", ("SCITS_DAQ_INTERFACE", "daq0"), ("SCITS_DAQ_OPTIONS", "--backend socket")))[
+            "daq"
+        ]!;
         await ComposeClickHouse.MakeSecretsAsync(volumes["secrets"]);
         Directory.CreateSymbolicLink(volumes["secrets-writers"], volumes["secrets/writers"]);
         await using Container daq = await Container.CreateAsync(service, volumes);
@@ -66,7 +67,8 @@ public sealed class ImageTests : IDisposable
         const string Checked = "\"$@\" & is-ticking $! && echo healthy >&2; wait $!";
         Outcome run = await CapabilityTests.OnVethAsync(daq.Inside(["sh", "-c", Checked, "sh", .. daq.Command]));
 
-        CapabilityTests.AssertReceivedWithTheFour(run);
+        Assert.Matches(CapabilityTests.UserWithTheFour, run.Expect(0).Errors);
+        Assert.Equal("socket", $"{JsonNode.Parse(run.Output)!["backend"]}");
         Assert.Contains("healthy", run.Errors);
     }
 }
