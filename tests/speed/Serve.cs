@@ -29,6 +29,7 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
     /// <param name="kept">A folder to use instead, and to leave.</param>
     public static async Task<Serve> StartAsync(Harness harness, ServerAddress? clickHouse = null, string? kept = null, string settings = "")
     {
+        await Bundles.FetchAsync(["chdb"], CancellationToken.None);
         string folder = Directory.CreateDirectory(kept ?? Path.Combine(harness.Folder, $"serve-{Guid.NewGuid():N}")).FullName;
         await File.WriteAllTextAsync(Path.Combine(folder, "scits.yaml"), clickHouse is null ? settings : $"store: {{ url: '{clickHouse}' }}\n{settings}");
         Process process = Process.Start(
