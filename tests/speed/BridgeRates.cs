@@ -65,7 +65,7 @@ internal static class BridgeRates
     /// <summary>Faster and faster, until values are lost or fall behind their times.</summary>
     public static async IAsyncEnumerable<Finding> HighestAsync(Harness harness)
     {
-        int highest = 0;
+        double highest = 0;
         foreach (int milliseconds in new[] { 50, 33, 25, 20, 16, 13, 10 })
         {
             using Plc plc = await Plc.StartAsync(harness, Quick, TimeSpan.FromMilliseconds(milliseconds));
@@ -81,10 +81,10 @@ internal static class BridgeRates
                 break;
             }
 
-            highest = Quick * 1000 / milliseconds;
+            highest = used.Values / used.Seconds;
         }
 
-        yield return new("OPC UA, the highest loss-free rate", $"{highest} values/s");
+        yield return new("OPC UA, the highest loss-free rate", $"{highest:0} values/s");
     }
 
     private static async Task<Serve> RecordAsync(Harness harness, Plc plc)
