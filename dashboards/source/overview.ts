@@ -70,6 +70,7 @@ const everyFault = [
   faults.silentStores,
   faults.silentAgents,
   faults.packetLoss,
+  faults.fillingQueues,
   faults.setAside,
   faults.backlogs,
   faults.sensors("low", "high", "bad", "stale"),
