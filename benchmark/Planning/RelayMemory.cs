@@ -24,7 +24,7 @@ public sealed record RelayMemory(long BurstBytes, double DrainGbps, double? Arri
         (burstBytes, drainGbps, arrivalGbps, packetBytes) switch
         {
             (null, null, null, null) => null,
-            (> 1L << 50, _, _, _) => throw new InputException(
+            ( > 1L << 50, _, _, _) => throw new InputException(
                 "--burst is more than any memory holds.",
                 "Give the size of one event, such as 1.5MiB."
             ),
