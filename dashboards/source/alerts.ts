@@ -52,15 +52,6 @@ const rules: Rule[] = [
     shownAt: ["daq", 2],
   },
   {
-    uid: "filling-queue",
-    title: "Filling relay queue",
-    severity: "warning",
-    pending: "0s",
-    summary: `has a queue that is at least ${faults.queuePercent}% full`,
-    faults: faults.fillingQueues,
-    shownAt: ["daq", 17],
-  },
-  {
     uid: "out-of-limits",
     title: "Sensor out of limits",
     severity: "critical",

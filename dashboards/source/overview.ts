@@ -70,7 +70,6 @@ const everyFault = [
   faults.silentStores,
   faults.silentAgents,
   faults.packetLoss,
-  faults.fillingQueues,
   faults.setAside,
   faults.backlogs,
   faults.sensors("low", "high", "bad", "stale"),

@@ -18,7 +18,6 @@ public sealed class AlertTests(Provisioned site)
     [InlineData(null, null, null)]
     [InlineData("packet-loss", $"DAQ {OddHost} eth0, wire", "Lost in 5 min=7")]
     [InlineData("silent-agent", $"DAQ agent {OddHost} eth0", "Silent agents=1")]
-    [InlineData("filling-queue", $"Relay {OddHost} eth0 to 10.0.1.2", null)]
     [InlineData("out-of-limits", Odd, "Out of limits=1")]
     [InlineData("stale-sensor", "slow", "Stale=1")]
     [InlineData("stale-sensor bad", Odd, "Bad=1")]
@@ -119,8 +118,6 @@ public sealed class AlertTests(Provisioned site)
             $"daq.loss,{agent},place=wire packets=0i {Now - (2 * Minute)}",
             $"daq.loss,{agent},place=wire packets={When("packet-loss", 7, 0)}i {Now - Minute}",
             $"daq.agent,{agent} running=1i {Now - When("silent-agent", 40 * Second, 0)}",
-            $"daq.relay,{agent},collector=10.0.1.2 fill_percent={When("filling-queue", 50, 49)}i {Now}",
-            $"daq.relay,host=stopped,interface=eth0,collector=10.0.1.2 fill_percent=100i {Now - Hour}",
             $"daq.agent,host=stopped,interface=eth0 running=0i {Now - Hour}",
             $"scits.opcua,{host},server=plant connected={When("lost-server", 0, 1)} {Now}",
             $"scits.opcua,{host},server=removed connected=0 {Now - Hour}",

@@ -93,15 +93,3 @@ export const packetLoss = sql`
     ${recentLoss}
   )
   WHERE grown > 0`;
-
-export const queuePercent = 50;
-
-export const relayQueue = `concat(${agent}, ' to ', ${tag("collector")})`;
-
-export const fillingQueues = fromNewest(
-  "daq.relay.fill_percent",
-  `concat('Relay ', ${relayQueue})`,
-  "backlog",
-  "concat('its queue is ', toString(value), '% full')",
-  `value >= ${queuePercent} AND NOT ${silence(agentSilence)}`,
-);
