@@ -17,6 +17,11 @@ x-health: &health
 x-after-secrets: &after-secrets
   secrets: { condition: service_completed_successfully }
 
+# The spool and the alerts are for the times when ClickHouse is unwell, so they do not wait for its health.
+x-beside-clickhouse: &beside-clickhouse
+  <<: *after-secrets
+  clickhouse: { condition: service_started }
+
 x-scits: &scits
   <<: *service
   image: scits:0.1.0
@@ -49,8 +54,7 @@ x-grafana: &grafana
   <<: *service
   image: grafana/grafana:13.1.3
   cap_drop: [ALL]
-  depends_on:
-    clickhouse: { condition: service_healthy }
+  depends_on: *beside-clickhouse
   healthcheck:
     <<: *health
     test: [CMD, wget, -q, -O, /dev/null, http://127.0.0.1:3000/api/health]
@@ -122,8 +126,7 @@ services:
       - results:/results:ro
       - secrets-scits:/run/secrets/scits:ro
       - ${SCITS_SETTINGS:-./settings}:/etc/scits:ro
-    depends_on:
-      clickhouse: { condition: service_healthy }
+    depends_on: *beside-clickhouse
 
   # On the host's network, so that it reports the host's name and interfaces. The two data volumes show it the disks that matter.
   glances:
@@ -198,6 +201,7 @@ services:
     # There is no default interface: the filter would take packets from whichever it is.
     command: >-
       receive --interface "${SCITS_DAQ_INTERFACE:-set-SCITS_DAQ_INTERFACE}" --ports ${SCITS_DAQ_PORTS:-5000}
+      ${SCITS_DAQ_SEQUENCE:+--sequence ${SCITS_DAQ_SEQUENCE}}
       --telemetry http://${SCITS_BIND:-127.0.0.1}:${SCITS_PORT:-8480} --token-file /run/secrets/writers/SCITS_TOKEN ${SCITS_DAQ_OPTIONS:-}
     network_mode: host
     read_only: true

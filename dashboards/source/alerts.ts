@@ -2,7 +2,7 @@
 import { datasource, target } from "./parts";
 import * as faults from "./sql/faults";
 import { select } from "./sql/series";
-import { sql, unionAll } from "./sql/text";
+import { sql } from "./sql/text";
 
 interface Rule {
   uid: string;
@@ -17,19 +17,22 @@ interface Rule {
   shownAt: [string, number];
 }
 
-/** A backlog that is larger than five minutes ago. One that is draining needs nobody. */
+/** A backlog that is larger than five minutes before its newest report, which is itself late. One that is draining needs nobody. */
 const growingSpools = sql`
   WITH chosen AS (
     ${select({ metrics: { "scits.spool_unsent_samples": "" }, label: faults.store })}
+    AND series IN (SELECT what FROM (
+      ${faults.sources("backlog")}
+    ))
   )
   SELECT series AS what
   FROM (
-    SELECT sensor_id, time, value FROM samples WHERE sensor_id IN (SELECT sensor_id FROM chosen) AND time > subtractMinutes(now64(3), 5)
+    SELECT sensor_id, time, value FROM samples
+    WHERE sensor_id IN (SELECT sensor_id FROM chosen)
+      AND time > (SELECT subtractMinutes(min(time), 5) FROM latest_samples FINAL WHERE sensor_id IN (SELECT sensor_id FROM chosen))
+    QUALIFY time > subtractMinutes(max(time) OVER (PARTITION BY sensor_id), 5)
   ) AS lately
   JOIN chosen USING sensor_id
-  WHERE what IN (SELECT what FROM (
-    ${faults.backlogs}
-  ))
   GROUP BY what HAVING argMax(value, time) > argMin(value, time)`;
 
 const rules: Rule[] = [
@@ -74,8 +77,8 @@ const rules: Rule[] = [
     title: "Server lost",
     severity: "critical",
     pending: "30s",
-    summary: "is down or silent",
-    faults: unionAll(faults.lostServers, faults.silentStores),
+    summary: "is down or silent, or ClickHouse does not take its writes",
+    faults: faults.sources("down"),
     shownAt: ["overview", 5],
   },
   {
@@ -93,7 +96,7 @@ const rules: Rule[] = [
     severity: "critical",
     pending: "0s",
     summary: "has acknowledged samples that it could not store",
-    faults: faults.setAside,
+    faults: faults.sources("loss"),
     shownAt: ["overview", 5],
   },
 ];

@@ -6,7 +6,8 @@ import { keyOf, namesIn, sql } from "./sql/text";
 // `scits bench publish` stores each figure as a sample at the run's start, and only for a measurement that may be ranked.
 const figures = sql`
   SELECT concat(${tag("name")}, ' ', formatDateTime(time, '%F %T', 'UTC'), ' UTC') AS run, time, substring(metric, 7) AS figure, value, text,
-    ${tag("name")} AS run_name, ${tag("database")} AS db, ${tag("workload")} AS workload,
+    ${tag("name")} AS run_name, ${tag("database")} AS db, ${tag("workload")} AS workload, ${tag("variant")} AS variant,
+    if(variant = '', db, concat(db, ' (', variant, ')')) AS contender,
     toUInt32OrNull(${tag("clients")}) AS clients, toUInt32OrNull(${tag("batch_size")}) AS batch
   FROM (
     SELECT sensor_id, time, value, text FROM samples WHERE sensor_id IN (SELECT sensor_id FROM sensor_names WHERE startsWith(name, 'bench.'))
@@ -33,11 +34,11 @@ function best(panel: Omit<Panel, "sql">, figure: string, workloads: string[], be
     ...panel,
     empty,
     sql: sql`
-      SELECT db AS Database, ${better}(value) AS Value FROM (
+      SELECT contender AS Database, ${better}(value) AS Value FROM (
         ${ofRun}
       )
       WHERE figure = '${figure}' AND workload IN (${workloads.map((workload) => `'${workload}'`).join(", ")})
-      GROUP BY db ORDER BY Value${better === "max" ? " DESC" : ""}`,
+      GROUP BY variant, contender ORDER BY variant, Value${better === "max" ? " DESC" : ""}`,
   });
 }
 
@@ -78,13 +79,13 @@ const everything = rows({
   description: "Latency is that of a batch or a query. A measurement that may not be ranked has no figures.",
   at: [0, 21, 24, 10],
   sql: sql`
-    SELECT anyIf(text, figure = 'status') AS Check, workload AS Workload, clients AS Clients, batch AS Batch, db AS Database,
+    SELECT anyIf(text, figure = 'status') AS Check, workload AS Workload, variant AS Variant, clients AS Clients, batch AS Batch, db AS Database,
       ${pick("rows_per_second")} AS "Rows a second", ${pick("latency_median_ms")} AS Median, ${pick("latency_p95_ms")} AS p95,
       ${pick("latency_p99_ms")} AS p99, ${pick("database_cpu_percent")} AS "Database CPU"
     FROM (
       ${ofRun}
     )
-    WHERE workload != '' GROUP BY workload, clients, batch, db ORDER BY startsWith(workload, 'q'), workload, clients, batch, db`,
+    WHERE workload != '' GROUP BY workload, variant, clients, batch, db ORDER BY startsWith(workload, 'q'), workload, variant, clients, batch, db`,
   empty: "No run has been published",
   fields: {
     Check: states({
@@ -110,11 +111,11 @@ const history = (id: number, x: number, title: string, unit: string, value: stri
     description: "Every run in the time range that has the chosen run's name.",
     at: [x, 32, 12, 8],
     sql: sql`
-      SELECT toDateTime64(time, 3) AS started, db, ${value} AS Value FROM (
+      SELECT toDateTime64(time, 3) AS started, contender, ${value} AS Value FROM (
         ${figures}
       )
       WHERE ${where} AND $__timeFilter_ms(time) AND arrayExists(one -> run_name = left(one, -24), ${namesIn("run")})
-      GROUP BY started, db ORDER BY started`,
+      GROUP BY started, contender ORDER BY started`,
     unit,
     empty: "No such run in this range",
   })

@@ -1,7 +1,7 @@
 import { alarmAt, barPlot, dashboard, linePlot, type Panel, rows, someOf, tiles } from "./parts";
 import { faultStates, lossByPlace, runEvents, runMarks } from "./shared";
 import { agent, agentSilence } from "./sql/faults";
-import { counts, isChosenIn, newest, optionsOf, peaks, rates, type Series, tag, totals } from "./sql/series";
+import { counts, isChosenIn, newest, optionsOf, peaks, rates, type Series, tag, totals, unlessRetired } from "./sql/series";
 import { secondsSince, sql } from "./sql/text";
 
 const where = isChosenIn("agent", agent);
@@ -28,15 +28,15 @@ const inRange = tiles({
 const agents = rows({
   id: 2,
   title: "Agents now",
-  description: "Agents that have reported within a day. Without --sequence, an agent cannot see loss on the wire.",
+  description: "Agents that run, are silent, or stopped within a day. Without --sequence, an agent cannot see loss on the wire.",
   at: [14, 0, 10, 4],
   sql: sql`
     SELECT multiIf(anyIf(value, series = 'running') = 0, 'stopped', ${secondsSince("max(time)")} > ${agentSilence}, 'silent', 'ok') AS State, ${agent} AS Agent,
       anyIf(value, series = 'uptime') AS "Run time", if(anyIf(value, series = 'sequenced') = 1, 'counted', 'cannot be seen') AS "Wire loss"
     FROM (
-      ${newest(of({ "daq.agent.running": "running", "daq.agent.uptime_s": "uptime", "daq.agent.sequenced": "sequenced" }))}
+      ${newest(of({ "daq.agent.running": "running", "daq.agent.uptime_s": "uptime", "daq.agent.sequenced": "sequenced" }), unlessRetired)}
     )
-    GROUP BY Agent ORDER BY State != 'silent', Agent`,
+    GROUP BY Agent HAVING State != 'stopped' OR max(time) > subtractDays(now64(3), 1) ORDER BY State != 'silent', Agent`,
   empty: "No agent has reported within a day",
   fields: { State: faultStates, "Run time": { unit: "s" } },
 });

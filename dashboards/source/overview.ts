@@ -2,7 +2,6 @@ import { alarmAt, dashboard, hidden, linkToSensor, rows, tiles } from "./parts";
 import { faultStates, gapMarks, lossByPlace, runMarks, sensorPlots, sensorVariables } from "./shared";
 import * as faults from "./sql/faults";
 import { gapList } from "./sql/sensors";
-import { newest } from "./sql/series";
 import { keyOf, secondsSince, sql, unionAll } from "./sql/text";
 
 const red = alarmAt([1, "red"]);
@@ -16,7 +15,7 @@ const sensorTiles = tiles({
   id: 1,
   title: "Sensors now",
   description:
-    "By each sensor's newest sample. Stale is silent for three of its periods and 15 s; Bad is a Bad status, or no number where limits are set.",
+    "Out of limits goes by the last known value. Stale is silent for three of its periods and 15 s; Bad is a Bad status, or no number where limits are set.",
   at: [0, 0, 9, 4],
   sql: sql`
     SELECT countIf(state IN ('low', 'high')) AS "Out of limits", countIf(state = 'stale') AS Stale, countIf(state = 'bad') AS Bad
@@ -34,7 +33,7 @@ const sourceTiles = tiles({
   sql: sql`
     SELECT countIf(state = 'down') AS "Servers down", countIf(state = 'silent') AS "Silent agents"
     FROM (
-      ${unionAll(faults.lostServers, faults.silentStores, faults.silentAgents)}
+      ${faults.sources("down", "silent")}
     )`,
   fields: { "Servers down": red, "Silent agents": red },
 });
@@ -42,7 +41,7 @@ const sourceTiles = tiles({
 const lossTile = tiles({
   id: 3,
   title: "DAQ now",
-  description: "Packets lost lately, in all places. A dash means that no agent has reported.",
+  description: "Packets lost lately. An agent that is listed as Blind cannot count those lost on the wire. A dash means that no agent has reported.",
   at: [15, 0, 4, 4],
   sql: sql`
     SELECT sumOrNull(grown) AS "Lost in ${faults.lossMinutes} min" FROM (
@@ -54,27 +53,28 @@ const lossTile = tiles({
 const storeTiles = tiles({
   id: 4,
   title: "Store now",
-  description: "How long the oldest acknowledged sample has waited for ClickHouse, and acknowledged samples that could not be stored.",
+  description:
+    "How long the oldest acknowledged sample has waited for ClickHouse, and the files of samples that could not be stored. A dash means not known.",
   at: [19, 0, 5, 4],
   sql: sql`
-    SELECT round(maxOrNullIf(value, series = 'wait')) AS Backlog, sumOrNullIf(value, series = 'aside') AS "Set aside"
+    WITH ${secondsSince("time")} <= ${faults.storeSilence} AS is_fresh
+    SELECT round(maxOrNullIf(value, series = 'wait' AND (is_fresh OR value > ${faults.backlogSeconds}))) AS Backlog,
+      sumOrNullIf(value, series = 'aside' AND (is_fresh OR value > 0)) AS "Set aside"
     FROM (
-      ${newest({ metrics: { "scits.spool_oldest_unsent_seconds": "wait", "scits.samples_set_aside": "aside" } })}
+      ${faults.sourceReports}
     )
-    WHERE ${secondsSince("time")} <= 60`,
+    WHERE is_current`,
   fields: { Backlog: { unit: "s", ...alarmAt([faults.backlogSeconds, "orange"]) }, "Set aside": red },
 });
 
 const everyFault = [
-  faults.lostServers,
-  faults.silentStores,
-  faults.silentAgents,
+  faults.sources("down", "silent", "loss", "backlog"),
+  faults.blindAgents,
   faults.packetLoss,
-  faults.setAside,
-  faults.backlogs,
   faults.sensors("low", "high", "bad", "stale"),
 ];
 
+// All clear is a row of the answer, because Grafana shows a failed query as an empty one.
 const wrongNow = rows({
   id: 5,
   title: "Wrong now",
@@ -83,10 +83,11 @@ const wrongNow = rows({
   sql: sql`
     SELECT state AS State, what AS What, detail AS Detail, age AS Age, name, ${keyOf("name")} AS key
     FROM (
-      ${unionAll(...everyFault.map(nested))}
+      ${unionAll(...everyFault.map(nested), "SELECT 'ok', 'Nothing is wrong', '', '', NULL")}
     )
-    ORDER BY indexOf(['down', 'silent', 'loss', 'high', 'low', 'bad', 'backlog', 'stale'], state), what`,
-  empty: "Nothing is wrong",
+    QUALIFY count() OVER () = 1 OR state != 'ok'
+    ORDER BY indexOf(['down', 'silent', 'loss', 'high', 'low', 'bad', 'backlog', 'stale', 'blind'], state), name = '', what`,
+  empty: "Not known",
   fields: { State: faultStates, What: linkToSensor, Age: { unit: "s", "custom.width": 80 }, name: hidden, key: hidden },
 });
 

@@ -6,6 +6,7 @@ import * as grafana from "@grafana/grafana-foundation-sdk/dashboard";
 import * as stat from "@grafana/grafana-foundation-sdk/stat";
 import * as table from "@grafana/grafana-foundation-sdk/table";
 import * as timeseries from "@grafana/grafana-foundation-sdk/timeseries";
+import { orFailed } from "../viewer/model";
 
 export const datasource = { type: "grafana-clickhouse-datasource", uid: "scits" };
 
@@ -47,7 +48,7 @@ function fill<T extends Builder>(builder: T, panel: Panel, kind: "timeseries" | 
     .maxDataPoints(720)
     .unit(panel.unit ?? "none");
   if (panel.empty) {
-    builder.noValue(panel.empty);
+    builder.noValue(panel.empty + orFailed);
   }
   for (const [name, style] of Object.entries(panel.fields ?? {})) {
     builder.overrideByName(
@@ -62,8 +63,10 @@ export const colored = (fixedColor: string): Style => ({ color: { mode: "fixed",
 
 const steps = (base: string, ...more: [number, string][]) => [{ value: null, color: base }, ...more.map(([value, color]) => ({ value, color }))];
 
-/** Green, and from each of these values on another colour. */
-export const alarmAt = (...levels: [number, string][]): Style => ({ thresholds: { mode: "absolute", steps: steps("green", ...levels) } });
+/** Green from 0, and from each of these values on another colour. Grafana gives a NULL the base colour, so that is none. */
+export const alarmAt = (...levels: [number, string][]): Style => ({
+  thresholds: { mode: "absolute", steps: steps("transparent", [0, "green"], ...levels) },
+});
 
 export const legend = (...calcs: string[]) =>
   new common.VizLegendOptionsBuilder()
@@ -99,7 +102,8 @@ export const barPlot = (panel: Panel, leastStep: string) =>
 
 /** A tile for each column of one row. A tile without thresholds has no colour. */
 export const tiles = (panel: Panel) =>
-  fill(new stat.PanelBuilder(), { unit: "locale", empty: "–", ...panel }, "table")
+  fill(new stat.PanelBuilder(), { unit: "locale", ...panel }, "table")
+    .noValue("–")
     .thresholds(new grafana.ThresholdsConfigBuilder().mode(grafana.ThresholdsMode.Absolute).steps(steps("transparent")))
     .colorMode(common.BigValueColorMode.BackgroundSolid)
     .graphMode(common.BigValueGraphMode.None)
@@ -170,8 +174,13 @@ export const oneOf = (name: string, label: string, rawSql: string) =>
     .refresh(grafana.VariableRefresh.OnDashboardLoad)
     .allowCustomValue(false);
 
+/** Grafana spells All out as the options that it has, so they are asked for at each refresh: a new source must not be left out. */
 export const someOf = (name: string, label: string, rawSql: string) =>
-  oneOf(name, label, rawSql).multi(true).includeAll(true).current({ text: "All", value: "$__all" });
+  oneOf(name, label, rawSql)
+    .multi(true)
+    .includeAll(true)
+    .current({ text: "All", value: "$__all" })
+    .refresh(grafana.VariableRefresh.OnTimeRangeChanged);
 
 /** Rows of time, timeEnd and text. */
 export const annotation = (name: string, color: string, rawSql: string) =>

@@ -20,7 +20,7 @@ const bars = (empty: string, panel: Panel) => barPlot({ empty, ...panel }, "10s"
 const now = tiles({
   id: 1,
   title: "Now",
-  description: "Over the chosen stores that have reported in the last minute.",
+  description: "Over the chosen stores that have reported in the last minute. Set aside counts files of samples that could not be stored.",
   at: [0, 0, 24, 4],
   sql: sql`
     SELECT sumOrNullIf(value, series = 'rate') AS "Samples a second", maxOrNullIf(value, series = 'sensors') AS Sensors,
@@ -32,7 +32,7 @@ const now = tiles({
           "scits.samples_accepted_per_second": "rate",
           "scits.sensors": "sensors",
           "scits.spool_oldest_unsent_seconds": "wait",
-          "scits.samples_set_aside": "aside",
+          "scits.set_aside_files": "aside",
           "scits.spool_bytes": "spool",
           "scits.spool_disk_free_bytes": "free",
         }),

@@ -1,6 +1,6 @@
 import { choice, dashboard, heading, oneOf, plot, rows, textBox } from "./parts";
 import { faultStates, gapMarks, sensorPlots, sensorVariables } from "./shared";
-import { chosenIn, gapList, gaps, named, nameOfSensor } from "./sql/sensors";
+import { brokenAtGaps, chosenIn, gapList, gaps, longGaps, named, nameOfSensor } from "./sql/sensors";
 import { keyOf, namesIn, secondsSince, sql, typedIn } from "./sql/text";
 import { buckets, range, wholeRange } from "./sql/tiers";
 
@@ -106,7 +106,7 @@ const outOfRange = rows({
     WHERE low < ${bound("below", "own_min")}
       OR high > ${bound("above", "own_max")}
     ORDER BY Time DESC, Sensor LIMIT ${mostRows}`,
-  empty: "Nothing was out of range",
+  empty: "Nothing was outside a limit. A sensor without limits is only checked against those typed above",
 });
 
 const aggregate = rows({
@@ -130,23 +130,39 @@ const aggregate = rows({
   fields: { count: { unit: "locale" } },
 });
 
+const eachSensor = sql`
+  SELECT bucket, ${nameOfSensor} AS line,
+    ${chosenFunction} AS figure
+  FROM (
+    ${everyFigure}
+  )
+  GROUP BY bucket, sensor_id`;
+
+const difference = sql`
+  SELECT bucket, '' AS line, sum(if(sensor = names[1], part, -part)) AS figure
+  FROM (
+    SELECT bucket, line AS sensor, figure AS part FROM (
+      ${eachSensor}
+    )
+  )
+  GROUP BY bucket HAVING count(part) = 2`;
+
 const downsample = plot({
   id: 14,
   title: "Q4 · Downsample: ${fn:text} of each bucket",
-  description: "The plotted sensors on one axis.",
+  description: "The plotted sensors on one axis. A line breaks at a recorded gap, and at a bucket that only other sensors have.",
   at: [0, 15, 12, 9],
   sql: sql`
     WITH
       ${steps},
-      ${chosen}
-    SELECT bucket AS time, ${nameOfSensor} AS sensor,
-      ${chosenFunction} AS Value
-    FROM (
-      ${everyFigure}
+      ${chosen},
+      ${longGaps}
+    SELECT time, line AS sensor, drawn AS Value FROM (
+      ${brokenAtGaps(eachSensor, "[line]")}
     )
-    GROUP BY bucket, sensor_id ORDER BY time`,
+    ORDER BY time`,
   empty: "No Good numbers in this range",
-}).spanNulls(true);
+});
 
 const compare = plot({
   id: 15,
@@ -156,17 +172,12 @@ const compare = plot({
   sql: sql`
     WITH
       ${steps},
-      ${named(`arrayConcat(${namesIn("first")}, ${namesIn("second")})`)}
-    SELECT bucket AS time, sum(if(sensor_id = id_list[1], figure, -figure)) AS difference
-    FROM (
-      SELECT bucket, sensor_id,
-        ${chosenFunction} AS figure
-      FROM (
-        ${everyFigure}
-      )
-      GROUP BY bucket, sensor_id
+      ${named(`arrayConcat(${namesIn("first")}, ${namesIn("second")})`)},
+      ${longGaps}
+    SELECT time, drawn AS difference FROM (
+      ${brokenAtGaps(difference, "names")}
     )
-    GROUP BY bucket HAVING count(figure) = 2 ORDER BY time`,
+    ORDER BY time`,
   empty: "Choose two sensors that have samples in the same buckets",
 });
 

@@ -1,5 +1,5 @@
 // What more than one dashboard shows.
-import { VariableHide } from "@grafana/grafana-foundation-sdk/dashboard";
+import { VariableHide, VariableRefresh } from "@grafana/grafana-foundation-sdk/dashboard";
 import { annotation, barPlot, colored, legend, type Panel, plot, someOf, states, textBox } from "./parts";
 import { agent } from "./sql/faults";
 import * as sensors from "./sql/sensors";
@@ -9,10 +9,10 @@ import { namesIn, sql } from "./sql/text";
 /** @param ofTooMany How many sensors are plotted of a choice that is too long, as All usually is. */
 export const sensorVariables = (ofTooMany: number) => [
   textBox("search", "Search", "Words of a name, description or tag, in their order. * is any text, and | separates alternatives."),
-  someOf("sensor", "Sensors", sensors.matches).description(
-    `The ${sensors.mostOptions} best matches. Up to ${sensors.mostPlots} are plotted; of a longer choice, the first ${ofTooMany}.`,
-  ),
-  someOf("plotted", "Plotted", sensors.plotted(ofTooMany)).hide(VariableHide.HideVariable),
+  someOf("sensor", "Sensors", sensors.matches)
+    .refresh(VariableRefresh.OnDashboardLoad)
+    .description(`The ${sensors.mostOptions} best matches. Up to ${sensors.mostPlots} are plotted; of a longer choice, the first ${ofTooMany}.`),
+  someOf("plotted", "Plotted", sensors.plotted(ofTooMany)).refresh(VariableRefresh.OnDashboardLoad).hide(VariableHide.HideVariable),
 ];
 
 const edge = { ...colored("#5794f280"), "custom.lineWidth": 1, "custom.showPoints": "never" };
@@ -96,6 +96,7 @@ export const faultStates = states({
   bad: ["Bad", "orange"],
   stale: ["Stale", "orange"],
   backlog: ["Backlog", "orange"],
+  blind: ["Blind", "yellow"],
   uncertain: ["Uncertain", "yellow"],
   empty: ["No data", "transparent"],
   stopped: ["Stopped", "transparent"],

@@ -2,7 +2,7 @@ import type { Failure } from "./api";
 import { download } from "./csv";
 import { div, el, iconButton, span } from "./dom";
 import { ranking, table, tiles } from "./figures";
-import { type Frame, type Mark, type Panel, type Range, rowsOf, styleOf } from "./model";
+import { type Frame, type Mark, orFailed, type Panel, type Range, rowsOf, styleOf } from "./model";
 import { Plot } from "./plot";
 
 /** One panel on the page: its title, and its data or the reason why there is none. */
@@ -32,7 +32,7 @@ export class Card {
     const { panel, plot } = this;
     this.frame = { fields: frame.fields.filter((field) => !styleOf(panel, field.name).custom.hidden) };
     if (rowsOf(frame) === 0 && panel.type !== "stat") {
-      this.say("empty", div("message", styleOf(panel).noValue ?? "No data"));
+      this.say("empty", div("message", styleOf(panel).noValue?.replace(orFailed, "") ?? "No data"));
       return;
     }
 

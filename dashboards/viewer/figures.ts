@@ -31,7 +31,7 @@ function content(frame: Frame, field: Field, row: number, style: Style): Node | 
   const link = style.links?.[0]?.url
     .replace("&${__url_time_range}", "")
     .replace(/\$\{__data\.fields\.(\w+):percentencode\}/g, (_, name: string) => encodeURIComponent(String(column(frame, name)?.[row])));
-  return link ? el("a", { href: address.elsewhere(link), onclick: address.follow }, text) : text;
+  return link && column(frame, "name")?.[row] ? el("a", { href: address.elsewhere(link), onclick: address.follow }, text) : text;
 }
 
 export function table(panel: Panel, frame: Frame): HTMLElement {

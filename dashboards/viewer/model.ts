@@ -96,6 +96,9 @@ export interface Mark extends Range {
   color: string;
 }
 
+/** Ends the text of an empty panel, which Grafana also shows for a failed query. The viewer tells the two apart, and leaves it off. */
+export const orFailed = " (or the query failed)";
+
 export const rowsOf = (frame: Frame) => frame.fields[0]?.values.length ?? 0;
 
 export const column = (frame: Frame, name: string) => frame.fields.find((field) => field.name === name)?.values;

@@ -38,7 +38,7 @@ internal sealed class StatusRoutes(Pipeline pipeline, Metrics metrics, Func<SqlL
 
         string? spool = pipeline.Spool.Blockage is { } blockage ? $"writes are refused: {ApiJson.NameOf(blockage.Cause)}" : null;
         string? store = pipeline.Store.Trouble is null ? null : "ClickHouse takes no writes, so they wait in the spool";
-        string? loss = pipeline.HasSetAside ? "records were set aside; the log and 'scits gaps' say which" : null;
+        string? loss = pipeline.SetAsideFiles > 0 ? "records were set aside; the log and 'scits gaps' say which" : null;
         string? failure = pipeline.HasStarted ? spool : "starting";
         context.Response.StatusCode = failure is null ? StatusCodes.Status200OK : StatusCodes.Status503ServiceUnavailable;
         return context.Response.WriteAsJsonAsync(

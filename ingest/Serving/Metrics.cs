@@ -90,6 +90,7 @@ internal sealed class Metrics(Pipeline pipeline, string host)
             Count("blocks_stored", counters.BlocksStored, "Blocks that were put into ClickHouse."),
             Count("clickhouse_failures", counters.StoreFailures, "Failed attempts to reach ClickHouse or to write to it."),
             Count("engine_restarts", counters.EngineRestarts, "Restarts of the embedded ClickHouse."),
+            new("set_aside_files", "", "Files of set-aside samples that nobody has dealt with yet.", () => pipeline.SetAsideFiles),
             new("clickhouse_up", "", "1 while ClickHouse takes writes.", () => pipeline.Store.Trouble is null ? 1 : 0),
             new("spool_bytes", "B", "Size of the spool, which counts towards spool.max_size.", () => pipeline.Spool.Bytes),
             new("spool_unsent_bytes", "B", "Bytes in the spool that are not yet in ClickHouse.", () => pipeline.Queue.UnsentBytes()),

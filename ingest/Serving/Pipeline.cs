@@ -41,10 +41,10 @@ internal sealed class Pipeline : IReadableStore, IDisposable
     /// <summary>Whether ClickHouse has been tried. Writes are taken before that too.</summary>
     public bool HasStarted { get; set; }
 
-    /// <summary>It stays so over restarts, until somebody has dealt with the files.</summary>
-    public bool HasSetAside =>
+    /// <summary>They stay over restarts, until somebody has dealt with them.</summary>
+    public int SetAsideFiles =>
         disk.List()
-            .Any(name =>
+            .Count(name =>
                 name.StartsWith(WholeFiles.SetAside, StringComparison.Ordinal) && !name.EndsWith(SpoolFolder.TornSuffix, StringComparison.Ordinal)
             );
 

@@ -44,6 +44,21 @@ public sealed class ComposeTests
         });
 
     [Fact]
+    public async Task The_store_and_Grafana_start_although_ClickHouse_is_unhealthy()
+    {
+        JsonObject services = await ComposeFile.ServicesAsync("");
+        Assert.All([services["scits"]!["depends_on"]!, services["grafana"]!["depends_on"]!], needs =>
+            Assert.Equal("service_started service_completed_successfully", $"{needs["clickhouse"]!["condition"]} {needs["secrets"]!["condition"]}")
+        );
+    }
+
+    [Theory]
+    [InlineData("", "5000 --telemetry")]
+    [InlineData("offset=4,width=2", "5000 --sequence offset=4,width=2 --telemetry")]
+    public async Task The_agent_is_given_the_sequence(string sequence, string words) =>
+        Assert.Contains(words, string.Join(' ', (await ComposeFile.ServicesAsync("daq", ("SCITS_DAQ_SEQUENCE", sequence)))["daq"].Words("command")));
+
+    [Fact]
     public async Task The_benchmark_shares_neither_network_nor_data_with_the_store()
     {
         JsonObject services = await ComposeFile.ServicesAsync("*");

@@ -30,20 +30,15 @@ public sealed class AlertTests(Provisioned site)
         await using RunningStore store = await site.EmptyStoreAsync();
         await PlantAsync(store, fault);
 
-        List<string> firing = [];
-        foreach (JsonNode? rule in Rules)
-        {
-            firing.AddRange((await EvaluateAsync(rule!)).Select(label => $"{rule!["uid"]}: {label}"));
-        }
-
+        List<string> firing = await FiringAsync();
         Looking overview = await Looking.AtAsync(site.SpareReader, "overview", Now - Hour, Now);
         Frame[] tiles = await Task.WhenAll(new[] { "Sensors now", "Sources now", "DAQ now", "Store now" }.Select(overview.PanelAsync));
         IEnumerable<Field> lit = tiles
             .SelectMany(frame => frame.Fields)
-            .Where(field => (double)field.Values[0]! > (field.Name == "Backlog" ? 60 : 0));
+            .Where(field => (double?)field.Values[0] > (field.Name == "Backlog" ? 60 : 0));
 
         Assert.Equal(fault is null ? [] : [$"scits-{fault.Split(' ')[0]}: {what}"], firing);
-        Assert.Equal(what is null ? [] : [what], (await overview.PanelAsync("Wrong now")).Lines("What"));
+        Assert.Equal([what ?? "Nothing is wrong"], (await overview.PanelAsync("Wrong now")).Lines("What"));
         Assert.Equal(tile is null ? [] : [tile], lit.Select(field => $"{field.Name}={field.Values[0]}"));
     }
 
@@ -59,7 +54,7 @@ public sealed class AlertTests(Provisioned site)
         await WriteAsync(
             store,
             $"scits,host=a spool_unsent_samples=900 {Now - Minute}",
-            $"scits,host=a spool_unsent_samples=800,spool_oldest_unsent_seconds=999 {Now}"
+            $"scits,host=a clickhouse_up=1,spool_unsent_samples=800,spool_oldest_unsent_seconds=999 {Now}"
         );
         await WriteAsync(store, $"t value=1 {Now + (900 * Day)}");
         await WriteAsync(store, $"t value=9 {Now}");
@@ -70,6 +65,130 @@ public sealed class AlertTests(Provisioned site)
             ["high|t|9, above 5", "backlog|Store a|samples wait for 999 s", "stale|unseen|never seen, due every 1 s"],
             (await (await Looking.AtAsync(site.SpareReader, "overview", Now - Hour, Now)).PanelAsync("Wrong now")).Lines("State", "What", "Detail")
         );
+    }
+
+    [Fact]
+    public async Task A_spool_that_grows_is_named_although_its_reports_come_late_and_no_agent_is_blamed()
+    {
+        await using RunningStore store = await site.EmptyStoreAsync();
+
+        // Reports queue like all samples, so the newest that has arrived is as old as the wait that it tells of.
+        await WriteAsync(
+            store,
+            $"scits,host=test spool_unsent_samples=900,spool_oldest_unsent_seconds=590 {Now + (10 * Second)}",
+            $"scits,host=test spool_unsent_samples=9000,spool_oldest_unsent_seconds=600 {Now + (20 * Second)}",
+            $"daq.agent,host=a,interface=b running=1i {Now + (20 * Second)}"
+        );
+        await FallSilentAsync(store, 10 * Minute);
+
+        Assert.Equal(["scits-lost-server: Store test", "scits-growing-spool: Store test"], await FiringAsync());
+        Assert.Equal(["600|"], await OverviewAsync("Store now"));
+    }
+
+    [Fact]
+    public async Task No_fault_clears_by_itself_while_the_store_is_dead()
+    {
+        await using RunningStore store = await site.EmptyStoreAsync();
+        await WriteAsync(store, $"daq.agent,host=a,interface=b running=1i {Now - Minute}", $"scits.opcua,host=test,server=plant connected=0 {Now}");
+        await FallSilentAsync(store, 40 * Day);
+
+        Assert.Equal(
+            ["scits-silent-agent: DAQ agent a b", "scits-lost-server: OPC UA server plant", "scits-lost-server: Store test"],
+            await FiringAsync()
+        );
+        Assert.Equal(["|"], await OverviewAsync("Store now"));
+
+        await site.Store.Sql.ExecuteAsync("TRUNCATE ALL TABLES FROM scits_demo", default);
+        Assert.Equal(["scits-lost-server: Every store"], await FiringAsync());
+    }
+
+    [Fact]
+    public async Task A_source_is_retired_by_hand_until_it_reports_again()
+    {
+        await using RunningStore store = await site.EmptyStoreAsync();
+        await WriteAsync(
+            store,
+            $"daq.agent,host=a,interface=b running=1i {Now - (3 * Day)}",
+            $"scits,host=old clickhouse_up=1,set_aside_files=1 {Now - (3 * Day)}"
+        );
+        async Task<string[]> AgentsAsync() =>
+            (await (await Looking.AtAsync(site.SpareReader, "daq", Now - Hour, Now)).PanelAsync("Agents now")).Lines("State");
+        Assert.Equal(3, (await FiringAsync()).Count);
+        Assert.Equal(["silent"], await AgentsAsync());
+
+        foreach (string sensor in new[] { "daq.agent.running{host=a,interface=b}", "scits.clickhouse_up{host=old}" })
+        {
+            (await Cli.RunAsync(store.Folder, ["sensors", "set", sensor, "--tag", "retired=yes", "--url", store.Url])).Expect(0);
+        }
+
+        await store.FlushAsync();
+        Assert.Empty(await FiringAsync());
+        Assert.Empty(await AgentsAsync());
+
+        await WriteAsync(store, $"daq.agent,host=a,interface=b running=1i,sequenced=0i {Now}");
+        Assert.Equal(["ok"], await AgentsAsync());
+        Assert.Equal(["blind|DAQ agent a b"], await OverviewAsync("Wrong now", "State", "What"));
+    }
+
+    [Fact]
+    public async Task Samples_that_were_set_aside_are_a_fault_over_a_restart_until_their_files_are_gone()
+    {
+        await using RunningStore store = await site.EmptyStoreAsync();
+        await store.Sql.ExecuteAsync("ALTER TABLE samples ADD CONSTRAINT odd CHECK sensor_id != xxHash64('t')", default);
+        await WriteAsync(store, "t value=1 1000");
+        await store.RestartAsync(site.OnSpare);
+        await WriteAsync(store, $"u value=1 {Now}");
+        Assert.Equal(["scits-set-aside: Store test"], await FiringAsync());
+
+        Array.ForEach(Directory.GetFiles(store.Folder["store/spool"], "set-aside-*"), File.Delete);
+        await Wait.UntilAsync(async () => await OverviewAsync("Wrong now", "State") is ["ok"], "the fault is gone");
+    }
+
+    [Fact]
+    public async Task A_sensor_stays_out_of_limits_when_it_goes_Bad_or_stale()
+    {
+        await using RunningStore store = await site.EmptyStoreAsync();
+        var delivery = new Delivery();
+        void Add(SensorChange sensor, double good, double? bad)
+        {
+            ulong id = delivery.Announce(sensor);
+            delivery.Samples.Add(id, (Now - Minute) * 1_000_000, SampleValue.Of(good));
+            if (bad is { } value)
+            {
+                delivery.Samples.Add(id, Timestamps.Now, SampleValue.Of(value), Status.Bad);
+            }
+        }
+
+        Add(new("broken") { Max = 30 }, 31, bad: 0);
+        Add(new("cold") { Max = 30 }, 29, bad: 99);
+        Add(new("late") { Min = 2, Period = TimeSpan.FromSeconds(1) }, 1, bad: null);
+        await store.WriteAsync(delivery);
+
+        Assert.Equal(["scits-out-of-limits: broken", "scits-out-of-limits: late"], (await FiringAsync()).Where(one => one.Contains("limits")));
+        Assert.Equal(["2|1|2"], await OverviewAsync("Sensors now"));
+        Assert.Equal(["last known 31, above 30", "last known 1, below 2"], (await OverviewAsync("Wrong now", "Detail"))[..2]);
+    }
+
+    [Fact]
+    public async Task Hundreds_of_Bad_sensors_neither_hide_one_out_of_limits_nor_change_their_alerts()
+    {
+        await using RunningStore store = await site.EmptyStoreAsync(settings => settings with { Sensors = [new("t") { Max = 5 }] });
+        await WriteAsync(store, $"t value=9 {Now - Hour}");
+        async Task<List<string>> AfterBadSamplesAsync(int count)
+        {
+            var delivery = new Delivery();
+            for (int number = 0; number < count; number++)
+            {
+                delivery.Samples.Add(delivery.Announce(new($"crate{number}")), Timestamps.Now, SampleValue.Of(0.0), Status.Bad);
+            }
+
+            await store.WriteAsync(delivery);
+            return await FiringAsync();
+        }
+
+        Assert.Equal(await AfterBadSamplesAsync(300), await AfterBadSamplesAsync(100));
+        string[] listed = await OverviewAsync("Wrong now", "What", "Detail");
+        Assert.Equal((201, "t|9, above 5", "More sensors|and 101 more"), (listed.Length, listed[0], listed[^1]));
     }
 
     [Fact]
@@ -123,8 +242,40 @@ public sealed class AlertTests(Provisioned site)
             $"scits.opcua,{host},server=removed connected=0 {Now - Hour}",
             $"scits,{host} clickhouse_up=1 {Now - When("lost-server store", 2 * Minute, 0)}",
             $"scits,{host} spool_unsent_samples=10 {Now - (3 * Minute)}",
-            $"scits,{host} spool_unsent_samples=99,spool_oldest_unsent_seconds={When("growing-spool", 900, 2)},samples_set_aside={When("set-aside", 4, 0)}i {Now}"
+            $"scits,{host} spool_unsent_samples=99,spool_oldest_unsent_seconds={When("growing-spool", 900, 2)},set_aside_files={When("set-aside", 4, 0)}i {Now}"
         );
+    }
+
+    /// <summary>Stops the store, and leaves the tables as they are when that much time has passed.</summary>
+    private async Task FallSilentAsync(RunningStore store, long passed)
+    {
+        await store.StopAsync();
+        foreach (
+            string step in new[]
+            {
+                "CREATE TABLE scits_demo.earlier ENGINE = MergeTree ORDER BY sensor_id AS SELECT * FROM scits_demo.samples",
+                "TRUNCATE TABLE scits_demo.samples",
+                "TRUNCATE TABLE scits_demo.latest_samples",
+                $"INSERT INTO scits_demo.samples SELECT * REPLACE (subtractSeconds(time, {passed / Second}) AS time) FROM scits_demo.earlier",
+            }
+        )
+        {
+            await site.Store.Sql.ExecuteAsync(step, default);
+        }
+    }
+
+    private async Task<string[]> OverviewAsync(string panel, params string[] columns) =>
+        (await (await Looking.AtAsync(site.SpareReader, "overview", Now - Hour, Now)).PanelAsync(panel)).Lines(columns);
+
+    private async Task<List<string>> FiringAsync()
+    {
+        List<string> firing = [];
+        foreach (JsonNode? rule in Rules)
+        {
+            firing.AddRange((await EvaluateAsync(rule!)).Select(label => $"{rule!["uid"]}: {label}"));
+        }
+
+        return firing;
     }
 
     /// <summary>As Grafana does: no variables, one number and some labels to a row, and the threshold on each row.</summary>

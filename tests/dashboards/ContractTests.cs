@@ -61,7 +61,7 @@ public sealed class ContractTests(Provisioned site)
 
             Assert.All(page.Dashboard.Variables.Where(variable => variable.Type == "query"), variable => Assert.Empty(page[variable.Name].Options));
             Assert.All(await page.View.AnnotationsAsync(default), marks => Assert.Equal(0, marks.Rows));
-            foreach (Panel panel in page.Dashboard.Panels.Where(panel => panel.Title != "Tables"))
+            foreach (Panel panel in page.Dashboard.Panels.Where(panel => panel.Title is not ("Tables" or "Sources now" or "Wrong now")))
             {
                 string cells = string.Concat((await page.View.PanelAsync(panel.Id, default)).Lines());
                 Assert.True(Regex.IsMatch(cells, "^[0|]*$"), $"{panel.Title}: {cells}");
@@ -132,6 +132,34 @@ public sealed class ContractTests(Provisioned site)
             Assert.DoesNotMatch(@"\[\[|--|\$(?!__\w|\{\w+:(singlequote|percentencode)\})", (string)target["rawSql"]!);
         });
         Assert.All(Dashboard.All, dashboard => Assert.Distinct(dashboard.Layout["panels"]!.AsArray().Select(panel => (int)panel!["id"]!)));
+    }
+
+    [Fact]
+    public void In_Grafana_neither_a_failed_query_nor_an_unknown_figure_nor_a_new_source_looks_well()
+    {
+        JsonNode[] fields =
+        [
+            .. Dashboard.All.SelectMany(one => one.Layout["panels"]!.AsArray()).Select(panel => panel!["fieldConfig"]).OfType<JsonNode>(),
+        ];
+        Assert.All(fields, field => Assert.Matches(@"^–?$|\(or the query failed\)$", $"{field["defaults"]!["noValue"]}"));
+        Assert.Equal(
+            ["transparent"],
+            fields
+                .SelectMany(field => field["overrides"]!.AsArray())
+                .SelectMany(one => one!["properties"]!.AsArray())
+                .Where(property => $"{property!["id"]}" == "thresholds")
+                .Select(property => $"{property!["value"]!["steps"]![0]!["color"]}")
+                .Distinct()
+        );
+
+        // 2 is at each refresh.
+        Assert.Equal(
+            ["agent", "store", "host", "run"],
+            from file in Directory.GetFiles(Path.Combine(Cli.Root, "dashboards/generated/dashboards")).Order()
+            from variable in JsonNode.Parse(File.ReadAllText(file))!["templating"]!["list"]!.AsArray()
+            where (int?)variable["refresh"] == 2
+            select $"{variable["name"]}"
+        );
     }
 
     [Fact]

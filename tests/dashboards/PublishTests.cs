@@ -1,4 +1,5 @@
 using System.Text;
+using System.Text.Json;
 using SciTS.Benchmark.Results;
 using SciTS.Core;
 using static SciTS.Tests.Dashboards.Experiment;
@@ -21,6 +22,32 @@ public sealed class PublishTests(Provisioned site)
         Assert.Equal([$"{At(60)}|1000|500"], (await page.PanelAsync("Best load")).Lines("started", "quick", "slow"));
         Assert.Contains("wrong|q3|liar|", (await page.PanelAsync("Every")).Lines("Check", "Workload", "Database", "Median"));
         Assert.Equal("machine|Abacus, 2 cores, Linux", (await page.PanelAsync("Run")).Lines()[0]);
+    }
+
+    [Fact]
+    public async Task Measurements_that_differ_only_in_their_variant_are_told_apart()
+    {
+        await using RunningStore store = await site.EmptyStoreAsync();
+        RunResults results = JsonSerializer.Deserialize<RunResults>(Results(), ResultFolder.JsonOptions)!;
+        results.Measurements.Add(
+            new Measurement("quick", "q4")
+            {
+                Id = 99,
+                Variant = "first 10",
+                Status = MeasurementStatus.Verified,
+                Seconds = 1,
+                Query = new QueryParameters("", [], 60),
+                LatencyMs = new LatencySummary(3, 0, 0, 0, 1, 0, 2, 3, 0, null),
+            }
+        );
+        string file = store.Folder.Write("results.json", JsonSerializer.Serialize(results, ResultFolder.JsonOptions));
+        await Publication.Read(file, name: null).SendAsync(store.Server.Sink, default);
+        await store.FlushAsync();
+        Looking page = await Looking.AtAsync(site.SpareReader, "benchmark", Start, End);
+
+        Assert.Equal(["quick|8", "slow|16", "quick (first 10)|1"], (await page.PanelAsync("Q4")).Lines());
+        Assert.Equal(["8|1"], (await page.PanelAsync("Median time of Q4")).Lines("quick", "quick (first 10)"));
+        Assert.Contains("q4|first 10|quick|1", (await page.PanelAsync("Every")).Lines("Workload", "Variant", "Database", "Median"));
     }
 
     [Fact]

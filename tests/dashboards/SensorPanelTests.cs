@@ -119,6 +119,18 @@ public sealed class SensorPanelTests(Provisioned site)
     }
 
     [Fact]
+    public async Task A_gap_breaks_the_lines_of_Q4_and_Q5()
+    {
+        Looking page = await Looking.AtAsync(site.Reader, "sensors", At(8000), At(11_600), "sensor=plant/T1", "sensor=plant/T2");
+        foreach ((string panel, string line) in new[] { ("Q4", "plant/T1"), ("Q4", "plant/T2"), ("Q5", "difference") })
+        {
+            Assert.Equal([$"{At(GapFrom)}|"], (await page.PanelAsync(panel)).Lines("time", line).Where(row => row.EndsWith('|')));
+        }
+
+        Assert.DoesNotContain("spanNulls\": true", $"{page.Dashboard.Layout}");
+    }
+
+    [Fact]
     public async Task Bad_samples_show_in_Q1_and_typed_limits_and_widths_are_used()
     {
         Task<Looking> LookAsync(params string[] more) => Looking.AtAsync(site.Reader, "sensors", At(0), At(120), ["sensor=plant/T1", .. more]);

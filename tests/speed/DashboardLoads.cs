@@ -65,7 +65,8 @@ internal static class DashboardLoads
             "platform" => Numbers(panels["Ingest"].Single(), "stored") is { Length: > 300 } rates && rates.All(rate => rate == 100),
             _ => Numbers(panels["Packets lost, by place"].Single(), "wire").Sum() == Month.LostIn(from, to),
         };
-        return isRight && panels["${plotted:text}"].All(plot => Numbers(plot, "mean").Length > 700)
+        IEnumerable<JsonArray> plots = panels["${plotted:text}"];
+        return isRight && plots.Any() == (name is "overview" or "sensors") && plots.All(plot => Numbers(plot, "mean").Length > 700)
             ? elapsed
             : throw new InvalidOperationException($"The {name} dashboard is wrong for the seconds {from} to {to}.");
     }

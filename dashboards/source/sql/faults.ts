@@ -1,6 +1,6 @@
 // What can be wrong now. The Overview's tiles, its list and the alerts all ask these, so they cannot disagree.
 // Each gives a row for each fault: state, what, detail, the name of the sensor that shows it, and that sensor's age in seconds.
-import { lastMinutes, newest, tag, totals } from "./series";
+import { lastMinutes, newest, tag, totals, unlessRetired } from "./series";
 import { secondsSince, spelt, sql } from "./text";
 
 /** An agent, or one of several on its interface. */
@@ -12,28 +12,54 @@ const silence = (seconds: number) => `${age} > ${seconds}`;
 export const lossMinutes = 5;
 export const agentSilence = 30;
 
-/** The platform's own sensors are left out: when a store or a bridge is silent, one row says so and not forty. */
-export const faultySensors = sql`
-  SELECT * FROM sensor_states
-  WHERE state IN ('stale', 'bad', 'low', 'high')
-    AND NOT (state = 'stale' AND sensor_id IN (SELECT sensor_id FROM sensor_names WHERE startsWith(name, 'scits.')))`;
+const listOf = (words: string[]) => words.map((word) => `'${word}'`).join(", ");
 
-/** The worst 200 of the sensors in some states. */
+/**
+ * A sensor that goes stale or Bad stays out of limits by its last known value, and then has two rows.
+ * The platform's own are left out: when a store or a bridge is silent, one row says so and not forty.
+ * `found` is an array, because ClickHouse would run a subquery again for each use.
+ */
+export const faultySensors = sql`
+  WITH (
+    SELECT groupArray((sensor_id, state, time, value, status, min, max, period_seconds, status >= 0x80000000 OR isNaN(value)))
+    FROM sensor_states
+    WHERE state IN ('stale', 'bad', 'low', 'high')
+      AND NOT (state = 'stale' AND sensor_id IN (SELECT sensor_id FROM sensor_names WHERE startsWith(name, 'scits.')))
+  ) AS found
+  SELECT sensor_id, state, newest_state, time, value, status, min, max, period_seconds
+  FROM (
+    SELECT sensor_id, one.2 AS newest_state, one.3 AS time, if(one.9, last_good, one.4) AS value, one.5 AS status,
+      one.6 AS min, one.7 AS max, one.8 AS period_seconds
+    FROM (SELECT arrayJoin(found) AS one, one.1 AS sensor_id) AS faulty
+    LEFT JOIN (
+      SELECT sensor_id, toNullable(max(latest).2) AS last_good FROM rollup_hour
+      WHERE time > subtractDays(now(), 7)
+        AND sensor_id IN (SELECT one.1 FROM (SELECT arrayJoin(found) AS one) WHERE one.9 AND coalesce(one.6, one.7) IS NOT NULL)
+      GROUP BY sensor_id
+    ) AS known USING sensor_id
+  )
+  ARRAY JOIN arrayDistinct([newest_state, multiIf(ifNull(value < min, 0), 'low', ifNull(value > max, 0), 'high', newest_state)]) AS state`;
+
+const mostSensors = 200;
+
+/** The worst sensors in some states, and a row for the rest. The choice does not depend on time, or their alerts would flap. */
 export const sensors = (...states: string[]) => sql`
-  WITH faulty AS (
-    SELECT * FROM (
+  WITH worst AS (
+    SELECT *, count() OVER () AS total, row_number() OVER (ORDER BY state = 'stale', state = 'bad', sensor_id) AS place FROM (
       ${faultySensors}
     )
-    WHERE state IN (${states.map((state) => `'${state}'`).join(", ")}) ORDER BY state = 'stale', time DESC, sensor_id LIMIT 200
+    WHERE state IN (${listOf(states)}) QUALIFY place <= ${mostSensors + 1}
   )
-  SELECT state, name AS what,
+  SELECT state, if(place > ${mostSensors}, 'More sensors', sensor) AS what,
     ifNull(multiIf(
+      place > ${mostSensors}, concat('and ', toString(total - ${mostSensors}), ' more'),
       state = 'stale', concat(if(time IS NULL, 'never seen', 'silent'), ', due every ', ${spelt("period_seconds")}, ' s'),
       state = 'bad', if(status >= 0x80000000, concat('status 0x', hex(status)), 'not a number'),
-      concat(trim(concat(${spelt("value")}, ' ', unit)), if(state = 'low', ', below ', ', above '), ${spelt("if(state = 'low', min, max)")})
-    ), '') AS detail, name, ${age} AS age
-  FROM (SELECT DISTINCT sensor_id, name FROM sensor_names) AS names
-  JOIN faulty USING sensor_id
+      concat(if(state = newest_state, '', 'last known '), trim(concat(${spelt("value")}, ' ', unit)),
+        if(state = 'low', ', below ', ', above '), ${spelt("if(state = 'low', min, max)")})
+    ), '') AS detail, if(place > ${mostSensors}, '', sensor) AS name, if(place > ${mostSensors}, NULL, ${age}) AS age
+  FROM (SELECT DISTINCT sensor_id, name AS sensor FROM sensor_names) AS names
+  JOIN worst USING sensor_id
   LEFT JOIN (SELECT sensor_id, value AS unit FROM sensor_properties FINAL WHERE property = 'unit') AS units USING sensor_id`;
 
 function fromNewest(metric: string, what: string, state: string, detail: string, condition: string): string {
@@ -47,41 +73,66 @@ function fromNewest(metric: string, what: string, state: string, detail: string,
 
 export const store = `concat('Store ', ${tag("host")})`;
 
-/** A server whose state is no longer reported was taken out of the settings, or else its store is silent. */
-export const lostServers = fromNewest(
-  "scits.opcua.connected",
-  `concat('OPC UA server ', ${tag("server")})`,
-  "down",
-  "'not connected'",
-  `value = 0 AND NOT ${silence(60)}`,
-);
-
-export const silentStores = fromNewest("scits.clickhouse_up", store, "down", "'no report reaches ClickHouse'", silence(60));
-
-export const silentAgents = fromNewest(
-  "daq.agent.running",
-  `concat('DAQ agent ', ${agent})`,
-  "silent",
-  "'no report, and no orderly stop'",
-  `value = 1 AND ${silence(agentSilence)}`,
-);
-
 export const backlogSeconds = 60;
+export const storeSilence = 60;
 
-export const backlogs = fromNewest(
-  "scits.spool_oldest_unsent_seconds",
-  store,
-  "backlog",
-  "concat('samples wait for ', toString(round(value)), ' s')",
-  `value > ${backlogSeconds} AND NOT ${silence(60)}`,
-);
+const reports = {
+  "scits.clickhouse_up": "store",
+  "scits.opcua.connected": "server",
+  "scits.spool_oldest_unsent_seconds": "wait",
+  "scits.set_aside_files": "aside",
+  "daq.agent.running": "agent",
+};
 
-export const setAside = fromNewest(
-  "scits.samples_set_aside",
-  store,
-  "loss",
-  "concat(toString(value), ' samples set aside')",
-  `value > 0 AND NOT ${silence(60)}`,
+/**
+ * The newest reports of stores and agents. All come through a spool, so they are held against the stores' own and not against the clock:
+ * a store that falls behind or dies then neither raises other faults nor clears them. The row 'none' is for a database without a store.
+ */
+export const sourceReports = sql`
+  SELECT *, maxIf(time, series = 'store') OVER () AS any_store_at, maxIf(time, series = 'store') OVER (PARTITION BY ${tag("host")}) AS store_at,
+    toUnixTimestamp(store_at) > 0 AND time >= subtractSeconds(store_at, ${storeSilence}) AS is_current
+  FROM (
+    SELECT * FROM (
+      ${newest({ metrics: reports }, unlessRetired)}
+    )
+    UNION ALL
+    SELECT '', map('', ''), 'none', toDateTime64(0, 9, 'UTC'), 0
+  )`;
+
+/** The faults of stores, servers and agents, in one pass. A server that its store no longer reports was taken out of the settings. */
+export const sources = (...states: string[]) => sql`
+  SELECT transform(series, ['agent', 'wait', 'aside'], ['silent', 'backlog', 'loss'], 'down') AS state,
+    CASE series
+      WHEN 'none' THEN 'Every store'
+      WHEN 'server' THEN concat('OPC UA server ', ${tag("server")})
+      WHEN 'agent' THEN concat('DAQ agent ', ${agent})
+      ELSE ${store}
+    END AS what,
+    CASE series
+      WHEN 'none' THEN 'none reports to this database'
+      WHEN 'store' THEN 'silent, or its spool does not drain'
+      WHEN 'server' THEN 'not connected'
+      WHEN 'agent' THEN 'no report, and no orderly stop'
+      WHEN 'wait' THEN concat('samples wait for ', toString(round(value)), ' s')
+      ELSE concat('files of samples set aside: ', toString(value))
+    END AS detail, name, if(series = 'none', NULL, ${age}) AS age
+  FROM (
+    ${sourceReports}
+  )
+  WHERE state IN (${listOf(states)}) AND (
+    (series = 'none' AND toUnixTimestamp(any_store_at) = 0)
+    OR (series = 'store' AND ${silence(storeSilence)})
+    OR (series = 'agent' AND value = 1 AND time < subtractSeconds(any_store_at, ${agentSilence}))
+    OR (is_current AND ((series = 'server' AND value = 0) OR (series = 'wait' AND value > ${backlogSeconds}) OR (series = 'aside' AND value > 0))))`;
+
+export const silentAgents = sources("silent");
+
+export const blindAgents = fromNewest(
+  "daq.agent.sequenced",
+  `concat('DAQ agent ', ${agent})`,
+  "blind",
+  "'sees no loss on the wire: check --sequence'",
+  `value = 0 AND NOT ${silence(agentSilence)}`,
 );
 
 export const recentLoss = totals({ metrics: { "daq.loss.packets": "" }, label: agent }, lastMinutes(lossMinutes));

@@ -49,7 +49,7 @@ export const nameOfSensor = "names[indexOf(id_list, sensor_id)]";
 
 /** The gaps in the range that concern the sensors in `names`: their own, their server's and the spool's. */
 export const gaps = sql`
-  SELECT source, sensor, start, end, cause FROM gaps
+  SELECT source, sensor, prefix, start, end, cause FROM gaps
   WHERE start < $__toTime_ms AND end > $__fromTime_ms
     AND if(sensor != '', has(names, sensor), arrayExists(one -> startsWith(one, prefix), names))`;
 
@@ -60,6 +60,26 @@ export const gapList = (rows: string) => sql`
     ${rows}
   )
   ORDER BY start DESC LIMIT 1000`;
+
+/** An entry of a WITH clause, for `brokenAtGaps`. */
+export const longGaps = sql`
+  (SELECT groupArray((start, sensor, prefix)) FROM (
+    ${gaps}
+  ) WHERE dateDiff('millisecond', start, end) >= step_ms) AS long_gaps`;
+
+/**
+ * Rows of bucket, line and figure, with a NULL in the first empty bucket of each recorded gap.
+ * @param sensorsOfLine The names of the sensors that a line is made of, as an array.
+ */
+export const brokenAtGaps = (rows: string, sensorsOfLine: string) => sql`
+  SELECT addMilliseconds(bucket, is_break * step_ms) AS time, line, if(is_break, NULL, figure) AS drawn
+  FROM (
+    SELECT *, leadInFrame(bucket) OVER (PARTITION BY line ORDER BY bucket ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING) AS next FROM (
+      ${rows}
+    )
+  )
+  ARRAY JOIN if(dateDiff('millisecond', bucket, next) > step_ms AND arrayExists(gap -> gap.1 >= bucket AND gap.1 < next
+    AND arrayExists(one -> if(gap.2 != '', one = gap.2, startsWith(one, gap.3)), ${sensorsOfLine}), long_gaps), [0, 1], [0]) AS is_break`;
 
 /**
  * One sensor's mean, extremes and limits. A row of NULLs breaks the line at a recorded gap, and where samples are overdue.

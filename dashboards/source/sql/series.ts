@@ -110,10 +110,18 @@ export const lastMinutes = (minutes: number): Range => ({
   step: "1000",
 });
 
-/** The newest sample of each sensor that has reported within a day: name, tags, series, time and value. */
-export const newest = (series: Series) => sql`
+/** Leaves out a sensor that was given the tag `retired` after its last report. */
+export const unlessRetired = sql`
+  LEFT JOIN (
+    SELECT sensor_id, changed FROM sensor_properties FINAL WHERE sensor_id IN ids AND property = 'tag.retired' AND value != ''
+  ) AS retired USING sensor_id
+  WHERE time > changed`;
+
+/** The newest sample of each sensor, however old: name, tags, series, time and value. */
+export const newest = (series: Series, filter = "") => sql`
   WITH
     ${choose(series)}
   SELECT name, tags, series, time, value
-  FROM (SELECT sensor_id, time, value FROM latest_samples FINAL WHERE sensor_id IN ids AND time > subtractDays(now64(3), 1)) AS last
-  JOIN chosen USING sensor_id`;
+  FROM (SELECT sensor_id, time, value FROM latest_samples FINAL WHERE sensor_id IN ids) AS last
+  JOIN chosen USING sensor_id
+  ${filter}`;
