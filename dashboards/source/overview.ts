@@ -15,7 +15,7 @@ const sensorTiles = tiles({
   id: 1,
   title: "Sensors now",
   description:
-    "Out of limits goes by the last known value. Stale is silent for three of its periods and 15 s; Bad is a Bad status, or no number where limits are set.",
+    "Out of limits goes by the last known value. Stale is silent for three of its periods and 15 s, so a sensor without a period never is; Bad is a Bad status, or no number where limits are set.",
   at: [0, 0, 9, 4],
   sql: sql`
     SELECT countIf(state IN ('low', 'high')) AS "Out of limits", countIf(state = 'stale') AS Stale, countIf(state = 'bad') AS Bad
@@ -71,7 +71,7 @@ const everyFault = [
   faults.sources("down", "silent", "loss", "backlog"),
   faults.blindAgents,
   faults.packetLoss,
-  faults.sensors("low", "high", "bad", "stale"),
+  faults.sensors("low", "high", "bad", "stale", "empty"),
 ];
 
 // All clear is a row of the answer, because Grafana shows a failed query as an empty one.
@@ -83,10 +83,10 @@ const wrongNow = rows({
   sql: sql`
     SELECT state AS State, what AS What, detail AS Detail, age AS Age, name, ${keyOf("name")} AS key
     FROM (
-      ${unionAll(...everyFault.map(nested), "SELECT 'ok', 'Nothing is wrong', '', '', NULL")}
+      ${unionAll(...everyFault.map(nested), "SELECT 'ok', 'Nothing is wrong', 'as far as limits and periods are set', '', NULL")}
     )
     QUALIFY count() OVER () = 1 OR state != 'ok'
-    ORDER BY indexOf(['down', 'silent', 'loss', 'high', 'low', 'bad', 'backlog', 'stale', 'blind'], state), name = '', what`,
+    ORDER BY indexOf(['down', 'silent', 'loss', 'high', 'low', 'bad', 'backlog', 'stale', 'blind', 'empty'], state), name = '', what`,
   empty: "Not known",
   fields: { State: faultStates, What: linkToSensor, Age: { unit: "s", "custom.width": 80 }, name: hidden, key: hidden },
 });

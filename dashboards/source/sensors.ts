@@ -1,3 +1,4 @@
+import { LineInterpolation } from "@grafana/grafana-foundation-sdk/common";
 import { choice, dashboard, heading, oneOf, plot, rows, textBox } from "./parts";
 import { faultStates, gapMarks, sensorPlots, sensorVariables } from "./shared";
 import { brokenAtGaps, chosenIn, gapList, gaps, longGaps, named, nameOfSensor } from "./sql/sensors";
@@ -32,13 +33,13 @@ const chosenFunction = sql`
 
 const now = rows({
   id: 2,
-  title: "Newest samples",
+  title: "Newest samples of the plotted sensors",
   description: "Each plotted sensor's newest sample and its entry in the catalog, whatever the time range.",
   at: [0, 7, 14, 7],
   sql: sql`
     WITH
       ${chosen}
-    SELECT state AS State, ${nameOfSensor} AS Sensor, if(isNaN(value), NULL, value) AS Newest, unit AS Unit, min AS "Low limit", max AS "High limit",
+    SELECT if(state = 'ok' AND coalesce(min, max) IS NULL, 'unchecked', state) AS State, ${nameOfSensor} AS Sensor, if(isNaN(value), NULL, value) AS Newest, unit AS Unit, min AS "Low limit", max AS "High limit",
       ${secondsSince("time")} AS Age
     FROM (SELECT * FROM sensor_states WHERE sensor_id IN ids) AS states
     LEFT JOIN (SELECT sensor_id, unit FROM sensor_limits WHERE sensor_id IN ids) AS units USING sensor_id
@@ -62,7 +63,7 @@ const recordedGaps = rows({
 // The rollups say how far back the newest rows reach, so that a long range does not read all its samples.
 const raw = rows({
   id: 11,
-  title: "Q1 · Raw samples",
+  title: `Q1 · Raw samples: the newest ${mostRows} at most`,
   description: `The newest ${mostRows} samples in the range, Bad ones and texts too. 'scits query raw' gives them all.`,
   at: [0, 24, 12, 9],
   sql: sql`
@@ -91,7 +92,7 @@ const bound = (variable: string, catalog: string) => sql`
 
 const outOfRange = rows({
   id: 12,
-  title: "Q2 · Out of range",
+  title: `Q2 · Out of range: the newest ${mostRows} at most`,
   description: `The newest ${mostRows} buckets in which a sensor was below or above the limits typed here, or else its own.`,
   at: [12, 24, 12, 9],
   sql: sql`
@@ -162,7 +163,7 @@ const downsample = plot({
     )
     ORDER BY time`,
   empty: "No Good numbers in this range",
-});
+}).lineInterpolation(LineInterpolation.StepAfter);
 
 const compare = plot({
   id: 15,

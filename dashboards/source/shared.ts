@@ -1,4 +1,5 @@
 // What more than one dashboard shows.
+import { LineInterpolation } from "@grafana/grafana-foundation-sdk/common";
 import { VariableHide, VariableRefresh } from "@grafana/grafana-foundation-sdk/dashboard";
 import { annotation, barPlot, colored, legend, type Panel, plot, someOf, states, textBox } from "./parts";
 import { agent } from "./sql/faults";
@@ -34,6 +35,7 @@ export function sensorPlots(id: number, at: Panel["at"]) {
       "high limit": limit,
     },
   })
+    .lineInterpolation(LineInterpolation.StepAfter)
     .repeat("plotted")
     .legend(legend().showLegend(false));
 }
@@ -59,7 +61,8 @@ export const lossByPlace = (id: number, at: Panel["at"], where?: string) =>
       id,
       at,
       title: "Packets lost, by place",
-      description: "Packets lost in each step. None is counted in two places: wire is the sequence gaps that no local drop explains.",
+      description:
+        "Packets lost in each step. None is counted in two places: wire is the sequence gaps that no local drop explains. Shading over the full height marks a sensor's gap, and a line a run's start or stop; neither is loss.",
       sql: counts({ metrics: { "daq.loss.packets": "" }, label: tag("place"), where }),
       empty: "No DAQ agent has reported in this range",
       fields: Object.fromEntries(Object.entries(places).map(([place, color]) => [place, colored(color)])),
@@ -99,6 +102,7 @@ export const faultStates = states({
   blind: ["Blind", "yellow"],
   uncertain: ["Uncertain", "yellow"],
   empty: ["No data", "transparent"],
+  unchecked: ["No limits", "transparent"],
   stopped: ["Stopped", "transparent"],
   ok: ["OK", "green"],
 });

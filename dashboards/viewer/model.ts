@@ -32,6 +32,7 @@ export interface Style {
   links?: { url: string }[];
   custom: {
     drawStyle?: string;
+    lineInterpolation?: string;
     lineWidth?: number;
     lineStyle?: { dash: number[] };
     fillOpacity?: number;

@@ -175,6 +175,7 @@ export class Plot {
       spanGaps: custom.spanNulls,
       pxAlign: false,
       points: { size: 0.32 * unit, space: 1.5 * unit, fill: color, ...(hasPoints ? { filter: lonely } : { show: false }) },
+      ...(custom.lineInterpolation === "stepAfter" && { paths: uPlot.paths.stepped?.({ align: 1 }) }),
       ...(this.isBars && { paths: () => null }),
     };
   }

@@ -170,6 +170,18 @@ public sealed class AlertTests(Provisioned site)
     }
 
     [Fact]
+    public async Task What_cannot_be_checked_is_not_called_well()
+    {
+        await using RunningStore store = await site.EmptyStoreAsync(settings => settings with { Sensors = [new("not wired") { Min = 1 }] });
+        await WriteAsync(store, $"free value=1 {Now}");
+        Looking sensors = await Looking.AtAsync(site.SpareReader, "sensors", Now - Hour, Now, "sensor=free");
+
+        Assert.Empty(await FiringAsync());
+        Assert.Equal(["empty|not wired"], await OverviewAsync("Wrong now", "State", "What"));
+        Assert.Equal(["unchecked"], (await sensors.PanelAsync("Newest")).Lines("State"));
+    }
+
+    [Fact]
     public async Task Hundreds_of_Bad_sensors_neither_hide_one_out_of_limits_nor_change_their_alerts()
     {
         await using RunningStore store = await site.EmptyStoreAsync(settings => settings with { Sensors = [new("t") { Max = 5 }] });
@@ -224,7 +236,6 @@ public sealed class AlertTests(Provisioned site)
         ulong odd = sensors.Announce(new(Odd) { Min = 1, Max = 5 });
         ulong slow = sensors.Announce(new("slow") { Period = TimeSpan.FromMinutes(10) });
         ulong onChange = sensors.Announce(new("set point") { Min = 0 });
-        sensors.Catalog.Add(new("not wired") { Min = 1 });
         sensors.Samples.Add(odd, (Now - Minute) * 1_000_000, SampleValue.Of(77.0));
         sensors.Samples.Add(odd, Timestamps.Now, SampleValue.Of(When("out-of-limits", 5.01, 5)), When("stale-sensor bad", Status.Bad, Status.Good));
         sensors.Samples.Add(slow, (Now - (When("stale-sensor", 31, 28) * Minute)) * 1_000_000, SampleValue.Of(1.0));

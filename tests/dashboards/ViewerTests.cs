@@ -144,6 +144,8 @@ public sealed class ViewerTests(Provisioned site)
         );
         Assert.Equal(HttpStatusCode.Unauthorized, (await store.Http.PostAsync("viewer/scits-overview/panels/1", new StringContent("{}"))).StatusCode);
         await using Screen screen = await Screen.OpenAsync(store.Url);
+        store.Http.DefaultRequestHeaders.Authorization = new("Bearer", Write);
+        await WriteAsync(store, $"t value=1 {Now - Second}");
         await screen.Page.GotoAsync("/?refresh=1s&var-sensor=t");
         await screen.Control("Read token").FillAsync(Write);
         await screen.Page.Keyboard.PressAsync("Enter");
@@ -153,7 +155,6 @@ public sealed class ViewerTests(Provisioned site)
         await Expect(screen.Card("Wrong now")).ToContainTextAsync("Nothing is wrong");
         await Expect(screen.Card("Packets lost")).ToContainTextAsync("No DAQ agent has reported");
 
-        store.Http.DefaultRequestHeaders.Authorization = new("Bearer", Write);
         await WriteAsync(store, $"t value=9 {Now}");
         await Expect(screen.Card("Wrong now")).ToContainTextAsync("9, above 5");
         await Expect(screen.Page.Locator(".tile.is-red")).ToContainTextAsync("Out of limits");

@@ -23,7 +23,7 @@ export const faultySensors = sql`
   WITH (
     SELECT groupArray((sensor_id, state, time, value, status, min, max, period_seconds, status >= 0x80000000 OR isNaN(value)))
     FROM sensor_states
-    WHERE state IN ('stale', 'bad', 'low', 'high')
+    WHERE (state IN ('stale', 'bad', 'low', 'high') OR (state = 'empty' AND coalesce(min, max) IS NOT NULL))
       AND NOT (state = 'stale' AND sensor_id IN (SELECT sensor_id FROM sensor_names WHERE startsWith(name, 'scits.')))
   ) AS found
   SELECT sensor_id, state, newest_state, time, value, status, min, max, period_seconds
@@ -45,7 +45,7 @@ const mostSensors = 200;
 /** The worst sensors in some states, and a row for the rest. The choice does not depend on time, or their alerts would flap. */
 export const sensors = (...states: string[]) => sql`
   WITH worst AS (
-    SELECT *, count() OVER () AS total, row_number() OVER (ORDER BY state = 'stale', state = 'bad', sensor_id) AS place FROM (
+    SELECT *, count() OVER () AS total, row_number() OVER (ORDER BY state = 'empty', state = 'stale', state = 'bad', sensor_id) AS place FROM (
       ${faultySensors}
     )
     WHERE state IN (${listOf(states)}) QUALIFY place <= ${mostSensors + 1}
@@ -53,6 +53,7 @@ export const sensors = (...states: string[]) => sql`
   SELECT state, if(place > ${mostSensors}, 'More sensors', sensor) AS what,
     ifNull(multiIf(
       place > ${mostSensors}, concat('and ', toString(total - ${mostSensors}), ' more'),
+      state = 'empty', 'has limits, but no sample yet',
       state = 'stale', concat(if(time IS NULL, 'never seen', 'silent'), ', due every ', ${spelt("period_seconds")}, ' s'),
       state = 'bad', if(status >= 0x80000000, concat('status 0x', hex(status)), 'not a number'),
       concat(if(state = newest_state, '', 'last known '), trim(concat(${spelt("value")}, ' ', unit)),
