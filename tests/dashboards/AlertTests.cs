@@ -268,6 +268,7 @@ public sealed class AlertTests(Provisioned site)
                 "TRUNCATE TABLE scits_demo.samples",
                 "TRUNCATE TABLE scits_demo.latest_samples",
                 $"INSERT INTO scits_demo.samples SELECT * REPLACE (subtractSeconds(time, {passed / Second}) AS time) FROM scits_demo.earlier",
+                "INSERT INTO scits_demo.latest_samples SELECT sensor_id, time, value, status FROM scits_demo.samples",
             }
         )
         {
