@@ -236,7 +236,7 @@ public sealed class AlertTests(Provisioned site)
         ulong odd = sensors.Announce(new(Odd) { Min = 1, Max = 5 });
         ulong slow = sensors.Announce(new("slow") { Period = TimeSpan.FromMinutes(10) });
         ulong onChange = sensors.Announce(new("set point") { Min = 0 });
-        sensors.Samples.Add(odd, (Now - Minute) * 1_000_000, SampleValue.Of(77.0));
+        sensors.Samples.Add(odd, (Now - Minute) * 1_000_000, SampleValue.Of(When("stale-sensor bad", 3.0, 77.0)));
         sensors.Samples.Add(odd, Timestamps.Now, SampleValue.Of(When("out-of-limits", 5.01, 5)), When("stale-sensor bad", Status.Bad, Status.Good));
         sensors.Samples.Add(slow, (Now - (When("stale-sensor", 31, 28) * Minute)) * 1_000_000, SampleValue.Of(1.0));
         sensors.Samples.Add(onChange, (Now - (90 * Day)) * 1_000_000, SampleValue.Of(1.0));

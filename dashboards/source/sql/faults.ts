@@ -132,7 +132,7 @@ export const blindAgents = fromNewest(
   "daq.agent.sequenced",
   `concat('DAQ agent ', ${agent})`,
   "blind",
-  "'sees no loss on the wire: check --sequence'",
+  "'follows no sequence, so it sees no loss on the wire'",
   `value = 0 AND NOT ${silence(agentSilence)}`,
 );
 
