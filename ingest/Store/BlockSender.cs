@@ -25,6 +25,7 @@ internal sealed class BlockSender
     private readonly SortedSamples sorted = new();
     private readonly ConcurrentDictionary<string, bool> reported = [];
     private readonly Dictionary<Tier, SampleColumns> columns;
+    private readonly SampleColumns latest;
     private readonly IDisk disk;
     private readonly Counters counters;
     private readonly Action<string> log;
@@ -35,7 +36,8 @@ internal sealed class BlockSender
     {
         (this.disk, this.counters, this.log) = (disk, counters, log);
 
-        // The two rollups are sent at once, so each needs its own buffers.
+        // The two rollups and the newest samples are sent at once, so each needs its own buffers.
+        latest = new SampleColumns(sorted);
         var shared = new SampleColumns(sorted);
         columns = Tier.All.ToDictionary(tier => tier, tier => tier == Tier.Hour ? new SampleColumns(sorted) : shared);
     }
@@ -99,7 +101,11 @@ internal sealed class BlockSender
             return false;
         }
 
-        refused.AddRange((await Task.WhenAll(Tier.All.Except([Tier.Raw]).Select(tier => SendTierAsync(tier, [inserts[tier]])))).OfType<Gap>());
+        // The newest samples replace equal rows, and so need no mark.
+        var newest = new Insert("latest_samples", latest.EncodeLatest(month, content.Block.Writer));
+        Task<Gap?[]> rollups = Task.WhenAll(Tier.All.Except([Tier.Raw]).Select(tier => SendTierAsync(tier, [inserts[tier]])));
+        await Task.WhenAll(rollups, TryOrSetAsideAsync([newest], $"{month.Number}", () => InsertAsync(session, newest, options: "", cancel)));
+        refused.AddRange((await rollups).OfType<Gap>());
         return true;
     }
 

@@ -29,15 +29,53 @@ internal sealed class SampleColumns(SortedSamples sorted)
     /// <summary>The start of a time's bucket, in seconds.</summary>
     private static long BucketOf(long time, Tier tier) => Timestamps.FloorDivide(time, tier.Width.Nanoseconds()) * (long)tier.Width.TotalSeconds;
 
-    public IEnumerable<ReadOnlyMemory<byte>> Encode(Tier tier, Month month)
+    public IEnumerable<ReadOnlyMemory<byte>> Encode(Tier tier, Month month) =>
+        Parts(() => tier == Tier.Raw ? RawColumns(month.First..month.End) : RollupColumns(tier, month));
+
+    /// <summary>Each sensor's newest sample, for <c>latest_samples</c>.</summary>
+    public IEnumerable<ReadOnlyMemory<byte>> EncodeLatest(Month month, ulong markSensor) => Parts(() => LatestColumns(month, markSensor));
+
+    private IEnumerable<ReadOnlyMemory<byte>> Parts(Func<Action[]> columns)
     {
         output.ResetWrittenCount();
-        foreach (Action column in tier == Tier.Raw ? RawColumns(month.First..month.End) : RollupColumns(tier, month))
+        foreach (Action column in columns())
         {
             column();
             yield return output.WrittenMemory;
             output.ResetWrittenCount();
         }
+    }
+
+    private Action Column<T>(NativeBlockWriter block, string name, string type, OfBucket<T> value)
+        where T : unmanaged =>
+        () =>
+        {
+            block.Begin(name, type);
+            Each(block, value);
+        };
+
+    private Action[] LatestColumns(Month month, ulong markSensor)
+    {
+        buckets.Clear();
+        ReadOnlySpan<ulong> sensors = Batch.Sensors;
+        for (int row = month.First; row < month.End; row++)
+        {
+            if ((row + 1 == month.End || sensors[row + 1] != sensors[row]) && sensors[row] != markSensor)
+            {
+                buckets.Add((row, row + 1));
+            }
+        }
+
+        // One from the future counts as of now, or it would hide all that follow.
+        long now = Timestamps.Now;
+        var block = new NativeBlockWriter(output, columns: 4, buckets.Count);
+        return
+        [
+            Column(block, "sensor_id", "UInt64", (row, _) => Batch.Sensors[row]),
+            Column(block, "time", "DateTime64(9, 'UTC')", (row, _) => Math.Min(Batch.Times[row], now)),
+            Column(block, "value", "Float64", (row, _) => Batch.Values[row]),
+            Column(block, "status", "UInt32", (row, _) => sorted.HasStatuses ? Batch.Statuses[sorted.Order[row]] : 0),
+        ];
     }
 
     private Action[] RawColumns(Range rows)
@@ -92,26 +130,18 @@ internal sealed class SampleColumns(SortedSamples sorted)
     {
         FindBuckets(tier, month);
         var block = new NativeBlockWriter(output, columns: 9, buckets.Count);
-        Action Column<T>(string name, string type, OfBucket<T> value)
-            where T : unmanaged =>
-            () =>
-            {
-                block.Begin(name, type);
-                Each(block, value);
-            };
-
         return
         [
-            Column("sensor_id", "UInt64", (first, _) => Batch.Sensors[first]),
-            Column("time", "DateTime64(0, 'UTC')", (first, _) => BucketOf(Batch.Times[first], tier)),
-            Column("samples", "SimpleAggregateFunction(sum, UInt64)", (first, end) => (ulong)Counted(first, end).Length),
-            Column("total", "SimpleAggregateFunction(sum, Float64)", (first, end) => TensorPrimitives.Sum(Counted(first, end))),
-            Column("lowest", "SimpleAggregateFunction(min, Float64)", (first, end) => TensorPrimitives.Min(Counted(first, end))),
-            Column("highest", "SimpleAggregateFunction(max, Float64)", (first, end) => TensorPrimitives.Max(Counted(first, end))),
+            Column(block, "sensor_id", "UInt64", (first, _) => Batch.Sensors[first]),
+            Column(block, "time", "DateTime64(0, 'UTC')", (first, _) => BucketOf(Batch.Times[first], tier)),
+            Column(block, "samples", "SimpleAggregateFunction(sum, UInt64)", (first, end) => (ulong)Counted(first, end).Length),
+            Column(block, "total", "SimpleAggregateFunction(sum, Float64)", (first, end) => TensorPrimitives.Sum(Counted(first, end))),
+            Column(block, "lowest", "SimpleAggregateFunction(min, Float64)", (first, end) => TensorPrimitives.Min(Counted(first, end))),
+            Column(block, "highest", "SimpleAggregateFunction(max, Float64)", (first, end) => TensorPrimitives.Max(Counted(first, end))),
             () => Spreads(block),
-            Column("earliest", $"SimpleAggregateFunction(min, {Moment})", (first, _) => Batch.Times[first]),
+            Column(block, "earliest", $"SimpleAggregateFunction(min, {Moment})", (first, _) => Batch.Times[first]),
             () => Each(block, (first, end) => AtOneTime(first, end, step: 1).Min),
-            Column("latest", $"SimpleAggregateFunction(max, {Moment})", (_, end) => Batch.Times[end - 1]),
+            Column(block, "latest", $"SimpleAggregateFunction(max, {Moment})", (_, end) => Batch.Times[end - 1]),
             () => Each(block, (first, end) => AtOneTime(end - 1, first - 1, step: -1).Max),
         ];
     }

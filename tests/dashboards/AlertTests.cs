@@ -208,9 +208,7 @@ public sealed class AlertTests(Provisioned site)
     {
         await using RunningStore store = await site.EmptyStoreAsync(settings => settings with { Sensors = [new("t") { Max = 5 }] });
         await WriteAsync(store, $"t value=1 {Now - Day}", $"t value=9 {Now - Hour}");
-        foreach (
-            string undo in new[] { "DROP VIEW latest_samples_feed", "DROP TABLE latest_samples", "DELETE FROM scits_migrations WHERE version > 3" }
-        )
+        foreach (string undo in new[] { "DROP TABLE latest_samples", "DELETE FROM scits_migrations WHERE version > 3" })
         {
             await store.Sql.ExecuteAsync(undo, default);
         }

@@ -1,4 +1,4 @@
--- Each sensor's newest sample, whatever its status. One from the future counts as of its arrival, or it would hide all that follow.
+-- Each sensor's newest sample, whatever its status. The writer sends it with each block.
 CREATE TABLE IF NOT EXISTS latest_samples
 (
     sensor_id UInt64 CODEC(NONE),
@@ -9,10 +9,6 @@ CREATE TABLE IF NOT EXISTS latest_samples
 ENGINE = ReplacingMergeTree(time) ORDER BY sensor_id
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30,
     auto_statistics_types = '', index_granularity = 1024;
-
-CREATE MATERIALIZED VIEW IF NOT EXISTS latest_samples_feed TO latest_samples AS
-SELECT sensor_id, least(max(new.time), now64(9, 'UTC')) AS time, argMax(new.value, new.time) AS value, argMax(new.status, new.time) AS status
-FROM samples AS new GROUP BY sensor_id HAVING sensor_id > 0xFFFFFFFF;
 
 -- What was stored before. The rollups know only Good samples, but reading them takes seconds where the samples would take hours.
 INSERT INTO latest_samples
