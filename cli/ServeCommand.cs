@@ -52,7 +52,7 @@ internal static class ServeCommand
                 JsonElement fields = JsonSerializer.SerializeToElement(login, StoreClient.Json);
                 IEnumerable<JsonProperty> known = fields.EnumerateObject().Where(field => field.Value.ValueKind != JsonValueKind.Null);
                 Console.WriteLine(
-                    parsed.GetValue(json) ? $"{fields}" : string.Join('\n', known.Select(field => $"{field.Name + ":", -13}{field.Value}"))
+                    parsed.GetValue(json) ? $"{fields}" : string.Join('\n', known.Select(field => $"{field.Name + ":",-13}{field.Value}"))
                 );
                 if (login.User is null)
                 {

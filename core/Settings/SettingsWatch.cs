@@ -12,7 +12,7 @@ public static class SettingsWatch
         // A pipe can be read only once. It is known by giving text although it has no length.
         await (known.Length > 0 && HasNoLength(file) ? Task.Delay(Timeout.Infinite, cancel) : Task.CompletedTask);
         using var timer = new PeriodicTimer(Period);
-        for (string? previous = known, handled = known; await timer.WaitForNextTickAsync(cancel); )
+        for (string? previous = known, handled = known; await timer.WaitForNextTickAsync(cancel);)
         {
             // Only what two readings agree on, because a file that is being saved is empty or cut off for a moment.
             string? text = TryRead(file);

@@ -28,7 +28,7 @@ internal sealed class RequestSize
         where TItem : notnull
     {
         List<TResult> results = new(items.Count);
-        for (int size = Most; results.Count < items.Count; )
+        for (int size = Most; results.Count < items.Count;)
         {
             TItem[] part = WithFewSuspects([.. items.Skip(results.Count).Take(Math.Min(size, Most))]);
             if (part.Length == 0)

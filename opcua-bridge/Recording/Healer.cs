@@ -57,7 +57,7 @@ internal sealed class Healer(ServerRecord record, Session session)
         );
         bool CanRead(HoleReading reading) => reading.Variable.IsWanted && record.Gaps.UsesHistory && reading.Hole.Mishaps < MostMishaps;
 
-        for (HoleReading[] open = Array.FindAll(readings, CanRead); open.Length > 0; )
+        for (HoleReading[] open = Array.FindAll(readings, CanRead); open.Length > 0;)
         {
             // Counted beforehand, because a request that makes the server hang up must not be repeated for ever.
             Array.ForEach(open, reading => reading.Hole.Mishaps++);

@@ -27,7 +27,7 @@ internal sealed class MessageTaker(ServerRecord record)
         foreach ((_, ArraySegment<byte> body) in message.Notifications.Where(one => one.Encoding.StandardNumber == Message.DataChanges))
         {
             var values = new UaReader(body);
-            for (int end = passed + values.Length(); (passed = TakeUntilFull(subscription, values, passed, end, arrival)) < end; )
+            for (int end = passed + values.Length(); (passed = TakeUntilFull(subscription, values, passed, end, arrival)) < end;)
             {
                 await record.Outbox.CommitAsync(cancel);
             }

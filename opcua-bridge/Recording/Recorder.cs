@@ -149,7 +149,7 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
     private async Task PauseAsync(TimeSpan pause, CancellationToken cancel)
     {
         ServerSettings before = settings;
-        for (var waited = Stopwatch.StartNew(); waited.Elapsed < pause && ReferenceEquals(before, settings); )
+        for (var waited = Stopwatch.StartNew(); waited.Elapsed < pause && ReferenceEquals(before, settings);)
         {
             await Task.Delay(FirstPause / 2, cancel);
         }

@@ -36,7 +36,7 @@ internal sealed class AddressSpace(Session session)
         }
 
         Dictionary<NodeId, string> paths = new() { [Objects] = "" };
-        for (level = [Objects]; level.Count > 0; )
+        for (level = [Objects]; level.Count > 0;)
         {
             await OpenAsync(level);
             level =
