@@ -1,5 +1,6 @@
 using SciTS.Benchmark.Mixed;
 using SciTS.Benchmark.Monitoring;
+using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
@@ -50,16 +51,16 @@ internal sealed class CapacityRun(RunPlan plan, TargetChoice choice, TargetResul
             Sensors = confirmed.Sensors,
             RowsPerSecond = confirmed.Mixed!.OfferedRowsPerSecond,
             ConfirmedSeconds = request.ConfirmationOf(first).TotalSeconds,
-            DiskBytesPerYear = confirmed.DiskBytesPerSample * confirmed.Values * confirmed.Mixed.OfferedRowsPerSecond * SecondsPerYear,
+            DiskBytesPerYear = confirmed.DiskBytesPerSample * confirmed.Values * MeanRateAt(factor) * SecondsPerYear,
         };
         string uncertainty = result.Bound switch
         {
-            CapacityBound.Database => $"its capacity is at most {100 * ((result.NotSustainedRowsPerSecond / result.RowsPerSecond) - 1):0}% higher, "
+            CapacityBound.Database => $"its capacity is at most {100 * ((MeanRateAt(search.Ceiling!.Value) / MeanRateAt(factor)) - 1):0}% higher, "
                 + $"because at {Count(result.NotSustainedRowsPerSecond)} rows/s {Cause(above!)}",
             CapacityBound.Client => $"its capacity may be higher, because at {Count(result.NotSustainedRowsPerSecond)} rows/s {Cause(above!)}",
             _ => "its capacity may be higher, because no more was tried" + (search.Ceiling is { } limit ? $" ({obstacles[limit].TrimEnd('.')})" : ""),
         };
-        return result with { Sentence = $"{Claim(result, confirmed)}; {uncertainty}." };
+        return result with { Sentence = $"{Claim(result, confirmed)}; {uncertainty}.{MixedReport.LagOf(confirmed)}" };
     }
 
     private static string Cause(Measurement run) =>
@@ -69,6 +70,9 @@ internal sealed class CapacityRun(RunPlan plan, TargetChoice choice, TargetResul
             MixedOutcome.Failed => $"an operation failed ({run.Problems.FirstOrDefault()?.TrimEnd('.')})",
             _ => List(run.Mixed.Broken),
         };
+
+    // Of a file, a trial and the longer run meet different parts.
+    private double MeanRateAt(double factor) => request.Scaled(first, factor)!.RowsPerSecond;
 
     private string Claim(CapacityResult result, Measurement confirmed)
     {

@@ -12,17 +12,19 @@ internal enum TrialOutcome
     Fatal,
 }
 
-/// <summary>Finds the highest factor of a load that is sustained: it doubles or halves, then bisects, then confirms.</summary>
+/// <summary>Finds the highest factor of a load that is sustained: it doubles or halves, bisects, and then confirms both ends.</summary>
 /// <param name="tryAsync">Takes the factor, and whether this is the longer run.</param>
 internal sealed class CapacitySearch(Func<double, bool, Task<TrialOutcome>> tryAsync, double precision, double upTo)
 {
     private const int MostConfirmations = 4;
     private const double SmallestFactor = 1.0 / 1024;
 
+    // The factors that were not sustained, and whether that is certain. One hiccup is enough to fail a short trial.
+    private readonly SortedList<double, bool> failed = [];
     private double? passed;
 
     /// <summary>The lowest factor that was not sustained, or could not be tried.</summary>
-    public double? Ceiling { get; private set; }
+    public double? Ceiling => failed.Count > 0 ? failed.Keys[0] : null;
 
     /// <returns>The factor that a longer run confirmed, or null if none did.</returns>
     public async Task<double?> RunAsync()
@@ -37,8 +39,15 @@ internal sealed class CapacitySearch(Func<double, bool, Task<TrialOutcome>> tryA
                 return null;
             }
 
-            passed = outcome == TrialOutcome.Sustained ? next : passed;
-            Ceiling = outcome == TrialOutcome.Sustained ? Ceiling : next;
+            if (outcome == TrialOutcome.Sustained)
+            {
+                passed = next;
+                _ = failed.Remove(next);
+            }
+            else
+            {
+                failed[next] = outcome == TrialOutcome.Impossible || failed.ContainsKey(next);
+            }
         }
 
         // What a short trial bears, a long one may not. Each step back is twice as long as the one before.
@@ -51,7 +60,7 @@ internal sealed class CapacitySearch(Func<double, bool, Task<TrialOutcome>> tryA
                 case TrialOutcome.Fatal:
                     return null;
                 default:
-                    (Ceiling, passed) = (candidate, candidate / Math.Pow(1 + precision, 1 << attempt));
+                    (failed[candidate], passed) = (true, candidate / Math.Pow(1 + precision, 1 << attempt));
                     break;
             }
         }
@@ -65,6 +74,6 @@ internal sealed class CapacitySearch(Func<double, bool, Task<TrialOutcome>> tryA
             ({ } low, null) => low < upTo ? Math.Min(2 * low, upTo) : null,
             (null, { } high) => high > SmallestFactor ? high / 2 : null,
             ({ } low, { } high) when high > low * (1 + precision) => Math.Sqrt(low * high),
-            _ => null,
+            ({ }, { } high) => failed[high] ? null : high,
         };
 }

@@ -26,9 +26,18 @@ internal sealed record Ratio(double Value, double Low, double High, bool Assumed
         (double Variance, double Freedom)[] sides = [ErrorOf(above), ErrorOf(below)];
         double variance = sides.Sum(side => side.Variance);
         double freedom = variance * variance / sides.Sum(side => side.Variance * side.Variance / side.Freedom);
+
+        // A single round is not taken to be steadier than the other side's rounds were.
+        int rounds = Math.Max(above.Count, below.Count);
+        bool assumed = above.Count == 1 || below.Count == 1;
+        if (assumed && rounds > 1 && sides[above.Count == 1 ? 1 : 0].Variance * (rounds + 1) is var measured && measured > variance)
+        {
+            (variance, freedom) = (measured, rounds - 1);
+        }
+
         double reach = variance == 0 ? 1 : Math.Exp(Quantile(freedom) * Math.Sqrt(variance));
         double value = Centre(above) / Centre(below);
-        return new Ratio(value, value / reach, value * reach, above.Count == 1 || below.Count == 1);
+        return new Ratio(value, value / reach, value * reach, assumed);
     }
 
     private static (double Variance, double Freedom) ErrorOf(IReadOnlyList<Reading> rounds)

@@ -40,6 +40,8 @@ public sealed class RunComparison
     /// <summary>Why a pipeline should fail: work that did not pass, and regressions beyond what is tolerated.</summary>
     public IReadOnlyList<string> Failures => failures;
 
+    private bool HaveOneSeed => (a.Results.Seed, a.Results.RowSeed) == (b.Results.Seed, b.Results.RowSeed);
+
     private static IEnumerable<(string Name, bool HigherIsBetter, Func<Measurement, Reading?> Read)> FiguresOf(Measurement work)
     {
         static Reading? Median(LatencySummary? ms) =>
@@ -47,7 +49,7 @@ public sealed class RunComparison
 
         // A tail is known far less well than a middle. Its error is taken as the distance from p95, which is four hundredths of the operations.
         static Reading? Tail(LatencySummary? ms) =>
-            ms is { P95: > 0 }
+            ms is { Median: > 0 }
                 ? new Reading(ms.P99, (Math.Log(ms.P99 / ms.P95) + Median(ms)!.Value.RelativeError) * Math.Min(1, 10 / Math.Sqrt(ms.Count)))
                 : null;
 
@@ -72,7 +74,7 @@ public sealed class RunComparison
     }
 
     // Null is what a run of an earlier version did not record.
-    private static (string Name, string? Value)[] ConditionsOf(Measurement work, RunResults run) =>
+    private (string Name, string? Value)[] ConditionsOf(Measurement work, RunResults run) =>
         [
             ("sensors", Count(work.Sensors)),
             ("rows", Count(work.Rows)),
@@ -80,9 +82,10 @@ public sealed class RunComparison
             ("data", work.Data ?? "the paper's"),
             ("query", work.Query is { } query ? $"{query.Description} of sensors {string.Join(' ', query.Sensors)}" : ""),
             // Bounds that the benchmark chose from the data follow the seed.
-            ("bounds", work is { Data: null, Query: { } bounded } ? $"{bounded.Min} and {bounded.Max}" : null),
+            ("bounds", work.Query is { } bounded && (work.Data is null || HaveOneSeed) ? $"{bounded.Min} and {bounded.Max}" : null),
             ("cache", work.Query?.Cold == true ? "cold" : "warm"),
             ("schedule", work.Mixed?.Schedule ?? ""),
+            ("queries", work.Mixed?.Asked),
             ("sync", run.Sync?.ToString().ToLowerInvariant()),
         ];
 
@@ -132,6 +135,7 @@ public sealed class RunComparison
         Comparison.WrongTargets(side.Results).Contains(target) ? $"in {side.Name} it gave a wrong answer or stored wrong rows."
         : rounds.Any(round => !round.HasFigures) ? $"in {side.Name} it failed."
         : rounds.Any(round => round.Mixed?.Outcome == MixedOutcome.ClientBehind) ? $"in {side.Name} the client fell behind."
+        : rounds.Any(round => round.Query?.MeanAnswerRows == 0) ? $"in {side.Name} all its answers were empty."
         : null;
 
     private void AddRow(string name, string label, string figure, bool higherIsBetter, Reading[] below, Reading[] above)
@@ -176,7 +180,12 @@ public sealed class RunComparison
     {
         if (anyAssumed)
         {
-            notes.Add("A side has one round, so its spread between runs is assumed to be 5%. Run with --repeat 5 to measure it.");
+            notes.Add("A side has one round, so its spread between runs is assumed to be 5%, or the other side's if that is more. Run with --repeat 5 to measure it.");
+        }
+
+        if (new[] { a, b }.Any(side => side.Results.Measurements.Exists(one => one.Status == MeasurementStatus.Unchecked && side.Targets.Contains(one.Target))))
+        {
+            notes.Add("The null target stores nothing, so its figures are unchecked, and are the client's alone.");
         }
 
         if (a.Results.Machine != b.Results.Machine)
@@ -184,7 +193,7 @@ public sealed class RunComparison
             notes.Add("The two ran on different machines, disks or runtimes.");
         }
 
-        if ((a.Results.Seed, a.Results.RowSeed) != (b.Results.Seed, b.Results.RowSeed))
+        if (!HaveOneSeed)
         {
             notes.Add("The two have different seeds, and so different rows and windows.");
         }

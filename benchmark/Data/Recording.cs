@@ -57,6 +57,24 @@ public sealed class Recording
 
     internal int[][] RowsOf { get; }
 
+    /// <summary>The most samples in any stretch of this length, with the file repeated.</summary>
+    internal long MostSamplesWithin(long milliseconds)
+    {
+        (long repeats, long rest) = Math.DivRem(milliseconds, Length);
+        int most = 0;
+        for (int first = 0, end = 0; first < Samples; first++)
+        {
+            while ((end < Samples ? Offsets[end] : Length + Offsets[end - Samples]) < Offsets[first] + rest)
+            {
+                end++;
+            }
+
+            most = Math.Max(most, end - first);
+        }
+
+        return (repeats * Samples) + most;
+    }
+
     /// <exception cref="InputException">It has too many samples, or too few that can be used.</exception>
     public static Recording From(string name, IEnumerable<SampleBatch> batches)
     {

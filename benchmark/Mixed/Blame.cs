@@ -10,22 +10,13 @@ internal static class Blame
     {
         // A client that stood still also made the operations under way look slow.
         double stall = Math.Max(figures.Writes?.LongestStallMs ?? 0, figures.Queries?.LongestStallMs ?? 0);
+        (string Name, double? Seen, double? WithoutClient, double Limit, long Abandoned) Of(string name, LaneFigures? lane, double limit) =>
+            (name, lane?.LatencyMs?.P99, lane?.WithoutClientMs?.P99, limit, lane is { GaveUp: true } ? lane.Abandoned : 0);
+
         (string Name, double? Seen, double? WithoutClient, double Limit, long Abandoned)[] checks =
         [
-            (
-                "write latency",
-                figures.Writes?.LatencyMs?.P99,
-                figures.Writes?.WithoutClientMs?.P99,
-                figures.Limits.WriteMs,
-                figures.Writes?.Abandoned ?? 0
-            ),
-            (
-                "query latency",
-                figures.Queries?.LatencyMs?.P99,
-                figures.Queries?.WithoutClientMs?.P99,
-                figures.Limits.QueryMs,
-                figures.Queries?.Abandoned ?? 0
-            ),
+            Of("write latency", figures.Writes, figures.Limits.WriteMs),
+            Of("query latency", figures.Queries, figures.Limits.QueryMs),
             ("freshness", figures.FreshnessMs?.P99, figures.FreshnessMs?.P99, figures.Limits.FreshnessMs, 0),
         ];
         var broken = checks.Where(check => check.Seen > check.Limit || check.Abandoned > 0).ToList();
@@ -34,7 +25,7 @@ internal static class Blame
             Broken =
             [
                 .. broken.Select(check =>
-                    $"{check.Name} was {Figures.Number(check.Seen)} ms at p99 against a limit of {Figures.Count(check.Limit)}"
+                    $"{check.Name} was {Figures.Number(check.Seen)} ms at p99 against a limit of {Figures.Count(check.Limit)} ms"
                     + (check.Abandoned > 0 ? $", with {check.Abandoned:N0} never begun" : "")
                 ),
             ],

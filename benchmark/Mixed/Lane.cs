@@ -30,7 +30,9 @@ internal sealed partial class Lane(Stopwatch clock, long count, Func<long, TimeS
     private long taken,
         finished,
         abandoned;
-    private TimeSpan longestStall;
+    private TimeSpan longestStall,
+        stoppedAt;
+    private bool gaveUp;
     private volatile bool stopped;
 
     public Timeline LatencyMs { get; } = new(length);
@@ -40,8 +42,8 @@ internal sealed partial class Lane(Stopwatch clock, long count, Func<long, TimeS
     /// <summary>The operations that were begun. They are the first ones, with no gap.</summary>
     public long Taken => taken;
 
-    /// <summary>Is called once, when the lane has given up.</summary>
-    public Action GaveUp { get; set; } = () => { };
+    /// <summary>Is called when the lane ends before its last operation.</summary>
+    public Action EndedEarly { get; set; } = () => { };
 
     public async Task RunAsync(int connections, Turn turn, CancellationToken cancel)
     {
@@ -61,7 +63,14 @@ internal sealed partial class Lane(Stopwatch clock, long count, Func<long, TimeS
     }
 
     /// <summary>No further operation is begun.</summary>
-    public void Stop() => stopped = true;
+    public void Stop()
+    {
+        lock (state)
+        {
+            stoppedAt = stopped ? stoppedAt : clock.Elapsed;
+            stopped = true;
+        }
+    }
 
     public LaneFigures Figures() =>
         new(
@@ -72,7 +81,10 @@ internal sealed partial class Lane(Stopwatch clock, long count, Func<long, TimeS
             lateness.Summarise(),
             longestStall.TotalMilliseconds,
             (long)Backlog.Highest
-        );
+        )
+        {
+            GaveUp = gaveUp,
+        };
 
     public void Dispose() => ready.Dispose();
 
@@ -132,6 +144,7 @@ internal sealed partial class Lane(Stopwatch clock, long count, Func<long, TimeS
         catch
         {
             Stop();
+            EndedEarly();
             throw;
         }
     }
@@ -140,27 +153,30 @@ internal sealed partial class Lane(Stopwatch clock, long count, Func<long, TimeS
     {
         lock (state)
         {
-            if (stopped || taken == count)
+            if (taken == count)
             {
                 return null;
             }
 
             (TimeSpan due, TimeSpan now) = (dueOf(taken), clock.Elapsed);
-            if (now - due <= patience)
+            if (!stopped && now - due <= patience)
             {
                 lateness.Add(now - Later(due, free));
                 return taken++;
             }
 
-            // Leaving out those that were never begun would hide the worst of the stall.
+            gaveUp |= !stopped;
             Stop();
-            for (long number = taken; number < count && dueOf(number) <= now; number++, abandoned++)
+
+            // Whatever stopped the lane, leaving out those that were never begun would hide the worst of its stall.
+            now = clock.Elapsed;
+            for (long number = taken + abandoned; number < count && dueOf(number) <= stoppedAt; number++, abandoned++)
             {
                 Record(dueOf(number), new Service(now, now, Passed: true), Later(dueOf(number), ideallyFree));
             }
         }
 
-        GaveUp();
+        EndedEarly();
         return null;
     }
 

@@ -17,8 +17,7 @@ internal sealed record Connections(IReadOnlyList<IBatchWriter> Writers, IReadOnl
 /// <summary>The timed part of a mixed load: the readers alone, or the writers and readers together.</summary>
 internal sealed class MixedPhase : IDisposable
 {
-    private static readonly TimeSpan BetweenLooks = TimeSpan.FromMilliseconds(10);
-    private static readonly TimeSpan BetweenProbes = TimeSpan.FromMilliseconds(250);
+    private const string Overdue = "An answer lacked rows that had been acknowledged for longer than the limit on freshness.";
 
     private readonly Stopwatch clock = new();
     private readonly Lock recording = new();
@@ -27,7 +26,6 @@ internal sealed class MixedPhase : IDisposable
     private readonly Connections connections;
     private readonly Measurement measurement;
     private readonly Action<Operation> log;
-    private readonly TimeSpan patience;
     private readonly SampleBatch[] batches;
     private readonly Dictionary<(int Query, bool Recent), Latencies> byQuery = [];
     private Action<long> report = _ => { };
@@ -43,22 +41,15 @@ internal sealed class MixedPhase : IDisposable
         Action<Operation> log
     )
     {
-        (this.session, this.schedule, this.connections, this.patience, this.measurement, this.log) = (
-            session,
-            schedule,
-            connections,
-            patience,
-            measurement,
-            log
-        );
+        (this.session, this.schedule, this.connections, this.measurement, this.log) = (session, schedule, connections, measurement, log);
         Length = IsIdle ? Load.Baseline : Load.Duration;
-        Writes = new Lane(clock, IsIdle ? 0 : schedule.Batches, schedule.BatchDue, patience, Length) { GaveUp = Stop };
+        Writes = new Lane(clock, IsIdle ? 0 : schedule.Batches, schedule.BatchDue, patience, Length) { EndedEarly = Stop };
         Queries = new Lane(clock, connections.Readers.Count == 0 ? 0 : schedule.QueriesIn(Length), schedule.QueryDue, patience, Length)
         {
-            GaveUp = Stop,
+            EndedEarly = Stop,
         };
         Ledger = new WriteLedger(schedule.History.Rows, TimeSpan.FromMilliseconds(Load.Limits.FreshnessMs));
-        FreshnessMs = new Timeline(Length);
+        Freshness = new FreshnessWatch(clock, schedule, patience);
         batches = [.. connections.Writers.Select(_ => new SampleBatch())];
     }
 
@@ -70,17 +61,16 @@ internal sealed class MixedPhase : IDisposable
 
     public WriteLedger Ledger { get; }
 
-    public Latencies Freshness { get; } = new();
-
-    public Timeline FreshnessMs { get; }
-
-    public long FreshnessMisses { get; private set; }
+    public FreshnessWatch Freshness { get; }
 
     public long AnswersInFlight { get; private set; }
 
     public long StaleAnswers { get; private set; }
 
     public TimeSpan LastAcknowledged { get; private set; }
+
+    /// <summary>The benchmark's own processor time, over the time of as many cores as it has connections.</summary>
+    public double BusyPercent { get; private set; }
 
     /// <summary>Whether a batch failed, so that it is not known which rows are stored.</summary>
     public bool LostTrack { get; private set; }
@@ -108,13 +98,28 @@ internal sealed class MixedPhase : IDisposable
             }
         }
 
+        // A reply that waited for a thread, behind the making of rows or the checking of answers, would count against the database.
+        int clients = Math.Max(1, connections.Writers.Count + connections.Readers.Count);
+        ThreadPool.GetMinThreads(out int threads, out int ports);
+        _ = ThreadPool.SetMinThreads(threads + clients, ports);
+        TimeSpan processorBefore = Environment.CpuUsage.TotalTime;
         (report, began) = (progress, Timestamps.Now);
         clock.Start();
-        await Task.WhenAll(
-            WatchFreshnessAsync(cancel),
-            WriteAllAsync(),
-            Queries.RunAsync(Math.Max(1, connections.Readers.Count), (reader, number, due) => AskAsync(reader, number, due, cancel), cancel)
-        );
+        try
+        {
+            await Task.WhenAll(
+                connections.Watcher is { } watcher ? Freshness.RunAsync(watcher, Ledger, AddProblem, cancel) : Task.CompletedTask,
+                WriteAllAsync(),
+                Queries.RunAsync(Math.Max(1, connections.Readers.Count), (reader, number, due) => AskAsync(reader, number, due, cancel), cancel)
+            );
+        }
+        finally
+        {
+            _ = ThreadPool.SetMinThreads(threads, ports);
+        }
+
+        double cores = (Environment.CpuUsage.TotalTime - processorBefore) / clock.Elapsed;
+        BusyPercent = Math.Min(100, 100 * cores / Math.Min(clients, Environment.ProcessorCount));
         cancel.ThrowIfCancellationRequested();
     }
 
@@ -196,11 +201,15 @@ internal sealed class MixedPhase : IDisposable
         string? Difference(long settled) => given is null ? null : InFlightCheck.Difference(question, schedule.Data, settled, possible, given);
         bool lacking = Difference(acknowledged) is not null;
         problem = lacking ? Difference(overdue) : problem;
+
+        // A search is meant to break its limits, and rows that show too late are then a load that is not sustained.
+        bool tooLate = Load.IsTrial && lacking && problem is not null && Difference(schedule.History.Rows) is null;
+        problem = tooLate ? Overdue : problem;
         bool inFlight = possible > acknowledged && InFlightCheck.Touches(question, schedule.Data, acknowledged, possible);
         lock (recording)
         {
             string status =
-                given is null ? "failed"
+                given is null || tooLate ? "failed"
                 : problem is not null ? "wrong"
                 : lacking ? "stale"
                 : "verified";
@@ -241,37 +250,15 @@ internal sealed class MixedPhase : IDisposable
         report(Math.Min(clock.ElapsedMilliseconds, Length.WholeMilliseconds()));
         if (operation.Problem is { } problem)
         {
-            (operation.Status == "wrong" ? measurement.AddWrong : (Action<string>)measurement.AddFailure)(problem);
+            AddProblem(problem, wrong: operation.Status == "wrong");
         }
     }
 
-    private async Task WatchFreshnessAsync(CancellationToken cancel)
+    private void AddProblem(string problem, bool wrong)
     {
-        while (connections.Watcher is { GivenUp: false } watcher && await Ledger.NextAsync() is { } row)
+        lock (recording)
         {
-            var question = new Question(QuestionKind.Raw, [row.Sensor], row.Time, row.Time + Timestamps.NanosecondsPerMillisecond);
-            (List<AnswerRow>? Answer, string? Problem) look;
-            while ((look = await watcher.AskAsync(question, cancel)).Answer is [] && clock.Elapsed - row.Acknowledged < patience)
-            {
-                FreshnessMisses++;
-                await Task.Delay(BetweenLooks, cancel);
-            }
-
-            if (look.Problem is null)
-            {
-                TimeSpan age = clock.Elapsed - row.Acknowledged;
-                Freshness.Add(age);
-                FreshnessMs.Add(row.Acknowledged, age.TotalMilliseconds);
-            }
-            else
-            {
-                lock (recording)
-                {
-                    measurement.AddFailure(look.Problem);
-                }
-            }
-
-            await Task.Delay(BetweenProbes, cancel);
+            (wrong ? measurement.AddWrong : (Action<string>)measurement.AddFailure)(problem);
         }
     }
 }

@@ -1,5 +1,6 @@
 using SciTS.Benchmark.Data;
 using SciTS.Benchmark.Monitoring;
+using SciTS.Benchmark.Oracle;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
@@ -28,7 +29,11 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
             Variant =
                 $"{schedule.Data.Sensors:N0} sensors, {schedule.Load.RowsPerSecond:#,0.#} rows/s"
                 + (schedule.Data.Values > 1 ? $", {schedule.Data.Values} values" : ""),
-            Mixed = new MixedFigures(schedule.Load.Describe(), schedule.Load.RowsPerSecond, schedule.Load.Limits) { Trial = schedule.Load.IsTrial },
+            Mixed = new MixedFigures(schedule.Load.Describe(), schedule.OfferedRowsPerSecond, schedule.Load.Limits)
+            {
+                Trial = schedule.Load.IsTrial,
+                Asked = schedule.Load.Asked,
+            },
         }.On(schedule.Data);
 
     public async Task RunAsync(string database, CancellationToken cancel)
@@ -83,7 +88,7 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
         return true;
     }
 
-    // Each query is asked once before any clock runs, so that the baseline is not slower for coming first.
+    // Each query is asked once before any clock runs, so that neither the baseline nor the first probe is slower for coming first.
     private async Task ConnectAsync(List<IBatchWriter> writers, List<Asker> askers, string database, CancellationToken cancel)
     {
         while (writers.Count < load.Writers)
@@ -96,9 +101,13 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
         foreach (Asker asker in askers)
         {
             IQuestionReader reader = await asker.ConnectAsync(cancel);
-            foreach (Question question in schedule.OneOfEach())
+            foreach (Question question in schedule.OneOfEach().Append(FreshnessWatch.ProbeFor(0, schedule.Data.Start)))
             {
-                _ = await session.WithinAsync(limit => reader.AskAsync(question, limit), cancel);
+                List<AnswerRow> given = await session.WithinAsync(limit => reader.AskAsync(question, limit), cancel);
+                if (InFlightCheck.Difference(question, schedule.Data, schedule.History.Rows, schedule.History.Rows, given) is { } difference)
+                {
+                    measurement.AddWrong(difference);
+                }
             }
         }
     }
@@ -124,17 +133,25 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
         }
 
         MixedFigures figures = Blame.Judged(FiguresOf(idle, both));
+        long Abandoned(params LaneFigures?[] lanes) => lanes.Any(lane => lane is { GaveUp: true }) ? lanes.Sum(lane => lane?.Abandoned ?? 0) : 0;
+        if (Abandoned(figures.IdleQueries) is > 0 and var unasked && !load.IsTrial)
+        {
+            measurement.AddFailure("Even with no writer, queries had to wait for longer than the timeout, so the baseline was ended early.", unasked);
+        }
+
         measurement.Mixed = measurement is { Failed: 0, Wrong: 0 } ? figures : figures with { Outcome = MixedOutcome.Failed };
         measurement.LatencyMs = figures.Writes!.LatencyMs;
-        if (!both.LostTrack && both.LastAcknowledged > TimeSpan.Zero)
+        measurement.ClientBusyPercent = both.BusyPercent;
+
+        // Rows that were not read back give no rate.
+        if (!both.LostTrack && session.Lost is null && both.LastAcknowledged > TimeSpan.Zero)
         {
             measurement.Seconds = Math.Max(both.LastAcknowledged.TotalSeconds, schedule.BatchDue(both.Writes.Taken - 1).TotalSeconds);
             measurement.RowsPerSecond = (written.Rows - schedule.History.Rows) / measurement.Seconds;
             measurement.MegabytesPerSecond = measurement.RowsPerSecond * written.RowBytes / 1e6;
         }
 
-        long abandoned = figures.Writes.Abandoned + (figures.Queries?.Abandoned ?? 0) + (figures.IdleQueries?.Abandoned ?? 0);
-        if (abandoned > 0 && !load.IsTrial)
+        if (Abandoned(figures.Writes, figures.Queries) is > 0 and var abandoned && !load.IsTrial)
         {
             string cause = figures.Outcome == MixedOutcome.ClientBehind ? "The client fell behind" : "The backlog grew";
             measurement.AddFailure($"{cause} until operations had waited for longer than the timeout, so the load was ended early.", abandoned);
@@ -162,21 +179,21 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
                     busy
                 ),
             ],
-            FreshnessMs = both.Freshness.Summarise(),
-            FreshnessMisses = both.FreshnessMisses,
+            FreshnessMs = both.Freshness.Ages.Summarise(),
+            FreshnessMisses = both.Freshness.Misses,
             AnswersInFlight = both.AnswersInFlight,
             StaleAnswers = both.StaleAnswers,
             Timeline =
             [
                 .. Enumerable
-                    .Range(0, both.FreshnessMs.Points)
+                    .Range(0, both.Freshness.AgesMs.Points)
                     .Select(point => new MixedPoint(
-                        both.FreshnessMs.EndOf(point),
+                        both.Freshness.AgesMs.EndOf(point),
                         both.Writes.LatencyMs.MeanOf(point),
                         both.Writes.LatencyMs.MaxOf(point),
                         both.Queries.LatencyMs.MeanOf(point),
                         both.Queries.LatencyMs.MaxOf(point),
-                        both.FreshnessMs.MaxOf(point),
+                        both.Freshness.AgesMs.MaxOf(point),
                         both.Writes.Backlog.MaxOf(point),
                         both.Queries.Backlog.MaxOf(point)
                     )),

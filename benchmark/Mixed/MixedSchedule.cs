@@ -29,6 +29,9 @@ internal sealed class MixedSchedule
 
     public Dataset History { get; }
 
+    /// <summary>A file's rate within the duration need not be its mean.</summary>
+    public double OfferedRowsPerSecond => Load.Shape.Recording is null ? Load.RowsPerSecond : (Data.Rows - History.Rows) / Load.Duration.TotalSeconds;
+
     public long Batches => (long)Math.Ceiling(Load.Duration.TotalSeconds * Load.BatchesPerSecond);
 
     /// <summary>A batch holds the rows that came due since the one before.</summary>
@@ -59,6 +62,13 @@ internal sealed class MixedSchedule
     }
 
     public IEnumerable<Question> OneOfEach() => plans.Select(plan => plan.At(Data.Start));
+
+    /// <returns>Null unless the load meets a part of a file that is not like the whole.</returns>
+    public string? UnevennessNote() =>
+        Math.Abs((OfferedRowsPerSecond / Load.RowsPerSecond) - 1) > 0.1
+            ? $"The mixed load's {Durations.Format(Load.Duration)} meet a part of the file with {OfferedRowsPerSecond:#,0.#} rows/s, "
+                + $"and its mean is {Load.RowsPerSecond:#,0.#}. A longer duration comes closer to that."
+            : null;
 
     private double Chance(long number, int purpose) => SplitMix.Fraction(SplitMix.At(SplitMix.At(stream, number), purpose));
 }

@@ -39,6 +39,9 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
         using (GlancesReply? before = await ReadAsync(cancel))
         {
             previous = before?.Fingerprint;
+
+            // Otherwise the code that reads a reply would be compiled during the first measurement, on the server's cores.
+            _ = before?.ToSample(0, databaseProcesses());
         }
 
         var clock = Stopwatch.StartNew();

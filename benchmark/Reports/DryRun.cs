@@ -41,7 +41,7 @@ public static class DryRun
                             [
                                 mixed.Load.IsTrial ? "first trial" : "mixed",
                                 Count(mixed.Data.Sensors),
-                                Count(mixed.Load.RowsPerSecond),
+                                Count(mixed.OfferedRowsPerSecond),
                                 Number(mixed.Load.Queries.Count > 0 ? mixed.Load.QueriesPerSecond : 0),
                                 Durations.Format(mixed.Load.History),
                                 Durations.Format(mixed.Load.Duration),

@@ -7,6 +7,9 @@ namespace SciTS.Benchmark.Reports;
 /// <summary>The tables and sentences of mixed loads.</summary>
 public static class MixedReport
 {
+    // Of a load's duration.
+    private const double LargestLag = 0.05;
+
     public static List<Measurement> LoadsOf(RunResults results) => [.. results.Measurements.Where(measurement => measurement.Mixed is not null)];
 
     public static string OutcomeOf(Measurement load) =>
@@ -41,7 +44,7 @@ public static class MixedReport
                 let mixed = load.Mixed!
                 select (IReadOnlyList<Cell>)
                     [
-                        load.Target,
+                        NameOf(load, results),
                         new Cell(OutcomeOf(load), mixed.Outcome is MixedOutcome.Overloaded or MixedOutcome.Failed ? Emphasis.Bad : Emphasis.None),
                         Count(load.Sensors),
                         Count(mixed.OfferedRowsPerSecond),
@@ -84,22 +87,38 @@ public static class MixedReport
     internal static IEnumerable<string> Findings(RunResults results) =>
         results.Capacities.Count > 0
             ? results.Capacities.Select(capacity => capacity.Sentence)
-            : LoadsOf(results).Where(load => load.Verified && !Comparison.WrongTargets(results).Contains(load.Target)).Select(Sentence);
+            : LoadsOf(results).Where(load => load.Verified && !Comparison.WrongTargets(results).Contains(load.Target)).Select(load => Sentence(load, NameOf(load, results)));
 
-    private static string Sentence(Measurement load)
+    /// <summary>A load that is short against its limits keeps them even while its backlog grows.</summary>
+    /// <returns>A further sentence, or nothing.</returns>
+    internal static string LagOf(Measurement load) =>
+        load is { Seconds: { } took, Mixed.Timeline: [.., var last] } && last.WriteBacklog > load.Clients && took > (1 + LargestLag) * last.Seconds
+            ? $" Its writes were {Time(took - last.Seconds)} behind after {Time(last.Seconds)}, so a longer load may break the limits."
+            : "";
+
+    /// <summary>
+    /// The geometric mean of the queries' own slowdowns, by how often each was asked. One median over all of them would
+    /// follow the mix that happened to be drawn.
+    /// </summary>
+    internal static double? SlowdownOf(MixedFigures mixed) =>
+        mixed.ByQuery.Where(query => query.Slowdown > 0).ToList() is [_, ..] queries
+            ? Math.Exp(queries.Sum(query => query.LatencyMs!.Count * Math.Log(query.Slowdown!.Value)) / queries.Sum(query => query.LatencyMs!.Count))
+            : null;
+
+    private static string NameOf(Measurement load, RunResults results) => results.Rounds > 1 ? $"{load.Target} (round {load.Round})" : load.Target;
+
+    private static string Sentence(Measurement load, string name)
     {
         MixedFigures mixed = load.Mixed!;
         string work = $"{Count(load.Sensors)} sensors at {Count(mixed.OfferedRowsPerSecond)} rows/s";
-        string cost = mixed.Queries?.LatencyMs?.Median / mixed.IdleQueries?.LatencyMs?.Median is { } slowdown
-            ? $" Beside the writers, its median query took {slowdown:0.0#} times as long as without them."
-            : "";
+        string cost = SlowdownOf(mixed) is { } slowdown ? $" Beside the writers, its queries took {slowdown:0.0#} times as long as without them." : "";
         string stale = mixed.StaleAnswers > 0 ? $" {mixed.StaleAnswers:N0} answer(s) lacked rows that had just been acknowledged." : "";
         return mixed.Outcome switch
         {
-            MixedOutcome.Sustained => $"{load.Target} sustained {work}.{cost}{stale}",
-            MixedOutcome.Overloaded => $"{load.Target} did not sustain {work}: {List(mixed.Broken)}.{cost}{stale}",
+            MixedOutcome.Sustained => $"{name} sustained {work}.{LagOf(load)}{cost}{stale}",
+            MixedOutcome.Overloaded => $"{name} did not sustain {work}: {List(mixed.Broken)}.{cost}{stale}",
             _ =>
-                $"The client itself fell behind on {work}, by {Number(Blame.ClientDelayMs(mixed))} ms, so this load says nothing about {load.Target}.",
+                $"The client itself fell behind on {work}, by {Number(Blame.ClientDelayMs(mixed))} ms, so this load says nothing about {name}.",
         };
     }
 }

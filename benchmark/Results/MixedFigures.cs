@@ -24,6 +24,9 @@ public sealed record MixedFigures(string Schedule, double OfferedRowsPerSecond, 
     /// <summary>Whether it was a step in a search for the capacity.</summary>
     public bool Trial { get; init; }
 
+    /// <summary>Each query's sensors, and the bounds that it was given.</summary>
+    public string? Asked { get; init; }
+
     public MixedOutcome Outcome { get; init; } = MixedOutcome.Failed;
 
     /// <summary>The limits that were broken, in words.</summary>
@@ -68,7 +71,11 @@ public sealed record LaneFigures(
     LatencySummary? SchedulerLatenessMs,
     double LongestStallMs,
     long LargestBacklog
-);
+)
+{
+    /// <summary>Whether one of them waited so long for a connection that the load was ended.</summary>
+    public bool GaveUp { get; init; }
+}
 
 /// <param name="Windows">recent or old.</param>
 public sealed record MixedQueryFigures(string Query, string Windows, LatencySummary? IdleMs, LatencySummary? LatencyMs)

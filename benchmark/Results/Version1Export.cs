@@ -1,6 +1,7 @@
 using System.Globalization;
 using System.Text;
 using nietras.SeparatedValues;
+using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Targets;
 using SciTS.Core;
 
@@ -54,9 +55,17 @@ public sealed class Version1Export(SavedRun run)
 
     /// <summary>What the layouts cannot hold.</summary>
     public IEnumerable<string> Notes =>
-        from one in run.Results.Measurements
-        where !exported.ContainsKey(one.Id)
-        select $"{one.Target} {one.Label} is left out: {(one.Mixed is null ? "it, or its database, did not pass" : "v1.0 has no mixed load")}.";
+        [
+            .. from one in run.Results.Measurements
+            where !exported.ContainsKey(one.Id)
+            select $"{one.Target} {one.Label} is left out: {(one.Mixed is null ? "it, or its database, did not pass" : "v1.0 has no mixed load")}.",
+            .. from one in exported.Values
+            group one by (one.Target, OperationOf(one), one.Clients, one.BatchSize, one.Sensors) into alike
+            let labels = alike.Select(one => one.Label).Distinct().ToList()
+            where alike.Count() > 1
+            select $"The layout cannot tell {(labels.Count > 1 ? Figures.List(labels) : $"the rounds of {labels[0]}")} on {alike.Key.Target} apart, "
+                + "so a notebook takes them for one.",
+        ];
 
     /// <param name="folder">Null is the run's own.</param>
     /// <returns>The files' paths.</returns>
@@ -108,12 +117,15 @@ public sealed class Version1Export(SavedRun run)
         using StreamWriter writes = Create(writePath, $"{Opening},ClientsNumber,BatchSize,Loop,SensorsNumber,Client,Iteration");
         using StreamWriter reads = Create(readPath, $"{Opening},Duration,Loop,StartDate,Aggregation");
         Dictionary<(int Measurement, int Client), int> sent = [];
+        Dictionary<int, long> found = [];
         foreach (SepReader.Row row in source)
         {
             if (!exported.TryGetValue(row["measurement"].Parse<int>(), out Measurement? work) || row["operation"].Parse<long>() < 0)
             {
                 continue;
             }
+
+            found[work.Id] = found.GetValueOrDefault(work.Id) + 1;
 
             // It stamps an operation at its end, and cuts latencies to whole milliseconds.
             double latency = row["latency_ms"].Parse<double>();
@@ -130,6 +142,11 @@ public sealed class Version1Export(SavedRun run)
                 int iteration = sent[(work.Id, client)] = sent.GetValueOrDefault((work.Id, client), -1) + 1;
                 writes.WriteLine($"{opening},{work.Clients},{work.BatchSize},{work.Operations / work.Clients},{work.Sensors},{client},{iteration}");
             }
+        }
+
+        if (exported.Values.FirstOrDefault(work => found.GetValueOrDefault(work.Id) != work.Operations) is { } cut)
+        {
+            throw new InvalidDataException($"{cut.Target} {cut.Label} has {found.GetValueOrDefault(cut.Id):N0} of its {cut.Operations:N0} lines.");
         }
     }
 

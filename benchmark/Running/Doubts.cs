@@ -89,7 +89,8 @@ internal static class Doubts
             );
         }
 
-        if (Having(load => load.Mixed is { } mixed && Counts(load) && (mixed.Queries ?? mixed.Writes)?.LatencyMs?.Count < FewestForP99) is { } few)
+        static bool HasFew(LaneFigures? lane) => lane?.LatencyMs?.Count < FewestForP99;
+        if (Having(load => load.Mixed is { } mixed && Counts(load) && (HasFew(mixed.Queries) || HasFew(mixed.Writes))) is { } few)
         {
             yield return new(
                 $"A mixed load of {few} had under {FewestForP99} queries or batches, so its p99 is the slowest one.",

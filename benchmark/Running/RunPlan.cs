@@ -64,7 +64,12 @@ public sealed class RunPlan
         RefuseContradictions();
         Mixed = [.. Workload.Mixed.Select(load => new MixedSchedule(Workload, load))];
         List<QueryPlan> queries = Workload.Loads is [.., var last] ? PlanQueries(last.Data) : [];
-        Notes = [.. Workload.Notes, .. queries.Select(query => query.SparsenessNote()).OfType<string>()];
+        Notes =
+        [
+            .. Workload.Notes,
+            .. queries.Select(query => query.SparsenessNote()).OfType<string>(),
+            .. Mixed.Select(schedule => schedule.UnevennessNote()).OfType<string>(),
+        ];
     }
 
     public RunRequest Request { get; }

@@ -51,6 +51,7 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
             throw new NotSupportedException("It answers, but not as SciTS does.");
         }
 
+        await admin.CheckWriteTokenAsync(cancel);
         await foreach (string sensor in admin.LinesAsync(HttpMethod.Get, "api/v1/sensors?format=csv", null, cancel))
         {
             if (
@@ -189,14 +190,22 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
             },
             new Dictionary<string, object>()
         );
-        return await engine.OneAsync(
-            new Statement(
-                "SELECT toInt64(sum(ifNull(total_bytes, 0))), toInt64(sum(ifNull(active_parts, 0))) FROM system.tables WHERE database = {name:String}",
-                ("name", Field("database")!)
-            ),
-            row => (row.GetInt64(0), row.GetInt64(1)),
-            cancel
-        );
+        try
+        {
+            return await engine.OneAsync(
+                new Statement(
+                    "SELECT toInt64(sum(ifNull(total_bytes, 0))), toInt64(sum(ifNull(active_parts, 0))) FROM system.tables WHERE database = {name:String}",
+                    ("name", Field("database")!)
+                ),
+                row => (row.GetInt64(0), row.GetInt64(1)),
+                cancel
+            );
+        }
+        catch (Exception error) when (ClickHouseSession.IsFailure(error))
+        {
+            // A tunnel or a container makes the store look local, but not its ClickHouse.
+            return null;
+        }
     }
 
     private sealed class Client(ServerAddress address, Table table) : IBatchWriter, IQuestionReader, IDisposable
@@ -328,6 +337,10 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
             using HttpResponseMessage reply = await CallAsync(HttpMethod.Get, path, null, ReadVariable, cancel);
             return await reply.Content.ReadFromJsonAsync<JsonElement>(cancel);
         }
+
+        /// <summary>By a route that needs it and changes nothing.</summary>
+        public async Task CheckWriteTokenAsync(CancellationToken cancel) =>
+            (await CallAsync(HttpMethod.Get, "api/v1/checkpoint?source=bench", null, WriteVariable, cancel)).Dispose();
 
         /// <summary>Returns when all that was acknowledged is in ClickHouse.</summary>
         public async Task FlushAsync(CancellationToken cancel)

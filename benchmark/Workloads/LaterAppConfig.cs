@@ -129,7 +129,7 @@ internal sealed class LaterAppConfig
 
         return workload with
         {
-            Queries = Queries(ConfiguredTypes(), shapes[^1]),
+            Queries = Queries(TypesIn(settings.Required("QueryType", "All")), shapes[^1]),
             Runs = Retries,
             QueryRange = AppConfigWorkload.QueryRange(settings, common.Start),
         };
@@ -138,7 +138,7 @@ internal sealed class LaterAppConfig
     private MixedLoad Mixed(DataShape shape)
     {
         List<Query> queries = Queries(
-            options.Later!.Kind == LaterActionKind.MixedLimited ? [new Setting("", 0, options.Later.Text, AllValuesLimited)] : ConfiguredTypes(),
+            options.Later!.Kind == LaterActionKind.MixedLimited ? [new Setting("", 0, options.Later.Text, AllValuesLimited)] : MixedTypes(),
             shape
         );
         var load = new MixedLoad(common.Seed, common.Sensors, common.Start, shape, SizeOptions)
@@ -156,8 +156,21 @@ internal sealed class LaterAppConfig
         return load with { BatchesPerSecond = Math.Clamp(load.RowsPerSecond / Sizes.Min(), 1, 10_000) };
     }
 
-    private IEnumerable<Setting> ConfiguredTypes() =>
-        from type in settings.Required("QueryType", "All").Items()
+    // There mixed-AggQueries heeds QueryType only if that is All.
+    private IEnumerable<Setting> MixedTypes()
+    {
+        Setting given = settings.Required("QueryType", "All");
+        bool heeded = given.Text().ToUpperInvariant() is "ALL" or "AGG";
+        if (!heeded)
+        {
+            notes.Add($"As in that version, '{options.Later!.Text}' asks Q3, Q4 and Q5 unless QueryType is All.");
+        }
+
+        return TypesIn(heeded ? given : given with { Content = "Agg" });
+    }
+
+    private static IEnumerable<Setting> TypesIn(Setting list) =>
+        from type in list.Items()
         from name in type.Text().ToUpperInvariant() switch
         {
             "ALL" => Everything,

@@ -49,7 +49,11 @@ public sealed record MixedLoad(long Seed, int Sensors, long Start, DataShape Sha
 
     internal double RowsPerSecond => DataUntil(TimeSpan.Zero).Pattern!.RowsPerSecond;
 
-    /// <summary>Tells it from every other schedule.</summary>
+    /// <summary>What <see cref="Describe"/> leaves out of the queries.</summary>
+    internal string Asked =>
+        string.Join("; ", Queries.Select(query => $"{query.Name} of sensors {string.Join(' ', query.Sensors)} {query.Bounds}".TrimEnd()));
+
+    /// <summary>Saved results are matched by it, so its wording must not change.</summary>
     internal string Describe() =>
         $"{Durations.Format(Duration)} on {Durations.Format(History)} of history; {BatchesPerSecond:#,0.###} batches a second from {Writers} writer(s)"
         + (

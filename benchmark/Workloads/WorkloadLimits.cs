@@ -98,8 +98,11 @@ internal static class WorkloadLimits
         Dataset data = load.Data;
         CheckTimes(load.Origin, data);
 
-        // The copies of a file's sensor are all due at once.
-        double batch = Math.Max(load.RowsPerSecond / load.BatchesPerSecond, load.Shape.Recording is null ? 0 : data.Sensors) * data.Values;
+        // A file may have bursts, and the copies of its sensor are all due at once.
+        double rows = load.Shape.Recording is { } file
+            ? (double)file.MostSamplesWithin((long)Math.Ceiling(1000 / load.BatchesPerSecond)) * data.Sensors / file.Sensors
+            : load.RowsPerSecond / load.BatchesPerSecond;
+        double batch = rows * data.Values;
         if (batch > BatchSize || batch * load.Writers > RowsInFlight)
         {
             throw load.Origin.Error(

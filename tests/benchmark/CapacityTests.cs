@@ -1,5 +1,6 @@
 using SciTS.Benchmark.Capacity;
 using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Workloads;
 
 namespace SciTS.Tests.Benchmark;
 
@@ -39,10 +40,35 @@ public sealed class CapacityTests(RealServers servers)
         Assert.Null(await SearchAsync(factor => factor < 3 ? TrialOutcome.Sustained : TrialOutcome.Fatal));
     }
 
-    [Theory]
-    [InlineData(Varied.Sensors, 40)]
-    [InlineData(Varied.Rate, 20)]
-    public async Task A_real_search_gives_a_sentence_with_its_uncertainty_and_disk(Varied varied, int sensors)
+    [Fact]
+    public async Task One_hiccup_is_not_taken_for_the_capacity()
+    {
+        List<double> refused = [];
+        var search = new CapacitySearch(
+            (factor, _) =>
+            {
+                bool sustained = factor <= 37 && (factor != 2 || refused.Contains(2));
+                refused.AddRange(sustained ? [] : [factor]);
+                return Task.FromResult(sustained ? TrialOutcome.Sustained : TrialOutcome.NotSustained);
+            },
+            precision: 0.1,
+            upTo: double.MaxValue
+        );
+        Assert.InRange((await search.RunAsync())!.Value, 37 / 1.1, 37);
+        Assert.Equal(2, refused.Count(factor => factor == search.Ceiling));
+    }
+
+    [Fact]
+    public void Varying_the_rate_keeps_the_sensors_and_ends_at_a_kilohertz()
+    {
+        MixedLoad load = WorkloadFiles.Open("capacity", new WorkloadOptions()).Mixed[0];
+        var request = new CapacityRequest { Varied = Varied.Rate };
+        Assert.Equal((10_000, 40_000), (request.Scaled(load, 4)!.Sensors, request.Scaled(load, 4)!.RowsPerSecond));
+        Assert.Null(request.Scaled(load, 101));
+    }
+
+    [Fact]
+    public async Task A_real_search_gives_a_sentence_with_its_uncertainty_and_disk()
     {
         // This server refuses a batch of the run that has more than 50 rows.
         using var bench = new Bench();
@@ -56,7 +82,6 @@ public sealed class CapacityTests(RealServers servers)
             {
                 Capacity = new CapacityRequest
                 {
-                    Varied = varied,
                     Precision = 1,
                     Confirm = TimeSpan.FromMilliseconds(400),
                     Latency = TimeSpan.FromSeconds(20),
@@ -67,16 +92,16 @@ public sealed class CapacityTests(RealServers servers)
 
         CapacityResult capacity = Assert.Single(results.Capacities);
         Measurement confirmation = results.Measurements[^1];
-        Assert.Equal([200, 400, 800, 400], results.Measurements.Select(trial => trial.Mixed!.OfferedRowsPerSecond));
+        Assert.Equal([200, 400, 800, 800, 400], results.Measurements.Select(trial => trial.Mixed!.OfferedRowsPerSecond));
         Assert.Equal(
-            (confirmation.Id, sensors, 800, CapacityBound.Database, true),
+            (confirmation.Id, 40, 800, CapacityBound.Database, true),
             (capacity.Measurement, capacity.Sensors, capacity.NotSustainedRowsPerSecond, capacity.Bound, results.Passed)
         );
         Assert.Equal(confirmation.DiskBytesPerSample!.Value * 400 * 31_557_600, capacity.DiskBytesPerYear!.Value, tolerance: 1);
         Assert.Matches(
-            $"^postgresql .* sustained {sensors} sensors at 400 rows/s .* within 20,000 ms .* a year .* at most 100% higher.*too much",
+            "^postgresql .* sustained 40 sensors at 400 rows/s .* within 20,000 ms .* a year .* at most 100% higher.*too much",
             capacity.Sentence
         );
-        Assert.Matches($"^./scits bench capacity .* --vary {varied.ToString().ToLowerInvariant()} --max-latency 20s", results.Command);
+        Assert.Matches("^./scits bench capacity .* --vary sensors --max-latency 20s", results.Command);
     }
 }

@@ -1,7 +1,9 @@
 using System.Text.Json;
 using SciTS.Benchmark.Comparing;
+using SciTS.Benchmark.Mixed;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Targets;
+using SciTS.Benchmark.Workloads;
 using SciTS.Core;
 
 namespace SciTS.Tests.Benchmark;
@@ -14,18 +16,19 @@ public sealed class CompareTests : IDisposable
     public void Dispose() => folder.Dispose();
 
     [Theory]
-    [InlineData(3)]
-    [InlineData(20)]
-    public void The_interval_holds_the_true_ratio_19_times_in_20(int rounds)
+    [InlineData(3, 3)]
+    [InlineData(20, 20)]
+    [InlineData(1, 8)]
+    public void The_interval_holds_the_true_ratio_19_times_in_20(int above, int below)
     {
         var random = new Random(1);
-        Reading[] Draw(double centre, double spread) =>
+        Reading[] Draw(int rounds, double centre, double spread) =>
             [
                 .. Enumerable
                     .Range(0, rounds)
                     .Select(_ => new Reading(centre * Math.Exp(spread * (Enumerable.Range(0, 12).Sum(_ => random.NextDouble()) - 6)))),
             ];
-        Assert.InRange(Enumerable.Range(0, 2000).Count(_ => Ratio.Of(Draw(30, 0.2), Draw(10, 0.1)) is { Low: <= 3, High: >= 3 }), 1870, 1970);
+        Assert.InRange(Enumerable.Range(0, 2000).Count(_ => Ratio.Of(Draw(above, 30, 0.2), Draw(below, 10, above == 1 ? 0.2 : 0.1)) is { Low: <= 3, High: >= 3 }), 1870, 1970);
     }
 
     [Theory]
@@ -67,15 +70,36 @@ public sealed class CompareTests : IDisposable
     [Fact]
     public void Unlike_work_and_other_files_are_refused()
     {
-        Measurement query = Query("q1", 1);
+        Measurement query = Query("q1", 1) with { Data = "100% flag" };
         string Refusal(string other) => Assert.Throws<InputException>(() => new RunComparison(Save([query]), other, null)).Problem;
 
         Assert.Contains("its rows, '100' against '200'", Refusal(Save([query with { Rows = 200 }])));
         Assert.Contains("its data", Refusal(Save([query with { Data = "100% drift" }])));
         Assert.Contains("its cache", Refusal(Save([query with { Query = query.Query! with { Cold = false } }])));
+        Assert.Contains("its bounds", Refusal(Save([query with { Query = query.Query! with { Max = 5 } }])));
         Assert.Contains("has q2", Refusal(Save([query, Query("q2", 1)])));
         Assert.Contains("has no target 'influx'", Refusal($"{Save([query])}:influx"));
         Assert.Contains("does not hold a run's results", Refusal(folder.Write("other.json", "{\"format\": 1}")));
+    }
+
+    [Fact]
+    public void Mixed_loads_that_ask_for_other_sensors_are_unlike()
+    {
+        string Run(string sensors)
+        {
+            Workload workload = WorkloadFiles.Parse($"mixed: {{ queries: {{ q1: {{ window: 1s, sensors: {sensors} }} }} }}", "w.yaml", new());
+            return Save([MixedRun.Planned("clickhouse", new MixedSchedule(workload, workload.Mixed[0]))]);
+        }
+
+        Assert.Contains("its queries", Assert.Throws<InputException>(() => new RunComparison(Run("1..2"), Run("8..9"), null)).Problem);
+    }
+
+    [Fact]
+    public void Empty_answers_are_not_compared()
+    {
+        Measurement query = Query("q1", 1);
+        string run = Save([query with { Query = query.Query! with { MeanAnswerRows = 0 } }]);
+        Assert.Contains("were empty", Assert.Single(new RunComparison(run, run, null).Failures));
     }
 
     [Fact]

@@ -35,7 +35,9 @@ public class LaterAppConfigTests(RealServers servers)
         Assert.Equal((0UL, 29UL, 6UL), (all.Queries[0].Sensors[0], all.Queries[0].Sensors[^1], all.Queries[3].Sensors[0]));
         Assert.Contains("RedisHost", all.Notes[^1]);
 
-        Assert.Equal(["q4", "q5", "q3"], Parse("mixed-AggQueries", ("QueryType", "Agg")).Mixed[0].Queries.Select(query => query.Name));
+        Assert.Equal(["q4", "q5", "q3"], Parse("mixed-AggQueries", ("QueryType", "Q1")).Mixed[0].Queries.Select(query => query.Name));
+        Assert.Equal(6, Parse("mixed-AggQueries").Mixed[1].Queries.Count);
+        Assert.Equal(3, Parse("read", ("QueryType", "Agg")).Queries.Count);
         Assert.Equal([(4, 99), (4, 900)], Parse("mixed-LimitedQueries").Mixed[1].Queries.Select(query => (query.Values, query.Limit!.Value)));
         Assert.Equal(150, Assert.Single(Parse("mixed-50%LimitedQueries").Mixed[0].Queries).Limit);
     }

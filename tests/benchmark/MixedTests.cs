@@ -1,6 +1,9 @@
+using System.Diagnostics;
+using SciTS.Benchmark.Capacity;
 using SciTS.Benchmark.Mixed;
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core;
 using SciTS.Core.Questions;
@@ -13,6 +16,9 @@ namespace SciTS.Tests.Benchmark;
 public sealed class MixedTests(RealServers servers) : IDisposable
 {
     private const string Queries = "queries_per_second: 40, recent: 100%, queries: { q1: { window: 1s, sensors: 0..9 } }";
+
+    // Where the history of most of these loads ends.
+    private static readonly long Live = Samples.At("2022-01-01T00:00:10");
 
     private readonly Bench bench = new();
 
@@ -103,11 +109,7 @@ public sealed class MixedTests(RealServers servers) : IDisposable
     [InlineData("50ms", MeasurementStatus.Wrong)]
     public async Task Rows_that_show_late_are_stale_within_the_limit_and_wrong_beyond_it(string limit, MeasurementStatus expected)
     {
-        // Every row of the run stays hidden for 400 ms after it was first found.
-        long live = Samples.At("2022-01-01T00:00:10");
-        System.Collections.Concurrent.ConcurrentDictionary<AnswerRow, long> found = [];
-        bool Hidden(AnswerRow row) => row.Time >= live && Environment.TickCount64 - found.GetOrAdd(row, Environment.TickCount64) < 400;
-        bench.Intercept = (target, _) => new TamperedTarget(target) { OnAnswer = (_, answer) => [.. answer.Where(row => !Hidden(row))] };
+        HideNewRows();
         RunResults results = await bench.RunAsync(
             Workload($"duration: 800ms, limits: {{ freshness: {limit} }}, {Queries}"),
             await servers.ArgumentAsync("postgresql")
@@ -121,6 +123,92 @@ public sealed class MixedTests(RealServers servers) : IDisposable
     }
 
     [Fact]
+    public async Task In_a_search_rows_that_show_too_late_fail_the_trial_and_are_no_wrong_answer()
+    {
+        // Half of the sensors would lack the one that is asked for, so this is the only trial.
+        HideNewRows();
+        RunResults results = await bench.RunAsync(
+            bench.Request(
+                Workload($"duration: 800ms, limits: {{ freshness: 50ms }}, {Queries.Replace("0..9", "19")}"),
+                await servers.ArgumentAsync("postgresql")
+            ) with
+            {
+                Capacity = new CapacityRequest(),
+            }
+        );
+
+        Assert.Equal(MeasurementStatus.Failed, Assert.Single(results.Measurements).Status);
+        Assert.Matches("^No capacity .* Even at 200 rows/s.* longer than the limit on freshness", results.Capacities[0].Sentence);
+    }
+
+    [Theory]
+    [InlineData(true)]
+    [InlineData(false)]
+    public async Task A_wrong_value_is_found_in_a_query_and_in_a_probe(bool inProbe)
+    {
+        bench.Intercept = (target, _) =>
+            new TamperedTarget(target)
+            {
+                OnAnswer = (question, answer) =>
+                    question.To > Live && question.Sensors.Count == 1 == inProbe && answer.Count > 0 ? OracleTests.Spoil(answer, "changed") : answer,
+            };
+        RunResults results = await bench.RunAsync(Workload($"duration: 200ms, {Queries}"), await servers.ArgumentAsync("postgresql"));
+        Assert.Equal((MeasurementStatus.Wrong, MixedOutcome.Failed), (results.Measurements[0].Status, results.Measurements[0].Mixed!.Outcome));
+    }
+
+    [Fact]
+    public void A_minute_in_which_nothing_shows_reaches_the_freshness_of_an_hour()
+    {
+        // At five batches a second, a probe follows every second batch.
+        var watch = new FreshnessWatch(new Stopwatch(), Schedule("mixed: { duration: 1h, batches_per_second: 5 }"), TimeSpan.Zero);
+        for (int probe = 0; probe < 9000 - 150; probe++)
+        {
+            watch.Record(TimeSpan.Zero, TimeSpan.FromMilliseconds(10));
+        }
+
+        watch.Record(TimeSpan.FromMinutes(30), TimeSpan.FromMinutes(31));
+        LatencySummary ages = watch.Ages.Summarise()!;
+        Assert.Equal((9000, 60_000), (ages.Count, ages.Max));
+        Assert.Equal(24_000, ages.P99, tolerance: 30);
+    }
+
+    [Fact]
+    public async Task What_waited_still_counts_when_a_lane_is_stopped_by_the_other()
+    {
+        var clock = Stopwatch.StartNew();
+        using var lane = new Lane(clock, 20, number => TimeSpan.FromHours(number / 10), TimeSpan.FromHours(1), TimeSpan.FromHours(2));
+        await lane.RunAsync(
+            1,
+            (_, _, _) =>
+            {
+                lane.Stop();
+                return new(new Service(clock.Elapsed, clock.Elapsed, Passed: true));
+            },
+            default
+        );
+
+        LaneFigures queries = lane.Figures();
+        Assert.Equal((9, 10, false), (queries.Abandoned, queries.LatencyMs!.Count, queries.GaveUp));
+        Assert.Empty(Blame.Judged(new MixedFigures("", 1, new(1e6, 1e6, 1e6)) { Queries = queries }).Broken);
+    }
+
+    [Fact]
+    public void The_cost_of_writing_is_by_query_and_a_backlog_at_the_end_is_named()
+    {
+        static LatencySummary Median(long count, double ms) => new(count, ms, ms, ms, ms, ms, ms, ms, ms, 0);
+        var mixed = new MixedFigures("", 1, new(1, 1, 1))
+        {
+            ByQuery = [new("q1", "old", Median(9, 1), Median(10, 8)), new("q4", "old", Median(1, 100), Median(20, 100)), new("q5", "old", null, Median(1, 1))],
+            Timeline = [new(Seconds: 60, null, null, null, null, null, WriteBacklog: 5, null)],
+        };
+        Assert.Equal(2, MixedReport.SlowdownOf(mixed)!.Value, precision: 9);
+
+        var load = new Measurement("postgresql", "mixed") { Mixed = mixed, Clients = 4, Seconds = 70 };
+        Assert.Contains("10.0 s behind", MixedReport.LagOf(load));
+        Assert.Equal(("", ""), (MixedReport.LagOf(load with { Seconds = 61 }), MixedReport.LagOf(load with { Clients = 5 })));
+    }
+
+    [Fact]
     public async Task A_row_that_is_lost_where_no_query_looks_is_found_at_the_end()
     {
         bench.Intercept = (target, _) => new TamperedTarget(target) { OnBatch = batch => batch.Count < 100 ? batch.Rows()[1..].ToBatch() : batch };
@@ -130,18 +218,37 @@ public sealed class MixedTests(RealServers servers) : IDisposable
     }
 
     [Fact]
-    public async Task A_started_store_is_empty_for_each_load_and_a_store_in_use_is_refused()
+    public async Task A_started_store_is_empty_for_each_load()
     {
         RunResults results = await bench.RunAsync($"batching: {{ batch_size: 500, rows: 1000 }}\n{Bench.Tiny}", "scits");
         Assert.InRange(results.AllVerified().Of("scits", "scaling").DiskBytesPerSample!.Value, 4, 200);
+    }
 
-        await using IManagedServer store = await RealServers.StartAsync("scits", bench.Folder["own"]);
-        using HttpClient http = HttpClients.For(store.Address);
-        (await http.PostAsync("write", new StringContent("cryo t1=4.2"))).EnsureSuccessStatusCode();
-        Assert.Contains(
-            "not the benchmark's",
-            (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Bench.Tiny, $"scits={store.Address}"))).Problem
-        );
+    [Fact]
+    public async Task A_store_named_by_url_needs_both_tokens_and_is_refused_if_it_is_in_use()
+    {
+        const string Read = "the-token-for-reading",
+            Write = "the-token-for-writing";
+        await using RunningStore store = await RunningStore.StartAsync(settings => settings with { ReadToken = Read, WriteToken = Write });
+        (await store.Http.PostAsync($"write?p={Write}&u=me", new StringContent("cryo t1=4.2"))).EnsureSuccessStatusCode();
+        async Task<string> RefusalAsync(string? read, string? write)
+        {
+            Environment.SetEnvironmentVariable("SCITS_READ_TOKEN", read);
+            Environment.SetEnvironmentVariable("SCITS_WRITE_TOKEN", write);
+            return (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Bench.Tiny, $"scits={store.Url}"))).Problem;
+        }
+
+        try
+        {
+            Assert.Contains("HTTP 401", await RefusalAsync(Read, null));
+            Assert.Contains("HTTP 401", await RefusalAsync(null, Write));
+            Assert.Contains("not the benchmark's", await RefusalAsync(Read, Write));
+        }
+        finally
+        {
+            Environment.SetEnvironmentVariable("SCITS_READ_TOKEN", null);
+            Environment.SetEnvironmentVariable("SCITS_WRITE_TOKEN", null);
+        }
     }
 
     [Fact]
@@ -174,4 +281,14 @@ public sealed class MixedTests(RealServers servers) : IDisposable
 
     private static string Workload(string more) =>
         $"mixed: {{ sensors: 20, rate: 10Hz, history: 10s, baseline: 0, writers: 1, batches_per_second: 20, {more} }}";
+
+    private MixedSchedule Schedule(string yaml) => new RunPlan(bench.Request(yaml)).Mixed[0];
+
+    // Every row of the run stays hidden for 400 ms after it was first found.
+    private void HideNewRows()
+    {
+        System.Collections.Concurrent.ConcurrentDictionary<AnswerRow, long> found = [];
+        bool Hidden(AnswerRow row) => row.Time >= Live && Environment.TickCount64 - found.GetOrAdd(row, Environment.TickCount64) < 400;
+        bench.Intercept = (target, _) => new TamperedTarget(target) { OnAnswer = (_, answer) => [.. answer.Where(row => !Hidden(row))] };
+    }
 }

@@ -1,6 +1,8 @@
 using CsCheck;
 using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Mixed;
 using SciTS.Benchmark.Oracle;
+using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core;
@@ -164,6 +166,20 @@ public class ShapedDataTests
     }
 
     [Fact]
+    public void A_mixed_load_claims_the_rate_of_its_own_part_of_a_file_and_refuses_a_burst_that_is_too_large()
+    {
+        // A sample every second for 100 s, with one more each millisecond in the last second but one.
+        Recording file = Record([.. Enumerable.Range(0, 100).Select(s => (1000 * s, 0, 1.0)), .. Enumerable.Range(98_001, 999).Select(ms => (ms, 0, 1.0))]);
+        using var bench = new Bench();
+        RunPlan Plan(int sensors) =>
+            new(bench.Request($"mixed: {{ sensors: {sensors}, history: 10s, duration: 10s }}") with { Options = new() { Data = file } });
+
+        Assert.Equal(100, MixedRun.Planned("null", Plan(100).Mixed[0]).Mixed!.OfferedRowsPerSecond);
+        Assert.Contains("with 100 rows/s, and its mean is 1,109.1", Plan(100).Notes[^1]);
+        Assert.Contains("has 2,000,000 values in a batch", Assert.Throws<InputException>(() => Plan(20_000)).Problem);
+    }
+
+    [Fact]
     public void Any_choice_of_the_rows_in_flight_is_accepted_and_a_lost_or_unsent_row_is_not()
     {
         (int caught, int tried) = (0, 0);
@@ -242,7 +258,7 @@ public class ShapedDataTests
     public void An_impossible_shape_or_schedule_is_refused(string yaml, string expected)
     {
         using var bench = new Bench();
-        Assert.Contains(expected, Assert.Throws<InputException>(() => new SciTS.Benchmark.Running.RunPlan(bench.Request(yaml))).Message);
+        Assert.Contains(expected, Assert.Throws<InputException>(() => new RunPlan(bench.Request(yaml))).Message);
     }
 
     private static Dataset Parse(string data, string size) =>

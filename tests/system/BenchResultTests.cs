@@ -1,4 +1,5 @@
 using SciTS.Benchmark.Results;
+using SciTS.Core;
 
 namespace SciTS.Tests.EndToEnd;
 
@@ -32,7 +33,7 @@ public sealed class BenchResultTests(RealServers servers)
             (await Cli.RunAsync(folder, "bench", "compare", "out", "out", "--fail-on-regression", "0%")).Expect(0).Output
         );
 
-        (await Cli.RunAsync(folder, "bench", "export", "out")).Expect(0);
+        Assert.Contains("cannot tell the rounds of q1 on influxdb apart", (await Cli.RunAsync(folder, "bench", "export", "out")).Expect(0).Errors);
         (string[] writes, string[] reads) = (File.ReadAllLines(folder["out/MetricsWrite.csv"]), File.ReadAllLines(folder["out/MetricsRead.csv"]));
         Assert.Equal(
             "Date,SucceededDataPoints,FailedDataPoints,Operation,TargetDatabase,Latency,ClientsNumber,BatchSize,Loop,SensorsNumber,Client,Iteration",
@@ -43,5 +44,8 @@ public sealed class BenchResultTests(RealServers servers)
         Assert.Matches(@"^\d{19},500,0,BatchIngestion,ClickhouseDB,\d+,2,500,4,20,[01],0$", writes[1]);
         Assert.Matches(@"^\d{19},\d+,0,RangeQueryRawData,ClickhouseDB,\d+,[\d.]+,3,01/01/2022 00:0\d:\d\d,0$", reads[1]);
         Assert.Contains("never overwritten", (await Cli.RunAsync(folder, "bench", "export", "out")).Expect(2).Errors);
+
+        File.WriteAllLines(folder["out/operations.csv"], File.ReadAllLines(folder["out/operations.csv"])[..^1]);
+        Assert.Contains("has 2 of its 3 lines", Assert.Throws<InputException>(() => new Version1Export(SavedRun.Read(folder["out"])).Write(folder["cut"])).Problem);
     }
 }
