@@ -67,6 +67,8 @@ internal sealed class MixedPhase : IDisposable
 
     public long StaleAnswers { get; private set; }
 
+    public long EmptyAnswers { get; private set; }
+
     public TimeSpan LastAcknowledged { get; private set; }
 
     /// <summary>The benchmark's own processor time, over the time of as many cores as it has connections.</summary>
@@ -231,6 +233,7 @@ internal sealed class MixedPhase : IDisposable
             {
                 (byQuery.GetValueOrDefault((query, recent)) ?? (byQuery[(query, recent)] = new Latencies())).Add(ended - due);
                 StaleAnswers += lacking ? 1 : 0;
+                EmptyAnswers += given is [] ? 1 : 0;
                 AnswersInFlight += inFlight ? 1 : 0;
             }
         }

@@ -183,6 +183,7 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
             FreshnessMisses = both.Freshness.Misses,
             AnswersInFlight = both.AnswersInFlight,
             StaleAnswers = both.StaleAnswers,
+            EmptyAnswers = both.EmptyAnswers,
             Timeline =
             [
                 .. Enumerable

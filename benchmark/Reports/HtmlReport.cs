@@ -29,6 +29,7 @@ internal static class HtmlReport
             {List("findings", Summary.Findings(results).Select(Text))}
             {Table("overview", "Each load's rate (clients x rows in a batch) and each query's median latency. A lead of 10% or more is marked.", Tables.Overview(results))}
             {Table("mixed", "Writers and readers at once. Latencies are in ms, from the scheduled start. The backlog is the most batches that were due and not acknowledged.", MixedReport.Overview(results))}
+            {new PaperFigures(results).SearchByLoad()}
             <p>To repeat this run: <code id="command">{Text(results.Command)}</code></p>
             {(results.Warnings.Count + results.Notes.Count > 0 ? "<h2>Before you rely on these figures</h2>" : "")}
             {List(
@@ -141,7 +142,7 @@ internal static class HtmlReport
             )}
             <p>The rows follow from seed {results.RowSeed} and the windows from seed {results.Seed}. After each load, all rows are read back and their count and checksum are compared with the oracle's.
             Each answer is compared after its clock has stopped: exactly, or for means, sums and deviations within {results.Tolerance:0e0} of the values' range.
-            The clock runs from encoding to the acknowledgement or the last decoded row. Result caches are off.</p>
+            The clock runs from encoding, or in a mixed load from the scheduled start, to the acknowledgement or the last decoded row. Result caches are off.</p>
             <p class="quiet">SciTS {Text(results.ScitsVersion)} on {Text(results.Machine.Runtime ?? "")}, local data on {Text(
                 results.Machine.Disk ?? ""
             )}.

@@ -90,6 +90,35 @@ internal sealed class PaperFigures(RunResults results)
         );
     }
 
+    /// <returns>Nothing unless the run is a search for the capacity.</returns>
+    public string SearchByLoad()
+    {
+        List<Measurement> trials = [.. results.Measurements.Where(one => one is { Mixed.Trial: true } && !Comparison.WrongTargets(results).Contains(one.Target))];
+        (string, (string, int)[]) Chart(string title, Func<MixedFigures, LaneFigures?> lane) =>
+            Lines(
+                Half,
+                [
+                    .. from trial in trials
+                    let slowest = lane(trial.Mixed!)?.LatencyMs?.P99
+                    where slowest is not null
+                    orderby trial.Mixed!.OfferedRowsPerSecond
+                    group (trial.Mixed!.OfferedRowsPerSecond / 1e3, slowest.Value) by trial.Target into line
+                    select new Series<double>(line.Key, StyleOf(line.Key), [.. line]),
+                ],
+                Axis.Linear,
+                "Thousand rows/s offered",
+                title
+            );
+
+        return trials is [{ Mixed.Limits: var limits }, ..]
+            ? Figure(
+                number: null,
+                $"Every run of the search. The limits are {limits.WriteMs:N0} ms for writes and {limits.QueryMs:N0} ms for queries.",
+                [Chart("Write latency at p99 (ms)", mixed => mixed.Writes), Chart("Query latency at p99 (ms)", mixed => mixed.Queries)]
+            )
+            : "";
+    }
+
     private static string ByClients(Measurement load) => load.Clients == 1 ? "1 client" : $"{load.Clients} clients";
 
     private static (string Name, int Style)[] Keys<T>(List<Series<T>> series) => [.. series.Select(one => (one.Name, one.Style))];

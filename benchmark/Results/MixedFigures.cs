@@ -53,6 +53,9 @@ public sealed record MixedFigures(string Schedule, double OfferedRowsPerSecond, 
     /// <summary>Answers that lacked acknowledged rows, but none older than the limit on freshness.</summary>
     public long StaleAnswers { get; init; }
 
+    /// <summary>Answers that were right and had no row.</summary>
+    public long EmptyAnswers { get; init; }
+
     public IReadOnlyList<MixedPoint> Timeline { get; init; } = [];
 }
 

@@ -89,6 +89,14 @@ internal static class Doubts
             );
         }
 
+        if (Having(load => load.Mixed is { } mixed && Counts(load) && 2 * mixed.EmptyAnswers > mixed.Queries?.LatencyMs?.Count) is { } unasked)
+        {
+            yield return new(
+                $"Most answers in a mixed load of {unasked} were empty, and so say little about it.",
+                "Use longer windows, or ask for faster sensors."
+            );
+        }
+
         static bool HasFew(LaneFigures? lane) => lane?.LatencyMs?.Count < FewestForP99;
         if (Having(load => load.Mixed is { } mixed && Counts(load) && (HasFew(mixed.Queries) || HasFew(mixed.Writes))) is { } few)
         {

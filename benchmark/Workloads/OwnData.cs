@@ -9,13 +9,15 @@ internal static class OwnData
     public static Workload Replay(Workload workload, Recording file)
     {
         var shape = new DataShape { Recording = file };
-        List<Load> loads = [.. workload.Loads.Select(load => load with { Data = load.Data.Shaped(shape) })];
+
+        // Loads that differed only in their number of values become one.
+        List<Load> loads = [.. workload.Loads.Select(load => load with { Data = load.Data.Shaped(shape) }).Distinct()];
         List<string> notes =
         [
             .. workload.Notes,
             .. file.Notes,
             $"The rows are the file's {file.Samples:N0} samples of {file.Sensors:N0} sensor(s), which cover {Durations.Format(TimeSpan.FromMilliseconds(file.Length))}. "
-                + "They are copied to the workload's sensors and repeated to its rows.",
+                + "They are copied to the workload's sensors and repeated to its rows, in the place of its own signals and rates.",
         ];
         double repeats = loads
             .Select(load => load.Data.Span)
@@ -35,7 +37,7 @@ internal static class OwnData
             Shape = shape,
             Loads = loads,
             Queries = loads is [.., var last] ? [.. workload.Queries.Select(query => Fitted(query, last.Data.Span, notes))] : workload.Queries,
-            Mixed = [.. workload.Mixed.Select(load => load with { Shape = shape })],
+            Mixed = [.. workload.Mixed.Select(load => load with { Shape = shape }).DistinctBy(load => load.Sensors)],
             Notes = notes,
         };
     }

@@ -115,7 +115,7 @@ internal static class WorkloadLimits
         {
             throw load.Origin.Error(
                 $"has no row in its {Durations.Format(load.Duration)}, because its sensors are too slow.",
-                "Use a longer 'duration'."
+                "Use a longer 'duration', or in a search a longer --trial."
             );
         }
     }

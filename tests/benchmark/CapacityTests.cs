@@ -102,6 +102,7 @@ public sealed class CapacityTests(RealServers servers)
             "^postgresql .* sustained 40 sensors at 400 rows/s .* within 20,000 ms .* a year .* at most 100% higher.*too much",
             capacity.Sentence
         );
+        Assert.Contains("Write latency at p99 (ms) by Thousand rows/s", bench.Read("report.html"));
         Assert.Matches("^./scits bench capacity .* --vary sensors --max-latency 20s", results.Command);
     }
 }

@@ -14,6 +14,10 @@ public class ConformanceTests(RealServers servers)
     // It crosses midnights, 12-hour chunks and one of InfluxDB's weekly shards.
     private static readonly Dataset Data = new(3, 7, 6001, Samples.At("2022-01-01T17:23:45.678Z"), TimeSpan.FromHours(61));
 
+    // These two are written with another kind's code.
+    public static TheoryData<string> Writers =>
+        [.. TargetKind.All.Where(kind => kind is { Stores: true, Name: not ("clickhouse-by-sensor" or "timescaledb") }).Select(kind => kind.Name)];
+
     [Theory]
     [MemberData(nameof(RealServers.Adapters), MemberType = typeof(RealServers))]
     public Task Every_question_gets_the_oracles_answer(string name) => WithDatabaseAsync(name, async (target, database) =>
@@ -24,8 +28,8 @@ public class ConformanceTests(RealServers servers)
             // Widths that do not divide a day show where a database counts its buckets from.
             double[] seconds = [90.5, 600, 3600, 5 * 3600, 7 * 3600, 3 * 86400];
             Gen<TimeSpan> widths = Gen.Int[0, seconds.Length - 1].Select(index => TimeSpan.FromSeconds(seconds[index]));
-            int empty = 0;
-            foreach (Question question in OracleTests.QuestionsAbout(Data, widths).Cases(400))
+            (int count, int empty) = (Share(name, 400), 0);
+            foreach (Question question in OracleTests.QuestionsAbout(Data, widths).Cases(count))
             {
                 List<AnswerRow> right = RightAnswers.To(question, Data);
                 string? difference = AnswerCheck.Difference(question, right, await reader.AskAsync(question, default));
@@ -33,7 +37,7 @@ public class ConformanceTests(RealServers servers)
                 empty += right.Count == 0 ? 1 : 0;
             }
 
-            Assert.InRange(empty, 10, 200);
+            Assert.InRange(empty, count / 40, count / 2);
         });
 
     [Theory]
@@ -76,8 +80,12 @@ public class ConformanceTests(RealServers servers)
             Assert.Equal(rows, await ScanAsync(target, database));
 
             // Without databases the size is the server's growth, and merges of other tests' rows go into that.
-            long bytes = (await target.SettleAsync(database, default))!.Value;
-            Assert.InRange(bytes, TargetKind.Named(name).HasDatabases ? rows.Count * 3 : long.MinValue, rows.Count * 500);
+            TargetKind kind = TargetKind.Named(name);
+            if (await target.SettleAsync(database, default) is var bytes && (bytes is not null || kind.Service is not null))
+            {
+                Assert.InRange(bytes!.Value, kind.HasDatabases ? rows.Count * 3 : long.MinValue, rows.Count * 500);
+            }
+
             Assert.Equal(rows, await ScanAsync(target, database));
         });
 
@@ -105,7 +113,7 @@ public class ConformanceTests(RealServers servers)
         });
 
     [Theory]
-    [MemberData(nameof(RealServers.Adapters), MemberType = typeof(RealServers))]
+    [MemberData(nameof(Writers))]
     public Task A_batch_above_influxdbs_body_limit_arrives_whole(string name) => WithDatabaseAsync(name, async (target, database) =>
         {
             Dataset large = Data with { Rows = 500_000 };
@@ -142,7 +150,7 @@ public class ConformanceTests(RealServers servers)
                 Assert.Null(Checksum.Of(data, _ => { }, default).DifferenceFrom(stored));
 
                 await using IQuestionReader reader = await target.OpenReaderAsync(database, default);
-                foreach (Question question in ShapedDataTests.QuestionsAbout(data).Cases(60))
+                foreach (Question question in ShapedDataTests.QuestionsAbout(data).Cases(Share(name, 60)))
                 {
                     List<AnswerRow> given = await reader.AskAsync(question, default);
                     string? difference = AnswerCheck.Difference(
@@ -156,6 +164,9 @@ public class ConformanceTests(RealServers servers)
             },
             ShapedDataTests.Everything.Values
         );
+
+    // The store's answers have tests of their own, and one ClickHouse kind sends the other's SQL.
+    private static int Share(string name, int questions) => name is "scits" or "clickhouse-by-sensor" ? 40 : questions;
 
     private static async Task WriteAsync(ITarget target, string database, List<AnswerRow> rows)
     {

@@ -157,6 +157,18 @@ public sealed class MixedTests(RealServers servers) : IDisposable
     }
 
     [Fact]
+    public async Task Queries_that_find_nothing_get_a_warning()
+    {
+        // The sensor has a sample at 0 s, at 10 s and so on, and these windows end before the second.
+        RunResults results = await bench.RunAsync(
+            "mixed: { sensors: 100, rate: 10s, history: 5s, baseline: 0, duration: 300ms, recent: 100%, queries: { q1: { window: 1s, sensors: 0 } } }",
+            await servers.ArgumentAsync("postgresql")
+        );
+        Assert.Equal(3, results.AllVerified().Measurements[0].Mixed!.EmptyAnswers);
+        Assert.Contains(results.Warnings, warning => warning.Problem.StartsWith("Most answers", StringComparison.Ordinal));
+    }
+
+    [Fact]
     public void A_minute_in_which_nothing_shows_reaches_the_freshness_of_an_hour()
     {
         // At five batches a second, a probe follows every second batch.

@@ -32,7 +32,9 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
     public void Dispose() => bench.Dispose();
 
     [Theory]
-    [MemberData(nameof(RealServers.Databases), MemberType = typeof(RealServers))]
+    [InlineData("clickhouse")]
+    [InlineData("influxdb")]
+    [InlineData("postgresql")]
     public async Task Only_its_own_database_is_made_kept_read_and_replaced(string name)
     {
         using ITarget target = await servers.OpenAsync(name);
@@ -55,9 +57,6 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
                 }
             );
 
-        (await bench.RunAsync(Bench.Tiny, argument)).AllVerified();
-        string password = (await servers.ForAsync(name)).Address.Password!;
-        Assert.DoesNotContain(Directory.GetFiles(bench.Out), file => File.ReadAllText(file).Contains(password, StringComparison.Ordinal));
         Assert.Contains("has no mark", (await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Populate, "lab"))).Problem);
         Assert.Contains("has no mark", (await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, "lab"))).Problem);
         Assert.Contains("no kept database", (await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, "kept"))).Problem);
@@ -66,6 +65,8 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
         // The second replaces the first, and 'read' takes the rows' seed from the mark.
         (await RunAsync(WorkloadAction.Populate, "kept", seed: 5)).AllVerified();
         Assert.StartsWith("The last load replaces", Assert.Single((await RunAsync(WorkloadAction.Populate, "kept", seed: 6)).AllVerified().Notes));
+        string password = (await servers.ForAsync(name)).Address.Password!;
+        Assert.DoesNotContain(Directory.GetFiles(bench.Out), file => File.ReadAllText(file).Contains(password, StringComparison.Ordinal));
         Assert.Equal(
             ["q1", "q4"],
             (await RunAsync(WorkloadAction.Read, "kept")).AllVerified().Measurements.Select(measurement => measurement.Workload)

@@ -35,8 +35,9 @@ internal static class ReplayRatios
             List<double> busy = [];
             while (rounds.Count < wanted)
             {
-                // They take turns at going first, so that a drift of the machine favours neither.
-                double? before = rounds.Count % 2 == 0 ? await ReplayAsync(replay, server, target, data) : null;
+                // They take turns at going first, so that a drift of the machine favours neither. Reading all rows back leaves the
+                // server a larger heap; with the harness first, both loads of a round follow such a scan, or neither does.
+                double? before = rounds.Count % 2 == 1 ? await ReplayAsync(replay, server, target, data) : null;
                 Measurement load = (await harness.RunAsync(workload, name, server.Address)).Measurements[0];
                 double own = load.RowsPerSecond!.Value;
                 busy.Add(load.ClientBusyPercent!.Value);

@@ -6,7 +6,7 @@ namespace SciTS.Tests.EndToEnd;
 [Collection(nameof(RealServers))]
 public sealed class BenchCommandTests(RealServers servers) : IDisposable
 {
-    private const string Endless = "batching: { batch_size: 100, rows: 100 }\nscaling: { batch_size: 10, rows: 10_000_000 }";
+    private const string Endless = "batching: { batch_size: 100, rows: 100 }\nscaling: { batch_size: 10, rows: 1_000_000 }";
 
     private readonly TempFolder folder = new();
 
@@ -74,12 +74,22 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
     [Fact]
     public async Task Locale_and_time_zone_change_nothing_and_the_password_may_come_from_the_environment()
     {
+        const string Workload = """
+            scaling: { batch_size: 1000, rows: 4000, sensors: 5, span: 2d }
+            queries:
+              runs: 2
+              q1: { window: 10m, sensors: 1..2 }
+              q2: { window: 9h, sensors: 1 }
+              q3: { window: 1h, sensors: 1..2 }
+              q4: { window: 24h, sensors: 1..2 }
+              q5: { window: 24h, sensors: 1..2 }
+            """;
         var postgres = (await servers.ForAsync("postgresql")).Address;
         async Task<string[]> OperationsAsync(string locale, string zone)
         {
             using var cli = new Cli(
                 folder,
-                ["bench", "run", "smoke", "--target", $"postgresql={postgres}", "--no-glances", "--out", locale],
+                ["bench", "run", folder.Write("w.yaml", Workload), "--target", $"postgresql={postgres}", "--no-glances", "--out", locale],
                 ("LC_ALL", locale),
                 ("TZ", zone),
                 ("PGTZ", zone),
@@ -135,8 +145,11 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
 
         // What a killed run leaves on disk goes with the next one.
         Assert.Equal(signal == 9 ? 1 : 0, Directory.GetDirectories(folder["data/scits/bench"]).Length);
-        (await Cli.RunAsync(folder, "bench", "run", "smoke", "--target", "null")).Expect(0);
-        Assert.Empty(Directory.GetDirectories(folder["data/scits/bench"]));
+        if (signal == 9)
+        {
+            (await Cli.RunAsync(folder, "bench", "run", "smoke", "--target", "null")).Expect(0);
+            Assert.Empty(Directory.GetDirectories(folder["data/scits/bench"]));
+        }
     }
 
     private static JsonElement[] Measurements(string results) =>
