@@ -1,3 +1,5 @@
+using System.Diagnostics;
+
 namespace SciTS.Benchmark.Capacity;
 
 internal enum TrialOutcome
@@ -75,5 +77,6 @@ internal sealed class CapacitySearch(Func<double, bool, Task<TrialOutcome>> tryA
             (null, { } high) => high > SmallestFactor ? high / 2 : null,
             ({ } low, { } high) when high > low * (1 + precision) => Math.Sqrt(low * high),
             ({ }, { } high) => failed[high] ? null : high,
+            (null, null) => throw new UnreachableException(),
         };
 }
