@@ -17,6 +17,7 @@ var root = new RootCommand("Monitoring and process data for physics experiments.
     ServeCommand.CreateSqlLogin(),
     OpcUaCommands.Create(),
     DaqCommand.Create(),
+    PlanCommands.Create(),
 };
 using var interruption = new Interruption();
 

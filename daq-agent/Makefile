@@ -14,7 +14,7 @@ LDLIBS += $(shell pkg-config --silence-errors --libs $(libraries)) -pthread -ldl
 
 objects_of = $(patsubst src/%,$(OUT)/objects/%.o,$(basename $(filter-out %.bpf.c,$(wildcard $(1)))))
 library_objects := $(call objects_of,$(addsuffix /*.[cS],src/base src/net src/account src/functions src/receive))
-tool_objects := $(call objects_of,src/simulate/*.c src/tools/*.c)
+tool_objects := $(call objects_of,src/simulate/*.c src/relay/*.c src/incast/*.c src/tools/*.c)
 filters := $(OUT)/objects/filter.bpf.o $(OUT)/objects/timed_filter.bpf.o
 
 .PHONY: all clean install

@@ -118,6 +118,18 @@ internal sealed class SvgChart
         )
         + "</p>";
 
+    /// <summary>Makes a chart a file of its own, with its title, legend and style.</summary>
+    public static string Document(int width, string title, IEnumerable<(string Name, int Style)> entries, string chart) =>
+        $"<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {width} {Height + 56}' font-family='sans-serif' font-size='12' fill='#1c2430'>"
+        + "<style>.grid{stroke:#d9dee6}.axis{stroke:#586373}</style><rect width='100%' height='100%' fill='white'/>"
+        + $"<text x='{Left}' y='20' font-weight='bold'>{Text(title)}</text>"
+        + string.Concat(
+            entries.Select((entry, i) =>
+                $"<path fill='{Colour(entry.Style)}' d='M{Left + 5 + (i * 100)},38{Marker(entry.Style)}'/><text x='{Left + 15 + (i * 100)}' y='42'>{Text(entry.Name)}</text>"
+            )
+        )
+        + $"<svg y='50' width='{width}' height='{Height}'>{chart}</svg></svg>\n";
+
     private static string Colour(int style) => Colours[style % Colours.Length];
 
     private static string Marker(int style) => Markers[style % Markers.Length];

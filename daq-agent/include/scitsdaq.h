@@ -54,6 +54,19 @@ struct scits_daq_setup {
 };
 
 #define SCITS_DAQ_MAX_COUNTERS 16
+#define SCITS_DAQ_MAX_ROWS 256
+
+/* Figures for each of several things, such as sources. A row keeps its place for the whole run. */
+struct scits_daq_table {
+    const char *name;                            /* the measurement is daq.NAME; NULL for no table */
+    const char *tag;                             /* what a row is */
+    const char *columns[SCITS_DAQ_MAX_COUNTERS]; /* NULL ends the list */
+    uint32_t row_count;
+    struct {
+        char name[32];
+        uint64_t values[SCITS_DAQ_MAX_COUNTERS];
+    } rows[SCITS_DAQ_MAX_ROWS];
+};
 
 /* Figures since the start of the run. They go to the telemetry and the closing JSON. */
 struct scits_daq_report {
@@ -63,6 +76,8 @@ struct scits_daq_report {
         const char *name; /* letters, digits and _; NULL ends the list */
         uint64_t value;
     } counters[SCITS_DAQ_MAX_COUNTERS];
+    uint64_t lost_later; /* packets that process() took, and that were then lost other than on a disk */
+    struct scits_daq_table table;
 };
 
 /* Only process() is required. open() and close() return 0, or fill in the error and return -1. */

@@ -2,6 +2,8 @@
 #pragma once
 
 int simulate_command(int argc, char **argv);
+int relay_command(int argc, char **argv);
+int incast_command(int argc, char **argv);
 int doctor_command(int argc, char **argv);
 int inspect_command(int argc, char **argv);
 int export_command(int argc, char **argv);

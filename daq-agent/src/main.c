@@ -13,11 +13,13 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"receive", "Receive a detector's UDP packets, and account for each.", receive_command},
+    {"relay", "Forward packets through a deep, rate-limited queue for each collector.", relay_command},
     {"simulate", "Send a detector's packets, with seeded faults.", simulate_command},
     {"doctor", "Check this machine and an interface, and give the remedy for each finding.", doctor_command},
     {"inspect", "Check a capture file, and say what it holds.", inspect_command},
     {"export", "Write a capture file in DQDK's raw layout.", export_command},
     {"bench", "Measure the highest loss-free rate, and the speed of the packet path.", bench_command},
+    {"incast", "Show incast loss without the relay and none with it, in namespaces of its own.", incast_command},
 };
 
 static void print_help(FILE *out) {

@@ -46,6 +46,15 @@ const rules: Rule[] = [
     shownAt: ["daq", 5],
   },
   {
+    uid: "incomplete-events",
+    title: "Incomplete events",
+    severity: "critical",
+    pending: "0s",
+    summary: `have lacked fragments in the last ${faults.lossMinutes} minutes`,
+    faults: faults.incompleteEvents,
+    shownAt: ["daq", 14],
+  },
+  {
     uid: "silent-agent",
     title: "Silent DAQ agent",
     severity: "critical",
@@ -53,6 +62,15 @@ const rules: Rule[] = [
     summary: "has stopped reporting, without an orderly stop",
     faults: faults.silentAgents,
     shownAt: ["daq", 2],
+  },
+  {
+    uid: "filling-queue",
+    title: "Filling relay queue",
+    severity: "warning",
+    pending: "0s",
+    summary: `has a queue that is at least ${faults.queuePercent}% full`,
+    faults: faults.sources("filling"),
+    shownAt: ["daq", 17],
   },
   {
     uid: "out-of-limits",

@@ -1,6 +1,6 @@
-import { alarmAt, barPlot, dashboard, linePlot, type Panel, rows, someOf, tiles } from "./parts";
+import { alarmAt, barPlot, colored, dashboard, linePlot, type Panel, rows, someOf, tiles } from "./parts";
 import { faultStates, lossByPlace, runEvents, runMarks } from "./shared";
-import { agent, agentSilence } from "./sql/faults";
+import { agent, agentSilence, queuePercent, relayQueue } from "./sql/faults";
 import { counts, isChosenIn, newest, optionsOf, peaks, rates, type Series, tag, totals, unlessRetired } from "./sql/series";
 import { secondsSince, sql } from "./sql/text";
 
@@ -53,6 +53,96 @@ const latency = (id: number, x: number, kind: string, title: string, meaning: st
 
 const fullness = (id: number, x: number, metric: string, title: string, description: string) =>
   line({ id, title, description, at: [x, 18, 6, 6], sql: peaks(of({ [metric]: "" }, queue)), unit: "percentunit" }).axisSoftMax(1);
+
+const noEvents = "No agent has built events in this range";
+const noRelay = "No relay has reported in this range";
+
+const eventCounts = barPlot(
+  {
+    id: 13,
+    title: "Events built",
+    description: "An event is incomplete if a fragment was still missing at its time-out.",
+    at: [0, 31, 6, 7],
+    sql: counts(of({ "daq.function.complete": "complete", "daq.function.incomplete": "incomplete" })),
+    empty: noEvents,
+    fields: { complete: colored("green"), incomplete: colored("red") },
+  },
+  "2s",
+);
+
+const missingSources = barPlot(
+  {
+    id: 14,
+    title: "Missing fragments, by source",
+    description: "Events that were closed without all of a source's fragment, for the 12 sources that missed most.",
+    at: [6, 31, 6, 7],
+    sql: counts(of({ "daq.source.missing": "" }, `concat('source ', ${tag("source")})`), "none missing"),
+    empty: noEvents,
+  },
+  "2s",
+);
+
+const goodput = line({
+  id: 15,
+  title: "Goodput",
+  description: "The data of complete events, without any header.",
+  at: [12, 31, 6, 7],
+  sql: rates(of({ "daq.function.goodput_bytes": "" }, agent), 8),
+  unit: "bps",
+  empty: noEvents,
+});
+
+const collection = line({
+  id: 16,
+  title: "Collection latency",
+  description: "From the trigger until an event's last packet. A step shows its worst second.",
+  at: [18, 31, 6, 7],
+  sql: peaks(of({ "daq.function.recent_p50_ns": "p50", "daq.function.recent_p99_ns": "p99" }), 1e-9),
+  unit: "s",
+  empty: noEvents,
+});
+
+const queueFill = line({
+  id: 17,
+  title: "Relay queue fill",
+  description: `The fullest that each collector's queue has been. The alert fires at ${queuePercent}%, and at 100% it drops packets.`,
+  at: [0, 38, 6, 7],
+  sql: peaks(of({ "daq.relay.fill_percent": "" }, relayQueue), 0.01),
+  unit: "percentunit",
+  empty: noRelay,
+}).axisSoftMax(1);
+
+const queueDepth = line({
+  id: 18,
+  title: "Relay queue depth",
+  description: "The deepest of all queues in each step, and the highest mark of the run.",
+  at: [6, 38, 6, 7],
+  sql: peaks(of({ "daq.relay.peak_bytes": "depth", "daq.relay.high_water_bytes": "high water" })),
+  unit: "decbytes",
+  empty: noRelay,
+});
+
+const queueWait = line({
+  id: 19,
+  title: "Relay waiting time",
+  description: "The 99th percentile of the time that packets spent in each queue. A step shows its worst second.",
+  at: [12, 38, 6, 7],
+  sql: peaks(of({ "daq.relay.recent_wait_p99_ns": "" }, relayQueue), 1e-9),
+  unit: "s",
+  empty: noRelay,
+});
+
+const queueDrops = barPlot(
+  {
+    id: 20,
+    title: "Relay drops, by collector",
+    description: "Packets that found their queue full, or that the link did not take. They are also in the place 'function'.",
+    at: [18, 38, 6, 7],
+    sql: counts(of({ "daq.relay.dropped": "" }, tag("collector")), "none dropped"),
+    empty: noRelay,
+  },
+  "2s",
+);
 
 export const daq = dashboard("DAQ", "The readout: rates, loss and where it happened, and how near the agents are to losing more.")
   .withVariable(someOf("agent", "Agents", optionsOf({ metrics: { "daq.agent.running": "" }, label: agent })))
@@ -130,4 +220,12 @@ export const daq = dashboard("DAQ", "The readout: rates, loss and where it happe
         )`,
       empty: "No run started or stopped in this range",
     }),
-  );
+  )
+  .withPanel(eventCounts)
+  .withPanel(missingSources)
+  .withPanel(goodput)
+  .withPanel(collection)
+  .withPanel(queueFill)
+  .withPanel(queueDepth)
+  .withPanel(queueWait)
+  .withPanel(queueDrops);

@@ -68,9 +68,10 @@ const storeTiles = tiles({
 });
 
 const everyFault = [
-  faults.sources("down", "silent", "loss", "backlog"),
+  faults.sources("down", "silent", "loss", "backlog", "filling"),
   faults.blindAgents,
   faults.packetLoss,
+  faults.incompleteEvents,
   faults.sensors("low", "high", "bad", "stale", "empty"),
 ];
 
@@ -86,7 +87,7 @@ const wrongNow = rows({
       ${unionAll(...everyFault.map(nested), "SELECT 'ok', 'Nothing is wrong', 'as far as limits and periods are set', '', NULL")}
     )
     QUALIFY count() OVER () = 1 OR state != 'ok'
-    ORDER BY indexOf(['down', 'silent', 'loss', 'high', 'low', 'bad', 'backlog', 'stale', 'blind', 'empty'], state), name = '', what`,
+    ORDER BY indexOf(['down', 'silent', 'loss', 'high', 'low', 'bad', 'backlog', 'filling', 'stale', 'blind', 'empty'], state), name = '', what`,
   empty: "Not known",
   fields: { State: faultStates, What: linkToSensor, Age: { unit: "s", "custom.width": 80 }, name: hidden, key: hidden },
 });

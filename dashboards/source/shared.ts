@@ -99,6 +99,7 @@ export const faultStates = states({
   bad: ["Bad", "orange"],
   stale: ["Stale", "orange"],
   backlog: ["Backlog", "orange"],
+  filling: ["Filling", "orange"],
   blind: ["Blind", "yellow"],
   uncertain: ["Uncertain", "yellow"],
   empty: ["No data", "transparent"],

@@ -1,6 +1,7 @@
 using System.Diagnostics;
 using System.Text.Json;
 using System.Text.RegularExpressions;
+using SciTS.Benchmark.Planning;
 
 namespace SciTS.Tests.DaqAgent;
 
@@ -55,6 +56,35 @@ public sealed partial class DaqAgentTests
     }
 
     [Fact]
+    public async Task ThePlannedMemoryHoldsTheRelaysHighWaterMark()
+    {
+        await Build.Value;
+        string[] command =
+        [
+            Path.Combine(Cli.Root, "artifacts/daq/scits-daq"),
+            .. "incast --collectors 1 --link 10M --loads 100 --duration 1ms --counts-only --json".Split(' '),
+        ];
+        using JsonDocument proof = JsonDocument.Parse(await RunAsRootAsync(command));
+        JsonElement relayed = proof.RootElement.GetProperty("trials")[1];
+        long planned = RelayMemory.Of(relayed.GetProperty("sent").GetInt64() * RelayMemory.DefaultPacketBytes, 0.01, null, null)!.QueueBytes;
+        Assert.InRange(relayed.GetProperty("high_water_bytes").GetInt64(), planned / 2, planned);
+    }
+
+    [Fact]
+    public async Task TheRelaysQueuesAndTheBuiltEventsReachClickHouse()
+    {
+        await using RunningStore store = await RunningStore.StartAsync();
+        await RunTestAsync("relay_to_real_store", $"STORE_PORT={store.Server.Url.Port}");
+        async Task<string> FirstAndLastAsync(string sensor) =>
+            Assert.Single(await store.RowsAsync($"SELECT argMin(value, time), argMax(value, time) FROM readings WHERE sensor = '{sensor}'"));
+
+        Assert.Equal("0 400", await FirstAndLastAsync("daq.relay.forwarded{collector=10.99.1.2,host=lab,interface=rx0}"));
+        Assert.Equal("0 20", await FirstAndLastAsync("daq.function.incomplete{function=events,host=lab,interface=in0}"));
+        Assert.Equal("0 20", await FirstAndLastAsync("daq.source.missing{host=lab,interface=in0,source=2}"));
+        Assert.Equal("0 0", await FirstAndLastAsync("daq.source.missing{host=lab,interface=in0,source=1}"));
+    }
+
+    [Fact]
     public async Task TheLauncherBecomesTheAgent()
     {
         await Build.Value;
@@ -67,8 +97,11 @@ public sealed partial class DaqAgentTests
     {
         await Build.Value;
         string[] command = ["env", .. environment, Path.Combine(Cli.Root, "artifacts/daq-tests/tests"), name];
-        return await RunAsync(Environment.IsPrivilegedProcess ? command : ["sudo", "--non-interactive", .. command]);
+        return await RunAsRootAsync(command);
     }
+
+    private static Task<string> RunAsRootAsync(string[] command) =>
+        RunAsync(Environment.IsPrivilegedProcess ? command : ["sudo", "--non-interactive", .. command]);
 
     private static async Task<string> RunAsync(params string[] command)
     {

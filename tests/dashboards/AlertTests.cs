@@ -18,6 +18,8 @@ public sealed class AlertTests(Provisioned site)
     [InlineData(null, null, null)]
     [InlineData("packet-loss", $"DAQ {OddHost} eth0, wire", "Lost in 5 min=7")]
     [InlineData("silent-agent", $"DAQ agent {OddHost} eth0", "Silent agents=1")]
+    [InlineData("incomplete-events", $"DAQ {OddHost} eth0, events", null)]
+    [InlineData("filling-queue", $"Relay {OddHost} eth0 to 10.0.1.2", null)]
     [InlineData("out-of-limits", Odd, "Out of limits=1")]
     [InlineData("stale-sensor", "slow", "Stale=1")]
     [InlineData("stale-sensor bad", Odd, "Bad=1")]
@@ -218,6 +220,20 @@ public sealed class AlertTests(Provisioned site)
     }
 
     [Fact]
+    public async Task A_filling_queue_stays_a_fault_while_the_reports_come_late()
+    {
+        await using RunningStore store = await site.EmptyStoreAsync();
+        await WriteAsync(
+            store,
+            $"scits,host=a clickhouse_up=1 {Now}",
+            $"daq.relay,host=b,interface=c,collector=10.0.1.2 fill_percent=80i {Now}"
+        );
+        await FallSilentAsync(store, 10 * Minute);
+
+        Assert.Contains("filling|Relay b c to 10.0.1.2|its queue is 80% full", await OverviewAsync("Wrong now", "State", "What", "Detail"));
+    }
+
+    [Fact]
     public void Every_rule_has_what_provisioning_needs_and_a_panel_that_exists() => Assert.All(Rules, rule =>
         {
             Assert.Matches("^[A-Za-z0-9_-]{1,40}$", (string)rule!["uid"]!);
@@ -246,6 +262,11 @@ public sealed class AlertTests(Provisioned site)
             $"daq.loss,{agent},place=wire packets=0i {Now - (2 * Minute)}",
             $"daq.loss,{agent},place=wire packets={When("packet-loss", 7, 0)}i {Now - Minute}",
             $"daq.agent,{agent} running=1i {Now - When("silent-agent", 40 * Second, 0)}",
+            $"daq.function,{agent},function=events incomplete=0i {Now - (20 * Minute)}",
+            $"daq.function,{agent},function=events incomplete=4i {Now - (6 * Minute)}",
+            $"daq.function,{agent},function=events incomplete={When("incomplete-events", 5, 4)}i {Now - Minute}",
+            $"daq.relay,{agent},collector=10.0.1.2 fill_percent={When("filling-queue", 50, 49)}i {Now}",
+            $"daq.relay,host=stopped,interface=eth0,collector=10.0.1.2 fill_percent=100i {Now - Hour}",
             $"daq.agent,host=stopped,interface=eth0 running=0i {Now - Hour}",
             $"scits.opcua,{host},server=plant connected={When("lost-server", 0, 1)} {Now}",
             $"scits.opcua,{host},server=removed connected=0 {Now - Hour}",

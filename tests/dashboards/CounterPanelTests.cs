@@ -66,6 +66,22 @@ public sealed class CounterPanelTests(Provisioned site)
     }
 
     [Fact]
+    public async Task The_DAQ_dashboard_has_the_events_and_the_relays_queues()
+    {
+        Looking page = await Looking.AtAsync(site.Reader, "daq", Start, At(120));
+
+        Frame events = await page.PanelAsync("Events built");
+        Assert.Equal((600, 3), (events.Numbers("complete").Sum(), events.Numbers("incomplete").Sum()));
+        Assert.Equal(3, (await page.PanelAsync("Missing fragments")).Numbers("source 3").Sum());
+        Assert.Equal([120e6], (await page.PanelAsync("Goodput")).Numbers(Agent).Distinct());
+        Assert.Equal(0.13, (await page.PanelAsync("Collection latency")).Numbers("p99").Max(), 1e-9);
+        Assert.Equal(0.6, (await page.PanelAsync("Relay queue fill")).Numbers($"{Agent} to 10.0.1.2").Max(), 1e-9);
+        Assert.Equal(60 << 20, (await page.PanelAsync("Relay queue depth")).Numbers("high water").Max());
+        Assert.Equal(0.06, (await page.PanelAsync("Relay waiting time")).Numbers($"{Agent} to 10.0.1.2").Max(), 1e-9);
+        Assert.Equal(9, (await page.PanelAsync("Relay drops")).Numbers("10.0.1.2").Sum());
+    }
+
+    [Fact]
     public async Task The_Platform_dashboard_has_the_planted_figures()
     {
         Looking page = await Looking.AtAsync(site.Reader, "platform", Start, Start + Hour, $"store={OddHost}", $"host={OddHost}");

@@ -165,6 +165,16 @@ public static class Experiment
         yield return $"daq.agent,{agent} running=0i,uptime_s=12,sequenced=1i {End}";
         yield return $"daq.agent,host=other,interface=eth1 running=0i,packets=0i,reordered=0i {At(10)}";
         yield return $"daq.agent,host=other,interface=eth1 running=0i,packets=77i,reordered=5i {At(11)}";
+        for (int n = 0; n <= 60; n++)
+        {
+            long time = At(30 + n);
+            yield return $"daq.function,{agent},function=events complete={10 * n}i,incomplete={n / 20}i,goodput_bytes={15_000_000 * n}i,"
+                + $"recent_p50_ns=60000000i,recent_p99_ns={(70 + n) * 1_000_000}i {time}";
+            yield return $"daq.source,{agent},source=3 missing={n / 20}i {time}";
+            yield return $"daq.relay,{agent},collector=10.0.1.2 fill_percent={n}i,peak_bytes={n << 20}i,high_water_bytes={n << 20}i,"
+                + $"recent_wait_p99_ns={n * 1_000_000}i,dropped={n / 60 * 9}i {time}";
+        }
+
         yield return $"daq.queue,{agent},queue=0 ring_fill=0.1,load=0.2,dispatch_p99_ns=1000i,processing_p50_ns=50i {At(20)}";
         yield return $"daq.queue,{agent},queue=0 ring_fill=0.9,load=0.7,dispatch_p99_ns=9000i,processing_p50_ns=70i {At(21)}";
     }

@@ -27,3 +27,12 @@ struct latency_summary latency_summarize(const struct latency_counts *now, const
     }
     return summary;
 }
+
+struct latency_summary latency_read(const struct latency *latency, struct latency_window *window) {
+    struct latency_counts now = {0};
+    latency_add_to(latency, &now);
+    if (now_ns() - window->began_ns >= SECOND) {
+        *window = (struct latency_window){now_ns(), now, latency_summarize(&now, &window->before)};
+    }
+    return latency_summarize(&now, NULL);
+}

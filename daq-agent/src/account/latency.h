@@ -27,6 +27,16 @@ static inline void latency_record(struct latency *latency, int64_t signed_ns, ui
     counter_add(&latency->buckets[(shift << LATENCY_FINE_BITS) + (ns >> shift)], times);
 }
 
+/* Gives the figures of the last whole second, to a reader that asks more often. Starts zeroed. */
+struct latency_window {
+    int64_t began_ns;
+    struct latency_counts before;
+    struct latency_summary recent;
+};
+
+/* Returns the figures since the start, and moves the window on if it is due. */
+struct latency_summary latency_read(const struct latency *latency, struct latency_window *window);
+
 void latency_add_to(const struct latency *latency, struct latency_counts *counts);
 
 /* Of what was recorded between two readings. `before` may be NULL. */

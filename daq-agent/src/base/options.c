@@ -97,6 +97,20 @@ static int read_all(const struct command_line *line, int argc, char **argv, daq_
     return 0;
 }
 
+static struct command_option *copy_options(struct command_option *to, const struct command_option *from, bool required) {
+    for (; from->name; from++) {
+        if (from->required == required) {
+            *to++ = *from;
+        }
+    }
+    return to;
+}
+
+void command_options_join(struct command_option *all, const struct command_option *some, const struct command_option *more) {
+    all = copy_options(copy_options(all, more, true), some, true);
+    *copy_options(copy_options(all, some, false), more, false) = (struct command_option){0};
+}
+
 bool command_line_read(const struct command_line *line, int argc, char **argv, int *exit_code) {
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {

@@ -4,11 +4,14 @@
 #include "base/values.h"
 
 /* Capture files hold these numbers. */
-enum mode { MODE_COUNT, MODE_WAVEFORM, MODE_LISTWAVE, MODE_LISTMODE, MODE_HISTOGRAM, MODE_PATTERN };
-#define MODE_NAMES "count|waveform|listwave|listmode|histogram|pattern"
+enum mode { MODE_COUNT, MODE_WAVEFORM, MODE_LISTWAVE, MODE_LISTMODE, MODE_HISTOGRAM, MODE_PATTERN, MODE_EVENTS };
+#define MODE_NAMES "count|waveform|listwave|listmode|histogram|pattern|events"
 
 extern const struct scits_daq_function count_function, waveform_function, listwave_function, listmode_function, histogram_function,
-    pattern_function;
+    pattern_function, events_function;
+
+/* The capture file of `events`, which hands it packets in order. */
+extern const struct scits_daq_function built_events_function;
 
 /* TRISTAN's energy event: the offsets of its fields. A waveform packet begins with the same id and channel. */
 enum { EVENT_ID = 0, EVENT_CHANNEL = 2, EVENT_ENERGY = 4, EVENT_TRIGGER = 7, EVENT_CLASS = 8, EVENT_MULTIPLICITY = 9, EVENT_TIME = 10 };

@@ -14,8 +14,8 @@ static uint32_t take_all(void *state, unsigned worker, const struct scits_daq_pa
 /* The workers do the counting. */
 const struct scits_daq_function count_function = {.abi = SCITS_DAQ_ABI, .name = "count", .process = take_all};
 
-static const struct scits_daq_function *const builtin[] = {&count_function,    &waveform_function,  &listwave_function,
-                                                           &listmode_function, &histogram_function, &pattern_function};
+static const struct scits_daq_function *const builtin[] = {&count_function,     &waveform_function, &listwave_function, &listmode_function,
+                                                           &histogram_function, &pattern_function,  &events_function};
 
 bool function_is_builtin(const struct scits_daq_function *function) {
     for (size_t i = 0; i < COUNT_OF(builtin); i++) {

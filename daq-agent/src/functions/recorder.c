@@ -200,18 +200,20 @@ static int start_file(struct recorder *self, const struct scits_daq_setup *setup
 }
 
 static int open_recorder(enum mode mode, const char *name, const struct scits_daq_setup *setup, void **state, daq_error *error) {
-    uint64_t least = 2 * SMALLEST_BLOCK * setup->workers, buffer = MAX(256 * MIB, least);
+    /* Built events come from one worker at a time, and must stay in one piece. */
+    unsigned workers = mode == MODE_EVENTS ? 1 : setup->workers;
+    uint64_t least = 2 * SMALLEST_BLOCK * workers, buffer = MAX(256 * MIB, least);
     int drops_samples = 0;
     if (option_number(setup, "buffer", least, 4096 * GIB, &buffer, error) < 0 ||
         (mode == MODE_LISTWAVE && option_choice(setup, "samples", "yes|no", &drops_samples, error) < 0)) {
         return -1;
     }
-    struct recorder *self = *state = setup->allocate(setup, sizeof *self + setup->workers * sizeof self->lanes[0], error);
+    struct recorder *self = *state = setup->allocate(setup, sizeof *self + workers * sizeof self->lanes[0], error);
     uint8_t *blocks = self ? setup->allocate(setup, buffer, error) : NULL;
     if (!blocks) {
         return -1;
     }
-    self->workers = setup->workers;
+    self->workers = workers;
     self->block_bytes = buffer / self->workers >= 16 * CAPTURE_LARGEST_BLOCK ? CAPTURE_LARGEST_BLOCK : SMALLEST_BLOCK;
     self->block_count = buffer / self->workers / self->block_bytes;
     for (unsigned i = 0; i < self->workers; i++) {
@@ -286,6 +288,11 @@ static int open_listmode(const struct scits_daq_setup *setup, void **state, daq_
     return open_recorder(MODE_LISTMODE, listmode_function.name, setup, state, error);
 }
 
+static int open_built_events(const struct scits_daq_setup *setup, void **state, daq_error *error) {
+    return open_recorder(MODE_EVENTS, built_events_function.name, setup, state, error);
+}
+
+const struct scits_daq_function built_events_function = {SCITS_DAQ_ABI, "events", open_built_events, process, report, close_recorder};
 const struct scits_daq_function waveform_function = {SCITS_DAQ_ABI, "waveform", open_waveform, process, report, close_recorder};
 const struct scits_daq_function listwave_function = {SCITS_DAQ_ABI, "listwave", open_listwave, process, report, close_recorder};
 const struct scits_daq_function listmode_function = {SCITS_DAQ_ABI, "listmode", open_listmode, process, report, close_recorder};

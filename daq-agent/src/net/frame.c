@@ -58,6 +58,13 @@ enum frame_verdict frame_parse(const uint8_t *frame, size_t length, bool virtual
     return check_udp(ip, udp, udp_length, virtual_link);
 }
 
+static void write_udp_checksum(const uint8_t *ip, uint8_t *udp, size_t length) {
+    udp[6] = udp[7] = 0;
+    uint16_t sum = (uint16_t)~checksum_fold(pseudo_header_sum(ip, length) + checksum_add(udp, length));
+    sum = sum == 0 ? 0xffff : sum;
+    memcpy(udp + 6, &sum, sizeof sum);
+}
+
 void frame_write_ip(uint8_t *ip, struct endpoint from, struct endpoint to, size_t payload_length) {
     uint8_t *udp = ip + IP_BYTES;
     size_t udp_length = UDP_BYTES + payload_length;
@@ -75,9 +82,15 @@ void frame_write_ip(uint8_t *ip, struct endpoint from, struct endpoint to, size_
     store_be(udp, 2, from.port);
     store_be(udp + 2, 2, to.port);
     store_be(udp + 4, 2, udp_length);
-    sum = (uint16_t)~checksum_fold(pseudo_header_sum(ip, udp_length) + checksum_add(udp, udp_length));
-    sum = sum == 0 ? 0xffff : sum;
-    memcpy(udp + 6, &sum, sizeof sum);
+    write_udp_checksum(ip, udp, udp_length);
+}
+
+void frame_finish_udp_checksum(const uint8_t *ip, uint8_t *udp) {
+    size_t length = load_be(udp + 4, 2);
+    uint16_t unfinished = checksum_fold(pseudo_header_sum(ip, length));
+    if (memcmp(udp + 6, &unfinished, sizeof unfinished) == 0) {
+        write_udp_checksum(ip, udp, length);
+    }
 }
 
 void frame_write_ethernet(uint8_t *frame, const uint8_t from[6], const uint8_t to[6]) {

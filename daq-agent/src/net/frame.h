@@ -24,4 +24,6 @@ enum frame_verdict frame_parse(const uint8_t *frame, size_t length, bool virtual
 
 /* Writes the IP and UDP headers, with checksums, in front of the payload at ip + IP_BYTES + UDP_BYTES. */
 void frame_write_ip(uint8_t *ip, struct endpoint from, struct endpoint to, size_t payload_length);
+/* Does what a NIC would have done to an unfinished checksum from a virtual link. Any other stays as it is. */
+void frame_finish_udp_checksum(const uint8_t *ip, uint8_t *udp);
 void frame_write_ethernet(uint8_t *frame, const uint8_t from[6], const uint8_t to[6]);

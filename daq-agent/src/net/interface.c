@@ -90,6 +90,22 @@ bool interface_has_carrier(const struct interface *interface) {
     return has_carrier;
 }
 
+bool interface_find_neighbour(const struct interface *interface, uint32_t address, bool asks, uint8_t mac[6]) {
+    enum { DISCARD_PORT = 9 };
+    struct sockaddr_in neighbour = {.sin_family = AF_INET, .sin_port = htons(DISCARD_PORT), .sin_addr = {htonl(address)}};
+    int probe = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (asks && setsockopt(probe, SOL_SOCKET, SO_BINDTOIFINDEX, &interface->index, sizeof(int)) == 0) {
+        sendto(probe, "", 0, MSG_DONTWAIT | MSG_DONTROUTE, (struct sockaddr *)&neighbour, sizeof neighbour);
+    }
+    struct arpreq entry = {0};
+    memcpy(&entry.arp_pa, &neighbour, sizeof neighbour);
+    memcpy(entry.arp_dev, interface->name, IF_NAMESIZE);
+    bool is_known = ioctl(probe, SIOCGARP, &entry) == 0 && entry.arp_flags & ATF_COM;
+    close(probe);
+    memcpy(mac, entry.arp_ha.sa_data, 6);
+    return is_known;
+}
+
 bool interface_read_drops(const struct interface *interface, uint32_t *drops) {
     struct ifaddrs *all;
     if (getifaddrs(&all) < 0) {

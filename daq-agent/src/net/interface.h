@@ -26,6 +26,9 @@ int interface_find(const char *name, struct interface *interface, daq_error *err
 
 bool interface_has_carrier(const struct interface *interface);
 
+/* From the kernel's neighbour table. If `asks`, an empty datagram to the discard port has the kernel look for it, or check it. */
+bool interface_find_neighbour(const struct interface *interface, uint32_t address, bool asks, uint8_t mac[6]);
+
 /* Frames of any kind that the NIC dropped, modulo 2^32. */
 bool interface_read_drops(const struct interface *interface, uint32_t *drops);
 

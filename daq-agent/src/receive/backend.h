@@ -10,6 +10,7 @@ enum { FULL_RING = 1000000 };
 
 struct batch {
     struct scits_daq_packet *packets;
+    const uint8_t **frames; /* with XDP, the frame of each packet; NULL unless the function forwards them */
     uint32_t capacity;
     int64_t utc_offset_ns; /* UTC less the monotonic clock */
 

@@ -1,4 +1,6 @@
-/* scits-daq receive: from the command line to the closing JSON. */
+/* scits-daq receive and relay: from the command line to the closing JSON. */
+#include "receive/command.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -21,6 +23,7 @@
 
 struct request {
     struct receive_settings settings;
+    struct relay_settings relay;
     const char *interface, *sequence, *function, *telemetry, *token_file, *host, *output;
     struct endpoint control;
     int64_t duration_ns;
@@ -46,19 +49,11 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
          .most = UINT16_MAX},
         {"--source", "ADDRESS[/BITS]", "Take packets only from there.", .subnet = &settings->source},
         {"--source-ports", "A-B", "Take packets only from these ports.", .range = &settings->source_ports, .most = UINT16_MAX},
-        {"--backend", "xdp|socket", "Default xdp. Sockets need no privilege.", .choice = &settings->backend},
-        {"--function", "NAME", "count (default), waveform, listwave, listmode, histogram, pattern, or a shared object's path.",
-         .text = &request->function},
-        {"--set", "KEY=VALUE,...",
-         "waveform, listwave, listmode: buffer, samples. histogram: tiles, channels, classes, bins, order, snapshot. pattern: header, "
-         "order, streams.",
-         .text = &settings->function_options},
         {"--sequence", "SPEC",
          "The packet counter: offset=0,width=8,order=le, or jungfrau, moench, eiger, sls, ess, spead-64-48, spead-64-40, vita49, lofar, "
          "chime, vdif, tristan.",
          .text = &request->sequence},
         {"--duration", "D", "Stop after 500ms, 10s, 1h. Default: at a signal.", .duration = &request->duration_ns},
-        {"--output", "DIR", "Where files go. Default: the working directory.", .text = &request->output},
         {"--telemetry", "URL", "Send the counters to this store each second.", .text = &request->telemetry},
         {"--token-file", "FILE", "The store's write token. Default: SCITS_TOKEN.", .text = &request->token_file},
         {"--host", "NAME", "The telemetry's host tag. Default: the host name.", .text = &request->host},
@@ -80,10 +75,33 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
         {"--tune", NULL, "Move the NIC's interrupts and set NAPI up for busy polling, until the run ends.", .flag = &request->tunes},
         {0},
     };
-    struct command_line line = {.usage = "receive --interface IF --ports A-B [OPTION...]",
-                                .summary = "Receives a detector's UDP packets, accounts for each, and ends with one JSON object.",
-                                .options = options};
-    return command_line_read(&line, argc, argv, exit_code);
+    const struct command_option for_receive[] = {
+        {"--backend", "xdp|socket", "Default xdp. Sockets need no privilege.", .choice = &settings->backend},
+        {"--function", "NAME", "count (default), waveform, listwave, listmode, histogram, pattern, events, or a shared object's path.",
+         .text = &request->function},
+        {"--set", "KEY=VALUE,...",
+         "waveform, listwave, listmode: buffer, samples. histogram: tiles, channels, classes, bins, order, snapshot. pattern: header, "
+         "order, streams. events: sources, fragment, open, timeout, write.",
+         .text = &settings->function_options},
+        {"--output", "DIR", "Where files go. Default: the working directory.", .text = &request->output},
+        {0},
+    };
+    const struct command_option for_relay[] = {
+        {"--out", "IF", "The interface towards the collectors.", .required = true, .text = &request->relay.out},
+        {"--routes", "FILE", "A line for each collector: 10.0.1.2 rate=1G burst=64KiB queue=64MiB. Changes apply at once.",
+         .required = true, .text = &request->relay.routes},
+        {0},
+    };
+    struct command_option all[COUNT_OF(options) + COUNT_OF(for_receive) + COUNT_OF(for_relay)];
+    command_options_join(all, settings->relay ? for_relay : for_receive, options);
+    struct command_line receive = {.usage = "receive --interface IF --ports A-B [OPTION...]",
+                                   .summary = "Receives a detector's UDP packets, accounts for each, and ends with one JSON object.",
+                                   .options = all};
+    struct command_line relay = {
+        .usage = "relay --interface IF --ports A-B --out IF --routes FILE [OPTION...]",
+        .summary = "Forwards UDP packets through a deep, rate-limited queue for each collector, and ends with one JSON object.",
+        .options = all};
+    return command_line_read(settings->relay ? &relay : &receive, argc, argv, exit_code);
 }
 
 static int complete_settings(struct request *request, daq_error *error) {
@@ -177,7 +195,7 @@ static void close_with_progress(struct run *run) {
         if (pthread_timedjoin_np(thread, NULL, &deadline) == 0) {
             return;
         }
-        say("still writing, after %" PRId64 " s", waited_ns / SECOND);
+        say("still writing or sending what was buffered, after %" PRId64 " s", waited_ns / SECOND);
     }
 }
 
@@ -276,11 +294,12 @@ static int perform(struct run *run, const struct request *request, daq_error *er
     return stop(run, watch(run, request->duration_ns, error), error);
 }
 
-int scits_daq_receive(int argc, char **argv, const struct scits_daq_function *function) {
+static int run_command(int argc, char **argv, const struct scits_daq_function *function, bool relays) {
     char host[256] = "unknown";
     gethostname(host, sizeof host - 1);
     struct request request = {.settings = receive_defaults(), .host = host, .control.address = NO_CONTROL};
     request.settings.function = function ? function : request.settings.function;
+    request.settings.relay = relays ? &request.relay : NULL;
     int exit_code;
     daq_error error;
     if (!read_request(&request, argc, argv, &exit_code)) {
@@ -313,4 +332,12 @@ int scits_daq_receive(int argc, char **argv, const struct scits_daq_function *fu
     free(run.totals);
     stop_signals_close(&run.signals);
     return exit_code;
+}
+
+int scits_daq_receive(int argc, char **argv, const struct scits_daq_function *function) {
+    return run_command(argc, argv, function, false);
+}
+
+int receive_as_relay(int argc, char **argv, const struct scits_daq_function *relay) {
+    return run_command(argc, argv, relay, true);
 }

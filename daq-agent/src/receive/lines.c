@@ -161,6 +161,28 @@ static void function_line(struct lines *lines) {
     }
 }
 
+static void row_line(struct lines *lines, const char *name, const uint64_t *values, int64_t utc_ns) {
+    const struct scits_daq_table *table = &lines->report->now->function.table;
+    begin(lines, table->name);
+    tag(lines, table->tag, name);
+    for (size_t i = 0; i < SCITS_DAQ_MAX_COUNTERS && table->columns[i]; i++) {
+        integer(lines, table->columns[i], values[i]);
+    }
+    end_at(lines, utc_ns);
+}
+
+static void table_lines(struct lines *lines) {
+    static const uint64_t zeros[SCITS_DAQ_MAX_COUNTERS];
+    const struct totals *now = lines->report->now, *before = lines->report->before;
+    const struct scits_daq_table *table = &now->function.table;
+    for (uint32_t row = 0; row < table->row_count; row++) {
+        if (row >= before->function.table.row_count) {
+            row_line(lines, table->rows[row].name, zeros, before->utc_ns);
+        }
+        row_line(lines, table->rows[row].name, table->rows[row].values, now->utc_ns);
+    }
+}
+
 const char *run_description(const struct receiver *receiver, char description[256]) {
     const struct receive_settings *settings = &receiver->settings;
     snprintf(description, 256, "%.100s on %s, ports %s, %s (%s)", settings->function->name, settings->interface.name,
@@ -205,6 +227,7 @@ char *report_lines(const struct report *report) {
         stream_line(&lines, stream, now->utc_ns);
     }
     function_line(&lines);
+    table_lines(&lines);
     if (report->event != RUN_GOES_ON) {
         run_line(&lines);
     }

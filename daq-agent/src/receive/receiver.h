@@ -34,5 +34,10 @@ int receiver_stop(struct receiver *receiver, daq_error *error);
 /* Also takes NULL. */
 void receiver_free(struct receiver *receiver);
 
+/* The run that gave a built-in function its setup. */
+static inline const struct receiver *receiver_of(const struct scits_daq_setup *setup) {
+    return (const struct receiver *)((const char *)setup - offsetof(struct receiver, host.setup));
+}
+
 /* Keeps up with the clocks and with the NIC's counters, which wrap. */
 void receiver_refresh(struct receiver *receiver);

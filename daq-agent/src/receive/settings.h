@@ -13,6 +13,11 @@ enum { MAX_BATCH = 2048, DEFAULT_RING = 8192 };
 /* Stands for "not given". */
 #define NO_QUEUES ((struct range){1, 0})
 
+struct relay_settings {
+    const char *out;    /* the interface */
+    const char *routes; /* a file */
+};
+
 struct receive_settings {
     struct interface interface;
     struct range ports, source_ports, queues;
@@ -24,6 +29,7 @@ struct receive_settings {
     const char *directory;
     const struct scits_daq_function *function;
     const char *function_options;
+    const struct relay_settings *relay; /* NULL unless the function is the relay */
 };
 
 struct receive_settings receive_defaults(void);

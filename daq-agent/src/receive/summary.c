@@ -69,10 +69,25 @@ static json_t *streams_json(const struct totals *totals, const struct sequence_s
     return list;
 }
 
+static json_t *table_json(const struct scits_daq_table *table) {
+    json_t *list = json_array();
+    for (uint32_t row = 0; row < table->row_count; row++) {
+        json_t *object = json_pack("{so}", table->tag, json_text(table->rows[row].name));
+        for (size_t i = 0; i < SCITS_DAQ_MAX_COUNTERS && table->columns[i]; i++) {
+            put(object, table->columns[i], table->rows[row].values[i]);
+        }
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
 static json_t *function_json(const char *name, const struct scits_daq_report *report) {
     json_t *object = json_pack("{so}", "name", json_text(name));
     for (size_t i = 0; i < SCITS_DAQ_MAX_COUNTERS && report->counters[i].name; i++) {
         put(object, report->counters[i].name, report->counters[i].value);
+    }
+    if (report->table.name) {
+        json_object_set_new(object, "rows", table_json(&report->table));
     }
     return object;
 }

@@ -22,6 +22,7 @@ static struct totals *create(const struct receiver *receiver, size_t streams) {
         }
         if (receiver->shift.function->report) {
             receiver->shift.function->report(receiver->shift.function_state, &totals->function);
+            totals->function.table.row_count = MIN(totals->function.table.row_count, SCITS_DAQ_MAX_ROWS);
         }
     }
     return totals;
@@ -31,7 +32,7 @@ struct totals *totals_at_start(struct receiver *receiver) {
     struct totals *totals = create(receiver, 0);
     if (totals) {
         totals->utc_ns = receiver->started_ns + receiver->shift.utc_offset_ns;
-        totals->function.events = totals->function.lost_on_disk = 0;
+        totals->function.events = totals->function.lost_on_disk = totals->function.table.row_count = 0;
         for (size_t i = 0; i < SCITS_DAQ_MAX_COUNTERS; i++) {
             totals->function.counters[i].value = 0;
         }
@@ -111,6 +112,7 @@ struct totals *totals_take(struct receiver *receiver) {
         add_worker(totals, receiver->workers[i], &counts);
     }
     counts.drops.own.at[PLACE_NIC] = receiver->nic_drops;
+    counts.drops.own.at[PLACE_FUNCTION] += totals->function.lost_later;
     counts.drops.own.at[PLACE_DISK] = totals->function.lost_on_disk;
 
     /* A NIC keeps a flow on one queue, so no tracker misses the packets of a queue that has no worker. */
@@ -121,7 +123,7 @@ struct totals *totals_take(struct receiver *receiver) {
         return NULL;
     }
     totals->loss = loss_attribute(&receiver->ledger, &counts.drops, receiver->settings.sequence.is_set);
-    totals->processed = excess(totals->processed, totals->function.lost_on_disk);
+    totals->processed = excess(totals->processed, totals->function.lost_on_disk + totals->function.lost_later);
     totals->bad_checksum = totals->loss.at[PLACE_CHECKSUM] - totals->malformed;
     totals->passed = counts.passed;
     totals->fragments = counts.fragments;

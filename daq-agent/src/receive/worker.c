@@ -7,6 +7,9 @@ struct worker *worker_create(struct shift *shift, unsigned index, const struct r
         !(worker->streams = arena_allocate(arena, stream_table_bytes((uint32_t)settings->max_streams), error))) {
         return NULL;
     }
+    if (settings->relay && !(worker->batch.frames = arena_allocate(arena, settings->batch * sizeof(uint8_t *), error))) {
+        return NULL;
+    }
     worker->shift = shift;
     worker->index = index;
     worker->batch.capacity = (uint32_t)settings->batch;
@@ -70,7 +73,8 @@ void *worker_run(void *argument) {
     for (int64_t began_ns = now_ns();;) {
         /* Read before the queue, so that the last look at it comes after the last packet. */
         bool is_ending = shift->is_ending;
-        *batch = (struct batch){.packets = batch->packets, .capacity = batch->capacity, .utc_offset_ns = shift->utc_offset_ns};
+        *batch = (struct batch){
+            .packets = batch->packets, .frames = batch->frames, .capacity = batch->capacity, .utc_offset_ns = shift->utc_offset_ns};
         if (backend->take(backend, worker->index, batch)) {
             count_arrivals(worker);
             if (batch->count > 0) {

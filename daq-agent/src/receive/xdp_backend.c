@@ -83,6 +83,9 @@ static bool take(struct backend *backend, unsigned index, struct batch *batch) {
         struct scits_daq_packet *packet = batch_add_frame(batch, frame, length, self->settings->interface.is_virtual);
         if (packet) {
             read_stamp(self, frame, batch->utc_offset_ns, packet);
+            if (batch->frames) {
+                batch->frames[batch->count - 1] = frame;
+            }
         }
         queue->taken += parts;
     }

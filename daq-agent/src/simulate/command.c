@@ -7,12 +7,16 @@
 #include "base/options.h"
 #include "base/process.h"
 #include "commands.h"
-#include "simulate/simulation.h"
+#include "functions/fragment.h"
+#include "simulate/readout.h"
+
+#define NO_RATE UINT64_MAX
 
 struct request {
+    struct readout readout;
     struct simulation simulation;
     struct route route;
-    int mode, big_endian;
+    int mode, big_endian, steps_address;
     uint64_t size, streams, tiles, source_port;
     const char *sequence, *outage, *mac;
 };
@@ -22,9 +26,10 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
     const struct command_option options[] = {
         {"--to", "ADDRESS:PORT", "The receiver. Stream k goes to PORT + k.", .required = true, .endpoint = &request->route.to},
         {"--mode", MODE_NAMES, "What the packets hold. Default count.", .choice = &request->mode},
-        {"--rate", "N", "Packets a second over all streams; 0 is as many as it can. Default 1000.", .number = &simulation->rate,
-         .most = 1000000000},
-        {"--count", "N", "Stop after this many sequence numbers.", .number = &simulation->count, .least = 1, .most = INT64_MAX},
+        {"--rate", "N",
+         "Packets a second over all streams; 0 is as many as it can. Default 1000. With events: events a second, default 10.",
+         .number = &simulation->rate, .most = 1000000000},
+        {"--count", "N", "Stop after this many sequence numbers, or events.", .number = &simulation->count, .least = 1, .most = INT64_MAX},
         {"--duration", "D", "Stop after 500ms, 10s, 1h. Default: at a signal.", .duration = &simulation->duration_ns},
         {"--size", "BYTES", "The UDP payload. Default 3392.", .number = &request->size, .least = 1, .most = MAX_PAYLOAD},
         {"--streams", "N", "Default 1.", .number = &request->streams, .least = 1, .most = MAX_SIMULATED_STREAMS},
@@ -40,6 +45,16 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
         {"--repeat", "P", "... that it is sent twice.", .probability = &simulation->repeat},
         {"--corrupt", "P", "... that one bit is flipped. Needs CAP_NET_RAW.", .probability = &simulation->corrupt},
         {"--outage", "AT+LENGTH[/EVERY]", "Leave all packets out for a while: 20s+2s/5m.", .text = &request->outage},
+        {"--sources", "N", "With events: readout nodes. Default 12.", .number = &request->readout.sources, .least = 1, .most = MAX_SOURCES},
+        {"--first-source", "N", "... the first one's number. Default 0.", .number = &request->readout.first_source,
+         .most = MAX_SOURCES - 1},
+        {"--fragment", "BYTES", "... what each sends for an event. Default 128KiB.", .number = &request->readout.fragment_bytes, .least = 1,
+         .most = LARGEST_FRAGMENT},
+        {"--skew", "D", "... by up to how much each answers late.", .duration = &request->readout.skew_ns},
+        {"--collectors", "N", "... event n goes to collector n modulo N. Default 1.", .number = &request->readout.collectors, .least = 1,
+         .most = MAX_SIMULATED_STREAMS},
+        {"--spread", "ports|addresses", "What goes up by 1 from one stream or collector to the next. Default ports.",
+         .choice = &request->steps_address},
         {"--interface", "IF", "Send through AF_XDP, stream k on queue k. Default: through sockets.", .text = &request->route.interface},
         {"--to-mac", "MAC", "With --interface, the receiver's. Default: broadcast.", .text = &request->mac},
         {0},
@@ -76,15 +91,52 @@ static int complete_route(struct request *request, daq_error *error) {
     }
     memcpy(route->to_mac, &mac, sizeof route->to_mac);
     route->source_port = (uint16_t)request->source_port;
+    route->steps_address = request->steps_address;
     route->streams = (uint32_t)request->streams;
     route->size = (uint32_t)request->size;
     route->corrupts = request->simulation.corrupt > 0;
     return 0;
 }
 
+static int complete_readout(struct request *request, daq_error *error) {
+    const struct simulation *simulation = &request->simulation;
+    struct readout *readout = &request->readout;
+    if (simulation->swap + simulation->repeat + simulation->corrupt > 0 || request->outage || request->sequence || request->streams > 1 ||
+        request->big_endian) {
+        return fail_usage(error, "--mode events takes no --swap, --repeat, --corrupt, --outage, --sequence, --order or --streams.\nUse "
+                                 "--drop, --skew, --sources and --collectors.");
+    }
+    uint64_t rate = simulation->rate == NO_RATE ? 10 : simulation->rate;
+    if (rate == 0 && simulation->duration_ns) {
+        return fail_usage(error, "--mode events cannot take both --rate 0 and --duration.\nGive a rate, or --count.");
+    }
+    readout->sources = readout->sources ? readout->sources : 12;
+    readout->fragment_bytes = readout->fragment_bytes ? readout->fragment_bytes : 128 * KIB;
+    readout->collectors = MAX(readout->collectors, 1);
+    readout->size = (uint32_t)request->size;
+    readout->period_ns = rate ? SECOND / (int64_t)rate : 0;
+    uint64_t in_time = simulation->duration_ns ? (uint64_t)howmany(simulation->duration_ns, readout->period_ns) : 0;
+    readout->events = in_time && simulation->count ? MIN(in_time, simulation->count) : in_time + simulation->count;
+    readout->first_event = simulation->first;
+    readout->seed = simulation->detector.seed;
+    readout->drop = simulation->drop;
+    request->sequence = mode_sequence(MODE_EVENTS, false);
+    request->streams = readout->sources * readout->collectors;
+    return readout_prepare(readout, &request->route, error) < 0 ? -1 : complete_route(request, error);
+}
+
 static int complete(struct request *request, daq_error *error) {
     struct simulation *simulation = &request->simulation;
     struct detector *detector = &simulation->detector;
+    const struct readout *readout = &request->readout;
+    if (request->mode == MODE_EVENTS) {
+        return complete_readout(request, error);
+    }
+    if (readout->sources || readout->first_source || readout->fragment_bytes || readout->skew_ns || readout->collectors) {
+        return fail_usage(error,
+                          "--sources, --first-source, --fragment, --skew and --collectors are for readout nodes.\nAdd --mode events.");
+    }
+    simulation->rate = simulation->rate == NO_RATE ? 1000 : simulation->rate;
     if (simulation->drop + simulation->swap + simulation->repeat + simulation->corrupt > 1 + 1e-9) {
         return fail_usage(error, "The probabilities add up to more than 1.\nLower them: a packet has at most one fault.");
     }
@@ -114,8 +166,29 @@ static json_t *result_json(const struct request *request, const struct simulatio
                      "seconds", seconds, "rate", rate, "sequence", request->sequence, "format", 1);
 }
 
+/* These two return the result, or NULL. */
+static json_t *play_detector(struct request *request, struct transmitter *transmitter, int stop, daq_error *error) {
+    struct simulation_counts counts;
+    request->simulation.stop = stop;
+    request->simulation.shows_progress = isatty(STDERR_FILENO);
+    return simulation_run(&request->simulation, transmitter, &counts, error) < 0 ? NULL : result_json(request, &counts);
+}
+
+static json_t *play_readout(struct request *request, struct transmitter *transmitter, int stop, daq_error *error) {
+    struct readout_counts counts;
+    request->readout.stop = stop;
+    request->readout.shows_progress = isatty(STDERR_FILENO);
+    if (readout_run(&request->readout, transmitter, &counts, error) < 0) {
+        return NULL;
+    }
+    return json_pack("{sI sI sI sI sI sf ss si}", "events", (json_int_t)counts.events, "generated",
+                     (json_int_t)counts.sent + (json_int_t)counts.dropped, "sent", (json_int_t)counts.sent, "bytes",
+                     (json_int_t)counts.bytes, "dropped", (json_int_t)counts.dropped, "seconds", (double)counts.elapsed_ns / SECOND,
+                     "sequence", request->sequence, "format", 1);
+}
+
 int simulate_command(int argc, char **argv) {
-    struct request request = {.simulation = {.rate = 1000, .detector.seed = 1}, .size = 3392, .streams = 1, .tiles = 1};
+    struct request request = {.simulation = {.rate = NO_RATE, .detector.seed = 1}, .size = 3392, .streams = 1, .tiles = 1};
     int exit_code;
     if (!read_request(&request, argc, argv, &exit_code)) {
         return exit_code;
@@ -129,17 +202,11 @@ int simulate_command(int argc, char **argv) {
 
     struct stop_signals signals;
     stop_signals_open(&signals);
-    request.simulation.stop = signals.descriptor;
-    request.simulation.shows_progress = isatty(STDERR_FILENO);
-    struct range ports = {request.route.to.port, (uint16_t)(request.route.to.port + request.streams - 1)};
+    struct range ports = {request.route.to.port, route_destination(&request.route, request.route.streams - 1).port};
     say("sending to %s; receive with --ports %s --sequence %s", address_text(request.route.to.address).text, range_text(ports).text,
         request.sequence);
-    struct simulation_counts counts;
-    if (simulation_run(&request.simulation, transmitter, &counts, &error) < 0) {
-        exit_code = error_print(&error);
-    } else {
-        exit_code = print_result(result_json(&request, &counts)) ? 0 : EXIT_RUN;
-    }
+    json_t *result = (request.mode == MODE_EVENTS ? play_readout : play_detector)(&request, transmitter, signals.descriptor, &error);
+    exit_code = !result ? error_print(&error) : print_result(result) ? 0 : EXIT_RUN;
     transmitter->close(transmitter);
     stop_signals_close(&signals);
     return exit_code;

@@ -11,7 +11,9 @@
 enum { BASELINE = 2000, PULSE_START = 64, RISE_SAMPLES = 8, TICKS_AN_EVENT = 4 };
 
 const char *mode_sequence(enum mode mode, bool big_endian) {
-    return mode == MODE_COUNT || mode == MODE_PATTERN ? "offset=0,width=8,order=le" : big_endian ? "tristan,order=be" : "tristan";
+    return mode == MODE_COUNT || mode == MODE_PATTERN || mode == MODE_EVENTS ? "offset=0,width=8,order=le"
+           : big_endian                                                      ? "tristan,order=be"
+                                                                             : "tristan";
 }
 
 /* Tritium's beta spectrum: phase space times the Fermi function for helium, not relativistic. */

@@ -25,7 +25,7 @@ static int transmit(struct sender *sender, uint32_t stream, uint64_t number, int
     }
     detector_write(&sender->simulation->detector, stream, sender->simulation->first + number, payload);
     sender->counts->sent++;
-    return sender->transmitter->commit(sender->transmitter, stream, flipped_bit, sender->error);
+    return sender->transmitter->commit(sender->transmitter, stream, sender->simulation->detector.size, flipped_bit, sender->error);
 }
 
 /* A packet has at most one fault, so that each fault shows in just one of the receiver's counters. */

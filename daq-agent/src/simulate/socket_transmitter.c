@@ -60,17 +60,17 @@ static uint8_t *reserve(struct transmitter *transmitter, uint32_t stream, daq_er
     return next_datagram((struct socket_transmitter *)transmitter) + HEADERS;
 }
 
-static int commit(struct transmitter *transmitter, uint32_t stream, int64_t flipped_bit, daq_error *error) {
+static int commit(struct transmitter *transmitter, uint32_t stream, uint32_t size, int64_t flipped_bit, daq_error *error) {
     struct socket_transmitter *self = (struct socket_transmitter *)transmitter;
     struct outlet *outlet = &self->outlets[stream];
     struct iovec *part = &self->parts[self->waiting];
     struct msghdr *message = &self->messages[self->waiting].msg_hdr;
     if (self->raw_socket >= 0) {
-        finish_datagram(next_datagram(self), outlet->from, outlet->to, self->route.size, flipped_bit);
-        *part = (struct iovec){next_datagram(self), HEADERS + self->route.size};
+        finish_datagram(next_datagram(self), outlet->from, outlet->to, size, flipped_bit);
+        *part = (struct iovec){next_datagram(self), HEADERS + size};
         *message = (struct msghdr){.msg_name = &outlet->address, .msg_namelen = sizeof outlet->address, .msg_iov = part, .msg_iovlen = 1};
     } else {
-        *part = (struct iovec){next_datagram(self) + HEADERS, self->route.size};
+        *part = (struct iovec){next_datagram(self) + HEADERS, size};
         *message = (struct msghdr){.msg_iov = part, .msg_iovlen = 1};
     }
     self->sockets[self->waiting++] = self->raw_socket >= 0 ? self->raw_socket : outlet->socket;
@@ -93,9 +93,9 @@ static int open_outlet(struct socket_transmitter *self, daq_error *error) {
     const struct route *route = &self->route;
     uint32_t stream = self->opened++;
     struct outlet *outlet = &self->outlets[stream];
-    outlet->to = (struct endpoint){route->to.address, (uint16_t)(route->to.port + stream)};
+    outlet->to = route_destination(route, stream);
     outlet->address =
-        (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(outlet->to.port), .sin_addr = {htonl(route->to.address)}};
+        (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(outlet->to.port), .sin_addr = {htonl(outlet->to.address)}};
     outlet->socket = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     setsockopt(outlet->socket, IPPROTO_IP, IP_MTU_DISCOVER, &(int){IP_PMTUDISC_DO}, sizeof(int));
 

@@ -1,4 +1,4 @@
-/* The simulator's way out. Stream k goes to port to.port + k. */
+/* The simulator's way out. */
 #pragma once
 
 #include "net/frame.h"
@@ -10,16 +10,24 @@ struct route {
     struct endpoint to;
     uint16_t source_port; /* of stream 0; 0 for any */
     uint32_t streams, size;
+    uint32_t fan_in;    /* so many streams in a row share a destination; 0 is 1 */
+    bool steps_address; /* destinations differ by address, and not by port */
     bool corrupts;
     const char *interface; /* for XDP */
     uint8_t to_mac[6];
 };
 
+static inline struct endpoint route_destination(const struct route *route, uint32_t stream) {
+    uint32_t step = stream / MAX(route->fan_in, 1);
+    return route->steps_address ? (struct endpoint){route->to.address + step, route->to.port}
+                                : (struct endpoint){route->to.address, (uint16_t)(route->to.port + step)};
+}
+
 struct transmitter {
     /* Where the next payload is to be written. NULL on failure. */
     uint8_t *(*reserve)(struct transmitter *self, uint32_t stream, daq_error *error);
-    /* If `flipped_bit` is not negative, that bit of the payload is flipped after the checksum is made. */
-    int (*commit)(struct transmitter *self, uint32_t stream, int64_t flipped_bit, daq_error *error);
+    /* `size` is at most the route's. If `flipped_bit` is not negative, that bit of the payload is flipped after the checksum is made. */
+    int (*commit)(struct transmitter *self, uint32_t stream, uint32_t size, int64_t flipped_bit, daq_error *error);
     int (*flush)(struct transmitter *self, daq_error *error);
     void (*close)(struct transmitter *self);
 };

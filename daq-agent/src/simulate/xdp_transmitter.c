@@ -1,85 +1,43 @@
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 
 #include "net/filter_maps.h"
-#include "net/xsk.h"
+#include "net/outlet.h"
 #include "simulate/transmitter.h"
 
-enum { FRAMES = 512, HEADERS = ETHERNET_BYTES + IP_BYTES + UDP_BYTES, FIRST_SOURCE_PORT = 32410 };
-#define LONGEST_STALL (5 * SECOND)
-
-/* Frames are used in turn. A batch is completed before the next begins. */
-struct outlet {
-    struct xsk xsk;
-    uint64_t submitted, completed;
-};
+enum { HEADERS = ETHERNET_BYTES + IP_BYTES + UDP_BYTES, FIRST_SOURCE_PORT = 32410 };
 
 struct xdp_transmitter {
     struct transmitter base;
     struct route route;
     struct interface interface;
     struct arena arena;
-    uint32_t parts, queues;
+    uint32_t queues;
     struct outlet outlets[MAX_QUEUES];
 };
-
-/* Has the kernel send all that was submitted. */
-static int push(struct xdp_transmitter *self, struct outlet *outlet, daq_error *error) {
-    for (int64_t deadline = now_ns() + LONGEST_STALL; outlet->completed < outlet->submitted;) {
-        /* EBUSY: the link dropped a frame. The receiver finds that as loss on the wire. */
-        bool has_failed = sendto(outlet->xsk.descriptor, NULL, 0, MSG_DONTWAIT, NULL, 0) < 0 && errno != EAGAIN && errno != EBUSY;
-        if (has_failed || now_ns() > deadline) {
-            return fail_run(error, "%s takes no more frames: %s.\nCheck that its link is up.", self->interface.name,
-                            strerror(has_failed ? errno : ETIMEDOUT));
-        }
-        uint32_t done = xsk_ring_cons__peek(&outlet->xsk.completed, FRAMES, &(uint32_t){0});
-        xsk_ring_cons__release(&outlet->xsk.completed, done);
-        outlet->completed += done;
-    }
-    return 0;
-}
-
-/* A packet's parts are neighbouring frames, so that it can be written in one piece. */
-static uint64_t next_address(const struct xdp_transmitter *self, const struct outlet *outlet) {
-    return outlet->submitted % (FRAMES / self->parts * self->parts) * XSK_FRAME_BYTES;
-}
 
 static uint8_t *reserve(struct transmitter *transmitter, uint32_t stream, daq_error *error) {
     struct xdp_transmitter *self = (struct xdp_transmitter *)transmitter;
     struct outlet *outlet = &self->outlets[stream % self->queues];
-    if (outlet->submitted - outlet->completed >= TRANSMIT_BATCH && push(self, outlet, error) < 0) {
-        return NULL;
-    }
-    return outlet->xsk.memory + next_address(self, outlet) + HEADERS;
+    return outlet_is_full(outlet) && outlet_push(outlet, error) < 0 ? NULL : outlet_next(outlet) + HEADERS;
 }
 
-static int commit(struct transmitter *transmitter, uint32_t stream, int64_t flipped_bit, daq_error *error) {
+static int commit(struct transmitter *transmitter, uint32_t stream, uint32_t size, int64_t flipped_bit, daq_error *error) {
     (void)error;
     struct xdp_transmitter *self = (struct xdp_transmitter *)transmitter;
     const struct route *route = &self->route;
     struct outlet *outlet = &self->outlets[stream % self->queues];
-    uint64_t address = next_address(self, outlet);
-    uint8_t *frame = outlet->xsk.memory + address;
+    uint8_t *frame = outlet_next(outlet);
     frame_write_ethernet(frame, self->interface.mac, route->to_mac);
     finish_datagram(frame + ETHERNET_BYTES, (struct endpoint){self->interface.address, (uint16_t)(route->source_port + stream)},
-                    (struct endpoint){route->to.address, (uint16_t)(route->to.port + stream)}, route->size, flipped_bit);
-
-    uint32_t slot = 0, left = HEADERS + route->size;
-    xsk_ring_prod__reserve(&outlet->xsk.transmit, self->parts, &slot);
-    for (uint32_t part = 0; part < self->parts; part++, left -= XSK_FRAME_BYTES) {
-        *xsk_ring_prod__tx_desc(&outlet->xsk.transmit, slot + part) =
-            (struct xdp_desc){address + part * XSK_FRAME_BYTES, MIN(left, XSK_FRAME_BYTES), part + 1 < self->parts ? XSK_CONTINUED : 0};
-    }
-    xsk_ring_prod__submit(&outlet->xsk.transmit, self->parts);
-    outlet->submitted += self->parts;
+                    route_destination(route, stream), size, flipped_bit);
+    outlet_commit(outlet, HEADERS + size);
     return 0;
 }
 
 static int flush(struct transmitter *transmitter, daq_error *error) {
     struct xdp_transmitter *self = (struct xdp_transmitter *)transmitter;
     for (uint32_t i = 0; i < self->queues; i++) {
-        if (push(self, &self->outlets[i], error) < 0) {
+        if (outlet_push(&self->outlets[i], error) < 0) {
             return -1;
         }
     }
@@ -109,11 +67,9 @@ static int open_outlets(struct xdp_transmitter *self, daq_error *error) {
         return fail_run(error, "%s has no IPv4 address to send from.\nGive it one with ip address add.", interface->name);
     }
     self->arena.node = interface->node;
-    self->parts = howmany(HEADERS + route->size, XSK_FRAME_BYTES);
     self->queues = MIN(MIN(route->streams, interface->queues), MAX_QUEUES);
     for (uint32_t i = 0; i < self->queues; i++) {
-        struct xsk_options options = {.queue = i, .frames = FRAMES, .transmits = true, .multi_buffer = self->parts > 1};
-        if (xsk_open(&self->outlets[i].xsk, interface, options, &self->arena, error) < 0) {
+        if (outlet_open(&self->outlets[i], interface, i, HEADERS + route->size, &self->arena, error) < 0) {
             return -1;
         }
     }

@@ -52,6 +52,7 @@ static json_t *description_json(const struct capture_reader *reader, bool is_who
     const char *mode = header->mode == MODE_WAVEFORM   ? waveform_function.name
                        : header->mode == MODE_LISTWAVE ? listwave_function.name
                        : header->mode == MODE_LISTMODE ? listmode_function.name
+                       : header->mode == MODE_EVENTS   ? events_function.name
                                                        : "unknown";
     bool is_closed = header->flags & CAPTURE_CLOSED;
     return json_pack("{si ss sb sI ss so sI sI so sI sb}", "format", CAPTURE_VERSION, "mode", mode, "events_only",

@@ -13,41 +13,56 @@
 #include "base/values.h"
 #include "net/interface.h"
 
-#define RECEIVER_MAC "02:00:00:00:00:02"
-
 static int own_namespace(void) {
     return open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC);
 }
 
-static int new_namespace(void) {
-    return unshare(CLONE_NEWNET) == 0 ? own_namespace() : -1;
+int testbed_add_namespace(daq_error *error) {
+    return unshare(CLONE_NEWNET) == 0
+               ? own_namespace()
+               : fail_run(error, "No network namespace can be made: %s.\nThis needs CAP_SYS_ADMIN: run it as root.", strerror(errno));
 }
 
 void testbed_enter(int namespace) {
     setns(namespace, CLONE_NEWNET);
 }
 
-int testbed_ip(daq_error *error, const char *format, ...) {
-    int script = memfd_create("ip", MFD_CLOEXEC);
-    va_list arguments;
-    va_start(arguments, format);
+static int run_script(char *program, daq_error *error, const char *format, va_list arguments) {
+    int script = memfd_create(program, MFD_CLOEXEC);
     vdprintf(script, format, arguments);
-    va_end(arguments);
     lseek(script, 0, SEEK_SET);
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, script, STDIN_FILENO);
     pid_t child;
-    int status = -1, cause = posix_spawnp(&child, "ip", &actions, NULL, (char *[]){"ip", "-batch", "-", NULL}, environ);
+    int status = -1, cause = posix_spawnp(&child, program, &actions, NULL, (char *[]){program, "-batch", "-", NULL}, environ);
     posix_spawn_file_actions_destroy(&actions);
     close(script);
     if (cause != 0) {
-        return fail_run(error, "ip cannot be run: %s.\nInstall iproute2.", strerror(cause));
+        return fail_run(error, "%s cannot be run: %s.\nInstall iproute2.", program, strerror(cause));
     }
     waitpid(child, &status, 0);
-    return status == 0 ? 0
-                       : fail_run(error, "ip could not set up the test link; its reason is above.\nIt needs root, and a kernel with veth.");
+    return status == 0
+               ? 0
+               : fail_run(error, "%s could not set up the test link; its reason is above.\nIt needs root, and a kernel with veth and tbf.",
+                          program);
+}
+
+int testbed_ip(daq_error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int result = run_script("ip", error, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+int testbed_tc(daq_error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int result = run_script("tc", error, format, arguments);
+    va_end(arguments);
+    return result;
 }
 
 /* The kernel starts a link's queues a moment after both ends are up, and drops what is sent before. */
@@ -70,36 +85,36 @@ static int wait_for_carrier(int namespace, const char *name, daq_error *error) {
     return -1;
 }
 
-static int connect_ends(const struct testbed *testbed, unsigned mtu, unsigned queues, daq_error *error) {
-    char shape[96];
+int testbed_link(struct link_end from, struct link_end to, unsigned mtu, unsigned queues, daq_error *error) {
+    char shape[96], mac[24];
     snprintf(shape, sizeof shape, "mtu %u numrxqueues %u numtxqueues %u", mtu, queues, queues);
+    snprintf(mac, sizeof mac, "02:00:00:00:%02x:%02x", to.address >> 8 & 0xff, to.address & 0xff);
 
     /* Without IPv6 addresses and ARP, nothing crosses the link but what is sent on purpose. */
     const char *bring_up = "link set lo up\nlink set %1$s addrgenmode none\naddress add %2$s/24 dev %1$s\nlink set %1$s up\n";
-    if (testbed_ip(error,
-                   "link add " TESTBED_RECEIVER " address " RECEIVER_MAC " %s type veth peer name " TESTBED_SENDER
-                   " %s netns /proc/%d/fd/%d\n",
-                   shape, shape, getpid(), testbed->sender) < 0 ||
-        testbed_ip(error, bring_up, TESTBED_RECEIVER, address_text(TESTBED_RECEIVER_ADDRESS).text) < 0) {
+    testbed_enter(to.namespace);
+    if (testbed_ip(error, "link add %s address %s %s type veth peer name %s %s netns /proc/%d/fd/%d\n", to.name, mac, shape, from.name,
+                   shape, getpid(), from.namespace) < 0 ||
+        testbed_ip(error, bring_up, to.name, address_text(to.address).text) < 0) {
         return -1;
     }
-    testbed_enter(testbed->sender);
-    if (testbed_ip(error, bring_up, TESTBED_SENDER, address_text(TESTBED_SENDER_ADDRESS).text) < 0 ||
-        wait_for_carrier(testbed->sender, TESTBED_SENDER, error) < 0 ||
-        testbed_ip(error, "neighbour add %s lladdr " RECEIVER_MAC " dev " TESTBED_SENDER "\n",
-                   address_text(TESTBED_RECEIVER_ADDRESS).text) < 0) {
+    testbed_enter(from.namespace);
+    if (testbed_ip(error, bring_up, from.name, address_text(from.address).text) < 0 ||
+        wait_for_carrier(from.namespace, from.name, error) < 0 ||
+        testbed_ip(error, "neighbour add %s lladdr %s dev %s\n", address_text(to.address).text, mac, from.name) < 0) {
         return -1;
     }
-    return wait_for_carrier(testbed->receiver, TESTBED_RECEIVER, error);
+    return wait_for_carrier(to.namespace, to.name, error);
 }
 
 int testbed_open(struct testbed *testbed, unsigned mtu, unsigned queues, daq_error *error) {
     testbed->home = own_namespace();
-    testbed->sender = new_namespace();
-    testbed->receiver = new_namespace();
+    testbed->sender = testbed_add_namespace(error);
+    testbed->receiver = testbed_add_namespace(error);
     int result = testbed->sender < 0 || testbed->receiver < 0
-                     ? fail_run(error, "No network namespace can be made: %s.\nThis needs CAP_SYS_ADMIN: run it as root.", strerror(errno))
-                     : connect_ends(testbed, mtu, queues, error);
+                     ? -1
+                     : testbed_link((struct link_end){testbed->sender, TESTBED_SENDER, TESTBED_SENDER_ADDRESS},
+                                    (struct link_end){testbed->receiver, TESTBED_RECEIVER, TESTBED_RECEIVER_ADDRESS}, mtu, queues, error);
     if (result < 0) {
         testbed_close(testbed);
     }

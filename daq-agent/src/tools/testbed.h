@@ -20,8 +20,22 @@ int testbed_open(struct testbed *testbed, unsigned mtu, unsigned queues, daq_err
 /* Moves the calling thread, and with it the threads and processes that it starts from then on. */
 void testbed_enter(int namespace);
 
-/* Runs commands of `ip`, one a line, in the calling thread's namespace. */
+/* Runs commands of `ip` or `tc`, one a line, in the calling thread's namespace. */
 __attribute__((format(printf, 2, 3))) int testbed_ip(daq_error *error, const char *format, ...);
+
+__attribute__((format(printf, 2, 3))) int testbed_tc(daq_error *error, const char *format, ...);
+
+/* Makes a further namespace, and leaves the calling thread in it. Returns its descriptor. */
+int testbed_add_namespace(daq_error *error);
+
+struct link_end {
+    int namespace;
+    const char *name;
+    uint32_t address; /* in a /24 */
+};
+
+/* The first end knows the second one's MAC address from the start. Leaves the calling thread at the second. */
+int testbed_link(struct link_end from, struct link_end to, unsigned mtu, unsigned queues, daq_error *error);
 
 /* Takes the calling thread home. */
 void testbed_close(struct testbed *testbed);

@@ -74,6 +74,9 @@ function fromNewest(metric: string, what: string, state: string, detail: string,
 
 export const store = `concat('Store ', ${tag("host")})`;
 
+export const relayQueue = `concat(${agent}, ' to ', ${tag("collector")})`;
+
+export const queuePercent = 50;
 export const backlogSeconds = 60;
 export const storeSilence = 60;
 
@@ -83,6 +86,7 @@ const reports = {
   "scits.spool_oldest_unsent_seconds": "wait",
   "scits.set_aside_files": "aside",
   "daq.agent.running": "agent",
+  "daq.relay.fill_percent": "queue",
 };
 
 /**
@@ -100,13 +104,14 @@ export const sourceReports = sql`
     SELECT '', map('', ''), 'none', toDateTime64(0, 9, 'UTC'), 0
   )`;
 
-/** The faults of stores, servers and agents, in one pass. A server that its store no longer reports was taken out of the settings. */
+/** The faults of stores, servers, agents and relays, in one pass. A server that its store no longer reports was taken out of the settings. */
 export const sources = (...states: string[]) => sql`
-  SELECT transform(series, ['agent', 'wait', 'aside'], ['silent', 'backlog', 'loss'], 'down') AS state,
+  SELECT transform(series, ['agent', 'queue', 'wait', 'aside'], ['silent', 'filling', 'backlog', 'loss'], 'down') AS state,
     CASE series
       WHEN 'none' THEN 'Every store'
       WHEN 'server' THEN concat('OPC UA server ', ${tag("server")})
       WHEN 'agent' THEN concat('DAQ agent ', ${agent})
+      WHEN 'queue' THEN concat('Relay ', ${relayQueue})
       ELSE ${store}
     END AS what,
     CASE series
@@ -114,6 +119,7 @@ export const sources = (...states: string[]) => sql`
       WHEN 'store' THEN 'silent, or its spool does not drain'
       WHEN 'server' THEN 'not connected'
       WHEN 'agent' THEN 'no report, and no orderly stop'
+      WHEN 'queue' THEN concat('its queue is ', toString(value), '% full')
       WHEN 'wait' THEN concat('samples wait for ', toString(round(value)), ' s')
       ELSE concat('files of samples set aside: ', toString(value))
     END AS detail, name, if(series = 'none', NULL, ${age}) AS age
@@ -124,6 +130,7 @@ export const sources = (...states: string[]) => sql`
     (series = 'none' AND toUnixTimestamp(any_store_at) = 0)
     OR (series = 'store' AND ${silence(storeSilence)})
     OR (series = 'agent' AND value = 1 AND time < subtractSeconds(any_store_at, ${agentSilence}))
+    OR (series = 'queue' AND value >= ${queuePercent} AND time >= subtractSeconds(any_store_at, ${agentSilence}))
     OR (is_current AND ((series = 'server' AND value = 0) OR (series = 'wait' AND value > ${backlogSeconds}) OR (series = 'aside' AND value > 0))))`;
 
 export const silentAgents = sources("silent");
@@ -143,5 +150,14 @@ export const packetLoss = sql`
     concat(toString(grown), ' packets in ${lossMinutes} min') AS detail, name, NULL AS age
   FROM (
     ${recentLoss}
+  )
+  WHERE grown > 0`;
+
+/** A source that has died leaves no gap in any sequence, so only this shows it. */
+export const incompleteEvents = sql`
+  SELECT 'loss' AS state, concat('DAQ ', series, ', events') AS what,
+    concat(toString(grown), ' incomplete in ${lossMinutes} min') AS detail, name, NULL AS age
+  FROM (
+    ${totals({ metrics: { "daq.function.incomplete": "" }, label: agent }, lastMinutes(lossMinutes))}
   )
   WHERE grown > 0`;

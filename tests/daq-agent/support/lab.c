@@ -4,6 +4,8 @@
 #include <libgen.h>
 #include <limits.h>
 #include <netinet/in.h>
+#include <poll.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
@@ -165,4 +167,30 @@ int listen_on(uint16_t port) {
 
 int connect_to(uint16_t port) {
     return tcp_socket(port, connect);
+}
+
+int connect_to_store(void) {
+    return connect_to((uint16_t)strtoul(getenv("STORE_PORT"), NULL, 10));
+}
+
+static void *forward(void *argument) {
+    int *ends = argument;
+    ends[1] = accept(ends[1], NULL, NULL);
+    char bytes[4096];
+    struct pollfd watched[] = {{.fd = ends[0], .events = POLLIN}, {.fd = ends[1], .events = POLLIN}};
+    while (poll(watched, 2, -1) > 0) {
+        int from = watched[0].revents ? 0 : 1;
+        ssize_t length = recv(ends[from], bytes, sizeof bytes, 0);
+        if (length <= 0 || send(ends[1 - from], bytes, (size_t)length, MSG_NOSIGNAL) != length) {
+            break;
+        }
+    }
+    return NULL;
+}
+
+void lead_to_store(int store) {
+    int *ends = malloc(2 * sizeof *ends);
+    ends[0] = store;
+    ends[1] = listen_on(8480);
+    pthread_create(&(pthread_t){0}, NULL, forward, ends);
 }

@@ -1,12 +1,8 @@
-/* A stand-in for the store, for faults that the real one will not make, and a way out of the lab to the real one. */
-#include <poll.h>
-#include <pthread.h>
+/* A stand-in for the store, for faults that the real one will not make, and the real one. */
 #include <unistd.h>
 
 #include "receive/telemetry.h"
 #include "support/lab.h"
-
-#define STORE " --telemetry http://127.0.0.1:8480 "
 
 /* Answers one request, and returns it. */
 static char *answer(int listener, int status) {
@@ -71,30 +67,12 @@ TEST(a_full_buffer_drops_the_oldest_report_but_never_a_start) {
     assert_true(counts.sent == 2 && counts.dropped == 8);
 }
 
-static void *forward(void *argument) {
-    const int *ends = argument;
-    char bytes[4096];
-    struct pollfd watched[] = {{.fd = ends[0], .events = POLLIN}, {.fd = ends[1], .events = POLLIN}};
-    while (poll(watched, 2, -1) > 0) {
-        int from = watched[0].revents ? 0 : 1;
-        ssize_t length = recv(ends[from], bytes, sizeof bytes, 0);
-        if (length <= 0 || send(ends[1 - from], bytes, (size_t)length, MSG_NOSIGNAL) != length) {
-            break;
-        }
-    }
-    return NULL;
-}
-
 /* Half of a test in DaqAgentTests.cs, which runs the store on STORE_PORT and compares its rows with the simulator's result. */
 static void send_to_real_store(__attribute__((unused)) void **cmocka_state) {
-    static int ends[2];
-    ends[0] = connect_to((uint16_t)strtoul(getenv("STORE_PORT"), NULL, 10));
+    int store = connect_to_store();
     lab_open(3498, 2);
-    int listener = listen_on(8480);
+    lead_to_store(store);
     struct process *agent = receive(COUNTER STORE "--host lab");
-    ends[1] = accept(listener, NULL, NULL);
-    pthread_t thread;
-    pthread_create(&thread, NULL, forward, ends);
     struct process *sender = simulate("--interface tx0 --streams 2 --count 3000 --rate 2000 --drop 2% --swap 2% --repeat 1% --corrupt 1%");
     assert_number(stop(agent, 0), "telemetry_dropped", 0);
     fputs(output_of(sender), stdout);

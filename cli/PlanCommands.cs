@@ -1,0 +1,110 @@
+using System.CommandLine;
+using SciTS.Benchmark.Planning;
+using SciTS.Core;
+
+namespace SciTS.Cli;
+
+internal static class PlanCommands
+{
+    public static Command Create() => new("plan", "Size a system before it is built.") { Network() };
+
+    private static Command Network()
+    {
+        Option<int?> readout = Count("--readout", "Readout nodes, in all pods together."),
+            racks = Count("--racks", "Racks of collectors, in all pods together."),
+            pods = Count("--pods", "Groups of nodes and racks, each with one leaf switch in each plane."),
+            planes = Count("--planes", "Independent leaf-spine networks.", most: NetworkRequest.MostPlanes),
+            spines = Count("--spines", "Spine switches in each plane.", least: 0),
+            ports = Count("--switch-ports", $"The most ports of one switch. Default with --target-gbps: {NetworkRequest.DefaultSwitchPorts}."),
+            packet = Count("--packet", $"The UDP payload of the burst's packets, in bytes. Default {RelayMemory.DefaultPacketBytes}.", most: 65507);
+        Option<double?> link = Rate("--link-gbps", "The speed of every link."),
+            target = Rate("--target-gbps", "Find the network with the fewest ports that carries this. What else is given stays fixed."),
+            drain = Rate("--drain-gbps", "The rate of a collector's queue in the relay."),
+            arrival = Rate("--arrival-gbps", "The rate at which a burst reaches the relay. Default: all at once.");
+        Option<long?> burst = Arguments.Option<long?>("--burst", "SIZE", "What reaches one collector at once, such as 1.5MiB.", value =>
+                value.Bytes(1)
+            ),
+            highWater = Arguments.Option<long?>(
+                "--high-water",
+                "BYTES",
+                "The relay's high_water_bytes. Exit with 1 if it is above the plan.",
+                value => value.WholeNumber(0, long.MaxValue)
+            );
+        Option<string> plot = Arguments.Text("--plot", "FILE", "Draw the bandwidth against spines and planes, as SVG. Default: network.svg.");
+        plot.Arity = ArgumentArity.ZeroOrOne;
+        plot.CustomParser = result => result.Tokens is [var name] ? name.Value : "network.svg";
+        var json = new Option<bool>("--json") { Description = "Print one JSON object." };
+        var command = new Command("network", "Give a leaf-spine network's bandwidth and ports, and the memory that the relay needs.")
+        {
+            readout,
+            racks,
+            pods,
+            planes,
+            spines,
+            link,
+            target,
+            ports,
+            burst,
+            drain,
+            arrival,
+            packet,
+            highWater,
+            plot,
+            json,
+        };
+        command.SetAction(parsed =>
+        {
+            NetworkPlan plan = NetworkPlan.Of(
+                new(
+                    parsed.GetValue(readout),
+                    parsed.GetValue(racks),
+                    parsed.GetValue(pods),
+                    parsed.GetValue(planes),
+                    parsed.GetValue(spines),
+                    parsed.GetValue(link),
+                    parsed.GetValue(target),
+                    parsed.GetValue(ports)
+                ),
+                RelayMemory.Of(parsed.GetValue(burst), parsed.GetValue(drain), parsed.GetValue(arrival), parsed.GetValue(packet)),
+                parsed.GetValue(highWater)
+            );
+            if (parsed.GetValue(plot) is { } path)
+            {
+                File.WriteAllText(
+                    path.EndsWith(".svg", StringComparison.OrdinalIgnoreCase)
+                        ? path
+                        : throw new InputException($"--plot cannot write '{path}'.", "Name a file that ends in .svg."),
+                    plan.Svg()
+                );
+                new Terminal().Say($"wrote {path}");
+            }
+
+            if (parsed.GetValue(json))
+            {
+                Console.WriteLine(plan.Json());
+            }
+            else
+            {
+                Terminal.Print(plan.Table());
+            }
+
+            return plan.IsExceeded
+                ? throw new RunException(
+                    "The high-water mark is above the plan.",
+                    "Bursts overlap, or are larger or faster than given. Plan with the sum of those that overlap."
+                )
+                : 0;
+        });
+        return command;
+    }
+
+    private static Option<int?> Count(string name, string description, int least = 1, int most = 100_000) =>
+        Arguments.Option<int?>(name, "N", description, value => (int)value.WholeNumber(least, most));
+
+    private static Option<double?> Rate(string name, string description) =>
+        Arguments.Option<double?>(name, "X", description, value =>
+            value.Number() is >= 0.001 and <= 1e9 and var gbps
+                ? gbps
+                : throw new InputException($"{name} cannot be {value.Text()}.", "Give Gbit/s from 0.001 to 1e9.")
+        );
+}

@@ -1,0 +1,234 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/options.h"
+#include "base/process.h"
+#include "commands.h"
+#include "functions/fragment.h"
+#include "incast/incast.h"
+
+#define LONGEST_TRIAL (30 * SECOND)
+#define LARGEST_EVENT (64 * MIB)
+#define LEAST_GOODPUT 0.95
+#define WIDEST_SHARES 1.05
+enum { CPU_ROUNDS = 3, CPU_LOAD = 50 };
+
+static const char *const path_names[PATHS] = {"direct", "relay"};
+
+struct proof {
+    struct incast incast;
+    const char *loads_text, *plot_path;
+    bool as_json, counts_only;
+    size_t count;
+    struct load_result loads[MOST_LOADS];
+    double cpu_ns[PATHS];
+};
+
+static bool read_request(struct proof *proof, int argc, char **argv, int *exit_code) {
+    struct incast *incast = &proof->incast;
+    const struct command_option options[] = {
+        {"--sources", "N", "Default 12.", .number = &incast->readout.sources, .least = 1, .most = MAX_SOURCES},
+        {"--fragment", "BYTES", "Default 128KiB.", .number = &incast->readout.fragment_bytes, .least = KIB, .most = LARGEST_FRAGMENT},
+        {"--collectors", "N", "Default 2.", .number = &incast->readout.collectors, .least = 1, .most = MOST_COLLECTORS},
+        {"--skew", "D", "By up to how much a source answers late. Default 1ms.", .duration = &incast->readout.skew_ns},
+        {"--link", "BITS", "The rate of each last hop, a second. Default 200M.", .number = &incast->link_bps, .least = 10000000,
+         .most = 10000000000},
+        {"--buffer", "BYTES", "The buffer of each last hop. Default 128KiB.", .number = &incast->buffer_bytes, .least = 16 * KIB,
+         .most = 64 * MIB},
+        {"--loads", "PERCENT,...", "Rising, of the theoretical goodput. Default 20,40,60,80,95,110.", .text = &proof->loads_text},
+        {"--duration", "D", "Of one trial, at most 30s. Each collector gets at least one event. Default 2s.",
+         .duration = &incast->trial_ns},
+        {"--plot", "FILE", "Draw goodput, loss and latency against load, in a new SVG file.", .text = &proof->plot_path},
+        {"--counts-only", NULL, "Judge no speed and measure no CPU, as on a busy machine.", .flag = &proof->counts_only},
+        {"--json", NULL, "Print one JSON object, and not a table.", .flag = &proof->as_json},
+        {0},
+    };
+    struct command_line line = {.usage = "incast [OPTION...]",
+                                .summary =
+                                    "Sends the same bursts through shallow buffers without and with the relay, in namespaces of its own.\n"
+                                    "Needs root. Exits with 1 if a target is missed.",
+                                .options = options};
+    return command_line_read(&line, argc, argv, exit_code);
+}
+
+static int complete(struct proof *proof, daq_error *error) {
+    const struct readout *readout = &proof->incast.readout;
+    char copy[256], *rest = copy;
+    snprintf(copy, sizeof copy, "%s", proof->loads_text);
+    for (uint64_t percent = 4; rest; proof->loads[proof->count++].percent = percent) {
+        if (proof->count == MOST_LOADS || percent == 200) {
+            return fail_usage(error, "--loads has too many.\nGive at most %d, rising up to 200.", MOST_LOADS);
+        }
+        if (parse_number("The next of the rising --loads", strsep(&rest, ","), percent + 1, 200, &percent, error) < 0) {
+            return -1;
+        }
+    }
+    if (proof->incast.trial_ns > LONGEST_TRIAL || readout->skew_ns > SECOND || readout->sources * readout->fragment_bytes > LARGEST_EVENT) {
+        return fail_usage(
+            error, "The trials would be too long or too large.\nKeep --duration within 30s, --skew within 1s, and an event within 64 MiB.");
+    }
+    return readout_prepare(readout, &(struct route){0}, error);
+}
+
+static void print_row(const struct load_result *load, enum path path) {
+    const struct trial_result *result = &load->paths[path];
+    char latency[48] = "-", queue[24] = "-";
+    if (result->complete > 0) {
+        snprintf(latency, sizeof latency, "%.0f, %.0f", result->p50_ms, result->p99_ms);
+    }
+    if (path == RELAYED) {
+        snprintf(queue, sizeof queue, "%" PRIu64, result->high_water_bytes / KIB);
+    }
+    printf("| %" PRIu64 "%% | %s | %.1f%% | %" PRIu64 " of %" PRIu64 " | %" PRIu64 " of %" PRIu64 " | %s | %s |\n", load->percent,
+           path_names[path], 100 * result->goodput, result->lost, result->sent, result->complete, result->events, latency, queue);
+    fflush(stdout);
+}
+
+/* The median of three rounds, which take turns. */
+static int measure_cpu(struct proof *proof, daq_error *error) {
+    double least[PATHS] = {INFINITY, INFINITY}, most[PATHS] = {0};
+    if (network_unshape(&proof->incast, error) < 0) {
+        return -1;
+    }
+    for (int turn = 0; turn < CPU_ROUNDS * PATHS; turn++) {
+        enum path path = (enum path)(turn % PATHS);
+        struct trial_result result;
+        if (trial_run(&proof->incast, path, CPU_LOAD, false, &result, error) < 0) {
+            return -1;
+        }
+        proof->cpu_ns[path] += result.lost == 0 ? result.cpu_ns : NAN;
+        least[path] = MIN(least[path], result.cpu_ns);
+        most[path] = MAX(most[path], result.cpu_ns);
+    }
+    for (int path = 0; path < PATHS; path++) {
+        proof->cpu_ns[path] -= least[path] + most[path];
+    }
+    return 0;
+}
+
+static int measure(struct proof *proof, daq_error *error) {
+    if (!proof->as_json) {
+        puts("| Load | Path | Goodput | Packets lost | Events complete | Latency p50, p99, ms | High water, KiB "
+             "|\n|---|---|---|---|---|---|---|");
+    }
+    for (struct load_result *load = proof->loads; load < proof->loads + proof->count; load++) {
+        for (enum path path = DIRECT; path < PATHS; path++) {
+            if (isatty(STDERR_FILENO) && proof->as_json) {
+                say_status("%" PRIu64 "%%, %s", load->percent, path_names[path]);
+            }
+            if (trial_run(&proof->incast, path, load->percent, true, &load->paths[path], error) < 0) {
+                return -1;
+            }
+            if (!proof->as_json) {
+                print_row(load, path);
+            }
+        }
+    }
+    return proof->counts_only ? 0 : measure_cpu(proof, error);
+}
+
+/* NaN, which JSON lacks, is null. */
+static json_t *real_or_null(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *result_json(const struct proof *proof) {
+    json_t *trials = json_array();
+    for (const struct load_result *load = proof->loads; load < proof->loads + proof->count; load++) {
+        for (int path = 0; path < PATHS; path++) {
+            const struct trial_result *one = &load->paths[path];
+            json_array_append_new(trials, json_pack("{sI ss sI sI sI sI sf so so so sI}", "load_percent", (json_int_t)load->percent, "path",
+                                                    path_names[path], "sent", (json_int_t)one->sent, "lost", (json_int_t)one->lost,
+                                                    "events", (json_int_t)one->events, "complete", (json_int_t)one->complete, "goodput",
+                                                    one->goodput, "share_ratio", real_or_null(one->most_share / one->least_share), "p50_ms",
+                                                    real_or_null(one->p50_ms), "p99_ms", real_or_null(one->p99_ms), "high_water_bytes",
+                                                    (json_int_t)one->high_water_bytes));
+        }
+    }
+    return json_pack("{si sf so s{so so}}", "format", 1, "theoretical_goodput_bps", theoretical_goodput(&proof->incast), "trials", trials,
+                     "cpu_ns_a_packet", "direct", real_or_null(proof->counts_only ? NAN : proof->cpu_ns[DIRECT]), "relay",
+                     real_or_null(proof->counts_only ? NAN : proof->cpu_ns[RELAYED]));
+}
+
+static int judge(const struct proof *proof, daq_error *error) {
+    uint64_t direct_loss = 0, relay_faults = 0;
+    for (const struct load_result *load = proof->loads; load < proof->loads + proof->count; load++) {
+        direct_loss += load->paths[DIRECT].lost;
+        relay_faults += load->paths[RELAYED].lost + load->paths[RELAYED].events - load->paths[RELAYED].complete;
+    }
+    const struct load_result *last = &proof->loads[proof->count - 1];
+    const struct trial_result *top = &last->paths[RELAYED];
+    double shares = top->most_share / top->least_share, wanted = LEAST_GOODPUT * (double)MIN(last->percent, 100) / 100;
+    if (!proof->as_json && !proof->counts_only) {
+        printf("\nAt the highest load: goodput %.1f%% (target %.0f%%); the collectors' shares differ by %.1f%% (target 5%%).\n",
+               100 * top->goodput, 100 * wanted, 100 * (shares - 1));
+        if (isnan(proof->cpu_ns[RELAYED] + proof->cpu_ns[DIRECT])) {
+            puts("CPU a packet: not known, because its trials lost packets.");
+        } else {
+            printf("CPU a packet, from source to collector: %.0f ns through the relay, %.0f ns with kernel forwarding.\n",
+                   proof->cpu_ns[RELAYED], proof->cpu_ns[DIRECT]);
+        }
+    }
+    if (direct_loss == 0) {
+        return fail_run(
+            error,
+            "Nothing was lost without the relay, so this shows no incast.\nLower --buffer or --link, or raise --sources or --fragment.");
+    }
+    if (relay_faults > 0) {
+        return fail_run(error, "Packets were lost with the relay too.\nRun it with nothing else running, or lower --link.");
+    }
+    if (!proof->counts_only && !(top->goodput >= wanted && shares <= WIDEST_SHARES)) {
+        return fail_run(error, "The goodput or the shares missed their target.\nRun it with nothing else running, or lower --link.");
+    }
+    return 0;
+}
+
+static int prove(struct proof *proof, daq_error *error) {
+    if (proof->plot_path && access(proof->plot_path, F_OK) == 0) {
+        return fail_usage(error, "%s exists.\nName a new file with --plot; none is ever overwritten.", proof->plot_path);
+    }
+    if (network_open(&proof->incast, error) < 0) {
+        return -1;
+    }
+    say_nothing_from_now_on();
+    int result = measure(proof, error);
+    network_close(&proof->incast);
+    if (result < 0) {
+        return -1;
+    }
+    if (proof->as_json && !print_result(result_json(proof))) {
+        return fail_run(error, "The result is lost.\nRun it again.");
+    }
+    result = judge(proof, error);
+    FILE *plot = proof->plot_path ? fopen(proof->plot_path, "wxe") : NULL;
+    if (plot) {
+        plot_write(plot, &proof->incast, proof->loads, proof->count);
+    }
+    if (proof->plot_path && (!plot || fclose(plot) != 0)) {
+        return fail_run(error, "%s cannot be written: %s.\nName another file with --plot.", proof->plot_path, strerror(errno));
+    }
+    return result;
+}
+
+int incast_command(int argc, char **argv) {
+    struct proof proof = {.incast = {.readout = {.sources = 12,
+                                                 .collectors = 2,
+                                                 .fragment_bytes = 128 * KIB,
+                                                 .size = INCAST_MTU - IP_BYTES - UDP_BYTES,
+                                                 .skew_ns = MILLISECOND,
+                                                 .seed = 1,
+                                                 .stop = -1},
+                                     .link_bps = 200000000,
+                                     .buffer_bytes = 128 * KIB,
+                                     .trial_ns = 2 * SECOND},
+                          .loads_text = "20,40,60,80,95,110"};
+    int exit_code;
+    daq_error error;
+    if (!read_request(&proof, argc, argv, &exit_code)) {
+        return exit_code;
+    }
+    return complete(&proof, &error) < 0 || prove(&proof, &error) < 0 ? error_print(&error) : 0;
+}

@@ -1,0 +1,26 @@
+/* The relay's routes file: a line for each collector. docs/incast.md has the syntax. */
+#pragma once
+
+#include "base/values.h"
+
+enum { MAX_COLLECTORS = SCITS_DAQ_MAX_ROWS, ROUTES_BYTES = 64 * 1024 };
+
+struct collector_route {
+    struct endpoint to; /* port 0 for any */
+    uint32_t next_hop;
+    uint8_t mac[6];
+    bool has_mac;
+    uint64_t bits_a_second; /* 0 for no limit */
+    uint64_t burst_bytes, queue_bytes;
+};
+
+struct routes {
+    size_t count;
+    struct collector_route all[MAX_COLLECTORS];
+};
+
+int routes_read_text(const char *path, char text[ROUTES_BYTES], daq_error *error);
+int routes_parse(const char *path, const char *text, struct routes *routes, daq_error *error);
+
+/* 10.0.1.2, or 10.0.1.2:5000. */
+struct short_text collector_name(struct endpoint to);
