@@ -21,7 +21,7 @@ internal static class PlanCommands
             target = Rate("--target-gbps", "Find the network with the fewest ports that carries this. What else is given stays fixed."),
             drain = Rate("--drain-gbps", "The rate of a collector's queue in the relay."),
             arrival = Rate("--arrival-gbps", "The rate at which a burst reaches the relay. Default: all at once.");
-        Option<long?> burst = Arguments.Option<long?>("--burst", "SIZE", "What reaches one collector at once, such as 1.5MiB.", value =>
+        Option<long?> burst = Arguments.Option<long?>("--burst", "SIZE", "The UDP payload that reaches one collector at once.", value =>
                 value.Bytes(1)
             ),
             highWater = Arguments.Option<long?>(

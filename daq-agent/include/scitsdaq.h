@@ -59,11 +59,11 @@ struct scits_daq_setup {
 /* Figures for each of several things, such as sources. A row keeps its place for the whole run. */
 struct scits_daq_table {
     const char *name;                            /* the measurement is daq.NAME; NULL for no table */
-    const char *tag;                             /* what a row is */
+    const char *tag;                             /* what a row is; by default "row" */
     const char *columns[SCITS_DAQ_MAX_COUNTERS]; /* NULL ends the list */
     uint32_t row_count;
     struct {
-        char name[32];
+        char name[32]; /* by default its number */
         uint64_t values[SCITS_DAQ_MAX_COUNTERS];
     } rows[SCITS_DAQ_MAX_ROWS];
 };

@@ -57,6 +57,7 @@ public sealed class NetworkPlanTests
     public void What_drains_during_a_burst_needs_no_memory()
     {
         Assert.Equal(1000 * 1520, RelayMemory.Of(1_472_000, 1, null, null)!.QueueBytes);
+        Assert.InRange(RelayMemory.Of(1571 << 10, 1, null, null)!.QueueBytes, 12 * ((91 * 1520) + 112), 1623 << 10);
         Assert.Equal(900 * 1520, RelayMemory.Of(1_472_000, 1, 10, null)!.QueueBytes);
         Assert.Equal(1048, RelayMemory.Of(1_472_000, 10, 1, 1000)!.QueueBytes);
     }

@@ -2,11 +2,12 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/queue.h>
 
 #include "account/latency.h"
 #include "functions/builtin.h"
-#include "functions/fragment.h"
+#include "functions/piece_layout.h"
 
 /* A prime, so that every M-th event number spreads evenly. */
 enum { BUCKETS = 65521 };
@@ -24,7 +25,7 @@ struct event {
     TAILQ_ENTRY(event) by_age;
     LIST_ENTRY(event) in_bucket;
     uint64_t number, bytes;
-    int64_t opened_ns, began_ns;
+    int64_t opened_ns, began_ns, ended_ns, trigger_ns;
     uint32_t whole_fragments;
     struct fragment *fragments;
 };
@@ -32,24 +33,27 @@ struct event {
 struct bucket {
     LIST_HEAD(, event) open;
     uint64_t closed_number;
-    int64_t closed_ns;
+    int64_t closed_ns, closed_trigger_ns;
     bool was_complete;
 };
 
 struct builder {
     uint64_t sources, fragment_bytes, most_open, most_pieces;
     int64_t timeout_ns;
+    struct piece_layout layout;
     int writes;
     void *recorder;
 
     pthread_mutex_t turn;
-    int64_t now_ns; /* the latest arrival, so that a backlog times nothing out */
+    int64_t now_ns; /* the arrival of the packet at hand */
     TAILQ_HEAD(, event) open, unused;
     counter opened, complete, incomplete, evicted, late, repeated, unusable, goodput_bytes, first_ns, last_ns;
     counter missing[MAX_SOURCES];
     struct latency latency;
     struct latency_window window;
     struct bucket buckets[BUCKETS];
+    unsigned workers;
+    int64_t read_until_ns[]; /* of each worker's queue */
 };
 
 static void write_fragment(struct builder *self, struct fragment *fragment) {
@@ -65,9 +69,9 @@ static void write_fragment(struct builder *self, struct fragment *fragment) {
 static void close_event(struct builder *self, struct event *event) {
     bool is_complete = event->whole_fragments == self->sources;
     if (is_complete) {
-        latency_record(&self->latency, self->now_ns - event->began_ns, 1);
+        latency_record(&self->latency, event->ended_ns - event->began_ns, 1);
         counter_add(&self->goodput_bytes, event->bytes);
-        counter_set(&self->last_ns, (uint64_t)self->now_ns);
+        counter_raise(&self->last_ns, (uint64_t)event->ended_ns);
     }
     counter_add(is_complete ? &self->complete : &self->incomplete, 1);
     for (uint64_t source = 0; source < self->sources; source++) {
@@ -82,21 +86,39 @@ static void close_event(struct builder *self, struct event *event) {
     struct bucket *bucket = &self->buckets[event->number % BUCKETS];
     bucket->closed_number = event->number;
     bucket->closed_ns = self->now_ns;
+    bucket->closed_trigger_ns = event->trigger_ns;
     bucket->was_complete = is_complete;
     LIST_REMOVE(event, in_bucket);
     TAILQ_REMOVE(&self->open, event, by_age);
     TAILQ_INSERT_HEAD(&self->unused, event, by_age);
 }
 
-static void pass_time(struct builder *self, int64_t utc_ns) {
-    self->now_ns = MAX(self->now_ns, utc_ns);
-    for (struct event *oldest; (oldest = TAILQ_FIRST(&self->open)) && self->now_ns - oldest->opened_ns > self->timeout_ns;) {
+/* An event times out only by what every queue has been read up to, so that a backlog costs none. */
+static void pass_time(struct builder *self, int64_t utc_ns, int64_t others_ns) {
+    self->now_ns = utc_ns;
+    for (struct event *oldest; (oldest = TAILQ_FIRST(&self->open)) && MIN(utc_ns, others_ns) - oldest->opened_ns > self->timeout_ns;) {
         close_event(self, oldest);
     }
 }
 
+static int64_t slowest_other(const struct builder *self, unsigned worker) {
+    int64_t slowest_ns = INT64_MAX;
+    for (unsigned other = 0; other < self->workers; other++) {
+        slowest_ns = other == worker ? slowest_ns : MIN(slowest_ns, self->read_until_ns[other]);
+    }
+    return slowest_ns;
+}
+
+/* A later trigger than any of a complete event's shows that the sources have begun their numbers again. */
+static bool has_closed(const struct builder *self, const struct bucket *bucket, const struct piece *piece) {
+    return bucket->closed_ns != 0 && bucket->closed_number == piece->event &&
+           (self->now_ns - bucket->closed_ns) / REMEMBERED_TIMEOUTS < self->timeout_ns &&
+           !(bucket->was_complete && piece->trigger_ns > bucket->closed_trigger_ns);
+}
+
 /* NULL if it has been closed. */
-static struct event *find_or_open(struct builder *self, uint64_t number) {
+static struct event *find_or_open(struct builder *self, const struct piece *piece) {
+    uint64_t number = piece->event;
     struct bucket *bucket = &self->buckets[number % BUCKETS];
     struct event *event;
     LIST_FOREACH(event, &bucket->open, in_bucket) {
@@ -104,8 +126,7 @@ static struct event *find_or_open(struct builder *self, uint64_t number) {
             return event;
         }
     }
-    if (bucket->closed_ns != 0 && bucket->closed_number == number &&
-        (self->now_ns - bucket->closed_ns) / REMEMBERED_TIMEOUTS < self->timeout_ns) {
+    if (has_closed(self, bucket, piece)) {
         return NULL;
     }
     if (TAILQ_EMPTY(&self->unused)) {
@@ -124,21 +145,26 @@ static struct event *find_or_open(struct builder *self, uint64_t number) {
     return event;
 }
 
+/* A packet that is new by its counter is other data: two sources have one number, or an event's number is used again. */
+static counter *reason_if_taken(struct builder *self, const struct scits_daq_packet *packet) {
+    return (packet->flags & (SCITS_DAQ_SEQUENCED | SCITS_DAQ_REPEAT)) == SCITS_DAQ_SEQUENCED ? &self->unusable : &self->repeated;
+}
+
 /* Returns the counter of the reason why it was not added, or NULL. */
 static counter *add_piece(struct builder *self, const struct scits_daq_packet *packet) {
     struct piece piece;
-    if (!piece_read(packet->payload, packet->length, &piece) || piece.source >= self->sources || piece.count > self->most_pieces) {
+    if (!piece_layout_read(&self->layout, packet->payload, packet->length, &piece) || piece.source >= self->sources || piece.count > self->most_pieces) {
         return &self->unusable;
     }
-    struct event *event = find_or_open(self, piece.event);
+    struct event *event = find_or_open(self, &piece);
     if (!event) {
-        return self->buckets[piece.event % BUCKETS].was_complete ? &self->repeated : &self->late;
+        return self->buckets[piece.event % BUCKETS].was_complete ? reason_if_taken(self, packet) : &self->late;
     }
     struct fragment *fragment = &event->fragments[piece.source];
     struct scits_daq_packet *kept = &fragment->pieces[piece.index];
-    uint32_t bytes = packet->length - PIECE_HEADER_BYTES;
+    uint32_t bytes = packet->length - (uint32_t)self->layout.header_bytes;
     if (kept->length > 0) {
-        return &self->repeated;
+        return reason_if_taken(self, packet);
     }
     if ((fragment->count != 0 && fragment->count != piece.count) || fragment->bytes + bytes > self->fragment_bytes) {
         return &self->unusable;
@@ -146,12 +172,14 @@ static counter *add_piece(struct builder *self, const struct scits_daq_packet *p
     *kept = *packet;
     if (self->writes) {
         kept->payload =
-            memcpy(fragment->copies + fragment->bytes + fragment->arrived * PIECE_HEADER_BYTES, packet->payload, packet->length);
+            memcpy(fragment->copies + fragment->bytes + fragment->arrived * self->layout.header_bytes, packet->payload, packet->length);
     }
     fragment->count = piece.count;
     fragment->bytes += bytes;
     event->bytes += bytes;
-    event->began_ns = piece.trigger_ns ? MIN(event->began_ns, piece.trigger_ns) : event->began_ns;
+    event->began_ns = MIN(MIN(event->began_ns, packet->time_ns), piece.trigger_ns ? piece.trigger_ns : INT64_MAX);
+    event->ended_ns = MAX(event->ended_ns, packet->time_ns);
+    event->trigger_ns = MAX(event->trigger_ns, piece.trigger_ns);
     if (++fragment->arrived == fragment->count && ++event->whole_fragments == self->sources) {
         close_event(self, event);
     }
@@ -159,15 +187,22 @@ static counter *add_piece(struct builder *self, const struct scits_daq_packet *p
 }
 
 static uint32_t process(void *state, unsigned worker, const struct scits_daq_packet *packets, uint32_t count) {
-    (void)worker;
     struct builder *self = state;
     uint32_t refused = 0;
+    int64_t until_ns = count > 0 ? packets[count - 1].time_ns : clock_ns(CLOCK_REALTIME);
+
+    /* An idle worker that spins must not keep the lock from the others. */
+    if (count == 0 && llabs(until_ns - self->read_until_ns[worker]) < MILLISECOND) {
+        return 0;
+    }
     pthread_mutex_lock(&self->turn);
+    int64_t others_ns = slowest_other(self, worker);
+    self->read_until_ns[worker] = until_ns;
     if (count == 0) {
-        pass_time(self, clock_ns(CLOCK_REALTIME));
+        pass_time(self, until_ns, others_ns);
     }
     for (const struct scits_daq_packet *packet = packets; packet < packets + count; packet++) {
-        pass_time(self, packet->time_ns);
+        pass_time(self, packet->time_ns, others_ns);
         counter *reason = add_piece(self, packet);
         if (reason) {
             counter_add(reason, 1);
@@ -228,12 +263,18 @@ static int read_options(struct builder *self, const struct scits_daq_setup *setu
         parse_duration("timeout", timeout ? timeout : "1s", &self->timeout_ns, error) < 0) {
         return -1;
     }
-    self->most_pieces = howmany(self->fragment_bytes, SMALLEST_PIECE);
-    return self->sources ? 0 : fail_usage(error, "events does not know how many sources make an event.\nAdd it: --set sources=12.");
+    if (self->sources == 0) {
+        return fail_usage(error, "events does not know how many sources make an event.\nAdd it: --set sources=12.");
+    }
+    if (piece_layout_parse(setup, self->sources, &self->layout, error) < 0) {
+        return -1;
+    }
+    self->most_pieces = self->layout.packets ? self->layout.packets : howmany(self->fragment_bytes, SMALLEST_PIECE);
+    return 0;
 }
 
 static int make_events(struct builder *self, const struct scits_daq_setup *setup, daq_error *error) {
-    size_t count = self->most_open * self->sources, room = self->writes ? self->fragment_bytes + self->most_pieces * PIECE_HEADER_BYTES : 0;
+    size_t count = self->most_open * self->sources, room = self->writes ? self->fragment_bytes + self->most_pieces * self->layout.header_bytes : 0;
     struct event *events;
     struct fragment *fragments;
     struct scits_daq_packet *pieces;
@@ -257,10 +298,11 @@ static int make_events(struct builder *self, const struct scits_daq_setup *setup
 }
 
 static int open_builder(const struct scits_daq_setup *setup, void **state, daq_error *error) {
-    struct builder *self = *state = setup->allocate(setup, sizeof *self, error);
+    struct builder *self = *state = setup->allocate(setup, sizeof *self + setup->workers * sizeof self->read_until_ns[0], error);
     if (!self || read_options(self, setup, error) < 0 || make_events(self, setup, error) < 0) {
         return -1;
     }
+    self->workers = setup->workers;
     pthread_mutex_init(&self->turn, NULL);
     return self->writes ? built_events_function.open(setup, &self->recorder, error) : 0;
 }
@@ -275,8 +317,13 @@ static int close_builder(void *state, daq_error *error) {
             counter_get(&self->evicted) > 0 ? ". Some had to make room for newer ones: raise open in --set" : "");
     }
     if (counter_get(&self->unusable) > 0) {
-        say("warning: %" PRIu64 " packets are no piece of an event. Check their header, and sources and fragment in --set",
+        say("warning: %" PRIu64 " packets are no piece of an event, or claim the place of another. Check their header, sources and "
+            "fragment in --set, and that no number of a source or an event is used twice",
             counter_get(&self->unusable));
+    }
+    if (counter_get(&self->repeated) > 0) {
+        say("warning: %" PRIu64 " packets were ignored as repeats. If the sources began their event numbers again, these are lost",
+            counter_get(&self->repeated));
     }
     return self->writes ? built_events_function.close(self->recorder, error) : 0;
 }

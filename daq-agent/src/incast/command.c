@@ -9,14 +9,21 @@
 #include "commands.h"
 #include "functions/fragment.h"
 #include "incast/incast.h"
+#include "tools/bench.h"
 
 #define LONGEST_TRIAL (30 * SECOND)
 #define LARGEST_EVENT (64 * MIB)
 #define LEAST_GOODPUT 0.95
 #define WIDEST_SHARES 1.05
-enum { CPU_ROUNDS = 3, CPU_LOAD = 50 };
+enum { ROUNDS = 3, HALF_LOAD = 50, FLAT_OUT = 0 };
 
 static const char *const path_names[PATHS] = {"direct", "relay"};
+
+/* With no limits, from source to collector. */
+struct cost {
+    double cpu_ns; /* a packet; NAN if packets were lost */
+    double packets_a_second, lost_share;
+};
 
 struct proof {
     struct incast incast;
@@ -24,7 +31,8 @@ struct proof {
     bool as_json, counts_only;
     size_t count;
     struct load_result loads[MOST_LOADS];
-    double cpu_ns[PATHS];
+    struct trial_result shared;
+    struct cost half_load[PATHS], flat_out[PATHS];
 };
 
 static bool read_request(struct proof *proof, int argc, char **argv, int *exit_code) {
@@ -70,6 +78,9 @@ static int complete(struct proof *proof, daq_error *error) {
         return fail_usage(
             error, "The trials would be too long or too large.\nKeep --duration within 30s, --skew within 1s, and an event within 64 MiB.");
     }
+    if (event_period_ns(&proof->incast, proof->loads[0].percent) > LONGEST_TRIAL) {
+        return fail_usage(error, "At the lowest load one event would take more than 30 s.\nRaise --link or --loads, or make the event smaller.");
+    }
     return readout_prepare(readout, &(struct route){0}, error);
 }
 
@@ -87,24 +98,24 @@ static void print_row(const struct load_result *load, enum path path) {
     fflush(stdout);
 }
 
-/* The median of three rounds, which take turns. */
-static int measure_cpu(struct proof *proof, daq_error *error) {
-    double least[PATHS] = {INFINITY, INFINITY}, most[PATHS] = {0};
-    if (network_unshape(&proof->incast, error) < 0) {
-        return -1;
-    }
-    for (int turn = 0; turn < CPU_ROUNDS * PATHS; turn++) {
-        enum path path = (enum path)(turn % PATHS);
-        struct trial_result result;
-        if (trial_run(&proof->incast, path, CPU_LOAD, false, &result, error) < 0) {
+/* Medians of rounds, in which the paths take turns. */
+static int measure_cost(struct incast *incast, uint64_t percent, struct cost costs[PATHS], daq_error *error) {
+    struct trial_result results[PATHS][ROUNDS];
+    for (int turn = 0; turn < ROUNDS * PATHS; turn++) {
+        if (trial_run(incast, (enum path)(turn % PATHS), percent, false, &results[turn % PATHS][turn / PATHS], error) < 0) {
             return -1;
         }
-        proof->cpu_ns[path] += result.lost == 0 ? result.cpu_ns : NAN;
-        least[path] = MIN(least[path], result.cpu_ns);
-        most[path] = MAX(most[path], result.cpu_ns);
     }
     for (int path = 0; path < PATHS; path++) {
-        proof->cpu_ns[path] -= least[path] + most[path];
+        struct series cpu = {.count = ROUNDS}, rates = cpu;
+        double sent = 0, lost = 0;
+        for (int round = 0; round < ROUNDS; round++) {
+            cpu.values[round] = results[path][round].cpu_ns;
+            rates.values[round] = results[path][round].packets_a_second;
+            sent += (double)results[path][round].sent;
+            lost += (double)results[path][round].lost;
+        }
+        costs[path] = (struct cost){lost > 0 ? NAN : series_spread(&cpu).median, series_spread(&rates).median, lost / sent};
     }
     return 0;
 }
@@ -127,7 +138,15 @@ static int measure(struct proof *proof, daq_error *error) {
             }
         }
     }
-    return proof->counts_only ? 0 : measure_cpu(proof, error);
+    if (trial_run_shared(&proof->incast, &proof->shared, error) < 0) {
+        return -1;
+    }
+    if (proof->counts_only) {
+        return 0;
+    }
+    return network_unshape(&proof->incast, error) < 0 || measure_cost(&proof->incast, HALF_LOAD, proof->half_load, error) < 0
+               ? -1
+               : measure_cost(&proof->incast, FLAT_OUT, proof->flat_out, error);
 }
 
 /* NaN, which JSON lacks, is null. */
@@ -135,42 +154,76 @@ static json_t *real_or_null(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+static json_t *cost_json(const struct proof *proof, const struct cost costs[PATHS]) {
+    if (proof->counts_only) {
+        return json_null();
+    }
+    json_t *object = json_object();
+    for (int path = 0; path < PATHS; path++) {
+        json_object_set_new(object, path_names[path],
+                            json_pack("{so so so}", "cpu_ns_a_packet", real_or_null(costs[path].cpu_ns), "packets_a_second",
+                                      real_or_null(costs[path].packets_a_second), "lost_share", real_or_null(costs[path].lost_share)));
+    }
+    return object;
+}
+
 static json_t *result_json(const struct proof *proof) {
     json_t *trials = json_array();
     for (const struct load_result *load = proof->loads; load < proof->loads + proof->count; load++) {
         for (int path = 0; path < PATHS; path++) {
             const struct trial_result *one = &load->paths[path];
-            json_array_append_new(trials, json_pack("{sI ss sI sI sI sI sf so so so sI}", "load_percent", (json_int_t)load->percent, "path",
+            json_array_append_new(trials, json_pack("{sI ss sI sI sI sI sf so so sI}", "load_percent", (json_int_t)load->percent, "path",
                                                     path_names[path], "sent", (json_int_t)one->sent, "lost", (json_int_t)one->lost,
                                                     "events", (json_int_t)one->events, "complete", (json_int_t)one->complete, "goodput",
-                                                    one->goodput, "share_ratio", real_or_null(one->most_share / one->least_share), "p50_ms",
+                                                    one->goodput, "p50_ms",
                                                     real_or_null(one->p50_ms), "p99_ms", real_or_null(one->p99_ms), "high_water_bytes",
                                                     (json_int_t)one->high_water_bytes));
         }
     }
-    return json_pack("{si sf so s{so so}}", "format", 1, "theoretical_goodput_bps", theoretical_goodput(&proof->incast), "trials", trials,
-                     "cpu_ns_a_packet", "direct", real_or_null(proof->counts_only ? NAN : proof->cpu_ns[DIRECT]), "relay",
-                     real_or_null(proof->counts_only ? NAN : proof->cpu_ns[RELAYED]));
+    const struct trial_result *shared = &proof->shared;
+    return json_pack("{si sf so s{sI sI so} so so}", "format", 1, "theoretical_goodput_bps", theoretical_goodput(&proof->incast), "trials",
+                     trials, "shared_link", "sent", (json_int_t)shared->sent, "lost", (json_int_t)shared->lost, "share_ratio",
+                     real_or_null(shared->share_ratio), "half_load", cost_json(proof, proof->half_load), "flat_out",
+                     cost_json(proof, proof->flat_out));
+}
+
+static double top_goodput(const struct proof *proof) {
+    return proof->loads[proof->count - 1].paths[RELAYED].goodput;
+}
+
+static double wanted_goodput(const struct proof *proof) {
+    return LEAST_GOODPUT * (double)MIN(proof->loads[proof->count - 1].percent, 100) / 100;
+}
+
+static void print_costs(const char *load, const struct cost costs[PATHS]) {
+    for (int path = 0; path < PATHS; path++) {
+        char cpu[32] = "not known";
+        if (!isnan(costs[path].cpu_ns)) {
+            snprintf(cpu, sizeof cpu, "%.0f", costs[path].cpu_ns);
+        }
+        printf("| %s | %s | %.0f | %.2g%% | %s |\n", load, path_names[path], costs[path].packets_a_second, 100 * costs[path].lost_share, cpu);
+    }
+}
+
+static void print_figures(const struct proof *proof) {
+    printf("\nAt the highest load the goodput is %.1f%% (target %.0f%%).\n", 100 * top_goodput(proof), 100 * wanted_goodput(proof));
+    printf("Behind one overloaded link, with one collector sent twice as much, the shares differ by %.2f%% (target 5%%), and %" PRIu64
+           " of %" PRIu64 " packets are lost.\n",
+           100 * (proof->shared.share_ratio - 1), proof->shared.lost, proof->shared.sent);
+    puts("\n| With no limits | Path | Packets a second | Lost | CPU a packet, from source to collector, ns |\n|---|---|---|---|---|");
+    print_costs("Half load", proof->half_load);
+    print_costs("Flat out", proof->flat_out);
+}
+
+static uint64_t faults_of(const struct trial_result *result) {
+    return result->lost + result->events - result->complete;
 }
 
 static int judge(const struct proof *proof, daq_error *error) {
-    uint64_t direct_loss = 0, relay_faults = 0;
+    uint64_t direct_loss = 0, relay_faults = faults_of(&proof->shared);
     for (const struct load_result *load = proof->loads; load < proof->loads + proof->count; load++) {
         direct_loss += load->paths[DIRECT].lost;
-        relay_faults += load->paths[RELAYED].lost + load->paths[RELAYED].events - load->paths[RELAYED].complete;
-    }
-    const struct load_result *last = &proof->loads[proof->count - 1];
-    const struct trial_result *top = &last->paths[RELAYED];
-    double shares = top->most_share / top->least_share, wanted = LEAST_GOODPUT * (double)MIN(last->percent, 100) / 100;
-    if (!proof->as_json && !proof->counts_only) {
-        printf("\nAt the highest load: goodput %.1f%% (target %.0f%%); the collectors' shares differ by %.1f%% (target 5%%).\n",
-               100 * top->goodput, 100 * wanted, 100 * (shares - 1));
-        if (isnan(proof->cpu_ns[RELAYED] + proof->cpu_ns[DIRECT])) {
-            puts("CPU a packet: not known, because its trials lost packets.");
-        } else {
-            printf("CPU a packet, from source to collector: %.0f ns through the relay, %.0f ns with kernel forwarding.\n",
-                   proof->cpu_ns[RELAYED], proof->cpu_ns[DIRECT]);
-        }
+        relay_faults += faults_of(&load->paths[RELAYED]);
     }
     if (direct_loss == 0) {
         return fail_run(
@@ -180,8 +233,8 @@ static int judge(const struct proof *proof, daq_error *error) {
     if (relay_faults > 0) {
         return fail_run(error, "Packets were lost with the relay too.\nRun it with nothing else running, or lower --link.");
     }
-    if (!proof->counts_only && !(top->goodput >= wanted && shares <= WIDEST_SHARES)) {
-        return fail_run(error, "The goodput or the shares missed their target.\nRun it with nothing else running, or lower --link.");
+    if (!proof->counts_only && !(top_goodput(proof) >= wanted_goodput(proof) && proof->shared.share_ratio <= WIDEST_SHARES)) {
+        return fail_run(error, "The goodput or the shares missed their target.\nRun it with nothing else running, lower --link, or raise --duration.");
     }
     return 0;
 }
@@ -202,12 +255,16 @@ static int prove(struct proof *proof, daq_error *error) {
     if (proof->as_json && !print_result(result_json(proof))) {
         return fail_run(error, "The result is lost.\nRun it again.");
     }
+    if (!proof->as_json && !proof->counts_only) {
+        print_figures(proof);
+    }
     result = judge(proof, error);
     FILE *plot = proof->plot_path ? fopen(proof->plot_path, "wxe") : NULL;
     if (plot) {
         plot_write(plot, &proof->incast, proof->loads, proof->count);
     }
-    if (proof->plot_path && (!plot || fclose(plot) != 0)) {
+    bool has_failed = !plot || ferror(plot);
+    if (proof->plot_path && ((plot && fclose(plot) != 0) || has_failed)) {
         return fail_run(error, "%s cannot be written: %s.\nName another file with --plot.", proof->plot_path, strerror(errno));
     }
     return result;

@@ -81,7 +81,7 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
          .text = &request->function},
         {"--set", "KEY=VALUE,...",
          "waveform, listwave, listmode: buffer, samples. histogram: tiles, channels, classes, bins, order, snapshot. pattern: header, "
-         "order, streams. events: sources, fragment, open, timeout, write.",
+         "order, streams. events: sources, fragment, open, timeout, write, event-at, source-at, index-at, count-at, time-at, packets, header, order.",
          .text = &settings->function_options},
         {"--output", "DIR", "Where files go. Default: the working directory.", .text = &request->output},
         {0},
@@ -183,19 +183,36 @@ static void *close_function(void *argument) {
     return NULL;
 }
 
+static bool ends_within(pthread_t thread, int64_t patience_ns) {
+    struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + patience_ns);
+    return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+}
+
+/* A slow queue may take hours, and a kill would leave its loss uncounted. A signal that was only delivered twice must not cost it. */
+static void await_relay(struct run *run, pthread_t thread) {
+    if (ends_within(thread, SECOND)) {
+        return;
+    }
+    stop_signals_take(&run->signals);
+    say("the queues are still draining. A further stop signal gives up what is left, and counts it as lost");
+    while (!ends_within(thread, MONITOR_TICK)) {
+        if (stop_signals_take(&run->signals) > 0) {
+            run->monitor.receiver->is_hurried = true;
+        }
+    }
+}
+
 /* A large buffer or histogram takes minutes to write. */
 static void close_with_progress(struct run *run) {
     pthread_t thread;
     if (thread_start(&thread, "daq-closing", -1, close_function, run, &run->close_error) < 0) {
         close_function(run);
-        return;
-    }
-    for (int64_t waited_ns = PROGRESS_PAUSE;; waited_ns += PROGRESS_PAUSE) {
-        struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + PROGRESS_PAUSE);
-        if (pthread_timedjoin_np(thread, NULL, &deadline) == 0) {
-            return;
+    } else if (run->monitor.receiver->settings.relay) {
+        await_relay(run, thread);
+    } else {
+        for (int64_t waited_ns = PROGRESS_PAUSE; !ends_within(thread, PROGRESS_PAUSE); waited_ns += PROGRESS_PAUSE) {
+            say("still writing what was buffered, after %" PRId64 " s", waited_ns / SECOND);
         }
-        say("still writing or sending what was buffered, after %" PRId64 " s", waited_ns / SECOND);
     }
 }
 

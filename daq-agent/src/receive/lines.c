@@ -22,7 +22,9 @@ static void write_escaped(FILE *out, const char *text, const char *special) {
 }
 
 static void tag(struct lines *lines, const char *key, const char *value) {
-    fprintf(lines->out, ",%s=", key);
+    fputc(',', lines->out);
+    write_escaped(lines->out, key, ", =");
+    fputc('=', lines->out);
     write_escaped(lines->out, value, ", =");
 }
 
@@ -32,7 +34,8 @@ static void number_tag(struct lines *lines, const char *key, uint64_t value) {
 
 static void begin(struct lines *lines, const char *measurement) {
     const struct receive_settings *settings = &lines->report->receiver->settings;
-    fprintf(lines->out, "daq.%s", measurement);
+    fputs("daq.", lines->out);
+    write_escaped(lines->out, measurement, ", ");
     tag(lines, "host", lines->report->host);
     if (settings->instance > 0) {
         number_tag(lines, "instance", settings->instance);

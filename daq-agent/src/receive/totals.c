@@ -1,5 +1,6 @@
 #include "receive/totals.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* About what the kernel charges a socket for a datagram, beyond its payload. */
@@ -9,6 +10,20 @@ enum { MANY_STREAMS = 32 };
 
 static size_t totals_bytes(unsigned queues, size_t streams) {
     return sizeof(struct totals) + queues * sizeof(struct queue_totals) + streams * sizeof(struct stream_totals);
+}
+
+/* The table may be a user's, and one bad line would have the store refuse the whole report. */
+static void mend_table(struct scits_daq_table *table) {
+    table->name = table->name && *table->name && table->columns[0] ? table->name : NULL;
+    table->tag = table->tag && *table->tag ? table->tag : "row";
+    table->row_count = table->name ? MIN(table->row_count, SCITS_DAQ_MAX_ROWS) : 0;
+    for (uint32_t row = 0; row < table->row_count; row++) {
+        char *name = table->rows[row].name;
+        name[sizeof table->rows[row].name - 1] = '\0';
+        if (!*name) {
+            snprintf(name, sizeof table->rows[row].name, "%u", row);
+        }
+    }
 }
 
 static struct totals *create(const struct receiver *receiver, size_t streams) {
@@ -22,7 +37,7 @@ static struct totals *create(const struct receiver *receiver, size_t streams) {
         }
         if (receiver->shift.function->report) {
             receiver->shift.function->report(receiver->shift.function_state, &totals->function);
-            totals->function.table.row_count = MIN(totals->function.table.row_count, SCITS_DAQ_MAX_ROWS);
+            mend_table(&totals->function.table);
         }
     }
     return totals;

@@ -28,13 +28,18 @@ struct relay {
     sem_t has_work, is_over;
     atomic_bool is_closing;
     _Atomic uint64_t unrouted, expired, too_long;
-    uint64_t abandoned;
+    counter total_bits_a_second, total_burst_bytes;
+
+    /* The sender's. */
+    struct token_bucket total;
+    uint64_t turn, abandoned;
 
     /* The keeper's. */
     counter reloads, refused_reloads;
-    struct routes routes;
-    struct collector *routed[MAX_COLLECTORS]; /* by route */
-    bool is_resolved[MAX_COLLECTORS];
+    struct kept_route {
+        struct collector_route route;
+        bool is_resolved, was_full;
+    } kept[MAX_COLLECTORS]; /* by collector */
     char applied_text[ROUTES_BYTES], seen_text[ROUTES_BYTES];
 
     counter count; /* collectors are only ever added */
@@ -89,13 +94,13 @@ static bool wait_for(sem_t *signal, int64_t until_ns) {
 }
 
 /* While the link is down, the batch waits and the queues fill. Returns false if it is still down when the run ends. */
-static bool push(struct relay *self, struct collector *collector, uint32_t frames) {
+static bool push(struct relay *self, struct collector *collector, struct service service) {
     daq_error error;
     uint64_t dropped = self->outlet.dropped;
     for (bool has_warned = false; outlet_push(&self->outlet, &error) < 0; has_warned = true) {
         if (self->is_closing) {
-            self->abandoned += frames;
-            collector_end_turn(collector, frames, frames);
+            self->abandoned += service.frames;
+            collector_count_sent(collector, service, service.frames);
             return false;
         }
         if (!has_warned) {
@@ -103,7 +108,7 @@ static bool push(struct relay *self, struct collector *collector, uint32_t frame
         }
         sleep_ns(LONGEST_SLEEP);
     }
-    collector_end_turn(collector, frames, MIN(self->outlet.dropped - dropped, frames));
+    collector_count_sent(collector, service, MIN(self->outlet.dropped - dropped, service.frames));
     return true;
 }
 
@@ -116,19 +121,32 @@ static bool is_drained(struct relay *self) {
     return true;
 }
 
+/* From the collector whose turn it is, until one keeps its turn or all have had one. Returns the frames sent, or -1 to give up. */
+static int64_t serve_round(struct relay *self, int64_t *next_ns) {
+    int64_t frames = 0;
+    self->total.limit = (struct limit){counter_get(&self->total_bits_a_second), counter_get(&self->total_burst_bytes)};
+    for (uint64_t count = counter_get(&self->count), served = 0; served < count; served++) {
+        struct collector *collector = self->collectors[self->turn];
+        struct service service = collector_serve(collector, &self->outlet, &self->total, now_ns(), next_ns);
+        if (service.frames > 0 && !push(self, collector, service)) {
+            return -1;
+        }
+        frames += service.frames;
+        if (service.keeps_turn) {
+            break;
+        }
+        self->turn = (self->turn + 1) % count;
+    }
+    return frames;
+}
+
 static void *serve_queues(void *state) {
     struct relay *self = state;
     for (int64_t progress_ns = now_ns();;) {
         bool is_closing = self->is_closing;
-        int64_t next_ns = now_ns() + LONGEST_SLEEP;
-        for (uint64_t i = 0; i < counter_get(&self->count); i++) {
-            uint32_t frames = collector_serve(self->collectors[i], &self->outlet, &next_ns);
-            if (frames > 0 && !push(self, self->collectors[i], frames)) {
-                return NULL;
-            }
-            progress_ns = frames > 0 || !is_closing ? now_ns() : progress_ns;
-        }
-        if (is_closing && (is_drained(self) || now_ns() - progress_ns > DRAIN_PATIENCE)) {
+        int64_t next_ns = now_ns() + LONGEST_SLEEP, frames = serve_round(self, &next_ns);
+        progress_ns = frames > 0 || !is_closing ? now_ns() : progress_ns;
+        if (frames < 0 || self->receiver->is_hurried || (is_closing && (is_drained(self) || now_ns() - progress_ns > DRAIN_PATIENCE))) {
             return NULL;
         }
         if (next_ns > now_ns()) {
@@ -139,60 +157,59 @@ static void *serve_queues(void *state) {
     }
 }
 
-static struct collector *configure(struct relay *self, const struct collector_route *route, daq_error *error) {
-    uint64_t count = counter_get(&self->count);
-    for (uint64_t i = 0; i < count; i++) {
+/* Finds or adds the route's collector, with room for its queue, and returns its number. No packet goes another way for that. */
+static int prepare(struct relay *self, const struct collector_route *route, daq_error *error) {
+    int count = (int)counter_get(&self->count);
+    for (int i = 0; i < count; i++) {
         if (self->destinations[i].address == route->to.address && self->destinations[i].port == route->to.port) {
-            return collector_configure(self->collectors[i], route, error) < 0 ? NULL : self->collectors[i];
+            return collector_reserve(self->collectors[i], route, error) < 0 ? -1 : i;
         }
     }
     if (count == MAX_COLLECTORS) {
-        error_set(error, EXIT_RUN, "A run takes %d collectors, counting those that were removed.\nRestart the relay.", MAX_COLLECTORS);
-        return NULL;
+        return fail_run(error, "A run takes %d collectors, counting those that were removed.\nRestart the relay.", MAX_COLLECTORS);
     }
     const struct scits_daq_setup *setup = &self->receiver->host.setup;
-    struct collector *collector = setup->allocate(setup, sizeof *collector, error);
-    if (!collector) {
-        return NULL;
+    if (!self->collectors[count] && !(self->collectors[count] = setup->allocate(setup, sizeof(struct collector), error))) {
+        return -1;
     }
-    collector->arena.node = self->arena.node;
+    struct collector *collector = self->collectors[count];
+    collector->node = self->arena.node;
     pthread_mutex_init(&collector->lock, NULL);
-    if (collector_configure(collector, route, error) < 0) {
-        return NULL;
+    if (collector_reserve(collector, route, error) < 0) {
+        return -1;
     }
+    collector_set_route(collector, route);
     self->destinations[count] = route->to;
-    self->collectors[count] = collector;
     counter_add(&self->count, 1);
-    return collector;
+    return count;
 }
 
-/* New routes come before old ones go, so that no packet finds neither. */
+/* All that can fail comes first. Then new routes come before old ones go, so that no packet finds neither. Returns their number. */
 static int apply_routes(struct relay *self, const char *text, daq_error *error) {
     struct routes routes;
-    struct collector *routed[MAX_COLLECTORS] = {0};
+    int numbers[MAX_COLLECTORS] = {0};
+    bool stays[MAX_COLLECTORS] = {0};
     snprintf(self->applied_text, sizeof self->applied_text, "%s", text);
     if (routes_parse(self->receiver->settings.relay->routes, text, &routes, error) < 0) {
         return -1;
     }
     for (size_t i = 0; i < routes.count; i++) {
-        if (!(routed[i] = configure(self, &routes.all[i], error))) {
+        if ((numbers[i] = prepare(self, &routes.all[i], error)) < 0) {
             return -1;
         }
     }
     for (size_t i = 0; i < routes.count; i++) {
-        routed[i]->is_routed = true;
+        collector_set_route(self->collectors[numbers[i]], &routes.all[i]);
+        self->kept[numbers[i]].route = routes.all[i];
+        self->kept[numbers[i]].is_resolved = false;
+        self->collectors[numbers[i]]->is_routed = stays[numbers[i]] = true;
     }
-    for (size_t old = 0; old < self->routes.count; old++) {
-        bool stays = false;
-        for (size_t i = 0; i < routes.count; i++) {
-            stays |= routed[i] == self->routed[old];
-        }
-        self->routed[old]->is_routed = stays;
+    for (uint64_t i = 0; i < counter_get(&self->count); i++) {
+        self->collectors[i]->is_routed = stays[i];
     }
-    self->routes = routes;
-    memcpy(self->routed, routed, sizeof routed);
-    memset(self->is_resolved, 0, sizeof self->is_resolved);
-    return 0;
+    counter_set(&self->total_burst_bytes, routes.total.burst_bytes);
+    counter_set(&self->total_bits_a_second, routes.total.bits_a_second);
+    return (int)routes.count;
 }
 
 /* Only a text that has stood for a tick, because an editor may be half-way through saving it. */
@@ -207,31 +224,32 @@ static bool reload_routes(struct relay *self) {
         return false;
     }
     snprintf(self->applied_text, sizeof self->applied_text, "%s", seen);
-    if (!is_read || apply_routes(self, text, &error) < 0) {
+    int count = is_read ? apply_routes(self, text, &error) : -1;
+    if (count < 0) {
         counter_add(&self->refused_reloads, 1);
         say("warning: the old routes stay. %s", error.text);
         return false;
     }
     counter_add(&self->reloads, 1);
-    say("routes reloaded: %zu collectors", self->routes.count);
+    say("routes reloaded: %d collectors", count);
     return true;
 }
 
-/* `tick` counts from the last change of the routes. */
+/* `tick` counts from the last change of the routes. A route that has gone needs its neighbour until it has drained. */
 static void find_neighbours(struct relay *self, uint64_t tick) {
-    for (size_t i = 0; i < self->routes.count; i++) {
-        const struct collector_route *route = &self->routes.all[i];
+    for (uint64_t i = 0; i < counter_get(&self->count); i++) {
+        struct kept_route *kept = &self->kept[i];
+        struct collector *collector = self->collectors[i];
         uint8_t mac[6];
-        if (route->has_mac || (self->is_resolved[i] && tick % TICKS_TO_ASK != 0)) {
+        if (kept->route.has_mac || (kept->is_resolved && tick % TICKS_TO_ASK != 0) || (!collector->is_routed && collector_is_empty(collector))) {
             continue;
         }
-        if (interface_find_neighbour(&self->out, route->next_hop, tick % (self->is_resolved[i] ? TICKS_TO_CHECK : TICKS_TO_ASK) == 0,
-                                     mac)) {
-            self->is_resolved[i] = true;
-            collector_set_mac(self->routed[i], mac);
-        } else if (!self->is_resolved[i] && tick == TICKS_TO_ASK) {
+        if (interface_find_neighbour(&self->out, kept->route.next_hop, tick % (kept->is_resolved ? TICKS_TO_CHECK : TICKS_TO_ASK) == 0, mac)) {
+            kept->is_resolved = true;
+            collector_set_mac(collector, mac);
+        } else if (!kept->is_resolved && tick == TICKS_TO_ASK) {
             say("warning: %s does not answer ARP on %s, so the queue of %s waits. Check it, or give via or mac in its route",
-                address_text(route->next_hop).text, self->out.name, collector_name(route->to).text);
+                address_text(kept->route.next_hop).text, self->out.name, collector_name(kept->route.to).text);
         }
     }
 }
@@ -245,6 +263,12 @@ static void warn_of_refusals(struct relay *self, bool said[3]) {
             say("warning: packets %s, and are lost", causes[i]);
         }
     }
+    for (uint64_t i = 0; i < counter_get(&self->count); i++) {
+        if (counter_get(&self->collectors[i]->overflowed) > 0 && !self->kept[i].was_full) {
+            self->kept[i].was_full = true;
+            say("warning: the queue of %s has overflowed. Raise its rate or its queue", collector_name(self->destinations[i]).text);
+        }
+    }
 }
 
 static void *keep_routes(void *state) {
@@ -254,6 +278,9 @@ static void *keep_routes(void *state) {
         tick = reload_routes(self) ? 0 : tick;
         find_neighbours(self, tick);
         warn_of_refusals(self, said);
+        for (uint64_t i = 0; i < counter_get(&self->count); i++) {
+            collector_tidy(self->collectors[i]);
+        }
     }
     warn_of_refusals(self, said);
     return NULL;
@@ -279,8 +306,7 @@ static void report(void *state, struct scits_daq_report *report) {
 static void release(struct relay *self) {
     xsk_close(&self->outlet.xsk);
     for (uint64_t i = 0; i < counter_get(&self->count); i++) {
-        self->abandoned += collector_give_up(self->collectors[i]);
-        arena_free(&self->collectors[i]->arena);
+        self->abandoned += collector_close(self->collectors[i]);
     }
     arena_free(&self->arena);
 }
@@ -333,8 +359,8 @@ static int close_relay(void *state, daq_error *error) {
     release(self);
     if (self->abandoned > 0) {
         return fail_run(error,
-                        "%" PRIu64 " queued packets could not be sent at the stop, and are lost.\nCheck the link of %s, and the collectors "
-                        "that are not reachable.",
+                        "%" PRIu64 " queued packets could not be sent at the stop, and are lost.\nCheck the link of %s and the collectors, "
+                        "and let a stop take its time.",
                         self->abandoned, self->out.name);
     }
     return 0;

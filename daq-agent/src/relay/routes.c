@@ -34,11 +34,11 @@ static int parse_address(const char *text, uint32_t *address, daq_error *error) 
     return 0;
 }
 
-static int parse_setting(char *value, struct collector_route *route, unsigned *given, daq_error *error) {
+static int parse_setting(char *value, const char *keys, struct collector_route *route, unsigned *given, daq_error *error) {
     enum { RATE, BURST, QUEUE, VIA };
     const char *key = strsep(&value, "=");
     int which;
-    if (parse_choice("A setting", key, "rate|burst|queue|via|mac", &which, error) < 0) {
+    if (parse_choice("A setting", key, keys, &which, error) < 0) {
         return -1;
     }
     if (!value || *given >> which & 1) {
@@ -47,9 +47,9 @@ static int parse_setting(char *value, struct collector_route *route, unsigned *g
     *given |= 1u << which;
     switch (which) {
     case RATE:
-        return parse_number("rate, in bit/s,", value, 100000, UINT64_C(1000000000000), &route->bits_a_second, error);
+        return parse_number("rate, in bit/s,", value, 100000, UINT64_C(1000000000000), &route->limit.bits_a_second, error);
     case BURST:
-        return parse_number(key, value, KIB, GIB, &route->burst_bytes, error);
+        return parse_number(key, value, KIB, GIB, &route->limit.burst_bytes, error);
     case QUEUE:
         return parse_number(key, value, 64 * KIB, 4096 * GIB, &route->queue_bytes, error);
     case VIA:
@@ -60,12 +60,36 @@ static int parse_setting(char *value, struct collector_route *route, unsigned *g
     }
 }
 
+static int parse_settings(char **rest, const char *keys, struct collector_route *route, daq_error *error) {
+    unsigned given = 0;
+    for (char *word; (word = strtok_r(NULL, SPACES, rest));) {
+        if (parse_setting(word, keys, route, &given, error) < 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+static int parse_total(char **rest, struct collector_route route, struct routes *routes, daq_error *error) {
+    if (parse_settings(rest, "rate|burst", &route, error) < 0) {
+        return -1;
+    }
+    if (route.limit.bits_a_second == 0 || routes->total.bits_a_second != 0) {
+        return fail_usage(error, "total has no rate, or is given twice.\nGive one line like: total rate=9.9G burst=2MiB");
+    }
+    routes->total = route.limit;
+    return 0;
+}
+
 static int parse_line(char *line, struct routes *routes, daq_error *error) {
     char *rest, *port = strtok_r(strsep(&line, "#"), SPACES, &rest);
     if (!port) {
         return 0;
     }
-    struct collector_route route = {.burst_bytes = 64 * KIB, .queue_bytes = 64 * MIB};
+    struct collector_route route = {.limit.burst_bytes = 64 * KIB, .queue_bytes = 64 * MIB};
+    if (strcasecmp(port, "total") == 0) {
+        return parse_total(&rest, route, routes, error);
+    }
     uint64_t number = 0;
     if (parse_address(strsep(&port, ":"), &route.to.address, error) < 0 ||
         (port && parse_number("The port", port, 1, UINT16_MAX, &number, error) < 0)) {
@@ -73,11 +97,8 @@ static int parse_line(char *line, struct routes *routes, daq_error *error) {
     }
     route.to.port = (uint16_t)number;
     route.next_hop = route.to.address;
-    unsigned given = 0;
-    for (char *word; (word = strtok_r(NULL, SPACES, &rest));) {
-        if (parse_setting(word, &route, &given, error) < 0) {
-            return -1;
-        }
+    if (parse_settings(&rest, "rate|burst|queue|via|mac", &route, error) < 0) {
+        return -1;
     }
     for (size_t i = 0; i < routes->count; i++) {
         if (routes->all[i].to.address == route.to.address && routes->all[i].to.port == route.to.port) {
@@ -94,10 +115,12 @@ static int parse_line(char *line, struct routes *routes, daq_error *error) {
 int routes_parse(const char *path, const char *text, struct routes *routes, daq_error *error) {
     char copy[ROUTES_BYTES], *rest = copy;
     snprintf(copy, sizeof copy, "%s", text + (strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0));
+    const char *line_end = strchr(text, '\n') ? "\n" : "\r";
     routes->count = 0;
+    routes->total = (struct limit){0};
     for (unsigned number = 1; rest; number++) {
         daq_error cause;
-        if (parse_line(strsep(&rest, strchr(text, '\n') ? "\n" : "\r"), routes, &cause) < 0) {
+        if (parse_line(strsep(&rest, line_end), routes, &cause) < 0) {
             return fail_usage(error, "%s, line %u: %s", path, number, cause.text);
         }
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/values.h"
+#include "relay/token_bucket.h"
 
 enum { MAX_COLLECTORS = SCITS_DAQ_MAX_ROWS, ROUTES_BYTES = 64 * 1024 };
 
@@ -10,11 +11,12 @@ struct collector_route {
     uint32_t next_hop;
     uint8_t mac[6];
     bool has_mac;
-    uint64_t bits_a_second; /* 0 for no limit */
-    uint64_t burst_bytes, queue_bytes;
+    struct limit limit;
+    uint64_t queue_bytes;
 };
 
 struct routes {
+    struct limit total; /* of all collectors together */
     size_t count;
     struct collector_route all[MAX_COLLECTORS];
 };

@@ -181,6 +181,10 @@ static json_t *play_readout(struct request *request, struct transmitter *transmi
     if (readout_run(&request->readout, transmitter, &counts, error) < 0) {
         return NULL;
     }
+    double due_ns = (double)counts.events * (double)request->readout.period_ns + (double)request->readout.skew_ns;
+    if (request->readout.period_ns > 0 && (double)counts.elapsed_ns > 1.05 * due_ns + 0.5 * SECOND) {
+        say("warning: it reached only %sevents/s", scaled_text((double)counts.events * SECOND / (double)counts.elapsed_ns).text);
+    }
     return json_pack("{sI sI sI sI sI sf ss si}", "events", (json_int_t)counts.events, "generated",
                      (json_int_t)counts.sent + (json_int_t)counts.dropped, "sent", (json_int_t)counts.sent, "bytes",
                      (json_int_t)counts.bytes, "dropped", (json_int_t)counts.dropped, "seconds", (double)counts.elapsed_ns / SECOND,

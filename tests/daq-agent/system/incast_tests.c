@@ -1,8 +1,6 @@
 /* Event building, the relay between a sender and a collector, and the short form of the proof. */
 
-#include "functions/builtin.h"
 #include "functions/fragment.h"
-#include "functions/host.h"
 #include "relay/routes.h"
 #include "support/lab.h"
 
@@ -34,52 +32,12 @@ TEST(events_are_joined_across_queues_and_written_in_order) {
     }
 }
 
-static void *builder;
-static struct scits_daq_report built;
-
-static uint32_t give(uint64_t event, uint16_t source, uint16_t index, int64_t at_ms) {
-    uint8_t payload[PIECE_HEADER_BYTES + 100] = {0};
-    piece_write(payload, 0, (struct piece){event, 0, source, index, 2});
-    struct scits_daq_packet packet = {.payload = payload, .length = sizeof payload, .time_ns = at_ms * MILLISECOND};
-    return events_function.process(builder, 0, &packet, 1);
-}
-
-static uint64_t built_count(const char *name) {
-    memset(&built, 0, sizeof built);
-    events_function.report(builder, &built);
-    size_t i = 0;
-    while (strcmp(built.counters[i].name, name) != 0) {
-        i++;
-    }
-    return built.counters[i].value;
-}
-
-TEST(an_incomplete_event_names_its_sources_and_frees_its_place) {
-    struct arena arena = {.node = ANY_NODE};
-    struct function_host host = {.setup.workers = 1, .arena = &arena};
-    assert_ok(function_open(&host, &events_function, "sources=2,fragment=512,open=2,timeout=1s", &builder, &error));
-    assert_int_equal(give(7, 1, 1, 1) + give(7, 0, 0, 2) + give(7, 0, 0, 2) + give(7, 1, 0, 3) + give(7, 0, 1, 6) + give(7, 0, 1, 7), 0);
-    assert_true(built_count("complete") == 1 && built_count("repeated_packets") == 2 && built_count("goodput_bytes") == 400);
-    assert_int_equal(built_count("latency_max_ns"), 5 * MILLISECOND);
-
-    assert_int_equal(give(8, 0, 0, 10) + give(8, 0, 1, 10) + give(8, 1, 0, 10), 0);
-    assert_int_equal(give(8, 1, 1, 1011), 1);
-    assert_true(built_count("incomplete") == 1 && built_count("late_packets") == 1);
-    assert_true(built.table.rows[0].values[0] == 0 && built.table.rows[1].values[0] == 1);
-
-    assert_int_equal(give(9, 0, 0, 1012) + give(10, 0, 0, 1012) + give(11, 0, 0, 1012), 0);
-    assert_true(built_count("evicted") == 1 && built_count("open") == 2);
-    assert_int_equal(give(11, 2, 0, 1012) + give(11, 0, 2, 1012), 2);
-    assert_ok(function_close(&events_function, builder, &error));
-    assert_true(built_count("incomplete") == 4 && built_count("unusable_packets") == 2);
-}
-
 TEST(routes_are_read_as_people_type_them_or_refused_by_line) {
     static struct routes routes;
-    assert_ok(routes_parse("r", "\xef\xbb\xbf# hall\r\n\r\n 10.0.0.1:5000\trate=1.5G, burst=32KiB # a\r\n10.0.0.1 via=10.0.0.9", &routes,
+    assert_ok(routes_parse("r", "\xef\xbb\xbf# hall\r\n\r\n 10.0.0.1:5000\trate=1.5G, burst=32KiB # a\r\n10.0.0.1 via=10.0.0.9\nTotal rate=2G", &routes,
                            &error));
-    assert_true(routes.count == 2 && routes.all[0].bits_a_second == 1500000000 && routes.all[0].burst_bytes == 32 * KIB);
-    assert_true(routes.all[1].next_hop == 0x0a000009 && routes.all[1].to.port == 0);
+    assert_true(routes.count == 2 && routes.all[0].limit.bits_a_second == 1500000000 && routes.all[0].limit.burst_bytes == 32 * KIB);
+    assert_true(routes.all[1].next_hop == 0x0a000009 && routes.all[1].to.port == 0 && routes.total.bits_a_second == 2000000000);
     const char *cases[][2] = {{"", "has no route"},
                               {"\n10.0.0.256", "r, line 2: '10.0.0.256'"},
                               {"10.0.0.1 rate=1,5G", "in bit/s"},
@@ -87,7 +45,7 @@ TEST(routes_are_read_as_people_type_them_or_refused_by_line) {
                               {"10.0.0.1\n10.0.0.1", "route already"},
                               {"10.0.0.1 mac=1", "mac cannot"},
                               {"10.0.0.1 size=1", "rate|burst"},
-                              {"10.0.0.1:0", "The port"}};
+                              {"total burst=1MiB", "has no rate"}, {"total rate=1G\ntotal rate=2G", "given twice"}, {"total rate=1G queue=1MiB", "one of rate|burst."}, {"10.0.0.1:0", "The port"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_int_equal(routes_parse("r", cases[i][0], &routes, &error), -1);
         assert_contains(error.text, cases[i][1]);
@@ -154,6 +112,7 @@ TEST(a_dead_collector_loses_only_its_own_packets) {
     assert_number(stop(collector, 0), "packets", 300);
     assert_contains(errors_of(stop(relay, 1)), "100 queued packets could not be sent");
     assert_contains(errors_of(relay), "packets have no route");
+    assert_contains(errors_of(relay), "the queue of 10.99.1.3 has overflowed");
     assert_number(relay, "function.rows.0.high_water_bytes", 100 * 1048);
     assert_number(relay, "function.rows.0.dropped", 300);
     assert_number(relay, "function.rows.1.dropped", 0);
@@ -182,6 +141,37 @@ TEST(routes_and_limits_change_with_nothing_lost) {
     assert_number(collector, "reordered", 0);
 }
 
+/* Both wait until the limit is raised. A small packet takes 166 bytes of the link, and a large one 9,038. */
+TEST(collectors_share_a_limited_outlet_by_bytes_whatever_they_are_sent) {
+    struct process *relay = start_relay(9000, "10.99.1.2:5000 queue=4MiB\n10.99.1.2:5001 queue=4MiB\ntotal rate=100k");
+    struct process *collector = start_collector("--function waveform --set buffer=8MiB");
+    simulate(TO_COLLECTOR "--size 8972 --count 300");
+    simulate("--to 10.99.1.2:5001 --size 100 --count 5000 --rate 20k");
+    set_routes("10.99.1.2:5000 queue=4MiB\n10.99.1.2:5001 queue=4MiB\ntotal rate=200M");
+    wait_for_line(relay, "routes reloaded");
+    assert_number(stop(relay, 0), "loss.total", 0);
+    assert_number(stop(collector, 0), "processed", 5300);
+
+    run(0, "$DAQ inspect --packets *.scap > packets");
+    run(0, "env LC_ALL=C sort -o packets packets");
+    const char *between = output_of(run(0, "awk -F, '$4 == 5000 && began {n++} $4 == 5001 {began = 1; last = n} END {print last}' packets"));
+    assert_in_range(strtoul(between, NULL, 10) * 9038, 5000 * 166 * 95 / 100, 5000 * 166 * 105 / 100);
+}
+
+TEST(a_refused_change_changes_nothing_and_a_further_signal_counts_the_rest_as_lost) {
+    struct process *relay = start_relay(1500, "10.99.1.2 rate=100k queue=2MiB");
+    set_routes("10.99.1.2 rate=1G queue=2MiB\n10.99.1.3 queue=4096GiB");
+    wait_for_line(relay, "the old routes stay. There is no memory for the queue of 10.99.1.3");
+    struct process *collector = start_collector("");
+    simulate(TO_COLLECTOR "--size 1000 --count 1500");
+    kill(relay->id, SIGTERM);
+    wait_for_line(relay, "still draining");
+    assert_contains(errors_of(stop(relay, 1)), "could not be sent at the stop");
+    assert_number(relay, "function.rows.0.rate_bps", 100000);
+    stop(collector, 0);
+    assert_number(relay, "loss.total", 1500 - number_of(collector, "packets"));
+}
+
 TEST(what_the_link_does_not_take_is_counted_loss) {
     struct process *relay = start_relay(1500, "10.99.1.2 mac=02:00:00:00:00:09");
     testbed_enter(far_side);
@@ -202,6 +192,8 @@ TEST(incast_loses_packets_without_the_relay_and_none_with_it) {
         assert_true(events >= 2 && (number_of(proof, formatted("trials.%d.lost", trial)) == 0) == trial % 2);
         assert_true((number_of(proof, formatted("trials.%d.complete", trial)) == events) == trial % 2);
     }
+    assert_true(number_of(proof, "shared_link.sent") > 0 && number_of(proof, "shared_link.lost") == 0);
+    assert_contains(errors_of(run(2, "$DAQ incast --fragment 4MiB --link 10M")), "more than 30 s");
     assert_contains(read_file("p.svg", &(size_t){0}), "Collection latency");
     assert_contains(errors_of(run(1, "$DAQ incast --fragment 1KiB --loads 10 --duration 1ms --counts-only")), "shows no incast");
 }

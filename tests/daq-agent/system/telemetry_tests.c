@@ -1,6 +1,7 @@
 /* A stand-in for the store, for faults that the real one will not make, and the real one. */
 #include <unistd.h>
 
+#include "receive/lines.h"
 #include "receive/telemetry.h"
 #include "support/lab.h"
 
@@ -65,6 +66,27 @@ TEST(a_full_buffer_drops_the_oldest_report_but_never_a_start) {
     assert_contains(answer(listener, 204), "report 9");
     struct telemetry_counts counts = telemetry_close(telemetry, 60 * SECOND);
     assert_true(counts.sent == 2 && counts.dropped == 8);
+}
+
+static void report_odd_table(__attribute__((unused)) void *state, struct scits_daq_report *report) {
+    report->table = (struct scits_daq_table){.name = "my rows", .columns = {"n"}, .row_count = 2};
+    memset(report->table.rows[1].name, 'x', sizeof report->table.rows[1].name);
+    report->table.rows[1].values[0] = 65;
+}
+
+TEST(a_functions_careless_table_gives_valid_lines) {
+    lab_open(1500, 1);
+    struct receive_settings settings = receive_defaults();
+    settings.function = &(struct scits_daq_function){SCITS_DAQ_ABI, "odd", .process = settings.function->process, .report = report_odd_table};
+    settings.backend = BACKEND_SOCKET;
+    settings.ports = (struct range){5000, 5000};
+    assert_ok(interface_find(TESTBED_RECEIVER, &settings.interface, &error));
+    struct receiver *receiver = receiver_start(&settings, NULL, &error);
+    require(receiver, "%s", error.text);
+    struct totals *totals = totals_take(receiver);
+    const char *lines = report_lines(&(struct report){.receiver = receiver, .host = "h", .now = totals, .before = totals});
+    assert_contains(lines, "\ndaq.my\\ rows,host=h,interface=rx0,row=0 n=0i ");
+    assert_contains(lines, ",row=xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx n=65i ");
 }
 
 /* Half of a test in DaqAgentTests.cs, which runs the store on STORE_PORT and compares its rows with the simulator's result. */

@@ -4,12 +4,15 @@
 #include "support/frames.h"
 #include "support/test.h"
 
-static struct collector collector = {.arena.node = ANY_NODE, .lock = PTHREAD_MUTEX_INITIALIZER};
+static struct collector collector = {.node = ANY_NODE, .lock = PTHREAD_MUTEX_INITIALIZER};
+static struct token_bucket total;
+static struct service service;
+static int64_t time_ns = SECOND;
 static uint64_t added, served;
 
 static bool add(unsigned extra_bytes) {
     struct frame frame = make_frame((struct shape){.counter = added, .extra_bytes = extra_bytes});
-    bool is_queued = collector_add(&collector, frame.bytes + 12, (uint32_t)frame.length - 12, now_ns()) != QUEUE_FULL;
+    bool is_queued = collector_add(&collector, frame.bytes + 12, (uint32_t)frame.length - 12, time_ns) != QUEUE_FULL;
     added += is_queued;
     return is_queued;
 }
@@ -22,40 +25,56 @@ static uint32_t serve(void) {
     struct outlet outlet = {.interface = &interface, .xsk.memory = memory};
     outlet.xsk.transmit = (struct xsk_ring_prod){
         .cached_cons = size, .mask = size - 1, .size = size, .producer = &producer, .consumer = &consumer, .ring = ring};
-    uint32_t frames = collector_serve(&collector, &outlet, &(int64_t){INT64_MAX});
-    for (uint32_t i = 0; i < frames; i++) {
+    service = collector_serve(&collector, &outlet, &total, time_ns, &(int64_t){INT64_MAX});
+    for (uint32_t i = 0; i < service.frames; i++) {
         struct scits_daq_packet packet;
         assert_int_equal(frame_parse(memory + ring[i].addr, ring[i].len, false, &packet), FRAME_GOOD);
         assert_int_equal(load_le(packet.payload, 8), served++);
     }
-    return frames;
+    return service.frames;
 }
 
+static void configure(struct limit limit, uint64_t queue_bytes) {
+    struct collector_route route = {.has_mac = true, .limit = limit, .queue_bytes = queue_bytes};
+    assert_ok(collector_reserve(&collector, &route, &error));
+    collector_set_route(&collector, &route);
+}
+
+/* The later rings are added while earlier ones still hold packets. */
 TEST(a_queue_keeps_its_order_as_it_wraps_and_grows) {
     uint64_t random = 1;
-    for (uint64_t bytes = 64 * KIB; bytes < 300 * KIB; bytes += 50001) {
-        assert_ok(
-            collector_configure(&collector, &(struct collector_route){.has_mac = true, .burst_bytes = KIB, .queue_bytes = bytes}, &error));
-        for (int round = 0; round < 20; round++) {
+    for (uint64_t bytes = 64 * KIB; bytes < 400 * KIB; bytes += 50001) {
+        configure((struct limit){0}, bytes);
+        for (int round = 0; round < (bytes < 200 * KIB ? 20 : 2); round++) {
             while (add(random_next(&random) % 1400)) {
             }
             assert_in_range(collector.depth, bytes - 1500, bytes);
             assert_in_range(serve(), 30, OUTLET_BATCH);
+            collector_tidy(&collector);
         }
     }
+    assert_ptr_not_equal(collector.oldest, collector.newest);
     while (serve() > 0) {
     }
-    assert_true(served == added && collector.depth == 0);
+    collector_tidy(&collector);
+    assert_true(served == added && collector.depth == 0 && collector.oldest == collector.newest);
 }
 
-/* 1,066 bytes on the wire each. */
-TEST(a_turn_ends_at_the_burst_or_at_its_share_of_the_link) {
-    struct collector_route route = {.has_mac = true, .bits_a_second = 100000, .burst_bytes = 10 * 1066, .queue_bytes = MIB};
-    assert_ok(collector_configure(&collector, &route, &error));
+/* 1,066 bytes on the wire each, so 8,528 kbit/s is one a millisecond. */
+TEST(a_turn_ends_at_its_own_limit_and_waits_at_the_total) {
+    configure((struct limit){8528000, 10 * 1066}, MIB);
     while (add(992)) {
     }
     assert_int_equal(serve(), 10);
-    route.bits_a_second = 0;
-    assert_ok(collector_configure(&collector, &route, &error));
-    assert_int_equal(serve(), 32);
+    time_ns += 7 * MILLISECOND / 2;
+    assert_true(serve() == 3 && !service.keeps_turn);
+    time_ns += SECOND;
+    assert_int_equal(serve(), 10);
+
+    configure((struct limit){0}, MIB);
+    total = (struct token_bucket){.limit = {8528000, 20 * 1066}};
+    assert_true(serve() == 20 && service.keeps_turn);
+    assert_true(serve() == 0 && service.keeps_turn);
+    time_ns += SECOND;
+    assert_true(serve() == 11 && !service.keeps_turn);
 }
