@@ -21,16 +21,23 @@ filters := $(OUT)/objects/filter.bpf.o $(OUT)/objects/timed_filter.bpf.o
 .DELETE_ON_ERROR:
 MAKEFLAGS += --jobs=$(shell nproc)
 
-all: $(OUT)/scits-daq $(OUT)/libscitsdaq.so $(OUT)/example/threshold.so $(OUT)/example/linked
+all: $(OUT)/scits-daq $(OUT)/libscitsdaq.so $(OUT)/scitsdaq.pc $(OUT)/example/threshold.so $(OUT)/example/linked
 
 install: all
 	install -D $(OUT)/scits-daq '$(DESTDIR)$(PREFIX)/bin/scits-daq'
 	install -D $(OUT)/libscitsdaq.so.1 '$(DESTDIR)$(PREFIX)/lib/libscitsdaq.so.1'
 	ln -sf libscitsdaq.so.1 '$(DESTDIR)$(PREFIX)/lib/libscitsdaq.so'
 	install -D -m 644 include/scitsdaq.h '$(DESTDIR)$(PREFIX)/include/scitsdaq.h'
+	install -D -m 644 $(OUT)/scitsdaq.pc '$(DESTDIR)$(PREFIX)/lib/pkgconfig/scitsdaq.pc'
 
 clean:
 	rm -rf $(OUT)
+
+ifneq ($(filter install,$(MAKECMDGOALS)),)
+ifeq ($(filter /%,$(firstword $(PREFIX))),)
+$(error PREFIX is '$(PREFIX)', which would lie inside daq-agent. Give a path that begins with /)
+endif
+endif
 
 ifneq ($(MAKECMDGOALS),clean)
 ifeq ($(shell pkg-config --exists $(libraries) && command -v $(CLANG)),)
@@ -48,6 +55,10 @@ $(OUT)/libscitsdaq.so.1: $(library_objects) libscitsdaq.map
 
 $(OUT)/libscitsdaq.so: $(OUT)/libscitsdaq.so.1
 	ln -sf $(<F) $@
+
+$(OUT)/scitsdaq.pc: scitsdaq.pc.in ../Directory.Build.props
+	@mkdir -p $(@D)
+	sed 's/@VERSION@/$(version)/' $< > $@
 
 $(OUT)/objects/%.o: src/%.c Makefile
 	@mkdir -p $(@D)

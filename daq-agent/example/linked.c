@@ -1,6 +1,6 @@
 /* The same function in a program of your own, which takes the options of `scits-daq receive`.
  *
- *     cc -I daq-agent/include daq-agent/example/linked.c daq-agent/example/threshold.c -L artifacts/daq -lscitsdaq
+ *     cc linked.c threshold.c $(pkg-config --cflags --libs scitsdaq)
  */
 #include <scitsdaq.h>
 

@@ -10,7 +10,8 @@ tests: $(OUT)/tests $(OUT)/fuzz $(OUT)/scits-daq
 include Makefile
 
 test_objects := $(patsubst $(here)/%.c,$(OUT)/test-objects/%.o,$(wildcard $(addprefix $(here)/,support/*.c unit/*.c system/*.c)))
-fuzzed := net/frame net/checksum net/checksum_neon receive/control_parser account/sequence account/sequence_spec account/tracker base/values
+fuzzed := net/frame net/checksum net/checksum_neon receive/control_parser account/sequence account/sequence_spec account/tracker base/values \
+	tools/capture_reader relay/routes
 fuzz_objects := $(fuzzed:%=$(OUT)/fuzz-objects/%.o) $(OUT)/objects/base/error.o
 
 $(OUT)/tests: $(test_objects) $(tool_objects) $(library_objects)
@@ -21,7 +22,7 @@ $(OUT)/test-objects/%.o: $(here)/%.c
 	$(compile) -O0 -I$(here) -c $< -o $@
 
 $(OUT)/fuzz: $(OUT)/test-objects/fuzz/fuzz.o $(fuzz_objects)
-	$(CC) $(CFLAGS) -fsanitize=fuzzer $^ -lm -o $@
+	$(CC) $(CFLAGS) -fsanitize=fuzzer $^ -lm -lxxhash -o $@
 
 $(OUT)/fuzz-objects/%.o: src/%.c
 	@mkdir -p $(@D)

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+/* Blocks that prove false may add up to so many times the file that has been passed. */
+enum { VAIN_READS = 16 };
+
 static int read_header(struct capture_reader *reader, daq_error *error) {
     struct capture_header *header = &reader->header;
     if (!reader->file) {
@@ -48,12 +51,19 @@ static size_t read_at(struct capture_reader *reader, off_t offset, uint8_t *byte
     return fseeko(reader->file, offset, SEEK_SET) == 0 ? fread(bytes, 1, length, reader->file) : 0;
 }
 
+/* Without the allowance, damage that is full of false block headers would cost a block's reading for every few bytes. */
 static bool read_block(struct capture_reader *reader) {
     const struct capture_block *block = (const struct capture_block *)reader->block;
-    return read_at(reader, reader->next_block, reader->block, sizeof *block) == sizeof *block && block->magic == CAPTURE_BLOCK_MAGIC &&
-           block->bytes > sizeof *block && block->bytes <= CAPTURE_LARGEST_BLOCK &&
-           fread(reader->block + sizeof *block, block->bytes - sizeof *block, 1, reader->file) == 1 && records_fill(block) &&
-           block->hash == XXH3_64bits(&block->magic, block->bytes - sizeof block->hash);
+    uint64_t allowance = (uint64_t)VAIN_READS * (CAPTURE_LARGEST_BLOCK + (uint64_t)reader->next_block);
+    if (read_at(reader, reader->next_block, reader->block, sizeof *block) != sizeof *block || block->magic != CAPTURE_BLOCK_MAGIC ||
+        block->bytes <= sizeof *block || block->bytes > CAPTURE_LARGEST_BLOCK || block->bytes > reader->file_bytes - reader->next_block ||
+        reader->vain_bytes + block->bytes > allowance) {
+        return false;
+    }
+    bool is_whole = fread(reader->block + sizeof *block, block->bytes - sizeof *block, 1, reader->file) == 1 && records_fill(block) &&
+                    block->hash == XXH3_64bits(&block->magic, block->bytes - sizeof block->hash);
+    reader->vain_bytes += is_whole ? 0 : block->bytes;
+    return is_whole;
 }
 
 /* To the next place that may be a block, or some way towards it. */

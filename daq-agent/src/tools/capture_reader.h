@@ -13,6 +13,7 @@ struct capture_reader {
     bool header_is_whole;
     uint64_t packets, payload_bytes, damaged_bytes;
 
+    uint64_t vain_bytes;
     off_t next_block, file_bytes;
     size_t next_record, block_bytes;
     uint8_t *block;

@@ -1,13 +1,16 @@
-/* FUZZ=frame|control|sequence artifacts/daq-tests/fuzz [libFuzzer's options] */
+/* FUZZ=frame|control|sequence|capture|routes artifacts/daq-tests/fuzz [libFuzzer's options] */
 #undef NDEBUG
 #include <assert.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "account/sequence.h"
 #include "account/tracker.h"
 #include "net/checksum.h"
 #include "net/frame.h"
 #include "receive/control_parser.h"
+#include "relay/routes.h"
+#include "tools/capture_reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
@@ -77,9 +80,67 @@ static void fuzz_sequence(const uint8_t *bytes, size_t length) {
     assert(tracker_read(&tracker).lost <= INT64_MAX);
 }
 
+/* Every byte is the header's, a whole block's or counted as damage, and a file with damage fails the check. */
+static void read_capture(uint8_t *bytes, size_t length) {
+    struct capture_reader reader;
+    if (capture_open(&reader, fmemopen(bytes, length, "rb"), "fuzz", &(daq_error){0}) < 0) {
+        return;
+    }
+    uint64_t whole_bytes = sizeof reader.header, packets = 0;
+    for (const struct capture_record *record; (record = capture_next(&reader)); packets++) {
+        size_t at = (size_t)((const uint8_t *)record - reader.block), record_bytes = capture_record_bytes(record->length);
+        assert(at + record_bytes <= reader.block_bytes && memcmp(record, bytes + reader.next_block - reader.block_bytes + at, record_bytes) == 0);
+        whole_bytes += record_bytes + (at == sizeof(struct capture_block) ? at : 0);
+    }
+    assert(whole_bytes + reader.damaged_bytes == length);
+    assert(capture_check(&reader, &(daq_error){0}) < 0 || (whole_bytes == length && packets == reader.header.packets));
+    capture_close(&reader);
+}
+
+/* Also with the hashes put right. */
+static void fuzz_capture(const uint8_t *bytes, size_t length) {
+    uint8_t *copy = memcpy(malloc(length + 1), bytes, length);
+    read_capture(copy, length);
+    struct capture_block block;
+    size_t at = sizeof(struct capture_header);
+    if (at <= length) {
+        store_le(copy + offsetof(struct capture_header, hash), 8, XXH3_64bits(copy, offsetof(struct capture_header, hash)));
+    }
+    while (at + sizeof block <= length) {
+        memcpy(&block, copy + at, sizeof block);
+        bool fits = block.magic == CAPTURE_BLOCK_MAGIC && block.bytes >= sizeof block && block.bytes <= length - at;
+        if (fits) {
+            store_le(copy + at, 8, XXH3_64bits(copy + at + sizeof block.hash, block.bytes - sizeof block.hash));
+        }
+        at += fits ? block.bytes : 1;
+    }
+    read_capture(copy, length);
+    free(copy);
+}
+
+/* Either routes that the relay can work with, or a problem and a remedy. */
+static void fuzz_routes(const uint8_t *bytes, size_t length) {
+    static struct routes routes;
+    daq_error error;
+    char *text = strndup((const char *)bytes, length);
+    if (routes_parse("fuzz", text, &routes, &error) < 0) {
+        assert(error.exit_code == EXIT_USAGE && (strchr(error.text, '\n') || length > sizeof error.text / 2));
+        routes.count = 0;
+    }
+    for (const struct collector_route *route = routes.all; route < routes.all + routes.count; route++) {
+        assert(route->queue_bytes >= 64 * KIB && route->limit.burst_bytes >= KIB);
+    }
+    free(text);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
-    const char *target = getenv("FUZZ");
-    assert(target);
-    (strcmp(target, "frame") == 0 ? fuzz_frame : strcmp(target, "control") == 0 ? fuzz_control : fuzz_sequence)(bytes, length);
+    static void (*const targets[])(const uint8_t *, size_t) = {fuzz_frame, fuzz_control, fuzz_sequence, fuzz_capture, fuzz_routes};
+    const char *name = getenv("FUZZ");
+    int target;
+    daq_error error;
+    if (parse_choice("FUZZ", name ? name : "", "frame|control|sequence|capture|routes", &target, &error) < 0) {
+        exit(error_print(&error));
+    }
+    targets[target](bytes, length);
     return 0;
 }

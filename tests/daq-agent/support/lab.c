@@ -26,6 +26,7 @@ void lab_open(unsigned mtu, unsigned queues) {
     const char *folder = dirname(realpath("/proc/self/exe", own));
     setenv("DAQ", formatted("%s/scits-daq", folder), 1);
     setenv("BUILT", formatted("%s/../daq", folder), 1);
+    setenv("ROOT", realpath(formatted("%s/../..", folder), (char[PATH_MAX]){0}), 1);
     unsetenv("SCITS_TOKEN");
     setenv("no_proxy", "*", 1);
 
@@ -167,6 +168,23 @@ int listen_on(uint16_t port) {
 
 int connect_to(uint16_t port) {
     return tcp_socket(port, connect);
+}
+
+char *answer(int listener, int status) {
+    char *request = calloc(1, 64 * KIB);
+    int client = accept(listener, NULL, NULL);
+    for (size_t length = 0;;) {
+        ssize_t more = recv(client, request + length, 64 * KIB - 1 - length, 0);
+        require(more > 0, "the request breaks off: %s", request);
+        length += (size_t)more;
+        const char *body = strstr(request, "\r\n\r\n"), *size = strstr(request, "Content-Length: ");
+        if (body && size && strlen(body + 4) == strtoul(strchr(size, ' '), NULL, 10)) {
+            break;
+        }
+    }
+    dprintf(client, "HTTP/1.1 %d X\r\nConnection: close\r\nContent-Length: 0\r\n\r\n", status);
+    close(client);
+    return request;
 }
 
 int connect_to_store(void) {

@@ -20,7 +20,7 @@ struct process {
     json_t *result; /* once it has ended, if it printed JSON */
 };
 
-/* A line for the shell, in which $DAQ is scits-daq, and $BUILT the folder of the ordinary build. */
+/* A line for the shell, in which $DAQ is scits-daq, $BUILT the folder of the ordinary build, and $ROOT the checkout. */
 __attribute__((format(printf, 1, 2))) struct process *start(const char *format, ...);
 struct process *finish(struct process *process, int exit_code);
 #define run(exit_code, ...) finish(start(__VA_ARGS__), exit_code)
@@ -56,6 +56,8 @@ size_t count_files(const char *pattern);
 /* TCP on this namespace's loopback. Reading gives up after a minute. */
 int listen_on(uint16_t port);
 int connect_to(uint16_t port);
+/* Answers one HTTP request, and returns it. */
+char *answer(int listener, int status);
 
 /* A way out of the lab for one agent: connect to the real store on STORE_PORT before lab_open(), and lead STORE to it after. */
 #define STORE " --telemetry http://127.0.0.1:8480 "

@@ -5,24 +5,6 @@
 #include "receive/telemetry.h"
 #include "support/lab.h"
 
-/* Answers one request, and returns it. */
-static char *answer(int listener, int status) {
-    char *request = calloc(1, 64 * KIB);
-    int client = accept(listener, NULL, NULL);
-    for (size_t length = 0;;) {
-        ssize_t more = recv(client, request + length, 64 * KIB - 1 - length, 0);
-        require(more > 0, "the request breaks off: %s", request);
-        length += (size_t)more;
-        const char *body = strstr(request, "\r\n\r\n"), *size = strstr(request, "Content-Length: ");
-        if (body && size && strlen(body + 4) == strtoul(strchr(size, ' '), NULL, 10)) {
-            break;
-        }
-    }
-    dprintf(client, "HTTP/1.1 %d X\r\nConnection: close\r\nContent-Length: 0\r\n\r\n", status);
-    close(client);
-    return request;
-}
-
 TEST(reports_wait_for_the_store_and_are_sent_again_unchanged) {
     lab_open(1500, 1);
     run(0, "printf '\\357\\273\\277s3cret\\r\\n' > token");
