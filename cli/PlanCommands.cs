@@ -21,15 +21,8 @@ internal static class PlanCommands
             target = Rate("--target-gbps", "Find the network with the fewest ports that carries this. What else is given stays fixed."),
             drain = Rate("--drain-gbps", "The rate of a collector's queue in the relay."),
             arrival = Rate("--arrival-gbps", "The rate at which a burst reaches the relay. Default: all at once.");
-        Option<long?> burst = Arguments.Option<long?>("--burst", "SIZE", "The UDP payload that reaches one collector at once.", value =>
-                value.Bytes(1)
-            ),
-            highWater = Arguments.Option<long?>(
-                "--high-water",
-                "BYTES",
-                "The relay's high_water_bytes. Exit with 1 if it is above the plan.",
-                value => value.WholeNumber(0, long.MaxValue)
-            );
+        Option<long?> burst = Size("--burst", "The UDP payload that reaches one collector at once.", least: 1),
+            highWater = Size("--high-water", "The relay's high_water_bytes. Exit with 1 if it is above the plan.", least: 0);
         Option<string> plot = Arguments.Text("--plot", "FILE", "Draw the bandwidth against spines and planes, as SVG. Default: network.svg.");
         plot.Arity = ArgumentArity.ZeroOrOne;
         plot.CustomParser = result => result.Tokens is [var name] ? name.Value : "network.svg";
@@ -100,6 +93,11 @@ internal static class PlanCommands
 
     private static Option<int?> Count(string name, string description, int least = 1, int most = 100_000) =>
         Arguments.Option<int?>(name, "N", description, value => (int)value.WholeNumber(least, most));
+
+    private static Option<long?> Size(string name, string description, long least) =>
+        Arguments.Option<long?>(name, "SIZE", description, value =>
+            value.Text().All(char.IsAsciiDigit) ? value.WholeNumber(least, long.MaxValue) : value.Bytes(min: 1000)
+        );
 
     private static Option<double?> Rate(string name, string description) =>
         Arguments.Option<double?>(name, "X", description, value =>

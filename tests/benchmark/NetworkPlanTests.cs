@@ -71,6 +71,6 @@ public sealed class NetworkPlanTests
         Outcome plan = await PlanAsync("--readout 100 --racks 28 --pods 4 --planes 4 --spines 3 --link-gbps 10 --plot --json");
         Assert.Equal(640, (double)JsonNode.Parse(plan.Expect(0).Output)!["daq_gbps"]!);
         Assert.Equal(4, XDocument.Load(folder["network.svg"]).Descendants().Count(element => element.Name.LocalName == "polyline"));
-        Assert.Contains("above the plan", (await PlanAsync("--burst 1MB --drain-gbps 1 --high-water 2000000")).Expect(1).Errors);
+        Assert.Contains("above the plan", (await PlanAsync("--burst 1000000 --drain-gbps 1 --high-water 1622KiB")).Expect(1).Errors);
     }
 }

@@ -1,5 +1,7 @@
 #include <errno.h>
 #include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -239,11 +241,36 @@ static int judge(const struct proof *proof, daq_error *error) {
     return 0;
 }
 
-static int prove(struct proof *proof, daq_error *error) {
-    if (proof->plot_path && access(proof->plot_path, F_OK) == 0) {
-        return fail_usage(error, "%s exists.\nName a new file with --plot; none is ever overwritten.", proof->plot_path);
+/* Before the trials, which take a minute. */
+static int check_plot_path(const char *path, daq_error *error) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
+    if (access(path, F_OK) == 0) {
+        return fail_usage(error, "%s exists.\nName a new file with --plot; none is ever overwritten.", path);
     }
-    if (network_open(&proof->incast, error) < 0) {
+    if (strcasecmp(path + excess(strlen(path), 4), ".svg") != 0) {
+        return fail_usage(error, "--plot cannot write '%s'.\nName a file that ends in .svg.", path);
+    }
+    if (access(dirname(folder), W_OK | X_OK) < 0) {
+        return fail_usage(error, "%s cannot be made: %s.\nName another file with --plot.", path, strerror(errno));
+    }
+    return 0;
+}
+
+static int write_plot(const struct proof *proof, daq_error *error) {
+    FILE *plot = fopen(proof->plot_path, "wxe");
+    if (plot) {
+        plot_write(plot, &proof->incast, proof->loads, proof->count);
+        bool has_failed = ferror(plot);
+        if (fclose(plot) == 0 && !has_failed) {
+            return 0;
+        }
+    }
+    return fail_run(error, "%s cannot be written: %s.\nName another file with --plot.", proof->plot_path, strerror(errno));
+}
+
+static int prove(struct proof *proof, daq_error *error) {
+    if ((proof->plot_path && check_plot_path(proof->plot_path, error) < 0) || network_open(&proof->incast, error) < 0) {
         return -1;
     }
     say_nothing_from_now_on();
@@ -258,16 +285,7 @@ static int prove(struct proof *proof, daq_error *error) {
     if (!proof->as_json && !proof->counts_only) {
         print_figures(proof);
     }
-    result = judge(proof, error);
-    FILE *plot = proof->plot_path ? fopen(proof->plot_path, "wxe") : NULL;
-    if (plot) {
-        plot_write(plot, &proof->incast, proof->loads, proof->count);
-    }
-    bool has_failed = !plot || ferror(plot);
-    if (proof->plot_path && ((plot && fclose(plot) != 0) || has_failed)) {
-        return fail_run(error, "%s cannot be written: %s.\nName another file with --plot.", proof->plot_path, strerror(errno));
-    }
-    return result;
+    return proof->plot_path && write_plot(proof, error) < 0 ? -1 : judge(proof, error);
 }
 
 int incast_command(int argc, char **argv) {

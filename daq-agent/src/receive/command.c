@@ -195,7 +195,10 @@ static void await_relay(struct run *run, pthread_t thread) {
     }
     stop_signals_take(&run->signals);
     say("the queues are still draining. A further stop signal gives up what is left, and counts it as lost");
-    while (!ends_within(thread, MONITOR_TICK)) {
+    for (int64_t tick = 0; !ends_within(thread, MONITOR_TICK); tick++) {
+        if (tick % (SECOND / MONITOR_TICK) == 0) {
+            monitor_report_draining(&run->monitor);
+        }
         if (stop_signals_take(&run->signals) > 0) {
             run->monitor.receiver->is_hurried = true;
         }

@@ -122,6 +122,13 @@ static void show_rates(struct monitor *monitor, const struct totals *now) {
     }
 }
 
+static void report_and_keep(struct monitor *monitor, struct totals *now) {
+    send_report(monitor, now, RUN_GOES_ON, 0);
+    memset(monitor->fill, 0, sizeof monitor->fill);
+    free(monitor->reported);
+    monitor->reported = now;
+}
+
 void monitor_tick(struct monitor *monitor) {
     struct totals *raw = totals_take(monitor->receiver), *now = raw ? totals_copy(raw) : NULL;
     if (!now) {
@@ -148,12 +155,18 @@ void monitor_tick(struct monitor *monitor) {
         return;
     }
     show_rates(monitor, now);
-    send_report(monitor, now, RUN_GOES_ON, 0);
     monitor->was_losing = is_losing;
     monitor->next_report_ns = now->elapsed_ns + SECOND;
-    memset(monitor->fill, 0, sizeof monitor->fill);
-    free(monitor->reported);
-    monitor->reported = now;
+    report_and_keep(monitor, now);
+}
+
+void monitor_report_draining(struct monitor *monitor) {
+    struct totals *now = totals_take(monitor->receiver);
+    if (now) {
+        note_fill(monitor, now);
+        hold_counters(monitor, now);
+        report_and_keep(monitor, now);
+    }
 }
 
 void monitor_finish(struct monitor *monitor, struct totals *totals, int exit_code) {

@@ -27,6 +27,10 @@ struct monitor {
 /* Once the first four fields are set. */
 int monitor_start(struct monitor *monitor, daq_error *error);
 void monitor_tick(struct monitor *monitor);
+
+/* For a relay that has stopped receiving. Without reports, a long drain would look like a dead agent. */
+void monitor_report_draining(struct monitor *monitor);
+
 /* With the stopped run's totals, whose peaks become those of the whole run. */
 void monitor_finish(struct monitor *monitor, struct totals *totals, int exit_code);
 void monitor_free(struct monitor *monitor);

@@ -7,7 +7,7 @@
 
 enum { HEADERS = IP_BYTES + UDP_BYTES };
 
-struct outlet {
+struct flow {
     int socket;
     struct endpoint from, to;
     struct sockaddr_in address;
@@ -18,7 +18,7 @@ struct socket_transmitter {
     struct route route;
     int raw_socket; /* -1 unless it writes the headers itself */
     uint32_t opened, waiting;
-    struct outlet outlets[MAX_SIMULATED_STREAMS];
+    struct flow flows[MAX_SIMULATED_STREAMS];
     int sockets[TRANSMIT_BATCH];
     struct mmsghdr messages[TRANSMIT_BATCH];
     struct iovec parts[TRANSMIT_BATCH];
@@ -62,25 +62,25 @@ static uint8_t *reserve(struct transmitter *transmitter, uint32_t stream, daq_er
 
 static int commit(struct transmitter *transmitter, uint32_t stream, uint32_t size, int64_t flipped_bit, daq_error *error) {
     struct socket_transmitter *self = (struct socket_transmitter *)transmitter;
-    struct outlet *outlet = &self->outlets[stream];
+    struct flow *flow = &self->flows[stream];
     struct iovec *part = &self->parts[self->waiting];
     struct msghdr *message = &self->messages[self->waiting].msg_hdr;
     if (self->raw_socket >= 0) {
-        finish_datagram(next_datagram(self), outlet->from, outlet->to, size, flipped_bit);
+        finish_datagram(next_datagram(self), flow->from, flow->to, size, flipped_bit);
         *part = (struct iovec){next_datagram(self), HEADERS + size};
-        *message = (struct msghdr){.msg_name = &outlet->address, .msg_namelen = sizeof outlet->address, .msg_iov = part, .msg_iovlen = 1};
+        *message = (struct msghdr){.msg_name = &flow->address, .msg_namelen = sizeof flow->address, .msg_iov = part, .msg_iovlen = 1};
     } else {
         *part = (struct iovec){next_datagram(self) + HEADERS, size};
         *message = (struct msghdr){.msg_iov = part, .msg_iovlen = 1};
     }
-    self->sockets[self->waiting++] = self->raw_socket >= 0 ? self->raw_socket : outlet->socket;
+    self->sockets[self->waiting++] = self->raw_socket >= 0 ? self->raw_socket : flow->socket;
     return self->waiting == TRANSMIT_BATCH ? flush(transmitter, error) : 0;
 }
 
 static void close_transmitter(struct transmitter *transmitter) {
     struct socket_transmitter *self = (struct socket_transmitter *)transmitter;
     for (uint32_t i = 0; i < self->opened; i++) {
-        close(self->outlets[i].socket);
+        close(self->flows[i].socket);
     }
     if (self->raw_socket >= 0) {
         close(self->raw_socket);
@@ -89,25 +89,25 @@ static void close_transmitter(struct transmitter *transmitter) {
 }
 
 /* With a raw socket too, a UDP socket holds the source port and finds the source address. */
-static int open_outlet(struct socket_transmitter *self, daq_error *error) {
+static int open_flow(struct socket_transmitter *self, daq_error *error) {
     const struct route *route = &self->route;
     uint32_t stream = self->opened++;
-    struct outlet *outlet = &self->outlets[stream];
-    outlet->to = route_destination(route, stream);
-    outlet->address =
-        (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(outlet->to.port), .sin_addr = {htonl(outlet->to.address)}};
-    outlet->socket = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    setsockopt(outlet->socket, IPPROTO_IP, IP_MTU_DISCOVER, &(int){IP_PMTUDISC_DO}, sizeof(int));
+    struct flow *flow = &self->flows[stream];
+    flow->to = route_destination(route, stream);
+    flow->address =
+        (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(flow->to.port), .sin_addr = {htonl(flow->to.address)}};
+    flow->socket = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    setsockopt(flow->socket, IPPROTO_IP, IP_MTU_DISCOVER, &(int){IP_PMTUDISC_DO}, sizeof(int));
 
     struct sockaddr_in own = {.sin_family = AF_INET, .sin_port = htons(route->source_port ? (uint16_t)(route->source_port + stream) : 0)};
-    if (bind(outlet->socket, (struct sockaddr *)&own, sizeof own) < 0) {
+    if (bind(flow->socket, (struct sockaddr *)&own, sizeof own) < 0) {
         return fail_run(error, "Source port %u cannot be used: %s.\nChoose another --source-port.", ntohs(own.sin_port), strerror(errno));
     }
-    if (connect(outlet->socket, (struct sockaddr *)&outlet->address, sizeof outlet->address) < 0 ||
-        getsockname(outlet->socket, (struct sockaddr *)&own, &(socklen_t){sizeof own}) < 0) {
+    if (connect(flow->socket, (struct sockaddr *)&flow->address, sizeof flow->address) < 0 ||
+        getsockname(flow->socket, (struct sockaddr *)&own, &(socklen_t){sizeof own}) < 0) {
         return refuse(self, error);
     }
-    outlet->from = (struct endpoint){ntohl(own.sin_addr.s_addr), ntohs(own.sin_port)};
+    flow->from = (struct endpoint){ntohl(own.sin_addr.s_addr), ntohs(own.sin_port)};
     return 0;
 }
 
@@ -125,7 +125,7 @@ struct transmitter *socket_transmitter_open(const struct route *route, daq_error
         result = fail_run(error, "--corrupt needs CAP_NET_RAW, to send a wrong checksum.\nRun it as root, or leave --corrupt out.");
     }
     while (result == 0 && self->opened < route->streams) {
-        result = open_outlet(self, error);
+        result = open_flow(self, error);
     }
     if (result < 0) {
         close_transmitter(&self->base);

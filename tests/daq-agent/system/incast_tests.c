@@ -41,6 +41,7 @@ TEST(routes_are_read_as_people_type_them_or_refused_by_line) {
     const char *cases[][2] = {{"", "has no route"},
                               {"\n10.0.0.256", "r, line 2: '10.0.0.256'"},
                               {"10.0.0.1 rate=1,5G", "in bit/s"},
+                              {"10.0.0.1 rate=100MiB", "is in bytes"},
                               {"10.0.0.1 rate = 1G", "no spaces"},
                               {"10.0.0.1\n10.0.0.1", "route already"},
                               {"10.0.0.1 mac=1", "mac cannot"},
@@ -172,6 +173,24 @@ TEST(a_refused_change_changes_nothing_and_a_further_signal_counts_the_rest_as_lo
     assert_number(relay, "loss.total", 1500 - number_of(collector, "packets"));
 }
 
+/* The uptime stands still from the stop on, so a report of a running relay with the last uptime was made during the drain. */
+TEST(a_relay_goes_on_reporting_while_it_drains) {
+    open_far_side(1500, "10.99.1.2 rate=100k burst=1KiB");
+    int listener = listen_on(8480);
+    struct process *relay = ready(start(RELAY STORE));
+    simulate(TO_COLLECTOR "--size 1000 --count 1500");
+    kill(relay->id, SIGTERM);
+    wait_for_line(relay, "still draining");
+    kill(relay->id, SIGTERM);
+    static char reports[MIB];
+    while (!strstr(reports, "running=0i")) {
+        strncat(reports, answer(listener, 204), sizeof reports - strlen(reports) - 1);
+    }
+    finish(relay, 1);
+    const char *last = strstr(reports, "running=0i") + strlen("running=0i");
+    assert_contains(reports, formatted("running=1i%.*s", (int)(strstr(last, "streams=") - last), last));
+}
+
 TEST(what_the_link_does_not_take_is_counted_loss) {
     struct process *relay = start_relay(1500, "10.99.1.2 mac=02:00:00:00:00:09");
     testbed_enter(far_side);
@@ -194,6 +213,9 @@ TEST(incast_loses_packets_without_the_relay_and_none_with_it) {
     }
     assert_true(number_of(proof, "shared_link.sent") > 0 && number_of(proof, "shared_link.lost") == 0);
     assert_contains(errors_of(run(2, "$DAQ incast --fragment 4MiB --link 10M")), "more than 30 s");
+    assert_contains(errors_of(run(2, "$DAQ incast --plot p.svg")), "p.svg exists");
+    assert_contains(errors_of(run(2, "$DAQ incast --plot p.png")), "ends in .svg");
+    assert_contains(errors_of(run(2, "$DAQ incast --plot nowhere/p.svg")), "cannot be made");
     assert_contains(read_file("p.svg", &(size_t){0}), "Collection latency");
     assert_contains(errors_of(run(1, "$DAQ incast --fragment 1KiB --loads 10 --duration 1ms --counts-only")), "shows no incast");
 }

@@ -57,7 +57,7 @@ TEST(a_capture_file_of_format_1_is_read) {
     }
 }
 
-/* Reading each of them out would be 24 GiB. */
+/* Reading each of them out would be 16 GiB. */
 TEST(false_block_headers_do_not_hold_the_reader_up) {
     lab_open(1500, 1);
     size_t length;
