@@ -124,8 +124,9 @@ internal sealed class SvgChart
         + "<style>.grid{stroke:#d9dee6}.axis{stroke:#586373}</style><rect width='100%' height='100%' fill='white'/>"
         + $"<text x='{Left}' y='20' font-weight='bold'>{Text(title)}</text>"
         + string.Concat(
-            entries.Select((entry, i) =>
-                $"<path fill='{Colour(entry.Style)}' d='M{Left + 5 + (i * 100)},38{Marker(entry.Style)}'/><text x='{Left + 15 + (i * 100)}' y='42'>{Text(entry.Name)}</text>"
+            entries.Select(
+                (entry, i) =>
+                    $"<path fill='{Colour(entry.Style)}' d='M{Left + 5 + (i * 100)},38{Marker(entry.Style)}'/><text x='{Left + 15 + (i * 100)}' y='42'>{Text(entry.Name)}</text>"
             )
         )
         + $"<svg y='50' width='{width}' height='{Height}'>{chart}</svg></svg>\n";

@@ -223,11 +223,7 @@ public sealed class AlertTests(Provisioned site)
     public async Task A_filling_queue_stays_a_fault_while_the_reports_come_late()
     {
         await using RunningStore store = await site.EmptyStoreAsync();
-        await WriteAsync(
-            store,
-            $"scits,host=a clickhouse_up=1 {Now}",
-            $"daq.relay,host=b,interface=c,collector=10.0.1.2 fill_percent=80i {Now}"
-        );
+        await WriteAsync(store, $"scits,host=a clickhouse_up=1 {Now}", $"daq.relay,host=b,interface=c,collector=10.0.1.2 fill_percent=80i {Now}");
         await FallSilentAsync(store, 10 * Minute);
 
         Assert.Contains("filling|Relay b c to 10.0.1.2|its queue is 80% full", await OverviewAsync("Wrong now", "State", "What", "Detail"));

@@ -153,7 +153,8 @@ static counter *reason_if_taken(struct builder *self, const struct scits_daq_pac
 /* Returns the counter of the reason why it was not added, or NULL. */
 static counter *add_piece(struct builder *self, const struct scits_daq_packet *packet) {
     struct piece piece;
-    if (!piece_layout_read(&self->layout, packet->payload, packet->length, &piece) || piece.source >= self->sources || piece.count > self->most_pieces) {
+    if (!piece_layout_read(&self->layout, packet->payload, packet->length, &piece) || piece.source >= self->sources ||
+        piece.count > self->most_pieces) {
         return &self->unusable;
     }
     struct event *event = find_or_open(self, &piece);
@@ -274,7 +275,8 @@ static int read_options(struct builder *self, const struct scits_daq_setup *setu
 }
 
 static int make_events(struct builder *self, const struct scits_daq_setup *setup, daq_error *error) {
-    size_t count = self->most_open * self->sources, room = self->writes ? self->fragment_bytes + self->most_pieces * self->layout.header_bytes : 0;
+    size_t count = self->most_open * self->sources,
+           room = self->writes ? self->fragment_bytes + self->most_pieces * self->layout.header_bytes : 0;
     struct event *events;
     struct fragment *fragments;
     struct scits_daq_packet *pieces;

@@ -81,7 +81,8 @@ static int complete(struct proof *proof, daq_error *error) {
             error, "The trials would be too long or too large.\nKeep --duration within 30s, --skew within 1s, and an event within 64 MiB.");
     }
     if (event_period_ns(&proof->incast, proof->loads[0].percent) > LONGEST_TRIAL) {
-        return fail_usage(error, "At the lowest load one event would take more than 30 s.\nRaise --link or --loads, or make the event smaller.");
+        return fail_usage(error,
+                          "At the lowest load one event would take more than 30 s.\nRaise --link or --loads, or make the event smaller.");
     }
     return readout_prepare(readout, &(struct route){0}, error);
 }
@@ -177,9 +178,8 @@ static json_t *result_json(const struct proof *proof) {
             json_array_append_new(trials, json_pack("{sI ss sI sI sI sI sf so so sI}", "load_percent", (json_int_t)load->percent, "path",
                                                     path_names[path], "sent", (json_int_t)one->sent, "lost", (json_int_t)one->lost,
                                                     "events", (json_int_t)one->events, "complete", (json_int_t)one->complete, "goodput",
-                                                    one->goodput, "p50_ms",
-                                                    real_or_null(one->p50_ms), "p99_ms", real_or_null(one->p99_ms), "high_water_bytes",
-                                                    (json_int_t)one->high_water_bytes));
+                                                    one->goodput, "p50_ms", real_or_null(one->p50_ms), "p99_ms", real_or_null(one->p99_ms),
+                                                    "high_water_bytes", (json_int_t)one->high_water_bytes));
         }
     }
     const struct trial_result *shared = &proof->shared;
@@ -203,7 +203,8 @@ static void print_costs(const char *load, const struct cost costs[PATHS]) {
         if (!isnan(costs[path].cpu_ns)) {
             snprintf(cpu, sizeof cpu, "%.0f", costs[path].cpu_ns);
         }
-        printf("| %s | %s | %.0f | %.2g%% | %s |\n", load, path_names[path], costs[path].packets_a_second, 100 * costs[path].lost_share, cpu);
+        printf("| %s | %s | %.0f | %.2g%% | %s |\n", load, path_names[path], costs[path].packets_a_second, 100 * costs[path].lost_share,
+               cpu);
     }
 }
 
@@ -236,7 +237,8 @@ static int judge(const struct proof *proof, daq_error *error) {
         return fail_run(error, "Packets were lost with the relay too.\nRun it with nothing else running, or lower --link.");
     }
     if (!proof->counts_only && !(top_goodput(proof) >= wanted_goodput(proof) && proof->shared.share_ratio <= WIDEST_SHARES)) {
-        return fail_run(error, "The goodput or the shares missed their target.\nRun it with nothing else running, lower --link, or raise --duration.");
+        return fail_run(
+            error, "The goodput or the shares missed their target.\nRun it with nothing else running, lower --link, or raise --duration.");
     }
     return 0;
 }

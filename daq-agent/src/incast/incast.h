@@ -29,11 +29,11 @@ struct incast {
 
 struct trial_result {
     uint64_t events, complete, sent, lost;
-    double goodput, delivered;      /* shares of the theoretical goodput: complete events, and all data that arrived */
-    double share_ratio;             /* the most packets that a collector got over the least, while all had some waiting */
-    double packets_a_second;        /* that arrived, from the first sent to the last */
-    double p50_ms, p99_ms;          /* of the slowest collector; NAN with no complete event */
-    double cpu_ns;                  /* a packet, over the whole path */
+    double goodput, delivered; /* shares of the theoretical goodput: complete events, and all data that arrived */
+    double share_ratio;        /* the most packets that a collector got over the least, while all had some waiting */
+    double packets_a_second;   /* that arrived, from the first sent to the last */
+    double p50_ms, p99_ms;     /* of the slowest collector; NAN with no complete event */
+    double cpu_ns;             /* a packet, over the whole path */
     uint64_t high_water_bytes;
 };
 

@@ -170,8 +170,7 @@ static double counter_named(const struct scits_daq_report *report, const char *n
 }
 
 static int read_collectors(struct trial *trial, struct trial_result *result, daq_error *error) {
-    double collectors = trial->collector_count,
-           seconds = (double)trial->readout.events * (double)trial->readout.period_ns / SECOND;
+    double collectors = trial->collector_count, seconds = (double)trial->readout.events * (double)trial->readout.period_ns / SECOND;
     double theory = theoretical_goodput(trial->incast), least = INFINITY, most = 0;
     for (unsigned i = 0; i < trial->collector_count; i++) {
         struct totals *totals = stop_in(namespace_of(trial, i), trial->collectors[i], error);
@@ -230,7 +229,8 @@ static int measure(struct trial *trial, struct trial_result *result, daq_error *
 
 static int perform(struct trial *trial, enum path path, struct trial_result *result, daq_error *error) {
     trial->routes = -1;
-    int outcome = start_collectors(trial, error) < 0 || (path == RELAYED && start_relay(trial, error) < 0) ? -1 : measure(trial, result, error);
+    int outcome =
+        start_collectors(trial, error) < 0 || (path == RELAYED && start_relay(trial, error) < 0) ? -1 : measure(trial, result, error);
     receiver_free(trial->relay);
     for (unsigned i = 0; i < trial->collector_count; i++) {
         receiver_free(trial->collectors[i]);
@@ -266,6 +266,7 @@ int trial_run_shared(struct incast *incast, struct trial_result *result, daq_err
     struct readout *readout = &trial.readout;
     readout->collectors = trial.collector_count + 1;
     readout->period_ns = MAX((int64_t)event_period_ns(&small, SHARED_LOAD), 1);
-    readout->events = readout->collectors * (uint64_t)ceil((double)incast->trial_ns / event_period_ns(&small, 100) / (double)readout->collectors);
+    readout->events =
+        readout->collectors * (uint64_t)ceil((double)incast->trial_ns / event_period_ns(&small, 100) / (double)readout->collectors);
     return perform(&trial, RELAYED, result, error);
 }

@@ -81,7 +81,8 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
          .text = &request->function},
         {"--set", "KEY=VALUE,...",
          "waveform, listwave, listmode: buffer, samples. histogram: tiles, channels, classes, bins, order, snapshot. pattern: header, "
-         "order, streams. events: sources, fragment, open, timeout, write, event-at, source-at, index-at, count-at, time-at, packets, header, order.",
+         "order, streams. events: sources, fragment, open, timeout, write, event-at, source-at, index-at, count-at, time-at, packets, "
+         "header, order.",
          .text = &settings->function_options},
         {"--output", "DIR", "Where files go. Default: the working directory.", .text = &request->output},
         {0},

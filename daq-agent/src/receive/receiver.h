@@ -14,7 +14,7 @@ struct receiver {
     struct worker *workers[MAX_QUEUES];
     unsigned running;
     bool function_is_open;
-    atomic_bool is_hurried; /* the relay is to give up what it has not sent yet */
+    atomic_bool is_hurried;         /* the relay is to give up what it has not sent yet */
     int64_t started_ns, stopped_ns; /* monotonic */
     uint32_t last_nic_drops;
     uint64_t nic_drops;

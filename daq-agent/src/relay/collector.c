@@ -123,7 +123,8 @@ static uint64_t wire_bytes(const struct record *record) {
 /* Returns the frame's length. */
 static uint32_t move_frame(struct collector *collector, struct queue_ring *ring, struct outlet *outlet, int64_t now) {
     const struct record *record = record_at(ring, 0);
-    uint32_t length = forwarding_write(outlet_next(outlet), record->bytes, (uint32_t)record->length, outlet->interface->mac, collector->mac);
+    uint32_t length =
+        forwarding_write(outlet_next(outlet), record->bytes, (uint32_t)record->length, outlet->interface->mac, collector->mac);
     outlet_commit(outlet, length);
     latency_record(&collector->wait, now - record->queued_ns, 1);
     collector->waiting--;
@@ -135,7 +136,8 @@ static uint32_t move_frame(struct collector *collector, struct queue_ring *ring,
     return length;
 }
 
-struct service collector_serve(struct collector *collector, struct outlet *outlet, struct token_bucket *total, int64_t now, int64_t *next_ns) {
+struct service collector_serve(struct collector *collector, struct outlet *outlet, struct token_bucket *total, int64_t now,
+                               int64_t *next_ns) {
     struct service service = {0};
     pthread_mutex_lock(&collector->lock);
     bucket_refill(&collector->bucket, now);

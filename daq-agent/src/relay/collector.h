@@ -55,7 +55,8 @@ struct service {
 };
 
 /* Moves frames of its turn to an empty outlet, within its own limit and the total. Lowers `next_ns` to when it wants to go on. */
-struct service collector_serve(struct collector *collector, struct outlet *outlet, struct token_bucket *total, int64_t now, int64_t *next_ns);
+struct service collector_serve(struct collector *collector, struct outlet *outlet, struct token_bucket *total, int64_t now,
+                               int64_t *next_ns);
 
 /* After a service with frames. The link did not take `dropped` of them; it does not say which. */
 void collector_count_sent(struct collector *collector, struct service service, uint64_t dropped);

@@ -241,10 +241,12 @@ static void find_neighbours(struct relay *self, uint64_t tick) {
         struct kept_route *kept = &self->kept[i];
         struct collector *collector = self->collectors[i];
         uint8_t mac[6];
-        if (kept->route.has_mac || (kept->is_resolved && tick % TICKS_TO_ASK != 0) || (!collector->is_routed && collector_is_empty(collector))) {
+        if (kept->route.has_mac || (kept->is_resolved && tick % TICKS_TO_ASK != 0) ||
+            (!collector->is_routed && collector_is_empty(collector))) {
             continue;
         }
-        if (interface_find_neighbour(&self->out, kept->route.next_hop, tick % (kept->is_resolved ? TICKS_TO_CHECK : TICKS_TO_ASK) == 0, mac)) {
+        if (interface_find_neighbour(&self->out, kept->route.next_hop, tick % (kept->is_resolved ? TICKS_TO_CHECK : TICKS_TO_ASK) == 0,
+                                     mac)) {
             kept->is_resolved = true;
             collector_set_mac(collector, mac);
         } else if (!kept->is_resolved && tick == TICKS_TO_ASK) {

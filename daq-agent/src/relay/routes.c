@@ -48,7 +48,8 @@ static int parse_setting(char *value, const char *keys, struct collector_route *
     switch (which) {
     case RATE:
         if (strchr(value, 'B')) {
-            return fail_usage(error, "rate is in bit/s, and '%s' is in bytes.\nGive eight times as much, ending in k, M or G: rate=990M.", value);
+            return fail_usage(error, "rate is in bit/s, and '%s' is in bytes.\nGive eight times as much, ending in k, M or G: rate=990M.",
+                              value);
         }
         return parse_number("rate, in bit/s,", value, 100000, UINT64_C(1000000000000), &route->limit.bits_a_second, error);
     case BURST:

@@ -94,8 +94,7 @@ static int open_flow(struct socket_transmitter *self, daq_error *error) {
     uint32_t stream = self->opened++;
     struct flow *flow = &self->flows[stream];
     flow->to = route_destination(route, stream);
-    flow->address =
-        (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(flow->to.port), .sin_addr = {htonl(flow->to.address)}};
+    flow->address = (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(flow->to.port), .sin_addr = {htonl(flow->to.address)}};
     flow->socket = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     setsockopt(flow->socket, IPPROTO_IP, IP_MTU_DISCOVER, &(int){IP_PMTUDISC_DO}, sizeof(int));
 

@@ -89,7 +89,8 @@ static void read_capture(uint8_t *bytes, size_t length) {
     uint64_t whole_bytes = sizeof reader.header, packets = 0;
     for (const struct capture_record *record; (record = capture_next(&reader)); packets++) {
         size_t at = (size_t)((const uint8_t *)record - reader.block), record_bytes = capture_record_bytes(record->length);
-        assert(at + record_bytes <= reader.block_bytes && memcmp(record, bytes + reader.next_block - reader.block_bytes + at, record_bytes) == 0);
+        assert(at + record_bytes <= reader.block_bytes &&
+               memcmp(record, bytes + reader.next_block - reader.block_bytes + at, record_bytes) == 0);
         whole_bytes += record_bytes + (at == sizeof(struct capture_block) ? at : 0);
     }
     assert(whole_bytes + reader.damaged_bytes == length);

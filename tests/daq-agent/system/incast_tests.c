@@ -34,8 +34,9 @@ TEST(events_are_joined_across_queues_and_written_in_order) {
 
 TEST(routes_are_read_as_people_type_them_or_refused_by_line) {
     static struct routes routes;
-    assert_ok(routes_parse("r", "\xef\xbb\xbf# hall\r\n\r\n 10.0.0.1:5000\trate=1.5G, burst=32KiB # a\r\n10.0.0.1 via=10.0.0.9\nTotal rate=2G", &routes,
-                           &error));
+    assert_ok(routes_parse("r",
+                           "\xef\xbb\xbf# hall\r\n\r\n 10.0.0.1:5000\trate=1.5G, burst=32KiB # a\r\n10.0.0.1 via=10.0.0.9\nTotal rate=2G",
+                           &routes, &error));
     assert_true(routes.count == 2 && routes.all[0].limit.bits_a_second == 1500000000 && routes.all[0].limit.burst_bytes == 32 * KIB);
     assert_true(routes.all[1].next_hop == 0x0a000009 && routes.all[1].to.port == 0 && routes.total.bits_a_second == 2000000000);
     const char *cases[][2] = {{"", "has no route"},
@@ -46,7 +47,10 @@ TEST(routes_are_read_as_people_type_them_or_refused_by_line) {
                               {"10.0.0.1\n10.0.0.1", "route already"},
                               {"10.0.0.1 mac=1", "mac cannot"},
                               {"10.0.0.1 size=1", "rate|burst"},
-                              {"total burst=1MiB", "has no rate"}, {"total rate=1G\ntotal rate=2G", "given twice"}, {"total rate=1G queue=1MiB", "one of rate|burst."}, {"10.0.0.1:0", "The port"}};
+                              {"total burst=1MiB", "has no rate"},
+                              {"total rate=1G\ntotal rate=2G", "given twice"},
+                              {"total rate=1G queue=1MiB", "one of rate|burst."},
+                              {"10.0.0.1:0", "The port"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_int_equal(routes_parse("r", cases[i][0], &routes, &error), -1);
         assert_contains(error.text, cases[i][1]);
@@ -155,7 +159,8 @@ TEST(collectors_share_a_limited_outlet_by_bytes_whatever_they_are_sent) {
 
     run(0, "$DAQ inspect --packets *.scap > packets");
     run(0, "env LC_ALL=C sort -o packets packets");
-    const char *between = output_of(run(0, "awk -F, '$4 == 5000 && began {n++} $4 == 5001 {began = 1; last = n} END {print last}' packets"));
+    const char *between =
+        output_of(run(0, "awk -F, '$4 == 5000 && began {n++} $4 == 5001 {began = 1; last = n} END {print last}' packets"));
     assert_in_range(strtoul(between, NULL, 10) * 9038, 5000 * 166 * 95 / 100, 5000 * 166 * 105 / 100);
 }
 

@@ -44,7 +44,7 @@ TEST(a_capture_file_of_format_1_is_read) {
         require(json_equal(value, json_object_get(found, key)), "%s has changed", key);
     }
 
-    const uint64_t counters[] = {0};
+    const uint64_t counters[] = {0, 1, 3, 2, 4, 5, 6, 6, 7};
     size_t length;
     run(0, "$DAQ export " FIXTURE "run.scap --output raw");
     const uint8_t *payload = (const uint8_t *)read_file("raw", &length);
@@ -146,7 +146,8 @@ TEST(the_c_api_is_as_released) {
     FILE *out = fopen("daq-c-api.txt", "w");
     fputs(output_of(run(0, "sh -c 'objdump -p \"$BUILT/libscitsdaq.so\" | grep SONAME | xargs'")), out);
     fputs(output_of(run(0, "sh -c 'nm -D --defined-only \"$BUILT/libscitsdaq.so\" | cut -d \" \" -f 2- | grep -v ^A'")), out);
-    _Static_assert(__builtin_types_compatible_p(__typeof__(scits_daq_receive), int(int, char **, const struct scits_daq_function *)), "released");
+    _Static_assert(__builtin_types_compatible_p(__typeof__(scits_daq_receive), int(int, char **, const struct scits_daq_function *)),
+                   "released");
     _Static_assert(__builtin_types_compatible_p(__typeof__(scits_daq_exported_function), struct scits_daq_function), "released");
     CONSTANT(SCITS_DAQ_ABI);
     CONSTANT(SCITS_DAQ_SEQUENCED);
@@ -163,7 +164,7 @@ TEST(the_c_api_is_as_released) {
     FIELD(function, abi, unsigned);
     FIELD(function, name, const char *);
     FIELD(function, open, int (*)(const struct scits_daq_setup *, void **, struct scits_daq_error *));
-    FIELD(function, process, uint32_t (*)(void *, unsigned, const struct scits_daq_packet *, uint32_t));
+    FIELD(function, process, uint32_t(*)(void *, unsigned, const struct scits_daq_packet *, uint32_t));
     FIELD(function, report, void (*)(void *, struct scits_daq_report *));
     FIELD(function, close, int (*)(void *, struct scits_daq_error *));
     fclose(out);
@@ -221,7 +222,8 @@ TEST(the_json_keys_and_telemetry_names_are_as_released) {
     int listener = listen_on(8480);
     FILE *keys = fopen("keys", "w"), *names = fopen("names", "w");
     for (size_t i = 0; i < COUNT_OF(runs); i++) {
-        struct process *agent = ready(start("$DAQ %s --interface rx0 --ports 5000 --ring 64 --instance 1 --host h" COUNTER STORE, runs[i].command));
+        struct process *agent =
+            ready(start("$DAQ %s --interface rx0 --ports 5000 --ring 64 --instance 1 --host h" COUNTER STORE, runs[i].command));
         struct process *sender = simulate(formatted("--mode %s --size 320 --count 5", runs[i].mode));
         kill(agent->id, SIGTERM);
         for (bool has_stopped = false; !has_stopped;) {

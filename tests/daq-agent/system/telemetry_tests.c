@@ -59,7 +59,8 @@ static void report_odd_table(__attribute__((unused)) void *state, struct scits_d
 TEST(a_functions_careless_table_gives_valid_lines) {
     lab_open(1500, 1);
     struct receive_settings settings = receive_defaults();
-    settings.function = &(struct scits_daq_function){SCITS_DAQ_ABI, "odd", .process = settings.function->process, .report = report_odd_table};
+    settings.function =
+        &(struct scits_daq_function){SCITS_DAQ_ABI, "odd", .process = settings.function->process, .report = report_odd_table};
     settings.backend = BACKEND_SOCKET;
     settings.ports = (struct range){5000, 5000};
     assert_ok(interface_find(TESTBED_RECEIVER, &settings.interface, &error));
