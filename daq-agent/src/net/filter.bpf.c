@@ -43,6 +43,21 @@ extern int bpf_xdp_metadata_rx_timestamp(const struct xdp_md *context, __u64 *ti
 
 enum kind { OTHER, OURS, OTHER_FRAGMENT, OUR_FIRST_FRAGMENT };
 
+/* In constant steps, which the compiler must not join: without CAP_PERFMON the kernel may refuse a variable offset into a packet. */
+static __always_inline void *after_options(struct iphdr *ip) {
+    __u32 *word = (void *)(ip + 1);
+    int option_words = ip->ihl - 5;
+#pragma unroll
+    for (int bit = 0; bit < 4; bit++) {
+        if (option_words >> bit & 1) {
+            asm volatile("" : "+r"(word));
+            word += 1 << bit;
+            asm volatile("" : "+r"(word));
+        }
+    }
+    return word;
+}
+
 static __always_inline enum kind classify(void *data, void *end, const struct filter_rule *rule) {
     __be16 *type = data + 2 * ETH_ALEN;
     if ((void *)(type + 1 + 2 * MAX_VLAN_TAGS) > end) {
@@ -63,7 +78,7 @@ static __always_inline enum kind classify(void *data, void *end, const struct fi
     if (fragment & FRAGMENT_OFFSET) {
         return OTHER_FRAGMENT;
     }
-    struct udphdr *udp = (void *)ip + ip->ihl * 4;
+    struct udphdr *udp = after_options(ip);
     if ((void *)(udp + 1) > end) {
         return OTHER;
     }

@@ -134,7 +134,7 @@ TEST(the_filter_takes_only_its_own) {
     assert_ok(testbed_ip(&error, "link set rx0 arp off\n"));
     struct process *agent = receive(COUNTER "--source 10.99.0.0/30 --source-ports 4000-4001");
     struct process *neighbour = ready(start("$DAQ receive --interface rx0 --ports 5004 --backend socket"));
-    const struct shape ours[] = {{0}, {.tags = 1}, {.tags = 2}, {.option_words = 10}, {.padding = 10}, {.tags = 1, .option_words = 1}};
+    const struct shape ours[] = {{0}, {.tags = 1}, {.tags = 2}, {.option_words = 10}, {.padding = 10}, {.tags = 1, .option_words = 5}};
     const struct shape others[] = {{.port = 4999}, {.port = 5004}, {.source_port = 4002}, {.source_host = 4}, {.protocol = IPPROTO_TCP}};
     uint64_t counter = 0;
     for (size_t i = 0; i < COUNT_OF(ours); i++) {
