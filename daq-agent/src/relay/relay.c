@@ -231,7 +231,7 @@ static bool reload_routes(struct relay *self) {
         return false;
     }
     counter_add(&self->reloads, 1);
-    say("routes reloaded: %d collectors", count);
+    say("routes reloaded: %d collector%s", count, count == 1 ? "" : "s");
     return true;
 }
 

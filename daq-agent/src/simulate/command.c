@@ -115,7 +115,7 @@ static int complete_readout(struct request *request, daq_error *error) {
     readout->collectors = MAX(readout->collectors, 1);
     readout->size = (uint32_t)request->size;
     readout->period_ns = rate ? SECOND / (int64_t)rate : 0;
-    uint64_t in_time = simulation->duration_ns ? (uint64_t)howmany(simulation->duration_ns, readout->period_ns) : 0;
+    uint64_t in_time = (uint64_t)howmany((__int128)simulation->duration_ns * rate, SECOND);
     readout->events = in_time && simulation->count ? MIN(in_time, simulation->count) : in_time + simulation->count;
     readout->first_event = simulation->first;
     readout->seed = simulation->detector.seed;

@@ -32,6 +32,11 @@ TEST(events_are_joined_across_queues_and_written_in_order) {
     }
 }
 
+TEST(a_duration_holds_its_rates_number_of_events) {
+    lab_open(1500, 1);
+    assert_number(simulate("--mode events --sources 1 --fragment 100 --size 320 --rate 300 --duration 10ms"), "events", 3);
+}
+
 TEST(routes_are_read_as_people_type_them_or_refused_by_line) {
     static struct routes routes;
     assert_ok(routes_parse("r",
