@@ -85,6 +85,7 @@ internal static class BenchCommands
         Factor
     );
 
+    private static readonly Option<TimeSpan?> MixedDuration = Duration("--duration", "Replaces the length of a mixed load, such as 30s or 1h.");
     private static readonly Option<int?> Repeat = Arguments.Option<int?>(
         "--repeat",
         "N",
@@ -127,6 +128,7 @@ internal static class BenchCommands
             Action,
             LaterWords,
             Repeat,
+            MixedDuration,
             Cold,
             Keep,
             Database,
@@ -215,6 +217,7 @@ internal static class BenchCommands
                     TargetDatabase = parsed.GetValue(LaterWords)?.ElementAtOrDefault(1),
                     Data = await BenchData.ReadAsync(parsed, terminal, cancel),
                     Scale = parsed.GetValue(Scale),
+                    Duration = parsed.GetValue(MixedDuration),
                     Seed = parsed.GetValue(Seed),
                     Timeout = parsed.GetValue(Timeout),
                     Keep = parsed.GetValue(Keep),

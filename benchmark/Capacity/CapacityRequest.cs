@@ -45,7 +45,6 @@ public sealed record CapacityRequest
         load = load with
         {
             IsTrial = true,
-            Duration = Trial ?? load.Duration,
             Limits = new MixedLimits(
                 Latency?.TotalMilliseconds ?? load.Limits.WriteMs,
                 Latency?.TotalMilliseconds ?? load.Limits.QueryMs,

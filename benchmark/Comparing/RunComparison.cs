@@ -180,10 +180,16 @@ public sealed class RunComparison
     {
         if (anyAssumed)
         {
-            notes.Add("A side has one round, so its spread between runs is assumed to be 5%, or the other side's if that is more. Run with --repeat 5 to measure it.");
+            notes.Add(
+                "A side has one round, so its spread between runs is assumed to be 5%, or the other side's if that is more. Run with --repeat 5 to measure it."
+            );
         }
 
-        if (new[] { a, b }.Any(side => side.Results.Measurements.Exists(one => one.Status == MeasurementStatus.Unchecked && side.Targets.Contains(one.Target))))
+        if (
+            new[] { a, b }.Any(side =>
+                side.Results.Measurements.Exists(one => one.Status == MeasurementStatus.Unchecked && side.Targets.Contains(one.Target))
+            )
+        )
         {
             notes.Add("The null target stores nothing, so its figures are unchecked, and are the client's alone.");
         }

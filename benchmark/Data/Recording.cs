@@ -7,7 +7,7 @@ public sealed class Recording
 {
     public const int MostSamples = 5_000_000;
 
-    private Recording(List<(long Millisecond, int Sensor, double Value)> samples, int sensors, List<string> notes)
+    private Recording(List<(long Millisecond, int Sensor, double Value)> samples, int sensors, IReadOnlyList<string> notes)
     {
         long first = samples[0].Millisecond;
         Offsets = [.. samples.Select(sample => sample.Millisecond - first)];
@@ -27,8 +27,7 @@ public sealed class Recording
             RowsOf[Owners[row]][Places[row]] = row;
         }
 
-        // The next repeat follows after the mean step of the busiest sensor.
-        Length = Offsets[^1] + Math.Max(1, Offsets[^1] / Math.Max(1, counts.Max() - 1));
+        Step = Math.Max(1, Offsets[^1] / Math.Max(1, counts.Max() - 1));
         Notes = notes;
     }
 
@@ -41,8 +40,11 @@ public sealed class Recording
 
     internal ulong Checksum { get; }
 
+    /// <summary>The mean milliseconds between two samples of the busiest sensor.</summary>
+    internal long Step { get; }
+
     /// <summary>Milliseconds from the first sample to that of the next repeat.</summary>
-    internal long Length { get; }
+    internal long Length => Offsets[^1] + Step;
 
     /// <summary>Each row's milliseconds since the first.</summary>
     internal long[] Offsets { get; }
@@ -74,6 +76,9 @@ public sealed class Recording
 
         return (repeats * Samples) + most;
     }
+
+    internal Recording Faster(long times) =>
+        new(OnePerMillisecond([.. Offsets.Select((offset, row) => (offset / times, Owners[row], Values[row]))]), Sensors, Notes);
 
     /// <exception cref="InputException">It has too many samples, or too few that can be used.</exception>
     public static Recording From(string name, IEnumerable<SampleBatch> batches)
@@ -109,11 +114,7 @@ public sealed class Recording
             }
         }
 
-        all.Sort();
-        List<(long Millisecond, int Sensor, double Value)> kept =
-        [
-            .. all.Where((sample, i) => i == 0 || (sample.Millisecond, sample.Sensor) != (all[i - 1].Millisecond, all[i - 1].Sensor)),
-        ];
+        List<(long Millisecond, int Sensor, double Value)> kept = OnePerMillisecond(all);
         if (kept.Count == 0 || kept[0].Millisecond == kept[^1].Millisecond)
         {
             throw new InputException(
@@ -130,5 +131,11 @@ public sealed class Recording
                 : null,
         ];
         return new Recording(kept, numbers.Count, [.. notes.OfType<string>()]);
+    }
+
+    private static List<(long Millisecond, int Sensor, double Value)> OnePerMillisecond(List<(long Millisecond, int Sensor, double Value)> all)
+    {
+        all.Sort();
+        return [.. all.Where((sample, i) => i == 0 || (sample.Millisecond, sample.Sensor) != (all[i - 1].Millisecond, all[i - 1].Sensor))];
     }
 }

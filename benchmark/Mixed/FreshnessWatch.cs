@@ -1,6 +1,7 @@
 using System.Diagnostics;
 using SciTS.Benchmark.Oracle;
 using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Running;
 using SciTS.Core;
 using SciTS.Core.Questions;
 
@@ -38,7 +39,9 @@ internal sealed class FreshnessWatch(Stopwatch clock, MixedSchedule schedule, Ti
             }
 
             TimeSpan seen = clock.Elapsed;
-            string? difference = look.Answer is [_, ..] given ? AnswerCheck.Difference(question, RightAnswers.To(question, schedule.Data), given) : null;
+            string? difference = look.Answer is [_, ..] given
+                ? AnswerCheck.Difference(question, RightAnswers.To(question, schedule.Data), given)
+                : null;
             if ((look.Problem ?? difference) is { } problem)
             {
                 onProblem(problem, difference is not null);

@@ -261,7 +261,14 @@ internal sealed class MixedPhase : IDisposable
     {
         lock (recording)
         {
-            (wrong ? measurement.AddWrong : (Action<string>)measurement.AddFailure)(problem);
+            if (wrong)
+            {
+                measurement.AddWrong(problem);
+            }
+            else
+            {
+                measurement.AddFailure(problem);
+            }
         }
     }
 }

@@ -29,7 +29,7 @@ internal static class HtmlReport
             {List("findings", Summary.Findings(results).Select(Text))}
             {Table("overview", "Each load's rate (clients x rows in a batch) and each query's median latency. A lead of 10% or more is marked.", Tables.Overview(results))}
             {Table("mixed", "Writers and readers at once. Latencies are in ms, from the scheduled start. The backlog is the most batches that were due and not acknowledged.", MixedReport.Overview(results))}
-            {new PaperFigures(results).SearchByLoad()}
+            {new Charts(results).SearchByLoad()}
             <p>To repeat this run: <code id="command">{Text(results.Command)}</code></p>
             {(results.Warnings.Count + results.Notes.Count > 0 ? "<h2>Before you rely on these figures</h2>" : "")}
             {List(
@@ -48,18 +48,14 @@ internal static class HtmlReport
 
             """;
 
-    // Of a search, only the runs that confirmed a capacity.
     private static string Mixed(RunResults results) =>
         string.Concat(
             from load in Comparison.Typical(results)
-            where
-                load.Mixed is { Timeline: [_, ..] } mixed
-                && load.Wrong == 0
-                && (!mixed.Trial || results.Capacities.Exists(one => one.Measurement == load.Id))
+            where load is { Mixed.Timeline: [_, ..], Wrong: 0 } && !results.IsOnlyATrial(load)
             group load by load.Label into work
             let first = work.First()
             select $"<h2>Mixed: {Text(first.Variant ?? "")}</h2><p>{Text(first.Mixed!.Schedule)}.</p><p>Data: {Text(first.Data ?? "")}.</p>"
-                + new PaperFigures(results).MixedOverTime(work)
+                + new Charts(results).MixedOverTime(work)
                 + $"<details><summary>What writing costs each query</summary>{Table($"mixed-{first.Id}", "Latencies in ms. The last column is the median over the idle median.", MixedReport.ByQuery(work))}</details>"
                 + "<p class='quiet'>An answer must hold every row that was acknowledged before it was asked, and may hold those in flight. Answers with rows in flight: "
                 + $"{Text(string.Join(", ", work.Select(load => $"{load.Target} {load.Mixed!.AnswersInFlight:N0}")))}.</p>"
@@ -67,7 +63,7 @@ internal static class HtmlReport
 
     private static string Loads(RunResults results)
     {
-        var figures = new PaperFigures(results);
+        var charts = new Charts(results);
         string Section(string workload, string title, Func<List<Measurement>, string> body) =>
             Of(results, workload) is [var first, ..] loads
                 ? $"<h2>{title}</h2><p>{Count(first.Sensors)} sensors{(first.Data is null ? "" : $" ({Text(first.Data)})")}. Each load starts from an empty database. Latencies are in ms.</p>{body(loads)}"
@@ -76,16 +72,16 @@ internal static class HtmlReport
         string Details(List<Measurement> loads) =>
             $"<details><summary>All figures</summary>{Table(loads[0].Workload, "", Tables.Sweep(loads))}</details>";
 
-        return Section("batching", "Batching", loads => figures.BatchLatency() + Details(loads))
-            + Section("concurrency", "Concurrency", loads => figures.RateByClients() + figures.ResourcesByClients() + Details(loads))
+        return Section("batching", "Batching", loads => charts.BatchLatency() + Details(loads))
+            + Section("concurrency", "Concurrency", loads => charts.RateByClients() + charts.ResourcesByClients() + Details(loads))
             + Section("scaling", "Scaling", loads =>
                 Table(
                     "table-7.2",
                     $"<b>Table 7.2.</b> {Count(loads[0].Rows)} rows, in batches of {Count(loads[0].BatchSize)} from {loads[0].Clients} client(s). MB/s counts 24 bytes a row.",
                     Tables.Scaling(loads)
                 )
-                + figures.RateBySize()
-                + figures.ResourcesByTime()
+                + charts.RateBySize()
+                + charts.ResourcesByTime()
                 + Details(loads)
             );
     }

@@ -87,7 +87,9 @@ public static class MixedReport
     internal static IEnumerable<string> Findings(RunResults results) =>
         results.Capacities.Count > 0
             ? results.Capacities.Select(capacity => capacity.Sentence)
-            : LoadsOf(results).Where(load => load.Verified && !Comparison.WrongTargets(results).Contains(load.Target)).Select(load => Sentence(load, NameOf(load, results)));
+            : LoadsOf(results)
+                .Where(load => load.Verified && !Comparison.WrongTargets(results).Contains(load.Target))
+                .Select(load => Sentence(load, NameOf(load, results)));
 
     /// <summary>A load that is short against its limits keeps them even while its backlog grows.</summary>
     /// <returns>A further sentence, or nothing.</returns>
@@ -111,14 +113,15 @@ public static class MixedReport
     {
         MixedFigures mixed = load.Mixed!;
         string work = $"{Count(load.Sensors)} sensors at {Count(mixed.OfferedRowsPerSecond)} rows/s";
-        string cost = SlowdownOf(mixed) is { } slowdown ? $" Beside the writers, its queries took {slowdown:0.0#} times as long as without them." : "";
+        string cost = SlowdownOf(mixed) is { } slowdown
+            ? $" Beside the writers, its queries took {slowdown:0.0#} times as long as without them."
+            : "";
         string stale = mixed.StaleAnswers > 0 ? $" {mixed.StaleAnswers:N0} answer(s) lacked rows that had just been acknowledged." : "";
         return mixed.Outcome switch
         {
             MixedOutcome.Sustained => $"{name} sustained {work}.{LagOf(load)}{cost}{stale}",
             MixedOutcome.Overloaded => $"{name} did not sustain {work}: {List(mixed.Broken)}.{cost}{stale}",
-            _ =>
-                $"The client itself fell behind on {work}, by {Number(Blame.ClientDelayMs(mixed))} ms, so this load says nothing about {name}.",
+            _ => $"The client itself fell behind on {work}, by {Number(Blame.ClientDelayMs(mixed))} ms, so this load says nothing about {name}.",
         };
     }
 }

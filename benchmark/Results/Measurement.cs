@@ -109,9 +109,7 @@ public sealed record Measurement(string Target, string Workload)
             Data = data.Shape?.Describe(),
         };
 
-    public void AddFailure(string cause) => AddFailure(cause, 1);
-
-    public void AddFailure(string cause, long operations)
+    public void AddFailure(string cause, long operations = 1)
     {
         Failed += operations;
         Remember(cause);

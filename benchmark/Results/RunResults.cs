@@ -64,6 +64,10 @@ public sealed record RunResults
         && Measurements.TrueForAll(measurement => measurement.HasFigures || measurement is { Mixed.Trial: true, Wrong: 0 })
         && Capacities.TrueForAll(capacity => capacity.Measurement is not null)
         && Targets.TrueForAll(target => target.Problem is null);
+
+    /// <summary>Whether it is a step of a search, other than the run that confirmed the capacity.</summary>
+    public bool IsOnlyATrial(Measurement measurement) =>
+        measurement.Mixed is { Trial: true } && !Capacities.Exists(capacity => capacity.Measurement == measurement.Id);
 }
 
 public sealed record Warning(string Problem, string Remedy);

@@ -48,9 +48,7 @@ public sealed class Version1Export(SavedRun run)
 
     // Its notebooks average whatever is in the file, so nothing unchecked may be.
     private readonly Dictionary<int, Measurement> exported = run
-        .Results.Measurements.Where(one =>
-            one is { HasFigures: true, Mixed: null } && !run.Results.Measurements.Exists(other => other.Target == one.Target && other.Wrong > 0)
-        )
+        .Results.Measurements.Where(one => one is { HasFigures: true, Mixed: null } && !Comparison.WrongTargets(run.Results).Contains(one.Target))
         .ToDictionary(one => one.Id);
 
     /// <summary>What the layouts cannot hold.</summary>

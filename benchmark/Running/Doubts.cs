@@ -70,7 +70,7 @@ internal static class Doubts
         }
 
         // A search is meant to go past what works, and says itself what ended it.
-        bool Counts(Measurement load) => !load.Mixed!.Trial || results.Capacities.Exists(capacity => capacity.Measurement == load.Id);
+        bool Counts(Measurement load) => !results.IsOnlyATrial(load);
         if (
             Names(
                 from load in results.Measurements

@@ -2,7 +2,6 @@ using System.Diagnostics;
 using SciTS.Benchmark.Monitoring;
 using SciTS.Benchmark.Oracle;
 using SciTS.Benchmark.Results;
-using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core;
 using SciTS.Core.Questions;
@@ -13,17 +12,10 @@ namespace SciTS.Benchmark.Running;
 /// <summary>Asks one query in each of its windows, and holds every answer against the oracle's once the clock has stopped.</summary>
 internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan plan, string database, Measurement measurement)
 {
-    // With a long timeout, a query that always times out would otherwise hold the run up for hours.
-    private const int FailuresToGiveUp = 3;
-
     private readonly Workload workload = run.Plan.Workload;
     private readonly Latencies latencies = new();
     private readonly Moments answerRows = new();
-    private IQuestionReader? reader;
     private bool cold = run.Plan.Request.Cold && session.Server is not null;
-    private int failuresInARow;
-
-    private bool GivenUp => failuresInARow == FailuresToGiveUp || session.Lost is not null;
 
     public static QueryParameters Parameters(QueryPlan plan) =>
         new(plan.Query.Describe(), plan.Query.Sensors, plan.Query.Window.TotalSeconds)
@@ -36,15 +28,16 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
 
     public async Task RunAsync(ResourceMonitor? monitor, CancellationToken cancel)
     {
+        await using var asker = new Asker(session, database);
         try
         {
             await run.Display.ShowAsync($"{measurement.Target} {measurement.Label}", workload.Warmup + workload.Runs, async report =>
             {
                 async Task AskEachAsync(int first, int end)
                 {
-                    for (int number = first; number < end && !GivenUp; number++)
+                    for (int number = first; number < end && !asker.GivenUp && session.Lost is null; number++)
                     {
-                        await AskAsync(number, cancel);
+                        await AskAsync(asker, number, cancel);
                         report(workload.Warmup + number + 1);
                     }
                 }
@@ -57,11 +50,10 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
         {
             measurement.LatencyMs = latencies.Summarise();
             measurement.Query = Parameters(plan) with { Cold = cold, MeanAnswerRows = answerRows.Count > 0 ? answerRows.Mean : null };
-            await TargetSession.CloseAsync(reader);
         }
     }
 
-    private async Task AskAsync(int number, CancellationToken cancel)
+    private async Task AskAsync(Asker asker, int number, CancellationToken cancel)
     {
         (Question question, List<AnswerRow> right, bool telling) = plan.Draw(number);
         if (!telling)
@@ -71,22 +63,13 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
 
         if (number >= 0 && run.Plan.Request.Cold && session.Server is { } server)
         {
+            await asker.DisposeAsync();
             await RestartColdAsync(server, cancel);
         }
 
-        reader ??= await TargetSession.LoginAsync(limit => session.Target.OpenReaderAsync(database, limit), cancel);
+        _ = await asker.ConnectAsync(cancel);
         (long started, long before) = (Timestamps.Now, Stopwatch.GetTimestamp());
-        List<AnswerRow>? given = null;
-        string? problem = null;
-        try
-        {
-            given = await session.WithinAsync(limit => reader.AskAsync(question, limit), cancel);
-        }
-        catch (Exception error) when (!cancel.IsCancellationRequested)
-        {
-            problem = session.Explain(error);
-        }
-
+        (List<AnswerRow>? given, string? problem) = await asker.AskAsync(question, cancel);
         TimeSpan latency = Stopwatch.GetElapsedTime(before);
         problem ??= AnswerCheck.Difference(question, right, given!, RightAnswers.ScaleOf(question, plan.Data));
         run.Folder.Add(
@@ -105,11 +88,9 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
             )
         );
         measurement.Operations += number >= 0 ? 1 : 0;
-        failuresInARow = given is null ? failuresInARow + 1 : 0;
         if (given is null)
         {
             measurement.AddFailure(problem!);
-            await DisconnectAsync();
             _ = await session.AnswersAsync(cancel);
         }
         else if (problem is not null)
@@ -125,7 +106,6 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
 
     private async Task RestartColdAsync(IManagedServer server, CancellationToken cancel)
     {
-        await DisconnectAsync();
         await server.StopAsync();
         if (PageCache.Evict(server.Folder) is { } obstacle)
         {
@@ -137,12 +117,6 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
         }
 
         await server.StartAsync(cancel);
-    }
-
-    private async Task DisconnectAsync()
-    {
-        await TargetSession.CloseAsync(reader);
-        reader = null;
     }
 
     private void WarnOfIdleWindow(bool empty)

@@ -63,6 +63,7 @@ internal static partial class RepeatCommand
         }
 
         Add("--scale", options.Scale);
+        Add("--duration", options.Duration);
         Add("--seed", options.Seed);
         Add("--timeout", options.Timeout);
         Add("--repeat", request.Rounds > 1 ? request.Rounds : null);

@@ -51,7 +51,14 @@ public sealed class RunPlan
     public RunPlan(RunRequest request)
     {
         Request = request;
-        Workload = WorkloadFiles.Open(request.Workload, request.Options with { HasTargets = request.Targets.Count > 0 });
+        Workload = WorkloadFiles.Open(
+            request.Workload,
+            request.Options with
+            {
+                HasTargets = request.Targets.Count > 0,
+                Duration = request.Capacity?.Trial ?? request.Options.Duration,
+            }
+        );
         Workload = request.Capacity?.Narrow(Workload) ?? Workload;
         Targets = TargetChoice.From(request.Targets, Workload);
         Database = DatabaseNames.Checked(request.Database ?? DatabaseNames.DefaultKept);
@@ -165,6 +172,14 @@ public sealed class RunPlan
         if (Request.Cold && Workload.Queries.Count == 0)
         {
             throw new InputException("--cold is for the 'queries' of a workload, and this run has none.", "Leave it out.");
+        }
+
+        if (Request.Options.Duration is not null && Workload.Mixed.Count == 0)
+        {
+            throw new InputException(
+                "--duration is for a mixed load, and this run has none.",
+                "Leave it out. --scale changes the size of the other loads."
+            );
         }
 
         if (Workload is { Keep: true, Loads: [], Mixed: [_, ..] })

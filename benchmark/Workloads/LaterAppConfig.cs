@@ -150,7 +150,7 @@ internal sealed class LaterAppConfig
             Queries = queries,
         };
         notes.Add(
-            $"Here the writers and readers run at the same time: {Durations.Format(load.Duration)} for each number of values, with the most clients of "
+            $"Here the writers and readers run at the same time: {Durations.Format(options.Duration ?? load.Duration)} for each number of values, with the most clients of "
                 + "ClientNumberOptions, and the smallest batches of BatchSizeOptions but at least one a second."
         );
         return load with { BatchesPerSecond = Math.Clamp(load.RowsPerSecond / Sizes.Min(), 1, 10_000) };

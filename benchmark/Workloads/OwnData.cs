@@ -19,10 +19,10 @@ internal static class OwnData
             $"The rows are the file's {file.Samples:N0} samples of {file.Sensors:N0} sensor(s), which cover {Durations.Format(TimeSpan.FromMilliseconds(file.Length))}. "
                 + "They are copied to the workload's sensors and repeated to its rows, in the place of its own signals and rates.",
         ];
+        Recording live = workload.Mixed is [var first, ..] ? FastEnough(file, first.Duration, notes) : file;
         double repeats = loads
-            .Select(load => load.Data.Span)
-            .Concat(workload.Mixed.Select(load => load.History + load.Duration))
-            .Select(span => span.TotalMilliseconds / file.Length)
+            .Select(load => load.Data.Span.TotalMilliseconds / file.Length)
+            .Concat(workload.Mixed.Select(load => (load.History + load.Duration).TotalMilliseconds / live.Length))
             .DefaultIfEmpty()
             .Max();
         if (repeats > 2)
@@ -37,9 +37,26 @@ internal static class OwnData
             Shape = shape,
             Loads = loads,
             Queries = loads is [.., var last] ? [.. workload.Queries.Select(query => Fitted(query, last.Data.Span, notes))] : workload.Queries,
-            Mixed = [.. workload.Mixed.Select(load => load with { Shape = shape }).DistinctBy(load => load.Sensors)],
+            Mixed = [.. workload.Mixed.Select(load => load with { Shape = new DataShape { Recording = live } }).DistinctBy(load => load.Sensors)],
             Notes = notes,
         };
+    }
+
+    // A mixed load runs by the clock, and may be over before a slow file has its next sample.
+    private static Recording FastEnough(Recording file, TimeSpan duration, List<string> notes)
+    {
+        var step = TimeSpan.FromMilliseconds(file.Step);
+        if (step <= duration)
+        {
+            return file;
+        }
+
+        long times = (long)Math.Ceiling(step.TotalSeconds / Math.Min(1, duration.TotalSeconds));
+        notes.Add(
+            $"The file has a sample only every {Durations.Format(step)}, so a mixed load of {Durations.Format(duration)} replays it {times:N0} times as fast, "
+                + $"and its rows a second and disk a year are of that rate. A load of {Durations.Format(step)} or more keeps the file's own."
+        );
+        return file.Faster(times);
     }
 
     // At a faster rate the same rows cover less time than the workload's windows were chosen for.

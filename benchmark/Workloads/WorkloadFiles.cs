@@ -34,6 +34,9 @@ public sealed record WorkloadOptions
 
     public double? Scale { get; init; }
 
+    /// <summary>Replaces that of the mixed loads.</summary>
+    public TimeSpan? Duration { get; init; }
+
     public long? Seed { get; init; }
 
     public TimeSpan? Timeout { get; init; }
@@ -102,6 +105,7 @@ public static class WorkloadFiles
                     );
         }
 
+        workload = workload with { Mixed = [.. workload.Mixed.Select(load => load with { Duration = options.Duration ?? load.Duration })] };
         workload = options.Data is { } recording ? OwnData.Replay(workload, recording) : workload;
         workload = options.Action switch
         {

@@ -115,7 +115,7 @@ internal static class WorkloadLimits
         {
             throw load.Origin.Error(
                 $"has no row in its {Durations.Format(load.Duration)}, because its sensors are too slow.",
-                "Use a longer 'duration', or in a search a longer --trial."
+                "Use a longer --duration, or in a search a longer --trial."
             );
         }
     }
@@ -136,7 +136,7 @@ internal static class WorkloadLimits
         {
             throw query.Origin.Error(
                 $"has a window of {Durations.Format(query.Window)}, but there is only {Durations.Format(available)} of data to draw it from.",
-                "Use a shorter window, or load a longer span."
+                "Use a shorter window, or load more time: a longer 'span' or, in a mixed load, a longer 'history'."
             );
         }
 

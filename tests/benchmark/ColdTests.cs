@@ -18,7 +18,8 @@ public sealed class ColdTests(RealServers servers) : IDisposable
     [InlineData("postgresql")]
     public async Task Each_query_meets_a_new_process_and_a_server_named_by_url_is_said_to_be_warm(string name)
     {
-        const string Workload = "scaling: { batch_size: 500, rows: 1000, sensors: 20 }\nqueries: { runs: 2, warmup: 0, q4: { window: 3h, sensors: 1 } }";
+        const string Workload =
+            "scaling: { batch_size: 500, rows: 1000, sensors: 20 }\nqueries: { runs: 2, warmup: 0, q4: { window: 3h, sensors: 1 } }";
         HashSet<int> firstProcesses = [];
         bench.Intercept = (target, server) =>
             server is null ? target : new TamperedTarget(target) { BeforeQuestion = _ => firstProcesses.Add(server.ProcessIds().Min()) };

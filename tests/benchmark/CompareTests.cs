@@ -28,7 +28,13 @@ public sealed class CompareTests : IDisposable
                     .Range(0, rounds)
                     .Select(_ => new Reading(centre * Math.Exp(spread * (Enumerable.Range(0, 12).Sum(_ => random.NextDouble()) - 6)))),
             ];
-        Assert.InRange(Enumerable.Range(0, 2000).Count(_ => Ratio.Of(Draw(above, 30, 0.2), Draw(below, 10, above == 1 ? 0.2 : 0.1)) is { Low: <= 3, High: >= 3 }), 1870, 1970);
+        Assert.InRange(
+            Enumerable
+                .Range(0, 2000)
+                .Count(_ => Ratio.Of(Draw(above, 30, 0.2), Draw(below, 10, above == 1 ? 0.2 : 0.1)) is { Low: <= 3, High: >= 3 }),
+            1870,
+            1970
+        );
     }
 
     [Theory]

@@ -39,7 +39,9 @@ public sealed class FaultTests(RealServers servers) : IDisposable
     public async Task Wrongly_stored_rows_give_no_figure_and_no_rank()
     {
         bench.Intercept = (target, _) =>
-            target is PostgresTarget ? new TamperedTarget(target) { OnBatch = batch => OracleTests.Spoil(batch.Rows(), "changed").ToBatch() } : target;
+            target is PostgresTarget
+                ? new TamperedTarget(target) { OnBatch = batch => OracleTests.Spoil(batch.Rows(), "changed").ToBatch() }
+                : target;
         RunResults results = await bench.RunAsync(Bench.Tiny, await servers.ArgumentAsync("postgresql"), await servers.ArgumentAsync("clickhouse"));
 
         Measurement load = results.Of("postgresql", "scaling");

@@ -29,8 +29,13 @@ public sealed class MixedTests(RealServers servers) : IDisposable
     [InlineData("scits")]
     public async Task Answers_are_checked_while_rows_are_written(string name)
     {
-        string shorter = WorkloadFiles.BuiltIn("mixed-smoke").Replace("duration: 3s", "duration: 1s").Replace("baseline: 1s", "baseline: 300ms");
-        RunResults results = await bench.RunAsync(shorter, await servers.ArgumentAsync(name));
+        string shorter = WorkloadFiles.BuiltIn("mixed-smoke").Replace("baseline: 1s", "baseline: 300ms");
+        RunResults results = await bench.RunAsync(
+            bench.Request(shorter, await servers.ArgumentAsync(name)) with
+            {
+                Options = new() { Duration = TimeSpan.FromSeconds(1) },
+            }
+        );
 
         Measurement load = results.AllVerified().Of(name, "mixed");
         MixedFigures mixed = load.Mixed!;
@@ -41,6 +46,7 @@ public sealed class MixedTests(RealServers servers) : IDisposable
         Assert.Equal((650, 61 * 650, 0), (mixed.OfferedRowsPerSecond, load.Rows, mixed.StaleAnswers));
         Assert.Equal(["old", "recent"], mixed.ByQuery.Select(query => query.Windows).Distinct().Order());
         Assert.NotNull(mixed.FreshnessMs);
+        Assert.Contains("--duration 1s", results.Command);
         Assert.Contains("Acknowledged to visible", bench.Read("report.html"));
     }
 
@@ -210,12 +216,22 @@ public sealed class MixedTests(RealServers servers) : IDisposable
         static LatencySummary Median(long count, double ms) => new(count, ms, ms, ms, ms, ms, ms, ms, ms, 0);
         var mixed = new MixedFigures("", 1, new(1, 1, 1))
         {
-            ByQuery = [new("q1", "old", Median(9, 1), Median(10, 8)), new("q4", "old", Median(1, 100), Median(20, 100)), new("q5", "old", null, Median(1, 1))],
+            ByQuery =
+            [
+                new("q1", "old", Median(9, 1), Median(10, 8)),
+                new("q4", "old", Median(1, 100), Median(20, 100)),
+                new("q5", "old", null, Median(1, 1)),
+            ],
             Timeline = [new(Seconds: 60, null, null, null, null, null, WriteBacklog: 5, null)],
         };
         Assert.Equal(2, MixedReport.SlowdownOf(mixed)!.Value, precision: 9);
 
-        var load = new Measurement("postgresql", "mixed") { Mixed = mixed, Clients = 4, Seconds = 70 };
+        var load = new Measurement("postgresql", "mixed")
+        {
+            Mixed = mixed,
+            Clients = 4,
+            Seconds = 70,
+        };
         Assert.Contains("10.0 s behind", MixedReport.LagOf(load));
         Assert.Equal(("", ""), (MixedReport.LagOf(load with { Seconds = 61 }), MixedReport.LagOf(load with { Clients = 5 })));
     }

@@ -169,7 +169,10 @@ public class ShapedDataTests
     public void A_mixed_load_claims_the_rate_of_its_own_part_of_a_file_and_refuses_a_burst_that_is_too_large()
     {
         // A sample every second for 100 s, with one more each millisecond in the last second but one.
-        Recording file = Record([.. Enumerable.Range(0, 100).Select(s => (1000 * s, 0, 1.0)), .. Enumerable.Range(98_001, 999).Select(ms => (ms, 0, 1.0))]);
+        Recording file = Record([
+            .. Enumerable.Range(0, 100).Select(s => (1000 * s, 0, 1.0)),
+            .. Enumerable.Range(98_001, 999).Select(ms => (ms, 0, 1.0)),
+        ]);
         using var bench = new Bench();
         RunPlan Plan(int sensors) =>
             new(bench.Request($"mixed: {{ sensors: {sensors}, history: 10s, duration: 10s }}") with { Options = new() { Data = file } });
@@ -177,6 +180,25 @@ public class ShapedDataTests
         Assert.Equal(100, MixedRun.Planned("null", Plan(100).Mixed[0]).Mixed!.OfferedRowsPerSecond);
         Assert.Contains("with 100 rows/s, and its mean is 1,109.1", Plan(100).Notes[^1]);
         Assert.Contains("has 2,000,000 values in a batch", Assert.Throws<InputException>(() => Plan(20_000)).Problem);
+    }
+
+    [Theory]
+    [InlineData(10, 100, 300)]
+    [InlineData(600, 100 / 300.0, null)]
+    public void A_file_that_is_too_slow_for_a_mixed_load_is_replayed_faster_with_a_note(int seconds, double rowsPerSecond, int? times)
+    {
+        Recording file = Record([.. Enumerable.Range(0, 50).Select(sample => (300_000 * sample, 0, (double)sample))]);
+        using var bench = new Bench();
+        var plan = new RunPlan(
+            bench.Request("mixed: { sensors: 100, history: 5m }") with
+            {
+                Options = new() { Data = file, Duration = TimeSpan.FromSeconds(seconds) },
+            }
+        );
+
+        Assert.Equal(rowsPerSecond, plan.Mixed[0].OfferedRowsPerSecond, tolerance: 1e-9);
+        Assert.Equal([0, 1, 2], plan.Mixed[0].Data.SamplesOf(0, 0, Start, long.MaxValue).Take(3).Select(sample => sample.Value));
+        Assert.Equal(times is not null, plan.Notes.Any(note => note.Contains($"{times} times as fast", StringComparison.Ordinal)));
     }
 
     [Fact]
@@ -253,7 +275,7 @@ public class ShapedDataTests
     [InlineData("mixed: { sensors: 100000000, rate: 1000Hz, duration: 1s, history: 1s }", "values in a batch")]
     [InlineData("mixed: { sensors: 1, rate: 1d }", "has no row")]
     [InlineData("mixed: { readers: 2 }", "has no queries")]
-    [InlineData("mixed: { history: 1m, queries: { q1: { window: 1h, sensors: 1 } } }", "only 1m of data")]
+    [InlineData("mixed: { history: 1m, queries: { q1: { window: 1h, sensors: 1 } } }", "a longer 'history'")]
     [InlineData("mixed: { queries: { q1: { window: 1s, sensors: 1, values: 2 } } }", "a row has 1")]
     public void An_impossible_shape_or_schedule_is_refused(string yaml, string expected)
     {

@@ -27,6 +27,7 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
     [InlineData("bench run --out", "--out")]
     [InlineData("bench run smoke consecutive", "has the key IngestionType")]
     [InlineData("bench run smoke --timezone UTC", "Add --data FILE")]
+    [InlineData("bench run smoke --duration 1m", "is for a mixed load")]
     [InlineData("bench capacity smoke", "has no 'mixed' section")]
     [InlineData("bench compare here there", "here is not there")]
     [InlineData("bench show paperr", "Did you mean 'paper'?")]

@@ -46,6 +46,9 @@ public sealed class BenchResultTests(RealServers servers)
         Assert.Contains("never overwritten", (await Cli.RunAsync(folder, "bench", "export", "out")).Expect(2).Errors);
 
         File.WriteAllLines(folder["out/operations.csv"], File.ReadAllLines(folder["out/operations.csv"])[..^1]);
-        Assert.Contains("has 2 of its 3 lines", Assert.Throws<InputException>(() => new Version1Export(SavedRun.Read(folder["out"])).Write(folder["cut"])).Problem);
+        Assert.Contains(
+            "has 2 of its 3 lines",
+            Assert.Throws<InputException>(() => new Version1Export(SavedRun.Read(folder["out"])).Write(folder["cut"])).Problem
+        );
     }
 }

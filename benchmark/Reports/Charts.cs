@@ -4,7 +4,7 @@ using SciTS.Benchmark.Targets;
 namespace SciTS.Benchmark.Reports;
 
 /// <summary>The paper's figures 7.3 to 7.7 and the charts of mixed loads, drawn from the measurements that passed their check.</summary>
-internal sealed class PaperFigures(RunResults results)
+internal sealed class Charts(RunResults results)
 {
     private const int Wide = 1000,
         Half = 500,
@@ -93,7 +93,10 @@ internal sealed class PaperFigures(RunResults results)
     /// <returns>Nothing unless the run is a search for the capacity.</returns>
     public string SearchByLoad()
     {
-        List<Measurement> trials = [.. results.Measurements.Where(one => one is { Mixed.Trial: true } && !Comparison.WrongTargets(results).Contains(one.Target))];
+        List<Measurement> trials =
+        [
+            .. results.Measurements.Where(one => one is { Mixed.Trial: true } && !Comparison.WrongTargets(results).Contains(one.Target)),
+        ];
         (string, (string, int)[]) Chart(string title, Func<MixedFigures, LaneFigures?> lane) =>
             Lines(
                 Half,

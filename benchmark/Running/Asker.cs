@@ -1,12 +1,12 @@
-using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Core.Questions;
 
-namespace SciTS.Benchmark.Mixed;
+namespace SciTS.Benchmark.Running;
 
 /// <summary>One reader's connection, which is made anew after a failure.</summary>
 internal sealed class Asker(TargetSession session, string database) : IAsyncDisposable
 {
+    // With a long timeout, a query that always times out would otherwise hold the run up for hours.
     private const int FailuresToGiveUp = 3;
 
     private IQuestionReader? reader;
@@ -35,6 +35,7 @@ internal sealed class Asker(TargetSession session, string database) : IAsyncDisp
         }
     }
 
+    /// <summary>Disconnects. The next question connects again.</summary>
     public async ValueTask DisposeAsync()
     {
         await TargetSession.CloseAsync(reader);
