@@ -269,7 +269,7 @@ internal static class BenchCommands
             Console.Error.WriteLine($"error: {problem}");
         }
 
-        foreach (TextTable table in new[] { Tables.Overview(results), MixedReport.Overview(results) }.Where(table => table.Rows.Count > 0))
+        foreach (TextTable table in new[] { Tables.Overview(results), MixedReport.Brief(results) }.Where(table => table.Rows.Count > 0))
         {
             Terminal.Print(table);
         }

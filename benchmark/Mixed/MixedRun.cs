@@ -18,6 +18,9 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
     // A trial that is this many times past its limits has failed, and need not go on.
     private const int TrialPatience = 3;
 
+    // ClickHouse compiles a query when it meets it for the fourth time, which takes many times as long as the query.
+    private const int FewestWarmUps = 5;
+
     private readonly MixedLoad load = schedule.Load;
     private readonly bool stores = session.Choice.Kind.Stores;
     private readonly string label = $"{measurement.Target} {measurement.Label}";
@@ -88,7 +91,7 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
         return true;
     }
 
-    // Each query is asked once before any clock runs, so that neither the baseline nor the first probe is slower for coming first.
+    // Each query is asked on each connection before any clock runs, so that neither the baseline nor the first probe is slower for coming first.
     private async Task ConnectAsync(List<IBatchWriter> writers, List<Asker> askers, string database, CancellationToken cancel)
     {
         while (writers.Count < load.Writers)
@@ -98,9 +101,9 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
             );
         }
 
-        foreach (Asker asker in askers)
+        for (int turn = 0; askers.Count > 0 && turn < Math.Max(askers.Count, FewestWarmUps); turn++)
         {
-            IQuestionReader reader = await asker.ConnectAsync(cancel);
+            IQuestionReader reader = await askers[turn % askers.Count].ConnectAsync(cancel);
             foreach (Question question in schedule.OneOfEach().Append(FreshnessWatch.ProbeFor(0, schedule.Data.Start)))
             {
                 List<AnswerRow> given = await session.WithinAsync(limit => reader.AskAsync(question, limit), cancel);

@@ -104,7 +104,7 @@ internal sealed class Charts(RunResults results)
                     .. from trial in trials
                     let slowest = lane(trial.Mixed!)?.LatencyMs?.P99
                     where slowest is not null
-                    orderby trial.Mixed!.OfferedRowsPerSecond
+                    orderby trial.Mixed!.OfferedRowsPerSecond, slowest
                     group (trial.Mixed!.OfferedRowsPerSecond / 1e3, slowest.Value) by trial.Target into line
                     select new Series<double>(line.Key, StyleOf(line.Key), [.. line]),
                 ],

@@ -44,6 +44,7 @@ public static class Figures
         seconds switch
         {
             null => Missing,
+            >= 2 * 86_400 => $"{(int)(seconds / 86_400)} d {(int)(seconds % 86_400 / 3600)} h",
             >= 3600 => $"{(int)(seconds / 3600)} h {(int)(seconds % 3600 / 60)} min",
             >= 60 => $"{(int)(seconds / 60)} min {(int)(seconds % 60)} s",
             _ => $"{Number(seconds)} s",

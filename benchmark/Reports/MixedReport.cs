@@ -62,6 +62,10 @@ public static class MixedReport
             TextColumns: 2
         );
 
+    /// <summary>The overview's columns that decide the outcome, which fit a terminal.</summary>
+    public static TextTable Brief(RunResults results) =>
+        Overview(results).Only("Database", "Outcome", "Sensors", "Rows/s offered", "Write p99", "Query p99", "Fresh p99");
+
     internal static TextTable ByQuery(IEnumerable<Measurement> loads) =>
         new(
             ["Database", "Query", "Windows", "Answers", "Idle median", "Median", "p99", "Max", "Times as slow"],
@@ -113,9 +117,12 @@ public static class MixedReport
     {
         MixedFigures mixed = load.Mixed!;
         string work = $"{Count(load.Sensors)} sensors at {Count(mixed.OfferedRowsPerSecond)} rows/s";
-        string cost = SlowdownOf(mixed) is { } slowdown
-            ? $" Beside the writers, its queries took {slowdown:0.0#} times as long as without them."
-            : "";
+        string cost = SlowdownOf(mixed) switch
+        {
+            null => "",
+            <= 1 => " Beside the writers, its queries were no slower than without them.",
+            var slowdown => $" Beside the writers, its queries took {slowdown:0.0#} times as long as without them.",
+        };
         string stale = mixed.StaleAnswers > 0 ? $" {mixed.StaleAnswers:N0} answer(s) lacked rows that had just been acknowledged." : "";
         return mixed.Outcome switch
         {

@@ -15,7 +15,7 @@ public static class Summary
         ["q5"] = "Q5, compare",
     };
 
-    public static string TitleOf(string label) => Titles.GetValueOrDefault(label, label);
+    public static string TitleOf(string label) => string.Join(' ', label.Split(' ', 2).Select(part => Titles.GetValueOrDefault(part, part)));
 
     public static string Verdict(RunResults results)
     {

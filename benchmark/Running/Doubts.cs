@@ -11,6 +11,7 @@ internal static class Doubts
     private const int FewestBatches = 10;
     private const double ShortestLoadSeconds = 1;
     private const double BusiestClientPercent = 50;
+    private const double BusiestOthersPercent = 40;
     private const double LargestClientShareOfALimit = 0.1;
     private const int FewestForP99 = 100;
 
@@ -28,10 +29,23 @@ internal static class Doubts
             );
         }
 
+        // Only a started server's processes are all known. The client's share is of at most all cores, so this errs on the low side.
+        bool IsDisturbed(Measurement load) =>
+            load is { Seconds: >= ShortestLoadSeconds, Resources: { } mean }
+            && plan.Targets.First(target => target.Name == load.Target).StartsServer
+            && mean.CpuPercent - (mean.DatabaseCpuPercent / results.Machine.Cores) - load.ClientBusyPercent > BusiestOthersPercent;
+        if (Having(IsDisturbed) is { } disturbed)
+        {
+            yield return new(
+                $"Other programs took over {BusiestOthersPercent}% of this machine's processor time during a load of {disturbed}, which makes it look slower than it is.",
+                "Run again when the machine is quiet."
+            );
+        }
+
         if (verified.Exists(measurement => measurement is { Query: not null, Operations: < FewestRuns }))
         {
             yield return new(
-                $"Each query ran only {plan.Workload.Runs} times: too few runs for its percentiles.",
+                $"Each query ran only {plan.Workload.Runs} time(s): too few runs for its percentiles.",
                 $"Set 'runs' (TestRetries in an App.config) to at least {FewestRuns}."
             );
         }
@@ -102,7 +116,7 @@ internal static class Doubts
         {
             yield return new(
                 $"A mixed load of {few} had under {FewestForP99} queries or batches, so its p99 is the slowest one.",
-                "Use a longer duration."
+                "Use a longer --duration, or in a search a longer --confirm."
             );
         }
 

@@ -37,6 +37,9 @@ public sealed record RunRequest(string Workload)
 
     /// <summary>Null unless this is <c>scits bench capacity</c>.</summary>
     public CapacityRequest? Capacity { get; init; }
+
+    /// <summary>Of each target's untimed first load. Tests, which time nothing, take fewer.</summary>
+    internal int WarmUpRows { get; init; } = 20_000;
 }
 
 /// <summary>A request that has passed every check that needs no server.</summary>

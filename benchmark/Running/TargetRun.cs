@@ -118,7 +118,7 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
                     LoadKind.Batching,
                     1,
                     500,
-                    new Dataset(workload.Seed, 100, 20_000, first.Start, TimeSpan.FromHours(1)),
+                    new Dataset(workload.Seed, 100, run.Plan.Request.WarmUpRows, first.Start, TimeSpan.FromHours(1)),
                     workload.Loads is [var load, ..] ? load.Origin : workload.Mixed[0].Origin
                 );
                 var outcome = new Measurement(choice.Name, "warm-up") { BatchSize = warmUp.BatchSize };

@@ -1,3 +1,5 @@
+using System.Text.Json;
+
 namespace SciTS.Benchmark.Targets;
 
 internal static class HttpReplies
@@ -5,7 +7,7 @@ internal static class HttpReplies
     private const int LongestQuotedError = 300;
 
     /// <summary>Returns when the headers of a successful reply have come.</summary>
-    /// <exception cref="HttpRequestException">With the start of the body of any other reply.</exception>
+    /// <exception cref="HttpRequestException">With the cause that any other reply gives.</exception>
     public static async Task<HttpResponseMessage> SendCheckedAsync(this HttpClient http, HttpRequestMessage request, CancellationToken cancel)
     {
         HttpResponseMessage reply = await http.SendAsync(request, HttpCompletionOption.ResponseHeadersRead, cancel);
@@ -16,12 +18,27 @@ internal static class HttpReplies
 
         using (reply)
         {
-            string body = (await reply.Content.ReadAsStringAsync(cancel)).Trim();
+            string cause = CauseIn((await reply.Content.ReadAsStringAsync(cancel)).Trim());
             throw new HttpRequestException(
-                $"HTTP {(int)reply.StatusCode}: {body[..Math.Min(body.Length, LongestQuotedError)]}",
+                $"HTTP {(int)reply.StatusCode}: {cause[..Math.Min(cause.Length, LongestQuotedError)]}",
                 null,
                 reply.StatusCode
             );
+        }
+    }
+
+    // InfluxDB and the store put it under 'error'. The store's remedy beside it is for its own clients.
+    private static string CauseIn(string body)
+    {
+        try
+        {
+            return JsonElement.Parse(body) is { ValueKind: JsonValueKind.Object } json && json.TryGetProperty("error", out JsonElement error)
+                ? $"{error}"
+                : body;
+        }
+        catch (JsonException)
+        {
+            return body;
         }
     }
 }

@@ -1,4 +1,5 @@
 using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Reports;
 using SciTS.Core;
 
 namespace SciTS.Benchmark.Workloads;
@@ -16,7 +17,7 @@ internal static class OwnData
         [
             .. workload.Notes,
             .. file.Notes,
-            $"The rows are the file's {file.Samples:N0} samples of {file.Sensors:N0} sensor(s), which cover {Durations.Format(TimeSpan.FromMilliseconds(file.Length))}. "
+            $"The rows are the file's {file.Samples:N0} samples of {file.Sensors:N0} sensor(s), which cover {Figures.Time(file.Length / 1e3)}. "
                 + "They are copied to the workload's sensors and repeated to its rows, in the place of its own signals and rates.",
         ];
         Recording live = workload.Mixed is [var first, ..] ? FastEnough(file, first.Duration, notes) : file;

@@ -79,7 +79,7 @@ public sealed class FaultTests(RealServers servers) : IDisposable
             target is PostgresTarget ? new TamperedTarget(target) { InWarmUp = true, OnBatch = batch => batch.Rows()[1..].ToBatch() } : target;
         RunResults results = await bench.RunAsync(Bench.Tiny, await servers.ArgumentAsync("postgresql"), await servers.ArgumentAsync("clickhouse"));
 
-        Assert.Contains("warm-up load did not pass: 19,960 rows are stored", results.Targets[0].Problem);
+        Assert.Contains("warm-up load did not pass: 998 rows are stored", results.Targets[0].Problem);
         AssertOnlyClickHouseIsRanked(results);
     }
 

@@ -268,8 +268,8 @@ public sealed class MixedTests(RealServers servers) : IDisposable
 
         try
         {
-            Assert.Contains("HTTP 401", await RefusalAsync(Read, null));
-            Assert.Contains("HTTP 401", await RefusalAsync(null, Write));
+            Assert.EndsWith("HTTP 401: This needs the store's write token, and the request has none.", await RefusalAsync(Read, null));
+            Assert.Contains("needs the store's read token", await RefusalAsync(null, Write));
             Assert.Contains("not the benchmark's", await RefusalAsync(Read, Write));
         }
         finally

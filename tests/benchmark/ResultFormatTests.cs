@@ -49,6 +49,10 @@ public sealed class ResultFormatTests(RealServers servers) : IDisposable
         Assert.All(["All 4 measurements are verified", "postgresql sustained 20 sensors", "table-7.4", "I/O wait (%) by"], part =>
             Assert.Contains(part, run)
         );
+        Assert.Equal(
+            ["postgresql", "sustained", "20", "200", "24.2", "5.62", "14.0"],
+            MixedReport.Brief(SavedRun.Read(Run).Results).Rows[0].Select(cell => cell.Text)
+        );
         Assert.Contains("sustained 40 sensors at 400 rows/s", HtmlReport.Render(SavedRun.Read(Search).Results));
     }
 

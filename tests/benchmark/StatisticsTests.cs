@@ -84,16 +84,7 @@ public class StatisticsTests
     public void A_doubt_is_raised_only_with_its_cause(double busy, int runs, double seconds, string? expected)
     {
         var plan = new RunPlan(new RunRequest("smoke") { Targets = ["influxdb=http://db.example:8086"] });
-        var results = new RunResults
-        {
-            ScitsVersion = "",
-            Name = "",
-            Started = "",
-            Command = "",
-            Seed = 1,
-            Tolerance = 0,
-            Machine = new Machine("", 2, 1, ""),
-        };
+        RunResults results = NoResults();
         results.Measurements.Add(
             new Measurement("influxdb", "scaling")
             {
@@ -116,4 +107,35 @@ public class StatisticsTests
         Assert.Equal(expected is null ? 0 : 1, doubts.Count);
         Assert.All(doubts, doubt => Assert.StartsWith(expected, doubt.Problem));
     }
+
+    [Theory]
+    [InlineData(40, true)]
+    [InlineData(160, false)]
+    public void Other_programs_that_take_the_machine_are_named(double databasePercent, bool expected)
+    {
+        RunResults results = NoResults();
+        results.Measurements.Add(
+            new Measurement("influxdb", "scaling")
+            {
+                Status = MeasurementStatus.Verified,
+                Seconds = 5,
+                ClientBusyPercent = 10,
+                Resources = new() { CpuPercent = 100, DatabaseCpuPercent = databasePercent },
+            }
+        );
+        IEnumerable<Warning> doubts = Doubts.About(results, new RunPlan(new RunRequest("smoke")));
+        Assert.Equal(expected, doubts.Any(doubt => doubt.Problem.StartsWith("Other programs", StringComparison.Ordinal)));
+    }
+
+    private static RunResults NoResults() =>
+        new()
+        {
+            ScitsVersion = "",
+            Name = "",
+            Started = "",
+            Command = "",
+            Seed = 1,
+            Tolerance = 0,
+            Machine = new Machine("", 2, 1, ""),
+        };
 }

@@ -37,6 +37,7 @@ public sealed class Bench : IRunDisplay, IDisposable
             Out = Folder[$"out-{++runs}"],
             DataFolder = Folder["data"],
             NoGlances = true,
+            WarmUpRows = 1000,
         };
 
     public Task<RunResults> RunAsync(string workload, params string[] targets) => RunAsync(Request(workload, targets));

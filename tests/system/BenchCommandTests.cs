@@ -132,7 +132,9 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
     [InlineData(9, "running")]
     public async Task A_signal_keeps_what_was_measured_and_ends_what_was_started(int signal, string status)
     {
-        using var cli = new Cli(folder, ["bench", "run", folder.Write("w.yaml", Endless), "--target", "postgresql", "--out", "out"]);
+        // SIGTERM takes the way of Ctrl-C, so it need not wait for a Glances to start.
+        string[] glances = signal == 15 ? ["--no-glances"] : [];
+        using var cli = new Cli(folder, ["bench", "run", folder.Write("w.yaml", Endless), "--target", "postgresql", "--out", "out", .. glances]);
         await cli.SaysAsync("postgresql batching");
         List<ProcessId> tree = cli.Id.Tree();
         Assert.InRange(tree.Count, 4, 50);
