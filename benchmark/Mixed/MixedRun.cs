@@ -18,9 +18,6 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
     // A trial that is this many times past its limits has failed, and need not go on.
     private const int TrialPatience = 3;
 
-    // ClickHouse compiles a query when it meets it for the fourth time, which takes many times as long as the query.
-    private const int FewestWarmUps = 5;
-
     private readonly MixedLoad load = schedule.Load;
     private readonly bool stores = session.Choice.Kind.Stores;
     private readonly string label = $"{measurement.Target} {measurement.Label}";
@@ -101,7 +98,7 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
             );
         }
 
-        for (int turn = 0; askers.Count > 0 && turn < Math.Max(askers.Count, FewestWarmUps); turn++)
+        for (int turn = 0; askers.Count > 0 && turn < Math.Max(askers.Count, Workload.DefaultWarmup); turn++)
         {
             IQuestionReader reader = await askers[turn % askers.Count].ConnectAsync(cancel);
             foreach (Question question in schedule.OneOfEach().Append(FreshnessWatch.ProbeFor(0, schedule.Data.Start)))

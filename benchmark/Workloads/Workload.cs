@@ -73,6 +73,9 @@ public sealed record Workload(string Name, IReadOnlyList<Load> Loads, IReadOnlyL
 {
     public const long DefaultSeed = 1;
 
+    /// <summary>ClickHouse compiles a query when it meets it for the fourth time, which takes several times as long as the query.</summary>
+    public const int DefaultWarmup = 4;
+
     /// <summary>Those that all four databases define alike.</summary>
     public static readonly IReadOnlyList<AggregateFunction> Functions =
     [
@@ -91,7 +94,7 @@ public sealed record Workload(string Name, IReadOnlyList<Load> Loads, IReadOnlyL
     public int Runs { get; init; } = 20;
 
     /// <summary>Runs of each query that are checked but not timed, before the others.</summary>
-    public int Warmup { get; init; } = 2;
+    public int Warmup { get; init; } = DefaultWarmup;
 
     /// <summary>The longest that one batch or one query may take.</summary>
     public TimeSpan Timeout { get; init; } = TimeSpan.FromMinutes(2);

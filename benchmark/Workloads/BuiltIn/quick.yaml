@@ -28,7 +28,7 @@ scaling:
 
 queries:
   runs: 20                    # each in another window
-  warmup: 2
+  warmup: 4                   # checked, and not timed
   q1: { window: 10m, sensors: 1..10 }
   q2: { window: 3h, sensors: 100, every: 1h }   # without min and max, about half of the buckets are out of range
   q3: { window: 1h, sensors: 1..10, fn: stddev }
