@@ -45,7 +45,9 @@ public static class PaperComparison
         ];
         if (warm is not null)
         {
-            parts.Add("Each query's mean in ms, cold and then warm. The difference is the cost of a new process and an empty page cache.");
+            parts.Add(
+                "Each query's mean in ms, cold and then without restarts. The page cache is not filled beforehand, so a large table's windows are still partly on disk."
+            );
             parts.Add(Markdown(["Query", .. Names], ours.Skip(1).Select(query => ColdAndWarm(query, warm))));
         }
 

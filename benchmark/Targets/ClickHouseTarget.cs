@@ -137,16 +137,31 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
             {
                 quiet = await admin.NumberAsync($"SELECT count() FROM system.merges WHERE database = '{database}'", cancel) == 0 ? quiet + 1 : 0;
             }
+
+            await RemoveMergedPartsAsync(database, cancel);
         }
         catch (ClickHouseServerException error) when (IsAccessDenied(error))
         {
-            // This user may not watch merges; the size below is then that of the parts as they are.
+            // This user may not watch merges, or hurry them; the size below is then that of the parts as they are.
         }
 
         return await admin.NumberAsync($"SELECT sum(total_bytes) FROM system.tables WHERE database = '{database}'", cancel);
     }
 
     public void Dispose() => admin.Dispose();
+
+    // The server keeps them for eight minutes, counted anew at each start, and loads them all beside a cold query.
+    private async Task RemoveMergedPartsAsync(string database, CancellationToken cancel)
+    {
+        string merged = $"SELECT count() FROM system.parts WHERE database = '{database}' AND table = 'sensor_data' AND _state != 'Active'";
+        await admin.ExecuteAsync($"ALTER TABLE `{database}`.sensor_data MODIFY SETTING old_parts_lifetime = 0", cancel);
+        for (; await admin.NumberAsync(merged, cancel) > 0; await Task.Delay(MergePoll, cancel))
+        {
+            await admin.ExecuteAsync($"SYSTEM START CLEANUP `{database}`.sensor_data", cancel);
+        }
+
+        await admin.ExecuteAsync($"ALTER TABLE `{database}`.sensor_data RESET SETTING old_parts_lifetime", cancel);
+    }
 
     private static bool IsAccessDenied(ClickHouseServerException error) => error.ErrorCode == 497;
 

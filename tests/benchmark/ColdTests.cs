@@ -2,6 +2,8 @@ using Microsoft.Win32.SafeHandles;
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Running;
+using SciTS.Benchmark.Targets;
+using SciTS.Core.ClickHouse;
 
 namespace SciTS.Tests.Benchmark;
 
@@ -36,6 +38,24 @@ public sealed class ColdTests(RealServers servers) : IDisposable
             warning.Problem.StartsWith("The queries of clickhouse-by-sensor ran warm", StringComparison.Ordinal)
         );
         Assert.Equal(name, Assert.Single(Comparison.AllOf(results)[^1].Ranked).Target);
+    }
+
+    [Fact]
+    public async Task A_settled_ClickHouse_has_no_merged_parts_to_load_at_a_restart()
+    {
+        using ITarget target = await servers.OpenAsync("clickhouse");
+        using var sql = new ClickHouseSession((await servers.ForAsync("clickhouse")).Address);
+        string database = DatabaseNames.NewScratch();
+        await target.CreateAsync(database, default);
+        await sql.ExecuteAsync($"INSERT INTO {database}.sensor_data SELECT 0, 1, 1", default);
+        await sql.ExecuteAsync($"OPTIMIZE TABLE {database}.sensor_data FINAL", default);
+        string parts = $"SELECT count() FROM system.parts WHERE database = '{database}'";
+        Assert.Equal(2, await sql.NumberAsync(parts, default));
+
+        await target.SettleAsync(database, default);
+
+        Assert.Equal(1, await sql.NumberAsync(parts, default));
+        await target.DropAsync(database, default);
     }
 
     [Fact]

@@ -34,12 +34,12 @@ internal static class MixedCeilings
                 .BuiltIn("katrin")
                 .Replace("[10000, 100000]", "10000", StringComparison.Ordinal)
                 .Replace("duration: 2m", $"duration: {length * 60:0}s", StringComparison.Ordinal);
-            return (await harness.RunAsync(workload, "clickhouse")).PeakBytes / 1e6;
+            return (await harness.RunAsync(workload, "influxdb")).PeakBytes / 1e6;
         }
 
         (double brief, double whole) = (await PeakAsync(minutes / 10), await PeakAsync(minutes));
         yield return new(
-            "Peak memory, katrin's 10,000 sensors on ClickHouse",
+            "Peak memory, katrin's 10,000 sensors on InfluxDB",
             $"{brief:0} MB for {minutes / 10} min, {whole:0} MB for {minutes} min",
             "under 500, within 10%",
             whole < 500 && whole < 1.1 * brief
