@@ -8,6 +8,8 @@ namespace SciTS.Cli;
 /// <summary>Options and arguments that read their values as the settings files do.</summary>
 internal static class Arguments
 {
+    public static readonly Option<bool> Json = new("--json") { Description = "Print one JSON object." };
+
     public static bool LooksLikeOption(string word) => word.StartsWith("--", StringComparison.Ordinal);
 
     public static Option<T> Option<T>(string name, string placeholder, string description, Func<Setting, T> read) =>

@@ -12,7 +12,10 @@ internal static partial class Exec
     {
         RemoveDebuggerEndpoints();
         _ = Execute(program, [program, .. arguments, null]);
-        throw new RunException($"{program} cannot be run: {Marshal.GetLastPInvokeErrorMessage()}.", "Run scits from a complete checkout.");
+        throw new RunException(
+            $"{program} cannot be run: {Marshal.GetLastPInvokeErrorMessage()}.",
+            "Check that the installation or the checkout is whole."
+        );
     }
 
     // The runtime would remove them at its exit, which never comes.

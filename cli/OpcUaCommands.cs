@@ -14,7 +14,6 @@ internal static class OpcUaCommands
 {
     private const string ServerHelp = "Its endpoint, such as opc.tcp://plc.example:4840, or its name in the settings.";
 
-    private static readonly Option<bool> Json = new("--json") { Description = "Print one JSON object." };
     private static readonly Terminal Terminal = new();
 
     public static Command Create() =>
@@ -66,7 +65,7 @@ internal static class OpcUaCommands
             names,
             SettingsOptions.Config,
             SettingsOptions.DataFolder,
-            Json,
+            Arguments.Json,
         };
         command.SetAction(
             async (parsed, cancel) =>
@@ -90,7 +89,7 @@ internal static class OpcUaCommands
         {
             StoreOptions.Url,
             StoreOptions.TokenFile,
-            Json,
+            Arguments.Json,
         };
         command.SetAction(
             async (parsed, cancel) =>
@@ -109,7 +108,7 @@ internal static class OpcUaCommands
 
     private static int Show(BridgeStatus status, ParseResult parsed, bool isTrial)
     {
-        Console.WriteLine(parsed.GetValue(Json) ? JsonSerializer.Serialize(status, StoreClient.Json) : StatusText.Of(status, isTrial));
+        Console.WriteLine(parsed.GetValue(Arguments.Json) ? JsonSerializer.Serialize(status, StoreClient.Json) : StatusText.Of(status, isTrial));
         return status.IsWell() ? 0 : 1;
     }
 

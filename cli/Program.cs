@@ -4,21 +4,6 @@ using System.Text.RegularExpressions;
 using SciTS.Cli;
 using SciTS.Core;
 
-var root = new RootCommand("Monitoring and process data for physics experiments.")
-{
-    DemoCommand.Create(),
-    BenchCommands.Create(),
-    ServicesCommands.Create(),
-    ImportCommand.Create(),
-    ServeCommand.Create(),
-    QueryCommand.Create(),
-    SensorsCommand.Create(),
-    SensorsCommand.CreateGaps(),
-    ServeCommand.CreateSqlLogin(),
-    OpcUaCommands.Create(),
-    DaqCommand.Create(),
-    PlanCommands.Create(),
-};
 using var interruption = new Interruption();
 
 // For a server, a signal is the ordinary way to end.
@@ -30,7 +15,7 @@ try
         DaqCommand.Become(forAgent);
     }
 
-    ParseResult parsed = root.Parse(args, new ParserConfiguration { ResponseFileTokenReplacer = null });
+    ParseResult parsed = Commands.Parse(args);
     if (parsed.Action is { ClearsParseErrors: false } && parsed.Errors.Count > 0)
     {
         throw UsageError(parsed);

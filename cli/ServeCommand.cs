@@ -37,12 +37,11 @@ internal static class ServeCommand
 
     public static Command CreateSqlLogin()
     {
-        var json = new Option<bool>("--json") { Description = "Print one JSON object." };
         var command = new Command("sql-login", "Print the address and a read-only login of the store's ClickHouse, for Grafana or an SQL client.")
         {
             StoreOptions.Url,
             StoreOptions.TokenFile,
-            json,
+            Arguments.Json,
         };
         command.SetAction(
             async (parsed, cancel) =>
@@ -52,7 +51,7 @@ internal static class ServeCommand
                 JsonElement fields = JsonSerializer.SerializeToElement(login, StoreClient.Json);
                 IEnumerable<JsonProperty> known = fields.EnumerateObject().Where(field => field.Value.ValueKind != JsonValueKind.Null);
                 Console.WriteLine(
-                    parsed.GetValue(json) ? $"{fields}" : string.Join('\n', known.Select(field => $"{field.Name + ":",-13}{field.Value}"))
+                    parsed.GetValue(Arguments.Json) ? $"{fields}" : string.Join('\n', known.Select(field => $"{field.Name + ":",-13}{field.Value}"))
                 );
                 if (login.User is null)
                 {
@@ -76,7 +75,7 @@ internal static class ServeCommand
             server.Host(bridge);
             Log(
                 $"Ready at {server.Url.GetLeftPart(UriPartial.Authority)}, with {all.File ?? "the default settings"}, "
-                    + $"{(settings.ClickHouse is null ? "the embedded ClickHouse" : $"ClickHouse at {settings.ClickHouse}")} and its data in {settings.DataFolder}"
+                    + $"{(settings.ClickHouse is null ? "the embedded ClickHouse" : $"ClickHouse at {string.Join(" and ", settings.OwnServers)}")} and its data in {settings.DataFolder}"
             );
             Task end = await Task.WhenAny(server.Failure, FollowSettingsAsync(all, bridge, cancel));
             await (cancel.IsCancellationRequested ? Task.CompletedTask : end);

@@ -1,12 +1,11 @@
 using SciTS.Benchmark.Reports;
-using SciTS.Benchmark.Running;
-using SciTS.Ingest.Import;
+using SciTS.Core;
 using Spectre.Console;
 
 namespace SciTS.Cli;
 
 /// <summary>Progress on standard error, and results on standard output.</summary>
-internal sealed class Terminal : IRunDisplay, IImportDisplay
+internal sealed class Terminal : IDisplay
 {
     // Redrawing takes processor time from the measurement.
     private static readonly TimeSpan Redraw = TimeSpan.FromMilliseconds(250);

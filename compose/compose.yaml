@@ -208,7 +208,7 @@ services:
     cap_drop: [ALL]
     cap_add: [NET_RAW, NET_ADMIN, BPF, IPC_LOCK]
     # A user who is not root gets those four from the program's file, which no-new-privileges would forbid.
-    security_opt: []
+    security_opt: [no-new-privileges:false]
     stop_grace_period: 1m
     volumes:
       - captures:/captures

@@ -19,4 +19,15 @@ public static class FolderLock
             return null;
         }
     }
+
+    public static bool IsTaken(string folder)
+    {
+        if (!File.Exists(Path.Combine(folder, FileName)))
+        {
+            return false;
+        }
+
+        using IDisposable? taken = TryTake(folder);
+        return taken is null;
+    }
 }

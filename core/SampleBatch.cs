@@ -86,6 +86,30 @@ public sealed class SampleBatch(int capacity = 0)
         Count = count;
     }
 
+    /// <summary>Of the rows from <paramref name="first"/> on, keeps those of the wanted sensors, in their order.</summary>
+    public void Keep(int first, Func<ulong, bool> isWanted)
+    {
+        int kept = first;
+        for (int row = first; row < Count; row++)
+        {
+            byte[]? text = kinds[row] == ValueKind.Text && texts.Remove(row, out byte[]? taken) ? taken : null;
+            TextBytes -= text?.Length ?? 0;
+            if (isWanted(sensors[row]))
+            {
+                (sensors[kept], times[kept], values[kept]) = (sensors[row], times[row], values[row]);
+                (statuses[kept], kinds[kept], remainders[kept]) = (statuses[row], kinds[row], remainders[row]);
+                if (text is not null)
+                {
+                    SetText(kept, text);
+                }
+
+                kept++;
+            }
+        }
+
+        Count = kept;
+    }
+
     private void Reserve(int count)
     {
         if (count <= times.Length)

@@ -16,6 +16,9 @@ public sealed partial record ServeSettings
     public const string DefaultFile = "scits.yaml";
     public const string DefaultDatabase = "scits";
 
+    /// <summary>Ends the name of the database that reads all shards, and of no other.</summary>
+    public const string AllShards = "_all";
+
     public static readonly string[] Keys = ["name", "listen", "data_dir", "tls", "tokens", "store", "retention", "spool", "limits", "sensors"];
 
     private const string UrlVariable = "SCITS_CLICKHOUSE_URL";
@@ -35,10 +38,18 @@ public sealed partial record ServeSettings
 
     public string? WriteToken { get; init; }
 
-    /// <summary>Null for the embedded engine.</summary>
+    /// <summary>Null for the embedded engine. In a cluster, it is the first shard.</summary>
     public ServerAddress? ClickHouse { get; init; }
 
+    public IReadOnlyList<ServerAddress> FurtherShards { get; init; } = [];
+
+    /// <summary>Its name in ClickHouse's <c>remote_servers</c>.</summary>
+    public string Cluster { get; init; } = "scits";
+
     public string Database { get; init; } = DefaultDatabase;
+
+    /// <summary>Those that hold tokens, passwords and keys.</summary>
+    public IReadOnlyList<string> SecretFiles { get; init; } = [];
 
     /// <summary>A tier that is not named keeps everything.</summary>
     public IReadOnlyDictionary<Tier, TimeSpan> Retention { get; init; } = new Dictionary<Tier, TimeSpan>();
@@ -53,14 +64,26 @@ public sealed partial record ServeSettings
 
     public IReadOnlyList<SensorChange> Sensors { get; init; } = [];
 
+    public int Shards => 1 + FurtherShards.Count;
+
+    /// <summary>Empty for the embedded engine.</summary>
+    public IReadOnlyList<ServerAddress> OwnServers => ClickHouse is null ? [] : [ClickHouse, .. FurtherShards];
+
+    /// <summary>Where queries find all shards' samples.</summary>
+    public string ReadingDatabase => Shards > 1 ? Database + AllShards : Database;
+
+    public string SpoolFolder => Path.Combine(DataFolder, "spool");
+
     /// <summary>Tokens, and ClickHouse's URL and password, come from the environment where the settings do not name them.</summary>
     public static ServeSettings Read(Section file)
     {
         var defaults = new ServeSettings();
         Section? tokens = file["tokens"]?.Section("read_file", "write_file");
-        Section? store = file["store"]?.Section("url", "password_file", "database");
+        Section? store = file["store"]?.Section("url", "password_file", "database", "cluster");
         Section? limits = file["limits"]?.Section("sensors", "query_time", "result_rows");
         Section? tls = file["tls"]?.Section("certificate", "key");
+        ServerAddress[] servers = ReadServers(store);
+        Setting?[] secrets = [tokens?["read_file"], tokens?["write_file"], store?["password_file"], tls?["key"]];
         return new ServeSettings
         {
             Name = file["name"]?.Text() ?? defaults.Name,
@@ -69,8 +92,11 @@ public sealed partial record ServeSettings
             Tls = tls is null ? null : (tls.Required("certificate", "server.crt").Path(), tls.Required("key", "server.key").Path()),
             ReadToken = Tokens.Read(tokens?["read_file"]?.Path(), Tokens.ReadVariable),
             WriteToken = Tokens.Read(tokens?["write_file"]?.Path(), Tokens.WriteVariable),
-            ClickHouse = ReadClickHouse(store),
+            ClickHouse = servers.FirstOrDefault(),
+            FurtherShards = [.. servers.Skip(1)],
+            Cluster = store?["cluster"] is { } cluster ? ReadPlainName(cluster) : defaults.Cluster,
             Database = store?["database"] is { } database ? ReadDatabase(database) : defaults.Database,
+            SecretFiles = [.. secrets.OfType<Setting>().Select(secret => secret.Path()), .. FileWithPassword(store?["url"])],
             Retention = ReadRetention(file["retention"]?.Section([.. Tier.All.Select(tier => tier.Name)])),
             SpoolBytes = file["spool"]?.Section("max_size")["max_size"]?.Bytes(min: 1_000_000) ?? defaults.SpoolBytes,
             MaxSensors = limits?["sensors"]?.WholeNumber(100, 100_000_000) ?? defaults.MaxSensors,
@@ -103,33 +129,57 @@ public sealed partial record ServeSettings
         }
     }
 
-    private static ServerAddress? ReadClickHouse(Section? store)
+    private static ServerAddress[] ReadServers(Section? store)
     {
         string? preset = Environment.GetEnvironmentVariable(UrlVariable);
         if ((store?["url"] ?? (preset is { Length: > 0 } ? new Setting(File: "", Line: 0, UrlVariable, preset) : null)) is not { } url)
         {
-            return (store?["database"] ?? store?["password_file"]) is { } stray
+            return (store?["database"] ?? store?["password_file"] ?? store?["cluster"]) is { } stray
                 ? throw stray.Error("is for a ClickHouse of your own.", "Add 'store.url', or remove this key to use the embedded engine.")
-                : null;
+                : [];
         }
 
+        string? password = store?["password_file"] is { } file
+            ? SettingsFile.Read(file.Path()).Trim('\n')
+            : Environment.GetEnvironmentVariable(PasswordVariable);
+
+        ServerAddress[] servers = [.. UrlsIn(url).Select(one => ReadServer(one).WithPassword(password))];
+        return servers.DistinctBy(server => server.Endpoint).Count() < servers.Length
+                ? throw url.Error("names a server twice.", "Name one server of each shard.")
+            : servers.Length == 1 && store?["cluster"] is { } cluster
+                ? throw cluster.Error(
+                    "is for several shards, and 'store.url' names one.",
+                    "Give 'store.url' the list of all shards, or remove this key."
+                )
+            : servers;
+    }
+
+    // Commas part shards only before a scheme, because a password may have one.
+    private static IReadOnlyList<Setting> UrlsIn(Setting url) =>
+        url.Content is string text ? [.. NextUrl().Split(text).Select(one => url with { Content = one })] : url.Items();
+
+    private static string[] FileWithPassword(Setting? url) =>
+        url is not null && UrlsIn(url).Any(one => ReadServer(one).Password is not null) ? [url.File] : [];
+
+    private static ServerAddress ReadServer(Setting url)
+    {
         ServerAddress address = ServerAddress.Parse(
             url.Text(),
             url.File.Length > 0 ? $"'store.url' ({url.File}:{url.Line})" : UrlVariable,
             HttpClients.Schemes,
             [HttpClients.CertificateOption]
         );
-        if (address.Endpoint.Port is 9000 or 9440)
-        {
-            throw url.Error("has the port of ClickHouse's native protocol.", "Use its HTTP port, which is 8123, or 8443 with TLS.");
-        }
-
-        return address.WithPassword(
-            store?["password_file"] is { } file ? SettingsFile.Read(file.Path()).Trim('\n') : Environment.GetEnvironmentVariable(PasswordVariable)
-        );
+        return address.Endpoint.Port is 9000 or 9440
+            ? throw url.Error("has the port of ClickHouse's native protocol.", "Use its HTTP port, which is 8123, or 8443 with TLS.")
+            : address;
     }
 
     private static string ReadDatabase(Setting setting) =>
+        setting.Text().EndsWith(AllShards, StringComparison.Ordinal)
+            ? throw setting.Error($"ends with '{AllShards}', which is kept for the database that reads all shards.", "Leave that ending out.")
+            : ReadPlainName(setting);
+
+    private static string ReadPlainName(Setting setting) =>
         PlainName().IsMatch(setting.Text()) ? setting.Text() : throw setting.Error("is not a plain name.", "Use letters, digits and underscores.");
 
     private static Dictionary<Tier, TimeSpan> ReadRetention(Section? section)
@@ -172,6 +222,9 @@ public sealed partial record ServeSettings
 
     [GeneratedRegex(@"^(\[(?<host>[0-9A-Fa-f:.]+)\]|(?<host>[^:/\s]+)):(?<port>[0-9]{1,5})$", RegexOptions.ExplicitCapture)]
     private static partial Regex HostAndPort();
+
+    [GeneratedRegex(@"[,\s]+(?=https?://)")]
+    private static partial Regex NextUrl();
 
     [GeneratedRegex("^[A-Za-z_][A-Za-z0-9_]{0,99}$")]
     private static partial Regex PlainName();

@@ -27,7 +27,7 @@ public static class NativeParts
         {
             throw new RunException(
                 $"This SciTS was installed without its OPC UA library: {Installed} is missing.",
-                "Build it with tools/build-opcua, and copy artifacts/opcua there."
+                "Install it again, with 'make install' or from a package."
             );
         }
 

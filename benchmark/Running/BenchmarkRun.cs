@@ -9,7 +9,7 @@ using SciTS.Core.Servers;
 namespace SciTS.Benchmark.Running;
 
 /// <summary>A whole run: the checks before it, then each target alone, with the servers that it needs started and stopped.</summary>
-public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IRunDisplay display)
+public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay display)
 {
     private const string GlancesService = "glances";
 

@@ -4,11 +4,12 @@ using SciTS.Benchmark.Monitoring;
 using SciTS.Benchmark.Oracle;
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
+using SciTS.Core;
 
 namespace SciTS.Benchmark.Running;
 
 /// <summary>What all measurements of a run share.</summary>
-internal sealed class RunContext(RunPlan plan, RunResults results, ResultFolder folder, IRunDisplay display)
+internal sealed class RunContext(RunPlan plan, RunResults results, ResultFolder folder, IDisplay display)
 {
     private readonly Dictionary<Dataset, Checksum> checksums = [];
     private readonly long started = Stopwatch.GetTimestamp();
@@ -19,7 +20,7 @@ internal sealed class RunContext(RunPlan plan, RunResults results, ResultFolder 
 
     public ResultFolder Folder { get; } = folder;
 
-    public IRunDisplay Display { get; } = display;
+    public IDisplay Display { get; } = display;
 
     /// <summary>From 1.</summary>
     public int Round { get; set; }

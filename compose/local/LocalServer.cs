@@ -156,8 +156,7 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
     /// <returns>Null if a login works.</returns>
     private async Task<Exception?> ProbeAsync(CancellationToken cancel)
     {
-        using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
-        limit.CancelAfter(ProbeLimit);
+        using CancellationTokenSource limit = cancel.OrAfter(ProbeLimit);
         try
         {
             await recipe.ProbeAsync(Site, limit.Token);

@@ -25,6 +25,10 @@ public sealed class LocalServers(string? storeProgram = null) : IServerProvider
     public IManagedServer Create(string name, string folder) =>
         new LocalServer(Find(name), Bundles.FolderOf(Find(name).Bundle), folder, detached: false);
 
+    /// <summary>Null unless that server runs in this folder. Nothing is installed for it.</summary>
+    public static ServerAddress? RunningIn(string name, string folder) =>
+        new LocalServer(RecipeOf(name), programs: "", folder, detached: true) is { IsRunning: true } server ? server.Address : null;
+
     internal static Recipe RecipeOf(string name) =>
         Recipes.FirstOrDefault(recipe => recipe.Name == name)
         ?? throw new InputException($"'{name}' is not a service.", Spelling.Suggest(name, Names));

@@ -1,4 +1,4 @@
-# The store's settings: see docs/store.md. Compose sets the address, the data folder, the tokens and ClickHouse, so leave those out.
+# The store's settings: see docs/settings.md. Compose sets the address, the data folder, the tokens and ClickHouse, so leave those out.
 #
 # opcua:
 #   - name: plant

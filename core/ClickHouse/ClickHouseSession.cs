@@ -17,9 +17,15 @@ public sealed record Statement(string Sql, params IReadOnlyList<(string Name, ob
 /// <summary>ClickHouse's driver on HTTP connections of its own. Several calls may run at once.</summary>
 public sealed class ClickHouseSession : IDisposable
 {
+    /// <summary>The content encoding of <see cref="ExportAsync"/>.</summary>
+    public const string Packing = "zstd";
+
     private readonly HttpClient http;
     private readonly ClickHouseClient driver;
     private readonly string options;
+
+    public ClickHouseSession(ServerAddress address, string database = "")
+        : this(address, new Dictionary<string, object>(), database) { }
 
     /// <param name="settings">Sent with every statement.</param>
     /// <param name="database">Where names without a database are looked up. It must exist.</param>
@@ -57,7 +63,8 @@ public sealed class ClickHouseSession : IDisposable
     /// <summary>Sends Native blocks with plain HTTP, because the driver's own work for each request shows in the rate.</summary>
     /// <param name="insert">The statement up to its format.</param>
     /// <param name="more">Further URL options, each with its ampersand.</param>
-    public async Task InsertAsync(string insert, HttpContent blocks, string more, CancellationToken cancel)
+    /// <returns>ClickHouse's summary, in JSON.</returns>
+    public async Task<string> InsertAsync(string insert, HttpContent blocks, string more, CancellationToken cancel)
     {
         var url = new Uri($"?query={Uri.EscapeDataString($"{insert} FORMAT Native")}{options}{more}", UriKind.Relative);
         using HttpResponseMessage reply = await http.PostAsync(url, blocks, cancel);
@@ -66,16 +73,29 @@ public sealed class ClickHouseSession : IDisposable
         string error = await reply.Content.ReadAsStringAsync(cancel);
         if (!reply.IsSuccessStatusCode || error.Length > 0)
         {
-            throw reply.Headers.TryGetValues("X-ClickHouse-Exception-Code", out IEnumerable<string>? codes)
-                ? new ClickHouseServerException(error.Trim(), insert, int.Parse(codes.First(), CultureInfo.InvariantCulture))
-                : new HttpRequestException($"HTTP {(int)reply.StatusCode}: {error}");
+            throw Failure(reply, error, insert);
         }
 
         // A proxy's own empty 200 must not pass for a stored block.
-        if (!reply.Headers.Contains("X-ClickHouse-Summary"))
+        return reply.Headers.TryGetValues("X-ClickHouse-Summary", out IEnumerable<string>? summary) ? summary.First() : throw NotClickHouse();
+    }
+
+    /// <summary>Hands on the rows as ClickHouse packs them: Native blocks in zstd. An answer that breaks off throws while it is read.</summary>
+    public async Task ExportAsync(string select, Func<Stream, Task> take, CancellationToken cancel)
+    {
+        using var request = new HttpRequestMessage(HttpMethod.Post, new Uri($"?enable_http_compression=1{options}", UriKind.Relative))
         {
-            throw NotClickHouse();
+            Content = new StringContent($"{select} FORMAT Native"),
+            Headers = { AcceptEncoding = { new(Packing) } },
+        };
+        using HttpResponseMessage reply = await http.SendAsync(request, HttpCompletionOption.ResponseHeadersRead, cancel);
+        if (!reply.IsSuccessStatusCode || !reply.Content.Headers.ContentEncoding.Contains(Packing))
+        {
+            // The error's text is packed too.
+            throw Failure(reply, $"It does not give its rows packed with {Packing}. Its log has the cause.", select);
         }
+
+        await take(await reply.Content.ReadAsStreamAsync(cancel));
     }
 
     /// <summary>The rows are streamed as they are read.</summary>
@@ -109,6 +129,11 @@ public sealed class ClickHouseSession : IDisposable
         driver.Dispose();
         http.Dispose();
     }
+
+    private static Exception Failure(HttpResponseMessage reply, string error, string statement) =>
+        reply.Headers.TryGetValues("X-ClickHouse-Exception-Code", out IEnumerable<string>? codes)
+            ? new ClickHouseServerException(error.Trim(), statement, int.Parse(codes.First(), CultureInfo.InvariantCulture))
+            : new HttpRequestException($"HTTP {(int)reply.StatusCode}: {error}");
 
     private static HttpRequestException NotClickHouse() => new("What answers there is not ClickHouse.");
 

@@ -44,7 +44,7 @@ public static class HttpClients
         return client;
     }
 
-    private static X509ChainPolicy TrustOnly(string file)
+    public static X509ChainPolicy TrustOnly(string file)
     {
         const string Remedy = $"Set the option '{CertificateOption}' to a PEM file with the certificate that signed the server's.";
         var policy = new X509ChainPolicy { TrustMode = X509ChainTrustMode.CustomRootTrust, RevocationMode = X509RevocationMode.NoCheck };

@@ -114,8 +114,7 @@ public sealed partial class Viewer
         {
             Dashboard dashboard = Dashboard.Named((string)http.GetRouteValue("uid")!);
             ViewRequest request = await ReadAsync(http.Request, http.RequestAborted);
-            using var limit = CancellationTokenSource.CreateLinkedTokenSource(http.RequestAborted);
-            limit.CancelAfter(TimeLimit);
+            using CancellationTokenSource limit = http.RequestAborted.OrAfter(TimeLimit);
             T answer;
             try
             {

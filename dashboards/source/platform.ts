@@ -140,11 +140,12 @@ const clickHouse = [
   rows({
     id: 21,
     title: "Tables",
-    description: "Parts in the hundreds mean that merges do not keep up with the inserts.",
+    description: "Parts in the hundreds mean that merges do not keep up with the inserts. In a cluster, these are of the shard that is asked.",
     at: [0, 18, 10, 6],
     sql: sql`
       SELECT name AS Table, toFloat64(total_rows) AS Rows, toFloat64(total_bytes) AS Size, toFloat64(active_parts) AS Parts FROM system.tables
-      WHERE database = currentDatabase() AND endsWith(engine, 'MergeTree') AND name != 'scits_migrations' ORDER BY Size DESC, name`,
+      WHERE database = replaceRegexpOne(currentDatabase(), '_all$', '') AND endsWith(engine, 'MergeTree') AND NOT startsWith(name, 'scits_')
+      ORDER BY Size DESC, name`,
     fields: { Rows: { unit: "short" }, Size: { unit: "decbytes" } },
   }),
   line(noStore, {

@@ -48,8 +48,7 @@ internal sealed class ReadRequests(IReadableStore store)
 
     private async Task TakeTurnAsync(CancellationToken aborted)
     {
-        using var patience = CancellationTokenSource.CreateLinkedTokenSource(aborted);
-        patience.CancelAfter(QueryLimits.WaitForTurn);
+        using CancellationTokenSource patience = aborted.OrAfter(QueryLimits.WaitForTurn);
         try
         {
             await running.Writer.WriteAsync(true, patience.Token);
@@ -69,8 +68,7 @@ internal sealed class ReadRequests(IReadableStore store)
         CancellationToken aborted = http.RequestAborted;
 
         // ClickHouse's own limit is for one statement, and does not free the turn of a client that has stopped reading.
-        using var limit = CancellationTokenSource.CreateLinkedTokenSource(aborted);
-        limit.CancelAfter(store.QueryTime);
+        using CancellationTokenSource limit = aborted.OrAfter(store.QueryTime);
         try
         {
             await work(new ReadRequest(http, given, store, notes, limit.Token));

@@ -1,5 +1,6 @@
 using System.IO.Compression;
 using Microsoft.AspNetCore.Http;
+using SciTS.Core;
 using SciTS.Core.Recording;
 
 namespace SciTS.Ingest.Http;
@@ -33,8 +34,7 @@ internal sealed class RequestBody(BodySlots slots) : IDisposable
             "" or "identity" => null,
             _ => throw new RefusedException(Refusal.Invalid, "The body's Content-Encoding is not known.", "Use gzip, or none."),
         };
-        using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
-        limit.CancelAfter(ReadLimit);
+        using CancellationTokenSource limit = cancel.OrAfter(ReadLimit);
         try
         {
             long announced = request.ContentLength ?? 0;

@@ -12,5 +12,6 @@ internal static class Routes
     public const string Gaps = $"{Api}/gaps";
     public const string Sources = $"{Api}/sources";
     public const string SqlLogin = $"{Api}/sql-login";
+    public const string Backup = $"{Api}/backup";
     public const string OpenApi = $"{Api}/openapi.json";
 }

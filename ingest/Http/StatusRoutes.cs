@@ -3,6 +3,7 @@ using Microsoft.AspNetCore.Http;
 using Microsoft.AspNetCore.Routing;
 using SciTS.Core.Recording;
 using SciTS.Ingest.Serving;
+using SciTS.Ingest.Spool;
 
 namespace SciTS.Ingest.Http;
 
@@ -37,8 +38,8 @@ internal sealed class StatusRoutes(Pipeline pipeline, Metrics metrics, Func<SqlL
             };
 
         string? spool = pipeline.Spool.Blockage is { } blockage ? $"writes are refused: {ApiJson.NameOf(blockage.Cause)}" : null;
-        string? store = pipeline.Store.Trouble is null ? null : "ClickHouse takes no writes, so they wait in the spool";
-        string? loss = pipeline.SetAsideFiles > 0 ? "records were set aside; the log and 'scits gaps' say which" : null;
+        string? store = pipeline.Trouble is null ? null : "ClickHouse takes no writes, so they wait in the spool";
+        string? loss = pipeline.Disk.SetAsideFiles().Count > 0 ? "records were set aside; the log and 'scits gaps' say which" : null;
         string? failure = pipeline.HasStarted ? spool : "starting";
         context.Response.StatusCode = failure is null ? StatusCodes.Status200OK : StatusCodes.Status503ServiceUnavailable;
         return context.Response.WriteAsJsonAsync(

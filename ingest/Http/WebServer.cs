@@ -92,7 +92,7 @@ internal sealed class WebServer : IAsyncDisposable
         await app.DisposeAsync();
     }
 
-    private static HttpsConnectionAdapterOptions LoadCertificate(string certificate, string key)
+    public static HttpsConnectionAdapterOptions LoadCertificate(string certificate, string key)
     {
         try
         {

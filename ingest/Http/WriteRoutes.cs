@@ -112,16 +112,16 @@ internal sealed class WriteRoutes(Pipeline pipeline, long maxSensors) : IDisposa
             throw new RefusedException(Refusal.Invalid, "The position is not a number.", "Give the one from an earlier reply, or none.");
         }
 
-        _ = await pipeline.Drain.FlushAsync(0, position, FlushWait, context.RequestAborted);
+        _ = await pipeline.FlushAsync(position, FlushWait, context.RequestAborted);
         await context.Response.WriteAsJsonAsync(
-            new FlushReply(position, pipeline.Queue.UnsentBytes(to: position), pipeline.Store.Trouble, pipeline.Counters.SamplesSetAside.Value),
+            new FlushReply(position, pipeline.Queues.UnsentBytes(to: position), pipeline.Trouble, pipeline.Counters.SamplesSetAside.Value),
             ApiJson.Options
         );
     }
 
     private async Task<RequestBody> ReadAsync(HttpContext context)
     {
-        await pipeline.Drain.WaitForRoomAsync(context.RequestAborted);
+        await pipeline.WaitForRoomAsync(context.RequestAborted);
         var body = new RequestBody(slots);
         try
         {

@@ -5,17 +5,8 @@ using SciTS.Ingest.Import.Storing;
 
 namespace SciTS.Ingest.Import;
 
-public interface IImportDisplay
-{
-    /// <summary>A finding or a warning.</summary>
-    void Say(string line);
-
-    /// <summary>Shows the progress that <paramref name="work"/> reports, out of <paramref name="total"/>, which is 0 if unknown.</summary>
-    Task ShowAsync(string label, long total, Func<Action<long>, Task> work);
-}
-
 /// <summary>One run of <c>scits import</c>. Every file is read to its end before anything is stored.</summary>
-public sealed class Importer(IImportDisplay display, TextWriter results) : IDisposable
+public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
 {
     private readonly List<SampleFile> opened = [];
     private readonly List<(SampleFile File, Survey Survey)> files = [];

@@ -48,7 +48,8 @@ internal sealed class LineBatch(Delivery delivery, KnownSensors known, long maxS
         Parse(body, unit, now, Lookup, shortCut: null);
     }
 
-    private static ulong Remember(SensorPrint sensor, PooledBytes seen)
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static ulong Remember(SensorPrint sensor, PooledBytes seen)
     {
         MemoryMarshal.Write(seen.GetSpan(Unsafe.SizeOf<SensorPrint>()), sensor);
         seen.Advance(Unsafe.SizeOf<SensorPrint>());

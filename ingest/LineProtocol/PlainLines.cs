@@ -1,7 +1,6 @@
 using System.Buffers.Text;
 using System.Numerics;
 using System.Runtime.CompilerServices;
-using System.Runtime.InteropServices;
 using System.Runtime.Intrinsics;
 using csFastFloat;
 using SciTS.Core;
@@ -147,8 +146,7 @@ internal sealed class PlainLines(long unit, SampleBatch samples, PooledBytes see
             return 0;
         }
 
-        MemoryMarshal.Write(seen.GetSpan(Unsafe.SizeOf<SensorPrint>()), sensor);
-        seen.Advance(Unsafe.SizeOf<SensorPrint>());
+        _ = LineBatch.Remember(sensor, seen);
         if (used == rest.Length || rest[used] != 'i')
         {
             samples.Add(sensor.Id, 0, SampleValue.Of(number));

@@ -103,7 +103,7 @@ internal sealed class QuerySql(Query query, IReadOnlyList<string> sensors, IRead
     private static string From(TierPart part)
     {
         IEnumerable<string> times = part.Windows.Select(window =>
-            $"time >= {Sql.Time(window.From, part.Tier)} AND time < {Sql.Time(window.To, part.Tier)}"
+            $"{Sql.TimeIs(">=", window.From, part.Tier)} AND {Sql.TimeIs("<", window.To, part.Tier)}"
         );
         return $"FROM {part.Tier.Table} PREWHERE sensor_id IN chosen AND ({string.Join(" OR ", times)})";
     }

@@ -28,7 +28,12 @@ internal static class Sql
 
     public static string Time(long time) => $"fromUnixTimestamp64Nano({time})";
 
-    /// <summary>In the type of the tier's own column, which keeps its index usable.</summary>
-    public static string Time(long time, Tier tier) =>
-        tier == Tier.Raw ? Time(time) : $"fromUnixTimestamp64Second({time / Timestamps.NanosecondsPerSecond})";
+    /// <summary>
+    /// Compares the tier's time with a constant of the column's own type, which keeps its index usable. Such a constant reaches a
+    /// shard as text, which ClickHouse cannot read for the first and the last second that there are.
+    /// </summary>
+    public static string TimeIs(string relation, long time, Tier tier) =>
+        tier != Tier.Raw ? $"time {relation} fromUnixTimestamp64Second({time / Timestamps.NanosecondsPerSecond})"
+        : Math.Abs(time / Timestamps.NanosecondsPerSecond) < long.MaxValue / Timestamps.NanosecondsPerSecond ? $"time {relation} {Time(time)}"
+        : $"toUnixTimestamp64Nano(time) {relation} {time}";
 }

@@ -10,45 +10,48 @@ namespace SciTS.Ingest.Serving;
 /// <summary>The parts that data goes through, from the spool to ClickHouse, put together.</summary>
 internal sealed class Pipeline : IReadableStore, IDisposable
 {
-    // A query does not wait for a backlog that is larger.
-    private const long AwaitedBacklogBytes = 100 << 20;
-
     private static readonly TimeSpan FreshWait = TimeSpan.FromSeconds(5);
 
     private readonly ServeSettings settings;
-    private readonly IDisk disk;
 
-    public Pipeline(ServeSettings settings, IDisk disk, Func<ServerAddress> address, Counters counters, Action<string> log)
+    /// <param name="addressOf">Gives a shard's.</param>
+    public Pipeline(ServeSettings settings, IDisk disk, Func<int, ServerAddress> addressOf, Counters counters, Action<string> log)
     {
-        (this.settings, this.disk, Counters) = (settings, disk, counters);
-        SpoolFolder folder = SpoolFolder.Recover(disk, counters, log);
+        (this.settings, Disk, Counters) = (settings, disk, counters);
+        SpoolFolder folder = SpoolFolder.Recover(disk, settings.Shards, counters, log);
         Spool = new SpoolWriter(disk, folder, new SpoolLimits(settings.SpoolBytes, settings.MaxSensors), counters, TimeProvider.System);
-        Queue = new BlockQueue(disk, Spool, folder.Ledger, Drain.MostSamples, counters, log);
-        Store = new StoreConnection(address, settings, Spool.Sensors, log);
-        Drain = new Drain(Spool, Queue, new BlockSender(disk, counters, log), Store, counters);
+        Queues = new BlockQueues(disk, Spool, folder, Drain.MostSamples, counters, log);
+        bool hasStrays = Queues.FirstUnsent.Position < folder.Layouts.Current.From.Position;
+        Shards =
+        [
+            .. Queues.All.Select(
+                (queue, number) =>
+                {
+                    void Log(string line) => log(Of(number, line));
+                    var store = new StoreConnection(() => addressOf(number), number, settings, Spool.Sensors, Log) { HasStrays = hasStrays };
+                    var sender = new BlockSender(disk, queue.IsOneOfSeveral ? $"shard{number + 1}-" : "", counters, Log);
+                    return new Shard(Spool, queue, store, new Drain(Spool, queue, sender, store, counters));
+                }
+            ),
+        ];
     }
+
+    public IDisk Disk { get; }
 
     public Counters Counters { get; }
 
     public SpoolWriter Spool { get; }
 
-    public BlockQueue Queue { get; }
+    public BlockQueues Queues { get; }
 
-    public StoreConnection Store { get; }
+    public IReadOnlyList<Shard> Shards { get; }
 
-    public Drain Drain { get; }
+    /// <summary>Null while every shard works.</summary>
+    public string? Trouble =>
+        Shards.Select((shard, number) => shard.Store.Trouble is { } cause ? Of(number, cause) : null).FirstOrDefault(one => one is not null);
 
     /// <summary>Whether ClickHouse has been tried. Writes are taken before that too.</summary>
     public bool HasStarted { get; set; }
-
-    /// <summary>They stay over restarts, until somebody has dealt with them.</summary>
-    public int SetAsideFiles =>
-        disk.List()
-            .Count(name =>
-                name.StartsWith(WholeFiles.SetAside, StringComparison.Ordinal) && !name.EndsWith(SpoolFolder.TornSuffix, StringComparison.Ordinal)
-            );
-
-    public long DiskFreeBytes => disk.Space().Free;
 
     public IReadOnlyDictionary<Tier, TimeSpan> Retention => settings.Retention;
 
@@ -58,31 +61,53 @@ internal sealed class Pipeline : IReadableStore, IDisposable
 
     public bool Knows(string name) => SensorPrint.Of(name) is var sensor && Spool.Sensors.Has(sensor.Id) && !Spool.Sensors.Collides(sensor);
 
+    public async ValueTask WaitForRoomAsync(CancellationToken cancel)
+    {
+        foreach (Shard shard in Shards)
+        {
+            await shard.Drain.WaitForRoomAsync(cancel);
+        }
+    }
+
+    /// <summary>Hurries the records before the position along.</summary>
+    /// <returns>Whether they are in the store, and that works.</returns>
+    public async Task<bool> FlushAsync(long position, TimeSpan limit, CancellationToken cancel) =>
+        (await Task.WhenAll(Shards.Select(shard => shard.Drain.FlushAsync(0, position, limit, cancel)))).All(done => done);
+
     public async Task<ClickHouseSession> OpenAsync(bool fresh, ICollection<string> notes, CancellationToken cancel)
     {
-        long acknowledged = Spool.End.Position;
-        IReadOnlyList<Stretch> backlog = Queue.Ledger.Backlog;
-        long afterBacklog = backlog.Count > 0 ? backlog[^1].To.Position : 0;
-        long awaitedFrom = Queue.UnsentBytes(to: afterBacklog) > AwaitedBacklogBytes ? afterBacklog : 0;
-        bool flows = fresh ? await Drain.FlushAsync(awaitedFrom, acknowledged, FreshWait, cancel) : Store.Trouble is null;
-        if (Queue.UnsentBytes(to: fresh || Store.Trouble is not null ? acknowledged : afterBacklog) > 0)
+        // A shard that is away is waited for only if no other can answer.
+        bool anyWorks = Shards.Any(shard => shard.Store.Trouble is null);
+        TimeSpan? PatienceWith(Shard shard) => fresh && (shard.Store.Trouble is null || !anyWorks) ? FreshWait : null;
+        (bool Flows, bool Lags)[] states = await Task.WhenAll(Shards.Select(shard => shard.PrepareReadingAsync(PatienceWith(shard), cancel)));
+        if (states.Any(state => state.Lags))
         {
-            notes.Add($"Acknowledged writes still wait in the spool ({Queue.UnsentSamples} samples), and may be missing from this answer.");
+            notes.Add($"Acknowledged writes still wait in the spool ({Queues.UnsentSamples} samples), and may be missing from this answer.");
         }
 
         // A query to a ClickHouse that hangs would wait until its time is up.
-        if (Store.Reader is not { } reader || !(flows || await Store.AnswersAsync(cancel)))
+        foreach ((Shard shard, (bool flows, _)) in Shards.Zip(states).OrderBy(one => (!one.Second.Flows, one.Second.Lags)))
         {
-            throw new RefusedException(Refusal.StoreAway, $"ClickHouse is away. {Store.Trouble}", "Ask again later. Writes are kept meanwhile.");
+            if (shard.Store.Open is { } open && (flows || await shard.Store.AnswersAsync(cancel)))
+            {
+                return Shards.Count > 1 && states.Any(state => !state.Flows) ? await shard.Store.SparingReaderAsync(cancel) : open.Reader;
+            }
         }
 
-        return reader;
+        throw Away();
     }
+
+    public RefusedException Away() => new(Refusal.StoreAway, $"ClickHouse is away. {Trouble}", "Ask again later. Writes are kept meanwhile.");
 
     public void Dispose()
     {
         Spool.Dispose();
-        Queue.NoteEnd();
-        Store.Dispose();
+        foreach (Shard shard in Shards)
+        {
+            shard.Queue.NoteEnd();
+            shard.Store.Dispose();
+        }
     }
+
+    private string Of(int shard, string text) => settings.Shards > 1 ? $"Shard {shard + 1}: {text}" : text;
 }

@@ -1,8 +1,8 @@
 using System.Collections.Concurrent;
-using ClickHouse.Driver;
 using SciTS.Core;
 using SciTS.Core.Recording;
 using SciTS.Core.Servers;
+using SciTS.Ingest.Backup;
 using SciTS.Ingest.Http;
 using SciTS.Ingest.Spool;
 using SciTS.Ingest.Store;
@@ -12,7 +12,8 @@ namespace SciTS.Ingest.Serving;
 /// <summary>A running store: it starts its parts in order, and stops them in the reverse.</summary>
 public sealed class StoreServer : IAsyncDisposable
 {
-    private const string EngineName = "clickhouse";
+    /// <summary>The embedded engine's service, and its folder below the data folder.</summary>
+    public const string EngineName = "clickhouse";
 
     private static readonly TimeSpan EngineSecondChance = TimeSpan.FromSeconds(5);
     private static readonly TimeSpan LastBlocks = TimeSpan.FromSeconds(4);
@@ -77,13 +78,18 @@ public sealed class StoreServer : IAsyncDisposable
         }
     }
 
+    internal static IDisposable Lock(ServeSettings settings) =>
+        FolderLock.TryTake(settings.SpoolFolder)
+        ?? throw new InputException($"Another 'scits serve' is already using {settings.DataFolder}.", "Stop it, or choose another --data-dir.");
+
     private async Task StartPartsAsync(IServerProvider servers, MapPages? pages, CancellationToken cancel)
     {
         // First, because it finds the faults in the settings. It is stopped first too.
         var counters = new Counters();
         Web = new WebServer(settings, counters, log);
-        var disk = new Disk(Path.Combine(settings.DataFolder, "spool"));
-        Own(FolderLock.TryTake(disk.Folder) ?? throw InUse());
+        var disk = new Disk(settings.SpoolFolder);
+        Own(Lock(settings));
+        Restoration.RefuseUnfinished(disk);
         if (settings.ClickHouse is null)
         {
             await servers.InstallAsync([EngineName], cancel);
@@ -91,15 +97,17 @@ public sealed class StoreServer : IAsyncDisposable
             stops.Push(Engine.DisposeAsync);
         }
 
-        Pipeline = Own(new Pipeline(settings, disk, () => settings.ClickHouse ?? Engine!.Address, counters, log));
+        Pipeline = Own(new Pipeline(settings, disk, shard => Engine?.Address ?? settings.OwnServers[shard], counters, log));
         var metrics = new Metrics(Pipeline, settings.Name);
-        MapRoutes(metrics);
+        var backups = new BackupWriter(Pipeline, settings);
+        MapRoutes(metrics, backups);
         pages?.Invoke(Web.Open, Web.Needing(Access.Read), asking => Pipeline.OpenAsync(fresh: false, notes: [], asking));
         try
         {
             await Web.StartAsync(cancel);
             await DescribeSensorsAsync(cancel);
             await ReachClickHouseAsync(cancel);
+            await backups.DropLeftoversAsync(cancel);
             Run(metrics.RecordAsync);
             Pipeline.HasStarted = true;
         }
@@ -109,12 +117,13 @@ public sealed class StoreServer : IAsyncDisposable
         }
     }
 
-    private void MapRoutes(Metrics metrics)
+    private void MapRoutes(Metrics metrics, BackupWriter backups)
     {
         Own(new WriteRoutes(Pipeline, settings.MaxSensors)).Map(Web.Needing(Access.Write));
         InfluxRoutes.Map(Web.Open, Web.Needing(Access.Either));
         new StatusRoutes(Pipeline, metrics, Login, sources).Map(Web.Open, Web.Needing(Access.Read));
         ReadRoutes.Map(Web.Needing(Access.Read), Web.Needing(Access.Write), Pipeline, Sink);
+        BackupRoute.Map(Web.Needing(Access.Read), backups);
     }
 
     private async Task DescribeSensorsAsync(CancellationToken cancel)
@@ -134,7 +143,7 @@ public sealed class StoreServer : IAsyncDisposable
     // At the very first start, a failure is most likely a mistake in the settings. Later it is an outage, and writes must go on.
     private async Task ReachClickHouseAsync(CancellationToken cancel)
     {
-        bool isFirstStart = Pipeline.Queue.Ledger.LastNumber == 0;
+        bool isFirstStart = Pipeline.Shards.All(shard => shard.Queue.Ledger.LastNumber == 0);
         bool engineIsLate = false;
         if (Engine is not null)
         {
@@ -147,36 +156,48 @@ public sealed class StoreServer : IAsyncDisposable
                 engineIsLate = true;
             }
 
-            Run(new EngineSupervisor(Engine, Pipeline.Store, Pipeline.Counters, log).RunAsync);
+            Run(new EngineSupervisor(Engine, Pipeline.Shards[0].Store, Pipeline.Counters, log).RunAsync);
         }
 
-        if (await Pipeline.Drain.TryStepAsync(cancel) is ClickHouseServerException { ErrorCode: 194 or 497 or 516 } && isFirstStart && Engine is null)
+        foreach (Shard shard in Pipeline.Shards)
         {
-            throw new InputException(
-                $"ClickHouse at {settings.ClickHouse} refuses the login: {Pipeline.Store.Trouble}",
-                $"Check the user and password. The user needs every right on the database '{settings.Database}'."
-            );
+            if (StoreConnection.RefusesLogin(await shard.Drain.TryStepAsync(cancel)) && isFirstStart && Engine is null)
+            {
+                throw new InputException(
+                    $"ClickHouse at {shard.Store.Address} refuses the login: {shard.Store.Trouble}",
+                    $"Check the user and password. The user needs every right on the database '{settings.Database}'."
+                );
+            }
+
+            Run(shard.Drain.RunAsync);
         }
 
-        Run(Pipeline.Drain.RunAsync);
         stops.Push(FlushAsync);
-        _ = engineIsLate && await Pipeline.Drain.FlushAsync(0, 0, EngineSecondChance, cancel);
+        _ = engineIsLate && await Pipeline.FlushAsync(0, EngineSecondChance, cancel);
     }
 
     private async ValueTask FlushAsync()
     {
         long end = Pipeline.Spool.End.Position;
-        if (Pipeline.Store.Trouble is not null || Failure.IsCompleted || !await Pipeline.Drain.FlushAsync(0, end, LastBlocks, CancellationToken.None))
+        if (Pipeline.Trouble is not null || Failure.IsCompleted || !await Pipeline.FlushAsync(end, LastBlocks, CancellationToken.None))
         {
-            log($"{Pipeline.Queue.UnsentSamples} samples stay in the spool, and are sent at the next start.");
+            log($"{Pipeline.Queues.UnsentSamples} samples stay in the spool, and are sent at the next start.");
         }
     }
 
     private SqlLogin Login()
     {
         ReadOnlyLogin? reader = Engine?.ReadOnlyLogin;
-        Uri url = Pipeline.Store.Address.Endpoint;
-        return new SqlLogin(url.AbsoluteUri.TrimEnd('/'), url.Host, url.Port, reader?.NativePort, settings.Database, reader?.User, reader?.Password);
+        Uri url = Pipeline.Shards[0].Store.Address.Endpoint;
+        return new SqlLogin(
+            url.AbsoluteUri.TrimEnd('/'),
+            url.Host,
+            url.Port,
+            reader?.NativePort,
+            settings.ReadingDatabase,
+            reader?.User,
+            reader?.Password
+        );
     }
 
     private void Run(Func<CancellationToken, Task> loop)
@@ -211,6 +232,4 @@ public sealed class StoreServer : IAsyncDisposable
         });
         return part;
     }
-
-    private InputException InUse() => new($"Another 'scits serve' is already using {settings.DataFolder}.", "Stop it, or choose another --data-dir.");
 }

@@ -17,9 +17,13 @@ internal sealed class BlockContent(int capacity)
 
     public List<long> GapTimes { get; } = [];
 
-    public void Add(Gap gap, long time)
+    /// <summary>Those of its gaps that stand for records which could not be read.</summary>
+    public List<Gap> Damage { get; } = [];
+
+    public void AddDamage(Gap gap)
     {
+        Damage.Add(gap);
         Delivery.Gaps.Add(gap);
-        GapTimes.Add(time);
+        GapTimes.Add(gap.End);
     }
 }

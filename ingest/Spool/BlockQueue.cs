@@ -1,15 +1,25 @@
 using System.Security.Cryptography;
+using System.Text;
 using SciTS.Core;
 using SciTS.Core.Recording;
 
 namespace SciTS.Ingest.Spool;
 
 /// <summary>
-/// Cuts the spool into blocks, one at a time, and frees what is stored. Live records and the backlog take turns. Any thread may
-/// read the figures; only one takes blocks.
+/// Cuts the spool into one shard's blocks, one at a time. They have that shard's samples, and all names and gaps. Live records and
+/// the backlog take turns. Any thread may read the figures; only one takes blocks.
 /// </summary>
 /// <param name="mostSamples">The largest <see cref="BlockSamples"/>.</param>
-internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered, int mostSamples, Counters counters, Action<string> log)
+internal sealed class BlockQueue(
+    IDisk disk,
+    SpoolWriter spool,
+    BlockQueues all,
+    int shard,
+    Ledger recovered,
+    int mostSamples,
+    Counters counters,
+    Action<string> log
+)
 {
     public const string GapSource = "spool";
 
@@ -17,17 +27,17 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
     private const int BlockCatalogChanges = 200_000;
 
     // Room for the marks, so that they do not make the arrays grow.
-    private readonly BlockContent content = new(mostSamples + 1024);
+    private readonly BlockContent content = new((mostSamples / all.Layouts.Current.Shards) + 1024);
     private readonly RecordReader reader = new(disk, spool.Segments);
     private readonly uint writer = (uint)RandomNumberGenerator.GetInt32(1, int.MaxValue);
-    private readonly Ballast ballast = new(disk);
-    private readonly HashSet<long> reported = [];
     private volatile Ledger ledger = recovered;
     private bool isBacklogsTurn;
 
     public Ledger Ledger => ledger;
 
-    /// <summary>A new block has no more, unless a single record does.</summary>
+    public bool IsOneOfSeveral => all.All.Count > 1;
+
+    /// <summary>A new block's records have no more, unless a single record does.</summary>
     public int BlockSamples { get; set; } = mostSamples;
 
     public bool HasWorkBesidesLive => ledger is { Sending: not null } or { Backlog.Count: > 0 };
@@ -90,13 +100,7 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
     /// <summary>To be called when the store has the block on disk.</summary>
     public void Finish() => Save(ledger with { Sending = null });
 
-    /// <summary>Deletes the segments that the store has all of.</summary>
-    public void Free()
-    {
-        Place end = spool.End;
-        spool.Segments.FreeBefore(ledger.Unsent(end).FirstOrDefault()?.From.Position ?? end.Position);
-        ballast.Restore();
-    }
+    public void Free() => all.Free();
 
     /// <summary>For when no block goes out, which would note it too.</summary>
     public void NoteEnd()
@@ -115,32 +119,38 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
     }
 
     /// <summary>What went to another database is not in this one, and must not be taken for a repeat if it is sent again.</summary>
-    public void SendTo(Guid database)
+    /// <param name="database">Every id that it goes by.</param>
+    /// <returns>The loss, if this is one of several shards and has lost its past.</returns>
+    public Gap? SendTo(IReadOnlyList<Guid> database)
     {
-        if (ledger.Database == database)
+        if (ledger.Database is { } known && database.Contains(known))
         {
-            return;
+            return null;
         }
 
-        if (ledger.Database is not null)
+        long? sent = ledger.Database is null ? null : ledger.Unsent(spool.End).FirstOrDefault()?.From.Time ?? spool.End.Time;
+        Gap? loss = null;
+        if (sent is { } until && IsOneOfSeveral)
         {
-            long sent = ledger.Unsent(spool.End).FirstOrDefault()?.From.Time ?? spool.End.Time;
-            spool.Forget(registry =>
-            {
-                registry.ForgetReceipts(long.MinValue, sent);
-                registry.ForgetCheckpoints(sent);
-            });
-            spool.Sensors.AskForNewAnnouncements();
+            string cause = $"shard {shard + 1} is another database than before, and lacks its samples from before {Timestamps.Format(until)}";
+            _ = all.SetAside($"{WholeFiles.SetAside}shard{shard + 1}-{until}.lost", [Encoding.UTF8.GetBytes($"{cause}\n")]);
+            loss = new Gap($"shard {shard + 1}", "", 0, Math.Max(until, 1), cause);
+            log($"LOSS: {cause}.");
+        }
+
+        if (all.BeginsAnew(shard, sent))
+        {
             log("This is another database than before. What was sent to the other is not in it, and can now be imported or sent again.");
         }
 
-        Save(ledger with { Database = database });
+        Save(ledger with { Database = database[0] });
+        return loss;
     }
 
     private void Save(Ledger changed)
     {
         changed = changed with { Acknowledged = spool.End };
-        ballast.Spending(() => changed.Save(disk));
+        all.Save(changed, shard);
         ledger = changed;
         spool.Changed.Send();
     }
@@ -151,6 +161,7 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
         delivery.Clear();
         content.CatalogTimes.Clear();
         content.GapTimes.Clear();
+        content.Damage.Clear();
         Place reached = records.From;
         List<(Stretch Records, long Until)> damaged = [];
         bool isFull = false;
@@ -161,7 +172,7 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
                 !whole
                 && reached != records.From
                 && (
-                    Limits.WeightOf(delivery.Samples) + header.Samples > BlockSamples
+                    Math.Max(Limits.WeightOf(delivery.Samples), reached.Samples - records.From.Samples) + header.Samples > BlockSamples
                     || record.After.Position - records.From.Position > BlockBytes
                     || delivery.Catalog.Count > BlockCatalogChanges
                 );
@@ -175,7 +186,14 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
                 damaged.Add((new Stretch(reached, new Place(record.Position, header.SamplesBefore, header.AcceptedAt)), header.AcceptedAt - 1));
             }
 
+            int before = delivery.Samples.Count;
             DeliveryCodec.Decode(record.Content, delivery);
+            if (IsOneOfSeveral)
+            {
+                int shards = all.Layouts.ShardsAt(record.Position);
+                delivery.Samples.Keep(before, sensor => Layouts.ShardOf(sensor, shards) == shard);
+            }
+
             content.CatalogTimes.AddRange(Enumerable.Repeat(header.AcceptedAt, delivery.Catalog.Count - content.CatalogTimes.Count));
             content.GapTimes.AddRange(Enumerable.Repeat(header.AcceptedAt, delivery.Gaps.Count - content.GapTimes.Count));
             reached = record.After;
@@ -194,14 +212,14 @@ internal sealed class BlockQueue(IDisk disk, SpoolWriter spool, Ledger recovered
     private void SetAside(Stretch damage, long until)
     {
         string name = $"{WholeFiles.SetAside}{damage.From.Position:x16}.damaged";
-        disk.Replace(name, reader.Bytes(damage.From.Position, damage.To.Position));
+        bool isNews = all.SetAside(name, reader.Bytes(damage.From.Position, damage.To.Position));
         long samples = Math.Max(0, damage.To.Samples - damage.From.Samples);
         long start = damage.From.Time > 0 ? damage.From.Time : damage.To.Time;
         string cause =
             $"{samples} samples that arrived in this time were damaged in the spool, perhaps with names and properties; what is left of them is in {name}";
-        content.Add(new Gap(GapSource, "", start, damage.To.Time, cause), damage.To.Time);
+        content.AddDamage(new Gap(GapSource, "", start, damage.To.Time, cause));
         spool.Forget(registry => registry.ForgetReceipts(damage.From.Time, until));
-        if (!reported.Add(damage.From.Position))
+        if (!isNews)
         {
             return;
         }

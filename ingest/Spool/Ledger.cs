@@ -10,13 +10,11 @@ internal sealed record Stretch(Place From, Place To);
 /// <param name="Number">Rises from block to block.</param>
 internal sealed record Block(Stretch Records, uint Writer, long Number);
 
-/// <summary>What is not yet in the store. A block is entered before it is sent, so that a restart sends exactly the same one.</summary>
+/// <summary>What is not yet in one shard of the store. A block is entered before it is sent, so that a restart sends exactly the same one.</summary>
 /// <param name="Live">Everything from here on is unsent, and goes before the backlog.</param>
 /// <param name="Backlog">Oldest first.</param>
 internal sealed record Ledger(Place Live, IReadOnlyList<Stretch> Backlog, Block? Sending, long LastNumber)
 {
-    public const string FileName = "ledger";
-
     /// <summary>The spool has come at least this far, so that a lost end is noticed.</summary>
     public Place Acknowledged { get; init; }
 
@@ -25,15 +23,26 @@ internal sealed record Ledger(Place Live, IReadOnlyList<Stretch> Backlog, Block?
 
     private static readonly JsonSerializerOptions Json = new() { PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower };
 
-    public static Ledger Load(IDisk disk) =>
-        disk.List().Contains(FileName) && disk.ReadTwofold(FileName) is { } saved
+    /// <param name="shard">Counted from 0.</param>
+    public static string FileOf(int shard) => shard == 0 ? "ledger" : $"ledger-{shard + 1}";
+
+    public static Ledger StartingAt(Place first) => new(first, [], null, 0);
+
+    public static Ledger Load(IDisk disk, int shard) =>
+        disk.List().Contains(FileOf(shard)) && disk.ReadTwofold(FileOf(shard)) is { } saved
             ? JsonSerializer.Deserialize<Ledger>(saved, Json)!
             : throw new InputException(
-                $"{Path.Combine(disk.Folder, FileName)} is missing or damaged, so it is not known which of the spool's records ClickHouse has.",
+                $"{Path.Combine(disk.Folder, FileOf(shard))} is missing or damaged, so it is not known which of the spool's records ClickHouse has.",
                 $"Restore it. Or delete the file '{SpoolFolder.FormatFile}' beside it: then all records are sent, and some may be stored twice."
             );
 
-    public void Save(IDisk disk) => disk.ReplaceTwofold(FileName, JsonSerializer.SerializeToUtf8Bytes(this, Json));
+    /// <summary>Where the first record lies that any of them still needs.</summary>
+    public static Place FirstUnsent(IEnumerable<Ledger> ledgers, Place end) =>
+        ledgers.Select(ledger => ledger.Unsent(end).FirstOrDefault()?.From ?? end).MinBy(place => place.Position);
+
+    public byte[] ToBytes() => JsonSerializer.SerializeToUtf8Bytes(this, Json);
+
+    public void Save(IDisk disk, int shard) => disk.ReplaceTwofold(FileOf(shard), ToBytes());
 
     /// <summary>In the order of their positions.</summary>
     public IEnumerable<Stretch> Unsent(Place end) =>

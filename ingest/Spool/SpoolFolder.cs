@@ -6,14 +6,27 @@ namespace SciTS.Ingest.Spool;
 
 /// <summary>What a spool's folder holds at the start, after whatever ended the last run has been made good.</summary>
 /// <param name="End">Where the next record goes.</param>
-internal sealed record SpoolFolder(Segments Segments, Registry Registry, Ledger Ledger, Place End)
+/// <param name="Ledgers">One for each shard.</param>
+internal sealed record SpoolFolder(Segments Segments, Registry Registry, Layouts Layouts, IReadOnlyList<Ledger> Ledgers, Place End)
 {
     public const string FormatFile = "format";
     public const string TornSuffix = ".torn";
 
     private const string Format = "1";
 
-    public static SpoolFolder Recover(IDisk disk, Counters counters, Action<string> log)
+    /// <exception cref="InputException">A later version has written it.</exception>
+    public static void CheckFormat(IDisk disk)
+    {
+        if (Encoding.ASCII.GetString(disk.ReadAll(FormatFile)).Trim() != Format)
+        {
+            throw new InputException(
+                $"The spool in {disk.Folder} is not of format {Format}, which is the newest that this SciTS knows.",
+                "It was left as it is. Run the newer SciTS that wrote it."
+            );
+        }
+    }
+
+    public static SpoolFolder Recover(IDisk disk, int shards, Counters counters, Action<string> log)
     {
         IReadOnlyList<string> files = disk.List();
         var segments = new Segments(disk);
@@ -21,20 +34,20 @@ internal sealed record SpoolFolder(Segments Segments, Registry Registry, Ledger 
         if (!files.Contains(FormatFile))
         {
             Record first = reader.Read(0, long.MaxValue).FirstOrDefault();
-            new Ledger(new Place(first.Position, first.Header.SamplesBefore, 0), [], null, 0).Save(disk);
+            for (int shard = Layouts.Load(disk).Current.Shards - 1; shard >= 0; shard--)
+            {
+                Ledger.StartingAt(new Place(first.Position, first.Header.SamplesBefore, 0)).Save(disk, shard);
+            }
+
             disk.Replace(FormatFile, [Encoding.ASCII.GetBytes(Format + "\n")]);
         }
-        else if (Encoding.ASCII.GetString(disk.ReadAll(FormatFile)).Trim() != Format)
-        {
-            throw new InputException(
-                $"The spool in {disk.Folder} is not of format {Format}, which is the newest that this SciTS knows.",
-                "It was left as it is. Run the newer SciTS that wrote it."
-            );
-        }
+
+        CheckFormat(disk);
+        Layouts layouts = Layouts.Load(disk);
 
         // After a kill, what the last run wrote may be in the page cache only. From here on it counts as durable.
         disk.SyncFolder();
-        Ledger ledger = Ledger.Load(disk);
+        List<Ledger> ledgers = [.. Enumerable.Range(0, layouts.Current.Shards).Select(shard => Ledger.Load(disk, shard))];
         (Registry registry, Place end) = LoadRegistry(disk, files.Contains(Registry.FileName), counters, log);
         var delivery = new Delivery();
         foreach (Record record in reader.Read(end.Position, long.MaxValue))
@@ -46,7 +59,7 @@ internal sealed record SpoolFolder(Segments Segments, Registry Registry, Ledger 
         }
 
         // The ledger is ahead if the last records were damaged. The drain then finds and reports that.
-        end = ledger.Acknowledged.Position > end.Position ? ledger.Acknowledged : end;
+        end = ledgers.Select(ledger => ledger.Acknowledged).Prepend(end).MaxBy(place => place.Position);
         if (segments.Starts.Count > 0)
         {
             long start = segments.Starts[^1];
@@ -64,7 +77,19 @@ internal sealed record SpoolFolder(Segments Segments, Registry Registry, Ledger 
             last.Sync();
         }
 
-        return new SpoolFolder(segments, registry, ledger, end);
+        if (shards != ledgers.Count)
+        {
+            // A new shard gets none of the earlier records' samples, but needs the names and gaps of those that the others still lack.
+            layouts = layouts.For(shards, end, disk);
+            for (var added = Ledger.StartingAt(Ledger.FirstUnsent(ledgers, end)); ledgers.Count < shards; ledgers.Add(added))
+            {
+                added.Save(disk, ledgers.Count);
+            }
+
+            layouts.Save(disk);
+        }
+
+        return new SpoolFolder(segments, registry, layouts, ledgers[..shards], end);
     }
 
     private static (Registry, Place) LoadRegistry(IDisk disk, bool exists, Counters counters, Action<string> log)

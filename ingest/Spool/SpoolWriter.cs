@@ -59,6 +59,9 @@ internal sealed class SpoolWriter : ILocalSink, IDisposable
     /// <summary>Why the last write was refused for want of a working disk or of room, unless that has passed.</summary>
     public RefusedException? Blockage => blockage is { Cause: Refusal.SpoolFull } && Bytes < limits.MaxBytes / 2 ? null : blockage;
 
+    /// <summary>What it leaves free on a disk of this size.</summary>
+    public static long ReserveOn(long diskBytes) => Math.Min(ReservedBytes, diskBytes / 10);
+
     public async Task WriteAsync(Delivery delivery, CancellationToken cancel)
     {
         using Entry entry = Prepare(delivery);
@@ -93,6 +96,15 @@ internal sealed class SpoolWriter : ILocalSink, IDisposable
             segment?.Dispose();
             segment = null;
             segment = BeginSegment();
+        }
+    }
+
+    /// <summary>The registry's bytes as of one moment, and the spool's end then.</summary>
+    public (ReadOnlyMemory<byte> Registry, Place End) Snapshot()
+    {
+        lock (writing)
+        {
+            return (registry.Save(End), End);
         }
     }
 
@@ -265,7 +277,7 @@ internal sealed class SpoolWriter : ILocalSink, IDisposable
     {
         UndoFailedWrite();
         (long free, long total) = disk.Space();
-        long reserved = Math.Min(ReservedBytes, total / 10);
+        long reserved = ReserveOn(total);
         if (free - group.Bytes < reserved)
         {
             // The segment in use may be what fills a small disk.

@@ -30,6 +30,15 @@ internal static class WholeFiles
         disk.SyncFolder();
     }
 
+    /// <summary>Those that hold acknowledged samples. They stay over restarts, until somebody has dealt with them.</summary>
+    public static List<string> SetAsideFiles(this IDisk disk) =>
+        [
+            .. disk.List()
+                .Where(name =>
+                    name.StartsWith(SetAside, StringComparison.Ordinal) && !name.EndsWith(SpoolFolder.TornSuffix, StringComparison.Ordinal)
+                ),
+        ];
+
     public static byte[] ReadAll(this IDisk disk, string name)
     {
         using IDiskFile file = disk.Open(name, FileMode.Open);
@@ -37,12 +46,14 @@ internal static class WholeFiles
         return file.Read(bytes, 0) == bytes.Length ? bytes : throw new IOException($"{name} changed while it was read.");
     }
 
-    /// <summary>Writes the content and its checksum twice, so that damage to one copy loses nothing.</summary>
-    public static void ReplaceTwofold(this IDisk disk, string name, ReadOnlyMemory<byte> content)
+    /// <summary>The content and its checksum twice, so that damage to one copy loses nothing.</summary>
+    public static ReadOnlyMemory<byte>[] Twofold(ReadOnlyMemory<byte> content)
     {
         byte[] hash = XxHash3.Hash(content.Span);
-        disk.Replace(name, [content, hash, content, hash]);
+        return [content, hash, content, hash];
     }
+
+    public static void ReplaceTwofold(this IDisk disk, string name, ReadOnlyMemory<byte> content) => disk.Replace(name, Twofold(content));
 
     /// <returns>Null if both copies are damaged.</returns>
     public static ArraySegment<byte>? ReadTwofold(this IDisk disk, string name)

@@ -27,14 +27,16 @@ internal sealed class BlockSender
     private readonly Dictionary<Tier, SampleColumns> columns;
     private readonly SampleColumns latest;
     private readonly IDisk disk;
+    private readonly string label;
     private readonly Counters counters;
     private readonly Action<string> log;
     private BlockContent content = null!;
     private bool mayBeThere;
 
-    public BlockSender(IDisk disk, Counters counters, Action<string> log)
+    /// <param name="label">Goes into the names of the files that are set aside.</param>
+    public BlockSender(IDisk disk, string label, Counters counters, Action<string> log)
     {
-        (this.disk, this.counters, this.log) = (disk, counters, log);
+        (this.disk, this.label, this.counters, this.log) = (disk, label, counters, log);
 
         // The two rollups and the newest samples are sent at once, so each needs its own buffers.
         latest = new SampleColumns(sorted);
@@ -52,8 +54,8 @@ internal sealed class BlockSender
     }
 
     /// <summary>Returns when every row is on ClickHouse's disk, or set aside. After an exception it is to be called again.</summary>
-    /// <returns>How many samples were set aside.</returns>
-    public async Task<long> SendAsync(ClickHouseSession session, CancellationToken cancel)
+    /// <returns>How many samples were set aside, and the gaps that only this shard knows of.</returns>
+    public async Task<(long Samples, List<Gap> Gaps)> SendAsync(ClickHouseSession session, CancellationToken cancel)
     {
         bool check = mayBeThere;
         mayBeThere = true;
@@ -78,7 +80,7 @@ internal sealed class BlockSender
             _ = await TryOrSetAsideAsync([gaps], "catalog", () => InsertAsync(session, gaps, options: "", cancel));
         }
 
-        return samplesRefused;
+        return (samplesRefused, [.. refused, .. content.Damage]);
     }
 
     /// <returns>Whether its raw samples were taken.</returns>
@@ -127,8 +129,7 @@ internal sealed class BlockSender
         string mark = $"toYYYYMM(time) = {month.Number} AND {(tier == Tier.Raw ? "value" : "highest")} >= {block.Number}";
         async Task<bool> IsThereAsync()
         {
-            using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
-            limit.CancelAfter(InsertLimit);
+            using CancellationTokenSource limit = cancel.OrAfter(InsertLimit);
             return await session.NumberAsync($"SELECT count() FROM {tier.Table} WHERE sensor_id = {block.Writer} AND {mark}", limit.Token) > 0;
         }
 
@@ -150,8 +151,7 @@ internal sealed class BlockSender
 
     private static async Task InsertAsync(ClickHouseSession session, Insert insert, string options, CancellationToken cancel)
     {
-        using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
-        limit.CancelAfter(InsertLimit);
+        using CancellationTokenSource limit = cancel.OrAfter(InsertLimit);
         using var body = new StreamedParts(insert.Bytes);
         await session.InsertAsync($"INSERT INTO {insert.Table}", body, options, limit.Token);
     }
@@ -166,7 +166,7 @@ internal sealed class BlockSender
         }
         catch (ClickHouseServerException error) when (NeverTaken.Contains(error.ErrorCode))
         {
-            string name = $"{WholeFiles.SetAside}{content.Block.Number}-{part}";
+            string name = $"{WholeFiles.SetAside}{label}{content.Block.Number}-{part}";
             Array.ForEach(affected, insert => disk.Replace($"{name}.{insert.Table}.native", insert.Bytes));
             string cause = $"ClickHouse will not take a block's rows for {affected[0].Table}, so they were set aside in {name}.*: {error.Message}";
             if (reported.TryAdd($"{name}.{affected[0].Table}", true))

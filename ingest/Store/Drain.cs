@@ -1,9 +1,11 @@
 using System.Diagnostics;
+using System.Threading.Channels;
+using SciTS.Core.Recording;
 using SciTS.Ingest.Spool;
 
 namespace SciTS.Ingest.Store;
 
-/// <summary>The one writer: it takes the spool's blocks to ClickHouse, and keeps trying while that is away.</summary>
+/// <summary>A shard's one writer: it takes the spool's blocks to ClickHouse, and keeps trying while that is away.</summary>
 internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sender, StoreConnection store, Counters counters)
 {
     /// <summary>Large blocks make rollups and merges cheap. Memory sets this limit.</summary>
@@ -24,6 +26,9 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
     private static readonly TimeSpan LongestRetry = TimeSpan.FromSeconds(1);
 
     private readonly Stopwatch sinceBlock = Stopwatch.StartNew();
+
+    // Holds an item during a step, and while steps are held back.
+    private readonly Channel<bool> turn = Channel.CreateBounded<bool>(1);
     private bool isLoaded;
     private int waiters;
 
@@ -49,10 +54,11 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
     /// <returns>The failure, if any.</returns>
     public async Task<Exception?> TryStepAsync(CancellationToken cancel)
     {
+        await HoldAsync(cancel);
         try
         {
             StoreConnection.Sessions sessions = await store.ConnectAsync(cancel);
-            queue.SendTo(store.DatabaseId);
+            await TellAllShardsAsync(queue.SendTo(store.DatabaseIds) is { } loss ? [loss] : [], cancel);
             if (!isLoaded && queue.Take() is { } block)
             {
                 sinceBlock.Restart();
@@ -62,13 +68,15 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
 
             if (isLoaded)
             {
-                long setAside = await sender.SendAsync(sessions.Writer, cancel);
+                (long setAside, List<Gap> lost) = await sender.SendAsync(sessions.Writer, cancel);
+                await TellAllShardsAsync(lost, cancel);
+                Stretch records = queue.Ledger.Sending!.Records;
                 queue.Finish();
                 isLoaded = false;
                 counters.SamplesSetAside.Add(setAside);
                 counters.SamplesStored.Add(sender.Samples - setAside);
                 counters.BlocksStored.Add();
-                FitBlocksToTime(sender.Samples, sinceBlock.Elapsed);
+                FitBlocksToTime(records.To.Samples - records.From.Samples, sinceBlock.Elapsed);
             }
 
             queue.Free();
@@ -85,9 +93,15 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
         }
         finally
         {
+            Release();
             spool.Changed.Send();
         }
     }
+
+    /// <summary>Returns between two steps. Until <see cref="Release"/>, nothing is sent and the ledger stands still.</summary>
+    public ValueTask HoldAsync(CancellationToken cancel) => turn.Writer.WriteAsync(true, cancel);
+
+    public void Release() => turn.Reader.TryRead(out _);
 
     /// <summary>
     /// Holds a writer back while a full block waits for a ClickHouse that works. Otherwise the fastest writers would make everybody's
@@ -118,8 +132,28 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
         }
     }
 
+    // Any shard may be the one that is asked for the gaps.
+    private async Task TellAllShardsAsync(List<Gap> gaps, CancellationToken cancel)
+    {
+        if (gaps.Count == 0 || !queue.IsOneOfSeveral)
+        {
+            return;
+        }
+
+        var delivery = new Delivery();
+        delivery.Gaps.AddRange(gaps);
+        try
+        {
+            await spool.WriteAsync(delivery, cancel);
+        }
+        catch (RefusedException)
+        {
+            // A full spool must still drain. The log, the health and the metrics have the loss.
+        }
+    }
+
     // A small block says little, because most of its time is the same for any.
-    private void FitBlocksToTime(int samples, TimeSpan taken)
+    private void FitBlocksToTime(long samples, TimeSpan taken)
     {
         if (samples >= queue.BlockSamples / 2)
         {

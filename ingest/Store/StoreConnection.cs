@@ -1,4 +1,5 @@
 using System.Collections.Concurrent;
+using ClickHouse.Driver;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Servers;
@@ -6,9 +7,11 @@ using SciTS.Ingest.Spool;
 
 namespace SciTS.Ingest.Store;
 
-/// <summary>The way to the store's database, and whether it works. Only the drain connects; anybody may look.</summary>
+/// <summary>The way to one shard's database, and whether it works. Only the drain connects; anybody may look.</summary>
 /// <param name="address">Asked at each connection, because a restarted engine may have had to take another port.</param>
-internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings settings, KnownSensors sensors, Action<string> log) : IDisposable
+/// <param name="shard">Counted from 0.</param>
+internal sealed class StoreConnection(Func<ServerAddress> address, int shard, ServeSettings settings, KnownSensors sensors, Action<string> log)
+    : IDisposable
 {
     private static readonly TimeSpan AnswerLimit = TimeSpan.FromSeconds(5);
     private static readonly TimeSpan MigrationLimit = TimeSpan.FromMinutes(10);
@@ -20,6 +23,7 @@ internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings
         ["input_format_skip_unknown_fields"] = 0,
         ["optimize_on_insert"] = 0,
         ["use_query_cache"] = 0,
+        ["skip_unavailable_shards"] = 0,
     };
 
     private readonly ConcurrentDictionary<string, bool> logged = [];
@@ -28,22 +32,31 @@ internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings
 
     public ServerAddress Address => address();
 
-    public Guid DatabaseId { get; private set; }
+    public IReadOnlyList<Guid> DatabaseIds { get; private set; } = [];
+
+    /// <summary>Whether the spool has unsent records from before the last shard was added.</summary>
+    public bool HasStrays { get; init; }
 
     /// <summary>Null while ClickHouse works.</summary>
     public string? Trouble => trouble;
 
     /// <summary>Null until ClickHouse has been reached. It may read although it takes no writes.</summary>
-    public ClickHouseSession? Reader => sessions?.Reader;
+    public Sessions? Open => sessions;
 
     /// <summary>Whether this is how a call to ClickHouse, or to the spool's disk, fails or runs out of time.</summary>
     public static bool IsFailure(Exception error) => ClickHouseSession.IsFailure(error) || error is OperationCanceledException;
 
+    public static bool RefusesLogin(Exception? failure) => failure is ClickHouseServerException { ErrorCode: 194 or 497 or 516 };
+
+    public static string CauseOf(Exception failure) =>
+        failure is OperationCanceledException
+            ? "It does not answer in time."
+            : failure.GetBaseException().Message.Split('\n')[0].TrimEnd('.', ' ') + ".";
+
     public static async Task PingAsync(ServerAddress server, CancellationToken cancel)
     {
-        using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
-        limit.CancelAfter(AnswerLimit);
-        using var session = new ClickHouseSession(server, new Dictionary<string, object>());
+        using CancellationTokenSource limit = cancel.OrAfter(AnswerLimit);
+        using var session = new ClickHouseSession(server);
         _ = await session.NumberAsync("SELECT 1", limit.Token);
     }
 
@@ -73,9 +86,14 @@ internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings
 
         ServerAddress server = address();
         await PingAsync(server, cancel);
-        using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
-        limit.CancelAfter(MigrationLimit);
-        DatabaseId = await Schema.MigrateAsync(server, settings.Database, settings.Retention, limit.Token);
+        using CancellationTokenSource limit = cancel.OrAfter(MigrationLimit);
+        DatabaseIds = await Schema.MigrateAsync(server, settings.Database, limit.Token);
+        using (var node = new ClickHouseSession(server, ForWriting, settings.Database))
+        {
+            await new Cluster(node, settings, shard).EnterAsync(server, HasStrays, limit.Token);
+            await Schema.RetainAsync(node, settings.Retention, log, limit.Token);
+        }
+
         if (sessions?.Endpoint != server.Endpoint)
         {
             Sessions made = NewSessions(server);
@@ -99,6 +117,10 @@ internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings
         return sessions;
     }
 
+    /// <summary>For when another shard is away. Its queries ask only the shards that they need, if that is known.</summary>
+    public async Task<ClickHouseSession> SparingReaderAsync(CancellationToken cancel) =>
+        await new Cluster(sessions!.Writer, settings, shard).IsInPlaceAsync(cancel) ? sessions.SparingReader : sessions.Reader;
+
     /// <summary>To be called once a block has gone in, or if there is none: a server that only answers may still refuse every insert.</summary>
     public void Works()
     {
@@ -121,12 +143,7 @@ internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings
         }
     }
 
-    public void Fails(Exception error) =>
-        Fails(
-            error is OperationCanceledException
-                ? "It does not answer in time."
-                : error.GetBaseException().Message.Split('\n')[0].TrimEnd('.', ' ') + "."
-        );
+    public void Fails(Exception error) => Fails(CauseOf(error));
 
     public void Dispose() => sessions?.Dispose();
 
@@ -138,16 +155,27 @@ internal sealed class StoreConnection(Func<ServerAddress> address, ServeSettings
             ["max_execution_time"] = settings.QueryTime.TotalSeconds,
             ["cancel_http_readonly_queries_on_client_close"] = 1,
             ["readonly"] = 2,
+
+            // Whatever the server's profile says, an answer is whole or there is none.
+            ["skip_unavailable_shards"] = 0,
+            ["fallback_to_stale_replicas_for_distributed_queries"] = 0,
+
+            // The first replica is the one that is written, so it has the newest samples.
+            ["load_balancing"] = "in_order",
         };
-        return new Sessions(server.Endpoint, new(server, ForWriting, settings.Database), new(server, forReading, settings.Database));
+        ClickHouseSession Reader(int sparing) =>
+            new(server, new Dictionary<string, object>(forReading) { ["optimize_skip_unused_shards"] = sparing }, settings.ReadingDatabase);
+
+        return new Sessions(server.Endpoint, new(server, ForWriting, settings.Database), Reader(sparing: 0), Reader(sparing: 1));
     }
 
-    public sealed record Sessions(Uri Endpoint, ClickHouseSession Writer, ClickHouseSession Reader) : IDisposable
+    public sealed record Sessions(Uri Endpoint, ClickHouseSession Writer, ClickHouseSession Reader, ClickHouseSession SparingReader) : IDisposable
     {
         public void Dispose()
         {
             Writer.Dispose();
             Reader.Dispose();
+            SparingReader.Dispose();
         }
     }
 }

@@ -20,7 +20,6 @@ internal static class StatusCodes
     public const uint BadTooManyOperations = 0x8010_0000;
     public const uint BadDataTypeIdUnknown = 0x8011_0000;
     public const uint BadCertificateInvalid = 0x8012_0000;
-    public const uint BadSecurityChecksFailed = 0x8013_0000;
     public const uint BadCertificateIssuerRevoked = 0x801E_0000;
     public const uint BadUserAccessDenied = 0x801F_0000;
     public const uint BadIdentityTokenInvalid = 0x8020_0000;

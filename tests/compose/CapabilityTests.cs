@@ -42,7 +42,7 @@ public sealed class CapabilityTests
             Assert.Matches(UserWithTheFour + @"\nCapBnd:\t0000008000007000", run.Errors);
             Assert.Equal("xdp 1000 0", $"{summary["backend"]} {summary["packets"]} {summary["lost"]}");
             Assert.Equal(["ALL"], daq.Words("cap_drop"));
-            Assert.Empty(daq.Words("security_opt"));
+            Assert.Equal(["no-new-privileges:false"], daq.Words("security_opt"));
         }
         finally
         {

@@ -25,17 +25,33 @@ public sealed class ComposeClickHouse : IAsyncDisposable
     }
 
     /// <summary>Has one of <see cref="SecretFolders"/> for each secrets volume.</summary>
-    public string Secrets => folder["secrets"];
+    public string Secrets => Peer?.Secrets ?? folder["secrets"];
+
+    /// <summary>The one whose secrets it shares.</summary>
+    public ComposeClickHouse? Peer { get; init; }
+
+    public IManagedServer Server => server;
+
+    /// <summary>Further files for it, by their paths below its folder.</summary>
+    public Dictionary<string, string> Files { get; } = [];
+
+    /// <returns>The native port that it will have.</returns>
+    public int ChoosePorts()
+    {
+        ServerState state = ServerState.New().WithFreePorts();
+        state.Save(Directory.CreateDirectory(folder["server"]).FullName);
+        return state.SidePort;
+    }
 
     public async Task StartAsync()
     {
         await Bundles.FetchAsync(["chdb"], default);
-        await MakeSecretsAsync(folder["secrets"]);
+        await MakeSecretsAsync(Secrets);
         Dictionary<string, string> hashes = Secret("clickhouse/hashes")
             .Split('\n', StringSplitOptions.RemoveEmptyEntries)
             .Select(line => line["export ".Length..].Split('='))
             .ToDictionary(pair => pair[0], pair => pair[1]);
-        server = new LocalServer(new Mounted(hashes), Bundles.FolderOf("chdb"), folder["server"], detached: false);
+        server = new LocalServer(new Mounted(hashes, Files), Bundles.FolderOf("chdb"), folder["server"], detached: false);
         await server.StartAsync(default);
     }
 
@@ -57,9 +73,9 @@ public sealed class ComposeClickHouse : IAsyncDisposable
         folder.Dispose();
     }
 
-    private string Secret(string name) => File.ReadAllText(folder[$"secrets/{name}"]);
+    private string Secret(string name) => File.ReadAllText(Path.Combine(Secrets, name));
 
-    private sealed class Mounted(Dictionary<string, string> hashes) : Recipe
+    private sealed class Mounted(Dictionary<string, string> hashes, Dictionary<string, string> further) : Recipe
     {
         public override string Name => "clickhouse";
 
@@ -81,6 +97,7 @@ public sealed class ComposeClickHouse : IAsyncDisposable
                     + "<query>GRANT SYSTEM LISTEN ON *.*</query><query>GRANT SELECT ON system.numbers</query></grants></default></users></clickhouse>"
             );
             Write("config.d/scits.xml", File.ReadAllText(PathOf("clickhouse/server.xml")));
+            further.ToList().ForEach(file => Write(file.Key, file.Value));
             return command with { Environment = command.Environment.Concat(hashes).ToDictionary() };
         }
 

@@ -1,6 +1,7 @@
 using System.Diagnostics;
 using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
+using SciTS.Core;
 using SciTS.Local;
 
 namespace SciTS.Speed;
@@ -101,7 +102,7 @@ internal static class Ceilings
         return GC.GetTotalAllocatedBytes(precise: true) - before;
     }
 
-    private sealed class NoDisplay : IRunDisplay
+    private sealed class NoDisplay : IDisplay
     {
         public void Say(string line) { }
 

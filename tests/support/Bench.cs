@@ -1,12 +1,13 @@
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
+using SciTS.Core;
 using SciTS.Core.Servers;
 
 namespace SciTS.Tests.Support;
 
 /// <summary>Runs the benchmark inside the test's process, in a folder of its own.</summary>
-public sealed class Bench : IRunDisplay, IDisposable
+public sealed class Bench : IDisplay, IDisposable
 {
     public const string Tiny = """
         sensors: 20

@@ -18,6 +18,7 @@ public sealed record Outcome(int Code, string Output, string Errors)
 public sealed class Cli : IDisposable
 {
     private readonly Process process;
+    private readonly ProcessId? started;
     private readonly Task reading;
     private readonly ConcurrentQueue<string> output = [];
     private readonly ConcurrentQueue<string> errors = [];
@@ -34,6 +35,7 @@ public sealed class Cli : IDisposable
         };
         Array.ForEach(environment, variable => start.Environment[variable.Name] = variable.Value);
         process = Process.Start(start)!;
+        started = ProcessId.Find(process.Id);
         process.ErrorDataReceived += (_, line) => errors.Enqueue(line.Data ?? "");
         process.BeginErrorReadLine();
         reading = ReadOutputAsync();
@@ -47,7 +49,9 @@ public sealed class Cli : IDisposable
     /// <summary>And to standard output.</summary>
     public string Output => string.Concat(output);
 
-    internal ProcessId Id => ProcessId.Find(process.Id)!.Value;
+    public bool HasEnded => process.HasExited;
+
+    internal ProcessId Id => started!.Value;
 
     public static async Task<Outcome> RunAsync(TempFolder folder, params string[] arguments)
     {
@@ -64,6 +68,9 @@ public sealed class Cli : IDisposable
         await reading;
         return new Outcome(process.ExitCode, Output, Errors);
     }
+
+    /// <summary>Does nothing once it has ended.</summary>
+    internal void Send(Signal signal) => started?.Send(signal);
 
     public void Dispose()
     {

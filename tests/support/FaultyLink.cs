@@ -1,6 +1,7 @@
 using System.Net;
 using System.Net.Sockets;
 using System.Text;
+using SciTS.Core.Servers;
 
 namespace SciTS.Tests.Support;
 
@@ -37,6 +38,15 @@ public sealed class FaultyLink : IDisposable
 
     /// <summary>Whether a lost reply also cuts the link.</summary>
     public bool CutsAfterLoss { get; set; }
+
+    /// <summary>The server's address and login, over this link.</summary>
+    public ServerAddress To(ServerAddress server) =>
+        new()
+        {
+            Endpoint = new Uri($"http://127.0.0.1:{Port}"),
+            User = server.User,
+            Password = server.Password,
+        };
 
     /// <summary>Closes every connection, now and until it is mended.</summary>
     public void Cut() => connections.Cancel();

@@ -32,11 +32,26 @@ public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
 
     public MapPages? Pages { get; init; }
 
-    public static async Task<RunningStore> StartAsync(Func<ServeSettings, ServeSettings>? change = null, MapPages? pages = null)
+    /// <summary>Before a test's changes.</summary>
+    public ServeSettings Settings =>
+        new()
+        {
+            Name = "test",
+            DataFolder = Folder["store"],
+            Listen = new(IPAddress.Loopback, 0),
+        };
+
+    /// <param name="prepare">Fills its folder first.</param>
+    public static async Task<RunningStore> StartAsync(
+        Func<ServeSettings, ServeSettings>? change = null,
+        MapPages? pages = null,
+        Func<ServeSettings, Task>? prepare = null
+    )
     {
         var store = new RunningStore { Pages = pages };
         try
         {
+            await (prepare?.Invoke(change?.Invoke(store.Settings) ?? store.Settings) ?? Task.CompletedTask);
             await store.RestartAsync(change);
             return store;
         }
@@ -51,16 +66,10 @@ public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
     public async Task RestartAsync(Func<ServeSettings, ServeSettings>? change = null)
     {
         await StopAsync();
-        var settings = new ServeSettings
-        {
-            Name = "test",
-            DataFolder = Folder["store"],
-            Listen = new(IPAddress.Loopback, 0),
-        };
-        settings = change?.Invoke(settings) ?? settings;
+        ServeSettings settings = change?.Invoke(Settings) ?? Settings;
         server = await StoreServer.StartAsync(settings, new LocalServers(), Log.Enqueue, default, Pages);
         Http = HttpClients.For(new ServerAddress { Endpoint = Server.Url });
-        Sql = new ClickHouseSession(Server.Pipeline.Store.Address, new Dictionary<string, object>(), settings.Database);
+        Sql = new ClickHouseSession(Server.Pipeline.Shards[0].Store.Address, settings.ReadingDatabase);
     }
 
     public async Task StopAsync()
@@ -84,16 +93,13 @@ public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
     }
 
     public async Task FlushAsync() =>
-        Assert.True(
-            await Server.Pipeline.Drain.FlushAsync(0, Server.Pipeline.Spool.End.Position, TimeSpan.FromMinutes(2), default),
-            string.Join('\n', Log)
-        );
+        Assert.True(await Server.Pipeline.FlushAsync(Server.Pipeline.Spool.End.Position, TimeSpan.FromMinutes(2), default), string.Join('\n', Log));
 
-    /// <summary>Flushes, and gives each row as its columns with a space between them.</summary>
+    /// <summary>Flushes first.</summary>
     public async Task<List<string>> RowsAsync(string sql)
     {
         await FlushAsync();
-        return await Sql.RowsAsync(sql, row => string.Join(' ', Enumerable.Range(0, row.FieldCount).Select(row.GetValue)), default);
+        return await Sql.LinesAsync(sql);
     }
 
     public Task InitializeAsync() => RestartAsync();

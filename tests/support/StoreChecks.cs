@@ -28,6 +28,10 @@ public static class StoreChecks
             provider: null
         );
 
+    /// <summary>Each row as its columns with a space between them.</summary>
+    public static Task<List<string>> LinesAsync(this ClickHouseSession session, string sql) =>
+        session.RowsAsync(sql, row => string.Join(' ', Enumerable.Range(0, row.FieldCount).Select(row.GetValue)), default);
+
     /// <summary>The count and the sum of these sensors' values in the raw samples, the minutes and the hours.</summary>
     public static Task<List<string>> TotalsAsync(this ClickHouseSession sql, string like) =>
         sql.RowsAsync(

@@ -1,4 +1,3 @@
-using System.Runtime.InteropServices;
 using System.Security;
 using System.Security.Cryptography;
 using System.Text;
@@ -61,11 +60,7 @@ internal sealed class ClickHouseRecipe : Recipe
             $"--query={Serve}"
         )
         {
-            Environment = new Dictionary<string, string>
-            {
-                ["DOTNET_ROOT"] = Path.GetFullPath(Path.Combine(RuntimeEnvironment.GetRuntimeDirectory(), "../../..")),
-                ["DOTNET_EnableDiagnostics"] = "0",
-            },
+            Environment = new Dictionary<string, string> { ["DOTNET_ROOT"] = DotnetRoot, ["DOTNET_EnableDiagnostics"] = "0" },
         };
         return Task.FromResult(command);
     }

@@ -1,3 +1,4 @@
+using System.Runtime.InteropServices;
 using SciTS.Core.Servers;
 using SciTS.Local.Processes;
 
@@ -26,6 +27,9 @@ internal abstract class Recipe
 
     /// <summary>Asks for a clean shutdown.</summary>
     public virtual Signal StopSignal => Signal.Terminate;
+
+    /// <summary>For a program of ours: the .NET that this one runs on.</summary>
+    protected static string DotnetRoot => Path.GetFullPath(Path.Combine(RuntimeEnvironment.GetRuntimeDirectory(), "../../.."));
 
     public virtual ServerAddress Address(Site site) =>
         new()

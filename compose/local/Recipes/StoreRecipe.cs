@@ -1,4 +1,3 @@
-using System.Runtime.InteropServices;
 using SciTS.Core;
 using SciTS.Core.Servers;
 using SciTS.Local.Processes;
@@ -32,7 +31,7 @@ internal sealed class StoreRecipe(string program) : Recipe
         {
             Environment = new Dictionary<string, string>
             {
-                ["DOTNET_ROOT"] = Path.GetFullPath(Path.Combine(RuntimeEnvironment.GetRuntimeDirectory(), "../../..")),
+                ["DOTNET_ROOT"] = DotnetRoot,
                 ["XDG_CACHE_HOME"] = Environment.GetEnvironmentVariable("XDG_CACHE_HOME") is { Length: > 0 } cache
                     ? Path.GetFullPath(cache)
                     : Path.Combine(Environment.GetFolderPath(Environment.SpecialFolder.UserProfile), ".cache"),

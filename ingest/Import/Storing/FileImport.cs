@@ -4,7 +4,7 @@ using SciTS.Core.Recording;
 namespace SciTS.Ingest.Import.Storing;
 
 /// <summary>Stores those of a surveyed file's samples that are not stored yet. Each delivery carries the checkpoint that counts it.</summary>
-internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifChanged, ISampleSink sink, IImportDisplay display)
+internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifChanged, ISampleSink sink, IDisplay display)
 {
     private readonly Dictionary<long, Fingerprint> prints = [];
     private readonly PathHistory history = new(file, survey, sink);

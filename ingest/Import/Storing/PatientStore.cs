@@ -106,8 +106,7 @@ internal sealed class PatientStore(StoreClient client, Action<string> say, TimeS
 
     private static async Task<T> InTimeAsync<T>(Func<CancellationToken, Task<T>> ask, CancellationToken cancel)
     {
-        using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancel);
-        limit.CancelAfter(LongestAnswer);
+        using CancellationTokenSource limit = cancel.OrAfter(LongestAnswer);
         try
         {
             return await ask(limit.Token);

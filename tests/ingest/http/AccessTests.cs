@@ -100,7 +100,7 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
     [Fact]
     public async Task A_page_of_another_origin_can_neither_write_nor_read()
     {
-        string engine = open.Server.Pipeline.Store.Address.Endpoint.AbsoluteUri;
+        string engine = open.Server.Pipeline.Shards[0].Store.Address.Endpoint.AbsoluteUri;
         string page = open.Folder.Write(
             "page.html",
             $$"""

@@ -1,18 +1,16 @@
 using System.IO.Compression;
 using System.Text;
-using CsCheck;
 using Parquet;
 using Parquet.Schema;
 using SciTS.Core;
 using SciTS.Core.Recording;
-using SciTS.Ingest.Import;
 using SciTS.Ingest.Import.Times;
 
 namespace SciTS.Tests.Ingest.Import;
 
 public sealed class FormatTests : ImportTestBase
 {
-    private const string WinCc = """
+    public const string WinCc = """
         "VarName";"TimeString";"VarValue";"Validity";"Time_ms"
         "Level";"04.03.2026 08:00:00";1,25;1;46085333336,2269
         "$RT_OFF$";"04.03.2026 08:00:10";0;2;46085333449,0741
@@ -21,7 +19,7 @@ public sealed class FormatTests : ImportTestBase
 
         """;
 
-    private const string Toa5 = """
+    public const string Toa5 = """
         "TOA5","roof","CR6","7","CR6.Std.12","CPU:roof.CR6","9","Minute"
         "TIMESTAMP","RECORD","Wind(1)","Rain"
         "TS","RN","m/s","mm"
@@ -180,42 +178,13 @@ public sealed class FormatTests : ImportTestBase
         Assert.Empty(Store.Samples);
     }
 
-    [Fact]
-    public async Task Damage_anywhere_gives_samples_or_a_message_and_never_a_crash()
-    {
-        string lvm = Lvm("One", Segment("08:00:00", "0", "1", "X_Value|a", "0.5|1", "1|2"));
-        string[] texts = [WinCc, Toa5, Points, lvm, "Log\n#Date Time a [K]\n3/24/26 8:00 1,234\n", "time,sensor,value,status\n1774339200,a,1,0\n"];
-        string[] junk = ["", "\n", "\"", ",", ";", "\t", " ", ":", "-", ".", "#", "\0", "9", "99999999999999999999", "e99", "[", "T", "\\"];
-        int refused = 0;
-        foreach (
-            (int which, int place, int length, int put) in Gen.Select(
-                    Gen.Int[0, texts.Length - 1],
-                    Gen.Int[0, 9999],
-                    Gen.Int[0, 30],
-                    Gen.Int[0, junk.Length - 1]
-                )
-                .Cases(3000)
-        )
-        {
-            string text = texts[which];
-            int at = place % text.Length;
-            string damaged = text[..at] + junk[put] + text[Math.Min(text.Length, at + (length * length / 30))..];
-            using SampleFile file = await SampleFile.OpenAsync(Folder.Write("damaged", damaged), new(), default);
-            Exception? error = Record.Exception(() => file.Survey(_ => { }, default));
-            Assert.True(error is null or InputException, $"{damaged}\n{error}");
-            refused += error is null ? 0 : 1;
-        }
-
-        Assert.InRange(refused, 300, 2700);
-    }
-
-    private static string Lvm(string xColumns, params string[] segments) =>
+    public static string Lvm(string xColumns, params string[] segments) =>
         $"LabVIEW Measurement|\nWriter_Version|2\nX_Columns|{xColumns}\n***End_of_Header***|\n{string.Concat(segments)}".Replace('|', '\t');
 
-    private static string Segment(string starts, string x0, string steps, params string[] rows) =>
+    public static string Segment(string starts, string x0, string steps, params string[] rows) =>
         $"|\nChannels|2\nSamples|9\nDate|2026/03/24\nTime|{starts}\nY_Unit_Label|V\nX_Dimension|Time\nX0|{x0}\nDelta_X|{steps}\n***End_of_Header***\n{string.Join('\n', rows)}\n";
 
-    private static async Task<byte[]> WideParquetAsync()
+    public static async Task<byte[]> WideParquetAsync()
     {
         DataField time = new DateTimeDataField("when", DateTimeFormat.Timestamp, isAdjustedToUTC: false, DateTimeTimeUnit.Micros);
         (DataField real, DataField whole) = (new DataField<float?>("T [K]"), new DataField<long>("n"));

@@ -54,7 +54,7 @@ public sealed class MemorySink : ISampleSink
 }
 
 /// <summary>Imports files into memory.</summary>
-public abstract class ImportTestBase : IImportDisplay, IDisposable
+public abstract class ImportTestBase : IDisplay, IDisposable
 {
     private readonly StringWriter said = new();
 

@@ -8,11 +8,11 @@ namespace SciTS.Tests.Ingest.Spool;
 /// <summary>A spool with no ClickHouse behind it. Its samples are told apart by their times.</summary>
 internal sealed class OpenSpool : IDisposable
 {
-    public OpenSpool(IDisk disk, long maxBytes = 1 << 20, int blockSamples = 1000, TimeProvider? clock = null)
+    public OpenSpool(IDisk disk, long maxBytes = 1 << 20, int blockSamples = 1000, TimeProvider? clock = null, int shards = 1)
     {
-        SpoolFolder folder = SpoolFolder.Recover(disk, Counters, Log.Add);
+        SpoolFolder folder = SpoolFolder.Recover(disk, shards, Counters, Log.Add);
         Writer = new SpoolWriter(disk, folder, new SpoolLimits(maxBytes, MaxSensors: 5), Counters, clock ?? TimeProvider.System);
-        Queue = new BlockQueue(disk, Writer, folder.Ledger, blockSamples, Counters, Log.Add);
+        Queues = new BlockQueues(disk, Writer, folder, blockSamples, Counters, Log.Add);
     }
 
     public Counters Counters { get; } = new();
@@ -23,7 +23,9 @@ internal sealed class OpenSpool : IDisposable
 
     public SpoolWriter Writer { get; }
 
-    public BlockQueue Queue { get; }
+    public BlockQueues Queues { get; }
+
+    public BlockQueue Queue => Queues.All[0];
 
     public static Delivery DeliveryOf(IEnumerable<long> times, string sensor = "a")
     {

@@ -135,7 +135,7 @@ public class SpoolTests
     }
 
     [Theory]
-    [InlineData(Ledger.FileName)]
+    [InlineData("ledger")]
     [InlineData(Registry.FileName)]
     public async Task Damage_to_one_copy_of_the_bookkeeping_changes_nothing(string file)
     {
@@ -156,7 +156,7 @@ public class SpoolTests
     public async Task A_lost_ledger_stops_the_start_and_its_remedy_works()
     {
         await FillAsync();
-        disk[Ledger.FileName] = new byte[100];
+        disk[Ledger.FileOf(0)] = new byte[100];
         Assert.Contains("delete the file 'format'", Assert.Throws<InputException>(() => new OpenSpool(disk)).Remedy);
         disk.Delete(SpoolFolder.FormatFile);
         using var spool = new OpenSpool(disk);

@@ -34,7 +34,7 @@ public class EngineSupervisorTests
         hung.Send(Signal.Stop);
 
         var counters = new Counters();
-        using var store = new StoreConnection(() => engine.Address, new ServeSettings(), new KnownSensors(), _ => { });
+        using var store = new StoreConnection(() => engine.Address, shard: 0, new ServeSettings(), new KnownSensors(), _ => { });
         using var stop = new CancellationTokenSource();
         Task watching = new EngineSupervisor(engine, store, counters, _ => { }) { SilenceLimit = TimeSpan.FromMilliseconds(200) }.RunAsync(
             stop.Token

@@ -64,7 +64,7 @@ public class ExactlyOnceTests(RealServers servers)
         await using RunningStore store = await StartQuietAsync(own);
         own.Link.Cut();
         await store.Http.WriteAsync("early value=1 1");
-        await Wait.UntilAsync(() => store.Server.Pipeline.Store.Trouble is not null, "the outage is noticed");
+        await Wait.UntilAsync(() => store.Server.Pipeline.Trouble is not null, "the outage is noticed");
         await store.Http.WriteAsync("t value=1 3000000000000000");
         await store.Http.WriteAsync("newest value=1 3000001000000000");
         (own.Link.LoseReplyTo, own.Link.CutsAfterLoss) = ("-197002-samples", true);
@@ -201,7 +201,7 @@ public class ExactlyOnceTests(RealServers servers)
         RunningStore store = await StartQuietAsync(own);
         (own.Link.LoseReplyTo, own.Link.CutsAfterLoss) = ($"-197001-{table}", true);
         await store.Http.WriteAsync(Lines);
-        await Wait.UntilAsync(() => store.Server.Pipeline.Store.Trouble is not null, "the reply is lost");
+        await Wait.UntilAsync(() => store.Server.Pipeline.Trouble is not null, "the reply is lost");
         await store.StopAsync();
         own.Link.Mend();
         return store;

@@ -15,17 +15,7 @@ internal sealed class OwnClickHouse(IManagedServer server) : IDisposable
 
     public static async Task<OwnClickHouse> OnAsync(RealServers servers) => new(await servers.ForAsync("clickhouse"));
 
-    public ServeSettings Use(ServeSettings settings) =>
-        settings with
-        {
-            Database = Database,
-            ClickHouse = new ServerAddress
-            {
-                Endpoint = new Uri($"http://127.0.0.1:{Link.Port}"),
-                User = Server.Address.User,
-                Password = Server.Address.Password,
-            },
-        };
+    public ServeSettings Use(ServeSettings settings) => settings with { Database = Database, ClickHouse = Link.To(Server.Address) };
 
     /// <summary>Not over the link. DB stands for the database.</summary>
     public async Task<List<string>> RunAsync(string sql)

@@ -9,19 +9,17 @@ public class SchemaTests(RealServers servers)
 {
     private const string Definitions = "SELECT replaceAll(create_table_query, 'DB', '') FROM system.tables WHERE database = 'DB' ORDER BY name";
 
-    private static readonly Dictionary<Tier, TimeSpan> Forever = [];
-
     [Fact]
     public async Task A_migration_that_is_cut_off_after_any_statement_is_finished_later()
     {
         using OwnClickHouse whole = await OwnClickHouse.OnAsync(servers);
-        await Schema.MigrateAsync(whole.Server.Address, whole.Database, Forever, default);
+        await Schema.MigrateAsync(whole.Server.Address, whole.Database, default);
         List<string> expected = await whole.RunAsync(Definitions);
 
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         string[] steps =
         [
-            .. Schema.Migrations.SelectMany(migration =>
+            .. Migration.All.SelectMany(migration =>
                 migration
                     .Statements.Select(sql => sql.Split('\n').First(line => !line.StartsWith("--", StringComparison.Ordinal)))
                     .Append($"SELECT {migration.Version}")
@@ -31,14 +29,17 @@ public class SchemaTests(RealServers servers)
         {
             (own.Link.LoseReplyTo, own.Link.CutsAfterLoss) = (step.StartsWith("SELECT", StringComparison.Ordinal) ? $"(version) {step}" : step, true);
             await Assert.ThrowsAsync<HttpRequestException>(() =>
-                Schema.MigrateAsync(own.Use(new ServeSettings()).ClickHouse!, own.Database, Forever, default)
+                Schema.MigrateAsync(own.Use(new ServeSettings()).ClickHouse!, own.Database, default)
             );
             own.Link.Mend();
         }
 
-        await Schema.MigrateAsync(own.Server.Address, own.Database, Forever, default);
+        await Schema.MigrateAsync(own.Server.Address, own.Database, default);
         Assert.Equal(expected, await own.RunAsync(Definitions));
-        Assert.Equal(Schema.Migrations.Select(migration => $"{migration.Version}"), await own.RunAsync("SELECT version FROM DB.scits_migrations ORDER BY version"));
+        Assert.Equal(
+            Migration.All.Select(migration => $"{migration.Version}"),
+            await own.RunAsync("SELECT version FROM DB.scits_migrations ORDER BY version")
+        );
     }
 
     [Fact]
@@ -49,7 +50,7 @@ public class SchemaTests(RealServers servers)
         await store.FlushAsync();
         own.Link.Cut();
         await store.Http.WriteAsync("t value=1 1");
-        await Wait.UntilAsync(() => store.Server.Pipeline.Store.Trouble is not null, "the outage is noticed");
+        await Wait.UntilAsync(() => store.Server.Pipeline.Trouble is not null, "the outage is noticed");
         await own.RunAsync("INSERT INTO DB.scits_migrations (version) SELECT 99");
         own.Link.Mend();
         Assert.Contains("schema version 99", (await Assert.ThrowsAsync<InputException>(() => store.Server.Failure)).Problem);
@@ -97,11 +98,11 @@ public class SchemaTests(RealServers servers)
     public async Task Every_table_syncs_what_it_acknowledges()
     {
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
-        await Schema.MigrateAsync(own.Server.Address, own.Database, Forever, default);
+        await Schema.MigrateAsync(own.Server.Address, own.Database, default);
         List<string> tables = await own.RunAsync(
             "SELECT engine_full FROM system.tables WHERE database = 'DB' AND NOT endsWith(engine, 'View') AND name != 'scits_migrations'"
         );
-        Assert.Equal(7, tables.Count);
+        Assert.Equal(8, tables.Count);
         Assert.All(tables, table => Assert.Contains("fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1", table));
     }
 }

@@ -1,8 +1,9 @@
-namespace SciTS.Benchmark.Running;
+namespace SciTS.Core;
 
-/// <summary>Shows how a run is going.</summary>
-public interface IRunDisplay
+/// <summary>Shows how long work is going.</summary>
+public interface IDisplay
 {
+    /// <summary>A finding or a warning.</summary>
     void Say(string line);
 
     /// <param name="total">Zero if the work has no measure.</param>

@@ -1,0 +1,19 @@
+namespace SciTS.Ingest.Backup;
+
+/// <summary>The last entry of a backup's ZIP file, so that one which was cut off has none.</summary>
+/// <param name="Taken">Everything that was acknowledged before this time is in it.</param>
+/// <param name="Schema">The version of its tables.</param>
+/// <param name="Notes">What its user should know.</param>
+public sealed record Manifest(int Format, string Taken, int Schema, int Shards, IReadOnlyList<BackupPart> Parts, IReadOnlyList<string> Notes)
+{
+    public const int CurrentFormat = 1;
+    public const string EntryName = "manifest.json";
+}
+
+/// <summary>A file of the spool, or one partition of a table.</summary>
+/// <param name="Name">Its entry.</param>
+/// <param name="Shard">Counted from 1.</param>
+public sealed record BackupPart(string Name, long Bytes, string Sha256, int? Shard = null, string? Table = null, long? Rows = null)
+{
+    public const string SpoolFolder = "spool/";
+}

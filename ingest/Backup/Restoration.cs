@@ -1,0 +1,149 @@
+using System.Text.Json;
+using SciTS.Core;
+using SciTS.Core.ClickHouse;
+using SciTS.Core.Recording;
+using SciTS.Core.Servers;
+using SciTS.Ingest.Serving;
+using SciTS.Ingest.Spool;
+using SciTS.Ingest.Store;
+
+namespace SciTS.Ingest.Backup;
+
+/// <summary>Makes a store from a backup, in an empty folder and an empty database. It changes and deletes nothing that is there.</summary>
+public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisplay display)
+{
+    public const string GapSource = "restore";
+
+    // It is in the spool's folder until everything is.
+    private const string Unfinished = "restoring";
+
+    public async Task RunAsync(IServerProvider servers, CancellationToken cancel)
+    {
+        if (backup.Manifest.Shards > settings.Shards)
+        {
+            throw new InputException(
+                $"The backup has {backup.Manifest.Shards} shards, and the settings name {settings.Shards}.",
+                "Name at least as many in 'store.url', with --config."
+            );
+        }
+
+        string engineFolder = Path.Combine(settings.DataFolder, StoreServer.EngineName);
+        var disk = new Disk(settings.SpoolFolder);
+        using IDisposable locked = StoreServer.Lock(settings);
+        RefuseUnfinished(disk);
+        if (disk.List().Any(name => name != FolderLock.FileName) || (settings.ClickHouse is null && Directory.Exists(engineFolder)))
+        {
+            throw new InputException($"{settings.DataFolder} already has a store.", "Restore into a new folder, with --data-dir.");
+        }
+
+        await (settings.ClickHouse is null ? servers.InstallAsync([StoreServer.EngineName], cancel) : Task.CompletedTask);
+        await using IManagedServer? engine = settings.ClickHouse is null ? servers.Create(StoreServer.EngineName, engineFolder) : null;
+        try
+        {
+            await RefuseUsedDatabasesAsync(cancel);
+            disk.Replace(Unfinished, []);
+            await (engine?.StartAsync(cancel) ?? Task.CompletedTask);
+            await display.ShowAsync("restoring", backup.Bytes, progress =>
+                FillAsync(disk, engine is null ? settings.OwnServers : [engine.Address], progress, cancel)
+            );
+        }
+        catch (Exception error) when (StoreConnection.IsFailure(error) && !cancel.IsCancellationRequested)
+        {
+            throw new RunException(
+                $"The restore failed. {StoreConnection.CauseOf(error)}",
+                $"Remove that cause{(disk.List().Contains(Unfinished) ? " and what was restored" : "")}, and restore again."
+            );
+        }
+
+        await MarkTimeSinceAsync(disk, cancel);
+        disk.Delete(Unfinished);
+        disk.SyncFolder();
+    }
+
+    /// <exception cref="InputException">The folder has half a store.</exception>
+    internal static void RefuseUnfinished(IDisk disk)
+    {
+        if (disk.List().Contains(Unfinished))
+        {
+            throw new InputException(
+                $"A restore into {Path.GetDirectoryName(disk.Folder)} did not finish, so the store there is not whole.",
+                "Delete that folder, and on a ClickHouse of your own the database too. Then restore again."
+            );
+        }
+    }
+
+    private async Task RefuseUsedDatabasesAsync(CancellationToken cancel)
+    {
+        foreach ((int shard, ServerAddress address) in settings.OwnServers.Index())
+        {
+            await StoreConnection.PingAsync(address, cancel);
+            using var server = new ClickHouseSession(address);
+            await new Cluster(server, settings, shard).CheckDefinitionAsync(cancel);
+            if (
+                await server.NumberAsync(new("SELECT count() FROM system.tables WHERE database = {name:String}", ("name", settings.Database)), cancel)
+                > 0
+            )
+            {
+                throw new InputException($"The database '{settings.Database}' at {address} is not empty.", "Set 'store.database' to a new name.");
+            }
+        }
+    }
+
+    private async Task FillAsync(IDisk disk, IReadOnlyList<ServerAddress> shards, Action<long> progress, CancellationToken cancel)
+    {
+        // The tables are those of the backup's time. The first start migrates them.
+        foreach (ServerAddress shard in shards)
+        {
+            _ = await Schema.MigrateAsync(shard, settings.Database, cancel, upTo: backup.Manifest.Schema);
+        }
+
+        long done = 0;
+        foreach (BackupPart part in backup.Manifest.Parts)
+        {
+            await using Stream bytes = await backup.ReadAsync(part, cancel);
+            if (part.Shard is { } shard)
+            {
+                await InsertAsync(shards[shard - 1], part, bytes, cancel);
+            }
+            else
+            {
+                disk.Replace(Path.GetFileName(part.Name), bytes.PiecesAsync(part.Bytes, cancel).ToBlockingEnumerable(cancel));
+            }
+
+            progress(done += part.Bytes);
+        }
+    }
+
+    private async Task InsertAsync(ServerAddress shard, BackupPart part, Stream bytes, CancellationToken cancel)
+    {
+        using var session = new ClickHouseSession(shard, settings.Database);
+        using var body = new StreamContent(bytes) { Headers = { ContentEncoding = { ClickHouseSession.Packing } } };
+
+        // Without a token of its own, a block that equals an earlier one would be taken for a repeat.
+        string options = $"&async_insert=0&optimize_on_insert=0&max_execution_time=0&insert_deduplication_token=restore-{Guid.NewGuid():N}";
+        string summary = await session.InsertAsync($"INSERT INTO {part.Table}", body, options, cancel);
+        if (JsonElement.Parse(summary).GetProperty("written_rows").ToString() is var written && written != $"{part.Rows}")
+        {
+            throw new IOException($"ClickHouse took {written} rows of {part.Name}, which should have {part.Rows}.");
+        }
+    }
+
+    private async Task MarkTimeSinceAsync(IDisk disk, CancellationToken cancel)
+    {
+        var counters = new Counters();
+        SpoolFolder folder = SpoolFolder.Recover(disk, backup.Manifest.Shards, counters, display.Say);
+        using var spool = new SpoolWriter(disk, folder, new SpoolLimits(long.MaxValue / 2, long.MaxValue), counters, TimeProvider.System);
+        _ = Timestamps.TryParse(backup.Manifest.Taken, out long taken);
+        var delivery = new Delivery();
+        delivery.Gaps.Add(
+            new Gap(
+                GapSource,
+                "",
+                taken,
+                Math.Max(taken + 1, Timestamps.Now),
+                "the store was restored from a backup, which lacks what was written after it"
+            )
+        );
+        await spool.WriteAsync(delivery, cancel);
+    }
+}

@@ -1,0 +1,183 @@
+using System.IO.Compression;
+using SciTS.Core;
+using SciTS.Core.Recording;
+using SciTS.Ingest.Backup;
+using SciTS.Tests.Ingest.Queries;
+using SciTS.Tests.Ingest.Store;
+
+namespace SciTS.Tests.Ingest.Backup;
+
+[Collection(nameof(RealServers))]
+public sealed class BackupTests(RealServers servers) : IDisposable
+{
+    private const int Lines = 100;
+
+    private readonly TempFolder folder = new();
+
+    private string Zip => folder["backup.zip"];
+
+    public void Dispose() => folder.Dispose();
+
+    [Fact]
+    public async Task A_backup_of_a_store_that_is_being_written_gives_the_same_answers_in_an_empty_folder()
+    {
+        await using RunningStore store = await RunningStore.StartAsync();
+        var delivery = new Delivery { Checkpoint = new Checkpoint("logger", null, "row 7") };
+        ulong id = delivery.Announce(new SensorChange("still") { Unit = "K", Max = 30 });
+        SampleValue[] values =
+        [
+            SampleValue.Of(double.NaN),
+            SampleValue.Of(long.MaxValue),
+            SampleValue.Of("a \"text\""),
+            SampleValue.Of(true),
+            SampleValue.Of(-0.0),
+            SampleValue.Of(1.5),
+        ];
+        values
+            .Index()
+            .ToList()
+            .ForEach(one => delivery.Samples.Add(id, one.Index * 1000 * Asking.Hour, one.Item, one.Index == 3 ? Status.Bad : Status.Good));
+        delivery.Gaps.Add(new Gap("logger", "still", 5, 9, "unplugged"));
+        await store.WriteAsync(delivery);
+
+        (int acknowledged, bool stop) = (0, false);
+        Task writing = Task.Run(async () =>
+        {
+            for (; !Volatile.Read(ref stop); Interlocked.Increment(ref acknowledged), await Task.Delay(20))
+            {
+                await store.Http.WriteAsync(Batch(acknowledged));
+            }
+        });
+        await Wait.UntilAsync(() => Volatile.Read(ref acknowledged) > 20, "it is being written");
+        int before = Volatile.Read(ref acknowledged);
+        string made = (await Cli.RunAsync(folder, "backup", "--url", store.Url)).Expect(0).Output.Trim();
+        Volatile.Write(ref stop, true);
+        await writing;
+
+        await using RunningStore restored = await RunningStore.StartAsync(prepare: async settings =>
+            (await Cli.RunAsync(folder, "restore", made, "--data-dir", settings.DataFolder)).Expect(0)
+        );
+        string[] paths =
+        [
+            $"query/raw?sensor=still&{Asking.AllTime}",
+            $"query/downsample?sensor=still&every=1h&fn=last&{Asking.AllTime}",
+            "sensors?sensor=still",
+            "gaps?from=1970-01-01&to=1971-01-01",
+        ];
+        foreach (string path in paths)
+        {
+            Assert.NotEmpty((await store.AskAsync(path)).Rows);
+            Assert.Equal((await store.AskAsync(path)).Text, (await restored.AskAsync(path)).Text);
+        }
+
+        // It is the store of one moment: all batches up to some one, whole and once in each tier.
+        long kept = long.Parse((await restored.RowsAsync("SELECT count() FROM readings WHERE sensor LIKE 'load%'"))[0], provider: null);
+        Assert.InRange(kept, before * Lines, acknowledged * Lines);
+        await restored.AssertStoredOnceAsync("load%", kept, kept * (kept - 1) / 2);
+        Assert.Equal([Restoration.GapSource], await restored.RowsAsync("SELECT source FROM gaps WHERE sensor = ''"));
+
+        // Writers can send everything again.
+        for (int batch = 0; batch < acknowledged; batch++)
+        {
+            await restored.Http.WriteAsync(Batch(batch));
+        }
+
+        long all = acknowledged * Lines;
+        await restored.AssertStoredOnceAsync("load%", all, all * (all - 1) / 2);
+        await store.AssertStoredOnceAsync("load%", all, all * (all - 1) / 2);
+        Assert.Equal("row 7", await restored.Server.Sink.CheckpointAsync("logger", default));
+        await Wait.UntilAsync(async () => await store.RowsAsync($"SHOW TABLES LIKE '{FrozenTables.Prefix}%'") is [], "the frozen tables are gone");
+    }
+
+    [Fact]
+    public async Task A_block_that_is_half_sent_and_the_spool_behind_it_are_finished_once_after_a_restore()
+    {
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        using OwnClickHouse other = await OwnClickHouse.OnAsync(servers);
+        await using RunningStore store = await RunningStore.StartAsync(own.Use);
+        await store.Http.WriteAsync("t value=1 1");
+        await store.FlushAsync();
+        await own.RunAsync("ALTER TABLE DB.rollup_hour MODIFY SETTING max_parts_in_total = 0");
+        await store.Http.WriteAsync("t value=2 2");
+        await Wait.UntilAsync(() => store.Server.Pipeline.Trouble is not null, "a tier refuses its block");
+        await store.Http.WriteAsync("t value=4 3\nt,is=new value=8 3");
+
+        await Backups.TakeAsync(store, Zip);
+
+        Assert.Equal("1 1", (await store.Sql.TotalsAsync("t%"))[2]);
+        await using RunningStore restored = await Backups.RestoreAsync(Zip, other.Use);
+        await restored.AssertStoredOnceAsync("t%", 4, 15);
+
+        own.Link.Cut();
+        Assert.Equal(Refusal.StoreAway, (await Assert.ThrowsAsync<RefusedException>(() => Backups.TakeAsync(store, folder["second.zip"]))).Cause);
+        Assert.Contains("never replaces", (await Assert.ThrowsAsync<InputException>(() => Backups.TakeAsync(store, Zip))).Remedy);
+        Assert.Equal([Zip], Directory.GetFiles(folder.Path));
+    }
+
+    [Theory]
+    [InlineData("cut off", "not a whole backup")]
+    [InlineData("a bit turned", "checksum")]
+    [InlineData("a part missing", "It lacks")]
+    [InlineData("\"format\":1 \"format\":2", "newer SciTS")]
+    [InlineData("spool/format spool/../format", "names what no backup has")]
+    [InlineData("\"table\":\"samples\" \"table\":\"other.table\"", "names what no backup has")]
+    public async Task A_file_that_is_not_as_it_was_written_is_refused(string change, string cause)
+    {
+        File.Copy(Path.Combine(Cli.Root, "tests/fixtures/backup-1.zip"), Zip);
+        using (ZipArchive zip = await ZipFile.OpenAsync(Zip, ZipArchiveMode.Update))
+        {
+            ZipArchiveEntry samples = zip.Entries.First(entry => entry.FullName.Contains("/samples/", StringComparison.Ordinal));
+            if (change == "a part missing")
+            {
+                samples.Delete();
+            }
+            else if (change == "a bit turned")
+            {
+                await ChangeAsync(samples, text => $"{text[..^1]}{(char)(text[^1] ^ 1)}");
+            }
+            else if (change != "cut off")
+            {
+                await ChangeAsync(zip.GetEntry(Manifest.EntryName)!, text => text.Replace(change.Split(' ')[0], change.Split(' ')[1]));
+            }
+        }
+
+        await File.WriteAllBytesAsync(Zip, (await File.ReadAllBytesAsync(Zip))[..^(change == "cut off" ? 100 : 0)]);
+        Assert.Contains(cause, (await Assert.ThrowsAsync<InputException>(() => Backups.RestoreAsync(Zip))).Problem);
+    }
+
+    [Fact]
+    public async Task A_restore_overwrites_no_store_and_one_that_broke_off_is_not_served()
+    {
+        string fixture = Path.Combine(Cli.Root, "tests/fixtures/backup-1.zip");
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        using BackupFile backup = await BackupFile.OpenAsync(fixture, new SilentDisplay(), default);
+        await using var store = new RunningStore();
+        Task RestoreAsync() => new Restoration(backup, own.Use(store.Settings), new SilentDisplay()).RunAsync(RealServers.Provider, default);
+
+        own.Link.LoseReplyTo = "INSERT%20INTO%20rollup_hour";
+        await Assert.ThrowsAsync<RunException>(RestoreAsync);
+        Assert.Contains("did not finish", (await Assert.ThrowsAsync<InputException>(() => store.RestartAsync(own.Use))).Problem);
+
+        Directory.Delete(store.Settings.DataFolder, recursive: true);
+        Assert.Contains("is not empty", (await Assert.ThrowsAsync<InputException>(RestoreAsync)).Problem);
+        await own.RunAsync("DROP DATABASE DB SYNC");
+        await RestoreAsync();
+        Assert.Contains("already has a store", (await Assert.ThrowsAsync<InputException>(RestoreAsync)).Problem);
+    }
+
+    private static string Batch(int number) =>
+        string.Concat(
+            Enumerable
+                .Range(number * Lines, Lines)
+                .Select(value => $"load,n={value % 7} value={value}i {value * 7919L % 6_000_000 * Asking.Second}\n")
+        );
+
+    private static async Task ChangeAsync(ZipArchiveEntry entry, Func<string, string> change)
+    {
+        await using Stream stream = await entry.OpenAsync();
+        byte[] bytes = new byte[stream.Length];
+        await stream.ReadExactlyAsync(bytes);
+        stream.SetLength(0);
+        await stream.WriteAsync(System.Text.Encoding.Latin1.GetBytes(change(System.Text.Encoding.Latin1.GetString(bytes))));
+    }
+}
