@@ -8,6 +8,7 @@ source "$root/compose/local/setup/common.sh"
 sdk_version=10.0.401
 # Holds the folder of the .NET that made the last build; its time is that build's start.
 build_stamp=$root/artifacts/cli.stamp
+export tests_program=$root/artifacts/bin/SciTS.Tests/release/SciTS.Tests.dll
 
 has_sdk() {
   [[ -x $1 && $'\n'$("$1" --list-sdks 2>/dev/null) == *$'\n10.'* && $("$1" --list-runtimes) == *'Microsoft.AspNetCore.App 10.'* ]]
@@ -85,3 +86,9 @@ build_cli() (
   fi
   mv "$build_stamp.new" "$build_stamp"
 )
+
+build_tests() {
+  build_is_current || build_cli
+  use_sdk
+  dotnet build "$root/tests/SciTS.Tests.csproj" --configuration Release --verbosity quiet >&2
+}
