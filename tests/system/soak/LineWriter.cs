@@ -26,7 +26,8 @@ internal sealed class LineWriter(string name, string url, bool insists) : IDispo
     private long begun,
         acknowledged,
         lastAcknowledged = -1,
-        answersChecked;
+        answersChecked,
+        wrongAnswers;
 
     private IEnumerable<string> Names => Enumerable.Range(0, Sensors).Select(sensor => $"{name}.s{sensor}");
 
@@ -66,15 +67,12 @@ internal sealed class LineWriter(string name, string url, bool insists) : IDispo
             (long atLeast, long batch) = (Volatile.Read(ref acknowledged), Volatile.Read(ref lastAcknowledged));
             if (batch >= 0 && await TryAskAsync("sum", SecondOf(batch), seconds: 1) is { } sum)
             {
-                Assert.True(
-                    sum == (batch * Lines * Lines) + (Lines * (Lines - 1) / 2),
-                    $"A query gives {sum} as the sum of batch {batch} of {name}."
-                );
+                wrongAnswers += sum == (batch * Lines * Lines) + (Lines * (Lines - 1) / 2) ? 0 : 1;
             }
 
             if (batch >= 0 && await TryAskAsync("count", FirstSecond, Seconds) is { } count)
             {
-                Assert.InRange(count, atLeast * Lines, Volatile.Read(ref begun) * Lines);
+                wrongAnswers += count >= atLeast * Lines && count <= Volatile.Read(ref begun) * Lines ? 0 : 1;
             }
         }
     }
@@ -98,6 +96,7 @@ internal sealed class LineWriter(string name, string url, bool insists) : IDispo
             lost.Length + wrong.Length == 0,
             $"{lost.Length} acknowledged batches are lost [{string.Join(' ', lost.Take(9))}], and {wrong.Length} are doubled or not as sent [{string.Join(' ', wrong.Take(9))}]."
         );
+        Assert.True(wrongAnswers == 0, $"{wrongAnswers} of {answersChecked} queries were answered wrongly.");
         Assert.True(acknowledged > 0 && answersChecked > 0, "Nothing was acknowledged, or no query was answered.");
         return $"{acknowledged * Lines} acknowledged samples, each once; {stored.Count - acknowledged} of {unanswered.Count} unanswered batches, each whole; {answersChecked} right answers";
     }
