@@ -9,7 +9,7 @@ namespace SciTS.Ingest.Spool;
 /// Cuts the spool into one shard's blocks, one at a time. They have that shard's samples, and all names and gaps. Live records and
 /// the backlog take turns. Any thread may read the figures; only one takes blocks.
 /// </summary>
-/// <param name="mostSamples">The largest <see cref="BlockSamples"/>.</param>
+/// <param name="mostSamples">No block has more, unless a single record does.</param>
 internal sealed class BlockQueue(
     IDisk disk,
     SpoolWriter spool,
@@ -28,6 +28,7 @@ internal sealed class BlockQueue(
 
     // Room for the marks, so that they do not make the arrays grow.
     private readonly BlockContent content = new((mostSamples / all.Layouts.Current.Shards) + 1024);
+    private readonly int mostSamples = mostSamples;
     private readonly RecordReader reader = new(disk, spool.Segments);
     private readonly uint writer = (uint)RandomNumberGenerator.GetInt32(1, int.MaxValue);
     private volatile Ledger ledger = recovered;
@@ -37,7 +38,7 @@ internal sealed class BlockQueue(
 
     public bool IsOneOfSeveral => all.All.Count > 1;
 
-    /// <summary>A new block's records have no more, unless a single record does.</summary>
+    /// <summary>What makes a block full. Live records beyond it still go along, for they would otherwise wait for one more block.</summary>
     public int BlockSamples { get; set; } = mostSamples;
 
     public bool HasWorkBesidesLive => ledger is { Sending: not null } or { Backlog.Count: > 0 };
@@ -70,7 +71,7 @@ internal sealed class BlockQueue(
         if (ledger.Sending is { } resumed)
         {
             content.Block = resumed;
-            _ = Read(resumed.Records, whole: true);
+            _ = Read(resumed.Records, limit: null);
             return content;
         }
 
@@ -90,7 +91,7 @@ internal sealed class BlockQueue(
         }
 
         // Numbered by the clock, so that a spool restored from a copy does not use a number again.
-        Stretch records = Read(fromBacklog ? ledger.Backlog[0] : new Stretch(ledger.Live, end), whole: false);
+        Stretch records = fromBacklog ? Read(ledger.Backlog[0], BlockSamples) : Read(new Stretch(ledger.Live, end), mostSamples);
         content.Block = new Block(records, writer, Math.Max(ledger.LastNumber + 1, Timestamps.Now / 1000));
         Save(ledger.Starting(content.Block));
         isBacklogsTurn = !fromBacklog;
@@ -155,7 +156,8 @@ internal sealed class BlockQueue(
         spool.Changed.Send();
     }
 
-    private Stretch Read(Stretch records, bool whole)
+    /// <param name="limit">Of samples. Without one, all records are read.</param>
+    private Stretch Read(Stretch records, int? limit)
     {
         Delivery delivery = content.Delivery;
         delivery.Clear();
@@ -169,10 +171,10 @@ internal sealed class BlockQueue(
         {
             RecordHeader header = record.Header;
             isFull =
-                !whole
+                limit is not null
                 && reached != records.From
                 && (
-                    Math.Max(Limits.WeightOf(delivery.Samples), reached.Samples - records.From.Samples) + header.Samples > BlockSamples
+                    Math.Max(Limits.WeightOf(delivery.Samples), reached.Samples - records.From.Samples) + header.Samples > limit
                     || record.After.Position - records.From.Position > BlockBytes
                     || delivery.Catalog.Count > BlockCatalogChanges
                 );

@@ -21,7 +21,7 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
     private static readonly TimeSpan ShortestPause = TimeSpan.FromMilliseconds(100);
 
     // A sample waits for the block under way and then for its own, and is to be in the store within 2 s.
-    private static readonly TimeSpan BlockTime = TimeSpan.FromMilliseconds(800);
+    private static readonly TimeSpan BlockTime = TimeSpan.FromMilliseconds(700);
     private static readonly TimeSpan LongestHold = TimeSpan.FromSeconds(2);
     private static readonly TimeSpan LongestRetry = TimeSpan.FromSeconds(1);
 
@@ -35,6 +35,8 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
     /// <summary>Ends by cancellation, or with the error that forbids writing to this database.</summary>
     public async Task RunAsync(CancellationToken cancel)
     {
+        // The first blocks are slow: they bring the sensors' names, and nothing is warm yet.
+        queue.BlockSamples = MostSamples / 3;
         for (TimeSpan retry = ShortestPause; ;)
         {
             if (await TryStepAsync(cancel) is null)

@@ -254,6 +254,22 @@ public class SpoolTests
         Assert.Equal([7, 8, 105], spool.SendAll());
     }
 
+    [Theory]
+    [InlineData(5, new[] { 4, 1 })]
+    [InlineData(7, new[] { 2, 2, 2, 1 })]
+    public async Task A_smaller_block_cuts_the_backlog_and_not_the_live_samples(int samples, int[] blocks)
+    {
+        using var spool = new OpenSpool(disk, blockSamples: 4);
+        spool.Queue.BlockSamples = 2;
+        foreach (int time in Enumerable.Range(1, samples))
+        {
+            await spool.AppendAsync(time);
+        }
+
+        Assert.Equal(blocks, blocks.Select(_ => spool.SendBlock()!.Length));
+        Assert.Null(spool.SendBlock());
+    }
+
     [Fact]
     public async Task A_repeat_is_known_for_the_stated_time_after_its_record_is_gone()
     {
