@@ -144,7 +144,7 @@ const clickHouse = [
     at: [0, 18, 10, 6],
     sql: sql`
       SELECT name AS Table, toFloat64(total_rows) AS Rows, toFloat64(total_bytes) AS Size, toFloat64(active_parts) AS Parts FROM system.tables
-      WHERE database = replaceRegexpOne(currentDatabase(), '_all$', '') AND endsWith(engine, 'MergeTree') AND NOT startsWith(name, 'scits_')
+      WHERE currentDatabase() IN (database, concat(database, '_all')) AND endsWith(engine, 'MergeTree') AND NOT startsWith(name, 'scits_')
       ORDER BY Size DESC, name`,
     fields: { Rows: { unit: "short" }, Size: { unit: "decbytes" } },
   }),

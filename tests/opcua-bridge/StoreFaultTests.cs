@@ -1,3 +1,4 @@
+using System.Text.RegularExpressions;
 using SciTS.Local.Processes;
 using SciTS.Tests.Ingest.Store;
 
@@ -49,10 +50,13 @@ public sealed class StoreFaultTests(RealServers servers)
             await (run is 0 or 3 ? oracle.ReachesNowAsync(CounterOracle.First, () => serve.Errors) : CounterOracle.TicksPassAsync(run));
             if (run == 3)
             {
+                // On a busy machine it may have been interrupted before.
+                int saidBefore = serve.Errors.Length;
+                Task SaysNextAsync(string pattern) => Wait.UntilAsync(() => Regex.IsMatch(serve.Errors[saidBefore..], pattern), () => serve.Errors);
                 plc.Link.Cut();
-                await serve.SaysAsync("Trying again");
+                await SaysNextAsync("Trying again");
                 plc.Link.Mend();
-                await Wait.UntilAsync(() => serve.Errors.Split("is healed").Length > 2, "that is healed too");
+                await SaysNextAsync("(?s)Trying again.*is healed");
                 serve.Id.Send(Signal.Terminate);
                 Assert.DoesNotContain("Sanitizer", (await serve.EndAsync()).Expect(0).Errors);
             }

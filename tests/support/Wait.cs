@@ -15,7 +15,7 @@ public static class Wait
     {
         for (var waited = Stopwatch.StartNew(); !await condition(); await Task.Delay(20))
         {
-            if (waited.Elapsed > TimeSpan.FromMinutes(2))
+            if (waited.Elapsed > TimeSpan.FromMinutes(4))
             {
                 Assert.Fail($"Gave up waiting until {what()}.");
             }

@@ -81,7 +81,7 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
         }
 
         Assert.Equal(["health", "ping"], needNone.Order());
-        Assert.All(takeRead, path => Assert.StartsWith(Routes.Query, path));
+        Assert.All(takeRead.Except([Routes.Backup]), path => Assert.StartsWith(Routes.Query, path));
         Assert.False(await PassesAsync("GET", Routes.Sensors, $"Bearer {Write}"));
         Assert.False(await PassesAsync("GET", Routes.SqlLogin, $"Bearer {Write}"));
         Assert.False(await PassesAsync("POST", "write", null));

@@ -1,4 +1,9 @@
+using System.Text;
 using SciTS.Core.ClickHouse;
+using SciTS.Core.Recording;
+using SciTS.Ingest;
+using SciTS.Ingest.LineProtocol;
+using SciTS.Ingest.Spool;
 using SciTS.OpcUa;
 using SciTS.OpcUa.State;
 using SciTS.Tests.Ingest.Backup;
@@ -15,14 +20,12 @@ public sealed class FixtureTests(RealServers servers)
     private const string Day = "from=2026-03-24&to=2026-03-25&format=csv";
 
     [Fact]
-    public async Task A_spool_of_format_1_is_sent_whole_and_its_requests_and_the_bridges_journal_are_known()
+    public async Task A_spool_of_format_1_is_sent_whole_and_the_bridges_journal_is_known()
     {
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await using RunningStore store = await RunningStore.StartAsync(own.Use, prepare: async settings =>
             (await Tool.RunAsync("cp", ["-r", PathOf("store-1"), settings.DataFolder])).Expect(0)
         );
-
-        await store.Http.WriteAsync(Request);
 
         await AssertWholeAsync(store);
         using var journal = new Journal(BridgeFolders.Journal(store.Settings.DataFolder, "plant"));
@@ -30,6 +33,20 @@ public sealed class FixtureTests(RealServers servers)
         Assert.False(journal.WasLost);
         Assert.Equal(["plant/Cryo/T1"], state.Variables.SelectMany(variable => variable.Sensors).Select(sensor => sensor.Name));
         Assert.NotEmpty(state.Subscriptions);
+    }
+
+    [Fact]
+    public async Task A_spool_of_format_1_knows_its_requests()
+    {
+        using var folder = new TempFolder();
+        (await Tool.RunAsync("cp", ["-r", PathOf("store-1/spool"), folder.Path])).Expect(0);
+        Registry registry = SpoolFolder.Recover(new Disk(folder["spool"]), shards: 1, new Counters(), _ => { }).Registry;
+        var request = new LineBatch(new Delivery(), registry.Sensors, maxSensors: 100);
+
+        request.Read(Encoding.UTF8.GetBytes(Request), unit: 1, now: 0);
+
+        // By today's clock it has long been forgotten.
+        Assert.True(registry.HasSeen(request.Receipt, now: 0));
     }
 
     [Fact]
@@ -62,8 +79,6 @@ public sealed class FixtureTests(RealServers servers)
     {
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await using RunningStore store = await Backups.RestoreAsync(PathOf("backup-1.zip"), own.Use);
-
-        await store.Http.WriteAsync(Request);
 
         await AssertWholeAsync(store);
     }
