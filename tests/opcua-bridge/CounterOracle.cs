@@ -55,7 +55,6 @@ public sealed class CounterOracle(Func<string, Task<List<string>>> ask, string s
         long[] ticks = [.. samples.Select(row => Number(row, 0))];
         Assert.True(ticks.Length > 1, $"{sensor} has {ticks.Length} samples.");
         Assert.All(samples, row => Assert.Equal(Number(row, 0) * Period, Number(row, 1)));
-        Assert.Distinct(ticks);
 
         bool IsInGap(long tick) => gaps.Exists(gap => Number(gap, 0) <= tick * Period && tick * Period < Number(gap, 1));
         long[] missing = [.. Enumerable.Range(0, (int)(ticks[^1] - ticks[0])).Select(at => ticks[0] + at).Except(ticks)];
@@ -63,6 +62,7 @@ public sealed class CounterOracle(Func<string, Task<List<string>>> ask, string s
             missing.All(IsInGap),
             $"{sensor} has silently lost {string.Join(", ", missing.Where(tick => !IsInGap(tick)))}. Gaps:\n{string.Join('\n', gaps)}"
         );
+        Assert.Distinct(ticks);
 
         // Or one gap for all time would pass.
         Assert.False(IsInGap(ticks[^1]), $"The gaps of {sensor} do not end:\n{string.Join('\n', gaps)}");
