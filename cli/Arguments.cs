@@ -37,6 +37,21 @@ internal static class Arguments
         }
     }
 
+    /// <summary>For the shell's completion.</summary>
+    public static Option<T> Suggesting<T>(this Option<T> option, params IEnumerable<string> words)
+    {
+        option.CompletionSources.Add([.. words]);
+        return option;
+    }
+
+    public static Argument<T> Suggesting<T>(this Argument<T> argument, params IEnumerable<string> words)
+    {
+        // The help would otherwise list the words in place of the name.
+        argument.HelpName ??= argument.Name;
+        argument.CompletionSources.Add([.. words]);
+        return argument;
+    }
+
     /// <summary>Keeps a mistyped option from being taken as the argument's value.</summary>
     public static Argument<T> RefusingOptions<T>(this Argument<T> argument)
     {

@@ -55,11 +55,14 @@ internal static class BackupCommands
                 ServeSettings settings = SettingsOptions.Read(parsed).Store;
                 using BackupFile backup = await BackupFile.OpenAsync(parsed.GetRequiredValue(file), Terminal, cancel);
                 Describe(backup.Manifest, parsed.GetRequiredValue(file));
-                if (!parsed.GetValue(dryRun))
+                if (parsed.GetValue(dryRun))
                 {
-                    await new Restoration(backup, settings, Terminal).RunAsync(new LocalServers(), cancel);
-                    Terminal.Say($"Restored into {settings.DataFolder}. Start 'scits serve' there. The time since the backup is recorded as a gap.");
+                    Terminal.Say("This was a dry run: it checked the file, and not the folder or the database.");
+                    return;
                 }
+
+                await new Restoration(backup, settings, Terminal).RunAsync(new LocalServers(), cancel);
+                Terminal.Say($"Restored into {settings.DataFolder}. Start 'scits serve' there: it records the time since the backup as a gap.");
             }
         );
         return command;

@@ -39,13 +39,13 @@ internal static class BenchCommands
         },
     };
 
-    private static readonly Option<string[]> Targets = new("--target")
+    private static readonly Option<string[]> Targets = new Option<string[]>("--target")
     {
         HelpName = "NAME[=URL]",
         Description =
             "clickhouse, influxdb, timescaledb, postgresql (these four are the default), clickhouse-by-sensor, scits or null. Without a URL its server is started for the run. "
             + "The password may come from SCITS_<NAME>_PASSWORD. May be repeated.",
-    };
+    }.Suggesting(RunRequest.TargetNames);
 
     private static readonly Option<string[]> Glances = new("--glances")
     {
@@ -124,7 +124,7 @@ internal static class BenchCommands
         Argument<string> workload = Workload(WorkloadFiles.Default);
         var run = new Command("run", "Load and query each database, check every answer, and write a report.")
         {
-            workload,
+            workload.Suggesting(WorkloadFiles.BuiltInNames),
             Action,
             LaterWords,
             Repeat,
@@ -160,7 +160,7 @@ internal static class BenchCommands
             Description = string.Join(", ", WorkloadFiles.BuiltInNames),
             DefaultValueFactory = _ => WorkloadFiles.Default,
         }.RefusingOptions();
-        var show = new Command("show", "Print a built-in workload, to save and edit.") { name };
+        var show = new Command("show", "Print a built-in workload, to save and edit.") { name.Suggesting(WorkloadFiles.BuiltInNames) };
         show.SetAction(parsed => Console.Write(WorkloadFiles.BuiltIn(parsed.GetRequiredValue(name))));
         return new Command("bench", "Compare databases on your workload.")
         {

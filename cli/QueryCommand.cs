@@ -1,4 +1,5 @@
 using System.CommandLine;
+using SciTS.Core.Questions;
 using static SciTS.Cli.ReadOptions;
 
 namespace SciTS.Cli;
@@ -23,12 +24,12 @@ internal static class QueryCommand
         Option<string> plot = Arguments.Text("--plot", "FILE", "Draw the answer, as .png or .svg. Add --format or --output to get the rows too.");
         var command = new Command("query", "Ask the store one of the five questions.")
         {
-            question,
+            question.Suggesting("raw", "out-of-range", "aggregate", "downsample", "compare"),
             sensors,
             Passed("from", "T", "The window's start: ISO 8601, now, or now-15m. Default: an hour before its end."),
             Passed("to", "T", "The window's end, which is not in it. Default: now."),
             Passed("every", "D", "The width of a bucket: 500ms, 10s, 1h, 2d. Default: a round one that gives up to 500."),
-            Passed("fn", "F", "avg, min, max, sum, count, stddev, first or last. Default: avg."),
+            Passed("fn", "F", "avg, min, max, sum, count, stddev, first or last. Default: avg.").Suggesting(FunctionNames.All.Keys),
             Passed("min", "X", "For out-of-range: the lowest normal value. With no --min and no --max, the catalog's limits are used."),
             Passed("max", "X", "For out-of-range: the highest normal value."),
             Passed("op", "OP", "For compare: difference, sum, product or ratio. Default: difference."),

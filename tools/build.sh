@@ -54,9 +54,10 @@ find_sdk() {
 # Puts a .NET 10 SDK first on PATH.
 use_sdk() {
   # Without ICU the SDK starts only in invariant mode. Build servers would outlive the command.
+  # Compilers and tests end before profile-guided code would pay.
   export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 \
     DOTNET_GENERATE_ASPNET_CERTIFICATE=false DOTNET_CLI_USE_MSBUILD_SERVER=0 MSBUILDDISABLENODEREUSE=1 \
-    UseSharedCompilation=false
+    UseSharedCompilation=false DOTNET_TieredPGO=0
   if ! DOTNET_ROOT=$(find_sdk); then
     (lock_cache dotnet && { find_sdk >/dev/null || install_sdk; })
     DOTNET_ROOT=$(find_sdk) || fail "the .NET SDK was installed but does not start." "Put a .NET 10 SDK on PATH, and run this again."

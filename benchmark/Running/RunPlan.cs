@@ -11,6 +11,8 @@ namespace SciTS.Benchmark.Running;
 /// <summary>The arguments of <c>scits bench run</c>, as they were typed.</summary>
 public sealed record RunRequest(string Workload)
 {
+    public static IEnumerable<string> TargetNames => TargetKind.All.Select(kind => kind.Name);
+
     public WorkloadOptions Options { get; init; } = new();
 
     /// <summary>NAME or NAME=URL.</summary>

@@ -11,9 +11,8 @@ internal static class YamlWorkload
     private const int DefaultSensors = 100_000;
 
     private static readonly long DefaultStart = Timestamps.From(new DateTimeOffset(2022, 1, 1, 0, 0, 0, TimeSpan.Zero));
-    private static readonly Dictionary<string, AggregateFunction> Functions = Workload
-        .Functions.Select(function => (function.ToString().ToLowerInvariant(), function))
-        .Append(("mean", AggregateFunction.Avg))
+    private static readonly Dictionary<string, AggregateFunction> Functions = FunctionNames
+        .All.Where(name => Workload.Functions.Contains(name.Value))
         .ToDictionary();
 
     /// <param name="seed">Replaces the file's.</param>

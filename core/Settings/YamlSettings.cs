@@ -30,11 +30,12 @@ public sealed class YamlSettings
         {
             // The scanner reports some unclosed brackets as an invalid operation, without a place.
             long line = (error as YamlException)?.Start.Line ?? reader.parser.Current?.End.Line ?? 1;
-            bool HasLine(string start) => text.Split('\n').Any(row => row.TrimStart(' ').StartsWith(start, StringComparison.Ordinal));
+            int LineWith(string start) =>
+                Array.FindIndex(text.Split('\n'), row => row.TrimStart(' ').StartsWith(start, StringComparison.Ordinal)) + 1;
             throw new InputException(
                 $"{file}:{line}: this is not valid YAML: {(error is YamlException ? error.Message : "a bracket or quote is not closed.")}",
-                HasLine("```") ? "Remove the ``` lines that were pasted with it."
-                    : HasLine("\t") ? "Indent with spaces: YAML does not allow tabs."
+                LineWith("```") > 0 ? "Remove the ``` lines that were pasted with it."
+                    : LineWith("\t") is > 0 and var tab ? $"Indent with spaces: YAML does not allow tabs, and line {tab} has one."
                     : "Check the indentation, brackets and quotes there, and that a space follows each colon."
             );
         }

@@ -1,3 +1,4 @@
+using System.Text;
 using System.Text.Json;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
@@ -9,13 +10,16 @@ using SciTS.Ingest.Store;
 
 namespace SciTS.Ingest.Backup;
 
-/// <summary>Makes a store from a backup, in an empty folder and an empty database. It changes and deletes nothing that is there.</summary>
+/// <summary>Makes a store from a backup, in a folder that has none and an empty database. It changes and deletes nothing that is there.</summary>
 public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisplay display)
 {
     public const string GapSource = "restore";
 
     // It is in the spool's folder until everything is.
     private const string Unfinished = "restoring";
+
+    // It has the backup's time, until the store has started and recorded the time since.
+    private const string Restored = "restored";
 
     public async Task RunAsync(IServerProvider servers, CancellationToken cancel)
     {
@@ -50,14 +54,33 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
         catch (Exception error) when (StoreConnection.IsFailure(error) && !cancel.IsCancellationRequested)
         {
             throw new RunException(
-                $"The restore failed. {StoreConnection.CauseOf(error)}",
+                $"The restore{(engine is null ? $" to {string.Join(", ", settings.OwnServers)}" : "")} failed. {StoreConnection.CauseOf(error)}",
                 $"Remove that cause{(disk.List().Contains(Unfinished) ? " and what was restored" : "")}, and restore again."
             );
         }
 
-        await MarkTimeSinceAsync(disk, cancel);
+        disk.Replace(Restored, [Encoding.ASCII.GetBytes(backup.Manifest.Taken)]);
         disk.Delete(Unfinished);
         disk.SyncFolder();
+        foreach ((Tier tier, TimeSpan kept) in settings.Retention)
+        {
+            display.Say($"These settings keep the '{tier.Name}' tier {Schema.Describe(kept)}. The first start removes what is older.");
+        }
+    }
+
+    /// <summary>At the first start after a restore, records the time since the backup as a gap.</summary>
+    internal static async Task MarkTimeSinceAsync(IDisk disk, ISampleSink sink, CancellationToken cancel)
+    {
+        const string Cause = "the store was restored from a backup, which lacks what was written after it";
+        if (disk.List().Contains(Restored))
+        {
+            _ = Timestamps.TryParse(Encoding.ASCII.GetString(disk.ReadAll(Restored)), out long taken);
+            var delivery = new Delivery();
+            delivery.Gaps.Add(new Gap(GapSource, "", taken, Math.Max(taken + 1, Timestamps.Now), Cause));
+            await sink.WriteAsync(delivery, cancel);
+            disk.Delete(Restored);
+            disk.SyncFolder();
+        }
     }
 
     /// <exception cref="InputException">The folder has half a store.</exception>
@@ -65,9 +88,10 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
     {
         if (disk.List().Contains(Unfinished))
         {
+            string folder = Path.GetDirectoryName(disk.Folder)!;
             throw new InputException(
-                $"A restore into {Path.GetDirectoryName(disk.Folder)} did not finish, so the store there is not whole.",
-                "Delete that folder, and on a ClickHouse of your own the database too. Then restore again."
+                $"A restore into {folder} did not finish, so the store there is not whole.",
+                $"Delete {disk.Folder}, and {Path.Combine(folder, StoreServer.EngineName)} or the database on your own ClickHouse. Then restore again."
             );
         }
     }
@@ -126,24 +150,5 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
         {
             throw new IOException($"ClickHouse took {written} rows of {part.Name}, which should have {part.Rows}.");
         }
-    }
-
-    private async Task MarkTimeSinceAsync(IDisk disk, CancellationToken cancel)
-    {
-        var counters = new Counters();
-        SpoolFolder folder = SpoolFolder.Recover(disk, backup.Manifest.Shards, counters, display.Say);
-        using var spool = new SpoolWriter(disk, folder, new SpoolLimits(long.MaxValue / 2, long.MaxValue), counters, TimeProvider.System);
-        _ = Timestamps.TryParse(backup.Manifest.Taken, out long taken);
-        var delivery = new Delivery();
-        delivery.Gaps.Add(
-            new Gap(
-                GapSource,
-                "",
-                taken,
-                Math.Max(taken + 1, Timestamps.Now),
-                "the store was restored from a backup, which lacks what was written after it"
-            )
-        );
-        await spool.WriteAsync(delivery, cancel);
     }
 }

@@ -17,7 +17,8 @@ internal sealed record CheckpointReply(string? Value);
 /// <param name="UnsentBytes">How much of it is not yet in ClickHouse.</param>
 /// <param name="Trouble">Why ClickHouse takes nothing now.</param>
 /// <param name="SamplesSetAside">Since the server started.</param>
-public sealed record FlushReply(long Position, long UnsentBytes, string? Trouble, long SamplesSetAside);
+/// <param name="RawRetentionSeconds">Null for ever.</param>
+public sealed record FlushReply(long Position, long UnsentBytes, string? Trouble, long SamplesSetAside, long? RawRetentionSeconds);
 
 internal static class ApiJson
 {

@@ -21,6 +21,8 @@ internal sealed class ReadRequests(IReadableStore store)
     private const int TimeoutExceeded = 159;
     private const int TooSlow = 160;
     private const int MemoryLimitExceeded = 241;
+    private const int AllConnectionTriesFailed = 279;
+    private const int AllReplicasAreStale = 369;
     private const string AskForLess = "Ask for a shorter window or fewer sensors, or for buckets of whole minutes or hours, which rollups answer.";
 
     // Holds an item for each request that runs.
@@ -88,6 +90,11 @@ internal sealed class ReadRequests(IReadableStore store)
                 $"{AskForLess} The setting 'limits.query_time' raises the limit."
             ),
             MemoryLimitExceeded => new RefusedException(Refusal.TooLarge, "The query needs more memory than ClickHouse has.", AskForLess),
+            AllConnectionTriesFailed or AllReplicasAreStale => new RefusedException(
+                Refusal.StoreAway,
+                $"A shard that the query needs cannot be reached. {store.Trouble}".TrimEnd(),
+                "Ask again when it is back. 'scits doctor' checks each shard."
+            ),
             _ => new RefusedException(
                 Refusal.StoreAway,
                 $"ClickHouse did not answer the query: {Printable.Shorten(error.GetBaseException().Message, 400)}",

@@ -7,6 +7,7 @@ using SciTS.Core.Recording;
 using SciTS.Ingest.LineProtocol;
 using SciTS.Ingest.Serving;
 using SciTS.Ingest.Spool;
+using SciTS.Ingest.Store;
 
 namespace SciTS.Ingest.Http;
 
@@ -113,8 +114,9 @@ internal sealed class WriteRoutes(Pipeline pipeline, long maxSensors) : IDisposa
         }
 
         _ = await pipeline.FlushAsync(position, FlushWait, context.RequestAborted);
+        long? retention = pipeline.Retention.TryGetValue(Tier.Raw, out TimeSpan kept) ? (long)kept.TotalSeconds : null;
         await context.Response.WriteAsJsonAsync(
-            new FlushReply(position, pipeline.Queues.UnsentBytes(to: position), pipeline.Trouble, pipeline.Counters.SamplesSetAside.Value),
+            new FlushReply(position, pipeline.Queues.UnsentBytes(to: position), pipeline.Trouble, pipeline.Counters.SamplesSetAside.Value, retention),
             ApiJson.Options
         );
     }

@@ -54,7 +54,14 @@ public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
     public async Task StoreAsync(StoreClient client, IfChanged ifChanged, CancellationToken cancel)
     {
         var store = new PatientStore(client, display.Say, PatientStore.UsualPatience);
-        await store.GreetAsync(cancel);
+        if (await store.GreetAsync(cancel) is { } kept)
+        {
+            foreach ((SampleFile file, _) in files.Where(one => one.Survey.Earliest < Timestamps.Now - kept.Nanoseconds()))
+            {
+                display.Say($"{file.Name}: keep this file. The store removes raw samples older than {Durations.Format(kept)}, and it has such.");
+            }
+        }
+
         await DeliverAsync(store, ifChanged, cancel);
         await display.ShowAsync("Waiting for ClickHouse", total: 0, _ => store.WaitUntilQueryableAsync(cancel));
     }

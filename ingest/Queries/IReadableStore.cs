@@ -14,6 +14,9 @@ internal interface IReadableStore
 
     long ResultRows { get; }
 
+    /// <summary>Null while every shard takes writes.</summary>
+    string? Trouble { get; }
+
     /// <summary>Whether a sensor has exactly this name. It does not ask ClickHouse, and counts those that are still in the spool.</summary>
     bool Knows(string name);
 

@@ -36,6 +36,8 @@ internal sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, 
         .. Questions.Select(question => KeyValuePair.Create($"q{(int)question.Kind}", question.Kind)),
     ]);
 
+    private static readonly Dictionary<string, Operation> Operations = Enum.GetValues<Operation>().ToDictionary(one => $"{one}".ToLowerInvariant());
+
     private static readonly int[] RoundSeconds = [1, 10, 60, 300, 900, 3600, 6 * 3600, 86_400, 7 * 86_400, 30 * 86_400, 365 * 86_400];
 
     /// <summary>The width of a bucket. Zero for Q1 and Q3, which have none.</summary>
@@ -68,8 +70,8 @@ internal sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, 
         var query = new Query(kind, given.All("sensor"), window)
         {
             Every = takes.Contains("every") ? given.One("every")?.Duration() ?? ChooseWidth(window, notes) : TimeSpan.Zero,
-            Function = Member<AggregateFunction>(given.One("fn")),
-            Operation = Member<Operation>(given.One("op")),
+            Function = given.One("fn")?.Choice(FunctionNames.All) ?? default,
+            Operation = given.One("op")?.Choice(Operations) ?? default,
             Min = given.One("min")?.Number(),
             Max = given.One("max")?.Number(),
         };
@@ -92,7 +94,4 @@ internal sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, 
         notes.Add($"Buckets are {Durations.Format(width)} wide, because 'every' is not given.");
         return width;
     }
-
-    private static T Member<T>(Setting? setting)
-        where T : struct, Enum => setting?.Choice(Enum.GetValues<T>().ToDictionary(member => member.ToString().ToLowerInvariant())) ?? default;
 }

@@ -46,7 +46,6 @@ internal sealed class Pipeline : IReadableStore, IDisposable
 
     public IReadOnlyList<Shard> Shards { get; }
 
-    /// <summary>Null while every shard works.</summary>
     public string? Trouble =>
         Shards.Select((shard, number) => shard.Store.Trouble is { } cause ? Of(number, cause) : null).FirstOrDefault(one => one is not null);
 

@@ -105,7 +105,8 @@ public sealed class StoreServer : IAsyncDisposable
         try
         {
             await Web.StartAsync(cancel);
-            await DescribeSensorsAsync(cancel);
+            await WriteIfTakenAsync("The time since the restored backup", Restoration.MarkTimeSinceAsync(disk, Sink, cancel));
+            await WriteIfTakenAsync("What the settings say of sensors", DescribeSensorsAsync(cancel));
             await ReachClickHouseAsync(cancel);
             await backups.DropLeftoversAsync(cancel);
             Run(metrics.RecordAsync);
@@ -130,13 +131,19 @@ public sealed class StoreServer : IAsyncDisposable
     {
         var delivery = new Delivery();
         delivery.Catalog.AddRange(settings.Sensors);
+        await (delivery.IsEmpty ? Task.CompletedTask : Sink.WriteAsync(delivery, cancel));
+    }
+
+    // A store whose spool is full must start, or that would never drain.
+    private async Task WriteIfTakenAsync(string what, Task writing)
+    {
         try
         {
-            await (delivery.IsEmpty ? Task.CompletedTask : Sink.WriteAsync(delivery, cancel));
+            await writing;
         }
         catch (RefusedException refusal) when (refusal.IsTemporary)
         {
-            log($"The sensors in the settings were not entered in the catalog; the next start tries again. {refusal.Problem}");
+            log($"{what} was not recorded; the next start tries again. {refusal.Problem}");
         }
     }
 

@@ -87,6 +87,11 @@ internal sealed class StoreConnection(Func<ServerAddress> address, int shard, Se
         ServerAddress server = address();
         await PingAsync(server, cancel);
         using CancellationTokenSource limit = cancel.OrAfter(MigrationLimit);
+        using (var bare = new ClickHouseSession(server))
+        {
+            await new Cluster(bare, settings, shard).CheckDefinitionAsync(limit.Token);
+        }
+
         DatabaseIds = await Schema.MigrateAsync(server, settings.Database, limit.Token);
         using (var node = new ClickHouseSession(server, ForWriting, settings.Database))
         {

@@ -45,6 +45,7 @@ public class SettingsTests
     [Theory]
     [InlineData("key: 1\nkey: 2", "f.yaml:2: 'key' was already set on line 1")]
     [InlineData("key:\n\tother: 1", "Indent with spaces")]
+    [InlineData("key: a\n\n\tother: 1", "line 3 has one")]
     [InlineData("```yaml\nkey: 1\n```", "Remove the ``` lines")]
     [InlineData("key: [1, 2", "not valid YAML")]
     [InlineData("key: 1\n---\nkey: 2", "second YAML document")]

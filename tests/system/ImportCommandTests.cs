@@ -5,6 +5,7 @@ using SciTS.Core.Recording;
 using SciTS.Core.Servers;
 using SciTS.Ingest.Client;
 using SciTS.Ingest.Import.Storing;
+using SciTS.Ingest.Store;
 
 namespace SciTS.Tests.EndToEnd;
 
@@ -141,6 +142,21 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
         Assert.Contains("run the same command again", Assert.IsType<RunException>(gaveUp).Remedy);
         Assert.Contains(said, line => line.Contains("Trying again"));
         Assert.Equal("1 7", await TotalsAsync("restart"));
+    }
+
+    [Fact]
+    public async Task A_file_that_reaches_back_past_the_retention_is_named()
+    {
+        Dictionary<Tier, TimeSpan> retention = new() { [Tier.Raw] = TimeSpan.FromDays(2) };
+        await using RunningStore forgetful = await RunningStore.StartAsync(settings => settings with { Retention = retention });
+        string Ago(int days) => Timestamps.Format(Timestamps.Now - TimeSpan.FromDays(days).Nanoseconds());
+        folder.Write("old.csv", $"time,value\n{Ago(3)},1\n{Ago(0)},2\n");
+        folder.Write("new.csv", $"time,value\n{Ago(1)},1\n");
+
+        string said = (await Cli.RunAsync(folder, "import", "old.csv", "new.csv", "--url", forgetful.Url)).Expect(0).Errors;
+
+        Assert.Contains("old.csv: keep this file. The store removes raw samples older than 2d", said);
+        Assert.DoesNotContain("new.csv: keep", said);
     }
 
     private Task<Outcome> ImportAsync(params string[] arguments) => Cli.RunAsync(folder, ["import", .. arguments, "--url", store.Url]);

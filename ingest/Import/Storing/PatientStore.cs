@@ -19,8 +19,13 @@ internal sealed class PatientStore(StoreClient client, Action<string> say, TimeS
     private long setAsideBefore;
 
     /// <summary>Notes how many samples the store has set aside so far.</summary>
-    public async Task GreetAsync(CancellationToken cancel) =>
-        setAsideBefore = (await AskAsync(limit => client.FlushAsync(position: 0, limit), cancel)).SamplesSetAside;
+    /// <returns>How long it keeps raw samples. Null for ever.</returns>
+    public async Task<TimeSpan?> GreetAsync(CancellationToken cancel)
+    {
+        FlushReply reply = await AskAsync(limit => client.FlushAsync(position: 0, limit), cancel);
+        setAsideBefore = reply.SamplesSetAside;
+        return reply.RawRetentionSeconds is { } seconds ? TimeSpan.FromSeconds(seconds) : null;
+    }
 
     public Task WriteAsync(Delivery delivery, CancellationToken cancel) =>
         AskAsync(

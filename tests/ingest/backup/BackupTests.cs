@@ -156,13 +156,31 @@ public sealed class BackupTests(RealServers servers) : IDisposable
 
         own.Link.LoseReplyTo = "INSERT%20INTO%20rollup_hour";
         await Assert.ThrowsAsync<RunException>(RestoreAsync);
-        Assert.Contains("did not finish", (await Assert.ThrowsAsync<InputException>(() => store.RestartAsync(own.Use))).Problem);
+        InputException refusal = await Assert.ThrowsAsync<InputException>(() => store.RestartAsync(own.Use));
+        Assert.Contains("did not finish", refusal.Problem);
 
-        Directory.Delete(store.Settings.DataFolder, recursive: true);
+        // The folder around it may have the user's own files.
+        Assert.StartsWith($"Delete {store.Settings.SpoolFolder}, ", refusal.Remedy);
+        Directory.Delete(store.Settings.SpoolFolder, recursive: true);
         Assert.Contains("is not empty", (await Assert.ThrowsAsync<InputException>(RestoreAsync)).Problem);
         await own.RunAsync("DROP DATABASE DB SYNC");
         await RestoreAsync();
         Assert.Contains("already has a store", (await Assert.ThrowsAsync<InputException>(RestoreAsync)).Problem);
+
+        // The gap reaches to the first start, and to no later one.
+        async Task<long> GapsEndAfterStartAsync()
+        {
+            await store.RestartAsync(own.Use);
+            await store.FlushAsync();
+            return long.Parse(
+                Assert.Single(await store.RowsAsync("SELECT toUnixTimestamp64Nano(end) FROM gaps WHERE source = 'restore'")),
+                provider: null
+            );
+        }
+
+        (long restored, long end) = (Timestamps.Now, await GapsEndAfterStartAsync());
+        Assert.InRange(end, restored, Timestamps.Now);
+        Assert.Equal(end, await GapsEndAfterStartAsync());
     }
 
     private static string Batch(int number) =>

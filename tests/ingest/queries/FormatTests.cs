@@ -87,6 +87,7 @@ public sealed class FormatTests(RunningStore store)
     [InlineData("q1?sensor=plot/*", "Samples of 2 sensors", "plot/a [K]", "plot/b [bar]")]
     [InlineData("q2?sensor=plot/a&max=2.5", "limit 2.5", "min", "K")]
     [InlineData("q3?sensor=plot/a&fn=max", "The max of 'plot/a'", "3.25", "K")]
+    [InlineData("q3?sensor=plot/a&fn=mean", "The avg of 'plot/a'", "3.25", "K")]
     [InlineData("q4?sensor=plot/*&fn=count&every=1h", "The count of 2 sensors for each 1h", "samples", "plot/b")]
     [InlineData("q5?sensor=plot/b&sensor=plot/a&op=ratio&every=1h", "'plot/b' / 'plot/a', avg for each 1h", "time (UTC)", "1970-01-01")]
     public async Task Every_question_is_plotted_with_its_names_and_units(string question, params string[] labels)

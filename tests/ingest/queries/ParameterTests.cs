@@ -14,7 +14,7 @@ public sealed class ParameterTests(RunningStore store)
     [InlineData("q2?sensor=a&fn=max", "'fn' has no meaning for 'out-of-range'")]
     [InlineData("q4?sensor=a&form=now", "'form' is not a known parameter")]
     [InlineData("q4?sensor=a&every=0s", "such as 500ms")]
-    [InlineData("q4?sensor=a&fn=mean", "Valid here: avg, min")]
+    [InlineData("q4?sensor=a&fn=median", "Valid here: avg, min")]
     [InlineData("q4?sensor=a&fn=min&fn=max", "more than once")]
     [InlineData("q1?sensor=a&from=01.02.2024", "ISO 8601")]
     [InlineData("q1?sensor=a&from=now&to=now-1s", "before it starts")]

@@ -101,7 +101,7 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
             "the other has all"
         );
         Assert.Equal(["7"], (await SumAsync(store, Of[1])).Column("value"));
-        (await SumAsync(store, Of[0])).IsRefusal(HttpStatusCode.ServiceUnavailable);
+        (await SumAsync(store, Of[0])).IsRefusal(HttpStatusCode.ServiceUnavailable, "cannot be reached. Shard 1: ");
         (await SumAsync(store, "t*")).IsRefusal(HttpStatusCode.ServiceUnavailable);
         using ClickHouseSession grafana = shards.Nodes[1].Reader("scits_all");
         await Assert.ThrowsAnyAsync<System.Data.Common.DbException>(() => grafana.LinesAsync("SELECT count() FROM readings"));
@@ -158,7 +158,7 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
 
         Assert.Contains("writes to 2 shards", (await Assert.ThrowsAsync<InputException>(() => store.RestartAsync(shards.First))).Problem);
         Assert.Contains("is shard 1 of 2", (await Assert.ThrowsAsync<InputException>(() => RunningStore.StartAsync(shards.First))).Problem);
-        Assert.Contains("is shard 2 of 2", (await Assert.ThrowsAsync<InputException>(() => RunningStore.StartAsync(Swapped))).Problem);
+        Assert.Contains("is shard 2 of the cluster", (await Assert.ThrowsAsync<InputException>(() => RunningStore.StartAsync(Swapped))).Problem);
     }
 
     [Fact]
@@ -168,6 +168,8 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
             "Number 1 in 'store.url' is shard 2",
             (await Assert.ThrowsAsync<InputException>(() => RunningStore.StartAsync(Swapped))).Problem
         );
+        using var listedFirst = new ClickHouseSession(shards.Nodes[1].Writer);
+        Assert.Equal(0, await listedFirst.NumberAsync("SELECT count() FROM system.tables WHERE database = 'scits'", default));
 
         await using RunningStore store = await RunningStore.StartAsync(shards.Both);
         await WriteBothAsync(store, 1);

@@ -53,6 +53,8 @@ public sealed class PackageTests(Packages packages) : IClassFixture<Packages>
             "lib/pkgconfig/scitsdaq.pc",
             "share/scits/dashboards/1-overview.json",
             "share/scits/alerts/rules.json",
+            "share/doc/scits/docs/../compose/clickhouse/shards.xml",
+            "share/doc/scits/docs/../daq-agent/example/linked.c",
         ];
         Assert.All(parts, part => Assert.True(File.Exists(prefix[part]), part));
         string licences = await File.ReadAllTextAsync(prefix["share/doc/scits/THIRD-PARTY-LICENCES.txt"]);
@@ -91,6 +93,10 @@ public sealed class PackageTests(Packages packages) : IClassFixture<Packages>
 
         Assert.Equal("backup bench", await CompleteAsync("scits", "b"));
         Assert.Equal("--data-dir", await CompleteAsync("scits", "serve", "--d"));
+        Assert.Equal("downsample", await CompleteAsync("scits", "query", "d"));
+        Assert.Equal("stddev sum", await CompleteAsync("scits", "query", "q4", "--fn", "s"));
+        Assert.Equal("smoke", await CompleteAsync("scits", "bench", "run", "sm"));
+        Assert.Equal("influxdb", await CompleteAsync("scits", "bench", "run", "--target", "i"));
         Assert.Equal("", await CompleteAsync("scits", "import", "lo"));
         Assert.Equal("simulate", await CompleteAsync("scits", "daq", "si"));
         Assert.Equal("--interface", await CompleteAsync("scits-daq", "receive", "--inte"));

@@ -5,7 +5,7 @@ using SciTS.Local.Processes;
 namespace SciTS.Tests.Soaking;
 
 /// <summary>Injects faults at seeded times. Those of one part take turns, and those of different parts overlap.</summary>
-internal sealed class Faults(Site site, Readout readout, Imports imports, Action<string> say)
+internal sealed class Faults(Site site, Readout readout, Imports imports, LineWriter writer, Action<string> say)
 {
     private readonly ConcurrentDictionary<string, SemaphoreSlim> turns = [];
     private int active,
@@ -100,9 +100,16 @@ internal sealed class Faults(Site site, Readout readout, Imports imports, Action
             LostReply("the store", site.ToStore, "POST /api/v1/deliveries"),
             LostReply("ClickHouse", site.FromStore, "INSERT%20INTO%20samples"),
             LostReply("ClickHouse", site.FromBridge, "INSERT%20INTO%20rollup_minute"),
-            new("the spools' disk", "is full", time => site.Spools.KeepFullAsync(Task.Delay(time))),
-            new("ClickHouse's disk", "is full", time => site.DatabaseDisk.KeepFullAsync(Task.Delay(time + TimeSpan.FromSeconds(1)))),
+            new("the spools' disk", "is full", time => site.Spools.KeepFullAsync(() => Task.WhenAll(Task.Delay(time), WritesAreAnsweredAsync()))),
+            new("ClickHouse's disk", "is full", time => site.DatabaseDisk.KeepFullAsync(() => Task.Delay(time + TimeSpan.FromSeconds(1)))),
         ];
+
+    // A full disk that no write meets proves nothing. The limit is for a store that needs room to start.
+    private Task WritesAreAnsweredAsync()
+    {
+        (long enough, Stopwatch waited) = (writer.Answers + 3, Stopwatch.StartNew());
+        return Wait.UntilAsync(() => writer.Answers >= enough || waited.Elapsed > TimeSpan.FromSeconds(20), "writes are answered");
+    }
 
     private async Task InjectAsync(Kind kind, TimeSpan after, TimeSpan time)
     {

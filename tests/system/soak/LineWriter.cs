@@ -26,8 +26,12 @@ internal sealed class LineWriter(string name, string url, bool insists) : IDispo
     private long begun,
         acknowledged,
         lastAcknowledged = -1,
+        answers,
         answersChecked,
         wrongAnswers;
+
+    /// <summary>How many writes the store has acknowledged or refused.</summary>
+    public long Answers => Volatile.Read(ref answers);
 
     private IEnumerable<string> Names => Enumerable.Range(0, Sensors).Select(sensor => $"{name}.s{sensor}");
 
@@ -120,7 +124,13 @@ internal sealed class LineWriter(string name, string url, bool insists) : IDispo
         }
     }
 
-    private async Task<bool> TryPostAsync(string body) => await TryAsync(http.PostAsync("write?precision=ms", new StringContent(body))) is not null;
+    private async Task<bool> TryPostAsync(string body)
+    {
+        Task<HttpResponseMessage> request = http.PostAsync("write?precision=ms", new StringContent(body));
+        bool isAcknowledged = await TryAsync(request) is not null;
+        Interlocked.Add(ref answers, request.IsCompletedSuccessfully ? 1 : 0);
+        return isAcknowledged;
+    }
 
     private async Task<double?> TryAskAsync(string function, long from, long seconds)
     {

@@ -10,9 +10,10 @@ internal sealed class SmallDisk(string path)
 
     public async Task UnmountAsync() => (await Tool.RunAsync("umount", ["--lazy", path])).Expect(0);
 
-    /// <summary>Takes all the room, and whatever becomes free, until the task ends.</summary>
-    public async Task KeepFullAsync(Task until)
+    /// <summary>Takes all the room, and whatever becomes free, until the task ends. That begins once it is full.</summary>
+    public async Task KeepFullAsync(Func<Task> wait)
     {
+        Task? until = null;
         byte[] block = new byte[1 << 20];
         do
         {
@@ -26,7 +27,7 @@ internal sealed class SmallDisk(string path)
             }
             catch (IOException)
             {
-                await Task.WhenAny(until, Task.Delay(50));
+                await Task.WhenAny(until ??= wait(), Task.Delay(50));
             }
         } while (!until.IsCompleted);
         File.Delete(Filler);

@@ -27,7 +27,7 @@ internal static class Soak
         await oracle.BridgeCatchesUpAsync();
 
         var clock = Stopwatch.StartNew();
-        var faults = new Faults(site, readout, imports, line =>
+        var faults = new Faults(site, readout, imports, insisting, line =>
             Console.Error.WriteLine($"{DateTime.UtcNow:s}Z {clock.Elapsed / length,4:P0} {line}")
         );
         bool judgesFlatness = length >= ShortestForFlatness;
