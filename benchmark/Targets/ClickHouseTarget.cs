@@ -127,17 +127,21 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
             cancel
         );
 
-    public async Task<long?> SettleAsync(string database, CancellationToken cancel)
+    public static async Task MergesEndAsync(ClickHouseSession server, string database, CancellationToken cancel)
     {
         // The server starts merges one after another, so a single quiet look proves little.
         const int QuietLooks = 3;
+        for (int quiet = 0; quiet < QuietLooks; await Task.Delay(MergePoll, cancel))
+        {
+            quiet = await server.NumberAsync($"SELECT count() FROM system.merges WHERE database = '{database}'", cancel) == 0 ? quiet + 1 : 0;
+        }
+    }
+
+    public async Task<long?> SettleAsync(string database, CancellationToken cancel)
+    {
         try
         {
-            for (int quiet = 0; quiet < QuietLooks; await Task.Delay(MergePoll, cancel))
-            {
-                quiet = await admin.NumberAsync($"SELECT count() FROM system.merges WHERE database = '{database}'", cancel) == 0 ? quiet + 1 : 0;
-            }
-
+            await MergesEndAsync(admin, database, cancel);
             await RemoveMergedPartsAsync(database, cancel);
         }
         catch (ClickHouseServerException error) when (IsAccessDenied(error))

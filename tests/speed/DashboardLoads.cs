@@ -2,6 +2,7 @@ using System.Diagnostics;
 using System.Text.Json.Nodes;
 using SciTS.Benchmark.Targets;
 using SciTS.Core;
+using SciTS.Core.ClickHouse;
 using SciTS.Local;
 using static SciTS.Speed.ViewerClient;
 
@@ -19,10 +20,9 @@ internal static class DashboardLoads
         await using Serve serve = await Serve.StartAsync(harness, kept: Environment.GetEnvironmentVariable("SCITS_SPEED_MONTH"));
         (long start, long samples) = await new Month().FillAsync(serve.Client);
         await serve.FlushAsync();
-        using (ITarget engine = TargetKind.Named("clickhouse").Open(serve.EngineAddress, false))
+        using (var engine = new ClickHouseSession(serve.EngineAddress))
         {
-            _ = await engine.DescribeAsync(CancellationToken.None);
-            _ = await engine.SettleAsync("scits", CancellationToken.None);
+            await ClickHouseTarget.MergesEndAsync(engine, "scits", CancellationToken.None);
         }
 
         await Console.Error.WriteLineAsync($"{samples:N0} samples of {Month.Sensors:N0} sensors are stored");

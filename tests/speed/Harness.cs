@@ -20,6 +20,8 @@ internal sealed class Harness(string launcher) : IDisposable
     /// <summary>Beside the benchmark's own data, because /tmp may be in memory.</summary>
     public string Folder { get; } = Directory.CreateDirectory(UserFolders.Data($"speed-{Environment.ProcessId}")).FullName;
 
+    public static int Rounds(int usual) => int.Parse(Environment.GetEnvironmentVariable("ROUNDS") ?? $"{usual}", CultureInfo.InvariantCulture);
+
     /// <param name="address">Null lets the command start the server.</param>
     public async Task<(List<Measurement> Measurements, long PeakBytes)> RunAsync(string workload, string target, ServerAddress? address = null)
     {

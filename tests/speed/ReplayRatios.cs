@@ -1,4 +1,3 @@
-using System.Globalization;
 using SciTS.Benchmark.Data;
 using SciTS.Benchmark.Oracle;
 using SciTS.Benchmark.Results;
@@ -17,7 +16,7 @@ internal static class ReplayRatios
 
     public static async IAsyncEnumerable<Finding> MeasureAsync(Harness harness)
     {
-        int wanted = int.Parse(Environment.GetEnvironmentVariable("ROUNDS") ?? "10", CultureInfo.InvariantCulture);
+        int wanted = Harness.Rounds(usual: 10);
         foreach (string name in Environment.GetEnvironmentVariable("TARGETS")?.Split(' ') ?? TargetKind.DefaultNames)
         {
             await using IManagedServer server = await harness.StartAsync(name);

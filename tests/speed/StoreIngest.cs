@@ -11,8 +11,7 @@ namespace SciTS.Speed;
 /// <summary>How fast the store takes samples, how soon they show, and the memory that it needs.</summary>
 internal static class StoreIngest
 {
-    private const int Rounds = 5,
-        Clients = 2,
+    private const int Clients = 2,
         LinesInRequest = 20_000;
 
     private static readonly CancellationToken Never = CancellationToken.None;
@@ -23,7 +22,7 @@ internal static class StoreIngest
         Dataset data = WorkloadFiles.Parse(Workload, "speed", new WorkloadOptions()).Loads[0].Data;
         var replay = new Replay("influxdb", data, LinesInRequest);
         List<(double Own, double Merged, double Influx, double Megabytes)> rounds = [];
-        while (rounds.Count < Rounds)
+        while (rounds.Count < Harness.Rounds(usual: 5))
         {
             double? before = rounds.Count % 2 == 0 ? await InfluxRateAsync(harness, replay) : null;
             (double own, double merged, double megabytes) = await OwnRateAsync(harness, replay, data);
@@ -102,15 +101,14 @@ internal static class StoreIngest
     private static async Task<(double Rate, double Merged, double Megabytes)> OwnRateAsync(Harness harness, Replay replay, Dataset data)
     {
         await using Serve serve = await Serve.StartAsync(harness);
-        using ITarget engine = TargetKind.Named("clickhouse").Open(serve.EngineAddress, false);
+        using var sql = new ClickHouseSession(serve.EngineAddress, new Dictionary<string, object>(), "scits");
         var clock = Stopwatch.StartNew();
         _ = await replay.RunAsync("any", Clients, serve.Address);
         await serve.FlushAsync();
         double rate = data.Rows / clock.Elapsed.TotalSeconds;
-        _ = await engine.SettleAsync("scits", Never);
+        await ClickHouseTarget.MergesEndAsync(sql, "scits", Never);
         double merged = data.Rows / clock.Elapsed.TotalSeconds;
 
-        using var sql = new ClickHouseSession(serve.EngineAddress, new Dictionary<string, object>(), "scits");
         await RequireStoredOnceAsync(sql, "sensor_data{%", data.Rows);
         var stored = new Checksum();
         await sql.ReadAsync(

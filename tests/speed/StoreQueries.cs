@@ -2,6 +2,7 @@ using System.Diagnostics;
 using System.Text.Json;
 using SciTS.Benchmark.Targets;
 using SciTS.Core;
+using SciTS.Core.ClickHouse;
 using SciTS.Core.Questions;
 using SciTS.Core.Servers;
 
@@ -35,7 +36,8 @@ internal static class StoreQueries
         }
 
         await serve.FlushAsync();
-        _ = await paper.SettleAsync("scits", Never);
+        using var server = new ClickHouseSession(clickHouse.Address);
+        await ClickHouseTarget.MergesEndAsync(server, "scits", Never);
         double theirs = (double)(await paper.SettleAsync(Paper, Never))! / plant.Rows;
         double[] ours = await StoreBytes.PerSampleAsync(clickHouse.Address, plant.Rows);
         yield return new(
