@@ -11,7 +11,8 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
     /// <summary>Large blocks make rollups and merges cheap. Memory sets this limit.</summary>
     public const int MostSamples = 1_800_000;
 
-    private const int FewestSamples = 300_000;
+    // With many sensors, their rollups take most of a smaller block's time: it is no sooner in the store, and the rate halves.
+    private const int FewestSamples = 1_200_000;
 
     // Writers are held back a little before a block is full, so that what they have under way still fits.
     private const double FullShare = 0.95;
@@ -36,7 +37,7 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
     public async Task RunAsync(CancellationToken cancel)
     {
         // The first blocks are slow: they bring the sensors' names, and nothing is warm yet.
-        queue.BlockSamples = MostSamples / 3;
+        queue.BlockSamples = FewestSamples;
         for (TimeSpan retry = ShortestPause; ;)
         {
             if (await TryStepAsync(cancel) is null)
