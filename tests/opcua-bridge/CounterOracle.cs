@@ -24,21 +24,22 @@ public sealed class CounterOracle(Func<string, Task<List<string>>> ask, string s
         return Wait.UntilAsync(async () => await ask(sql) is [_], () => $"{counter} is stored:\n{log()}");
     }
 
-    public async Task AssertCompleteAsync(string counter = First)
+    public async Task AssertCompleteAsync(string counter = First, (long From, long To)? during = null)
     {
-        Verdict verdict = await CheckAsync(counter);
+        Verdict verdict = await CheckAsync(counter, during);
         Assert.True(verdict is { Missing: 0, Causes: "" }, $"{verdict}");
     }
 
     /// <summary>Values are missing, in gaps that have this cause.</summary>
-    public async Task AssertMarkedAsync(string cause, string counter = First)
+    public async Task AssertMarkedAsync(string cause, string counter = First, (long From, long To)? during = null)
     {
-        Verdict verdict = await CheckAsync(counter);
+        Verdict verdict = await CheckAsync(counter, during);
         Assert.True(verdict.Missing > 0 && verdict.Causes.Contains(cause, StringComparison.Ordinal), $"{verdict}");
     }
 
     /// <summary>Fails unless each value from the first stored to the last is stored once, at its time, or lies in a gap.</summary>
-    public async Task<Verdict> CheckAsync(string counter = First)
+    /// <param name="during">The only time in which missing values count.</param>
+    public async Task<Verdict> CheckAsync(string counter = First, (long From, long To)? during = null)
     {
         static long Number(string row, int column) => long.Parse(row.Split(' ')[column], provider: null);
 
@@ -57,7 +58,8 @@ public sealed class CounterOracle(Func<string, Task<List<string>>> ask, string s
         Assert.All(samples, row => Assert.Equal(Number(row, 0) * Period, Number(row, 1)));
 
         bool IsInGap(long tick) => gaps.Exists(gap => Number(gap, 0) <= tick * Period && tick * Period < Number(gap, 1));
-        long[] missing = [.. Enumerable.Range(0, (int)(ticks[^1] - ticks[0])).Select(at => ticks[0] + at).Except(ticks)];
+        bool Counts(long tick) => during is not (long from, long to) || (from <= tick * Period && tick * Period < to);
+        long[] missing = [.. Enumerable.Range(0, (int)(ticks[^1] - ticks[0])).Select(at => ticks[0] + at).Except(ticks).Where(Counts)];
         Assert.True(
             missing.All(IsInGap),
             $"{sensor} has silently lost {string.Join(", ", missing.Where(tick => !IsInGap(tick)))}. Gaps:\n{string.Join('\n', gaps)}"

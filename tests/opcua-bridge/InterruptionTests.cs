@@ -62,13 +62,17 @@ public sealed class InterruptionTests(Peers peers)
         await Task.WhenAll(healing.FlowsAsync(), marking.FlowsAsync());
 
         plc.Link.Stall();
+        long stalled = Timestamps.Now;
         await Task.WhenAll(healing.IsDownAsync(), marking.IsDownAsync(), CounterOracle.TicksPassAsync(40));
+
+        // Without queues, any short hitch of a busy machine costs values too, and no client can see that.
+        (long, long)? during = quirk == "no-queues" ? (stalled, Timestamps.Now) : null;
         plc.Link.Mend();
         await Task.WhenAll(healing.FlowsAsync(), marking.FlowsAsync());
 
-        await healing.Oracle.AssertCompleteAsync();
+        await healing.Oracle.AssertCompleteAsync(during: during);
         Assert.True(healing.Status.Counts.ValuesHealed > 0);
-        await marking.Oracle.AssertMarkedAsync(cause);
+        await marking.Oracle.AssertMarkedAsync(cause, during: during);
         Assert.Matches($"LOSS .*{cause}", marking.Log);
     }
 

@@ -57,6 +57,9 @@ public sealed class StoreFaultTests(RealServers servers)
                 await SaysNextAsync("Trying again");
                 plc.Link.Mend();
                 await SaysNextAsync("(?s)Trying again.*is healed");
+
+                // A stop waits only so long for ClickHouse, and leaves the rest in the spool.
+                await Wait.UntilAsync(async () => await own.RunAsync("SELECT cause FROM DB.gaps") is [], () => $"no gap is left:\n{serve.Errors}");
                 serve.Id.Send(Signal.Terminate);
                 Assert.DoesNotContain("Sanitizer", (await serve.EndAsync()).Expect(0).Errors);
             }

@@ -38,7 +38,7 @@ public sealed class OpenApiTests(RunningStore store)
             schemas.GetProperty(schema).GetProperty("enum").EnumerateArray().Select(choice => choice.GetString());
 
         Assert.Equal(Enum.GetValues<Refusal>().Select(ApiJson.NameOf).Order(), ChoicesOf("ErrorCode").Order());
-        Assert.Equal(PlainQuestion.Functions, ChoicesOf("Function"));
+        Assert.Equal([.. PlainQuestion.Functions, "mean"], ChoicesOf("Function"));
         Assert.Equal(AnswerFormat.All.Keys, ChoicesOf("AnswerFormat"));
     }
 }
