@@ -42,7 +42,13 @@ public sealed class DemoCommandTests : IDisposable
         Assert.NotEmpty(suggested);
         foreach (string command in suggested)
         {
-            Assert.Matches("plant|daq|4\\.\\d", (await Cli.RunAsync(folder, command.Split(' '))).Expect(0).Output);
+            // The demo takes the PLC away for a while, which the bridge's status reports as a failure.
+            Outcome? outcome = null;
+            await Wait.UntilAsync(
+                async () => (outcome = await Cli.RunAsync(folder, command.Split(' '))).Code == 0,
+                () => $"'{command}' works: {outcome}"
+            );
+            Assert.Matches("plant|daq|4\\.\\d", outcome!.Output);
         }
 
         await using (Screen screen = await Screen.OpenAsync(url))
@@ -57,10 +63,10 @@ public sealed class DemoCommandTests : IDisposable
         // The made-up reports and the real ones have the same names.
         Assert.Equal(2, Regex.Count(await http.GetStringAsync("api/v1/sensors?sensor=daq.stream.lost*"), @"daq\.stream\.lost"));
 
-        List<ProcessId> programs = demo.Id.Tree();
+        List<ProcessId> programs = [];
+        await Wait.UntilAsync(() => (programs = demo.Id.Tree()).Count == 6, "all its programs run, the PLC too");
         demo.Id.Send(Signal.Interrupt);
         (await demo.EndAsync()).Expect(0);
-        Assert.Equal(6, programs.Count);
         Assert.DoesNotContain(programs, program => program.IsRunning());
         Assert.Empty(Directory.GetFileSystemEntries(folder["data/scits/demo"]));
     }
