@@ -124,7 +124,7 @@ internal static class BenchCommands
         Argument<string> workload = Workload(WorkloadFiles.Default);
         var run = new Command("run", "Load and query each database, check every answer, and write a report.")
         {
-            workload.Suggesting(WorkloadFiles.BuiltInNames),
+            workload,
             Action,
             LaterWords,
             Repeat,
@@ -180,7 +180,7 @@ internal static class BenchCommands
             Description =
                 $"A built-in workload ({string.Join(", ", WorkloadFiles.BuiltInNames)}), a YAML file or an App.config of the published SciTS.",
             DefaultValueFactory = _ => usual,
-        }.RefusingOptions();
+        }.RefusingOptions().Suggesting(WorkloadFiles.BuiltInNames);
 
     private static Option<TimeSpan?> Duration(string name, string description) =>
         Arguments.Option<TimeSpan?>(name, "D", description, value => value.Duration());

@@ -24,7 +24,7 @@ internal static class QueryCommand
         Option<string> plot = Arguments.Text("--plot", "FILE", "Draw the answer, as .png or .svg. Add --format or --output to get the rows too.");
         var command = new Command("query", "Ask the store one of the five questions.")
         {
-            question.Suggesting("raw", "out-of-range", "aggregate", "downsample", "compare"),
+            question.Suggesting(QuestionNames.All.Values),
             sensors,
             Passed("from", "T", "The window's start: ISO 8601, now, or now-15m. Default: an hour before its end."),
             Passed("to", "T", "The window's end, which is not in it. Default: now."),

@@ -8,16 +8,15 @@ public static class NativeParts
 {
     private static readonly string Installed = Environment.GetEnvironmentVariable("SCITS_OPCUA_DIR")
         ?? Path.Combine(AppContext.BaseDirectory, "opcua");
-    private static readonly string Checkout = Path.GetFullPath(Path.Combine(AppContext.BaseDirectory, "../../../.."));
 
     private static volatile bool isBuilt;
 
     public static string PathOf(string file) =>
-        Path.Combine(Directory.Exists(Installed) ? Installed : Path.Combine(Checkout, "artifacts/opcua"), file);
+        Path.Combine(Directory.Exists(Installed) ? Installed : Checkout.PathOf("artifacts/opcua"), file);
 
     public static async Task EnsureAsync(CancellationToken cancel)
     {
-        string script = Path.Combine(Checkout, "tools/build-opcua");
+        string script = Checkout.PathOf("tools/build-opcua");
         if (isBuilt || Directory.Exists(Installed))
         {
             return;

@@ -14,7 +14,7 @@ internal static partial class RepeatCommand
         WorkloadOptions options = request.Options;
         List<string> words =
         [
-            "./scits",
+            Checkout.Command,
             "bench",
             request.Capacity is null ? "run" : "capacity",
             workload.StartsWith('-') ? $"./{workload}" : workload,

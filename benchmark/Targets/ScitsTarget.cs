@@ -25,7 +25,6 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
         SamplesInASlice = 20_000_000;
 
     private static readonly TimeSpan SettlePoll = TimeSpan.FromMilliseconds(250);
-    private static readonly string[] Routes = ["raw", "out-of-range", "aggregate", "downsample", "compare"];
 
     private readonly Client admin = new(address, DatabaseNames.DefaultKept);
 
@@ -273,7 +272,7 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
 
             List<AnswerRow> answer = [];
             Task<bool> TryAsync() =>
-                TryQueryAsync(Routes[(int)question.Kind - 1], options, line => answer.Add(Decode(line, question.Kind, question.Values)), cancel);
+                TryQueryAsync(QuestionNames.All[question.Kind], options, line => answer.Add(Decode(line, question.Kind, question.Values)), cancel);
 
             // The store refuses a name that it has never seen, where the others answer without that sensor.
             if (!await TryAsync() && question.Kind != QuestionKind.Compare)

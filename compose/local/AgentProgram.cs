@@ -1,3 +1,4 @@
+using SciTS.Core;
 using SciTS.Local.Processes;
 
 namespace SciTS.Local;
@@ -7,7 +8,7 @@ public static class AgentProgram
 {
     public static string? Installed { get; } = Path.Combine(AppContext.BaseDirectory, "scits-daq") is var path && File.Exists(path) ? path : null;
 
-    public static string BuildScript { get; } = Path.GetFullPath(Path.Combine(AppContext.BaseDirectory, "../../../../daq-agent/build"));
+    public static string BuildScript { get; } = Checkout.PathOf("daq-agent/build");
 
     internal static async Task<string> EnsureAsync(CancellationToken cancel) =>
         Installed ?? (await SetUpScript.RunAsync([BuildScript], "The DAQ agent could not be built.", cancel)).Trim();

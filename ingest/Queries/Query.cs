@@ -20,20 +20,20 @@ internal sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, 
 
     private static readonly TimeSpan UsualLength = TimeSpan.FromHours(1);
 
-    private static readonly (QuestionKind Kind, string Name, string[] Takes)[] Questions =
-    [
-        (QuestionKind.Raw, "raw", []),
-        (QuestionKind.OutOfRange, "out-of-range", ["every", "min", "max"]),
-        (QuestionKind.Aggregate, "aggregate", ["fn"]),
-        (QuestionKind.Downsample, "downsample", ["every", "fn"]),
-        (QuestionKind.Compare, "compare", ["every", "fn", "op"]),
-    ];
+    private static readonly Dictionary<QuestionKind, string[]> OptionsOf = new()
+    {
+        [QuestionKind.Raw] = [],
+        [QuestionKind.OutOfRange] = ["every", "min", "max"],
+        [QuestionKind.Aggregate] = ["fn"],
+        [QuestionKind.Downsample] = ["every", "fn"],
+        [QuestionKind.Compare] = ["every", "fn", "op"],
+    };
 
-    private static readonly string[] Options = [.. Questions.SelectMany(question => question.Takes).Distinct()];
+    private static readonly string[] Options = [.. OptionsOf.Values.SelectMany(options => options).Distinct()];
 
     private static readonly Dictionary<string, QuestionKind> Names = new([
-        .. Questions.Select(question => KeyValuePair.Create(question.Name, question.Kind)),
-        .. Questions.Select(question => KeyValuePair.Create($"q{(int)question.Kind}", question.Kind)),
+        .. QuestionNames.All.Select(named => KeyValuePair.Create(named.Value, named.Key)),
+        .. QuestionNames.All.Keys.Select(kind => KeyValuePair.Create($"q{(int)kind}", kind)),
     ]);
 
     private static readonly Dictionary<string, Operation> Operations = Enum.GetValues<Operation>().ToDictionary(one => $"{one}".ToLowerInvariant());
@@ -55,11 +55,11 @@ internal sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, 
     public static Query Read(string name, Parameters given, ICollection<string> notes)
     {
         QuestionKind kind = new Setting(File: "", Line: 0, "question", name).Choice(Names);
-        (_, string fullName, string[] takes) = Questions.First(question => question.Kind == kind);
+        (string fullName, string[] takes) = (QuestionNames.All[kind], OptionsOf[kind]);
         given.RefuseAllBut(["sensor", "from", "to", .. Options]);
         if (Options.Except(takes).FirstOrDefault(option => given.All(option).Count > 0) is { } senseless)
         {
-            IEnumerable<string> others = Questions.Where(question => question.Takes.Contains(senseless)).Select(question => question.Name);
+            IEnumerable<string> others = OptionsOf.Where(one => one.Value.Contains(senseless)).Select(one => QuestionNames.All[one.Key]);
             throw new InputException(
                 $"{given.Spell(senseless)} has no meaning for '{fullName}'.",
                 $"Leave it out, or ask a question that takes it: {string.Join(", ", others)}."

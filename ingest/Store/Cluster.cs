@@ -35,7 +35,7 @@ internal sealed class Cluster(ClickHouseSession node, ServeSettings settings, in
 
     /// <summary>Changes nothing.</summary>
     /// <returns>Whether it has been this shard of so many before.</returns>
-    /// <exception cref="InputException">The settings, the cluster's definition and the database's past do not agree.</exception>
+    /// <exception cref="InputException">The settings and the database's past do not agree.</exception>
     public async Task<bool> CheckAsync(CancellationToken cancel)
     {
         List<Membership> past = await MembershipsAsync("scits_shards", cancel);
@@ -47,7 +47,6 @@ internal sealed class Cluster(ClickHouseSession node, ServeSettings settings, in
             );
         }
 
-        await CheckDefinitionAsync(cancel);
         return past.Exists(one => one.Shards == settings.Shards);
     }
 

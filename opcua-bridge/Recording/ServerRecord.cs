@@ -67,7 +67,7 @@ internal sealed class ServerRecord : IDisposable
         var record = new ServerRecord(settings, around, source, await around.Sink.CheckpointAsync(source, cancel), counts, log);
         if (record.journal.WasLost)
         {
-            log("Its journal is missing or damaged. Nothing is lost silently, but the last values before the stop may be stored twice.");
+            log("Its journal is missing or damaged, as after a restore. Nothing is lost silently, but the last values before the stop may be stored twice.");
         }
 
         return record;

@@ -18,6 +18,7 @@ public static class Tour
             signIn = $"\nSign in with the token in {folder["read.token"]}";
         }
 
+        string scits = Checkout.Command;
         long night = story.LossBursts[0];
         return $"""
 
@@ -30,11 +31,11 @@ public static class Tour
             )}
 
             To try in another terminal:
-              ./scits sensors '{Stage.Plant}/*'{options}
-              ./scits query out-of-range --sensor {Stage.Plant}/Cryo/T1 --max 4.6 --every 10m --from now-1d --to now{options}
-              ./scits query downsample --sensor 'daq.loss.*place=wire*' --fn max --every 10m --from now-1h --to now{options}
-              ./scits gaps{options}
-              ./scits opcua status{options}
+              {scits} sensors '{Stage.Plant}/*'{options}
+              {scits} query out-of-range --sensor {Stage.Plant}/Cryo/T1 --max 4.6 --every 10m --from now-1d --to now{options}
+              {scits} query downsample --sensor 'daq.loss.*place=wire*' --fn max --every 10m --from now-1h --to now{options}
+              {scits} gaps{options}
+              {scits} opcua status{options}
 
             Ctrl-C stops it.
 
