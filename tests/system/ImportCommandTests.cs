@@ -123,9 +123,9 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
     {
         int port = store.Server.Url.Port;
         using StoreClient client = new(new ServerAddress { Endpoint = store.Server.Url }, token: null);
-        List<string> said = [];
+        var said = new TaskCompletionSource<string>(TaskCreationOptions.RunContinuationsAsynchronously);
         var (patient, hasty) = (
-            new PatientStore(client, said.Add, TimeSpan.FromMinutes(2)),
+            new PatientStore(client, line => said.TrySetResult(line), TimeSpan.FromMinutes(2)),
             new PatientStore(client, _ => { }, TimeSpan.FromMilliseconds(200))
         );
         await Task.WhenAll(patient.GreetAsync(default), hasty.GreetAsync(default));
@@ -135,12 +135,12 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
         await store.StopAsync();
         Exception? gaveUp = await Record.ExceptionAsync(() => hasty.CheckpointAsync("restart", default));
         Task writing = patient.WriteAsync(delivery, default);
+        Assert.Contains("Trying again", await said.Task);
         await store.RestartAsync(settings => settings with { Listen = new(IPAddress.Loopback, port) });
         await writing;
         await patient.WaitUntilQueryableAsync(default);
 
         Assert.Contains("run the same command again", Assert.IsType<RunException>(gaveUp).Remedy);
-        Assert.Contains(said, line => line.Contains("Trying again"));
         Assert.Equal("1 7", await TotalsAsync("restart"));
     }
 

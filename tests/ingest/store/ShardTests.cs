@@ -7,6 +7,7 @@ using SciTS.Core.Recording;
 using SciTS.Dashboards;
 using SciTS.Ingest;
 using SciTS.Ingest.Doctor;
+using SciTS.Ingest.Store;
 using SciTS.Local.Processes;
 using SciTS.Tests.Dashboards;
 using SciTS.Tests.Ingest.Backup;
@@ -159,6 +160,11 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
         Assert.Contains("writes to 2 shards", (await Assert.ThrowsAsync<InputException>(() => store.RestartAsync(shards.First))).Problem);
         Assert.Contains("is shard 1 of 2", (await Assert.ThrowsAsync<InputException>(() => RunningStore.StartAsync(shards.First))).Problem);
         Assert.Contains("is shard 2 of the cluster", (await Assert.ThrowsAsync<InputException>(() => RunningStore.StartAsync(Swapped))).Problem);
+
+        // Behind a translated address, only the number that it has stored tells.
+        using var second = new ClickHouseSession(shards.Nodes[1].Writer, "scits");
+        var listedFirst = new Cluster(second, Swapped(new ServeSettings()), shard: 0);
+        Assert.Contains("is shard 2 of 2", (await Assert.ThrowsAsync<InputException>(() => listedFirst.CheckAsync(default))).Problem);
     }
 
     [Fact]
