@@ -1,3 +1,5 @@
+using System.Runtime.CompilerServices;
+
 namespace SciTS.Core;
 
 /// <summary>Samples in columns. The arrays are kept and refilled, so that no row costs an allocation.</summary>
@@ -39,6 +41,7 @@ public sealed class SampleBatch(int capacity = 0)
     /// <summary>The length of all texts together.</summary>
     public long TextBytes { get; private set; }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Add(ulong sensor, long time, SampleValue value, uint status = Status.Good)
     {
         int row = Count;
@@ -112,11 +115,14 @@ public sealed class SampleBatch(int capacity = 0)
 
     private void Reserve(int count)
     {
-        if (count <= times.Length)
+        if (count > times.Length)
         {
-            return;
+            Grow(count);
         }
+    }
 
+    private void Grow(int count)
+    {
         int size = Math.Max(count, Math.Max(256, 2 * times.Length));
         Array.Resize(ref times, size);
         Array.Resize(ref sensors, size);

@@ -26,16 +26,13 @@ internal sealed class PooledBytes : IBufferWriter<byte>, IDisposable
         (bytes, count) = ([], 0);
     }
 
-    private byte[] WithRoom(int sizeHint)
-    {
-        if (count + Math.Max(sizeHint, 1) > bytes.Length)
-        {
-            byte[] larger = Pool.Rent(Math.Max(count + Math.Max(sizeHint, 256), 2 * bytes.Length));
-            Written.CopyTo(larger);
-            Pool.Return(bytes);
-            bytes = larger;
-        }
+    private byte[] WithRoom(int sizeHint) => count + Math.Max(sizeHint, 1) <= bytes.Length ? bytes : Grow(sizeHint);
 
-        return bytes;
+    private byte[] Grow(int sizeHint)
+    {
+        byte[] larger = Pool.Rent(Math.Max(count + Math.Max(sizeHint, 256), 2 * bytes.Length));
+        Written.CopyTo(larger);
+        Pool.Return(bytes);
+        return bytes = larger;
     }
 }

@@ -124,7 +124,7 @@ internal sealed class PlainLines(long unit, SampleBatch samples, PooledBytes see
                 built[length++] = (byte)'}';
             }
 
-            at = equals + 1 + AddSample(line[(equals + 1)..], SensorPrint.Of(built[..length]));
+            at = equals + 1 + AddSample(line[(equals + 1)..], built[..length]);
             if (at == equals + 1 || at >= line.Length)
             {
                 return 0;
@@ -135,38 +135,35 @@ internal sealed class PlainLines(long unit, SampleBatch samples, PooledBytes see
     }
 
     /// <returns>The length of the value, or 0.</returns>
-    private int AddSample(ReadOnlySpan<byte> rest, SensorPrint sensor)
+    private int AddSample(ReadOnlySpan<byte> rest, ReadOnlySpan<byte> sensorName)
     {
         if (
             !char.IsAsciiDigit((char)rest[rest[0] == '-' ? 1 : 0])
-            || !FastDoubleParser.TryParseDouble(rest, out int used, out double number)
+            || !(Decimals.TryReadShort(rest, out int used, out double number) || FastDoubleParser.TryParseDouble(rest, out used, out number))
             || !double.IsFinite(number)
         )
         {
             return 0;
         }
 
-        _ = LineBatch.Remember(sensor, seen);
+        // Only now, because reading bytes that have just been copied stalls the processor.
+        ulong sensor = LineBatch.Remember(SensorPrint.Of(sensorName), seen);
         if (used == rest.Length || rest[used] != 'i')
         {
-            samples.Add(sensor.Id, 0, SampleValue.Of(number));
+            samples.Add(sensor, 0, SampleValue.Of(number));
             return used;
         }
 
         bool isWhole = Utf8Parser.TryParse(rest, out long whole, out int digits) && digits == used;
-        samples.Add(sensor.Id, 0, SampleValue.Of(whole));
+        samples.Add(sensor, 0, SampleValue.Of(whole));
         return isWhole ? used + 1 : 0;
     }
 
     private int ReadTime(ReadOnlySpan<byte> line, int start, out long time)
     {
-        (ulong number, int at) = (0, start);
-        for (; at < line.Length && (uint)(line[at] - '0') is <= 9 and var digit; at++)
-        {
-            number = (10 * number) + digit;
-        }
-
+        ulong number = 0;
+        int at = Decimals.Append(line, start, ref number);
         time = (long)number * unit;
-        return at - start is > 0 and <= 19 && number <= latest && at < line.Length && line[at] == '\n' ? at + 1 : 0;
+        return at - start is > 0 and <= Decimals.MostDigits && number <= latest && at < line.Length && line[at] == '\n' ? at + 1 : 0;
     }
 }

@@ -87,6 +87,7 @@ internal sealed class KnownSensors
     public void AskForNewAnnouncements() => Interlocked.Increment(ref round);
 
     // Each size has an order of its own, or a table that is filled in the order of a saved one would form long runs.
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static int Home(Slot[] table, ulong id) => (int)((id * (0x9E3779B97F4A7C15 + (2ul * (uint)table.Length))) >> 32) & (table.Length - 1);
 
     /// <summary>The slot with this id, or the empty one where it would go.</summary>
