@@ -59,7 +59,7 @@ internal static class CatalogAnswers
     }
 
     /// <summary>Without this note, a time with no samples would read as one with no change.</summary>
-    public static async Task NoteGapsAsync(this Reading reading, List<string> sensors, Window window, CancellationToken cancel)
+    public static async Task<string?> NoteOnGapsAsync(this Reading reading, List<string> sensors, Window window, CancellationToken cancel)
     {
         List<(string Prefix, ulong Count)> groups = await reading.Session.RowsAsync(
             Sql.WithChosen(
@@ -71,10 +71,7 @@ internal static class CatalogAnswers
             cancel
         );
         long gaps = groups.Where(group => sensors.Exists(name => name.StartsWith(group.Prefix, StringComparison.Ordinal))).Sum(group => (long)group.Count);
-        if (gaps > 0)
-        {
-            reading.Notes.Add($"Values are unknown for part of this window. 'scits gaps' lists {(gaps == 1 ? "the gap" : $"the {gaps} gaps")}.");
-        }
+        return gaps == 0 ? null : $"Values are unknown for part of this window. 'scits gaps' lists {(gaps == 1 ? "the gap" : $"the {gaps} gaps")}.";
     }
 
     /// <summary>Q2's answer does not say which sensor left its range, so all must have the same.</summary>

@@ -44,7 +44,6 @@ internal static class QueryAnswers
             reading.Notes.Add(warning);
         }
 
-        await reading.NoteGapsAsync(sensors, query.Window, cancel);
         var sql = new QuerySql(query, sensors, plan);
         if (MostRows(query, sensors.Count) > reading.Store.ResultRows)
         {
@@ -74,7 +73,29 @@ internal static class QueryAnswers
             reading.Notes.Add(hasValues ? $"Nothing is out of range {query.Window}." : $"There are no values {query.Window}.");
         }
 
-        return new Answer(Columns[query.Kind], OrElseAsync(rows, ExplainNoneAsync)) { Chart = chart };
+        // The gaps are looked up beside the rows, because that is a good part of a small query's time.
+        async IAsyncEnumerable<object?[]> WithNotesAsync()
+        {
+            Task<string?> gaps = reading.NoteOnGapsAsync(sensors, query.Window, cancel);
+            await using IAsyncEnumerator<object?[]> row = rows.GetAsyncEnumerator(cancel);
+            bool hasRow = await row.MoveNextAsync();
+            if (await gaps is { } note)
+            {
+                reading.Notes.Add(note);
+            }
+
+            if (!hasRow)
+            {
+                await ExplainNoneAsync();
+            }
+
+            for (; hasRow; hasRow = await row.MoveNextAsync())
+            {
+                yield return row.Current;
+            }
+        }
+
+        return new Answer(Columns[query.Kind], WithNotesAsync()) { Chart = chart };
     }
 
     private static async Task<List<string>> SensorsOfAsync(Reading reading, Query query, CancellationToken cancel)
@@ -145,19 +166,4 @@ internal static class QueryAnswers
             Operation.Product => first * second,
             _ => first / second,
         };
-
-    private static async IAsyncEnumerable<object?[]> OrElseAsync(IAsyncEnumerable<object?[]> rows, Func<Task> ifNone)
-    {
-        bool any = false;
-        await foreach (object?[] row in rows)
-        {
-            any = true;
-            yield return row;
-        }
-
-        if (!any)
-        {
-            await ifNone();
-        }
-    }
 }
