@@ -14,6 +14,9 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
     // With many sensors, their rollups take most of a smaller block's time: it is no sooner in the store, and the rate halves.
     private const int FewestSamples = 1_200_000;
 
+    // A backlog gives up some of that rate, because live samples wait for each of its blocks.
+    private const int FewestInBacklog = 800_000;
+
     // Writers are held back a little before a block is full, so that what they have under way still fits.
     private const double FullShare = 0.95;
 
@@ -158,10 +161,13 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
     // A small block says little, because most of its time is the same for any.
     private void FitBlocksToTime(long samples, TimeSpan taken)
     {
+        double fitted = queue.BlockSamples;
         if (samples >= queue.BlockSamples / 2)
         {
-            queue.BlockSamples = (int)Math.Clamp(Math.Min(samples * (BlockTime / taken), 1.25 * queue.BlockSamples), FewestSamples, MostSamples);
+            fitted = Math.Min(samples * (BlockTime / taken), 1.25 * queue.BlockSamples);
         }
+
+        queue.BlockSamples = (int)Math.Clamp(fitted, queue.Ledger.Backlog.Count > 0 ? FewestInBacklog : FewestSamples, MostSamples);
     }
 
     private async Task WaitForWorkAsync(CancellationToken cancel)
