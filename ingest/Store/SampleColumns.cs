@@ -188,7 +188,7 @@ internal sealed class SampleColumns(SortedSamples sorted)
     /// <summary>Valid until the next call.</summary>
     private ReadOnlySpan<double> Counted(int first, int end)
     {
-        if (allCount)
+        if (allCount || end - first <= 2)
         {
             return Batch.Values[first..end];
         }

@@ -13,14 +13,11 @@ internal static class Findings
     private static readonly TimeSpan NotableSampling = TimeSpan.FromMilliseconds(100);
     private static readonly TimeSpan NotableSkew = TimeSpan.FromSeconds(2);
 
+    /// <param name="troubled">The variables of which <see cref="HasTrouble"/> is true.</param>
     /// <returns>Each with a key that stays while its numbers and names change.</returns>
-    public static IEnumerable<(string Key, Finding Finding)> Of(ServerRecord record, Poller poller)
+    public static IEnumerable<(string Key, Finding Finding)> Of(ServerRecord record, Poller poller, List<Variable> troubled)
     {
-        ILookup<Trouble, string> troubles = record
-            .State.Variables.Where(variable => variable.IsRecorded || variable.IsFailing)
-            .Select(variable => (Trouble: TroubleOf(variable), variable.Name))
-            .Where(one => one.Trouble is not null)
-            .ToLookup(one => one.Trouble!, one => one.Name);
+        ILookup<Trouble, string> troubles = troubled.ToLookup(variable => TroubleOf(variable)!, variable => variable.Name);
         return
         [
             .. record.SearchFindings?.Select(finding => (finding.Problem, finding)) ?? [],
@@ -30,6 +27,8 @@ internal static class Findings
             .. OfServer(record, poller),
         ];
     }
+
+    public static bool HasTrouble(Variable variable) => (variable.IsRecorded || variable.IsFailing) && TroubleOf(variable) is not null;
 
     private static IEnumerable<(string, Finding)> OfServer(ServerRecord record, Poller poller)
     {

@@ -125,6 +125,7 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
             // The history needs a moment to take the newest value in.
             hole.DueAt = Timestamps.Now + Timestamps.NanosecondsPerSecond;
             variable.Holes = [.. variable.Holes, hole];
+            state.Holes++;
             doubt.Outage?.Holes += 1;
             Record(variable, doubt.Outage is null ? (doubt.Since, hole.Until) : null, doubt.Cause);
         }
@@ -137,6 +138,7 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
     /// <param name="unknown">What the history did not cover.</param>
     public void CloseHole(Variable variable, Hole hole, (long Start, long End)? unknown)
     {
+        state.Holes -= variable.Holes.Count(other => ReferenceEquals(other, hole));
         variable.Holes = Array.FindAll(variable.Holes, other => !ReferenceEquals(other, hole));
         hole.Doubt.Outage?.Holes -= 1;
         state.Changed(variable);

@@ -23,6 +23,11 @@ internal sealed class Healer(ServerRecord record, Session session)
     {
         for (; ; await Task.Delay(Turn, cancel))
         {
+            if (record.State.Holes == 0)
+            {
+                continue;
+            }
+
             long now = Timestamps.Now;
             List<HoleReading> due = [];
             foreach (Variable variable in record.State.Variables.Where(variable => variable.Holes.Length > 0))

@@ -179,31 +179,28 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
 
     private void Report(ServerRecord record, Visit visit, string security)
     {
-        List<Variable> variables = record.State.Variables;
-        List<(string Key, Finding Finding)> findings = visit.HasStarted ? [.. Findings.Of(record, visit.Poller)] : [];
+        Census census = new(record.State.Variables);
+        List<(string Key, Finding Finding)> findings = visit.HasStarted ? [.. Findings.Of(record, visit.Poller, census.Troubled)] : [];
         ServerState now = visit.HasStarted ? ServerState.Recording : ServerState.Connecting;
-        int recorded = variables.Count(variable => variable.IsRecorded);
         if (now == ServerState.Recording && !status.IsConnected)
         {
             (counts.Reconnects, hasRecorded) = (counts.Reconnects + (hasRecorded ? 1 : 0), true);
             logged.Clear();
-            log($"Recording {Printable.Count(recorded, "variable")} from {settings.Access.Url}, with security {security}.");
+            log($"Recording {Printable.Count(census.Recorded, "variable")} from {settings.Access.Url}, with security {security}.");
         }
 
         findings.FindAll(one => logged.Add(one.Key)).ForEach(one => log($"{one.Finding}"));
-        record.HasFailures =
-            record.SearchFindings!.Exists(finding => finding.IsFailure)
-            || variables.Exists(variable => variable is { IsFailing: true, StoreRefusal: null } or { LastStatus: StatusCodes.BadNodeIdUnknown });
+        record.HasFailures = record.SearchFindings!.Exists(finding => finding.IsFailure) || census.AnyMayReturn;
         status = new ServerStatus(settings.Name, settings.Access.Url)
         {
             State = now,
             Since = now == status.State ? status.Since : DateTime.UtcNow,
             Security = security,
-            Variables = recorded,
-            VariablesFailing = variables.Count(variable => variable.IsFailing),
-            VariablesAwaited = variables.Count(variable => variable.IsRecorded && (variable.IsAwaited || variable.Last.Print == 0)),
-            Holes = variables.Sum(variable => variable.Holes.Length),
-            IsCaughtUp = record.IsCaughtUp && record.State.Outages.Count == 0 && variables.TrueForAll(variable => variable.Holes.Length == 0),
+            Variables = census.Recorded,
+            VariablesFailing = census.Failing,
+            VariablesAwaited = census.Awaited,
+            Holes = record.State.Holes,
+            IsCaughtUp = record.IsCaughtUp && record.State.Outages.Count == 0 && record.State.Holes == 0,
             ClockSkewSeconds = record.State.Skew / Timestamps.NanosecondsPerMillisecond / 1e3,
             Counts = counts with { },
             Findings = [.. findings.Select(one => one.Finding)],

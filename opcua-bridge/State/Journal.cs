@@ -123,6 +123,7 @@ internal sealed class Journal(string folder) : IDisposable
 
         foreach (Hole hole in state.Variables.SelectMany(variable => variable.Holes))
         {
+            state.Holes++;
             hole.Doubt.Outage?.Holes += 1;
         }
 

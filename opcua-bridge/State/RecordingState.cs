@@ -81,6 +81,9 @@ internal sealed class RecordingState
     /// <summary>Those that have changed since the journal's last record.</summary>
     public List<Variable> Unsaved { get; } = [];
 
+    /// <summary>How many all variables have together.</summary>
+    public int Holes { get; set; }
+
     public byte[] SessionTicket { get; set; } = [];
 
     /// <summary>A hash of the address and login that the session was opened with.</summary>
