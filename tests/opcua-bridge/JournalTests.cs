@@ -33,6 +33,7 @@ public sealed class JournalTests : IDisposable
         Variable again = loaded.WithHandle(3)!;
         Assert.Equal(("plant/T1", new Mark(80, 9), 9u), (again.Name, again.Last, again.Item!.Subscription.Next));
         Assert.Equal((new Mark(40, 3), new Mark(70, 7), 1), (again.Holes[0].From, again.Holes[0].To, again.Holes[0].Doubt.Outage!.Holes));
+        Assert.Equal(1, loaded.Holes);
     }
 
     [Fact]
