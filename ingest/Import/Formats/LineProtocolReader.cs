@@ -37,12 +37,18 @@ internal sealed class LineProtocolReader : IRowReader
     public static bool Fits(IEnumerable<string> head)
     {
         var parser = new LineParser(unit: 1, now: 0, new SampleBatch(), _ => 0);
-        LineKind[] kinds =
-        [
-            .. head.Select(line => parser.Read(Encoding.UTF8.GetBytes(line), isAll: true, out _)).Where(kind => kind != LineKind.Blank),
-        ];
+        List<LineKind> kinds = [];
+
+        // As one text, because a quoted value may go on over several lines.
+        for (ReadOnlySpan<byte> rest = Encoding.UTF8.GetBytes(string.Join('\n', head)); !rest.IsEmpty;)
+        {
+            kinds.Add(parser.Read(rest, isAll: true, out int length));
+            rest = rest[length..];
+        }
+
+        _ = kinds.RemoveAll(kind => kind == LineKind.Blank);
         int good = kinds.Count(kind => kind != LineKind.Bad);
-        return good > 0 && (kinds[0] == LineKind.Timestamped || 2 * good >= kinds.Length);
+        return good > 0 && (kinds[0] == LineKind.Timestamped || 2 * good >= kinds.Count);
     }
 
     public bool ReadRow()

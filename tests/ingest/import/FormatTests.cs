@@ -122,6 +122,12 @@ public sealed class FormatTests : ImportTestBase
         Assert.Equal("1970-01-01T00:00:05Z m 1", (await ImportAsync("m value=1 5\n", new() { Precision = 1_000_000_000 }))[^1]);
     }
 
+    [Theory]
+    [InlineData("")]
+    [InlineData("# DDL\nCREATE DATABASE lab WITH NAME autogen\n# DML\n# CONTEXT-DATABASE:lab\n")]
+    public async Task Line_protocol_may_begin_with_a_text_of_several_lines(string preamble) =>
+        Assert.Equal(["08:00:00Z note \"one\ntwo\nthree\""], await ImportAsync($"{preamble}note value=\"one\ntwo\nthree\" 1774339200\n"));
+
     [Fact]
     public async Task Line_protocol_names_a_bad_line()
     {
