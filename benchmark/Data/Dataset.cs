@@ -1,3 +1,5 @@
+using System.Numerics;
+using System.Runtime.InteropServices;
 using SciTS.Core;
 
 namespace SciTS.Benchmark.Data;
@@ -16,6 +18,8 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
     /// <summary>A time, an id and a value of eight bytes each: the paper's basis for MB/s.</summary>
     public const int BytesPerRow = 24;
 
+    private const int ValueShift = 33;
+
     /// <summary>Null for the paper's rows.</summary>
     public DataShape? Shape => Pattern?.Shape;
 
@@ -30,6 +34,8 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
 
     /// <summary>The mean time from one sample of a sensor to its next. At 1 or more, no (sensor, time) repeats.</summary>
     public double MillisecondsPerSample => Span.TotalMilliseconds * Sensors / Rows;
+
+    private static int Lanes => Vector<long>.Count;
 
     /// <summary>Numbers the values of all sensors in one run. With one value a row it is the sensor's id.</summary>
     public static ulong SeriesOf(ulong sensor, int column, int values) => (sensor * (ulong)values) + (ulong)column;
@@ -77,10 +83,10 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
 
     internal double SamplesPerSecondOf(ulong sensor) => Pattern?.SamplesPerSecondOf(sensor) ?? (1000 / MillisecondsPerSample);
 
-    /// <summary>For the paper's rows, as are <see cref="ValueOf(long)"/> and <see cref="FirstRowAtOrAfter"/>.</summary>
+    /// <summary>For the paper's rows, as are <see cref="ValueOf"/> and <see cref="FirstRowAtOrAfter"/>.</summary>
     public long TimeOf(long row) => Start + ((long)((Int128)row * Span.WholeMilliseconds() / Rows) * Timestamps.NanosecondsPerMillisecond);
 
-    public double ValueOf(long row) => ValueOf(SplitMix.Mix((ulong)Seed), row);
+    public double ValueOf(long row) => (long)(SplitMix.At(SplitMix.Mix((ulong)Seed), row) >> ValueShift);
 
     /// <returns><see cref="Rows"/> if there is none.</returns>
     public long FirstRowAtOrAfter(long time)
@@ -99,13 +105,16 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
             return;
         }
 
-        // A loop for each column keeps its state in registers, and needs no division for each row.
-        FillTimes(batch.Times, firstRow);
-        FillSensors(batch.Sensors, firstRow);
-        FillValues(batch.Values, firstRow);
+        // The client may share its cores with the server, so it makes several rows at a time, and without dividing.
+        FillTimes(MemoryMarshal.Cast<long, Vector<long>>(batch.Times), firstRow);
+        FillSensors(MemoryMarshal.Cast<ulong, Vector<long>>(batch.Sensors), firstRow);
+        FillValues(MemoryMarshal.Cast<double, Vector<double>>(batch.Values), firstRow);
+        for (int place = count - (count % Lanes); place < count; place++)
+        {
+            long row = firstRow + place;
+            (batch.Times[place], batch.Sensors[place], batch.Values[place]) = (TimeOf(row), (ulong)(row % Sensors), ValueOf(row));
+        }
     }
-
-    private static double ValueOf(ulong stream, long row) => (long)(SplitMix.At(stream, row) >> 33);
 
     private IEnumerable<Sample> PaperSamplesOf(long sensor, long from, long to)
     {
@@ -117,41 +126,58 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
         }
     }
 
-    private void FillTimes(Span<long> times, long firstRow)
+    private void FillTimes(Span<Vector<long>> times, long firstRow)
     {
-        long rows = Rows;
-        (long wholeStep, long partStep) = Math.DivRem(Span.WholeMilliseconds(), rows);
-        long step = wholeStep * Timestamps.NanosecondsPerMillisecond;
-        long time = TimeOf(firstRow);
-        long part = (long)((Int128)firstRow * Span.WholeMilliseconds() % rows);
-        foreach (ref long slot in times)
+        Span<long> firstTimes = stackalloc long[Lanes];
+        Span<long> firstParts = stackalloc long[Lanes];
+        for (int lane = 0; lane < Lanes; lane++)
+        {
+            (firstTimes[lane], firstParts[lane]) = (TimeOf(firstRow + lane), (long)((Int128)(firstRow + lane) * Span.WholeMilliseconds() % Rows));
+        }
+
+        // A part is what is left over of a millisecond, in steps of 1 / Rows.
+        (long wholeStep, long partStep) = Math.DivRem(Lanes * Span.WholeMilliseconds(), Rows);
+        Vector<long> time = new(firstTimes),
+            part = new(firstParts),
+            rows = new(Rows),
+            millisecond = new(Timestamps.NanosecondsPerMillisecond),
+            step = millisecond * wholeStep;
+        foreach (ref Vector<long> slot in times)
         {
             slot = time;
-
-            // All ones if the parts have added up to a millisecond, and zero if not: a branch here would be mispredicted.
-            long carry = (rows - 1 - (part + partStep)) >> 63;
-            part += partStep - (carry & rows);
-            time += step + (carry & Timestamps.NanosecondsPerMillisecond);
+            part += new Vector<long>(partStep);
+            var carry = Vector.GreaterThanOrEqual(part, rows);
+            part -= carry & rows;
+            time += step + (carry & millisecond);
         }
     }
 
-    private void FillSensors(Span<ulong> sensors, long firstRow)
+    private void FillSensors(Span<Vector<long>> sensors, long firstRow)
     {
-        ulong count = (ulong)Sensors;
-        ulong sensor = (ulong)firstRow % count;
-        foreach (ref ulong slot in sensors)
+        Span<long> first = stackalloc long[Lanes];
+        for (int lane = 0; lane < Lanes; lane++)
         {
-            slot = sensor++;
-            sensor = sensor == count ? 0 : sensor;
+            first[lane] = (firstRow + lane) % Sensors;
+        }
+
+        Vector<long> sensor = new(first),
+            count = new(Sensors),
+            step = new(Lanes % Sensors);
+        foreach (ref Vector<long> slot in sensors)
+        {
+            slot = sensor;
+            sensor += step;
+            sensor -= Vector.GreaterThanOrEqual(sensor, count) & count;
         }
     }
 
-    private void FillValues(Span<double> values, long row)
+    private void FillValues(Span<Vector<double>> values, long row)
     {
         ulong stream = SplitMix.Mix((ulong)Seed);
-        foreach (ref double slot in values)
+        foreach (ref Vector<double> slot in values)
         {
-            slot = ValueOf(stream, row++);
+            slot = Vector.ConvertToDouble(Vector.AsVectorInt64(SplitMix.From(stream, row) >> ValueShift));
+            row += Lanes;
         }
     }
 }

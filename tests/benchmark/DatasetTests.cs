@@ -40,6 +40,25 @@ public class DatasetTests
         }
     }
 
+    [Fact]
+    public void A_batch_of_any_length_has_the_rows_of_the_formula()
+    {
+        Gen<(Dataset, int, int)> batches =
+            from data in Small
+            from first in Gen.Int[0, (int)data.Rows - 1]
+            from count in Gen.Int[1, (int)data.Rows - first]
+            select (data, first, count);
+        var batch = new SampleBatch(400);
+        foreach ((Dataset data, int first, int count) in batches.Cases(1000))
+        {
+            data.Fill(batch, first, count);
+            Assert.Equal(
+                Enumerable.Range(first, count).Select(row => new AnswerRow(data.TimeOf(row), (ulong)(row % data.Sensors), data.ValueOf(row))),
+                batch.Rows()
+            );
+        }
+    }
+
     // Kept databases hold these rows. Seed 0 starts SplitMix64 at 0, whose first outputs are published.
     [Fact]
     public void The_rows_of_a_seed_never_change() =>
