@@ -40,7 +40,7 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
                 var decoder = new ValueDecoder(found.Types, session.Namespaces);
                 return Indent([
                     .. found.Variables.Zip(values, (variable, value) =>
-                        (variable.Path, $" = {Show(value, decoder, variable.Properties)}  [{variable.Node.Format(session.Namespaces)}]")
+                        (variable.Path, $" = {Show(value, decoder, variable)}  [{variable.Node.Format(session.Namespaces)}]")
                     ),
                     .. found.Unopened.Select(folder => (folder, "/ ...")),
                 ]);
@@ -110,7 +110,7 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
         return lines;
     }
 
-    private static string Show(DataValue value, ValueDecoder decoder, Properties properties)
+    private static string Show(DataValue value, ValueDecoder decoder, FoundVariable variable)
     {
         static string Scalar(SampleValue one) =>
             one.Kind switch
@@ -125,7 +125,7 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
         {
             string shown = value.IsBad
                 ? ""
-                : decoder.Decode(value) switch
+                : decoder.Decode(value, variable.Type) switch
                 {
                     [{ Suffix: "" } only] => Scalar(only.Value),
                     var parts =>
@@ -133,7 +133,7 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
                 };
             return string.Join(
                 ' ',
-                new[] { shown, value.IsBad ? null : properties.Unit, Status.IsGood(value.Status) ? null : StatusCodes.NameOf(value.Status) }.Where(
+                new[] { shown, value.IsBad ? null : variable.Properties.Unit, Status.IsGood(value.Status) ? null : StatusCodes.NameOf(value.Status) }.Where(
                     part => part?.Length > 0
                 )
             );

@@ -5,8 +5,10 @@ internal enum ReferenceKind : uint
 {
     Hierarchical = 33,
     HasEncoding = 38,
+    HasTypeDefinition = 40,
     HasSubtype = 45,
     HasProperty = 46,
+    HasCondition = 9006,
 }
 
 /// <summary>The node at the other end of a reference.</summary>
@@ -20,8 +22,10 @@ internal static class BrowseService
 {
     public const int VariableClass = 2;
 
-    // Objects, variables and data types; and of each the reference's type, the node's class and its browse name.
-    private const uint NodeClasses = 1 | VariableClass | 64;
+    private const uint ObjectsAndVariables = 1 | VariableClass;
+    private const uint AllClasses = 0;
+
+    // Of each node, the reference's type, the node's class and its browse name.
     private const uint ResultFields = 1 | 4 | 8;
     private const uint ReferencesInPage = 10_000;
 
@@ -61,8 +65,11 @@ internal static class BrowseService
     private static bool LacksContinuation(Browsed result, Page first) =>
         result.Status == StatusCodes.BadNoContinuationPoints || (StatusCodes.IsBad(result.Status) && first.Continuation.Count > 0);
 
-    private static void Describe(UaWriter request, NodeId node, ReferenceKind kind, bool upwards) =>
-        request.Node(node).Write(upwards ? 1 : 0).Node(NodeId.Standard((uint)kind)).Write(true).Write(NodeClasses).Write(ResultFields);
+    private static void Describe(UaWriter request, NodeId node, ReferenceKind kind, bool upwards)
+    {
+        uint classes = kind == ReferenceKind.Hierarchical ? ObjectsAndVariables : AllClasses;
+        request.Node(node).Write(upwards ? 1 : 0).Node(NodeId.Standard((uint)kind)).Write(true).Write(classes).Write(ResultFields);
+    }
 
     private static async Task<Browsed> FinishAsync(this Session session, Page page)
     {

@@ -10,6 +10,8 @@ namespace SciTS.OpcUa.Protocol;
 internal enum Service : uint
 {
     GetEndpoints = 428,
+    CreateSession = 461,
+    ActivateSession = 467,
     CloseSession = 473,
     Browse = 527,
     BrowseNext = 533,
@@ -30,22 +32,8 @@ internal sealed record KeyPair(byte[] Certificate, byte[] Key);
 
 /// <param name="Endpoint">An encoded EndpointDescription, whose certificate has been checked.</param>
 /// <param name="Timeout">How long the server may be silent.</param>
-internal sealed record ConnectionOptions(string Url, byte[] Endpoint, string ApplicationUri, TimeSpan Timeout)
-{
-    /// <summary>Zero for a channel with no session.</summary>
-    public TimeSpan SessionTimeout { get; init; }
-
-    public KeyPair? Application { get; init; }
-
-    public string User { get; init; } = "";
-
-    public string Password { get; init; } = "";
-
-    public KeyPair? UserKeys { get; init; }
-
-    /// <summary>An earlier connection's <see cref="Connection.SessionTicket"/>, to go on with its session.</summary>
-    public byte[] SessionTicket { get; init; } = [];
-}
+/// <param name="Application">Our keys, where the channel is secured.</param>
+internal sealed record ConnectionOptions(string Url, byte[] Endpoint, TimeSpan Timeout, KeyPair? Application = null);
 
 /// <summary>A reply, read up to the end of its header. Disposing it lets its buffer be used again, which is worth it for large ones.</summary>
 internal sealed class Reply : IDisposable
@@ -57,11 +45,7 @@ internal sealed class Reply : IDisposable
         buffer = ArrayPool<byte>.Shared.Rent(encoded.Length);
         encoded.CopyTo(buffer);
         Body = new UaReader(new ArraySegment<byte>(buffer, 0, encoded.Length));
-        SentAt = Body.Time();
-        _ = (Body.Number(), Body.Number());
-        Body.Skip(BuiltIn.DiagnosticInfo);
-        Body.SkipArray(BuiltIn.String);
-        Body.Skip(BuiltIn.ExtensionObject);
+        SentAt = Body.ResponseHeader();
     }
 
     public UaReader Body { get; }
@@ -94,8 +78,8 @@ internal sealed class Connection : IDisposable
 
     private Connection(TimeSpan timeout, CancellationToken cancel) => (this.timeout, this.cancel, self) = (timeout, cancel, new(this));
 
-    /// <summary>What another connection needs to take this one's session over. It is a secret.</summary>
-    public byte[] SessionTicket => NativeClient.Session(client).ToArray();
+    /// <summary>The token of the session that the requests belong to. It is a secret.</summary>
+    public NodeId AuthenticationToken { get; set; } = NodeId.Standard(0);
 
     /// <param name="cancel">Also ends the waiting for every later reply.</param>
     public static async Task<Connection> OpenAsync(ConnectionOptions options, CancellationToken cancel)
@@ -190,15 +174,8 @@ internal sealed class Connection : IDisposable
         var native = new NativeClient.Options(
             Pin(Encoding.UTF8.GetBytes(options.Url)),
             Pin(options.Endpoint),
-            Pin(Encoding.UTF8.GetBytes(options.ApplicationUri)),
             Pin(options.Application?.Certificate),
             Pin(options.Application?.Key),
-            Pin(Encoding.UTF8.GetBytes(options.User)),
-            Pin(Encoding.UTF8.GetBytes(options.Password)),
-            Pin(options.UserKeys?.Certificate),
-            Pin(options.UserKeys?.Key),
-            Pin(options.SessionTicket),
-            (uint)options.SessionTimeout.TotalMilliseconds,
             (uint)(RequestLimit + timeout).TotalMilliseconds
         );
         uint status = NativeClient.Open(native, &OnReply, GCHandle<Connection>.ToIntPtr(self), out client);
@@ -212,9 +189,10 @@ internal sealed class Connection : IDisposable
 
     private Task<Reply> SendAsync(Service service, Action<UaWriter> write)
     {
-        // open62541 fills in the session's token, the time and a handle.
+        // open62541 fills in the time and a handle.
         uint limit = service == Service.Publish ? (uint)PublishLimit.TotalMilliseconds : 0;
-        UaWriter request = new UaWriter().NoNode().Write(0L).Write(0).Write(0).Text("").Write(limit).Structure(0, null);
+        UaWriter request = new UaWriter().Node(AuthenticationToken).Write(0L).Write(0).Write(0).Text("");
+        request.Write(limit).Structure(0, null);
         write(request);
         uint number = 0;
         if (

@@ -21,6 +21,7 @@ internal readonly record struct DataValue(ArraySegment<byte> Variant, uint Statu
     /// <summary>The elements, if it is an array of this type.</summary>
     public T[] Elements<T>(BuiltIn type, Func<UaReader, T> read) => !IsBad && Type == type && IsArray ? new UaReader(Variant[1..]).Array(read) : [];
 
-    /// <summary>A reader at the first field, if it is a standard structure with this encoding.</summary>
-    public UaReader? Structure(uint encoding) => Scalar(BuiltIn.ExtensionObject)?.Structure(encoding);
+    /// <returns>The default, unless it is a well-formed standard structure with this encoding.</returns>
+    public T? Structure<T>(uint encoding, Func<UaReader, T> read) =>
+        Scalar(BuiltIn.ExtensionObject) is { } value ? value.Structure(encoding, read) : default;
 }

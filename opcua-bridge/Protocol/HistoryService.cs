@@ -40,7 +40,7 @@ internal static class HistoryService
                 return reply.Body.Array(body => new HistoryPage(
                     body.Number(),
                     body.Bytes(),
-                    body.Structure(HistoryData)?.Array(data => data.DataValue()) ?? []
+                    body.Structure(HistoryData, history => history.Array(data => data.DataValue())) ?? []
                 ));
             },
             status => new HistoryPage(status, ArraySegment<byte>.Empty, [])

@@ -26,8 +26,8 @@ internal static unsafe partial class NativeClient
     [LibraryImport(Library, EntryPoint = "scits_ua_send")]
     public static partial uint Send(nint client, uint service, ReadOnlySpan<byte> body, nuint length, out uint request);
 
-    [LibraryImport(Library, EntryPoint = "scits_ua_session")]
-    public static partial Bytes Session(nint client);
+    [LibraryImport(Library, EntryPoint = "scits_ua_list_standard_fields")]
+    public static partial void ListStandardFields(delegate* unmanaged<nint, StandardField*, void> onField, nint context);
 
     [LibraryImport(Library, EntryPoint = "scits_ua_last_error")]
     public static partial nint LastError(nint client);
@@ -39,24 +39,11 @@ internal static unsafe partial class NativeClient
     public static partial void Close(nint client);
 
     [StructLayout(LayoutKind.Sequential)]
-    public readonly record struct Bytes(nuint Length, nint Data)
-    {
-        public byte[] ToArray() => new ReadOnlySpan<byte>((void*)Data, (int)Length).ToArray();
-    }
+    public readonly record struct Bytes(nuint Length, nint Data);
 
     [StructLayout(LayoutKind.Sequential)]
-    public readonly record struct Options(
-        Bytes Url,
-        Bytes Endpoint,
-        Bytes ApplicationUri,
-        Bytes Certificate,
-        Bytes Key,
-        Bytes User,
-        Bytes Password,
-        Bytes UserCertificate,
-        Bytes UserKey,
-        Bytes Session,
-        uint SessionTimeout,
-        uint Timeout
-    );
+    public readonly record struct Options(Bytes Url, Bytes Endpoint, Bytes Certificate, Bytes Key, uint Timeout);
+
+    [StructLayout(LayoutKind.Sequential)]
+    public readonly record struct StandardField(nint Name, uint Structure, uint Encoding, uint Type, int Dimensions);
 }

@@ -16,7 +16,7 @@ internal enum NodeAttribute : uint
 }
 
 /// <summary>A connection with a session, and what the server says of itself.</summary>
-internal sealed class Session(Connection connection, RequestSizes sizes, bool isResumed) : IDisposable
+internal sealed class Session(Connection connection, SessionTicket ticket, RequestSizes sizes, bool isResumed) : IDisposable
 {
     /// <summary>The value of TimestampsToReturn that asks for the source's and the server's.</summary>
     public const int BothTimes = 2;
@@ -31,6 +31,8 @@ internal sealed class Session(Connection connection, RequestSizes sizes, bool is
     private static readonly TimeSpan QuickAnswer = TimeSpan.FromMilliseconds(250);
 
     public Connection Connection { get; } = connection;
+
+    public SessionTicket Ticket { get; } = ticket;
 
     public RequestSizes Sizes { get; } = sizes;
 

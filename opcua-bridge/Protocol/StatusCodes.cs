@@ -94,4 +94,8 @@ internal sealed class ConnectionException(uint status, string problem, string re
     public uint Status { get; } = status;
 
     public string Remedy { get; } = remedy;
+
+    /// <summary>For a connection that the bridge itself cannot or will not make.</summary>
+    public static ConnectionException Refusal(string problem, string remedy) =>
+        new(StatusCodes.BadConnectionRejected, problem, remedy);
 }

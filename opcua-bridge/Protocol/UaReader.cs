@@ -88,8 +88,32 @@ internal sealed class UaReader(ArraySegment<byte> bytes)
     /// <returns>The id of its encoding, and its body.</returns>
     public (NodeId Encoding, ArraySegment<byte> Body) ExtensionObject() => (Node(), Flag() ? Bytes() : ArraySegment<byte>.Empty);
 
-    /// <summary>Reads an extension object, and gives a reader at its first field if it has this standard encoding.</summary>
-    public UaReader? Structure(uint encoding) => ExtensionObject() is var (id, body) && id.StandardNumber == encoding ? new UaReader(body) : null;
+    /// <summary>Reads an extension object. One that is malformed spoils nothing after it, because its length is known.</summary>
+    /// <returns>The default, unless it is well formed and has this standard encoding.</returns>
+    public T? Structure<T>(uint encoding, Func<UaReader, T> read)
+    {
+        (NodeId id, ArraySegment<byte> body) = ExtensionObject();
+        try
+        {
+            return id.StandardNumber == encoding ? read(new UaReader(body)) : default;
+        }
+        catch (InvalidDataException)
+        {
+            return default;
+        }
+    }
+
+    /// <returns>When the server sent the response, or 0.</returns>
+    public long ResponseHeader()
+    {
+        long sentAt = Time();
+        Skip(BuiltIn.UInt32);
+        Skip(BuiltIn.StatusCode);
+        Skip(BuiltIn.DiagnosticInfo);
+        SkipArray(BuiltIn.String);
+        Skip(BuiltIn.ExtensionObject);
+        return sentAt;
+    }
 
     public DataValue DataValue(int depth = 0)
     {

@@ -13,6 +13,7 @@ namespace SciTS.OpcUa.Recording;
 internal sealed class GapKeeper(RecordingState state, Outbox outbox, string source, Action<string> log)
 {
     public const string Overflow = "the server's queue overflowed";
+    public const string FullQueue = "the server's queue was full, and may have overflowed";
     public const string NoQueue = "the server keeps only the newest value, and had to wait for the bridge";
     public const string NotOnServer = "the variable is not on the server";
     public const string StoreRefuses = "the store does not take the sensor";

@@ -60,6 +60,18 @@ internal sealed class Intake(RecordingState state, SampleWriter writer, GapKeepe
         return !isFirst && hasSourceTime && mark.Time > last.Time && variable.Timing != Timing.Shifted ? mark.Time : long.MaxValue;
     }
 
+    /// <summary>For a queue that may have dropped values between these two, both of which have been taken.</summary>
+    public void NoteUnmarkedDrops(Variable variable, Mark before, Mark first, in Arrival arrival)
+    {
+        long since = before.Print != 0 && before.Time < first.Time ? before.Time : Math.Min(arrival.KnownUntil, first.Time);
+        if (since < first.Time)
+        {
+            counts.Overflows++;
+            variable.Doubt = new Doubt(since, GapKeeper.FullQueue, Outage: null);
+            gaps.EndDoubt(variable, before, first, arrival.SentAt);
+        }
+    }
+
     // A first or a polled value may be of any age, and one that had to wait too.
     private static Timing TimingOf(Variable variable, Mark mark, bool isFirst, in Arrival arrival) =>
         variable.Last.Print != 0 && mark.Time <= variable.Last.Time ? Timing.Frozen
@@ -71,10 +83,10 @@ internal sealed class Intake(RecordingState state, SampleWriter writer, GapKeepe
 
     // A server applies the deadband to a subscription, but not to a reading.
     private static bool IsInDeadband(Variable variable, in DataValue value) =>
-        variable.Found is { Capture: { Deadband: > 0 } capture, Properties: var range }
+        variable.Found is { Capture: { Deadband: > 0 } capture, Properties.Range: var range }
         && value.Status == variable.LastStatus
         && ValueDecoder.TryNumber(value, out SampleValue number)
-        && Math.Abs(number.Number - variable.LastNumber) <= (capture.IsPercent ? capture.Deadband / 100 * (range.Max - range.Min) : capture.Deadband);
+        && Math.Abs(number.Number - variable.LastNumber) <= (capture.IsPercent ? capture.Deadband / 100 * (range.High - range.Low) : capture.Deadband);
 
     private void NoteDrops(Variable variable, in DataValue value, Mark mark, in Arrival arrival)
     {

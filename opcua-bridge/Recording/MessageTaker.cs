@@ -8,6 +8,7 @@ namespace SciTS.OpcUa.Recording;
 internal sealed class MessageTaker(ServerRecord record)
 {
     private long oldestChange;
+    private QueueWatch queues;
 
     public static uint After(uint number) => number == uint.MaxValue ? 1 : number + 1;
 
@@ -23,6 +24,7 @@ internal sealed class MessageTaker(ServerRecord record)
             subscription.IsBehind || sentAt - subscription.EmptiedAt > usualPause
         );
         oldestChange = long.MaxValue;
+        queues = default;
         int passed = 0;
         foreach ((_, ArraySegment<byte> body) in message.Notifications.Where(one => one.Encoding.StandardNumber == Message.DataChanges))
         {
@@ -70,7 +72,12 @@ internal sealed class MessageTaker(ServerRecord record)
             }
             else if (record.State.WithHandle(handle) is { } variable)
             {
+                Mark before = variable.Last;
                 oldestChange = Math.Min(oldestChange, record.Intake.Take(variable, value, arrival));
+                if (queues.HasFilled(variable, before, value, arrival))
+                {
+                    record.Intake.NoteUnmarkedDrops(variable, queues.Before, queues.First, arrival);
+                }
             }
         }
 

@@ -122,11 +122,11 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
         try
         {
             using Session session = await connector.ConnectAsync(state.SessionKey == KeyOf(connector.Access) ? state.SessionTicket : [], cancel);
-            (byte[] earlier, byte[] own) = (state.SessionTicket, session.Connection.SessionTicket);
+            (byte[] earlier, byte[] own) = (state.SessionTicket, session.Ticket.Encode());
             try
             {
                 // Each activation changes it.
-                state.SessionTicket = session.IsResumed ? session.Connection.SessionTicket : state.SessionTicket;
+                state.SessionTicket = session.IsResumed ? own : state.SessionTicket;
                 await new Visit(record, session, () => settings, visit => Report(record, visit, connector.Security)).RunAsync(
                     connector.Access,
                     KeyOf(connector.Access),

@@ -108,7 +108,7 @@ internal static class Roster
         (variable.Found, variable.IsMissing) = (found, false);
         if (isDescribedAnew && variable.StoreRefusal is null)
         {
-            record.Writer.Announce(variable);
+            record.Describer.Announce(variable);
         }
     }
 }

@@ -1,17 +1,12 @@
-using System.IO.Hashing;
-using System.Text;
 using SciTS.Core;
-using SciTS.Core.Recording;
 using SciTS.OpcUa.Protocol;
-using SciTS.OpcUa.Search;
 using SciTS.OpcUa.State;
 using SciTS.OpcUa.Values;
 
 namespace SciTS.OpcUa.Recording;
 
-/// <summary>Puts a variable's value into the outbox as the samples of its sensors, and those into the catalog.</summary>
-/// <param name="describedInSettings">What <c>sensors:</c> says of a sensor goes before what the server says.</param>
-internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts counts, IReadOnlyDictionary<string, SensorChange> describedInSettings)
+/// <summary>Puts a variable's value into the outbox as the samples of its sensors.</summary>
+internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts counts, Describer describer)
 {
     public ValueDecoder Decoder { get; set; } = new(new DataTypes(), []);
 
@@ -29,10 +24,7 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
             WriteParts(variable, value, time, isNewest);
         }
 
-        if (variable.Announced != (outbox.NamingRound, variable.Sensors.Count))
-        {
-            Announce(variable);
-        }
+        describer.AnnounceNewSensors(variable);
     }
 
     /// <summary>For a value that is not stored: a gap has to name the sensors that it would have gone to.</summary>
@@ -45,45 +37,8 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
                 SensorOf(variable, part.Suffix).IsPresent = !value.IsBad;
             }
 
-            Announce(variable);
+            describer.Announce(variable);
         }
-    }
-
-    /// <summary>Properties are sent only when the server has changed them, so that what a user has set since stays.</summary>
-    public void Announce(Variable variable)
-    {
-        Properties properties = variable.Found?.Properties ?? Properties.None;
-        ulong print =
-            variable.Found is null ? variable.Described.Print
-            : ReferenceEquals(properties, Properties.None) ? 0
-            : XxHash3.HashToUInt64(Encoding.UTF8.GetBytes($"{properties}"));
-        int described = print == variable.Described.Print ? variable.Described.Sensors : 0;
-        int announced = variable.Announced.Round == outbox.NamingRound ? variable.Announced.Sensors : 0;
-        for (int at = Math.Min(described, announced); at < variable.Sensors.Count; at++)
-        {
-            outbox.Pending.Catalog.Add(Describe(variable.Sensors[at].Name, at < described ? Properties.None : properties));
-        }
-
-        variable.Announced = (outbox.NamingRound, variable.Sensors.Count);
-        if (variable.Sensors.Count > described)
-        {
-            variable.Described = (print, variable.Sensors.Count);
-            state.Changed(variable);
-        }
-    }
-
-    private SensorChange Describe(string name, Properties properties)
-    {
-        SensorChange? own = describedInSettings.GetValueOrDefault(name);
-        bool hasOwnLimit = (own?.Min ?? own?.Max) is not null;
-        var change = new SensorChange(name)
-        {
-            Unit = own?.Unit is null ? properties.Unit : null,
-            Description = own?.Description is null ? properties.Description : null,
-            Min = hasOwnLimit ? null : properties.Min,
-            Max = hasOwnLimit ? null : properties.Max,
-        };
-        return properties.States is null ? change : change with { Tags = new Dictionary<string, string> { ["states"] = properties.States } };
     }
 
     private void WriteParts(Variable variable, in DataValue value, long time, bool isNewest)
@@ -122,7 +77,7 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
 
         try
         {
-            List<Part> parts = Decoder.Decode(value);
+            List<Part> parts = Decoder.Decode(value, variable.Found?.Type ?? default);
             variable.DecodingProblem = null;
             return parts.Count > 0 || variable.Sensors.Count > 0 ? parts : [new Part("", ValueDecoder.Missing)];
         }

@@ -17,7 +17,8 @@ internal sealed class ServerRecord : IDisposable
         State = journal.Load(checkpoint);
         Outbox = new Outbox(around.Sink, source, checkpoint, journal, State, counts, log);
         Gaps = new GapKeeper(State, Outbox, source, log);
-        Writer = new SampleWriter(State, Outbox, counts, around.DescribedInSettings);
+        Describer = new Describer(State, Outbox, around.DescribedInSettings);
+        Writer = new SampleWriter(State, Outbox, counts, Describer);
         Intake = new Intake(State, Writer, Gaps, counts);
         Outbox.SensorRefused += StopRecording;
     }
@@ -34,6 +35,8 @@ internal sealed class ServerRecord : IDisposable
     public Outbox Outbox { get; }
 
     public GapKeeper Gaps { get; }
+
+    public Describer Describer { get; }
 
     public SampleWriter Writer { get; }
 

@@ -76,6 +76,7 @@ internal sealed class Subscriber(ServerRecord record, Session session)
             (unplaced.Variable.PolledFor, unplaced.Variable.Refusal) = (noMoreSubscriptions, null);
         }
 
+        state.Variables.ForEach(record.Describer.AnnounceSampling);
         await DropEmptySubscriptionsAsync(cancel);
         record.Gaps.ExtendOwnGaps();
         await record.Outbox.CommitAsync(cancel);

@@ -39,7 +39,7 @@ internal sealed class Visit(ServerRecord record, Session session, Func<ServerSet
 
         // A new session is the one to go on with only once it has the subscriptions.
         await subscriber.TakeOverAsync(access.Url);
-        (record.State.SessionTicket, record.State.SessionKey) = (session.Connection.SessionTicket, accessKey);
+        (record.State.SessionTicket, record.State.SessionKey) = (session.Ticket.Encode(), accessKey);
         using var end = CancellationTokenSource.CreateLinkedTokenSource(cancel);
         Task[] loops =
         [

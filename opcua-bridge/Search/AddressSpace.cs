@@ -11,6 +11,9 @@ internal sealed class AddressSpace(Session session)
 
     public int Count => children.Count;
 
+    /// <summary>Those that have been opened.</summary>
+    public IEnumerable<NodeId> Nodes => children.Keys;
+
     /// <summary>Of a node that has been opened: in order, and with names as they stand in a path.</summary>
     public Browsed this[NodeId node] => children[node];
 

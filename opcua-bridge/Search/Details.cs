@@ -14,41 +14,35 @@ internal static class Details
 
     public static async Task<(List<FoundVariable>, DataTypes)> ReadAsync(Session session, AddressSpace space, List<FoundVariable> variables)
     {
+        await space.OpenAsync(variables.Select(variable => variable.Node));
+        Dictionary<NodeId, Bounds> limits = await LimitAlarms.ReadAsync(session, space);
+        var types = new DataTypes();
         List<FoundVariable> described = new(variables.Count);
-        List<NodeId> typeOfEach = new(variables.Count);
-        HashSet<NodeId> used = [];
 
         // In parts, so that only the conclusions are kept of a large server's answers.
         foreach (FoundVariable[] part in variables.Chunk(10 * RequestSize.Largest))
         {
-            List<NodeId> nodes = [.. part.Select(variable => variable.Node)];
-            List<NodeId> types = (await session.ReadAsync(nodes, NodeAttribute.DataType)).ConvertAll(type =>
-                type.Scalar(BuiltIn.NodeId)?.Node() ?? NodeId.Standard(0)
-            );
-            typeOfEach.AddRange(types);
-            used.UnionWith(types);
-            used.UnionWith(await HeldStructuresAsync(session, [.. nodes.Where((_, at) => DataTypes.IsAbstract(types[at]))]));
-            described.AddRange(await DescribeAsync(session, space, part, nodes));
+            List<FoundVariable> typed = await DescribeAsync(session, space, part);
+            await types.LearnAsync(session, typed.Select(variable => variable.Type));
+            List<NodeId> holders = [.. typed.Where(variable => types.MayBeStructure(variable.Type)).Select(variable => variable.Node)];
+            await types.LearnEncodingsAsync(session, await HeldEncodingsAsync(session, holders));
+            described.AddRange(typed.Select(variable => Complete(variable, space, types, limits.GetValueOrDefault(variable.Node))));
         }
 
-        DataTypes known = await DataTypes.LearnAsync(session, used);
-        FoundVariable WithStates(FoundVariable variable, int at) =>
-            known.StatesOf(typeOfEach[at]) is { Length: > 0 } states
-                ? variable with
-                {
-                    Properties = variable.Properties with { States = states },
-                }
-                : variable;
+        return (described, types);
+    }
 
-        FoundVariable WithMembers(FoundVariable variable, int at) =>
-            AreMembers(space[variable.Node].References, variable, known.StructureOf(typeOfEach[at]), known.BuiltInOf(typeOfEach[at]))
-                ? variable with
-                {
-                    HasMembers = true,
-                }
-                : variable;
-
-        return ([.. described.Select(WithStates).Select(WithMembers)], known);
+    private static FoundVariable Complete(FoundVariable variable, AddressSpace space, DataTypes types, Bounds limits)
+    {
+        string? states = OrNull(types.StatesOf(variable.Type)) ?? variable.Properties.States;
+        Properties properties = variable.Properties with { States = states, Limits = limits };
+        List<Reference> children = space[variable.Node].References;
+        return variable with
+        {
+            // One object serves the many variables of which a server says nothing.
+            Properties = properties == Properties.None ? Properties.None : properties,
+            HasMembers = AreMembers(children, variable, types.StructureOf(variable.Type), types.BuiltInOf(variable.Type)),
+        };
     }
 
     private static bool AreMembers(List<Reference> children, FoundVariable variable, Structure? structure, BuiltIn? type)
@@ -62,71 +56,58 @@ internal static class Details
             );
     }
 
-    private static async Task<IEnumerable<FoundVariable>> DescribeAsync(
-        Session session,
-        AddressSpace space,
-        FoundVariable[] variables,
-        List<NodeId> nodes
-    )
+    private static async Task<List<FoundVariable>> DescribeAsync(Session session, AddressSpace space, FoundVariable[] variables)
     {
-        await space.OpenAsync(nodes);
+        List<NodeId> nodes = [.. variables.Select(variable => variable.Node)];
+        List<DataValue> types = await session.ReadAsync(nodes, NodeAttribute.DataType);
         List<DataValue> descriptions = await session.ReadAsync(nodes, NodeAttribute.Description);
         List<DataValue> access = await session.ReadAsync(nodes, NodeAttribute.AccessLevel);
         List<DataValue> historizing = await session.ReadAsync(nodes, NodeAttribute.Historizing);
-        List<NodeId> properties =
-        [
-            .. nodes
-                .SelectMany(node => space[node].References)
-                .Where(child => child.IsProperty && Wanted.Contains(child.Name))
-                .Select(child => child.Node)
-                .Distinct(),
-        ];
-        Dictionary<NodeId, DataValue> values = properties.Zip(await session.ReadAsync(properties, NodeAttribute.Value)).ToDictionary();
-        return variables.Select(
-            (variable, at) =>
-                variable with
-                {
-                    HasHistory =
-                        (access[at].Scalar(BuiltIn.Byte)?.Byte() & HistoryReadBit) > 0 || historizing[at].Scalar(BuiltIn.Boolean)?.Flag() == true,
-                    Properties = PropertiesOf(descriptions[at], name =>
-                        space[variable.Node].References.Find(child => child.Name == name) is { } property
-                            ? values.GetValueOrDefault(property.Node)
-                            : default
-                    ),
-                }
-        );
+        PropertyValues properties = await PropertyValues.ReadAsync(session, space, nodes, Wanted);
+        List<FoundVariable> described = [];
+        foreach ((int at, FoundVariable variable) in variables.Index())
+        {
+            bool mayReadHistory = (access[at].Scalar(BuiltIn.Byte)?.Byte() & HistoryReadBit) > 0;
+            described.Add(variable with
+            {
+                Type = types[at].Scalar(BuiltIn.NodeId)?.Node() ?? NodeId.Standard(0),
+                HasHistory = mayReadHistory || historizing[at].Scalar(BuiltIn.Boolean)?.Flag() == true,
+                Properties = PropertiesOf(descriptions[at], name => properties.Of(variable.Node, name)),
+            });
+        }
+
+        return described;
     }
 
-    private static Properties PropertiesOf(DataValue description, Func<string, DataValue> property)
-    {
-        static string? OrNull(string? text) => string.IsNullOrWhiteSpace(text) ? null : text.Trim();
-
-        UaReader? unit = property("EngineeringUnits").Structure(EUInformation);
-        _ = (unit?.Bytes(), unit?.Number());
-        UaReader? range = property("EURange").Structure(Range);
-        (double? low, double? high) = (range?.Read<double>(), range?.Read<double>());
-
-        // An unset range is 0 to 0.
-        bool hasRange = low < high;
-        var properties = new Properties(
-            OrNull(unit?.LocalizedText()),
-            OrNull(description.Scalar(BuiltIn.LocalizedText)?.LocalizedText()),
-            hasRange && double.IsFinite(low!.Value) ? low : null,
-            hasRange && double.IsFinite(high!.Value) ? high : null,
-            OrNull(DataTypes.StatesIn(property("EnumStrings"))) ?? OrNull(DataTypes.StatesIn(property("EnumValues")))
+    private static Properties PropertiesOf(DataValue description, Func<string, DataValue> property) =>
+        new(
+            Unit: OrNull(property("EngineeringUnits").Structure(EUInformation, ReadUnit)),
+            Description: OrNull(description.Scalar(BuiltIn.LocalizedText)?.LocalizedText()),
+            Range: property("EURange").Structure(Range, ReadRange),
+            Limits: default,
+            States: OrNull(DataTypes.StatesIn(property("EnumStrings"))) ?? OrNull(DataTypes.StatesIn(property("EnumValues")))
         );
-        return properties == Properties.None ? Properties.None : properties;
+
+    private static string ReadUnit(UaReader information)
+    {
+        information.Skip(BuiltIn.String);
+        information.Skip(BuiltIn.Int32);
+        return information.LocalizedText();
     }
 
-    /// <summary>The types of the structures that variables with no fixed type hold now.</summary>
-    private static async Task<IEnumerable<NodeId>> HeldStructuresAsync(Session session, List<NodeId> nodes)
+    private static Bounds ReadRange(UaReader range) => Bounds.Of(range.Read<double>(), range.Read<double>());
+
+    private static string? OrNull(string? text) => string.IsNullOrWhiteSpace(text) ? null : text.Trim();
+
+    /// <summary>Of the structures that these variables hold now, which may be subtypes of the declared ones.</summary>
+    private static async Task<List<NodeId>> HeldEncodingsAsync(Session session, List<NodeId> nodes)
     {
-        IEnumerable<NodeId> encodings = (await session.ReadAsync(nodes, NodeAttribute.Value)).SelectMany(value =>
+        static NodeId[] EncodingsIn(DataValue value) =>
             value.Scalar(BuiltIn.ExtensionObject) is { } one
                 ? [one.Node()]
-                : value.Elements(BuiltIn.ExtensionObject, each => each.ExtensionObject().Encoding)
-        );
-        List<Browsed> types = await session.BrowseAsync([.. encodings.Distinct()], ReferenceKind.HasEncoding, upwards: true);
-        return types.SelectMany(type => type.References).Select(type => type.Node);
+                : value.Elements(BuiltIn.ExtensionObject, each => each.ExtensionObject().Encoding);
+
+        List<DataValue> values = await session.ReadAsync(nodes, NodeAttribute.Value);
+        return [.. values.SelectMany(EncodingsIn).Distinct()];
     }
 }

@@ -5,10 +5,24 @@ using SciTS.OpcUa.Values;
 namespace SciTS.OpcUa.Search;
 
 /// <summary>What the server says of a variable, for the catalog. What it does not say is null.</summary>
+/// <param name="Range">The instrument's span, EURange.</param>
+/// <param name="Limits">Where the server's own limit alarms begin.</param>
 /// <param name="States">The names of an enumeration's values, as in "0=Off, 1=On".</param>
-internal sealed record Properties(string? Unit, string? Description, double? Min, double? Max, string? States)
+internal sealed record Properties(string? Unit, string? Description, Bounds Range, Bounds Limits, string? States)
 {
-    public static readonly Properties None = new(null, null, null, null, null);
+    public static readonly Properties None = new(null, null, default, default, null);
+}
+
+/// <summary>The two ends of a range of values. An open end is null.</summary>
+internal readonly record struct Bounds(double? Low, double? High)
+{
+    /// <summary>A server leaves both ends at 0 where nobody has set them, and that is taken as no bounds.</summary>
+    public static Bounds Of(double? low, double? high) => low >= high ? default : new(Finite(low), Finite(high));
+
+    /// <summary>What is within both.</summary>
+    public Bounds Within(Bounds other) => new(new[] { Low, other.Low }.Max(), new[] { High, other.High }.Min());
+
+    private static double? Finite(double? end) => end is { } number && double.IsFinite(number) ? number : null;
 }
 
 /// <param name="Path">Its sensor's name, after the server's.</param>
@@ -16,6 +30,9 @@ internal sealed record Properties(string? Unit, string? Description, double? Min
 internal sealed record FoundVariable(string Path, NodeId Node, Capture Capture, string? ChosenAs = null)
 {
     public Properties Properties { get; init; } = Properties.None;
+
+    /// <summary>The data type that the server declares for it.</summary>
+    public NodeId Type { get; init; }
 
     public bool HasHistory { get; init; }
 

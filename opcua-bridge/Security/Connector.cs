@@ -38,7 +38,7 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
         }
         catch (CryptographicException)
         {
-            throw Refusal("the server shows no certificate that can be read", "Give it one.");
+            throw ConnectionException.Refusal("the server shows no certificate that can be read", "Give it one.");
         }
     }
 
@@ -46,19 +46,17 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
     /// <exception cref="ConnectionException">With a remedy.</exception>
     public async Task<Session> ConnectAsync(byte[] ticket, CancellationToken cancel)
     {
-        Endpoint endpoint = Choose(await DiscoverAsync(cancel));
-        (ConnectionOptions options, Identity? identity) = Prepare(endpoint);
-        Connection? resumed = ticket.Length > 0 ? await TryResumeAsync(options with { SessionTicket = ticket }, cancel) : null;
-        Connection? spare =
-            resumed is null && SpareTicket.Length > 0 ? await TryResumeAsync(options with { SessionTicket = SpareTicket }, cancel) : null;
-        Session session;
+        Endpoint endpoint = EndpointChoice.Choose(Access, await DiscoverAsync(cancel));
+        Handshake handshake = Prepare(endpoint);
+        Session? session = await TryResumeAsync(handshake, ticket, isResumed: true, cancel);
+        session ??= await TryResumeAsync(handshake, SpareTicket, isResumed: false, cancel);
         try
         {
-            session = new Session(resumed ?? spare ?? await Connection.OpenAsync(options, cancel), sizes, resumed is not null);
+            session ??= await OpenAsync(handshake, earlier: null, isResumed: false, cancel);
         }
         catch (ConnectionException error)
         {
-            throw Explain(error, endpoint, identity);
+            throw Explain(error, endpoint, handshake.Identity);
         }
 
         (Security, unclearResumptions) = (endpoint.Security, 0);
@@ -76,7 +74,7 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
         }
         catch (SocketException)
         {
-            throw Refusal($"the host '{url.Host}' is not known", "Check its spelling, or give its IP address.");
+            throw ConnectionException.Refusal($"the host '{url.Host}' is not known", "Check its spelling, or give its IP address.");
         }
         catch (Exception error) when (error is ConnectionException or ServiceException)
         {
@@ -90,8 +88,6 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
         }
     }
 
-    private static ConnectionException Refusal(string problem, string remedy) => new(StatusCodes.BadConnectionRejected, problem, remedy);
-
     private static bool IsAboutLink(uint status) =>
         status
             is StatusCodes.BadConnectionRejected
@@ -100,16 +96,12 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
                 or StatusCodes.BadNotConnected
                 or StatusCodes.BadTimeout;
 
-    private static string PolicyOf(Login login, Endpoint endpoint) => login.Policy.Length > 0 ? login.Policy : endpoint.Policy;
-
-    private static string Listed(IEnumerable<string> offers) => Printable.Of(string.Join(", ", offers.Distinct().DefaultIfEmpty("nothing")));
-
     // A link that fails just now must not cost the session, and a server that hangs up on every attempt must not keep us out.
-    private async Task<Connection?> TryResumeAsync(ConnectionOptions options, CancellationToken cancel)
+    private async Task<Session?> TryResumeAsync(Handshake handshake, byte[] ticket, bool isResumed, CancellationToken cancel)
     {
         try
         {
-            return await Connection.OpenAsync(options, cancel);
+            return ticket.Length == 0 ? null : await OpenAsync(handshake, SessionTicket.Decode(ticket), isResumed, cancel);
         }
         catch (ConnectionException error) when (!IsAboutLink(error.Status) || ++unclearResumptions > 2)
         {
@@ -117,93 +109,42 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
         }
     }
 
-    /// <returns>The endpoint, with only the login that is to be used.</returns>
-    private Endpoint Choose(Endpoint[] offered)
+    private async Task<Session> OpenAsync(Handshake handshake, SessionTicket? earlier, bool isResumed, CancellationToken cancel)
     {
-        IReadOnlyList<string> policies =
-            Access.Mode == SecurityMode.None ? [Endpoint.NoPolicy]
-            : Access.Policy is null ? Endpoint.Policies
-            : [Access.Policy];
-        Endpoint[] secure = [.. policies.SelectMany(policy => offered.Where(endpoint => endpoint.Mode == Access.Mode && endpoint.Policy == policy))];
-        if (secure.Length == 0)
+        Connection connection = await Connection.OpenAsync(handshake.Channel, cancel);
+        try
         {
-            throw Refusal(
-                $"the server does not offer {Endpoint.NameOf(Access.Mode)}{(Access.Mode == SecurityMode.None ? "" : $" with {string.Join(" or ", policies)}")}, "
-                    + $"but {Listed(offered.Select(endpoint => endpoint.Security))}",
-                "Switch that on in the server, or name one of those as 'security'. The bridge never falls back to less by itself."
-            );
+            return new Session(connection, await handshake.RunAsync(connection, earlier), sizes, isResumed);
         }
-
-        LoginKind kind =
-            Access.UserCertificate is not null ? LoginKind.Certificate
-            : Access.User is not null ? LoginKind.Password
-            : LoginKind.Anonymous;
-        Endpoint[] logins =
-        [
-            .. secure.SelectMany(endpoint => endpoint.Logins.Where(login => login.Kind == kind).Select(login => endpoint with { Logins = [login] })),
-        ];
-        if (logins.Length == 0)
+        catch
         {
-            throw Refusal(
-                $"the server takes no {kind.ToString().ToLowerInvariant()} login, but {Listed(secure.SelectMany(endpoint => endpoint.Logins).Select(login => $"{login.Kind}".ToLowerInvariant()))}",
-                "Give 'user' and 'password_file' for a password, 'user_certificate' and 'user_key' for a certificate, or neither to be anonymous."
-            );
+            connection.Dispose();
+            throw;
         }
-
-        // An anonymous login has nothing to protect, whichever policy the server names for it.
-        return kind == LoginKind.Anonymous
-            ? logins[0] with
-            {
-                Logins = [logins[0].Logins[0] with { Policy = Endpoint.NoPolicy }],
-            }
-            : Array.Find(logins, endpoint => Endpoint.Policies.Contains(PolicyOf(endpoint.Logins[0], endpoint))) ?? ChooseUnprotected(logins, kind);
     }
 
-    private Endpoint ChooseUnprotected(Endpoint[] logins, LoginKind kind) =>
-        Array.Find(logins, endpoint => kind == LoginKind.Password && PolicyOf(endpoint.Logins[0], endpoint) == Endpoint.NoPolicy) switch
-        {
-            null => throw Refusal(
-                $"the server protects the login only with {Listed(logins.Select(endpoint => PolicyOf(endpoint.Logins[0], endpoint)))}",
-                $"Switch one of {string.Join(", ", Endpoint.Policies)} on in the server."
-            ),
-            var plain when Access.Mode == SecurityMode.SignAndEncrypt || Access.AllowsPlainPassword => plain,
-            _ => throw Refusal(
-                "the server wants the password in plain text",
-                "Use 'security: sign-and-encrypt', or accept that anybody on the network can read it, with 'plain_password: true'."
-            ),
-        };
-
-    private (ConnectionOptions, Identity?) Prepare(Endpoint endpoint)
+    private Handshake Prepare(Endpoint endpoint)
     {
         try
         {
             Identity? identity = null;
-            if (endpoint.Mode != SecurityMode.None || PolicyOf(endpoint.Logins[0], endpoint) != Endpoint.NoPolicy)
+            if (endpoint.Mode != SecurityMode.None || endpoint.PolicyOf(endpoint.Logins[0]) != Endpoint.NoPolicy)
             {
                 identity = Identity.Keep(BridgeFolders.Certificates(dataFolder), "client");
-                RequireTrust(CertificateOf(endpoint));
-
-                // open62541 takes no chain.
-                endpoint = endpoint with { Certificate = CertificateOf(endpoint).Encoded };
+                ServerCertificate leaf = CertificateOf(endpoint);
+                RequireTrust(leaf);
+                endpoint = endpoint with { Certificate = leaf.Encoded };
             }
 
-            var options = new ConnectionOptions(Access.Url, endpoint.Encode(), identity?.Uri ?? "urn:scits:client", Access.Timeout)
-            {
-                SessionTimeout = Access.SessionTimeout,
-                Application = identity?.Keys,
-                User = Access.User ?? "",
-                Password = Access.ReadPassword(),
-                UserKeys = Access.UserCertificate is { } certificate ? Identity.ReadKeys(certificate, Access.UserKey!) : null,
-            };
-            return (options, identity);
+            return new Handshake(Access, endpoint, identity);
         }
         catch (InputException error)
         {
-            throw Refusal(error.Problem.TrimEnd('.'), error.Remedy);
+            throw ConnectionException.Refusal(error.Problem.TrimEnd('.'), error.Remedy);
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
-            throw Refusal(error.Message.TrimEnd('.'), "Check that folder's permissions and its free space.");
+            throw ConnectionException.Refusal(error.Message.TrimEnd('.'), "Check that folder's permissions and its free space.");
         }
     }
 
@@ -211,7 +152,7 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
     {
         if (!trusted.Has(certificate))
         {
-            throw Refusal(
+            throw ConnectionException.Refusal(
                 $"the server's certificate {(trusted.All.Any(known => known.Certificate.Subject == certificate.Subject) ? "has CHANGED, and " : "")}is not trusted: {certificate}",
                 $"Compare it with the one that the server shows, and then run: {trusted.CommandFor(Access.Url, certificate)}"
             );
@@ -220,6 +161,11 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
 
     private ConnectionException Explain(ConnectionException error, Endpoint endpoint, Identity? identity)
     {
+        if (error.Remedy.Length > 0)
+        {
+            return error;
+        }
+
         string status = StatusCodes.NameOf(error.Status);
         bool isAboutCertificate =
             error.Status
@@ -235,11 +181,6 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
             StatusCodes.BadTooManySessions => (
                 $"the server has no session left ({status})",
                 "Close another client, or wait until an abandoned session has timed out."
-            ),
-            StatusCodes.BadCertificateInvalid
-                when endpoint.Mode != SecurityMode.None && CertificateOf(endpoint).Encoded.Length < endpoint.Certificate.Length => (
-                "the server sends its whole certificate chain, with which open62541 1.4 opens no session",
-                "Have it send only its own certificate, or give it a self-signed one."
             ),
             _ when isAboutCertificate && endpoint.Mode != SecurityMode.None => (
                 $"the server refuses our certificate, or the secure channel ({status})",

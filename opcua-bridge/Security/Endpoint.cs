@@ -31,8 +31,9 @@ internal sealed record Endpoint(string Url, byte[] Application, byte[] Certifica
     private const string PolicyPrefix = "http://opcfoundation.org/UA/SecurityPolicy#";
     private const string BinaryOverTcp = "http://opcfoundation.org/UA-Profile/Transport/uatcp-uasc-uabinary";
 
-    /// <summary>The strongest first. The two older ones rest on SHA-1, and are not used.</summary>
-    public static IReadOnlyList<string> Policies { get; } = ["Aes256_Sha256_RsaPss", "Basic256Sha256", "Aes128_Sha256_RsaOaep"];
+    /// <summary>The policies of a secure channel, the strongest first. Those that rest on SHA-1 are not used.</summary>
+    public static IReadOnlyList<string> Policies { get; } =
+        [.. SecurityPolicy.All.Where(policy => policy.HasStrongSignature).Select(policy => policy.Name)];
 
     public static IReadOnlyDictionary<string, SecurityMode> Modes { get; } =
         new Dictionary<string, SecurityMode>
@@ -47,27 +48,29 @@ internal sealed record Endpoint(string Url, byte[] Application, byte[] Certifica
 
     public static string NameOf(SecurityMode mode) => Modes.FirstOrDefault(known => known.Value == mode).Key ?? "an unknown mode";
 
+    /// <summary>The name of the policy that protects the password or signs the login.</summary>
+    public string PolicyOf(Login login) => login.Policy.Length > 0 ? login.Policy : Policy;
+
     /// <summary>Asks without security, as every server allows. Nothing in the answer is trusted before its certificate is.</summary>
     public static async Task<Endpoint[]> DiscoverAsync(string url, TimeSpan timeout, CancellationToken cancel)
     {
         byte[] unknown = [.. new UaWriter().Text("").Text("").Write<byte>(0).Write(0).Text("").Text("").Write(0).Written];
         var plain = new Endpoint(url, unknown, [], SecurityMode.None, NoPolicy, []);
-        using Connection connection = await Connection.OpenAsync(new ConnectionOptions(url, plain.Encode(), "urn:scits", timeout), cancel);
+        using Connection connection = await Connection.OpenAsync(new ConnectionOptions(url, plain.Encode(), timeout), cancel);
         using Reply reply = await connection.CallAsync(Service.GetEndpoints, request => request.Text(url).Write(0).Write(0));
         return [.. reply.Body.Array(Read).OfType<Endpoint>()];
     }
 
+    /// <summary>Without its logins, which the channel does not need.</summary>
     public byte[] Encode()
     {
-        static string UriOf(string policy) => policy.Length == 0 ? "" : PolicyPrefix + policy;
-
-        UaWriter encoded = new UaWriter().Text(Url).Raw(Application).Bytes(Certificate).Write(Mode).Text(UriOf(Policy));
-        encoded.Array(Logins, login => encoded.Text(login.Id).Write(login.Kind).Text("").Text("").Text(UriOf(login.Policy)));
-        return [.. encoded.Text(BinaryOverTcp).Write<byte>(0).Written];
+        UaWriter encoded = new UaWriter().Text(Url).Raw(Application).Bytes(Certificate).Write(Mode);
+        encoded.Text(PolicyPrefix + Policy).Write(0).Text(BinaryOverTcp).Write<byte>(0);
+        return [.. encoded.Written];
     }
 
     /// <returns>Null for another transport.</returns>
-    private static Endpoint? Read(UaReader reply)
+    public static Endpoint? Read(UaReader reply)
     {
         string ReadPolicy() => reply.Text().Replace(PolicyPrefix, "", StringComparison.Ordinal);
 

@@ -95,7 +95,7 @@ internal sealed class Variable(int slot, string name)
     /// <summary>The node id in the settings, and what it stood for, with its namespace's URI.</summary>
     public (string Written, string Meant)? Choice { get; set; }
 
-    /// <summary>A hash of the properties that were last sent to the catalog, and to how many of its sensors.</summary>
+    /// <summary>Hashes of the properties that were last sent to the catalog, and to how many of its sensors.</summary>
     public (ulong Print, int Sensors) Described { get; set; }
 
     public Timing Timing { get; set; }
@@ -135,6 +135,9 @@ internal sealed class Variable(int slot, string name)
 
     /// <summary>In which of the sink's rounds how many of its sensors were announced.</summary>
     public (int Round, int Sensors) Announced { get; set; }
+
+    /// <summary>The sampling interval that the catalog was last told since the start.</summary>
+    public TimeSpan? AnnouncedSampling { get; set; }
 
     public Unsaved Unsaved { get; set; }
 

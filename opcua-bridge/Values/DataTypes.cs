@@ -16,6 +16,7 @@ internal enum StructureKind
 /// <param name="IsOptional">In the two subtyped kinds, it says instead that the field names its own type.</param>
 internal sealed record Field(string Name, NodeId Type, int Rank, bool IsOptional);
 
+/// <param name="Encoding">As its definition gives it, which on some servers is wrong.</param>
 internal sealed record Structure(NodeId Encoding, StructureKind Kind, Field[] Fields);
 
 /// <summary>A server's own data types, as far as its variables use them.</summary>
@@ -28,54 +29,83 @@ internal sealed class DataTypes
 
     private readonly Dictionary<NodeId, NodeId> supertypes = [];
     private readonly Dictionary<NodeId, Structure> structures = [];
-    private readonly Dictionary<NodeId, Structure> byEncoding = [];
+    private readonly Dictionary<NodeId, Structure> byDefinedEncoding = [];
+    private readonly Dictionary<NodeId, NodeId> typeOfEncoding = [];
+    private readonly HashSet<NodeId> asked = [];
     private readonly Dictionary<NodeId, string> states = [];
 
     /// <summary>Whether a value of this type has to say what it is.</summary>
     public static bool IsAbstract(NodeId type) => type.StandardNumber is (uint)BuiltIn.ExtensionObject or (uint)BuiltIn.Variant;
 
     /// <summary>Reads the property EnumStrings or EnumValues, as in "0=Off, 1=On". Empty for anything else.</summary>
-    public static string StatesIn(DataValue property) =>
-        Listed(
-            property.Type == BuiltIn.LocalizedText
-                ? property.Elements(BuiltIn.LocalizedText, value => value.LocalizedText()).Select((name, at) => ((long)at, name))
-                : property
-                    .Elements(BuiltIn.ExtensionObject, value => value.Structure(EnumValueType))
-                    .OfType<UaReader>()
-                    .Select(state => (state.Read<long>(), state.LocalizedText()))
-        );
-
-    /// <summary>Also learns the types of their fields, and their supertypes.</summary>
-    public static async Task<DataTypes> LearnAsync(Session session, IEnumerable<NodeId> used)
+    public static string StatesIn(DataValue property)
     {
-        var types = new DataTypes();
-        HashSet<NodeId> asked = [];
-        List<NodeId> next = [.. used];
-        for (
-            int depth = 0;
-            depth < UaReader.MostNesting && next.FindAll(type => !IsBasic(type) && asked.Add(type)) is { Count: > 0 } unknown;
-            depth++
-        )
+        if (property.Type == BuiltIn.LocalizedText)
         {
-            next = [];
-            List<DataValue> definitions = await session.ReadAsync(unknown, NodeAttribute.DataTypeDefinition);
-            List<Browsed> parents = await session.BrowseAsync(unknown, ReferenceKind.HasSubtype, upwards: true);
-            foreach ((NodeId type, DataValue definition, Browsed parent) in unknown.Zip(definitions, parents))
-            {
-                next.AddRange(types.Add(type, definition, parent));
-            }
+            string[] names = property.Elements(BuiltIn.LocalizedText, value => value.LocalizedText());
+            return Listed(names.Select((name, at) => new State(at, name)));
         }
 
-        await types.ReadOlderStatesAsync(
-            session,
-            [.. asked.Where(type => types.RootOf(type).StandardNumber == Enumeration && !types.states.ContainsKey(type))]
-        );
-        return types;
+        return Listed(property.Elements(BuiltIn.ExtensionObject, value => value.Structure(EnumValueType, ReadEnumValue)).OfType<State>());
     }
 
-    public Structure? StructureOf(NodeId type) => structures.GetValueOrDefault(type);
+    /// <summary>Also learns the types of their fields, and their supertypes.</summary>
+    public async Task LearnAsync(Session session, IEnumerable<NodeId> used)
+    {
+        List<NodeId> learnt = [];
+        List<NodeId> unknown = NotAskedFor(used);
+        for (int depth = 0; depth < UaReader.MostNesting && unknown.Count > 0; depth++)
+        {
+            List<DataValue> definitions = await session.ReadAsync(unknown, NodeAttribute.DataTypeDefinition);
+            List<Browsed> parents = await session.BrowseAsync(unknown, ReferenceKind.HasSubtype, upwards: true);
+            List<NodeId> referred = [];
+            foreach ((NodeId type, DataValue definition, Browsed parent) in unknown.Zip(definitions, parents))
+            {
+                referred.AddRange(Add(type, definition, parent));
+            }
 
-    public Structure? WithEncoding(NodeId encoding) => byEncoding.GetValueOrDefault(encoding);
+            learnt.AddRange(unknown);
+            unknown = NotAskedFor(referred);
+        }
+
+        await ReadOlderStatesAsync(session, learnt.FindAll(type => RootOf(type).StandardNumber == Enumeration && !states.ContainsKey(type)));
+    }
+
+    /// <summary>Learns the types that these encodings belong to.</summary>
+    public async Task LearnEncodingsAsync(Session session, List<NodeId> encodings)
+    {
+        List<Browsed> owners = await session.BrowseAsync(encodings, ReferenceKind.HasEncoding, upwards: true);
+        foreach ((NodeId encoding, Browsed owner) in encodings.Zip(owners))
+        {
+            owner.References.ForEach(type => typeOfEncoding[encoding] = type.Node);
+        }
+
+        await LearnAsync(session, typeOfEncoding.Values);
+    }
+
+    public Structure? StructureOf(NodeId type) =>
+        StandardStructures.ByType.GetValueOrDefault(type) ?? structures.GetValueOrDefault(type);
+
+    public bool MayBeStructure(NodeId type) =>
+        IsAbstract(type) || StructureOf(type) is not null || BuiltInOf(type) == BuiltIn.ExtensionObject;
+
+    /// <summary>The structure in an extension object. The surest evidence goes first.</summary>
+    /// <param name="declaredType">Of the variable or the field that holds it.</param>
+    public Structure? WithEncoding(NodeId encoding, NodeId declaredType)
+    {
+        if (StandardStructures.ByEncoding.TryGetValue(encoding, out Structure? standard))
+        {
+            return standard;
+        }
+
+        if (typeOfEncoding.TryGetValue(encoding, out NodeId type))
+        {
+            return StructureOf(type);
+        }
+
+        Structure? declared = StructureOf(declaredType);
+        return declared?.Encoding == encoding ? declared : byDefinedEncoding.GetValueOrDefault(encoding) ?? declared;
+    }
 
     public string StatesOf(NodeId type) => states.GetValueOrDefault(type, "");
 
@@ -93,7 +123,7 @@ internal sealed class DataTypes
 
     private static bool IsBasic(NodeId type) => type == NodeId.Standard(type.Number) && type.Number <= Enumeration;
 
-    private static string Listed(IEnumerable<(long Value, string Name)> states) =>
+    private static string Listed(IEnumerable<State> states) =>
         string.Join(", ", states.Where(state => state.Name.Length > 0).Select(state => $"{state.Value}={state.Name}"));
 
     private static Field ReadField(UaReader field)
@@ -104,11 +134,25 @@ internal sealed class DataTypes
         return new Field(name, type, rank, field.Flag());
     }
 
-    private static (long, string) ReadState(UaReader state)
+    private static State ReadEnumValue(UaReader value) => new(value.Read<long>(), value.LocalizedText());
+
+    private static State ReadEnumField(UaReader field)
     {
-        (long value, string label, _, string name) = (state.Read<long>(), state.LocalizedText(), state.LocalizedText(), state.Text());
-        return (value, name.Length > 0 ? name : label);
+        State labelled = ReadEnumValue(field);
+        field.Skip(BuiltIn.LocalizedText);
+        string name = field.Text();
+        return name.Length > 0 ? labelled with { Name = name } : labelled;
     }
+
+    private static Structure ReadStructure(UaReader definition)
+    {
+        NodeId encoding = definition.Node();
+        definition.Skip(BuiltIn.NodeId);
+        return new Structure(encoding, definition.Read<StructureKind>(), definition.Array(ReadField));
+    }
+
+    private List<NodeId> NotAskedFor(IEnumerable<NodeId> types) =>
+        [.. types.Where(type => !IsBasic(type) && !StandardStructures.ByType.ContainsKey(type) && asked.Add(type))];
 
     private NodeId RootOf(NodeId type)
     {
@@ -128,19 +172,19 @@ internal sealed class DataTypes
             supertypes[type] = supertype.Node;
         }
 
-        if (definition.Structure(EnumDefinition) is { } names)
+        if (definition.Structure(EnumDefinition, fields => fields.Array(ReadEnumField)) is { } named)
         {
-            states[type] = Listed(names.Array(ReadState));
+            states[type] = Listed(named);
         }
 
-        if (definition.Structure(StructureDefinition) is not { } fields)
+        if (definition.Structure(StructureDefinition, ReadStructure) is not { } structure)
         {
             return parent.References.Select(reference => reference.Node);
         }
 
-        (NodeId encoding, _) = (fields.Node(), fields.Node());
-        byEncoding[encoding] = structures[type] = new Structure(encoding, fields.Read<StructureKind>(), fields.Array(ReadField));
-        return structures[type].Fields.Select(field => field.Type);
+        structures[type] = structure;
+        byDefinedEncoding[structure.Encoding] = structure;
+        return structure.Fields.Select(field => field.Type);
     }
 
     // Servers before OPC UA 1.04 have no definitions, but a property.
@@ -152,4 +196,6 @@ internal sealed class DataTypes
             states[type] = values.Select(StatesIn).FirstOrDefault(names => names.Length > 0, "");
         }
     }
+
+    private sealed record State(long Value, string Name);
 }

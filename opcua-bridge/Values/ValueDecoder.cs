@@ -16,10 +16,13 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
 
     public static readonly SampleValue Missing = SampleValue.Of(double.NaN);
 
+    private const byte NoBody = 0;
+    private const byte XmlBody = 2;
     private const long LastTick = 2_650_467_743_999_999_999;
 
     private readonly List<Part> parts = [];
     private int steps;
+    private NodeId variableType;
 
     /// <summary>The quick way, for a single number or boolean.</summary>
     public static bool TryNumber(in DataValue value, out SampleValue number)
@@ -29,12 +32,14 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
         return isNumber;
     }
 
+    /// <param name="declaredType">The variable's.</param>
     /// <returns>A list that the next call fills again.</returns>
     /// <exception cref="InvalidDataException">It says why the value cannot be decoded.</exception>
-    public List<Part> Decode(in DataValue value)
+    public List<Part> Decode(in DataValue value, NodeId declaredType)
     {
         parts.Clear();
         steps = 0;
+        variableType = declaredType;
         AddVariant(value, "", depth: 0);
         return parts;
     }
@@ -145,21 +150,24 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
 
     private void AddExtensionObject(UaReader reader, string suffix, int depth)
     {
-        (NodeId encoding, ArraySegment<byte> body) = reader.ExtensionObject();
-        if (encoding == NodeId.Standard(0))
+        NodeId encoding = reader.Node();
+        byte form = reader.Byte();
+        var fields = new UaReader(form == NoBody ? ArraySegment<byte>.Empty : reader.Bytes());
+        if (fields.Left == 0 && encoding == NodeId.Standard(0))
         {
             AddPart(suffix, Missing);
             return;
         }
 
-        var fields = new UaReader(body);
-        AddStructure(
-            types.WithEncoding(encoding)
-                ?? throw new InvalidDataException($"The server has no definition of the structure {encoding.Format(namespaces)}."),
-            fields,
-            suffix,
-            depth
-        );
+        if (form == XmlBody)
+        {
+            throw new InvalidDataException("It holds a structure in XML.");
+        }
+
+        // Only the outermost structure is of the variable's type.
+        Structure structure = types.WithEncoding(encoding, depth == 1 ? variableType : default)
+            ?? throw new InvalidDataException($"The server has no definition of the structure {encoding.Format(namespaces)}.");
+        AddStructure(structure, fields, suffix, depth);
         if (fields.Left > 0)
         {
             throw new InvalidDataException("A structure is longer than the server's definition of it.");

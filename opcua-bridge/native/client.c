@@ -15,7 +15,6 @@ struct scits_ua_client {
     UA_Logger logger;
     scits_ua_on_reply on_reply;
     void *context;
-    UA_ByteString session;
     bool was_connected;
     char last_error[ERROR_LENGTH];
 };
@@ -44,17 +43,6 @@ static UA_StatusCode set_security(UA_ClientConfig *config, const scits_ua_option
     return status;
 }
 
-static UA_StatusCode set_login(UA_ClientConfig *config, const scits_ua_options *options) {
-    if (options->user_certificate.length > 0) {
-        return UA_ClientConfig_setAuthenticationCert(config, view(options->user_certificate), view(options->user_key));
-    }
-    if (options->user.length == 0) {
-        return UA_STATUSCODE_GOOD;
-    }
-    UA_UserNameIdentityToken token = {.userName = view(options->user), .password = view(options->password)};
-    return UA_ExtensionObject_setValueCopy(&config->userIdentityToken, &token, &UA_TYPES[UA_TYPES_USERNAMEIDENTITYTOKEN]);
-}
-
 static UA_StatusCode replace(UA_String *target, UA_String source) {
     UA_String_clear(target);
     return UA_String_copy(&source, target);
@@ -62,30 +50,20 @@ static UA_StatusCode replace(UA_String *target, UA_String source) {
 
 static UA_StatusCode configure(UA_ClientConfig *config, const scits_ua_options *options) {
     config->timeout = options->timeout_ms;
-    config->requestedSessionTimeout = options->session_timeout_ms;
-    config->noSession = options->session_timeout_ms == 0;
+    config->noReconnect = true;
+
+    /* The caller makes the session, because the library refuses a server that sends its certificate's chain. */
+    config->noSession = true;
     config->noNewSession = true;
 
     UA_ByteString endpoint = view(options->endpoint);
     UA_StatusCode status = set_security(config, options);
-    status = status ? status : set_login(config, options);
     status = status ? status : UA_decodeBinary(&endpoint, &config->endpoint, &UA_TYPES[UA_TYPES_ENDPOINTDESCRIPTION], NULL);
     status = status ? status : replace(&config->endpointUrl, view(options->url));
-    status = status ? status : replace(&config->clientDescription.applicationUri, view(options->application_uri));
-    status = status ? status : replace(&config->clientDescription.applicationName.text, UA_STRING("SciTS"));
-    return status ? status : replace(&config->sessionName, UA_STRING("SciTS"));
-}
 
-/* A CreateSessionResponse serves as the container of the token and the nonce. */
-static UA_StatusCode adopt_session(UA_Client *ua, UA_ByteString encoded) {
-    UA_CreateSessionResponse session;
-    UA_StatusCode status = UA_decodeBinary(&encoded, &session, &UA_TYPES[UA_TYPES_CREATESESSIONRESPONSE], NULL);
-    if (status == UA_STATUSCODE_GOOD) {
-        /* With no channel yet the activation fails, but the session is kept, and connecting activates it. */
-        (void)UA_Client_activateSessionAsync(ua, session.authenticationToken, session.serverNonce);
-        UA_CreateSessionResponse_clear(&session);
-    }
-    return status;
+    /* The library closes the channel if a server of this URI advertises another address than ours, as it does behind
+     * NAT, a tunnel or a container's port. No server has this one. */
+    return status ? status : replace(&config->applicationUri, UA_STRING("urn:scits:no-server"));
 }
 
 uint32_t scits_ua_open(const scits_ua_options *options, scits_ua_on_reply on_reply, void *context, scits_ua_client **opened) {
@@ -104,27 +82,21 @@ uint32_t scits_ua_open(const scits_ua_options *options, scits_ua_on_reply on_rep
         UA_ClientConfig_clear(&config);
         return status ? status : UA_STATUSCODE_BADOUTOFMEMORY;
     }
-    status = options->session.length > 0 ? adopt_session(client->ua, view(options->session)) : UA_STATUSCODE_GOOD;
-    return status ? status : __UA_Client_connect(client->ua, true);
+    return __UA_Client_connect(client->ua, true);
 }
 
 uint32_t scits_ua_run(scits_ua_client *client, uint32_t wait_ms) {
     UA_SecureChannelState channel;
-    UA_SessionState session;
     UA_StatusCode status = UA_Client_run_iterate(client->ua, wait_ms);
-    UA_Client_getState(client->ua, &channel, &session, NULL);
+    UA_Client_getState(client->ua, &channel, NULL, NULL);
     if (status != UA_STATUSCODE_GOOD) {
         return status;
     }
 
-    UA_ClientConfig *config = UA_Client_getConfig(client->ua);
-    if (channel != UA_SECURECHANNELSTATE_OPEN || !(config->noSession || session == UA_SESSIONSTATE_ACTIVATED)) {
+    if (channel != UA_SECURECHANNELSTATE_OPEN) {
         return client->was_connected ? UA_STATUSCODE_BADCONNECTIONCLOSED : UA_STATUSCODE_GOODCOMPLETESASYNCHRONOUSLY;
     }
-
-    /* While it connects, the library may have to open a second channel. After that, reconnecting is the caller's. */
     client->was_connected = true;
-    config->noReconnect = true;
     return UA_STATUSCODE_GOOD;
 }
 
@@ -158,17 +130,6 @@ uint32_t scits_ua_send(scits_ua_client *client, uint32_t service, const uint8_t 
     return status;
 }
 
-scits_ua_bytes scits_ua_session(scits_ua_client *client) {
-    UA_CreateSessionResponse session;
-    UA_CreateSessionResponse_init(&session);
-    UA_ByteString_clear(&client->session);
-    if (UA_Client_getSessionAuthenticationToken(client->ua, &session.authenticationToken, &session.serverNonce) == UA_STATUSCODE_GOOD) {
-        (void)UA_encodeBinary(&session, &UA_TYPES[UA_TYPES_CREATESESSIONRESPONSE], &client->session);
-    }
-    UA_CreateSessionResponse_clear(&session);
-    return (scits_ua_bytes){client->session.length, client->session.data};
-}
-
 const char *scits_ua_last_error(const scits_ua_client *client) {
     return client ? client->last_error : "";
 }
@@ -185,6 +146,5 @@ void scits_ua_close(scits_ua_client *client) {
         UA_Client_disconnectSecureChannel(client->ua);
         UA_Client_delete(client->ua);
     }
-    UA_ByteString_clear(&client->session);
     free(client);
 }

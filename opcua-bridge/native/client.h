@@ -1,4 +1,4 @@
-/* libscitsopcua: one open62541 client, driven by one thread.
+/* libscitsopcua: one secure channel of open62541, driven by one thread.
  *
  * Requests and replies cross this interface whole, in OPC UA's binary encoding, so that a Publish reply with ten
  * thousand values is one call. It has no policy, and can send no service that changes a server's data. */
@@ -21,17 +21,21 @@ typedef struct {
 typedef struct {
     scits_ua_bytes url;
     scits_ua_bytes endpoint; /* An EndpointDescription. Its certificate is trusted; the caller has checked it. */
-    scits_ua_bytes application_uri;
-    scits_ua_bytes certificate; /* DER, like the keys */
+    scits_ua_bytes certificate; /* DER, like the key */
     scits_ua_bytes key;
-    scits_ua_bytes user;
-    scits_ua_bytes password;
-    scits_ua_bytes user_certificate;
-    scits_ua_bytes user_key;
-    scits_ua_bytes session;      /* From scits_ua_session(), to go on with that one instead of making a new one */
-    uint32_t session_timeout_ms; /* 0 for a channel with no session */
     uint32_t timeout_ms;
 } scits_ua_options;
+
+/* One field of a structure that the standard defines. The numbers are node ids in namespace 0. */
+typedef struct {
+    const char *name;
+    uint32_t structure;
+    uint32_t encoding; /* The structure's binary encoding */
+    uint32_t type;     /* A built-in type or another structure */
+    uint32_t dimensions;
+} scits_ua_field;
+
+typedef void (*scits_ua_on_field)(void *context, const scits_ua_field *field);
 
 /* The body lives until the call returns. A request that failed on our side gets an empty one. */
 typedef void (*scits_ua_on_reply)(void *context, uint32_t request, uint32_t status, const uint8_t *body, size_t length);
@@ -45,11 +49,11 @@ SCITS_UA_API uint32_t scits_ua_open(const scits_ua_options *options, scits_ua_on
  * Bad once the connection has failed, which is final. */
 SCITS_UA_API uint32_t scits_ua_run(scits_ua_client *client, uint32_t wait_ms);
 
-/* `service` is the id of the request's binary encoding, and `body` has the request's header. */
+/* `service` is the id of the request's binary encoding, and `body` has the request's header with the session's token. */
 SCITS_UA_API uint32_t scits_ua_send(scits_ua_client *client, uint32_t service, const uint8_t *body, size_t length, uint32_t *request);
 
-/* The session's token and nonce, valid until the next call. Empty if there is no session. */
-SCITS_UA_API scits_ua_bytes scits_ua_session(scits_ua_client *client);
+/* Calls on_field for each field of each standard structure, in the order of their encoding. */
+SCITS_UA_API void scits_ua_list_standard_fields(scits_ua_on_field on_field, void *context);
 
 /* The library's last error message, or "". */
 SCITS_UA_API const char *scits_ua_last_error(const scits_ua_client *client);

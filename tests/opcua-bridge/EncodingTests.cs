@@ -16,7 +16,7 @@ public sealed class EncodingTests
         ILookup<Type?, byte[]> outcomes = likely
             .Array[0, 40]
             .Cases(20_000)
-            .ToLookup(bytes => Record.Exception(() => decoder.Decode(new UaReader((byte[])[1, .. bytes]).DataValue()))?.GetType());
+            .ToLookup(bytes => Record.Exception(() => decoder.Decode(new UaReader((byte[])[1, .. bytes]).DataValue(), default))?.GetType());
 
         Assert.Equal(["", nameof(InvalidDataException)], outcomes.Select(alike => alike.Key?.Name ?? "").Order());
     }

@@ -10,12 +10,10 @@ public sealed class InterruptionTests(Peers peers)
     private readonly RunningStore store = peers.Store;
 
     [Theory]
-    [InlineData("simulator")]
-    [InlineData("node-opcua")]
-    public async Task A_cut_link_and_a_stalled_one_cost_nothing(string server)
+    [MemberData(nameof(InteroperabilityTests.Servers), MemberType = typeof(InteroperabilityTests))]
+    public async Task A_cut_link_and_a_stalled_one_cost_nothing(PeerKind server)
     {
-        await using Plc? simulator = server == "simulator" ? await Plc.StartAsync(Plc.Plain) : null;
-        await using var recording = new Recording(store, simulator ?? await peers.NodeAsync());
+        await using var recording = new Recording(store, await peers.SharedAsync(server));
         await recording.FlowsAsync();
 
         await InterruptAsync(recording, recording.Plc.Link.Cut);
@@ -77,12 +75,10 @@ public sealed class InterruptionTests(Peers peers)
     }
 
     [Theory]
-    [InlineData("simulator")]
-    [InlineData("node-opcua")]
-    public async Task A_new_session_takes_the_subscription_over(string server)
+    [MemberData(nameof(InteroperabilityTests.Servers), MemberType = typeof(InteroperabilityTests))]
+    public async Task A_new_session_takes_the_subscription_over(PeerKind server)
     {
-        await using Plc? simulator = server == "simulator" ? await Plc.StartAsync(Plc.Plain) : null;
-        Plc plc = simulator ?? await peers.NodeAsync();
+        Plc plc = await peers.SharedAsync(server);
         await using var recording = new Recording(store, plc);
         await recording.FlowsAsync();
 
@@ -221,11 +217,11 @@ public sealed class InterruptionTests(Peers peers)
     }
 
     [Theory]
-    [InlineData("simulator", "ns=2;i=21")]
-    [InlineData("node-opcua", "ns=2;s=V000002")]
-    public async Task A_restart_with_moved_namespaces_is_followed_and_marked(string server, string second)
+    [InlineData(PeerKind.Simulator, "ns=2;i=21")]
+    [InlineData(PeerKind.NodeOpcua, "ns=2;s=V000002")]
+    public async Task A_restart_with_moved_namespaces_is_followed_and_marked(PeerKind server, string second)
     {
-        await using Plc plc = await Plc.StartAsync(server == "simulator" ? Plc.Plain : null);
+        await using Plc plc = await Plc.StartAsync(server, Plc.Plain);
         await using var recording = new Recording(store, plc, $"browse: [Load/V000001], nodes: ['{second}']");
         await recording.FlowsAsync();
 

@@ -7,24 +7,35 @@ using SciTS.OpcUa.Commands;
 
 namespace SciTS.Tests.OpcUa;
 
-/// <summary>A real OPC UA server behind a link that can fail: our simulator under the sanitizers, or node-opcua.</summary>
+/// <summary>The OPC UA stacks that the tests have a server of. All but the simulator are in <c>peers/</c>.</summary>
+public enum PeerKind
+{
+    Simulator,
+    NodeOpcua,
+    Asyncua,
+    OpcFoundation,
+}
+
+/// <summary>A real OPC UA server behind a port forwarder that can fail. Our simulator runs under the sanitizers.</summary>
 public sealed class Plc : IAsyncDisposable
 {
     public const long PeriodMilliseconds = 100;
 
     private readonly TempFolder folder = new();
     private readonly ConcurrentQueue<string> said = [];
-    private readonly Simulator? simulator;
+    private readonly PeerKind kind;
+    private readonly Simulator simulator;
     private readonly int port;
     private Process? process;
 
-    private Plc(Simulator? simulator)
+    private Plc(PeerKind kind, Simulator simulator)
     {
         using (var free = new ClosedPort())
         {
             port = free.Number;
         }
 
+        this.kind = kind;
         this.simulator = simulator;
         Link = new FaultyLink(port);
     }
@@ -46,10 +57,14 @@ public sealed class Plc : IAsyncDisposable
 
     public string Url => $"opc.tcp://127.0.0.1:{Link.Port}";
 
-    /// <param name="simulator">Null for node-opcua.</param>
-    public static async Task<Plc> StartAsync(Simulator? simulator)
+    /// <summary>Where it keeps its certificate.</summary>
+    public string Folder => folder.Path;
+
+    public static Task<Plc> StartAsync(Simulator simulator) => StartAsync(PeerKind.Simulator, simulator);
+
+    public static async Task<Plc> StartAsync(PeerKind kind, Simulator? simulator = null)
     {
-        var plc = new Plc(simulator);
+        var plc = new Plc(kind, simulator ?? Plain);
         await plc.RestartAsync();
         return plc;
     }
@@ -58,16 +73,7 @@ public sealed class Plc : IAsyncDisposable
     {
         Kill();
         said.Clear();
-        await (simulator is null ? Bundles.FetchAsync(["nodeopcua"], default) : Task.CompletedTask);
-        ProcessStartInfo start = simulator is null
-            ? new("node", [Path.Combine(Cli.Root, "tests/opcua-bridge/peer/server.cjs"), $"{port}", folder.Path, $"{extraNamespaces}"])
-            {
-                Environment = { ["NODE_PATH"] = Path.Combine(Bundles.FolderOf("nodeopcua"), "node_modules"), ["XDG_CONFIG_HOME"] = folder.Path },
-            }
-            : new(
-                Path.Combine(Sanitized, Simulator.Program),
-                (simulator with { Listen = new(IPAddress.Loopback, port), DataFolder = folder.Path, ExtraNamespaces = extraNamespaces }).Prepare()
-            );
+        ProcessStartInfo start = await CommandAsync(extraNamespaces);
         (start.RedirectStandardError, start.RedirectStandardOutput, start.RedirectStandardInput) = (true, true, true);
         process = Process.Start(start)!;
         process.ErrorDataReceived += (_, line) => said.Enqueue(line.Data ?? "");
@@ -77,8 +83,16 @@ public sealed class Plc : IAsyncDisposable
         Assert.False(process.HasExited, string.Join('\n', said));
     }
 
-    /// <summary>A command of the node-opcua server.</summary>
+    /// <summary>Gives a command to a server that takes some.</summary>
     public Task TellAsync(string line) => process!.StandardInput.WriteLineAsync(line);
+
+    /// <summary>Gives a command to the asyncua server, and waits until it is carried out.</summary>
+    public async Task OrderAsync(string line)
+    {
+        said.Clear();
+        await TellAsync(line);
+        await Wait.UntilAsync(() => said.Contains($"DONE {line}"), () => string.Join('\n', said));
+    }
 
     internal void Send(Signal signal) => ProcessId.Find(process!.Id)?.Send(signal);
 
@@ -95,7 +109,7 @@ public sealed class Plc : IAsyncDisposable
     {
         Link.Dispose();
         int code = 0;
-        if (simulator is not null && process is not null)
+        if (kind == PeerKind.Simulator && process is not null)
         {
             Send(Signal.Continue);
             Send(Signal.Terminate);
@@ -107,22 +121,69 @@ public sealed class Plc : IAsyncDisposable
         folder.Dispose();
         Assert.True(code == 0, string.Join('\n', said));
     }
+
+    private async Task<ProcessStartInfo> CommandAsync(int extraNamespaces)
+    {
+        string peers = Path.Combine(Cli.Root, "tests/opcua-bridge/peers");
+        switch (kind)
+        {
+            case PeerKind.NodeOpcua:
+                await Bundles.FetchAsync(["nodeopcua"], default);
+                return new("node", [Path.Combine(peers, "node/server.cjs"), $"{port}", Folder, $"{extraNamespaces}"])
+                {
+                    Environment =
+                    {
+                        ["NODE_PATH"] = Path.Combine(Bundles.FolderOf("nodeopcua"), "node_modules"),
+                        ["XDG_CONFIG_HOME"] = Folder,
+                    },
+                };
+            case PeerKind.Asyncua:
+                await Bundles.FetchAsync(["asyncua"], default);
+                string python = Path.Combine(Bundles.FolderOf("asyncua"), "env/bin/python");
+                return new(python, ["-I", Path.Combine(peers, "python/server.py"), $"{port}", Folder]);
+            case PeerKind.OpcFoundation:
+                string program = Path.Combine(Cli.Root, "artifacts/bin/SciTS.OpcUaPeer/release/SciTS.OpcUaPeer.dll");
+                return new("dotnet", [program, $"{port}", Folder]);
+            default:
+                Simulator placed = simulator with
+                {
+                    Listen = new(IPAddress.Loopback, port),
+                    DataFolder = Folder,
+                    ExtraNamespaces = extraNamespaces,
+                };
+                return new(Path.Combine(Sanitized, Simulator.Program), placed.Prepare());
+        }
+    }
 }
 
-/// <summary>node-opcua is slow to start, so the tests share one, and one store.</summary>
+/// <summary>The other stacks are slow to start, so the tests share one server of each, and one store.</summary>
 public sealed class Peers : IAsyncLifetime
 {
-    private Plc? node;
+    private readonly Dictionary<PeerKind, Plc> started = [];
 
     public RunningStore Store { get; } = new();
 
-    public async Task<Plc> NodeAsync() => node ??= await Plc.StartAsync(simulator: null);
+    public Task<Plc> NodeAsync() => SharedAsync(PeerKind.NodeOpcua);
+
+    public async Task<Plc> SharedAsync(PeerKind kind)
+    {
+        if (!started.ContainsKey(kind))
+        {
+            started[kind] = await Plc.StartAsync(kind);
+        }
+
+        return started[kind];
+    }
 
     public Task InitializeAsync() => Store.InitializeAsync();
 
     public async Task DisposeAsync()
     {
-        await (node?.DisposeAsync() ?? ValueTask.CompletedTask);
+        foreach (Plc plc in started.Values)
+        {
+            await plc.DisposeAsync();
+        }
+
         await Store.DisposeAsync();
     }
 }

@@ -104,6 +104,10 @@ public sealed class Recording : IAsyncDisposable
             """
         );
 
+    /// <summary>These columns of the sensor's row in the catalog, with a space between them.</summary>
+    public async Task<string> CatalogAsync(string path, string columns) =>
+        Assert.Single(await store.RowsAsync($"SELECT {columns} FROM sensors WHERE name = '{Name}/{path}'"));
+
     public async ValueTask DisposeAsync()
     {
         // Without a server in its settings, it ends its session.

@@ -1,93 +1,65 @@
-using SciTS.Core;
-using SciTS.OpcUa.Commands;
 using SciTS.OpcUa.Protocol;
-using SciTS.OpcUa.Recording;
-using SciTS.OpcUa.Security;
 
 namespace SciTS.Tests.OpcUa;
 
 [Collection(nameof(Peers))]
 public sealed class SecurityTests(Peers peers) : IDisposable
 {
-    private const string Password = "kält e";
-
-    private readonly TempFolder folder = new();
-
-    [Theory]
-    [InlineData("simulator")]
-    [InlineData("node-opcua")]
-    public async Task Each_policy_and_mode_works_once_the_server_is_trusted(string server)
-    {
-        await using Plc? simulator = server == "simulator" ? await Plc.StartAsync(Plc.Plain) : null;
-        Plc plc = simulator ?? await peers.NodeAsync();
-        string refusal = await FailureAsync(plc, "security: sign-and-encrypt");
-        Assert.Matches($"not trusted: .* scits opcua trust {plc.Url} --fingerprint [0-9a-f]{{64}} --data-dir '", refusal);
-        await Assert.ThrowsAsync<RunException>(() => TrustAsync(plc, new string('0', 64)));
-        await TrustAsync(plc, refusal.Split("--fingerprint ")[1][..64]);
-        byte[] ours = File.ReadAllBytes(folder["opcua/certificates/client.der"]);
-
-        Assert.Equal("sign-and-encrypt (Aes256_Sha256_RsaPss)", await SecurityAsync(plc, "security: SignAndEncrypt"));
-        foreach ((string mode, string policy) in Endpoint.Policies.SelectMany(policy => new[] { ("sign", policy), ("sign-and-encrypt", policy) }))
-        {
-            Assert.Equal($"{mode} ({policy})", await SecurityAsync(plc, $"security: {mode}, policy: {policy}"));
-        }
-
-        Assert.Equal(ours, File.ReadAllBytes(folder["opcua/certificates/client.der"]));
-        Assert.Equal(UnixFileMode.UserRead | UnixFileMode.UserWrite, File.GetUnixFileMode(folder["opcua/certificates/client.pem"]));
-    }
-
-    [Theory]
-    [InlineData("simulator")]
-    [InlineData("node-opcua")]
-    public async Task Passwords_and_certificates_log_in(string server)
-    {
-        (string right, string wrong) = (folder.Write("right", $"{Password}\r\n"), folder.Write("wrong", "geheim"));
-        Identity.Keep(folder.Path, "user");
-        await using Plc? simulator =
-            server == "simulator" ? await Plc.StartAsync(Plc.Plain with { Login = ("shift", right), UserCertificate = folder["user.pem"] }) : null;
-        Plc plc = simulator ?? await peers.NodeAsync();
-        await TrustAsync(plc, fingerprint: null);
-
-        foreach (string security in new[] { "sign-and-encrypt", "none" })
-        {
-            Assert.StartsWith(security, await SecurityAsync(plc, $"security: {security}, user: shift, password_file: '{right}'"));
-            Assert.StartsWith(
-                security,
-                await SecurityAsync(plc, $"security: {security}, user_certificate: '{folder["user.der"]}', user_key: '{folder["user.pem"]}'")
-            );
-        }
-
-        string refusal = await FailureAsync(plc, $"security: sign, user: shift, password_file: '{wrong}'");
-        Assert.Contains("refuses the login of 'shift'", refusal);
-        Assert.DoesNotContain("geheim", refusal);
-    }
+    private readonly Checker checker = new();
 
     [Fact]
     public async Task What_the_server_does_not_offer_is_named_and_nothing_else_is_taken()
     {
-        await using Plc plc = await Plc.StartAsync(Plc.Plain with { IsSecureOnly = true, Login = ("shift", folder.Write("password", Password)) });
-        await TrustAsync(plc, fingerprint: null);
+        await using Plc plc = await Plc.StartAsync(Plc.Plain with { IsSecureOnly = true, Login = ("shift", checker.PasswordFile) });
+        await checker.TrustAsync(plc);
 
-        Assert.Contains("does not offer none, but ", await FailureAsync(plc, "security: none"));
-        Assert.Contains("takes no anonymous login, but password", await FailureAsync(plc, "security: sign"));
+        Assert.Contains("does not offer none, but ", await checker.FailureAsync(plc, "security: none"));
+        Assert.Contains("takes no anonymous login, but password", await checker.FailureAsync(plc, "security: sign"));
     }
 
     [Fact]
-    public async Task An_encrypted_session_with_a_login_is_resumed_after_a_restart()
+    public async Task A_weakly_protected_login_goes_only_through_an_encrypted_channel()
     {
-        string keys = $"browse: [Load], security: sign-and-encrypt, timeout: 5s, user: shift, password_file: '{folder.Write("password", Password)}'";
-        await using var recording = new Recording(peers.Store, await peers.NodeAsync(), keys);
-        await recording.FindsAsync("not trusted");
-        await new Trusting(recording.Folder.Path).AddAsync(new(recording.Plc.Url), null, _ => true, default);
-        await recording.FlowsAsync();
+        Plc plc = await peers.SharedAsync(PeerKind.Asyncua);
+        await checker.TrustAsync(plc);
+        Task<string> TryAsync(string security, string login) => checker.SecurityAsync(plc, $"security: {security}, {login}");
 
-        await recording.StopAsync();
-        await CounterOracle.TicksPassAsync(3);
-        recording.Start(keys);
-        await recording.FlowsAsync();
+        try
+        {
+            // Basic256 encrypts as Basic256Sha256 does, but signs with SHA-1.
+            await plc.OrderAsync("token-policy Basic256");
+            Assert.StartsWith("sign-and-encrypt (", await TryAsync("sign-and-encrypt", checker.ByCertificate));
+            Assert.StartsWith("sign (", await TryAsync("sign", checker.ByPassword));
+            Assert.Contains("only with Basic256, which can be broken", await TryAsync("sign", checker.ByCertificate));
 
-        Assert.Equal(0, (await recording.Oracle.CheckAsync()).Missing);
-        Assert.DoesNotContain(Password, recording.Log);
+            await plc.OrderAsync("token-policy Basic128Rsa15");
+            Assert.StartsWith("sign-and-encrypt (", await TryAsync("sign-and-encrypt", checker.ByPassword));
+            Assert.Contains("only with Basic128Rsa15, which can be broken", await TryAsync("sign", checker.ByPassword));
+
+            await plc.OrderAsync("token-policy None");
+            Assert.StartsWith("sign-and-encrypt (", await TryAsync("sign-and-encrypt", checker.ByPassword));
+            Assert.Contains("wants the password in plain text", await TryAsync("sign", checker.ByPassword));
+            Assert.Equal("none", await TryAsync("none", $"plain_password: true, {checker.ByPassword}"));
+        }
+        finally
+        {
+            await plc.OrderAsync("token-policy Basic256Sha256");
+        }
+    }
+
+    [Fact]
+    public async Task Refused_logins_do_not_use_up_a_small_servers_sessions()
+    {
+        await using Plc plc = await Plc.StartAsync(Plc.Plain with { IsSmallPlc = true, Login = ("shift", checker.PasswordFile) });
+        await checker.TrustAsync(plc);
+        string wrong = checker.Folder.Write("wrong", "geheim");
+
+        for (int attempt = 0; attempt < 5; attempt++)
+        {
+            Assert.Contains("refuses the login", await checker.FailureAsync(plc, $"user: shift, password_file: '{wrong}'"));
+        }
+
+        Assert.Equal("none", await checker.SecurityAsync(plc, checker.ByPassword));
     }
 
     [Fact]
@@ -99,17 +71,5 @@ public sealed class SecurityTests(Peers peers) : IDisposable
         Assert.All(changing, service => Assert.Equal(StatusCodes.BadServiceUnsupported, NativeClient.Send(0, service, [], 0, out _)));
     }
 
-    public void Dispose() => folder.Dispose();
-
-    private Task<string> TrustAsync(Plc plc, string? fingerprint) =>
-        new Trusting(folder.Path).AddAsync(new(plc.Url), fingerprint, _ => true, default);
-
-    private Task<ServerStatus> TryAsync(Plc plc, string keys) =>
-        Trial.RunAsync(Recording.Read(Recording.Entry("plant", plc.Url, $"browse: [Load], timeout: 10s, {keys}"))[0], folder.Path, default);
-
-    private async Task<string> SecurityAsync(Plc plc, string keys) =>
-        await TryAsync(plc, keys) is var status && status.IsWell() ? status.Security! : string.Join('\n', status.Findings);
-
-    private async Task<string> FailureAsync(Plc plc, string keys) =>
-        $"{Assert.Single((await TryAsync(plc, keys)).Findings, finding => finding.IsFailure)}";
+    public void Dispose() => checker.Dispose();
 }

@@ -9,17 +9,17 @@ namespace SciTS.Tests.OpcUa;
 public sealed class StoreFaultTests(RealServers servers)
 {
     [Theory]
-    [InlineData("simulator", "Types", 25)]
-    [InlineData("node-opcua", "Values", 13)]
+    [InlineData(PeerKind.Simulator, "Types", 25)]
+    [InlineData(PeerKind.NodeOpcua, "Values", 8)]
     public async Task Kills_of_the_bridge_lose_and_double_nothing_even_while_ClickHouse_is_away_and_the_sanitizers_find_nothing(
-        string server,
+        PeerKind server,
         string constants,
         int sensors
     )
     {
         using var folder = new TempFolder();
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
-        await using Plc plc = await Plc.StartAsync(server == "simulator" ? Plc.Plain : null);
+        await using Plc plc = await Plc.StartAsync(server, Plc.Plain);
         folder.Write("password", own.Server.Address.Password!);
         folder.Write(
             "scits.yaml",
@@ -73,16 +73,16 @@ public sealed class StoreFaultTests(RealServers servers)
     }
 
     [Theory]
-    [InlineData("simulator", CounterOracle.First)]
-    [InlineData("node-opcua", "Kept/K1")]
+    [InlineData(PeerKind.Simulator, CounterOracle.First)]
+    [InlineData(PeerKind.NodeOpcua, "Kept/K1")]
     public async Task While_the_spool_is_full_values_wait_in_the_server_and_what_overflows_there_is_healed_or_marked(
-        string server,
+        PeerKind server,
         string withHistory
     )
     {
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await using RunningStore store = await RunningStore.StartAsync(settings => own.Use(settings) with { SpoolBytes = 1_000_000 });
-        await using Plc plc = await Plc.StartAsync(server == "simulator" ? Plc.WithHistory : null);
+        await using Plc plc = await Plc.StartAsync(server, Plc.WithHistory);
         await using var waiting = new Recording(store, plc, "browse: [Load], history: false");
         await using var healing = new Recording(store, plc, $"browse: [Load, {withHistory}], queue_size: 5");
         await using var marking = new Recording(store, plc, "browse: [Load], queue_size: 5, history: false");

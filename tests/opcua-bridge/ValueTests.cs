@@ -47,29 +47,23 @@ public sealed class ValueTests(Peers peers)
     }
 
     [Fact]
-    public async Task Node_opcuas_integers_matrices_enumerations_and_structures_are_stored_exactly()
+    public async Task Node_opcuas_integers_matrices_and_enumerations_are_stored_exactly()
     {
         await using var recording = new Recording(store, await peers.NodeAsync(), "browse: [Values]");
         await recording.SettlesAsync();
 
         string[] expected =
         [
-            "Analog 4.2",
             "Int64 9007199254740993",
             "Matrix[0][0] 1",
             "Matrix[0][1] 2",
             "Matrix[1][0] 3",
             "Matrix[1][1] 4",
             "Mode 1",
-            "Motor.Label left",
-            "Motor.Phases[0] 7",
-            "Motor.Phases[1] 8",
-            "Motor.Speed 1.5",
             "Text =1+1",
             "UInt64 18446744073709551614",
         ];
         Assert.Equal(expected.Select(sample => $"Values/{sample} 00"), await recording.SamplesAsync("Values"));
-        Assert.Equal("K|Cold head|1|300|", await DescriptionAsync(recording, "Values/Analog"));
         Assert.Equal("||||0=Off, 1=Cooling", await DescriptionAsync(recording, "Values/Mode"));
     }
 
@@ -179,10 +173,9 @@ public sealed class ValueTests(Peers peers)
         Assert.Single(await recording.SamplesAsync("Types/String"));
     }
 
-    private async Task<string> DescriptionAsync(Recording recording, string path) =>
-        Assert.Single(
-            await store.RowsAsync(
-                $"SELECT concatWithSeparator('|', unit, description, ifNull(toString(min), ''), ifNull(toString(max), ''), tags['states']) FROM sensors WHERE name = '{recording.Name}/{path}'"
-            )
+    private static Task<string> DescriptionAsync(Recording recording, string path) =>
+        recording.CatalogAsync(
+            path,
+            "concatWithSeparator('|', unit, description, ifNull(toString(min), ''), ifNull(toString(max), ''), tags['states'])"
         );
 }

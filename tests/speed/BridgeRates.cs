@@ -154,7 +154,7 @@ internal static class BridgeRates
     {
         await Console.Error.WriteLineAsync("opcua: the node-opcua client");
         await Bundles.FetchAsync(["nodeopcua"], CancellationToken.None);
-        string script = Path.Combine(Path.GetDirectoryName(harness.Launcher)!, "tests/opcua-bridge/peer/client.cjs");
+        string script = Path.Combine(Path.GetDirectoryName(harness.Launcher)!, "tests/opcua-bridge/peers/node/client.cjs");
         using Process peer = Process.Start(
             new ProcessStartInfo("node", [script, plc.Url, Path.Combine(harness.Folder, "node"), $"{plc.Counters}", $"{PeerSeconds}"])
             {

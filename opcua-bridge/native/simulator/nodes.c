@@ -3,8 +3,6 @@
 #include <float.h>
 #include <math.h>
 
-#define STANDARD(NAME) UA_NODEID_NUMERIC(0, UA_NS0ID_##NAME)
-
 UA_StatusCode add_folder(UA_Server *server, UA_UInt16 namespace_index, const char *name) {
     UA_NodeId id = UA_NODEID_STRING(namespace_index, (char *)name);
     UA_NodeClass existing;

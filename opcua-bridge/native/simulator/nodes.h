@@ -4,6 +4,8 @@
 
 #include <open62541/server.h>
 
+#define STANDARD(NAME) UA_NODEID_NUMERIC(0, UA_NS0ID_##NAME)
+
 /* Below Objects, with its name as its id. It may be there already. */
 UA_StatusCode add_folder(UA_Server *server, UA_UInt16 namespace_index, const char *name);
 

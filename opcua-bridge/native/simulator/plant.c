@@ -54,6 +54,27 @@ static UA_StatusCode add(const plant_state *plant, UA_Server *server, size_t var
     return add_variable(server, node_of(plant, variable), folder, name, attributes);
 }
 
+/* The alarm gives its limits to clients that look for them. It is never raised. */
+static UA_StatusCode add_limit_alarm(UA_Server *server, UA_NodeId variable, const plant_signal *signal) {
+    UA_NodeId alarm;
+    UA_StatusCode status = UA_Server_addObjectNode(server, UA_NODEID_NUMERIC(1, 0), UA_NODEID_NULL, UA_NODEID_NULL,
+                                                   UA_QUALIFIEDNAME(1, "LevelAlarm"), STANDARD(EXCLUSIVELEVELALARMTYPE),
+                                                   UA_ObjectAttributes_default, NULL, &alarm);
+    if (status) {
+        return status;
+    }
+    status = UA_Server_addReference(server, variable, STANDARD(HASCONDITION), UA_EXPANDEDNODEID_NODEID(alarm), true);
+    status = status ? status : add_property(server, alarm, "LowLimit", &(double){signal->low}, 0, UA_TYPES_DOUBLE);
+    return status ? status : add_property(server, alarm, "HighLimit", &(double){signal->high}, 0, UA_TYPES_DOUBLE);
+}
+
+/* The instrument reaches beyond each limit by as much as lies between them, but a positive one not below zero. */
+static UA_Range span_of(const plant_signal *signal) {
+    double width = signal->high - signal->low;
+    double low = signal->low - width;
+    return (UA_Range){signal->low >= 0 && low < 0 ? 0 : low, signal->high + width};
+}
+
 static UA_StatusCode describe(UA_Server *server, UA_NodeId node, const plant_signal *signal) {
     if (signal->type == UA_TYPES_INT32) {
         UA_LocalizedText states[] = {UA_LOCALIZEDTEXT("en", "Off"), UA_LOCALIZEDTEXT("en", "Ramping"), UA_LOCALIZEDTEXT("en", "On"),
@@ -64,8 +85,10 @@ static UA_StatusCode describe(UA_Server *server, UA_NodeId node, const plant_sig
         return UA_STATUSCODE_GOOD;
     }
     UA_EUInformation unit = {.unitId = -1, .displayName = UA_LOCALIZEDTEXT("en", (char *)signal->unit)};
+    UA_Range span = span_of(signal);
     UA_StatusCode status = add_property(server, node, "EngineeringUnits", &unit, 0, UA_TYPES_EUINFORMATION);
-    return status ? status : add_property(server, node, "EURange", &(UA_Range){signal->low, signal->high}, 0, UA_TYPES_RANGE);
+    status = status ? status : add_property(server, node, "EURange", &span, 0, UA_TYPES_RANGE);
+    return status ? status : add_limit_alarm(server, node, signal);
 }
 
 static void write_tick(const plant_state *plant, UA_Server *server) {

@@ -1,5 +1,5 @@
 // An OPC UA server on an independent stack: node server.cjs PORT FOLDER [UNUSED_NAMESPACES].
-// Its counters are those of our simulator, at a period of 100 ms. Commands come as lines: add NAME, remove NAME, step, fail,
+// ../README.md says what it holds, and oddities.cjs has more. Commands come as lines: add NAME, remove NAME, step, fail,
 // expire (ends every session), mute (the present subscriptions send nothing) and freeze (they send only keep-alives).
 const readline = require("node:readline");
 const ua = require("node-opcua");

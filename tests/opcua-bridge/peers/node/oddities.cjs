@@ -23,6 +23,27 @@ async function addMotorType(space, namespace, browseName) {
   return type;
 }
 
+function changeDefinition(type, change) {
+  const read = type.readAttribute.bind(type);
+  type.readAttribute = (context, attribute) =>
+    attribute === ua.AttributeIds.DataTypeDefinition ? change(read(context, attribute)) : read(context, attribute);
+}
+
+function addLevel(space, namespace, plant) {
+  const analog = { engineeringUnits: ua.standardUnits.kelvin, engineeringUnitsRange: { low: 1, high: 300 } };
+  const level = namespace.addAnalogDataItem({ componentOf: plant, browseName: "Level", dataType: "Double", ...analog });
+  level.setValueFromSource(double(4.2));
+  space.installAlarmsAndConditionsService();
+  plant.addReference({ referenceType: "HasEventSource", isForward: false, nodeId: space.rootFolder.objects.server });
+  const limits = { lowLowLimit: 2, lowLimit: 3, highLimit: 5, highHighLimit: 6 };
+  namespace.instantiateExclusiveLimitAlarm("ExclusiveLimitAlarmType", {
+    browseName: "LevelAlarm",
+    conditionSource: plant,
+    inputNode: level,
+    ...limits,
+  });
+}
+
 exports.addOddities = async (space, namespace) => {
   const folder = (name) => namespace.addFolder(space.rootFolder.objects, name);
   const add = (parent, name, value, more = {}) => {
@@ -49,22 +70,28 @@ exports.addOddities = async (space, namespace) => {
   add(values, "Text", { dataType: "String", value: "=1+1" });
   const mode = namespace.addEnumerationType({ browseName: "Mode", enumeration: ["Off", "Cooling"] });
   add(values, "Mode", { dataType: "Int32", value: 1 }, { dataType: mode });
-  const motor = await addMotorType(space, namespace, "Motor");
-  const fields = space.constructExtensionObject(motor, { speed: 1.5, label: "left", phases: [7, 8] });
-  add(values, "Motor", { dataType: "ExtensionObject", value: fields }, { dataType: motor });
-  const analog = { engineeringUnits: ua.standardUnits.kelvin, engineeringUnitsRange: { low: 1, high: 300 } };
-  namespace
-    .addAnalogDataItem({ componentOf: values, browseName: "Analog", description: "Cold head", dataType: "Double", ...analog })
-    .setValueFromSource(double(4.2));
+
+  const plant = folder("Plant");
+  const addMotor = async (name) => {
+    const type = await addMotorType(space, namespace, `${name}Type`);
+    const fields = space.constructExtensionObject(type, { speed: 1.5, label: "left", phases: [7, 8] });
+    add(plant, name, { dataType: "ExtensionObject", value: fields }, { dataType: type });
+    return type;
+  };
+  await addMotor("Motor");
+  const misdefined = await addMotor("Misdefined");
+  add(plant, "Span", { dataType: "ExtensionObject", value: new ua.Range({ low: -1, high: 1 }) }, { dataType: "Range" });
+  addLevel(space, namespace, plant);
 
   // As on servers before OPC UA 1.04, which have no such attribute.
   const undefinedType = await addMotorType(space, namespace, "OldMotor");
   const opaque = space.constructExtensionObject(undefinedType, { speed: 0, label: "abc", phases: [] });
-  const read = undefinedType.readAttribute.bind(undefinedType);
-  undefinedType.readAttribute = (context, attribute) =>
-    attribute === ua.AttributeIds.DataTypeDefinition
-      ? new ua.DataValue({ statusCode: ua.StatusCodes.BadAttributeIdInvalid })
-      : read(context, attribute);
+  changeDefinition(undefinedType, () => new ua.DataValue({ statusCode: ua.StatusCodes.BadAttributeIdInvalid }));
+  changeDefinition(misdefined, (definition) => {
+    const wrong = definition.clone();
+    wrong.value.value.defaultEncodingId = misdefined.nodeId;
+    return wrong;
+  });
   const broken = folder("Broken");
   add(broken, "Opaque", { dataType: "ExtensionObject", value: opaque }, { dataType: undefinedType });
   add(broken, "Secret", double(1), { accessLevel: "CurrentWrite", userAccessLevel: "CurrentWrite" });

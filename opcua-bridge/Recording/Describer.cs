@@ -1,0 +1,165 @@
+using System.Globalization;
+using System.IO.Hashing;
+using System.Text;
+using SciTS.Core;
+using SciTS.Core.Recording;
+using SciTS.OpcUa.Search;
+using SciTS.OpcUa.State;
+
+namespace SciTS.OpcUa.Recording;
+
+/// <summary>
+/// Puts a variable's sensors into the catalog. What the server says of them is sent only when it has changed, so that
+/// what a person has set since stays.
+/// </summary>
+/// <param name="describedInSettings">What <c>sensors:</c> says of a sensor goes before what the server says.</param>
+internal sealed class Describer(RecordingState state, Outbox outbox, IReadOnlyDictionary<string, SensorChange> describedInSettings)
+{
+    private const string StatesTag = "states";
+    private const string RangeMinTag = "range_min";
+    private const string RangeMaxTag = "range_max";
+    private const string SampledTag = "sampled_every";
+
+    // The journal has one number for what was last sent. These are its parts.
+    private const ulong DescriptionHash = 0x0000_0000_FFFF_FFFF;
+    private const ulong BoundsHash = 0x7FFF_FFFF_0000_0000;
+    private const ulong IsSampled = 0x8000_0000_0000_0000;
+
+    /// <summary>For a variable that may have got new sensors, or whose sensors the sink has forgotten.</summary>
+    public void AnnounceNewSensors(Variable variable)
+    {
+        if (variable.Announced != (outbox.NamingRound, variable.Sensors.Count))
+        {
+            Announce(variable);
+        }
+    }
+
+    /// <summary>For a variable whose monitored item or polling may have changed.</summary>
+    public void AnnounceSampling(Variable variable)
+    {
+        if (variable.IsWanted && SamplingIntervalOf(variable) is { } interval && interval != variable.AnnouncedSampling)
+        {
+            Announce(variable);
+        }
+    }
+
+    public void Announce(Variable variable)
+    {
+        TimeSpan? sampling = SamplingIntervalOf(variable);
+        ulong print = PrintOf(variable, sampling);
+        ulong changed = print ^ variable.Described.Print;
+        if (sampling > TimeSpan.Zero && sampling != variable.AnnouncedSampling)
+        {
+            changed |= IsSampled;
+        }
+
+        int announced = variable.Announced.Round == outbox.NamingRound ? variable.Announced.Sensors : 0;
+        int described = variable.Described.Sensors;
+        for (int at = changed == 0 ? Math.Min(announced, described) : 0; at < variable.Sensors.Count; at++)
+        {
+            // A new sensor gets every part that there is.
+            ulong parts = at < described ? changed : print;
+            outbox.Pending.Catalog.Add(Describe(variable.Sensors[at].Name, variable.Found?.Properties, sampling, parts));
+        }
+
+        variable.Announced = (outbox.NamingRound, variable.Sensors.Count);
+        variable.AnnouncedSampling = sampling;
+        if (variable.Sensors.Count > 0 && variable.Described != (print, variable.Sensors.Count))
+        {
+            variable.Described = (print, variable.Sensors.Count);
+            state.Changed(variable);
+        }
+    }
+
+    /// <returns>How far apart the looks at a variable are. Zero if every change is seen, and null if that is not known yet.</returns>
+    private static TimeSpan? SamplingIntervalOf(Variable variable)
+    {
+        if (variable.IsPolled)
+        {
+            return Poller.PeriodOf(variable);
+        }
+
+        if (variable.Item is not { Id: not null } item)
+        {
+            return null;
+        }
+
+        // With no queue, only the last sample of each publishing interval reaches us.
+        TimeSpan publishing = item.Subscription.Times.Publishing;
+        return item.QueueSize <= 1 && publishing > item.Sampling ? publishing : item.Sampling;
+    }
+
+    // A part that is not known just now counts as unchanged.
+    private static ulong PrintOf(Variable variable, TimeSpan? sampling)
+    {
+        ulong print = variable.Described.Print;
+        if (sampling is not null)
+        {
+            print = sampling > TimeSpan.Zero ? print | IsSampled : print & ~IsSampled;
+        }
+
+        return variable.Found is { } found ? (print & IsSampled) | HashesOf(found.Properties) : print;
+    }
+
+    private static ulong HashesOf(Properties properties)
+    {
+        static ulong Hash(string text) => XxHash3.HashToUInt64(Encoding.UTF8.GetBytes(text));
+
+        ulong hashes = 0;
+        if (properties with { Limits = default } != Properties.None)
+        {
+            // This text is part of the journal's format: with another, every sensor would be described anew.
+            string description = $"Properties {{ Unit = {properties.Unit}, Description = {properties.Description}, "
+                + $"Min = {properties.Range.Low}, Max = {properties.Range.High}, States = {properties.States} }}";
+            hashes |= Hash(description) & DescriptionHash;
+        }
+
+        if (properties.Range != default || properties.Limits != default)
+        {
+            hashes |= Hash($"{properties.Range} {properties.Limits}") & BoundsHash;
+        }
+
+        return hashes;
+    }
+
+    private SensorChange Describe(string name, Properties? properties, TimeSpan? sampling, ulong parts)
+    {
+        SensorChange own = describedInSettings.GetValueOrDefault(name) ?? new SensorChange(name);
+        var change = new SensorChange(name);
+        Dictionary<string, string> tags = [];
+        void Tag(string key, string? value)
+        {
+            if (value is not null && !own.Tags.ContainsKey(key))
+            {
+                tags[key] = value;
+            }
+        }
+
+        if (properties is not null && (parts & DescriptionHash) != 0)
+        {
+            Tag(StatesTag, properties.States);
+            change = change with
+            {
+                Unit = own.Unit is null ? properties.Unit : null,
+                Description = own.Description is null ? properties.Description : null,
+            };
+        }
+
+        if (properties is not null && (parts & BoundsHash) != 0)
+        {
+            Tag(RangeMinTag, properties.Range.Low?.ToString(CultureInfo.InvariantCulture));
+            Tag(RangeMaxTag, properties.Range.High?.ToString(CultureInfo.InvariantCulture));
+            if (own is { Min: null, Max: null })
+            {
+                change = change with { Min = properties.Limits.Low, Max = properties.Limits.High };
+            }
+        }
+
+        if (sampling is { } interval && (parts & IsSampled) != 0)
+        {
+            Tag(SampledTag, interval > TimeSpan.Zero ? Durations.Format(interval) : "");
+        }
+
+        return tags.Count == 0 ? change : change with { Tags = tags };
+    }
+}
