@@ -55,12 +55,12 @@ async def add_motor(server, folder, name, *, is_misdefined):
 async def add_level(server, folder):
     namespace = folder.nodeid.NamespaceIndex
     level = await folder.add_variable(namespace, "Level", 4.2)
-    await level.add_property(namespace, "0:EURange", ua.Range(Low=1.0, High=300.0))
-    await level.add_property(namespace, "0:EngineeringUnits", ua.EUInformation(DisplayName=ua.LocalizedText("K")))
+    await level.add_property(namespace, "EURange", ua.Range(Low=1.0, High=300.0))
+    await level.add_property(namespace, "EngineeringUnits", ua.EUInformation(DisplayName=ua.LocalizedText("K")))
     alarms = await server.nodes.objects.add_folder(namespace, "Alarms")
     alarm = await alarms.add_object(namespace, "LevelAlarm", ua.ObjectIds.ExclusiveLevelAlarmType, False)
-    await alarm.add_property(namespace, "0:LowLimit", 3.0)
-    await alarm.add_property(namespace, "0:HighLimit", 5.0)
+    await alarm.add_property(namespace, "LowLimit", 3.0)
+    await alarm.add_property(namespace, "HighLimit", 5.0)
     await level.add_reference(alarm, ua.ObjectIds.HasCondition)
 
 
