@@ -61,13 +61,16 @@ internal sealed class InfluxConnection : IDisposable
         string path = $"query?chunked=true&epoch=ns{(database.Length > 0 ? $"&db={database}" : "")}";
         using HttpResponseMessage reply = await SendAsync(HttpMethod.Post, path, new FormUrlEncodedContent([new("q", query)]), cancel);
         await using Stream body = await reply.Content.ReadAsStreamAsync(cancel);
-        bool complete = false;
+
+        // Version 3 sends no chunk at all for an answer without rows. A body that breaks off fails in the HTTP client.
+        bool complete = true;
         await foreach (
             JsonElement chunk in JsonSerializer.DeserializeAsyncEnumerable<JsonElement>(body, topLevelValues: true, cancellationToken: cancel)
         )
         {
             // The status is sent before the query runs, so errors arrive inside a 200.
             ThrowIfError(chunk);
+            complete = false;
             foreach (JsonElement result in chunk.GetProperty("results").EnumerateArray())
             {
                 ThrowIfError(result);

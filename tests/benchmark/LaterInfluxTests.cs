@@ -1,4 +1,5 @@
 using System.Net;
+using System.Net.Http.Json;
 using System.Text;
 using System.Text.Json;
 using System.Web;
@@ -43,6 +44,17 @@ public sealed class LaterInfluxTests(RealServers servers) : IDisposable
         ).AllVerified();
         Assert.Contains(results.Warnings, warning => warning.Problem.Contains("has not run it on a real server", StringComparison.Ordinal));
         Assert.Equal(before, await real.ListDatabasesAsync(default));
+    }
+
+    [Fact]
+    public async Task The_empty_body_of_version_3_is_an_answer_without_rows()
+    {
+        string url = await ServeAsync("3.10.1");
+        using var influx = new InfluxConnection(ServerAddress.Parse(url, "the test", HttpClients.Schemes, []));
+        using var database = JsonContent.Create(new { db = "none" });
+        await influx.CallAsync(HttpMethod.Post, "api/v3/configure/database", database, default);
+        Assert.Empty(await influx.SeriesAsync("none", "SELECT value FROM sensor_data", default));
+        await influx.CallAsync(HttpMethod.Delete, "api/v3/configure/database?db=none", null, default);
     }
 
     [Fact]
@@ -131,7 +143,9 @@ public sealed class LaterInfluxTests(RealServers servers) : IDisposable
                     )
                 )
                 {
-                    return ((int)passed.StatusCode, await passed.Content.ReadAsStringAsync());
+                    string answer = await passed.Content.ReadAsStringAsync();
+                    bool hasNoRows = answer.Trim() == """{"results":[{"statement_id":0}]}""";
+                    return ((int)passed.StatusCode, three && hasNoRows ? "" : answer);
                 }
 
             default:
