@@ -140,6 +140,9 @@ public sealed class FaultTests(RealServers servers) : IDisposable
                 {
                     processes.AddRange(server.ProcessIds().Select(ProcessId.Find).OfType<ProcessId>());
                     processes.ForEach(process => process.Send(hangs ? Signal.Stop : Signal.Kill));
+
+                    // A signal takes effect a little later, and until then the server may still answer.
+                    Assert.True(SpinWait.SpinUntil(() => processes.TrueForAll(IsHalted), TimeSpan.FromMinutes(1)));
                 }
             }
         }
@@ -228,6 +231,22 @@ public sealed class FaultTests(RealServers servers) : IDisposable
             );
             ServerState.New().Save(folder);
             return real.Create(name, folder);
+        }
+    }
+
+    // Whether every thread is stopped or gone. Its state follows its name, which is in brackets.
+    private static bool IsHalted(ProcessId process)
+    {
+        try
+        {
+            return Directory
+                .GetDirectories($"/proc/{process.Number}/task")
+                .Select(thread => File.ReadAllText($"{thread}/stat"))
+                .All(stat => stat[stat.LastIndexOf(')') + 2] is 'T' or 'Z' or 'X');
+        }
+        catch (IOException)
+        {
+            return !process.IsRunning();
         }
     }
 }
