@@ -50,6 +50,17 @@ x-glances: &glances
   tmpfs: [/tmp]
   cap_drop: [ALL]
 
+# Glances sees only the interfaces of its own network namespace, so each database has one that shares its namespace.
+x-bench-glances: &bench-glances
+  <<: *glances
+  profiles: [benchmark]
+  pid: host
+  entrypoint: [/venv/bin/python3, -m, glances, --webserver, --disable-webui, --disable-check-update, --disable-autodiscover, --time, "1"]
+  environment: { HOME: /tmp }
+  healthcheck:
+    <<: *health
+    test: [CMD, wget, -q, -O, /dev/null, http://127.0.0.1:61208/api/4/status]
+
 x-grafana: &grafana
   <<: *service
   image: grafana/grafana:13.1.3
@@ -231,7 +242,10 @@ services:
       - --target=influxdb=http://scits@bench-influxdb:8086
       - --target=timescaledb=postgresql://scits@bench-timescaledb:5432/postgres
       - --target=postgresql=postgresql://scits@bench-postgresql:5432/postgres
-      - --glances=http://bench-glances:61208
+      - --glances=clickhouse=http://bench-clickhouse:61208
+      - --glances=influxdb=http://bench-influxdb:61208
+      - --glances=timescaledb=http://bench-timescaledb:61208
+      - --glances=postgresql=http://bench-postgresql:61208
     command: [quick]
     healthcheck: { disable: true }
     volumes:
@@ -243,7 +257,10 @@ services:
       bench-influxdb: { condition: service_healthy }
       bench-timescaledb: { condition: service_healthy }
       bench-postgresql: { condition: service_healthy }
-      bench-glances: { condition: service_healthy }
+      bench-clickhouse-glances: { condition: service_healthy }
+      bench-influxdb-glances: { condition: service_healthy }
+      bench-timescaledb-glances: { condition: service_healthy }
+      bench-postgresql-glances: { condition: service_healthy }
 
   bench-clickhouse:
     <<: *clickhouse
@@ -294,16 +311,21 @@ services:
       - bench-postgresql:/var/lib/postgresql/data
       - secrets-benchmark:/run/secrets/benchmark:ro
 
-  bench-glances:
-    <<: *glances
-    profiles: [benchmark]
-    networks: [benchmark]
-    pid: host
-    entrypoint: [/venv/bin/python3, -m, glances, --webserver, --disable-webui, --disable-check-update, --disable-autodiscover, --time, "1"]
-    environment: { HOME: /tmp }
-    healthcheck:
-      <<: *health
-      test: [CMD, wget, -q, -O, /dev/null, http://127.0.0.1:61208/api/4/status]
+  bench-clickhouse-glances:
+    <<: *bench-glances
+    network_mode: service:bench-clickhouse
+
+  bench-influxdb-glances:
+    <<: *bench-glances
+    network_mode: service:bench-influxdb
+
+  bench-timescaledb-glances:
+    <<: *bench-glances
+    network_mode: service:bench-timescaledb
+
+  bench-postgresql-glances:
+    <<: *bench-glances
+    network_mode: service:bench-postgresql
 
 networks:
   benchmark: { internal: true }

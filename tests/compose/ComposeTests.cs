@@ -1,6 +1,7 @@
 using System.Diagnostics;
 using System.Text.Json.Nodes;
 using System.Text.RegularExpressions;
+using SciTS.Benchmark.Targets;
 using static SciTS.Tests.Compose.ComposeClickHouse;
 
 namespace SciTS.Tests.Compose;
@@ -13,7 +14,11 @@ public sealed class ComposeTests
     [InlineData("", "")]
     [InlineData("demo", "demo demo-grafana")]
     [InlineData("daq", "daq")]
-    [InlineData("benchmark", "bench bench-clickhouse bench-glances bench-influxdb bench-postgresql bench-timescaledb")]
+    [InlineData(
+        "benchmark",
+        "bench bench-clickhouse bench-influxdb bench-postgresql bench-timescaledb bench-clickhouse-glances "
+            + "bench-influxdb-glances bench-postgresql-glances bench-timescaledb-glances"
+    )]
     public async Task Each_profile_is_valid_and_adds_its_services(string profile, string added) =>
         Assert.Equal(
             $"{Always} {added}".Split(' ', StringSplitOptions.RemoveEmptyEntries).Order(),
@@ -73,6 +78,18 @@ public sealed class ComposeTests
             select name;
 
         Assert.Equal(["results"], Used(true).Intersect(Used(false)));
+    }
+
+    [Fact]
+    public async Task Each_benchmark_server_is_watched_from_its_own_network_namespace()
+    {
+        JsonObject services = await ComposeFile.ServicesAsync("benchmark");
+        foreach (string name in TargetKind.DefaultNames)
+        {
+            Assert.Contains($"--glances={name}=http://bench-{name}:61208", services["bench"].Words("entrypoint"));
+            Assert.Equal($"service:bench-{name}", $"{services[$"bench-{name}-glances"]!["network_mode"]}");
+            Assert.NotNull(services["bench"]!["depends_on"]![$"bench-{name}-glances"]);
+        }
     }
 
     [Fact]
