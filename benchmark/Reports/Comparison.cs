@@ -30,7 +30,7 @@ public sealed record Comparison(string Label, IReadOnlyList<Measurement> Measure
         return [.. Typical(results).Where(measurement => measurement.Mixed is null).GroupBy(measurement => measurement.Label).Select(Compare)];
     }
 
-    /// <summary>Of each piece of work's rounds the median one or, so that no fault is hidden, the first that did not pass.</summary>
+    /// <summary>Of each piece of work's rounds the median or, so that no fault is hidden, the first that failed.</summary>
     public static List<Measurement> Typical(RunResults results) =>
         results.Rounds == 1
             ? results.Measurements
@@ -38,7 +38,7 @@ public sealed record Comparison(string Label, IReadOnlyList<Measurement> Measure
             [
                 .. from measurement in results.Measurements
                 group measurement by (measurement.Target, measurement.Label) into rounds
-                select rounds.FirstOrDefault(round => !round.HasFigures) ?? rounds.OrderBy(Cost).ElementAt(rounds.Count() / 2),
+                select MedianOfRounds.Of([.. rounds]),
             ];
 
     public static IEnumerable<string> WrongTargets(RunResults results) =>
@@ -48,6 +48,7 @@ public sealed record Comparison(string Label, IReadOnlyList<Measurement> Measure
 
     public bool IsClearWinner(Measurement measurement) => Lead is not null && ReferenceEquals(Ranked[0], measurement);
 
-    private static double Cost(Measurement measurement) =>
-        measurement.IsLoad ? measurement.Seconds!.Value : measurement.LatencyMs?.Median ?? double.MaxValue;
+    /// <summary>Loads go by the rate that is shown: the median of rates is not that of the median time.</summary>
+    internal static double Cost(Measurement measurement) =>
+        (measurement.IsLoad ? 1 / measurement.RowsPerSecond : measurement.LatencyMs?.Median) ?? double.MaxValue;
 }

@@ -3,7 +3,7 @@ using SciTS.Benchmark.Oracle;
 
 namespace SciTS.Benchmark.Results;
 
-/// <summary>Collects latencies in constant memory. Percentiles are by nearest rank, to three digits; the rest is exact.</summary>
+/// <summary>Collects latencies in constant memory. Percentiles have three digits; the rest is exact.</summary>
 internal sealed class Latencies
 {
     private readonly LongHistogram histogram = new(TimeSpan.FromDays(2).Ticks, numberOfSignificantValueDigits: 3);
@@ -23,7 +23,7 @@ internal sealed class Latencies
                 milliseconds.Min,
                 milliseconds.Mean,
                 At(25),
-                At(50),
+                Median(),
                 At(75),
                 At(95),
                 At(99),
@@ -31,10 +31,14 @@ internal sealed class Latencies
                 milliseconds.StandardDeviation
             );
 
+    private double Median() => (AtRank((milliseconds.Count + 1) / 2) + AtRank((milliseconds.Count / 2) + 1)) / 2;
+
+    // By nearest rank.
+    private double At(int percent) => AtRank(((percent * milliseconds.Count) + 99) / 100);
+
     // The library rounds a rank to the nearest whole one, so it is asked for an exact rank.
-    private double At(int percent)
+    private double AtRank(long rank)
     {
-        long rank = ((percent * milliseconds.Count) + 99) / 100;
         long ticks = histogram.GetValueAtPercentile(100 * (rank - 0.25) / milliseconds.Count);
         return Math.Clamp(TimeSpan.FromTicks(ticks).TotalMilliseconds, milliseconds.Min, milliseconds.Max);
     }

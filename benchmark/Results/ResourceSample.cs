@@ -52,24 +52,30 @@ public sealed record ResourceSample
             return known.Count == 0 ? null : known.Sum(part => part.Value * part.Weight) / known.Sum(part => part.Weight);
         }
 
+        return Combine(samples[^1].Seconds, Of);
+    }
+
+    /// <param name="combine">Makes one value of a figure's values in several samples.</param>
+    internal static ResourceSample Combine(double seconds, Func<Func<ResourceSample, double?>, double?> combine)
+    {
         return new ResourceSample
         {
-            Seconds = samples[^1].Seconds,
-            CpuPercent = Of(sample => sample.CpuPercent),
-            CpuUserPercent = Of(sample => sample.CpuUserPercent),
-            CpuSystemPercent = Of(sample => sample.CpuSystemPercent),
-            IoWaitPercent = Of(sample => sample.IoWaitPercent),
-            ContextSwitchesPerSecond = Of(sample => sample.ContextSwitchesPerSecond),
-            MemoryUsedBytes = Of(sample => sample.MemoryUsedBytes),
-            MemoryPercent = Of(sample => sample.MemoryPercent),
-            SwapUsedBytes = Of(sample => sample.SwapUsedBytes),
-            DiskReadBytesPerSecond = Of(sample => sample.DiskReadBytesPerSecond),
-            DiskWriteBytesPerSecond = Of(sample => sample.DiskWriteBytesPerSecond),
-            NetworkReceivedBytesPerSecond = Of(sample => sample.NetworkReceivedBytesPerSecond),
-            NetworkSentBytesPerSecond = Of(sample => sample.NetworkSentBytesPerSecond),
-            DatabaseCpuPercent = Of(sample => sample.DatabaseCpuPercent),
-            DatabaseMemoryBytes = Of(sample => sample.DatabaseMemoryBytes),
-            DatabaseProcesses = Of(sample => sample.DatabaseProcesses),
+            Seconds = seconds,
+            CpuPercent = combine(sample => sample.CpuPercent),
+            CpuUserPercent = combine(sample => sample.CpuUserPercent),
+            CpuSystemPercent = combine(sample => sample.CpuSystemPercent),
+            IoWaitPercent = combine(sample => sample.IoWaitPercent),
+            ContextSwitchesPerSecond = combine(sample => sample.ContextSwitchesPerSecond),
+            MemoryUsedBytes = combine(sample => sample.MemoryUsedBytes),
+            MemoryPercent = combine(sample => sample.MemoryPercent),
+            SwapUsedBytes = combine(sample => sample.SwapUsedBytes),
+            DiskReadBytesPerSecond = combine(sample => sample.DiskReadBytesPerSecond),
+            DiskWriteBytesPerSecond = combine(sample => sample.DiskWriteBytesPerSecond),
+            NetworkReceivedBytesPerSecond = combine(sample => sample.NetworkReceivedBytesPerSecond),
+            NetworkSentBytesPerSecond = combine(sample => sample.NetworkSentBytesPerSecond),
+            DatabaseCpuPercent = combine(sample => sample.DatabaseCpuPercent),
+            DatabaseMemoryBytes = combine(sample => sample.DatabaseMemoryBytes),
+            DatabaseProcesses = combine(sample => sample.DatabaseProcesses),
         };
     }
 }

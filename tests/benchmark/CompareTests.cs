@@ -1,6 +1,7 @@
 using System.Text.Json;
 using SciTS.Benchmark.Comparing;
 using SciTS.Benchmark.Mixed;
+using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
@@ -122,6 +123,26 @@ public sealed class CompareTests : IDisposable
         Assert.Contains(
             "no verified, cold q5 of postgresql",
             Assert.Throws<InputException>(() => PaperComparison.Render(SavedRun.Read(Save(all[..^1])), null)).Problem
+        );
+    }
+
+    [Fact]
+    public void An_even_number_of_rounds_is_ranked_by_the_mean_of_the_middle_two()
+    {
+        // By its slower middle round, the uneven one would lose both.
+        Measurement[] rounds =
+        [
+            .. new[] { 10, 100, 300, 900 }.Select(rate => Load(rate, "uneven")),
+            .. new[] { 150, 150, 150, 150 }.Select(rate => Load(rate, "steady")),
+            .. new[] { 90, 30, 10, 1 }.Select(ms => Query("q1", ms, "uneven")),
+            .. new[] { 24, 24, 24, 24 }.Select(ms => Query("q1", ms, "steady")),
+        ];
+        RunResults results = SavedRun.Read(Save(rounds)).Results with { Rounds = 4 };
+
+        Assert.Collection(
+            Summary.Findings(results).Skip(1),
+            load => Assert.EndsWith("uneven is fastest at 200 rows/s, 1.3 times as fast as steady.", load),
+            query => Assert.EndsWith("uneven is fastest at 20.0 ms, 1.2 times as fast as steady.", query)
         );
     }
 

@@ -18,11 +18,12 @@ public class StatisticsTests
             Assert.Equal((ms.Length, ms[0], ms[^1]), (summary.Count, summary.Min, summary.Max));
             Assert.Equal(ms.Average(), summary.Mean, tolerance: 1e-6);
             Assert.Equal(Math.Sqrt(ms.Sum(one => Math.Pow(one - summary.Mean, 2)) / (ms.Length - 1)), summary.Stddev!.Value, tolerance: 1e-6);
+            double median = (ms[(ms.Length - 1) / 2] + ms[ms.Length / 2]) / 2;
+            Assert.Equal(median, summary.Median, tolerance: median / 1000);
             foreach (
                 (int percent, double given) in new[]
                 {
                     (25, summary.P25),
-                    (50, summary.Median),
                     (75, summary.P75),
                     (95, summary.P95),
                     (99, summary.P99),
