@@ -4,6 +4,7 @@
 
 x-mounts:
   - &secrets secrets-clickhouse:/run/secrets/clickhouse:ro
+  - &start ./clickhouse/start:/start:ro
   - &server ./clickhouse/server.xml:/etc/clickhouse-server/config.d/scits.xml:ro
   - &users ./clickhouse/users.xml:/etc/clickhouse-server/users.d/scits.xml:ro
   - &shards ./clickhouse/shards.xml:/etc/clickhouse-server/config.d/shards.xml:ro
@@ -21,7 +22,7 @@ x-service: &service
 x-replica: &replica
   <<: *service
   image: &clickhouse-image clickhouse/clickhouse-server:26.7.5.10
-  entrypoint: [sh, -c, . /run/secrets/clickhouse/hashes && exec /entrypoint.sh]
+  entrypoint: [sh, -c, . /run/secrets/clickhouse/hashes && exec sh /start]
   ulimits: { nofile: 262144 }
   stop_grace_period: 1m
   networks: [default, keepers]
@@ -42,17 +43,17 @@ services:
   clickhouse-1b:
     <<: *replica
     environment: { CLICKHOUSE_SKIP_USER_SETUP: "1", SCITS_SHARD: "1", SCITS_REPLICA: clickhouse-1b }
-    volumes: [clickhouse-1b:/var/lib/clickhouse, *secrets, *server, *users, *shards, *shard-users, *replicas]
+    volumes: [clickhouse-1b:/var/lib/clickhouse, *secrets, *start, *server, *users, *shards, *shard-users, *replicas]
 
   clickhouse-2a:
     <<: *replica
     environment: { CLICKHOUSE_SKIP_USER_SETUP: "1", SCITS_SHARD: "2", SCITS_REPLICA: clickhouse-2a }
-    volumes: [clickhouse-2a:/var/lib/clickhouse, *secrets, *server, *users, *shards, *shard-users, *replicas]
+    volumes: [clickhouse-2a:/var/lib/clickhouse, *secrets, *start, *server, *users, *shards, *shard-users, *replicas]
 
   clickhouse-2b:
     <<: *replica
     environment: { CLICKHOUSE_SKIP_USER_SETUP: "1", SCITS_SHARD: "2", SCITS_REPLICA: clickhouse-2b }
-    volumes: [clickhouse-2b:/var/lib/clickhouse, *secrets, *server, *users, *shards, *shard-users, *replicas]
+    volumes: [clickhouse-2b:/var/lib/clickhouse, *secrets, *start, *server, *users, *shards, *shard-users, *replicas]
 
   keeper-1:
     <<: *keeper

@@ -115,13 +115,14 @@ services:
 
   clickhouse:
     <<: *clickhouse
-    entrypoint: [sh, -c, . /run/secrets/clickhouse/hashes && exec /entrypoint.sh]
+    entrypoint: [sh, -c, . /run/secrets/clickhouse/hashes && exec sh /start]
     environment:
       CLICKHOUSE_SKIP_USER_SETUP: "1"
     ports: ["127.0.0.1:${SCITS_CLICKHOUSE_PORT:-8123}:8123"]
     volumes:
       - clickhouse:/var/lib/clickhouse
       - secrets-clickhouse:/run/secrets/clickhouse:ro
+      - ./clickhouse/start:/start:ro
       - ./clickhouse/server.xml:/etc/clickhouse-server/config.d/scits.xml:ro
       - ./clickhouse/users.xml:/etc/clickhouse-server/users.d/scits.xml:ro
 
@@ -266,11 +267,12 @@ services:
     <<: *clickhouse
     profiles: [benchmark]
     networks: [benchmark]
-    entrypoint: [sh, -c, "CLICKHOUSE_PASSWORD=$$(cat /run/secrets/benchmark/PASSWORD) exec /entrypoint.sh"]
+    entrypoint: [sh, -c, "CLICKHOUSE_PASSWORD=$$(cat /run/secrets/benchmark/PASSWORD) exec sh /start"]
     environment:
       CLICKHOUSE_USER: scits
     volumes:
       - bench-clickhouse:/var/lib/clickhouse
+      - ./clickhouse/start:/start:ro
       - secrets-benchmark:/run/secrets/benchmark:ro
 
   bench-influxdb:

@@ -21,7 +21,7 @@ public sealed class ClusterFileTests(RealServers servers)
         {
             Assert.Equal($"{shard} {host}", $"{services[host]!["environment"]!["SCITS_SHARD"]} {services[host]!["environment"]!["SCITS_REPLICA"]}");
             Assert.Equal($"{services["clickhouse"]!["image"]}", $"{services[host]!["image"]}");
-            Assert.Equal(5, services[host].Items("volumes").Count(volume => File.Exists($"{volume["source"]}")));
+            Assert.Equal(6, services[host].Items("volumes").Count(volume => File.Exists($"{volume["source"]}")));
             Assert.Contains($" {host}", services["databases"].Words("entrypoint")[^1]);
         }
 
