@@ -54,6 +54,9 @@ public sealed partial record ServeSettings
     /// <summary>A tier that is not named keeps everything.</summary>
     public IReadOnlyDictionary<Tier, TimeSpan> Retention { get; init; } = new Dictionary<Tier, TimeSpan>();
 
+    /// <summary>A shorter retention takes effect on stored samples only if it stands here too.</summary>
+    public IReadOnlyDictionary<Tier, TimeSpan> ConfirmedRetention { get; init; } = new Dictionary<Tier, TimeSpan>();
+
     public long SpoolBytes { get; init; } = 20_000_000_000;
 
     public long MaxSensors { get; init; } = 1_000_000;
@@ -82,6 +85,8 @@ public sealed partial record ServeSettings
         Section? store = file["store"]?.Section("url", "password_file", "database", "cluster");
         Section? limits = file["limits"]?.Section("sensors", "query_time", "result_rows");
         Section? tls = file["tls"]?.Section("certificate", "key");
+        string[] tiers = [.. Tier.All.Select(tier => tier.Name)];
+        Section? retention = file["retention"]?.Section([.. tiers, "confirmed"]);
         ServerAddress[] servers = ReadServers(store);
         Setting?[] secrets = [tokens?["read_file"], tokens?["write_file"], store?["password_file"], tls?["key"]];
         return new ServeSettings
@@ -97,7 +102,8 @@ public sealed partial record ServeSettings
             Cluster = store?["cluster"] is { } cluster ? ReadPlainName(cluster) : defaults.Cluster,
             Database = store?["database"] is { } database ? ReadDatabase(database) : defaults.Database,
             SecretFiles = [.. secrets.OfType<Setting>().Select(secret => secret.Path()), .. FileWithPassword(store?["url"])],
-            Retention = ReadRetention(file["retention"]?.Section([.. Tier.All.Select(tier => tier.Name)])),
+            Retention = ReadRetention(retention),
+            ConfirmedRetention = ReadRetention(retention?["confirmed"]?.Section(tiers)),
             SpoolBytes = file["spool"]?.Section("max_size")["max_size"]?.Bytes(min: 1_000_000) ?? defaults.SpoolBytes,
             MaxSensors = limits?["sensors"]?.WholeNumber(100, 100_000_000) ?? defaults.MaxSensors,
             QueryTime = limits?["query_time"]?.Duration() ?? defaults.QueryTime,

@@ -62,9 +62,12 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
         disk.Replace(Restored, [Encoding.ASCII.GetBytes(backup.Manifest.Taken)]);
         disk.Delete(Unfinished);
         disk.SyncFolder();
-        foreach ((Tier tier, TimeSpan kept) in settings.Retention)
+        foreach ((Tier tier, TimeSpan kept) in settings.Retention.Intersect(settings.ConfirmedRetention))
         {
-            display.Say($"These settings keep the '{tier.Name}' tier {Schema.Describe(kept)}. The first start removes what is older.");
+            display.Say(
+                $"These settings keep the '{tier.Name}' tier {RetentionPolicy.Describe(kept)}. "
+                    + "The first start removes what is older."
+            );
         }
     }
 
@@ -101,6 +104,7 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
         foreach ((int shard, ServerAddress address) in settings.OwnServers.Index())
         {
             await StoreConnection.PingAsync(address, cancel);
+            await ServerVersion.RequireAsync(address, cancel);
             using var server = new ClickHouseSession(address);
             await new Cluster(server, settings, shard).CheckDefinitionAsync(cancel);
             if (

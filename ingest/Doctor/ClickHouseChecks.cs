@@ -65,7 +65,7 @@ internal sealed class ClickHouseChecks(ServeSettings settings, ServerAddress add
     {
         await StoreConnection.PingAsync(address, cancel);
         using var server = new ClickHouseSession(address);
-        string version = await server.OneAsync("SELECT version()", row => row.GetString(0), cancel);
+        string version = await ServerVersion.RequireAsync(address, cancel);
         found.Add(
             version.StartsWith($"{TestedVersion}.", StringComparison.Ordinal)
                 ? Diagnosis.Ok($"{address} answers, with version {version}.")
@@ -156,20 +156,7 @@ internal sealed class ClickHouseChecks(ServeSettings settings, ServerAddress add
             );
         }
 
-        foreach (Tier tier in Tier.All)
-        {
-            (TimeSpan now, TimeSpan wanted) = (await Schema.RetentionAsync(node, tier, cancel), settings.Retention.GetValueOrDefault(tier));
-            if ((long)now.TotalSeconds != (long)wanted.TotalSeconds)
-            {
-                found.Add(
-                    Diagnosis.Warning(
-                        $"The '{tier.Name}' tier is kept {Schema.Describe(now)}, and a start with these settings keeps it {Schema.Describe(wanted)}.",
-                        "Check 'retention'. Every 'scits serve' of one store needs the same."
-                    )
-                );
-            }
-        }
-
+        await LookAtRetentionAsync(node, cancel);
         (long free, long total) = await node.OneAsync(
             "SELECT toInt64(filesystemAvailable()), toInt64(filesystemCapacity())",
             row => (row.GetInt64(0), row.GetInt64(1)),
@@ -182,6 +169,30 @@ internal sealed class ClickHouseChecks(ServeSettings settings, ServerAddress add
                 ? Diagnosis.Warning($"Its disk has only {free / 1e9:0.0} GB free.", "Free some space, set a 'retention', or add a shard.")
                 : Diagnosis.Ok($"Its disk has {free / 1e9:0.0} GB free.")
         );
+    }
+
+    private async Task LookAtRetentionAsync(ClickHouseSession node, CancellationToken cancel)
+    {
+        var policy = new RetentionPolicy(settings, log: _ => { });
+        foreach (Tier tier in Tier.All)
+        {
+            TimeSpan kept = await RetentionPolicy.ReadAsync(node, tier, cancel);
+            if (await policy.LacksConfirmationAsync(node, tier, kept, cancel))
+            {
+                (string problem, string remedy) = await policy.ExplainAsync(node, tier, kept, cancel);
+                found.Add(Diagnosis.Warning(problem, remedy));
+            }
+            else if (kept != policy.Wanted(tier))
+            {
+                found.Add(
+                    Diagnosis.Warning(
+                        $"The '{tier.Name}' tier is kept {RetentionPolicy.Describe(kept)}, and a start with these "
+                            + $"settings keeps it {RetentionPolicy.Describe(policy.Wanted(tier))}.",
+                        "Check 'retention'. Every 'scits serve' of one store needs the same."
+                    )
+                );
+            }
+        }
     }
 
     private async Task LookAtPeersAsync(List<List<Guid>> ids, CancellationToken cancel)

@@ -52,7 +52,12 @@ internal sealed class Pipeline : IReadableStore, IDisposable
     /// <summary>Whether ClickHouse has been tried. Writes are taken before that too.</summary>
     public bool HasStarted { get; set; }
 
-    public IReadOnlyDictionary<Tier, TimeSpan> Retention => settings.Retention;
+    /// <summary>Where shards differ, the shortest.</summary>
+    public IReadOnlyDictionary<Tier, TimeSpan> Retention =>
+        Shards
+            .SelectMany(shard => shard.Store.Retention.InForce)
+            .GroupBy(kept => kept.Key, kept => kept.Value)
+            .ToDictionary(tier => tier.Key, tier => tier.Min());
 
     public TimeSpan QueryTime => settings.QueryTime;
 

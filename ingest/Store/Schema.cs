@@ -1,5 +1,3 @@
-using System.Globalization;
-using System.Text.RegularExpressions;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Servers;
@@ -10,7 +8,7 @@ namespace SciTS.Ingest.Store;
 /// Brings a database up to this version's schema. A migration's number is recorded after its last statement, so one that was cut
 /// off is simply run again, and several processes may do so at once.
 /// </summary>
-internal static partial class Schema
+internal static class Schema
 {
     public const string Applied = "scits_migrations";
 
@@ -94,36 +92,4 @@ internal static partial class Schema
                 "It was left as it is. Run the newer SciTS that wrote it."
             );
     }
-
-    /// <returns>Zero for ever.</returns>
-    public static async Task<TimeSpan> RetentionAsync(ClickHouseSession session, Tier tier, CancellationToken cancel) =>
-        OurTimeToLive().Match(await session.OneAsync($"SHOW CREATE TABLE {tier.Table}", row => row.GetString(0), cancel)) is { Success: true } found
-            ? TimeSpan.FromSeconds(long.Parse(found.Groups[1].Value, CultureInfo.InvariantCulture))
-            : TimeSpan.Zero;
-
-    public static string Describe(TimeSpan retention) => retention == TimeSpan.Zero ? "for ever" : $"for {Durations.Format(retention)}";
-
-    /// <param name="retention">A tier that is not named keeps everything.</param>
-    public static async Task RetainAsync(
-        ClickHouseSession session,
-        IReadOnlyDictionary<Tier, TimeSpan> retention,
-        Action<string> log,
-        CancellationToken cancel
-    )
-    {
-        foreach (Tier tier in Tier.All)
-        {
-            // Only a change is sent, because it makes ClickHouse go through the whole table.
-            (TimeSpan before, long seconds) = (await RetentionAsync(session, tier, cancel), (long)retention.GetValueOrDefault(tier).TotalSeconds);
-            if (seconds != (long)before.TotalSeconds)
-            {
-                string change = seconds > 0 ? $"MODIFY TTL time + toIntervalSecond({seconds}) SETTINGS alter_sync = 0" : "REMOVE TTL";
-                await session.ExecuteAsync($"ALTER TABLE {tier.Table} {change}", cancel);
-                log($"The '{tier.Name}' tier is now kept {Describe(TimeSpan.FromSeconds(seconds))}, and no longer {Describe(before)}.");
-            }
-        }
-    }
-
-    [GeneratedRegex(@"^TTL time \+ toIntervalSecond\(([0-9]+)\)$", RegexOptions.Multiline)]
-    private static partial Regex OurTimeToLive();
 }

@@ -32,6 +32,8 @@ internal sealed class StoreConnection(Func<ServerAddress> address, int shard, Se
 
     public ServerAddress Address => address();
 
+    public RetentionPolicy Retention { get; } = new(settings, log);
+
     public IReadOnlyList<Guid> DatabaseIds { get; private set; } = [];
 
     /// <summary>Whether the spool has unsent records from before the last shard was added.</summary>
@@ -87,6 +89,7 @@ internal sealed class StoreConnection(Func<ServerAddress> address, int shard, Se
         ServerAddress server = address();
         await PingAsync(server, cancel);
         using CancellationTokenSource limit = cancel.OrAfter(MigrationLimit);
+        await ServerVersion.RequireAsync(server, limit.Token);
         using (var bare = new ClickHouseSession(server))
         {
             await new Cluster(bare, settings, shard).CheckDefinitionAsync(limit.Token);
@@ -96,7 +99,7 @@ internal sealed class StoreConnection(Func<ServerAddress> address, int shard, Se
         using (var node = new ClickHouseSession(server, ForWriting, settings.Database))
         {
             await new Cluster(node, settings, shard).EnterAsync(server, HasStrays, limit.Token);
-            await Schema.RetainAsync(node, settings.Retention, log, limit.Token);
+            await Retention.ApplyAsync(node, limit.Token);
         }
 
         if (sessions?.Endpoint != server.Endpoint)

@@ -88,7 +88,7 @@ public sealed class DoctorTests(RealServers servers) : IDisposable
         );
         Finds(
             Severity.Warning,
-            "keeps it for 2d",
+            "would delete nothing yet",
             await ClickHouseAsync(settings with { Retention = new Dictionary<Tier, TimeSpan> { [Tier.Raw] = TimeSpan.FromDays(2) } })
         );
         Finds(Severity.Problem, "has written to another database", await ClickHouseAsync(settings with { Database = "mistyped" }));

@@ -39,6 +39,9 @@ public sealed class FaultyLink : IDisposable
     /// <summary>Whether a lost reply also cuts the link.</summary>
     public bool CutsAfterLoss { get; set; }
 
+    /// <summary>Text in the server's replies, and what of the same length takes its place.</summary>
+    public (string Old, string New)? Rewrite { get; set; }
+
     /// <summary>The server's address and login, over this link.</summary>
     public ServerAddress To(ServerAddress server) =>
         new()
@@ -78,6 +81,12 @@ public sealed class FaultyLink : IDisposable
         )
         {
             await (isStalled ? Task.Delay(Timeout.Infinite, cancel) : Task.CompletedTask);
+            if (Rewrite is { } rewrite)
+            {
+                string text = Encoding.Latin1.GetString(buffer, 0, read);
+                Encoding.Latin1.GetBytes(text.Replace(rewrite.Old, rewrite.New, StringComparison.Ordinal), buffer);
+            }
+
             await to.GetStream().WriteAsync(buffer.AsMemory(0, read), cancel);
         }
     }

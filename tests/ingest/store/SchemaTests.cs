@@ -1,4 +1,5 @@
 using SciTS.Core;
+using SciTS.Core.Settings;
 using SciTS.Ingest;
 using SciTS.Ingest.Store;
 
@@ -74,8 +75,24 @@ public class SchemaTests(RealServers servers)
         Assert.Equal(["sensors"], await own.RunAsync("SHOW TABLES FROM DB"));
     }
 
+    [Theory]
+    [InlineData("24.8.")]
+    [InlineData("25.7.")]
+    public async Task A_ClickHouse_older_than_25_8_is_refused_at_the_start_and_left_alone(string version)
+    {
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        own.Link.Rewrite = ("26.7.", version);
+        InputException refusal = await Assert.ThrowsAsync<InputException>(() => RunningStore.StartAsync(own.Use));
+        Assert.Matches($"has version {version}.*needs 25.8 or later", refusal.Problem);
+        Assert.Empty(await own.RunAsync("SHOW DATABASES LIKE 'DB'"));
+
+        own.Link.Rewrite = ("26.7.", "25.8.");
+        await using RunningStore store = await RunningStore.StartAsync(own.Use);
+        Assert.Null(store.Server.Pipeline.Trouble);
+    }
+
     [Fact]
-    public async Task Retention_is_for_each_tier_and_can_be_taken_back()
+    public async Task Retention_is_shortened_only_on_a_confirmation_and_can_be_taken_back()
     {
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await using RunningStore store = await RunningStore.StartAsync(own.Use);
@@ -84,7 +101,22 @@ public class SchemaTests(RealServers servers)
         await store.AssertStoredOnceAsync("t", 4, 15);
 
         Dictionary<Tier, TimeSpan> retention = new() { [Tier.Raw] = TimeSpan.FromDays(10), [Tier.Minute] = TimeSpan.FromDays(100) };
-        await store.RestartAsync(settings => own.Use(settings) with { Retention = retention });
+
+        // The confirmation of another time is none.
+        Dictionary<Tier, TimeSpan> confirmed = new() { [Tier.Raw] = TimeSpan.FromDays(1000) };
+        ServeSettings Shorter(ServeSettings settings) =>
+            own.Use(settings) with { Retention = retention, ConfirmedRetention = confirmed };
+        await store.RestartAsync(Shorter);
+        string oldest = $"{DateTime.UtcNow.AddDays(-400):yyyy-MM}";
+        string said = Assert.Single(store.Log, line => line.StartsWith("'retention.raw", StringComparison.Ordinal));
+        Assert.Matches($"10d' would delete 2 samples .* back to {oldest}.*'confirmed: {{ raw: 10d }}'", said);
+        Assert.Empty(store.Server.Pipeline.Retention);
+        Assert.DoesNotContain(await own.RunAsync(Definitions), sql => sql.Contains(" TTL ", StringComparison.Ordinal));
+        await store.AssertStoredOnceAsync("t", 4, 15);
+
+        const string Confirming = "retention: { raw: 10d, minute: 100d, confirmed: { raw: 10d, minute: 100d } }";
+        confirmed = new(ServeSettings.Read(YamlSettings.Parse(Confirming, "").Section("retention")).ConfirmedRetention);
+        await store.RestartAsync(Shorter);
         await Wait.UntilAsync(async () => await store.Sql.TotalsAsync("t") is ["2 9", "3 11", "4 15"], "the old rows are gone");
         int mutations = (await own.RunAsync("SELECT mutation_id FROM system.mutations WHERE database = 'DB'")).Count;
         await store.RestartAsync(settings => own.Use(settings) with { Retention = retention });
