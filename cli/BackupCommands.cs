@@ -1,5 +1,6 @@
 using System.CommandLine;
 using SciTS.Core;
+using SciTS.Core.Recording;
 using SciTS.Ingest;
 using SciTS.Ingest.Backup;
 using SciTS.Ingest.Client;
@@ -18,11 +19,19 @@ internal static class BackupCommands
             Description = "A new file, or a folder in which one is named by the time.",
             DefaultValueFactory = _ => ".",
         }.RefusingOptions();
-        var command = new Command("backup", "Copy a running store into one checked file: samples, rollups, catalog, gaps and the unsent spool.")
+        var spoolOnly = new Option<bool>("--spool-only")
+        {
+            Description = "Leave the tables out. Without this, that is done only while ClickHouse is away, with exit 1.",
+        };
+        var command = new Command(
+            "backup",
+            "Copy a running store into one checked file: its tables, the unsent spool and the OPC UA certificates."
+        )
         {
             file,
             StoreOptions.Url,
             StoreOptions.TokenFile,
+            spoolOnly,
         };
         command.SetAction(
             async (parsed, cancel) =>
@@ -31,8 +40,7 @@ internal static class BackupCommands
                 string given = parsed.GetRequiredValue(file);
                 string path =
                     Directory.Exists(given) || given.EndsWith('/') ? Path.Join(given, $"scits-{DateTime.UtcNow:yyyyMMdd'T'HHmmss'Z'}.zip") : given;
-                Describe(await BackupFile.FetchAsync(store, path, Terminal, cancel), path);
-                Console.WriteLine(path);
+                await BackUpAsync(store, path, parsed.GetValue(spoolOnly), cancel);
             }
         );
         return command;
@@ -42,12 +50,17 @@ internal static class BackupCommands
     {
         Argument<string> file = new Argument<string>("FILE") { Description = "What 'scits backup' wrote." }.RefusingOptions();
         var dryRun = new Option<bool>("--dry-run") { Description = "Check the file, and restore nothing." };
+        var newKey = new Option<bool>("--new-key")
+        {
+            Description = "Do without the OPC UA key, if the write token that encrypts it is lost.",
+        };
         var command = new Command("restore", "Make a store from a backup, in a new folder and an empty database.")
         {
             file,
             SettingsOptions.Config,
             SettingsOptions.DataFolder,
             dryRun,
+            newKey,
         };
         command.SetAction(
             async (parsed, cancel) =>
@@ -61,16 +74,36 @@ internal static class BackupCommands
                     return;
                 }
 
-                await new Restoration(backup, settings, Terminal).RunAsync(new LocalServers(), cancel);
+                var restoration = new Restoration(backup, settings, Terminal) { NewKey = parsed.GetValue(newKey) };
+                await restoration.RunAsync(new LocalServers(), cancel);
                 Terminal.Say($"Restored into {settings.DataFolder}. Start 'scits serve' there: it records the time since the backup as a gap.");
             }
         );
         return command;
     }
 
+    private static async Task BackUpAsync(StoreClient store, string path, bool spoolOnly, CancellationToken cancel)
+    {
+        try
+        {
+            Describe(await BackupFile.FetchAsync(store, path, spoolOnly, Terminal, cancel), path);
+            Console.WriteLine(path);
+        }
+        catch (RefusedException refusal) when (refusal.Cause == Refusal.StoreAway && !spoolOnly)
+        {
+            // The spool is then the only copy of the newest samples. A script must not take it for a full backup.
+            await BackUpAsync(store, path, spoolOnly: true, cancel);
+            throw new RunException(
+                $"Only the spool and the certificates were saved. {refusal.Problem}",
+                "Keep your last full backup too, and make another once ClickHouse is back."
+            );
+        }
+    }
+
     private static void Describe(Manifest manifest, string path)
     {
-        Terminal.Say($"{path} is whole, and has all that was acknowledged before {manifest.Taken} ({new FileInfo(path).Length / 1e6:0.0} MB).");
+        string content = manifest.SpoolOnly ? "no tables, only what ClickHouse lacked at" : "all that was acknowledged before";
+        Terminal.Say($"{path} is whole, and has {content} {manifest.Taken} ({new FileInfo(path).Length / 1e6:0.0} MB).");
         manifest.Notes.ToList().ForEach(note => Terminal.Say(Printable.Of(note)));
     }
 }

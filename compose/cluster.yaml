@@ -70,7 +70,7 @@ services:
     environment: { KEEPER_ID: "3" }
     volumes: [keeper-3:/var/lib/clickhouse, *keeper-settings]
 
-  # Without these databases, the store would make plain ones, which have no replicas.
+  # Without these databases, the store does not start: those that it would make have no replicas.
   databases:
     <<: *service
     image: *clickhouse-image
@@ -81,13 +81,18 @@ services:
       - |
         export CLICKHOUSE_PASSWORD=$$(cat /run/secrets/scits/SCITS_CLICKHOUSE_PASSWORD)
         for host in clickhouse clickhouse-1b clickhouse-2a clickhouse-2b; do
-          [ -e /made/$$host ] || until clickhouse-client --host $$host --user scits --queries-file /databases.sql; do sleep 2; done
+          [ -e /made/$$host ] && continue
+          ask="clickhouse-client --host $$host --user scits"
+          until $$ask --query 'SELECT 1' >/dev/null; do sleep 2; done
+          $$ask --queries-file /unused.sql || exit 1
+          until $$ask --queries-file /databases.sql; do sleep 2; done
           touch /made/$$host
         done
     volumes:
       - databases:/made
       - secrets-scits:/run/secrets/scits:ro
       - ./clickhouse/databases.sql:/databases.sql:ro
+      - ./clickhouse/unused.sql:/unused.sql:ro
     depends_on:
       secrets: { condition: service_completed_successfully }
 

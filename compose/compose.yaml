@@ -176,30 +176,65 @@ services:
       - ../dashboards/generated/alerts/rules.json:/etc/grafana/provisioning/alerting/rules.json:ro
       - ../dashboards/generated/dashboards:/etc/scits/dashboards:ro
 
-  # The demo's made-up data goes into a database of its own, and has a Grafana of its own that alerts nobody.
+  # The demo has a network, secrets and a ClickHouse of its own, and a Grafana that alerts nobody.
+  demo-secrets:
+    <<: *scits
+    profiles: [demo]
+    restart: "no"
+    network_mode: none
+    entrypoint: [make-secrets, /run/secrets, --store-only]
+    healthcheck: { disable: true }
+    volumes:
+      - demo-secrets-clickhouse:/run/secrets/clickhouse
+      - demo-secrets-scits:/run/secrets/scits
+      - demo-secrets-grafana:/run/secrets/grafana
+    # That one builds the image.
+    depends_on: *after-secrets
+
+  demo-clickhouse:
+    <<: *clickhouse
+    profiles: [demo]
+    networks:
+      demo: { aliases: [clickhouse] }
+    entrypoint: [sh, -c, . /run/secrets/clickhouse/hashes && exec sh /start]
+    environment:
+      CLICKHOUSE_SKIP_USER_SETUP: "1"
+    volumes:
+      - demo-clickhouse:/var/lib/clickhouse
+      - demo-secrets-clickhouse:/run/secrets/clickhouse:ro
+      - ./clickhouse/start:/start:ro
+      - ./clickhouse/server.xml:/etc/clickhouse-server/config.d/scits.xml:ro
+      - ./clickhouse/users.xml:/etc/clickhouse-server/users.d/scits.xml:ro
+    depends_on:
+      demo-secrets: { condition: service_completed_successfully }
+
   demo:
     <<: *scits
     profiles: [demo]
+    networks: [demo]
     command: [demo, --listen, "0.0.0.0:8480", --data-dir, /var/lib/scits/demo, --own-clickhouse, --no-glances]
     environment: *on-clickhouse
     ports: ["${SCITS_BIND:-127.0.0.1}:${SCITS_DEMO_PORT:-8481}:8480"]
     volumes:
       - demo:/var/lib/scits
-      - secrets-scits:/run/secrets/scits:ro
+      - demo-secrets-scits:/run/secrets/scits:ro
     depends_on:
-      clickhouse: { condition: service_healthy }
+      demo-clickhouse: { condition: service_healthy }
 
   demo-grafana:
     <<: *grafana
     profiles: [demo]
+    networks: [demo]
+    depends_on:
+      demo-clickhouse: { condition: service_started }
     environment:
       <<: *grafana-settings
       SCITS_DATABASE: scits_demo
       GF_AUTH_LOGIN_COOKIE_NAME: scits_demo_session
     ports: ["${SCITS_BIND:-127.0.0.1}:${SCITS_DEMO_GRAFANA_PORT:-3001}:3000"]
     volumes:
-      - demo-grafana:/var/lib/grafana
-      - secrets-grafana:/run/secrets/grafana:ro
+      - demo-grafana-data:/var/lib/grafana
+      - demo-secrets-grafana:/run/secrets/grafana:ro
       - ./grafana/datasource.yaml:/etc/grafana/provisioning/datasources/scits.yaml:ro
       - ./grafana/dashboards.yaml:/etc/grafana/provisioning/dashboards/scits.yaml:ro
       - ../dashboards/generated/dashboards:/etc/scits/dashboards:ro
@@ -331,6 +366,7 @@ services:
 
 networks:
   benchmark: { internal: true }
+  demo:
 
 volumes:
   clickhouse:
@@ -338,7 +374,11 @@ volumes:
   grafana:
   captures:
   demo:
-  demo-grafana:
+  demo-clickhouse:
+  demo-grafana-data:
+  demo-secrets-clickhouse:
+  demo-secrets-scits:
+  demo-secrets-grafana:
   results:
   bench-clickhouse:
   bench-influxdb:

@@ -67,6 +67,9 @@ public sealed partial record ServeSettings
 
     public IReadOnlyList<SensorChange> Sensors { get; init; } = [];
 
+    /// <summary>How long a backup waits for the next of a table's bytes.</summary>
+    internal TimeSpan BackupSilence { get; init; } = TimeSpan.FromMinutes(2);
+
     public int Shards => 1 + FurtherShards.Count;
 
     /// <summary>Empty for the embedded engine.</summary>

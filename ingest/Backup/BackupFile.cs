@@ -24,7 +24,13 @@ public sealed class BackupFile : IDisposable
     public long Bytes => Manifest.Parts.Sum(part => part.Bytes);
 
     /// <summary>The file gets its name only once it is whole, checked and on disk.</summary>
-    public static async Task<Manifest> FetchAsync(StoreClient store, string path, IDisplay display, CancellationToken cancel)
+    public static async Task<Manifest> FetchAsync(
+        StoreClient store,
+        string path,
+        bool spoolOnly,
+        IDisplay display,
+        CancellationToken cancel
+    )
     {
         string folder = Path.GetDirectoryName(Path.GetFullPath(path))!;
         if (Path.Exists(path) || !Directory.Exists(folder))
@@ -37,7 +43,8 @@ public sealed class BackupFile : IDisposable
         string draft = $"{path}.{Environment.ProcessId}.partial";
         try
         {
-            await DownloadAsync(store, draft, display, cancel);
+            string route = spoolOnly ? $"{Routes.Backup}?spool_only=true" : Routes.Backup;
+            await DownloadAsync(store, route, draft, display, cancel);
             using BackupFile whole = await OpenAsync(draft, display, cancel);
             File.Move(draft, path, overwrite: false);
             FileSync.SyncFolder(folder);
@@ -79,7 +86,13 @@ public sealed class BackupFile : IDisposable
     internal Task<Stream> ReadAsync(BackupPart part, CancellationToken cancel) =>
         (zip.GetEntry(part.Name) ?? throw new InvalidDataException($"It lacks {Printable.Quote(part.Name)}.")).OpenAsync(cancel);
 
-    private static async Task DownloadAsync(StoreClient store, string path, IDisplay display, CancellationToken cancel)
+    private static async Task DownloadAsync(
+        StoreClient store,
+        string route,
+        string path,
+        IDisplay display,
+        CancellationToken cancel
+    )
     {
         var options = new FileStreamOptions
         {
@@ -88,7 +101,7 @@ public sealed class BackupFile : IDisposable
             UnixCreateMode = UnixFileMode.UserRead | UnixFileMode.UserWrite,
         };
         await using var file = new FileStream(path, options);
-        using HttpResponseMessage reply = await store.SendAsync(HttpMethod.Post, Routes.Backup, body: null, cancel);
+        using HttpResponseMessage reply = await store.SendAsync(HttpMethod.Post, route, body: null, cancel);
         Stream body = await reply.Content.ReadAsStreamAsync(cancel);
         long bytes = 0;
         await using var telling = new Timer(
@@ -131,6 +144,7 @@ public sealed class BackupFile : IDisposable
         bool IsOurs(BackupPart part) =>
             part.Table is null
                 ? part.Name == BackupPart.SpoolFolder + Path.GetFileName(part.Name)
+                    || (Certificates.IsPartName(part.Name) && part.Bytes <= ManifestBytes)
                 : Schema.Tables.Contains(part.Table) && part.Shard >= 1 && part.Shard <= manifest.Shards;
         return manifest.Parts.All(IsOurs) && Timestamps.TryParse(manifest.Taken, out _)
             ? manifest

@@ -31,7 +31,14 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
         {
             foreach (Shard shard in pipeline.Shards)
             {
-                _ = shard.Store.Open is not null && await shard.Store.AnswersAsync(cancel) ? true : throw pipeline.Away();
+                if (shard.Store.Open is null || !await shard.Store.AnswersAsync(cancel))
+                {
+                    throw new RefusedException(
+                        Refusal.StoreAway,
+                        pipeline.Away().Problem,
+                        "Ask again later, or save the spool alone, with spool_only=true."
+                    );
+                }
             }
 
             await WriteFrozenAsync([.. pipeline.Shards.Select(TablesOf)], output, cancel);
@@ -51,6 +58,17 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
         }
     }
 
+    /// <summary>Needs no ClickHouse, and does not wait for a drain that hangs on one.</summary>
+    public async Task WriteSpoolAsync(Stream output, CancellationToken cancel)
+    {
+        using var spool = new FrozenSpool();
+        long taken = Timestamps.Now;
+        spool.Freeze(pipeline.Disk, pipeline.Spool, pipeline.Queues);
+        ZipArchive zip = await BeginAsync(output, cancel);
+        List<BackupPart> parts = await AddFilesAsync(zip, spool, cancel);
+        await EndAsync(zip, ManifestOf(taken, parts, notes: []) with { SpoolOnly = true }, cancel);
+    }
+
     /// <summary>Frozen tables keep files that the real ones have merged away. What cannot be dropped now is at the next backup or start.</summary>
     public Task DropLeftoversAsync(CancellationToken cancel) => DropAsync(pipeline.Shards.Where(shard => shard.Store.Trouble is null), cancel);
 
@@ -67,6 +85,20 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
         return new BackupPart(name, length, hash);
     }
 
+    // It is not disposed of after a failure, because that would end it as if it were whole.
+    private static Task<ZipArchive> BeginAsync(Stream output, CancellationToken cancel) =>
+        ZipArchive.CreateAsync(output, ZipArchiveMode.Create, leaveOpen: true, entryNameEncoding: null, cancel);
+
+    private static async Task EndAsync(ZipArchive zip, Manifest manifest, CancellationToken cancel)
+    {
+        await using (Stream entry = await zip.CreateEntry(Manifest.EntryName).OpenAsync(cancel))
+        {
+            await JsonSerializer.SerializeAsync(entry, manifest, ApiJson.Options, cancel);
+        }
+
+        await zip.DisposeAsync();
+    }
+
     private FrozenTables TablesOf(Shard shard) => new(shard.Store.Open!.Writer, settings);
 
     private async Task DropAsync(IEnumerable<Shard> shards, CancellationToken cancel)
@@ -81,22 +113,16 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
         long taken = Timestamps.Now;
         List<string> notes = await FreezeAsync(spool, shards, cancel);
 
-        // It is ended only when all is in it.
-        ZipArchive zip = await ZipArchive.CreateAsync(output, ZipArchiveMode.Create, leaveOpen: true, entryNameEncoding: null, cancel);
-        List<BackupPart> parts = [];
-        foreach ((string name, IEnumerable<ReadOnlyMemory<byte>> bytes) in spool.Files)
-        {
-            parts.Add(await AddAsync(zip, BackupPart.SpoolFolder + name, bytes.ToAsyncEnumerable(), CompressionLevel.Fastest, cancel));
-        }
-
+        ZipArchive zip = await BeginAsync(output, cancel);
+        List<BackupPart> parts = await AddFilesAsync(zip, spool, cancel);
         foreach ((int shard, string table) in Enumerable.Range(1, shards.Length).SelectMany(shard => Schema.Tables.Select(table => (shard, table))))
         {
             foreach ((string partition, long rows) in await shards[shard - 1].PartitionsAsync(table, cancel))
             {
-                async Task TakeAsync(Stream packed)
+                async Task TakeAsync(IAsyncEnumerable<ReadOnlyMemory<byte>> packed)
                 {
                     string name = $"shard-{shard}/{table}/{partition}.native.zst";
-                    BackupPart part = await AddAsync(zip, name, packed.PiecesAsync(long.MaxValue, cancel), CompressionLevel.NoCompression, cancel);
+                    BackupPart part = await AddAsync(zip, name, packed, CompressionLevel.NoCompression, cancel);
                     parts.Add(part with { Shard = shard, Table = table, Rows = rows });
                 }
 
@@ -104,13 +130,29 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
             }
         }
 
-        var manifest = new Manifest(Manifest.CurrentFormat, Timestamps.Format(taken), Migration.Newest, shards.Length, parts, notes);
-        await using (Stream entry = await zip.CreateEntry(Manifest.EntryName).OpenAsync(cancel))
+        await EndAsync(zip, ManifestOf(taken, parts, notes), cancel);
+    }
+
+    private Manifest ManifestOf(long taken, List<BackupPart> parts, List<string> notes) =>
+        new(Manifest.CurrentFormat, Timestamps.Format(taken), Migration.Newest, settings.Shards, parts, notes);
+
+    private async Task<List<BackupPart>> AddFilesAsync(ZipArchive zip, FrozenSpool spool, CancellationToken cancel)
+    {
+        List<BackupPart> parts = [];
+        async Task AddFileAsync(string name, IEnumerable<ReadOnlyMemory<byte>> bytes) =>
+            parts.Add(await AddAsync(zip, name, bytes.ToAsyncEnumerable(), CompressionLevel.Fastest, cancel));
+
+        foreach ((string name, byte[] bytes) in Certificates.Read(settings))
         {
-            await JsonSerializer.SerializeAsync(entry, manifest, ApiJson.Options, cancel);
+            await AddFileAsync(name, [bytes]);
         }
 
-        await zip.DisposeAsync();
+        foreach ((string name, IEnumerable<ReadOnlyMemory<byte>> bytes) in spool.Files)
+        {
+            await AddFileAsync(BackupPart.SpoolFolder + name, bytes);
+        }
+
+        return parts;
     }
 
     private async Task<List<string>> FreezeAsync(FrozenSpool spool, FrozenTables[] shards, CancellationToken cancel)

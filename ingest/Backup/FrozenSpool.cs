@@ -12,11 +12,18 @@ internal sealed class FrozenSpool : IDisposable
     public IEnumerable<(string Name, IEnumerable<ReadOnlyMemory<byte>> Bytes)> Files =>
         made.Concat(open.Select(one => (one.Name, Read(one.File, one.Length))));
 
-    /// <summary>No block may be sent meanwhile.</summary>
-    public void Freeze(IDisk disk, SpoolWriter spool, BlockQueues queues)
+    /// <summary>It fits the tables only if no block is sent until those are frozen too.</summary>
+    public void Freeze(IDisk disk, SpoolWriter spool, BlockQueues queues) =>
+        queues.KeepingFiles(() => Open(disk, spool, queues));
+
+    public void Dispose() => open.ForEach(one => one.File.Dispose());
+
+    private void Open(IDisk disk, SpoolWriter spool, BlockQueues queues)
     {
+        // Before the end, so that no ledger is ahead of it.
+        Ledger[] saved = [.. queues.All.Select(queue => queue.Ledger)];
         (ReadOnlyMemory<byte> registry, Place end) = spool.Snapshot();
-        Ledger[] ledgers = [.. queues.All.Select(queue => queue.Ledger with { Acknowledged = end })];
+        Ledger[] ledgers = [.. saved.Select(ledger => ledger with { Acknowledged = end })];
         made.Add((Registry.FileName, WholeFiles.Twofold(registry)));
         made.AddRange(ledgers.Select((ledger, shard) => (Ledger.FileOf(shard), WholeFiles.Twofold(ledger.ToBytes()).AsEnumerable())));
 
@@ -36,8 +43,6 @@ internal sealed class FrozenSpool : IDisposable
             open.Add((name, file, Math.Min(most, file.Length)));
         }
     }
-
-    public void Dispose() => open.ForEach(one => one.File.Dispose());
 
     private static IEnumerable<ReadOnlyMemory<byte>> Read(IDiskFile file, long length)
     {

@@ -50,19 +50,42 @@ internal sealed class FrozenTables(ClickHouseSession node, ServeSettings setting
         return agree;
     }
 
-    public Task<List<(string Id, long Rows)>> PartitionsAsync(string table, CancellationToken cancel) =>
-        node.RowsAsync(
+    public async Task<List<(string Id, long Rows)>> PartitionsAsync(string table, CancellationToken cancel)
+    {
+        using CancellationTokenSource limit = cancel.OrAfter(settings.BackupSilence);
+        return await node.RowsAsync(
             $"SELECT toString(_partition_id) AS id_, toInt64(count()) FROM {own}{table} GROUP BY id_ ORDER BY id_",
             row => (row.GetString(0), row.GetInt64(1)),
-            cancel
+            limit.Token
         );
+    }
 
-    public Task ExportAsync(string table, string partition, Func<Stream, Task> take, CancellationToken cancel) =>
-        node.ExportAsync(
+    /// <summary>It may take any time, as long as ClickHouse keeps sending.</summary>
+    public async Task ExportAsync(
+        string table,
+        string partition,
+        Func<IAsyncEnumerable<ReadOnlyMemory<byte>>, Task> take,
+        CancellationToken cancel
+    )
+    {
+        using CancellationTokenSource silence = cancel.OrAfter(settings.BackupSilence);
+        async IAsyncEnumerable<ReadOnlyMemory<byte>> WatchAsync(Stream packed)
+        {
+            await foreach (ReadOnlyMemory<byte> piece in packed.PiecesAsync(long.MaxValue, silence.Token))
+            {
+                // The time that a slow client takes is not ClickHouse's.
+                silence.CancelAfter(Timeout.InfiniteTimeSpan);
+                yield return piece;
+                silence.CancelAfter(settings.BackupSilence);
+            }
+        }
+
+        await node.ExportAsync(
             $"SELECT * FROM {own}{table} WHERE _partition_id = '{partition}' SETTINGS max_threads = 1, max_execution_time = 0",
-            take,
-            cancel
+            packed => take(WatchAsync(packed)),
+            silence.Token
         );
+    }
 
     public async Task DropAsync(CancellationToken cancel)
     {

@@ -1,3 +1,4 @@
+using System.Diagnostics;
 using System.Text;
 using System.Text.Json;
 using SciTS.Core;
@@ -10,7 +11,10 @@ using SciTS.Ingest.Store;
 
 namespace SciTS.Ingest.Backup;
 
-/// <summary>Makes a store from a backup, in a folder that has none and an empty database. It changes and deletes nothing that is there.</summary>
+/// <summary>
+/// Makes a store from a backup, in a folder that has none. The tables need an empty database, and a spool alone may
+/// join a used one. It changes and deletes nothing that is there.
+/// </summary>
 public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisplay display)
 {
     public const string GapSource = "restore";
@@ -20,6 +24,17 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
 
     // It has the backup's time, until the store has started and recorded the time since.
     private const string Restored = "restored";
+
+    // After a spool alone, it has the times between which the database lacks what that spool had sent.
+    private const string Lacking = "lacking";
+
+    private static readonly TimeSpan PingPause = TimeSpan.FromSeconds(1);
+
+    /// <summary>Whether to do without an OPC UA key that is encrypted.</summary>
+    public bool NewKey { get; init; }
+
+    /// <summary>For a ClickHouse that is still starting, as under Compose.</summary>
+    internal TimeSpan StartLimit { get; init; } = TimeSpan.FromMinutes(2);
 
     public async Task RunAsync(IServerProvider servers, CancellationToken cancel)
     {
@@ -35,21 +50,25 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
         var disk = new Disk(settings.SpoolFolder);
         using IDisposable locked = StoreServer.Lock(settings);
         RefuseUnfinished(disk);
-        if (disk.List().Any(name => name != FolderLock.FileName) || (settings.ClickHouse is null && Directory.Exists(engineFolder)))
+        bool hasTables = settings.ClickHouse is null && Directory.Exists(engineFolder);
+        if (disk.List().Any(name => name != FolderLock.FileName) || (hasTables && !backup.Manifest.SpoolOnly))
         {
             throw new InputException($"{settings.DataFolder} already has a store.", "Restore into a new folder, with --data-dir.");
         }
 
+        List<(string Path, byte[] Bytes)> certificates = await Certificates.UnpackAsync(backup, settings, NewKey, cancel);
         await (settings.ClickHouse is null ? servers.InstallAsync([StoreServer.EngineName], cancel) : Task.CompletedTask);
         await using IManagedServer? engine = settings.ClickHouse is null ? servers.Create(StoreServer.EngineName, engineFolder) : null;
         try
         {
-            await RefuseUsedDatabasesAsync(cancel);
-            disk.Replace(Unfinished, []);
+            await CheckOwnServersAsync(cancel);
             await (engine?.StartAsync(cancel) ?? Task.CompletedTask);
-            await display.ShowAsync("restoring", backup.Bytes, progress =>
-                FillAsync(disk, engine is null ? settings.OwnServers : [engine.Address], progress, cancel)
-            );
+            IReadOnlyList<ServerAddress> shards = engine is null ? settings.OwnServers : [engine.Address];
+            long[] lastBlocks = backup.Manifest.SpoolOnly ? await LastBlocksAsync(shards, cancel) : [];
+            disk.Replace(Unfinished, []);
+            await display.ShowAsync("restoring", backup.Bytes, progress => FillAsync(disk, shards, progress, cancel));
+            certificates.ForEach(file => Certificates.Write(file.Path, file.Bytes));
+            NoteWhatTablesLack(disk, lastBlocks);
         }
         catch (Exception error) when (StoreConnection.IsFailure(error) && !cancel.IsCancellationRequested)
         {
@@ -80,7 +99,15 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
             _ = Timestamps.TryParse(Encoding.ASCII.GetString(disk.ReadAll(Restored)), out long taken);
             var delivery = new Delivery();
             delivery.Gaps.Add(new Gap(GapSource, "", taken, Math.Max(taken + 1, Timestamps.Now), Cause));
+            if (disk.List().Contains(Lacking))
+            {
+                const string Older = "a spool was restored onto tables that lack what it had sent before";
+                long[] times = JsonSerializer.Deserialize<long[]>(disk.ReadAll(Lacking))!;
+                delivery.Gaps.Add(new Gap(GapSource, "", times[0], times[1], Older));
+            }
+
             await sink.WriteAsync(delivery, cancel);
+            disk.Delete(Lacking);
             disk.Delete(Restored);
             disk.SyncFolder();
         }
@@ -99,28 +126,112 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
         }
     }
 
-    private async Task RefuseUsedDatabasesAsync(CancellationToken cancel)
+    private static void NoteWhatTablesLack(IDisk disk, long[] lastBlocks)
+    {
+        // A block is numbered after its records have arrived.
+        List<(long From, long To)> lacking = [];
+        foreach ((int shard, long lastBlock) in lastBlocks.Take(Layouts.Load(disk).Current.Shards).Index())
+        {
+            Ledger ledger = Ledger.Load(disk, shard);
+            long sent = Ledger.FirstUnsent([ledger], ledger.Acknowledged).Time;
+            if (lastBlock < sent)
+            {
+                lacking.Add((lastBlock, sent));
+            }
+        }
+
+        if (lacking.Count > 0)
+        {
+            long[] times = [lacking.Min(range => range.From), lacking.Max(range => range.To)];
+            disk.Replace(Lacking, [JsonSerializer.SerializeToUtf8Bytes(times)]);
+        }
+    }
+
+    private async Task CheckOwnServersAsync(CancellationToken cancel)
     {
         foreach ((int shard, ServerAddress address) in settings.OwnServers.Index())
         {
-            await StoreConnection.PingAsync(address, cancel);
+            await WaitForAsync(address, cancel);
             await ServerVersion.RequireAsync(address, cancel);
             using var server = new ClickHouseSession(address);
             await new Cluster(server, settings, shard).CheckDefinitionAsync(cancel);
-            if (
-                await server.NumberAsync(new("SELECT count() FROM system.tables WHERE database = {name:String}", ("name", settings.Database)), cancel)
-                > 0
-            )
+            if (!backup.Manifest.SpoolOnly && await IsUsedAsync(server, cancel))
             {
-                throw new InputException($"The database '{settings.Database}' at {address} is not empty.", "Set 'store.database' to a new name.");
+                throw new InputException(
+                    $"The database '{settings.Database}' at {address} is not empty.",
+                    "Set 'store.database' to a new name."
+                );
             }
         }
+    }
+
+    private async Task<bool> IsUsedAsync(ClickHouseSession server, CancellationToken cancel)
+    {
+        const string Tables = "SELECT count() FROM system.tables WHERE database = {name:String}";
+        return await server.NumberAsync(new(Tables, ("name", settings.Database)), cancel) > 0;
+    }
+
+    private async Task WaitForAsync(ServerAddress address, CancellationToken cancel)
+    {
+        var waited = Stopwatch.StartNew();
+        bool MayPass(Exception error) =>
+            StoreConnection.IsFailure(error)
+            && !StoreConnection.RefusesLogin(error)
+            && !cancel.IsCancellationRequested
+            && waited.Elapsed < StartLimit;
+
+        for (int attempt = 0; ; attempt++)
+        {
+            try
+            {
+                await StoreConnection.PingAsync(address, cancel);
+                return;
+            }
+            catch (Exception error) when (MayPass(error))
+            {
+                if (attempt == 0)
+                {
+                    string cause = StoreConnection.CauseOf(error);
+                    display.Say($"Waiting up to {Durations.Format(StartLimit)} for ClickHouse at {address}. {cause}");
+                }
+
+                await Task.Delay(PingPause, cancel);
+            }
+        }
+    }
+
+    /// <returns>When each shard's newest block was made; 0 if it has none.</returns>
+    /// <exception cref="InputException">A shard may have the spool's samples already.</exception>
+    private async Task<long[]> LastBlocksAsync(IReadOnlyList<ServerAddress> shards, CancellationToken cancel)
+    {
+        _ = Timestamps.TryParse(backup.Manifest.Taken, out long taken);
+        string newestMark =
+            $"SELECT max(value) FROM `{settings.Database}`.{Tier.Raw.Table} "
+            + $"WHERE sensor_id <= {KnownSensors.LastReservedId}";
+        long[] times = new long[shards.Count];
+        foreach ((int shard, ServerAddress address) in shards.Index())
+        {
+            using var server = new ClickHouseSession(address);
+
+            // A block's number is its time in microseconds.
+            times[shard] = await IsUsedAsync(server, cancel) ? 1000 * await server.NumberAsync(newestMark, cancel) : 0;
+            if (times[shard] > taken)
+            {
+                throw new InputException(
+                    $"The database '{settings.Database}' at {address} has been written since this spool was saved, "
+                        + "so a restore could store its samples twice.",
+                    "If the spool's store has run since, it has sent them. Otherwise restore into another database."
+                );
+            }
+        }
+
+        return times;
     }
 
     private async Task FillAsync(IDisk disk, IReadOnlyList<ServerAddress> shards, Action<long> progress, CancellationToken cancel)
     {
         // The tables are those of the backup's time. The first start migrates them.
-        foreach (ServerAddress shard in shards)
+        foreach (ServerAddress shard in backup.Manifest.SpoolOnly ? [] : shards)
         {
             _ = await Schema.MigrateAsync(shard, settings.Database, cancel, upTo: backup.Manifest.Schema);
         }
@@ -133,7 +244,7 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
             {
                 await InsertAsync(shards[shard - 1], part, bytes, cancel);
             }
-            else
+            else if (!Certificates.IsPartName(part.Name))
             {
                 disk.Replace(Path.GetFileName(part.Name), bytes.PiecesAsync(part.Bytes, cancel).ToBlockingEnumerable(cancel));
             }

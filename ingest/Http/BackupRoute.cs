@@ -12,6 +12,8 @@ internal static class BackupRoute
             // ZipArchive writes the end of each entry synchronously.
             context.Features.GetRequiredFeature<IHttpBodyControlFeature>().AllowSynchronousIO = true;
             context.Response.ContentType = "application/zip";
-            return backups.WriteAsync(context.Response.Body, context.RequestAborted);
+            return context.Request.Query["spool_only"] == "true"
+                ? backups.WriteSpoolAsync(context.Response.Body, context.RequestAborted)
+                : backups.WriteAsync(context.Response.Body, context.RequestAborted);
         });
 }

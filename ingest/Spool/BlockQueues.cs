@@ -40,6 +40,15 @@ internal sealed class BlockQueues
         }
     }
 
+    /// <summary>No segment is deleted, and no file set aside, while the action runs.</summary>
+    public void KeepingFiles(Action action)
+    {
+        lock (sharing)
+        {
+            action();
+        }
+    }
+
     public void Save(Ledger ledger, int shard)
     {
         lock (sharing)

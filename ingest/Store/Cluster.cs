@@ -68,6 +68,11 @@ internal sealed class Cluster(ClickHouseSession node, ServeSettings settings, in
         {
             throw Misplaced(shard, $"shard {number}");
         }
+
+        if (settings.Shards > 1)
+        {
+            await RefuseUnreplicatedAsync(cancel);
+        }
     }
 
     /// <summary>Whether a sensor's id tells which shard has its samples, so that a query may leave the others out.</summary>
@@ -93,6 +98,25 @@ internal sealed class Cluster(ClickHouseSession node, ServeSettings settings, in
             {
                 throw Misplaced(written, read.Length == 0 ? "no shard" : $"shard {string.Join(" and ", read)}");
             }
+        }
+    }
+
+    // The other replicas would stay empty, and a query that falls back on one would miss this shard's samples.
+    private async Task RefuseUnreplicatedAsync(CancellationToken cancel)
+    {
+        long replicas = await node.NumberAsync(
+            $"SELECT count() FROM system.clusters WHERE cluster = '{settings.Cluster}' AND shard_num = {shard + 1}",
+            cancel
+        );
+        if (replicas > 1 && await Schema.EngineOfAsync(node, settings.Database, cancel) != "Replicated")
+        {
+            throw new InputException(
+                $"Shard {shard + 1} has {replicas} replicas in the cluster '{settings.Cluster}', but it has no "
+                    + $"database '{settings.Database}' with the Replicated engine, so nothing would be replicated.",
+                "If it has samples, take the replicas out of 'remote_servers', start, run 'scits backup', and drop the "
+                    + "databases. Make them on every replica with compose/clickhouse/databases.sql. "
+                    + "Then run 'scits restore' with a new --data-dir."
+            );
         }
     }
 
@@ -122,7 +146,7 @@ internal sealed class Cluster(ClickHouseSession node, ServeSettings settings, in
     private async Task MakeReadingDatabaseAsync(ServerAddress address, CancellationToken cancel)
     {
         _ = await Schema.EnsureDatabaseAsync(address, settings.ReadingDatabase, cancel);
-        using var all = new ClickHouseSession(address, settings.ReadingDatabase);
+        using var all = new ClickHouseSession(address, Schema.WithoutAbsentReplicas, settings.ReadingDatabase);
         string version = $"{Migration.Newest} {settings.Cluster}";
         if (
             await all.OneAsync("EXISTS scits_version", row => row.GetByte(0), cancel) == 1

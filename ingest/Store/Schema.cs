@@ -16,6 +16,14 @@ internal static class Schema
         $"CREATE TABLE IF NOT EXISTS {Applied} (version UInt32, applied DateTime('UTC') DEFAULT now(), id UUID DEFAULT generateUUIDv4()) "
         + "ENGINE = MergeTree ORDER BY version SETTINGS fsync_after_insert = 1, fsync_part_directory = 1";
 
+    /// <summary>Without these, each change to a replicated database waits for a replica that is down, and fails.</summary>
+    public static readonly IReadOnlyDictionary<string, object> WithoutAbsentReplicas = new Dictionary<string, object>
+    {
+        ["distributed_ddl_output_mode"] = "none_only_active",
+        ["distributed_ddl_task_timeout"] = 60,
+        ["alter_sync"] = 1,
+    };
+
     public static IEnumerable<string> Tables => Migration.TableNames.Prepend(Applied);
 
     /// <param name="upTo">An earlier version than the newest.</param>
@@ -24,7 +32,7 @@ internal static class Schema
     public static async Task<List<Guid>> MigrateAsync(ServerAddress address, string database, CancellationToken cancel, int upTo = int.MaxValue)
     {
         bool isReplicated = await EnsureDatabaseAsync(address, database, cancel) == "Replicated";
-        using var session = new ClickHouseSession(address, database);
+        using var session = new ClickHouseSession(address, WithoutAbsentReplicas, database);
         Task RunAsync(string statement) => session.ExecuteAsync(isReplicated ? Migration.Replicated(statement) : statement, cancel);
 
         long? version = await VersionAsync(session, database, cancel);

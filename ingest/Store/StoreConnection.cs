@@ -16,7 +16,7 @@ internal sealed class StoreConnection(Func<ServerAddress> address, int shard, Se
     private static readonly TimeSpan AnswerLimit = TimeSpan.FromSeconds(5);
     private static readonly TimeSpan MigrationLimit = TimeSpan.FromMinutes(10);
 
-    private static readonly Dictionary<string, object> ForWriting = new()
+    private static readonly Dictionary<string, object> ForWriting = new(Schema.WithoutAbsentReplicas)
     {
         ["async_insert"] = 0,
         ["insert_deduplicate"] = 1,

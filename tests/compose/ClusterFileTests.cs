@@ -1,5 +1,8 @@
+using System.Data.Common;
 using System.Text.Json.Nodes;
+using System.Text.RegularExpressions;
 using System.Xml.Linq;
+using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Ingest.Store;
 using static SciTS.Tests.Compose.ComposeClickHouse;
@@ -32,6 +35,34 @@ public sealed class ClusterFileTests(RealServers servers)
             string.Join(',', shards.Select(hosts => $"http://scits@{hosts[0]}:8123")),
             $"{services["scits"]!["environment"]!["SCITS_CLICKHOUSE_URL"]}"
         );
+    }
+
+    [Fact]
+    public async Task Replicas_are_refused_for_a_database_that_was_made_without_them()
+    {
+        await using var node = new ComposeClickHouse();
+        string cluster = await File.ReadAllTextAsync(PathOf("clickhouse/shards.xml"));
+        node.Files["config.d/shards.xml"] = Regex.Replace(cluster, "<host>.*?</host><port>9000", "<host>127.0.0.1</host><port>1");
+        node.Files["users.d/shards.xml"] = await File.ReadAllTextAsync(PathOf("clickhouse/shard-users.xml"));
+        await node.StartAsync();
+        using var session = new ClickHouseSession(node.Writer);
+        string guard = await File.ReadAllTextAsync(PathOf("clickhouse/unused.sql"));
+        await session.ExecuteAsync(guard, default);
+
+        await using RunningStore store = await RunningStore.StartAsync(settings => settings with { ClickHouse = node.Writer });
+        Exception stop = await Assert.ThrowsAnyAsync<DbException>(() => session.ExecuteAsync(guard, default));
+        Assert.Contains("made without replicas", stop.Message);
+        JsonObject services = await ComposeFile.WithAsync("cluster.yaml");
+        Assert.Contains("/unused.sql || exit 1", services["databases"].Words("entrypoint")[^1]);
+
+        InputException refusal = await Assert.ThrowsAsync<InputException>(() =>
+            store.RestartAsync(settings => settings with { ClickHouse = node.Writer, FurtherShards = [node.Writer] })
+        );
+        Assert.Contains("Shard 1 has 2 replicas", refusal.Problem);
+
+        // The first of the steps that it names.
+        await store.RestartAsync(settings => settings with { ClickHouse = node.Writer });
+        Assert.Null(store.Server.Pipeline.Trouble);
     }
 
     [Fact]

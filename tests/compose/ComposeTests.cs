@@ -12,7 +12,7 @@ public sealed class ComposeTests
 
     [Theory]
     [InlineData("", "")]
-    [InlineData("demo", "demo demo-grafana")]
+    [InlineData("demo", "demo demo-clickhouse demo-grafana demo-secrets")]
     [InlineData("daq", "daq")]
     [InlineData(
         "benchmark",
@@ -28,7 +28,7 @@ public sealed class ComposeTests
     [Fact]
     public async Task Every_service_is_pinned_watched_limited_and_on_loopback() => Assert.All(await ComposeFile.ServicesAsync("*"), pair =>
         {
-            (JsonNode service, bool runsOnce) = (pair.Value!, pair.Key is "secrets" or "bench");
+            (JsonNode service, bool runsOnce) = (pair.Value!, pair.Key is "secrets" or "demo-secrets" or "bench");
             Assert.Matches(@":\d+\.\d+", $"{service["image"]}");
             Assert.Equal(runsOnce ? "no" : "unless-stopped", $"{service["restart"]}");
             Assert.Equal("10m", $"{service["logging"]!["options"]!["max-size"]}");
@@ -63,13 +63,15 @@ public sealed class ComposeTests
     public async Task The_agent_is_given_the_sequence(string sequence, string words) =>
         Assert.Contains(words, string.Join(' ', (await ComposeFile.ServicesAsync("daq", ("SCITS_DAQ_SEQUENCE", sequence)))["daq"].Words("command")));
 
-    [Fact]
-    public async Task The_benchmark_shares_neither_network_nor_data_with_the_store()
+    [Theory]
+    [InlineData("bench", "results")]
+    [InlineData("demo", "")]
+    public async Task A_profile_shares_no_network_data_or_secret_with_the_store(string prefix, string shared)
     {
         JsonObject services = await ComposeFile.ServicesAsync("*");
-        IEnumerable<string> Used(bool byBenchmark) =>
+        IEnumerable<string> Used(bool byProfile) =>
             from service in services
-            where service.Key != "secrets" && service.Key.StartsWith("bench", StringComparison.Ordinal) == byBenchmark
+            where service.Key != "secrets" && service.Key.StartsWith(prefix, StringComparison.Ordinal) == byProfile
             from name in service
                 .Value.Items("volumes")
                 .Where(volume => $"{volume["type"]}" == "volume")
@@ -77,7 +79,7 @@ public sealed class ComposeTests
                 .Concat(service.Value!["networks"]?.AsObject().Select(network => network.Key) ?? [])
             select name;
 
-        Assert.Equal(["results"], Used(true).Intersect(Used(false)));
+        Assert.Equal(shared, string.Join(' ', Used(true).Intersect(Used(false))));
     }
 
     [Fact]
@@ -139,8 +141,23 @@ public sealed class ComposeTests
         Assert.All(await ComposeFile.ServicesAsync("*"), service => Assert.All(Regex.Matches($"{service.Value}", @"/run/secrets/((\w+)/\w+)"), use =>
             {
                 Assert.Contains(use.Groups[1].Value, first.Keys);
-                Assert.Contains(service.Value.Items("volumes"), volume => $"{volume["source"]}" == $"secrets-{use.Groups[2]}");
+                string owner = service.Key.StartsWith("demo", StringComparison.Ordinal) ? "demo-" : "";
+                Assert.Contains(service.Value.Items("volumes"), volume => $"{volume["source"]}" == $"{owner}secrets-{use.Groups[2]}");
             }));
+    }
+
+    [Fact]
+    public async Task The_secrets_of_the_demo_are_made_in_just_the_volumes_that_it_mounts()
+    {
+        using var folder = new TempFolder();
+        JsonNode service = (await ComposeFile.ServicesAsync("demo"))["demo-secrets"]!;
+        foreach (JsonNode volume in service.Items("volumes"))
+        {
+            Directory.CreateDirectory(folder[Path.GetFileName($"{volume["target"]}")]);
+        }
+
+        (await Tool.RunAsync(PathOf("image/make-secrets"), [folder.Path, .. service.Words("entrypoint")[2..]])).Expect(0);
+        Assert.Matches("^[0-9a-f]{48}$", await File.ReadAllTextAsync(folder["scits/SCITS_READ_TOKEN"]));
     }
 
     [Fact]

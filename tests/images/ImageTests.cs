@@ -35,7 +35,7 @@ public sealed class ImageTests : IDisposable
     {
         await using var clickHouse = new ComposeClickHouse();
         await clickHouse.StartAsync();
-        Directory.CreateSymbolicLink(volumes["secrets-scits"], Path.Combine(clickHouse.Secrets, "scits"));
+        Directory.CreateSymbolicLink(volumes[name == "demo" ? "demo-secrets-scits" : "secrets-scits"], Path.Combine(clickHouse.Secrets, "scits"));
         JsonNode service = (await ComposeFile.ServicesAsync("*"))[name]!;
         await using Container store = await Container.CreateAsync(service, volumes, $"SCITS_CLICKHOUSE_URL={clickHouse.Writer}");
         Assert.False(await store.IsHealthyAsync());

@@ -36,6 +36,9 @@ public sealed class FaultyLink : IDisposable
         set => Volatile.Write(ref loseReplyTo, value);
     }
 
+    /// <summary>A request with this text gets no reply, and its connection stays open.</summary>
+    public string? HangsOn { get; set; }
+
     /// <summary>Whether a lost reply also cuts the link.</summary>
     public bool CutsAfterLoss { get; set; }
 
@@ -81,6 +84,11 @@ public sealed class FaultyLink : IDisposable
         )
         {
             await (isStalled ? Task.Delay(Timeout.Infinite, cancel) : Task.CompletedTask);
+            if (HangsOn is { } doomed && buffer.AsSpan(0, read).IndexOf(Encoding.Latin1.GetBytes(doomed)) >= 0)
+            {
+                await Task.Delay(Timeout.Infinite, cancel);
+            }
+
             if (Rewrite is { } rewrite)
             {
                 string text = Encoding.Latin1.GetString(buffer, 0, read);

@@ -1,7 +1,11 @@
 using System.IO.Compression;
 using SciTS.Core;
+using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
+using SciTS.Ingest;
 using SciTS.Ingest.Backup;
+using SciTS.OpcUa;
+using SciTS.OpcUa.Security;
 using SciTS.Tests.Ingest.Queries;
 using SciTS.Tests.Ingest.Store;
 
@@ -118,7 +122,8 @@ public sealed class BackupTests(RealServers servers) : IDisposable
     [InlineData("cut off", "not a whole backup")]
     [InlineData("a bit turned", "checksum")]
     [InlineData("a part missing", "It lacks")]
-    [InlineData("\"format\":1 \"format\":2", "newer SciTS")]
+    [InlineData("\"format\":1 \"format\":3", "newer SciTS")]
+    [InlineData("spool/format opcua/certificates/../format", "names what no backup has")]
     [InlineData("spool/format spool/../format", "names what no backup has")]
     [InlineData("\"table\":\"samples\" \"table\":\"other.table\"", "names what no backup has")]
     public async Task A_file_that_is_not_as_it_was_written_is_refused(string change, string cause)
@@ -181,6 +186,116 @@ public sealed class BackupTests(RealServers servers) : IDisposable
         (long restored, long end) = (Timestamps.Now, await GapsEndAfterStartAsync());
         Assert.InRange(end, restored, Timestamps.Now);
         Assert.Equal(end, await GapsEndAfterStartAsync());
+    }
+
+    [Fact]
+    public async Task The_certificates_come_back_and_the_read_token_does_not_open_the_key()
+    {
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        using OwnClickHouse other = await OwnClickHouse.OnAsync(servers);
+        using OwnClickHouse third = await OwnClickHouse.OnAsync(servers);
+        static ServeSettings Guarded(ServeSettings settings) =>
+            settings with { ReadToken = "for-the-readers", WriteToken = "for-the-writers" };
+        static List<string> FilesOf(RunningStore one)
+        {
+            string certificates = BridgeFolders.Certificates(one.Settings.DataFolder);
+            return
+            [
+                .. from file in Directory.GetFiles(certificates, "*", SearchOption.AllDirectories).Order()
+                select $"{Path.GetRelativePath(certificates, file)} {Convert.ToBase64String(File.ReadAllBytes(file))}",
+            ];
+        }
+
+        await using RunningStore store = await RunningStore.StartAsync(settings => Guarded(own.Use(settings)));
+        _ = Identity.Keep(BridgeFolders.Certificates(store.Settings.DataFolder), "client");
+        string trusted = Directory.CreateDirectory(new TrustList(store.Settings.DataFolder).Folder).FullName;
+        await File.WriteAllTextAsync(Path.Combine(trusted, "plc.pem"), "a PLC's certificate");
+        await Backups.TakeAsync(store, Zip, "for-the-readers");
+
+        await ZipFile.ExtractToDirectoryAsync(Zip, folder["unpacked"]);
+        string[] unpacked = Directory.GetFiles(folder["unpacked"], "*", SearchOption.AllDirectories);
+        Assert.DoesNotContain(unpacked, file => File.ReadAllText(file).Contains("PRIVATE KEY"));
+        InputException locked = await Assert.ThrowsAsync<InputException>(() => Backups.RestoreAsync(Zip, other.Use));
+        Assert.Contains("--new-key", locked.Remedy);
+
+        await using RunningStore restored = await Backups.RestoreAsync(Zip, settings => Guarded(other.Use(settings)));
+        Assert.Equal(FilesOf(store), FilesOf(restored));
+        string key = Path.Combine(BridgeFolders.Certificates(restored.Settings.DataFolder), "client.pem");
+        Assert.Equal(UnixFileMode.UserRead | UnixFileMode.UserWrite, File.GetUnixFileMode(key));
+
+        await using var keyless = new RunningStore();
+        using BackupFile backup = await BackupFile.OpenAsync(Zip, new SilentDisplay(), default);
+        var restoration = new Restoration(backup, third.Use(keyless.Settings), new SilentDisplay()) { NewKey = true };
+        await restoration.RunAsync(RealServers.Provider, default);
+        Assert.Equal(FilesOf(store).Where(file => !file.StartsWith("client.pem", StringComparison.Ordinal)), FilesOf(keyless));
+    }
+
+    [Fact]
+    public async Task The_spool_is_saved_while_ClickHouse_is_away_and_joins_its_tables_once()
+    {
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        using OwnClickHouse empty = await OwnClickHouse.OnAsync(servers);
+        await using RunningStore store = await RunningStore.StartAsync(own.Use);
+        await store.Http.WriteAsync("t value=1 1");
+        await store.FlushAsync();
+        own.Link.Cut();
+        await store.Http.WriteAsync("t value=2 2\nt,is=new value=4 2");
+        await Wait.UntilAsync(() => store.Server.Pipeline.Trouble is not null, "ClickHouse is missed");
+
+        Outcome saved = await Cli.RunAsync(folder, "backup", Zip, "--url", store.Url);
+        Assert.Contains("Only the spool and the certificates were saved", saved.Expect(1).Errors);
+        await store.StopAsync();
+        own.Link.Mend();
+
+        await using RunningStore restored = await Backups.RestoreAsync(Zip, own.Use);
+        await restored.AssertStoredOnceAsync("t%", 3, 7);
+        Assert.Single(await restored.RowsAsync("SELECT start FROM gaps"));
+        InputException again = await Assert.ThrowsAsync<InputException>(() => Backups.RestoreAsync(Zip, own.Use));
+        Assert.Contains("could store its samples twice", again.Problem);
+
+        await using RunningStore bare = await Backups.RestoreAsync(Zip, empty.Use);
+        Assert.Equal(["2", "4"], await bare.RowsAsync("SELECT value FROM readings WHERE time < '1971-01-01' ORDER BY 1"));
+        Assert.Single(await bare.RowsAsync("SELECT cause FROM gaps WHERE start < '1971-01-01'"));
+    }
+
+    [Fact]
+    public async Task A_backup_waits_for_no_absent_replica_and_fails_when_ClickHouse_falls_silent()
+    {
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        await using RunningStore store = await RunningStore.StartAsync(settings =>
+            own.Use(settings) with { BackupSilence = TimeSpan.FromSeconds(1) }
+        );
+
+        // The embedded engine cannot replicate, so it is only asked how it would wait.
+        ClickHouseSession writer = store.Server.Pipeline.Shards[0].Store.Open!.Writer;
+        Assert.Equal(["none_only_active"], await writer.LinesAsync("SELECT getSetting('distributed_ddl_output_mode')"));
+
+        own.Link.HangsOn = "enable_http_compression=1";
+        await Assert.ThrowsAnyAsync<ScitsException>(() => Backups.TakeAsync(store, Zip));
+        Assert.Contains(store.Log, line => line.Contains("The backup failed. It does not answer in time."));
+        Assert.Empty(Directory.GetFiles(folder.Path));
+    }
+
+    [Fact]
+    public async Task A_restore_waits_for_a_ClickHouse_that_is_starting_but_not_for_ever()
+    {
+        string fixture = Path.Combine(Cli.Root, "tests/fixtures/backup-1.zip");
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        using BackupFile backup = await BackupFile.OpenAsync(fixture, new SilentDisplay(), default);
+        await using var store = new RunningStore();
+        ServeSettings settings = own.Use(store.Settings);
+        own.Link.Cut();
+
+        var hasty = new Restoration(backup, settings, new SilentDisplay()) { StartLimit = TimeSpan.Zero };
+        await Assert.ThrowsAsync<RunException>(() => hasty.RunAsync(RealServers.Provider, default));
+
+        var display = new SilentDisplay();
+        Task restoring = new Restoration(backup, settings, display).RunAsync(RealServers.Provider, default);
+        await Wait.UntilAsync(() => !display.Said.IsEmpty || restoring.IsCompleted, "it waits");
+        own.Link.Mend();
+        await restoring;
+        Assert.StartsWith("Waiting up to 2m for ClickHouse", display.Said.First());
+        Assert.NotEqual(["0"], await own.RunAsync("SELECT count() FROM DB.readings"));
     }
 
     private static string Batch(int number) =>

@@ -7,10 +7,10 @@ namespace SciTS.Tests.Ingest.Backup;
 
 internal static class Backups
 {
-    public static async Task<Manifest> TakeAsync(RunningStore store, string path)
+    public static async Task<Manifest> TakeAsync(RunningStore store, string path, string? token = null)
     {
-        using StoreClient client = store.Connect();
-        return await BackupFile.FetchAsync(client, path, new SilentDisplay(), default);
+        using StoreClient client = store.Connect(token);
+        return await BackupFile.FetchAsync(client, path, spoolOnly: false, new SilentDisplay(), default);
     }
 
     /// <summary>Into a new folder, where it then starts the store.</summary>
