@@ -35,7 +35,17 @@ internal static class BenchData
                 : null;
         }
 
-        using SampleFile file = await SampleFile.OpenAsync(path, ImportCommand.OptionsOf(parsed), cancel);
+        List<SampleFile> sheets = await SampleFile.OpenAsync(path, ImportCommand.OptionsOf(parsed), terminal.Say, cancel);
+        if (sheets.Count > 1)
+        {
+            sheets.ForEach(sheet => sheet.Dispose());
+            throw new InputException(
+                $"{path} has several tables: {Printable.Some(sheets.ConvertAll(sheet => sheet.Name))}.",
+                "Choose one with --sheet NAME."
+            );
+        }
+
+        using SampleFile file = sheets[0];
         Survey? survey = null;
         await terminal.ShowAsync($"Checking {file.Name}", file.Bytes, progress => Task.Run(() => survey = file.Survey(progress, cancel), cancel));
         foreach (string finding in survey!.Findings.Append(survey.ToString()))

@@ -2,9 +2,11 @@ using System.CommandLine;
 using System.Text;
 using System.Text.Json;
 using NodaTime;
+using SciTS.Core;
 using SciTS.Ingest.Client;
 using SciTS.Ingest.Import;
 using SciTS.Ingest.Import.Storing;
+using SciTS.Ingest.Import.Tables;
 using SciTS.Ingest.Import.Text;
 using SciTS.Ingest.Import.Times;
 using SciTS.Ingest.LineProtocol;
@@ -15,7 +17,7 @@ internal static class ImportCommand
 {
     private static readonly Argument<string[]> Files = new Argument<string[]>("FILE")
     {
-        Description = "CSV, WinCC, TOA5, LabVIEW .lvm, line protocol or Parquet, plain or gzipped. A dash is standard input.",
+        Description = "A text table such as CSV, an .xlsx workbook, LabVIEW .lvm, line protocol or Parquet. A dash is standard input.",
         Arity = ArgumentArity.OneOrMore,
     }.RefusingOptions();
 
@@ -28,7 +30,7 @@ internal static class ImportCommand
         "NAME",
         "The sensor of a file that has one. Default for time,value: the file's name."
     );
-    private static readonly Option<string> Prefix = Arguments.Text("--prefix", "TEXT", "Goes before every sensor's name.");
+    private static readonly Option<string> Prefix = Arguments.Text("--prefix", "TEXT", "Goes before every sensor's name. {sheet} in it is a workbook's sheet.");
     private static readonly Option<DateTimeZone> Zone = Arguments.Option(
         "--timezone",
         "ZONE",
@@ -48,14 +50,14 @@ internal static class ImportCommand
     private static readonly Option<long?> Unit = Arguments.Option(
         "--precision",
         "s|ms|us|ns",
-        "The unit of Unix times. Default: told by their size.",
+        "The unit of times that are numbers. Default: told by their heading or their size.",
         value => (long?)value.Choice(Precision.Units)
     );
     private static readonly Option<Epoch?> Origin = OneOf<Epoch>("--epoch", "From when times that are numbers count: 1970, or LabVIEW's 1904.");
     private static readonly Option<Encoding> Charset = Arguments.Option(
         "--encoding",
         "NAME",
-        "Needed only for others than UTF-8, UTF-16 and Windows-1252.",
+        "Such as windows-1252. Default: UTF-8, or what a byte order mark says.",
         value => TextEncodings.Named(value.Text())
     );
     private static readonly Option<char?> Separator = Arguments.Option(
@@ -70,19 +72,38 @@ internal static class ImportCommand
             )
     );
     private static readonly Option<int?> HeaderLine = Arguments.Option("--header-line", "N", "The line that names a table's columns.", value =>
-        (int?)value.WholeNumber(1, 500)
+        (int?)value.WholeNumber(1, ImportLimits.HeadLines)
     );
     private static readonly Option<string> TimeColumn = Arguments.Text("--time-column", "NAME", "The column that holds the times.");
     private static readonly Option<string> SensorColumn = Arguments.Text("--sensor-column", "NAME", "The column that names each row's sensor.");
-    private static readonly Option<string[]> Ignore = new("--ignore")
+    private static readonly Option<string[]> Columns = Arguments.Option(
+        "--columns",
+        "LIST",
+        "What each column holds, such as time,value,-,T [K]: a sensor's name, a dash to leave it out, or one of "
+            + $"{string.Join(", ", NamedColumns.RoleWords)}, tag:KEY. An empty entry, or ... at the end, keeps the headings.",
+        value => value.Text().Split(',', StringSplitOptions.TrimEntries)
+    );
+    private static readonly Option<StartTime> Start = Arguments.Option(
+        "--start",
+        "T",
+        "When a file of elapsed times began, such as 2026-03-24T08:00:00. For times of day, its first date.",
+        value => StartTime.Parse(value.Text())
+    );
+    private static readonly Option<string[]> Tags = Repeated("--tag-column", "NAME", "A column that tells series apart, as in T{cell=1}.");
+    private static readonly Option<bool> NoTags = new("--no-tags") { Description = "Rows that share a time belong to the same sensors." };
+    private static readonly Option<string[]> Ignore = Repeated("--ignore", "COLUMN", "Leave this column out.");
+    private static readonly Option<string[]> Texts = Repeated("--text", "SENSOR", "Store this sensor's values as text, numbers too.");
+    private static readonly Option<string[]> Missing = Repeated("--missing", "VALUE", "What the file writes for no value, such as -9999.");
+    private static readonly Option<string[]> Units = Repeated(
+        "--unit",
+        "SENSOR=UNIT",
+        "Store the sensor in this unit. Values are converted where the file's unit differs by a power of ten."
+    );
+    private static readonly Option<string[]> Sheets = Repeated("--sheet", "NAME", "Read only this sheet of a workbook.");
+    private static readonly Option<bool> ShortRows = new("--allow-short-rows") { Description = "The cells that a row lacks are its last." };
+    private static readonly Option<bool> Complete = new("--complete")
     {
-        HelpName = "COLUMN",
-        Description = "Leave this column out. May be repeated.",
-    };
-    private static readonly Option<string[]> Texts = new("--text")
-    {
-        HelpName = "SENSOR",
-        Description = "Store this sensor's values as text, numbers too. May be repeated.",
+        Description = "The files are finished, so a last line is whole even with no line break.",
     };
     private static readonly Option<bool> SkipBadRows = new("--skip-bad-rows") { Description = "Leave out rows that cannot be read, and count them." };
     private static readonly Option<IfChanged?> Changed = OneOf<IfChanged>(
@@ -107,8 +128,17 @@ internal static class ImportCommand
             HeaderLine,
             TimeColumn,
             SensorColumn,
+            Columns,
+            Start,
+            Tags,
+            NoTags,
             Ignore,
             Texts,
+            Missing,
+            Units,
+            Sheets,
+            ShortRows,
+            Complete,
             SkipBadRows,
         ];
 
@@ -162,7 +192,37 @@ internal static class ImportCommand
             IgnoredColumns = parsed.GetValue(Ignore) ?? [],
             TextSensors = parsed.GetValue(Texts) ?? [],
             SkipBadRows = parsed.GetValue(SkipBadRows),
+            Columns = parsed.GetValue(Columns) is [_, ..] entries ? entries : null,
+            Start = parsed.GetValue(Start),
+            TagColumns = parsed.GetValue(Tags) ?? [],
+            NoTags = parsed.GetValue(NoTags),
+            MissingValues = parsed.GetValue(Missing) ?? [],
+            Units = UnitsOf(parsed.GetValue(Units) ?? []),
+            Sheets = parsed.GetValue(Sheets) ?? [],
+            AllowShortRows = parsed.GetValue(ShortRows),
+            IsComplete = parsed.GetValue(Complete),
         };
+
+    private static Dictionary<string, string> UnitsOf(string[] pairs)
+    {
+        Dictionary<string, string> units = [];
+        foreach (string pair in pairs)
+        {
+            // A name with tags has equals signs of its own.
+            int at = pair.LastIndexOf('=');
+            if (at < 1 || at == pair.Length - 1)
+            {
+                throw new InputException($"--unit {Printable.Quote(pair)} is not SENSOR=UNIT.", "Write it as --unit pressure=mbar.");
+            }
+
+            units[pair[..at]] = pair[(at + 1)..];
+        }
+
+        return units;
+    }
+
+    private static Option<string[]> Repeated(string name, string placeholder, string description) =>
+        new(name) { HelpName = placeholder, Description = $"{description} May be repeated." };
 
     private static Option<T?> OneOf<T>(string name, string description)
         where T : struct, Enum

@@ -1,9 +1,6 @@
-using System.Text;
-using System.Text.Unicode;
-
 namespace SciTS.Core.Settings;
 
-/// <summary>Reads the text of a settings file, however an editor saved it.</summary>
+/// <summary>Reads the text of a settings file: UTF-8, or what its byte order mark says.</summary>
 public static class SettingsFile
 {
     public const int MaxBytes = 1 << 20;
@@ -31,24 +28,18 @@ public static class SettingsFile
             throw new InputException($"{path} is larger than the 1 MiB that a settings file may have.", "Check that this is the right file.");
         }
 
-        using var reader = new StreamReader(
-            new MemoryStream(buffer, 0, length),
-            GuessEncoding(buffer.AsSpan(0, length)),
-            detectEncodingFromByteOrderMarks: true
-        );
+        using StreamReader reader = StrictText.Open(new MemoryStream(buffer, 0, length));
 
         // Web pages and word processors turn spaces into no-break spaces; old DOS editors end a file with Ctrl-Z.
-        string text = reader.ReadToEnd().Replace('\u00A0', ' ').TrimStart('\uFEFF').TrimEnd('\u001A', '\0').ReplaceLineEndings("\n");
-        return text.Contains('\0') ? throw new InputException($"{path} is not a text file.", "Save it as plain text in UTF-8.") : text;
-    }
-
-    // For files without a byte order mark, which overrides this.
-    private static Encoding GuessEncoding(ReadOnlySpan<byte> bytes) =>
-        bytes switch
+        string text = reader.ReadToEnd().Replace('\u00A0', ' ').TrimStart('\uFEFF').TrimEnd('\u001A', '\0');
+        text = text.ReplaceLineEndings("\n");
+        int bad = text.IndexOfAny([StrictText.Undecodable, '\0']);
+        if (bad >= 0)
         {
-            [not 0, 0, ..] => Encoding.Unicode,
-            [0, not 0, ..] => Encoding.BigEndianUnicode,
-            _ when Utf8.IsValid(bytes) => Encoding.UTF8,
-            _ => CodePagesEncodingProvider.Instance.GetEncoding(1252)!,
-        };
+            int line = text.AsSpan(0, bad).Count('\n') + 1;
+            throw new InputException($"{path}, line {line}: it is not text in UTF-8.", "Save it as plain text in UTF-8.");
+        }
+
+        return text;
+    }
 }

@@ -49,6 +49,14 @@ public sealed class StoreClient : ISampleSink, IDisposable
     public Task<FlushReply> FlushAsync(long? position, CancellationToken cancel) =>
         AskAsync<FlushReply>(HttpMethod.Post, position is null ? Routes.Flush : $"{Routes.Flush}?position={position}", cancel);
 
+    /// <summary>The units of those of these sensors that have one.</summary>
+    public async Task<Dictionary<string, string>> UnitsAsync(IReadOnlyList<string> sensors, CancellationToken cancel)
+    {
+        var body = JsonContent.Create(new { sensor = sensors });
+        using HttpResponseMessage reply = await SendAsync(HttpMethod.Post, Routes.Units, body, cancel);
+        return await ReadAsync<Dictionary<string, string>>(reply, cancel) ?? throw Stranger(reply);
+    }
+
     public Task<SqlLogin> SqlLoginAsync(CancellationToken cancel) => AskAsync<SqlLogin>(HttpMethod.Get, Routes.SqlLogin, cancel);
 
     /// <summary>The status of each source that runs inside the store, by its name.</summary>

@@ -21,6 +21,7 @@ internal static class ReadRoutes
         reading.MapGet(Routes.Gaps, requests.Serve(request => ListAsync(request, CatalogAnswers.GapsAsync)));
         reading.MapGet(Routes.OpenApi, DescribeAsync);
         writing.MapPost(Routes.Sensors, requests.Serve(request => EditAsync(request, sink)));
+        writing.MapPost(Routes.Units, requests.Serve(AnswerUnitsAsync));
     }
 
     private static async Task AnswerAsync(ReadRequest request)
@@ -41,6 +42,26 @@ internal static class ReadRoutes
     {
         int sensors = await CatalogEdit.Read(request.Given).ApplyAsync(request.Store, request.OpenAsync, sink, request.Cancel);
         await request.Http.Response.WriteAsJsonAsync(new CatalogEditReply(sensors), ApiJson.Options);
+    }
+
+    // For a writer, who must not add values in another unit and has no token to list the sensors with.
+    private static async Task AnswerUnitsAsync(ReadRequest request)
+    {
+        request.Given.RefuseAllBut("sensor");
+        List<string> sensors = [.. request.Given.All("sensor").Where(request.Store.Knows)];
+        Dictionary<string, string> units = [];
+        if (sensors.Count > 0)
+        {
+            Reading reading = await request.OpenAsync();
+            if (request.Notes.Count > 0)
+            {
+                throw new RefusedException(Refusal.Busy, "The catalog's latest changes still wait in the spool.", "Ask again later.");
+            }
+
+            units = await reading.UnitsAsync(sensors, request.Cancel);
+        }
+
+        await request.Http.Response.WriteAsJsonAsync(units);
     }
 
     private static Task SendAsync(ReadRequest request, Answer answer, AnswerFormat format)

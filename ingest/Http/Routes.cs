@@ -9,6 +9,7 @@ internal static class Routes
     public const string Flush = $"{Api}/flush";
     public const string Query = $"{Api}/query";
     public const string Sensors = $"{Api}/sensors";
+    public const string Units = $"{Api}/units";
     public const string Gaps = $"{Api}/gaps";
     public const string Sources = $"{Api}/sources";
     public const string SqlLogin = $"{Api}/sql-login";

@@ -1,9 +1,10 @@
 using SciTS.Core;
+using SciTS.Ingest.Import.Times;
 
 namespace SciTS.Ingest.Import;
 
 /// <summary>What only the whole file can tell. It lasts from one reading of the file to the next.</summary>
-internal sealed class Conclusions(ImportOptions options)
+internal sealed class Conclusions(ImportOptions options, string? fileStem)
 {
     private readonly HashSet<string> numberSensors = [];
     private readonly HashSet<string> withoutOneUnit = [];
@@ -11,6 +12,8 @@ internal sealed class Conclusions(ImportOptions options)
     private bool tookTextForUnit;
 
     public Choice Dates { get; } = new((int)(options.DateOrder ?? (DateOrder.Dmy | DateOrder.Mdy | DateOrder.Ymd)));
+
+    public DateClues DateClues { get; } = new(fileStem);
 
     public Choice Decimals { get; } = new((int)(options.DecimalMark ?? (DecimalMark.Point | DecimalMark.Comma)));
 
@@ -32,11 +35,17 @@ internal sealed class Conclusions(ImportOptions options)
     {
         (tookTypoForText, tookTextForUnit) = (false, false);
         Dates.StartAgain();
+        DateClues.StartAgain();
         Decimals.StartAgain();
     }
 
     public void RefuseAmbiguity(string file)
     {
+        if (options.DateOrder is null && DateClues.Objection(Dates) is { } objection)
+        {
+            throw new InputException($"{file}, {objection}.", "Pass --date-order ymd if the year comes first, or else --date-order dmy.");
+        }
+
         if (Dates.Doubt is var (dateLine, date))
         {
             DateOrder[] orders = [.. Enum.GetValues<DateOrder>().Where(order => (Dates.Left & (int)order) != 0)];

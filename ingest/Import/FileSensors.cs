@@ -1,6 +1,7 @@
 using System.Text;
 using SciTS.Core;
 using SciTS.Core.Recording;
+using SciTS.Ingest.Import.Text;
 using SciTS.Ingest.Import.Times;
 
 namespace SciTS.Ingest.Import;
@@ -16,7 +17,16 @@ internal sealed class FileSensor(string written, string name)
 
     public ulong Id { get; } = SensorNames.IdOf(name);
 
+    /// <summary>Its unit in the file.</summary>
     public string? Unit { get; set; }
+
+    /// <summary>The unit that the user wants it stored in.</summary>
+    public string? ChosenUnit { get; init; }
+
+    public string? StoredUnit => ChosenUnit ?? Unit;
+
+    /// <summary>The power of ten that turns <see cref="Unit"/> into <see cref="ChosenUnit"/>.</summary>
+    public int Power { get; set; }
 
     /// <summary>Whether its cells so far have each had <see cref="Unit"/> after their number.</summary>
     public bool HasUnitInCells { get; set; }
@@ -32,8 +42,19 @@ internal sealed class FileSensor(string written, string name)
 
     public long Samples { get; set; }
 
+    /// <summary>Of its finite values, without those that may stand for no value.</summary>
+    public double Min { get; set; } = double.PositiveInfinity;
+
+    public double Max { get; set; } = double.NegativeInfinity;
+
+    public long LastTime { get; set; } = long.MinValue;
+
+    public bool HasSteppedBack { get; set; }
+
     /// <summary>For tables in which each sensor has rows of its own.</summary>
     public RowOrder Order => field ??= new RowOrder();
+
+    public LastCells LastCells => field ??= new LastCells();
 }
 
 /// <summary>A file's sensors by the names that it gives them.</summary>
@@ -50,15 +71,25 @@ internal sealed class FileSensors(string file, ImportOptions options, Conclusion
     public FileSensor Named(ReadOnlySpan<char> written) => all.TryGetValue(written, out FileSensor? known) ? known : Add(written.ToString());
 
     /// <summary>To be called at a sensor's first sample.</summary>
-    public SensorChange Use(FileSensor sensor)
+    public SensorChange Use(FileSensor sensor, Action<string> note)
     {
         Used.Add(sensor);
-        return options.Sensor is null || Used.Count == 1
-            ? new SensorChange(sensor.Name) { Unit = sensor.Unit }
-            : throw new InputException(
+        if (options.Sensor is not null && Used.Count > 1)
+        {
+            throw new InputException(
                 $"--sensor names the sensor of a file that has one, but {file} has {Words.Quote(Used[0].Written)} and {Words.Quote(sensor.Written)}.",
                 "Leave --sensor out. --prefix puts a text before every name, and --ignore leaves a column out."
             );
+        }
+
+        if (sensor is { Unit: { } written, ChosenUnit: { } chosen } && written != chosen)
+        {
+            sensor.Power = Units.PowerBetween(written, chosen) ?? 0;
+            string change = sensor.Power == 0 ? "relabelled" : "converted";
+            note($"{Words.Quote(sensor.Name)} is {change} from {Words.Quote(written)} to {Words.Quote(chosen)}");
+        }
+
+        return new SensorChange(sensor.Name) { Unit = sensor.StoredUnit };
     }
 
     private FileSensor Add(string written)
@@ -81,6 +112,7 @@ internal sealed class FileSensors(string file, ImportOptions options, Conclusion
         return all.Dictionary[written] = new FileSensor(written, name)
         {
             IsAlwaysText = options.TextSensors.Contains(written) || options.TextSensors.Contains(name),
+            ChosenUnit = options.Units.GetValueOrDefault(name) ?? options.Units.GetValueOrDefault(written),
             HasNumbers = conclusions.HoldsNumbers(written),
         };
     }

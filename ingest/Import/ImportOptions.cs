@@ -1,5 +1,6 @@
 using System.Text;
 using NodaTime;
+using SciTS.Ingest.Import.Times;
 
 namespace SciTS.Ingest.Import;
 
@@ -76,4 +77,39 @@ public sealed record ImportOptions
     public IReadOnlyList<string> TextSensors { get; init; } = [];
 
     public bool SkipBadRows { get; init; }
+
+    /// <summary>A role or a sensor's name for each column, in place of the header's.</summary>
+    public IReadOnlyList<string>? Columns { get; init; }
+
+    /// <summary>From when elapsed times count.</summary>
+    public StartTime? Start { get; init; }
+
+    public IReadOnlyList<string> TagColumns { get; init; } = [];
+
+    /// <summary>Whether rows that share a time belong to the same sensors.</summary>
+    public bool NoTags { get; init; }
+
+    /// <summary>What the file writes for a missing value, beside the usual words.</summary>
+    public IReadOnlyList<string> MissingValues { get; init; } = [];
+
+    /// <summary>The unit to store a sensor in, by its name.</summary>
+    public IReadOnlyDictionary<string, string> Units { get; init; } = new Dictionary<string, string>();
+
+    /// <summary>The sheets of a workbook to read. Empty for all.</summary>
+    public IReadOnlyList<string> Sheets { get; init; } = [];
+
+    /// <summary>Whether the cells that a short row lacks are its last.</summary>
+    public bool AllowShortRows { get; init; }
+
+    /// <summary>Whether a last line is whole even if it has no line break.</summary>
+    public bool IsComplete { get; init; }
+
+    /// <summary>The options for the text that a workbook's sheet is turned into.</summary>
+    internal ImportOptions ForSheet(string sheet) =>
+        this with
+        {
+            Prefix = Prefix.Replace("{sheet}", sheet),
+            Separator = '\t',
+            Encoding = null,
+        };
 }

@@ -19,19 +19,20 @@ public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
         }
 
         // A mistyped name is refused before the long work begins.
+        List<List<SampleFile>> byPath = [];
         foreach (string path in paths)
         {
-            opened.Add(await SampleFile.OpenAsync(path, options, cancel));
+            byPath.Add(await SampleFile.OpenAsync(path, options, display.Say, cancel));
+            opened.AddRange(byPath[^1]);
         }
 
-        foreach (SampleFile file in opened)
+        foreach (List<SampleFile> sheets in byPath)
         {
-            await display.ShowAsync($"Checking {file.Name}", file.Bytes, progress =>
-                Task.Run(() => files.Add((file, file.Survey(progress, cancel))), cancel)
-            );
-            foreach (string finding in files[^1].Survey.Findings)
+            int first = files.Count;
+            foreach (SampleFile file in sheets)
             {
-                display.Say($"{file.Name}: {finding}");
+                await SurveyAsync(file, cancel);
+                RefuseSharedSensors(files[^1], files[first..^1]);
             }
         }
     }
@@ -62,24 +63,56 @@ public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
             }
         }
 
-        await DeliverAsync(store, ifChanged, cancel);
+        await DeliverAsync(store, store.UnitsAsync, ifChanged, cancel);
         await display.ShowAsync("Waiting for ClickHouse", total: 0, _ => store.WaitUntilQueryableAsync(cancel));
     }
 
     public void Dispose() => opened.ForEach(file => file.Dispose());
 
-    internal async Task DeliverAsync(ISampleSink sink, IfChanged ifChanged, CancellationToken cancel)
+    internal async Task DeliverAsync(ISampleSink sink, AskUnits askUnits, IfChanged ifChanged, CancellationToken cancel)
     {
         FileImport[] imports = [.. files.Select(one => new FileImport(one.File, one.Survey, ifChanged, sink, display))];
         Dictionary<string, string> foreseen = [];
+        var units = new UnitCheck(askUnits);
         foreach (FileImport import in imports)
         {
-            await import.RehearseAsync(foreseen, cancel);
+            await import.RehearseAsync(foreseen, units, cancel);
         }
 
         foreach (FileImport import in imports)
         {
             await results.WriteLineAsync(await import.RunAsync(cancel));
+        }
+    }
+
+    // A sheet for each month goes on with the same sensors. A sheet for each device only has the same headings.
+    private static void RefuseSharedSensors(
+        (SampleFile File, Survey Survey) sheet,
+        List<(SampleFile File, Survey Survey)> earlierSheets
+    )
+    {
+        Survey survey = sheet.Survey;
+        foreach ((SampleFile earlier, Survey other) in earlierSheets)
+        {
+            bool overlap = survey.Earliest <= other.Fingerprint.Latest && other.Earliest <= survey.Fingerprint.Latest;
+            if (overlap && survey.SensorIds.Overlaps(other.SensorIds))
+            {
+                throw new InputException(
+                    $"{sheet.File.Name} has sensors and times that the sheet {Words.Quote(earlier.Sheet)} has too.",
+                    "To give each sheet sensors of its own, pass --prefix '{sheet}.'. Or choose sheets with --sheet."
+                );
+            }
+        }
+    }
+
+    private async Task SurveyAsync(SampleFile file, CancellationToken cancel)
+    {
+        await display.ShowAsync($"Checking {file.Name}", file.Bytes, progress =>
+            Task.Run(() => files.Add((file, file.Survey(progress, cancel))), cancel)
+        );
+        foreach (string finding in files[^1].Survey.Findings)
+        {
+            display.Say($"{file.Name}: {finding}");
         }
     }
 }

@@ -7,14 +7,21 @@ namespace SciTS.Ingest.Import;
 /// <summary>A file as long as it was when opened, to be read several times while a logger may add to it or rename it.</summary>
 internal sealed class InputFile : IDisposable
 {
+    private static readonly TimeSpan RestAfter = TimeSpan.FromDays(1);
+
     private readonly FileStream file;
     private Window? current;
 
     private InputFile(string name, string? stem, FileStream file)
     {
-        (Name, Stem, this.file, Length) = (name, stem, file, file.Length);
+        Name = name;
+        Stem = stem;
+        this.file = file;
+        Length = file.Length;
+        FullPath = stem is null ? null : file.Name;
         Span<byte> magic = stackalloc byte[2];
         IsGzip = RandomAccess.Read(file.SafeFileHandle, magic, 0) == 2 && magic is [0x1F, 0x8B];
+        IsAtRest = IsGzip || DateTime.UtcNow - File.GetLastWriteTimeUtc(file.SafeFileHandle) > RestAfter;
     }
 
     public string Name { get; }
@@ -23,7 +30,13 @@ internal sealed class InputFile : IDisposable
     public string? Stem { get; }
 
     /// <summary>A pipe has none.</summary>
-    public string? FullPath => Stem is null ? null : file.Name;
+    public string? FullPath { get; private init; }
+
+    /// <summary>Set for a workbook's sheet, which is read as text with tabs.</summary>
+    public string? Sheet { get; private init; }
+
+    /// <summary>Whether it is packed or has long been unchanged, so that no logger is writing it.</summary>
+    public bool IsAtRest { get; }
 
     public bool IsGzip { get; }
 
@@ -45,6 +58,18 @@ internal sealed class InputFile : IDisposable
 
         // A read from a pipe cannot be cancelled, so only the wait for it is.
         return new InputFile(name, stem: null, await Task.Run(() => CopyAside(source, name), cancel).WaitAsync(cancel));
+    }
+
+    /// <summary>One of this workbook's sheets, as a file of its own.</summary>
+    /// <param name="write">Writes the sheet as text.</param>
+    public InputFile OfSheet(string sheet, Action<Stream> write)
+    {
+        string name = $"{Name}[{Printable.Of(sheet)}]";
+        return new InputFile(name, Stem, WriteAside(name, write))
+        {
+            Sheet = sheet,
+            FullPath = FullPath is null ? null : $"{FullPath}/{sheet}",
+        };
     }
 
     /// <summary>The bytes from their start, unpacked.</summary>
@@ -72,8 +97,16 @@ internal sealed class InputFile : IDisposable
         }
     }
 
-    // The copy loses its name at once, so nobody else can open it and no kill leaves it behind.
     private static FileStream CopyAside(Stream source, string name)
+    {
+        using (source)
+        {
+            return WriteAside(name, source.CopyTo);
+        }
+    }
+
+    // The copy loses its name at once, so nobody else can open it and no kill leaves it behind.
+    private static FileStream WriteAside(string name, Action<Stream> write)
     {
         FileStream? copy = null;
         try
@@ -81,7 +114,7 @@ internal sealed class InputFile : IDisposable
             string path = Path.GetTempFileName();
             copy = new FileStream(path, FileMode.Open, FileAccess.ReadWrite, FileShare.None, bufferSize: 0);
             File.Delete(path);
-            source.CopyTo(copy);
+            write(copy);
             copy.Position = 0;
             return copy;
         }
@@ -93,9 +126,10 @@ internal sealed class InputFile : IDisposable
                 "Set TMPDIR to a folder with room for it."
             );
         }
-        finally
+        catch
         {
-            source.Dispose();
+            copy?.Dispose();
+            throw;
         }
     }
 

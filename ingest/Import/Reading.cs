@@ -1,6 +1,7 @@
 using System.Runtime.InteropServices;
 using SciTS.Core;
 using SciTS.Core.Recording;
+using SciTS.Ingest.Import.Text;
 using SciTS.Ingest.Import.Times;
 
 namespace SciTS.Ingest.Import;
@@ -39,7 +40,7 @@ internal sealed class Reading(InputFile file, ImportOptions options, Conclusions
     public bool BatchIsFull => Batch.Samples.Count + Batch.Gaps.Count >= BatchRows || Batch.Samples.TextBytes + namesInBatch >= BatchText;
 
     /// <summary>What <see cref="Line"/> counts.</summary>
-    public string LineWord { get; set; } = "line";
+    public string LineWord { get; set; } = file.Sheet is null ? "line" : "row";
 
     public long Line { get; set; }
 
@@ -51,6 +52,9 @@ internal sealed class Reading(InputFile file, ImportOptions options, Conclusions
 
     /// <summary>The first sample's sensor, and its time before any zone was applied. A file is recognised by these.</summary>
     public (ulong Sensor, long WrittenTime)? Beginning { get; private set; }
+
+    /// <summary>The offset that a line above the table names, and that line's number.</summary>
+    public (string Zone, long Line)? ZoneInPreamble { get; set; }
 
     public bool LastSampleMayBeCut { get; private set; }
 
@@ -74,6 +78,13 @@ internal sealed class Reading(InputFile file, ImportOptions options, Conclusions
                         $"NUL bytes in {Words.Count(nulLines.Count, "line")}, the first in line {nulLines.First}: a power cut may have lost rows there",
                     ]
             );
+
+    /// <param name="isOpen">Whether the file ends in it without a line break.</param>
+    public void StartLine(long number, bool isOpen)
+    {
+        Line = number;
+        LineIsOpen = isOpen && !options.IsComplete;
+    }
 
     public void FoundNulBytes() => nulLines = (nulLines.Count + 1, nulLines.Count == 0 ? Line : nulLines.First);
 
@@ -106,11 +117,11 @@ internal sealed class Reading(InputFile file, ImportOptions options, Conclusions
             if (sensor.Samples++ == 0)
             {
                 Beginning ??= (sensor.Id, time.Written);
-                Batch.Catalog.Add(Sensors.Use(sensor));
+                Batch.Catalog.Add(Sensors.Use(sensor, Note));
                 namesInBatch += sensor.Name.Length + (sensor.Unit?.Length ?? 0);
             }
 
-            Batch.Samples.Add(sensor.Id, time.Utc, value, status);
+            Batch.Samples.Add(sensor.Id, time.Utc, sensor.Power == 0 ? value : Units.Scale(value, sensor.Power), status);
         }
 
         LastSampleMayBeCut = LineIsOpen && row.Count > 0;
@@ -128,7 +139,10 @@ internal sealed class Reading(InputFile file, ImportOptions options, Conclusions
         if (LineIsOpen)
         {
             LeftLastLineOut = true;
-            Note($"left out line {Line}, which has no line break and seems half written: {problem}");
+            Note(
+                $"left out line {Line}, which has no line break and may be half written: {problem}. "
+                    + "The next import stores it once it has ended. If the file is finished, pass --complete"
+            );
         }
         else if (!options.SkipBadRows)
         {

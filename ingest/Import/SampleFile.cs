@@ -2,6 +2,8 @@ using SciTS.Core;
 using SciTS.Core.Recording;
 using SciTS.Ingest.Import.Formats;
 using SciTS.Ingest.Import.Storing;
+using SciTS.Ingest.Import.Tables;
+using SciTS.Ingest.Import.Text;
 
 namespace SciTS.Ingest.Import;
 
@@ -11,7 +13,12 @@ public sealed class SampleFile : IDisposable
     private readonly InputFile input;
     private readonly Conclusions conclusions;
 
-    private SampleFile(InputFile input, ImportOptions options) => (this.input, Options, conclusions) = (input, options, new Conclusions(options));
+    private SampleFile(InputFile input, ImportOptions options)
+    {
+        this.input = input;
+        Options = options;
+        conclusions = new Conclusions(options, input.Stem);
+    }
 
     public string Name => input.Name;
 
@@ -22,9 +29,36 @@ public sealed class SampleFile : IDisposable
 
     internal string? FullPath => input.FullPath;
 
+    internal string? Sheet => input.Sheet;
+
     /// <param name="path">A dash is standard input.</param>
-    public static async Task<SampleFile> OpenAsync(string path, ImportOptions options, CancellationToken cancel) =>
-        new(await InputFile.OpenAsync(path, cancel), options);
+    /// <param name="say">Is told of the sheets that are left out.</param>
+    /// <returns>The file, or those of a workbook's sheets that hold a table.</returns>
+    public static async Task<List<SampleFile>> OpenAsync(
+        string path,
+        ImportOptions options,
+        Action<string> say,
+        CancellationToken cancel
+    )
+    {
+        InputFile input = await InputFile.OpenAsync(path, cancel);
+        if (!Workbook.IsOne(input))
+        {
+            return [new SampleFile(input, options)];
+        }
+
+        using (input)
+        {
+            List<InputFile> sheets = await Task.Run(() => Workbook.Sheets(input, options), cancel).WaitAsync(cancel);
+            List<SampleFile> files = sheets.ConvertAll(sheet => new SampleFile(sheet, options.ForSheet(sheet.Sheet!)));
+            if (files.Count > 1 && options.Sheets.Count == 0)
+            {
+                LeaveOutSheetsWithoutTimes(files, say);
+            }
+
+            return files;
+        }
+    }
 
     /// <summary>Reads the whole file, to settle how it is written and to find any fault in it.</summary>
     /// <exception cref="InputException">It is ambiguous, or has a bad row.</exception>
@@ -71,6 +105,27 @@ public sealed class SampleFile : IDisposable
 
         return print;
     }
+
+    // If no sheet has times, all stay, so that the first one's error says what it lacks.
+    private static void LeaveOutSheetsWithoutTimes(List<SampleFile> sheets, Action<string> say)
+    {
+        List<SampleFile> others = sheets.FindAll(sheet => !sheet.HasTableWithTimes());
+        if (others.Count == sheets.Count)
+        {
+            return;
+        }
+
+        foreach (SampleFile sheet in others)
+        {
+            say($"{sheet.Name}: left out, as it holds no table with a header and times; --sheet reads it anyway");
+            sheets.Remove(sheet);
+            sheet.Dispose();
+        }
+    }
+
+    private bool HasTableWithTimes() =>
+        TableFinder.Find(input, Options, FirstLines.Read(input, Options.Encoding)) is { } table
+        && (table.HasTimes || Options.Columns is not null);
 
     private IEnumerable<Delivery> Batches(Reading reading, Action<long> progress, CancellationToken cancel)
     {

@@ -41,6 +41,9 @@ public sealed class Survey
     /// <summary>The low half of each sensor's id.</summary>
     internal HashSet<uint> SensorIds { get; } = [];
 
+    /// <summary>The unit of each sensor that has one, by its name.</summary>
+    internal Dictionary<string, string> Units { get; private set; } = [];
+
     internal bool LastSampleMayBeCut { get; private set; }
 
     /// <summary>The file's contents in a line.</summary>
@@ -52,7 +55,7 @@ public sealed class Survey
         )
         + (Missing > 0 ? $"; {Words.Count(Missing, "missing value")}" : "")
         + (BadRows > 0 ? $"; {Words.Count(BadRows, "bad row")} skipped" : "")
-        + (LeftLastLineOut ? "; the unfinished last line left out" : "");
+        + (LeftLastLineOut ? "; the last line left out as unfinished, which --complete overrules" : "");
 
     internal void Add(SampleBatch samples)
     {
@@ -75,6 +78,7 @@ public sealed class Survey
         (LeftLastLineOut, LastSampleMayBeCut) = (reading.LeftLastLineOut, reading.LastSampleMayBeCut);
         Source = reading.Beginning is var (sensor, time) ? $"import/{reading.Layout}/{sensor:x16}/{time}" : null;
         SensorIds.UnionWith(sensors.Select(one => (uint)one.Id));
+        Units = sensors.Where(one => one.StoredUnit is not null).ToDictionary(one => one.Name, one => one.StoredUnit!);
         string[] texts = [.. sensors.Where(one => one.HasText).Select(one => one.Name)];
         Findings = [.. reading.Findings, .. texts.Length > 0 ? [$"text, not numbers, in {Words.List(texts)}"] : Array.Empty<string>()];
         Preview =
@@ -82,7 +86,7 @@ public sealed class Survey
             .. sensors
                 .Take(Shown)
                 .Select(one =>
-                    $"sensor {Words.Quote(one.Name)}{(one.Unit is null ? "" : $" in {Printable.Of(one.Unit)}")}: {Words.Count(one.Samples, "sample")}"
+                    $"sensor {Words.Quote(one.Name)}{(one.StoredUnit is null ? "" : $" in {Printable.Of(one.StoredUnit)}")}: {Words.Count(one.Samples, "sample")}"
                 ),
             .. Enumerable.Range(0, first.Count).Select(row => Show(row, sensors.First(one => one.Id == first.Sensors[row]))),
         ];

@@ -1,4 +1,5 @@
 using SciTS.Core;
+using SciTS.Ingest.Import.Tables;
 
 namespace SciTS.Ingest.Import;
 
@@ -9,10 +10,14 @@ internal static class Words
 
     public static string Quote(ReadOnlySpan<char> text) => Printable.Quote(text.ToString());
 
+    /// <summary>A flag's value, to be pasted into a shell.</summary>
+    public static string Argument(string text) => $"'{Printable.Of(text).Replace("'", @"'\''")}'";
+
     public static string Count(long count, string thing) => $"{count:N0} {thing}{(count == 1 ? "" : "s")}";
 
-    public static string List(IReadOnlyCollection<string> names) =>
-        string.Join(", ", names.Take(Listed).Select(name => Quote(name))) + (names.Count > Listed ? $" and {names.Count - Listed:N0} more" : "");
+    public static string List(IReadOnlyCollection<string> names) => Join([.. names.Select(name => Quote(name))]);
+
+    public static string Labels(IEnumerable<TableColumn> columns) => Join([.. columns.Select(column => column.Label)]);
 
     public static string Of(DateOrder order) =>
         order switch
@@ -21,4 +26,7 @@ internal static class Words
             DateOrder.Mdy => "month-day-year",
             _ => "year-month-day",
         };
+
+    private static string Join(string[] items) =>
+        string.Join(", ", items.Take(Listed)) + (items.Length > Listed ? $" and {items.Length - Listed:N0} more" : "");
 }

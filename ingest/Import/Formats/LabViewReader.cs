@@ -1,4 +1,5 @@
 using SciTS.Core;
+using SciTS.Ingest.Import.Tables;
 using SciTS.Ingest.Import.Text;
 using SciTS.Ingest.Import.Times;
 
@@ -27,6 +28,8 @@ internal sealed class LabViewReader : IRowReader
     private readonly Lines lines;
     private readonly Cells cells;
     private readonly TimeCells starts;
+    private readonly LastCells endings = new();
+    private readonly MarkerValues markers;
 
     // A segment's header overrides the file's. Each entry has a cell for each column.
     private readonly Dictionary<string, string[]> header = [];
@@ -48,6 +51,7 @@ internal sealed class LabViewReader : IRowReader
         string? version = head.Select(line => line.Replace("\"", ""))
             .FirstOrDefault(line => line.StartsWith(Key, StringComparison.Ordinal) && line.Length > Key.Length);
         (this.reading, this.lines, starts) = (reading, lines, new TimeCells(reading, statedZone: null));
+        markers = new MarkerValues(reading);
         cells = new Cells(reading.Options.Separator ?? version?[Key.Length] ?? '\t');
         reading.Note("a LabVIEW measurement file");
     }
@@ -58,11 +62,11 @@ internal sealed class LabViewReader : IRowReader
     {
         if (!lines.MoveNext())
         {
-            FileFormats.NoteEncoding(reading, lines);
+            markers.Finish();
             return false;
         }
 
-        (reading.Line, reading.LineIsOpen) = (lines.Number, lines.IsOpen);
+        reading.StartLine(lines.Number, lines.IsOpen);
 
         if (!lines.IsOpen && lines.Current.Contains("\0\0", StringComparison.Ordinal) && header.GetValueOrDefault("X_Columns") is [_, "No", ..])
         {
@@ -205,7 +209,7 @@ internal sealed class LabViewReader : IRowReader
     private void ReadValues()
     {
         int width = cells.Width();
-        if (width > names.Length || (lines.IsOpen && channels is [.., var last] && cells.Count <= last.Column))
+        if (width > names.Length || (reading.LineIsOpen && channels is [.., var last] && cells.Count <= last.Column))
         {
             _ = reading.Reject($"it has {Words.Count(cells.Count, "cell")} where the header has {names.Length}");
             return;
@@ -217,15 +221,19 @@ internal sealed class LabViewReader : IRowReader
             return;
         }
 
-        if (channels.All(Add))
+        bool hasComment = width == names.Length && names[^1] == "Comment";
+        ReadOnlySpan<char> lastCell = cells[cells.Count - 1];
+        if (!(hasComment || lastCell.IsEmpty || endings.Accepts(reading, lastCell)) || !channels.All(Add))
         {
-            if (width == names.Length && names[^1] == "Comment")
-            {
-                reading.PassOver("comment");
-            }
-
-            reading.KeepRow();
+            return;
         }
+
+        if (hasComment)
+        {
+            reading.PassOver("comment");
+        }
+
+        reading.KeepRow();
     }
 
     private bool Add(Channel channel)
@@ -237,7 +245,7 @@ internal sealed class LabViewReader : IRowReader
             return reading.Reject($"the X_Value {Words.Quote(cells[channel.XColumn])} is not a number");
         }
 
-        if (cell.IsEmpty)
+        if (cell.IsEmpty || markers.IsMissing(cell))
         {
             reading.AddMissing();
             return true;
@@ -261,7 +269,8 @@ internal sealed class LabViewReader : IRowReader
         }
 
         long utc = (long)decimal.Round(nanoseconds);
-        reading.Add(channel.Sensor, new Moment(utc, absolute ? utc : utc - channel.Start.Utc + channel.Start.Written), value);
+        var time = new Moment(utc, absolute ? utc : utc - channel.Start.Utc + channel.Start.Written);
+        markers.Add(channel.Sensor, time, value, Status.Good);
         return true;
     }
 }

@@ -1,6 +1,8 @@
 using System.Text;
+using System.Text.Unicode;
 using SciTS.Core;
 using SciTS.Core.Recording;
+using SciTS.Ingest.Import.Text;
 using SciTS.Ingest.Import.Times;
 using SciTS.Ingest.LineProtocol;
 
@@ -31,6 +33,8 @@ internal sealed class LineProtocolReader : IRowReader
         parser = new LineParser(unit: 1, now: 0, parsed, PlaceOf);
         reading.Layout = "lines";
         reading.Note("line protocol");
+        Fill();
+        start = buffer.AsSpan(0, filled).StartsWith(Encoding.UTF8.Preamble) ? Encoding.UTF8.Preamble.Length : 0;
     }
 
     /// <summary>Whether most of the first lines that say anything are line protocol. One may be bad, and a title may look like one.</summary>
@@ -63,17 +67,23 @@ internal sealed class LineProtocolReader : IRowReader
         }
 
         ReadOnlySpan<byte> line = buffer.AsSpan(start, length);
-        (reading.Line, reading.LineIsOpen) = (nextLine, line is not [.., (byte)'\n']);
+        bool isOpen = line is not [.., (byte)'\n'];
+        reading.StartLine(nextLine, isOpen);
         nextLine += line.Count((byte)'\n');
         start += length;
-        if (reading.LineIsOpen && !ended)
+        if (isOpen && !ended)
         {
             throw reading.Error(parser.Problem, "Check that the file has one point a line.");
         }
 
-        if (reading.LineIsOpen && kind == LineKind.Bad && line[..^1].Contains((byte)'\r'))
+        if (isOpen && kind == LineKind.Bad && line[..^1].Contains((byte)'\r'))
         {
             throw reading.Error("its lines end in a carriage return alone", "Line protocol needs line feeds. Convert it with: tr '\\r' '\\n'");
+        }
+
+        if (kind == LineKind.Timestamped && !Utf8.IsValid(line))
+        {
+            throw TextEncodings.Undecodable(reading.File.Name, reading.Line, reading.Options.Encoding);
         }
 
         if (line.StartsWith("CREATE DATABASE "u8))

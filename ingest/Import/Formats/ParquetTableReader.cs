@@ -12,13 +12,16 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
     // Beside "value", the one of these that is not null holds the exact value.
     private static readonly string[] ExactColumns = ["integer", "boolean", "text"];
 
+    private const int HeadRows = 500;
+
     private readonly Reading reading;
     private readonly ParquetReader file;
     private readonly ParquetColumn[] all;
     private readonly int[] exact;
     private readonly Columns columns;
     private readonly RowTimes times;
-    private readonly string statusHeading;
+    private readonly RowSensors sensors;
+    private readonly MarkerValues markers;
     private int nextGroup;
     private int rows;
     private int row;
@@ -26,6 +29,7 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
     public ParquetTableReader(Reading reading)
     {
         this.reading = reading;
+        markers = new MarkerValues(reading);
         reading.LineWord = "row";
         file = Decode(() => ParquetReader.CreateAsync(reading.File.ReadSeekable(), leaveStreamOpen: false).GetAwaiter().GetResult());
         ParquetColumn[] declared = Decode(() => Array.ConvertAll(file.Schema.DataFields, one => new ParquetColumn(one)));
@@ -44,15 +48,17 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
             headings.Contains("value") && headings.Contains("sensor")
                 ? [.. ExactColumns.Select(name => Array.IndexOf(headings, name)).Where(at => at >= 0)]
                 : [];
-        columns = new Columns(reading, headings, Array.ConvertAll(all, column => column.Shape(loaded)), units: [], firstRow: [], exact);
-        times = new RowTimes(reading, columns, headings, units: []);
-        statusHeading = columns.Status < 0 ? "" : Headings.Key(headings[columns.Status]);
+        TableColumn[] table = [.. all.Select((column, index) => TableColumnOf(column, index, loaded))];
+        Array.ForEach(exact, index => table[index].Role = Role.Reserved);
+        columns = new Columns(reading, table, new Preamble([]));
+        times = new RowTimes(reading, columns.Times, new Preamble([]));
+        sensors = new RowSensors(reading, columns);
     }
 
     /// <summary>A timestamp is spelt in full, with its zone if it has one, unless it is the date beside a time of day.</summary>
     public ReadOnlySpan<char> this[int column] =>
         all[column] is { IsTime: true } times
-        && !(column == columns.Time && columns.Clock >= 0)
+        && !(column == columns.Times.Main.Index && !this.times.IsInOneColumn)
         && times.Shape(loaded: true) == Shape.DateAndTime
         && times[row] is { Kind: ValueKind.Whole } time
             ? Timestamps.Format((long)time.Whole).AsSpan(..^(times.IsLocal ? 1 : 0))
@@ -62,7 +68,7 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
     {
         if (row == rows && !LoadGroup())
         {
-            times.NoteSpellings();
+            times.Finish();
             return false;
         }
 
@@ -78,61 +84,82 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
 
     public void Dispose() => file.DisposeAsync().AsTask().GetAwaiter().GetResult();
 
+    private TableColumn TableColumnOf(ParquetColumn column, int index, bool loaded)
+    {
+        string Cell(int at) =>
+            column.IsTime && column[at] is { Kind: ValueKind.Whole } time
+                ? Timestamps.Format((long)time.Whole)
+                : column.Text(at).ToString();
+        string[] cells = [.. Enumerable.Range(0, Math.Min(rows, HeadRows)).Select(Cell)];
+        return new TableColumn(index, column.Name, cells) { Shape = column.Shape(loaded) };
+    }
+
     private bool ReadCells()
     {
-        ReadOnlySpan<char> key = columns.Sensor < 0 ? [] : all[columns.Sensor].Text(row);
-        if (columns.Sensor >= 0 && key.IsEmpty)
+        ReadOnlySpan<char> name = columns.Sensor is null ? [] : all[columns.Sensor.Index].Text(row);
+        if (columns.Sensor is not null && name.IsEmpty)
         {
             return reading.Reject("it names no sensor");
         }
 
         uint status = Status.Good;
         Moment time = default;
-        FileSensor first = columns.SensorOf(columns.Values[0], key);
-        if (
-            (columns.Pairs.Count == 0 && !TryTime(first.Order, out time))
-            || (columns.Status >= 0 && !ValueCells.TryStatus(reading, all[columns.Status].Text(row), statusHeading, out status))
-        )
+        FileSensor[] ofRow = sensors.Of(this, name);
+        bool isTimed =
+            columns.Times.Pairs.Count > 0
+            || (TryTime(ofRow[0].Order, out time) && columns.TagCheck.Accepts(this, ofRow[0], time.Utc));
+        if (!isTimed || (columns.Status is { } column && !StatusCells.TryRead(reading, this[column.Index], column, out status)))
         {
             return false;
         }
 
-        first.Unit ??= columns.Unit < 0 ? null : Headings.AsUnit(all[columns.Unit].Text(row).ToString());
-        foreach (ValueColumn column in columns.Values)
+        for (int at = 0; at < ofRow.Length; at++)
         {
-            SampleValue? value = null;
-            foreach (int other in exact)
+            if (!Add(ofRow[at], columns.Values[at].Column, time, status))
             {
-                value ??= all[other][row];
-            }
-
-            if ((value ?? all[column.Index][row]) is not { } found)
-            {
-                reading.AddMissing();
-            }
-            else if (found.Utf8?.Length > ImportLimits.RowCharacters)
-            {
-                return reading.Reject($"a text is longer than {ImportLimits.RowCharacters:N0} bytes");
-            }
-            else
-            {
-                FileSensor sensor = column == columns.Values[0] ? first : columns.SensorOf(column, key);
-                if (columns.Pairs.Count > 0 && !times.TryReadOwn(this, column.Index, sensor.Order, out time))
-                {
-                    return false;
-                }
-
-                reading.Add(sensor, time, found, status);
+                return false;
             }
         }
 
         return true;
     }
 
+    private bool Add(FileSensor sensor, TableColumn column, Moment time, uint status)
+    {
+        SampleValue? found = null;
+        foreach (int other in column.Role == Role.Value ? exact : [])
+        {
+            found ??= all[other][row];
+        }
+
+        if ((found ?? all[column.Index][row]) is not { } value || markers.IsMissing(value))
+        {
+            reading.AddMissing();
+            return true;
+        }
+
+        if (value.Utf8?.Length > ImportLimits.RowCharacters)
+        {
+            return reading.Reject($"a text is longer than {ImportLimits.RowCharacters:N0} bytes");
+        }
+
+        ReadOnlySpan<char> unit = columns.Unit is not null && column.Role == Role.Value ? this[columns.Unit.Index] : [];
+        if (
+            (columns.Times.Pairs.Count > 0 && !times.TryReadOwn(this, column, sensor.Order, out time))
+            || !UnitCells.TryConvert(reading, sensor, unit, ref value)
+        )
+        {
+            return false;
+        }
+
+        reading.Add(sensor, time, value, status);
+        return true;
+    }
+
     private bool TryTime(RowOrder order, out Moment time)
     {
-        ParquetColumn column = all[columns.Time];
-        if (!column.IsTime || columns.Clock >= 0)
+        ParquetColumn column = all[columns.Times.Main.Index];
+        if (!column.IsTime || !times.IsInOneColumn)
         {
             return times.TryRead(this, order, finer: null, out time);
         }

@@ -14,10 +14,11 @@ internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifCha
 
     /// <summary>Refuses the file now if storing it would be refused.</summary>
     /// <param name="foreseen">The checkpoints as the files before it will leave them. It adds its own.</param>
-    public async Task RehearseAsync(Dictionary<string, string> foreseen, CancellationToken cancel)
+    public async Task RehearseAsync(Dictionary<string, string> foreseen, UnitCheck units, CancellationToken cancel)
     {
         if (survey.Samples > 0 && await PlanAsync(foreseen, cancel) is var plan && plan.Stored < survey.Samples)
         {
+            await units.CheckAsync(file, survey, cancel);
             foreseen[plan.Source] = Imported.Of(file, survey, survey.Fingerprint, plan.LeftOut).ToJson();
         }
     }

@@ -39,6 +39,9 @@ internal sealed class PatientStore(StoreClient client, Action<string> say, TimeS
 
     public Task<string?> CheckpointAsync(string source, CancellationToken cancel) => AskAsync(limit => client.CheckpointAsync(source, limit), cancel);
 
+    public Task<Dictionary<string, string>> UnitsAsync(IReadOnlyList<string> sensors, CancellationToken cancel) =>
+        AskAsync(limit => client.UnitsAsync(sensors, limit), cancel);
+
     public async Task WaitUntilQueryableAsync(CancellationToken cancel)
     {
         FlushReply reply = await AskAsync(limit => client.FlushAsync(position: null, limit), cancel);

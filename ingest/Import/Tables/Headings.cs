@@ -2,17 +2,6 @@ using System.Text.RegularExpressions;
 
 namespace SciTS.Ingest.Import.Tables;
 
-internal enum Role
-{
-    Other,
-    Time,
-    Sensor,
-    Value,
-    Status,
-    Unit,
-    Remark,
-}
-
 /// <summary>What a column's heading says of its role and its unit.</summary>
 internal static partial class Headings
 {
@@ -26,10 +15,27 @@ internal static partial class Headings
         .. Entries(Role.Remark, "remark remarks comment comments note notes description bemerkung kommentar"),
     ]);
 
-    public static Role RoleOf(string heading) =>
-        Roles.GetValueOrDefault(Key(heading)) is var role and not Role.Other ? role
-        : Roles.GetValueOrDefault(KeyOfTime(heading)) is Role.Time ? Role.Time
-        : Role.Other;
+    public static Role RoleOf(string heading)
+    {
+        if (Roles.TryGetValue(Key(heading), out Role role))
+        {
+            return role;
+        }
+
+        // "Tss" is no time in seconds, but "ts_ms" is one in milliseconds.
+        string stem = TimeSuffix().Replace(Key(heading), "");
+        return (stem.Length > 2 || heading.Any(sign => !char.IsLetter(sign))) && Roles.GetValueOrDefault(stem) == Role.Time ? Role.Time : Role.Other;
+    }
+
+    /// <summary>Whether a heading such as "Test Time (s)" or "t" would do for a table that has no better time.</summary>
+    public static bool MayNameTime(string heading) => TimeLike().IsMatch(Split(heading).Name);
+
+    /// <summary>Whether it speaks of a date and not of a time.</summary>
+    public static bool NamesDate(string heading) => Key(heading) is "date" or "datum" or "fecha" or "day" or "yyyymmdd";
+
+    /// <summary>The unit of "Temp, °C (S/N 7)". Such a heading stays whole as the sensor's name.</summary>
+    public static string? UnitAfterComma(string heading) =>
+        heading.Split(" (")[0].Split(", ") is [_, var unit] && IsUnit(unit) ? unit : null;
 
     /// <summary>The letters and digits of a heading, in lower case and without what stands in brackets.</summary>
     public static string Key(string heading) => string.Concat(Bracketed().Replace(heading, "").Where(char.IsLetterOrDigit)).ToLowerInvariant();
@@ -49,8 +55,6 @@ internal static partial class Headings
     public static string? AsUnit(string cell) =>
         (cell is ['[' or '(', .. var inside, ']' or ')'] ? inside.Trim() : cell) is not ("" or "-") and var unit ? unit : null;
 
-    private static string KeyOfTime(string heading) => TimeSuffix().Replace(Key(heading), "");
-
     private static IEnumerable<KeyValuePair<string, Role>> Entries(Role role, string words) =>
         words.Split(' ').Select(word => KeyValuePair.Create(word, role));
 
@@ -60,6 +64,11 @@ internal static partial class Headings
     // timestamp_ms, time_utc, and "Date Time, GMT+01:00".
     [GeneratedRegex("((utc|gmt)[0-9]*|local|iso|unix|[mun]?s)$")]
     private static partial Regex TimeSuffix();
+
+    [GeneratedRegex(
+        "(?i:time|zeit|elapsed|epoch|^(secs?|seconds|minutes|hours|millis|mjd|jd|julian ?date|temps|tiempo)$)|^t([_/ ][mun]?s)?$"
+    )]
+    private static partial Regex TimeLike();
 
     // Products and quotients of the usual symbols, each with a prefix and a power.
     [GeneratedRegex(

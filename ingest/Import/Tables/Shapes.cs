@@ -27,10 +27,21 @@ internal static class Shapes
             return isTime || UnixTimes.IsPlausible(number) || TimeCells.IsSerialDay(number) ? Shape.Count : Shape.Number;
         }
 
-        return cell.IsEmpty ? Shape.Empty
-            : !isTime ? (Numbers.IsNumber(cell) ? Shape.Number : Shape.Text)
-            : !time.HasDate ? Shape.Clock
-            : time.Clock is null ? Shape.Date
-            : Shape.DateAndTime;
+        if (isTime && time.HasDate)
+        {
+            return time.Clock is null ? Shape.Date : Shape.DateAndTime;
+        }
+
+        if (isTime || (cell.Contains(':') && ElapsedTimes.IsDuration(cell)))
+        {
+            return Shape.Clock;
+        }
+
+        if (cell.IsEmpty)
+        {
+            return Shape.Empty;
+        }
+
+        return Numbers.IsNumber(cell) ? Shape.Number : Shape.Text;
     }
 }

@@ -2,174 +2,198 @@ using SciTS.Ingest.Import.Text;
 
 namespace SciTS.Ingest.Import.Tables;
 
-/// <summary>Finds the table in a text's first lines: of all headers under all separators, one that names a time column, and then the one with the most rows.</summary>
-internal sealed class TableFinder(ImportOptions options, IReadOnlyList<string> lines)
+/// <summary>Finds the table in a text's first lines, below any preamble, by trying each header and separator.</summary>
+internal sealed class TableFinder(ImportOptions options, char separator, List<HeadRow> rows)
 {
     // Units, statistics and a ruler may stand between a header and its first row.
-    private const int HeaderReach = 5;
-    private const int JoinedLines = 20;
+    private const int HeaderReach = 8;
+    private const int MaxCandidates = 40;
+    private const int RowsKept = 500;
 
-    private sealed record Row(int Line, int LastLine, string[] Cells, Shape[] Shapes)
+    public static TableHead? Find(InputFile file, ImportOptions options, FirstLines head)
     {
-        public bool IsComment => Cells[0].StartsWith('#');
+        TableCandidate? best = Best(options, head.Lines);
+        bool goesOn = best is { Rows: [.., var last] } && last.LastLine * 2 > head.Lines.Count && best.Rows.Length > 1;
+        if (!goesOn && !head.AreAll)
+        {
+            head = FirstLines.Read(file, options.Encoding, ImportLimits.HeadLines, ImportLimits.HeadCharacters);
+            best = Best(options, head.Lines);
+        }
 
-        public bool HasDate { get; } = Shapes.Any(shape => shape >= Shape.Date);
-
-        public bool HasNumber { get; } = Shapes.Any(shape => shape is Shape.Number or Shape.Count);
-
-        public Shape this[int column] => Shapes.ElementAtOrDefault(column);
+        return best is null ? null : (best with { Rows = [.. best.Rows.Take(RowsKept)] }).ToHead(head.Lines);
     }
 
-    public TableHead? Find()
+    private static TableCandidate? Best(ImportOptions options, List<string> lines)
     {
-        char? stated = options.Separator
-            ?? (lines is [var first, ..] && first.Trim('"', ' ') is ['s' or 'S', 'e' or 'E', 'p' or 'P', '=', var one, ..] ? one : null);
+        char? stated = options.Separator ?? StatedSeparator(lines);
         char[] separators = stated is { } only ? [only] : ['\t', ';', ',', '|', ' '];
+        TableCandidate[] all =
+        [
+            .. separators.SelectMany(one => new TableFinder(options, one, HeadRow.Split(lines, one)).Candidates()),
+        ];
 
         // Blanks split any title and any date from its time, so they come last.
-        return separators
-            .SelectMany(Candidates)
-            .OrderByDescending(candidate => (candidate.Rows > 0, candidate.Head.Separator != ' ', candidate.IsNamed, candidate.Rows))
-            .Select(candidate => candidate.Head)
+        return all.Where(one => !all.Any(later => IsPreambleOf(one, later)))
+            .OrderByDescending(one => (one.Rows.Length > 0, one.Separator != ' ', one.NamesTime, one.Rows.Length, one.Fit))
             .FirstOrDefault();
     }
 
-    private IEnumerable<(TableHead Head, int Rows, bool IsNamed)> Candidates(char separator)
+    private static char? StatedSeparator(List<string> lines) =>
+        lines is [var first, ..] && first.Trim('"', ' ') is ['s' or 'S', 'e' or 'E', 'p' or 'P', '=', var one, ..]
+            ? one
+            : null;
+
+    // Settings and calibrations look like small tables too.
+    private static bool IsPreambleOf(TableCandidate one, TableCandidate later)
     {
-        List<Row> rows = Split(separator);
-        for (int at = 0; at < rows.Count; at++)
+        if (one.Rows.Length == 0 || later.Rows.Length == 0 || one.Rows[^1].Line >= later.Rows[0].Line)
         {
-            Row header = rows[at];
-            if (options.HeaderLine is { } line ? header.Line != line : header.Shapes.Any(shape => shape >= Shape.Clock) || header.Cells.Length < 2)
-            {
-                continue;
-            }
-
-            string[] headings = Clean(header.Cells, separator);
-            int[] named = [.. Enumerable.Range(0, headings.Length).Where(column => NamesTime(headings[column]))];
-            Row[] below = [.. rows.Skip(at + 1).Take(HeaderReach)];
-            bool HasTime(Row row) =>
-                row.HasDate || named.Any(column => row[column] is Shape.Count or Shape.Number) || (named is [] && row[0] == Shape.Count);
-            if (named is [] && options.HeaderLine is null && !IsPlainHeader(rows, at, HasTime))
-            {
-                continue;
-            }
-
-            // Blanks part a date from its time in the rows, but not in the header.
-            Row? first = below.FirstOrDefault(row => HasTime(row) && !(row.IsComment && row.Cells[0].StartsWith("# ", StringComparison.Ordinal)));
-            int clock = separator == ' ' && first?.Cells.Length > headings.Length ? Array.IndexOf(first.Shapes, Shape.Clock) : -1;
-            headings = clock > 0 && clock <= headings.Length ? [.. headings[..clock], "time of day", .. headings[clock..]] : headings;
-
-            int timeColumn = first is null ? -1 : Array.IndexOf(first.Shapes, first.Shapes.Max());
-            int count = first is null ? 0 : rows.Skip(at + 1).Count(row => row[timeColumn] == first[timeColumn] && row.Cells.Length > 1);
-            yield return (Head(separator, header, headings, below, first), count, named is not []);
+            return false;
         }
 
-        if (options.HeaderLine is null && Headless(separator, rows) is { } headless)
-        {
-            yield return (headless, rows.Count(row => row.HasDate || row[0] == Shape.Count), false);
-        }
+        return one.NamesTime
+            ? one.Rows.Length == 1 && later.Rows.Length > (later.NamesTime ? 1 : 10)
+            : later.NamesTime || later.Rows.Length > one.Rows.Length;
     }
 
-    /// <summary>With no heading that says "time", a header is the words just above the rows, or above their units.</summary>
-    private static bool IsPlainHeader(List<Row> rows, int at, Func<Row, bool> hasTime)
+    private IEnumerable<TableCandidate> Candidates()
     {
-        bool IsWords(Row? row) => row is { HasDate: false, HasNumber: false, IsComment: false };
-        Row? next = rows.ElementAtOrDefault(at + 1);
-        bool isUnits = IsWords(next) && next!.Cells.All(cell => cell is "" or "-" or ['[' or '(', ..] || Headings.IsUnit(cell));
-        return IsWords(rows[at]) && rows.ElementAtOrDefault(at + (isUnits ? 2 : 1)) is { } first && hasTime(first);
+        if (options.HeaderLine is { } line)
+        {
+            int at = rows.FindIndex(row => row.Line == line);
+            return at < 0 || (rows[at].Cells.Length < 2 && options.Columns is null) ? [] : [Below(at)];
+        }
+
+        // Of two headers with the same rows, the lower one is the table's.
+        IEnumerable<int> headers = Enumerable.Range(0, rows.Count).Where(IsHeaderWithTime).Take(MaxCandidates).Reverse();
+        return headers.Select(Below).Concat(FromRows());
     }
 
-    private static string[] Clean(string[] cells, char separator)
+    private int[] TimeHeadings(HeadRow row)
     {
-        string[] headings = cells[0] is ['#' or '%', _, ..] ? [cells[0].TrimStart('#', '%', ' '), .. cells[1..]] : cells;
-        if (separator != ' ')
-        {
-            return headings;
-        }
-
-        List<string> joined = [];
-        foreach (string word in headings.SkipWhile(word => word is "#" or "%" or ""))
-        {
-            if (word is ['[' or '(', ..] && joined.Count > 0)
-            {
-                joined[^1] += $" {word}";
-            }
-            else
-            {
-                joined.Add(word);
-            }
-        }
-
-        return [.. joined];
+        string[] headings = TableCandidate.HeadingsOf(row, separator);
+        return [.. Enumerable.Range(0, headings.Length).Where(column => NamesTime(headings[column]))];
     }
 
     private bool NamesTime(string heading) =>
-        options.TimeColumn is { } named ? heading.Equals(named, StringComparison.OrdinalIgnoreCase) : Headings.RoleOf(heading) == Role.Time;
+        options.TimeColumn is { } named
+            ? heading.Equals(named, StringComparison.OrdinalIgnoreCase) || Headings.Split(heading).Name == named
+            : Headings.RoleOf(heading) == Role.Time;
 
-    private TableHead Head(char separator, Row header, string[] headings, Row[] below, Row? first)
+    // A row of units such as "TS,RN" names a time too.
+    private bool IsHeaderWithTime(int at)
     {
-        bool isToa5 =
-            below is [{ Cells: ["TS", "RN", ..] }, ..] || (header.Line > 1 && lines[header.Line - 2].AsSpan().TrimStart("\" ").StartsWith("TOA5"));
-        Row[] words = [.. below.TakeWhile(row => row != first && !row.HasDate && row.Line - header.LastLine <= (isToa5 ? 2 : 1))];
-        words =
-            isToa5 || words.All(row => !row.HasNumber && row.Cells.Length > 1 && !row.Cells.Any(cell => cell.Count(char.IsAsciiDigit) > 2))
-                ? words
-                : [];
-        string[] units = words is [var row, ..] && !row.Cells.Any(cell => cell.Contains("--", StringComparison.Ordinal)) ? row.Cells : [];
-        if (separator == ' ' && units is not [])
+        bool Names(HeadRow row) => !row.HasClockOrDate && row.Cells.Length > 1 && TimeHeadings(row).Length > 0;
+        HeadRow row = rows[at];
+        bool isSecondRow =
+            at > 0
+            && rows[at - 1] is { IsComment: false } above
+            && above.LastLine + 1 == row.Line
+            && above.Cells.Length >= row.Cells.Length
+            && Names(above);
+        return !isSecondRow && Names(row) && !(row.NumberCells > 0 && at > 0 && rows[at - 1].IsData && row.Shapes.Contains(Shape.Count));
+    }
+
+    /// <summary>The table below a header.</summary>
+    private TableCandidate Below(int at)
+    {
+        HeadRow header = rows[at];
+        int[] named = TimeHeadings(header);
+        int width = TableCandidate.HeadingsOf(header, separator).Length;
+        bool HasTime(HeadRow row) =>
+            !row.IsComment
+            && row.Cells.Length > 1
+            && (row.HasDate || (named is [] ? row.IsData : named.Any(column => row[column] >= Shape.Number || IsShifted(row, column))));
+        bool IsShifted(HeadRow row, int column) => row.Cells.Length == width + 1 && row[column + 1] >= Shape.Count;
+
+        int first = rows.FindIndex(at + 1, Math.Min(HeaderReach, rows.Count - at - 1), HasTime);
+        if (first < 0)
         {
-            // Blanks leave no empty cell under the time.
-            units = [.. Enumerable.Repeat("", Math.Max(0, headings.Length - units.Length)), .. units.TakeLast(headings.Length)];
+            return new TableCandidate(separator, header, [], [], named is not []);
         }
 
-        int last = words.LastOrDefault(header).LastLine;
-        Shape[] shapes = [.. Enumerable.Range(0, headings.Length).Select(column => first?[column] ?? Shape.Empty)];
-        return new TableHead(separator, header.Line, last, headings, units, shapes, [.. lines.Take(last)])
-        {
-            IsToa5 = isToa5,
-            FirstRow = first?.Cells ?? [],
-        };
+        HeadRow row = rows[first];
+        int time = row.HasDate ? row.TimeColumn : named.FirstOrDefault(column => row[column] >= Shape.Number, row.TimeColumn);
+        HeadRow[] body = RowsLike(first, time);
+
+        // A sentence such as "Time since the start" names no column of wider or narrower rows.
+        bool fits = separator != ' ' || row.Cells.Length - width is >= 0 and <= 2 || (width > row.Cells.Length && first == at + 1);
+        bool isSetting = width + 1 < row.Cells.Length && (first > at + 1 || header.NumberCells > 0);
+        bool isHeader = options.HeaderLine is not null || (fits && !isSetting);
+        return new TableCandidate(separator, header, [.. rows[(at + 1)..first]], isHeader ? body : [], named is not []);
     }
 
-    private static TableHead? Headless(char separator, List<Row> rows)
+    private HeadRow[] RowsLike(int first, int time) =>
+        [.. rows.Skip(first).Where(row => row.Cells.Length > 1 && row.IsLike(rows[first], time))];
+
+    /// <summary>Tables whose header names no time, or that have none, are found by their rows.</summary>
+    private IEnumerable<TableCandidate> FromRows()
     {
-        Row? first = rows.Find(row => !row.IsComment);
-        string[]? headings = first?.Shapes switch
+        IEnumerable<int> firsts = Enumerable
+            .Range(0, rows.Count)
+            .Where(at => rows[at].IsData)
+            .GroupBy(at => (rows[at].TimeColumn, rows[at].HasDate, rows[at].Cells.Length))
+            .OrderByDescending(alike => alike.Count())
+            .Take(MaxCandidates)
+            .Select(alike => TopOfRun(alike.First()))
+            .Distinct();
+        foreach (int first in firsts)
         {
-            [Shape.Date, Shape.Clock, _] => ["date", "time", "value"],
-            [Shape.Date, Shape.Clock, Shape.Text, Shape.Number or Shape.Count] => ["date", "time", "sensor", "value"],
-            [Shape.DateAndTime or Shape.Date or Shape.Count, Shape.Number or Shape.Count] => ["time", "value"],
-            [Shape.DateAndTime or Shape.Date or Shape.Count, Shape.Text, Shape.Number or Shape.Count] => ["time", "sensor", "value"],
-            _ => null,
-        };
-        return headings is null ? null : new TableHead(separator, 0, first!.Line - 1, headings, [], first.Shapes, []);
+            HeadRow[] body = RowsLike(first, rows[first].TimeColumn);
+            int header = HeaderAbove(first);
+            if (header >= 0)
+            {
+                yield return new TableCandidate(separator, rows[header], [.. rows[(header + 1)..first]], body, NamesTime: false);
+            }
+            else if (rows[first].NumberCells > 0 || separator != ' ')
+            {
+                yield return new TableCandidate(separator, Header: null, [], body, NamesTime: false);
+            }
+        }
     }
 
-    private List<Row> Split(char separator)
+    // Rows that lack their last cells belong to the table too. Between blanks no row may.
+    private int TopOfRun(int at)
     {
-        var cells = new Cells(separator);
-        List<Row> rows = [];
-        for (int at = 0; at < lines.Count; at++)
+        int time = rows[at].TimeColumn;
+        while (separator != ' ' && at > 0 && rows[at - 1].IsData && rows[at - 1].IsLike(rows[at], time))
         {
-            // A quoted cell may go on in the next lines.
-            int Spanned() =>
-                Enumerable
-                    .Range(1, Math.Min(JoinedLines, lines.Count - at))
-                    .FirstOrDefault(count => cells.Split(string.Join('\n', lines.Skip(at).Take(count))) == Cells.Quotes.Fine);
-            int spanned = cells.Split(lines[at]) switch
+            at--;
+        }
+
+        return at;
+    }
+
+    /// <returns>The nearest row of words that is as wide as the table and no row of units, or -1.</returns>
+    private int HeaderAbove(int first)
+    {
+        HeadRow data = rows[first];
+        int found = -1;
+        for (int at = first - 1; at >= Math.Max(0, first - HeaderReach) && !rows[at].IsData; at--)
+        {
+            HeadRow row = rows[at];
+            string[] headings = TableCandidate.HeadingsOf(row, separator);
+            int lacking = data.Cells.Length - headings.Length;
+            bool fits = separator == ' ' ? lacking == 0 || (lacking == 1 && data.HasDate) : lacking <= 1;
+            bool hasWords = row.Cells.Any(cell => cell.Any(char.IsLetter));
+            if (!fits || !hasWords || headings.Length < 2 || row.NumberCells * 2 >= headings.Length)
             {
-                Cells.Quotes.Fine => 1,
-                Cells.Quotes.Unclosed => Spanned(),
-                _ => 0,
-            };
-            if (spanned > 0 && cells.ToArray() is { Length: > 0 } texts)
+                if (found >= 0)
+                {
+                    break;
+                }
+
+                continue;
+            }
+
+            found = at;
+            bool isMostlyUnits = headings.Length > 4 && headings.Count(Headings.IsUnit) * 2 > headings.Length;
+            if (!TableCandidate.IsUnits(row) && !isMostlyUnits)
             {
-                rows.Add(new Row(at + 1, at + spanned, texts, Array.ConvertAll(texts, text => Shapes.Of(text))));
-                at += spanned - 1;
+                break;
             }
         }
 
-        return rows;
+        return found;
     }
 }

@@ -2,21 +2,37 @@ namespace SciTS.Ingest.Import.Tables;
 
 /// <summary>Where a text's table begins, and how its cells are separated.</summary>
 /// <param name="HeaderLine">0 if the table has no header.</param>
-/// <param name="LastLine">The last line before the rows.</param>
-/// <param name="Shapes">Of the first row's cells, one for each heading.</param>
-/// <param name="Preamble">The lines up to <paramref name="LastLine"/>, which files that were joined repeat.</param>
+/// <param name="Headings">One for each column. Empty where a column has none.</param>
+/// <param name="Units">The row of units, or nothing.</param>
+/// <param name="Rows">The cells of its first rows.</param>
+/// <param name="Preamble">All lines before its first row.</param>
 internal sealed record TableHead(
     char Separator,
     long HeaderLine,
-    long LastLine,
     string[] Headings,
     string[] Units,
-    Shape[] Shapes,
-    HashSet<string> Preamble
+    IReadOnlyList<string[]> Rows,
+    Preamble Preamble
 )
 {
-    /// <summary>A Campbell Scientific logger's table.</summary>
-    public bool IsToa5 { get; init; }
+    /// <summary>Whether its rows have dates, or its header names a time.</summary>
+    public bool HasTimes { get; init; }
 
-    public string[] FirstRow { get; init; } = [];
+    /// <summary>A Campbell Scientific logger's table.</summary>
+    public bool IsToa5 =>
+        Units is ["TS", "RN", ..]
+        || (HeaderLine > 1 && Preamble.Lines[(int)HeaderLine - 2].AsSpan().TrimStart("\" ").StartsWith("TOA5"));
+
+    public TableColumn[] Columns(ImportOptions options)
+    {
+        int widestRow = Rows.Select(row => row.Length).DefaultIfEmpty().Max();
+        int width = Math.Max(Headings.Length, Math.Min(NamedColumns.Count(options), widestRow));
+        return [.. Enumerable.Range(0, width).Select(Column)];
+    }
+
+    private TableColumn Column(int index) =>
+        new(index, Headings.ElementAtOrDefault(index) ?? "", [.. Rows.Select(row => row.ElementAtOrDefault(index) ?? "")])
+        {
+            Unit = Tables.Headings.AsUnit(Units.ElementAtOrDefault(index) ?? ""),
+        };
 }

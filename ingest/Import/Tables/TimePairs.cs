@@ -6,17 +6,14 @@ namespace SciTS.Ingest.Import.Tables;
 internal static partial class TimePairs
 {
     /// <param name="time">The table's first time column.</param>
-    /// <param name="others">The columns that have no role yet.</param>
     /// <returns>The time column of each value column. Empty unless the headings show it for all of them.</returns>
-    public static Dictionary<int, int> Find(string[] headings, Shape[] shapes, int time, IReadOnlyCollection<int> others)
+    public static Dictionary<TableColumn, TableColumn> Find(TableColumn[] all, TableColumn time)
     {
-        int[] times =
-        [
-            .. others
-                .Append(time)
-                .Where(column => (shapes[column] == shapes[time] || shapes[column] == Shape.Empty) && NamesTimes(headings[column]))
-                .Order(),
-        ];
+        bool IsLikeTime(TableColumn column) => column.Shape == time.Shape || column.Shape == Shape.Empty;
+        TableColumn[] times = Array.FindAll(
+            all,
+            column => (column.IsFree || column == time) && IsLikeTime(column) && NamesTimes(column.Heading)
+        );
         if (times.Length < 2 || !times.Contains(time))
         {
             return [];
@@ -24,25 +21,36 @@ internal static partial class TimePairs
 
         // Pandas numbers the headings that repeat.
         bool byPlace =
-            times.All(column => CopyNumber().Replace(headings[column], "") == headings[time]) && !times.Any(column => times.Contains(column + 1));
-        ILookup<string, int> byChannel = times.ToLookup(column => string.Join(' ', WordsOf(headings[column]).Where(word => !IsTimeWord(word))));
-        int TimeOf(int value)
+            times.All(column => CopyNumber().Replace(column.Heading, "") == time.Heading)
+            && times.Zip(times.Skip(1)).All(pair => pair.Second.Index > pair.First.Index + 1);
+        ILookup<string, TableColumn> byChannel = times.ToLookup(column =>
+            string.Join(' ', WordsOf(column.Heading).Where(word => !IsTimeWord(word)))
+        );
+        Dictionary<TableColumn, TableColumn> pairs = [];
+        foreach (TableColumn value in all.Except(times).Where(column => column.IsFree && column.Heading != ""))
         {
-            string name = $" {string.Join(' ', WordsOf(headings[value]))} ";
-            IGrouping<string, int>? best = byChannel
-                .Where(one => name.Contains($" {one.Key} ", StringComparison.Ordinal))
-                .MaxBy(one => one.Key.Length);
-            return best?.ToArray() is [var only] ? only : -1;
+            TableColumn? own = byPlace ? times.LastOrDefault(one => one.Index < value.Index) : OfChannel(byChannel, value);
+            if (own is null)
+            {
+                return [];
+            }
+
+            pairs[value] = own;
         }
 
-        Dictionary<int, int> pairs = others
-            .Except(times)
-            .Where(column => headings[column] != "")
-            .ToDictionary(column => column, column => byPlace ? times.LastOrDefault(one => one < column, -1) : TimeOf(column));
-        return pairs.ContainsValue(-1) ? [] : pairs;
+        return pairs;
     }
 
     public static bool NamesTimes(string heading) => WordsOf(heading).Any(IsTimeWord);
+
+    private static TableColumn? OfChannel(ILookup<string, TableColumn> byChannel, TableColumn value)
+    {
+        string name = $" {string.Join(' ', WordsOf(value.Heading))} ";
+        IGrouping<string, TableColumn>? best = byChannel
+            .Where(channel => name.Contains($" {channel.Key} ", StringComparison.Ordinal))
+            .MaxBy(channel => channel.Key.Length);
+        return best?.ToArray() is [var only] ? only : null;
+    }
 
     private static IEnumerable<string> WordsOf(string heading) =>
         Word().Matches(Headings.Split(heading).Name).Select(word => word.Value.ToLowerInvariant());

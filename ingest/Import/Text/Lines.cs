@@ -1,20 +1,17 @@
-using System.Buffers;
-using System.Text.Unicode;
+using System.Text;
 using SciTS.Core;
 
 namespace SciTS.Ingest.Import.Text;
 
-/// <summary>
-/// A text's lines, whatever their line breaks. A byte that is not UTF-8 is read as Windows-1252, so a file that
-/// two programs added to is read too, and a file's beginning keeps its meaning whatever is added later.
-/// </summary>
-internal sealed class Lines(Stream utf8, Reading reading) : IDisposable
+/// <summary>A file's lines, whatever their line breaks.</summary>
+/// <param name="encoding">The one that the user named.</param>
+internal sealed class Lines(InputFile file, Encoding? encoding) : IDisposable
 {
     private const int Chunk = 1 << 16;
 
-    private readonly byte[] bytes = new byte[Chunk];
+    private readonly StreamReader reader = StrictText.Open(file.Read(), encoding);
     private char[] text = new char[2 * Chunk];
-    private int undecoded;
+    private bool sawUndecodable;
     private int filled;
     private bool ended;
 
@@ -32,18 +29,25 @@ internal sealed class Lines(Stream utf8, Reading reading) : IDisposable
     /// <summary>Whether the file ends here without a line break.</summary>
     public bool IsOpen => next == end;
 
-    public bool SawWindows1252 { get; private set; }
+    /// <summary>It is known once a line has been read.</summary>
+    public Encoding Encoding => reader.CurrentEncoding;
 
     public bool MoveNext()
     {
-        (start, Number, joined) = (next, Number + joined + 1, 0);
+        start = next;
+        Number += joined + 1;
+        joined = 0;
         bool found = FindEnd();
-        return end - start <= ImportLimits.RowCharacters
-            ? found
-            : throw new InputException(
-                $"{reading.File.Name}, line {Number}: it is longer than {ImportLimits.RowCharacters:N0} characters.",
+        if (end - start > ImportLimits.RowCharacters)
+        {
+            throw new InputException(
+                $"{file.Name}, line {Number}: it is longer than {ImportLimits.RowCharacters:N0} characters.",
                 "Check that this is a text file with one row a line."
             );
+        }
+
+        RefuseUndecodable();
+        return found;
     }
 
     /// <summary>Adds the next line to the current one, for a quoted cell that goes on there.</summary>
@@ -51,7 +55,9 @@ internal sealed class Lines(Stream utf8, Reading reading) : IDisposable
     public bool Join()
     {
         joined++;
-        return FindEnd() && end - start <= ImportLimits.RowCharacters;
+        bool found = FindEnd() && end - start <= ImportLimits.RowCharacters;
+        RefuseUndecodable();
+        return found;
     }
 
     /// <summary>Gives back the lines that were joined.</summary>
@@ -61,7 +67,18 @@ internal sealed class Lines(Stream utf8, Reading reading) : IDisposable
         _ = FindEnd();
     }
 
-    public void Dispose() => utf8.Dispose();
+    public void Dispose() => reader.Dispose();
+
+    private void RefuseUndecodable()
+    {
+        int at = sawUndecodable ? Current.IndexOf(StrictText.Undecodable) : -1;
+
+        // A logger may be in the middle of the file's last character.
+        if (at >= 0 && !(IsOpen && at == Current.Length - 1))
+        {
+            throw TextEncodings.Undecodable(file.Name, Number + joined, encoding);
+        }
+    }
 
     private bool FindEnd()
     {
@@ -90,34 +107,14 @@ internal sealed class Lines(Stream utf8, Reading reading) : IDisposable
     {
         char[] target = filled - start + Chunk > text.Length ? new char[2 * text.Length] : text;
         text.AsSpan(start..filled).CopyTo(target);
-        (text, filled, next, start) = (target, filled - start, next - start, 0);
+        text = target;
+        filled -= start;
+        next -= start;
+        start = 0;
 
-        int count = utf8.Read(bytes.AsSpan(undecoded));
+        int count = reader.Read(text.AsSpan(filled, Chunk));
+        sawUndecodable |= text.AsSpan(filled, count).Contains(StrictText.Undecodable);
         ended = count == 0;
-        Span<byte> rest = bytes.AsSpan(0, undecoded + count);
-        while (true)
-        {
-            OperationStatus status = Utf8.ToUtf16(
-                rest,
-                text.AsSpan(filled),
-                out int used,
-                out int written,
-                replaceInvalidSequences: false,
-                isFinalBlock: ended
-            );
-            rest = rest[used..];
-            filled += written;
-            if (status != OperationStatus.InvalidData)
-            {
-                break;
-            }
-
-            SawWindows1252 = true;
-            filled += TextEncodings.Windows1252.GetChars(rest[..1], text.AsSpan(filled));
-            rest = rest[1..];
-        }
-
-        rest.CopyTo(bytes);
-        undecoded = rest.Length;
+        filled += count;
     }
 }

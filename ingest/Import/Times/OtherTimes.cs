@@ -1,37 +1,44 @@
 using System.Text.RegularExpressions;
 using SciTS.Core;
+using SciTS.Ingest.Import.Tables;
 using SciTS.Ingest.Import.Text;
 
 namespace SciTS.Ingest.Import.Times;
 
 /// <summary>A time column that is left out. It may only repeat the row's time, in another spelling or zone.</summary>
-internal sealed partial class OtherTimes(Reading reading, int column, string heading, string used)
+internal sealed partial class OtherTimes(Reading reading, TableColumn column, string used)
 {
     private const long Second = Timestamps.NanosecondsPerSecond;
     private const long Hour = 3600 * Second;
     private const long ZoneStep = Hour / 4;
 
-    private readonly bool mayBeDays = TimeHeading.UnitOf(heading) is null;
+    private readonly bool mayBeDays = TimeHeading.UnitOf(column.Title) is null;
     private long? firstShift;
 
     /// <param name="usedText">The row's time as it is written.</param>
     /// <returns>False if it has stopped the import.</returns>
     public bool Agrees(IRowCells cells, ReadOnlySpan<char> usedText, Moment time)
     {
-        ReadOnlySpan<char> text = cells[column];
+        ReadOnlySpan<char> text = cells[column.Index];
         if (Repeats(text, usedText, time))
         {
             return true;
         }
 
-        string problem = $"{Words.Quote(heading)} has {Words.Quote(text)}, which is not the time in {Words.Quote(used)}";
-        return reading.LineIsOpen
-            ? reading.Reject(problem)
-            : reading.Stop(
-                problem,
-                $"If one column times all values, name it with --time-column, or pass --ignore {Words.Quote(heading)}. "
-                    + "If each has values of its own, import the file once for each: name it with --time-column, and --ignore the values of the others."
-            );
+        string problem = $"{column.Label} has {Words.Quote(text)}, which is not the time in {Words.Quote(used)}";
+        if (reading.LineIsOpen)
+        {
+            return reading.Reject(problem);
+        }
+
+        string asSensor = NamedColumns.Flag(reading.Options, column.Index, NamedColumns.SensorEntry(column));
+        return reading.Stop(
+            problem,
+            (column.HoldsNumbers ? $"If it is a sensor, pass {asSensor}. " : "")
+                + $"If {Words.Quote(used)} times all values, pass --time-column {Words.Argument(used)}. "
+                + "If each has values of its own, import the file once for each: "
+                + "name it with --time-column, and --ignore the values of the others."
+        );
     }
 
     private bool Repeats(ReadOnlySpan<char> text, ReadOnlySpan<char> usedText, Moment time)
@@ -82,7 +89,7 @@ internal sealed partial class OtherTimes(Reading reading, int column, string hea
 
         if (firstShift is null && shift != 0 && period == 0)
         {
-            reading.Note($"{Words.Quote(heading)} is taken for the times of {Words.Quote(used)} in another zone");
+            reading.Note($"{column.Label} is taken for the times of {Words.Quote(used)} in another zone");
         }
 
         long change = Math.Abs(shift - (firstShift ??= shift)) * ZoneStep;

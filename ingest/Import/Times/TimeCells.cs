@@ -1,11 +1,10 @@
-using NodaTime;
 using SciTS.Core;
 using SciTS.Ingest.Import.Text;
 
 namespace SciTS.Ingest.Import.Times;
 
 /// <summary>Reads a table's times, in whichever spelling. A method that returns false has rejected the row.</summary>
-internal sealed class TimeCells(Reading reading, DateTimeZone? statedZone)
+internal sealed class TimeCells(Reading reading, StatedZone? statedZone)
 {
     // Spreadsheets count days from 1899-12-30.
     private const int SerialOf1970 = 25_569;
@@ -30,6 +29,9 @@ internal sealed class TimeCells(Reading reading, DateTimeZone? statedZone)
     /// <summary>Nanoseconds in the unit that the heading gives the times.</summary>
     public long? StatedUnit { get; init; }
 
+    /// <summary>Set where the cells count from a start, and do not hold dates.</summary>
+    public ElapsedTimes? Elapsed { get; set; }
+
     /// <summary>From 1979 to 2064.</summary>
     public static bool IsSerialDay(decimal number) => number is >= 29_000 and < 60_000;
 
@@ -40,6 +42,11 @@ internal sealed class TimeCells(Reading reading, DateTimeZone? statedZone)
     /// <param name="finer">The same wall time from another column, which settles the date's order and adds a fraction of a second.</param>
     public bool TryRead(ReadOnlySpan<char> text, RowOrder order, long? finer, out Moment time)
     {
+        if (Elapsed is not null)
+        {
+            return Elapsed.TryRead(text, order, out time);
+        }
+
         time = default;
         if (!seen.HasFlag(Spellings.Unix) && TimeScanner.TryScan(text, out WrittenTime written) && written.HasDate && !IsCount(text))
         {
@@ -61,9 +68,10 @@ internal sealed class TimeCells(Reading reading, DateTimeZone? statedZone)
 
         if (seen == 0 && StatedUnit is { } unit && reading.Options.Precision is null && unix.UnitOf(number) != unit)
         {
-            string problem = $"in the unit of its heading, the time {number} is no date from 1979 to 2065, and may count from the start of a run";
-            string remedy = $"Write dates in that column. {unix.Remedy(number)}";
-            return unix.UnitOf(number) == 0 && !IsSerialDay(number) ? reading.Reject(problem, remedy) : reading.Stop(problem, remedy);
+            return reading.Reject(
+                $"in the unit of its heading, the time {number} is no date from 1979 to 2065",
+                "If it does count from 1970, name its unit with --precision s, ms, us or ns."
+            );
         }
 
         if (seen == Spellings.Serial || (seen == 0 && reading.Options is { Precision: null, Epoch: null } && IsSerialDay(number)))
@@ -79,9 +87,13 @@ internal sealed class TimeCells(Reading reading, DateTimeZone? statedZone)
         return good;
     }
 
-    public void NoteSpellings()
+    /// <summary>Settles the order of the dates, and says how the times are written.</summary>
+    public void Finish(string heading)
     {
-        string reason = dates.SettledAt > 0 && dates.IsSettled ? $", as {reading.LineWord} {dates.SettledAt} shows" : "";
+        DateClues clues = reading.Conclusions.DateClues;
+        clues.Settle(dates, heading);
+        string? shown = dates.SettledAt > 0 && dates.IsSettled ? $"{reading.LineWord} {dates.SettledAt} shows" : null;
+        string reason = (clues.Reason ?? shown) is { } cause ? $", as {cause}" : "";
         foreach (Spellings one in Enum.GetValues<Spellings>().Where(one => one != Spellings.Unix && seen.HasFlag(one)))
         {
             reading.Note(
@@ -124,8 +136,9 @@ internal sealed class TimeCells(Reading reading, DateTimeZone? statedZone)
 
     private long? InFilesOrder(ReadOnlySpan<char> text, in WrittenTime written, long? finer)
     {
-        // With dots or slashes a two-digit year comes last, unless the user says that it does not.
-        DateOrder shapes = written.HasDashes || reading.Options.DateOrder is not null ? written.Orders : written.Orders & ~DateOrder.Ymd;
+        // With dots a two-digit year comes last, unless the user says that it does not.
+        bool yearIsLast = written.HasDots && reading.Options.DateOrder is null;
+        DateOrder shapes = yearIsLast ? written.Orders & ~DateOrder.Ymd : written.Orders;
         (int possible, int agreeing, long? any, bool differ) = (0, 0, null, false);
         for (int order = 1; order <= (int)DateOrder.Ymd; order <<= 1)
         {
@@ -147,6 +160,7 @@ internal sealed class TimeCells(Reading reading, DateTimeZone? statedZone)
             return null;
         }
 
+        reading.Conclusions.DateClues.Observe(written, reading.Line);
         if (differ && !dates.IsSettled)
         {
             dates.Question(reading.Line, text);

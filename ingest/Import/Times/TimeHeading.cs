@@ -20,11 +20,15 @@ internal static partial class TimeHeading
             _ => null,
         };
 
-    public static DateTimeZone? ZoneOf(Reading reading, string heading)
+    /// <summary>As <see cref="UnitOf"/>, for times that count from a start. Days are otherwise a spreadsheet's.</summary>
+    public static long? ElapsedUnitOf(string heading) =>
+        LastWord().Match(heading).Groups[1].Value is "d" or "day" or "days" ? WrittenTime.Day : UnitOf(heading);
+
+    public static StatedZone? ZoneOf(Reading reading, string heading)
     {
         if (Zones.InHeading(heading) is { } exact)
         {
-            return exact;
+            return new StatedZone(exact);
         }
 
         // People write CET for a clock that keeps summer time too, so --timezone goes before an abbreviation.
@@ -33,24 +37,42 @@ internal static partial class TimeHeading
             return null;
         }
 
-        (TimeWord Kind, int Hours)[] named =
+        string[] named =
         [
             .. Word()
                 .Matches(heading)
-                .Where(word => word.Length > 1)
-                .Select(word => TimeWords.Find(word.ValueSpan))
-                .Where(word => word.Kind == TimeWord.Zone),
+                .Select(word => word.Value)
+                .Where(word => word.Length > 1 && TimeWords.Find(word).Kind == TimeWord.Zone),
         ];
-        return named switch
+        if (named is [var only])
         {
-            [var only] => DateTimeZone.ForOffset(Offset.FromHours(only.Hours)),
-            [] when !OtherZone().IsMatch(heading) => null,
-            _ => throw reading.Error(
-                $"the heading {Words.Quote(heading)} names a zone that may mean several things",
-                "Name the zone with --timezone, such as Europe/Berlin or +01:00."
-            ),
-        };
+            return new StatedZone(DateTimeZone.ForOffset(Offset.FromHours(TimeWords.Find(only).Number)), RegionOf(only));
+        }
+
+        string other = named.FirstOrDefault() ?? OtherZone().Match(heading).Value;
+        if (other == "")
+        {
+            return null;
+        }
+
+        throw reading.Error(
+            $"the heading {Words.Quote(heading)} names a zone that may mean several things",
+            other is "MST" or "CST"
+                ? $"If it is America's standard time, pass --timezone {(other == "MST" ? "-07:00" : "-06:00")}. Or name another zone."
+                : "Name the zone with --timezone, such as Europe/Berlin or +01:00."
+        );
     }
+
+    private static DateTimeZone? RegionOf(string abbreviation) =>
+        abbreviation.ToUpperInvariant() switch
+        {
+            "CET" or "CEST" or "MEZ" or "MESZ" => Zones.Named("Europe/Berlin"),
+            "EET" or "EEST" => Zones.Named("Europe/Helsinki"),
+            "EST" or "EDT" => Zones.Named("America/New_York"),
+            "MDT" => Zones.Named("America/Denver"),
+            "PST" or "PDT" => Zones.Named("America/Los_Angeles"),
+            _ => null,
+        };
 
     [GeneratedRegex(@"[ _(\[/](\p{L}+)[)\]]?$")]
     private static partial Regex LastWord();

@@ -112,7 +112,9 @@ internal ref struct TimeScanner
         {
             at = start;
             time.Date = (Fixed(4), Fixed(2), Fixed(2));
-            (parts, digits) = (3, (4, 2));
+            parts = 3;
+            digits = (4, 2);
+            _ = Skip(':');
             return true;
         }
 
@@ -134,7 +136,7 @@ internal ref struct TimeScanner
             _ => time.Date with { Third = (int)number },
         };
         (digits, dateSeparator) = parts++ == 0 ? ((length, length), Next) : ((digits.First, length), dateSeparator);
-        time.HasDashes = dateSeparator == '-';
+        time.HasDots = dateSeparator == '.';
         _ = DateIsWhole && Skip(':');
         return month != 0 || parts != 2 || Next == dateSeparator || Next == '月';
     }

@@ -1,3 +1,5 @@
+using SciTS.Core;
+
 namespace SciTS.Ingest.Import.Times;
 
 /// <summary>Reads counts since 1970 or 1904. Unless the user names the unit, it is the one that puts the first time between 1979 and 2065.</summary>
@@ -30,19 +32,19 @@ internal sealed class UnixTimes(Reading reading)
     /// <summary>The unit that a count's size tells, or 0.</summary>
     public long UnitOf(decimal count) => UnitOf(count, origin);
 
-    /// <summary>What to say of a count whose unit is not known.</summary>
-    public string Remedy(decimal count) =>
-        origin != 0 ? "If it does count from 1904, name its unit with --precision s, ms, us or ns."
-        : UnitOf(count, LabViewOrigin) == Units[0].Unit
-            ? "If it is LabVIEW's seconds since 1904, pass --epoch labview. If it counts from 1970, name its unit with --precision."
-        : "If it does count from 1970, name its unit with --precision s, ms, us or ns.";
+    /// <summary>Whether a count is LabVIEW's seconds of a time that has passed.</summary>
+    public static bool MayBeLabView(decimal count) =>
+        UnitOf(count, LabViewOrigin) == Units[0].Unit && (count * Units[0].Unit) + LabViewOrigin < Timestamps.Now;
 
     public bool TryRead(decimal count, out Moment time)
     {
         time = default;
         if (unit == 0 && !ChooseUnit(count))
         {
-            return reading.Reject($"the time {count} is no {Kind} time from 1979 to 2065 in any unit", Remedy(count));
+            return reading.Reject(
+                $"the time {count} is no {Kind} time from 1979 to 2065 in any unit",
+                $"If it does count from {(origin == 0 ? 1970 : 1904)}, name its unit with --precision s, ms, us or ns."
+            );
         }
 
         if (count < least || count > most)

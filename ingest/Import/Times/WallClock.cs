@@ -22,13 +22,17 @@ internal sealed class RowOrder
     public int Round { get; set; }
 }
 
+/// <summary>The zone that a heading states.</summary>
+/// <param name="Region">For an abbreviation, a place that uses it for a part of the year.</param>
+internal sealed record StatedZone(DateTimeZone Zone, DateTimeZone? Region = null);
+
 /// <summary>Turns times that name no zone into UTC.</summary>
 /// <param name="stated">The zone that the file states for all of them.</param>
-internal sealed class WallClock(Reading reading, DateTimeZone? stated = null)
+internal sealed class WallClock(Reading reading, StatedZone? stated = null)
 {
     private const long Farthest = long.MaxValue - WrittenTime.Day;
 
-    private readonly DateTimeZone? zone = stated ?? reading.Options.Zone;
+    private readonly DateTimeZone? zone = stated?.Zone ?? reading.Options.Zone;
 
     // Wall times in [from, to) have this offset, and no other.
     private (long From, long To, long Offset) plain;
@@ -39,6 +43,7 @@ internal sealed class WallClock(Reading reading, DateTimeZone? stated = null)
         if (!noted)
         {
             noted = true;
+            RefuseToIgnorePreamble();
             reading.Note(
                 zone is null
                     ? "the times name no zone, and are taken as UTC; --timezone says otherwise"
@@ -53,7 +58,30 @@ internal sealed class WallClock(Reading reading, DateTimeZone? stated = null)
         order.Step = wall == order.Previous ? order.Step : (wall - order.Previous) ?? 0;
         order.Previous = wall;
         time = new Moment(wall - (offset ?? 0), wall);
-        return offset is not null;
+        return offset is not null && (stated?.Region is null || IsInSeason(stated.Region, time));
+    }
+
+    // The line may tell the zone of the times, or only that of the place.
+    private void RefuseToIgnorePreamble()
+    {
+        if (zone is null && reading.ZoneInPreamble is var (named, line))
+        {
+            throw reading.Error(
+                $"the times name no zone, but {reading.LineWord} {line} names {named}",
+                $"If the times are in that zone, pass --timezone {named}. If they are in UTC, pass --timezone UTC."
+            );
+        }
+    }
+
+    // People write CET for a clock that keeps summer time too.
+    private bool IsInSeason(DateTimeZone region, Moment time)
+    {
+        Offset written = zone!.MinOffset;
+        return region.GetUtcOffset(NodaConstants.UnixEpoch.PlusNanoseconds(time.Utc)) == written
+            || reading.Stop(
+                "the heading names a zone that is not in use at this time of the year",
+                $"If the clock keeps summer time, pass --timezone {region.Id}. If not, pass --timezone {written:m}."
+            );
     }
 
     private static long Nanoseconds(Instant instant) =>

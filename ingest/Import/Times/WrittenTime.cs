@@ -19,13 +19,22 @@ internal struct WrittenTime
 
     public bool HasMonthName;
 
-    public bool HasDashes;
+    public bool HasDots;
 
     /// <summary>Nanoseconds since midnight.</summary>
     public long? Clock;
 
     /// <summary>Nanoseconds ahead of UTC.</summary>
     public long? Offset;
+
+    /// <summary>Two-digit years are those from 1970 to 2069.</summary>
+    public static int FullYear(int year) =>
+        year switch
+        {
+            < 70 => year + 2000,
+            < 100 => year + 1900,
+            _ => year,
+        };
 
     /// <summary>Nanoseconds since 1970 on the writer's clock. Null if there is no such day, or none that the store can hold.</summary>
     public readonly long? Wall(DateOrder order)
@@ -36,10 +45,7 @@ internal struct WrittenTime
             DateOrder.Mdy => (Date.Third, Date.First, Date.Second),
             _ => Date,
         };
-        year +=
-            year < 70 ? 2000
-            : year < 100 ? 1900
-            : 0;
+        year = FullYear(year);
         return year is >= 1678 and <= 2261 && month is >= 1 and <= 12 && day >= 1 && day <= DateTime.DaysInMonth(year, month)
             ? ((new DateOnly(year, month, day).DayNumber - EpochDay) * Day) + (Clock ?? 0)
             : null;

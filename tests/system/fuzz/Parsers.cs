@@ -57,10 +57,8 @@ internal static class Parsers
     private static bool Imports(string path, byte[] bytes)
     {
         File.WriteAllBytes(path, bytes);
-        using SampleFile file = SampleFile
-            .OpenAsync(path, new ImportOptions { SkipBadRows = bytes.Length % 2 == 0 }, default)
-            .GetAwaiter()
-            .GetResult();
+        var options = new ImportOptions { SkipBadRows = bytes.Length % 2 == 0 };
+        using SampleFile file = SampleFile.OpenAsync(path, options, _ => { }, default).GetAwaiter().GetResult()[0];
         Survey survey;
         try
         {
@@ -133,11 +131,14 @@ internal static class Parsers
                 FormatTests.Lvm("One", FormatTests.Segment("08:00:00", "0", "1", "X_Value|a", "0.5|1", "1|2")),
                 "time,sensor,value,status,unit\n1774339200,a,1,0,K\n1774339201.5,b,true,Bad,\n",
                 "Log\n#Time a\n2026-03-24T08:00:00.123456789+01:00 4.20\n2026-03-24T08:00:01Z 9007199254740993\n",
+                "name,time,cell,t1\ncryo,1774339200000000000,1,4.2\ncryo,1774339200000000000,2,9.9e37\n",
+                "year month day hh mm p\n2026 03 24 08 00 950mbar\n2026 03 24 08 01 1.05bar\n",
+                "OPENED,3983328000.00,03/24/2026,8:00 am\n[Data]\nTime (sec),T\n3983328000.5,299.75\n",
                 "Time,a,Time,b\n3/24/2026 8:00 AM,4.20 K,3/24/2026 8:01 PM,on\n"
             ),
             .. Lines,
             [.. Encoding.Unicode.GetPreamble(), .. Encoding.Unicode.GetBytes(Wide)],
-            FormatTests.Gzip(Encoding.Latin1.GetBytes(Wide)),
+            FormatTests.Gzip(Encoding.UTF8.GetBytes(Wide)),
             FormatTests.WideParquetAsync().GetAwaiter().GetResult(),
         ];
     }

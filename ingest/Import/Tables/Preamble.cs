@@ -1,0 +1,101 @@
+using System.Text.RegularExpressions;
+using NodaTime;
+using SciTS.Core;
+using SciTS.Ingest.Import.Text;
+using SciTS.Ingest.Import.Times;
+
+namespace SciTS.Ingest.Import.Tables;
+
+/// <summary>The lines above a table's rows, its header among them, and what they say about its times.</summary>
+internal sealed partial class Preamble(IReadOnlyList<string> lines)
+{
+    private const int LongestSearched = 300;
+
+    private readonly HashSet<string> all = [.. lines];
+
+    public IReadOnlyList<string> Lines => lines;
+
+    /// <summary>Files that were joined repeat these lines.</summary>
+    public bool Has(ReadOnlySpan<char> line) => all.GetAlternateLookup<ReadOnlySpan<char>>().Contains(line);
+
+    /// <summary>The zone in a line such as "Time zone: UTC+01:00", as --timezone takes it. Null if that is UTC.</summary>
+    /// <param name="headerLine">Only the lines above it are searched.</param>
+    public (string Zone, long Line)? Zone(long headerLine)
+    {
+        foreach ((string text, long line) in Short().Where(one => headerLine == 0 || one.Line < headerLine))
+        {
+            if (NamesZone().IsMatch(text) && Zones.InHeading(text) is { } zone && zone.MaxOffset != Offset.Zero)
+            {
+                return (zone.MinOffset == zone.MaxOffset ? $"{zone.MaxOffset:m}" : zone.Id, line);
+            }
+        }
+
+        return null;
+    }
+
+    /// <summary>The likeliest start of the recording, as --start takes it. It is only ever suggested.</summary>
+    public (string Time, long Line)? Start()
+    {
+        foreach ((string text, long line) in Short().OrderByDescending(one => NamesStart().IsMatch(one.Text)))
+        {
+            if (!TimeScanner.TryScan(DateAndTime().Match(text).ValueSpan, out WrittenTime written) || !written.HasDate)
+            {
+                continue;
+            }
+
+            DateOrder[] orders = written.Orders == 0 ? [DateOrder.Ymd] : [DateOrder.Dmy, DateOrder.Mdy];
+            if (orders.Select(order => written.Wall(order)).OfType<long>().Distinct().ToArray() is [var wall])
+            {
+                string time = Timestamps.Format(wall - (written.Offset ?? 0));
+                return (written.Offset is null ? time.TrimEnd('Z') : time, line);
+            }
+        }
+
+        return null;
+    }
+
+    /// <summary>A line that gives one moment both as a date and as a count of seconds close to the first row's.</summary>
+    public (decimal Count, string Date, long Line)? AnchorOf(decimal firstCount)
+    {
+        const decimal Week = 7 * 86_400;
+        foreach ((string text, long line) in Short())
+        {
+            if (DateAndTime().Match(text) is not { Success: true } date)
+            {
+                continue;
+            }
+
+            foreach (Match number in LargeNumber().Matches(text[..date.Index]))
+            {
+                bool isClose =
+                    Numbers.TryExact(number.ValueSpan, out decimal count)
+                    && firstCount > 0
+                    && Math.Abs(firstCount - count) < Math.Min(count / 20, Week);
+                if (isClose && Shapes.Of(date.ValueSpan) == Shape.DateAndTime)
+                {
+                    return (count, date.Value, line);
+                }
+            }
+        }
+
+        return null;
+    }
+
+    private IEnumerable<(string Text, long Line)> Short() =>
+        lines.Select((text, at) => (Text: text, Line: at + 1L)).Where(one => one.Text.Length <= LongestSearched);
+
+    [GeneratedRegex("time ?zone|zeitzone", RegexOptions.IgnoreCase)]
+    private static partial Regex NamesZone();
+
+    [GeneratedRegex("start|begin", RegexOptions.IgnoreCase)]
+    private static partial Regex NamesStart();
+
+    [GeneratedRegex(@"(?<![0-9.])[0-9]{5,12}(\.[0-9]{1,9})?(?![0-9])")]
+    private static partial Regex LargeNumber();
+
+    [GeneratedRegex(
+        @"(?<![0-9])([0-9]{1,4}[./-][0-9]{1,2}[./-][0-9]{1,4}|([0-9]{1,2}[ -]\p{L}{3,9}|\p{L}{3,9} +[0-9]{1,2},?)[ -][0-9]{4})"
+            + @"[ ,T_]+[0-9]{1,2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?( ?[AaPp][Mm]\b)?(Z| UTC| ?[+-][0-9]{2}:?[0-9]{2})?"
+    )]
+    private static partial Regex DateAndTime();
+}
