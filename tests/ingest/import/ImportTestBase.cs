@@ -1,9 +1,14 @@
+extern alias command;
+
+using System.CommandLine;
+using System.CommandLine.Parsing;
 using System.Text;
 using SciTS.Core;
 using SciTS.Core.Recording;
 using SciTS.Ingest.Answers;
 using SciTS.Ingest.Import;
 using SciTS.Ingest.Import.Storing;
+using ImportCommand = command::SciTS.Cli.ImportCommand;
 
 namespace SciTS.Tests.Ingest.Import;
 
@@ -51,6 +56,13 @@ public sealed class MemorySink : ISampleSink
     }
 
     public Task<string?> CheckpointAsync(string source, CancellationToken cancel) => Task.FromResult(checkpoints.GetValueOrDefault(source));
+
+    public Task<Dictionary<string, string>> UnitsAsync(IReadOnlyList<string> sensors, CancellationToken cancel) =>
+        Task.FromResult(
+            Catalog
+                .Values.Where(sensor => sensor.Unit is not null && sensors.Contains(sensor.Name))
+                .ToDictionary(sensor => sensor.Name, sensor => sensor.Unit!)
+        );
 }
 
 /// <summary>Imports files into memory.</summary>
@@ -76,6 +88,36 @@ public abstract class ImportTestBase : IDisplay, IDisposable
         GC.SuppressFinalize(this);
     }
 
+    /// <summary>Flags as a shell takes them, with single quotes.</summary>
+    protected static ImportOptions Flags(string flags)
+    {
+        var import = new Command("import");
+        ImportCommand.ReadingOptions.ForEach(import.Add);
+        ParseResult parsed = import.Parse([.. CommandLineParser.SplitCommandLine(flags.Replace('\'', '"'))]);
+        Assert.Empty(parsed.Errors);
+        return ImportCommand.OptionsOf(parsed);
+    }
+
+    /// <summary>Asserts that the import stops and names each piece of advice in turn, and follows them.</summary>
+    /// <param name="advice">Flags, word for word as the messages give them.</param>
+    /// <returns>All that is stored in the end.</returns>
+    protected async Task<string[]> FollowAdviceAsync(string file, string text, params string[] advice)
+    {
+        string[] path = [Folder.Write(file, text)];
+        int before = Store.Samples.Count;
+        string flags = "";
+        foreach (string next in advice)
+        {
+            InputException error = await Assert.ThrowsAsync<InputException>(() => ImportFilesAsync(path, Flags(flags)));
+            Assert.True(error.Remedy.Contains(next), $"{next} is not in: {error.Message}");
+            Assert.Equal(before, Store.Samples.Count);
+            flags += $" {next}";
+        }
+
+        await ImportFilesAsync(path, Flags(flags));
+        return Store.Rows;
+    }
+
     protected Task<string[]> ImportAsync(string text, ImportOptions? options = null, IfChanged ifChanged = IfChanged.Stop) =>
         ImportAsync(Encoding.UTF8.GetBytes(text), options, ifChanged);
 
@@ -91,7 +133,7 @@ public abstract class ImportTestBase : IDisplay, IDisposable
     {
         using var importer = new Importer(this, said);
         await importer.SurveyAsync(paths, options ?? new(), default);
-        await importer.DeliverAsync(Store, ifChanged, default);
+        await importer.DeliverAsync(Store, Store.UnitsAsync, ifChanged, default);
     }
 
     /// <summary>Asserts that the text is refused with all of these words, and that nothing of it is stored.</summary>
