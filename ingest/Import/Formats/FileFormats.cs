@@ -51,9 +51,7 @@ internal static class FileFormats
 
         throw new InputException(
             $"{file.Name}: its first lines hold no table of times and values. It begins with {Words.Quote(opening)}.",
-            opening.Contains('\0')
-                ? "If it is UTF-16 with no byte order mark, pass --encoding utf-16."
-                : $"{Known} If it is a table, point to it with --header-line, --separator and --time-column."
+            $"{Known} If it is a table, point to it with --header-line, --separator and --time-column."
         );
     }
 
@@ -73,7 +71,10 @@ internal static class FileFormats
             [0x28, 0xB5, 0x2F, 0xFD, ..] or [0xFD, (byte)'7', (byte)'z', ..] or [(byte)'B', (byte)'Z', (byte)'h', ..] =>
                 "packed, but not with gzip. Unpack it into 'scits import -'",
             [0xFF, 0xFE, ..] or [0xFE, 0xFF, ..] => null,
-            _ when reading.Options.Encoding is null && IsBinary(first) => "not text",
+            _ when reading.Options.Encoding is not null => null,
+            _ when IsBinary(first) => "not text",
+            [not 0, 0, not 0, 0, ..] => "not UTF-8. If it is UTF-16, pass --encoding utf-16",
+            [0, not 0, 0, not 0, ..] => "not UTF-8. If it is UTF-16, pass --encoding utf-16BE",
             _ => null,
         };
         if (kind is not null)

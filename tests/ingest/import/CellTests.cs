@@ -6,9 +6,10 @@ public sealed class CellTests : ImportTestBase
     private const string T1 = "2026-03-24T08:00:01Z";
 
     [Fact]
-    public async Task Short_rows_are_counted_and_the_first_is_named()
+    public async Task A_short_row_is_taken_only_where_its_numbers_cannot_have_shifted()
     {
-        await ImportAsync($"time,a,b\n{T0},1,\n{T0},1\n{T1},3\n{T1},1,2\n");
+        await RefusesAsync($"time,a,b\n{T0},1,2\n{T1},3\n", null, "line 3", "--allow-short-rows");
+        await ImportAsync($"time,a,note\n{T0},1,\n{T0},1\n{T1},3\n{T1},1,refilled\n");
         Assert.Contains("2 rows with fewer cells than the header, the first in line 3", Said);
     }
 
@@ -42,10 +43,9 @@ public sealed class CellTests : ImportTestBase
     }
 
     [Fact]
-    public async Task Cells_with_different_units_stay_text()
+    public async Task Cells_in_units_that_cannot_be_converted_are_refused()
     {
-        Assert.Equal(["08:00:00Z T \"999 mK\"", "08:00:01Z T \"1.2 K\""], await ImportAsync($"time,T\n{T0},999 mK\n{T1},1.2 K\n"));
-        Assert.Equal(["T="], Store.Units);
+        await RefusesAsync($"time,T\n{T0},4 K\n{T1},1.2 °C\n", null, "line 3", "'°C'", "'K'");
         await RefusesAsync($"time,U\n{T0},1 K\n{T1},2\n", null, "line 2", "'1 K'");
     }
 }

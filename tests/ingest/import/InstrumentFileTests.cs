@@ -243,8 +243,8 @@ public sealed class InstrumentFileTests : ImportTestBase
         await RefusesAsync(InBar, null, "'p' in 'bar'", "the store has it in 'mbar'");
         await FollowAdviceAsync("converted.csv", InBar, "--unit 'p=mbar'");
         Assert.Equal(
-            ["08:00:00Z p 950", "08:01:00Z p 1050", "08:01:00Z bar/p 1.05"],
-            await FollowAdviceAsync("apart.csv", InBar, "--prefix 'bar/'")
+            ["08:00:00Z p 950", "08:01:00Z p 1050", "08:02:00Z bar/p 1.05"],
+            await FollowAdviceAsync("apart.csv", InBar.Replace("08:01", "08:02"), "--prefix 'bar/'")
         );
         Assert.Equal(["p=mbar", "bar/p=bar"], Store.Units);
     }

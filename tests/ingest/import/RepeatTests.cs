@@ -18,7 +18,7 @@ public sealed class RepeatTests : ImportTestBase
         await ImportAsync(Log(0, 1, 2));
         await File.WriteAllBytesAsync(
             Folder["copy.gz"],
-            FormatTests.Gzip(Encoding.Unicode.GetBytes(Log(0, 1, 2).Replace(',', ';').Replace("\n", "\r\n")))
+            FormatTests.Gzip(Encoding.Unicode.GetBytes($"\uFEFF{Log(0, 1, 2)}".Replace(',', ';').Replace("\n", "\r\n")))
         );
         await ImportFilesAsync([Folder["copy.gz"], Folder["log.csv"]]);
         Assert.Equal([0, 1, 2], Values);
@@ -37,6 +37,7 @@ public sealed class RepeatTests : ImportTestBase
     [Theory]
     [InlineData("time,a,b\n", "2026-03-24 08:00:0{0},1{0}.25,{0}\n")]
     [InlineData("\"time\";\"a\"\r\n", "\"24.03.2026 08:00:0{0}\";\"1{0},25\"\r\n")]
+    [InlineData("time,a,b\n", "2026-03-24 08:00:0{0},{0},1{0}.25\n")]
     [InlineData("", "m a=1{0}.25,b=\"x\" 177433920{0}000\n")]
     public async Task A_file_imported_at_every_length_ends_with_each_sample_once(string header, string row)
     {
@@ -53,14 +54,25 @@ public sealed class RepeatTests : ImportTestBase
     }
 
     [Fact]
-    public async Task A_value_that_was_cut_short_is_stored_again_whole_and_this_is_said()
+    public async Task A_value_that_may_be_half_written_waits_for_the_next_import()
     {
         await ImportAsync(Log(1, 27.25, 3)[..^24]);
-        Assert.Equal([1, 27.2], Values);
+        Assert.Equal([1], Values);
+        Assert.Contains("the last line left out as unfinished", Said);
         await ImportAsync(Log(1, 27.25, 3));
-        await ImportAsync(Log(1, 27.25, 3));
-        Assert.Equal([1, 27.2, 27.25, 3], Values);
-        Assert.Contains("sample 2 was half written", Said);
+        Assert.Equal([1, 27.25, 3], Values);
+    }
+
+    [Fact]
+    public async Task A_finished_file_needs_no_last_line_break()
+    {
+        await ImportAsync(Log(1.5, 2.5, 3.5).TrimEnd());
+        await ImportAsync(Log(1.5, 2.5, 3.5, 4).TrimEnd(), Flags("--complete"));
+        string old = Folder.Write("old.csv", Log(1.5, 2.5, 3.5, 4, 5).TrimEnd());
+        Assert.Equal([1.5, 2.5, 3.5, 4], Values);
+        File.SetLastWriteTimeUtc(old, DateTime.UtcNow.AddDays(-2));
+        await ImportFilesAsync([old]);
+        Assert.Equal([1.5, 2.5, 3.5, 4, 5], Values);
     }
 
     [Fact]

@@ -13,7 +13,7 @@ public sealed class TableTests : ImportTestBase
     private static readonly string[] Four = ["08:00:00Z a 1.5", "08:00:00Z b 2", "08:00:01Z a -3.25", "08:00:01Z b 4"];
 
     [Theory]
-    [InlineData($"time,a,b\n{T0},1.5,2\n{T1},-3.25,4")]
+    [InlineData($"time,a,b\n{T0},1.5,2\n{T1},-3.25,4\n")]
     [InlineData($"time,a,b\r{T0},1.5,2\r\n   \n,,\n{T1},-3.25,4\r\x1A")]
     [InlineData($"\uFEFFsep=;\r\nTIME;a;b;\r\n{T0};1,5;2;\r\n{T1};\u22123,25;4;\r\n;;;\r\n")]
     [InlineData($"time\ta\tb\n{T0}\t15E-1\t+2\n{T1}\t-3.25\t4\n")]
@@ -38,11 +38,20 @@ public sealed class TableTests : ImportTestBase
     [InlineData("utf-16", false)]
     [InlineData("utf-16BE", false)]
     [InlineData("windows-1252", false)]
-    public async Task The_encoding_is_worked_out(string name, bool marked)
+    public async Task An_encoding_is_told_by_its_mark_or_asked_for(string name, bool marked)
     {
         Encoding encoding = TextEncodings.Named(name);
         byte[] text = encoding.GetBytes($"Kälte;;\r\nZeit;Kühler [°C];Preis [€]\r\n{T0};-12,5;1.013,25\r\n");
-        Assert.Equal(["08:00:00Z Kühler -12.5", "08:00:00Z Preis 1013.25"], await ImportAsync([.. marked ? encoding.Preamble : [], .. text]));
+        string flag = marked ? "" : $"--encoding {name}";
+        if (!marked)
+        {
+            Assert.Contains(flag, (await Assert.ThrowsAsync<InputException>(() => ImportAsync(text))).Message);
+        }
+
+        Assert.Equal(
+            ["08:00:00Z Kühler -12.5", "08:00:00Z Preis 1013.25"],
+            await ImportAsync([.. marked ? encoding.Preamble : [], .. text], Flags(flag))
+        );
         Assert.Equal(["Kühler=°C", "Preis=€"], Store.Units);
     }
 
@@ -106,7 +115,7 @@ public sealed class TableTests : ImportTestBase
     [Fact]
     public async Task Missing_values_are_counted_and_rows_of_one_time_are_kept()
     {
-        Assert.Equal(["08:00:00Z a 1", "08:00:00Z a 1", "08:00:01Z b 2"], await ImportAsync($"time,a,b\n{T0},1,\n{T0},1\n{T1},#DIV/0!,2\n"));
+        Assert.Equal(["08:00:00Z a 1", "08:00:00Z a 1", "08:00:01Z b 2"], await ImportAsync($"time,a,b\n{T0},1,\n{T0},1,\n{T1},#DIV/0!,2\n"));
         Assert.Contains("3 missing values", Said);
     }
 
@@ -187,8 +196,8 @@ public sealed class TableTests : ImportTestBase
     [Theory]
     [InlineData("", "is empty")]
     [InlineData("PK\x03\x04....", "workbook")]
-    [InlineData("a,b\n1,2\n", "no table")]
-    [InlineData("2026-03-24 08:00,1,2\n", "no table")]
+    [InlineData("a,b\n1,2\n", "holds dates")]
+    [InlineData("2026-03-24 08:00,1,2\n", "no header")]
     [InlineData("date,time,a\n2026-03-24,8h00,1\n", "8h00")]
     [InlineData("timestamp,id,value\n1774339200,1,5\n", "--sensor-column 'id'")]
     [InlineData("{\"time\": 1}\n", "no table")]

@@ -62,7 +62,6 @@ public sealed class TimeColumnTests : ImportTestBase
     [InlineData("3/24/2026 1:30 PM")]
     [InlineData("1774339207250")]
     [InlineData("09:00:07")]
-    [InlineData("12.5")]
     public async Task A_second_time_may_be_the_same_in_another_spelling(string other) =>
         Assert.Equal(["08:00:07Z a 1"], await ImportAsync($"time,local time,a\n{Day}T08:00:07Z,{other},1\n"));
 
@@ -75,19 +74,18 @@ public sealed class TimeColumnTests : ImportTestBase
     [InlineData($"Time (CET),T\n{Day} 08:00,1", "07:00:00Z")]
     [InlineData($"Date,Time PDT,T\n{Day},08:00,1", "15:00:00Z")]
     [InlineData($"Time [Asia/Tokyo],T\n{Day} 10:00,1", "01:00:00Z")]
+    [InlineData($"Date,Hour,T\n{Day},8,1", "08:00:00Z")]
     [InlineData("Time (s),T\n1774339200,1", "08:00:00Z")]
     public async Task All_that_a_table_says_of_its_times_is_read(string text, string time) =>
         Assert.Equal([$"{time} T 1"], await ImportAsync($"{text}\n"));
 
     [Theory]
-    [InlineData("Time (s),V\n40000,1", "unit of its heading")]
-    [InlineData("Time,V\ns,V\n40000,1", "unit of its heading")]
-    [InlineData("time_ms,V\n20260324,1", "unit of its heading")]
+    [InlineData("Time (s),V\n40000,1", "--start")]
+    [InlineData("Time,V\ns,V\n40000,1", "--start")]
+    [InlineData("time_ms,V\n20260324,1", "--start")]
     [InlineData("Time [ms],V\n1774339200,1", "unit of its heading")]
     [InlineData($"Time (CST),V\n{Day} 08:00,1", "--timezone")]
     [InlineData($"Time (CET/CEST),V\n{Day} 08:00,1", "--timezone")]
-    [InlineData($"time,ms,V\n{Day} 08:00,1500,1", "--ignore 'ms'")]
-    [InlineData($"Date,Hour,V\n{Day},8,1", "'Hour'")]
     public Task A_time_that_would_be_a_guess_is_refused(string text, string cause) => RefusesAsync($"{text}\n", null, cause);
 
     [Fact]

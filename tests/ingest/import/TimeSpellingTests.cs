@@ -47,7 +47,6 @@ public sealed class TimeSpellingTests : ImportTestBase
     [InlineData("2026-03-24 08:00+25:00")]
     [InlineData("9999-03-24 08:00")]
     [InlineData("13/13/2026 08:00")]
-    [InlineData("08:00:00")]
     public Task What_is_no_time_is_refused(string written) => RefusesAsync($"time;a\n{written};1\n", null, "line 2", written);
 
     [Theory]
