@@ -31,7 +31,16 @@ public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
             int first = files.Count;
             foreach (SampleFile file in sheets)
             {
-                await SurveyAsync(file, cancel);
+                try
+                {
+                    await SurveyAsync(file, cancel);
+                }
+                catch (InputException error) when (sheets.Count > 1)
+                {
+                    IEnumerable<string> others = sheets.Except([file]).Select(one => $"--sheet {Words.Argument(one.Sheet!)}");
+                    throw new InputException(error.Problem, $"{error.Remedy} To leave this sheet out, pass {string.Join(' ', others)}.");
+                }
+
                 RefuseSharedSensors(files[^1], files[first..^1]);
             }
         }

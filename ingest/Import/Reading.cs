@@ -53,8 +53,8 @@ internal sealed class Reading(InputFile file, ImportOptions options, Conclusions
     /// <summary>The first sample's sensor, and its time before any zone was applied. A file is recognised by these.</summary>
     public (ulong Sensor, long WrittenTime)? Beginning { get; private set; }
 
-    /// <summary>The offset that a line above the table names, and that line's number.</summary>
-    public (string Zone, long Line)? ZoneInPreamble { get; set; }
+    /// <summary>The zone that a line above the table names, and that line's number.</summary>
+    public (string? Zone, long Line)? ZoneInPreamble { get; set; }
 
     public bool LastSampleMayBeCut { get; private set; }
 

@@ -19,6 +19,10 @@ internal sealed record HeadRow(int Line, int LastLine, string[] Cells, Shape[] S
 
     public bool IsWords => !HasClockOrDate && NumberCells == 0;
 
+    /// <summary>Whether it is such as "[Data]" or "Range = 120 K", which settings are made of.</summary>
+    public bool IsSetting =>
+        (Cells is [['[', .. var inside, ']']] && !Headings.IsUnit(inside)) || Cells.Any(cell => cell is ['=', ..] and not ['=', '=', ..]);
+
     /// <summary>Whether it may be a row of samples, whatever stands above it.</summary>
     public bool IsData =>
         Cells.Length > 1

@@ -18,19 +18,42 @@ internal sealed partial class Preamble(IReadOnlyList<string> lines)
     /// <summary>Files that were joined repeat these lines.</summary>
     public bool Has(ReadOnlySpan<char> line) => all.GetAlternateLookup<ReadOnlySpan<char>>().Contains(line);
 
-    /// <summary>The zone in a line such as "Time zone: UTC+01:00", as --timezone takes it. Null if that is UTC.</summary>
+    /// <summary>A line such as "Time zone: UTC+01:00". Null if there is none, or if it names UTC.</summary>
     /// <param name="headerLine">Only the lines above it are searched.</param>
-    public (string Zone, long Line)? Zone(long headerLine)
+    /// <returns>The zone as --timezone takes it, or null for one that is written in another way.</returns>
+    public (string? Zone, long Line)? Zone(long headerLine)
     {
-        foreach ((string text, long line) in Short().Where(one => headerLine == 0 || one.Line < headerLine))
+        foreach ((string text, long line) in Numbered().Where(one => headerLine == 0 || one.Line < headerLine))
         {
-            if (NamesZone().IsMatch(text) && Zones.InHeading(text) is { } zone && zone.MaxOffset != Offset.Zero)
+            if (!NamesZone().IsMatch(text))
+            {
+                continue;
+            }
+
+            if (Zones.InHeading(text) is not { } zone)
+            {
+                return (null, line);
+            }
+
+            if (zone.MaxOffset != Offset.Zero || zone.MinOffset != Offset.Zero)
             {
                 return (zone.MinOffset == zone.MaxOffset ? $"{zone.MaxOffset:m}" : zone.Id, line);
             }
         }
 
         return null;
+    }
+
+    /// <summary>The start that the lines name, if it is so far from the first row's time that one of them is misread.</summary>
+    public (string Time, long Line)? StartFarFrom(long firstTime)
+    {
+        const long FiveYears = 5 * 365 * WrittenTime.Day;
+        if (Start() is not var (time, line) || !NamesStart().IsMatch(lines[(int)line - 1]))
+        {
+            return null;
+        }
+
+        return Int128.Abs((Int128)StartTime.Parse(time).Wall - firstTime) > FiveYears ? (time, line) : null;
     }
 
     /// <summary>The likeliest start of the recording, as --start takes it. It is only ever suggested.</summary>
@@ -81,8 +104,9 @@ internal sealed partial class Preamble(IReadOnlyList<string> lines)
         return null;
     }
 
-    private IEnumerable<(string Text, long Line)> Short() =>
-        lines.Select((text, at) => (Text: text, Line: at + 1L)).Where(one => one.Text.Length <= LongestSearched);
+    private IEnumerable<(string Text, long Line)> Numbered() => lines.Select((text, at) => (text, at + 1L));
+
+    private IEnumerable<(string Text, long Line)> Short() => Numbered().Where(one => one.Text.Length <= LongestSearched);
 
     [GeneratedRegex("time ?zone|zeitzone", RegexOptions.IgnoreCase)]
     private static partial Regex NamesZone();

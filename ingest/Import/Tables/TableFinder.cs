@@ -145,12 +145,16 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
             {
                 yield return new TableCandidate(separator, rows[header], [.. rows[(header + 1)..first]], body, NamesTime: false);
             }
-            else if (rows[first].NumberCells > 0 || separator != ' ')
+            else if ((rows[first].NumberCells > 0 || separator != ' ') && !IsMuchNarrower(rows[first], body))
             {
                 yield return new TableCandidate(separator, Header: null, [], body, NamesTime: false);
             }
         }
     }
+
+    // A line with a site's coordinates is numbers too.
+    private static bool IsMuchNarrower(HeadRow first, HeadRow[] body) =>
+        body.Count(row => row.Cells.Length > 2 * first.Cells.Length) * 2 > body.Length;
 
     // Rows that lack their last cells belong to the table too. Between blanks no row may.
     private int TopOfRun(int at)
@@ -169,7 +173,7 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
     {
         HeadRow data = rows[first];
         int found = -1;
-        for (int at = first - 1; at >= Math.Max(0, first - HeaderReach) && !rows[at].IsData; at--)
+        for (int at = first - 1; at >= Math.Max(0, first - HeaderReach) && !rows[at].IsData && !rows[at].IsSetting; at--)
         {
             HeadRow row = rows[at];
             string[] headings = TableCandidate.HeadingsOf(row, separator);

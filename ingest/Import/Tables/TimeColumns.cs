@@ -94,7 +94,7 @@ internal sealed partial class TimeColumns
     // One cell cannot show that 09.10.00 is a time of day, or that 20260324 is a date without one.
     private void CorrectShape(TableColumn column)
     {
-        if (column.Shape == Shape.Count && column.Most(cell => cell.Length == 8 && TimeScanner.TryScan(cell, out _)))
+        if (column.Shape == Shape.Count && column.Most(IsCompactDate))
         {
             bool isDate = Headings.NamesDate(column.Heading) || (column.Heading == "" && column.Role == Role.Time);
             column.Shape = isDate ? Shape.Date : column.Shape;
@@ -134,7 +134,7 @@ internal sealed partial class TimeColumns
             column => column.Hint == Role.Time && (column.Key != "ts" || column.Index == 0),
             column => Headings.MayNameTime(column.Heading) && column.Shape >= Shape.Number,
             column => column.Shape == Shape.Clock,
-            column => column.Index == 0 && column.Shape == Shape.Count,
+            column => column.Index == 0 && column.Shape == Shape.Count && !IsConstant(column),
             column => column.Heading == "" && HoldsUnixTimes(column),
             column => column is { Index: 0, Heading: "" } && all.Length == 2 && reading.Options.Start is not null,
         ];
@@ -277,10 +277,26 @@ internal sealed partial class TimeColumns
     private InputException NoTimes()
     {
         string problem = $"none of the columns {Words.Labels(all)} holds dates";
-        TableColumn? rising = Array.Find(all, column => column.IsFree && Rises(column));
-        if (rising is null || rising.IsMostlyWithin(1970, 2069))
+        if (Array.Find(all, column => column.IsFree && column.Most(IsCompactDate)) is { } date)
         {
-            return reading.Error(problem, $"Say which hold the time with --columns. {NamedColumns.Help}");
+            TableColumn? clock = all.ElementAtOrDefault(date.Index + 1);
+            bool isClock = clock is not null && clock.Most(PaddedClock().IsMatch);
+            (int, string)[] entries = isClock ? [(date.Index, "date"), (date.Index + 1, "time")] : [(date.Index, "date")];
+            string parts = isClock ? "the date, and the next the time of day" : "the date";
+            return reading.Error(
+                problem,
+                $"If {date.Label} is {parts}, pass {NamedColumns.Flag(reading.Options, entries)}. {NamedColumns.Help}"
+            );
+        }
+
+        // Further right, or beside a year, numbers that rise are as likely a reading.
+        TableColumn? rising = all.Take(2).FirstOrDefault(column => column.IsFree && Rises(column));
+        if (rising is null || all.Any(column => column.HoldsWholeNumbers && column.IsMostlyWithin(1970, 2069)))
+        {
+            return reading.Error(
+                problem,
+                $"Say which hold the time, such as --columns year,month,day,hour,minute,... {NamedColumns.Help}"
+            );
         }
 
         string flag = rising.Heading == ""
@@ -288,6 +304,12 @@ internal sealed partial class TimeColumns
             : $"--time-column {Words.Argument(rising.Heading)}";
         return reading.Error(problem, $"If {rising.Label} is the time since a start, pass {flag}. {NamedColumns.Help}");
     }
+
+    private static bool IsCompactDate(string cell) =>
+        cell is ['1' or '2', _, _, _, _, _, _, _] && TimeScanner.TryScan(cell, out WrittenTime written) && written.Wall(DateOrder.Ymd) is not null;
+
+    // A station's number may have the size of a spreadsheet's day.
+    private static bool IsConstant(TableColumn column) => column.Cells.Length > 1 && column.All(cell => cell == column.First);
 
     private static bool Rises(TableColumn column) =>
         column.HoldsNumbers && column.Values().Zip(column.Values().Skip(1)).All(pair => pair.First < pair.Second);

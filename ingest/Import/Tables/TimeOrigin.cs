@@ -25,7 +25,7 @@ internal sealed class TimeOrigin(Reading reading, TableColumn column, TimeCells 
             return null;
         }
 
-        if (options.Start is { } start && !IsUnixTime(first))
+        if (options.Start is { } start)
         {
             return isNumber ? CountFrom(start, first) : ClockFrom(start);
         }
@@ -50,6 +50,7 @@ internal sealed class TimeOrigin(Reading reading, TableColumn column, TimeCells 
             };
         }
 
+        RefuseOtherEpoch(first);
         return IsAbsolute(first) ? null : FromPreamble(first);
     }
 
@@ -59,9 +60,17 @@ internal sealed class TimeOrigin(Reading reading, TableColumn column, TimeCells 
         || UnixTimes.IsPlausible(first)
         || (cells.StatedUnit is null && column.Shape == Shape.Count);
 
-    // One --start serves all files named, and some may need none.
-    private bool IsUnixTime(decimal first) =>
-        UnixTimes.Plausible(first) is { } time && (unit is null || Math.Abs((time / first / unit.Value) - 1) < 0.5m);
+    // Some instruments count their seconds from 2000, which look like Unix times of thirty years before.
+    private void RefuseOtherEpoch(decimal first)
+    {
+        if (UnixTimes.Plausible(first) is { } asUnix && preamble.StartFarFrom(asUnix) is var (start, line))
+        {
+            throw reading.Error(
+                $"as a Unix time, {column.First} is {Timestamps.Format(asUnix)}, but {reading.LineWord} {line} names {start}",
+                $"If that is the first row's time, pass --start {start}. If they are Unix times, pass --epoch unix."
+            );
+        }
+    }
 
     private ElapsedTimes CountFrom(StartTime start, decimal first)
     {
@@ -111,7 +120,7 @@ internal sealed class TimeOrigin(Reading reading, TableColumn column, TimeCells 
 
     private InputException NeedsDate()
     {
-        const string AsDate = "If the times are those of the day, pass the first row's date as --start 2026-03-24.";
+        const string AsDate = "If the times are those of the day, pass the first row's date, such as --start 2026-03-24.";
         string problem = $"the time {Words.Quote(column.First)} has no date";
         if (FirstClock is null or < 60 * Second)
         {

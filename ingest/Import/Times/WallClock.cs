@@ -64,13 +64,16 @@ internal sealed class WallClock(Reading reading, StatedZone? stated = null)
     // The line may tell the zone of the times, or only that of the place.
     private void RefuseToIgnorePreamble()
     {
-        if (zone is null && reading.ZoneInPreamble is var (named, line))
+        if (zone is not null || reading.ZoneInPreamble is not var (named, line))
         {
-            throw reading.Error(
-                $"the times name no zone, but {reading.LineWord} {line} names {named}",
-                $"If the times are in that zone, pass --timezone {named}. If they are in UTC, pass --timezone UTC."
-            );
+            return;
         }
+
+        const string AsUtc = "If they are in UTC, pass --timezone UTC.";
+        string problem = $"the times name no zone, but {reading.LineWord} {line} names {named ?? "one"}";
+        throw named is null
+            ? reading.Error(problem, $"Give their zone with --timezone, such as Europe/Berlin or +01:00. {AsUtc}")
+            : reading.Error(problem, $"If the times are in that zone, pass --timezone {named}. {AsUtc}");
     }
 
     // People write CET for a clock that keeps summer time too.

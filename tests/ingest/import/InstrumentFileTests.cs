@@ -232,8 +232,31 @@ public sealed class InstrumentFileTests : ImportTestBase
         "--allow-short-rows",
         "08:00:00Z a 1|08:00:00Z b 2|08:01:00Z a 3"
     )]
+    [InlineData(
+        "# start_time = Mar 24 2026 08:00:00\ntime,T\n827654400,4.5\n827654460,4.25\n",
+        "--start 2026-03-24T08:00:00",
+        "08:00:00Z T 4.5|08:01:00Z T 4.25"
+    )]
+    [InlineData(
+        "Site,Time Zone\nroof,-7\ntime,T\n2026-03-24 08:00,4.5\n",
+        "--timezone UTC",
+        "08:00:00Z T 4.5"
+    )]
+    [InlineData(
+        "[Channel 1]\nReference level =0.000 K\n[Data]\n2\n2026/03/24 08:00:00 4.5 1\n2026/03/24 08:01:00 4.25 2\n",
+        "--columns ',,column3,column4,...'",
+        "08:00:00Z column3 4.5|08:00:00Z column4 1|08:01:00Z column3 4.25|08:01:00Z column4 2"
+    )]
     public async Task The_flags_in_a_message_lead_to_the_right_result(string text, string advice, string rows) =>
         Assert.Equal(rows.Split('|'), await FollowAdviceAsync("log.csv", text, advice));
+
+    [Fact]
+    public async Task The_number_of_a_station_is_no_time()
+    {
+        const string Text = "53131 20260324 0800 4.5\n53131 20260324 0805 4.25\n";
+        await RefusesAsync(Text, null, "--columns ',date,time,...'");
+        Assert.Equal(["08:00:00Z log 4.5", "08:05:00Z log 4.25"], await ImportAsync(Text, Flags("--columns -,date,time,...")));
+    }
 
     [Fact]
     public async Task A_later_file_in_another_unit_is_converted_or_kept_apart()
