@@ -15,7 +15,7 @@ fuzzed := net/frame net/checksum net/checksum_neon receive/control_parser accoun
 fuzz_objects := $(fuzzed:%=$(OUT)/fuzz-objects/%.o) $(OUT)/objects/base/error.o
 
 $(OUT)/tests: $(test_objects) $(tool_objects) $(library_objects)
-	$(CC) $(CFLAGS) $^ $(LDLIBS) -lcmocka -o $@
+	$(CC) $(CFLAGS) $^ $(LDLIBS) -lcmocka -Wl,--wrap=bpf_link_create,--wrap=ioctl -o $@
 
 $(OUT)/test-objects/%.o: $(here)/%.c
 	@mkdir -p $(@D)

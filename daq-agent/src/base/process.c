@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -20,6 +21,11 @@ const char *missing_xdp_capabilities(char text[64]) {
     snprintf(text, 64, "%s%s%s", has_capability(CAP_NET_RAW) ? "" : ", CAP_NET_RAW", has_capability(CAP_NET_ADMIN) ? "" : ", CAP_NET_ADMIN",
              has_capability(CAP_BPF) || has_capability(CAP_SYS_ADMIN) ? "" : ", CAP_BPF");
     return text + strspn(text, ", ");
+}
+
+bool kernel_is_at_least(const char *release) {
+    struct utsname system;
+    return uname(&system) == 0 && strverscmp(system.release, release) >= 0;
 }
 
 bool may_lock_any_memory(void) {

@@ -9,6 +9,7 @@
 /* Those of NET_RAW, NET_ADMIN and BPF that are missing, as "CAP_NET_RAW, CAP_BPF". Empty if none is. */
 const char *missing_xdp_capabilities(char text[64]);
 bool may_lock_any_memory(void);
+bool kernel_is_at_least(const char *release);
 
 #define CAPABILITY_REMEDY \
     "Run it as root, or grant them: sudo setcap cap_net_raw,cap_net_admin,cap_bpf,cap_ipc_lock+ep $(command -v scits-daq)."

@@ -1,9 +1,7 @@
 #include "net/interface.h"
 
 #include <dirent.h>
-#include <ifaddrs.h>
 #include <linux/ethtool.h>
-#include <linux/if_link.h>
 #include <linux/net_tstamp.h>
 #include <linux/sockios.h>
 #include <net/if_arp.h>
@@ -106,23 +104,12 @@ bool interface_find_neighbour(const struct interface *interface, uint32_t addres
     return is_known;
 }
 
-bool interface_read_drops(const struct interface *interface, uint32_t *drops) {
-    struct ifaddrs *all;
-    if (getifaddrs(&all) < 0) {
-        return false;
-    }
-    bool found = false;
-    for (const struct ifaddrs *one = all; one && !found; one = one->ifa_next) {
-        found = one->ifa_addr && one->ifa_addr->sa_family == AF_PACKET && one->ifa_data && strcmp(one->ifa_name, interface->name) == 0;
-        if (found) {
-            /* Not rx_dropped, which also has the drops of XDP sockets and frames that no protocol wanted.
-             * Drivers name one overflow by either or both of the last two. */
-            const struct rtnl_link_stats *stats = one->ifa_data;
-            *drops = stats->rx_missed_errors + stats->rx_crc_errors + MAX(stats->rx_fifo_errors, stats->rx_over_errors);
-        }
-    }
-    freeifaddrs(all);
-    return found;
+bool interface_ask_driver(const struct interface *interface, void *ethtool_request) {
+    int probe = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    struct ifreq answer;
+    bool is_answered = ask(probe, interface, SIOCETHTOOL, ethtool_request, &answer);
+    close(probe);
+    return is_answered;
 }
 
 size_t interface_interrupts(const struct interface *interface, unsigned *numbers, size_t most) {

@@ -6,8 +6,10 @@
 #include "base/basics.h"
 #include "base/error.h"
 
-/* The largest MTU that drivers commonly take for XDP with one page a frame. */
+/* The largest MTU that drivers take for XDP with one page a frame. Some take less: ice and i40e, 3046. */
 enum { ONE_BUFFER_MTU = 3498 };
+
+#define MULTI_BUFFER_KERNEL "6.6"
 
 struct interface {
     char name[IF_NAMESIZE];
@@ -29,8 +31,7 @@ bool interface_has_carrier(const struct interface *interface);
 /* From the kernel's neighbour table. If `asks`, an empty datagram to the discard port has the kernel look for it, or check it. */
 bool interface_find_neighbour(const struct interface *interface, uint32_t address, bool asks, uint8_t mac[6]);
 
-/* Frames of any kind that the NIC dropped, modulo 2^32. */
-bool interface_read_drops(const struct interface *interface, uint32_t *drops);
+bool interface_ask_driver(const struct interface *interface, void *ethtool_request);
 
 /* Its interrupts, lowest first. Returns how many. */
 size_t interface_interrupts(const struct interface *interface, unsigned *numbers, size_t most);

@@ -12,6 +12,7 @@
 #include "base/process.h"
 #include "functions/builtin.h"
 #include "receive/control.h"
+#include "receive/instance.h"
 #include "receive/lines.h"
 #include "receive/monitor.h"
 #include "receive/summary.h"
@@ -35,6 +36,7 @@ struct run {
     struct tuning tuning;
     struct control control;
     struct monitor monitor;
+    struct instance_claim claim;
     struct totals *totals;
     bool is_abandoned; /* a worker is still in the function, so nothing of the receiver may be freed */
     int close_result;
@@ -57,7 +59,8 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
         {"--telemetry", "URL", "Send the counters to this store each second.", .text = &request->telemetry},
         {"--token-file", "FILE", "The store's write token. Default: SCITS_TOKEN.", .text = &request->token_file},
         {"--host", "NAME", "The telemetry's host tag. Default: the host name.", .text = &request->host},
-        {"--instance", "N", "Tells agents apart in file names and telemetry.", .number = &settings->instance, .most = UINT16_MAX},
+        {"--instance", "N", "Tells agents apart in file names and telemetry. Default: none, or the first port for a second agent.",
+         .number = &settings->instance, .most = UINT16_MAX},
         {"--control", "HOST:PORT", "Wait there for a DQDK run-control client.", .endpoint = &request->control},
         {"--queues", "A-B", "One worker each. Default: all with xdp; one with sockets.", .range = &settings->queues,
          .most = MAX_QUEUES - 1},
@@ -289,6 +292,16 @@ static void keep_summary(const struct request *request, const json_t *summary) {
     }
 }
 
+static int claim_names(struct run *run, const struct request *request, daq_error *error) {
+    struct monitor *monitor = &run->monitor;
+    if (monitor->telemetry &&
+        instance_claim(&run->claim, &request->settings, monitor->host, telemetry_port(monitor->telemetry), error) < 0) {
+        return -1;
+    }
+    monitor->instance = run->claim.number;
+    return 0;
+}
+
 static int perform(struct run *run, const struct request *request, daq_error *error) {
     if ((request->tunes && tuning_open(&run->tuning, error) < 0) ||
         (request->telemetry &&
@@ -304,7 +317,8 @@ static int perform(struct run *run, const struct request *request, daq_error *er
             return result;
         }
     }
-    if (!(run->monitor.receiver = receiver_start(&request->settings, NULL, error)) || monitor_start(&run->monitor, error) < 0) {
+    if (claim_names(run, request, error) < 0 || !(run->monitor.receiver = receiver_start(&request->settings, NULL, error)) ||
+        monitor_start(&run->monitor, error) < 0) {
         return -1;
     }
     if (request->tunes) {
@@ -330,14 +344,15 @@ static int run_command(int argc, char **argv, const struct scits_daq_function *f
         return error_print(&error);
     }
 
-    struct run run = {.control.client = -1, .monitor = {.host = request.host, .has_terminal = isatty(STDERR_FILENO)}};
+    struct run run = {.control.client = -1, .claim.socket = -1, .monitor = {.host = request.host, .has_terminal = isatty(STDERR_FILENO)}};
     stop_signals_open(&run.signals);
     exit_code = perform(&run, &request, &error) < 0 ? error_print(&error) : 0;
     struct receiver *receiver = run.monitor.receiver;
     json_t *summary = run.totals ? summary_json(receiver, run.totals) : NULL;
 
-    /* The interface is free before the client hears CLOSED, and before a slow store is waited for. */
+    /* The interface and the names are free before the client hears CLOSED, and before a slow store is waited for. */
     tuning_close(&run.tuning);
+    instance_release(&run.claim);
     receiver_free(run.is_abandoned ? NULL : receiver);
     control_close(&run.control, &request.settings, run.totals, exit_code ? &error : NULL);
     uint64_t dropped = telemetry_close(run.monitor.telemetry, TELEMETRY_PATIENCE).dropped;

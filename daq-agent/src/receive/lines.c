@@ -37,8 +37,8 @@ static void begin(struct lines *lines, const char *measurement) {
     fputs("daq.", lines->out);
     write_escaped(lines->out, measurement, ", ");
     tag(lines, "host", lines->report->host);
-    if (settings->instance > 0) {
-        number_tag(lines, "instance", settings->instance);
+    if (lines->report->instance > 0) {
+        number_tag(lines, "instance", lines->report->instance);
     }
     tag(lines, "interface", settings->interface.name);
     lines->separator = ' ';

@@ -14,6 +14,7 @@ struct report {
     int64_t started_utc_ns;
     int exit_code;
     struct telemetry_counts telemetry;
+    uint64_t instance;
 };
 
 /* For free(). NULL if there is no memory. */

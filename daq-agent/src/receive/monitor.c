@@ -18,7 +18,8 @@ static void send_report(struct monitor *monitor, const struct totals *now, enum 
                                 event,
                                 monitor->started_utc_ns,
                                 exit_code,
-                                telemetry_read(monitor->telemetry)};
+                                telemetry_read(monitor->telemetry),
+                                monitor->instance};
         telemetry_send(monitor->telemetry, report_lines(&report), event != RUN_GOES_ON);
     }
 }

@@ -13,6 +13,7 @@ struct monitor {
     struct receiver *receiver;
     struct telemetry *telemetry; /* may be NULL */
     const char *host;
+    uint64_t instance;
     bool has_terminal;
 
     struct totals *recent[SETTLING_TICKS]; /* the newest first */
@@ -24,7 +25,7 @@ struct monitor {
     uint32_t fill[MAX_QUEUES], run_fill[MAX_QUEUES]; /* peaks since the last report, and of the run */
 };
 
-/* Once the first four fields are set. */
+/* Once the first five fields are set. */
 int monitor_start(struct monitor *monitor, daq_error *error);
 void monitor_tick(struct monitor *monitor);
 

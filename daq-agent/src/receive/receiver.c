@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "functions/builtin.h"
+#include "net/nic_drops.h"
 
 struct receive_settings receive_defaults(void) {
     return (struct receive_settings){.source_ports = {0, UINT16_MAX},
@@ -22,7 +23,7 @@ void receiver_refresh(struct receiver *receiver) {
         receiver->shift.utc_offset_ns = utc - before - took / 2;
     }
     uint32_t drops;
-    if (receiver->stopped_ns == 0 && interface_read_drops(&receiver->settings.interface, &drops)) {
+    if (receiver->stopped_ns == 0 && nic_drops_read(&receiver->settings.interface, &drops)) {
         /* A driver that resets its counters would seem to have wrapped. */
         uint32_t more = drops - receiver->last_nic_drops;
         receiver->nic_drops += receiver->started_ns != 0 && more <= INT32_MAX ? more : 0;

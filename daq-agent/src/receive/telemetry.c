@@ -181,6 +181,14 @@ static int set_url(struct telemetry *self, const char *url, daq_error *error) {
     return 0;
 }
 
+unsigned telemetry_port(const struct telemetry *self) {
+    char *text = NULL;
+    bool is_known = curl_url_get(self->url, CURLUPART_PORT, &text, CURLU_DEFAULT_PORT) == CURLUE_OK;
+    unsigned port = is_known ? (unsigned)strtoul(text, NULL, 10) : 0;
+    curl_free(text);
+    return port;
+}
+
 static int set_token(struct telemetry *self, const char *token_file, daq_error *error) {
     char text[4096], header[sizeof text + 32];
     const char *token = token_file ? text : getenv("SCITS_TOKEN");

@@ -164,19 +164,35 @@ static int check_settings(const struct receive_settings *settings, struct range 
     return 0;
 }
 
+static bool is_for_good(int cause) {
+    return cause == EBUSY || cause == EEXIST || cause == EPERM;
+}
+
+/* Drivers differ in the MTU that one buffer holds, and in how they refuse a larger one: veth with ERANGE, ice with EOPNOTSUPP
+ * and i40e with EINVAL. So any refusal is answered by offering to take frames in parts. */
+static int attach_in_one_buffer_or_parts(struct xdp_backend *self, struct filter_options *options, daq_error *error) {
+    const struct receive_settings *settings = self->settings;
+    if (filter_attach(&self->filter, &settings->interface, *options, error) == 0) {
+        return 0;
+    }
+    int cause = errno;
+    if (is_for_good(cause) || options->multi_buffer || settings->multi_buffer == SWITCH_OFF || !kernel_is_at_least(MULTI_BUFFER_KERNEL)) {
+        errno = cause;
+        return -1;
+    }
+    options->multi_buffer = true;
+    options->multi_buffer = filter_attach(&self->filter, &settings->interface, *options, error) == 0;
+    return options->multi_buffer ? 0 : -1;
+}
+
 /* Tries for the most, and gives up one thing at a time that the user has not asked for. */
 static int attach_filter(struct xdp_backend *self, struct filter_options *options, daq_error *error) {
     const struct receive_settings *settings = self->settings;
-    while (filter_attach(&self->filter, &settings->interface, *options, error) < 0) {
-        if (errno == EBUSY || errno == EEXIST || errno == EPERM) {
+    while (attach_in_one_buffer_or_parts(self, options, error) < 0) {
+        if (is_for_good(errno) || (errno == ERANGE && settings->multi_buffer == SWITCH_OFF)) {
             return -1;
         }
-        if (errno == ERANGE && !options->multi_buffer) {
-            if (settings->multi_buffer == SWITCH_OFF) {
-                return -1;
-            }
-            options->multi_buffer = true;
-        } else if (options->hardware_time && settings->timestamps == TIMESTAMPS_AUTO) {
+        if (options->hardware_time && settings->timestamps == TIMESTAMPS_AUTO) {
             options->hardware_time = false;
         } else if (!options->generic && !options->hardware_time && settings->xdp_mode == XDP_MODE_AUTO) {
             say("falling back to generic XDP, which is slower. %.*s", (int)strcspn(error->text, "\n"), error->text);
@@ -186,6 +202,26 @@ static int attach_filter(struct xdp_backend *self, struct filter_options *option
         }
     }
     return 0;
+}
+
+/* The filter would stamp packets by a clock that we cannot turn into UTC. */
+static int require_clock(const struct xdp_backend *self, struct filter_options options, daq_error *error) {
+    const struct interface *interface = &self->settings->interface;
+    if (!options.hardware_time || self->clock.device >= 0) {
+        return 0;
+    }
+    if (interface->hardware_clock < 0) {
+        return fail_usage(error, "%s has no PTP clock, so it gives no hardware timestamps.\nLeave --timestamps out.", interface->name);
+    }
+    if (!interface->stamps_packets) {
+        return fail_run(error,
+                        "Hardware timestamps are off on %s.\nTurn them on with sudo hwstamp_ctl -i %s -r 1, or leave --timestamps out.",
+                        interface->name, interface->name);
+    }
+    return fail_run(error,
+                    "/dev/ptp%d, the clock of %s, cannot be read.\n"
+                    "Let this user read it, pass it into the container or service, or leave --timestamps out.",
+                    interface->hardware_clock, interface->name);
 }
 
 static int open_queues(struct xdp_backend *self, struct filter_options filter, struct arena *arena, daq_error *error) {
@@ -214,7 +250,7 @@ static int open_queues(struct xdp_backend *self, struct filter_options filter, s
     }
     self->base.mode = filter.generic ? "generic" : is_zero_copy ? "zero-copy" : "copy";
     self->base.multi_buffer = filter.multi_buffer;
-    self->base.hardware_time = filter.hardware_time && self->clock.device >= 0;
+    self->base.hardware_time = filter.hardware_time;
     return 0;
 }
 
@@ -244,7 +280,8 @@ struct backend *xdp_backend_open(const struct receive_settings *settings, struct
         .hardware_time =
             !generic && (settings->timestamps == TIMESTAMPS_HARDWARE || (settings->timestamps == TIMESTAMPS_AUTO && has_clock)),
     };
-    if (attach_filter(self, &options, error) < 0 || open_queues(self, options, arena, error) < 0) {
+    if (require_clock(self, options, error) < 0 || attach_filter(self, &options, error) < 0 ||
+        open_queues(self, options, arena, error) < 0) {
         close_backend(&self->base);
         return NULL;
     }

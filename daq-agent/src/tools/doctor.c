@@ -58,8 +58,8 @@ static void check_kernel(struct visit *visit) {
     struct utsname system;
     uname(&system);
     bool needs_parts = visit->backend == BACKEND_XDP && visit->interface.mtu > ONE_BUFFER_MTU;
-    const char *needed = needs_parts ? "6.6" : "5.9";
-    find(visit, strverscmp(system.release, needed) >= 0 ? GOOD : BAD, "kernel", "Linux %s.\n%s needs Linux %s.", system.release,
+    const char *needed = needs_parts ? MULTI_BUFFER_KERNEL : "5.9";
+    find(visit, kernel_is_at_least(needed) ? GOOD : BAD, "kernel", "Linux %s.\n%s needs Linux %s.", system.release,
          needs_parts ? "AF_XDP with this MTU" : "The agent", needed);
 }
 

@@ -62,10 +62,12 @@ TEST(too_large_an_mtu_and_missing_zero_copy_are_named) {
     assert_true(json_is_true(value_of(stop(receive(""), 0), "multi_buffer")));
 }
 
-/* veth answers the NIC's timestamp with 0, which must not be taken for one. */
-TEST(without_hardware_timestamps_the_kernels_are_used) {
+TEST(hardware_timestamps_without_a_clock_are_refused_or_replaced_by_the_kernels) {
     lab_open(1500, 1);
-    struct process *agent = receive("--timestamps hardware");
+    refuses(2, RECEIVE "--timestamps hardware", "rx0 has no PTP clock", "Leave --timestamps out");
+    assert_false(has_filter());
+
+    struct process *agent = receive("--backend socket --timestamps hardware");
     simulate("--count 10 --size 64");
     assert_text(stop(agent, 0), "timestamps", "software");
     assert_in_range(number_of(agent, "dispatch_ns.p50"), 1, 60 * SECOND);

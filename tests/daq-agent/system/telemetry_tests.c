@@ -26,6 +26,22 @@ TEST(reports_wait_for_the_store_and_are_sent_again_unchanged) {
     assert_null(strstr(errors_of(agent), "s3cret"));
 }
 
+TEST(a_second_agent_on_an_interface_reports_under_other_names) {
+    lab_open(1500, 1);
+    int listener = listen_on(8480);
+    const char *agent = "$DAQ receive --interface rx0 --backend socket --host h " STORE;
+    struct process *first = start("%s --ports 5000", agent);
+    assert_contains(answer(listener, 204), "daq.run,host=h,interface=rx0 event=\"start\"");
+    start("%s --ports 6000-6003", agent);
+    wait_until(strstr(answer(listener, 204), "daq.run,host=h,instance=6000,interface=rx0 event=\"start\""));
+    assert_contains(errors_of(run(2, "%s --ports 7000 --instance 6000", agent)), "Give this one another");
+
+    kill(first->id, SIGKILL);
+    finish(first, 128 + SIGKILL);
+    start("%s --ports 5000", agent);
+    wait_until(strstr(answer(listener, 204), "daq.run,host=h,interface=rx0 event=\"start\""));
+}
+
 TEST(a_store_that_never_answers_costs_no_packet) {
     lab_open(1500, 1);
     listen_on(8480);
