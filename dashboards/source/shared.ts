@@ -5,7 +5,7 @@ import { annotation, barPlot, colored, legend, type Panel, plot, someOf, states,
 import { agent } from "./sql/faults";
 import * as sensors from "./sql/sensors";
 import { counts, select, tag } from "./sql/series";
-import { namesIn, sql } from "./sql/text";
+import { keyOf, namesIn, sql } from "./sql/text";
 
 /** @param ofTooMany How many sensors are plotted of a choice that is too long, as All usually is. */
 export const sensorVariables = (ofTooMany: number) => [
@@ -19,12 +19,15 @@ export const sensorVariables = (ofTooMany: number) => [
 const edge = { ...colored("#5794f280"), "custom.lineWidth": 1, "custom.showPoints": "never" };
 const limit = { ...colored("red"), "custom.lineWidth": 1, "custom.showPoints": "never", "custom.lineStyle": { fill: "dash", dash: [8, 6] } };
 
+// The axis of a repeated panel cannot be set for each sensor, so faint lines stretch it.
+const rangeEnd = { ...colored("#80808040"), "custom.lineWidth": 1, "custom.showPoints": "never" };
+
 export function sensorPlots(id: number, at: Panel["at"]) {
   return plot({
     id,
     at,
     title: "${plotted:text}",
-    description: "The mean of each step, in a band from its lowest to its highest sample. A limit is drawn when the values come near it.",
+    description: "The mean of each step, in a band from its lowest to its highest sample. The axis spans the sensor's range, if it has one. A limit is drawn when it lies near.",
     sql: sensors.band,
     empty: "No Good numbers in this range",
     fields: {
@@ -33,6 +36,8 @@ export function sensorPlots(id: number, at: Panel["at"]) {
       max: { ...edge, "custom.fillBelowTo": "min", "custom.fillOpacity": 30 },
       "low limit": limit,
       "high limit": limit,
+      "range from": rangeEnd,
+      "range to": rangeEnd,
     },
   })
     .lineInterpolation(LineInterpolation.StepAfter)
@@ -46,7 +51,9 @@ export const gapMarks = annotation(
   sql`
     WITH ${namesIn("plotted")} AS names
     SELECT toDateTime64(start, 3) AS time, toDateTime64(least(end, $__toTime_ms), 3) AS timeEnd,
-      concat('Gap in ', if(sensor = '', source, sensor), ': ', cause) AS text
+      concat('Gap in ', if(sensor = '', source, sensor), ': ', cause) AS text,
+      arrayStringConcat(arrayMap(one -> ${keyOf("one")},
+        arrayFilter(one -> if(sensor != '', one = sensor, startsWith(one, prefix)), names)), ' ') AS concerns
     FROM (
       ${sensors.gaps}
     )

@@ -9,6 +9,11 @@ import { VariableBar } from "./variables";
 /** New sensors and agents appear in the lists after this long. */
 const optionsLast = 30_000;
 
+interface Arranged {
+  card: Card;
+  place: Place;
+}
+
 /** One dashboard on the page. */
 export class Board {
   readonly element = el("main");
@@ -27,8 +32,9 @@ export class Board {
     await this.choose(range, cancel);
     const variables = Object.fromEntries(this.choices.map(({ name, chosen }) => [name, chosen.map((option) => option.value)]));
     const request = { ...range, variables };
-    const loads = this.arrange().map(({ card, place }) => this.loadCard(card, place, request, cancel));
-    const failure = (await Promise.allSettled([...loads, this.loadMarks(request, cancel)])).find((outcome) => outcome.status === "rejected");
+    const arranged = this.arrange();
+    const loads = arranged.map(({ card, place }) => this.loadCard(card, place, request, cancel));
+    const failure = (await Promise.allSettled([...loads, this.loadMarks(arranged, request, cancel)])).find((outcome) => outcome.status === "rejected");
     if (failure) {
       throw failure.reason;
     }
@@ -57,7 +63,7 @@ export class Board {
     }
   }
 
-  private arrange(): { card: Card; place: Place }[] {
+  private arrange(): Arranged[] {
     const places = layOut(this.dashboard.panels, this.choices);
     const gone = new Map(this.cards);
     const arranged = places.flatMap((place, order) => {
@@ -111,7 +117,7 @@ export class Board {
   }
 
   // Without its gaps a plot would mislead, so their failure is that of the whole page.
-  private async loadMarks(request: Request, cancel: AbortSignal) {
+  private async loadMarks(arranged: Arranged[], request: Request, cancel: AbortSignal) {
     const frames = await ask<Frame[]>(`${this.dashboard.uid}/annotations`, request, cancel);
     const marks = frames.flatMap((frame, index) =>
       (column(frame, "time") ?? []).map(
@@ -120,11 +126,13 @@ export class Board {
           to: Number(column(frame, "timeEnd")?.[row] ?? time),
           text: String(column(frame, "text")?.[row]),
           color: this.dashboard.annotations.list?.[index]?.iconColor ?? "muted",
+          concerns: column(frame, "concerns")?.[row]?.toString().split(" "),
         }),
       ),
     );
-    for (const card of this.cards.values()) {
-      card.mark(marks);
+    for (const { card, place } of arranged) {
+      const sensor = place.repeated?.value;
+      card.mark(marks.filter(({ concerns }) => sensor === undefined || concerns === undefined || concerns.includes(sensor)));
     }
   }
 }

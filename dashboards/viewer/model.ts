@@ -95,6 +95,8 @@ export interface Range {
 export interface Mark extends Range {
   text: string;
   color: string;
+  /** The keys of the sensors whose own plots show it. Without them, every plot does. */
+  concerns?: string[];
 }
 
 /** Ends the text of an empty panel, which Grafana also shows for a failed query. The viewer tells the two apart, and leaves it off. */

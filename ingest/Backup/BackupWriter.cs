@@ -20,7 +20,7 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
     private int running;
 
     /// <exception cref="RefusedException">Another backup is under way, or ClickHouse is away.</exception>
-    public async Task WriteAsync(Stream output, CancellationToken cancel)
+    public async Task WriteAsync(Stream output, bool mayHavePlainKey, CancellationToken cancel)
     {
         if (Interlocked.Exchange(ref running, 1) == 1)
         {
@@ -41,7 +41,7 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
                 }
             }
 
-            await WriteFrozenAsync([.. pipeline.Shards.Select(TablesOf)], output, cancel);
+            await WriteFrozenAsync([.. pipeline.Shards.Select(TablesOf)], output, mayHavePlainKey, cancel);
         }
         catch (Exception error) when (StoreConnection.IsFailure(error) && !cancel.IsCancellationRequested)
         {
@@ -59,14 +59,15 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
     }
 
     /// <summary>Needs no ClickHouse, and does not wait for a drain that hangs on one.</summary>
-    public async Task WriteSpoolAsync(Stream output, CancellationToken cancel)
+    public async Task WriteSpoolAsync(Stream output, bool mayHavePlainKey, CancellationToken cancel)
     {
         using var spool = new FrozenSpool();
         long taken = Timestamps.Now;
         spool.Freeze(pipeline.Disk, pipeline.Spool, pipeline.Queues);
         ZipArchive zip = await BeginAsync(output, cancel);
-        List<BackupPart> parts = await AddFilesAsync(zip, spool, cancel);
-        await EndAsync(zip, ManifestOf(taken, parts, notes: []) with { SpoolOnly = true }, cancel);
+        List<string> notes = [];
+        List<BackupPart> parts = await AddFilesAsync(zip, Certificates.Read(settings, mayHavePlainKey, notes), spool, cancel);
+        await EndAsync(zip, ManifestOf(taken, parts, notes) with { SpoolOnly = true }, cancel);
     }
 
     /// <summary>Frozen tables keep files that the real ones have merged away. What cannot be dropped now is at the next backup or start.</summary>
@@ -107,14 +108,14 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
         await Task.WhenAll(shards.Select(shard => TablesOf(shard).DropAsync(limit.Token))).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
     }
 
-    private async Task WriteFrozenAsync(FrozenTables[] shards, Stream output, CancellationToken cancel)
+    private async Task WriteFrozenAsync(FrozenTables[] shards, Stream output, bool mayHavePlainKey, CancellationToken cancel)
     {
         using var spool = new FrozenSpool();
         long taken = Timestamps.Now;
         List<string> notes = await FreezeAsync(spool, shards, cancel);
 
         ZipArchive zip = await BeginAsync(output, cancel);
-        List<BackupPart> parts = await AddFilesAsync(zip, spool, cancel);
+        List<BackupPart> parts = await AddFilesAsync(zip, Certificates.Read(settings, mayHavePlainKey, notes), spool, cancel);
         foreach ((int shard, string table) in Enumerable.Range(1, shards.Length).SelectMany(shard => Schema.Tables.Select(table => (shard, table))))
         {
             foreach ((string partition, long rows) in await shards[shard - 1].PartitionsAsync(table, cancel))
@@ -136,13 +137,18 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
     private Manifest ManifestOf(long taken, List<BackupPart> parts, List<string> notes) =>
         new(Manifest.CurrentFormat, Timestamps.Format(taken), Migration.Newest, settings.Shards, parts, notes);
 
-    private async Task<List<BackupPart>> AddFilesAsync(ZipArchive zip, FrozenSpool spool, CancellationToken cancel)
+    private static async Task<List<BackupPart>> AddFilesAsync(
+        ZipArchive zip,
+        List<(string Name, byte[] Bytes)> certificates,
+        FrozenSpool spool,
+        CancellationToken cancel
+    )
     {
         List<BackupPart> parts = [];
         async Task AddFileAsync(string name, IEnumerable<ReadOnlyMemory<byte>> bytes) =>
             parts.Add(await AddAsync(zip, name, bytes.ToAsyncEnumerable(), CompressionLevel.Fastest, cancel));
 
-        foreach ((string name, byte[] bytes) in Certificates.Read(settings))
+        foreach ((string name, byte[] bytes) in certificates)
         {
             await AddFileAsync(name, [bytes]);
         }

@@ -24,7 +24,9 @@ internal static class Certificates
         && !name.Contains('\0')
         && !name.Split('/').Any(step => step is "" or "." or "..");
 
-    public static List<(string Name, byte[] Bytes)> Read(ServeSettings settings)
+    /// <param name="mayHavePlainKey">Whether a key that no token can encrypt goes in as it is.</param>
+    /// <param name="notes">Is told of a key that is left out.</param>
+    public static List<(string Name, byte[] Bytes)> Read(ServeSettings settings, bool mayHavePlainKey, List<string> notes)
     {
         string folder = Path.Combine(settings.DataFolder, Folder);
         string[] files = Directory.Exists(folder) ? Directory.GetFiles(folder, "*", SearchOption.AllDirectories) : [];
@@ -33,9 +35,17 @@ internal static class Certificates
         {
             string name = Path.GetRelativePath(settings.DataFolder, file);
             byte[] bytes = File.ReadAllBytes(file);
-            if (settings.WriteToken is { } token && bytes.AsSpan().IndexOf("PRIVATE KEY"u8) >= 0)
+            bool isKey = bytes.AsSpan().IndexOf("PRIVATE KEY"u8) >= 0;
+            if (isKey && settings.WriteToken is { } token)
             {
                 parts.Add((name + EncryptedSuffix, Encrypt(bytes, token)));
+            }
+            else if (isKey && !mayHavePlainKey)
+            {
+                notes.Add(
+                    $"It lacks the private key {name}, so each PLC would have to trust a restored store anew. "
+                        + "To have the key, take the backup as root or as the store's user, or give the store tokens."
+                );
             }
             else
             {

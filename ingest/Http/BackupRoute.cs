@@ -12,8 +12,11 @@ internal static class BackupRoute
             // ZipArchive writes the end of each entry synchronously.
             context.Features.GetRequiredFeature<IHttpBodyControlFeature>().AllowSynchronousIO = true;
             context.Response.ContentType = "application/zip";
+
+            // Without tokens, every user of the machine may ask.
+            bool mayHavePlainKey = LocalPeers.IsOwnUserOrRoot(context.Connection);
             return context.Request.Query["spool_only"] == "true"
-                ? backups.WriteSpoolAsync(context.Response.Body, context.RequestAborted)
-                : backups.WriteAsync(context.Response.Body, context.RequestAborted);
+                ? backups.WriteSpoolAsync(context.Response.Body, mayHavePlainKey, context.RequestAborted)
+                : backups.WriteAsync(context.Response.Body, mayHavePlainKey, context.RequestAborted);
         });
 }

@@ -38,15 +38,23 @@ internal static class CatalogAnswers
         return new Answer(SensorColumns, reading.StreamAsync(sensors, row => CellsOf(row)[..^1], cancel));
     }
 
-    /// <summary>Those that overlap the window. A gap of a whole source names no sensor, and is always listed.</summary>
+    /// <summary>Those that overlap the window. A gap that names no sensor is listed with the sensors of its source.</summary>
     public static async Task<Answer> GapsAsync(this Reading reading, Parameters given, CancellationToken cancel)
     {
         given.RefuseAllBut("sensor", "from", "to", "healed");
         string view = given.One("healed")?.Flag() == true ? "healed_gaps" : "gaps";
         Window window = Window.Read(given, _ => Window.AllTime);
         Glob glob = await GlobOfAsync(reading, given, cancel);
-        string Rows(string matches) =>
-            $"FROM {view} WHERE (sensor = '' OR {matches}) AND {Overlaps(window)}";
+        string Rows(string matches)
+        {
+            // A server that has never been reached has gaps, but no sensors.
+            string ofSource = glob.Pattern == "*"
+                ? "true"
+                : "prefix = '' OR prefix IN (SELECT substring(sensor, 1, position(sensor, '/')) "
+                    + $"FROM (SELECT name AS sensor FROM sensor_names) WHERE {matches})";
+            return $"FROM {view} WHERE if(sensor = '', {ofSource}, {matches}) AND {Overlaps(window)}";
+        }
+
         await reading.RefuseTooManyRowsAsync(
             _ => glob.In("sensor", matches => $"SELECT count() {Rows(matches)}"),
             "Ask for a shorter window.",

@@ -1,5 +1,6 @@
 using System.Data.Common;
 using SciTS.Core.ClickHouse;
+using SciTS.Core.Recording;
 using SciTS.Dashboards;
 using static SciTS.Tests.Dashboards.Experiment;
 
@@ -93,6 +94,19 @@ public sealed class SensorPanelTests(Provisioned site)
     }
 
     [Fact]
+    public async Task A_plot_spans_the_range_of_its_sensor_which_is_no_limit()
+    {
+        await using RunningStore store = await site.EmptyStoreAsync();
+        Dictionary<string, string> tags = new() { ["range_min"] = "0", ["range_max"] = "300" };
+        await store.WriteAsync(new Delivery { Catalog = { new SensorChange("t") { Tags = tags } } });
+        await WriteAsync(store, $"t value=4 {At(10)}", $"t value=301 {At(20)}");
+
+        Looking page = await Looking.AtAsync(site.SpareReader, "sensors", Start, Start + Hour, "sensor=t");
+        Assert.Equal(["4|0|300|", "301|0|300|"], (await page.PanelAsync("${plotted")).Lines("mean", "range from", "range to", "high limit"));
+        Assert.Equal(["unchecked"], (await page.PanelAsync("Newest")).Lines("State"));
+    }
+
+    [Fact]
     public async Task A_panel_reads_the_chosen_sensors_and_not_the_whole_table()
     {
         using var limited = new ClickHouseSession(site.ClickHouse.Writer, new Dictionary<string, object> { ["max_rows_to_read"] = 120_000 }, "scits");
@@ -113,7 +127,7 @@ public sealed class SensorPanelTests(Provisioned site)
         Looking other = await Looking.AtAsync(site.Reader, "sensors", At(8000), At(11_600), "search=odd");
 
         Assert.Equal([$"{At(GapFrom - 5) + 1}|"], (await page.PanelAsync("${plotted")).Lines("time", "mean").Where(line => line.EndsWith('|')));
-        Assert.Equal([$"{At(GapFrom)}|{At(GapTo)}|Gap in opcua:plant: the link was cut"], (await page.View.AnnotationsAsync(default))[0].Lines());
+        Assert.Equal([$"{At(GapFrom)}|{At(GapTo)}|Gap in opcua:plant: the link was cut"], (await page.View.AnnotationsAsync(default))[0].Lines("time", "timeEnd", "text"));
         Assert.Equal([$"{At(GapFrom)}|900|opcua:plant|the link was cut"], (await page.PanelAsync("Recorded gaps")).Lines());
         Assert.Equal(0, (await other.View.AnnotationsAsync(default))[0].Rows);
     }

@@ -38,9 +38,10 @@ export const plotted = (ofTooMany: number) => sql`
   WITH
     ${namesIn("sensor")} AS asked,
     ${named(`arraySlice(asked, 1, if(length(asked) > ${mostPlots}, ${ofTooMany}, ${mostPlots}))`)}
-  SELECT ${keyOf("name")} AS key, concat(name, if(unit = '', '', concat(' [', unit, ']')), if(description = '', '', concat(' · ', description))) AS title
+  SELECT ${keyOf("name")} AS key, concat(name, if(unit = '', '', concat(' [', unit, ']')),
+    if(sampled_every = '', '', concat(' · sampled every ', sampled_every)), if(description = '', '', concat(' · ', description))) AS title
   FROM (SELECT DISTINCT name, sensor_id FROM sensor_names WHERE name IN (SELECT arrayJoin(names))) AS known
-  LEFT JOIN (SELECT sensor_id, unit, description FROM sensor_limits WHERE sensor_id IN ids) AS described USING sensor_id
+  LEFT JOIN (SELECT sensor_id, unit, description, sampled_every FROM sensor_limits WHERE sensor_id IN ids) AS described USING sensor_id
   ORDER BY indexOf(names, name)`;
 
 export const chosenIn = (variable: string) => named(namesIn(variable));
@@ -82,23 +83,25 @@ export const brokenAtGaps = (rows: string, sensorsOfLine: string) => sql`
     AND arrayExists(one -> if(gap.2 != '', one = gap.2, startsWith(one, gap.3)), ${sensorsOfLine}), long_gaps), [0, 1], [0]) AS is_break`;
 
 /**
- * One sensor's mean, extremes and limits. A row of NULLs breaks the line at a recorded gap, and where samples are overdue.
+ * One sensor's mean, extremes, limits and range. A row of NULLs breaks the line at a recorded gap, and where samples are overdue.
  * A limit far from the values is left out, because it would flatten the plot.
  */
 export const band = sql`
   WITH
     ${range()},
     ${chosenIn("plotted")},
-    (SELECT (any(min), any(max), any(period_seconds)) FROM sensor_limits WHERE sensor_id IN ids) AS limits,
+    (SELECT (any(min), any(max), any(period_seconds), any(range_min), any(range_max)) FROM sensor_limits WHERE sensor_id IN ids) AS limits,
     (SELECT groupArray(start) FROM (
       ${gaps}
     ) WHERE dateDiff('millisecond', start, end) >= step_ms) AS gap_starts
   SELECT addMilliseconds(bucket, is_break) AS time,
     if(is_break, NULL, added / n) AS mean, if(is_break, NULL, low) AS min, if(is_break, NULL, high) AS max,
     if(limits.1 >= bottom - 4 * (top - bottom), limits.1, NULL) AS "low limit",
-    if(limits.2 <= top + 4 * (top - bottom), limits.2, NULL) AS "high limit"
+    if(limits.2 <= top + 4 * (top - bottom), limits.2, NULL) AS "high limit",
+    limits.4 AS "range from", limits.5 AS "range to"
   FROM (
-    SELECT bucket, n, added, low, high, min(low) OVER () AS bottom, max(high) OVER () AS top,
+    SELECT bucket, n, added, low, high,
+      least(min(low) OVER (), ifNull(limits.4, inf)) AS bottom, greatest(max(high) OVER (), ifNull(limits.5, -inf)) AS top,
       leadInFrame(bucket) OVER (ORDER BY bucket ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING) AS next
     FROM (
       ${buckets("n", "added", "low", "high")}

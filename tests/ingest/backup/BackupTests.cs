@@ -231,6 +231,22 @@ public sealed class BackupTests(RealServers servers) : IDisposable
     }
 
     [Fact]
+    public async Task Without_tokens_another_user_of_the_machine_does_not_get_the_key()
+    {
+        await using RunningStore store = await RunningStore.StartAsync();
+        _ = Identity.Keep(BridgeFolders.Certificates(store.Settings.DataFolder), "client");
+        const string Key = "opcua/certificates/client.pem";
+        Assert.Contains(Key, (await Backups.TakeAsync(store, Zip)).Parts.Select(part => part.Name));
+
+        string asNobody = $"{(Environment.IsPrivilegedProcess ? "" : "sudo")} setpriv --reuid 65534";
+        string others = folder["others.zip"];
+        (await Tool.RunAsync("sh", ["-c", $"{asNobody} curl -sS --fail -X POST {store.Url}/api/v1/backup > \"$0\"", others])).Expect(0);
+        using BackupFile backup = await BackupFile.OpenAsync(others, new SilentDisplay(), default);
+        Assert.DoesNotContain(Key, backup.Manifest.Parts.Select(part => part.Name));
+        Assert.Contains($"lacks the private key {Key}", Assert.Single(backup.Manifest.Notes));
+    }
+
+    [Fact]
     public async Task The_spool_is_saved_while_ClickHouse_is_away_and_joins_its_tables_once()
     {
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);

@@ -125,10 +125,13 @@ public sealed class CatalogTests(RunningStore store)
         async Task<bool> IsNotedAsync(string sensor) => (await store.AskAsync($"query/raw?sensor={sensor}&{Window}")).Notes.Contains("unknown");
 
         Assert.Equal((true, false, true), (await IsNotedAsync("cut/a"), await IsNotedAsync("other/a"), await IsNotedAsync("other/b")));
+        Assert.Equal(["cable"], (await store.AskAsync($"gaps?sensor=cut/*&{Window}")).Column("cause"));
+        Assert.Equal(["overflow"], (await store.AskAsync($"gaps?sensor=other/*&{Window}")).Column("cause"));
         await store.WriteAsync(new Delivery { Gaps = { outage.Healed() } });
 
         Assert.False(await IsNotedAsync("cut/a"));
         Assert.Equal(["overflow"], (await store.AskAsync($"gaps?{Window}")).Column("cause"));
         Assert.Equal(["cable"], (await store.AskAsync($"gaps?healed=true&{Window}")).Column("cause"));
+        Assert.Empty((await store.AskAsync($"gaps?healed=true&sensor=other/a&{Window}")).Rows);
     }
 }
