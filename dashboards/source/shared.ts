@@ -45,6 +45,7 @@ export function sensorPlots(id: number, at: Panel["at"]) {
     .legend(legend().showLegend(false));
 }
 
+/** `concerns` lists the keys of the plotted sensors that a gap is of. No key has a dollar sign, so that parts them. */
 export const gapMarks = annotation(
   "Gaps",
   "orange",
@@ -53,7 +54,7 @@ export const gapMarks = annotation(
     SELECT toDateTime64(start, 3) AS time, toDateTime64(least(end, $__toTime_ms), 3) AS timeEnd,
       concat('Gap in ', if(sensor = '', source, sensor), ': ', cause) AS text,
       arrayStringConcat(arrayMap(one -> ${keyOf("one")},
-        arrayFilter(one -> if(sensor != '', one = sensor, startsWith(one, prefix)), names)), ' ') AS concerns
+        arrayFilter(one -> if(sensor != '', one = sensor, startsWith(one, prefix)), names)), char(36)) AS concerns
     FROM (
       ${sensors.gaps}
     )

@@ -126,7 +126,7 @@ export class Board {
           to: Number(column(frame, "timeEnd")?.[row] ?? time),
           text: String(column(frame, "text")?.[row]),
           color: this.dashboard.annotations.list?.[index]?.iconColor ?? "muted",
-          concerns: column(frame, "concerns")?.[row]?.toString().split(" "),
+          concerns: column(frame, "concerns")?.[row]?.toString().split("$"),
         }),
       ),
     );

@@ -77,6 +77,21 @@ public sealed class ViewerTests(Provisioned site)
     }
 
     [Fact]
+    public async Task A_gap_is_shown_only_in_the_plots_of_its_sources_sensors()
+    {
+        await using Screen screen = await Screen.OpenAsync(site.Store.Url);
+        await screen.ShowAsync($"/d/scits-sensors?from={At(GapFrom - 600)}&to={At(GapTo + 600)}&refresh=off&var-search=odd|cold head");
+        async Task<int> NotesInTheMiddleAsync(string sensor)
+        {
+            await screen.Card(sensor).Locator(".u-over").HoverAsync();
+            return await screen.Card(sensor).Locator(".tip .note").CountAsync();
+        }
+
+        Assert.Equal(1, await NotesInTheMiddleAsync("plant/T1"));
+        Assert.Equal(0, await NotesInTheMiddleAsync("odd"));
+    }
+
+    [Fact]
     public async Task Times_are_picked_or_typed_and_the_theme_is_kept()
     {
         await using Screen screen = await Screen.OpenAsync(site.Store.Url);

@@ -57,6 +57,25 @@ public sealed class CommandTests : IDisposable
     }
 
     [Fact]
+    public async Task Four_lines_and_the_trust_step_record_asyncua_with_encryption_behind_a_port_forwarder()
+    {
+        await using Plc plc = await Plc.StartAsync(PeerKind.Asyncua);
+        folder.Write("scits.yaml", $"opcua:\n  - name: plant\n    endpoint: {plc.Url}\n    browse: [Plant]\n");
+        using ServeProcess serve = await ServeProcess.StartAsync(folder);
+        await serve.Cli.SaysAsync("scits opcua trust");
+
+        string command = Regex.Match(serve.Cli.Errors, @"scits opcua (trust \S+ --fingerprint \S+) --data-dir").Groups[1].Value;
+        (await RunAsync([.. command.Split(' '), "--data-dir", "store"])).Expect(0);
+        await serve.Cli.SaysAsync("with security sign-and-encrypt");
+
+        const string Level = "api/v1/query/raw?sensor=plant/Plant/Level&format=csv";
+        await Wait.UntilAsync(
+            async () => (await (await serve.Http.GetAsync(Level)).Content.ReadAsStringAsync()).EndsWith(",plant/Plant/Level,4.2,0\n"),
+            () => serve.Cli.Errors
+        );
+    }
+
+    [Fact]
     public async Task Mistakes_are_named_with_their_remedy()
     {
         using var closed = new ClosedPort();

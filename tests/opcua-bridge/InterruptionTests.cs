@@ -47,6 +47,28 @@ public sealed class InterruptionTests(Peers peers)
         );
     }
 
+    [Fact]
+    public async Task A_sensor_whose_changes_may_be_missed_is_marked_as_sampled()
+    {
+        await using Plc queueless = await Plc.StartAsync(Plc.Plain with { Quirks = ["no-queues"] });
+        await using Plc plain = await Plc.StartAsync(Plc.Plain);
+        await using var overwritten = new Recording(store, queueless, "browse: [Load], publishing: 500ms");
+        await using var polled = new Recording(store, plain, "browse: [Load], poll: 300ms");
+        static async Task IsSampledAsync(Recording recording, string interval)
+        {
+            await recording.SettlesAsync();
+            await Wait.UntilAsync(
+                async () => await recording.CatalogAsync(CounterOracle.First, "tags['sampled_every']") == interval,
+                $"it is sampled every '{interval}'"
+            );
+        }
+
+        await IsSampledAsync(overwritten, "500ms");
+        await IsSampledAsync(polled, "300ms");
+        polled.Change("browse: [Load]");
+        await IsSampledAsync(polled, "");
+    }
+
     [Theory]
     [InlineData("no-republish", "could not send lost messages again")]
     [InlineData("short-queues", "overflowed")]

@@ -60,6 +60,16 @@ public sealed class Plc : IAsyncDisposable
     /// <summary>Where it keeps its certificate.</summary>
     public string Folder => folder.Path;
 
+    /// <summary>The environment in which the bridge's own C library runs under the sanitizers.</summary>
+    public static async Task<(string, string)[]> SanitizersAsync()
+    {
+        string runtime = (await Tool.RunAsync("gcc", ["-print-file-name=libasan.so"])).Output.Trim();
+
+        // .NET handles its own faults, and leaves its memory to the end of the process.
+        const string Options = "detect_leaks=0:handle_segv=0:use_sigaltstack=0";
+        return [("LD_PRELOAD", runtime), ("SCITS_OPCUA_DIR", Sanitized), ("ASAN_OPTIONS", Options)];
+    }
+
     public static Task<Plc> StartAsync(Simulator simulator) => StartAsync(PeerKind.Simulator, simulator);
 
     public static async Task<Plc> StartAsync(PeerKind kind, Simulator? simulator = null)

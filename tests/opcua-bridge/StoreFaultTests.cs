@@ -36,7 +36,7 @@ public sealed class StoreFaultTests(RealServers servers)
                 ),
             "plant"
         );
-        (string, string)[] sanitized = await SanitizedAsync();
+        (string, string)[] sanitized = await Plc.SanitizersAsync();
 
         for (int run = 0; run < 4; run++)
         {
@@ -106,15 +106,5 @@ public sealed class StoreFaultTests(RealServers servers)
         await healing.Oracle.AssertCompleteAsync(withHistory);
         await marking.Oracle.AssertMarkedAsync("overflowed");
         Assert.Equal(0, waiting.Status.Counts.Reconnects);
-    }
-
-    // The runtime handles its own faults, and leaves its memory to the end of the process.
-    private static async Task<(string, string)[]> SanitizedAsync()
-    {
-        using var gcc = System.Diagnostics.Process.Start(
-            new System.Diagnostics.ProcessStartInfo("gcc", "-print-file-name=libasan.so") { RedirectStandardOutput = true }
-        )!;
-        string runtime = (await gcc.StandardOutput.ReadToEndAsync()).Trim();
-        return [("LD_PRELOAD", runtime), ("SCITS_OPCUA_DIR", Plc.Sanitized), ("ASAN_OPTIONS", "detect_leaks=0:handle_segv=0:use_sigaltstack=0")];
     }
 }

@@ -57,6 +57,15 @@ TEST(a_capture_file_of_format_1_is_read) {
     }
 }
 
+TEST(a_capture_file_of_the_first_release_is_read_whole) {
+    lab_open(1500, 1);
+    run(0, "cp \"$ROOT\"/tests/fixtures/5cfad11/run.scap .");
+    run(0, "$DAQ inspect --packets run.scap > packets.csv");
+    run(0, "$DAQ export run.scap");
+    run(0, "cmp packets.csv \"$ROOT\"/tests/fixtures/5cfad11/packets.csv");
+    run(0, "cmp run.bin \"$ROOT\"/tests/fixtures/5cfad11/run.bin");
+}
+
 /* Reading each of them out would be 16 GiB. */
 TEST(false_block_headers_do_not_hold_the_reader_up) {
     lab_open(1500, 1);
