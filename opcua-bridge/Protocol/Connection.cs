@@ -76,6 +76,9 @@ internal sealed class Connection : IDisposable
     private TimeSpan silence;
     private bool isAbandoned;
 
+    // open62541 closes the channel after such a reply, and gives no reason then.
+    private bool lastReplyWasMalformed;
+
     private Connection(TimeSpan timeout, CancellationToken cancel) => (this.timeout, this.cancel, self) = (timeout, cancel, new(this));
 
     /// <summary>The token of the session that the requests belong to. It is a secret.</summary>
@@ -211,6 +214,9 @@ internal sealed class Connection : IDisposable
     private void Answer(uint request, uint status, ReadOnlySpan<byte> body)
     {
         silence = TimeSpan.Zero;
+        lastReplyWasMalformed =
+            status is StatusCodes.BadDecodingError or StatusCodes.BadEncodingLimitsExceeded
+            || (lastReplyWasMalformed && StatusCodes.IsBad(status));
         if (StatusCodes.EndsSession(status))
         {
             Fail(status);
@@ -228,7 +234,7 @@ internal sealed class Connection : IDisposable
                 status switch
                 {
                     StatusCodes.BadConnectionClosed or StatusCodes.BadSecureChannelClosed or StatusCodes.BadNotConnected =>
-                        "the connection was closed",
+                        lastReplyWasMalformed ? "the server sent a reply that cannot be decoded" : "the connection was closed",
                     StatusCodes.BadSessionIdInvalid or StatusCodes.BadSessionClosed => "the server ended the session",
                     _ when connected.Task.IsCompleted => $"the connection ended with {StatusCodes.NameOf(status)}",
                     _ => $"{StatusCodes.NameOf(status)} {Marshal.PtrToStringUTF8(NativeClient.LastError(client))}".Trim(' ', '.'),

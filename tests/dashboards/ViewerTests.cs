@@ -88,7 +88,7 @@ public sealed class ViewerTests(Provisioned site)
         }
 
         Assert.Equal(1, await NotesInTheMiddleAsync("plant/T1"));
-        Assert.Equal(0, await NotesInTheMiddleAsync("odd"));
+        Assert.Equal(0, await NotesInTheMiddleAsync("=it"));
     }
 
     [Fact]

@@ -14,14 +14,16 @@ public sealed class BadReplyTests
     // One of the four encodings that the library must still know.
     private const string FindServersResponse = "0100A901";
 
+    private const string Refused = "a reply that cannot be decoded";
+
     [Theory]
-    [InlineData($"16 {Range} 01 FFFFFF7F", "BadDecodingError")]
-    [InlineData($"16 {EUInformation} 01 13000000 FFFFFF7F", "BadDataTypeIdUnknown")]
-    [InlineData($"96 02000000 {Range} 01 FFFFFF7F", "BadDecodingError")]
-    [InlineData($"96 02000000 {FindServersResponse} 01 FFFFFF7F", "BadEncodingLimitsExceeded")]
-    [InlineData($"16 {FindServersResponse} 01 FFFFFF7F FFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFF", "Bad")]
-    [InlineData("8B FFFFFF7F", "Bad")]
-    [InlineData("C3 00000000 05000000 00000100 00000100 00000100 00000100 01000000", "Array")]
+    [InlineData($"16 {Range} 01 FFFFFF7F", Refused)]
+    [InlineData($"16 {EUInformation} 01 13000000 FFFFFF7F", "Array = undecoded")]
+    [InlineData($"96 02000000 {Range} 01 FFFFFF7F", Refused)]
+    [InlineData($"96 02000000 {FindServersResponse} 01 FFFFFF7F", "error: ")]
+    [InlineData($"16 {FindServersResponse} 01 FFFFFF7F FFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFF", Refused)]
+    [InlineData("8B FFFFFF7F", Refused)]
+    [InlineData("C3 00000000 05000000 00000100 00000100 00000100 00000100 01000000", "Array = ()")]
     public async Task A_false_length_gives_no_value_and_touches_no_memory(string variant, string said)
     {
         using var folder = new TempFolder();

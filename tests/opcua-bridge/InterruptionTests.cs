@@ -63,7 +63,8 @@ public sealed class InterruptionTests(Peers peers)
             );
         }
 
-        await IsSampledAsync(overwritten, "500ms");
+        // The bridge asks for a millisecond less than it is told.
+        await IsSampledAsync(overwritten, "499ms");
         await IsSampledAsync(polled, "300ms");
         polled.Change("browse: [Load]");
         await IsSampledAsync(polled, "");

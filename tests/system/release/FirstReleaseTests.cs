@@ -1,3 +1,4 @@
+using System.Text;
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
 using SciTS.OpcUa;
@@ -22,6 +23,9 @@ public sealed class FirstReleaseTests(RealServers servers)
         await AssertWholeAsync(store);
 
         await using Plc plc = await Plc.StartAsync(Plc.Plain);
+
+        // The server describes the variable as it did then, when its range was 3.9 to 4.6.
+        plc.Link.Rewrite = (BytesOf(3.9 - (4.6 - 3.9), 4.6 + (4.6 - 3.9)), BytesOf(3.9, 4.6));
         string entry = Recording.Entry("plant", plc.Url, "browse: [Cryo], include: [Cryo/T1]");
         var bridge = new Bridge(Recording.Read(entry), store.Settings.DataFolder, "lab", [], _ => { });
         using var stop = new CancellationTokenSource();
@@ -61,6 +65,8 @@ public sealed class FirstReleaseTests(RealServers servers)
         Assert.Equal(["scaling", "q3", "scaling", "q3"], results.Measurements.Select(measurement => measurement.Workload));
         Assert.Contains("All 4 measurements are verified", HtmlReport.Render(results));
     }
+
+    private static string BytesOf(params double[] numbers) => Encoding.Latin1.GetString([.. numbers.SelectMany(BitConverter.GetBytes)]);
 
     private static string PathOf(string name) => Path.Combine(Cli.Root, "tests/fixtures/5cfad11", name);
 
