@@ -27,7 +27,8 @@ export function sensorPlots(id: number, at: Panel["at"]) {
     id,
     at,
     title: "${plotted:text}",
-    description: "The mean of each step, in a band from its lowest to its highest sample. The axis spans the sensor's range, if it has one. A limit is drawn when it lies near.",
+    description:
+      "The mean of each step, in a band from its lowest to its highest sample. The axis spans the sensor's range, if it has one. A limit is drawn when it lies near.",
     sql: sensors.band,
     empty: "No Good numbers in this range",
     fields: {

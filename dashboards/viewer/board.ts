@@ -34,7 +34,9 @@ export class Board {
     const request = { ...range, variables };
     const arranged = this.arrange();
     const loads = arranged.map(({ card, place }) => this.loadCard(card, place, request, cancel));
-    const failure = (await Promise.allSettled([...loads, this.loadMarks(arranged, request, cancel)])).find((outcome) => outcome.status === "rejected");
+    const failure = (await Promise.allSettled([...loads, this.loadMarks(arranged, request, cancel)])).find(
+      (outcome) => outcome.status === "rejected",
+    );
     if (failure) {
       throw failure.reason;
     }

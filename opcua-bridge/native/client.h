@@ -20,7 +20,7 @@ typedef struct {
 /* Everything is copied. What is not needed is empty. */
 typedef struct {
     scits_ua_bytes url;
-    scits_ua_bytes endpoint; /* An EndpointDescription. Its certificate is trusted; the caller has checked it. */
+    scits_ua_bytes endpoint;    /* An EndpointDescription. Its certificate is trusted; the caller has checked it. */
     scits_ua_bytes certificate; /* DER, like the key */
     scits_ua_bytes key;
     uint32_t timeout_ms;

@@ -177,12 +177,13 @@ public sealed class Peers : IAsyncLifetime
 
     public async Task<Plc> SharedAsync(PeerKind kind)
     {
-        if (!started.ContainsKey(kind))
+        if (!started.TryGetValue(kind, out Plc? plc))
         {
-            started[kind] = await Plc.StartAsync(kind);
+            plc = await Plc.StartAsync(kind);
+            started[kind] = plc;
         }
 
-        return started[kind];
+        return plc;
     }
 
     public Task InitializeAsync() => Store.InitializeAsync();

@@ -57,9 +57,9 @@ static UA_StatusCode add(const plant_state *plant, UA_Server *server, size_t var
 /* The alarm gives its limits to clients that look for them. It is never raised. */
 static UA_StatusCode add_limit_alarm(UA_Server *server, UA_NodeId variable, const plant_signal *signal) {
     UA_NodeId alarm;
-    UA_StatusCode status = UA_Server_addObjectNode(server, UA_NODEID_NUMERIC(1, 0), UA_NODEID_NULL, UA_NODEID_NULL,
-                                                   UA_QUALIFIEDNAME(1, "LevelAlarm"), STANDARD(EXCLUSIVELEVELALARMTYPE),
-                                                   UA_ObjectAttributes_default, NULL, &alarm);
+    UA_StatusCode status =
+        UA_Server_addObjectNode(server, UA_NODEID_NUMERIC(1, 0), UA_NODEID_NULL, UA_NODEID_NULL, UA_QUALIFIEDNAME(1, "LevelAlarm"),
+                                STANDARD(EXCLUSIVELEVELALARMTYPE), UA_ObjectAttributes_default, NULL, &alarm);
     if (status) {
         return status;
     }

@@ -57,7 +57,7 @@ public sealed class MemorySink : ISampleSink
 
     public Task<string?> CheckpointAsync(string source, CancellationToken cancel) => Task.FromResult(checkpoints.GetValueOrDefault(source));
 
-    public Task<Dictionary<string, string>> UnitsAsync(IReadOnlyList<string> sensors, CancellationToken cancel) =>
+    public Task<Dictionary<string, string>> UnitsAsync(IReadOnlyList<string> sensors, CancellationToken _) =>
         Task.FromResult(
             Catalog
                 .Values.Where(sensor => sensor.Unit is not null && sensors.Contains(sensor.Name))
