@@ -116,7 +116,7 @@ internal sealed partial class RetentionPolicy(ServeSettings settings, Action<str
         long cutoff = (Timestamps.Now / 1_000_000_000) - (long)Wanted(tier).TotalSeconds;
         string before = $"before {DateTimeOffset.FromUnixTimeSeconds(cutoff):yyyy-MM-dd HH:mm} UTC";
         string count = tier == Tier.Raw ? "count()" : "sum(samples)";
-        string what = tier == Tier.Raw ? "samples" : "samples' rollups";
+        string what = tier == Tier.Raw ? "" : "the rollups of ";
         try
         {
             // Writes wait meanwhile, so a very large table goes uncounted.
@@ -128,12 +128,12 @@ internal sealed partial class RetentionPolicy(ServeSettings settings, Action<str
                 cancel
             );
             return samples == 0
-                ? $"nothing yet, and later all {what} as they reach that age"
-                : $"{samples:N0} {what} from {before}, back to {oldest}";
+                ? $"nothing yet, and later {what}all samples as they reach that age"
+                : $"{what}{samples:N0} {(samples == 1 ? "sample" : "samples")} from {before}, back to {oldest}";
         }
         catch (ClickHouseServerException error) when (error.ErrorCode == TimeoutExceeded)
         {
-            return $"all {what} from {before}";
+            return $"{what}all samples from {before}";
         }
     }
 

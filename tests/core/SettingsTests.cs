@@ -11,15 +11,23 @@ public class SettingsTests
     [InlineData("utf-8", true)]
     [InlineData("utf-8", false)]
     [InlineData("utf-16", true)]
-    [InlineData("utf-16", false)]
-    [InlineData("utf-16BE", false)]
-    [InlineData("latin1", false)]
+    [InlineData("utf-16BE", true)]
     public void A_file_reads_the_same_however_it_was_saved(string name, bool withMark)
     {
         using var folder = new TempFolder();
         var encoding = Encoding.GetEncoding(name);
         File.WriteAllBytes(folder["file"], [.. withMark ? encoding.GetPreamble() : [], .. encoding.GetBytes("name:\u00A0Kühler\r\n")]);
         Assert.Equal("name: Kühler\n", SettingsFile.Read(folder["file"]));
+    }
+
+    [Theory]
+    [InlineData("utf-16")]
+    [InlineData("latin1")]
+    public void Another_encoding_without_a_mark_is_named(string name)
+    {
+        using var folder = new TempFolder();
+        File.WriteAllBytes(folder["file"], Encoding.GetEncoding(name).GetBytes("name: Kühler\n"));
+        Assert.Contains("line 1: it is not text in UTF-8", Assert.Throws<InputException>(() => SettingsFile.Read(folder["file"])).Problem);
     }
 
     [Fact]

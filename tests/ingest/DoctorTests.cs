@@ -86,9 +86,11 @@ public sealed class DoctorTests(RealServers servers) : IDisposable
                 }
             )
         );
+        await store.Http.WriteAsync("old value=1 1");
+        await store.FlushAsync();
         Finds(
             Severity.Warning,
-            "would delete nothing yet",
+            "would delete 1 sample from before",
             await ClickHouseAsync(settings with { Retention = new Dictionary<Tier, TimeSpan> { [Tier.Raw] = TimeSpan.FromDays(2) } })
         );
         Finds(Severity.Problem, "has written to another database", await ClickHouseAsync(settings with { Database = "mistyped" }));

@@ -98,7 +98,8 @@ public sealed class InterruptionTests(Peers peers)
     }
 
     [Theory]
-    [MemberData(nameof(InteroperabilityTests.Servers), MemberType = typeof(InteroperabilityTests))]
+    [InlineData(PeerKind.Simulator)]
+    [InlineData(PeerKind.NodeOpcua)]
     public async Task A_new_session_takes_the_subscription_over(PeerKind server)
     {
         Plc plc = await peers.SharedAsync(server);
@@ -112,6 +113,20 @@ public sealed class InterruptionTests(Peers peers)
 
         await recording.Oracle.AssertCompleteAsync();
         Assert.Equal(0, recording.Status.Counts.ValuesHealed);
+    }
+
+    [Fact]
+    public async Task A_server_that_hands_no_anonymous_subscription_over_leaves_a_gap()
+    {
+        await using var recording = new Recording(store, await peers.SharedAsync(PeerKind.OpcFoundation));
+        await recording.FlowsAsync();
+
+        await recording.StopAsync();
+        await CounterOracle.TicksPassAsync(5);
+        recording.Start("browse: [Load], session_timeout: 9m");
+        await recording.FlowsAsync();
+
+        await recording.Oracle.AssertMarkedAsync("did not hand the subscription over");
     }
 
     [Fact]

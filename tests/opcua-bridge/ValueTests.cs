@@ -126,10 +126,11 @@ public sealed class ValueTests(Peers peers)
         await plc.TellAsync("step");
         await recording.UntilAsync(status => status.Counts.Values >= 15, "the second step is taken");
 
-        // After a reconnect with no subscription left, the server sends every value again.
+        // After a reconnect with no subscription left, the server sends every value again. It may repeat its last message too.
         await recording.StopAsync();
         recording.Start("browse: [Times, Changing], queue_size: 7");
-        await recording.UntilAsync(status => status.Counts.ValuesRepeated == 5, "the values have come again");
+        await recording.UntilAsync(status => status.Counts.ValuesRepeated >= 5, "the values have come again");
+        await recording.SettlesAsync();
 
         Assert.Equal(
             ["Changing/Flaky 20 00", "Changing/Flaky nan 808C0000", "Changing/Flaky 20 40900000"],
