@@ -77,6 +77,10 @@ internal static class BackupCommands
                 var restoration = new Restoration(backup, settings, Terminal) { NewKey = parsed.GetValue(newKey) };
                 await restoration.RunAsync(new LocalServers(), cancel);
                 Terminal.Say($"Restored into {settings.DataFolder}. Start 'scits serve' there: it records the time since the backup as a gap.");
+                if (!backup.Manifest.SpoolOnly)
+                {
+                    Terminal.Say("If you have a later backup of the spool alone, restore it into the same folder before that start.");
+                }
             }
         );
         return command;

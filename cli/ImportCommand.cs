@@ -53,7 +53,7 @@ internal static class ImportCommand
         "The unit of times that are numbers. Default: told by their heading or their size.",
         value => (long?)value.Choice(Precision.Units)
     );
-    private static readonly Option<Epoch?> Origin = OneOf<Epoch>("--epoch", "From when times that are numbers count: 1970, or LabVIEW's 1904.");
+    private static readonly Option<Epoch?> Origin = OneOf<Epoch>("--epoch", "What times that are numbers count: Unix time, LabVIEW's since 1904, GPS time, or MATLAB's days.");
     private static readonly Option<Encoding> Charset = Arguments.Option(
         "--encoding",
         "NAME",

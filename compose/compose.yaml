@@ -50,11 +50,10 @@ x-glances: &glances
   tmpfs: [/tmp]
   cap_drop: [ALL]
 
-# Glances sees only the interfaces of its own network namespace, so each database has one that shares its namespace.
+# Each database has a Glances in its own namespaces, which so sees that database's interfaces and processes, and no other's.
 x-bench-glances: &bench-glances
   <<: *glances
   profiles: [benchmark]
-  pid: host
   entrypoint: [/venv/bin/python3, -m, glances, --webserver, --disable-webui, --disable-check-update, --disable-autodiscover, --time, "1"]
   environment: { HOME: /tmp }
   healthcheck:
@@ -351,18 +350,22 @@ services:
   bench-clickhouse-glances:
     <<: *bench-glances
     network_mode: service:bench-clickhouse
+    pid: service:bench-clickhouse
 
   bench-influxdb-glances:
     <<: *bench-glances
     network_mode: service:bench-influxdb
+    pid: service:bench-influxdb
 
   bench-timescaledb-glances:
     <<: *bench-glances
     network_mode: service:bench-timescaledb
+    pid: service:bench-timescaledb
 
   bench-postgresql-glances:
     <<: *bench-glances
     network_mode: service:bench-postgresql
+    pid: service:bench-postgresql
 
 networks:
   benchmark: { internal: true }

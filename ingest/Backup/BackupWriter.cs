@@ -135,7 +135,7 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
     }
 
     private Manifest ManifestOf(long taken, List<BackupPart> parts, List<string> notes) =>
-        new(Manifest.CurrentFormat, Timestamps.Format(taken), Migration.Newest, settings.Shards, parts, notes);
+        new(Manifest.CurrentFormat, Timestamps.Format(taken), Migration.Newest, settings.Shards, parts, notes) { Store = settings.Name };
 
     private static async Task<List<BackupPart>> AddFilesAsync(
         ZipArchive zip,

@@ -11,6 +11,9 @@ public sealed record Manifest(int Format, string Taken, int Schema, int Shards, 
 
     /// <summary>Whether it lacks the tables, and has only the unsent spool and the certificates.</summary>
     public bool SpoolOnly { get; init; }
+
+    /// <summary>The name of the <c>scits serve</c> that it was taken from. Format 1 has none.</summary>
+    public string? Store { get; init; }
 }
 
 /// <summary>A file of the spool, a certificate, or one partition of a table.</summary>

@@ -13,7 +13,7 @@ namespace SciTS.Ingest.Backup;
 
 /// <summary>
 /// Makes a store from a backup, in a folder that has none. The tables need an empty database, and a spool alone may
-/// join a used one. It changes and deletes nothing that is there.
+/// join a used one, or a full backup that has just been restored. It deletes no sample that is there.
 /// </summary>
 public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisplay display)
 {
@@ -22,11 +22,15 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
     // It is in the spool's folder until everything is.
     private const string Unfinished = "restoring";
 
-    // It has the backup's time, until the store has started and recorded the time since.
+    // It has the backup's time and its store's name, a line each, until the store has started and recorded the time since.
     private const string Restored = "restored";
 
     // After a spool alone, it has the times between which the database lacks what that spool had sent.
     private const string Lacking = "lacking";
+
+    private const string SpoolComesSecond =
+        "To join this spool to an earlier, full backup of its store, restore that first into the same folder, "
+        + "and do not start the store in between.";
 
     private static readonly TimeSpan PingPause = TimeSpan.FromSeconds(1);
 
@@ -51,9 +55,13 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
         using IDisposable locked = StoreServer.Lock(settings);
         RefuseUnfinished(disk);
         bool hasTables = settings.ClickHouse is null && Directory.Exists(engineFolder);
-        if (disk.List().Any(name => name != FolderLock.FileName) || (hasTables && !backup.Manifest.SpoolOnly))
+        bool hasSpool = disk.List().Any(name => name != FolderLock.FileName);
+        if ((hasSpool && !FollowsRestoredBackup(disk)) || (hasTables && !backup.Manifest.SpoolOnly))
         {
-            throw new InputException($"{settings.DataFolder} already has a store.", "Restore into a new folder, with --data-dir.");
+            throw new InputException(
+                $"{settings.DataFolder} already has a store.",
+                $"Restore into a new folder, with --data-dir.{(backup.Manifest.SpoolOnly ? $" {SpoolComesSecond}" : "")}"
+            );
         }
 
         List<(string Path, byte[] Bytes)> certificates = await Certificates.UnpackAsync(backup, settings, NewKey, cancel);
@@ -65,10 +73,14 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
             await (engine?.StartAsync(cancel) ?? Task.CompletedTask);
             IReadOnlyList<ServerAddress> shards = engine is null ? settings.OwnServers : [engine.Address];
             long[] lastBlocks = backup.Manifest.SpoolOnly ? await LastBlocksAsync(shards, cancel) : [];
+            var earlier = EarlierSpool.Load(disk);
             disk.Replace(Unfinished, []);
             await display.ShowAsync("restoring", backup.Bytes, progress => FillAsync(disk, shards, progress, cancel));
             certificates.ForEach(file => Certificates.Write(file.Path, file.Bytes));
-            NoteWhatTablesLack(disk, lastBlocks);
+            if (backup.Manifest.SpoolOnly && earlier.Join(disk, lastBlocks) is var (from, to))
+            {
+                disk.Replace(Lacking, [JsonSerializer.SerializeToUtf8Bytes<long[]>([from, to])]);
+            }
         }
         catch (Exception error) when (StoreConnection.IsFailure(error) && !cancel.IsCancellationRequested)
         {
@@ -78,7 +90,7 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
             );
         }
 
-        disk.Replace(Restored, [Encoding.ASCII.GetBytes(backup.Manifest.Taken)]);
+        disk.Replace(Restored, [Encoding.UTF8.GetBytes($"{backup.Manifest.Taken}\n{backup.Manifest.Store}")]);
         disk.Delete(Unfinished);
         disk.SyncFolder();
         foreach ((Tier tier, TimeSpan kept) in settings.Retention.Intersect(settings.ConfirmedRetention))
@@ -96,7 +108,7 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
         const string Cause = "the store was restored from a backup, which lacks what was written after it";
         if (disk.List().Contains(Restored))
         {
-            _ = Timestamps.TryParse(Encoding.ASCII.GetString(disk.ReadAll(Restored)), out long taken);
+            long taken = ReadRestored(disk).Taken;
             var delivery = new Delivery();
             delivery.Gaps.Add(new Gap(GapSource, "", taken, Math.Max(taken + 1, Timestamps.Now), Cause));
             if (disk.List().Contains(Lacking))
@@ -126,25 +138,26 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
         }
     }
 
-    private static void NoteWhatTablesLack(IDisk disk, long[] lastBlocks)
+    private static (long Taken, string Store) ReadRestored(IDisk disk)
     {
-        // A block is numbered after its records have arrived.
-        List<(long From, long To)> lacking = [];
-        foreach ((int shard, long lastBlock) in lastBlocks.Take(Layouts.Load(disk).Current.Shards).Index())
+        string[] lines = Encoding.UTF8.GetString(disk.ReadAll(Restored)).Split('\n', 2);
+        _ = Timestamps.TryParse(lines[0], out long taken);
+        return (taken, lines.ElementAtOrDefault(1) ?? "");
+    }
+
+    /// <summary>Whether this is a later spool of the store whose backup the folder holds, not yet started.</summary>
+    private bool FollowsRestoredBackup(IDisk disk)
+    {
+        if (!backup.Manifest.SpoolOnly || !disk.List().Contains(Restored) || disk.List().Contains(Lacking))
         {
-            Ledger ledger = Ledger.Load(disk, shard);
-            long sent = Ledger.FirstUnsent([ledger], ledger.Acknowledged).Time;
-            if (lastBlock < sent)
-            {
-                lacking.Add((lastBlock, sent));
-            }
+            return false;
         }
 
-        if (lacking.Count > 0)
-        {
-            long[] times = [lacking.Min(range => range.From), lacking.Max(range => range.To)];
-            disk.Replace(Lacking, [JsonSerializer.SerializeToUtf8Bytes(times)]);
-        }
+        (long before, string store) = ReadRestored(disk);
+        _ = Timestamps.TryParse(backup.Manifest.Taken, out long taken);
+        return before < taken
+            && (store == "" || store == backup.Manifest.Store)
+            && Layouts.Load(disk).Current.Shards == backup.Manifest.Shards;
     }
 
     private async Task CheckOwnServersAsync(CancellationToken cancel)
@@ -220,7 +233,7 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
                 throw new InputException(
                     $"The database '{settings.Database}' at {address} has been written since this spool was saved, "
                         + "so a restore could store its samples twice.",
-                    "If the spool's store has run since, it has sent them. Otherwise restore into another database."
+                    $"If the spool's own store has run since, it has sent them. Otherwise use another database. {SpoolComesSecond}"
                 );
             }
         }

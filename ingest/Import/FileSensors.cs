@@ -84,6 +84,14 @@ internal sealed class FileSensors(string file, ImportOptions options, Conclusion
 
         if (sensor is { Unit: { } written, ChosenUnit: { } chosen } && written != chosen)
         {
+            if (Units.Differ(written, chosen))
+            {
+                throw new InputException(
+                    $"{file} has {Words.Quote(sensor.Name)} in {Words.Quote(written)}, which no power of ten turns into {Words.Quote(chosen)}.",
+                    "Convert the values in the file, or keep them apart with --prefix in place of --unit."
+                );
+            }
+
             sensor.Power = Units.PowerBetween(written, chosen) ?? 0;
             string change = sensor.Power == 0 ? "relabelled" : "converted";
             note($"{Words.Quote(sensor.Name)} is {change} from {Words.Quote(written)} to {Words.Quote(chosen)}");

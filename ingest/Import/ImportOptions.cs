@@ -36,6 +36,12 @@ public enum Epoch
 
     /// <summary>The start of 1904, in UTC.</summary>
     Labview,
+
+    /// <summary>6 January 1980, with no leap seconds.</summary>
+    Gps,
+
+    /// <summary>MATLAB's datenum: days since the year 0, on the writer's clock.</summary>
+    Matlab,
 }
 
 /// <summary>What the user says about the files. What is null is worked out from each file.</summary>

@@ -133,6 +133,24 @@ internal sealed class Registry
         }
     }
 
+    /// <summary>Takes the checkpoints that were set in (after, until] back to what an earlier registry has.</summary>
+    public void RevertCheckpoints(long after, long until, Registry earlier)
+    {
+        foreach ((string source, (string value, long time)) in checkpoints)
+        {
+            if (time <= after || time > until)
+            {
+                continue;
+            }
+
+            CheckpointCharacters -= checkpoints.TryRemove(source, out _) ? source.Length + value.Length : 0;
+            if (earlier.checkpoints.TryGetValue(source, out (string Value, long Time) before))
+            {
+                Add(new Checkpoint(source, null, before.Value), before.Time);
+            }
+        }
+    }
+
     private void Add(Checkpoint checkpoint, long time)
     {
         CheckpointCharacters += checkpoint.Value.Length - (CheckpointOf(checkpoint.Source)?.Length ?? -checkpoint.Source.Length);

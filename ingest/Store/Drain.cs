@@ -92,6 +92,12 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
         }
         catch (Exception error) when (StoreConnection.IsFailure(error) && !cancel.IsCancellationRequested)
         {
+            // The spool may now outlive the catalog, so its records are to name their sensors.
+            if (store.Trouble is null)
+            {
+                spool.Sensors.AskForNewAnnouncements();
+            }
+
             counters.StoreFailures.Add();
             store.Fails(error);
             queue.NoteEnd();

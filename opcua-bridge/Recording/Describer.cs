@@ -22,7 +22,8 @@ internal sealed class Describer(RecordingState state, Outbox outbox, IReadOnlyDi
 
     // The journal has one number for what was last sent. These are its parts.
     private const ulong DescriptionHash = 0x0000_0000_FFFF_FFFF;
-    private const ulong BoundsHash = 0x7FFF_FFFF_0000_0000;
+    private const ulong LimitsHash = 0x3FFF_FFFF_0000_0000;
+    private const ulong HasRange = 0x4000_0000_0000_0000;
     private const ulong IsSampled = 0x8000_0000_0000_0000;
 
     /// <summary>For a variable that may have got new sensors, or whose sensors the sink has forgotten.</summary>
@@ -114,9 +115,14 @@ internal sealed class Describer(RecordingState state, Outbox outbox, IReadOnlyDi
             hashes |= Hash(description) & DescriptionHash;
         }
 
-        if (properties.Range != default || properties.Limits != default)
+        if (properties.Range != default)
         {
-            hashes |= Hash($"{properties.Range} {properties.Limits}") & BoundsHash;
+            hashes |= HasRange;
+        }
+
+        if (properties.Limits != default)
+        {
+            hashes |= Hash($"{properties.Limits}") & LimitsHash;
         }
 
         return hashes;
@@ -145,14 +151,15 @@ internal sealed class Describer(RecordingState state, Outbox outbox, IReadOnlyDi
             };
         }
 
-        if (properties is not null && (parts & BoundsHash) != 0)
+        if (properties is not null && (parts & (DescriptionHash | HasRange)) != 0)
         {
             Tag(RangeMinTag, properties.Range.Low?.ToString(CultureInfo.InvariantCulture));
             Tag(RangeMaxTag, properties.Range.High?.ToString(CultureInfo.InvariantCulture));
-            if (own is { Min: null, Max: null })
-            {
-                change = change with { Min = properties.Limits.Low, Max = properties.Limits.High };
-            }
+        }
+
+        if (properties is not null && (parts & LimitsHash) != 0 && own is { Min: null, Max: null })
+        {
+            change = change with { Min = properties.Limits.Low, Max = properties.Limits.High };
         }
 
         if (sampling is { } interval && (parts & IsSampled) != 0)

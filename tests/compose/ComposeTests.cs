@@ -90,6 +90,7 @@ public sealed class ComposeTests
         {
             Assert.Contains($"--glances={name}=http://bench-{name}:61208", services["bench"].Words("entrypoint"));
             Assert.Equal($"service:bench-{name}", $"{services[$"bench-{name}-glances"]!["network_mode"]}");
+            Assert.Equal($"service:bench-{name}", $"{services[$"bench-{name}-glances"]!["pid"]}");
             Assert.NotNull(services["bench"]!["depends_on"]![$"bench-{name}-glances"]);
         }
     }

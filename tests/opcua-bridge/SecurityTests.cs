@@ -48,6 +48,22 @@ public sealed class SecurityTests(Peers peers) : IDisposable
     }
 
     [Fact]
+    public async Task A_session_that_the_trusted_key_has_not_signed_is_refused()
+    {
+        Plc plc = await peers.SharedAsync(PeerKind.Asyncua);
+        await checker.TrustAsync(plc);
+        try
+        {
+            await plc.OrderAsync("session-signature wrong");
+            Assert.Contains("did not sign the session", await checker.FailureAsync(plc, "security: sign-and-encrypt"));
+        }
+        finally
+        {
+            await plc.OrderAsync("session-signature right");
+        }
+    }
+
+    [Fact]
     public async Task Refused_logins_do_not_use_up_a_small_servers_sessions()
     {
         await using Plc plc = await Plc.StartAsync(Plc.Plain with { IsSmallPlc = true, Login = ("shift", checker.PasswordFile) });

@@ -59,7 +59,7 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
         {"--telemetry", "URL", "Send the counters to this store each second.", .text = &request->telemetry},
         {"--token-file", "FILE", "The store's write token. Default: SCITS_TOKEN.", .text = &request->token_file},
         {"--host", "NAME", "The telemetry's host tag. Default: the host name.", .text = &request->host},
-        {"--instance", "N", "Tells agents apart in file names and telemetry. Default: none, or the first port for a second agent.",
+        {"--instance", "N", "Tells agents apart in file names and telemetry. A second agent's telemetry has its first port by default.",
          .number = &settings->instance, .most = UINT16_MAX},
         {"--control", "HOST:PORT", "Wait there for a DQDK run-control client.", .endpoint = &request->control},
         {"--queues", "A-B", "One worker each. Default: all with xdp; one with sockets.", .range = &settings->queues,

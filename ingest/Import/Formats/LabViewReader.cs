@@ -223,7 +223,7 @@ internal sealed class LabViewReader : IRowReader
 
         bool hasComment = width == names.Length && names[^1] == "Comment";
         ReadOnlySpan<char> lastCell = cells[cells.Count - 1];
-        if (!(hasComment || lastCell.IsEmpty || endings.Accepts(reading, lastCell)) || !channels.All(Add))
+        if (!(hasComment || lastCell.IsEmpty || endings.Accepts(reading, lastCell, sensor: null)) || !channels.All(Add))
         {
             return;
         }

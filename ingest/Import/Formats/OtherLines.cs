@@ -14,19 +14,24 @@ internal sealed partial class OtherLines(Reading reading)
     {
         string time = cells.ElementAtOrDefault(timeColumn) ?? "";
         bool isRepeated = head.Preamble.Has(line.Trim('\uFEFF')) || cells.SequenceEqual(head.Headings);
-        if ((isRepeated ? "repeated header line" : KindOf(cells, time, timeColumn)) is { } kind)
-        {
-            reading.PassOver(kind);
-            return true;
-        }
-
-        string heading = head.Headings.ElementAtOrDefault(timeColumn) ?? "";
-        if (cells.Length > 1 && time != "" && time.Equals(heading, StringComparison.OrdinalIgnoreCase) && !reading.LineIsOpen)
+        if (!isRepeated && NamesOtherColumns(head, cells, timeColumn) && !reading.LineIsOpen)
         {
             reading.Stop(
                 "a second header names other columns",
                 $"If the table begins here, pass --header-line {reading.Line}. Or split the file, and import each part."
             );
+            return true;
+        }
+
+        if (!isRepeated && cells is ["name:" or "tags:", _, ..] && !reading.LineIsOpen)
+        {
+            reading.Stop("another of InfluxDB's series begins", "Export it again, with influx -format csv.");
+            return true;
+        }
+
+        if ((isRepeated ? "repeated header line" : KindOf(cells, time, timeColumn)) is { } kind)
+        {
+            reading.PassOver(kind);
             return true;
         }
 
@@ -69,6 +74,19 @@ internal sealed partial class OtherLines(Reading reading)
             reading.Line = first.Line;
             reading.PassOver("footer line", footer.Count);
         }
+    }
+
+    // A header may be written as a comment.
+    private static bool NamesOtherColumns(TableHead head, string[] cells, int timeColumn)
+    {
+        string[] names = [.. cells.SkipWhile(cell => cell == "#").Select((cell, at) => at == 0 ? cell.TrimStart('#', ' ') : cell)];
+        string heading = head.Headings.ElementAtOrDefault(timeColumn) ?? "";
+        bool isSentence = head.Separator == ' ' && cells[0] is ['#', ..] && names.Length != head.Headings.Length;
+        return names.Length > 1
+            && heading != ""
+            && !isSentence
+            && heading.Equals(names.ElementAtOrDefault(timeColumn), StringComparison.OrdinalIgnoreCase)
+            && !names.SequenceEqual(head.Headings);
     }
 
     private static string? KindOf(string[] cells, string time, int timeColumn)

@@ -83,7 +83,7 @@ internal sealed class TextRows
         }
 
         FileSensor[] ofRow = sensors.Of(cells, name);
-        return LastCellIsWhole(ofRow[0]) && (columns.Times.Pairs.Count > 0 ? ReadPairs(ofRow) : ReadValues(ofRow, exact));
+        return LastCellIsWhole(ofRow[^1]) && (columns.Times.Pairs.Count > 0 ? ReadPairs(ofRow) : ReadValues(ofRow, exact));
     }
 
     public void Finish()
@@ -93,7 +93,7 @@ internal sealed class TextRows
     }
 
     // A closing quote shows that a cell is whole. A value that an empty cell still lacks is new at the next import.
-    private bool LastCellIsWhole(FileSensor first)
+    private bool LastCellIsWhole(FileSensor sensor)
     {
         int last = cells.Count - 1;
         bool matters = last < columns.All.Length && columns.All[last].Role is not (Role.LeftOut or Role.Reserved);
@@ -102,7 +102,7 @@ internal sealed class TextRows
             return true;
         }
 
-        return first.LastCells.Accepts(reading, cells[last]);
+        return sensor.LastCells.Accepts(reading, cells[last], sensor);
     }
 
     private bool ReadValues(FileSensor[] ofRow, bool exact)

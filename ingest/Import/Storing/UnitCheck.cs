@@ -75,11 +75,16 @@ internal sealed class UnitCheck(AskUnits ask)
         );
         string apart = $"pass --prefix {Words.Argument($"{survey.Units[first]}/{file.Options.Prefix}")} for this file";
         string correct = "If the store's unit is wrong, correct it with 'scits sensors set'.";
-        return new InputException(
-            problem,
-            differing.All(sensor => PowerOf(survey, sensor) is not null)
-                ? $"To convert the values, pass {flags}. To keep them apart, {apart}. {correct}"
-                : $"To keep the values apart, {apart}. If both mean the same unit, pass {flags}. {correct}"
-        );
+        if (differing.Any(sensor => Units.Differ(survey.Units[sensor], known[sensor].Unit)))
+        {
+            return new InputException(problem, $"Convert the values in the file. Or, to keep them apart, {apart}. {correct}");
+        }
+
+        string[] spellings = Array.FindAll(differing, sensor => PowerOf(survey, sensor) is null);
+        string condition = spellings.Length == 0
+            ? "To convert the values"
+            : $"If {Words.List(spellings)} only {(spellings.Length == 1 ? "has its" : "have their")} unit spelt in another way";
+        string rest = spellings.Length > 0 && spellings.Length < differing.Length ? ", which converts the others" : "";
+        return new InputException(problem, $"{condition}, pass {flags}{rest}. To keep them apart, {apart}. {correct}");
     }
 }

@@ -25,7 +25,7 @@ internal sealed partial class Preamble(IReadOnlyList<string> lines)
     {
         foreach ((string text, long line) in Numbered().Where(one => headerLine == 0 || one.Line < headerLine))
         {
-            if (!NamesZone().IsMatch(text))
+            if (!NamesZone().IsMatch(text) && !SpeaksOfTimesInZone().IsMatch(text))
             {
                 continue;
             }
@@ -110,6 +110,9 @@ internal sealed partial class Preamble(IReadOnlyList<string> lines)
 
     [GeneratedRegex("time ?zone|zeitzone", RegexOptions.IgnoreCase)]
     private static partial Regex NamesZone();
+
+    [GeneratedRegex(@"(?i:\b(times?|timestamps?|zeiten)\b).{0,80}\b((UTC|GMT) ?[+-][0-9]|(CES?T|MES?Z|EES?T|[ECMP][SD]T|BST|JST|IST)\b)")]
+    private static partial Regex SpeaksOfTimesInZone();
 
     [GeneratedRegex("start|begin", RegexOptions.IgnoreCase)]
     private static partial Regex NamesStart();

@@ -23,6 +23,9 @@ internal enum Role
     HourAndMinute,
     Milliseconds,
     Microseconds,
+
+    /// <summary>A number below 1, to add to the time's whole seconds.</summary>
+    Fraction,
     Nanoseconds,
 
     /// <summary>The times of only some of the value columns.</summary>

@@ -157,12 +157,13 @@ internal sealed class RowTimes
         {
             Role.Milliseconds => 1_000_000,
             Role.Microseconds => 1000,
+            Role.Fraction => Second,
             _ => 1,
         };
         bool fits = Numbers.TryExact(cell, out decimal count) && count >= 0 && count < Second / unit;
         long added = fits ? (long)(count * unit) : 0;
         long own = ((time.Utc % Second) + Second) % Second;
-        if (!fits || (own != 0 && Math.Abs(own - added) >= unit))
+        if (!fits || (own != 0 && Math.Abs(own - added) >= Math.Min(unit, 1_000_000)))
         {
             string flag = NamedColumns.Flag(reading.Options, column.Index, NamedColumns.SensorEntry(column));
             return reading.Reject(

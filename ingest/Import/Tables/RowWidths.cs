@@ -6,7 +6,7 @@ namespace SciTS.Ingest.Import.Tables;
 internal sealed class RowWidths(Reading reading, Columns columns, char separator)
 {
     // A row that ends before this column may have lost a cell further left, and shifted its numbers.
-    private readonly int lastNumberColumn = Array.FindLastIndex(columns.All, column => column.HoldsNumbers);
+    private readonly int lastNumberColumn = Array.FindLastIndex(columns.All, column => column.HoldsNumbers && !IsFilledOnce(column));
     private int previousCount = columns.All.Length;
     private long shortRows;
     private long firstShortLine;
@@ -56,6 +56,9 @@ internal sealed class RowWidths(Reading reading, Columns columns, char separator
             );
         }
     }
+
+    // Some loggers give their serial number in the first row only.
+    private static bool IsFilledOnce(TableColumn column) => column.Cells is [_, "", "", ..] && column.Cells[1..].All(cell => cell == "");
 
     private string Problem(Cells cells) => $"it has {Words.Count(cells.Count, "cell")} where the table has {columns.All.Length}";
 

@@ -143,13 +143,26 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
             int header = HeaderAbove(first);
             if (header >= 0)
             {
-                yield return new TableCandidate(separator, rows[header], [.. rows[(header + 1)..first]], body, NamesTime: false);
+                yield return new TableCandidate(separator, WithLevelAbove(header), [.. rows[(header + 1)..first]], body, NamesTime: false);
             }
             else if ((rows[first].NumberCells > 0 || separator != ' ') && !IsMuchNarrower(rows[first], body))
             {
                 yield return new TableCandidate(separator, Header: null, [], body, NamesTime: false);
             }
         }
+    }
+
+    // Pandas writes a header of two levels in two lines, each with an empty first cell.
+    private HeadRow WithLevelAbove(int at)
+    {
+        HeadRow header = rows[at];
+        if (at == 0 || header.Cells[0] != "" || rows[at - 1] is not { Cells: ["", ..], IsWords: true } above)
+        {
+            return header;
+        }
+
+        bool isLevel = above.LastLine + 1 == header.Line && above.Cells.Length == header.Cells.Length && !above.Cells[1..].Contains("");
+        return isLevel ? header with { Cells = ["", .. above.Cells.Zip(header.Cells, (first, second) => $"{first}.{second}").Skip(1)] } : header;
     }
 
     // A line with a site's coordinates is numbers too.

@@ -19,6 +19,7 @@ internal sealed partial class TagCheck
 
     // Candidates that have had one value in all rows so far.
     private readonly List<TableColumn> constant = [];
+    private long rowsRead;
 
     public TagCheck(Reading reading, TableColumn[] all, TimeColumns timeColumns, bool isInfluxExport)
     {
@@ -55,16 +56,20 @@ internal sealed partial class TagCheck
             throw reading.Error(Problem(tags), Remedy(tags));
         }
 
-        constant.AddRange(candidates.Where(column => Distinct([column]) == 1 && (hasValues || free.Length > 1)));
+        constant.AddRange(candidates.Where(column => hasValues || free.Length > 1));
     }
 
-    /// <summary>Finds a second series that begins below the first rows: a label changes where the time steps back.</summary>
+    /// <summary>Finds a second series in a block of its own: a label changes where the time steps back.</summary>
     /// <param name="sensor">The row's first.</param>
     /// <returns>False if it has stopped the import.</returns>
     public bool Accepts(IRowCells cells, FileSensor sensor, long time)
     {
         bool stepsBack = time < sensor.LastTime;
         sensor.LastTime = time;
+        rowsRead++;
+
+        // In a file with the newest row first, the second row steps back too.
+        bool beginsBlock = stepsBack && !sensor.HasSteppedBack && rowsRead > 2;
         for (int at = constant.Count - 1; at >= 0; at--)
         {
             TableColumn column = constant[at];
@@ -74,7 +79,8 @@ internal sealed partial class TagCheck
             }
 
             constant.RemoveAt(at);
-            if (stepsBack && !sensor.HasSteppedBack && (column.Shape == Shape.Text || NamesSeries(column)))
+            bool isOtherSeries = NamesSeries(column) ? beginsBlock || names.Length == 0 : beginsBlock && column.Shape == Shape.Text;
+            if (isOtherSeries && !cells[column.Index].IsEmpty)
             {
                 return reading.Stop(Problem([column]), Remedy([column]));
             }
@@ -138,7 +144,7 @@ internal sealed partial class TagCheck
         tags.All(tag => tag.Shape == Shape.Text)
         || !candidates.Except(tags).Any(other => other.Shape != Shape.Text && Distinct([other]) > 1);
 
-    // Devices that are polled one after another share no time.
+    // Devices that are polled or exported one after another share no time.
     private bool TakesTurns(TableColumn column)
     {
         string[] cells = column.Cells;
@@ -150,7 +156,7 @@ internal sealed partial class TagCheck
 
         if (NamesSeries(column))
         {
-            return cells.Zip(cells.Skip(1)).Count(pair => pair.First != pair.Second) > values;
+            return true;
         }
 
         return column.Shape == Shape.Text && rows >= 10 && cells.Zip(cells.Skip(values)).All(pair => pair.First == pair.Second);
@@ -174,7 +180,7 @@ internal sealed partial class TagCheck
     }
 
     [GeneratedRegex(
-        @"(^|[^a-z])(id|cell|host|node|device|station|site|location|room|serial|channel|ch|probe|module|board|address)$"
+        @"(^|[^a-z])(id|cell|host|node|device|station|site|location|room|serial|channel|ch|input|entity|probe|module|board|address)$"
             + "|(?-i:[a-z]I[Dd])$",
         RegexOptions.IgnoreCase
     )]

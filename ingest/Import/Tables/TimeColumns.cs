@@ -17,6 +17,13 @@ internal sealed partial class TimeColumns
         this.all = all;
         bool isNamed = all.Any(column => column.Role is Role.Time or Role.Year);
         Array.ForEach(all, CorrectShape);
+
+        // Beside a time of day, a column of seconds can only hold their fractions.
+        if (Of(Role.Hour) is null && all.Any(column => column.Shape is Shape.Clock or Shape.DateAndTime))
+        {
+            Of(Role.Second)?.Role = Role.Fraction;
+        }
+
         if (!isNamed)
         {
             TakeTime();
@@ -71,6 +78,14 @@ internal sealed partial class TimeColumns
         if (!column.HoldsNumbers)
         {
             return "time";
+        }
+
+        switch (TimeHeading.UnitOf(column.Title) / Timestamps.NanosecondsPerSecond)
+        {
+            case 1:
+                return "second";
+            case 60:
+                return "minute";
         }
 
         decimal max = column.Values().DefaultIfEmpty().Max();
@@ -241,23 +256,33 @@ internal sealed partial class TimeColumns
         int next = Next;
         foreach (TableColumn column in all.Where(column => column.IsFree))
         {
-            bool follows = column.Index == next && column.HoldsWholeNumbers;
-            (Role role, int limit) = column.Key switch
+            bool follows = column.Index == next;
+            bool isWhole = follows && column.HoldsWholeNumbers;
+            (Role role, int limit, bool isSure) = column.Key switch
             {
-                "millisecond" or "milliseconds" or "millisekunde" or "millisekunden" => (Role.Milliseconds, 1000),
-                "millitm" => (Role.Milliseconds, 1000),
-                "microsecond" or "microseconds" => (Role.Microseconds, 1_000_000),
-                "nanosecond" or "nanoseconds" => (Role.Nanoseconds, 1_000_000_000),
-                "ms" or "msec" or "msecs" or "millis" or "millisec" when follows => (Role.Milliseconds, 1000),
-                "µs" or "μs" or "usec" when follows => (Role.Microseconds, 1_000_000),
-                "nsec" or "nanos" when follows || HoldsUnixTimes(Main) => (Role.Nanoseconds, 1_000_000_000),
-                _ => (Role.Other, 0),
+                "millisecond" or "milliseconds" or "millisekunde" or "millisekunden" or "millitm" => (Role.Milliseconds, 1000, true),
+                "microsecond" or "microseconds" => (Role.Microseconds, 1_000_000, true),
+                "nanosecond" or "nanoseconds" => (Role.Nanoseconds, 1_000_000_000, true),
+                "fractionalsecond" or "fractionalseconds" or "subsecond" or "subseconds" => (Role.Fraction, 1, true),
+                "ms" or "msec" or "msecs" or "millis" or "millisec" when isWhole => (Role.Milliseconds, 1000, false),
+                "µs" or "μs" or "usec" when isWhole => (Role.Microseconds, 1_000_000, false),
+                "nsec" or "nanos" when isWhole || HoldsUnixTimes(Main) => (Role.Nanoseconds, 1_000_000_000, false),
+                "sec" when follows && !AreBareDates => (Role.Fraction, 1, false),
+                _ => (Role.Other, 0, false),
             };
-            if (role != Role.Other && column.IsMostlyWithin(0, limit - 1))
+            if (role == Role.Other || !column.IsMostlyWithin(0, limit - 0.000_000_001m))
             {
-                column.Role = role;
-                return;
+                continue;
             }
+
+            column.Role = role;
+            if (!isSure)
+            {
+                string flag = NamedColumns.Flag(reading.Options, column.Index, NamedColumns.SensorEntry(column));
+                reading.Note($"{column.Label} is taken for the fractions of the times' seconds; if it is a sensor, pass {flag}");
+            }
+
+            return;
         }
     }
 

@@ -1,3 +1,4 @@
+using System.Text.RegularExpressions;
 using SciTS.Core;
 using SciTS.Ingest.Import.Text;
 using SciTS.Ingest.Import.Times;
@@ -6,10 +7,11 @@ namespace SciTS.Ingest.Import.Tables;
 
 /// <summary>Finds from when a time column counts, if it holds neither dates nor Unix times.</summary>
 /// <param name="cells">Reads the start, in the column's zone and the file's order of dates.</param>
-internal sealed class TimeOrigin(Reading reading, TableColumn column, TimeCells cells, Preamble preamble)
+internal sealed partial class TimeOrigin(Reading reading, TableColumn column, TimeCells cells, Preamble preamble)
 {
     private const long Second = Timestamps.NanosecondsPerSecond;
     private const long ModifiedJulianOf1970 = 40_587;
+    private const long MatlabOf1970 = 719_529;
     private const decimal JulianOf1970 = 2_440_587.5m;
 
     private readonly long? unit = reading.Options.Precision ?? TimeHeading.ElapsedUnitOf(column.Title);
@@ -20,7 +22,7 @@ internal sealed class TimeOrigin(Reading reading, TableColumn column, TimeCells 
     {
         ImportOptions options = reading.Options;
         bool isNumber = Numbers.TryExact(column.First, out decimal first);
-        if (!isNumber && column.Shape != Shape.Clock)
+        if (!isNumber && column.Shape != Shape.Clock && !ElapsedTimes.IsDuration(column.First))
         {
             return null;
         }
@@ -35,12 +37,25 @@ internal sealed class TimeOrigin(Reading reading, TableColumn column, TimeCells 
             throw NeedsDate();
         }
 
+        if (options.Epoch == Epoch.Matlab)
+        {
+            return new ElapsedTimes(reading, Moment.At(0), WrittenTime.Day) { Zero = MatlabOf1970, Clock = cells.Clock };
+        }
+
+        if (options.Epoch is null && column.Title.Contains("gps", StringComparison.OrdinalIgnoreCase) && UnixTimes.IsPlausible(first))
+        {
+            throw reading.Error(
+                $"{column.Label} may count GPS seconds, which begin ten years after Unix times",
+                "If it does, pass --epoch gps. If they are Unix times from a GPS receiver, pass --epoch unix."
+            );
+        }
+
         if (options.Precision is not null || options.Epoch is not null)
         {
             return null;
         }
 
-        if (column.Key is "mjd" or "jd" or "juliandate" && first > 15_000)
+        if (NamesJulianDates().IsMatch(column.Title) && first > 15_000)
         {
             bool isModified = first < 1_000_000;
             reading.Note($"the times are {(isModified ? "modified " : "")}Julian dates");
@@ -87,6 +102,11 @@ internal sealed class TimeOrigin(Reading reading, TableColumn column, TimeCells 
 
     private ElapsedTimes ClockFrom(StartTime start)
     {
+        if (NamesMinutesAndSeconds().IsMatch(column.Title))
+        {
+            return new ElapsedTimes(reading, Place(start), Second) { HasNoHours = true };
+        }
+
         const long Hour = 3600 * Second;
         long sinceMidnight = ((start.Wall % WrittenTime.Day) + WrittenTime.Day) % WrittenTime.Day;
         bool isNearStart = FirstClock is { } first && first > Hour && Math.Abs(first - sinceMidnight) < Hour;
@@ -155,6 +175,11 @@ internal sealed class TimeOrigin(Reading reading, TableColumn column, TimeCells 
             throw reading.Error(problem, "If it is LabVIEW's seconds since 1904, pass --epoch labview. Or give the first row's time with --start.");
         }
 
+        if (unit is null && first is > MatlabOf1970 and < MatlabOf1970 + 36_500)
+        {
+            throw NeedsStart(problem, "If they are MATLAB's days, pass --epoch matlab instead.");
+        }
+
         throw NeedsStart(problem, unit is null ? "Unless they are seconds, name their unit with --precision." : "");
     }
 
@@ -165,4 +190,10 @@ internal sealed class TimeOrigin(Reading reading, TableColumn column, TimeCells 
             : "Say when it began with --start T, where T is such as 2026-03-24T08:00:00.";
         return reading.Error(problem, $"{remedy} {more}".TrimEnd());
     }
+
+    [GeneratedRegex("(?<![a-z])(m?jd|julian ?date)(?![a-z])", RegexOptions.IgnoreCase)]
+    private static partial Regex NamesJulianDates();
+
+    [GeneratedRegex("(?<![h:a-z])(mm?|min):(ss?|sec)", RegexOptions.IgnoreCase)]
+    private static partial Regex NamesMinutesAndSeconds();
 }

@@ -18,8 +18,9 @@ internal sealed class LastCells
     private long rows;
 
     /// <summary>To be called with each row's last cell.</summary>
+    /// <param name="sensor">That of the row's last value. Null where the file's numbers have one format.</param>
     /// <returns>False if it has left the row out.</returns>
-    public bool Accepts(Reading reading, ReadOnlySpan<char> cell)
+    public bool Accepts(Reading reading, ReadOnlySpan<char> cell, FileSensor? sensor)
     {
         int mark = cell.LastIndexOfAny('.', ',');
         int length = mark < 0 ? cell.Length : DecimalMarkLength + cell.Length - mark;
@@ -33,8 +34,15 @@ internal sealed class LastCells
 
         bool isAsLongAsAny = length == longest && rows >= (mark < 0 ? RowsThatShowAFixedFormat : RowsThatShowTheDecimals);
         bool breaksFixedFormat = shortest == longest && length < shortest && rows >= RowsThatShowAFixedFormat;
-        bool isWhole = isAsLongAsAny || (reading.File.IsAtRest && !breaksFixedFormat);
+        bool isWhole = (isAsLongAsAny && (sensor is null || !MayLackExponent(cell, sensor))) || (reading.File.IsAtRest && !breaksFixedFormat);
         return (isWhole && cell is not [.., StrictText.Undecodable])
             || reading.Reject($"its last cell {Words.Quote(cell)} may go on");
+    }
+
+    // 9.8765 below 0.0012 is likely the beginning of 9.8765e-05.
+    private static bool MayLackExponent(ReadOnlySpan<char> cell, FileSensor sensor)
+    {
+        double largest = Math.Max(Math.Abs(sensor.Min), Math.Abs(sensor.Max));
+        return Numbers.TryExact(cell, out decimal number) && Math.Abs(number) is >= 1 and < 10 && largest is < 0.1 or > 1e5;
     }
 }

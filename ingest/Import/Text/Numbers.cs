@@ -16,7 +16,9 @@ internal static class Numbers
     public static bool TryPlain(ReadOnlySpan<char> text, char mark, out SampleValue value)
     {
         bool negative = text is ['-' or '\u2212', ..];
-        ReadOnlySpan<char> digits = negative || text is ['+', ..] ? text[1..] : text;
+
+        // Some loggers pad a number between its sign and its digits.
+        ReadOnlySpan<char> digits = negative || text is ['+', ..] ? text[1..].TrimStart(' ') : text;
         value = default;
         if (digits.IsEmpty || !(char.IsAsciiDigit(digits[0]) || (digits[0] == mark && digits.Length > 1)) || digits.ContainsAnyExcept(Plain))
         {

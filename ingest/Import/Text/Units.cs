@@ -28,6 +28,8 @@ internal static class Units
         .. "m g s A K V W Wh VA J N Pa bar Torr Hz T H S Ω Ohm eV Bq Sv Gy l L mol B bit rad lx".Split(' '),
     ];
 
+    private static readonly HashSet<string> Distinct = [.. TakePrefixes.Except(["L"]), "°C", "°F", "psi", "atm", "mmHg"];
+
     private static readonly Dictionary<string, string> Spellings = new(
         [
             .. SpellingsOf("°C", "ºC", "℃", "degC", "deg C", "degrees C", "° C", "celsius"),
@@ -37,6 +39,8 @@ internal static class Units
             .. SpellingsOf("A", "amp", "amps"),
             .. SpellingsOf("Ω", "ohm", "ohms"),
             .. SpellingsOf("s", "sec"),
+            .. SpellingsOf("bar", "bar"),
+            .. SpellingsOf("Torr", "torr"),
         ],
         StringComparer.OrdinalIgnoreCase
     );
@@ -48,6 +52,10 @@ internal static class Units
         (string Base, int Power) target = Split(to);
         return source.Base == target.Base ? source.Power - target.Power : null;
     }
+
+    /// <summary>Whether two units that no power of ten relates are known to differ, and are not two spellings of one.</summary>
+    public static bool Differ(string first, string second) =>
+        PowerBetween(first, second) is null && Distinct.Contains(Split(first).Base) && Distinct.Contains(Split(second).Base);
 
     /// <summary>Moves the decimal point. Multiplying would turn 1.15 bar into 1149.9999999999998 mbar.</summary>
     public static SampleValue Scale(SampleValue value, int power)

@@ -19,6 +19,9 @@ internal sealed partial class ElapsedTimes(Reading reading, Moment start, long u
     /// <summary>If so, the start is their first midnight.</summary>
     public bool AreTimesOfDay { get; init; }
 
+    /// <summary>Whether 01:30 is minutes and seconds.</summary>
+    public bool HasNoHours { get; init; }
+
     /// <summary>Set where times of day name no offset.</summary>
     public WallClock? Clock { get; init; }
 
@@ -51,13 +54,13 @@ internal sealed partial class ElapsedTimes(Reading reading, Moment start, long u
     {
         if (Numbers.TryExact(text, out decimal count))
         {
-            return Math.Abs(count) < (2 * Farthest / unit) + Math.Abs(Zero) ? decimal.Round((count - Zero) * unit) : null;
+            return Math.Abs(count) < (2 * Farthest / unit) + Math.Abs(Zero) ? Rounded((count - Zero) * unit) : null;
         }
 
-        if (Duration().Match(text.ToString()) is { Success: true } match)
+        if (Duration().Match(HasNoHours && text.Count(':') == 1 ? $"0:{text}" : text.ToString()) is { Success: true } match)
         {
             decimal Part(string name) => Numbers.TryExact(match.Groups[name].ValueSpan, out decimal part) ? part : 0;
-            decimal seconds = (Part("hours") * 3600) + (Part("minutes") * 60) + Part("seconds");
+            decimal seconds = (Part("days") * 86_400) + (Part("hours") * 3600) + (Part("minutes") * 60) + Part("seconds");
             return decimal.Round(seconds * Timestamps.NanosecondsPerSecond);
         }
 
@@ -65,13 +68,24 @@ internal sealed partial class ElapsedTimes(Reading reading, Moment start, long u
         return isTimeOfDay ? written.Clock : null;
     }
 
-    /// <summary>Whether a cell is such as 100:00:05 or 04:30.5, which no time of day is.</summary>
+    private decimal Rounded(decimal nanoseconds)
+    {
+        if (Math.Abs(nanoseconds) < 1000 && !decimal.IsInteger(nanoseconds))
+        {
+            reading.Note("the times are finer than the store's nanoseconds, and are rounded to them");
+        }
+
+        return decimal.Round(nanoseconds);
+    }
+
+    /// <summary>Whether a cell is such as 100:00:05, 04:30.5 or "0.5 sec", which no time of day is.</summary>
     public static bool IsDuration(ReadOnlySpan<char> text) => Duration().IsMatch(text);
 
     // Two parts are minutes and seconds only if they have a fraction.
     [GeneratedRegex(
-        "^((?<hours>[0-9]{1,6}):(?<minutes>[0-5]?[0-9]):(?<seconds>[0-5]?[0-9]([.,][0-9]+)?)"
-            + "|(?<minutes>[0-9]{1,6}):(?<seconds>[0-5][0-9][.,][0-9]+))$"
+        "^(((?<days>[0-9]{1,5}) days?,? )?(?<hours>[0-9]{1,6}):(?<minutes>[0-5]?[0-9]):(?<seconds>[0-5]?[0-9]([.,][0-9]+)?)"
+            + "|(?<minutes>[0-9]{1,6}):(?<seconds>[0-5][0-9][.,][0-9]+)"
+            + "|(?<seconds>[0-9]{1,9}([.,][0-9]+)?) ?s(ec)?|(?<minutes>[0-9]{1,9}([.,][0-9]+)?) ?min)$"
     )]
     private static partial Regex Duration();
 }

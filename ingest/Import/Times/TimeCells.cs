@@ -109,8 +109,9 @@ internal sealed class TimeCells(Reading reading, StatedZone? statedZone)
         }
     }
 
-    // With a unit given, 20260324 is a count and no date.
-    private bool IsCount(ReadOnlySpan<char> text) => (reading.Options.Precision ?? StatedUnit) is not null && Numbers.TryExact(text, out _);
+    // With a unit or an epoch given, 20260324 is a count and no date.
+    private bool IsCount(ReadOnlySpan<char> text) =>
+        ((reading.Options.Precision ?? StatedUnit) is not null || reading.Options.Epoch is not null) && Numbers.TryExact(text, out _);
 
     private long? WallOf(ReadOnlySpan<char> text, in WrittenTime written, long? finer)
     {

@@ -22,7 +22,7 @@ internal static partial class TimeHeading
 
     /// <summary>As <see cref="UnitOf"/>, for times that count from a start. Days are otherwise a spreadsheet's.</summary>
     public static long? ElapsedUnitOf(string heading) =>
-        LastWord().Match(heading).Groups[1].Value is "d" or "day" or "days" ? WrittenTime.Day : UnitOf(heading);
+        LastWord().Match(heading).Groups[1].Value is "d" or "day" or "days" ? WrittenTime.Day : UnitOf($" {heading}");
 
     public static StatedZone? ZoneOf(Reading reading, string heading)
     {

@@ -118,6 +118,16 @@ internal ref struct TimeScanner
             return true;
         }
 
+        // 2026032408 is an hour. As a Unix time it would lie after 2030.
+        if (parts == 0 && month == 0 && length == 10 && length == text.Length && IsDateAndHour(number))
+        {
+            at = start;
+            time.Date = (Fixed(4), Fixed(2), Fixed(2));
+            parts = 3;
+            digits = (4, 2);
+            return SetClock(Fixed(2), 0, 0, 0);
+        }
+
         if (DateIsWhole)
         {
             at = start;
@@ -140,6 +150,12 @@ internal ref struct TimeScanner
         _ = DateIsWhole && Skip(':');
         return month != 0 || parts != 2 || Next == dateSeparator || Next == '月';
     }
+
+    private static bool IsDateAndHour(long number) =>
+        number / 1_000_000 is >= 1900 and <= 2069
+        && number / 10_000 % 100 is >= 1 and <= 12
+        && number / 100 % 100 is >= 1 and <= 31
+        && number % 100 <= 24;
 
     private bool ScanClock(long hour, char separator)
     {

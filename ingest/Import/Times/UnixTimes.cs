@@ -2,7 +2,7 @@ using SciTS.Core;
 
 namespace SciTS.Ingest.Import.Times;
 
-/// <summary>Reads counts since 1970 or 1904. Unless the user names the unit, it is the one that puts the first time between 1979 and 2065.</summary>
+/// <summary>Reads counts since an epoch. Unless the user names the unit, it is the one that puts the first time between 1979 and 2065.</summary>
 internal sealed class UnixTimes(Reading reading)
 {
     private const long Earliest = 300_000_000_000_000_000;
@@ -17,12 +17,23 @@ internal sealed class UnixTimes(Reading reading)
         (1, "nanoseconds"),
     ];
 
-    private readonly long origin = reading.Options.Epoch == Epoch.Labview ? LabViewOrigin : 0;
+    private readonly long origin = reading.Options.Epoch switch
+    {
+        Epoch.Labview => LabViewOrigin,
+        Epoch.Gps => GpsTimes.Origin,
+        _ => 0,
+    };
+
     private long unit;
     private decimal least;
     private decimal most;
 
-    private string Kind => origin == 0 ? "Unix" : "LabVIEW";
+    private string Kind => origin switch
+    {
+        LabViewOrigin => "LabVIEW",
+        GpsTimes.Origin => "GPS",
+        _ => "Unix",
+    };
 
     public static bool IsPlausible(decimal count) => UnitOf(count, origin: 0) != 0;
 
@@ -43,7 +54,7 @@ internal sealed class UnixTimes(Reading reading)
         {
             return reading.Reject(
                 $"the time {count} is no {Kind} time from 1979 to 2065 in any unit",
-                $"If it does count from {(origin == 0 ? 1970 : 1904)}, name its unit with --precision s, ms, us or ns."
+                $"If it is a {Kind} time, name its unit with --precision s, ms, us or ns."
             );
         }
 
@@ -57,7 +68,8 @@ internal sealed class UnixTimes(Reading reading)
                 : reading.Reject($"the time {count} lies outside the years 1677 to 2262", "Check --precision.");
         }
 
-        time = Moment.At(count.Scale == 0 && origin == 0 ? (long)count * unit : (long)(decimal.Round(count * unit) + origin));
+        long sinceUnixEpoch = count.Scale == 0 && origin == 0 ? (long)count * unit : (long)(decimal.Round(count * unit) + origin);
+        time = Moment.At(origin == GpsTimes.Origin ? GpsTimes.ToUtc(sinceUnixEpoch) : sinceUnixEpoch);
         return true;
     }
 

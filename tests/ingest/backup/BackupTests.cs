@@ -275,6 +275,46 @@ public sealed class BackupTests(RealServers servers) : IDisposable
     }
 
     [Fact]
+    public async Task A_later_spool_joins_a_full_backup_and_what_came_between_can_be_sent_again()
+    {
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        using OwnClickHouse other = await OwnClickHouse.OnAsync(servers);
+        await using RunningStore store = await RunningStore.StartAsync(own.Use);
+        await store.Http.WriteAsync("t value=1 1");
+        await store.FlushAsync();
+
+        // A block goes out about once a second, so this one is as a rule still in the full backup's spool.
+        await store.Http.WriteAsync("t value=2 2");
+        await Backups.TakeAsync(store, Zip);
+
+        string between = folder.Write("between.csv", "time,t between\n2026-03-24 08:00,4\n");
+        (await Cli.RunAsync(folder, "import", between, "--url", store.Url)).Expect(0);
+        await store.Http.WriteAsync("t value=8 3");
+        await store.FlushAsync();
+        own.Link.Cut();
+        await Wait.UntilAsync(() => store.Server.Pipeline.Trouble is not null, "ClickHouse is missed");
+        await store.Http.WriteAsync("t value=16 4");
+        (await Cli.RunAsync(folder, "backup", folder["spool.zip"], "--spool-only", "--url", store.Url)).Expect(0);
+
+        await using RunningStore restored = await RunningStore.StartAsync(other.Use, prepare: async settings =>
+        {
+            foreach (string path in (string[])[Zip, folder["spool.zip"]])
+            {
+                using BackupFile backup = await BackupFile.OpenAsync(path, new SilentDisplay(), default);
+                await new Restoration(backup, settings, new SilentDisplay()).RunAsync(RealServers.Provider, default);
+            }
+        });
+        await restored.AssertStoredOnceAsync("t%", 3, 1 + 2 + 16);
+        Assert.Equal(2, (await restored.RowsAsync("SELECT start FROM gaps WHERE source = 'restore'")).Count);
+
+        (await Cli.RunAsync(folder, "import", between, "--url", restored.Url)).Expect(0);
+        await restored.Http.WriteAsync("t value=8 3");
+        await restored.Http.WriteAsync("t value=2 2");
+        await restored.Http.WriteAsync("t value=16 4");
+        await restored.AssertStoredOnceAsync("t%", 5, 31);
+    }
+
+    [Fact]
     public async Task A_backup_waits_for_no_absent_replica_and_fails_when_ClickHouse_falls_silent()
     {
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);

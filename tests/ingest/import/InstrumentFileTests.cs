@@ -147,6 +147,10 @@ public sealed class InstrumentFileTests : ImportTestBase
     [InlineData("Time [ms],V\n0,1.5\n500,1.75\n")]
     [InlineData("t,V\ns,V\n0.0,1.5\n0.5,1.75\n")]
     [InlineData("Elapsed,V\n00:00:00.0,1.5\n00:00:00.5,1.75\n")]
+    [InlineData("millis,V\n0,1.5\n500,1.75\n")]
+    [InlineData("Time,V\n0 sec,1.5\n0.5 sec,1.75\n")]
+    [InlineData("Time,V\n0 days 00:00:00,1.5\n0 days 00:00:00.500000,1.75\n")]
+    [InlineData("Elapsed (mm:ss),V\n00:00,1.5\n00:00.5,1.75\n")]
     public async Task Elapsed_times_count_from_the_start_that_is_given(string text)
     {
         await RefusesAsync(text, null, "--start");
@@ -247,8 +251,44 @@ public sealed class InstrumentFileTests : ImportTestBase
         "--columns ',,column3,column4,...'",
         "08:00:00Z column3 4.5|08:00:00Z column4 1|08:01:00Z column3 4.25|08:01:00Z column4 2"
     )]
+    [InlineData(
+        "entity_id,state,last_changed\nt,21.5,2026-03-24T08:00Z\nt,22,2026-03-24T08:01Z\nrh,45,2026-03-24T08:02Z\nrh,46,2026-03-24T08:03Z\n",
+        "--tag-column 'entity_id'",
+        "08:00:00Z state{entity_id=t} 21.5|08:01:00Z state{entity_id=t} 22|08:02:00Z state{entity_id=rh} 45|08:03:00Z state{entity_id=rh} 46"
+    )]
+    [InlineData("GPS time,h\n1458374418.5,1.25\n", "--epoch gps", "08:00:00.5Z h 1.25")]
+    [InlineData("time,T\n740065.25,4.5\n", "--epoch matlab", "06:00:00Z T 4.5")]
+    [InlineData("# Times are local (UTC+01:00)\ntime,T\n2026-03-24 09:00,4.5\n", "--timezone +01:00", "08:00:00Z T 4.5")]
+    [InlineData("Date,Time (s),T\n2026-03-24,0,4.5\n2026-03-24,10,4.25\n", "--columns ',second,...'", "00:00:00Z T 4.5|00:00:10Z T 4.25")]
     public async Task The_flags_in_a_message_lead_to_the_right_result(string text, string advice, string rows) =>
         Assert.Equal(rows.Split('|'), await FollowAdviceAsync("log.csv", text, advice));
+
+    [Theory]
+    [InlineData("MESS_DATUM;T\n2026032408;4.5\n", "", "08:00:00Z T 4.5")]
+    [InlineData("Time (MJD),T\n61123.25,4.5\n", "", "06:00:00Z T 4.5")]
+    [InlineData("T,Date,Time,Fractional Seconds\n4.5,03/24/2026,08:00:10,.25\n", "", "08:00:10.25Z T 4.5")]
+    [InlineData("T,Date,Time,part\n4.5,03/24/2026,08:00:10,.25\n", "--columns ,,,second", "08:00:10.25Z T 4.5")]
+    [InlineData("Elapsed (mm:ss),T\n01:30,4.5\n", "--start 2026-03-24T08:00", "08:01:30Z T 4.5")]
+    [InlineData("time,T\n2026-03-24 08:00,+ 4.5\n2026-03-24 08:01,-  0.25\n", "", "08:00:00Z T 4.5|08:01:00Z T -0.25")]
+    [InlineData(",T1,T2\n,mean,max\ntime,,\n2026-03-24 08:00,4.5,77.5\n", "", "08:00:00Z T1.mean 4.5|08:00:00Z T2.max 77.5")]
+    [InlineData(
+        "time,T,serial\n2026-03-24 08:00,4.5,17\n2026-03-24 08:01,4.25\n2026-03-24 08:02,4\n",
+        "",
+        "08:00:00Z T 4.5|08:00:00Z serial 17|08:01:00Z T 4.25|08:02:00Z T 4"
+    )]
+    [InlineData("time,p\n2026-03-24 08:00,0.0012\n2026-03-24 08:01,0.0002\n2026-03-24 08:02,9.8765", "", "08:00:00Z p 0.0012|08:01:00Z p 0.0002")]
+    public async Task Each_shape_gives_its_samples(string text, string flags, string rows) =>
+        Assert.Equal(rows.Split('|'), await ImportAsync(text, Flags(flags)));
+
+    [Theory]
+    [InlineData("time,T1,T2\n2026-03-24 08:00,4.5,77\n# time,T2,T1\n2026-03-24 08:01,77,4.5\n", "second header")]
+    [InlineData("name: cryo\ntime t1\n---- --\n1774339200 4.5\n\nname: press\ntime t1\n---- --\n1774339200 77\n", "-format csv")]
+    public Task Another_table_below_is_never_merged_with_the_first(string text, string cause) =>
+        RefusesAsync(text, Flags("--skip-bad-rows"), cause);
+
+    [Fact]
+    public Task Celsius_is_never_relabelled_as_kelvin() =>
+        RefusesAsync("time,T [°C]\n2026-03-24 08:00,22\n", Flags("--unit T=K"), "no power of ten");
 
     [Fact]
     public async Task The_number_of_a_station_is_no_time()

@@ -1,6 +1,7 @@
 """An OPC UA server on asyncua: python server.py PORT FOLDER. ../README.md says what it holds.
 
 The command "token-policy NAME" on standard input changes the policy that protects passwords and signs logins.
+"session-signature wrong" spoils the signature of each new session, and "session-signature right" ends that.
 """
 
 import asyncio
@@ -13,10 +14,12 @@ from asyncua import Server, ua
 from asyncua.common.structures104 import new_struct, new_struct_field
 from asyncua.crypto.cert_gen import setup_self_signed_certificate
 from asyncua.crypto.permission_rules import User, UserRole
+from asyncua.server.uaprocessor import UaProcessor
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
 PERIOD_MS = 100
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+SEND_RESPONSE = UaProcessor.send_response
 
 
 class Users:
@@ -88,6 +91,20 @@ def set_token_policy(server, name):
             token.SecurityPolicyUri = f"http://opcfoundation.org/UA/SecurityPolicy#{name}"
 
 
+def send_with_wrong_signature(processor, handle, sequence_header, response, *rest, **named):
+    if isinstance(response, ua.CreateSessionResponse):
+        signature = response.Parameters.ServerSignature
+        signature.Signature = signature.Signature[::-1]
+    SEND_RESPONSE(processor, handle, sequence_header, response, *rest, **named)
+
+
+def obey(server, command, argument):
+    if command == "token-policy":
+        set_token_policy(server, argument)
+    else:
+        UaProcessor.send_response = send_with_wrong_signature if argument == "wrong" else SEND_RESPONSE
+
+
 async def main(port, folder):
     server = Server(user_manager=Users())
     await server.init()
@@ -114,7 +131,7 @@ async def main(port, folder):
         counting = asyncio.create_task(count(counters, tick))
         print("READY", file=sys.stderr, flush=True)
         while line := await asyncio.to_thread(sys.stdin.readline):
-            set_token_policy(server, line.split()[1])
+            obey(server, *line.split())
             print(f"DONE {line.strip()}", file=sys.stderr, flush=True)
         counting.cancel()
 
