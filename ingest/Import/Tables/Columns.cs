@@ -166,7 +166,11 @@ internal sealed class Columns
         ];
         if (split.Length == 0)
         {
-            throw reading.Error($"none of the columns {Words.Labels(All)} holds values", "A table needs times, and values beside them.");
+            throw reading.Error(
+                $"none of the columns {Words.Labels(All)} holds values",
+                "A table needs times, and values beside them. If the header lacks their names, add them with "
+                    + $"{NamedColumns.Flag(reading.Options, All.Length, $"column{All.Length + 1}")}."
+            );
         }
 
         // "T [K]" and "T [°C]" keep their units in their names.

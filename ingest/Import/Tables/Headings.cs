@@ -66,7 +66,7 @@ internal static partial class Headings
     private static partial Regex TimeSuffix();
 
     [GeneratedRegex(
-        "(?i:time|zeit|elapsed|epoch|^(secs?|seconds|minutes|hours|millis|mjd|jd|julian ?date|temps|tiempo)$)|^t([_/ ][mun]?s)?$"
+        "(?i:time|zeit|datum|elapsed|epoch|^(secs?|seconds|minutes|hours|millis|mjd|jd|julian ?date|temps|tiempo)$)|^t([_/ ][mun]?s)?$"
     )]
     private static partial Regex TimeLike();
 

@@ -1,4 +1,5 @@
 using SciTS.Ingest.Import.Text;
+using SciTS.Ingest.Import.Times;
 
 namespace SciTS.Ingest.Import.Tables;
 
@@ -103,7 +104,9 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
         bool HasTime(HeadRow row) =>
             !row.IsComment
             && row.Cells.Length > 1
-            && (row.HasDate || (named is [] ? row.IsData : named.Any(column => row[column] >= Shape.Number || IsShifted(row, column))));
+            && (row.HasDate || (named is [] ? row.IsData : named.Any(column => HasTimeIn(row, column))));
+        bool HasTimeIn(HeadRow row, int column) =>
+            row[column] >= Shape.Number || IsShifted(row, column) || ElapsedTimes.IsDuration(row.Cells.ElementAtOrDefault(column));
         bool IsShifted(HeadRow row, int column) => row.Cells.Length == width + 1 && row[column + 1] >= Shape.Count;
 
         int first = rows.FindIndex(at + 1, Math.Min(HeaderReach, rows.Count - at - 1), HasTime);
