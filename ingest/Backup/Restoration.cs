@@ -146,7 +146,7 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
     }
 
     /// <summary>Whether this is a later spool of the store whose backup the folder holds, not yet started.</summary>
-    private bool FollowsRestoredBackup(IDisk disk)
+    private bool FollowsRestoredBackup(Disk disk)
     {
         if (!backup.Manifest.SpoolOnly || !disk.List().Contains(Restored) || disk.List().Contains(Lacking))
         {

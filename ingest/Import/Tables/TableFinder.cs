@@ -164,7 +164,7 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
             return header;
         }
 
-        bool isLevel = above.LastLine + 1 == header.Line && above.Cells.Length == header.Cells.Length && !above.Cells[1..].Contains("");
+        bool isLevel = above.LastLine + 1 == header.Line && above.Cells.Length == header.Cells.Length && !above.Cells.Skip(1).Contains("");
         return isLevel ? header with { Cells = ["", .. above.Cells.Zip(header.Cells, (first, second) => $"{first}.{second}").Skip(1)] } : header;
     }
 
