@@ -99,7 +99,7 @@ internal sealed record EarlierSpool(IReadOnlyList<Ledger> Ledgers, Registry Regi
     {
         (Registry later, Place covered) = LoadRegistry(disk);
         later.ForgetReceipts(from, to);
-        later.RevertCheckpoints(from, to, Registry);
+        later.ForgetCheckpoints(from, to, Registry);
         disk.ReplaceTwofold(Registry.FileName, later.Save(covered));
     }
 }

@@ -78,7 +78,7 @@ internal sealed class BlockQueues
             spool.Forget(registry =>
             {
                 registry.ForgetReceipts(long.MinValue, until);
-                registry.ForgetCheckpoints(until);
+                registry.ForgetCheckpoints(long.MinValue, until);
             });
             anew.Clear();
             return true;

@@ -125,16 +125,8 @@ internal sealed class Registry
         }
     }
 
-    public void ForgetCheckpoints(long until)
-    {
-        foreach ((string source, (string value, _)) in checkpoints.Where(checkpoint => checkpoint.Value.Time <= until))
-        {
-            CheckpointCharacters -= checkpoints.TryRemove(source, out _) ? source.Length + value.Length : 0;
-        }
-    }
-
-    /// <summary>Takes the checkpoints that were set in (after, until] back to what an earlier registry has.</summary>
-    public void RevertCheckpoints(long after, long until, Registry earlier)
+    /// <summary>Forgets the checkpoints that were set in (after, until], or takes them back to an earlier registry's.</summary>
+    public void ForgetCheckpoints(long after, long until, Registry? earlier = null)
     {
         foreach ((string source, (string value, long time)) in checkpoints)
         {
@@ -144,7 +136,7 @@ internal sealed class Registry
             }
 
             CheckpointCharacters -= checkpoints.TryRemove(source, out _) ? source.Length + value.Length : 0;
-            if (earlier.checkpoints.TryGetValue(source, out (string Value, long Time) before))
+            if (earlier is not null && earlier.checkpoints.TryGetValue(source, out (string Value, long Time) before))
             {
                 Add(new Checkpoint(source, null, before.Value), before.Time);
             }

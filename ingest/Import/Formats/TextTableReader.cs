@@ -103,18 +103,18 @@ internal sealed class TextTableReader : IRowReader
             return false;
         }
 
-        return TakesNextHeader() || otherLines.PassOver(head, lines.Current, cells.ToArray(), rows.TimeColumn);
+        string[] texts = cells.ToArray();
+        return TakesNextHeader(texts) || otherLines.PassOver(head, lines.Current, texts, rows.TimeColumn);
     }
 
     // InfluxDB writes a new header wherever the tags or fields change.
-    private bool TakesNextHeader()
+    private bool TakesNextHeader(string[] headings)
     {
         if (cells[0] is "#group")
         {
             annotation = lines.Current.ToString();
         }
 
-        string[] headings = cells.ToArray();
         if (!InfluxExport.DeclaresTags(head.Headings) || !InfluxExport.DeclaresTags(headings) || reading.LineIsOpen)
         {
             return false;

@@ -35,6 +35,8 @@ internal sealed partial class TagCheck
 
         TableColumn[] free = Array.FindAll(all, column => column.IsFree && column.Heading != "");
         bool hasValues = all.Any(column => column.Role is Role.Value or Role.Named);
+        bool LeaveValues(int tagCount) => hasValues || tagCount < free.Length;
+
         TableColumn[] candidates = [.. free.Where(IsLabel).Take(MaxCandidates)];
         if (timeColumns.AreBareDates && Distinct([.. times, .. names]) * 2 <= rows)
         {
@@ -42,7 +44,7 @@ internal sealed partial class TagCheck
         }
 
         List<TableColumn> tags = TellRowsApart(candidates);
-        if (tags.Count > 0 && isInfluxExport && (hasValues || tags.Count < free.Length) && IsOnlyAnswer(tags, candidates))
+        if (tags.Count > 0 && isInfluxExport && LeaveValues(tags.Count) && IsOnlyAnswer(tags, candidates))
         {
             Array.ForEach([.. tags.Union(candidates.Where(one => one.Shape == Shape.Text))], tag => tag.Role = Role.Tag);
             return;
@@ -51,12 +53,15 @@ internal sealed partial class TagCheck
         // InfluxDB's export does not say which texts are tags, but most are.
         bool mayHaveTextTags = isInfluxExport && !all.Any(column => column.Role == Role.Tag);
         tags = [.. tags.Union(candidates.Where(one => TakesTurns(one) || (mayHaveTextTags && one.Shape == Shape.Text)))];
-        if (tags.Count > 0 && (hasValues || tags.Count < free.Length))
+        if (tags.Count > 0 && LeaveValues(tags.Count))
         {
             throw reading.Error(Problem(tags), Remedy(tags));
         }
 
-        constant.AddRange(candidates.Where(column => hasValues || free.Length > 1));
+        if (LeaveValues(tagCount: 1))
+        {
+            constant.AddRange(candidates);
+        }
     }
 
     /// <summary>Finds a second series in a block of its own: a label changes where the time steps back.</summary>

@@ -107,25 +107,16 @@ internal ref struct TimeScanner
             return ScanClock(number, Next);
         }
 
-        // ISO 8601's basic form: 20260324T080000.
-        if (parts == 0 && month == 0 && length is 8 or 12 or 14)
+        // ISO 8601's basic form: 20260324T080000. So is 2026032408, which as a Unix time would lie after 2030.
+        bool endsWithHour = length == 10 && length == text.Length && IsDateAndHour(number);
+        if (parts == 0 && month == 0 && (length is 8 or 12 or 14 || endsWithHour))
         {
             at = start;
             time.Date = (Fixed(4), Fixed(2), Fixed(2));
             parts = 3;
             digits = (4, 2);
             _ = Skip(':');
-            return true;
-        }
-
-        // 2026032408 is an hour. As a Unix time it would lie after 2030.
-        if (parts == 0 && month == 0 && length == 10 && length == text.Length && IsDateAndHour(number))
-        {
-            at = start;
-            time.Date = (Fixed(4), Fixed(2), Fixed(2));
-            parts = 3;
-            digits = (4, 2);
-            return SetClock(Fixed(2), 0, 0, 0);
+            return !endsWithHour || SetClock(Fixed(2), 0, 0, 0);
         }
 
         if (DateIsWhole)
