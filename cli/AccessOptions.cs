@@ -10,7 +10,11 @@ internal static class AccessOptions
     private static readonly Option<string>[] All =
     [
         Arguments.Text("--security", "MODE", "sign-and-encrypt, sign or none. Default: sign-and-encrypt."),
-        Arguments.Text("--policy", "NAME", "Basic256Sha256, Aes128_Sha256_RsaOaep or Aes256_Sha256_RsaPss. Default: the strongest."),
+        Arguments.Text(
+            "--policy",
+            "NAME",
+            "Basic256Sha256, Aes128_Sha256_RsaOaep or Aes256_Sha256_RsaPss. Default: the strongest."
+        ),
         Arguments.Text("--user", "NAME", "Log in with a password. Default: anonymously."),
         Arguments.Text("--password-file", "FILE", "A file with the password."),
         Arguments.Text("--password-env", "VARIABLE", "An environment variable with the password."),
@@ -20,7 +24,8 @@ internal static class AccessOptions
         Arguments.Text("--timeout", "D", "How long the server may be silent. Default: 10s."),
     ];
 
-    public static void AddTo(Command command) => Array.ForEach<Option>([.. All, SettingsOptions.Config, SettingsOptions.DataFolder], command.Add);
+    public static void AddTo(Command command) =>
+        Array.ForEach<Option>([.. All, SettingsOptions.Config, SettingsOptions.DataFolder], command.Add);
 
     /// <param name="server">An endpoint, or a name in the settings.</param>
     public static (string Name, ServerAccess Access) Read(ParseResult parsed, string server, PlatformSettings settings)
@@ -33,11 +38,17 @@ internal static class AccessOptions
             );
         if (settings.Servers.FirstOrDefault(known => known.Name == server) is { } named)
         {
-            return keys.Count == 0
-                ? (named.Name, named.Access)
-                : throw keys
+            if (keys.Count != 0)
+            {
+                throw keys
                     .Values.First()
-                    .Error($"is given, but '{server}' has its own settings.", "Change those, or give its endpoint instead of its name.");
+                    .Error(
+                        $"is given, but '{server}' has its own settings.",
+                        "Change those, or give its endpoint instead of its name."
+                    );
+            }
+
+            return (named.Name, named.Access);
         }
 
         keys["endpoint"] = endpoint;

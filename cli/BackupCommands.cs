@@ -21,7 +21,8 @@ internal static class BackupCommands
         }.RefusingOptions();
         var spoolOnly = new Option<bool>("--spool-only")
         {
-            Description = "Leave the tables out. Without this, that is done only while ClickHouse is away, with exit 1.",
+            Description =
+                "Leave the tables out. Without this, that is done only while ClickHouse is away, with exit 1.",
         };
         var command = new Command(
             "backup",
@@ -39,7 +40,9 @@ internal static class BackupCommands
                 using StoreClient store = StoreOptions.Connect(parsed);
                 string given = parsed.GetRequiredValue(file);
                 string path =
-                    Directory.Exists(given) || given.EndsWith('/') ? Path.Join(given, $"scits-{DateTime.UtcNow:yyyyMMdd'T'HHmmss'Z'}.zip") : given;
+                    Directory.Exists(given) || given.EndsWith('/')
+                        ? Path.Join(given, $"scits-{DateTime.UtcNow:yyyyMMdd'T'HHmmss'Z'}.zip")
+                        : given;
                 await BackUpAsync(store, path, parsed.GetValue(spoolOnly), cancel);
             }
         );
@@ -48,7 +51,10 @@ internal static class BackupCommands
 
     public static Command CreateRestore()
     {
-        Argument<string> file = new Argument<string>("FILE") { Description = "What 'scits backup' wrote." }.RefusingOptions();
+        Argument<string> file = new Argument<string>("FILE")
+        {
+            Description = "What 'scits backup' wrote.",
+        }.RefusingOptions();
         var dryRun = new Option<bool>("--dry-run") { Description = "Check the file, and restore nothing." };
         var newKey = new Option<bool>("--new-key")
         {
@@ -76,10 +82,16 @@ internal static class BackupCommands
 
                 var restoration = new Restoration(backup, settings, Terminal) { NewKey = parsed.GetValue(newKey) };
                 await restoration.RunAsync(new LocalServers(), cancel);
-                Terminal.Say($"Restored into {settings.DataFolder}. Start 'scits serve' there: it records the time since the backup as a gap.");
+                Terminal.Say(
+                    $"Restored into {settings.DataFolder}. Start 'scits serve' there: "
+                        + "it records the time since the backup as a gap."
+                );
                 if (!backup.Manifest.SpoolOnly)
                 {
-                    Terminal.Say("If you have a later backup of the spool alone, restore it into the same folder before that start.");
+                    Terminal.Say(
+                        "If you have a later backup of the spool alone, "
+                            + "restore it into the same folder before that start."
+                    );
                 }
             }
         );
@@ -106,8 +118,15 @@ internal static class BackupCommands
 
     private static void Describe(Manifest manifest, string path)
     {
-        string content = manifest.SpoolOnly ? "no tables, only what ClickHouse lacked at" : "all that was acknowledged before";
-        Terminal.Say($"{path} is whole, and has {content} {manifest.Taken} ({new FileInfo(path).Length / 1e6:0.0} MB).");
-        manifest.Notes.ToList().ForEach(note => Terminal.Say(Printable.Of(note)));
+        string content = manifest.SpoolOnly
+            ? "no tables, only what ClickHouse lacked at"
+            : "all that was acknowledged before";
+        Terminal.Say(
+            $"{path} is whole, and has {content} {manifest.Taken} ({new FileInfo(path).Length / 1e6:0.0} MB)."
+        );
+        foreach (string note in manifest.Notes.ToList())
+        {
+            Terminal.Say(Printable.Of(note));
+        }
     }
 }

@@ -15,7 +15,8 @@ internal static class BenchCommands
     private static readonly Argument<(WorkloadAction? Common, LaterAction? Later)> Action = new("ACTION")
     {
         Description =
-            "write: only the loads. populate: only the last load, which is kept. read: only the queries, on a kept database. "
+            "write: only the loads. populate: only the last load, which is kept. read: only the queries, "
+            + "on a kept database. "
             + "The later SciTS's App.config also takes that version's actions.",
         HelpName = "write|read|populate",
         Arity = ArgumentArity.ZeroOrOne,
@@ -43,7 +44,8 @@ internal static class BenchCommands
     {
         HelpName = "NAME[=URL]",
         Description =
-            "clickhouse, influxdb, timescaledb, postgresql (these four are the default), clickhouse-by-sensor, scits or null. Without a URL its server is started for the run. "
+            "clickhouse, influxdb, timescaledb, postgresql (these four are the default), "
+            + "clickhouse-by-sensor, scits or null. Without a URL its server is started for the run. "
             + "The password may come from SCITS_<NAME>_PASSWORD. May be repeated.",
     }.Suggesting(RunRequest.TargetNames);
 
@@ -52,18 +54,31 @@ internal static class BenchCommands
         HelpName = "[NAME=]URL",
         Description = "The Glances that runs on the servers' machine, or on one target's.",
     };
-    private static readonly Option<bool> NoGlances = new("--no-glances") { Description = "Record no CPU, memory, disk and network figures." };
-    private static readonly Option<bool> DryRunOnly = new("--dry-run") { Description = "Show the rows and the disk that the run needs, and stop." };
+    private static readonly Option<bool> NoGlances = new("--no-glances")
+    {
+        Description = "Record no CPU, memory, disk and network figures.",
+    };
+    private static readonly Option<bool> DryRunOnly = new("--dry-run")
+    {
+        Description = "Show the rows and the disk that the run needs, and stop.",
+    };
     private static readonly Option<bool> Cold = new("--cold")
     {
         Description = "Restart the server and evict its files from the page cache before each query.",
     };
-    private static readonly Option<bool> Keep = new("--keep") { Description = "Leave the last load's database for a later 'read'." };
+    private static readonly Option<bool> Keep = new("--keep")
+    {
+        Description = "Leave the last load's database for a later 'read'.",
+    };
     private static readonly Option<bool> UseAddresses = new("--use-addresses")
     {
         Description = "Connect to the server and the Glances that an App.config names.",
     };
-    private static readonly Option<string> Out = Arguments.Text("--out", "DIR", "The folder for the results. Default: a new one in ./results.");
+    private static readonly Option<string> Out = Arguments.Text(
+        "--out",
+        "DIR",
+        "The folder for the results. Default: a new one in ./results."
+    );
     private static readonly Option<string> DataFolder = Arguments.Text(
         "--data-dir",
         "DIR",
@@ -74,10 +89,16 @@ internal static class BenchCommands
         "NAME",
         $"The database to keep or to read. Default: {DatabaseNames.DefaultKept}."
     );
-    private static readonly Option<long?> Seed = Arguments.Option<long?>("--seed", "N", "Replaces the workload's seed.", value =>
-        value.WholeNumber(0, long.MaxValue)
+    private static readonly Option<long?> Seed = Arguments.Option<long?>(
+        "--seed",
+        "N",
+        "Replaces the workload's seed.",
+        value => value.WholeNumber(0, long.MaxValue)
     );
-    private static readonly Option<TimeSpan?> Timeout = Duration("--timeout", "Replaces the workload's limit for one batch or query, such as 30s.");
+    private static readonly Option<TimeSpan?> Timeout = Duration(
+        "--timeout",
+        "Replaces the workload's limit for one batch or query, such as 30s."
+    );
     private static readonly Option<double?> Scale = Arguments.Option<double?>(
         "--scale",
         "X",
@@ -85,7 +106,10 @@ internal static class BenchCommands
         Factor
     );
 
-    private static readonly Option<TimeSpan?> MixedDuration = Duration("--duration", "Replaces the length of a mixed load, such as 30s or 1h.");
+    private static readonly Option<TimeSpan?> MixedDuration = Duration(
+        "--duration",
+        "Replaces the length of a mixed load, such as 30s or 1h."
+    );
     private static readonly Option<int?> Repeat = Arguments.Option<int?>(
         "--repeat",
         "N",
@@ -93,8 +117,11 @@ internal static class BenchCommands
         value => (int)value.WholeNumber(1, RunPlan.MostRounds)
     );
 
-    private static readonly Option<Varied> Vary = Arguments.Option("--vary", "sensors|rate", "What the search raises. Default: sensors.", value =>
-        value.Choice(Enum.GetValues<Varied>().ToDictionary(varied => varied.ToString().ToLowerInvariant()))
+    private static readonly Option<Varied> Vary = Arguments.Option(
+        "--vary",
+        "sensors|rate",
+        "What the search raises. Default: sensors.",
+        value => value.Choice(Enum.GetValues<Varied>().ToDictionary(varied => varied.ToString().ToLowerInvariant()))
     );
     private static readonly Option<TimeSpan?> MaxLatency = Duration(
         "--max-latency",
@@ -104,13 +131,27 @@ internal static class BenchCommands
         "--max-freshness",
         "The limit from acknowledged to visible. Default: the workload's."
     );
-    private static readonly Option<TimeSpan?> Trial = Duration("--trial", "The length of each trial. Default: the workload's duration.");
-    private static readonly Option<TimeSpan?> Confirm = Duration("--confirm", "The length of the run that confirms the result. Default: six trials.");
+    private static readonly Option<TimeSpan?> Trial = Duration(
+        "--trial",
+        "The length of each trial. Default: the workload's duration."
+    );
+    private static readonly Option<TimeSpan?> Confirm = Duration(
+        "--confirm",
+        "The length of the run that confirms the result. Default: six trials."
+    );
     private static readonly Option<double?> Precision = Arguments.Option<double?>(
         "--precision",
         "PERCENT",
         "How close the search comes. Default: 10%.",
-        value => value.Share() is >= 0.01 and var share ? share : throw value.Error("must be at least 1%.", "Runs differ by more than that.")
+        value =>
+        {
+            if (value.Share() is >= 0.01 and var share)
+            {
+                return share;
+            }
+
+            throw value.Error("must be at least 1%.", "Runs differ by more than that.");
+        }
     );
     private static readonly Option<double?> UpTo = Arguments.Option<double?>(
         "--up-to",
@@ -137,7 +178,10 @@ internal static class BenchCommands
         run.SetAction((parsed, cancel) => RunAsync(parsed, parsed.GetRequiredValue(workload), capacity: null, cancel));
 
         Argument<string> start = Workload(CapacityRequest.DefaultWorkload);
-        var capacity = new Command("capacity", "Find the highest mixed load that each database sustains within your limits.")
+        var capacity = new Command(
+            "capacity",
+            "Find the highest mixed load that each database sustains within your limits."
+        )
         {
             start,
             Vary,
@@ -148,8 +192,13 @@ internal static class BenchCommands
             Precision,
             UpTo,
         };
-        capacity.SetAction((parsed, cancel) => RunAsync(parsed, parsed.GetRequiredValue(start), CapacityOf(parsed), cancel));
-        foreach (Option shared in (Option[])[Targets, Out, Scale, DryRunOnly, DataFolder, Seed, Timeout, Glances, NoGlances, .. BenchData.Options])
+        capacity.SetAction(
+            (parsed, cancel) => RunAsync(parsed, parsed.GetRequiredValue(start), CapacityOf(parsed), cancel)
+        );
+        foreach (
+            Option shared in (Option[])
+                [Targets, Out, Scale, DryRunOnly, DataFolder, Seed, Timeout, Glances, NoGlances, .. BenchData.Options]
+        )
         {
             run.Add(shared);
             capacity.Add(shared);
@@ -160,7 +209,10 @@ internal static class BenchCommands
             Description = string.Join(", ", WorkloadFiles.BuiltInNames),
             DefaultValueFactory = _ => WorkloadFiles.Default,
         }.RefusingOptions();
-        var show = new Command("show", "Print a built-in workload, to save and edit.") { name.Suggesting(WorkloadFiles.BuiltInNames) };
+        var show = new Command("show", "Print a built-in workload, to save and edit.")
+        {
+            name.Suggesting(WorkloadFiles.BuiltInNames),
+        };
         show.SetAction(parsed => Console.Write(WorkloadFiles.BuiltIn(parsed.GetRequiredValue(name))));
         return new Command("bench", "Compare databases on your workload.")
         {
@@ -178,15 +230,25 @@ internal static class BenchCommands
         new Argument<string>("WORKLOAD")
         {
             Description =
-                $"A built-in workload ({string.Join(", ", WorkloadFiles.BuiltInNames)}), a YAML file or an App.config of the published SciTS.",
+                $"A built-in workload ({string.Join(", ", WorkloadFiles.BuiltInNames)}), "
+                + "a YAML file or an App.config of the published SciTS.",
             DefaultValueFactory = _ => usual,
-        }.RefusingOptions().Suggesting(WorkloadFiles.BuiltInNames);
+        }
+            .RefusingOptions()
+            .Suggesting(WorkloadFiles.BuiltInNames);
 
     private static Option<TimeSpan?> Duration(string name, string description) =>
         Arguments.Option<TimeSpan?>(name, "D", description, value => value.Duration());
 
-    private static double? Factor(Setting value) =>
-        value.Number() is > 0 and var factor ? factor : throw value.Error("must be above 0.", "Use a factor such as 0.01 or 10.");
+    private static double? Factor(Setting value)
+    {
+        if (value.Number() is > 0 and var factor)
+        {
+            return factor;
+        }
+
+        throw value.Error("must be above 0.", "Use a factor such as 0.01 or 10.");
+    }
 
     private static CapacityRequest CapacityOf(ParseResult parsed)
     {
@@ -203,7 +265,12 @@ internal static class BenchCommands
         };
     }
 
-    private static async Task<int> RunAsync(ParseResult parsed, string workload, CapacityRequest? capacity, CancellationToken cancel)
+    private static async Task<int> RunAsync(
+        ParseResult parsed,
+        string workload,
+        CapacityRequest? capacity,
+        CancellationToken cancel
+    )
     {
         var terminal = new Terminal();
         var plan = new RunPlan(
@@ -251,8 +318,14 @@ internal static class BenchCommands
             return 0;
         }
 
-        await using CancellationTokenRegistration stopping = cancel.Register(() => terminal.Say("stopping, and keeping what was measured"));
-        (RunResults results, string folder) = await new BenchmarkRun(plan, new LocalServers(Environment.ProcessPath), terminal).RunAsync(cancel);
+        await using CancellationTokenRegistration stopping = cancel.Register(() =>
+            terminal.Say("stopping, and keeping what was measured")
+        );
+        (RunResults results, string folder) = await new BenchmarkRun(
+            plan,
+            new LocalServers(Environment.ProcessPath),
+            terminal
+        ).RunAsync(cancel);
         Print(results, folder);
         return results.Passed ? 0 : 1;
     }
@@ -269,7 +342,11 @@ internal static class BenchCommands
             Console.Error.WriteLine($"error: {problem}");
         }
 
-        foreach (TextTable table in new[] { Tables.Overview(results), MixedReport.Brief(results) }.Where(table => table.Rows.Count > 0))
+        foreach (
+            TextTable table in new[] { Tables.Overview(results), MixedReport.Brief(results) }.Where(table =>
+                table.Rows.Count > 0
+            )
+        )
         {
             Terminal.Print(table);
         }

@@ -22,7 +22,9 @@ internal static class BenchData
             .. from option in Options
             let given = parsed.GetResult(option)
             where given is { Implicit: false }
-            from word in given.Tokens.Count == 0 ? [option.Name] : given.Tokens.SelectMany(token => new[] { option.Name, token.Value })
+            from word in given.Tokens.Count == 0
+                ? [option.Name]
+                : given.Tokens.SelectMany(token => new[] { option.Name, token.Value })
             select word,
         ];
 
@@ -30,15 +32,30 @@ internal static class BenchData
     {
         if (parsed.GetValue(Source) is not { } path)
         {
-            return ArgumentsOf(parsed) is [var option, ..]
-                ? throw new InputException($"{option} says how to read a file, and there is none.", "Add --data FILE, or leave it out.")
-                : null;
+            if (ArgumentsOf(parsed) is [var option, ..])
+            {
+                throw new InputException(
+                    $"{option} says how to read a file, and there is none.",
+                    "Add --data FILE, or leave it out."
+                );
+            }
+
+            return null;
         }
 
-        List<SampleFile> sheets = await SampleFile.OpenAsync(path, ImportCommand.OptionsOf(parsed), terminal.Say, cancel);
+        List<SampleFile> sheets = await SampleFile.OpenAsync(
+            path,
+            ImportCommand.OptionsOf(parsed),
+            terminal.Say,
+            cancel
+        );
         if (sheets.Count > 1)
         {
-            sheets.ForEach(sheet => sheet.Dispose());
+            foreach (SampleFile sheet in sheets)
+            {
+                sheet.Dispose();
+            }
+
             throw new InputException(
                 $"{path} has several tables: {Printable.Some(sheets.ConvertAll(sheet => sheet.Name))}.",
                 "Choose one with --sheet NAME."
@@ -47,7 +64,9 @@ internal static class BenchData
 
         using SampleFile file = sheets[0];
         Survey? survey = null;
-        await terminal.ShowAsync($"Checking {file.Name}", file.Bytes, progress => Task.Run(() => survey = file.Survey(progress, cancel), cancel));
+        await terminal.ShowAsync($"Checking {file.Name}", file.Bytes, progress =>
+            Task.Run(() => survey = file.Survey(progress, cancel), cancel)
+        );
         foreach (string finding in survey!.Findings.Append(survey.ToString()))
         {
             terminal.Say($"{file.Name}: {finding}");

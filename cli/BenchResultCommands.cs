@@ -9,7 +9,10 @@ internal static class BenchResultCommands
 {
     public static Command Compare()
     {
-        Argument<string> first = Results("A", "The results to compare with: a folder, or DIR:TARGET for one of its targets.");
+        Argument<string> first = Results(
+            "A",
+            "The results to compare with: a folder, or DIR:TARGET for one of its targets."
+        );
         Argument<string> second = Results("B", "The results to judge, likewise.");
         Option<double?> tolerated = Arguments.Option<double?>(
             "--fail-on-regression",
@@ -17,13 +20,24 @@ internal static class BenchResultCommands
             "Exit with 1 if a figure of B is worse by more than this, such as 10%, over its whole interval.",
             value => value.Share()
         );
-        var command = new Command("compare", "Give each figure of B over that of A, with its confidence interval.") { first, second, tolerated };
+        var command = new Command("compare", "Give each figure of B over that of A, with its confidence interval.")
+        {
+            first,
+            second,
+            tolerated,
+        };
         command.SetAction(parsed =>
         {
-            var comparison = new RunComparison(parsed.GetRequiredValue(first), parsed.GetRequiredValue(second), parsed.GetValue(tolerated));
+            var comparison = new RunComparison(
+                parsed.GetRequiredValue(first),
+                parsed.GetRequiredValue(second),
+                parsed.GetValue(tolerated)
+            );
             Terminal.Print(comparison.Table);
             foreach (
-                string line in comparison.Notes.Select(note => $"note: {note}").Concat(comparison.Failures.Select(failure => $"error: {failure}"))
+                string line in comparison
+                    .Notes.Select(note => $"note: {note}")
+                    .Concat(comparison.Failures.Select(failure => $"error: {failure}"))
             )
             {
                 Console.Error.WriteLine(line);
@@ -37,8 +51,16 @@ internal static class BenchResultCommands
     public static Command Export()
     {
         Argument<string> results = Results("DIR", "The results of a run.");
-        Option<string> folder = Arguments.Text("--out", "DIR", "The folder for the files. Default: that of the results.");
-        var command = new Command("export", "Write a run's results in the CSV layouts of SciTS v1.0.") { results, folder };
+        Option<string> folder = Arguments.Text(
+            "--out",
+            "DIR",
+            "The folder for the files. Default: that of the results."
+        );
+        var command = new Command("export", "Write a run's results in the CSV layouts of SciTS v1.0.")
+        {
+            results,
+            folder,
+        };
         command.SetAction(parsed =>
         {
             var export = new Version1Export(SavedRun.Read(parsed.GetRequiredValue(results)));
@@ -53,10 +75,17 @@ internal static class BenchResultCommands
         Argument<string> cold = Results("COLD", "The results of 'scits bench run paper --cold'.");
         Argument<string> warm = Results("WARM", "Those of the same queries without --cold.");
         warm.Arity = ArgumentArity.ZeroOrOne;
-        var command = new Command("paper", "Print a run's ratios beside those of the SciTS thesis, in Markdown.") { cold, warm };
+        var command = new Command("paper", "Print a run's ratios beside those of the SciTS thesis, in Markdown.")
+        {
+            cold,
+            warm,
+        };
         command.SetAction(parsed =>
             Console.Write(
-                PaperComparison.Render(SavedRun.Read(parsed.GetRequiredValue(cold)), parsed.GetValue(warm) is { } path ? SavedRun.Read(path) : null)
+                PaperComparison.Render(
+                    SavedRun.Read(parsed.GetRequiredValue(cold)),
+                    parsed.GetValue(warm) is { } path ? SavedRun.Read(path) : null
+                )
             )
         );
         return command;

@@ -25,5 +25,6 @@ internal static class Commands
         };
 
     // A sensor's name may begin with @.
-    public static ParseResult Parse(IReadOnlyList<string> words) => Root.Parse(words, new ParserConfiguration { ResponseFileTokenReplacer = null });
+    public static ParseResult Parse(IReadOnlyList<string> words) =>
+        Root.Parse(words, new ParserConfiguration { ResponseFileTokenReplacer = null });
 }

@@ -38,14 +38,21 @@ internal static class DemoCommand
     );
     private static readonly Option<bool> OwnClickHouse = new("--own-clickhouse")
     {
-        Description = $"Use the database {OwnDatabase} of the ClickHouse that SCITS_CLICKHOUSE_URL names. Needs --data-dir.",
+        Description =
+            $"Use the database {OwnDatabase} of the ClickHouse that SCITS_CLICKHOUSE_URL names. Needs --data-dir.",
     };
-    private static readonly Option<bool> NoGlances = new("--no-glances") { Description = "Leave this machine's own figures out." };
+    private static readonly Option<bool> NoGlances = new("--no-glances")
+    {
+        Description = "Leave this machine's own figures out.",
+    };
     private static readonly Terminal Terminal = new();
 
     public static Command Create()
     {
-        var command = new Command(Name, "Run a made-up experiment: a PLC, a detector, a day of history and a few incidents.")
+        var command = new Command(
+            Name,
+            "Run a made-up experiment: a PLC, a detector, a day of history and a few incidents."
+        )
         {
             DataFolder,
             Listen,
@@ -87,21 +94,43 @@ internal static class DemoCommand
         };
         if (settings is { ReadToken: null, WriteToken: null } && !IPAddress.IsLoopback(settings.Listen.Address))
         {
-            settings = settings with { ReadToken = RandomNumberGenerator.GetHexString(32), WriteToken = RandomNumberGenerator.GetHexString(32) };
+            settings = settings with
+            {
+                ReadToken = RandomNumberGenerator.GetHexString(32),
+                WriteToken = RandomNumberGenerator.GetHexString(32),
+            };
         }
 
-        await using StoreServer server = await StoreServer.StartAsync(settings, new LocalServers(), Terminal.Say, cancel, Viewer.Map);
-        server.Host(new PowerCut(new Bridge(all.Servers, folder.Path, settings.Name, settings.Sensors, Terminal.Say), story.PowerCut));
+        await using StoreServer server = await StoreServer.StartAsync(
+            settings,
+            new LocalServers(),
+            Terminal.Say,
+            cancel,
+            Viewer.Map
+        );
+        server.Host(
+            new PowerCut(
+                new Bridge(all.Servers, folder.Path, settings.Name, settings.Sensors, Terminal.Say),
+                story.PowerCut
+            )
+        );
         try
         {
-            var door = StoreDoor.To(new IPEndPoint(settings.Listen.Address, server.Url.Port), settings.WriteToken, folder);
+            var door = StoreDoor.To(
+                new IPEndPoint(settings.Listen.Address, server.Url.Port),
+                settings.WriteToken,
+                folder
+            );
             await stage.StartWritersAsync(agent, door, server.Sink, withGlances, cancel);
             Console.WriteLine(Tour.Of(story, door.Address, settings.ReadToken, folder));
 
             using var over = CancellationTokenSource.CreateLinkedTokenSource(cancel);
             over.CancelAfter(parsed.GetValue(Duration) ?? Timeout.InfiniteTimeSpan);
             Task end = await Task.WhenAny(server.Failure, stage.PlayAsync(over.Token));
-            await (over.IsCancellationRequested ? Task.CompletedTask : end);
+            if (!over.IsCancellationRequested)
+            {
+                await end;
+            }
         }
         finally
         {
@@ -111,11 +140,24 @@ internal static class DemoCommand
     }
 
     // A variable that is meant for the real store must not bring made-up data to its server.
-    private static ServerAddress? ChooseClickHouse(ParseResult parsed) =>
-        !parsed.GetValue(OwnClickHouse) ? null
-        : parsed.GetValue(DataFolder) is not null && PlatformSettings.Parse("", file: null).Store.ClickHouse is { } named ? named
-        : throw new InputException(
+    private static ServerAddress? ChooseClickHouse(ParseResult parsed)
+    {
+        if (!parsed.GetValue(OwnClickHouse))
+        {
+            return null;
+        }
+
+        if (
+            parsed.GetValue(DataFolder) is not null
+            && PlatformSettings.Parse("", file: null).Store.ClickHouse is { } named
+        )
+        {
+            return named;
+        }
+
+        throw new InputException(
             "--own-clickhouse needs SCITS_CLICKHOUSE_URL and --data-dir.",
             "Give both, or leave it out for the embedded engine."
         );
+    }
 }

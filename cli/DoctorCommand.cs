@@ -16,7 +16,8 @@ internal static class DoctorCommand
     {
         var command = new Command(
             "doctor",
-            "Check the settings, disk, clock, ClickHouse, spool and certificates. It changes nothing. Exit 1 for a problem."
+            "Check the settings, disk, clock, ClickHouse, spool and certificates. It changes nothing. "
+                + "Exit 1 for a problem."
         )
         {
             SettingsOptions.Config,
@@ -36,7 +37,9 @@ internal static class DoctorCommand
                     one.Diagnosis.Remedy,
                 });
                 Console.WriteLine(
-                    parsed.GetValue(Arguments.Json) ? JsonSerializer.Serialize(new { Format = 1, findings }, StoreClient.Json) : $"{examination}"
+                    parsed.GetValue(Arguments.Json)
+                        ? JsonSerializer.Serialize(new { Format = 1, findings }, StoreClient.Json)
+                        : $"{examination}"
                 );
                 return examination.Count(Severity.Problem) > 0 ? 1 : 0;
             }
@@ -53,11 +56,19 @@ internal static class DoctorCommand
             ServeSettings settings = all.Store;
             read = (
                 all,
-                new Checkup(settings, LocalServers.RunningIn(StoreServer.EngineName, Path.Combine(settings.DataFolder, StoreServer.EngineName)))
+                new Checkup(
+                    settings,
+                    LocalServers.RunningIn(
+                        StoreServer.EngineName,
+                        Path.Combine(settings.DataFolder, StoreServer.EngineName)
+                    )
+                )
             );
             return
             [
-                Diagnosis.Ok(all.File is null ? "There is no scits.yaml, so the defaults hold." : $"{all.File} is valid."),
+                Diagnosis.Ok(
+                    all.File is null ? "There is no scits.yaml, so the defaults hold." : $"{all.File} is valid."
+                ),
                 .. read.Value.Store.Settings(),
                 .. BridgeChecks.Settings(all.Servers),
             ];

@@ -4,7 +4,10 @@ using SciTS.Core;
 
 namespace SciTS.Cli;
 
-/// <summary>Replaces this process with another program, so that every signal, a kill too, and the exit code are that program's own.</summary>
+/// <summary>
+/// Replaces this process with another program, so that every signal, a kill too, and the exit code are that program's
+/// own.
+/// </summary>
 internal static partial class Exec
 {
     [DoesNotReturn]
@@ -25,7 +28,10 @@ internal static partial class Exec
         {
             foreach (string kind in (string[])["clr-debug-pipe", "dotnet-diagnostic"])
             {
-                Array.ForEach(Directory.GetFiles(Path.GetTempPath(), $"{kind}-{Environment.ProcessId}-*"), path => _ = Unlink(path));
+                foreach (string path in Directory.GetFiles(Path.GetTempPath(), $"{kind}-{Environment.ProcessId}-*"))
+                {
+                    _ = Unlink(path);
+                }
             }
         }
     }

@@ -17,7 +17,9 @@ internal static class ImportCommand
 {
     private static readonly Argument<string[]> Files = new Argument<string[]>("FILE")
     {
-        Description = "A text table such as CSV, an .xlsx workbook, LabVIEW .lvm, line protocol or Parquet. A dash is standard input.",
+        Description =
+            "A text table such as CSV, an .xlsx workbook, LabVIEW .lvm, line protocol or Parquet. "
+            + "A dash is standard input.",
         Arity = ArgumentArity.OneOrMore,
     }.RefusingOptions();
 
@@ -30,15 +32,25 @@ internal static class ImportCommand
         "NAME",
         "The sensor of a file that has one. Default for time,value: the file's name."
     );
-    private static readonly Option<string> Prefix = Arguments.Text("--prefix", "TEXT", "Goes before every sensor's name. {sheet} in it is a workbook's sheet.");
+    private static readonly Option<string> Prefix = Arguments.Text(
+        "--prefix",
+        "TEXT",
+        "Goes before every sensor's name. {sheet} in it is a workbook's sheet."
+    );
     private static readonly Option<DateTimeZone> Zone = Arguments.Option(
         "--timezone",
         "ZONE",
         "The zone of times that name none, such as Europe/Berlin or +01:00. Default: UTC.",
         value => Zones.Named(value.Text())
     );
-    private static readonly Option<DateOrder?> Dates = OneOf<DateOrder>("--date-order", "How to read 04/03/2026, where no row settles it.");
-    private static readonly Option<DecimalMark?> Decimals = OneOf<DecimalMark>("--decimal", "The decimal mark, where no row settles it.");
+    private static readonly Option<DateOrder?> Dates = OneOf<DateOrder>(
+        "--date-order",
+        "How to read 04/03/2026, where no row settles it."
+    );
+    private static readonly Option<DecimalMark?> Decimals = OneOf<DecimalMark>(
+        "--decimal",
+        "The decimal mark, where no row settles it."
+    );
     private static readonly Option<RepeatedHour?> Autumn = OneOf<RepeatedHour>(
         "--repeated-hour",
         "Which time is meant in the hour that the clocks repeat."
@@ -53,7 +65,10 @@ internal static class ImportCommand
         "The unit of times that are numbers. Default: told by their heading or their size.",
         value => (long?)value.Choice(Precision.Units)
     );
-    private static readonly Option<Epoch?> Origin = OneOf<Epoch>("--epoch", "What times that are numbers count: Unix time, LabVIEW's since 1904, GPS time, or MATLAB's days.");
+    private static readonly Option<Epoch?> Origin = OneOf<Epoch>(
+        "--epoch",
+        "What times that are numbers count: Unix time, LabVIEW's since 1904, GPS time, or MATLAB's days."
+    );
     private static readonly Option<Encoding> Charset = Arguments.Option(
         "--encoding",
         "NAME",
@@ -71,16 +86,28 @@ internal static class ImportCommand
                     : value.Choice(new Dictionary<string, char> { ["tab"] = '\t', ["blanks"] = ' ' })
             )
     );
-    private static readonly Option<int?> HeaderLine = Arguments.Option("--header-line", "N", "The line that names a table's columns.", value =>
-        (int?)value.WholeNumber(1, ImportLimits.HeadLines)
+    private static readonly Option<int?> HeaderLine = Arguments.Option(
+        "--header-line",
+        "N",
+        "The line that names a table's columns.",
+        value => (int?)value.WholeNumber(1, ImportLimits.HeadLines)
     );
-    private static readonly Option<string> TimeColumn = Arguments.Text("--time-column", "NAME", "The column that holds the times.");
-    private static readonly Option<string> SensorColumn = Arguments.Text("--sensor-column", "NAME", "The column that names each row's sensor.");
+    private static readonly Option<string> TimeColumn = Arguments.Text(
+        "--time-column",
+        "NAME",
+        "The column that holds the times."
+    );
+    private static readonly Option<string> SensorColumn = Arguments.Text(
+        "--sensor-column",
+        "NAME",
+        "The column that names each row's sensor."
+    );
     private static readonly Option<string[]> Columns = Arguments.Option(
         "--columns",
         "LIST",
         "What each column holds, such as time,value,-,T [K]: a sensor's name, a dash to leave it out, or one of "
-            + $"{string.Join(", ", NamedColumns.RoleWords)}, tag:KEY. An empty entry, or ... at the end, keeps the headings.",
+            + $"{string.Join(", ", NamedColumns.RoleWords)}, tag:KEY. An empty entry, or ... at the end, "
+            + "keeps the headings.",
         value => value.Text().Split(',', StringSplitOptions.TrimEntries)
     );
     private static readonly Option<StartTime> Start = Arguments.Option(
@@ -89,26 +116,52 @@ internal static class ImportCommand
         "When a file of elapsed times began, such as 2026-03-24T08:00:00. For times of day, its first date.",
         value => StartTime.Parse(value.Text())
     );
-    private static readonly Option<string[]> Tags = Repeated("--tag-column", "NAME", "A column that tells series apart, as in T{cell=1}.");
-    private static readonly Option<bool> NoTags = new("--no-tags") { Description = "Rows that share a time belong to the same sensors." };
+    private static readonly Option<string[]> Tags = Repeated(
+        "--tag-column",
+        "NAME",
+        "A column that tells series apart, as in T{cell=1}."
+    );
+    private static readonly Option<bool> NoTags = new("--no-tags")
+    {
+        Description = "Rows that share a time belong to the same sensors.",
+    };
     private static readonly Option<string[]> Ignore = Repeated("--ignore", "COLUMN", "Leave this column out.");
-    private static readonly Option<string[]> Texts = Repeated("--text", "SENSOR", "Store this sensor's values as text, numbers too.");
-    private static readonly Option<string[]> Missing = Repeated("--missing", "VALUE", "What the file writes for no value, such as -9999.");
+    private static readonly Option<string[]> Texts = Repeated(
+        "--text",
+        "SENSOR",
+        "Store this sensor's values as text, numbers too."
+    );
+    private static readonly Option<string[]> Missing = Repeated(
+        "--missing",
+        "VALUE",
+        "What the file writes for no value, such as -9999."
+    );
     private static readonly Option<string[]> Units = Repeated(
         "--unit",
         "SENSOR=UNIT",
         "Store the sensor in this unit. Values are converted where the file's unit differs by a power of ten."
     );
-    private static readonly Option<string[]> Sheets = Repeated("--sheet", "NAME", "Read only this sheet of a workbook.");
-    private static readonly Option<bool> ShortRows = new("--allow-short-rows") { Description = "The cells that a row lacks are its last." };
+    private static readonly Option<string[]> Sheets = Repeated(
+        "--sheet",
+        "NAME",
+        "Read only this sheet of a workbook."
+    );
+    private static readonly Option<bool> ShortRows = new("--allow-short-rows")
+    {
+        Description = "The cells that a row lacks are its last.",
+    };
     private static readonly Option<bool> Complete = new("--complete")
     {
         Description = "The files are finished, so a last line is whole even with no line break.",
     };
-    private static readonly Option<bool> SkipBadRows = new("--skip-bad-rows") { Description = "Leave out rows that cannot be read, and count them." };
+    private static readonly Option<bool> SkipBadRows = new("--skip-bad-rows")
+    {
+        Description = "Leave out rows that cannot be read, and count them.",
+    };
     private static readonly Option<IfChanged?> Changed = OneOf<IfChanged>(
         "--if-changed",
-        "What to store of a file that has changed since it was imported. 'again' stores even an unchanged one whole. Default: stop."
+        "What to store of a file that has changed since it was imported. "
+            + "'again' stores even an unchanged one whole. Default: stop."
     );
 
     /// <summary>Those that say how a file is written.</summary>
@@ -144,7 +197,10 @@ internal static class ImportCommand
 
     public static Command Create()
     {
-        var command = new Command("import", "Store the samples in files. Importing a file again stores only what is new in it.")
+        var command = new Command(
+            "import",
+            "Store the samples in files. Importing a file again stores only what is new in it."
+        )
         {
             Files,
             StoreOptions.Url,
@@ -212,7 +268,10 @@ internal static class ImportCommand
             int at = pair.LastIndexOf('=');
             if (at < 1 || at == pair.Length - 1)
             {
-                throw new InputException($"--unit {Printable.Quote(pair)} is not SENSOR=UNIT.", "Write it as --unit pressure=mbar.");
+                throw new InputException(
+                    $"--unit {Printable.Quote(pair)} is not SENSOR=UNIT.",
+                    "Write it as --unit pressure=mbar."
+                );
             }
 
             units[pair[..at]] = pair[(at + 1)..];
@@ -227,7 +286,8 @@ internal static class ImportCommand
     private static Option<T?> OneOf<T>(string name, string description)
         where T : struct, Enum
     {
-        Dictionary<string, T> words = Enum.GetValues<T>().ToDictionary(one => JsonNamingPolicy.KebabCaseLower.ConvertName($"{one}"));
+        Dictionary<string, T> words = Enum.GetValues<T>()
+            .ToDictionary(one => JsonNamingPolicy.KebabCaseLower.ConvertName($"{one}"));
         return Arguments.Option(name, string.Join('|', words.Keys), description, value => (T?)value.Choice(words));
     }
 }

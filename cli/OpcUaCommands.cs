@@ -34,15 +34,30 @@ internal static class OpcUaCommands
             Description = "A folder below Objects.",
             DefaultValueFactory = _ => "*",
         }.RefusingOptions();
-        Option<int?> depth = Arguments.Option<int?>("--depth", "N", "How many levels to show. Default: all.", value => (int)value.WholeNumber(1, 63));
-        var asSettings = new Option<bool>("--settings") { Description = "Print an entry for scits.yaml that records them." };
-        var command = new Command("browse", "Show a server's variables, with their values and node ids.") { server, path, depth, asSettings };
+        Option<int?> depth = Arguments.Option<int?>("--depth", "N", "How many levels to show. Default: all.", value =>
+            (int)value.WholeNumber(1, 63)
+        );
+        var asSettings = new Option<bool>("--settings")
+        {
+            Description = "Print an entry for scits.yaml that records them.",
+        };
+        var command = new Command("browse", "Show a server's variables, with their values and node ids.")
+        {
+            server,
+            path,
+            depth,
+            asSettings,
+        };
         AccessOptions.AddTo(command);
         command.SetAction(
             async (parsed, cancel) =>
             {
                 var settings = SettingsOptions.Read(parsed);
-                (string name, ServerAccess access) = AccessOptions.Read(parsed, parsed.GetRequiredValue(server), settings);
+                (string name, ServerAccess access) = AccessOptions.Read(
+                    parsed,
+                    parsed.GetRequiredValue(server),
+                    settings
+                );
                 await NativeParts.EnsureAsync(cancel);
                 var explorer = new Explorer(access, settings.Store.DataFolder, Terminal.Say);
                 List<string> lines = [];
@@ -59,7 +74,10 @@ internal static class OpcUaCommands
 
     private static Command Check()
     {
-        Argument<string[]> names = new Argument<string[]>("NAME") { Description = "Servers in the settings. Default: all." }.RefusingOptions();
+        Argument<string[]> names = new Argument<string[]>("NAME")
+        {
+            Description = "Servers in the settings. Default: all.",
+        }.RefusingOptions();
         var command = new Command("check", "Try the settings without storing anything, and explain each failure.")
         {
             names,
@@ -71,11 +89,16 @@ internal static class OpcUaCommands
             async (parsed, cancel) =>
             {
                 var settings = SettingsOptions.Read(parsed);
-                IReadOnlyList<ServerSettings> servers = ServerSettings.Choose(settings.Servers, parsed.GetValue(names) ?? []);
+                IReadOnlyList<ServerSettings> servers = ServerSettings.Choose(
+                    settings.Servers,
+                    parsed.GetValue(names) ?? []
+                );
                 await NativeParts.EnsureAsync(cancel);
                 ServerStatus[] results = [];
                 await Terminal.ShowAsync("checking", total: 0, async _ =>
-                    results = await Task.WhenAll(servers.Select(server => Trial.RunAsync(server, settings.Store.DataFolder, cancel)))
+                    results = await Task.WhenAll(
+                        servers.Select(server => Trial.RunAsync(server, settings.Store.DataFolder, cancel))
+                    )
                 );
                 return Show(new BridgeStatus(results, SettingsProblem: null), parsed, isTrial: true);
             }
@@ -85,7 +108,10 @@ internal static class OpcUaCommands
 
     private static Command Status()
     {
-        var command = new Command("status", "Show how a running 'scits serve' is doing with each server. Exit 1 if anything is not recorded.")
+        var command = new Command(
+            "status",
+            "Show how a running 'scits serve' is doing with each server. Exit 1 if anything is not recorded."
+        )
         {
             StoreOptions.Url,
             StoreOptions.TokenFile,
@@ -95,12 +121,21 @@ internal static class OpcUaCommands
             async (parsed, cancel) =>
             {
                 using StoreClient store = StoreOptions.Connect(parsed);
-                BridgeStatus? status = (await store.SourcesAsync(cancel)).TryGetValue(ServerSettings.Key, out JsonElement given)
+                BridgeStatus? status = (await store.SourcesAsync(cancel)).TryGetValue(
+                    ServerSettings.Key,
+                    out JsonElement given
+                )
                     ? given.Deserialize<BridgeStatus>(StoreClient.Json)
                     : null;
-                return status is null or { Servers: [], SettingsProblem: null }
-                    ? throw new RunException("That store records no OPC UA server.", $"Add '{ServerSettings.Key}:' to its settings.")
-                    : Show(status, parsed, isTrial: false);
+                if (status is null or { Servers: [], SettingsProblem: null })
+                {
+                    throw new RunException(
+                        "That store records no OPC UA server.",
+                        $"Add '{ServerSettings.Key}:' to its settings."
+                    );
+                }
+
+                return Show(status, parsed, isTrial: false);
             }
         );
         return command;
@@ -108,7 +143,11 @@ internal static class OpcUaCommands
 
     private static int Show(BridgeStatus status, ParseResult parsed, bool isTrial)
     {
-        Console.WriteLine(parsed.GetValue(Arguments.Json) ? JsonSerializer.Serialize(status, StoreClient.Json) : StatusText.Of(status, isTrial));
+        Console.WriteLine(
+            parsed.GetValue(Arguments.Json)
+                ? JsonSerializer.Serialize(status, StoreClient.Json)
+                : StatusText.Of(status, isTrial)
+        );
         return status.IsWell() ? 0 : 1;
     }
 
@@ -119,9 +158,19 @@ internal static class OpcUaCommands
             Description = $"{ServerHelp} Without it, the trusted certificates are listed.",
             Arity = ArgumentArity.ZeroOrOne,
         }.RefusingOptions();
-        Option<string> fingerprint = Arguments.Text("--fingerprint", "HEX", "The certificate's SHA-256 or SHA-1, as the server's own tool shows it.");
-        var remove = new Option<bool>("--remove") { Description = "End the trust in the certificate with that fingerprint." };
-        var command = new Command("trust", "Trust a server's certificate. A running 'scits serve' takes that up by itself.")
+        Option<string> fingerprint = Arguments.Text(
+            "--fingerprint",
+            "HEX",
+            "The certificate's SHA-256 or SHA-1, as the server's own tool shows it."
+        );
+        var remove = new Option<bool>("--remove")
+        {
+            Description = "End the trust in the certificate with that fingerprint.",
+        };
+        var command = new Command(
+            "trust",
+            "Trust a server's certificate. A running 'scits serve' takes that up by itself."
+        )
         {
             server,
             fingerprint,
@@ -137,9 +186,17 @@ internal static class OpcUaCommands
                 Console.WriteLine(
                     parsed.GetValue(remove) ? trusting.Remove(parsed.GetValue(fingerprint))
                     : parsed.GetValue(server) is { } named
-                        ? await trusting.AddAsync(AccessOptions.Read(parsed, named, settings).Access, parsed.GetValue(fingerprint), Confirm, cancel)
+                        ? await trusting.AddAsync(
+                            AccessOptions.Read(parsed, named, settings).Access,
+                            parsed.GetValue(fingerprint),
+                            Confirm,
+                            cancel
+                        )
                     : parsed.GetValue(fingerprint) is null ? trusting.List()
-                    : throw new InputException("The server is missing.", "Give its endpoint, or its name in the settings.")
+                    : throw new InputException(
+                        "The server is missing.",
+                        "Give its endpoint, or its name in the settings."
+                    )
                 );
             }
         );

@@ -10,24 +10,48 @@ internal static class PlanCommands
 
     private static Command Network()
     {
-        Option<int?> readout = Count("--readout", "Readout nodes, in all pods together."),
-            racks = Count("--racks", "Racks of collectors, in all pods together."),
-            pods = Count("--pods", "Groups of nodes and racks, each with one leaf switch in each plane."),
-            planes = Count("--planes", "Independent leaf-spine networks.", most: NetworkRequest.MostPlanes),
-            spines = Count("--spines", "Spine switches in each plane.", least: 0),
-            ports = Count("--switch-ports", $"The most ports of one switch. Default with --target-gbps: {NetworkRequest.DefaultSwitchPorts}."),
-            packet = Count("--packet", $"The UDP payload of the burst's packets, in bytes. Default {RelayMemory.DefaultPacketBytes}.", most: 65507);
-        Option<double?> link = Rate("--link-gbps", "The speed of every link."),
-            target = Rate("--target-gbps", "Find the network with the fewest ports that carries this. What else is given stays fixed."),
-            drain = Rate("--drain-gbps", "The rate of a collector's queue in the relay."),
-            arrival = Rate("--arrival-gbps", "The rate at which a burst reaches the relay. Default: all at once.");
-        Option<long?> burst = Size("--burst", "The UDP payload that reaches one collector at once.", least: 1),
-            highWater = Size("--high-water", "The relay's high_water_bytes. Exit with 1 if it is above the plan.", least: 0);
-        Option<string> plot = Arguments.Text("--plot", "FILE", "Draw the bandwidth against spines and planes, as SVG. Default: network.svg.");
+        Option<int?> readout = Count("--readout", "Readout nodes, in all pods together.");
+        Option<int?> racks = Count("--racks", "Racks of collectors, in all pods together.");
+        Option<int?> pods = Count("--pods", "Groups of nodes and racks, each with one leaf switch in each plane.");
+        Option<int?> planes = Count("--planes", "Independent leaf-spine networks.", most: NetworkRequest.MostPlanes);
+        Option<int?> spines = Count("--spines", "Spine switches in each plane.", least: 0);
+        Option<int?> ports = Count(
+            "--switch-ports",
+            $"The most ports of one switch. Default with --target-gbps: {NetworkRequest.DefaultSwitchPorts}."
+        );
+        Option<int?> packet = Count(
+            "--packet",
+            $"The UDP payload of the burst's packets, in bytes. Default {RelayMemory.DefaultPacketBytes}.",
+            most: 65507
+        );
+        Option<double?> link = Rate("--link-gbps", "The speed of every link.");
+        Option<double?> target = Rate(
+            "--target-gbps",
+            "Find the network with the fewest ports that carries this. What else is given stays fixed."
+        );
+        Option<double?> drain = Rate("--drain-gbps", "The rate of a collector's queue in the relay.");
+        Option<double?> arrival = Rate(
+            "--arrival-gbps",
+            "The rate at which a burst reaches the relay. Default: all at once."
+        );
+        Option<long?> burst = Size("--burst", "The UDP payload that reaches one collector at once.", least: 1);
+        Option<long?> highWater = Size(
+            "--high-water",
+            "The relay's high_water_bytes. Exit with 1 if it is above the plan.",
+            least: 0
+        );
+        Option<string> plot = Arguments.Text(
+            "--plot",
+            "FILE",
+            "Draw the bandwidth against spines and planes, as SVG. Default: network.svg."
+        );
         plot.Arity = ArgumentArity.ZeroOrOne;
         plot.CustomParser = result => result.Tokens is [var name] ? name.Value : "network.svg";
         var json = new Option<bool>("--json") { Description = "Print one JSON object." };
-        var command = new Command("network", "Give a leaf-spine network's bandwidth and ports, and the memory that the relay needs.")
+        var command = new Command(
+            "network",
+            "Give a leaf-spine network's bandwidth and ports, and the memory that the relay needs."
+        )
         {
             readout,
             racks,
@@ -58,7 +82,12 @@ internal static class PlanCommands
                     parsed.GetValue(target),
                     parsed.GetValue(ports)
                 ),
-                RelayMemory.Of(parsed.GetValue(burst), parsed.GetValue(drain), parsed.GetValue(arrival), parsed.GetValue(packet)),
+                RelayMemory.Of(
+                    parsed.GetValue(burst),
+                    parsed.GetValue(drain),
+                    parsed.GetValue(arrival),
+                    parsed.GetValue(packet)
+                ),
                 parsed.GetValue(highWater)
             );
             if (parsed.GetValue(plot) is { } path)
@@ -81,12 +110,15 @@ internal static class PlanCommands
                 Terminal.Print(plan.Table());
             }
 
-            return plan.IsExceeded
-                ? throw new RunException(
+            if (plan.IsExceeded)
+            {
+                throw new RunException(
                     "The high-water mark is above the plan.",
                     "Bursts overlap, or are larger or faster than given. Plan with the sum of those that overlap."
-                )
-                : 0;
+                );
+            }
+
+            return 0;
         });
         return command;
     }
@@ -101,8 +133,12 @@ internal static class PlanCommands
 
     private static Option<double?> Rate(string name, string description) =>
         Arguments.Option<double?>(name, "X", description, value =>
-            value.Number() is >= 0.001 and <= 1e9 and var gbps
-                ? gbps
-                : throw new InputException($"{name} cannot be {value.Text()}.", "Give Gbit/s from 0.001 to 1e9.")
-        );
+        {
+            if (value.Number() is >= 0.001 and <= 1e9 and var gbps)
+            {
+                return gbps;
+            }
+
+            throw new InputException($"{name} cannot be {value.Text()}.", "Give Gbit/s from 0.001 to 1e9.");
+        });
 }

@@ -21,7 +21,11 @@ try
         throw UsageError(parsed);
     }
 
-    var ownHandling = new InvocationConfiguration { EnableDefaultExceptionHandler = false, ProcessTerminationTimeout = null };
+    var ownHandling = new InvocationConfiguration
+    {
+        EnableDefaultExceptionHandler = false,
+        ProcessTerminationTimeout = null,
+    };
     int code = await parsed.InvokeAsync(ownHandling, interruption.Token);
     return isServer ? code : interruption.ExitCode ?? code;
 }
@@ -64,12 +68,18 @@ static InputException UsageError(ParseResult parsed)
         .Select(token => token.Value)
         .FirstOrDefault(Arguments.LooksLikeOption)
         ?? (parsed.UnmatchedTokens is [var unmatched, ..] ? unmatched : null);
-    return stray is null
-        ? new InputException(
+    if (stray is null)
+    {
+        return new InputException(
             command.Action is null
                 ? $"A command is missing: {string.Join(", ", command.Subcommands.Select(sub => sub.Name))}."
                 : parsed.Errors[0].Message,
             help
-        )
-        : new InputException($"'{stray}' is not understood here.", $"Did you mean '{Spelling.Nearest(stray.Split('=')[0], valid)}'? {help}");
+        );
+    }
+
+    return new InputException(
+        $"'{stray}' is not understood here.",
+        $"Did you mean '{Spelling.Nearest(stray.Split('=')[0], valid)}'? {help}"
+    );
 }

@@ -33,7 +33,10 @@ internal static class PublishCommand
 
     private static async Task RunAsync(ParseResult parsed, CancellationToken cancel)
     {
-        List<Publication> runs = [.. parsed.GetRequiredValue(Runs).Select(path => Publication.Read(path, parsed.GetValue(Name)))];
+        List<Publication> runs =
+        [
+            .. parsed.GetRequiredValue(Runs).Select(path => Publication.Read(path, parsed.GetValue(Name))),
+        ];
         using StoreClient store = StoreOptions.Connect(parsed);
         foreach (Publication run in runs)
         {
@@ -44,6 +47,6 @@ internal static class PublishCommand
             );
         }
 
-        _ = await store.FlushAsync(position: null, cancel);
+        await store.FlushAsync(position: null, cancel);
     }
 }

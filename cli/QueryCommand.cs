@@ -21,16 +21,29 @@ internal static class QueryCommand
         Option<string[]> sensors = Passed("sensor", "GLOB...", "Names, or patterns in quotes with * and ?.");
         sensors.AllowMultipleArgumentsPerToken = true;
         sensors.Validators.Add(Arguments.RefuseOptions);
-        Option<string> plot = Arguments.Text("--plot", "FILE", "Draw the answer, as .png or .svg. Add --format or --output to get the rows too.");
+        Option<string> plot = Arguments.Text(
+            "--plot",
+            "FILE",
+            "Draw the answer, as .png or .svg. Add --format or --output to get the rows too."
+        );
         var command = new Command("query", "Ask the store one of the five questions.")
         {
             question.Suggesting(QuestionNames.All.Values),
             sensors,
             Passed("from", "T", "The window's start: ISO 8601, now, or now-15m. Default: an hour before its end."),
             Passed("to", "T", "The window's end, which is not in it. Default: now."),
-            Passed("every", "D", "The width of a bucket: 500ms, 10s, 1h, 2d. Default: a round one that gives up to 500."),
-            Passed("fn", "F", "avg, min, max, sum, count, stddev, first or last. Default: avg.").Suggesting(FunctionNames.All.Keys),
-            Passed("min", "X", "For out-of-range: the lowest normal value. With no --min and no --max, the catalog's limits are used."),
+            Passed(
+                "every",
+                "D",
+                "The width of a bucket: 500ms, 10s, 1h, 2d. Default: a round one that gives up to 500."
+            ),
+            Passed("fn", "F", "avg, min, max, sum, count, stddev, first or last. Default: avg.")
+                .Suggesting(FunctionNames.All.Keys),
+            Passed(
+                "min",
+                "X",
+                "For out-of-range: the lowest normal value. With no --min and no --max, the catalog's limits are used."
+            ),
             Passed("max", "X", "For out-of-range: the highest normal value."),
             Passed("op", "OP", "For compare: difference, sum, product or ratio. Default: difference."),
             Format,
@@ -39,7 +52,15 @@ internal static class QueryCommand
             NoWait,
         };
         command.SetReadAction(patterns: null, (parsed, reader, given, cancel) =>
-            reader.QueryAsync(parsed.GetRequiredValue(question), given, DestinationOf(parsed) with { Plot = parsed.GetValue(plot) }, cancel)
+            reader.QueryAsync(
+                parsed.GetRequiredValue(question),
+                given,
+                DestinationOf(parsed) with
+                {
+                    Plot = parsed.GetValue(plot),
+                },
+                cancel
+            )
         );
         return command;
     }

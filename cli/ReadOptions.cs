@@ -5,7 +5,9 @@ using SciTS.Ingest.Queries;
 
 namespace SciTS.Cli;
 
-/// <summary>The options of the commands that read the store. Most are passed on as they were typed, under the same name.</summary>
+/// <summary>
+/// The options of the commands that read the store. Most are passed on as they were typed, under the same name.
+/// </summary>
 internal static class ReadOptions
 {
     private const string Dashes = "--";
@@ -50,20 +52,35 @@ internal static class ReadOptions
             {
                 using StoreClient client = StoreOptions.Connect(parsed);
                 Parameters given = ParametersOf(parsed);
-                Array.ForEach(patterns is null ? [] : parsed.GetValue(patterns) ?? [], pattern => given.Add("sensor", pattern));
-                await act(parsed, new StoreReader(client, line => Console.Error.WriteLine($"scits: {line}")), given, cancel);
+                Array.ForEach(patterns is null ? [] : parsed.GetValue(patterns) ?? [], pattern =>
+                    given.Add("sensor", pattern)
+                );
+                await act(
+                    parsed,
+                    new StoreReader(client, line => Console.Error.WriteLine($"scits: {line}")),
+                    given,
+                    cancel
+                );
             }
         );
     }
 
-    public static Destination DestinationOf(ParseResult parsed) => new(parsed.GetValue(Format), parsed.GetValue(Output));
+    public static Destination DestinationOf(ParseResult parsed) =>
+        new(parsed.GetValue(Format), parsed.GetValue(Output));
 
     private static Parameters ParametersOf(ParseResult parsed)
     {
         var given = new Parameters(Dashes);
-        foreach (OptionResult result in parsed.CommandResult.Children.OfType<OptionResult>().Where(result => result.Option is Option<string[]>))
+        foreach (
+            OptionResult result in parsed
+                .CommandResult.Children.OfType<OptionResult>()
+                .Where(result => result.Option is Option<string[]>)
+        )
         {
-            Array.ForEach(result.GetValueOrDefault<string[]>(), value => given.Add(result.Option.Name[Dashes.Length..], value));
+            foreach (string value in result.GetValueOrDefault<string[]>())
+            {
+                given.Add(result.Option.Name[Dashes.Length..], value);
+            }
         }
 
         if (parsed.GetValue(NoWait))

@@ -11,15 +11,30 @@ internal static class SensorsCommand
             "A name, or a pattern in quotes with * and ?. Default: all. For a sensor named 'set', write -- before it.",
             ArgumentArity.ZeroOrMore
         );
-        var command = new Command("sensors", "List the sensors, with their units, tags and limits.") { glob, Format, Output, NoWait, CreateSet() };
-        command.SetReadAction(glob, (parsed, reader, given, cancel) => reader.SensorsAsync(given, DestinationOf(parsed), cancel));
+        var command = new Command("sensors", "List the sensors, with their units, tags and limits.")
+        {
+            glob,
+            Format,
+            Output,
+            NoWait,
+            CreateSet(),
+        };
+        command.SetReadAction(glob, (parsed, reader, given, cancel) =>
+            reader.SensorsAsync(given, DestinationOf(parsed), cancel)
+        );
         return command;
     }
 
     public static Command CreateGaps()
     {
-        Argument<string[]> glob = Globs("Only these sensors' gaps, and those of whole sources. Default: all.", ArgumentArity.ZeroOrMore);
-        var healed = new Option<bool>("--healed") { Description = "List the gaps whose values were recovered instead." };
+        Argument<string[]> glob = Globs(
+            "Only these sensors' gaps, and those of whole sources. Default: all.",
+            ArgumentArity.ZeroOrMore
+        );
+        var healed = new Option<bool>("--healed")
+        {
+            Description = "List the gaps whose values were recovered instead.",
+        };
         var command = new Command("gaps", "List the times for which values are unknown.")
         {
             glob,
@@ -42,7 +57,10 @@ internal static class SensorsCommand
     {
         Argument<string[]> globs = Globs("Names, or patterns in quotes with * and ?.", ArgumentArity.OneOrMore);
         var create = new Option<bool>("--create") { Description = "Add the sensors that are not known yet." };
-        var command = new Command("set", "Set or clear properties of sensors. Those that are not named stay as they are.")
+        var command = new Command(
+            "set",
+            "Set or clear properties of sensors. Those that are not named stay as they are."
+        )
         {
             globs,
             Passed("unit", "TEXT", "Such as K or mbar."),

@@ -37,7 +37,10 @@ internal static class ServeCommand
 
     public static Command CreateSqlLogin()
     {
-        var command = new Command("sql-login", "Print the address and a read-only login of the store's ClickHouse, for Grafana or an SQL client.")
+        var command = new Command(
+            "sql-login",
+            "Print the address and a read-only login of the store's ClickHouse, for Grafana or an SQL client."
+        )
         {
             StoreOptions.Url,
             StoreOptions.TokenFile,
@@ -49,13 +52,20 @@ internal static class ServeCommand
                 using StoreClient store = StoreOptions.Connect(parsed);
                 SqlLogin login = await store.SqlLoginAsync(cancel);
                 JsonElement fields = JsonSerializer.SerializeToElement(login, StoreClient.Json);
-                IEnumerable<JsonProperty> known = fields.EnumerateObject().Where(field => field.Value.ValueKind != JsonValueKind.Null);
+                IEnumerable<JsonProperty> known = fields
+                    .EnumerateObject()
+                    .Where(field => field.Value.ValueKind != JsonValueKind.Null);
                 Console.WriteLine(
-                    parsed.GetValue(Arguments.Json) ? $"{fields}" : string.Join('\n', known.Select(field => $"{field.Name + ":",-13}{field.Value}"))
+                    parsed.GetValue(Arguments.Json)
+                        ? $"{fields}"
+                        : string.Join('\n', known.Select(field => $"{field.Name + ":", -13}{field.Value}"))
                 );
                 if (login.User is null)
                 {
-                    new Terminal().Say($"This is a ClickHouse of your own. Its administrator makes the login with:\n{login.HowToMake()}");
+                    new Terminal().Say(
+                        "This is a ClickHouse of your own. "
+                            + $"Its administrator makes the login with:\n{login.HowToMake()}"
+                    );
                 }
             }
         );
@@ -68,17 +78,27 @@ internal static class ServeCommand
     {
         PlatformSettings all = SettingsOptions.Read(parsed);
         ServeSettings settings = all.Store with { Listen = parsed.GetValue(Listen) ?? all.Store.Listen };
-        await (all.Servers.Count > 0 ? NativeParts.EnsureAsync(cancel) : Task.CompletedTask);
-        await using (StoreServer server = await StoreServer.StartAsync(settings, new LocalServers(), Log, cancel, Viewer.Map))
+        if (all.Servers.Count > 0)
+        {
+            await NativeParts.EnsureAsync(cancel);
+        }
+
+        await using (
+            StoreServer server = await StoreServer.StartAsync(settings, new LocalServers(), Log, cancel, Viewer.Map)
+        )
         {
             var bridge = new Bridge(all.Servers, settings.DataFolder, settings.Name, settings.Sensors, Log);
             server.Host(bridge);
             Log(
                 $"Ready at {server.Url.GetLeftPart(UriPartial.Authority)}, with {all.File ?? "the default settings"}, "
-                    + $"{(settings.ClickHouse is null ? "the embedded ClickHouse" : $"ClickHouse at {string.Join(" and ", settings.OwnServers)}")} and its data in {settings.DataFolder}"
+                    + $"{(settings.ClickHouse is null ? "the embedded ClickHouse" : $"ClickHouse at {string.Join(" and ", settings.OwnServers)}")} "
+                    + $"and its data in {settings.DataFolder}"
             );
             Task end = await Task.WhenAny(server.Failure, FollowSettingsAsync(all, bridge, cancel));
-            await (cancel.IsCancellationRequested ? Task.CompletedTask : end);
+            if (!cancel.IsCancellationRequested)
+            {
+                await end;
+            }
         }
 
         Log("Stopped.");
@@ -90,8 +110,14 @@ internal static class ServeCommand
         {
             var changed = PlatformSettings.Parse(text, started.File);
             bridge.Apply(changed.Servers);
-            string[] waiting = [.. ServeSettings.Keys.Where(key => !Setting.AreAlike(started.Keys[key], changed.Keys[key]))];
-            Log($"{started.File} was read again.{(waiting.Length > 0 ? $" The change of {Printable.Some(waiting)} takes a restart." : "")}");
+            string[] waiting =
+            [
+                .. ServeSettings.Keys.Where(key => !Setting.AreAlike(started.Keys[key], changed.Keys[key])),
+            ];
+            Log(
+                $"{started.File} was read "
+                    + $"again.{(waiting.Length > 0 ? $" The change of {Printable.Some(waiting)} takes a restart." : "")}"
+            );
         }
 
         void Refuse(InputException error)
@@ -100,8 +126,11 @@ internal static class ServeCommand
             Log($"The old settings stay. {error.Problem} {error.Remedy}");
         }
 
-        return started.File is null
-            ? Task.Delay(Timeout.Infinite, cancel)
-            : SettingsWatch.FollowAsync(started.File, started.Text, Apply, Refuse, cancel);
+        if (started.File is null)
+        {
+            return Task.Delay(Timeout.Infinite, cancel);
+        }
+
+        return SettingsWatch.FollowAsync(started.File, started.Text, Apply, Refuse, cancel);
     }
 }

@@ -22,8 +22,15 @@ internal static class ServicesCommands
         {
             Description = $"{string.Join(", ", LocalServers.Names)}. Default: all.",
         }.RefusingOptions();
-        Option<string> dataFolder = Arguments.Text("--data-dir", "DIR", "Where the servers keep their data. Default: ~/.local/share/scits/services.");
-        var json = new Option<bool>("--json") { Description = """Print {"NAME": "URL"} for those that are up. These URLs hold the passwords.""" };
+        Option<string> dataFolder = Arguments.Text(
+            "--data-dir",
+            "DIR",
+            "Where the servers keep their data. Default: ~/.local/share/scits/services."
+        );
+        var json = new Option<bool>("--json")
+        {
+            Description = """Print {"NAME": "URL"} for those that are up. These URLs hold the passwords.""",
+        };
         var command = new Command(name, description) { names, dataFolder, json };
         command.SetAction(
             async (parsed, cancel) =>
@@ -39,7 +46,8 @@ internal static class ServicesCommands
                 {
                     Console.WriteLine(
                         JsonSerializer.Serialize(
-                            all.Where(one => one.State == ServiceState.Up).ToDictionary(one => one.Name, one => one.Address!.ToUrlWithPassword())
+                            all.Where(one => one.State == ServiceState.Up)
+                                .ToDictionary(one => one.Name, one => one.Address!.ToUrlWithPassword())
                         )
                     );
                 }
@@ -50,7 +58,12 @@ internal static class ServicesCommands
                             ["Service", "State", "URL (--json adds the password)"],
                             [
                                 .. all.Select(
-                                    IReadOnlyList<Cell> (one) => [one.Name, one.State.ToString().ToLowerInvariant(), one.Address?.ToString() ?? ""]
+                                    IReadOnlyList<Cell> (one) =>
+                                        [
+                                            one.Name,
+                                            one.State.ToString().ToLowerInvariant(),
+                                            one.Address?.ToString() ?? "",
+                                        ]
                                 ),
                             ],
                             TextColumns: 3

@@ -21,8 +21,11 @@ internal static class SimulateCommand
         "DIR",
         "Where its certificate is kept. Default: ~/.local/share/scits/simulator."
     );
-    private static readonly Option<int> Variables = Arguments.Option("--variables", "N", "Add this many counters, below Load.", value =>
-        (int)value.WholeNumber(0, 1_000_000)
+    private static readonly Option<int> Variables = Arguments.Option(
+        "--variables",
+        "N",
+        "Add this many counters, below Load.",
+        value => (int)value.WholeNumber(0, 1_000_000)
     );
     private static readonly Option<TimeSpan?> Period = Arguments.Option<TimeSpan?>(
         "--period",
@@ -34,7 +37,10 @@ internal static class SimulateCommand
         "--history",
         "D",
         "How much history it has, from its start on, or none. Default: 1d.",
-        value => value.Text() is "none" or "0" ? TimeSpan.Zero : value.Duration(TimeSpan.FromSeconds(1), TimeSpan.FromDays(3650))
+        value =>
+            value.Text() is "none" or "0"
+                ? TimeSpan.Zero
+                : value.Duration(TimeSpan.FromSeconds(1), TimeSpan.FromDays(3650))
     );
     private static readonly Option<string[]> WarmSpells = new("--warm-spell")
     {
@@ -47,18 +53,35 @@ internal static class SimulateCommand
         "Move the plant's namespace index up by this many.",
         value => (int)value.WholeNumber(0, 1000)
     );
-    private static readonly Option<bool> SecureOnly = new("--secure-only") { Description = "Offer no endpoint with security none." };
+    private static readonly Option<bool> SecureOnly = new("--secure-only")
+    {
+        Description = "Offer no endpoint with security none.",
+    };
     private static readonly Option<bool> SmallPlc = new("--small-plc")
     {
         Description = "Have a small PLC's limits: 100 operations a request, 1000 monitored items, 4 sessions.",
     };
-    private static readonly Option<string> User = Arguments.Text("--user", "NAME", "Ask for this login, with --password-file.");
-    private static readonly Option<string> PasswordFile = Arguments.Text("--password-file", "FILE", "A file with that user's password.");
-    private static readonly Option<string> UserCertificate = Arguments.Text("--user-certificate", "FILE", "Ask for a login with this certificate.");
+    private static readonly Option<string> User = Arguments.Text(
+        "--user",
+        "NAME",
+        "Ask for this login, with --password-file."
+    );
+    private static readonly Option<string> PasswordFile = Arguments.Text(
+        "--password-file",
+        "FILE",
+        "A file with that user's password."
+    );
+    private static readonly Option<string> UserCertificate = Arguments.Text(
+        "--user-certificate",
+        "FILE",
+        "Ask for a login with this certificate."
+    );
     private static readonly Option<string[]> Quirks = new("--quirk")
     {
         HelpName = "NAME",
-        Description = $"Fall short as real servers do. {string.Join(' ', Simulator.KnownQuirks.Select(quirk => $"{quirk.Key}: {quirk.Value}."))}",
+        Description =
+            "Fall short as real servers do. "
+            + $"{string.Join(' ', Simulator.KnownQuirks.Select(quirk => $"{quirk.Key}: {quirk.Value}."))}",
     };
 
     public static Command Create()
@@ -114,7 +137,10 @@ internal static class SimulateCommand
                 _ => throw new InputException("--user and --password-file go together.", "Give both, or neither."),
             },
             UserCertificate = parsed.GetValue(UserCertificate),
-            Quirks = [.. Each(Quirks).Select(quirk => quirk.Choice(Simulator.KnownQuirks.Keys.ToDictionary(name => name)))],
+            Quirks =
+            [
+                .. Each(Quirks).Select(quirk => quirk.Choice(Simulator.KnownQuirks.Keys.ToDictionary(name => name))),
+            ],
         };
     }
 }

@@ -8,7 +8,11 @@ namespace SciTS.Cli;
 /// <summary>The options of every command that talks to a running store.</summary>
 internal static class StoreOptions
 {
-    public static readonly Option<string> Url = Arguments.Text("--url", "URL", $"The store. Default: SCITS_URL, or {StoreClient.DefaultUrl}.");
+    public static readonly Option<string> Url = Arguments.Text(
+        "--url",
+        "URL",
+        $"The store. Default: SCITS_URL, or {StoreClient.DefaultUrl}."
+    );
     public static readonly Option<string> TokenFile = Arguments.Text(
         "--token-file",
         "FILE",
@@ -17,7 +21,8 @@ internal static class StoreOptions
 
     public static StoreClient Connect(ParseResult parsed)
     {
-        string url = parsed.GetValue(Url) ?? (Environment.GetEnvironmentVariable("SCITS_URL") is { Length: > 0 } set ? set : StoreClient.DefaultUrl);
+        string url = parsed.GetValue(Url)
+            ?? (Environment.GetEnvironmentVariable("SCITS_URL") is { Length: > 0 } set ? set : StoreClient.DefaultUrl);
         return new StoreClient(
             ServerAddress.Parse(
                 url.Contains("://", StringComparison.Ordinal) ? url : $"http://{url}",

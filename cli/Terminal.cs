@@ -11,7 +11,9 @@ internal sealed class Terminal : IDisplay
     private static readonly TimeSpan Redraw = TimeSpan.FromMilliseconds(250);
     private static readonly TimeSpan LogEvery = TimeSpan.FromSeconds(10);
 
-    private readonly IAnsiConsole progress = AnsiConsole.Create(new AnsiConsoleSettings { Out = new AnsiConsoleOutput(Console.Error) });
+    private readonly IAnsiConsole progress = AnsiConsole.Create(
+        new AnsiConsoleSettings { Out = new AnsiConsoleOutput(Console.Error) }
+    );
 
     public static void Print(TextTable table)
     {
@@ -25,11 +27,19 @@ internal sealed class Terminal : IDisplay
         );
 
         // In a file, no line is too long.
-        output.Profile.Width = Console.IsOutputRedirected ? 1000 : output.Profile.Width;
+        if (Console.IsOutputRedirected)
+        {
+            output.Profile.Width = 1000;
+        }
+
         var drawn = new Table { Border = Console.IsOutputRedirected ? TableBorder.Markdown : TableBorder.None };
         drawn.AddColumns([
             .. table.Header.Select(
-                (title, column) => new TableColumn(new Text(title)) { Alignment = column < table.TextColumns ? Justify.Left : Justify.Right }
+                (title, column) =>
+                    new TableColumn(new Text(title))
+                    {
+                        Alignment = column < table.TextColumns ? Justify.Left : Justify.Right,
+                    }
             ),
         ]);
         foreach (IReadOnlyList<Cell> row in table.Rows)
@@ -74,7 +84,9 @@ internal sealed class Terminal : IDisplay
 
         if (Console.IsErrorRedirected || !progress.Profile.Capabilities.Ansi)
         {
-            return FollowAsync(LogEvery, () => Say(total > 0 ? $"{label}: {100.0 * Volatile.Read(ref done) / total:0}%" : $"{label} ..."));
+            return FollowAsync(LogEvery, () =>
+                Say(total > 0 ? $"{label}: {100.0 * Volatile.Read(ref done) / total:0}%" : $"{label} ...")
+            );
         }
 
         progress.Profile.Capabilities.Interactive = true;
@@ -82,10 +94,17 @@ internal sealed class Terminal : IDisplay
             .Progress()
             .AutoClear(true)
             .AutoRefresh(false)
-            .Columns(new TaskDescriptionColumn(), new ProgressBarColumn { Width = 24 }, new PercentageColumn(), new RemainingTimeColumn())
+            .Columns(
+                new TaskDescriptionColumn(),
+                new ProgressBarColumn { Width = 24 },
+                new PercentageColumn(),
+                new RemainingTimeColumn()
+            )
             .StartAsync(context =>
             {
-                ProgressTask bar = context.AddTask(Markup.Escape(label), maxValue: Math.Max(total, 1)).IsIndeterminate(total == 0);
+                ProgressTask bar = context
+                    .AddTask(Markup.Escape(label), maxValue: Math.Max(total, 1))
+                    .IsIndeterminate(total == 0);
                 context.Refresh();
                 return FollowAsync(Redraw, () =>
                 {

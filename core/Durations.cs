@@ -52,6 +52,9 @@ public static partial class Durations
 
     public static long WholeMilliseconds(this TimeSpan duration) => duration.Ticks / TimeSpan.TicksPerMillisecond;
 
-    [GeneratedRegex(@"^((?<number>[0-9]{1,13}(\.[0-9]{1,9})?)\s*(?<unit>[a-z]+)\s*){1,5}$", RegexOptions.ExplicitCapture)]
+    [GeneratedRegex(
+        @"^((?<number>[0-9]{1,13}(\.[0-9]{1,9})?)\s*(?<unit>[a-z]+)\s*){1,5}$",
+        RegexOptions.ExplicitCapture
+    )]
     private static partial Regex Terms();
 }

@@ -3,7 +3,9 @@ using Microsoft.Win32.SafeHandles;
 
 namespace SciTS.Core;
 
-/// <summary>Puts files and folders on disk. The runtime's own flush passes over some errors, and cannot be given a folder.</summary>
+/// <summary>
+/// Puts files and folders on disk. The runtime's own flush passes over some errors, and cannot be given a folder.
+/// </summary>
 public static partial class FileSync
 {
     private const int Interrupted = 4;
@@ -19,7 +21,10 @@ public static partial class FileSync
         }
 
         Directory.CreateDirectory(fullPath, UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute);
-        made.ForEach(child => SyncFolder(Path.GetDirectoryName(child)!));
+        foreach (string child in made)
+        {
+            SyncFolder(Path.GetDirectoryName(child)!);
+        }
     }
 
     public static void SyncFolder(string path)

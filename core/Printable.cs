@@ -14,7 +14,10 @@ public static class Printable
         .. Enumerable
             .Range(0, char.MaxValue + 1)
             .Select(code => (char)code)
-            .Where(sign => char.IsControl(sign) || sign is (>= '\u202A' and <= '\u202E') or (>= '\u2066' and <= '\u2069') or >= '\uFFFE'),
+            .Where(sign =>
+                char.IsControl(sign)
+                || sign is (>= '\u202A' and <= '\u202E') or (>= '\u2066' and <= '\u2069') or >= '\uFFFE'
+            ),
     ]);
 
     public static string Of(string text)
@@ -45,7 +48,11 @@ public static class Printable
     public static string Shorten(string text, int longest)
     {
         Rune[] signs = [.. text.EnumerateRunes()];
-        return Of(signs.Length <= longest ? text : $"{string.Concat(signs[..(longest / 2)])}…{string.Concat(signs[^(longest / 2)..])}");
+        return Of(
+            signs.Length <= longest
+                ? text
+                : $"{string.Concat(signs[..(longest / 2)])}…{string.Concat(signs[^(longest / 2)..])}"
+        );
     }
 
     public static string Quote(string text) => $"'{Shorten(text, LongestQuoted)}'";
@@ -54,5 +61,6 @@ public static class Printable
     public static string Count(long count, string noun) => $"{count} {noun}{(count == 1 ? "" : "s")}";
 
     public static string Some(IReadOnlyList<string> names) =>
-        string.Join(", ", names.Take(MostListed).Select(Quote)) + (names.Count > MostListed ? $" and {names.Count - MostListed} more" : "");
+        string.Join(", ", names.Take(MostListed).Select(Quote))
+        + (names.Count > MostListed ? $" and {names.Count - MostListed} more" : "");
 }

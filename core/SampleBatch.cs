@@ -46,8 +46,12 @@ public sealed class SampleBatch(int capacity = 0)
     {
         int row = Count;
         Reserve(row + 1);
-        (sensors[row], times[row], values[row], statuses[row]) = (sensor, time, value.Number, status);
-        (kinds[row], remainders[row]) = (value.Kind, value.Remainder);
+        sensors[row] = sensor;
+        times[row] = time;
+        values[row] = value.Number;
+        statuses[row] = status;
+        kinds[row] = value.Kind;
+        remainders[row] = value.Remainder;
         Count++;
         if (value.Kind == ValueKind.Text)
         {
@@ -55,7 +59,8 @@ public sealed class SampleBatch(int capacity = 0)
         }
     }
 
-    public SampleValue ValueAt(int row) => new(Kinds[row], values[row], remainders[row], kinds[row] == ValueKind.Text ? texts[row] : null);
+    public SampleValue ValueAt(int row) =>
+        new(Kinds[row], values[row], remainders[row], kinds[row] == ValueKind.Text ? texts[row] : null);
 
     /// <summary>Gives a row whose kind is <see cref="ValueKind.Text"/> its bytes, once.</summary>
     public void SetText(int row, byte[] utf8)
@@ -64,14 +69,19 @@ public sealed class SampleBatch(int capacity = 0)
         TextBytes += utf8.Length;
     }
 
-    /// <summary>Drops rows from the end, or adds Good, real ones whose sensor, time and value the caller then fills.</summary>
+    /// <summary>
+    /// Drops rows from the end, or adds Good, real ones whose sensor, time and value the caller then fills.
+    /// </summary>
     public void Resize(int count)
     {
         ArgumentOutOfRangeException.ThrowIfNegative(count);
         Reserve(count);
         for (int row = count; row < Count && texts.Count > 0; row++)
         {
-            TextBytes -= kinds[row] == ValueKind.Text && texts.Remove(row, out byte[]? text) ? text.Length : 0;
+            if (kinds[row] == ValueKind.Text && texts.Remove(row, out byte[]? text))
+            {
+                TextBytes -= text.Length;
+            }
         }
 
         if (count == 0 && texts.Capacity > KeptTexts)
@@ -89,7 +99,9 @@ public sealed class SampleBatch(int capacity = 0)
         Count = count;
     }
 
-    /// <summary>Of the rows from <paramref name="first"/> on, keeps those of the wanted sensors, in their order.</summary>
+    /// <summary>
+    /// Of the rows from <paramref name="first"/> on, keeps those of the wanted sensors, in their order.
+    /// </summary>
     public void Keep(int first, Func<ulong, bool> isWanted)
     {
         int kept = first;
@@ -99,8 +111,12 @@ public sealed class SampleBatch(int capacity = 0)
             TextBytes -= text?.Length ?? 0;
             if (isWanted(sensors[row]))
             {
-                (sensors[kept], times[kept], values[kept]) = (sensors[row], times[row], values[row]);
-                (statuses[kept], kinds[kept], remainders[kept]) = (statuses[row], kinds[row], remainders[row]);
+                sensors[kept] = sensors[row];
+                times[kept] = times[row];
+                values[kept] = values[row];
+                statuses[kept] = statuses[row];
+                kinds[kept] = kinds[row];
+                remainders[kept] = remainders[row];
                 if (text is not null)
                 {
                     SetText(kept, text);

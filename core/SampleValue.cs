@@ -24,7 +24,15 @@ public readonly record struct SampleValue(ValueKind Kind, double Number, short R
 
     public static SampleValue Of(double value) => new(ValueKind.Real, value);
 
-    public static SampleValue Of(long value) => Math.Abs((double)value) < (1L << 53) ? new(ValueKind.Whole, value) : OfLarge(value, value);
+    public static SampleValue Of(long value)
+    {
+        if (Math.Abs((double)value) < (1L << 53))
+        {
+            return new(ValueKind.Whole, value);
+        }
+
+        return OfLarge(value, value);
+    }
 
     public static SampleValue Of(ulong value) => value <= long.MaxValue ? Of((long)value) : OfLarge(value, value);
 
@@ -34,5 +42,6 @@ public readonly record struct SampleValue(ValueKind Kind, double Number, short R
 
     public static SampleValue OfUtf8(byte[] value) => new(ValueKind.Text, double.NaN, Utf8: value);
 
-    private static SampleValue OfLarge(Int128 exact, double nearest) => new(ValueKind.Whole, nearest, (short)(exact - (Int128)nearest));
+    private static SampleValue OfLarge(Int128 exact, double nearest) =>
+        new(ValueKind.Whole, nearest, (short)(exact - (Int128)nearest));
 }

@@ -2,7 +2,9 @@ using System.Text;
 
 namespace SciTS.Core;
 
-/// <summary>Decodes a user's file. Nothing is guessed, since a wrong code page garbles a sensor's name for good.</summary>
+/// <summary>
+/// Decodes a user's file. Nothing is guessed, since a wrong code page garbles a sensor's name for good.
+/// </summary>
 public static class StrictText
 {
     /// <summary>

@@ -16,32 +16,45 @@ public static partial class Timestamps
     public static long Nanoseconds(this TimeSpan duration) => checked(duration.Ticks * TimeSpan.NanosecondsPerTick);
 
     /// <summary>Drops what is finer than 100 ns.</summary>
-    public static DateTime ToDateTime(long time) => DateTime.UnixEpoch.AddTicks(FloorDivide(time, TimeSpan.NanosecondsPerTick));
+    public static DateTime ToDateTime(long time) =>
+        DateTime.UnixEpoch.AddTicks(FloorDivide(time, TimeSpan.NanosecondsPerTick));
 
     /// <summary>The start of the bucket that holds a time. Buckets are counted from the epoch.</summary>
-    public static long BucketStart(long time, TimeSpan width) => FloorDivide(time, width.Nanoseconds()) * width.Nanoseconds();
+    public static long BucketStart(long time, TimeSpan width) =>
+        FloorDivide(time, width.Nanoseconds()) * width.Nanoseconds();
 
     public static string Format(long time)
     {
         long seconds = FloorDivide(time, NanosecondsPerSecond);
         long fraction = time - (seconds * NanosecondsPerSecond);
-        string whole = DateTime.UnixEpoch.AddTicks(seconds * TimeSpan.TicksPerSecond).ToString("s", CultureInfo.InvariantCulture);
+        string whole = DateTime
+            .UnixEpoch.AddTicks(seconds * TimeSpan.TicksPerSecond)
+            .ToString("s", CultureInfo.InvariantCulture);
         return fraction == 0 ? $"{whole}Z" : $"{whole}.{fraction:D9}".TrimEnd('0') + "Z";
     }
 
     /// <summary>Reads an ISO 8601 date, or date and time. Without a zone it is UTC.</summary>
-    public static bool TryParse(string text, out long time) => TryParseClamped(text, out time) && ToDateTime(time).Year is >= 1678 and <= 2261;
+    public static bool TryParse(string text, out long time) =>
+        TryParseClamped(text, out time) && ToDateTime(time).Year is >= 1678 and <= 2261;
 
-    /// <summary>Also takes the times before and after those that 64 bits hold, as the first or the last of them.</summary>
+    /// <summary>
+    /// Also takes the times before and after those that 64 bits hold, as the first or the last of them.
+    /// </summary>
     public static bool TryParseClamped(string text, out long time)
     {
         time = 0;
         Match match = Iso8601().Match(text.Trim());
-        string zone = match.Groups["zone"].Value.ToUpperInvariant() is "" or "Z" or "UTC" ? "Z" : match.Groups["zone"].Value;
+        string zone = match.Groups["zone"].Value.ToUpperInvariant() is "" or "Z" or "UTC"
+            ? "Z"
+            : match.Groups["zone"].Value;
         string clock = match.Groups["clock"].Success ? match.Groups["clock"].Value : "00:00";
         if (
             !match.Success
-            || !DateTimeOffset.TryParse($"{match.Groups["date"]} {clock}{zone}", CultureInfo.InvariantCulture, out DateTimeOffset whole)
+            || !DateTimeOffset.TryParse(
+                $"{match.Groups["date"]} {clock}{zone}",
+                CultureInfo.InvariantCulture,
+                out DateTimeOffset whole
+            )
         )
         {
             return false;

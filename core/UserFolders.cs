@@ -6,7 +6,10 @@ public static class UserFolders
     /// <summary>A folder below <c>$XDG_DATA_HOME/scits</c>.</summary>
     public static string Data(string name) =>
         Path.Combine(
-            Environment.GetFolderPath(Environment.SpecialFolder.LocalApplicationData, Environment.SpecialFolderOption.DoNotVerify),
+            Environment.GetFolderPath(
+                Environment.SpecialFolder.LocalApplicationData,
+                Environment.SpecialFolderOption.DoNotVerify
+            ),
             "scits",
             name
         );

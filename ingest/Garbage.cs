@@ -1,6 +1,8 @@
 namespace SciTS.Ingest;
 
-/// <summary>The runtime lets large dead buffers pile up in proportion to the live ones, which would double the store's memory.</summary>
+/// <summary>
+/// The runtime lets large dead buffers pile up in proportion to the live ones, which would double the store's memory.
+/// </summary>
 internal static class Garbage
 {
     private const long MostGrowth = 32 << 20;
@@ -18,14 +20,19 @@ internal static class Garbage
     {
         lock (Collecting)
         {
-            // What was live at the last collection may have died since. A heap that stays large, as a big bridge's, is tried ever more rarely.
-            bool mayHaveShrunk = heapAfterwards > UsualHeap && Environment.TickCount64 - collectedAt > recheckMilliseconds;
+            // What was live at the last collection may have died since. A heap that stays large, as a big bridge's, is
+            // tried ever more rarely.
+            bool mayHaveShrunk =
+                heapAfterwards > UsualHeap && Environment.TickCount64 - collectedAt > recheckMilliseconds;
             bool hasGrown = GC.GetTotalMemory(forceFullCollection: false) - heapAfterwards > MostGrowth;
             if (mayHaveShrunk || hasGrown)
             {
-                recheckMilliseconds = hasGrown ? FirstRecheckMilliseconds : Math.Min(2 * recheckMilliseconds, LongestRecheckMilliseconds);
+                recheckMilliseconds = hasGrown
+                    ? FirstRecheckMilliseconds
+                    : Math.Min(2 * recheckMilliseconds, LongestRecheckMilliseconds);
                 GC.Collect(GC.MaxGeneration, GCCollectionMode.Aggressive, blocking: true, compacting: true);
-                (heapAfterwards, collectedAt) = (GC.GetTotalMemory(forceFullCollection: false), Environment.TickCount64);
+                heapAfterwards = GC.GetTotalMemory(forceFullCollection: false);
+                collectedAt = Environment.TickCount64;
             }
         }
     }

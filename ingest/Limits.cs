@@ -34,7 +34,9 @@ public static class Limits
     /// <summary>Of all sources' checkpoints.</summary>
     public const int AllCheckpointCharacters = 32 << 20;
 
-    /// <summary>A repeated request is recognised for this long, as far as it is among the last <see cref="RememberedRequests"/>.</summary>
+    /// <summary>
+    /// A repeated request is recognised for this long, as far as it is among the last <see cref="RememberedRequests"/>.
+    /// </summary>
     public static readonly TimeSpan RepeatWindow = TimeSpan.FromHours(24);
 
     public const int RememberedRequests = 250_000;
@@ -43,8 +45,16 @@ public static class Limits
     public static int WeightOf(SampleBatch samples) => samples.Count + (3 * samples.TextCount);
 
     public static RefusedException BodyTooLarge() =>
-        new(Refusal.TooLarge, $"The body has more than {BodyBytes} bytes, packed or unpacked.", "Send it in smaller parts.");
+        new(
+            Refusal.TooLarge,
+            $"The body has more than {BodyBytes} bytes, packed or unpacked.",
+            "Send it in smaller parts."
+        );
 
     public static RefusedException TooManySamples() =>
-        new(Refusal.TooLarge, $"The request has more than {SamplesInRequest} samples, with each text counted as four.", "Send it in smaller parts.");
+        new(
+            Refusal.TooLarge,
+            $"The request has more than {SamplesInRequest} samples, with each text counted as four.",
+            "Send it in smaller parts."
+        );
 }

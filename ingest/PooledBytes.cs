@@ -2,7 +2,10 @@ using System.Buffers;
 
 namespace SciTS.Ingest;
 
-/// <summary>A growing buffer whose memory is used again. Very large ones are not kept, so that one large request costs memory only once.</summary>
+/// <summary>
+/// A growing buffer whose memory is used again. Very large ones are not kept, so that one large request costs memory
+/// only once.
+/// </summary>
 internal sealed class PooledBytes : IBufferWriter<byte>, IDisposable
 {
     private const int LargestKept = 4 << 20;
@@ -23,7 +26,8 @@ internal sealed class PooledBytes : IBufferWriter<byte>, IDisposable
     public void Dispose()
     {
         Pool.Return(bytes);
-        (bytes, count) = ([], 0);
+        bytes = [];
+        count = 0;
     }
 
     private byte[] WithRoom(int sizeHint) => count + Math.Max(sizeHint, 1) <= bytes.Length ? bytes : Grow(sizeHint);

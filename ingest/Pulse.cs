@@ -7,12 +7,13 @@ internal sealed class Pulse
 {
     private TaskCompletionSource next = new(TaskCreationOptions.RunContinuationsAsynchronously);
 
-    public void Send() => Interlocked.Exchange(ref next, new(TaskCreationOptions.RunContinuationsAsynchronously)).SetResult();
+    public void Send() =>
+        Interlocked.Exchange(ref next, new(TaskCreationOptions.RunContinuationsAsynchronously)).SetResult();
 
     /// <returns>False if the time ran out.</returns>
     public async ValueTask<bool> UntilAsync(Func<bool> condition, TimeSpan limit, CancellationToken cancel)
     {
-        for (long started = Stopwatch.GetTimestamp(); ;)
+        for (long started = Stopwatch.GetTimestamp(); ; )
         {
             Task changed = Volatile.Read(ref next).Task;
             TimeSpan left = limit - Stopwatch.GetElapsedTime(started);

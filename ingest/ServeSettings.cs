@@ -19,7 +19,19 @@ public sealed partial record ServeSettings
     /// <summary>Ends the name of the database that reads all shards, and of no other.</summary>
     public const string AllShards = "_all";
 
-    public static readonly string[] Keys = ["name", "listen", "data_dir", "tls", "tokens", "store", "retention", "spool", "limits", "sensors"];
+    public static readonly string[] Keys =
+    [
+        "name",
+        "listen",
+        "data_dir",
+        "tls",
+        "tokens",
+        "store",
+        "retention",
+        "spool",
+        "limits",
+        "sensors",
+    ];
 
     private const string UrlVariable = "SCITS_CLICKHOUSE_URL";
     private const string PasswordVariable = "SCITS_CLICKHOUSE_PASSWORD";
@@ -80,7 +92,9 @@ public sealed partial record ServeSettings
 
     public string SpoolFolder => Path.Combine(DataFolder, "spool");
 
-    /// <summary>Tokens, and ClickHouse's URL and password, come from the environment where the settings do not name them.</summary>
+    /// <summary>
+    /// Tokens, and ClickHouse's URL and password, come from the environment where the settings do not name them.
+    /// </summary>
     public static ServeSettings Read(Section file)
     {
         var defaults = new ServeSettings();
@@ -97,14 +111,20 @@ public sealed partial record ServeSettings
             Name = file["name"]?.Text() ?? defaults.Name,
             Listen = file["listen"] is { } listen ? ReadListen(listen) : defaults.Listen,
             DataFolder = file["data_dir"]?.Path() ?? defaults.DataFolder,
-            Tls = tls is null ? null : (tls.Required("certificate", "server.crt").Path(), tls.Required("key", "server.key").Path()),
+            Tls = tls is null
+                ? null
+                : (tls.Required("certificate", "server.crt").Path(), tls.Required("key", "server.key").Path()),
             ReadToken = Tokens.Read(tokens?["read_file"]?.Path(), Tokens.ReadVariable),
             WriteToken = Tokens.Read(tokens?["write_file"]?.Path(), Tokens.WriteVariable),
             ClickHouse = servers.FirstOrDefault(),
             FurtherShards = [.. servers.Skip(1)],
             Cluster = store?["cluster"] is { } cluster ? ReadPlainName(cluster) : defaults.Cluster,
             Database = store?["database"] is { } database ? ReadDatabase(database) : defaults.Database,
-            SecretFiles = [.. secrets.OfType<Setting>().Select(secret => secret.Path()), .. FileWithPassword(store?["url"])],
+            SecretFiles =
+            [
+                .. secrets.OfType<Setting>().Select(secret => secret.Path()),
+                .. FileWithPassword(store?["url"]),
+            ],
             Retention = ReadRetention(retention),
             ConfirmedRetention = ReadRetention(retention?["confirmed"]?.Section(tiers)),
             SpoolBytes = file["spool"]?.Section("max_size")["max_size"]?.Bytes(min: 1_000_000) ?? defaults.SpoolBytes,
@@ -128,7 +148,9 @@ public sealed partial record ServeSettings
         try
         {
             return new IPEndPoint(
-                IPAddress.TryParse(host, out IPAddress? address) ? address : Dns.GetHostAddresses(host).MinBy(one => one.AddressFamily)!,
+                IPAddress.TryParse(host, out IPAddress? address)
+                    ? address
+                    : Dns.GetHostAddresses(host).MinBy(one => one.AddressFamily)!,
                 port
             );
         }
@@ -141,11 +163,20 @@ public sealed partial record ServeSettings
     private static ServerAddress[] ReadServers(Section? store)
     {
         string? preset = Environment.GetEnvironmentVariable(UrlVariable);
-        if ((store?["url"] ?? (preset is { Length: > 0 } ? new Setting(File: "", Line: 0, UrlVariable, preset) : null)) is not { } url)
+        if (
+            (store?["url"] ?? (preset is { Length: > 0 } ? new Setting(File: "", Line: 0, UrlVariable, preset) : null))
+            is not { } url
+        )
         {
-            return (store?["database"] ?? store?["password_file"] ?? store?["cluster"]) is { } stray
-                ? throw stray.Error("is for a ClickHouse of your own.", "Add 'store.url', or remove this key to use the embedded engine.")
-                : [];
+            if ((store?["database"] ?? store?["password_file"] ?? store?["cluster"]) is { } stray)
+            {
+                throw stray.Error(
+                    "is for a ClickHouse of your own.",
+                    "Add 'store.url', or remove this key to use the embedded engine."
+                );
+            }
+
+            return [];
         }
 
         string? password = store?["password_file"] is { } file
@@ -153,22 +184,42 @@ public sealed partial record ServeSettings
             : Environment.GetEnvironmentVariable(PasswordVariable);
 
         ServerAddress[] servers = [.. UrlsIn(url).Select(one => ReadServer(one).WithPassword(password))];
-        return servers.DistinctBy(server => server.Endpoint).Count() < servers.Length
-                ? throw url.Error("names a server twice.", "Name one server of each shard.")
-            : servers.Length == 1 && store?["cluster"] is { } cluster
-                ? throw cluster.Error(
-                    "is for several shards, and 'store.url' names one.",
-                    "Give 'store.url' the list of all shards, or remove this key."
-                )
-            : servers;
+        if (servers.DistinctBy(server => server.Endpoint).Count() < servers.Length)
+        {
+            throw url.Error("names a server twice.", "Name one server of each shard.");
+        }
+
+        if (servers.Length == 1 && store?["cluster"] is { } cluster)
+        {
+            throw cluster.Error(
+                "is for several shards, and 'store.url' names one.",
+                "Give 'store.url' the list of all shards, or remove this key."
+            );
+        }
+
+        return servers;
     }
 
     // Commas part shards only before a scheme, because a password may have one.
-    private static IReadOnlyList<Setting> UrlsIn(Setting url) =>
-        url.Content is string text ? [.. NextUrl().Split(text).Select(one => url with { Content = one })] : url.Items();
+    private static IReadOnlyList<Setting> UrlsIn(Setting url)
+    {
+        if (url.Content is string text)
+        {
+            return [.. NextUrl().Split(text).Select(one => url with { Content = one })];
+        }
 
-    private static string[] FileWithPassword(Setting? url) =>
-        url is not null && UrlsIn(url).Any(one => ReadServer(one).Password is not null) ? [url.File] : [];
+        return url.Items();
+    }
+
+    private static string[] FileWithPassword(Setting? url)
+    {
+        if (url is not null && UrlsIn(url).Any(one => ReadServer(one).Password is not null))
+        {
+            return [url.File];
+        }
+
+        return [];
+    }
 
     private static ServerAddress ReadServer(Setting url)
     {
@@ -178,31 +229,58 @@ public sealed partial record ServeSettings
             HttpClients.Schemes,
             [HttpClients.CertificateOption]
         );
-        return address.Endpoint.Port is 9000 or 9440
-            ? throw url.Error("has the port of ClickHouse's native protocol.", "Use its HTTP port, which is 8123, or 8443 with TLS.")
-            : address;
+        if (address.Endpoint.Port is 9000 or 9440)
+        {
+            throw url.Error(
+                "has the port of ClickHouse's native protocol.",
+                "Use its HTTP port, which is 8123, or 8443 with TLS."
+            );
+        }
+
+        return address;
     }
 
-    private static string ReadDatabase(Setting setting) =>
-        setting.Text().EndsWith(AllShards, StringComparison.Ordinal)
-            ? throw setting.Error($"ends with '{AllShards}', which is kept for the database that reads all shards.", "Leave that ending out.")
-            : ReadPlainName(setting);
+    private static string ReadDatabase(Setting setting)
+    {
+        if (setting.Text().EndsWith(AllShards, StringComparison.Ordinal))
+        {
+            throw setting.Error(
+                $"ends with '{AllShards}', which is kept for the database that reads all shards.",
+                "Leave that ending out."
+            );
+        }
 
-    private static string ReadPlainName(Setting setting) =>
-        PlainName().IsMatch(setting.Text()) ? setting.Text() : throw setting.Error("is not a plain name.", "Use letters, digits and underscores.");
+        return ReadPlainName(setting);
+    }
+
+    private static string ReadPlainName(Setting setting)
+    {
+        if (!PlainName().IsMatch(setting.Text()))
+        {
+            throw setting.Error("is not a plain name.", "Use letters, digits and underscores.");
+        }
+
+        return setting.Text();
+    }
 
     private static Dictionary<Tier, TimeSpan> ReadRetention(Section? section)
     {
         Dictionary<Tier, TimeSpan> retention = [];
         foreach (Tier tier in Tier.All)
         {
-            if (section?[tier.Name] is { } setting && !setting.Text().Equals("forever", StringComparison.OrdinalIgnoreCase))
+            if (
+                section?[tier.Name] is { } setting
+                && !setting.Text().Equals("forever", StringComparison.OrdinalIgnoreCase)
+            )
             {
                 // Whoever writes 6m for six months must not lose everything older than six minutes.
                 retention[tier] =
                     Durations.TryParse(setting.Text(), out TimeSpan time) && time >= TimeSpan.FromDays(1)
                         ? time
-                        : throw setting.Error($"cannot be '{setting.Text()}'.", "Give a day or more, in days, such as 90d or 3650d, or 'forever'.");
+                        : throw setting.Error(
+                            $"cannot be '{setting.Text()}'.",
+                            "Give a day or more, in days, such as 90d or 3650d, or 'forever'."
+                        );
             }
         }
 
@@ -213,7 +291,10 @@ public sealed partial record ServeSettings
     {
         if (name.AsSpan().ContainsAny('*', '?'))
         {
-            throw setting.Error("is a glob, and the settings take only names.", "Name each sensor, or use 'scits sensors set' with the glob.");
+            throw setting.Error(
+                "is a glob, and the settings take only names.",
+                "Name each sensor, or use 'scits sensors set' with the glob."
+            );
         }
 
         Section keys = setting.Section("unit", "description", "tags", "min", "max", "period");
@@ -226,10 +307,18 @@ public sealed partial record ServeSettings
             Period = keys["period"]?.Duration(),
             Tags = keys["tags"]?.Entries().ToDictionary(tag => tag.Key, tag => tag.Value.Text()) ?? [],
         };
-        return sensor.Min > sensor.Max ? throw setting.Error("has a min above its max.", "Swap them.") : sensor;
+        if (sensor.Min > sensor.Max)
+        {
+            throw setting.Error("has a min above its max.", "Swap them.");
+        }
+
+        return sensor;
     }
 
-    [GeneratedRegex(@"^(\[(?<host>[0-9A-Fa-f:.]+)\]|(?<host>[^:/\s]+)):(?<port>[0-9]{1,5})$", RegexOptions.ExplicitCapture)]
+    [GeneratedRegex(
+        @"^(\[(?<host>[0-9A-Fa-f:.]+)\]|(?<host>[^:/\s]+)):(?<port>[0-9]{1,5})$",
+        RegexOptions.ExplicitCapture
+    )]
     private static partial Regex HostAndPort();
 
     [GeneratedRegex(@"[,\s]+(?=https?://)")]

@@ -32,8 +32,14 @@ public sealed class Bridge(
 
     object ISource.Status => Status;
 
-    /// <summary>Takes up new settings. Variables whose settings stay the same are not interrupted. Any thread may call it.</summary>
-    public void Apply(IReadOnlyList<ServerSettings> changed) => (wanted, settingsProblem) = (changed, null);
+    /// <summary>
+    /// Takes up new settings. Variables whose settings stay the same are not interrupted. Any thread may call it.
+    /// </summary>
+    public void Apply(IReadOnlyList<ServerSettings> changed)
+    {
+        wanted = changed;
+        settingsProblem = null;
+    }
 
     /// <summary>Shows in the status that new settings were not taken up.</summary>
     public void Refuse(ScitsException problem) => settingsProblem = $"{problem.Problem} {problem.Remedy}";
@@ -42,9 +48,17 @@ public sealed class Bridge(
     {
         var around = new Surroundings(sink, dataFolder, dataFolder, described.ToDictionary(sensor => sensor.Name));
         var health = new Health(sink, host);
-        for (IReadOnlyList<ServerSettings>? applied = null; !cancel.IsCancellationRequested; await Task.WhenAny(Task.Delay(Turn, cancel)))
+        for (
+            IReadOnlyList<ServerSettings>? applied = null;
+            !cancel.IsCancellationRequested;
+            await Task.WhenAny(Task.Delay(Turn, cancel))
+        )
         {
-            applied = ReferenceEquals(applied, wanted) ? applied : await AdjustAsync(wanted, around, health, cancel);
+            if (!ReferenceEquals(applied, wanted))
+            {
+                applied = await AdjustAsync(wanted, around, health, cancel);
+            }
+
             foreach (Recorder recorder in recorders)
             {
                 await health.WriteAsync(recorder.Status);
@@ -70,7 +84,10 @@ public sealed class Bridge(
     {
         try
         {
-            await (settings.Count > 0 ? NativeParts.EnsureAsync(cancel) : Task.CompletedTask);
+            if (settings.Count > 0)
+            {
+                await NativeParts.EnsureAsync(cancel);
+            }
         }
         catch (RunException problem)
         {

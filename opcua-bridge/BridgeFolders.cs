@@ -5,5 +5,6 @@ internal static class BridgeFolders
 {
     public static string Certificates(string dataFolder) => Path.Combine(dataFolder, "opcua", "certificates");
 
-    public static string Journal(string dataFolder, string server) => Path.Combine(dataFolder, "opcua", "servers", server);
+    public static string Journal(string dataFolder, string server) =>
+        Path.Combine(dataFolder, "opcua", "servers", server);
 }

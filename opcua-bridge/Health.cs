@@ -13,16 +13,26 @@ internal sealed class Health(ILocalSink sink, string host)
     [
         ("connected", "1 while the server is recorded.", status => status.IsConnected ? 1 : 0),
         ("variables", "Variables that are monitored or polled.", status => status.Variables),
-        ("variables_failing", "Variables that the settings choose, and that are not recorded.", status => status.VariablesFailing),
+        ("variables_failing", "Variables that the settings choose, and that are not recorded.", status =>
+            status.VariablesFailing
+        ),
         ("holes", "Stretches that wait to be read from the server's history.", status => status.Holes),
         ("values", "Values that were taken.", status => status.Counts.Values),
         ("values_healed", "Those of them that came from the history.", status => status.Counts.ValuesHealed),
-        ("values_repeated", "Values that were sent again, and not stored again.", status => status.Counts.ValuesRepeated),
+        ("values_repeated", "Values that were sent again, and not stored again.", status =>
+            status.Counts.ValuesRepeated
+        ),
         ("values_undecoded", "Values that were stored as bytes.", status => status.Counts.ValuesUndecoded),
         ("values_refused", "Samples whose sensor the store refused.", status => status.Counts.ValuesRefused),
-        ("times_from_server", "Values with no source time, which got the server's.", status => status.Counts.TimesFromServer),
-        ("times_from_receipt", "Values with no time at all, which got that of their receipt.", status => status.Counts.TimesFromReceipt),
-        ("messages_republished", "Messages that the server sent again on request.", status => status.Counts.MessagesRepublished),
+        ("times_from_server", "Values with no source time, which got the server's.", status =>
+            status.Counts.TimesFromServer
+        ),
+        ("times_from_receipt", "Values with no time at all, which got that of their receipt.", status =>
+            status.Counts.TimesFromReceipt
+        ),
+        ("messages_republished", "Messages that the server sent again on request.", status =>
+            status.Counts.MessagesRepublished
+        ),
         ("messages_lost", "Messages that it could not send again.", status => status.Counts.MessagesLost),
         ("overflows", "Overflows of a variable's queue in the server.", status => status.Counts.Overflows),
         ("reconnects", "Times that the recording was taken up again.", status => status.Counts.Reconnects),
@@ -50,10 +60,21 @@ internal sealed class Health(ILocalSink sink, string host)
         int round = sink.NamingRound;
         void Add(string name, string help, string unit, SampleValue? value)
         {
-            var sensor = new SensorChange(SensorNames.Tagged($"scits.opcua.{name}", ("host", host), ("server", status.Name)));
+            var sensor = new SensorChange(
+                SensorNames.Tagged($"scits.opcua.{name}", ("host", host), ("server", status.Name))
+            );
             if (!isKnown || last.Round != round)
             {
-                delivery.Catalog.Add(isKnown ? sensor : sensor with { Description = help, Unit = unit, Period = unit.Length > 0 ? null : Period });
+                delivery.Catalog.Add(
+                    isKnown
+                        ? sensor
+                        : sensor with
+                        {
+                            Description = help,
+                            Unit = unit,
+                            Period = unit.Length > 0 ? null : Period,
+                        }
+                );
             }
 
             if (value is { } known)
@@ -62,8 +83,17 @@ internal sealed class Health(ILocalSink sink, string host)
             }
         }
 
-        Array.ForEach(Counted, sensor => Add(sensor.Name, sensor.Help, "", SampleValue.Of(sensor.Read(status))));
-        Add("clock_skew_seconds", "The server's clock minus ours.", "s", status.ClockSkewSeconds is { } skew ? SampleValue.Of(skew) : null);
+        foreach ((string Name, string Help, Func<ServerStatus, long> Read) sensor in Counted)
+        {
+            Add(sensor.Name, sensor.Help, "", SampleValue.Of(sensor.Read(status)));
+        }
+
+        Add(
+            "clock_skew_seconds",
+            "The server's clock minus ours.",
+            "s",
+            status.ClockSkewSeconds is { } skew ? SampleValue.Of(skew) : null
+        );
         try
         {
             await sink.WriteAsync(delivery, CancellationToken.None);

@@ -3,7 +3,10 @@ using SciTS.Core;
 
 namespace SciTS.OpcUa;
 
-/// <summary>Finds the C library and the simulator: beside an installed program, or in a checkout, where they are built when first needed.</summary>
+/// <summary>
+/// Finds the C library and the simulator: beside an installed program, or in a checkout, where they are built when
+/// first needed.
+/// </summary>
 public static class NativeParts
 {
     private static readonly string Installed = Environment.GetEnvironmentVariable("SCITS_OPCUA_DIR")
@@ -33,9 +36,14 @@ public static class NativeParts
         // It shares our terminal, to tell what it does and to let sudo ask for a password.
         using Process build = Process.Start("bash", [script]);
         await build.WaitForExitAsync(cancel);
-        isBuilt =
-            build.ExitCode == 0
-                ? true
-                : throw new RunException("The OPC UA library could not be built.", "The lines above give the cause and the remedy.");
+        if (build.ExitCode != 0)
+        {
+            throw new RunException(
+                "The OPC UA library could not be built.",
+                "The lines above give the cause and the remedy."
+            );
+        }
+
+        isBuilt = true;
     }
 }

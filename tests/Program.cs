@@ -10,7 +10,9 @@ internal static class Program
         words switch
         {
             ["soak", var minutes, var seed] => Soak.RunAsync(TimeSpan.FromMinutes(Number(minutes)), Number(seed)),
-            ["fuzz", var cases, var seed, .. var parsers] => Task.FromResult(Fuzzer.Run(Number(cases), Number(seed), parsers)),
+            ["fuzz", var cases, var seed, .. var parsers] => Task.FromResult(
+                Fuzzer.Run(Number(cases), Number(seed), parsers)
+            ),
             _ => throw new ArgumentException("Run 'make test', 'make soak' or 'make fuzz'."),
         };
 

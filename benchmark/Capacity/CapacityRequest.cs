@@ -5,7 +5,9 @@ using SciTS.Core;
 
 namespace SciTS.Benchmark.Capacity;
 
-/// <summary>The arguments that <c>scits bench capacity</c> has beyond those of a run. What is null comes from the workload.</summary>
+/// <summary>
+/// The arguments that <c>scits bench capacity</c> has beyond those of a run. What is null comes from the workload.
+/// </summary>
 public sealed record CapacityRequest
 {
     public const string DefaultWorkload = "capacity";
@@ -23,7 +25,9 @@ public sealed record CapacityRequest
 
     public TimeSpan? Confirm { get; init; }
 
-    /// <summary>The search ends when the lowest load that failed is no more than this share above the highest that passed.</summary>
+    /// <summary>
+    /// The search ends when the lowest load that failed is no more than this share above the highest that passed.
+    /// </summary>
     public double Precision { get; init; } = 0.1;
 
     /// <summary>The most times the workload's own load that is tried.</summary>
@@ -53,7 +57,10 @@ public sealed record CapacityRequest
         };
         if (Varied == Varied.Rate && load.Shape.Recording is not null)
         {
-            throw new InputException("A file is replayed at its own rate, so --vary rate cannot change it.", "Use --vary sensors.");
+            throw new InputException(
+                "A file is replayed at its own rate, so --vary rate cannot change it.",
+                "Use --vary sensors."
+            );
         }
 
         if (ConfirmationOf(load) <= load.Duration)
@@ -74,7 +81,9 @@ public sealed record CapacityRequest
             Notes =
             [
                 .. workload.Notes,
-                .. dropsSome ? ["The search starts from the workload's first mixed load, and runs nothing else of it."] : Array.Empty<string>(),
+                .. dropsSome
+                    ? ["The search starts from the workload's first mixed load, and runs nothing else of it."]
+                    : Array.Empty<string>(),
             ],
         };
     }
@@ -84,20 +93,26 @@ public sealed record CapacityRequest
     {
         if (Varied == Varied.Sensors)
         {
-            return Math.Round(load.Sensors * factor) is >= 1 and <= WorkloadLimits.Sensors and var sensors
-                ? load with
-                {
-                    Sensors = (int)sensors,
-                }
-                : null;
+            if (Math.Round(load.Sensors * factor) is >= 1 and <= WorkloadLimits.Sensors and var sensors)
+            {
+                return load with { Sensors = (int)sensors };
+            }
+
+            return null;
         }
 
-        RateGroup[] rates = [.. load.Shape.Rates.Select(rate => rate with { Period = (long)Math.Round(rate.Period / factor) })];
-        return rates.All(rate => rate.Period is >= RateGroup.ShortestPeriod and <= RateGroup.LongestPeriod)
-            ? load with
-            {
-                Shape = load.Shape with { Rates = rates },
-            }
-            : null;
+        RateGroup[] rates =
+        [
+            .. load.Shape.Rates.Select(rate => rate with { Period = (long)Math.Round(rate.Period / factor) }),
+        ];
+        if (!rates.All(rate => rate.Period is >= RateGroup.ShortestPeriod and <= RateGroup.LongestPeriod))
+        {
+            return null;
+        }
+
+        return load with
+        {
+            Shape = load.Shape with { Rates = rates },
+        };
     }
 }

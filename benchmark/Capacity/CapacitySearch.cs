@@ -14,7 +14,9 @@ internal enum TrialOutcome
     Fatal,
 }
 
-/// <summary>Finds the highest factor of a load that is sustained: it doubles or halves, bisects, and then confirms both ends.</summary>
+/// <summary>
+/// Finds the highest factor of a load that is sustained: it doubles or halves, bisects, and then confirms both ends.
+/// </summary>
 /// <param name="tryAsync">Takes the factor, and whether this is the longer run.</param>
 internal sealed class CapacitySearch(Func<double, bool, Task<TrialOutcome>> tryAsync, double precision, double upTo)
 {
@@ -62,7 +64,8 @@ internal sealed class CapacitySearch(Func<double, bool, Task<TrialOutcome>> tryA
                 case TrialOutcome.Fatal:
                     return null;
                 default:
-                    (failed[candidate], passed) = (true, candidate / Math.Pow(1 + precision, 1 << attempt));
+                    failed[candidate] = true;
+                    passed = candidate / Math.Pow(1 + precision, 1 << attempt);
                     break;
             }
         }

@@ -10,7 +10,9 @@ internal readonly record struct Reading(double Value, double RelativeError = 0);
 /// <param name="Assumed">Whether a side had one round, so that its spread between runs could not be measured.</param>
 internal sealed record Ratio(double Value, double Low, double High, bool Assumed)
 {
-    /// <summary>The standard deviation between runs that is assumed for a single one. Two then differ by noise up to 15%.</summary>
+    /// <summary>
+    /// The standard deviation between runs that is assumed for a single one. Two then differ by noise up to 15%.
+    /// </summary>
     private const double UsualSpread = 0.05;
 
     private const double Normal = 1.96;
@@ -18,7 +20,8 @@ internal sealed record Ratio(double Value, double Low, double High, bool Assumed
     // Student's t at 97.5%, for 1 to 10 degrees of freedom.
     private static readonly double[] Student = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228];
 
-    public static double Centre(IReadOnlyList<Reading> rounds) => Math.Exp(rounds.Average(round => Math.Log(round.Value)));
+    public static double Centre(IReadOnlyList<Reading> rounds) =>
+        Math.Exp(rounds.Average(round => Math.Log(round.Value)));
 
     /// <summary>Welch's interval for the difference of the logarithms' means.</summary>
     public static Ratio Of(IReadOnlyList<Reading> above, IReadOnlyList<Reading> below)
@@ -30,9 +33,15 @@ internal sealed record Ratio(double Value, double Low, double High, bool Assumed
         // A single round is not taken to be steadier than the other side's rounds were.
         int rounds = Math.Max(above.Count, below.Count);
         bool assumed = above.Count == 1 || below.Count == 1;
-        if (assumed && rounds > 1 && sides[above.Count == 1 ? 1 : 0].Variance * (rounds + 1) is var measured && measured > variance)
+        if (
+            assumed
+            && rounds > 1
+            && sides[above.Count == 1 ? 1 : 0].Variance * (rounds + 1) is var measured
+            && measured > variance
+        )
         {
-            (variance, freedom) = (measured, rounds - 1);
+            variance = measured;
+            freedom = rounds - 1;
         }
 
         double reach = variance == 0 ? 1 : Math.Exp(Quantile(freedom) * Math.Sqrt(variance));
@@ -57,6 +66,13 @@ internal sealed record Ratio(double Value, double Low, double High, bool Assumed
     }
 
     // Rounding the degrees down errs on the wide side. Beyond the table, the approximation is within 0.3%.
-    private static double Quantile(double freedom) =>
-        freedom < Student.Length + 1 ? Student[Math.Max(0, (int)(freedom + 1e-9) - 1)] : Normal + (2.6 / freedom);
+    private static double Quantile(double freedom)
+    {
+        if (freedom < Student.Length + 1)
+        {
+            return Student[Math.Max(0, (int)(freedom + 1e-9) - 1)];
+        }
+
+        return Normal + (2.6 / freedom);
+    }
 }

@@ -23,11 +23,20 @@ internal sealed record Side(string Name, RunResults Results, IReadOnlyList<strin
 
         string[] all = [.. results.Targets.Select(target => target.Name)];
         string chosen = argument[(colon + 1)..];
-        return colon < 0 ? new Side(argument, results, all)
-            : all.Contains(chosen) ? new Side(argument, results, [chosen])
-            : throw new InputException($"{argument[..colon]} has no target '{chosen}'.", Spelling.Suggest(chosen, all));
+        if (colon < 0)
+        {
+            return new Side(argument, results, all);
+        }
+
+        if (!all.Contains(chosen))
+        {
+            throw new InputException($"{argument[..colon]} has no target '{chosen}'.", Spelling.Suggest(chosen, all));
+        }
+
+        return new Side(argument, results, [chosen]);
     }
 
     /// <summary>The rounds of each piece of work, by its label.</summary>
-    public ILookup<string, Measurement> WorkOf(string target) => Results.Measurements.Where(one => one.Target == target).ToLookup(one => one.Label);
+    public ILookup<string, Measurement> WorkOf(string target) =>
+        Results.Measurements.Where(one => one.Target == target).ToLookup(one => one.Label);
 }

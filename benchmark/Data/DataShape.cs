@@ -17,7 +17,9 @@ public sealed record DataShape
 {
     public IReadOnlyList<(Signal Kind, double Weight)> Signals { get; init; } = [(Signal.Uniform, 1)];
 
-    /// <summary>The first group has the lowest ids. Without any, all sensors share the rate that a load's rows and span give.</summary>
+    /// <summary>
+    /// The first group has the lowest ids. Without any, all sensors share the rate that a load's rows and span give.
+    /// </summary>
     public IReadOnlyList<RateGroup> Rates { get; init; } = [];
 
     /// <summary>The most by which a sample's time is before its turn.</summary>
@@ -37,7 +39,10 @@ public sealed record DataShape
     /// <summary>The same for two shapes that give the same rows.</summary>
     public string Fingerprint => Convert.ToHexStringLower(SHA256.HashData(Encoding.UTF8.GetBytes(Describe())))[..16];
 
-    /// <summary>Tells it from every other shape. Kept databases and saved results are matched by it, so its wording must not change.</summary>
+    /// <summary>
+    /// Tells it from every other shape. Kept databases and saved results are matched by it, so its wording must not
+    /// change.
+    /// </summary>
     public string Describe()
     {
         if (Recording is { } file)
@@ -46,12 +51,17 @@ public sealed record DataShape
         }
 
         static string Shares(IEnumerable<(string Name, double Weight)> parts) =>
-            string.Join(", ", parts.Select(part => $"{100 * part.Weight / parts.Sum(one => one.Weight):0.######}% {part.Name}"));
+            string.Join(
+                ", ",
+                parts.Select(part => $"{100 * part.Weight / parts.Sum(one => one.Weight):0.######}% {part.Name}")
+            );
 
         string?[] traits =
         [
             Shares(Signals.Select(signal => (signal.Kind.ToString().ToLowerInvariant(), signal.Weight))),
-            Rates.Count > 0 ? Shares(Rates.Select(rate => ($"every {rate.Period / 1e6:0.######} s", rate.Weight))) : null,
+            Rates.Count > 0
+                ? Shares(Rates.Select(rate => ($"every {rate.Period / 1e6:0.######} s", rate.Weight)))
+                : null,
             Jitter > TimeSpan.Zero ? $"up to {Durations.Format(Jitter)} of jitter" : null,
             LateShare > 0 ? $"{100 * LateShare:0.######}% late by {Durations.Format(LateBy)}" : null,
             Values > 1 ? $"{Values} values a row" : null,

@@ -5,14 +5,16 @@ using SciTS.Core;
 namespace SciTS.Benchmark.Data;
 
 /// <summary>
-/// Numbered rows that follow from a seed. Unless they are given a shape, they are the paper's: the sensors, 0 to Sensors - 1,
-/// take turns, and time runs evenly through the span in whole milliseconds. Any row can be worked out alone, so nothing has
-/// to be held in memory.
+/// Numbered rows that follow from a seed. Unless they are given a shape, they are the paper's: the sensors, 0 to
+/// Sensors - 1, take turns, and time runs evenly through the span in whole milliseconds. Any row can be worked out
+/// alone, so nothing has to be held in memory.
 /// </summary>
 /// <param name="Start">Nanoseconds since the epoch, a whole millisecond.</param>
 public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, TimeSpan Span)
 {
-    /// <summary>Values are whole numbers below this, as in the paper. Every database stores and prints them exactly.</summary>
+    /// <summary>
+    /// Values are whole numbers below this, as in the paper. Every database stores and prints them exactly.
+    /// </summary>
     public const double ValueLimit = 1L << 31;
 
     /// <summary>A time, an id and a value of eight bytes each: the paper's basis for MB/s.</summary>
@@ -32,7 +34,9 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
 
     public long End => Start + Span.Nanoseconds();
 
-    /// <summary>The mean time from one sample of a sensor to its next. At 1 or more, no (sensor, time) repeats.</summary>
+    /// <summary>
+    /// The mean time from one sample of a sensor to its next. At 1 or more, no (sensor, time) repeats.
+    /// </summary>
     public double MillisecondsPerSample => Span.TotalMilliseconds * Sensors / Rows;
 
     private static int Lanes => Vector<long>.Count;
@@ -41,8 +45,8 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
     public static ulong SeriesOf(ulong sensor, int column, int values) => (sensor * (ulong)values) + (ulong)column;
 
     /// <summary>
-    /// As many rows of another shape. Where that has rates of its own, the span becomes the time that the rows take, and a
-    /// recording's sensors are copied whole. It must be called again after the sensors or rows are changed.
+    /// As many rows of another shape. Where that has rates of its own, the span becomes the time that the rows take,
+    /// and a recording's sensors are copied whole. It must be called again after the sensors or rows are changed.
     /// </summary>
     public Dataset Shaped(DataShape? shape)
     {
@@ -53,7 +57,8 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
 
         if (shape is { Recording: null, Rates: [] })
         {
-            long period = (long)Math.Clamp(1000 * MillisecondsPerSample, RateGroup.ShortestPeriod, RateGroup.LongestPeriod);
+            long period = (long)
+                Math.Clamp(1000 * MillisecondsPerSample, RateGroup.ShortestPeriod, RateGroup.LongestPeriod);
             return this with { Pattern = new MadeUpRows(shape, [new RateGroup(period, 1)], Seed, Sensors) };
         }
 
@@ -73,29 +78,46 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
     }
 
     /// <summary>One value of one sensor within [from, to), in the order of time.</summary>
-    internal IEnumerable<Sample> SamplesOf(ulong sensor, int column, long from, long to) =>
-        sensor >= (ulong)Sensors ? []
-        : Pattern is null ? PaperSamplesOf((long)sensor, from, to)
-        : Pattern
+    internal IEnumerable<Sample> SamplesOf(ulong sensor, int column, long from, long to)
+    {
+        if (sensor >= (ulong)Sensors)
+        {
+            return [];
+        }
+
+        if (Pattern is null)
+        {
+            return PaperSamplesOf((long)sensor, from, to);
+        }
+
+        return Pattern
             .SamplesOf(sensor, column, from - Start, Math.Min(to, End) - Start)
             .Where(sample => sample.Row < Rows)
             .Select(sample => sample with { Time = Start + sample.Time });
+    }
 
-    internal double SamplesPerSecondOf(ulong sensor) => Pattern?.SamplesPerSecondOf(sensor) ?? (1000 / MillisecondsPerSample);
+    internal double SamplesPerSecondOf(ulong sensor) =>
+        Pattern?.SamplesPerSecondOf(sensor) ?? (1000 / MillisecondsPerSample);
 
     /// <summary>For the paper's rows, as are <see cref="ValueOf"/> and <see cref="FirstRowAtOrAfter"/>.</summary>
-    public long TimeOf(long row) => Start + ((long)((Int128)row * Span.WholeMilliseconds() / Rows) * Timestamps.NanosecondsPerMillisecond);
+    public long TimeOf(long row) =>
+        Start + ((long)((Int128)row * Span.WholeMilliseconds() / Rows) * Timestamps.NanosecondsPerMillisecond);
 
     public double ValueOf(long row) => (long)(SplitMix.At(SplitMix.Mix((ulong)Seed), row) >> ValueShift);
 
     /// <returns><see cref="Rows"/> if there is none.</returns>
     public long FirstRowAtOrAfter(long time)
     {
-        long milliseconds = (Math.Clamp(time, Start, End) - Start + Timestamps.NanosecondsPerMillisecond - 1) / Timestamps.NanosecondsPerMillisecond;
+        long milliseconds =
+            (Math.Clamp(time, Start, End) - Start + Timestamps.NanosecondsPerMillisecond - 1)
+            / Timestamps.NanosecondsPerMillisecond;
         return (long)((((Int128)milliseconds * Rows) + Span.WholeMilliseconds() - 1) / Span.WholeMilliseconds());
     }
 
-    /// <summary>With several values a row, the batch holds all rows with their first value, then all with their second, and so on.</summary>
+    /// <summary>
+    /// With several values a row, the batch holds all rows with their first value, then all with their second, and so
+    /// on.
+    /// </summary>
     public void Fill(SampleBatch batch, long firstRow, int count)
     {
         batch.Resize(count * Values);
@@ -112,13 +134,18 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
         for (int place = count - (count % Lanes); place < count; place++)
         {
             long row = firstRow + place;
-            (batch.Times[place], batch.Sensors[place], batch.Values[place]) = (TimeOf(row), (ulong)(row % Sensors), ValueOf(row));
+            (batch.Times[place], batch.Sensors[place], batch.Values[place]) = (
+                TimeOf(row),
+                (ulong)(row % Sensors),
+                ValueOf(row)
+            );
         }
     }
 
     private IEnumerable<Sample> PaperSamplesOf(long sensor, long from, long to)
     {
-        (long first, long end) = (FirstRowAtOrAfter(from), FirstRowAtOrAfter(to));
+        long first = FirstRowAtOrAfter(from);
+        long end = FirstRowAtOrAfter(to);
         long turnsToWait = (sensor - (first % Sensors) + Sensors) % Sensors;
         for (long row = first + turnsToWait; row < end; row += Sensors)
         {
@@ -132,16 +159,17 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
         Span<long> firstParts = stackalloc long[Lanes];
         for (int lane = 0; lane < Lanes; lane++)
         {
-            (firstTimes[lane], firstParts[lane]) = (TimeOf(firstRow + lane), (long)((Int128)(firstRow + lane) * Span.WholeMilliseconds() % Rows));
+            firstTimes[lane] = TimeOf(firstRow + lane);
+            firstParts[lane] = (long)((Int128)(firstRow + lane) * Span.WholeMilliseconds() % Rows);
         }
 
         // A part is what is left over of a millisecond, in steps of 1 / Rows.
         (long wholeStep, long partStep) = Math.DivRem(Lanes * Span.WholeMilliseconds(), Rows);
-        Vector<long> time = new(firstTimes),
-            part = new(firstParts),
-            rows = new(Rows),
-            millisecond = new(Timestamps.NanosecondsPerMillisecond),
-            step = millisecond * wholeStep;
+        Vector<long> time = new(firstTimes);
+        Vector<long> part = new(firstParts);
+        Vector<long> rows = new(Rows);
+        Vector<long> millisecond = new(Timestamps.NanosecondsPerMillisecond);
+        Vector<long> step = millisecond * wholeStep;
         foreach (ref Vector<long> slot in times)
         {
             slot = time;
@@ -160,9 +188,9 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
             first[lane] = (firstRow + lane) % Sensors;
         }
 
-        Vector<long> sensor = new(first),
-            count = new(Sensors),
-            step = new(Lanes % Sensors);
+        Vector<long> sensor = new(first);
+        Vector<long> count = new(Sensors);
+        Vector<long> step = new(Lanes % Sensors);
         foreach (ref Vector<long> slot in sensors)
         {
             slot = sensor;

@@ -3,8 +3,9 @@ using SciTS.Core;
 namespace SciTS.Benchmark.Data;
 
 /// <summary>
-/// Sensors in groups of one rate each. Those of a group take turns, evenly spread over its period, and the groups' rows are
-/// merged by when they are due. A turn carries its own sample or, for a late one, that of a fixed number of turns before.
+/// Sensors in groups of one rate each. Those of a group take turns, evenly spread over its period, and the groups' rows
+/// are merged by when they are due. A turn carries its own sample or, for a late one, that of a fixed number of turns
+/// before.
 /// </summary>
 internal sealed class MadeUpRows : RowPattern
 {
@@ -15,8 +16,10 @@ internal sealed class MadeUpRows : RowPattern
     public MadeUpRows(DataShape shape, IReadOnlyList<RateGroup> rates, long seed, int sensors)
         : base(shape, $"{shape.Fingerprint} {seed} {sensors} {rates[0].Period}")
     {
-        (Sensors, stream) = (sensors, SplitMix.Mix((ulong)seed));
-        int EndOf(int count) => (int)Math.Round(sensors * rates.Take(count).Sum(rate => rate.Weight) / rates.Sum(rate => rate.Weight));
+        Sensors = sensors;
+        stream = SplitMix.Mix((ulong)seed);
+        int EndOf(int count) =>
+            (int)Math.Round(sensors * rates.Take(count).Sum(rate => rate.Weight) / rates.Sum(rate => rate.Weight));
         groups =
         [
             .. rates
@@ -34,7 +37,12 @@ internal sealed class MadeUpRows : RowPattern
                 .Where(group => group.Sensors > 0),
         ];
         double all = shape.Signals.Sum(signal => signal.Weight);
-        signals = [.. shape.Signals.Select((signal, i) => (signal.Kind, shape.Signals.Take(i + 1).Sum(one => one.Weight) / all))];
+        signals =
+        [
+            .. shape.Signals.Select(
+                (signal, i) => (signal.Kind, shape.Signals.Take(i + 1).Sum(one => one.Weight) / all)
+            ),
+        ];
     }
 
     public override int Sensors { get; }
@@ -70,10 +78,14 @@ internal sealed class MadeUpRows : RowPattern
             int earliest = 0;
             for (int i = 1; i < next.Length; i++)
             {
-                earliest = next[i].Due < next[earliest].Due ? i : earliest;
+                if (next[i].Due < next[earliest].Due)
+                {
+                    earliest = i;
+                }
             }
 
-            (Group group, (_, long turn, int place)) = (groups[earliest], next[earliest]);
+            Group group = groups[earliest];
+            (_, long turn, int place) = next[earliest];
             if (row >= 0)
             {
                 ulong sensor = (ulong)(group.FirstSensor + place);
@@ -82,7 +94,11 @@ internal sealed class MadeUpRows : RowPattern
                 long time = TimeOf(group, own, index, place);
                 for (int column = 0, at = (int)row; column < Shape.Values; column++, at += count)
                 {
-                    (batch.Times[at], batch.Sensors[at], batch.Values[at]) = (start + time, sensor, ValueOf(own, column, index, time));
+                    (batch.Times[at], batch.Sensors[at], batch.Values[at]) = (
+                        start + time,
+                        sensor,
+                        ValueOf(own, column, index, time)
+                    );
                 }
             }
 
@@ -121,11 +137,20 @@ internal sealed class MadeUpRows : RowPattern
 
     private int GroupOf(ulong sensor) => Array.FindLastIndex(groups, group => (ulong)group.FirstSensor <= sensor);
 
-    // Whether a sample is late repeats with the delay, so it arrives in a turn whose own sample is late too, and none is lost.
-    private long Delay(Group group, ulong own, long index) =>
-        Shape.LateShare > 0 && SplitMix.Fraction(SplitMix.At(own + 2, (index + group.LateTurns) % group.LateTurns)) < Shape.LateShare
-            ? group.LateTurns
-            : 0;
+    // Whether a sample is late repeats with the delay, so it arrives in a turn whose own sample is late too, and none
+    // is lost.
+    private long Delay(Group group, ulong own, long index)
+    {
+        if (
+            Shape.LateShare > 0
+            && SplitMix.Fraction(SplitMix.At(own + 2, (index + group.LateTurns) % group.LateTurns)) < Shape.LateShare
+        )
+        {
+            return group.LateTurns;
+        }
+
+        return 0;
+    }
 
     private double ValueOf(ulong own, int column, long index, long time)
     {
@@ -147,7 +172,10 @@ internal sealed class MadeUpRows : RowPattern
         long row = (turn * groups[number].Sensors) + place;
         for (int other = 0; other < groups.Length; other++)
         {
-            row += other == number ? 0 : groups[other].RowsDueBefore(other < number ? due + 1 : due);
+            if (other != number)
+            {
+                row += groups[other].RowsDueBefore(other < number ? due + 1 : due);
+            }
         }
 
         return row;

@@ -7,7 +7,11 @@ public sealed class Recording
 {
     public const int MostSamples = 5_000_000;
 
-    private Recording(List<(long Millisecond, int Sensor, double Value)> samples, int sensors, IReadOnlyList<string> notes)
+    private Recording(
+        List<(long Millisecond, int Sensor, double Value)> samples,
+        int sensors,
+        IReadOnlyList<string> notes
+    )
     {
         long first = samples[0].Millisecond;
         Offsets = [.. samples.Select(sample => sample.Millisecond - first)];
@@ -18,7 +22,9 @@ public sealed class Recording
         for (int row = 0; row < samples.Count; row++)
         {
             Places[row] = counts[Owners[row]]++;
-            Checksum = SplitMix.Mix(SplitMix.At(Checksum + (ulong)Owners[row], Offsets[row]) ^ BitConverter.DoubleToUInt64Bits(Values[row]));
+            Checksum = SplitMix.Mix(
+                SplitMix.At(Checksum + (ulong)Owners[row], Offsets[row]) ^ BitConverter.DoubleToUInt64Bits(Values[row])
+            );
         }
 
         RowsOf = [.. counts.Select(count => new int[count])];
@@ -78,7 +84,11 @@ public sealed class Recording
     }
 
     internal Recording Faster(long times) =>
-        new(OnePerMillisecond([.. Offsets.Select((offset, row) => (offset / times, Owners[row], Values[row]))]), Sensors, Notes);
+        new(
+            OnePerMillisecond([.. Offsets.Select((offset, row) => (offset / times, Owners[row], Values[row]))]),
+            Sensors,
+            Notes
+        );
 
     /// <exception cref="InputException">It has too many samples, or too few that can be used.</exception>
     public static Recording From(string name, IEnumerable<SampleBatch> batches)
@@ -110,7 +120,10 @@ public sealed class Recording
 
             if (all.Count > MostSamples)
             {
-                throw new InputException($"{name} has more than {MostSamples:N0} samples.", "Give a typical part of it: the benchmark repeats it.");
+                throw new InputException(
+                    $"{name} has more than {MostSamples:N0} samples.",
+                    "Give a typical part of it: the benchmark repeats it."
+                );
             }
         }
 
@@ -125,17 +138,29 @@ public sealed class Recording
 
         string?[] notes =
         [
-            unusable > 0 ? $"Samples of {name} that are left out, because they are text, not Good, not finite or above 1e150: {unusable:N0}." : null,
+            unusable > 0
+                ? $"Samples of {name} that are left out, because they are text, not Good, "
+                    + $"not finite or above 1e150: {unusable:N0}."
+                : null,
             kept.Count < all.Count
-                ? $"Samples of {name} that are left out, because their sensor has another in that millisecond: {all.Count - kept.Count:N0}."
+                ? $"Samples of {name} that are left out, because their sensor has another in that millisecond: "
+                    + $"{all.Count - kept.Count:N0}."
                 : null,
         ];
         return new Recording(kept, numbers.Count, [.. notes.OfType<string>()]);
     }
 
-    private static List<(long Millisecond, int Sensor, double Value)> OnePerMillisecond(List<(long Millisecond, int Sensor, double Value)> all)
+    private static List<(long Millisecond, int Sensor, double Value)> OnePerMillisecond(
+        List<(long Millisecond, int Sensor, double Value)> all
+    )
     {
         all.Sort();
-        return [.. all.Where((sample, i) => i == 0 || (sample.Millisecond, sample.Sensor) != (all[i - 1].Millisecond, all[i - 1].Sensor))];
+        return
+        [
+            .. all.Where(
+                (sample, i) =>
+                    i == 0 || (sample.Millisecond, sample.Sensor) != (all[i - 1].Millisecond, all[i - 1].Sensor)
+            ),
+        ];
     }
 }

@@ -3,16 +3,18 @@ using SciTS.Core;
 namespace SciTS.Benchmark.Data;
 
 /// <summary>
-/// A recording, repeated in time and copied to more sensors. A copy has the file's times, and its values begin at another
-/// place of the same series, so that a database cannot compress one copy against the next.
+/// A recording, repeated in time and copied to more sensors. A copy has the file's times, and its values begin at
+/// another place of the same series, so that a database cannot compress one copy against the next.
 /// </summary>
-internal sealed class ReplayedRows(DataShape shape, Recording file, long seed, int copies) : RowPattern(shape, $"{shape.Fingerprint} {seed} {copies}")
+internal sealed class ReplayedRows(DataShape shape, Recording file, long seed, int copies)
+    : RowPattern(shape, $"{shape.Fingerprint} {seed} {copies}")
 {
     public override int Sensors => copies * file.Sensors;
 
     public override double RowsPerSecond => 1000.0 * copies * file.Samples / file.Length;
 
-    public override double SamplesPerSecondOf(ulong sensor) => 1000.0 * file.RowsOf[(int)sensor % file.Sensors].Length / file.Length;
+    public override double SamplesPerSecondOf(ulong sensor) =>
+        1000.0 * file.RowsOf[(int)sensor % file.Sensors].Length / file.Length;
 
     public override long RowsDueBefore(long microseconds)
     {
@@ -49,11 +51,16 @@ internal sealed class ReplayedRows(DataShape shape, Recording file, long seed, i
                 yield break;
             }
 
-            yield return new Sample(time, ValueOf(rows[place], copy), (((repeat * file.Samples) + rows[place]) * copies) + copy);
+            yield return new Sample(
+                time,
+                ValueOf(rows[place], copy),
+                (((repeat * file.Samples) + rows[place]) * copies) + copy
+            );
         }
     }
 
-    private long TimeOf(long repeat, int row) => ((repeat * file.Length) + file.Offsets[row]) * Timestamps.NanosecondsPerMillisecond;
+    private long TimeOf(long repeat, int row) =>
+        ((repeat * file.Length) + file.Offsets[row]) * Timestamps.NanosecondsPerMillisecond;
 
     private double ValueOf(int row, long copy)
     {
@@ -65,7 +72,8 @@ internal sealed class ReplayedRows(DataShape shape, Recording file, long seed, i
     /// <param name="rows">Those to search. Null is all.</param>
     private int FirstAtOrAfter(long offset, int[]? rows)
     {
-        (int low, int high) = (0, rows?.Length ?? file.Samples);
+        int low = 0;
+        int high = rows?.Length ?? file.Samples;
         while (low < high)
         {
             int middle = (low + high) / 2;

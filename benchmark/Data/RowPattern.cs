@@ -32,10 +32,12 @@ internal abstract class RowPattern(DataShape shape, string identity)
     /// <summary>The microsecond at which a row is due.</summary>
     public long DueOf(long row)
     {
-        (long low, long high) = (0, 1024);
+        long low = 0;
+        long high = 1024;
         while (RowsDueBefore(high) <= row)
         {
-            (low, high) = (high, 2 * high);
+            low = high;
+            high = 2 * high;
         }
 
         while (high - low > 1)

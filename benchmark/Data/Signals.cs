@@ -20,8 +20,8 @@ public enum Signal
 }
 
 /// <summary>
-/// Made-up values, each worked out alone from its series and its place. Only exactly rounded arithmetic is used, so that
-/// every machine gets the same bits. Kept databases depend on them: they must never change.
+/// Made-up values, each worked out alone from its series and its place. Only exactly rounded arithmetic is used, so
+/// that every machine gets the same bits. Kept databases depend on them: they must never change.
 /// </summary>
 internal static class Signals
 {
@@ -59,11 +59,16 @@ internal static class Signals
         const int Codes = 1 << 16;
         const int Wander = 4000;
         (long knot, long past) = Math.DivRem(place, DriftKnot);
-        (double from, double to) = (SplitMix.Fraction(SplitMix.At(~series, knot)), SplitMix.Fraction(SplitMix.At(~series, knot + 1)));
+        double from = SplitMix.Fraction(SplitMix.At(~series, knot));
+        double to = SplitMix.Fraction(SplitMix.At(~series, knot + 1));
         long level = (Codes / 8) + (long)((series >> 8) % (Codes / 2));
 
         // Two dice make noise that is most often small.
-        long code = level + (long)(Wander * (from + ((to - from) * past / DriftKnot))) + (long)(noise & 3) - (long)((noise >> 2) & 3);
+        long code =
+            level
+            + (long)(Wander * (from + ((to - from) * past / DriftKnot)))
+            + (long)(noise & 3)
+            - (long)((noise >> 2) & 3);
         return code * (FullScales[series % (ulong)FullScales.Length] / Codes);
     }
 

@@ -3,7 +3,9 @@ using System.Runtime.CompilerServices;
 
 namespace SciTS.Benchmark.Data;
 
-/// <summary>The SplitMix64 generator, addressed by position. A kept database depends on it: it must never change.</summary>
+/// <summary>
+/// The SplitMix64 generator, addressed by position. A kept database depends on it: it must never change.
+/// </summary>
 internal static class SplitMix
 {
     private const ulong Gamma = 0x9E3779B97F4A7C15;

@@ -7,7 +7,9 @@ using SciTS.Core.Questions;
 
 namespace SciTS.Benchmark.Mixed;
 
-/// <summary>Takes a batch that was just acknowledged, looks for its last row until that shows, and then takes another.</summary>
+/// <summary>
+/// Takes a batch that was just acknowledged, looks for its last row until that shows, and then takes another.
+/// </summary>
 /// <param name="patience">After this long a row is no longer looked for, if it has also broken the limit.</param>
 internal sealed class FreshnessWatch(Stopwatch clock, MixedSchedule schedule, TimeSpan patience)
 {
@@ -20,10 +22,16 @@ internal sealed class FreshnessWatch(Stopwatch clock, MixedSchedule schedule, Ti
 
     public long Misses { get; private set; }
 
-    public static Question ProbeFor(ulong sensor, long time) => new(QuestionKind.Raw, [sensor], time, time + Timestamps.NanosecondsPerMillisecond);
+    public static Question ProbeFor(ulong sensor, long time) =>
+        new(QuestionKind.Raw, [sensor], time, time + Timestamps.NanosecondsPerMillisecond);
 
     /// <param name="onProblem">Takes the cause, and whether it is a wrong answer rather than a failure.</param>
-    public async Task RunAsync(Asker watcher, WriteLedger ledger, Action<string, bool> onProblem, CancellationToken cancel)
+    public async Task RunAsync(
+        Asker watcher,
+        WriteLedger ledger,
+        Action<string, bool> onProblem,
+        CancellationToken cancel
+    )
     {
         double longestMs = Math.Max(patience.TotalMilliseconds, schedule.Load.Limits.FreshnessMs);
         while (!watcher.GivenUp && await ledger.NextAsync() is { } row)
@@ -31,7 +39,8 @@ internal sealed class FreshnessWatch(Stopwatch clock, MixedSchedule schedule, Ti
             Question question = ProbeFor(row.Sensor, row.Time);
             (List<AnswerRow>? Answer, string? Problem) look;
             while (
-                (look = await watcher.AskAsync(question, cancel)).Answer is [] && (clock.Elapsed - row.Acknowledged).TotalMilliseconds <= longestMs
+                (look = await watcher.AskAsync(question, cancel)).Answer is []
+                && (clock.Elapsed - row.Acknowledged).TotalMilliseconds <= longestMs
             )
             {
                 Misses++;
@@ -56,8 +65,8 @@ internal sealed class FreshnessWatch(Stopwatch clock, MixedSchedule schedule, Ti
     }
 
     /// <summary>
-    /// A long probe also counts for those that it kept from being sent. As one sample among thousands, a minute in which
-    /// nothing showed would not reach the 99th percentile.
+    /// A long probe also counts for those that it kept from being sent. As one sample among thousands, a minute in
+    /// which nothing showed would not reach the 99th percentile.
     /// </summary>
     public void Record(TimeSpan acknowledged, TimeSpan seen)
     {

@@ -13,11 +13,17 @@ internal readonly record struct Service(TimeSpan Sent, TimeSpan Ended, bool Pass
 internal delegate ValueTask<Service?> Turn(int connection, long number, TimeSpan due);
 
 /// <summary>
-/// Operations that come due by the clock, whatever became of those before. Each is taken by the first free connection, and
-/// its latency counts from when it was due. Those that wait are only a count, so a stall costs no memory.
+/// Operations that come due by the clock, whatever became of those before. Each is taken by the first free connection,
+/// and its latency counts from when it was due. Those that wait are only a count, so a stall costs no memory.
 /// </summary>
 /// <param name="patience">When an operation has waited this long for a connection, the lane gives up.</param>
-internal sealed partial class Lane(Stopwatch clock, long count, Func<long, TimeSpan> dueOf, TimeSpan patience, TimeSpan length) : IDisposable
+internal sealed partial class Lane(
+    Stopwatch clock,
+    long count,
+    Func<long, TimeSpan> dueOf,
+    TimeSpan patience,
+    TimeSpan length
+) : IDisposable
 {
     private static readonly TimeSpan LongestSleep = TimeSpan.FromMilliseconds(50);
 
@@ -58,7 +64,9 @@ internal sealed partial class Lane(Stopwatch clock, long count, Func<long, TimeS
         );
         await Task.WhenAll([
             timer,
-            .. Enumerable.Range(0, connections).Select(connection => Task.Run(() => WorkAsync(connection, turn), CancellationToken.None)),
+            .. Enumerable
+                .Range(0, connections)
+                .Select(connection => Task.Run(() => WorkAsync(connection, turn), CancellationToken.None)),
         ]);
     }
 
@@ -67,7 +75,11 @@ internal sealed partial class Lane(Stopwatch clock, long count, Func<long, TimeS
     {
         lock (state)
         {
-            stoppedAt = stopped ? stoppedAt : clock.Elapsed;
+            if (!stopped)
+            {
+                stoppedAt = clock.Elapsed;
+            }
+
             stopped = true;
         }
     }
@@ -95,9 +107,10 @@ internal sealed partial class Lane(Stopwatch clock, long count, Func<long, TimeS
 
     private void Release(int connections)
     {
-        for (long number = 0; number < count && !stopped;)
+        for (long number = 0; number < count && !stopped; )
         {
-            (TimeSpan due, TimeSpan now) = (dueOf(number), clock.Elapsed);
+            TimeSpan due = dueOf(number);
+            TimeSpan now = clock.Elapsed;
             if (now < due)
             {
                 double nap = Math.Ceiling(Math.Min((due - now).TotalMicroseconds, LongestSleep.TotalMicroseconds));
@@ -119,7 +132,8 @@ internal sealed partial class Lane(Stopwatch clock, long count, Func<long, TimeS
     private async Task WorkAsync(int connection, Turn turn)
     {
         // The second is when it would be free if the client cost nothing.
-        (TimeSpan free, TimeSpan ideallyFree) = (TimeSpan.Zero, TimeSpan.Zero);
+        TimeSpan free = TimeSpan.Zero;
+        TimeSpan ideallyFree = TimeSpan.Zero;
         try
         {
             while (true)
@@ -158,7 +172,8 @@ internal sealed partial class Lane(Stopwatch clock, long count, Func<long, TimeS
                 return null;
             }
 
-            (TimeSpan due, TimeSpan now) = (dueOf(taken), clock.Elapsed);
+            TimeSpan due = dueOf(taken);
+            TimeSpan now = clock.Elapsed;
             if (!stopped && now - due <= patience)
             {
                 lateness.Add(now - Later(due, free));

@@ -17,7 +17,8 @@ internal sealed record Connections(IReadOnlyList<IBatchWriter> Writers, IReadOnl
 /// <summary>The timed part of a mixed load: the readers alone, or the writers and readers together.</summary>
 internal sealed class MixedPhase : IDisposable
 {
-    private const string Overdue = "An answer lacked rows that had been acknowledged for longer than the limit on freshness.";
+    private const string Overdue =
+        "An answer lacked rows that had been acknowledged for longer than the limit on freshness.";
 
     private readonly Stopwatch clock = new();
     private readonly Lock recording = new();
@@ -41,10 +42,23 @@ internal sealed class MixedPhase : IDisposable
         Action<Operation> log
     )
     {
-        (this.session, this.schedule, this.connections, this.measurement, this.log) = (session, schedule, connections, measurement, log);
+        this.session = session;
+        this.schedule = schedule;
+        this.connections = connections;
+        this.measurement = measurement;
+        this.log = log;
         Length = IsIdle ? Load.Baseline : Load.Duration;
-        Writes = new Lane(clock, IsIdle ? 0 : schedule.Batches, schedule.BatchDue, patience, Length) { EndedEarly = Stop };
-        Queries = new Lane(clock, connections.Readers.Count == 0 ? 0 : schedule.QueriesIn(Length), schedule.QueryDue, patience, Length)
+        Writes = new Lane(clock, IsIdle ? 0 : schedule.Batches, schedule.BatchDue, patience, Length)
+        {
+            EndedEarly = Stop,
+        };
+        Queries = new Lane(
+            clock,
+            connections.Readers.Count == 0 ? 0 : schedule.QueriesIn(Length),
+            schedule.QueryDue,
+            patience,
+            Length
+        )
         {
             EndedEarly = Stop,
         };
@@ -100,19 +114,27 @@ internal sealed class MixedPhase : IDisposable
             }
         }
 
-        // A reply that waited for a thread, behind the making of rows or the checking of answers, would count against the database.
+        // A reply that waited for a thread, behind the making of rows or the checking of answers, would count against
+        // the database.
         int clients = Math.Max(1, connections.Writers.Count + connections.Readers.Count);
         ThreadPool.GetMinThreads(out int threads, out int ports);
         _ = ThreadPool.SetMinThreads(threads + clients, ports);
         TimeSpan processorBefore = Environment.CpuUsage.TotalTime;
-        (report, began) = (progress, Timestamps.Now);
+        report = progress;
+        began = Timestamps.Now;
         clock.Start();
         try
         {
             await Task.WhenAll(
-                connections.Watcher is { } watcher ? Freshness.RunAsync(watcher, Ledger, AddProblem, cancel) : Task.CompletedTask,
+                connections.Watcher is { } watcher
+                    ? Freshness.RunAsync(watcher, Ledger, AddProblem, cancel)
+                    : Task.CompletedTask,
                 WriteAllAsync(),
-                Queries.RunAsync(Math.Max(1, connections.Readers.Count), (reader, number, due) => AskAsync(reader, number, due, cancel), cancel)
+                Queries.RunAsync(
+                    Math.Max(1, connections.Readers.Count),
+                    (reader, number, due) => AskAsync(reader, number, due, cancel),
+                    cancel
+                )
             );
         }
         finally
@@ -141,7 +163,8 @@ internal sealed class MixedPhase : IDisposable
 
     private async ValueTask<Service?> WriteAsync(int writer, long number, TimeSpan due, CancellationToken cancel)
     {
-        (long first, long end) = (schedule.FirstRowOf(number), schedule.FirstRowOf(number + 1));
+        long first = schedule.FirstRowOf(number);
+        long end = schedule.FirstRowOf(number + 1);
         if (first == end)
         {
             return null;
@@ -149,7 +172,8 @@ internal sealed class MixedPhase : IDisposable
 
         SampleBatch batch = batches[writer];
         schedule.Data.Fill(batch, first, (int)(end - first));
-        (ulong sensor, long time) = (batch.Sensors[^1], batch.Times[^1]);
+        ulong sensor = batch.Sensors[^1];
+        long time = batch.Times[^1];
         connections.Writers[writer].Encode(batch);
         Ledger.Sending(end);
 
@@ -161,7 +185,8 @@ internal sealed class MixedPhase : IDisposable
         }
         catch (Exception error) when (!cancel.IsCancellationRequested)
         {
-            (problem, LostTrack) = (session.Explain(error), true);
+            problem = session.Explain(error);
+            LostTrack = true;
             Stop();
         }
 
@@ -173,7 +198,11 @@ internal sealed class MixedPhase : IDisposable
 
         lock (recording)
         {
-            LastAcknowledged = ended > LastAcknowledged ? ended : LastAcknowledged;
+            if (ended > LastAcknowledged)
+            {
+                LastAcknowledged = ended;
+            }
+
             Record(
                 new Operation(
                     writer,
@@ -193,21 +222,40 @@ internal sealed class MixedPhase : IDisposable
     private async ValueTask<Service?> AskAsync(int reader, long number, TimeSpan due, CancellationToken cancel)
     {
         // The baseline's present runs through the end of the history, so that its recent windows move too.
-        (int query, bool recent, Question question) = schedule.Draw(number, Load.History + due - (IsIdle ? Length : TimeSpan.Zero));
+        (int query, bool recent, Question question) = schedule.Draw(
+            number,
+            Load.History + due - (IsIdle ? Length : TimeSpan.Zero)
+        );
         TimeSpan sent = clock.Elapsed;
         (long overdue, long acknowledged) = Ledger.At(sent);
         (List<AnswerRow>? given, string? problem) = await connections.Readers[reader].AskAsync(question, cancel);
         TimeSpan ended = clock.Elapsed;
         long possible = Ledger.Sent;
 
-        string? Difference(long settled) => given is null ? null : InFlightCheck.Difference(question, schedule.Data, settled, possible, given);
+        string? Difference(long settled)
+        {
+            if (given is null)
+            {
+                return null;
+            }
+
+            return InFlightCheck.Difference(question, schedule.Data, settled, possible, given);
+        }
         bool lacking = Difference(acknowledged) is not null;
-        problem = lacking ? Difference(overdue) : problem;
+        if (lacking)
+        {
+            problem = Difference(overdue);
+        }
 
         // A search is meant to break its limits, and rows that show too late are then a load that is not sustained.
         bool tooLate = Load.IsTrial && lacking && problem is not null && Difference(schedule.History.Rows) is null;
-        problem = tooLate ? Overdue : problem;
-        bool inFlight = possible > acknowledged && InFlightCheck.Touches(question, schedule.Data, acknowledged, possible);
+        if (tooLate)
+        {
+            problem = Overdue;
+        }
+
+        bool inFlight =
+            possible > acknowledged && InFlightCheck.Touches(question, schedule.Data, acknowledged, possible);
         lock (recording)
         {
             string status =
@@ -231,10 +279,23 @@ internal sealed class MixedPhase : IDisposable
             );
             if (problem is null)
             {
-                (byQuery.GetValueOrDefault((query, recent)) ?? (byQuery[(query, recent)] = new Latencies())).Add(ended - due);
-                StaleAnswers += lacking ? 1 : 0;
-                EmptyAnswers += given is [] ? 1 : 0;
-                AnswersInFlight += inFlight ? 1 : 0;
+                (byQuery.GetValueOrDefault((query, recent)) ?? (byQuery[(query, recent)] = new Latencies())).Add(
+                    ended - due
+                );
+                if (lacking)
+                {
+                    StaleAnswers++;
+                }
+
+                if (given is [])
+                {
+                    EmptyAnswers++;
+                }
+
+                if (inFlight)
+                {
+                    AnswersInFlight++;
+                }
             }
         }
 
@@ -248,7 +309,11 @@ internal sealed class MixedPhase : IDisposable
 
     private void Record(in Operation operation)
     {
-        measurement.Operations += IsIdle ? 0 : 1;
+        if (!IsIdle)
+        {
+            measurement.Operations++;
+        }
+
         log(operation);
         report(Math.Min(clock.ElapsedMilliseconds, Length.WholeMilliseconds()));
         if (operation.Problem is { } problem)

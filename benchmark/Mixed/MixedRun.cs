@@ -10,8 +10,16 @@ using SciTS.Core.Questions;
 
 namespace SciTS.Benchmark.Mixed;
 
-/// <summary>One mixed load on an empty database: its history, the readers alone, both together, and then all rows read back.</summary>
-internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMonitor? monitor, MixedSchedule schedule, Measurement measurement)
+/// <summary>
+/// One mixed load on an empty database: its history, the readers alone, both together, and then all rows read back.
+/// </summary>
+internal sealed class MixedRun(
+    RunContext run,
+    TargetSession session,
+    ResourceMonitor? monitor,
+    MixedSchedule schedule,
+    Measurement measurement
+)
 {
     private const int HistoryBatch = 20_000;
 
@@ -44,13 +52,20 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
         }
 
         List<IBatchWriter> writers = [];
-        List<Asker> readers = [.. Enumerable.Range(0, stores && load.Queries.Count > 0 ? load.Readers : 0).Select(_ => new Asker(session, database))];
+        List<Asker> readers =
+        [
+            .. Enumerable
+                .Range(0, stores && load.Queries.Count > 0 ? load.Readers : 0)
+                .Select(_ => new Asker(session, database)),
+        ];
         await using Asker? watcher = stores ? new Asker(session, database) : null;
         try
         {
             await ConnectAsync(writers, [.. readers, .. watcher is null ? [] : new[] { watcher }], database, cancel);
             using MixedPhase idle = PhaseOf(new Connections([], readers, null));
-            await run.Display.ShowAsync($"{label}: idle", idle.Length.WholeMilliseconds(), report => idle.RunAsync(report, cancel));
+            await run.Display.ShowAsync($"{label}: idle", idle.Length.WholeMilliseconds(), report =>
+                idle.RunAsync(report, cancel)
+            );
 
             using MixedPhase both = PhaseOf(new Connections(writers, readers, watcher));
             GC.Collect();
@@ -61,40 +76,66 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
         }
         finally
         {
-            await Task.WhenAll([.. writers.Select(TargetSession.CloseAsync), .. readers.Select(TargetSession.CloseAsync)]);
+            await Task.WhenAll([
+                .. writers.Select(TargetSession.CloseAsync),
+                .. readers.Select(TargetSession.CloseAsync),
+            ]);
         }
     }
 
     private MixedPhase PhaseOf(Connections connections)
     {
         double longestLimit = Math.Max(load.Limits.FreshnessMs, Math.Max(load.Limits.WriteMs, load.Limits.QueryMs));
-        TimeSpan patience = load.IsTrial ? TimeSpan.FromMilliseconds(TrialPatience * longestLimit) : run.Plan.Workload.Timeout;
-        return new MixedPhase(session, schedule, connections, patience, measurement, operation => run.Folder.Add(measurement, operation));
+        TimeSpan patience = load.IsTrial
+            ? TimeSpan.FromMilliseconds(TrialPatience * longestLimit)
+            : run.Plan.Workload.Timeout;
+        return new MixedPhase(session, schedule, connections, patience, measurement, operation =>
+            run.Folder.Add(measurement, operation)
+        );
     }
 
     // It is checked at the end, with the rest.
     private async Task<bool> LoadHistoryAsync(string database, CancellationToken cancel)
     {
-        var history = new Load(LoadKind.Scaling, load.Writers, HistoryBatch / schedule.Data.Values, schedule.History, load.Origin);
-        var outcome = new Measurement(measurement.Target, "history") { Clients = history.Clients, BatchSize = history.BatchSize };
-        _ = await new LoadRun(run, session, monitor: null, history, outcome).IngestAsync(database, cancel);
+        var history = new Load(
+            LoadKind.Scaling,
+            load.Writers,
+            HistoryBatch / schedule.Data.Values,
+            schedule.History,
+            load.Origin
+        );
+        var outcome = new Measurement(measurement.Target, "history")
+        {
+            Clients = history.Clients,
+            BatchSize = history.BatchSize,
+        };
+        await new LoadRun(run, session, monitor: null, history, outcome).IngestAsync(database, cancel);
         if (outcome.Problems is [var problem, ..])
         {
             measurement.AddFailure($"The history could not be loaded: {problem}");
             return false;
         }
 
-        _ = await new StoredRows(run, session, database, schedule.History, label).SettleAsync(cancel);
+        await new StoredRows(run, session, database, schedule.History, label).SettleAsync(cancel);
         return true;
     }
 
-    // Each query is asked on each connection before any clock runs, so that neither the baseline nor the first probe is slower for coming first.
-    private async Task ConnectAsync(List<IBatchWriter> writers, List<Asker> askers, string database, CancellationToken cancel)
+    // Each query is asked on each connection before any clock runs, so that neither the baseline nor the first probe is
+    // slower for coming first.
+    private async Task ConnectAsync(
+        List<IBatchWriter> writers,
+        List<Asker> askers,
+        string database,
+        CancellationToken cancel
+    )
     {
         while (writers.Count < load.Writers)
         {
             writers.Add(
-                await TargetSession.LoginAsync(limit => session.Target.OpenWriterAsync(new Table(database, schedule.Data.Values), limit), cancel)
+                await TargetSession.LoginAsync(
+                    limit => session.Target.OpenWriterAsync(new Table(database, schedule.Data.Values), limit),
+                    cancel
+                )
             );
         }
 
@@ -104,7 +145,16 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
             foreach (Question question in schedule.OneOfEach().Append(FreshnessWatch.ProbeFor(0, schedule.Data.Start)))
             {
                 List<AnswerRow> given = await session.WithinAsync(limit => reader.AskAsync(question, limit), cancel);
-                if (InFlightCheck.Difference(question, schedule.Data, schedule.History.Rows, schedule.History.Rows, given) is { } difference)
+                if (
+                    InFlightCheck.Difference(
+                        question,
+                        schedule.Data,
+                        schedule.History.Rows,
+                        schedule.History.Rows,
+                        given
+                    ) is
+                    { } difference
+                )
                 {
                     measurement.AddWrong(difference);
                 }
@@ -133,20 +183,40 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
         }
 
         MixedFigures figures = Blame.Judged(FiguresOf(idle, both));
-        long Abandoned(params LaneFigures?[] lanes) => lanes.Any(lane => lane is { GaveUp: true }) ? lanes.Sum(lane => lane?.Abandoned ?? 0) : 0;
+        long Abandoned(params LaneFigures?[] lanes)
+        {
+            if (!lanes.Any(lane => lane is { GaveUp: true }))
+            {
+                return 0;
+            }
+
+            return lanes.Sum(lane => lane?.Abandoned ?? 0);
+        }
         if (Abandoned(figures.IdleQueries) is > 0 and var unasked && !load.IsTrial)
         {
-            measurement.AddFailure("Even with no writer, queries had to wait for longer than the timeout, so the baseline was ended early.", unasked);
+            measurement.AddFailure(
+                "Even with no writer, queries had to wait for longer than the timeout, "
+                    + "so the baseline was ended early.",
+                unasked
+            );
         }
 
-        measurement.Mixed = measurement is { Failed: 0, Wrong: 0 } ? figures : figures with { Outcome = MixedOutcome.Failed };
+        measurement.Mixed = measurement is { Failed: 0, Wrong: 0 }
+            ? figures
+            : figures with
+            {
+                Outcome = MixedOutcome.Failed,
+            };
         measurement.LatencyMs = figures.Writes!.LatencyMs;
         measurement.ClientBusyPercent = both.BusyPercent;
 
         // Rows that were not read back give no rate.
         if (!both.LostTrack && session.Lost is null && both.LastAcknowledged > TimeSpan.Zero)
         {
-            measurement.Seconds = Math.Max(both.LastAcknowledged.TotalSeconds, schedule.BatchDue(both.Writes.Taken - 1).TotalSeconds);
+            measurement.Seconds = Math.Max(
+                both.LastAcknowledged.TotalSeconds,
+                schedule.BatchDue(both.Writes.Taken - 1).TotalSeconds
+            );
             measurement.RowsPerSecond = (written.Rows - schedule.History.Rows) / measurement.Seconds;
             measurement.MegabytesPerSecond = measurement.RowsPerSecond * written.RowBytes / 1e6;
         }
@@ -154,7 +224,10 @@ internal sealed class MixedRun(RunContext run, TargetSession session, ResourceMo
         if (Abandoned(figures.Writes, figures.Queries) is > 0 and var abandoned && !load.IsTrial)
         {
             string cause = figures.Outcome == MixedOutcome.ClientBehind ? "The client fell behind" : "The backlog grew";
-            measurement.AddFailure($"{cause} until operations had waited for longer than the timeout, so the load was ended early.", abandoned);
+            measurement.AddFailure(
+                $"{cause} until operations had waited for longer than the timeout, so the load was ended early.",
+                abandoned
+            );
         }
     }
 

@@ -1,6 +1,9 @@
 namespace SciTS.Benchmark.Mixed;
 
-/// <summary>The mean and the highest of a figure in each of a fixed number of intervals, so that a longer run takes no more memory.</summary>
+/// <summary>
+/// The mean and the highest of a figure in each of a fixed number of intervals, so that a longer run takes no more
+/// memory.
+/// </summary>
 internal sealed class Timeline
 {
     private const int MostPoints = 120;

@@ -3,7 +3,9 @@ namespace SciTS.Benchmark.Mixed;
 /// <summary>The last row of a batch, and when that batch was acknowledged.</summary>
 internal readonly record struct Receipt(ulong Sensor, long Time, TimeSpan Acknowledged);
 
-/// <summary>Which rows have been sent, and which acknowledged by when. It remembers only as far back as the limit on freshness.</summary>
+/// <summary>
+/// Which rows have been sent, and which acknowledged by when. It remembers only as far back as the limit on freshness.
+/// </summary>
 /// <param name="loaded">The rows of the history.</param>
 internal sealed class WriteLedger(long loaded, TimeSpan freshness)
 {
@@ -28,7 +30,9 @@ internal sealed class WriteLedger(long loaded, TimeSpan freshness)
         }
     }
 
-    /// <summary>The rows before the first that is not acknowledged: as it was the limit on freshness ago, and as it is.</summary>
+    /// <summary>
+    /// The rows before the first that is not acknowledged: as it was the limit on freshness ago, and as it is.
+    /// </summary>
     public (long Overdue, long Acknowledged) At(TimeSpan now)
     {
         lock (state)
@@ -68,7 +72,12 @@ internal sealed class WriteLedger(long loaded, TimeSpan freshness)
     {
         lock (state)
         {
-            return closed ? Task.FromResult<Receipt?>(null) : (waiting ??= new(TaskCreationOptions.RunContinuationsAsynchronously)).Task;
+            if (closed)
+            {
+                return Task.FromResult<Receipt?>(null);
+            }
+
+            return (waiting ??= new(TaskCreationOptions.RunContinuationsAsynchronously)).Task;
         }
     }
 
@@ -77,7 +86,8 @@ internal sealed class WriteLedger(long loaded, TimeSpan freshness)
         lock (state)
         {
             waiting?.SetResult(null);
-            (waiting, closed) = (null, true);
+            waiting = null;
+            closed = true;
         }
     }
 

@@ -6,7 +6,9 @@ namespace SciTS.Benchmark.Monitoring;
 
 internal delegate bool ProcessFilter(int id, string name);
 
-/// <summary>Reads the reply of Glances 3 or 4 to <c>/api/N/all</c>. A plugin that is turned off gives null figures.</summary>
+/// <summary>
+/// Reads the reply of Glances 3 or 4 to <c>/api/N/all</c>. A plugin that is turned off gives null figures.
+/// </summary>
 internal sealed partial class GlancesReply(JsonDocument reply) : IDisposable
 {
     private readonly JsonElement all = reply.RootElement;
@@ -17,26 +19,39 @@ internal sealed partial class GlancesReply(JsonDocument reply) : IDisposable
 
     public Machine Machine =>
         new(
-            Part(Part(all, "quicklook"), "cpu_name") is { ValueKind: JsonValueKind.String } name ? name.GetString() : null,
+            Part(Part(all, "quicklook"), "cpu_name") is { ValueKind: JsonValueKind.String } name
+                ? name.GetString()
+                : null,
             (int?)Number(cpu, "cpucore"),
             (long?)Number(Part(all, "mem"), "total"),
-            Part(Part(all, "system"), "hr_name") is { ValueKind: JsonValueKind.String } system ? system.GetString() : null
+            Part(Part(all, "system"), "hr_name") is { ValueKind: JsonValueKind.String } system
+                ? system.GetString()
+                : null
         );
 
     public ResourceSample ToSample(double seconds, ProcessFilter isDatabase)
     {
         // Glances keeps 'total' for two seconds, and over a short time its shares do not add up to 100.
-        double? Share(params string[] parts) =>
-            Sum(cpu, "user", "nice", "system", "irq", "softirq", "steal", "iowait", "idle") is > 0 and var whole
-                ? 100 * Sum(cpu, parts) / whole
-                : null;
+        double? Share(params string[] parts)
+        {
+            if (Sum(cpu, "user", "nice", "system", "irq", "softirq", "steal", "iowait", "idle") is > 0 and var whole)
+            {
+                return 100 * Sum(cpu, parts) / whole;
+            }
+
+            return null;
+        }
 
         JsonElement memory = Part(all, "mem");
         List<JsonElement> disks = WholeDisks();
-        List<JsonElement> interfaces = [.. Items("network").Where(item => !Relay().IsMatch(Part(item, "interface_name").ToString()))];
+        List<JsonElement> interfaces =
+        [
+            .. Items("network").Where(item => !Relay().IsMatch(Part(item, "interface_name").ToString())),
+        ];
         List<JsonElement> processes =
         [
-            .. Items("processlist").Where(item => isDatabase((int)(Number(item, "pid") ?? 0), Part(item, "name").ToString())),
+            .. Items("processlist")
+                .Where(item => isDatabase((int)(Number(item, "pid") ?? 0), Part(item, "name").ToString())),
         ];
         return new ResourceSample
         {
@@ -66,11 +81,25 @@ internal sealed partial class GlancesReply(JsonDocument reply) : IDisposable
     // The process list is large, and goes back to a pool.
     public void Dispose() => reply.Dispose();
 
-    private static JsonElement Part(JsonElement parent, string name) =>
-        parent.ValueKind == JsonValueKind.Object && parent.TryGetProperty(name, out JsonElement part) ? part : default;
+    private static JsonElement Part(JsonElement parent, string name)
+    {
+        if (parent.ValueKind == JsonValueKind.Object && parent.TryGetProperty(name, out JsonElement part))
+        {
+            return part;
+        }
 
-    private static double? Number(JsonElement value) =>
-        value.ValueKind == JsonValueKind.Number && value.GetDouble() is >= 0 and < 1e30 and var number ? number : null;
+        return default;
+    }
+
+    private static double? Number(JsonElement value)
+    {
+        if (value.ValueKind == JsonValueKind.Number && value.GetDouble() is >= 0 and < 1e30 and var number)
+        {
+            return number;
+        }
+
+        return null;
+    }
 
     private static double? Number(JsonElement parent, string name) => Number(Part(parent, name));
 
@@ -90,14 +119,23 @@ internal sealed partial class GlancesReply(JsonDocument reply) : IDisposable
         double[] rates =
         [
             .. items
-                .Select(item => Number(item, "time_since_update") is > 0 and var seconds ? Number(item, counter) / seconds : null)
+                .Select(item =>
+                    Number(item, "time_since_update") is > 0 and var seconds ? Number(item, counter) / seconds : null
+                )
                 .OfType<double>(),
         ];
         return rates.Length > 0 ? rates.Sum() : null;
     }
 
-    private List<JsonElement> Items(string plugin) =>
-        Part(all, plugin) is { ValueKind: JsonValueKind.Array } items ? [.. items.EnumerateArray()] : [];
+    private List<JsonElement> Items(string plugin)
+    {
+        if (Part(all, plugin) is { ValueKind: JsonValueKind.Array } items)
+        {
+            return [.. items.EnumerateArray()];
+        }
+
+        return [];
+    }
 
     // Partitions and stacked devices would count the same bytes again.
     private List<JsonElement> WholeDisks()
@@ -109,7 +147,10 @@ internal sealed partial class GlancesReply(JsonDocument reply) : IDisposable
                 .Where(disk =>
                     Part(disk, "disk_name").ToString() is var name
                     && !Stacked().IsMatch(name)
-                    && !(Partition().Match(name) is { Success: true } partition && names.Contains(partition.Groups["disk"].Value))
+                    && !(
+                        Partition().Match(name) is { Success: true } partition
+                        && names.Contains(partition.Groups["disk"].Value)
+                    )
                 ),
         ];
     }

@@ -7,9 +7,12 @@ using SciTS.Core.Servers;
 
 namespace SciTS.Benchmark.Monitoring;
 
-/// <summary>Asks one Glances about the machine of one target. Its failures are noted, and never fail a measurement.</summary>
+/// <summary>
+/// Asks one Glances about the machine of one target. Its failures are noted, and never fail a measurement.
+/// </summary>
 /// <param name="databaseProcesses">Is called for each sample, because processes come and go.</param>
-internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, Func<ProcessFilter> databaseProcesses) : IDisposable
+internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, Func<ProcessFilter> databaseProcesses)
+    : IDisposable
 {
     private const int FailuresToGiveUp = 3;
     private const int LongestSeries = 300;
@@ -30,9 +33,16 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
 
     public int? Version => Machine is null ? null : version;
 
-    /// <summary>Samples just before the work, at each interval, and just after it, so that the samples cover it and little else.</summary>
+    /// <summary>
+    /// Samples just before the work, at each interval, and just after it, so that the samples cover it and little else.
+    /// </summary>
     /// <param name="onSample">Takes each sample with the time at which it was taken.</param>
-    public async Task WatchAsync(Measurement measurement, Func<Task> work, Action<long, ResourceSample> onSample, CancellationToken cancel)
+    public async Task WatchAsync(
+        Measurement measurement,
+        Func<Task> work,
+        Action<long, ResourceSample> onSample,
+        CancellationToken cancel
+    )
     {
         // This reply covers the time before. In a new Glances 4 its counters even go back to the boot.
         string? previous;
@@ -40,7 +50,8 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
         {
             previous = before?.Fingerprint;
 
-            // Otherwise the code that reads a reply would be compiled during the first measurement, on the server's cores.
+            // Otherwise the code that reads a reply would be compiled during the first measurement, on the server's
+            // cores.
             _ = before?.ToSample(0, databaseProcesses());
         }
 
@@ -48,7 +59,8 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
         List<ResourceSample> samples = [];
         async Task SampleAsync()
         {
-            (long now, double seconds) = (Timestamps.Now, clock.Elapsed.TotalSeconds);
+            long now = Timestamps.Now;
+            double seconds = clock.Elapsed.TotalSeconds;
             using GlancesReply? reply = await ReadAsync(cancel);
             if (
                 reply is not null
@@ -70,7 +82,9 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
         {
             do
             {
-                await working.WaitAsync(interval, CancellationToken.None).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+                await working
+                    .WaitAsync(interval, CancellationToken.None)
+                    .ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
                 await SampleAsync();
             } while (!working.IsCompleted);
         }
@@ -93,7 +107,9 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
     {
         List<ResourceSample> means = [];
         foreach (
-            IGrouping<double, ResourceSample> slot in samples.GroupBy(sample => Math.Ceiling(sample.Seconds / samples[^1].Seconds * LongestSeries))
+            IGrouping<double, ResourceSample> slot in samples.GroupBy(sample =>
+                Math.Ceiling(sample.Seconds / samples[^1].Seconds * LongestSeries)
+            )
         )
         {
             means.Add(ResourceSample.Mean([.. slot], from: means.LastOrDefault()?.Seconds ?? 0));
@@ -114,18 +130,25 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
         try
         {
             var reply = new GlancesReply(await GetAllAsync(limit.Token));
-            Machine = reply.Machine is { Cores: null, MemoryBytes: null }
-                ? throw new JsonException("The reply has no figures of Glances.")
-                : reply.Machine;
+            if (reply.Machine is { Cores: null, MemoryBytes: null })
+            {
+                throw new JsonException("The reply has no figures of Glances.");
+            }
+
+            Machine = reply.Machine;
             failuresInARow = 0;
             return reply;
         }
-        catch (Exception error) when (error is HttpRequestException or IOException or JsonException or OperationCanceledException)
+        catch (Exception error)
+            when (error is HttpRequestException or IOException or JsonException or OperationCanceledException)
         {
             if (!cancel.IsCancellationRequested)
             {
                 failuresInARow++;
-                Failure = error is OperationCanceledException ? $"It did not answer within {Durations.Format(ReplyLimit)}." : error.Message;
+                Failure =
+                    error is OperationCanceledException
+                        ? $"It did not answer within {Durations.Format(ReplyLimit)}."
+                        : error.Message;
             }
 
             return null;

@@ -3,12 +3,17 @@ using SciTS.Benchmark.Results;
 
 namespace SciTS.Benchmark.Monitoring;
 
-/// <summary>The hardware that the benchmark runs on. It leaves out the host's name, so that results can be shared.</summary>
+/// <summary>
+/// The hardware that the benchmark runs on. It leaves out the host's name, so that results can be shared.
+/// </summary>
 internal static class ThisMachine
 {
     public static Machine Describe(string dataFolder) =>
         new(
-            File.ReadLines("/proc/cpuinfo").FirstOrDefault(line => line.StartsWith("model name", StringComparison.Ordinal))?.Split(':', 2)[1].Trim()
+            File.ReadLines("/proc/cpuinfo")
+                .FirstOrDefault(line => line.StartsWith("model name", StringComparison.Ordinal))
+                ?.Split(':', 2)[1]
+                .Trim()
                 ?? RuntimeInformation.OSArchitecture.ToString(),
             Environment.ProcessorCount,
             GC.GetGCMemoryInfo().TotalAvailableMemoryBytes,
@@ -20,6 +25,13 @@ internal static class ThisMachine
         };
 
     /// <summary>The file system that a folder is on, or would be on if it were made.</summary>
-    public static DriveInfo DriveOf(string folder) =>
-        Directory.Exists(folder) ? new DriveInfo(Path.GetFullPath(folder)) : DriveOf(Path.GetDirectoryName(Path.GetFullPath(folder)) ?? "/");
+    public static DriveInfo DriveOf(string folder)
+    {
+        if (Directory.Exists(folder))
+        {
+            return new DriveInfo(Path.GetFullPath(folder));
+        }
+
+        return DriveOf(Path.GetDirectoryName(Path.GetFullPath(folder)) ?? "/");
+    }
 }

@@ -23,7 +23,11 @@ internal static class AnswerCheck
     )
     {
         int agreed = 0;
-        while (agreed < right.Count && agreed < given.Count && Agree(right[agreed], given[agreed], ToleranceOf(question), scale))
+        while (
+            agreed < right.Count
+            && agreed < given.Count
+            && Agree(right[agreed], given[agreed], ToleranceOf(question), scale)
+        )
         {
             agreed++;
         }
@@ -38,11 +42,18 @@ internal static class AnswerCheck
             + (given.Count == right.Count ? "" : $" Rows in all: {given.Count:N0}, not {right.Count:N0}.");
     }
 
-    public static double ToleranceOf(Question question) =>
-        question.Kind is QuestionKind.Raw or QuestionKind.OutOfRange
-        || question.Function is AggregateFunction.Min or AggregateFunction.Max or AggregateFunction.Count
-            ? 0
-            : Tolerance;
+    public static double ToleranceOf(Question question)
+    {
+        if (
+            question.Kind is QuestionKind.Raw or QuestionKind.OutOfRange
+            || question.Function is AggregateFunction.Min or AggregateFunction.Max or AggregateFunction.Count
+        )
+        {
+            return 0;
+        }
+
+        return Tolerance;
+    }
 
     // Written so that NaN agrees with nothing.
     private static bool Agree(AnswerRow right, AnswerRow given, double tolerance, double scale) =>

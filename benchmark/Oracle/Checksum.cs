@@ -3,7 +3,10 @@ using SciTS.Core;
 
 namespace SciTS.Benchmark.Oracle;
 
-/// <summary>The count of some rows, and a 64-bit sum of their hashes that does not depend on their order. Each value of a row counts as one.</summary>
+/// <summary>
+/// The count of some rows, and a 64-bit sum of their hashes that does not depend on their order. Each value of a row
+/// counts as one.
+/// </summary>
 internal sealed class Checksum
 {
     private ulong sum;
@@ -25,7 +28,11 @@ internal sealed class Checksum
             {
                 for (int end = at + rows; at < end; at++)
                 {
-                    checksum.Add(batch.Times[at], Dataset.SeriesOf(batch.Sensors[at], column, data.Values), batch.Values[at]);
+                    checksum.Add(
+                        batch.Times[at],
+                        Dataset.SeriesOf(batch.Sensors[at], column, data.Values),
+                        batch.Values[at]
+                    );
                 }
             }
 
@@ -38,13 +45,26 @@ internal sealed class Checksum
     public void Add(long time, ulong sensor, double value)
     {
         // Nested, so that two rows which swap their values change the sum.
-        sum += SplitMix.Mix(SplitMix.Mix(SplitMix.At(sensor, 0) ^ (ulong)time) ^ BitConverter.DoubleToUInt64Bits(value));
+        sum += SplitMix.Mix(
+            SplitMix.Mix(SplitMix.At(sensor, 0) ^ (ulong)time) ^ BitConverter.DoubleToUInt64Bits(value)
+        );
         Rows++;
     }
 
     /// <returns>How the stored rows differ from these, or null if they do not.</returns>
-    public string? DifferenceFrom(Checksum stored) =>
-        stored.Rows != Rows ? $"{stored.Rows:N0} rows are stored, but {Rows:N0} were acknowledged."
-        : stored.sum != sum ? $"{Rows:N0} rows are stored, but not the ones that were sent: their checksum is {stored.sum:x16}, not {sum:x16}."
-        : null;
+    public string? DifferenceFrom(Checksum stored)
+    {
+        if (stored.Rows != Rows)
+        {
+            return $"{stored.Rows:N0} rows are stored, but {Rows:N0} were acknowledged.";
+        }
+
+        if (stored.sum == sum)
+        {
+            return null;
+        }
+
+        return $"{Rows:N0} rows are stored, but not the ones that were sent: their checksum is {stored.sum:x16}, "
+            + $"not {sum:x16}.";
+    }
 }

@@ -5,16 +5,22 @@ using SciTS.Core.Questions;
 namespace SciTS.Benchmark.Oracle;
 
 /// <summary>
-/// Checks an answer that was given while rows were being written. The settled rows must be in it, each row in flight may
-/// be, and no other may. A bucket with no row in flight is thus held to its one right value, and any other to the range
-/// that its rows in flight allow.
+/// Checks an answer that was given while rows were being written. The settled rows must be in it, each row in flight
+/// may be, and no other may. A bucket with no row in flight is thus held to its one right value, and any other to the
+/// range that its rows in flight allow.
 /// </summary>
 internal static class InFlightCheck
 {
     /// <param name="settled">The number of rows that must be visible.</param>
     /// <param name="sent">The number of rows that may be.</param>
     /// <returns>The first fault, or null if there is none.</returns>
-    public static string? Difference(Question question, Dataset data, long settled, long sent, IReadOnlyList<AnswerRow> given)
+    public static string? Difference(
+        Question question,
+        Dataset data,
+        long settled,
+        long sent,
+        IReadOnlyList<AnswerRow> given
+    )
     {
         Dataset possible = data with { Rows = sent };
         double scale = RightAnswers.ScaleOf(question, possible);
@@ -25,7 +31,11 @@ internal static class InFlightCheck
 
         string window = $"For {Timestamps.Format(question.From)} to {Timestamps.Format(question.To)}";
         int matched = 0;
-        foreach (Allowed allowed in AllowedRows(question, possible, settled).OrderBy(row => row.Time).ThenBy(row => row.Sensor))
+        foreach (
+            Allowed allowed in AllowedRows(question, possible, settled)
+                .OrderBy(row => row.Time)
+                .ThenBy(row => row.Sensor)
+        )
         {
             // What a limit cuts off is not missing.
             if (matched == question.Limit * question.Values)
@@ -36,10 +46,12 @@ internal static class InFlightCheck
             if (matched < given.Count && (given[matched].Time, given[matched].Sensor) == (allowed.Time, allowed.Sensor))
             {
                 AnswerRow row = given[matched];
-                bool breaks = question.Kind != QuestionKind.OutOfRange || row.Value < question.Min || row.Max > question.Max;
+                bool breaks =
+                    question.Kind != QuestionKind.OutOfRange || row.Value < question.Min || row.Max > question.Max;
                 if (!breaks || !Holds(allowed.Value, row.Value) || !Holds(allowed.Max, row.Max))
                 {
-                    return $"{window}, row {matched + 1:N0} is {AnswerCheck.Describe(question.Kind, given, matched)}, and should be {allowed.Value}"
+                    return $"{window}, row {matched + 1:N0} is "
+                        + $"{AnswerCheck.Describe(question.Kind, given, matched)}, and should be {allowed.Value}"
                         + (question.Kind == QuestionKind.OutOfRange ? $" and {allowed.Max}, out of range." : ".");
                 }
 
@@ -52,21 +64,28 @@ internal static class InFlightCheck
             }
         }
 
-        return matched == given.Count
-            ? null
-            : $"{window}, row {matched + 1:N0} is {AnswerCheck.Describe(question.Kind, given, matched)}, which follows from no row that was sent.";
+        if (matched == given.Count)
+        {
+            return null;
+        }
+
+        return $"{window}, row {matched + 1:N0} is {AnswerCheck.Describe(question.Kind, given, matched)}, "
+            + "which follows from no row that was sent.";
     }
 
     /// <summary>Whether the question covers a row in flight.</summary>
     public static bool Touches(Question question, Dataset data, long settled, long sent) =>
         question.Sensors.Any(sensor =>
-            data.SamplesOf(sensor, 0, question.From, question.To).Any(sample => sample.Row >= settled && sample.Row < sent)
+            data.SamplesOf(sensor, 0, question.From, question.To)
+                .Any(sample => sample.Row >= settled && sample.Row < sent)
         );
 
     private static IEnumerable<Allowed> AllowedRows(Question question, Dataset data, long settled)
     {
-        IEnumerable<Sample> Samples(ulong sensor, int column = 0) => data.SamplesOf(sensor, column, question.From, question.To);
-        IEnumerable<Bucket> Buckets(ulong sensor) => Bucket.AllOf(Samples(sensor), time => Timestamps.BucketStart(time, question.Every), settled);
+        IEnumerable<Sample> Samples(ulong sensor, int column = 0) =>
+            data.SamplesOf(sensor, column, question.From, question.To);
+        IEnumerable<Bucket> Buckets(ulong sensor) =>
+            Bucket.AllOf(Samples(sensor), time => Timestamps.BucketStart(time, question.Every), settled);
         IEnumerable<Allowed> Values(IEnumerable<Bucket> buckets, ulong sensor) =>
             from bucket in buckets
             let fewest = question.Function == AggregateFunction.Stddev ? 2 : 1
@@ -76,27 +95,35 @@ internal static class InFlightCheck
         return question.Kind switch
         {
             QuestionKind.Raw => from sensor in question.Sensors
-                                from column in Enumerable.Range(0, question.Values)
-                                from sample in Samples(sensor, column)
-                                select new Allowed(sample.Time, Dataset.SeriesOf(sensor, column, question.Values), sample.Row < settled, new(sample.Value, sample.Value)),
+            from column in Enumerable.Range(0, question.Values)
+            from sample in Samples(sensor, column)
+            select new Allowed(
+                sample.Time,
+                Dataset.SeriesOf(sensor, column, question.Values),
+                sample.Row < settled,
+                new(sample.Value, sample.Value)
+            ),
             QuestionKind.OutOfRange => from bucket in Buckets(question.Sensors[0])
-                                       select new Allowed(
-                                           bucket.Start,
-                                           0,
-                                           bucket.Settled.Min < question.Min || bucket.Settled.Max > question.Max,
-                                           bucket.RangeOf(AggregateFunction.Min),
-                                           bucket.RangeOf(AggregateFunction.Max)
-                                       ),
-            QuestionKind.Aggregate => Values(Bucket.AllOf(question.Sensors.SelectMany(sensor => Samples(sensor)), _ => 0, settled), 0),
+            select new Allowed(
+                bucket.Start,
+                0,
+                bucket.Settled.Min < question.Min || bucket.Settled.Max > question.Max,
+                bucket.RangeOf(AggregateFunction.Min),
+                bucket.RangeOf(AggregateFunction.Max)
+            ),
+            QuestionKind.Aggregate => Values(
+                Bucket.AllOf(question.Sensors.SelectMany(sensor => Samples(sensor)), _ => 0, settled),
+                0
+            ),
             QuestionKind.Downsample => question.Sensors.SelectMany(sensor => Values(Buckets(sensor), sensor)),
             _ => from first in Values(Buckets(question.Sensors[0]), 0)
-                 join second in Values(Buckets(question.Sensors[1]), 0) on first.Time equals second.Time
-                 select new Allowed(
-                     first.Time,
-                     0,
-                     first.Required && second.Required,
-                     new(first.Value.Low - second.Value.High, first.Value.High - second.Value.Low)
-                 ),
+            join second in Values(Buckets(question.Sensors[1]), 0) on first.Time equals second.Time
+            select new Allowed(
+                first.Time,
+                0,
+                first.Required && second.Required,
+                new(first.Value.Low - second.Value.High, first.Value.High - second.Value.Low)
+            ),
         };
     }
 
@@ -159,13 +186,17 @@ internal static class InFlightCheck
                 AggregateFunction.Avg => new(Means(inFlight.Order()).Min(), Means(inFlight.OrderDescending()).Max()),
 
                 // A further value never lowers the sum of squares.
-                _ => new(Math.Sqrt(Settled.Squares / (All.Count - 1)), Math.Sqrt(All.Squares / Math.Max(1, Settled.Count - 1))),
+                _ => new(
+                    Math.Sqrt(Settled.Squares / (All.Count - 1)),
+                    Math.Sqrt(All.Squares / Math.Max(1, Settled.Count - 1))
+                ),
             };
 
         // The most extreme mean takes the most extreme values first.
         private IEnumerable<double> Means(IEnumerable<double> added)
         {
-            (double sum, long count) = (Settled.Sum, Settled.Count);
+            double sum = Settled.Sum;
+            long count = Settled.Count;
             if (count > 0)
             {
                 yield return sum / count;

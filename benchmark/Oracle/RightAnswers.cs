@@ -33,13 +33,23 @@ internal static class RightAnswers
     }
 
     /// <summary>The number of buckets that Q2 chooses from.</summary>
-    public static int CountBuckets(Question question, Dataset data) => Buckets(question, data, question.Sensors[0]).Count();
+    public static int CountBuckets(Question question, Dataset data) =>
+        Buckets(question, data, question.Sensors[0]).Count();
 
     /// <summary>The size of the values that an answer is made from, for its tolerance.</summary>
-    public static double ScaleOf(Question question, Dataset data) =>
-        data.Shape is null
-            ? Dataset.ValueLimit
-            : question.Sensors.SelectMany(sensor => Samples(question, data, sensor)).Select(row => Math.Abs(row.Value)).DefaultIfEmpty().Max();
+    public static double ScaleOf(Question question, Dataset data)
+    {
+        if (data.Shape is null)
+        {
+            return Dataset.ValueLimit;
+        }
+
+        return question
+            .Sensors.SelectMany(sensor => Samples(question, data, sensor))
+            .Select(row => Math.Abs(row.Value))
+            .DefaultIfEmpty()
+            .Max();
+    }
 
     private static IEnumerable<AnswerRow> Samples(Question question, Dataset data, ulong sensor) =>
         from column in Enumerable.Range(0, question.Values)
@@ -82,7 +92,12 @@ internal static class RightAnswers
             values.Add(sample.Value);
         }
 
-        return values.Count > 0 && Apply(question.Function, values) is { } value ? [new AnswerRow(0, 0, value)] : [];
+        if (values.Count > 0 && Apply(question.Function, values) is { } value)
+        {
+            return [new AnswerRow(0, 0, value)];
+        }
+
+        return [];
     }
 
     private static double? Apply(AggregateFunction function, Moments values) =>

@@ -2,7 +2,10 @@ using SciTS.Core;
 
 namespace SciTS.Benchmark.Planning;
 
-/// <summary>A parallel leaf-spine network, after Jereczek et al. (2017), equations 1 to 4. Every readout node sends to every rack.</summary>
+/// <summary>
+/// A parallel leaf-spine network, after Jereczek et al. (2017), equations 1 to 4. Every readout node sends to every
+/// rack.
+/// </summary>
 /// <param name="Readout">In all pods together, like the racks.</param>
 /// <param name="Spines">In each plane.</param>
 public sealed record LeafSpine(int Readout, int Racks, int Pods, int Planes, int Spines, double LinkGbps)
@@ -12,14 +15,20 @@ public sealed record LeafSpine(int Readout, int Racks, int Pods, int Planes, int
         [
             ("leaf-to-rack", LinkGbps / Readout),
             ("readout-to-leaf", LinkGbps / Racks),
-            ("leaf-to-spine", Pods == 1 ? double.PositiveInfinity : LinkGbps * Spines / ((double)(Readout / Pods) * (Racks / Pods) * (Pods - 1))),
+            (
+                "leaf-to-spine",
+                Pods == 1
+                    ? double.PositiveInfinity
+                    : LinkGbps * Spines / ((double)(Readout / Pods) * (Racks / Pods) * (Pods - 1))
+            ),
         ];
 
     public double FlowGbps => Shares.Min(share => share.Gbps);
 
     public double DaqGbps => Math.Round((double)Planes * Racks * Readout * FlowGbps, 6);
 
-    public IReadOnlyList<string> LimitedBy => [.. Shares.Where(share => share.Gbps <= FlowGbps * (1 + 1e-9)).Select(share => share.Link)];
+    public IReadOnlyList<string> LimitedBy =>
+        [.. Shares.Where(share => share.Gbps <= FlowGbps * (1 + 1e-9)).Select(share => share.Link)];
 
     public int LeafPorts => ((Readout + Racks) / Pods) + Spines;
 
@@ -42,11 +51,20 @@ public sealed record LeafSpine(int Readout, int Racks, int Pods, int Planes, int
         {
             throw new InputException(
                 $"{readout} readout nodes and {racks} racks cannot be shared out evenly over {pods} pods.",
-                $"Give --pods {string.Join(" or ", EvenPods(readout, racks))}, or round --readout and --racks up to multiples of {pods}."
+                $"Give --pods {string.Join(" or ", EvenPods(readout, racks))}, "
+                    + $"or round --readout and --racks up to multiples of {pods}."
             );
         }
     }
 
     /// <summary>The fewest that carry so much in one plane.</summary>
-    public int SpinesFor(double gbps) => Pods == 1 ? 0 : (int)Math.Clamp(Math.Ceiling((gbps / LinkGbps * (Pods - 1) / Pods / Pods) - 1e-9), 1, 1e9);
+    public int SpinesFor(double gbps)
+    {
+        if (Pods == 1)
+        {
+            return 0;
+        }
+
+        return (int)Math.Clamp(Math.Ceiling((gbps / LinkGbps * (Pods - 1) / Pods / Pods) - 1e-9), 1, 1e9);
+    }
 }

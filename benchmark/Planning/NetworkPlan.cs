@@ -10,19 +10,33 @@ public sealed record NetworkPlan(LeafSpine? Network, RelayMemory? Relay, long? H
 {
     public bool IsExceeded => HighWaterBytes > Relay?.QueueBytes;
 
-    public static NetworkPlan Of(NetworkRequest request, RelayMemory? relay, long? highWaterBytes) =>
-        relay is null && highWaterBytes is not null
-            ? throw new InputException("--high-water has no plan to be checked against.", "Add --burst and --drain-gbps.")
-            : new(
-                relay is not null && request == new NetworkRequest(null, null, null, null, null, null, null, null) ? null : request.Resolve(),
-                relay,
-                highWaterBytes
+    public static NetworkPlan Of(NetworkRequest request, RelayMemory? relay, long? highWaterBytes)
+    {
+        if (relay is null && highWaterBytes is not null)
+        {
+            throw new InputException(
+                "--high-water has no plan to be checked against.",
+                "Add --burst and --drain-gbps."
             );
+        }
+
+        return new(
+            relay is not null && request == new NetworkRequest(null, null, null, null, null, null, null, null)
+                ? null
+                : request.Resolve(),
+            relay,
+            highWaterBytes
+        );
+    }
 
     public string Json()
     {
         var json = new JsonObject { ["format"] = 1 };
-        Figures().ToList().ForEach(figure => json[figure.Key] = figure.Value);
+        foreach ((string Key, string Label, JsonNode Value) figure in Figures().ToList())
+        {
+            json[figure.Key] = figure.Value;
+        }
+
         return json.ToJsonString(new JsonSerializerOptions { WriteIndented = true });
     }
 
@@ -35,7 +49,9 @@ public sealed record NetworkPlan(LeafSpine? Network, RelayMemory? Relay, long? H
                         new Cell[]
                         {
                             figure.Label,
-                            figure.Value is JsonArray list ? string.Join(", ", list.GetValues<string>()) : figure.Value.ToString(),
+                            figure.Value is JsonArray list
+                                ? string.Join(", ", list.GetValues<string>())
+                                : figure.Value.ToString(),
                         }
                     ),
             ]
@@ -44,13 +60,15 @@ public sealed record NetworkPlan(LeafSpine? Network, RelayMemory? Relay, long? H
     /// <summary>Bandwidth against spines, with a line for each number of planes.</summary>
     public string Svg()
     {
-        const int Width = 720,
-            MostPoints = 24,
-            MostLines = 6;
-        LeafSpine network = Network ?? throw new InputException("--plot has no network to draw.", "Add --readout, --racks and the rest.");
-        int mostSpines = Math.Max(network.UsefulSpines + 2, network.Spines),
-            mostPlanes = Math.Max(4, network.Planes);
-        static IEnumerable<int> UpTo(int most, int count) => Enumerable.Range(1, count).Select(i => ((i * most) + count - 1) / count).Distinct();
+        const int Width = 720;
+        const int MostPoints = 24;
+        const int MostLines = 6;
+        LeafSpine network = Network
+            ?? throw new InputException("--plot has no network to draw.", "Add --readout, --racks and the rest.");
+        int mostSpines = Math.Max(network.UsefulSpines + 2, network.Spines);
+        int mostPlanes = Math.Max(4, network.Planes);
+        static IEnumerable<int> UpTo(int most, int count) =>
+            Enumerable.Range(1, count).Select(i => ((i * most) + count - 1) / count).Distinct();
         List<Series<double>> lines =
         [
             .. UpTo(mostPlanes, MostLines)
@@ -61,14 +79,17 @@ public sealed record NetworkPlan(LeafSpine? Network, RelayMemory? Relay, long? H
                             style,
                             [
                                 .. UpTo(mostSpines, MostPoints)
-                                    .Select(spines => ((double)spines, (network with { Planes = planes, Spines = spines }).DaqGbps)),
+                                    .Select(spines =>
+                                        ((double)spines, (network with { Planes = planes, Spines = spines }).DaqGbps)
+                                    ),
                             ]
                         )
                 ),
         ];
         return SvgChart.Document(
             Width,
-            $"{network.Readout} readout nodes and {network.Racks} racks, pods: {network.Pods}, links of {network.LinkGbps} Gbit/s",
+            $"{network.Readout} readout nodes and {network.Racks} racks, pods: {network.Pods}, "
+                + $"links of {network.LinkGbps} Gbit/s",
             lines.Select(line => (line.Name, line.Style)),
             SvgChart.Lines(Width, lines, Axis.Categories, "Spine switches in each plane", "DAQ bandwidth, Gbit/s")
         );
@@ -80,7 +101,11 @@ public sealed record NetworkPlan(LeafSpine? Network, RelayMemory? Relay, long? H
         {
             yield return ("daq_gbps", "DAQ bandwidth, Gbit/s", network.DaqGbps);
             yield return ("flow_gbps", "One flow in one plane, Gbit/s", Math.Round(network.FlowGbps, 9));
-            yield return ("limited_by", "Limited by the links", new JsonArray([.. network.LimitedBy.Select(link => (JsonNode)link)]));
+            yield return (
+                "limited_by",
+                "Limited by the links",
+                new JsonArray([.. network.LimitedBy.Select(link => (JsonNode)link)])
+            );
             yield return ("pods", "Pods", network.Pods);
             yield return ("planes", "Planes, and so ports of each node and rack", network.Planes);
             yield return ("spines", "Spines in each plane", network.Spines);
@@ -97,7 +122,11 @@ public sealed record NetworkPlan(LeafSpine? Network, RelayMemory? Relay, long? H
             yield return ("drain_ms", "Time to drain a burst, ms", Math.Round(relay.DrainSeconds * 1000, 3));
             if (HighWaterBytes is { } measured)
             {
-                yield return ("high_water_share", "High-water mark over that queue", Math.Round((double)measured / relay.QueueBytes, 3));
+                yield return (
+                    "high_water_share",
+                    "High-water mark over that queue",
+                    Math.Round((double)measured / relay.QueueBytes, 3)
+                );
             }
         }
     }

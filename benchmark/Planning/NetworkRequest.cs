@@ -19,11 +19,16 @@ public sealed record NetworkRequest(
 
     public LeafSpine Resolve()
     {
-        (int readout, int racks, double link) = (Need(Readout, "--readout"), Need(Racks, "--racks"), Need(LinkGbps, "--link-gbps"));
+        int readout = Need(Readout, "--readout");
+        int racks = Need(Racks, "--racks");
+        double link = Need(LinkGbps, "--link-gbps");
         LeafSpine.CheckPods(readout, racks, Pods ?? 1);
         if (Pods > 1 && Spines == 0)
         {
-            throw new InputException($"{Pods} pods cannot reach each other without a spine.", "Give --spines 1 or more, or --pods 1.");
+            throw new InputException(
+                $"{Pods} pods cannot reach each other without a spine.",
+                "Give --spines 1 or more, or --pods 1."
+            );
         }
 
         if (TargetGbps is { } target)
@@ -39,12 +44,15 @@ public sealed record NetworkRequest(
             Pods == 1 ? Spines ?? 0 : Need(Spines, "--spines"),
             link
         );
-        return Widest(network) > SwitchPorts
-            ? throw new InputException(
+        if (Widest(network) > SwitchPorts)
+        {
+            throw new InputException(
                 $"This network needs a switch of {Widest(network)} ports, and --switch-ports is {SwitchPorts}.",
                 "Change --pods or --spines, or use larger switches."
-            )
-            : network;
+            );
+        }
+
+        return network;
     }
 
     private static T Need<T>(T? value, string option)
@@ -81,15 +89,20 @@ public sealed record NetworkRequest(
             LeafSpine most = ends with { Planes = Planes ?? MostPlanes };
             throw most.DaqGbps < target
                 ? new InputException(
-                    $"{target} Gbit/s cannot be reached: in {most.Planes} planes the {most.LimitedBy[0]} links carry {most.DaqGbps}.",
+                    $"{target} Gbit/s cannot be reached: "
+                        + $"in {most.Planes} planes the {most.LimitedBy[0]} links carry {most.DaqGbps}.",
                     "Use more planes, faster links, or more nodes and racks."
                 )
-                : new InputException($"{target} Gbit/s cannot be reached with {Spines} spines.", "Give more --spines, or leave it out.");
+                : new InputException(
+                    $"{target} Gbit/s cannot be reached with {Spines} spines.",
+                    "Give more --spines, or leave it out."
+                );
         }
 
         return reaching.Where(network => Widest(network) <= ports).MinBy(network => (network.Ports, network.Switches))
             ?? throw new InputException(
-                $"{target} Gbit/s needs a switch of at least {reaching.Min(Widest)} ports, and --switch-ports is {ports}.",
+                $"{target} Gbit/s needs a switch of at least {reaching.Min(Widest)} ports, "
+                    + $"and --switch-ports is {ports}.",
                 "Raise --switch-ports, or round --readout and --racks up so that more pods share them out evenly."
             );
     }

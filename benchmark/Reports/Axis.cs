@@ -20,7 +20,10 @@ internal sealed record Axis(Func<double, double> ShareOf, IReadOnlyList<(double 
                 _ => 10,
             };
         int steps = (int)Math.Ceiling((highest / step) - 1e-9);
-        return new Axis(value => value / (steps * step), [.. Enumerable.Range(0, steps + 1).Select(i => Tick(i * step))]);
+        return new Axis(
+            value => value / (steps * step),
+            [.. Enumerable.Range(0, steps + 1).Select(i => Tick(i * step))]
+        );
     }
 
     public static Axis Logarithmic(IReadOnlyCollection<double> values)
@@ -39,8 +42,12 @@ internal sealed record Axis(Func<double, double> ShareOf, IReadOnlyList<(double 
     {
         List<double> slots = [.. values.Distinct().Order()];
         int labelEvery = (slots.Count + 11) / 12;
-        return new Axis(value => (slots.IndexOf(value) + 0.5) / slots.Count, [.. slots.Where((_, i) => i % labelEvery == 0).Select(Tick)]);
+        return new Axis(
+            value => (slots.IndexOf(value) + 0.5) / slots.Count,
+            [.. slots.Where((_, i) => i % labelEvery == 0).Select(Tick)]
+        );
     }
 
-    private static (double, string) Tick(double value) => (value, value.ToString("#,0.######", CultureInfo.InvariantCulture));
+    private static (double, string) Tick(double value) =>
+        (value, value.ToString("#,0.######", CultureInfo.InvariantCulture));
 }

@@ -3,7 +3,9 @@ using SciTS.Benchmark.Targets;
 
 namespace SciTS.Benchmark.Reports;
 
-/// <summary>The paper's figures 7.3 to 7.7 and the charts of mixed loads, drawn from the measurements that passed their check.</summary>
+/// <summary>
+/// The paper's figures 7.3 to 7.7 and the charts of mixed loads, drawn from the measurements that passed their check.
+/// </summary>
 internal sealed class Charts(RunResults results)
 {
     private const int Wide = 1000,
@@ -13,19 +15,26 @@ internal sealed class Charts(RunResults results)
     public string BatchLatency() =>
         Figure(
             "7.3",
-            "Latency of one batch, by its size. A box spans the quartiles around the median; its whiskers reach the fastest and the slowest batch.",
-            Collect<LatencySummary>("batching", ByClients, load => [(load.BatchSize!.Value, load.LatencyMs!)]) is [_, ..] series
+            "Latency of one batch, by its size. A box spans the quartiles around the median; "
+                + "its whiskers reach the fastest and the slowest batch.",
+            Collect<LatencySummary>("batching", ByClients, load => [(load.BatchSize!.Value, load.LatencyMs!)])
+                is [_, ..] series
                 ? [(SvgChart.Boxes(Wide, series, "Rows in a batch", "Latency (ms, log scale)"), Keys(series))]
                 : []
         );
 
     public string RateByClients() =>
-        Figure("7.4", "Ingestion rate, by the number of clients.", [ByClientsChart(Wide, "Million rows/s", load => load.RowsPerSecond / 1e6)]);
+        Figure(
+            "7.4",
+            "Ingestion rate, by the number of clients.",
+            [ByClientsChart(Wide, "Million rows/s", load => load.RowsPerSecond / 1e6)]
+        );
 
     public string ResourcesByClients() =>
         Figure(
             "7.5",
-            "Mean CPU and memory use of the server's machine, by the number of clients. A load that is over before Glances refreshes has no point.",
+            "Mean CPU and memory use of the server's machine, by the number of clients. "
+                + "A load that is over before Glances refreshes has no point.",
             [
                 ByClientsChart(Third, "CPU, total (%)", load => load.Resources?.CpuPercent),
                 ByClientsChart(Third, "CPU, user (%)", load => load.Resources?.CpuUserPercent),
@@ -40,7 +49,11 @@ internal sealed class Charts(RunResults results)
             [
                 Lines(
                     Wide,
-                    Collect("scaling", _ => "", load => load.RollingRate!.Select(point => (point.Rows / 1e6, point.RowsPerSecond / 1e6))),
+                    Collect(
+                        "scaling",
+                        _ => "",
+                        load => load.RollingRate!.Select(point => (point.Rows / 1e6, point.RowsPerSecond / 1e6))
+                    ),
                     Axis.Linear,
                     "Million rows in the table",
                     "Million rows/s"
@@ -95,7 +108,9 @@ internal sealed class Charts(RunResults results)
     {
         List<Measurement> trials =
         [
-            .. results.Measurements.Where(one => one is { Mixed.Trial: true } && !Comparison.WrongTargets(results).Contains(one.Target)),
+            .. results.Measurements.Where(one =>
+                one is { Mixed.Trial: true } && !Comparison.WrongTargets(results).Contains(one.Target)
+            ),
         ];
         (string, (string, int)[]) Chart(string title, Func<MixedFigures, LaneFigures?> lane) =>
             Lines(
@@ -113,18 +128,26 @@ internal sealed class Charts(RunResults results)
                 title
             );
 
-        return trials is [{ Mixed.Limits: var limits }, ..]
-            ? Figure(
-                number: null,
-                $"Every run of the search. The limits are {limits.WriteMs:N0} ms for writes and {limits.QueryMs:N0} ms for queries.",
-                [Chart("Write latency at p99 (ms)", mixed => mixed.Writes), Chart("Query latency at p99 (ms)", mixed => mixed.Queries)]
-            )
-            : "";
+        if (trials is not [{ Mixed.Limits: var limits }, ..])
+        {
+            return "";
+        }
+
+        return Figure(
+            number: null,
+            $"Every run of the search. The limits are {limits.WriteMs:N0} ms for writes and "
+                + $"{limits.QueryMs:N0} ms for queries.",
+            [
+                Chart("Write latency at p99 (ms)", mixed => mixed.Writes),
+                Chart("Query latency at p99 (ms)", mixed => mixed.Queries),
+            ]
+        );
     }
 
     private static string ByClients(Measurement load) => load.Clients == 1 ? "1 client" : $"{load.Clients} clients";
 
-    private static (string Name, int Style)[] Keys<T>(List<Series<T>> series) => [.. series.Select(one => (one.Name, one.Style))];
+    private static (string Name, int Style)[] Keys<T>(List<Series<T>> series) =>
+        [.. series.Select(one => (one.Name, one.Style))];
 
     private static (string Svg, (string, int)[] Keys) Lines(
         int width,
@@ -134,12 +157,21 @@ internal sealed class Charts(RunResults results)
         string yTitle
     ) => (series.Count > 0 ? SvgChart.Lines(width, series, xAxis, xTitle, yTitle) : "", Keys(series));
 
-    private static string Figure(string? number, string caption, (string Svg, (string Name, int Style)[] Keys)[] charts) =>
-        (number is null ? "<figure class='pairs'><figcaption>" : $"<figure id='figure-{number}'><figcaption><b>Figure {number}.</b> ")
+    private static string Figure(
+        string? number,
+        string caption,
+        (string Svg, (string Name, int Style)[] Keys)[] charts
+    ) =>
+        (
+            number is null
+                ? "<figure class='pairs'><figcaption>"
+                : $"<figure id='figure-{number}'><figcaption><b>Figure {number}.</b> "
+        )
         + $"{caption}</figcaption>"
         + (
             charts.Any(chart => chart.Keys.Length > 0)
-                ? $"{SvgChart.Legend(charts.SelectMany(chart => chart.Keys).Distinct())}<div class='charts'>{string.Concat(charts.Select(chart => chart.Svg))}</div>"
+                ? $"{SvgChart.Legend(charts.SelectMany(chart => chart.Keys).Distinct())}<div "
+                    + $"class='charts'>{string.Concat(charts.Select(chart => chart.Svg))}</div>"
                 : "<p class='quiet'>No measurement has these figures.</p>"
         )
         + "</figure>";
@@ -175,15 +207,31 @@ internal sealed class Charts(RunResults results)
         );
 
     // The four usual databases keep their colours from one report to the next.
-    private int StyleOf(string target) => TargetKind.DefaultNames.Union(results.Targets.Select(one => one.Name)).ToList().IndexOf(target);
+    private int StyleOf(string target) =>
+        TargetKind.DefaultNames.Union(results.Targets.Select(one => one.Name)).ToList().IndexOf(target);
 
-    /// <summary>One series for each target or, if the sweep also varies something else, for each target and variant.</summary>
-    private List<Series<T>> Collect<T>(string workload, Func<Measurement, string> variantOf, Func<Measurement, IEnumerable<(double X, T Y)>> pointsOf)
+    /// <summary>
+    /// One series for each target or, if the sweep also varies something else, for each target and variant.
+    /// </summary>
+    private List<Series<T>> Collect<T>(
+        string workload,
+        Func<Measurement, string> variantOf,
+        Func<Measurement, IEnumerable<(double X, T Y)>> pointsOf
+    )
     {
-        List<Measurement> loads = [.. Comparison.Typical(results).Where(measurement => measurement.Workload == workload && measurement.HasFigures)];
+        List<Measurement> loads =
+        [
+            .. Comparison
+                .Typical(results)
+                .Where(measurement => measurement.Workload == workload && measurement.HasFigures),
+        ];
 
         // The null target is a hundred times faster, and would flatten every other line.
-        loads = loads.Exists(load => load.Verified) ? [.. loads.Where(load => load.Verified)] : loads;
+        if (loads.Exists(load => load.Verified))
+        {
+            loads = [.. loads.Where(load => load.Verified)];
+        }
+
         string VariantOf(Measurement load) => $"{variantOf(load)} {load.Variant}".Trim();
         List<string> variants = [.. loads.Select(VariantOf).Distinct()];
         return
@@ -193,7 +241,11 @@ internal sealed class Charts(RunResults results)
             let style = (StyleOf(line.Key.Target) * variants.Count) + variants.IndexOf(line.Key.Variant)
             let points = line.SelectMany(pointsOf).OrderBy(point => point.X).ToList()
             where points.Count > 0
-            select new Series<T>(variants.Count > 1 ? $"{line.Key.Target}, {line.Key.Variant}" : line.Key.Target, style, points),
+            select new Series<T>(
+                variants.Count > 1 ? $"{line.Key.Target}, {line.Key.Variant}" : line.Key.Target,
+                style,
+                points
+            ),
         ];
     }
 }

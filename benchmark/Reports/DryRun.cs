@@ -5,7 +5,9 @@ using static SciTS.Benchmark.Reports.Figures;
 
 namespace SciTS.Benchmark.Reports;
 
-/// <summary>What a run would load and ask, and the disk that it would need. It touches no server and writes nothing.</summary>
+/// <summary>
+/// What a run would load and ask, and the disk that it would need. It touches no server and writes nothing.
+/// </summary>
 public static class DryRun
 {
     public static IEnumerable<TextTable> Tables(RunPlan plan)
@@ -56,7 +58,11 @@ public static class DryRun
         {
             yield return new TextTable(
                 ["Query", "Parameters", "Runs"],
-                [.. plan.Workload.Queries.Select(IReadOnlyList<Cell> (query) => [query.Name, query.Describe(), Count(plan.Workload.Runs)])],
+                [
+                    .. plan.Workload.Queries.Select(
+                        IReadOnlyList<Cell> (query) => [query.Name, query.Describe(), Count(plan.Workload.Runs)]
+                    ),
+                ],
                 TextColumns: 2
             );
         }
@@ -79,8 +85,10 @@ public static class DryRun
 
     public static string DiskVerdict(RunPlan plan)
     {
-        (long needed, long free) = (plan.LocalDiskNeeded(), ThisMachine.DriveOf(plan.DataFolder).AvailableFreeSpace);
-        string local = $"The run needs about {Bytes(needed)} of disk in {plan.DataFolder}, where {Bytes(free)} is free. ";
+        long needed = plan.LocalDiskNeeded();
+        long free = ThisMachine.DriveOf(plan.DataFolder).AvailableFreeSpace;
+        string local =
+            $"The run needs about {Bytes(needed)} of disk in {plan.DataFolder}, where {Bytes(free)} is free. ";
         return (needed > 0 ? local : "")
             + (needed > free ? "It would be refused: use --scale or another --data-dir. " : "")
             + "No server was contacted.";

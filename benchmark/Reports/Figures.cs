@@ -50,8 +50,15 @@ public static class Figures
             _ => $"{Number(seconds)} s",
         };
 
-    public static string List(IReadOnlyList<string> items) =>
-        items.Count < 2 ? string.Concat(items) : $"{string.Join(", ", items.SkipLast(1))} and {items[^1]}";
+    public static string List(IReadOnlyList<string> items)
+    {
+        if (items.Count < 2)
+        {
+            return string.Concat(items);
+        }
+
+        return $"{string.Join(", ", items.SkipLast(1))} and {items[^1]}";
+    }
 
     public static string Check(Measurement measurement) =>
         measurement.Status switch
@@ -62,13 +69,31 @@ public static class Figures
         };
 
     /// <summary>A load's rate or a query's median, or what became of it instead.</summary>
-    public static string Headline(Measurement measurement) =>
-        !measurement.HasFigures ? Check(measurement)
-        : measurement.Mixed is not null ? MixedReport.OutcomeOf(measurement)
-        : measurement.Query is null ? Rate(measurement.RowsPerSecond)
-        : $"{Number(measurement.LatencyMs?.Median)} ms";
+    public static string Headline(Measurement measurement)
+    {
+        if (!measurement.HasFigures)
+        {
+            return Check(measurement);
+        }
+
+        if (measurement.Mixed is not null)
+        {
+            return MixedReport.OutcomeOf(measurement);
+        }
+
+        if (measurement.Query is null)
+        {
+            return Rate(measurement.RowsPerSecond);
+        }
+
+        return $"{Number(measurement.LatencyMs?.Median)} ms";
+    }
 
     public static string OneLine(Measurement measurement) =>
         $"{measurement.Target} {measurement.Label}: {Headline(measurement)}"
-        + (measurement.HasFigures ? $", {Check(measurement)}" : string.Concat(measurement.Problems.Take(1).Select(problem => $". {problem}")));
+        + (
+            measurement.HasFigures
+                ? $", {Check(measurement)}"
+                : string.Concat(measurement.Problems.Take(1).Select(problem => $". {problem}"))
+        );
 }

@@ -54,30 +54,44 @@ internal static class HtmlReport
             where load is { Mixed.Timeline: [_, ..], Wrong: 0 } && !results.IsOnlyATrial(load)
             group load by load.Label into work
             let first = work.First()
-            select $"<h2>Mixed: {Text(first.Variant ?? "")}</h2><p>{Text(first.Mixed!.Schedule)}.</p><p>Data: {Text(first.Data ?? "")}.</p>"
+            select $"<h2>Mixed: {Text(first.Variant ?? "")}</h2><p>{Text(first.Mixed!.Schedule)}.</p><p>Data: "
+                + $"{Text(first.Data ?? "")}.</p>"
                 + new Charts(results).MixedOverTime(work)
-                + $"<details><summary>What writing costs each query</summary>{Table($"mixed-{first.Id}", "Latencies in ms. The last column is the median over the idle median.", MixedReport.ByQuery(work))}</details>"
-                + "<p class='quiet'>An answer must hold every row that was acknowledged before it was asked, and may hold those in flight. Answers with rows in flight: "
+                + "<details><summary>What writing costs each "
+                + $"query</summary>{Table($"mixed-{first.Id}", "Latencies in ms. The last column is the median over the idle median.", MixedReport.ByQuery(work))}</details>"
+                + "<p class='quiet'>An answer must hold every row that was acknowledged before it was asked, "
+                + "and may hold those in flight. Answers with rows in flight: "
                 + $"{Text(string.Join(", ", work.Select(load => $"{load.Target} {load.Mixed!.AnswersInFlight:N0}")))}.</p>"
         );
 
     private static string Loads(RunResults results)
     {
         var charts = new Charts(results);
-        string Section(string workload, string title, Func<List<Measurement>, string> body) =>
-            Of(results, workload) is [var first, ..] loads
-                ? $"<h2>{title}</h2><p>{Count(first.Sensors)} sensors{(first.Data is null ? "" : $" ({Text(first.Data)})")}. Each load starts from an empty database. Latencies are in ms.</p>{body(loads)}"
-                : "";
+        string Section(string workload, string title, Func<List<Measurement>, string> body)
+        {
+            if (Of(results, workload) is not [var first, ..] loads)
+            {
+                return "";
+            }
+
+            return $"<h2>{title}</h2><p>{Count(first.Sensors)} "
+                + $"sensors{(first.Data is null ? "" : $" ({Text(first.Data)})")}. "
+                + $"Each load starts from an empty database. Latencies are in ms.</p>{body(loads)}";
+        }
 
         string Details(List<Measurement> loads) =>
             $"<details><summary>All figures</summary>{Table(loads[0].Workload, "", Tables.Sweep(loads))}</details>";
 
         return Section("batching", "Batching", loads => charts.BatchLatency() + Details(loads))
-            + Section("concurrency", "Concurrency", loads => charts.RateByClients() + charts.ResourcesByClients() + Details(loads))
+            + Section("concurrency", "Concurrency", loads =>
+                charts.RateByClients() + charts.ResourcesByClients() + Details(loads)
+            )
             + Section("scaling", "Scaling", loads =>
                 Table(
                     "table-7.2",
-                    $"<b>Table 7.2.</b> {Count(loads[0].Rows)} rows, in batches of {Count(loads[0].BatchSize)} from {loads[0].Clients} client(s). MB/s counts 24 bytes a row.",
+                    $"<b>Table 7.2.</b> {Count(loads[0].Rows)} rows, in batches of "
+                        + $"{Count(loads[0].BatchSize)} from {loads[0].Clients} client(s). "
+                        + "MB/s counts 24 bytes a row.",
                     Tables.Scaling(loads)
                 )
                 + charts.RateBySize()
@@ -96,26 +110,37 @@ internal static class HtmlReport
             }
 
             string bounds = query.Min is null ? "" : $", bounds {query.Min:#,0.###} and {query.Max:#,0.###}";
-            string rows = runs.Max(run => run.Query!.MeanAnswerRows) is { } mean ? $" Mean rows in an answer: {mean:#,0.#}." : "";
+            string rows = runs.Max(run => run.Query!.MeanAnswerRows) is { } mean
+                ? $" Mean rows in an answer: {mean:#,0.#}."
+                : "";
             return Table(
                 $"table-7.{number + 2}",
-                $"<b>Table 7.{number + 2}. {Summary.TitleOf(first.Workload)}.</b> {Text(query.Description)}{bounds}.{rows}",
+                $"<b>Table 7.{number + 2}. {Summary.TitleOf(first.Workload)}.</b> "
+                    + $"{Text(query.Description)}{bounds}.{rows}",
                 Tables.Query(runs)
             );
         }
 
-        return results.Measurements.Find(measurement => measurement.Query is not null) is { } any
-            ? $"<h2>Queries</h2><p>Latency in ms, on {Count(any.Rows)} rows of {Count(any.Sensors)} sensors. Every database gets the same windows. Only right answers are timed.</p>"
-                + string.Concat(Enumerable.Range(1, 5).Select(QueryTable))
-            : "";
+        if (results.Measurements.Find(measurement => measurement.Query is not null) is not { } any)
+        {
+            return "";
+        }
+
+        return $"<h2>Queries</h2><p>Latency in ms, on {Count(any.Rows)} rows of {Count(any.Sensors)} sensors. "
+            + "Every database gets the same windows. Only right answers are timed.</p>"
+            + string.Concat(Enumerable.Range(1, 5).Select(QueryTable));
     }
 
     private static string SetUp(RunResults results)
     {
-        string Server(TargetResult target) =>
-            target.Server is not { } server
-                ? ""
-                : $"""
+        string Server(TargetResult target)
+        {
+            if (target.Server is not { } server)
+            {
+                return "";
+            }
+
+            return $"""
                     <details><summary>{Text(target.Name)}: schema and settings</summary>
                     <pre>{Text(server.Schema)}</pre>
                     <pre>{Text(string.Join('\n', server.Settings.Select(setting => $"{setting.Key} = {setting.Value}")))}</pre>
@@ -125,6 +150,7 @@ internal static class HtmlReport
                     )}</p>
                     </details>
                     """;
+        }
 
         TextTable resources = Tables.Resources(results.Measurements);
         return $"""
@@ -152,11 +178,24 @@ internal static class HtmlReport
     private static string Describe(Machine machine) =>
         string.Join(
             ", ",
-            new[] { machine.Processor, $"{Count(machine.Cores)} cores", $"{Bytes(machine.MemoryBytes)} of memory", machine.System }.OfType<string>()
+            new[]
+            {
+                machine.Processor,
+                $"{Count(machine.Cores)} cores",
+                $"{Bytes(machine.MemoryBytes)} of memory",
+                machine.System,
+            }.OfType<string>()
         );
 
-    private static string List(string id, IEnumerable<string> markup) =>
-        string.Concat(markup.Select(item => $"<li>{item}</li>")) is { Length: > 0 } items ? $"<ul id='{id}'>{items}</ul>" : "";
+    private static string List(string id, IEnumerable<string> markup)
+    {
+        if (string.Concat(markup.Select(item => $"<li>{item}</li>")) is not { Length: > 0 } items)
+        {
+            return "";
+        }
+
+        return $"<ul id='{id}'>{items}</ul>";
+    }
 
     private static string Table(string id, string captionMarkup, TextTable table)
     {
@@ -165,10 +204,14 @@ internal static class HtmlReport
         string Row(IEnumerable<Cell> cells, string tag) =>
             $"<tr>{string.Concat(cells.Select((cell, column) => $"<{tag} class='{Classes(column, cell.Emphasis)}'>{Text(cell.Text)}</{tag}>"))}</tr>\n";
 
-        return table.Rows.Count == 0
-            ? ""
-            : $"<div class='scroll'><table id='{id}'>{(captionMarkup.Length > 0 ? $"<caption>{captionMarkup}</caption>" : "")}"
-                + $"<thead>{Row(table.Header.Select(title => new Cell(title)), "th")}</thead><tbody>{string.Concat(table.Rows.Select(row => Row(row, "td")))}</tbody></table></div>";
+        if (table.Rows.Count == 0)
+        {
+            return "";
+        }
+
+        return "<div class='scroll'><table "
+            + $"id='{id}'>{(captionMarkup.Length > 0 ? $"<caption>{captionMarkup}</caption>" : "")}"
+            + $"<thead>{Row(table.Header.Select(title => new Cell(title)), "th")}</thead><tbody>{string.Concat(table.Rows.Select(row => Row(row, "td")))}</tbody></table></div>";
     }
 
     private static string Text(string text) => WebUtility.HtmlEncode(text);

@@ -34,8 +34,15 @@ internal static class MedianOfRounds
         };
     }
 
-    private static ResourceSample? Median(List<ResourceSample> rounds) =>
-        rounds.Count == 0 ? null : ResourceSample.Combine(rounds[0].Seconds, figure => Median(rounds.Select(figure)));
+    private static ResourceSample? Median(List<ResourceSample> rounds)
+    {
+        if (rounds.Count == 0)
+        {
+            return null;
+        }
+
+        return ResourceSample.Combine(rounds[0].Seconds, figure => Median(rounds.Select(figure)));
+    }
 
     private static LatencySummary? Median(List<LatencySummary> rounds)
     {
@@ -62,6 +69,11 @@ internal static class MedianOfRounds
     private static double? Median(IEnumerable<double?> values)
     {
         double[] sorted = [.. values.OfType<double>().Order()];
-        return sorted.Length == 0 ? null : (sorted[(sorted.Length - 1) / 2] + sorted[sorted.Length / 2]) / 2;
+        if (sorted.Length == 0)
+        {
+            return null;
+        }
+
+        return (sorted[(sorted.Length - 1) / 2] + sorted[sorted.Length / 2]) / 2;
     }
 }

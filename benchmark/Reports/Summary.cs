@@ -15,7 +15,8 @@ public static class Summary
         ["q5"] = "Q5, compare",
     };
 
-    public static string TitleOf(string label) => string.Join(' ', label.Split(' ', 2).Select(part => Titles.GetValueOrDefault(part, part)));
+    public static string TitleOf(string label) =>
+        string.Join(' ', label.Split(' ', 2).Select(part => Titles.GetValueOrDefault(part, part)));
 
     public static string Verdict(RunResults results)
     {
@@ -23,7 +24,8 @@ public static class Summary
         if (results.Status == RunStatus.Complete && all.TrueForAll(measurement => measurement.Verified))
         {
             string[] checks = [.. all.SelectMany(ChecksOf).Distinct()];
-            return $"{(all.Count == 1 ? "The measurement is" : $"All {all.Count} measurements are")} verified: {List(checks)} match the oracle.";
+            return $"{(all.Count == 1 ? "The measurement is" : $"All {all.Count} measurements are")} verified: "
+                + $"{List(checks)} match the oracle.";
         }
 
         string[] counts =
@@ -56,28 +58,37 @@ public static class Summary
 
         if (results.Rounds > 1)
         {
-            yield return $"Each load and query is shown by the median of its {results.Rounds} rounds. 'scits bench compare' gives ratios with their intervals.";
+            yield return $"Each load and query is shown by the median of its {results.Rounds} rounds. "
+                + "'scits bench compare' gives ratios with their intervals.";
         }
 
         List<Comparison> comparisons = [.. Comparison.AllOf(results).Where(comparison => comparison.Ranked.Count > 0)];
 
         // The last load for each number of sensors, which changes the ranking most.
         foreach (
-            Comparison load in comparisons.Where(one => one.Ranked[0].Query is null).GroupBy(one => one.Ranked[0].Sensors).Select(Enumerable.Last)
+            Comparison load in comparisons
+                .Where(one => one.Ranked[0].Query is null)
+                .GroupBy(one => one.Ranked[0].Sensors)
+                .Select(Enumerable.Last)
         )
         {
             yield return $"Loading {Size(load.Ranked[0])} ({load.Label}): {Lead(load)}";
-            List<Measurement> sized = [.. load.Ranked.Where(one => one.DiskBytesPerSample is not null).OrderBy(one => one.DiskBytesPerSample)];
+            List<Measurement> sized =
+            [
+                .. load.Ranked.Where(one => one.DiskBytesPerSample is not null).OrderBy(one => one.DiskBytesPerSample),
+            ];
             if (sized.Count > 0)
             {
-                yield return $"Bytes on disk for each sample: {string.Join(", ", sized.Select(one => $"{one.Target} {Number(one.DiskBytesPerSample)}"))}.";
+                yield return "Bytes on disk for each sample: "
+                    + $"{string.Join(", ", sized.Select(one => $"{one.Target} {Number(one.DiskBytesPerSample)}"))}.";
             }
         }
 
         foreach ((int index, Comparison query) in comparisons.Where(one => one.Ranked[0].Query is not null).Index())
         {
             Measurement best = query.Ranked[0];
-            yield return $"{TitleOf(query.Label)}{(best.Query!.Cold ? ", cold" : "")}{(index == 0 ? $" (all queries: {Size(best)})" : "")}: {Lead(query)}";
+            yield return $"{TitleOf(query.Label)}{(best.Query!.Cold ? ", cold" : "")}{(index == 0 ? $" (all queries: {Size(best)})" : "")}: "
+                + $"{Lead(query)}";
         }
 
         double? ceiling = results
@@ -85,7 +96,8 @@ public static class Summary
             .Max(one => one.RowsPerSecond);
         if (ceiling is not null)
         {
-            yield return $"The null target stores nothing, so it is unchecked and not ranked. It shows the client's ceiling: {Rate(ceiling)}.";
+            yield return "The null target stores nothing, so it is unchecked and not ranked. "
+                + $"It shows the client's ceiling: {Rate(ceiling)}.";
         }
 
         foreach (
@@ -94,14 +106,17 @@ public static class Summary
                 .GroupBy(target => target.KeptDatabase)
         )
         {
-            yield return $"The database {kept.Key} is kept on {List([.. kept.Select(target => target.Name)])}. The action 'read' queries it again.";
+            yield return $"The database {kept.Key} is kept on {List([.. kept.Select(target => target.Name)])}. "
+                + "The action 'read' queries it again.";
         }
     }
 
     /// <summary>The first cause of each wrong or failed measurement. operations.csv has them all.</summary>
     public static IEnumerable<string> Problems(RunResults results) =>
         [
-            .. from target in results.Targets where target.Problem is not null select $"{target.Name}: {target.Problem}",
+            .. from target in results.Targets
+            where target.Problem is not null
+            select $"{target.Name}: {target.Problem}",
             .. from measurement in results.Measurements
             where measurement is not { Mixed.Trial: true, Wrong: 0 }
             from problem in measurement.Problems.Take(1)
@@ -117,13 +132,16 @@ public static class Summary
             _ => ["the stored rows"],
         };
 
-    private static string Size(Measurement measurement) => $"{Count(measurement.Rows)} rows of {Count(measurement.Sensors)} sensors";
+    private static string Size(Measurement measurement) =>
+        $"{Count(measurement.Rows)} rows of {Count(measurement.Sensors)} sensors";
 
     private static string Lead(Comparison comparison) =>
         (comparison.Ranked, comparison.Lead) switch
         {
-            ([var best, var next, ..], { } lead) => $"{best.Target} is fastest at {Headline(best)}, {lead:0.0} times as fast as {next.Target}.",
-            ([var best, var next, ..], null) => $"{best.Target} ({Headline(best)}) and {next.Target} ({Headline(next)}) are too close to call.",
+            ([var best, var next, ..], { } lead) =>
+                $"{best.Target} is fastest at {Headline(best)}, {lead:0.0} times as fast as {next.Target}.",
+            ([var best, var next, ..], null) =>
+                $"{best.Target} ({Headline(best)}) and {next.Target} ({Headline(next)}) are too close to call.",
             _ => $"{comparison.Ranked[0].Target}, {Headline(comparison.Ranked[0])}.",
         };
 }

@@ -11,15 +11,20 @@ public static class Tables
     /// <summary>Each load's rate and each query's median, target by target.</summary>
     public static TextTable Overview(RunResults results)
     {
-        Cell CellOf(Comparison comparison, string target) =>
-            comparison.Of(target) is { } measurement
-                ? new Cell(
+        Cell CellOf(Comparison comparison, string target)
+        {
+            if (comparison.Of(target) is { } measurement)
+            {
+                return new Cell(
                     measurement is { HasFigures: true, Query: null } ? Count(measurement.RowsPerSecond)
                         : measurement.HasFigures ? Number(measurement.LatencyMs?.Median)
                         : Check(measurement),
                     comparison.IsClearWinner(measurement) ? Emphasis.Best : EmphasisOf(measurement)
-                )
-                : Missing;
+                );
+            }
+
+            return Missing;
+        }
 
         string[] targets = [.. results.Targets.Select(target => target.Name)];
         return new TextTable(
@@ -45,7 +50,16 @@ public static class Tables
             ["Database", "Check", "Clients", "Batch", "Rows", "Rows/s", .. LatencyHeader],
             [
                 .. loads.Select(load =>
-                    Row(load, [$"{load.Clients}", Count(load.BatchSize), Count(load.Rows), Count(load.RowsPerSecond), .. Latency(load)])
+                    Row(
+                        load,
+                        [
+                            $"{load.Clients}",
+                            Count(load.BatchSize),
+                            Count(load.Rows),
+                            Count(load.RowsPerSecond),
+                            .. Latency(load),
+                        ]
+                    )
                 ),
             ],
             TextColumns: 2
@@ -56,7 +70,15 @@ public static class Tables
             ["Database", "Check", "Total time", "Rows/s", "MB/s", "Disk bytes a sample"],
             [
                 .. loads.Select(load =>
-                    Row(load, [Time(load.Seconds), Count(load.RowsPerSecond), Number(load.MegabytesPerSecond), Number(load.DiskBytesPerSample)])
+                    Row(
+                        load,
+                        [
+                            Time(load.Seconds),
+                            Count(load.RowsPerSecond),
+                            Number(load.MegabytesPerSecond),
+                            Number(load.DiskBytesPerSample),
+                        ]
+                    )
                 ),
             ],
             TextColumns: 2
@@ -67,7 +89,14 @@ public static class Tables
             ["Database", "Check", "Cache", "Right answers", .. LatencyHeader],
             [
                 .. queries.Select(query =>
-                    Row(query, [query.Query!.Cold ? "cold" : "warm", $"{query.LatencyMs?.Count ?? 0} of {query.Operations}", .. Latency(query)])
+                    Row(
+                        query,
+                        [
+                            query.Query!.Cold ? "cold" : "warm",
+                            $"{query.LatencyMs?.Count ?? 0} of {query.Operations}",
+                            .. Latency(query),
+                        ]
+                    )
                 ),
             ],
             TextColumns: 3
@@ -139,7 +168,8 @@ public static class Tables
             TextColumns: 5
         );
 
-    private static Emphasis EmphasisOf(Measurement measurement) => measurement.HasFigures ? Emphasis.None : Emphasis.Bad;
+    private static Emphasis EmphasisOf(Measurement measurement) =>
+        measurement.HasFigures ? Emphasis.None : Emphasis.Bad;
 
     private static IReadOnlyList<Cell> Row(Measurement measurement, IEnumerable<string> figures) =>
         [
@@ -148,8 +178,13 @@ public static class Tables
             .. figures.Select(figure => new Cell(figure)),
         ];
 
-    private static IEnumerable<string> Latency(Measurement measurement) =>
-        measurement.LatencyMs is { } ms
-            ? new[] { ms.Min, ms.Mean, ms.Median, ms.P95, ms.P99, ms.Max, ms.Stddev }.Select(Number)
-            : LatencyHeader.Select(_ => Missing);
+    private static IEnumerable<string> Latency(Measurement measurement)
+    {
+        if (measurement.LatencyMs is { } ms)
+        {
+            return new[] { ms.Min, ms.Mean, ms.Median, ms.P95, ms.P99, ms.Max, ms.Stddev }.Select(Number);
+        }
+
+        return LatencyHeader.Select(_ => Missing);
+    }
 }

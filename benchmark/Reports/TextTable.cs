@@ -14,12 +14,20 @@ public sealed record Cell(string Text, Emphasis Emphasis = Emphasis.None)
 
 /// <summary>A table of plain text, for the terminal or the report to draw.</summary>
 /// <param name="TextColumns">How many columns at the left hold words. The others hold figures.</param>
-public sealed record TextTable(IReadOnlyList<string> Header, IReadOnlyList<IReadOnlyList<Cell>> Rows, int TextColumns = 1)
+public sealed record TextTable(
+    IReadOnlyList<string> Header,
+    IReadOnlyList<IReadOnlyList<Cell>> Rows,
+    int TextColumns = 1
+)
 {
     /// <param name="titles">Begin with those of the columns that hold words.</param>
     public TextTable Only(params string[] titles)
     {
         int[] columns = [.. titles.Select(title => Header.ToList().IndexOf(title))];
-        return new TextTable(titles, [.. Rows.Select(row => columns.Select(column => row[column]).ToList())], TextColumns);
+        return new TextTable(
+            titles,
+            [.. Rows.Select(row => columns.Select(column => row[column]).ToList())],
+            TextColumns
+        );
     }
 }

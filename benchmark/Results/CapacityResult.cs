@@ -28,7 +28,9 @@ public sealed record CapacityResult(string Target, Varied Varied, MixedLimits Li
 
     public double? RowsPerSecond { get; init; }
 
-    /// <summary>The lowest load that was not sustained. The capacity lies below it if the bound is the database.</summary>
+    /// <summary>
+    /// The lowest load that was not sustained. The capacity lies below it if the bound is the database.
+    /// </summary>
     public double? NotSustainedRowsPerSecond { get; init; }
 
     public CapacityBound Bound { get; init; }

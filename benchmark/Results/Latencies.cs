@@ -15,21 +15,26 @@ internal sealed class Latencies
         milliseconds.Add(latency.TotalMilliseconds);
     }
 
-    public LatencySummary? Summarise() =>
-        milliseconds.Count == 0
-            ? null
-            : new LatencySummary(
-                milliseconds.Count,
-                milliseconds.Min,
-                milliseconds.Mean,
-                At(25),
-                Median(),
-                At(75),
-                At(95),
-                At(99),
-                milliseconds.Max,
-                milliseconds.StandardDeviation
-            );
+    public LatencySummary? Summarise()
+    {
+        if (milliseconds.Count == 0)
+        {
+            return null;
+        }
+
+        return new LatencySummary(
+            milliseconds.Count,
+            milliseconds.Min,
+            milliseconds.Mean,
+            At(25),
+            Median(),
+            At(75),
+            At(95),
+            At(99),
+            milliseconds.Max,
+            milliseconds.StandardDeviation
+        );
+    }
 
     private double Median() => (AtRank((milliseconds.Count + 1) / 2) + AtRank((milliseconds.Count / 2) + 1)) / 2;
 

@@ -15,7 +15,9 @@ public enum MeasurementStatus
     Unchecked,
 }
 
-/// <summary>One load, or all runs of one query, on one target. Its timings come only from operations that passed their check.</summary>
+/// <summary>
+/// One load, or all runs of one query, on one target. Its timings come only from operations that passed their check.
+/// </summary>
 /// <param name="Workload">batching, concurrency, scaling, mixed or q1 to q5.</param>
 public sealed record Measurement(string Target, string Workload)
 {
@@ -90,7 +92,9 @@ public sealed record Measurement(string Target, string Workload)
 
     /// <summary>Tells it from the target's other measurements.</summary>
     [JsonIgnore]
-    public string Label => (BatchSize is null ? Workload : $"{Workload} {Clients} x {BatchSize:N0}") + (Variant is null ? "" : $" ({Variant})");
+    public string Label =>
+        (BatchSize is null ? Workload : $"{Workload} {Clients} x {BatchSize:N0}")
+        + (Variant is null ? "" : $" ({Variant})");
 
     /// <summary>Whether it is writing alone, as fast as it goes.</summary>
     [JsonIgnore]

@@ -8,7 +8,9 @@ public enum MixedOutcome
     /// <summary>A limit was broken, and would have been with a client that costs nothing.</summary>
     Overloaded,
 
-    /// <summary>A limit was broken, but the client's own delays can explain it. It says nothing about the database.</summary>
+    /// <summary>
+    /// A limit was broken, but the client's own delays can explain it. It says nothing about the database.
+    /// </summary>
     ClientBehind,
 
     /// <summary>An operation failed, or an answer was wrong.</summary>
@@ -63,7 +65,9 @@ public sealed record MixedFigures(string Schedule, double OfferedRowsPerSecond, 
 /// <param name="Abandoned">Those that were due and never begun. They count with the time that they had waited.</param>
 /// <param name="ClientDelayMs">The part of the latency that a client which costs nothing would not have.</param>
 /// <param name="WithoutClientMs">The rest.</param>
-/// <param name="SchedulerLatenessMs">From when an operation was due and a connection was free, until it was begun.</param>
+/// <param name="SchedulerLatenessMs">
+/// From when an operation was due and a connection was free, until it was begun.
+/// </param>
 /// <param name="LongestStallMs">The longest that the client's timer overslept.</param>
 /// <param name="LargestBacklog">The most that were due and not finished.</param>
 public sealed record LaneFigures(

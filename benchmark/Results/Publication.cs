@@ -6,7 +6,10 @@ using SciTS.Core.Recording;
 
 namespace SciTS.Benchmark.Results;
 
-/// <summary>A run as the <c>bench.*</c> sensors, with one sample each at the run's start. Only what the report would rank has figures.</summary>
+/// <summary>
+/// A run as the <c>bench.*</c> sensors, with one sample each at the run's start. Only what the report would rank has
+/// figures.
+/// </summary>
 public sealed class Publication
 {
     private readonly Delivery delivery = new();
@@ -16,9 +19,17 @@ public sealed class Publication
 
     private Publication(RunResults results, string name, long started)
     {
-        (this.name, this.started) = (name, started);
-        HashSet<int> ranked = [.. Comparison.AllOf(results).SelectMany(comparison => comparison.Ranked).Select(measurement => measurement.Id)];
-        (Measurements, Ranked) = (results.Measurements.Count, ranked.Count);
+        this.name = name;
+        this.started = started;
+        HashSet<int> ranked =
+        [
+            .. Comparison
+                .AllOf(results)
+                .SelectMany(comparison => comparison.Ranked)
+                .Select(measurement => measurement.Id),
+        ];
+        Measurements = results.Measurements.Count;
+        Ranked = ranked.Count;
         Machine machine = results.Machine;
         Add("machine", "", [], SampleValue.Of($"{machine.Processor}, {machine.Cores} cores, {machine.System}"));
         foreach (TargetResult target in results.Targets.Where(target => target.Server is not null))
@@ -46,23 +57,47 @@ public sealed class Publication
         RunResults results = SavedRun.Read(path).Results;
         if (results.Status == RunStatus.Running)
         {
-            throw new InputException($"The run in {path} is still going, or was killed.", "Publish a run that has ended; Ctrl-C ends one in order.");
+            throw new InputException(
+                $"The run in {path} is still going, or was killed.",
+                "Publish a run that has ended; Ctrl-C ends one in order."
+            );
         }
 
-        return results.Measurements.Count == 0 ? throw new InputException($"The run in {path} measured nothing.", "Publish another.")
-            : Timestamps.TryParse(results.Started, out long started) ? new Publication(results, name ?? results.Name, started)
-            : throw new InputException($"{path} has '{results.Started}' as its start, which is no time.", SavedRun.Remedy);
+        if (results.Measurements.Count == 0)
+        {
+            throw new InputException($"The run in {path} measured nothing.", "Publish another.");
+        }
+
+        if (!Timestamps.TryParse(results.Started, out long started))
+        {
+            throw new InputException(
+                $"{path} has '{results.Started}' as its start, which is no time.",
+                SavedRun.Remedy
+            );
+        }
+
+        return new Publication(results, name ?? results.Name, started);
     }
 
     /// <returns>False if the store has this run already.</returns>
     public async Task<bool> SendAsync(ISampleSink sink, CancellationToken cancel)
     {
-        var checkpoint = new Checkpoint($"bench {Run}", Previous: null, Convert.ToHexStringLower(content.GetCurrentHash()));
+        var checkpoint = new Checkpoint(
+            $"bench {Run}",
+            Previous: null,
+            Convert.ToHexStringLower(content.GetCurrentHash())
+        );
         if (await sink.CheckpointAsync(checkpoint.Source, cancel) is { } earlier)
         {
-            return earlier == checkpoint.Value
-                ? false
-                : throw new InputException($"The store has other figures for the run '{Run}'.", "Give this one a name of its own with --name.");
+            if (earlier != checkpoint.Value)
+            {
+                throw new InputException(
+                    $"The store has other figures for the run '{Run}'.",
+                    "Give this one a name of its own with --name."
+                );
+            }
+
+            return false;
         }
 
         delivery.Checkpoint = checkpoint;
@@ -90,7 +125,9 @@ public sealed class Publication
             ("disk_bytes_per_sample", "B", measurement.DiskBytesPerSample),
             ("database_cpu_percent", "%", measurement.Resources?.DatabaseCpuPercent),
         ];
-        foreach ((string figure, string unit, double? value) in figures.Where(figure => isRanked && figure.Value is not null))
+        foreach (
+            (string figure, string unit, double? value) in figures.Where(figure => isRanked && figure.Value is not null)
+        )
         {
             Add(figure, unit, tags, SampleValue.Of(value!.Value));
         }

@@ -1,6 +1,9 @@
 namespace SciTS.Benchmark.Results;
 
-/// <summary>The server's machine as Glances saw it. Rates and shares are means since the sample before. Null is a figure that it did not give.</summary>
+/// <summary>
+/// The server's machine as Glances saw it. Rates and shares are means since the sample before. Null is a figure that it
+/// did not give.
+/// </summary>
 public sealed record ResourceSample
 {
     /// <summary>Since the measurement began.</summary>
@@ -46,10 +49,18 @@ public sealed record ResourceSample
         double? Of(Func<ResourceSample, double?> figure)
         {
             var known = samples
-                .Select((sample, i) => (Value: figure(sample), Weight: sample.Seconds - (i == 0 ? from : samples[i - 1].Seconds)))
+                .Select(
+                    (sample, i) =>
+                        (Value: figure(sample), Weight: sample.Seconds - (i == 0 ? from : samples[i - 1].Seconds))
+                )
                 .Where(part => part.Value is not null && part.Weight > 0)
                 .ToList();
-            return known.Count == 0 ? null : known.Sum(part => part.Value * part.Weight) / known.Sum(part => part.Weight);
+            if (known.Count == 0)
+            {
+                return null;
+            }
+
+            return known.Sum(part => part.Value * part.Weight) / known.Sum(part => part.Weight);
         }
 
         return Combine(samples[^1].Seconds, Of);

@@ -22,7 +22,9 @@ internal readonly record struct Operation(
     string? Problem = null
 );
 
-/// <summary>The files of one run. The CSV files grow as it goes, so memory does not, and a killed run leaves what it measured.</summary>
+/// <summary>
+/// The files of one run. The CSV files grow as it goes, so memory does not, and a killed run leaves what it measured.
+/// </summary>
 internal sealed class ResultFolder : IDisposable
 {
     public const string Json = "results.json",
@@ -39,7 +41,14 @@ internal sealed class ResultFolder : IDisposable
         WriteIndented = true,
     };
 
-    private static readonly string[] MeasurementColumns = ["measurement", "target", "workload", "clients", "batch_size"];
+    private static readonly string[] MeasurementColumns =
+    [
+        "measurement",
+        "target",
+        "workload",
+        "clients",
+        "batch_size",
+    ];
 
     private readonly Lock writing = new();
     private readonly SepWriter operations;
@@ -51,7 +60,18 @@ internal sealed class ResultFolder : IDisposable
         Directory.CreateDirectory(path);
         operations = CreateCsv(
             Operations,
-            ["client", "operation", "started", "latency_ms", "rows", "status", "window_from", "window_to", "problem", "query"]
+            [
+                "client",
+                "operation",
+                "started",
+                "latency_ms",
+                "rows",
+                "status",
+                "window_from",
+                "window_to",
+                "problem",
+                "query",
+            ]
         );
         resources = CreateCsv(Resources, ["sampled", .. Figures(new ResourceSample()).Select(figure => figure.Name)]);
     }
@@ -60,7 +80,12 @@ internal sealed class ResultFolder : IDisposable
 
     public static void RefuseIfUsed(string path)
     {
-        if (File.Exists(path) || new[] { Json, Report, Operations, Resources }.Any(name => File.Exists(System.IO.Path.Combine(path, name))))
+        if (
+            File.Exists(path)
+            || new[] { Json, Report, Operations, Resources }.Any(name =>
+                File.Exists(System.IO.Path.Combine(path, name))
+            )
+        )
         {
             throw new InputException(
                 $"{path} {(File.Exists(path) ? "is a file" : "already holds results, which are never overwritten")}.",
@@ -72,7 +97,9 @@ internal sealed class ResultFolder : IDisposable
     /// <param name="chosen">Null takes a new folder below <c>results</c>.</param>
     public static ResultFolder Create(string? chosen, string workload)
     {
-        string name = string.Concat(workload.Take(40).Select(letter => char.IsAsciiLetterOrDigit(letter) ? letter : '-'));
+        string name = string.Concat(
+            workload.Take(40).Select(letter => char.IsAsciiLetterOrDigit(letter) ? letter : '-')
+        );
         string stem = $"results/{DateTime.UtcNow:yyyyMMdd'T'HHmmss'Z'}-{name}";
         for (int attempt = 1; ; attempt++)
         {
@@ -87,7 +114,10 @@ internal sealed class ResultFolder : IDisposable
             }
             catch (Exception error) when (error is IOException or UnauthorizedAccessException or ArgumentException)
             {
-                throw new InputException($"The results cannot be written to '{path}': {error.Message}", "Give --out a folder that you can write.");
+                throw new InputException(
+                    $"The results cannot be written to '{path}': {error.Message}",
+                    "Give --out a folder that you can write."
+                );
             }
         }
     }
@@ -122,7 +152,9 @@ internal sealed class ResultFolder : IDisposable
             {
                 row[figure.Name]
                     .Set(
-                        figure.Value.ValueKind == JsonValueKind.Null ? "" : figure.Value.GetDouble().ToString("0.###", CultureInfo.InvariantCulture)
+                        figure.Value.ValueKind == JsonValueKind.Null
+                            ? ""
+                            : figure.Value.GetDouble().ToString("0.###", CultureInfo.InvariantCulture)
                     );
             }
         }
@@ -163,7 +195,13 @@ internal sealed class ResultFolder : IDisposable
     // Creating the file is what claims the folder.
     private SepWriter CreateCsv(string name, string[] columns)
     {
-        var file = new FileStream(PathOf(name), FileMode.CreateNew, FileAccess.Write, FileShare.Read, bufferSize: 1 << 16);
+        var file = new FileStream(
+            PathOf(name),
+            FileMode.CreateNew,
+            FileAccess.Write,
+            FileShare.Read,
+            bufferSize: 1 << 16
+        );
         SepWriter writer = Sep.New(',').Writer(options => options with { Escape = true }).To(new StreamWriter(file));
         writer.Header.Add([.. MeasurementColumns, .. columns]);
         writer.Header.Write();

@@ -24,14 +24,20 @@ internal sealed class RollingRate(TimeSpan? wanted)
         }
     }
 
-    /// <summary>What is left after the last whole interval joins it: alone it may be a few batches that ended together.</summary>
+    /// <summary>
+    /// What is left after the last whole interval joins it: alone it may be a few batches that ended together.
+    /// </summary>
     public List<RatePoint> Points()
     {
         List<(TimeSpan Elapsed, long Rows)> ends = [.. marks.Take(Math.Max(1, marks.Count - 1)), latest];
         return
         [
             .. ends.Zip(ends.Skip(1), (from, to) =>
-                new RatePoint(to.Elapsed.TotalSeconds, to.Rows, (to.Rows - from.Rows) / (to.Elapsed - from.Elapsed).TotalSeconds)
+                new RatePoint(
+                    to.Elapsed.TotalSeconds,
+                    to.Rows,
+                    (to.Rows - from.Rows) / (to.Elapsed - from.Elapsed).TotalSeconds
+                )
             ),
         ];
     }

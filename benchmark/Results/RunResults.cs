@@ -61,7 +61,9 @@ public sealed record RunResults
     [JsonIgnore]
     public bool Passed =>
         Status == RunStatus.Complete
-        && Measurements.TrueForAll(measurement => measurement.HasFigures || measurement is { Mixed.Trial: true, Wrong: 0 })
+        && Measurements.TrueForAll(measurement =>
+            measurement.HasFigures || measurement is { Mixed.Trial: true, Wrong: 0 }
+        )
         && Capacities.TrueForAll(capacity => capacity.Measurement is not null)
         && Targets.TrueForAll(target => target.Problem is null);
 

@@ -22,7 +22,10 @@ public sealed record SavedRun(string Folder, RunResults Results)
         string file = Directory.Exists(path) ? Path.Combine(path, ResultFolder.Json) : path;
         if (!File.Exists(file) || new FileInfo(file).Length > MostBytes)
         {
-            throw new InputException($"{file} {(File.Exists(file) ? "is too large for a run's results" : "is not there")}.", Remedy);
+            throw new InputException(
+                $"{file} {(File.Exists(file) ? "is too large for a run's results" : "is not there")}.",
+                Remedy
+            );
         }
 
         try
@@ -45,17 +48,27 @@ public sealed record SavedRun(string Folder, RunResults Results)
 
         if ($"{format}" != "1")
         {
-            throw new InputException($"{file} has the format {format}, and this SciTS reads format 1.", "Read it with the SciTS that wrote it.");
+            throw new InputException(
+                $"{file} has the format {format}, and this SciTS reads format 1.",
+                "Read it with the SciTS that wrote it."
+            );
         }
 
         RunResults results = root.Deserialize<RunResults>(Strict)!;
         static bool IsWhole(Measurement? one) =>
-            one is not null && (!one.Verified || one.Mixed is not null || (one.IsLoad ? one.Seconds : one.LatencyMs?.Median) is not null);
-        return
+            one is not null
+            && (
+                !one.Verified || one.Mixed is not null || (one.IsLoad ? one.Seconds : one.LatencyMs?.Median) is not null
+            );
+        if (
             results.Measurements.TrueForAll(IsWhole)
             && results.Measurements.DistinctBy(measurement => measurement.Id).Count() == results.Measurements.Count
             && !results.Targets.Contains(null!)
-            ? results
-            : throw new JsonException("A measurement or a target is incomplete, or is there twice.");
+        )
+        {
+            return results;
+        }
+
+        throw new JsonException("A measurement or a target is incomplete, or is there twice.");
     }
 }

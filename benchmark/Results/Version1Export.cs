@@ -7,7 +7,9 @@ using SciTS.Core;
 
 namespace SciTS.Benchmark.Results;
 
-/// <summary>Writes a run's verified loads and queries again in the CSV layouts of SciTS v1.0, for the notebooks that read those.</summary>
+/// <summary>
+/// Writes a run's verified loads and queries again in the CSV layouts of SciTS v1.0, for the notebooks that read those.
+/// </summary>
 public sealed class Version1Export(SavedRun run)
 {
     private const string Opening = "Date,SucceededDataPoints,FailedDataPoints,Operation,TargetDatabase,Latency";
@@ -48,7 +50,9 @@ public sealed class Version1Export(SavedRun run)
 
     // Its notebooks average whatever is in the file, so nothing unchecked may be.
     private readonly Dictionary<int, Measurement> exported = run
-        .Results.Measurements.Where(one => one is { HasFigures: true, Mixed: null } && !Comparison.WrongTargets(run.Results).Contains(one.Target))
+        .Results.Measurements.Where(one =>
+            one is { HasFigures: true, Mixed: null } && !Comparison.WrongTargets(run.Results).Contains(one.Target)
+        )
         .ToDictionary(one => one.Id);
 
     /// <summary>What the layouts cannot hold.</summary>
@@ -61,7 +65,9 @@ public sealed class Version1Export(SavedRun run)
             group one by (one.Target, OperationOf(one), one.Clients, one.BatchSize, one.Sensors) into alike
             let labels = alike.Select(one => one.Label).Distinct().ToList()
             where alike.Count() > 1
-            select $"The layout cannot tell {(labels.Count > 1 ? Figures.List(labels) : $"the rounds of {labels[0]}")} on {alike.Key.Target} apart, "
+            select "The layout cannot tell "
+                + $"{(labels.Count > 1 ? Figures.List(labels) : $"the rounds of {labels[0]}")} on "
+                + $"{alike.Key.Target} apart, "
                 + "so a notebook takes them for one.",
         ];
 
@@ -72,7 +78,10 @@ public sealed class Version1Export(SavedRun run)
         string[] paths = [.. Files.Select(name => Path.Combine(folder ?? run.Folder, name))];
         if (paths.FirstOrDefault(Path.Exists) is { } taken)
         {
-            throw new InputException($"{taken} is already there, and is never overwritten.", "Remove it, or give --out another folder.");
+            throw new InputException(
+                $"{taken} is already there, and is never overwritten.",
+                "Remove it, or give --out another folder."
+            );
         }
 
         Directory.CreateDirectory(folder ?? run.Folder);
@@ -82,7 +91,8 @@ public sealed class Version1Export(SavedRun run)
             WriteResources(paths[2]);
             return paths;
         }
-        catch (Exception error) when (error is FileNotFoundException or InvalidDataException or FormatException or KeyNotFoundException)
+        catch (Exception error)
+            when (error is FileNotFoundException or InvalidDataException or FormatException or KeyNotFoundException)
         {
             Array.ForEach(paths, File.Delete);
             throw new InputException(
@@ -99,26 +109,41 @@ public sealed class Version1Export(SavedRun run)
         return file;
     }
 
-    private static long TimeIn(SepReader.Col cell) =>
-        Timestamps.TryParse(cell.ToString(), out long time) ? time : throw new FormatException($"'{cell.ToString()}' is no time.");
+    private static long TimeIn(SepReader.Col cell)
+    {
+        if (!Timestamps.TryParse(cell.ToString(), out long time))
+        {
+            throw new FormatException($"'{cell.ToString()}' is no time.");
+        }
 
-    private static string OperationOf(Measurement measurement) => Operations.GetValueOrDefault(measurement.Workload, "BatchIngestion");
+        return time;
+    }
+
+    private static string OperationOf(Measurement measurement) =>
+        Operations.GetValueOrDefault(measurement.Workload, "BatchIngestion");
 
     private static string DatabaseOf(Measurement measurement) =>
         TargetKind.All.FirstOrDefault(kind => kind.Name == measurement.Target)?.PublishedName ?? measurement.Target;
 
-    private SepReader Open(string name) => Sep.New(',').Reader(options => options with { Unescape = true }).FromFile(Path.Combine(run.Folder, name));
+    private SepReader Open(string name) =>
+        Sep.New(',').Reader(options => options with { Unescape = true }).FromFile(Path.Combine(run.Folder, name));
 
     private void WriteOperations(string writePath, string readPath)
     {
         using SepReader source = Open(ResultFolder.Operations);
-        using StreamWriter writes = Create(writePath, $"{Opening},ClientsNumber,BatchSize,Loop,SensorsNumber,Client,Iteration");
+        using StreamWriter writes = Create(
+            writePath,
+            $"{Opening},ClientsNumber,BatchSize,Loop,SensorsNumber,Client,Iteration"
+        );
         using StreamWriter reads = Create(readPath, $"{Opening},Duration,Loop,StartDate,Aggregation");
         Dictionary<(int Measurement, int Client), int> sent = [];
         Dictionary<int, long> found = [];
         foreach (SepReader.Row row in source)
         {
-            if (!exported.TryGetValue(row["measurement"].Parse<int>(), out Measurement? work) || row["operation"].Parse<long>() < 0)
+            if (
+                !exported.TryGetValue(row["measurement"].Parse<int>(), out Measurement? work)
+                || row["operation"].Parse<long>() < 0
+            )
             {
                 continue;
             }
@@ -128,23 +153,30 @@ public sealed class Version1Export(SavedRun run)
             // It stamps an operation at its end, and cuts latencies to whole milliseconds.
             double latency = row["latency_ms"].Parse<double>();
             long ended = TimeIn(row["started"]) + (long)(latency * Timestamps.NanosecondsPerMillisecond);
-            string opening = $"{ended},{row["rows"].Parse<long>()},0,{OperationOf(work)},{DatabaseOf(work)},{(long)latency}";
+            string opening =
+                $"{ended},{row["rows"].Parse<long>()},0,{OperationOf(work)},{DatabaseOf(work)},{(long)latency}";
             if (work.Query is { } query)
             {
                 string from = Timestamps.ToDateTime(TimeIn(row["window_from"])).ToString(CultureInfo.InvariantCulture);
-                reads.WriteLine($"{opening},{query.WindowSeconds / 60},{work.Operations},{from},{(query.EverySeconds ?? 0) / 3600}");
+                reads.WriteLine(
+                    $"{opening},{query.WindowSeconds / 60},{work.Operations},{from},{(query.EverySeconds ?? 0) / 3600}"
+                );
             }
             else
             {
                 int client = row["client"].Parse<int>();
                 int iteration = sent[(work.Id, client)] = sent.GetValueOrDefault((work.Id, client), -1) + 1;
-                writes.WriteLine($"{opening},{work.Clients},{work.BatchSize},{work.Operations / work.Clients},{work.Sensors},{client},{iteration}");
+                writes.WriteLine(
+                    $"{opening},{work.Clients},{work.BatchSize},{work.Operations / work.Clients},{work.Sensors},{client},{iteration}"
+                );
             }
         }
 
         if (exported.Values.FirstOrDefault(work => found.GetValueOrDefault(work.Id) != work.Operations) is { } cut)
         {
-            throw new InvalidDataException($"{cut.Target} {cut.Label} has {found.GetValueOrDefault(cut.Id):N0} of its {cut.Operations:N0} lines.");
+            throw new InvalidDataException(
+                $"{cut.Target} {cut.Label} has {found.GetValueOrDefault(cut.Id):N0} of its {cut.Operations:N0} lines."
+            );
         }
     }
 
@@ -157,8 +189,12 @@ public sealed class Version1Export(SavedRun run)
         {
             if (exported.TryGetValue(row["measurement"].Parse<int>(), out Measurement? work))
             {
-                long? memory = (run.Results.Targets.Find(target => target.Name == work.Target)?.Machine ?? run.Results.Machine).MemoryBytes;
-                file.Write($"{TimeIn(row["sampled"])},{DatabaseOf(work)},{OperationOf(work)},{work.Clients},{work.BatchSize ?? 0},{work.Sensors}");
+                long? memory = (
+                    run.Results.Targets.Find(target => target.Name == work.Target)?.Machine ?? run.Results.Machine
+                ).MemoryBytes;
+                file.Write(
+                    $"{TimeIn(row["sampled"])},{DatabaseOf(work)},{OperationOf(work)},{work.Clients},{work.BatchSize ?? 0},{work.Sensors}"
+                );
                 foreach (string figure in figures)
                 {
                     file.Write(

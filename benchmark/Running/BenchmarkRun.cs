@@ -8,7 +8,9 @@ using SciTS.Core.Servers;
 
 namespace SciTS.Benchmark.Running;
 
-/// <summary>A whole run: the checks before it, then each target alone, with the servers that it needs started and stopped.</summary>
+/// <summary>
+/// A whole run: the checks before it, then each target alone, with the servers that it needs started and stopped.
+/// </summary>
 public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay display)
 {
     private const string GlancesService = "glances";
@@ -25,7 +27,10 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay
         ScratchFolder.RemoveAbandoned(plan.DataFolder);
         var preflight = new Preflight(plan);
         await CheckAsync(preflight, cancel);
-        List<QueryPlan> queries = plan.Workload.Queries.Count == 0 ? [] : plan.PlanQueries(preflight.KeptData ?? plan.Workload.Loads[^1].Data);
+        List<QueryPlan> queries =
+            plan.Workload.Queries.Count == 0
+                ? []
+                : plan.PlanQueries(preflight.KeptData ?? plan.Workload.Loads[^1].Data);
 
         preflight.Notes.ForEach(display.Say);
 
@@ -69,7 +74,10 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay
             await preflight.CheckAsync(session, cancel);
         }
 
-        await servers.InstallAsync(plan.Targets.Where(target => target.StartsServer).Select(target => target.Kind.Service!), cancel);
+        await servers.InstallAsync(
+            plan.Targets.Where(target => target.StartsServer).Select(target => target.Kind.Service!),
+            cancel
+        );
         foreach (TargetChoice target in plan.Targets.Where(target => target.StartsServer && plan.ReadsKept))
         {
             display.Say($"looking at the kept database of {target.Name}");
@@ -100,7 +108,10 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay
             Tolerance = AnswerCheck.Tolerance,
             Machine = ThisMachine.Describe(plan.DataFolder),
             Planned = plan.Request.Capacity is null
-                ? plan.Request.Rounds * plan.Targets.Sum(target => plan.Fills.Count() + (target.Kind.Stores ? plan.Workload.Queries.Count : 0))
+                ? plan.Request.Rounds
+                    * plan.Targets.Sum(target =>
+                        plan.Fills.Count() + (target.Kind.Stores ? plan.Workload.Queries.Count : 0)
+                    )
                 : 0,
             Rounds = plan.Request.Rounds,
             Sync = plan.Workload.Sync,
@@ -109,7 +120,11 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay
         };
     }
 
-    private async Task<IManagedServer?> StartGlancesAsync(RunContext run, ScratchFolder? scratch, CancellationToken cancel)
+    private async Task<IManagedServer?> StartGlancesAsync(
+        RunContext run,
+        ScratchFolder? scratch,
+        CancellationToken cancel
+    )
     {
         try
         {
@@ -124,7 +139,8 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay
         catch (ScitsException error)
         {
             run.Warn(
-                $"Glances could not be started, so there are no figures for CPU, memory, disk and network. {error.Problem}",
+                "Glances could not be started, so there are no figures for CPU, memory, disk and network. "
+                    + $"{error.Problem}",
                 "'scits services up glances' shows why."
             );
         }
@@ -143,19 +159,27 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay
     {
         if (run.Round == 1)
         {
-            run.Results.Targets.Add(new TargetResult(target.Name, target.Kind.Name) { Address = target.Address?.ToString() });
+            run.Results.Targets.Add(
+                new TargetResult(target.Name, target.Kind.Name) { Address = target.Address?.ToString() }
+            );
         }
 
         TargetResult result = run.Results.Targets.Single(one => one.Name == target.Name);
         await using (
             IManagedServer? server = target.StartsServer
-                ? servers.Create(target.Kind.Service!, plan.UsesKept ? plan.KeptFolder(target) : scratch!.PathOf(target.Name))
+                ? servers.Create(
+                    target.Kind.Service!,
+                    plan.UsesKept ? plan.KeptFolder(target) : scratch!.PathOf(target.Name)
+                )
                 : null
         )
         {
             try
             {
-                await (server is null ? Task.CompletedTask : display.ShowAsync($"starting {target.Name}", 0, _ => server.StartAsync(cancel)));
+                if (server is not null)
+                {
+                    await display.ShowAsync($"starting {target.Name}", 0, _ => server.StartAsync(cancel));
+                }
             }
             catch (ScitsException error)
             {

@@ -18,10 +18,19 @@ internal static class Doubts
     public static IEnumerable<Warning> About(RunResults results, RunPlan plan)
     {
         List<Measurement> verified = [.. results.Measurements.Where(measurement => measurement.Verified)];
-        List<TargetResult> measured = [.. results.Targets.Where(target => verified.Exists(measurement => measurement.Target == target.Name))];
-        string? Having(Func<Measurement, bool> doubtful) => Names(verified.Where(doubtful).Select(measurement => measurement.Target));
+        List<TargetResult> measured =
+        [
+            .. results.Targets.Where(target => verified.Exists(measurement => measurement.Target == target.Name)),
+        ];
+        string? Having(Func<Measurement, bool> doubtful) =>
+            Names(verified.Where(doubtful).Select(measurement => measurement.Target));
 
-        if (Having(measurement => plan.Targets.First(target => target.Name == measurement.Target).Address?.IsLoopback ?? true) is { } local)
+        if (
+            Having(measurement =>
+                plan.Targets.First(target => target.Name == measurement.Target).Address?.IsLoopback ?? true
+            ) is
+            { } local
+        )
         {
             yield return new(
                 $"The clients shared this machine's {results.Machine.Cores} cores with {local}.",
@@ -29,15 +38,18 @@ internal static class Doubts
             );
         }
 
-        // Only a started server's processes are all known. The client's share is of at most all cores, so this errs on the low side.
+        // Only a started server's processes are all known. The client's share is of at most all cores, so this errs on
+        // the low side.
         bool IsDisturbed(Measurement load) =>
             load is { Seconds: >= ShortestLoadSeconds, Resources: { } mean }
             && plan.Targets.First(target => target.Name == load.Target).StartsServer
-            && mean.CpuPercent - (mean.DatabaseCpuPercent / results.Machine.Cores) - load.ClientBusyPercent > BusiestOthersPercent;
+            && mean.CpuPercent - (mean.DatabaseCpuPercent / results.Machine.Cores) - load.ClientBusyPercent
+                > BusiestOthersPercent;
         if (Having(IsDisturbed) is { } disturbed)
         {
             yield return new(
-                $"Other programs took over {BusiestOthersPercent}% of this machine's processor time during a load of {disturbed}, which makes it look slower than it is.",
+                $"Other programs took over {BusiestOthersPercent}% of this machine's processor time during a "
+                    + $"load of {disturbed}, which makes it look slower than it is.",
                 "Run again when the machine is quiet."
             );
         }
@@ -51,30 +63,40 @@ internal static class Doubts
         }
 
         if (
-            Having(measurement => measurement.IsLoad && (measurement.Seconds < ShortestLoadSeconds || measurement.Operations < FewestBatches)) is
+            Having(measurement =>
+                measurement.IsLoad
+                && (measurement.Seconds < ShortestLoadSeconds || measurement.Operations < FewestBatches)
+            ) is
             { } brief
         )
         {
             yield return new(
-                $"Some loads of {brief} took under a second or had under {FewestBatches} batches, so chance and start-up weigh on their rates.",
+                $"Some loads of {brief} took under a second or had under {FewestBatches} batches, "
+                    + "so chance and start-up weigh on their rates.",
                 "Load more rows, such as with --scale 10."
             );
         }
 
         if (
-            Having(measurement => measurement.ClientBusyPercent > BusiestClientPercent && measurement.Seconds >= ShortestLoadSeconds) is { } saturated
+            Having(measurement =>
+                measurement.ClientBusyPercent > BusiestClientPercent && measurement.Seconds >= ShortestLoadSeconds
+            ) is
+            { } saturated
         )
         {
             yield return new(
-                $"The client was saturated in some loads of {saturated}: it computed for over half of the time, so the server may be faster than it shows.",
-                "Run the benchmark on a machine with more cores, or use larger batches. --target null shows the client's ceiling."
+                $"The client was saturated in some loads of {saturated}: "
+                    + "it computed for over half of the time, so the server may be faster than it shows.",
+                "Run the benchmark on a machine with more cores, or use larger batches. "
+                    + "--target null shows the client's ceiling."
             );
         }
 
         if (
             verified.Exists(measurement => measurement.Query is null)
             && measured.Exists(target => target.Server?.Durability.Synced == true)
-            && Names(measured.Where(target => target.Server?.Durability.Synced == false).Select(target => target.Name)) is { } unsynced
+            && Names(measured.Where(target => target.Server?.Durability.Synced == false).Select(target => target.Name))
+                is { } unsynced
         )
         {
             yield return new(
@@ -91,19 +113,26 @@ internal static class Doubts
                 where
                     load.Mixed is { Writes: not null } mixed
                     && Counts(load)
-                    && Blame.ClientDelayMs(mixed) > LargestClientShareOfALimit * Math.Min(mixed.Limits.WriteMs, mixed.Limits.QueryMs)
+                    && Blame.ClientDelayMs(mixed)
+                        > LargestClientShareOfALimit * Math.Min(mixed.Limits.WriteMs, mixed.Limits.QueryMs)
                 select load.Target
             ) is
             { } behind
         )
         {
             yield return new(
-                $"The client itself fell behind its schedule in a mixed load of {behind}. Its delay is in those latencies, and is not the database's.",
+                $"The client itself fell behind its schedule in a mixed load of {behind}. "
+                    + "Its delay is in those latencies, and is not the database's.",
                 "Run the benchmark on a machine of its own. --target null shows what the client can offer."
             );
         }
 
-        if (Having(load => load.Mixed is { } mixed && Counts(load) && 2 * mixed.EmptyAnswers > mixed.Queries?.LatencyMs?.Count) is { } unasked)
+        if (
+            Having(load =>
+                load.Mixed is { } mixed && Counts(load) && 2 * mixed.EmptyAnswers > mixed.Queries?.LatencyMs?.Count
+            ) is
+            { } unasked
+        )
         {
             yield return new(
                 $"Most answers in a mixed load of {unasked} were empty, and so say little about it.",
@@ -112,7 +141,12 @@ internal static class Doubts
         }
 
         static bool HasFew(LaneFigures? lane) => lane?.LatencyMs?.Count < FewestForP99;
-        if (Having(load => load.Mixed is { } mixed && Counts(load) && (HasFew(mixed.Queries) || HasFew(mixed.Writes))) is { } few)
+        if (
+            Having(load =>
+                load.Mixed is { } mixed && Counts(load) && (HasFew(mixed.Queries) || HasFew(mixed.Writes))
+            ) is
+            { } few
+        )
         {
             yield return new(
                 $"A mixed load of {few} had under {FewestForP99} queries or batches, so its p99 is the slowest one.",
@@ -120,11 +154,15 @@ internal static class Doubts
             );
         }
 
-        if (plan.Request.Cold && Names(measured.Where(target => target.Address is not null).Select(target => target.Name)) is { } warm)
+        if (
+            plan.Request.Cold
+            && Names(measured.Where(target => target.Address is not null).Select(target => target.Name)) is { } warm
+        )
         {
             yield return new(
                 $"The queries of {warm} ran warm: --cold cannot restart a server that was named by URL.",
-                "Keep the database, restart that server and drop its caches yourself, then 'read' with 'runs: 1' and 'warmup: 0'."
+                "Keep the database, restart that server and drop its caches yourself, "
+                    + "then 'read' with 'runs: 1' and 'warmup: 0'."
             );
         }
 
@@ -137,11 +175,17 @@ internal static class Doubts
         }
 
         if (
-            Having(measurement => measurement.ResourceSeries is [var first, .., var last] && last.SwapUsedBytes - first.SwapUsedBytes > 100e6) is
+            Having(measurement =>
+                measurement.ResourceSeries is [var first, .., var last]
+                && last.SwapUsedBytes - first.SwapUsedBytes > 100e6
+            ) is
             { } swapping
         )
         {
-            yield return new($"The machine swapped while {swapping} ran.", "Stop other programs, or give the server more memory.");
+            yield return new(
+                $"The machine swapped while {swapping} ran.",
+                "Stop other programs, or give the server more memory."
+            );
         }
 
         foreach (TargetResult target in measured)
@@ -156,5 +200,6 @@ internal static class Doubts
         }
     }
 
-    private static string? Names(IEnumerable<string> targets) => targets.Distinct().ToList() is [_, ..] names ? Figures.List(names) : null;
+    private static string? Names(IEnumerable<string> targets) =>
+        targets.Distinct().ToList() is [_, ..] names ? Figures.List(names) : null;
 }

@@ -7,7 +7,9 @@ using SciTS.Core;
 
 namespace SciTS.Benchmark.Running;
 
-/// <summary>The timed part of a load. Each client takes the next batch that no other has, until one fails or none is left.</summary>
+/// <summary>
+/// The timed part of a load. Each client takes the next batch that no other has, until one fails or none is left.
+/// </summary>
 internal sealed class Ingestion(TargetSession session, Load load, Measurement measurement, Action<Operation> log)
 {
     // A batch is needed only while it is encoded, so there are as many as cores rather than as clients.
@@ -30,7 +32,9 @@ internal sealed class Ingestion(TargetSession session, Load load, Measurement me
 
         TimeSpan processorBefore = Environment.CpuUsage.TotalTime;
         clock.Start();
-        await Task.WhenAll(writers.Select((writer, client) => Task.Run(() => RunClientAsync(writer, client, report, cancel), cancel)));
+        await Task.WhenAll(
+            writers.Select((writer, client) => Task.Run(() => RunClientAsync(writer, client, report, cancel), cancel))
+        );
         processorTime = Environment.CpuUsage.TotalTime - processorBefore;
     }
 
@@ -41,20 +45,28 @@ internal sealed class Ingestion(TargetSession session, Load load, Measurement me
         measurement.RowsPerSecond = rowsAcknowledged / lastAcknowledged.TotalSeconds;
         measurement.MegabytesPerSecond = measurement.RowsPerSecond * load.Data.RowBytes / 1e6;
         measurement.LatencyMs = latencies.Summarise();
-        measurement.ClientBusyPercent = Math.Min(100, 100 * (processorTime / lastAcknowledged) / Math.Min(load.Clients, Environment.ProcessorCount));
+        measurement.ClientBusyPercent = Math.Min(
+            100,
+            100 * (processorTime / lastAcknowledged) / Math.Min(load.Clients, Environment.ProcessorCount)
+        );
         measurement.RollingRate = load.Kind == LoadKind.Scaling ? rate.Points() : null;
     }
 
     private async Task RunClientAsync(IBatchWriter writer, int client, Action<long> report, CancellationToken cancel)
     {
-        for (long number; (number = Interlocked.Increment(ref batchesTaken) - 1) < load.Batches && measurement.Failed == 0;)
+        for (
+            long number;
+            (number = Interlocked.Increment(ref batchesTaken) - 1) < load.Batches && measurement.Failed == 0;
+
+        )
         {
             cancel.ThrowIfCancellationRequested();
             int rows = (int)Math.Min(load.BatchSize, load.Data.Rows - (number * load.BatchSize));
             SampleBatch batch = await spareBatches.Reader.ReadAsync(cancel);
             load.Data.Fill(batch, number * load.BatchSize, rows);
 
-            (long started, TimeSpan before) = (Timestamps.Now, clock.Elapsed);
+            long started = Timestamps.Now;
+            TimeSpan before = clock.Elapsed;
             string? problem = null;
             try
             {
@@ -67,7 +79,15 @@ internal sealed class Ingestion(TargetSession session, Load load, Measurement me
             }
 
             Record(
-                new Operation(client, number, started, clock.Elapsed - before, rows, problem is null ? "acknowledged" : "failed", Problem: problem),
+                new Operation(
+                    client,
+                    number,
+                    started,
+                    clock.Elapsed - before,
+                    rows,
+                    problem is null ? "acknowledged" : "failed",
+                    Problem: problem
+                ),
                 report
             );
         }

@@ -6,11 +6,19 @@ using SciTS.Benchmark.Workloads;
 namespace SciTS.Benchmark.Running;
 
 /// <summary>Fills an empty database against the clock, then reads it all back for the oracle.</summary>
-internal sealed class LoadRun(RunContext run, TargetSession session, ResourceMonitor? monitor, Load load, Measurement measurement)
+internal sealed class LoadRun(
+    RunContext run,
+    TargetSession session,
+    ResourceMonitor? monitor,
+    Load load,
+    Measurement measurement
+)
 {
     private readonly string label = $"{measurement.Target} {measurement.Label}";
 
-    /// <param name="settle">Whether to let the server finish its merges afterwards, and to read the size on disk.</param>
+    /// <param name="settle">
+    /// Whether to let the server finish its merges afterwards, and to read the size on disk.
+    /// </param>
     public async Task RunAsync(string database, bool settle, CancellationToken cancel)
     {
         Ingestion ingestion = await IngestAsync(database, cancel);
@@ -44,7 +52,10 @@ internal sealed class LoadRun(RunContext run, TargetSession session, ResourceMon
             while (writers.Count < load.Clients)
             {
                 writers.Add(
-                    await TargetSession.LoginAsync(limit => session.Target.OpenWriterAsync(new Table(database, load.Data.Values), limit), cancel)
+                    await TargetSession.LoginAsync(
+                        limit => session.Target.OpenWriterAsync(new Table(database, load.Data.Values), limit),
+                        cancel
+                    )
                 );
             }
 

@@ -4,7 +4,10 @@ using Microsoft.Win32.SafeHandles;
 
 namespace SciTS.Benchmark.Running;
 
-/// <summary>Takes a stopped server's files out of the page cache. That needs no privilege, and leaves other programs' pages alone.</summary>
+/// <summary>
+/// Takes a stopped server's files out of the page cache. That needs no privilege, and leaves other programs' pages
+/// alone.
+/// </summary>
 internal static partial class PageCache
 {
     private const int DontNeed = 4;
@@ -13,7 +16,8 @@ internal static partial class PageCache
     /// <returns>Null if the files are out, as the kernel confirms; otherwise why not.</returns>
     public static string? Evict(string folder)
     {
-        (long total, long cached) = (0, 0);
+        long total = 0;
+        long cached = 0;
         try
         {
             var everyFile = new EnumerationOptions
@@ -22,7 +26,9 @@ internal static partial class PageCache
                 AttributesToSkip = FileAttributes.ReparsePoint,
                 IgnoreInaccessible = false,
             };
-            foreach (FileInfo file in new DirectoryInfo(folder).EnumerateFiles("*", everyFile).Where(file => file.Length > 0))
+            foreach (
+                FileInfo file in new DirectoryInfo(folder).EnumerateFiles("*", everyFile).Where(file => file.Length > 0)
+            )
             {
                 // Dirty pages cannot be dropped.
                 using SafeFileHandle handle = File.OpenHandle(file.FullName, share: FileShare.ReadWrite);
@@ -37,17 +43,32 @@ internal static partial class PageCache
             return error.Message;
         }
 
-        return cached <= total * ToleratedShare ? null : "its files stay in memory on this file system.";
+        if (cached <= total * ToleratedShare)
+        {
+            return null;
+        }
+
+        return "its files stay in memory on this file system.";
     }
 
     public static long CachedBytes(SafeFileHandle file, long length)
     {
-        using var mapping = MemoryMappedFile.CreateFromFile(file, null, 0, MemoryMappedFileAccess.Read, HandleInheritability.None, leaveOpen: true);
+        using var mapping = MemoryMappedFile.CreateFromFile(
+            file,
+            null,
+            0,
+            MemoryMappedFileAccess.Read,
+            HandleInheritability.None,
+            leaveOpen: true
+        );
         using MemoryMappedViewAccessor view = mapping.CreateViewAccessor(0, length, MemoryMappedFileAccess.Read);
         byte[] pages = new byte[(length + Environment.SystemPageSize - 1) / Environment.SystemPageSize];
-        return PagesInMemory(view.SafeMemoryMappedViewHandle, (nuint)length, pages) == 0
-            ? Math.Min(length, (long)pages.Count(page => (page & 1) == 1) * Environment.SystemPageSize)
-            : throw new IOException($"the kernel does not tell what is cached: {Marshal.GetLastPInvokeErrorMessage()}.");
+        if (PagesInMemory(view.SafeMemoryMappedViewHandle, (nuint)length, pages) != 0)
+        {
+            throw new IOException($"the kernel does not tell what is cached: {Marshal.GetLastPInvokeErrorMessage()}.");
+        }
+
+        return Math.Min(length, (long)pages.Count(page => (page & 1) == 1) * Environment.SystemPageSize);
     }
 
     [LibraryImport("libc", EntryPoint = "fdatasync")]

@@ -7,7 +7,9 @@ using SciTS.Core;
 
 namespace SciTS.Benchmark.Running;
 
-/// <summary>Refuses, before any load, a run that cannot succeed or that would touch a database which is not the benchmark's.</summary>
+/// <summary>
+/// Refuses, before any load, a run that cannot succeed or that would touch a database which is not the benchmark's.
+/// </summary>
 internal sealed class Preflight(RunPlan plan)
 {
     private const int BytesPerCsvLine = 120;
@@ -15,9 +17,13 @@ internal sealed class Preflight(RunPlan plan)
     // By a part of the cause; 3D000 is PostgreSQL's code for a missing database.
     private static readonly Dictionary<string, string> Remedies = new()
     {
-        ["certificate"] = "Use the host name that the server's certificate has, and add ?ca=FILE to the URL if your own authority signed it.",
-        ["must be preloaded"] = "Add timescaledb to that server's shared_preload_libraries, or use the target 'postgresql'.",
-        ["3D000"] = "Name a database that exists, such as postgres, in the URL or the App.config. It is only logged in to.",
+        ["certificate"] =
+            "Use the host name that the server's certificate has, "
+            + "and add ?ca=FILE to the URL if your own authority signed it.",
+        ["must be preloaded"] =
+            "Add timescaledb to that server's shared_preload_libraries, or use the target 'postgresql'.",
+        ["3D000"] =
+            "Name a database that exists, such as postgres, in the URL or the App.config. It is only logged in to.",
     };
 
     public List<Warning> Warnings { get; } = [];
@@ -29,16 +35,23 @@ internal sealed class Preflight(RunPlan plan)
 
     /// <returns>Null if there is no such database.</returns>
     /// <exception cref="InputException">There is one, and the benchmark did not make it.</exception>
-    public static async Task<DatabaseMark?> MarkOfKeptAsync(TargetSession session, string database, CancellationToken cancel)
+    public static async Task<DatabaseMark?> MarkOfKeptAsync(
+        TargetSession session,
+        string database,
+        CancellationToken cancel
+    )
     {
         if (!(await TargetSession.LoginAsync(session.Target.ListDatabasesAsync, cancel)).Contains(database))
         {
             return null;
         }
 
-        return DatabaseMark.Parse(await TargetSession.LoginAsync(limit => session.Target.ReadMarkAsync(database, limit), cancel))
+        return DatabaseMark.Parse(
+            await TargetSession.LoginAsync(limit => session.Target.ReadMarkAsync(database, limit), cancel)
+        )
             ?? throw new InputException(
-                $"The database {database} on {session.Choice.Name} has no mark of this benchmark, so it is neither read nor replaced.",
+                $"The database {database} on {session.Choice.Name} has no mark of this benchmark, "
+                    + "so it is neither read nor replaced.",
                 "Choose another name with --database, and fill it with 'populate' or --keep."
             );
     }
@@ -56,16 +69,26 @@ internal sealed class Preflight(RunPlan plan)
             ThisMachine.DriveOf(plan.DataFolder).AvailableFreeSpace,
             "choose another --data-dir"
         );
-        foreach (TargetChoice target in plan.Targets.Where(target => plan.Workload.Keep && !plan.ReadsKept && target.StartsServer))
+        foreach (
+            TargetChoice target in plan.Targets.Where(target =>
+                plan.Workload.Keep && !plan.ReadsKept && target.StartsServer
+            )
+        )
         {
             if (Directory.Exists(plan.KeptFolder(target)))
             {
-                Notes.Add($"If {plan.KeptFolder(target)} has a kept database {plan.Database}, the last load replaces it. --database keeps both.");
+                Notes.Add(
+                    $"If {plan.KeptFolder(target)} has a kept database {plan.Database}, "
+                        + "the last load replaces it. --database keeps both."
+                );
             }
         }
 
         long lines =
-            (plan.Workload.Loads.Sum(load => load.Batches) + plan.Mixed.Sum(one => one.Batches + one.QueriesIn(one.Load.Duration)))
+            (
+                plan.Workload.Loads.Sum(load => load.Batches)
+                + plan.Mixed.Sum(one => one.Batches + one.QueriesIn(one.Load.Duration))
+            )
             * plan.Targets.Count
             * plan.Request.Rounds;
         CheckDisk(
@@ -74,7 +97,11 @@ internal sealed class Preflight(RunPlan plan)
             ThisMachine.DriveOf(plan.Request.Out ?? ".").AvailableFreeSpace,
             "choose another --out"
         );
-        if (plan.ReadsKept && plan.Targets.FirstOrDefault(target => target.StartsServer && !Directory.Exists(plan.KeptFolder(target))) is { } missing)
+        if (
+            plan.ReadsKept
+            && plan.Targets.FirstOrDefault(target => target.StartsServer && !Directory.Exists(plan.KeptFolder(target)))
+                is { } missing
+        )
         {
             throw NothingKept(missing);
         }
@@ -85,7 +112,8 @@ internal sealed class Preflight(RunPlan plan)
         TargetChoice choice = session.Choice;
         string attempt = "cannot be used";
         string remedy =
-            $"Check the address, that the server runs, and the login. The password comes from the URL or from {choice.Kind.PasswordVariable}.";
+            "Check the address, that the server runs, and the login. "
+            + $"The password comes from the URL or from {choice.Kind.PasswordVariable}.";
         try
         {
             ServerFacts server = await TargetSession.LoginAsync(session.Target.DescribeAsync, cancel);
@@ -99,7 +127,8 @@ internal sealed class Preflight(RunPlan plan)
             if (mark is not null)
             {
                 Notes.Add(
-                    $"The last load replaces the kept database {plan.Database} on {choice.Name} ({mark.Data.Rows:N0} rows). --database keeps both."
+                    $"The last load replaces the kept database {plan.Database} on {choice.Name} "
+                        + $"({mark.Data.Rows:N0} rows). --database keeps both."
                 );
             }
 
@@ -108,33 +137,49 @@ internal sealed class Preflight(RunPlan plan)
             {
                 Warnings.Add(
                     new(
-                        $"{choice.Name} cannot drop rows, so each load meets those of the loads before it, and all stay.",
+                        $"{choice.Name} cannot drop rows, so each load meets those of the loads before it, "
+                            + "and all stay.",
                         "Remove that server's data afterwards. Without a URL, each load gets an empty server."
                     )
                 );
                 return;
             }
 
-            (attempt, remedy) = (
-                "does not let the benchmark make and drop a database of its own",
-                $"Give this user that right for databases named {DatabaseNames.DefaultKept}*."
-            );
+            attempt = "does not let the benchmark make and drop a database of its own";
+            remedy = $"Give this user that right for databases named {DatabaseNames.DefaultKept}*.";
             string trial = DatabaseNames.NewScratch();
             try
             {
-                await session.PatientlyAsync(0, limit => session.Target.CreateAsync(trial, limit), CancellationToken.None);
+                await session.PatientlyAsync(
+                    0,
+                    limit => session.Target.CreateAsync(trial, limit),
+                    CancellationToken.None
+                );
             }
             finally
             {
-                await session.PatientlyAsync(0, limit => session.Target.DropAsync(trial, limit), CancellationToken.None);
+                await session.PatientlyAsync(
+                    0,
+                    limit => session.Target.DropAsync(trial, limit),
+                    CancellationToken.None
+                );
             }
 
             // Rights may go by name. This one is dropped only if it was made here.
             if (plan.Workload.Keep && mark is null)
             {
-                (attempt, remedy) = ($"does not let the benchmark make {plan.Database}", "Give this user that right, or choose another --database.");
-                await session.PatientlyAsync(0, limit => session.Target.CreateAsync(plan.Database, limit), CancellationToken.None);
-                await session.PatientlyAsync(0, limit => session.Target.DropAsync(plan.Database, limit), CancellationToken.None);
+                attempt = $"does not let the benchmark make {plan.Database}";
+                remedy = "Give this user that right, or choose another --database.";
+                await session.PatientlyAsync(
+                    0,
+                    limit => session.Target.CreateAsync(plan.Database, limit),
+                    CancellationToken.None
+                );
+                await session.PatientlyAsync(
+                    0,
+                    limit => session.Target.DropAsync(plan.Database, limit),
+                    CancellationToken.None
+                );
             }
         }
         catch (Exception error) when (error is not ScitsException && !cancel.IsCancellationRequested)
@@ -155,7 +200,8 @@ internal sealed class Preflight(RunPlan plan)
         if (needed > free)
         {
             throw new InputException(
-                $"There is too little disk for {purpose}: about {Figures.Bytes(needed)} is needed, and {Figures.Bytes(free)} is free.",
+                $"There is too little disk for {purpose}: about {Figures.Bytes(needed)} is needed, "
+                    + $"and {Figures.Bytes(free)} is free.",
                 $"Free some space, {alternative}, or run a part with --scale {0.9 * free / needed:G2}."
             );
         }
@@ -172,7 +218,8 @@ internal sealed class Preflight(RunPlan plan)
         {
             Warnings.Add(
                 new(
-                    $"{choice.Name} does not tell its free disk space, and the run needs about {Figures.Bytes(plan.DiskNeeded(choice))} there.",
+                    $"{choice.Name} does not tell its free disk space, "
+                        + $"and the run needs about {Figures.Bytes(plan.DiskNeeded(choice))} there.",
                     "Make sure that it has that much."
                 )
             );
@@ -183,12 +230,18 @@ internal sealed class Preflight(RunPlan plan)
         if (server.FreeConnections <= clients)
         {
             throw new InputException(
-                $"{choice.Name} at {choice.Address} has {server.FreeConnections} free connections, and {clients} clients need {clients + 1}.",
+                $"{choice.Name} at {choice.Address} has {server.FreeConnections} free connections, "
+                    + $"and {clients} clients need {clients + 1}.",
                 "Raise its limit, or use fewer clients."
             );
         }
 
-        if ((await TargetSession.LoginAsync(session.Target.ListDatabasesAsync, cancel)).Where(DatabaseNames.IsScratch).ToList() is [_, ..] others)
+        if (
+            (await TargetSession.LoginAsync(session.Target.ListDatabasesAsync, cancel))
+                .Where(DatabaseNames.IsScratch)
+                .ToList()
+            is [_, ..] others
+        )
         {
             Warnings.Add(
                 new(
@@ -205,12 +258,18 @@ internal sealed class Preflight(RunPlan plan)
         string database = $"The database {plan.Database} on {choice.Name}";
         if (!mark.Complete)
         {
-            throw new InputException($"{database} was not loaded to its end, or did not pass its check.", "Run 'populate' again.");
+            throw new InputException(
+                $"{database} was not loaded to its end, or did not pass its check.",
+                "Run 'populate' again."
+            );
         }
 
         if (mark.Kind != choice.Kind.Name)
         {
-            throw new InputException($"{database} was made for the target {mark.Kind}.", "Use that target, or run 'populate' for this one.");
+            throw new InputException(
+                $"{database} was made for the target {mark.Kind}.",
+                "Use that target, or run 'populate' for this one."
+            );
         }
 
         if (mark.Shape != plan.Workload.Shape?.Fingerprint)
@@ -227,13 +286,15 @@ internal sealed class Preflight(RunPlan plan)
             NoteShorterRange(mark.Data);
         }
 
-        KeptData =
-            (KeptData ?? rows) == rows
-                ? rows
-                : throw new InputException(
-                    $"{database} holds other rows than the one on {plan.Targets[0].Name}, so the two cannot be compared.",
-                    "Populate both from one workload."
-                );
+        if ((KeptData ?? rows) != rows)
+        {
+            throw new InputException(
+                $"{database} holds other rows than the one on {plan.Targets[0].Name}, so the two cannot be compared.",
+                "Populate both from one workload."
+            );
+        }
+
+        KeptData = rows;
     }
 
     private void NoteShorterRange(Dataset kept)
@@ -241,7 +302,8 @@ internal sealed class Preflight(RunPlan plan)
         if (plan.Workload.QueryRange is var (from, to) && (from < kept.Start || to > kept.End))
         {
             Notes.Add(
-                $"The kept rows cover only {Timestamps.Format(kept.Start)} to {Timestamps.Format(kept.End)}, so no window is drawn outside that."
+                $"The kept rows cover only {Timestamps.Format(kept.Start)} to {Timestamps.Format(kept.End)}, "
+                    + "so no window is drawn outside that."
             );
         }
     }

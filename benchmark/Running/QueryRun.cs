@@ -9,8 +9,16 @@ using SciTS.Core.Servers;
 
 namespace SciTS.Benchmark.Running;
 
-/// <summary>Asks one query in each of its windows, and holds every answer against the oracle's once the clock has stopped.</summary>
-internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan plan, string database, Measurement measurement)
+/// <summary>
+/// Asks one query in each of its windows, and holds every answer against the oracle's once the clock has stopped.
+/// </summary>
+internal sealed class QueryRun(
+    RunContext run,
+    TargetSession session,
+    QueryPlan plan,
+    string database,
+    Measurement measurement
+)
 {
     private readonly Workload workload = run.Plan.Workload;
     private readonly Latencies latencies = new();
@@ -21,7 +29,8 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
         new(plan.Query.Describe(), plan.Query.Sensors, plan.Query.Window.TotalSeconds)
         {
             EverySeconds = plan.Query.HasBuckets ? plan.Query.Every.TotalSeconds : null,
-            Function = plan.Query.Kind >= QuestionKind.Aggregate ? plan.Query.Function.ToString().ToLowerInvariant() : null,
+            Function =
+                plan.Query.Kind >= QuestionKind.Aggregate ? plan.Query.Function.ToString().ToLowerInvariant() : null,
             Min = plan.Query.Kind == QuestionKind.OutOfRange ? plan.Bounds.Min : null,
             Max = plan.Query.Kind == QuestionKind.OutOfRange ? plan.Bounds.Max : null,
         };
@@ -31,25 +40,33 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
         await using var asker = new Asker(session, database);
         try
         {
-            await run.Display.ShowAsync($"{measurement.Target} {measurement.Label}", workload.Warmup + workload.Runs, async report =>
-            {
-                async Task AskEachAsync(int first, int end)
+            await run.Display.ShowAsync(
+                $"{measurement.Target} {measurement.Label}",
+                workload.Warmup + workload.Runs,
+                async report =>
                 {
-                    for (int number = first; number < end && !asker.GivenUp && session.Lost is null; number++)
+                    async Task AskEachAsync(int first, int end)
                     {
-                        await AskAsync(asker, number, cancel);
-                        report(workload.Warmup + number + 1);
+                        for (int number = first; number < end && !asker.GivenUp && session.Lost is null; number++)
+                        {
+                            await AskAsync(asker, number, cancel);
+                            report(workload.Warmup + number + 1);
+                        }
                     }
-                }
 
-                await AskEachAsync(-workload.Warmup, 0);
-                await run.WatchAsync(monitor, measurement, () => AskEachAsync(0, workload.Runs), cancel);
-            });
+                    await AskEachAsync(-workload.Warmup, 0);
+                    await run.WatchAsync(monitor, measurement, () => AskEachAsync(0, workload.Runs), cancel);
+                }
+            );
         }
         finally
         {
             measurement.LatencyMs = latencies.Summarise();
-            measurement.Query = Parameters(plan) with { Cold = cold, MeanAnswerRows = answerRows.Count > 0 ? answerRows.Mean : null };
+            measurement.Query = Parameters(plan) with
+            {
+                Cold = cold,
+                MeanAnswerRows = answerRows.Count > 0 ? answerRows.Mean : null,
+            };
         }
     }
 
@@ -67,8 +84,9 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
             await RestartColdAsync(server, cancel);
         }
 
-        _ = await asker.ConnectAsync(cancel);
-        (long started, long before) = (Timestamps.Now, Stopwatch.GetTimestamp());
+        await asker.ConnectAsync(cancel);
+        long started = Timestamps.Now;
+        long before = Stopwatch.GetTimestamp();
         (List<AnswerRow>? given, string? problem) = await asker.AskAsync(question, cancel);
         TimeSpan latency = Stopwatch.GetElapsedTime(before);
         problem ??= AnswerCheck.Difference(question, right, given!, RightAnswers.ScaleOf(question, plan.Data));
@@ -87,11 +105,15 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
                 problem
             )
         );
-        measurement.Operations += number >= 0 ? 1 : 0;
+        if (number >= 0)
+        {
+            measurement.Operations++;
+        }
+
         if (given is null)
         {
             measurement.AddFailure(problem!);
-            _ = await session.AnswersAsync(cancel);
+            await session.AnswersAsync(cancel);
         }
         else if (problem is not null)
         {
@@ -125,7 +147,8 @@ internal sealed class QueryRun(RunContext run, TargetSession session, QueryPlan 
         if (plan.Query.Kind == QuestionKind.OutOfRange)
         {
             run.Warn(
-                $"{name}'s bounds select {(empty ? "no" : "every")} bucket of some windows, so those answers do not show that a database applies them.",
+                $"{name}'s bounds select {(empty ? "no" : "every")} bucket of some windows, "
+                    + "so those answers do not show that a database applies them.",
                 (
                     plan.Data.Shape is null
                         ? "Values are uniform from 0 to 2,147,483,647. Choose bounds near those ends"

@@ -59,7 +59,10 @@ internal static partial class RepeatCommand
                     : target.Address is null ? target.Kind.Name
                     : $"{target.Kind.Name}={target.Address}"
             );
-            Add("--glances", request.Glances.Count > 0 && plan.GlancesOf(target) is { } glances ? $"{target.Name}={glances}" : null);
+            Add(
+                "--glances",
+                request.Glances.Count > 0 && plan.GlancesOf(target) is { } glances ? $"{target.Name}={glances}" : null
+            );
         }
 
         Add("--scale", options.Scale);
@@ -75,7 +78,9 @@ internal static partial class RepeatCommand
         Add("--data-dir", request.DataFolder);
         return string.Join(
             ' ',
-            words.Select(word => NeedsNoQuotes().IsMatch(word) ? word : $"'{word.Replace("'", @"'\''", StringComparison.Ordinal)}'")
+            words.Select(word =>
+                NeedsNoQuotes().IsMatch(word) ? word : $"'{word.Replace("'", @"'\''", StringComparison.Ordinal)}'"
+            )
         );
     }
 

@@ -39,8 +39,14 @@ internal sealed class RunContext(RunPlan plan, RunResults results, ResultFolder 
     }
 
     /// <param name="monitor">Null if the target has none.</param>
-    public Task WatchAsync(ResourceMonitor? monitor, Measurement measurement, Func<Task> work, CancellationToken cancel) =>
-        monitor?.WatchAsync(measurement, work, (time, sample) => Folder.Add(measurement, time, sample), cancel) ?? work();
+    public Task WatchAsync(
+        ResourceMonitor? monitor,
+        Measurement measurement,
+        Func<Task> work,
+        CancellationToken cancel
+    ) =>
+        monitor?.WatchAsync(measurement, work, (time, sample) => Folder.Add(measurement, time, sample), cancel)
+        ?? work();
 
     public void Warn(string problem, string remedy)
     {

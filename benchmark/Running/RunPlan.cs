@@ -103,17 +103,23 @@ public sealed class RunPlan
     internal bool ReadsKept => Workload is { Loads: [], Queries: [_, ..] };
 
     /// <summary>The rows of each database that is filled.</summary>
-    internal IEnumerable<Dataset> Fills => Workload.Loads.Select(load => load.Data).Concat(Mixed.Select(schedule => schedule.Data));
+    internal IEnumerable<Dataset> Fills =>
+        Workload.Loads.Select(load => load.Data).Concat(Mixed.Select(schedule => schedule.Data));
 
     internal int MostConnections =>
-        Workload.Loads.Select(load => load.Clients).Concat(Workload.Mixed.Select(load => load.Writers + load.Readers + 1)).Max();
+        Workload
+            .Loads.Select(load => load.Clients)
+            .Concat(Workload.Mixed.Select(load => load.Writers + load.Readers + 1))
+            .Max();
 
     internal bool UsesKept => ReadsKept || Workload.Keep;
 
-    internal List<QueryPlan> PlanQueries(Dataset data) => [.. Workload.Queries.Select(query => new QueryPlan(Workload, query, data))];
+    internal List<QueryPlan> PlanQueries(Dataset data) =>
+        [.. Workload.Queries.Select(query => new QueryPlan(Workload, query, data))];
 
     /// <summary>Loads follow one another, each into an empty database, so the largest decides.</summary>
-    internal long DiskNeeded(TargetChoice target) => (long)Fills.Select(target.Kind.DiskNeededFor).DefaultIfEmpty().Max();
+    internal long DiskNeeded(TargetChoice target) =>
+        (long)Fills.Select(target.Kind.DiskNeededFor).DefaultIfEmpty().Max();
 
     /// <summary>The servers that we start run one at a time, but kept databases add up.</summary>
     internal long LocalDiskNeeded()
@@ -127,10 +133,12 @@ public sealed class RunPlan
     /// <returns>Null if the user named none for this target.</returns>
     internal ServerAddress? GlancesOf(TargetChoice target)
     {
-        ServerAddress? common = glances.GetValueOrDefault(AllTargets) ?? (Request.NoGlances ? null : Workload.GlancesAddress);
+        ServerAddress? common = glances.GetValueOrDefault(AllTargets)
+            ?? (Request.NoGlances ? null : Workload.GlancesAddress);
 
         // Another machine's Glances says nothing about a server that is started on this one.
-        return glances.GetValueOrDefault(target.Name) ?? (target.Address is null && common is { IsLoopback: false } ? null : common);
+        return glances.GetValueOrDefault(target.Name)
+            ?? (target.Address is null && common is { IsLoopback: false } ? null : common);
     }
 
     internal bool UsesLocalGlances(TargetChoice target) =>
@@ -138,7 +146,10 @@ public sealed class RunPlan
 
     private void AddGlances(string argument)
     {
-        (string name, string url) = argument.Split('=', 2) is [var first, var rest] && !first.Contains(':') ? (first, rest) : (AllTargets, argument);
+        (string name, string url) =
+            argument.Split('=', 2) is [var first, var rest] && !first.Contains(':')
+                ? (first, rest)
+                : (AllTargets, argument);
         if (name != AllTargets && !Targets.Any(target => target.Name == name))
         {
             throw new InputException(
@@ -155,7 +166,10 @@ public sealed class RunPlan
         HttpClients.For(address).Dispose();
         if (!glances.TryAdd(name, address))
         {
-            throw new InputException("--glances is given twice for the same target.", "Write --glances NAME=URL once for each target.");
+            throw new InputException(
+                "--glances is given twice for the same target.",
+                "Write --glances NAME=URL once for each target."
+            );
         }
     }
 
@@ -176,7 +190,10 @@ public sealed class RunPlan
 
         if (Request.Cold && Workload.Queries.Count == 0)
         {
-            throw new InputException("--cold is for the 'queries' of a workload, and this run has none.", "Leave it out.");
+            throw new InputException(
+                "--cold is for the 'queries' of a workload, and this run has none.",
+                "Leave it out."
+            );
         }
 
         if (Request.Options.Duration is not null && Workload.Mixed.Count == 0)
@@ -189,12 +206,18 @@ public sealed class RunPlan
 
         if (Workload is { Keep: true, Loads: [], Mixed: [_, ..] })
         {
-            throw new InputException("--keep is for a load that can be queried again, and a mixed one cannot.", "Leave it out.");
+            throw new InputException(
+                "--keep is for a load that can be queried again, and a mixed one cannot.",
+                "Leave it out."
+            );
         }
 
         if (ReadsKept && Workload.Mixed.Count > 0)
         {
-            throw new InputException("The workload's 'queries' have no rows to run on.", "Add a 'scaling' section, or move them into 'mixed'.");
+            throw new InputException(
+                "The workload's 'queries' have no rows to run on.",
+                "Add a 'scaling' section, or move them into 'mixed'."
+            );
         }
 
         if (UsesKept && Targets.FirstOrDefault(target => !target.Kind.HasDatabases) is { } undivided)
@@ -207,7 +230,10 @@ public sealed class RunPlan
 
         if (ReadsKept && Targets.Any(target => !target.Kind.Stores))
         {
-            throw new InputException("The target 'null' stores nothing, so it cannot be queried.", "Choose another --target.");
+            throw new InputException(
+                "The target 'null' stores nothing, so it cannot be queried.",
+                "Choose another --target."
+            );
         }
 
         if (

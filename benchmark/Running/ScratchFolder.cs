@@ -3,7 +3,9 @@ using SciTS.Core;
 
 namespace SciTS.Benchmark.Running;
 
-/// <summary>Holds the data of the servers that one run starts, and goes with it. The next run clears up after a killed one.</summary>
+/// <summary>
+/// Holds the data of the servers that one run starts, and goes with it. The next run clears up after a killed one.
+/// </summary>
 internal sealed partial class ScratchFolder : IDisposable
 {
     private const string Prefix = "scits-run-";
@@ -34,7 +36,11 @@ internal sealed partial class ScratchFolder : IDisposable
     {
         // Both the name and the lock's file must be ours: the user's own folders may lie beside these.
         string[] all = Directory.Exists(dataFolder) ? Directory.GetDirectories(dataFolder) : [];
-        foreach (string folder in all.Where(one => OwnName().IsMatch(Path.GetFileName(one)) && File.Exists(Path.Combine(one, FolderLock.FileName))))
+        foreach (
+            string folder in all.Where(one =>
+                OwnName().IsMatch(Path.GetFileName(one)) && File.Exists(Path.Combine(one, FolderLock.FileName))
+            )
+        )
         {
             try
             {

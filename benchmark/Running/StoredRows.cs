@@ -3,7 +3,9 @@ using SciTS.Benchmark.Oracle;
 
 namespace SciTS.Benchmark.Running;
 
-/// <summary>A database after its load: how much room the rows take, and whether they are the ones that were sent.</summary>
+/// <summary>
+/// A database after its load: how much room the rows take, and whether they are the ones that were sent.
+/// </summary>
 internal sealed class StoredRows(RunContext run, TargetSession session, string database, Dataset data, string label)
 {
     private const int RowsPerReport = 4096;
@@ -15,7 +17,11 @@ internal sealed class StoredRows(RunContext run, TargetSession session, string d
     {
         long? bytes = null;
         await run.Display.ShowAsync($"{label}: settling", 0, _ =>
-            session.PatientlyAsync(samples, async limit => bytes = await session.Target.SettleAsync(database, limit), cancel)
+            session.PatientlyAsync(
+                samples,
+                async limit => bytes = await session.Target.SettleAsync(database, limit),
+                cancel
+            )
         );
         return bytes > 0 ? (double)bytes / samples : null;
     }
@@ -35,9 +41,18 @@ internal sealed class StoredRows(RunContext run, TargetSession session, string d
                 }
             }
 
-            return session.PatientlyAsync(samples, limit => session.Target.ScanAsync(database, data, Add, limit), cancel);
+            return session.PatientlyAsync(
+                samples,
+                limit => session.Target.ScanAsync(database, data, Add, limit),
+                cancel
+            );
         });
         string? difference = (await run.RightChecksumAsync(data, cancel)).DifferenceFrom(stored);
-        return difference is not null && data.Values > 1 ? $"{difference} Each of a row's {data.Values} values counts as one." : difference;
+        if (difference is not null && data.Values > 1)
+        {
+            return $"{difference} Each of a row's {data.Values} values counts as one.";
+        }
+
+        return difference;
     }
 }

@@ -15,11 +15,17 @@ internal sealed class TargetMonitoring : IDisposable
     /// <param name="localGlances">The one that was started for this run, if any.</param>
     public TargetMonitoring(RunPlan plan, TargetChoice target, IManagedServer? server, ServerAddress? localGlances)
     {
-        (this.plan, this.target) = (plan, target);
-        ProcessFilter Processes() =>
-            server?.ProcessIds() is { } tree
-                ? (id, _) => tree.Contains(id)
-                : (_, name) => target.Kind.ProcessNames.Any(part => name.Contains(part, StringComparison.Ordinal));
+        this.plan = plan;
+        this.target = target;
+        ProcessFilter Processes()
+        {
+            if (server?.ProcessIds() is { } tree)
+            {
+                return (id, _) => tree.Contains(id);
+            }
+
+            return (_, name) => target.Kind.ProcessNames.Any(part => name.Contains(part, StringComparison.Ordinal));
+        }
 
         ServerAddress? address = plan.UsesLocalGlances(target) ? localGlances : plan.GlancesOf(target);
         Monitor = address is null ? null : new ResourceMonitor(address, plan.Workload.GlancesInterval, Processes);
@@ -32,13 +38,17 @@ internal sealed class TargetMonitoring : IDisposable
         string processes = target.StartsServer
             ? "the server's whole process tree"
             : $"every process there with {string.Join(" or ", target.Kind.ProcessNames)} in its name";
-        result.Monitoring = Monitor?.Version is { } version ? $"Glances {version}: the machine, and {processes}." : "None.";
+        result.Monitoring = Monitor?.Version is { } version
+            ? $"Glances {version}: the machine, and {processes}."
+            : "None.";
         result.Machine = target.StartsServer ? null : Monitor?.Machine;
         if (Monitor?.Failure is { } failure)
         {
             run.Warn(
-                $"Glances failed for {target.Name}, so {(Monitor.Version is null ? "all" : "some")} of its figures for CPU, memory, disk and network are missing: {failure}",
-                "Check that 'glances -w' runs on the server's machine, and its URL and login. The timings do not depend on it."
+                $"Glances failed for {target.Name}, so {(Monitor.Version is null ? "all" : "some")} of its "
+                    + $"figures for CPU, memory, disk and network are missing: {failure}",
+                "Check that 'glances -w' runs on the server's machine, and its URL and login. "
+                    + "The timings do not depend on it."
             );
         }
         else if (Monitor is null && target.Address is { IsLoopback: false } && !plan.Request.NoGlances)

@@ -9,9 +9,17 @@ using SciTS.Benchmark.Workloads;
 
 namespace SciTS.Benchmark.Running;
 
-/// <summary>Takes one target through the whole workload, and leaves no database behind but one that is to be kept.</summary>
+/// <summary>
+/// Takes one target through the whole workload, and leaves no database behind but one that is to be kept.
+/// </summary>
 /// <param name="session">Null if its server could not be started: its measurements are then recorded as failed.</param>
-internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResult result, TargetSession? session, ResourceMonitor? monitor)
+internal sealed class TargetRun(
+    RunContext run,
+    TargetChoice choice,
+    TargetResult result,
+    TargetSession? session,
+    ResourceMonitor? monitor
+)
 {
     // After Ctrl-C, how long a database that is being made or dropped is still waited for.
     private static readonly TimeSpan Grace = TimeSpan.FromSeconds(20);
@@ -39,7 +47,12 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
                     BatchSize = load.BatchSize,
                     Variant = load.Data.Values > 1 ? $"{load.Data.Values} values" : null,
                 }.On(load.Data);
-                measurement = await MeasureAsync(measurement, obstacle: null, numbered => LoadAsync(load, numbered, late.Token, cancel), cancel);
+                measurement = await MeasureAsync(
+                    measurement,
+                    obstacle: null,
+                    numbered => LoadAsync(load, numbered, late.Token, cancel),
+                    cancel
+                );
                 noData = measurement.HasFigures ? null : "Not run: the load before it did not pass.";
             }
 
@@ -51,7 +64,7 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
                     Variant = query.Query.Variant,
                 }.On(query.Data);
                 string database = run.Plan.UsesKept ? run.Plan.Database : scratch?.Name ?? "";
-                _ = await MeasureAsync(
+                await MeasureAsync(
                     measurement,
                     noData,
                     numbered => new QueryRun(run, Session, query, database, numbered).RunAsync(monitor, cancel),
@@ -81,7 +94,10 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
                 MixedRun.Planned(choice.Name, schedule),
                 obstacle: null,
                 async numbered =>
-                    await new MixedRun(run, Session, monitor, schedule, numbered).RunAsync(await NewScratchAsync(schedule.Data, late), cancel),
+                    await new MixedRun(run, Session, monitor, schedule, numbered).RunAsync(
+                        await NewScratchAsync(schedule.Data, late),
+                        cancel
+                    ),
                 cancel
             );
             return IsGivenUp ? null : measurement;
@@ -95,7 +111,7 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
 
         foreach (MixedSchedule schedule in run.Plan.Mixed)
         {
-            _ = await RunOneAsync(schedule);
+            await RunOneAsync(schedule);
         }
     }
 
@@ -111,7 +127,10 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
         {
             result.Server = await TargetSession.LoginAsync(session.Target.DescribeAsync, cancel);
             string database = run.Plan.ReadsKept ? run.Plan.Database : await NewScratchAsync(data: null, late);
-            result.Server = await TargetSession.LoginAsync(limit => session.Target.DescribeDatabaseAsync(result.Server, database, limit), cancel);
+            result.Server = await TargetSession.LoginAsync(
+                limit => session.Target.DescribeDatabaseAsync(result.Server, database, limit),
+                cancel
+            );
             if (run.Plan.Fills.FirstOrDefault() is { } first)
             {
                 var warmUp = new Load(
@@ -122,13 +141,21 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
                     workload.Loads is [var load, ..] ? load.Origin : workload.Mixed[0].Origin
                 );
                 var outcome = new Measurement(choice.Name, "warm-up") { BatchSize = warmUp.BatchSize };
-                await new LoadRun(run, session, monitor: null, warmUp, outcome).RunAsync(database, settle: false, cancel);
-                result.Problem = outcome.Problems is [var problem, ..] ? $"Its warm-up load did not pass: {problem}" : null;
+                await new LoadRun(run, session, monitor: null, warmUp, outcome).RunAsync(
+                    database,
+                    settle: false,
+                    cancel
+                );
+                result.Problem = outcome.Problems is [var problem, ..]
+                    ? $"Its warm-up load did not pass: {problem}"
+                    : null;
             }
         }
         catch (Exception error) when (!cancel.IsCancellationRequested)
         {
-            result.Problem = await session.AnswersAsync(cancel) ? $"It could not be prepared: {session.Explain(error)}" : session.Lost;
+            result.Problem = await session.AnswersAsync(cancel)
+                ? $"It could not be prepared: {session.Explain(error)}"
+                : session.Lost;
         }
     }
 
@@ -145,7 +172,12 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
     }
 
     /// <param name="obstacle">Why it cannot be run, if that is known.</param>
-    private async Task<Measurement> MeasureAsync(Measurement planned, string? obstacle, Func<Measurement, Task> work, CancellationToken cancel)
+    private async Task<Measurement> MeasureAsync(
+        Measurement planned,
+        string? obstacle,
+        Func<Measurement, Task> work,
+        CancellationToken cancel
+    )
     {
         cancel.ThrowIfCancellationRequested();
         Measurement measurement = planned with { Id = run.Results.Measurements.Count + 1, Round = run.Round };
@@ -178,11 +210,14 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
         };
         run.Results.Measurements.Add(measurement);
         run.Save();
-        run.Display.Say($"[{measurement.Id}{(run.Results.Planned > 0 ? $"/{run.Results.Planned}" : "")}] {Figures.OneLine(measurement)}");
+        run.Display.Say(
+            $"[{measurement.Id}{(run.Results.Planned > 0 ? $"/{run.Results.Planned}" : "")}] "
+                + $"{Figures.OneLine(measurement)}"
+        );
         cancel.ThrowIfCancellationRequested();
         if (measurement.Failed > 0 && session is not null)
         {
-            _ = await session.AnswersAsync(cancel);
+            await session.AnswersAsync(cancel);
         }
 
         return measurement;
@@ -197,13 +232,21 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
         if (holdsALoad && !choice.Kind.HasDatabases && Session.Server is { } server)
         {
             await server.StopAsync();
-            Array.ForEach(Directory.GetDirectories(server.Folder), folder => Directory.Delete(folder, recursive: true));
+            foreach (string folder in Directory.GetDirectories(server.Folder))
+            {
+                Directory.Delete(folder, recursive: true);
+            }
+
             await server.StartAsync(late);
         }
 
         string name = DatabaseNames.NewScratch();
         scratch = (name, data?.Rows ?? 0);
-        await Session.PatientlyAsync(0, limit => Session.Target.CreateAsync(new Table(name, data?.Values ?? 1), limit), late);
+        await Session.PatientlyAsync(
+            0,
+            limit => Session.Target.CreateAsync(new Table(name, data?.Values ?? 1), limit),
+            late
+        );
         return name;
     }
 
@@ -214,7 +257,11 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
 
         // The same check before the run may be hours old.
         DatabaseMark? earlier = await Preflight.MarkOfKeptAsync(Session, name, late);
-        await Session.PatientlyAsync(Math.Max(data.Rows, earlier?.Data.Rows ?? 0), limit => Session.Target.DropAsync(name, limit), late);
+        await Session.PatientlyAsync(
+            Math.Max(data.Rows, earlier?.Data.Rows ?? 0),
+            limit => Session.Target.DropAsync(name, limit),
+            late
+        );
         await Session.PatientlyAsync(0, limit => Session.Target.CreateAsync(new Table(name, data.Values), limit), late);
         await MarkAsync(data, complete: false, late);
         result.KeptDatabase = name;
@@ -224,7 +271,12 @@ internal sealed class TargetRun(RunContext run, TargetChoice choice, TargetResul
     private Task MarkAsync(Dataset data, bool complete, CancellationToken cancel) =>
         Session.PatientlyAsync(
             0,
-            limit => Session.Target.WriteMarkAsync(run.Plan.Database, new DatabaseMark(choice.Kind.Name, data, complete).ToString(), limit),
+            limit =>
+                Session.Target.WriteMarkAsync(
+                    run.Plan.Database,
+                    new DatabaseMark(choice.Kind.Name, data, complete).ToString(),
+                    limit
+                ),
             cancel
         );
 

@@ -4,9 +4,12 @@ using SciTS.Core.Servers;
 
 namespace SciTS.Benchmark.Running;
 
-/// <summary>An adapter with a time limit on every call, so that a server that hangs fails only its own measurements.</summary>
+/// <summary>
+/// An adapter with a time limit on every call, so that a server that hangs fails only its own measurements.
+/// </summary>
 /// <param name="server">Null unless it was started for this run.</param>
-internal sealed class TargetSession(TargetChoice choice, ITarget target, IManagedServer? server, TimeSpan timeout) : IDisposable
+internal sealed class TargetSession(TargetChoice choice, ITarget target, IManagedServer? server, TimeSpan timeout)
+    : IDisposable
 {
     private const int LongestExplanation = 500;
 
@@ -36,22 +39,33 @@ internal sealed class TargetSession(TargetChoice choice, ITarget target, IManage
 
     /// <summary>For a batch, a query, or anything as small.</summary>
     /// <exception cref="TimeoutException">It took longer than the workload allows.</exception>
-    public Task WithinAsync(Func<CancellationToken, Task> call, CancellationToken cancel) => WithinAsync(timeout, call, cancel);
+    public Task WithinAsync(Func<CancellationToken, Task> call, CancellationToken cancel) =>
+        WithinAsync(timeout, call, cancel);
 
-    public Task<T> WithinAsync<T>(Func<CancellationToken, Task<T>> call, CancellationToken cancel) => WithinAsync(timeout, call, cancel);
+    public Task<T> WithinAsync<T>(Func<CancellationToken, Task<T>> call, CancellationToken cancel) =>
+        WithinAsync(timeout, call, cancel);
 
-    /// <summary>For logging in, which no live server takes long over, and which a short timeout must leave time for.</summary>
-    public static Task<T> LoginAsync<T>(Func<CancellationToken, Task<T>> call, CancellationToken cancel) => WithinAsync(LoginLimit, call, cancel);
+    /// <summary>
+    /// For logging in, which no live server takes long over, and which a short timeout must leave time for.
+    /// </summary>
+    public static Task<T> LoginAsync<T>(Func<CancellationToken, Task<T>> call, CancellationToken cancel) =>
+        WithinAsync(LoginLimit, call, cancel);
 
-    /// <summary>For work that grows with a table. It may take long, as long as the server still answers others.</summary>
+    /// <summary>
+    /// For work that grows with a table. It may take long, as long as the server still answers others.
+    /// </summary>
     public async Task PatientlyAsync(long rows, Func<CancellationToken, Task> call, CancellationToken cancel)
     {
         using var giveUp = CancellationTokenSource.CreateLinkedTokenSource(cancel);
-        TimeSpan limit = LoginLimit + timeout + TimeSpan.FromSeconds(Math.Min(rows / SlowestRowsPerSecond, TimeSpan.FromDays(30).TotalSeconds));
+        TimeSpan limit =
+            LoginLimit
+            + timeout
+            + TimeSpan.FromSeconds(Math.Min(rows / SlowestRowsPerSecond, TimeSpan.FromDays(30).TotalSeconds));
         Task work = WithinAsync(limit, call, giveUp.Token);
         while (true)
         {
-            await work.WaitAsync(probeLimit, CancellationToken.None).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+            await work.WaitAsync(probeLimit, CancellationToken.None)
+                .ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
             if (work.IsCompleted)
             {
                 await work;
@@ -73,12 +87,14 @@ internal sealed class TargetSession(TargetChoice choice, ITarget target, IManage
         {
             if (Lost is null)
             {
-                _ = await WithinAsync(probeLimit, Target.ListDatabasesAsync, cancel);
+                await WithinAsync(probeLimit, Target.ListDatabasesAsync, cancel);
             }
         }
         catch (Exception error) when (!cancel.IsCancellationRequested)
         {
-            Lost = $"The server no longer answers: {Explain(error)}" + (Server?.LogTail() is { Length: > 0 } log ? $"\nIts log ends:\n{log}" : "");
+            Lost =
+                $"The server no longer answers: {Explain(error)}"
+                + (Server?.LogTail() is { Length: > 0 } log ? $"\nIts log ends:\n{log}" : "");
         }
 
         return Lost is null;
@@ -90,19 +106,30 @@ internal sealed class TargetSession(TargetChoice choice, ITarget target, IManage
         string text = "";
         for (Exception? cause = error; cause is not null; cause = cause.InnerException)
         {
-            string message = cause.Message.ReplaceLineEndings(" ").Replace(", see inner exception", "", StringComparison.Ordinal).Trim().TrimEnd('.');
+            string message = cause
+                .Message.ReplaceLineEndings(" ")
+                .Replace(", see inner exception", "", StringComparison.Ordinal)
+                .Trim()
+                .TrimEnd('.');
             text += text.Contains(message, StringComparison.Ordinal) ? "" : $"{(text.Length > 0 ? ": " : "")}{message}";
         }
 
-        text = (Server?.Address ?? Choice.Address)?.Password is { Length: > 3 } password
-            ? text.Replace(password, "***", StringComparison.Ordinal)
-            : text;
-        return string.Concat(text.Take(LongestExplanation).Select(letter => char.IsControl(letter) ? ' ' : letter)) + ".";
+        if ((Server?.Address ?? Choice.Address)?.Password is { Length: > 3 } password)
+        {
+            text = text.Replace(password, "***", StringComparison.Ordinal);
+        }
+
+        return string.Concat(text.Take(LongestExplanation).Select(letter => char.IsControl(letter) ? ' ' : letter))
+            + ".";
     }
 
     public void Dispose() => Target.Dispose();
 
-    private static async Task<T> WithinAsync<T>(TimeSpan limit, Func<CancellationToken, Task<T>> call, CancellationToken cancel)
+    private static async Task<T> WithinAsync<T>(
+        TimeSpan limit,
+        Func<CancellationToken, Task<T>> call,
+        CancellationToken cancel
+    )
     {
         Task<T>? work = null;
         await WithinAsync(limit, Task (token) => work = call(token), cancel);

@@ -8,7 +8,14 @@ internal static class Answers
 {
     /// <summary>Hands on each value of a stored row as a sample of its own series.</summary>
     /// <param name="valueAt">Reads a value column of the row.</param>
-    public static void Spread<TRow>(long time, ulong sensor, int values, TRow row, Func<TRow, int, double> valueAt, RowHandler onSample)
+    public static void Spread<TRow>(
+        long time,
+        ulong sensor,
+        int values,
+        TRow row,
+        Func<TRow, int, double> valueAt,
+        RowHandler onSample
+    )
     {
         for (int column = 0; column < values; column++)
         {
@@ -16,10 +23,18 @@ internal static class Answers
         }
     }
 
-    /// <summary>For a database that gives the rows in an order of its own, or cannot limit them. The others do both, so this is timed too.</summary>
+    /// <summary>
+    /// For a database that gives the rows in an order of its own, or cannot limit them. The others do both, so this is
+    /// timed too.
+    /// </summary>
     public static List<AnswerRow> InOrder(this List<AnswerRow> answer, Question question)
     {
         answer.Sort(AnswerRow.ByTimeThenSensor);
-        return question.Limit * question.Values is { } most && most < answer.Count ? answer[..most] : answer;
+        if (question.Limit * question.Values is { } most && most < answer.Count)
+        {
+            return answer[..most];
+        }
+
+        return answer;
     }
 }

@@ -30,7 +30,13 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
     private readonly ClickHouseSession admin = new(address, new Dictionary<string, object>());
 
     public static TargetKind[] Kinds =>
-        [Kind("clickhouse", bySensor: false) with { PublishedName = "ClickhouseDB" }, Kind("clickhouse-by-sensor", bySensor: true)];
+        [
+            Kind("clickhouse", bySensor: false) with
+            {
+                PublishedName = "ClickhouseDB",
+            },
+            Kind("clickhouse-by-sensor", bySensor: true),
+        ];
 
     private static TargetKind Kind(string name, bool bySensor) =>
         new(name, "clickhouse", (address, sync) => new ClickHouseTarget(address, sync, bySensor))
@@ -40,7 +46,8 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
         };
 
     private string TableDefinition(int values) =>
-        $"(time DateTime64(9, 'UTC'), sensor_id UInt64, {Table.Columns(values, " Float64")}) ENGINE = MergeTree PARTITION BY toYYYYMMDD(time) "
+        "(time DateTime64(9, 'UTC'), sensor_id UInt64, "
+        + $"{Table.Columns(values, " Float64")}) ENGINE = MergeTree PARTITION BY toYYYYMMDD(time) "
         + $"ORDER BY {(bySensor ? "(sensor_id, time)" : "(time, sensor_id)")} SETTINGS index_granularity = 8192"
         + (sync ? ", fsync_after_insert = 1, fsync_part_directory = 1" : "");
 
@@ -77,13 +84,18 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
         ).ToDictionary();
         foreach ((string name, object value) in WantedSettings.Where(wanted => found.ContainsKey(wanted.Key)))
         {
-            (settings[name], found[name]) = (value, $"{value}");
+            settings[name] = value;
+            found[name] = $"{value}";
         }
 
         _ = found.Remove("version", out string? version);
         bool synced = sync || found["fsync_after_insert"] == "1";
         found["fsync_after_insert"] = synced ? "1" : "0";
-        return new ServerFacts($"ClickHouse {version}", "Native blocks over HTTP", $"CREATE TABLE sensor_data {TableDefinition(1)}")
+        return new ServerFacts(
+            $"ClickHouse {version}",
+            "Native blocks over HTTP",
+            $"CREATE TABLE sensor_data {TableDefinition(1)}"
+        )
         {
             Durability = new(
                 synced,
@@ -102,27 +114,46 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
     public async Task CreateAsync(Table table, CancellationToken cancel)
     {
         await admin.ExecuteAsync($"CREATE DATABASE `{table.Database}`", cancel);
-        await admin.ExecuteAsync($"CREATE TABLE `{table.Database}`.sensor_data {TableDefinition(table.Values)}", cancel);
+        await admin.ExecuteAsync(
+            $"CREATE TABLE `{table.Database}`.sensor_data {TableDefinition(table.Values)}",
+            cancel
+        );
     }
 
     // Without SYNC the files would be deleted minutes later, during another measurement.
-    public Task DropAsync(string database, CancellationToken cancel) => admin.ExecuteAsync($"DROP DATABASE IF EXISTS `{database}` SYNC", cancel);
+    public Task DropAsync(string database, CancellationToken cancel) =>
+        admin.ExecuteAsync($"DROP DATABASE IF EXISTS `{database}` SYNC", cancel);
 
     public Task WriteMarkAsync(string database, string mark, CancellationToken cancel) =>
         admin.ExecuteAsync($"CREATE OR REPLACE VIEW `{database}`.scits_mark AS SELECT '{mark}' AS mark", cancel);
 
-    public async Task<string?> ReadMarkAsync(string database, CancellationToken cancel) =>
-        await admin.NumberAsync($"SELECT count() FROM system.tables WHERE database = '{database}' AND name = 'scits_mark'", cancel) == 0
-            ? null
-            : (await admin.RowsAsync($"SELECT mark FROM `{database}`.scits_mark", row => row.GetString(0), cancel)).FirstOrDefault();
+    public async Task<string?> ReadMarkAsync(string database, CancellationToken cancel)
+    {
+        if (
+            await admin.NumberAsync(
+                $"SELECT count() FROM system.tables WHERE database = '{database}' AND name = 'scits_mark'",
+                cancel
+            ) == 0
+        )
+        {
+            return null;
+        }
 
-    public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) => await ConnectAsync(table, cancel);
+        return (
+            await admin.RowsAsync($"SELECT mark FROM `{database}`.scits_mark", row => row.GetString(0), cancel)
+        ).FirstOrDefault();
+    }
 
-    public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) => await ConnectAsync(database, cancel);
+    public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) =>
+        await ConnectAsync(table, cancel);
+
+    public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) =>
+        await ConnectAsync(database, cancel);
 
     public Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel) =>
         admin.ReadAsync(
-            $"SELECT toUnixTimestamp64Nano(time), sensor_id, {Table.Columns(loaded.Values)} FROM `{database}`.sensor_data",
+            "SELECT toUnixTimestamp64Nano(time), sensor_id, "
+                + $"{Table.Columns(loaded.Values)} FROM `{database}`.sensor_data",
             row => Spread(row, loaded.Values, onRow),
             cancel
         );
@@ -133,7 +164,11 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
         const int QuietLooks = 3;
         for (int quiet = 0; quiet < QuietLooks; await Task.Delay(MergePoll, cancel))
         {
-            quiet = await server.NumberAsync($"SELECT count() FROM system.merges WHERE database = '{database}'", cancel) == 0 ? quiet + 1 : 0;
+            quiet =
+                await server.NumberAsync($"SELECT count() FROM system.merges WHERE database = '{database}'", cancel)
+                == 0
+                    ? quiet + 1
+                    : 0;
         }
     }
 
@@ -149,7 +184,10 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
             // This user may not watch merges, or hurry them; the size below is then that of the parts as they are.
         }
 
-        return await admin.NumberAsync($"SELECT sum(total_bytes) FROM system.tables WHERE database = '{database}'", cancel);
+        return await admin.NumberAsync(
+            $"SELECT sum(total_bytes) FROM system.tables WHERE database = '{database}'",
+            cancel
+        );
     }
 
     public void Dispose() => admin.Dispose();
@@ -157,7 +195,9 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
     // The server keeps them for eight minutes, counted anew at each start, and loads them all beside a cold query.
     private async Task RemoveMergedPartsAsync(string database, CancellationToken cancel)
     {
-        string merged = $"SELECT count() FROM system.parts WHERE database = '{database}' AND table = 'sensor_data' AND _state != 'Active'";
+        string merged =
+            $"SELECT count() FROM system.parts WHERE database = '{database}' AND table = 'sensor_data' AND "
+            + "_state != 'Active'";
         await admin.ExecuteAsync($"ALTER TABLE `{database}`.sensor_data MODIFY SETTING old_parts_lifetime = 0", cancel);
         for (; await admin.NumberAsync(merged, cancel) > 0; await Task.Delay(MergePoll, cancel))
         {
@@ -170,29 +210,42 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
     private static bool IsAccessDenied(ClickHouseServerException error) => error.ErrorCode == 497;
 
     private static void Spread(DbDataReader row, int values, RowHandler onSample) =>
-        Answers.Spread(row.GetInt64(0), row.GetFieldValue<ulong>(1), values, row, (cells, column) => cells.GetDouble(2 + column), onSample);
+        Answers.Spread(
+            row.GetInt64(0),
+            row.GetFieldValue<ulong>(1),
+            values,
+            row,
+            (cells, column) => cells.GetDouble(2 + column),
+            onSample
+        );
 
     private static string Sql(string table, Question question)
     {
         string rows =
             $"FROM {table} WHERE sensor_id IN ({string.Join(", ", question.Sensors)}) "
-            + $"AND time >= fromUnixTimestamp64Nano(toInt64({question.From}), 'UTC') AND time < fromUnixTimestamp64Nano(toInt64({question.To}), 'UTC')";
+            + $"AND time >= fromUnixTimestamp64Nano(toInt64({question.From}), "
+            + $"'UTC') AND time < fromUnixTimestamp64Nano(toInt64({question.To}), 'UTC')";
 
         // toStartOfInterval counts hours from each midnight, not from the epoch.
         long width = question.Every.Nanoseconds();
         string bucket = $"intDiv(toUnixTimestamp64Nano(time), {width}) * {width} AS bucket";
         (string function, int fewest) =
-            question.Function == AggregateFunction.Stddev ? ("stddevSampStable", 2) : (question.Function.ToString().ToLowerInvariant(), 1);
+            question.Function == AggregateFunction.Stddev
+                ? ("stddevSampStable", 2)
+                : (question.Function.ToString().ToLowerInvariant(), 1);
         string Of(int sensor, string aggregate) => $"{aggregate}If(value, sensor_id = {question.Sensors[sensor]})";
         return question.Kind switch
         {
-            QuestionKind.Raw => $"SELECT toUnixTimestamp64Nano(time), sensor_id, {Table.Columns(question.Values)} {rows} ORDER BY time, sensor_id"
+            QuestionKind.Raw => "SELECT toUnixTimestamp64Nano(time), sensor_id, "
+                + $"{Table.Columns(question.Values)} {rows} ORDER BY time, sensor_id"
                 + (question.Limit is { } limit ? $" LIMIT {limit}" : ""),
             QuestionKind.OutOfRange =>
-                $"SELECT {bucket}, min(value) AS lowest, max(value) AS highest {rows} GROUP BY bucket HAVING lowest < {question.Min:R} OR highest > {question.Max:R} ORDER BY bucket",
+                $"SELECT {bucket}, min(value) AS lowest, max(value) AS highest {rows} GROUP BY bucket HAVING "
+                    + $"lowest < {question.Min:R} OR highest > {question.Max:R} ORDER BY bucket",
             QuestionKind.Aggregate => $"SELECT toFloat64({function}(value)) {rows} HAVING count() >= {fewest}",
             QuestionKind.Downsample =>
-                $"SELECT {bucket}, sensor_id, toFloat64({function}(value)) {rows} GROUP BY bucket, sensor_id HAVING count() >= {fewest} ORDER BY bucket, sensor_id",
+                $"SELECT {bucket}, sensor_id, toFloat64({function}(value)) {rows} GROUP BY bucket, "
+                    + $"sensor_id HAVING count() >= {fewest} ORDER BY bucket, sensor_id",
             _ => $"SELECT {bucket}, toFloat64({Of(0, function)}) - toFloat64({Of(1, function)}) {rows} GROUP BY bucket "
                 + $"HAVING {Of(0, "count")} >= {fewest} AND {Of(1, "count")} >= {fewest} ORDER BY bucket",
         };
@@ -202,7 +255,10 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
     {
         try
         {
-            return await admin.NumberAsync("SELECT least(max(unreserved_space), toUInt64(9e18)) FROM system.disks WHERE name = 'default'", cancel);
+            return await admin.NumberAsync(
+                "SELECT least(max(unreserved_space), toUInt64(9e18)) FROM system.disks WHERE name = 'default'",
+                cancel
+            );
         }
         catch (ClickHouseServerException error) when (IsAccessDenied(error))
         {
@@ -215,7 +271,7 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
         var session = new ClickHouseSession(address, settings);
         try
         {
-            _ = await session.NumberAsync("SELECT 1", cancel);
+            await session.NumberAsync("SELECT 1", cancel);
             return new Client(session, $"`{table.Database}`.sensor_data", table.Values);
         }
         catch
@@ -240,7 +296,8 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
             RowHandler add = (time, sensor, value) => answer.Add(new AnswerRow(time, sensor, value));
             Action<DbDataReader> decode = question.Kind switch
             {
-                QuestionKind.OutOfRange => row => answer.Add(new AnswerRow(row.GetInt64(0), 0, row.GetDouble(1), row.GetDouble(2))),
+                QuestionKind.OutOfRange => row =>
+                    answer.Add(new AnswerRow(row.GetInt64(0), 0, row.GetDouble(1), row.GetDouble(2))),
                 QuestionKind.Aggregate => row => add(0, 0, row.GetDouble(0)),
                 QuestionKind.Compare => row => add(row.GetInt64(0), 0, row.GetDouble(1)),
                 _ => row => Spread(row, question.Values, add),

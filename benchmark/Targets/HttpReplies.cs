@@ -8,7 +8,11 @@ internal static class HttpReplies
 
     /// <summary>Returns when the headers of a successful reply have come.</summary>
     /// <exception cref="HttpRequestException">With the cause that any other reply gives.</exception>
-    public static async Task<HttpResponseMessage> SendCheckedAsync(this HttpClient http, HttpRequestMessage request, CancellationToken cancel)
+    public static async Task<HttpResponseMessage> SendCheckedAsync(
+        this HttpClient http,
+        HttpRequestMessage request,
+        CancellationToken cancel
+    )
     {
         HttpResponseMessage reply = await http.SendAsync(request, HttpCompletionOption.ResponseHeadersRead, cancel);
         if (reply.IsSuccessStatusCode)
@@ -32,9 +36,15 @@ internal static class HttpReplies
     {
         try
         {
-            return JsonElement.Parse(body) is { ValueKind: JsonValueKind.Object } json && json.TryGetProperty("error", out JsonElement error)
-                ? $"{error}"
-                : body;
+            if (
+                JsonElement.Parse(body) is { ValueKind: JsonValueKind.Object } json
+                && json.TryGetProperty("error", out JsonElement error)
+            )
+            {
+                return $"{error}";
+            }
+
+            return body;
         }
         catch (JsonException)
         {

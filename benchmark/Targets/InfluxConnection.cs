@@ -13,16 +13,29 @@ internal readonly record struct InfluxSeries(JsonElement Json)
 
     public ulong Sensor => ulong.Parse(Tag("sensor_id") ?? "", CultureInfo.InvariantCulture);
 
-    public IEnumerable<JsonElement> Rows => Json.TryGetProperty("values", out JsonElement rows) ? rows.EnumerateArray() : [];
+    public IEnumerable<JsonElement> Rows =>
+        Json.TryGetProperty("values", out JsonElement rows) ? rows.EnumerateArray() : [];
 
     public IEnumerable<(string Column, JsonElement Value)> FirstRow =>
-        Json.GetProperty("columns").EnumerateArray().Select(column => column.ToString()).Zip(Rows.Take(1).SelectMany(row => row.EnumerateArray()));
+        Json.GetProperty("columns")
+            .EnumerateArray()
+            .Select(column => column.ToString())
+            .Zip(Rows.Take(1).SelectMany(row => row.EnumerateArray()));
 
-    public string? Tag(string key) =>
-        Json.TryGetProperty("tags", out JsonElement tags) && tags.TryGetProperty(key, out JsonElement value) ? value.GetString() : null;
+    public string? Tag(string key)
+    {
+        if (Json.TryGetProperty("tags", out JsonElement tags) && tags.TryGetProperty(key, out JsonElement value))
+        {
+            return value.GetString();
+        }
+
+        return null;
+    }
 }
 
-/// <summary>InfluxDB's HTTP routes. The makers' .NET clients each serve one version, and take rows as objects or strings.</summary>
+/// <summary>
+/// InfluxDB's HTTP routes. The makers' .NET clients each serve one version, and take rows as objects or strings.
+/// </summary>
 internal sealed class InfluxConnection : IDisposable
 {
     private readonly HttpClient http;
@@ -41,9 +54,12 @@ internal sealed class InfluxConnection : IDisposable
     {
         using HttpResponseMessage reply = await SendAsync(HttpMethod.Get, "ping", null, cancel);
         await reply.Content.LoadIntoBufferAsync(1 << 20, cancel);
-        return reply.Headers.TryGetValues("X-Influxdb-Version", out IEnumerable<string>? version)
-            ? version.First()
-            : throw new NotSupportedException("It answers, but not as InfluxDB does.");
+        if (!reply.Headers.TryGetValues("X-Influxdb-Version", out IEnumerable<string>? version))
+        {
+            throw new NotSupportedException("It answers, but not as InfluxDB does.");
+        }
+
+        return version.First();
     }
 
     public async Task WriteAsync(string database, ReadOnlyMemory<byte> lines, CancellationToken cancel)
@@ -56,16 +72,29 @@ internal sealed class InfluxConnection : IDisposable
         );
     }
 
-    public async IAsyncEnumerable<InfluxSeries> StreamAsync(string database, string query, [EnumeratorCancellation] CancellationToken cancel)
+    public async IAsyncEnumerable<InfluxSeries> StreamAsync(
+        string database,
+        string query,
+        [EnumeratorCancellation] CancellationToken cancel
+    )
     {
         string path = $"query?chunked=true&epoch=ns{(database.Length > 0 ? $"&db={database}" : "")}";
-        using HttpResponseMessage reply = await SendAsync(HttpMethod.Post, path, new FormUrlEncodedContent([new("q", query)]), cancel);
+        using HttpResponseMessage reply = await SendAsync(
+            HttpMethod.Post,
+            path,
+            new FormUrlEncodedContent([new("q", query)]),
+            cancel
+        );
         await using Stream body = await reply.Content.ReadAsStreamAsync(cancel);
 
         // Version 3 sends no chunk at all for an answer without rows. A body that breaks off fails in the HTTP client.
         bool complete = true;
         await foreach (
-            JsonElement chunk in JsonSerializer.DeserializeAsyncEnumerable<JsonElement>(body, topLevelValues: true, cancellationToken: cancel)
+            JsonElement chunk in JsonSerializer.DeserializeAsyncEnumerable<JsonElement>(
+                body,
+                topLevelValues: true,
+                cancellationToken: cancel
+            )
         )
         {
             // The status is sent before the query runs, so errors arrive inside a 200.
@@ -95,7 +124,12 @@ internal sealed class InfluxConnection : IDisposable
         StreamAsync(database, query, cancel).ToListAsync(cancel);
 
     /// <summary>For the management routes of versions 2 and 3.</summary>
-    public async Task<JsonElement> CallAsync(HttpMethod method, string path, HttpContent? content, CancellationToken cancel)
+    public async Task<JsonElement> CallAsync(
+        HttpMethod method,
+        string path,
+        HttpContent? content,
+        CancellationToken cancel
+    )
     {
         using HttpResponseMessage reply = await SendAsync(method, path, content, cancel);
         string body = await reply.Content.ReadAsStringAsync(cancel);
@@ -112,7 +146,12 @@ internal sealed class InfluxConnection : IDisposable
         }
     }
 
-    private async Task<HttpResponseMessage> SendAsync(HttpMethod method, string path, HttpContent? content, CancellationToken cancel)
+    private async Task<HttpResponseMessage> SendAsync(
+        HttpMethod method,
+        string path,
+        HttpContent? content,
+        CancellationToken cancel
+    )
     {
         using var request = new HttpRequestMessage(method, path) { Content = content };
         return await http.SendCheckedAsync(request, cancel);

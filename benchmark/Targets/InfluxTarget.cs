@@ -38,10 +38,13 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
     public async Task<ServerFacts> DescribeAsync(CancellationToken cancel)
     {
         string version = await admin.VersionAsync(cancel);
-        major = version.TrimStart('v') is ['1' or '2' or '3', '.', ..] known
-            ? known[0] - '0'
-            : throw new NotSupportedException($"InfluxDB '{version}' is not version 1, 2 or 3.");
-        _ = await ListDatabasesAsync(cancel);
+        if (version.TrimStart('v') is not ['1' or '2' or '3', '.', ..] known)
+        {
+            throw new NotSupportedException($"InfluxDB '{version}' is not version 1, 2 or 3.");
+        }
+
+        major = known[0] - '0';
+        await ListDatabasesAsync(cancel);
         return new ServerFacts(
             $"InfluxDB {version.TrimStart('v')}",
             "line protocol and InfluxQL over HTTP",
@@ -54,7 +57,8 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
                 major == 1
                     ? null
                     : new(
-                        $"InfluxDB {major} is supported from its documentation, and the project has not run it on a real server.",
+                        $"InfluxDB {major} is supported from its documentation, "
+                            + "and the project has not run it on a real server.",
                         "The answers are still checked. Please report a failure."
                     ),
         };
@@ -74,13 +78,20 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
                     null,
                     cancel
                 );
-                buckets.AddRange(page.GetProperty("buckets").EnumerateArray().Select(bucket => bucket.GetProperty("name").ToString()));
+                buckets.AddRange(
+                    page.GetProperty("buckets").EnumerateArray().Select(bucket => bucket.GetProperty("name").ToString())
+                );
             }
 
             return buckets;
         }
 
-        return [.. (await admin.SeriesAsync("", "SHOW DATABASES", cancel)).SelectMany(series => series.Rows).Select(row => row[0].ToString())];
+        return
+        [
+            .. (await admin.SeriesAsync("", "SHOW DATABASES", cancel))
+                .SelectMany(series => series.Rows)
+                .Select(row => row[0].ToString()),
+        ];
     }
 
     public async Task CreateAsync(Table table, CancellationToken cancel)
@@ -89,7 +100,7 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
         switch (major)
         {
             case 1:
-                _ = await admin.SeriesAsync("", $"CREATE DATABASE \"{database}\"", cancel);
+                await admin.SeriesAsync("", $"CREATE DATABASE \"{database}\"", cancel);
                 break;
             case 2:
                 string orgID = (await admin.CallAsync(HttpMethod.Get, $"api/v2/orgs?org={Organisation}", null, cancel))
@@ -119,10 +130,15 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
                     retention_policy = "scits",
                     @default = true,
                 };
-                _ = await admin.CallAsync(HttpMethod.Post, "api/v2/dbrps", JsonContent.Create(mapping), cancel);
+                await admin.CallAsync(HttpMethod.Post, "api/v2/dbrps", JsonContent.Create(mapping), cancel);
                 break;
             default:
-                _ = await admin.CallAsync(HttpMethod.Post, "api/v3/configure/database", JsonContent.Create(new { db = database }), cancel);
+                await admin.CallAsync(
+                    HttpMethod.Post,
+                    "api/v3/configure/database",
+                    JsonContent.Create(new { db = database }),
+                    cancel
+                );
                 break;
         }
     }
@@ -131,7 +147,7 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
     {
         if (major == 1)
         {
-            _ = await admin.SeriesAsync("", $"DROP DATABASE \"{database}\"", cancel);
+            await admin.SeriesAsync("", $"DROP DATABASE \"{database}\"", cancel);
         }
         else if ((await ListDatabasesAsync(cancel)).Contains(database))
         {
@@ -139,7 +155,7 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
                 major == 3
                     ? $"api/v3/configure/database?db={database}"
                     : $"api/v2/buckets/{(await admin.CallAsync(HttpMethod.Get, $"api/v2/buckets?org={Organisation}&name={database}", null, cancel)).GetProperty("buckets")[0].GetProperty("id")}";
-            _ = await admin.CallAsync(HttpMethod.Delete, path, null, cancel);
+            await admin.CallAsync(HttpMethod.Delete, path, null, cancel);
         }
     }
 
@@ -153,16 +169,25 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
             .Select(row => row[1].ToString())
             .FirstOrDefault();
 
-    public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) => await ConnectAsync(table, cancel);
+    public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) =>
+        await ConnectAsync(table, cancel);
 
-    public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) => await ConnectAsync(database, cancel);
+    public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) =>
+        await ConnectAsync(database, cancel);
 
     public async Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel)
     {
         // Version 3 Core refuses a query over about three days of files. The outer slices are open, to find stray rows.
         long day = TimeSpan.FromDays(1).Nanoseconds();
         long[] cuts =
-            major == 3 ? [.. Enumerable.Range(1, (int)((loaded.End - loaded.Start - 1) / day)).Select(days => loaded.Start + (days * day))] : [];
+            major == 3
+                ?
+                [
+                    .. Enumerable
+                        .Range(1, (int)((loaded.End - loaded.Start - 1) / day))
+                        .Select(days => loaded.Start + (days * day)),
+                ]
+                : [];
         for (int slice = 0; slice <= cuts.Length; slice++)
         {
             string[] bounds =
@@ -196,7 +221,9 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
         {
             List<InfluxSeries> statistics =
             [
-                .. (await admin.SeriesAsync("", "SHOW STATS", cancel)).Where(series => series.Tag("database") == database),
+                .. (await admin.SeriesAsync("", "SHOW STATS", cancel)).Where(series =>
+                    series.Tag("database") == database
+                ),
             ];
             long Total(string module, string ending) =>
                 statistics
@@ -225,7 +252,9 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
     private string Organisation =>
         Uri.EscapeDataString(
             address.Options.GetValueOrDefault("org")
-                ?? throw new NotSupportedException("InfluxDB 2 needs your organisation's name: add ?org=NAME to the URL.")
+                ?? throw new NotSupportedException(
+                    "InfluxDB 2 needs your organisation's name: add ?org=NAME to the URL."
+                )
         );
 
     private static double ValueAt(JsonElement row, int column) => row[1 + column].GetDouble();
@@ -235,28 +264,34 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
 
     private static string InfluxQl(Question question)
     {
-        string function = question.Function == AggregateFunction.Avg ? "mean" : question.Function.ToString().ToLowerInvariant();
+        string function =
+            question.Function == AggregateFunction.Avg ? "mean" : question.Function.ToString().ToLowerInvariant();
         string buckets = $"time({question.Every.WholeMilliseconds()}ms)";
         string Rows(params IEnumerable<ulong> sensors) =>
-            $"FROM sensor_data WHERE ({string.Join(" OR ", sensors.Select(id => $"sensor_id = '{id}'"))}) AND time >= {question.From} AND time < {question.To}";
+            $"FROM sensor_data WHERE ({string.Join(" OR ", sensors.Select(id => $"sensor_id = '{id}'"))}) AND "
+            + $"time >= {question.From} AND time < {question.To}";
 
         // The first bucket is labelled before the window starts, and an outer query's bounds must let it through.
         string Labels() => $"time >= {Timestamps.BucketStart(question.From, question.Every)} AND time < {question.To}";
 
         // With two subqueries that give integers, as count does, version 1.6 loses the second.
-        string Side(int sensor) => $"(SELECT {function}(value) * 1.0 AS side{sensor} {Rows(question.Sensors[sensor])} GROUP BY {buckets} fill(none))";
+        string Side(int sensor) =>
+            $"(SELECT {function}(value) * 1.0 AS side{sensor} {Rows(question.Sensors[sensor])} GROUP BY "
+            + $"{buckets} fill(none))";
 
         // InfluxQL has no HAVING, no join, and no exponents in numbers.
         return question.Kind switch
         {
             QuestionKind.Raw => $"SELECT {Table.Columns(question.Values)} {Rows(question.Sensors)} GROUP BY sensor_id"
                 + (question.Limit is { } limit ? $" LIMIT {limit}" : ""),
-            QuestionKind.OutOfRange =>
-                $"SELECT lowest, highest FROM (SELECT min(value) AS lowest, max(value) AS highest {Rows(question.Sensors)} GROUP BY {buckets} fill(none)) "
-                    + $"WHERE (lowest < {Decimal(question.Min)} OR highest > {Decimal(question.Max)}) AND {Labels()}",
+            QuestionKind.OutOfRange => "SELECT lowest, highest FROM (SELECT min(value) AS lowest, "
+                + $"max(value) AS highest {Rows(question.Sensors)} GROUP BY {buckets} fill(none)) "
+                + $"WHERE (lowest < {Decimal(question.Min)} OR highest > {Decimal(question.Max)}) AND {Labels()}",
             QuestionKind.Aggregate => $"SELECT {function}(value) {Rows(question.Sensors)}",
-            QuestionKind.Downsample => $"SELECT {function}(value) {Rows(question.Sensors)} GROUP BY {buckets}, sensor_id fill(none)",
-            _ => $"SELECT max(side0) - max(side1) FROM {Side(0)}, {Side(1)} WHERE {Labels()} GROUP BY {buckets} fill(none)",
+            QuestionKind.Downsample =>
+                $"SELECT {function}(value) {Rows(question.Sensors)} GROUP BY {buckets}, sensor_id fill(none)",
+            _ => $"SELECT max(side0) - max(side1) FROM {Side(0)}, "
+                + $"{Side(1)} WHERE {Labels()} GROUP BY {buckets} fill(none)",
         };
     }
 
@@ -272,7 +307,7 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
         var connection = new InfluxConnection(address);
         try
         {
-            _ = await connection.VersionAsync(cancel);
+            await connection.VersionAsync(cancel);
             return new Client(connection, table, largestBody: major == 3 ? 10 << 20 : 25_000_000);
         }
         catch
@@ -283,7 +318,9 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
     }
 
     /// <param name="largestBody">The server's default limit. A larger batch goes in several requests.</param>
-    private sealed class Client(InfluxConnection connection, Table table, int largestBody) : IBatchWriter, IQuestionReader
+    private sealed class Client(InfluxConnection connection, Table table, int largestBody)
+        : IBatchWriter,
+            IQuestionReader
     {
         private readonly LineEncoder lines = new("sensor_data", table.Values);
 
@@ -304,7 +341,8 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
             {
                 ulong sensor = question.Kind is QuestionKind.Raw or QuestionKind.Downsample ? series.Sensor : 0;
 
-                // Null is the deviation of a single sample, a difference with one side missing, or a value that is still being written.
+                // Null is the deviation of a single sample, a difference with one side missing, or a value that is
+                // still being written.
                 answer.AddRange(
                     from row in series.Rows
                     from column in Enumerable.Range(0, question.Values)

@@ -15,7 +15,9 @@ internal sealed class LineEncoder(string measurement, int values)
     private readonly byte[] opening = Encoding.ASCII.GetBytes($"{measurement},sensor_id=");
     private readonly byte[][] keys =
     [
-        .. Enumerable.Range(0, values).Select(column => Encoding.ASCII.GetBytes($"{(column == 0 ? ' ' : ',')}{Table.Column(column)}=")),
+        .. Enumerable
+            .Range(0, values)
+            .Select(column => Encoding.ASCII.GetBytes($"{(column == 0 ? ' ' : ',')}{Table.Column(column)}=")),
     ];
     private byte[] buffer = [];
     private int length;
@@ -50,7 +52,7 @@ internal sealed class LineEncoder(string measurement, int values)
     /// <summary>The last batch, cut between its lines.</summary>
     public IEnumerable<ReadOnlyMemory<byte>> Bodies(int largest)
     {
-        for (ReadOnlyMemory<byte> rest = buffer.AsMemory(0, length); !rest.IsEmpty;)
+        for (ReadOnlyMemory<byte> rest = buffer.AsMemory(0, length); !rest.IsEmpty; )
         {
             int cut = rest.Span[..Math.Min(rest.Length, largest)].LastIndexOf((byte)'\n') + 1;
             yield return rest[..cut];

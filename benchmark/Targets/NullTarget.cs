@@ -8,24 +8,31 @@ namespace SciTS.Benchmark.Targets;
 /// <summary>Encodes each batch as for ClickHouse and sends it nowhere. Its rate is the harness's own ceiling.</summary>
 internal sealed class NullTarget : ITarget
 {
-    public static TargetKind[] Kinds => [new("null", Service: null, (_, _) => new NullTarget()) { Stores = false, PublishedName = "DummyDB" }];
+    public static TargetKind[] Kinds =>
+        [new("null", Service: null, (_, _) => new NullTarget()) { Stores = false, PublishedName = "DummyDB" }];
 
     public Task<ServerFacts> DescribeAsync(CancellationToken cancel) =>
         Task.FromResult(
-            new ServerFacts("no database", "Native blocks, encoded and dropped", "none") { Durability = new(null, "Nothing is stored.") }
+            new ServerFacts("no database", "Native blocks, encoded and dropped", "none")
+            {
+                Durability = new(null, "Nothing is stored."),
+            }
         );
 
-    public Task<IReadOnlyList<string>> ListDatabasesAsync(CancellationToken cancel) => Task.FromResult<IReadOnlyList<string>>([]);
+    public Task<IReadOnlyList<string>> ListDatabasesAsync(CancellationToken cancel) =>
+        Task.FromResult<IReadOnlyList<string>>([]);
 
     public Task CreateAsync(Table table, CancellationToken cancel) => Task.CompletedTask;
 
     public Task DropAsync(string database, CancellationToken cancel) => Task.CompletedTask;
 
-    public Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) => Task.FromResult<IBatchWriter>(new Writer(table.Values));
+    public Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) =>
+        Task.FromResult<IBatchWriter>(new Writer(table.Values));
 
     public Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) => throw StoresNothing();
 
-    public Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel) => throw StoresNothing();
+    public Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel) =>
+        throw StoresNothing();
 
     public Task<long?> SettleAsync(string database, CancellationToken cancel) => throw StoresNothing();
 

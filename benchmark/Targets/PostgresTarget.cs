@@ -56,7 +56,10 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
 
     protected virtual string Schema(int values) =>
         $"""
-            CREATE TABLE sensor_data (time timestamptz NOT NULL, sensor_id bigint NOT NULL, {Table.Columns(values, " double precision NOT NULL")});
+            CREATE TABLE sensor_data (time timestamptz NOT NULL, sensor_id bigint NOT NULL, {Table.Columns(
+                values,
+                " double precision NOT NULL"
+            )});
             CREATE INDEX ON sensor_data (time, sensor_id);
             """;
 
@@ -65,14 +68,27 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
     protected virtual string SizeQuery => "SELECT pg_total_relation_size('sensor_data')";
 
     /// <summary>The database that is logged in to for making and dropping others.</summary>
-    protected string Home => Uri.UnescapeDataString(address.Endpoint.AbsolutePath.Trim('/')) is { Length: > 0 } named ? named : "postgres";
+    protected string Home
+    {
+        get
+        {
+            if (Uri.UnescapeDataString(address.Endpoint.AbsolutePath.Trim('/')) is not { Length: > 0 } named)
+            {
+                return "postgres";
+            }
+
+            return named;
+        }
+    }
 
     public virtual async Task<ServerFacts> DescribeAsync(CancellationToken cancel)
     {
         await using NpgsqlConnection connection = await ConnectAsync(Home, cancel);
         if (connection.PostgreSqlVersion.Major < 14)
         {
-            throw new NotSupportedException($"It is PostgreSQL {connection.PostgreSqlVersion}, and the queries need 14 or later.");
+            throw new NotSupportedException(
+                $"It is PostgreSQL {connection.PostgreSqlVersion}, and the queries need 14 or later."
+            );
         }
 
         var settings = new SortedDictionary<string, string>(StringComparer.Ordinal);
@@ -85,15 +101,22 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
         bool synced = settings["fsync"] == "on" && settings["synchronous_commit"] != "off";
 
         // Other users' settings are hidden, so for them this finds no folder.
-        string? folder = await ScalarAsync<string>(connection, "SELECT setting FROM pg_settings WHERE name = 'data_directory'", cancel);
+        string? folder = await ScalarAsync<string>(
+            connection,
+            "SELECT setting FROM pg_settings WHERE name = 'data_directory'",
+            cancel
+        );
         return new ServerFacts($"PostgreSQL {version?.Split(' ')[0]}", "binary COPY", Schema(1))
         {
             Durability = new(
                 synced,
-                synced ? "The write-ahead log is synced at each commit." : "fsync or synchronous_commit is off: a power cut can lose a batch."
+                synced
+                    ? "The write-ahead log is synced at each commit."
+                    : "fsync or synchronous_commit is off: a power cut can lose a batch."
             ),
             Settings = settings,
-            FreeDiskBytes = address.IsLoopback && Directory.Exists(folder) ? new DriveInfo(folder).AvailableFreeSpace : null,
+            FreeDiskBytes =
+                address.IsLoopback && Directory.Exists(folder) ? new DriveInfo(folder).AvailableFreeSpace : null,
             FreeConnections = await ScalarAsync<int>(
                 connection,
                 """
@@ -106,7 +129,11 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
         };
     }
 
-    public virtual Task<ServerFacts> DescribeDatabaseAsync(ServerFacts server, string database, CancellationToken cancel) => Task.FromResult(server);
+    public virtual Task<ServerFacts> DescribeDatabaseAsync(
+        ServerFacts server,
+        string database,
+        CancellationToken cancel
+    ) => Task.FromResult(server);
 
     public async Task<IReadOnlyList<string>> ListDatabasesAsync(CancellationToken cancel) =>
         await ScalarAsync<string[]>(Home, "SELECT array_agg(datname::text) FROM pg_database", cancel) ?? [];
@@ -125,7 +152,11 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
         ExecuteAsync(Home, $"COMMENT ON DATABASE \"{database}\" IS '{mark}'", cancel);
 
     public Task<string?> ReadMarkAsync(string database, CancellationToken cancel) =>
-        ScalarAsync<string>(Home, $"SELECT shobj_description(oid, 'pg_database') FROM pg_database WHERE datname = '{database}'", cancel);
+        ScalarAsync<string>(
+            Home,
+            $"SELECT shobj_description(oid, 'pg_database') FROM pg_database WHERE datname = '{database}'",
+            cancel
+        );
 
     public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) =>
         new Writer(await ConnectAsync(table.Database, cancel), table.Values);
@@ -136,7 +167,10 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
     public async Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel)
     {
         await using NpgsqlConnection connection = await ConnectAsync(database, cancel);
-        await using var command = new NpgsqlCommand($"SELECT time, sensor_id, {Table.Columns(loaded.Values)} FROM sensor_data", connection);
+        await using var command = new NpgsqlCommand(
+            $"SELECT time, sensor_id, {Table.Columns(loaded.Values)} FROM sensor_data",
+            connection
+        );
         await using NpgsqlDataReader row = await command.ExecuteReaderAsync(cancel);
         while (await row.ReadAsync(cancel))
         {
@@ -152,7 +186,8 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
 
     public void Dispose() { }
 
-    protected Task ExecuteAsync(string database, string sql, CancellationToken cancel) => ScalarAsync<object>(database, sql, cancel);
+    protected Task ExecuteAsync(string database, string sql, CancellationToken cancel) =>
+        ScalarAsync<object>(database, sql, cancel);
 
     protected async Task<T?> ScalarAsync<T>(string database, string sql, CancellationToken cancel)
     {
@@ -169,11 +204,19 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
     private static long TimeIn(NpgsqlDataReader row) => (row.GetDateTime(0) - DateTime.UnixEpoch).Nanoseconds();
 
     private static void Spread(NpgsqlDataReader row, int values, RowHandler onSample) =>
-        Answers.Spread(TimeIn(row), (ulong)row.GetInt64(1), values, row, (cells, column) => cells.GetDouble(2 + column), onSample);
+        Answers.Spread(
+            TimeIn(row),
+            (ulong)row.GetInt64(1),
+            values,
+            row,
+            (cells, column) => cells.GetDouble(2 + column),
+            onSample
+        );
 
     private async Task<NpgsqlConnection> ConnectAsync(string database, CancellationToken cancel)
     {
-        string? authority = address.Options.GetValueOrDefault("sslrootcert") ?? address.Options.GetValueOrDefault(HttpClients.CertificateOption);
+        string? authority = address.Options.GetValueOrDefault("sslrootcert")
+            ?? address.Options.GetValueOrDefault(HttpClients.CertificateOption);
         string mode = address.Options.GetValueOrDefault("sslmode") ?? (authority is null ? "prefer" : "verify-full");
         var login = new NpgsqlConnectionStringBuilder
         {
@@ -200,7 +243,9 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
         return connection;
     }
 
-    /// <summary>Encodes COPY's binary format itself: Npgsql's importer makes a call for each value, and waits inside it.</summary>
+    /// <summary>
+    /// Encodes COPY's binary format itself: Npgsql's importer makes a call for each value, and waits inside it.
+    /// </summary>
     private sealed class Writer(NpgsqlConnection connection, int values) : IBatchWriter
     {
         private const int FieldBytes = 4 + 8;
@@ -213,7 +258,8 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
 
         public void Encode(SampleBatch batch)
         {
-            (int rows, int rowBytes) = (batch.Count / values, 2 + ((2 + values) * FieldBytes));
+            int rows = batch.Count / values;
+            int rowBytes = 2 + ((2 + values) * FieldBytes);
             length = Header.Length + (rows * rowBytes) + sizeof(short);
             buffer = buffer.Length >= length ? buffer : new byte[length];
             Header.CopyTo(buffer, 0);
@@ -225,7 +271,10 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
                 WriteField(rest[14..], (long)batch.Sensors[i]);
                 for (int column = 0; column < values; column++)
                 {
-                    WriteField(rest[(26 + (column * FieldBytes))..], BitConverter.DoubleToInt64Bits(batch.Values[(column * rows) + i]));
+                    WriteField(
+                        rest[(26 + (column * FieldBytes))..],
+                        BitConverter.DoubleToInt64Bits(batch.Values[(column * rows) + i])
+                    );
                 }
             }
 
@@ -235,7 +284,10 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
         // Disposing the stream ends the COPY, and waits for its commit.
         public async Task SendAsync(CancellationToken cancel)
         {
-            await using NpgsqlRawCopyStream copy = await connection.BeginRawBinaryCopyAsync("COPY sensor_data FROM STDIN (FORMAT binary)", cancel);
+            await using NpgsqlRawCopyStream copy = await connection.BeginRawBinaryCopyAsync(
+                "COPY sensor_data FROM STDIN (FORMAT binary)",
+                cancel
+            );
             await copy.WriteAsync(buffer.AsMemory(0, length), cancel);
         }
 
@@ -254,9 +306,13 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
 
         public async Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel)
         {
-            string function = question.Function == AggregateFunction.Stddev ? "stddev_samp" : question.Function.ToString().ToLowerInvariant();
+            string function =
+                question.Function == AggregateFunction.Stddev
+                    ? "stddev_samp"
+                    : question.Function.ToString().ToLowerInvariant();
             int fewest = question.Function == AggregateFunction.Stddev ? 2 : 1;
-            string Of(int sensor, string aggregate) => $"{aggregate}(value) FILTER (WHERE sensor_id = {question.Sensors[sensor]})";
+            string Of(int sensor, string aggregate) =>
+                $"{aggregate}(value) FILTER (WHERE sensor_id = {question.Sensors[sensor]})";
             (string Sql, object[] More) query = question.Kind switch
             {
                 QuestionKind.Raw => (
@@ -265,12 +321,14 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
                     []
                 ),
                 QuestionKind.OutOfRange => (
-                    $"SELECT {bucket}, min(value), max(value) {Rows} GROUP BY 1 HAVING min(value) < $5 OR max(value) > $6 ORDER BY 1",
+                    $"SELECT {bucket}, min(value), max(value) {Rows} GROUP BY 1 HAVING min(value) < $5 OR "
+                        + "max(value) > $6 ORDER BY 1",
                     [question.Every, question.Min, question.Max]
                 ),
                 QuestionKind.Aggregate => ($"SELECT {function}(value)::float8 {Rows} HAVING count(*) >= {fewest}", []),
                 QuestionKind.Downsample => (
-                    $"SELECT {bucket}, sensor_id, {function}(value)::float8 {Rows} GROUP BY 1, 2 HAVING count(*) >= {fewest} ORDER BY 1, 2",
+                    $"SELECT {bucket}, sensor_id, {function}(value)::float8 {Rows} GROUP BY 1, "
+                        + $"2 HAVING count(*) >= {fewest} ORDER BY 1, 2",
                     [question.Every]
                 ),
                 _ => (
@@ -294,7 +352,8 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
             RowHandler add = (time, sensor, value) => answer.Add(new AnswerRow(time, sensor, value));
             Action decode = question.Kind switch
             {
-                QuestionKind.OutOfRange => () => answer.Add(new AnswerRow(TimeIn(row), 0, row.GetDouble(1), row.GetDouble(2))),
+                QuestionKind.OutOfRange => () =>
+                    answer.Add(new AnswerRow(TimeIn(row), 0, row.GetDouble(1), row.GetDouble(2))),
                 QuestionKind.Aggregate => () => add(0, 0, row.GetDouble(0)),
                 QuestionKind.Compare => () => add(TimeIn(row), 0, row.GetDouble(1)),
                 _ => () => Spread(row, question.Values, add),

@@ -59,7 +59,8 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
             )
             {
                 throw new InputException(
-                    $"The store at {address} has sensors that are not the benchmark's, and the benchmark's could never be removed from it.",
+                    $"The store at {address} has sensors that are not the benchmark's, "
+                        + "and the benchmark's could never be removed from it.",
                     "Start a 'scits serve' with a --data-dir of its own, or leave the URL out."
                 );
             }
@@ -73,7 +74,8 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
         {
             Durability = new(true, "The spool is synced before a batch is acknowledged."),
             Caveat = new(
-                "A batch is acknowledged from the spool, and reaches ClickHouse later, so a short load shows the spool's rate.",
+                "A batch is acknowledged from the spool, and reaches ClickHouse later, "
+                    + "so a short load shows the spool's rate.",
                 "A mixed load or 'scits bench capacity' also measures how soon rows are visible."
             ),
         };
@@ -81,15 +83,17 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
 
     public async Task<IReadOnlyList<string>> ListDatabasesAsync(CancellationToken cancel)
     {
-        _ = await admin.GetAsync("health", cancel);
+        await admin.GetAsync("health", cancel);
         return [.. databases.Keys];
     }
 
-    public async Task CreateAsync(Table table, CancellationToken cancel) => databases[table.Database] = (await SizeAsync(cancel))?.Bytes;
+    public async Task CreateAsync(Table table, CancellationToken cancel) =>
+        databases[table.Database] = (await SizeAsync(cancel))?.Bytes;
 
     public Task DropAsync(string database, CancellationToken cancel) => Task.FromResult(databases.Remove(database));
 
-    public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) => await new Client(address, table).OpenAsync(cancel);
+    public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) =>
+        await new Client(address, table).OpenAsync(cancel);
 
     public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) =>
         await new Client(address, database).OpenAsync(cancel);
@@ -99,16 +103,23 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
         await admin.FlushAsync(cancel);
 
         // A query has limits on sensors and rows, so the sensors are taken by the last digits of their ids.
-        double slices = Math.Max((double)loaded.Sensors * loaded.Values / SeriesInASlice, loaded.Rows * loaded.Values / SamplesInASlice);
+        double slices = Math.Max(
+            (double)loaded.Sensors * loaded.Values / SeriesInASlice,
+            loaded.Rows * loaded.Values / SamplesInASlice
+        );
         int digits = (int)Math.Ceiling(Math.Log10(Math.Clamp(slices, 1, loaded.Sensors)));
         int count = (int)Math.Pow(10, digits);
         for (int slice = 0; slice < count; slice++)
         {
             string ending = digits == 0 ? "" : slice.ToString($"D{digits}", CultureInfo.InvariantCulture);
-            string[] globs = [$"{database}*=*{ending}}}", .. ending is ['0', _, ..] ? [$"{database}*={slice}}}"] : Array.Empty<string>()];
+            string[] globs =
+            [
+                $"{database}*=*{ending}}}",
+                .. ending is ['0', _, ..] ? [$"{database}*={slice}}}"] : Array.Empty<string>(),
+            ];
             foreach (string glob in globs)
             {
-                _ = await admin.TryQueryAsync(
+                await admin.TryQueryAsync(
                     "raw",
                     new()
                     {
@@ -133,7 +144,7 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
         const int QuietLooks = 4;
         await admin.FlushAsync(cancel);
         (long Bytes, long Parts)? size = await SizeAsync(cancel);
-        for (int quiet = 0; size is not null && quiet < QuietLooks;)
+        for (int quiet = 0; size is not null && quiet < QuietLooks; )
         {
             await Task.Delay(SettlePoll, cancel);
             long parts = size.Value.Parts;
@@ -165,12 +176,16 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
         // DATABASE{sensor_id=7}, or DATABASE.value_2{sensor_id=7}.
         ReadOnlySpan<char> name = line.AsSpan(cells[1]);
         ReadOnlySpan<char> field = name[..name.IndexOf('{')];
-        int column = field.Contains('.') ? int.Parse(field[(field.LastIndexOf('_') + 1)..], CultureInfo.InvariantCulture) : 0;
+        int column = field.Contains('.')
+            ? int.Parse(field[(field.LastIndexOf('_') + 1)..], CultureInfo.InvariantCulture)
+            : 0;
         ulong sensor = ulong.Parse(name[(name.IndexOf('=') + 1)..^1], CultureInfo.InvariantCulture);
         return new AnswerRow(time, Dataset.SeriesOf(sensor, column, values), Number(cells[2]));
     }
 
-    /// <returns>All of the store's tables, with rollups and catalog. Null where its ClickHouse cannot be reached from here.</returns>
+    /// <returns>
+    /// All of the store's tables, with rollups and catalog. Null where its ClickHouse cannot be reached from here.
+    /// </returns>
     private async Task<(long Bytes, long Parts)?> SizeAsync(CancellationToken cancel)
     {
         JsonElement login = await admin.GetAsync("api/v1/sql-login", cancel);
@@ -193,7 +208,8 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
         {
             return await engine.OneAsync(
                 new Statement(
-                    "SELECT toInt64(sum(ifNull(total_bytes, 0))), toInt64(sum(ifNull(active_parts, 0))) FROM system.tables WHERE database = {name:String}",
+                    "SELECT toInt64(sum(ifNull(total_bytes, 0))), toInt64(sum(ifNull(active_parts, "
+                        + "0))) FROM system.tables WHERE database = {name:String}",
                     ("name", Field("database")!)
                 ),
                 row => (row.GetInt64(0), row.GetInt64(1)),
@@ -216,7 +232,7 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
         {
             try
             {
-                _ = await GetAsync("health", cancel);
+                await GetAsync("health", cancel);
                 return this;
             }
             catch
@@ -272,26 +288,46 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
 
             List<AnswerRow> answer = [];
             Task<bool> TryAsync() =>
-                TryQueryAsync(QuestionNames.All[question.Kind], options, line => answer.Add(Decode(line, question.Kind, question.Values)), cancel);
+                TryQueryAsync(
+                    QuestionNames.All[question.Kind],
+                    options,
+                    line => answer.Add(Decode(line, question.Kind, question.Values)),
+                    cancel
+                );
 
             // The store refuses a name that it has never seen, where the others answer without that sensor.
             if (!await TryAsync() && question.Kind != QuestionKind.Compare)
             {
                 string[] known = await names.ToAsyncEnumerable().Where(IsKnownAsync).ToArrayAsync(cancel);
                 options["sensor"] = known;
-                _ = known.Length > 0 && await TryAsync();
+                if (known.Length > 0)
+                {
+                    await TryAsync();
+                }
             }
 
             return answer.InOrder(question);
         }
 
         /// <returns>False if a sensor is not known.</returns>
-        public async Task<bool> TryQueryAsync(string route, Dictionary<string, object> options, Action<string> onLine, CancellationToken cancel)
+        public async Task<bool> TryQueryAsync(
+            string route,
+            Dictionary<string, object> options,
+            Action<string> onLine,
+            CancellationToken cancel
+        )
         {
             options["format"] = "csv";
             try
             {
-                await foreach (string line in LinesAsync(HttpMethod.Post, $"api/v1/query/{route}", JsonContent.Create(options), cancel))
+                await foreach (
+                    string line in LinesAsync(
+                        HttpMethod.Post,
+                        $"api/v1/query/{route}",
+                        JsonContent.Create(options),
+                        cancel
+                    )
+                )
                 {
                     onLine(line);
                 }
@@ -317,14 +353,17 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
             // An answer that admits to lacking acknowledged samples is no answer.
             if (
                 reply.Headers.TryGetValues("SciTS-Note", out IEnumerable<string>? notes)
-                && notes.Select(Uri.UnescapeDataString).FirstOrDefault(note => note.Contains("spool", StringComparison.Ordinal)) is { } behind
+                && notes
+                    .Select(Uri.UnescapeDataString)
+                    .FirstOrDefault(note => note.Contains("spool", StringComparison.Ordinal))
+                    is { } behind
             )
             {
                 throw new IOException(behind);
             }
 
             using var reader = new StreamReader(await reply.Content.ReadAsStreamAsync(cancel));
-            _ = await reader.ReadLineAsync(cancel);
+            await reader.ReadLineAsync(cancel);
             while (await reader.ReadLineAsync(cancel) is { } line)
             {
                 yield return line;
@@ -344,9 +383,15 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
         /// <summary>Returns when all that was acknowledged is in ClickHouse.</summary>
         public async Task FlushAsync(CancellationToken cancel)
         {
-            for (string position = ""; ;)
+            for (string position = ""; ; )
             {
-                using HttpResponseMessage reply = await CallAsync(HttpMethod.Post, $"api/v1/flush{position}", null, WriteVariable, cancel);
+                using HttpResponseMessage reply = await CallAsync(
+                    HttpMethod.Post,
+                    $"api/v1/flush{position}",
+                    null,
+                    WriteVariable,
+                    cancel
+                );
                 JsonElement state = await reply.Content.ReadFromJsonAsync<JsonElement>(cancel);
                 if (state.GetProperty("unsent_bytes").GetInt64() == 0)
                 {

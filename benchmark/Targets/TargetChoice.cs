@@ -19,18 +19,29 @@ internal sealed record TargetChoice(string Name, TargetKind Kind, ServerAddress?
             : workload.Target is { } own ? [own]
             : TargetKind.DefaultNames;
         List<TargetChoice> choices = [];
-        foreach (string argument in given.SelectMany(text => text.Contains('=') || text.Contains(':') ? [text] : text.Split(',')).Distinct())
+        foreach (
+            string argument in given
+                .SelectMany(text => text.Contains('=') || text.Contains(':') ? [text] : text.Split(','))
+                .Distinct()
+        )
         {
             (TargetKind kind, ServerAddress? address) = Parse(argument);
             address ??= kind.Stores && kind.Service == workload.Target ? workload.TargetAddress : null;
             if (kind is { Stores: true, Service: null } && address is null)
             {
-                throw new InputException($"No server can be started for the target {kind.Name}.", $"Name yours with --target {kind.Name}=URL.");
+                throw new InputException(
+                    $"No server can be started for the target {kind.Name}.",
+                    $"Name yours with --target {kind.Name}=URL."
+                );
             }
 
             int earlier = choices.Count(choice => choice.Kind == kind);
             choices.Add(
-                new TargetChoice(earlier == 0 ? kind.Name : $"{kind.Name}-{earlier + 1}", kind, address?.WithPasswordFrom(kind.PasswordVariable))
+                new TargetChoice(
+                    earlier == 0 ? kind.Name : $"{kind.Name}-{earlier + 1}",
+                    kind,
+                    address?.WithPasswordFrom(kind.PasswordVariable)
+                )
             );
         }
 
@@ -42,7 +53,10 @@ internal sealed record TargetChoice(string Name, TargetKind Kind, ServerAddress?
         string[] parts = argument.Split('=', 2, StringSplitOptions.TrimEntries);
         if (parts[0].Contains(':') || parts[0].Contains('@'))
         {
-            throw new InputException("A --target has an address but no name.", "Write it as NAME=URL, such as clickhouse=http://USER@HOST:8123.");
+            throw new InputException(
+                "A --target has an address but no name.",
+                "Write it as NAME=URL, such as clickhouse=http://USER@HOST:8123."
+            );
         }
 
         TargetKind kind = TargetKind.Named(parts[0]);

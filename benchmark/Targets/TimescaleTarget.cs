@@ -3,7 +3,9 @@ using SciTS.Core.Servers;
 
 namespace SciTS.Benchmark.Targets;
 
-/// <summary>PostgreSQL's table as a hypertable with the paper's 12-hour chunks, compressed where the edition allows it.</summary>
+/// <summary>
+/// PostgreSQL's table as a hypertable with the paper's 12-hour chunks, compressed where the edition allows it.
+/// </summary>
 internal sealed class TimescaleTarget(ServerAddress address, bool sync) : PostgresTarget(address, sync)
 {
     private bool compresses;
@@ -35,13 +37,23 @@ internal sealed class TimescaleTarget(ServerAddress address, bool sync) : Postgr
     public override async Task<ServerFacts> DescribeAsync(CancellationToken cancel)
     {
         ServerFacts postgres = await base.DescribeAsync(cancel);
-        string version = await ScalarAsync<string>(Home, "SELECT default_version FROM pg_available_extensions WHERE name = 'timescaledb'", cancel)
-            ?? throw new NotSupportedException("It has no TimescaleDB extension. For plain PostgreSQL the target is 'postgresql'.");
+        string version = await ScalarAsync<string>(
+            Home,
+            "SELECT default_version FROM pg_available_extensions WHERE name = 'timescaledb'",
+            cancel
+        )
+            ?? throw new NotSupportedException(
+                "It has no TimescaleDB extension. For plain PostgreSQL the target is 'postgresql'."
+            );
         return postgres with { Version = $"TimescaleDB {version} on {postgres.Version}" };
     }
 
     // The edition shows only in a database that has the extension.
-    public override async Task<ServerFacts> DescribeDatabaseAsync(ServerFacts server, string database, CancellationToken cancel)
+    public override async Task<ServerFacts> DescribeDatabaseAsync(
+        ServerFacts server,
+        string database,
+        CancellationToken cancel
+    )
     {
         string licence = await ScalarAsync<string>(database, "SHOW timescaledb.license", cancel) ?? "";
         compresses = licence == "timescale";
@@ -53,7 +65,8 @@ internal sealed class TimescaleTarget(ServerAddress address, bool sync) : Postgr
             },
             Caveat = compresses
                 ? new(
-                    "The chunks are compressed after the last load, a step that the project has not run on a real server.",
+                    "The chunks are compressed after the last load, "
+                        + "a step that the project has not run on a real server.",
                     "The answers are still checked. Please report a failure."
                 )
                 : new(
@@ -69,10 +82,15 @@ internal sealed class TimescaleTarget(ServerAddress address, bool sync) : Postgr
         {
             await ExecuteAsync(
                 database,
-                "ALTER TABLE sensor_data SET (timescaledb.compress, timescaledb.compress_orderby = 'time, sensor_id', timescaledb.compress_segmentby = '')",
+                "ALTER TABLE sensor_data SET (timescaledb.compress, timescaledb.compress_orderby = 'time, "
+                    + "sensor_id', timescaledb.compress_segmentby = '')",
                 cancel
             );
-            await ExecuteAsync(database, "SELECT count(compress_chunk(chunk)) FROM show_chunks('sensor_data') AS chunk", cancel);
+            await ExecuteAsync(
+                database,
+                "SELECT count(compress_chunk(chunk)) FROM show_chunks('sensor_data') AS chunk",
+                cancel
+            );
         }
 
         return await base.SettleAsync(database, cancel);

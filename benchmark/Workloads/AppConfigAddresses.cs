@@ -16,8 +16,12 @@ internal static class AppConfigAddresses
             {
                 "clickhouse" => ClickHouse(settings, notes),
                 "influxdb" => Influx(settings),
-                "timescaledb" => Postgres(settings.Required("TimescaleConnection", "Server=HOST;User Id=USER;Password=PASSWORD")),
-                "postgresql" => Postgres(settings.Required("PostgresConnection", "Server=HOST;User Id=USER;Password=PASSWORD")),
+                "timescaledb" => Postgres(
+                    settings.Required("TimescaleConnection", "Server=HOST;User Id=USER;Password=PASSWORD")
+                ),
+                "postgresql" => Postgres(
+                    settings.Required("PostgresConnection", "Server=HOST;User Id=USER;Password=PASSWORD")
+                ),
                 _ => null,
             },
             GlancesAddress = settings["GlancesUrl"] is { } glances ? Http(glances, glances.Text()) : null,
@@ -56,7 +60,9 @@ internal static class AppConfigAddresses
             Endpoint = address.Endpoint,
             User = address.User,
             Password = address.Password ?? settings["InfluxDBToken"]?.Text(),
-            Options = settings["InfluxDBOrganization"] is { } organisation ? new Dictionary<string, string> { ["org"] = organisation.Text() } : [],
+            Options = settings["InfluxDBOrganization"] is { } organisation
+                ? new Dictionary<string, string> { ["org"] = organisation.Text() }
+                : [],
         };
     }
 
@@ -67,7 +73,10 @@ internal static class AppConfigAddresses
             var login = new NpgsqlConnectionStringBuilder(setting.Text());
             Dictionary<string, string> options = new()
             {
-                ["sslmode"] = login.SslMode.ToString().Replace("Verify", "verify-", StringComparison.Ordinal).ToLowerInvariant(),
+                ["sslmode"] = login
+                    .SslMode.ToString()
+                    .Replace("Verify", "verify-", StringComparison.Ordinal)
+                    .ToLowerInvariant(),
             };
             if (login.RootCertificate is { } authority)
             {
@@ -76,7 +85,9 @@ internal static class AppConfigAddresses
 
             return new ServerAddress
             {
-                Endpoint = new Uri($"postgresql://{Bracketed(login.Host ?? "")}:{login.Port}/{Uri.EscapeDataString(login.Database ?? "postgres")}"),
+                Endpoint = new Uri(
+                    $"postgresql://{Bracketed(login.Host ?? "")}:{login.Port}/{Uri.EscapeDataString(login.Database ?? "postgres")}"
+                ),
                 User = login.Username,
                 Password = login.Password,
                 Options = options,
@@ -91,8 +102,21 @@ internal static class AppConfigAddresses
         }
     }
 
-    private static string Bracketed(string host) => Uri.CheckHostName(host) == UriHostNameType.IPv6 && !host.StartsWith('[') ? $"[{host}]" : host;
+    private static string Bracketed(string host)
+    {
+        if (Uri.CheckHostName(host) == UriHostNameType.IPv6 && !host.StartsWith('['))
+        {
+            return $"[{host}]";
+        }
+
+        return host;
+    }
 
     private static ServerAddress Http(Setting setting, string url) =>
-        ServerAddress.Parse(url, $"'{setting.Key}' ({setting.File}:{setting.Line})", HttpClients.Schemes, [HttpClients.CertificateOption]);
+        ServerAddress.Parse(
+            url,
+            $"'{setting.Key}' ({setting.File}:{setting.Line})",
+            HttpClients.Schemes,
+            [HttpClients.CertificateOption]
+        );
 }

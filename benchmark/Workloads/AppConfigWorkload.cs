@@ -6,12 +6,20 @@ using SciTS.Core.Settings;
 
 namespace SciTS.Benchmark.Workloads;
 
-/// <summary>Reads an App.config of the published SciTS, giving each key the meaning that it has in that file's version.</summary>
+/// <summary>
+/// Reads an App.config of the published SciTS, giving each key the meaning that it has in that file's version.
+/// </summary>
 internal static class AppConfigWorkload
 {
     private const int MaxDays = 36_500;
 
-    private static readonly string[] UnsupportedTargets = ["MySQLDB", "DatalayertsDB", "RedisTimeSeriesDB", "VictoriametricsDB"];
+    private static readonly string[] UnsupportedTargets =
+    [
+        "MySQLDB",
+        "DatalayertsDB",
+        "RedisTimeSeriesDB",
+        "VictoriametricsDB",
+    ];
 
     private static readonly Dictionary<string, QuestionKind> QueryTypes = new()
     {
@@ -53,14 +61,24 @@ internal static class AppConfigWorkload
                                 .Required("QueryType", "RangeQueryRawData")
                                 .Items()
                                 .DistinctBy(KindOf)
-                                .Select(type => ReadQuery(type, settings, firstId: 0, () => settings.Required("SensorsFilter", "1,2,3"))),
+                                .Select(type =>
+                                    ReadQuery(type, settings, firstId: 0, () =>
+                                        settings.Required("SensorsFilter", "1,2,3")
+                                    )
+                                ),
                         ],
                         Runs = (int)settings.Required("TestRetries", "20").WholeNumber(1, WorkloadLimits.Runs),
                         QueryRange = QueryRange(settings, start),
                     }
                     : workload with
                     {
-                        Loads = Loads(settings, workload.Seed, start, DaySpan(settings).Days, options.Action == WorkloadAction.Populate),
+                        Loads = Loads(
+                            settings,
+                            workload.Seed,
+                            start,
+                            DaySpan(settings).Days,
+                            options.Action == WorkloadAction.Populate
+                        ),
                     };
         }
 
@@ -77,7 +95,10 @@ internal static class AppConfigWorkload
         List<string> notes = [.. workload.Notes];
         if (options is { Action: null, Later: null })
         {
-            notes.Add($"An App.config does not say what to do, so this is '{(isLater ? "read" : "write")}'. Put another action after the file.");
+            notes.Add(
+                $"An App.config does not say what to do, so this is '{(isLater ? "read" : "write")}'. "
+                    + "Put another action after the file."
+            );
         }
 
         if (settings.Unused.Any())
@@ -99,13 +120,15 @@ internal static class AppConfigWorkload
         if ((options.Later?.Text ?? options.IngestionType) is { } word)
         {
             throw new InputException(
-                $"'{word}' is for the later SciTS's App.config, which has the key IngestionType, and {file} is not one.",
+                $"'{word}' is for the later SciTS's App.config, which has the key IngestionType, "
+                    + $"and {file} is not one.",
                 "Use write, read or populate, or no action."
             );
         }
     }
 
-    public static TimeSpan DaySpan(AppSettings settings) => TimeSpan.FromDays(settings.Required("DaySpan", "1").WholeNumber(1, MaxDays));
+    public static TimeSpan DaySpan(AppSettings settings) =>
+        TimeSpan.FromDays(settings.Required("DaySpan", "1").WholeNumber(1, MaxDays));
 
     public static (long From, long To) QueryRange(AppSettings settings, long start) =>
         (start, (long)Int128.Min((Int128)start + DaySpan(settings).Nanoseconds(), long.MaxValue));
@@ -115,12 +138,15 @@ internal static class AppConfigWorkload
         Dictionary<string, string> known = TargetKind
             .All.Where(kind => kind.PublishedName is not null)
             .ToDictionary(kind => kind.PublishedName!, kind => kind.Name);
-        return UnsupportedTargets.Except(known.Keys).Contains(setting.Text(), StringComparer.OrdinalIgnoreCase)
-            ? throw setting.Error(
+        if (UnsupportedTargets.Except(known.Keys).Contains(setting.Text(), StringComparer.OrdinalIgnoreCase))
+        {
+            throw setting.Error(
                 $"cannot be '{setting.Text()}': that target is not supported.",
                 $"Use one of {string.Join(", ", known.Keys)}, or give --target."
-            )
-            : setting.Choice(known);
+            );
+        }
+
+        return setting.Choice(known);
     }
 
     private static List<Load> Loads(AppSettings settings, long seed, long start, int days, bool populate)
@@ -129,7 +155,8 @@ internal static class AppConfigWorkload
         int[] sizes = WorkloadLimits.Sweep(origin, WorkloadLimits.BatchSize);
         int[] clients = WorkloadLimits.Sweep(settings.Required("ClientNumberOptions", "1"), WorkloadLimits.Clients);
         WorkloadLimits.CheckLoadCount(origin, sizes.Length * clients.Length);
-        double batchesPerClient = (double)days * settings.Required("TestRetries", "500").WholeNumber(1, WorkloadLimits.Rows);
+        double batchesPerClient =
+            (double)days * settings.Required("TestRetries", "500").WholeNumber(1, WorkloadLimits.Rows);
         int sensors = (int)settings.Required("SensorNumber", "100000").WholeNumber(1, WorkloadLimits.Sensors);
 
         Load LoadOf(LoadKind kind, int count, int size, double rows, int spanDays) =>
@@ -137,11 +164,18 @@ internal static class AppConfigWorkload
                 kind,
                 count,
                 size,
-                new Dataset(seed, sensors, WorkloadLimits.RowCount(origin, rows), start, TimeSpan.FromDays(Math.Min(spanDays, 2 * MaxDays))),
+                new Dataset(
+                    seed,
+                    sensors,
+                    WorkloadLimits.RowCount(origin, rows),
+                    start,
+                    TimeSpan.FromDays(Math.Min(spanDays, 2 * MaxDays))
+                ),
                 origin
             );
 
-        // In v1.0 each pair fills the next DaySpan days of one table, so a populated database has the rows and days of all.
+        // In v1.0 each pair fills the next DaySpan days of one table, so a populated database has the rows and days of
+        // all.
         if (populate)
         {
             return
@@ -160,14 +194,22 @@ internal static class AppConfigWorkload
             sizes.Length > 1 ? LoadKind.Batching
             : clients.Length > 1 ? LoadKind.Concurrency
             : LoadKind.Scaling;
-        return [.. from count in clients from size in sizes select LoadOf(sweep, count, size, batchesPerClient * count * size, days)];
+        return
+        [
+            .. from count in clients
+            from size in sizes
+            select LoadOf(sweep, count, size, batchesPerClient * count * size, days),
+        ];
     }
 
     // The comments in the published files spell the names as Q1-RangeQueryRawData.
     private static QuestionKind KindOf(Setting type) =>
         QueryTypes
             .Where(known =>
-                new[] { $"Q{(int)known.Value}", $"Q{(int)known.Value}-{known.Key}" }.Contains(type.Text(), StringComparer.OrdinalIgnoreCase)
+                new[] { $"Q{(int)known.Value}", $"Q{(int)known.Value}-{known.Key}" }.Contains(
+                    type.Text(),
+                    StringComparer.OrdinalIgnoreCase
+                )
             )
             .Select(known => (QuestionKind?)known.Value)
             .FirstOrDefault()
@@ -177,9 +219,17 @@ internal static class AppConfigWorkload
     /// <param name="filter">Gives the sensors of Q1 and Q4.</param>
     public static Query ReadQuery(Setting type, AppSettings settings, uint firstId, Func<Setting> filter)
     {
-        ulong Sensor(string key) => (ulong)settings.Required(key, "100").WholeNumber(firstId, WorkloadLimits.Sensors - 1) - firstId;
-        ulong Filtered(ulong id) =>
-            id >= firstId ? id - firstId : throw filter().Error($"has the id {id}.", $"In this version the ids start at {firstId}.");
+        ulong Sensor(string key) =>
+            (ulong)settings.Required(key, "100").WholeNumber(firstId, WorkloadLimits.Sensors - 1) - firstId;
+        ulong Filtered(ulong id)
+        {
+            if (id >= firstId)
+            {
+                return id - firstId;
+            }
+
+            throw filter().Error($"has the id {id}.", $"In this version the ids start at {firstId}.");
+        }
 
         QuestionKind kind = KindOf(type);
         ulong[] sensors = kind switch
@@ -193,22 +243,37 @@ internal static class AppConfigWorkload
         };
         if (sensors is [var second, var first] && first == second)
         {
-            throw settings.Required("FirstSensorID", "100").Error("is the same as 'SecondSensorID'.", "Q5 compares two sensors: change one.");
+            throw settings
+                .Required("FirstSensorID", "100")
+                .Error("is the same as 'SecondSensorID'.", "Q5 compares two sensors: change one.");
         }
 
-        var query = new Query(kind, TimeSpan.FromMinutes(settings.Required("DurationMinutes", "60").WholeNumber(1, MaxDays * 24 * 60)), sensors, type)
+        var query = new Query(
+            kind,
+            TimeSpan.FromMinutes(settings.Required("DurationMinutes", "60").WholeNumber(1, MaxDays * 24 * 60)),
+            sensors,
+            type
+        )
         {
             Function = kind == QuestionKind.Aggregate ? AggregateFunction.Stddev : AggregateFunction.Avg,
             Bounds =
                 kind == QuestionKind.OutOfRange
-                    ? WorkloadLimits.Bounds(settings.Required("MinValue", "100000"), settings.Required("MaxValue", "20000000"))
+                    ? WorkloadLimits.Bounds(
+                        settings.Required("MinValue", "100000"),
+                        settings.Required("MaxValue", "20000000")
+                    )
                     : null,
         };
-        return query.HasBuckets
-            ? query with
+        if (query.HasBuckets)
+        {
+            return query with
             {
-                Every = TimeSpan.FromHours(settings.Required("AggregationIntervalHour", "1").WholeNumber(1, MaxDays * 24)),
-            }
-            : query;
+                Every = TimeSpan.FromHours(
+                    settings.Required("AggregationIntervalHour", "1").WholeNumber(1, MaxDays * 24)
+                ),
+            };
+        }
+
+        return query;
     }
 }

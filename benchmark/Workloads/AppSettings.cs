@@ -103,7 +103,12 @@ internal sealed class AppSettings
         get
         {
             used.Add(key);
-            return entries.GetValueOrDefault(key) is { Content: string text } setting && text.Trim().Length > 0 ? setting : null;
+            if (entries.GetValueOrDefault(key) is { Content: string text } setting && text.Trim().Length > 0)
+            {
+                return setting;
+            }
+
+            return null;
         }
     }
 
@@ -133,7 +138,8 @@ internal sealed class AppSettings
             // The parser's message quotes the text at the fault, which may be part of a password.
             throw new InputException(
                 $"{file}:{Math.Max(error.LineNumber, 1)}: this is not valid XML at column {error.LinePosition}.",
-                "Check that each tag is closed and that quotes are straight ones. In a value, write & as &amp; and < as &lt;."
+                "Check that each tag is closed and that quotes are straight ones. In a value, "
+                    + "write & as &amp; and < as &lt;."
             );
         }
     }
@@ -141,7 +147,12 @@ internal sealed class AppSettings
     private void Add(XElement element)
     {
         string key = element.Attribute("key")?.Value.Trim() ?? "";
-        var setting = new Setting(Owner.File, ((IXmlLineInfo)element).LineNumber, key, element.Attribute("value")?.Value ?? "");
+        var setting = new Setting(
+            Owner.File,
+            ((IXmlLineInfo)element).LineNumber,
+            key,
+            element.Attribute("value")?.Value ?? ""
+        );
         if (element.Name.LocalName == "clear" && entries.Count == 0)
         {
             return;
@@ -149,12 +160,18 @@ internal sealed class AppSettings
 
         if (element.Name.LocalName != "add" || key.Length == 0)
         {
-            throw setting.Error($"has a <{element.Name.LocalName}> that is not a setting.", "Write each as <add key=\"NAME\" value=\"VALUE\" />.");
+            throw setting.Error(
+                $"has a <{element.Name.LocalName}> that is not a setting.",
+                "Write each as <add key=\"NAME\" value=\"VALUE\" />."
+            );
         }
 
         if (!Known.Contains(key, StringComparer.OrdinalIgnoreCase))
         {
-            throw setting.Error("is not a known key.", $"Did you mean '{Spelling.Nearest(key, Known)}'? Otherwise remove it.");
+            throw setting.Error(
+                "is not a known key.",
+                $"Did you mean '{Spelling.Nearest(key, Known)}'? Otherwise remove it."
+            );
         }
 
         if (!entries.TryAdd(key, setting))

@@ -31,7 +31,8 @@ public sealed partial record LaterAction(string Text, LaterActionKind Kind, doub
     /// <summary>Reads any action, of whichever version.</summary>
     public static (WorkloadAction? Common, LaterAction? Later) Read(Setting setting)
     {
-        Dictionary<string, WorkloadAction> common = Enum.GetValues<WorkloadAction>().ToDictionary(action => action.ToString().ToLowerInvariant());
+        Dictionary<string, WorkloadAction> common = Enum.GetValues<WorkloadAction>()
+            .ToDictionary(action => action.ToString().ToLowerInvariant());
         string text = setting.Text();
         Match number = Number().Match(text);
         double? amount = number.Success ? double.Parse(number.Value, CultureInfo.InvariantCulture) : null;
@@ -39,12 +40,21 @@ public sealed partial record LaterAction(string Text, LaterActionKind Kind, doub
         {
             var word when common.TryGetValue(word, out WorkloadAction action) => (action, null),
             "consecutive" => (null, new(text, LaterActionKind.Consecutive)),
-            "populate+#" when double.IsInteger(amount!.Value) => (WorkloadAction.Populate, new(text, LaterActionKind.PopulateDays, amount)),
-            "populateshort+#" when amount > 0 => (WorkloadAction.Populate, new(text, LaterActionKind.PopulateHours, amount)),
+            "populate+#" when double.IsInteger(amount!.Value) => (
+                WorkloadAction.Populate,
+                new(text, LaterActionKind.PopulateDays, amount)
+            ),
+            "populateshort+#" when amount > 0 => (
+                WorkloadAction.Populate,
+                new(text, LaterActionKind.PopulateHours, amount)
+            ),
             "mixed-aggqueries" => (null, new(text, LaterActionKind.MixedAggregates)),
             "mixed-limitedqueries" => (null, new(text, LaterActionKind.MixedLimited)),
             "mixed-#%limitedqueries" when amount > 0 => (null, new(text, LaterActionKind.MixedLimited, amount)),
-            _ => throw setting.Error($"cannot be {Printable.Quote(text)}.", Spelling.Suggest(text, [.. common.Keys, .. Examples])),
+            _ => throw setting.Error(
+                $"cannot be {Printable.Quote(text)}.",
+                Spelling.Suggest(text, [.. common.Keys, .. Examples])
+            ),
         };
     }
 

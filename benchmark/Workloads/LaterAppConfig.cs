@@ -4,7 +4,9 @@ using SciTS.Core.Settings;
 
 namespace SciTS.Benchmark.Workloads;
 
-/// <summary>The sizes and actions of the later SciTS's App.config, which is known by its key <c>IngestionType</c>.</summary>
+/// <summary>
+/// The sizes and actions of the later SciTS's App.config, which is known by its key <c>IngestionType</c>.
+/// </summary>
 internal sealed class LaterAppConfig
 {
     private const string AllValues = "RangeQueryRawAllDimsData",
@@ -33,16 +35,30 @@ internal sealed class LaterAppConfig
 
     public LaterAppConfig(AppSettings settings, WorkloadOptions options, long seed, long start)
     {
-        (this.settings, this.options) = (settings, options);
+        this.settings = settings;
+        this.options = options;
         Setting ingestion = settings.Required("IngestionType", "regular");
-        bool irregular = (options.IngestionType is { } given ? new Setting("", 0, "INGESTION", given) : ingestion).Choice(Irregular);
-        var step = TimeSpan.FromMilliseconds(settings.Required("RegularTsScaleMilliseconds", "1000").WholeNumber(1, TimeSpan.MillisecondsPerDay));
-        if (settings["MultiDimensionStorageType"] is { } storage && !storage.Text().Equals("column", StringComparison.OrdinalIgnoreCase))
+        bool irregular = (
+            options.IngestionType is { } given ? new Setting("", 0, "INGESTION", given) : ingestion
+        ).Choice(Irregular);
+        var step = TimeSpan.FromMilliseconds(
+            settings.Required("RegularTsScaleMilliseconds", "1000").WholeNumber(1, TimeSpan.MillisecondsPerDay)
+        );
+        if (
+            settings["MultiDimensionStorageType"] is { } storage
+            && !storage.Text().Equals("column", StringComparison.OrdinalIgnoreCase)
+        )
         {
             throw storage.Error($"is {Printable.Quote(storage.Text())}, which is not supported.", "Use 'column'.");
         }
 
-        common = new Dataset(seed, (int)settings.Required("SensorNumber", "100").WholeNumber(1, WorkloadLimits.Sensors), Rows: 0, start, step);
+        common = new Dataset(
+            seed,
+            (int)settings.Required("SensorNumber", "100").WholeNumber(1, WorkloadLimits.Sensors),
+            Rows: 0,
+            start,
+            step
+        );
         shapes =
         [
             .. WorkloadLimits
@@ -62,7 +78,8 @@ internal sealed class LaterAppConfig
 
     private int[] Sizes => WorkloadLimits.Sweep(SizeOptions, WorkloadLimits.BatchSize);
 
-    private int[] Clients => WorkloadLimits.Sweep(settings.Required("ClientNumberOptions", "1"), WorkloadLimits.Clients);
+    private int[] Clients =>
+        WorkloadLimits.Sweep(settings.Required("ClientNumberOptions", "1"), WorkloadLimits.Clients);
 
     private int Retries => (int)settings.Required("TestRetries", "2").WholeNumber(1, WorkloadLimits.Runs);
 
@@ -70,9 +87,20 @@ internal sealed class LaterAppConfig
     {
         workload = (options.Later?.Kind, options.Action) switch
         {
-            (LaterActionKind.Consecutive, _) => WithQueries(workload with { Loads = [.. Sweep(), Populate(AppConfigWorkload.DaySpan(settings))] }),
-            (LaterActionKind.PopulateDays, _) => workload with { Loads = [Populate(TimeSpan.FromDays(options.Later!.Amount!.Value + 1))] },
-            (LaterActionKind.PopulateHours, _) => workload with { Loads = [Populate(TimeSpan.FromHours(options.Later!.Amount!.Value))] },
+            (LaterActionKind.Consecutive, _) => WithQueries(
+                workload with
+                {
+                    Loads = [.. Sweep(), Populate(AppConfigWorkload.DaySpan(settings))],
+                }
+            ),
+            (LaterActionKind.PopulateDays, _) => workload with
+            {
+                Loads = [Populate(TimeSpan.FromDays(options.Later!.Amount!.Value + 1))],
+            },
+            (LaterActionKind.PopulateHours, _) => workload with
+            {
+                Loads = [Populate(TimeSpan.FromHours(options.Later!.Amount!.Value))],
+            },
             (not null, _) => workload with { Mixed = [.. shapes.Select(Mixed)] },
             (_, WorkloadAction.Populate) => workload with { Loads = [Populate(TimeSpan.FromDays(1))] },
             (_, WorkloadAction.Write) => workload with { Loads = Sweep() },
@@ -91,7 +119,13 @@ internal sealed class LaterAppConfig
             .. from clients in Clients
             from shape in shapes
             from size in Sizes
-            select new Load(kind, clients, size, (common with { Rows = (long)clients * size * Retries }).Shaped(shape), SizeOptions),
+            select new Load(
+                kind,
+                clients,
+                size,
+                (common with { Rows = (long)clients * size * Retries }).Shaped(shape),
+                SizeOptions
+            ),
         ];
     }
 
@@ -124,7 +158,10 @@ internal sealed class LaterAppConfig
         NoteOneTable();
         if (settings["ClientNumberOptions"] is not null && Clients.Max() > 1)
         {
-            notes.Add("The queries run one at a time, whatever ClientNumberOptions says. The mixed actions have that many readers.");
+            notes.Add(
+                "The queries run one at a time, whatever ClientNumberOptions says. "
+                    + "The mixed actions have that many readers."
+            );
         }
 
         return workload with
@@ -138,7 +175,9 @@ internal sealed class LaterAppConfig
     private MixedLoad Mixed(DataShape shape)
     {
         List<Query> queries = Queries(
-            options.Later!.Kind == LaterActionKind.MixedLimited ? [new Setting("", 0, options.Later.Text, AllValuesLimited)] : MixedTypes(),
+            options.Later!.Kind == LaterActionKind.MixedLimited
+                ? [new Setting("", 0, options.Later.Text, AllValuesLimited)]
+                : MixedTypes(),
             shape
         );
         var load = new MixedLoad(common.Seed, common.Sensors, common.Start, shape, SizeOptions)
@@ -150,7 +189,9 @@ internal sealed class LaterAppConfig
             Queries = queries,
         };
         notes.Add(
-            $"Here the writers and readers run at the same time: {Durations.Format(options.Duration ?? load.Duration)} for each number of values, with the most clients of "
+            "Here the writers and readers run at the same time: "
+                + $"{Durations.Format(options.Duration ?? load.Duration)} for each number of values, "
+                + "with the most clients of "
                 + "ClientNumberOptions, and the smallest batches of BatchSizeOptions but at least one a second."
         );
         return load with { BatchesPerSecond = Math.Clamp(load.RowsPerSecond / Sizes.Min(), 1, 10_000) };
@@ -183,7 +224,11 @@ internal sealed class LaterAppConfig
         };
 
     private List<Query> Queries(IEnumerable<Setting> types, DataShape shape) =>
-        [.. types.SelectMany(type => Variants(type, shape)).DistinctBy(query => (query.Kind, query.Values, query.Limit))];
+        [
+            .. types
+                .SelectMany(type => Variants(type, shape))
+                .DistinctBy(query => (query.Kind, query.Values, query.Limit)),
+        ];
 
     private IEnumerable<Query> Variants(Setting type, DataShape shape)
     {
@@ -197,29 +242,53 @@ internal sealed class LaterAppConfig
         {
             Values = IsOneOf(AllValues, AllValuesLimited) ? shape.Values : 1,
         };
-        return IsOneOf(Limited, AllValuesLimited)
-            ? Percentages().Select(percent => query with { Limit = (int)Math.Clamp(Sizes.Max() * percent / 100, 1, WorkloadLimits.AnswerRows) })
-            : [query];
+        if (IsOneOf(Limited, AllValuesLimited))
+        {
+            return Percentages()
+                .Select(percent =>
+                    query with
+                    {
+                        Limit = (int)Math.Clamp(Sizes.Max() * percent / 100, 1, WorkloadLimits.AnswerRows),
+                    }
+                );
+        }
+
+        return [query];
     }
 
-    private IEnumerable<double> Percentages() =>
-        options.Later is { Kind: LaterActionKind.MixedLimited, Amount: { } percent }
-            ? [percent]
-            : WorkloadLimits.Sweep(settings.Required("MixedWLPercentageOptions", "100"), 10_000).Select(whole => (double)whole);
+    private IEnumerable<double> Percentages()
+    {
+        if (options.Later is { Kind: LaterActionKind.MixedLimited, Amount: { } percent })
+        {
+            return [percent];
+        }
 
-    private Setting Filter() =>
-        settings["SensorsFilter"] is { } filter && !filter.Text().Equals("All", StringComparison.OrdinalIgnoreCase)
-            ? filter
-            : (settings["SensorsFilter"] ?? settings.Owner with { Key = "SensorsFilter" }) with
-            {
-                Content = $"1..{common.Sensors}",
-            };
+        return WorkloadLimits
+            .Sweep(settings.Required("MixedWLPercentageOptions", "100"), 10_000)
+            .Select(whole => (double)whole);
+    }
+
+    private Setting Filter()
+    {
+        if (settings["SensorsFilter"] is { } filter && !filter.Text().Equals("All", StringComparison.OrdinalIgnoreCase))
+        {
+            return filter;
+        }
+
+        return (settings["SensorsFilter"] ?? settings.Owner with { Key = "SensorsFilter" }) with
+        {
+            Content = $"1..{common.Sensors}",
+        };
+    }
 
     private void NoteOneTable()
     {
         if (shapes.Length > 1)
         {
-            notes.Add($"One table is populated and queried: that with {shapes[^1].Values} values, the most of DataDimensionsNrOptions.");
+            notes.Add(
+                $"One table is populated and queried: that with {shapes[^1].Values} values, "
+                    + "the most of DataDimensionsNrOptions."
+            );
         }
     }
 }

@@ -35,7 +35,9 @@ public sealed record MixedLoad(long Seed, int Sensors, long Start, DataShape Sha
 
     public MixedLimits Limits { get; init; } = new(WriteMs: 1000, QueryMs: 1000, FreshnessMs: 2000);
 
-    /// <summary>Whether it is a step in a search for the capacity, which is expected to overload the database now and then.</summary>
+    /// <summary>
+    /// Whether it is a step in a search for the capacity, which is expected to overload the database now and then.
+    /// </summary>
     public bool IsTrial { get; init; }
 
     /// <summary>The history's rows and then the run's.</summary>
@@ -51,15 +53,27 @@ public sealed record MixedLoad(long Seed, int Sensors, long Start, DataShape Sha
 
     /// <summary>What <see cref="Describe"/> leaves out of the queries.</summary>
     internal string Asked =>
-        string.Join("; ", Queries.Select(query => $"{query.Name} of sensors {string.Join(' ', query.Sensors)} {query.Bounds}".TrimEnd()));
+        string.Join(
+            "; ",
+            Queries.Select(query =>
+                $"{query.Name} of sensors {string.Join(' ', query.Sensors)} {query.Bounds}".TrimEnd()
+            )
+        );
 
     /// <summary>Saved results are matched by it, so its wording must not change.</summary>
     internal string Describe() =>
-        $"{Durations.Format(Duration)} on {Durations.Format(History)} of history; {BatchesPerSecond:#,0.###} batches a second from {Writers} writer(s)"
+        $"{Durations.Format(Duration)} on {Durations.Format(History)} of history; "
+        + $"{BatchesPerSecond:#,0.###} batches a second from {Writers} writer(s)"
         + (
             Queries.Count == 0
                 ? ""
-                : $"; {QueriesPerSecond:#,0.###} queries a second from {Readers} reader(s), {100 * RecentShare:0.#}% on recent windows: "
-                    + string.Join(", ", Queries.Select(query => $"{query.Weight:0.###} x {query.Name.ToUpperInvariant()} ({query.Describe()})"))
+                : $"; {QueriesPerSecond:#,0.###} queries a second from {Readers} reader(s), "
+                    + $"{100 * RecentShare:0.#}% on recent windows: "
+                    + string.Join(
+                        ", ",
+                        Queries.Select(query =>
+                            $"{query.Weight:0.###} x {query.Name.ToUpperInvariant()} ({query.Describe()})"
+                        )
+                    )
         );
 }

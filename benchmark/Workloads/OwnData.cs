@@ -4,7 +4,9 @@ using SciTS.Core;
 
 namespace SciTS.Benchmark.Workloads;
 
-/// <summary>Puts the user's own samples in the place of a workload's. The rows and sensors stay, and the file gives the rate.</summary>
+/// <summary>
+/// Puts the user's own samples in the place of a workload's. The rows and sensors stay, and the file gives the rate.
+/// </summary>
 internal static class OwnData
 {
     public static Workload Replay(Workload workload, Recording file)
@@ -17,8 +19,10 @@ internal static class OwnData
         [
             .. workload.Notes,
             .. file.Notes,
-            $"The rows are the file's {file.Samples:N0} samples of {file.Sensors:N0} sensor(s), which cover {Figures.Time(file.Length / 1e3)}. "
-                + "They are copied to the workload's sensors and repeated to its rows, in the place of its own signals and rates.",
+            $"The rows are the file's {file.Samples:N0} samples of {file.Sensors:N0} sensor(s), "
+                + $"which cover {Figures.Time(file.Length / 1e3)}. "
+                + "They are copied to the workload's sensors and repeated to its rows, "
+                + "in the place of its own signals and rates.",
         ];
         Recording live = workload.Mixed is [var first, ..] ? FastEnough(file, first.Duration, notes) : file;
         double repeats = loads
@@ -29,7 +33,8 @@ internal static class OwnData
         if (repeats > 2)
         {
             notes.Add(
-                $"The file is repeated up to {repeats:N0} times. A database may compress repeats better than new samples, so give a longer file to size a disk."
+                $"The file is repeated up to {repeats:N0} times. A database may compress repeats better than "
+                    + "new samples, so give a longer file to size a disk."
             );
         }
 
@@ -37,8 +42,15 @@ internal static class OwnData
         {
             Shape = shape,
             Loads = loads,
-            Queries = loads is [.., var last] ? [.. workload.Queries.Select(query => Fitted(query, last.Data.Span, notes))] : workload.Queries,
-            Mixed = [.. workload.Mixed.Select(load => load with { Shape = new DataShape { Recording = live } }).DistinctBy(load => load.Sensors)],
+            Queries = loads is [.., var last]
+                ? [.. workload.Queries.Select(query => Fitted(query, last.Data.Span, notes))]
+                : workload.Queries,
+            Mixed =
+            [
+                .. workload
+                    .Mixed.Select(load => load with { Shape = new DataShape { Recording = live } })
+                    .DistinctBy(load => load.Sensors),
+            ],
             Notes = notes,
         };
     }
@@ -54,8 +66,10 @@ internal static class OwnData
 
         long times = (long)Math.Ceiling(step.TotalSeconds / Math.Min(1, duration.TotalSeconds));
         notes.Add(
-            $"The file has a sample only every {Durations.Format(step)}, so a mixed load of {Durations.Format(duration)} replays it {times:N0} times as fast, "
-                + $"and its rows a second and disk a year are of that rate. A load of {Durations.Format(step)} or more keeps the file's own."
+            $"The file has a sample only every {Durations.Format(step)}, "
+                + $"so a mixed load of {Durations.Format(duration)} replays it {times:N0} times as fast, "
+                + "and its rows a second and disk a year are of that rate. "
+                + $"A load of {Durations.Format(step)} or more keeps the file's own."
         );
         return file.Faster(times);
     }
@@ -68,10 +82,12 @@ internal static class OwnData
             return query;
         }
 
-        TimeSpan Shrunk(TimeSpan length) => TimeSpan.FromMilliseconds((long)Math.Max(1, length.TotalMilliseconds * (span / query.Window) / 2));
+        TimeSpan Shrunk(TimeSpan length) =>
+            TimeSpan.FromMilliseconds((long)Math.Max(1, length.TotalMilliseconds * (span / query.Window) / 2));
         Query fitted = query with { Window = Shrunk(query.Window), Every = Shrunk(query.Every) };
         notes.Add(
-            $"At the file's rate the rows cover only {Durations.Format(span)}, so {query.Name.ToUpperInvariant()} becomes: {fitted.Describe()}."
+            $"At the file's rate the rows cover only {Durations.Format(span)}, "
+                + $"so {query.Name.ToUpperInvariant()} becomes: {fitted.Describe()}."
         );
         return fitted;
     }

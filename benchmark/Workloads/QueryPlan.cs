@@ -5,7 +5,9 @@ using SciTS.Core.Questions;
 
 namespace SciTS.Benchmark.Workloads;
 
-/// <summary>One query's windows. They follow from the seed and the data, so every database gets the same ones.</summary>
+/// <summary>
+/// One query's windows. They follow from the seed and the data, so every database gets the same ones.
+/// </summary>
 internal sealed class QueryPlan
 {
     private const int DrawsPerWindow = 40;
@@ -17,14 +19,22 @@ internal sealed class QueryPlan
     /// <exception cref="InputException">The query cannot be asked of this data.</exception>
     public QueryPlan(Workload workload, Query query, Dataset data)
     {
-        (Query, Data) = (query, data);
+        Query = query;
+        Data = data;
         (long from, long to) = workload.QueryRange ?? (data.Start, data.End);
         earliest = Math.Max(from, data.Start);
-        var available = TimeSpan.FromMilliseconds(Math.Max(0, Math.Min(to, data.End) - earliest) / Timestamps.NanosecondsPerMillisecond);
+        var available = TimeSpan.FromMilliseconds(
+            Math.Max(0, Math.Min(to, data.End) - earliest) / Timestamps.NanosecondsPerMillisecond
+        );
         WorkloadLimits.Check(query, data, available);
         choices = (available - query.Window).WholeMilliseconds() + 1;
         stream = SplitMix.At((ulong)workload.Seed, (long)query.Kind);
-        Bounds = query.Bounds ?? (data.Shape is not null && query.Kind == QuestionKind.OutOfRange ? BoundsFromTheData() : BoundsThatHalfBreak());
+        Bounds = query.Bounds
+            ?? (
+                data.Shape is not null && query.Kind == QuestionKind.OutOfRange
+                    ? BoundsFromTheData()
+                    : BoundsThatHalfBreak()
+            );
     }
 
     public Query Query { get; }
@@ -54,10 +64,17 @@ internal sealed class QueryPlan
     {
         for (int draw = 1; ; draw++)
         {
-            long from = earliest + ((long)(SplitMix.At(SplitMix.At(stream, run), draw) % (ulong)choices) * Timestamps.NanosecondsPerMillisecond);
+            long from =
+                earliest
+                + (
+                    (long)(SplitMix.At(SplitMix.At(stream, run), draw) % (ulong)choices)
+                    * Timestamps.NanosecondsPerMillisecond
+                );
             Question question = At(from);
             List<AnswerRow> right = RightAnswers.To(question, Data);
-            bool telling = right.Count > 0 && (Query.Kind != QuestionKind.OutOfRange || right.Count < RightAnswers.CountBuckets(question, Data));
+            bool telling =
+                right.Count > 0
+                && (Query.Kind != QuestionKind.OutOfRange || right.Count < RightAnswers.CountBuckets(question, Data));
             if (telling || draw == DrawsPerWindow)
             {
                 return (question, right, telling);
@@ -68,11 +85,17 @@ internal sealed class QueryPlan
     /// <returns>Null unless the rows are so far apart that this query will have empty answers.</returns>
     public string? SparsenessNote()
     {
-        double shortest = Query.HasBuckets ? Math.Min(Query.Every.TotalMilliseconds, Query.Window.TotalMilliseconds) : Query.Window.TotalMilliseconds;
-        return shortest < 2 * Data.MillisecondsPerSample && Draw(0).Right.Count == 0
-            ? $"{Query.Name.ToUpperInvariant()} will have empty answers: a sensor has only one sample in {Data.MillisecondsPerSample / 1000:N0} s. "
-                + "Load more rows, or use fewer sensors or a shorter span."
-            : null;
+        double shortest = Query.HasBuckets
+            ? Math.Min(Query.Every.TotalMilliseconds, Query.Window.TotalMilliseconds)
+            : Query.Window.TotalMilliseconds;
+        if (shortest < 2 * Data.MillisecondsPerSample && Draw(0).Right.Count == 0)
+        {
+            return $"{Query.Name.ToUpperInvariant()} will have empty answers: "
+                + $"a sensor has only one sample in {Data.MillisecondsPerSample / 1000:N0} s. "
+                + "Load more rows, or use fewer sensors or a shorter span.";
+        }
+
+        return null;
     }
 
     // Each bound is broken by about a quarter of the first buckets.
@@ -96,7 +119,10 @@ internal sealed class QueryPlan
     // A bucket of n uniform values stays inside the middle share s of their range with probability s to the n.
     private (double Min, double Max) BoundsThatHalfBreak()
     {
-        double samples = Math.Max(1, Math.Min(Query.Every.TotalMilliseconds, Query.Window.TotalMilliseconds) / Data.MillisecondsPerSample);
+        double samples = Math.Max(
+            1,
+            Math.Min(Query.Every.TotalMilliseconds, Query.Window.TotalMilliseconds) / Data.MillisecondsPerSample
+        );
         double margin = Math.Round((1 - Math.Pow(0.5, 1 / samples)) / 2 * Dataset.ValueLimit);
         return (margin, Dataset.ValueLimit - margin);
     }

@@ -63,17 +63,23 @@ public sealed record Query(QuestionKind Kind, TimeSpan Window, IReadOnlyList<ulo
     {
         string sensors = Sensors.Count == 1 ? "1 sensor" : $"{Sensors.Count} sensors";
         string function = Kind >= QuestionKind.Aggregate ? $", {Function.ToString().ToLowerInvariant()}" : "";
-        return $"{sensors}, {Durations.Format(Window)} window{function}{(HasBuckets ? $", {Durations.Format(Every)} buckets" : "")}"
+        return $"{sensors}, {Durations.Format(Window)} "
+            + $"window{function}{(HasBuckets ? $", {Durations.Format(Every)} buckets" : "")}"
             + (Variant is null ? "" : $", {Variant}");
     }
 }
 
-/// <summary>What to measure. The queries run on the last load's rows or, if there is no load, on a kept database.</summary>
+/// <summary>
+/// What to measure. The queries run on the last load's rows or, if there is no load, on a kept database.
+/// </summary>
 public sealed record Workload(string Name, IReadOnlyList<Load> Loads, IReadOnlyList<Query> Queries)
 {
     public const long DefaultSeed = 1;
 
-    /// <summary>ClickHouse compiles a query when it meets it for the fourth time, which takes several times as long as the query.</summary>
+    /// <summary>
+    /// ClickHouse compiles a query when it meets it for the fourth time, which takes several times as long as the
+    /// query.
+    /// </summary>
     public const int DefaultWarmup = 4;
 
     /// <summary>Those that all four databases define alike.</summary>

@@ -56,12 +56,18 @@ public static class WorkloadFiles
 
     private static readonly TimeSpan LongestTimeout = TimeSpan.FromDays(1);
 
-    public static IReadOnlyList<string> BuiltInNames { get; } = ["smoke", Default, "paper", "mixed-smoke", "katrin", "capacity"];
+    public static IReadOnlyList<string> BuiltInNames { get; } =
+    ["smoke", Default, "paper", "mixed-smoke", "katrin", "capacity"];
 
-    public static string BuiltIn(string name) =>
-        BuiltInNames.Contains(name)
-            ? Resources.Read($"{name}.yaml")
-            : throw new InputException($"'{name}' is not a built-in workload.", Spelling.Suggest(name, BuiltInNames));
+    public static string BuiltIn(string name)
+    {
+        if (!BuiltInNames.Contains(name))
+        {
+            throw new InputException($"'{name}' is not a built-in workload.", Spelling.Suggest(name, BuiltInNames));
+        }
+
+        return Resources.Read($"{name}.yaml");
+    }
 
     public static Workload Open(string nameOrPath, WorkloadOptions options)
     {
@@ -70,14 +76,18 @@ public static class WorkloadFiles
             return Parse(BuiltIn(nameOrPath), nameOrPath, options) with { Yaml = null };
         }
 
-        return Path.Exists(nameOrPath)
-            ? Parse(SettingsFile.Read(nameOrPath), nameOrPath, options)
-            : throw new InputException(
+        if (!Path.Exists(nameOrPath))
+        {
+            throw new InputException(
                 $"'{nameOrPath}' is neither a file nor a built-in workload.",
-                nameOrPath is "write" or "read" or "populate" ? $"Put the workload first, as in 'scits bench run {Default} {nameOrPath}'."
+                nameOrPath is "write" or "read" or "populate"
+                        ? $"Put the workload first, as in 'scits bench run {Default} {nameOrPath}'."
                     : Path.HasExtension(nameOrPath) || nameOrPath.Contains('/') ? "Check the path."
                     : Spelling.Suggest(nameOrPath, BuiltInNames)
             );
+        }
+
+        return Parse(SettingsFile.Read(nameOrPath), nameOrPath, options);
     }
 
     internal static Workload Parse(string text, string file, WorkloadOptions options)
@@ -85,10 +95,15 @@ public static class WorkloadFiles
         bool isAppConfig = text.TrimStart().StartsWith('<');
         if (options.UseAddresses && !isAppConfig)
         {
-            throw new InputException($"--use-addresses is for an App.config, and {file} is YAML.", "Name your server with --target NAME=URL.");
+            throw new InputException(
+                $"--use-addresses is for an App.config, and {file} is YAML.",
+                "Name your server with --target NAME=URL."
+            );
         }
 
-        Workload workload = isAppConfig ? AppConfigWorkload.Parse(text, file, options) : YamlWorkload.Parse(text, file, options.Seed);
+        Workload workload = isAppConfig
+            ? AppConfigWorkload.Parse(text, file, options)
+            : YamlWorkload.Parse(text, file, options.Seed);
         if (!isAppConfig)
         {
             AppConfigWorkload.RefuseLaterWords(options, file);
@@ -105,20 +120,33 @@ public static class WorkloadFiles
                     );
         }
 
-        workload = workload with { Mixed = [.. workload.Mixed.Select(load => load with { Duration = options.Duration ?? load.Duration })] };
-        workload = options.Data is { } recording ? OwnData.Replay(workload, recording) : workload;
+        workload = workload with
+        {
+            Mixed = [.. workload.Mixed.Select(load => load with { Duration = options.Duration ?? load.Duration })],
+        };
+        if (options.Data is { } recording)
+        {
+            workload = OwnData.Replay(workload, recording);
+        }
+
         workload = options.Action switch
         {
             WorkloadAction.Write => workload with { Queries = [], Mixed = [] },
             WorkloadAction.Read => workload with { Loads = [], Mixed = [] },
-            WorkloadAction.Populate => workload with { Loads = [.. workload.Loads.TakeLast(1)], Queries = [], Mixed = [] },
+            WorkloadAction.Populate => workload with
+            {
+                Loads = [.. workload.Loads.TakeLast(1)],
+                Queries = [],
+                Mixed = [],
+            },
             _ => workload,
         };
         if (workload is { Loads: [], Queries: [], Mixed: [] })
         {
             throw new InputException(
                 $"{file} has nothing to {options.Action?.ToString().ToLowerInvariant()}.",
-                "'read' needs a 'queries' section; 'write' and 'populate' need a load. A 'mixed' section runs only without an action."
+                "'read' needs a 'queries' section; 'write' and 'populate' need a load. "
+                    + "A 'mixed' section runs only without an action."
             );
         }
 
@@ -128,15 +156,18 @@ public static class WorkloadFiles
         }
 
         TimeSpan timeout = options.Timeout ?? workload.Timeout;
-        return timeout <= LongestTimeout
-            ? workload with
+        if (timeout <= LongestTimeout)
+        {
+            return workload with
             {
                 Keep = options.Keep || options.Action == WorkloadAction.Populate,
                 Timeout = timeout,
-            }
-            : throw new InputException(
-                $"The timeout is {Durations.Format(timeout)}, and the limit is {Durations.Format(LongestTimeout)}.",
-                "It is for one batch or one query: shorten it."
-            );
+            };
+        }
+
+        throw new InputException(
+            $"The timeout is {Durations.Format(timeout)}, and the limit is {Durations.Format(LongestTimeout)}.",
+            "It is for one batch or one query: shorten it."
+        );
     }
 }

@@ -29,28 +29,45 @@ internal static class WorkloadLimits
     private static readonly DateTime LastTime = new(2149, 1, 1, 0, 0, 0, DateTimeKind.Utc);
 
     /// <summary>Reads the time of the first row.</summary>
-    public static long Start(Setting setting) =>
-        setting.Time() is >= 0 and var start && start % Timestamps.NanosecondsPerMillisecond == 0
-            ? start
-            : throw setting.Error("is before 1970 or finer than a millisecond.", "Use a time such as 2022-01-01T00:00:00Z.");
+    public static long Start(Setting setting)
+    {
+        if (setting.Time() is >= 0 and var start && start % Timestamps.NanosecondsPerMillisecond == 0)
+        {
+            return start;
+        }
+
+        throw setting.Error("is before 1970 or finer than a millisecond.", "Use a time such as 2022-01-01T00:00:00Z.");
+    }
 
     /// <summary>Reads a list of sizes or of numbers of clients.</summary>
     public static int[] Sweep(Setting setting, int max) =>
         [.. WithoutRepeats(setting, setting.Items().Select(item => (int)item.WholeNumber(1, max)), Loads)];
 
     /// <summary>Reads a list of sensor ids, in which 1..10 stands for ten of them.</summary>
-    public static ulong[] SensorIds(Setting setting) => [.. WithoutRepeats(setting, setting.Items().SelectMany(IdRange), QueriedSensors)];
+    public static ulong[] SensorIds(Setting setting) =>
+        [.. WithoutRepeats(setting, setting.Items().SelectMany(IdRange), QueriedSensors)];
 
-    public static long RowCount(Setting origin, double rows) =>
-        rows <= Rows
-            ? (long)rows
-            : throw origin.Error($"asks for {rows:0.##e0} rows in one load, and the limit is {Rows:0e0}.", "Use fewer batches.");
+    public static long RowCount(Setting origin, double rows)
+    {
+        if (rows <= Rows)
+        {
+            return (long)rows;
+        }
+
+        throw origin.Error(
+            $"asks for {rows:0.##e0} rows in one load, and the limit is {Rows:0e0}.",
+            "Use fewer batches."
+        );
+    }
 
     public static void CheckLoadCount(Setting origin, long loads)
     {
         if (loads > Loads)
         {
-            throw origin.Error($"has {loads:N0} pairs of clients and batch size, and the limit is {Loads}.", "Shorten the two lists.");
+            throw origin.Error(
+                $"has {loads:N0} pairs of clients and batch size, and the limit is {Loads}.",
+                "Shorten the two lists."
+            );
         }
     }
 
@@ -60,7 +77,8 @@ internal static class WorkloadLimits
         if ((long)load.Clients * load.BatchSize * data.Values > RowsInFlight)
         {
             throw load.Origin.Error(
-                $"has {load.Clients} clients with {load.BatchSize:N0} rows each, and the limit is {RowsInFlight / data.Values:N0} rows at a time.",
+                $"has {load.Clients} clients with {load.BatchSize:N0} rows each, "
+                    + $"and the limit is {RowsInFlight / data.Values:N0} rows at a time.",
                 "Use fewer clients or smaller batches."
             );
         }
@@ -68,15 +86,20 @@ internal static class WorkloadLimits
         if (data.Rows < (long)load.Clients * load.BatchSize)
         {
             throw load.Origin.Error(
-                $"has {data.Rows:N0} rows, too few to give each of {load.Clients} clients a batch of {load.BatchSize:N0}.",
+                $"has {data.Rows:N0} rows, too few to give each of {load.Clients} clients a batch of "
+                    + $"{load.BatchSize:N0}.",
                 $"Use at least {(long)load.Clients * load.BatchSize} rows, fewer clients or smaller batches."
             );
         }
 
-        if (data.Shape is null or { Rates: [], Recording: null } && (Int128)data.Span.WholeMilliseconds() * data.Sensors < data.Rows)
+        if (
+            data.Shape is null or { Rates: [], Recording: null }
+            && (Int128)data.Span.WholeMilliseconds() * data.Sensors < data.Rows
+        )
         {
             throw load.Origin.Error(
-                $"puts {data.Rows:N0} rows of {data.Sensors:N0} sensors into {Durations.Format(data.Span)}, so a sensor would have two samples in one millisecond.",
+                $"puts {data.Rows:N0} rows of {data.Sensors:N0} sensors into {Durations.Format(data.Span)}, "
+                    + "so a sensor would have two samples in one millisecond.",
                 "Use a longer span, more sensors or fewer rows."
             );
         }
@@ -89,7 +112,8 @@ internal static class WorkloadLimits
         if (load.Duration > LongestMixed || load.History > LongestHistory)
         {
             throw load.Origin.Error(
-                $"is past the limit of {Durations.Format(LongestMixed)} for its duration, or of {Durations.Format(LongestHistory)} for its history.",
+                $"is past the limit of {Durations.Format(LongestMixed)} for its duration, "
+                    + $"or of {Durations.Format(LongestHistory)} for its history.",
                 "Shorten it."
             );
         }
@@ -100,13 +124,16 @@ internal static class WorkloadLimits
 
         // A file may have bursts, and the copies of its sensor are all due at once.
         double rows = load.Shape.Recording is { } file
-            ? (double)file.MostSamplesWithin((long)Math.Ceiling(1000 / load.BatchesPerSecond)) * data.Sensors / file.Sensors
+            ? (double)file.MostSamplesWithin((long)Math.Ceiling(1000 / load.BatchesPerSecond))
+                * data.Sensors
+                / file.Sensors
             : load.RowsPerSecond / load.BatchesPerSecond;
         double batch = rows * data.Values;
         if (batch > BatchSize || batch * load.Writers > RowsInFlight)
         {
             throw load.Origin.Error(
-                $"has {batch:N0} values in a batch, and the limits are {BatchSize:N0} in one and {RowsInFlight:N0} for all writers.",
+                $"has {batch:N0} values in a batch, "
+                    + $"and the limits are {BatchSize:N0} in one and {RowsInFlight:N0} for all writers.",
                 "Raise 'batches_per_second', or use fewer writers or sensors."
             );
         }
@@ -135,21 +162,27 @@ internal static class WorkloadLimits
         if (query.Window > available)
         {
             throw query.Origin.Error(
-                $"has a window of {Durations.Format(query.Window)}, but there is only {Durations.Format(available)} of data to draw it from.",
+                $"has a window of {Durations.Format(query.Window)}, "
+                    + $"but there is only {Durations.Format(available)} of data to draw it from.",
                 "Use a shorter window, or load more time: a longer 'span' or, in a mixed load, a longer 'history'."
             );
         }
 
         if (query.Values > data.Values)
         {
-            throw query.Origin.Error($"reads {query.Values} values of a row, but a row has {data.Values}.", "Raise 'data.values', or read fewer.");
+            throw query.Origin.Error(
+                $"reads {query.Values} values of a row, but a row has {data.Values}.",
+                "Raise 'data.values', or read fewer."
+            );
         }
 
         // InfluxDB walks through every bucket, the empty ones too.
         double rows =
             query.Values
             * query.Sensors.Sum(sensor =>
-                query.HasBuckets ? query.Window / query.Every : query.Window.TotalSeconds * data.SamplesPerSecondOf(sensor)
+                query.HasBuckets
+                    ? query.Window / query.Every
+                    : query.Window.TotalSeconds * data.SamplesPerSecondOf(sensor)
             );
         if (query.Kind != QuestionKind.Aggregate && rows > AnswerRows)
         {
@@ -160,8 +193,15 @@ internal static class WorkloadLimits
         }
     }
 
-    public static (double Min, double Max) Bounds(Setting min, Setting max) =>
-        min.Number() <= max.Number() ? (min.Number(), max.Number()) : throw min.Error($"is above '{max.Key}'.", "Swap the two.");
+    public static (double Min, double Max) Bounds(Setting min, Setting max)
+    {
+        if (min.Number() <= max.Number())
+        {
+            return (min.Number(), max.Number());
+        }
+
+        throw min.Error($"is above '{max.Key}'.", "Swap the two.");
+    }
 
     private static void CheckTimes(Setting origin, Dataset data)
     {
@@ -179,10 +219,16 @@ internal static class WorkloadLimits
 
     private static IEnumerable<ulong> IdRange(Setting item)
     {
-        long[] ends = [.. item.Text().Split("..", 2).Select(end => (item with { Content = end }).WholeNumber(0, Sensors - 1))];
-        return ends[0] <= ends[^1]
-            ? Enumerable.Range((int)ends[0], (int)(ends[^1] - ends[0] + 1)).Select(id => (ulong)id)
-            : throw item.Error($"has the range {item.Text()}, which runs backwards.", "Put the lower id first.");
+        long[] ends =
+        [
+            .. item.Text().Split("..", 2).Select(end => (item with { Content = end }).WholeNumber(0, Sensors - 1)),
+        ];
+        if (ends[0] <= ends[^1])
+        {
+            return Enumerable.Range((int)ends[0], (int)(ends[^1] - ends[0] + 1)).Select(id => (ulong)id);
+        }
+
+        throw item.Error($"has the range {item.Text()}, which runs backwards.", "Put the lower id first.");
     }
 
     private static List<T> WithoutRepeats<T>(Setting setting, IEnumerable<T> source, int limit)
@@ -193,8 +239,11 @@ internal static class WorkloadLimits
             throw setting.Error($"has more than {limit} items.", "Shorten the list.");
         }
 
-        return items.GroupBy(item => item).FirstOrDefault(group => group.Count() > 1) is { } repeated
-            ? throw setting.Error($"has {repeated.Key} twice.", "Remove one of the two.")
-            : items;
+        if (items.GroupBy(item => item).FirstOrDefault(group => group.Count() > 1) is { } repeated)
+        {
+            throw setting.Error($"has {repeated.Key} twice.", "Remove one of the two.");
+        }
+
+        return items;
     }
 }

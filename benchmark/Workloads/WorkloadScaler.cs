@@ -3,7 +3,9 @@ using SciTS.Core;
 
 namespace SciTS.Benchmark.Workloads;
 
-/// <summary>Multiplies a workload's rows and sensors, so that each sensor keeps its rate and each query its answer's size.</summary>
+/// <summary>
+/// Multiplies a workload's rows and sensors, so that each sensor keeps its rate and each query its answer's size.
+/// </summary>
 internal static class WorkloadScaler
 {
     public static Workload Scale(Workload workload, double factor) =>
@@ -14,7 +16,8 @@ internal static class WorkloadScaler
                 .. workload.Loads.Select(load =>
                     load with
                     {
-                        Data = Scale(load, factor, load.Kind == LoadKind.Scaling ? workload.Queries : []).Shaped(load.Data.Shape),
+                        Data = Scale(load, factor, load.Kind == LoadKind.Scaling ? workload.Queries : [])
+                            .Shaped(load.Data.Shape),
                     }
                 ),
             ],
@@ -40,19 +43,27 @@ internal static class WorkloadScaler
 
         // Where the queried sensors cannot be dropped, days go instead, down to twice the longest window.
         double wholeSpan = data.Span.TotalMilliseconds;
-        double shortestSpan = Math.Clamp(2 * queries.Select(query => query.Window.TotalMilliseconds).DefaultIfEmpty().Max(), 1, wholeSpan);
+        double shortestSpan = Math.Clamp(
+            2 * queries.Select(query => query.Window.TotalMilliseconds).DefaultIfEmpty().Max(),
+            1,
+            wholeSpan
+        );
         double span = Math.Clamp(rows / sensors * data.MillisecondsPerSample, shortestSpan, wholeSpan);
         rows = Math.Max(rows, sensors * span / data.MillisecondsPerSample);
 
         // Every client keeps a whole batch, and the span grows back to hold those rows.
         double batches = Math.Max(Math.Round(rows / load.BatchSize), load.Clients);
         span = Math.Clamp(batches * load.BatchSize / sensors * data.MillisecondsPerSample, span, wholeSpan);
-        double unit = (span >= TimeSpan.MillisecondsPerDay ? TimeSpan.FromHours(1) : TimeSpan.FromSeconds(1)).TotalMilliseconds;
+        double unit = (
+            span >= TimeSpan.MillisecondsPerDay ? TimeSpan.FromHours(1) : TimeSpan.FromSeconds(1)
+        ).TotalMilliseconds;
         return data with
         {
             Sensors = (int)sensors,
             Rows = WorkloadLimits.RowCount(load.Origin, batches * load.BatchSize),
-            Span = TimeSpan.FromMilliseconds((long)Math.Min(Math.Ceiling(span / unit) * unit, data.Span.WholeMilliseconds())),
+            Span = TimeSpan.FromMilliseconds(
+                (long)Math.Min(Math.Ceiling(span / unit) * unit, data.Span.WholeMilliseconds())
+            ),
         };
     }
 }

@@ -10,20 +10,26 @@ internal static partial class YamlData
 {
     private const int MostRates = 16;
 
-    private static readonly Dictionary<string, Signal> Signals = Enum.GetValues<Signal>().ToDictionary(kind => kind.ToString().ToLowerInvariant());
+    private static readonly Dictionary<string, Signal> Signals = Enum.GetValues<Signal>()
+        .ToDictionary(kind => kind.ToString().ToLowerInvariant());
 
     public static DataShape Read(Setting setting)
     {
         Section data = setting.Section("signals", "rates", "jitter", "late", "values");
         Section? late = data["late"]?.Section("share", "by");
         var plain = new DataShape();
-        RateGroup[] rates = data["rates"] is { } given ? [.. Weighted(given).Select(part => new RateGroup(Period(part.Name), part.Weight))] : [];
+        RateGroup[] rates = data["rates"] is { } given
+            ? [.. Weighted(given).Select(part => new RateGroup(Period(part.Name), part.Weight))]
+            : [];
         return new DataShape
         {
             Signals = data["signals"] is { } signals
                 ? [.. Weighted(signals).Select(part => (part.Name.Choice(Signals), part.Weight))]
                 : plain.Signals,
-            Rates = rates.Length <= MostRates ? rates : throw data["rates"]!.Error($"has more than {MostRates} rates.", "Join those that are close."),
+            Rates =
+                rates.Length <= MostRates
+                    ? rates
+                    : throw data["rates"]!.Error($"has more than {MostRates} rates.", "Join those that are close."),
             Jitter = UpToADay(data["jitter"]),
             LateShare = late is null ? 0 : late.Required("share", "1%").Share(),
             LateBy = UpToADay(late?.Required("by", "30s")),
@@ -36,31 +42,56 @@ internal static partial class YamlData
     {
         const string Remedy = "Use a rate from one sample a day to 1000Hz, written as 10Hz, 0.1Hz or 30s.";
         double period =
-            Hertz().Match(setting.Text()) is { Success: true } rate ? 1e6 / (setting with { Content = rate.Groups[1].Value }).Number()
+            Hertz().Match(setting.Text()) is { Success: true } rate
+                ? 1e6 / (setting with { Content = rate.Groups[1].Value }).Number()
             : Durations.TryParse(setting.Text(), out TimeSpan step) ? step.TotalMicroseconds
             : 0;
-        return period is >= RateGroup.ShortestPeriod and <= RateGroup.LongestPeriod
-            ? (long)Math.Round(period)
-            : throw setting.Error($"cannot be {Printable.Quote(setting.Text())}.", Remedy);
+        if (period is >= RateGroup.ShortestPeriod and <= RateGroup.LongestPeriod)
+        {
+            return (long)Math.Round(period);
+        }
+
+        throw setting.Error($"cannot be {Printable.Quote(setting.Text())}.", Remedy);
     }
 
-    public static double Weight(Setting setting) => Between(setting with { Content = setting.Text().TrimEnd('%') }, 1e-6, 1e9);
+    public static double Weight(Setting setting) =>
+        Between(setting with { Content = setting.Text().TrimEnd('%') }, 1e-6, 1e9);
 
-    public static double Between(Setting setting, double min, double max) =>
-        setting.Number() is var number && number >= min && number <= max
-            ? number
-            : throw setting.Error($"cannot be '{setting.Text()}'.", $"Use a number from {min:0.######} to {max:0}.");
+    public static double Between(Setting setting, double min, double max)
+    {
+        if (setting.Number() is var number && number >= min && number <= max)
+        {
+            return number;
+        }
 
-    public static TimeSpan UpToADay(Setting? setting) =>
-        setting is null || setting.Text() is "0" or "0s" or "0ms" ? TimeSpan.Zero
-        : setting.Duration() <= TimeSpan.FromDays(1) ? setting.Duration()
-        : throw setting.Error("is longer than a day.", "Shorten it.");
+        throw setting.Error($"cannot be '{setting.Text()}'.", $"Use a number from {min:0.######} to {max:0}.");
+    }
+
+    public static TimeSpan UpToADay(Setting? setting)
+    {
+        if (setting is null || setting.Text() is "0" or "0s" or "0ms")
+        {
+            return TimeSpan.Zero;
+        }
+
+        if (setting.Duration() <= TimeSpan.FromDays(1))
+        {
+            return setting.Duration();
+        }
+
+        throw setting.Error("is longer than a day.", "Shorten it.");
+    }
 
     // Names with their weights, or a list of names that weigh the same.
-    private static IEnumerable<(Setting Name, double Weight)> Weighted(Setting setting) =>
-        setting.Content is IReadOnlyDictionary<string, Setting> { Count: > 0 } entries
-            ? entries.Select(entry => (entry.Value with { Content = entry.Key }, Weight(entry.Value)))
-            : setting.Items().Select(item => (item, 1.0));
+    private static IEnumerable<(Setting Name, double Weight)> Weighted(Setting setting)
+    {
+        if (setting.Content is IReadOnlyDictionary<string, Setting> { Count: > 0 } entries)
+        {
+            return entries.Select(entry => (entry.Value with { Content = entry.Key }, Weight(entry.Value)));
+        }
+
+        return setting.Items().Select(item => (item, 1.0));
+    }
 
     [GeneratedRegex(@"^(.+?)\s*Hz$", RegexOptions.IgnoreCase)]
     private static partial Regex Hertz();

@@ -29,7 +29,16 @@ internal static class YamlMixed
         shape ??= new DataShape();
         if (shape.Rates.Count == 0)
         {
-            shape = shape with { Rates = [new RateGroup(section["rate"] is { } rate ? YamlData.Period(rate) : TimeSpan.MicrosecondsPerSecond, 1)] };
+            shape = shape with
+            {
+                Rates =
+                [
+                    new RateGroup(
+                        section["rate"] is { } rate ? YamlData.Period(rate) : TimeSpan.MicrosecondsPerSecond,
+                        1
+                    ),
+                ],
+            };
         }
         else if (section["rate"] is { } second)
         {
@@ -37,7 +46,8 @@ internal static class YamlMixed
         }
 
         int? Clients(string key) => (int?)section[key]?.WholeNumber(1, WorkloadLimits.Clients);
-        double? PerSecond(string key) => section[key] is { } given ? YamlData.Between(given, 0.001, MostPerSecond) : null;
+        double? PerSecond(string key) =>
+            section[key] is { } given ? YamlData.Between(given, 0.001, MostPerSecond) : null;
 
         var usual = new MixedLoad(common.Seed, common.Sensors, common.Start, shape, setting);
         Section? limits = section["limits"]?.Section("write", "query", "freshness");
@@ -52,20 +62,28 @@ internal static class YamlMixed
             BatchesPerSecond = PerSecond("batches_per_second") ?? usual.BatchesPerSecond,
             QueriesPerSecond = PerSecond("queries_per_second") ?? usual.QueriesPerSecond,
             RecentShare = section["recent"] is { } recent ? recent.Share() : usual.RecentShare,
-            Queries = section["queries"] is { } queries ? YamlWorkload.Queries(queries.Section("q1", "q2", "q3", "q4", "q5"), "weight") : [],
+            Queries = section["queries"] is { } queries
+                ? YamlWorkload.Queries(queries.Section("q1", "q2", "q3", "q4", "q5"), "weight")
+                : [],
             Limits = new MixedLimits(
                 Limit("write") ?? usual.Limits.WriteMs,
                 Limit("query") ?? usual.Limits.QueryMs,
                 Limit("freshness") ?? usual.Limits.FreshnessMs
             ),
         };
-        if (load.Queries.Count == 0 && (section["readers"] ?? section["queries_per_second"] ?? section["recent"]) is { } idle)
+        if (
+            load.Queries.Count == 0
+            && (section["readers"] ?? section["queries_per_second"] ?? section["recent"]) is { } idle
+        )
         {
             throw idle.Error("has no queries to go with it.", "Add 'queries' to 'mixed', or remove it.");
         }
 
-        return section["sensors"] is { } sensors
-            ? WorkloadLimits.Sweep(sensors, WorkloadLimits.Sensors).Select(count => load with { Sensors = count })
-            : [load];
+        if (section["sensors"] is { } sensors)
+        {
+            return WorkloadLimits.Sweep(sensors, WorkloadLimits.Sensors).Select(count => load with { Sensors = count });
+        }
+
+        return [load];
     }
 }

@@ -20,7 +20,20 @@ internal static class YamlWorkload
     {
         Section root = YamlSettings
             .Parse(text, file)
-            .Section("name", "seed", "sensors", "start", "timeout", "sync", "batching", "concurrency", "scaling", "queries", "data", "mixed");
+            .Section(
+                "name",
+                "seed",
+                "sensors",
+                "start",
+                "timeout",
+                "sync",
+                "batching",
+                "concurrency",
+                "scaling",
+                "queries",
+                "data",
+                "mixed"
+            );
         long ownSeed = root["seed"]?.WholeNumber(0, long.MaxValue) ?? Workload.DefaultSeed;
         var common = new Dataset(
             seed ?? ownSeed,
@@ -34,10 +47,16 @@ internal static class YamlWorkload
         List<Load> loads =
         [
             .. Enum.GetValues<LoadKind>()
-                .SelectMany(kind => root[kind.ToString().ToLowerInvariant()] is { } section ? Loads(kind, section, common, shape) : []),
+                .SelectMany(kind =>
+                    root[kind.ToString().ToLowerInvariant()] is { } section ? Loads(kind, section, common, shape) : []
+                ),
         ];
         Section? queries = root["queries"]?.Section("runs", "warmup", "q1", "q2", "q3", "q4", "q5");
-        var workload = new Workload(root["name"]?.Text() ?? Path.GetFileNameWithoutExtension(file), loads, queries is null ? [] : Queries(queries));
+        var workload = new Workload(
+            root["name"]?.Text() ?? Path.GetFileNameWithoutExtension(file),
+            loads,
+            queries is null ? [] : Queries(queries)
+        );
         if (loads.Count == 0 && queries is null && root["mixed"] is null)
         {
             throw root.Owner.Error(
@@ -83,7 +102,10 @@ internal static class YamlWorkload
         long? batches = section["batches"]?.WholeNumber(1, WorkloadLimits.Rows);
         if (rows.HasValue == batches.HasValue)
         {
-            throw setting.Error("needs exactly one of 'rows' and 'batches'.", "Give 'rows' for the whole load, or 'batches' for each client.");
+            throw setting.Error(
+                "needs exactly one of 'rows' and 'batches'.",
+                "Give 'rows' for the whole load, or 'batches' for each client."
+            );
         }
 
         if (shape is { Rates: [_, ..] } && section["span"] is { } span)
@@ -97,17 +119,22 @@ internal static class YamlWorkload
             Span = section["span"]?.Duration() ?? common.Span,
         };
         return from count in clients
-               from size in sizes
-               select new Load(
-                   kind,
-                   count,
-                   size,
-                   (data with { Rows = rows ?? WorkloadLimits.RowCount(setting, (double)batches!.Value * count * size) }).Shaped(shape),
-                   setting
-               )
-               {
-                   RateInterval = section["rate_interval"]?.Duration(),
-               };
+            from size in sizes
+            select new Load(
+                kind,
+                count,
+                size,
+                (
+                    data with
+                    {
+                        Rows = rows ?? WorkloadLimits.RowCount(setting, (double)batches!.Value * count * size),
+                    }
+                ).Shaped(shape),
+                setting
+            )
+            {
+                RateInterval = section["rate_interval"]?.Duration(),
+            };
     }
 
     /// <param name="moreKeys">Those that each query takes in this place.</param>
@@ -119,7 +146,12 @@ internal static class YamlWorkload
                 .Select(kind => section[$"q{(int)kind}"] is { } query ? ReadQuery(kind, query, moreKeys) : null)
                 .OfType<Query>(),
         ];
-        return queries.Count > 0 ? queries : throw section.Owner.Error("names no query.", "Add at least one of q1 to q5, or remove the section.");
+        if (queries.Count > 0)
+        {
+            return queries;
+        }
+
+        throw section.Owner.Error("names no query.", "Add at least one of q1 to q5, or remove the section.");
     }
 
     private static Query ReadQuery(QuestionKind kind, Setting setting, string[] moreKeys)
@@ -141,7 +173,12 @@ internal static class YamlWorkload
                 _ => "1..10",
             }
         );
-        var query = new Query(kind, section.Required("window", "1h").Duration(), WorkloadLimits.SensorIds(sensors), setting);
+        var query = new Query(
+            kind,
+            section.Required("window", "1h").Duration(),
+            WorkloadLimits.SensorIds(sensors),
+            setting
+        );
         if ((kind, query.Sensors.Count) is (QuestionKind.OutOfRange, not 1) or (QuestionKind.Compare, not 2))
         {
             throw sensors.Error($"has {query.Sensors.Count} ids.", "Give one for q2, and two for q5.");
@@ -153,7 +190,8 @@ internal static class YamlWorkload
             Limit = (int?)section["limit"]?.WholeNumber(1, WorkloadLimits.AnswerRows),
             Weight = section["weight"] is { } weight ? YamlData.Weight(weight) : 1,
             Every = section["every"]?.Duration() ?? query.Every,
-            Function = section["fn"]?.Choice(Functions) ?? (kind == QuestionKind.Aggregate ? AggregateFunction.Stddev : AggregateFunction.Avg),
+            Function = section["fn"]?.Choice(Functions)
+                ?? (kind == QuestionKind.Aggregate ? AggregateFunction.Stddev : AggregateFunction.Avg),
             Bounds =
                 section["min"] is null && section["max"] is null
                     ? null

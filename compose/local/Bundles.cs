@@ -3,7 +3,9 @@ using SciTS.Local.Processes;
 
 namespace SciTS.Local;
 
-/// <summary>The servers' programs in the download cache. The script <c>setup/fetch</c> brings them and says where they are.</summary>
+/// <summary>
+/// The servers' programs in the download cache. The script <c>setup/fetch</c> brings them and says where they are.
+/// </summary>
 internal static class Bundles
 {
     private static readonly ConcurrentDictionary<string, string> Folders = [];

@@ -8,7 +8,9 @@ using SciTS.Local.Recipes;
 
 namespace SciTS.Local;
 
-/// <summary>One server in one folder: starts it by its recipe, waits until it answers, and stops all of its processes.</summary>
+/// <summary>
+/// One server in one folder: starts it by its recipe, waits until it answers, and stops all of its processes.
+/// </summary>
 /// <param name="programs">The folder of its bundle. Only starting needs it.</param>
 /// <param name="detached">Whether it outlives this process.</param>
 internal sealed class LocalServer(Recipe recipe, string programs, string folder, bool detached) : IManagedServer
@@ -48,7 +50,10 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
-            throw new RunException($"{recipe.Name} cannot be set up in {Folder}: {error.Message}", "Check its permissions and the free space.");
+            throw new RunException(
+                $"{recipe.Name} cannot be set up in {Folder}: {error.Message}",
+                "Check its permissions and the free space."
+            );
         }
     }
 
@@ -63,23 +68,32 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         root.Send(recipe.StopSignal);
 
         // A paused process would never act on the signal.
-        tree.ForEach(process => process.Send(Signal.Continue));
+        foreach (ProcessId process in tree)
+        {
+            process.Send(Signal.Continue);
+        }
+
         if (!await EndWithinAsync(tree, StopLimit))
         {
             tree = [.. tree.Union(root.Tree())];
-            tree.ForEach(process => process.Send(Signal.Kill));
-            _ = await EndWithinAsync(tree, StopLimit);
+            foreach (ProcessId process in tree)
+            {
+                process.Send(Signal.Kill);
+            }
+
+            await EndWithinAsync(tree, StopLimit);
         }
     }
 
     public async Task<bool> AnswersAsync(CancellationToken cancel) => await ProbeAsync(cancel) is null;
 
-    public IReadOnlySet<int> ProcessIds() => (State.Process?.Tree() ?? []).Select(process => process.Number).ToHashSet();
+    public IReadOnlySet<int> ProcessIds() =>
+        (State.Process?.Tree() ?? []).Select(process => process.Number).ToHashSet();
 
     public string LogTail()
     {
-        const int Bytes = 8000,
-            Lines = 15;
+        const int Bytes = 8000;
+        const int Lines = 15;
         if (!File.Exists(Log))
         {
             return "";
@@ -125,7 +139,10 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         Directory.CreateDirectory(Folder);
         if (ServerState.IsForeign(Folder))
         {
-            throw new InputException($"{Folder} holds files that SciTS did not make, so it is left alone.", "Choose another --data-dir.");
+            throw new InputException(
+                $"{Folder} holds files that SciTS did not make, so it is left alone.",
+                "Choose another --data-dir."
+            );
         }
 
         File.SetUnixFileMode(Folder, UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute);
@@ -162,7 +179,14 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
             await recipe.ProbeAsync(Site, limit.Token);
             return null;
         }
-        catch (Exception error) when (error is HttpRequestException or IOException or DbException or TimeoutException or OperationCanceledException)
+        catch (Exception error)
+            when (error
+                    is HttpRequestException
+                        or IOException
+                        or DbException
+                        or TimeoutException
+                        or OperationCanceledException
+            )
         {
             cancel.ThrowIfCancellationRequested();
             return error;
@@ -174,7 +198,11 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         var waited = Stopwatch.StartNew();
         while (await ProbeAsync(cancel) is { } refusal)
         {
-            if (refusal is HttpRequestException { StatusCode: HttpStatusCode.Unauthorized } or DbException { SqlState: "28P01" })
+            if (
+                refusal
+                is HttpRequestException { StatusCode: HttpStatusCode.Unauthorized }
+                    or DbException { SqlState: "28P01" }
+            )
             {
                 throw new RunException(
                     $"{recipe.Name} refuses the password in {Folder}/state.json.",
@@ -217,9 +245,13 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
     private InputException InUse() =>
         new(
             $"{recipe.Name} is already running in {Folder}.",
-            "Wait for the command that uses it, stop it with 'scits services down --data-dir', or choose another --data-dir."
+            "Wait for the command that uses it, stop it with 'scits services down --data-dir', "
+                + "or choose another --data-dir."
         );
 
     private RunException Failure(string what) =>
-        new($"{recipe.Name} {what}. Its log ends:\n{LogTail()}", $"Remove the cause that the log names, and start it again. The log is {Log}.");
+        new(
+            $"{recipe.Name} {what}. Its log ends:\n{LogTail()}",
+            $"Remove the cause that the log names, and start it again. The log is {Log}."
+        );
 }

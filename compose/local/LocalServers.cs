@@ -26,13 +26,27 @@ public sealed class LocalServers(string? storeProgram = null) : IServerProvider
         new LocalServer(Find(name), Bundles.FolderOf(Find(name).Bundle), folder, detached: false);
 
     /// <summary>Null unless that server runs in this folder. Nothing is installed for it.</summary>
-    public static ServerAddress? RunningIn(string name, string folder) =>
-        new LocalServer(RecipeOf(name), programs: "", folder, detached: true) is { IsRunning: true } server ? server.Address : null;
+    public static ServerAddress? RunningIn(string name, string folder)
+    {
+        if (new LocalServer(RecipeOf(name), programs: "", folder, detached: true) is not { IsRunning: true } server)
+        {
+            return null;
+        }
+
+        return server.Address;
+    }
 
     internal static Recipe RecipeOf(string name) =>
         Recipes.FirstOrDefault(recipe => recipe.Name == name)
         ?? throw new InputException($"'{name}' is not a service.", Spelling.Suggest(name, Names));
 
-    private Recipe Find(string name) =>
-        storeProgram is not null && new StoreRecipe(storeProgram) is var store && store.Name == name ? store : RecipeOf(name);
+    private Recipe Find(string name)
+    {
+        if (storeProgram is not null && new StoreRecipe(storeProgram) is var store && store.Name == name)
+        {
+            return store;
+        }
+
+        return RecipeOf(name);
+    }
 }

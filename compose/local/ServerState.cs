@@ -7,7 +7,9 @@ using SciTS.Local.Processes;
 
 namespace SciTS.Local;
 
-/// <summary>What a server's folder remembers between commands, in <c>state.json</c>, readable only by its owner.</summary>
+/// <summary>
+/// What a server's folder remembers between commands, in <c>state.json</c>, readable only by its owner.
+/// </summary>
 internal sealed record ServerState(int Format, string Password, int Port, int SidePort, ProcessId? Process)
 {
     private const int CurrentFormat = 1;
@@ -20,7 +22,8 @@ internal sealed record ServerState(int Format, string Password, int Port, int Si
         RespectRequiredConstructorParameters = true,
     };
 
-    public static ServerState New() => new(CurrentFormat, RandomNumberGenerator.GetHexString(32, lowercase: true), 0, 0, null);
+    public static ServerState New() =>
+        new(CurrentFormat, RandomNumberGenerator.GetHexString(32, lowercase: true), 0, 0, null);
 
     public static ServerState? Load(string folder)
     {
@@ -32,36 +35,58 @@ internal sealed record ServerState(int Format, string Password, int Port, int Si
 
         try
         {
-            return JsonSerializer.Deserialize<ServerState>(File.ReadAllText(path), Json) is { Format: CurrentFormat } state
-                ? state
-                : throw new InputException($"{path} was written by a newer SciTS.", "Use that version, or another --data-dir.");
+            if (
+                JsonSerializer.Deserialize<ServerState>(File.ReadAllText(path), Json)
+                is not { Format: CurrentFormat } state
+            )
+            {
+                throw new InputException(
+                    $"{path} was written by a newer SciTS.",
+                    "Use that version, or another --data-dir."
+                );
+            }
+
+            return state;
         }
         catch (JsonException)
         {
-            throw new InputException($"{path} is damaged.", "It holds the server's password. Restore it, or use another --data-dir.");
+            throw new InputException(
+                $"{path} is damaged.",
+                "It holds the server's password. Restore it, or use another --data-dir."
+            );
         }
     }
 
-    /// <summary>The state is the first thing that a start writes, so other files without it are somebody else's.</summary>
+    /// <summary>
+    /// The state is the first thing that a start writes, so other files without it are somebody else's.
+    /// </summary>
     public static bool IsForeign(string folder) =>
         !File.Exists(PathIn(folder))
-        && Directory.EnumerateFileSystemEntries(folder).Any(entry => Path.GetFileName(entry) is not (FolderLock.FileName or $"{FileName}.new"));
+        && Directory
+            .EnumerateFileSystemEntries(folder)
+            .Any(entry => Path.GetFileName(entry) is not (FolderLock.FileName or $"{FileName}.new"));
 
-    public void Save(string folder) => AtomicFile.Write(PathIn(folder), JsonSerializer.Serialize(this, Json), secret: true);
+    public void Save(string folder) =>
+        AtomicFile.Write(PathIn(folder), JsonSerializer.Serialize(this, Json), secret: true);
 
     /// <summary>Keeps each port that is still free, so that a restart keeps the address.</summary>
     public ServerState WithFreePorts()
     {
-        using Socket main = Reserve(Port),
-            side = Reserve(SidePort);
-        return this with { Port = ((IPEndPoint)main.LocalEndPoint!).Port, SidePort = ((IPEndPoint)side.LocalEndPoint!).Port };
+        using Socket main = Reserve(Port);
+        using Socket side = Reserve(SidePort);
+        return this with
+        {
+            Port = ((IPEndPoint)main.LocalEndPoint!).Port,
+            SidePort = ((IPEndPoint)side.LocalEndPoint!).Port,
+        };
     }
 
     private static Socket Reserve(int preferred)
     {
         var socket = new Socket(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp);
 
-        // Below the ports that the kernel hands to outgoing connections, one of which would sooner or later hold ours at a restart.
+        // Below the ports that the kernel hands to outgoing connections, one of which would sooner or later hold ours
+        // at a restart.
         static int Any() => Random.Shared.Next(20_000, 32_768);
         for (int port = preferred == 0 ? Any() : preferred; ; port = Any())
         {
@@ -71,7 +96,8 @@ internal sealed record ServerState(int Format, string Password, int Port, int Si
                 socket.Listen();
                 return socket;
             }
-            catch (SocketException error) when (error.SocketErrorCode == SocketError.AddressAlreadyInUse && !socket.IsBound) { }
+            catch (SocketException error)
+                when (error.SocketErrorCode == SocketError.AddressAlreadyInUse && !socket.IsBound) { }
         }
     }
 

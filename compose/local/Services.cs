@@ -16,12 +16,17 @@ public enum ServiceState
 /// <param name="Address">Null when it is down.</param>
 public sealed record ServiceStatus(string Name, ServiceState State, ServerAddress? Address);
 
-/// <summary>Servers that stay up after the command that started them, each in its own folder below one data folder.</summary>
+/// <summary>
+/// Servers that stay up after the command that started them, each in its own folder below one data folder.
+/// </summary>
 /// <param name="names">Empty means all.</param>
 /// <param name="say">Takes progress lines.</param>
 public sealed class Services(string dataFolder, IReadOnlyList<string> names, Action<string> say)
 {
-    private readonly Recipe[] recipes = [.. (names.Count > 0 ? names.Distinct() : LocalServers.Names).Select(LocalServers.RecipeOf)];
+    private readonly Recipe[] recipes =
+    [
+        .. (names.Count > 0 ? names.Distinct() : LocalServers.Names).Select(LocalServers.RecipeOf),
+    ];
 
     /// <summary>Starts those that are down. If one fails, those that this call started are stopped again.</summary>
     public async Task UpAsync(CancellationToken cancel)
@@ -74,11 +79,19 @@ public sealed class Services(string dataFolder, IReadOnlyList<string> names, Act
             recipes.Select(async recipe =>
             {
                 LocalServer server = Open(recipe);
-                return server.IsRunning
-                    ? new ServiceStatus(recipe.Name, await server.AnswersAsync(cancel) ? ServiceState.Up : ServiceState.Unresponsive, server.Address)
-                    : new ServiceStatus(recipe.Name, ServiceState.Down, null);
+                if (server.IsRunning)
+                {
+                    return new ServiceStatus(
+                        recipe.Name,
+                        await server.AnswersAsync(cancel) ? ServiceState.Up : ServiceState.Unresponsive,
+                        server.Address
+                    );
+                }
+
+                return new ServiceStatus(recipe.Name, ServiceState.Down, null);
             })
         );
 
-    private LocalServer Open(Recipe recipe, string programs = "") => new(recipe, programs, Path.Combine(dataFolder, recipe.Name), detached: true);
+    private LocalServer Open(Recipe recipe, string programs = "") =>
+        new(recipe, programs, Path.Combine(dataFolder, recipe.Name), detached: true);
 }

@@ -38,16 +38,35 @@ public sealed record Diagnosis(Severity Severity, string Finding, string? Remedy
     }
 
     /// <param name="name">Begins a sentence.</param>
-    public static Diagnosis OfCertificate(string name, DateTime from, DateTime until, string renewal) =>
-        DateTime.UtcNow < from.ToUniversalTime()
-            ? Problem($"{name} is not valid before {from.ToUniversalTime():s}Z.", $"Check this machine's clock. If that is right: {renewal}")
-        : DateTime.UtcNow > until.ToUniversalTime() ? Problem($"{name} expired on {until.ToUniversalTime():yyyy-MM-dd}.", renewal)
-        : DateTime.UtcNow + Notice > until.ToUniversalTime() ? Warning($"{name} expires on {until.ToUniversalTime():yyyy-MM-dd}.", renewal)
-        : Ok($"{name} is valid until {until.ToUniversalTime():yyyy-MM-dd}.");
+    public static Diagnosis OfCertificate(string name, DateTime from, DateTime until, string renewal)
+    {
+        if (DateTime.UtcNow < from.ToUniversalTime())
+        {
+            return Problem(
+                $"{name} is not valid before {from.ToUniversalTime():s}Z.",
+                $"Check this machine's clock. If that is right: {renewal}"
+            );
+        }
+
+        if (DateTime.UtcNow > until.ToUniversalTime())
+        {
+            return Problem($"{name} expired on {until.ToUniversalTime():yyyy-MM-dd}.", renewal);
+        }
+
+        if (DateTime.UtcNow + Notice > until.ToUniversalTime())
+        {
+            return Warning($"{name} expires on {until.ToUniversalTime():yyyy-MM-dd}.", renewal);
+        }
+
+        return Ok($"{name} is valid until {until.ToUniversalTime():yyyy-MM-dd}.");
+    }
 
     /// <summary>A warning for each file that every user of the machine can read.</summary>
     public static IEnumerable<Diagnosis> OfSecrets(IEnumerable<string?> files) =>
         from file in files.OfType<string>().Distinct()
         where File.Exists(file) && File.GetUnixFileMode(file).HasFlag(UnixFileMode.OtherRead)
-        select Warning($"{file} holds a secret, and every user may read it.", "Take that right away, with 'chmod o-r'.");
+        select Warning(
+            $"{file} holds a secret, and every user may read it.",
+            "Take that right away, with 'chmod o-r'."
+        );
 }

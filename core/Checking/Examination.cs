@@ -26,15 +26,17 @@ public sealed class Examination
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
-            findings.Add((area, Diagnosis.Problem(error.Message, "Run this as the store's user, and check that disk.")));
+            findings.Add(
+                (area, Diagnosis.Problem(error.Message, "Run this as the store's user, and check that disk."))
+            );
         }
     }
 
     public override string ToString() =>
         string.Concat(
             findings.Select(one =>
-                $"{(one.Diagnosis.Severity == Severity.Ok ? "ok" : $"{one.Diagnosis.Severity}".ToUpperInvariant()),-9}{one.Area,-14}{one.Diagnosis.Finding}\n"
-                + (one.Diagnosis.Remedy is { } remedy ? $"{"",23}-> {remedy}\n" : "")
+                $"{(one.Diagnosis.Severity == Severity.Ok ? "ok" : $"{one.Diagnosis.Severity}".ToUpperInvariant()), -9}{one.Area, -14}{one.Diagnosis.Finding}\n"
+                + (one.Diagnosis.Remedy is { } remedy ? $"{"", 23}-> {remedy}\n" : "")
             )
         ) + $"Problems: {Count(Severity.Problem)}. Warnings: {Count(Severity.Warning)}.";
 }

@@ -32,7 +32,9 @@ public sealed class ClickHouseSession : IDisposable
     public ClickHouseSession(ServerAddress address, IReadOnlyDictionary<string, object> settings, string database = "")
     {
         http = HttpClients.For(address);
-        options = string.Concat(settings.Select(setting => $"&{setting.Key}={setting.Value}")) + (database.Length > 0 ? $"&database={database}" : "");
+        options =
+            string.Concat(settings.Select(setting => $"&{setting.Key}={setting.Value}"))
+            + (database.Length > 0 ? $"&database={database}" : "");
         driver = new ClickHouseClient(
             new ClickHouseClientSettings
             {
@@ -55,12 +57,15 @@ public sealed class ClickHouseSession : IDisposable
     }
 
     /// <summary>Whether this is how a call fails when the server or the way to it does.</summary>
-    public static bool IsFailure(Exception error) => error is DbException or HttpRequestException or IOException or TimeoutException;
+    public static bool IsFailure(Exception error) =>
+        error is DbException or HttpRequestException or IOException or TimeoutException;
 
     public Task<int> ExecuteAsync(Statement statement, CancellationToken cancel) =>
         driver.ExecuteNonQueryAsync(statement.Sql, ParametersOf(statement), cancellationToken: cancel);
 
-    /// <summary>Sends Native blocks with plain HTTP, because the driver's own work for each request shows in the rate.</summary>
+    /// <summary>
+    /// Sends Native blocks with plain HTTP, because the driver's own work for each request shows in the rate.
+    /// </summary>
     /// <param name="insert">The statement up to its format.</param>
     /// <param name="more">Further URL options, each with its ampersand.</param>
     /// <returns>ClickHouse's summary, in JSON.</returns>
@@ -77,18 +82,33 @@ public sealed class ClickHouseSession : IDisposable
         }
 
         // A proxy's own empty 200 must not pass for a stored block.
-        return reply.Headers.TryGetValues("X-ClickHouse-Summary", out IEnumerable<string>? summary) ? summary.First() : throw NotClickHouse();
+        if (!reply.Headers.TryGetValues("X-ClickHouse-Summary", out IEnumerable<string>? summary))
+        {
+            throw NotClickHouse();
+        }
+
+        return summary.First();
     }
 
-    /// <summary>Hands on the rows as ClickHouse packs them: Native blocks in zstd. An answer that breaks off throws while it is read.</summary>
+    /// <summary>
+    /// Hands on the rows as ClickHouse packs them: Native blocks in zstd. An answer that breaks off throws while it is
+    /// read.
+    /// </summary>
     public async Task ExportAsync(string select, Func<Stream, Task> take, CancellationToken cancel)
     {
-        using var request = new HttpRequestMessage(HttpMethod.Post, new Uri($"?enable_http_compression=1{options}", UriKind.Relative))
+        using var request = new HttpRequestMessage(
+            HttpMethod.Post,
+            new Uri($"?enable_http_compression=1{options}", UriKind.Relative)
+        )
         {
             Content = new StringContent($"{select} FORMAT Native"),
             Headers = { AcceptEncoding = { new(Packing) } },
         };
-        using HttpResponseMessage reply = await http.SendAsync(request, HttpCompletionOption.ResponseHeadersRead, cancel);
+        using HttpResponseMessage reply = await http.SendAsync(
+            request,
+            HttpCompletionOption.ResponseHeadersRead,
+            cancel
+        );
         if (!reply.IsSuccessStatusCode || !reply.Content.Headers.ContentEncoding.Contains(Packing))
         {
             // The error's text is packed too.
@@ -118,11 +138,25 @@ public sealed class ClickHouseSession : IDisposable
         return rows;
     }
 
-    public async Task<T> OneAsync<T>(Statement statement, Func<DbDataReader, T> decode, CancellationToken cancel) =>
-        await RowsAsync(statement, decode, cancel) is [var first, ..] ? first : throw NotClickHouse();
+    public async Task<T> OneAsync<T>(Statement statement, Func<DbDataReader, T> decode, CancellationToken cancel)
+    {
+        if (await RowsAsync(statement, decode, cancel) is not [var first, ..])
+        {
+            throw NotClickHouse();
+        }
+
+        return first;
+    }
 
     public Task<long> NumberAsync(Statement statement, CancellationToken cancel) =>
-        OneAsync(statement with { Sql = $"SELECT toInt64(ifNull(({statement.Sql}), 0))" }, row => row.GetInt64(0), cancel);
+        OneAsync(
+            statement with
+            {
+                Sql = $"SELECT toInt64(ifNull(({statement.Sql}), 0))",
+            },
+            row => row.GetInt64(0),
+            cancel
+        );
 
     public void Dispose()
     {
@@ -130,10 +164,19 @@ public sealed class ClickHouseSession : IDisposable
         http.Dispose();
     }
 
-    private static Exception Failure(HttpResponseMessage reply, string error, string statement) =>
-        reply.Headers.TryGetValues("X-ClickHouse-Exception-Code", out IEnumerable<string>? codes)
-            ? new ClickHouseServerException(error.Trim(), statement, int.Parse(codes.First(), CultureInfo.InvariantCulture))
-            : new HttpRequestException($"HTTP {(int)reply.StatusCode}: {error}");
+    private static Exception Failure(HttpResponseMessage reply, string error, string statement)
+    {
+        if (reply.Headers.TryGetValues("X-ClickHouse-Exception-Code", out IEnumerable<string>? codes))
+        {
+            return new ClickHouseServerException(
+                error.Trim(),
+                statement,
+                int.Parse(codes.First(), CultureInfo.InvariantCulture)
+            );
+        }
+
+        return new HttpRequestException($"HTTP {(int)reply.StatusCode}: {error}");
+    }
 
     private static HttpRequestException NotClickHouse() => new("What answers there is not ClickHouse.");
 

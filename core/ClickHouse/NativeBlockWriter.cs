@@ -40,7 +40,9 @@ public readonly struct NativeBlockWriter
         }
     }
 
-    /// <summary>Starts a column whose values the caller then writes. A tuple's elements follow each other as whole columns.</summary>
+    /// <summary>
+    /// Starts a column whose values the caller then writes. A tuple's elements follow each other as whole columns.
+    /// </summary>
     public void Begin(string name, string type)
     {
         WriteText(name);

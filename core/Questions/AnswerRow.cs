@@ -6,6 +6,13 @@ namespace SciTS.Core.Questions;
 public readonly record struct AnswerRow(long Time, ulong Sensor, double Value, double Max = 0)
 {
     /// <summary>The order of an answer.</summary>
-    public static int ByTimeThenSensor(AnswerRow left, AnswerRow right) =>
-        left.Time != right.Time ? left.Time.CompareTo(right.Time) : left.Sensor.CompareTo(right.Sensor);
+    public static int ByTimeThenSensor(AnswerRow left, AnswerRow right)
+    {
+        if (left.Time != right.Time)
+        {
+            return left.Time.CompareTo(right.Time);
+        }
+
+        return left.Sensor.CompareTo(right.Sensor);
+    }
 }

@@ -5,7 +5,10 @@ public enum QuestionKind
     /// <summary>Q1: every sample of the sensors.</summary>
     Raw = 1,
 
-    /// <summary>Q2: the buckets whose minimum is below <see cref="Question.Min"/> or whose maximum is above <see cref="Question.Max"/>.</summary>
+    /// <summary>
+    /// Q2: the buckets whose minimum is below <see cref="Question.Min"/> or whose maximum is above
+    /// <see cref="Question.Max"/>.
+    /// </summary>
     OutOfRange,
 
     /// <summary>Q3: one value over all the sensors.</summary>
@@ -51,7 +54,9 @@ public sealed record Question(QuestionKind Kind, IReadOnlyList<ulong> Sensors, l
 
     public double Max { get; init; }
 
-    /// <summary>For Q1 on a table with several values a row: how many of them to read. The other questions read the first.</summary>
+    /// <summary>
+    /// For Q1 on a table with several values a row: how many of them to read. The other questions read the first.
+    /// </summary>
     public int Values { get; init; } = 1;
 
     /// <summary>For Q1: the most rows to read, from the earliest on.</summary>

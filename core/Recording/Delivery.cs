@@ -1,20 +1,28 @@
 namespace SciTS.Core.Recording;
 
-/// <summary>A time [Start, End) for which values are unknown. Sending the same source, sensor and start again replaces it.</summary>
+/// <summary>
+/// A time [Start, End) for which values are unknown. Sending the same source, sensor and start again replaces it.
+/// </summary>
 /// <param name="Sensor">Empty where all of the source's sensors are meant.</param>
 public sealed record Gap(string Source, string Sensor, long Start, long End, string Cause)
 {
-    /// <summary>What replaces it once its values have been recovered. The store then lists it apart from the gaps.</summary>
+    /// <summary>
+    /// What replaces it once its values have been recovered. The store then lists it apart from the gaps.
+    /// </summary>
     public Gap Healed() => this with { Cause = $"healed: {Cause}" };
 }
 
-/// <summary>How far a source has come. It is taken only while <paramref name="Previous"/> is the source's current one.</summary>
+/// <summary>
+/// How far a source has come. It is taken only while <paramref name="Previous"/> is the source's current one.
+/// </summary>
 public sealed record Checkpoint(string Source, string? Previous, string Value);
 
 /// <summary>What a source hands to the sink at once. All of it becomes durable, or none.</summary>
 public sealed class Delivery(int capacity = 0)
 {
-    /// <summary>Each sensor must be in <see cref="Catalog"/>, or in that of a delivery that was acknowledged before.</summary>
+    /// <summary>
+    /// Each sensor must be in <see cref="Catalog"/>, or in that of a delivery that was acknowledged before.
+    /// </summary>
     public SampleBatch Samples { get; } = new(capacity);
 
     public List<SensorChange> Catalog { get; } = [];

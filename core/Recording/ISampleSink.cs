@@ -4,8 +4,8 @@ namespace SciTS.Core.Recording;
 public interface ISampleSink
 {
     /// <summary>
-    /// Returns when the delivery is on disk; the caller may then refill it. Repeating the delivery that set a source's current
-    /// checkpoint stores nothing.
+    /// Returns when the delivery is on disk; the caller may then refill it. Repeating the delivery that set a source's
+    /// current checkpoint stores nothing.
     /// </summary>
     /// <exception cref="RefusedException">Nothing was stored.</exception>
     Task WriteAsync(Delivery delivery, CancellationToken cancel);

@@ -16,6 +16,8 @@ public interface ISource
 /// <summary>The spool of this process.</summary>
 public interface ILocalSink : ISampleSink
 {
-    /// <summary>Changes when earlier announcements may reach the store late or never. A source then announces its sensors again.</summary>
+    /// <summary>
+    /// Changes when earlier announcements may reach the store late or never. A source then announces its sensors again.
+    /// </summary>
     int NamingRound { get; }
 }

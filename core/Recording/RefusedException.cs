@@ -1,6 +1,8 @@
 namespace SciTS.Core.Recording;
 
-/// <summary>Why the store said no. In snake case, these are the codes of its HTTP errors and the labels of its counters.</summary>
+/// <summary>
+/// Why the store said no. In snake case, these are the codes of its HTTP errors and the labels of its counters.
+/// </summary>
 public enum Refusal
 {
     Invalid,

@@ -2,7 +2,10 @@ using System.Collections.ObjectModel;
 
 namespace SciTS.Core.Recording;
 
-/// <summary>Makes a sensor known, and sets those of its properties that are not null. An empty text, NaN or zero time clears one.</summary>
+/// <summary>
+/// Makes a sensor known, and sets those of its properties that are not null. An empty text, NaN or zero time clears
+/// one.
+/// </summary>
 public sealed record SensorChange(string Name)
 {
     public string? Unit { get; init; }

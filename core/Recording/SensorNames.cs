@@ -13,12 +13,16 @@ public static class SensorNames
 
     public static ulong IdOf(string name) => IdOf(Encoding.UTF8.GetBytes(name));
 
-    /// <summary><c>metric{key=value,...}</c>, as line protocol would name it. A tag with no value is left out.</summary>
+    /// <summary>
+    /// <c>metric{key=value,...}</c>, as line protocol would name it. A tag with no value is left out.
+    /// </summary>
     public static string Tagged(string metric, params IEnumerable<(string Key, string Value)> tags)
     {
-        static string Escape(string text) => string.Concat(text.Select(letter => letter is '\\' or ',' or '=' ? $@"\{letter}" : $"{letter}"));
+        static string Escape(string text) =>
+            string.Concat(text.Select(letter => letter is '\\' or ',' or '=' ? $@"\{letter}" : $"{letter}"));
 
-        IEnumerable<(string Key, string Value)> sorted = tags.Where(tag => tag.Value.Length > 0).OrderBy(tag => tag.Key, StringComparer.Ordinal);
+        IEnumerable<(string Key, string Value)> sorted = tags.Where(tag => tag.Value.Length > 0)
+            .OrderBy(tag => tag.Key, StringComparer.Ordinal);
         return $"{metric}{{{string.Join(',', sorted.Select(tag => $"{tag.Key}={Escape(tag.Value)}"))}}}";
     }
 }

@@ -46,17 +46,28 @@ public static class HttpClients
 
     public static X509ChainPolicy TrustOnly(string file)
     {
-        const string Remedy = $"Set the option '{CertificateOption}' to a PEM file with the certificate that signed the server's.";
-        var policy = new X509ChainPolicy { TrustMode = X509ChainTrustMode.CustomRootTrust, RevocationMode = X509RevocationMode.NoCheck };
+        const string Remedy =
+            $"Set the option '{CertificateOption}' to a PEM file with the certificate that signed the server's.";
+        var policy = new X509ChainPolicy
+        {
+            TrustMode = X509ChainTrustMode.CustomRootTrust,
+            RevocationMode = X509RevocationMode.NoCheck,
+        };
         try
         {
             policy.CustomTrustStore.ImportFromPemFile(file);
         }
-        catch (Exception error) when (error is IOException or UnauthorizedAccessException or CryptographicException or ArgumentException)
+        catch (Exception error)
+            when (error is IOException or UnauthorizedAccessException or CryptographicException or ArgumentException)
         {
             throw new InputException($"The certificate file '{file}' cannot be read: {error.Message}", Remedy);
         }
 
-        return policy.CustomTrustStore.Count > 0 ? policy : throw new InputException($"{file} holds no PEM certificate.", Remedy);
+        if (policy.CustomTrustStore.Count > 0)
+        {
+            return policy;
+        }
+
+        throw new InputException($"{file} holds no PEM certificate.", Remedy);
     }
 }

@@ -16,12 +16,19 @@ public sealed class ServerAddress
     /// <summary>What followed the question mark.</summary>
     public IReadOnlyDictionary<string, string> Options { get; init; } = new Dictionary<string, string>();
 
-    public bool IsLoopback => Endpoint.IsLoopback || (IPAddress.TryParse(Endpoint.DnsSafeHost, out IPAddress? ip) && IPAddress.IsLoopback(ip));
+    public bool IsLoopback =>
+        Endpoint.IsLoopback
+        || (IPAddress.TryParse(Endpoint.DnsSafeHost, out IPAddress? ip) && IPAddress.IsLoopback(ip));
 
     /// <param name="owner">What the URL is for, to name it in errors. The URL itself may hold a secret.</param>
     /// <param name="schemes">The valid schemes.</param>
     /// <param name="options">The valid options.</param>
-    public static ServerAddress Parse(string url, string owner, IReadOnlyCollection<string> schemes, IReadOnlyCollection<string> options)
+    public static ServerAddress Parse(
+        string url,
+        string owner,
+        IReadOnlyCollection<string> schemes,
+        IReadOnlyCollection<string> options
+    )
     {
         // An @ after the host means that a password with / ? or # has spilled into the path, which gets printed.
         if (
@@ -34,7 +41,9 @@ public sealed class ServerAddress
         {
             throw new InputException(
                 $"The URL of {owner} is not valid.",
-                $"Write it as {schemes.First()}://USER:PASSWORD@HOST:PORT, with {string.Join(" or ", schemes)} as the scheme, and percent-encode any of @ / ? # in the password."
+                $"Write it as {schemes.First()}://USER:PASSWORD@HOST:PORT, with "
+                    + $"{string.Join(" or ", schemes)} as the scheme, "
+                    + "and percent-encode any of @ / ? # in the password."
             );
         }
 
@@ -42,13 +51,18 @@ public sealed class ServerAddress
         if (query.AllKeys.Any(key => key is null || !options.Contains(key)))
         {
             string unknown = query.AllKeys.FirstOrDefault(key => key is not null && !options.Contains(key)) ?? "";
-            throw new InputException($"The URL of {owner} has the unknown option '{unknown}'.", Spelling.Suggest(unknown, options));
+            throw new InputException(
+                $"The URL of {owner} has the unknown option '{unknown}'.",
+                Spelling.Suggest(unknown, options)
+            );
         }
 
         string[] login = [.. uri.UserInfo.Split(':', 2).Select(Uri.UnescapeDataString)];
         return new ServerAddress
         {
-            Endpoint = new Uri(uri.GetComponents(UriComponents.SchemeAndServer | UriComponents.Path, UriFormat.UriEscaped)),
+            Endpoint = new Uri(
+                uri.GetComponents(UriComponents.SchemeAndServer | UriComponents.Path, UriFormat.UriEscaped)
+            ),
             User = login[0].Length > 0 ? login[0] : null,
             Password = login.ElementAtOrDefault(1),
             Options = query.AllKeys.OfType<string>().ToDictionary(key => key, key => query[key] ?? ""),
@@ -56,7 +70,8 @@ public sealed class ServerAddress
     }
 
     /// <summary>Takes the password from an environment variable, unless the URL had one.</summary>
-    public ServerAddress WithPasswordFrom(string variable) => WithPassword(Environment.GetEnvironmentVariable(variable));
+    public ServerAddress WithPasswordFrom(string variable) =>
+        WithPassword(Environment.GetEnvironmentVariable(variable));
 
     /// <summary>A password in the URL goes first.</summary>
     public ServerAddress WithPassword(string? password) =>
@@ -75,7 +90,8 @@ public sealed class ServerAddress
 
     private string ToUrl(string? password)
     {
-        string login = Uri.EscapeDataString(User ?? "") + (password is null ? "" : $":{Uri.EscapeDataString(password)}");
+        string login =
+            Uri.EscapeDataString(User ?? "") + (password is null ? "" : $":{Uri.EscapeDataString(password)}");
         string query = string.Join('&', Options.Select(option => $"{option.Key}={Uri.EscapeDataString(option.Value)}"));
         return $"{Endpoint.Scheme}://{(login.Length > 0 ? login + "@" : "")}{Endpoint.Authority}{Endpoint.AbsolutePath.TrimEnd('/')}"
             + (query.Length > 0 ? $"?{query}" : "");

@@ -25,7 +25,10 @@ public static class SettingsFile
 
         if (length > MaxBytes)
         {
-            throw new InputException($"{path} is larger than the 1 MiB that a settings file may have.", "Check that this is the right file.");
+            throw new InputException(
+                $"{path} is larger than the 1 MiB that a settings file may have.",
+                "Check that this is the right file."
+            );
         }
 
         using StreamReader reader = StrictText.Open(new MemoryStream(buffer, 0, length));
@@ -37,7 +40,10 @@ public static class SettingsFile
         if (bad >= 0)
         {
             int line = text.AsSpan(0, bad).Count('\n') + 1;
-            throw new InputException($"{path}, line {line}: it is not text in UTF-8.", "Save it as plain text in UTF-8.");
+            throw new InputException(
+                $"{path}, line {line}: it is not text in UTF-8.",
+                "Save it as plain text in UTF-8."
+            );
         }
 
         return text;

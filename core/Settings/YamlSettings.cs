@@ -3,7 +3,9 @@ using YamlDotNet.Core.Events;
 
 namespace SciTS.Core.Settings;
 
-/// <summary>Turns YAML into <see cref="Setting"/>s. Values stay text until the reader says what they should be.</summary>
+/// <summary>
+/// Turns YAML into <see cref="Setting"/>s. Values stay text until the reader says what they should be.
+/// </summary>
 public sealed class YamlSettings
 {
     private const int MaxDepth = 32;
@@ -31,11 +33,14 @@ public sealed class YamlSettings
             // The scanner reports some unclosed brackets as an invalid operation, without a place.
             long line = (error as YamlException)?.Start.Line ?? reader.parser.Current?.End.Line ?? 1;
             int LineWith(string start) =>
-                Array.FindIndex(text.Split('\n'), row => row.TrimStart(' ').StartsWith(start, StringComparison.Ordinal)) + 1;
+                Array.FindIndex(text.Split('\n'), row => row.TrimStart(' ').StartsWith(start, StringComparison.Ordinal))
+                + 1;
             throw new InputException(
-                $"{file}:{line}: this is not valid YAML: {(error is YamlException ? error.Message : "a bracket or quote is not closed.")}",
+                $"{file}:{line}: this is not valid YAML: "
+                    + $"{(error is YamlException ? error.Message : "a bracket or quote is not closed.")}",
                 LineWith("```") > 0 ? "Remove the ``` lines that were pasted with it."
-                    : LineWith("\t") is > 0 and var tab ? $"Indent with spaces: YAML does not allow tabs, and line {tab} has one."
+                    : LineWith("\t") is > 0 and var tab
+                        ? $"Indent with spaces: YAML does not allow tabs, and line {tab} has one."
                     : "Check the indentation, brackets and quotes there, and that a space follows each colon."
             );
         }
@@ -80,7 +85,10 @@ public sealed class YamlSettings
             return place with
             {
                 Content = anchors.GetValueOrDefault(alias.Value)
-                    ?? throw place.Error($"refers to the unknown anchor '{alias.Value}'.", "Put a value that starts with * in quotes."),
+                    ?? throw place.Error(
+                        $"refers to the unknown anchor '{alias.Value}'.",
+                        "Put a value that starts with * in quotes."
+                    ),
             };
         }
 
@@ -119,7 +127,11 @@ public sealed class YamlSettings
         while (!parser.TryConsume<MappingEnd>(out _))
         {
             Scalar name = parser.Consume<Scalar>();
-            Setting entry = ReadValue(parent.Length > 0 ? $"{parent}.{name.Value}" : name.Value, (int)name.Start.Line, depth + 1);
+            Setting entry = ReadValue(
+                parent.Length > 0 ? $"{parent}.{name.Value}" : name.Value,
+                (int)name.Start.Line,
+                depth + 1
+            );
             if (!entries.TryAdd(name.Value, entry))
             {
                 throw entry.Error($"was already set on line {entries[name.Value].Line}.", "Remove one of the two.");

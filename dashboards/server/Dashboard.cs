@@ -11,7 +11,14 @@ internal sealed record Target(string RawSql, int Format);
 
 /// <param name="Interval">The least step.</param>
 /// <param name="Repeat">The variable for each of whose values it is shown.</param>
-internal sealed record Panel(int Id, string Title, Target[]? Targets, int? MaxDataPoints, string? Interval, string? Repeat);
+internal sealed record Panel(
+    int Id,
+    string Title,
+    Target[]? Targets,
+    int? MaxDataPoints,
+    string? Interval,
+    string? Repeat
+);
 
 internal sealed record Annotation(string Name, Target Target);
 
@@ -58,7 +65,11 @@ internal sealed class Dashboard
 
     public static Dashboard Named(string uid) =>
         All.FirstOrDefault(dashboard => dashboard.Uid == uid)
-        ?? throw new RefusedException(Refusal.NotFound, $"There is no dashboard '{uid}'.", Spelling.Suggest(uid, [.. All.Select(one => one.Uid)]));
+        ?? throw new RefusedException(
+            Refusal.NotFound,
+            $"There is no dashboard '{uid}'.",
+            Spelling.Suggest(uid, [.. All.Select(one => one.Uid)])
+        );
 
     public static byte[] Resource(string name)
     {
@@ -72,7 +83,11 @@ internal sealed class Dashboard
     {
         foreach (
             (JsonNode? list, string key) in ((JsonNode?, string)[])
-                [(file["panels"], "targets"), (file["templating"]?["list"], "query"), (file["annotations"]?["list"], "target")]
+                [
+                    (file["panels"], "targets"),
+                    (file["templating"]?["list"], "query"),
+                    (file["annotations"]?["list"], "target"),
+                ]
         )
         {
             foreach (JsonNode? item in list?.AsArray() ?? [])

@@ -25,7 +25,12 @@ internal sealed record Frame(IReadOnlyList<Field> Fields)
     public static async Task<Frame> ReadAsync(ClickHouseSession session, string sql, CancellationToken cancel)
     {
         await using DbDataReader reader = await session.OpenAsync(sql, cancel);
-        Field[] fields = [.. Enumerable.Range(0, reader.FieldCount).Select(at => new Field(reader.GetName(at), TypeOf(reader, at), []))];
+        Field[] fields =
+        [
+            .. Enumerable
+                .Range(0, reader.FieldCount)
+                .Select(at => new Field(reader.GetName(at), TypeOf(reader, at), [])),
+        ];
         while (await reader.ReadAsync(cancel))
         {
             RefuseIfLarge(fields.Length, fields[0].Values.Count);
@@ -38,7 +43,10 @@ internal sealed record Frame(IReadOnlyList<Field> Fields)
         return new Frame(fields);
     }
 
-    /// <summary>The plugin's format 0: the first time column is the axis, texts are labels, and each number and label makes a series.</summary>
+    /// <summary>
+    /// The plugin's format 0: the first time column is the axis, texts are labels, and each number and label makes a
+    /// series.
+    /// </summary>
     /// <exception cref="InvalidOperationException">Grafana would refuse these rows.</exception>
     public Frame AsSeries()
     {
@@ -73,10 +81,20 @@ internal sealed record Frame(IReadOnlyList<Field> Fields)
             }
         }
 
-        string NameOf(string label, string column) =>
-            labels.Length == 0 ? column
-            : column == "Value" ? label
-            : $"{column} {label}";
+        string NameOf(string label, string column)
+        {
+            if (labels.Length == 0)
+            {
+                return column;
+            }
+
+            if (column == "Value")
+            {
+                return label;
+            }
+
+            return $"{column} {label}";
+        }
         return new Frame([
             axis with
             {
@@ -84,7 +102,11 @@ internal sealed record Frame(IReadOnlyList<Field> Fields)
             },
             .. series
                 .OrderBy(one => one.Key.Label, StringComparer.Ordinal)
-                .Select(one => new Field(NameOf(one.Key.Label, numbers[one.Key.Column].Name), FieldType.Number, Pad(one.Value, times.Count))),
+                .Select(one => new Field(
+                    NameOf(one.Key.Label, numbers[one.Key.Column].Name),
+                    FieldType.Number,
+                    Pad(one.Value, times.Count)
+                )),
         ]);
     }
 
@@ -98,7 +120,11 @@ internal sealed record Frame(IReadOnlyList<Field> Fields)
     {
         if (columns * rows > MostCells)
         {
-            throw new RefusedException(Refusal.TooLarge, "This panel has more lines than can be drawn.", "Choose fewer in the variables.");
+            throw new RefusedException(
+                Refusal.TooLarge,
+                "This panel has more lines than can be drawn.",
+                "Choose fewer in the variables."
+            );
         }
     }
 
@@ -109,13 +135,17 @@ internal sealed record Frame(IReadOnlyList<Field> Fields)
             TypeCode.DateTime => FieldType.Time,
             TypeCode.String => FieldType.Text,
             >= TypeCode.SByte and <= TypeCode.Double => FieldType.Number,
-            _ => throw new NotSupportedException($"The column {reader.GetName(at)} has the type {reader.GetDataTypeName(at)}."),
+            _ => throw new NotSupportedException(
+                $"The column {reader.GetName(at)} has the type {reader.GetDataTypeName(at)}."
+            ),
         };
 
     private static object ValueOf(DbDataReader reader, int at, FieldType type) =>
         type switch
         {
-            FieldType.Time => new DateTimeOffset(DateTime.SpecifyKind(reader.GetDateTime(at), DateTimeKind.Utc)).ToUnixTimeMilliseconds(),
+            FieldType.Time => new DateTimeOffset(
+                DateTime.SpecifyKind(reader.GetDateTime(at), DateTimeKind.Utc)
+            ).ToUnixTimeMilliseconds(),
             FieldType.Number => Convert.ToDouble(reader.GetValue(at), CultureInfo.InvariantCulture),
             _ => reader.GetString(at),
         };

@@ -6,7 +6,9 @@ namespace SciTS.Dashboards;
 /// <summary>A time range and the width of a step, in milliseconds.</summary>
 internal readonly record struct TimeRange(long From, long To, long Interval);
 
-/// <summary>Turns a query into SQL as Grafana and its ClickHouse plugin do, for the macros and formats that our dashboards use.</summary>
+/// <summary>
+/// Turns a query into SQL as Grafana and its ClickHouse plugin do, for the macros and formats that our dashboards use.
+/// </summary>
 internal static partial class Macros
 {
     private const long Second = 1000,
@@ -64,20 +66,24 @@ internal static partial class Macros
                         variables[name].Select(value => $"'{value.Replace("'", @"\'", StringComparison.Ordinal)}'")
                     ),
                     (var name, "percentencode") when variables[name] is [var value] => Uri.EscapeDataString(value),
-                    _ => throw new NotSupportedException($"{use.Value} is not in a format that keeps a value from becoming SQL."),
+                    _ => throw new NotSupportedException(
+                        $"{use.Value} is not in a format that keeps a value from becoming SQL."
+                    ),
                 });
 
     /// <summary>What the plugin's server does afterwards. It is all that an alert's query gets.</summary>
     public static string Expand(string query, TimeRange range)
     {
-        static string Time(long milliseconds) => string.Create(CultureInfo.InvariantCulture, $"fromUnixTimestamp64Milli({milliseconds})");
+        static string Time(long milliseconds) =>
+            string.Create(CultureInfo.InvariantCulture, $"fromUnixTimestamp64Milli({milliseconds})");
 
         return MacroUse()
             .Replace(query, use => (use.Groups["name"].Value, use.Groups["column"].Value) switch
                 {
                     ("fromTime_ms", "") => Time(range.From),
                     ("toTime_ms", "") => Time(range.To),
-                    ("timeFilter_ms", { Length: > 0 } column) => $"{column} >= {Time(range.From)} AND {column} <= {Time(range.To)}",
+                    ("timeFilter_ms", { Length: > 0 } column) =>
+                        $"{column} >= {Time(range.From)} AND {column} <= {Time(range.To)}",
                     _ => throw new NotSupportedException($"The macro {use.Value} is not known here."),
                 });
     }

@@ -30,25 +30,43 @@ internal sealed class View
     /// <exception cref="InputException">The request is not one that a viewer makes.</exception>
     public View(Dashboard dashboard, ViewRequest request, ClickHouseSession session)
     {
-        (this.dashboard, this.request, this.session) = (dashboard, request, session);
+        this.dashboard = dashboard;
+        this.request = request;
+        this.session = session;
         if (request.From >= request.To || request.From < Earliest || request.To > Latest)
         {
-            throw new InputException("The time range is empty, or outside the years 1700 to 2250.", "Choose another range.");
+            throw new InputException(
+                "The time range is empty, or outside the years 1700 to 2250.",
+                "Choose another range."
+            );
         }
 
         foreach (Variable variable in dashboard.Variables)
         {
             string[] given = request.Variables.GetValueOrDefault(variable.Name) ?? [];
-            if (given.Length > (variable.Multi ? MostValues : 1) || given.Contains(null) || given.Sum(value => value.Length) > MostCharacters)
+            if (
+                given.Length > (variable.Multi ? MostValues : 1)
+                || given.Contains(null)
+                || given.Sum(value => value.Length) > MostCharacters
+            )
             {
-                throw new InputException($"The variable '{variable.Name}' has too many values, or too long ones.", "Choose fewer.");
+                throw new InputException(
+                    $"The variable '{variable.Name}' has too many values, or too long ones.",
+                    "Choose fewer."
+                );
             }
 
-            values[variable.Name] = variable.Type == "query" ? [.. given.Select(AsKey).Distinct()] : [given.FirstOrDefault(Default(variable))];
+            values[variable.Name] =
+                variable.Type == "query"
+                    ? [.. given.Select(AsKey).Distinct()]
+                    : [given.FirstOrDefault(Default(variable))];
         }
     }
 
-    /// <summary>Finds each variable's options and what is chosen of them. A choice of several stays when it is no longer on offer.</summary>
+    /// <summary>
+    /// Finds each variable's options and what is chosen of them. A choice of several stays when it is no longer on
+    /// offer.
+    /// </summary>
     public async Task<List<Choice>> ChooseAsync(CancellationToken cancel)
     {
         List<Choice> choices = [];
@@ -61,7 +79,9 @@ internal sealed class View
             Option[] chosen = variable switch
             {
                 { Type: "textbox" } => [new(given[0], given[0])],
-                { Multi: true } => isAll ? options : [.. given.Select(key => Offered(key) ?? new Option(key, Uri.UnescapeDataString(key)))],
+                { Multi: true } => isAll
+                    ? options
+                    : [.. given.Select(key => Offered(key) ?? new Option(key, Uri.UnescapeDataString(key)))],
                 _ => [.. given.Select(Offered).OfType<Option>().Concat(options).Take(1)],
             };
             values[variable.Name] = [.. chosen.Select(option => option.Value)];
@@ -71,13 +91,23 @@ internal sealed class View
         return choices;
     }
 
-    /// <summary>The request must have the values that <see cref="ChooseAsync"/> gives, unless that was called on this view.</summary>
+    /// <summary>
+    /// The request must have the values that <see cref="ChooseAsync"/> gives, unless that was called on this view.
+    /// </summary>
     public Task<Frame> PanelAsync(int id, CancellationToken cancel)
     {
         Panel panel = dashboard.Panels.FirstOrDefault(panel => panel.Id == id)
-            ?? throw new RefusedException(Refusal.NotFound, $"The dashboard has no panel {id}.", "Load the page again.");
+            ?? throw new RefusedException(
+                Refusal.NotFound,
+                $"The dashboard has no panel {id}.",
+                "Load the page again."
+            );
         long least = Durations.TryParse(panel.Interval ?? "", out TimeSpan step) ? step.WholeMilliseconds() : 1;
-        return RunAsync(panel.Targets![0], Macros.IntervalOf(request.From, request.To, panel.MaxDataPoints!.Value, least), cancel);
+        return RunAsync(
+            panel.Targets![0],
+            Macros.IntervalOf(request.From, request.To, panel.MaxDataPoints!.Value, least),
+            cancel
+        );
     }
 
     public async Task<List<Frame>> AnnotationsAsync(CancellationToken cancel)
@@ -93,19 +123,33 @@ internal sealed class View
 
     private static string Default(Variable variable) => variable.Options is [var first, ..] ? first.Value : "";
 
-    // The queries decode their keys, so this changes no meaning. It keeps a value that no query has offered inside its quotes.
-    private static string AsKey(string value) => string.Concat(value.Select(sign => sign is '\\' or '\'' or '$' ? $"%{(int)sign:X2}" : $"{sign}"));
+    // The queries decode their keys, so this changes no meaning. It keeps a value that no query has offered inside its
+    // quotes.
+    private static string AsKey(string value) =>
+        string.Concat(value.Select(sign => sign is '\\' or '\'' or '$' ? $"%{(int)sign:X2}" : $"{sign}"));
 
     private async Task<Option[]> OptionsAsync(Variable variable, CancellationToken cancel)
     {
         Frame rows = await RunAsync(new Target(variable.Query, Format: 1), interval: 1, cancel);
-        return rows.Rows == 0 ? [] : [.. rows.Fields[0].Values.Zip(rows.Fields[^1].Values, (value, text) => new Option($"{value}", $"{text}"))];
+        if (rows.Rows == 0)
+        {
+            return [];
+        }
+
+        return
+        [
+            .. rows.Fields[0].Values.Zip(rows.Fields[^1].Values, (value, text) => new Option($"{value}", $"{text}")),
+        ];
     }
 
     private async Task<Frame> RunAsync(Target target, long interval, CancellationToken cancel)
     {
         var range = new TimeRange(request.From, request.To, interval);
-        Frame rows = await Frame.ReadAsync(session, Macros.Expand(Macros.Interpolate(target.RawSql, range, values), range), cancel);
+        Frame rows = await Frame.ReadAsync(
+            session,
+            Macros.Expand(Macros.Interpolate(target.RawSql, range, values), range),
+            cancel
+        );
         return target.Format == 0 ? rows.AsSeries() : rows;
     }
 }

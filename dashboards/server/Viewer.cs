@@ -42,7 +42,11 @@ public sealed partial class Viewer
     /// <param name="open">For the page itself, which must load before anybody can sign in.</param>
     /// <param name="reading">Needs the read token.</param>
     /// <param name="openStore">Gives a shared, read-only session.</param>
-    public static void Map(IEndpointRouteBuilder open, IEndpointRouteBuilder reading, Func<CancellationToken, Task<ClickHouseSession>> openStore)
+    public static void Map(
+        IEndpointRouteBuilder open,
+        IEndpointRouteBuilder reading,
+        Func<CancellationToken, Task<ClickHouseSession>> openStore
+    )
     {
         // The paths and parameters of dashboards are Grafana's, so that their links work in both.
         open.MapGet("/", File("index.html", "text/html"));
@@ -58,7 +62,10 @@ public sealed partial class Viewer
         reading.MapPost("/viewer/{uid}/annotations", viewer.Serve((view, _, cancel) => view.AnnotationsAsync(cancel)));
         reading.MapPost(
             "/viewer/{uid}/panels/{id:int:min(0)}",
-            viewer.Serve((view, http, cancel) => view.PanelAsync(int.Parse((string)http.GetRouteValue("id")!, provider: null), cancel))
+            viewer.Serve(
+                (view, http, cancel) =>
+                    view.PanelAsync(int.Parse((string)http.GetRouteValue("id")!, provider: null), cancel)
+            )
         );
     }
 
@@ -74,7 +81,8 @@ public sealed partial class Viewer
 
     private static async Task<ViewRequest> ReadAsync(HttpRequest request, CancellationToken cancel)
     {
-        const string Shape = """Send {"from": MILLISECONDS, "to": MILLISECONDS, "variables": {"NAME": ["VALUE"]}}, with its length.""";
+        const string Shape =
+            """Send {"from": MILLISECONDS, "to": MILLISECONDS, "variables": {"NAME": ["VALUE"]}}, with its length.""";
         if (request.ContentLength is null or > MostBodyBytes)
         {
             throw new RefusedException(Refusal.TooLarge, "A viewer's request may have up to 1 MiB.", Shape);
@@ -82,7 +90,8 @@ public sealed partial class Viewer
 
         try
         {
-            return await JsonSerializer.DeserializeAsync<ViewRequest>(request.Body, Json, cancel) ?? throw new JsonException("It is null.");
+            return await JsonSerializer.DeserializeAsync<ViewRequest>(request.Body, Json, cancel)
+                ?? throw new JsonException("It is null.");
         }
         catch (JsonException error)
         {
@@ -101,8 +110,15 @@ public sealed partial class Viewer
                 $"ClickHouse has not answered within {Durations.Format(TimeLimit)}.",
                 "Choose a shorter range or fewer sensors, or wait until it is less busy."
             ),
-            (_, ClickHouseServerException { ErrorCode: ThrownByQuery }) => new InputException($"{cause.TrimEnd('.')}.", ""),
-            _ => new RefusedException(Refusal.StoreAway, $"ClickHouse did not answer the query: {cause}", "The store's /health says how it is."),
+            (_, ClickHouseServerException { ErrorCode: ThrownByQuery }) => new InputException(
+                $"{cause.TrimEnd('.')}.",
+                ""
+            ),
+            _ => new RefusedException(
+                Refusal.StoreAway,
+                $"ClickHouse did not answer the query: {cause}",
+                "The store's /health says how it is."
+            ),
         };
     }
 
@@ -129,7 +145,9 @@ public sealed partial class Viewer
                 }
             }
             catch (Exception error)
-                when (!http.RequestAborted.IsCancellationRequested && (error is OperationCanceledException || ClickHouseSession.IsFailure(error)))
+                when (!http.RequestAborted.IsCancellationRequested
+                    && (error is OperationCanceledException || ClickHouseSession.IsFailure(error))
+                )
             {
                 throw Explain(error, limit.IsCancellationRequested);
             }

@@ -4,14 +4,24 @@ using SciTS.Core;
 
 namespace SciTS.Ingest.Answers;
 
-/// <summary>A column of a Parquet file, which gathers the values of a row group. Keeping the rows themselves would fill the old heap.</summary>
+/// <summary>
+/// A column of a Parquet file, which gathers the values of a row group. Keeping the rows themselves would fill the old
+/// heap.
+/// </summary>
 /// <param name="Add">Takes its value from a row, and returns the characters of text that it now holds more.</param>
 /// <param name="WriteAsync">Writes what it has gathered, and forgets it.</param>
-internal sealed record ParquetColumn(DataField Field, Func<object?[], int> Add, Func<ParquetRowGroupWriter, Task> WriteAsync)
+internal sealed record ParquetColumn(
+    DataField Field,
+    Func<object?[], int> Add,
+    Func<ParquetRowGroupWriter, Task> WriteAsync
+)
 {
     /// <summary>The columns that every format has, and after them the exact forms of a sample.</summary>
     public static List<ParquetColumn> For(IReadOnlyList<Column> columns) =>
-        [.. columns.Select(Plain), .. columns.SelectMany((column, at) => column.Type == ColumnType.Sample ? Exact(at) : [])];
+        [
+            .. columns.Select(Plain),
+            .. columns.SelectMany((column, at) => column.Type == ColumnType.Sample ? Exact(at) : []),
+        ];
 
     private static ParquetColumn Plain(Column column, int at) =>
         column.Type switch
@@ -43,18 +53,30 @@ internal sealed record ParquetColumn(DataField Field, Func<object?[], int> Add, 
         _ = new ParquetSchema(bits.Field);
         return bits with
         {
-            Field = new DateTimeDataField(name, DateTimeFormat.Timestamp, isAdjustedToUTC: true, DateTimeTimeUnit.Nanos, isNullable: false),
+            Field = new DateTimeDataField(
+                name,
+                DateTimeFormat.Timestamp,
+                isAdjustedToUTC: true,
+                DateTimeTimeUnit.Nanos,
+                isNullable: false
+            ),
         };
     }
 
     private static ParquetColumn Required<T>(string name, Func<object?[], T> cell)
-        where T : struct => Gathering(new DataField<T>(name), cell, (group, field, values) => group.WriteAsync(field, (ReadOnlyMemory<T>)values));
+        where T : struct =>
+        Gathering(new DataField<T>(name), cell, (group, field, values) =>
+            group.WriteAsync(field, (ReadOnlyMemory<T>)values)
+        );
 
     private static ParquetColumn Optional<T>(DataField field, Func<object?[], T?> cell)
-        where T : struct => Gathering(field, cell, (group, _, values) => group.WriteAsync(field, (ReadOnlyMemory<T?>)values));
+        where T : struct =>
+        Gathering(field, cell, (group, _, values) => group.WriteAsync(field, (ReadOnlyMemory<T?>)values));
 
     private static ParquetColumn Texts(string name, Func<object?[], string?> cell) =>
-        Gathering(new DataField<string>(name), cell, (group, field, values) => group.WriteAsync(field, (IReadOnlyCollection<string?>)values));
+        Gathering(new DataField<string>(name), cell, (group, field, values) =>
+            group.WriteAsync(field, (IReadOnlyCollection<string?>)values)
+        );
 
     private static ParquetColumn Gathering<T>(
         DataField field,

@@ -39,7 +39,8 @@ internal static class ParquetFormat
             options,
             cancellationToken: cancel
         );
-        (int rows, long characters) = (0, 0);
+        int rows = 0;
+        long characters = 0;
         async Task EndGroupAsync()
         {
             using ParquetRowGroupWriter group = writer.CreateRowGroup();
@@ -48,7 +49,8 @@ internal static class ParquetFormat
                 await column.WriteAsync(group);
             }
 
-            (rows, characters) = (0, 0);
+            rows = 0;
+            characters = 0;
         }
 
         await foreach (object?[] row in answer.Rows)

@@ -21,7 +21,9 @@ internal static class TextFormats
 
     public static async Task WriteCsvAsync(Answer answer, Stream output, CancellationToken cancel)
     {
-        StringBuilder text = new StringBuilder().AppendJoin(',', answer.Columns.Select(column => column.Name)).Append('\n');
+        StringBuilder text = new StringBuilder()
+            .AppendJoin(',', answer.Columns.Select(column => column.Name))
+            .Append('\n');
         await foreach (object?[] row in answer.Rows)
         {
             text.AppendJoin(',', row.Select(CsvCell)).Append('\n');
@@ -40,7 +42,10 @@ internal static class TextFormats
             text.Append(separator);
             for (int at = 0; at < row.Length; at++)
             {
-                text.Append(at == 0 ? "{\"" : ",\"").Append(answer.Columns[at].Name).Append("\":").Append(JsonCell(row[at]));
+                text.Append(at == 0 ? "{\"" : ",\"")
+                    .Append(answer.Columns[at].Name)
+                    .Append("\":")
+                    .Append(JsonCell(row[at]));
             }
 
             await SendAsync(text.Append('}'), SentAtOnce, output, cancel);
@@ -75,7 +80,11 @@ internal static class TextFormats
     }
 
     /// <summary>The header and the rows, a page at a time, each page after it has widened the columns to fit.</summary>
-    private static async IAsyncEnumerable<string[]> MeasureAsync(Answer answer, int[] widths, [EnumeratorCancellation] CancellationToken cancel)
+    private static async IAsyncEnumerable<string[]> MeasureAsync(
+        Answer answer,
+        int[] widths,
+        [EnumeratorCancellation] CancellationToken cancel
+    )
     {
         List<string[]> page = [];
         long characters = 0;
@@ -100,7 +109,8 @@ internal static class TextFormats
                     yield return line;
                 }
 
-                (page, characters) = ([], 0);
+                page = [];
+                characters = 0;
             }
         }
 
@@ -120,7 +130,12 @@ internal static class TextFormats
         string text = Spreadsheets.AsText(CellText.Of(cell));
 
         // A text sample is always quoted, so that "12" and "" can be told from a number and from none.
-        return cell is SampleValue || text.AsSpan().ContainsAny(Quoted) ? $"\"{text.Replace("\"", "\"\"")}\"" : text;
+        if (cell is SampleValue || text.AsSpan().ContainsAny(Quoted))
+        {
+            return $"\"{text.Replace("\"", "\"\"")}\"";
+        }
+
+        return text;
     }
 
     private static string JsonCell(object? cell) =>

@@ -17,7 +17,11 @@ public sealed class BackupFile : IDisposable
 
     private readonly ZipArchive zip;
 
-    private BackupFile(ZipArchive zip, Manifest manifest) => (this.zip, Manifest) = (zip, manifest);
+    private BackupFile(ZipArchive zip, Manifest manifest)
+    {
+        this.zip = zip;
+        Manifest = manifest;
+    }
 
     public Manifest Manifest { get; }
 
@@ -63,9 +67,12 @@ public sealed class BackupFile : IDisposable
         ZipArchive? zip = null;
         try
         {
-            zip = File.Exists(path)
-                ? await ZipFile.OpenReadAsync(path, cancel)
-                : throw new InputException($"There is no file '{path}'.", "Give the file that 'scits backup' wrote.");
+            if (!File.Exists(path))
+            {
+                throw new InputException($"There is no file '{path}'.", "Give the file that 'scits backup' wrote.");
+            }
+
+            zip = await ZipFile.OpenReadAsync(path, cancel);
             var backup = new BackupFile(zip, await ReadManifestAsync(zip, path, cancel));
             await display.ShowAsync("checking", backup.Bytes, progress => backup.CheckAsync(progress, cancel));
             zip = null;
@@ -73,7 +80,10 @@ public sealed class BackupFile : IDisposable
         }
         catch (Exception error) when (error is InvalidDataException or JsonException)
         {
-            throw new InputException($"{path} is not a whole backup of SciTS: {error.Message}", "Copy it again, or use another.");
+            throw new InputException(
+                $"{path} is not a whole backup of SciTS: {error.Message}",
+                "Copy it again, or use another."
+            );
         }
         finally
         {
@@ -84,7 +94,9 @@ public sealed class BackupFile : IDisposable
     public void Dispose() => zip.Dispose();
 
     internal Task<Stream> ReadAsync(BackupPart part, CancellationToken cancel) =>
-        (zip.GetEntry(part.Name) ?? throw new InvalidDataException($"It lacks {Printable.Quote(part.Name)}.")).OpenAsync(cancel);
+        (
+            zip.GetEntry(part.Name) ?? throw new InvalidDataException($"It lacks {Printable.Quote(part.Name)}.")
+        ).OpenAsync(cancel);
 
     private static async Task DownloadAsync(
         StoreClient store,
@@ -112,11 +124,15 @@ public sealed class BackupFile : IDisposable
         );
         try
         {
-            _ = await body.PiecesAsync(long.MaxValue, cancel).CopyAsync(file, length => Interlocked.Add(ref bytes, length), cancel);
+            await body.PiecesAsync(long.MaxValue, cancel)
+                .CopyAsync(file, length => Interlocked.Add(ref bytes, length), cancel);
         }
         catch (IOException error) when (error is HttpIOException || error.InnerException is SocketException)
         {
-            throw new RunException("The store broke the backup off.", "Its log has the cause. Nothing was kept; run the backup again.");
+            throw new RunException(
+                "The store broke the backup off.",
+                "Its log has the cause. Nothing was kept; run the backup again."
+            );
         }
 
         await file.FlushAsync(cancel);
@@ -125,9 +141,12 @@ public sealed class BackupFile : IDisposable
 
     private static async Task<Manifest> ReadManifestAsync(ZipArchive zip, string path, CancellationToken cancel)
     {
-        ZipArchiveEntry entry = zip.GetEntry(Manifest.EntryName) is { Length: <= ManifestBytes } found
-            ? found
-            : throw new InvalidDataException($"It has no {Manifest.EntryName}.");
+        if (zip.GetEntry(Manifest.EntryName) is not { Length: <= ManifestBytes } found)
+        {
+            throw new InvalidDataException($"It has no {Manifest.EntryName}.");
+        }
+
+        ZipArchiveEntry entry = found;
         await using Stream text = await entry.OpenAsync(cancel);
         JsonElement json = await JsonSerializer.DeserializeAsync<JsonElement>(text, ApiJson.Options, cancel);
         if (
@@ -138,17 +157,26 @@ public sealed class BackupFile : IDisposable
             throw new InputException($"{path} was written by a newer SciTS.", "Restore it with that version.");
         }
 
-        Manifest manifest = json.Deserialize<Manifest>(ApiJson.Options) ?? throw new InvalidDataException("Its manifest is empty.");
+        Manifest manifest = json.Deserialize<Manifest>(ApiJson.Options)
+            ?? throw new InvalidDataException("Its manifest is empty.");
 
         // Its names become files' and tables'.
-        bool IsOurs(BackupPart part) =>
-            part.Table is null
-                ? part.Name == BackupPart.SpoolFolder + Path.GetFileName(part.Name)
-                    || (Certificates.IsPartName(part.Name) && part.Bytes <= ManifestBytes)
-                : Schema.Tables.Contains(part.Table) && part.Shard >= 1 && part.Shard <= manifest.Shards;
-        return manifest.Parts.All(IsOurs) && Timestamps.TryParse(manifest.Taken, out _)
-            ? manifest
-            : throw new InvalidDataException("Its manifest names what no backup has.");
+        bool IsOurs(BackupPart part)
+        {
+            if (part.Table is null)
+            {
+                return part.Name == BackupPart.SpoolFolder + Path.GetFileName(part.Name)
+                    || (Certificates.IsPartName(part.Name) && part.Bytes <= ManifestBytes);
+            }
+
+            return Schema.Tables.Contains(part.Table) && part.Shard >= 1 && part.Shard <= manifest.Shards;
+        }
+        if (manifest.Parts.All(IsOurs) && Timestamps.TryParse(manifest.Taken, out _))
+        {
+            return manifest;
+        }
+
+        throw new InvalidDataException("Its manifest names what no backup has.");
     }
 
     private async Task CheckAsync(Action<long> progress, CancellationToken cancel)
@@ -158,8 +186,9 @@ public sealed class BackupFile : IDisposable
         {
             await using Stream entry = await ReadAsync(part, cancel);
             if (
-                await entry.PiecesAsync(part.Bytes + 1, cancel).CopyAsync(Stream.Null, length => progress(done += length), cancel)
-                != (part.Bytes, part.Sha256)
+                await entry
+                    .PiecesAsync(part.Bytes + 1, cancel)
+                    .CopyAsync(Stream.Null, length => progress(done += length), cancel) != (part.Bytes, part.Sha256)
             )
             {
                 throw new InvalidDataException($"{Printable.Quote(part.Name)} does not have its checksum.");

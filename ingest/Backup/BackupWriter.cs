@@ -9,8 +9,8 @@ using SciTS.Ingest.Store;
 namespace SciTS.Ingest.Backup;
 
 /// <summary>
-/// Writes a running store as a ZIP file. It holds the drains back while it freezes the tables and the spool, so that each sample
-/// is in just one of the two. Writes go on into the spool meanwhile.
+/// Writes a running store as a ZIP file. It holds the drains back while it freezes the tables and the spool, so that
+/// each sample is in just one of the two. Writes go on into the spool meanwhile.
 /// </summary>
 internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
 {
@@ -24,7 +24,11 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
     {
         if (Interlocked.Exchange(ref running, 1) == 1)
         {
-            throw new RefusedException(Refusal.Busy, "Another backup of this store is under way.", "Wait for it to end.");
+            throw new RefusedException(
+                Refusal.Busy,
+                "Another backup of this store is under way.",
+                "Wait for it to end."
+            );
         }
 
         try
@@ -66,12 +70,21 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
         spool.Freeze(pipeline.Disk, pipeline.Spool, pipeline.Queues);
         ZipArchive zip = await BeginAsync(output, cancel);
         List<string> notes = [];
-        List<BackupPart> parts = await AddFilesAsync(zip, Certificates.Read(settings, mayHavePlainKey, notes), spool, cancel);
+        List<BackupPart> parts = await AddFilesAsync(
+            zip,
+            Certificates.Read(settings, mayHavePlainKey, notes),
+            spool,
+            cancel
+        );
         await EndAsync(zip, ManifestOf(taken, parts, notes) with { SpoolOnly = true }, cancel);
     }
 
-    /// <summary>Frozen tables keep files that the real ones have merged away. What cannot be dropped now is at the next backup or start.</summary>
-    public Task DropLeftoversAsync(CancellationToken cancel) => DropAsync(pipeline.Shards.Where(shard => shard.Store.Trouble is null), cancel);
+    /// <summary>
+    /// Frozen tables keep files that the real ones have merged away. What cannot be dropped now is at the next backup
+    /// or start.
+    /// </summary>
+    public Task DropLeftoversAsync(CancellationToken cancel) =>
+        DropAsync(pipeline.Shards.Where(shard => shard.Store.Trouble is null), cancel);
 
     private static async Task<BackupPart> AddAsync(
         ZipArchive zip,
@@ -105,18 +118,33 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
     private async Task DropAsync(IEnumerable<Shard> shards, CancellationToken cancel)
     {
         using CancellationTokenSource limit = cancel.OrAfter(DropLimit);
-        await Task.WhenAll(shards.Select(shard => TablesOf(shard).DropAsync(limit.Token))).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+        await Task.WhenAll(shards.Select(shard => TablesOf(shard).DropAsync(limit.Token)))
+            .ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
     }
 
-    private async Task WriteFrozenAsync(FrozenTables[] shards, Stream output, bool mayHavePlainKey, CancellationToken cancel)
+    private async Task WriteFrozenAsync(
+        FrozenTables[] shards,
+        Stream output,
+        bool mayHavePlainKey,
+        CancellationToken cancel
+    )
     {
         using var spool = new FrozenSpool();
         long taken = Timestamps.Now;
         List<string> notes = await FreezeAsync(spool, shards, cancel);
 
         ZipArchive zip = await BeginAsync(output, cancel);
-        List<BackupPart> parts = await AddFilesAsync(zip, Certificates.Read(settings, mayHavePlainKey, notes), spool, cancel);
-        foreach ((int shard, string table) in Enumerable.Range(1, shards.Length).SelectMany(shard => Schema.Tables.Select(table => (shard, table))))
+        List<BackupPart> parts = await AddFilesAsync(
+            zip,
+            Certificates.Read(settings, mayHavePlainKey, notes),
+            spool,
+            cancel
+        );
+        foreach (
+            (int shard, string table) in Enumerable
+                .Range(1, shards.Length)
+                .SelectMany(shard => Schema.Tables.Select(table => (shard, table)))
+        )
         {
             foreach ((string partition, long rows) in await shards[shard - 1].PartitionsAsync(table, cancel))
             {
@@ -135,7 +163,10 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
     }
 
     private Manifest ManifestOf(long taken, List<BackupPart> parts, List<string> notes) =>
-        new(Manifest.CurrentFormat, Timestamps.Format(taken), Migration.Newest, settings.Shards, parts, notes) { Store = settings.Name };
+        new(Manifest.CurrentFormat, Timestamps.Format(taken), Migration.Newest, settings.Shards, parts, notes)
+        {
+            Store = settings.Name,
+        };
 
     private static async Task<List<BackupPart>> AddFilesAsync(
         ZipArchive zip,
@@ -175,15 +206,27 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
 
             spool.Freeze(pipeline.Disk, pipeline.Spool, pipeline.Queues);
             bool[] agree = await Task.WhenAll(
-                shards.Zip(pipeline.Shards, (tables, shard) => tables.FreezeAsync(shard.Queue.Ledger.Sending, limit.Token))
+                shards.Zip(pipeline.Shards, (tables, shard) =>
+                    tables.FreezeAsync(shard.Queue.Ledger.Sending, limit.Token)
+                )
             );
-            return agree.All(one => one)
-                ? []
-                : ["Another 'scits serve' was half-way through a block, so the rollups differ from the raw samples by about a second of its writes."];
+            if (agree.All(one => one))
+            {
+                return [];
+            }
+
+            return
+            [
+                "Another 'scits serve' was half-way through a block, "
+                    + "so the rollups differ from the raw samples by about a second of its writes.",
+            ];
         }
         finally
         {
-            held.ForEach(drain => drain.Release());
+            foreach (Drain drain in held)
+            {
+                drain.Release();
+            }
         }
     }
 }

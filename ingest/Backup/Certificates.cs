@@ -26,7 +26,11 @@ internal static class Certificates
 
     /// <param name="mayHavePlainKey">Whether a key that no token can encrypt goes in as it is.</param>
     /// <param name="notes">Is told of a key that is left out.</param>
-    public static List<(string Name, byte[] Bytes)> Read(ServeSettings settings, bool mayHavePlainKey, List<string> notes)
+    public static List<(string Name, byte[] Bytes)> Read(
+        ServeSettings settings,
+        bool mayHavePlainKey,
+        List<string> notes
+    )
     {
         string folder = Path.Combine(settings.DataFolder, Folder);
         string[] files = Directory.Exists(folder) ? Directory.GetFiles(folder, "*", SearchOption.AllDirectories) : [];

@@ -13,7 +13,12 @@ internal static class Copying
     )
     {
         byte[] buffer = new byte[1 << 16];
-        for (int read; most > 0 && (read = await stream.ReadAsync(buffer.AsMemory(0, (int)Math.Min(buffer.Length, most)), cancel)) > 0; most -= read)
+        for (
+            int read;
+            most > 0
+                && (read = await stream.ReadAsync(buffer.AsMemory(0, (int)Math.Min(buffer.Length, most)), cancel)) > 0;
+            most -= read
+        )
         {
             yield return buffer.AsMemory(0, read);
         }

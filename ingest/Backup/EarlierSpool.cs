@@ -9,14 +9,21 @@ namespace SciTS.Ingest.Backup;
 /// <param name="Ledgers">One for each shard, or none.</param>
 internal sealed record EarlierSpool(IReadOnlyList<Ledger> Ledgers, Registry Registry)
 {
-    public static EarlierSpool Load(IDisk disk) =>
-        disk.List().Contains(Registry.FileName)
-            ? new EarlierSpool(LedgersOf(disk), LoadRegistry(disk).Registry)
-            : new EarlierSpool([], new Registry());
+    public static EarlierSpool Load(IDisk disk)
+    {
+        if (disk.List().Contains(Registry.FileName))
+        {
+            return new EarlierSpool(LedgersOf(disk), LoadRegistry(disk).Registry);
+        }
+
+        return new EarlierSpool([], new Registry());
+    }
 
     /// <summary>Makes the later spool, which is on the disk now, fit the tables.</summary>
     /// <param name="lastBlocks">When each shard's newest block was made; 0 if it has none.</param>
-    /// <returns>The times between which records arrived that are neither in the tables nor in a spool, if any did.</returns>
+    /// <returns>
+    /// The times between which records arrived that are neither in the tables nor in a spool, if any did.
+    /// </returns>
     public (long From, long To)? Join(IDisk disk, long[] lastBlocks)
     {
         List<(long From, long To)> lacking = [];
@@ -52,7 +59,9 @@ internal sealed record EarlierSpool(IReadOnlyList<Ledger> Ledgers, Registry Regi
         [.. Enumerable.Range(0, Layouts.Load(disk).Current.Shards).Select(shard => Ledger.Load(disk, shard))];
 
     private static (Registry Registry, Place Covered) LoadRegistry(IDisk disk) =>
-        Registry.Load(disk.ReadTwofold(Registry.FileName) ?? throw new IOException("The restored registry is damaged."));
+        Registry.Load(
+            disk.ReadTwofold(Registry.FileName) ?? throw new IOException("The restored registry is damaged.")
+        );
 
     /// <summary>When the newest record arrived that has been sent.</summary>
     private static long LastSent(Ledger ledger)
@@ -78,7 +87,10 @@ internal sealed record EarlierSpool(IReadOnlyList<Ledger> Ledgers, Registry Regi
             again = again.SelectMany(stretch => Without(stretch, unsent));
         }
 
-        return later with { Backlog = [.. again.Concat(later.Backlog).OrderBy(stretch => stretch.From.Position)] };
+        return later with
+        {
+            Backlog = [.. again.Concat(later.Backlog).OrderBy(stretch => stretch.From.Position)],
+        };
     }
 
     private static IEnumerable<Stretch> Without(Stretch whole, Stretch part)

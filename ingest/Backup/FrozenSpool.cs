@@ -2,7 +2,9 @@ using SciTS.Ingest.Spool;
 
 namespace SciTS.Ingest.Backup;
 
-/// <summary>The spool's files as of one moment. It holds them open, so they can still be read once the spool has freed them.</summary>
+/// <summary>
+/// The spool's files as of one moment. It holds them open, so they can still be read once the spool has freed them.
+/// </summary>
 internal sealed class FrozenSpool : IDisposable
 {
     private readonly List<(string Name, IDiskFile File, long Length)> open = [];
@@ -16,7 +18,13 @@ internal sealed class FrozenSpool : IDisposable
     public void Freeze(IDisk disk, SpoolWriter spool, BlockQueues queues) =>
         queues.KeepingFiles(() => Open(disk, spool, queues));
 
-    public void Dispose() => open.ForEach(one => one.File.Dispose());
+    public void Dispose()
+    {
+        foreach ((string Name, IDiskFile File, long Length) one in open)
+        {
+            one.File.Dispose();
+        }
+    }
 
     private void Open(IDisk disk, SpoolWriter spool, BlockQueues queues)
     {
@@ -25,7 +33,11 @@ internal sealed class FrozenSpool : IDisposable
         (ReadOnlyMemory<byte> registry, Place end) = spool.Snapshot();
         Ledger[] ledgers = [.. saved.Select(ledger => ledger with { Acknowledged = end })];
         made.Add((Registry.FileName, WholeFiles.Twofold(registry)));
-        made.AddRange(ledgers.Select((ledger, shard) => (Ledger.FileOf(shard), WholeFiles.Twofold(ledger.ToBytes()).AsEnumerable())));
+        made.AddRange(
+            ledgers.Select(
+                (ledger, shard) => (Ledger.FileOf(shard), WholeFiles.Twofold(ledger.ToBytes()).AsEnumerable())
+            )
+        );
 
         IReadOnlyList<string> present = disk.List();
         long first = spool.Segments.Around(Ledger.FirstUnsent(ledgers, end).Position).Start ?? 0;
@@ -49,7 +61,10 @@ internal sealed class FrozenSpool : IDisposable
         byte[] buffer = new byte[1 << 16];
         for (long offset = 0; offset < length; offset += buffer.Length)
         {
-            yield return buffer.AsMemory(0, file.Read(buffer.AsSpan(0, (int)Math.Min(buffer.Length, length - offset)), offset));
+            yield return buffer.AsMemory(
+                0,
+                file.Read(buffer.AsSpan(0, (int)Math.Min(buffer.Length, length - offset)), offset)
+            );
         }
     }
 }

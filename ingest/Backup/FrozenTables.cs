@@ -7,7 +7,10 @@ using SciTS.Ingest.Store;
 
 namespace SciTS.Ingest.Backup;
 
-/// <summary>Copies of one shard's tables that stand still. They share the tables' files, so making them takes neither time nor room.</summary>
+/// <summary>
+/// Copies of one shard's tables that stand still. They share the tables' files, so making them takes neither time nor
+/// room.
+/// </summary>
 internal sealed class FrozenTables(ClickHouseSession node, ServeSettings settings)
 {
     public const string Prefix = "scits_backup_";
@@ -17,7 +20,8 @@ internal sealed class FrozenTables(ClickHouseSession node, ServeSettings setting
     private static readonly TimeSpan LongestBlock = TimeSpan.FromMinutes(10);
 
     // The same after a restart, and another for every other 'scits serve'.
-    private readonly string own = $"{Prefix}{XxHash32.HashToUInt32(Encoding.UTF8.GetBytes($"{settings.Name} {settings.DataFolder}")):x8}_";
+    private readonly string own =
+        $"{Prefix}{XxHash32.HashToUInt32(Encoding.UTF8.GetBytes($"{settings.Name} {settings.DataFolder}")):x8}_";
 
     /// <param name="sending">Our own block that is only partly there. The spool's copy finishes it.</param>
     /// <returns>False if another writer's block stayed half-way through the tiers.</returns>
@@ -27,7 +31,10 @@ internal sealed class FrozenTables(ClickHouseSession node, ServeSettings setting
         foreach (string table in Schema.Tables)
         {
             await node.ExecuteAsync($"CREATE TABLE {own}{table} AS {table}", cancel);
-            await node.ExecuteAsync($"ALTER TABLE {own}{table} MODIFY SETTING max_bytes_to_merge_at_max_space_in_pool = 0", cancel);
+            await node.ExecuteAsync(
+                $"ALTER TABLE {own}{table} MODIFY SETTING max_bytes_to_merge_at_max_space_in_pool = 0",
+                cancel
+            );
         }
 
         bool agree = false;
@@ -81,7 +88,8 @@ internal sealed class FrozenTables(ClickHouseSession node, ServeSettings setting
         }
 
         await node.ExportAsync(
-            $"SELECT * FROM {own}{table} WHERE _partition_id = '{partition}' SETTINGS max_threads = 1, max_execution_time = 0",
+            $"SELECT * FROM {own}{table} WHERE _partition_id = '{partition}' SETTINGS max_threads = 1, "
+                + "max_execution_time = 0",
             packed => take(WatchAsync(packed)),
             silence.Token
         );
@@ -101,16 +109,24 @@ internal sealed class FrozenTables(ClickHouseSession node, ServeSettings setting
         await node.ExecuteAsync($"ALTER TABLE {own}{table} ATTACH PARTITION ALL FROM {table}", cancel);
     }
 
-    // Other processes go on writing. Each tier must end with the same block of each, in every month that all tiers keep.
+    // Other processes go on writing. Each tier must end with the same block of each, in every month that all tiers
+    // keep.
     private async Task<bool> TiersAgreeAsync(Block? sending, CancellationToken cancel)
     {
         long recent = (Timestamps.Now - LongestBlock.Nanoseconds()) / 1000;
-        string kept = settings.Retention.Count == 0 ? "" : $" AND time > now() - {(long)settings.Retention.Values.Min().TotalSeconds} + 3600";
+        string kept =
+            settings.Retention.Count == 0
+                ? ""
+                : $" AND time > now() - {(long)settings.Retention.Values.Min().TotalSeconds} + 3600";
         IEnumerable<string> marks = Tier.All.Select(tier =>
-            $"SELECT sensor_id, toYYYYMM(time) AS month, max({(tier == Tier.Raw ? "value" : "highest")}) AS block FROM {own}{tier.Table} "
-            + $"WHERE sensor_id <= {KnownSensors.LastReservedId} AND sensor_id != {sending?.Writer ?? 0}{kept} GROUP BY sensor_id, month HAVING block > {recent}"
+            "SELECT sensor_id, toYYYYMM(time) AS month, "
+            + $"max({(tier == Tier.Raw ? "value" : "highest")}) AS block FROM {own}{tier.Table} "
+            + $"WHERE sensor_id <= {KnownSensors.LastReservedId} AND sensor_id != {sending?.Writer ?? 0}{kept} "
+            + $"GROUP BY sensor_id, month HAVING block > {recent}"
         );
-        string uneven = $"SELECT 1 FROM ({string.Join(" UNION ALL ", marks)}) GROUP BY sensor_id, month, block HAVING count() < {Tier.All.Count}";
+        string uneven =
+            $"SELECT 1 FROM ({string.Join(" UNION ALL ", marks)}) GROUP BY sensor_id, month, "
+            + $"block HAVING count() < {Tier.All.Count}";
         return await node.NumberAsync($"SELECT count() FROM ({uneven})", cancel) == 0;
     }
 }

@@ -4,7 +4,14 @@ namespace SciTS.Ingest.Backup;
 /// <param name="Taken">Everything that was acknowledged before this time is in it.</param>
 /// <param name="Schema">The version of its tables.</param>
 /// <param name="Notes">What its user should know.</param>
-public sealed record Manifest(int Format, string Taken, int Schema, int Shards, IReadOnlyList<BackupPart> Parts, IReadOnlyList<string> Notes)
+public sealed record Manifest(
+    int Format,
+    string Taken,
+    int Schema,
+    int Shards,
+    IReadOnlyList<BackupPart> Parts,
+    IReadOnlyList<string> Notes
+)
 {
     public const int CurrentFormat = 2;
     public const string EntryName = "manifest.json";
@@ -19,7 +26,14 @@ public sealed record Manifest(int Format, string Taken, int Schema, int Shards, 
 /// <summary>A file of the spool, a certificate, or one partition of a table.</summary>
 /// <param name="Name">Its entry.</param>
 /// <param name="Shard">Counted from 1.</param>
-public sealed record BackupPart(string Name, long Bytes, string Sha256, int? Shard = null, string? Table = null, long? Rows = null)
+public sealed record BackupPart(
+    string Name,
+    long Bytes,
+    string Sha256,
+    int? Shard = null,
+    string? Table = null,
+    long? Rows = null
+)
 {
     public const string SpoolFolder = "spool/";
 }

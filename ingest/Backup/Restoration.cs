@@ -22,7 +22,8 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
     // It is in the spool's folder until everything is.
     private const string Unfinished = "restoring";
 
-    // It has the backup's time and its store's name, a line each, until the store has started and recorded the time since.
+    // It has the backup's time and its store's name, a line each, until the store has started and recorded the time
+    // since.
     private const string Restored = "restored";
 
     // After a spool alone, it has the times between which the database lacks what that spool had sent.
@@ -60,13 +61,25 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
         {
             throw new InputException(
                 $"{settings.DataFolder} already has a store.",
-                $"Restore into a new folder, with --data-dir.{(backup.Manifest.SpoolOnly ? $" {SpoolComesSecond}" : "")}"
+                "Restore into a new folder, with "
+                    + $"--data-dir.{(backup.Manifest.SpoolOnly ? $" {SpoolComesSecond}" : "")}"
             );
         }
 
-        List<(string Path, byte[] Bytes)> certificates = await Certificates.UnpackAsync(backup, settings, NewKey, cancel);
-        await (settings.ClickHouse is null ? servers.InstallAsync([StoreServer.EngineName], cancel) : Task.CompletedTask);
-        await using IManagedServer? engine = settings.ClickHouse is null ? servers.Create(StoreServer.EngineName, engineFolder) : null;
+        List<(string Path, byte[] Bytes)> certificates = await Certificates.UnpackAsync(
+            backup,
+            settings,
+            NewKey,
+            cancel
+        );
+        if (settings.ClickHouse is null)
+        {
+            await servers.InstallAsync([StoreServer.EngineName], cancel);
+        }
+
+        await using IManagedServer? engine = settings.ClickHouse is null
+            ? servers.Create(StoreServer.EngineName, engineFolder)
+            : null;
         try
         {
             await CheckOwnServersAsync(cancel);
@@ -76,7 +89,11 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
             var earlier = EarlierSpool.Load(disk);
             disk.Replace(Unfinished, []);
             await display.ShowAsync("restoring", backup.Bytes, progress => FillAsync(disk, shards, progress, cancel));
-            certificates.ForEach(file => Certificates.Write(file.Path, file.Bytes));
+            foreach ((string Path, byte[] Bytes) file in certificates)
+            {
+                Certificates.Write(file.Path, file.Bytes);
+            }
+
             if (backup.Manifest.SpoolOnly && earlier.Join(disk, lastBlocks) is var (from, to))
             {
                 disk.Replace(Lacking, [JsonSerializer.SerializeToUtf8Bytes<long[]>([from, to])]);
@@ -85,8 +102,10 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
         catch (Exception error) when (StoreConnection.IsFailure(error) && !cancel.IsCancellationRequested)
         {
             throw new RunException(
-                $"The restore{(engine is null ? $" to {string.Join(", ", settings.OwnServers)}" : "")} failed. {StoreConnection.CauseOf(error)}",
-                $"Remove that cause{(disk.List().Contains(Unfinished) ? " and what was restored" : "")}, and restore again."
+                $"The restore{(engine is null ? $" to {string.Join(", ", settings.OwnServers)}" : "")} "
+                    + $"failed. {StoreConnection.CauseOf(error)}",
+                $"Remove that cause{(disk.List().Contains(Unfinished) ? " and what was restored" : "")}, "
+                    + "and restore again."
             );
         }
 
@@ -133,7 +152,8 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
             string folder = Path.GetDirectoryName(disk.Folder)!;
             throw new InputException(
                 $"A restore into {folder} did not finish, so the store there is not whole.",
-                $"Delete {disk.Folder}, and {Path.Combine(folder, StoreServer.EngineName)} or the database on your own ClickHouse. Then restore again."
+                $"Delete {disk.Folder}, and {Path.Combine(folder, StoreServer.EngineName)} or the database on "
+                    + "your own ClickHouse. Then restore again."
             );
         }
     }
@@ -233,7 +253,8 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
                 throw new InputException(
                     $"The database '{settings.Database}' at {address} has been written since this spool was saved, "
                         + "so a restore could store its samples twice.",
-                    $"If the spool's own store has run since, it has sent them. Otherwise use another database. {SpoolComesSecond}"
+                    "If the spool's own store has run since, it has sent them. "
+                        + $"Otherwise use another database. {SpoolComesSecond}"
                 );
             }
         }
@@ -241,12 +262,17 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
         return times;
     }
 
-    private async Task FillAsync(IDisk disk, IReadOnlyList<ServerAddress> shards, Action<long> progress, CancellationToken cancel)
+    private async Task FillAsync(
+        IDisk disk,
+        IReadOnlyList<ServerAddress> shards,
+        Action<long> progress,
+        CancellationToken cancel
+    )
     {
         // The tables are those of the backup's time. The first start migrates them.
         foreach (ServerAddress shard in backup.Manifest.SpoolOnly ? [] : shards)
         {
-            _ = await Schema.MigrateAsync(shard, settings.Database, cancel, upTo: backup.Manifest.Schema);
+            await Schema.MigrateAsync(shard, settings.Database, cancel, upTo: backup.Manifest.Schema);
         }
 
         long done = 0;
@@ -259,7 +285,10 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
             }
             else if (!Certificates.IsPartName(part.Name))
             {
-                disk.Replace(Path.GetFileName(part.Name), bytes.PiecesAsync(part.Bytes, cancel).ToBlockingEnumerable(cancel));
+                disk.Replace(
+                    Path.GetFileName(part.Name),
+                    bytes.PiecesAsync(part.Bytes, cancel).ToBlockingEnumerable(cancel)
+                );
             }
 
             progress(done += part.Bytes);
@@ -272,9 +301,13 @@ public sealed class Restoration(BackupFile backup, ServeSettings settings, IDisp
         using var body = new StreamContent(bytes) { Headers = { ContentEncoding = { ClickHouseSession.Packing } } };
 
         // Without a token of its own, a block that equals an earlier one would be taken for a repeat.
-        string options = $"&async_insert=0&optimize_on_insert=0&max_execution_time=0&insert_deduplication_token=restore-{Guid.NewGuid():N}";
+        string options =
+            $"&async_insert=0&optimize_on_insert=0&max_execution_time=0&insert_deduplication_token=restore-{Guid.NewGuid():N}";
         string summary = await session.InsertAsync($"INSERT INTO {part.Table}", body, options, cancel);
-        if (JsonElement.Parse(summary).GetProperty("written_rows").ToString() is var written && written != $"{part.Rows}")
+        if (
+            JsonElement.Parse(summary).GetProperty("written_rows").ToString() is var written
+            && written != $"{part.Rows}"
+        )
         {
             throw new IOException($"ClickHouse took {written} rows of {part.Name}, which should have {part.Rows}.");
         }

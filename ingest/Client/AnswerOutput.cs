@@ -14,8 +14,12 @@ internal sealed class AnswerOutput : IDisposable
     private readonly Decoder? forTerminal;
     private readonly (string Draft, string Final)? names;
 
-    private AnswerOutput(Stream stream, Decoder? forTerminal = null, (string, string)? names = null) =>
-        (this.stream, this.forTerminal, this.names) = (stream, forTerminal, names);
+    private AnswerOutput(Stream stream, Decoder? forTerminal = null, (string, string)? names = null)
+    {
+        this.stream = stream;
+        this.forTerminal = forTerminal;
+        this.names = names;
+    }
 
     /// <param name="file">Null or a dash for standard output.</param>
     public static AnswerOutput Open(string? file, AnswerFormat format)
@@ -27,12 +31,19 @@ internal sealed class AnswerOutput : IDisposable
 
         if (!Console.IsOutputRedirected)
         {
-            return format == AnswerFormat.Parquet
-                ? throw new InputException("Parquet is not text, and is not written to a terminal.", "Add --output FILE, or redirect the output.")
-                : new AnswerOutput(Console.OpenStandardOutput(), Encoding.UTF8.GetDecoder());
+            if (format == AnswerFormat.Parquet)
+            {
+                throw new InputException(
+                    "Parquet is not text, and is not written to a terminal.",
+                    "Add --output FILE, or redirect the output."
+                );
+            }
+
+            return new AnswerOutput(Console.OpenStandardOutput(), Encoding.UTF8.GetDecoder());
         }
 
-        // The console's stream hides that a pipe is closed, and a file stream does not move the position that a shell shares.
+        // The console's stream hides that a pipe is closed, and a file stream does not move the position that a shell
+        // shares.
         var direct = new FileStream(new SafeFileHandle(1, ownsHandle: false), FileAccess.Write, bufferSize: 0);
         return new AnswerOutput(direct.CanSeek ? Console.OpenStandardOutput() : direct);
     }
@@ -86,7 +97,10 @@ internal sealed class AnswerOutput : IDisposable
             }
 
             string draft = $"{file}.{Environment.ProcessId}.part";
-            return new AnswerOutput(new FileStream(draft, FileMode.Create, FileAccess.Write, FileShare.None, bufferSize: 0), names: (draft, file));
+            return new AnswerOutput(
+                new FileStream(draft, FileMode.Create, FileAccess.Write, FileShare.None, bufferSize: 0),
+                names: (draft, file)
+            );
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
@@ -94,7 +108,10 @@ internal sealed class AnswerOutput : IDisposable
                 Directory.Exists(file) ? "It is a folder."
                 : error is DirectoryNotFoundException ? "Its folder does not exist."
                 : error.Message;
-            throw new InputException($"{file} cannot be written: {cause}", "Name a file in a folder that you may write to.");
+            throw new InputException(
+                $"{file} cannot be written: {cause}",
+                "Name a file in a folder that you may write to."
+            );
         }
     }
 

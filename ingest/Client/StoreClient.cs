@@ -32,22 +32,40 @@ public sealed class StoreClient : ISampleSink, IDisposable
 
     public static JsonSerializerOptions Json => ApiJson.Options;
 
-    /// <summary>One call at a time. When the answer is lost, the refusal is <see cref="Refusal.StoreAway"/> although the delivery may be stored.</summary>
+    /// <summary>
+    /// One call at a time. When the answer is lost, the refusal is <see cref="Refusal.StoreAway"/> although the
+    /// delivery may be stored.
+    /// </summary>
     public async Task WriteAsync(Delivery delivery, CancellationToken cancel)
     {
         encoded.ResetWrittenCount();
         DeliveryCodec.Encode(delivery, encoded);
-        var body = new ReadOnlyMemoryContent(encoded.WrittenMemory) { Headers = { ContentType = new(DeliveryCodec.MediaType) } };
+        var body = new ReadOnlyMemoryContent(encoded.WrittenMemory)
+        {
+            Headers = { ContentType = new(DeliveryCodec.MediaType) },
+        };
         using HttpResponseMessage reply = await SendAsync(HttpMethod.Post, Routes.Deliveries, body, cancel);
     }
 
     public async Task<string?> CheckpointAsync(string source, CancellationToken cancel) =>
-        (await AskAsync<CheckpointReply>(HttpMethod.Get, $"{Routes.Checkpoint}?source={Uri.EscapeDataString(source)}", cancel)).Value;
+        (
+            await AskAsync<CheckpointReply>(
+                HttpMethod.Get,
+                $"{Routes.Checkpoint}?source={Uri.EscapeDataString(source)}",
+                cancel
+            )
+        ).Value;
 
-    /// <summary>Waits a few seconds for what has been acknowledged to reach ClickHouse, and says how much has not.</summary>
+    /// <summary>
+    /// Waits a few seconds for what has been acknowledged to reach ClickHouse, and says how much has not.
+    /// </summary>
     /// <param name="position">From an earlier reply, so that what others have written since is not waited for.</param>
     public Task<FlushReply> FlushAsync(long? position, CancellationToken cancel) =>
-        AskAsync<FlushReply>(HttpMethod.Post, position is null ? Routes.Flush : $"{Routes.Flush}?position={position}", cancel);
+        AskAsync<FlushReply>(
+            HttpMethod.Post,
+            position is null ? Routes.Flush : $"{Routes.Flush}?position={position}",
+            cancel
+        );
 
     /// <summary>The units of those of these sensors that have one.</summary>
     public async Task<Dictionary<string, string>> UnitsAsync(IReadOnlyList<string> sensors, CancellationToken cancel)
@@ -57,7 +75,8 @@ public sealed class StoreClient : ISampleSink, IDisposable
         return await ReadAsync<Dictionary<string, string>>(reply, cancel) ?? throw Stranger(reply);
     }
 
-    public Task<SqlLogin> SqlLoginAsync(CancellationToken cancel) => AskAsync<SqlLogin>(HttpMethod.Get, Routes.SqlLogin, cancel);
+    public Task<SqlLogin> SqlLoginAsync(CancellationToken cancel) =>
+        AskAsync<SqlLogin>(HttpMethod.Get, Routes.SqlLogin, cancel);
 
     /// <summary>The status of each source that runs inside the store, by its name.</summary>
     public Task<Dictionary<string, JsonElement>> SourcesAsync(CancellationToken cancel) =>
@@ -73,7 +92,12 @@ public sealed class StoreClient : ISampleSink, IDisposable
 
     /// <summary>Returns when the headers of a successful reply have come.</summary>
     /// <exception cref="RefusedException">The server said no, or is not there.</exception>
-    internal async Task<HttpResponseMessage> SendAsync(HttpMethod method, string path, HttpContent? body, CancellationToken cancel)
+    internal async Task<HttpResponseMessage> SendAsync(
+        HttpMethod method,
+        string path,
+        HttpContent? body,
+        CancellationToken cancel
+    )
     {
         using var request = new HttpRequestMessage(method, path) { Content = body };
         HttpResponseMessage reply;
@@ -115,18 +139,27 @@ public sealed class StoreClient : ISampleSink, IDisposable
         }
     }
 
-    private ScitsException Away(Exception error) =>
-        error is HttpRequestException { HttpRequestError: HttpRequestError.SecureConnectionError }
-            ? new InputException(
+    private ScitsException Away(Exception error)
+    {
+        if (error is HttpRequestException { HttpRequestError: HttpRequestError.SecureConnectionError })
+        {
+            return new InputException(
                 $"No secure connection to {address} can be made: {error.GetBaseException().Message}",
-                $"Check that it serves TLS. To trust a certificate of your own, end the URL with ?{HttpClients.CertificateOption}=FILE."
-            )
-            : new RefusedException(
-                Refusal.StoreAway,
-                $"No store answers at {address}: {error.GetBaseException().Message}",
-                "Start it with 'scits serve', or name it with --url, beginning with https:// if it serves TLS."
+                "Check that it serves TLS. To trust a certificate of your own, "
+                    + $"end the URL with ?{HttpClients.CertificateOption}=FILE."
             );
+        }
+
+        return new RefusedException(
+            Refusal.StoreAway,
+            $"No store answers at {address}: {error.GetBaseException().Message}",
+            "Start it with 'scits serve', or name it with --url, beginning with https:// if it serves TLS."
+        );
+    }
 
     internal RunException Stranger(HttpResponseMessage reply) =>
-        new($"{address} answers with HTTP {(int)reply.StatusCode}, and not as SciTS does.", "Give --url the address that 'scits serve' prints.");
+        new(
+            $"{address} answers with HTTP {(int)reply.StatusCode}, and not as SciTS does.",
+            "Give --url the address that 'scits serve' prints."
+        );
 }

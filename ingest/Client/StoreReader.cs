@@ -10,7 +10,9 @@ namespace SciTS.Ingest.Client;
 /// <summary>Where an answer goes: rows to a file or standard output, a plot to a file, or both.</summary>
 public sealed record Destination(string? Format, string? File, string? Plot = null);
 
-/// <summary>Asks a running store, and passes its answers on as they come. Bad usage is refused without asking.</summary>
+/// <summary>
+/// Asks a running store, and passes its answers on as they come. Bad usage is refused without asking.
+/// </summary>
 /// <param name="say">Gets the answers' notes.</param>
 public sealed class StoreReader(StoreClient client, Action<string> say)
 {
@@ -45,34 +47,60 @@ public sealed class StoreReader(StoreClient client, Action<string> say)
     public async Task EditAsync(Parameters given, CancellationToken cancel)
     {
         CatalogEdit.Read(given);
-        using HttpResponseMessage reply = await client.SendAsync(HttpMethod.Post, Routes.Sensors, JsonContent.Create(given.Values), cancel);
+        using HttpResponseMessage reply = await client.SendAsync(
+            HttpMethod.Post,
+            Routes.Sensors,
+            JsonContent.Create(given.Values),
+            cancel
+        );
         SayNotes(reply);
         int sensors = (await client.ReadAsync<CatalogEditReply>(reply, cancel) ?? throw client.Stranger(reply)).Sensors;
         say($"Changed {sensors} {(sensors == 1 ? "sensor" : "sensors")}.");
     }
 
-    private static AnswerFormat RowFormatOf(Destination to) =>
-        to.Format is null
-            ? AnswerFormat.OfRows.GetValueOrDefault(ExtensionOf(to.File) is "" or "txt" ? "table" : ExtensionOf(to.File))
+    private static AnswerFormat RowFormatOf(Destination to)
+    {
+        if (to.Format is null)
+        {
+            return AnswerFormat.OfRows.GetValueOrDefault(
+                ExtensionOf(to.File) is "" or "txt" ? "table" : ExtensionOf(to.File)
+            )
                 ?? throw new InputException(
                     $"The ending of {Printable.Quote(to.File!)} names no format.",
                     "End it with .csv, .json, .parquet or .txt, or give --format."
-                )
-            : new Setting(File: "", Line: 0, "--format", to.Format).Choice(AnswerFormat.OfRows);
+                );
+        }
+
+        return new Setting(File: "", Line: 0, "--format", to.Format).Choice(AnswerFormat.OfRows);
+    }
 
     private static AnswerFormat PlotFormatOf(string file) =>
         AnswerFormat.OfPlots.GetValueOrDefault(ExtensionOf(file))
-        ?? throw new InputException($"A plot cannot be written as {Printable.Quote(file)}.", "End the file's name with .png or .svg.");
+        ?? throw new InputException(
+            $"A plot cannot be written as {Printable.Quote(file)}.",
+            "End the file's name with .png or .svg."
+        );
 
     private static string ExtensionOf(string? file) => Path.GetExtension(file ?? "").TrimStart('.').ToLowerInvariant();
 
-    private async Task FetchAsync(HttpMethod method, string path, Parameters given, AnswerFormat format, string? file, CancellationToken cancel)
+    private async Task FetchAsync(
+        HttpMethod method,
+        string path,
+        Parameters given,
+        AnswerFormat format,
+        string? file,
+        CancellationToken cancel
+    )
     {
         using var output = AnswerOutput.Open(file, format);
         path += $"?format={format.Name}";
         if (method == HttpMethod.Get)
         {
-            path += string.Concat(given.Values.SelectMany(pair => pair.Value.Select(value => $"&{pair.Key}={Uri.EscapeDataString(value)}")));
+            path += string.Concat(
+                given.Values.SelectMany(pair =>
+                    pair.Value.Select(value => $"&{pair.Key}={Uri.EscapeDataString(value)}")
+                )
+            );
         }
 
         using HttpResponseMessage reply = await client.SendAsync(
@@ -109,8 +137,10 @@ public sealed class StoreReader(StoreClient client, Action<string> say)
         catch (IOException)
         {
             throw new RunException(
-                $"The answer broke off, so {(file is null ? "what was printed is incomplete" : $"{file} was not written")}.",
-                "The store or ClickHouse has stopped, or the query's time limit has passed. Ask again, or for a shorter window."
+                "The answer broke off, so "
+                    + $"{(file is null ? "what was printed is incomplete" : $"{file} was not written")}.",
+                "The store or ClickHouse has stopped, or the query's time limit has passed. Ask again, "
+                    + "or for a shorter window."
             );
         }
     }

@@ -19,10 +19,17 @@ internal sealed class ClickHouseChecks(ServeSettings settings, ServerAddress add
 
     private static readonly TimeSpan Limit = TimeSpan.FromSeconds(30);
 
-    public static async Task<List<Diagnosis>> OfAsync(ServeSettings settings, IReadOnlyList<ServerAddress> servers, CancellationToken cancel)
+    public static async Task<List<Diagnosis>> OfAsync(
+        ServeSettings settings,
+        IReadOnlyList<ServerAddress> servers,
+        CancellationToken cancel
+    )
     {
         List<Diagnosis> found = [];
-        ClickHouseChecks[] shards = [.. servers.Select((address, shard) => new ClickHouseChecks(settings, address, shard, found))];
+        ClickHouseChecks[] shards =
+        [
+            .. servers.Select((address, shard) => new ClickHouseChecks(settings, address, shard, found)),
+        ];
         List<List<Guid>> ids = [];
         foreach (ClickHouseChecks one in shards)
         {
@@ -57,7 +64,9 @@ internal sealed class ClickHouseChecks(ServeSettings settings, ServerAddress add
                 ClickHouseServerException => "Its own log has more.",
                 _ => "Start it, or check 'store.url' and the network. Writes wait in the spool meanwhile.",
             };
-            found.Add(Diagnosis.Problem($"{address} fails: {Printable.Shorten(StoreConnection.CauseOf(error), 300)}", remedy));
+            found.Add(
+                Diagnosis.Problem($"{address} fails: {Printable.Shorten(StoreConnection.CauseOf(error), 300)}", remedy)
+            );
         }
     }
 
@@ -83,7 +92,11 @@ internal sealed class ClickHouseChecks(ServeSettings settings, ServerAddress add
             || await Schema.VersionAsync(node, settings.Database, cancel) is not { } schema
         )
         {
-            found.Add(written is null ? Diagnosis.Ok($"The first start makes the database '{settings.Database}' there.") : Lost());
+            found.Add(
+                written is null
+                    ? Diagnosis.Ok($"The first start makes the database '{settings.Database}' there.")
+                    : Lost()
+            );
         }
         else if (written is { } id && !(await Schema.IdsAsync(node, cancel)).Contains(id))
         {
@@ -100,7 +113,7 @@ internal sealed class ClickHouseChecks(ServeSettings settings, ServerAddress add
         }
         else
         {
-            _ = await new Cluster(node, settings, shard).CheckAsync(cancel);
+            await new Cluster(node, settings, shard).CheckAsync(cancel);
             await LookAtTablesAsync(node, cancel);
             ids.Add(await Schema.IdsAsync(node, cancel));
         }
@@ -108,7 +121,8 @@ internal sealed class ClickHouseChecks(ServeSettings settings, ServerAddress add
 
     private Diagnosis Lost() =>
         Diagnosis.Problem(
-            $"The spool has written to another database than '{settings.Database}' at {address}, which lacks those samples.",
+            $"The spool has written to another database than '{settings.Database}' at {address}, "
+                + "which lacks those samples.",
             "Check 'store.url' and 'store.database', or restore a backup. A start would go on in this one."
         );
 
@@ -116,25 +130,35 @@ internal sealed class ClickHouseChecks(ServeSettings settings, ServerAddress add
     {
         Dictionary<string, (long Bytes, long Parts)> tables = new(
             await node.RowsAsync(
-                "SELECT name, toInt64(ifNull(total_bytes, 0)), toInt64(ifNull(active_parts, 0)) FROM system.tables WHERE database = currentDatabase()",
+                "SELECT name, toInt64(ifNull(total_bytes, 0)), toInt64(ifNull(active_parts, "
+                    + "0)) FROM system.tables WHERE database = currentDatabase()",
                 row => KeyValuePair.Create(row.GetString(0), (row.GetInt64(1), row.GetInt64(2))),
                 cancel
             )
         );
         if (Schema.Tables.Concat(Migration.ViewNames).Except(tables.Keys).ToList() is [_, ..] missing)
         {
-            found.Add(Diagnosis.Problem($"{address} lacks {Printable.Some(missing)}.", "Attach or rename it back, or restore a backup."));
+            found.Add(
+                Diagnosis.Problem(
+                    $"{address} lacks {Printable.Some(missing)}.",
+                    "Attach or rename it back, or restore a backup."
+                )
+            );
             return;
         }
 
         found.Add(
             Diagnosis.Ok(
-                $"Its schema has version {Migration.Newest}, and its tables take {Schema.Tables.Sum(table => tables[table].Bytes) / 1e9:0.00} GB."
+                $"Its schema has version {Migration.Newest}, "
+                    + $"and its tables take {Schema.Tables.Sum(table => tables[table].Bytes) / 1e9:0.00} GB."
             )
         );
         foreach (string table in Schema.Tables.Where(table => tables[table].Parts > ManyParts))
         {
-            long months = await node.NumberAsync($"SELECT count() FROM (SELECT count() FROM {table} GROUP BY _partition_id)", cancel);
+            long months = await node.NumberAsync(
+                $"SELECT count() FROM (SELECT count() FROM {table} GROUP BY _partition_id)",
+                cancel
+            );
             if (tables[table].Parts > ManyParts + (UsualParts * months))
             {
                 found.Add(
@@ -166,7 +190,10 @@ internal sealed class ClickHouseChecks(ServeSettings settings, ServerAddress add
         // A merge needs room for a second copy of its parts.
         found.Add(
             free < Math.Min(total / 10, Math.Max(tables[Tier.Raw.Table].Bytes, 10_000_000_000))
-                ? Diagnosis.Warning($"Its disk has only {free / 1e9:0.0} GB free.", "Free some space, set a 'retention', or add a shard.")
+                ? Diagnosis.Warning(
+                    $"Its disk has only {free / 1e9:0.0} GB free.",
+                    "Free some space, set a 'retention', or add a shard."
+                )
                 : Diagnosis.Ok($"Its disk has {free / 1e9:0.0} GB free.")
         );
     }

@@ -22,7 +22,8 @@ internal static partial class ClockChecks
             AskKernel(new byte[TimexBytes]) is >= 0 and not NotSynchronised
                 ? Diagnosis.Ok("This machine's clock is synchronised.")
                 : Diagnosis.Warning(
-                    "This machine's clock is not known to be synchronised, and it stamps the samples that have no time.",
+                    "This machine's clock is not known to be synchronised, "
+                        + "and it stamps the samples that have no time.",
                     Synchronise
                 ),
         ];
@@ -32,14 +33,13 @@ internal static partial class ClockChecks
             try
             {
                 using var session = new ClickHouseSession(server);
-                (long before, long there, long after) = (
-                    Timestamps.Now,
-                    await session.NumberAsync("SELECT toUnixTimestamp64Nano(now64(9))", limit.Token),
-                    Timestamps.Now
-                );
+                long before = Timestamps.Now;
+                long there = await session.NumberAsync("SELECT toUnixTimestamp64Nano(now64(9))", limit.Token);
+                long after = Timestamps.Now;
                 found.Add(Skew($"{server}", (there - Math.Clamp(there, before, after)) / 1e9));
             }
-            catch (Exception error) when (error is InputException || (StoreConnection.IsFailure(error) && !cancel.IsCancellationRequested))
+            catch (Exception error)
+                when (error is InputException || (StoreConnection.IsFailure(error) && !cancel.IsCancellationRequested))
             {
                 // The checks of ClickHouse report that.
             }
@@ -52,7 +52,8 @@ internal static partial class ClockChecks
     public static Diagnosis Skew(string server, double seconds)
     {
         string finding =
-            $"The clock of {server} is {Math.Abs(seconds):0.0} s {(seconds > 0 ? "ahead of" : "behind")} this one, and it decides retention and which sensors are stale.";
+            $"The clock of {server} is {Math.Abs(seconds):0.0} s {(seconds > 0 ? "ahead of" : "behind")} this "
+            + "one, and it decides retention and which sensors are stale.";
         return Math.Abs(seconds) switch
         {
             < 1 => Diagnosis.Ok($"The clock of {server} agrees with this one."),

@@ -39,20 +39,34 @@ internal static partial class DiskChecks
             _ => Diagnosis.Ok($"{folder} can be written ({drive.DriveFormat})."),
         };
 
-        long spooled = folder == settings.SpoolFolder ? new DirectoryInfo(folder).EnumerateFiles().Sum(file => file.Exists ? file.Length : 0) : 0;
+        long spooled =
+            folder == settings.SpoolFolder
+                ? new DirectoryInfo(folder).EnumerateFiles().Sum(file => file.Exists ? file.Length : 0)
+                : 0;
         yield return Room(drive.AvailableFreeSpace, drive.TotalSize, settings.SpoolBytes - spooled);
     }
 
     /// <param name="wanted">What the spool may still grow by.</param>
-    public static Diagnosis Room(long free, long total, long wanted) =>
-        free - SpoolWriter.ReserveOn(total) is var usable && usable <= 0
-            ? Diagnosis.Problem($"Only {free / 1e6:0} MB are free, so writes are refused.", "Free some space, or set a 'retention'.")
-        : usable < wanted
-            ? Diagnosis.Warning(
+    public static Diagnosis Room(long free, long total, long wanted)
+    {
+        if (free - SpoolWriter.ReserveOn(total) is var usable && usable <= 0)
+        {
+            return Diagnosis.Problem(
+                $"Only {free / 1e6:0} MB are free, so writes are refused.",
+                "Free some space, or set a 'retention'."
+            );
+        }
+
+        if (usable < wanted)
+        {
+            return Diagnosis.Warning(
                 $"{free / 1e9:0.0} GB are free, which in an outage is used up before 'spool.max_size' is.",
                 "Free some space, or lower that setting to what the disk has."
-            )
-        : Diagnosis.Ok($"{free / 1e9:0.0} GB of {total / 1e9:0.0} are free.");
+            );
+        }
+
+        return Diagnosis.Ok($"{free / 1e9:0.0} GB of {total / 1e9:0.0} are free.");
+    }
 
     [LibraryImport("libc", EntryPoint = "access", StringMarshalling = StringMarshalling.Utf8)]
     private static partial int Access(string path, int mode);

@@ -23,7 +23,8 @@ internal static class SpoolChecks
         {
             yield return Diagnosis.Problem(
                 $"Acknowledged samples were set aside, in {Printable.Some(files)}.",
-                $"'scits gaps' gives each cause, and the manual's page on durability the way back. Then move the files out of {disk.Folder}."
+                "'scits gaps' gives each cause, and the manual's page on durability the way back. "
+                    + $"Then move the files out of {disk.Folder}."
             );
         }
 
@@ -35,7 +36,8 @@ internal static class SpoolChecks
 
         SpoolFolder.CheckFormat(disk);
         Layouts layouts = Layouts.Load(disk);
-        Ledger[] Ledgers() => [.. Enumerable.Range(0, layouts.Current.Shards).Select(shard => Ledger.Load(disk, shard))];
+        Ledger[] Ledgers() =>
+            [.. Enumerable.Range(0, layouts.Current.Shards).Select(shard => Ledger.Load(disk, shard))];
         Place end = Ledgers().Select(ledger => ledger.Acknowledged).MaxBy(place => place.Position);
         _ = layouts.For(settings.Shards, end, disk);
         if (disk.List().Contains(Registry.FileName) && disk.ReadTwofold(Registry.FileName) is null)
@@ -60,8 +62,10 @@ internal static class SpoolChecks
         if (unreadable.Where(stretch => stretch.To.Position > first.Position).ToList() is [_, ..] damaged)
         {
             yield return Diagnosis.Problem(
-                $"Unsent records with {damaged.Sum(stretch => stretch.To.Samples - stretch.From.Samples)} samples are damaged.",
-                "Check the disk. The store will set them aside and record a gap; send them again if their source has them."
+                $"Unsent records with {damaged.Sum(stretch => stretch.To.Samples - stretch.From.Samples)} "
+                    + "samples are damaged.",
+                "Check the disk. The store will set them aside and record a gap; "
+                    + "send them again if their source has them."
             );
         }
 
@@ -75,18 +79,40 @@ internal static class SpoolChecks
     }
 
     /// <summary>The id of the database that it has written that shard's samples to.</summary>
-    public static Guid? DatabaseOf(ServeSettings settings, int shard) =>
-        File.Exists(Path.Combine(settings.SpoolFolder, Ledger.FileOf(shard))) ? Ledger.Load(new Disk(settings.SpoolFolder), shard).Database : null;
+    public static Guid? DatabaseOf(ServeSettings settings, int shard)
+    {
+        if (!File.Exists(Path.Combine(settings.SpoolFolder, Ledger.FileOf(shard))))
+        {
+            return null;
+        }
+
+        return Ledger.Load(new Disk(settings.SpoolFolder), shard).Database;
+    }
 
     /// <param name="fill">Its share of the spool's limit.</param>
     public static Diagnosis Backlog(long samples, double fill, long? oldest, bool isRunning)
     {
         string finding =
-            $"{samples} samples wait for ClickHouse{(oldest is { } time ? $", the oldest since {Timestamps.Format(time)}" : "")}. They fill {fill:P0} of 'spool.max_size'.";
-        string remedy = isRunning ? "See the findings on ClickHouse, and the log of 'scits serve'." : "Start 'scits serve', which sends them.";
-        return fill > 0.9 ? Diagnosis.Problem(finding, $"{remedy} Or raise that setting: writes are refused when it is reached.")
-            : samples > 0 && (!isRunning || Timestamps.Now - oldest > LongestWait.Nanoseconds()) ? Diagnosis.Warning(finding, remedy)
-            : Diagnosis.Ok("It has no backlog.");
+            $"{samples} samples wait for "
+            + $"ClickHouse{(oldest is { } time ? $", the oldest since {Timestamps.Format(time)}" : "")}. "
+            + $"They fill {fill:P0} of 'spool.max_size'.";
+        string remedy = isRunning
+            ? "See the findings on ClickHouse, and the log of 'scits serve'."
+            : "Start 'scits serve', which sends them.";
+        if (fill > 0.9)
+        {
+            return Diagnosis.Problem(
+                finding,
+                $"{remedy} Or raise that setting: writes are refused when it is reached."
+            );
+        }
+
+        if (samples > 0 && (!isRunning || Timestamps.Now - oldest > LongestWait.Nanoseconds()))
+        {
+            return Diagnosis.Warning(finding, remedy);
+        }
+
+        return Diagnosis.Ok("It has no backlog.");
     }
 
     private static IEnumerable<Stretch> Unreadable(IDisk disk, Place from, Place to)
@@ -96,7 +122,10 @@ internal static class SpoolChecks
         {
             if (record.Position > reached.Position)
             {
-                yield return new Stretch(reached, new Place(record.Position, record.Header.SamplesBefore, record.Header.AcceptedAt));
+                yield return new Stretch(
+                    reached,
+                    new Place(record.Position, record.Header.SamplesBefore, record.Header.AcceptedAt)
+                );
             }
 
             reached = record.After;

@@ -5,7 +5,10 @@ using SciTS.Core.Recording;
 
 namespace SciTS.Ingest.Http;
 
-/// <summary>Every error's body. <see cref="Error"/> is where InfluxDB 1.x clients look, and <see cref="Message"/> where 2.x ones do.</summary>
+/// <summary>
+/// Every error's body. <see cref="Error"/> is where InfluxDB 1.x clients look, and <see cref="Message"/> where 2.x ones
+/// do.
+/// </summary>
 internal sealed record ApiError(Refusal Code, string Error, string Remedy)
 {
     public string Message => $"{Error} {Remedy}";
@@ -18,7 +21,13 @@ internal sealed record CheckpointReply(string? Value);
 /// <param name="Trouble">Why ClickHouse takes nothing now.</param>
 /// <param name="SamplesSetAside">Since the server started.</param>
 /// <param name="RawRetentionSeconds">Null for ever.</param>
-public sealed record FlushReply(long Position, long UnsentBytes, string? Trouble, long SamplesSetAside, long? RawRetentionSeconds);
+public sealed record FlushReply(
+    long Position,
+    long UnsentBytes,
+    string? Trouble,
+    long SamplesSetAside,
+    long? RawRetentionSeconds
+);
 
 internal static class ApiJson
 {

@@ -7,7 +7,8 @@ namespace SciTS.Ingest.Http;
 
 internal static class BackupRoute
 {
-    public static void Map(IEndpointRouteBuilder reading, BackupWriter backups) => reading.MapPost(Routes.Backup, context =>
+    public static void Map(IEndpointRouteBuilder reading, BackupWriter backups) =>
+        reading.MapPost(Routes.Backup, context =>
         {
             // ZipArchive writes the end of each entry synchronously.
             context.Features.GetRequiredFeature<IHttpBodyControlFeature>().AllowSynchronousIO = true;
@@ -15,8 +16,11 @@ internal static class BackupRoute
 
             // Without tokens, every user of the machine may ask.
             bool mayHavePlainKey = LocalPeers.IsOwnUserOrRoot(context.Connection);
-            return context.Request.Query["spool_only"] == "true"
-                ? backups.WriteSpoolAsync(context.Response.Body, mayHavePlainKey, context.RequestAborted)
-                : backups.WriteAsync(context.Response.Body, mayHavePlainKey, context.RequestAborted);
+            if (context.Request.Query["spool_only"] == "true")
+            {
+                return backups.WriteSpoolAsync(context.Response.Body, mayHavePlainKey, context.RequestAborted);
+            }
+
+            return backups.WriteAsync(context.Response.Body, mayHavePlainKey, context.RequestAborted);
         });
 }

@@ -5,7 +5,9 @@ using SciTS.Core.Recording;
 
 namespace SciTS.Ingest.Http;
 
-/// <summary>Turns every failed request into a JSON error, counts it, and logs it unless one like it was logged lately.</summary>
+/// <summary>
+/// Turns every failed request into a JSON error, counts it, and logs it unless one like it was logged lately.
+/// </summary>
 internal sealed class ErrorReplies(Counters counters, Action<string> log)
 {
     private const long QuietMilliseconds = 60_000;
@@ -18,16 +20,27 @@ internal sealed class ErrorReplies(Counters counters, Action<string> log)
         try
         {
             await next(context);
-            if (context.Response is { HasStarted: false, StatusCode: StatusCodes.Status404NotFound or StatusCodes.Status405MethodNotAllowed } unknown)
+            if (
+                context.Response is
+                {
+                    HasStarted: false,
+                    StatusCode: StatusCodes.Status404NotFound or StatusCodes.Status405MethodNotAllowed
+                } unknown
+            )
             {
                 await WriteAsync(
                     context,
-                    new(Refusal.NotFound, $"No route takes {context.Request.Method} at this path.", $"See /{Routes.OpenApi}."),
+                    new(
+                        Refusal.NotFound,
+                        $"No route takes {context.Request.Method} at this path.",
+                        $"See /{Routes.OpenApi}."
+                    ),
                     unknown.StatusCode
                 );
             }
         }
-        catch (Exception error) when (context.RequestAborted.IsCancellationRequested && error is OperationCanceledException or IOException)
+        catch (Exception error)
+            when (context.RequestAborted.IsCancellationRequested && error is OperationCanceledException or IOException)
         {
             // The client has gone, and knows that it got no answer.
             context.Abort();
@@ -75,7 +88,10 @@ internal sealed class ErrorReplies(Counters counters, Action<string> log)
             context.Response.Headers.WWWAuthenticate = "Bearer";
         }
 
-        return context.Response.WriteAsJsonAsync(new ApiError(refusal.Cause, refusal.Problem, refusal.Remedy), ApiJson.Options);
+        return context.Response.WriteAsJsonAsync(
+            new ApiError(refusal.Cause, refusal.Problem, refusal.Remedy),
+            ApiJson.Options
+        );
     }
 
     private RefusedException AsRefusal(Exception error)
@@ -94,7 +110,11 @@ internal sealed class ErrorReplies(Counters counters, Action<string> log)
                 return new(Refusal.Invalid, $"The request cannot be read: {error.Message}", "Send it again, whole.");
             default:
                 log($"A request failed in a way that it should not: {error}");
-                return new(Refusal.Fault, "The store has failed to handle this request.", "Its log has the details. Please report them.");
+                return new(
+                    Refusal.Fault,
+                    "The store has failed to handle this request.",
+                    "Its log has the details. Please report them."
+                );
         }
     }
 
@@ -105,9 +125,12 @@ internal sealed class ErrorReplies(Counters counters, Action<string> log)
         if (Environment.TickCount64 >= quietUntil.GetValueOrDefault(refusal.Cause))
         {
             quietUntil[refusal.Cause] = Environment.TickCount64 + QuietMilliseconds;
-            string problem = string.Concat(refusal.Problem.Take(LongestLogged).Select(letter => char.IsControl(letter) ? ' ' : letter));
+            string problem = string.Concat(
+                refusal.Problem.Take(LongestLogged).Select(letter => char.IsControl(letter) ? ' ' : letter)
+            );
             log(
-                $"Refused {context.Request.Path.ToUriComponent()} from {context.Connection.RemoteIpAddress}: {problem} (For a minute, more of this kind are only counted.)"
+                $"Refused {context.Request.Path.ToUriComponent()} from {context.Connection.RemoteIpAddress}: "
+                    + $"{problem} (For a minute, more of this kind are only counted.)"
             );
         }
     }

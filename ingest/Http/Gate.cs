@@ -25,7 +25,8 @@ internal sealed class Gate
     public Gate(ServeSettings settings)
     {
         const string Remedy =
-            $"Put two different ones, such as 'openssl rand -hex 24' prints, in the files that 'tokens.read_file' and 'tokens.write_file' name, "
+            "Put two different ones, such as 'openssl rand -hex 24' prints, "
+            + "in the files that 'tokens.read_file' and 'tokens.write_file' name, "
             + $"or in {Tokens.ReadVariable} and {Tokens.WriteVariable}.";
         string?[] tokens = [settings.ReadToken, settings.WriteToken];
         string? problem = tokens switch
@@ -34,10 +35,15 @@ internal sealed class Gate
                 ? null
                 : $"{settings.Listen} is not loopback, so it needs a read and a write token.",
             [null, _] or [_, null] => "Only one of the read token and the write token is set.",
-            _ when tokens[0] == tokens[1] => "The read token and the write token are the same, so every reader could write.",
-            _ => tokens.Any(token => token!.Length < 12) ? "A token has fewer than 12 characters, and could be guessed." : null,
+            _ when tokens[0] == tokens[1] =>
+                "The read token and the write token are the same, so every reader could write.",
+            _ => tokens.Any(token => token!.Length < 12)
+                ? "A token has fewer than 12 characters, and could be guessed."
+                : null,
         };
-        (read, write) = problem is null ? (Hash(settings.ReadToken), Hash(settings.WriteToken)) : throw new InputException(problem, Remedy);
+        (read, write) = problem is null
+            ? (Hash(settings.ReadToken), Hash(settings.WriteToken))
+            : throw new InputException(problem, Remedy);
     }
 
     /// <exception cref="RefusedException">It may not pass.</exception>
@@ -46,7 +52,11 @@ internal sealed class Gate
         HttpRequest request = context.Request;
         if (IsFromAnotherSite(request))
         {
-            throw new RefusedException(Refusal.OtherOrigin, "Web pages of other sites may not use this store.", "Send the request from a program.");
+            throw new RefusedException(
+                Refusal.OtherOrigin,
+                "Web pages of other sites may not use this store.",
+                "Send the request from a program."
+            );
         }
 
         // A site can point its own name at 127.0.0.1, and is then no other origin to the browser.
@@ -67,8 +77,10 @@ internal sealed class Gate
             {
                 throw new RefusedException(
                     Refusal.Unauthorized,
-                    $"This needs the store's {(access.ForWriters ? "write" : "read")} token, and the request has {(given.Length == 0 ? "none" : "another")}.",
-                    "Send it as 'Authorization: Bearer TOKEN', or as the password. The scits commands take SCITS_TOKEN or --token-file."
+                    $"This needs the store's {(access.ForWriters ? "write" : "read")} token, "
+                        + $"and the request has {(given.Length == 0 ? "none" : "another")}.",
+                    "Send it as 'Authorization: Bearer TOKEN', or as the password. "
+                        + "The scits commands take SCITS_TOKEN or --token-file."
                 );
             }
         }
@@ -85,7 +97,8 @@ internal sealed class Gate
         if (request.Headers.Origin is { Count: > 0 } origin)
         {
             // Behind a proxy that ends TLS, the schemes differ.
-            return $"{origin}".Split("://", 2) is not [_, var authority] || !authority.Equals(request.Host.Value, StringComparison.OrdinalIgnoreCase);
+            return $"{origin}".Split("://", 2) is not [_, var authority]
+                || !authority.Equals(request.Host.Value, StringComparison.OrdinalIgnoreCase);
         }
 
         // Following a link shows the answer to the user, and not to the page that had the link.
@@ -101,12 +114,16 @@ internal sealed class Gate
             yield return password;
         }
 
-        if ($"{request.Headers.Authorization}".Split(' ', 2, StringSplitOptions.TrimEntries) is [var scheme, var secret])
+        if (
+            $"{request.Headers.Authorization}".Split(' ', 2, StringSplitOptions.TrimEntries) is [var scheme, var secret]
+        )
         {
             byte[] decoded = new byte[secret.Length];
             bool isBasic = scheme.Equals("Basic", StringComparison.OrdinalIgnoreCase);
             string text =
-                isBasic && Convert.TryFromBase64String(secret, decoded, out int length) ? Encoding.UTF8.GetString(decoded, 0, length) : secret;
+                isBasic && Convert.TryFromBase64String(secret, decoded, out int length)
+                    ? Encoding.UTF8.GetString(decoded, 0, length)
+                    : secret;
             yield return text;
             yield return text[(text.IndexOf(':') + 1)..];
         }

@@ -6,7 +6,9 @@ using SciTS.Core.Recording;
 
 namespace SciTS.Ingest.Http;
 
-/// <summary>What InfluxDB's clients ask before they write. Every database and bucket exists, and none is more than a name.</summary>
+/// <summary>
+/// What InfluxDB's clients ask before they write. Every database and bucket exists, and none is more than a name.
+/// </summary>
 internal static partial class InfluxRoutes
 {
     /// <summary>The InfluxDB that has both write routes, as this store has.</summary>
@@ -21,11 +23,20 @@ internal static partial class InfluxRoutes
         either.MapGet("api/v2/orgs", context =>
             context.Response.WriteAsJsonAsync(new { orgs = new[] { new { id = Id, name = NameIn(context, "org") } } })
         );
-        either.MapGet("api/v2/buckets", context => context.Response.WriteAsJsonAsync(new { buckets = new[] { Bucket(NameIn(context, "name")) } }));
+        either.MapGet("api/v2/buckets", context =>
+            context.Response.WriteAsJsonAsync(new { buckets = new[] { Bucket(NameIn(context, "name")) } })
+        );
     }
 
-    private static string NameIn(HttpContext context, string parameter) =>
-        $"{context.Request.Query[parameter]}" is { Length: > 0 } name ? name : ServeSettings.DefaultDatabase;
+    private static string NameIn(HttpContext context, string parameter)
+    {
+        if ($"{context.Request.Query[parameter]}" is { Length: > 0 } name)
+        {
+            return name;
+        }
+
+        return ServeSettings.DefaultDatabase;
+    }
 
     private static object Bucket(string name) =>
         new

@@ -3,7 +3,9 @@ using Microsoft.AspNetCore.Connections;
 
 namespace SciTS.Ingest.Http;
 
-/// <summary>Kestrel reads a socket one block at a time. With its own of 4 KB, that took an eighth of the server's time.</summary>
+/// <summary>
+/// Kestrel reads a socket one block at a time. With its own of 4 KB, that took an eighth of the server's time.
+/// </summary>
 internal sealed class LargerBlocks : MemoryPool<byte>, IMemoryPoolFactory<byte>
 {
     public const int Bytes = 32 << 10;

@@ -29,7 +29,8 @@ internal static class LocalPeers
         foreach (string line in tables.Where(File.Exists).SelectMany(File.ReadLines))
         {
             if (
-                line.Split(' ', StringSplitOptions.RemoveEmptyEntries) is [_, var own, var other, Established, _, _, _, var user, ..]
+                line.Split(' ', StringSplitOptions.RemoveEmptyEntries)
+                    is [_, var own, var other, Established, _, _, _, var user, ..]
                 && Is(own, from)
                 && Is(other, to)
             )
@@ -41,13 +42,18 @@ internal static class LocalPeers
         return null;
     }
 
-    // The kernel writes an address as 32-bit words in the machine's byte order, and an IPv4 peer of an IPv6 socket as a mapped one.
+    // The kernel writes an address as 32-bit words in the machine's byte order, and an IPv4 peer of an IPv6 socket as a
+    // mapped one.
     private static bool Is(string written, IPEndPoint end)
     {
         string[] parts = written.Split(':');
         byte[] address =
         [
-            .. parts[0].Chunk(8).SelectMany(word => BitConverter.GetBytes(uint.Parse(word, NumberStyles.HexNumber, CultureInfo.InvariantCulture))),
+            .. parts[0]
+                .Chunk(8)
+                .SelectMany(word =>
+                    BitConverter.GetBytes(uint.Parse(word, NumberStyles.HexNumber, CultureInfo.InvariantCulture))
+                ),
         ];
         return parts[1] == $"{end.Port:X4}" && new IPAddress(address).MapToIPv6().Equals(end.Address.MapToIPv6());
     }

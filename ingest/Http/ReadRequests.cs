@@ -10,12 +10,21 @@ namespace SciTS.Ingest.Http;
 
 /// <summary>A request that has its turn.</summary>
 /// <param name="Cancel">Is set when the client has gone, or the time is up.</param>
-internal sealed record ReadRequest(HttpContext Http, Parameters Given, IReadableStore Store, ICollection<string> Notes, CancellationToken Cancel)
+internal sealed record ReadRequest(
+    HttpContext Http,
+    Parameters Given,
+    IReadableStore Store,
+    ICollection<string> Notes,
+    CancellationToken Cancel
+)
 {
     public async Task<Reading> OpenAsync() => new(Store, await Store.OpenAsync(Given.Fresh, Notes, Cancel), Notes);
 }
 
-/// <summary>What all requests that read the store share: taking turns, the time limit, the notes, and words for ClickHouse's failures.</summary>
+/// <summary>
+/// What all requests that read the store share: taking turns, the time limit, the notes, and words for ClickHouse's
+/// failures.
+/// </summary>
 internal sealed class ReadRequests(IReadableStore store)
 {
     private const int TimeoutExceeded = 159;
@@ -23,7 +32,8 @@ internal sealed class ReadRequests(IReadableStore store)
     private const int MemoryLimitExceeded = 241;
     private const int AllConnectionTriesFailed = 279;
     private const int AllReplicasAreStale = 369;
-    private const string AskForLess = "Ask for a shorter window or fewer sensors, or for buckets of whole minutes or hours, which rollups answer.";
+    private const string AskForLess =
+        "Ask for a shorter window or fewer sensors, or for buckets of whole minutes or hours, which rollups answer.";
 
     // Holds an item for each request that runs.
     private readonly Channel<bool> running = Channel.CreateBounded<bool>(QueryLimits.AtOnce);
@@ -59,7 +69,8 @@ internal sealed class ReadRequests(IReadableStore store)
         {
             throw new RefusedException(
                 Refusal.Busy,
-                $"The store runs {QueryLimits.AtOnce} queries at once, and this one's turn did not come in {Durations.Format(QueryLimits.WaitForTurn)}.",
+                $"The store runs {QueryLimits.AtOnce} queries at once, "
+                    + $"and this one's turn did not come in {Durations.Format(QueryLimits.WaitForTurn)}.",
                 "Ask again later."
             );
         }
@@ -75,7 +86,10 @@ internal sealed class ReadRequests(IReadableStore store)
         {
             await work(new ReadRequest(http, given, store, notes, limit.Token));
         }
-        catch (Exception error) when (!aborted.IsCancellationRequested && (error is OperationCanceledException || ClickHouseSession.IsFailure(error)))
+        catch (Exception error)
+            when (!aborted.IsCancellationRequested
+                && (error is OperationCanceledException || ClickHouseSession.IsFailure(error))
+            )
         {
             throw Explain(error, limit.IsCancellationRequested);
         }
@@ -89,7 +103,11 @@ internal sealed class ReadRequests(IReadableStore store)
                 $"The query takes longer than the {Durations.Format(store.QueryTime)} that one may.",
                 $"{AskForLess} The setting 'limits.query_time' raises the limit."
             ),
-            MemoryLimitExceeded => new RefusedException(Refusal.TooLarge, "The query needs more memory than ClickHouse has.", AskForLess),
+            MemoryLimitExceeded => new RefusedException(
+                Refusal.TooLarge,
+                "The query needs more memory than ClickHouse has.",
+                AskForLess
+            ),
             AllConnectionTriesFailed or AllReplicasAreStale => new RefusedException(
                 Refusal.StoreAway,
                 $"A shard that the query needs cannot be reached. {store.Trouble}".TrimEnd(),

@@ -13,10 +13,19 @@ internal sealed record CatalogEditReply(int Sensors);
 /// <summary>The five questions, the catalog, the gaps, and the description of the API.</summary>
 internal static class ReadRoutes
 {
-    public static void Map(IEndpointRouteBuilder reading, IEndpointRouteBuilder writing, IReadableStore store, ISampleSink sink)
+    public static void Map(
+        IEndpointRouteBuilder reading,
+        IEndpointRouteBuilder writing,
+        IReadableStore store,
+        ISampleSink sink
+    )
     {
         var requests = new ReadRequests(store);
-        reading.MapMethods($"{Routes.Query}/{{question}}", [HttpMethods.Get, HttpMethods.Post], requests.Serve(AnswerAsync));
+        reading.MapMethods(
+            $"{Routes.Query}/{{question}}",
+            [HttpMethods.Get, HttpMethods.Post],
+            requests.Serve(AnswerAsync)
+        );
         reading.MapGet(Routes.Sensors, requests.Serve(request => ListAsync(request, CatalogAnswers.SensorsAsync)));
         reading.MapGet(Routes.Gaps, requests.Serve(request => ListAsync(request, CatalogAnswers.GapsAsync)));
         reading.MapGet(Routes.OpenApi, DescribeAsync);
@@ -32,7 +41,10 @@ internal static class ReadRoutes
         await SendAsync(request, await reading.AnswerAsync(query, format.IsPlot, request.Cancel), format);
     }
 
-    private static async Task ListAsync(ReadRequest request, Func<Reading, Parameters, CancellationToken, Task<Answer>> list)
+    private static async Task ListAsync(
+        ReadRequest request,
+        Func<Reading, Parameters, CancellationToken, Task<Answer>> list
+    )
     {
         AnswerFormat format = request.Given.One("format")?.Choice(AnswerFormat.OfRows) ?? AnswerFormat.Json;
         await SendAsync(request, await list(await request.OpenAsync(), request.Given, request.Cancel), format);
@@ -40,7 +52,9 @@ internal static class ReadRoutes
 
     private static async Task EditAsync(ReadRequest request, ISampleSink sink)
     {
-        int sensors = await CatalogEdit.Read(request.Given).ApplyAsync(request.Store, request.OpenAsync, sink, request.Cancel);
+        int sensors = await CatalogEdit
+            .Read(request.Given)
+            .ApplyAsync(request.Store, request.OpenAsync, sink, request.Cancel);
         await request.Http.Response.WriteAsJsonAsync(new CatalogEditReply(sensors), ApiJson.Options);
     }
 
@@ -55,7 +69,11 @@ internal static class ReadRoutes
             Reading reading = await request.OpenAsync();
             if (request.Notes.Count > 0)
             {
-                throw new RefusedException(Refusal.Busy, "The catalog's latest changes still wait in the spool.", "Ask again later.");
+                throw new RefusedException(
+                    Refusal.Busy,
+                    "The catalog's latest changes still wait in the spool.",
+                    "Ask again later."
+                );
             }
 
             units = await reading.UnitsAsync(sensors, request.Cancel);
@@ -71,5 +89,7 @@ internal static class ReadRoutes
     }
 
     private static Task DescribeAsync(HttpContext http) =>
-        Results.Stream(typeof(ReadRoutes).Assembly.GetManifestResourceStream("openapi.json")!, "application/json").ExecuteAsync(http);
+        Results
+            .Stream(typeof(ReadRoutes).Assembly.GetManifestResourceStream("openapi.json")!, "application/json")
+            .ExecuteAsync(http);
 }

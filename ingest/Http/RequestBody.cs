@@ -5,12 +5,21 @@ using SciTS.Core.Recording;
 
 namespace SciTS.Ingest.Http;
 
-/// <summary>Bounds the memory of the bodies in hand: any number of small ones, some of middle size, and one large one.</summary>
+/// <summary>
+/// Bounds the memory of the bodies in hand: any number of small ones, some of middle size, and one large one.
+/// </summary>
 internal sealed class BodySlots : IDisposable
 {
-    public (int AboveBytes, SemaphoreSlim Free)[] Classes { get; } = [(64 << 10, new SemaphoreSlim(16)), (3 << 20, new SemaphoreSlim(1))];
+    public (int AboveBytes, SemaphoreSlim Free)[] Classes { get; } =
+    [(64 << 10, new SemaphoreSlim(16)), (3 << 20, new SemaphoreSlim(1))];
 
-    public void Dispose() => Array.ForEach(Classes, size => size.Free.Dispose());
+    public void Dispose()
+    {
+        foreach ((int AboveBytes, SemaphoreSlim Free) size in Classes)
+        {
+            size.Free.Dispose();
+        }
+    }
 }
 
 /// <summary>A request's whole body, unpacked. It holds its slots until it is disposed.</summary>
@@ -32,7 +41,11 @@ internal sealed class RequestBody(BodySlots slots) : IDisposable
         {
             "gzip" or "x-gzip" => new GZipStream(request.Body, CompressionMode.Decompress, leaveOpen: true),
             "" or "identity" => null,
-            _ => throw new RefusedException(Refusal.Invalid, "The body's Content-Encoding is not known.", "Use gzip, or none."),
+            _ => throw new RefusedException(
+                Refusal.Invalid,
+                "The body's Content-Encoding is not known.",
+                "Use gzip, or none."
+            ),
         };
         using CancellationTokenSource limit = cancel.OrAfter(ReadLimit);
         try
@@ -40,7 +53,7 @@ internal sealed class RequestBody(BodySlots slots) : IDisposable
             long announced = request.ContentLength ?? 0;
             await MakeRoomAsync(announced, limit.Token);
             _ = bytes.GetMemory((int)announced + 1);
-            for (int read; (read = await (unpacked ?? request.Body).ReadAsync(bytes.GetMemory(), limit.Token)) > 0;)
+            for (int read; (read = await (unpacked ?? request.Body).ReadAsync(bytes.GetMemory(), limit.Token)) > 0; )
             {
                 bytes.Advance(read);
                 await MakeRoomAsync(Bytes.Count, limit.Token);
@@ -48,11 +61,19 @@ internal sealed class RequestBody(BodySlots slots) : IDisposable
         }
         catch (InvalidDataException)
         {
-            throw new RefusedException(Refusal.Invalid, "The body is not whole, valid gzip.", "Send it again, or leave out the Content-Encoding.");
+            throw new RefusedException(
+                Refusal.Invalid,
+                "The body is not whole, valid gzip.",
+                "Send it again, or leave out the Content-Encoding."
+            );
         }
         catch (OperationCanceledException) when (!cancel.IsCancellationRequested)
         {
-            throw new RefusedException(Refusal.Busy, "The body did not arrive within two minutes.", "Send it again, in smaller parts.");
+            throw new RefusedException(
+                Refusal.Busy,
+                "The body did not arrive within two minutes.",
+                "Send it again, in smaller parts."
+            );
         }
     }
 
@@ -79,7 +100,11 @@ internal sealed class RequestBody(BodySlots slots) : IDisposable
         {
             if (!await slots.Classes[slotsHeld].Free.WaitAsync(SlotWait, cancel))
             {
-                throw new RefusedException(Refusal.Busy, "Too many large requests are under way.", "Send it again later.");
+                throw new RefusedException(
+                    Refusal.Busy,
+                    "Too many large requests are under way.",
+                    "Send it again later."
+                );
             }
         }
     }

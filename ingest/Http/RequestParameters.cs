@@ -13,12 +13,15 @@ namespace SciTS.Ingest.Http;
 internal static class RequestParameters
 {
     private const int MostValues = QueryLimits.Sensors + 1000;
-    private const string Remedy = """Send one JSON object of texts, numbers and lists of them, such as {"sensor": ["cryo.*"], "min": 4}.""";
+    private const string Remedy =
+        """Send one JSON object of texts, numbers and lists of them, such as {"sensor": ["cryo.*"], "min": 4}.""";
 
     public static async Task<Parameters> ReadAsync(HttpRequest request, CancellationToken cancel)
     {
         var given = new Parameters();
-        foreach (QueryStringEnumerable.EncodedNameValuePair pair in new QueryStringEnumerable(request.QueryString.Value))
+        foreach (
+            QueryStringEnumerable.EncodedNameValuePair pair in new QueryStringEnumerable(request.QueryString.Value)
+        )
         {
             given.Add(pair.DecodeName().ToString(), pair.DecodeValue().ToString());
         }
@@ -28,7 +31,12 @@ internal static class RequestParameters
             ReadResult body = await request.BodyReader.ReadAtLeastAsync(QueryLimits.BodyBytes + 1, cancel);
             try
             {
-                AddJson(given, body.Buffer.Length <= QueryLimits.BodyBytes ? body.Buffer : throw TooLarge($"{QueryLimits.BodyBytes} bytes"));
+                AddJson(
+                    given,
+                    body.Buffer.Length <= QueryLimits.BodyBytes
+                        ? body.Buffer
+                        : throw TooLarge($"{QueryLimits.BodyBytes} bytes")
+                );
             }
             catch (Exception error) when (error is JsonException or InvalidOperationException)
             {
@@ -58,7 +66,7 @@ internal static class RequestParameters
         }
 
         string name = "";
-        for (int values = 0; json.Read();)
+        for (int values = 0; json.Read(); )
         {
             switch (json.TokenType)
             {
@@ -68,12 +76,21 @@ internal static class RequestParameters
                 case JsonTokenType.StartObject or JsonTokenType.Null:
                     throw new InputException($"{Printable.Quote(name)} cannot be a JSON object or null.", Remedy);
                 case JsonTokenType.String or JsonTokenType.Number or JsonTokenType.True or JsonTokenType.False:
-                    given.Add(name, ++values <= MostValues ? JsonElement.ParseValue(ref json).ToString() : throw TooLarge($"{MostValues} values"));
+                    given.Add(
+                        name,
+                        ++values <= MostValues
+                            ? JsonElement.ParseValue(ref json).ToString()
+                            : throw TooLarge($"{MostValues} values")
+                    );
                     break;
             }
         }
     }
 
     private static RefusedException TooLarge(string limit) =>
-        new(Refusal.TooLarge, $"The body has more than {limit}.", "Name the sensors with globs, or in several requests.");
+        new(
+            Refusal.TooLarge,
+            $"The body has more than {limit}.",
+            "Name the sensors with globs, or in several requests."
+        );
 }

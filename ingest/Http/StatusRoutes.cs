@@ -8,7 +8,12 @@ using SciTS.Ingest.Spool;
 namespace SciTS.Ingest.Http;
 
 /// <summary>How the store is, and how to reach its database.</summary>
-internal sealed class StatusRoutes(Pipeline pipeline, Metrics metrics, Func<SqlLogin> login, IReadOnlyDictionary<string, ISource> sources)
+internal sealed class StatusRoutes(
+    Pipeline pipeline,
+    Metrics metrics,
+    Func<SqlLogin> login,
+    IReadOnlyDictionary<string, ISource> sources
+)
 {
     private static readonly string Version = typeof(StatusRoutes).Assembly.GetName().Version!.ToString(3);
 
@@ -21,7 +26,10 @@ internal sealed class StatusRoutes(Pipeline pipeline, Metrics metrics, Func<SqlL
             return context.Response.WriteAsync(metrics.AsPrometheusText());
         });
         reading.MapGet(Routes.Sources, context =>
-            context.Response.WriteAsJsonAsync(sources.ToDictionary(source => source.Key, source => source.Value.Status), ApiJson.Options)
+            context.Response.WriteAsJsonAsync(
+                sources.ToDictionary(source => source.Key, source => source.Value.Status),
+                ApiJson.Options
+            )
         );
         reading.MapGet(Routes.SqlLogin, context => context.Response.WriteAsJsonAsync(login(), ApiJson.Options));
     }
@@ -37,11 +45,18 @@ internal sealed class StatusRoutes(Pipeline pipeline, Metrics metrics, Func<SqlL
                 message = trouble ?? "ok",
             };
 
-        string? spool = pipeline.Spool.Blockage is { } blockage ? $"writes are refused: {ApiJson.NameOf(blockage.Cause)}" : null;
+        string? spool = pipeline.Spool.Blockage is { } blockage
+            ? $"writes are refused: {ApiJson.NameOf(blockage.Cause)}"
+            : null;
         string? store = pipeline.Trouble is null ? null : "ClickHouse takes no writes, so they wait in the spool";
-        string? loss = pipeline.Disk.SetAsideFiles().Count > 0 ? "records were set aside; the log and 'scits gaps' say which" : null;
+        string? loss =
+            pipeline.Disk.SetAsideFiles().Count > 0
+                ? "records were set aside; the log and 'scits gaps' say which"
+                : null;
         string? failure = pipeline.HasStarted ? spool : "starting";
-        context.Response.StatusCode = failure is null ? StatusCodes.Status200OK : StatusCodes.Status503ServiceUnavailable;
+        context.Response.StatusCode = failure is null
+            ? StatusCodes.Status200OK
+            : StatusCodes.Status503ServiceUnavailable;
         return context.Response.WriteAsJsonAsync(
             new
             {

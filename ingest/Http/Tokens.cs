@@ -11,7 +11,9 @@ public static class Tokens
     /// <summary>The token in a file, or else in an environment variable.</summary>
     public static string? Read(string? file, string variable)
     {
-        string token = (file is null ? Environment.GetEnvironmentVariable(variable) ?? "" : SettingsFile.Read(file)).Trim();
+        string token = (
+            file is null ? Environment.GetEnvironmentVariable(variable) ?? "" : SettingsFile.Read(file)
+        ).Trim();
         if (token.AsSpan().ContainsAnyExceptInRange('!', '~') || (token.Length == 0 && file is not null))
         {
             throw new InputException(

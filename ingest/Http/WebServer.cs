@@ -24,9 +24,16 @@ internal sealed class WebServer : IAsyncDisposable
     {
         this.settings = settings;
         var gate = new Gate(settings);
-        HttpsConnectionAdapterOptions? tls = settings.Tls is { } files ? LoadCertificate(files.Certificate, files.Key) : null;
-        WebApplicationBuilder builder = WebApplication.CreateEmptyBuilder(new WebApplicationOptions { ContentRootPath = AppContext.BaseDirectory });
-        builder.Services.AddRouting().AddSingleton<IHostLifetime, NoSignals>().Configure<HostOptions>(host => host.ShutdownTimeout = LastRequests);
+        HttpsConnectionAdapterOptions? tls = settings.Tls is { } files
+            ? LoadCertificate(files.Certificate, files.Key)
+            : null;
+        WebApplicationBuilder builder = WebApplication.CreateEmptyBuilder(
+            new WebApplicationOptions { ContentRootPath = AppContext.BaseDirectory }
+        );
+        builder
+            .Services.AddRouting()
+            .AddSingleton<IHostLifetime, NoSignals>()
+            .Configure<HostOptions>(host => host.ShutdownTimeout = LastRequests);
         builder.WebHost.UseKestrel(kestrel =>
         {
             kestrel.AddServerHeader = false;
@@ -98,9 +105,14 @@ internal sealed class WebServer : IAsyncDisposable
         {
             X509Certificate2Collection chain = [];
             chain.ImportFromPemFile(certificate);
-            return new() { ServerCertificate = X509Certificate2.CreateFromPemFile(certificate, key), ServerCertificateChain = chain };
+            return new()
+            {
+                ServerCertificate = X509Certificate2.CreateFromPemFile(certificate, key),
+                ServerCertificateChain = chain,
+            };
         }
-        catch (Exception error) when (error is IOException or UnauthorizedAccessException or CryptographicException or ArgumentException)
+        catch (Exception error)
+            when (error is IOException or UnauthorizedAccessException or CryptographicException or ArgumentException)
         {
             throw new InputException(
                 $"The certificate {certificate} with the key {key} cannot be used: {error.Message}",

@@ -38,10 +38,16 @@ internal sealed class WriteRoutes(Pipeline pipeline, long maxSensors) : IDisposa
         {
             "" => 1,
             var word when Precision.Units.TryGetValue(word, out long unit) => unit,
-            _ => throw new RefusedException(Refusal.Invalid, "The precision is not known.", "Use ns, us, ms, s, m or h."),
+            _ => throw new RefusedException(
+                Refusal.Invalid,
+                "The precision is not known.",
+                "Use ns, us, ms, s, m or h."
+            ),
         };
 
-    /// <param name="keepsGoodLines">InfluxDB 1.x stores the good lines beside ones that it cannot parse, and 2.x does not.</param>
+    /// <param name="keepsGoodLines">
+    /// InfluxDB 1.x stores the good lines beside ones that it cannot parse, and 2.x does not.
+    /// </param>
     private async Task WriteLinesAsync(HttpContext context, bool keepsGoodLines)
     {
         long unit = UnitOf(context.Request);
@@ -56,7 +62,10 @@ internal sealed class WriteRoutes(Pipeline pipeline, long maxSensors) : IDisposa
         });
         using (entry)
         {
-            _ = entry is not null && await pipeline.Spool.AppendAsync(entry);
+            if (entry is not null)
+            {
+                await pipeline.Spool.AppendAsync(entry);
+            }
         }
 
         if (lines.Cause is { } cause)
@@ -65,7 +74,8 @@ internal sealed class WriteRoutes(Pipeline pipeline, long maxSensors) : IDisposa
             pipeline.Counters.LinesRefused.Add(lines.BadLines);
             throw new RefusedException(
                 cause,
-                $"{(entry is null ? "" : "partial write: ")}{(cause == Refusal.Invalid ? "unable to parse" : "refused")} {lines.Problems}.",
+                $"{(entry is null ? "" : "partial write: ")}{(cause == Refusal.Invalid ? "unable to parse" : "refused")} "
+                    + $"{lines.Problems}.",
                 entry is null
                     ? "Nothing was stored. Correct the request, and send it again."
                     : "The other lines were stored. Correct these, and send only them again."
@@ -95,13 +105,16 @@ internal sealed class WriteRoutes(Pipeline pipeline, long maxSensors) : IDisposa
                 );
             }
         });
-        _ = await pipeline.Spool.AppendAsync(entry);
+        await pipeline.Spool.AppendAsync(entry);
         context.Response.StatusCode = StatusCodes.Status204NoContent;
     }
 
     private async Task AnswerCheckpointAsync(HttpContext context)
     {
-        string? value = await pipeline.Spool.CheckpointAsync($"{context.Request.Query["source"]}", context.RequestAborted);
+        string? value = await pipeline.Spool.CheckpointAsync(
+            $"{context.Request.Query["source"]}",
+            context.RequestAborted
+        );
         await context.Response.WriteAsJsonAsync(new CheckpointReply(value), ApiJson.Options);
     }
 
@@ -110,13 +123,23 @@ internal sealed class WriteRoutes(Pipeline pipeline, long maxSensors) : IDisposa
         long position = pipeline.Spool.End.Position;
         if (context.Request.Query["position"] is { Count: > 0 } given && !long.TryParse(given, out position))
         {
-            throw new RefusedException(Refusal.Invalid, "The position is not a number.", "Give the one from an earlier reply, or none.");
+            throw new RefusedException(
+                Refusal.Invalid,
+                "The position is not a number.",
+                "Give the one from an earlier reply, or none."
+            );
         }
 
-        _ = await pipeline.FlushAsync(position, FlushWait, context.RequestAborted);
+        await pipeline.FlushAsync(position, FlushWait, context.RequestAborted);
         long? retention = pipeline.Retention.TryGetValue(Tier.Raw, out TimeSpan kept) ? (long)kept.TotalSeconds : null;
         await context.Response.WriteAsJsonAsync(
-            new FlushReply(position, pipeline.Queues.UnsentBytes(to: position), pipeline.Trouble, pipeline.Counters.SamplesSetAside.Value, retention),
+            new FlushReply(
+                position,
+                pipeline.Queues.UnsentBytes(to: position),
+                pipeline.Trouble,
+                pipeline.Counters.SamplesSetAside.Value,
+                retention
+            ),
             ApiJson.Options
         );
     }

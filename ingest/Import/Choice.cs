@@ -2,7 +2,10 @@ using System.Numerics;
 
 namespace SciTS.Ingest.Import;
 
-/// <summary>A question with one answer for the whole file, such as whether days come first. Each value rules answers out. An answer is a bit.</summary>
+/// <summary>
+/// A question with one answer for the whole file, such as whether days come first. Each value rules answers out. An
+/// answer is a bit.
+/// </summary>
 internal sealed class Choice(int answers)
 {
     private int firstGuess;
@@ -28,15 +31,25 @@ internal sealed class Choice(int answers)
         int both = Left & possible;
         if (both != 0 && both != Left)
         {
-            (Left, SettledAt) = (both, line);
-            Doubt = IsSettled ? null : Doubt;
+            Left = both;
+            SettledAt = line;
+            if (IsSettled)
+            {
+                Doubt = null;
+            }
         }
 
         return both & -both;
     }
 
     /// <summary>Notes that the answers left give a value different meanings.</summary>
-    public void Guess() => firstGuess = firstGuess == 0 ? Left & -Left : firstGuess;
+    public void Guess()
+    {
+        if (firstGuess == 0)
+        {
+            firstGuess = Left & -Left;
+        }
+    }
 
     /// <summary>A guess that must not stand.</summary>
     public void Question(long line, ReadOnlySpan<char> text)

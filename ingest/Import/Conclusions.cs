@@ -33,7 +33,8 @@ internal sealed class Conclusions(ImportOptions options, string? fileStem)
 
     public void StartAgain()
     {
-        (tookTypoForText, tookTextForUnit) = (false, false);
+        tookTypoForText = false;
+        tookTextForUnit = false;
         Dates.StartAgain();
         DateClues.StartAgain();
         Decimals.StartAgain();
@@ -43,14 +44,18 @@ internal sealed class Conclusions(ImportOptions options, string? fileStem)
     {
         if (options.DateOrder is null && DateClues.Objection(Dates) is { } objection)
         {
-            throw new InputException($"{file}, {objection}.", "Pass --date-order ymd if the year comes first, or else --date-order dmy.");
+            throw new InputException(
+                $"{file}, {objection}.",
+                "Pass --date-order ymd if the year comes first, or else --date-order dmy."
+            );
         }
 
         if (Dates.Doubt is var (dateLine, date))
         {
             DateOrder[] orders = [.. Enum.GetValues<DateOrder>().Where(order => (Dates.Left & (int)order) != 0)];
             throw new InputException(
-                $"{file}, line {dateLine}: the date in {Words.Quote(date)} is ambiguous: it may be {string.Join(" or ", orders.Select(Words.Of))}, and no row settles it.",
+                $"{file}, line {dateLine}: the date in {Words.Quote(date)} is ambiguous: "
+                    + $"it may be {string.Join(" or ", orders.Select(Words.Of))}, and no row settles it.",
                 $"Pass {string.Join(" or ", orders.Select(order => $"--date-order {order.ToString().ToLowerInvariant()}"))}."
             );
         }
@@ -58,7 +63,8 @@ internal sealed class Conclusions(ImportOptions options, string? fileStem)
         if (Decimals.Doubt is var (numberLine, number))
         {
             throw new InputException(
-                $"{file}, line {numberLine}: {Words.Quote(number)} is ambiguous: its mark may be a decimal mark or a thousands mark, and no row settles it.",
+                $"{file}, line {numberLine}: {Words.Quote(number)} is ambiguous: "
+                    + "its mark may be a decimal mark or a thousands mark, and no row settles it.",
                 "Say which is the file's decimal mark: pass --decimal point or --decimal comma."
             );
         }

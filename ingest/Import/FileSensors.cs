@@ -60,15 +60,24 @@ internal sealed class FileSensor(string written, string name)
 /// <summary>A file's sensors by the names that it gives them.</summary>
 internal sealed class FileSensors(string file, ImportOptions options, Conclusions conclusions)
 {
-    private readonly Dictionary<string, FileSensor>.AlternateLookup<ReadOnlySpan<char>> all = new Dictionary<string, FileSensor>().GetAlternateLookup<
-        ReadOnlySpan<char>
-    >();
+    private readonly Dictionary<string, FileSensor>.AlternateLookup<ReadOnlySpan<char>> all = new Dictionary<
+        string,
+        FileSensor
+    >().GetAlternateLookup<ReadOnlySpan<char>>();
     private long nameCharacters;
 
     /// <summary>Those with samples, in the order of their first.</summary>
     public List<FileSensor> Used { get; } = [];
 
-    public FileSensor Named(ReadOnlySpan<char> written) => all.TryGetValue(written, out FileSensor? known) ? known : Add(written.ToString());
+    public FileSensor Named(ReadOnlySpan<char> written)
+    {
+        if (all.TryGetValue(written, out FileSensor? known))
+        {
+            return known;
+        }
+
+        return Add(written.ToString());
+    }
 
     /// <summary>To be called at a sensor's first sample.</summary>
     public SensorChange Use(FileSensor sensor, Action<string> note)
@@ -77,7 +86,8 @@ internal sealed class FileSensors(string file, ImportOptions options, Conclusion
         if (options.Sensor is not null && Used.Count > 1)
         {
             throw new InputException(
-                $"--sensor names the sensor of a file that has one, but {file} has {Words.Quote(Used[0].Written)} and {Words.Quote(sensor.Written)}.",
+                "--sensor names the sensor of a file that has one, "
+                    + $"but {file} has {Words.Quote(Used[0].Written)} and {Words.Quote(sensor.Written)}.",
                 "Leave --sensor out. --prefix puts a text before every name, and --ignore leaves a column out."
             );
         }
@@ -87,7 +97,8 @@ internal sealed class FileSensors(string file, ImportOptions options, Conclusion
             if (Units.Differ(written, chosen))
             {
                 throw new InputException(
-                    $"{file} has {Words.Quote(sensor.Name)} in {Words.Quote(written)}, which no power of ten turns into {Words.Quote(chosen)}.",
+                    $"{file} has {Words.Quote(sensor.Name)} in {Words.Quote(written)}, "
+                        + $"which no power of ten turns into {Words.Quote(chosen)}.",
                     "Convert the values in the file, or keep them apart with --prefix in place of --unit."
                 );
             }
@@ -105,14 +116,18 @@ internal sealed class FileSensors(string file, ImportOptions options, Conclusion
         string name = options.Prefix + (options.Sensor ?? written);
         if (Encoding.UTF8.GetByteCount(name) > SensorNames.MaxBytes)
         {
-            throw new InputException($"{file}: the name {Words.Quote(name)} is longer than {SensorNames.MaxBytes:N0} bytes.", "Shorten it.");
+            throw new InputException(
+                $"{file}: the name {Words.Quote(name)} is longer than {SensorNames.MaxBytes:N0} bytes.",
+                "Shorten it."
+            );
         }
 
         nameCharacters += name.Length;
         if (all.Dictionary.Count == ImportLimits.Sensors || nameCharacters > ImportLimits.NameCharacters)
         {
             throw new InputException(
-                $"{file} has more than {ImportLimits.Sensors:N0} sensors, or more than {ImportLimits.NameCharacters:N0} characters in their names.",
+                $"{file} has more than {ImportLimits.Sensors:N0} sensors, "
+                    + $"or more than {ImportLimits.NameCharacters:N0} characters in their names.",
                 "Check that the names hold no counter or time. If they are right, split the file by sensor."
             );
         }

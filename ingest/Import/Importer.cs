@@ -37,8 +37,13 @@ public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
                 }
                 catch (InputException error) when (sheets.Count > 1)
                 {
-                    IEnumerable<string> others = sheets.Except([file]).Select(one => $"--sheet {Words.Argument(one.Sheet!)}");
-                    throw new InputException(error.Problem, $"{error.Remedy} To leave this sheet out, pass {string.Join(' ', others)}.");
+                    IEnumerable<string> others = sheets
+                        .Except([file])
+                        .Select(one => $"--sheet {Words.Argument(one.Sheet!)}");
+                    throw new InputException(
+                        error.Problem,
+                        $"{error.Remedy} To leave this sheet out, pass {string.Join(' ', others)}."
+                    );
                 }
 
                 RefuseSharedSensors(files[^1], files[first..^1]);
@@ -66,9 +71,14 @@ public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
         var store = new PatientStore(client, display.Say, PatientStore.UsualPatience);
         if (await store.GreetAsync(cancel) is { } kept)
         {
-            foreach ((SampleFile file, _) in files.Where(one => one.Survey.Earliest < Timestamps.Now - kept.Nanoseconds()))
+            foreach (
+                (SampleFile file, _) in files.Where(one => one.Survey.Earliest < Timestamps.Now - kept.Nanoseconds())
+            )
             {
-                display.Say($"{file.Name}: keep this file. The store removes raw samples older than {Durations.Format(kept)}, and it has such.");
+                display.Say(
+                    $"{file.Name}: keep this file. The store removes raw samples older than "
+                        + $"{Durations.Format(kept)}, and it has such."
+                );
             }
         }
 
@@ -76,7 +86,13 @@ public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
         await display.ShowAsync("Waiting for ClickHouse", total: 0, _ => store.WaitUntilQueryableAsync(cancel));
     }
 
-    public void Dispose() => opened.ForEach(file => file.Dispose());
+    public void Dispose()
+    {
+        foreach (SampleFile file in opened)
+        {
+            file.Dispose();
+        }
+    }
 
     internal async Task DeliverAsync(ISampleSink sink, AskUnits askUnits, IfChanged ifChanged, CancellationToken cancel)
     {

@@ -4,7 +4,9 @@ using SciTS.Core;
 
 namespace SciTS.Ingest.Import;
 
-/// <summary>A file as long as it was when opened, to be read several times while a logger may add to it or rename it.</summary>
+/// <summary>
+/// A file as long as it was when opened, to be read several times while a logger may add to it or rename it.
+/// </summary>
 internal sealed class InputFile : IDisposable
 {
     private static readonly TimeSpan RestAfter = TimeSpan.FromDays(1);
@@ -49,11 +51,16 @@ internal sealed class InputFile : IDisposable
     public static async Task<InputFile> OpenAsync(string path, CancellationToken cancel)
     {
         string name = path == "-" ? "standard input" : path;
-        Stream source = path == "-" ? Console.OpenStandardInput() : await Task.Run(() => OpenPath(path), cancel).WaitAsync(cancel);
+        Stream source =
+            path == "-" ? Console.OpenStandardInput() : await Task.Run(() => OpenPath(path), cancel).WaitAsync(cancel);
         if (source is FileStream { CanSeek: true } regular)
         {
             string plain = path.EndsWith(".gz", StringComparison.OrdinalIgnoreCase) ? path[..^3] : path;
-            return new InputFile(name, path.StartsWith("/dev/", StringComparison.Ordinal) ? null : Path.GetFileNameWithoutExtension(plain), regular);
+            return new InputFile(
+                name,
+                path.StartsWith("/dev/", StringComparison.Ordinal) ? null : Path.GetFileNameWithoutExtension(plain),
+                regular
+            );
         }
 
         // A read from a pipe cannot be cancelled, so only the wait for it is.
@@ -87,12 +94,23 @@ internal sealed class InputFile : IDisposable
     {
         try
         {
-            return new FileStream(path, FileMode.Open, FileAccess.Read, FileShare.ReadWrite | FileShare.Delete, bufferSize: 0);
+            return new FileStream(
+                path,
+                FileMode.Open,
+                FileAccess.Read,
+                FileShare.ReadWrite | FileShare.Delete,
+                bufferSize: 0
+            );
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException or ArgumentException)
         {
-            throw Directory.Exists(path) ? new InputException($"{path} is a folder.", $"Name the files in it, such as {Path.Join(path, "*.csv")}.")
-            : File.Exists(path) ? new InputException($"{path} cannot be read: {error.Message}", "Check its permissions.")
+            throw Directory.Exists(path)
+                ? new InputException(
+                    $"{path} is a folder.",
+                    $"Name the files in it, such as {Path.Join(path, "*.csv")}."
+                )
+            : File.Exists(path)
+                ? new InputException($"{path} cannot be read: {error.Message}", "Check its permissions.")
             : new InputException($"There is no file '{path}'.", "Check the path. A dash reads standard input.");
         }
     }
@@ -152,7 +170,12 @@ internal sealed class InputFile : IDisposable
             buffer = buffer[..(int)Math.Clamp(length - Position, 0, buffer.Length)];
             int count = RandomAccess.Read(file, buffer, Position);
             Position += count;
-            return count > 0 || buffer.IsEmpty ? count : throw new RunException($"{name} became shorter while it was read.", "Import a copy of it.");
+            if (count > 0 || buffer.IsEmpty)
+            {
+                return count;
+            }
+
+            throw new RunException($"{name} became shorter while it was read.", "Import a copy of it.");
         }
 
         public override long Seek(long offset, SeekOrigin origin) =>

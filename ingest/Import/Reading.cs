@@ -13,7 +13,10 @@ internal interface IRowReader : IDisposable
     bool ReadRow();
 }
 
-/// <summary>One pass over a file: where the readers put samples, bad rows and what they found. A row counts as a whole or not at all.</summary>
+/// <summary>
+/// One pass over a file: where the readers put samples, bad rows and what they found. A row counts as a whole or not at
+/// all.
+/// </summary>
 internal sealed class Reading(InputFile file, ImportOptions options, Conclusions conclusions)
 {
     private const int BatchRows = 100_000;
@@ -37,20 +40,27 @@ internal sealed class Reading(InputFile file, ImportOptions options, Conclusions
 
     public Delivery Batch { get; } = new();
 
-    public bool BatchIsFull => Batch.Samples.Count + Batch.Gaps.Count >= BatchRows || Batch.Samples.TextBytes + namesInBatch >= BatchText;
+    public bool BatchIsFull =>
+        Batch.Samples.Count + Batch.Gaps.Count >= BatchRows || Batch.Samples.TextBytes + namesInBatch >= BatchText;
 
     /// <summary>What <see cref="Line"/> counts.</summary>
     public string LineWord { get; set; } = file.Sheet is null ? "line" : "row";
 
     public long Line { get; set; }
 
-    /// <summary>Part of the checkpoint's name, so that a long and a wide table are never taken for versions of one file.</summary>
+    /// <summary>
+    /// Part of the checkpoint's name, so that a long and a wide table are never taken for versions of one file.
+    /// </summary>
     public string Layout { get; set; } = "wide";
 
-    /// <summary>Whether this is the last line and has no line break, so that a logger may still be writing it.</summary>
+    /// <summary>
+    /// Whether this is the last line and has no line break, so that a logger may still be writing it.
+    /// </summary>
     public bool LineIsOpen { get; set; }
 
-    /// <summary>The first sample's sensor, and its time before any zone was applied. A file is recognised by these.</summary>
+    /// <summary>
+    /// The first sample's sensor, and its time before any zone was applied. A file is recognised by these.
+    /// </summary>
     public (ulong Sensor, long WrittenTime)? Beginning { get; private set; }
 
     /// <summary>The zone that a line above the table names, and that line's number.</summary>
@@ -69,13 +79,18 @@ internal sealed class Reading(InputFile file, ImportOptions options, Conclusions
 
     public IEnumerable<string> Findings =>
         notes
-            .Concat(passedOver.Select(kind => $"passed over {Words.Count(kind.Value.Count, kind.Key)} (from {LineWord} {kind.Value.First})"))
+            .Concat(
+                passedOver.Select(kind =>
+                    $"passed over {Words.Count(kind.Value.Count, kind.Key)} (from {LineWord} {kind.Value.First})"
+                )
+            )
             .Concat(
                 nulLines.Count == 0
                     ? []
                     :
                     [
-                        $"NUL bytes in {Words.Count(nulLines.Count, "line")}, the first in line {nulLines.First}: a power cut may have lost rows there",
+                        $"NUL bytes in {Words.Count(nulLines.Count, "line")}, "
+                            + $"the first in line {nulLines.First}: a power cut may have lost rows there",
                     ]
             );
 
@@ -98,9 +113,12 @@ internal sealed class Reading(InputFile file, ImportOptions options, Conclusions
 
     /// <summary>Counts something that is no sample and no fault.</summary>
     public void PassOver(string kind, long count = 1) =>
-        passedOver[kind] = passedOver.TryGetValue(kind, out (long Count, long First) seen) ? (seen.Count + count, seen.First) : (count, Line);
+        passedOver[kind] = passedOver.TryGetValue(kind, out (long Count, long First) seen)
+            ? (seen.Count + count, seen.First)
+            : (count, Line);
 
-    public void Add(FileSensor sensor, Moment time, SampleValue value, uint status = Status.Good) => row.Add((sensor, time, value, status));
+    public void Add(FileSensor sensor, Moment time, SampleValue value, uint status = Status.Good) =>
+        row.Add((sensor, time, value, status));
 
     public void AddMissing() => missingInRow++;
 
@@ -121,7 +139,12 @@ internal sealed class Reading(InputFile file, ImportOptions options, Conclusions
                 namesInBatch += sensor.Name.Length + (sensor.Unit?.Length ?? 0);
             }
 
-            Batch.Samples.Add(sensor.Id, time.Utc, sensor.Power == 0 ? value : Units.Scale(value, sensor.Power), status);
+            Batch.Samples.Add(
+                sensor.Id,
+                time.Utc,
+                sensor.Power == 0 ? value : Units.Scale(value, sensor.Power),
+                status
+            );
         }
 
         LastSampleMayBeCut = LineIsOpen && row.Count > 0;
@@ -146,7 +169,10 @@ internal sealed class Reading(InputFile file, ImportOptions options, Conclusions
         }
         else if (!options.SkipBadRows)
         {
-            return Stop(problem, $"{remedy} Correct the row, or pass --skip-bad-rows to leave such rows out and count them.".TrimStart());
+            return Stop(
+                problem,
+                $"{remedy} Correct the row, or pass --skip-bad-rows to leave such rows out and count them.".TrimStart()
+            );
         }
         else if (++BadRows <= BadRowsNamed)
         {
@@ -162,10 +188,16 @@ internal sealed class Reading(InputFile file, ImportOptions options, Conclusions
     {
         DropRow();
         Problem ??= Error(problem, remedy);
-        return conclusions.AreOpen ? false : throw Problem;
+        if (!conclusions.AreOpen)
+        {
+            throw Problem;
+        }
+
+        return false;
     }
 
-    public InputException Error(string problem, string remedy) => new($"{file.Name}{(Line > 0 ? $", {LineWord} {Line}" : "")}: {problem}.", remedy);
+    public InputException Error(string problem, string remedy) =>
+        new($"{file.Name}{(Line > 0 ? $", {LineWord} {Line}" : "")}: {problem}.", remedy);
 
     public void StartBatch()
     {

@@ -77,14 +77,22 @@ public sealed class SampleFile : IDisposable
             {
                 conclusions.RefuseAmbiguity(Name);
                 survey.Finish(reading);
-                return reading.Problem is null ? survey : throw reading.Problem;
+                if (reading.Problem is not null)
+                {
+                    throw reading.Problem;
+                }
+
+                return survey;
             }
 
             conclusions.StartAgain();
         }
     }
 
-    /// <summary>The samples in the file's order, once <see cref="Survey"/> has passed it. One delivery is filled again and again.</summary>
+    /// <summary>
+    /// The samples in the file's order, once <see cref="Survey"/> has passed it. One delivery is filled again and
+    /// again.
+    /// </summary>
     public IEnumerable<Delivery> Read(Action<long> progress, CancellationToken cancel) =>
         Batches(new Reading(input, Options, conclusions), progress, cancel);
 

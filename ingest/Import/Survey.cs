@@ -30,7 +30,9 @@ public sealed class Survey
 
     internal Fingerprint Fingerprint { get; } = new();
 
-    /// <summary>The name of its checkpoint: the same for every copy of the file, however long. Null if it has no samples.</summary>
+    /// <summary>
+    /// The name of its checkpoint: the same for every copy of the file, however long. Null if it has no samples.
+    /// </summary>
     internal string? Source { get; private set; }
 
     internal long Earliest { get; private set; } = long.MaxValue;
@@ -51,7 +53,8 @@ public sealed class Survey
         (
             Samples == 0
                 ? "no samples"
-                : $"{Words.Count(Samples, "sample")} of {Words.Count(Sensors, "sensor")}, {Timestamps.Format(Earliest)} to {Timestamps.Format(Fingerprint.Latest)}"
+                : $"{Words.Count(Samples, "sample")} of {Words.Count(Sensors, "sensor")}, "
+                    + $"{Timestamps.Format(Earliest)} to {Timestamps.Format(Fingerprint.Latest)}"
         )
         + (Missing > 0 ? $"; {Words.Count(Missing, "missing value")}" : "")
         + (BadRows > 0 ? $"; {Words.Count(BadRows, "bad row")} skipped" : "")
@@ -74,21 +77,31 @@ public sealed class Survey
     internal void Finish(Reading reading)
     {
         List<FileSensor> sensors = reading.Sensors.Used;
-        (Sensors, Missing, BadRows) = (sensors.Count, reading.Missing, reading.BadRows);
-        (LeftLastLineOut, LastSampleMayBeCut) = (reading.LeftLastLineOut, reading.LastSampleMayBeCut);
+        Sensors = sensors.Count;
+        Missing = reading.Missing;
+        BadRows = reading.BadRows;
+        LeftLastLineOut = reading.LeftLastLineOut;
+        LastSampleMayBeCut = reading.LastSampleMayBeCut;
         Source = reading.Beginning is var (sensor, time) ? $"import/{reading.Layout}/{sensor:x16}/{time}" : null;
         SensorIds.UnionWith(sensors.Select(one => (uint)one.Id));
         Units = sensors.Where(one => one.StoredUnit is not null).ToDictionary(one => one.Name, one => one.StoredUnit!);
         string[] texts = [.. sensors.Where(one => one.HasText).Select(one => one.Name)];
-        Findings = [.. reading.Findings, .. texts.Length > 0 ? [$"text, not numbers, in {Words.List(texts)}"] : Array.Empty<string>()];
+        Findings =
+        [
+            .. reading.Findings,
+            .. texts.Length > 0 ? [$"text, not numbers, in {Words.List(texts)}"] : Array.Empty<string>(),
+        ];
         Preview =
         [
             .. sensors
                 .Take(Shown)
                 .Select(one =>
-                    $"sensor {Words.Quote(one.Name)}{(one.StoredUnit is null ? "" : $" in {Printable.Of(one.StoredUnit)}")}: {Words.Count(one.Samples, "sample")}"
+                    $"sensor {Words.Quote(one.Name)}{(one.StoredUnit is null ? "" : $" in {Printable.Of(one.StoredUnit)}")}: "
+                    + $"{Words.Count(one.Samples, "sample")}"
                 ),
-            .. Enumerable.Range(0, first.Count).Select(row => Show(row, sensors.First(one => one.Id == first.Sensors[row]))),
+            .. Enumerable
+                .Range(0, first.Count)
+                .Select(row => Show(row, sensors.First(one => one.Id == first.Sensors[row]))),
         ];
     }
 
@@ -97,6 +110,7 @@ public sealed class Survey
         SampleValue value = first.ValueAt(row);
         string text = value.Kind == ValueKind.Text ? Words.Quote(value.Text) : CellText.Of(value);
         uint status = first.Statuses[row];
-        return $"{Timestamps.Format(first.Times[row])}  {Printable.Of(sensor.Name)}  {text}{(status == Status.Good ? "" : $"  status {status}")}";
+        return $"{Timestamps.Format(first.Times[row])}  {Printable.Of(sensor.Name)}  "
+            + $"{text}{(status == Status.Good ? "" : $"  status {status}")}";
     }
 }

@@ -20,13 +20,19 @@ internal sealed class LineBatch(Delivery delivery, KnownSensors known, long maxS
 
     public int BadLines { get; private set; }
 
-    /// <summary><see cref="Refusal.Invalid"/> if any line could not be parsed, or else why a sensor was refused.</summary>
+    /// <summary>
+    /// <see cref="Refusal.Invalid"/> if any line could not be parsed, or else why a sensor was refused.
+    /// </summary>
     public Refusal? Cause { get; private set; }
 
-    /// <summary>Recognises this body if it comes again. Zero if a line has no timestamp: the same bytes are then a new reading.</summary>
+    /// <summary>
+    /// Recognises this body if it comes again. Zero if a line has no timestamp: the same bytes are then a new reading.
+    /// </summary>
     public UInt128 Receipt { get; private set; }
 
-    public string Problems => string.Join("; ", problems) + (BadLines > problems.Count ? $"; and {BadLines - problems.Count} more lines" : "");
+    public string Problems =>
+        string.Join("; ", problems)
+        + (BadLines > problems.Count ? $"; and {BadLines - problems.Count} more lines" : "");
 
     /// <param name="unit">Nanoseconds in the unit of the timestamps.</param>
     /// <exception cref="RefusedException">The request as a whole is past a limit.</exception>
@@ -35,7 +41,13 @@ internal sealed class LineBatch(Delivery delivery, KnownSensors known, long maxS
         // Mostly every sensor is known. Looking them up all together lets the processor wait for many at once.
         using (var seen = new PooledBytes())
         {
-            Parse(body, unit, now, name => Remember(SensorPrint.Of(name), seen), new PlainLines(unit, delivery.Samples, seen));
+            Parse(
+                body,
+                unit,
+                now,
+                name => Remember(SensorPrint.Of(name), seen),
+                new PlainLines(unit, delivery.Samples, seen)
+            );
             if (known.AreAnnounced(MemoryMarshal.Cast<byte, SensorPrint>(seen.Written)))
             {
                 return;
@@ -44,7 +56,8 @@ internal sealed class LineBatch(Delivery delivery, KnownSensors known, long maxS
 
         delivery.Clear();
         problems.Clear();
-        (BadLines, Cause) = (0, null);
+        BadLines = 0;
+        Cause = null;
         Parse(body, unit, now, Lookup, shortCut: null);
     }
 
@@ -59,9 +72,14 @@ internal sealed class LineBatch(Delivery delivery, KnownSensors known, long maxS
     private void Parse(ReadOnlySpan<byte> body, long unit, long now, SensorLookup lookup, PlainLines? shortCut)
     {
         var parser = new LineParser(unit, now, delivery.Samples, lookup);
-        (int counted, int number) = (0, 1);
+        int counted = 0;
+        int number = 1;
         bool allTimestamped = true;
-        for (int start = body.StartsWith(Encoding.UTF8.Preamble) ? Encoding.UTF8.Preamble.Length : 0, length; start < body.Length; start += length)
+        for (
+            int start = body.StartsWith(Encoding.UTF8.Preamble) ? Encoding.UTF8.Preamble.Length : 0, length;
+            start < body.Length;
+            start += length
+        )
         {
             int samplesBefore = delivery.Samples.Count;
             length = shortCut?.Read(body[start..]) ?? 0;
@@ -71,7 +89,11 @@ internal sealed class LineBatch(Delivery delivery, KnownSensors known, long maxS
             {
                 delivery.Samples.Resize(samplesBefore);
                 (counted, number) = (start, number + body[counted..start].Count((byte)'\n'));
-                Note(number, body.Slice(start, length - 1).Count((byte)'\n'), sensorRefused ?? (Refusal.Invalid, parser.Problem));
+                Note(
+                    number,
+                    body.Slice(start, length - 1).Count((byte)'\n'),
+                    sensorRefused ?? (Refusal.Invalid, parser.Problem)
+                );
                 sensorRefused = null;
             }
             else if (Limits.WeightOf(delivery.Samples) > Limits.SamplesInRequest)
@@ -90,17 +112,26 @@ internal sealed class LineBatch(Delivery delivery, KnownSensors known, long maxS
         }
 
         // With the count in it, a body whose sensors were refused is not taken for a repeat once they are allowed.
-        Receipt = allTimestamped ? XxHash128.HashToUInt128(body, unchecked((unit * 0x1_0000_0001) + delivery.Samples.Count)) : 0;
+        Receipt = allTimestamped
+            ? XxHash128.HashToUInt128(body, unchecked((unit * 0x1_0000_0001) + delivery.Samples.Count))
+            : 0;
     }
 
     /// <param name="more">The line breaks inside its quoted texts.</param>
     private void Note(int line, int more, (Refusal Cause, string Problem) refusal)
     {
         BadLines++;
-        Cause = Cause == Refusal.Invalid ? Cause : refusal.Cause;
+        if (Cause != Refusal.Invalid)
+        {
+            Cause = refusal.Cause;
+        }
+
         if (problems.Count < MostNamed)
         {
-            problems.Add($"line {line}{(more > 0 ? $" (which its quotes carry on to line {line + more})" : "")}: {refusal.Problem}");
+            problems.Add(
+                $"line {line}{(more > 0 ? $" (which its quotes carry on to line {line + more})" : "")}: "
+                    + $"{refusal.Problem}"
+            );
         }
     }
 
@@ -121,23 +152,34 @@ internal sealed class LineBatch(Delivery delivery, KnownSensors known, long maxS
         bool isNew = !known.Has(sensor.Id);
         if (known.Collides(sensor))
         {
-            sensorRefused = (Refusal.Collision, $"the name {LineParser.Quote(name)} has the same id as another sensor's, so change it");
+            sensorRefused = (
+                Refusal.Collision,
+                $"the name {LineParser.Quote(name)} has the same id as another sensor's, so change it"
+            );
         }
         else if (isNew && known.Count + newSensors >= maxSensors)
         {
-            sensorRefused = (Refusal.TooManySensors, $"the new sensor {LineParser.Quote(name)} is past the {maxSensors} of 'limits.sensors'");
+            sensorRefused = (
+                Refusal.TooManySensors,
+                $"the new sensor {LineParser.Quote(name)} is past the {maxSensors} of 'limits.sensors'"
+            );
         }
         else if ((nameBytes += name.Length) > Limits.NameBytesInRequest || announced.Count >= Limits.NamesInRequest)
         {
             throw new RefusedException(
                 Refusal.TooLarge,
-                $"The request has more than {Limits.NamesInRequest} new sensors, or more than {Limits.NameBytesInRequest} bytes of their names.",
+                $"The request has more than {Limits.NamesInRequest} new sensors, "
+                    + $"or more than {Limits.NameBytesInRequest} bytes of their names.",
                 "Send it in smaller parts."
             );
         }
         else
         {
-            newSensors += isNew ? 1 : 0;
+            if (isNew)
+            {
+                newSensors++;
+            }
+
             announced.Add(sensor);
             delivery.Catalog.Add(new SensorChange(Encoding.UTF8.GetString(name)));
         }

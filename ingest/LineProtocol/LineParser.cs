@@ -22,7 +22,9 @@ internal enum LineKind
     Unfinished,
 }
 
-/// <summary>Reads InfluxDB's line protocol a line at a time. It takes what either of InfluxDB's two parsers takes.</summary>
+/// <summary>
+/// Reads InfluxDB's line protocol a line at a time. It takes what either of InfluxDB's two parsers takes.
+/// </summary>
 /// <param name="unit">Nanoseconds in the unit of the timestamps.</param>
 /// <param name="now">The time of lines that have none.</param>
 internal sealed class LineParser(long unit, long now, SampleBatch samples, SensorLookup lookup)
@@ -41,19 +43,26 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
     private int at;
     private bool inOpenString;
 
-    /// <summary>About how long the names of all samples so far are together, which is what parsing them costs.</summary>
+    /// <summary>
+    /// About how long the names of all samples so far are together, which is what parsing them costs.
+    /// </summary>
     public long NameBytes { get; private set; }
 
     /// <summary>Why the last bad line was bad, as the end of a sentence.</summary>
     public string Problem { get; private set; } = "";
 
-    /// <summary>Adds the samples of the first line in <paramref name="text"/>. A line that is not good adds nothing.</summary>
+    /// <summary>
+    /// Adds the samples of the first line in <paramref name="text"/>. A line that is not good adds nothing.
+    /// </summary>
     /// <param name="isAll">Whether the text ends where the input does.</param>
-    /// <param name="length">The bytes that the line takes, with its line break. A quoted text may hold more line breaks.</param>
+    /// <param name="length">
+    /// The bytes that the line takes, with its line break. A quoted text may hold more line breaks.
+    /// </param>
     public LineKind Read(ReadOnlySpan<byte> text, bool isAll, out int length)
     {
         ReadOnlySpan<byte> line = text[..Math.Min(text.Length, Limits.LineBytes + 1)];
-        (at, inOpenString) = (0, false);
+        at = 0;
+        inOpenString = false;
         LineKind kind = Parse(line, out Range measurement, out long time);
         int end = kind == LineKind.Bad ? EndOfBadLine(line) : at;
         if (end == line.Length && line.Length > Limits.LineBytes)
@@ -68,7 +77,12 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
         }
 
         length = Math.Min(end + 1, text.Length);
-        return kind is LineKind.Timestamped or LineKind.Untimed && !AddSamples(line, measurement, time) ? LineKind.Bad : kind;
+        if (kind is LineKind.Timestamped or LineKind.Untimed && !AddSamples(line, measurement, time))
+        {
+            return LineKind.Bad;
+        }
+
+        return kind;
     }
 
     private static int Peek(ReadOnlySpan<byte> line, int place) => place < line.Length ? line[place] : '\n';
@@ -79,7 +93,11 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
     /// <returns>The place of the quote that closes the one at <paramref name="open"/>, or -1.</returns>
     private static int ClosingQuote(ReadOnlySpan<byte> line, int open)
     {
-        for (int place = open + 1, step; place < line.Length && (step = line[place..].IndexOfAny("\"\\"u8)) >= 0; place += 2)
+        for (
+            int place = open + 1, step;
+            place < line.Length && (step = line[place..].IndexOfAny("\"\\"u8)) >= 0;
+            place += 2
+        )
         {
             place += step;
             if (line[place] == '"')
@@ -93,7 +111,8 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
 
     private LineKind Parse(ReadOnlySpan<byte> line, out Range measurement, out long time)
     {
-        (measurement, time) = (default, now);
+        measurement = default;
+        time = now;
         SkipBlanks(line);
         if (Peek(line, at) is '\n' or '#')
         {
@@ -127,13 +146,21 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
             {
                 bool fits = time >= earliest && time <= latest;
                 time *= unit;
-                return fits
-                    ? LineKind.Timestamped
-                    : Fail($"the timestamp {Quote(rest[..used])} lies outside the years 1677 to 2262 at this precision");
+                if (fits)
+                {
+                    return LineKind.Timestamped;
+                }
+
+                return Fail(
+                    $"the timestamp {Quote(rest[..used])} lies outside the years 1677 to 2262 at this precision"
+                );
             }
         }
 
-        return Fail($"the timestamp {Quote(rest.IndexOfAny("\r\n"u8) is >= 0 and var length ? rest[..length] : rest)} is not a 64-bit integer");
+        return Fail(
+            $"the timestamp {Quote(rest.IndexOfAny("\r\n"u8) is >= 0 and var length ? rest[..length] : rest)} "
+                + "is not a 64-bit integer"
+        );
     }
 
     private string? ParseTags(ReadOnlySpan<byte> line)
@@ -145,16 +172,26 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
             Range key = Name(line, EndOfKey);
             if (line[key].IsEmpty || Peek(line, at) != '=')
             {
-                return line[key].IsEmpty ? "a tag has no key" : $"the tag {Quote(line[key])} has no value";
+                if (line[key].IsEmpty)
+                {
+                    return "a tag has no key";
+                }
+
+                return $"the tag {Quote(line[key])} has no value";
             }
 
             // InfluxDB 1.x takes a first = as it is.
             int start = ++at;
-            at += Peek(line, at) == '=' ? 1 : 0;
+            if (Peek(line, at) == '=')
+            {
+                at++;
+            }
+
             Range value = start..Name(line, EndOfKey).End;
             if (line[value].IsEmpty || Peek(line, at) == '=')
             {
-                return $"the tag {Quote(line[key])} has {(Peek(line, at) == '=' ? "an = without a backslash in its value" : "no value")}";
+                return $"the tag {Quote(line[key])} has "
+                    + $"{(Peek(line, at) == '=' ? "an = without a backslash in its value" : "no value")}";
             }
 
             tags.Add((key, value));
@@ -172,23 +209,40 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
             Range key = Name(line, EndOfKey);
             if (line[key].IsEmpty || Peek(line, at) != '=')
             {
-                return !line[key].IsEmpty ? $"the field {Quote(line[key])} has no value (a space or comma in a name needs a backslash)"
-                    : fields.Count == 0 && Peek(line, at) == '\n' ? "it has no field"
-                    : "a field has no key";
+                if (!line[key].IsEmpty)
+                {
+                    return $"the field {Quote(line[key])} has no value (a space or comma in a name needs a backslash)";
+                }
+
+                if (fields.Count == 0 && Peek(line, at) == '\n')
+                {
+                    return "it has no field";
+                }
+
+                return "a field has no key";
             }
 
             int start = ++at;
 
             // InfluxDB 1.x takes quotes inside a text without backslashes, if they pair up.
-            while (Peek(line, start) == '"' && line[at..].IndexOfAny(", \n\""u8) is >= 0 and var step && line[at + step] == '"')
+            while (
+                Peek(line, start) == '"'
+                && line[at..].IndexOfAny(", \n\""u8) is >= 0 and var step
+                && line[at + step] == '"'
+            )
             {
                 int close = ClosingQuote(line, at + step);
 
                 // A quote on a later line that ends no value is that line's own.
-                if (close < 0 || (line[at..close].Contains((byte)'\n') && !EndOfValue.Contains((byte)Peek(line, close + 1))))
+                if (
+                    close < 0
+                    || (line[at..close].Contains((byte)'\n') && !EndOfValue.Contains((byte)Peek(line, close + 1)))
+                )
                 {
-                    (at, inOpenString) = (start, true);
-                    return $"the text of the field {Quote(line[key])} has no closing quote (a backslash before a quote makes it part of the text)";
+                    at = start;
+                    inOpenString = true;
+                    return $"the text of the field {Quote(line[key])} has no closing quote (a backslash before a "
+                        + "quote makes it part of the text)";
                 }
 
                 at = close + 1;
@@ -197,9 +251,12 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
             at = line[at..].IndexOfAny(EndOfValue) is >= 0 and var end ? at + end : line.Length;
             if (FieldValues.Parse(line[start..at], out SampleValue value) is { } problem)
             {
-                return at == start
-                    ? $"the field {Quote(line[key])} {problem}"
-                    : $"the value {Quote(line[start..at])} of {Quote(line[key])} {problem}";
+                if (at == start)
+                {
+                    return $"the field {Quote(line[key])} {problem}";
+                }
+
+                return $"the value {Quote(line[start..at])} of {Quote(line[key])} {problem}";
             }
 
             fields.Add((key, value));
@@ -245,8 +302,15 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
     // Clients mostly send them sorted.
     private void SortTags(ReadOnlySpan<byte> line)
     {
-        static int Compare(ReadOnlySpan<byte> text, (Range Key, Range Value) left, (Range Key, Range Value) right) =>
-            text[left.Key].SequenceCompareTo(text[right.Key]) is not 0 and var order ? order : text[left.Value].SequenceCompareTo(text[right.Value]);
+        static int Compare(ReadOnlySpan<byte> text, (Range Key, Range Value) left, (Range Key, Range Value) right)
+        {
+            if (text[left.Key].SequenceCompareTo(text[right.Key]) is not 0 and var order)
+            {
+                return order;
+            }
+
+            return text[left.Value].SequenceCompareTo(text[right.Value]);
+        }
 
         for (int tag = 1; tag < tags.Count; tag++)
         {
@@ -259,7 +323,9 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
         }
     }
 
-    /// <summary>Goes to the first of <paramref name="ends"/> that has no backslash before it. Nothing escapes a line break.</summary>
+    /// <summary>
+    /// Goes to the first of <paramref name="ends"/> that has no backslash before it. Nothing escapes a line break.
+    /// </summary>
     private Range Name(ReadOnlySpan<byte> line, SearchValues<byte> ends)
     {
         int start = at;
@@ -292,7 +358,8 @@ internal sealed class LineParser(long unit, long now, SampleBatch samples, Senso
             if (!inOpenString && line[end..] is [(byte)'=', (byte)'"', ..])
             {
                 int close = ClosingQuote(line, end + 1);
-                (end, inOpenString) = (Math.Max(end, close), close < 0);
+                end = Math.Max(end, close);
+                inOpenString = close < 0;
             }
         }
 

@@ -9,8 +9,9 @@ using SciTS.Ingest.Spool;
 namespace SciTS.Ingest.LineProtocol;
 
 /// <summary>
-/// A short cut for the lines that clients mostly send, at a third of <see cref="LineParser"/>'s time: ASCII with nothing to escape,
-/// sorted tags, floats and integers, a timestamp, single spaces. It gives the same samples, and leaves every other line alone.
+/// A short cut for the lines that clients mostly send, at a third of <see cref="LineParser"/>'s time: ASCII with
+/// nothing to escape, sorted tags, floats and integers, a timestamp, single spaces. It gives the same samples, and
+/// leaves every other line alone.
 /// </summary>
 /// <param name="seen">Gets the <see cref="SensorPrint"/> of each sample.</param>
 internal sealed class PlainLines(long unit, SampleBatch samples, PooledBytes seen)
@@ -39,13 +40,16 @@ internal sealed class PlainLines(long unit, SampleBatch samples, PooledBytes see
         return length;
     }
 
-    /// <summary>Finds the first byte that ends a part or may need care. Near the end of the text, it gives up with the start.</summary>
+    /// <summary>
+    /// Finds the first byte that ends a part or may need care. Near the end of the text, it gives up with the start.
+    /// </summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static int Stop(ReadOnlySpan<byte> line, int start, sbyte also)
     {
         for (int at = start; at + Vector128<byte>.Count <= line.Length; at += Vector128<byte>.Count)
         {
-            // As signed bytes, all beyond ASCII are below the comma, as are the space, the quote and the control characters.
+            // As signed bytes, all beyond ASCII are below the comma, as are the space, the quote and the control
+            // characters.
             Vector128<sbyte> bytes = Vector128.Create(line[at..]).AsSByte();
             uint stops = (
                 Vector128.LessThanOrEqual(bytes, Vector128.Create((sbyte)','))
@@ -66,10 +70,14 @@ internal sealed class PlainLines(long unit, SampleBatch samples, PooledBytes see
     /// <returns>The place of the space after the tags, or 0.</returns>
     private static int EndOfTags(ReadOnlySpan<byte> line, int at)
     {
-        for (ReadOnlySpan<byte> previous = default; line[at] == ',';)
+        for (ReadOnlySpan<byte> previous = default; line[at] == ','; )
         {
             int equals = Stop(line, ++at, 0);
-            if (equals == at || line[equals] != '=' || (!previous.IsEmpty && previous.SequenceCompareTo(line[at..equals]) >= 0))
+            if (
+                equals == at
+                || line[equals] != '='
+                || (!previous.IsEmpty && previous.SequenceCompareTo(line[at..equals]) >= 0)
+            )
             {
                 return 0;
             }
@@ -139,7 +147,10 @@ internal sealed class PlainLines(long unit, SampleBatch samples, PooledBytes see
     {
         if (
             !char.IsAsciiDigit((char)rest[rest[0] == '-' ? 1 : 0])
-            || !(Decimals.TryReadShort(rest, out int used, out double number) || FastDoubleParser.TryParseDouble(rest, out used, out number))
+            || !(
+                Decimals.TryReadShort(rest, out int used, out double number)
+                || FastDoubleParser.TryParseDouble(rest, out used, out number)
+            )
             || !double.IsFinite(number)
         )
         {
@@ -164,6 +175,11 @@ internal sealed class PlainLines(long unit, SampleBatch samples, PooledBytes see
         ulong number = 0;
         int at = Decimals.Append(line, start, ref number);
         time = (long)number * unit;
-        return at - start is > 0 and <= Decimals.MostDigits && number <= latest && at < line.Length && line[at] == '\n' ? at + 1 : 0;
+        if (at - start is > 0 and <= Decimals.MostDigits && number <= latest && at < line.Length && line[at] == '\n')
+        {
+            return at + 1;
+        }
+
+        return 0;
     }
 }

@@ -5,9 +5,9 @@ using System.Text.Unicode;
 namespace SciTS.Ingest.LineProtocol;
 
 /// <summary>
-/// Builds <c>measurement.field{k=v,k=v}</c> from a line's parts, as the line spells them. No two series get one name: a backslash
-/// goes before a backslash, an opening brace outside the tags, a comma or equals sign inside them, and any dot that could be
-/// taken for the one before the field. A byte that is not UTF-8 becomes <c>\xNN</c>.
+/// Builds <c>measurement.field{k=v,k=v}</c> from a line's parts, as the line spells them. No two series get one name: a
+/// backslash goes before a backslash, an opening brace outside the tags, a comma or equals sign inside them, and any
+/// dot that could be taken for the one before the field. A byte that is not UTF-8 becomes <c>\xNN</c>.
 /// </summary>
 internal sealed class SeriesName
 {
@@ -20,11 +20,20 @@ internal sealed class SeriesName
 
     /// <param name="tags">Sorted by key.</param>
     /// <returns>Valid until the next call.</returns>
-    public ReadOnlySpan<byte> Of(ReadOnlySpan<byte> line, Range measurement, ReadOnlySpan<(Range Key, Range Value)> tags, Range field)
+    public ReadOnlySpan<byte> Of(
+        ReadOnlySpan<byte> line,
+        Range measurement,
+        ReadOnlySpan<(Range Key, Range Value)> tags,
+        Range field
+    )
     {
         // Each byte takes two at most, and each part one more.
         int most = (2 * ((tags.IsEmpty ? line[measurement].Length : field.Start.Value) + line[field].Length)) + 4;
-        name = name.Length < most ? new byte[2 * most] : name;
+        if (name.Length < most)
+        {
+            name = new byte[2 * most];
+        }
+
         length = 0;
 
         bool bare = line[field].SequenceEqual("value"u8);
@@ -59,13 +68,18 @@ internal sealed class SeriesName
         {
             bool valid = Rune.DecodeFromUtf8(bytes, out Rune rune, out used) == OperationStatus.Done;
             text.Append(valid ? rune.ToString() : $@"\x{bytes[0]:X2}");
-            used = valid ? used : 1;
+            if (!valid)
+            {
+                used = 1;
+            }
         }
 
         return Encoding.UTF8.GetBytes(text.ToString());
     }
 
-    /// <param name="escapedInLine">What the line has a backslash before. Any other backslash is an ordinary character there.</param>
+    /// <param name="escapedInLine">
+    /// What the line has a backslash before. Any other backslash is an ordinary character there.
+    /// </param>
     private void Append(ReadOnlySpan<byte> part, ReadOnlySpan<byte> escapedInLine, SearchValues<byte> escapedInName)
     {
         if (!part.ContainsAny(escapedInName))
@@ -77,7 +91,11 @@ internal sealed class SeriesName
 
         for (int at = 0; at < part.Length; at++)
         {
-            at += part[at] == '\\' && at + 1 < part.Length && escapedInLine.Contains(part[at + 1]) ? 1 : 0;
+            if (part[at] == '\\' && at + 1 < part.Length && escapedInLine.Contains(part[at + 1]))
+            {
+                at++;
+            }
+
             if (escapedInName.Contains(part[at]))
             {
                 name[length++] = (byte)'\\';

@@ -34,11 +34,15 @@ internal static class CatalogAnswers
         given.RefuseAllBut("sensor");
         Glob glob = await GlobOfAsync(reading, given, cancel);
         string columns = string.Join(", ", SensorColumns.Select(column => column.Name));
-        Statement sensors = glob.In("name", matches => $"SELECT {columns}, {Sql.RowMark} FROM sensors WHERE {matches} ORDER BY name");
+        Statement sensors = glob.In("name", matches =>
+            $"SELECT {columns}, {Sql.RowMark} FROM sensors WHERE {matches} ORDER BY name"
+        );
         return new Answer(SensorColumns, reading.StreamAsync(sensors, row => CellsOf(row)[..^1], cancel));
     }
 
-    /// <summary>Those that overlap the window. A gap that names no sensor is listed with the sensors of its source.</summary>
+    /// <summary>
+    /// Those that overlap the window. A gap that names no sensor is listed with the sensors of its source.
+    /// </summary>
     public static async Task<Answer> GapsAsync(this Reading reading, Parameters given, CancellationToken cancel)
     {
         given.RefuseAllBut("sensor", "from", "to", "healed");
@@ -48,10 +52,11 @@ internal static class CatalogAnswers
         string Rows(string matches)
         {
             // A server that has never been reached has gaps, but no sensors.
-            string ofSource = glob.Pattern == "*"
-                ? "true"
-                : "prefix = '' OR prefix IN (SELECT substring(sensor, 1, position(sensor, '/')) "
-                    + $"FROM (SELECT name AS sensor FROM sensor_names) WHERE {matches})";
+            string ofSource =
+                glob.Pattern == "*"
+                    ? "true"
+                    : "prefix = '' OR prefix IN (SELECT substring(sensor, 1, position(sensor, '/')) "
+                        + $"FROM (SELECT name AS sensor FROM sensor_names) WHERE {matches})";
             return $"FROM {view} WHERE if(sensor = '', {ofSource}, {matches}) AND {Overlaps(window)}";
         }
 
@@ -61,13 +66,19 @@ internal static class CatalogAnswers
             cancel
         );
         Statement gaps = glob.In("sensor", matches =>
-            $"SELECT source, sensor, toUnixTimestamp64Nano(start), toUnixTimestamp64Nano(end), cause, {Sql.RowMark} {Rows(matches)} ORDER BY start, source, sensor"
+            "SELECT source, sensor, toUnixTimestamp64Nano(start), toUnixTimestamp64Nano(end), cause, "
+            + $"{Sql.RowMark} {Rows(matches)} ORDER BY start, source, sensor"
         );
         return new Answer(GapColumns, reading.StreamAsync(gaps, row => CellsOf(row)[..^1], cancel));
     }
 
     /// <summary>Without this note, a time with no samples would read as one with no change.</summary>
-    public static async Task<string?> NoteOnGapsAsync(this Reading reading, List<string> sensors, Window window, CancellationToken cancel)
+    public static async Task<string?> NoteOnGapsAsync(
+        this Reading reading,
+        List<string> sensors,
+        Window window,
+        CancellationToken cancel
+    )
     {
         List<(string Prefix, ulong Count)> groups = await reading.Session.RowsAsync(
             Sql.WithChosen(
@@ -78,12 +89,24 @@ internal static class CatalogAnswers
             row => (row.GetString(0), row.GetFieldValue<ulong>(1)),
             cancel
         );
-        long gaps = groups.Where(group => sensors.Exists(name => name.StartsWith(group.Prefix, StringComparison.Ordinal))).Sum(group => (long)group.Count);
-        return gaps == 0 ? null : $"Values are unknown for part of this window. 'scits gaps' lists {(gaps == 1 ? "the gap" : $"the {gaps} gaps")}.";
+        long gaps = groups
+            .Where(group => sensors.Exists(name => name.StartsWith(group.Prefix, StringComparison.Ordinal)))
+            .Sum(group => (long)group.Count);
+        if (gaps == 0)
+        {
+            return null;
+        }
+
+        return "Values are unknown for part of this window. "
+            + $"'scits gaps' lists {(gaps == 1 ? "the gap" : $"the {gaps} gaps")}.";
     }
 
     /// <summary>Q2's answer does not say which sensor left its range, so all must have the same.</summary>
-    public static async Task<(double? Min, double? Max)> SharedLimitsAsync(this Reading reading, List<string> sensors, CancellationToken cancel)
+    public static async Task<(double? Min, double? Max)> SharedLimitsAsync(
+        this Reading reading,
+        List<string> sensors,
+        CancellationToken cancel
+    )
     {
         List<object?[]> limits = await reading.Session.RowsAsync(
             Sql.WithChosen(sensors, "SELECT DISTINCT min, max FROM sensors WHERE sensor_id IN chosen LIMIT 2"),
@@ -94,16 +117,24 @@ internal static class CatalogAnswers
         {
             throw new RefusedException(
                 Refusal.Invalid,
-                $"No range is given, and the catalog has {(limits.Count > 1 ? "different" : "no")} limits for {Printable.Some(sensors)}.",
-                $"Give 'min', 'max' or both, or {(limits.Count > 1 ? "ask for one sensor at a time" : "set the limits with 'scits sensors set'")}."
+                $"No range is given, and the catalog has {(limits.Count > 1 ? "different" : "no")} limits for "
+                    + $"{Printable.Some(sensors)}.",
+                "Give 'min', 'max' or both, or "
+                    + $"{(limits.Count > 1 ? "ask for one sensor at a time" : "set the limits with 'scits sensors set'")}."
             );
         }
 
-        reading.Notes.Add($"The range is the catalog's: min {CellText.Of(min ?? "none")}, max {CellText.Of(max ?? "none")}.");
+        reading.Notes.Add(
+            $"The range is the catalog's: min {CellText.Of(min ?? "none")}, max {CellText.Of(max ?? "none")}."
+        );
         return ((double?)min, (double?)max);
     }
 
-    public static async Task<Dictionary<string, string>> UnitsAsync(this Reading reading, List<string> sensors, CancellationToken cancel) =>
+    public static async Task<Dictionary<string, string>> UnitsAsync(
+        this Reading reading,
+        List<string> sensors,
+        CancellationToken cancel
+    ) =>
         new(
             await reading.Session.RowsAsync(
                 Sql.WithChosen(sensors, "SELECT name, unit FROM sensors WHERE sensor_id IN chosen AND unit != ''"),

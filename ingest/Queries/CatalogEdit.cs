@@ -23,7 +23,10 @@ internal sealed record CatalogEdit(IReadOnlyList<string> Patterns, SensorChange 
             bool isTag = property.StartsWith(TagPrefix, StringComparison.Ordinal) && property.Length > TagPrefix.Length;
             if (!isTag && !Names.Contains(property))
             {
-                throw new InputException($"{Printable.Quote(property)} is no property.", Spelling.Suggest(property, [.. Names, $"{TagPrefix}KEY"]));
+                throw new InputException(
+                    $"{Printable.Quote(property)} is no property.",
+                    Spelling.Suggest(property, [.. Names, $"{TagPrefix}KEY"])
+                );
             }
 
             if (isTag ? !tags.TryAdd(property[TagPrefix.Length..], "") : given.All(property).Count > 0)
@@ -32,10 +35,20 @@ internal sealed record CatalogEdit(IReadOnlyList<string> Patterns, SensorChange 
             }
         }
 
-        T? Property<T>(string name, Func<Setting, T> read, T none) =>
-            given.One(name) is { } setting ? read(setting)
-            : cleared.Contains(name) ? none
-            : default;
+        T? Property<T>(string name, Func<Setting, T> read, T none)
+        {
+            if (given.One(name) is { } setting)
+            {
+                return read(setting);
+            }
+
+            if (!cleared.Contains(name))
+            {
+                return default;
+            }
+
+            return none;
+        }
         var properties = new SensorChange("")
         {
             Unit = Property("unit", setting => (string)setting.Content, ""),
@@ -51,14 +64,21 @@ internal sealed record CatalogEdit(IReadOnlyList<string> Patterns, SensorChange 
     }
 
     /// <returns>The number of sensors. The change is one delivery, so it is made for all of them or for none.</returns>
-    public async Task<int> ApplyAsync(IReadableStore store, Func<Task<Reading>> open, ISampleSink sink, CancellationToken cancel)
+    public async Task<int> ApplyAsync(
+        IReadableStore store,
+        Func<Task<Reading>> open,
+        ISampleSink sink,
+        CancellationToken cancel
+    )
     {
         // Only a search needs ClickHouse, so plain names can be changed while it is away.
         List<string> names =
             Creates || Patterns.All(pattern => SensorFinder.IsKnownName(store, pattern))
                 ? [.. Patterns.Distinct()]
                 : await (await open()).Sensors.FindAsync(Patterns, cancel);
-        long each = (Properties.Unit + Properties.Description).Length + Properties.Tags.Sum(tag => tag.Key.Length + tag.Value.Length);
+        long each =
+            (Properties.Unit + Properties.Description).Length
+            + Properties.Tags.Sum(tag => tag.Key.Length + tag.Value.Length);
         if (each * names.Count > Limits.BodyBytes)
         {
             throw new RefusedException(
@@ -81,7 +101,10 @@ internal sealed record CatalogEdit(IReadOnlyList<string> Patterns, SensorChange 
         {
             (string key, string value) = tag.Split('=', 2) is [{ Length: > 0 } left, var right]
                 ? (left, right)
-                : throw new InputException($"{given.Spell("tag")} cannot be {Printable.Quote(tag)}.", "Write it as KEY=VALUE.");
+                : throw new InputException(
+                    $"{given.Spell("tag")} cannot be {Printable.Quote(tag)}.",
+                    "Write it as KEY=VALUE."
+                );
             tags[key] = value;
         }
 
@@ -105,10 +128,16 @@ internal sealed record CatalogEdit(IReadOnlyList<string> Patterns, SensorChange 
 
         if (Properties.Min > Properties.Max)
         {
-            throw new InputException($"{given.Spell("min")} is above {given.Spell("max")}.", "Swap them: they are the ends of the normal range.");
+            throw new InputException(
+                $"{given.Spell("min")} is above {given.Spell("max")}.",
+                "Swap them: they are the ends of the normal range."
+            );
         }
 
-        if (!Creates && Properties is { Unit: null, Description: null, Min: null, Max: null, Period: null, Tags.Count: 0 })
+        if (
+            !Creates
+            && Properties is { Unit: null, Description: null, Min: null, Max: null, Period: null, Tags.Count: 0 }
+        )
         {
             throw new InputException(
                 "No property is given.",

@@ -8,7 +8,12 @@ namespace SciTS.Ingest.Queries;
 /// <summary>Says what the plot of a query's answer shows.</summary>
 internal static class Charts
 {
-    public static async Task<Chart> ChartAsync(this Reading reading, Query query, List<string> sensors, CancellationToken cancel)
+    public static async Task<Chart> ChartAsync(
+        this Reading reading,
+        Query query,
+        List<string> sensors,
+        CancellationToken cancel
+    )
     {
         bool lineEach = query.Kind is QuestionKind.Raw or QuestionKind.Downsample;
         if (lineEach && sensors.Count > QueryLimits.PlottedSensors)
@@ -47,7 +52,8 @@ internal static class Charts
             QuestionKind.OutOfRange => $"Out of range: min and max of {all} {each}",
             QuestionKind.Aggregate => $"The {function} of {all}",
             QuestionKind.Downsample => $"The {function} of {all} {each}",
-            _ => $"{Printable.Quote(sensors[0])} {"−+×/"[(int)query.Operation]} {Printable.Quote(sensors[^1])}, {function} {each}",
+            _ => $"{Printable.Quote(sensors[0])} {"−+×/"[(int)query.Operation]} "
+                + $"{Printable.Quote(sensors[^1])}, {function} {each}",
         };
     }
 }

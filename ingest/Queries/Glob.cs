@@ -4,8 +4,12 @@ using SciTS.Core.Recording;
 
 namespace SciTS.Ingest.Queries;
 
-/// <summary>A pattern of names, in which * stands for any text and ? for one character. Nothing else is special.</summary>
-/// <param name="IgnoresBackslashes">Matches names as if they had none, because line protocol adds some that nobody typed.</param>
+/// <summary>
+/// A pattern of names, in which * stands for any text and ? for one character. Nothing else is special.
+/// </summary>
+/// <param name="IgnoresBackslashes">
+/// Matches names as if they had none, because line protocol adds some that nobody typed.
+/// </param>
 internal sealed record Glob(string Pattern, bool IgnoresBackslashes = false)
 {
     public bool HasWildcards => Pattern.AsSpan().ContainsAny('*', '?');
@@ -23,7 +27,12 @@ internal sealed record Glob(string Pattern, bool IgnoresBackslashes = false)
             );
         }
 
-        string like = Pattern.Replace(@"\", @"\\").Replace("%", @"\%").Replace("_", @"\_").Replace('*', '%').Replace('?', '_');
+        string like = Pattern
+            .Replace(@"\", @"\\")
+            .Replace("%", @"\%")
+            .Replace("_", @"\_")
+            .Replace('*', '%')
+            .Replace('?', '_');
         string name = IgnoresBackslashes ? $"replaceAll({column}, char(92), '')" : column;
         return new Statement(sql($"{name} LIKE {{like:String}}"), ("like", like));
     }

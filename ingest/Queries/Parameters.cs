@@ -4,7 +4,9 @@ using SciTS.Core.Settings;
 namespace SciTS.Ingest.Queries;
 
 /// <summary>A request's named values as they were typed, on the command line, in a URL or in a JSON body.</summary>
-/// <param name="prefix">What stands before a name where the user typed it, so that errors spell it the same way.</param>
+/// <param name="prefix">
+/// What stands before a name where the user typed it, so that errors spell it the same way.
+/// </param>
 public sealed class Parameters(string prefix = "")
 {
     private static readonly string[] OfEveryRequest = ["format", "fresh"];
@@ -37,7 +39,10 @@ public sealed class Parameters(string prefix = "")
         string[] valid = [.. known, .. OfEveryRequest];
         if (Values.Keys.FirstOrDefault(name => !valid.Contains(name)) is { } stray)
         {
-            throw new InputException($"{Printable.Quote(stray)} is not a known parameter.", Spelling.Suggest(stray, valid));
+            throw new InputException(
+                $"{Printable.Quote(stray)} is not a known parameter.",
+                Spelling.Suggest(stray, valid)
+            );
         }
     }
 }

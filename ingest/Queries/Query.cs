@@ -13,7 +13,9 @@ internal enum Operation
     Ratio,
 }
 
-/// <summary>One of the five questions as a user asks it: checked and with its defaults, but with the sensors not yet looked up.</summary>
+/// <summary>
+/// One of the five questions as a user asks it: checked and with its defaults, but with the sensors not yet looked up.
+/// </summary>
 internal sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, Window Window)
 {
     private const int MostChosenBuckets = 500;
@@ -36,9 +38,23 @@ internal sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, 
         .. QuestionNames.All.Keys.Select(kind => KeyValuePair.Create($"q{(int)kind}", kind)),
     ]);
 
-    private static readonly Dictionary<string, Operation> Operations = Enum.GetValues<Operation>().ToDictionary(one => $"{one}".ToLowerInvariant());
+    private static readonly Dictionary<string, Operation> Operations = Enum.GetValues<Operation>()
+        .ToDictionary(one => $"{one}".ToLowerInvariant());
 
-    private static readonly int[] RoundSeconds = [1, 10, 60, 300, 900, 3600, 6 * 3600, 86_400, 7 * 86_400, 30 * 86_400, 365 * 86_400];
+    private static readonly int[] RoundSeconds =
+    [
+        1,
+        10,
+        60,
+        300,
+        900,
+        3600,
+        6 * 3600,
+        86_400,
+        7 * 86_400,
+        30 * 86_400,
+        365 * 86_400,
+    ];
 
     /// <summary>The width of a bucket. Zero for Q1 and Q3, which have none.</summary>
     public TimeSpan Every { get; init; }
@@ -55,11 +71,14 @@ internal sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, 
     public static Query Read(string name, Parameters given, ICollection<string> notes)
     {
         QuestionKind kind = new Setting(File: "", Line: 0, "question", name).Choice(Names);
-        (string fullName, string[] takes) = (QuestionNames.All[kind], OptionsOf[kind]);
+        string fullName = QuestionNames.All[kind];
+        string[] takes = OptionsOf[kind];
         given.RefuseAllBut(["sensor", "from", "to", .. Options]);
         if (Options.Except(takes).FirstOrDefault(option => given.All(option).Count > 0) is { } senseless)
         {
-            IEnumerable<string> others = OptionsOf.Where(one => one.Value.Contains(senseless)).Select(one => QuestionNames.All[one.Key]);
+            IEnumerable<string> others = OptionsOf
+                .Where(one => one.Value.Contains(senseless))
+                .Select(one => QuestionNames.All[one.Key]);
             throw new InputException(
                 $"{given.Spell(senseless)} has no meaning for '{fullName}'.",
                 $"Leave it out, or ask a question that takes it: {string.Join(", ", others)}."
@@ -69,7 +88,9 @@ internal sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, 
         Window window = Window.Read(given, to => HourBefore(to ?? Timestamps.Now));
         var query = new Query(kind, given.All("sensor"), window)
         {
-            Every = takes.Contains("every") ? given.One("every")?.Duration() ?? ChooseWidth(window, notes) : TimeSpan.Zero,
+            Every = takes.Contains("every")
+                ? given.One("every")?.Duration() ?? ChooseWidth(window, notes)
+                : TimeSpan.Zero,
             Function = given.One("fn")?.Choice(FunctionNames.All) ?? default,
             Operation = given.One("op")?.Choice(Operations) ?? default,
             Min = given.One("min")?.Number(),
@@ -77,20 +98,32 @@ internal sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, 
         };
         if (query.Patterns.Count == 0)
         {
-            throw new InputException("No sensor is named.", $"Give {given.Spell("sensor")} a name or a glob. 'scits sensors' lists them.");
+            throw new InputException(
+                "No sensor is named.",
+                $"Give {given.Spell("sensor")} a name or a glob. 'scits sensors' lists them."
+            );
         }
 
-        return query.Min > query.Max
-            ? throw new InputException($"{given.Spell("min")} is above {given.Spell("max")}.", "Swap them: they are the ends of the normal range.")
-            : query;
+        if (query.Min > query.Max)
+        {
+            throw new InputException(
+                $"{given.Spell("min")} is above {given.Spell("max")}.",
+                "Swap them: they are the ends of the normal range."
+            );
+        }
+
+        return query;
     }
 
-    private static Window HourBefore(long end) => new(long.CreateSaturating((Int128)end - UsualLength.Nanoseconds()), end);
+    private static Window HourBefore(long end) =>
+        new(long.CreateSaturating((Int128)end - UsualLength.Nanoseconds()), end);
 
     private static TimeSpan ChooseWidth(Window window, ICollection<string> notes)
     {
         Int128 narrowest = window.Length / MostChosenBuckets / Timestamps.NanosecondsPerSecond;
-        TimeSpan width = TimeSpan.FromSeconds(RoundSeconds.FirstOrDefault(seconds => seconds >= narrowest, RoundSeconds[^1]));
+        TimeSpan width = TimeSpan.FromSeconds(
+            RoundSeconds.FirstOrDefault(seconds => seconds >= narrowest, RoundSeconds[^1])
+        );
         notes.Add($"Buckets are {Durations.Format(width)} wide, because 'every' is not given.");
         return width;
     }

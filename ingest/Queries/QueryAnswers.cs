@@ -25,7 +25,12 @@ internal static class QueryAnswers
     };
 
     /// <summary>Whatever can be refused is refused here. The rows are fetched when they are read.</summary>
-    public static async Task<Answer> AnswerAsync(this Reading reading, Query query, bool plotted, CancellationToken cancel)
+    public static async Task<Answer> AnswerAsync(
+        this Reading reading,
+        Query query,
+        bool plotted,
+        CancellationToken cancel
+    )
     {
         List<string> sensors = await SensorsOfAsync(reading, query, cancel);
         if (query is { Kind: QuestionKind.OutOfRange, Min: null, Max: null })
@@ -47,16 +52,23 @@ internal static class QueryAnswers
         var sql = new QuerySql(query, sensors, plan);
         if (MostRows(query, sensors.Count) > reading.Store.ResultRows)
         {
-            string remedy = $"Ask for a shorter window, fewer sensors or {(query.Kind == QuestionKind.Raw ? "'downsample'" : "wider buckets")}.";
+            string remedy =
+                "Ask for a shorter window, fewer sensors or "
+                + $"{(query.Kind == QuestionKind.Raw ? "'downsample'" : "wider buckets")}.";
             await reading.RefuseTooManyRowsAsync(most => sql.Count(most), remedy, cancel);
         }
 
         IAsyncEnumerable<object?[]> rows =
             query.Kind == QuestionKind.Compare
-                ? PairAsync(reading.StreamAsync(sql.Sorted, row => (BucketOf(row, query), row.GetDouble(2)), cancel), query.Operation, sensors.Count)
+                ? PairAsync(
+                    reading.StreamAsync(sql.Sorted, row => (BucketOf(row, query), row.GetDouble(2)), cancel),
+                    query.Operation,
+                    sensors.Count
+                )
                 : reading.StreamAsync(sql.Sorted, row => Decode(row, query, sensors), cancel);
 
-        // A window in the wrong place is the usual cause of an empty answer. For Q2 it is good news, unless the sensors are dead.
+        // A window in the wrong place is the usual cause of an empty answer. For Q2 it is good news, unless the sensors
+        // are dead.
         async Task ExplainNoneAsync()
         {
             var count = new QuerySql(
@@ -69,8 +81,12 @@ internal static class QueryAnswers
                 sensors,
                 plan
             );
-            bool hasValues = query.Kind == QuestionKind.OutOfRange && (await reading.Session.RowsAsync(count.Sorted, _ => true, cancel)).Count > 0;
-            reading.Notes.Add(hasValues ? $"Nothing is out of range {query.Window}." : $"There are no values {query.Window}.");
+            bool hasValues =
+                query.Kind == QuestionKind.OutOfRange
+                && (await reading.Session.RowsAsync(count.Sorted, _ => true, cancel)).Count > 0;
+            reading.Notes.Add(
+                hasValues ? $"Nothing is out of range {query.Window}." : $"There are no values {query.Window}."
+            );
         }
 
         // The gaps are looked up beside the rows, because that is a good part of a small query's time.
@@ -108,13 +124,16 @@ internal static class QueryAnswers
         }
 
         // A sensor may be named twice, and is then compared with itself.
-        return sensors.Count == 2 || (sensors.Count == 1 && query.Patterns.Count == 2)
-            ? sensors
-            : throw new RefusedException(
-                Refusal.Invalid,
-                $"'compare' takes exactly two sensors, and is given {sensors.Count}: {Printable.Some(sensors)}.",
-                "Name the first and then the second."
-            );
+        if (sensors.Count == 2 || (sensors.Count == 1 && query.Patterns.Count == 2))
+        {
+            return sensors;
+        }
+
+        throw new RefusedException(
+            Refusal.Invalid,
+            $"'compare' takes exactly two sensors, and is given {sensors.Count}: {Printable.Some(sensors)}.",
+            "Name the first and then the second."
+        );
     }
 
     private static Int128 MostRows(Query query, int sensors) =>
@@ -122,7 +141,8 @@ internal static class QueryAnswers
         {
             QuestionKind.Raw => Int128.MaxValue,
             QuestionKind.Aggregate => 1,
-            _ => ((query.Window.Length / query.Every.Nanoseconds()) + 2) * (query.Kind == QuestionKind.Downsample ? sensors : 1),
+            _ => ((query.Window.Length / query.Every.Nanoseconds()) + 2)
+                * (query.Kind == QuestionKind.Downsample ? sensors : 1),
         };
 
     private static object?[] Decode(DbDataReader row, Query query, List<string> sensors) =>
@@ -137,14 +157,24 @@ internal static class QueryAnswers
     private static SampleValue SampleOf(DbDataReader row)
     {
         var kind = (ValueKind)row.GetByte(4);
-        return new SampleValue(kind, row.GetDouble(2), row.GetInt16(5), kind == ValueKind.Text ? Encoding.UTF8.GetBytes(row.GetString(6)) : null);
+        return new SampleValue(
+            kind,
+            row.GetDouble(2),
+            row.GetInt16(5),
+            kind == ValueKind.Text ? Encoding.UTF8.GetBytes(row.GetString(6)) : null
+        );
     }
 
     // The first bucket of all may start before the earliest time that there is, and is then labelled with that.
-    private static long BucketOf(DbDataReader row, Query query) => long.CreateSaturating((Int128)row.GetInt64(0) * query.Every.Nanoseconds());
+    private static long BucketOf(DbDataReader row, Query query) =>
+        long.CreateSaturating((Int128)row.GetInt64(0) * query.Every.Nanoseconds());
 
     /// <summary>The values come by bucket, and the first sensor's before the second's.</summary>
-    private static async IAsyncEnumerable<object?[]> PairAsync(IAsyncEnumerable<(long Time, double Value)> values, Operation operation, int sensors)
+    private static async IAsyncEnumerable<object?[]> PairAsync(
+        IAsyncEnumerable<(long Time, double Value)> values,
+        Operation operation,
+        int sensors
+    )
     {
         (long Time, double Value)? previous = null;
         await foreach ((long Time, double Value) second in values)

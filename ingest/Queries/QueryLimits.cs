@@ -1,6 +1,8 @@
 namespace SciTS.Ingest.Queries;
 
-/// <summary>The fixed limits of reading, which keep the server's memory small. Those on rows and time are in the settings.</summary>
+/// <summary>
+/// The fixed limits of reading, which keep the server's memory small. Those on rows and time are in the settings.
+/// </summary>
 internal static class QueryLimits
 {
     public const int Sensors = 250_000;

@@ -5,8 +5,9 @@ using SciTS.Ingest.Store;
 namespace SciTS.Ingest.Queries;
 
 /// <summary>
-/// The one statement that answers a query. Each tier gives rows of the same shape, in which a raw sample is a rollup of one,
-/// and they are aggregated together. A sensor comes back as its place in <paramref name="sensors"/>, and a bucket as its number.
+/// The one statement that answers a query. Each tier gives rows of the same shape, in which a raw sample is a rollup of
+/// one, and they are aggregated together. A sensor comes back as its place in <paramref name="sensors"/>, and a bucket
+/// as its number.
 /// </summary>
 internal sealed class QuerySql(Query query, IReadOnlyList<string> sensors, IReadOnlyList<TierPart> plan)
 {
@@ -28,7 +29,10 @@ internal sealed class QuerySql(Query query, IReadOnlyList<string> sensors, IRead
     /// <summary>How many rows the answer has, as far as that is no more than <paramref name="most"/>.</summary>
     public string Count(long most)
     {
-        string rows = query.Kind == QuestionKind.Compare ? $"FROM (SELECT bucket {Rows}) GROUP BY bucket HAVING count() = {sensors.Count}" : Rows;
+        string rows =
+            query.Kind == QuestionKind.Compare
+                ? $"FROM (SELECT bucket {Rows}) GROUP BY bucket HAVING count() = {sensors.Count}"
+                : Rows;
         return Sql.WithChosen(sensors, $"SELECT count() FROM (SELECT 1 {rows} LIMIT {most})");
     }
 
@@ -36,8 +40,10 @@ internal sealed class QuerySql(Query query, IReadOnlyList<string> sensors, IRead
         query.Kind switch
         {
             QuestionKind.Raw =>
-                $"SELECT toUnixTimestamp64Nano(time), {Place}, value, status, toUInt8(kind), remainder, text, {Sql.RowMark} {Rows} ORDER BY time, place",
-            QuestionKind.OutOfRange => $"SELECT bucket, min(lowest), max(highest), {Sql.RowMark} {Rows} ORDER BY bucket",
+                $"SELECT toUnixTimestamp64Nano(time), {Place}, value, status, toUInt8(kind), remainder, text, "
+                    + $"{Sql.RowMark} {Rows} ORDER BY time, place",
+            QuestionKind.OutOfRange =>
+                $"SELECT bucket, min(lowest), max(highest), {Sql.RowMark} {Rows} ORDER BY bucket",
             QuestionKind.Aggregate => $"SELECT {Function.Value}, {Sql.RowMark} {Rows}",
             _ => $"SELECT bucket, {Place}, {Function.Value}, {Sql.RowMark} {Rows} ORDER BY bucket, place",
         };
@@ -48,9 +54,12 @@ internal sealed class QuerySql(Query query, IReadOnlyList<string> sensors, IRead
         query.Kind switch
         {
             QuestionKind.Raw => From(plan[0]),
-            QuestionKind.OutOfRange => $"FROM ({Tiers(["lowest", "highest"])}) GROUP BY bucket HAVING {string.Join(" OR ", Breaches)}",
-            QuestionKind.Aggregate => $"FROM ({Tiers(Function.Reads)}) HAVING {(IsStddev ? "sum(samples) > 1" : "count() > 0")}",
-            _ => $"FROM ({Tiers(Function.Reads)}) GROUP BY bucket, sensor_id{(IsStddev ? " HAVING sum(samples) > 1" : "")}",
+            QuestionKind.OutOfRange =>
+                $"FROM ({Tiers(["lowest", "highest"])}) GROUP BY bucket HAVING {string.Join(" OR ", Breaches)}",
+            QuestionKind.Aggregate =>
+                $"FROM ({Tiers(Function.Reads)}) HAVING {(IsStddev ? "sum(samples) > 1" : "count() > 0")}",
+            _ => $"FROM ({Tiers(Function.Reads)}) GROUP BY bucket, "
+                + $"sensor_id{(IsStddev ? " HAVING sum(samples) > 1" : "")}",
         };
 
     private bool IsStddev => query.Function == AggregateFunction.Stddev;
@@ -67,7 +76,10 @@ internal sealed class QuerySql(Query query, IReadOnlyList<string> sensors, IRead
             AggregateFunction.Last => ("max(latest).2", ["latest"]),
 
             // Merging rounds the means, which would give a constant signal a spread.
-            _ => ("if(min(lowest) = max(highest), 0, sqrt(varSampStableMerge(spread)))", ["samples", "lowest", "highest", "spread"]),
+            _ => (
+                "if(min(lowest) = max(highest), 0, sqrt(varSampStableMerge(spread)))",
+                ["samples", "lowest", "highest", "spread"]
+            ),
         };
 
     private IEnumerable<string> Breaches
@@ -75,7 +87,8 @@ internal sealed class QuerySql(Query query, IReadOnlyList<string> sensors, IRead
         get
         {
             // By its bits, because ClickHouse may read a decimal number as the double next to it.
-            static string Exactly(double bound) => $"reinterpretAsFloat64(toUInt64({BitConverter.DoubleToUInt64Bits(bound)}))";
+            static string Exactly(double bound) =>
+                $"reinterpretAsFloat64(toUInt64({BitConverter.DoubleToUInt64Bits(bound)}))";
             if (query.Min is { } min)
             {
                 yield return $"min(lowest) < {Exactly(min)}";
@@ -93,7 +106,8 @@ internal sealed class QuerySql(Query query, IReadOnlyList<string> sensors, IRead
             " UNION ALL ",
             plan.Select(part =>
                 part.Tier == Tier.Raw
-                    ? $"SELECT {Bucket(part)}, sensor_id, {string.Join(", ", columns.Select(column => $"{FromSample[column]} AS {column}"))} "
+                    ? $"SELECT {Bucket(part)}, sensor_id, "
+                        + $"{string.Join(", ", columns.Select(column => $"{FromSample[column]} AS {column}"))} "
                         + $"{From(part)} AND status < {Status.Uncertain} AND isFinite(value)"
                     : $"SELECT {Bucket(part)}, sensor_id, {string.Join(", ", columns)} {From(part)}"
             )
@@ -121,8 +135,11 @@ internal sealed class QuerySql(Query query, IReadOnlyList<string> sensors, IRead
                 : ("toUnixTimestamp64Second(time)", query.Every.Ticks / TimeSpan.TicksPerSecond);
 
         // Division rounds towards zero, which before 1970 is upwards.
-        return part.Windows[0].From >= 0
-            ? $"intDiv({time}, {width}) AS bucket"
-            : $"intDiv({time}, toInt64({width})) - ({time} % toInt64({width}) < 0) AS bucket";
+        if (part.Windows[0].From >= 0)
+        {
+            return $"intDiv({time}, {width}) AS bucket";
+        }
+
+        return $"intDiv({time}, toInt64({width})) - ({time} % toInt64({width}) < 0) AS bucket";
     }
 }

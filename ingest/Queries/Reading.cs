@@ -47,7 +47,10 @@ internal sealed record Reading(IReadableStore Store, ClickHouseSession Session, 
     /// <param name="count">Is given the number at which it may stop counting.</param>
     public async Task RefuseTooManyRowsAsync(Func<long, Statement> count, string remedy, CancellationToken cancel)
     {
-        if (await Session.OneAsync(count(Store.ResultRows + 1), row => (long)row.GetFieldValue<ulong>(0), cancel) > Store.ResultRows)
+        if (
+            await Session.OneAsync(count(Store.ResultRows + 1), row => (long)row.GetFieldValue<ulong>(0), cancel)
+            > Store.ResultRows
+        )
         {
             throw new RefusedException(
                 Refusal.TooLarge,

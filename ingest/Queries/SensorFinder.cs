@@ -12,7 +12,8 @@ internal sealed class SensorFinder(IReadableStore store, ClickHouseSession sessi
     private int globs;
     private bool toldOfBackslashes;
 
-    public static bool IsKnownName(IReadableStore store, string pattern) => !new Glob(pattern).HasWildcards && store.Knows(pattern);
+    public static bool IsKnownName(IReadableStore store, string pattern) =>
+        !new Glob(pattern).HasWildcards && store.Knows(pattern);
 
     /// <summary>Each sensor once, in the order of the patterns, and by name within one.</summary>
     /// <exception cref="RefusedException">A pattern matches nothing, or they match too much.</exception>
@@ -32,7 +33,10 @@ internal sealed class SensorFinder(IReadableStore store, ClickHouseSession sessi
             characters += name.Length;
             if (found.Count > QueryLimits.Sensors || characters > QueryLimits.NameCharacters)
             {
-                throw TooMany($"{QueryLimits.Sensors} sensors, whose names may have {QueryLimits.NameCharacters} characters together");
+                throw TooMany(
+                    $"{QueryLimits.Sensors} sensors, "
+                        + $"whose names may have {QueryLimits.NameCharacters} characters together"
+                );
             }
         }
 
@@ -52,7 +56,8 @@ internal sealed class SensorFinder(IReadableStore store, ClickHouseSession sessi
     }
 
     /// <summary>The way of reading a pattern in which it matches something.</summary>
-    public Task<Glob> ReadAsync(string pattern, CancellationToken cancel) => MatchAsync(pattern, most: 1, _ => { }, cancel);
+    public Task<Glob> ReadAsync(string pattern, CancellationToken cancel) =>
+        MatchAsync(pattern, most: 1, _ => { }, cancel);
 
     private async Task<Glob> MatchAsync(string pattern, int most, Action<string> onName, CancellationToken cancel)
     {
@@ -65,7 +70,9 @@ internal sealed class SensorFinder(IReadableStore store, ClickHouseSession sessi
         {
             string? first = null;
             await session.ReadAsync(
-                glob.In("name", matches => $"SELECT DISTINCT name FROM sensor_names WHERE {matches} ORDER BY name LIMIT {most}"),
+                glob.In("name", matches =>
+                    $"SELECT DISTINCT name FROM sensor_names WHERE {matches} ORDER BY name LIMIT {most}"
+                ),
                 row =>
                 {
                     first ??= row.GetString(0);
@@ -80,7 +87,10 @@ internal sealed class SensorFinder(IReadableStore store, ClickHouseSession sessi
 
             if (glob.IgnoresBackslashes && !toldOfBackslashes)
             {
-                notes.Add($"{Printable.Quote(pattern)} matches only when backslashes in names are left out, as in {Printable.Quote(first)}.");
+                notes.Add(
+                    $"{Printable.Quote(pattern)} matches only when backslashes in names are left out, "
+                        + $"as in {Printable.Quote(first)}."
+                );
                 toldOfBackslashes = true;
             }
 

@@ -17,12 +17,15 @@ internal readonly record struct Window(long From, long To)
         long? to = given.One("to")?.Time(now);
         Window usual = fallback(to);
         var window = new Window(given.One("from")?.Time(now) ?? usual.From, to ?? usual.To);
-        return window.From <= window.To
-            ? window
-            : throw new InputException(
-                $"The window ends at {Timestamps.Format(window.To)}, before it starts at {Timestamps.Format(window.From)}.",
-                $"Give {given.Spell("from")} an earlier time than {given.Spell("to")}."
-            );
+        if (window.From <= window.To)
+        {
+            return window;
+        }
+
+        throw new InputException(
+            $"The window ends at {Timestamps.Format(window.To)}, before it starts at {Timestamps.Format(window.From)}.",
+            $"Give {given.Spell("from")} an earlier time than {given.Spell("to")}."
+        );
     }
 
     /// <summary>The whole buckets of a width that lie inside it, if any do.</summary>
@@ -30,7 +33,8 @@ internal readonly record struct Window(long From, long To)
     {
         Int128 step = width.Nanoseconds();
         Int128 Floor(Int128 time) => time - (((time % step) + step) % step);
-        (Int128 from, Int128 to) = (Floor(From + step - 1), Floor(To));
+        Int128 from = Floor(From + step - 1);
+        Int128 to = Floor(To);
         return from < to ? new Window((long)from, (long)to) : null;
     }
 

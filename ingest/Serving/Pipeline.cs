@@ -15,11 +15,25 @@ internal sealed class Pipeline : IReadableStore, IDisposable
     private readonly ServeSettings settings;
 
     /// <param name="addressOf">Gives a shard's.</param>
-    public Pipeline(ServeSettings settings, IDisk disk, Func<int, ServerAddress> addressOf, Counters counters, Action<string> log)
+    public Pipeline(
+        ServeSettings settings,
+        IDisk disk,
+        Func<int, ServerAddress> addressOf,
+        Counters counters,
+        Action<string> log
+    )
     {
-        (this.settings, Disk, Counters) = (settings, disk, counters);
+        this.settings = settings;
+        Disk = disk;
+        Counters = counters;
         SpoolFolder folder = SpoolFolder.Recover(disk, settings.Shards, counters, log);
-        Spool = new SpoolWriter(disk, folder, new SpoolLimits(settings.SpoolBytes, settings.MaxSensors), counters, TimeProvider.System);
+        Spool = new SpoolWriter(
+            disk,
+            folder,
+            new SpoolLimits(settings.SpoolBytes, settings.MaxSensors),
+            counters,
+            TimeProvider.System
+        );
         Queues = new BlockQueues(disk, Spool, folder, Drain.MostSamples, counters, log);
         bool hasStrays = Queues.FirstUnsent.Position < folder.Layouts.Current.From.Position;
         Shards =
@@ -28,8 +42,16 @@ internal sealed class Pipeline : IReadableStore, IDisposable
                 (queue, number) =>
                 {
                     void Log(string line) => log(Of(number, line));
-                    var store = new StoreConnection(() => addressOf(number), number, settings, Spool.Sensors, Log) { HasStrays = hasStrays };
-                    var sender = new BlockSender(disk, queue.IsOneOfSeveral ? $"shard{number + 1}-" : "", counters, Log);
+                    var store = new StoreConnection(() => addressOf(number), number, settings, Spool.Sensors, Log)
+                    {
+                        HasStrays = hasStrays,
+                    };
+                    var sender = new BlockSender(
+                        disk,
+                        queue.IsOneOfSeveral ? $"shard{number + 1}-" : "",
+                        counters,
+                        Log
+                    );
                     return new Shard(Spool, queue, store, new Drain(Spool, queue, sender, store, counters));
                 }
             ),
@@ -47,7 +69,9 @@ internal sealed class Pipeline : IReadableStore, IDisposable
     public IReadOnlyList<Shard> Shards { get; }
 
     public string? Trouble =>
-        Shards.Select((shard, number) => shard.Store.Trouble is { } cause ? Of(number, cause) : null).FirstOrDefault(one => one is not null);
+        Shards
+            .Select((shard, number) => shard.Store.Trouble is { } cause ? Of(number, cause) : null)
+            .FirstOrDefault(one => one is not null);
 
     /// <summary>Whether ClickHouse has been tried. Writes are taken before that too.</summary>
     public bool HasStarted { get; set; }
@@ -63,7 +87,8 @@ internal sealed class Pipeline : IReadableStore, IDisposable
 
     public long ResultRows => settings.ResultRows;
 
-    public bool Knows(string name) => SensorPrint.Of(name) is var sensor && Spool.Sensors.Has(sensor.Id) && !Spool.Sensors.Collides(sensor);
+    public bool Knows(string name) =>
+        SensorPrint.Of(name) is var sensor && Spool.Sensors.Has(sensor.Id) && !Spool.Sensors.Collides(sensor);
 
     public async ValueTask WaitForRoomAsync(CancellationToken cancel)
     {
@@ -76,32 +101,47 @@ internal sealed class Pipeline : IReadableStore, IDisposable
     /// <summary>Hurries the records before the position along.</summary>
     /// <returns>Whether they are in the store, and that works.</returns>
     public async Task<bool> FlushAsync(long position, TimeSpan limit, CancellationToken cancel) =>
-        (await Task.WhenAll(Shards.Select(shard => shard.Drain.FlushAsync(0, position, limit, cancel)))).All(done => done);
+        (await Task.WhenAll(Shards.Select(shard => shard.Drain.FlushAsync(0, position, limit, cancel)))).All(done =>
+            done
+        );
 
     public async Task<ClickHouseSession> OpenAsync(bool fresh, ICollection<string> notes, CancellationToken cancel)
     {
         // A shard that is away is waited for only if no other can answer.
         bool anyWorks = Shards.Any(shard => shard.Store.Trouble is null);
         TimeSpan? PatienceWith(Shard shard) => fresh && (shard.Store.Trouble is null || !anyWorks) ? FreshWait : null;
-        (bool Flows, bool Lags)[] states = await Task.WhenAll(Shards.Select(shard => shard.PrepareReadingAsync(PatienceWith(shard), cancel)));
+        (bool Flows, bool Lags)[] states = await Task.WhenAll(
+            Shards.Select(shard => shard.PrepareReadingAsync(PatienceWith(shard), cancel))
+        );
         if (states.Any(state => state.Lags))
         {
-            notes.Add($"Acknowledged writes still wait in the spool ({Queues.UnsentSamples} samples), and may be missing from this answer.");
+            notes.Add(
+                $"Acknowledged writes still wait in the spool ({Queues.UnsentSamples} samples), "
+                    + "and may be missing from this answer."
+            );
         }
 
         // A query to a ClickHouse that hangs would wait until its time is up.
-        foreach ((Shard shard, (bool flows, _)) in Shards.Zip(states).OrderBy(one => (!one.Second.Flows, one.Second.Lags)))
+        foreach (
+            (Shard shard, (bool flows, _)) in Shards.Zip(states).OrderBy(one => (!one.Second.Flows, one.Second.Lags))
+        )
         {
             if (shard.Store.Open is { } open && (flows || await shard.Store.AnswersAsync(cancel)))
             {
-                return Shards.Count > 1 && states.Any(state => !state.Flows) ? await shard.Store.SparingReaderAsync(cancel) : open.Reader;
+                if (Shards.Count > 1 && states.Any(state => !state.Flows))
+                {
+                    return await shard.Store.SparingReaderAsync(cancel);
+                }
+
+                return open.Reader;
             }
         }
 
         throw Away();
     }
 
-    public RefusedException Away() => new(Refusal.StoreAway, $"ClickHouse is away. {Trouble}", "Ask again later. Writes are kept meanwhile.");
+    public RefusedException Away() =>
+        new(Refusal.StoreAway, $"ClickHouse is away. {Trouble}", "Ask again later. Writes are kept meanwhile.");
 
     public void Dispose()
     {

@@ -9,7 +9,9 @@ internal sealed record Shard(SpoolWriter Spool, BlockQueue Queue, StoreConnectio
     // A query does not wait for a backlog that is larger.
     private const long AwaitedBacklogBytes = 100 << 20;
 
-    /// <param name="patience">How long to wait for what has been acknowledged. Null does not expect the last second's to be there.</param>
+    /// <param name="patience">
+    /// How long to wait for what has been acknowledged. Null does not expect the last second's to be there.
+    /// </param>
     /// <returns>Whether it is known to work, and whether an answer may lack acknowledged samples.</returns>
     public async Task<(bool Flows, bool Lags)> PrepareReadingAsync(TimeSpan? patience, CancellationToken cancel)
     {
@@ -17,7 +19,12 @@ internal sealed record Shard(SpoolWriter Spool, BlockQueue Queue, StoreConnectio
         IReadOnlyList<Stretch> backlog = Queue.Ledger.Backlog;
         long afterBacklog = backlog.Count > 0 ? backlog[^1].To.Position : 0;
         long awaitedFrom = Queue.UnsentBytes(to: afterBacklog) > AwaitedBacklogBytes ? afterBacklog : 0;
-        bool flows = patience is { } limit ? await Drain.FlushAsync(awaitedFrom, acknowledged, limit, cancel) : Store.Trouble is null;
-        return (flows, Queue.UnsentBytes(to: patience is not null || Store.Trouble is not null ? acknowledged : afterBacklog) > 0);
+        bool flows = patience is { } limit
+            ? await Drain.FlushAsync(awaitedFrom, acknowledged, limit, cancel)
+            : Store.Trouble is null;
+        return (
+            flows,
+            Queue.UnsentBytes(to: patience is not null || Store.Trouble is not null ? acknowledged : afterBacklog) > 0
+        );
     }
 }

@@ -24,7 +24,11 @@ public sealed class StoreServer : IAsyncDisposable
     private readonly ConcurrentDictionary<string, ISource> sources = [];
     private readonly TaskCompletionSource failed = new(TaskCreationOptions.RunContinuationsAsynchronously);
 
-    private StoreServer(ServeSettings settings, Action<string> log) => (this.settings, this.log) = (settings, log);
+    private StoreServer(ServeSettings settings, Action<string> log)
+    {
+        this.settings = settings;
+        this.log = log;
+    }
 
     public Uri Url => Web.Url;
 
@@ -63,7 +67,9 @@ public sealed class StoreServer : IAsyncDisposable
         }
     }
 
-    /// <summary>Runs a source beside the store. It is stopped first, so that its last samples still reach ClickHouse.</summary>
+    /// <summary>
+    /// Runs a source beside the store. It is stopped first, so that its last samples still reach ClickHouse.
+    /// </summary>
     public void Host(ISource source)
     {
         sources[source.Name] = source;
@@ -80,7 +86,10 @@ public sealed class StoreServer : IAsyncDisposable
 
     internal static IDisposable Lock(ServeSettings settings) =>
         FolderLock.TryTake(settings.SpoolFolder)
-        ?? throw new InputException($"Another 'scits serve' is already using {settings.DataFolder}.", "Stop it, or choose another --data-dir.");
+        ?? throw new InputException(
+            $"Another 'scits serve' is already using {settings.DataFolder}.",
+            "Stop it, or choose another --data-dir."
+        );
 
     private async Task StartPartsAsync(IServerProvider servers, MapPages? pages, CancellationToken cancel)
     {
@@ -97,15 +106,22 @@ public sealed class StoreServer : IAsyncDisposable
             stops.Push(Engine.DisposeAsync);
         }
 
-        Pipeline = Own(new Pipeline(settings, disk, shard => Engine?.Address ?? settings.OwnServers[shard], counters, log));
+        Pipeline = Own(
+            new Pipeline(settings, disk, shard => Engine?.Address ?? settings.OwnServers[shard], counters, log)
+        );
         var metrics = new Metrics(Pipeline, settings.Name);
         var backups = new BackupWriter(Pipeline, settings);
         MapRoutes(metrics, backups);
-        pages?.Invoke(Web.Open, Web.Needing(Access.Read), asking => Pipeline.OpenAsync(fresh: false, notes: [], asking));
+        pages?.Invoke(Web.Open, Web.Needing(Access.Read), asking =>
+            Pipeline.OpenAsync(fresh: false, notes: [], asking)
+        );
         try
         {
             await Web.StartAsync(cancel);
-            await WriteIfTakenAsync("The time since the restored backup", Restoration.MarkTimeSinceAsync(disk, Sink, cancel));
+            await WriteIfTakenAsync(
+                "The time since the restored backup",
+                Restoration.MarkTimeSinceAsync(disk, Sink, cancel)
+            );
             await WriteIfTakenAsync("What the settings say of sensors", DescribeSensorsAsync(cancel));
             await ReachClickHouseAsync(cancel);
             await backups.DropLeftoversAsync(cancel);
@@ -131,7 +147,10 @@ public sealed class StoreServer : IAsyncDisposable
     {
         var delivery = new Delivery();
         delivery.Catalog.AddRange(settings.Sensors);
-        await (delivery.IsEmpty ? Task.CompletedTask : Sink.WriteAsync(delivery, cancel));
+        if (!delivery.IsEmpty)
+        {
+            await Sink.WriteAsync(delivery, cancel);
+        }
     }
 
     // A store whose spool is full must start, or that would never drain.
@@ -147,7 +166,8 @@ public sealed class StoreServer : IAsyncDisposable
         }
     }
 
-    // At the very first start, a failure is most likely a mistake in the settings. Later it is an outage, and writes must go on.
+    // At the very first start, a failure is most likely a mistake in the settings. Later it is an outage, and writes
+    // must go on.
     private async Task ReachClickHouseAsync(CancellationToken cancel)
     {
         bool isFirstStart = Pipeline.Shards.All(shard => shard.Queue.Ledger.LastNumber == 0);
@@ -180,13 +200,20 @@ public sealed class StoreServer : IAsyncDisposable
         }
 
         stops.Push(FlushAsync);
-        _ = engineIsLate && await Pipeline.FlushAsync(0, EngineSecondChance, cancel);
+        if (engineIsLate)
+        {
+            await Pipeline.FlushAsync(0, EngineSecondChance, cancel);
+        }
     }
 
     private async ValueTask FlushAsync()
     {
         long end = Pipeline.Spool.End.Position;
-        if (Pipeline.Trouble is not null || Failure.IsCompleted || !await Pipeline.FlushAsync(end, LastBlocks, CancellationToken.None))
+        if (
+            Pipeline.Trouble is not null
+            || Failure.IsCompleted
+            || !await Pipeline.FlushAsync(end, LastBlocks, CancellationToken.None)
+        )
         {
             log($"{Pipeline.Queues.UnsentSamples} samples stay in the spool, and are sent at the next start.");
         }
@@ -218,7 +245,10 @@ public sealed class StoreServer : IAsyncDisposable
             }
             catch (Exception error)
             {
-                _ = stop.IsCancellationRequested || failed.TrySetException(error);
+                if (!stop.IsCancellationRequested)
+                {
+                    failed.TrySetException(error);
+                }
             }
         });
         stops.Push(async () =>

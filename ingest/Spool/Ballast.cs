@@ -2,7 +2,10 @@ using System.Security.Cryptography;
 
 namespace SciTS.Ingest.Spool;
 
-/// <summary>A file to delete when something else has filled the disk, so that the ledger can still be written and the spool drained.</summary>
+/// <summary>
+/// A file to delete when something else has filled the disk, so that the ledger can still be written and the spool
+/// drained.
+/// </summary>
 internal sealed class Ballast(IDisk disk)
 {
     private const string FileName = "ballast";

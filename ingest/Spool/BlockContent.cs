@@ -12,7 +12,9 @@ internal sealed class BlockContent(int capacity)
 
     public Delivery Delivery { get; } = new(capacity);
 
-    /// <summary>When each of the delivery's catalog changes was accepted. The later one wins, whichever reaches the store first.</summary>
+    /// <summary>
+    /// When each of the delivery's catalog changes was accepted. The later one wins, whichever reaches the store first.
+    /// </summary>
     public List<long> CatalogTimes { get; } = [];
 
     public List<long> GapTimes { get; } = [];

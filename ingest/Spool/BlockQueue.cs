@@ -6,8 +6,8 @@ using SciTS.Core.Recording;
 namespace SciTS.Ingest.Spool;
 
 /// <summary>
-/// Cuts the spool into one shard's blocks, one at a time. They have that shard's samples, and all names and gaps. Live records and
-/// the backlog take turns. Any thread may read the figures; only one takes blocks.
+/// Cuts the spool into one shard's blocks, one at a time. They have that shard's samples, and all names and gaps. Live
+/// records and the backlog take turns. Any thread may read the figures; only one takes blocks.
 /// </summary>
 /// <param name="mostSamples">No block has more, unless a single record does.</param>
 internal sealed class BlockQueue(
@@ -38,7 +38,10 @@ internal sealed class BlockQueue(
 
     public bool IsOneOfSeveral => all.All.Count > 1;
 
-    /// <summary>What makes a block full. Live records beyond it still go along, for they would otherwise wait for one more block.</summary>
+    /// <summary>
+    /// What makes a block full. Live records beyond it still go along, for they would otherwise wait for one more
+    /// block.
+    /// </summary>
     public int BlockSamples { get; set; } = mostSamples;
 
     public bool HasWorkBesidesLive => ledger is { Sending: not null } or { Backlog.Count: > 0 };
@@ -48,21 +51,36 @@ internal sealed class BlockQueue(
     {
         get
         {
-            (Place from, Place to) = (ledger.Live, spool.End);
-            return Math.Max((double)(to.Samples - from.Samples) / BlockSamples, (double)(to.Position - from.Position) / BlockBytes);
+            Place from = ledger.Live;
+            Place to = spool.End;
+            return Math.Max(
+                (double)(to.Samples - from.Samples) / BlockSamples,
+                (double)(to.Position - from.Position) / BlockBytes
+            );
         }
     }
 
     public long UnsentSamples => ledger.Unsent(spool.End).Sum(stretch => stretch.To.Samples - stretch.From.Samples);
 
     /// <summary>When the oldest unsent record was accepted.</summary>
-    public long? OldestUnsent =>
-        ledger.Unsent(spool.End).FirstOrDefault() is { } oldest
-            ? new RecordReader(disk, spool.Segments).FirstAcceptedAt(oldest.From.Position, oldest.To.Position) ?? oldest.To.Time
-            : null;
+    public long? OldestUnsent
+    {
+        get
+        {
+            if (ledger.Unsent(spool.End).FirstOrDefault() is not { } oldest)
+            {
+                return null;
+            }
+
+            return new RecordReader(disk, spool.Segments).FirstAcceptedAt(oldest.From.Position, oldest.To.Position)
+                ?? oldest.To.Time;
+        }
+    }
 
     public long UnsentBytes(long from = 0, long to = long.MaxValue) =>
-        ledger.Unsent(spool.End).Sum(stretch => Math.Max(0, Math.Min(to, stretch.To.Position) - Math.Max(from, stretch.From.Position)));
+        ledger
+            .Unsent(spool.End)
+            .Sum(stretch => Math.Max(0, Math.Min(to, stretch.To.Position) - Math.Max(from, stretch.From.Position)));
 
     /// <summary>The block that was being sent, or else a new one. It is valid until the next call.</summary>
     public BlockContent? Take()
@@ -91,7 +109,9 @@ internal sealed class BlockQueue(
         }
 
         // Numbered by the clock, so that a spool restored from a copy does not use a number again.
-        Stretch records = fromBacklog ? Read(ledger.Backlog[0], BlockSamples) : Read(new Stretch(ledger.Live, end), mostSamples);
+        Stretch records = fromBacklog
+            ? Read(ledger.Backlog[0], BlockSamples)
+            : Read(new Stretch(ledger.Live, end), mostSamples);
         content.Block = new Block(records, writer, Math.Max(ledger.LastNumber + 1, Timestamps.Now / 1000));
         Save(ledger.Starting(content.Block));
         isBacklogsTurn = !fromBacklog;
@@ -119,7 +139,9 @@ internal sealed class BlockQueue(
         }
     }
 
-    /// <summary>What went to another database is not in this one, and must not be taken for a repeat if it is sent again.</summary>
+    /// <summary>
+    /// What went to another database is not in this one, and must not be taken for a repeat if it is sent again.
+    /// </summary>
     /// <param name="database">Every id that it goes by.</param>
     /// <returns>The loss, if this is one of several shards and has lost its past.</returns>
     public Gap? SendTo(IReadOnlyList<Guid> database)
@@ -129,19 +151,29 @@ internal sealed class BlockQueue(
             return null;
         }
 
-        long? sent = ledger.Database is null ? null : ledger.Unsent(spool.End).FirstOrDefault()?.From.Time ?? spool.End.Time;
+        long? sent = ledger.Database is null
+            ? null
+            : ledger.Unsent(spool.End).FirstOrDefault()?.From.Time ?? spool.End.Time;
         Gap? loss = null;
         if (sent is { } until && IsOneOfSeveral)
         {
-            string cause = $"shard {shard + 1} is another database than before, and lacks its samples from before {Timestamps.Format(until)}";
-            _ = all.SetAside($"{WholeFiles.SetAside}shard{shard + 1}-{until}.lost", [Encoding.UTF8.GetBytes($"{cause}\n")]);
+            string cause =
+                $"shard {shard + 1} is another database than before, "
+                + $"and lacks its samples from before {Timestamps.Format(until)}";
+            _ = all.SetAside(
+                $"{WholeFiles.SetAside}shard{shard + 1}-{until}.lost",
+                [Encoding.UTF8.GetBytes($"{cause}\n")]
+            );
             loss = new Gap($"shard {shard + 1}", "", 0, Math.Max(until, 1), cause);
             log($"LOSS: {cause}.");
         }
 
         if (all.BeginsAnew(shard, sent))
         {
-            log("This is another database than before. What was sent to the other is not in it, and can now be imported or sent again.");
+            log(
+                "This is another database than before. What was sent to the other is not in it, "
+                    + "and can now be imported or sent again."
+            );
         }
 
         Save(ledger with { Database = database[0] });
@@ -174,7 +206,8 @@ internal sealed class BlockQueue(
                 limit is not null
                 && reached != records.From
                 && (
-                    Math.Max(Limits.WeightOf(delivery.Samples), reached.Samples - records.From.Samples) + header.Samples > limit
+                    Math.Max(Limits.WeightOf(delivery.Samples), reached.Samples - records.From.Samples) + header.Samples
+                        > limit
                     || record.After.Position - records.From.Position > BlockBytes
                     || delivery.Catalog.Count > BlockCatalogChanges
                 );
@@ -185,7 +218,12 @@ internal sealed class BlockQueue(
 
             if (record.Position > reached.Position)
             {
-                damaged.Add((new Stretch(reached, new Place(record.Position, header.SamplesBefore, header.AcceptedAt)), header.AcceptedAt - 1));
+                damaged.Add(
+                    (
+                        new Stretch(reached, new Place(record.Position, header.SamplesBefore, header.AcceptedAt)),
+                        header.AcceptedAt - 1
+                    )
+                );
             }
 
             int before = delivery.Samples.Count;
@@ -196,8 +234,12 @@ internal sealed class BlockQueue(
                 delivery.Samples.Keep(before, sensor => Layouts.ShardOf(sensor, shards) == shard);
             }
 
-            content.CatalogTimes.AddRange(Enumerable.Repeat(header.AcceptedAt, delivery.Catalog.Count - content.CatalogTimes.Count));
-            content.GapTimes.AddRange(Enumerable.Repeat(header.AcceptedAt, delivery.Gaps.Count - content.GapTimes.Count));
+            content.CatalogTimes.AddRange(
+                Enumerable.Repeat(header.AcceptedAt, delivery.Catalog.Count - content.CatalogTimes.Count)
+            );
+            content.GapTimes.AddRange(
+                Enumerable.Repeat(header.AcceptedAt, delivery.Gaps.Count - content.GapTimes.Count)
+            );
             reached = record.After;
         }
 
@@ -206,7 +248,11 @@ internal sealed class BlockQueue(
             damaged.Add((records with { From = reached }, records.To.Time));
         }
 
-        damaged.ForEach(damage => SetAside(damage.Records, damage.Until));
+        foreach ((Stretch Records, long Until) damage in damaged)
+        {
+            SetAside(damage.Records, damage.Until);
+        }
+
         return isFull ? records with { To = reached } : records;
     }
 
@@ -218,7 +264,8 @@ internal sealed class BlockQueue(
         long samples = Math.Max(0, damage.To.Samples - damage.From.Samples);
         long start = damage.From.Time > 0 ? damage.From.Time : damage.To.Time;
         string cause =
-            $"{samples} samples that arrived in this time were damaged in the spool, perhaps with names and properties; what is left of them is in {name}";
+            $"{samples} samples that arrived in this time were damaged in the spool, "
+            + $"perhaps with names and properties; what is left of them is in {name}";
         content.AddDamage(new Gap(GapSource, "", start, damage.To.Time, cause));
         spool.Forget(registry => registry.ForgetReceipts(damage.From.Time, until));
         if (!isNews)
@@ -229,6 +276,9 @@ internal sealed class BlockQueue(
         counters.DamagedPlaces.Add();
         counters.SamplesSetAside.Add(samples);
         spool.Sensors.AskForNewAnnouncements();
-        log($"LOSS from {Timestamps.Format(start)} to {Timestamps.Format(damage.To.Time)}: {cause}. Check the disk of {disk.Folder}.");
+        log(
+            $"LOSS from {Timestamps.Format(start)} to {Timestamps.Format(damage.To.Time)}: {cause}. "
+                + $"Check the disk of {disk.Folder}."
+        );
     }
 }

@@ -1,6 +1,9 @@
 namespace SciTS.Ingest.Spool;
 
-/// <summary>The spool's queues, one for each shard, and what they must not do each for itself. Each goes through all records at its own pace.</summary>
+/// <summary>
+/// The spool's queues, one for each shard, and what they must not do each for itself. Each goes through all records at
+/// its own pace.
+/// </summary>
 internal sealed class BlockQueues
 {
     private readonly IDisk disk;
@@ -11,10 +14,25 @@ internal sealed class BlockQueues
     private readonly Lock sharing = new();
 
     /// <param name="mostSamples">In a block, before it is cut down to one shard's.</param>
-    public BlockQueues(IDisk disk, SpoolWriter spool, SpoolFolder folder, int mostSamples, Counters counters, Action<string> log)
+    public BlockQueues(
+        IDisk disk,
+        SpoolWriter spool,
+        SpoolFolder folder,
+        int mostSamples,
+        Counters counters,
+        Action<string> log
+    )
     {
-        (this.disk, this.spool, ballast, Layouts) = (disk, spool, new Ballast(disk), folder.Layouts);
-        All = [.. folder.Ledgers.Select((ledger, shard) => new BlockQueue(disk, spool, this, shard, ledger, mostSamples, counters, log))];
+        this.disk = disk;
+        this.spool = spool;
+        ballast = new Ballast(disk);
+        Layouts = folder.Layouts;
+        All =
+        [
+            .. folder.Ledgers.Select(
+                (ledger, shard) => new BlockQueue(disk, spool, this, shard, ledger, mostSamples, counters, log)
+            ),
+        ];
     }
 
     public IReadOnlyList<BlockQueue> All { get; }
@@ -57,7 +75,9 @@ internal sealed class BlockQueues
         }
     }
 
-    /// <summary>Requests and imports are forgotten only once no shard has them, because any other would take its part twice.</summary>
+    /// <summary>
+    /// Requests and imports are forgotten only once no shard has them, because any other would take its part twice.
+    /// </summary>
     /// <param name="sent">Until when the shard's earlier database was written, if it had one.</param>
     /// <returns>Whether they were.</returns>
     public bool BeginsAnew(int shard, long? sent)

@@ -7,7 +7,8 @@ using SciTS.Core.Recording;
 namespace SciTS.Ingest.Spool;
 
 /// <summary>
-/// A delivery as bytes, in the spool and on the wire. Numbers are little-endian, and texts have their length before them.
+/// A delivery as bytes, in the spool and on the wire. Numbers are little-endian, and texts have their length before
+/// them.
 /// <code>
 /// u8 version, u8 flags, i32 samples, i32 length of the notes
 /// notes: checkpoint, catalog changes, gaps, then the text of each text sample
@@ -22,7 +23,10 @@ internal static class DeliveryCodec
     private const byte Version = 1;
     private const int HeaderBytes = 10;
 
-    private static readonly UTF8Encoding Strict = new(encoderShouldEmitUTF8Identifier: false, throwOnInvalidBytes: true);
+    private static readonly UTF8Encoding Strict = new(
+        encoderShouldEmitUTF8Identifier: false,
+        throwOnInvalidBytes: true
+    );
 
     [Flags]
     private enum Columns : byte
@@ -55,7 +59,9 @@ internal static class DeliveryCodec
     }
 
     /// <summary>Adds to what <paramref name="into"/> holds.</summary>
-    /// <exception cref="InvalidDataException">These are not a delivery's bytes. Part of them may have been added.</exception>
+    /// <exception cref="InvalidDataException">
+    /// These are not a delivery's bytes. Part of them may have been added.
+    /// </exception>
     public static void Decode(ArraySegment<byte> bytes, Delivery into)
     {
         try
@@ -72,9 +78,12 @@ internal static class DeliveryCodec
     {
         Require(bytes.Count >= HeaderBytes && bytes[0] == Version, $"It is not of version {Version}.");
         var present = (Columns)bytes[1];
-        (int count, int notesLength) = (MemoryMarshal.Read<int>(bytes[2..]), MemoryMarshal.Read<int>(bytes[6..]));
+        int count = MemoryMarshal.Read<int>(bytes[2..]);
+        int notesLength = MemoryMarshal.Read<int>(bytes[6..]);
         Require(
-            count >= 0 && notesLength >= 0 && bytes.Count == HeaderBytes + (long)notesLength + ((long)count * RowBytes(present)),
+            count >= 0
+                && notesLength >= 0
+                && bytes.Count == HeaderBytes + (long)notesLength + ((long)count * RowBytes(present)),
             "Its length is wrong."
         );
 
@@ -89,7 +98,10 @@ internal static class DeliveryCodec
         Read(ref columns, present.HasFlag(Columns.Kinds) ? samples.Kinds[first..] : []);
         Read(ref columns, present.HasFlag(Columns.Remainders) ? samples.Remainders[first..] : []);
 
-        using var notes = new BinaryReader(new MemoryStream(bytes.Array!, bytes.Offset + HeaderBytes, notesLength), Strict);
+        using var notes = new BinaryReader(
+            new MemoryStream(bytes.Array!, bytes.Offset + HeaderBytes, notesLength),
+            Strict
+        );
         DecodeNotes(notes, into);
         for (int row = first; row < samples.Count && present.HasFlag(Columns.Kinds); row++)
         {
@@ -129,7 +141,9 @@ internal static class DeliveryCodec
             notes.Write(sensor.Name);
             WriteOptional(notes, sensor.Unit, text);
             WriteOptional(notes, sensor.Description, text);
-            foreach (double? number in (ReadOnlySpan<double?>)[sensor.Min, sensor.Max, sensor.Period?.TotalMilliseconds])
+            foreach (
+                double? number in (ReadOnlySpan<double?>)[sensor.Min, sensor.Max, sensor.Period?.TotalMilliseconds]
+            )
             {
                 notes.Write(number.HasValue);
                 if (number.HasValue)
@@ -182,7 +196,9 @@ internal static class DeliveryCodec
                 Description = Text(),
                 Min = Number(),
                 Max = Number(),
-                Period = Number() is { } period ? new TimeSpan((long)Math.Round(period * TimeSpan.TicksPerMillisecond)) : null,
+                Period = Number() is { } period
+                    ? new TimeSpan((long)Math.Round(period * TimeSpan.TicksPerMillisecond))
+                    : null,
             };
             Dictionary<string, string>? tags = null;
             for (int count = notes.Read7BitEncodedInt(); count > 0; count--)
@@ -195,12 +211,23 @@ internal static class DeliveryCodec
 
         for (int gaps = notes.Read7BitEncodedInt(); gaps > 0; gaps--)
         {
-            into.Gaps.Add(new Gap(notes.ReadString(), notes.ReadString(), notes.ReadInt64(), notes.ReadInt64(), notes.ReadString()));
+            into.Gaps.Add(
+                new Gap(
+                    notes.ReadString(),
+                    notes.ReadString(),
+                    notes.ReadInt64(),
+                    notes.ReadInt64(),
+                    notes.ReadString()
+                )
+            );
         }
     }
 
     private static int RowBytes(Columns present) =>
-        24 + (present.HasFlag(Columns.Statuses) ? 4 : 0) + (present.HasFlag(Columns.Kinds) ? 1 : 0) + (present.HasFlag(Columns.Remainders) ? 2 : 0);
+        24
+        + (present.HasFlag(Columns.Statuses) ? 4 : 0)
+        + (present.HasFlag(Columns.Kinds) ? 1 : 0)
+        + (present.HasFlag(Columns.Remainders) ? 2 : 0);
 
     private static void WriteOptional<T>(BinaryWriter notes, T? value, Action<T> write)
         where T : class

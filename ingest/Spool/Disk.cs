@@ -31,11 +31,19 @@ internal sealed class Disk : IDisk
     public IDiskFile Open(string name, FileMode mode)
     {
         SafeFileHandle handle = null!;
-        Try(() => handle = File.OpenHandle(Path.Combine(Folder, name), mode, FileAccess.ReadWrite, FileShare.ReadWrite | FileShare.Delete));
+        Try(() =>
+            handle = File.OpenHandle(
+                Path.Combine(Folder, name),
+                mode,
+                FileAccess.ReadWrite,
+                FileShare.ReadWrite | FileShare.Delete
+            )
+        );
         return new RealFile(handle);
     }
 
-    public void Rename(string from, string to) => Try(() => File.Move(Path.Combine(Folder, from), Path.Combine(Folder, to), overwrite: true));
+    public void Rename(string from, string to) =>
+        Try(() => File.Move(Path.Combine(Folder, from), Path.Combine(Folder, to), overwrite: true));
 
     public void Delete(string name) => Try(() => File.Delete(Path.Combine(Folder, name)));
 
@@ -60,7 +68,11 @@ internal sealed class Disk : IDisk
         public int Read(Span<byte> buffer, long offset)
         {
             int total = 0;
-            for (int read; total < buffer.Length && (read = RandomAccess.Read(handle, buffer[total..], offset + total)) > 0;)
+            for (
+                int read;
+                total < buffer.Length && (read = RandomAccess.Read(handle, buffer[total..], offset + total)) > 0;
+
+            )
             {
                 total += read;
             }

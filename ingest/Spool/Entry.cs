@@ -4,7 +4,9 @@ using SciTS.Core.Recording;
 
 namespace SciTS.Ingest.Spool;
 
-/// <summary>A delivery made ready for the spool, on its sender's thread, so that the one that syncs has little to do.</summary>
+/// <summary>
+/// A delivery made ready for the spool, on its sender's thread, so that the one that syncs has little to do.
+/// </summary>
 internal sealed class Entry : IDisposable
 {
     private readonly PooledBytes record = new();
@@ -47,7 +49,8 @@ internal sealed class Entry : IDisposable
     /// <summary>The record's bytes, for the given place.</summary>
     public ReadOnlySpan<byte> Seal(Place place, long now)
     {
-        (header.SamplesBefore, header.AcceptedAt) = (place.Samples, Math.Max(now, place.Time + 1));
+        header.SamplesBefore = place.Samples;
+        header.AcceptedAt = Math.Max(now, place.Time + 1);
         header.Write(record.Written, place.Position);
         return record.Written;
     }
@@ -71,8 +74,15 @@ internal sealed class Entry : IDisposable
 
         foreach (SensorChange sensor in delivery.Catalog)
         {
-            Require(sensor.Name.Length > 0 && !sensor.Tags.ContainsKey(""), "A sensor or one of its tags has no name.", "Give it one.");
-            if (sensor.Name.Length > SensorNames.MaxBytes / 3 && Encoding.UTF8.GetByteCount(sensor.Name) > SensorNames.MaxBytes)
+            Require(
+                sensor.Name.Length > 0 && !sensor.Tags.ContainsKey(""),
+                "A sensor or one of its tags has no name.",
+                "Give it one."
+            );
+            if (
+                sensor.Name.Length > SensorNames.MaxBytes / 3
+                && Encoding.UTF8.GetByteCount(sensor.Name) > SensorNames.MaxBytes
+            )
             {
                 throw new RefusedException(
                     Refusal.TooLarge,
@@ -82,8 +92,15 @@ internal sealed class Entry : IDisposable
             }
         }
 
-        Require(delivery.Gaps.TrueForAll(gap => gap.Start <= gap.End), "A gap ends before it starts.", "Swap its start and end.");
-        if (delivery.Checkpoint is { } checkpoint && checkpoint.Source.Length + checkpoint.Value.Length > Limits.CheckpointCharacters)
+        Require(
+            delivery.Gaps.TrueForAll(gap => gap.Start <= gap.End),
+            "A gap ends before it starts.",
+            "Swap its start and end."
+        );
+        if (
+            delivery.Checkpoint is { } checkpoint
+            && checkpoint.Source.Length + checkpoint.Value.Length > Limits.CheckpointCharacters
+        )
         {
             throw new RefusedException(
                 Refusal.TooLarge,

@@ -1,8 +1,8 @@
 namespace SciTS.Ingest.Spool;
 
 /// <summary>
-/// The spool's folder. A crash may undo anything that was not synced: a file's content by <see cref="IDiskFile.Sync"/>, and
-/// its name by <see cref="SyncFolder"/>. Tests put a disk here that does so.
+/// The spool's folder. A crash may undo anything that was not synced: a file's content by <see cref="IDiskFile.Sync"/>,
+/// and its name by <see cref="SyncFolder"/>. Tests put a disk here that does so.
 /// </summary>
 internal interface IDisk
 {

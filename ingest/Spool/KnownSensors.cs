@@ -10,14 +10,15 @@ namespace SciTS.Ingest.Spool;
 [StructLayout(LayoutKind.Sequential, Pack = 4)]
 internal readonly record struct SensorPrint(ulong Id, uint Check)
 {
-    public static SensorPrint Of(ReadOnlySpan<byte> name) => new(SensorNames.IdOf(name), (uint)XxHash3.HashToUInt64(name));
+    public static SensorPrint Of(ReadOnlySpan<byte> name) =>
+        new(SensorNames.IdOf(name), (uint)XxHash3.HashToUInt64(name));
 
     public static SensorPrint Of(string name) => Of(Encoding.UTF8.GetBytes(name));
 }
 
 /// <summary>
-/// Every sensor that the spool or the store has seen, without the names. Any thread may use it, and only adding takes a lock. It is
-/// one flat table, because a ConcurrentDictionary's cache misses took a quarter of the server's time.
+/// Every sensor that the spool or the store has seen, without the names. Any thread may use it, and only adding takes a
+/// lock. It is one flat table, because a ConcurrentDictionary's cache misses took a quarter of the server's time.
 /// </summary>
 internal sealed class KnownSensors
 {
@@ -32,11 +33,13 @@ internal sealed class KnownSensors
 
     public int Round => round;
 
-    public IEnumerable<SensorPrint> All => slots.Where(slot => slot.Id != 0).Select(slot => new SensorPrint(slot.Id, slot.Check));
+    public IEnumerable<SensorPrint> All =>
+        slots.Where(slot => slot.Id != 0).Select(slot => new SensorPrint(slot.Id, slot.Check));
 
     public bool Has(ulong id) => id > LastReservedId && Find(slots, id).Id == id;
 
-    public bool Collides(SensorPrint sensor) => sensor.Id <= LastReservedId || (Has(sensor.Id) && Find(slots, sensor.Id).Check != sensor.Check);
+    public bool Collides(SensorPrint sensor) =>
+        sensor.Id <= LastReservedId || (Has(sensor.Id) && Find(slots, sensor.Id).Check != sensor.Check);
 
     /// <summary>Whether its samples need no announcement beside them.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -72,7 +75,11 @@ internal sealed class KnownSensors
             }
 
             ref Slot slot = ref Find(slots, sensor.Id);
-            slot.Round = announced ? round : slot.Round;
+            if (announced)
+            {
+                slot.Round = round;
+            }
+
             if (slot.Id != sensor.Id)
             {
                 // The id goes in last, so that whoever finds it finds the rest too.
@@ -88,7 +95,8 @@ internal sealed class KnownSensors
 
     // Each size has an order of its own, or a table that is filled in the order of a saved one would form long runs.
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private static int Home(Slot[] table, ulong id) => (int)((id * (0x9E3779B97F4A7C15 + (2ul * (uint)table.Length))) >> 32) & (table.Length - 1);
+    private static int Home(Slot[] table, ulong id) =>
+        (int)((id * (0x9E3779B97F4A7C15 + (2ul * (uint)table.Length))) >> 32) & (table.Length - 1);
 
     /// <summary>The slot with this id, or the empty one where it would go.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]

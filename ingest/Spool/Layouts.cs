@@ -7,8 +7,8 @@ namespace SciTS.Ingest.Spool;
 internal sealed record Layout(Place From, int Shards);
 
 /// <summary>
-/// How many shards there were when each record was taken. A record keeps that number, so adding a shard cannot move a sample
-/// from a shard that still lacks it to one that has passed it.
+/// How many shards there were when each record was taken. A record keeps that number, so adding a shard cannot move a
+/// sample from a shard that still lacks it to one that has passed it.
 /// </summary>
 internal sealed class Layouts(IReadOnlyList<Layout> all)
 {
@@ -18,32 +18,61 @@ internal sealed class Layouts(IReadOnlyList<Layout> all)
 
     public Layout Current => all[^1];
 
-    /// <summary>Counted from 0. A Distributed table with <c>sensor_id</c> as its key, and equal weights, does the same.</summary>
+    /// <summary>
+    /// Counted from 0. A Distributed table with <c>sensor_id</c> as its key, and equal weights, does the same.
+    /// </summary>
     public static int ShardOf(ulong sensor, int shards) => (int)(sensor % (uint)shards);
 
-    public static Layouts Load(IDisk disk) =>
-        !disk.List().Contains(FileName) ? new([Unshared])
-        : disk.ReadTwofold(FileName) is { } saved ? new(JsonSerializer.Deserialize<Layout[]>(saved, JsonSerializerOptions.Web)!)
-        : throw new InputException(
-            $"{Path.Combine(disk.Folder, FileName)} is damaged, so it is not known to which shard the spool's records belong.",
-            "Take that file from a backup that was made since the last shard was added."
-        );
+    public static Layouts Load(IDisk disk)
+    {
+        if (!disk.List().Contains(FileName))
+        {
+            return new([Unshared]);
+        }
 
-    public void Save(IDisk disk) => disk.ReplaceTwofold(FileName, JsonSerializer.SerializeToUtf8Bytes(all, JsonSerializerOptions.Web));
+        if (disk.ReadTwofold(FileName) is not { } saved)
+        {
+            throw new InputException(
+                $"{Path.Combine(disk.Folder, FileName)} is damaged, "
+                    + "so it is not known to which shard the spool's records belong.",
+                "Take that file from a backup that was made since the last shard was added."
+            );
+        }
+
+        return new(JsonSerializer.Deserialize<Layout[]>(saved, JsonSerializerOptions.Web)!);
+    }
+
+    public void Save(IDisk disk) =>
+        disk.ReplaceTwofold(FileName, JsonSerializer.SerializeToUtf8Bytes(all, JsonSerializerOptions.Web));
 
     public int ShardsAt(long position) => all.Last(layout => layout.From.Position <= position).Shards;
 
-    /// <summary>Shards that no sample has been meant for can be taken away again, as after a mistake in the settings.</summary>
+    /// <summary>
+    /// Shards that no sample has been meant for can be taken away again, as after a mistake in the settings.
+    /// </summary>
     /// <exception cref="InputException">That would be fewer shards than the spool has written to.</exception>
     public Layouts For(int shards, Place end, IDisk disk)
     {
         Layout[] used = [.. all.Where(layout => layout.From.Position == 0 || layout.From.Samples < end.Samples)];
-        return shards == Current.Shards ? this
-            : end.Samples == 0 ? new([Unshared with { Shards = shards }])
-            : shards >= used[^1].Shards ? new(shards == used[^1].Shards ? used : [.. used, new Layout(end, shards)])
-            : throw new InputException(
-                $"The spool in {disk.Folder} writes to {used[^1].Shards} shards, and the settings name {shards}.",
-                "Name all of them in 'store.url': a shard can be added, but not taken away. For another store, use another --data-dir."
-            );
+        if (shards == Current.Shards)
+        {
+            return this;
+        }
+
+        if (end.Samples == 0)
+        {
+            return new([Unshared with { Shards = shards }]);
+        }
+
+        if (shards >= used[^1].Shards)
+        {
+            return new(shards == used[^1].Shards ? used : [.. used, new Layout(end, shards)]);
+        }
+
+        throw new InputException(
+            $"The spool in {disk.Folder} writes to {used[^1].Shards} shards, and the settings name {shards}.",
+            "Name all of them in 'store.url': a shard can be added, but not taken away. For another store, "
+                + "use another --data-dir."
+        );
     }
 }

@@ -5,7 +5,9 @@ using System.Runtime.InteropServices;
 namespace SciTS.Ingest.Spool;
 
 /// <summary>A place between two records. Its position counts bytes through all segments.</summary>
-/// <param name="Samples">How many the spool took before this place. Two places tell how many lie between them, readable or not.</param>
+/// <param name="Samples">
+/// How many the spool took before this place. Two places tell how many lie between them, readable or not.
+/// </param>
 /// <param name="Time">When the record before it was accepted.</param>
 internal readonly record struct Place(long Position, long Samples, long Time);
 
@@ -37,13 +39,20 @@ internal struct RecordHeader
     public static ReadOnlySpan<byte> Mark => "SCS1"u8;
 
     /// <returns>Null unless this is an intact header that was written at this position.</returns>
-    public static RecordHeader? Read(ReadOnlySpan<byte> bytes, long position) =>
-        bytes.Length >= Size
-        && bytes.StartsWith(Mark)
-        && MemoryMarshal.Read<RecordHeader>(bytes) is var header
-        && header.check == CheckOf(bytes, position)
-            ? header
-            : null;
+    public static RecordHeader? Read(ReadOnlySpan<byte> bytes, long position)
+    {
+        if (
+            bytes.Length >= Size
+            && bytes.StartsWith(Mark)
+            && MemoryMarshal.Read<RecordHeader>(bytes) is var header
+            && header.check == CheckOf(bytes, position)
+        )
+        {
+            return header;
+        }
+
+        return null;
+    }
 
     public readonly Place After(long position) => new(position + Size + Length, SamplesBefore + Samples, AcceptedAt);
 
@@ -55,5 +64,6 @@ internal struct RecordHeader
     }
 
     // With the position in it, a record that is only part of some text's bytes never passes.
-    private static uint CheckOf(ReadOnlySpan<byte> bytes, long position) => (uint)XxHash3.HashToUInt64(bytes[..(Size - sizeof(uint))], position);
+    private static uint CheckOf(ReadOnlySpan<byte> bytes, long position) =>
+        (uint)XxHash3.HashToUInt64(bytes[..(Size - sizeof(uint))], position);
 }

@@ -20,7 +20,7 @@ internal sealed class RecordReader(IDisk disk, Segments segments)
     {
         foreach ((IDiskFile file, long start, long first, long end) in Files(from, to))
         {
-            for (long position = first; position < end;)
+            for (long position = first; position < end; )
             {
                 if (ReadAt(file, start, position) is { } record)
                 {
@@ -42,7 +42,10 @@ internal sealed class RecordReader(IDisk disk, Segments segments)
         {
             for (long position = first; position < end; position += ScanBytes)
             {
-                yield return buffer.AsMemory(0, ReadOrZero(file, buffer.AsSpan(0, (int)Math.Min(ScanBytes, end - position)), position - start));
+                yield return buffer.AsMemory(
+                    0,
+                    ReadOrZero(file, buffer.AsSpan(0, (int)Math.Min(ScanBytes, end - position)), position - start)
+                );
             }
         }
     }
@@ -51,7 +54,13 @@ internal sealed class RecordReader(IDisk disk, Segments segments)
     public long? FirstAcceptedAt(long from, long to) =>
         Files(from, to)
             .Select(part =>
-                RecordHeader.Read(buffer.AsSpan(0, ReadOrZero(part.File, buffer.AsSpan(0, RecordHeader.Size), part.First - part.Start)), part.First)
+                RecordHeader.Read(
+                    buffer.AsSpan(
+                        0,
+                        ReadOrZero(part.File, buffer.AsSpan(0, RecordHeader.Size), part.First - part.Start)
+                    ),
+                    part.First
+                )
             )
             .FirstOrDefault()
             ?.AcceptedAt;
@@ -62,7 +71,11 @@ internal sealed class RecordReader(IDisk disk, Segments segments)
         {
             (long? start, next) = segments.Around(from);
             using IDiskFile? file = start is null ? null : OpenIfThere(start.Value);
-            if (file is not null && Math.Min(Math.Min(to, next ?? to), start!.Value + file.Length) is var end && from < end)
+            if (
+                file is not null
+                && Math.Min(Math.Min(to, next ?? to), start!.Value + file.Length) is var end
+                && from < end
+            )
             {
                 yield return (file, start.Value, from, end);
             }
@@ -111,23 +124,45 @@ internal sealed class RecordReader(IDisk disk, Segments segments)
 
     private Record? ReadAt(IDiskFile file, long start, long position)
     {
-        if (RecordHeader.Read(buffer.AsSpan(0, ReadOrZero(file, buffer.AsSpan(0, RecordHeader.Size), position - start)), position) is not { } header)
+        if (
+            RecordHeader.Read(
+                buffer.AsSpan(0, ReadOrZero(file, buffer.AsSpan(0, RecordHeader.Size), position - start)),
+                position
+            )
+            is not { } header
+        )
         {
             return null;
         }
 
-        buffer = buffer.Length < header.Length ? new byte[header.Length + (header.Length / 8)] : buffer;
+        if (buffer.Length < header.Length)
+        {
+            buffer = new byte[header.Length + (header.Length / 8)];
+        }
+
         var content = new ArraySegment<byte>(buffer, 0, header.Length);
-        return ReadOrZero(file, content, position - start + RecordHeader.Size) == header.Length && XxHash3.HashToUInt64(content) == header.ContentHash
-            ? new Record(position, header, content)
-            : null;
+        if (
+            ReadOrZero(file, content, position - start + RecordHeader.Size) == header.Length
+            && XxHash3.HashToUInt64(content) == header.ContentHash
+        )
+        {
+            return new Record(position, header, content);
+        }
+
+        return null;
     }
 
     private long NextMark(IDiskFile file, long start, long position, long end)
     {
         for (; position < end; position += ScanBytes - RecordHeader.Mark.Length)
         {
-            if (buffer.AsSpan(0, ReadOrZero(file, buffer.AsSpan(0, ScanBytes), position - start)).IndexOf(RecordHeader.Mark) is >= 0 and var found)
+            if (
+                buffer
+                    .AsSpan(0, ReadOrZero(file, buffer.AsSpan(0, ScanBytes), position - start))
+                    .IndexOf(RecordHeader.Mark)
+                is >= 0
+                    and var found
+            )
             {
                 return position + found;
             }

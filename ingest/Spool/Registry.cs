@@ -6,8 +6,8 @@ using SciTS.Core.Recording;
 namespace SciTS.Ingest.Spool;
 
 /// <summary>
-/// What must be remembered of records after they are freed: sensors, checkpoints, and the receipts of recent requests. It is saved
-/// whenever a segment is begun, so that a start has to read only the last one.
+/// What must be remembered of records after they are freed: sensors, checkpoints, and the receipts of recent requests.
+/// It is saved whenever a segment is begun, so that a start has to read only the last one.
 /// </summary>
 internal sealed class Registry
 {
@@ -125,7 +125,9 @@ internal sealed class Registry
         }
     }
 
-    /// <summary>Forgets the checkpoints that were set in (after, until], or takes them back to an earlier registry's.</summary>
+    /// <summary>
+    /// Forgets the checkpoints that were set in (after, until], or takes them back to an earlier registry's.
+    /// </summary>
     public void ForgetCheckpoints(long after, long until, Registry? earlier = null)
     {
         foreach ((string source, (string value, long time)) in checkpoints)
@@ -135,7 +137,11 @@ internal sealed class Registry
                 continue;
             }
 
-            CheckpointCharacters -= checkpoints.TryRemove(source, out _) ? source.Length + value.Length : 0;
+            if (checkpoints.TryRemove(source, out _))
+            {
+                CheckpointCharacters -= source.Length + value.Length;
+            }
+
             if (earlier is not null && earlier.checkpoints.TryGetValue(source, out (string Value, long Time) before))
             {
                 Add(new Checkpoint(source, null, before.Value), before.Time);
@@ -145,7 +151,8 @@ internal sealed class Registry
 
     private void Add(Checkpoint checkpoint, long time)
     {
-        CheckpointCharacters += checkpoint.Value.Length - (CheckpointOf(checkpoint.Source)?.Length ?? -checkpoint.Source.Length);
+        CheckpointCharacters +=
+            checkpoint.Value.Length - (CheckpointOf(checkpoint.Source)?.Length ?? -checkpoint.Source.Length);
         checkpoints[checkpoint.Source] = (checkpoint.Value, time);
     }
 

@@ -14,7 +14,9 @@ internal sealed class Segments(IDisk disk)
 
     public static string NameOf(long start) => $"{start:x16}{Suffix}";
 
-    /// <returns>The start of the last segment that starts at or before the position, and that of the one after it.</returns>
+    /// <returns>
+    /// The start of the last segment that starts at or before the position, and that of the one after it.
+    /// </returns>
     public (long? Start, long? Next) Around(long position)
     {
         ImmutableSortedSet<long> all = starts;
@@ -49,10 +51,22 @@ internal sealed class Segments(IDisk disk)
         }
     }
 
-    private static long? StartOf(string name) =>
-        name.Length == 16 + Suffix.Length
-        && name.EndsWith(Suffix, StringComparison.Ordinal)
-        && long.TryParse(name.AsSpan(0, 16), NumberStyles.AllowHexSpecifier, CultureInfo.InvariantCulture, out long start)
-            ? start
-            : null;
+    private static long? StartOf(string name)
+    {
+        if (
+            name.Length == 16 + Suffix.Length
+            && name.EndsWith(Suffix, StringComparison.Ordinal)
+            && long.TryParse(
+                name.AsSpan(0, 16),
+                NumberStyles.AllowHexSpecifier,
+                CultureInfo.InvariantCulture,
+                out long start
+            )
+        )
+        {
+            return start;
+        }
+
+        return null;
+    }
 }

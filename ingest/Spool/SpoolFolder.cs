@@ -7,7 +7,13 @@ namespace SciTS.Ingest.Spool;
 /// <summary>What a spool's folder holds at the start, after whatever ended the last run has been made good.</summary>
 /// <param name="End">Where the next record goes.</param>
 /// <param name="Ledgers">One for each shard.</param>
-internal sealed record SpoolFolder(Segments Segments, Registry Registry, Layouts Layouts, IReadOnlyList<Ledger> Ledgers, Place End)
+internal sealed record SpoolFolder(
+    Segments Segments,
+    Registry Registry,
+    Layouts Layouts,
+    IReadOnlyList<Ledger> Ledgers,
+    Place End
+)
 {
     public const string FormatFile = "format";
     public const string TornSuffix = ".torn";
@@ -47,14 +53,22 @@ internal sealed record SpoolFolder(Segments Segments, Registry Registry, Layouts
 
         // After a kill, what the last run wrote may be in the page cache only. From here on it counts as durable.
         disk.SyncFolder();
-        List<Ledger> ledgers = [.. Enumerable.Range(0, layouts.Current.Shards).Select(shard => Ledger.Load(disk, shard))];
+        List<Ledger> ledgers =
+        [
+            .. Enumerable.Range(0, layouts.Current.Shards).Select(shard => Ledger.Load(disk, shard)),
+        ];
         (Registry registry, Place end) = LoadRegistry(disk, files.Contains(Registry.FileName), counters, log);
         var delivery = new Delivery();
         foreach (Record record in reader.Read(end.Position, long.MaxValue))
         {
             delivery.Clear();
             DeliveryCodec.Decode(record.Content, delivery);
-            registry.Add(record.Header, delivery.Catalog.Select(sensor => SensorPrint.Of(sensor.Name)), delivery.Checkpoint, announced: false);
+            registry.Add(
+                record.Header,
+                delivery.Catalog.Select(sensor => SensorPrint.Of(sensor.Name)),
+                delivery.Checkpoint,
+                announced: false
+            );
             end = record.After;
         }
 
@@ -68,10 +82,15 @@ internal sealed record SpoolFolder(Segments Segments, Registry Registry, Layouts
             if (start + last.Length - end.Position is > 0 and var torn)
             {
                 string name = $"{WholeFiles.SetAside}{end.Position:x16}-{Timestamps.Now}{TornSuffix}";
-                string kept = TryKeep(disk, name, reader.Bytes(end.Position, long.MaxValue)) ? $" They are kept in {name}." : "";
+                string kept = TryKeep(disk, name, reader.Bytes(end.Position, long.MaxValue))
+                    ? $" They are kept in {name}."
+                    : "";
                 last.Truncate(end.Position - start);
                 counters.TornTails.Add();
-                log($"The spool ended in {torn} bytes of a write that was cut off before it could be acknowledged.{kept}");
+                log(
+                    $"The spool ended in {torn} bytes of a write that was cut off before it could be "
+                        + $"acknowledged.{kept}"
+                );
             }
 
             last.Sync();
@@ -79,9 +98,14 @@ internal sealed record SpoolFolder(Segments Segments, Registry Registry, Layouts
 
         if (shards != ledgers.Count)
         {
-            // A new shard gets none of the earlier records' samples, but needs the names and gaps of those that the others still lack.
+            // A new shard gets none of the earlier records' samples, but needs the names and gaps of those that the
+            // others still lack.
             layouts = layouts.For(shards, end, disk);
-            for (var added = Ledger.StartingAt(Ledger.FirstUnsent(ledgers, end)); ledgers.Count < shards; ledgers.Add(added))
+            for (
+                var added = Ledger.StartingAt(Ledger.FirstUnsent(ledgers, end));
+                ledgers.Count < shards;
+                ledgers.Add(added)
+            )
             {
                 added.Save(disk, ledgers.Count);
             }
@@ -103,7 +127,8 @@ internal sealed record SpoolFolder(Segments Segments, Registry Registry, Layouts
         {
             counters.DamagedPlaces.Add();
             log(
-                $"{Path.Combine(disk.Folder, Registry.FileName)} is damaged. No sample is lost, but earlier requests and imports "
+                $"{Path.Combine(disk.Folder, Registry.FileName)} is damaged. No sample is lost, "
+                    + "but earlier requests and imports "
                     + "will not be recognised if they are repeated."
             );
         }

@@ -13,8 +13,9 @@ internal sealed record SpoolLimits(long MaxBytes, long MaxSensors)
 }
 
 /// <summary>
-/// Appends deliveries to the spool. One thread writes all that are waiting, syncs once, and only then answers them, enters them in
-/// the registry and lets the drain see them. After a failed write, nothing more is written until its bytes are gone for good.
+/// Appends deliveries to the spool. One thread writes all that are waiting, syncs once, and only then answers them,
+/// enters them in the registry and lets the drain see them. After a failed write, nothing more is written until its
+/// bytes are gone for good.
 /// </summary>
 internal sealed class SpoolWriter : ILocalSink, IDisposable
 {
@@ -36,8 +37,13 @@ internal sealed class SpoolWriter : ILocalSink, IDisposable
 
     public SpoolWriter(IDisk disk, SpoolFolder folder, SpoolLimits limits, Counters counters, TimeProvider clock)
     {
-        (this.disk, this.limits, this.counters, this.clock) = (disk, limits, counters, clock);
-        (Segments, registry, end) = (folder.Segments, folder.Registry, new(folder.End));
+        this.disk = disk;
+        this.limits = limits;
+        this.counters = counters;
+        this.clock = clock;
+        Segments = folder.Segments;
+        registry = folder.Registry;
+        end = new(folder.End);
         thread = new Thread(Run) { Name = "spool", IsBackground = true };
         thread.Start();
     }
@@ -54,10 +60,32 @@ internal sealed class SpoolWriter : ILocalSink, IDisposable
     /// <summary>Sent when <see cref="End"/> moves, and by the drain when it does.</summary>
     public Pulse Changed { get; } = new();
 
-    public long Bytes => Segments.Starts is { Count: > 0 } starts ? Math.Max(0, End.Position - starts[0]) : 0;
+    public long Bytes
+    {
+        get
+        {
+            if (Segments.Starts is not { Count: > 0 } starts)
+            {
+                return 0;
+            }
+
+            return Math.Max(0, End.Position - starts[0]);
+        }
+    }
 
     /// <summary>Why the last write was refused for want of a working disk or of room, unless that has passed.</summary>
-    public RefusedException? Blockage => blockage is { Cause: Refusal.SpoolFull } && Bytes < limits.MaxBytes / 2 ? null : blockage;
+    public RefusedException? Blockage
+    {
+        get
+        {
+            if (blockage is { Cause: Refusal.SpoolFull } && Bytes < limits.MaxBytes / 2)
+            {
+                return null;
+            }
+
+            return blockage;
+        }
+    }
 
     /// <summary>What it leaves free on a disk of this size.</summary>
     public static long ReserveOn(long diskBytes) => Math.Min(ReservedBytes, diskBytes / 10);
@@ -66,10 +94,11 @@ internal sealed class SpoolWriter : ILocalSink, IDisposable
     {
         using Entry entry = Prepare(delivery);
         cancel.ThrowIfCancellationRequested();
-        _ = await AppendAsync(entry);
+        await AppendAsync(entry);
     }
 
-    public Task<string?> CheckpointAsync(string source, CancellationToken cancel) => Task.FromResult(registry.CheckpointOf(source));
+    public Task<string?> CheckpointAsync(string source, CancellationToken cancel) =>
+        Task.FromResult(registry.CheckpointOf(source));
 
     /// <returns>False for a repeat, which is not stored again.</returns>
     /// <exception cref="RefusedException">It was not stored.</exception>
@@ -86,7 +115,9 @@ internal sealed class SpoolWriter : ILocalSink, IDisposable
         }
     }
 
-    /// <summary>Changes the registry for good. It begins a segment, because a start would enter the last one's records again.</summary>
+    /// <summary>
+    /// Changes the registry for good. It begins a segment, because a start would enter the last one's records again.
+    /// </summary>
     public void Forget(Action<Registry> forget)
     {
         lock (writing)
@@ -167,7 +198,12 @@ internal sealed class SpoolWriter : ILocalSink, IDisposable
             counters.WritesRepeated.Add();
             entry.Stored.SetResult(false);
         }
-        else if ((RefuseCheckpoint(entry) ?? RefuseSensors(entry, newSensors) ?? RefuseForSize(group.Bytes + entry.Length)) is { } refusal)
+        else if (
+            (
+                RefuseCheckpoint(entry) ?? RefuseSensors(entry, newSensors) ?? RefuseForSize(group.Bytes + entry.Length)
+            ) is
+            { } refusal
+        )
         {
             entry.Stored.SetException(refusal);
         }
@@ -206,20 +242,31 @@ internal sealed class SpoolWriter : ILocalSink, IDisposable
         Dictionary<ulong, uint> checks = [];
         foreach ((SensorPrint sensor, string name) in entry.Sensors.Zip(entry.Names))
         {
-            if (Sensors.Collides(sensor) || (!checks.TryAdd(sensor.Id, sensor.Check) && checks[sensor.Id] != sensor.Check))
+            if (
+                Sensors.Collides(sensor)
+                || (!checks.TryAdd(sensor.Id, sensor.Check) && checks[sensor.Id] != sensor.Check)
+            )
             {
-                return new(Refusal.Collision, $"The name '{name}' has the same id as another sensor's ({sensor.Id}).", "Change the name in any way.");
+                return new(
+                    Refusal.Collision,
+                    $"The name '{name}' has the same id as another sensor's ({sensor.Id}).",
+                    "Change the name in any way."
+                );
             }
         }
 
-        return newSensors == 0 || Sensors.Count + newSensors <= limits.MaxSensors
-            ? null
-            : new(
-                Refusal.TooManySensors,
-                $"{newSensors} new sensors, such as '{entry.Names[Array.FindIndex(entry.Sensors, sensor => !Sensors.Has(sensor.Id))]}', "
-                    + $"would take the store past its limit of {limits.MaxSensors}.",
-                "Check that no tag holds a value that keeps changing, or raise 'limits.sensors'."
-            );
+        if (newSensors == 0 || Sensors.Count + newSensors <= limits.MaxSensors)
+        {
+            return null;
+        }
+
+        return new(
+            Refusal.TooManySensors,
+            $"{newSensors} new sensors, such as "
+                + $"'{entry.Names[Array.FindIndex(entry.Sensors, sensor => !Sensors.Has(sensor.Id))]}', "
+                + $"would take the store past its limit of {limits.MaxSensors}.",
+            "Check that no tag holds a value that keeps changing, or raise 'limits.sensors'."
+        );
     }
 
     private RefusedException? RefuseForSize(long more)
@@ -255,19 +302,34 @@ internal sealed class SpoolWriter : ILocalSink, IDisposable
                 counters.SamplesAccepted.Add(entry.Header.Samples);
             }
 
-            (end, blockage) = (new(after), null);
+            end = new(after);
+            blockage = null;
             counters.WritesAccepted.Add(group.Entries.Count);
             Changed.Send();
             SealAbove(limits.SegmentBytes - 1);
-            group.Entries.ForEach(entry => entry.Stored.SetResult(true));
+            foreach (Entry entry in group.Entries)
+            {
+                entry.Stored.SetResult(true);
+            }
         }
         catch (IOException error)
         {
             RefusedException refusal = blockage = error.HResult is Disk.NoSpace or Disk.OverQuota
-                ? new(Refusal.DiskFull, $"The disk of {disk.Folder} is full: {error.Message}", "Send it again later. Free some space there.")
-                : new(Refusal.DiskFailed, $"The spool in {disk.Folder} cannot be written: {error.Message}", "Send it again later. Check that disk.");
+                ? new(
+                    Refusal.DiskFull,
+                    $"The disk of {disk.Folder} is full: {error.Message}",
+                    "Send it again later. Free some space there."
+                )
+                : new(
+                    Refusal.DiskFailed,
+                    $"The spool in {disk.Folder} cannot be written: {error.Message}",
+                    "Send it again later. Check that disk."
+                );
             Try(UndoFailedWrite);
-            group.Entries.ForEach(entry => entry.Stored.SetException(refusal));
+            foreach (Entry entry in group.Entries)
+            {
+                entry.Stored.SetException(refusal);
+            }
         }
 
         group.Clear();
@@ -282,11 +344,16 @@ internal sealed class SpoolWriter : ILocalSink, IDisposable
         {
             // The segment in use may be what fills a small disk.
             SealAbove(0);
-            throw new IOException($"this write would leave less than the {reserved} bytes that ClickHouse needs to drain the spool.", Disk.NoSpace);
+            throw new IOException(
+                $"this write would leave less than the {reserved} bytes that ClickHouse needs to drain the spool.",
+                Disk.NoSpace
+            );
         }
 
         segment ??= BeginSegment();
-        (Place place, long start, long now) = (End, Segments.Starts[^1], Timestamps.From(clock.GetUtcNow()));
+        Place place = End;
+        long start = Segments.Starts[^1];
+        long now = Timestamps.From(clock.GetUtcNow());
         hasFailedWrite = true;
         foreach (Entry entry in group.Entries)
         {
@@ -358,7 +425,8 @@ internal sealed class SpoolWriter : ILocalSink, IDisposable
             Entries.Add(entry);
             receipts.Add(entry.Header.Receipt);
             sources.Add(entry.Checkpoint?.Source ?? "");
-            (Bytes, hasNewSensors) = (Bytes + entry.Length, hasNewSensors || newSensors);
+            Bytes = Bytes + entry.Length;
+            hasNewSensors = hasNewSensors || newSensors;
         }
 
         public void Clear()
@@ -366,7 +434,8 @@ internal sealed class SpoolWriter : ILocalSink, IDisposable
             Entries.Clear();
             receipts.Clear();
             sources.Clear();
-            (Bytes, hasNewSensors) = (0, false);
+            Bytes = 0;
+            hasNewSensors = false;
         }
     }
 }

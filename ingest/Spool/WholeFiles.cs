@@ -7,7 +7,9 @@ internal static class WholeFiles
 {
     public const string DraftSuffix = ".new";
 
-    /// <summary>Starts the name of every file that holds what could not be sent. The spool never removes these.</summary>
+    /// <summary>
+    /// Starts the name of every file that holds what could not be sent. The spool never removes these.
+    /// </summary>
     public const string SetAside = "set-aside-";
 
     private const int HashBytes = 8;
@@ -30,12 +32,15 @@ internal static class WholeFiles
         disk.SyncFolder();
     }
 
-    /// <summary>Those that hold acknowledged samples. They stay over restarts, until somebody has dealt with them.</summary>
+    /// <summary>
+    /// Those that hold acknowledged samples. They stay over restarts, until somebody has dealt with them.
+    /// </summary>
     public static List<string> SetAsideFiles(this IDisk disk) =>
         [
             .. disk.List()
                 .Where(name =>
-                    name.StartsWith(SetAside, StringComparison.Ordinal) && !name.EndsWith(SpoolFolder.TornSuffix, StringComparison.Ordinal)
+                    name.StartsWith(SetAside, StringComparison.Ordinal)
+                    && !name.EndsWith(SpoolFolder.TornSuffix, StringComparison.Ordinal)
                 ),
         ];
 
@@ -43,7 +48,12 @@ internal static class WholeFiles
     {
         using IDiskFile file = disk.Open(name, FileMode.Open);
         byte[] bytes = new byte[file.Length];
-        return file.Read(bytes, 0) == bytes.Length ? bytes : throw new IOException($"{name} changed while it was read.");
+        if (file.Read(bytes, 0) != bytes.Length)
+        {
+            throw new IOException($"{name} changed while it was read.");
+        }
+
+        return bytes;
     }
 
     /// <summary>The content and its checksum twice, so that damage to one copy loses nothing.</summary>
@@ -53,7 +63,8 @@ internal static class WholeFiles
         return [content, hash, content, hash];
     }
 
-    public static void ReplaceTwofold(this IDisk disk, string name, ReadOnlyMemory<byte> content) => disk.Replace(name, Twofold(content));
+    public static void ReplaceTwofold(this IDisk disk, string name, ReadOnlyMemory<byte> content) =>
+        disk.Replace(name, Twofold(content));
 
     /// <returns>Null if both copies are damaged.</returns>
     public static ArraySegment<byte>? ReadTwofold(this IDisk disk, string name)

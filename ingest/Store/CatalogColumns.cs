@@ -10,7 +10,9 @@ namespace SciTS.Ingest.Store;
 /// <param name="Bytes">Can be gone through again and again.</param>
 internal sealed record Insert(string Table, IEnumerable<ReadOnlyMemory<byte>> Bytes);
 
-/// <summary>Encodes a block's names, properties and gaps. Their tables replace equal rows, so sending them twice does no harm.</summary>
+/// <summary>
+/// Encodes a block's names, properties and gaps. Their tables replace equal rows, so sending them twice does no harm.
+/// </summary>
 internal static class CatalogColumns
 {
     private const string Time = "DateTime64(9, 'UTC')";
@@ -20,11 +22,17 @@ internal static class CatalogColumns
         List<SensorChange> catalog = content.Delivery.Catalog;
         if (catalog.Count > 0)
         {
-            yield return Rows("sensor_names", columns: 1, catalog.Count, block => block.Column("name", catalog.Select(sensor => sensor.Name)));
+            yield return Rows("sensor_names", columns: 1, catalog.Count, block =>
+                block.Column("name", catalog.Select(sensor => sensor.Name))
+            );
         }
 
         var properties = catalog
-            .SelectMany((sensor, index) => PropertiesOf(sensor).Select(set => (sensor.Name, set.Key, set.Value, Time: content.CatalogTimes[index])))
+            .SelectMany(
+                (sensor, index) =>
+                    PropertiesOf(sensor)
+                        .Select(set => (sensor.Name, set.Key, set.Value, Time: content.CatalogTimes[index]))
+            )
             .ToList();
         if (properties.Count > 0)
         {
@@ -38,7 +46,8 @@ internal static class CatalogColumns
         }
     }
 
-    public static Insert Encode(IReadOnlyList<Gap> gaps, IReadOnlyList<long> times) => Rows("gap_reports", columns: 6, gaps.Count, block =>
+    public static Insert Encode(IReadOnlyList<Gap> gaps, IReadOnlyList<long> times) =>
+        Rows("gap_reports", columns: 6, gaps.Count, block =>
         {
             block.Column("source", gaps.Select(gap => gap.Source));
             block.Column("sensor", gaps.Select(gap => gap.Sensor));
@@ -57,10 +66,20 @@ internal static class CatalogColumns
 
     private static IEnumerable<(string Key, string Value)> PropertiesOf(SensorChange sensor)
     {
-        static string? Number(double? number) =>
-            number is null ? null
-            : double.IsNaN(number.Value) ? ""
-            : number.Value.ToString(CultureInfo.InvariantCulture);
+        static string? Number(double? number)
+        {
+            if (number is null)
+            {
+                return null;
+            }
+
+            if (double.IsNaN(number.Value))
+            {
+                return "";
+            }
+
+            return number.Value.ToString(CultureInfo.InvariantCulture);
+        }
 
         if (sensor is { Unit: null, Description: null, Min: null, Max: null, Period: null, Tags.Count: 0 })
         {

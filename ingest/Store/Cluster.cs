@@ -5,8 +5,8 @@ using SciTS.Core.Servers;
 namespace SciTS.Ingest.Store;
 
 /// <summary>
-/// One ClickHouse as a shard. It has a whole store's tables, with its own sensors' samples and everybody's catalog. Beside those,
-/// a second database has the same names and views over Distributed tables, and all reading goes there.
+/// One ClickHouse as a shard. It has a whole store's tables, with its own sensors' samples and everybody's catalog.
+/// Beside those, a second database has the same names and views over Distributed tables, and all reading goes there.
 /// </summary>
 /// <param name="node">On the shard's own database.</param>
 /// <param name="shard">Counted from 0.</param>
@@ -27,7 +27,10 @@ internal sealed class Cluster(ClickHouseSession node, ServeSettings settings, in
         if (!hasJoined || strays)
         {
             bool inPlace = !hasJoined && await JoinAsync(cancel) && !strays;
-            await node.ExecuteAsync($"INSERT INTO scits_shards SELECT {shard + 1}, {settings.Shards}, {(inPlace ? 1 : 0)}", cancel);
+            await node.ExecuteAsync(
+                $"INSERT INTO scits_shards SELECT {shard + 1}, {settings.Shards}, {(inPlace ? 1 : 0)}",
+                cancel
+            );
         }
 
         await MakeReadingDatabaseAsync(address, cancel);
@@ -42,7 +45,8 @@ internal sealed class Cluster(ClickHouseSession node, ServeSettings settings, in
         if (past.Find(one => one.Shard != shard + 1 || one.Shards > settings.Shards) is { } other)
         {
             throw new InputException(
-                $"The database '{settings.Database}' is shard {other.Shard} of {other.Shards}, and the settings make it shard {shard + 1} of {settings.Shards}.",
+                $"The database '{settings.Database}' is shard {other.Shard} of {other.Shards}, "
+                    + $"and the settings make it shard {shard + 1} of {settings.Shards}.",
                 "Give 'store.url' the list of all shards, in the order of the cluster's definition."
             );
         }
@@ -57,7 +61,8 @@ internal sealed class Cluster(ClickHouseSession node, ServeSettings settings, in
         if (settings.Shards > 1 && await DefinedShardsAsync(cancel) is var defined && defined != settings.Shards)
         {
             throw new InputException(
-                $"'store.url' names {settings.Shards} shards, but shard {shard + 1} knows {defined} of equal weight in the cluster '{settings.Cluster}'.",
+                $"'store.url' names {settings.Shards} shards, "
+                    + $"but shard {shard + 1} knows {defined} of equal weight in the cluster '{settings.Cluster}'.",
                 "Give every ClickHouse the same 'remote_servers', with those shards in that order, and no weights."
             );
         }
@@ -75,7 +80,9 @@ internal sealed class Cluster(ClickHouseSession node, ServeSettings settings, in
         }
     }
 
-    /// <summary>Whether a sensor's id tells which shard has its samples, so that a query may leave the others out.</summary>
+    /// <summary>
+    /// Whether a sensor's id tells which shard has its samples, so that a query may leave the others out.
+    /// </summary>
     public async Task<bool> IsInPlaceAsync(CancellationToken cancel) =>
         await DefinedShardsAsync(cancel) == settings.Shards
         && await MembershipsAsync("scits_shards", cancel) is [_, ..] past
@@ -138,14 +145,18 @@ internal sealed class Cluster(ClickHouseSession node, ServeSettings settings, in
 
         // In this order, because a shard notes that it has joined before it is written.
         string Written(Tier tier) => $"SELECT shardNum() FROM {Everywhere(tier.Table)} GROUP BY 1 HAVING count() > 0";
-        List<uint> written = await node.RowsAsync(string.Join(" UNION ALL ", Tier.All.Select(Written)), row => row.GetFieldValue<uint>(0), cancel);
+        List<uint> written = await node.RowsAsync(
+            string.Join(" UNION ALL ", Tier.All.Select(Written)),
+            row => row.GetFieldValue<uint>(0),
+            cancel
+        );
         List<Membership> all = await MembershipsAsync(Everywhere("scits_shards"), cancel);
         return all.TrueForAll(IsInPlace) && written.TrueForAll(number => all.Exists(one => one.Shard == number));
     }
 
     private async Task MakeReadingDatabaseAsync(ServerAddress address, CancellationToken cancel)
     {
-        _ = await Schema.EnsureDatabaseAsync(address, settings.ReadingDatabase, cancel);
+        await Schema.EnsureDatabaseAsync(address, settings.ReadingDatabase, cancel);
         using var all = new ClickHouseSession(address, Schema.WithoutAbsentReplicas, settings.ReadingDatabase);
         string version = $"{Migration.Newest} {settings.Cluster}";
         if (
@@ -156,7 +167,8 @@ internal sealed class Cluster(ClickHouseSession node, ServeSettings settings, in
             return;
         }
 
-        string Over(string name, string table, string engine) => $"CREATE OR REPLACE TABLE {name} AS `{settings.Database}`.{table} ENGINE = {engine}";
+        string Over(string name, string table, string engine) =>
+            $"CREATE OR REPLACE TABLE {name} AS `{settings.Database}`.{table} ENGINE = {engine}";
         string Distributed(string name, string table) =>
             Over(name, table, $"Distributed('{settings.Cluster}', '{settings.Database}', '{table}', sensor_id)");
         string[] statements =
@@ -190,7 +202,8 @@ internal sealed class Cluster(ClickHouseSession node, ServeSettings settings, in
 
     private Task<long> DefinedShardsAsync(CancellationToken cancel) =>
         node.NumberAsync(
-            $"SELECT uniqExact(shard_num) * (max(shard_weight) = 1 AND min(shard_weight) = 1) FROM system.clusters WHERE cluster = '{settings.Cluster}'",
+            "SELECT uniqExact(shard_num) * (max(shard_weight) = 1 AND min(shard_weight) = 1) FROM "
+                + $"system.clusters WHERE cluster = '{settings.Cluster}'",
             cancel
         );
 

@@ -5,13 +5,22 @@ using SciTS.Ingest.Spool;
 
 namespace SciTS.Ingest.Store;
 
-/// <summary>A shard's one writer: it takes the spool's blocks to ClickHouse, and keeps trying while that is away.</summary>
-internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sender, StoreConnection store, Counters counters)
+/// <summary>
+/// A shard's one writer: it takes the spool's blocks to ClickHouse, and keeps trying while that is away.
+/// </summary>
+internal sealed class Drain(
+    SpoolWriter spool,
+    BlockQueue queue,
+    BlockSender sender,
+    StoreConnection store,
+    Counters counters
+)
 {
     /// <summary>Large blocks make rollups and merges cheap. Memory sets this limit.</summary>
     public const int MostSamples = 1_800_000;
 
-    // With many sensors, their rollups take most of a smaller block's time: it is no sooner in the store, and the rate halves.
+    // With many sensors, their rollups take most of a smaller block's time: it is no sooner in the store, and the rate
+    // halves.
     private const int FewestSamples = 1_200_000;
 
     // A backlog gives up some of that rate, because live samples wait for each of its blocks.
@@ -41,7 +50,7 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
     {
         // The first blocks are slow: they bring the sensors' names, and nothing is warm yet.
         queue.BlockSamples = FewestSamples;
-        for (TimeSpan retry = ShortestPause; ;)
+        for (TimeSpan retry = ShortestPause; ; )
         {
             if (await TryStepAsync(cancel) is null)
             {
@@ -110,17 +119,25 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
         }
     }
 
-    /// <summary>Returns between two steps. Until <see cref="Release"/>, nothing is sent and the ledger stands still.</summary>
+    /// <summary>
+    /// Returns between two steps. Until <see cref="Release"/>, nothing is sent and the ledger stands still.
+    /// </summary>
     public ValueTask HoldAsync(CancellationToken cancel) => turn.Writer.WriteAsync(true, cancel);
 
     public void Release() => turn.Reader.TryRead(out _);
 
     /// <summary>
-    /// Holds a writer back while a full block waits for a ClickHouse that works. Otherwise the fastest writers would make everybody's
-    /// samples late.
+    /// Holds a writer back while a full block waits for a ClickHouse that works. Otherwise the fastest writers would
+    /// make everybody's samples late.
     /// </summary>
-    public async ValueTask WaitForRoomAsync(CancellationToken cancel) =>
-        _ = await spool.Changed.UntilAsync(() => queue.LiveShare < FullShare || store.Trouble is not null, LongestHold, cancel);
+    public async ValueTask WaitForRoomAsync(CancellationToken cancel)
+    {
+        await spool.Changed.UntilAsync(
+            () => queue.LiveShare < FullShare || store.Trouble is not null,
+            LongestHold,
+            cancel
+        );
+    }
 
     /// <summary>Hurries the records in [from, to) along.</summary>
     /// <returns>Whether they are in the store, and that works.</returns>
@@ -173,19 +190,20 @@ internal sealed class Drain(SpoolWriter spool, BlockQueue queue, BlockSender sen
             fitted = Math.Min(samples * (BlockTime / taken), 1.25 * queue.BlockSamples);
         }
 
-        queue.BlockSamples = (int)Math.Clamp(fitted, queue.Ledger.Backlog.Count > 0 ? FewestInBacklog : FewestSamples, MostSamples);
+        queue.BlockSamples = (int)
+            Math.Clamp(fitted, queue.Ledger.Backlog.Count > 0 ? FewestInBacklog : FewestSamples, MostSamples);
     }
 
     private async Task WaitForWorkAsync(CancellationToken cancel)
     {
         bool IsUrgent() => queue.HasWorkBesidesLive || queue.LiveShare >= FullShare || store.Trouble is not null;
 
-        _ = await spool.Changed.UntilAsync(IsUrgent, ShortestPause - sinceBlock.Elapsed, cancel);
-        _ = await spool.Changed.UntilAsync(
+        await spool.Changed.UntilAsync(IsUrgent, ShortestPause - sinceBlock.Elapsed, cancel);
+        await spool.Changed.UntilAsync(
             () => IsUrgent() || (Volatile.Read(ref waiters) > 0 && queue.LiveShare > 0),
             Pause - sinceBlock.Elapsed,
             cancel
         );
-        _ = await spool.Changed.UntilAsync(() => IsUrgent() || queue.LiveShare > 0, Pause, cancel);
+        await spool.Changed.UntilAsync(() => IsUrgent() || queue.LiveShare > 0, Pause, cancel);
     }
 }

@@ -5,7 +5,12 @@ using SciTS.Core.Servers;
 namespace SciTS.Ingest.Store;
 
 /// <summary>Starts the embedded ClickHouse again when it has ended, or has stopped answering.</summary>
-internal sealed class EngineSupervisor(IManagedServer engine, StoreConnection store, Counters counters, Action<string> log)
+internal sealed class EngineSupervisor(
+    IManagedServer engine,
+    StoreConnection store,
+    Counters counters,
+    Action<string> log
+)
 {
     private static readonly TimeSpan Look = TimeSpan.FromMilliseconds(100);
     private static readonly TimeSpan LongestRetry = TimeSpan.FromSeconds(10);
@@ -18,7 +23,10 @@ internal sealed class EngineSupervisor(IManagedServer engine, StoreConnection st
         {
             string what = await WatchAsync(cancel);
             store.Fails($"The embedded engine {what}.");
-            log($"Starting the embedded engine again.{(engine.LogTail() is { Length: > 0 } tail ? $" Its log ends:\n{tail}" : "")}");
+            log(
+                "Starting the embedded engine "
+                    + $"again.{(engine.LogTail() is { Length: > 0 } tail ? $" Its log ends:\n{tail}" : "")}"
+            );
             counters.EngineRestarts.Add();
             await engine.StopAsync();
             await StartAsync(cancel);

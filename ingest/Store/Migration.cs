@@ -7,7 +7,8 @@ namespace SciTS.Ingest.Store;
 internal sealed partial record Migration(int Version, IReadOnlyList<string> Statements)
 {
     /// <summary>
-    /// Only a view's last definition is kept. Where two processes migrate at once, an earlier one could otherwise be the one that stays.
+    /// Only a view's last definition is kept. Where two processes migrate at once, an earlier one could otherwise be
+    /// the one that stays.
     /// </summary>
     public static IReadOnlyList<Migration> All { get; } =
         WithoutReplacedViews([
@@ -31,19 +32,35 @@ internal sealed partial record Migration(int Version, IReadOnlyList<string> Stat
 
     /// <summary>The statement for a database whose tables have replicas.</summary>
     public static string Replicated(string statement) =>
-        Engine().Replace(statement, "ENGINE = Replicated$1").Replace("non_replicated_dedup", "replicated_dedup", StringComparison.Ordinal);
+        Engine()
+            .Replace(statement, "ENGINE = Replicated$1")
+            .Replace("non_replicated_dedup", "replicated_dedup", StringComparison.Ordinal);
 
     private static List<Migration> WithoutReplacedViews(List<Migration> all)
     {
         bool IsReplaced(string sql, int version) =>
             NameIn(sql, "VIEW") is { } view
-            && all.Exists(later => later.Version > version && later.Statements.Any(other => NameIn(other, "VIEW") == view));
+            && all.Exists(later =>
+                later.Version > version && later.Statements.Any(other => NameIn(other, "VIEW") == view)
+            );
 
-        return all.ConvertAll(one => one with { Statements = [.. one.Statements.Where(sql => !IsReplaced(sql, one.Version))] });
+        return all.ConvertAll(one =>
+            one with
+            {
+                Statements = [.. one.Statements.Where(sql => !IsReplaced(sql, one.Version))],
+            }
+        );
     }
 
-    private static string? NameIn(string statement, string kind) =>
-        Created().Match(statement) is { Success: true } found && found.Groups[1].Value == kind ? found.Groups[2].Value : null;
+    private static string? NameIn(string statement, string kind)
+    {
+        if (Created().Match(statement) is { Success: true } found && found.Groups[1].Value == kind)
+        {
+            return found.Groups[2].Value;
+        }
+
+        return null;
+    }
 
     private static string[] StatementsOf(string resource)
     {

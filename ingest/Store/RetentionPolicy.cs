@@ -27,7 +27,9 @@ internal sealed partial class RetentionPolicy(ServeSettings settings, Action<str
     {
         string definition = await node.OneAsync($"SHOW CREATE TABLE {tier.Table}", row => row.GetString(0), cancel);
         Match found = OurTimeToLive().Match(definition);
-        return TimeSpan.FromSeconds(found.Success ? long.Parse(found.Groups[1].Value, CultureInfo.InvariantCulture) : 0);
+        return TimeSpan.FromSeconds(
+            found.Success ? long.Parse(found.Groups[1].Value, CultureInfo.InvariantCulture) : 0
+        );
     }
 
     /// <summary>In the whole seconds that a table has.</summary>
@@ -58,7 +60,8 @@ internal sealed partial class RetentionPolicy(ServeSettings settings, Action<str
     {
         TimeSpan wanted = Wanted(tier);
         bool isShorter = wanted != TimeSpan.Zero && (kept == TimeSpan.Zero || wanted < kept);
-        bool isConfirmed = settings.ConfirmedRetention.GetValueOrDefault(tier) == settings.Retention.GetValueOrDefault(tier);
+        bool isConfirmed =
+            settings.ConfirmedRetention.GetValueOrDefault(tier) == settings.Retention.GetValueOrDefault(tier);
         return isShorter && !isConfirmed && await node.NumberAsync($"SELECT count() FROM {tier.Table}", cancel) > 0;
     }
 
@@ -127,9 +130,12 @@ internal sealed partial class RetentionPolicy(ServeSettings settings, Action<str
                 row => (row.GetInt64(0), row.GetString(1)),
                 cancel
             );
-            return samples == 0
-                ? $"nothing yet, and later {what}all samples as they reach that age"
-                : $"{what}{samples:N0} {(samples == 1 ? "sample" : "samples")} from {before}, back to {oldest}";
+            if (samples == 0)
+            {
+                return $"nothing yet, and later {what}all samples as they reach that age";
+            }
+
+            return $"{what}{samples:N0} {(samples == 1 ? "sample" : "samples")} from {before}, back to {oldest}";
         }
         catch (ClickHouseServerException error) when (error.ErrorCode == TimeoutExceeded)
         {

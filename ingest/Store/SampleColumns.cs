@@ -7,9 +7,10 @@ using SciTS.Core.ClickHouse;
 namespace SciTS.Ingest.Store;
 
 /// <summary>
-/// Encodes a month of a block as one Native block for a tier's table, a column at a time: each part is valid until the next is
-/// asked for. Columns that hold only their defaults are left out. Rollups are worked out here and not by a materialized view, because on sorted rows that is one cheap pass, and each
-/// table's insert can then be checked and repeated by itself.
+/// Encodes a month of a block as one Native block for a tier's table, a column at a time: each part is valid until the
+/// next is asked for. Columns that hold only their defaults are left out. Rollups are worked out here and not by a
+/// materialized view, because on sorted rows that is one cheap pass, and each table's insert can then be checked and
+/// repeated by itself.
 /// </summary>
 internal sealed class SampleColumns(SortedSamples sorted)
 {
@@ -27,13 +28,15 @@ internal sealed class SampleColumns(SortedSamples sorted)
     private SampleBatch Batch => sorted.Batch;
 
     /// <summary>The start of a time's bucket, in seconds.</summary>
-    private static long BucketOf(long time, Tier tier) => Timestamps.FloorDivide(time, tier.Width.Nanoseconds()) * (long)tier.Width.TotalSeconds;
+    private static long BucketOf(long time, Tier tier) =>
+        Timestamps.FloorDivide(time, tier.Width.Nanoseconds()) * (long)tier.Width.TotalSeconds;
 
     public IEnumerable<ReadOnlyMemory<byte>> Encode(Tier tier, Month month) =>
         Parts(() => tier == Tier.Raw ? RawColumns(month.First..month.End) : RollupColumns(tier, month));
 
     /// <summary>Each sensor's newest sample, for <c>latest_samples</c>.</summary>
-    public IEnumerable<ReadOnlyMemory<byte>> EncodeLatest(Month month, ulong markSensor) => Parts(() => LatestColumns(month, markSensor));
+    public IEnumerable<ReadOnlyMemory<byte>> EncodeLatest(Month month, ulong markSensor) =>
+        Parts(() => LatestColumns(month, markSensor));
 
     private IEnumerable<ReadOnlyMemory<byte>> Parts(Func<Action[]> columns)
     {
@@ -80,12 +83,24 @@ internal sealed class SampleColumns(SortedSamples sorted)
 
     private Action[] RawColumns(Range rows)
     {
-        (bool statuses, bool kinds) = (sorted.HasStatuses, sorted.HasKinds);
-        var block = new NativeBlockWriter(output, columns: 3 + (statuses ? 1 : 0) + (kinds ? 3 : 0), rows.End.Value - rows.Start.Value);
+        bool statuses = sorted.HasStatuses;
+        bool kinds = sorted.HasKinds;
+        var block = new NativeBlockWriter(
+            output,
+            columns: 3 + (statuses ? 1 : 0) + (kinds ? 3 : 0),
+            rows.End.Value - rows.Start.Value
+        );
         Action[] ofStatuses = [() => Gather<uint>(block, "status", "UInt32", Batch.Statuses, rows)];
         Action[] ofKinds =
         [
-            () => Gather<ValueKind>(block, "kind", "Enum8('real' = 0, 'integer' = 1, 'boolean' = 2, 'text' = 3)", Batch.Kinds, rows),
+            () =>
+                Gather<ValueKind>(
+                    block,
+                    "kind",
+                    "Enum8('real' = 0, 'integer' = 1, 'boolean' = 2, 'text' = 3)",
+                    Batch.Kinds,
+                    rows
+                ),
             () => Gather<short>(block, "remainder", "Int16", Batch.Remainders, rows),
             () => Texts(block, rows),
         ];
@@ -134,10 +149,18 @@ internal sealed class SampleColumns(SortedSamples sorted)
         [
             Column(block, "sensor_id", "UInt64", (first, _) => Batch.Sensors[first]),
             Column(block, "time", "DateTime64(0, 'UTC')", (first, _) => BucketOf(Batch.Times[first], tier)),
-            Column(block, "samples", "SimpleAggregateFunction(sum, UInt64)", (first, end) => (ulong)Counted(first, end).Length),
-            Column(block, "total", "SimpleAggregateFunction(sum, Float64)", (first, end) => TensorPrimitives.Sum(Counted(first, end))),
-            Column(block, "lowest", "SimpleAggregateFunction(min, Float64)", (first, end) => TensorPrimitives.Min(Counted(first, end))),
-            Column(block, "highest", "SimpleAggregateFunction(max, Float64)", (first, end) => TensorPrimitives.Max(Counted(first, end))),
+            Column(block, "samples", "SimpleAggregateFunction(sum, UInt64)", (first, end) =>
+                (ulong)Counted(first, end).Length
+            ),
+            Column(block, "total", "SimpleAggregateFunction(sum, Float64)", (first, end) =>
+                TensorPrimitives.Sum(Counted(first, end))
+            ),
+            Column(block, "lowest", "SimpleAggregateFunction(min, Float64)", (first, end) =>
+                TensorPrimitives.Min(Counted(first, end))
+            ),
+            Column(block, "highest", "SimpleAggregateFunction(max, Float64)", (first, end) =>
+                TensorPrimitives.Max(Counted(first, end))
+            ),
             () => Spreads(block),
             Column(block, "earliest", $"SimpleAggregateFunction(min, {Moment})", (first, _) => Batch.Times[first]),
             () => Each(block, (first, end) => AtOneTime(first, end, step: 1).Min),
@@ -157,12 +180,23 @@ internal sealed class SampleColumns(SortedSamples sorted)
         {
             if (Counts(row))
             {
-                // As a distance from the first row, because the bucket's end may lie beyond the last time that there is.
-                (int first, int last) = (row, row);
-                ulong room = (ulong)(width - (times[row] - unchecked(Timestamps.FloorDivide(times[row], width) * width)));
-                while (row + 1 < month.End && sensors[row + 1] == sensors[first] && (ulong)(times[row + 1] - times[first]) < room)
+                // As a distance from the first row, because the bucket's end may lie beyond the last time that there
+                // is.
+                int first = row;
+                int last = row;
+                ulong room = (ulong)(
+                    width - (times[row] - unchecked(Timestamps.FloorDivide(times[row], width) * width))
+                );
+                while (
+                    row + 1 < month.End
+                    && sensors[row + 1] == sensors[first]
+                    && (ulong)(times[row + 1] - times[first]) < room
+                )
                 {
-                    last = Counts(++row) ? row : last;
+                    if (Counts(++row))
+                    {
+                        last = row;
+                    }
                 }
 
                 buckets.Add((first, last + 1));
@@ -207,16 +241,20 @@ internal sealed class SampleColumns(SortedSamples sorted)
 
     private (double Min, double Max) AtOneTime(int from, int stop, int step)
     {
-        (double min, double max) = (Batch.Values[from], Batch.Values[from]);
+        double min = Batch.Values[from];
+        double max = Batch.Values[from];
         for (int row = from + step; row != stop && Batch.Times[row] == Batch.Times[from]; row += step)
         {
-            (min, max) = Counts(row) ? (Math.Min(min, Batch.Values[row]), Math.Max(max, Batch.Values[row])) : (min, max);
+            (min, max) = Counts(row)
+                ? (Math.Min(min, Batch.Values[row]), Math.Max(max, Batch.Values[row]))
+                : (min, max);
         }
 
         return (min, max);
     }
 
-    // The state of varSampStable, as ClickHouse keeps it on disk: the count, the mean, and the sum of squared distances from it.
+    // The state of varSampStable, as ClickHouse keeps it on disk: the count, the mean, and the sum of squared distances
+    // from it.
     private void Spreads(NativeBlockWriter block)
     {
         block.Begin("spread", "AggregateFunction(varSampStable, Float64)");
@@ -224,10 +262,13 @@ internal sealed class SampleColumns(SortedSamples sorted)
         {
             // Distances from one of the values are exact where the spread is small beside the values themselves.
             ReadOnlySpan<double> values = Counted(first, end);
-            (double origin, double sum, double squares) = (values[0], 0, 0);
+            double origin = values[0];
+            double sum = 0;
+            double squares = 0;
             foreach (double value in values)
             {
-                (sum, squares) = (sum + (value - origin), squares + ((value - origin) * (value - origin)));
+                sum = sum + (value - origin);
+                squares = squares + ((value - origin) * (value - origin));
             }
 
             block.WriteLength(values.Length);

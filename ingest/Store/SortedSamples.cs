@@ -10,8 +10,8 @@ namespace SciTS.Ingest.Store;
 internal sealed record Month(int Number, int First, int End, long Newest);
 
 /// <summary>
-/// A block's samples by month, sensor and time, which spares ClickHouse the sorting and makes each rollup one pass. Every month
-/// gets one more row, the block's mark. Its arrays serve one block after another.
+/// A block's samples by month, sensor and time, which spares ClickHouse the sorting and makes each rollup one pass.
+/// Every month gets one more row, the block's mark. Its arrays serve one block after another.
 /// </summary>
 internal sealed class SortedSamples
 {
@@ -22,7 +22,9 @@ internal sealed class SortedSamples
     private int[] order = [];
     private (long From, long To, int Number) lastMonth;
 
-    /// <summary>Its sensors, times and values are sorted. For the other columns, look a row up in <see cref="Order"/>.</summary>
+    /// <summary>
+    /// Its sensors, times and values are sorted. For the other columns, look a row up in <see cref="Order"/>.
+    /// </summary>
     public SampleBatch Batch { get; private set; } = new();
 
     public ReadOnlySpan<int> Order => order.AsSpan(0, Batch.Count);
@@ -38,12 +40,18 @@ internal sealed class SortedSamples
     public void Load(SampleBatch batch, ulong markSensor, double markValue)
     {
         Batch = batch;
-        (HasStatuses, HasKinds) = (batch.Statuses.ContainsAnyExcept(0u), MemoryMarshal.AsBytes(batch.Kinds).ContainsAnyExcept((byte)0));
+        HasStatuses = batch.Statuses.ContainsAnyExcept(0u);
+        HasKinds = MemoryMarshal.AsBytes(batch.Kinds).ContainsAnyExcept((byte)0);
         FindMonths();
-        Months.ForEach(month => batch.Add(markSensor, month.Newest, SampleValue.Of(markValue)));
+        foreach (Month month in Months)
+        {
+            batch.Add(markSensor, month.Newest, SampleValue.Of(markValue));
+        }
+
         if (order.Length < batch.Count)
         {
-            (order, rows) = (new int[batch.Capacity], new Row[batch.Capacity]);
+            order = new int[batch.Capacity];
+            rows = new Row[batch.Capacity];
         }
 
         OrderByMonth();
@@ -54,12 +62,10 @@ internal sealed class SortedSamples
         Span<double> values = batch.Values;
         for (int place = 0; place < sensors.Length; place++)
         {
-            (sensors[place], times[place], values[place], order[place]) = (
-                rows[place].Sensor,
-                rows[place].Time,
-                rows[place].Value,
-                rows[place].Number
-            );
+            sensors[place] = rows[place].Sensor;
+            times[place] = rows[place].Time;
+            values[place] = rows[place].Value;
+            order[place] = rows[place].Number;
         }
     }
 
@@ -77,7 +83,8 @@ internal sealed class SortedSamples
                     return;
                 }
 
-                (Row row, int free) = (bin[place], place);
+                Row row = bin[place];
+                int free = place;
                 for (; free > 0 && row.IsBefore(bin[free - 1]); free--)
                 {
                     bin[free] = bin[free - 1];
@@ -92,13 +99,14 @@ internal sealed class SortedSamples
     {
         SortedDictionary<int, (int Rows, long Newest)> found = [];
         ReadOnlySpan<long> times = Batch.Times;
-        for (int row = 0; row < times.Length;)
+        for (int row = 0; row < times.Length; )
         {
             int number = MonthOf(times[row]);
             (int count, long newest) = found.GetValueOrDefault(number, (0, long.MinValue));
             for (; row < times.Length && MonthOf(times[row]) == number; row++)
             {
-                (count, newest) = (count + 1, Math.Max(newest, times[row]));
+                count = count + 1;
+                newest = Math.Max(newest, times[row]);
             }
 
             found[number] = (count, newest);
@@ -116,7 +124,7 @@ internal sealed class SortedSamples
     {
         Dictionary<int, int> next = Months.ToDictionary(month => month.Number, month => month.First);
         ReadOnlySpan<long> times = Batch.Times;
-        for (int row = 0; row < times.Length;)
+        for (int row = 0; row < times.Length; )
         {
             int number = MonthOf(times[row]);
             int place = next[number];
@@ -151,7 +159,8 @@ internal sealed class SortedSamples
 
         for (int index = 0; index < numbers.Length; index++)
         {
-            (int row, int soon) = (numbers[index], numbers[Math.Min(index + Cache.LookAhead, numbers.Length - 1)]);
+            int row = numbers[index];
+            int soon = numbers[Math.Min(index + Cache.LookAhead, numbers.Length - 1)];
             Cache.Prefetch(ref rows[next[(int)(sensors[soon] >> (64 - bits))]]);
             rows[next[(int)(sensors[row] >> (64 - bits))]++] = new Row(sensors[row], times[row], values[row], row);
         }
@@ -162,11 +171,20 @@ internal sealed class SortedSamples
         }
     }
 
-    private int MonthOf(long time) => time >= lastMonth.From && time < lastMonth.To ? lastMonth.Number : FindMonth(time);
+    private int MonthOf(long time)
+    {
+        if (time >= lastMonth.From && time < lastMonth.To)
+        {
+            return lastMonth.Number;
+        }
+
+        return FindMonth(time);
+    }
 
     private int FindMonth(long time)
     {
-        static long Bound(DateTime day) => long.CreateSaturating((Int128)(day - DateTime.UnixEpoch).Ticks * TimeSpan.NanosecondsPerTick);
+        static long Bound(DateTime day) =>
+            long.CreateSaturating((Int128)(day - DateTime.UnixEpoch).Ticks * TimeSpan.NanosecondsPerTick);
 
         DateTime day = Timestamps.ToDateTime(time);
         var start = new DateTime(day.Year, day.Month, 1, 0, 0, 0, DateTimeKind.Utc);
@@ -180,9 +198,19 @@ internal sealed class SortedSamples
     {
         public bool IsBefore(in Row other) => Sensor < other.Sensor || (Sensor == other.Sensor && Time < other.Time);
 
-        public int CompareTo(Row other) =>
-            IsBefore(other) ? -1
-            : other.IsBefore(this) ? 1
-            : Number.CompareTo(other.Number);
+        public int CompareTo(Row other)
+        {
+            if (IsBefore(other))
+            {
+                return -1;
+            }
+
+            if (other.IsBefore(this))
+            {
+                return 1;
+            }
+
+            return Number.CompareTo(other.Number);
+        }
     }
 }

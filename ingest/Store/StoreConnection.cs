@@ -8,10 +8,17 @@ using SciTS.Ingest.Spool;
 namespace SciTS.Ingest.Store;
 
 /// <summary>The way to one shard's database, and whether it works. Only the drain connects; anybody may look.</summary>
-/// <param name="address">Asked at each connection, because a restarted engine may have had to take another port.</param>
+/// <param name="address">
+/// Asked at each connection, because a restarted engine may have had to take another port.
+/// </param>
 /// <param name="shard">Counted from 0.</param>
-internal sealed class StoreConnection(Func<ServerAddress> address, int shard, ServeSettings settings, KnownSensors sensors, Action<string> log)
-    : IDisposable
+internal sealed class StoreConnection(
+    Func<ServerAddress> address,
+    int shard,
+    ServeSettings settings,
+    KnownSensors sensors,
+    Action<string> log
+) : IDisposable
 {
     private static readonly TimeSpan AnswerLimit = TimeSpan.FromSeconds(5);
     private static readonly TimeSpan MigrationLimit = TimeSpan.FromMinutes(10);
@@ -46,20 +53,27 @@ internal sealed class StoreConnection(Func<ServerAddress> address, int shard, Se
     public Sessions? Open => sessions;
 
     /// <summary>Whether this is how a call to ClickHouse, or to the spool's disk, fails or runs out of time.</summary>
-    public static bool IsFailure(Exception error) => ClickHouseSession.IsFailure(error) || error is OperationCanceledException;
+    public static bool IsFailure(Exception error) =>
+        ClickHouseSession.IsFailure(error) || error is OperationCanceledException;
 
-    public static bool RefusesLogin(Exception? failure) => failure is ClickHouseServerException { ErrorCode: 194 or 497 or 516 };
+    public static bool RefusesLogin(Exception? failure) =>
+        failure is ClickHouseServerException { ErrorCode: 194 or 497 or 516 };
 
-    public static string CauseOf(Exception failure) =>
-        failure is OperationCanceledException
-            ? "It does not answer in time."
-            : failure.GetBaseException().Message.Split('\n')[0].TrimEnd('.', ' ') + ".";
+    public static string CauseOf(Exception failure)
+    {
+        if (failure is OperationCanceledException)
+        {
+            return "It does not answer in time.";
+        }
+
+        return failure.GetBaseException().Message.Split('\n')[0].TrimEnd('.', ' ') + ".";
+    }
 
     public static async Task PingAsync(ServerAddress server, CancellationToken cancel)
     {
         using CancellationTokenSource limit = cancel.OrAfter(AnswerLimit);
         using var session = new ClickHouseSession(server);
-        _ = await session.NumberAsync("SELECT 1", limit.Token);
+        await session.NumberAsync("SELECT 1", limit.Token);
     }
 
     /// <summary>Finds out now, within a few seconds.</summary>
@@ -113,7 +127,11 @@ internal sealed class StoreConnection(Func<ServerAddress> address, int shard, Se
                     row => new SensorPrint(row.GetFieldValue<ulong>(0), row.GetFieldValue<uint>(1)),
                     limit.Token
                 );
-                stored.ForEach(sensor => sensors.Add(sensor, announced: false));
+                foreach (SensorPrint sensor in stored)
+                {
+                    sensors.Add(sensor, announced: false);
+                }
+
                 (sessions, made) = (made, sessions!);
             }
             finally
@@ -125,11 +143,23 @@ internal sealed class StoreConnection(Func<ServerAddress> address, int shard, Se
         return sessions;
     }
 
-    /// <summary>For when another shard is away. Its queries ask only the shards that they need, if that is known.</summary>
-    public async Task<ClickHouseSession> SparingReaderAsync(CancellationToken cancel) =>
-        await new Cluster(sessions!.Writer, settings, shard).IsInPlaceAsync(cancel) ? sessions.SparingReader : sessions.Reader;
+    /// <summary>
+    /// For when another shard is away. Its queries ask only the shards that they need, if that is known.
+    /// </summary>
+    public async Task<ClickHouseSession> SparingReaderAsync(CancellationToken cancel)
+    {
+        if (await new Cluster(sessions!.Writer, settings, shard).IsInPlaceAsync(cancel))
+        {
+            return sessions.SparingReader;
+        }
 
-    /// <summary>To be called once a block has gone in, or if there is none: a server that only answers may still refuse every insert.</summary>
+        return sessions.Reader;
+    }
+
+    /// <summary>
+    /// To be called once a block has gone in, or if there is none: a server that only answers may still refuse every
+    /// insert.
+    /// </summary>
     public void Works()
     {
         trouble = null;
@@ -144,7 +174,8 @@ internal sealed class StoreConnection(Func<ServerAddress> address, int shard, Se
     {
         trouble = cause;
 
-        // Each trouble is logged once in an outage. Its start tells it from others; the rest may hold a changing number.
+        // Each trouble is logged once in an outage. Its start tells it from others; the rest may hold a changing
+        // number.
         if (logged.TryAdd(cause[..Math.Min(cause.Length, 24)], true))
         {
             log($"ClickHouse takes no writes, so they wait in the spool. {cause}");
@@ -172,12 +203,26 @@ internal sealed class StoreConnection(Func<ServerAddress> address, int shard, Se
             ["load_balancing"] = "in_order",
         };
         ClickHouseSession Reader(int sparing) =>
-            new(server, new Dictionary<string, object>(forReading) { ["optimize_skip_unused_shards"] = sparing }, settings.ReadingDatabase);
+            new(
+                server,
+                new Dictionary<string, object>(forReading) { ["optimize_skip_unused_shards"] = sparing },
+                settings.ReadingDatabase
+            );
 
-        return new Sessions(server.Endpoint, new(server, ForWriting, settings.Database), Reader(sparing: 0), Reader(sparing: 1));
+        return new Sessions(
+            server.Endpoint,
+            new(server, ForWriting, settings.Database),
+            Reader(sparing: 0),
+            Reader(sparing: 1)
+        );
     }
 
-    public sealed record Sessions(Uri Endpoint, ClickHouseSession Writer, ClickHouseSession Reader, ClickHouseSession SparingReader) : IDisposable
+    public sealed record Sessions(
+        Uri Endpoint,
+        ClickHouseSession Writer,
+        ClickHouseSession Reader,
+        ClickHouseSession SparingReader
+    ) : IDisposable
     {
         public void Dispose()
         {

@@ -5,7 +5,9 @@ using SciTS.OpcUa.Settings;
 
 namespace SciTS.OpcUa.Commands;
 
-/// <summary>The bridge's part of <c>scits doctor</c>. It contacts no server: <c>scits opcua check</c> does that.</summary>
+/// <summary>
+/// The bridge's part of <c>scits doctor</c>. It contacts no server: <c>scits opcua check</c> does that.
+/// </summary>
 public static class BridgeChecks
 {
     public static IEnumerable<Diagnosis> Settings(IReadOnlyList<ServerSettings> servers) =>
@@ -17,7 +19,9 @@ public static class BridgeChecks
                     return Diagnosis.Ok($"The OPC UA server '{server.Name}' is set up. 'scits opcua check' tries it.");
                 })
             ),
-            .. Diagnosis.OfSecrets(servers.SelectMany(server => new[] { server.Access.PasswordFile, server.Access.UserKey })),
+            .. Diagnosis.OfSecrets(
+                servers.SelectMany(server => new[] { server.Access.PasswordFile, server.Access.UserKey })
+            ),
         ];
 
     public static IEnumerable<Diagnosis> Certificates(IReadOnlyList<ServerSettings> servers, string dataFolder)
@@ -25,12 +29,24 @@ public static class BridgeChecks
         string folder = BridgeFolders.Certificates(dataFolder);
         foreach (string own in Directory.Exists(folder) ? Directory.GetFiles(folder, "*.pem") : [])
         {
-            yield return OfKeys(own, own, "Delete it, so that the next start makes a new one, and have each server trust that.");
+            yield return OfKeys(
+                own,
+                own,
+                "Delete it, so that the next start makes a new one, and have each server trust that."
+            );
         }
 
-        foreach (ServerAccess access in servers.Select(server => server.Access).Where(access => access.UserCertificate is not null))
+        foreach (
+            ServerAccess access in servers
+                .Select(server => server.Access)
+                .Where(access => access.UserCertificate is not null)
+        )
         {
-            yield return OfKeys(access.UserCertificate!, access.UserKey!, "Get a new one from the server's administrator.");
+            yield return OfKeys(
+                access.UserCertificate!,
+                access.UserKey!,
+                "Get a new one from the server's administrator."
+            );
         }
 
         var trusted = new TrustList(dataFolder);
@@ -44,7 +60,10 @@ public static class BridgeChecks
             );
         }
 
-        if (servers.FirstOrDefault(server => server.Access.Mode != SecurityMode.None) is { } secure && !trusted.All.Any())
+        if (
+            servers.FirstOrDefault(server => server.Access.Mode != SecurityMode.None) is { } secure
+            && !trusted.All.Any()
+        )
         {
             yield return Diagnosis.Problem(
                 $"No certificate is trusted, so '{secure.Name}' cannot be recorded.",
@@ -56,7 +75,9 @@ public static class BridgeChecks
     private static Diagnosis OfKeys(string certificateFile, string keyFile, string renewal) =>
         Diagnosis.Trying(() =>
         {
-            using X509Certificate2 certificate = X509CertificateLoader.LoadCertificate(Identity.ReadKeys(certificateFile, keyFile).Certificate);
+            using X509Certificate2 certificate = X509CertificateLoader.LoadCertificate(
+                Identity.ReadKeys(certificateFile, keyFile).Certificate
+            );
             return Diagnosis.OfCertificate(certificateFile, certificate.NotBefore, certificate.NotAfter, renewal);
         });
 }

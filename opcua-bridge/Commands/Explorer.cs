@@ -14,7 +14,10 @@ namespace SciTS.OpcUa.Commands;
 /// <summary><c>scits opcua browse</c> and <c>trust</c>: one look at a server.</summary>
 public sealed class Explorer(ServerAccess access, string dataFolder, Action<string> say)
 {
-    private static readonly JsonSerializerOptions Readable = new() { Encoder = JavaScriptEncoder.UnsafeRelaxedJsonEscaping };
+    private static readonly JsonSerializerOptions Readable = new()
+    {
+        Encoder = JavaScriptEncoder.UnsafeRelaxedJsonEscaping,
+    };
 
     private readonly Connector connector = new(access with { SessionTimeout = TimeSpan.FromSeconds(30) }, dataFolder);
 
@@ -36,11 +39,17 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
             levels,
             async (session, found) =>
             {
-                List<DataValue> values = await session.ReadAsync([.. found.Variables.Select(variable => variable.Node)], NodeAttribute.Value);
+                List<DataValue> values = await session.ReadAsync(
+                    [.. found.Variables.Select(variable => variable.Node)],
+                    NodeAttribute.Value
+                );
                 var decoder = new ValueDecoder(found.Types, session.Namespaces);
                 return Indent([
                     .. found.Variables.Zip(values, (variable, value) =>
-                        (variable.Path, $" = {Show(value, decoder, variable)}  [{variable.Node.Format(session.Namespaces)}]")
+                        (
+                            variable.Path,
+                            $" = {Show(value, decoder, variable)}  [{variable.Node.Format(session.Namespaces)}]"
+                        )
                     ),
                     .. found.Unopened.Select(folder => (folder, "/ ...")),
                 ]);
@@ -84,10 +93,19 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
     private static PathGlob Read(string path) => PathGlob.Read(new Setting(File: "", Line: 0, "PATH", path));
 
     // JSON's strings are YAML's too.
-    private static string Yaml(string text) =>
-        text.All(sign => char.IsLetterOrDigit(sign) || "_./-:".Contains(sign, StringComparison.Ordinal)) && text[0] != '-' && text[^1] != ':'
-            ? text
-            : JsonSerializer.Serialize(text, Readable);
+    private static string Yaml(string text)
+    {
+        if (
+            text.All(sign => char.IsLetterOrDigit(sign) || "_./-:".Contains(sign, StringComparison.Ordinal))
+            && text[0] != '-'
+            && text[^1] != ':'
+        )
+        {
+            return text;
+        }
+
+        return JsonSerializer.Serialize(text, Readable);
+    }
 
     private static List<string> Indent(List<(string Path, string Detail)> entries)
     {
@@ -99,9 +117,17 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
                 .OrderBy(entry => string.Join('\0', entry.Item1), StringComparer.Ordinal)
         )
         {
-            for (int depth = Math.Min(steps.AsSpan().CommonPrefixLength(above), steps.Length - 1); depth < steps.Length; depth++)
+            for (
+                int depth = Math.Min(steps.AsSpan().CommonPrefixLength(above), steps.Length - 1);
+                depth < steps.Length;
+                depth++
+            )
             {
-                lines.Add(Printable.Of($"{new string(' ', 2 * depth)}{steps[depth]}{(depth < steps.Length - 1 ? "/" : detail)}"));
+                lines.Add(
+                    Printable.Of(
+                        $"{new string(' ', 2 * depth)}{steps[depth]}{(depth < steps.Length - 1 ? "/" : detail)}"
+                    )
+                );
             }
 
             above = steps;
@@ -133,9 +159,12 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
                 };
             return string.Join(
                 ' ',
-                new[] { shown, value.IsBad ? null : variable.Properties.Unit, Status.IsGood(value.Status) ? null : StatusCodes.NameOf(value.Status) }.Where(
-                    part => part?.Length > 0
-                )
+                new[]
+                {
+                    shown,
+                    value.IsBad ? null : variable.Properties.Unit,
+                    Status.IsGood(value.Status) ? null : StatusCodes.NameOf(value.Status),
+                }.Where(part => part?.Length > 0)
             );
         }
         catch (InvalidDataException error)
@@ -144,7 +173,12 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
         }
     }
 
-    private Task<List<string>> SearchAsync(string path, int? levels, Func<Session, Found, Task<List<string>>> show, CancellationToken cancel) =>
+    private Task<List<string>> SearchAsync(
+        string path,
+        int? levels,
+        Func<Session, Found, Task<List<string>>> show,
+        CancellationToken cancel
+    ) =>
         RunAsync(async () =>
         {
             Selection selection = new([Read(path)], [], [], [], new Capture());
@@ -152,15 +186,21 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
             try
             {
                 await session.GetAcquaintedAsync();
-                Found found = await new Finder(session, new Dictionary<string, (string, string)>(), levels ?? Finder.DeepestPath).FindAsync([
-                    selection,
-                ]);
+                Found found = await new Finder(
+                    session,
+                    new Dictionary<string, (string, string)>(),
+                    levels ?? Finder.DeepestPath
+                ).FindAsync([selection]);
                 if (found is { Variables: [], Unopened: [], Findings: [var failure, ..] })
                 {
                     throw new RunException(failure.Problem, failure.Remedy);
                 }
 
-                found.Findings.ForEach(finding => say(finding.Problem));
+                foreach (Finding finding in found.Findings)
+                {
+                    say(finding.Problem);
+                }
+
                 return await show(session, found);
             }
             finally

@@ -106,7 +106,10 @@ public sealed record Simulator
         }
         catch (SocketException error)
         {
-            throw new RunException($"The simulator cannot listen on {Listen}: {error.Message}.", "Choose another address with --listen.");
+            throw new RunException(
+                $"The simulator cannot listen on {Listen}: {error.Message}.",
+                "Choose another address with --listen."
+            );
         }
     }
 }

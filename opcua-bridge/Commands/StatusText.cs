@@ -11,25 +11,32 @@ public static class StatusText
             '\n',
             [
                 .. status.Servers.SelectMany(server => LinesOf(server, isTrial)),
-                .. status.SettingsProblem is { } problem ? [$"FAILED: The settings were not taken up. {problem}"] : Array.Empty<string>(),
+                .. status.SettingsProblem is { } problem
+                    ? [$"FAILED: The settings were not taken up. {problem}"]
+                    : Array.Empty<string>(),
             ]
         );
 
     private static IEnumerable<string> LinesOf(ServerStatus server, bool isTrial)
     {
-        string state = isTrial ? (server.IsWell() ? "ok" : "failed") : $"{$"{server.State}".ToLowerInvariant()} since {server.Since:s}Z";
+        string state = isTrial
+            ? (server.IsWell() ? "ok" : "failed")
+            : $"{$"{server.State}".ToLowerInvariant()} since {server.Since:s}Z";
         yield return $"{server.Name} ({server.Endpoint}): {state}";
         if (server.IsConnected)
         {
             string failing = server.VariablesFailing > 0 ? $" and {server.VariablesFailing} failing" : "";
-            yield return $"  {Printable.Count(server.Variables, "variable")}{failing}, security {server.Security}, clock skew {server.ClockSkewSeconds:0.000} s";
+            yield return $"  {Printable.Count(server.Variables, "variable")}{failing}, security {server.Security}, "
+                + $"clock skew {server.ClockSkewSeconds:0.000} s";
         }
 
         if (!isTrial)
         {
             Counts counts = server.Counts;
-            yield return $"  values: {counts.Values}, from the server's history: {counts.ValuesHealed}, gaps still to be read from it: {server.Holes}";
-            yield return $"  reconnects: {counts.Reconnects}, messages sent again: {counts.MessagesRepublished}, messages lost: {counts.MessagesLost}, queue overflows: {counts.Overflows}";
+            yield return $"  values: {counts.Values}, from the server's history: {counts.ValuesHealed}, "
+                + $"gaps still to be read from it: {server.Holes}";
+            yield return $"  reconnects: {counts.Reconnects}, messages sent again: {counts.MessagesRepublished}, "
+                + $"messages lost: {counts.MessagesLost}, queue overflows: {counts.Overflows}";
         }
 
         foreach (Search.Finding finding in server.Findings)

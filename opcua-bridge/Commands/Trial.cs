@@ -6,16 +6,30 @@ using SciTS.OpcUa.Settings;
 
 namespace SciTS.OpcUa.Commands;
 
-/// <summary><c>scits opcua check</c>: the real recording, until each variable has given a value, with nothing stored.</summary>
+/// <summary>
+/// <c>scits opcua check</c>: the real recording, until each variable has given a value, with nothing stored.
+/// </summary>
 public static class Trial
 {
     private static readonly TimeSpan Turn = TimeSpan.FromMilliseconds(50);
 
-    public static async Task<ServerStatus> RunAsync(ServerSettings settings, string dataFolder, CancellationToken cancel)
+    public static async Task<ServerStatus> RunAsync(
+        ServerSettings settings,
+        string dataFolder,
+        CancellationToken cancel
+    )
     {
         DirectoryInfo scratch = Directory.CreateTempSubdirectory("scits-check-");
-        var around = new Surroundings(new NoSink(), dataFolder, scratch.FullName, new Dictionary<string, SensorChange>());
-        var recorder = new Recorder(settings with { Backfill = TimeSpan.Zero }, around, log: _ => { }) { LeavesForGood = true };
+        var around = new Surroundings(
+            new NoSink(),
+            dataFolder,
+            scratch.FullName,
+            new Dictionary<string, SensorChange>()
+        );
+        var recorder = new Recorder(settings with { Backfill = TimeSpan.Zero }, around, log: _ => { })
+        {
+            LeavesForGood = true,
+        };
         using var stop = new CancellationTokenSource();
         Task running = recorder.RunAsync(stop.Token);
         try
@@ -53,7 +67,12 @@ public static class Trial
             "Look in the server's log, or try 'poll'.",
             IsFailure: true
         );
-        return status.IsConnected ? status with { Findings = [.. status.Findings, silent] } : status;
+        if (status.IsConnected)
+        {
+            return status with { Findings = [.. status.Findings, silent] };
+        }
+
+        return status;
     }
 
     private sealed class NoSink : ILocalSink

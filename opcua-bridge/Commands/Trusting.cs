@@ -19,7 +19,12 @@ public sealed class Trusting(string dataFolder)
         );
 
     /// <param name="confirm">Asks the user, where no fingerprint is given.</param>
-    public async Task<string> AddAsync(ServerAccess access, string? fingerprint, Func<ServerCertificate, bool> confirm, CancellationToken cancel)
+    public async Task<string> AddAsync(
+        ServerAccess access,
+        string? fingerprint,
+        Func<ServerCertificate, bool> confirm,
+        CancellationToken cancel
+    )
     {
         await NativeParts.EnsureAsync(cancel);
         List<ServerCertificate> shown = await new Explorer(access, dataFolder, say: _ => { }).CertificatesAsync(cancel);
@@ -28,14 +33,20 @@ public sealed class Trusting(string dataFolder)
         )
             ?? throw (shown, fingerprint) switch
             {
-                ([], _) => new RunException($"{access.Url} shows no certificate.", "Switch security on in the server, or say 'security: none'."),
+                ([], _) => new RunException(
+                    $"{access.Url} shows no certificate.",
+                    "Switch security on in the server, or say 'security: none'."
+                ),
                 (_, null) => new RunException(
                     $"Nothing was trusted. {access.Url} shows {string.Join(" and ", shown)}.",
-                    $"Compare it with the one that the server's own tool shows, and then run: {trusted.CommandFor(access.Url, shown[0])}"
+                    "Compare it with the one that the server's own tool shows, and then run: "
+                        + $"{trusted.CommandFor(access.Url, shown[0])}"
                 ),
                 _ => new RunException(
-                    $"Nothing was trusted, because the fingerprint differs. {access.Url} shows {string.Join(" and ", shown)}.",
-                    "Check the address and the fingerprint. If both are right, somebody else may be answering in the server's place."
+                    "Nothing was trusted, because the fingerprint differs. "
+                        + $"{access.Url} shows {string.Join(" and ", shown)}.",
+                    "Check the address and the fingerprint. If both are right, "
+                        + "somebody else may be answering in the server's place."
                 ),
             };
         trusted.Add(chosen);
@@ -44,16 +55,30 @@ public sealed class Trusting(string dataFolder)
 
     public string Remove(string? fingerprint)
     {
-        List<(string File, ServerCertificate Certificate)> matching = [.. trusted.All.Where(one => one.Certificate.Matches(fingerprint ?? ""))];
-        matching.ForEach(one => File.Delete(one.File));
-        return matching is [var first, ..]
-            ? $"No longer trusted, from the next connection on: {first.Certificate}"
-            : throw new InputException("No trusted certificate has that --fingerprint.", "'scits opcua trust' lists them.");
+        List<(string File, ServerCertificate Certificate)> matching =
+        [
+            .. trusted.All.Where(one => one.Certificate.Matches(fingerprint ?? "")),
+        ];
+        foreach ((string File, ServerCertificate Certificate) one in matching)
+        {
+            File.Delete(one.File);
+        }
+
+        if (matching is not [var first, ..])
+        {
+            throw new InputException(
+                "No trusted certificate has that --fingerprint.",
+                "'scits opcua trust' lists them."
+            );
+        }
+
+        return $"No longer trusted, from the next connection on: {first.Certificate}";
     }
 
     private string OurOwn()
     {
         var identity = Identity.Keep(BridgeFolders.Certificates(dataFolder), "client");
-        return $"Servers have to trust ours, {identity.CertificateFile}: {ServerCertificate.Read(identity.Keys.Certificate)}";
+        return $"Servers have to trust ours, {identity.CertificateFile}: "
+            + $"{ServerCertificate.Read(identity.Keys.Certificate)}";
     }
 }

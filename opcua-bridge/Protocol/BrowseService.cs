@@ -32,13 +32,25 @@ internal static class BrowseService
     // Ends a server's continuation points that lead nowhere.
     private const int MostPages = 100_000;
 
-    /// <summary>Follows continuation points. A server has few of them, so a node that got none is asked for again, among fewer.</summary>
-    public static async Task<List<Browsed>> BrowseAsync(this Session session, IReadOnlyList<NodeId> nodes, ReferenceKind kind, bool upwards = false)
+    /// <summary>
+    /// Follows continuation points. A server has few of them, so a node that got none is asked for again, among fewer.
+    /// </summary>
+    public static async Task<List<Browsed>> BrowseAsync(
+        this Session session,
+        IReadOnlyList<NodeId> nodes,
+        ReferenceKind kind,
+        bool upwards = false
+    )
     {
         async Task<Browsed[]> BrowsePartAsync(NodeId[] part)
         {
             Page[] pages = await session.PagesAsync(Service.Browse, request =>
-                request.NoNode().Write(0L).Write(0).Write(ReferencesInPage).Array(part, node => Describe(request, node, kind, upwards))
+                request
+                    .NoNode()
+                    .Write(0L)
+                    .Write(0)
+                    .Write(ReferencesInPage)
+                    .Array(part, node => Describe(request, node, kind, upwards))
             );
             var results = new Browsed[pages.Length];
             foreach ((int at, Page page) in pages.Index())
@@ -46,10 +58,17 @@ internal static class BrowseService
                 results[at] = await session.FinishAsync(page);
             }
 
-            int[] again = [.. Enumerable.Range(0, Math.Min(part.Length, pages.Length)).Where(at => LacksContinuation(results[at], pages[at]))];
+            int[] again =
+            [
+                .. Enumerable
+                    .Range(0, Math.Min(part.Length, pages.Length))
+                    .Where(at => LacksContinuation(results[at], pages[at])),
+            ];
             foreach (int[] fewer in part.Length > 1 ? again.Chunk(part.Length / 2) : [])
             {
-                foreach ((int at, Browsed result) in fewer.Zip(await BrowsePartAsync([.. fewer.Select(at => part[at])])))
+                foreach (
+                    (int at, Browsed result) in fewer.Zip(await BrowsePartAsync([.. fewer.Select(at => part[at])]))
+                )
                 {
                     results[at] = result;
                 }
@@ -63,12 +82,19 @@ internal static class BrowseService
 
     // Some servers give a point out and drop it for the next node's.
     private static bool LacksContinuation(Browsed result, Page first) =>
-        result.Status == StatusCodes.BadNoContinuationPoints || (StatusCodes.IsBad(result.Status) && first.Continuation.Count > 0);
+        result.Status == StatusCodes.BadNoContinuationPoints
+        || (StatusCodes.IsBad(result.Status) && first.Continuation.Count > 0);
 
     private static void Describe(UaWriter request, NodeId node, ReferenceKind kind, bool upwards)
     {
         uint classes = kind == ReferenceKind.Hierarchical ? ObjectsAndVariables : AllClasses;
-        request.Node(node).Write(upwards ? 1 : 0).Node(NodeId.Standard((uint)kind)).Write(true).Write(classes).Write(ResultFields);
+        request
+            .Node(node)
+            .Write(upwards ? 1 : 0)
+            .Node(NodeId.Standard((uint)kind))
+            .Write(true)
+            .Write(classes)
+            .Write(ResultFields);
     }
 
     private static async Task<Browsed> FinishAsync(this Session session, Page page)
@@ -80,7 +106,8 @@ internal static class BrowseService
             try
             {
                 page =
-                    await session.PagesAsync(Service.BrowseNext, request => request.Write(false).Write(1).Bytes(point)) is [var next]
+                    await session.PagesAsync(Service.BrowseNext, request => request.Write(false).Write(1).Bytes(point))
+                        is [var next]
                     && pages < MostPages
                         ? next
                         : throw new ServiceException(StatusCodes.BadUnknownResponse);
@@ -99,7 +126,11 @@ internal static class BrowseService
     private static async Task<Page[]> PagesAsync(this Session session, Service service, Action<UaWriter> write)
     {
         UaReader reply = (await session.Connection.CallAsync(service, write)).Body;
-        return reply.Array(_ => new Page(reply.Number(), reply.Bytes(), [.. reply.Array(_ => ReadReference(reply, session)).OfType<Reference>()]));
+        return reply.Array(_ => new Page(
+            reply.Number(),
+            reply.Bytes(),
+            [.. reply.Array(_ => ReadReference(reply, session)).OfType<Reference>()]
+        ));
     }
 
     /// <returns>Null for a node in another server.</returns>
@@ -113,7 +144,12 @@ internal static class BrowseService
         bool isVariable = reply.Number() == VariableClass;
         reply.Skip(BuiltIn.ExpandedNodeId);
         int index = string.IsNullOrEmpty(uri) ? node.Namespace : Array.IndexOf(session.Namespaces, uri);
-        return server != 0 || index < 0 ? null : new Reference(node with { Namespace = (ushort)index }, name, isVariable, isProperty);
+        if (server != 0 || index < 0)
+        {
+            return null;
+        }
+
+        return new Reference(node with { Namespace = (ushort)index }, name, isVariable, isProperty);
     }
 
     private sealed record Page(uint Status, ArraySegment<byte> Continuation, Reference[] References);

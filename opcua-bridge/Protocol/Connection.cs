@@ -35,7 +35,10 @@ internal sealed record KeyPair(byte[] Certificate, byte[] Key);
 /// <param name="Application">Our keys, where the channel is secured.</param>
 internal sealed record ConnectionOptions(string Url, byte[] Endpoint, TimeSpan Timeout, KeyPair? Application = null);
 
-/// <summary>A reply, read up to the end of its header. Disposing it lets its buffer be used again, which is worth it for large ones.</summary>
+/// <summary>
+/// A reply, read up to the end of its header. Disposing it lets its buffer be used again, which is worth it for large
+/// ones.
+/// </summary>
 internal sealed class Reply : IDisposable
 {
     private readonly byte[] buffer;
@@ -79,7 +82,12 @@ internal sealed class Connection : IDisposable
     // open62541 closes the channel after such a reply, and gives no reason then.
     private bool lastReplyWasMalformed;
 
-    private Connection(TimeSpan timeout, CancellationToken cancel) => (this.timeout, this.cancel, self) = (timeout, cancel, new(this));
+    private Connection(TimeSpan timeout, CancellationToken cancel)
+    {
+        this.timeout = timeout;
+        this.cancel = cancel;
+        self = new(this);
+    }
 
     /// <summary>The token of the session that the requests belong to. It is a secret.</summary>
     public NodeId AuthenticationToken { get; set; } = NodeId.Standard(0);
@@ -103,10 +111,19 @@ internal sealed class Connection : IDisposable
 
     /// <param name="write">Writes what follows the request's header.</param>
     /// <exception cref="ServiceException">The server refused it.</exception>
-    public Task<Reply> CallAsync(Service service, Action<UaWriter> write) =>
-        isAbandoned ? Task.FromException<Reply>(new OperationCanceledException()) : SendAsync(service, write);
+    public Task<Reply> CallAsync(Service service, Action<UaWriter> write)
+    {
+        if (isAbandoned)
+        {
+            return Task.FromException<Reply>(new OperationCanceledException());
+        }
 
-    /// <summary>Ends the session and its subscriptions, if the server answers soon. Works after the cancellation too.</summary>
+        return SendAsync(service, write);
+    }
+
+    /// <summary>
+    /// Ends the session and its subscriptions, if the server answers soon. Works after the cancellation too.
+    /// </summary>
     public Task CloseSessionAsync()
     {
         AbandonRequests();
@@ -144,7 +161,12 @@ internal sealed class Connection : IDisposable
         }
         else if (silence > timeout)
         {
-            Fail(new ConnectionException(StatusCodes.BadTimeout, $"the server did not answer for {Durations.Format(timeout)}"));
+            Fail(
+                new ConnectionException(
+                    StatusCodes.BadTimeout,
+                    $"the server did not answer for {Durations.Format(timeout)}"
+                )
+            );
         }
         else if (status != StatusCodes.GoodCompletesAsynchronously && connected.TrySetResult())
         {
@@ -163,7 +185,9 @@ internal sealed class Connection : IDisposable
 
     [UnmanagedCallersOnly]
     private static unsafe void OnReply(nint context, uint request, uint status, byte* body, nuint length) =>
-        GCHandle<Connection>.FromIntPtr(context).Target.Answer(request, status, new ReadOnlySpan<byte>(body, (int)length));
+        GCHandle<Connection>
+            .FromIntPtr(context)
+            .Target.Answer(request, status, new ReadOnlySpan<byte>(body, (int)length));
 
     private unsafe void Start(ConnectionOptions options)
     {
@@ -182,7 +206,11 @@ internal sealed class Connection : IDisposable
             (uint)(RequestLimit + timeout).TotalMilliseconds
         );
         uint status = NativeClient.Open(native, &OnReply, GCHandle<Connection>.ToIntPtr(self), out client);
-        pins.ForEach(pin => pin.Free());
+        foreach (GCHandle pin in pins)
+        {
+            pin.Free();
+        }
+
         Pump.OfThisThread.Served = this;
         if (StatusCodes.IsBad(status))
         {
@@ -200,15 +228,20 @@ internal sealed class Connection : IDisposable
         uint number = 0;
         if (
             failure is null
-            && NativeClient.Send(client, (uint)service, request.Written, (nuint)request.Written.Length, out number) is > 0 and var status
+            && NativeClient.Send(client, (uint)service, request.Written, (nuint)request.Written.Length, out number)
+                is > 0
+                    and var status
         )
         {
             Fail(status);
         }
 
-        return failure is null
-            ? (waiting[number] = new(TaskCreationOptions.RunContinuationsAsynchronously)).Task
-            : Task.FromException<Reply>(failure);
+        if (failure is null)
+        {
+            return (waiting[number] = new(TaskCreationOptions.RunContinuationsAsynchronously)).Task;
+        }
+
+        return Task.FromException<Reply>(failure);
     }
 
     private void Answer(uint request, uint status, ReadOnlySpan<byte> body)
@@ -223,7 +256,9 @@ internal sealed class Connection : IDisposable
         }
         else if (waiting.Remove(request, out TaskCompletionSource<Reply>? caller))
         {
-            _ = StatusCodes.IsBad(status) ? caller.TrySetException(new ServiceException(status)) : caller.TrySetResult(new Reply(body));
+            _ = StatusCodes.IsBad(status)
+                ? caller.TrySetException(new ServiceException(status))
+                : caller.TrySetResult(new Reply(body));
         }
     }
 
@@ -233,11 +268,17 @@ internal sealed class Connection : IDisposable
                 status,
                 status switch
                 {
-                    StatusCodes.BadConnectionClosed or StatusCodes.BadSecureChannelClosed or StatusCodes.BadNotConnected =>
-                        lastReplyWasMalformed ? "the server sent a reply that cannot be decoded" : "the connection was closed",
+                    StatusCodes.BadConnectionClosed
+                    or StatusCodes.BadSecureChannelClosed
+                    or StatusCodes.BadNotConnected => lastReplyWasMalformed
+                        ? "the server sent a reply that cannot be decoded"
+                        : "the connection was closed",
                     StatusCodes.BadSessionIdInvalid or StatusCodes.BadSessionClosed => "the server ended the session",
                     _ when connected.Task.IsCompleted => $"the connection ended with {StatusCodes.NameOf(status)}",
-                    _ => $"{StatusCodes.NameOf(status)} {Marshal.PtrToStringUTF8(NativeClient.LastError(client))}".Trim(' ', '.'),
+                    _ => $"{StatusCodes.NameOf(status)} {Marshal.PtrToStringUTF8(NativeClient.LastError(client))}".Trim(
+                        ' ',
+                        '.'
+                    ),
                 }
             )
         );

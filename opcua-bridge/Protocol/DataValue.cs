@@ -1,7 +1,9 @@
 namespace SciTS.OpcUa.Protocol;
 
 /// <param name="Variant">Still encoded, and a part of the reply that it came in. Empty where there is no value.</param>
-/// <param name="SourceTime">0 where it is missing, or stands for "never" or "unknown". So is <paramref name="ServerTime"/>.</param>
+/// <param name="SourceTime">
+/// 0 where it is missing, or stands for "never" or "unknown". So is <paramref name="ServerTime"/>.
+/// </param>
 internal readonly record struct DataValue(ArraySegment<byte> Variant, uint Status, long SourceTime, long ServerTime)
 {
     private const byte TypeBits = 0x3F;
@@ -19,9 +21,17 @@ internal readonly record struct DataValue(ArraySegment<byte> Variant, uint Statu
     public UaReader? Scalar(BuiltIn type) => !IsBad && Type == type && !IsArray ? new UaReader(Variant[1..]) : null;
 
     /// <summary>The elements, if it is an array of this type.</summary>
-    public T[] Elements<T>(BuiltIn type, Func<UaReader, T> read) => !IsBad && Type == type && IsArray ? new UaReader(Variant[1..]).Array(read) : [];
+    public T[] Elements<T>(BuiltIn type, Func<UaReader, T> read) =>
+        !IsBad && Type == type && IsArray ? new UaReader(Variant[1..]).Array(read) : [];
 
     /// <returns>The default, unless it is a well-formed standard structure with this encoding.</returns>
-    public T? Structure<T>(uint encoding, Func<UaReader, T> read) =>
-        Scalar(BuiltIn.ExtensionObject) is { } value ? value.Structure(encoding, read) : default;
+    public T? Structure<T>(uint encoding, Func<UaReader, T> read)
+    {
+        if (Scalar(BuiltIn.ExtensionObject) is not { } value)
+        {
+            return default;
+        }
+
+        return value.Structure(encoding, read);
+    }
 }

@@ -27,7 +27,10 @@ internal static unsafe partial class NativeClient
     public static partial uint Send(nint client, uint service, ReadOnlySpan<byte> body, nuint length, out uint request);
 
     [LibraryImport(Library, EntryPoint = "scits_ua_list_standard_fields")]
-    public static partial void ListStandardFields(delegate* unmanaged<nint, StandardField*, void> onField, nint context);
+    public static partial void ListStandardFields(
+        delegate* unmanaged<nint, StandardField*, void> onField,
+        nint context
+    );
 
     [LibraryImport(Library, EntryPoint = "scits_ua_last_error")]
     public static partial nint LastError(nint client);

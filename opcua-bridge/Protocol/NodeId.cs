@@ -18,14 +18,17 @@ internal readonly partial record struct NodeId(ushort Namespace, char Kind, uint
     public static bool TryParse(string text, out NodeId id, out string? namespaceUri)
     {
         Match parts = TextForm().Match(text);
-        namespaceUri = parts.Groups["uri"].Success ? parts.Groups["uri"].Value.Replace("%3B", ";", StringComparison.OrdinalIgnoreCase) : null;
+        namespaceUri = parts.Groups["uri"].Success
+            ? parts.Groups["uri"].Value.Replace("%3B", ";", StringComparison.OrdinalIgnoreCase)
+            : null;
         id = default;
         if (!parts.Success || !ushort.TryParse(parts.Groups["index"].Value.PadLeft(1, '0'), out ushort index))
         {
             return false;
         }
 
-        (char kind, string value) = (char.ToLowerInvariant(parts.Groups["kind"].Value[0]), parts.Groups["value"].Value);
+        char kind = char.ToLowerInvariant(parts.Groups["kind"].Value[0]);
+        string value = parts.Groups["value"].Value;
         uint number = 0;
         byte[]? bytes = kind switch
         {
@@ -49,9 +52,17 @@ internal readonly partial record struct NodeId(ushort Namespace, char Kind, uint
             'g' => new Guid(bytes).ToString(),
             _ => Convert.ToBase64String(bytes),
         };
-        return Namespace == 0 ? $"{Kind}={value}"
-            : Namespace < namespaces.Count ? $"nsu={namespaces[Namespace].Replace(";", "%3B", StringComparison.Ordinal)};{Kind}={value}"
-            : $"ns={Namespace};{Kind}={value}";
+        if (Namespace == 0)
+        {
+            return $"{Kind}={value}";
+        }
+
+        if (Namespace < namespaces.Count)
+        {
+            return $"nsu={namespaces[Namespace].Replace(";", "%3B", StringComparison.Ordinal)};{Kind}={value}";
+        }
+
+        return $"ns={Namespace};{Kind}={value}";
     }
 
     [GeneratedRegex(

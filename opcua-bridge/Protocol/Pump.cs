@@ -1,8 +1,8 @@
 namespace SciTS.OpcUa.Protocol;
 
 /// <summary>
-/// One server's thread. It runs that server's asynchronous code and open62541's event loop in turns, so nothing that belongs to a
-/// server needs a lock, and a call that blocks holds up no other server.
+/// One server's thread. It runs that server's asynchronous code and open62541's event loop in turns, so nothing that
+/// belongs to a server needs a lock, and a call that blocks holds up no other server.
 /// </summary>
 internal sealed class Pump : SynchronizationContext
 {
@@ -19,7 +19,11 @@ internal sealed class Pump : SynchronizationContext
     public static Task<T> RunAsync<T>(Func<Task<T>> work)
     {
         var done = new TaskCompletionSource<T>(TaskCreationOptions.RunContinuationsAsynchronously);
-        new Thread(() => done.SetFromTask(new Pump().RunUntilDone(work))) { Name = "opcua", IsBackground = true }.Start();
+        new Thread(() => done.SetFromTask(new Pump().RunUntilDone(work)))
+        {
+            Name = "opcua",
+            IsBackground = true,
+        }.Start();
         return done.Task;
     }
 
@@ -55,7 +59,11 @@ internal sealed class Pump : SynchronizationContext
     {
         lock (ready)
         {
-            _ = wait && ready.Count == 0 && Monitor.Wait(ready);
+            if (wait && ready.Count == 0)
+            {
+                Monitor.Wait(ready);
+            }
+
             (SendOrPostCallback, object?)[] taken = [.. ready];
             ready.Clear();
             return taken;

@@ -1,6 +1,9 @@
 namespace SciTS.OpcUa.Protocol;
 
-/// <summary>How many operations a server takes in one request of a service. It shrinks when the server refuses, and outlasts a session.</summary>
+/// <summary>
+/// How many operations a server takes in one request of a service. It shrinks when the server refuses, and outlasts a
+/// session.
+/// </summary>
 internal sealed class RequestSize
 {
     /// <summary>More would keep a slow server from its other work for too long.</summary>
@@ -9,16 +12,25 @@ internal sealed class RequestSize
     // The link may have been at fault, and not the request.
     private const int LeastAfterTimeout = 25;
 
-    // open62541 ends the connection over a reply that it cannot decode. Each item of such a request has the size of the next one
-    // that it may be in, so the search for the one at fault goes on over reconnections. That one ends at 0, and is not asked for again.
+    // open62541 ends the connection over a reply that it cannot decode. Each item of such a request has the size of the
+    // next one that it may be in, so the search for the one at fault goes on over reconnections. That one ends at 0,
+    // and is not asked for again.
     private readonly Dictionary<object, int> suspects = [];
 
     public int Most { get; private set; } = Largest;
 
     /// <param name="advertised">0 for no limit.</param>
-    public void LimitTo(uint advertised) => Most = advertised == 0 ? Most : (int)Math.Min(Most, advertised);
+    public void LimitTo(uint advertised)
+    {
+        if (advertised != 0)
+        {
+            Most = (int)Math.Min(Most, advertised);
+        }
+    }
 
-    /// <summary>Asks in as many requests as it takes. Where a request fails, it is halved until the items at fault are found.</summary>
+    /// <summary>
+    /// Asks in as many requests as it takes. Where a request fails, it is halved until the items at fault are found.
+    /// </summary>
     /// <param name="failed">Makes the result of such an item from the server's status.</param>
     public async Task<List<TResult>> InPartsAsync<TItem, TResult>(
         IReadOnlyList<TItem> items,
@@ -28,7 +40,7 @@ internal sealed class RequestSize
         where TItem : notnull
     {
         List<TResult> results = new(items.Count);
-        for (int size = Most; results.Count < items.Count;)
+        for (int size = Most; results.Count < items.Count; )
         {
             TItem[] part = WithFewSuspects([.. items.Skip(results.Count).Take(Math.Min(size, Most))]);
             if (part.Length == 0)
@@ -39,13 +51,20 @@ internal sealed class RequestSize
             try
             {
                 TResult[] answered = await call(part);
-                results.AddRange(answered.Length == part.Length ? answered : throw new ServiceException(StatusCodes.BadUnknownResponse));
+                results.AddRange(
+                    answered.Length == part.Length
+                        ? answered
+                        : throw new ServiceException(StatusCodes.BadUnknownResponse)
+                );
                 size = Math.Min(2 * size, Largest);
                 Array.ForEach(suspects.Count > 0 ? part : [], item => suspects.Remove(item));
             }
             catch (ServiceException refusal) when (refusal.Status == StatusCodes.BadDecodingError)
             {
-                Array.ForEach(part, item => suspects[item] = part.Length / 2);
+                foreach (TItem item in part)
+                {
+                    suspects[item] = part.Length / 2;
+                }
             }
             catch (ServiceException refusal) when (part.Length == 1 || ConcernsAll(refusal.Status))
             {
@@ -54,11 +73,17 @@ internal sealed class RequestSize
             catch (ServiceException refusal)
             {
                 size = part.Length / 2;
-                Most = refusal.Status == StatusCodes.BadTooManyOperations ? Math.Min(Most, size) : Most;
+                if (refusal.Status == StatusCodes.BadTooManyOperations)
+                {
+                    Most = Math.Min(Most, size);
+                }
             }
             catch (ConnectionException end) when (StatusCodes.IsAboutSize(end.Status))
             {
-                Most = Math.Min(Most, Math.Max(end.Status == StatusCodes.BadTimeout ? LeastAfterTimeout : 1, part.Length / 2));
+                Most = Math.Min(
+                    Most,
+                    Math.Max(end.Status == StatusCodes.BadTimeout ? LeastAfterTimeout : 1, part.Length / 2)
+                );
                 throw;
             }
         }
@@ -77,7 +102,12 @@ internal sealed class RequestSize
         where TItem : notnull
     {
         int room = part.Length;
-        return suspects.Count == 0 ? part : [.. part.TakeWhile((item, at) => at < (room = Math.Min(room, suspects.GetValueOrDefault(item, room))))];
+        if (suspects.Count == 0)
+        {
+            return part;
+        }
+
+        return [.. part.TakeWhile((item, at) => at < (room = Math.Min(room, suspects.GetValueOrDefault(item, room))))];
     }
 }
 

@@ -16,7 +16,8 @@ internal enum NodeAttribute : uint
 }
 
 /// <summary>A connection with a session, and what the server says of itself.</summary>
-internal sealed class Session(Connection connection, SessionTicket ticket, RequestSizes sizes, bool isResumed) : IDisposable
+internal sealed class Session(Connection connection, SessionTicket ticket, RequestSizes sizes, bool isResumed)
+    : IDisposable
 {
     /// <summary>The value of TimestampsToReturn that asks for the source's and the server's.</summary>
     public const int BothTimes = 2;
@@ -49,10 +50,21 @@ internal sealed class Session(Connection connection, SessionTicket ticket, Reque
 
     public async Task GetAcquaintedAsync()
     {
-        uint[] nodes = [StartTime, MaxNodesPerRead, MaxNodesPerBrowse, MaxMonitoredItemsPerCall, MaxNodesPerHistoryReadData];
+        uint[] nodes =
+        [
+            StartTime,
+            MaxNodesPerRead,
+            MaxNodesPerBrowse,
+            MaxMonitoredItemsPerCall,
+            MaxNodesPerHistoryReadData,
+        ];
         List<DataValue> values = await ReadAsync([.. nodes.Select(NodeId.Standard)], NodeAttribute.Value);
         StartedAt = values[0].Scalar(BuiltIn.DateTime)?.Time() ?? 0;
-        foreach ((RequestSize size, DataValue limit) in new[] { Sizes.Values, Sizes.Browse, Sizes.Items, Sizes.History }.Zip(values.Skip(1)))
+        foreach (
+            (RequestSize size, DataValue limit) in new[] { Sizes.Values, Sizes.Browse, Sizes.Items, Sizes.History }.Zip(
+                values.Skip(1)
+            )
+        )
         {
             size.LimitTo(limit.Scalar(BuiltIn.UInt32)?.Number() ?? 0);
         }
@@ -68,7 +80,10 @@ internal sealed class Session(Connection connection, SessionTicket ticket, Reque
         try
         {
             using Reply reply = await SendReadAsync([NodeId.Standard(NamespaceArray)], NodeAttribute.Value);
-            string[] namespaces = reply.Body.Array(body => body.DataValue()).FirstOrDefault().Elements(BuiltIn.String, body => body.Text());
+            string[] namespaces = reply
+                .Body.Array(body => body.DataValue())
+                .FirstOrDefault()
+                .Elements(BuiltIn.String, body => body.Text());
             Namespaces = namespaces.Length == 0 || namespaces.SequenceEqual(Namespaces) ? Namespaces : namespaces;
             long roundTrip = reply.ReceivedAt - askedAt;
             if (reply.SentAt != 0 && (Skew is null || roundTrip < QuickAnswer.Nanoseconds()))

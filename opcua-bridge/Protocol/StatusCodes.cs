@@ -59,7 +59,12 @@ internal static class StatusCodes
 
     /// <summary>Whether a smaller request might do.</summary>
     public static bool IsAboutSize(uint status) =>
-        status is BadTcpMessageTooLarge or BadRequestTooLarge or BadResponseTooLarge or BadEncodingLimitsExceeded or BadTimeout;
+        status
+            is BadTcpMessageTooLarge
+                or BadRequestTooLarge
+                or BadResponseTooLarge
+                or BadEncodingLimitsExceeded
+                or BadTimeout;
 
     /// <summary>Whether the session cannot be used any more, whatever was asked.</summary>
     public static bool EndsSession(uint status) =>
@@ -75,10 +80,18 @@ internal static class StatusCodes
                 or BadNotConnected
                 or BadConnectionClosed;
 
-    public static string NameOf(uint status) =>
-        Marshal.PtrToStringUTF8(NativeClient.StatusName(status)) is { } name && !name.Contains(' ', StringComparison.Ordinal)
-            ? name
-            : $"0x{status:X8}";
+    public static string NameOf(uint status)
+    {
+        if (
+            Marshal.PtrToStringUTF8(NativeClient.StatusName(status)) is { } name
+            && !name.Contains(' ', StringComparison.Ordinal)
+        )
+        {
+            return name;
+        }
+
+        return $"0x{status:X8}";
+    }
 }
 
 /// <summary>The server refused one request. The connection goes on.</summary>

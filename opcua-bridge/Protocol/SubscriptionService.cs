@@ -2,7 +2,14 @@ namespace SciTS.OpcUa.Protocol;
 
 /// <param name="Deadband">In the variable's unit, or 0 for none.</param>
 /// <param name="IsPercent">Whether the deadband is a share of the variable's range instead.</param>
-internal sealed record ItemRequest(NodeId Node, uint Handle, TimeSpan Sampling, uint QueueSize, double Deadband = 0, bool IsPercent = false);
+internal sealed record ItemRequest(
+    NodeId Node,
+    uint Handle,
+    TimeSpan Sampling,
+    uint QueueSize,
+    double Deadband = 0,
+    bool IsPercent = false
+);
 
 /// <summary>What the server made of an <see cref="ItemRequest"/>.</summary>
 internal sealed record ItemResult(uint Status, uint Id, TimeSpan Sampling, uint QueueSize);
@@ -10,9 +17,16 @@ internal sealed record ItemResult(uint Status, uint Id, TimeSpan Sampling, uint 
 /// <param name="KeepAlive">The longest time between two messages.</param>
 internal sealed record SubscriptionTimes(TimeSpan Publishing, TimeSpan KeepAlive);
 
-/// <summary>A subscription's notification message. One with no notifications is a keep-alive, and has the number of the next.</summary>
+/// <summary>
+/// A subscription's notification message. One with no notifications is a keep-alive, and has the number of the next.
+/// </summary>
 /// <param name="PublishedAt">By the server's clock, or 0.</param>
-internal sealed record Message(uint Number, long PublishedAt, long ReceivedAt, (NodeId Encoding, ArraySegment<byte> Body)[] Notifications)
+internal sealed record Message(
+    uint Number,
+    long PublishedAt,
+    long ReceivedAt,
+    (NodeId Encoding, ArraySegment<byte> Body)[] Notifications
+)
 {
     public const uint DataChanges = 811;
     public const uint StatusChange = 820;
@@ -31,7 +45,11 @@ internal static class SubscriptionService
     private static readonly TimeSpan KeepAlive = TimeSpan.FromSeconds(2);
 
     /// <param name="lifetime">How long the server is to keep it with no client.</param>
-    public static async Task<(uint Id, SubscriptionTimes Times)> SubscribeAsync(this Session session, TimeSpan publishing, TimeSpan lifetime)
+    public static async Task<(uint Id, SubscriptionTimes Times)> SubscribeAsync(
+        this Session session,
+        TimeSpan publishing,
+        TimeSpan lifetime
+    )
     {
         using Reply reply = await session.Connection.CallAsync(Service.CreateSubscription, request =>
             WriteTimes(request, publishing, lifetime).Write(true).Write<byte>(0)
@@ -39,7 +57,12 @@ internal static class SubscriptionService
         return (reply.Body.Number(), ReadTimes(reply.Body));
     }
 
-    public static async Task<SubscriptionTimes> ModifyAsync(this Session session, uint subscription, TimeSpan publishing, TimeSpan lifetime)
+    public static async Task<SubscriptionTimes> ModifyAsync(
+        this Session session,
+        uint subscription,
+        TimeSpan publishing,
+        TimeSpan lifetime
+    )
     {
         using Reply reply = await session.Connection.CallAsync(Service.ModifySubscription, request =>
             WriteTimes(request.Write(subscription), publishing, lifetime).Write<byte>(0)
@@ -47,14 +70,19 @@ internal static class SubscriptionService
         return ReadTimes(reply.Body);
     }
 
-    /// <summary>Takes a subscription over from an earlier session, without the current values being sent again.</summary>
+    /// <summary>
+    /// Takes a subscription over from an earlier session, without the current values being sent again.
+    /// </summary>
     /// <exception cref="ServiceException">The server does not hand it over.</exception>
     public static async Task TransferAsync(this Session session, uint subscription)
     {
         using Reply reply = await session.Connection.CallAsync(Service.TransferSubscriptions, request =>
             request.Numbers([subscription]).Write(false)
         );
-        if ((reply.Body.Length() == 1 ? reply.Body.Number() : StatusCodes.BadUnknownResponse) is var status && StatusCodes.IsBad(status))
+        if (
+            (reply.Body.Length() == 1 ? reply.Body.Number() : StatusCodes.BadUnknownResponse) is var status
+            && StatusCodes.IsBad(status)
+        )
         {
             throw new ServiceException(status);
         }
@@ -68,7 +96,11 @@ internal static class SubscriptionService
             status => status
         );
 
-    public static Task<List<ItemResult>> MonitorAsync(this Session session, uint subscription, IReadOnlyList<ItemRequest> items) =>
+    public static Task<List<ItemResult>> MonitorAsync(
+        this Session session,
+        uint subscription,
+        IReadOnlyList<ItemRequest> items
+    ) =>
         session.Sizes.Items.InPartsAsync(
             items,
             async part =>
@@ -76,14 +108,21 @@ internal static class SubscriptionService
                 try
                 {
                     using Reply reply = await session.Connection.CallAsync(Service.CreateMonitoredItems, request =>
-                        request.Write(subscription).Write(Session.BothTimes).Array(part, item => WriteItem(request, item))
+                        request
+                            .Write(subscription)
+                            .Write(Session.BothTimes)
+                            .Array(part, item => WriteItem(request, item))
                     );
                     return reply.Body.Array(ReadItem);
                 }
-                catch (ServiceException refusal) when (refusal.Status is StatusCodes.BadTimeout or StatusCodes.BadResponseTooLarge)
+                catch (ServiceException refusal)
+                    when (refusal.Status is StatusCodes.BadTimeout or StatusCodes.BadResponseTooLarge)
                 {
                     // They may exist. The next connection gives them new handles, or each value would come twice.
-                    throw new ConnectionException(refusal.Status, $"the server did not confirm new monitored items ({refusal.Message})");
+                    throw new ConnectionException(
+                        refusal.Status,
+                        $"the server did not confirm new monitored items ({refusal.Message})"
+                    );
                 }
             },
             status => new ItemResult(status, 0, TimeSpan.Zero, 0)
@@ -92,13 +131,21 @@ internal static class SubscriptionService
     public static Task UnmonitorAsync(this Session session, uint subscription, IReadOnlyList<uint> items) =>
         session.Sizes.Items.InPartsAsync(
             items,
-            part => session.StatusesAsync(Service.DeleteMonitoredItems, request => request.Write(subscription).Numbers(part)),
+            part =>
+                session.StatusesAsync(Service.DeleteMonitoredItems, request =>
+                    request.Write(subscription).Numbers(part)
+                ),
             status => status
         );
 
     /// <param name="stored">The messages that the server may now forget.</param>
-    public static Task<Reply> PublishAsync(this Session session, IReadOnlyCollection<(uint Subscription, uint Number)> stored) =>
-        session.Connection.CallAsync(Service.Publish, request => request.Array(stored, one => request.Write(one.Subscription).Write(one.Number)));
+    public static Task<Reply> PublishAsync(
+        this Session session,
+        IReadOnlyCollection<(uint Subscription, uint Number)> stored
+    ) =>
+        session.Connection.CallAsync(Service.Publish, request =>
+            request.Array(stored, one => request.Write(one.Subscription).Write(one.Number))
+        );
 
     public static Task<Reply> RepublishAsync(this Session session, uint subscription, uint number) =>
         session.Connection.CallAsync(Service.Republish, request => request.Write(subscription).Write(number));
@@ -109,7 +156,8 @@ internal static class SubscriptionService
         return reply.Body.Array(body => body.Number());
     }
 
-    // A millisecond less than asked: open62541 1.4 corrupts its memory when it transfers items that are sampled at this very interval.
+    // A millisecond less than asked: open62541 1.4 corrupts its memory when it transfers items that are sampled at this
+    // very interval.
     private static UaWriter WriteTimes(UaWriter request, TimeSpan publishing, TimeSpan lifetime)
     {
         uint keepAlive = (uint)Math.Ceiling(KeepAlive / publishing);
@@ -129,11 +177,19 @@ internal static class SubscriptionService
 
     private static void WriteItem(UaWriter request, ItemRequest item)
     {
-        UaWriter? filter = item.Deadband > 0 ? new UaWriter().Write(OnStatusOrValue).Write(item.IsPercent ? 2 : 1).Write(item.Deadband) : null;
+        UaWriter? filter =
+            item.Deadband > 0
+                ? new UaWriter().Write(OnStatusOrValue).Write(item.IsPercent ? 2 : 1).Write(item.Deadband)
+                : null;
         request.Node(item.Node).Write(NodeAttribute.Value).WholeValue().Write(Reporting);
 
         // A full queue drops its oldest value, and marks the one after it.
-        request.Write(item.Handle).Write(item.Sampling.TotalMilliseconds).Structure(DataChangeFilter, filter).Write(item.QueueSize).Write(true);
+        request
+            .Write(item.Handle)
+            .Write(item.Sampling.TotalMilliseconds)
+            .Structure(DataChangeFilter, filter)
+            .Write(item.QueueSize)
+            .Write(true);
     }
 
     private static ItemResult ReadItem(UaReader reply)
@@ -143,5 +199,6 @@ internal static class SubscriptionService
         return result;
     }
 
-    private static TimeSpan Milliseconds(double revised) => TimeSpan.FromMilliseconds(revised > 0 ? Math.Min(revised, int.MaxValue) : 0);
+    private static TimeSpan Milliseconds(double revised) =>
+        TimeSpan.FromMilliseconds(revised > 0 ? Math.Min(revised, int.MaxValue) : 0);
 }

@@ -4,7 +4,9 @@ using System.Text;
 
 namespace SciTS.OpcUa.Protocol;
 
-/// <summary>Reads OPC UA's binary encoding (Part 6, 5.2). Bytes that do not fit throw <see cref="InvalidDataException"/>.</summary>
+/// <summary>
+/// Reads OPC UA's binary encoding (Part 6, 5.2). Bytes that do not fit throw <see cref="InvalidDataException"/>.
+/// </summary>
 internal sealed class UaReader(ArraySegment<byte> bytes)
 {
     public const int MostNesting = 40;
@@ -16,8 +18,15 @@ internal sealed class UaReader(ArraySegment<byte> bytes)
     public int Left => bytes.Count - position;
 
     /// <summary>In nanoseconds since 1970, or 0 for the times that servers give when they have none.</summary>
-    public static long TimeOf(long ticks) =>
-        ticks > UnixEpochTicks && ticks - UnixEpochTicks < long.MaxValue / 101 ? (ticks - UnixEpochTicks) * 100 : 0;
+    public static long TimeOf(long ticks)
+    {
+        if (ticks > UnixEpochTicks && ticks - UnixEpochTicks < long.MaxValue / 101)
+        {
+            return (ticks - UnixEpochTicks) * 100;
+        }
+
+        return 0;
+    }
 
     public static long TicksOf(long time) => (time / 100) + UnixEpochTicks;
 
@@ -32,8 +41,18 @@ internal sealed class UaReader(ArraySegment<byte> bytes)
 
     public long Time() => TimeOf(Read<long>());
 
-    /// <summary>Of an array or a string. No element is shorter than a byte, so a wrong length cannot ask for much memory.</summary>
-    public int Length() => Math.Max(Read<int>(), 0) is var length && length <= Left ? length : throw CutOff();
+    /// <summary>
+    /// Of an array or a string. No element is shorter than a byte, so a wrong length cannot ask for much memory.
+    /// </summary>
+    public int Length()
+    {
+        if (Math.Max(Read<int>(), 0) is var length && length <= Left)
+        {
+            return length;
+        }
+
+        throw CutOff();
+    }
 
     public ArraySegment<byte> Bytes() => Take(Length());
 
@@ -86,9 +105,12 @@ internal sealed class UaReader(ArraySegment<byte> bytes)
     }
 
     /// <returns>The id of its encoding, and its body.</returns>
-    public (NodeId Encoding, ArraySegment<byte> Body) ExtensionObject() => (Node(), Flag() ? Bytes() : ArraySegment<byte>.Empty);
+    public (NodeId Encoding, ArraySegment<byte> Body) ExtensionObject() =>
+        (Node(), Flag() ? Bytes() : ArraySegment<byte>.Empty);
 
-    /// <summary>Reads an extension object. One that is malformed spoils nothing after it, because its length is known.</summary>
+    /// <summary>
+    /// Reads an extension object. One that is malformed spoils nothing after it, because its length is known.
+    /// </summary>
     /// <returns>The default, unless it is well formed and has this standard encoding.</returns>
     public T? Structure<T>(uint encoding, Func<UaReader, T> read)
     {

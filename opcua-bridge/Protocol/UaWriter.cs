@@ -49,8 +49,15 @@ internal sealed class UaWriter
     public UaWriter NoNode() => Node(NodeId.Standard(0));
 
     /// <summary>An extension object, which is empty for a null body.</summary>
-    public UaWriter Structure(uint encoding, UaWriter? body) =>
-        body is null ? NoNode().Write(false) : Node(NodeId.Standard(encoding)).Write(true).Bytes(body.Written);
+    public UaWriter Structure(uint encoding, UaWriter? body)
+    {
+        if (body is null)
+        {
+            return NoNode().Write(false);
+        }
+
+        return Node(NodeId.Standard(encoding)).Write(true).Bytes(body.Written);
+    }
 
     /// <summary>No index range and no data encoding: the whole value, in binary.</summary>
     public UaWriter WholeValue() => Text("").Write<ushort>(0).Text("");

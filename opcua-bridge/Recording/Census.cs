@@ -3,17 +3,32 @@ using SciTS.OpcUa.State;
 
 namespace SciTS.OpcUa.Recording;
 
-/// <summary>How a server's variables are. It takes one pass, because each misses the cache for every variable.</summary>
+/// <summary>
+/// How a server's variables are. It takes one pass, because each misses the cache for every variable.
+/// </summary>
 internal sealed class Census
 {
     public Census(List<Variable> variables)
     {
         foreach (Variable variable in variables)
         {
-            Recorded += variable.IsRecorded ? 1 : 0;
-            Failing += variable.IsFailing ? 1 : 0;
-            Awaited += variable.IsRecorded && (variable.IsAwaited || variable.Last.Print == 0) ? 1 : 0;
-            AnyMayReturn |= variable is { IsFailing: true, StoreRefusal: null } or { LastStatus: StatusCodes.BadNodeIdUnknown };
+            if (variable.IsRecorded)
+            {
+                Recorded++;
+            }
+
+            if (variable.IsFailing)
+            {
+                Failing++;
+            }
+
+            if (variable.IsRecorded && (variable.IsAwaited || variable.Last.Print == 0))
+            {
+                Awaited++;
+            }
+
+            AnyMayReturn |=
+                variable is { IsFailing: true, StoreRefusal: null } or { LastStatus: StatusCodes.BadNodeIdUnknown };
             if (Findings.HasTrouble(variable))
             {
                 Troubled.Add(variable);

@@ -1,6 +1,8 @@
 namespace SciTS.OpcUa.Recording;
 
-/// <summary>What has happened with one server since <c>scits serve</c> started. Only that server's thread changes it.</summary>
+/// <summary>
+/// What has happened with one server since <c>scits serve</c> started. Only that server's thread changes it.
+/// </summary>
 public sealed record Counts
 {
     public long Values { get; set; }

@@ -13,7 +13,11 @@ namespace SciTS.OpcUa.Recording;
 /// what a person has set since stays.
 /// </summary>
 /// <param name="describedInSettings">What <c>sensors:</c> says of a sensor goes before what the server says.</param>
-internal sealed class Describer(RecordingState state, Outbox outbox, IReadOnlyDictionary<string, SensorChange> describedInSettings)
+internal sealed class Describer(
+    RecordingState state,
+    Outbox outbox,
+    IReadOnlyDictionary<string, SensorChange> describedInSettings
+)
 {
     private const string StatesTag = "states";
     private const string RangeMinTag = "range_min";
@@ -60,7 +64,9 @@ internal sealed class Describer(RecordingState state, Outbox outbox, IReadOnlyDi
         {
             // A new sensor gets every part that there is.
             ulong parts = at < described ? changed : print;
-            outbox.Pending.Catalog.Add(Describe(variable.Sensors[at].Name, variable.Found?.Properties, sampling, parts));
+            outbox.Pending.Catalog.Add(
+                Describe(variable.Sensors[at].Name, variable.Found?.Properties, sampling, parts)
+            );
         }
 
         variable.Announced = (outbox.NamingRound, variable.Sensors.Count);
@@ -72,7 +78,9 @@ internal sealed class Describer(RecordingState state, Outbox outbox, IReadOnlyDi
         }
     }
 
-    /// <returns>How far apart the looks at a variable are. Zero if every change is seen, and null if that is not known yet.</returns>
+    /// <returns>
+    /// How far apart the looks at a variable are. Zero if every change is seen, and null if that is not known yet.
+    /// </returns>
     private static TimeSpan? SamplingIntervalOf(Variable variable)
     {
         if (variable.IsPolled)
@@ -99,7 +107,12 @@ internal sealed class Describer(RecordingState state, Outbox outbox, IReadOnlyDi
             print = sampling > TimeSpan.Zero ? print | IsSampled : print & ~IsSampled;
         }
 
-        return variable.Found is { } found ? (print & IsSampled) | HashesOf(found.Properties) : print;
+        if (variable.Found is { } found)
+        {
+            return (print & IsSampled) | HashesOf(found.Properties);
+        }
+
+        return print;
     }
 
     private static ulong HashesOf(Properties properties)
@@ -110,7 +123,8 @@ internal sealed class Describer(RecordingState state, Outbox outbox, IReadOnlyDi
         if (properties with { Limits = default } != Properties.None)
         {
             // This text is part of the journal's format: with another, every sensor would be described anew.
-            string description = $"Properties {{ Unit = {properties.Unit}, Description = {properties.Description}, "
+            string description =
+                $"Properties {{ Unit = {properties.Unit}, Description = {properties.Description}, "
                 + $"Min = {properties.Range.Low}, Max = {properties.Range.High}, States = {properties.States} }}";
             hashes |= Hash(description) & DescriptionHash;
         }

@@ -15,36 +15,57 @@ internal static class Findings
 
     /// <param name="troubled">The variables of which <see cref="HasTrouble"/> is true.</param>
     /// <returns>Each with a key that stays while its numbers and names change.</returns>
-    public static IEnumerable<(string Key, Finding Finding)> Of(ServerRecord record, Poller poller, List<Variable> troubled)
+    public static IEnumerable<(string Key, Finding Finding)> Of(
+        ServerRecord record,
+        Poller poller,
+        List<Variable> troubled
+    )
     {
-        ILookup<Trouble, string> troubles = troubled.ToLookup(variable => TroubleOf(variable)!, variable => variable.Name);
+        ILookup<Trouble, string> troubles = troubled.ToLookup(
+            variable => TroubleOf(variable)!,
+            variable => variable.Name
+        );
         return
         [
             .. record.SearchFindings?.Select(finding => (finding.Problem, finding)) ?? [],
             .. troubles.Select(alike =>
-                (alike.Key.Problem, new Finding($"{Printable.Some([.. alike])}: {alike.Key.Problem}.", alike.Key.Remedy, alike.Key.IsFailure))
+                (
+                    alike.Key.Problem,
+                    new Finding(
+                        $"{Printable.Some([.. alike])}: {alike.Key.Problem}.",
+                        alike.Key.Remedy,
+                        alike.Key.IsFailure
+                    )
+                )
             ),
             .. OfServer(record, poller),
         ];
     }
 
-    public static bool HasTrouble(Variable variable) => (variable.IsRecorded || variable.IsFailing) && TroubleOf(variable) is not null;
+    public static bool HasTrouble(Variable variable) =>
+        (variable.IsRecorded || variable.IsFailing) && TroubleOf(variable) is not null;
 
     private static IEnumerable<(string, Finding)> OfServer(ServerRecord record, Poller poller)
     {
-        static (string, Finding) Note(string key, string problem, string remedy) => (key, new Finding(problem, remedy, IsFailure: false));
+        static (string, Finding) Note(string key, string problem, string remedy) =>
+            (key, new Finding(problem, remedy, IsFailure: false));
 
-        (Counts counts, double skew) = (record.Counts, record.State.Skew / 1e9);
+        Counts counts = record.Counts;
+        double skew = record.State.Skew / 1e9;
         if (record.Outbox.Blockage is { } blockage)
         {
-            yield return ("spool", new Finding($"Values wait in the server's queues. {blockage.Problem}", blockage.Remedy, IsFailure: true));
+            yield return (
+                "spool",
+                new Finding($"Values wait in the server's queues. {blockage.Problem}", blockage.Remedy, IsFailure: true)
+            );
         }
 
         if (Math.Abs(skew) > NotableSkew.TotalSeconds)
         {
             yield return Note(
                 "skew",
-                $"The server's clock is {Math.Abs(skew):0.0} s {(skew > 0 ? "ahead of" : "behind")} ours, and its times are stored as they are.",
+                $"The server's clock is {Math.Abs(skew):0.0} s {(skew > 0 ? "ahead of" : "behind")} ours, "
+                    + "and its times are stored as they are.",
                 "Set both by NTP."
             );
         }
@@ -62,7 +83,8 @@ internal static class Findings
         {
             yield return Note(
                 "times",
-                $"Values come with no usable source time: {counts.TimesFromServer} have the server's, and {counts.TimesFromReceipt} the time of receipt.",
+                $"Values come with no usable source time: {counts.TimesFromServer} have the server's, "
+                    + $"and {counts.TimesFromReceipt} the time of receipt.",
                 ""
             );
         }
@@ -100,13 +122,19 @@ internal static class Findings
                 "Record its members instead, if the server has them as variables.",
                 true
             ),
-            { LastStatus: BadNotReadable or StatusCodes.BadDecodingError or StatusCodes.BadUserAccessDenied or StatusCodes.BadNodeIdUnknown } => new(
+            {
+                LastStatus: BadNotReadable
+                    or StatusCodes.BadDecodingError
+                    or StatusCodes.BadUserAccessDenied
+                    or StatusCodes.BadNodeIdUnknown
+            } => new(
                 $"cannot be read: {StatusCodes.NameOf(variable.LastStatus)}",
                 "Check the user's rights, or exclude it.",
                 true
             ),
             { IsPolled: true, Found.Capture.Poll: null, PolledFor: { } status } => new(
-                $"polled every {Durations.Format(Poller.PeriodOf(variable))}, because the server refuses to monitor more ({StatusCodes.NameOf(status)}), so changes in between are missed",
+                $"polled every {Durations.Format(Poller.PeriodOf(variable))}, because the server refuses to "
+                    + $"monitor more ({StatusCodes.NameOf(status)}), so changes in between are missed",
                 "Raise the server's limits, or set 'poll'."
             ),
             { Item.IsUnfiltered: true } => new(
@@ -117,7 +145,8 @@ internal static class Findings
                 "the server keeps no queue, so only the last change of each publishing interval is recorded",
                 "Shorten 'publishing'."
             ),
-            { Item.Sampling: var revised, Found.Capture.Sampling: var asked } when revised > asked && revised >= NotableSampling => new(
+            { Item.Sampling: var revised, Found.Capture.Sampling: var asked }
+                when revised > asked && revised >= NotableSampling => new(
                 $"the server samples only every {Durations.Format(revised)}, so changes in between are missed",
                 "Lower its limit, or accept that with 'sampling'."
             ),
@@ -133,7 +162,10 @@ internal static class Findings
                 $"gaps cannot be healed, because the history answers {StatusCodes.NameOf(status)}",
                 "Check the user's rights."
             ),
-            _ when StatusCodes.IsBad(variable.LastStatus) => new($"the status is {StatusCodes.NameOf(variable.LastStatus)}, which is recorded", ""),
+            _ when StatusCodes.IsBad(variable.LastStatus) => new(
+                $"the status is {StatusCodes.NameOf(variable.LastStatus)}, which is recorded",
+                ""
+            ),
             _ => null,
         };
 

@@ -6,9 +6,10 @@ using SciTS.OpcUa.State;
 namespace SciTS.OpcUa.Recording;
 
 /// <summary>
-/// Sees to it that every time in which changes may be missing is a gap in the store, from when that is known until it is healed.
-/// An interruption is first a gap of the whole server. Each variable whose values did not wait for us has a doubt in it, which its
-/// next value ends. What lies between the two values is then read from the history, or becomes a gap of the variable's own.
+/// Sees to it that every time in which changes may be missing is a gap in the store, from when that is known until it
+/// is healed. An interruption is first a gap of the whole server. Each variable whose values did not wait for us has a
+/// doubt in it, which its next value ends. What lies between the two values is then read from the history, or becomes a
+/// gap of the variable's own.
 /// </summary>
 internal sealed class GapKeeper(RecordingState state, Outbox outbox, string source, Action<string> log)
 {
@@ -18,7 +19,9 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
     public const string NotOnServer = "the variable is not on the server";
     public const string StoreRefuses = "the store does not take the sensor";
 
-    /// <summary>A change may reach the server's queue this much after its time, even where none has been seen to.</summary>
+    /// <summary>
+    /// A change may reach the server's queue this much after its time, even where none has been seen to.
+    /// </summary>
     public const long Margin = Timestamps.NanosecondsPerSecond;
 
     private const int MostHoles = 16;
@@ -60,11 +63,15 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
     {
         Outage outage = Interrupt(cause, since);
         outage.Cause =
-            outage.Cause.Contains(cause, StringComparison.Ordinal) || outage.Cause.Length > 300 ? outage.Cause : $"{outage.Cause}, and {cause}";
+            outage.Cause.Contains(cause, StringComparison.Ordinal) || outage.Cause.Length > 300
+                ? outage.Cause
+                : $"{outage.Cause}, and {cause}";
         return outage;
     }
 
-    /// <summary>No history has what happened while the server was not running, and there is no telling since when that was.</summary>
+    /// <summary>
+    /// No history has what happened while the server was not running, and there is no telling since when that was.
+    /// </summary>
     /// <param name="startedAt">0 if the server does not say.</param>
     public void NoteRestart(Outage outage, long startedAt) =>
         outage.LostUntil = Math.Max(
@@ -92,7 +99,9 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
     public void KeepIfAllIsLost()
     {
         List<Variable> affected = state.Variables.FindAll(variable =>
-            (variable.IsWanted || variable.IsRecorded) && !variable.IsFailing && (variable.Last.Print != 0 || variable.Doubt is not null)
+            (variable.IsWanted || variable.IsRecorded)
+            && !variable.IsFailing
+            && (variable.Last.Print != 0 || variable.Doubt is not null)
         );
         if (
             state.OpenOutage is { } outage
@@ -111,13 +120,25 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
         Doubt doubt = variable.Doubt!;
         variable.Doubt = null;
         state.Changed(variable);
-        from = from.Time != 0 ? from : new Mark(doubt.Since, 0);
+        if (from.Time == 0)
+        {
+            from = new Mark(doubt.Since, 0);
+        }
+
         bool hasChanged = to.Time > from.Time;
-        var hole = new Hole(doubt, to, hasChanged && to.Time > doubt.Since ? to.Time : Math.Max(sentAt, Math.Min(doubt.Since, state.Now)))
+        var hole = new Hole(
+            doubt,
+            to,
+            hasChanged && to.Time > doubt.Since ? to.Time : Math.Max(sentAt, Math.Min(doubt.Since, state.Now))
+        )
         {
             From = from,
         };
-        if (!HasHistory(variable) || variable.Holes.Length >= MostHoles || !(hasChanged || to == from || from.Print == 0))
+        if (
+            !HasHistory(variable)
+            || variable.Holes.Length >= MostHoles
+            || !(hasChanged || to == from || from.Print == 0)
+        )
         {
             Settle(variable, hole, (doubt.Since, hole.Until));
         }
@@ -147,7 +168,9 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
     }
 
     /// <summary>Moves the ends of open gaps on, and closes what can be.</summary>
-    /// <param name="isCaughtUp">Whether every variable is monitored again, if it can be, and the server holds nothing back.</param>
+    /// <param name="isCaughtUp">
+    /// Whether every variable is monitored again, if it can be, and the server holds nothing back.
+    /// </param>
     public void Review(bool isCaughtUp)
     {
         if (state.OpenOutage is { } open)
@@ -168,7 +191,10 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
 
         if (state.OpenOutage is null && isCaughtUp)
         {
-            state.KnownUntil = state.Subscriptions.Count > 0 ? state.Subscriptions.Min(subscription => subscription.KnownUntil) : state.Now - Margin;
+            state.KnownUntil =
+                state.Subscriptions.Count > 0
+                    ? state.Subscriptions.Min(subscription => subscription.KnownUntil)
+                    : state.Now - Margin;
             if (Timestamps.Now - ownRenewedAt > OwnRenewal)
             {
                 ExtendOwnGaps();
@@ -177,8 +203,12 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
 
         if (unreported.Gaps > 0 && Timestamps.Now - reportedAt > OwnRenewal)
         {
-            log($"LOSS in {Printable.Count(unreported.Gaps, "gap")} of single variables. The last: {unreported.Cause}. 'scits gaps' lists them.");
-            (unreported, reportedAt) = (default, Timestamps.Now);
+            log(
+                $"LOSS in {Printable.Count(unreported.Gaps, "gap")} of single variables. The last: "
+                    + $"{unreported.Cause}. 'scits gaps' lists them."
+            );
+            unreported = default;
+            reportedAt = Timestamps.Now;
         }
 
         state.Outages.FindAll(outage => !outage.IsOpen && outage.Holes == 0).ForEach(Conclude);
@@ -210,7 +240,8 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
     private static string Span(long start, long end) =>
         $"from {Timestamps.Format(start - (start % 1_000_000))} to {Timestamps.Format(end - (end % 1_000_000))}";
 
-    private bool HasHistory(Variable variable) => UsesHistory && variable is { Found.HasHistory: true, Timing: not Timing.Frozen };
+    private bool HasHistory(Variable variable) =>
+        UsesHistory && variable is { Found.HasHistory: true, Timing: not Timing.Frozen };
 
     private void Extend(Outage outage)
     {
@@ -236,12 +267,17 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
         state.Outages.Remove(outage);
         var gap = new Gap(source, "", outage.Start, outage.End, outage.Cause);
         bool isLost = outage.LostUntil > outage.Start;
-        gap = isLost ? gap with { End = Math.Min(gap.End, outage.LostUntil) } : gap;
+        if (isLost)
+        {
+            gap = gap with { End = Math.Min(gap.End, outage.LostUntil) };
+        }
+
         outbox.Pending.Gaps.Add(isLost ? gap : gap.Healed());
         log(
             isLost ? $"LOSS {Span(gap.Start, gap.End)}: {outage.Cause}. It is recorded as a gap."
             : outage.OwnGaps > 0
-                ? $"LOSS {Span(gap.Start, gap.End)} for {Printable.Count(outage.OwnGaps, "variable")}: {outage.Cause}. 'scits gaps' lists them."
+                ? $"LOSS {Span(gap.Start, gap.End)} for {Printable.Count(outage.OwnGaps, "variable")}: "
+                    + $"{outage.Cause}. 'scits gaps' lists them."
             : $"The interruption {Span(gap.Start, gap.End)} is healed."
         );
     }
@@ -257,7 +293,11 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
         if (unknown is var (start, end) && start < end && end > (doubt.Outage?.LostUntil ?? long.MinValue))
         {
             doubt.Outage?.OwnGaps += 1;
-            unreported = doubt.Outage is null ? (unreported.Gaps + 1, doubt.Cause) : unreported;
+            if (doubt.Outage is null)
+            {
+                unreported = (unreported.Gaps + 1, doubt.Cause);
+            }
+
             Record(variable, unknown, doubt.Outage?.Cause ?? doubt.Cause);
         }
     }

@@ -32,7 +32,9 @@ internal sealed class Healer(ServerRecord record, Session session)
             List<HoleReading> due = [];
             foreach (Variable variable in record.State.Variables.Where(variable => variable.Holes.Length > 0))
             {
-                due.AddRange(variable.Holes.Where(hole => hole.DueAt <= now).Select(hole => new HoleReading(variable, hole)));
+                due.AddRange(
+                    variable.Holes.Where(hole => hole.DueAt <= now).Select(hole => new HoleReading(variable, hole))
+                );
             }
 
             // A request has one time range, so holes that lie alike go together.
@@ -57,15 +59,25 @@ internal sealed class Healer(ServerRecord record, Session session)
         var range = new HistoryRange(
             readings.Min(reading => reading.Start) - HoleReading.Tolerance,
             readings.Max(reading => reading.Hole.To.Time) + HoleReading.Tolerance,
-            (uint)Math.Max(2, Math.Min(ValuesInReply / readings.Length, 10_000) >> (2 * readings.Max(reading => reading.Hole.Mishaps))),
+            (uint)
+                Math.Max(
+                    2,
+                    Math.Min(ValuesInReply / readings.Length, 10_000)
+                        >> (2 * readings.Max(reading => reading.Hole.Mishaps))
+                ),
             asksForBounds
         );
-        bool CanRead(HoleReading reading) => reading.Variable.IsWanted && record.Gaps.UsesHistory && reading.Hole.Mishaps < MostMishaps;
+        bool CanRead(HoleReading reading) =>
+            reading.Variable.IsWanted && record.Gaps.UsesHistory && reading.Hole.Mishaps < MostMishaps;
 
-        for (HoleReading[] open = Array.FindAll(readings, CanRead); open.Length > 0;)
+        for (HoleReading[] open = Array.FindAll(readings, CanRead); open.Length > 0; )
         {
             // Counted beforehand, because a request that makes the server hang up must not be repeated for ever.
-            Array.ForEach(open, reading => reading.Hole.Mishaps++);
+            foreach (HoleReading reading in open)
+            {
+                reading.Hole.Mishaps++;
+            }
+
             List<HistoryPage> pages = await session.ReadHistoryAsync(
                 [.. open.Select(reading => (reading.Variable.Found!.Node, reading.Continuation))],
                 range
@@ -76,7 +88,9 @@ internal sealed class Healer(ServerRecord record, Session session)
             }
 
             await record.Outbox.CommitAsync(cancel);
-            open = Array.FindAll(open, reading => reading.Continuation.Count > 0 && !StatusCodes.IsBad(reading.Status) && CanRead(reading));
+            open = Array.FindAll(open, reading =>
+                reading.Continuation.Count > 0 && !StatusCodes.IsBad(reading.Status) && CanRead(reading)
+            );
         }
 
         foreach (HoleReading reading in readings)
@@ -87,14 +101,22 @@ internal sealed class Healer(ServerRecord record, Session session)
 
     private async Task StoreAsync(HoleReading reading, HistoryPage page, CancellationToken cancel)
     {
-        (reading.Status, reading.Continuation) = (page.Status, page.Continuation);
-        reading.Hole.Mishaps -= StatusCodes.IsAboutSize(page.Status) ? 0 : 1;
+        reading.Status = page.Status;
+        reading.Continuation = page.Continuation;
+        if (!StatusCodes.IsAboutSize(page.Status))
+        {
+            reading.Hole.Mishaps -= 1;
+        }
+
         foreach ((DataValue value, long time) in reading.Pick(page.Values))
         {
             record.Writer.Write(reading.Variable, value, time, isNewest: false);
             record.State.Changed(reading.Variable);
             record.Counts.ValuesHealed++;
-            await (record.Outbox.IsFull ? record.Outbox.CommitAsync(cancel) : Task.CompletedTask);
+            if (record.Outbox.IsFull)
+            {
+                await record.Outbox.CommitAsync(cancel);
+            }
         }
     }
 

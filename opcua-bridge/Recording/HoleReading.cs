@@ -5,8 +5,9 @@ using SciTS.OpcUa.State;
 namespace SciTS.OpcUa.Recording;
 
 /// <summary>
-/// One reading of a hole from the history. It picks the values between the two that are stored, and finds out how much of the hole
-/// the history covers. A history is believed only where it agrees with us: it has to show those two values too.
+/// One reading of a hole from the history. It picks the values between the two that are stored, and finds out how much
+/// of the hole the history covers. A history is believed only where it agrees with us: it has to show those two values
+/// too.
 /// </summary>
 internal sealed class HoleReading(Variable variable, Hole hole)
 {
@@ -28,7 +29,9 @@ internal sealed class HoleReading(Variable variable, Hole hole)
     public Hole Hole { get; } = hole;
 
     public long Start { get; } =
-        hole.From.Print != 0 && Math.Min(hole.Doubt.Since, hole.To.Time) is var since && since - hole.From.Time > LongestRunUp
+        hole.From.Print != 0
+        && Math.Min(hole.Doubt.Since, hole.To.Time) is var since
+        && since - hole.From.Time > LongestRunUp
             ? since
             : hole.From.Time;
 
@@ -42,7 +45,9 @@ internal sealed class HoleReading(Variable variable, Hole hole)
     /// <summary>Whether the history has got as far as the value after the hole.</summary>
     public bool IsComplete => newest >= Hole.To.Time - Tolerance;
 
-    /// <summary>The page's values that are not stored yet. The caller stores each before it asks for the next.</summary>
+    /// <summary>
+    /// The page's values that are not stored yet. The caller stores each before it asks for the next.
+    /// </summary>
     public IEnumerable<(DataValue Value, long Time)> Pick(DataValue[] page)
     {
         List<(DataValue Value, Mark Mark)> values =
@@ -54,7 +59,11 @@ internal sealed class HoleReading(Variable variable, Hole hole)
         ];
         if (values.Count > 0)
         {
-            Hole.HistoryStart = Hole.HistoryStart != 0 ? Hole.HistoryStart : values[0].Mark.Time;
+            if (Hole.HistoryStart == 0)
+            {
+                Hole.HistoryStart = values[0].Mark.Time;
+            }
+
             newest = Math.Max(newest, values[^1].Mark.Time);
         }
 
@@ -68,19 +77,31 @@ internal sealed class HoleReading(Variable variable, Hole hole)
         isAtEnd |= end < marks.Count;
         hasShownTo |= twin >= 0;
         hasShownFrom |= marks.Exists(mark => mark.Print == before.Print && mark.Time <= Start + Tolerance);
-        bool lacksFrom = !hasShownFrom && before.Print != 0 && Hole.HistoryStart <= before.Time && newest > Start + Tolerance;
-        if (lacksFrom || Array.Exists(page, value => IsPlaceholder(value) && TimeOf(value) > Start && TimeOf(value) < Hole.To.Time))
+        bool lacksFrom =
+            !hasShownFrom && before.Print != 0 && Hole.HistoryStart <= before.Time && newest > Start + Tolerance;
+        if (
+            lacksFrom
+            || Array.Exists(page, value =>
+                IsPlaceholder(value) && TimeOf(value) > Start && TimeOf(value) < Hole.To.Time
+            )
+        )
         {
             Hole.HistoryStart = long.MaxValue;
         }
-        foreach ((DataValue value, Mark mark) in values.Take(end).Skip(first).Where(value => value.Mark.Time >= Hole.From.Time))
+        foreach (
+            (DataValue value, Mark mark) in values
+                .Take(end)
+                .Skip(first)
+                .Where(value => value.Mark.Time >= Hole.From.Time)
+        )
         {
             isPastFrom = true;
 
             // Only changes, as in a subscription.
             if (mark.Print != Hole.From.Print)
             {
-                (Hole.From, HasPicked) = (mark, true);
+                Hole.From = mark;
+                HasPicked = true;
                 yield return (value, mark.Time);
             }
         }
@@ -114,6 +135,11 @@ internal sealed class HoleReading(Variable variable, Hole hole)
     private static int IndexOf(Mark stored, List<Mark> marks, bool earliest)
     {
         int exact = earliest ? marks.IndexOf(stored) : marks.LastIndexOf(stored);
-        return exact >= 0 ? exact : marks.FindIndex(mark => mark.Print == stored.Print && Math.Abs(mark.Time - stored.Time) < Tolerance);
+        if (exact >= 0)
+        {
+            return exact;
+        }
+
+        return marks.FindIndex(mark => mark.Print == stored.Print && Math.Abs(mark.Time - stored.Time) < Tolerance);
     }
 }

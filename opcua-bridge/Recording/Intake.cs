@@ -17,7 +17,9 @@ internal sealed class Intake(RecordingState state, SampleWriter writer, GapKeepe
     /// <summary>A source time that is further off than this is by another clock.</summary>
     public const long LongestLag = 60 * Timestamps.NanosecondsPerSecond;
 
-    /// <returns>Its source time if it is a change that says when it happened, or else <see cref="long.MaxValue"/>.</returns>
+    /// <returns>
+    /// Its source time if it is a change that says when it happened, or else <see cref="long.MaxValue"/>.
+    /// </returns>
     public long Take(Variable variable, in DataValue value, in Arrival arrival)
     {
         bool hasSourceTime = value.SourceTime != 0;
@@ -36,34 +38,57 @@ internal sealed class Intake(RecordingState state, SampleWriter writer, GapKeepe
         bool isRepeat = mark.Print == last.Print && (mark.Time == last.Time || wasReadAgain);
         if (isRepeat || (variable.Item is null && !isFirst && IsInDeadband(variable, value)))
         {
-            counts.ValuesRepeated += isFirst || variable.Item is not null ? 1 : 0;
+            if (isFirst || variable.Item is not null)
+            {
+                counts.ValuesRepeated++;
+            }
+
             writer.Recognise(variable, value);
         }
         else
         {
             writer.Write(variable, value, mark.Time, isNewest: true);
-            counts.TimesFromServer += !hasSourceTime && value.ServerTime != 0 ? 1 : 0;
-            counts.TimesFromReceipt += !hasSourceTime && value.ServerTime == 0 ? 1 : 0;
+            if (!hasSourceTime && value.ServerTime != 0)
+            {
+                counts.TimesFromServer++;
+            }
+
+            if (!hasSourceTime && value.ServerTime == 0)
+            {
+                counts.TimesFromReceipt++;
+            }
+
             Timing timing = TimingOf(variable, mark, isFirst, arrival);
-            variable.LastNumber = variable.Item is null && ValueDecoder.TryNumber(value, out SampleValue number) ? number.Number : double.NaN;
+            variable.LastNumber =
+                variable.Item is null && ValueDecoder.TryNumber(value, out SampleValue number)
+                    ? number.Number
+                    : double.NaN;
             state.Changed(variable, timing == variable.Timing ? Unsaved.Mark : Unsaved.All);
-            (variable.Last, variable.Timing) = (mark, timing);
+            variable.Last = mark;
+            variable.Timing = timing;
         }
 
-        (variable.IsAwaited, variable.LastStatus) = (false, value.Status);
+        variable.IsAwaited = false;
+        variable.LastStatus = value.Status;
         if (variable.Doubt is not null)
         {
             // One that was not stored must not be left out of the history as well.
             gaps.EndDoubt(variable, last, mark == variable.Last ? mark : mark with { Print = 0 }, arrival.SentAt);
         }
 
-        return !isFirst && hasSourceTime && mark.Time > last.Time && variable.Timing != Timing.Shifted ? mark.Time : long.MaxValue;
+        if (!isFirst && hasSourceTime && mark.Time > last.Time && variable.Timing != Timing.Shifted)
+        {
+            return mark.Time;
+        }
+
+        return long.MaxValue;
     }
 
     /// <summary>For a queue that may have dropped values between these two, both of which have been taken.</summary>
     public void NoteUnmarkedDrops(Variable variable, Mark before, Mark first, in Arrival arrival)
     {
-        long since = before.Print != 0 && before.Time < first.Time ? before.Time : Math.Min(arrival.KnownUntil, first.Time);
+        long since =
+            before.Print != 0 && before.Time < first.Time ? before.Time : Math.Min(arrival.KnownUntil, first.Time);
         if (since < first.Time)
         {
             counts.Overflows++;
@@ -73,20 +98,48 @@ internal sealed class Intake(RecordingState state, SampleWriter writer, GapKeepe
     }
 
     // A first or a polled value may be of any age, and one that had to wait too.
-    private static Timing TimingOf(Variable variable, Mark mark, bool isFirst, in Arrival arrival) =>
-        variable.Last.Print != 0 && mark.Time <= variable.Last.Time ? Timing.Frozen
-        : mark.Time > arrival.SentAt + LongestLag ? Timing.Shifted
-        : isFirst || variable.Item is null ? (variable.Timing == Timing.Frozen ? Timing.Timely : variable.Timing)
-        : mark.Time < arrival.KnownUntil - LongestLag ? Timing.Shifted
-        : mark.Time <= arrival.KnownUntil ? Timing.Behind
-        : Timing.Timely;
+    private static Timing TimingOf(Variable variable, Mark mark, bool isFirst, in Arrival arrival)
+    {
+        if (variable.Last.Print != 0 && mark.Time <= variable.Last.Time)
+        {
+            return Timing.Frozen;
+        }
+
+        if (mark.Time > arrival.SentAt + LongestLag)
+        {
+            return Timing.Shifted;
+        }
+
+        if (isFirst || variable.Item is null)
+        {
+            if (variable.Timing == Timing.Frozen)
+            {
+                return Timing.Timely;
+            }
+
+            return variable.Timing;
+        }
+
+        if (mark.Time < arrival.KnownUntil - LongestLag)
+        {
+            return Timing.Shifted;
+        }
+
+        if (mark.Time <= arrival.KnownUntil)
+        {
+            return Timing.Behind;
+        }
+
+        return Timing.Timely;
+    }
 
     // A server applies the deadband to a subscription, but not to a reading.
     private static bool IsInDeadband(Variable variable, in DataValue value) =>
         variable.Found is { Capture: { Deadband: > 0 } capture, Properties.Range: var range }
         && value.Status == variable.LastStatus
         && ValueDecoder.TryNumber(value, out SampleValue number)
-        && Math.Abs(number.Number - variable.LastNumber) <= (capture.IsPercent ? capture.Deadband / 100 * (range.High - range.Low) : capture.Deadband);
+        && Math.Abs(number.Number - variable.LastNumber)
+            <= (capture.IsPercent ? capture.Deadband / 100 * (range.High - range.Low) : capture.Deadband);
 
     private void NoteDrops(Variable variable, in DataValue value, Mark mark, in Arrival arrival)
     {
@@ -94,8 +147,13 @@ internal sealed class Intake(RecordingState state, SampleWriter writer, GapKeepe
         bool overflowed = StatusCodes.IsAfterOverflow(value.Status);
         if (overflowed || (arrival.IsLate && !variable.IsAwaited && variable.Item is { QueueSize: <= 1 }))
         {
-            counts.Overflows += overflowed ? 1 : 0;
-            bool isSourceBehind = mark.Time <= arrival.KnownUntil && mark.Time > variable.Last.Time && variable.Last.Print != 0;
+            if (overflowed)
+            {
+                counts.Overflows++;
+            }
+
+            bool isSourceBehind =
+                mark.Time <= arrival.KnownUntil && mark.Time > variable.Last.Time && variable.Last.Print != 0;
             string cause = overflowed ? GapKeeper.Overflow : GapKeeper.NoQueue;
             Outage? outage = state.OpenOutage is null ? null : gaps.Lose(cause, arrival.KnownUntil);
             gaps.Doubt(variable, isSourceBehind ? variable.Last.Time : arrival.KnownUntil, cause, outage);

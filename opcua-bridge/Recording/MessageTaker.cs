@@ -4,7 +4,9 @@ using SciTS.OpcUa.State;
 
 namespace SciTS.OpcUa.Recording;
 
-/// <summary>Takes the values of a subscription's next message, and works out how far that makes its variables known.</summary>
+/// <summary>
+/// Takes the values of a subscription's next message, and works out how far that makes its variables known.
+/// </summary>
 internal sealed class MessageTaker(ServerRecord record)
 {
     private long oldestChange;
@@ -16,7 +18,8 @@ internal sealed class MessageTaker(ServerRecord record)
     public async Task TakeAsync(Subscription subscription, Message message, bool hasMore, CancellationToken cancel)
     {
         long sentAt = message.PublishedAt != 0 ? message.PublishedAt : message.ReceivedAt + record.State.Skew;
-        long usualPause = (subscription.Times.KeepAlive + subscription.Times.Publishing).Nanoseconds() + GapKeeper.Margin;
+        long usualPause =
+            (subscription.Times.KeepAlive + subscription.Times.Publishing).Nanoseconds() + GapKeeper.Margin;
         var arrival = new Arrival(
             sentAt,
             message.ReceivedAt,
@@ -26,10 +29,18 @@ internal sealed class MessageTaker(ServerRecord record)
         oldestChange = long.MaxValue;
         queues = default;
         int passed = 0;
-        foreach ((_, ArraySegment<byte> body) in message.Notifications.Where(one => one.Encoding.StandardNumber == Message.DataChanges))
+        foreach (
+            (_, ArraySegment<byte> body) in message.Notifications.Where(one =>
+                one.Encoding.StandardNumber == Message.DataChanges
+            )
+        )
         {
             var values = new UaReader(body);
-            for (int end = passed + values.Length(); (passed = TakeUntilFull(subscription, values, passed, end, arrival)) < end;)
+            for (
+                int end = passed + values.Length();
+                (passed = TakeUntilFull(subscription, values, passed, end, arrival)) < end;
+
+            )
             {
                 await record.Outbox.CommitAsync(cancel);
             }
@@ -38,16 +49,24 @@ internal sealed class MessageTaker(ServerRecord record)
         bool isKeepAlive = message.Notifications.Length == 0;
         if (!isKeepAlive)
         {
-            (subscription.Next, subscription.Taken) = (After(message.Number), 0);
+            subscription.Next = After(message.Number);
+            subscription.Taken = 0;
         }
 
         if (!arrival.IsLate && oldestChange < sentAt)
         {
-            subscription.Lag = Math.Max(Math.Min(sentAt - oldestChange, Intake.LongestLag), subscription.Lag - (subscription.Lag / 100));
+            subscription.Lag = Math.Max(
+                Math.Min(sentAt - oldestChange, Intake.LongestLag),
+                subscription.Lag - (subscription.Lag / 100)
+            );
         }
 
         // Once the server's clock is known to come, a keep-alive no longer shows that the server is sampling.
-        subscription.EmptiedAt = hasMore ? subscription.EmptiedAt : sentAt;
+        if (!hasMore)
+        {
+            subscription.EmptiedAt = sentAt;
+        }
+
         if (!hasMore && !(isKeepAlive && subscription.Beats.Count > 1))
         {
             subscription.KnownUntil = sentAt - subscription.Lag - GapKeeper.Margin;
@@ -58,7 +77,8 @@ internal sealed class MessageTaker(ServerRecord record)
     {
         for (; passed < end && !record.Outbox.IsFull; passed++)
         {
-            (uint handle, DataValue value) = (values.Number(), values.DataValue());
+            uint handle = values.Number();
+            DataValue value = values.DataValue();
             if (passed < subscription.Taken)
             {
                 continue;

@@ -36,12 +36,15 @@ internal sealed class Outbox(
 
     /// <summary>Whether to commit before adding more.</summary>
     public bool IsFull =>
-        Pending.Samples.Count + (3 * Pending.Samples.TextCount) + Pending.Gaps.Count >= FullWeight || Pending.Samples.TextBytes >= FullTextBytes;
+        Pending.Samples.Count + (3 * Pending.Samples.TextCount) + Pending.Gaps.Count >= FullWeight
+        || Pending.Samples.TextBytes >= FullTextBytes;
 
     /// <summary>Why the spool takes nothing just now.</summary>
     public ScitsException? Blockage { get; private set; }
 
-    /// <summary>Returns when all that was added before the call is durable. It waits for as long as the spool is full.</summary>
+    /// <summary>
+    /// Returns when all that was added before the call is durable. It waits for as long as the spool is full.
+    /// </summary>
     public async Task CommitAsync(CancellationToken cancel)
     {
         await turn.WaitAsync(cancel);
@@ -69,14 +72,20 @@ internal sealed class Outbox(
             {
                 await WriteAsync();
             }
-            catch (Exception error) when (error is RefusedException { IsTemporary: true } or IOException or UnauthorizedAccessException)
+            catch (Exception error)
+                when (error is RefusedException { IsTemporary: true } or IOException or UnauthorizedAccessException)
             {
                 if (Blockage is null)
                 {
-                    log($"Values wait in the server's queues, because they cannot be stored. {(error as ScitsException)?.Problem ?? error.Message}");
+                    log(
+                        "Values wait in the server's queues, because they cannot be stored. "
+                            + $"{(error as ScitsException)?.Problem ?? error.Message}"
+                    );
                 }
 
-                Blockage = error as ScitsException ?? new RunException(error.Message, "Check that folder's permissions and its free space.");
+                Blockage =
+                    error as ScitsException
+                    ?? new RunException(error.Message, "Check that folder's permissions and its free space.");
                 await Task.Delay(Retry, cancel);
             }
         }
@@ -113,7 +122,8 @@ internal sealed class Outbox(
         journal.DropEarlierGenerations();
     }
 
-    private static bool IsAboutSensors(RefusedException refusal) => refusal.Cause is Refusal.TooManySensors or Refusal.Collision or Refusal.TooLarge;
+    private static bool IsAboutSensors(RefusedException refusal) =>
+        refusal.Cause is Refusal.TooManySensors or Refusal.Collision or Refusal.TooLarge;
 
     // Halves the sensors until those are found that the store does not take, so that they stop no others.
     private async Task AnnounceAsync(ArraySegment<SensorChange> sensors)
@@ -126,7 +136,10 @@ internal sealed class Outbox(
         }
         catch (RefusedException refusal) when (IsAboutSensors(refusal) && sensors.Count == 1)
         {
-            refused.TryAdd(SensorNames.IdOf(sensors[0].Name), new Gap(source, sensors[0].Name, long.MaxValue, 0, GapKeeper.StoreRefuses));
+            refused.TryAdd(
+                SensorNames.IdOf(sensors[0].Name),
+                new Gap(source, sensors[0].Name, long.MaxValue, 0, GapKeeper.StoreRefuses)
+            );
             SensorRefused?.Invoke(sensors[0].Name, refusal);
         }
         catch (RefusedException refusal) when (IsAboutSensors(refusal))
@@ -154,7 +167,9 @@ internal sealed class Outbox(
             if (refused.TryGetValue(sensor, out Gap? gap))
             {
                 counts.ValuesRefused++;
-                sending.Gaps.Add(refused[sensor] = gap with { Start = Math.Min(gap.Start, time), End = Math.Max(gap.End, time + 1) });
+                sending.Gaps.Add(
+                    refused[sensor] = gap with { Start = Math.Min(gap.Start, time), End = Math.Max(gap.End, time + 1) }
+                );
             }
             else
             {

@@ -20,12 +20,24 @@ internal sealed class Poller(ServerRecord record, Session session)
 
     /// <summary>The periods that the server is too slow for.</summary>
     public IEnumerable<TimeSpan> Overrun =>
-        rounds.Where(round => round.Took.Count(took => took > round.Period) == Remembered).Select(round => round.Period);
+        rounds
+            .Where(round => round.Took.Count(took => took > round.Period) == Remembered)
+            .Select(round => round.Period);
 
-    public static TimeSpan PeriodOf(Variable variable) =>
-        variable.Found!.Capture is var capture && capture.Poll is { } poll ? poll
-        : capture.Sampling > TimeSpan.Zero ? capture.Sampling
-        : FallbackPeriod;
+    public static TimeSpan PeriodOf(Variable variable)
+    {
+        if (variable.Found!.Capture is var capture && capture.Poll is { } poll)
+        {
+            return poll;
+        }
+
+        if (capture.Sampling > TimeSpan.Zero)
+        {
+            return capture.Sampling;
+        }
+
+        return FallbackPeriod;
+    }
 
     /// <summary>To be called when the polled variables have changed. A period that stays keeps its rhythm.</summary>
     public void Regroup()
@@ -37,8 +49,13 @@ internal sealed class Poller(ServerRecord record, Session session)
                 .GroupBy(PeriodOf)
                 .Select(group =>
                 {
-                    Round round = rounds.Find(known => known.Period == group.Key) ?? new Round(group.Key) { DueAt = clock.Elapsed };
-                    round.DueAt = group.Except(round.Variables).Any() ? clock.Elapsed : round.DueAt;
+                    Round round = rounds.Find(known => known.Period == group.Key)
+                        ?? new Round(group.Key) { DueAt = clock.Elapsed };
+                    if (group.Except(round.Variables).Any())
+                    {
+                        round.DueAt = clock.Elapsed;
+                    }
+
                     round.Variables = [.. group];
                     return round;
                 }),
@@ -51,7 +68,11 @@ internal sealed class Poller(ServerRecord record, Session session)
         {
             Round? next = rounds.MinBy(round => round.DueAt);
             TimeSpan wait = next?.DueAt - clock.Elapsed ?? Turn;
-            await (wait > TimeSpan.Zero ? Task.Delay(wait < Turn ? wait + TimeSpan.FromMilliseconds(1) : Turn, cancel) : PollAsync(next!, cancel));
+            await (
+                wait > TimeSpan.Zero
+                    ? Task.Delay(wait < Turn ? wait + TimeSpan.FromMilliseconds(1) : Turn, cancel)
+                    : PollAsync(next!, cancel)
+            );
         }
     }
 
@@ -60,30 +81,46 @@ internal sealed class Poller(ServerRecord record, Session session)
         (long At, TimeSpan Elapsed) start = (record.State.Now, clock.Elapsed);
         foreach (Variable[] part in round.Variables.Where(variable => variable.IsPolled).Chunk(InOneCommit))
         {
-            List<DataValue> values = await session.ReadAsync([.. part.Select(variable => variable.Found!.Node)], NodeAttribute.Value);
+            List<DataValue> values = await session.ReadAsync(
+                [.. part.Select(variable => variable.Found!.Node)],
+                NodeAttribute.Value
+            );
             DoubtIfLate(round, part);
             var arrival = new Arrival(record.State.Now, Timestamps.Now, record.State.KnownUntil);
             foreach ((Variable variable, DataValue value) in part.Zip(values).Where(read => read.First.IsPolled))
             {
                 _ = record.Intake.Take(variable, value, arrival);
-                await (record.Outbox.IsFull ? record.Outbox.CommitAsync(cancel) : Task.CompletedTask);
+                if (record.Outbox.IsFull)
+                {
+                    await record.Outbox.CommitAsync(cancel);
+                }
             }
         }
 
-        await (record.Outbox.Pending.IsEmpty ? Task.CompletedTask : record.Outbox.CommitAsync(cancel));
-        (round.Last, round.Took) = (start, [.. round.Took.TakeLast(Remembered - 1), clock.Elapsed - start.Elapsed]);
+        if (!record.Outbox.Pending.IsEmpty)
+        {
+            await record.Outbox.CommitAsync(cancel);
+        }
+
+        round.Last = start;
+        round.Took = [.. round.Took.TakeLast(Remembered - 1), clock.Elapsed - start.Elapsed];
         round.DueAt = round.DueAt + round.Period > clock.Elapsed ? round.DueAt + round.Period : clock.Elapsed;
         await Task.Yield();
     }
 
-    // From the last round's start, because a reply that was held up has old values. A server that is always slow is reported instead.
+    // From the last round's start, because a reply that was held up has old values. A server that is always slow is
+    // reported instead.
     private void DoubtIfLate(Round round, Variable[] part)
     {
         if (round.Last is var (at, elapsed) && clock.Elapsed - elapsed > round.Period + Grace + (2 * round.Took.Min()))
         {
             const string Cause = "polling was held up";
             Outage outage = record.Gaps.Lose(Cause, at);
-            Array.ForEach(part, variable => record.Gaps.Doubt(variable, at, Cause, outage));
+            foreach (Variable variable in part)
+            {
+                record.Gaps.Doubt(variable, at, Cause, outage);
+            }
+
             record.Gaps.KeepIfAllIsLost();
         }
     }

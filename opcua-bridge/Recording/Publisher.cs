@@ -5,7 +5,9 @@ using SciTS.OpcUa.State;
 
 namespace SciTS.OpcUa.Recording;
 
-/// <summary>The Publish loop. It takes each subscription's messages in order, and acknowledges one only when it is in the spool.</summary>
+/// <summary>
+/// The Publish loop. It takes each subscription's messages in order, and acknowledges one only when it is in the spool.
+/// </summary>
 internal sealed class Publisher(ServerRecord record, Session session)
 {
     private const int MostRequests = 10;
@@ -54,10 +56,17 @@ internal sealed class Publisher(ServerRecord record, Session session)
     private void Ask()
     {
         // Few, because a server with no Republish loses an answer to each when a link fails.
-        while (state.Subscriptions.Count > 0 && unanswered + answered.Count < Math.Min(mostUnanswered, 2 + state.Subscriptions.Count))
+        while (
+            state.Subscriptions.Count > 0
+            && unanswered + answered.Count < Math.Min(mostUnanswered, 2 + state.Subscriptions.Count)
+        )
         {
-            (uint, uint)[] acknowledged = [.. Enumerable.Range(0, Math.Min(stored.Count, MostAcknowledgements)).Select(_ => stored.Dequeue())];
-            (Task<Reply> reply, Subscription[] asked) = (session.PublishAsync(acknowledged), [.. state.Subscriptions]);
+            (uint, uint)[] acknowledged =
+            [
+                .. Enumerable.Range(0, Math.Min(stored.Count, MostAcknowledgements)).Select(_ => stored.Dequeue()),
+            ];
+            Task<Reply> reply = session.PublishAsync(acknowledged);
+            Subscription[] asked = [.. state.Subscriptions];
             unanswered++;
             reply
                 .GetAwaiter()
@@ -74,7 +83,11 @@ internal sealed class Publisher(ServerRecord record, Session session)
     {
         long start = Stopwatch.GetTimestamp();
         wake = new TaskCompletionSource();
-        await (answered.Count > 0 ? Task.CompletedTask : Task.WhenAny(wake.Task, Task.Delay(Turn, cancel)));
+        if (!(answered.Count > 0))
+        {
+            await Task.WhenAny(wake.Task, Task.Delay(Turn, cancel));
+        }
+
         cancel.ThrowIfCancellationRequested();
 
         // Only the time in which we listened counts, and not that in which the spool or this machine held us up.
@@ -84,7 +97,10 @@ internal sealed class Publisher(ServerRecord record, Session session)
             subscription.Silence += listened;
             if (subscription.Silence > (3 * subscription.Times.KeepAlive) + record.Settings.Access.Timeout)
             {
-                await ReplaceAsync(subscription, $"a subscription sent nothing for {subscription.Silence.TotalSeconds:0} s");
+                await ReplaceAsync(
+                    subscription,
+                    $"a subscription sent nothing for {subscription.Silence.TotalSeconds:0} s"
+                );
             }
         }
     }
@@ -94,7 +110,9 @@ internal sealed class Publisher(ServerRecord record, Session session)
         try
         {
             using Reply reply = await answer;
-            (uint id, uint[] available, bool hasMore) = (reply.Body.Number(), reply.Body.Array(body => body.Number()), reply.Body.Flag());
+            uint id = reply.Body.Number();
+            uint[] available = reply.Body.Array(body => body.Number());
+            bool hasMore = reply.Body.Flag();
             await (
                 state.Subscriptions.Find(known => known.Id == id) is { } subscription
                     ? FollowAsync(subscription, Message.Read(reply), available, hasMore, cancel)
@@ -119,18 +137,32 @@ internal sealed class Publisher(ServerRecord record, Session session)
         }
     }
 
-    private async Task FollowAsync(Subscription subscription, Message message, uint[] available, bool hasMore, CancellationToken cancel)
+    private async Task FollowAsync(
+        Subscription subscription,
+        Message message,
+        uint[] available,
+        bool hasMore,
+        CancellationToken cancel
+    )
     {
         subscription.Silence = TimeSpan.Zero;
-        if (message.Notifications.FirstOrDefault(one => one.Encoding.StandardNumber == Message.StatusChange).Body is { Count: > 0 } change)
+        if (
+            message.Notifications.FirstOrDefault(one => one.Encoding.StandardNumber == Message.StatusChange).Body is
+            { Count: > 0 } change
+        )
         {
-            await ReplaceAsync(subscription, $"the server ended the subscription ({StatusCodes.NameOf(new UaReader(change).Number())})");
+            await ReplaceAsync(
+                subscription,
+                $"the server ended the subscription ({StatusCodes.NameOf(new UaReader(change).Number())})"
+            );
             return;
         }
 
         // Those that were stored just before an interruption.
         taken.AddRange(
-            available.Where(number => subscription.IsBehind && IsBefore(number, subscription.Next)).Select(number => (subscription.Id, number))
+            available
+                .Where(number => subscription.IsBehind && IsBefore(number, subscription.Next))
+                .Select(number => (subscription.Id, number))
         );
         while (IsBefore(subscription.Next, message.Number) && state.Subscriptions.Contains(subscription))
         {
@@ -138,7 +170,10 @@ internal sealed class Publisher(ServerRecord record, Session session)
             {
                 Skip(
                     subscription,
-                    available.Append(message.Number).Where(number => IsBefore(subscription.Next, number)).MinBy(number => number - subscription.Next)
+                    available
+                        .Append(message.Number)
+                        .Where(number => IsBefore(subscription.Next, number))
+                        .MinBy(number => number - subscription.Next)
                 );
             }
         }
@@ -163,7 +198,8 @@ internal sealed class Publisher(ServerRecord record, Session session)
         else if (
             isKeepAlive
             && subscription.Beats.Count > 1
-            && subscription.EmptiedAt - subscription.Beats.At > ((3 * Subscriber.BeatPeriod) + record.Settings.Access.Timeout).Nanoseconds()
+            && subscription.EmptiedAt - subscription.Beats.At
+                > ((3 * Subscriber.BeatPeriod) + record.Settings.Access.Timeout).Nanoseconds()
         )
         {
             await ReplaceAsync(subscription, "the server had stopped sampling");
@@ -211,10 +247,17 @@ internal sealed class Publisher(ServerRecord record, Session session)
         }
     }
 
-    private void Skip(Subscription subscription, uint next, string cause = "the server could not send lost messages again")
+    private void Skip(
+        Subscription subscription,
+        uint next,
+        string cause = "the server could not send lost messages again"
+    )
     {
         record.Counts.MessagesLost += next - subscription.Next;
-        (subscription.Next, subscription.Taken, subscription.HasLostMessages, subscription.IsBehind) = (next, 0, true, true);
+        subscription.Next = next;
+        subscription.Taken = 0;
+        subscription.HasLostMessages = true;
+        subscription.IsBehind = true;
         record.Lose(subscription, cause, isGone: false);
     }
 

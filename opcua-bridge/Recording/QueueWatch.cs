@@ -35,7 +35,10 @@ internal struct QueueWatch
 
         count++;
         isMarked |= StatusCodes.IsAfterOverflow(value.Status);
-        return !isMarked && variable.Item is { QueueSize: > 1 } item && count == item.QueueSize && !IsJustLargeEnough(item, arrival);
+        return !isMarked
+            && variable.Item is { QueueSize: > 1 } item
+            && count == item.QueueSize
+            && !IsJustLargeEnough(item, arrival);
     }
 
     // A queue that was sized for the samples of one publishing interval is full in every message, and loses nothing.

@@ -35,7 +35,9 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
 
     public ServerStatus Status => status;
 
-    /// <summary>Whether a stop ends the session. If not, the server goes on queueing values for the next start.</summary>
+    /// <summary>
+    /// Whether a stop ends the session. If not, the server goes on queueing values for the next start.
+    /// </summary>
     public bool LeavesForGood
     {
         get => leavesForGood;
@@ -54,9 +56,11 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
             return true;
         });
 
-    private static ulong KeyOf(ServerAccess access) => XxHash3.HashToUInt64(Encoding.UTF8.GetBytes($"{access with { Timeout = default }}"));
+    private static ulong KeyOf(ServerAccess access) =>
+        XxHash3.HashToUInt64(Encoding.UTF8.GetBytes($"{access with { Timeout = default }}"));
 
-    // After anything unforeseen, what is in memory is thrown away. The durable state is right, and the server still has the rest.
+    // After anything unforeseen, what is in memory is thrown away. The durable state is right, and the server still has
+    // the rest.
     private async Task RecordOrPauseAsync(CancellationToken cancel)
     {
         try
@@ -92,7 +96,11 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
         {
             for (TimeSpan pause = FirstPause; ; pause *= 2)
             {
-                connector = connector.Access == settings.Access ? connector : new Connector(settings.Access, around.DataFolder);
+                if (connector.Access != settings.Access)
+                {
+                    connector = new Connector(settings.Access, around.DataFolder);
+                }
+
                 long start = Stopwatch.GetTimestamp();
                 ConnectionException end = await VisitAsync(record, connector, cancel);
                 TimeSpan longest = Connector.IsAboutLogin(end.Status) ? LongestLoginPause : LongestPause;
@@ -100,8 +108,18 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
                     status.IsConnected && Stopwatch.GetElapsedTime(start) > LongestPause ? FirstPause
                     : pause < longest ? pause
                     : longest;
-                pause = Connector.IsAboutLogin(end.Status) && pause < FirstLoginPause ? FirstLoginPause : pause;
-                Fail(new Finding($"{char.ToUpperInvariant(end.Message[0])}{end.Message[1..]}.", end.Remedy, IsFailure: true));
+                if (Connector.IsAboutLogin(end.Status) && pause < FirstLoginPause)
+                {
+                    pause = FirstLoginPause;
+                }
+
+                Fail(
+                    new Finding(
+                        $"{char.ToUpperInvariant(end.Message[0])}{end.Message[1..]}.",
+                        end.Remedy,
+                        IsFailure: true
+                    )
+                );
                 record.Interrupt(end.Message.Split(": ")[0]);
                 record.Gaps.Review(isCaughtUp: false);
                 await record.Outbox.CommitAsync(cancel);
@@ -116,28 +134,44 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
     }
 
     /// <returns>Why the connection ended, or could not be made.</returns>
-    private async Task<ConnectionException> VisitAsync(ServerRecord record, Connector connector, CancellationToken cancel)
+    private async Task<ConnectionException> VisitAsync(
+        ServerRecord record,
+        Connector connector,
+        CancellationToken cancel
+    )
     {
         RecordingState state = record.State;
         try
         {
-            using Session session = await connector.ConnectAsync(state.SessionKey == KeyOf(connector.Access) ? state.SessionTicket : [], cancel);
-            (byte[] earlier, byte[] own) = (state.SessionTicket, session.Ticket.Encode());
+            using Session session = await connector.ConnectAsync(
+                state.SessionKey == KeyOf(connector.Access) ? state.SessionTicket : [],
+                cancel
+            );
+            byte[] earlier = state.SessionTicket;
+            byte[] own = session.Ticket.Encode();
             try
             {
                 // Each activation changes it.
-                state.SessionTicket = session.IsResumed ? own : state.SessionTicket;
-                await new Visit(record, session, () => settings, visit => Report(record, visit, connector.Security)).RunAsync(
-                    connector.Access,
-                    KeyOf(connector.Access),
-                    cancel
-                );
+                if (session.IsResumed)
+                {
+                    state.SessionTicket = own;
+                }
+
+                await new Visit(
+                    record,
+                    session,
+                    () => settings,
+                    visit => Report(record, visit, connector.Security)
+                ).RunAsync(connector.Access, KeyOf(connector.Access), cancel);
                 return new ConnectionException(0, "the address or the login was changed");
             }
             finally
             {
                 connector.SpareTicket = ReferenceEquals(earlier, state.SessionTicket) ? own : [];
-                await (cancel.IsCancellationRequested && leavesForGood ? session.Connection.CloseSessionAsync() : Task.CompletedTask);
+                if (cancel.IsCancellationRequested && leavesForGood)
+                {
+                    await session.Connection.CloseSessionAsync();
+                }
             }
         }
         catch (ConnectionException end)
@@ -149,7 +183,7 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
     private async Task PauseAsync(TimeSpan pause, CancellationToken cancel)
     {
         ServerSettings before = settings;
-        for (var waited = Stopwatch.StartNew(); waited.Elapsed < pause && ReferenceEquals(before, settings);)
+        for (var waited = Stopwatch.StartNew(); waited.Elapsed < pause && ReferenceEquals(before, settings); )
         {
             await Task.Delay(FirstPause / 2, cancel);
         }
@@ -180,16 +214,26 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
     private void Report(ServerRecord record, Visit visit, string security)
     {
         Census census = new(record.State.Variables);
-        List<(string Key, Finding Finding)> findings = visit.HasStarted ? [.. Findings.Of(record, visit.Poller, census.Troubled)] : [];
+        List<(string Key, Finding Finding)> findings = visit.HasStarted
+            ? [.. Findings.Of(record, visit.Poller, census.Troubled)]
+            : [];
         ServerState now = visit.HasStarted ? ServerState.Recording : ServerState.Connecting;
         if (now == ServerState.Recording && !status.IsConnected)
         {
-            (counts.Reconnects, hasRecorded) = (counts.Reconnects + (hasRecorded ? 1 : 0), true);
+            counts.Reconnects = counts.Reconnects + (hasRecorded ? 1 : 0);
+            hasRecorded = true;
             logged.Clear();
-            log($"Recording {Printable.Count(census.Recorded, "variable")} from {settings.Access.Url}, with security {security}.");
+            log(
+                $"Recording {Printable.Count(census.Recorded, "variable")} from {settings.Access.Url}, "
+                    + $"with security {security}."
+            );
         }
 
-        findings.FindAll(one => logged.Add(one.Key)).ForEach(one => log($"{one.Finding}"));
+        foreach ((string Key, Finding Finding) one in findings.FindAll(one => logged.Add(one.Key)))
+        {
+            log($"{one.Finding}");
+        }
+
         record.HasFailures = record.SearchFindings!.Exists(finding => finding.IsFailure) || census.AnyMayReturn;
         status = new ServerStatus(settings.Name, settings.Access.Url)
         {

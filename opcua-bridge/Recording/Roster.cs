@@ -19,14 +19,20 @@ internal static class Roster
         Dictionary<string, (string, string)> pinned = [];
         foreach (Variable variable in state.Variables.Where(variable => variable.Choice is not null))
         {
-            pinned[variable.Choice!.Value.Written] = (variable.Choice.Value.Meant, variable.Name[(settings.Name.Length + 1)..]);
+            pinned[variable.Choice!.Value.Written] = (
+                variable.Choice.Value.Meant,
+                variable.Name[(settings.Name.Length + 1)..]
+            );
         }
 
-        (string[] namespaces, long startedAt) = (session.Namespaces, state.Now);
+        string[] namespaces = session.Namespaces;
+        long startedAt = state.Now;
         Found found = await new Finder(session, pinned).FindAsync(settings.Selections);
-        (record.Settings, record.SearchFindings) = (settings, found.Findings);
+        record.Settings = settings;
+        record.SearchFindings = found.Findings;
         record.ReviewItems();
-        (record.Writer.Decoder, record.Gaps.UsesHistory) = (new ValueDecoder(found.Types, namespaces), settings.UsesHistory);
+        record.Writer.Decoder = new ValueDecoder(found.Types, namespaces);
+        record.Gaps.UsesHistory = settings.UsesHistory;
 
         Outage? unseen = state.Variables.Count == 0 ? state.OpenOutage : null;
         HashSet<Variable> left = [.. state.Variables];
@@ -46,11 +52,14 @@ internal static class Roster
             string path = variable.Name[(settings.Name.Length + 1)..];
             bool isChosen = variable.Choice is { } choice
                 ? ids.Contains(choice.Written)
-                : settings.Selections.Any(selection => selection.Takes(path) && Array.Exists(selection.Browse, root => root.Covers(path)));
+                : settings.Selections.Any(selection =>
+                    selection.Takes(path) && Array.Exists(selection.Browse, root => root.Covers(path))
+                );
             bool isRenamed =
                 found.Findings.TrueForAll(finding => !finding.IsFailure)
                 && (variable.Choice is not null || (variable.Found is { } before && nodes.Contains(before.Node)));
-            variable.IsMissing = isChosen && !isRenamed && !(state.Now - variable.Doubt?.Since > LongestAbsence.Nanoseconds());
+            variable.IsMissing =
+                isChosen && !isRenamed && !(state.Now - variable.Doubt?.Since > LongestAbsence.Nanoseconds());
             dropped.AddRange(variable is { IsRecorded: true, IsMissing: false } ? [variable.Name] : []);
             variable.Found = null;
 
@@ -69,7 +78,9 @@ internal static class Roster
         }
     }
 
-    /// <param name="unseen">The time in which the server could not be reached, before any of its variables was known.</param>
+    /// <param name="unseen">
+    /// The time in which the server could not be reached, before any of its variables was known.
+    /// </param>
     private static Variable Add(this ServerRecord record, string name, Outage? unseen)
     {
         Variable variable = record.State.Add(name);
@@ -98,14 +109,17 @@ internal static class Roster
         }
 
         // An item does not follow its node to another index, nor come back to life when a deleted node does.
-        bool isStale = (variable.Found is { } before && before.Node != found.Node) || variable.LastStatus == StatusCodes.BadNodeIdUnknown;
+        bool isStale =
+            (variable.Found is { } before && before.Node != found.Node)
+            || variable.LastStatus == StatusCodes.BadNodeIdUnknown;
         if (isStale && variable.Item is { } item)
         {
             record.State.SetItem(variable, item with { Key = Item.Stale });
         }
 
         bool isDescribedAnew = variable.Found?.Properties != found.Properties;
-        (variable.Found, variable.IsMissing) = (found, false);
+        variable.Found = found;
+        variable.IsMissing = false;
         if (isDescribedAnew && variable.StoreRefusal is null)
         {
             record.Describer.Announce(variable);

@@ -10,11 +10,17 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
 {
     public ValueDecoder Decoder { get; set; } = new(new DataTypes(), []);
 
-    /// <param name="isNewest">False for a value from the history, which says nothing of the elements that an array has now.</param>
+    /// <param name="isNewest">
+    /// False for a value from the history, which says nothing of the elements that an array has now.
+    /// </param>
     public void Write(Variable variable, in DataValue value, long time, bool isNewest)
     {
         counts.Values++;
-        if (!value.IsBad && variable is { Sensors: [var sensor], SensorsBySuffix: null } && ValueDecoder.TryNumber(value, out SampleValue number))
+        if (
+            !value.IsBad
+            && variable is { Sensors: [var sensor], SensorsBySuffix: null }
+            && ValueDecoder.TryNumber(value, out SampleValue number)
+        )
         {
             outbox.Pending.Samples.Add(sensor.Id, time, number, value.Status);
             variable.DecodingProblem = null;
@@ -45,7 +51,11 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
     {
         bool setsShape = isNewest && !value.IsBad;
         List<Sensor> absent = setsShape ? variable.Sensors.FindAll(sensor => sensor.IsPresent) : [];
-        absent.ForEach(sensor => sensor.IsPresent = false);
+        foreach (Sensor sensor in absent)
+        {
+            sensor.IsPresent = false;
+        }
+
         foreach (Part part in PartsOf(variable, value, out uint status))
         {
             Sensor sensor = SensorOf(variable, part.Suffix);
@@ -53,7 +63,13 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
             outbox.Pending.Samples.Add(sensor.Id, time, part.Value, status);
         }
 
-        if (setsShape && (absent.Exists(sensor => !sensor.IsPresent) || absent.Count != variable.Sensors.Count(sensor => sensor.IsPresent)))
+        if (
+            setsShape
+            && (
+                absent.Exists(sensor => !sensor.IsPresent)
+                || absent.Count != variable.Sensors.Count(sensor => sensor.IsPresent)
+            )
+        )
         {
             state.Changed(variable);
         }
@@ -72,19 +88,31 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
         // Servers often send the last good value beside a Bad status. It is no measurement.
         if (value.IsBad)
         {
-            return [.. (variable.SensorsBySuffix?.Keys ?? (IEnumerable<string>)[""]).Select(suffix => new Part(suffix, ValueDecoder.Missing))];
+            return
+            [
+                .. (variable.SensorsBySuffix?.Keys ?? (IEnumerable<string>)[""]).Select(suffix => new Part(
+                    suffix,
+                    ValueDecoder.Missing
+                )),
+            ];
         }
 
         try
         {
             List<Part> parts = Decoder.Decode(value, variable.Found?.Type ?? default);
             variable.DecodingProblem = null;
-            return parts.Count > 0 || variable.Sensors.Count > 0 ? parts : [new Part("", ValueDecoder.Missing)];
+            if (parts.Count > 0 || variable.Sensors.Count > 0)
+            {
+                return parts;
+            }
+
+            return [new Part("", ValueDecoder.Missing)];
         }
         catch (InvalidDataException error)
         {
             counts.ValuesUndecoded++;
-            (variable.DecodingProblem, status) = (error.Message, StatusCodes.BadDataTypeIdUnknown);
+            variable.DecodingProblem = error.Message;
+            status = StatusCodes.BadDataTypeIdUnknown;
             return [new Part("", SampleValue.Of(Convert.ToBase64String(value.Variant)))];
         }
     }
@@ -92,5 +120,7 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
     // Another variable may be called what an element would be.
     private Sensor SensorOf(Variable variable, string suffix) =>
         variable.SensorOf(suffix)
-        ?? variable.AddSensor(suffix.Length > 0 && state.Named(variable.Name + suffix) is not null ? $@"\{suffix}" : suffix);
+        ?? variable.AddSensor(
+            suffix.Length > 0 && state.Named(variable.Name + suffix) is not null ? $@"\{suffix}" : suffix
+        );
 }

@@ -10,9 +10,18 @@ internal sealed class ServerRecord : IDisposable
 {
     private readonly Journal journal;
 
-    private ServerRecord(ServerSettings settings, Surroundings around, string source, string? checkpoint, Counts counts, Action<string> log)
+    private ServerRecord(
+        ServerSettings settings,
+        Surroundings around,
+        string source,
+        string? checkpoint,
+        Counts counts,
+        Action<string> log
+    )
     {
-        (Settings, Counts, Log) = (settings, counts, log);
+        Settings = settings;
+        Counts = counts;
+        Log = log;
         journal = new Journal(BridgeFolders.Journal(around.JournalFolder, settings.Name));
         State = journal.Load(checkpoint);
         Outbox = new Outbox(around.Sink, source, checkpoint, journal, State, counts, log);
@@ -48,7 +57,9 @@ internal sealed class ServerRecord : IDisposable
     /// <summary>When the last search began, or 0.</summary>
     public long SearchedAt { get; set; }
 
-    /// <summary>How often the monitored items have come to need another look, and up to which of those times they have had it.</summary>
+    /// <summary>
+    /// How often the monitored items have come to need another look, and up to which of those times they have had it.
+    /// </summary>
     public (int Asked, int Done) ItemReviews { get; set; } = (1, 0);
 
     public bool NeedsItems => ItemReviews.Asked != ItemReviews.Done;
@@ -67,10 +78,20 @@ internal sealed class ServerRecord : IDisposable
     )
     {
         string source = $"opcua:{settings.Name}";
-        var record = new ServerRecord(settings, around, source, await around.Sink.CheckpointAsync(source, cancel), counts, log);
+        var record = new ServerRecord(
+            settings,
+            around,
+            source,
+            await around.Sink.CheckpointAsync(source, cancel),
+            counts,
+            log
+        );
         if (record.journal.WasLost)
         {
-            log("Its journal is missing or damaged, as after a restore. Nothing is lost silently, but the last values before the stop may be stored twice.");
+            log(
+                "Its journal is missing or damaged, as after a restore. Nothing is lost silently, "
+                    + "but the last values before the stop may be stored twice."
+            );
         }
 
         return record;
@@ -83,7 +104,11 @@ internal sealed class ServerRecord : IDisposable
     {
         Outage outage = Gaps.Interrupt(cause);
         ReviewItems();
-        State.Subscriptions.ForEach(subscription => subscription.IsBehind = true);
+        foreach (Subscription subscription in State.Subscriptions)
+        {
+            subscription.IsBehind = true;
+        }
+
         foreach (Variable variable in State.Variables.Where(variable => variable is { Item: null, Last.Print: not 0 }))
         {
             Gaps.Doubt(variable, outage.Start, cause, outage);
@@ -122,7 +147,9 @@ internal sealed class ServerRecord : IDisposable
             if (State.Named(name) is { } variable)
             {
                 // Its last value was not stored, and must not count as a repeat when the store takes the sensor.
-                (variable.StoreRefusal, variable.Last, variable.Described) = (refusal, variable.Last with { Print = 2 }, default);
+                variable.StoreRefusal = refusal;
+                variable.Last = variable.Last with { Print = 2 };
+                variable.Described = default;
                 State.Changed(variable);
                 ReviewItems();
                 return;

@@ -7,10 +7,15 @@ using SciTS.OpcUa.State;
 
 namespace SciTS.OpcUa.Recording;
 
-/// <summary>Keeps the server's subscriptions and monitored items in step with the variables. Items that are right are not touched.</summary>
+/// <summary>
+/// Keeps the server's subscriptions and monitored items in step with the variables. Items that are right are not
+/// touched.
+/// </summary>
 internal sealed class Subscriber(ServerRecord record, Session session)
 {
-    /// <summary>The handle of the server's clock, which each subscription monitors as a sign that sampling goes on.</summary>
+    /// <summary>
+    /// The handle of the server's clock, which each subscription monitors as a sign that sampling goes on.
+    /// </summary>
     public const uint BeatHandle = 0;
 
     public static readonly TimeSpan BeatPeriod = TimeSpan.FromSeconds(2);
@@ -33,7 +38,8 @@ internal sealed class Subscriber(ServerRecord record, Session session)
         }
 
         state.ClockBeats |= state.Subscriptions.Exists(subscription => subscription.Beats.Count > 1);
-        (state.Url, state.ServerStartedAt) = (url, session.StartedAt);
+        state.Url = url;
+        state.ServerStartedAt = session.StartedAt;
 
         // Whether these were made is not known. If they were, their handles are never used again.
         foreach (Variable variable in state.Variables.Where(variable => variable.Item is { Id: null }))
@@ -47,15 +53,30 @@ internal sealed class Subscriber(ServerRecord record, Session session)
     public async Task ReconcileAsync(CancellationToken cancel)
     {
         List<Variable> stale = state.Variables.FindAll(variable => variable.Item is not null && !Fits(variable));
-        ILookup<Subscription, uint> unwanted = stale.ToLookup(variable => variable.Item!.Subscription, variable => variable.Item!.Id!.Value);
-        stale.ForEach(variable => Drop(variable, variable.IsWanted ? "the variable or its settings changed" : "the variable was not being recorded"));
-        foreach (Variable unpolled in state.Variables.Where(variable => !variable.IsRecorded && variable.Last.Print != 0))
+        ILookup<Subscription, uint> unwanted = stale.ToLookup(
+            variable => variable.Item!.Subscription,
+            variable => variable.Item!.Id!.Value
+        );
+        foreach (Variable variable in stale)
+        {
+            Drop(
+                variable,
+                variable.IsWanted ? "the variable or its settings changed" : "the variable was not being recorded"
+            );
+        }
+
+        foreach (
+            Variable unpolled in state.Variables.Where(variable => !variable.IsRecorded && variable.Last.Print != 0)
+        )
         {
             record.Gaps.Doubt(unpolled, state.KnownUntil, "the variable was not being recorded", state.OpenOutage);
         }
 
-        // Stored first, or a kill would leave us waiting on items that are gone. The new items' handles are reserved with it.
-        List<Variable> lacking = state.Variables.FindAll(variable => variable is { IsWanted: true, Item: null, Found.Capture.Poll: null });
+        // Stored first, or a kill would leave us waiting on items that are gone. The new items' handles are reserved
+        // with it.
+        List<Variable> lacking = state.Variables.FindAll(variable =>
+            variable is { IsWanted: true, Item: null, Found.Capture.Poll: null }
+        );
         Queue<Attempt> attempts = new(lacking.Select(variable => new Attempt(variable, state.NextHandle++)));
         await record.Outbox.CommitAsync(cancel);
         foreach (IGrouping<Subscription, uint> items in unwanted)
@@ -65,15 +86,21 @@ internal sealed class Subscriber(ServerRecord record, Session session)
         }
 
         await AdjustSubscriptionsAsync();
-        uint queueSize = (uint)Math.Clamp(QueuedInAll / Math.Max(1, state.Variables.Count(variable => variable.IsWanted)), 20, 1000);
-        while (attempts.Count > 0 && (state.Subscriptions.Find(subscription => !subscription.IsFull) ?? await SubscribeAsync()) is { } subscription)
+        uint queueSize = (uint)
+            Math.Clamp(QueuedInAll / Math.Max(1, state.Variables.Count(variable => variable.IsWanted)), 20, 1000);
+        while (
+            attempts.Count > 0
+            && (state.Subscriptions.Find(subscription => !subscription.IsFull) ?? await SubscribeAsync())
+                is { } subscription
+        )
         {
             await MonitorAsync(subscription, attempts, queueSize);
         }
 
         foreach (Attempt unplaced in attempts)
         {
-            (unplaced.Variable.PolledFor, unplaced.Variable.Refusal) = (noMoreSubscriptions, null);
+            unplaced.Variable.PolledFor = noMoreSubscriptions;
+            unplaced.Variable.Refusal = null;
         }
 
         state.Variables.ForEach(record.Describer.AnnounceSampling);
@@ -92,9 +119,16 @@ internal sealed class Subscriber(ServerRecord record, Session session)
     private async Task TransferAsync(string url)
     {
         // Another server, or one that has restarted, may have given our subscriptions' ids to somebody else.
-        bool isSame = url == state.Url && session.StartedAt != 0 && Math.Abs(session.StartedAt - state.ServerStartedAt) < GapKeeper.Margin / 10;
+        bool isSame =
+            url == state.Url
+            && session.StartedAt != 0
+            && Math.Abs(session.StartedAt - state.ServerStartedAt) < GapKeeper.Margin / 10;
         state.ClockBeats &= isSame;
-        if (state.OpenOutage is { } outage && !isSame && (state.Url.Length > 0 || session.StartedAt == 0 || session.StartedAt > outage.Start))
+        if (
+            state.OpenOutage is { } outage
+            && !isSame
+            && (state.Url.Length > 0 || session.StartedAt == 0 || session.StartedAt > outage.Start)
+        )
         {
             record.Gaps.NoteRestart(outage, session.StartedAt);
         }
@@ -107,7 +141,11 @@ internal sealed class Subscriber(ServerRecord record, Session session)
         {
             try
             {
-                await (isSame ? session.TransferAsync(subscription.Id) : Task.CompletedTask);
+                if (isSame)
+                {
+                    await session.TransferAsync(subscription.Id);
+                }
+
                 if (!isSame)
                 {
                     record.Lose(subscription, otherwise, isGone: true);
@@ -115,7 +153,11 @@ internal sealed class Subscriber(ServerRecord record, Session session)
             }
             catch (ServiceException refusal)
             {
-                record.Lose(subscription, $"the server did not hand the subscription over ({refusal.Message})", isGone: true);
+                record.Lose(
+                    subscription,
+                    $"the server did not hand the subscription over ({refusal.Message})",
+                    isGone: true
+                );
             }
         }
     }
@@ -142,24 +184,43 @@ internal sealed class Subscriber(ServerRecord record, Session session)
     {
         ServerSettings settings = record.Settings;
         noMoreSubscriptions = 0;
-        state.Subscriptions.ForEach(subscription => subscription.IsFull = false);
-        foreach (Subscription subscription in state.Subscriptions.FindAll(subscription => subscription.Asked != settings.Publishing))
+        foreach (Subscription subscription in state.Subscriptions)
+        {
+            subscription.IsFull = false;
+        }
+
+        foreach (
+            Subscription subscription in state.Subscriptions.FindAll(subscription =>
+                subscription.Asked != settings.Publishing
+            )
+        )
         {
             subscription.Asked = settings.Publishing;
             try
             {
-                subscription.Times = await session.ModifyAsync(subscription.Id, settings.Publishing, settings.Access.SessionTimeout);
+                subscription.Times = await session.ModifyAsync(
+                    subscription.Id,
+                    settings.Publishing,
+                    settings.Access.SessionTimeout
+                );
             }
             catch (ServiceException refusal)
             {
-                record.Log($"The server does not change the publishing interval ({refusal.Message}), so the old one stays for now.");
+                record.Log(
+                    $"The server does not change the publishing interval ({refusal.Message}), "
+                        + "so the old one stays for now."
+                );
             }
         }
     }
 
     private async Task<Subscription?> SubscribeAsync()
     {
-        noMoreSubscriptions = state.Subscriptions.Count >= MostSubscriptions ? StatusCodes.BadTooManyMonitoredItems : noMoreSubscriptions;
+        if (state.Subscriptions.Count >= MostSubscriptions)
+        {
+            noMoreSubscriptions = StatusCodes.BadTooManyMonitoredItems;
+        }
+
         try
         {
             if (noMoreSubscriptions != 0)
@@ -167,7 +228,10 @@ internal sealed class Subscriber(ServerRecord record, Session session)
                 return null;
             }
 
-            (uint id, SubscriptionTimes times) = await session.SubscribeAsync(record.Settings.Publishing, record.Settings.Access.SessionTimeout);
+            (uint id, SubscriptionTimes times) = await session.SubscribeAsync(
+                record.Settings.Publishing,
+                record.Settings.Access.SessionTimeout
+            );
             var subscription = new Subscription(id, times)
             {
                 Asked = record.Settings.Publishing,
@@ -175,8 +239,17 @@ internal sealed class Subscriber(ServerRecord record, Session session)
                 EmptiedAt = state.Now,
             };
             state.Subscriptions.Add(subscription);
-            ItemResult beat = (await session.MonitorAsync(id, [new ItemRequest(NodeId.Standard(CurrentTime), BeatHandle, BeatPeriod, 1)]))[0];
-            subscription.Beats = state.ClockBeats && !StatusCodes.IsBad(beat.Status) ? (2, state.Now) : subscription.Beats;
+            ItemResult beat = (
+                await session.MonitorAsync(
+                    id,
+                    [new ItemRequest(NodeId.Standard(CurrentTime), BeatHandle, BeatPeriod, 1)]
+                )
+            )[0];
+            if (state.ClockBeats && !StatusCodes.IsBad(beat.Status))
+            {
+                subscription.Beats = (2, state.Now);
+            }
+
             return subscription;
         }
         catch (ServiceException refusal)
@@ -186,15 +259,21 @@ internal sealed class Subscriber(ServerRecord record, Session session)
         }
     }
 
-    /// <summary>Takes one request's worth from the queue, and puts back those that are to be tried in another way.</summary>
+    /// <summary>
+    /// Takes one request's worth from the queue, and puts back those that are to be tried in another way.
+    /// </summary>
     private async Task MonitorAsync(Subscription subscription, Queue<Attempt> attempts, uint queueSize)
     {
-        Attempt[] part = [.. Enumerable.Range(0, Math.Min(attempts.Count, session.Sizes.Items.Most)).Select(_ => attempts.Dequeue())];
+        Attempt[] part =
+        [
+            .. Enumerable.Range(0, Math.Min(attempts.Count, session.Sizes.Items.Most)).Select(_ => attempts.Dequeue()),
+        ];
         List<ItemRequest> requests = [];
         foreach ((Variable variable, uint handle, bool isUnfiltered) in part)
         {
             // Before the request, because the first value may overtake the reply.
-            (FoundVariable found, Capture capture) = (variable.Found!, variable.Found!.Capture);
+            FoundVariable found = variable.Found!;
+            Capture capture = variable.Found!.Capture;
             state.SetItem(variable, new Item(subscription, handle, KeyOf(found), IsUnfiltered: isUnfiltered));
             variable.IsAwaited = true;
             requests.Add(
@@ -209,7 +288,9 @@ internal sealed class Subscriber(ServerRecord record, Session session)
             );
         }
 
-        foreach ((Attempt attempt, ItemResult result) in part.Zip(await session.MonitorAsync(subscription.Id, requests)))
+        foreach (
+            (Attempt attempt, ItemResult result) in part.Zip(await session.MonitorAsync(subscription.Id, requests))
+        )
         {
             // Without its item, the subscription has been lost meanwhile, and the next round makes up for that.
             if (attempt.Variable.Item is not null && Conclude(attempt, result) is { } again)
@@ -226,9 +307,13 @@ internal sealed class Subscriber(ServerRecord record, Session session)
 
     private Attempt? Conclude(Attempt attempt, ItemResult result)
     {
-        (Variable variable, Item item) = (attempt.Variable, attempt.Variable.Item!);
+        Variable variable = attempt.Variable;
+        Item item = attempt.Variable.Item!;
         bool isMade = !StatusCodes.IsBad(result.Status);
-        state.SetItem(variable, isMade ? item with { Id = result.Id, QueueSize = result.QueueSize, Sampling = result.Sampling } : null);
+        state.SetItem(
+            variable,
+            isMade ? item with { Id = result.Id, QueueSize = result.QueueSize, Sampling = result.Sampling } : null
+        );
         variable.IsAwaited &= isMade;
         if (IsForWantOfRoom(result.Status))
         {
@@ -241,8 +326,13 @@ internal sealed class Subscriber(ServerRecord record, Session session)
             return attempt with { IsUnfiltered = true };
         }
 
-        bool canBeRead = result.Status is StatusCodes.BadServiceUnsupported or StatusCodes.BadNotSupported or StatusCodes.BadNotImplemented;
-        (variable.Refusal, variable.PolledFor) = (isMade || canBeRead ? null : result.Status, canBeRead ? result.Status : null);
+        bool canBeRead =
+            result.Status
+            is StatusCodes.BadServiceUnsupported
+                or StatusCodes.BadNotSupported
+                or StatusCodes.BadNotImplemented;
+        variable.Refusal = isMade || canBeRead ? null : result.Status;
+        variable.PolledFor = canBeRead ? result.Status : null;
         return null;
     }
 
@@ -250,7 +340,9 @@ internal sealed class Subscriber(ServerRecord record, Session session)
     {
         foreach (
             Subscription empty in state
-                .Subscriptions.Except(state.Variables.Select(variable => variable.Item?.Subscription).OfType<Subscription>())
+                .Subscriptions.Except(
+                    state.Variables.Select(variable => variable.Item?.Subscription).OfType<Subscription>()
+                )
                 .ToList()
         )
         {

@@ -4,7 +4,10 @@ using SciTS.OpcUa.Settings;
 
 namespace SciTS.OpcUa.Recording;
 
-/// <summary>The recording over one connection: it takes over from the last, and then runs its loops side by side until one fails.</summary>
+/// <summary>
+/// The recording over one connection: it takes over from the last, and then runs its loops side by side until one
+/// fails.
+/// </summary>
 /// <param name="wanted">The settings as they are now.</param>
 /// <param name="report">Is called whenever the status may have changed.</param>
 internal sealed class Visit(ServerRecord record, Session session, Func<ServerSettings> wanted, Action<Visit> report)
@@ -39,7 +42,8 @@ internal sealed class Visit(ServerRecord record, Session session, Func<ServerSet
 
         // A new session is the one to go on with only once it has the subscriptions.
         await subscriber.TakeOverAsync(access.Url);
-        (record.State.SessionTicket, record.State.SessionKey) = (session.Ticket.Encode(), accessKey);
+        record.State.SessionTicket = session.Ticket.Encode();
+        record.State.SessionKey = accessKey;
         using var end = CancellationTokenSource.CreateLinkedTokenSource(cancel);
         Task[] loops =
         [
@@ -52,7 +56,8 @@ internal sealed class Visit(ServerRecord record, Session session, Func<ServerSet
         Task first = await Task.WhenAny(loops);
         await end.CancelAsync();
         session.Connection.AbandonRequests();
-        await Task.WhenAll(loops).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing | ConfigureAwaitOptions.ContinueOnCapturedContext);
+        await Task.WhenAll(loops)
+            .ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing | ConfigureAwaitOptions.ContinueOnCapturedContext);
         await first;
     }
 
@@ -72,7 +77,11 @@ internal sealed class Visit(ServerRecord record, Session session, Func<ServerSet
         await record.Outbox.CommitAsync(cancel);
         for (var sinceCommit = Stopwatch.StartNew(); wanted().Access == access; await Task.Delay(Turn, cancel))
         {
-            if (!ReferenceEquals(wanted(), record.Settings) || searchedNamespaces != session.Namespaces || sinceSearch.Elapsed > TimeToNextSearch())
+            if (
+                !ReferenceEquals(wanted(), record.Settings)
+                || searchedNamespaces != session.Namespaces
+                || sinceSearch.Elapsed > TimeToNextSearch()
+            )
             {
                 await SearchAsync();
             }
@@ -83,12 +92,16 @@ internal sealed class Visit(ServerRecord record, Session session, Func<ServerSet
                 int asked = record.ItemReviews.Asked;
                 await subscriber.ReconcileAsync(cancel);
                 Poller.Regroup();
-                (record.ItemReviews, HasStarted) = ((record.ItemReviews.Asked, asked), true);
+                record.ItemReviews = (record.ItemReviews.Asked, asked);
+                HasStarted = true;
                 report(this);
             }
 
             record.Gaps.Review(record.IsCaughtUp);
-            if (record.Outbox.Pending.Gaps.Count + record.Outbox.Pending.Catalog.Count > 0 || sinceCommit.Elapsed > IdleCommit)
+            if (
+                record.Outbox.Pending.Gaps.Count + record.Outbox.Pending.Catalog.Count > 0
+                || sinceCommit.Elapsed > IdleCommit
+            )
             {
                 await record.Outbox.CommitAsync(cancel);
                 sinceCommit.Restart();
@@ -96,11 +109,20 @@ internal sealed class Visit(ServerRecord record, Session session, Func<ServerSet
         }
     }
 
-    private TimeSpan TimeToNextSearch() => record.HasFailures && retry < record.Settings.Rebrowse ? retry : record.Settings.Rebrowse;
+    private TimeSpan TimeToNextSearch()
+    {
+        if (record.HasFailures && retry < record.Settings.Rebrowse)
+        {
+            return retry;
+        }
+
+        return record.Settings.Rebrowse;
+    }
 
     private async Task SearchAsync()
     {
-        (long start, bool isRetry) = (Stopwatch.GetTimestamp(), record.HasFailures && ReferenceEquals(wanted(), record.Settings));
+        long start = Stopwatch.GetTimestamp();
+        bool isRetry = record.HasFailures && ReferenceEquals(wanted(), record.Settings);
         searchedNamespaces = session.Namespaces;
         await record.SearchAsync(session, wanted());
 

@@ -20,7 +20,9 @@ internal sealed class AddressSpace(Session session)
     public async Task OpenAsync(IEnumerable<NodeId> nodes)
     {
         List<NodeId> closed = [.. nodes.Where(node => !children.ContainsKey(node)).Distinct()];
-        foreach ((NodeId node, Browsed found) in closed.Zip(await session.BrowseAsync(closed, ReferenceKind.Hierarchical)))
+        foreach (
+            (NodeId node, Browsed found) in closed.Zip(await session.BrowseAsync(closed, ReferenceKind.Hierarchical))
+        )
         {
             children[node] = found.References.Count == 0 ? found : found with { References = Named(found.References) };
         }
@@ -29,7 +31,8 @@ internal sealed class AddressSpace(Session session)
     /// <summary>Each node's shortest path below Objects. One that has none is left out.</summary>
     public async Task<Dictionary<NodeId, string>> PathsOfAsync(IReadOnlyList<NodeId> nodes, int mostLevels)
     {
-        // Up to find the folders that lead to them, and then down those, so that they get the names that browsing gives.
+        // Up to find the folders that lead to them, and then down those, so that they get the names that browsing
+        // gives.
         HashSet<NodeId> above = [Objects, .. nodes];
         List<NodeId> level = [.. nodes];
         for (int depth = 0; depth < mostLevels && level.Count > 0; depth++)
@@ -39,14 +42,16 @@ internal sealed class AddressSpace(Session session)
         }
 
         Dictionary<NodeId, string> paths = new() { [Objects] = "" };
-        for (level = [Objects]; level.Count > 0;)
+        for (level = [Objects]; level.Count > 0; )
         {
             await OpenAsync(level);
             level =
             [
                 .. level.SelectMany(parent =>
                     this[parent]
-                        .References.Where(child => above.Contains(child.Node) && paths.TryAdd(child.Node, Join(paths[parent], child.Name)))
+                        .References.Where(child =>
+                            above.Contains(child.Node) && paths.TryAdd(child.Node, Join(paths[parent], child.Name))
+                        )
                         .Select(child => child.Node)
                 ),
             ];
@@ -57,7 +62,8 @@ internal sealed class AddressSpace(Session session)
 
     public static string Join(string path, string name) => path.Length == 0 ? name : $"{path}/{name}";
 
-    public static string Escape(string name) => name.Replace(@"\", @"\\", StringComparison.Ordinal).Replace("/", @"\/", StringComparison.Ordinal);
+    public static string Escape(string name) =>
+        name.Replace(@"\", @"\\", StringComparison.Ordinal).Replace("/", @"\/", StringComparison.Ordinal);
 
     // Namesakes all get their node id, so that none takes over another's name when one goes.
     private List<Reference> Named(List<Reference> references) =>
@@ -70,7 +76,9 @@ internal sealed class AddressSpace(Session session)
                         one with
                         {
                             Name = Escape(
-                                namesakes.Count() > 1 || one.Name.Length == 0 ? $"{one.Name}({one.Node.Format(session.Namespaces)})" : one.Name
+                                namesakes.Count() > 1 || one.Name.Length == 0
+                                    ? $"{one.Name}({one.Node.Format(session.Namespaces)})"
+                                    : one.Name
                             ),
                         }
                     )

@@ -12,7 +12,11 @@ internal static class Details
 
     private static readonly string[] Wanted = ["EngineeringUnits", "EURange", "EnumStrings", "EnumValues"];
 
-    public static async Task<(List<FoundVariable>, DataTypes)> ReadAsync(Session session, AddressSpace space, List<FoundVariable> variables)
+    public static async Task<(List<FoundVariable>, DataTypes)> ReadAsync(
+        Session session,
+        AddressSpace space,
+        List<FoundVariable> variables
+    )
     {
         await space.OpenAsync(variables.Select(variable => variable.Node));
         Dictionary<NodeId, Bounds> limits = await LimitAlarms.ReadAsync(session, space);
@@ -24,9 +28,14 @@ internal static class Details
         {
             List<FoundVariable> typed = await DescribeAsync(session, space, part);
             await types.LearnAsync(session, typed.Select(variable => variable.Type));
-            List<NodeId> holders = [.. typed.Where(variable => types.MayBeStructure(variable.Type)).Select(variable => variable.Node)];
+            List<NodeId> holders =
+            [
+                .. typed.Where(variable => types.MayBeStructure(variable.Type)).Select(variable => variable.Node),
+            ];
             await types.LearnEncodingsAsync(session, await HeldEncodingsAsync(session, holders));
-            described.AddRange(typed.Select(variable => Complete(variable, space, types, limits.GetValueOrDefault(variable.Node))));
+            described.AddRange(
+                typed.Select(variable => Complete(variable, space, types, limits.GetValueOrDefault(variable.Node)))
+            );
         }
 
         return (described, types);
@@ -41,22 +50,43 @@ internal static class Details
         {
             // One object serves the many variables of which a server says nothing.
             Properties = properties == Properties.None ? Properties.None : properties,
-            HasMembers = AreMembers(children, variable, types.StructureOf(variable.Type), types.BuiltInOf(variable.Type)),
+            HasMembers = AreMembers(
+                children,
+                variable,
+                types.StructureOf(variable.Type),
+                types.BuiltInOf(variable.Type)
+            ),
         };
     }
 
-    private static bool AreMembers(List<Reference> children, FoundVariable variable, Structure? structure, BuiltIn? type)
+    private static bool AreMembers(
+        List<Reference> children,
+        FoundVariable variable,
+        Structure? structure,
+        BuiltIn? type
+    )
     {
         string own = variable.Path[(variable.Path.LastIndexOf('/') + 1)..];
-        HashSet<string> names = [.. children.Where(child => child is { IsVariable: true, IsProperty: false }).Select(child => child.Name)];
+        HashSet<string> names =
+        [
+            .. children.Where(child => child is { IsVariable: true, IsProperty: false }).Select(child => child.Name),
+        ];
         return names.Count > 0
             && (
                 names.Overlaps(["0", "1", "[0]", "[1]", $"{own}[0]", $"{own}[1]"])
-                || (structure is null ? type == BuiltIn.ExtensionObject : structure.Fields.All(field => names.Contains(field.Name)))
+                || (
+                    structure is null
+                        ? type == BuiltIn.ExtensionObject
+                        : structure.Fields.All(field => names.Contains(field.Name))
+                )
             );
     }
 
-    private static async Task<List<FoundVariable>> DescribeAsync(Session session, AddressSpace space, FoundVariable[] variables)
+    private static async Task<List<FoundVariable>> DescribeAsync(
+        Session session,
+        AddressSpace space,
+        FoundVariable[] variables
+    )
     {
         List<NodeId> nodes = [.. variables.Select(variable => variable.Node)];
         List<DataValue> types = await session.ReadAsync(nodes, NodeAttribute.DataType);
@@ -68,12 +98,14 @@ internal static class Details
         foreach ((int at, FoundVariable variable) in variables.Index())
         {
             bool mayReadHistory = (access[at].Scalar(BuiltIn.Byte)?.Byte() & HistoryReadBit) > 0;
-            described.Add(variable with
-            {
-                Type = types[at].Scalar(BuiltIn.NodeId)?.Node() ?? NodeId.Standard(0),
-                HasHistory = mayReadHistory || historizing[at].Scalar(BuiltIn.Boolean)?.Flag() == true,
-                Properties = PropertiesOf(descriptions[at], name => properties.Of(variable.Node, name)),
-            });
+            described.Add(
+                variable with
+                {
+                    Type = types[at].Scalar(BuiltIn.NodeId)?.Node() ?? NodeId.Standard(0),
+                    HasHistory = mayReadHistory || historizing[at].Scalar(BuiltIn.Boolean)?.Flag() == true,
+                    Properties = PropertiesOf(descriptions[at], name => properties.Of(variable.Node, name)),
+                }
+            );
         }
 
         return described;
@@ -85,7 +117,8 @@ internal static class Details
             Description: OrNull(description.Scalar(BuiltIn.LocalizedText)?.LocalizedText()),
             Range: property("EURange").Structure(Range, ReadRange),
             Limits: default,
-            States: OrNull(DataTypes.StatesIn(property("EnumStrings"))) ?? OrNull(DataTypes.StatesIn(property("EnumValues")))
+            States: OrNull(DataTypes.StatesIn(property("EnumStrings")))
+                ?? OrNull(DataTypes.StatesIn(property("EnumValues")))
         );
 
     private static string ReadUnit(UaReader information)
@@ -102,10 +135,15 @@ internal static class Details
     /// <summary>Of the structures that these variables hold now, which may be subtypes of the declared ones.</summary>
     private static async Task<List<NodeId>> HeldEncodingsAsync(Session session, List<NodeId> nodes)
     {
-        static NodeId[] EncodingsIn(DataValue value) =>
-            value.Scalar(BuiltIn.ExtensionObject) is { } one
-                ? [one.Node()]
-                : value.Elements(BuiltIn.ExtensionObject, each => each.ExtensionObject().Encoding);
+        static NodeId[] EncodingsIn(DataValue value)
+        {
+            if (value.Scalar(BuiltIn.ExtensionObject) is { } one)
+            {
+                return [one.Node()];
+            }
+
+            return value.Elements(BuiltIn.ExtensionObject, each => each.ExtensionObject().Encoding);
+        }
 
         List<DataValue> values = await session.ReadAsync(nodes, NodeAttribute.Value);
         return [.. values.SelectMany(EncodingsIn).Distinct()];

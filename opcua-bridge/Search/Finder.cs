@@ -4,10 +4,19 @@ using SciTS.OpcUa.Settings;
 
 namespace SciTS.OpcUa.Search;
 
-/// <summary>Finds the variables that the settings choose. What cannot be found is noted, and stops nothing else.</summary>
-/// <param name="pinned">For each node id in the settings that has been found before: the id with its namespace's URI, and the name that it got.</param>
+/// <summary>
+/// Finds the variables that the settings choose. What cannot be found is noted, and stops nothing else.
+/// </summary>
+/// <param name="pinned">
+/// For each node id in the settings that has been found before: the id with its namespace's URI, and the name that it
+/// got.
+/// </param>
 /// <param name="mostLevels">Below each path that is browsed.</param>
-internal sealed class Finder(Session session, IReadOnlyDictionary<string, (string Id, string Path)> pinned, int mostLevels = Finder.DeepestPath)
+internal sealed class Finder(
+    Session session,
+    IReadOnlyDictionary<string, (string Id, string Path)> pinned,
+    int mostLevels = Finder.DeepestPath
+)
 {
     public const int DeepestPath = 64;
     public const int MostNodes = 2_000_000;
@@ -24,7 +33,9 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, (strin
     public async Task<Found> FindAsync(IReadOnlyList<Selection> selections)
     {
         // Node ids go first, because they may give a name, and are the more exact choice.
-        await AddNodesAsync([.. selections.SelectMany(selection => selection.Nodes.Select(node => (node, selection.Capture)))]);
+        await AddNodesAsync([
+            .. selections.SelectMany(selection => selection.Nodes.Select(node => (node, selection.Capture))),
+        ]);
         foreach (Selection selection in selections)
         {
             List<Place> roots = [];
@@ -37,7 +48,11 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, (strin
         }
 
         NoteWhatWasMissed(selections);
-        (List<FoundVariable> described, Values.DataTypes types) = await Details.ReadAsync(session, space, [.. variables.Values]);
+        (List<FoundVariable> described, Values.DataTypes types) = await Details.ReadAsync(
+            session,
+            space,
+            [.. variables.Values]
+        );
         described.RemoveAll(IsRecordedInParts);
         return new Found(
             described,
@@ -69,7 +84,8 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, (strin
         else
         {
             Fail(
-                $"{variable.Node.Format(session.Namespaces)} is not recorded, because another variable has its name {Printable.Quote(variable.Path)}.",
+                $"{variable.Node.Format(session.Namespaces)} is not recorded, "
+                    + $"because another variable has its name {Printable.Quote(variable.Path)}.",
                 "Give one of them another 'name'."
             );
         }
@@ -77,8 +93,14 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, (strin
 
     private async Task AddNodesAsync(List<(NodeChoice Choice, Capture Capture)> chosen)
     {
-        var located = chosen.Select(one => (one.Choice, one.Capture, Node: Locate(one.Choice.Id))).Where(one => one.Node is not null).ToList();
-        List<DataValue> classes = await session.ReadAsync([.. located.Select(one => one.Node!.Value)], NodeAttribute.NodeClass);
+        var located = chosen
+            .Select(one => (one.Choice, one.Capture, Node: Locate(one.Choice.Id)))
+            .Where(one => one.Node is not null)
+            .ToList();
+        List<DataValue> classes = await session.ReadAsync(
+            [.. located.Select(one => one.Node!.Value)],
+            NodeAttribute.NodeClass
+        );
         List<FoundVariable> found = [];
         foreach (((NodeChoice choice, Capture capture, NodeId? node), DataValue kind) in located.Zip(classes))
         {
@@ -92,7 +114,10 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, (strin
             }
             else if (kind.Scalar(BuiltIn.Int32)?.Number() != BrowseService.VariableClass)
             {
-                Fail($"The node {Printable.Quote(choice.Id)} is not a variable.", "To record the variables below it, give its path under 'browse'.");
+                Fail(
+                    $"The node {Printable.Quote(choice.Id)} is not a variable.",
+                    "To record the variables below it, give its path under 'browse'."
+                );
             }
             else
             {
@@ -100,7 +125,10 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, (strin
             }
         }
 
-        List<NodeId> unnamed = [.. found.Where(variable => variable.Path.Length == 0).Select(variable => variable.Node)];
+        List<NodeId> unnamed =
+        [
+            .. found.Where(variable => variable.Path.Length == 0).Select(variable => variable.Node),
+        ];
         Dictionary<NodeId, string> names = unnamed.Count > 0 ? await space.PathsOfAsync(unnamed, DeepestPath) : [];
         foreach (FoundVariable variable in found)
         {
@@ -143,7 +171,8 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, (strin
         {
             Fail(
                 $"The server does not have the namespace {Printable.Quote(uri!)} of {Printable.Quote(id)}.",
-                $"Write the id with nsu= and one that it has, such as {Printable.Quote(Spelling.Nearest(uri!, session.Namespaces))}."
+                "Write the id with nsu= and one that it has, "
+                    + $"such as {Printable.Quote(Spelling.Nearest(uri!, session.Namespaces))}."
             );
         }
 
@@ -159,10 +188,10 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, (strin
         // Other tools show paths from Root or Objects.
         foreach (string top in (string[])["Root", "Objects"])
         {
-            steps =
-                steps[0].Text == top && !space[AddressSpace.Objects].References.Exists(child => child.Name == top)
-                    ? [.. steps[1..].DefaultIfEmpty(new("*"))]
-                    : steps;
+            if (steps[0].Text == top && !space[AddressSpace.Objects].References.Exists(child => child.Name == top))
+            {
+                steps = [.. steps[1..].DefaultIfEmpty(new("*"))];
+            }
         }
 
         foreach (PathGlob step in steps)
@@ -171,13 +200,17 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, (strin
             List<Place> all = [.. places.SelectMany(place => ChildrenOf(place, withProperties: !step.HasWildcards))];
 
             // A wildcard leaves out Server and the standard's other objects, which hold diagnostics.
-            places = all.FindAll(child => step.HasWildcards ? step.Covers(child.Name) && child.Node.Namespace != 0 : child.Name == step.Text);
+            places = all.FindAll(child =>
+                step.HasWildcards ? step.Covers(child.Name) && child.Node.Namespace != 0 : child.Name == step.Text
+            );
             if (places.Count == 0)
             {
                 string nearest = Spelling.Nearest(step.Text, all.Select(child => child.Name));
                 Fail(
-                    $"The path {Printable.Quote(path.Text)} is not on the server: there is no {Printable.Quote(step.Text)}.",
-                    $"{(nearest.Length > 0 ? $"Did you mean {Printable.Quote(nearest)}? " : "")}'scits opcua browse' shows what there is. It is tried again."
+                    $"The path {Printable.Quote(path.Text)} is not on the server: "
+                        + $"there is no {Printable.Quote(step.Text)}.",
+                    $"{(nearest.Length > 0 ? $"Did you mean {Printable.Quote(nearest)}? " : "")}'scits opcua "
+                        + "browse' shows what there is. It is tried again."
                 );
                 break;
             }
@@ -205,7 +238,9 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, (strin
             level = level.FindAll(place => !selection.Excludes(place.Path) && opened.Add(place.Node));
             if (depth >= mostLevels || space.Count + level.Count > MostNodes)
             {
-                unopened.AddRange(level.Where(place => !place.IsVariable || depth < mostLevels).Select(place => place.Path));
+                unopened.AddRange(
+                    level.Where(place => !place.IsVariable || depth < mostLevels).Select(place => place.Path)
+                );
                 return;
             }
 
@@ -214,7 +249,9 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, (strin
         }
     }
 
-    /// <param name="withProperties">A variable's properties describe it, and are recorded only when they are named.</param>
+    /// <param name="withProperties">
+    /// A variable's properties describe it, and are recorded only when they are named.
+    /// </param>
     private IEnumerable<Place> ChildrenOf(Place parent, bool withProperties)
     {
         Browsed children = space[parent.Node];
@@ -226,7 +263,10 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, (strin
 
         return children
             .References.Where(child => withProperties || !(parent.IsVariable && child.IsProperty))
-            .Select(child => new Place(child.Node, AddressSpace.Join(parent.Path, child.Name), child.IsVariable) { Name = child.Name });
+            .Select(child => new Place(child.Node, AddressSpace.Join(parent.Path, child.Name), child.IsVariable)
+            {
+                Name = child.Name,
+            });
     }
 
     private void NoteWhatWasMissed(IReadOnlyList<Selection> selections)
@@ -242,13 +282,16 @@ internal sealed class Finder(Session session, IReadOnlyDictionary<string, (strin
         if (unopened.Count > 0 && mostLevels == DeepestPath)
         {
             Fail(
-                $"Browsing stopped at {Printable.Some(unopened)}: it goes {DeepestPath} levels deep, through {MostNodes} nodes.",
+                $"Browsing stopped at {Printable.Some(unopened)}: it goes {DeepestPath} levels deep, "
+                    + $"through {MostNodes} nodes.",
                 "Choose fewer, with 'browse' or 'exclude'."
             );
         }
 
         foreach (
-            PathGlob glob in selections.SelectMany(selection => selection.Include.Concat(selection.Exclude)).Where(glob => !matched.Contains(glob))
+            PathGlob glob in selections
+                .SelectMany(selection => selection.Include.Concat(selection.Exclude))
+                .Where(glob => !matched.Contains(glob))
         )
         {
             findings.Add(

@@ -49,5 +49,13 @@ public sealed record Finding(string Problem, string Remedy, bool IsFailure)
 
 /// <summary>What one search of a server gave.</summary>
 /// <param name="Unopened">The paths at which it stopped because of the depth asked for.</param>
-/// <param name="IsConclusive">Whether the server answered every question, so that what was not found is not there.</param>
-internal sealed record Found(List<FoundVariable> Variables, List<Finding> Findings, DataTypes Types, List<string> Unopened, bool IsConclusive);
+/// <param name="IsConclusive">
+/// Whether the server answered every question, so that what was not found is not there.
+/// </param>
+internal sealed record Found(
+    List<FoundVariable> Variables,
+    List<Finding> Findings,
+    DataTypes Types,
+    List<string> Unopened,
+    bool IsConclusive
+);

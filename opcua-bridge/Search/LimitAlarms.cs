@@ -2,7 +2,9 @@ using SciTS.OpcUa.Protocol;
 
 namespace SciTS.OpcUa.Search;
 
-/// <summary>Reads the limits at which a server's own alarms (OPC UA Part 9) begin, for the variables that they watch.</summary>
+/// <summary>
+/// Reads the limits at which a server's own alarms (OPC UA Part 9) begin, for the variables that they watch.
+/// </summary>
 internal static class LimitAlarms
 {
     private const int DeepestSubtype = 10;
@@ -23,14 +25,25 @@ internal static class LimitAlarms
         Dictionary<NodeId, Bounds> limits = [];
         foreach (NodeId alarm in alarms)
         {
-            double? Limit(string name) =>
-                properties.Of(alarm, name).Scalar(BuiltIn.Double)?.Read<double>() is { } limit && double.IsFinite(limit)
-                    ? limit
-                    : null;
+            double? Limit(string name)
+            {
+                if (
+                    properties.Of(alarm, name).Scalar(BuiltIn.Double)?.Read<double>() is { } limit
+                    && double.IsFinite(limit)
+                )
+                {
+                    return limit;
+                }
+
+                return null;
+            }
 
             NodeId input = properties.Of(alarm, "InputNode").Scalar(BuiltIn.NodeId)?.Node() ?? NodeId.Standard(0);
             NodeId watched = input == NodeId.Standard(0) ? sourceOfAlarm[alarm] : input;
-            var own = Bounds.Of(Limit("LowLimit") ?? Limit("LowLowLimit"), Limit("HighLimit") ?? Limit("HighHighLimit"));
+            var own = Bounds.Of(
+                Limit("LowLimit") ?? Limit("LowLowLimit"),
+                Limit("HighLimit") ?? Limit("HighHighLimit")
+            );
             limits[watched] = own.Within(limits.GetValueOrDefault(watched));
         }
 
@@ -43,9 +56,14 @@ internal static class LimitAlarms
         Dictionary<NodeId, NodeId> sourceOf = [];
         foreach (NodeId[] part in sources.Chunk(10 * RequestSize.Largest))
         {
-            foreach ((NodeId source, Browsed found) in part.Zip(await session.BrowseAsync(part, ReferenceKind.HasCondition)))
+            foreach (
+                (NodeId source, Browsed found) in part.Zip(await session.BrowseAsync(part, ReferenceKind.HasCondition))
+            )
             {
-                found.References.ForEach(condition => sourceOf.TryAdd(condition.Node, source));
+                foreach (Reference condition in found.References)
+                {
+                    sourceOf.TryAdd(condition.Node, source);
+                }
             }
         }
 
@@ -54,7 +72,9 @@ internal static class LimitAlarms
 
     private static async Task<List<NodeId>> KeepAlarmsOnTheValueAsync(Session session, List<NodeId> conditions)
     {
-        List<NodeId> types = (await session.BrowseAsync(conditions, ReferenceKind.HasTypeDefinition)).ConvertAll(FirstOf);
+        List<NodeId> types = (await session.BrowseAsync(conditions, ReferenceKind.HasTypeDefinition)).ConvertAll(
+            FirstOf
+        );
 
         // A maker's own type counts as the standard one that it derives from.
         for (int depth = 0; depth < DeepestSubtype && types.Exists(type => type.Namespace != 0); depth++)
@@ -68,5 +88,6 @@ internal static class LimitAlarms
         return [.. conditions.Where((_, at) => AlarmsOnTheValue.Contains(types[at].StandardNumber))];
     }
 
-    private static NodeId FirstOf(Browsed found) => found.References is [var first, ..] ? first.Node : NodeId.Standard(0);
+    private static NodeId FirstOf(Browsed found) =>
+        found.References is [var first, ..] ? first.Node : NodeId.Standard(0);
 }

@@ -6,7 +6,12 @@ namespace SciTS.OpcUa.Search;
 internal sealed class PropertyValues(AddressSpace space, Dictionary<NodeId, DataValue> values)
 {
     /// <param name="owners">Nodes that have been opened.</param>
-    public static async Task<PropertyValues> ReadAsync(Session session, AddressSpace space, List<NodeId> owners, string[] names)
+    public static async Task<PropertyValues> ReadAsync(
+        Session session,
+        AddressSpace space,
+        List<NodeId> owners,
+        string[] names
+    )
     {
         List<NodeId> properties =
         [

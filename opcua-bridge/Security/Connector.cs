@@ -19,7 +19,9 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
     /// <summary>Of the last session, such as "sign-and-encrypt (Basic256Sha256)".</summary>
     public string Security { get; private set; } = "";
 
-    /// <summary>Of a session that failed before it had the subscriptions. It serves as the next new one, because a PLC has few.</summary>
+    /// <summary>
+    /// Of a session that failed before it had the subscriptions. It serves as the next new one, because a PLC has few.
+    /// </summary>
     public byte[] SpareTicket { get; set; } = [];
 
     /// <summary>Whether trying again soon might lock the account.</summary>
@@ -59,7 +61,8 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
             throw Explain(error, endpoint, handshake.Identity);
         }
 
-        (Security, unclearResumptions) = (endpoint.Security, 0);
+        Security = endpoint.Security;
+        unclearResumptions = 0;
         return session;
     }
 
@@ -74,7 +77,10 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
         }
         catch (SocketException)
         {
-            throw ConnectionException.Refusal($"the host '{url.Host}' is not known", "Check its spelling, or give its IP address.");
+            throw ConnectionException.Refusal(
+                $"the host '{url.Host}' is not known",
+                "Check its spelling, or give its IP address."
+            );
         }
         catch (Exception error) when (error is ConnectionException or ServiceException)
         {
@@ -96,12 +102,23 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
                 or StatusCodes.BadNotConnected
                 or StatusCodes.BadTimeout;
 
-    // A link that fails just now must not cost the session, and a server that hangs up on every attempt must not keep us out.
-    private async Task<Session?> TryResumeAsync(Handshake handshake, byte[] ticket, bool isResumed, CancellationToken cancel)
+    // A link that fails just now must not cost the session, and a server that hangs up on every attempt must not keep
+    // us out.
+    private async Task<Session?> TryResumeAsync(
+        Handshake handshake,
+        byte[] ticket,
+        bool isResumed,
+        CancellationToken cancel
+    )
     {
         try
         {
-            return ticket.Length == 0 ? null : await OpenAsync(handshake, SessionTicket.Decode(ticket), isResumed, cancel);
+            if (ticket.Length == 0)
+            {
+                return null;
+            }
+
+            return await OpenAsync(handshake, SessionTicket.Decode(ticket), isResumed, cancel);
         }
         catch (ConnectionException error) when (!IsAboutLink(error.Status) || ++unclearResumptions > 2)
         {
@@ -109,7 +126,12 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
         }
     }
 
-    private async Task<Session> OpenAsync(Handshake handshake, SessionTicket? earlier, bool isResumed, CancellationToken cancel)
+    private async Task<Session> OpenAsync(
+        Handshake handshake,
+        SessionTicket? earlier,
+        bool isResumed,
+        CancellationToken cancel
+    )
     {
         Connection connection = await Connection.OpenAsync(handshake.Channel, cancel);
         try
@@ -144,7 +166,10 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
-            throw ConnectionException.Refusal(error.Message.TrimEnd('.'), "Check that folder's permissions and its free space.");
+            throw ConnectionException.Refusal(
+                error.Message.TrimEnd('.'),
+                "Check that folder's permissions and its free space."
+            );
         }
     }
 
@@ -153,8 +178,11 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
         if (!trusted.Has(certificate))
         {
             throw ConnectionException.Refusal(
-                $"the server's certificate {(trusted.All.Any(known => known.Certificate.Subject == certificate.Subject) ? "has CHANGED, and " : "")}is not trusted: {certificate}",
-                $"Compare it with the one that the server shows, and then run: {trusted.CommandFor(Access.Url, certificate)}"
+                "the server's certificate "
+                    + $"{(trusted.All.Any(known => known.Certificate.Subject == certificate.Subject) ? "has CHANGED, and " : "")}is "
+                    + $"not trusted: {certificate}",
+                "Compare it with the one that the server shows, and then run: "
+                    + $"{trusted.CommandFor(Access.Url, certificate)}"
             );
         }
     }
@@ -184,7 +212,8 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
             ),
             _ when isAboutCertificate && endpoint.Mode != SecurityMode.None => (
                 $"the server refuses our certificate, or the secure channel ({status})",
-                $"Have the server trust {identity!.CertificateFile}, whose SHA-1 is {ServerCertificate.Read(identity.Keys.Certificate).Thumbprint}, and check its clock."
+                $"Have the server trust {identity!.CertificateFile}, whose SHA-1 is "
+                    + $"{ServerCertificate.Read(identity.Keys.Certificate).Thumbprint}, and check its clock."
             ),
             _ => ($"no session can be opened: {Printable.Of(error.Message)}", "Look in the server's log."),
         };

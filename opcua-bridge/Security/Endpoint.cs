@@ -24,7 +24,14 @@ internal sealed record Login(string Id, LoginKind Kind, string Policy);
 /// <summary>One way in which a server lets itself be reached.</summary>
 /// <param name="Application">The server's ApplicationDescription, still encoded.</param>
 /// <param name="Policy">The end of the policy's URI, such as Basic256Sha256.</param>
-internal sealed record Endpoint(string Url, byte[] Application, byte[] Certificate, SecurityMode Mode, string Policy, Login[] Logins)
+internal sealed record Endpoint(
+    string Url,
+    byte[] Application,
+    byte[] Certificate,
+    SecurityMode Mode,
+    string Policy,
+    Login[] Logins
+)
 {
     public const string NoPolicy = "None";
 
@@ -33,7 +40,7 @@ internal sealed record Endpoint(string Url, byte[] Application, byte[] Certifica
 
     /// <summary>The policies of a secure channel, the strongest first. Those that rest on SHA-1 are not used.</summary>
     public static IReadOnlyList<string> Policies { get; } =
-        [.. SecurityPolicy.All.Where(policy => policy.HasStrongSignature).Select(policy => policy.Name)];
+    [.. SecurityPolicy.All.Where(policy => policy.HasStrongSignature).Select(policy => policy.Name)];
 
     public static IReadOnlyDictionary<string, SecurityMode> Modes { get; } =
         new Dictionary<string, SecurityMode>
@@ -46,18 +53,29 @@ internal sealed record Endpoint(string Url, byte[] Application, byte[] Certifica
     /// <summary>Its security, in the words of the settings.</summary>
     public string Security => Mode == SecurityMode.None ? NameOf(Mode) : $"{NameOf(Mode)} ({Policy})";
 
-    public static string NameOf(SecurityMode mode) => Modes.FirstOrDefault(known => known.Value == mode).Key ?? "an unknown mode";
+    public static string NameOf(SecurityMode mode) =>
+        Modes.FirstOrDefault(known => known.Value == mode).Key ?? "an unknown mode";
 
     /// <summary>The name of the policy that protects the password or signs the login.</summary>
     public string PolicyOf(Login login) => login.Policy.Length > 0 ? login.Policy : Policy;
 
-    /// <summary>Asks without security, as every server allows. Nothing in the answer is trusted before its certificate is.</summary>
+    /// <summary>
+    /// Asks without security, as every server allows. Nothing in the answer is trusted before its certificate is.
+    /// </summary>
     public static async Task<Endpoint[]> DiscoverAsync(string url, TimeSpan timeout, CancellationToken cancel)
     {
-        byte[] unknown = [.. new UaWriter().Text("").Text("").Write<byte>(0).Write(0).Text("").Text("").Write(0).Written];
+        byte[] unknown =
+        [
+            .. new UaWriter().Text("").Text("").Write<byte>(0).Write(0).Text("").Text("").Write(0).Written,
+        ];
         var plain = new Endpoint(url, unknown, [], SecurityMode.None, NoPolicy, []);
-        using Connection connection = await Connection.OpenAsync(new ConnectionOptions(url, plain.Encode(), timeout), cancel);
-        using Reply reply = await connection.CallAsync(Service.GetEndpoints, request => request.Text(url).Write(0).Write(0));
+        using Connection connection = await Connection.OpenAsync(
+            new ConnectionOptions(url, plain.Encode(), timeout),
+            cancel
+        );
+        using Reply reply = await connection.CallAsync(Service.GetEndpoints, request =>
+            request.Text(url).Write(0).Write(0)
+        );
         return [.. reply.Body.Array(Read).OfType<Endpoint>()];
     }
 
@@ -76,7 +94,10 @@ internal sealed record Endpoint(string Url, byte[] Application, byte[] Certifica
 
         Login ReadLogin(UaReader login)
         {
-            (string id, LoginKind kind, _, _) = (login.Text(), login.Read<LoginKind>(), login.Bytes(), login.Bytes());
+            string id = login.Text();
+            LoginKind kind = login.Read<LoginKind>();
+            _ = login.Bytes();
+            _ = login.Bytes();
             return new Login(id, kind, ReadPolicy());
         }
 
@@ -90,7 +111,8 @@ internal sealed record Endpoint(string Url, byte[] Application, byte[] Certifica
         );
 
         // Siemens leaves the transport empty.
-        (string transport, _) = (reply.Text(), reply.Byte());
+        string transport = reply.Text();
+        _ = reply.Byte();
         return transport is "" or BinaryOverTcp ? endpoint : null;
     }
 

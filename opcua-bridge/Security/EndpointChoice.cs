@@ -4,7 +4,9 @@ using SciTS.OpcUa.Settings;
 
 namespace SciTS.OpcUa.Security;
 
-/// <summary>Picks the endpoint and the login that the settings ask for from a server's offers, and never a weaker one.</summary>
+/// <summary>
+/// Picks the endpoint and the login that the settings ask for from a server's offers, and never a weaker one.
+/// </summary>
 internal static class EndpointChoice
 {
     /// <returns>The endpoint, with only the login that is to be used.</returns>
@@ -50,7 +52,8 @@ internal static class EndpointChoice
         string instead = Listed(offered.Select(endpoint => endpoint.Security));
         throw ConnectionException.Refusal(
             $"the server does not offer {Endpoint.NameOf(access.Mode)}{withPolicies}, but {instead}",
-            "Switch that on in the server, or name one of those as 'security'. The bridge never falls back to less by itself."
+            "Switch that on in the server, or name one of those as 'security'. "
+                + "The bridge never falls back to less by itself."
         );
     }
 
@@ -60,9 +63,12 @@ internal static class EndpointChoice
         Endpoint[] matching =
         [
             .. from endpoint in endpoints
-               from login in endpoint.Logins
-               where login.Kind == kind
-               select endpoint with { Logins = [login] },
+            from login in endpoint.Logins
+            where login.Kind == kind
+            select endpoint with
+            {
+                Logins = [login],
+            },
         ];
         if (matching.Length > 0)
         {
@@ -72,7 +78,8 @@ internal static class EndpointChoice
         string instead = Listed(endpoints.SelectMany(endpoint => endpoint.Logins).Select(login => NameOf(login.Kind)));
         throw ConnectionException.Refusal(
             $"the server takes no {NameOf(kind)} login, but {instead}",
-            "Give 'user' and 'password_file' for a password, 'user_certificate' and 'user_key' for a certificate, or neither to be anonymous."
+            "Give 'user' and 'password_file' for a password, "
+                + "'user_certificate' and 'user_key' for a certificate, or neither to be anonymous."
         );
     }
 
@@ -84,7 +91,12 @@ internal static class EndpointChoice
             return false;
         }
 
-        return endpoint.Logins[0].Kind == LoginKind.Password ? policy.HasStrongEncryption : policy.HasStrongSignature;
+        if (endpoint.Logins[0].Kind == LoginKind.Password)
+        {
+            return policy.HasStrongEncryption;
+        }
+
+        return policy.HasStrongSignature;
     }
 
     private static Endpoint ChooseWeaklyProtected(ServerAccess access, Endpoint[] candidates)
@@ -106,9 +118,10 @@ internal static class EndpointChoice
             return weak;
         }
 
-        string problem = LoginPolicyOf(weak) == Endpoint.NoPolicy
-            ? "the server wants the password in plain text"
-            : $"the server protects the login only with {LoginPolicyOf(weak)}, which can be broken";
+        string problem =
+            LoginPolicyOf(weak) == Endpoint.NoPolicy
+                ? "the server wants the password in plain text"
+                : $"the server protects the login only with {LoginPolicyOf(weak)}, which can be broken";
         string risk = ", or accept that anybody on the network can read the password, with 'plain_password: true'";
         throw ConnectionException.Refusal(problem, $"Use 'security: sign-and-encrypt'{(isPassword ? risk : "")}.");
     }

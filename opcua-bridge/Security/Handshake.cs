@@ -6,7 +6,9 @@ using SciTS.OpcUa.Settings;
 namespace SciTS.OpcUa.Security;
 
 /// <summary>Creates and activates a session on an open channel, as OPC UA Part 4 lays down.</summary>
-/// <param name="endpoint">With the one login to be used. Where its certificate is needed, that is a trusted leaf.</param>
+/// <param name="endpoint">
+/// With the one login to be used. Where its certificate is needed, that is a trusted leaf.
+/// </param>
 /// <param name="identity">Null where nothing is signed or encrypted.</param>
 internal sealed class Handshake(ServerAccess access, Endpoint endpoint, Identity? identity)
 {
@@ -22,15 +24,18 @@ internal sealed class Handshake(ServerAccess access, Endpoint endpoint, Identity
     private readonly SecurityPolicy? channelPolicy = SecurityPolicy.Named(endpoint.Policy);
     private readonly byte[] password = Encoding.UTF8.GetBytes(access.ReadPassword());
 
-    private readonly KeyPair? userKeys =
-        access.UserCertificate is null ? null : Identity.ReadKeys(access.UserCertificate, access.UserKey!);
+    private readonly KeyPair? userKeys = access.UserCertificate is null
+        ? null
+        : Identity.ReadKeys(access.UserCertificate, access.UserKey!);
 
     public Identity? Identity => identity;
 
     public ConnectionOptions Channel => new(access.Url, endpoint.Encode(), access.Timeout, identity?.Keys);
 
     /// <param name="earlier">The session to go on with, or null for a new one.</param>
-    /// <exception cref="ConnectionException">The server refused, or did not prove that it is the trusted one.</exception>
+    /// <exception cref="ConnectionException">
+    /// The server refused, or did not prove that it is the trusted one.
+    /// </exception>
     public async Task<SessionTicket> RunAsync(Connection connection, SessionTicket? earlier)
     {
         try
@@ -113,7 +118,10 @@ internal sealed class Handshake(ServerAccess access, Endpoint endpoint, Identity
             WriteSignature(request, challenge, loginPolicy, userKeys);
         });
 
-        return ticket with { ServerNonce = [.. reply.Body.Bytes()] };
+        return ticket with
+        {
+            ServerNonce = [.. reply.Body.Bytes()],
+        };
     }
 
     private static void WriteSignature(UaWriter request, byte[] data, SecurityPolicy? policy, KeyPair? signer)

@@ -8,7 +8,9 @@ using SciTS.OpcUa.Protocol;
 
 namespace SciTS.OpcUa.Security;
 
-/// <summary>An OPC UA application's own certificate. It is made once and kept, because servers have to be told to trust it.</summary>
+/// <summary>
+/// An OPC UA application's own certificate. It is made once and kept, because servers have to be told to trust it.
+/// </summary>
 /// <param name="Uri">The application's name in the certificate, which servers compare with the one it gives.</param>
 /// <param name="CertificateFile">DER, without the key, to be handed to a server.</param>
 internal sealed record Identity(KeyPair Keys, string Uri, string CertificateFile)
@@ -20,7 +22,8 @@ internal sealed record Identity(KeyPair Keys, string Uri, string CertificateFile
     /// <param name="role">Names the files: ROLE.pem has the key and the certificate.</param>
     public static Identity Keep(string folder, string role)
     {
-        (string both, string certificateFile) = (Path.Combine(folder, $"{role}.pem"), Path.Combine(folder, $"{role}.der"));
+        string both = Path.Combine(folder, $"{role}.pem");
+        string certificateFile = Path.Combine(folder, $"{role}.der");
         if (!File.Exists(both))
         {
             Directory.CreateDirectory(folder);
@@ -46,7 +49,10 @@ internal sealed record Identity(KeyPair Keys, string Uri, string CertificateFile
         return new Identity(
             keys,
             UriIn(keys.Certificate)
-                ?? throw new InputException($"The certificate in {both} has no application URI.", "Give it one as a subject alternative name."),
+                ?? throw new InputException(
+                    $"The certificate in {both} has no application URI.",
+                    "Give it one as a subject alternative name."
+                ),
             certificateFile
         );
     }
@@ -60,7 +66,9 @@ internal sealed record Identity(KeyPair Keys, string Uri, string CertificateFile
             using var key = RSA.Create();
             byte[] bytes = File.ReadAllBytes(keyFile);
             key.ImportFromPem(
-                IsDer(bytes) ? PemEncoding.WriteString(IsPkcs8(bytes) ? "PRIVATE KEY" : "RSA PRIVATE KEY", bytes) : SettingsFile.Read(keyFile)
+                IsDer(bytes)
+                    ? PemEncoding.WriteString(IsPkcs8(bytes) ? "PRIVATE KEY" : "RSA PRIVATE KEY", bytes)
+                    : SettingsFile.Read(keyFile)
             );
 
             // Throws unless the two belong together.
@@ -68,19 +76,31 @@ internal sealed record Identity(KeyPair Keys, string Uri, string CertificateFile
             return new KeyPair(certificate.RawData, key.ExportRSAPrivateKey());
         }
         catch (Exception error)
-            when (error is CryptographicException or ArgumentException or IOException or UnauthorizedAccessException or AsnContentException)
+            when (error
+                    is CryptographicException
+                        or ArgumentException
+                        or IOException
+                        or UnauthorizedAccessException
+                        or AsnContentException
+            )
         {
             throw new InputException(
-                $"{(certificateFile == keyFile ? keyFile : $"{certificateFile} with {keyFile}")} cannot be used: {error.Message}",
+                $"{(certificateFile == keyFile ? keyFile : $"{certificateFile} with {keyFile}")} cannot be "
+                    + $"used: {error.Message}",
                 "Give a certificate and its RSA key, as PEM or DER, with no passphrase."
             );
         }
     }
 
-    public static X509Certificate2 ReadCertificate(string file) =>
-        File.ReadAllBytes(file) is var bytes && IsDer(bytes)
-            ? X509CertificateLoader.LoadCertificate(bytes)
-            : X509Certificate2.CreateFromPem(SettingsFile.Read(file));
+    public static X509Certificate2 ReadCertificate(string file)
+    {
+        if (File.ReadAllBytes(file) is var bytes && IsDer(bytes))
+        {
+            return X509CertificateLoader.LoadCertificate(bytes);
+        }
+
+        return X509Certificate2.CreateFromPem(SettingsFile.Read(file));
+    }
 
     private static bool IsDer(byte[] bytes) => bytes is [0x30, 0x82, ..];
 
@@ -111,12 +131,18 @@ internal sealed record Identity(KeyPair Keys, string Uri, string CertificateFile
             X509AuthorityKeyIdentifierExtension.CreateFromSubjectKeyIdentifier(keyId),
             X509BasicConstraintsExtension.CreateForEndEntity(critical: true),
             new X509KeyUsageExtension(Uses, critical: true),
-            new X509EnhancedKeyUsageExtension([new Oid("1.3.6.1.5.5.7.3.1"), new Oid("1.3.6.1.5.5.7.3.2")], critical: false),
+            new X509EnhancedKeyUsageExtension(
+                [new Oid("1.3.6.1.5.5.7.3.1"), new Oid("1.3.6.1.5.5.7.3.2")],
+                critical: false
+            ),
         ];
         Array.ForEach(extensions, request.CertificateExtensions.Add);
 
         // It is valid from a year ago, because PLCs' clocks are often behind.
-        using X509Certificate2 made = request.CreateSelfSigned(DateTimeOffset.UtcNow.AddYears(-1), DateTimeOffset.UtcNow.AddYears(20));
+        using X509Certificate2 made = request.CreateSelfSigned(
+            DateTimeOffset.UtcNow.AddYears(-1),
+            DateTimeOffset.UtcNow.AddYears(20)
+        );
         return $"{made.ExportCertificatePem()}\n{key.ExportPkcs8PrivateKeyPem()}\n";
     }
 

@@ -28,14 +28,23 @@ internal sealed record SecurityPolicy(string Name, SignatureAlgorithm Signature,
 
 internal sealed record SignatureAlgorithm(string Uri, HashAlgorithmName Hash, RSASignaturePadding Padding)
 {
-    public static readonly SignatureAlgorithm PssSha256 =
-        new("http://opcfoundation.org/UA/security/rsa-pss-sha2-256", HashAlgorithmName.SHA256, RSASignaturePadding.Pss);
+    public static readonly SignatureAlgorithm PssSha256 = new(
+        "http://opcfoundation.org/UA/security/rsa-pss-sha2-256",
+        HashAlgorithmName.SHA256,
+        RSASignaturePadding.Pss
+    );
 
-    public static readonly SignatureAlgorithm Sha256 =
-        new("http://www.w3.org/2001/04/xmldsig-more#rsa-sha256", HashAlgorithmName.SHA256, RSASignaturePadding.Pkcs1);
+    public static readonly SignatureAlgorithm Sha256 = new(
+        "http://www.w3.org/2001/04/xmldsig-more#rsa-sha256",
+        HashAlgorithmName.SHA256,
+        RSASignaturePadding.Pkcs1
+    );
 
-    public static readonly SignatureAlgorithm Sha1 =
-        new("http://www.w3.org/2000/09/xmldsig#rsa-sha1", HashAlgorithmName.SHA1, RSASignaturePadding.Pkcs1);
+    public static readonly SignatureAlgorithm Sha1 = new(
+        "http://www.w3.org/2000/09/xmldsig#rsa-sha1",
+        HashAlgorithmName.SHA1,
+        RSASignaturePadding.Pkcs1
+    );
 
     public byte[] Sign(byte[] data, KeyPair signer)
     {
@@ -55,19 +64,29 @@ internal sealed record SignatureAlgorithm(string Uri, HashAlgorithmName Hash, RS
 /// <param name="PaddingLength">The bytes of each block that the padding takes.</param>
 internal sealed record EncryptionAlgorithm(string Uri, RSAEncryptionPadding Padding, int PaddingLength)
 {
-    public static readonly EncryptionAlgorithm OaepSha256 =
-        new("http://opcfoundation.org/UA/security/rsa-oaep-sha2-256", RSAEncryptionPadding.OaepSHA256, 66);
+    public static readonly EncryptionAlgorithm OaepSha256 = new(
+        "http://opcfoundation.org/UA/security/rsa-oaep-sha2-256",
+        RSAEncryptionPadding.OaepSHA256,
+        66
+    );
 
-    public static readonly EncryptionAlgorithm OaepSha1 =
-        new("http://www.w3.org/2001/04/xmlenc#rsa-oaep", RSAEncryptionPadding.OaepSHA1, 42);
+    public static readonly EncryptionAlgorithm OaepSha1 = new(
+        "http://www.w3.org/2001/04/xmlenc#rsa-oaep",
+        RSAEncryptionPadding.OaepSHA1,
+        42
+    );
 
-    public static readonly EncryptionAlgorithm Pkcs1 =
-        new("http://www.w3.org/2001/04/xmlenc#rsa-1_5", RSAEncryptionPadding.Pkcs1, 11);
+    public static readonly EncryptionAlgorithm Pkcs1 = new(
+        "http://www.w3.org/2001/04/xmlenc#rsa-1_5",
+        RSAEncryptionPadding.Pkcs1,
+        11
+    );
 
     public byte[] Encrypt(byte[] data, byte[] receiversCertificate)
     {
         using X509Certificate2 receiver = X509CertificateLoader.LoadCertificate(receiversCertificate);
-        using RSA key = receiver.GetRSAPublicKey() ?? throw new CryptographicException("The certificate has no RSA key.");
+        using RSA key = receiver.GetRSAPublicKey()
+            ?? throw new CryptographicException("The certificate has no RSA key.");
         int blockLength = (key.KeySize / 8) - PaddingLength;
         return [.. data.Chunk(blockLength).SelectMany(block => key.Encrypt(block, Padding))];
     }

@@ -8,7 +8,13 @@ namespace SciTS.OpcUa.Security;
 /// <summary>A server's certificate, as a person compares it with the one that the PLC's own tool shows.</summary>
 /// <param name="Fingerprint">SHA-256, in hex.</param>
 /// <param name="Thumbprint">SHA-1, which most of those tools show.</param>
-public sealed record ServerCertificate(byte[] Encoded, string Subject, DateTime ValidUntil, string Fingerprint, string Thumbprint)
+public sealed record ServerCertificate(
+    byte[] Encoded,
+    string Subject,
+    DateTime ValidUntil,
+    string Fingerprint,
+    string Thumbprint
+)
 {
     /// <summary>Of a chain, it is the first.</summary>
     internal static ServerCertificate Read(byte[] encoded)
@@ -25,12 +31,16 @@ public sealed record ServerCertificate(byte[] Encoded, string Subject, DateTime 
 
     /// <summary>Takes either hash, in any case, with colons or spaces.</summary>
     public bool Matches(string typed) =>
-        string.Concat(typed.Where(char.IsAsciiLetterOrDigit)).ToLowerInvariant() is var hex && (hex == Fingerprint || hex == Thumbprint);
+        string.Concat(typed.Where(char.IsAsciiLetterOrDigit)).ToLowerInvariant() is var hex
+        && (hex == Fingerprint || hex == Thumbprint);
 
-    public override string ToString() => $"{Subject}, valid until {ValidUntil:yyyy-MM-dd}, SHA-256 fingerprint {Fingerprint}, SHA-1 {Thumbprint}";
+    public override string ToString() =>
+        $"{Subject}, valid until {ValidUntil:yyyy-MM-dd}, SHA-256 fingerprint {Fingerprint}, SHA-1 {Thumbprint}";
 }
 
-/// <summary>The servers' certificates that are trusted: the files of one folder. Each is trusted itself, whoever issued it.</summary>
+/// <summary>
+/// The servers' certificates that are trusted: the files of one folder. Each is trusted itself, whoever issued it.
+/// </summary>
 public sealed partial class TrustList(string dataFolder)
 {
     public string Folder { get; } = Path.Combine(BridgeFolders.Certificates(dataFolder), "trusted");
@@ -42,7 +52,8 @@ public sealed partial class TrustList(string dataFolder)
         where certificate is not null
         select (file, certificate);
 
-    public bool Has(ServerCertificate certificate) => All.Any(trusted => trusted.Certificate.Fingerprint == certificate.Fingerprint);
+    public bool Has(ServerCertificate certificate) =>
+        All.Any(trusted => trusted.Certificate.Fingerprint == certificate.Fingerprint);
 
     /// <returns>The file, which can be deleted to end the trust.</returns>
     public string Add(ServerCertificate certificate)
@@ -62,13 +73,22 @@ public sealed partial class TrustList(string dataFolder)
             using X509Certificate2 certificate = Identity.ReadCertificate(file);
             return ServerCertificate.Read(certificate.RawData);
         }
-        catch (Exception error) when (error is CryptographicException or IOException or UnauthorizedAccessException or InputException)
+        catch (Exception error)
+            when (error is CryptographicException or IOException or UnauthorizedAccessException or InputException)
         {
             return null;
         }
     }
 
-    private static string ForShell(string word) => PlainWord().IsMatch(word) ? word : $"'{word.Replace("'", @"'\''", StringComparison.Ordinal)}'";
+    private static string ForShell(string word)
+    {
+        if (PlainWord().IsMatch(word))
+        {
+            return word;
+        }
+
+        return $"'{word.Replace("'", @"'\''", StringComparison.Ordinal)}'";
+    }
 
     [GeneratedRegex(@"\A[A-Za-z0-9_./:@-]+\z")]
     private static partial Regex PlainWord();

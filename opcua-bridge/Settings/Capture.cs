@@ -37,18 +37,33 @@ internal sealed record Capture
             Poll = keys["poll"] is { } poll ? OrOff(poll, "off", TimeSpan.FromMilliseconds(10)) : inherited.Poll,
         };
 
-    private static TimeSpan? OrOff(Setting setting, string word, TimeSpan least) =>
-        setting.Text().Equals(word, StringComparison.OrdinalIgnoreCase)
-        || setting.Text() == "0"
-        || (Durations.TryParse(setting.Text(), out TimeSpan time) && time == TimeSpan.Zero)
-            ? null
-            : setting.Duration(least, TimeSpan.FromDays(1));
+    private static TimeSpan? OrOff(Setting setting, string word, TimeSpan least)
+    {
+        if (
+            setting.Text().Equals(word, StringComparison.OrdinalIgnoreCase)
+            || setting.Text() == "0"
+            || (Durations.TryParse(setting.Text(), out TimeSpan time) && time == TimeSpan.Zero)
+        )
+        {
+            return null;
+        }
 
-    private static double ReadDeadband(Setting setting) =>
-        (setting with { Content = setting.Text().TrimEnd('%') }).Number() is >= 0 and var width && (width <= 100 || !setting.Text().EndsWith('%'))
-            ? width
-            : throw setting.Error(
-                $"cannot be '{setting.Text()}'.",
-                "Use a number in the variable's unit, such as 0.01, or a share of its range, such as 0.5%."
-            );
+        return setting.Duration(least, TimeSpan.FromDays(1));
+    }
+
+    private static double ReadDeadband(Setting setting)
+    {
+        if (
+            (setting with { Content = setting.Text().TrimEnd('%') }).Number() is >= 0 and var width
+            && (width <= 100 || !setting.Text().EndsWith('%'))
+        )
+        {
+            return width;
+        }
+
+        throw setting.Error(
+            $"cannot be '{setting.Text()}'.",
+            "Use a number in the variable's unit, such as 0.01, or a share of its range, such as 0.5%."
+        );
+    }
 }

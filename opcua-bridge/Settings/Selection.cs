@@ -5,7 +5,9 @@ using SciTS.OpcUa.Protocol;
 
 namespace SciTS.OpcUa.Settings;
 
-/// <summary>A path below Objects, or a pattern of them. * stands for any text and ? for one character; nothing else is special.</summary>
+/// <summary>
+/// A path below Objects, or a pattern of them. * stands for any text and ? for one character; nothing else is special.
+/// </summary>
 internal sealed partial class PathGlob(string text)
 {
     private readonly Regex? pattern = text.AsSpan().ContainsAny('*', '?')
@@ -24,14 +26,27 @@ internal sealed partial class PathGlob(string text)
     /// <summary>A path's levels. A slash inside a name has a backslash before it.</summary>
     public static string[] Split(string path) => [.. Step().Matches(path).Select(step => step.Value)];
 
-    public static PathGlob Read(Setting setting) =>
-        setting.Text().Length > 1000 ? throw setting.Error("is longer than 1000 characters.", "Put * for a part of it.")
-        : string.Join('/', Split(setting.Text())) is { Length: > 0 } path ? new PathGlob(path)
-        : new PathGlob("*");
+    public static PathGlob Read(Setting setting)
+    {
+        if (setting.Text().Length > 1000)
+        {
+            throw setting.Error("is longer than 1000 characters.", "Put * for a part of it.");
+        }
+
+        if (string.Join('/', Split(setting.Text())) is { Length: > 0 } path)
+        {
+            return new PathGlob(path);
+        }
+
+        return new PathGlob("*");
+    }
 
     /// <summary>Whether it matches the path, or a folder above it.</summary>
     public bool Covers(string path) =>
-        pattern?.IsMatch(path) ?? (path.StartsWith(Text, StringComparison.Ordinal) && (path.Length == Text.Length || path[Text.Length] == '/'));
+        pattern?.IsMatch(path)
+        ?? (
+            path.StartsWith(Text, StringComparison.Ordinal) && (path.Length == Text.Length || path[Text.Length] == '/')
+        );
 
     [GeneratedRegex(@"(\\.|[^/])+", RegexOptions.Singleline | RegexOptions.ExplicitCapture)]
     private static partial Regex Step();
@@ -45,17 +60,27 @@ internal sealed record NodeChoice(string Id, string? Name)
     {
         Section? keys = item.Content is string ? null : item.Section("id", "name");
         Setting id = keys?.Required("id", "ns=2;s=Cryo.T1") ?? item;
-        return NodeId.TryParse(id.Text(), out _, out _)
-            ? new NodeChoice(id.Text(), keys?["name"]?.Text())
-            : throw id.Error(
+        if (!NodeId.TryParse(id.Text(), out _, out _))
+        {
+            throw id.Error(
                 $"has {Printable.Quote(id.Text())}, which is not a node id.",
-                "Write it as nsu=URI;s=NAME or ns=2;i=42, in single quotes if it has a comma, a # or brackets. A path goes under 'browse'."
+                "Write it as nsu=URI;s=NAME or ns=2;i=42, in single quotes if it has a comma, "
+                    + "a # or brackets. A path goes under 'browse'."
             );
+        }
+
+        return new NodeChoice(id.Text(), keys?["name"]?.Text());
     }
 }
 
 /// <summary>Variables that are captured in the same way.</summary>
-internal sealed record Selection(PathGlob[] Browse, NodeChoice[] Nodes, PathGlob[] Include, PathGlob[] Exclude, Capture Capture)
+internal sealed record Selection(
+    PathGlob[] Browse,
+    NodeChoice[] Nodes,
+    PathGlob[] Include,
+    PathGlob[] Exclude,
+    Capture Capture
+)
 {
     public static IReadOnlyList<string> Keys { get; } = ["browse", "nodes", "include", "exclude", .. Capture.Keys];
 
@@ -68,7 +93,9 @@ internal sealed record Selection(PathGlob[] Browse, NodeChoice[] Nodes, PathGlob
         PathGlob[] Globs(string key) => [.. keys[key]?.Items().Select(PathGlob.Read) ?? []];
 
         // A node id may have commas in it, so a single one is not split.
-        IReadOnlyList<Setting> nodes = keys["nodes"] is { } given ? (given.Content is string ? [given] : given.Items()) : [];
+        IReadOnlyList<Setting> nodes = keys["nodes"] is { } given
+            ? (given.Content is string ? [given] : given.Items())
+            : [];
         var own = new Selection(
             Globs("browse"),
             [.. nodes.Select(NodeChoice.Read)],
@@ -76,19 +103,30 @@ internal sealed record Selection(PathGlob[] Browse, NodeChoice[] Nodes, PathGlob
             Globs("exclude"),
             Capture.Read(keys, server?.Capture ?? new())
         );
-        return server is null ? own
-            : own.Browse.Length + own.Nodes.Length > 0 ? own with { Exclude = [.. own.Exclude, .. server.Exclude] }
-            : own.Include.Length + own.Exclude.Length > 0 && server.Browse.Length > 0
-                ? own with
-                {
-                    Browse = server.Browse,
-                    Exclude = [.. own.Exclude, .. server.Exclude],
-                    InheritedInclude = server.Include,
-                }
-            : throw keys.Owner.Error(
-                "has a group that chooses no variables.",
-                "Give it 'browse' or 'nodes', or 'include' to choose among those that the server browses."
-            );
+        if (server is null)
+        {
+            return own;
+        }
+
+        if (own.Browse.Length + own.Nodes.Length > 0)
+        {
+            return own with { Exclude = [.. own.Exclude, .. server.Exclude] };
+        }
+
+        if (own.Include.Length + own.Exclude.Length > 0 && server.Browse.Length > 0)
+        {
+            return own with
+            {
+                Browse = server.Browse,
+                Exclude = [.. own.Exclude, .. server.Exclude],
+                InheritedInclude = server.Include,
+            };
+        }
+
+        throw keys.Owner.Error(
+            "has a group that chooses no variables.",
+            "Give it 'browse' or 'nodes', or 'include' to choose among those that the server browses."
+        );
     }
 
     public bool Excludes(string path) => Array.Exists(Exclude, glob => glob.Covers(path));
@@ -96,5 +134,6 @@ internal sealed record Selection(PathGlob[] Browse, NodeChoice[] Nodes, PathGlob
     /// <summary>Whether a variable that browsing comes to is taken.</summary>
     public bool Takes(string path) => !Excludes(path) && Passes(Include, path) && Passes(InheritedInclude, path);
 
-    private static bool Passes(PathGlob[] include, string path) => include.Length == 0 || Array.Exists(include, glob => glob.Covers(path));
+    private static bool Passes(PathGlob[] include, string path) =>
+        include.Length == 0 || Array.Exists(include, glob => glob.Covers(path));
 }

@@ -63,7 +63,8 @@ public sealed record ServerAccess(string Url)
             UserCertificate = keys["user_certificate"]?.Path(),
             UserKey = keys["user_key"]?.Path() ?? keys["user_certificate"]?.Path(),
             Timeout = keys["timeout"]?.Duration(TimeSpan.FromSeconds(1), TimeSpan.FromHours(1)) ?? defaults.Timeout,
-            SessionTimeout = keys["session_timeout"]?.Duration(TimeSpan.FromSeconds(5), TimeSpan.FromDays(7)) ?? defaults.SessionTimeout,
+            SessionTimeout = keys["session_timeout"]?.Duration(TimeSpan.FromSeconds(5), TimeSpan.FromDays(7))
+                ?? defaults.SessionTimeout,
         };
         RefuseContradictions(keys, access.Mode);
         return access;
@@ -77,32 +78,56 @@ public sealed record ServerAccess(string Url)
             throw setting.Error("has a login in it.", "Give the user as 'user', and the password in a file.");
         }
 
-        return
-            Uri.TryCreate(text.Contains("://", StringComparison.Ordinal) ? text : Scheme + text, UriKind.Absolute, out Uri? url)
-            && url is { Scheme: "opc.tcp", Host.Length: > 0, Port: not 0 }
-            ? $"{Scheme}{url.Host}:{(url.Port < 0 ? DefaultPort : url.Port)}{(url.PathAndQuery == "/" ? "" : Uri.UnescapeDataString(url.PathAndQuery))}"
-            : throw setting.Error($"cannot be {Printable.Quote(text)}.", "Write it as opc.tcp://HOST:PORT, such as opc.tcp://192.168.0.1:4840.");
+        if (
+            Uri.TryCreate(
+                text.Contains("://", StringComparison.Ordinal) ? text : Scheme + text,
+                UriKind.Absolute,
+                out Uri? url
+            ) && url is { Scheme: "opc.tcp", Host.Length: > 0, Port: not 0 }
+        )
+        {
+            return $"{Scheme}{url.Host}:{(url.Port < 0 ? DefaultPort : url.Port)}{(url.PathAndQuery == "/" ? "" : Uri.UnescapeDataString(url.PathAndQuery))}";
+        }
+
+        throw setting.Error(
+            $"cannot be {Printable.Quote(text)}.",
+            "Write it as opc.tcp://HOST:PORT, such as opc.tcp://192.168.0.1:4840."
+        );
     }
 
     /// <summary>Read at each connection, so that a changed password needs no restart.</summary>
-    internal string ReadPassword() =>
-        PasswordFile is not null ? SettingsFile.Read(PasswordFile).Trim('\n')
-        : PasswordVariable is null ? ""
-        : Environment.GetEnvironmentVariable(PasswordVariable)
+    internal string ReadPassword()
+    {
+        if (PasswordFile is not null)
+        {
+            return SettingsFile.Read(PasswordFile).Trim('\n');
+        }
+
+        if (PasswordVariable is null)
+        {
+            return "";
+        }
+
+        return Environment.GetEnvironmentVariable(PasswordVariable)
             ?? throw new InputException(
                 "The variable that 'password_env' names is not set.",
                 "Give a variable's name there, and set it to the password."
             );
+    }
 
     // Tools spell these in many ways: SignAndEncrypt, Sign & Encrypt, Aes256Sha256RsaPss.
     private static T Choose<T>(Setting setting, IReadOnlyDictionary<string, T> choices)
     {
         static string Letters(string text) =>
-            string.Concat(text.Replace("&", "and", StringComparison.Ordinal).Where(char.IsLetterOrDigit)).ToUpperInvariant();
+            string.Concat(text.Replace("&", "and", StringComparison.Ordinal).Where(char.IsLetterOrDigit))
+                .ToUpperInvariant();
 
-        return choices.Keys.FirstOrDefault(name => Letters(name) == Letters(setting.Text())) is { } chosen
-            ? choices[chosen]
-            : setting.Choice(choices);
+        if (choices.Keys.FirstOrDefault(name => Letters(name) == Letters(setting.Text())) is { } chosen)
+        {
+            return choices[chosen];
+        }
+
+        return setting.Choice(choices);
     }
 
     private static void RefuseContradictions(Section keys, SecurityMode mode)
@@ -118,11 +143,25 @@ public sealed record ServerAccess(string Url)
                 "Name a file with it as 'password_file', or an environment variable as 'password_env'."
             ),
             (password, keys["user"] is null, "has no user.", "Add 'user'."),
-            (keys["password_env"], keys["password_file"] is not null, "is given beside 'password_file'.", "Remove one of the two."),
-            (keys["user_certificate"], keys["user"] is not null, "is given beside 'user'.", "Log in with one of the two."),
+            (
+                keys["password_env"],
+                keys["password_file"] is not null,
+                "is given beside 'password_file'.",
+                "Remove one of the two."
+            ),
+            (
+                keys["user_certificate"],
+                keys["user"] is not null,
+                "is given beside 'user'.",
+                "Log in with one of the two."
+            ),
             (keys["user_key"], keys["user_certificate"] is null, "has no certificate.", "Add 'user_certificate'."),
         ];
-        foreach ((Setting? setting, _, string problem, string remedy) in rules.Where(rule => rule.Setting is not null && rule.IsWrong))
+        foreach (
+            (Setting? setting, _, string problem, string remedy) in rules.Where(rule =>
+                rule.Setting is not null && rule.IsWrong
+            )
+        )
         {
             throw setting!.Error(problem, remedy);
         }

@@ -41,37 +41,81 @@ public sealed partial record ServerSettings(string Name, ServerAccess Access)
     }
 
     /// <param name="names">None for all.</param>
-    public static IReadOnlyList<ServerSettings> Choose(IReadOnlyList<ServerSettings> servers, IReadOnlyList<string> names) =>
-        servers.Count == 0
-            ? throw new InputException("The settings have no OPC UA server.", $"Add '{Key}:' to scits.yaml, or name the file with --config.")
-        : names.Except(servers.Select(server => server.Name)).FirstOrDefault() is { } unknown
-            ? throw new InputException(
+    public static IReadOnlyList<ServerSettings> Choose(
+        IReadOnlyList<ServerSettings> servers,
+        IReadOnlyList<string> names
+    )
+    {
+        if (servers.Count == 0)
+        {
+            throw new InputException(
+                "The settings have no OPC UA server.",
+                $"Add '{Key}:' to scits.yaml, or name the file with --config."
+            );
+        }
+
+        if (names.Except(servers.Select(server => server.Name)).FirstOrDefault() is { } unknown)
+        {
+            throw new InputException(
                 $"The settings have no server {Printable.Quote(unknown)}.",
                 Spelling.Suggest(unknown, [.. servers.Select(server => server.Name)])
-            )
-        : [.. servers.Where(server => names.Count == 0 || names.Contains(server.Name))];
+            );
+        }
+
+        return [.. servers.Where(server => names.Count == 0 || names.Contains(server.Name))];
+    }
 
     // One entry may be written without its dash.
-    private static IReadOnlyList<Setting> EntriesOf(Setting? setting) =>
-        setting is null or { Content: "" } ? [] : setting.Content as IReadOnlyList<Setting> ?? [setting];
+    private static IReadOnlyList<Setting> EntriesOf(Setting? setting)
+    {
+        if (setting is null or { Content: "" })
+        {
+            return [];
+        }
+
+        return setting.Content as IReadOnlyList<Setting> ?? [setting];
+    }
 
     private static ServerSettings Read(Setting entry)
     {
-        if (entry.Content is IReadOnlyDictionary<string, Setting> given && given.TryGetValue("password", out Setting? password))
+        if (
+            entry.Content is IReadOnlyDictionary<string, Setting> given
+            && given.TryGetValue("password", out Setting? password)
+        )
         {
-            throw password.Error("must not stand in the settings.", "Put it in a file, and name that as 'password_file'.");
+            throw password.Error(
+                "must not stand in the settings.",
+                "Put it in a file, and name that as 'password_file'."
+            );
         }
 
-        Section keys = entry.Section(["name", .. ServerAccess.Keys, .. Selection.Keys, "groups", "publishing", "rebrowse", "history", "backfill"]);
+        Section keys = entry.Section([
+            "name",
+            .. ServerAccess.Keys,
+            .. Selection.Keys,
+            "groups",
+            "publishing",
+            "rebrowse",
+            "history",
+            "backfill",
+        ]);
         var defaults = new ServerSettings(ReadName(keys.Required("name", "plant")), ServerAccess.Read(keys));
         var own = Selection.Read(keys, server: null);
         ServerSettings server = defaults with
         {
-            Publishing = keys["publishing"]?.Duration(TimeSpan.FromMilliseconds(10), TimeSpan.FromMinutes(1)) ?? defaults.Publishing,
-            Rebrowse = keys["rebrowse"]?.Duration(TimeSpan.FromSeconds(1), TimeSpan.FromDays(3650)) ?? defaults.Rebrowse,
+            Publishing = keys["publishing"]?.Duration(TimeSpan.FromMilliseconds(10), TimeSpan.FromMinutes(1))
+                ?? defaults.Publishing,
+            Rebrowse = keys["rebrowse"]?.Duration(TimeSpan.FromSeconds(1), TimeSpan.FromDays(3650))
+                ?? defaults.Rebrowse,
             UsesHistory = keys["history"]?.Flag() ?? defaults.UsesHistory,
-            Backfill = keys["backfill"]?.Duration(TimeSpan.FromSeconds(1), TimeSpan.FromDays(7300)) ?? defaults.Backfill,
-            Selections = [.. EntriesOf(keys["groups"]).Select(group => Selection.Read(group.Section(["name", .. Selection.Keys]), own)), own],
+            Backfill = keys["backfill"]?.Duration(TimeSpan.FromSeconds(1), TimeSpan.FromDays(7300))
+                ?? defaults.Backfill,
+            Selections =
+            [
+                .. EntriesOf(keys["groups"])
+                    .Select(group => Selection.Read(group.Section(["name", .. Selection.Keys]), own)),
+                own,
+            ],
         };
         return server switch
         {
@@ -79,21 +123,28 @@ public sealed partial record ServerSettings(string Name, ServerAccess Access)
                 "needs the history.",
                 "Remove it, or 'history: false'."
             ),
-            _ when server.Selections.All(selection => selection.Browse.Length + selection.Nodes.Length == 0) => throw entry.Error(
-                $"chooses no variables of '{server.Name}'.",
-                "Add 'browse: [FOLDER]' for a folder below Objects, 'browse: [\"*\"]' for all, or 'nodes'. 'scits opcua browse' shows what there is."
-            ),
+            _ when server.Selections.All(selection => selection.Browse.Length + selection.Nodes.Length == 0) =>
+                throw entry.Error(
+                    $"chooses no variables of '{server.Name}'.",
+                    "Add 'browse: [FOLDER]' for a folder below Objects, 'browse: [\"*\"]' for all, "
+                        + "or 'nodes'. 'scits opcua browse' shows what there is."
+                ),
             _ => server,
         };
     }
 
-    private static string ReadName(Setting setting) =>
-        PlainName().IsMatch(setting.Text())
-            ? setting.Text()
-            : throw setting.Error(
+    private static string ReadName(Setting setting)
+    {
+        if (!PlainName().IsMatch(setting.Text()))
+        {
+            throw setting.Error(
                 $"cannot be {Printable.Quote(setting.Text())}.",
                 "It begins each sensor's name. Use up to 60 letters, digits, dots, dashes and underscores."
             );
+        }
+
+        return setting.Text();
+    }
 
     [GeneratedRegex(@"\A[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,59}\z")]
     private static partial Regex PlainName();

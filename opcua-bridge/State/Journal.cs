@@ -7,8 +7,9 @@ using SciTS.Core;
 namespace SciTS.OpcUa.State;
 
 /// <summary>
-/// Keeps a <see cref="RecordingState"/>, which is too large for a checkpoint. Each delivery's changes are appended and synced first,
-/// and its checkpoint says how long the file then is. A start reads up to there, so the state is always that of the spool.
+/// Keeps a <see cref="RecordingState"/>, which is too large for a checkpoint. Each delivery's changes are appended and
+/// synced first, and its checkpoint says how long the file then is. A start reads up to there, so the state is always
+/// that of the spool.
 /// <code>
 /// record: i32 length, u64 xxHash3 of the content, content
 /// </code>
@@ -25,7 +26,9 @@ internal sealed class Journal(string folder) : IDisposable
     private long wholeBytes;
     private SafeFileHandle? file;
 
-    /// <summary>Whether the last <see cref="Load"/> found the file missing or damaged, so that only a time is known.</summary>
+    /// <summary>
+    /// Whether the last <see cref="Load"/> found the file missing or damaged, so that only a time is known.
+    /// </summary>
     public bool WasLost { get; private set; }
 
     /// <exception cref="InputException">A later version has written it.</exception>
@@ -49,7 +52,13 @@ internal sealed class Journal(string folder) : IDisposable
         {
             return Replay();
         }
-        catch (Exception error) when (error is FileNotFoundException or DirectoryNotFoundException or EndOfStreamException or InvalidDataException)
+        catch (Exception error)
+            when (error
+                    is FileNotFoundException
+                        or DirectoryNotFoundException
+                        or EndOfStreamException
+                        or InvalidDataException
+            )
         {
             WasLost = true;
             return new RecordingState { KnownUntil = end.KnownUntil };
@@ -68,8 +77,17 @@ internal sealed class Journal(string folder) : IDisposable
         Span<byte> bytes = record.GetBuffer().AsSpan(0, (int)record.Length);
         MemoryMarshal.Write(bytes, bytes.Length - HeaderBytes);
         MemoryMarshal.Write(bytes[4..], XxHash3.HashToUInt64(bytes[HeaderBytes..]));
-        wholeBytes = begins ? bytes.Length : wholeBytes;
-        end = new Place(Format, end.Generation + (begins ? 1 : 0), (begins ? 0 : end.Length) + bytes.Length, state.KnownUntil);
+        if (begins)
+        {
+            wholeBytes = bytes.Length;
+        }
+
+        end = new Place(
+            Format,
+            end.Generation + (begins ? 1 : 0),
+            (begins ? 0 : end.Length) + bytes.Length,
+            state.KnownUntil
+        );
         return JsonSerializer.Serialize(end, JsonSerializerOptions.Web);
     }
 
@@ -93,7 +111,11 @@ internal sealed class Journal(string folder) : IDisposable
     /// <summary>To be called once the record's checkpoint is durable.</summary>
     public void DropEarlierGenerations()
     {
-        foreach (string earlier in end.Length == record.Length ? Directory.GetFiles(folder, "journal-*").Except([PathOf(end)]) : [])
+        foreach (
+            string earlier in end.Length == record.Length
+                ? Directory.GetFiles(folder, "journal-*").Except([PathOf(end)])
+                : []
+        )
         {
             File.Delete(earlier);
         }
@@ -113,10 +135,15 @@ internal sealed class Journal(string folder) : IDisposable
         using var records = new BinaryReader(File.OpenRead(PathOf(end)));
         while (records.BaseStream.Position < end.Length)
         {
-            (int length, ulong hash) = (records.ReadInt32(), records.ReadUInt64());
-            byte[] content = records.ReadBytes((int)Math.Clamp(length, 0, Math.Max(0, end.Length - records.BaseStream.Position)));
+            int length = records.ReadInt32();
+            ulong hash = records.ReadUInt64();
+            byte[] content = records.ReadBytes(
+                (int)Math.Clamp(length, 0, Math.Max(0, end.Length - records.BaseStream.Position))
+            );
             StateCodec.Read(
-                new BinaryReader(new MemoryStream(XxHash3.HashToUInt64(content) == hash ? content : throw new InvalidDataException())),
+                new BinaryReader(
+                    new MemoryStream(XxHash3.HashToUInt64(content) == hash ? content : throw new InvalidDataException())
+                ),
                 state
             );
         }

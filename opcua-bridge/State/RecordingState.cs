@@ -25,10 +25,14 @@ internal sealed class Subscription(uint id, SubscriptionTimes times)
     /// <summary>When the server last had nothing more to send.</summary>
     public long EmptiedAt { get; set; }
 
-    /// <summary>Variables that have not changed since may be out of date, so it is replaced once it has been emptied.</summary>
+    /// <summary>
+    /// Variables that have not changed since may be out of date, so it is replaced once it has been emptied.
+    /// </summary>
     public bool HasLostMessages { get; set; }
 
-    /// <summary>How often the server's clock, which is monitored as a sign of life, has come, up to twice, and when it last did.</summary>
+    /// <summary>
+    /// How often the server's clock, which is monitored as a sign of life, has come, up to twice, and when it last did.
+    /// </summary>
     public (int Count, long At) Beats { get; set; }
 
     // The journal does not keep these.
@@ -45,7 +49,9 @@ internal sealed class Subscription(uint id, SubscriptionTimes times)
     public TimeSpan Silence { get; set; }
 }
 
-/// <summary>A gap of the whole server. It stands until each variable's part of it is healed or has a gap of its own.</summary>
+/// <summary>
+/// A gap of the whole server. It stands until each variable's part of it is healed or has a gap of its own.
+/// </summary>
 internal sealed class Outage(long start)
 {
     public long Start { get; } = start;
@@ -56,7 +62,9 @@ internal sealed class Outage(long start)
 
     public bool IsOpen { get; set; } = true;
 
-    /// <summary>Up to this time it stays a gap, whatever is healed: no variable can be, or the server was not running.</summary>
+    /// <summary>
+    /// Up to this time it stays a gap, whatever is healed: no variable can be, or the server was not running.
+    /// </summary>
     public long LostUntil { get; set; }
 
     /// <summary>How many variables have got a gap of their own in it.</summary>
@@ -105,7 +113,10 @@ internal sealed class RecordingState
     /// <summary>By the server's clock, like all times here, because that is what its samples have.</summary>
     public long Now => Timestamps.Now + Skew;
 
-    /// <summary>Whether the server is known to report its clock, so that a new subscription has to. The journal does not keep it.</summary>
+    /// <summary>
+    /// Whether the server is known to report its clock, so that a new subscription has to. The journal does not keep
+    /// it.
+    /// </summary>
     public bool ClockBeats { get; set; }
 
     public Outage? OpenOutage => Outages is [.., { IsOpen: true } last] ? last : null;
@@ -127,12 +138,19 @@ internal sealed class RecordingState
             Unsaved.Add(variable);
         }
 
-        variable.Unsaved = what > variable.Unsaved ? what : variable.Unsaved;
+        if (what > variable.Unsaved)
+        {
+            variable.Unsaved = what;
+        }
     }
 
     public void SetItem(Variable variable, Item? item)
     {
-        _ = variable.Item is { } old && byHandle.Remove(old.Handle);
+        if (variable.Item is { } old)
+        {
+            byHandle.Remove(old.Handle);
+        }
+
         variable.Item = item;
         if (item is not null)
         {

@@ -3,8 +3,8 @@ using SciTS.OpcUa.Protocol;
 namespace SciTS.OpcUa.State;
 
 /// <summary>
-/// One record of the journal: the session, the subscriptions and the outages, whole, and then the variables that have changed.
-/// Of most of those only the last value has, and that takes 21 bytes.
+/// One record of the journal: the session, the subscriptions and the outages, whole, and then the variables that have
+/// changed. Of most of those only the last value has, and that takes 21 bytes.
 /// </summary>
 internal static class StateCodec
 {
@@ -15,7 +15,14 @@ internal static class StateCodec
         record.Write(state.SessionTicket);
         record.Write(state.SessionKey);
         record.Write(state.Url);
-        record.WriteAll(state.ServerStartedAt, state.Skew, state.KnownUntil, state.NextHandle, state.Subscriptions.Count, state.Outages.Count);
+        record.WriteAll(
+            state.ServerStartedAt,
+            state.Skew,
+            state.KnownUntil,
+            state.NextHandle,
+            state.Subscriptions.Count,
+            state.Outages.Count
+        );
         foreach (Subscription one in state.Subscriptions)
         {
             record.WriteAll(
@@ -60,19 +67,24 @@ internal static class StateCodec
     /// <summary>Applies a record to what the earlier ones gave.</summary>
     public static void Read(BinaryReader record, RecordingState state)
     {
-        (state.SessionTicket, state.SessionKey, state.Url) = (record.ReadBytes(record.ReadInt32()), record.ReadUInt64(), record.ReadString());
+        state.SessionTicket = record.ReadBytes(record.ReadInt32());
+        state.SessionKey = record.ReadUInt64();
+        state.Url = record.ReadString();
         (state.ServerStartedAt, state.Skew, state.KnownUntil, state.NextHandle) = (
             record.Number(),
             record.Number(),
             record.Number(),
             (uint)record.Number()
         );
-        (long subscriptions, long outages) = (record.Number(), record.Number());
+        long subscriptions = record.Number();
+        long outages = record.Number();
         Replace(state.Subscriptions, subscriptions, () => ReadSubscription(record, state));
         Replace(state.Outages, outages, () => ReadOutage(record, state));
         while (record.BaseStream.Position < record.BaseStream.Length)
         {
-            (bool isWhole, int slot, Mark last) = (record.ReadBoolean(), record.ReadInt32(), record.Mark());
+            bool isWhole = record.ReadBoolean();
+            int slot = record.ReadInt32();
+            Mark last = record.Mark();
             Variable variable = isWhole ? ReadWhole(record, state, slot) : state.Variables[slot];
             variable.Last = last;
         }
@@ -94,7 +106,13 @@ internal static class StateCodec
         record.Write(variable.Item is not null);
         if (variable.Item is { } item)
         {
-            record.WriteAll(item.Subscription.Id, item.Handle, (long)item.Key, item.Id is { } id ? id : -1L, item.QueueSize);
+            record.WriteAll(
+                item.Subscription.Id,
+                item.Handle,
+                (long)item.Key,
+                item.Id is { } id ? id : -1L,
+                item.QueueSize
+            );
             record.Write(item.IsUnfiltered);
             record.WriteAll(item.Sampling.Ticks);
         }
@@ -113,7 +131,8 @@ internal static class StateCodec
     {
         string name = record.ReadString();
         Variable variable = slot == state.Variables.Count ? state.Add(name) : state.Variables[slot];
-        (string written, string meant) = (record.ReadString(), record.ReadString());
+        string written = record.ReadString();
+        string meant = record.ReadString();
         variable.Choice = written.Length > 0 ? (written, meant) : null;
         variable.Described = ((ulong)record.Number(), (int)record.Number());
         variable.Holes = record.Number() is > 0 and var holes ? new Hole[holes] : [];
@@ -121,7 +140,8 @@ internal static class StateCodec
         for ((int at, long sensors) = (0, record.Number()); at < sensors; at++)
         {
             string ending = record.ReadString();
-            (at < variable.Sensors.Count ? variable.Sensors[at] : variable.AddSensor(ending)).IsPresent = record.ReadBoolean();
+            (at < variable.Sensors.Count ? variable.Sensors[at] : variable.AddSensor(ending)).IsPresent =
+                record.ReadBoolean();
         }
 
         state.SetItem(variable, record.ReadBoolean() ? ReadItem(record, state) : null);
@@ -157,10 +177,20 @@ internal static class StateCodec
     // Variables from earlier records refer to subscriptions and outages, so those that go on stay the same objects.
     private static Subscription ReadSubscription(BinaryReader record, RecordingState state)
     {
-        (uint id, var times) = ((uint)record.Number(), new SubscriptionTimes(new(record.Number()), new(record.Number())));
+        uint id = (uint)record.Number();
+        var times = new SubscriptionTimes(new(record.Number()), new(record.Number()));
         Subscription one = state.Subscriptions.Find(known => known.Id == id) ?? new(id, times);
-        (one.Times, one.Asked, one.Next, one.Taken) = (times, new(record.Number()), (uint)record.Number(), (int)record.Number());
-        (one.KnownUntil, one.EmptiedAt, one.Beats) = (record.Number(), record.Number(), ((int)record.Number(), record.Number()));
+        (one.Times, one.Asked, one.Next, one.Taken) = (
+            times,
+            new(record.Number()),
+            (uint)record.Number(),
+            (int)record.Number()
+        );
+        (one.KnownUntil, one.EmptiedAt, one.Beats) = (
+            record.Number(),
+            record.Number(),
+            ((int)record.Number(), record.Number())
+        );
         one.HasLostMessages = record.ReadBoolean();
         return one;
     }
@@ -170,7 +200,8 @@ internal static class StateCodec
         long start = record.Number();
         Outage outage = state.Outages.Find(known => known.Start == start) ?? new(start);
         (outage.End, outage.LostUntil, outage.OwnGaps) = (record.Number(), record.Number(), (int)record.Number());
-        (outage.Cause, outage.IsOpen) = (record.ReadString(), record.ReadBoolean());
+        outage.Cause = record.ReadString();
+        outage.IsOpen = record.ReadBoolean();
         return outage;
     }
 
@@ -216,7 +247,8 @@ internal static class StateCodec
             return null;
         }
 
-        (long since, long outage) = (record.Number(), record.Number());
+        long since = record.Number();
+        long outage = record.Number();
         return new Doubt(since, string.Intern(record.ReadString()), state.Outages.Find(known => known.Start == outage));
     }
 }

@@ -8,7 +8,9 @@ using SciTS.OpcUa.Values;
 
 namespace SciTS.OpcUa.State;
 
-/// <summary>Enough of a value to know it again. Its time alone is not: a server may give many values the same.</summary>
+/// <summary>
+/// Enough of a value to know it again. Its time alone is not: a server may give many values the same.
+/// </summary>
 /// <param name="Print">A hash of the value and its status, or 0 for a mark that is only a time.</param>
 internal readonly record struct Mark(long Time, ulong Print)
 {
@@ -22,7 +24,10 @@ internal readonly record struct Mark(long Time, ulong Print)
         Span<double> number = stackalloc double[2];
         bool isNumber = !value.IsBad & ValueDecoder.TryNumber(value, out SampleValue sample);
         (number[0], number[1]) = (sample.Number, sample.Remainder);
-        return new Mark(time, XxHash3.HashToUInt64(isNumber ? MemoryMarshal.AsBytes(number) : bytes, value.Status & LastingBits) | 1);
+        return new Mark(
+            time,
+            XxHash3.HashToUInt64(isNumber ? MemoryMarshal.AsBytes(number) : bytes, value.Status & LastingBits) | 1
+        );
     }
 }
 
@@ -37,7 +42,9 @@ internal sealed record Hole(Doubt Doubt, Mark To, long Until)
     /// <summary>It moves on as values are read.</summary>
     public required Mark From { get; set; }
 
-    /// <summary>From when on the history is believed: 0 until it has given a value, and never if it has contradicted us.</summary>
+    /// <summary>
+    /// From when on the history is believed: 0 until it has given a value, and never if it has contradicted us.
+    /// </summary>
     public long HistoryStart { get; set; }
 
     /// <summary>Not kept over a restart, like <see cref="DueAt"/>.</summary>
@@ -53,7 +60,14 @@ internal sealed record Hole(Doubt Doubt, Mark To, long Until)
 /// <param name="Key">A hash of the node and the settings that it was made with.</param>
 /// <param name="Id">Null until the server has confirmed it.</param>
 /// <param name="IsUnfiltered">Whether the server refused its deadband.</param>
-internal sealed record Item(Subscription Subscription, uint Handle, ulong Key, uint? Id = null, uint QueueSize = 0, bool IsUnfiltered = false)
+internal sealed record Item(
+    Subscription Subscription,
+    uint Handle,
+    ulong Key,
+    uint? Id = null,
+    uint QueueSize = 0,
+    bool IsUnfiltered = false
+)
 {
     /// <summary>The key of one that is to be deleted.</summary>
     public const ulong Stale = 0;
@@ -122,7 +136,9 @@ internal sealed class Variable(int slot, string name)
     /// <summary>Why it is polled against its settings.</summary>
     public uint? PolledFor { get; set; }
 
-    /// <summary>Whether its next value is the first of a new item, which tells how it is and not that it changed.</summary>
+    /// <summary>
+    /// Whether its next value is the first of a new item, which tells how it is and not that it changed.
+    /// </summary>
     public bool IsAwaited { get; set; }
 
     public uint LastStatus { get; set; }
@@ -147,12 +163,23 @@ internal sealed class Variable(int slot, string name)
 
     public bool IsRecorded => Item is not null || IsPolled;
 
-    public bool IsFailing => !IsRecorded && (IsMissing || (Found is not null && (Refusal is not null || StoreRefusal is not null)));
+    public bool IsFailing =>
+        !IsRecorded && (IsMissing || (Found is not null && (Refusal is not null || StoreRefusal is not null)));
 
-    public Sensor? SensorOf(string suffix) =>
-        SensorsBySuffix is { } known ? known.GetValueOrDefault(suffix)
-        : suffix.Length == 0 ? Sensors.FirstOrDefault()
-        : null;
+    public Sensor? SensorOf(string suffix)
+    {
+        if (SensorsBySuffix is { } known)
+        {
+            return known.GetValueOrDefault(suffix);
+        }
+
+        if (suffix.Length != 0)
+        {
+            return null;
+        }
+
+        return Sensors.FirstOrDefault();
+    }
 
     /// <param name="ending">The suffix, with a backslash before it where another variable has that name.</param>
     public Sensor AddSensor(string ending)
@@ -172,7 +199,9 @@ internal enum Timing : byte
     /// <summary>It was no later than the one before, so its times say nothing of when it changes.</summary>
     Frozen,
 
-    /// <summary>It lay in a time that was taken to be known, so what is missed lies earlier than an interruption.</summary>
+    /// <summary>
+    /// It lay in a time that was taken to be known, so what is missed lies earlier than an interruption.
+    /// </summary>
     Behind,
 
     /// <summary>It was far from the server's clock, as from a device that has local time or none.</summary>

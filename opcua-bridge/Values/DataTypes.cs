@@ -35,7 +35,8 @@ internal sealed class DataTypes
     private readonly Dictionary<NodeId, string> states = [];
 
     /// <summary>Whether a value of this type has to say what it is.</summary>
-    public static bool IsAbstract(NodeId type) => type.StandardNumber is (uint)BuiltIn.ExtensionObject or (uint)BuiltIn.Variant;
+    public static bool IsAbstract(NodeId type) =>
+        type.StandardNumber is (uint)BuiltIn.ExtensionObject or (uint)BuiltIn.Variant;
 
     /// <summary>Reads the property EnumStrings or EnumValues, as in "0=Off, 1=On". Empty for anything else.</summary>
     public static string StatesIn(DataValue property)
@@ -46,7 +47,11 @@ internal sealed class DataTypes
             return Listed(names.Select((name, at) => new State(at, name)));
         }
 
-        return Listed(property.Elements(BuiltIn.ExtensionObject, value => value.Structure(EnumValueType, ReadEnumValue)).OfType<State>());
+        return Listed(
+            property
+                .Elements(BuiltIn.ExtensionObject, value => value.Structure(EnumValueType, ReadEnumValue))
+                .OfType<State>()
+        );
     }
 
     /// <summary>Also learns the types of their fields, and their supertypes.</summary>
@@ -68,7 +73,10 @@ internal sealed class DataTypes
             unknown = NotAskedFor(referred);
         }
 
-        await ReadOlderStatesAsync(session, learnt.FindAll(type => RootOf(type).StandardNumber == Enumeration && !states.ContainsKey(type)));
+        await ReadOlderStatesAsync(
+            session,
+            learnt.FindAll(type => RootOf(type).StandardNumber == Enumeration && !states.ContainsKey(type))
+        );
     }
 
     /// <summary>Learns the types that these encodings belong to.</summary>
@@ -77,7 +85,10 @@ internal sealed class DataTypes
         List<Browsed> owners = await session.BrowseAsync(encodings, ReferenceKind.HasEncoding, upwards: true);
         foreach ((NodeId encoding, Browsed owner) in encodings.Zip(owners))
         {
-            owner.References.ForEach(type => typeOfEncoding[encoding] = type.Node);
+            foreach (Reference type in owner.References)
+            {
+                typeOfEncoding[encoding] = type.Node;
+            }
         }
 
         await LearnAsync(session, typeOfEncoding.Values);
@@ -104,7 +115,12 @@ internal sealed class DataTypes
         }
 
         Structure? declared = StructureOf(declaredType);
-        return declared?.Encoding == encoding ? declared : byDefinedEncoding.GetValueOrDefault(encoding) ?? declared;
+        if (declared?.Encoding == encoding)
+        {
+            return declared;
+        }
+
+        return byDefinedEncoding.GetValueOrDefault(encoding) ?? declared;
     }
 
     public string StatesOf(NodeId type) => states.GetValueOrDefault(type, "");
@@ -128,7 +144,10 @@ internal sealed class DataTypes
 
     private static Field ReadField(UaReader field)
     {
-        (string name, _, NodeId type, int rank) = (field.Text(), field.LocalizedText(), field.Node(), field.Read<int>());
+        string name = field.Text();
+        _ = field.LocalizedText();
+        NodeId type = field.Node();
+        int rank = field.Read<int>();
         field.SkipArray(BuiltIn.UInt32);
         _ = field.Number();
         return new Field(name, type, rank, field.Flag());
@@ -190,9 +209,16 @@ internal sealed class DataTypes
     // Servers before OPC UA 1.04 have no definitions, but a property.
     private async Task ReadOlderStatesAsync(Session session, List<NodeId> enumerations)
     {
-        foreach ((NodeId type, Browsed properties) in enumerations.Zip(await session.BrowseAsync(enumerations, ReferenceKind.HasProperty)))
+        foreach (
+            (NodeId type, Browsed properties) in enumerations.Zip(
+                await session.BrowseAsync(enumerations, ReferenceKind.HasProperty)
+            )
+        )
         {
-            List<DataValue> values = await session.ReadAsync([.. properties.References.Select(property => property.Node)], NodeAttribute.Value);
+            List<DataValue> values = await session.ReadAsync(
+                [.. properties.References.Select(property => property.Node)],
+                NodeAttribute.Value
+            );
             states[type] = values.Select(StatesIn).FirstOrDefault(names => names.Length > 0, "");
         }
     }

@@ -72,7 +72,8 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
         return $"[{element}]{index}";
     }
 
-    private static long CountOf(int[] dimensions) => dimensions.Aggregate(1L, (count, length) => Math.Min(count * Math.Max(length, 0), int.MaxValue));
+    private static long CountOf(int[] dimensions) =>
+        dimensions.Aggregate(1L, (count, length) => Math.Min(count * Math.Max(length, 0), int.MaxValue));
 
     private void AddVariant(in DataValue value, string suffix, int depth)
     {
@@ -88,7 +89,11 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
         rest.SkipArray(value.Type, depth);
         int[] dimensions = rest.Left > 0 ? rest.Array(dimension => dimension.Read<int>()) : [];
         int count = reader.Length();
-        dimensions = CountOf(dimensions) == count ? dimensions : [];
+        if (CountOf(dimensions) != count)
+        {
+            dimensions = [];
+        }
+
         for (int element = 0; element < count; element++)
         {
             Add(value.Type, reader, suffix + IndexOf(element, dimensions), depth);
@@ -104,10 +109,18 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
                 AddExtensionObject(reader, suffix, depth + 1);
                 break;
             case BuiltIn.Variant:
-                AddVariant(new DataValue(reader.Span(variant => variant.Skip(type, depth)), 0, 0, 0), suffix, depth + 1);
+                AddVariant(
+                    new DataValue(reader.Span(variant => variant.Skip(type, depth)), 0, 0, 0),
+                    suffix,
+                    depth + 1
+                );
                 break;
             case BuiltIn.DataValue:
-                AddVariant(reader.DataValue(depth) is { IsBad: false } inner ? inner : DataValue.Failed(0), suffix, depth + 1);
+                AddVariant(
+                    reader.DataValue(depth) is { IsBad: false } inner ? inner : DataValue.Failed(0),
+                    suffix,
+                    depth + 1
+                );
                 break;
             default:
                 AddPart(suffix, ScalarIn(type, reader));
@@ -116,7 +129,11 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
     }
 
     private void AddPart(string suffix, SampleValue value) =>
-        parts.Add(parts.Count < MostParts ? new Part(suffix, value) : throw new InvalidDataException($"It has more than {MostParts} elements."));
+        parts.Add(
+            parts.Count < MostParts
+                ? new Part(suffix, value)
+                : throw new InvalidDataException($"It has more than {MostParts} elements.")
+        );
 
     // Structures with no fields take no bytes, so the length alone does not bound the work.
     private void Step(int depth)
@@ -134,19 +151,27 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
             <= BuiltIn.Double or BuiltIn.StatusCode => NumberIn(type, reader.Span(number => number.Skip(type))),
             BuiltIn.String or BuiltIn.XmlElement => SampleValue.OfUtf8([.. reader.Bytes()]),
             BuiltIn.DateTime => SampleValue.Of(
-                DateTime.FromFileTimeUtc(Math.Clamp(reader.Read<long>(), 0, LastTick)).ToString("O", CultureInfo.InvariantCulture)
+                DateTime
+                    .FromFileTimeUtc(Math.Clamp(reader.Read<long>(), 0, LastTick))
+                    .ToString("O", CultureInfo.InvariantCulture)
             ),
             BuiltIn.Guid => SampleValue.Of(reader.Read<Guid>().ToString()),
             BuiltIn.ByteString => SampleValue.Of(Convert.ToBase64String(reader.Bytes())),
             BuiltIn.NodeId or BuiltIn.ExpandedNodeId => SampleValue.Of(Format(reader.ExpandedNode())),
-            BuiltIn.QualifiedName => SampleValue.Of(reader.QualifiedName() is var (index, name) && index == 0 ? name : $"{index}:{name}"),
+            BuiltIn.QualifiedName => SampleValue.Of(
+                reader.QualifiedName() is var (index, name) && index == 0 ? name : $"{index}:{name}"
+            ),
             BuiltIn.LocalizedText => SampleValue.Of(reader.LocalizedText()),
             _ => throw new InvalidDataException($"It holds a {type}."),
         };
 
     private string Format((NodeId Id, string? NamespaceUri, uint Server) node) =>
         (node.Server == 0 ? "" : $"svr={node.Server};")
-        + (node.NamespaceUri is null ? node.Id.Format(namespaces) : (node.Id with { Namespace = 1 }).Format(["", node.NamespaceUri]));
+        + (
+            node.NamespaceUri is null
+                ? node.Id.Format(namespaces)
+                : (node.Id with { Namespace = 1 }).Format(["", node.NamespaceUri])
+        );
 
     private void AddExtensionObject(UaReader reader, string suffix, int depth)
     {
@@ -166,7 +191,9 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
 
         // Only the outermost structure is of the variable's type.
         Structure structure = types.WithEncoding(encoding, depth == 1 ? variableType : default)
-            ?? throw new InvalidDataException($"The server has no definition of the structure {encoding.Format(namespaces)}.");
+            ?? throw new InvalidDataException(
+                $"The server has no definition of the structure {encoding.Format(namespaces)}."
+            );
         AddStructure(structure, fields, suffix, depth);
         if (fields.Left > 0)
         {
@@ -215,7 +242,10 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
             }
             else if (
                 nested is not null
-                || (type is not null && (type != BuiltIn.ExtensionObject || namesItsType || DataTypes.IsAbstract(field.Type)))
+                || (
+                    type is not null
+                    && (type != BuiltIn.ExtensionObject || namesItsType || DataTypes.IsAbstract(field.Type))
+                )
             )
             {
                 Add(
@@ -229,7 +259,9 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
             }
             else
             {
-                throw new InvalidDataException($"The server has no definition of the type {field.Type.Format(namespaces)}.");
+                throw new InvalidDataException(
+                    $"The server has no definition of the type {field.Type.Format(namespaces)}."
+                );
             }
         }
     }

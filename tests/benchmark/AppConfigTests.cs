@@ -10,7 +10,8 @@ public class AppConfigTests
     private static readonly Dictionary<string, string> Usual = new()
     {
         ["TargetDatabase"] = "PostgresDB",
-        ["PostgresConnection"] = "Server=db.example;Port=5433;Database=lab;User Id=me;Password=secret;CommandTimeout=300",
+        ["PostgresConnection"] =
+            "Server=db.example;Port=5433;Database=lab;User Id=me;Password=secret;CommandTimeout=300",
         ["ClickhouseHost"] = "db.example",
         ["ClickhousePort"] = "9000",
         ["GlancesUrl"] = "http://db.example:61208",
@@ -40,7 +41,10 @@ public class AppConfigTests
         Workload workload = Parse(Config(("ClientNumberOptions", clients), ("BatchSizeOptions", sizes)));
         Assert.Equal(rows, workload.Loads.Select(load => load.Data.Rows));
         Assert.All(workload.Loads, load =>
-            Assert.Equal((kind, 30, Samples.At("2022-03-01"), TimeSpan.FromDays(2)), (load.Kind, load.Data.Sensors, load.Data.Start, load.Data.Span))
+            Assert.Equal(
+                (kind, 30, Samples.At("2022-03-01"), TimeSpan.FromDays(2)),
+                (load.Kind, load.Data.Sensors, load.Data.Start, load.Data.Span)
+            )
         );
         Assert.Empty(workload.Queries);
     }
@@ -68,15 +72,23 @@ public class AppConfigTests
         Workload plain = Parse(Config());
         Assert.Equal(("postgresql", null, null), (plain.Target, plain.TargetAddress, plain.GlancesAddress));
         Assert.Contains(
-            "not used: PostgresConnection, ClickhouseHost, ClickhousePort, GlancesUrl, QueryType, DurationMinutes, AggregationIntervalHour, SensorsFilter, SensorID, MinValue, MaxValue, FirstSensorID, SecondSensorID.",
+            "not used: PostgresConnection, ClickhouseHost, ClickhousePort, GlancesUrl, QueryType, "
+                + "DurationMinutes, AggregationIntervalHour, SensorsFilter, SensorID, MinValue, MaxValue, "
+                + "FirstSensorID, SecondSensorID.",
             plain.Notes[^1]
         );
 
         Workload asked = Parse(Config(), useAddresses: true);
-        Assert.Equal("postgresql://me:secret@db.example:5433/lab?sslmode=prefer", asked.TargetAddress!.ToUrlWithPassword());
+        Assert.Equal(
+            "postgresql://me:secret@db.example:5433/lab?sslmode=prefer",
+            asked.TargetAddress!.ToUrlWithPassword()
+        );
         Assert.Equal("http://db.example:61208", asked.GlancesAddress!.ToString());
         Assert.DoesNotContain("PostgresConnection", asked.Notes[^1]);
-        Assert.Equal("http://db.example:8123", Parse(Config(("TargetDatabase", "ClickhouseDB")), useAddresses: true).TargetAddress!.ToString());
+        Assert.Equal(
+            "http://db.example:8123",
+            Parse(Config(("TargetDatabase", "ClickhouseDB")), useAddresses: true).TargetAddress!.ToString()
+        );
     }
 
     [Theory]
@@ -100,15 +112,27 @@ public class AppConfigTests
         Task<RunResults> RunAsync(WorkloadAction action, string config) =>
             bench.RunAsync(bench.Request(config) with { Options = new WorkloadOptions { Action = action } });
 
-        Assert.Contains("no kept database", (await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, Config()))).Problem);
-        Assert.Equal(24_000, (await RunAsync(WorkloadAction.Populate, Config())).AllVerified().Of("postgresql", "scaling").Rows);
+        Assert.Contains(
+            "no kept database",
+            (await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, Config()))).Problem
+        );
+        Assert.Equal(
+            24_000,
+            (await RunAsync(WorkloadAction.Populate, Config())).AllVerified().Of("postgresql", "scaling").Rows
+        );
 
         RunResults read = (await RunAsync(WorkloadAction.Read, Config(("QueryType", "Q1,Q2,Q3,Q4,Q5")))).AllVerified();
         Assert.Equal(5, read.Measurements.Count);
-        Assert.Contains(read.Warnings, warning => warning.Problem.StartsWith("Q2's bounds select every bucket", StringComparison.Ordinal));
-        Assert.DoesNotContain(Directory.GetFiles(bench.Out), file => File.ReadAllText(file).Contains("secret", StringComparison.Ordinal));
+        Assert.Contains(read.Warnings, warning =>
+            warning.Problem.StartsWith("Q2's bounds select every bucket", StringComparison.Ordinal)
+        );
+        Assert.DoesNotContain(Directory.GetFiles(bench.Out), file =>
+            File.ReadAllText(file).Contains("secret", StringComparison.Ordinal)
+        );
 
-        InputException elsewhere = await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, Config(("StartTime", "2023-01-01"))));
+        InputException elsewhere = await Assert.ThrowsAsync<InputException>(() =>
+            RunAsync(WorkloadAction.Read, Config(("StartTime", "2023-01-01")))
+        );
         Assert.Contains("of data to draw it from", elsewhere.Problem);
     }
 
@@ -118,7 +142,11 @@ public class AppConfigTests
     internal static string Config(params (string Key, string Value)[] changes)
     {
         Dictionary<string, string> keys = new(Usual);
-        Array.ForEach(changes, change => keys[change.Key] = change.Value);
+        foreach ((string Key, string Value) change in changes)
+        {
+            keys[change.Key] = change.Value;
+        }
+
         return $"""
             <?xml version="1.0" encoding="utf-8" ?>
             <configuration>

@@ -11,14 +11,19 @@ public sealed class CapacityTests(RealServers servers)
     [InlineData(37.0, 37.0)]
     [InlineData(0.03, 0.03)]
     [InlineData(37.0, 25.0)]
-    public async Task The_search_brackets_the_capacity_and_a_longer_run_has_the_last_word(double briefly, double lasting)
+    public async Task The_search_brackets_the_capacity_and_a_longer_run_has_the_last_word(
+        double briefly,
+        double lasting
+    )
     {
         List<double> confirmed = [];
         var search = new CapacitySearch(
             (factor, confirming) =>
             {
                 confirmed.AddRange(confirming ? [factor] : []);
-                return Task.FromResult(factor <= (confirming ? lasting : briefly) ? TrialOutcome.Sustained : TrialOutcome.NotSustained);
+                return Task.FromResult(
+                    factor <= (confirming ? lasting : briefly) ? TrialOutcome.Sustained : TrialOutcome.NotSustained
+                );
             },
             precision: 0.1,
             upTo: double.MaxValue
@@ -73,7 +78,18 @@ public sealed class CapacityTests(RealServers servers)
         // This server refuses a batch of the run that has more than 50 rows.
         using var bench = new Bench();
         bench.Intercept = (target, _) =>
-            new TamperedTarget(target) { OnBatch = batch => batch.Count is > 50 and < 100 ? throw new IOException("too much") : batch };
+            new TamperedTarget(target)
+            {
+                OnBatch = batch =>
+                {
+                    if (batch.Count is > 50 and < 100)
+                    {
+                        throw new IOException("too much");
+                    }
+
+                    return batch;
+                },
+            };
         RunResults results = await bench.RunAsync(
             bench.Request(
                 "mixed: { sensors: 20, rate: 10Hz, history: 1s, baseline: 0, writers: 1, duration: 200ms }",
@@ -92,14 +108,22 @@ public sealed class CapacityTests(RealServers servers)
 
         CapacityResult capacity = Assert.Single(results.Capacities);
         Measurement confirmation = results.Measurements[^1];
-        Assert.Equal([200, 400, 800, 800, 400], results.Measurements.Select(trial => trial.Mixed!.OfferedRowsPerSecond));
+        Assert.Equal(
+            [200, 400, 800, 800, 400],
+            results.Measurements.Select(trial => trial.Mixed!.OfferedRowsPerSecond)
+        );
         Assert.Equal(
             (confirmation.Id, 40, 800, CapacityBound.Database, true),
             (capacity.Measurement, capacity.Sensors, capacity.NotSustainedRowsPerSecond, capacity.Bound, results.Passed)
         );
-        Assert.Equal(confirmation.DiskBytesPerSample!.Value * 400 * 31_557_600, capacity.DiskBytesPerYear!.Value, tolerance: 1);
+        Assert.Equal(
+            confirmation.DiskBytesPerSample!.Value * 400 * 31_557_600,
+            capacity.DiskBytesPerYear!.Value,
+            tolerance: 1
+        );
         Assert.Matches(
-            "^postgresql .* sustained 40 sensors at 400 rows/s .* within 20,000 ms .* a year .* at most 100% higher.*too much",
+            "^postgresql .* sustained 40 sensors at 400 rows/s .* within 20,000 ms .* a year .* at most 100% "
+                + "higher.*too much",
             capacity.Sentence
         );
         Assert.Contains("Write latency at p99 (ms) by Thousand rows/s", bench.Read("report.html"));

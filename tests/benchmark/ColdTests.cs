@@ -21,10 +21,13 @@ public sealed class ColdTests(RealServers servers) : IDisposable
     public async Task Each_query_meets_a_new_process_and_a_server_named_by_url_is_said_to_be_warm(string name)
     {
         const string Workload =
-            "scaling: { batch_size: 500, rows: 1000, sensors: 20 }\nqueries: { runs: 2, warmup: 0, q4: { window: 3h, sensors: 1 } }";
+            "scaling: { batch_size: 500, rows: 1000, sensors: 20 }\nqueries: { runs: 2, warmup: 0, q4: "
+            + "{ window: 3h, sensors: 1 } }";
         HashSet<int> firstProcesses = [];
         bench.Intercept = (target, server) =>
-            server is null ? target : new TamperedTarget(target) { BeforeQuestion = _ => firstProcesses.Add(server.ProcessIds().Min()) };
+            server is null
+                ? target
+                : new TamperedTarget(target) { BeforeQuestion = _ => firstProcesses.Add(server.ProcessIds().Min()) };
         RunResults results = await bench.RunAsync(
             bench.Request(Workload, name, await servers.ArgumentAsync("clickhouse-by-sensor")) with
             {
@@ -33,7 +36,10 @@ public sealed class ColdTests(RealServers servers) : IDisposable
         );
 
         Assert.Equal(2, firstProcesses.Count);
-        Assert.Equal((true, false), (results.AllVerified().Of(name, "q4").Query!.Cold, results.Of("clickhouse-by-sensor", "q4").Query!.Cold));
+        Assert.Equal(
+            (true, false),
+            (results.AllVerified().Of(name, "q4").Query!.Cold, results.Of("clickhouse-by-sensor", "q4").Query!.Cold)
+        );
         Assert.Contains(results.Warnings, warning =>
             warning.Problem.StartsWith("The queries of clickhouse-by-sensor ran warm", StringComparison.Ordinal)
         );

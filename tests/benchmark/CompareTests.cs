@@ -27,12 +27,16 @@ public sealed class CompareTests : IDisposable
             [
                 .. Enumerable
                     .Range(0, rounds)
-                    .Select(_ => new Reading(centre * Math.Exp(spread * (Enumerable.Range(0, 12).Sum(_ => random.NextDouble()) - 6)))),
+                    .Select(_ => new Reading(
+                        centre * Math.Exp(spread * (Enumerable.Range(0, 12).Sum(_ => random.NextDouble()) - 6))
+                    )),
             ];
         Assert.InRange(
             Enumerable
                 .Range(0, 2000)
-                .Count(_ => Ratio.Of(Draw(above, 30, 0.2), Draw(below, 10, above == 1 ? 0.2 : 0.1)) is { Low: <= 3, High: >= 3 }),
+                .Count(_ =>
+                    Ratio.Of(Draw(above, 30, 0.2), Draw(below, 10, above == 1 ? 0.2 : 0.1)) is { Low: <= 3, High: >= 3 }
+                ),
             1870,
             1970
         );
@@ -46,8 +50,15 @@ public sealed class CompareTests : IDisposable
     public void Only_a_regression_beyond_noise_and_the_threshold_fails(double factor, string verdict, int failures)
     {
         double[] rates = [98, 100, 102, 100];
-        var comparison = new RunComparison(Save(rates.Select(rate => Load(rate))), Save(rates.Select(rate => Load(rate * factor))), tolerated: 0.1);
-        Assert.Equal((verdict, factor), (comparison.Table.Rows[0][3].Text, double.Parse(comparison.Table.Rows[0][6].Text, null)));
+        var comparison = new RunComparison(
+            Save(rates.Select(rate => Load(rate))),
+            Save(rates.Select(rate => Load(rate * factor))),
+            tolerated: 0.1
+        );
+        Assert.Equal(
+            (verdict, factor),
+            (comparison.Table.Rows[0][3].Text, double.Parse(comparison.Table.Rows[0][6].Text, null))
+        );
         Assert.Equal(failures, comparison.Failures.Count);
         Assert.Empty(comparison.Notes);
     }
@@ -55,7 +66,12 @@ public sealed class CompareTests : IDisposable
     [Fact]
     public void Two_targets_of_one_round_are_compared_with_an_assumed_spread()
     {
-        string run = Save([Query("q1", 10), Query("q1", 11, "postgresql"), Query("q2", 10), Query("q2", 20, "postgresql")]);
+        string run = Save([
+            Query("q1", 10),
+            Query("q1", 11, "postgresql"),
+            Query("q2", 10),
+            Query("q2", 20, "postgresql"),
+        ]);
         var comparison = new RunComparison($"{run}:clickhouse", $"{run}/results.json:postgresql", tolerated: null);
         Assert.Equal(["within noise", "worse"], comparison.Table.Rows.Select(row => row[3].Text));
         Assert.Contains("assumed", Assert.Single(comparison.Notes));
@@ -78,7 +94,8 @@ public sealed class CompareTests : IDisposable
     public void Unlike_work_and_other_files_are_refused()
     {
         Measurement query = Query("q1", 1) with { Data = "100% flag" };
-        string Refusal(string other) => Assert.Throws<InputException>(() => new RunComparison(Save([query]), other, null)).Problem;
+        string Refusal(string other) =>
+            Assert.Throws<InputException>(() => new RunComparison(Save([query]), other, null)).Problem;
 
         Assert.Contains("its rows, '100' against '200'", Refusal(Save([query with { Rows = 200 }])));
         Assert.Contains("its data", Refusal(Save([query with { Data = "100% drift" }])));
@@ -94,11 +111,18 @@ public sealed class CompareTests : IDisposable
     {
         string Run(string sensors)
         {
-            Workload workload = WorkloadFiles.Parse($"mixed: {{ queries: {{ q1: {{ window: 1s, sensors: {sensors} }} }} }}", "w.yaml", new());
+            Workload workload = WorkloadFiles.Parse(
+                $"mixed: {{ queries: {{ q1: {{ window: 1s, sensors: {sensors} }} }} }}",
+                "w.yaml",
+                new()
+            );
             return Save([MixedRun.Planned("clickhouse", new MixedSchedule(workload, workload.Mixed[0]))]);
         }
 
-        Assert.Contains("its queries", Assert.Throws<InputException>(() => new RunComparison(Run("1..2"), Run("8..9"), null)).Problem);
+        Assert.Contains(
+            "its queries",
+            Assert.Throws<InputException>(() => new RunComparison(Run("1..2"), Run("8..9"), null)).Problem
+        );
     }
 
     [Fact]
@@ -114,12 +138,18 @@ public sealed class CompareTests : IDisposable
     {
         // As in the thesis for the load, and always in this order for the queries.
         Measurement[] Work(string target, int place) =>
-            [Load(120.0 / (place + 1), target), .. Enumerable.Range(1, 5).Select(q => Query($"q{q}", 10 * (place + 1), target))];
+            [
+                Load(120.0 / (place + 1), target),
+                .. Enumerable.Range(1, 5).Select(q => Query($"q{q}", 10 * (place + 1), target)),
+            ];
         Measurement[] all = [.. TargetKind.DefaultNames.SelectMany(Work)];
         string page = PaperComparison.Render(SavedRun.Read(Save(all)), null);
         Assert.Contains("| 2.00 (1.72) | 3.00 (2.61) | 4.00 (6.08) | the same |", page);
         Assert.Contains("| 10.0 ms (237) | 2.00 (2.73) | 3.00 (3.18) | 4.00 (56.6) | the same |", page);
-        Assert.Contains("| 7.3 | clickhouse, influxdb, timescaledb, postgresql | clickhouse, postgresql, influxdb, timescaledb |", page);
+        Assert.Contains(
+            "| 7.3 | clickhouse, influxdb, timescaledb, postgresql | clickhouse, postgresql, influxdb, timescaledb |",
+            page
+        );
         Assert.Contains(
             "no verified, cold q5 of postgresql",
             Assert.Throws<InputException>(() => PaperComparison.Render(SavedRun.Read(Save(all[..^1])), null)).Problem
@@ -181,7 +211,10 @@ public sealed class CompareTests : IDisposable
             Machine = new Machine(null, 2, null, null),
             Status = RunStatus.Complete,
             Measurements = [.. measurements.Select((one, i) => one with { Id = i + 1 })],
-            Targets = [.. measurements.Select(one => one.Target).Distinct().Select(name => new TargetResult(name, name))],
+            Targets =
+            [
+                .. measurements.Select(one => one.Target).Distinct().Select(name => new TargetResult(name, name)),
+            ],
         };
         string path = Directory.CreateDirectory(folder[$"run-{++runs}"]).FullName;
         File.WriteAllText($"{path}/results.json", JsonSerializer.Serialize(results, ResultFolder.JsonOptions));

@@ -12,15 +12,26 @@ namespace SciTS.Tests.Benchmark;
 public class ConformanceTests(RealServers servers)
 {
     // It crosses midnights, 12-hour chunks and one of InfluxDB's weekly shards.
-    private static readonly Dataset Data = new(3, 7, 6001, Samples.At("2022-01-01T17:23:45.678Z"), TimeSpan.FromHours(61));
+    private static readonly Dataset Data = new(
+        3,
+        7,
+        6001,
+        Samples.At("2022-01-01T17:23:45.678Z"),
+        TimeSpan.FromHours(61)
+    );
 
     // These two are written with another kind's code.
     public static TheoryData<string> Writers =>
-        [.. TargetKind.All.Where(kind => kind is { Stores: true, Name: not ("clickhouse-by-sensor" or "timescaledb") }).Select(kind => kind.Name)];
+        [
+            .. TargetKind
+                .All.Where(kind => kind is { Stores: true, Name: not ("clickhouse-by-sensor" or "timescaledb") })
+                .Select(kind => kind.Name),
+        ];
 
     [Theory]
     [MemberData(nameof(RealServers.Adapters), MemberType = typeof(RealServers))]
-    public Task Every_question_gets_the_oracles_answer(string name) => WithDatabaseAsync(name, async (target, database) =>
+    public Task Every_question_gets_the_oracles_answer(string name) =>
+        WithDatabaseAsync(name, async (target, database) =>
         {
             await WriteAsync(target, database, Data.AllRows());
             await using IQuestionReader reader = await target.OpenReaderAsync(database, default);
@@ -28,13 +39,17 @@ public class ConformanceTests(RealServers servers)
             // Widths that do not divide a day show where a database counts its buckets from.
             double[] seconds = [90.5, 600, 3600, 5 * 3600, 7 * 3600, 3 * 86400];
             Gen<TimeSpan> widths = Gen.Int[0, seconds.Length - 1].Select(index => TimeSpan.FromSeconds(seconds[index]));
-            (int count, int empty) = (Share(name, 400), 0);
+            int count = Share(name, 400);
+            int empty = 0;
             foreach (Question question in OracleTests.QuestionsAbout(Data, widths).Cases(count))
             {
                 List<AnswerRow> right = RightAnswers.To(question, Data);
                 string? difference = AnswerCheck.Difference(question, right, await reader.AskAsync(question, default));
                 Assert.True(difference is null, $"{question} of {string.Join(',', question.Sensors)}: {difference}");
-                empty += right.Count == 0 ? 1 : 0;
+                if (right.Count == 0)
+                {
+                    empty++;
+                }
             }
 
             Assert.InRange(empty, count / 40, count / 2);
@@ -61,13 +76,19 @@ public class ConformanceTests(RealServers servers)
 
             Assert.Equal(
                 (0, 1, 1, 0),
-                (await BucketsAsync(10, 20), await BucketsAsync(10.001, 20), await BucketsAsync(10, 19.999), await BucketsAsync(-1e300, 1e300))
+                (
+                    await BucketsAsync(10, 20),
+                    await BucketsAsync(10.001, 20),
+                    await BucketsAsync(10, 19.999),
+                    await BucketsAsync(-1e300, 1e300)
+                )
             );
         });
 
     [Theory]
     [MemberData(nameof(RealServers.Adapters), MemberType = typeof(RealServers))]
-    public Task A_scan_returns_every_row_exactly_even_outside_the_loads_span(string name) => WithDatabaseAsync(name, async (target, database) =>
+    public Task A_scan_returns_every_row_exactly_even_outside_the_loads_span(string name) =>
+        WithDatabaseAsync(name, async (target, database) =>
         {
             Assert.Empty(await ScanAsync(target, database));
             List<AnswerRow> rows =
@@ -81,7 +102,10 @@ public class ConformanceTests(RealServers servers)
 
             // Without databases the size is the server's growth, and merges of other tests' rows go into that.
             TargetKind kind = TargetKind.Named(name);
-            if (await target.SettleAsync(database, default) is var bytes && (bytes is not null || kind.Service is not null))
+            if (
+                await target.SettleAsync(database, default) is var bytes
+                && (bytes is not null || kind.Service is not null)
+            )
             {
                 Assert.InRange(bytes!.Value, kind.HasDatabases ? rows.Count * 3 : long.MinValue, rows.Count * 500);
             }
@@ -91,7 +115,8 @@ public class ConformanceTests(RealServers servers)
 
     [Theory]
     [MemberData(nameof(RealServers.AdaptersWithDatabases), MemberType = typeof(RealServers))]
-    public Task A_mark_is_absent_then_replaced_and_no_part_of_the_rows(string name) => WithDatabaseAsync(name, async (target, database) =>
+    public Task A_mark_is_absent_then_replaced_and_no_part_of_the_rows(string name) =>
+        WithDatabaseAsync(name, async (target, database) =>
         {
             Assert.Null(await target.ReadMarkAsync(database, default));
             await target.WriteMarkAsync(database, "state=first one", default);
@@ -102,19 +127,23 @@ public class ConformanceTests(RealServers servers)
 
     [Theory]
     [MemberData(nameof(RealServers.AdaptersWithDatabases), MemberType = typeof(RealServers))]
-    public Task Writing_to_and_asking_a_dropped_database_fail(string name) => WithDatabaseAsync(name, async (target, database) =>
+    public Task Writing_to_and_asking_a_dropped_database_fail(string name) =>
+        WithDatabaseAsync(name, async (target, database) =>
         {
             await using IBatchWriter writer = await target.OpenWriterAsync(database, default);
             await using IQuestionReader reader = await target.OpenReaderAsync(database, default);
             await target.DropAsync(database, default);
             writer.Encode(Data.AllRows().ToBatch());
             await Assert.ThrowsAnyAsync<Exception>(() => writer.SendAsync(default));
-            await Assert.ThrowsAnyAsync<Exception>(() => reader.AskAsync(new Question(QuestionKind.Raw, [1], Data.Start, Data.End), default));
+            await Assert.ThrowsAnyAsync<Exception>(() =>
+                reader.AskAsync(new Question(QuestionKind.Raw, [1], Data.Start, Data.End), default)
+            );
         });
 
     [Theory]
     [MemberData(nameof(Writers))]
-    public Task A_batch_above_influxdbs_body_limit_arrives_whole(string name) => WithDatabaseAsync(name, async (target, database) =>
+    public Task A_batch_above_influxdbs_body_limit_arrives_whole(string name) =>
+        WithDatabaseAsync(name, async (target, database) =>
         {
             Dataset large = Data with { Rows = 500_000 };
             await using IBatchWriter writer = await target.OpenWriterAsync(database, default);
@@ -136,7 +165,10 @@ public class ConformanceTests(RealServers servers)
             async (target, database) =>
             {
                 Dataset data = new Dataset(5, 12, 6000, Data.Start, default).Shaped(ShapedDataTests.Everything);
-                await using IBatchWriter writer = await target.OpenWriterAsync(new Table(database, data.Values), default);
+                await using IBatchWriter writer = await target.OpenWriterAsync(
+                    new Table(database, data.Values),
+                    default
+                );
                 var batch = new SampleBatch();
                 for (int first = 0; first < data.Rows; first += 2000)
                 {
@@ -159,7 +191,10 @@ public class ConformanceTests(RealServers servers)
                         given,
                         RightAnswers.ScaleOf(question, data)
                     );
-                    Assert.True(difference is null, $"{question} of {string.Join(',', question.Sensors)}: {difference}");
+                    Assert.True(
+                        difference is null,
+                        $"{question} of {string.Join(',', question.Sensors)}: {difference}"
+                    );
                 }
             },
             ShapedDataTests.Everything.Values
@@ -183,7 +218,12 @@ public class ConformanceTests(RealServers servers)
     private static async Task<List<AnswerRow>> ScanAsync(ITarget target, string database)
     {
         List<AnswerRow> rows = [];
-        await target.ScanAsync(database, Data, (time, sensor, value) => rows.Add(new AnswerRow(time, sensor, value)), default);
+        await target.ScanAsync(
+            database,
+            Data,
+            (time, sensor, value) => rows.Add(new AnswerRow(time, sensor, value)),
+            default
+        );
         rows.Sort(AnswerRow.ByTimeThenSensor);
         return rows;
     }

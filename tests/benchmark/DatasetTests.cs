@@ -15,7 +15,13 @@ public class DatasetTests
         from rows in Gen.Int[1, 400]
         from spare in Gen.OneOf(Gen.Int[0, 3], Gen.Int[0, 100_000])
         from start in Gen.Long[0, 1_700_000_000_000]
-        select new Dataset(seed, sensors, rows, start * 1_000_000, TimeSpan.FromMilliseconds(((rows + sensors - 1) / sensors) + spare));
+        select new Dataset(
+            seed,
+            sensors,
+            rows,
+            start * 1_000_000,
+            TimeSpan.FromMilliseconds(((rows + sensors - 1) / sensors) + spare)
+        );
 
     [Fact]
     public void No_sensor_and_time_repeats_and_all_times_lie_in_the_span() => Assert.All(Small.Cases(300), data =>
@@ -34,7 +40,13 @@ public class DatasetTests
         {
             data.Fill(batch, first, 300);
             Assert.Equal(
-                Enumerable.Range(0, 300).Select(i => new AnswerRow(data.TimeOf(first + i), (ulong)((first + i) % 100_000), data.ValueOf(first + i))),
+                Enumerable
+                    .Range(0, 300)
+                    .Select(i => new AnswerRow(
+                        data.TimeOf(first + i),
+                        (ulong)((first + i) % 100_000),
+                        data.ValueOf(first + i)
+                    )),
                 batch.Rows()
             );
         }
@@ -53,7 +65,9 @@ public class DatasetTests
         {
             data.Fill(batch, first, count);
             Assert.Equal(
-                Enumerable.Range(first, count).Select(row => new AnswerRow(data.TimeOf(row), (ulong)(row % data.Sensors), data.ValueOf(row))),
+                Enumerable
+                    .Range(first, count)
+                    .Select(row => new AnswerRow(data.TimeOf(row), (ulong)(row % data.Sensors), data.ValueOf(row))),
                 batch.Rows()
             );
         }
@@ -75,7 +89,8 @@ public class DatasetTests
     public void A_mark_of_format_1_stays_readable()
     {
         const string Text =
-            "scits-bench format=1 target=clickhouse-by-sensor state=complete seed=5 sensors=20 rows=4000 start_ms=1640995200000 span_ms=21600000";
+            "scits-bench format=1 target=clickhouse-by-sensor state=complete seed=5 sensors=20 rows=4000 "
+            + "start_ms=1640995200000 span_ms=21600000";
         var mark = new DatabaseMark(
             "clickhouse-by-sensor",
             new Dataset(5, 20, 4000, Samples.At("2022-01-01"), TimeSpan.FromHours(6)),

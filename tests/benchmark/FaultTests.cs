@@ -42,10 +42,17 @@ public sealed class FaultTests(RealServers servers) : IDisposable
             target is PostgresTarget
                 ? new TamperedTarget(target) { OnBatch = batch => OracleTests.Spoil(batch.Rows(), "changed").ToBatch() }
                 : target;
-        RunResults results = await bench.RunAsync(Bench.Tiny, await servers.ArgumentAsync("postgresql"), await servers.ArgumentAsync("clickhouse"));
+        RunResults results = await bench.RunAsync(
+            Bench.Tiny,
+            await servers.ArgumentAsync("postgresql"),
+            await servers.ArgumentAsync("clickhouse")
+        );
 
         Measurement load = results.Of("postgresql", "scaling");
-        Assert.Equal((MeasurementStatus.Wrong, false, null, null), (load.Status, load.Verified, load.RowsPerSecond, load.LatencyMs));
+        Assert.Equal(
+            (MeasurementStatus.Wrong, false, null, null),
+            (load.Status, load.Verified, load.RowsPerSecond, load.LatencyMs)
+        );
         Assert.Contains("not the ones that were sent", Assert.Single(load.Problems));
         AssertOnlyClickHouseIsRanked(results);
     }
@@ -59,15 +66,26 @@ public sealed class FaultTests(RealServers servers) : IDisposable
                 ? new TamperedTarget(target)
                 {
                     OnAnswer = (question, answer) =>
-                        question.Kind == QuestionKind.Downsample && ++asked == 2 ? OracleTests.Spoil(answer, "changed") : answer,
+                        question.Kind == QuestionKind.Downsample && ++asked == 2
+                            ? OracleTests.Spoil(answer, "changed")
+                            : answer,
                 }
                 : target;
-        RunResults results = await bench.RunAsync(Bench.Tiny, await servers.ArgumentAsync("postgresql"), await servers.ArgumentAsync("clickhouse"));
+        RunResults results = await bench.RunAsync(
+            Bench.Tiny,
+            await servers.ArgumentAsync("postgresql"),
+            await servers.ArgumentAsync("clickhouse")
+        );
 
         Measurement query = results.Of("postgresql", "q4");
-        Assert.Equal((MeasurementStatus.Wrong, 3, 1, 0, 2), (query.Status, query.Operations, query.Wrong, query.Failed, query.LatencyMs!.Count));
+        Assert.Equal(
+            (MeasurementStatus.Wrong, 3, 1, 0, 2),
+            (query.Status, query.Operations, query.Wrong, query.Failed, query.LatencyMs!.Count)
+        );
         Assert.True(results.Of("postgresql", "q1").Verified);
-        Assert.Single(bench.Read("operations.csv").Split('\n'), line => line.Contains(",wrong,", StringComparison.Ordinal));
+        Assert.Single(bench.Read("operations.csv").Split('\n'), line =>
+            line.Contains(",wrong,", StringComparison.Ordinal)
+        );
         Assert.Contains("postgresql is not ranked", bench.Read("report.html"));
         AssertOnlyClickHouseIsRanked(results);
     }
@@ -76,8 +94,14 @@ public sealed class FaultTests(RealServers servers) : IDisposable
     public async Task A_row_lost_in_the_warm_up_counts_too()
     {
         bench.Intercept = (target, _) =>
-            target is PostgresTarget ? new TamperedTarget(target) { InWarmUp = true, OnBatch = batch => batch.Rows()[1..].ToBatch() } : target;
-        RunResults results = await bench.RunAsync(Bench.Tiny, await servers.ArgumentAsync("postgresql"), await servers.ArgumentAsync("clickhouse"));
+            target is PostgresTarget
+                ? new TamperedTarget(target) { InWarmUp = true, OnBatch = batch => batch.Rows()[1..].ToBatch() }
+                : target;
+        RunResults results = await bench.RunAsync(
+            Bench.Tiny,
+            await servers.ArgumentAsync("postgresql"),
+            await servers.ArgumentAsync("clickhouse")
+        );
 
         Assert.Contains("warm-up load did not pass: 998 rows are stored", results.Targets[0].Problem);
         AssertOnlyClickHouseIsRanked(results);
@@ -114,11 +138,15 @@ public sealed class FaultTests(RealServers servers) : IDisposable
     public async Task A_failed_query_is_counted_and_the_next_ones_still_run()
     {
         int asked = 0;
-        bench.Intercept = (target, _) => new TamperedTarget(target) { BeforeQuestion = _ => ObjectDisposedException.ThrowIf(++asked == 1, "=cmd") };
+        bench.Intercept = (target, _) =>
+            new TamperedTarget(target) { BeforeQuestion = _ => ObjectDisposedException.ThrowIf(++asked == 1, "=cmd") };
         RunResults results = await bench.RunAsync(Bench.Tiny, await servers.ArgumentAsync("postgresql"));
 
         Measurement query = results.Of("postgresql", "q1");
-        Assert.Equal((MeasurementStatus.Failed, 1, 2, false), (query.Status, query.Failed, query.LatencyMs!.Count, results.Passed));
+        Assert.Equal(
+            (MeasurementStatus.Failed, 1, 2, false),
+            (query.Status, query.Failed, query.LatencyMs!.Count, results.Passed)
+        );
         Assert.True(results.Of("postgresql", "q4").Verified);
     }
 
@@ -129,7 +157,11 @@ public sealed class FaultTests(RealServers servers) : IDisposable
     [InlineData("postgresql", true, true)]
     [InlineData("timescaledb", true, false)]
     [InlineData("postgresql", false, true)]
-    public async Task A_server_that_hangs_or_dies_fails_only_its_own_measurements(string victim, bool hangs, bool duringLoad)
+    public async Task A_server_that_hangs_or_dies_fails_only_its_own_measurements(
+        string victim,
+        bool hangs,
+        bool duringLoad
+    )
     {
         List<ProcessId> processes = [];
         void Strike(IManagedServer server, bool now)
@@ -139,7 +171,10 @@ public sealed class FaultTests(RealServers servers) : IDisposable
                 if (now && processes.Count == 0)
                 {
                     processes.AddRange(server.ProcessIds().Select(ProcessId.Find).OfType<ProcessId>());
-                    processes.ForEach(process => process.Send(hangs ? Signal.Stop : Signal.Kill));
+                    foreach (ProcessId process in processes)
+                    {
+                        process.Send(hangs ? Signal.Stop : Signal.Kill);
+                    }
 
                     // A signal takes effect a little later, and until then the server may still answer.
                     Assert.True(SpinWait.SpinUntil(() => processes.TrueForAll(IsHalted), TimeSpan.FromMinutes(1)));
@@ -166,7 +201,10 @@ public sealed class FaultTests(RealServers servers) : IDisposable
             }
         );
 
-        Assert.Equal([!duringLoad, false, false, true, true, true], results.Measurements.Select(measurement => measurement.Verified));
+        Assert.Equal(
+            [!duringLoad, false, false, true, true, true],
+            results.Measurements.Select(measurement => measurement.Verified)
+        );
         Assert.All(results.Measurements.Where(measurement => !measurement.Verified), measurement =>
             Assert.Equal((true, null), (measurement.Failed > 0, measurement.LatencyMs))
         );
@@ -188,7 +226,9 @@ public sealed class FaultTests(RealServers servers) : IDisposable
         );
 
         Assert.Contains("is not a valid data directory", results.Targets[0].Problem);
-        Assert.Contains(results.Warnings, warning => warning.Problem.StartsWith("Glances could not be started", StringComparison.Ordinal));
+        Assert.Contains(results.Warnings, warning =>
+            warning.Problem.StartsWith("Glances could not be started", StringComparison.Ordinal)
+        );
         AssertOnlyClickHouseIsRanked(results);
     }
 
@@ -197,10 +237,19 @@ public sealed class FaultTests(RealServers servers) : IDisposable
     {
         using var stop = new CancellationTokenSource();
         bench.Intercept = (target, _) => new TamperedTarget(target) { BeforeQuestion = _ => stop.Cancel() };
-        RunResults results = await bench.RunAsync(bench.Request(Bench.Tiny, await servers.ArgumentAsync("postgresql"), "influxdb"), stop.Token);
+        RunResults results = await bench.RunAsync(
+            bench.Request(Bench.Tiny, await servers.ArgumentAsync("postgresql"), "influxdb"),
+            stop.Token
+        );
 
-        Assert.Equal("The run was interrupted. Measurements: 1 verified, 1 interrupted and 4 not begun.", Summary.Verdict(results));
-        Assert.Equal([MeasurementStatus.Verified, MeasurementStatus.Interrupted], results.Measurements.Select(measurement => measurement.Status));
+        Assert.Equal(
+            "The run was interrupted. Measurements: 1 verified, 1 interrupted and 4 not begun.",
+            Summary.Verdict(results)
+        );
+        Assert.Equal(
+            [MeasurementStatus.Verified, MeasurementStatus.Interrupted],
+            results.Measurements.Select(measurement => measurement.Status)
+        );
         using ITarget postgres = await servers.OpenAsync("postgresql");
         Assert.DoesNotContain(await postgres.ListDatabasesAsync(default), DatabaseNames.IsScratch);
     }
@@ -210,7 +259,10 @@ public sealed class FaultTests(RealServers servers) : IDisposable
         Assert.False(results.Passed);
         Assert.Equal(
             ["clickhouse", "clickhouse", "clickhouse"],
-            Comparison.AllOf(results).SelectMany(comparison => comparison.Ranked).Select(measurement => measurement.Target)
+            Comparison
+                .AllOf(results)
+                .SelectMany(comparison => comparison.Ranked)
+                .Select(measurement => measurement.Target)
         );
     }
 
@@ -219,14 +271,24 @@ public sealed class FaultTests(RealServers servers) : IDisposable
     {
         private readonly LocalServers real = new();
 
-        public Task InstallAsync(IEnumerable<string> names, CancellationToken cancel) =>
-            names.Contains("glances") ? throw new RunException("No network.", "Try later.") : real.InstallAsync(names, cancel);
+        public Task InstallAsync(IEnumerable<string> names, CancellationToken cancel)
+        {
+            if (names.Contains("glances"))
+            {
+                throw new RunException("No network.", "Try later.");
+            }
+
+            return real.InstallAsync(names, cancel);
+        }
 
         public IManagedServer Create(string name, string folder)
         {
             Unprivileged.Give(
                 Directory
-                    .CreateDirectory(Path.Combine(folder, "data"), UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute)
+                    .CreateDirectory(
+                        Path.Combine(folder, "data"),
+                        UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute
+                    )
                     .FullName
             );
             ServerState.New().Save(folder);

@@ -24,21 +24,36 @@ public class LaterAppConfigTests(RealServers servers)
     {
         Workload workload = Parse(action);
         Load load = Assert.Single(workload.Loads);
-        Assert.Equal((true, 30 * 60 * hours, hours, 4), (workload.Keep, load.Data.Rows, load.Data.Span.TotalHours, load.Data.Values));
+        Assert.Equal(
+            (true, 30 * 60 * hours, hours, 4),
+            (workload.Keep, load.Data.Rows, load.Data.Span.TotalHours, load.Data.Values)
+        );
     }
 
     [Fact]
     public void Its_query_words_and_ids_are_understood_and_unused_keys_are_named()
     {
         Workload all = Parse("read", ("SensorsFilter", "All"), ("RedisHost", "cache"));
-        Assert.Equal(["q1", "q1 4 values", "q4", "q2", "q5", "q3"], all.Queries.Select(query => $"{query.Name} {query.Variant}".Trim()));
-        Assert.Equal((0UL, 29UL, 6UL), (all.Queries[0].Sensors[0], all.Queries[0].Sensors[^1], all.Queries[3].Sensors[0]));
+        Assert.Equal(
+            ["q1", "q1 4 values", "q4", "q2", "q5", "q3"],
+            all.Queries.Select(query => $"{query.Name} {query.Variant}".Trim())
+        );
+        Assert.Equal(
+            (0UL, 29UL, 6UL),
+            (all.Queries[0].Sensors[0], all.Queries[0].Sensors[^1], all.Queries[3].Sensors[0])
+        );
         Assert.Contains("RedisHost", all.Notes[^1]);
 
-        Assert.Equal(["q4", "q5", "q3"], Parse("mixed-AggQueries", ("QueryType", "Q1")).Mixed[0].Queries.Select(query => query.Name));
+        Assert.Equal(
+            ["q4", "q5", "q3"],
+            Parse("mixed-AggQueries", ("QueryType", "Q1")).Mixed[0].Queries.Select(query => query.Name)
+        );
         Assert.Equal(6, Parse("mixed-AggQueries").Mixed[1].Queries.Count);
         Assert.Equal(3, Parse("read", ("QueryType", "Agg")).Queries.Count);
-        Assert.Equal([(4, 99), (4, 900)], Parse("mixed-LimitedQueries").Mixed[1].Queries.Select(query => (query.Values, query.Limit!.Value)));
+        Assert.Equal(
+            [(4, 99), (4, 900)],
+            Parse("mixed-LimitedQueries").Mixed[1].Queries.Select(query => (query.Values, query.Limit!.Value))
+        );
         Assert.Equal(150, Assert.Single(Parse("mixed-50%LimitedQueries").Mixed[0].Queries).Limit);
     }
 
@@ -66,16 +81,24 @@ public class LaterAppConfigTests(RealServers servers)
         RunResults read = (await bench.RunAsync(Request("read", "irregular"))).AllVerified();
         Assert.Equal(99, read.Measurements.Single(one => one.Label == "q1 (first 99)").Query!.MeanAnswerRows);
         Assert.Equal(8, read.Measurements.Count);
-        Assert.Contains("another kind of rows", (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Request("read", "regular")))).Problem);
+        Assert.Contains(
+            "another kind of rows",
+            (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Request("read", "regular")))).Problem
+        );
 
         using var adapter = await servers.OpenAsync("clickhouse");
         await adapter.DropAsync("later", default);
     }
 
-    private static WorkloadOptions Options(string action) =>
-        LaterAction.Read(new Setting("", 0, "ACTION", action)) is var (common, later)
-            ? new WorkloadOptions { Action = common, Later = later }
-            : new();
+    private static WorkloadOptions Options(string action)
+    {
+        if (LaterAction.Read(new Setting("", 0, "ACTION", action)) is var (common, later))
+        {
+            return new WorkloadOptions { Action = common, Later = later };
+        }
+
+        return new();
+    }
 
     private static Workload Parse(string action, params (string, string)[] changes) =>
         WorkloadFiles.Parse(Config(changes), "App.config", Options(action));

@@ -40,9 +40,14 @@ public sealed class LaterInfluxTests(RealServers servers) : IDisposable
         IReadOnlyList<string> before = await real.ListDatabasesAsync(default);
 
         RunResults results = (
-            await bench.RunAsync(Bench.Tiny.Replace("span: 6h", "span: 4d", StringComparison.Ordinal), $"influxdb={url}?org=our%20lab")
+            await bench.RunAsync(
+                Bench.Tiny.Replace("span: 6h", "span: 4d", StringComparison.Ordinal),
+                $"influxdb={url}?org=our%20lab"
+            )
         ).AllVerified();
-        Assert.Contains(results.Warnings, warning => warning.Problem.Contains("has not run it on a real server", StringComparison.Ordinal));
+        Assert.Contains(results.Warnings, warning =>
+            warning.Problem.Contains("has not run it on a real server", StringComparison.Ordinal)
+        );
         Assert.Equal(before, await real.ListDatabasesAsync(default));
     }
 
@@ -61,7 +66,10 @@ public sealed class LaterInfluxTests(RealServers servers) : IDisposable
     public async Task Version_2_asks_for_the_organisation()
     {
         string url = await ServeAsync("v2.9.1");
-        Assert.Contains("?org=NAME", (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Bench.Tiny, $"influxdb={url}"))).Problem);
+        Assert.Contains(
+            "?org=NAME",
+            (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Bench.Tiny, $"influxdb={url}"))).Problem
+        );
     }
 
     private async Task<string> ServeAsync(string version)
@@ -81,16 +89,25 @@ public sealed class LaterInfluxTests(RealServers servers) : IDisposable
             {
                 HttpListenerContext call = await listener.GetContextAsync();
                 (int status, object reply) =
-                    call.Request.Headers["Authorization"] == "Token t0ken" ? await AnswerAsync(call.Request, version[0] == '3', real) : (401, "");
+                    call.Request.Headers["Authorization"] == "Token t0ken"
+                        ? await AnswerAsync(call.Request, version[0] == '3', real)
+                        : (401, "");
                 call.Response.StatusCode = status;
                 call.Response.Headers["X-Influxdb-Version"] = version;
-                call.Response.Close(Encoding.UTF8.GetBytes(reply as string ?? JsonSerializer.Serialize(reply)), willBlock: true);
+                call.Response.Close(
+                    Encoding.UTF8.GetBytes(reply as string ?? JsonSerializer.Serialize(reply)),
+                    willBlock: true
+                );
             }
         });
         return $"http://:t0ken@127.0.0.1:{port}";
     }
 
-    private async Task<(int Status, object Reply)> AnswerAsync(HttpListenerRequest request, bool three, ServerAddress real)
+    private async Task<(int Status, object Reply)> AnswerAsync(
+        HttpListenerRequest request,
+        bool three,
+        ServerAddress real
+    )
     {
         using var reader = new StreamReader(request.InputStream);
         using var influx = new InfluxConnection(real);
@@ -118,12 +135,15 @@ public sealed class LaterInfluxTests(RealServers servers) : IDisposable
                     200,
                     new
                     {
-                        buckets = names.Where(name => name == (request.QueryString["name"] ?? name)).Select(name => new { id = $"id-{name}", name }),
+                        buckets = names
+                            .Where(name => name == (request.QueryString["name"] ?? name))
+                            .Select(name => new { id = $"id-{name}", name }),
                     }
                 );
             case (false, "POST", ["api", "v2", "buckets"]) when Field("orgID") == "0123":
                 return await DoAsync($"CREATE DATABASE {Field("name")}", new { id = $"id-{Field("name")}" });
-            case (false, "POST", ["api", "v2", "dbrps"]) when Field("bucketID") == $"id-{Field("database")}" && mapped.Add(Field("database")):
+            case (false, "POST", ["api", "v2", "dbrps"])
+                when Field("bucketID") == $"id-{Field("database")}" && mapped.Add(Field("database")):
                 return (201, new { id = "1" });
             case (false, "DELETE", ["api", "v2", "buckets", var id]):
                 return await DoAsync($"DROP DATABASE {id["id-".Length..]}", "");
@@ -131,9 +151,11 @@ public sealed class LaterInfluxTests(RealServers servers) : IDisposable
                 return await DoAsync($"CREATE DATABASE {Field("db")}", "");
             case (true, "DELETE", ["api", "v3", "configure", "database"]):
                 return await DoAsync($"DROP DATABASE {request.QueryString["db"]}", "");
-            case (_, "POST", ["query"]) when !query.StartsWith("SELECT", StringComparison.Ordinal) && query != "SHOW DATABASES":
+            case (_, "POST", ["query"])
+                when !query.StartsWith("SELECT", StringComparison.Ordinal) && query != "SHOW DATABASES":
                 return (200, new { results = new[] { new { error = "not implemented" } } });
-            case (true, "POST", ["query"]) when query == "SELECT value FROM sensor_data GROUP BY sensor_id" && ++wholeScans > 1:
+            case (true, "POST", ["query"])
+                when query == "SELECT value FROM sensor_data GROUP BY sensor_id" && ++wholeScans > 1:
                 return (500, "Query would exceed file limit of 432 parquet files");
             case (_, "POST", ["query" or "write"]) when three || mapped.Contains(request.QueryString["db"]!):
                 using (

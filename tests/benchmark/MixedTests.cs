@@ -15,7 +15,8 @@ namespace SciTS.Tests.Benchmark;
 [Collection(nameof(RealServers))]
 public sealed class MixedTests(RealServers servers) : IDisposable
 {
-    private const string Queries = "queries_per_second: 40, recent: 100%, queries: { q1: { window: 1s, sensors: 0..9 } }";
+    private const string Queries =
+        "queries_per_second: 40, recent: 100%, queries: { q1: { window: 1s, sensors: 0..9 } }";
 
     // Where the history of most of these loads ends.
     private static readonly long Live = Samples.At("2022-01-01T00:00:10");
@@ -41,7 +42,12 @@ public sealed class MixedTests(RealServers servers) : IDisposable
         MixedFigures mixed = load.Mixed!;
         Assert.Equal(
             (10, 20, 6, 30),
-            (mixed.Writes!.LatencyMs!.Count, mixed.Queries!.LatencyMs!.Count, mixed.IdleQueries!.LatencyMs!.Count, load.Operations)
+            (
+                mixed.Writes!.LatencyMs!.Count,
+                mixed.Queries!.LatencyMs!.Count,
+                mixed.IdleQueries!.LatencyMs!.Count,
+                load.Operations
+            )
         );
         Assert.Equal((650, 61 * 650, 0), (mixed.OfferedRowsPerSecond, load.Rows, mixed.StaleAnswers));
         Assert.Equal(["old", "recent"], mixed.ByQuery.Select(query => query.Windows).Distinct().Order());
@@ -55,7 +61,13 @@ public sealed class MixedTests(RealServers servers) : IDisposable
     {
         // One writer: a closed loop would record one slow batch.
         IManagedServer server = await servers.ForAsync("postgresql");
-        void Send(Signal signal) => server.ProcessIds().ToList().ForEach(id => ProcessId.Find(id)?.Send(signal));
+        void Send(Signal signal)
+        {
+            foreach (int id in server.ProcessIds().ToList())
+            {
+                ProcessId.Find(id)?.Send(signal);
+            }
+        }
         int batches = 0;
         Task resumed = Task.CompletedTask;
         bench.Intercept = (target, _) =>
@@ -80,11 +92,15 @@ public sealed class MixedTests(RealServers servers) : IDisposable
 
         MixedFigures mixed = results.AllVerified().Measurements[0].Mixed!;
         Assert.Equal((40, MixedOutcome.Overloaded), (mixed.Writes!.LatencyMs!.Count, mixed.Outcome));
-        Assert.All([mixed.Writes, mixed.Queries!], lane => Assert.InRange(lane.LatencyMs!.Median, 300, double.MaxValue));
+        Assert.All([mixed.Writes, mixed.Queries!], lane =>
+            Assert.InRange(lane.LatencyMs!.Median, 300, double.MaxValue)
+        );
         Assert.InRange(mixed.Writes.LatencyMs.Max, 1450, double.MaxValue);
         Assert.InRange(mixed.Writes.LargestBacklog, 25, 40);
         Assert.InRange(mixed.Timeline.Count(point => point.WriteMaxMs > 400), 4, 8);
-        Assert.Contains(Summary.Findings(results), line => line.StartsWith("postgresql did not sustain", StringComparison.Ordinal));
+        Assert.Contains(Summary.Findings(results), line =>
+            line.StartsWith("postgresql did not sustain", StringComparison.Ordinal)
+        );
     }
 
     [Theory]
@@ -102,18 +118,26 @@ public sealed class MixedTests(RealServers servers) : IDisposable
                     return batch;
                 },
             };
-        RunResults results = await bench.RunAsync($"timeout: {timeout}\n{Workload("duration: 600ms, limits: { write: 200ms }")}", "null");
+        RunResults results = await bench.RunAsync(
+            $"timeout: {timeout}\n{Workload("duration: 600ms, limits: { write: 200ms }")}",
+            "null"
+        );
 
         MixedFigures mixed = results.Measurements[0].Mixed!;
         Assert.Equal((MixedOutcome.ClientBehind, abandoned), (mixed.Outcome, Math.Sign(mixed.Writes!.Abandoned)));
         Assert.Equal((mixed.Writes.Abandoned, abandoned == 0), (results.Measurements[0].Failed, results.Passed));
-        Assert.Contains(results.Warnings, warning => warning.Problem.StartsWith("The client itself fell behind", StringComparison.Ordinal));
+        Assert.Contains(results.Warnings, warning =>
+            warning.Problem.StartsWith("The client itself fell behind", StringComparison.Ordinal)
+        );
     }
 
     [Theory]
     [InlineData("30s", MeasurementStatus.Verified)]
     [InlineData("50ms", MeasurementStatus.Wrong)]
-    public async Task Rows_that_show_late_are_stale_within_the_limit_and_wrong_beyond_it(string limit, MeasurementStatus expected)
+    public async Task Rows_that_show_late_are_stale_within_the_limit_and_wrong_beyond_it(
+        string limit,
+        MeasurementStatus expected
+    )
     {
         HideNewRows();
         RunResults results = await bench.RunAsync(
@@ -125,7 +149,10 @@ public sealed class MixedTests(RealServers servers) : IDisposable
         Assert.Equal(expected, load.Status);
         Assert.True(expected == MeasurementStatus.Wrong ? load.Wrong > 0 : load.Mixed!.StaleAnswers > 0);
         Assert.True(load.Mixed is { FreshnessMisses: > 0, FreshnessMs.Max: > 200 });
-        Assert.Equal(expected == MeasurementStatus.Wrong, Summary.Findings(results).All(line => !line.Contains("sustain", StringComparison.Ordinal)));
+        Assert.Equal(
+            expected == MeasurementStatus.Wrong,
+            Summary.Findings(results).All(line => !line.Contains("sustain", StringComparison.Ordinal))
+        );
     }
 
     [Fact]
@@ -144,7 +171,10 @@ public sealed class MixedTests(RealServers servers) : IDisposable
         );
 
         Assert.Equal(MeasurementStatus.Failed, Assert.Single(results.Measurements).Status);
-        Assert.Matches("^No capacity .* Even at 200 rows/s.* longer than the limit on freshness", results.Capacities[0].Sentence);
+        Assert.Matches(
+            "^No capacity .* Even at 200 rows/s.* longer than the limit on freshness",
+            results.Capacities[0].Sentence
+        );
     }
 
     [Theory]
@@ -156,10 +186,18 @@ public sealed class MixedTests(RealServers servers) : IDisposable
             new TamperedTarget(target)
             {
                 OnAnswer = (question, answer) =>
-                    question.To > Live && question.Sensors.Count == 1 == inProbe && answer.Count > 0 ? OracleTests.Spoil(answer, "changed") : answer,
+                    question.To > Live && question.Sensors.Count == 1 == inProbe && answer.Count > 0
+                        ? OracleTests.Spoil(answer, "changed")
+                        : answer,
             };
-        RunResults results = await bench.RunAsync(Workload($"duration: 200ms, {Queries}"), await servers.ArgumentAsync("postgresql"));
-        Assert.Equal((MeasurementStatus.Wrong, MixedOutcome.Failed), (results.Measurements[0].Status, results.Measurements[0].Mixed!.Outcome));
+        RunResults results = await bench.RunAsync(
+            Workload($"duration: 200ms, {Queries}"),
+            await servers.ArgumentAsync("postgresql")
+        );
+        Assert.Equal(
+            (MeasurementStatus.Wrong, MixedOutcome.Failed),
+            (results.Measurements[0].Status, results.Measurements[0].Mixed!.Outcome)
+        );
     }
 
     [Fact]
@@ -167,18 +205,25 @@ public sealed class MixedTests(RealServers servers) : IDisposable
     {
         // The sensor has a sample at 0 s, at 10 s and so on, and these windows end before the second.
         RunResults results = await bench.RunAsync(
-            "mixed: { sensors: 100, rate: 10s, history: 5s, baseline: 0, duration: 300ms, recent: 100%, queries: { q1: { window: 1s, sensors: 0 } } }",
+            "mixed: { sensors: 100, rate: 10s, history: 5s, baseline: 0, duration: 300ms, recent: 100%, "
+                + "queries: { q1: { window: 1s, sensors: 0 } } }",
             await servers.ArgumentAsync("postgresql")
         );
         Assert.Equal(3, results.AllVerified().Measurements[0].Mixed!.EmptyAnswers);
-        Assert.Contains(results.Warnings, warning => warning.Problem.StartsWith("Most answers", StringComparison.Ordinal));
+        Assert.Contains(results.Warnings, warning =>
+            warning.Problem.StartsWith("Most answers", StringComparison.Ordinal)
+        );
     }
 
     [Fact]
     public void A_minute_in_which_nothing_shows_reaches_the_freshness_of_an_hour()
     {
         // At five batches a second, a probe follows every second batch.
-        var watch = new FreshnessWatch(new Stopwatch(), Schedule("mixed: { duration: 1h, batches_per_second: 5 }"), TimeSpan.Zero);
+        var watch = new FreshnessWatch(
+            new Stopwatch(),
+            Schedule("mixed: { duration: 1h, batches_per_second: 5 }"),
+            TimeSpan.Zero
+        );
         for (int probe = 0; probe < 9000 - 150; probe++)
         {
             watch.Record(TimeSpan.Zero, TimeSpan.FromMilliseconds(10));
@@ -194,7 +239,13 @@ public sealed class MixedTests(RealServers servers) : IDisposable
     public async Task What_waited_still_counts_when_a_lane_is_stopped_by_the_other()
     {
         var clock = Stopwatch.StartNew();
-        using var lane = new Lane(clock, 20, number => TimeSpan.FromHours(number / 10), TimeSpan.FromHours(1), TimeSpan.FromHours(2));
+        using var lane = new Lane(
+            clock,
+            20,
+            number => TimeSpan.FromHours(number / 10),
+            TimeSpan.FromHours(1),
+            TimeSpan.FromHours(2)
+        );
         await lane.RunAsync(
             1,
             (_, _, _) =>
@@ -233,14 +284,20 @@ public sealed class MixedTests(RealServers servers) : IDisposable
             Seconds = 70,
         };
         Assert.Contains("10.0 s behind", MixedReport.LagOf(load));
-        Assert.Equal(("", ""), (MixedReport.LagOf(load with { Seconds = 61 }), MixedReport.LagOf(load with { Clients = 5 })));
+        Assert.Equal(
+            ("", ""),
+            (MixedReport.LagOf(load with { Seconds = 61 }), MixedReport.LagOf(load with { Clients = 5 }))
+        );
     }
 
     [Fact]
     public async Task A_row_that_is_lost_where_no_query_looks_is_found_at_the_end()
     {
-        bench.Intercept = (target, _) => new TamperedTarget(target) { OnBatch = batch => batch.Count < 100 ? batch.Rows()[1..].ToBatch() : batch };
-        Measurement load = (await bench.RunAsync(Workload("duration: 200ms"), await servers.ArgumentAsync("postgresql"))).Measurements[0];
+        bench.Intercept = (target, _) =>
+            new TamperedTarget(target) { OnBatch = batch => batch.Count < 100 ? batch.Rows()[1..].ToBatch() : batch };
+        Measurement load = (
+            await bench.RunAsync(Workload("duration: 200ms"), await servers.ArgumentAsync("postgresql"))
+        ).Measurements[0];
         Assert.Equal((MeasurementStatus.Wrong, null), (load.Status, load.LatencyMs));
         Assert.Equal("2,036 rows are stored, but 2,040 were acknowledged.", load.Problems[0]);
     }
@@ -248,27 +305,43 @@ public sealed class MixedTests(RealServers servers) : IDisposable
     [Fact]
     public async Task A_started_store_is_empty_for_each_load()
     {
-        RunResults results = await bench.RunAsync($"batching: {{ batch_size: 500, rows: 1000 }}\n{Bench.Tiny}", "scits");
+        RunResults results = await bench.RunAsync(
+            $"batching: {{ batch_size: 500, rows: 1000 }}\n{Bench.Tiny}",
+            "scits"
+        );
         Assert.InRange(results.AllVerified().Of("scits", "scaling").DiskBytesPerSample!.Value, 4, 200);
     }
 
     [Fact]
     public async Task A_store_named_by_url_needs_both_tokens_and_is_refused_if_it_is_in_use()
     {
-        const string Read = "the-token-for-reading",
-            Write = "the-token-for-writing";
-        await using RunningStore store = await RunningStore.StartAsync(settings => settings with { ReadToken = Read, WriteToken = Write });
-        (await store.Http.PostAsync($"write?p={Write}&u=me", new StringContent("cryo t1=4.2"))).EnsureSuccessStatusCode();
+        const string Read = "the-token-for-reading";
+        const string Write = "the-token-for-writing";
+        await using RunningStore store = await RunningStore.StartAsync(settings =>
+            settings with
+            {
+                ReadToken = Read,
+                WriteToken = Write,
+            }
+        );
+        (
+            await store.Http.PostAsync($"write?p={Write}&u=me", new StringContent("cryo t1=4.2"))
+        ).EnsureSuccessStatusCode();
         async Task<string> RefusalAsync(string? read, string? write)
         {
             Environment.SetEnvironmentVariable("SCITS_READ_TOKEN", read);
             Environment.SetEnvironmentVariable("SCITS_WRITE_TOKEN", write);
-            return (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Bench.Tiny, $"scits={store.Url}"))).Problem;
+            return (
+                await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Bench.Tiny, $"scits={store.Url}"))
+            ).Problem;
         }
 
         try
         {
-            Assert.EndsWith("HTTP 401: This needs the store's write token, and the request has none.", await RefusalAsync(Read, null));
+            Assert.EndsWith(
+                "HTTP 401: This needs the store's write token, and the request has none.",
+                await RefusalAsync(Read, null)
+            );
             Assert.Contains("needs the store's read token", await RefusalAsync(null, Write));
             Assert.Contains("not the benchmark's", await RefusalAsync(Read, Write));
         }
@@ -288,14 +361,20 @@ public sealed class MixedTests(RealServers servers) : IDisposable
         ledger.Acknowledge(110, 130, At(1));
         Assert.Equal(((100, 100), 130), (ledger.At(TimeSpan.FromSeconds(1)), ledger.Sent));
         ledger.Acknowledge(100, 110, At(2));
-        Assert.Equal(((100, 130), (130, 130)), (ledger.At(TimeSpan.FromSeconds(4)), ledger.At(TimeSpan.FromSeconds(5))));
+        Assert.Equal(
+            ((100, 130), (130, 130)),
+            (ledger.At(TimeSpan.FromSeconds(4)), ledger.At(TimeSpan.FromSeconds(5)))
+        );
     }
 
     [Fact]
     public void Katrin_has_its_sensors_and_rates_and_queries_follow_their_weights()
     {
         Workload katrin = WorkloadFiles.Open("katrin", new WorkloadOptions());
-        Assert.Equal([(10_000, 10_000), (100_000, 100_000)], katrin.Mixed.Select(load => (load.Sensors, load.RowsPerSecond)));
+        Assert.Equal(
+            [(10_000, 10_000), (100_000, 100_000)],
+            katrin.Mixed.Select(load => (load.Sensors, load.RowsPerSecond))
+        );
 
         var schedule = new MixedSchedule(katrin, katrin.Mixed[0]);
         TimeSpan present = TimeSpan.FromMinutes(6);
@@ -303,7 +382,11 @@ public sealed class MixedTests(RealServers servers) : IDisposable
         Assert.InRange(drawn.Count(one => one.Question.Kind == QuestionKind.Raw), 1900, 2100);
         Assert.InRange(drawn.Count(one => one.Recent), 3900, 4100);
         Assert.All(drawn, one =>
-            Assert.True(one.Recent ? one.Question.To == schedule.Data.Start + present.Nanoseconds() : one.Question.To <= schedule.History.End)
+            Assert.True(
+                one.Recent
+                    ? one.Question.To == schedule.Data.Start + present.Nanoseconds()
+                    : one.Question.To <= schedule.History.End
+            )
         );
     }
 
@@ -316,7 +399,9 @@ public sealed class MixedTests(RealServers servers) : IDisposable
     private void HideNewRows()
     {
         System.Collections.Concurrent.ConcurrentDictionary<AnswerRow, long> found = [];
-        bool Hidden(AnswerRow row) => row.Time >= Live && Environment.TickCount64 - found.GetOrAdd(row, Environment.TickCount64) < 400;
-        bench.Intercept = (target, _) => new TamperedTarget(target) { OnAnswer = (_, answer) => [.. answer.Where(row => !Hidden(row))] };
+        bool Hidden(AnswerRow row) =>
+            row.Time >= Live && Environment.TickCount64 - found.GetOrAdd(row, Environment.TickCount64) < 400;
+        bench.Intercept = (target, _) =>
+            new TamperedTarget(target) { OnAnswer = (_, answer) => [.. answer.Where(row => !Hidden(row))] };
     }
 }

@@ -23,25 +23,40 @@ public sealed class MonitoringTests(RealServers servers) : IDisposable
     {
         var recipe = new GlancesRecipe(version);
         await Bundles.FetchAsync([recipe.Bundle], default);
-        await using var glances = new LocalServer(recipe, Bundles.FolderOf(recipe.Bundle), bench.Folder["glances"], detached: false);
+        await using var glances = new LocalServer(
+            recipe,
+            Bundles.FolderOf(recipe.Bundle),
+            bench.Folder["glances"],
+            detached: false
+        );
         await glances.StartAsync(default);
         using Process busy = Process.Start(
-            new ProcessStartInfo("timeout", ["60", "sh", "-c", "read go; while :; do :; done"]) { RedirectStandardInput = true }
+            new ProcessStartInfo("timeout", ["60", "sh", "-c", "read go; while :; do :; done"])
+            {
+                RedirectStandardInput = true,
+            }
         )!;
         try
         {
-            HashSet<int> Tree() => [.. SciTS.Local.Processes.ProcessId.Find(busy.Id)!.Value.Tree().Select(process => process.Number)];
+            HashSet<int> Tree() =>
+                [.. SciTS.Local.Processes.ProcessId.Find(busy.Id)!.Value.Tree().Select(process => process.Number)];
             await Wait.UntilAsync(() => Tree().Count == 2, "the shell runs");
             HashSet<int> tree = Tree();
-            using var monitor = new ResourceMonitor(glances.Address, TimeSpan.FromMilliseconds(500), () => (id, _) => tree.Contains(id));
+            using var monitor = new ResourceMonitor(glances.Address, TimeSpan.FromMilliseconds(500), () =>
+                (id, _) => tree.Contains(id)
+            );
             var measurement = new Measurement("target", "scaling");
-            System.Collections.Concurrent.ConcurrentQueue<(long Stamp, long Received, ResourceSample Sample)> samples = [];
+            System.Collections.Concurrent.ConcurrentQueue<(long Stamp, long Received, ResourceSample Sample)> samples =
+            [];
             await monitor.WatchAsync(
                 measurement,
                 async () =>
                 {
                     await busy.StandardInput.WriteLineAsync();
-                    await Wait.UntilAsync(() => samples.Count >= 2 || monitor.Failure is not null, "two samples are in");
+                    await Wait.UntilAsync(
+                        () => samples.Count >= 2 || monitor.Failure is not null,
+                        "two samples are in"
+                    );
                 },
                 (stamp, sample) => samples.Enqueue((stamp, Timestamps.Now, sample)),
                 default
@@ -55,7 +70,14 @@ public sealed class MonitoringTests(RealServers servers) : IDisposable
             Assert.InRange(mean.CpuPercent!.Value, 0.1, 100.001);
             Assert.InRange(mean.DatabaseMemoryBytes!.Value, 1e5, 1e8);
             Assert.All(
-                new[] { mean.IoWaitPercent, mean.MemoryUsedBytes, mean.SwapUsedBytes, mean.NetworkSentBytesPerSecond, mean.ContextSwitchesPerSecond },
+                new[]
+                {
+                    mean.IoWaitPercent,
+                    mean.MemoryUsedBytes,
+                    mean.SwapUsedBytes,
+                    mean.NetworkSentBytesPerSecond,
+                    mean.ContextSwitchesPerSecond,
+                },
                 figure => Assert.NotNull(figure)
             );
         }
@@ -77,7 +99,8 @@ public sealed class MonitoringTests(RealServers servers) : IDisposable
             )
         ).AllVerified();
         Assert.InRange(
-            results.Measurements[1].Resources!.DatabaseProcesses!.Value - results.Measurements[0].Resources!.DatabaseProcesses!.Value,
+            results.Measurements[1].Resources!.DatabaseProcesses!.Value
+                - results.Measurements[0].Resources!.DatabaseProcesses!.Value,
             6,
             10
         );
@@ -92,14 +115,20 @@ public sealed class MonitoringTests(RealServers servers) : IDisposable
     {
         string glances = (await servers.ForAsync("glances")).Address.ToUrlWithPassword();
         RunResults results = await bench.RunAsync(
-            bench.Request("scaling: { batch_size: 10000, rows: 300000, sensors: 100 }", await servers.ArgumentAsync("influxdb")) with
+            bench.Request(
+                "scaling: { batch_size: 10000, rows: 300000, sensors: 100 }",
+                await servers.ArgumentAsync("influxdb")
+            ) with
             {
                 NoGlances = false,
                 Glances = [glances],
             }
         );
         Assert.InRange(results.AllVerified().Measurements[0].Resources!.DatabaseMemoryBytes!.Value, 1e7, 1e11);
-        Assert.Equal(Environment.ProcessorCount, Math.Min(Environment.ProcessorCount, results.Targets[0].Machine!.Cores!.Value));
+        Assert.Equal(
+            Environment.ProcessorCount,
+            Math.Min(Environment.ProcessorCount, results.Targets[0].Machine!.Cores!.Value)
+        );
     }
 
     [Theory]
@@ -124,7 +153,11 @@ public sealed class MonitoringTests(RealServers servers) : IDisposable
     public void Another_machines_glances_does_not_watch_a_server_started_here()
     {
         var plan = new RunPlan(
-            new RunRequest("smoke") { Targets = ["clickhouse=http://db.example:8123", "postgresql"], Glances = ["http://db.example:61208"] }
+            new RunRequest("smoke")
+            {
+                Targets = ["clickhouse=http://db.example:8123", "postgresql"],
+                Glances = ["http://db.example:61208"],
+            }
         );
         Assert.Equal([false, true], plan.Targets.Select(plan.UsesLocalGlances));
     }

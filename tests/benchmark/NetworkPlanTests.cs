@@ -14,7 +14,16 @@ public sealed class NetworkPlanTests
     [InlineData(100, 28, 4, 2, 6, 560, "leaf-to-rack", 352)]
     [InlineData(100, 28, 2, 1, 7, 280, "leaf-to-rack leaf-to-spine", 156)]
     [InlineData(6, 9, 1, 2, 0, 120, "readout-to-leaf", 30)]
-    public void Bandwidth_follows_the_narrowest_link(int readout, int racks, int pods, int planes, int spines, double gbps, string limit, long ports)
+    public void Bandwidth_follows_the_narrowest_link(
+        int readout,
+        int racks,
+        int pods,
+        int planes,
+        int spines,
+        double gbps,
+        string limit,
+        long ports
+    )
     {
         var network = new LeafSpine(readout, racks, pods, planes, spines, 10);
         Assert.Equal((gbps, limit, ports), (network.DaqGbps, string.Join(' ', network.LimitedBy), network.Ports));
@@ -34,7 +43,15 @@ public sealed class NetworkPlanTests
         ];
         for (int target = 10; target <= 3000; target += 115)
         {
-            LeafSpine found = (Paper with { Readout = 96, Racks = 24, TargetGbps = target, SwitchPorts = 34 }).Resolve();
+            LeafSpine found = (
+                Paper with
+                {
+                    Readout = 96,
+                    Racks = 24,
+                    TargetGbps = target,
+                    SwitchPorts = 34,
+                }
+            ).Resolve();
             Assert.True(found.DaqGbps >= target);
             Assert.Equal(all.Where(network => network.DaqGbps >= target).Min(network => network.Ports), found.Ports);
         }
@@ -43,7 +60,8 @@ public sealed class NetworkPlanTests
     [Fact]
     public void Impossible_input_is_refused_with_its_cause()
     {
-        static void Refuses(NetworkRequest request, string cause) => Assert.Contains(cause, Assert.Throws<InputException>(request.Resolve).Message);
+        static void Refuses(NetworkRequest request, string cause) =>
+            Assert.Contains(cause, Assert.Throws<InputException>(request.Resolve).Message);
 
         Refuses(Paper, "--pods is missing");
         Refuses(Paper with { Pods = 3 }, "--pods 1 or 2 or 4");
@@ -66,11 +84,20 @@ public sealed class NetworkPlanTests
     public async Task The_command_prints_plots_and_checks()
     {
         using var folder = new TempFolder();
-        Task<Outcome> PlanAsync(string options) => Cli.RunAsync(folder, ["plan", "network", .. options.Split(' ')]);
+        Task<Outcome> PlanAsync(string options) =>
+            CliProcess.RunAsync(folder, ["plan", "network", .. options.Split(' ')]);
 
-        Outcome plan = await PlanAsync("--readout 100 --racks 28 --pods 4 --planes 4 --spines 3 --link-gbps 10 --plot --json");
+        Outcome plan = await PlanAsync(
+            "--readout 100 --racks 28 --pods 4 --planes 4 --spines 3 --link-gbps 10 --plot --json"
+        );
         Assert.Equal(640, (double)JsonNode.Parse(plan.Expect(0).Output)!["daq_gbps"]!);
-        Assert.Equal(4, XDocument.Load(folder["network.svg"]).Descendants().Count(element => element.Name.LocalName == "polyline"));
-        Assert.Contains("above the plan", (await PlanAsync("--burst 1000000 --drain-gbps 1 --high-water 1622KiB")).Expect(1).Errors);
+        Assert.Equal(
+            4,
+            XDocument.Load(folder["network.svg"]).Descendants().Count(element => element.Name.LocalName == "polyline")
+        );
+        Assert.Contains(
+            "above the plan",
+            (await PlanAsync("--burst 1000000 --drain-gbps 1 --high-water 1622KiB")).Expect(1).Errors
+        );
     }
 }

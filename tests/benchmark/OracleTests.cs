@@ -17,7 +17,9 @@ public class OracleTests
             TheoryData<QuestionKind, string> all = [];
             foreach (QuestionKind kind in Enum.GetValues<QuestionKind>())
             {
-                Array.ForEach(["dropped", "doubled", "changed", "shifted", "empty", "not a number"], fault => all.Add(kind, fault));
+                Array.ForEach(["dropped", "doubled", "changed", "shifted", "empty", "not a number"], fault =>
+                    all.Add(kind, fault)
+                );
             }
 
             return all;
@@ -30,7 +32,10 @@ public class OracleTests
         from order in Gen.Shuffle(Enumerable.Range(0, data.Sensors + 1).Select(id => (ulong)id).ToArray())
         from count in Gen.Int[1, order.Length]
         from first in Gen.Long[0, data.Rows - 1]
-        from last in Gen.OneOf(Gen.Long[first, data.Rows], Gen.Long[first, Math.Min(data.Rows, first + (2 * data.Sensors))])
+        from last in Gen.OneOf(
+            Gen.Long[first, data.Rows],
+            Gen.Long[first, Math.Min(data.Rows, first + (2 * data.Sensors))]
+        )
         from nudge in Gen.Int[-1, 1].Array[2]
         from every in widths
         from margin in Gen.Double[0, 0.3]
@@ -79,7 +84,13 @@ public class OracleTests
             (data, question) => (data, question)
         );
         Assert.All(cases.Cases(3000), one =>
-            Assert.Null(AnswerCheck.Difference(one.question, Plainly(one.question, one.data.AllRows()), RightAnswers.To(one.question, one.data)))
+            Assert.Null(
+                AnswerCheck.Difference(
+                    one.question,
+                    Plainly(one.question, one.data.AllRows()),
+                    RightAnswers.To(one.question, one.data)
+                )
+            )
         );
     }
 
@@ -106,7 +117,10 @@ public class OracleTests
     {
         var question = new Question(QuestionKind.Aggregate, [1], Data.Start, Data.End) { Function = function };
         List<AnswerRow> right = RightAnswers.To(question, Data);
-        Assert.Equal(accepted, AnswerCheck.Difference(question, right, [right[0] with { Value = right[0].Value + error }]) is null);
+        Assert.Equal(
+            accepted,
+            AnswerCheck.Difference(question, right, [right[0] with { Value = right[0].Value + error }]) is null
+        );
     }
 
     [Theory]
@@ -123,7 +137,11 @@ public class OracleTests
         static string? Difference(IEnumerable<AnswerRow> rows)
         {
             var stored = new Checksum();
-            rows.ToList().ForEach(row => stored.Add(row.Time, row.Sensor, row.Value));
+            foreach (AnswerRow row in rows.ToList())
+            {
+                stored.Add(row.Time, row.Sensor, row.Value);
+            }
+
             return Checksum.Of(Data, _ => { }, default).DifferenceFrom(stored);
         }
 
@@ -133,27 +151,41 @@ public class OracleTests
 
     private static List<AnswerRow> Plainly(Question question, List<AnswerRow> all)
     {
-        double? Apply(IEnumerable<AnswerRow> rows) =>
-            rows.Select(row => row.Value).ToArray() is [_, ..] values
-                ? question.Function switch
-                {
-                    AggregateFunction.Avg => values.Average(),
-                    AggregateFunction.Min => values.Min(),
-                    AggregateFunction.Max => values.Max(),
-                    AggregateFunction.Sum => values.Sum(),
-                    AggregateFunction.Count => values.Length,
-                    _ => values.Length < 2 ? null : Math.Sqrt(values.Sum(value => Math.Pow(value - values.Average(), 2)) / (values.Length - 1)),
-                }
-                : null;
+        double? Apply(IEnumerable<AnswerRow> rows)
+        {
+            if (rows.Select(row => row.Value).ToArray() is not [_, ..] values)
+            {
+                return null;
+            }
 
-        List<AnswerRow> chosen = [.. all.Where(row => question.Sensors.Contains(row.Sensor) && row.Time >= question.From && row.Time < question.To)];
+            return question.Function switch
+            {
+                AggregateFunction.Avg => values.Average(),
+                AggregateFunction.Min => values.Min(),
+                AggregateFunction.Max => values.Max(),
+                AggregateFunction.Sum => values.Sum(),
+                AggregateFunction.Count => values.Length,
+                _ => values.Length < 2
+                    ? null
+                    : Math.Sqrt(values.Sum(value => Math.Pow(value - values.Average(), 2)) / (values.Length - 1)),
+            };
+        }
+
+        List<AnswerRow> chosen =
+        [
+            .. all.Where(row =>
+                question.Sensors.Contains(row.Sensor) && row.Time >= question.From && row.Time < question.To
+            ),
+        ];
         var buckets = chosen.GroupBy(row => row.Time - (row.Time % (question.Every.Ticks * 100)));
         IEnumerable<(long Time, ulong Sensor, double? Value, double Max)> answer = question.Kind switch
         {
             QuestionKind.Raw => chosen.Select(row => (row.Time, row.Sensor, (double?)row.Value, 0.0)),
             QuestionKind.OutOfRange => buckets
                 .Where(bucket => bucket.Any(row => row.Value < question.Min || row.Value > question.Max))
-                .Select(bucket => (bucket.Key, 0UL, (double?)bucket.Min(row => row.Value), bucket.Max(row => row.Value))),
+                .Select(bucket =>
+                    (bucket.Key, 0UL, (double?)bucket.Min(row => row.Value), bucket.Max(row => row.Value))
+                ),
             QuestionKind.Aggregate => [(0, 0, Apply(chosen), 0)],
             QuestionKind.Downsample => buckets.SelectMany(bucket =>
                 bucket.GroupBy(row => row.Sensor).Select(sensor => (bucket.Key, sensor.Key, Apply(sensor), 0.0))
@@ -162,7 +194,8 @@ public class OracleTests
                 (
                     bucket.Key,
                     0UL,
-                    Apply(bucket.Where(row => row.Sensor == question.Sensors[0])) - Apply(bucket.Where(row => row.Sensor == question.Sensors[1])),
+                    Apply(bucket.Where(row => row.Sensor == question.Sensors[0]))
+                        - Apply(bucket.Where(row => row.Sensor == question.Sensors[1])),
                     0.0
                 )
             ),

@@ -19,7 +19,8 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
     internal static async Task ExecuteAsync(ServerAddress postgres, params string[] statements)
     {
         await using var connection = new NpgsqlConnection(
-            $"Host={postgres.Endpoint.Host};Port={postgres.Endpoint.Port};Database=postgres;Username={postgres.User};Password={postgres.Password};Pooling=false;GSS Encryption Mode=Disable"
+            $"Host={postgres.Endpoint.Host};Port={postgres.Endpoint.Port};Database=postgres;Username={postgres.User};Password={postgres.Password};Pooling=false;GSS "
+                + "Encryption Mode=Disable"
         );
         await connection.OpenAsync();
         foreach (string sql in statements)
@@ -57,19 +58,35 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
                 }
             );
 
-        Assert.Contains("has no mark", (await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Populate, "lab"))).Problem);
-        Assert.Contains("has no mark", (await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, "lab"))).Problem);
-        Assert.Contains("no kept database", (await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, "kept"))).Problem);
+        Assert.Contains(
+            "has no mark",
+            (await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Populate, "lab"))).Problem
+        );
+        Assert.Contains(
+            "has no mark",
+            (await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, "lab"))).Problem
+        );
+        Assert.Contains(
+            "no kept database",
+            (await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, "kept"))).Problem
+        );
         Assert.Equal(before, (await target.ListDatabasesAsync(default)).Order());
 
         // The second replaces the first, and 'read' takes the rows' seed from the mark.
         (await RunAsync(WorkloadAction.Populate, "kept", seed: 5)).AllVerified();
-        Assert.StartsWith("The last load replaces", Assert.Single((await RunAsync(WorkloadAction.Populate, "kept", seed: 6)).AllVerified().Notes));
+        Assert.StartsWith(
+            "The last load replaces",
+            Assert.Single((await RunAsync(WorkloadAction.Populate, "kept", seed: 6)).AllVerified().Notes)
+        );
         string password = (await servers.ForAsync(name)).Address.Password!;
-        Assert.DoesNotContain(Directory.GetFiles(bench.Out), file => File.ReadAllText(file).Contains(password, StringComparison.Ordinal));
+        Assert.DoesNotContain(Directory.GetFiles(bench.Out), file =>
+            File.ReadAllText(file).Contains(password, StringComparison.Ordinal)
+        );
         Assert.Equal(
             ["q1", "q4"],
-            (await RunAsync(WorkloadAction.Read, "kept")).AllVerified().Measurements.Select(measurement => measurement.Workload)
+            (await RunAsync(WorkloadAction.Read, "kept"))
+                .AllVerified()
+                .Measurements.Select(measurement => measurement.Workload)
         );
         Assert.Contains("verified: the timed answers match", bench.Read("report.html"));
         Assert.Contains("rows follow from seed 6 and the windows from seed 1", bench.Read("report.html"));
@@ -83,7 +100,8 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
     [Fact]
     public async Task A_kept_database_that_failed_its_check_or_differs_from_another_is_not_read()
     {
-        (string postgres, string clickhouse) = (await servers.ArgumentAsync("postgresql"), await servers.ArgumentAsync("clickhouse"));
+        string postgres = await servers.ArgumentAsync("postgresql");
+        string clickhouse = await servers.ArgumentAsync("clickhouse");
         RunRequest Request(WorkloadAction action, long seed, params string[] targets) =>
             bench.Request(Bench.Tiny, targets) with
             {
@@ -91,12 +109,17 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
                 Database = "doubtful",
             };
         async Task<string> RefusalAsync(params string[] targets) =>
-            (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Request(WorkloadAction.Read, 1, targets)))).Problem;
+            (
+                await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Request(WorkloadAction.Read, 1, targets)))
+            ).Problem;
 
         await bench.RunAsync(Request(WorkloadAction.Populate, 1, postgres));
         await bench.RunAsync(Request(WorkloadAction.Populate, 2, clickhouse));
         Assert.Contains("holds other rows", await RefusalAsync(postgres, clickhouse));
-        Assert.Contains("was made for the target clickhouse", await RefusalAsync(await servers.ArgumentAsync("clickhouse-by-sensor")));
+        Assert.Contains(
+            "was made for the target clickhouse",
+            await RefusalAsync(await servers.ArgumentAsync("clickhouse-by-sensor"))
+        );
 
         bench.Intercept = (target, _) => new TamperedTarget(target) { OnBatch = batch => batch.Rows()[1..].ToBatch() };
         await bench.RunAsync(Request(WorkloadAction.Populate, 1, postgres));
@@ -128,8 +151,15 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
     public async Task An_ordinary_postgres_user_needs_only_to_create_databases(string rights, string? refusal)
     {
         ServerAddress postgres = (await servers.ForAsync("postgresql")).Address;
-        await ExecuteAsync(postgres, "DROP ROLE IF EXISTS plain", $"CREATE ROLE plain LOGIN PASSWORD 'p@ss;w''d' {rights}");
-        Task<RunResults> run = bench.RunAsync(Bench.Tiny, $"postgresql=postgresql://plain:p%40ss;w'd@{postgres.Endpoint.Authority}");
+        await ExecuteAsync(
+            postgres,
+            "DROP ROLE IF EXISTS plain",
+            $"CREATE ROLE plain LOGIN PASSWORD 'p@ss;w''d' {rights}"
+        );
+        Task<RunResults> run = bench.RunAsync(
+            Bench.Tiny,
+            $"postgresql=postgresql://plain:p%40ss;w'd@{postgres.Endpoint.Authority}"
+        );
         if (refusal is null)
         {
             Assert.Contains((await run).AllVerified().Warnings, warning =>
@@ -157,9 +187,14 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
     [Fact]
     public async Task A_query_with_only_empty_answers_is_announced_and_not_ranked()
     {
-        const string Sparse = "scaling: { batch_size: 200, rows: 200, sensors: 100 }\nqueries: { runs: 2, q3: { window: 10m, sensors: 5 } }";
+        const string Sparse =
+            "scaling: { batch_size: 200, rows: 200, sensors: 100 }\nqueries: { runs: 2, q3: { window: 10m, "
+            + "sensors: 5 } }";
         RunResults results = (await bench.RunAsync(Sparse, await servers.ArgumentAsync("postgresql"))).AllVerified();
-        Assert.StartsWith("Q3 will have empty answers: a sensor has only one sample in 43,200 s", Assert.Single(results.Notes));
+        Assert.StartsWith(
+            "Q3 will have empty answers: a sensor has only one sample in 43,200 s",
+            Assert.Single(results.Notes)
+        );
         Assert.Empty(Comparison.AllOf(results)[^1].Ranked);
     }
 
@@ -181,8 +216,14 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
         {
             RunResults results = (await bench.RunAsync($"sync: {sync}\n{Bench.Tiny}", targets)).AllVerified();
             Assert.Equal([sync, true], results.Targets.Select(target => target.Server!.Durability.Synced));
-            Assert.Equal(sync, results.Targets[0].Server!.Schema.Contains("fsync_after_insert = 1", StringComparison.Ordinal));
-            Assert.Equal(!sync, results.Warnings.Exists(warning => warning.Remedy.Contains("sync: true", StringComparison.Ordinal)));
+            Assert.Equal(
+                sync,
+                results.Targets[0].Server!.Schema.Contains("fsync_after_insert = 1", StringComparison.Ordinal)
+            );
+            Assert.Equal(
+                !sync,
+                results.Warnings.Exists(warning => warning.Remedy.Contains("sync: true", StringComparison.Ordinal))
+            );
         }
     }
 }

@@ -7,7 +7,9 @@ using SciTS.Tests.Ingest.Import;
 
 namespace SciTS.Tests.Benchmark;
 
-/// <summary>Results of format 1, as the first release wrote them, stay readable, and none of their keys or columns goes.</summary>
+/// <summary>
+/// Results of format 1, as the first release wrote them, stay readable, and none of their keys or columns goes.
+/// </summary>
 [Collection(nameof(RealServers))]
 public sealed class ResultFormatTests(RealServers servers) : IDisposable
 {
@@ -24,7 +26,9 @@ public sealed class ResultFormatTests(RealServers servers) : IDisposable
     public void Every_key_is_read_and_written_again_with_its_value(string name)
     {
         JsonNode? saved = JsonNode.Parse(File.ReadAllText(Path.Combine(Fixture(name), ResultFolder.Json)));
-        JsonNode? today = JsonNode.Parse(JsonSerializer.Serialize(SavedRun.Read(Fixture(name)).Results, ResultFolder.JsonOptions));
+        JsonNode? today = JsonNode.Parse(
+            JsonSerializer.Serialize(SavedRun.Read(Fixture(name)).Results, ResultFolder.JsonOptions)
+        );
         Assert.Empty(Leaves(saved, "").Except(Leaves(today, "")));
     }
 
@@ -36,7 +40,10 @@ public sealed class ResultFormatTests(RealServers servers) : IDisposable
 
         var comparison = new RunComparison(Run, bench.Out, tolerated: null);
         Assert.Empty(comparison.Failures);
-        Assert.Equal(["scaling", "q2", "q4", "mixed"], comparison.Table.Rows.Select(row => row[1].Text.Split(' ')[0]).Distinct());
+        Assert.Equal(
+            ["scaling", "q2", "q4", "mixed"],
+            comparison.Table.Rows.Select(row => row[1].Text.Split(' ')[0]).Distinct()
+        );
         Assert.All([ResultFolder.Operations, ResultFolder.Resources], file =>
             Assert.StartsWith(File.ReadLines(Path.Combine(Run, file)).First(), bench.Read(file))
         );
@@ -46,8 +53,9 @@ public sealed class ResultFormatTests(RealServers servers) : IDisposable
     public void It_is_reported()
     {
         string run = HtmlReport.Render(SavedRun.Read(Run).Results);
-        Assert.All(["All 4 measurements are verified", "postgresql sustained 20 sensors", "table-7.4", "I/O wait (%) by"], part =>
-            Assert.Contains(part, run)
+        Assert.All(
+            ["All 4 measurements are verified", "postgresql sustained 20 sensors", "table-7.4", "I/O wait (%) by"],
+            part => Assert.Contains(part, run)
         );
         Assert.Equal(
             ["postgresql", "sustained", "20", "200", "24.2", "5.62", "14.0"],
@@ -59,7 +67,12 @@ public sealed class ResultFormatTests(RealServers servers) : IDisposable
     [Fact]
     public void It_is_exported()
     {
-        int[] lines = [.. new Version1Export(SavedRun.Read(Run)).Write(bench.Folder["export"]).Select(file => File.ReadLines(file).Count() - 1)];
+        int[] lines =
+        [
+            .. new Version1Export(SavedRun.Read(Run))
+                .Write(bench.Folder["export"])
+                .Select(file => File.ReadLines(file).Count() - 1),
+        ];
         Assert.Equal((4, 4, true), (lines[0], lines[1], lines[2] > 0));
     }
 
@@ -78,7 +91,7 @@ public sealed class ResultFormatTests(RealServers servers) : IDisposable
         );
     }
 
-    private static string Fixture(string name) => Path.Combine(Cli.Root, "tests/fixtures/results-1", name);
+    private static string Fixture(string name) => Path.Combine(Repository.Root, "tests/fixtures/results-1", name);
 
     private static IEnumerable<string> Leaves(JsonNode? node, string path) =>
         node switch

@@ -57,7 +57,11 @@ public class ShapedDataTests
         )
         from values in Gen.Int[1, data.Values]
         from limit in Gen.Int[-20, 20]
-        let seen = data.SamplesOf(question.Sensors[0], 0, question.From, question.To).Select(sample => sample.Value).Order().DefaultIfEmpty().ToList()
+        let seen = data.SamplesOf(question.Sensors[0], 0, question.From, question.To)
+            .Select(sample => sample.Value)
+            .Order()
+            .DefaultIfEmpty()
+            .ToList()
         select question.Kind == QuestionKind.Raw
             ? question with
             {
@@ -73,10 +77,17 @@ public class ShapedDataTests
     [Fact]
     public void The_oracle_sees_the_rows_that_are_sent_however_they_are_cut() => Assert.All(Any.Cases(300), data =>
         {
-            List<(long Row, ulong Sensor, int Column, long Time, double Value)> sent = Sent(data, batchSize: 1 + (int)(data.Seed % 50));
+            List<(long Row, ulong Sensor, int Column, long Time, double Value)> sent = Sent(
+                data,
+                batchSize: 1 + (int)(data.Seed % 50)
+            );
             Assert.Equal(sent.Count, sent.DistinctBy(row => (row.Sensor, row.Column, row.Time)).Count());
             Assert.All(sent, row =>
-                Assert.InRange(row.Time - Start, long.MinValue, Math.Min(data.Pattern!.DueOf(row.Row) * 1000, data.End - Start - 1))
+                Assert.InRange(
+                    row.Time - Start,
+                    long.MinValue,
+                    Math.Min(data.Pattern!.DueOf(row.Row) * 1000, data.End - Start - 1)
+                )
             );
             Assert.Equal(
                 sent.OrderBy(row => (row.Sensor, row.Column, row.Time)),
@@ -92,7 +103,8 @@ public class ShapedDataTests
         Assert.All(Any.Cases(100), data =>
             Assert.All(QuestionsAbout(data).Cases(5), question =>
                 Assert.Equal(
-                    data.SamplesOf(1, 0, 0, long.MaxValue).Where(sample => sample.Time >= question.From && sample.Time < question.To),
+                    data.SamplesOf(1, 0, 0, long.MaxValue)
+                        .Where(sample => sample.Time >= question.From && sample.Time < question.To),
                     data.SamplesOf(1, 0, question.From, question.To)
                 )
             )
@@ -101,7 +113,10 @@ public class ShapedDataTests
     [Fact]
     public void Rates_jitter_and_lateness_are_those_that_were_asked_for()
     {
-        Dataset data = Parse("{ rates: { 10Hz: 25%, 2s: 75% }, jitter: 20ms, late: { share: 10%, by: 4s } }", "sensors: 400, rows: 69000");
+        Dataset data = Parse(
+            "{ rates: { 10Hz: 25%, 2s: 75% }, jitter: 20ms, late: { share: 10%, by: 4s } }",
+            "sensors: 400, rows: 69000"
+        );
         Assert.Equal(60, data.Span.TotalSeconds, tolerance: 0.01);
         var bySensor = Sent(data, 1000).ToLookup(row => row.Sensor, row => row.Time);
         Assert.Equal((600, 30), (bySensor[99].Count(), bySensor[100].Count()));
@@ -120,7 +135,10 @@ public class ShapedDataTests
     public void Each_signal_looks_like_its_name()
     {
         static double[] Series(string kind) =>
-            [.. Sent(Parse($"{{ signals: {kind}, rates: 1Hz }}", "sensors: 1, rows: 3600"), 3600).Select(row => row.Value)];
+            [
+                .. Sent(Parse($"{{ signals: {kind}, rates: 1Hz }}", "sensors: 1, rows: 3600"), 3600)
+                    .Select(row => row.Value),
+            ];
         static double[] Steps(double[] series) => [.. series.Zip(series.Skip(1), (one, next) => next - one)];
 
         Assert.Equal([0, 1], Series("flag").Distinct().Order());
@@ -130,7 +148,9 @@ public class ShapedDataTests
 
         double[] drift = Series("drift");
         double resolution = Steps(drift).Select(Math.Abs).Where(step => step > 0).Min();
-        Assert.All(Steps(drift), step => Assert.Equal(Math.Clamp(Math.Round(step / resolution), -14, 14), step / resolution, tolerance: 1e-6));
+        Assert.All(Steps(drift), step =>
+            Assert.Equal(Math.Clamp(Math.Round(step / resolution), -14, 14), step / resolution, tolerance: 1e-6)
+        );
         Assert.InRange((drift.Max() - drift.Min()) / resolution, 100, 4010);
     }
 
@@ -141,7 +161,10 @@ public class ShapedDataTests
         Dataset data = new Dataset(1, 40, 5000, Start, default).Shaped(Everything);
         Assert.Equal(
             1458701805755922427UL,
-            Sent(data, 999).Aggregate(0UL, (sum, row) => SplitMix.At(sum + row.Sensor, row.Time) ^ BitConverter.DoubleToUInt64Bits(row.Value))
+            Sent(data, 999)
+                .Aggregate(0UL, (sum, row) =>
+                    SplitMix.At(sum + row.Sensor, row.Time) ^ BitConverter.DoubleToUInt64Bits(row.Value)
+                )
         );
         string mark = new DatabaseMark("influxdb", data, Complete: true).ToString();
         Assert.StartsWith("scits-bench format=2 shape=5378d56cd17cfafd target=influxdb", mark);
@@ -151,7 +174,14 @@ public class ShapedDataTests
     [Fact]
     public void A_file_is_replayed_as_it_is_and_what_no_database_holds_is_counted()
     {
-        Recording file = Record([(1000, 7, 2), (0, 7, 1), (0, 9, -0.0), (1000, 7, 3), (500, 9, double.NaN), (2000, 7, 4)]);
+        Recording file = Record([
+            (1000, 7, 2),
+            (0, 7, 1),
+            (0, 9, -0.0),
+            (1000, 7, 3),
+            (500, 9, double.NaN),
+            (2000, 7, 4),
+        ]);
         Assert.All(file.Notes, note => Assert.EndsWith(": 1.", note));
         Assert.Equal(2, file.Notes.Count);
 
@@ -175,7 +205,12 @@ public class ShapedDataTests
         ]);
         using var bench = new Bench();
         RunPlan Plan(int sensors) =>
-            new(bench.Request($"mixed: {{ sensors: {sensors}, history: 10s, duration: 10s }}") with { Options = new() { Data = file } });
+            new(
+                bench.Request($"mixed: {{ sensors: {sensors}, history: 10s, duration: 10s }}") with
+                {
+                    Options = new() { Data = file },
+                }
+            );
 
         Assert.Equal(100, MixedRun.Planned("null", Plan(100).Mixed[0]).Mixed!.OfferedRowsPerSecond);
         Assert.Contains("with 100 rows/s, and its mean is 1,109.1", Plan(100).Notes[^1]);
@@ -185,7 +220,11 @@ public class ShapedDataTests
     [Theory]
     [InlineData(10, 100, 300)]
     [InlineData(600, 100 / 300.0, null)]
-    public void A_file_that_is_too_slow_for_a_mixed_load_is_replayed_faster_with_a_note(int seconds, double rowsPerSecond, int? times)
+    public void A_file_that_is_too_slow_for_a_mixed_load_is_replayed_faster_with_a_note(
+        int seconds,
+        double rowsPerSecond,
+        int? times
+    )
     {
         Recording file = Record([.. Enumerable.Range(0, 50).Select(sample => (300_000 * sample, 0, (double)sample))]);
         using var bench = new Bench();
@@ -197,24 +236,35 @@ public class ShapedDataTests
         );
 
         Assert.Equal(rowsPerSecond, plan.Mixed[0].OfferedRowsPerSecond, tolerance: 1e-9);
-        Assert.Equal([0, 1, 2], plan.Mixed[0].Data.SamplesOf(0, 0, Start, long.MaxValue).Take(3).Select(sample => sample.Value));
-        Assert.Equal(times is not null, plan.Notes.Any(note => note.Contains($"{times} times as fast", StringComparison.Ordinal)));
+        Assert.Equal(
+            [0, 1, 2],
+            plan.Mixed[0].Data.SamplesOf(0, 0, Start, long.MaxValue).Take(3).Select(sample => sample.Value)
+        );
+        Assert.Equal(
+            times is not null,
+            plan.Notes.Any(note => note.Contains($"{times} times as fast", StringComparison.Ordinal))
+        );
     }
 
     [Fact]
     public void Any_choice_of_the_rows_in_flight_is_accepted_and_a_lost_or_unsent_row_is_not()
     {
-        (int caught, int tried) = (0, 0);
+        int caught = 0;
+        int tried = 0;
         var random = new Random(1);
         foreach (Dataset data in Any.Cases(150).Where(data => data.Rows > 50))
         {
-            (long settled, long sent) = (data.Rows / 2, data.Rows * 3 / 4);
+            long settled = data.Rows / 2;
+            long sent = data.Rows * 3 / 4;
             var all = Sent(data, 100);
             foreach (Question question in QuestionsAbout(data).Cases(20))
             {
                 string? Check(Func<long, bool> isVisible)
                 {
-                    HashSet<long> visible = [.. Enumerable.Range(0, (int)data.Rows).Select(row => (long)row).Where(isVisible)];
+                    HashSet<long> visible =
+                    [
+                        .. Enumerable.Range(0, (int)data.Rows).Select(row => (long)row).Where(isVisible),
+                    ];
                     return InFlightCheck.Difference(
                         question,
                         data,
@@ -246,7 +296,10 @@ public class ShapedDataTests
                 if (
                     question
                     is { Kind: QuestionKind.Raw, Limit: null }
-                        or { Kind: QuestionKind.Aggregate or QuestionKind.Downsample, Function: AggregateFunction.Count }
+                        or {
+                            Kind: QuestionKind.Aggregate or QuestionKind.Downsample,
+                            Function: AggregateFunction.Count
+                        }
                 )
                 {
                     bool early = InFlightCheck.Touches(question, data, sent, data.Rows);
@@ -255,7 +308,8 @@ public class ShapedDataTests
                         InFlightCheck.Touches(question, data, 0, settled / 2),
                         Check(row => row >= settled / 2 && row < settled) is not null
                     );
-                    (caught, tried) = (caught + (early ? 1 : 0), tried + 1);
+                    caught = caught + (early ? 1 : 0);
+                    tried = tried + 1;
                 }
             }
         }
@@ -284,12 +338,19 @@ public class ShapedDataTests
     }
 
     private static Dataset Parse(string data, string size) =>
-        WorkloadFiles.Parse($"data: {data}\nscaling: {{ batch_size: 1, {size} }}", "w.yaml", new WorkloadOptions()).Loads[0].Data;
+        WorkloadFiles
+            .Parse($"data: {data}\nscaling: {{ batch_size: 1, {size} }}", "w.yaml", new WorkloadOptions())
+            .Loads[0]
+            .Data;
 
     private static Recording Record((int Millisecond, int Sensor, double Value)[] rows) =>
         Recording.From(
             "mine.csv",
-            [rows.Select(row => new AnswerRow(row.Millisecond * 1_000_000L, (ulong)row.Sensor, row.Value)).ToList().ToBatch()]
+            [
+                rows.Select(row => new AnswerRow(row.Millisecond * 1_000_000L, (ulong)row.Sensor, row.Value))
+                    .ToList()
+                    .ToBatch(),
+            ]
         );
 
     private static List<(long Row, ulong Sensor, int Column, long Time, double Value)> Sent(Dataset data, int batchSize)
@@ -300,21 +361,33 @@ public class ShapedDataTests
         {
             int count = (int)Math.Min(batchSize, data.Rows - first);
             data.Fill(batch, first, count);
-            sent.AddRange(batch.Rows().Select((row, at) => (first + (at % count), row.Sensor, at / count, row.Time, row.Value)));
+            sent.AddRange(
+                batch.Rows().Select((row, at) => (first + (at % count), row.Sensor, at / count, row.Time, row.Value))
+            );
         }
 
         return sent;
     }
 
     // What a database that holds just these rows answers, worked out with none of the oracle's code.
-    private static List<AnswerRow> PlainAnswer(Question question, IEnumerable<(long Row, ulong Sensor, int Column, long Time, double Value)> stored)
+    private static List<AnswerRow> PlainAnswer(
+        Question question,
+        IEnumerable<(long Row, ulong Sensor, int Column, long Time, double Value)> stored
+    )
     {
         var rows = stored
             .Where(row =>
-                question.Sensors.Contains(row.Sensor) && row.Column < question.Values && row.Time >= question.From && row.Time < question.To
+                question.Sensors.Contains(row.Sensor)
+                && row.Column < question.Values
+                && row.Time >= question.From
+                && row.Time < question.To
             )
             .ToList();
-        var buckets = rows.GroupBy(row => (Start: Timestamps.BucketStart(row.Time, question.Every), row.Sensor), row => row.Value).ToList();
+        var buckets = rows.GroupBy(
+                row => (Start: Timestamps.BucketStart(row.Time, question.Every), row.Sensor),
+                row => row.Value
+            )
+            .ToList();
         IEnumerable<double> Apply(IEnumerable<double> values) =>
             (question.Function, values.Count()) switch
             {
@@ -329,17 +402,24 @@ public class ShapedDataTests
 
         List<AnswerRow> each =
         [
-            .. buckets.SelectMany(bucket => Apply(bucket).Select(value => new AnswerRow(bucket.Key.Start, bucket.Key.Sensor, value))),
+            .. buckets.SelectMany(bucket =>
+                Apply(bucket).Select(value => new AnswerRow(bucket.Key.Start, bucket.Key.Sensor, value))
+            ),
         ];
         List<AnswerRow> answer =
         [
             .. question.Kind switch
             {
-                QuestionKind.Raw => rows.Select(row => new AnswerRow(row.Time, (row.Sensor * (ulong)question.Values) + (ulong)row.Column, row.Value)),
+                QuestionKind.Raw => rows.Select(row => new AnswerRow(
+                    row.Time,
+                    (row.Sensor * (ulong)question.Values) + (ulong)row.Column,
+                    row.Value
+                )),
                 QuestionKind.OutOfRange => buckets
                     .Where(bucket => bucket.Min() < question.Min || bucket.Max() > question.Max)
                     .Select(bucket => new AnswerRow(bucket.Key.Start, 0, bucket.Min(), bucket.Max())),
-                QuestionKind.Aggregate => Apply([.. rows.Select(row => row.Value)]).Select(value => new AnswerRow(0, 0, value)),
+                QuestionKind.Aggregate => Apply([.. rows.Select(row => row.Value)])
+                    .Select(value => new AnswerRow(0, 0, value)),
                 QuestionKind.Downsample => each,
                 _ => from first in each
                 join second in each on first.Time equals second.Time

@@ -8,16 +8,25 @@ namespace SciTS.Tests.Benchmark;
 public class StatisticsTests
 {
     [Fact]
-    public void Latencies_match_a_computation_on_the_sorted_values() => Assert.All(Gen.Long[100, 100_000_000].Array[2, 300].Cases(200), ticks =>
+    public void Latencies_match_a_computation_on_the_sorted_values() =>
+        Assert.All(Gen.Long[100, 100_000_000].Array[2, 300].Cases(200), ticks =>
         {
             var latencies = new Latencies();
-            Array.ForEach(ticks, one => latencies.Add(TimeSpan.FromTicks(one)));
+            foreach (long one in ticks)
+            {
+                latencies.Add(TimeSpan.FromTicks(one));
+            }
+
             LatencySummary summary = latencies.Summarise()!;
             double[] ms = [.. ticks.Select(one => one / 1e4).Order()];
 
             Assert.Equal((ms.Length, ms[0], ms[^1]), (summary.Count, summary.Min, summary.Max));
             Assert.Equal(ms.Average(), summary.Mean, tolerance: 1e-6);
-            Assert.Equal(Math.Sqrt(ms.Sum(one => Math.Pow(one - summary.Mean, 2)) / (ms.Length - 1)), summary.Stddev!.Value, tolerance: 1e-6);
+            Assert.Equal(
+                Math.Sqrt(ms.Sum(one => Math.Pow(one - summary.Mean, 2)) / (ms.Length - 1)),
+                summary.Stddev!.Value,
+                tolerance: 1e-6
+            );
             double median = (ms[(ms.Length - 1) / 2] + ms[ms.Length / 2]) / 2;
             Assert.Equal(median, summary.Median, tolerance: median / 1000);
             foreach (
@@ -45,7 +54,10 @@ public class StatisticsTests
 
         List<RatePoint> points = rate.Points();
         Assert.InRange(points.Count, 15, 40);
-        Assert.Equal((100_000, 25_000, 100_000_000), (Math.Round(points[0].RowsPerSecond), Math.Round(points[^1].RowsPerSecond), points[^1].Rows));
+        Assert.Equal(
+            (100_000, 25_000, 100_000_000),
+            (Math.Round(points[0].RowsPerSecond), Math.Round(points[^1].RowsPerSecond), points[^1].Rows)
+        );
     }
 
     [Fact]
@@ -125,7 +137,10 @@ public class StatisticsTests
             }
         );
         IEnumerable<Warning> doubts = Doubts.About(results, new RunPlan(new RunRequest("smoke")));
-        Assert.Equal(expected, doubts.Any(doubt => doubt.Problem.StartsWith("Other programs", StringComparison.Ordinal)));
+        Assert.Equal(
+            expected,
+            doubts.Any(doubt => doubt.Problem.StartsWith("Other programs", StringComparison.Ordinal))
+        );
     }
 
     private static RunResults NoResults() =>

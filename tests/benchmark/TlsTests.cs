@@ -67,8 +67,16 @@ public sealed class TlsTests(RealServers servers) : IDisposable
         string Trusting(X509Certificate2 authority) =>
             $"{target}ca={Uri.EscapeDataString(bench.Folder.Write("ca.pem", authority.ExportCertificatePem()))}";
 
-        Assert.Contains("?ca=FILE", (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Bench.Tiny, target.TrimEnd('?', '&')))).Remedy);
-        Assert.Contains("?ca=FILE", (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Bench.Tiny, Trusting(strangers)))).Remedy);
+        Assert.Contains(
+            "?ca=FILE",
+            (
+                await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Bench.Tiny, target.TrimEnd('?', '&')))
+            ).Remedy
+        );
+        Assert.Contains(
+            "?ca=FILE",
+            (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Bench.Tiny, Trusting(strangers)))).Remedy
+        );
         (await bench.RunAsync(Bench.Tiny, Trusting(certificate))).AllVerified();
     }
 

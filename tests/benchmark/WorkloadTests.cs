@@ -27,14 +27,20 @@ public class WorkloadTests
             ["batching", "concurrency", "scaling", "q1", "q2", "q3", "q4", "q5"],
             workload.Loads.Select(load => load.Name).Distinct().Concat(workload.Queries.Select(query => query.Name))
         );
-        foreach (QueryPlan plan in workload.Queries.Select(query => new QueryPlan(workload, query, workload.Loads[^1].Data)))
+        foreach (
+            QueryPlan plan in workload.Queries.Select(query => new QueryPlan(workload, query, workload.Loads[^1].Data))
+        )
         {
-            foreach ((Question question, List<AnswerRow> right, _) in Enumerable.Range(0, workload.Runs).Select(plan.Draw))
+            foreach (
+                (Question question, List<AnswerRow> right, _) in Enumerable.Range(0, workload.Runs).Select(plan.Draw)
+            )
             {
                 Assert.InRange(
                     right.Count,
                     1,
-                    question.Kind == QuestionKind.OutOfRange ? RightAnswers.CountBuckets(question, plan.Data) - 1 : int.MaxValue
+                    question.Kind == QuestionKind.OutOfRange
+                        ? RightAnswers.CountBuckets(question, plan.Data) - 1
+                        : int.MaxValue
                 );
                 Assert.InRange(question.From, plan.Data.Start, plan.Data.End - plan.Query.Window.Nanoseconds());
             }
@@ -66,7 +72,9 @@ public class WorkloadTests
             [
                 .. Enumerable
                     .Range(0, 5)
-                    .Select(run => new QueryPlan(workload, workload.Queries[0], workload.Loads[^1].Data).Draw(run).Question.From),
+                    .Select(run =>
+                        new QueryPlan(workload, workload.Queries[0], workload.Loads[^1].Data).Draw(run).Question.From
+                    ),
             ];
         }
 
@@ -75,7 +83,11 @@ public class WorkloadTests
     }
 
     [Theory]
-    [InlineData("name: x\nscaling:\n  rows: 10\n  batchsize: 5", ":4: 'scaling.batchsize' is not a known key", "Did you mean 'batch_size'?")]
+    [InlineData(
+        "name: x\nscaling:\n  rows: 10\n  batchsize: 5",
+        ":4: 'scaling.batchsize' is not a known key",
+        "Did you mean 'batch_size'?"
+    )]
     [InlineData("# nothing", "has nothing to measure", "bench show")]
     [InlineData("batching: { batch_size: [1,000, 5,000], rows: 1e6 }", "looks like a number's thousands", "write 1000")]
     [InlineData("batching: { batch_size: [10, 10], rows: 100 }", "has 10 twice", "Remove")]
@@ -85,20 +97,40 @@ public class WorkloadTests
     [InlineData("concurrency: { batch_size: 1e6, clients: 48, batches: 1 }", "rows at a time", "fewer clients")]
     [InlineData("concurrency: { batch_size: 100, clients: 8, rows: 500 }", "too few to give each", "at least 800")]
     [InlineData("scaling: { batch_size: [1, 2], rows: 10 }", "is one load", "batching")]
-    [InlineData("scaling: { batch_size: 10, rows: 1001, sensors: 1, span: 1s }", "two samples in one millisecond", "longer span")]
+    [InlineData(
+        "scaling: { batch_size: 10, rows: 1001, sensors: 1, span: 1s }",
+        "two samples in one millisecond",
+        "longer span"
+    )]
     [InlineData("start: 2148-12-31\nscaling: { batch_size: 10, rows: 10, span: 2d }", "past the year", "earlier start")]
     [InlineData("start: 1960-01-01\n" + Load, "before 1970", "2022")]
-    [InlineData("batching: { batch_size: 1, rows: 1 }\nqueries: { q1: { window: 1h, sensors: 1 } }", "no rows to run on", "scaling")]
+    [InlineData(
+        "batching: { batch_size: 1, rows: 1 }\nqueries: { q1: { window: 1h, sensors: 1 } }",
+        "no rows to run on",
+        "scaling"
+    )]
     [InlineData(Load + "queries: { q1: { window: 1h, sensors: 10 } }", ":2: 'queries.q1' asks for sensor 10", "range")]
     [InlineData(Load + "queries: { q1: { window: 2d, sensors: 1 } }", "only 1d of data", "shorter window")]
     [InlineData(Load + "queries: { q1: { window: 10, sensors: 1 } }", "cannot be '10'", "with its unit")]
     [InlineData(Load + "queries: { q1: { window: 1h, sensors: 0..99999999 } }", "more than 1000 items", "Shorten")]
     [InlineData(Load + "queries: { q2: { window: 1h, sensors: 1, min: 5, max: 1 } }", "is above", "Swap")]
-    [InlineData(Load + "queries: { q4: { window: 1d, sensors: 1, every: 1ms } }", "limit is 1,000,000", "wider buckets")]
-    [InlineData(Load + "queries: { q4: { window: 1d, sensors: 1, fn: stdev } }", "cannot be 'stdev'", "Did you mean 'stddev'?")]
+    [InlineData(
+        Load + "queries: { q4: { window: 1d, sensors: 1, every: 1ms } }",
+        "limit is 1,000,000",
+        "wider buckets"
+    )]
+    [InlineData(
+        Load + "queries: { q4: { window: 1d, sensors: 1, fn: stdev } }",
+        "cannot be 'stdev'",
+        "Did you mean 'stddev'?"
+    )]
     [InlineData(Load + "queries: { q5: { window: 1d, sensors: 1 } }", "has 1 ids", "two for q5")]
     [InlineData("scaling: { batch_size: 1e5, rows: 1e13, sensors: 1e6, span: 9000d }", "too little disk", "--scale")]
-    public async Task An_impossible_workload_is_refused_before_anything_is_written(string yaml, string problem, string remedy)
+    public async Task An_impossible_workload_is_refused_before_anything_is_written(
+        string yaml,
+        string problem,
+        string remedy
+    )
     {
         using var bench = new Bench();
         InputException error = await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(yaml, "postgresql"));
@@ -121,7 +153,8 @@ public class WorkloadTests
             }
         );
         Assert.Equal(
-            "./scits bench run paper --target 'postgresql=postgresql://me@db.example/lab?sslmode=require' --glances postgresql=http://me@db.example:61208 "
+            "./scits bench run paper --target 'postgresql=postgresql://me@db.example/lab?sslmode=require' "
+                + "--glances postgresql=http://me@db.example:61208 "
                 + @"--target null --scale 0.5 --keep --data-dir 'it'\''s here'",
             RepeatCommand.For(plan, "paper")
         );

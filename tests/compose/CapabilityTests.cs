@@ -9,17 +9,21 @@ public sealed class CapabilityTests
     // The bits 12, 13, 14 and 39: NET_ADMIN, NET_RAW, IPC_LOCK and BPF.
     internal const string UserWithTheFour = @"Uid:(\t10001){4}\nCapEff:\t0000008000007000";
 
-    internal static async Task<string> AgentAsync() => (await Tool.RunAsync(Path.Combine(Cli.Root, "daq-agent/build"), [])).Expect(0).Output.Trim();
+    internal static async Task<string> AgentAsync() =>
+        (await Tool.RunAsync(Repository.PathOf("daq-agent/build"), [])).Expect(0).Output.Trim();
 
     /// <param name="command">Starts an agent on daq0, port 5000.</param>
     internal static async Task<Outcome> OnVethAsync(params string[] command) =>
-        await Tool.RunAsRootAsync(Path.Combine(Cli.Root, "tests/compose/on-veth"), [await AgentAsync(), .. command]);
+        await Tool.RunAsRootAsync(Repository.PathOf("tests/compose/on-veth"), [await AgentAsync(), .. command]);
 
     [Fact]
     public async Task The_four_capabilities_are_enough_for_AF_XDP_and_none_is_not()
     {
         JsonNode daq = (await ComposeFile.ServicesAsync("daq"))["daq"]!;
-        string onFile = Regex.Match(File.ReadAllText(ComposeClickHouse.PathOf("Dockerfile")), @"setcap (\S+)").Groups[1].Value;
+        string onFile = Regex
+            .Match(File.ReadAllText(ComposeClickHouse.PathOf("Dockerfile")), @"setcap (\S+)")
+            .Groups[1]
+            .Value;
 
         // Another user may not be able to enter the checkout.
         DirectoryInfo folder = Directory.CreateDirectory($"/var/tmp/scits-{Guid.NewGuid():N}");

@@ -6,7 +6,9 @@ using SciTS.Local.Recipes;
 
 namespace SciTS.Tests.Compose;
 
-/// <summary>The embedded engine with the two files that Compose mounts, unchanged, and the secrets that it makes.</summary>
+/// <summary>
+/// The embedded engine with the two files that Compose mounts, unchanged, and the secrets that it makes.
+/// </summary>
 public sealed class ComposeClickHouse : IAsyncDisposable
 {
     public static readonly string[] SecretFolders = ["clickhouse", "scits", "grafana", "writers", "benchmark"];
@@ -16,11 +18,15 @@ public sealed class ComposeClickHouse : IAsyncDisposable
 
     public ServerAddress Writer => As("scits", Secret("scits/SCITS_CLICKHOUSE_PASSWORD"));
 
-    public static string PathOf(string file) => Path.Combine(Cli.Root, "compose", file);
+    public static string PathOf(string file) => Path.Combine(Repository.Root, "compose", file);
 
     public static async Task MakeSecretsAsync(string path)
     {
-        Array.ForEach(SecretFolders, name => Directory.CreateDirectory(Path.Combine(path, name)));
+        foreach (string name in SecretFolders)
+        {
+            Directory.CreateDirectory(Path.Combine(path, name));
+        }
+
         (await Tool.RunAsync(PathOf("image/make-secrets"), [path])).Expect(0);
     }
 
@@ -51,7 +57,12 @@ public sealed class ComposeClickHouse : IAsyncDisposable
             .Split('\n', StringSplitOptions.RemoveEmptyEntries)
             .Select(line => line["export ".Length..].Split('='))
             .ToDictionary(pair => pair[0], pair => pair[1]);
-        server = new LocalServer(new Mounted(hashes, Files), Bundles.FolderOf("chdb"), folder["server"], detached: false);
+        server = new LocalServer(
+            new Mounted(hashes, Files),
+            Bundles.FolderOf("chdb"),
+            folder["server"],
+            detached: false
+        );
         await server.StartAsync(default);
     }
 
@@ -65,7 +76,11 @@ public sealed class ComposeClickHouse : IAsyncDisposable
 
     /// <summary>As Grafana's driver logs in.</summary>
     public ClickHouseSession Reader(string database) =>
-        new(As("grafana", Secret("grafana/READER_PASSWORD")), new Dictionary<string, object> { ["max_execution_time"] = 65 }, database);
+        new(
+            As("grafana", Secret("grafana/READER_PASSWORD")),
+            new Dictionary<string, object> { ["max_execution_time"] = 65 },
+            database
+        );
 
     public async ValueTask DisposeAsync()
     {
@@ -88,23 +103,35 @@ public sealed class ComposeClickHouse : IAsyncDisposable
                 File.WriteAllText(site.PathOf(name), text);
             }
 
-            // The image's own users, then ours, and then the one that the engine's host needs and a real server does not.
-            Write("users.xml", "<clickhouse><profiles><default/></profiles><users><default><password/></default></users></clickhouse>");
+            // The image's own users, then ours, and then the one that the engine's host needs and a real server does
+            // not.
+            Write(
+                "users.xml",
+                "<clickhouse><profiles><default/></profiles><users><default><password/></default></users></clickhouse>"
+            );
             Write("users.d/scits.xml", File.ReadAllText(PathOf("clickhouse/users.xml")));
             Write(
                 "users.d/the-host.xml",
                 "<clickhouse><users><default><no_password/><networks><ip>127.0.0.1</ip></networks><profile>default</profile><grants>"
-                    + "<query>GRANT SYSTEM LISTEN ON *.*</query><query>GRANT SELECT ON system.numbers</query></grants></default></users></clickhouse>"
+                    + "<query>GRANT SYSTEM LISTEN ON *.*</query><query>GRANT SELECT ON "
+                    + "system.numbers</query></grants></default></users></clickhouse>"
             );
             Write("config.d/scits.xml", File.ReadAllText(PathOf("clickhouse/server.xml")));
-            further.ToList().ForEach(file => Write(file.Key, file.Value));
-            return command with { Environment = command.Environment.Concat(hashes).ToDictionary() };
+            foreach (KeyValuePair<string, string> file in further.ToList())
+            {
+                Write(file.Key, file.Value);
+            }
+
+            return command with
+            {
+                Environment = command.Environment.Concat(hashes).ToDictionary(),
+            };
         }
 
         public override async Task ProbeAsync(Site site, CancellationToken cancel)
         {
             using HttpClient http = HttpClients.For(new ServerAddress { Endpoint = Address(site).Endpoint });
-            _ = await http.GetStringAsync("ping", cancel);
+            await http.GetStringAsync("ping", cancel);
         }
     }
 }

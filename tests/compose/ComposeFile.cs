@@ -13,16 +13,27 @@ public static class ComposeFile
     /// <summary>With another file laid over it.</summary>
     public static Task<JsonObject> WithAsync(string file) => ReadAsync(["--file", ComposeClickHouse.PathOf(file)], []);
 
-    public static JsonNode[] Items(this JsonNode? service, string key) => [.. service![key]?.AsArray().Select(item => item!) ?? []];
+    public static JsonNode[] Items(this JsonNode? service, string key) =>
+        [.. service![key]?.AsArray().Select(item => item!) ?? []];
 
-    public static string[] Words(this JsonNode? service, string key) => [.. service.Items(key).Select(word => $"{word}")];
+    public static string[] Words(this JsonNode? service, string key) =>
+        [.. service.Items(key).Select(word => $"{word}")];
 
     private static async Task<JsonObject> ReadAsync(string[] options, (string Name, string Value)[] environment)
     {
         await Bundles.FetchAsync(["compose"], default);
         Outcome read = await Tool.RunAsync(
             Path.Combine(Bundles.FolderOf("compose"), "usr/libexec/docker/cli-plugins/docker-compose"),
-            ["--file", ComposeClickHouse.PathOf("compose.yaml"), "--env-file", "/dev/null", .. options, "config", "--format", "json"],
+            [
+                "--file",
+                ComposeClickHouse.PathOf("compose.yaml"),
+                "--env-file",
+                "/dev/null",
+                .. options,
+                "config",
+                "--format",
+                "json",
+            ],
             environment
         );
         Assert.Equal("", read.Expect(0).Errors);

@@ -26,9 +26,11 @@ public sealed class ComposeTests
         );
 
     [Fact]
-    public async Task Every_service_is_pinned_watched_limited_and_on_loopback() => Assert.All(await ComposeFile.ServicesAsync("*"), pair =>
+    public async Task Every_service_is_pinned_watched_limited_and_on_loopback() =>
+        Assert.All(await ComposeFile.ServicesAsync("*"), pair =>
         {
-            (JsonNode service, bool runsOnce) = (pair.Value!, pair.Key is "secrets" or "demo-secrets" or "bench");
+            JsonNode service = pair.Value!;
+            bool runsOnce = pair.Key is "secrets" or "demo-secrets" or "bench";
             Assert.Matches(@":\d+\.\d+", $"{service["image"]}");
             Assert.Equal(runsOnce ? "no" : "unless-stopped", $"{service["restart"]}");
             Assert.Equal("10m", $"{service["logging"]!["options"]!["max-size"]}");
@@ -36,16 +38,22 @@ public sealed class ComposeTests
             Assert.All(service.Items("ports"), port => Assert.Equal("127.0.0.1", $"{port["host_ip"]}"));
             Assert.All(service.Items("volumes"), volume =>
                 Assert.True(
-                    $"{volume["type"]}" == "volume" ? volume["source"] is not null : Path.Exists($"{volume["source"]}") && (bool)volume["read_only"]!,
+                    $"{volume["type"]}" == "volume"
+                        ? volume["source"] is not null
+                        : Path.Exists($"{volume["source"]}") && (bool)volume["read_only"]!,
                     $"{volume}"
                 )
             );
 
             // Our own images bring their health checks.
             Assert.True(
-                runsOnce || $"{service["image"]}".StartsWith("scits", StringComparison.Ordinal) || service["healthcheck"]?["test"] is not null
+                runsOnce
+                    || $"{service["image"]}".StartsWith("scits", StringComparison.Ordinal)
+                    || service["healthcheck"]?["test"] is not null
             );
-            Assert.DoesNotContain(service["environment"]?.AsObject() ?? [], variable => Regex.IsMatch(variable.Key, "(PASSWORD|TOKEN|KEY)$"));
+            Assert.DoesNotContain(service["environment"]?.AsObject() ?? [], variable =>
+                Regex.IsMatch(variable.Key, "(PASSWORD|TOKEN|KEY)$")
+            );
         });
 
     [Fact]
@@ -53,7 +61,10 @@ public sealed class ComposeTests
     {
         JsonObject services = await ComposeFile.ServicesAsync("");
         Assert.All([services["scits"]!["depends_on"]!, services["grafana"]!["depends_on"]!], needs =>
-            Assert.Equal("service_started service_completed_successfully", $"{needs["clickhouse"]!["condition"]} {needs["secrets"]!["condition"]}")
+            Assert.Equal(
+                "service_started service_completed_successfully",
+                $"{needs["clickhouse"]!["condition"]} {needs["secrets"]!["condition"]}"
+            )
         );
     }
 
@@ -61,7 +72,13 @@ public sealed class ComposeTests
     [InlineData("", "5000 --telemetry")]
     [InlineData("offset=4,width=2", "5000 --sequence offset=4,width=2 --telemetry")]
     public async Task The_agent_is_given_the_sequence(string sequence, string words) =>
-        Assert.Contains(words, string.Join(' ', (await ComposeFile.ServicesAsync("daq", ("SCITS_DAQ_SEQUENCE", sequence)))["daq"].Words("command")));
+        Assert.Contains(
+            words,
+            string.Join(
+                ' ',
+                (await ComposeFile.ServicesAsync("daq", ("SCITS_DAQ_SEQUENCE", sequence)))["daq"].Words("command")
+            )
+        );
 
     [Theory]
     [InlineData("bench", "results")]
@@ -106,7 +123,10 @@ public sealed class ComposeTests
         foreach (JsonNode? grafana in new[] { services["grafana"], services["demo-grafana"] })
         {
             // Its entry point turns NAME__FILE into NAME.
-            string[] given = [.. grafana!["environment"]!.AsObject().Select(variable => variable.Key.Replace("__FILE", ""))];
+            string[] given =
+            [
+                .. grafana!["environment"]!.AsObject().Select(variable => variable.Key.Replace("__FILE", "")),
+            ];
             string[] used =
             [
                 .. from volume in grafana.Items("volumes")
@@ -139,12 +159,16 @@ public sealed class ComposeTests
         Assert.Empty(first.Values.Intersect((await MakeAsync("other")).Values));
         Assert.Equal(7, first.Values.Distinct().Count(secret => Regex.IsMatch(secret, @"\A[0-9a-f]{48}\z")));
         Assert.Equal(first["scits/SCITS_WRITE_TOKEN"], first["writers/SCITS_TOKEN"]);
-        Assert.All(await ComposeFile.ServicesAsync("*"), service => Assert.All(Regex.Matches($"{service.Value}", @"/run/secrets/((\w+)/\w+)"), use =>
+        Assert.All(await ComposeFile.ServicesAsync("*"), service =>
+            Assert.All(Regex.Matches($"{service.Value}", @"/run/secrets/((\w+)/\w+)"), use =>
             {
                 Assert.Contains(use.Groups[1].Value, first.Keys);
                 string owner = service.Key.StartsWith("demo", StringComparison.Ordinal) ? "demo-" : "";
-                Assert.Contains(service.Value.Items("volumes"), volume => $"{volume["source"]}" == $"{owner}secrets-{use.Groups[2]}");
-            }));
+                Assert.Contains(service.Value.Items("volumes"), volume =>
+                    $"{volume["source"]}" == $"{owner}secrets-{use.Groups[2]}"
+                );
+            })
+        );
     }
 
     [Fact]
@@ -157,7 +181,9 @@ public sealed class ComposeTests
             Directory.CreateDirectory(folder[Path.GetFileName($"{volume["target"]}")]);
         }
 
-        (await Tool.RunAsync(PathOf("image/make-secrets"), [folder.Path, .. service.Words("entrypoint")[2..]])).Expect(0);
+        (await Tool.RunAsync(PathOf("image/make-secrets"), [folder.Path, .. service.Words("entrypoint")[2..]])).Expect(
+            0
+        );
         Assert.Matches("^[0-9a-f]{48}$", await File.ReadAllTextAsync(folder["scits/SCITS_READ_TOKEN"]));
     }
 
@@ -166,12 +192,14 @@ public sealed class ComposeTests
     {
         using Process ticking = Process.Start("sh", ["-c", "while sleep 0.1; do :; done"]);
         using Process hanging = Process.Start("sleep", "60");
-        async Task<int> CheckAsync(Process process) => (await Tool.RunAsync(PathOf("image/is-ticking"), [$"{process.Id}", "1"])).Code;
+        async Task<int> CheckAsync(Process process) =>
+            (await Tool.RunAsync(PathOf("image/is-ticking"), [$"{process.Id}", "1"])).Code;
 
         int awake = await CheckAsync(ticking);
         ticking.Kill();
         await ticking.WaitForExitAsync();
-        (int ended, int hung) = (await CheckAsync(ticking), await CheckAsync(hanging));
+        int ended = await CheckAsync(ticking);
+        int hung = await CheckAsync(hanging);
         hanging.Kill();
 
         Assert.Equal((0, 1, 1), (awake, ended, hung));

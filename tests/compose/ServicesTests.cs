@@ -31,7 +31,9 @@ public sealed class ServicesTests : IAsyncLifetime, IDisposable
         Assert.All(states, state => Assert.DoesNotContain(state.Password, table));
 
         List<ProcessId> processes = [.. states.SelectMany(state => state.Process!.Value.Tree())];
-        Assert.All(states, state => Assert.DoesNotContain(state.Password, File.ReadAllText($"/proc/{state.Process!.Value.Number}/cmdline")));
+        Assert.All(states, state =>
+            Assert.DoesNotContain(state.Password, File.ReadAllText($"/proc/{state.Process!.Value.Number}/cmdline"))
+        );
         IPEndPoint[] listeners =
         [
             .. IPGlobalProperties
@@ -51,8 +53,12 @@ public sealed class ServicesTests : IAsyncLifetime, IDisposable
             }
         )
         {
-            using HttpClient stranger = HttpClients.For(new ServerAddress { Endpoint = new Uri($"http://{new Uri(urls[name]).Authority}") });
-            using HttpResponseMessage reply = await (name == "glances" ? stranger.GetAsync(path) : stranger.PostAsync(path, null));
+            using HttpClient stranger = HttpClients.For(
+                new ServerAddress { Endpoint = new Uri($"http://{new Uri(urls[name]).Authority}") }
+            );
+            using HttpResponseMessage reply = await (
+                name == "glances" ? stranger.GetAsync(path) : stranger.PostAsync(path, null)
+            );
             Assert.False(reply.IsSuccessStatusCode, name);
         }
 
@@ -104,8 +110,11 @@ public sealed class ServicesTests : IAsyncLifetime, IDisposable
     public async Task A_mistyped_name_gets_the_nearest() =>
         Assert.Contains("Did you mean 'postgresql'?", (await ServicesAsync("up", "postgres")).Expect(2).Errors);
 
-    private Task<Outcome> ServicesAsync(params string[] arguments) => Cli.RunAsync(folder, ["services", .. arguments, "--data-dir", "servers"]);
+    private Task<Outcome> ServicesAsync(params string[] arguments) =>
+        CliProcess.RunAsync(folder, ["services", .. arguments, "--data-dir", "servers"]);
 
     private async Task<Dictionary<string, string>> UrlsAsync(params string[] arguments) =>
-        JsonSerializer.Deserialize<Dictionary<string, string>>((await ServicesAsync([.. arguments, "--json"])).Expect(0).Output)!;
+        JsonSerializer.Deserialize<Dictionary<string, string>>(
+            (await ServicesAsync([.. arguments, "--json"])).Expect(0).Output
+        )!;
 }

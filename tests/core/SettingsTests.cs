@@ -16,7 +16,10 @@ public class SettingsTests
     {
         using var folder = new TempFolder();
         var encoding = Encoding.GetEncoding(name);
-        File.WriteAllBytes(folder["file"], [.. withMark ? encoding.GetPreamble() : [], .. encoding.GetBytes("name:\u00A0Kühler\r\n")]);
+        File.WriteAllBytes(
+            folder["file"],
+            [.. withMark ? encoding.GetPreamble() : [], .. encoding.GetBytes("name:\u00A0Kühler\r\n")]
+        );
         Assert.Equal("name: Kühler\n", SettingsFile.Read(folder["file"]));
     }
 
@@ -27,11 +30,15 @@ public class SettingsTests
     {
         using var folder = new TempFolder();
         File.WriteAllBytes(folder["file"], Encoding.GetEncoding(name).GetBytes("name: Kühler\n"));
-        Assert.Contains("line 1: it is not text in UTF-8", Assert.Throws<InputException>(() => SettingsFile.Read(folder["file"])).Problem);
+        Assert.Contains(
+            "line 1: it is not text in UTF-8",
+            Assert.Throws<InputException>(() => SettingsFile.Read(folder["file"])).Problem
+        );
     }
 
     [Fact]
-    public void An_endless_file_is_refused() => Assert.Contains("1 MiB", Assert.Throws<InputException>(() => SettingsFile.Read("/dev/zero")).Problem);
+    public void An_endless_file_is_refused() =>
+        Assert.Contains("1 MiB", Assert.Throws<InputException>(() => SettingsFile.Read("/dev/zero")).Problem);
 
     [Theory]
     [InlineData("100000")]
@@ -39,7 +46,8 @@ public class SettingsTests
     [InlineData("100 000")]
     [InlineData("1e5")]
     [InlineData("'100000'")]
-    public void A_whole_number_has_several_spellings(string text) => Assert.Equal(100_000, Value(text).WholeNumber(0, long.MaxValue));
+    public void A_whole_number_has_several_spellings(string text) =>
+        Assert.Equal(100_000, Value(text).WholeNumber(0, long.MaxValue));
 
     [Theory]
     [InlineData("100,000")]
@@ -48,7 +56,10 @@ public class SettingsTests
     [InlineData("1.5")]
     [InlineData("1e99")]
     public void A_number_that_could_be_misread_is_refused(string text) =>
-        Assert.StartsWith("f.yaml:1: 'key' cannot be", Assert.Throws<InputException>(() => Value(text).WholeNumber(0, long.MaxValue)).Problem);
+        Assert.StartsWith(
+            "f.yaml:1: 'key' cannot be",
+            Assert.Throws<InputException>(() => Value(text).WholeNumber(0, long.MaxValue)).Problem
+        );
 
     [Theory]
     [InlineData("key: 1\nkey: 2", "f.yaml:2: 'key' was already set on line 1")]
@@ -64,10 +75,18 @@ public class SettingsTests
     [Fact]
     public void An_address_prints_without_its_password_and_reads_back_with_it()
     {
-        var address = ServerAddress.Parse("https://me:p%40ss%2Fword@db.example:8443/?ca=a%20b.pem", "it", HttpClients.Schemes, ["ca"]);
+        var address = ServerAddress.Parse(
+            "https://me:p%40ss%2Fword@db.example:8443/?ca=a%20b.pem",
+            "it",
+            HttpClients.Schemes,
+            ["ca"]
+        );
         Assert.Equal("p@ss/word", address.Password);
         Assert.Equal("https://me@db.example:8443?ca=a%20b.pem", address.ToString());
-        Assert.Equal("p@ss/word", ServerAddress.Parse(address.ToUrlWithPassword(), "it", HttpClients.Schemes, ["ca"]).Password);
+        Assert.Equal(
+            "p@ss/word",
+            ServerAddress.Parse(address.ToUrlWithPassword(), "it", HttpClients.Schemes, ["ca"]).Password
+        );
     }
 
     [Theory]
@@ -76,13 +95,17 @@ public class SettingsTests
     [InlineData("ftp://me:secret@host")]
     [InlineData("http://host?password=secret")]
     public void A_bad_address_is_refused_without_quoting_it(string url) =>
-        Assert.DoesNotContain("cret", Assert.Throws<InputException>(() => ServerAddress.Parse(url, "it", HttpClients.Schemes, ["ca"])).Message);
+        Assert.DoesNotContain(
+            "cret",
+            Assert.Throws<InputException>(() => ServerAddress.Parse(url, "it", HttpClients.Schemes, ["ca"])).Message
+        );
 
     [Theory]
     [InlineData("=1+1", "'=1+1")]
     [InlineData(" @cmd", "' @cmd")]
     [InlineData("a=1", "a=1")]
-    public void Only_text_that_a_spreadsheet_would_run_is_escaped(string cell, string expected) => Assert.Equal(expected, Spreadsheets.AsText(cell));
+    public void Only_text_that_a_spreadsheet_would_run_is_escaped(string cell, string expected) =>
+        Assert.Equal(expected, Spreadsheets.AsText(cell));
 
     private static Setting Value(string text) => YamlSettings.Parse($"key: {text}", "f.yaml").Section("key")["key"]!;
 }

@@ -18,7 +18,8 @@ public class TimeTests
     [InlineData("2022-02-30")]
     [InlineData("9999-01-01")]
     [InlineData("")]
-    public void An_ambiguous_or_impossible_time_is_refused(string text) => Assert.False(Timestamps.TryParse(text, out _));
+    public void An_ambiguous_or_impossible_time_is_refused(string text) =>
+        Assert.False(Timestamps.TryParse(text, out _));
 
     [Fact]
     public void A_formatted_time_reads_back() =>

@@ -5,10 +5,12 @@ using SciTS.Benchmark.Planning;
 
 namespace SciTS.Tests.DaqAgent;
 
-/// <summary>Runs the agent's C tests, each as a case of its own. They make network namespaces, and so need root or sudo.</summary>
+/// <summary>
+/// Runs the agent's C tests, each as a case of its own. They make network namespaces, and so need root or sudo.
+/// </summary>
 public sealed partial class DaqAgentTests
 {
-    private static readonly string Sources = Path.Combine(Cli.Root, "tests/daq-agent");
+    private static readonly string Sources = Repository.PathOf("tests/daq-agent");
     private static readonly Lazy<Task<string>> Build = new(() => RunAsync(Path.Combine(Sources, "build")));
 
     public static TheoryData<string> Names =>
@@ -52,7 +54,10 @@ public sealed partial class DaqAgentTests
         await ExpectAsync("daq.loss.packets{%place=checksum}", 1, Made("corrupted"));
         await ExpectAsync("daq.loss.packets{%}", 7, Made("dropped") + Made("corrupted"));
         await ExpectAsync("daq.stream.lost{%stream=10.99.0.1:%}", 2, Made("dropped") + Made("corrupted"));
-        Assert.Equal(["start", "stop"], await store.RowsAsync("SELECT exact FROM readings WHERE sensor LIKE 'daq.run.event{%' ORDER BY time"));
+        Assert.Equal(
+            ["start", "stop"],
+            await store.RowsAsync("SELECT exact FROM readings WHERE sensor LIKE 'daq.run.event{%' ORDER BY time")
+        );
     }
 
     [Fact]
@@ -61,12 +66,14 @@ public sealed partial class DaqAgentTests
         await Build.Value;
         string[] command =
         [
-            Path.Combine(Cli.Root, "artifacts/daq/scits-daq"),
+            Repository.PathOf("artifacts/daq/scits-daq"),
             .. "incast --collectors 1 --link 10M --loads 100 --duration 1ms --counts-only --json".Split(' '),
         ];
         using JsonDocument proof = JsonDocument.Parse(await RunAsRootAsync(command));
         JsonElement relayed = proof.RootElement.GetProperty("trials")[1];
-        long planned = RelayMemory.Of(relayed.GetProperty("sent").GetInt64() * RelayMemory.DefaultPacketBytes, 0.01, null, null)!.QueueBytes;
+        long planned = RelayMemory
+            .Of(relayed.GetProperty("sent").GetInt64() * RelayMemory.DefaultPacketBytes, 0.01, null, null)!
+            .QueueBytes;
         Assert.InRange(relayed.GetProperty("high_water_bytes").GetInt64(), planned / 2, planned);
     }
 
@@ -76,10 +83,20 @@ public sealed partial class DaqAgentTests
         await using RunningStore store = await RunningStore.StartAsync();
         await RunTestAsync("relay_to_real_store", $"STORE_PORT={store.Server.Url.Port}");
         async Task<string> FirstAndLastAsync(string sensor) =>
-            Assert.Single(await store.RowsAsync($"SELECT argMin(value, time), argMax(value, time) FROM readings WHERE sensor = '{sensor}'"));
+            Assert.Single(
+                await store.RowsAsync(
+                    $"SELECT argMin(value, time), argMax(value, time) FROM readings WHERE sensor = '{sensor}'"
+                )
+            );
 
-        Assert.Equal("0 400", await FirstAndLastAsync("daq.relay.forwarded{collector=10.99.1.2,host=lab,interface=rx0}"));
-        Assert.Equal("0 20", await FirstAndLastAsync("daq.function.incomplete{function=events,host=lab,interface=in0}"));
+        Assert.Equal(
+            "0 400",
+            await FirstAndLastAsync("daq.relay.forwarded{collector=10.99.1.2,host=lab,interface=rx0}")
+        );
+        Assert.Equal(
+            "0 20",
+            await FirstAndLastAsync("daq.function.incomplete{function=events,host=lab,interface=in0}")
+        );
         Assert.Equal("0 20", await FirstAndLastAsync("daq.source.missing{host=lab,interface=in0,source=2}"));
         Assert.Equal("0 0", await FirstAndLastAsync("daq.source.missing{host=lab,interface=in0,source=1}"));
     }
@@ -89,14 +106,17 @@ public sealed partial class DaqAgentTests
     {
         await Build.Value;
         using var folder = new TempFolder();
-        Assert.StartsWith("scits-daq ", (await Cli.RunAsync(folder, "daq", "--version")).Expect(0).Output);
-        Assert.Contains("--interface is missing", (await Cli.RunAsync(folder, "daq", "receive")).Expect(2).Errors);
+        Assert.StartsWith("scits-daq ", (await CliProcess.RunAsync(folder, "daq", "--version")).Expect(0).Output);
+        Assert.Contains(
+            "--interface is missing",
+            (await CliProcess.RunAsync(folder, "daq", "receive")).Expect(2).Errors
+        );
     }
 
     private static async Task<string> RunTestAsync(string name, params string[] environment)
     {
         await Build.Value;
-        string[] command = ["env", .. environment, Path.Combine(Cli.Root, "artifacts/daq-tests/tests"), name];
+        string[] command = ["env", .. environment, Repository.PathOf("artifacts/daq-tests/tests"), name];
         return await RunAsRootAsync(command);
     }
 
@@ -106,9 +126,16 @@ public sealed partial class DaqAgentTests
     private static async Task<string> RunAsync(params string[] command)
     {
         using Process process = Process.Start(
-            new ProcessStartInfo(command[0], command[1..]) { RedirectStandardOutput = true, RedirectStandardError = true }
+            new ProcessStartInfo(command[0], command[1..])
+            {
+                RedirectStandardOutput = true,
+                RedirectStandardError = true,
+            }
         )!;
-        string[] texts = await Task.WhenAll(process.StandardOutput.ReadToEndAsync(), process.StandardError.ReadToEndAsync());
+        string[] texts = await Task.WhenAll(
+            process.StandardOutput.ReadToEndAsync(),
+            process.StandardError.ReadToEndAsync()
+        );
         await process.WaitForExitAsync();
         return new Outcome(process.ExitCode, texts[0], texts[1]).Expect(0).Output;
     }

@@ -6,13 +6,15 @@ using static SciTS.Tests.Dashboards.Experiment;
 
 namespace SciTS.Tests.Dashboards;
 
-/// <summary>Each fault, planted in a healthy experiment, fires its own alert and no other, and shows on the Overview.</summary>
+/// <summary>
+/// Each fault, planted in a healthy experiment, fires its own alert and no other, and shows on the Overview.
+/// </summary>
 [Collection(nameof(Provisioned))]
 public sealed class AlertTests(Provisioned site)
 {
-    private static readonly JsonArray Rules = JsonNode.Parse(File.ReadAllText(Path.Combine(Cli.Root, "dashboards/generated/alerts/rules.json")))![
-        "groups"
-    ]![0]!["rules"]!.AsArray();
+    private static readonly JsonArray Rules = JsonNode.Parse(
+        File.ReadAllText(Repository.PathOf("dashboards/generated/alerts/rules.json"))
+    )!["groups"]![0]!["rules"]!.AsArray();
 
     [Theory]
     [InlineData(null, null, null)]
@@ -34,7 +36,9 @@ public sealed class AlertTests(Provisioned site)
 
         List<string> firing = await FiringAsync();
         Looking overview = await Looking.AtAsync(site.SpareReader, "overview", Now - Hour, Now);
-        Frame[] tiles = await Task.WhenAll(new[] { "Sensors now", "Sources now", "DAQ now", "Store now" }.Select(overview.PanelAsync));
+        Frame[] tiles = await Task.WhenAll(
+            new[] { "Sensors now", "Sources now", "DAQ now", "Store now" }.Select(overview.PanelAsync)
+        );
         IEnumerable<Field> lit = tiles
             .SelectMany(frame => frame.Fields)
             .Where(field => (double?)field.Values[0] > (field.Name == "Backlog" ? 60 : 0));
@@ -65,7 +69,9 @@ public sealed class AlertTests(Provisioned site)
         Assert.Empty(await EvaluateAsync(Rules.Single(rule => (string)rule!["uid"]! == "scits-growing-spool")!));
         Assert.Equal(
             ["high|t|9, above 5", "backlog|Store a|samples wait for 999 s", "stale|unseen|never seen, due every 1 s"],
-            (await (await Looking.AtAsync(site.SpareReader, "overview", Now - Hour, Now)).PanelAsync("Wrong now")).Lines("State", "What", "Detail")
+            (
+                await (await Looking.AtAsync(site.SpareReader, "overview", Now - Hour, Now)).PanelAsync("Wrong now")
+            ).Lines("State", "What", "Detail")
         );
     }
 
@@ -91,11 +97,19 @@ public sealed class AlertTests(Provisioned site)
     public async Task No_fault_clears_by_itself_while_the_store_is_dead()
     {
         await using RunningStore store = await site.EmptyStoreAsync();
-        await WriteAsync(store, $"daq.agent,host=a,interface=b running=1i {Now - Minute}", $"scits.opcua,host=test,server=plant connected=0 {Now}");
+        await WriteAsync(
+            store,
+            $"daq.agent,host=a,interface=b running=1i {Now - Minute}",
+            $"scits.opcua,host=test,server=plant connected=0 {Now}"
+        );
         await FallSilentAsync(store, 40 * Day);
 
         Assert.Equal(
-            ["scits-silent-agent: DAQ agent a b", "scits-lost-server: OPC UA server plant", "scits-lost-server: Store test"],
+            [
+                "scits-silent-agent: DAQ agent a b",
+                "scits-lost-server: OPC UA server plant",
+                "scits-lost-server: Store test",
+            ],
             await FiringAsync()
         );
         Assert.Equal(["|"], await OverviewAsync("Store now"));
@@ -114,13 +128,20 @@ public sealed class AlertTests(Provisioned site)
             $"scits,host=old clickhouse_up=1,set_aside_files=1 {Now - (3 * Day)}"
         );
         async Task<string[]> AgentsAsync() =>
-            (await (await Looking.AtAsync(site.SpareReader, "daq", Now - Hour, Now)).PanelAsync("Agents now")).Lines("State");
+            (await (await Looking.AtAsync(site.SpareReader, "daq", Now - Hour, Now)).PanelAsync("Agents now")).Lines(
+                "State"
+            );
         Assert.Equal(3, (await FiringAsync()).Count);
         Assert.Equal(["silent"], await AgentsAsync());
 
         foreach (string sensor in new[] { "daq.agent.running{host=a,interface=b}", "scits.clickhouse_up{host=old}" })
         {
-            (await Cli.RunAsync(store.Folder, ["sensors", "set", sensor, "--tag", "retired=yes", "--url", store.Url])).Expect(0);
+            (
+                await CliProcess.RunAsync(
+                    store.Folder,
+                    ["sensors", "set", sensor, "--tag", "retired=yes", "--url", store.Url]
+                )
+            ).Expect(0);
         }
 
         await store.FlushAsync();
@@ -136,7 +157,10 @@ public sealed class AlertTests(Provisioned site)
     public async Task Samples_that_were_set_aside_are_a_fault_over_a_restart_until_their_files_are_gone()
     {
         await using RunningStore store = await site.EmptyStoreAsync();
-        await store.Sql.ExecuteAsync("ALTER TABLE samples ADD CONSTRAINT odd CHECK sensor_id != xxHash64('t')", default);
+        await store.Sql.ExecuteAsync(
+            "ALTER TABLE samples ADD CONSTRAINT odd CHECK sensor_id != xxHash64('t')",
+            default
+        );
         await WriteAsync(store, "t value=1 1000");
         await store.RestartAsync(site.OnSpare);
         await WriteAsync(store, $"u value=1 {Now}");
@@ -166,15 +190,26 @@ public sealed class AlertTests(Provisioned site)
         Add(new("late") { Min = 2, Period = TimeSpan.FromSeconds(1) }, 1, bad: null);
         await store.WriteAsync(delivery);
 
-        Assert.Equal(["scits-out-of-limits: broken", "scits-out-of-limits: late"], (await FiringAsync()).Where(one => one.Contains("limits")));
+        Assert.Equal(
+            ["scits-out-of-limits: broken", "scits-out-of-limits: late"],
+            (await FiringAsync()).Where(one => one.Contains("limits"))
+        );
         Assert.Equal(["2|1|2"], await OverviewAsync("Sensors now"));
-        Assert.Equal(["last known 31, above 30", "last known 1, below 2"], (await OverviewAsync("Wrong now", "Detail"))[..2]);
+        Assert.Equal(
+            ["last known 31, above 30", "last known 1, below 2"],
+            (await OverviewAsync("Wrong now", "Detail"))[..2]
+        );
     }
 
     [Fact]
     public async Task What_cannot_be_checked_is_not_called_well()
     {
-        await using RunningStore store = await site.EmptyStoreAsync(settings => settings with { Sensors = [new("not wired") { Min = 1 }] });
+        await using RunningStore store = await site.EmptyStoreAsync(settings =>
+            settings with
+            {
+                Sensors = [new("not wired") { Min = 1 }],
+            }
+        );
         await WriteAsync(store, $"free value=1 {Now}");
         Looking sensors = await Looking.AtAsync(site.SpareReader, "sensors", Now - Hour, Now, "sensor=free");
 
@@ -186,14 +221,24 @@ public sealed class AlertTests(Provisioned site)
     [Fact]
     public async Task Hundreds_of_Bad_sensors_neither_hide_one_out_of_limits_nor_change_their_alerts()
     {
-        await using RunningStore store = await site.EmptyStoreAsync(settings => settings with { Sensors = [new("t") { Max = 5 }] });
+        await using RunningStore store = await site.EmptyStoreAsync(settings =>
+            settings with
+            {
+                Sensors = [new("t") { Max = 5 }],
+            }
+        );
         await WriteAsync(store, $"t value=9 {Now - Hour}");
         async Task<List<string>> AfterBadSamplesAsync(int count)
         {
             var delivery = new Delivery();
             for (int number = 0; number < count; number++)
             {
-                delivery.Samples.Add(delivery.Announce(new($"crate{number}")), Timestamps.Now, SampleValue.Of(0.0), Status.Bad);
+                delivery.Samples.Add(
+                    delivery.Announce(new($"crate{number}")),
+                    Timestamps.Now,
+                    SampleValue.Of(0.0),
+                    Status.Bad
+                );
             }
 
             await store.WriteAsync(delivery);
@@ -208,7 +253,12 @@ public sealed class AlertTests(Provisioned site)
     [Fact]
     public async Task A_store_from_before_the_dashboards_knows_its_newest_samples_after_the_upgrade()
     {
-        await using RunningStore store = await site.EmptyStoreAsync(settings => settings with { Sensors = [new("t") { Max = 5 }] });
+        await using RunningStore store = await site.EmptyStoreAsync(settings =>
+            settings with
+            {
+                Sensors = [new("t") { Max = 5 }],
+            }
+        );
         await WriteAsync(store, $"t value=1 {Now - Day}", $"t value=9 {Now - Hour}");
         foreach (string undo in new[] { "DROP TABLE latest_samples", "DELETE FROM scits_migrations WHERE version > 3" })
         {
@@ -216,38 +266,60 @@ public sealed class AlertTests(Provisioned site)
         }
 
         await store.RestartAsync(site.OnSpare);
-        Assert.Equal(["9 high"], await store.RowsAsync("SELECT value, state FROM sensor_states WHERE sensor_id = xxHash64('t')"));
+        Assert.Equal(
+            ["9 high"],
+            await store.RowsAsync("SELECT value, state FROM sensor_states WHERE sensor_id = xxHash64('t')")
+        );
     }
 
     [Fact]
     public async Task A_filling_queue_stays_a_fault_while_the_reports_come_late()
     {
         await using RunningStore store = await site.EmptyStoreAsync();
-        await WriteAsync(store, $"scits,host=a clickhouse_up=1 {Now}", $"daq.relay,host=b,interface=c,collector=10.0.1.2 fill_percent=80i {Now}");
+        await WriteAsync(
+            store,
+            $"scits,host=a clickhouse_up=1 {Now}",
+            $"daq.relay,host=b,interface=c,collector=10.0.1.2 fill_percent=80i {Now}"
+        );
         await FallSilentAsync(store, 10 * Minute);
 
-        Assert.Contains("filling|Relay b c to 10.0.1.2|its queue is 80% full", await OverviewAsync("Wrong now", "State", "What", "Detail"));
+        Assert.Contains(
+            "filling|Relay b c to 10.0.1.2|its queue is 80% full",
+            await OverviewAsync("Wrong now", "State", "What", "Detail")
+        );
     }
 
     [Fact]
     public void Every_rule_has_what_provisioning_needs_and_a_panel_that_exists() => Assert.All(Rules, rule =>
         {
             Assert.Matches("^[A-Za-z0-9_-]{1,40}$", (string)rule!["uid"]!);
-            Assert.Matches(@"^\d+[sm] OK Error B$", $"{rule["for"]} {rule["noDataState"]} {rule["execErrState"]} {rule["condition"]}");
-            Assert.Contains((int)rule["panelId"]!, Dashboard.Named((string)rule["dashboardUid"]!).Panels.Select(panel => panel.Id));
+            Assert.Matches(
+                @"^\d+[sm] OK Error B$",
+                $"{rule["for"]} {rule["noDataState"]} {rule["execErrState"]} {rule["condition"]}"
+            );
+            Assert.Contains(
+                (int)rule["panelId"]!,
+                Dashboard.Named((string)rule["dashboardUid"]!).Panels.Select(panel => panel.Id)
+            );
         });
 
     /// <summary>All is well, and only just: each healthy source is as near to a fault as it can be.</summary>
     private static async Task PlantAsync(RunningStore store, string? fault)
     {
         T When<T>(string kind, T faulty, T healthy) => fault == kind ? faulty : healthy;
-        (string agent, string host) = ($"host={Tag(OddHost)},interface=eth0", $"host={Tag(OddHost)}");
+        string agent = $"host={Tag(OddHost)},interface=eth0";
+        string host = $"host={Tag(OddHost)}";
         var sensors = new Delivery();
         ulong odd = sensors.Announce(new(Odd) { Min = 1, Max = 5 });
         ulong slow = sensors.Announce(new("slow") { Period = TimeSpan.FromMinutes(10) });
         ulong onChange = sensors.Announce(new("set point") { Min = 0 });
         sensors.Samples.Add(odd, (Now - Minute) * 1_000_000, SampleValue.Of(When("stale-sensor bad", 3.0, 77.0)));
-        sensors.Samples.Add(odd, Timestamps.Now, SampleValue.Of(When("out-of-limits", 5.01, 5)), When("stale-sensor bad", Status.Bad, Status.Good));
+        sensors.Samples.Add(
+            odd,
+            Timestamps.Now,
+            SampleValue.Of(When("out-of-limits", 5.01, 5)),
+            When("stale-sensor bad", Status.Bad, Status.Good)
+        );
         sensors.Samples.Add(slow, (Now - (When("stale-sensor", 31, 28) * Minute)) * 1_000_000, SampleValue.Of(1.0));
         sensors.Samples.Add(onChange, (Now - (90 * Day)) * 1_000_000, SampleValue.Of(1.0));
         await store.WriteAsync(sensors);
@@ -268,7 +340,8 @@ public sealed class AlertTests(Provisioned site)
             $"scits.opcua,{host},server=removed connected=0 {Now - Hour}",
             $"scits,{host} clickhouse_up=1 {Now - When("lost-server store", 2 * Minute, 0)}",
             $"scits,{host} spool_unsent_samples=10 {Now - (3 * Minute)}",
-            $"scits,{host} spool_unsent_samples=99,spool_oldest_unsent_seconds={When("growing-spool", 900, 2)},set_aside_files={When("set-aside", 4, 0)}i {Now}"
+            $"scits,{host} "
+                + $"spool_unsent_samples=99,spool_oldest_unsent_seconds={When("growing-spool", 900, 2)},set_aside_files={When("set-aside", 4, 0)}i {Now}"
         );
     }
 
@@ -279,10 +352,12 @@ public sealed class AlertTests(Provisioned site)
         foreach (
             string step in new[]
             {
-                "CREATE TABLE scits_demo.earlier ENGINE = MergeTree ORDER BY sensor_id AS SELECT * FROM scits_demo.samples",
+                "CREATE TABLE scits_demo.earlier ENGINE = MergeTree ORDER BY sensor_id AS SELECT * FROM "
+                    + "scits_demo.samples",
                 "TRUNCATE TABLE scits_demo.samples",
                 "TRUNCATE TABLE scits_demo.latest_samples",
-                $"INSERT INTO scits_demo.samples SELECT * REPLACE (subtractSeconds(time, {passed / Second}) AS time) FROM scits_demo.earlier",
+                "INSERT INTO scits_demo.samples SELECT * REPLACE (subtractSeconds(time, "
+                    + $"{passed / Second}) AS time) FROM scits_demo.earlier",
                 "INSERT INTO scits_demo.latest_samples SELECT sensor_id, time, value, status FROM scits_demo.samples",
             }
         )
@@ -305,16 +380,32 @@ public sealed class AlertTests(Provisioned site)
         return firing;
     }
 
-    /// <summary>As Grafana does: no variables, one number and some labels to a row, and the threshold on each row.</summary>
+    /// <summary>
+    /// As Grafana does: no variables, one number and some labels to a row, and the threshold on each row.
+    /// </summary>
     private async Task<List<string>> EvaluateAsync(JsonNode rule)
     {
-        (JsonNode query, JsonNode threshold) = (rule["data"]![0]!, rule["data"]![1]!["model"]!);
+        JsonNode query = rule["data"]![0]!;
+        JsonNode threshold = rule["data"]![1]!["model"]!;
         var range = new TimeRange(Now - ((int)query["relativeTimeRange"]!["from"]! * Second), Now, Second);
-        Frame rows = await Frame.ReadAsync(site.SpareReader, Macros.Expand((string)query["model"]!["rawSql"]!, range), default);
+        Frame rows = await Frame.ReadAsync(
+            site.SpareReader,
+            Macros.Expand((string)query["model"]!["rawSql"]!, range),
+            default
+        );
         JsonNode evaluator = threshold["conditions"]![0]!["evaluator"]!;
 
-        Assert.Equal([("what", FieldType.Text), ("faults", FieldType.Number)], rows.Fields.Select(field => (field.Name, field.Type)));
-        Assert.Equal($"threshold {query["refId"]} gt", $"{threshold["type"]} {threshold["expression"]} {evaluator["type"]}");
-        return [.. rows.Lines("what").Where((_, row) => rows.Numbers("faults")[row] > (double)evaluator["params"]![0]!)];
+        Assert.Equal(
+            [("what", FieldType.Text), ("faults", FieldType.Number)],
+            rows.Fields.Select(field => (field.Name, field.Type))
+        );
+        Assert.Equal(
+            $"threshold {query["refId"]} gt",
+            $"{threshold["type"]} {threshold["expression"]} {evaluator["type"]}"
+        );
+        return
+        [
+            .. rows.Lines("what").Where((_, row) => rows.Numbers("faults")[row] > (double)evaluator["params"]![0]!),
+        ];
     }
 }

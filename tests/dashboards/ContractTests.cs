@@ -28,7 +28,9 @@ public sealed class ContractTests(Provisioned site)
             FieldType[] types = [.. frame.Fields.Select(field => field.Type)];
             bool fits = (string)layout["type"]! switch
             {
-                "timeseries" => types is [FieldType.Time, _, ..] && types.Skip(1).All(type => type == FieldType.Number) && frame.Rows <= 1500,
+                "timeseries" => types is [FieldType.Time, _, ..]
+                    && types.Skip(1).All(type => type == FieldType.Number)
+                    && frame.Rows <= 1500,
                 "stat" => frame.Rows == 1 && types.All(type => type == FieldType.Number),
                 "bargauge" => types is [FieldType.Text, FieldType.Number],
                 var other => other == "table",
@@ -38,7 +40,10 @@ public sealed class ContractTests(Provisioned site)
             // An override that names no column does nothing, and says nothing.
             IEnumerable<string> overridden = layout["fieldConfig"]!["overrides"]!
                 .AsArray()
-                .Where(one => (string)one!["matcher"]!["id"]! == "byName" && !panel.Title.Contains("by place", StringComparison.Ordinal))
+                .Where(one =>
+                    (string)one!["matcher"]!["id"]! == "byName"
+                    && !panel.Title.Contains("by place", StringComparison.Ordinal)
+                )
                 .Select(one => (string)one!["matcher"]!["options"]!);
             Assert.Empty(overridden.Except(frame.Fields.Select(field => field.Name)));
         }
@@ -59,9 +64,15 @@ public sealed class ContractTests(Provisioned site)
         {
             Looking page = await Looking.AtAsync(site.SpareReader, name, Now - Hour, Now);
 
-            Assert.All(page.Dashboard.Variables.Where(variable => variable.Type == "query"), variable => Assert.Empty(page[variable.Name].Options));
+            Assert.All(page.Dashboard.Variables.Where(variable => variable.Type == "query"), variable =>
+                Assert.Empty(page[variable.Name].Options)
+            );
             Assert.All(await page.View.AnnotationsAsync(default), marks => Assert.Equal(0, marks.Rows));
-            foreach (Panel panel in page.Dashboard.Panels.Where(panel => panel.Title is not ("Tables" or "Sources now" or "Wrong now")))
+            foreach (
+                Panel panel in page.Dashboard.Panels.Where(panel =>
+                    panel.Title is not ("Tables" or "Sources now" or "Wrong now")
+                )
+            )
             {
                 string cells = string.Concat((await page.View.PanelAsync(panel.Id, default)).Lines());
                 Assert.True(Regex.IsMatch(cells, "^[0|]*$"), $"{panel.Title}: {cells}");
@@ -75,9 +86,18 @@ public sealed class ContractTests(Provisioned site)
     {
         string[] variables =
         [
-            .. Dashboard.Named($"scits-{name}").Variables.Where(one => one.Name is not ("below" or "above")).Select(one => one.Name),
+            .. Dashboard
+                .Named($"scits-{name}")
+                .Variables.Where(one => one.Name is not ("below" or "above"))
+                .Select(one => one.Name),
         ];
-        Looking page = await Looking.AtAsync(site.Reader, name, Start, End, [.. variables.Select(variable => $"{variable}={Odd}') OR (1")]);
+        Looking page = await Looking.AtAsync(
+            site.Reader,
+            name,
+            Start,
+            End,
+            [.. variables.Select(variable => $"{variable}={Odd}') OR (1")]
+        );
 
         // The viewer's requests for panels carry values that no query has vouched for.
         var unvouched = new View(
@@ -86,7 +106,11 @@ public sealed class ContractTests(Provisioned site)
             site.Reader
         );
         Assert.Equal(page.Dashboard.Annotations.Count, (await unvouched.AnnotationsAsync(default)).Count);
-        foreach (Panel panel in page.Dashboard.Panels.Where(panel => panel.Targets![0].RawSql.Contains("${", StringComparison.Ordinal)))
+        foreach (
+            Panel panel in page.Dashboard.Panels.Where(panel =>
+                panel.Targets![0].RawSql.Contains("${", StringComparison.Ordinal)
+            )
+        )
         {
             Assert.Matches("^[|]*$", string.Concat((await unvouched.PanelAsync(panel.Id, default)).Lines()));
         }
@@ -101,13 +125,20 @@ public sealed class ContractTests(Provisioned site)
         Assert.Equal(Odd, option.Text);
         Assert.DoesNotMatch(@"['\\$]", option.Value);
         Assert.Equal($"{Odd} [<b>]", Assert.Single(page["plotted"].Chosen).Text);
-        Assert.Equal([$"{Odd}|{Seconds}", $"All together|{Seconds}"], (await page.PanelAsync("Q3")).Lines("Sensor", "count"));
+        Assert.Equal(
+            [$"{Odd}|{Seconds}", $"All together|{Seconds}"],
+            (await page.PanelAsync("Q3")).Lines("Sensor", "count")
+        );
     }
 
     [Fact]
     public void Every_target_is_one_that_the_plugin_takes_as_it_is()
     {
-        string[] files = Directory.GetFiles(Path.Combine(Cli.Root, "dashboards/generated"), "*.json", SearchOption.AllDirectories);
+        string[] files = Directory.GetFiles(
+            Repository.PathOf("dashboards/generated"),
+            "*.json",
+            SearchOption.AllDirectories
+        );
         static IEnumerable<JsonNode> Targets(JsonNode? node) =>
             node switch
             {
@@ -124,14 +155,17 @@ public sealed class ContractTests(Provisioned site)
         {
             Assert.Equal(
                 "grafana-clickhouse-datasource scits sql 4.20.0",
-                $"{target["datasource"]!["type"]} {target["datasource"]!["uid"]} {target["editorType"]} {target["pluginVersion"]}"
+                $"{target["datasource"]!["type"]} {target["datasource"]!["uid"]} {target["editorType"]} "
+                    + $"{target["pluginVersion"]}"
             );
             Assert.Contains($"{target["queryType"]} {target["format"]}", new[] { "timeseries 0", "table 1" });
 
             // Grafana's oldest spelling of a variable, a comment, and a dollar that is neither variable nor macro.
             Assert.DoesNotMatch(@"\[\[|--|\$(?!__\w|\{\w+:(singlequote|percentencode)\})", (string)target["rawSql"]!);
         });
-        Assert.All(Dashboard.All, dashboard => Assert.Distinct(dashboard.Layout["panels"]!.AsArray().Select(panel => (int)panel!["id"]!)));
+        Assert.All(Dashboard.All, dashboard =>
+            Assert.Distinct(dashboard.Layout["panels"]!.AsArray().Select(panel => (int)panel!["id"]!))
+        );
     }
 
     [Fact]
@@ -139,9 +173,14 @@ public sealed class ContractTests(Provisioned site)
     {
         JsonNode[] fields =
         [
-            .. Dashboard.All.SelectMany(one => one.Layout["panels"]!.AsArray()).Select(panel => panel!["fieldConfig"]).OfType<JsonNode>(),
+            .. Dashboard
+                .All.SelectMany(one => one.Layout["panels"]!.AsArray())
+                .Select(panel => panel!["fieldConfig"])
+                .OfType<JsonNode>(),
         ];
-        Assert.All(fields, field => Assert.Matches(@"^–?$|\(or the query failed\)$", $"{field["defaults"]!["noValue"]}"));
+        Assert.All(fields, field =>
+            Assert.Matches(@"^–?$|\(or the query failed\)$", $"{field["defaults"]!["noValue"]}")
+        );
         Assert.Equal(
             ["transparent"],
             fields
@@ -155,7 +194,7 @@ public sealed class ContractTests(Provisioned site)
         // 2 is at each refresh.
         Assert.Equal(
             ["agent", "store", "host", "run"],
-            from file in Directory.GetFiles(Path.Combine(Cli.Root, "dashboards/generated/dashboards")).Order()
+            from file in Directory.GetFiles(Repository.PathOf("dashboards/generated/dashboards")).Order()
             from variable in JsonNode.Parse(File.ReadAllText(file))!["templating"]!["list"]!.AsArray()
             where (int?)variable["refresh"] == 2
             select $"{variable["name"]}"
@@ -174,15 +213,23 @@ public sealed class ContractTests(Provisioned site)
         };
         string Expand(string query) => Macros.Expand(Macros.Interpolate(query, range, variables), range);
 
-        Assert.Equal("t >= fromUnixTimestamp64Milli(1500) AND t <= fromUnixTimestamp64Milli(9250)", Expand("$__timeFilter_ms(t)"));
-        Assert.Equal("fromUnixTimestamp64Milli(1500), fromUnixTimestamp64Milli(9250), 30000", Expand("$__fromTime_ms, $__toTime_ms, $__interval_ms"));
+        Assert.Equal(
+            "t >= fromUnixTimestamp64Milli(1500) AND t <= fromUnixTimestamp64Milli(9250)",
+            Expand("$__timeFilter_ms(t)")
+        );
+        Assert.Equal(
+            "fromUnixTimestamp64Milli(1500), fromUnixTimestamp64Milli(9250), 30000",
+            Expand("$__fromTime_ms, $__toTime_ms, $__interval_ms")
+        );
         Assert.Equal(@"['a\'b','c\'] [] $unknown", Expand("[${many:singlequote}] [${none:singlequote}] $unknown"));
         Assert.Equal("it%27s%20%28a%29%5C%20%C3%BC%2A", Expand("${text:percentencode}"));
         Assert.Throws<NotSupportedException>(() => Expand("$text"));
         Assert.Throws<NotSupportedException>(() => Expand("$__timeGroup(t)"));
         Assert.Equal(
             [5 * Second, 2 * Minute, Hour, 10 * Second],
-            new[] { (Hour, 1), (Day, 1), (30 * Day, 1), (Hour, 10_000) }.Select(one => Macros.IntervalOf(0, one.Item1, 720, one.Item2))
+            new[] { (Hour, 1), (Day, 1), (30 * Day, 1), (Hour, 10_000) }.Select(one =>
+                Macros.IntervalOf(0, one.Item1, 720, one.Item2)
+            )
         );
     }
 
@@ -210,11 +257,19 @@ public sealed class ContractTests(Provisioned site)
     [InlineData("SELECT 1 SETTINGS max_memory_usage = 0")]
     [InlineData("SELECT 1 SETTINGS max_execution_time = 0")]
     [InlineData("SELECT 1 SETTINGS max_execution_time = 66")]
-    [InlineData("SELECT sum(number) FROM (SELECT number FROM numbers(10) WHERE length(repeat(repeat('x', 1000000), 900 + number)) > 0)")]
+    [InlineData(
+        "SELECT sum(number) FROM (SELECT number FROM numbers(10) WHERE length(repeat(repeat('x', 1000000), "
+            + "900 + number)) > 0)"
+    )]
     public async Task Grafanas_user_can_only_read_and_within_limits(string sql)
     {
-        Assert.Equal(1, await site.Reader.OneAsync("SELECT 1 SETTINGS max_execution_time = 64", row => row.GetByte(0), default));
-        int code = (await Assert.ThrowsAsync<ClickHouseServerException>(() => site.Reader.ExecuteAsync(sql, default))).ErrorCode;
+        Assert.Equal(
+            1,
+            await site.Reader.OneAsync("SELECT 1 SETTINGS max_execution_time = 64", row => row.GetByte(0), default)
+        );
+        int code = (
+            await Assert.ThrowsAsync<ClickHouseServerException>(() => site.Reader.ExecuteAsync(sql, default))
+        ).ErrorCode;
 
         // Read-only, out of memory, a setting's constraint, and no grant.
         Assert.Contains(code, new[] { 164, 241, 452, 497 });

@@ -25,10 +25,14 @@ public sealed class CounterPanelTests(Provisioned site)
             where second * Second >= @from && second * Second < to
             select second - run.From,
         ];
-        (long packets, int lost) = ((long)seconds.Length * PacketsPerSecond, seconds.Sum(LostOnWire));
+        long packets = (long)seconds.Length * PacketsPerSecond;
+        int lost = seconds.Sum(LostOnWire);
         Looking page = await Looking.AtAsync(site.Reader, "daq", Start + from, Start + to, $"agent={Agent}");
 
-        Assert.Equal([$"{packets}|{100 * packets}|{lost}|{(double)lost / (lost + packets)}"], (await page.PanelAsync("In this range")).Lines());
+        Assert.Equal(
+            [$"{packets}|{100 * packets}|{lost}|{(double)lost / (lost + packets)}"],
+            (await page.PanelAsync("In this range")).Lines()
+        );
         Assert.Equal(lost, (await page.PanelAsync("Packets lost, by place")).Numbers("wire").Sum());
         Assert.Equal(lost, (await page.PanelAsync("Packets lost, by stream")).Numbers("10.0.0.1:1>2").Sum());
         Assert.Equal([PacketsPerSecond], (await page.PanelAsync("Packets")).Numbers(Agent).Distinct());
@@ -38,12 +42,24 @@ public sealed class CounterPanelTests(Provisioned site)
     [Fact]
     public async Task A_line_breaks_while_no_agent_ran_and_a_late_packet_is_no_restart()
     {
-        Frame rate = await (await Looking.AtAsync(site.Reader, "daq", Start, End, $"agent={Agent}")).PanelAsync("Packets");
+        Frame rate = await (await Looking.AtAsync(site.Reader, "daq", Start, End, $"agent={Agent}")).PanelAsync(
+            "Packets"
+        );
         Assert.InRange((long)rate.Column("time")[rate.Column(Agent).IndexOf(null)]!, At(14_000), At(14_100));
 
         await using RunningStore store = await site.EmptyStoreAsync();
-        await WriteAsync(store, new[] { 0, 500, 499, 499 }.Select((lost, at) => $"daq.loss,host=a,interface=b,place=wire packets={lost}i {At(at)}"));
-        Assert.Equal(500, (await (await Looking.AtAsync(site.SpareReader, "overview", Start, End)).PanelAsync("Packets lost")).Numbers("wire").Sum());
+        await WriteAsync(
+            store,
+            new[] { 0, 500, 499, 499 }.Select(
+                (lost, at) => $"daq.loss,host=a,interface=b,place=wire packets={lost}i {At(at)}"
+            )
+        );
+        Assert.Equal(
+            500,
+            (await (await Looking.AtAsync(site.SpareReader, "overview", Start, End)).PanelAsync("Packets lost"))
+                .Numbers("wire")
+                .Sum()
+        );
     }
 
     [Fact]
@@ -84,20 +100,45 @@ public sealed class CounterPanelTests(Provisioned site)
     [Fact]
     public async Task The_Platform_dashboard_has_the_planted_figures()
     {
-        Looking page = await Looking.AtAsync(site.Reader, "platform", Start, Start + Hour, $"store={OddHost}", $"host={OddHost}");
+        Looking page = await Looking.AtAsync(
+            site.Reader,
+            "platform",
+            Start,
+            Start + Hour,
+            $"store={OddHost}",
+            $"host={OddHost}"
+        );
         async Task<List<double>> Of(string panel, string series) => (await page.PanelAsync(panel)).Numbers(series);
 
         // The step with the restart has the first report's count too, whose time is not known.
         Assert.Equal([20, 40], (await Of("Ingest", "acknowledged")).Distinct());
         Assert.Equal(600, (await Of("Refused", "busy")).Sum());
-        Assert.Equal((600, 60), ((await Of("Samples waiting", OddHost)).Max(), (await Of("Longest wait", OddHost)).Max()));
-        Assert.Equal((3, 2), ((await Of("Values a second", "plant"))[0], (await Of("Trouble", "plant reconnects")).Sum()));
-        Assert.Equal((1, 5), ((await Of("Taking writes", OddHost)).Count(up => up == 0), (await Of("Failures", "failed writes")).Sum()));
-        Assert.Equal((60, 40, 63), ((await Of("CPU", OddHost)).Max(), (await Of("Memory", OddHost))[0], (await Of("File", $"{OddHost} /"))[0]));
-        Assert.Equal((11, 7), ((await Of("Network", $"{OddHost} in"))[0], (await Of("Disks", $"{OddHost} written"))[0]));
+        Assert.Equal(
+            (600, 60),
+            ((await Of("Samples waiting", OddHost)).Max(), (await Of("Longest wait", OddHost)).Max())
+        );
+        Assert.Equal(
+            (3, 2),
+            ((await Of("Values a second", "plant"))[0], (await Of("Trouble", "plant reconnects")).Sum())
+        );
+        Assert.Equal(
+            (1, 5),
+            ((await Of("Taking writes", OddHost)).Count(up => up == 0), (await Of("Failures", "failed writes")).Sum())
+        );
+        Assert.Equal(
+            (60, 40, 63),
+            ((await Of("CPU", OddHost)).Max(), (await Of("Memory", OddHost))[0], (await Of("File", $"{OddHost} /"))[0])
+        );
+        Assert.Equal(
+            (11, 7),
+            ((await Of("Network", $"{OddHost} in"))[0], (await Of("Disks", $"{OddHost} written"))[0])
+        );
         Assert.Contains("samples", (await page.PanelAsync("Tables")).Lines("Table"));
 
-        await WriteAsync(site.Store, $"scits.opcua,host=test,server=plant connected=1,variables=19,variables_failing=2,holes=1 {Now}");
+        await WriteAsync(
+            site.Store,
+            $"scits.opcua,host=test,server=plant connected=1,variables=19,variables_failing=2,holes=1 {Now}"
+        );
         Looking live = await Looking.AtAsync(site.Reader, "platform", Now - Hour, Now, "store=test");
         Assert.Equal(["ok|plant|19|2|1|"], (await live.PanelAsync("Servers now")).Lines());
         Assert.True((await live.PanelAsync("Now")).Numbers("Free for the spool").Single() > 0);

@@ -6,7 +6,9 @@ using SciTS.Core.Recording;
 
 namespace SciTS.Tests.Dashboards;
 
-/// <summary>Six hours of known data that ended a while ago, and one reading of each source now. Times are in milliseconds.</summary>
+/// <summary>
+/// Six hours of known data that ended a while ago, and one reading of each source now. Times are in milliseconds.
+/// </summary>
 public static class Experiment
 {
     public const long Second = 1000,
@@ -14,7 +16,9 @@ public static class Experiment
         Hour = 60 * Minute,
         Day = 24 * Hour;
 
-    /// <summary>It ends with a backslash, and has all that SQL, Grafana, HTML or a spreadsheet could take for its own.</summary>
+    /// <summary>
+    /// It ends with a backslash, and has all that SQL, Grafana, HTML or a spreadsheet could take for its own.
+    /// </summary>
     public const string Odd = """=it's "odd", <img src=x> $__fromTime_ms ${search} %41 -- {a:b} ü\""";
 
     public const string OddHost = @"o'b\r""x";
@@ -27,7 +31,10 @@ public static class Experiment
 
     public static readonly long Start = (Now / Hour * Hour) - (9 * Hour);
 
-    /// <summary>The agent's runs, in seconds. The second hour begins with a restart, and has one more after which the counters end higher.</summary>
+    /// <summary>
+    /// The agent's runs, in seconds. The second hour begins with a restart, and has one more after which the counters
+    /// end higher.
+    /// </summary>
     public static readonly (int From, int To)[] Runs =
     [
         (0, 3590),
@@ -89,12 +96,21 @@ public static class Experiment
             }
         }
 
-        delivery.Samples.Add(SensorNames.IdOf("plant/T1"), (At(100) + 500) * 1_000_000, SampleValue.Of(1e6), Status.Bad);
+        delivery.Samples.Add(
+            SensorNames.IdOf("plant/T1"),
+            (At(100) + 500) * 1_000_000,
+            SampleValue.Of(1e6),
+            Status.Bad
+        );
         delivery.Catalog.AddRange(Enumerable.Range(0, 500).Select(number => new SensorChange($"spare.s{number:D3}")));
-        delivery.Gaps.Add(new Gap("opcua:plant", "", At(GapFrom) * 1_000_000, At(GapTo) * 1_000_000, "the link was cut"));
+        delivery.Gaps.Add(
+            new Gap("opcua:plant", "", At(GapFrom) * 1_000_000, At(GapTo) * 1_000_000, "the link was cut")
+        );
         await store.WriteAsync(delivery);
         await WriteAsync(store, Daq().Concat(Platform()));
-        await Publication.Read(store.Folder.Write("results.json", Results()), name: null).SendAsync(store.Server.Sink, default);
+        await Publication
+            .Read(store.Folder.Write("results.json", Results()), name: null)
+            .SendAsync(store.Server.Sink, default);
         await store.FlushAsync();
     }
 
@@ -106,7 +122,9 @@ public static class Experiment
         await store.FlushAsync();
     }
 
-    /// <summary>A run in which 'quick' is the fastest, 'slow' is half as fast, and 'liar' is faster than both but wrong once.</summary>
+    /// <summary>
+    /// A run in which 'quick' is the fastest, 'slow' is half as fast, and 'liar' is faster than both but wrong once.
+    /// </summary>
     public static string Results(double speed = 1000)
     {
         var results = new RunResults
@@ -122,10 +140,17 @@ public static class Experiment
         };
         foreach ((string target, double factor) in ((string, double)[])[("quick", 1), ("slow", 0.5), ("liar", 9)])
         {
-            results.Targets.Add(new TargetResult(target, target) { Server = new ServerFacts("1.0", "", "") { Durability = new(true, "") } });
+            results.Targets.Add(
+                new TargetResult(target, target)
+                {
+                    Server = new ServerFacts("1.0", "", "") { Durability = new(true, "") },
+                }
+            );
             foreach (string workload in (string[])["batching", "concurrency", "scaling", "q1", "q2", "q3", "q4", "q5"])
             {
-                (bool isLoad, bool isWrong, double time) = (workload[0] != 'q', target == "liar" && workload == "q3", 8 / factor);
+                bool isLoad = workload[0] != 'q';
+                bool isWrong = target == "liar" && workload == "q3";
+                double time = 8 / factor;
                 results.Measurements.Add(
                     new Measurement(target, workload)
                     {
@@ -154,9 +179,11 @@ public static class Experiment
             yield return $"daq.run,{agent} event=\"start\",text=\"run {from}\" {At(from)}";
             for (int second = from, lost = 0; second <= to; second++)
             {
-                (long packets, long time) = ((long)(second - from) * PacketsPerSecond, At(second));
+                long packets = (long)(second - from) * PacketsPerSecond;
+                long time = At(second);
                 lost += LostOnWire(second - from);
-                yield return $"daq.agent,{agent} packets={packets}i,bytes={100 * packets}i,processed={packets}i,loss={lost}i {time}";
+                yield return $"daq.agent,{agent} "
+                    + $"packets={packets}i,bytes={100 * packets}i,processed={packets}i,loss={lost}i {time}";
                 yield return $"daq.loss,{agent},place=wire packets={lost}i {time}";
                 yield return $"daq.stream,{agent},stream=10.0.0.1:1>2 lost={lost}i {time}";
             }
@@ -168,15 +195,19 @@ public static class Experiment
         for (int n = 0; n <= 60; n++)
         {
             long time = At(30 + n);
-            yield return $"daq.function,{agent},function=events complete={10 * n}i,incomplete={n / 20}i,goodput_bytes={15_000_000 * n}i,"
+            yield return $"daq.function,{agent},function=events "
+                + $"complete={10 * n}i,incomplete={n / 20}i,goodput_bytes={15_000_000 * n}i,"
                 + $"recent_p50_ns=60000000i,recent_p99_ns={(70 + n) * 1_000_000}i {time}";
             yield return $"daq.source,{agent},source=3 missing={n / 20}i {time}";
-            yield return $"daq.relay,{agent},collector=10.0.1.2 fill_percent={n}i,peak_bytes={n << 20}i,high_water_bytes={n << 20}i,"
+            yield return $"daq.relay,{agent},collector=10.0.1.2 "
+                + $"fill_percent={n}i,peak_bytes={n << 20}i,high_water_bytes={n << 20}i,"
                 + $"recent_wait_p99_ns={n * 1_000_000}i,dropped={n / 60 * 9}i {time}";
         }
 
-        yield return $"daq.queue,{agent},queue=0 ring_fill=0.1,load=0.2,dispatch_p99_ns=1000i,processing_p50_ns=50i {At(20)}";
-        yield return $"daq.queue,{agent},queue=0 ring_fill=0.9,load=0.7,dispatch_p99_ns=9000i,processing_p50_ns=70i {At(21)}";
+        yield return $"daq.queue,{agent},queue=0 ring_fill=0.1,load=0.2,dispatch_p99_ns=1000i,processing_p50_ns=50i "
+            + $"{At(20)}";
+        yield return $"daq.queue,{agent},queue=0 ring_fill=0.9,load=0.7,dispatch_p99_ns=9000i,processing_p50_ns=70i "
+            + $"{At(21)}";
     }
 
     private static IEnumerable<string> Platform()
@@ -185,12 +216,15 @@ public static class Experiment
         for (int second = 0; second <= 600; second += 5)
         {
             // The store restarts half way, and its first report is not zero.
-            (int count, long time) = (second < 300 ? second : second - 295, At(second));
-            yield return $"scits,host={host} samples_accepted={20 * count}i,samples_stored={10 * count}i,spool_unsent_samples={second},"
+            int count = second < 300 ? second : second - 295;
+            long time = At(second);
+            yield return $"scits,host={host} "
+                + $"samples_accepted={20 * count}i,samples_stored={10 * count}i,spool_unsent_samples={second},"
                 + $"spool_oldest_unsent_seconds={second / 10},clickhouse_up={(second == 100 ? 0 : 1)},clickhouse_failures={count / 100}i {time}";
             yield return $"scits,cause=busy,host={host} requests_refused={count}i {time}";
             yield return $"scits.opcua,host={host},server=plant values={3 * count}i,reconnects={count / 200}i {time}";
-            yield return $"glances.cpu,hostname={host} total={second / 10} {time}\nglances.mem,hostname={host} percent=40 {time}";
+            yield return $"glances.cpu,hostname={host} total={second / 10} {time}\nglances.mem,hostname={host} "
+                + $"percent=40 {time}";
             yield return $"glances.fs,hostname={host},mnt_point=/ percent=63 {time}";
             yield return $"glances.network,hostname={host},interface_name=a bytes_recv_rate_per_sec=5 {time}";
             yield return $"glances.network,hostname={host},interface_name=b bytes_recv_rate_per_sec=6 {time}";

@@ -7,7 +7,13 @@ namespace SciTS.Tests.Dashboards;
 internal sealed record Looking(Dashboard Dashboard, View View, List<Choice> Choices)
 {
     /// <param name="variables">Each as NAME=VALUE.</param>
-    public static async Task<Looking> AtAsync(ClickHouseSession session, string name, long from, long to, params string[] variables)
+    public static async Task<Looking> AtAsync(
+        ClickHouseSession session,
+        string name,
+        long from,
+        long to,
+        params string[] variables
+    )
     {
         Dictionary<string, string[]> values = variables
             .Select(variable => variable.Split('=', 2))
@@ -21,12 +27,16 @@ internal sealed record Looking(Dashboard Dashboard, View View, List<Choice> Choi
     public Choice this[string variable] => Choices.Single(choice => choice.Name == variable);
 
     public Task<Frame> PanelAsync(string titleStart) =>
-        View.PanelAsync(Dashboard.Panels.First(panel => panel.Title.StartsWith(titleStart, StringComparison.Ordinal)).Id, default);
+        View.PanelAsync(
+            Dashboard.Panels.First(panel => panel.Title.StartsWith(titleStart, StringComparison.Ordinal)).Id,
+            default
+        );
 }
 
 internal static class Frames
 {
-    public static List<object?> Column(this Frame frame, string name) => frame.Fields.Single(field => field.Name == name).Values;
+    public static List<object?> Column(this Frame frame, string name) =>
+        frame.Fields.Single(field => field.Name == name).Values;
 
     public static List<double> Numbers(this Frame frame, string name) => [.. frame.Column(name).OfType<double>()];
 
@@ -38,7 +48,11 @@ internal static class Frames
                 .Select(row =>
                     string.Join(
                         '|',
-                        (columns.Length > 0 ? columns.Select(frame.Column) : frame.Fields.Select(field => field.Values)).Select(values => values[row])
+                        (
+                            columns.Length > 0
+                                ? columns.Select(frame.Column)
+                                : frame.Fields.Select(field => field.Values)
+                        ).Select(values => values[row])
                     )
                 ),
         ];

@@ -27,7 +27,12 @@ public sealed class Provisioned : IAsyncLifetime, IAsyncDisposable
         return await RunningStore.StartAsync(settings => OnSpare(change?.Invoke(settings) ?? settings), Viewer.Map);
     }
 
-    public ServeSettings OnSpare(ServeSettings settings) => settings with { ClickHouse = settings.ClickHouse ?? ClickHouse.Writer, Database = Spare };
+    public ServeSettings OnSpare(ServeSettings settings) =>
+        settings with
+        {
+            ClickHouse = settings.ClickHouse ?? ClickHouse.Writer,
+            Database = Spare,
+        };
 
     public async Task InitializeAsync()
     {

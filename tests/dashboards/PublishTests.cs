@@ -20,7 +20,10 @@ public sealed class PublishTests(Provisioned site)
         Assert.Equal(["quick|2", "slow|4"], (await page.PanelAsync("Bytes")).Lines());
         Assert.Equal(["quick|8", "slow|16"], (await page.PanelAsync("Q1")).Lines());
         Assert.Equal([$"{At(60)}|1000|500"], (await page.PanelAsync("Best load")).Lines("started", "quick", "slow"));
-        Assert.Contains("wrong|q3|liar|", (await page.PanelAsync("Every")).Lines("Check", "Workload", "Database", "Median"));
+        Assert.Contains(
+            "wrong|q3|liar|",
+            (await page.PanelAsync("Every")).Lines("Check", "Workload", "Database", "Median")
+        );
         Assert.Equal("machine|Abacus, 2 cores, Linux", (await page.PanelAsync("Run")).Lines()[0]);
     }
 
@@ -47,7 +50,10 @@ public sealed class PublishTests(Provisioned site)
 
         Assert.Equal(["quick|8", "slow|16", "quick (first 10)|1"], (await page.PanelAsync("Q4")).Lines());
         Assert.Equal(["8|1"], (await page.PanelAsync("Median time of Q4")).Lines("quick", "quick (first 10)"));
-        Assert.Contains("q4|first 10|quick|1", (await page.PanelAsync("Every")).Lines("Workload", "Variant", "Database", "Median"));
+        Assert.Contains(
+            "q4|first 10|quick|1",
+            (await page.PanelAsync("Every")).Lines("Workload", "Variant", "Database", "Median")
+        );
     }
 
     [Fact]
@@ -56,14 +62,18 @@ public sealed class PublishTests(Provisioned site)
         using var bench = new Bench();
         RunResults results = (await bench.RunAsync(Bench.Tiny, "clickhouse")).AllVerified();
         await using RunningStore store = await site.EmptyStoreAsync();
-        Task<Outcome> PublishAsync(params string[] more) => Cli.RunAsync(bench.Folder, ["bench", "publish", "--url", store.Url, .. more]);
+        Task<Outcome> PublishAsync(params string[] more) =>
+            CliProcess.RunAsync(bench.Folder, ["bench", "publish", "--url", store.Url, .. more]);
 
         Assert.Matches(
             "^Published .*\nThe store has .* already",
             (await PublishAsync(bench.Out, Path.Combine(bench.Out, "results.json"))).Expect(0).Output
         );
         Looking page = await Looking.AtAsync(site.SpareReader, "benchmark", Now - Day, Now);
-        Assert.Equal([$"clickhouse|{results.Of("clickhouse", "q4").LatencyMs!.Median}"], (await page.PanelAsync("Q4")).Lines());
+        Assert.Equal(
+            [$"clickhouse|{results.Of("clickhouse", "q4").LatencyMs!.Median}"],
+            (await page.PanelAsync("Q4")).Lines()
+        );
         Assert.Equal([$"1|{results.Measurements.Count}|0|0"], (await page.PanelAsync("Checked")).Lines());
 
         string[] twins = [bench.Folder.Write("a.json", Results(1)), bench.Folder.Write("b.json", Results(2))];
@@ -92,7 +102,10 @@ public sealed class PublishTests(Provisioned site)
     public void A_file_that_an_editor_has_saved_is_the_same_run()
     {
         using var folder = new TempFolder();
-        Assert.Contains("is not there", Assert.Throws<InputException>(() => Publication.Read(folder.Path, null)).Problem);
+        Assert.Contains(
+            "is not there",
+            Assert.Throws<InputException>(() => Publication.Read(folder.Path, null)).Problem
+        );
         File.WriteAllText(folder["results.json"], Results().ReplaceLineEndings("\r\n"), Encoding.Unicode);
         Assert.Equal(16, Publication.Read(folder.Path, null).Ranked);
     }

@@ -13,7 +13,9 @@ public sealed class Screen : IAsyncDisposable
 
     private Screen(IPlaywright playwright, IBrowser browser, IPage page)
     {
-        (this.playwright, this.browser, Page) = (playwright, browser, page);
+        this.playwright = playwright;
+        this.browser = browser;
+        Page = page;
         page.SetDefaultTimeout(Patience);
         Assertions.SetDefaultExpectTimeout(Patience);
         page.Request += (_, request) => Requests.Enqueue(request);
@@ -30,7 +32,9 @@ public sealed class Screen : IAsyncDisposable
     public static async Task<Screen> OpenAsync(string url)
     {
         IPlaywright playwright = await Playwright.CreateAsync();
-        IBrowser browser = await playwright.Chromium.LaunchAsync(new() { ExecutablePath = await Browser.ProgramAsync() });
+        IBrowser browser = await playwright.Chromium.LaunchAsync(
+            new() { ExecutablePath = await Browser.ProgramAsync() }
+        );
         IPage page = await browser.NewPageAsync(
             new()
             {

@@ -9,7 +9,9 @@ namespace SciTS.Tests.Dashboards;
 [Collection(nameof(Provisioned))]
 public sealed class SensorPanelTests(Provisioned site)
 {
-    /// <summary>Ranges with ragged ends inside the data, for raw samples, minute rollups and hour rollups, and the step of each.</summary>
+    /// <summary>
+    /// Ranges with ragged ends inside the data, for raw samples, minute rollups and hour rollups, and the step of each.
+    /// </summary>
     public static TheoryData<long, long, long> Zooms =>
         new()
         {
@@ -21,10 +23,16 @@ public sealed class SensorPanelTests(Provisioned site)
 
     [Theory]
     [MemberData(nameof(Zooms))]
-    public async Task At_every_zoom_the_band_and_the_five_questions_agree_with_the_samples(long from, long to, long step)
+    public async Task At_every_zoom_the_band_and_the_five_questions_agree_with_the_samples(
+        long from,
+        long to,
+        long step
+    )
     {
-        (from, to) = (Start + from, Start + to);
-        double[] InRange(string sensor) => [.. SamplesOf(sensor).Where(one => one.Time >= from && one.Time < to).Select(one => one.Value)];
+        from = Start + from;
+        to = Start + to;
+        double[] InRange(string sensor) =>
+            [.. SamplesOf(sensor).Where(one => one.Time >= from && one.Time < to).Select(one => one.Value)];
         (long, double)[] Buckets(string sensor, Func<IEnumerable<double>, double> figure) =>
             [
                 .. SamplesOf(sensor)
@@ -33,14 +41,25 @@ public sealed class SensorPanelTests(Provisioned site)
                     .Select(bucket => (bucket.Key, figure(bucket))),
             ];
 
-        Frame band = await (await Looking.AtAsync(site.Reader, "sensors", from, to, "sensor=plant/T1")).PanelAsync("${plotted");
+        Frame band = await (await Looking.AtAsync(site.Reader, "sensors", from, to, "sensor=plant/T1")).PanelAsync(
+            "${plotted"
+        );
         Same(Buckets("plant/T1", Enumerable.Average), band.Points("mean"));
         Same(Buckets("plant/T1", Enumerable.Min), band.Points("min"));
         Same(Buckets("plant/T1", Enumerable.Max), band.Points("max"));
         Assert.Equal(99, band.Numbers("max").Max());
         Assert.Equal([25, 30], band.Numbers("low limit").Concat(band.Numbers("high limit")).Distinct());
 
-        Looking page = await Looking.AtAsync(site.Reader, "sensors", from, to, "sensor=plant/T2", "sensor=plant/T1", "first=plant/T1", "fn=max");
+        Looking page = await Looking.AtAsync(
+            site.Reader,
+            "sensors",
+            from,
+            to,
+            "sensor=plant/T2",
+            "sensor=plant/T1",
+            "first=plant/T1",
+            "fn=max"
+        );
         Frame raw = await page.PanelAsync("Q1");
         Assert.Equal(
             InRange("plant/T1").Reverse().Take(500),
@@ -48,10 +67,16 @@ public sealed class SensorPanelTests(Provisioned site)
                 .Where(line => line.StartsWith("plant/T1|", StringComparison.Ordinal))
                 .Select(line => double.Parse(line[9..], null))
         );
-        Assert.Equal([$"{At(SpikeAt) / step * step}|plant/T1|99"], (await page.PanelAsync("Q2")).Lines("Time", "Sensor", "Highest"));
+        Assert.Equal(
+            [$"{At(SpikeAt) / step * step}|plant/T1|99"],
+            (await page.PanelAsync("Q2")).Lines("Time", "Sensor", "Highest")
+        );
         Same(Buckets("plant/T2", Enumerable.Max), (await page.PanelAsync("Q4")).Points("plant/T2"));
         Same(
-            [.. Buckets("plant/T1", Enumerable.Max).Zip(Buckets("plant/T2", Enumerable.Max), (one, other) => (one.Item1, one.Item2 - other.Item2))],
+            [
+                .. Buckets("plant/T1", Enumerable.Max)
+                    .Zip(Buckets("plant/T2", Enumerable.Max), (one, other) => (one.Item1, one.Item2 - other.Item2)),
+            ],
             (await page.PanelAsync("Q5")).Points("difference")
         );
 
@@ -82,7 +107,11 @@ public sealed class SensorPanelTests(Provisioned site)
         async Task<int[]> RowsAsync() =>
             await Task.WhenAll(
                 new[] { Hour, Day, 30 * Day }.Select(async span =>
-                    (await (await Looking.AtAsync(site.SpareReader, "sensors", Start, Start + span, "sensor=t")).PanelAsync("${plotted")).Rows
+                    (
+                        await (
+                            await Looking.AtAsync(site.SpareReader, "sensors", Start, Start + span, "sensor=t")
+                        ).PanelAsync("${plotted")
+                    ).Rows
                 )
             );
 
@@ -102,18 +131,32 @@ public sealed class SensorPanelTests(Provisioned site)
         await WriteAsync(store, $"t value=4 {At(10)}", $"t value=301 {At(20)}");
 
         Looking page = await Looking.AtAsync(site.SpareReader, "sensors", Start, Start + Hour, "sensor=t");
-        Assert.Equal(["4|0|300|", "301|0|300|"], (await page.PanelAsync("${plotted")).Lines("mean", "range from", "range to", "high limit"));
+        Assert.Equal(
+            ["4|0|300|", "301|0|300|"],
+            (await page.PanelAsync("${plotted")).Lines("mean", "range from", "range to", "high limit")
+        );
         Assert.Equal(["unchecked"], (await page.PanelAsync("Newest")).Lines("State"));
     }
 
     [Fact]
     public async Task A_panel_reads_the_chosen_sensors_and_not_the_whole_table()
     {
-        using var limited = new ClickHouseSession(site.ClickHouse.Writer, new Dictionary<string, object> { ["max_rows_to_read"] = 120_000 }, "scits");
+        using var limited = new ClickHouseSession(
+            site.ClickHouse.Writer,
+            new Dictionary<string, object> { ["max_rows_to_read"] = 120_000 },
+            "scits"
+        );
         await Assert.ThrowsAnyAsync<DbException>(() => limited.ExecuteAsync("SELECT sum(value) FROM samples", default));
 
         // The longest range that is read from raw samples.
-        Looking page = await Looking.AtAsync(limited, "sensors", Start, At(17_000), "sensor=plant/T1", "sensor=plant/T2");
+        Looking page = await Looking.AtAsync(
+            limited,
+            "sensors",
+            Start,
+            At(17_000),
+            "sensor=plant/T1",
+            "sensor=plant/T2"
+        );
         foreach (Panel panel in page.Dashboard.Panels)
         {
             Assert.NotEmpty((await page.View.PanelAsync(panel.Id, default)).Lines());
@@ -126,19 +169,38 @@ public sealed class SensorPanelTests(Provisioned site)
         Looking page = await Looking.AtAsync(site.Reader, "sensors", At(8000), At(11_600), "sensor=plant/T1");
         Looking other = await Looking.AtAsync(site.Reader, "sensors", At(8000), At(11_600), "search=odd");
 
-        Assert.Equal([$"{At(GapFrom - 5) + 1}|"], (await page.PanelAsync("${plotted")).Lines("time", "mean").Where(line => line.EndsWith('|')));
-        Assert.Equal([$"{At(GapFrom)}|{At(GapTo)}|Gap in opcua:plant: the link was cut"], (await page.View.AnnotationsAsync(default))[0].Lines("time", "timeEnd", "text"));
-        Assert.Equal([$"{At(GapFrom)}|900|opcua:plant|the link was cut"], (await page.PanelAsync("Recorded gaps")).Lines());
+        Assert.Equal(
+            [$"{At(GapFrom - 5) + 1}|"],
+            (await page.PanelAsync("${plotted")).Lines("time", "mean").Where(line => line.EndsWith('|'))
+        );
+        Assert.Equal(
+            [$"{At(GapFrom)}|{At(GapTo)}|Gap in opcua:plant: the link was cut"],
+            (await page.View.AnnotationsAsync(default))[0].Lines("time", "timeEnd", "text")
+        );
+        Assert.Equal(
+            [$"{At(GapFrom)}|900|opcua:plant|the link was cut"],
+            (await page.PanelAsync("Recorded gaps")).Lines()
+        );
         Assert.Equal(0, (await other.View.AnnotationsAsync(default))[0].Rows);
     }
 
     [Fact]
     public async Task A_gap_breaks_the_lines_of_Q4_and_Q5()
     {
-        Looking page = await Looking.AtAsync(site.Reader, "sensors", At(8000), At(11_600), "sensor=plant/T1", "sensor=plant/T2");
+        Looking page = await Looking.AtAsync(
+            site.Reader,
+            "sensors",
+            At(8000),
+            At(11_600),
+            "sensor=plant/T1",
+            "sensor=plant/T2"
+        );
         foreach ((string panel, string line) in new[] { ("Q4", "plant/T1"), ("Q4", "plant/T2"), ("Q5", "difference") })
         {
-            Assert.Equal([$"{At(GapFrom)}|"], (await page.PanelAsync(panel)).Lines("time", line).Where(row => row.EndsWith('|')));
+            Assert.Equal(
+                [$"{At(GapFrom)}|"],
+                (await page.PanelAsync(panel)).Lines("time", line).Where(row => row.EndsWith('|'))
+            );
         }
 
         Assert.DoesNotContain("spanNulls\": true", $"{page.Dashboard.Layout}");
@@ -147,15 +209,29 @@ public sealed class SensorPanelTests(Provisioned site)
     [Fact]
     public async Task Bad_samples_show_in_Q1_and_typed_limits_and_widths_are_used()
     {
-        Task<Looking> LookAsync(params string[] more) => Looking.AtAsync(site.Reader, "sensors", At(0), At(120), ["sensor=plant/T1", .. more]);
+        Task<Looking> LookAsync(params string[] more) =>
+            Looking.AtAsync(site.Reader, "sensors", At(0), At(120), ["sensor=plant/T1", .. more]);
 
-        Assert.Contains("1000000|Bad 0x80000000", (await (await LookAsync()).PanelAsync("Q1")).Lines("Reading", "Status"));
+        Assert.Contains(
+            "1000000|Bad 0x80000000",
+            (await (await LookAsync()).PanelAsync("Q1")).Lines("Reading", "Status")
+        );
         Assert.Empty((await (await LookAsync()).PanelAsync("Q2")).Lines());
-        Assert.Equal([$"{At(60)}"], (await (await LookAsync("above= 27.1 ", "every=60000")).PanelAsync("Q2")).Lines("Time"));
-        Assert.Equal([60, 60], (await (await LookAsync("fn=count", "every=60000")).PanelAsync("Q4")).Numbers("plant/T1"));
+        Assert.Equal(
+            [$"{At(60)}"],
+            (await (await LookAsync("above= 27.1 ", "every=60000")).PanelAsync("Q2")).Lines("Time")
+        );
+        Assert.Equal(
+            [60, 60],
+            (await (await LookAsync("fn=count", "every=60000")).PanelAsync("Q4")).Numbers("plant/T1")
+        );
         Assert.Contains(
             "decimal point",
-            (await Assert.ThrowsAnyAsync<Exception>(async () => await (await LookAsync("above=27,1")).PanelAsync("Q2"))).Message
+            (
+                await Assert.ThrowsAnyAsync<Exception>(async () =>
+                    await (await LookAsync("above=27,1")).PanelAsync("Q2")
+                )
+            ).Message
         );
         Assert.Equal(
             ["ok|plant/T1|K|25|30"],
@@ -175,17 +251,32 @@ public sealed class SensorPanelTests(Provisioned site)
     public async Task The_search_finds_names_descriptions_and_tags(string typed, string found) =>
         Assert.Equal(
             found,
-            string.Join(' ', (await Looking.AtAsync(site.Reader, "sensors", Start, End, $"search={typed}"))["sensor"].Options.Select(one => one.Text))
+            string.Join(
+                ' ',
+                (await Looking.AtAsync(site.Reader, "sensors", Start, End, $"search={typed}"))["sensor"]
+                    .Options.Select(one => one.Text)
+            )
         );
 
     [Fact]
     public async Task All_of_many_plots_the_first_few_and_a_choice_outlasts_the_search()
     {
         Looking all = await Looking.AtAsync(site.Reader, "overview", Start, End, $"sensor={View.All}");
-        Looking kept = await Looking.AtAsync(site.Reader, "overview", Start, End, "search=spare", "sensor=plant/T1", "sensor=no such");
+        Looking kept = await Looking.AtAsync(
+            site.Reader,
+            "overview",
+            Start,
+            End,
+            "search=spare",
+            "sensor=plant/T1",
+            "sensor=no such"
+        );
 
         Assert.Equal(200, all["sensor"].Options.Count);
-        Assert.Equal(["plant/T2 [K]", $"{Odd} [<b>]", "plant/T1 [K] · Cold head"], all["plotted"].Chosen.Select(option => option.Text));
+        Assert.Equal(
+            ["plant/T2 [K]", $"{Odd} [<b>]", "plant/T1 [K] · Cold head"],
+            all["plotted"].Chosen.Select(option => option.Text)
+        );
         Assert.Equal(["plant/T1"], kept["plotted"].Chosen.Select(option => option.Value));
     }
 

@@ -29,8 +29,14 @@ public sealed class ViewerTests(Provisioned site)
                 dashboard.Panels.Count - 1,
                 dashboard.Panels.Count + 3
             );
-            Assert.Empty(await screen.Page.Locator("section[data-state=error], section[data-state=loading], main img").AllInnerTextsAsync());
-            Assert.All(await InkAsync(screen), pixels => Assert.True(pixels > 0, $"A plot of {dashboard.Uid} has nothing in colour."));
+            Assert.Empty(
+                await screen
+                    .Page.Locator("section[data-state=error], section[data-state=loading], main img")
+                    .AllInnerTextsAsync()
+            );
+            Assert.All(await InkAsync(screen), pixels =>
+                Assert.True(pixels > 0, $"A plot of {dashboard.Uid} has nothing in colour.")
+            );
         }
 
         Assert.Empty(screen.Complaints);
@@ -51,18 +57,24 @@ public sealed class ViewerTests(Provisioned site)
         await using Screen screen = await Screen.OpenAsync(site.Store.Url);
         await screen.ShowAsync($"/?{Planted}&var-sensor=plant/T1&var-sensor=plant/T2");
         LocatorBoundingBoxResult plot = (await screen.Card("plant/T1").Locator(".u-over").BoundingBoxAsync())!;
-        Task PointAsync(float share) => screen.Page.Mouse.MoveAsync(plot.X + (share * plot.Width), plot.Y + (plot.Height / 2), new() { Steps = 3 });
+        Task PointAsync(float share) =>
+            screen.Page.Mouse.MoveAsync(plot.X + (share * plot.Width), plot.Y + (plot.Height / 2), new() { Steps = 3 });
 
         await PointAsync(0.25f);
         string moment = await screen.Card("plant/T1").Locator(".tip .when").InnerTextAsync();
-        Assert.InRange(DateTimeOffset.Parse($"{moment}+09:00", CultureInfo.InvariantCulture).ToUnixTimeMilliseconds(), At(5300), At(5500));
+        Assert.InRange(
+            DateTimeOffset.Parse($"{moment}+09:00", CultureInfo.InvariantCulture).ToUnixTimeMilliseconds(),
+            At(5300),
+            At(5500)
+        );
         await Expect(screen.Card("plant/T2").Locator(".tip .when")).ToHaveTextAsync(moment);
 
         await screen.Page.Mouse.DownAsync();
         await PointAsync(0.5f);
         await screen.Page.Mouse.UpAsync();
         await screen.LoadedAsync();
-        long Moment(string end) => DateTimeOffset.Parse(screen.Parameter(end)!, CultureInfo.InvariantCulture).ToUnixTimeMilliseconds();
+        long Moment(string end) =>
+            DateTimeOffset.Parse(screen.Parameter(end)!, CultureInfo.InvariantCulture).ToUnixTimeMilliseconds();
         Assert.InRange(Moment("from"), At(5350), At(5450));
         Assert.InRange(Moment("to"), At(10_750), At(10_850));
 
@@ -80,7 +92,9 @@ public sealed class ViewerTests(Provisioned site)
     public async Task A_gap_is_shown_only_in_the_plots_of_its_sources_sensors()
     {
         await using Screen screen = await Screen.OpenAsync(site.Store.Url);
-        await screen.ShowAsync($"/d/scits-sensors?from={At(GapFrom - 600)}&to={At(GapTo + 600)}&refresh=off&var-search=odd|cold head");
+        await screen.ShowAsync(
+            $"/d/scits-sensors?from={At(GapFrom - 600)}&to={At(GapTo + 600)}&refresh=off&var-search=odd|cold head"
+        );
         async Task<int> NotesInTheMiddleAsync(string sensor)
         {
             await screen.Card(sensor).Locator(".u-over").HoverAsync();
@@ -108,7 +122,8 @@ public sealed class ViewerTests(Provisioned site)
         await screen.Page.Keyboard.PressAsync("Enter");
         Assert.Equal("2020-03-03T18:12:00.000Z", screen.Parameter("from"));
 
-        Task<string> BackgroundAsync() => screen.Page.EvaluateAsync<string>("getComputedStyle(document.body).backgroundColor");
+        Task<string> BackgroundAsync() =>
+            screen.Page.EvaluateAsync<string>("getComputedStyle(document.body).backgroundColor");
         string light = await BackgroundAsync();
         await screen.Control("Light or dark").ClickAsync();
         await screen.ShowAsync("/?from=yesterday");
@@ -137,7 +152,10 @@ public sealed class ViewerTests(Provisioned site)
         });
         string Row(int second) =>
             $"{DateTimeOffset.FromUnixTimeMilliseconds(At(second)):yyyy-MM-ddTHH:mm:ss}.250Z,\"'{Odd.Replace("\"", "\"\"")}\",{second},Good";
-        Assert.Equal(["Time,Sensor,Reading,Status", Row(1), Row(0)], await File.ReadAllLinesAsync(await download.PathAsync()));
+        Assert.Equal(
+            ["Time,Sensor,Reading,Status", Row(1), Row(0)],
+            await File.ReadAllLinesAsync(await download.PathAsync())
+        );
         await Expect(screen.Page.Locator("section h2").First).ToHaveTextAsync($"{Odd} [<b>]");
 
         await screen.ShowAsync($"/d/scits-sensors?{Planted}&var-sensor=plant/T1&var-above=27,1");
@@ -147,8 +165,8 @@ public sealed class ViewerTests(Provisioned site)
     [Fact]
     public async Task A_wall_screen_signs_in_follows_the_data_and_shows_nothing_old_while_the_store_is_away()
     {
-        const string Read = "a-token-for-reading",
-            Write = "a-token-for-writing";
+        const string Read = "a-token-for-reading";
+        const string Write = "a-token-for-writing";
         await using RunningStore store = await site.EmptyStoreAsync(settings =>
             settings with
             {
@@ -157,7 +175,10 @@ public sealed class ViewerTests(Provisioned site)
                 Sensors = [new("t") { Max = 5 }],
             }
         );
-        Assert.Equal(HttpStatusCode.Unauthorized, (await store.Http.PostAsync("viewer/scits-overview/panels/1", new StringContent("{}"))).StatusCode);
+        Assert.Equal(
+            HttpStatusCode.Unauthorized,
+            (await store.Http.PostAsync("viewer/scits-overview/panels/1", new StringContent("{}"))).StatusCode
+        );
         await using Screen screen = await Screen.OpenAsync(store.Url);
         store.Http.DefaultRequestHeaders.Authorization = new("Bearer", Write);
         await WriteAsync(store, $"t value=1 {Now - Second}");
@@ -178,7 +199,9 @@ public sealed class ViewerTests(Provisioned site)
         await store.StopAsync();
         await Expect(screen.Page.Locator(".banner")).ToContainTextAsync("The store does not answer");
         await Expect(screen.Page.Locator(".tile")).ToHaveCountAsync(0);
-        await store.RestartAsync(settings => site.OnSpare(settings with { Listen = address, ReadToken = Read, WriteToken = Write }));
+        await store.RestartAsync(settings =>
+            site.OnSpare(settings with { Listen = address, ReadToken = Read, WriteToken = Write })
+        );
         await screen.Card("Wrong now").GetByRole(AriaRole.Link, new() { Name = "t", Exact = true }).ClickAsync();
         await Expect(screen.Card("Newest samples")).ToContainTextAsync("High");
 

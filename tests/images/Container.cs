@@ -5,7 +5,10 @@ using SciTS.Tests.Compose;
 
 namespace SciTS.Tests.Images;
 
-/// <summary>A service of compose.yaml on one of our images, under buildah: its user, command, variables, volumes and capabilities, on the host's network.</summary>
+/// <summary>
+/// A service of compose.yaml on one of our images, under buildah: its user, command, variables, volumes and
+/// capabilities, on the host's network.
+/// </summary>
 public sealed class Container : IAsyncDisposable
 {
     private readonly string name = $"scits-test-{Guid.NewGuid():N}";
@@ -14,13 +17,19 @@ public sealed class Container : IAsyncDisposable
     private JsonNode image = null!;
     private Process? running;
 
-    private Container(JsonNode service, List<string> options) => (this.service, this.options) = (service, options);
+    private Container(JsonNode service, List<string> options)
+    {
+        this.service = service;
+        this.options = options;
+    }
 
     /// <summary>What Compose would run.</summary>
     public string[] Command =>
         [
             .. service["entrypoint"] is null ? image.Words("Entrypoint") : service.Words("entrypoint"),
-            .. service["command"] is null && service["entrypoint"] is null ? image.Words("Cmd") : service.Words("command"),
+            .. service["command"] is null && service["entrypoint"] is null
+                ? image.Words("Cmd")
+                : service.Words("command"),
         ];
 
     /// <param name="volumes">Holds a folder for each named volume.</param>
@@ -46,7 +55,9 @@ public sealed class Container : IAsyncDisposable
         {
             // As under Docker, a new volume is a copy of the image's folder, with its owner.
             string source = volumes[$"{volume["source"]}"];
-            _ = Path.Exists(source) ? null : (await Tool.RunAsync("cp", ["-a", $"{root}{volume["target"]}", source])).Expect(0);
+            _ = Path.Exists(source)
+                ? null
+                : (await Tool.RunAsync("cp", ["-a", $"{root}{volume["target"]}", source])).Expect(0);
             options.Add($"--volume={source}:{volume["target"]}:{(volume["read_only"] is null ? "rw" : "ro")}");
         }
 
@@ -54,7 +65,8 @@ public sealed class Container : IAsyncDisposable
     }
 
     /// <summary>The host's command that runs one inside.</summary>
-    public string[] Inside(params string[] command) => ["buildah", "run", "--isolation=chroot", .. options, name, "--", .. command];
+    public string[] Inside(params string[] command) =>
+        ["buildah", "run", "--isolation=chroot", .. options, name, "--", .. command];
 
     public Task<Outcome> RunAsync(params string[] command) => Tool.RunAsync("buildah", Inside(command)[1..]);
 
@@ -70,7 +82,11 @@ public sealed class Container : IAsyncDisposable
     /// <summary>As 'docker stop' does.</summary>
     public async Task<int> StopAsync()
     {
-        ProcessId.Find(running!.Id)?.Tree().Find(process => File.ReadAllText($"/proc/{process.Number}/comm") == "scits\n").Send(Signal.Terminate);
+        ProcessId
+            .Find(running!.Id)
+            ?.Tree()
+            .Find(process => File.ReadAllText($"/proc/{process.Number}/comm") == "scits\n")
+            .Send(Signal.Terminate);
         await running.WaitForExitAsync();
         return running.ExitCode;
     }
@@ -82,5 +98,6 @@ public sealed class Container : IAsyncDisposable
         await BuildahAsync("rm", name);
     }
 
-    private static async Task<string> BuildahAsync(params string[] arguments) => (await Tool.RunAsync("buildah", arguments)).Expect(0).Output;
+    private static async Task<string> BuildahAsync(params string[] arguments) =>
+        (await Tool.RunAsync("buildah", arguments)).Expect(0).Output;
 }

@@ -31,20 +31,33 @@ public sealed class ImageTests : IDisposable
     [Theory]
     [InlineData("scits", "scits.clickhouse_up*")]
     [InlineData("demo", "plant/Cryo/T1")]
-    public async Task A_store_becomes_healthy_on_the_provisioned_ClickHouse_and_stops_in_order(string name, string sensor)
+    public async Task A_store_becomes_healthy_on_the_provisioned_ClickHouse_and_stops_in_order(
+        string name,
+        string sensor
+    )
     {
         await using var clickHouse = new ComposeClickHouse();
         await clickHouse.StartAsync();
-        Directory.CreateSymbolicLink(volumes[name == "demo" ? "demo-secrets-scits" : "secrets-scits"], Path.Combine(clickHouse.Secrets, "scits"));
+        Directory.CreateSymbolicLink(
+            volumes[name == "demo" ? "demo-secrets-scits" : "secrets-scits"],
+            Path.Combine(clickHouse.Secrets, "scits")
+        );
         JsonNode service = (await ComposeFile.ServicesAsync("*"))[name]!;
-        await using Container store = await Container.CreateAsync(service, volumes, $"SCITS_CLICKHOUSE_URL={clickHouse.Writer}");
+        await using Container store = await Container.CreateAsync(
+            service,
+            volumes,
+            $"SCITS_CLICKHOUSE_URL={clickHouse.Writer}"
+        );
         Assert.False(await store.IsHealthyAsync());
 
         // Here it shares the host's network, and must stay off all but its loopback.
         store.Start([.. store.Command.Select(word => word.Replace("0.0.0.0", "127.0.0.1"))]);
         await Wait.UntilAsync(store.IsHealthyAsync, "it is healthy");
         await Wait.UntilAsync(
-            async () => (await store.RunAsync("scits", "query", "raw", "--sensor", sensor, "--from", "now-1m")).Output.Contains(sensor.TrimEnd('*')),
+            async () =>
+                (await store.RunAsync("scits", "query", "raw", "--sensor", sensor, "--from", "now-1m")).Output.Contains(
+                    sensor.TrimEnd('*')
+                ),
             "it has data"
         );
 
@@ -56,9 +69,13 @@ public sealed class ImageTests : IDisposable
     public async Task The_agent_runs_as_its_own_user_with_the_four_capabilities_and_is_healthy()
     {
         // Sockets, because buildah's seccomp profile forbids bpf without CAP_SYS_ADMIN. CapabilityTests has AF_XDP.
-        JsonNode service = (await ComposeFile.ServicesAsync("daq", ("SCITS_DAQ_INTERFACE", "daq0"), ("SCITS_DAQ_OPTIONS", "--backend socket")))[
-            "daq"
-        ]!;
+        JsonNode service = (
+            await ComposeFile.ServicesAsync(
+                "daq",
+                ("SCITS_DAQ_INTERFACE", "daq0"),
+                ("SCITS_DAQ_OPTIONS", "--backend socket")
+            )
+        )["daq"]!;
         await ComposeClickHouse.MakeSecretsAsync(volumes["secrets"]);
         Directory.CreateSymbolicLink(volumes["secrets-writers"], volumes["secrets/writers"]);
         await using Container daq = await Container.CreateAsync(service, volumes);

@@ -17,7 +17,10 @@ public sealed class DecimalsTests
             byte[][] ends =
             [
                 [],
-                .. Enumerable.Range(0, 256).Where(next => !char.IsAsciiDigit((char)next)).Select(next => (byte[])[(byte)next, .. "99999999"u8]),
+                .. Enumerable
+                    .Range(0, 256)
+                    .Where(next => !char.IsAsciiDigit((char)next))
+                    .Select(next => (byte[])[(byte)next, .. "99999999"u8]),
             ];
             foreach (byte[] end in ends)
             {
@@ -33,13 +36,21 @@ public sealed class DecimalsTests
     {
         for (int round = 0; round < 100_000; round++)
         {
-            (int whole, int places) = (random.Next(1, 18), random.Next(18));
+            int whole = random.Next(1, 18);
+            int places = random.Next(18);
             string text = $"{(round % 2 == 0 ? "-" : "")}{Digits(whole)}{(places > 0 ? "." : "")}{Digits(places)}";
 
-            bool isRead = Decimals.TryReadShort(Encoding.ASCII.GetBytes($"{text} 1767225600"), out int used, out double value);
+            bool isRead = Decimals.TryReadShort(
+                Encoding.ASCII.GetBytes($"{text} 1767225600"),
+                out int used,
+                out double value
+            );
 
             Assert.Equal(whole + places <= 15, isRead);
-            Assert.True(!isRead || (used, Bits(value)) == (text.Length, Bits(double.Parse(text, CultureInfo.InvariantCulture))), text);
+            Assert.True(
+                !isRead || (used, Bits(value)) == (text.Length, Bits(double.Parse(text, CultureInfo.InvariantCulture))),
+                text
+            );
         }
     }
 
@@ -47,7 +58,8 @@ public sealed class DecimalsTests
     [InlineData("1e3 ")]
     [InlineData("1.5E3 ")]
     [InlineData("1.e3 ")]
-    public void An_exponent_is_left_alone(string text) => Assert.False(Decimals.TryReadShort(Encoding.ASCII.GetBytes(text), out _, out _));
+    public void An_exponent_is_left_alone(string text) =>
+        Assert.False(Decimals.TryReadShort(Encoding.ASCII.GetBytes(text), out _, out _));
 
     private static long Bits(double value) => BitConverter.DoubleToInt64Bits(value);
 

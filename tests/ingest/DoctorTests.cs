@@ -20,7 +20,9 @@ public sealed class DoctorTests(RealServers servers) : IDisposable
     {
         await using RunningStore store = await RunningStore.StartAsync();
 
-        Outcome outcome = (await Cli.RunAsync(folder, "doctor", "--data-dir", store.Settings.DataFolder, "--json")).Expect(0);
+        Outcome outcome = (
+            await CliProcess.RunAsync(folder, "doctor", "--data-dir", store.Settings.DataFolder, "--json")
+        ).Expect(0);
 
         JsonElement[] findings = [.. JsonElement.Parse(outcome.Output).GetProperty("findings").EnumerateArray()];
         Assert.Equal(
@@ -28,7 +30,9 @@ public sealed class DoctorTests(RealServers servers) : IDisposable
             findings.Select(one => $"{one.GetProperty("area")}").Distinct()
         );
         Assert.Contains("Its schema has version", outcome.Output);
-        Assert.All(findings.Where(one => $"{one.GetProperty("severity")}" != "ok"), one => Assert.NotEmpty($"{one.GetProperty("remedy")}"));
+        Assert.All(findings.Where(one => $"{one.GetProperty("severity")}" != "ok"), one =>
+            Assert.NotEmpty($"{one.GetProperty("remedy")}")
+        );
     }
 
     [Fact]
@@ -48,7 +52,7 @@ public sealed class DoctorTests(RealServers servers) : IDisposable
             """
         );
 
-        string report = (await Cli.RunAsync(folder, "doctor", "--data-dir", "new")).Expect(1).Output;
+        string report = (await CliProcess.RunAsync(folder, "doctor", "--data-dir", "new")).Expect(1).Output;
 
         Assert.Matches(@"PROBLEM +settings .*token.*\n +-> ", report);
         Assert.Matches(@"WARNING +settings .*server.key holds a secret.*\n +-> .*chmod", report);
@@ -59,7 +63,10 @@ public sealed class DoctorTests(RealServers servers) : IDisposable
         Assert.False(Path.Exists(folder["new"]));
 
         folder.Write("scits.yaml", "retension: { raw: 1d }");
-        Assert.Matches(@"PROBLEM +settings .*scits.yaml.*\n +-> .*retention", (await Cli.RunAsync(folder, "doctor")).Expect(1).Output);
+        Assert.Matches(
+            @"PROBLEM +settings .*scits.yaml.*\n +-> .*retention",
+            (await CliProcess.RunAsync(folder, "doctor")).Expect(1).Output
+        );
     }
 
     [Fact]
@@ -68,7 +75,8 @@ public sealed class DoctorTests(RealServers servers) : IDisposable
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await using RunningStore store = await RunningStore.StartAsync(own.Use);
         ServeSettings settings = own.Use(store.Settings);
-        Task<IEnumerable<Diagnosis>> ClickHouseAsync(ServeSettings given) => new Checkup(given, engine: null).ClickHouseAsync(default);
+        Task<IEnumerable<Diagnosis>> ClickHouseAsync(ServeSettings given) =>
+            new Checkup(given, engine: null).ClickHouseAsync(default);
 
         Finds(Severity.Ok, "agrees with this one", await new Checkup(settings, engine: null).ClockAsync(default));
         Finds(
@@ -91,13 +99,25 @@ public sealed class DoctorTests(RealServers servers) : IDisposable
         Finds(
             Severity.Warning,
             "would delete 1 sample from before",
-            await ClickHouseAsync(settings with { Retention = new Dictionary<Tier, TimeSpan> { [Tier.Raw] = TimeSpan.FromDays(2) } })
+            await ClickHouseAsync(
+                settings with
+                {
+                    Retention = new Dictionary<Tier, TimeSpan> { [Tier.Raw] = TimeSpan.FromDays(2) },
+                }
+            )
         );
-        Finds(Severity.Problem, "has written to another database", await ClickHouseAsync(settings with { Database = "mistyped" }));
+        Finds(
+            Severity.Problem,
+            "has written to another database",
+            await ClickHouseAsync(settings with { Database = "mistyped" })
+        );
         await own.RunAsync("SYSTEM STOP MERGES DB.gap_reports");
-        await own.RunAsync("ALTER TABLE DB.gap_reports MODIFY SETTING fsync_after_insert = 0, fsync_part_directory = 0");
         await own.RunAsync(
-            "INSERT INTO DB.gap_reports (start) SELECT number FROM numbers(330) SETTINGS max_block_size = 1, min_insert_block_size_rows = 1"
+            "ALTER TABLE DB.gap_reports MODIFY SETTING fsync_after_insert = 0, fsync_part_directory = 0"
+        );
+        await own.RunAsync(
+            "INSERT INTO DB.gap_reports (start) SELECT number FROM numbers(330) SETTINGS max_block_size = 1, "
+                + "min_insert_block_size_rows = 1"
         );
         Finds(Severity.Warning, "merges are behind", await ClickHouseAsync(settings));
         await own.RunAsync("DROP VIEW DB.gaps");
@@ -125,7 +145,9 @@ public sealed class DoctorTests(RealServers servers) : IDisposable
 
         Assert.Equal(
             rising,
-            new[] { 21, 20, 0.5 }.Select(free => DiskChecks.Room((long)(free * Gigabyte), 100 * Gigabyte, wanted: 20 * Gigabyte).Severity)
+            new[] { 21, 20, 0.5 }.Select(free =>
+                DiskChecks.Room((long)(free * Gigabyte), 100 * Gigabyte, wanted: 20 * Gigabyte).Severity
+            )
         );
         Assert.Equal(rising, new[] { 0.9, -2, 15 }.Select(seconds => ClockChecks.Skew("db", seconds).Severity));
         Assert.Equal(

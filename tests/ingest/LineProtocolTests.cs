@@ -16,9 +16,18 @@ public class LineProtocolTests(RealServers servers)
     [InlineData("cryo,cell=3 t1=27.2 5", "cryo.t1{cell=3}=27.2@5")]
     [InlineData("m value=1", "m=1@99")]
     [InlineData("m,b=2,a=1,ab=3 value=1,x=2 -5", "m{a=1,ab=3,b=2}=1@-5|m.x{a=1,ab=3,b=2}=2@-5")]
-    [InlineData("m a=1.,b=.5,c=1e3,d=-1.5E-3,e=-0,f=007 1", "m.a=1@1|m.b=0.5@1|m.c=1000@1|m.d=-0.0015@1|m.e=-0@1|m.f=7@1")]
-    [InlineData("m a=0.1234567890123456789012345,b=4.9e-324,c=1e-999 1", "m.a=0.12345678901234568@1|m.b=5E-324@1|m.c=0@1")]
-    [InlineData("m a=-9223372036854775808i,b=9007199254740993i 1", "m.a=-9223372036854775808i@1|m.b=9007199254740993i@1")]
+    [InlineData(
+        "m a=1.,b=.5,c=1e3,d=-1.5E-3,e=-0,f=007 1",
+        "m.a=1@1|m.b=0.5@1|m.c=1000@1|m.d=-0.0015@1|m.e=-0@1|m.f=7@1"
+    )]
+    [InlineData(
+        "m a=0.1234567890123456789012345,b=4.9e-324,c=1e-999 1",
+        "m.a=0.12345678901234568@1|m.b=5E-324@1|m.c=0@1"
+    )]
+    [InlineData(
+        "m a=-9223372036854775808i,b=9007199254740993i 1",
+        "m.a=-9223372036854775808i@1|m.b=9007199254740993i@1"
+    )]
     [InlineData("m a=18446744073709551615u,b=0u 1", "m.a=18446744073709551615i@1|m.b=0i@1")]
     [InlineData("m a=t,b=TRUE,c=False,d=F 1", "m.a=yes@1|m.b=yes@1|m.c=no@1|m.d=no@1")]
     [InlineData("m a=\"x, y=\\\"z\\\"\n#\\\\\",b=\"\" 1\nn value=2 2", "m.a='x, y=\"z\"\n#\\'@1|m.b=''@1|n=2@2")]
@@ -62,13 +71,19 @@ public class LineProtocolTests(RealServers servers)
     {
         (string samples, string problems) = Read($"first value=1 1\n\n{line}\nlast value=2 2");
         Assert.Equal("first=1@1|last=2@2", samples);
-        Assert.StartsWith(line.Contains('\n') ? "line 3 (which its quotes carry on to line 5): " : "line 3: ", problems);
+        Assert.StartsWith(
+            line.Contains('\n') ? "line 3 (which its quotes carry on to line 5): " : "line 3: ",
+            problems
+        );
         Assert.Contains(cause, problems);
     }
 
     [Fact]
     public void Lines_are_numbered_as_an_editor_shows_them() =>
-        Assert.Equal("line 3: it has no field; line 5: it has no field", Read("m a=\"two\nlines\"\nbad\n# note\nbad").Problems);
+        Assert.Equal(
+            "line 3: it has no field; line 5: it has no field",
+            Read("m a=\"two\nlines\"\nbad\n# note\nbad").Problems
+        );
 
     [Fact]
     public void A_quote_that_is_left_open_costs_only_its_line()
@@ -81,9 +96,13 @@ public class LineProtocolTests(RealServers servers)
     [Fact]
     public void Long_tags_on_many_fields_are_refused_before_their_names_are_built()
     {
-        string Line(int fields) => $"m,k={new string('v', 40_000)} {string.Join(',', Enumerable.Repeat("a=1", fields))} 1\n";
+        string Line(int fields) =>
+            $"m,k={new string('v', 40_000)} {string.Join(',', Enumerable.Repeat("a=1", fields))} 1\n";
         Assert.Contains("its fields times the length", Read(Line(10_000)).Problems);
-        Assert.Equal(Refusal.TooLarge, Assert.Throws<RefusedException>(() => Read(string.Concat(Enumerable.Repeat(Line(200), 40)))).Cause);
+        Assert.Equal(
+            Refusal.TooLarge,
+            Assert.Throws<RefusedException>(() => Read(string.Concat(Enumerable.Repeat(Line(200), 40)))).Cause
+        );
     }
 
     [Fact]
@@ -92,7 +111,10 @@ public class LineProtocolTests(RealServers servers)
         string longest = new('n', SensorNames.MaxBytes);
         Assert.Equal(($"{longest}=1@1", ""), Read($"{longest} value=1 1"));
         Assert.Equal(("", "line 1: a sensor's name is longer than 65535 bytes"), Read($"{longest} value=1,a=2 1"));
-        Assert.Equal(("m=2@2", "line 1: it is longer than 1048576 bytes"), Read($"m a=1{new string(' ', Limits.LineBytes)}1\nm value=2 2"));
+        Assert.Equal(
+            ("m=2@2", "line 1: it is longer than 1048576 bytes"),
+            Read($"m a=1{new string(' ', Limits.LineBytes)}1\nm value=2 2")
+        );
         Assert.Equal("m=2@2", Read($"m a=\"{new string('x', Limits.LineBytes)}\" 1\nm value=2 2").Samples);
     }
 
@@ -112,9 +134,12 @@ public class LineProtocolTests(RealServers servers)
         Dictionary<string, string> lineByName = [];
         for (int round = 0; round < 100_000; round++)
         {
-            IEnumerable<string> tags = Enumerable.Range(0, random.Next(3)).Select(_ => $",{Escape(Part(), ", =")}={Escape(Part(), ", =")}");
+            IEnumerable<string> tags = Enumerable
+                .Range(0, random.Next(3))
+                .Select(_ => $",{Escape(Part(), ", =")}={Escape(Part(), ", =")}");
             string line =
-                $"{Escape(Part(), ", ")}{string.Concat(tags.Order(StringComparer.Ordinal))} {Escape(random.Next(2) == 0 ? "value" : Part(), ", =")}=1 1";
+                $"{Escape(Part(), ", ")}{string.Concat(tags.Order(StringComparer.Ordinal))} "
+                + $"{Escape(random.Next(2) == 0 ? "value" : Part(), ", =")}=1 1";
             (string name, string problems) = Read(line);
             Assert.Equal("", problems);
             Assert.Equal(line, lineByName.GetValueOrDefault(name, line));
@@ -187,14 +212,18 @@ public class LineProtocolTests(RealServers servers)
             byte[] text = Encoding.UTF8.GetBytes(
                 Mutate(seeds[round % seeds.Length], pieces, random) + "\nm value=1 1767225600\n"[..random.Next(10, 23)]
             );
-            (SampleBatch quick, SampleBatch slow) = (new(), new());
+            SampleBatch quick = new();
+            SampleBatch slow = new();
             using var seen = new PooledBytes();
             if (new PlainLines(1000, quick, seen).Read(text) is > 0 and var length)
             {
                 taken++;
                 Assert.Equal(
                     (LineKind.Timestamped, length),
-                    (new LineParser(1000, 0, slow, SensorNames.IdOf).Read(text, isAll: true, out int expected), expected)
+                    (
+                        new LineParser(1000, 0, slow, SensorNames.IdOf).Read(text, isAll: true, out int expected),
+                        expected
+                    )
                 );
                 Assert.Equal(Rows(slow), Rows(quick));
             }
@@ -206,7 +235,11 @@ public class LineProtocolTests(RealServers servers)
 
         Assert.InRange(taken, 10_000, 90_000);
         static object[] Rows(SampleBatch batch) =>
-            [.. Enumerable.Range(0, batch.Count).Select(row => (batch.Sensors[row], batch.Times[row], batch.ValueAt(row)))];
+            [
+                .. Enumerable
+                    .Range(0, batch.Count)
+                    .Select(row => (batch.Sensors[row], batch.Times[row], batch.ValueAt(row))),
+            ];
     }
 
     [Fact]
@@ -225,12 +258,20 @@ public class LineProtocolTests(RealServers servers)
             string line = $"m{round}{Mutate(seeds[round % seeds.Length], pieces, random)}";
             using HttpResponseMessage reply = await influx.PostAsync("write?db=lines", new StringContent(line));
             string problems = Read(line).Problems;
-            accepted += reply.StatusCode == HttpStatusCode.NoContent ? 1 : 0;
+            if (reply.StatusCode == HttpStatusCode.NoContent)
+            {
+                accepted++;
+            }
 
             // InfluxDB answers 204 to these two as well, and then stores a mangled text or nothing.
             bool isMangled =
-                problems.Contains("after its closing quote", StringComparison.Ordinal) || line.Contains(" \t=", StringComparison.Ordinal);
-            missed.AddRange(reply.StatusCode == HttpStatusCode.NoContent && problems.Length > 0 && !isMangled ? [$"{line} -> {problems}"] : []);
+                problems.Contains("after its closing quote", StringComparison.Ordinal)
+                || line.Contains(" \t=", StringComparison.Ordinal);
+            missed.AddRange(
+                reply.StatusCode == HttpStatusCode.NoContent && problems.Length > 0 && !isMangled
+                    ? [$"{line} -> {problems}"]
+                    : []
+            );
         }
 
         (await influx.PostAsync("query?q=DROP+DATABASE+lines", null)).EnsureSuccessStatusCode();
@@ -259,7 +300,9 @@ public class LineProtocolTests(RealServers servers)
         string Show(int row)
         {
             SampleValue value = delivery.Samples.ValueAt(row);
-            string name = delivery.Catalog.First(sensor => SensorNames.IdOf(sensor.Name) == delivery.Samples.Sensors[row]).Name;
+            string name = delivery
+                .Catalog.First(sensor => SensorNames.IdOf(sensor.Name) == delivery.Samples.Sensors[row])
+                .Name;
             string text = value.Kind switch
             {
                 ValueKind.Whole => $"{value.Whole}i",

@@ -36,8 +36,14 @@ public sealed class ServeSettingsTests : IDisposable
             ("hall 2", "[::1]:9", folder["data"], (folder["a.crt"], "/b.key")),
             (settings.Name, $"{settings.Listen}", settings.DataFolder, settings.Tls!.Value)
         );
-        Assert.Equal(("token-for-reading", "pass word", "lab"), (settings.ReadToken, settings.ClickHouse!.Password, settings.Database));
-        Assert.Equal([new(Tier.Raw, TimeSpan.FromDays(90)), new(Tier.Minute, TimeSpan.FromDays(3650))], settings.Retention);
+        Assert.Equal(
+            ("token-for-reading", "pass word", "lab"),
+            (settings.ReadToken, settings.ClickHouse!.Password, settings.Database)
+        );
+        Assert.Equal(
+            [new(Tier.Raw, TimeSpan.FromDays(90)), new(Tier.Minute, TimeSpan.FromDays(3650))],
+            settings.Retention
+        );
         Assert.Equal(
             (3L << 29, 2_000_000, 30, 1000),
             (settings.SpoolBytes, settings.MaxSensors, settings.QueryTime.TotalSeconds, settings.ResultRows)
@@ -45,7 +51,15 @@ public sealed class ServeSettingsTests : IDisposable
         SensorChange sensor = Assert.Single(settings.Sensors);
         Assert.Equal(
             ("cryo.t1{cell=3}", "K", "Cold head", 26, 30.5, 1, "2"),
-            (sensor.Name, sensor.Unit, sensor.Description, sensor.Min, sensor.Max, sensor.Period!.Value.TotalSeconds, sensor.Tags["hall"])
+            (
+                sensor.Name,
+                sensor.Unit,
+                sensor.Description,
+                sensor.Min,
+                sensor.Max,
+                sensor.Period!.Value.TotalSeconds,
+                sensor.Tags["hall"]
+            )
         );
     }
 
@@ -71,5 +85,6 @@ public sealed class ServeSettingsTests : IDisposable
         Assert.Contains(said, error.Message);
     }
 
-    private ServeSettings Read(string text) => ServeSettings.Read(YamlSettings.Parse(text, folder["scits.yaml"]).Section(ServeSettings.Keys));
+    private ServeSettings Read(string text) =>
+        ServeSettings.Read(YamlSettings.Parse(text, folder["scits.yaml"]).Section(ServeSettings.Keys));
 }

@@ -2,7 +2,10 @@ using System.Text;
 
 namespace SciTS.Tests.OpcUa;
 
-/// <summary>Values whose lengths are false, which open62541 checks in full only since 1.4.19. The bridge runs under the sanitizers.</summary>
+/// <summary>
+/// Values whose lengths are false, which open62541 checks in full only since 1.4.19. The bridge runs under the
+/// sanitizers.
+/// </summary>
 public sealed class BadReplyTests
 {
     // The Variant of the simulator's Types/Array: three doubles. Each of the others takes its place, padded with zeros.
@@ -31,7 +34,11 @@ public sealed class BadReplyTests
         string original = BytesOf(Array);
         plc.Link.Rewrite = (original, BytesOf(variant).PadRight(original.Length, '\0'));
 
-        using var browse = new Cli(folder, ["opcua", "browse", plc.Url, "Types", "--security", "none"], await Plc.SanitizersAsync());
+        using var browse = new CliProcess(
+            folder,
+            ["opcua", "browse", plc.Url, "Types", "--security", "none"],
+            await Plc.SanitizersAsync()
+        );
         Outcome outcome = await browse.EndAsync();
 
         Assert.InRange(outcome.Code, 0, 1);

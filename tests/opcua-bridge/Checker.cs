@@ -5,7 +5,10 @@ using SciTS.OpcUa.Settings;
 
 namespace SciTS.Tests.OpcUa;
 
-/// <summary>A data folder with a user's password and certificate, from which settings are tried as <c>scits opcua check</c> does.</summary>
+/// <summary>
+/// A data folder with a user's password and certificate, from which settings are tried as <c>scits opcua check</c>
+/// does.
+/// </summary>
 public sealed class Checker : IDisposable
 {
     public const string Password = "kält e";

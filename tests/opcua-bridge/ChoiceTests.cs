@@ -38,7 +38,12 @@ public sealed class ChoiceTests(Peers peers)
         await recording.SettlesAsync();
 
         Assert.Equal(
-            ["Names/\"DB 1\".\"Tank[3]\" 1 00", "Names/Inner/Deep 6 00", "Values/Int64 9007199254740993 00", "second 5 00"],
+            [
+                "Names/\"DB 1\".\"Tank[3]\" 1 00",
+                "Names/Inner/Deep 6 00",
+                "Values/Int64 9007199254740993 00",
+                "second 5 00",
+            ],
             await recording.SamplesAsync("")
         );
         Assert.Empty(recording.Status.Findings);
@@ -50,7 +55,10 @@ public sealed class ChoiceTests(Peers peers)
         await using var recording = new Recording(store, await peers.NodeAsync(), "browse: [Members]");
         await recording.SettlesAsync();
 
-        Assert.Equal(["Members/Slow 3 00", "Members/Tanks/0 1 00", "Members/Tanks/1 2 00"], await recording.SamplesAsync(""));
+        Assert.Equal(
+            ["Members/Slow 3 00", "Members/Tanks/0 1 00", "Members/Tanks/1 2 00"],
+            await recording.SamplesAsync("")
+        );
         Assert.Contains("Members/Slow': the server samples only every 1s", recording.Findings);
     }
 
@@ -69,7 +77,10 @@ public sealed class ChoiceTests(Peers peers)
         Assert.Contains("does not have the namespace 'urn:pear'", recording.Findings);
 
         await plc.TellAsync("add Newcomer");
-        await Wait.UntilAsync(async () => await recording.SamplesAsync("Late/Newcomer") is ["Late/Newcomer 7 00"], "it is recorded");
+        await Wait.UntilAsync(
+            async () => await recording.SamplesAsync("Late/Newcomer") is ["Late/Newcomer 7 00"],
+            "it is recorded"
+        );
         await plc.TellAsync("remove Newcomer");
         await recording.FindsAsync("Newcomer': no longer on the server");
         await Wait.UntilAsync(
@@ -99,10 +110,18 @@ public sealed class ChoiceTests(Peers peers)
         await using var recording = new Recording(store, plc, "browse: [Load], timeout: 10s");
         await recording.SettlesAsync();
 
-        Assert.Equal([$"{counters}"], await store.RowsAsync($"SELECT uniqExact(sensor) FROM readings WHERE startsWith(sensor, '{recording.Name}/')"));
+        Assert.Equal(
+            [$"{counters}"],
+            await store.RowsAsync(
+                $"SELECT uniqExact(sensor) FROM readings WHERE startsWith(sensor, '{recording.Name}/')"
+            )
+        );
         Assert.Equal(
             isSmallPlc,
-            recording.Findings.Contains("polled every 1s, because the server refuses to monitor more", StringComparison.Ordinal)
+            recording.Findings.Contains(
+                "polled every 1s, because the server refuses to monitor more",
+                StringComparison.Ordinal
+            )
         );
         Assert.True(recording.Status.IsWell(), recording.Findings);
     }

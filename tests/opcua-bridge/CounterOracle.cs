@@ -20,7 +20,9 @@ public sealed class CounterOracle(Func<string, Task<List<string>>> ask, string s
 
     public Task ReachesNowAsync(string counter, Func<string> log)
     {
-        string sql = $"SELECT 1 FROM readings WHERE sensor_id = xxHash64('{server}/{counter}') AND value > {Timestamps.Now / Period} LIMIT 1";
+        string sql =
+            $"SELECT 1 FROM readings WHERE sensor_id = xxHash64('{server}/{counter}') AND value > "
+            + $"{Timestamps.Now / Period} LIMIT 1";
         return Wait.UntilAsync(async () => await ask(sql) is [_], () => $"{counter} is stored:\n{log()}");
     }
 
@@ -37,7 +39,9 @@ public sealed class CounterOracle(Func<string, Task<List<string>>> ask, string s
         Assert.True(verdict.Missing > 0 && verdict.Causes.Contains(cause, StringComparison.Ordinal), $"{verdict}");
     }
 
-    /// <summary>Fails unless each value from the first stored to the last is stored once, at its time, or lies in a gap.</summary>
+    /// <summary>
+    /// Fails unless each value from the first stored to the last is stored once, at its time, or lies in a gap.
+    /// </summary>
     /// <param name="during">The only time in which missing values count.</param>
     public async Task<Verdict> CheckAsync(string counter = First, (long From, long To)? during = null)
     {
@@ -45,7 +49,8 @@ public sealed class CounterOracle(Func<string, Task<List<string>>> ask, string s
 
         string sensor = $"{server}/{counter}";
         List<string> samples = await ask(
-            $"SELECT toInt64(value), toUnixTimestamp64Nano(time) FROM readings WHERE sensor_id = xxHash64('{sensor}') AND good ORDER BY time"
+            "SELECT toInt64(value), toUnixTimestamp64Nano(time) FROM readings WHERE sensor_id = "
+                + $"xxHash64('{sensor}') AND good ORDER BY time"
         );
         List<string> gaps = await ask(
             $"""
@@ -57,18 +62,25 @@ public sealed class CounterOracle(Func<string, Task<List<string>>> ask, string s
         Assert.True(ticks.Length > 1, $"{sensor} has {ticks.Length} samples.");
         Assert.All(samples, row => Assert.Equal(Number(row, 0) * Period, Number(row, 1)));
 
-        bool IsInGap(long tick) => gaps.Exists(gap => Number(gap, 0) <= tick * Period && tick * Period < Number(gap, 1));
+        bool IsInGap(long tick) =>
+            gaps.Exists(gap => Number(gap, 0) <= tick * Period && tick * Period < Number(gap, 1));
         bool Counts(long tick) => during is not (long from, long to) || (from <= tick * Period && tick * Period < to);
-        long[] missing = [.. Enumerable.Range(0, (int)(ticks[^1] - ticks[0])).Select(at => ticks[0] + at).Except(ticks).Where(Counts)];
+        long[] missing =
+        [
+            .. Enumerable.Range(0, (int)(ticks[^1] - ticks[0])).Select(at => ticks[0] + at).Except(ticks).Where(Counts),
+        ];
         Assert.True(
             missing.All(IsInGap),
-            $"{sensor} has silently lost {string.Join(", ", missing.Where(tick => !IsInGap(tick)))}. Gaps:\n{string.Join('\n', gaps)}"
+            $"{sensor} has silently lost {string.Join(", ", missing.Where(tick => !IsInGap(tick)))}. "
+                + $"Gaps:\n{string.Join('\n', gaps)}"
         );
         Assert.Distinct(ticks);
 
         // Or one gap for all time would pass.
         Assert.False(IsInGap(ticks[^1]), $"The gaps of {sensor} do not end:\n{string.Join('\n', gaps)}");
-        Assert.All(gaps, gap => Assert.InRange(Number(gap, 0), (ticks[0] - MostTicksEarly) * Period, ticks[^1] * Period));
+        Assert.All(gaps, gap =>
+            Assert.InRange(Number(gap, 0), (ticks[0] - MostTicksEarly) * Period, ticks[^1] * Period)
+        );
         return new Verdict(ticks.Length, missing.Length, string.Join("; ", gaps.Select(gap => gap.Split(' ', 3)[2])));
     }
 

@@ -4,7 +4,10 @@ using SciTS.OpcUa.State;
 
 namespace SciTS.Tests.OpcUa;
 
-/// <summary>A valve is stored as closed at second 10 and again at 50, and is in doubt from 20. Histories that no real server here would give.</summary>
+/// <summary>
+/// A valve is stored as closed at second 10 and again at 50, and is in doubt from 20. Histories that no real server
+/// here would give.
+/// </summary>
 public sealed class HoleReadingTests
 {
     private const long Second = 1_000_000_000;
@@ -35,7 +38,10 @@ public sealed class HoleReadingTests
                 .Select(value => value.Time / Second)
         );
 
-        Assert.Equal((picked, unknown), (times, reading.Unknown() is var (start, end) ? $"{start / Second}-{end / Second}" : ""));
+        Assert.Equal(
+            (picked, unknown),
+            (times, reading.Unknown() is var (start, end) ? $"{start / Second}-{end / Second}" : "")
+        );
     }
 
     private static DataValue Value(string entry) =>

@@ -6,7 +6,9 @@ using SciTS.OpcUa.Security;
 
 namespace SciTS.Tests.OpcUa;
 
-/// <summary>One suite for every stack. Each server is reached through a port forwarder, and advertises another address.</summary>
+/// <summary>
+/// One suite for every stack. Each server is reached through a port forwarder, and advertises another address.
+/// </summary>
 [Collection(nameof(Peers))]
 public sealed class InteroperabilityTests(Peers peers) : IDisposable
 {
@@ -34,12 +36,18 @@ public sealed class InteroperabilityTests(Peers peers) : IDisposable
         Plc plc = await peers.SharedAsync(server);
         Assert.Equal("none", await checker.SecurityAsync(plc, "security: none"));
         string refusal = await checker.FailureAsync(plc, "security: sign-and-encrypt");
-        Assert.Matches($"not trusted: .* scits opcua trust {plc.Url} --fingerprint [0-9a-f]{{64}} --data-dir '", refusal);
+        Assert.Matches(
+            $"not trusted: .* scits opcua trust {plc.Url} --fingerprint [0-9a-f]{{64}} --data-dir '",
+            refusal
+        );
         await Assert.ThrowsAsync<RunException>(() => checker.TrustAsync(plc, new string('0', 64)));
         await checker.TrustAsync(plc, refusal.Split("--fingerprint ")[1][..64]);
         byte[] ours = File.ReadAllBytes(checker.Folder["opcua/certificates/client.der"]);
 
-        Assert.Equal("sign-and-encrypt (Aes256_Sha256_RsaPss)", await checker.SecurityAsync(plc, "security: SignAndEncrypt"));
+        Assert.Equal(
+            "sign-and-encrypt (Aes256_Sha256_RsaPss)",
+            await checker.SecurityAsync(plc, "security: SignAndEncrypt")
+        );
         foreach (string policy in Endpoint.Policies)
         {
             Assert.Equal($"sign ({policy})", await checker.SecurityAsync(plc, $"security: sign, policy: {policy}"));
@@ -60,15 +68,25 @@ public sealed class InteroperabilityTests(Peers peers) : IDisposable
     [MemberData(nameof(Servers))]
     public async Task Passwords_and_certificates_log_in(PeerKind server)
     {
-        Simulator withLogins = Plc.Plain with { Login = ("shift", checker.PasswordFile), UserCertificate = checker.UserCertificate };
+        Simulator withLogins = Plc.Plain with
+        {
+            Login = ("shift", checker.PasswordFile),
+            UserCertificate = checker.UserCertificate,
+        };
         await using Plc? simulator = server == PeerKind.Simulator ? await Plc.StartAsync(withLogins) : null;
         Plc plc = simulator ?? await peers.SharedAsync(server);
         await checker.TrustAsync(plc);
 
         foreach (string security in Endpoint.Modes.Keys)
         {
-            Assert.StartsWith(security, await checker.SecurityAsync(plc, $"security: {security}, {checker.ByPassword}"));
-            Assert.StartsWith(security, await checker.SecurityAsync(plc, $"security: {security}, {checker.ByCertificate}"));
+            Assert.StartsWith(
+                security,
+                await checker.SecurityAsync(plc, $"security: {security}, {checker.ByPassword}")
+            );
+            Assert.StartsWith(
+                security,
+                await checker.SecurityAsync(plc, $"security: {security}, {checker.ByCertificate}")
+            );
         }
 
         string wrong = checker.Folder.Write("wrong", "geheim");
@@ -94,7 +112,10 @@ public sealed class InteroperabilityTests(Peers peers) : IDisposable
             "Span.Low -1",
         ];
         Assert.Equal(expected.Select(sample => $"Plant/{sample} 00"), await recording.SamplesAsync("Plant"));
-        Assert.Equal("K 3 5 1 300", await recording.CatalogAsync("Plant/Level", "unit, min, max, tags['range_min'], tags['range_max']"));
+        Assert.Equal(
+            "K 3 5 1 300",
+            await recording.CatalogAsync("Plant/Level", "unit, min, max, tags['range_min'], tags['range_max']")
+        );
     }
 
     [Theory]
@@ -128,7 +149,11 @@ public sealed class InteroperabilityTests(Peers peers) : IDisposable
     [MemberData(nameof(Servers))]
     public async Task What_a_full_queue_has_dropped_is_a_gap(PeerKind server)
     {
-        await using var recording = new Recording(peers.Store, await peers.SharedAsync(server), "browse: [Load], queue_size: 10");
+        await using var recording = new Recording(
+            peers.Store,
+            await peers.SharedAsync(server),
+            "browse: [Load], queue_size: 10"
+        );
         await recording.FlowsAsync();
 
         await recording.StopAsync();
@@ -138,7 +163,10 @@ public sealed class InteroperabilityTests(Peers peers) : IDisposable
 
         // A server may also keep whole messages back, and then loses nothing.
         CounterOracle.Verdict verdict = await recording.Oracle.CheckAsync();
-        Assert.True(verdict.Missing == 0 || verdict.Causes.Contains("overflowed", StringComparison.Ordinal), $"{verdict}");
+        Assert.True(
+            verdict.Missing == 0 || verdict.Causes.Contains("overflowed", StringComparison.Ordinal),
+            $"{verdict}"
+        );
         Assert.True(server != PeerKind.Asyncua || verdict.Missing > 0);
     }
 
@@ -146,10 +174,18 @@ public sealed class InteroperabilityTests(Peers peers) : IDisposable
     public async Task A_certificate_that_comes_with_its_issuers_is_trusted_by_its_leaf()
     {
         Plc plc = await peers.SharedAsync(PeerKind.OpcFoundation);
-        using X509Certificate2 leaf = X509CertificateLoader.LoadPkcs12FromFile(Path.Combine(plc.Folder, "own.pfx"), null);
+        using X509Certificate2 leaf = X509CertificateLoader.LoadPkcs12FromFile(
+            Path.Combine(plc.Folder, "own.pfx"),
+            null
+        );
         byte[] issuer = File.ReadAllBytes(Path.Combine(plc.Folder, "issuers/certs/issuer.der"));
-        Endpoint[] offered = await Pump.RunAsync(() => Endpoint.DiscoverAsync(plc.Url, TimeSpan.FromSeconds(10), default));
-        Assert.Equal([.. leaf.RawData, .. issuer], offered.First(endpoint => endpoint.Mode == SecurityMode.Sign).Certificate);
+        Endpoint[] offered = await Pump.RunAsync(() =>
+            Endpoint.DiscoverAsync(plc.Url, TimeSpan.FromSeconds(10), default)
+        );
+        Assert.Equal(
+            [.. leaf.RawData, .. issuer],
+            offered.First(endpoint => endpoint.Mode == SecurityMode.Sign).Certificate
+        );
 
         new TrustList(checker.Folder.Path).Add(ServerCertificate.Read(issuer));
         Assert.Contains("is not trusted: CN=Peer", await checker.FailureAsync(plc, "security: sign-and-encrypt"));

@@ -35,14 +35,17 @@ public sealed class InterruptionTests(Peers peers)
         await using var recording = new Recording(store, plc);
         await recording.FlowsAsync();
         string connected =
-            $"SELECT value FROM readings WHERE sensor = 'scits.opcua.connected{{host=test,server={recording.Name}}}' ORDER BY time DESC LIMIT 1";
+            $"SELECT value FROM readings WHERE sensor = "
+            + $"'scits.opcua.connected{{host=test,server={recording.Name}}}' ORDER BY time DESC LIMIT 1";
         await Wait.UntilAsync(async () => await store.RowsAsync(connected) is ["1"], "it shows as connected");
 
         plc.Link.Cut();
 
         await Wait.UntilAsync(async () => await store.RowsAsync(connected) is ["0"], "it shows as lost");
         await Wait.UntilAsync(
-            async () => await store.RowsAsync($"SELECT cause FROM gaps WHERE source = 'opcua:{recording.Name}'") is ["the connection was closed"],
+            async () =>
+                await store.RowsAsync($"SELECT cause FROM gaps WHERE source = 'opcua:{recording.Name}'")
+                    is ["the connection was closed"],
             "the gap is recorded"
         );
     }
@@ -175,7 +178,10 @@ public sealed class InterruptionTests(Peers peers)
         string middle = $"fromUnixTimestamp64Nano({paused + Timestamps.NanosecondsPerSecond})";
         await Wait.UntilAsync(
             async () =>
-                await store.RowsAsync($"SELECT 1 FROM gaps WHERE source = 'opcua:{recording.Name}' AND {middle} BETWEEN start AND end") is [_, ..],
+                await store.RowsAsync(
+                    $"SELECT 1 FROM gaps WHERE source = 'opcua:{recording.Name}' AND {middle} BETWEEN start AND end"
+                )
+                    is [_, ..],
             "it is a gap"
         );
     }
@@ -227,10 +233,15 @@ public sealed class InterruptionTests(Peers peers)
         foreach (string sensor in new[] { $"{recording.Name}/Shifted/Ahead", $"{recording.Name}/Shifted/Behind" })
         {
             string jumps =
-                $"SELECT lagInFrame(time) OVER w AS before, time, value - lagInFrame(value, 1, value) OVER w AS step FROM readings WHERE sensor = '{sensor}' WINDOW w AS (ORDER BY time)";
+                "SELECT lagInFrame(time) OVER w AS before, time, value - lagInFrame(value, 1, "
+                + $"value) OVER w AS step FROM readings WHERE sensor = '{sensor}' WINDOW w AS (ORDER BY time)";
             Assert.Equal(
-                Assert.Single(await store.RowsAsync($"SELECT toString(before), toString(time) FROM ({jumps}) WHERE step > 1")),
-                Assert.Single(await store.RowsAsync($"SELECT toString(start), toString(end) FROM gaps WHERE sensor = '{sensor}'"))
+                Assert.Single(
+                    await store.RowsAsync($"SELECT toString(before), toString(time) FROM ({jumps}) WHERE step > 1")
+                ),
+                Assert.Single(
+                    await store.RowsAsync($"SELECT toString(start), toString(end) FROM gaps WHERE sensor = '{sensor}'")
+                )
             );
         }
 
@@ -346,7 +357,11 @@ public sealed class InterruptionTests(Peers peers)
                 : kind == 1 ? plc.Link.Stall
                 : (Action?)null
             )?.Invoke();
-            await (kind == 2 ? Task.WhenAll(healing.StopAsync(), marking.StopAsync()) : Task.CompletedTask);
+            if (kind == 2)
+            {
+                await Task.WhenAll(healing.StopAsync(), marking.StopAsync());
+            }
+
             await CounterOracle.TicksPassAsync(random.Next(1, 14));
             plc.Link.Mend();
             if (kind == 2)
@@ -370,7 +385,9 @@ public sealed class InterruptionTests(Peers peers)
             new(
                 sql =>
                     Task.FromResult<List<string>>(
-                        sql.Contains("FROM gaps", StringComparison.Ordinal) ? [] : [.. ticks.Select(tick => $"{tick} {tick}00000000")]
+                        sql.Contains("FROM gaps", StringComparison.Ordinal)
+                            ? []
+                            : [.. ticks.Select(tick => $"{tick} {tick}00000000")]
                     ),
                 "plc"
             );

@@ -15,12 +15,18 @@ public sealed class JournalTests : IDisposable
     [Fact]
     public void A_start_gets_the_state_of_the_spools_checkpoint_and_nothing_later()
     {
-        var subscription = new Subscription(5, new SubscriptionTimes(TimeSpan.FromSeconds(1), TimeSpan.FromSeconds(2))) { Next = 9 };
+        var subscription = new Subscription(5, new SubscriptionTimes(TimeSpan.FromSeconds(1), TimeSpan.FromSeconds(2)))
+        {
+            Next = 9,
+        };
         state.Subscriptions.Add(subscription);
         state.Outages.Add(new Outage(50) { Cause = "cut" });
         Variable variable = state.Add("plant/T1");
         state.SetItem(variable, new Item(subscription, Handle: 3, Key: 4, Id: 6));
-        variable.Holes = [new Hole(new Doubt(55, "cut", state.Outages[0]), new Mark(70, 7), 70) { From = new Mark(40, 3) }];
+        variable.Holes =
+        [
+            new Hole(new Doubt(55, "cut", state.Outages[0]), new Mark(70, 7), 70) { From = new Mark(40, 3) },
+        ];
         Save();
         Change(variable, new Mark(80, 9));
         string durable = Save();
@@ -32,7 +38,10 @@ public sealed class JournalTests : IDisposable
 
         Variable again = loaded.WithHandle(3)!;
         Assert.Equal(("plant/T1", new Mark(80, 9), 9u), (again.Name, again.Last, again.Item!.Subscription.Next));
-        Assert.Equal((new Mark(40, 3), new Mark(70, 7), 1), (again.Holes[0].From, again.Holes[0].To, again.Holes[0].Doubt.Outage!.Holes));
+        Assert.Equal(
+            (new Mark(40, 3), new Mark(70, 7), 1),
+            (again.Holes[0].From, again.Holes[0].To, again.Holes[0].Doubt.Outage!.Holes)
+        );
         Assert.Equal(1, loaded.Holes);
     }
 
@@ -63,12 +72,19 @@ public sealed class JournalTests : IDisposable
 
         for (int round = 1; round <= 60; round++)
         {
-            Array.ForEach(variables, variable => Change(variable, new Mark(round, 1)));
+            foreach (Variable variable in variables)
+            {
+                Change(variable, new Mark(round, 1));
+            }
+
             checkpoint = Save();
         }
 
         Assert.InRange(new FileInfo(Assert.Single(Directory.GetFiles(folder.Path))).Length, 1, 30_000_000);
-        Assert.Equal([60L], Load(checkpoint, wasLost: false).Variables.Select(variable => variable.Last.Time).Distinct());
+        Assert.Equal(
+            [60L],
+            Load(checkpoint, wasLost: false).Variables.Select(variable => variable.Last.Time).Distinct()
+        );
     }
 
     [Fact]

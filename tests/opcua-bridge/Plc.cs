@@ -16,7 +16,9 @@ public enum PeerKind
     OpcFoundation,
 }
 
-/// <summary>A real OPC UA server behind a port forwarder that can fail. Our simulator runs under the sanitizers.</summary>
+/// <summary>
+/// A real OPC UA server behind a port forwarder that can fail. Our simulator runs under the sanitizers.
+/// </summary>
 public sealed class Plc : IAsyncDisposable
 {
     public const long PeriodMilliseconds = 100;
@@ -40,7 +42,7 @@ public sealed class Plc : IAsyncDisposable
         Link = new FaultyLink(port);
     }
 
-    public static string Sanitized { get; } = Path.Combine(Cli.Root, "artifacts/opcua-sanitized");
+    public static string Sanitized { get; } = Repository.PathOf("artifacts/opcua-sanitized");
 
     /// <summary>Two counters, and no history.</summary>
     public static Simulator Plain { get; } =
@@ -84,12 +86,17 @@ public sealed class Plc : IAsyncDisposable
         Kill();
         said.Clear();
         ProcessStartInfo start = await CommandAsync(extraNamespaces);
-        (start.RedirectStandardError, start.RedirectStandardOutput, start.RedirectStandardInput) = (true, true, true);
+        start.RedirectStandardError = true;
+        start.RedirectStandardOutput = true;
+        start.RedirectStandardInput = true;
         process = Process.Start(start)!;
         process.ErrorDataReceived += (_, line) => said.Enqueue(line.Data ?? "");
         process.BeginErrorReadLine();
         process.BeginOutputReadLine();
-        await Wait.UntilAsync(() => process.HasExited || said.Any(line => line.StartsWith("READY", StringComparison.Ordinal)), "the server is ready");
+        await Wait.UntilAsync(
+            () => process.HasExited || said.Any(line => line.StartsWith("READY", StringComparison.Ordinal)),
+            "the server is ready"
+        );
         Assert.False(process.HasExited, string.Join('\n', said));
     }
 
@@ -134,7 +141,7 @@ public sealed class Plc : IAsyncDisposable
 
     private async Task<ProcessStartInfo> CommandAsync(int extraNamespaces)
     {
-        string peers = Path.Combine(Cli.Root, "tests/opcua-bridge/peers");
+        string peers = Repository.PathOf("tests/opcua-bridge/peers");
         switch (kind)
         {
             case PeerKind.NodeOpcua:
@@ -152,7 +159,7 @@ public sealed class Plc : IAsyncDisposable
                 string python = Path.Combine(Bundles.FolderOf("asyncua"), "env/bin/python");
                 return new(python, ["-I", Path.Combine(peers, "python/server.py"), $"{port}", Folder]);
             case PeerKind.OpcFoundation:
-                string program = Path.Combine(Cli.Root, "artifacts/bin/SciTS.OpcUaPeer/release/SciTS.OpcUaPeer.dll");
+                string program = Repository.PathOf("artifacts/bin/SciTS.OpcUaPeer/release/SciTS.OpcUaPeer.dll");
                 return new("dotnet", [program, $"{port}", Folder]);
             default:
                 Simulator placed = simulator with

@@ -17,7 +17,8 @@ public sealed class Recording : IAsyncDisposable
 
     public Recording(RunningStore store, Plc plc, string keys = "browse: [Load]")
     {
-        (this.store, Plc) = (store, plc);
+        this.store = store;
+        Plc = plc;
         Oracle = new CounterOracle(async sql => await store.RowsAsync(sql), Name);
         Start(keys);
     }
@@ -40,12 +41,16 @@ public sealed class Recording : IAsyncDisposable
     public static string Entry(string name, string url, string keys)
     {
         string[] defaults = ["security: none", "publishing: 100ms", "timeout: 2s"];
-        IEnumerable<string> unsaid = defaults.Where(given => !keys.Contains(given.Split(' ')[0], StringComparison.Ordinal));
+        IEnumerable<string> unsaid = defaults.Where(given =>
+            !keys.Contains(given.Split(' ')[0], StringComparison.Ordinal)
+        );
         return $"{{ name: {name}, endpoint: '{url}', {string.Join(", ", unsaid.Append(keys))} }}";
     }
 
     public static IReadOnlyList<ServerSettings> Read(params string[] entries) =>
-        ServerSettings.ReadAll(YamlSettings.Parse($"opcua: [{string.Join(", ", entries)}]", "scits.yaml").Section("opcua")["opcua"]);
+        ServerSettings.ReadAll(
+            YamlSettings.Parse($"opcua: [{string.Join(", ", entries)}]", "scits.yaml").Section("opcua")["opcua"]
+        );
 
     public void Start(string keys = "browse: [Load]")
     {
@@ -55,7 +60,8 @@ public sealed class Recording : IAsyncDisposable
     }
 
     /// <param name="others">Whole entries for further servers.</param>
-    public void Change(string keys, params string[] others) => bridge.Apply(Read([Entry(Name, Plc.Url, keys), .. others]));
+    public void Change(string keys, params string[] others) =>
+        bridge.Apply(Read([Entry(Name, Plc.Url, keys), .. others]));
 
     public async Task StopAsync()
     {
@@ -64,18 +70,35 @@ public sealed class Recording : IAsyncDisposable
     }
 
     public Task UntilAsync(Func<ServerStatus, bool> condition, string what) =>
-        Wait.UntilAsync(() => running.IsFaulted ? throw running.Exception : condition(Status), () => $"{what}:\n{Status}\n{Log}");
+        Wait.UntilAsync(
+            () =>
+            {
+                if (running.IsFaulted)
+                {
+                    throw running.Exception;
+                }
 
-    public Task SaysAsync(string text) => UntilAsync(_ => Log.Contains(text, StringComparison.Ordinal), $"'{text}' is logged");
+                return condition(Status);
+            },
+            () => $"{what}:\n{Status}\n{Log}"
+        );
 
-    public Task FindsAsync(string text) => UntilAsync(_ => Findings.Contains(text, StringComparison.Ordinal), $"'{text}' is found");
+    public Task SaysAsync(string text) =>
+        UntilAsync(_ => Log.Contains(text, StringComparison.Ordinal), $"'{text}' is logged");
 
-    public Task IsDownAsync() => UntilAsync(status => status.State == ServerState.Disconnected, "the loss of the server is noticed");
+    public Task FindsAsync(string text) =>
+        UntilAsync(_ => Findings.Contains(text, StringComparison.Ordinal), $"'{text}' is found");
+
+    public Task IsDownAsync() =>
+        UntilAsync(status => status.State == ServerState.Disconnected, "the loss of the server is noticed");
 
     /// <summary>Until every variable has a value, and no interruption waits to be healed or marked.</summary>
     public async Task SettlesAsync()
     {
-        await UntilAsync(status => status is { IsConnected: true, VariablesAwaited: 0, IsCaughtUp: true }, "it has caught up");
+        await UntilAsync(
+            status => status is { IsConnected: true, VariablesAwaited: 0, IsCaughtUp: true },
+            "it has caught up"
+        );
         await IsStoredAsync();
     }
 
@@ -83,7 +106,8 @@ public sealed class Recording : IAsyncDisposable
     private Task IsStoredAsync()
     {
         string sql =
-            $"SELECT count() FROM readings WHERE startsWith(sensor, '{Name}/') HAVING count() >= {Status.Counts.Values - Status.Counts.ValuesRefused}";
+            "SELECT count() FROM readings WHERE startsWith(sensor, "
+            + $"'{Name}/') HAVING count() >= {Status.Counts.Values - Status.Counts.ValuesRefused}";
         return Wait.UntilAsync(async () => await store.RowsAsync(sql) is [_, ..], "what was counted is stored");
     }
 
@@ -99,7 +123,8 @@ public sealed class Recording : IAsyncDisposable
     public Task<List<string>> SamplesAsync(string below) =>
         store.RowsAsync(
             $"""
-            SELECT substring(sensor, {Name.Length + 2}), if(kind IN ('integer', 'text'), exact, toString(value)), hex(status)
+            SELECT substring(sensor, {Name.Length
+                + 2}), if(kind IN ('integer', 'text'), exact, toString(value)), hex(status)
             FROM readings WHERE startsWith(sensor, '{Name}/{below}') ORDER BY sensor, time, value
             """
         );

@@ -10,7 +10,13 @@ public sealed class SecurityTests(Peers peers) : IDisposable
     [Fact]
     public async Task What_the_server_does_not_offer_is_named_and_nothing_else_is_taken()
     {
-        await using Plc plc = await Plc.StartAsync(Plc.Plain with { IsSecureOnly = true, Login = ("shift", checker.PasswordFile) });
+        await using Plc plc = await Plc.StartAsync(
+            Plc.Plain with
+            {
+                IsSecureOnly = true,
+                Login = ("shift", checker.PasswordFile),
+            }
+        );
         await checker.TrustAsync(plc);
 
         Assert.Contains("does not offer none, but ", await checker.FailureAsync(plc, "security: none"));
@@ -22,7 +28,8 @@ public sealed class SecurityTests(Peers peers) : IDisposable
     {
         Plc plc = await peers.SharedAsync(PeerKind.Asyncua);
         await checker.TrustAsync(plc);
-        Task<string> TryAsync(string security, string login) => checker.SecurityAsync(plc, $"security: {security}, {login}");
+        Task<string> TryAsync(string security, string login) =>
+            checker.SecurityAsync(plc, $"security: {security}, {login}");
 
         try
         {
@@ -66,13 +73,22 @@ public sealed class SecurityTests(Peers peers) : IDisposable
     [Fact]
     public async Task Refused_logins_do_not_use_up_a_small_servers_sessions()
     {
-        await using Plc plc = await Plc.StartAsync(Plc.Plain with { IsSmallPlc = true, Login = ("shift", checker.PasswordFile) });
+        await using Plc plc = await Plc.StartAsync(
+            Plc.Plain with
+            {
+                IsSmallPlc = true,
+                Login = ("shift", checker.PasswordFile),
+            }
+        );
         await checker.TrustAsync(plc);
         string wrong = checker.Folder.Write("wrong", "geheim");
 
         for (int attempt = 0; attempt < 5; attempt++)
         {
-            Assert.Contains("refuses the login", await checker.FailureAsync(plc, $"user: shift, password_file: '{wrong}'"));
+            Assert.Contains(
+                "refuses the login",
+                await checker.FailureAsync(plc, $"user: shift, password_file: '{wrong}'")
+            );
         }
 
         Assert.Equal("none", await checker.SecurityAsync(plc, checker.ByPassword));
@@ -84,7 +100,9 @@ public sealed class SecurityTests(Peers peers) : IDisposable
         // Write, HistoryUpdate, Call, AddNodes, AddReferences, DeleteNodes and DeleteReferences.
         uint[] changing = [673, 700, 712, 488, 494, 500, 506];
 
-        Assert.All(changing, service => Assert.Equal(StatusCodes.BadServiceUnsupported, NativeClient.Send(0, service, [], 0, out _)));
+        Assert.All(changing, service =>
+            Assert.Equal(StatusCodes.BadServiceUnsupported, NativeClient.Send(0, service, [], 0, out _))
+        );
     }
 
     public void Dispose() => checker.Dispose();

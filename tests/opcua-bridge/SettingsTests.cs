@@ -14,7 +14,10 @@ public sealed class SettingsTests
     {
         ServerSettings server = Assert.Single(Read(Least));
 
-        Assert.Equal(("opc.tcp://plc.example:4840", SecurityMode.SignAndEncrypt), (server.Access.Url, server.Access.Mode));
+        Assert.Equal(
+            ("opc.tcp://plc.example:4840", SecurityMode.SignAndEncrypt),
+            (server.Access.Url, server.Access.Mode)
+        );
         Assert.Equal(new Capture(), Assert.Single(server.Selections).Capture);
     }
 
@@ -22,7 +25,9 @@ public sealed class SettingsTests
     public void A_group_inherits_what_it_does_not_say()
     {
         ServerSettings server = Read(
-            Least + "    sampling: 1s\n    poll: 5s\n    groups:\n      - include: ['*/T?']\n        deadband: 0.5 %\n        poll: off\n"
+            Least
+                + "    sampling: 1s\n    poll: 5s\n    groups:\n      - include: ['*/T?']\n        deadband: "
+                + "0.5 %\n        poll: off\n"
         )[0];
 
         Assert.Equal(

@@ -25,14 +25,19 @@ public sealed class StoreFaultTests(RealServers servers)
             "scits.yaml",
             $$"""
             store: { url: 'http://{{own.Server.Address.User}}@127.0.0.1:{{own.Link.Port}}', database: {{own.Database}}, password_file: password }
-            opcua: [{{Recording.Entry("plant", plc.Url, $"browse: [Load, {constants}], security: sign-and-encrypt, timeout: 10s")}}]
+            opcua: [{{Recording.Entry(
+                "plant",
+                plc.Url,
+                $"browse: [Load, {constants}], security: sign-and-encrypt, timeout: 10s"
+            )}}]
             """
         );
         await new SciTS.OpcUa.Commands.Trusting(folder["store"]).AddAsync(new(plc.Url), null, _ => true, default);
         var oracle = new CounterOracle(
             sql =>
                 own.RunAsync(
-                    $"SELECT arrayStringConcat([* APPLY toString], ' ') FROM ({sql.Replace("FROM ", "FROM DB.", StringComparison.Ordinal)})"
+                    "SELECT arrayStringConcat([* APPLY toString], "
+                        + $"' ') FROM ({sql.Replace("FROM ", "FROM DB.", StringComparison.Ordinal)})"
                 ),
             "plant"
         );
@@ -45,21 +50,33 @@ public sealed class StoreFaultTests(RealServers servers)
                 : run == 3 ? own.Link.Mend
                 : (Action?)null
             )?.Invoke();
-            using var serve = new Cli(folder, ["serve", "--data-dir", "store", "--listen", "127.0.0.1:0"], run == 3 ? sanitized : []);
+            using var serve = new CliProcess(
+                folder,
+                ["serve", "--data-dir", "store", "--listen", "127.0.0.1:0"],
+                run == 3 ? sanitized : []
+            );
             await serve.SaysAsync(run == 0 ? "plant: Recording" : "is healed");
-            await (run is 0 or 3 ? oracle.ReachesNowAsync(CounterOracle.First, () => serve.Errors) : CounterOracle.TicksPassAsync(run));
+            await (
+                run is 0 or 3
+                    ? oracle.ReachesNowAsync(CounterOracle.First, () => serve.Errors)
+                    : CounterOracle.TicksPassAsync(run)
+            );
             if (run == 3)
             {
                 // On a busy machine it may have been interrupted before.
                 int saidBefore = serve.Errors.Length;
-                Task SaysNextAsync(string pattern) => Wait.UntilAsync(() => Regex.IsMatch(serve.Errors[saidBefore..], pattern), () => serve.Errors);
+                Task SaysNextAsync(string pattern) =>
+                    Wait.UntilAsync(() => Regex.IsMatch(serve.Errors[saidBefore..], pattern), () => serve.Errors);
                 plc.Link.Cut();
                 await SaysNextAsync("Trying again");
                 plc.Link.Mend();
                 await SaysNextAsync("(?s)Trying again.*is healed");
 
                 // A stop waits only so long for ClickHouse, and leaves the rest in the spool.
-                await Wait.UntilAsync(async () => await own.RunAsync("SELECT cause FROM DB.gaps") is [], () => $"no gap is left:\n{serve.Errors}");
+                await Wait.UntilAsync(
+                    async () => await own.RunAsync("SELECT cause FROM DB.gaps") is [],
+                    () => $"no gap is left:\n{serve.Errors}"
+                );
                 serve.Id.Send(Signal.Terminate);
                 Assert.DoesNotContain("Sanitizer", (await serve.EndAsync()).Expect(0).Errors);
             }
@@ -68,7 +85,10 @@ public sealed class StoreFaultTests(RealServers servers)
         await oracle.AssertCompleteAsync();
         Assert.Equal(
             [$"{sensors} {sensors}"],
-            await own.RunAsync($"SELECT concat(count(), ' ', uniqExact(sensor)) FROM DB.readings WHERE sensor LIKE 'plant/{constants}/%'")
+            await own.RunAsync(
+                "SELECT concat(count(), ' ', uniqExact(sensor)) FROM DB.readings WHERE sensor LIKE "
+                    + $"'plant/{constants}/%'"
+            )
         );
     }
 
@@ -81,7 +101,12 @@ public sealed class StoreFaultTests(RealServers servers)
     )
     {
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
-        await using RunningStore store = await RunningStore.StartAsync(settings => own.Use(settings) with { SpoolBytes = 1_000_000 });
+        await using RunningStore store = await RunningStore.StartAsync(settings =>
+            own.Use(settings) with
+            {
+                SpoolBytes = 1_000_000,
+            }
+        );
         await using Plc plc = await Plc.StartAsync(server, Plc.WithHistory);
         await using var waiting = new Recording(store, plc, "browse: [Load], history: false");
         await using var healing = new Recording(store, plc, $"browse: [Load, {withHistory}], queue_size: 5");
@@ -102,7 +127,10 @@ public sealed class StoreFaultTests(RealServers servers)
         await Task.WhenAll(all.Select(recording => recording.FlowsAsync()));
 
         await waiting.Oracle.AssertCompleteAsync();
-        await Wait.UntilAsync(() => healing.Status is { Counts.ValuesHealed: > 0, IsCaughtUp: true }, "the history is read");
+        await Wait.UntilAsync(
+            () => healing.Status is { Counts.ValuesHealed: > 0, IsCaughtUp: true },
+            "the history is read"
+        );
         await healing.Oracle.AssertCompleteAsync(withHistory);
         await marking.Oracle.AssertMarkedAsync("overflowed");
         Assert.Equal(0, waiting.Status.Counts.Reconnects);

@@ -42,7 +42,10 @@ public sealed class ValueTests(Peers peers)
         ];
         Assert.Equal(expected.Select(sample => $"Types/{sample} 00"), await recording.SamplesAsync("Types"));
         Assert.Equal("K|Cold head, second stage|3.9|4.6|", await DescriptionAsync(recording, "Cryo/T1"));
-        Assert.Equal("|State of the supply|||0=Off, 1=Ramping, 2=On, 3=Tripped", await DescriptionAsync(recording, "HV/State"));
+        Assert.Equal(
+            "|State of the supply|||0=Off, 1=Ramping, 2=On, 3=Tripped",
+            await DescriptionAsync(recording, "HV/State")
+        );
         Assert.InRange(recording.Status.ClockSkewSeconds!.Value, -1, 1);
     }
 
@@ -72,14 +75,19 @@ public sealed class ValueTests(Peers peers)
     {
         await using var recording = new Recording(store, await peers.NodeAsync(), "browse: [Broken]");
 
-        await recording.FindsAsync("Broken/Opaque': stored as undecoded bytes. The server has no definition of the structure");
+        await recording.FindsAsync(
+            "Broken/Opaque': stored as undecoded bytes. The server has no definition of the structure"
+        );
         await recording.FindsAsync("Broken/Secret'");
         await recording.SettlesAsync();
 
         List<string> samples = await recording.SamplesAsync("Broken");
         Assert.Equal("Broken/Fine 2 00", samples[0]);
         Assert.EndsWith(" 80110000", samples[1]);
-        Assert.Contains("abc", System.Text.Encoding.Latin1.GetString(Convert.FromBase64String(samples[1].Split(' ')[1])));
+        Assert.Contains(
+            "abc",
+            System.Text.Encoding.Latin1.GetString(Convert.FromBase64String(samples[1].Split(' ')[1]))
+        );
     }
 
     [Theory]
@@ -92,7 +100,10 @@ public sealed class ValueTests(Peers peers)
         await recording.FlowsAsync();
 
         Assert.Equal(3, recording.Status.Variables);
-        Assert.Equal(capture != "poll: off", recording.Findings.Contains("cannot be read: BadDecodingError", StringComparison.Ordinal));
+        Assert.Equal(
+            capture != "poll: off",
+            recording.Findings.Contains("cannot be read: BadDecodingError", StringComparison.Ordinal)
+        );
     }
 
     [Fact]
@@ -109,7 +120,12 @@ public sealed class ValueTests(Peers peers)
         await recording.SettlesAsync();
 
         Assert.Equal(
-            ["Failing/Pair[0] 1 00", "Failing/Pair[0] nan 808B0000", "Failing/Pair[1] 2 00", "Failing/Pair[1] nan 808B0000"],
+            [
+                "Failing/Pair[0] 1 00",
+                "Failing/Pair[0] nan 808B0000",
+                "Failing/Pair[1] 2 00",
+                "Failing/Pair[1] nan 808B0000",
+            ],
             await recording.SamplesAsync("")
         );
     }
@@ -126,7 +142,8 @@ public sealed class ValueTests(Peers peers)
         await plc.TellAsync("step");
         await recording.UntilAsync(status => status.Counts.Values >= 15, "the second step is taken");
 
-        // After a reconnect with no subscription left, the server sends every value again. It may repeat its last message too.
+        // After a reconnect with no subscription left, the server sends every value again. It may repeat its last
+        // message too.
         await recording.StopAsync();
         recording.Start("browse: [Times, Changing], queue_size: 7");
         await recording.UntilAsync(status => status.Counts.ValuesRepeated >= 5, "the values have come again");
@@ -136,7 +153,10 @@ public sealed class ValueTests(Peers peers)
             ["Changing/Flaky 20 00", "Changing/Flaky nan 808C0000", "Changing/Flaky 20 40900000"],
             await recording.SamplesAsync("Changing/Flaky")
         );
-        Assert.Equal(["Changing/Shrinking[1] 2 00", "Changing/Shrinking[1] nan 809B0000"], await recording.SamplesAsync("Changing/Shrinking[1]"));
+        Assert.Equal(
+            ["Changing/Shrinking[1] 2 00", "Changing/Shrinking[1] nan 809B0000"],
+            await recording.SamplesAsync("Changing/Shrinking[1]")
+        );
         Assert.Equal(
             ["Absent [0,1,2] 0", "Frozen [0,1,2] 3", "Year1601 [0,1,2] 0"],
             await store.RowsAsync(
@@ -149,7 +169,8 @@ public sealed class ValueTests(Peers peers)
         Assert.Equal(
             ["6"],
             await store.RowsAsync(
-                $"SELECT max(value) FROM readings WHERE sensor = 'scits.opcua.times_from_server{{host=test,server={recording.Name}}}'"
+                $"SELECT max(value) FROM readings WHERE sensor = "
+                    + $"'scits.opcua.times_from_server{{host=test,server={recording.Name}}}'"
             )
         );
     }
@@ -161,14 +182,20 @@ public sealed class ValueTests(Peers peers)
         await using var recording = new Recording(
             store,
             plc,
-            "browse: [Load], groups: [{ include: ['*2'], deadband: 2.5 }, { browse: [Types/String], deadband: 1 }, { browse: [Cryo/T1], deadband: 50%, poll: 50ms }]"
+            "browse: [Load], groups: [{ include: ['*2'], deadband: 2.5 }, { browse: [Types/String], "
+                + "deadband: 1 }, { browse: [Cryo/T1], deadband: 50%, poll: 50ms }]"
         );
         await recording.FindsAsync("Types/String': every change is recorded, because the server refuses the deadband");
         await recording.FlowsAsync("Load/V000002");
         await recording.FlowsAsync("Load/V000002");
 
         await recording.Oracle.AssertCompleteAsync();
-        long[] ticks = [.. (await recording.SamplesAsync("Load/V000002")).Select(sample => long.Parse(sample.Split(' ')[1], provider: null))];
+        long[] ticks =
+        [
+            .. (await recording.SamplesAsync("Load/V000002")).Select(sample =>
+                long.Parse(sample.Split(' ')[1], provider: null)
+            ),
+        ];
         Assert.Equal([3L], ticks.Zip(ticks[1..], (earlier, later) => later - earlier).Distinct());
         Assert.Single(await recording.SamplesAsync("Cryo/T1"));
         Assert.Single(await recording.SamplesAsync("Types/String"));
@@ -177,6 +204,7 @@ public sealed class ValueTests(Peers peers)
     private static Task<string> DescriptionAsync(Recording recording, string path) =>
         recording.CatalogAsync(
             path,
-            "concatWithSeparator('|', unit, description, ifNull(toString(min), ''), ifNull(toString(max), ''), tags['states'])"
+            "concatWithSeparator('|', unit, description, ifNull(toString(min), ''), ifNull(toString(max), "
+                + "''), tags['states'])"
         );
 }

@@ -8,7 +8,9 @@ using SciTS.Local.Processes;
 
 namespace SciTS.Speed;
 
-/// <summary>The OPC UA bridge on the simulator's counters, whose values show in the store whether any is missing.</summary>
+/// <summary>
+/// The OPC UA bridge on the simulator's counters, whose values show in the store whether any is missing.
+/// </summary>
 internal static class BridgeRates
 {
     private const int Many = 100_000;
@@ -43,7 +45,12 @@ internal static class BridgeRates
                 "none",
                 wrong == 0 && stored > Many * 60L * Minutes
             );
-            yield return new("Cores for scits serve", $"{used.Bridge / used.Seconds:0.00} ({used})", "under 0.5", used.Bridge < used.Seconds / 2);
+            yield return new(
+                "Cores for scits serve",
+                $"{used.Bridge / used.Seconds:0.00} ({used})",
+                "under 0.5",
+                used.Bridge < used.Seconds / 2
+            );
             yield return new(
                 "Its memory after each minute, MB",
                 string.Join(", ", megabytes.Select(size => $"{size:0}")),
@@ -56,7 +63,8 @@ internal static class BridgeRates
         double ratio = ours / (seconds / values);
         yield return new(
             "CPU a value, over a node-opcua client's",
-            $"{ratio:0.00} ({ours * 1e6:0.00} against {seconds / values * 1e6:0.0} µs; it took {values / PeerSeconds:0} values/s)",
+            $"{ratio:0.00} ({ours * 1e6:0.00} against {seconds / values * 1e6:0.0} µs; "
+                + $"it took {values / PeerSeconds:0} values/s)",
             "at most 0.33",
             ratio <= 1.0 / 3
         );
@@ -75,7 +83,10 @@ internal static class BridgeRates
             Usage used = (await UseAsync(serve, plc)).Since(before);
 
             (_, long wrong) = await CheckAsync(serve, plc);
-            yield return new($"OPC UA at {Quick * 1000 / milliseconds} values/s", $"{wrong} lost or over 2 s late; {used}");
+            yield return new(
+                $"OPC UA at {Quick * 1000 / milliseconds} values/s",
+                $"{wrong} lost or over 2 s late; {used}"
+            );
             if (wrong > 0)
             {
                 break;
@@ -89,24 +100,44 @@ internal static class BridgeRates
 
     private static async Task<Serve> RecordAsync(Harness harness, Plc plc)
     {
-        Serve serve = await Serve.StartAsync(harness, settings: $"opcua: [{{ name: plc, endpoint: '{plc.Url}', security: none, browse: [Load] }}]");
+        Serve serve = await Serve.StartAsync(
+            harness,
+            settings: $"opcua: [{{ name: plc, endpoint: '{plc.Url}', security: none, browse: [Load] }}]"
+        );
         var waited = Stopwatch.StartNew();
         while (
             await StatusAsync(serve) is var status
-            && !(status?.GetProperty("variables").GetInt32() == plc.Counters && status?.GetProperty("variables_awaited").GetInt32() == 0)
+            && !(
+                status?.GetProperty("variables").GetInt32() == plc.Counters
+                && status?.GetProperty("variables_awaited").GetInt32() == 0
+            )
         )
         {
-            await Task.Delay(waited.Elapsed.TotalMinutes < 5 ? 200 : throw new TimeoutException($"The bridge does not start: {status}"));
+            await Task.Delay(
+                waited.Elapsed.TotalMinutes < 5
+                    ? 200
+                    : throw new TimeoutException($"The bridge does not start: {status}")
+            );
         }
 
-        await Console.Error.WriteLineAsync($"opcua: {plc.Counters} variables are recorded after {waited.Elapsed.TotalSeconds:0.0} s");
+        await Console.Error.WriteLineAsync(
+            $"opcua: {plc.Counters} variables are recorded after {waited.Elapsed.TotalSeconds:0.0} s"
+        );
         return serve;
     }
 
-    private static async Task<JsonElement?> StatusAsync(Serve serve) =>
-        (await serve.Client.SourcesAsync(CancellationToken.None))["opcua"].GetProperty("servers") is var servers && servers.GetArrayLength() > 0
-            ? servers[0]
-            : null;
+    private static async Task<JsonElement?> StatusAsync(Serve serve)
+    {
+        if (
+            (await serve.Client.SourcesAsync(CancellationToken.None))["opcua"].GetProperty("servers") is var servers
+            && servers.GetArrayLength() > 0
+        )
+        {
+            return servers[0];
+        }
+
+        return null;
+    }
 
     private static async Task<Usage> UseAsync(Serve serve, Plc plc) =>
         new(
@@ -144,7 +175,11 @@ internal static class BridgeRates
         return (
             await session.RowsAsync(
                 sql,
-                row => Enumerable.Range(0, row.FieldCount).Select(at => Convert.ToInt64(row.GetValue(at), CultureInfo.InvariantCulture)).ToArray(),
+                row =>
+                    Enumerable
+                        .Range(0, row.FieldCount)
+                        .Select(at => Convert.ToInt64(row.GetValue(at), CultureInfo.InvariantCulture))
+                        .ToArray(),
                 CancellationToken.None
             )
         )[0];
@@ -154,16 +189,25 @@ internal static class BridgeRates
     {
         await Console.Error.WriteLineAsync("opcua: the node-opcua client");
         await Bundles.FetchAsync(["nodeopcua"], CancellationToken.None);
-        string script = Path.Combine(Path.GetDirectoryName(harness.Launcher)!, "tests/opcua-bridge/peers/node/client.cjs");
+        string script = Path.Combine(
+            Path.GetDirectoryName(harness.Launcher)!,
+            "tests/opcua-bridge/peers/node/client.cjs"
+        );
         using Process peer = Process.Start(
-            new ProcessStartInfo("node", [script, plc.Url, Path.Combine(harness.Folder, "node"), $"{plc.Counters}", $"{PeerSeconds}"])
+            new ProcessStartInfo(
+                "node",
+                [script, plc.Url, Path.Combine(harness.Folder, "node"), $"{plc.Counters}", $"{PeerSeconds}"]
+            )
             {
                 RedirectStandardOutput = true,
                 Environment = { ["NODE_PATH"] = Path.Combine(Bundles.FolderOf("nodeopcua"), "node_modules") },
             }
         )!;
         string[] result = (await peer.StandardOutput.ReadToEndAsync()).Split("RESULT ")[1].Split([' ', '\n']);
-        return (double.Parse(result[0], CultureInfo.InvariantCulture), double.Parse(result[1], CultureInfo.InvariantCulture));
+        return (
+            double.Parse(result[0], CultureInfo.InvariantCulture),
+            double.Parse(result[1], CultureInfo.InvariantCulture)
+        );
     }
 
     /// <summary>The three processes' times are processor seconds.</summary>
@@ -179,7 +223,8 @@ internal static class BridgeRates
             );
 
         public override string ToString() =>
-            $"{Values / Seconds:0} values/s; cores: serve {Bridge / Seconds:0.00}, simulator {Simulator / Seconds:0.00}, ClickHouse {ClickHouse / Seconds:0.00}";
+            $"{Values / Seconds:0} values/s; cores: serve {Bridge / Seconds:0.00}, "
+            + $"simulator {Simulator / Seconds:0.00}, ClickHouse {ClickHouse / Seconds:0.00}";
     }
 
     private sealed record Plc(Process Process, string Url, int Counters, TimeSpan Period) : IDisposable
@@ -200,7 +245,10 @@ internal static class BridgeRates
                 Durations.Format(period),
             ];
             Process process = Process.Start(
-                new ProcessStartInfo(harness.Launcher, ["opcua", "simulate", .. arguments]) { RedirectStandardError = true }
+                new ProcessStartInfo(harness.Launcher, ["opcua", "simulate", .. arguments])
+                {
+                    RedirectStandardError = true,
+                }
             )!;
             while (await process.StandardError.ReadLineAsync() is { } line)
             {

@@ -14,9 +14,16 @@ internal static class Ceilings
         static async Task<double> SecondsAsync(string program)
         {
             var clock = Stopwatch.StartNew();
-            using Process process = Process.Start(new ProcessStartInfo(program, "--version") { RedirectStandardOutput = true })!;
+            using Process process = Process.Start(
+                new ProcessStartInfo(program, "--version") { RedirectStandardOutput = true }
+            )!;
             await process.WaitForExitAsync();
-            return process.ExitCode == 0 ? clock.Elapsed.TotalSeconds : throw new InvalidOperationException($"{program} failed.");
+            if (process.ExitCode != 0)
+            {
+                throw new InvalidOperationException($"{program} failed.");
+            }
+
+            return clock.Elapsed.TotalSeconds;
         }
 
         string direct = Path.Combine(Path.GetDirectoryName(harness.Launcher)!, "artifacts/bin/SciTS.Cli/release/scits");
@@ -26,7 +33,12 @@ internal static class Ceilings
             added.Add(await SecondsAsync(harness.Launcher) - await SecondsAsync(direct));
         }
 
-        yield return new("Time that the launcher adds", $"{Finding.Median(added):0.000} s", "under 0.2 s", Finding.Median(added) < 0.2);
+        yield return new(
+            "Time that the launcher adds",
+            $"{Finding.Median(added):0.000} s",
+            "under 0.2 s",
+            Finding.Median(added) < 0.2
+        );
     }
 
     public static async IAsyncEnumerable<Finding> NullTargetAsync(Harness harness)
@@ -36,18 +48,29 @@ internal static class Ceilings
             List<double> rates = [];
             while (rates.Count < 5)
             {
-                rates.Add((await harness.RunAsync(Scaling(clients, rows: 1_000_000_000), "null")).Measurements[0].RowsPerSecond!.Value / 1e6);
+                rates.Add(
+                    (await harness.RunAsync(Scaling(clients, rows: 1_000_000_000), "null"))
+                        .Measurements[0]
+                        .RowsPerSecond!
+                        .Value / 1e6
+                );
             }
 
-            yield return new($"null target, {clients} x 20,000", $"{Finding.Median(rates):0} M rows/s", "at least 50", Finding.Median(rates) >= 50);
+            yield return new(
+                $"null target, {clients} x 20,000",
+                $"{Finding.Median(rates):0} M rows/s",
+                "at least 50",
+                Finding.Median(rates) >= 50
+            );
         }
 
         // With the same number of batches, anything that is allocated for each row shows in the difference.
-        const int Batches = 20_000,
-            Small = 2000,
-            Large = 20_000;
-        _ = await AllocatedAsync(harness, Small, Batches);
-        (long small, long large) = (await AllocatedAsync(harness, Small, Batches), await AllocatedAsync(harness, Large, Batches));
+        const int Batches = 20_000;
+        const int Small = 2000;
+        const int Large = 20_000;
+        await AllocatedAsync(harness, Small, Batches);
+        long small = await AllocatedAsync(harness, Small, Batches);
+        long large = await AllocatedAsync(harness, Large, Batches);
         double perRow = (double)(large - small) / ((Large - Small) * Batches);
         yield return new(
             "null target, allocation",
@@ -62,12 +85,15 @@ internal static class Ceilings
         const string Queries = "queries: { q1: { window: 10m, sensors: 1..10 }, q4: { window: 24h, sensors: 1..10 } }";
         foreach (string target in TargetKind.DefaultNames.Append("null"))
         {
-            // Even the smaller load must fill every client's buffer. The null target never waits, so only as many run as there are threads.
+            // Even the smaller load must fill every client's buffer. The null target never waits, so only as many run
+            // as there are threads.
             (int clients, long rows) = target == "null" ? (2, 288_000_000) : (48, 2_880_000);
             async Task<double> PeakAsync(long count) =>
-                (await harness.RunAsync($"sensors: 10000\n{Scaling(clients, count)}\n{Queries}", target)).PeakBytes / 1e6;
+                (await harness.RunAsync($"sensors: 10000\n{Scaling(clients, count)}\n{Queries}", target)).PeakBytes
+                / 1e6;
 
-            (double small, double large) = (await PeakAsync(rows), await PeakAsync(10 * rows));
+            double small = await PeakAsync(rows);
+            double large = await PeakAsync(10 * rows);
             yield return new(
                 $"Peak memory, {target}, {clients} x 20,000",
                 $"{small:0} MB at {rows / 1e6} M rows, {large:0} MB at ten times that",
@@ -98,7 +124,7 @@ internal static class Ceilings
             new NoDisplay()
         );
         long before = GC.GetTotalAllocatedBytes(precise: true);
-        _ = await run.RunAsync(CancellationToken.None);
+        await run.RunAsync(CancellationToken.None);
         return GC.GetTotalAllocatedBytes(precise: true) - before;
     }
 

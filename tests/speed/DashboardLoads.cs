@@ -17,7 +17,10 @@ internal static class DashboardLoads
     public static async IAsyncEnumerable<Finding> MeasureAsync(Harness harness)
     {
         await new LocalServers().InstallAsync(["clickhouse"], CancellationToken.None);
-        await using Serve serve = await Serve.StartAsync(harness, kept: Environment.GetEnvironmentVariable("SCITS_SPEED_MONTH"));
+        await using Serve serve = await Serve.StartAsync(
+            harness,
+            kept: Environment.GetEnvironmentVariable("SCITS_SPEED_MONTH")
+        );
         (long start, long samples) = await new Month().FillAsync(serve.Client);
         await serve.FlushAsync();
         using (var engine = new ClickHouseSession(serve.EngineAddress))
@@ -34,13 +37,16 @@ internal static class DashboardLoads
             {
                 // Other ends each time, as on a screen that refreshes.
                 int end = Month.Seconds - (7 * runs.Count);
-                runs.Add((await TimeAsync(viewer, name, start, end - 3600, end), await TimeAsync(viewer, name, start, 1 + runs.Count, end)));
+                runs.Add(
+                    (
+                        await TimeAsync(viewer, name, start, end - 3600, end),
+                        await TimeAsync(viewer, name, start, 1 + runs.Count, end)
+                    )
+                );
             }
 
-            (double hour, double whole) = (
-                Finding.Median(runs.Skip(Warmup).Select(run => run.Hour)),
-                Finding.Median(runs.Skip(Warmup).Select(run => run.Whole))
-            );
+            double hour = Finding.Median(runs.Skip(Warmup).Select(run => run.Hour));
+            double whole = Finding.Median(runs.Skip(Warmup).Select(run => run.Whole));
             yield return new(
                 $"{name}: 30 days over the last hour",
                 $"{whole / hour:0.00} ({whole:0} against {hour:0} ms)",
@@ -56,18 +62,30 @@ internal static class DashboardLoads
     {
         long origin = start / Timestamps.NanosecondsPerMillisecond;
         var clock = Stopwatch.StartNew();
-        ILookup<string, JsonArray> panels = await viewer.LoadAsync(name, origin + (1000L * from), origin + (1000L * to));
+        ILookup<string, JsonArray> panels = await viewer.LoadAsync(
+            name,
+            origin + (1000L * from),
+            origin + (1000L * to)
+        );
         double elapsed = clock.Elapsed.TotalMilliseconds;
 
         bool isRight = name switch
         {
             "sensors" => Numbers(panels["Q3 · Aggregate"].Single(), "count")[0] == to - from,
-            "platform" => Numbers(panels["Ingest"].Single(), "stored") is { Length: > 300 } rates && rates.All(rate => rate == 100),
+            "platform" => Numbers(panels["Ingest"].Single(), "stored") is { Length: > 300 } rates
+                && rates.All(rate => rate == 100),
             _ => Numbers(panels["Packets lost, by place"].Single(), "wire").Sum() == Month.LostIn(from, to),
         };
         IEnumerable<JsonArray> plots = panels["${plotted:text}"];
-        return isRight && plots.Any() == (name is "overview" or "sensors") && plots.All(plot => Numbers(plot, "mean").Length > 700)
-            ? elapsed
-            : throw new InvalidOperationException($"The {name} dashboard is wrong for the seconds {from} to {to}.");
+        if (
+            isRight
+            && plots.Any() == (name is "overview" or "sensors")
+            && plots.All(plot => Numbers(plot, "mean").Length > 700)
+        )
+        {
+            return elapsed;
+        }
+
+        throw new InvalidOperationException($"The {name} dashboard is wrong for the seconds {from} to {to}.");
     }
 }

@@ -15,7 +15,7 @@ internal static class DemoStart
     public static async IAsyncEnumerable<Finding> MeasureAsync(Harness harness)
     {
         // The first installs what is missing.
-        _ = await TimeAsync(harness);
+        await TimeAsync(harness);
         List<(double Live, double Day)> runs = [];
         while (runs.Count < Runs)
         {
@@ -23,7 +23,12 @@ internal static class DemoStart
         }
 
         double slowest = runs.Max(run => run.Live);
-        yield return new($"The demo shows live data, the slowest of {Runs} starts", $"{slowest:0.0} s", "within 15 s", slowest <= 15);
+        yield return new(
+            $"The demo shows live data, the slowest of {Runs} starts",
+            $"{slowest:0.0} s",
+            "within 15 s",
+            slowest <= 15
+        );
         yield return new("Its whole day is there", $"{runs.Max(run => run.Day):0.0} s");
     }
 
@@ -31,16 +36,20 @@ internal static class DemoStart
     {
         var clock = Stopwatch.StartNew();
         using Process demo = Process.Start(
-            new ProcessStartInfo(harness.Launcher, ["demo", "--listen", "127.0.0.1:0"]) { RedirectStandardOutput = true }
+            new ProcessStartInfo(harness.Launcher, ["demo", "--listen", "127.0.0.1:0"])
+            {
+                RedirectStandardOutput = true,
+            }
         )!;
         try
         {
             string[] line;
             do
             {
-                line = (await demo.StandardOutput.ReadLineAsync() ?? throw new InvalidOperationException("The demo did not start.")).Split(
-                    "The demo is at "
-                );
+                line = (
+                    await demo.StandardOutput.ReadLineAsync()
+                    ?? throw new InvalidOperationException("The demo did not start.")
+                ).Split("The demo is at ");
             } while (line.Length < 2);
 
             using HttpClient http = HttpClients.For(new ServerAddress { Endpoint = new Uri(line[1]) });
@@ -49,7 +58,9 @@ internal static class DemoStart
             {
                 while (!shows(await viewer.LoadAsync("overview", from, NowMs())))
                 {
-                    await Task.Delay(clock.Elapsed.TotalMinutes < 5 ? 500 : throw new TimeoutException("The demo shows no data."));
+                    await Task.Delay(
+                        clock.Elapsed.TotalMinutes < 5 ? 500 : throw new TimeoutException("The demo shows no data.")
+                    );
                 }
 
                 return clock.Elapsed.TotalSeconds;
@@ -60,7 +71,10 @@ internal static class DemoStart
                 && Numbers(panels["Packets lost, by place"].Single(), "nic").Length > 0;
 
             // Only samples from after it printed its address count, and only the real agent reports the place 'nic'.
-            return (await UntilAsync(NowMs() - 1, panels => Plots(panels, 1)), await UntilAsync(NowMs() - 86_400_000, panels => Plots(panels, 717)));
+            return (
+                await UntilAsync(NowMs() - 1, panels => Plots(panels, 1)),
+                await UntilAsync(NowMs() - 86_400_000, panels => Plots(panels, 717))
+            );
         }
         finally
         {

@@ -18,18 +18,34 @@ internal sealed class Harness(string launcher) : IDisposable
     public string Launcher { get; } = launcher;
 
     /// <summary>Beside the benchmark's own data, because /tmp may be in memory.</summary>
-    public string Folder { get; } = Directory.CreateDirectory(UserFolders.Data($"speed-{Environment.ProcessId}")).FullName;
+    public string Folder { get; } =
+        Directory.CreateDirectory(UserFolders.Data($"speed-{Environment.ProcessId}")).FullName;
 
-    public static int Rounds(int usual) => int.Parse(Environment.GetEnvironmentVariable("ROUNDS") ?? $"{usual}", CultureInfo.InvariantCulture);
+    public static int Rounds(int usual) =>
+        int.Parse(Environment.GetEnvironmentVariable("ROUNDS") ?? $"{usual}", CultureInfo.InvariantCulture);
 
     /// <param name="address">Null lets the command start the server.</param>
-    public async Task<(List<Measurement> Measurements, long PeakBytes)> RunAsync(string workload, string target, ServerAddress? address = null)
+    public async Task<(List<Measurement> Measurements, long PeakBytes)> RunAsync(
+        string workload,
+        string target,
+        ServerAddress? address = null
+    )
     {
         string results = Path.Combine(Folder, $"run-{++runs}");
         await File.WriteAllTextAsync($"{results}.yaml", workload);
         var start = new ProcessStartInfo(
             Launcher,
-            ["bench", "run", $"{results}.yaml", "--out", results, "--data-dir", Folder, "--target", address is null ? target : $"{target}={address}"]
+            [
+                "bench",
+                "run",
+                $"{results}.yaml",
+                "--out",
+                results,
+                "--data-dir",
+                Folder,
+                "--target",
+                address is null ? target : $"{target}={address}",
+            ]
         )
         {
             RedirectStandardOutput = true,
@@ -37,21 +53,34 @@ internal sealed class Harness(string launcher) : IDisposable
             Environment = { [$"SCITS_{target.ToUpperInvariant()}_PASSWORD"] = address?.Password },
         };
         using Process process = Process.Start(start)!;
-        Task<string[]> output = Task.WhenAll(process.StandardOutput.ReadToEndAsync(), process.StandardError.ReadToEndAsync());
+        Task<string[]> output = Task.WhenAll(
+            process.StandardOutput.ReadToEndAsync(),
+            process.StandardError.ReadToEndAsync()
+        );
         long peak = 0;
-        for (Task exit = process.WaitForExitAsync(); !exit.IsCompleted; await Task.WhenAny(exit, Task.Delay(MemoryPoll)))
+        for (
+            Task exit = process.WaitForExitAsync();
+            !exit.IsCompleted;
+            await Task.WhenAny(exit, Task.Delay(MemoryPoll))
+        )
         {
             peak = Math.Max(peak, PeakResidentBytes(process.Id));
         }
 
-        return process.ExitCode == 0
-            ? (
-                JsonSerializer
-                    .Deserialize<RunResults>(await File.ReadAllTextAsync(Path.Combine(results, ResultFolder.Json)), ResultFolder.JsonOptions)!
-                    .Measurements,
-                peak
-            )
-            : throw new InvalidOperationException(string.Concat(await output));
+        if (process.ExitCode != 0)
+        {
+            throw new InvalidOperationException(string.Concat(await output));
+        }
+
+        return (
+            JsonSerializer
+                .Deserialize<RunResults>(
+                    await File.ReadAllTextAsync(Path.Combine(results, ResultFolder.Json)),
+                    ResultFolder.JsonOptions
+                )!
+                .Measurements,
+            peak
+        );
     }
 
     /// <summary>A new server, on an empty folder.</summary>
@@ -71,8 +100,14 @@ internal sealed class Harness(string launcher) : IDisposable
     {
         try
         {
-            string? line = File.ReadLines($"/proc/{process}/status").FirstOrDefault(row => row.StartsWith("VmHWM:", StringComparison.Ordinal));
-            return line is null ? 0 : 1024 * long.Parse(line["VmHWM:".Length..^"kB".Length], CultureInfo.InvariantCulture);
+            string? line = File.ReadLines($"/proc/{process}/status")
+                .FirstOrDefault(row => row.StartsWith("VmHWM:", StringComparison.Ordinal));
+            if (line is null)
+            {
+                return 0;
+            }
+
+            return 1024 * long.Parse(line["VmHWM:".Length..^"kB".Length], CultureInfo.InvariantCulture);
         }
         catch (IOException)
         {

@@ -9,7 +9,8 @@ internal static class MixedCeilings
 {
     public static async IAsyncEnumerable<Finding> LatenessAsync(Harness harness)
     {
-        const string Workload = "mixed: { sensors: 10000, rate: 10Hz, duration: 10s, baseline: 0, batches_per_second: 10000 }";
+        const string Workload =
+            "mixed: { sensors: 10000, rate: 10Hz, duration: 10s, baseline: 0, batches_per_second: 10000 }";
         List<LatencySummary> rounds = [];
         while (rounds.Count < 3)
         {
@@ -19,7 +20,9 @@ internal static class MixedCeilings
         double worst = rounds.Max(round => round.P99);
         yield return new(
             "Scheduler's lateness at p99, null target, 10,000 batches/s",
-            $"{worst:0.000} ms in the worst round (median {Finding.Median(rounds.Select(round => round.Median)):0.000}, longest {rounds.Max(round => round.Max):0.0})",
+            $"{worst:0.000} ms in the worst round (median "
+                + $"{Finding.Median(rounds.Select(round => round.Median)):0.000}, "
+                + $"longest {rounds.Max(round => round.Max):0.0})",
             "under 1 ms",
             worst < 1
         );
@@ -27,7 +30,10 @@ internal static class MixedCeilings
 
     public static async IAsyncEnumerable<Finding> MemoryAsync(Harness harness)
     {
-        double minutes = double.Parse(Environment.GetEnvironmentVariable("MINUTES") ?? "60", CultureInfo.InvariantCulture);
+        double minutes = double.Parse(
+            Environment.GetEnvironmentVariable("MINUTES") ?? "60",
+            CultureInfo.InvariantCulture
+        );
         async Task<double> PeakAsync(double length)
         {
             string workload = WorkloadFiles
@@ -37,7 +43,8 @@ internal static class MixedCeilings
             return (await harness.RunAsync(workload, "influxdb")).PeakBytes / 1e6;
         }
 
-        (double brief, double whole) = (await PeakAsync(minutes / 10), await PeakAsync(minutes));
+        double brief = await PeakAsync(minutes / 10);
+        double whole = await PeakAsync(minutes);
         yield return new(
             "Peak memory, katrin's 10,000 sensors on InfluxDB",
             $"{brief:0} MB for {minutes / 10} min, {whole:0} MB for {minutes} min",

@@ -4,8 +4,8 @@ using SciTS.Core.Recording;
 namespace SciTS.Speed;
 
 /// <summary>
-/// Thirty days of an experiment: 12 plotted sensors and a DAQ agent at 1 Hz, the platform and a host every 5 s, and slow sensors
-/// that bring the catalog to 100,000. The agent restarts once a day, and loses packets every ten minutes.
+/// Thirty days of an experiment: 12 plotted sensors and a DAQ agent at 1 Hz, the platform and a host every 5 s, and
+/// slow sensors that bring the catalog to 100,000. The agent restarts once a day, and loses packets every ten minutes.
 /// </summary>
 internal sealed class Month
 {
@@ -32,7 +32,9 @@ internal sealed class Month
                 Max = 50,
                 Tags = new Dictionary<string, string> { ["overview"] = "yes" },
             };
-            fast.Add((sensor, 1, second => Math.Round(level + Math.Sin(second / 30_000.0) + (0.01 * random.NextDouble()), 3)));
+            fast.Add(
+                (sensor, 1, second => Math.Round(level + Math.Sin(second / 30_000.0) + (0.01 * random.NextDouble()), 3))
+            );
         }
 
         const string Agent = "host=daq1,interface=eth0";
@@ -45,16 +47,36 @@ internal sealed class Month
         Array.ForEach(["nic", "filter", "socket", "checksum", "function", "disk"], place =>
             Add("daq.loss", $"{Agent},place={place}", 1, _ => 0, "packets")
         );
-        Array.ForEach(["a", "b"], stream => Add("daq.stream", $"{Agent},stream={stream}", 1, second => OfRun(second) / 1200, "lost"));
-        Add("daq.queue", $"{Agent},queue=0", 1, Noise, "ring_fill load dispatch_p50_ns dispatch_p99_ns dispatch_max_ns");
+        Array.ForEach(["a", "b"], stream =>
+            Add("daq.stream", $"{Agent},stream={stream}", 1, second => OfRun(second) / 1200, "lost")
+        );
+        Add(
+            "daq.queue",
+            $"{Agent},queue=0",
+            1,
+            Noise,
+            "ring_fill load dispatch_p50_ns dispatch_p99_ns dispatch_max_ns"
+        );
         Add("daq.queue", $"{Agent},queue=0", 1, Noise, "processing_p50_ns processing_p99_ns processing_max_ns");
         Add("scits", "host=month", 5, second => 100.0 * second, "samples_accepted samples_stored");
         Add("scits", "host=month", 5, Noise, "spool_unsent_samples spool_oldest_unsent_seconds clickhouse_up");
-        Add("scits", "host=month", 5, _ => 0, "clickhouse_failures engine_restarts blocks_set_aside spool_damaged_places");
+        Add(
+            "scits",
+            "host=month",
+            5,
+            _ => 0,
+            "clickhouse_failures engine_restarts blocks_set_aside spool_damaged_places"
+        );
         Add("scits", "cause=busy,host=month", 5, second => second / 9000, "requests_refused");
         Add("scits.opcua", "host=month,server=plant", 5, second => 12.0 * second, "values");
         Add("scits.opcua", "host=month,server=plant", 5, second => second / Day, "reconnects messages_lost overflows");
-        Add("glances", "hostname=daq1", 5, Noise, "cpu.total mem.percent fs.percent network.bytes_recv_rate_per_sec diskio.read_bytes_rate_per_sec");
+        Add(
+            "glances",
+            "hostname=daq1",
+            5,
+            Noise,
+            "cpu.total mem.percent fs.percent network.bytes_recv_rate_per_sec diskio.read_bytes_rate_per_sec"
+        );
     }
 
     /// <summary>What the agent loses in the seconds [from, to) of the month.</summary>
@@ -70,7 +92,9 @@ internal sealed class Month
             return (long.Parse(begun, null), long.Parse(count, null));
         }
 
-        long start = Timestamps.BucketStart(Timestamps.Now, TimeSpan.FromSeconds(1)) - (Seconds * Timestamps.NanosecondsPerSecond);
+        long start =
+            Timestamps.BucketStart(Timestamps.Now, TimeSpan.FromSeconds(1))
+            - (Seconds * Timestamps.NanosecondsPerSecond);
         var delivery = new Delivery(BatchRows + 1000);
         ulong[] ids = [.. fast.Select(one => delivery.Announce(one.Sensor))];
         ulong[] slow =
@@ -108,7 +132,8 @@ internal sealed class Month
             if (delivery.Samples.Count >= BatchRows || second == Seconds - 1)
             {
                 sent += delivery.Samples.Count;
-                delivery.Checkpoint = second == Seconds - 1 ? new Checkpoint(Source, Previous: null, $"{start} {sent}") : null;
+                delivery.Checkpoint =
+                    second == Seconds - 1 ? new Checkpoint(Source, Previous: null, $"{start} {sent}") : null;
                 await sink.WriteAsync(delivery, CancellationToken.None);
                 delivery.Clear();
             }
@@ -125,5 +150,7 @@ internal sealed class Month
     private static int OfRun(int second) => (second + 1234) % Day;
 
     private void Add(string measurement, string tags, int period, Func<int, double> value, string fields) =>
-        fast.AddRange(fields.Split(' ').Select(field => (new SensorChange($"{measurement}.{field}{{{tags}}}"), period, value)));
+        fast.AddRange(
+            fields.Split(' ').Select(field => (new SensorChange($"{measurement}.{field}{{{tags}}}"), period, value))
+        );
 }

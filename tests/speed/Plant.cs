@@ -4,8 +4,9 @@ using SciTS.Core.Recording;
 namespace SciTS.Speed;
 
 /// <summary>
-/// Made-up slow-control signals. Of ten sensors, three drift with noise at three decimals, three are 16-bit conversions scaled in
-/// single precision, one is a set point, one a counter, and two are flags. A third of all have up to 20 ms of jitter in their times.
+/// Made-up slow-control signals. Of ten sensors, three drift with noise at three decimals, three are 16-bit conversions
+/// scaled in single precision, one is a set point, one a counter, and two are flags. A third of all have up to 20 ms of
+/// jitter in their times.
 /// </summary>
 internal sealed class Plant(int sensors, TimeSpan period, TimeSpan span)
 {
@@ -55,7 +56,9 @@ internal sealed class Plant(int sensors, TimeSpan period, TimeSpan span)
             {
                 < 3 => Math.Round(27 + (sensor % 250) + Math.Sin((seconds / 3000) + sensor) + (0.004 * Noise()), 3),
                 < 6 => (float)(
-                    Math.Round(((5 + Math.Sin((seconds / 2000) + sensor)) * 3276.8) + (2 * Noise())) / 3276.8 * (1 + (sensor % 100 / 7.0))
+                    Math.Round(((5 + Math.Sin((seconds / 2000) + sensor)) * 3276.8) + (2 * Noise()))
+                    / 3276.8
+                    * (1 + (sensor % 100 / 7.0))
                 ),
                 6 => 10 * Math.Floor((seconds / 5000) + (0.37 * sensor)),
                 7 => (100 * seconds) + random.Next(50),

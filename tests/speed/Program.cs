@@ -34,7 +34,8 @@ foreach (string part in parts)
     await foreach (Finding finding in all[part](harness))
     {
         Console.WriteLine(
-            $"| {finding.What} | {finding.Measured} | {finding.Target} | {(finding.Target.Length == 0 ? "" : finding.Met ? "yes" : "NO")} |"
+            $"| {finding.What} | {finding.Measured} | {finding.Target} | "
+                + $"{(finding.Target.Length == 0 ? "" : finding.Met ? "yes" : "NO")} |"
         );
         allMet &= finding.Met;
     }

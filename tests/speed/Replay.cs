@@ -26,7 +26,11 @@ internal sealed class Replay(string target, Dataset data, int batchSize)
         List<(Func<byte[], Task> Send, IDisposable Connection)> senders = [];
         while (senders.Count < clients)
         {
-            senders.Add(target is "clickhouse" or "influxdb" ? await HttpAsync(address, database) : await CopyAsync(address, database));
+            senders.Add(
+                target is "clickhouse" or "influxdb"
+                    ? await HttpAsync(address, database)
+                    : await CopyAsync(address, database)
+            );
         }
 
         int taken = -1;
@@ -35,7 +39,7 @@ internal sealed class Replay(string target, Dataset data, int batchSize)
             senders.Select(sender =>
                 Task.Run(async () =>
                 {
-                    for (int batch; (batch = Interlocked.Increment(ref taken)) < batches.Length;)
+                    for (int batch; (batch = Interlocked.Increment(ref taken)) < batches.Length; )
                     {
                         await sender.Send(batches[batch]);
                     }
@@ -43,7 +47,11 @@ internal sealed class Replay(string target, Dataset data, int batchSize)
             )
         );
         double rate = data.Rows / clock.Elapsed.TotalSeconds;
-        senders.ForEach(sender => sender.Connection.Dispose());
+        foreach ((Func<byte[], Task> Send, IDisposable Connection) sender in senders)
+        {
+            sender.Connection.Dispose();
+        }
+
         return rate;
     }
 
@@ -68,13 +76,16 @@ internal sealed class Replay(string target, Dataset data, int batchSize)
                 Column("value", "Float64", row => output.Write(data.ValueOf(row)));
                 break;
             case "influxdb":
-                Array.ForEach(rows, row =>
+                foreach (int row in rows)
+                {
                     output.Write(
                         Encoding.ASCII.GetBytes(
-                            $"sensor_data,sensor_id={row % data.Sensors} value={data.ValueOf(row)} {data.TimeOf(row) / 1_000_000}\n"
+                            $"sensor_data,sensor_id={row % data.Sensors} value={data.ValueOf(row)} "
+                                + $"{data.TimeOf(row) / 1_000_000}\n"
                         )
-                    )
-                );
+                    );
+                }
+
                 break;
             default:
                 output.Write(Encoding.Latin1.GetBytes("PGCOPY\n\u00FF\r\n\0\0\0\0\0\0\0\0\0"));
@@ -83,7 +94,11 @@ internal sealed class Replay(string target, Dataset data, int batchSize)
                     output.Write(IPAddress.HostToNetworkOrder((short)3));
                     foreach (
                         long field in (long[])
-                            [(data.TimeOf(row) / 1000) - 946_684_800_000_000, row % data.Sensors, BitConverter.DoubleToInt64Bits(data.ValueOf(row))]
+                            [
+                                (data.TimeOf(row) / 1000) - 946_684_800_000_000,
+                                row % data.Sensors,
+                                BitConverter.DoubleToInt64Bits(data.ValueOf(row)),
+                            ]
                     )
                     {
                         output.Write(IPAddress.HostToNetworkOrder(8));
@@ -101,21 +116,29 @@ internal sealed class Replay(string target, Dataset data, int batchSize)
     private async Task<(Func<byte[], Task>, IDisposable)> HttpAsync(ServerAddress server, string database)
     {
         HttpClient http = HttpClients.For(server);
-        _ = await http.GetStringAsync("ping");
+        await http.GetStringAsync("ping");
         string path =
-            target == "influxdb" ? $"write?db={database}&precision=ms" : $"?async_insert=0&query=INSERT+INTO+{database}.sensor_data+FORMAT+Native";
-        return (async body => (await http.PostAsync(path, new ByteArrayContent(body))).EnsureSuccessStatusCode().Dispose(), http);
+            target == "influxdb"
+                ? $"write?db={database}&precision=ms"
+                : $"?async_insert=0&query=INSERT+INTO+{database}.sensor_data+FORMAT+Native";
+        return (
+            async body => (await http.PostAsync(path, new ByteArrayContent(body))).EnsureSuccessStatusCode().Dispose(),
+            http
+        );
     }
 
     private static async Task<(Func<byte[], Task>, IDisposable)> CopyAsync(ServerAddress address, string database)
     {
         var connection = new NpgsqlConnection(
-            $"Host={address.Endpoint.Host};Port={address.Endpoint.Port};Database={database};Username={address.User};Password={address.Password};Pooling=false;GSS Encryption Mode=Disable"
+            $"Host={address.Endpoint.Host};Port={address.Endpoint.Port};Database={database};Username={address.User};Password={address.Password};Pooling=false;GSS "
+                + "Encryption Mode=Disable"
         );
         await connection.OpenAsync();
         async Task SendAsync(byte[] body)
         {
-            await using NpgsqlRawCopyStream copy = await connection.BeginRawBinaryCopyAsync("COPY sensor_data FROM STDIN (FORMAT binary)");
+            await using NpgsqlRawCopyStream copy = await connection.BeginRawBinaryCopyAsync(
+                "COPY sensor_data FROM STDIN (FORMAT binary)"
+            );
             await copy.WriteAsync(body);
         }
 

@@ -21,33 +21,39 @@ internal static class ReplayRatios
         {
             await using IManagedServer server = await harness.StartAsync(name);
             using ITarget target = TargetKind.Named(name).Open(server.Address, false);
-            _ = await target.DescribeAsync(CancellationToken.None);
+            await target.DescribeAsync(CancellationToken.None);
 
             // About five seconds of each.
             string workload =
-                $"scaling: {{ clients: {Clients}, batch_size: {BatchSize}, rows: {name switch { "clickhouse" => 20e6, "influxdb" => 2e6, _ => 4e6 }} }}";
+                $"scaling: {{ clients: {Clients}, batch_size: {BatchSize}, rows: "
+                + $"{name switch { "clickhouse" => 20e6, "influxdb" => 2e6, _ => 4e6 }} }}";
             Dataset data = WorkloadFiles.Parse(workload, "speed", new WorkloadOptions()).Loads[0].Data;
             var replay = new Replay(name, data, BatchSize);
-            _ = await ReplayAsync(replay, server, target, data, check: true);
+            await ReplayAsync(replay, server, target, data, check: true);
 
             List<(double Harness, double Replay)> rounds = [];
             List<double> busy = [];
             while (rounds.Count < wanted)
             {
-                // They take turns at going first, so that a drift of the machine favours neither. Reading all rows back leaves the
-                // server a larger heap; with the harness first, both loads of a round follow such a scan, or neither does.
+                // They take turns at going first, so that a drift of the machine favours neither. Reading all rows back
+                // leaves the server a larger heap; with the harness first, both loads of a round follow such a scan, or
+                // neither does.
                 double? before = rounds.Count % 2 == 1 ? await ReplayAsync(replay, server, target, data) : null;
                 Measurement load = (await harness.RunAsync(workload, name, server.Address)).Measurements[0];
                 double own = load.RowsPerSecond!.Value;
                 busy.Add(load.ClientBusyPercent!.Value);
                 rounds.Add((own, before ?? await ReplayAsync(replay, server, target, data)));
-                await Console.Error.WriteLineAsync($"{name}, round {rounds.Count}: harness {own:N0} rows/s, replay {rounds[^1].Replay:N0}");
+                await Console.Error.WriteLineAsync(
+                    $"{name}, round {rounds.Count}: harness {own:N0} rows/s, replay {rounds[^1].Replay:N0}"
+                );
             }
 
             double[] ratios = [.. rounds.Select(round => round.Harness / round.Replay)];
             yield return new(
                 $"Harness / replay, {name}",
-                $"{Finding.Median(ratios):0.00} (rounds {ratios.Min():0.00} to {ratios.Max():0.00}; replay {Finding.Median(rounds.Select(round => round.Replay)) / 1e6:0.00} M rows/s; client busy {Finding.Median(busy):0.0}%)",
+                $"{Finding.Median(ratios):0.00} (rounds {ratios.Min():0.00} to {ratios.Max():0.00}; "
+                    + $"replay {Finding.Median(rounds.Select(round => round.Replay)) / 1e6:0.00} M rows/s; "
+                    + $"client busy {Finding.Median(busy):0.0}%)",
                 $"at least {Target}",
                 Finding.Median(ratios) >= Target
             );
@@ -55,7 +61,13 @@ internal static class ReplayRatios
     }
 
     /// <param name="check">Whether to prove that the replay stores the same rows as the harness.</param>
-    private static async Task<double> ReplayAsync(Replay replay, IManagedServer server, ITarget target, Dataset data, bool check = false)
+    private static async Task<double> ReplayAsync(
+        Replay replay,
+        IManagedServer server,
+        ITarget target,
+        Dataset data,
+        bool check = false
+    )
     {
         string database = DatabaseNames.NewScratch();
         await target.CreateAsync(database, CancellationToken.None);

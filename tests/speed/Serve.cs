@@ -19,7 +19,8 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
 
     public StoreClient Client { get; } = new(address, token: null);
 
-    public ServerAddress EngineAddress => new LocalServers().Create("clickhouse", Path.Combine(folder, "data/clickhouse")).Address;
+    public ServerAddress EngineAddress =>
+        new LocalServers().Create("clickhouse", Path.Combine(folder, "data/clickhouse")).Address;
 
     public double PeakMegabytes => Harness.PeakResidentBytes(Process.Id) / 1e6;
 
@@ -27,11 +28,21 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
 
     /// <param name="clickHouse">Null for the embedded engine.</param>
     /// <param name="kept">A folder to use instead, and to leave.</param>
-    public static async Task<Serve> StartAsync(Harness harness, ServerAddress? clickHouse = null, string? kept = null, string settings = "")
+    public static async Task<Serve> StartAsync(
+        Harness harness,
+        ServerAddress? clickHouse = null,
+        string? kept = null,
+        string settings = ""
+    )
     {
         await Bundles.FetchAsync(["chdb"], CancellationToken.None);
-        string folder = Directory.CreateDirectory(kept ?? Path.Combine(harness.Folder, $"serve-{Guid.NewGuid():N}")).FullName;
-        await File.WriteAllTextAsync(Path.Combine(folder, "scits.yaml"), clickHouse is null ? settings : $"store: {{ url: '{clickHouse}' }}\n{settings}");
+        string folder = Directory
+            .CreateDirectory(kept ?? Path.Combine(harness.Folder, $"serve-{Guid.NewGuid():N}"))
+            .FullName;
+        await File.WriteAllTextAsync(
+            Path.Combine(folder, "scits.yaml"),
+            clickHouse is null ? settings : $"store: {{ url: '{clickHouse}' }}\n{settings}"
+        );
         Process process = Process.Start(
             new ProcessStartInfo(harness.Launcher, ["serve", "--data-dir", "data", "--listen", "127.0.0.1:0"])
             {
@@ -45,7 +56,12 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
             if (line.Split("Ready at ") is [_, var rest])
             {
                 _ = process.StandardError.BaseStream.CopyToAsync(Console.OpenStandardError());
-                return new Serve(process, new ServerAddress { Endpoint = new Uri(rest.Split(',')[0]) }, folder, kept is not null);
+                return new Serve(
+                    process,
+                    new ServerAddress { Endpoint = new Uri(rest.Split(',')[0]) },
+                    folder,
+                    kept is not null
+                );
             }
 
             await Console.Error.WriteLineAsync(line);
@@ -60,7 +76,10 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
         while ((await Client.FlushAsync(position, CancellationToken.None)).UnsentBytes > 0) { }
     }
 
-    /// <summary>Writes one sample after another, and times each from its acknowledgement until a query that hurries nothing has it.</summary>
+    /// <summary>
+    /// Writes one sample after another, and times each from its acknowledgement until a query that hurries nothing has
+    /// it.
+    /// </summary>
     /// <returns>Seconds.</returns>
     public async Task<List<double>> ProbeFreshnessAsync(Func<int, bool> goOn)
     {
@@ -70,13 +89,21 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
             long time = Timestamps.Now;
             (await Http.PostAsync("write", new StringContent($"probe value=1 {time}"))).EnsureSuccessStatusCode();
             var waited = Stopwatch.StartNew();
-            string query = $"api/v1/query/raw?sensor=probe&from={Timestamps.Format(time)}&to={Timestamps.Format(time + 1)}&fresh=false";
+            string query =
+                $"api/v1/query/raw?sensor=probe&from={Timestamps.Format(time)}&to={Timestamps.Format(time + 1)}&fresh=false";
             while (
                 await Http.GetAsync(query) is var reply
-                && (!reply.IsSuccessStatusCode || JsonElement.Parse(await reply.Content.ReadAsStringAsync()).GetArrayLength() == 0)
+                && (
+                    !reply.IsSuccessStatusCode
+                    || JsonElement.Parse(await reply.Content.ReadAsStringAsync()).GetArrayLength() == 0
+                )
             )
             {
-                await Task.Delay(waited.Elapsed.TotalMinutes < 1 ? 50 : throw new TimeoutException("An acknowledged sample does not show."));
+                await Task.Delay(
+                    waited.Elapsed.TotalMinutes < 1
+                        ? 50
+                        : throw new TimeoutException("An acknowledged sample does not show.")
+                );
             }
 
             waits.Add(waited.Elapsed.TotalSeconds);

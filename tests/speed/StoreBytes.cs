@@ -13,13 +13,18 @@ internal static class StoreBytes
     private static readonly (string Column, string Type, string[] Codecs)[] Candidates =
     [
         ("time", "DateTime64(9)", ["Delta, ZSTD(1)", "DoubleDelta, ZSTD(1)", "LZ4"]),
-        ("value", "Float64", ["Delta, ZSTD(1)", "Delta, ZSTD(3)", "ZSTD(1)", "FPC, ZSTD(1)", "Gorilla, ZSTD(1)", "LZ4"]),
+        (
+            "value",
+            "Float64",
+            ["Delta, ZSTD(1)", "Delta, ZSTD(3)", "ZSTD(1)", "FPC, ZSTD(1)", "Gorilla, ZSTD(1)", "LZ4"]
+        ),
     ];
 
     public static async IAsyncEnumerable<Finding> MeasureAsync(Harness harness)
     {
         foreach (
-            TimeSpan period in (TimeSpan[])[TimeSpan.FromSeconds(1), TimeSpan.FromSeconds(10), TimeSpan.FromMinutes(1), TimeSpan.FromMinutes(10)]
+            TimeSpan period in (TimeSpan[])
+                [TimeSpan.FromSeconds(1), TimeSpan.FromSeconds(10), TimeSpan.FromMinutes(1), TimeSpan.FromMinutes(10)]
         )
         {
             await using IManagedServer clickHouse = await harness.StartAsync("clickhouse");
@@ -44,12 +49,21 @@ internal static class StoreBytes
                 List<string> sizes = [];
                 foreach (string codec in codecs)
                 {
-                    await sql.ExecuteAsync($"CREATE OR REPLACE TABLE trial (x {type} CODEC({codec})) ENGINE = MergeTree ORDER BY ()", Never);
-                    await sql.ExecuteAsync($"INSERT INTO trial SELECT {column} FROM samples ORDER BY sensor_id, time", Never);
+                    await sql.ExecuteAsync(
+                        $"CREATE OR REPLACE TABLE trial (x {type} CODEC({codec})) ENGINE = MergeTree ORDER BY ()",
+                        Never
+                    );
+                    await sql.ExecuteAsync(
+                        $"INSERT INTO trial SELECT {column} FROM samples ORDER BY sensor_id, time",
+                        Never
+                    );
                     sizes.Add($"{codec}: {(double)await BytesAsync(sql, "trial") / plant.Rows:0.00}");
                 }
 
-                yield return new($"Bytes a sample for `{column}`, by codec; the first is used", string.Join("; ", sizes));
+                yield return new(
+                    $"Bytes a sample for `{column}`, by codec; the first is used",
+                    string.Join("; ", sizes)
+                );
             }
         }
     }
@@ -58,13 +72,22 @@ internal static class StoreBytes
     public static async Task<double[]> PerSampleAsync(ServerAddress clickHouse, long samples)
     {
         using ClickHouseSession sql = Open(clickHouse);
-        return [.. (await Task.WhenAll(Tier.All.Select(tier => BytesAsync(sql, tier.Table)))).Select(bytes => (double)bytes / samples)];
+        return
+        [
+            .. (await Task.WhenAll(Tier.All.Select(tier => BytesAsync(sql, tier.Table)))).Select(bytes =>
+                (double)bytes / samples
+            ),
+        ];
     }
 
     public static Finding Rollups(string period, double[] bytes) =>
-        new($"Bytes a sample at one every {period}", $"raw {bytes[0]:0.00}, minutes add {bytes[1]:0.00}, hours {bytes[2]:0.00}");
+        new(
+            $"Bytes a sample at one every {period}",
+            $"raw {bytes[0]:0.00}, minutes add {bytes[1]:0.00}, hours {bytes[2]:0.00}"
+        );
 
-    private static ClickHouseSession Open(ServerAddress clickHouse) => new(clickHouse, new Dictionary<string, object>(), "scits");
+    private static ClickHouseSession Open(ServerAddress clickHouse) =>
+        new(clickHouse, new Dictionary<string, object>(), "scits");
 
     private static Task<long> BytesAsync(ClickHouseSession sql, string table) =>
         sql.NumberAsync($"SELECT total_bytes FROM system.tables WHERE database = 'scits' AND name = '{table}'", Never);

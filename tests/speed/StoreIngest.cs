@@ -27,13 +27,16 @@ internal static class StoreIngest
             double? before = rounds.Count % 2 == 0 ? await InfluxRateAsync(harness, replay) : null;
             (double own, double merged, double megabytes) = await OwnRateAsync(harness, replay, data);
             rounds.Add((own, merged, before ?? await InfluxRateAsync(harness, replay), megabytes));
-            await Console.Error.WriteLineAsync($"round {rounds.Count}: scits {own:N0} lines/s, InfluxDB {rounds[^1].Influx:N0}");
+            await Console.Error.WriteLineAsync(
+                $"round {rounds.Count}: scits {own:N0} lines/s, InfluxDB {rounds[^1].Influx:N0}"
+            );
         }
 
         double[] ratios = [.. rounds.Select(round => round.Own / round.Influx)];
         yield return new(
             "Line protocol until queryable / InfluxDB",
-            $"{Finding.Median(ratios):0.0} (rounds {ratios.Min():0.0} to {ratios.Max():0.0}; {Finding.Median(rounds.Select(round => round.Own)) / 1e6:0.00} against "
+            $"{Finding.Median(ratios):0.0} (rounds {ratios.Min():0.0} to {ratios.Max():0.0}; "
+                + $"{Finding.Median(rounds.Select(round => round.Own)) / 1e6:0.00} against "
                 + $"{Finding.Median(rounds.Select(round => round.Influx)) / 1e6:0.00} M lines/s)",
             "at least 5",
             Finding.Median(ratios) >= 5
@@ -70,7 +73,10 @@ internal static class StoreIngest
         double seconds = clock.Elapsed.TotalSeconds;
         using var sql = new ClickHouseSession(clickHouse.Address, new Dictionary<string, object>(), "scits");
         await RequireStoredOnceAsync(sql, "plant.%", plant.Rows);
-        yield return new($"Draining a backlog of {gigabytes:0.0} GB", $"{seconds:0} s, {plant.Rows / seconds / 1e6:0.0} M samples/s");
+        yield return new(
+            $"Draining a backlog of {gigabytes:0.0} GB",
+            $"{seconds:0} s, {plant.Rows / seconds / 1e6:0.0} M samples/s"
+        );
         yield return Memory("while it fills and drains", serve.PeakMegabytes);
         yield return Freshness("while it drains", waits);
     }
@@ -90,7 +96,7 @@ internal static class StoreIngest
     {
         await using IManagedServer influx = await harness.StartAsync("influxdb");
         using ITarget target = TargetKind.Named("influxdb").Open(influx.Address, false);
-        _ = await target.DescribeAsync(Never);
+        await target.DescribeAsync(Never);
         string database = DatabaseNames.NewScratch();
         await target.CreateAsync(database, Never);
         double rate = await replay.RunAsync(database, Clients, influx.Address);
@@ -98,12 +104,16 @@ internal static class StoreIngest
         return rate;
     }
 
-    private static async Task<(double Rate, double Merged, double Megabytes)> OwnRateAsync(Harness harness, Replay replay, Dataset data)
+    private static async Task<(double Rate, double Merged, double Megabytes)> OwnRateAsync(
+        Harness harness,
+        Replay replay,
+        Dataset data
+    )
     {
         await using Serve serve = await Serve.StartAsync(harness);
         using var sql = new ClickHouseSession(serve.EngineAddress, new Dictionary<string, object>(), "scits");
         var clock = Stopwatch.StartNew();
-        _ = await replay.RunAsync("any", Clients, serve.Address);
+        await replay.RunAsync("any", Clients, serve.Address);
         await serve.FlushAsync();
         double rate = data.Rows / clock.Elapsed.TotalSeconds;
         await ClickHouseTarget.MergesEndAsync(sql, "scits", Never);
@@ -113,24 +123,36 @@ internal static class StoreIngest
         var stored = new Checksum();
         await sql.ReadAsync(
             "SELECT toUnixTimestamp64Nano(time), number, value FROM samples JOIN "
-                + "(SELECT sensor_id, toUInt64OrZero(tags['sensor_id']) AS number FROM sensors WHERE name LIKE 'sensor_data{%') AS names USING sensor_id",
+                + "(SELECT sensor_id, toUInt64OrZero(tags['sensor_id']) AS number FROM sensors WHERE name LIKE "
+                + "'sensor_data{%') AS names USING sensor_id",
             row => stored.Add(row.GetInt64(0), row.GetFieldValue<ulong>(1), row.GetDouble(2)),
             Never
         );
-        return Checksum.Of(data, _ => { }, Never).DifferenceFrom(stored) is { } difference
-            ? throw new InvalidOperationException($"The store is wrong: {difference}")
-            : (rate, merged, serve.PeakMegabytes);
+        if (Checksum.Of(data, _ => { }, Never).DifferenceFrom(stored) is { } difference)
+        {
+            throw new InvalidOperationException($"The store is wrong: {difference}");
+        }
+
+        return (rate, merged, serve.PeakMegabytes);
     }
 
     private static async Task RequireStoredOnceAsync(ClickHouseSession sql, string like, long rows)
     {
-        foreach (string count in (string[])["count() FROM samples", "sum(samples) FROM rollup_minute", "sum(samples) FROM rollup_hour"])
+        foreach (
+            string count in (string[])
+                ["count() FROM samples", "sum(samples) FROM rollup_minute", "sum(samples) FROM rollup_hour"]
+        )
         {
             long found = await sql.NumberAsync(
                 $"SELECT {count} WHERE sensor_id IN (SELECT sensor_id FROM sensor_names WHERE name LIKE '{like}')",
                 Never
             );
-            _ = found == rows ? found : throw new InvalidOperationException($"{count} is {found}, not {rows}.");
+            if (found != rows)
+            {
+                throw new InvalidOperationException($"{count} is {found}, not {rows}.");
+            }
+
+            _ = found;
         }
     }
 }

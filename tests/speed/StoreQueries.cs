@@ -23,7 +23,7 @@ internal static class StoreQueries
         await using IManagedServer clickHouse = await harness.StartAsync("clickhouse");
         await using Serve serve = await Serve.StartAsync(harness, clickHouse.Address);
         using ITarget paper = TargetKind.Named("clickhouse").Open(clickHouse.Address, false);
-        _ = await paper.DescribeAsync(Never);
+        await paper.DescribeAsync(Never);
         await paper.CreateAsync(Paper, Never);
         var plant = new Plant(Sensors, TimeSpan.FromSeconds(1), TimeSpan.FromDays(2));
         await using (IBatchWriter writer = await paper.OpenWriterAsync(Paper, Never))
@@ -49,7 +49,10 @@ internal static class StoreQueries
         yield return StoreBytes.Rollups("1s", ours);
 
         await using IQuestionReader reader = await paper.OpenReaderAsync(Paper, Never);
-        foreach ((QuestionKind kind, int sensors) in ((QuestionKind, int)[])[(QuestionKind.Downsample, 10), (QuestionKind.Compare, 2)])
+        foreach (
+            (QuestionKind kind, int sensors) in ((QuestionKind, int)[])
+                [(QuestionKind.Downsample, 10), (QuestionKind.Compare, 2)]
+        )
         {
             (double own, double peer) = await TimeAsync(serve, reader, kind, sensors);
             yield return new(
@@ -61,8 +64,16 @@ internal static class StoreQueries
         }
     }
 
-    /// <summary>The paper's question: 24 hours in hourly means. Each run has other sensors, and a window that starts at any millisecond.</summary>
-    private static async Task<(double Own, double Peer)> TimeAsync(Serve serve, IQuestionReader reader, QuestionKind kind, int count)
+    /// <summary>
+    /// The paper's question: 24 hours in hourly means. Each run has other sensors, and a window that starts at any
+    /// millisecond.
+    /// </summary>
+    private static async Task<(double Own, double Peer)> TimeAsync(
+        Serve serve,
+        IQuestionReader reader,
+        QuestionKind kind,
+        int count
+    )
     {
         var random = new Random(2);
         List<(double Own, double Peer)> runs = [];
@@ -89,20 +100,28 @@ internal static class StoreQueries
             clock.Restart();
             double[] answer =
             [
-                .. JsonElement.Parse(await serve.Http.GetByteArrayAsync(url)).EnumerateArray().Select(row => row.GetProperty("value").GetDouble()),
+                .. JsonElement
+                    .Parse(await serve.Http.GetByteArrayAsync(url))
+                    .EnumerateArray()
+                    .Select(row => row.GetProperty("value").GetDouble()),
             ];
             runs.Add((clock.Elapsed.TotalMilliseconds, peer));
 
             if (
                 answer.Length < 24
                 || answer.Length != expected.Count
-                || answer.Zip(expected).Any(pair => Math.Abs(pair.First - pair.Second.Value) > 1e-9 * (1 + Math.Abs(pair.First)))
+                || answer
+                    .Zip(expected)
+                    .Any(pair => Math.Abs(pair.First - pair.Second.Value) > 1e-9 * (1 + Math.Abs(pair.First)))
             )
             {
                 throw new InvalidOperationException($"The two answers to {url} differ.");
             }
         }
 
-        return (Finding.Median(runs.Skip(Warmup).Select(run => run.Own)), Finding.Median(runs.Skip(Warmup).Select(run => run.Peer)));
+        return (
+            Finding.Median(runs.Skip(Warmup).Select(run => run.Own)),
+            Finding.Median(runs.Skip(Warmup).Select(run => run.Peer))
+        );
     }
 }

@@ -5,7 +5,10 @@ using System.Text.Json.Nodes;
 
 namespace SciTS.Speed;
 
-/// <summary>Makes the requests with which the viewer opens a dashboard: its variables, and then all panels and annotations at once.</summary>
+/// <summary>
+/// Makes the requests with which the viewer opens a dashboard: its variables, and then all panels and annotations at
+/// once.
+/// </summary>
 internal sealed class ViewerClient(HttpClient http)
 {
     private JsonArray? layouts;
@@ -23,15 +26,26 @@ internal sealed class ViewerClient(HttpClient http)
                     variables,
                 }
             );
-            using HttpResponseMessage reply = await http.PostAsync($"viewer/scits-{name}/{part}", new StringContent(request, Encoding.UTF8));
+            using HttpResponseMessage reply = await http.PostAsync(
+                $"viewer/scits-{name}/{part}",
+                new StringContent(request, Encoding.UTF8)
+            );
             string body = await reply.Content.ReadAsStringAsync();
-            return reply.IsSuccessStatusCode ? JsonNode.Parse(body)! : throw new InvalidOperationException($"{name} {part}: {body}");
+            if (!reply.IsSuccessStatusCode)
+            {
+                throw new InvalidOperationException($"{name} {part}: {body}");
+            }
+
+            return JsonNode.Parse(body)!;
         }
 
         layouts ??= await http.GetFromJsonAsync<JsonArray>("viewer/dashboards");
         Dictionary<string, string[]> chosen = (await AskAsync("variables", []))
             .AsArray()
-            .ToDictionary(choice => $"{choice!["name"]}", choice => choice!["chosen"]!.AsArray().Select(option => $"{option!["value"]}").ToArray());
+            .ToDictionary(
+                choice => $"{choice!["name"]}",
+                choice => choice!["chosen"]!.AsArray().Select(option => $"{option!["value"]}").ToArray()
+            );
         List<(string Title, Task<JsonNode> Frame)> panels =
         [
             .. from panel in layouts!.Single(layout => $"{layout!["uid"]}" == $"scits-{name}")!["panels"]!.AsArray()

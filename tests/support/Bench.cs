@@ -44,7 +44,9 @@ public sealed class Bench : IDisplay, IDisposable
     public Task<RunResults> RunAsync(string workload, params string[] targets) => RunAsync(Request(workload, targets));
 
     public async Task<RunResults> RunAsync(RunRequest request, CancellationToken cancel = default) =>
-        (await new BenchmarkRun(new RunPlan(request), Servers, this) { Intercept = Intercept }.RunAsync(cancel)).Results;
+        (
+            await new BenchmarkRun(new RunPlan(request), Servers, this) { Intercept = Intercept }.RunAsync(cancel)
+        ).Results;
 
     public string Read(string file) => File.ReadAllText(Path.Combine(Out, file));
 

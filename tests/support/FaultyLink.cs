@@ -29,7 +29,10 @@ public sealed class FaultyLink : IDisposable
 
     public int Port => ((IPEndPoint)listener.LocalEndpoint).Port;
 
-    /// <summary>The next request with this text reaches the server, and its connection closes instead of answering. It is null again by then.</summary>
+    /// <summary>
+    /// The next request with this text reaches the server, and its connection closes instead of answering. It is null
+    /// again by then.
+    /// </summary>
     public string? LoseReplyTo
     {
         get => Volatile.Read(ref loseReplyTo);
@@ -57,7 +60,10 @@ public sealed class FaultyLink : IDisposable
     /// <summary>Closes every connection, now and until it is mended.</summary>
     public void Cut() => connections.Cancel();
 
-    /// <summary>Keeps every connection open and lets nothing through, as a pulled cable does. Mending it closes those connections.</summary>
+    /// <summary>
+    /// Keeps every connection open and lets nothing through, as a pulled cable does. Mending it closes those
+    /// connections.
+    /// </summary>
     public void Stall() => isStalled = true;
 
     public void Mend()
@@ -79,11 +85,16 @@ public sealed class FaultyLink : IDisposable
         byte[] buffer = new byte[1 << 16];
         for (
             int read;
-            (read = await from.GetStream().ReadAsync(buffer, cancel)) > 0 && passes(Encoding.Latin1.GetString(buffer, 0, Math.Min(read, 2000)));
+            (read = await from.GetStream().ReadAsync(buffer, cancel)) > 0
+                && passes(Encoding.Latin1.GetString(buffer, 0, Math.Min(read, 2000)));
 
         )
         {
-            await (isStalled ? Task.Delay(Timeout.Infinite, cancel) : Task.CompletedTask);
+            if (isStalled)
+            {
+                await Task.Delay(Timeout.Infinite, cancel);
+            }
+
             if (HangsOn is { } doomed && buffer.AsSpan(0, read).IndexOf(Encoding.Latin1.GetBytes(doomed)) >= 0)
             {
                 await Task.Delay(Timeout.Infinite, cancel);
@@ -101,8 +112,8 @@ public sealed class FaultyLink : IDisposable
 
     private async Task RelayAsync(TcpClient client)
     {
-        using TcpClient near = client,
-            far = new() { NoDelay = true };
+        using TcpClient near = client;
+        using TcpClient far = new() { NoDelay = true };
         near.NoDelay = true;
         CancellationToken cancel = connections.Token;
         await far.ConnectAsync(IPAddress.Loopback, target, cancel);

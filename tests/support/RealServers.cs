@@ -7,7 +7,9 @@ using SciTS.Local;
 
 namespace SciTS.Tests.Support;
 
-/// <summary>One of each real server, started when a test first asks for it. To the benchmark they are a user's own.</summary>
+/// <summary>
+/// One of each real server, started when a test first asks for it. To the benchmark they are a user's own.
+/// </summary>
 public sealed class RealServers : IAsyncLifetime, IDisposable
 {
     private readonly TempFolder folder = new();
@@ -15,13 +17,14 @@ public sealed class RealServers : IAsyncLifetime, IDisposable
 
     public static TheoryData<string> Databases => [.. TargetKind.DefaultNames];
 
-    public static TheoryData<string> Adapters => [.. TargetKind.All.Where(kind => kind.Stores).Select(kind => kind.Name)];
+    public static TheoryData<string> Adapters =>
+        [.. TargetKind.All.Where(kind => kind.Stores).Select(kind => kind.Name)];
 
     public static TheoryData<string> AdaptersWithDatabases =>
         [.. TargetKind.All.Where(kind => kind is { Stores: true, HasDatabases: true }).Select(kind => kind.Name)];
 
     /// <summary>With the store among them.</summary>
-    public static LocalServers Provider => new(Path.Combine(Cli.Root, "artifacts/bin/SciTS.Cli/release/scits"));
+    public static LocalServers Provider => new(Repository.PathOf("artifacts/bin/SciTS.Cli/release/scits"));
 
     public static async Task<IManagedServer> StartAsync(string service, string path)
     {
@@ -39,7 +42,8 @@ public sealed class RealServers : IAsyncLifetime, IDisposable
     }
 
     /// <summary>The value for --target.</summary>
-    public async Task<string> ArgumentAsync(string target) => $"{target}={(await ForAsync(target)).Address.ToUrlWithPassword()}";
+    public async Task<string> ArgumentAsync(string target) =>
+        $"{target}={(await ForAsync(target)).Address.ToUrlWithPassword()}";
 
     public Task InitializeAsync() => Task.CompletedTask;
 
@@ -53,7 +57,12 @@ public sealed class RealServers : IAsyncLifetime, IDisposable
         TargetKind kind = TargetKind.Named(target);
         string variable = $"SCITS_TEST_{target.ToUpperInvariant().Replace('-', '_')}_URL";
         ServerAddress address = kind.Service is null
-            ? ServerAddress.Parse(Environment.GetEnvironmentVariable(variable) ?? "", variable, kind.Schemes, kind.UrlOptions)
+            ? ServerAddress.Parse(
+                Environment.GetEnvironmentVariable(variable) ?? "",
+                variable,
+                kind.Schemes,
+                kind.UrlOptions
+            )
             : (await ForAsync(target)).Address;
         ITarget adapter = kind.Open(address, false);
         await adapter.DescribeAsync(default);

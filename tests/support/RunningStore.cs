@@ -10,7 +10,9 @@ using SciTS.Local;
 
 namespace SciTS.Tests.Support;
 
-/// <summary>The real store in this process, on a free port and its own embedded ClickHouse. It can be a class fixture.</summary>
+/// <summary>
+/// The real store in this process, on a free port and its own embedded ClickHouse. It can be a class fixture.
+/// </summary>
 public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
 {
     private StoreServer? server;
@@ -93,7 +95,10 @@ public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
     }
 
     public async Task FlushAsync() =>
-        Assert.True(await Server.Pipeline.FlushAsync(Server.Pipeline.Spool.End.Position, TimeSpan.FromMinutes(2), default), string.Join('\n', Log));
+        Assert.True(
+            await Server.Pipeline.FlushAsync(Server.Pipeline.Spool.End.Position, TimeSpan.FromMinutes(2), default),
+            string.Join('\n', Log)
+        );
 
     /// <summary>Flushes first.</summary>
     public async Task<List<string>> RowsAsync(string sql)

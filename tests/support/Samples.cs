@@ -6,10 +6,22 @@ namespace SciTS.Tests.Support;
 
 public static class Samples
 {
-    public static long At(string time) => Timestamps.TryParse(time, out long parsed) ? parsed : throw new FormatException(time);
+    public static long At(string time)
+    {
+        if (!Timestamps.TryParse(time, out long parsed))
+        {
+            throw new FormatException(time);
+        }
+
+        return parsed;
+    }
 
     public static List<AnswerRow> Rows(this SampleBatch batch) =>
-        [.. Enumerable.Range(0, batch.Count).Select(i => new AnswerRow(batch.Times[i], batch.Sensors[i], batch.Values[i]))];
+        [
+            .. Enumerable
+                .Range(0, batch.Count)
+                .Select(i => new AnswerRow(batch.Times[i], batch.Sensors[i], batch.Values[i])),
+        ];
 
     public static List<AnswerRow> AllRows(this Dataset data)
     {
@@ -24,7 +36,9 @@ public static class Samples
         batch.Resize(rows.Count);
         for (int i = 0; i < rows.Count; i++)
         {
-            (batch.Times[i], batch.Sensors[i], batch.Values[i]) = (rows[i].Time, rows[i].Sensor, rows[i].Value);
+            batch.Times[i] = rows[i].Time;
+            batch.Sensors[i] = rows[i].Sensor;
+            batch.Values[i] = rows[i].Value;
         }
 
         return batch;

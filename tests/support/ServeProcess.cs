@@ -4,9 +4,9 @@ using SciTS.Core.Servers;
 namespace SciTS.Tests.Support;
 
 /// <summary><c>scits serve</c> through the launcher, on a free port. Disposing it is a kill -9.</summary>
-public sealed partial class ServeProcess(Cli cli, string url) : IDisposable
+public sealed partial class ServeProcess(CliProcess cli, string url) : IDisposable
 {
-    public Cli Cli { get; } = cli;
+    public CliProcess Cli { get; } = cli;
 
     public string Url { get; } = url;
 
@@ -15,11 +15,19 @@ public sealed partial class ServeProcess(Cli cli, string url) : IDisposable
     /// <summary>Its data is in the folder's "store".</summary>
     public static async Task<ServeProcess> StartAsync(TempFolder folder, params string[] arguments)
     {
-        var cli = new Cli(
+        var cli = new CliProcess(
             folder,
-            ["serve", "--data-dir", folder["store"], .. arguments.Contains("--listen") ? arguments : [.. arguments, "--listen", "127.0.0.1:0"]]
+            [
+                "serve",
+                "--data-dir",
+                folder["store"],
+                .. arguments.Contains("--listen") ? arguments : [.. arguments, "--listen", "127.0.0.1:0"],
+            ]
         );
-        await Wait.UntilAsync(() => Ready().IsMatch(cli.Errors) || cli.Errors.Contains("error:", StringComparison.Ordinal), "the store is ready");
+        await Wait.UntilAsync(
+            () => Ready().IsMatch(cli.Errors) || cli.Errors.Contains("error:", StringComparison.Ordinal),
+            "the store is ready"
+        );
         Assert.Matches(Ready(), cli.Errors);
         return new ServeProcess(cli, Ready().Match(cli.Errors).Groups[1].Value);
     }

@@ -22,15 +22,20 @@ public static class StoreChecks
 
     public static async Task<double> MetricAsync(this HttpClient http, string name) =>
         double.Parse(
-            (await http.GetStringAsync("metrics")).Split('\n').Single(line => line.StartsWith($"scits_{name} ", StringComparison.Ordinal)).Split(' ')[
-                1
-            ],
+            (await http.GetStringAsync("metrics"))
+                .Split('\n')
+                .Single(line => line.StartsWith($"scits_{name} ", StringComparison.Ordinal))
+                .Split(' ')[1],
             provider: null
         );
 
     /// <summary>Each row as its columns with a space between them.</summary>
     public static Task<List<string>> LinesAsync(this ClickHouseSession session, string sql) =>
-        session.RowsAsync(sql, row => string.Join(' ', Enumerable.Range(0, row.FieldCount).Select(row.GetValue)), default);
+        session.RowsAsync(
+            sql,
+            row => string.Join(' ', Enumerable.Range(0, row.FieldCount).Select(row.GetValue)),
+            default
+        );
 
     /// <summary>The count and the sum of these sensors' values in the raw samples, the minutes and the hours.</summary>
     public static Task<List<string>> TotalsAsync(this ClickHouseSession sql, string like) =>

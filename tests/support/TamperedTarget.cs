@@ -6,7 +6,9 @@ using SciTS.Core.Questions;
 
 namespace SciTS.Tests.Support;
 
-/// <summary>A real adapter, with a hook on what goes in and on what comes out, for the faults that a real server will not make.</summary>
+/// <summary>
+/// A real adapter, with a hook on what goes in and on what comes out, for the faults that a real server will not make.
+/// </summary>
 internal sealed class TamperedTarget(ITarget real) : ITarget
 {
     private int databasesMade;
@@ -32,9 +34,11 @@ internal sealed class TamperedTarget(ITarget real) : ITarget
 
     public Task DropAsync(string database, CancellationToken cancel) => real.DropAsync(database, cancel);
 
-    public Task WriteMarkAsync(string database, string mark, CancellationToken cancel) => real.WriteMarkAsync(database, mark, cancel);
+    public Task WriteMarkAsync(string database, string mark, CancellationToken cancel) =>
+        real.WriteMarkAsync(database, mark, cancel);
 
-    public Task<string?> ReadMarkAsync(string database, CancellationToken cancel) => real.ReadMarkAsync(database, cancel);
+    public Task<string?> ReadMarkAsync(string database, CancellationToken cancel) =>
+        real.ReadMarkAsync(database, cancel);
 
     public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) =>
         new Writer(await real.OpenWriterAsync(table, cancel), this);
@@ -51,7 +55,8 @@ internal sealed class TamperedTarget(ITarget real) : ITarget
 
     private sealed class Writer(IBatchWriter real, TamperedTarget hooks) : IBatchWriter
     {
-        public void Encode(SampleBatch batch) => real.Encode(hooks.InWarmUp || hooks.databasesMade > 1 ? hooks.OnBatch(batch) : batch);
+        public void Encode(SampleBatch batch) =>
+            real.Encode(hooks.InWarmUp || hooks.databasesMade > 1 ? hooks.OnBatch(batch) : batch);
 
         public Task SendAsync(CancellationToken cancel) => real.SendAsync(cancel);
 

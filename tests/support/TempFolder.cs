@@ -4,7 +4,11 @@ namespace SciTS.Tests.Support;
 public sealed class TempFolder : IDisposable
 {
     public string Path { get; } =
-        Directory.CreateDirectory(System.IO.Path.Combine(Cli.Root, "artifacts/test-data", $"ä {Guid.NewGuid():N}"[..12])).FullName;
+        Directory
+            .CreateDirectory(
+                System.IO.Path.Combine(Repository.Root, "artifacts/test-data", $"ä {Guid.NewGuid():N}"[..12])
+            )
+            .FullName;
 
     public string this[string name] => System.IO.Path.Combine(Path, name);
 

@@ -4,11 +4,13 @@ namespace SciTS.Tests.Support;
 
 public static class Wait
 {
-    public static Task UntilAsync(Func<bool> condition, string what) => UntilAsync(() => Task.FromResult(condition()), what);
+    public static Task UntilAsync(Func<bool> condition, string what) =>
+        UntilAsync(() => Task.FromResult(condition()), what);
 
     public static Task UntilAsync(Func<Task<bool>> condition, string what) => UntilAsync(condition, () => what);
 
-    public static Task UntilAsync(Func<bool> condition, Func<string> what) => UntilAsync(() => Task.FromResult(condition()), what);
+    public static Task UntilAsync(Func<bool> condition, Func<string> what) =>
+        UntilAsync(() => Task.FromResult(condition()), what);
 
     /// <param name="what">Is asked only on giving up, so it can tell how things stand by then.</param>
     public static async Task UntilAsync(Func<Task<bool>> condition, Func<string> what)

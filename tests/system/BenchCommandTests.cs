@@ -6,7 +6,8 @@ namespace SciTS.Tests.EndToEnd;
 [Collection(nameof(RealServers))]
 public sealed class BenchCommandTests(RealServers servers) : IDisposable
 {
-    private const string Endless = "batching: { batch_size: 100, rows: 100 }\nscaling: { batch_size: 10, rows: 1_000_000 }";
+    private const string Endless =
+        "batching: { batch_size: 100, rows: 100 }\nscaling: { batch_size: 10, rows: 1_000_000 }";
 
     private readonly TempFolder folder = new();
 
@@ -35,7 +36,7 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
     [InlineData("bnech", "Did you mean 'bench'?")]
     public async Task Bad_usage_exits_with_2_and_writes_nothing(string arguments, string expected)
     {
-        Outcome outcome = (await Cli.RunAsync(folder, arguments.Split(' '))).Expect(2);
+        Outcome outcome = (await CliProcess.RunAsync(folder, arguments.Split(' '))).Expect(2);
         Assert.Contains(expected, outcome.Errors);
         Assert.DoesNotContain("secret", outcome.Errors);
         Assert.Equal("", outcome.Output);
@@ -45,13 +46,13 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
     [Fact]
     public async Task A_shown_workload_dry_runs_like_the_built_in_and_writes_nothing()
     {
-        folder.Write("mine.yaml", (await Cli.RunAsync(folder, "bench", "show", "paper")).Expect(0).Output);
-        string plan = (await Cli.RunAsync(folder, "bench", "run", "mine.yaml", "--dry-run")).Expect(0).Output;
+        folder.Write("mine.yaml", (await CliProcess.RunAsync(folder, "bench", "show", "paper")).Expect(0).Output);
+        string plan = (await CliProcess.RunAsync(folder, "bench", "run", "mine.yaml", "--dry-run")).Expect(0).Output;
         Assert.Contains("4,503,000,000", plan);
         Assert.Matches(@"postgresql .* 322 GB", plan);
         Assert.Equal(
             plan.Split("The run needs")[0],
-            (await Cli.RunAsync(folder, "bench", "run", "paper", "--dry-run")).Output.Split("The run needs")[0]
+            (await CliProcess.RunAsync(folder, "bench", "run", "paper", "--dry-run")).Output.Split("The run needs")[0]
         );
         Assert.Single(Directory.GetFileSystemEntries(folder.Path));
     }
@@ -60,15 +61,23 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
     public async Task Results_are_never_overwritten()
     {
         string[] run = ["bench", "run", "smoke", "--target", "null"];
-        Assert.All(await Task.WhenAll(Cli.RunAsync(folder, run), Cli.RunAsync(folder, run)), outcome => outcome.Expect(0));
+        Assert.All(await Task.WhenAll(CliProcess.RunAsync(folder, run), CliProcess.RunAsync(folder, run)), outcome =>
+            outcome.Expect(0)
+        );
         string[] earlier = Directory.GetDirectories(folder["results"]);
         Assert.Equal(2, earlier.Length);
 
         string before = File.ReadAllText($"{earlier[0]}/results.json");
-        Assert.Contains("never overwritten", (await Cli.RunAsync(folder, [.. run, "--out", earlier[0]])).Expect(2).Errors);
+        Assert.Contains(
+            "never overwritten",
+            (await CliProcess.RunAsync(folder, [.. run, "--out", earlier[0]])).Expect(2).Errors
+        );
         Assert.Equal(before, File.ReadAllText($"{earlier[0]}/results.json"));
         Assert.All(Measurements(earlier[0]), measurement =>
-            Assert.Equal(("unchecked", false), (measurement.GetProperty("status").GetString(), measurement.GetProperty("verified").GetBoolean()))
+            Assert.Equal(
+                ("unchecked", false),
+                (measurement.GetProperty("status").GetString(), measurement.GetProperty("verified").GetBoolean())
+            )
         );
     }
 
@@ -88,9 +97,18 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
         var postgres = (await servers.ForAsync("postgresql")).Address;
         async Task<string[]> OperationsAsync(string locale, string zone)
         {
-            using var cli = new Cli(
+            using var cli = new CliProcess(
                 folder,
-                ["bench", "run", folder.Write("w.yaml", Workload), "--target", $"postgresql={postgres}", "--no-glances", "--out", locale],
+                [
+                    "bench",
+                    "run",
+                    folder.Write("w.yaml", Workload),
+                    "--target",
+                    $"postgresql={postgres}",
+                    "--no-glances",
+                    "--out",
+                    locale,
+                ],
                 ("LC_ALL", locale),
                 ("TZ", zone),
                 ("PGTZ", zone),
@@ -113,9 +131,20 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
     [Fact]
     public async Task A_server_that_dies_gives_exit_1_and_the_other_results()
     {
-        using var cli = new Cli(
+        using var cli = new CliProcess(
             folder,
-            ["bench", "run", folder.Write("w.yaml", Endless), "--target", "influxdb", "--target", "null", "--no-glances", "--out", "out"]
+            [
+                "bench",
+                "run",
+                folder.Write("w.yaml", Endless),
+                "--target",
+                "influxdb",
+                "--target",
+                "null",
+                "--no-glances",
+                "--out",
+                "out",
+            ]
         );
         await cli.SaysAsync("influxdb batching");
         cli.Id.Tree()[1].Send(Signal.Kill);
@@ -134,7 +163,10 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
     {
         // SIGTERM takes the way of Ctrl-C, so it need not wait for a Glances to start.
         string[] glances = signal == 15 ? ["--no-glances"] : [];
-        using var cli = new Cli(folder, ["bench", "run", folder.Write("w.yaml", Endless), "--target", "postgresql", "--out", "out", .. glances]);
+        using var cli = new CliProcess(
+            folder,
+            ["bench", "run", folder.Write("w.yaml", Endless), "--target", "postgresql", "--out", "out", .. glances]
+        );
         await cli.SaysAsync("postgresql batching");
         List<ProcessId> tree = cli.Id.Tree();
         Assert.InRange(tree.Count, 4, 50);
@@ -142,7 +174,13 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
         (await cli.EndAsync()).Expect(128 + signal);
 
         await Wait.UntilAsync(() => !tree.Exists(process => process.IsRunning()), "the servers have ended");
-        Assert.Equal(status, JsonDocument.Parse(File.ReadAllText(folder["out/results.json"])).RootElement.GetProperty("status").GetString());
+        Assert.Equal(
+            status,
+            JsonDocument
+                .Parse(File.ReadAllText(folder["out/results.json"]))
+                .RootElement.GetProperty("status")
+                .GetString()
+        );
         Assert.True(Measurements(folder["out"])[0].GetProperty("verified").GetBoolean());
         Assert.Contains("The run ", File.ReadAllText(folder["out/report.html"]));
 
@@ -150,11 +188,16 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
         Assert.Equal(signal == 9 ? 1 : 0, Directory.GetDirectories(folder["data/scits/bench"]).Length);
         if (signal == 9)
         {
-            (await Cli.RunAsync(folder, "bench", "run", "smoke", "--target", "null")).Expect(0);
+            (await CliProcess.RunAsync(folder, "bench", "run", "smoke", "--target", "null")).Expect(0);
             Assert.Empty(Directory.GetDirectories(folder["data/scits/bench"]));
         }
     }
 
     private static JsonElement[] Measurements(string results) =>
-        [.. JsonDocument.Parse(File.ReadAllText($"{results}/results.json")).RootElement.GetProperty("measurements").EnumerateArray()];
+        [
+            .. JsonDocument
+                .Parse(File.ReadAllText($"{results}/results.json"))
+                .RootElement.GetProperty("measurements")
+                .EnumerateArray(),
+        ];
 }

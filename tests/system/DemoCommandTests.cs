@@ -16,8 +16,11 @@ public sealed class DemoCommandTests : IDisposable
     [Fact]
     public async Task It_shows_a_day_live_data_and_its_incidents_and_leaves_nothing_after_Ctrl_C()
     {
-        using var demo = new Cli(folder, ["demo", "--listen", "127.0.0.1:0"]);
-        await Wait.UntilAsync(() => demo.Output.Contains("Ctrl-C stops it") || demo.Errors.Contains("error:"), "the demo is up");
+        using var demo = new CliProcess(folder, ["demo", "--listen", "127.0.0.1:0"]);
+        await Wait.UntilAsync(
+            () => demo.Output.Contains("Ctrl-C stops it") || demo.Errors.Contains("error:"),
+            "the demo is up"
+        );
         Assert.Contains(Environment.IsPrivilegedProcess ? "through AF_XDP" : "through sockets", demo.Errors);
         string url = Regex.Match(demo.Output, @"The demo is at (\S+)/").Groups[1].Value;
         using var http = new HttpClient { BaseAddress = new Uri(url) };
@@ -28,24 +31,39 @@ public sealed class DemoCommandTests : IDisposable
         }
 
         // Only the real agent, bridge and Glances report the first three.
-        foreach (string live in new[] { "daq.stream.packets*", "scits.opcua.values{*", "glances.cpu.total*", "plant/Cryo/T1" })
+        foreach (
+            string live in new[]
+            {
+                "daq.stream.packets*",
+                "scits.opcua.values{*",
+                "glances.cpu.total*",
+                "plant/Cryo/T1",
+            }
+        )
         {
             await Wait.UntilAsync(() => HasAsync(live, "from=now-5s&to=now"), $"{live} is live");
         }
 
         await Wait.UntilAsync(
-            async () => await HasAsync("plant/Cryo/T1", "from=now-1430m&to=now-1429m") && await HasAsync("plant/Cryo/T1", "from=now-10m&to=now-9m"),
+            async () =>
+                await HasAsync("plant/Cryo/T1", "from=now-1430m&to=now-1429m")
+                && await HasAsync("plant/Cryo/T1", "from=now-10m&to=now-9m"),
             "the day is there"
         );
         Assert.False(await HasAsync("plant/Cryo/T1", "from=now-21m&to=now-20m"));
-        string[] suggested = [.. Regex.Matches(demo.Output, @"(?m)^  \./scits (.*)$").Select(line => line.Groups[1].Value.Replace("'", ""))];
+        string[] suggested =
+        [
+            .. Regex
+                .Matches(demo.Output, @"(?m)^  \./scits (.*)$")
+                .Select(line => line.Groups[1].Value.Replace("'", "")),
+        ];
         Assert.NotEmpty(suggested);
         foreach (string command in suggested)
         {
             // The demo takes the PLC away for a while, which the bridge's status reports as a failure.
             Outcome? outcome = null;
             await Wait.UntilAsync(
-                async () => (outcome = await Cli.RunAsync(folder, command.Split(' '))).Code == 0,
+                async () => (outcome = await CliProcess.RunAsync(folder, command.Split(' '))).Code == 0,
                 () => $"'{command}' works: {outcome}"
             );
             Assert.Matches("plant|daq|4\\.\\d", outcome!.Output);
@@ -57,11 +75,15 @@ public sealed class DemoCommandTests : IDisposable
             await Expect(screen.Card("Wrong now")).ToContainTextAsync("plant/Cryo/T1");
             await Expect(screen.Card("Gaps")).ToContainTextAsync("no power");
             await screen.ShowAsync(Regex.Match(demo.Output, @"\S+/d/\S+").Value);
-            await Expect(screen.Card("Packets lost").Locator(".legend")).ToContainTextAsync(new Regex(@"wire\d\d,\d{3}"));
+            await Expect(screen.Card("Packets lost").Locator(".legend"))
+                .ToContainTextAsync(new Regex(@"wire\d\d,\d{3}"));
         }
 
         // The made-up reports and the real ones have the same names.
-        Assert.Equal(2, Regex.Count(await http.GetStringAsync("api/v1/sensors?sensor=daq.stream.lost*"), @"daq\.stream\.lost"));
+        Assert.Equal(
+            2,
+            Regex.Count(await http.GetStringAsync("api/v1/sensors?sensor=daq.stream.lost*"), @"daq\.stream\.lost")
+        );
 
         List<ProcessId> programs = [];
         await Wait.UntilAsync(() => (programs = demo.Id.Tree()).Count == 6, "all its programs run, the PLC too");
@@ -76,7 +98,7 @@ public sealed class DemoCommandTests : IDisposable
     {
         string[] demo =
         [
-            Path.Combine(Cli.Root, "scits"),
+            Repository.PathOf("scits"),
             "demo",
             "--data-dir",
             folder["kept"],
@@ -93,12 +115,22 @@ public sealed class DemoCommandTests : IDisposable
             Assert.Contains("through sockets on loopback, not AF_XDP. No network namespace", ended.Errors);
         }
 
-        await using RunningStore store = await RunningStore.StartAsync(settings => settings with { DataFolder = folder["kept"] });
+        await using RunningStore store = await RunningStore.StartAsync(settings =>
+            settings with
+            {
+                DataFolder = folder["kept"],
+            }
+        );
         Assert.Equal(
             ["start 5", "stop 5"],
-            await store.RowsAsync("SELECT exact, count() FROM readings WHERE sensor LIKE 'daq.run.event%' GROUP BY 1 ORDER BY 1")
+            await store.RowsAsync(
+                "SELECT exact, count() FROM readings WHERE sensor LIKE 'daq.run.event%' GROUP BY 1 ORDER BY 1"
+            )
         );
-        Assert.Equal(["1"], await store.RowsAsync("SELECT max(value) > 1000 FROM readings WHERE sensor LIKE 'daq.queue.packets%'"));
+        Assert.Equal(
+            ["1"],
+            await store.RowsAsync("SELECT max(value) > 1000 FROM readings WHERE sensor LIKE 'daq.queue.packets%'")
+        );
     }
 
     [Theory]

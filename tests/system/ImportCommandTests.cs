@@ -20,19 +20,25 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
     [Fact]
     public async Task Samples_and_units_can_be_queried_as_soon_as_it_returns_and_a_piped_copy_adds_nothing()
     {
-        folder.Write("hall.csv", "Halle 2;;\nDatum;Uhrzeit;Kühler [°C]\n04.03.2026;08:00:00;-12,5\n04.03.2026;08:00:00;1.013,25\n");
+        folder.Write(
+            "hall.csv",
+            "Halle 2;;\nDatum;Uhrzeit;Kühler [°C]\n04.03.2026;08:00:00;-12,5\n04.03.2026;08:00:00;1.013,25\n"
+        );
         Outcome refused = (await ImportAsync("hall.csv")).Expect(2);
         Assert.Contains("hall.csv, line 3", refused.Errors);
         Assert.Contains("--date-order dmy", refused.Errors);
 
         Outcome first = (await ImportAsync("hall.csv", "--date-order", "dmy", "--timezone", "Europe/Berlin")).Expect(0);
-        Assert.Equal("hall.csv: 2 samples of 1 sensor, 2026-03-04T07:00:00Z to 2026-03-04T07:00:00Z; 2 new\n", first.Output);
+        Assert.Equal(
+            "hall.csv: 2 samples of 1 sensor, 2026-03-04T07:00:00Z to 2026-03-04T07:00:00Z; 2 new\n",
+            first.Output
+        );
         Assert.Equal("2 1000.75", await TotalsAsync("Kühler"));
         Assert.Equal(["°C"], await store.RowsAsync("SELECT unit FROM sensors WHERE name = 'Kühler'"));
 
         string pipe = $"gzip -c hall.csv | \"$0\" import - --url {store.Url} --date-order dmy --timezone Europe/Berlin";
         using Process shell = Process.Start(
-            new ProcessStartInfo("sh", ["-c", pipe, Path.Combine(Cli.Root, "scits")])
+            new ProcessStartInfo("sh", ["-c", pipe, Repository.PathOf("scits")])
             {
                 WorkingDirectory = folder.Path,
                 RedirectStandardOutput = true,
@@ -55,10 +61,10 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
             "--url",
             $"127.0.0.1:{closed.Number}",
         ];
-        Outcome dry = (await Cli.RunAsync(folder, [.. command, "--dry-run"])).Expect(0);
+        Outcome dry = (await CliProcess.RunAsync(folder, [.. command, "--dry-run"])).Expect(0);
         Assert.Contains("2026-03-24T08:00:00Z  t1  1.5", dry.Output);
         Assert.Contains("taken as UTC", dry.Errors);
-        Assert.Contains("No store answers", (await Cli.RunAsync(folder, command)).Expect(1).Errors);
+        Assert.Contains("No store answers", (await CliProcess.RunAsync(folder, command)).Expect(1).Errors);
     }
 
     [Theory]
@@ -68,14 +74,22 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
     {
         SampleValue[] numbers =
         [
-            .. new[] { 0.1 + 0.2, -0.0, 1.234, 5e-324, double.MaxValue, double.NaN, double.NegativeInfinity }.Select(SampleValue.Of),
+            .. new[] { 0.1 + 0.2, -0.0, 1.234, 5e-324, double.MaxValue, double.NaN, double.NegativeInfinity }.Select(
+                SampleValue.Of
+            ),
             SampleValue.Of(long.MinValue + 1),
             SampleValue.Of(ulong.MaxValue),
             SampleValue.Of(true),
         ];
         SampleValue[] texts = [.. new[] { "=1+1", "-5", "a,\"b\"\r\nc", " n/a ", "µ€" }.Select(SampleValue.Of)];
         var delivery = new Delivery();
-        foreach ((string name, SampleValue[] values) in new[] { ($"={format}{{a=1,b=2}}", numbers), ($"={format} text", texts) })
+        foreach (
+            (string name, SampleValue[] values) in new[]
+            {
+                ($"={format}{{a=1,b=2}}", numbers),
+                ($"={format} text", texts),
+            }
+        )
         {
             ulong sensor = delivery.Announce(new SensorChange(name));
             foreach ((int row, SampleValue value) in values.Index())
@@ -91,7 +105,8 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
 
         Task<List<string>> RowsAsync(string prefix) =>
             store.RowsAsync(
-                $"SELECT substring(sensor, {prefix.Length + 1}) AS name, toString(time), toString(value), toString(kind), exact, status "
+                $"SELECT substring(sensor, {prefix.Length + 1}) AS name, toString(time), toString(value), "
+                    + "toString(kind), exact, status "
                     + $"FROM readings WHERE startsWith(sensor, '{prefix}={format}') ORDER BY name, time"
             );
         List<string> original = await RowsAsync("");
@@ -107,13 +122,20 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
             folder["big.csv"],
             Enumerable.Range(0, Rows).Select(row => $"{1_774_339_200_000 + row},{row}").Prepend("time,big")
         );
-        using (var killed = new Cli(folder, ["import", "big.csv", "--url", store.Url]))
+        using (var killed = new CliProcess(folder, ["import", "big.csv", "--url", store.Url]))
         {
             long before = store.Server.Pipeline.Spool.End.Position;
-            await Wait.UntilAsync(() => store.Server.Pipeline.Spool.End.Position > before + 1_000_000, "a delivery is stored");
+            await Wait.UntilAsync(
+                () => store.Server.Pipeline.Spool.End.Position > before + 1_000_000,
+                "a delivery is stored"
+            );
         }
 
-        Assert.InRange(int.Parse((await store.RowsAsync("SELECT count() FROM readings WHERE sensor = 'big'"))[0], provider: null), 1, Rows - 1);
+        Assert.InRange(
+            int.Parse((await store.RowsAsync("SELECT count() FROM readings WHERE sensor = 'big'"))[0], provider: null),
+            1,
+            Rows - 1
+        );
         Assert.All(await Task.WhenAll(ImportAsync("big.csv"), ImportAsync("big.csv")), outcome => outcome.Expect(0));
         Assert.Equal($"{Rows} {(long)Rows * (Rows - 1) / 2}", await TotalsAsync("big"));
     }
@@ -148,18 +170,26 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
     public async Task A_file_that_reaches_back_past_the_retention_is_named()
     {
         Dictionary<Tier, TimeSpan> retention = new() { [Tier.Raw] = TimeSpan.FromDays(2) };
-        await using RunningStore forgetful = await RunningStore.StartAsync(settings => settings with { Retention = retention });
+        await using RunningStore forgetful = await RunningStore.StartAsync(settings =>
+            settings with
+            {
+                Retention = retention,
+            }
+        );
         string Ago(int days) => Timestamps.Format(Timestamps.Now - TimeSpan.FromDays(days).Nanoseconds());
         folder.Write("old.csv", $"time,value\n{Ago(3)},1\n{Ago(0)},2\n");
         folder.Write("new.csv", $"time,value\n{Ago(1)},1\n");
 
-        string said = (await Cli.RunAsync(folder, "import", "old.csv", "new.csv", "--url", forgetful.Url)).Expect(0).Errors;
+        string said = (await CliProcess.RunAsync(folder, "import", "old.csv", "new.csv", "--url", forgetful.Url))
+            .Expect(0)
+            .Errors;
 
         Assert.Contains("old.csv: keep this file. The store removes raw samples older than 2d", said);
         Assert.DoesNotContain("new.csv: keep", said);
     }
 
-    private Task<Outcome> ImportAsync(params string[] arguments) => Cli.RunAsync(folder, ["import", .. arguments, "--url", store.Url]);
+    private Task<Outcome> ImportAsync(params string[] arguments) =>
+        CliProcess.RunAsync(folder, ["import", .. arguments, "--url", store.Url]);
 
     /// <summary>Count and sum, without the flush that the import must have waited for.</summary>
     private async Task<string> TotalsAsync(string sensor) =>

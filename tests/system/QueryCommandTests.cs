@@ -15,14 +15,22 @@ public sealed class QueryCommandTests(RunningStore store) : IClassFixture<Runnin
         await store.WriteAsync(new("cli.a", 0, SampleValue.Of(-1.5)), new("cli.b", 0, SampleValue.Of(20L)));
 
         Outcome table = (await RunAsync($"scits query downsample --sensor cli.b cli.a {Window}")).Expect(0);
-        Assert.Equal("time                  sensor  value\n1970-01-01T00:00:00Z  cli.a    -1.5\n1970-01-01T00:00:00Z  cli.b      20\n", table.Output);
+        Assert.Equal(
+            "time                  sensor  value\n1970-01-01T00:00:00Z  cli.a    -1.5\n1970-01-01T00:00:00Z  "
+                + "cli.b      20\n",
+            table.Output
+        );
         Assert.Contains("scits: Buckets are 5m wide", table.Errors);
 
-        (await RunAsync($"scits query q2 --sensor cli.a {Window} --min -1 --every 1h -o low.csv --plot low.png")).Expect(0);
+        (
+            await RunAsync($"scits query q2 --sensor cli.a {Window} --min -1 --every 1h -o low.csv --plot low.png")
+        ).Expect(0);
         Assert.Equal("time,min,max\n1970-01-01T00:00:00Z,-1.5,-1.5\n", File.ReadAllText(store.Folder["low.csv"]));
         Assert.Equal("PNG"u8.ToArray(), File.ReadAllBytes(store.Folder["low.png"])[1..4]);
 
-        (await RunAsync($"(echo a; scits query q3 --sensor cli.b {Window} --format csv; echo z) > shared.txt")).Expect(0);
+        (await RunAsync($"(echo a; scits query q3 --sensor cli.b {Window} --format csv; echo z) > shared.txt")).Expect(
+            0
+        );
         Assert.Equal("a\nvalue\n20\nz\n", File.ReadAllText(store.Folder["shared.txt"]));
     }
 
@@ -31,7 +39,10 @@ public sealed class QueryCommandTests(RunningStore store) : IClassFixture<Runnin
     {
         (await RunAsync("scits sensors set set --create --unit K --min -3 --tag a=1 --tag b=2")).Expect(0);
 
-        Assert.EndsWith("\nset,K,,\"a=1,b=2\",-3,,\n", (await RunAsync("scits sensors --format csv -- set")).Expect(0).Output);
+        Assert.EndsWith(
+            "\nset,K,,\"a=1,b=2\",-3,,\n",
+            (await RunAsync("scits sensors --format csv -- set")).Expect(0).Output
+        );
         Assert.Equal("[]\n", (await RunAsync("scits gaps set --format json")).Expect(0).Output);
         Assert.Contains("nearest names are 'set'", (await RunAsync("scits query raw --sensor sett")).Expect(2).Errors);
     }
@@ -45,7 +56,10 @@ public sealed class QueryCommandTests(RunningStore store) : IClassFixture<Runnin
     public async Task Bad_usage_is_told_from_a_store_that_is_away(string command, int code, string words)
     {
         using var closed = new ClosedPort();
-        Assert.Contains(words, (await RunAsync($"scits {command} --url 127.0.0.1:{closed.Number}")).Expect(code).Errors);
+        Assert.Contains(
+            words,
+            (await RunAsync($"scits {command} --url 127.0.0.1:{closed.Number}")).Expect(code).Errors
+        );
     }
 
     [Fact]
@@ -53,9 +67,14 @@ public sealed class QueryCommandTests(RunningStore store) : IClassFixture<Runnin
     {
         await store.WriteAsync(new Sample("tty\u001b[2J", 0, SampleValue.Of("\u009b1m")));
 
-        Outcome csv = (await RunAsync($"script -qec \"scits query raw --sensor 'tty*' {Window} --format csv\" /dev/null")).Expect(0);
+        Outcome csv = (
+            await RunAsync($"script -qec \"scits query raw --sensor 'tty*' {Window} --format csv\" /dev/null")
+        ).Expect(0);
         Assert.Contains(@"tty\u001b[2J,""\u009b1m"",0", csv.Output);
-        Assert.Contains("--output FILE", (await RunAsync("script -qec 'scits sensors --format parquet' /dev/null")).Expect(2).Output);
+        Assert.Contains(
+            "--output FILE",
+            (await RunAsync("script -qec 'scits sensors --format parquet' /dev/null")).Expect(2).Output
+        );
     }
 
     [Fact]
@@ -64,16 +83,26 @@ public sealed class QueryCommandTests(RunningStore store) : IClassFixture<Runnin
         await using RunningStore own = await RunningStore.StartAsync();
         await own.WriteAsync(new Sample("long", 0, SampleValue.Of(1L)));
         await own.Sql.ExecuteAsync(
-            $"INSERT INTO samples (sensor_id, time, value) SELECT {SensorNames.IdOf("long")}, 0, 1 FROM numbers(4000000)",
+            $"INSERT INTO samples (sensor_id, time, value) SELECT {SensorNames.IdOf("long")}, 0, "
+                + "1 FROM numbers(4000000)",
             default
         );
         string query = $"scits query raw --url {own.Url} --sensor long {Window} --format csv";
-        Assert.Equal(new Outcome(0, "time,sensor,value,status\n", ""), await RunAsync($"set -o pipefail; {query} | head -1"));
+        Assert.Equal(
+            new Outcome(0, "time,sensor,value,status\n", ""),
+            await RunAsync($"set -o pipefail; {query} | head -1")
+        );
 
         string file = store.Folder.Write("long.csv", "old");
         Task<Outcome> cut = RunAsync($"{query} --output long.csv");
-        await Wait.UntilAsync(() => new DirectoryInfo(store.Folder.Path).GetFiles("*.part").Any(draft => draft.Length > 0), "the answer has begun");
-        own.Server.Engine!.ProcessIds().ToList().ForEach(id => Process.GetProcessById(id).Kill());
+        await Wait.UntilAsync(
+            () => new DirectoryInfo(store.Folder.Path).GetFiles("*.part").Any(draft => draft.Length > 0),
+            "the answer has begun"
+        );
+        foreach (int id in own.Server.Engine!.ProcessIds().ToList())
+        {
+            Process.GetProcessById(id).Kill();
+        }
 
         Assert.Contains("broke off, so long.csv was not written", (await cut).Expect(1).Errors);
         Assert.Equal([file], Directory.GetFiles(store.Folder.Path, "long.*"));
@@ -88,7 +117,11 @@ public sealed class QueryCommandTests(RunningStore store) : IClassFixture<Runnin
             WorkingDirectory = store.Folder.Path,
             RedirectStandardOutput = true,
             RedirectStandardError = true,
-            Environment = { ["SCITS_URL"] = store.Url, ["PATH"] = $"{Support.Cli.Root}:{Environment.GetEnvironmentVariable("PATH")}" },
+            Environment =
+            {
+                ["SCITS_URL"] = store.Url,
+                ["PATH"] = $"{Repository.Root}:{Environment.GetEnvironmentVariable("PATH")}",
+            },
         };
         using Process shell = Process.Start(start)!;
         string[] said = await Task.WhenAll(shell.StandardOutput.ReadToEndAsync(), shell.StandardError.ReadToEndAsync());

@@ -17,11 +17,14 @@ public sealed class SmokeRun : IAsyncLifetime, IDisposable
     public Outcome Outcome { get; private set; } = null!;
 
     public async Task InitializeAsync() =>
-        Outcome = await Cli.RunAsync(
+        Outcome = await CliProcess.RunAsync(
             Folder,
             "bench",
             "run",
-            Folder.Write("mine.yaml", WorkloadFiles.BuiltIn("smoke").Replace("name: smoke", $"name: \"{Name}\"", StringComparison.Ordinal)),
+            Folder.Write(
+                "mine.yaml",
+                WorkloadFiles.BuiltIn("smoke").Replace("name: smoke", $"name: \"{Name}\"", StringComparison.Ordinal)
+            ),
             "--out",
             "out"
         );
@@ -33,7 +36,9 @@ public sealed class SmokeRun : IAsyncLifetime, IDisposable
 
 public class ReportTests(SmokeRun run) : IClassFixture<SmokeRun>
 {
-    private readonly JsonElement results = JsonSerializer.Deserialize<JsonElement>(File.ReadAllText(run.Folder["out/results.json"]));
+    private readonly JsonElement results = JsonSerializer.Deserialize<JsonElement>(
+        File.ReadAllText(run.Folder["out/results.json"])
+    );
     private readonly string html = File.ReadAllText(run.Folder["out/report.html"]);
 
     private JsonElement[] Measurements => [.. results.GetProperty("measurements").EnumerateArray()];
@@ -43,14 +48,26 @@ public class ReportTests(SmokeRun run) : IClassFixture<SmokeRun>
     {
         Assert.Contains("All 40 measurements are verified", run.Outcome.Expect(0).Output);
         Assert.Equal(1, results.GetProperty("format").GetInt32());
-        Assert.Equal(32, Measurements.DistinctBy(one => (one.GetProperty("target").GetString(), one.GetProperty("workload").GetString())).Count());
-        Assert.All(Measurements, one => Assert.Equal((true, 0), (one.GetProperty("verified").GetBoolean(), one.GetProperty("failed").GetInt32())));
+        Assert.Equal(
+            32,
+            Measurements
+                .DistinctBy(one => (one.GetProperty("target").GetString(), one.GetProperty("workload").GetString()))
+                .Count()
+        );
+        Assert.All(Measurements, one =>
+            Assert.Equal((true, 0), (one.GetProperty("verified").GetBoolean(), one.GetProperty("failed").GetInt32()))
+        );
         Assert.All(Measurements.Where(one => one.GetProperty("workload").GetString() == "scaling"), one =>
             Assert.InRange(one.GetProperty("disk_bytes_per_sample").GetDouble(), 3, 130)
         );
         Assert.Equal(
             "apache",
-            results.GetProperty("targets")[2].GetProperty("server").GetProperty("settings").GetProperty("timescaledb.license").GetString()
+            results
+                .GetProperty("targets")[2]
+                .GetProperty("server")
+                .GetProperty("settings")
+                .GetProperty("timescaledb.license")
+                .GetString()
         );
         Assert.Empty(Directory.GetFileSystemEntries(run.Folder["data/scits/bench"]));
     }
@@ -61,7 +78,10 @@ public class ReportTests(SmokeRun run) : IClassFixture<SmokeRun>
         Assert.Equal((byte)'m', File.ReadAllBytes(run.Folder["out/operations.csv"])[0]);
         string[][] lines =
         [
-            .. File.ReadLines(run.Folder["out/operations.csv"]).Skip(1).Select(line => line.Split(',')).Where(line => line[6][0] != '-'),
+            .. File.ReadLines(run.Folder["out/operations.csv"])
+                .Skip(1)
+                .Select(line => line.Split(','))
+                .Where(line => line[6][0] != '-'),
         ];
         foreach (JsonElement measurement in Measurements)
         {
@@ -72,12 +92,17 @@ public class ReportTests(SmokeRun run) : IClassFixture<SmokeRun>
                     .Select(line => double.Parse(line[8], CultureInfo.InvariantCulture)),
             ];
             Assert.Equal(measurement.GetProperty("operations").GetInt32(), latencies.Length);
-            Assert.Equal(measurement.GetProperty("latency_ms").GetProperty("mean").GetDouble(), latencies.Average(), tolerance: 1e-3);
+            Assert.Equal(
+                measurement.GetProperty("latency_ms").GetProperty("mean").GetDouble(),
+                latencies.Average(),
+                tolerance: 1e-3
+            );
         }
 
         // Every database got the same windows, and answered with as many rows.
-        Assert.All(lines.Where(line => line[11].Length > 0).GroupBy(line => (line[2], line[6], line[9], line[11], line[12])), window =>
-            Assert.Equal(4, window.Count())
+        Assert.All(
+            lines.Where(line => line[11].Length > 0).GroupBy(line => (line[2], line[6], line[9], line[11], line[12])),
+            window => Assert.Equal(4, window.Count())
         );
     }
 
@@ -90,13 +115,24 @@ public class ReportTests(SmokeRun run) : IClassFixture<SmokeRun>
         Assert.DoesNotMatch(@"url\(|@import|NaN|Infinity", html);
         Assert.Equal("./scits bench run out/workload.yaml", page.GetElementById("command")!.TextContent);
         Assert.Equal(File.ReadAllText(run.Folder["mine.yaml"]), File.ReadAllText(run.Folder["out/workload.yaml"]));
-        Assert.All(Enumerable.Range(3, 5), number => Assert.NotEmpty(page.GetElementById($"figure-7.{number}")!.QuerySelectorAll("svg.chart")));
-        Assert.All(Enumerable.Range(2, 6), number => Assert.Equal(4, page.GetElementById($"table-7.{number}")!.QuerySelectorAll("tbody tr").Length));
+        Assert.All(Enumerable.Range(3, 5), number =>
+            Assert.NotEmpty(page.GetElementById($"figure-7.{number}")!.QuerySelectorAll("svg.chart"))
+        );
+        Assert.All(Enumerable.Range(2, 6), number =>
+            Assert.Equal(4, page.GetElementById($"table-7.{number}")!.QuerySelectorAll("tbody tr").Length)
+        );
 
-        JsonElement q4 = Measurements.First(one => one.GetProperty("workload").GetString() == "q4").GetProperty("latency_ms");
+        JsonElement q4 = Measurements
+            .First(one => one.GetProperty("workload").GetString() == "q4")
+            .GetProperty("latency_ms");
         Assert.Equal(
-            new[] { "min", "mean", "median", "p95", "p99", "max", "stddev" }.Select(name => Figures.Number(q4.GetProperty(name).GetDouble())),
-            page.GetElementById("table-7.6")!.QuerySelector("tbody tr")!.Children.Skip(4).Select(cell => cell.TextContent)
+            new[] { "min", "mean", "median", "p95", "p99", "max", "stddev" }.Select(name =>
+                Figures.Number(q4.GetProperty(name).GetDouble())
+            ),
+            page.GetElementById("table-7.6")!
+                .QuerySelector("tbody tr")!
+                .Children.Skip(4)
+                .Select(cell => cell.TextContent)
         );
     }
 

@@ -16,11 +16,13 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
     [Fact]
     public async Task Kills_of_either_process_under_load_lose_and_double_nothing()
     {
-        const int Lines = 500,
-            Writers = 3;
+        const int Lines = 500;
+        const int Writers = 3;
         ServeProcess serve = await ServeProcess.StartAsync(folder);
         using var http = new HttpClient { BaseAddress = new Uri(serve.Url) };
-        (long taken, long acknowledged, bool stop) = (0, 0, false);
+        long taken = 0;
+        long acknowledged = 0;
+        bool stop = false;
 
         // Each value is another number, and times go back and forth over three months.
         async Task WriteAsync()
@@ -29,7 +31,11 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
             {
                 long first = (Interlocked.Increment(ref taken) - 1) * Lines;
                 string body = string.Concat(
-                    Enumerable.Range(0, Lines).Select(line => $"load,n={line % 7} value={first + line}i {(first + line) * 7919 % 6_000_000}\n")
+                    Enumerable
+                        .Range(0, Lines)
+                        .Select(line =>
+                            $"load,n={line % 7} value={first + line}i {(first + line) * 7919 % 6_000_000}\n"
+                        )
                 );
                 await Wait.UntilAsync(() => TryPostAsync(http, body), "a write is acknowledged");
                 Interlocked.Increment(ref acknowledged);
@@ -44,14 +50,20 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
             {
                 // Killed while a flush has ClickHouse at work.
                 long enough = Interlocked.Read(ref acknowledged) + random.Next(5, 100);
-                await Wait.UntilAsync(async () => await serve.Http.MetricAsync("clickhouse_up") == 1, "ClickHouse is back");
+                await Wait.UntilAsync(
+                    async () => await serve.Http.MetricAsync("clickhouse_up") == 1,
+                    "ClickHouse is back"
+                );
                 _ = http.PostAsync("api/v1/flush", null);
                 await Wait.UntilAsync(() => Interlocked.Read(ref acknowledged) >= enough, "more is acknowledged");
                 ProcessId engine = serve.Cli.Id.Tree()[1];
                 if (kill % 2 == 0)
                 {
                     engine.Send(Signal.Kill);
-                    await Wait.UntilAsync(async () => await serve.Http.MetricAsync("engine_restarts_total") == 1, "the engine is started again");
+                    await Wait.UntilAsync(
+                        async () => await serve.Http.MetricAsync("engine_restarts_total") == 1,
+                        "the engine is started again"
+                    );
                 }
                 else
                 {
@@ -63,11 +75,17 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
 
             Volatile.Write(ref stop, true);
             await writing;
-            await Wait.UntilAsync(async () => await serve.Http.MetricAsync("spool_unsent_samples") == 0, "the spool is empty");
+            await Wait.UntilAsync(
+                async () => await serve.Http.MetricAsync("spool_unsent_samples") == 0,
+                "the spool is empty"
+            );
             using ClickHouseSession sql = await LoginAsync(serve);
             long count = taken * Lines;
             Assert.Equal(Enumerable.Repeat($"{count} {count * (count - 1) / 2}", 3), await sql.TotalsAsync("load%"));
-            Assert.Equal(count, await sql.NumberAsync("SELECT uniqExact(value) FROM readings WHERE sensor LIKE 'load%'", default));
+            Assert.Equal(
+                count,
+                await sql.NumberAsync("SELECT uniqExact(value) FROM readings WHERE sensor LIKE 'load%'", default)
+            );
         }
         finally
         {
@@ -82,9 +100,23 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
         folder.Write("scits.yaml", "sensors:\n  t: { unit: K }\n");
         using ServeProcess first = await ServeProcess.StartAsync(folder);
         await first.Http.WriteAsync("t value=1 1");
-        Outcome second = await Cli.RunAsync(folder, "serve", "--data-dir", folder["store"], "--listen", "127.0.0.1:0");
+        Outcome second = await CliProcess.RunAsync(
+            folder,
+            "serve",
+            "--data-dir",
+            folder["store"],
+            "--listen",
+            "127.0.0.1:0"
+        );
         Assert.Contains("is already using", second.Expect(2).Errors);
-        Outcome samePort = await Cli.RunAsync(folder, "serve", "--data-dir", folder["other"], "--listen", new Uri(first.Url).Authority);
+        Outcome samePort = await CliProcess.RunAsync(
+            folder,
+            "serve",
+            "--data-dir",
+            folder["other"],
+            "--listen",
+            new Uri(first.Url).Authority
+        );
         Assert.Contains("cannot be listened on", samePort.Expect(2).Errors);
         await StopAsync(first);
 
@@ -102,7 +134,9 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
     {
         ServerAddress real = (await servers.ForAsync("clickhouse")).Address;
         folder.Write("own.yaml", $"store:\n  url: http://{real.User}:hunter2@{real.Endpoint.Authority}\n");
-        Outcome outcome = (await Cli.RunAsync(folder, "serve", "--config", "own.yaml", "--listen", "127.0.0.1:0")).Expect(2);
+        Outcome outcome = (
+            await CliProcess.RunAsync(folder, "serve", "--config", "own.yaml", "--listen", "127.0.0.1:0")
+        ).Expect(2);
         Assert.Contains("refuses the login", outcome.Errors);
         Assert.DoesNotContain("hunter2", outcome.Errors);
     }
@@ -112,7 +146,10 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
         try
         {
             using HttpResponseMessage reply = await http.PostAsync("write?precision=s", new StringContent(body));
-            Assert.Contains(reply.StatusCode, (HttpStatusCode[])[HttpStatusCode.NoContent, HttpStatusCode.ServiceUnavailable]);
+            Assert.Contains(
+                reply.StatusCode,
+                (HttpStatusCode[])[HttpStatusCode.NoContent, HttpStatusCode.ServiceUnavailable]
+            );
             return reply.IsSuccessStatusCode;
         }
         catch (HttpRequestException)
@@ -131,7 +168,9 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
 
     private async Task<ClickHouseSession> LoginAsync(ServeProcess serve)
     {
-        using JsonDocument login = JsonDocument.Parse((await Cli.RunAsync(folder, "sql-login", "--json", "--url", serve.Url)).Expect(0).Output);
+        using JsonDocument login = JsonDocument.Parse(
+            (await CliProcess.RunAsync(folder, "sql-login", "--json", "--url", serve.Url)).Expect(0).Output
+        );
         string Field(string name) => login.RootElement.GetProperty(name).GetString()!;
         var address = new ServerAddress
         {

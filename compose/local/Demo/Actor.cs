@@ -21,7 +21,11 @@ internal sealed class Actor(string name, Process process, string log) : IAsyncDi
     /// <exception cref="RunException">It ended first.</exception>
     public async Task SaysAsync(string word, CancellationToken cancel)
     {
-        for (var waited = Stopwatch.StartNew(); !File.ReadAllText(log).Contains(word, StringComparison.Ordinal); await Task.Delay(Poll, cancel))
+        for (
+            var waited = Stopwatch.StartNew();
+            !File.ReadAllText(log).Contains(word, StringComparison.Ordinal);
+            await Task.Delay(Poll, cancel)
+        )
         {
             if (process.HasExited || waited.Elapsed > StartLimit)
             {
@@ -34,7 +38,12 @@ internal sealed class Actor(string name, Process process, string log) : IAsyncDi
     public async Task SucceedsAsync(CancellationToken cancel)
     {
         await process.WaitForExitAsync(cancel);
-        _ = process.ExitCode == 0 ? 0 : throw Failure("failed");
+        if (process.ExitCode != 0)
+        {
+            throw Failure("failed");
+        }
+
+        _ = 0;
     }
 
     /// <summary>Ends only with an exception.</summary>
@@ -60,6 +69,9 @@ internal sealed class Actor(string name, Process process, string log) : IAsyncDi
     private RunException Failure(string what) =>
         new(
             $"The demo's {name} {what}.",
-            string.Join('\n', File.ReadLines(log).TakeLast(3).DefaultIfEmpty("It gave no reason. Start the demo again."))
+            string.Join(
+                '\n',
+                File.ReadLines(log).TakeLast(3).DefaultIfEmpty("It gave no reason. Start the demo again.")
+            )
         );
 }

@@ -3,7 +3,9 @@ using SciTS.Core;
 
 namespace SciTS.Local.Demo;
 
-/// <summary>Where the demo keeps its data. It takes no folder that holds anything else, so made-up samples never join real ones.</summary>
+/// <summary>
+/// Where the demo keeps its data. It takes no folder that holds anything else, so made-up samples never join real ones.
+/// </summary>
 public sealed class DemoFolder : IDisposable
 {
     private const string MarkFile = "demo.json";
@@ -13,13 +15,21 @@ public sealed class DemoFolder : IDisposable
 
     private DemoFolder(string path, bool isKept)
     {
-        (Path, this.isKept) = (Directory.CreateDirectory(path).FullName, isKept);
-        if (!File.Exists(this[MarkFile]) && Directory.EnumerateFileSystemEntries(Path).Any(entry => entry != this[FolderLock.FileName]))
+        Path = Directory.CreateDirectory(path).FullName;
+        this.isKept = isKept;
+        if (
+            !File.Exists(this[MarkFile])
+            && Directory.EnumerateFileSystemEntries(Path).Any(entry => entry != this[FolderLock.FileName])
+        )
         {
-            throw new InputException($"{Path} holds files that the demo did not make, so it is left alone.", "Choose an empty or new --data-dir.");
+            throw new InputException(
+                $"{Path} holds files that the demo did not make, so it is left alone.",
+                "Choose an empty or new --data-dir."
+            );
         }
 
-        inUse = FolderLock.TryTake(Path) ?? throw new InputException($"Another demo is using {Path}.", "Stop it, or choose another --data-dir.");
+        inUse = FolderLock.TryTake(Path)
+            ?? throw new InputException($"Another demo is using {Path}.", "Stop it, or choose another --data-dir.");
         if (!File.Exists(this[MarkFile]))
         {
             var mark = new Mark(Format: 1, Timestamps.BucketStart(Timestamps.Now, TimeSpan.FromSeconds(1)));
@@ -41,7 +51,11 @@ public sealed class DemoFolder : IDisposable
 
         // What a demo that was killed has left.
         string parent = Directory.CreateDirectory(UserFolders.Data("demo")).FullName;
-        foreach (string left in Directory.GetDirectories(parent, "run-*").Where(left => File.Exists(System.IO.Path.Combine(left, MarkFile))))
+        foreach (
+            string left in Directory
+                .GetDirectories(parent, "run-*")
+                .Where(left => File.Exists(System.IO.Path.Combine(left, MarkFile)))
+        )
         {
             using IDisposable? unused = FolderLock.TryTake(left);
             if (unused is not null)
@@ -58,13 +72,22 @@ public sealed class DemoFolder : IDisposable
     {
         try
         {
-            return JsonSerializer.Deserialize<Mark>(File.ReadAllText(this[MarkFile]), JsonSerializerOptions.Web) is { Format: 1, Began: > 0 } mark
-                ? mark.Began
-                : throw new JsonException();
+            if (
+                JsonSerializer.Deserialize<Mark>(File.ReadAllText(this[MarkFile]), JsonSerializerOptions.Web)
+                is not { Format: 1, Began: > 0 } mark
+            )
+            {
+                throw new JsonException();
+            }
+
+            return mark.Began;
         }
         catch (JsonException)
         {
-            throw new InputException($"{this[MarkFile]} is damaged, or from a later SciTS.", "Remove its folder, or choose another --data-dir.");
+            throw new InputException(
+                $"{this[MarkFile]} is damaged, or from a later SciTS.",
+                "Remove its folder, or choose another --data-dir."
+            );
         }
     }
 

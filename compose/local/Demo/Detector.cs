@@ -5,7 +5,10 @@ using SciTS.Local.Processes;
 
 namespace SciTS.Local.Demo;
 
-/// <summary>The simulated detector, and the agent that receives it: through AF_XDP on a veth pair where that may be, or else through sockets.</summary>
+/// <summary>
+/// The simulated detector, and the agent that receives it: through AF_XDP on a veth pair where that may be, or else
+/// through sockets.
+/// </summary>
 internal sealed class Detector : IAsyncDisposable
 {
     public const int Streams = 2,
@@ -33,9 +36,15 @@ internal sealed class Detector : IAsyncDisposable
     public string Interface => network is null ? "lo" : Receiver;
 
     /// <summary>How it receives, and why, in a sentence.</summary>
-    public string Way { get; private set; } = "It receives through AF_XDP, on a veth pair in a network namespace of its own.";
+    public string Way { get; private set; } =
+        "It receives through AF_XDP, on a veth pair in a network namespace of its own.";
 
-    public static async Task<Detector> StartAsync(string program, StoreDoor store, DemoFolder folder, CancellationToken cancel)
+    public static async Task<Detector> StartAsync(
+        string program,
+        StoreDoor store,
+        DemoFolder folder,
+        CancellationToken cancel
+    )
     {
         var detector = new Detector();
         try
@@ -47,7 +56,9 @@ internal sealed class Detector : IAsyncDisposable
             catch (RunException refusal)
             {
                 await detector.DisposeAsync();
-                detector.Way = $"It receives through sockets on loopback, not AF_XDP. {refusal.Problem} {refusal.Remedy.ReplaceLineEndings(" ")}";
+                detector.Way =
+                    "It receives through sockets on loopback, not AF_XDP. "
+                    + $"{refusal.Problem} {refusal.Remedy.ReplaceLineEndings(" ")}";
                 await detector.StartBothAsync(program, store, folder, cancel);
             }
 
@@ -61,10 +72,12 @@ internal sealed class Detector : IAsyncDisposable
     }
 
     /// <summary>As the agent names it.</summary>
-    public string StreamName(int stream) => $"{(network is null ? "127.0.0.1" : "10.0.0.1")}:{port + Streams + stream}>{port + stream}";
+    public string StreamName(int stream) =>
+        $"{(network is null ? "127.0.0.1" : "10.0.0.1")}:{port + Streams + stream}>{port + stream}";
 
     /// <summary>Ends only with an exception.</summary>
-    public Task WatchAsync(CancellationToken cancel) => Task.WhenAny(actors.Select(actor => actor.WatchAsync(cancel))).Unwrap();
+    public Task WatchAsync(CancellationToken cancel) =>
+        Task.WhenAny(actors.Select(actor => actor.WatchAsync(cancel))).Unwrap();
 
     public async ValueTask DisposeAsync()
     {
@@ -81,7 +94,10 @@ internal sealed class Detector : IAsyncDisposable
     // Below the ports that the kernel hands out.
     private static int FreePorts(int count)
     {
-        HashSet<int> taken = [.. IPGlobalProperties.GetIPGlobalProperties().GetActiveUdpListeners().Select(listener => listener.Port)];
+        HashSet<int> taken =
+        [
+            .. IPGlobalProperties.GetIPGlobalProperties().GetActiveUdpListeners().Select(listener => listener.Port),
+        ];
         return Enumerable.Range(25_000, 5000).First(first => !taken.Overlaps(Enumerable.Range(first, count)));
     }
 
@@ -89,7 +105,13 @@ internal sealed class Detector : IAsyncDisposable
     {
         network = PrivateNetwork.Create();
         await File.WriteAllTextAsync(folder["links"], Links, cancel);
-        await using (Actor ip = await Actor.StartAsync("veth", network.Inside(new Command("ip", "-batch", folder["links"])), folder))
+        await using (
+            Actor ip = await Actor.StartAsync(
+                "veth",
+                network.Inside(new Command("ip", "-batch", folder["links"])),
+                folder
+            )
+        )
         {
             await ip.SucceedsAsync(cancel);
         }
@@ -107,18 +129,22 @@ internal sealed class Detector : IAsyncDisposable
         }
 
         const string Sequence = "--sequence offset=0,width=8,order=le";
-        (string backend, string route) = network is null ? ("socket", $"--to {IPAddress.Loopback}") : ("xdp", $"--interface {Sender} --to 10.0.0.2");
+        (string backend, string route) = network is null
+            ? ("socket", $"--to {IPAddress.Loopback}")
+            : ("xdp", $"--interface {Sender} --to 10.0.0.2");
         await StartAsync(
             "agent",
             "READY",
-            $"receive --interface {Interface} --backend {backend} --ports {port}-{port + Streams - 1} {Sequence} --host {Stage.Host} --telemetry http://{store.Address}",
+            $"receive --interface {Interface} --backend {backend} --ports {port}-{port + Streams - 1} "
+                + $"{Sequence} --host {Stage.Host} --telemetry http://{store.Address}",
             "--token-file",
             store.TokenFile
         );
         await StartAsync(
             "detector",
             "sending to",
-            $"simulate {route}:{port} --source-port {port + Streams} --streams {Streams} {Sequence} --rate {PacketsPerSecond} --size {PacketBytes} "
+            $"simulate {route}:{port} --source-port {port + Streams} --streams {Streams} {Sequence} --rate "
+                + $"{PacketsPerSecond} --size {PacketBytes} "
                 + $"--swap 0.002% --outage {Story.LiveLoss}"
         );
     }

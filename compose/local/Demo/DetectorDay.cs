@@ -4,7 +4,10 @@ using static SciTS.Local.Demo.Story;
 
 namespace SciTS.Local.Demo;
 
-/// <summary>A made-up day of the agent's reports, under the names that the live agent goes on with: three runs, and the story's bursts of loss.</summary>
+/// <summary>
+/// A made-up day of the agent's reports, under the names that the live agent goes on with: three runs, and the story's
+/// bursts of loss.
+/// </summary>
 internal sealed class DetectorDay(Story story, Detector detector)
 {
     private const string Source = "demo";
@@ -24,7 +27,10 @@ internal sealed class DetectorDay(Story story, Detector detector)
         {
             for (long start = story.Day.Start; start < story.Day.End; start += RunLength)
             {
-                AddRun(start, start + RunLength - (start + RunLength < story.Day.End ? Pause : SecondsPerReport * Second));
+                AddRun(
+                    start,
+                    start + RunLength - (start + RunLength < story.Day.End ? Pause : SecondsPerReport * Second)
+                );
             }
 
             await sink.WriteAsync(delivery, cancel);
@@ -33,14 +39,24 @@ internal sealed class DetectorDay(Story story, Detector detector)
 
     private void AddRun(long start, long stop)
     {
-        (long packets, long onWire, long inSocket) = (0, 0, 0);
+        long packets = 0;
+        long onWire = 0;
+        long inSocket = 0;
         for (long time = start; time <= stop; time += SecondsPerReport * Second)
         {
             // As the plant warms, one link loses packets and the receiver falls behind.
-            double trouble = time == start ? 0 : story.LossBursts.Max(burst => Math.Exp(-Math.Pow((time - burst) / (BurstSeconds * Second), 2)));
-            (int wire, int socket) = ((int)(900 * trouble * Around(1, 0.5)), (int)(600 * Math.Max(0, trouble - 0.5) * Around(1, 0.5)));
-            (onWire, inSocket) = (onWire + wire, inSocket + socket);
-            packets += time == start ? 0 : (long)Around(Detector.PacketsPerSecond * SecondsPerReport, 0.004) - wire - socket;
+            double trouble =
+                time == start
+                    ? 0
+                    : story.LossBursts.Max(burst => Math.Exp(-Math.Pow((time - burst) / (BurstSeconds * Second), 2)));
+            int wire = (int)(900 * trouble * Around(1, 0.5));
+            int socket = (int)(600 * Math.Max(0, trouble - 0.5) * Around(1, 0.5));
+            onWire = onWire + wire;
+            inSocket = inSocket + socket;
+            if (time != start)
+            {
+                packets += (long)Around(Detector.PacketsPerSecond * SecondsPerReport, 0.004) - wire - socket;
+            }
 
             Add("agent.packets", time, SampleValue.Of(packets));
             Add("agent.processed", time, SampleValue.Of(packets));
@@ -49,7 +65,13 @@ internal sealed class DetectorDay(Story story, Detector detector)
             Add("loss.packets", time, SampleValue.Of(onWire), "place", "wire");
             Add("loss.packets", time, SampleValue.Of(inSocket), "place", "socket");
             Add("stream.lost", time, SampleValue.Of(inSocket / 2), "stream", detector.StreamName(0));
-            Add("stream.lost", time, SampleValue.Of(onWire + inSocket - (inSocket / 2)), "stream", detector.StreamName(1));
+            Add(
+                "stream.lost",
+                time,
+                SampleValue.Of(onWire + inSocket - (inSocket / 2)),
+                "stream",
+                detector.StreamName(1)
+            );
             AddQueue(time, trouble);
         }
 
@@ -62,7 +84,13 @@ internal sealed class DetectorDay(Story story, Detector detector)
     private void AddQueue(long time, double trouble)
     {
         void Note(string figure, double usual, double atWorst, double most = double.MaxValue) =>
-            Add($"queue.{figure}", time, SampleValue.Of(Math.Min(most, Math.Round(Around(usual + (atWorst * trouble), 0.15), 3))), "queue", "0");
+            Add(
+                $"queue.{figure}",
+                time,
+                SampleValue.Of(Math.Min(most, Math.Round(Around(usual + (atWorst * trouble), 0.15), 3))),
+                "queue",
+                "0"
+            );
 
         Note("ring_fill", 0.01, 1.9, most: 1);
         Note("load", 0.02, 1.1);
@@ -80,7 +108,12 @@ internal sealed class DetectorDay(Story story, Detector detector)
     {
         if (!ids.TryGetValue((metric, key, tag), out ulong id))
         {
-            string name = SensorNames.Tagged($"daq.{metric}", ("host", Stage.Host), ("interface", detector.Interface), (key, tag));
+            string name = SensorNames.Tagged(
+                $"daq.{metric}",
+                ("host", Stage.Host),
+                ("interface", detector.Interface),
+                (key, tag)
+            );
             ids[(metric, key, tag)] = id = delivery.Announce(new SensorChange(name));
         }
 

@@ -2,7 +2,10 @@ using SciTS.Core.Recording;
 
 namespace SciTS.Local.Demo;
 
-/// <summary>Stages an outage in the past: what the bridge reads of that time from the PLC's history is left out, and a gap is recorded.</summary>
+/// <summary>
+/// Stages an outage in the past: what the bridge reads of that time from the PLC's history is left out, and a gap is
+/// recorded.
+/// </summary>
 public sealed class PowerCut(ISource bridge, Spell cut) : ISource
 {
     public string Name => bridge.Name;
@@ -20,7 +23,8 @@ public sealed class PowerCut(ISource bridge, Spell cut) : ISource
     {
         public int NamingRound => spool.NamingRound;
 
-        public Task<string?> CheckpointAsync(string source, CancellationToken cancel) => spool.CheckpointAsync(source, cancel);
+        public Task<string?> CheckpointAsync(string source, CancellationToken cancel) =>
+            spool.CheckpointAsync(source, cancel);
 
         public Task WriteAsync(Delivery delivery, CancellationToken cancel)
         {

@@ -18,8 +18,10 @@ internal sealed partial class PrivateNetwork(SafeFileHandle handle, Socket door)
     /// <exception cref="RunException">This process may not.</exception>
     public static PrivateNetwork Create()
     {
-        // A thread stays in the namespace that it made, so this one does nothing else. A socket stays in the one that it was made in.
-        (PrivateNetwork? made, string refusal) = (null, "");
+        // A thread stays in the namespace that it made, so this one does nothing else. A socket stays in the one that
+        // it was made in.
+        PrivateNetwork? made = null;
+        string refusal = "";
         var thread = new Thread(() =>
         {
             if (Unshare(NewNetwork) != 0)
@@ -28,7 +30,10 @@ internal sealed partial class PrivateNetwork(SafeFileHandle handle, Socket door)
                 return;
             }
 
-            made = new(File.OpenHandle("/proc/thread-self/ns/net"), new Socket(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp));
+            made = new(
+                File.OpenHandle("/proc/thread-self/ns/net"),
+                new Socket(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp)
+            );
         });
         thread.Start();
         thread.Join();
@@ -36,9 +41,20 @@ internal sealed partial class PrivateNetwork(SafeFileHandle handle, Socket door)
     }
 
     public Command Inside(Command command) =>
-        new("nsenter", [$"--net=/proc/{Environment.ProcessId}/fd/{handle.DangerousGetHandle()}", "--", command.Program, .. command.Arguments])
+        new(
+            "nsenter",
+            [
+                $"--net=/proc/{Environment.ProcessId}/fd/{handle.DangerousGetHandle()}",
+                "--",
+                command.Program,
+                .. command.Arguments,
+            ]
+        )
         {
-            Environment = new Dictionary<string, string>(command.Environment) { ["PATH"] = "/usr/sbin:/usr/bin:/sbin:/bin" },
+            Environment = new Dictionary<string, string>(command.Environment)
+            {
+                ["PATH"] = "/usr/sbin:/usr/bin:/sbin:/bin",
+            },
         };
 
     /// <summary>The loopback inside must be up.</summary>

@@ -56,7 +56,13 @@ public sealed class Stage(DemoFolder folder, Story story, Action<string> say) : 
         await StartPlcAsync(cancel);
     }
 
-    public async Task StartWritersAsync(string agent, StoreDoor door, ISampleSink sink, bool withGlances, CancellationToken cancel)
+    public async Task StartWritersAsync(
+        string agent,
+        StoreDoor door,
+        ISampleSink sink,
+        bool withGlances,
+        CancellationToken cancel
+    )
     {
         detector = await Detector.StartAsync(agent, door, folder, cancel);
         say($"The DAQ agent runs. {detector.Way}");
@@ -84,7 +90,12 @@ public sealed class Stage(DemoFolder folder, Story story, Action<string> say) : 
     public async Task PlayAsync(CancellationToken cancel)
     {
         using var over = CancellationTokenSource.CreateLinkedTokenSource(cancel);
-        Task[] parts = [PlayPlcAsync(over.Token), detector!.WatchAsync(over.Token), glances?.WatchAsync(over.Token) ?? Task.Delay(-1, over.Token)];
+        Task[] parts =
+        [
+            PlayPlcAsync(over.Token),
+            detector!.WatchAsync(over.Token),
+            glances?.WatchAsync(over.Token) ?? Task.Delay(-1, over.Token),
+        ];
         Task first = await Task.WhenAny(parts);
         await over.CancelAsync();
         await Task.WhenAll(parts).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
@@ -96,7 +107,8 @@ public sealed class Stage(DemoFolder folder, Story story, Action<string> say) : 
     {
         await (glances?.DisposeAsync() ?? default);
         await (detector?.DisposeAsync() ?? default);
-        (glances, detector) = (null, null);
+        glances = null;
+        detector = null;
     }
 
     public async ValueTask DisposeAsync()
@@ -106,7 +118,10 @@ public sealed class Stage(DemoFolder folder, Story story, Action<string> say) : 
     }
 
     private static Task UntilAsync(long time, CancellationToken cancel) =>
-        Task.Delay(TimeSpan.FromMilliseconds(Math.Max(0, time - Timestamps.Now) / Timestamps.NanosecondsPerMillisecond), cancel);
+        Task.Delay(
+            TimeSpan.FromMilliseconds(Math.Max(0, time - Timestamps.Now) / Timestamps.NanosecondsPerMillisecond),
+            cancel
+        );
 
     private async Task StartPlcAsync(CancellationToken cancel)
     {
@@ -127,7 +142,10 @@ public sealed class Stage(DemoFolder folder, Story story, Action<string> say) : 
         await StopPlcAsync();
         await UntilAsync(story.LiveOutage.End, cancel);
         await StartPlcAsync(cancel);
-        say("Staged: the PLC is back. The bridge reads what it missed from its history; as after any restart, the gap stays marked.");
+        say(
+            "Staged: the PLC is back. The bridge reads what it missed from its history; "
+                + "as after any restart, the gap stays marked."
+        );
         await plc!.WatchAsync(cancel);
     }
 }

@@ -10,7 +10,10 @@ public sealed record StoreDoor(IPEndPoint Address, string TokenFile)
     public static StoreDoor To(IPEndPoint listening, string? writeToken, DemoFolder folder)
     {
         bool isEverywhere = listening.Address.Equals(IPAddress.Any) || listening.Address.Equals(IPAddress.IPv6Any);
-        var door = new StoreDoor(isEverywhere ? new IPEndPoint(IPAddress.Loopback, listening.Port) : listening, folder["write.token"]);
+        var door = new StoreDoor(
+            isEverywhere ? new IPEndPoint(IPAddress.Loopback, listening.Port) : listening,
+            folder["write.token"]
+        );
         AtomicFile.Write(door.TokenFile, writeToken ?? "none-is-needed", secret: true);
         return door;
     }

@@ -1,6 +1,8 @@
 namespace SciTS.Local.Processes;
 
-/// <summary>A program to run. It sees only the environment given here, so a user's PGDATA or INFLUXDB_* cannot steer it.</summary>
+/// <summary>
+/// A program to run. It sees only the environment given here, so a user's PGDATA or INFLUXDB_* cannot steer it.
+/// </summary>
 internal sealed record Command(string Program, params IReadOnlyList<string> Arguments)
 {
     public IReadOnlyDictionary<string, string> Environment { get; init; } = new Dictionary<string, string>();

@@ -63,15 +63,22 @@ internal readonly partial record struct ProcessId(int Number, long StartTicks, s
 
         // The name, in brackets, may itself hold spaces and brackets. See proc_pid_stat(5) for the fields after it.
         string[] fields = line[(line.LastIndexOf(')') + 2)..].Split(' ');
-        (string state, string parent, string threads, string start) = (fields[0], fields[1], fields[17], fields[19]);
+        string state = fields[0];
+        string parent = fields[1];
+        string threads = fields[17];
+        string start = fields[19];
 
-        // A process shows as a zombie as soon as its first thread ends, but holds its files and ports until the last does.
-        return state is "Z" or "X" && threads is "0" or "1"
-            ? null
-            : new Stat(
-                new ProcessId(number, long.Parse(start, CultureInfo.InvariantCulture), ThisBoot),
-                int.Parse(parent, CultureInfo.InvariantCulture)
-            );
+        // A process shows as a zombie as soon as its first thread ends, but holds its files and ports until the last
+        // does.
+        if (state is "Z" or "X" && threads is "0" or "1")
+        {
+            return null;
+        }
+
+        return new Stat(
+            new ProcessId(number, long.Parse(start, CultureInfo.InvariantCulture), ThisBoot),
+            int.Parse(parent, CultureInfo.InvariantCulture)
+        );
     }
 
     [LibraryImport("libc", EntryPoint = "kill")]

@@ -3,7 +3,9 @@ using SciTS.Core;
 
 namespace SciTS.Local.Processes;
 
-/// <summary>A script that installs something. It shares our terminal, to tell what it does and to let sudo ask for a password.</summary>
+/// <summary>
+/// A script that installs something. It shares our terminal, to tell what it does and to let sudo ask for a password.
+/// </summary>
 internal static class SetUpScript
 {
     /// <param name="problem">What the user is told if it fails.</param>
@@ -14,13 +16,20 @@ internal static class SetUpScript
         string output;
 
         // Asked as Ctrl-C would ask, and waited for: a dpkg that is killed leaves apt unusable.
-        await using (cancel.Register(() => ProcessId.Find(script.Id)?.Tree().ForEach(process => process.Send(Signal.Interrupt))))
+        await using (
+            cancel.Register(() => ProcessId.Find(script.Id)?.Tree().ForEach(process => process.Send(Signal.Interrupt)))
+        )
         {
             output = await script.StandardOutput.ReadToEndAsync(CancellationToken.None);
             await script.WaitForExitAsync(CancellationToken.None);
         }
 
         cancel.ThrowIfCancellationRequested();
-        return script.ExitCode == 0 ? output : throw new RunException(problem, "The lines above give the cause and the remedy.");
+        if (script.ExitCode != 0)
+        {
+            throw new RunException(problem, "The lines above give the cause and the remedy.");
+        }
+
+        return output;
     }
 }

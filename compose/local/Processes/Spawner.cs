@@ -5,7 +5,9 @@ using SciTS.Core;
 
 namespace SciTS.Local.Processes;
 
-/// <summary>Starts programs in a session of their own, so that Ctrl-C reaches only SciTS, which then stops them in order.</summary>
+/// <summary>
+/// Starts programs in a session of their own, so that Ctrl-C reaches only SciTS, which then stops them in order.
+/// </summary>
 internal static class Spawner
 {
     // The kernel sends the parent-death signal when the thread that forked ends, so that thread must last.
@@ -54,7 +56,10 @@ internal static class Spawner
             catch (Win32Exception error)
             {
                 started.SetException(
-                    new RunException($"{command.Program} cannot be started: {error.Message}", "Check the limits on processes and memory.")
+                    new RunException(
+                        $"{command.Program} cannot be started: {error.Message}",
+                        "Check the limits on processes and memory."
+                    )
                 );
             }
         });

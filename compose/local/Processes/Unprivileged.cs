@@ -16,8 +16,13 @@ internal static partial class Unprivileged
     /// </summary>
     public static string[] SetprivOptions()
     {
-        string bounding = File.ReadLines("/proc/self/status").First(line => line.StartsWith("CapBnd:", StringComparison.Ordinal));
-        ulong allowed = ulong.Parse(bounding["CapBnd:".Length..].Trim(), NumberStyles.HexNumber, CultureInfo.InvariantCulture);
+        string bounding = File.ReadLines("/proc/self/status")
+            .First(line => line.StartsWith("CapBnd:", StringComparison.Ordinal));
+        ulong allowed = ulong.Parse(
+            bounding["CapBnd:".Length..].Trim(),
+            NumberStyles.HexNumber,
+            CultureInfo.InvariantCulture
+        );
         string capability = ((allowed >> DacReadSearchBit) & 1) == 1 ? "dac_read_search" : "dac_override";
         return
         [

@@ -14,7 +14,8 @@ internal sealed class ClickHouseRecipe : Recipe
 
     // The last statement never ends, which keeps the engine alive.
     private const string Serve =
-        "SYSTEM START LISTEN HTTP; SYSTEM START LISTEN TCP; SELECT sleep(1) FROM system.numbers SETTINGS max_block_size=1 FORMAT Null";
+        "SYSTEM START LISTEN HTTP; SYSTEM START LISTEN TCP; "
+        + "SELECT sleep(1) FROM system.numbers SETTINGS max_block_size=1 FORMAT Null";
 
     public override string Name => "clickhouse";
 
@@ -24,7 +25,8 @@ internal sealed class ClickHouseRecipe : Recipe
     {
         WriteUsers(site);
 
-        // ClickHouse sizes itself to the machine. These restore a real server's defaults where the embedded engine has others.
+        // ClickHouse sizes itself to the machine. These restore a real server's defaults where the embedded engine has
+        // others.
         AtomicFile.Write(
             site.PathOf("config.xml"),
             $"""
@@ -60,7 +62,11 @@ internal sealed class ClickHouseRecipe : Recipe
             $"--query={Serve}"
         )
         {
-            Environment = new Dictionary<string, string> { ["DOTNET_ROOT"] = DotnetRoot, ["DOTNET_EnableDiagnostics"] = "0" },
+            Environment = new Dictionary<string, string>
+            {
+                ["DOTNET_ROOT"] = DotnetRoot,
+                ["DOTNET_EnableDiagnostics"] = "0",
+            },
         };
         return Task.FromResult(command);
     }
@@ -68,12 +74,15 @@ internal sealed class ClickHouseRecipe : Recipe
     public override Task ProbeAsync(Site site, CancellationToken cancel) => GetAsync(site, "?query=SELECT+1", cancel);
 
     // Derived, so that the state holds one secret; the writer's cannot be had from it.
-    public override ReadOnlyLogin ReadOnlyLogin(Site site) => new(Reader, Sha256($"{Reader} {site.Password}")[..32], site.SidePort);
+    public override ReadOnlyLogin ReadOnlyLogin(Site site) =>
+        new(Reader, Sha256($"{Reader} {site.Password}")[..32], site.SidePort);
 
-    private static string Sha256(string text) => Convert.ToHexStringLower(SHA256.HashData(Encoding.UTF8.GetBytes(text)));
+    private static string Sha256(string text) =>
+        Convert.ToHexStringLower(SHA256.HashData(Encoding.UTF8.GetBytes(text)));
 
     // The host process logs in as 'default' and cannot give a password, so its own statements use up that user's quota:
-    // nobody else can stop the listening. The reader may change settings, because drivers and Grafana send some with every query.
+    // nobody else can stop the listening. The reader may change settings, because drivers and Grafana send some with
+    // every query.
     private void WriteUsers(Site site) =>
         AtomicFile.Write(
             site.PathOf("users.xml"),
@@ -92,7 +101,9 @@ internal sealed class ClickHouseRecipe : Recipe
                 </reader>
               </profiles>
               <quotas>
-                <host><interval><duration>{int.MaxValue}</duration><queries>{Serve.Split(';').Length}</queries></interval></host>
+                <host><interval><duration>{int.MaxValue}</duration><queries>{Serve.Split(
+                ';'
+            ).Length}</queries></interval></host>
               </quotas>
               <users>
                 <default>

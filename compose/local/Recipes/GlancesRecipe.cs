@@ -14,8 +14,11 @@ internal sealed class GlancesRecipe(int majorVersion = 4) : Recipe
     // Glances samples only when asked. A short refresh time lets it answer afresh at the end of a short measurement.
     private const string Refresh = "0.001";
 
-    // Glances updates its plugins in the order of their folder. Unless that is sorted, the process list may be one sample behind.
-    private const string Start = "import os; listdir = os.listdir; os.listdir = lambda *path: sorted(listdir(*path)); import glances; glances.main()";
+    // Glances updates its plugins in the order of their folder. Unless that is sorted, the process list may be one
+    // sample behind.
+    private const string Start =
+        "import os; listdir = os.listdir; os.listdir = lambda *path: sorted(listdir(*path)); import glances; "
+        + "glances.main()";
 
     public override string Name => "glances";
 
@@ -78,7 +81,8 @@ internal sealed class GlancesRecipe(int majorVersion = 4) : Recipe
         );
     }
 
-    public override Task ProbeAsync(Site site, CancellationToken cancel) => GetAsync(site, $"api/{majorVersion}/mem", cancel);
+    public override Task ProbeAsync(Site site, CancellationToken cancel) =>
+        GetAsync(site, $"api/{majorVersion}/mem", cancel);
 
     // The hash of Glances' password file.
     private string Hash(string text, string salt) =>

@@ -52,7 +52,9 @@ internal sealed class InfluxRecipe : Recipe
               suppress-logo = true
             """
         );
-        return Task.FromResult(new Command(Path.Combine(site.Programs, "usr/bin/influxd"), "run", "-config", site.PathOf("influxdb.conf")));
+        return Task.FromResult(
+            new Command(Path.Combine(site.Programs, "usr/bin/influxd"), "run", "-config", site.PathOf("influxdb.conf"))
+        );
     }
 
     public override async Task ProbeAsync(Site site, CancellationToken cancel)
@@ -65,7 +67,9 @@ internal sealed class InfluxRecipe : Recipe
         {
             // A new server refuses everything but the creation of its first administrator.
             using HttpClient client = HttpClients.For(Address(site));
-            using var form = new FormUrlEncodedContent([new("q", $"CREATE USER {User} WITH PASSWORD '{site.Password}' WITH ALL PRIVILEGES")]);
+            using var form = new FormUrlEncodedContent([
+                new("q", $"CREATE USER {User} WITH PASSWORD '{site.Password}' WITH ALL PRIVILEGES"),
+            ]);
             using HttpResponseMessage reply = await client.PostAsync(new Uri("query", UriKind.Relative), form, cancel);
             await GetAsync(site, "query?q=SHOW+USERS", cancel);
         }

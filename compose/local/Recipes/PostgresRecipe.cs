@@ -5,7 +5,9 @@ using SciTS.Local.Processes;
 
 namespace SciTS.Local.Recipes;
 
-/// <summary>PostgreSQL 17, alone or with TimescaleDB. Both get the same tuning, by the rules of pgtune and timescaledb-tune.</summary>
+/// <summary>
+/// PostgreSQL 17, alone or with TimescaleDB. Both get the same tuning, by the rules of pgtune and timescaledb-tune.
+/// </summary>
 internal sealed class PostgresRecipe(bool timescale) : Recipe
 {
     private const int MaxConnections = 300;
@@ -122,5 +124,9 @@ internal sealed class PostgresRecipe(bool timescale) : Recipe
     }
 
     private static Command Program(Site site, string name, params string[] arguments) =>
-        new(Path.Combine(site.Programs, "usr/lib/postgresql/17/bin", name), arguments) { RefusesRoot = true, AbortSignal = Signal.Quit };
+        new(Path.Combine(site.Programs, "usr/lib/postgresql/17/bin", name), arguments)
+        {
+            RefusesRoot = true,
+            AbortSignal = Signal.Quit,
+        };
 }

@@ -29,7 +29,8 @@ internal abstract class Recipe
     public virtual Signal StopSignal => Signal.Terminate;
 
     /// <summary>For a program of ours: the .NET that this one runs on.</summary>
-    protected static string DotnetRoot => Path.GetFullPath(Path.Combine(RuntimeEnvironment.GetRuntimeDirectory(), "../../.."));
+    protected static string DotnetRoot =>
+        Path.GetFullPath(Path.Combine(RuntimeEnvironment.GetRuntimeDirectory(), "../../.."));
 
     public virtual ServerAddress Address(Site site) =>
         new()
@@ -46,12 +47,14 @@ internal abstract class Recipe
     /// <returns>The command that runs the server.</returns>
     public abstract Task<Command> PrepareAsync(Site site, Func<Command, Task> run);
 
-    /// <summary>Logs in, so that a stranger on the same port is not taken for our server. Throws until it is ready.</summary>
+    /// <summary>
+    /// Logs in, so that a stranger on the same port is not taken for our server. Throws until it is ready.
+    /// </summary>
     public abstract Task ProbeAsync(Site site, CancellationToken cancel);
 
     protected async Task GetAsync(Site site, string path, CancellationToken cancel)
     {
         using HttpClient client = HttpClients.For(Address(site));
-        _ = await client.GetStringAsync(new Uri(path, UriKind.Relative), cancel);
+        await client.GetStringAsync(new Uri(path, UriKind.Relative), cancel);
     }
 }

@@ -19,21 +19,36 @@ internal static class Plot
     // Beyond it, the length of an axis would overflow.
     private const double LargestDrawn = 1e300;
 
-    // Okabe and Ito's colours, which people with any colour vision tell apart, and then others. The legend ends where they repeat.
+    // Okabe and Ito's colours, which people with any colour vision tell apart, and then others. The legend ends where
+    // they repeat.
     private static readonly string[] Colours =
-        "#0072B2 #D55E00 #009E73 #CC79A7 #E69F00 #56B4E9 #000000 #882255 #999933 #7B3FE4 #999999 #7F4F1D #00CFC1 #FF2D87 #1B5E20 #8BD646".Split(' ');
+        "#0072B2 #D55E00 #009E73 #CC79A7 #E69F00 #56B4E9 #000000 #882255 #999933 #7B3FE4 #999999 #7F4F1D #00CFC1 #FF2D87 #1B5E20 #8BD646".Split(
+            ' '
+        );
 
-    public static Task WritePngAsync(Answer answer, Stream output, CancellationToken cancel) => WriteAsync(answer, AsPng, output, cancel);
+    public static Task WritePngAsync(Answer answer, Stream output, CancellationToken cancel) =>
+        WriteAsync(answer, AsPng, output, cancel);
 
-    public static Task WriteSvgAsync(Answer answer, Stream output, CancellationToken cancel) => WriteAsync(answer, AsSvg, output, cancel);
+    public static Task WriteSvgAsync(Answer answer, Stream output, CancellationToken cancel) =>
+        WriteAsync(answer, AsSvg, output, cancel);
 
-    private static async Task WriteAsync(Answer answer, Func<IPlotModel, byte[]> draw, Stream output, CancellationToken cancel)
+    private static async Task WriteAsync(
+        Answer answer,
+        Func<IPlotModel, byte[]> draw,
+        Stream output,
+        CancellationToken cancel
+    )
     {
         PlotModel model = await ModelAsync(answer);
 
         // On a thread of its own, because many noisy lines take seconds, and writes need the pool's.
         await output.WriteAsync(
-            await Task.Factory.StartNew(() => draw(model), cancel, TaskCreationOptions.LongRunning, TaskScheduler.Default),
+            await Task.Factory.StartNew(
+                () => draw(model),
+                cancel,
+                TaskCreationOptions.LongRunning,
+                TaskScheduler.Default
+            ),
             cancel
         );
     }
@@ -47,7 +62,9 @@ internal static class Plot
     }
 
     private static byte[] AsSvg(IPlotModel model) =>
-        Encoding.UTF8.GetBytes(SvgExporter.ExportToString(model, Width, Height, isDocument: true, textMeasurer: new Raster(0, 0)));
+        Encoding.UTF8.GetBytes(
+            SvgExporter.ExportToString(model, Width, Height, isDocument: true, textMeasurer: new Raster(0, 0))
+        );
 
     private static async Task<PlotModel> ModelAsync(Answer answer)
     {
@@ -76,20 +93,27 @@ internal static class Plot
                     LegendPlacement = LegendPlacement.Outside,
                     LegendPosition = LegendPosition.BottomLeft,
                     LegendOrientation = LegendOrientation.Horizontal,
-                    LegendTitle = traces.Count > Colours.Length ? $"The first {Colours.Length} of {traces.Count}" : null,
+                    LegendTitle =
+                        traces.Count > Colours.Length ? $"The first {Colours.Length} of {traces.Count}" : null,
                 },
             },
         };
         foreach (Axis axis in model.Axes)
         {
-            (axis.MajorGridlineStyle, axis.MajorGridlineColor, axis.MinorTickSize) = (LineStyle.Solid, OxyColor.Parse("#E4E4E4"), 0);
+            axis.MajorGridlineStyle = LineStyle.Solid;
+            axis.MajorGridlineColor = OxyColor.Parse("#E4E4E4");
+            axis.MinorTickSize = 0;
         }
 
         foreach ((int index, (string name, Trace trace)) in traces.Index())
         {
             string? title =
-                Printable.Shorten(name, 60) + (chart.Units.TryGetValue(name, out string? unit) ? $" [{Printable.Shorten(unit, 20)}]" : "");
-            List<DataPoint> points = [.. trace.Points.Select(point => new DataPoint(scale.PlaceOf(point.Time), point.Value))];
+                Printable.Shorten(name, 60)
+                + (chart.Units.TryGetValue(name, out string? unit) ? $" [{Printable.Shorten(unit, 20)}]" : "");
+            List<DataPoint> points =
+            [
+                .. trace.Points.Select(point => new DataPoint(scale.PlaceOf(point.Time), point.Value)),
+            ];
             AddLine(
                 model,
                 index < Colours.Length ? title : null,
@@ -163,9 +187,14 @@ internal static class Plot
     {
         List<double> shown =
         [
-            .. traces.SelectMany(trace => trace.Points).Select(point => (double?)point.Value).Concat([chart.Min, chart.Max]).OfType<double>(),
+            .. traces
+                .SelectMany(trace => trace.Points)
+                .Select(point => (double?)point.Value)
+                .Concat([chart.Min, chart.Max])
+                .OfType<double>(),
         ];
-        (double low, double high) = (Math.Max(shown.DefaultIfEmpty().Min(), -LargestDrawn), Math.Min(shown.DefaultIfEmpty().Max(), LargestDrawn));
+        double low = Math.Max(shown.DefaultIfEmpty().Min(), -LargestDrawn);
+        double high = Math.Min(shown.DefaultIfEmpty().Max(), LargestDrawn);
 
         // Ticks need room between them, also for a constant and for a tiny spread on a large offset.
         double size = Math.Max(Math.Abs(low), Math.Abs(high));
@@ -182,7 +211,10 @@ internal static class Plot
             Maximum = high + margin,
         };
         axis.LabelFormatter = tick =>
-            (Math.Round(tick / axis.ActualMajorStep) * axis.ActualMajorStep + 0).ToString("G15", CultureInfo.InvariantCulture);
+            (Math.Round(tick / axis.ActualMajorStep) * axis.ActualMajorStep + 0).ToString(
+                "G15",
+                CultureInfo.InvariantCulture
+            );
         return axis;
     }
 
@@ -190,7 +222,8 @@ internal static class Plot
     {
         // A line across an outage would show values that nobody measured.
         List<double> steps = [.. points.Zip(points.Skip(1), (left, right) => right.X - left.X).Order()];
-        double longestStep = steps.Count == 0 ? 0 : Math.Max(10 * steps[steps.Count / 2], (points[^1].X - points[0].X) / 100);
+        double longestStep =
+            steps.Count == 0 ? 0 : Math.Max(10 * steps[steps.Count / 2], (points[^1].X - points[0].X) / 100);
         bool Joins(int at) => joined && at > 0 && at < points.Count && points[at].X - points[at - 1].X <= longestStep;
 
         var line = new LineSeries

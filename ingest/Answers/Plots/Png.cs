@@ -22,8 +22,24 @@ internal static class Png
             }
         }
 
-        byte[] header = [.. BigEndian((uint)width), .. BigEndian((uint)(pixels.Length / 3 / width)), BitsPerColour, TrueColour, 0, 0, 0];
-        return [0x89, .. "PNG\r\n\x1A\n"u8, .. Chunk("IHDR"u8, header), .. Chunk("IDAT"u8, packed.ToArray()), .. Chunk("IEND"u8, [])];
+        byte[] header =
+        [
+            .. BigEndian((uint)width),
+            .. BigEndian((uint)(pixels.Length / 3 / width)),
+            BitsPerColour,
+            TrueColour,
+            0,
+            0,
+            0,
+        ];
+        return
+        [
+            0x89,
+            .. "PNG\r\n\x1A\n"u8,
+            .. Chunk("IHDR"u8, header),
+            .. Chunk("IDAT"u8, packed.ToArray()),
+            .. Chunk("IEND"u8, []),
+        ];
     }
 
     private static byte[] Chunk(ReadOnlySpan<byte> type, byte[] content)
@@ -32,5 +48,6 @@ internal static class Png
         return [.. BigEndian((uint)content.Length), .. checkedPart, .. BigEndian(Crc32.HashToUInt32(checkedPart))];
     }
 
-    private static byte[] BigEndian(uint number) => [(byte)(number >> 24), (byte)(number >> 16), (byte)(number >> 8), (byte)number];
+    private static byte[] BigEndian(uint number) =>
+        [(byte)(number >> 24), (byte)(number >> 16), (byte)(number >> 8), (byte)number];
 }

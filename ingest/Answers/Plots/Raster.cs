@@ -2,7 +2,9 @@ using OxyPlot;
 
 namespace SciTS.Ingest.Answers.Plots;
 
-/// <summary>The pixels that OxyPlot draws on. Its own rasterisers need native libraries and the machine's fonts.</summary>
+/// <summary>
+/// The pixels that OxyPlot draws on. Its own rasterisers need native libraries and the machine's fonts.
+/// </summary>
 internal sealed class Raster(int width, int height) : ClippingRenderContext
 {
     private OxyRect clip = new(0, 0, width, height);
@@ -21,7 +23,15 @@ internal sealed class Raster(int width, int height) : ClippingRenderContext
     {
         // Axes and grid lines are moved to the middle of a pixel, where they are sharp.
         bool sharp = !ShouldUseAntiAliasingForLine(edgeRenderingMode, points);
-        ScreenPoint Place(ScreenPoint point) => sharp ? new ScreenPoint(Math.Floor(point.X) + 0.5, Math.Floor(point.Y) + 0.5) : point;
+        ScreenPoint Place(ScreenPoint point)
+        {
+            if (sharp)
+            {
+                return new ScreenPoint(Math.Floor(point.X) + 0.5, Math.Floor(point.Y) + 0.5);
+            }
+
+            return point;
+        }
         for (int at = 1; at < points.Count; at++)
         {
             Stroke(Place(points[at - 1]), Place(points[at]), thickness / 2, stroke);
@@ -39,8 +49,13 @@ internal sealed class Raster(int width, int height) : ClippingRenderContext
         LineJoin lineJoin
     ) => DrawLine([.. points, points[0]], stroke, thickness, edgeRenderingMode, dashArray, lineJoin);
 
-    public override void DrawEllipse(OxyRect rect, OxyColor fill, OxyColor stroke, double thickness, EdgeRenderingMode edgeRenderingMode) =>
-        Stroke(rect.Center, rect.Center, rect.Width / 2, fill);
+    public override void DrawEllipse(
+        OxyRect rect,
+        OxyColor fill,
+        OxyColor stroke,
+        double thickness,
+        EdgeRenderingMode edgeRenderingMode
+    ) => Stroke(rect.Center, rect.Center, rect.Width / 2, fill);
 
     public override void DrawText(
         ScreenPoint p,
@@ -65,7 +80,8 @@ internal sealed class Raster(int width, int height) : ClippingRenderContext
             int top = (int)(lineHeight * (number - (lines.Length * ((int)verticalAlignment + 1) / 2.0)));
             foreach ((int x, int y, double cover) in Typeface.Ink(line, fontSize))
             {
-                (int along, int down) = (left + x, top + y);
+                int along = left + x;
+                int down = top + y;
                 Blend(
                     (int)p.X + (int)Math.Round((along * cosine) - (down * sine)),
                     (int)p.Y + (int)Math.Round((along * sine) + (down * cosine)),
@@ -79,10 +95,14 @@ internal sealed class Raster(int width, int height) : ClippingRenderContext
     public override OxySize MeasureText(string? text, string fontFamily, double fontSize, double fontWeight)
     {
         string[] lines = (text ?? "").Split('\n');
-        return new OxySize(lines.Max(line => Typeface.WidthOf(line, fontSize)), lines.Length * Typeface.LineHeight(fontSize));
+        return new OxySize(
+            lines.Max(line => Typeface.WidthOf(line, fontSize)),
+            lines.Length * Typeface.LineHeight(fontSize)
+        );
     }
 
-    protected override void SetClip(OxyRect clippingRectangle) => clip = clippingRectangle.Intersect(new OxyRect(0, 0, width, height));
+    protected override void SetClip(OxyRect clippingRectangle) =>
+        clip = clippingRectangle.Intersect(new OxyRect(0, 0, width, height));
 
     protected override void ResetClip() => clip = new OxyRect(0, 0, width, height);
 
@@ -96,15 +116,14 @@ internal sealed class Raster(int width, int height) : ClippingRenderContext
 
         ScreenVector step = to - from;
         double reach = radius + 0.5;
-        (int left, int right) = (
-            (int)Math.Max(clip.Left, Math.Min(from.X, to.X) - reach),
-            (int)Math.Min(clip.Right - 1, Math.Max(from.X, to.X) + reach)
-        );
-        (int top, int bottom) = (
-            (int)Math.Max(clip.Top, Math.Min(from.Y, to.Y) - reach),
-            (int)Math.Min(clip.Bottom - 1, Math.Max(from.Y, to.Y) + reach)
-        );
-        (byte[] pixels, byte red, byte green, byte blue) = (Pixels, colour.R, colour.G, colour.B);
+        int left = (int)Math.Max(clip.Left, Math.Min(from.X, to.X) - reach);
+        int right = (int)Math.Min(clip.Right - 1, Math.Max(from.X, to.X) + reach);
+        int top = (int)Math.Max(clip.Top, Math.Min(from.Y, to.Y) - reach);
+        int bottom = (int)Math.Min(clip.Bottom - 1, Math.Max(from.Y, to.Y) + reach);
+        byte[] pixels = Pixels;
+        byte red = colour.R;
+        byte green = colour.G;
+        byte blue = colour.B;
         for (int y = top; y <= bottom; y++)
         {
             for (int x = left, at = 3 * ((y * width) + left); x <= right; x++, at += 3)
@@ -116,7 +135,10 @@ internal sealed class Raster(int width, int height) : ClippingRenderContext
                 }
 
                 ScreenVector offset = new ScreenPoint(x + 0.5, y + 0.5) - from;
-                double share = step.LengthSquared == 0 ? 0 : Math.Clamp(((offset.X * step.X) + (offset.Y * step.Y)) / step.LengthSquared, 0, 1);
+                double share =
+                    step.LengthSquared == 0
+                        ? 0
+                        : Math.Clamp(((offset.X * step.X) + (offset.Y * step.Y)) / step.LengthSquared, 0, 1);
                 Blend(x, y, colour, Math.Min(1, reach - (offset - (step * share)).Length));
             }
         }
@@ -128,7 +150,11 @@ internal sealed class Raster(int width, int height) : ClippingRenderContext
         {
             Span<byte> pixel = Pixels.AsSpan(3 * ((y * width) + x), 3);
             double share = cover * colour.A / byte.MaxValue;
-            (pixel[0], pixel[1], pixel[2]) = (Mix(pixel[0], colour.R, share), Mix(pixel[1], colour.G, share), Mix(pixel[2], colour.B, share));
+            (pixel[0], pixel[1], pixel[2]) = (
+                Mix(pixel[0], colour.R, share),
+                Mix(pixel[1], colour.G, share),
+                Mix(pixel[2], colour.B, share)
+            );
         }
     }
 

@@ -16,13 +16,16 @@ internal sealed class TimeScale
     public TimeScale(Chart chart, long? first, long? last)
     {
         const int MostEmptiness = 20;
-        (long from, long to) = (Math.Min(chart.From, first ?? chart.From), chart.To);
+        long from = Math.Min(chart.From, first ?? chart.From);
+        long to = chart.To;
         if (first < last && SecondsBetween(from, to) > MostEmptiness * SecondsBetween(first.Value, last.Value))
         {
-            (from, to) = (first.Value, last.Value);
+            from = first.Value;
+            to = last.Value;
         }
 
-        (start, seconds) = (from, Math.Max(SecondsBetween(from, to), 1e-9));
+        start = from;
+        seconds = Math.Max(SecondsBetween(from, to), 1e-9);
         Axis = IsShort
             ? new LinearAxis { Title = $"seconds after {Timestamps.Format(from)}" }
             : new DateTimeAxis
@@ -32,7 +35,11 @@ internal sealed class TimeScale
                 IntervalLength = 110,
             };
         double margin = (PlaceOf(to) - PlaceOf(from)) * Margin;
-        (Axis.Position, Axis.Minimum, Axis.Maximum) = (AxisPosition.Bottom, PlaceOf(from) - margin, PlaceOf(to) + margin);
+        (Axis.Position, Axis.Minimum, Axis.Maximum) = (
+            AxisPosition.Bottom,
+            PlaceOf(from) - margin,
+            PlaceOf(to) + margin
+        );
     }
 
     public Axis Axis { get; }
@@ -47,8 +54,16 @@ internal sealed class TimeScale
             _ => "yyyy-MM-dd",
         };
 
-    public double PlaceOf(long time) =>
-        IsShort ? SecondsBetween(start, time) : DateTimeAxis.ToDouble(DateTime.UnixEpoch) + (SecondsBetween(0, time) / Day);
+    public double PlaceOf(long time)
+    {
+        if (IsShort)
+        {
+            return SecondsBetween(start, time);
+        }
 
-    private static double SecondsBetween(long from, long to) => (double)((Int128)to - from) / Timestamps.NanosecondsPerSecond;
+        return DateTimeAxis.ToDouble(DateTime.UnixEpoch) + (SecondsBetween(0, time) / Day);
+    }
+
+    private static double SecondsBetween(long from, long to) =>
+        (double)((Int128)to - from) / Timestamps.NanosecondsPerSecond;
 }

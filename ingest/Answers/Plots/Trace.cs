@@ -1,8 +1,8 @@
 namespace SciTS.Ingest.Answers.Plots;
 
 /// <summary>
-/// One line of a plot, in bounded memory. Time is cut into slices narrower than a pixel, and each keeps its first, lowest,
-/// highest and last point, so the line looks as it would with all of them. The slices widen as the points come.
+/// One line of a plot, in bounded memory. Time is cut into slices narrower than a pixel, and each keeps its first,
+/// lowest, highest and last point, so the line looks as it would with all of them. The slices widen as the points come.
 /// </summary>
 internal sealed class Trace
 {
@@ -19,7 +19,11 @@ internal sealed class Trace
             Point? previous = null;
             foreach ((Point first, Point lowest, Point highest, Point last) in slices.Take(count))
             {
-                foreach (Point point in lowest.Time < highest.Time ? (Point[])[first, lowest, highest, last] : [first, highest, lowest, last])
+                foreach (
+                    Point point in lowest.Time < highest.Time
+                        ? (Point[])[first, lowest, highest, last]
+                        : [first, highest, lowest, last]
+                )
                 {
                     if (point != previous)
                     {
@@ -39,7 +43,8 @@ internal sealed class Trace
         Merge(new Slice(point, point, point, point));
         while (count == MostSlices)
         {
-            (count, widthBits) = (0, widthBits + 1);
+            count = 0;
+            widthBits = widthBits + 1;
             Array.ForEach(slices, Merge);
         }
     }

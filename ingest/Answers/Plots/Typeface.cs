@@ -24,17 +24,28 @@ internal static unsafe class Typeface
         double pen = 0;
         foreach (Rune sign in line.EnumerateRunes())
         {
-            int left,
-                top,
-                right,
-                bottom;
+            int left;
+            int top;
+            int right;
+            int bottom;
             float shift = (float)(pen % 1);
             stbtt_GetCodepointBitmapBoxSubpixel(Font, sign.Value, scale, scale, shift, 0, &left, &top, &right, &bottom);
             int width = right - left;
             byte[] glyph = new byte[width * (bottom - top)];
             fixed (byte* pixels = glyph)
             {
-                stbtt_MakeCodepointBitmapSubpixel(Font, pixels, width, bottom - top, width, scale, scale, shift, 0, sign.Value);
+                stbtt_MakeCodepointBitmapSubpixel(
+                    Font,
+                    pixels,
+                    width,
+                    bottom - top,
+                    width,
+                    scale,
+                    scale,
+                    shift,
+                    0,
+                    sign.Value
+                );
             }
 
             for (int at = 0; at < glyph.Length; at++)
@@ -52,8 +63,8 @@ internal static unsafe class Typeface
 
     private static double AdvanceOf(Rune sign, double size)
     {
-        int advance,
-            bearing;
+        int advance;
+        int bearing;
         stbtt_GetCodepointHMetrics(Font, sign.Value, &advance, &bearing);
         return advance * ScaleOf(size);
     }

@@ -28,8 +28,7 @@ internal static class FileFormats
 
         RefuseBinary(reading, first);
         var head = FirstLines.Read(file, options.Encoding);
-        string opening =
-            head.Lines.Find(line => !string.IsNullOrWhiteSpace(line))?.Trim()
+        string opening = head.Lines.Find(line => !string.IsNullOrWhiteSpace(line))?.Trim()
             ?? throw new InputException($"{file.Name} is empty.", "Check the program that wrote it.");
         if (head.Lines.Take(3).Any(LabViewReader.IsOpening))
         {
@@ -40,7 +39,9 @@ internal static class FileFormats
         {
             // The parser takes UTF-8, so the usual file needs no decoding.
             bool isUtf8 = head.Encoding.CodePage == Encoding.UTF8.CodePage;
-            Stream bytes = isUtf8 ? file.Read() : Encoding.CreateTranscodingStream(file.Read(), head.Encoding, Encoding.UTF8);
+            Stream bytes = isUtf8
+                ? file.Read()
+                : Encoding.CreateTranscodingStream(file.Read(), head.Encoding, Encoding.UTF8);
             return new LineProtocolReader(reading, bytes);
         }
 

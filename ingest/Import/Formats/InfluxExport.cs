@@ -2,7 +2,9 @@ using SciTS.Ingest.Import.Tables;
 
 namespace SciTS.Ingest.Import.Formats;
 
-/// <summary>The columns of InfluxDB's CSV: that of "influx -format csv", and Flux's with or without annotations.</summary>
+/// <summary>
+/// The columns of InfluxDB's CSV: that of "influx -format csv", and Flux's with or without annotations.
+/// </summary>
 internal static class InfluxExport
 {
     /// <summary>Whether these headings say by themselves which columns are tags.</summary>
@@ -18,7 +20,11 @@ internal static class InfluxExport
         {
             Take(all[0], Role.Sensor);
             Take(all[1], Role.TagList);
-            Array.ForEach(all[3..], column => Take(column, column.Heading == "value" ? Role.Value : Role.Named));
+            foreach (TableColumn column in all[3..])
+            {
+                Take(column, column.Heading == "value" ? Role.Value : Role.Named);
+            }
+
             return true;
         }
 
@@ -28,11 +34,15 @@ internal static class InfluxExport
         }
 
         // Beside _value all other columns are tags. In a pivoted table, those of the group key are.
-        string[] grouped = preamble.Lines.LastOrDefault(line => line.StartsWith("#group,", StringComparison.Ordinal))?.Split(',') ?? [];
+        string[] grouped = preamble
+            .Lines.LastOrDefault(line => line.StartsWith("#group,", StringComparison.Ordinal))
+            ?.Split(',')
+            ?? [];
         bool isPivoted = !headings.Contains("_value");
         foreach (TableColumn column in all)
         {
-            bool isTag = grouped.Length > 0 ? grouped.ElementAtOrDefault(column.Index) == "true" : column.Shape == Shape.Text;
+            bool isTag =
+                grouped.Length > 0 ? grouped.ElementAtOrDefault(column.Index) == "true" : column.Shape == Shape.Text;
             Role role = column.Heading switch
             {
                 "" or "result" or "table" or "_start" or "_stop" => Role.Reserved,

@@ -5,7 +5,10 @@ using SciTS.Ingest.Import.Times;
 
 namespace SciTS.Ingest.Import.Formats;
 
-/// <summary>Reads a LabVIEW measurement file: a header, and then segments that each have a header of their own, column names and rows.</summary>
+/// <summary>
+/// Reads a LabVIEW measurement file: a header, and then segments that each have a header of their own, column names and
+/// rows.
+/// </summary>
 internal sealed class LabViewReader : IRowReader
 {
     private const string EndOfHeader = "***End_of_Header***";
@@ -43,20 +46,31 @@ internal sealed class LabViewReader : IRowReader
     /// <param name="XColumn">-1 where the rows are evenly spaced.</param>
     /// <param name="X0">The X value at <paramref name="Start"/>.</param>
     /// <param name="First">The X value of the segment's first row.</param>
-    private sealed record Channel(FileSensor Sensor, int Column, int XColumn, Moment Start, decimal X0, decimal First, decimal Step);
+    private sealed record Channel(
+        FileSensor Sensor,
+        int Column,
+        int XColumn,
+        Moment Start,
+        decimal X0,
+        decimal First,
+        decimal Step
+    );
 
     public LabViewReader(Reading reading, Lines lines, IReadOnlyList<string> head)
     {
         const string Key = "Writer_Version";
         string? version = head.Select(line => line.Replace("\"", ""))
             .FirstOrDefault(line => line.StartsWith(Key, StringComparison.Ordinal) && line.Length > Key.Length);
-        (this.reading, this.lines, starts) = (reading, lines, new TimeCells(reading, statedZone: null));
+        this.reading = reading;
+        this.lines = lines;
+        starts = new TimeCells(reading, statedZone: null);
         markers = new MarkerValues(reading);
         cells = new Cells(reading.Options.Separator ?? version?[Key.Length] ?? '\t');
         reading.Note("a LabVIEW measurement file");
     }
 
-    public static bool IsOpening(string line) => line.TrimStart('"').StartsWith("LabVIEW Measurement", StringComparison.Ordinal);
+    public static bool IsOpening(string line) =>
+        line.TrimStart('"').StartsWith("LabVIEW Measurement", StringComparison.Ordinal);
 
     public bool ReadRow()
     {
@@ -68,7 +82,11 @@ internal sealed class LabViewReader : IRowReader
 
         reading.StartLine(lines.Number, lines.IsOpen);
 
-        if (!lines.IsOpen && lines.Current.Contains("\0\0", StringComparison.Ordinal) && header.GetValueOrDefault("X_Columns") is [_, "No", ..])
+        if (
+            !lines.IsOpen
+            && lines.Current.Contains("\0\0", StringComparison.Ordinal)
+            && header.GetValueOrDefault("X_Columns") is [_, "No", ..]
+        )
         {
             throw reading.Error(
                 "NUL bytes stand for an unknown number of rows, so the times of those after them are unknown",
@@ -91,7 +109,9 @@ internal sealed class LabViewReader : IRowReader
         else if (key is "X_Value")
         {
             string[] next = cells.ToArray();
-            (channelsAreStale, inHeader, names) = (channelsAreStale || !next.SequenceEqual(names), false, next);
+            channelsAreStale = channelsAreStale || !next.SequenceEqual(names);
+            inHeader = false;
+            names = next;
         }
         else if (inHeader || HeaderOpeners.GetAlternateLookup<ReadOnlySpan<char>>().Contains(key))
         {
@@ -120,7 +140,8 @@ internal sealed class LabViewReader : IRowReader
             header.Remove("Y_Unit_Label");
         }
 
-        (inHeader, channelsAreStale) = (key != EndOfHeader, true);
+        inHeader = key != EndOfHeader;
+        channelsAreStale = true;
         if (key is "Date" or "Time" or "X0" or "Delta_X" or "X_Columns" or "X_Dimension" or "Y_Unit_Label")
         {
             header[key] = cells.ToArray();
@@ -128,26 +149,50 @@ internal sealed class LabViewReader : IRowReader
     }
 
     /// <param name="shared">Whether the first channel's entry stands for a column that has none.</param>
-    private string Entry(string key, int column, bool shared = true) =>
-        header.GetValueOrDefault(key, []) is var entries && entries.ElementAtOrDefault(column) is { Length: > 0 } own ? own
-        : shared ? entries.ElementAtOrDefault(1) ?? ""
-        : "";
+    private string Entry(string key, int column, bool shared = true)
+    {
+        if (
+            header.GetValueOrDefault(key, []) is var entries
+            && entries.ElementAtOrDefault(column) is { Length: > 0 } own
+        )
+        {
+            return own;
+        }
+
+        if (!shared)
+        {
+            return "";
+        }
+
+        return entries.ElementAtOrDefault(1) ?? "";
+    }
 
     private bool TryChannels()
     {
         if (names is [])
         {
-            return reading.LineIsOpen
-                ? reading.Reject("it is not a whole header")
-                : throw reading.Error("no X_Value line has named the columns", "Restore that line.");
+            if (!reading.LineIsOpen)
+            {
+                throw reading.Error("no X_Value line has named the columns", "Restore that line.");
+            }
+
+            return reading.Reject("it is not a whole header");
         }
 
         List<Channel> found = [];
         bool hasX = Entry("X_Columns", 1) != "No";
         for (int column = 1, x = 0; column < names.Length; column++)
         {
-            x = names[column] == "X_Value" ? column : x;
-            if (x != column && !(column == names.Length - 1 && names[column] == "Comment") && !reading.Options.IgnoredColumns.Contains(names[column]))
+            if (names[column] == "X_Value")
+            {
+                x = column;
+            }
+
+            if (
+                x != column
+                && !(column == names.Length - 1 && names[column] == "Comment")
+                && !reading.Options.IgnoredColumns.Contains(names[column])
+            )
             {
                 found.Add(ChannelOf(column, hasX ? x : -1));
             }
@@ -155,7 +200,10 @@ internal sealed class LabViewReader : IRowReader
 
         if (found.CountBy(channel => channel.Sensor).FirstOrDefault(sensor => sensor.Value > 1).Key is { } twice)
         {
-            throw reading.Error($"two channels are called {Words.Quote(twice.Written)}", "Give each a name of its own.");
+            throw reading.Error(
+                $"two channels are called {Words.Quote(twice.Written)}",
+                "Give each a name of its own."
+            );
         }
 
         reading.Note(
@@ -163,7 +211,9 @@ internal sealed class LabViewReader : IRowReader
                 ? "a sample's time is its channel's start plus its X_Value, counted from X0"
                 : "the nth sample's time is its channel's start plus n times Delta_X"
         );
-        (channels, channelsAreStale, row) = ([.. found], false, 0);
+        channels = [.. found];
+        channelsAreStale = false;
+        row = 0;
         return true;
     }
 
@@ -182,9 +232,16 @@ internal sealed class LabViewReader : IRowReader
 
         string written = $"{Entry("Date", column)} {Entry("Time", column)}";
         _ = Numbers.TryExact(Entry("X0", column), out decimal first);
-        if (!Numbers.TryExact(Entry("Delta_X", column), out decimal step) && xColumn < 0 || Math.Abs(step) > 1e9m || Math.Abs(first) > 1e10m)
+        if (
+            !Numbers.TryExact(Entry("Delta_X", column), out decimal step) && xColumn < 0
+            || Math.Abs(step) > 1e9m
+            || Math.Abs(first) > 1e10m
+        )
         {
-            throw reading.Error($"the header gives {Words.Quote(name)} no Delta_X and X0 that are seconds", "Correct the header above this line.");
+            throw reading.Error(
+                $"the header gives {Words.Quote(name)} no Delta_X and X0 that are seconds",
+                "Correct the header above this line."
+            );
         }
 
         FileSensor sensor = reading.Sensors.Named(name);
@@ -240,7 +297,11 @@ internal sealed class LabViewReader : IRowReader
     {
         ReadOnlySpan<char> cell = cells[channel.Column];
         decimal x = channel.First + (row * channel.Step);
-        if (channel.XColumn >= 0 && !(cell.IsEmpty && cells[channel.XColumn].IsEmpty) && !Numbers.TryExact(cells[channel.XColumn], out x))
+        if (
+            channel.XColumn >= 0
+            && !(cell.IsEmpty && cells[channel.XColumn].IsEmpty)
+            && !Numbers.TryExact(cells[channel.XColumn], out x)
+        )
         {
             return reading.Reject($"the X_Value {Words.Quote(cells[channel.XColumn])} is not a number");
         }
@@ -254,7 +315,9 @@ internal sealed class LabViewReader : IRowReader
         // LabVIEW writes no thousands marks, and older files do not say which decimal mark they have.
         if (!Numbers.TryPlain(cell, cell.Contains(',') ? ',' : '.', out SampleValue value))
         {
-            return reading.Reject($"the value {Words.Quote(cell)} of {Words.Quote(channel.Sensor.Written)} is not a number");
+            return reading.Reject(
+                $"the value {Words.Quote(cell)} of {Words.Quote(channel.Sensor.Written)} is not a number"
+            );
         }
 
         // An X value of this size is LabVIEW's own timestamp: seconds since 1904, in UTC.

@@ -29,7 +29,9 @@ internal sealed class LineProtocolReader : IRowReader
 
     public LineProtocolReader(Reading reading, Stream stream)
     {
-        (this.reading, this.stream, times) = (reading, stream, new UnixTimes(reading));
+        this.reading = reading;
+        this.stream = stream;
+        times = new UnixTimes(reading);
         parser = new LineParser(unit: 1, now: 0, parsed, PlaceOf);
         reading.Layout = "lines";
         reading.Note("line protocol");
@@ -37,14 +39,17 @@ internal sealed class LineProtocolReader : IRowReader
         start = buffer.AsSpan(0, filled).StartsWith(Encoding.UTF8.Preamble) ? Encoding.UTF8.Preamble.Length : 0;
     }
 
-    /// <summary>Whether most of the first lines that say anything are line protocol. One may be bad, and a title may look like one.</summary>
+    /// <summary>
+    /// Whether most of the first lines that say anything are line protocol. One may be bad, and a title may look like
+    /// one.
+    /// </summary>
     public static bool Fits(IEnumerable<string> head)
     {
         var parser = new LineParser(unit: 1, now: 0, new SampleBatch(), _ => 0);
         List<LineKind> kinds = [];
 
         // As one text, because a quoted value may go on over several lines.
-        for (ReadOnlySpan<byte> rest = Encoding.UTF8.GetBytes(string.Join('\n', head)); !rest.IsEmpty;)
+        for (ReadOnlySpan<byte> rest = Encoding.UTF8.GetBytes(string.Join('\n', head)); !rest.IsEmpty; )
         {
             kinds.Add(parser.Read(rest, isAll: true, out int length));
             rest = rest[length..];
@@ -78,7 +83,10 @@ internal sealed class LineProtocolReader : IRowReader
 
         if (isOpen && kind == LineKind.Bad && line[..^1].Contains((byte)'\r'))
         {
-            throw reading.Error("its lines end in a carriage return alone", "Line protocol needs line feeds. Convert it with: tr '\\r' '\\n'");
+            throw reading.Error(
+                "its lines end in a carriage return alone",
+                "Line protocol needs line feeds. Convert it with: tr '\\r' '\\n'"
+            );
         }
 
         if (kind == LineKind.Timestamped && !Utf8.IsValid(line))
@@ -110,7 +118,11 @@ internal sealed class LineProtocolReader : IRowReader
         time = default;
         if (kind != LineKind.Timestamped)
         {
-            return reading.Reject(kind == LineKind.Bad ? parser.Problem : "it has no timestamp, and a file does not say when it was measured");
+            return reading.Reject(
+                kind == LineKind.Bad
+                    ? parser.Problem
+                    : "it has no timestamp, and a file does not say when it was measured"
+            );
         }
 
         long count = parsed.Times[0];
@@ -126,7 +138,7 @@ internal sealed class LineProtocolReader : IRowReader
     // Those that a power cut leaves before a line would become part of its sensors' names.
     private void SkipNulBytes()
     {
-        for (bool found = false; start < filled ? buffer[start] == 0 : !ended;)
+        for (bool found = false; start < filled ? buffer[start] == 0 : !ended; )
         {
             if (start == filled)
             {
@@ -137,7 +149,8 @@ internal sealed class LineProtocolReader : IRowReader
             start++;
             if (!found)
             {
-                (found, reading.Line) = (true, nextLine);
+                found = true;
+                reading.Line = nextLine;
                 reading.FoundNulBytes();
             }
         }

@@ -79,7 +79,10 @@ internal sealed partial class OtherLines(Reading reading)
     // A header may be written as a comment.
     private static bool NamesOtherColumns(TableHead head, string[] cells, int timeColumn)
     {
-        string[] names = [.. cells.SkipWhile(cell => cell == "#").Select((cell, at) => at == 0 ? cell.TrimStart('#', ' ') : cell)];
+        string[] names =
+        [
+            .. cells.SkipWhile(cell => cell == "#").Select((cell, at) => at == 0 ? cell.TrimStart('#', ' ') : cell),
+        ];
         string heading = head.Headings.ElementAtOrDefault(timeColumn) ?? "";
         bool isSentence = head.Separator == ' ' && cells[0] is ['#', ..] && names.Length != head.Headings.Length;
         return names.Length > 1
@@ -111,7 +114,8 @@ internal sealed partial class OtherLines(Reading reading)
     }
 
     [GeneratedRegex(
-        "^((grand |sub)?total|sum|summe|gesamt|mean|average|avg|mittel(wert)?|min(imum)?|max(imum)?|count|std ?dev|median)s?:?$",
+        "^((grand |sub)?total|sum|summe|gesamt|mean|average|avg|mittel(wert)?|min(imum)?|max(imum)?|count|std "
+            + "?dev|median)s?:?$",
         RegexOptions.IgnoreCase
     )]
     private static partial Regex Summary();

@@ -24,7 +24,9 @@ internal sealed class ParquetColumn
 
         // The library makes a DateTime of a timestamp, which stops at 100 ns. So it is asked for the plain integers.
         bool nanoseconds = stamp?.Unit.NANOS is not null;
-        source = nanoseconds ? new ParquetSchema(new DataField(declared.Name, typeof(long), declared.IsNullable)).DataFields[0] : declared;
+        source = nanoseconds
+            ? new ParquetSchema(new DataField(declared.Name, typeof(long), declared.IsNullable)).DataFields[0]
+            : declared;
         IsTime = declared.ClrType == typeof(DateTime);
         load = declared.MaxRepetitionLevel > 0 || declared.Path.Length > 1 ? null : Loader();
     }
@@ -41,25 +43,59 @@ internal sealed class ParquetColumn
 
     /// <summary>The library reads run-length encoded booleans wrongly, and without a word.</summary>
     public bool WouldBeMisread(ParquetRowGroupReader group) =>
-        source.ClrType == typeof(bool) && group.GetMetadata(source)?.MetaData?.Encodings.Contains(Encoding.PLAIN) == false;
+        source.ClrType == typeof(bool)
+        && group.GetMetadata(source)?.MetaData?.Encodings.Contains(Encoding.PLAIN) == false;
 
     public void Load(ParquetRowGroupReader group) => load?.Invoke(group);
 
     public SampleValue? this[int row] => valueAt(row);
 
     /// <summary>Of a time, only the date: it is asked for to go before a time of day.</summary>
-    public ReadOnlySpan<char> Text(int row) =>
-        IsTime && valueAt(row) is { Kind: ValueKind.Whole } day ? Timestamps.Format((long)day.Whole).AsSpan(0, "1970-01-01".Length)
-        : textAt is not null ? (textAt(row) ?? default).Span
-        : source is TimeDataField clock && valueAt(row) is { } count ? TimeOfDay((long)count.Whole, clock.Precision)
-        : CellText.Of(valueAt(row));
+    public ReadOnlySpan<char> Text(int row)
+    {
+        if (IsTime && valueAt(row) is { Kind: ValueKind.Whole } day)
+        {
+            return Timestamps.Format((long)day.Whole).AsSpan(0, "1970-01-01".Length);
+        }
+
+        if (textAt is not null)
+        {
+            return (textAt(row) ?? default).Span;
+        }
+
+        if (source is TimeDataField clock && valueAt(row) is { } count)
+        {
+            return TimeOfDay((long)count.Whole, clock.Precision);
+        }
+
+        return CellText.Of(valueAt(row));
+    }
 
     /// <summary>What the column looks like, by its first row if one is loaded.</summary>
-    public Shape Shape(bool loaded) =>
-        IsTime ? (source.SchemaElement?.ConvertedType == ConvertedType.DATE ? Tables.Shape.Date : Tables.Shape.DateAndTime)
-        : loaded && Shapes.Of(Text(0)) is not Tables.Shape.Empty and var shape ? shape
-        : source.ClrType == typeof(ReadOnlyMemory<char>) ? Tables.Shape.Text
-        : Tables.Shape.Number;
+    public Shape Shape(bool loaded)
+    {
+        if (IsTime)
+        {
+            if (source.SchemaElement?.ConvertedType == ConvertedType.DATE)
+            {
+                return Tables.Shape.Date;
+            }
+
+            return Tables.Shape.DateAndTime;
+        }
+
+        if (loaded && Shapes.Of(Text(0)) is not Tables.Shape.Empty and var shape)
+        {
+            return shape;
+        }
+
+        if (source.ClrType == typeof(ReadOnlyMemory<char>))
+        {
+            return Tables.Shape.Text;
+        }
+
+        return Tables.Shape.Number;
+    }
 
     private static string TimeOfDay(long count, TimeUnitPrecision unit) =>
         Timestamps.Format(
@@ -93,7 +129,9 @@ internal sealed class ParquetColumn
         ?? Loader<bool>(SampleValue.Of)
         ?? Loader<decimal>(Of)
         ?? Loader<DateTime>(time =>
-            time.Year is >= 1678 and <= 2261 ? SampleValue.Of((time - DateTime.UnixEpoch).Nanoseconds()) : SampleValue.Of(double.NaN)
+            time.Year is >= 1678 and <= 2261
+                ? SampleValue.Of((time - DateTime.UnixEpoch).Nanoseconds())
+                : SampleValue.Of(double.NaN)
         )
         ?? Loader<ReadOnlyMemory<byte>>(bytes => SampleValue.OfUtf8(bytes.ToArray()))
         ?? Loader<ReadOnlyMemory<char>>(text => SampleValue.Of(text.ToString()));
@@ -107,12 +145,23 @@ internal sealed class ParquetColumn
         }
 
         // The values stand without gaps. A row's place is its index among them, or -1 for a null.
-        (T[] values, int[] places) = ([], []);
+        T[] values = [];
+        int[] places = [];
         bool nullable = source.MaxDefinitionLevel > 0;
-        T? At(int row) =>
-            !nullable ? values[row]
-            : places[row] < 0 ? null
-            : values[places[row]];
+        T? At(int row)
+        {
+            if (!nullable)
+            {
+                return values[row];
+            }
+
+            if (places[row] < 0)
+            {
+                return null;
+            }
+
+            return values[places[row]];
+        }
         valueAt = row => At(row) is { } value ? convert(value) : null;
         textAt = (Func<int, T?>)At as Func<int, ReadOnlyMemory<char>?>;
         return group =>
@@ -120,7 +169,12 @@ internal sealed class ParquetColumn
             int rows = (int)group.RowCount;
             (values, places) = values.Length < rows ? (new T[rows], new int[nullable ? rows : 0]) : (values, places);
             group
-                .ReadRawAsync(source, values.AsMemory(0, rows), nullable ? places.AsMemory(0, rows) : default(Memory<int>?), repetitionLevels: null)
+                .ReadRawAsync(
+                    source,
+                    values.AsMemory(0, rows),
+                    nullable ? places.AsMemory(0, rows) : default(Memory<int>?),
+                    repetitionLevels: null
+                )
                 .AsTask()
                 .GetAwaiter()
                 .GetResult();

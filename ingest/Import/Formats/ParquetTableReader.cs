@@ -31,14 +31,19 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
         this.reading = reading;
         markers = new MarkerValues(reading);
         reading.LineWord = "row";
-        file = Decode(() => ParquetReader.CreateAsync(reading.File.ReadSeekable(), leaveStreamOpen: false).GetAwaiter().GetResult());
-        ParquetColumn[] declared = Decode(() => Array.ConvertAll(file.Schema.DataFields, one => new ParquetColumn(one)));
+        file = Decode(() =>
+            ParquetReader.CreateAsync(reading.File.ReadSeekable(), leaveStreamOpen: false).GetAwaiter().GetResult()
+        );
+        ParquetColumn[] declared = Decode(() =>
+            Array.ConvertAll(file.Schema.DataFields, one => new ParquetColumn(one))
+        );
         all = [.. declared.Where(column => column.IsReadable && !reading.Options.IgnoredColumns.Contains(column.Name))];
         reading.Note("a Parquet file");
         if (all.Length < declared.Length)
         {
             reading.Note(
-                $"columns left out as nested, of an unknown type or ignored: {Words.List([.. declared.Except(all).Select(column => column.Name)])}"
+                "columns left out as nested, of an unknown type or ignored: "
+                    + $"{Words.List([.. declared.Except(all).Select(column => column.Name)])}"
             );
         }
 
@@ -49,20 +54,36 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
                 ? [.. ExactColumns.Select(name => Array.IndexOf(headings, name)).Where(at => at >= 0)]
                 : [];
         TableColumn[] table = [.. all.Select((column, index) => TableColumnOf(column, index, loaded))];
-        Array.ForEach(exact, index => table[index].Role = Role.Reserved);
+        foreach (int index in exact)
+        {
+            table[index].Role = Role.Reserved;
+        }
+
         columns = new Columns(reading, table, new Preamble([]));
         times = new RowTimes(reading, columns.Times, new Preamble([]));
         sensors = new RowSensors(reading, columns);
     }
 
-    /// <summary>A timestamp is spelt in full, with its zone if it has one, unless it is the date beside a time of day.</summary>
-    public ReadOnlySpan<char> this[int column] =>
-        all[column] is { IsTime: true } times
-        && !(column == columns.Times.Main.Index && !this.times.IsInOneColumn)
-        && times.Shape(loaded: true) == Shape.DateAndTime
-        && times[row] is { Kind: ValueKind.Whole } time
-            ? Timestamps.Format((long)time.Whole).AsSpan(..^(times.IsLocal ? 1 : 0))
-            : all[column].Text(row);
+    /// <summary>
+    /// A timestamp is spelt in full, with its zone if it has one, unless it is the date beside a time of day.
+    /// </summary>
+    public ReadOnlySpan<char> this[int column]
+    {
+        get
+        {
+            if (
+                all[column] is { IsTime: true } times
+                && !(column == columns.Times.Main.Index && !this.times.IsInOneColumn)
+                && times.Shape(loaded: true) == Shape.DateAndTime
+                && times[row] is { Kind: ValueKind.Whole } time
+            )
+            {
+                return Timestamps.Format((long)time.Whole).AsSpan(..^(times.IsLocal ? 1 : 0));
+            }
+
+            return all[column].Text(row);
+        }
+    }
 
     public bool ReadRow()
     {
@@ -86,10 +107,15 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
 
     private TableColumn TableColumnOf(ParquetColumn column, int index, bool loaded)
     {
-        string Cell(int at) =>
-            column.IsTime && column[at] is { Kind: ValueKind.Whole } time
-                ? Timestamps.Format((long)time.Whole)
-                : column.Text(at).ToString();
+        string Cell(int at)
+        {
+            if (column.IsTime && column[at] is { Kind: ValueKind.Whole } time)
+            {
+                return Timestamps.Format((long)time.Whole);
+            }
+
+            return column.Text(at).ToString();
+        }
         string[] cells = [.. Enumerable.Range(0, Math.Min(rows, HeadRows)).Select(Cell)];
         return new TableColumn(index, column.Name, cells) { Shape = column.Shape(loaded) };
     }
@@ -108,7 +134,10 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
         bool isTimed =
             columns.Times.Pairs.Count > 0
             || (TryTime(ofRow[0].Order, out time) && columns.TagCheck.Accepts(this, ofRow[0], time.Utc));
-        if (!isTimed || (columns.Status is { } column && !StatusCells.TryRead(reading, this[column.Index], column, out status)))
+        if (
+            !isTimed
+            || (columns.Status is { } column && !StatusCells.TryRead(reading, this[column.Index], column, out status))
+        )
         {
             return false;
         }
@@ -171,7 +200,8 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
         }
 
         time = Moment.At((long)value.Whole);
-        return (!column.IsLocal || times.Main.Clock.TryPlace(time.Utc, order, out time)) && times.TryFinish(this, text: [], ref time);
+        return (!column.IsLocal || times.Main.Clock.TryPlace(time.Utc, order, out time))
+            && times.TryFinish(this, text: [], ref time);
     }
 
     private bool LoadGroup()
@@ -179,10 +209,14 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
         for ((row, rows) = (0, 0); rows == 0 && nextGroup < file.RowGroupCount; nextGroup++)
         {
             using ParquetRowGroupReader group = Decode(() => file.OpenRowGroupReader(nextGroup));
-            if (group.RowCount > ImportLimits.RowGroupCells / Math.Max(1, all.Length) || group.RowGroup.TotalByteSize > ImportLimits.RowGroupBytes)
+            if (
+                group.RowCount > ImportLimits.RowGroupCells / Math.Max(1, all.Length)
+                || group.RowGroup.TotalByteSize > ImportLimits.RowGroupBytes
+            )
             {
                 throw new InputException(
-                    $"{reading.File.Name} has a row group of more than {ImportLimits.RowGroupCells:N0} cells or {ImportLimits.RowGroupBytes >> 20:N0} MiB.",
+                    $"{reading.File.Name} has a row group of more than {ImportLimits.RowGroupCells:N0} cells "
+                        + $"or {ImportLimits.RowGroupBytes >> 20:N0} MiB.",
                     "Write it with smaller row groups, such as with row_group_size=100_000 in pandas."
                 );
             }
@@ -190,7 +224,8 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
             if (Array.Find(all, column => column.WouldBeMisread(group)) is { } flags)
             {
                 throw new InputException(
-                    $"{reading.File.Name}: the booleans of {Words.Quote(flags.Name)} are run-length encoded, which the import cannot read.",
+                    $"{reading.File.Name}: the booleans of {Words.Quote(flags.Name)} are run-length encoded, "
+                        + "which the import cannot read.",
                     $"Write the file with data_page_version='1.0', or pass --ignore {Words.Quote(flags.Name)}."
                 );
             }

@@ -5,7 +5,9 @@ using SciTS.Ingest.Import.Times;
 
 namespace SciTS.Ingest.Import.Formats;
 
-/// <summary>Turns the cells of a text table's row into samples. A method that returns false has rejected the row.</summary>
+/// <summary>
+/// Turns the cells of a text table's row into samples. A method that returns false has rejected the row.
+/// </summary>
 internal sealed class TextRows
 {
     private readonly Reading reading;
@@ -67,9 +69,14 @@ internal sealed class TextRows
         }
 
         // A quoted cell of our export is text, unless a spreadsheet has quoted all of them.
-        bool exact = isOwnExport && !cells.IsQuoted(TimeColumn) && cells.Untrimmed(columns.All.Length - 1) is not [' ', ..];
+        bool exact =
+            isOwnExport && !cells.IsQuoted(TimeColumn) && cells.Untrimmed(columns.All.Length - 1) is not [' ', ..];
         ReadOnlySpan<char> name = exact ? cells.Untrimmed(sensorColumn) : cells[sensorColumn];
-        name = isOwnExport ? Spreadsheets.FromText(name) : name;
+        if (isOwnExport)
+        {
+            name = Spreadsheets.FromText(name);
+        }
+
         if (winCc is not null && WinCcLog.IsOff(name))
         {
             bool timed = times.TryRead(cells, markerOrder, winCc.FineTime(cells), out Moment off);
@@ -83,7 +90,8 @@ internal sealed class TextRows
         }
 
         FileSensor[] ofRow = sensors.Of(cells, name);
-        return LastCellIsWhole(ofRow[^1]) && (columns.Times.Pairs.Count > 0 ? ReadPairs(ofRow) : ReadValues(ofRow, exact));
+        return LastCellIsWhole(ofRow[^1])
+            && (columns.Times.Pairs.Count > 0 ? ReadPairs(ofRow) : ReadValues(ofRow, exact));
     }
 
     public void Finish()
@@ -97,7 +105,11 @@ internal sealed class TextRows
     {
         int last = cells.Count - 1;
         bool matters = last < columns.All.Length && columns.All[last].Role is not (Role.LeftOut or Role.Reserved);
-        if (!matters || cells.IsQuoted(last) || (cells[last].IsEmpty && columns.All[last].Role is Role.Other or Role.Named or Role.Value))
+        if (
+            !matters
+            || cells.IsQuoted(last)
+            || (cells[last].IsEmpty && columns.All[last].Role is Role.Other or Role.Named or Role.Value)
+        )
         {
             return true;
         }
@@ -160,8 +172,11 @@ internal sealed class TextRows
             return values.AddText(sensor, time, text, status);
         }
 
-        return cell.IsEmpty || Numbers.TryPlain(cell, '.', out _) || bool.TryParse(cell, out _)
-            ? values.AddExact(sensor, time, cell, status)
-            : values.AddWord(sensor, time, cell, status);
+        if (cell.IsEmpty || Numbers.TryPlain(cell, '.', out _) || bool.TryParse(cell, out _))
+        {
+            return values.AddExact(sensor, time, cell, status);
+        }
+
+        return values.AddWord(sensor, time, cell, status);
     }
 }

@@ -55,7 +55,9 @@ internal sealed class TextTableReader : IRowReader
         StartNextTable();
         if (quotes != Cells.Quotes.Fine)
         {
-            reading.Reject(quotes == Cells.Quotes.Unclosed ? "a quote is not closed" : "a cell goes on after its closing quote");
+            reading.Reject(
+                quotes == Cells.Quotes.Unclosed ? "a quote is not closed" : "a cell goes on after its closing quote"
+            );
         }
         else if (rows.Read())
         {

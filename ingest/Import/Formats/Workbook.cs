@@ -7,7 +7,9 @@ using SciTS.Core;
 
 namespace SciTS.Ingest.Import.Formats;
 
-/// <summary>Writes the sheets of an .xlsx workbook as text with tabs, so that they are read as any other table is.</summary>
+/// <summary>
+/// Writes the sheets of an .xlsx workbook as text with tabs, so that they are read as any other table is.
+/// </summary>
 internal sealed class Workbook
 {
     private readonly InputFile file;
@@ -38,7 +40,11 @@ internal sealed class Workbook
         }
         catch (Exception error)
         {
-            sheets.ForEach(sheet => sheet.Dispose());
+            foreach (InputFile sheet in sheets)
+            {
+                sheet.Dispose();
+            }
+
             if (error is ScitsException)
             {
                 throw;
@@ -69,7 +75,10 @@ internal sealed class Workbook
 
         if (chosen.Except(names).FirstOrDefault() is { } unknown)
         {
-            throw new InputException($"{file.Name} has no sheet {Words.Quote(unknown)}.", $"It has {Words.List(names)}.");
+            throw new InputException(
+                $"{file.Name} has no sheet {Words.Quote(unknown)}.",
+                $"It has {Words.List(names)}."
+            );
         }
 
         if (sheets.Count == 0)

@@ -3,8 +3,17 @@ using SciTS.Core.Recording;
 
 namespace SciTS.Ingest.Import.Storing;
 
-/// <summary>Stores those of a surveyed file's samples that are not stored yet. Each delivery carries the checkpoint that counts it.</summary>
-internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifChanged, ISampleSink sink, IDisplay display)
+/// <summary>
+/// Stores those of a surveyed file's samples that are not stored yet. Each delivery carries the checkpoint that counts
+/// it.
+/// </summary>
+internal sealed class FileImport(
+    SampleFile file,
+    Survey survey,
+    IfChanged ifChanged,
+    ISampleSink sink,
+    IDisplay display
+)
 {
     private readonly Dictionary<long, Fingerprint> prints = [];
     private readonly PathHistory history = new(file, survey, sink);
@@ -29,11 +38,15 @@ internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifCha
         while (survey.Samples > 0 && !await TryStoreAsync(await PlanAsync([], cancel), cancel))
         {
             display.Say($"{file.Name}: another import is storing the same file; going on from where that has come");
-            ifChanged = ifChanged == IfChanged.Again ? IfChanged.All : ifChanged;
+            if (ifChanged == IfChanged.Again)
+            {
+                ifChanged = IfChanged.All;
+            }
         }
 
         long known = survey.Samples - added - leftOut;
-        return $"{file.Name}: {survey}; {added:N0} new{(known > 0 ? $", {known:N0} stored already" : "")}{(leftOut > 0 ? $", {leftOut:N0} left out as not newer" : "")}";
+        return $"{file.Name}: {survey}; {added:N0} "
+            + $"new{(known > 0 ? $", {known:N0} stored already" : "")}{(leftOut > 0 ? $", {leftOut:N0} left out as not newer" : "")}";
     }
 
     private async Task<ImportPlan> PlanAsync(Dictionary<string, string> foreseen, CancellationToken cancel)
@@ -41,7 +54,10 @@ internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifCha
         List<string> checkpoints = [];
         for (
             string source;
-            (foreseen.GetValueOrDefault(source = ImportPlan.SourceOf(survey, checkpoints.Count + 1)) ?? await sink.CheckpointAsync(source, cancel))
+            (
+                foreseen.GetValueOrDefault(source = ImportPlan.SourceOf(survey, checkpoints.Count + 1))
+                ?? await sink.CheckpointAsync(source, cancel)
+            )
                 is { } value;
 
         )
@@ -49,17 +65,24 @@ internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifCha
             checkpoints.Add(value);
         }
 
-        return await ImportPlan.MakeAsync(file, survey, checkpoints, await history.FindAsync(cancel), ifChanged, async count =>
-        {
-            if (!prints.ContainsKey(count))
+        return await ImportPlan.MakeAsync(
+            file,
+            survey,
+            checkpoints,
+            await history.FindAsync(cancel),
+            ifChanged,
+            async count =>
             {
-                await display.ShowAsync($"Comparing {file.Name}", file.Bytes, progress =>
-                    Task.Run(() => prints[count] = file.FingerprintAt(count, progress, cancel), cancel)
-                );
-            }
+                if (!prints.ContainsKey(count))
+                {
+                    await display.ShowAsync($"Comparing {file.Name}", file.Bytes, progress =>
+                        Task.Run(() => prints[count] = file.FingerprintAt(count, progress, cancel), cancel)
+                    );
+                }
 
-            return prints[count];
-        });
+                return prints[count];
+            }
+        );
     }
 
     /// <returns>False if another import moved the checkpoint.</returns>
@@ -75,7 +98,9 @@ internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifCha
         {
             if (plan.Stored < survey.Samples)
             {
-                await display.ShowAsync($"Storing {file.Name}", file.Bytes, progress => Task.Run(() => StoreAsync(plan, progress, cancel), cancel));
+                await display.ShowAsync($"Storing {file.Name}", file.Bytes, progress =>
+                    Task.Run(() => StoreAsync(plan, progress, cancel), cancel)
+                );
             }
 
             return true;
@@ -98,7 +123,8 @@ internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifCha
         {
             foreach (Delivery batch in file.Read(progress, cancel))
             {
-                (long first, int count) = (print.Count, batch.Samples.Count);
+                long first = print.Count;
+                int count = batch.Samples.Count;
                 int from = (int)Math.Clamp(plan.Stored - first, 0, count);
                 print.Add(batch.Samples, 0, from);
                 RequireUnchanged(print.Count != plan.Stored || print.Hash == plan.Hash);
@@ -107,8 +133,17 @@ internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifCha
                 if (from < count)
                 {
                     await sending;
-                    Fill(delivery, batch, from, plan.LeftOut is { } overlap ? overlap with { Count = overlap.Count - first } : null);
-                    delivery.Checkpoint = new Checkpoint(plan.Source, previous, previous = Imported.Of(file, survey, print, plan.LeftOut).ToJson());
+                    Fill(
+                        delivery,
+                        batch,
+                        from,
+                        plan.LeftOut is { } overlap ? overlap with { Count = overlap.Count - first } : null
+                    );
+                    delivery.Checkpoint = new Checkpoint(
+                        plan.Source,
+                        previous,
+                        previous = Imported.Of(file, survey, print, plan.LeftOut).ToJson()
+                    );
                     sending = SendAsync(delivery, count - from, cancel);
                 }
             }
@@ -131,7 +166,12 @@ internal sealed class FileImport(SampleFile file, Survey survey, IfChanged ifCha
         {
             if (overlap is null || row >= overlap.Count || samples.Times[row] > overlap.Time)
             {
-                delivery.Samples.Add(samples.Sensors[row], samples.Times[row], samples.ValueAt(row), samples.Statuses[row]);
+                delivery.Samples.Add(
+                    samples.Sensors[row],
+                    samples.Times[row],
+                    samples.ValueAt(row),
+                    samples.Statuses[row]
+                );
             }
         }
     }

@@ -4,7 +4,9 @@ using SciTS.Core;
 
 namespace SciTS.Ingest.Import.Storing;
 
-/// <summary>A running hash of a file's samples. How they are spelt, packed or cut into batches makes no difference to it.</summary>
+/// <summary>
+/// A running hash of a file's samples. How they are spelt, packed or cut into batches makes no difference to it.
+/// </summary>
 internal sealed class Fingerprint
 {
     private long nextMark = 1;
@@ -17,7 +19,9 @@ internal sealed class Fingerprint
 
     public long Latest { get; private set; } = long.MinValue;
 
-    /// <summary>The hash's low half at counts that grow by an eighth. By these a shorter copy is told from another file.</summary>
+    /// <summary>
+    /// The hash's low half at counts that grow by an eighth. By these a shorter copy is told from another file.
+    /// </summary>
     public List<uint> Marks { get; } = [];
 
     /// <summary>The count at the last of <see cref="Marks"/>.</summary>
@@ -37,7 +41,11 @@ internal sealed class Fingerprint
                 : double.IsNaN(value.Number) ? ulong.MaxValue
                 : BitConverter.DoubleToUInt64Bits(value.Number);
             words[3] = ((ulong)samples.Statuses[row] << 32) | (ushort)value.Remainder;
-            (HashBeforeLast, Hash, Latest) = (Hash, XxHash3.HashToUInt64(MemoryMarshal.AsBytes(words), (long)Hash), Math.Max(Latest, time));
+            (HashBeforeLast, Hash, Latest) = (
+                Hash,
+                XxHash3.HashToUInt64(MemoryMarshal.AsBytes(words), (long)Hash),
+                Math.Max(Latest, time)
+            );
             if (++Count == nextMark)
             {
                 Marks.Add((uint)Hash);

@@ -7,19 +7,24 @@ using SciTS.Core.Recording;
 namespace SciTS.Ingest.Import.Storing;
 
 /// <summary>What is stored from earlier contents of a file's path, in the same sensors and at the same times.</summary>
-/// <param name="HasHoles">Whether an import broke off with samples before <paramref name="Latest"/> still to store.</param>
+/// <param name="HasHoles">
+/// Whether an import broke off with samples before <paramref name="Latest"/> still to store.
+/// </param>
 internal sealed record EarlierContents(long Latest, bool HasHoles);
 
 /// <summary>
-/// The last imports from a path. It shows that a file has changed where its first sample has, as in a log with its newest row first.
-/// An entry is written before its samples, and counts only as far as their own checkpoint has come, so a kill between the two misleads nobody.
+/// The last imports from a path. It shows that a file has changed where its first sample has, as in a log with its
+/// newest row first. An entry is written before its samples, and counts only as far as their own checkpoint has come,
+/// so a kill between the two misleads nobody.
 /// </summary>
 internal sealed class PathHistory(SampleFile file, Survey survey, ISampleSink sink)
 {
     private const int ImportsKept = 8;
     private const int SensorsKept = 64;
 
-    private readonly string? source = file.FullPath is { } path ? $"import/path/{XxHash128.HashToUInt128(Encoding.UTF8.GetBytes(path)):x32}" : null;
+    private readonly string? source = file.FullPath is { } path
+        ? $"import/path/{XxHash128.HashToUInt128(Encoding.UTF8.GetBytes(path)):x32}"
+        : null;
 
     /// <param name="Source">The checkpoint of its samples.</param>
     /// <param name="Sensors">The low halves of some of its sensors' ids.</param>
@@ -89,7 +94,12 @@ internal sealed class PathHistory(SampleFile file, Survey survey, ISampleSink si
     {
         try
         {
-            return value is null ? [] : JsonSerializer.Deserialize<Entry[]>(value, Imported.Json) ?? throw Imported.UnknownFormat();
+            if (value is null)
+            {
+                return [];
+            }
+
+            return JsonSerializer.Deserialize<Entry[]>(value, Imported.Json) ?? throw Imported.UnknownFormat();
         }
         catch (JsonException)
         {

@@ -6,7 +6,10 @@ using SciTS.Ingest.Http;
 
 namespace SciTS.Ingest.Import.Storing;
 
-/// <summary>The store, for an import that outlasts a restart or a full spool. Only deliveries with a checkpoint are safe to repeat.</summary>
+/// <summary>
+/// The store, for an import that outlasts a restart or a full spool. Only deliveries with a checkpoint are safe to
+/// repeat.
+/// </summary>
 /// <param name="patience">How long the store may make no progress.</param>
 internal sealed class PatientStore(StoreClient client, Action<string> say, TimeSpan patience) : ISampleSink
 {
@@ -37,7 +40,8 @@ internal sealed class PatientStore(StoreClient client, Action<string> say, TimeS
             cancel
         );
 
-    public Task<string?> CheckpointAsync(string source, CancellationToken cancel) => AskAsync(limit => client.CheckpointAsync(source, limit), cancel);
+    public Task<string?> CheckpointAsync(string source, CancellationToken cancel) =>
+        AskAsync(limit => client.CheckpointAsync(source, limit), cancel);
 
     public Task<Dictionary<string, string>> UnitsAsync(IReadOnlyList<string> sensors, CancellationToken cancel) =>
         AskAsync(limit => client.UnitsAsync(sensors, limit), cancel);
@@ -65,7 +69,10 @@ internal sealed class PatientStore(StoreClient client, Action<string> say, TimeS
 
             long unsent = reply.UnsentBytes;
             reply = await AskAsync(limit => client.FlushAsync(position, limit), cancel);
-            stalled = reply.UnsentBytes < unsent ? Stopwatch.StartNew() : stalled;
+            if (reply.UnsentBytes < unsent)
+            {
+                stalled = Stopwatch.StartNew();
+            }
         }
 
         // The count begins anew when the server does.
@@ -73,7 +80,8 @@ internal sealed class PatientStore(StoreClient client, Action<string> say, TimeS
         if (setAside > 0)
         {
             throw new RunException(
-                $"The store set {Words.Count(setAside, "sample")} aside during this import. They cannot be queried, and may be from these files.",
+                $"The store set {Words.Count(setAside, "sample")} aside during this import. "
+                    + "They cannot be queried, and may be from these files.",
                 "The server's log says why, and where they are kept."
             );
         }
@@ -91,13 +99,15 @@ internal sealed class PatientStore(StoreClient client, Action<string> say, TimeS
                 hasAnswered = true;
                 return answer;
             }
-            catch (RefusedException refusal) when (refusal.IsTemporary && (hasAnswered || refusal.Cause != Refusal.StoreAway))
+            catch (RefusedException refusal)
+                when (refusal.IsTemporary && (hasAnswered || refusal.Cause != Refusal.StoreAway))
             {
                 if (waited.Elapsed > patience)
                 {
                     throw new RunException(
                         $"The import gives up after {Durations.Format(patience)}. {refusal.Problem}",
-                        $"{refusal.Remedy} Then run the same command again: it goes on where it stopped, and doubles nothing."
+                        $"{refusal.Remedy} Then run the same command again: it goes on where it stopped, "
+                            + "and doubles nothing."
                     );
                 }
 

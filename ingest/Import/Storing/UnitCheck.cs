@@ -6,7 +6,9 @@ namespace SciTS.Ingest.Import.Storing;
 /// <summary>Asks the store for the units of those of these sensors that have one.</summary>
 internal delegate Task<Dictionary<string, string>> AskUnits(IReadOnlyList<string> sensors, CancellationToken cancel);
 
-/// <summary>Keeps values in two units out of one sensor. Each file is held to the catalog and to the files before it.</summary>
+/// <summary>
+/// Keeps values in two units out of one sensor. Each file is held to the catalog and to the files before it.
+/// </summary>
 internal sealed class UnitCheck(AskUnits ask)
 {
     // Even with the longest names, so many fit into one request.
@@ -77,13 +79,18 @@ internal sealed class UnitCheck(AskUnits ask)
         string correct = "If the store's unit is wrong, correct it with 'scits sensors set'.";
         if (differing.Any(sensor => Units.Differ(survey.Units[sensor], known[sensor].Unit)))
         {
-            return new InputException(problem, $"Convert the values in the file. Or, to keep them apart, {apart}. {correct}");
+            return new InputException(
+                problem,
+                $"Convert the values in the file. Or, to keep them apart, {apart}. {correct}"
+            );
         }
 
         string[] spellings = Array.FindAll(differing, sensor => PowerOf(survey, sensor) is null);
-        string condition = spellings.Length == 0
-            ? "To convert the values"
-            : $"If {Words.List(spellings)} only {(spellings.Length == 1 ? "has its" : "have their")} unit spelt in another way";
+        string condition =
+            spellings.Length == 0
+                ? "To convert the values"
+                : $"If {Words.List(spellings)} only {(spellings.Length == 1 ? "has its" : "have their")} unit "
+                    + "spelt in another way";
         string rest = spellings.Length > 0 && spellings.Length < differing.Length ? ", which converts the others" : "";
         return new InputException(problem, $"{condition}, pass {flags}{rest}. To keep them apart, {apart}. {correct}");
     }

@@ -47,14 +47,19 @@ internal static class CalendarColumns
         hour.Role = Role.Hour;
         TableColumn? minute = Find(all, hour.Index, 59, "minute", "minutes", "min", "mn", "mm", "mi");
         minute?.Role = Role.Minute;
-        TableColumn? second = minute is null ? null : Find(all, minute.Index, 61, "second", "seconds", "sec", "ss", "sekunde");
+        TableColumn? second = minute is null
+            ? null
+            : Find(all, minute.Index, 61, "second", "seconds", "sec", "ss", "sekunde");
         second?.Role = Role.Second;
         return true;
     }
 
     public static void RefuseIncomplete(Reading reading, TableColumn[] all)
     {
-        Role[] date = [.. all.Select(column => column.Role).Where(role => role is >= Role.Year and <= Role.DayOfYear).Order()];
+        Role[] date =
+        [
+            .. all.Select(column => column.Role).Where(role => role is >= Role.Year and <= Role.DayOfYear).Order(),
+        ];
         bool isWhole = date is [Role.Year, Role.Month, Role.Day] or [Role.Year, Role.DayOfYear];
         if (date is not [] && (!isWhole || all.Any(column => column.Role == Role.Time && column.Shape != Shape.Clock)))
         {
@@ -109,12 +114,11 @@ internal static class CalendarColumns
     }
 
     private static TableColumn? Find(TableColumn[] all, int after, int max, params string[] keys) =>
-        Array.Find(
-            all,
-            column => column.IsFree
-                && (after < 0 || column.Index == after + 1)
-                && keys.Contains(column.Key)
-                && column.IsMostlyWithin(0, max)
+        Array.Find(all, column =>
+            column.IsFree
+            && (after < 0 || column.Index == after + 1)
+            && keys.Contains(column.Key)
+            && column.IsMostlyWithin(0, max)
         );
 
     private static bool Fits(Role role, decimal number, int year) =>

@@ -92,7 +92,10 @@ internal sealed class Columns
 
     private static bool MayNameSensors(TableColumn column) =>
         IsPlain(column)
-        && (column.Shape == Shape.Text || (column.Key.EndsWith("id", StringComparison.Ordinal) && !column.HoldsFractions));
+        && (
+            column.Shape == Shape.Text
+            || (column.Key.EndsWith("id", StringComparison.Ordinal) && !column.HoldsFractions)
+        );
 
     // A column of numbers called "signal" or "channel" is a sensor itself, unless another column is called "value".
     private void TakeSensor()
@@ -148,11 +151,18 @@ internal sealed class Columns
     private void LeaveOutTheRest()
     {
         TableColumn[] rest = [.. Free.Where(column => column.Heading != "")];
-        Array.ForEach(rest, column => column.Role = Role.LeftOut);
+        foreach (TableColumn column in rest)
+        {
+            column.Role = Role.LeftOut;
+        }
+
         TableColumn[] numbers = Array.FindAll(rest, column => column.HoldsNumbers);
         if (numbers.Length > 0)
         {
-            string flag = NamedColumns.Flag(reading.Options, numbers.Select(one => (one.Index, NamedColumns.SensorEntry(one))));
+            string flag = NamedColumns.Flag(
+                reading.Options,
+                numbers.Select(one => (one.Index, NamedColumns.SensorEntry(one)))
+            );
             reading.Note($"the numbers in {Words.Labels(numbers)} are not stored; to store them too, pass {flag}");
         }
     }
@@ -175,14 +185,16 @@ internal sealed class Columns
 
         // "T [K]" and "T [°C]" keep their units in their names.
         ILookup<string, ValueColumn> byName = split.ToLookup(value => value.Name);
-        ValueColumn[] values = Array.ConvertAll(
-            split,
-            value => byName[value.Name].Count() > 1 ? value with { Name = value.Column.Heading } : value
+        ValueColumn[] values = Array.ConvertAll(split, value =>
+            byName[value.Name].Count() > 1 ? value with { Name = value.Column.Heading } : value
         );
         ValueColumn[] repeats = [.. values.GroupBy(value => value.Name).SelectMany(same => same.Skip(1))];
         if (repeats.Length > 0)
         {
-            string flag = NamedColumns.Flag(reading.Options, repeats.Select(one => (one.Index, $"{one.Index + 1}_{one.Name}")));
+            string flag = NamedColumns.Flag(
+                reading.Options,
+                repeats.Select(one => (one.Index, $"{one.Index + 1}_{one.Name}"))
+            );
             throw reading.Error(
                 $"two columns are called {Words.Quote(repeats[0].Name)}",
                 $"To number the later ones, pass {flag}. Or write names of your own there."
@@ -215,7 +227,9 @@ internal sealed class Columns
             throw reading.Error("nothing names its sensor", "Name it with --sensor.");
         }
 
-        reading.Note($"nothing names the sensor, so it is called {Words.Quote(stem)} after the file; --sensor gives another name");
+        reading.Note(
+            $"nothing names the sensor, so it is called {Words.Quote(stem)} after the file; --sensor gives another name"
+        );
         return stem;
     }
 
@@ -230,7 +244,10 @@ internal sealed class Columns
             }
         }
 
-        Add(Times.Pairs.Count > 0 ? "each value's own times" : "times", [Role.ChannelTime, .. Times.Parts.Select(part => part.Role)]);
+        Add(
+            Times.Pairs.Count > 0 ? "each value's own times" : "times",
+            [Role.ChannelTime, .. Times.Parts.Select(part => part.Role)]
+        );
         Add("sensors", Role.Sensor, Role.Field);
         Add("tags", Role.Tag, Role.TagList);
         found.Add(Values is [var only] ? $"values in {only.Column.Label}" : $"values in {Values.Length:N0} columns");

@@ -21,23 +21,37 @@ internal sealed record HeadRow(int Line, int LastLine, string[] Cells, Shape[] S
 
     /// <summary>Whether it is such as "[Data]" or "Range = 120 K", which settings are made of.</summary>
     public bool IsSetting =>
-        (Cells is [['[', .. var inside, ']']] && !Headings.IsUnit(inside)) || Cells.Any(cell => cell is ['=', ..] and not ['=', '=', ..]);
+        (Cells is [['[', .. var inside, ']']] && !Headings.IsUnit(inside))
+        || Cells.Any(cell => cell is ['=', ..] and not ['=', '=', ..]);
 
     /// <summary>Whether it may be a row of samples, whatever stands above it.</summary>
     public bool IsData =>
         Cells.Length > 1
         && !IsComment
-        && (HasClockOrDate || (NumberCells > 1 && (Shapes.Contains(Shape.Count) || NumberCells >= Shapes.Count(Shape.Text))));
+        && (
+            HasClockOrDate
+            || (NumberCells > 1 && (Shapes.Contains(Shape.Count) || NumberCells >= Shapes.Count(Shape.Text)))
+        );
 
     /// <summary>The column that is most like a time.</summary>
-    public int TimeColumn =>
-        HasDate
-            ? Array.FindIndex(Shapes, shape => shape >= Shape.Date)
-            : Array.FindIndex(Shapes, shape => HasClockOrDate ? shape == Shape.Clock : shape >= Shape.Number);
+    public int TimeColumn
+    {
+        get
+        {
+            if (HasDate)
+            {
+                return Array.FindIndex(Shapes, shape => shape >= Shape.Date);
+            }
+
+            return Array.FindIndex(Shapes, shape => HasClockOrDate ? shape == Shape.Clock : shape >= Shape.Number);
+        }
+    }
 
     public Shape this[int column] => Shapes.ElementAtOrDefault(column);
 
-    /// <summary>Whether a cell here and one in the other row are both dates, both times of day or both numbers.</summary>
+    /// <summary>
+    /// Whether a cell here and one in the other row are both dates, both times of day or both numbers.
+    /// </summary>
     public bool IsLike(HeadRow other, int column) => KindOf(this[column]) == KindOf(other[column]) && !IsComment;
 
     /// <summary>Empty lines, and those with stray quotes, give no row.</summary>
@@ -50,7 +64,9 @@ internal sealed record HeadRow(int Line, int LastLine, string[] Cells, Shape[] S
             int spanned = Split(cells, lines, at);
             if (spanned > 0 && cells.ToArray() is { Length: > 0 } texts)
             {
-                rows.Add(new HeadRow(at + 1, at + spanned, texts, Array.ConvertAll(texts, text => Tables.Shapes.Of(text))));
+                rows.Add(
+                    new HeadRow(at + 1, at + spanned, texts, Array.ConvertAll(texts, text => Tables.Shapes.Of(text)))
+                );
                 at += spanned - 1;
             }
         }

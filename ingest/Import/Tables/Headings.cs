@@ -6,9 +6,19 @@ namespace SciTS.Ingest.Import.Tables;
 internal static partial class Headings
 {
     private static readonly Dictionary<string, Role> Roles = new([
-        .. Entries(Role.Time, "time timestamp datetime date ts timestring epoch unixtime unixtimestamp dateandtime timeofday localtime"),
-        .. Entries(Role.Time, "zeit zeitstempel zeitpunkt datum uhrzeit datumzeit datumuhrzeit heure dateheure horodatage fecha hora"),
-        .. Entries(Role.Sensor, "sensor sensorname sensorid name tag tagname varname variable channel signal metric pv pvname kanal messstelle"),
+        .. Entries(
+            Role.Time,
+            "time timestamp datetime date ts timestring epoch unixtime unixtimestamp dateandtime timeofday localtime"
+        ),
+        .. Entries(
+            Role.Time,
+            "zeit zeitstempel zeitpunkt datum uhrzeit datumzeit datumuhrzeit heure dateheure horodatage fecha hora"
+        ),
+        .. Entries(
+            Role.Sensor,
+            "sensor sensorname sensorid name tag tagname varname variable channel signal metric pv pvname "
+                + "kanal messstelle"
+        ),
         .. Entries(Role.Value, "value val varvalue reading wert messwert valeur valor"),
         .. Entries(Role.Status, "status statuscode quality validity"),
         .. Entries(Role.Unit, "unit units einheit"),
@@ -24,36 +34,63 @@ internal static partial class Headings
 
         // "Tss" is no time in seconds, but "ts_ms" is one in milliseconds.
         string stem = TimeSuffix().Replace(Key(heading), "");
-        return (stem.Length > 2 || heading.Any(sign => !char.IsLetter(sign))) && Roles.GetValueOrDefault(stem) == Role.Time ? Role.Time : Role.Other;
+        if (
+            (stem.Length > 2 || heading.Any(sign => !char.IsLetter(sign)))
+            && Roles.GetValueOrDefault(stem) == Role.Time
+        )
+        {
+            return Role.Time;
+        }
+
+        return Role.Other;
     }
 
-    /// <summary>Whether a heading such as "Test Time (s)" or "t" would do for a table that has no better time.</summary>
+    /// <summary>
+    /// Whether a heading such as "Test Time (s)" or "t" would do for a table that has no better time.
+    /// </summary>
     public static bool MayNameTime(string heading) => TimeLike().IsMatch(Split(heading).Name);
 
     /// <summary>Whether it speaks of a date and not of a time.</summary>
     public static bool NamesDate(string heading) => Key(heading) is "date" or "datum" or "fecha" or "day" or "yyyymmdd";
 
     /// <summary>The unit of "Temp, °C (S/N 7)". Such a heading stays whole as the sensor's name.</summary>
-    public static string? UnitAfterComma(string heading) =>
-        heading.Split(" (")[0].Split(", ") is [_, var unit] && IsUnit(unit) ? unit : null;
+    public static string? UnitAfterComma(string heading)
+    {
+        if (heading.Split(" (")[0].Split(", ") is [_, var unit] && IsUnit(unit))
+        {
+            return unit;
+        }
+
+        return null;
+    }
 
     /// <summary>The letters and digits of a heading, in lower case and without what stands in brackets.</summary>
-    public static string Key(string heading) => string.Concat(Bracketed().Replace(heading, "").Where(char.IsLetterOrDigit)).ToLowerInvariant();
+    public static string Key(string heading) =>
+        string.Concat(Bracketed().Replace(heading, "").Where(char.IsLetterOrDigit)).ToLowerInvariant();
 
     /// <summary>Takes "T [°C]" and "p (mbar)" apart. "Array[3]" and "T (inlet)" are names.</summary>
     public static (string Name, string? Unit) Split(string heading)
     {
         Match match = Bracketed().Match(heading);
         string inside = match.Groups["inside"].Value.Trim();
-        bool isUnit = match.Index > 0 && (match.Value.EndsWith(']') ? inside.Any(one => !char.IsAsciiDigit(one) && one != ',') : IsUnit(inside));
+        bool isUnit =
+            match.Index > 0
+            && (match.Value.EndsWith(']') ? inside.Any(one => !char.IsAsciiDigit(one) && one != ',') : IsUnit(inside));
         return isUnit ? (heading[..match.Index], AsUnit(inside)) : (heading, null);
     }
 
     public static bool IsUnit(string text) => text.Length <= 40 && Unit().IsMatch(text);
 
     /// <summary>A cell of a units row or column as a unit.</summary>
-    public static string? AsUnit(string cell) =>
-        (cell is ['[' or '(', .. var inside, ']' or ')'] ? inside.Trim() : cell) is not ("" or "-") and var unit ? unit : null;
+    public static string? AsUnit(string cell)
+    {
+        if ((cell is ['[' or '(', .. var inside, ']' or ')'] ? inside.Trim() : cell) is not ("" or "-") and var unit)
+        {
+            return unit;
+        }
+
+        return null;
+    }
 
     private static IEnumerable<KeyValuePair<string, Role>> Entries(Role role, string words) =>
         words.Split(' ').Select(word => KeyValuePair.Create(word, role));
@@ -66,7 +103,8 @@ internal static partial class Headings
     private static partial Regex TimeSuffix();
 
     [GeneratedRegex(
-        "(?i:time|zeit|datum|elapsed|epoch|^(secs?|seconds|minutes|hours|millis|mjd|jd|julian ?date|temps|tiempo)$)|^t([_/ ][mun]?s)?$"
+        "(?i:time|zeit|datum|elapsed|epoch|^(secs?|seconds|minutes|hours|millis|mjd|jd|julian "
+            + "?date|temps|tiempo)$)|^t([_/ ][mun]?s)?$"
     )]
     private static partial Regex TimeLike();
 

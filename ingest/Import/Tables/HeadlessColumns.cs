@@ -20,7 +20,9 @@ internal static class HeadlessColumns
                 return;
         }
 
-        IEnumerable<(int, string)> entries = rest.Select(column => (column.Index, NamesRows(column, rest) ? "sensor" : Suggest(column, times)));
+        IEnumerable<(int, string)> entries = rest.Select(column =>
+            (column.Index, NamesRows(column, rest) ? "sensor" : Suggest(column, times))
+        );
         throw reading.Error(
             $"it has no header, so nothing says what its {all.Length} columns hold",
             $"Pass {NamedColumns.Flag(reading.Options, entries)}, with names of your own. {NamedColumns.Help}"
@@ -28,7 +30,9 @@ internal static class HeadlessColumns
     }
 
     private static bool NamesRows(TableColumn column, TableColumn[] rest) =>
-        rest is [{ Shape: Shape.Text } first, { HoldsNumbers: true }, ..] && column == first && first.Cells.Distinct().Count() > 1;
+        rest is [{ Shape: Shape.Text } first, { HoldsNumbers: true }, ..]
+        && column == first
+        && first.Cells.Distinct().Count() > 1;
 
     // Nanoseconds stand beside whole Unix seconds, and are far larger than the usual reading.
     private static string Suggest(TableColumn column, TimeColumns times)

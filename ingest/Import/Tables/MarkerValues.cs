@@ -12,15 +12,18 @@ internal sealed class MarkerValues(Reading reading)
     private const double ScpiNaN = 9.91e37;
 
     private static readonly HashSet<string>.AlternateLookup<ReadOnlySpan<char>> MissingWords = new HashSet<string>(
-        @"n/a na n.a. null none undefined - -- --- ---- – — ? \N <NA> #N/A #NV #DIV/0! #VALUE! #WERT! #REF! #NUM! #NAME?".Split(' '),
+        @"n/a na n.a. null none undefined - -- --- ---- – — ? \N <NA> #N/A #NV #DIV/0! #VALUE! #WERT! #REF! #NUM! #NAME?".Split(
+            ' '
+        ),
         StringComparer.OrdinalIgnoreCase
     ).GetAlternateLookup<ReadOnlySpan<char>>();
 
     // Loggers write these for no value, but any of them can be a reading too.
     private static readonly HashSet<double> Suspects =
     [
-        .. new[] { 999, 999.9, 999.99, 6999, 7999, 9999, 9999.9, 9999.99, 99_999, 99_999.9, 999_999 }
-            .SelectMany(number => new[] { number, -number }),
+        .. new[] { 999, 999.9, 999.99, 6999, 7999, 9999, 9999.9, 9999.99, 99_999, 99_999.9, 999_999 }.SelectMany(
+            number => new[] { number, -number }
+        ),
     ];
 
     private readonly string[] givenWords = [.. reading.Options.MissingValues];
@@ -62,7 +65,10 @@ internal sealed class MarkerValues(Reading reading)
         if (Math.Abs(number) > ScpiInfinity / 2 && ScpiMeaning(number) is { } meant)
         {
             value = SampleValue.Of(meant);
-            firstScpiLine = scpiValues++ == 0 ? reading.Line : firstScpiLine;
+            if (scpiValues++ == 0)
+            {
+                firstScpiLine = reading.Line;
+            }
         }
         else if (Math.Abs(number) is >= 999 and <= 999_999 && Suspects.Contains(number))
         {
@@ -88,7 +94,10 @@ internal sealed class MarkerValues(Reading reading)
             );
         }
 
-        (FileSensor Sensor, double Number)[] outliers = [.. suspectLines.Keys.Where(one => StandsAlone(one.Sensor, one.Number))];
+        (FileSensor Sensor, double Number)[] outliers =
+        [
+            .. suspectLines.Keys.Where(one => StandsAlone(one.Sensor, one.Number)),
+        ];
         if (outliers.Length == 0 || givenWords.Length > 0)
         {
             return;
@@ -97,7 +106,8 @@ internal sealed class MarkerValues(Reading reading)
         string[] numbers = [.. outliers.Select(one => one.Number.ToString(CultureInfo.InvariantCulture)).Distinct()];
         reading.Line = suspectLines[outliers[0]];
         reading.Stop(
-            $"{numbers[0]} is unlike any other value of {Words.Quote(outliers[0].Sensor.Written)}, and may stand for no value",
+            $"{numbers[0]} is unlike any other value of {Words.Quote(outliers[0].Sensor.Written)}, "
+                + "and may stand for no value",
             $"If it does, pass {string.Join(' ', numbers.Select(number => $"--missing {number}"))}. "
                 + "If it is a reading, pass --missing none."
         );
@@ -115,9 +125,23 @@ internal sealed class MarkerValues(Reading reading)
         return Math.Abs((number / ScpiNaN) - 1) < Tolerance ? double.NaN : null;
     }
 
-    private static bool StandsAlone(FileSensor sensor, double number) =>
-        number < 0 ? sensor.Min > number / 2 : double.IsFinite(sensor.Max) && sensor.Max < number / 2;
+    private static bool StandsAlone(FileSensor sensor, double number)
+    {
+        if (number < 0)
+        {
+            return sensor.Min > number / 2;
+        }
 
-    private static double? NumberOf(string text) =>
-        Numbers.TryPlain(text, text.Contains(',') ? ',' : '.', out SampleValue value) ? value.Number : null;
+        return double.IsFinite(sensor.Max) && sensor.Max < number / 2;
+    }
+
+    private static double? NumberOf(string text)
+    {
+        if (!Numbers.TryPlain(text, text.Contains(',') ? ',' : '.', out SampleValue value))
+        {
+            return null;
+        }
+
+        return value.Number;
+    }
 }

@@ -41,7 +41,9 @@ public static class NamedColumns
     {
         ImportOptions options = reading.Options;
         string[] entries = Entries(options);
-        bool fits = options.Columns is null or [.., Rest] ? entries.Length <= columns.Length : entries.Length == columns.Length;
+        bool fits = options.Columns is null or [.., Rest]
+            ? entries.Length <= columns.Length
+            : entries.Length == columns.Length;
         if (!fits)
         {
             throw reading.Error(
@@ -85,11 +87,25 @@ public static class NamedColumns
     internal static string Flag(ImportOptions options, int index, string entry) => Flag(options, [(index, entry)]);
 
     /// <summary>An entry that makes the column a sensor.</summary>
-    internal static string SensorEntry(TableColumn column) =>
-        column.Heading == "" || Roles.ContainsKey(column.Heading) ? $"column{column.Index + 1}" : column.Heading;
+    internal static string SensorEntry(TableColumn column)
+    {
+        if (column.Heading == "" || Roles.ContainsKey(column.Heading))
+        {
+            return $"column{column.Index + 1}";
+        }
 
-    private static string[] Entries(ImportOptions options) =>
-        options.Columns is [.., Rest] ? [.. options.Columns.SkipLast(1)] : [.. options.Columns ?? []];
+        return column.Heading;
+    }
+
+    private static string[] Entries(ImportOptions options)
+    {
+        if (options.Columns is [.., Rest])
+        {
+            return [.. options.Columns.SkipLast(1)];
+        }
+
+        return [.. options.Columns ?? []];
+    }
 
     private static void Apply(TableColumn column, string entry)
     {
@@ -131,8 +147,7 @@ public static class NamedColumns
             return;
         }
 
-        TableColumn column =
-            Array.Find(columns, one => (one.IsFree || one.Role == role) && one.IsCalled(name))
+        TableColumn column = Array.Find(columns, one => (one.IsFree || one.Role == role) && one.IsCalled(name))
             ?? throw reading.Error(
                 $"there is no column {Words.Quote(name)} for {flag}",
                 $"It has {Words.Labels(columns)}."

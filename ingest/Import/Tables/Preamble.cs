@@ -44,7 +44,9 @@ internal sealed partial class Preamble(IReadOnlyList<string> lines)
         return null;
     }
 
-    /// <summary>The start that the lines name, if it is so far from the first row's time that one of them is misread.</summary>
+    /// <summary>
+    /// The start that the lines name, if it is so far from the first row's time that one of them is misread.
+    /// </summary>
     public (string Time, long Line)? StartFarFrom(long firstTime)
     {
         const long FiveYears = 5 * 365 * WrittenTime.Day;
@@ -53,7 +55,12 @@ internal sealed partial class Preamble(IReadOnlyList<string> lines)
             return null;
         }
 
-        return Int128.Abs((Int128)StartTime.Parse(time).Wall - firstTime) > FiveYears ? (time, line) : null;
+        if (Int128.Abs((Int128)StartTime.Parse(time).Wall - firstTime) > FiveYears)
+        {
+            return (time, line);
+        }
+
+        return null;
     }
 
     /// <summary>The likeliest start of the recording, as --start takes it. It is only ever suggested.</summary>
@@ -77,7 +84,9 @@ internal sealed partial class Preamble(IReadOnlyList<string> lines)
         return null;
     }
 
-    /// <summary>A line that gives one moment both as a date and as a count of seconds close to the first row's.</summary>
+    /// <summary>
+    /// A line that gives one moment both as a date and as a count of seconds close to the first row's.
+    /// </summary>
     public (decimal Count, string Date, long Line)? AnchorOf(decimal firstCount)
     {
         const decimal Week = 7 * 86_400;
@@ -106,12 +115,15 @@ internal sealed partial class Preamble(IReadOnlyList<string> lines)
 
     private IEnumerable<(string Text, long Line)> Numbered() => lines.Select((text, at) => (text, at + 1L));
 
-    private IEnumerable<(string Text, long Line)> Short() => Numbered().Where(one => one.Text.Length <= LongestSearched);
+    private IEnumerable<(string Text, long Line)> Short() =>
+        Numbered().Where(one => one.Text.Length <= LongestSearched);
 
     [GeneratedRegex("time ?zone|zeitzone", RegexOptions.IgnoreCase)]
     private static partial Regex NamesZone();
 
-    [GeneratedRegex(@"(?i:\b(times?|timestamps?|zeiten)\b).{0,80}\b((UTC|GMT) ?[+-][0-9]|(CES?T|MES?Z|EES?T|[ECMP][SD]T|BST|JST|IST)\b)")]
+    [GeneratedRegex(
+        @"(?i:\b(times?|timestamps?|zeiten)\b).{0,80}\b((UTC|GMT) ?[+-][0-9]|(CES?T|MES?Z|EES?T|[ECMP][SD]T|BST|JST|IST)\b)"
+    )]
     private static partial Regex SpeaksOfTimesInZone();
 
     [GeneratedRegex("start|begin", RegexOptions.IgnoreCase)]

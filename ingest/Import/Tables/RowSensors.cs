@@ -68,19 +68,17 @@ internal sealed class RowSensors
             }
         }
 
-        return Array.ConvertAll(
-            columns.Values,
-            value =>
-            {
-                string part = value.Name == "" ? field : value.Name;
-                string written = columns.IsInfluxExport && (tags.Count > 0 || field != "")
+        return Array.ConvertAll(columns.Values, value =>
+        {
+            string part = value.Name == "" ? field : value.Name;
+            string written =
+                columns.IsInfluxExport && (tags.Count > 0 || field != "")
                     ? TaggedNames.OfSeries(name, part, tags)
                     : Join(name, part) + TaggedNames.OfSeries("", "", tags);
-                FileSensor sensor = reading.Sensors.Named(written);
-                sensor.Unit ??= value.Unit;
-                return sensor;
-            }
-        );
+            FileSensor sensor = reading.Sensors.Named(written);
+            sensor.Unit ??= value.Unit;
+            return sensor;
+        });
     }
 
     private static string Join(string name, string part) => name == "" || part == "" ? name + part : $"{name}.{part}";

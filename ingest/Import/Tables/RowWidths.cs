@@ -6,7 +6,9 @@ namespace SciTS.Ingest.Import.Tables;
 internal sealed class RowWidths(Reading reading, Columns columns, char separator)
 {
     // A row that ends before this column may have lost a cell further left, and shifted its numbers.
-    private readonly int lastNumberColumn = Array.FindLastIndex(columns.All, column => column.HoldsNumbers && !IsFilledOnce(column));
+    private readonly int lastNumberColumn = Array.FindLastIndex(columns.All, column =>
+        column.HoldsNumbers && !IsFilledOnce(column)
+    );
     private int previousCount = columns.All.Length;
     private long shortRows;
     private long firstShortLine;
@@ -34,7 +36,10 @@ internal sealed class RowWidths(Reading reading, Columns columns, char separator
             if (!cells[column.Index].IsEmpty)
             {
                 IEnumerable<TableColumn> filled = columns.Unnamed.Where(one => one == column || one.First != "");
-                string flag = NamedColumns.Flag(reading.Options, filled.Select(one => (one.Index, NamedColumns.SensorEntry(one))));
+                string flag = NamedColumns.Flag(
+                    reading.Options,
+                    filled.Select(one => (one.Index, NamedColumns.SensorEntry(one)))
+                );
                 return reading.Reject(
                     $"{Words.Quote(cells[column.Index])} stands in {column.Label}, which has no heading",
                     $"To name that column, pass {flag}."
@@ -51,16 +56,19 @@ internal sealed class RowWidths(Reading reading, Columns columns, char separator
         if (shortRows > 0)
         {
             reading.Note(
-                $"{Words.Count(shortRows, "row")} with fewer cells than the header, the first in line {firstShortLine}: "
+                $"{Words.Count(shortRows, "row")} with fewer cells than the header, "
+                    + $"the first in line {firstShortLine}: "
                     + "the last cells are taken as empty"
             );
         }
     }
 
     // Some loggers give their serial number in the first row only.
-    private static bool IsFilledOnce(TableColumn column) => column.Cells is [_, "", "", ..] && column.Cells[1..].All(cell => cell == "");
+    private static bool IsFilledOnce(TableColumn column) =>
+        column.Cells is [_, "", "", ..] && column.Cells[1..].All(cell => cell == "");
 
-    private string Problem(Cells cells) => $"it has {Words.Count(cells.Count, "cell")} where the table has {columns.All.Length}";
+    private string Problem(Cells cells) =>
+        $"it has {Words.Count(cells.Count, "cell")} where the table has {columns.All.Length}";
 
     private bool AcceptsShort(Cells cells)
     {
@@ -73,10 +81,17 @@ internal sealed class RowWidths(Reading reading, Columns columns, char separator
         bool mayBeShifted = separator == ' ' || (cells.Count <= lastNumberColumn && hasValues);
         if (mayBeShifted && !reading.Options.AllowShortRows)
         {
-            return reading.Reject(Problem(cells), "If the cells that such rows lack are their last, pass --allow-short-rows.");
+            return reading.Reject(
+                Problem(cells),
+                "If the cells that such rows lack are their last, pass --allow-short-rows."
+            );
         }
 
-        firstShortLine = shortRows++ == 0 ? reading.Line : firstShortLine;
+        if (shortRows++ == 0)
+        {
+            firstShortLine = reading.Line;
+        }
+
         return true;
     }
 }

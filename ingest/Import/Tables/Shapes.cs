@@ -24,7 +24,12 @@ internal static class Shapes
         bool isTime = TimeScanner.TryScan(cell, out WrittenTime time);
         if (Numbers.TryExact(cell, out decimal number))
         {
-            return isTime || UnixTimes.IsPlausible(number) || TimeCells.IsSerialDay(number) ? Shape.Count : Shape.Number;
+            if (isTime || UnixTimes.IsPlausible(number) || TimeCells.IsSerialDay(number))
+            {
+                return Shape.Count;
+            }
+
+            return Shape.Number;
         }
 
         if (isTime && time.HasDate)

@@ -5,16 +5,37 @@ namespace SciTS.Ingest.Import.Tables;
 /// <param name="Between">The rows between the header and the first of <paramref name="Rows"/>.</param>
 /// <param name="Rows">Those that have a time where the first has one.</param>
 /// <param name="NamesTime">Whether the header names a time column.</param>
-internal sealed record TableCandidate(char Separator, HeadRow? Header, HeadRow[] Between, HeadRow[] Rows, bool NamesTime)
+internal sealed record TableCandidate(
+    char Separator,
+    HeadRow? Header,
+    HeadRow[] Between,
+    HeadRow[] Rows,
+    bool NamesTime
+)
 {
     /// <summary>How well the header covers the first row, from 0 to 2.</summary>
-    public int Fit => Rows is [var first, ..] ? Math.Clamp(Names().Length - first.Cells.Length + 2, 0, 2) : 0;
+    public int Fit
+    {
+        get
+        {
+            if (Rows is not [var first, ..])
+            {
+                return 0;
+            }
 
-    /// <summary>The header's cells, without a comment's mark. Between blanks, a unit in brackets joins its name.</summary>
+            return Math.Clamp(Names().Length - first.Cells.Length + 2, 0, 2);
+        }
+    }
+
+    /// <summary>
+    /// The header's cells, without a comment's mark. Between blanks, a unit in brackets joins its name.
+    /// </summary>
     public static string[] HeadingsOf(HeadRow header, char separator)
     {
         string[] cells = header.Cells;
-        string[] headings = cells[0] is ['#' or '%', _, ..] ? [cells[0].TrimStart('#', '%', ' '), .. cells[1..]] : cells;
+        string[] headings = cells[0] is ['#' or '%', _, ..]
+            ? [cells[0].TrimStart('#', '%', ' '), .. cells[1..]]
+            : cells;
         if (separator != ' ')
         {
             return headings;
@@ -51,7 +72,14 @@ internal sealed record TableCandidate(char Separator, HeadRow? Header, HeadRow[]
 
         int lastLine = Header is null ? Rows[0].Line - 1 : words.LastOrDefault(Header).LastLine;
         var preamble = new Preamble([.. lines.Take(lastLine)]);
-        return new TableHead(Separator, Header?.Line ?? 0, headings, units, [.. Rows.Select(row => row.Cells)], preamble)
+        return new TableHead(
+            Separator,
+            Header?.Line ?? 0,
+            headings,
+            units,
+            [.. Rows.Select(row => row.Cells)],
+            preamble
+        )
         {
             HasTimes = NamesTime || Rows is [{ HasDate: true }, ..],
         };
@@ -90,7 +118,9 @@ internal sealed record TableCandidate(char Separator, HeadRow? Header, HeadRow[]
         HeadRow? best = words
             .Where(row => row.Cells.Length > 1 && !row.Cells.Any(cell => cell.Contains("--", StringComparison.Ordinal)))
             .Where(row => !row.Cells.All(cell => cell is [>= '0' and <= '9', ..]))
-            .Where(row => (row.Line == Header!.LastLine + 1 && !row.IsComment) || row.Cells.Count(Headings.IsUnit) * 3 > width)
+            .Where(row =>
+                (row.Line == Header!.LastLine + 1 && !row.IsComment) || row.Cells.Count(Headings.IsUnit) * 3 > width
+            )
             .MaxBy(row => row.Cells.Count(cell => Headings.IsUnit(Headings.AsUnit(cell) ?? "")));
         if (best is null)
         {
@@ -99,7 +129,12 @@ internal sealed record TableCandidate(char Separator, HeadRow? Header, HeadRow[]
 
         // Blanks leave no empty cell under the time.
         int lacking = Math.Max(0, width - best.Cells.Length);
-        return Separator == ' ' ? [.. Enumerable.Repeat("", lacking), .. best.Cells.TakeLast(width)] : best.Cells;
+        if (Separator == ' ')
+        {
+            return [.. Enumerable.Repeat("", lacking), .. best.Cells.TakeLast(width)];
+        }
+
+        return best.Cells;
     }
 
     // R writes no heading above its row names, so each heading stands one column too far to the left.

@@ -21,7 +21,12 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
             best = Best(options, head.Lines);
         }
 
-        return best is null ? null : (best with { Rows = [.. best.Rows.Take(RowsKept)] }).ToHead(head.Lines);
+        if (best is null)
+        {
+            return null;
+        }
+
+        return (best with { Rows = [.. best.Rows.Take(RowsKept)] }).ToHead(head.Lines);
     }
 
     private static TableCandidate? Best(ImportOptions options, List<string> lines)
@@ -35,14 +40,21 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
 
         // Blanks split any title and any date from its time, so they come last.
         return all.Where(one => !all.Any(later => IsPreambleOf(one, later)))
-            .OrderByDescending(one => (one.Rows.Length > 0, one.Separator != ' ', one.NamesTime, one.Rows.Length, one.Fit))
+            .OrderByDescending(one =>
+                (one.Rows.Length > 0, one.Separator != ' ', one.NamesTime, one.Rows.Length, one.Fit)
+            )
             .FirstOrDefault();
     }
 
-    private static char? StatedSeparator(List<string> lines) =>
-        lines is [var first, ..] && first.Trim('"', ' ') is ['s' or 'S', 'e' or 'E', 'p' or 'P', '=', var one, ..]
-            ? one
-            : null;
+    private static char? StatedSeparator(List<string> lines)
+    {
+        if (lines is [var first, ..] && first.Trim('"', ' ') is ['s' or 'S', 'e' or 'E', 'p' or 'P', '=', var one, ..])
+        {
+            return one;
+        }
+
+        return null;
+    }
 
     // Settings and calibrations look like small tables too.
     private static bool IsPreambleOf(TableCandidate one, TableCandidate later)
@@ -52,9 +64,12 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
             return false;
         }
 
-        return one.NamesTime
-            ? one.Rows.Length == 1 && later.Rows.Length > (later.NamesTime ? 1 : 10)
-            : later.NamesTime || later.Rows.Length > one.Rows.Length;
+        if (one.NamesTime)
+        {
+            return one.Rows.Length == 1 && later.Rows.Length > (later.NamesTime ? 1 : 10);
+        }
+
+        return later.NamesTime || later.Rows.Length > one.Rows.Length;
     }
 
     private IEnumerable<TableCandidate> Candidates()
@@ -62,11 +77,20 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
         if (options.HeaderLine is { } line)
         {
             int at = rows.FindIndex(row => row.Line == line);
-            return at < 0 || (rows[at].Cells.Length < 2 && options.Columns is null) ? [] : [Below(at)];
+            if (at < 0 || (rows[at].Cells.Length < 2 && options.Columns is null))
+            {
+                return [];
+            }
+
+            return [Below(at)];
         }
 
         // Of two headers with the same rows, the lower one is the table's.
-        IEnumerable<int> headers = Enumerable.Range(0, rows.Count).Where(IsHeaderWithTime).Take(MaxCandidates).Reverse();
+        IEnumerable<int> headers = Enumerable
+            .Range(0, rows.Count)
+            .Where(IsHeaderWithTime)
+            .Take(MaxCandidates)
+            .Reverse();
         return headers.Select(Below).Concat(FromRows());
     }
 
@@ -76,10 +100,15 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
         return [.. Enumerable.Range(0, headings.Length).Where(column => NamesTime(headings[column]))];
     }
 
-    private bool NamesTime(string heading) =>
-        options.TimeColumn is { } named
-            ? heading.Equals(named, StringComparison.OrdinalIgnoreCase) || Headings.Split(heading).Name == named
-            : Headings.RoleOf(heading) == Role.Time;
+    private bool NamesTime(string heading)
+    {
+        if (options.TimeColumn is { } named)
+        {
+            return heading.Equals(named, StringComparison.OrdinalIgnoreCase) || Headings.Split(heading).Name == named;
+        }
+
+        return Headings.RoleOf(heading) == Role.Time;
+    }
 
     // A row of units such as "TS,RN" names a time too.
     private bool IsHeaderWithTime(int at)
@@ -92,7 +121,9 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
             && above.LastLine + 1 == row.Line
             && above.Cells.Length >= row.Cells.Length
             && Names(above);
-        return !isSecondRow && Names(row) && !(row.NumberCells > 0 && at > 0 && rows[at - 1].IsData && row.Shapes.Contains(Shape.Count));
+        return !isSecondRow
+            && Names(row)
+            && !(row.NumberCells > 0 && at > 0 && rows[at - 1].IsData && row.Shapes.Contains(Shape.Count));
     }
 
     /// <summary>The table below a header.</summary>
@@ -106,7 +137,9 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
             && row.Cells.Length > 1
             && (row.HasDate || (named is [] ? row.IsData : named.Any(column => HasTimeIn(row, column))));
         bool HasTimeIn(HeadRow row, int column) =>
-            row[column] >= Shape.Number || IsShifted(row, column) || ElapsedTimes.IsDuration(row.Cells.ElementAtOrDefault(column));
+            row[column] >= Shape.Number
+            || IsShifted(row, column)
+            || ElapsedTimes.IsDuration(row.Cells.ElementAtOrDefault(column));
         bool IsShifted(HeadRow row, int column) => row.Cells.Length == width + 1 && row[column + 1] >= Shape.Count;
 
         int first = rows.FindIndex(at + 1, Math.Min(HeaderReach, rows.Count - at - 1), HasTime);
@@ -116,11 +149,16 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
         }
 
         HeadRow row = rows[first];
-        int time = row.HasDate ? row.TimeColumn : named.FirstOrDefault(column => row[column] >= Shape.Number, row.TimeColumn);
+        int time = row.HasDate
+            ? row.TimeColumn
+            : named.FirstOrDefault(column => row[column] >= Shape.Number, row.TimeColumn);
         HeadRow[] body = RowsLike(first, time);
 
         // A sentence such as "Time since the start" names no column of wider or narrower rows.
-        bool fits = separator != ' ' || row.Cells.Length - width is >= 0 and <= 2 || (width > row.Cells.Length && first == at + 1);
+        bool fits =
+            separator != ' '
+            || row.Cells.Length - width is >= 0 and <= 2
+            || (width > row.Cells.Length && first == at + 1);
         bool isSetting = width + 1 < row.Cells.Length && (first > at + 1 || header.NumberCells > 0);
         bool isHeader = options.HeaderLine is not null || (fits && !isSetting);
         return new TableCandidate(separator, header, [.. rows[(at + 1)..first]], isHeader ? body : [], named is not []);
@@ -146,7 +184,13 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
             int header = HeaderAbove(first);
             if (header >= 0)
             {
-                yield return new TableCandidate(separator, WithLevelAbove(header), [.. rows[(header + 1)..first]], body, NamesTime: false);
+                yield return new TableCandidate(
+                    separator,
+                    WithLevelAbove(header),
+                    [.. rows[(header + 1)..first]],
+                    body,
+                    NamesTime: false
+                );
             }
             else if ((rows[first].NumberCells > 0 || separator != ' ') && !IsMuchNarrower(rows[first], body))
             {
@@ -164,8 +208,19 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
             return header;
         }
 
-        bool isLevel = above.LastLine + 1 == header.Line && above.Cells.Length == header.Cells.Length && !above.Cells.Skip(1).Contains("");
-        return isLevel ? header with { Cells = ["", .. above.Cells.Zip(header.Cells, (first, second) => $"{first}.{second}").Skip(1)] } : header;
+        bool isLevel =
+            above.LastLine + 1 == header.Line
+            && above.Cells.Length == header.Cells.Length
+            && !above.Cells.Skip(1).Contains("");
+        if (isLevel)
+        {
+            return header with
+            {
+                Cells = ["", .. above.Cells.Zip(header.Cells, (first, second) => $"{first}.{second}").Skip(1)],
+            };
+        }
+
+        return header;
     }
 
     // A line with a site's coordinates is numbers too.
@@ -189,7 +244,11 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
     {
         HeadRow data = rows[first];
         int found = -1;
-        for (int at = first - 1; at >= Math.Max(0, first - HeaderReach) && !rows[at].IsData && !rows[at].IsSetting; at--)
+        for (
+            int at = first - 1;
+            at >= Math.Max(0, first - HeaderReach) && !rows[at].IsData && !rows[at].IsSetting;
+            at--
+        )
         {
             HeadRow row = rows[at];
             string[] headings = TableCandidate.HeadingsOf(row, separator);

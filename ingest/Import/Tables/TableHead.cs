@@ -31,7 +31,11 @@ internal sealed record TableHead(
     }
 
     private TableColumn Column(int index) =>
-        new(index, Headings.ElementAtOrDefault(index) ?? "", [.. Rows.Select(row => row.ElementAtOrDefault(index) ?? "")])
+        new(
+            index,
+            Headings.ElementAtOrDefault(index) ?? "",
+            [.. Rows.Select(row => row.ElementAtOrDefault(index) ?? "")]
+        )
         {
             Unit = Tables.Headings.AsUnit(Units.ElementAtOrDefault(index) ?? ""),
         };

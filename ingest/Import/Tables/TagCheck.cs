@@ -27,7 +27,9 @@ internal sealed partial class TagCheck
         times = timeColumns.Parts;
         names = Array.FindAll(all, column => column.Role is >= Role.Sensor and <= Role.TagList);
         rows = timeColumns.Main.Cells.Length;
-        bool listsTags = all.Any(column => column.Role is Role.TagList or Role.Field || column.Heading == "_measurement");
+        bool listsTags = all.Any(column =>
+            column.Role is Role.TagList or Role.Field || column.Heading == "_measurement"
+        );
         if (reading.Options.NoTags || timeColumns.Pairs.Count > 0 || listsTags || rows == 0)
         {
             return;
@@ -46,13 +48,18 @@ internal sealed partial class TagCheck
         List<TableColumn> tags = TellRowsApart(candidates);
         if (tags.Count > 0 && isInfluxExport && LeaveValues(tags.Count) && IsOnlyAnswer(tags, candidates))
         {
-            Array.ForEach([.. tags.Union(candidates.Where(one => one.Shape == Shape.Text))], tag => tag.Role = Role.Tag);
+            Array.ForEach([.. tags.Union(candidates.Where(one => one.Shape == Shape.Text))], tag =>
+                tag.Role = Role.Tag
+            );
             return;
         }
 
         // InfluxDB's export does not say which texts are tags, but most are.
         bool mayHaveTextTags = isInfluxExport && !all.Any(column => column.Role == Role.Tag);
-        tags = [.. tags.Union(candidates.Where(one => TakesTurns(one) || (mayHaveTextTags && one.Shape == Shape.Text)))];
+        tags =
+        [
+            .. tags.Union(candidates.Where(one => TakesTurns(one) || (mayHaveTextTags && one.Shape == Shape.Text))),
+        ];
         if (tags.Count > 0 && LeaveValues(tags.Count))
         {
             throw reading.Error(Problem(tags), Remedy(tags));
@@ -84,7 +91,9 @@ internal sealed partial class TagCheck
             }
 
             constant.RemoveAt(at);
-            bool isOtherSeries = NamesSeries(column) ? beginsBlock || names.Length == 0 : beginsBlock && column.Shape == Shape.Text;
+            bool isOtherSeries = NamesSeries(column)
+                ? beginsBlock || names.Length == 0
+                : beginsBlock && column.Shape == Shape.Text;
             if (isOtherSeries && !cells[column.Index].IsEmpty)
             {
                 return reading.Stop(Problem([column]), Remedy([column]));
@@ -117,11 +126,15 @@ internal sealed partial class TagCheck
     private static bool HasUnit(string cell) =>
         Numbers.LengthBeforeUnit(cell) is > 0 and var length && Headings.IsUnit(cell[length..].Trim());
 
-    private int Distinct(TableColumn[] columns) => Enumerable.Range(0, rows).DistinctBy(row => KeyOf(columns, row)).Count();
+    private int Distinct(TableColumn[] columns) =>
+        Enumerable.Range(0, rows).DistinctBy(row => KeyOf(columns, row)).Count();
 
-    private static string KeyOf(TableColumn[] columns, int row) => string.Join('\n', columns.Select(one => one.Cells[row]));
+    private static string KeyOf(TableColumn[] columns, int row) =>
+        string.Join('\n', columns.Select(one => one.Cells[row]));
 
-    /// <summary>The fewest columns under which no two rows share a time and a sensor. Empty if none is needed or does.</summary>
+    /// <summary>
+    /// The fewest columns under which no two rows share a time and a sensor. Empty if none is needed or does.
+    /// </summary>
     private List<TableColumn> TellRowsApart(TableColumn[] candidates)
     {
         List<TableColumn> tags = [];
@@ -135,7 +148,9 @@ internal sealed partial class TagCheck
 
         while (Rows() < rows - (rows / 50) && tags.Count < MaxTags)
         {
-            tags.Add(candidates.MaxBy(one => (Rows(one), NamesSeries(one), one.Shape == Shape.Text, -Distinct([one])))!);
+            tags.Add(
+                candidates.MaxBy(one => (Rows(one), NamesSeries(one), one.Shape == Shape.Text, -Distinct([one])))!
+            );
         }
 
         // Noise tells rows apart too, but has many more values than one time has rows.
@@ -164,13 +179,14 @@ internal sealed partial class TagCheck
             return true;
         }
 
-        return column.Shape == Shape.Text && rows >= 10 && cells.Zip(cells.Skip(values)).All(pair => pair.First == pair.Second);
+        return column.Shape == Shape.Text
+            && rows >= 10
+            && cells.Zip(cells.Skip(values)).All(pair => pair.First == pair.Second);
     }
 
     private void RefuseLostTimeOfDay(TableColumn[] free, int next)
     {
-        TableColumn? clock =
-            Array.Find(free, column => column.Shape == Shape.Clock)
+        TableColumn? clock = Array.Find(free, column => column.Shape == Shape.Clock)
             ?? Array.Find(free, column => column.Index == next && column.HoldsWholeNumbers && !NamesSeries(column));
         if (clock is null)
         {

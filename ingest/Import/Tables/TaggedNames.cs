@@ -4,7 +4,9 @@ using SciTS.Ingest.LineProtocol;
 
 namespace SciTS.Ingest.Import.Tables;
 
-/// <summary>Names a table's series as line protocol does, so that a file and a live feed fill the same sensors.</summary>
+/// <summary>
+/// Names a table's series as line protocol does, so that a file and a live feed fill the same sensors.
+/// </summary>
 internal static partial class TaggedNames
 {
     /// <param name="field">Empty for a series that has only its measurement.</param>

@@ -42,7 +42,9 @@ internal sealed partial class TimeColumns
         }
 
         TableColumn[] unused = Array.FindAll(all, column => column.IsFree && !Pairs.ContainsKey(column));
-        foreach (TableColumn column in unused.Where(column => Pairs.Count > 0 ? column.Heading != "" : HoldsTimes(column)))
+        foreach (
+            TableColumn column in unused.Where(column => Pairs.Count > 0 ? column.Heading != "" : HoldsTimes(column))
+        )
         {
             column.Role = Pairs.ContainsValue(column) ? Role.ChannelTime : Role.LeftOut;
         }
@@ -94,7 +96,12 @@ internal sealed partial class TimeColumns
             return "hour";
         }
 
-        return max <= 2400 && column.Values().All(number => number % 100 < 60) ? "hhmm" : "second";
+        if (max <= 2400 && column.Values().All(number => number % 100 < 60))
+        {
+            return "hhmm";
+        }
+
+        return "second";
     }
 
     private TableColumn? Of(Role role) => Array.Find(all, column => column.Role == role);
@@ -112,13 +119,17 @@ internal sealed partial class TimeColumns
         if (column.Shape == Shape.Count && column.Most(IsCompactDate))
         {
             bool isDate = Headings.NamesDate(column.Heading) || (column.Heading == "" && column.Role == Role.Time);
-            column.Shape = isDate ? Shape.Date : column.Shape;
+            if (isDate)
+            {
+                column.Shape = Shape.Date;
+            }
         }
 
         bool followsDate = column.Index > 0 && all[column.Index - 1].Shape == Shape.Date;
-        bool isBesideDate = column.Hint == Role.Time
-            ? all.Any(other => other != column && other.Shape == Shape.Date)
-            : followsDate && column.Heading == "";
+        bool isBesideDate =
+            column.Hint == Role.Time
+                ? all.Any(other => other != column && other.Shape == Shape.Date)
+                : followsDate && column.Heading == "";
         if (isBesideDate && !Headings.NamesDate(column.Heading) && column.Most(DottedClock().IsMatch))
         {
             column.Shape = Shape.Clock;
@@ -185,8 +196,7 @@ internal sealed partial class TimeColumns
         }
 
         int next = Next;
-        TableColumn? clock =
-            Take(Role.TimeOfDay, column => column.Shape == Shape.Clock && column.Hint == Role.Time)
+        TableColumn? clock = Take(Role.TimeOfDay, column => column.Shape == Shape.Clock && column.Hint == Role.Time)
             ?? Take(Role.TimeOfDay, column => column.Shape == Shape.Clock && column.Index == next);
         if (clock is not null || (reading.Options.TimeColumn is null && CalendarColumns.TakeTimeOfDay(all)))
         {
@@ -194,11 +204,10 @@ internal sealed partial class TimeColumns
         }
 
         // Taken for a sensor, a column called "time" would leave every row at midnight.
-        clock = Take(
-            Role.TimeOfDay,
-            column => column is { Hint: Role.Time, Key: not "ts", Shape: < Shape.Clock }
-                && !Headings.NamesDate(column.Heading)
-                && !HoldsUnixTimes(column)
+        clock = Take(Role.TimeOfDay, column =>
+            column is { Hint: Role.Time, Key: not "ts", Shape: < Shape.Clock }
+            && !Headings.NamesDate(column.Heading)
+            && !HoldsUnixTimes(column)
         );
         if (clock is { HoldsNumbers: true } && !clock.Most(PaddedClock().IsMatch))
         {
@@ -213,10 +222,9 @@ internal sealed partial class TimeColumns
     private void TakeHalfOfDay()
     {
         int next = Next;
-        Take(
-            Role.HalfOfDay,
-            column => (column.Key is "ampm" or "meridiem" || column.Index == next)
-                && column.Most(cell => TimeWords.Find(cell.AsSpan().TrimEnd('.')).Kind == TimeWord.HalfOfDay)
+        Take(Role.HalfOfDay, column =>
+            (column.Key is "ampm" or "meridiem" || column.Index == next)
+            && column.Most(cell => TimeWords.Find(cell.AsSpan().TrimEnd('.')).Kind == TimeWord.HalfOfDay)
         );
     }
 
@@ -224,15 +232,13 @@ internal sealed partial class TimeColumns
     private void TakeZone()
     {
         int next = Next;
-        TableColumn? zone = Take(
-            Role.Zone,
-            column => column.Key switch
+        TableColumn? zone = Take(Role.Zone, column => column.Key switch
             {
-                "timezone" or "utcoffset" or "zeitzone" => column.IsMostlyWithin(-14, 14) || column.Most(ZoneLike().IsMatch),
+                "timezone" or "utcoffset" or "zeitzone" => column.IsMostlyWithin(-14, 14)
+                    || column.Most(ZoneLike().IsMatch),
                 "tz" or "tzcd" => column.Most(ZoneLike().IsMatch),
                 _ => column.Index == next && column.Most(IsZoneWord),
-            }
-        );
+            });
         if (zone is { Shape: Shape.Text } && !TimeScanner.TryScan($"00:00 {zone.First}", out _))
         {
             string name = zone.First.Contains('/') ? zone.First : "ZONE";
@@ -260,7 +266,11 @@ internal sealed partial class TimeColumns
             bool isWhole = follows && column.HoldsWholeNumbers;
             (Role role, int limit, bool isSure) = column.Key switch
             {
-                "millisecond" or "milliseconds" or "millisekunde" or "millisekunden" or "millitm" => (Role.Milliseconds, 1000, true),
+                "millisecond" or "milliseconds" or "millisekunde" or "millisekunden" or "millitm" => (
+                    Role.Milliseconds,
+                    1000,
+                    true
+                ),
                 "microsecond" or "microseconds" => (Role.Microseconds, 1_000_000, true),
                 "nanosecond" or "nanoseconds" => (Role.Nanoseconds, 1_000_000_000, true),
                 "fractionalsecond" or "fractionalseconds" or "subsecond" or "subseconds" => (Role.Fraction, 1, true),
@@ -279,7 +289,9 @@ internal sealed partial class TimeColumns
             if (!isSure)
             {
                 string flag = NamedColumns.Flag(reading.Options, column.Index, NamedColumns.SensorEntry(column));
-                reading.Note($"{column.Label} is taken for the fractions of the times' seconds; if it is a sensor, pass {flag}");
+                reading.Note(
+                    $"{column.Label} is taken for the fractions of the times' seconds; if it is a sensor, pass {flag}"
+                );
             }
 
             return;
@@ -306,7 +318,9 @@ internal sealed partial class TimeColumns
         {
             TableColumn? clock = all.ElementAtOrDefault(date.Index + 1);
             bool isClock = clock is not null && clock.Most(PaddedClock().IsMatch);
-            (int, string)[] entries = isClock ? [(date.Index, "date"), (date.Index + 1, "time")] : [(date.Index, "date")];
+            (int, string)[] entries = isClock
+                ? [(date.Index, "date"), (date.Index + 1, "time")]
+                : [(date.Index, "date")];
             string parts = isClock ? "the date, and the next the time of day" : "the date";
             return reading.Error(
                 problem,
@@ -324,17 +338,21 @@ internal sealed partial class TimeColumns
             );
         }
 
-        string flag = rising.Heading == ""
-            ? NamedColumns.Flag(reading.Options, rising.Index, "time")
-            : $"--time-column {Words.Argument(rising.Heading)}";
+        string flag =
+            rising.Heading == ""
+                ? NamedColumns.Flag(reading.Options, rising.Index, "time")
+                : $"--time-column {Words.Argument(rising.Heading)}";
         return reading.Error(problem, $"If {rising.Label} is the time since a start, pass {flag}. {NamedColumns.Help}");
     }
 
     private static bool IsCompactDate(string cell) =>
-        cell is ['1' or '2', _, _, _, _, _, _, _] && TimeScanner.TryScan(cell, out WrittenTime written) && written.Wall(DateOrder.Ymd) is not null;
+        cell is ['1' or '2', _, _, _, _, _, _, _]
+        && TimeScanner.TryScan(cell, out WrittenTime written)
+        && written.Wall(DateOrder.Ymd) is not null;
 
     // A station's number may have the size of a spreadsheet's day.
-    private static bool IsConstant(TableColumn column) => column.Cells.Length > 1 && column.All(cell => cell == column.First);
+    private static bool IsConstant(TableColumn column) =>
+        column.Cells.Length > 1 && column.All(cell => cell == column.First);
 
     private static bool Rises(TableColumn column) =>
         column.HoldsNumbers && column.Values().Zip(column.Values().Skip(1)).All(pair => pair.First < pair.Second);
@@ -345,6 +363,8 @@ internal sealed partial class TimeColumns
     [GeneratedRegex(@"^[0-2][0-9][0-5][0-9]([0-5][0-9](\.[0-9]+)?)?$")]
     private static partial Regex PaddedClock();
 
-    [GeneratedRegex("^(Z|[A-Z]{3,4}([+-][0-9:]+)?|[+-][0-9]{1,2}:[0-9]{2}|([+-]0[0-9]|[+]1[0-4])([034][05])?|[A-Z][a-z]+/.+)$")]
+    [GeneratedRegex(
+        "^(Z|[A-Z]{3,4}([+-][0-9:]+)?|[+-][0-9]{1,2}:[0-9]{2}|([+-]0[0-9]|[+]1[0-4])([034][05])?|[A-Z][a-z]+/.+)$"
+    )]
     private static partial Regex ZoneLike();
 }

@@ -39,10 +39,18 @@ internal sealed partial class TimeOrigin(Reading reading, TableColumn column, Ti
 
         if (options.Epoch == Epoch.Matlab)
         {
-            return new ElapsedTimes(reading, Moment.At(0), WrittenTime.Day) { Zero = MatlabOf1970, Clock = cells.Clock };
+            return new ElapsedTimes(reading, Moment.At(0), WrittenTime.Day)
+            {
+                Zero = MatlabOf1970,
+                Clock = cells.Clock,
+            };
         }
 
-        if (options.Epoch is null && column.Title.Contains("gps", StringComparison.OrdinalIgnoreCase) && UnixTimes.IsPlausible(first))
+        if (
+            options.Epoch is null
+            && column.Title.Contains("gps", StringComparison.OrdinalIgnoreCase)
+            && UnixTimes.IsPlausible(first)
+        )
         {
             throw reading.Error(
                 $"{column.Label} may count GPS seconds, which begin ten years after Unix times",
@@ -71,7 +79,8 @@ internal sealed partial class TimeOrigin(Reading reading, TableColumn column, Ti
 
     // One bad first row must not make a column of Unix times look like elapsed ones.
     private bool IsAbsolute(decimal first) =>
-        column.Cells.Count(cell => Numbers.TryExact(cell, out decimal number) && UnixTimes.IsPlausible(number)) * 2 > column.Cells.Length
+        column.Cells.Count(cell => Numbers.TryExact(cell, out decimal number) && UnixTimes.IsPlausible(number)) * 2
+            > column.Cells.Length
         || UnixTimes.IsPlausible(first)
         || (cells.StatedUnit is null && column.Shape == Shape.Count);
 
@@ -81,7 +90,8 @@ internal sealed partial class TimeOrigin(Reading reading, TableColumn column, Ti
         if (UnixTimes.Plausible(first) is { } asUnix && preamble.StartFarFrom(asUnix) is var (start, line))
         {
             throw reading.Error(
-                $"as a Unix time, {column.First} is {Timestamps.Format(asUnix)}, but {reading.LineWord} {line} names {start}",
+                $"as a Unix time, {column.First} is {Timestamps.Format(asUnix)}, "
+                    + $"but {reading.LineWord} {line} names {start}",
                 $"If that is the first row's time, pass --start {start}. If they are Unix times, pass --epoch unix."
             );
         }
@@ -124,7 +134,18 @@ internal sealed partial class TimeOrigin(Reading reading, TableColumn column, Ti
         };
     }
 
-    private long? FirstClock => TimeScanner.TryScan(column.First, out WrittenTime written) ? written.Clock : null;
+    private long? FirstClock
+    {
+        get
+        {
+            if (!TimeScanner.TryScan(column.First, out WrittenTime written))
+            {
+                return null;
+            }
+
+            return written.Clock;
+        }
+    }
 
     private Moment Place(StartTime start)
     {
@@ -140,7 +161,8 @@ internal sealed partial class TimeOrigin(Reading reading, TableColumn column, Ti
 
     private InputException NeedsDate()
     {
-        const string AsDate = "If the times are those of the day, pass the first row's date, such as --start 2026-03-24.";
+        const string AsDate =
+            "If the times are those of the day, pass the first row's date, such as --start 2026-03-24.";
         string problem = $"the time {Words.Quote(column.First)} has no date";
         if (FirstClock is null or < 60 * Second)
         {
@@ -165,14 +187,20 @@ internal sealed partial class TimeOrigin(Reading reading, TableColumn column, Ti
             const int QuarterHour = 900;
             decimal seconds = count % 60;
             bool lacksSeconds = (count - seconds) % QuarterHour * Second == start.Written % (QuarterHour * Second);
-            reading.Note($"the times count from {reading.LineWord} {line}, which pairs {count} with {Words.Quote(date)}");
+            reading.Note(
+                $"the times count from {reading.LineWord} {line}, which pairs {count} with {Words.Quote(date)}"
+            );
             return new ElapsedTimes(reading, start, Second) { Zero = lacksSeconds ? count - seconds : count };
         }
 
         string problem = $"the time {column.First} in {column.Label} is no date, and seems to count from a start";
         if (UnixTimes.MayBeLabView(first))
         {
-            throw reading.Error(problem, "If it is LabVIEW's seconds since 1904, pass --epoch labview. Or give the first row's time with --start.");
+            throw reading.Error(
+                problem,
+                "If it is LabVIEW's seconds since 1904, pass --epoch labview. "
+                    + "Or give the first row's time with --start."
+            );
         }
 
         if (unit is null && first is > MatlabOf1970 and < MatlabOf1970 + 36_500)

@@ -2,7 +2,10 @@ using System.Text.RegularExpressions;
 
 namespace SciTS.Ingest.Import.Tables;
 
-/// <summary>Finds each value column's own time column, in tables such as "T1 Time;T1 ValueY;T2 Time;T2 ValueY" and "Time,a,Time,b".</summary>
+/// <summary>
+/// Finds each value column's own time column, in tables such as "T1 Time;T1 ValueY;T2 Time;T2 ValueY" and
+/// "Time,a,Time,b".
+/// </summary>
 internal static partial class TimePairs
 {
     /// <param name="time">The table's first time column.</param>
@@ -10,9 +13,8 @@ internal static partial class TimePairs
     public static Dictionary<TableColumn, TableColumn> Find(TableColumn[] all, TableColumn time)
     {
         bool IsLikeTime(TableColumn column) => column.Shape == time.Shape || column.Shape == Shape.Empty;
-        TableColumn[] times = Array.FindAll(
-            all,
-            column => (column.IsFree || column == time) && IsLikeTime(column) && NamesTimes(column.Heading)
+        TableColumn[] times = Array.FindAll(all, column =>
+            (column.IsFree || column == time) && IsLikeTime(column) && NamesTimes(column.Heading)
         );
         if (times.Length < 2 || !times.Contains(time))
         {
@@ -29,7 +31,9 @@ internal static partial class TimePairs
         Dictionary<TableColumn, TableColumn> pairs = [];
         foreach (TableColumn value in all.Except(times).Where(column => column.IsFree && column.Heading != ""))
         {
-            TableColumn? own = byPlace ? times.LastOrDefault(one => one.Index < value.Index) : OfChannel(byChannel, value);
+            TableColumn? own = byPlace
+                ? times.LastOrDefault(one => one.Index < value.Index)
+                : OfChannel(byChannel, value);
             if (own is null)
             {
                 return [];

@@ -19,15 +19,20 @@ internal static class UnitCells
         if (Units.PowerBetween(unit, sensor.Unit) is not { } power)
         {
             return reading.Reject(
-                $"{Words.Quote(sensor.Written)} is in {Words.Quote(unit)} here, but in {Words.Quote(sensor.Unit)} above",
-                sensor.HasUnitInCells ? $"To store its cells as text, pass --text {Words.Argument(sensor.Written)}." : null
+                $"{Words.Quote(sensor.Written)} is in {Words.Quote(unit)} here, "
+                    + $"but in {Words.Quote(sensor.Unit)} above",
+                sensor.HasUnitInCells
+                    ? $"To store its cells as text, pass --text {Words.Argument(sensor.Written)}."
+                    : null
             );
         }
 
         if (power != 0)
         {
             value = Units.Scale(value, power);
-            reading.Note($"values in {Words.Quote(unit)} are converted to {Words.Quote(sensor.Unit)}, their sensor's unit");
+            reading.Note(
+                $"values in {Words.Quote(unit)} are converted to {Words.Quote(sensor.Unit)}, their sensor's unit"
+            );
         }
 
         return true;

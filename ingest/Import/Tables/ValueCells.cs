@@ -5,7 +5,9 @@ using SciTS.Ingest.Import.Times;
 namespace SciTS.Ingest.Import.Tables;
 
 /// <summary>Reads a text table's values. A method that returns false has rejected the row.</summary>
-/// <param name="pointIsUsual">Whether 1.234 is a fraction unless a row shows otherwise. Between semicolons it is not.</param>
+/// <param name="pointIsUsual">
+/// Whether 1.234 is a fraction unless a row shows otherwise. Between semicolons it is not.
+/// </param>
 internal sealed class ValueCells(Reading reading, bool pointIsUsual)
 {
     private const int Point = (int)DecimalMark.Point;
@@ -20,7 +22,13 @@ internal sealed class ValueCells(Reading reading, bool pointIsUsual)
     private string Mark => decimals.Left == Point ? "decimal point" : "decimal comma";
 
     /// <param name="unit">The row's cell in the column of units, if there is one.</param>
-    public bool Add(FileSensor sensor, Moment time, ReadOnlySpan<char> cell, uint status, ReadOnlySpan<char> unit = default)
+    public bool Add(
+        FileSensor sensor,
+        Moment time,
+        ReadOnlySpan<char> cell,
+        uint status,
+        ReadOnlySpan<char> unit = default
+    )
     {
         if (cell.IsEmpty || markers.IsMissing(cell))
         {
@@ -53,9 +61,12 @@ internal sealed class ValueCells(Reading reading, bool pointIsUsual)
             return AddNumber(sensor, time, value, status, unit);
         }
 
-        return bool.TryParse(cell, out bool flag)
-            ? AddNumber(sensor, time, SampleValue.Of(flag), status, unit: [])
-            : AddWord(sensor, time, cell, status);
+        if (bool.TryParse(cell, out bool flag))
+        {
+            return AddNumber(sensor, time, SampleValue.Of(flag), status, unit: []);
+        }
+
+        return AddWord(sensor, time, cell, status);
     }
 
     /// <summary>Adds a number or a boolean of our own export, in which no value stands for another.</summary>
@@ -105,7 +116,8 @@ internal sealed class ValueCells(Reading reading, bool pointIsUsual)
     {
         if (reading.File.Sheet is null && (decimals.SettledAt > 0 || decimals.IsGuessing))
         {
-            const string Guess = "decimal point, as is usual with this separator; if 1.234 means 1234, pass --decimal comma";
+            const string Guess =
+                "decimal point, as is usual with this separator; if 1.234 means 1234, pass --decimal comma";
             reading.Note(decimals.IsSettled ? Mark : Guess);
         }
 
@@ -167,7 +179,12 @@ internal sealed class ValueCells(Reading reading, bool pointIsUsual)
     }
 
     /// <summary>Reads "4.20 K", if all of the sensor's cells so far have had a unit.</summary>
-    private bool TryWithUnit(FileSensor sensor, ReadOnlySpan<char> cell, out SampleValue value, out ReadOnlySpan<char> unit)
+    private bool TryWithUnit(
+        FileSensor sensor,
+        ReadOnlySpan<char> cell,
+        out SampleValue value,
+        out ReadOnlySpan<char> unit
+    )
     {
         value = default;
         unit = [];
@@ -179,7 +196,8 @@ internal sealed class ValueCells(Reading reading, bool pointIsUsual)
 
         int length = Numbers.LengthBeforeUnit(cell);
         unit = cell[length..].TrimStart();
-        bool isUnit = length > 0 && !unit.IsEmpty && (unit.SequenceEqual(sensor.Unit) || Headings.IsUnit(unit.ToString()));
+        bool isUnit =
+            length > 0 && !unit.IsEmpty && (unit.SequenceEqual(sensor.Unit) || Headings.IsUnit(unit.ToString()));
         if (!isUnit || !TryNumber(cell[..length], out value))
         {
             return false;

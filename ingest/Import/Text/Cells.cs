@@ -1,6 +1,8 @@
 namespace SciTS.Ingest.Import.Text;
 
-/// <summary>A row's cells. A quote counts only at the start of a cell, so an inch mark is an ordinary character.</summary>
+/// <summary>
+/// A row's cells. A quote counts only at the start of a cell, so an inch mark is an ordinary character.
+/// </summary>
 /// <param name="separator">A space stands for any run of blanks.</param>
 internal sealed class Cells(char separator) : IRowCells
 {
@@ -17,11 +19,28 @@ internal sealed class Cells(char separator) : IRowCells
     public int Count => cells.Count;
 
     /// <summary>Without the blanks around it. Past the row's end, cells are empty.</summary>
-    public ReadOnlySpan<char> this[int column] =>
-        Untrimmed(column) is var cell && cell is [> ' ' and <= '~', .., > ' ' and <= '~'] ? cell : Trim(cell);
+    public ReadOnlySpan<char> this[int column]
+    {
+        get
+        {
+            if (Untrimmed(column) is var cell && cell is [> ' ' and <= '~', .., > ' ' and <= '~'])
+            {
+                return cell;
+            }
 
-    public ReadOnlySpan<char> Untrimmed(int column) =>
-        (uint)column < cells.Count && cells[column] is var cell ? text.AsSpan(cell.Start, cell.Length) : [];
+            return Trim(cell);
+        }
+    }
+
+    public ReadOnlySpan<char> Untrimmed(int column)
+    {
+        if ((uint)column < cells.Count && cells[column] is var cell)
+        {
+            return text.AsSpan(cell.Start, cell.Length);
+        }
+
+        return [];
+    }
 
     public bool IsQuoted(int column) => (uint)column < cells.Count && cells[column].Quoted;
 
@@ -51,7 +70,10 @@ internal sealed class Cells(char separator) : IRowCells
         for (int seen = lines.Current.Length; quotes == Quotes.Unclosed && lines.Join(); seen = lines.Current.Length)
         {
             // Splitting anew at each line would take quadratic time. An even number of quotes leaves one open.
-            quotes = lines.Current[seen..].Count('"') % 2 == 1 ? Split(lines.Current) : quotes;
+            if (lines.Current[seen..].Count('"') % 2 == 1)
+            {
+                quotes = Split(lines.Current);
+            }
         }
 
         if (quotes == Quotes.Fine)
@@ -66,7 +88,11 @@ internal sealed class Cells(char separator) : IRowCells
     public Quotes Split(ReadOnlySpan<char> line)
     {
         cells.Clear();
-        text = text.Length < line.Length ? new char[2 * line.Length] : text;
+        if (text.Length < line.Length)
+        {
+            text = new char[2 * line.Length];
+        }
+
         line.CopyTo(text);
         for (int at = 0; at <= line.Length; at++)
         {
@@ -80,7 +106,10 @@ internal sealed class Cells(char separator) : IRowCells
                     return after < 0 ? Quotes.Unclosed : Quotes.Stray;
                 }
 
-                at -= separator == ' ' && at < line.Length ? 1 : 0;
+                if (separator == ' ' && at < line.Length)
+                {
+                    at -= 1;
+                }
             }
             else if (separator != ' ' || first < line.Length)
             {

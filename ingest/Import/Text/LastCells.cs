@@ -32,9 +32,12 @@ internal sealed class LastCells
             return true;
         }
 
-        bool isAsLongAsAny = length == longest && rows >= (mark < 0 ? RowsThatShowAFixedFormat : RowsThatShowTheDecimals);
+        bool isAsLongAsAny =
+            length == longest && rows >= (mark < 0 ? RowsThatShowAFixedFormat : RowsThatShowTheDecimals);
         bool breaksFixedFormat = shortest == longest && length < shortest && rows >= RowsThatShowAFixedFormat;
-        bool isWhole = (isAsLongAsAny && (sensor is null || !MayLackExponent(cell, sensor))) || (reading.File.IsAtRest && !breaksFixedFormat);
+        bool isWhole =
+            (isAsLongAsAny && (sensor is null || !MayLackExponent(cell, sensor)))
+            || (reading.File.IsAtRest && !breaksFixedFormat);
         return (isWhole && cell is not [.., StrictText.Undecodable])
             || reading.Reject($"its last cell {Words.Quote(cell)} may go on");
     }
@@ -43,6 +46,8 @@ internal sealed class LastCells
     private static bool MayLackExponent(ReadOnlySpan<char> cell, FileSensor sensor)
     {
         double largest = Math.Max(Math.Abs(sensor.Min), Math.Abs(sensor.Max));
-        return Numbers.TryExact(cell, out decimal number) && Math.Abs(number) is >= 1 and < 10 && largest is < 0.1 or > 1e5;
+        return Numbers.TryExact(cell, out decimal number)
+            && Math.Abs(number) is >= 1 and < 10
+            && largest is < 0.1 or > 1e5;
     }
 }

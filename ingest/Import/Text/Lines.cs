@@ -63,7 +63,8 @@ internal sealed class Lines(InputFile file, Encoding? encoding) : IDisposable
     /// <summary>Gives back the lines that were joined.</summary>
     public void Unjoin()
     {
-        (next, joined) = (start, 0);
+        next = start;
+        joined = 0;
         _ = FindEnd();
     }
 

@@ -20,7 +20,11 @@ internal static class Numbers
         // Some loggers pad a number between its sign and its digits.
         ReadOnlySpan<char> digits = negative || text is ['+', ..] ? text[1..].TrimStart(' ') : text;
         value = default;
-        if (digits.IsEmpty || !(char.IsAsciiDigit(digits[0]) || (digits[0] == mark && digits.Length > 1)) || digits.ContainsAnyExcept(Plain))
+        if (
+            digits.IsEmpty
+            || !(char.IsAsciiDigit(digits[0]) || (digits[0] == mark && digits.Length > 1))
+            || digits.ContainsAnyExcept(Plain)
+        )
         {
             return TryNotFinite(digits, negative, out value);
         }
@@ -60,16 +64,23 @@ internal static class Numbers
         Span<char> plain = stackalloc char[LongestGrouped];
         text[..at].CopyTo(plain);
         int length = at;
-        for (; at + 3 < text.Length && text[at] == group && !text.Slice(at + 1, 3).ContainsAnyExceptInRange('0', '9'); at += 4, length += 3)
+        for (
+            ;
+            at + 3 < text.Length && text[at] == group && !text.Slice(at + 1, 3).ContainsAnyExceptInRange('0', '9');
+            at += 4, length += 3
+        )
         {
             text.Slice(at + 1, 3).CopyTo(plain[length..]);
         }
 
         text[at..].CopyTo(plain[length..]);
-        return (at == text.Length || text[at] == mark) && TryPlain(plain[..(length + text.Length - at)], mark, out value);
+        return (at == text.Length || text[at] == mark)
+            && TryPlain(plain[..(length + text.Length - at)], mark, out value);
     }
 
-    /// <summary>Reads a count of days or seconds, with either decimal mark. A double would lose its last digits.</summary>
+    /// <summary>
+    /// Reads a count of days or seconds, with either decimal mark. A double would lose its last digits.
+    /// </summary>
     public static bool TryExact(ReadOnlySpan<char> text, out decimal number)
     {
         number = 0;
@@ -84,7 +95,10 @@ internal static class Numbers
     }
 
     public static bool IsNumber(ReadOnlySpan<char> text) =>
-        TryPlain(text, '.', out _) || TryPlain(text, ',', out _) || TryGrouped(text, '.', out _) || TryGrouped(text, ',', out _);
+        TryPlain(text, '.', out _)
+        || TryPlain(text, ',', out _)
+        || TryGrouped(text, '.', out _)
+        || TryGrouped(text, ',', out _);
 
     /// <summary>The length of what may be a number at the start of "4.20 K" or "1e-3mbar".</summary>
     public static int LengthBeforeUnit(ReadOnlySpan<char> text)
@@ -92,11 +106,17 @@ internal static class Numbers
         int length = 0;
         for (
             int at = 0;
-            at < text.Length && (Plain.Contains(text[at]) || char.IsWhiteSpace(text[at]) || text[at] is '\u2212' or '\'' or '\u2019');
+            at < text.Length
+                && (
+                    Plain.Contains(text[at]) || char.IsWhiteSpace(text[at]) || text[at] is '\u2212' or '\'' or '\u2019'
+                );
             at++
         )
         {
-            length = char.IsAsciiDigit(text[at]) ? at + 1 : length;
+            if (char.IsAsciiDigit(text[at]))
+            {
+                length = at + 1;
+            }
         }
 
         return length;

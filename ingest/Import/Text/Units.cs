@@ -28,7 +28,15 @@ internal static class Units
         .. "m g s A K V W Wh VA J N Pa bar Torr Hz T H S Ω Ohm eV Bq Sv Gy l L mol B bit rad lx".Split(' '),
     ];
 
-    private static readonly HashSet<string> Distinct = [.. TakePrefixes.Except(["L"]), "°C", "°F", "psi", "atm", "mmHg"];
+    private static readonly HashSet<string> Distinct =
+    [
+        .. TakePrefixes.Except(["L"]),
+        "°C",
+        "°F",
+        "psi",
+        "atm",
+        "mmHg",
+    ];
 
     private static readonly Dictionary<string, string> Spellings = new(
         [
@@ -53,9 +61,13 @@ internal static class Units
         return source.Base == target.Base ? source.Power - target.Power : null;
     }
 
-    /// <summary>Whether two units that no power of ten relates are known to differ, and are not two spellings of one.</summary>
+    /// <summary>
+    /// Whether two units that no power of ten relates are known to differ, and are not two spellings of one.
+    /// </summary>
     public static bool Differ(string first, string second) =>
-        PowerBetween(first, second) is null && Distinct.Contains(Split(first).Base) && Distinct.Contains(Split(second).Base);
+        PowerBetween(first, second) is null
+        && Distinct.Contains(Split(first).Base)
+        && Distinct.Contains(Split(second).Base);
 
     /// <summary>Moves the decimal point. Multiplying would turn 1.15 bar into 1149.9999999999998 mbar.</summary>
     public static SampleValue Scale(SampleValue value, int power)
@@ -78,7 +90,10 @@ internal static class Units
         // A prefix of the numerator scales the whole quotient, as in ml/min.
         if (unit.Split('/')[0] is [var prefix, .. var rest] && TakePrefixes.Contains(rest))
         {
-            unit = Prefixes.TryGetValue(prefix, out power) ? unit[1..] : unit;
+            if (Prefixes.TryGetValue(prefix, out power))
+            {
+                unit = unit[1..];
+            }
         }
 
         return unit switch

@@ -97,7 +97,15 @@ internal sealed partial class DateClues(string? fileStem)
     private DateOrder OrdersThatGiveTheNamesDate(WrittenTime start)
     {
         string digits = string.Concat(FullDate().Match(fileStem ?? "").Value.Where(char.IsAsciiDigit));
-        if (!DateOnly.TryParseExact(digits, "yyyyMMdd", CultureInfo.InvariantCulture, DateTimeStyles.None, out DateOnly day))
+        if (
+            !DateOnly.TryParseExact(
+                digits,
+                "yyyyMMdd",
+                CultureInfo.InvariantCulture,
+                DateTimeStyles.None,
+                out DateOnly day
+            )
+        )
         {
             return 0;
         }

@@ -4,7 +4,9 @@ using SciTS.Ingest.Import.Text;
 
 namespace SciTS.Ingest.Import.Times;
 
-/// <summary>Reads times that count from a start: numbers, or h:mm:ss. A method that returns false has rejected the row.</summary>
+/// <summary>
+/// Reads times that count from a start: numbers, or h:mm:ss. A method that returns false has rejected the row.
+/// </summary>
 /// <param name="unit">Nanoseconds in the unit of the numbers.</param>
 internal sealed partial class ElapsedTimes(Reading reading, Moment start, long unit)
 {
@@ -36,7 +38,11 @@ internal sealed partial class ElapsedTimes(Reading reading, Moment start, long u
         if (AreTimesOfDay)
         {
             // Summer time steps back by an hour, and midnight by more.
-            days += previous - elapsed > 2 * WrittenTime.Day / 24 ? 1 : 0;
+            if (previous - elapsed > 2 * WrittenTime.Day / 24)
+            {
+                days++;
+            }
+
             previous = elapsed;
             elapsed += (decimal)days * WrittenTime.Day;
         }
@@ -54,17 +60,27 @@ internal sealed partial class ElapsedTimes(Reading reading, Moment start, long u
     {
         if (Numbers.TryExact(text, out decimal count))
         {
-            return Math.Abs(count) < (2 * Farthest / unit) + Math.Abs(Zero) ? Rounded((count - Zero) * unit) : null;
+            if (Math.Abs(count) < (2 * Farthest / unit) + Math.Abs(Zero))
+            {
+                return Rounded((count - Zero) * unit);
+            }
+
+            return null;
         }
 
-        if (Duration().Match(HasNoHours && text.Count(':') == 1 ? $"0:{text}" : text.ToString()) is { Success: true } match)
+        if (
+            Duration().Match(HasNoHours && text.Count(':') == 1 ? $"0:{text}" : text.ToString()) is
+            { Success: true } match
+        )
         {
             decimal Part(string name) => Numbers.TryExact(match.Groups[name].ValueSpan, out decimal part) ? part : 0;
-            decimal seconds = (Part("days") * 86_400) + (Part("hours") * 3600) + (Part("minutes") * 60) + Part("seconds");
+            decimal seconds =
+                (Part("days") * 86_400) + (Part("hours") * 3600) + (Part("minutes") * 60) + Part("seconds");
             return decimal.Round(seconds * Timestamps.NanosecondsPerSecond);
         }
 
-        bool isTimeOfDay = TimeScanner.TryScan(text, out WrittenTime written) && written is { HasDate: false, Offset: null };
+        bool isTimeOfDay =
+            TimeScanner.TryScan(text, out WrittenTime written) && written is { HasDate: false, Offset: null };
         return isTimeOfDay ? written.Clock : null;
     }
 
@@ -83,7 +99,8 @@ internal sealed partial class ElapsedTimes(Reading reading, Moment start, long u
 
     // Two parts are minutes and seconds only if they have a fraction.
     [GeneratedRegex(
-        "^(((?<days>[0-9]{1,5}) days?,? )?(?<hours>[0-9]{1,6}):(?<minutes>[0-5]?[0-9]):(?<seconds>[0-5]?[0-9]([.,][0-9]+)?)"
+        "^(((?<days>[0-9]{1,5}) days?,? "
+            + ")?(?<hours>[0-9]{1,6}):(?<minutes>[0-5]?[0-9]):(?<seconds>[0-5]?[0-9]([.,][0-9]+)?)"
             + "|(?<minutes>[0-9]{1,6}):(?<seconds>[0-5][0-9][.,][0-9]+)"
             + "|(?<seconds>[0-9]{1,9}([.,][0-9]+)?) ?s(ec)?|(?<minutes>[0-9]{1,9}([.,][0-9]+)?) ?min)$"
     )]

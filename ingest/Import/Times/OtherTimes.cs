@@ -47,7 +47,10 @@ internal sealed partial class OtherTimes(Reading reading, TableColumn column, st
         {
             // Any other number is no time of day, but such as the seconds since the start.
             return !Numbers.TryExact(text, out decimal number)
-                || (UnixTimes.Plausible(number) ?? (mayBeDays && TimeCells.IsSerialDay(number) ? TimeCells.WallOfSerialDay(number) : null))
+                || (
+                    UnixTimes.Plausible(number)
+                    ?? (mayBeDays && TimeCells.IsSerialDay(number) ? TimeCells.WallOfSerialDay(number) : null)
+                )
                     is not { } count
                 || IsShifted((Int128)count - time.Utc, text, usedText);
         }
@@ -55,15 +58,26 @@ internal sealed partial class OtherTimes(Reading reading, TableColumn column, st
         if (!written.HasDate)
         {
             Int128 ahead = ((Int128)(written.Clock ?? 0) - time.Utc) % WrittenTime.Day;
-            return IsShifted(ahead < -WrittenTime.Day + Hour ? ahead + WrittenTime.Day : ahead, text, usedText, period: WrittenTime.Day);
+            return IsShifted(
+                ahead < -WrittenTime.Day + Hour ? ahead + WrittenTime.Day : ahead,
+                text,
+                usedText,
+                period: WrittenTime.Day
+            );
         }
 
         foreach (DateOrder order in (ReadOnlySpan<DateOrder>)[DateOrder.Ymd, DateOrder.Dmy, DateOrder.Mdy])
         {
-            if ((written.Orders == 0 ? order == DateOrder.Ymd : written.Orders.HasFlag(order)) && written.Wall(order) is { } wall)
+            if (
+                (written.Orders == 0 ? order == DateOrder.Ymd : written.Orders.HasFlag(order))
+                && written.Wall(order) is { } wall
+            )
             {
                 Int128 ahead = (Int128)wall - (written.Offset ?? 0) - time.Utc;
-                bool bothNameZones = written.Offset is not null && TimeScanner.TryScan(usedText, out WrittenTime own) && own.Offset is not null;
+                bool bothNameZones =
+                    written.Offset is not null
+                    && TimeScanner.TryScan(usedText, out WrittenTime own)
+                    && own.Offset is not null;
                 if (
                     written.Clock is null ? ahead > -38 * Hour && ahead <= 14 * Hour
                     : bothNameZones ? IsRounding(ahead, text, usedText)
@@ -97,7 +111,8 @@ internal sealed partial class OtherTimes(Reading reading, TableColumn column, st
     }
 
     private static bool IsRounding(Int128 difference, ReadOnlySpan<char> text, ReadOnlySpan<char> usedText) =>
-        Int128.Abs(difference) is var size && (size < Second || (size < 60 * Second && (NoSeconds().IsMatch(text) || NoSeconds().IsMatch(usedText))));
+        Int128.Abs(difference) is var size
+        && (size < Second || (size < 60 * Second && (NoSeconds().IsMatch(text) || NoSeconds().IsMatch(usedText))));
 
     [GeneratedRegex("(^|[ T])[0-9]{1,2}:[0-9]{2}(?![:0-9])")]
     private static partial Regex NoSeconds();

@@ -39,7 +39,9 @@ internal sealed class TimeCells(Reading reading, StatedZone? statedZone)
     public static long WallOfSerialDay(decimal days) =>
         (long)decimal.Round((days - SerialOf1970) * 86_400_000) * Timestamps.NanosecondsPerMillisecond;
 
-    /// <param name="finer">The same wall time from another column, which settles the date's order and adds a fraction of a second.</param>
+    /// <param name="finer">
+    /// The same wall time from another column, which settles the date's order and adds a fraction of a second.
+    /// </param>
     public bool TryRead(ReadOnlySpan<char> text, RowOrder order, long? finer, out Moment time)
     {
         if (Elapsed is not null)
@@ -48,7 +50,12 @@ internal sealed class TimeCells(Reading reading, StatedZone? statedZone)
         }
 
         time = default;
-        if (!seen.HasFlag(Spellings.Unix) && TimeScanner.TryScan(text, out WrittenTime written) && written.HasDate && !IsCount(text))
+        if (
+            !seen.HasFlag(Spellings.Unix)
+            && TimeScanner.TryScan(text, out WrittenTime written)
+            && written.HasDate
+            && !IsCount(text)
+        )
         {
             if (WallOf(text, written, finer) is not { } wall)
             {
@@ -74,16 +81,26 @@ internal sealed class TimeCells(Reading reading, StatedZone? statedZone)
             );
         }
 
-        if (seen == Spellings.Serial || (seen == 0 && reading.Options is { Precision: null, Epoch: null } && IsSerialDay(number)))
+        if (
+            seen == Spellings.Serial
+            || (seen == 0 && reading.Options is { Precision: null, Epoch: null } && IsSerialDay(number))
+        )
         {
             seen = Spellings.Serial;
-            return IsSerialDay(number)
-                ? Clock.TryPlace(WallOfSerialDay(number), order, out time)
-                : reading.Reject($"{number} is not a spreadsheet's day from 1979 to 2064");
+            if (IsSerialDay(number))
+            {
+                return Clock.TryPlace(WallOfSerialDay(number), order, out time);
+            }
+
+            return reading.Reject($"{number} is not a spreadsheet's day from 1979 to 2064");
         }
 
         bool good = unix.TryRead(number, out time);
-        seen = good ? Spellings.Unix : seen;
+        if (good)
+        {
+            seen = Spellings.Unix;
+        }
+
         return good;
     }
 
@@ -102,7 +119,8 @@ internal sealed class TimeCells(Reading reading, StatedZone? statedZone)
                     Spellings.YearFirst => "the dates are year-month-day",
                     Spellings.MonthName => "the dates name their month",
                     Spellings.Ordered => $"the dates are {Words.Of((DateOrder)(dates.Left & -dates.Left))}{reason}",
-                    Spellings.Offset => $"the times name their zone{(reading.Options.Zone is null ? "" : ", and --timezone does not change those")}",
+                    Spellings.Offset => "the times name their "
+                        + $"zone{(reading.Options.Zone is null ? "" : ", and --timezone does not change those")}",
                     _ => "the times are a spreadsheet's days since 1899-12-30, to judge by their size",
                 }
             );
@@ -111,7 +129,8 @@ internal sealed class TimeCells(Reading reading, StatedZone? statedZone)
 
     // With a unit or an epoch given, 20260324 is a count and no date.
     private bool IsCount(ReadOnlySpan<char> text) =>
-        ((reading.Options.Precision ?? StatedUnit) is not null || reading.Options.Epoch is not null) && Numbers.TryExact(text, out _);
+        ((reading.Options.Precision ?? StatedUnit) is not null || reading.Options.Epoch is not null)
+        && Numbers.TryExact(text, out _);
 
     private long? WallOf(ReadOnlySpan<char> text, in WrittenTime written, long? finer)
     {
@@ -131,7 +150,8 @@ internal sealed class TimeCells(Reading reading, StatedZone? statedZone)
             return wall;
         }
 
-        long unwritten = (wall % (60 * Timestamps.NanosecondsPerSecond) == 0 ? 60 : 1) * Timestamps.NanosecondsPerSecond;
+        long unwritten =
+            (wall % (60 * Timestamps.NanosecondsPerSecond) == 0 ? 60 : 1) * Timestamps.NanosecondsPerSecond;
         return finer >= wall && finer < wall + unwritten ? finer : wall;
     }
 
@@ -140,14 +160,18 @@ internal sealed class TimeCells(Reading reading, StatedZone? statedZone)
         // With dots a two-digit year comes last, unless the user says that it does not.
         bool yearIsLast = written.HasDots && reading.Options.DateOrder is null;
         DateOrder shapes = yearIsLast ? written.Orders & ~DateOrder.Ymd : written.Orders;
-        (int possible, int agreeing, long? any, bool differ) = (0, 0, null, false);
+        int possible = 0;
+        int agreeing = 0;
+        long? any = null;
+        bool differ = false;
         for (int order = 1; order <= (int)DateOrder.Ymd; order <<= 1)
         {
             if (((int)shapes & dates.Left & order) != 0 && written.Wall((DateOrder)order) is { } wall)
             {
                 possible |= order;
                 agreeing |= finer is { } other && Math.Abs((double)other - wall) < WrittenTime.Day ? order : 0;
-                (differ, any) = (differ || (any ?? wall) != wall, wall);
+                differ = differ || (any ?? wall) != wall;
+                any = wall;
             }
         }
 
@@ -156,7 +180,8 @@ internal sealed class TimeCells(Reading reading, StatedZone? statedZone)
         {
             string rule = dates.IsSettled ? $" in the order {Words.Of((DateOrder)dates.Left)}" : "";
             _ = reading.Reject(
-                $"{Words.Quote(text)} is no date{rule}{(dates.IsSettled && dates.SettledAt > 0 ? $", which {reading.LineWord} {dates.SettledAt} has" : "")}"
+                $"{Words.Quote(text)} is no "
+                    + $"date{rule}{(dates.IsSettled && dates.SettledAt > 0 ? $", which {reading.LineWord} {dates.SettledAt} has" : "")}"
             );
             return null;
         }

@@ -20,9 +20,18 @@ internal static partial class TimeHeading
             _ => null,
         };
 
-    /// <summary>As <see cref="UnitOf"/>, for times that count from a start. Days are otherwise a spreadsheet's.</summary>
-    public static long? ElapsedUnitOf(string heading) =>
-        LastWord().Match(heading).Groups[1].Value is "d" or "day" or "days" ? WrittenTime.Day : UnitOf($" {heading}");
+    /// <summary>
+    /// As <see cref="UnitOf"/>, for times that count from a start. Days are otherwise a spreadsheet's.
+    /// </summary>
+    public static long? ElapsedUnitOf(string heading)
+    {
+        if (LastWord().Match(heading).Groups[1].Value is "d" or "day" or "days")
+        {
+            return WrittenTime.Day;
+        }
+
+        return UnitOf($" {heading}");
+    }
 
     public static StatedZone? ZoneOf(Reading reading, string heading)
     {
@@ -46,7 +55,10 @@ internal static partial class TimeHeading
         ];
         if (named is [var only])
         {
-            return new StatedZone(DateTimeZone.ForOffset(Offset.FromHours(TimeWords.Find(only).Number)), RegionOf(only));
+            return new StatedZone(
+                DateTimeZone.ForOffset(Offset.FromHours(TimeWords.Find(only).Number)),
+                RegionOf(only)
+            );
         }
 
         string other = named.FirstOrDefault() ?? OtherZone().Match(heading).Value;
@@ -58,7 +70,8 @@ internal static partial class TimeHeading
         throw reading.Error(
             $"the heading {Words.Quote(heading)} names a zone that may mean several things",
             other is "MST" or "CST"
-                ? $"If it is America's standard time, pass --timezone {(other == "MST" ? "-07:00" : "-06:00")}. Or name another zone."
+                ? $"If it is America's standard time, pass --timezone {(other == "MST" ? "-07:00" : "-06:00")}. "
+                    + "Or name another zone."
                 : "Name the zone with --timezone, such as Europe/Berlin or +01:00."
         );
     }

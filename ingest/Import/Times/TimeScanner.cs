@@ -2,7 +2,10 @@ using SciTS.Core;
 
 namespace SciTS.Ingest.Import.Times;
 
-/// <summary>Takes a written time apart. The libraries' parsers need the pattern beforehand or guess the order, and most stop at 100 ns.</summary>
+/// <summary>
+/// Takes a written time apart. The libraries' parsers need the pattern beforehand or guess the order, and most stop at
+/// 100 ns.
+/// </summary>
 internal ref struct TimeScanner
 {
     private const long Second = Timestamps.NanosecondsPerSecond;
@@ -34,7 +37,9 @@ internal ref struct TimeScanner
     {
         if (IsPlainIso())
         {
-            (time.Date, parts, digits) = ((Fixed(4), Skip('-') ? Fixed(2) : 0, Skip('-') ? Fixed(2) : 0), 3, (4, 2));
+            time.Date = (Fixed(4), Skip('-') ? Fixed(2) : 0, Skip('-') ? Fixed(2) : 0);
+            parts = 3;
+            digits = (4, 2);
             at++;
             if (!SetClock(Fixed(2), Skip(':') ? Fixed(2) : 0, Skip(':') ? Fixed(2) : 0, Fraction()))
             {
@@ -85,7 +90,8 @@ internal ref struct TimeScanner
     private bool FinishDate()
     {
         (int first, int second, _) = time.Date;
-        (time.HasDate, time.HasMonthName) = (true, month != 0);
+        time.HasDate = true;
+        time.HasMonthName = month != 0;
         if (month != 0)
         {
             time.Date = digits.First == 4 ? (first, month, second) : (second, month, first);
@@ -122,10 +128,16 @@ internal ref struct TimeScanner
         if (DateIsWhole)
         {
             at = start;
-            return time.Clock is null && length is 4 or 6 && SetClock(Fixed(2), Fixed(2), length == 6 ? Fixed(2) : 0, length == 6 ? Fraction() : 0);
+            return time.Clock is null
+                && length is 4 or 6
+                && SetClock(Fixed(2), Fixed(2), length == 6 ? Fixed(2) : 0, length == 6 ? Fraction() : 0);
         }
 
-        if (length is not (1 or 2 or 4) || parts == 3 || (month == 0 && parts == 2 && dateSeparator is not ('-' or '/' or '.' or '年')))
+        if (
+            length is not (1 or 2 or 4)
+            || parts == 3
+            || (month == 0 && parts == 2 && dateSeparator is not ('-' or '/' or '.' or '年'))
+        )
         {
             return false;
         }
@@ -138,7 +150,11 @@ internal ref struct TimeScanner
         };
         (digits, dateSeparator) = parts++ == 0 ? ((length, length), Next) : ((digits.First, length), dateSeparator);
         time.HasDots = dateSeparator == '.';
-        _ = DateIsWhole && Skip(':');
+        if (DateIsWhole)
+        {
+            Skip(':');
+        }
+
         return month != 0 || parts != 2 || Next == dateSeparator || Next == '月';
     }
 
@@ -157,9 +173,12 @@ internal ref struct TimeScanner
         }
 
         // Without seconds, only a colon shows that this is a time of day.
-        return Skip(separator)
-            ? Digits(out long second) is 1 or 2 && SetClock(hour, minute, second, Fraction())
-            : separator == ':' && SetClock(hour, minute, 0, 0);
+        if (Skip(separator))
+        {
+            return Digits(out long second) is 1 or 2 && SetClock(hour, minute, second, Fraction());
+        }
+
+        return separator == ':' && SetClock(hour, minute, 0, 0);
     }
 
     private bool SetClock(long hour, long minute, long second, long fraction)
@@ -173,7 +192,9 @@ internal ref struct TimeScanner
     private long Fraction()
     {
         // After a colon, some programs write milliseconds.
-        bool follows = Next is '.' or ',' || (Next == ':' && text[(at + 1)..] is [_, _, >= '0' and <= '9'] or [_, _, >= '0' and <= '9', ' ', ..]);
+        bool follows =
+            Next is '.' or ','
+            || (Next == ':' && text[(at + 1)..] is [_, _, >= '0' and <= '9'] or [_, _, >= '0' and <= '9', ' ', ..]);
         if (!follows || at + 1 == text.Length || !char.IsAsciiDigit(text[at + 1]))
         {
             return 0;
@@ -265,7 +286,11 @@ internal ref struct TimeScanner
     private bool Skip(char expected)
     {
         bool found = at < text.Length && text[at] == expected;
-        at += found ? 1 : 0;
+        if (found)
+        {
+            at++;
+        }
+
         return found;
     }
 }

@@ -47,19 +47,34 @@ internal static class TimeWords
             .. Entries("pdt", TimeWord.Zone, -7),
             .. Entries("pst", TimeWord.Zone, -8),
             .. Entries(
-                "mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday st nd rd th at de uhr",
+                "mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday st nd "
+                    + "rd th at de uhr",
                 TimeWord.Filler,
                 0
             ),
-            .. Entries("mo di mi do fr sa so montag dienstag mittwoch donnerstag freitag samstag sonntag", TimeWord.Filler, 0),
+            .. Entries(
+                "mo di mi do fr sa so montag dienstag mittwoch donnerstag freitag samstag sonntag",
+                TimeWord.Filler,
+                0
+            ),
         ],
         StringComparer.OrdinalIgnoreCase
     );
 
     /// <returns>With a month its number, and with a zone or a half of the day its hours.</returns>
-    public static (TimeWord Kind, int Number) Find(ReadOnlySpan<char> word) =>
-        All.GetAlternateLookup<ReadOnlySpan<char>>().TryGetValue(word, out (TimeWord, int) found) ? found : default;
+    public static (TimeWord Kind, int Number) Find(ReadOnlySpan<char> word)
+    {
+        if (!All.GetAlternateLookup<ReadOnlySpan<char>>().TryGetValue(word, out (TimeWord, int) found))
+        {
+            return default;
+        }
 
-    private static IEnumerable<KeyValuePair<string, (TimeWord, int)>> Entries(string words, TimeWord kind, int number) =>
-        words.Split(' ').Select(word => KeyValuePair.Create(word, (kind, number)));
+        return found;
+    }
+
+    private static IEnumerable<KeyValuePair<string, (TimeWord, int)>> Entries(
+        string words,
+        TimeWord kind,
+        int number
+    ) => words.Split(' ').Select(word => KeyValuePair.Create(word, (kind, number)));
 }

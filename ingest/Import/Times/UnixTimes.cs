@@ -2,7 +2,10 @@ using SciTS.Core;
 
 namespace SciTS.Ingest.Import.Times;
 
-/// <summary>Reads counts since an epoch. Unless the user names the unit, it is the one that puts the first time between 1979 and 2065.</summary>
+/// <summary>
+/// Reads counts since an epoch. Unless the user names the unit, it is the one that puts the first time between 1979 and
+/// 2065.
+/// </summary>
 internal sealed class UnixTimes(Reading reading)
 {
     private const long Earliest = 300_000_000_000_000_000;
@@ -28,17 +31,19 @@ internal sealed class UnixTimes(Reading reading)
     private decimal least;
     private decimal most;
 
-    private string Kind => origin switch
-    {
-        LabViewOrigin => "LabVIEW",
-        GpsTimes.Origin => "GPS",
-        _ => "Unix",
-    };
+    private string Kind =>
+        origin switch
+        {
+            LabViewOrigin => "LabVIEW",
+            GpsTimes.Origin => "GPS",
+            _ => "Unix",
+        };
 
     public static bool IsPlausible(decimal count) => UnitOf(count, origin: 0) != 0;
 
     /// <summary>The time of a Unix count, if its size tells its unit.</summary>
-    public static long? Plausible(decimal count) => UnitOf(count, origin: 0) is not 0 and var unit ? (long)(count * unit) : null;
+    public static long? Plausible(decimal count) =>
+        UnitOf(count, origin: 0) is not 0 and var unit ? (long)(count * unit) : null;
 
     /// <summary>The unit that a count's size tells, or 0.</summary>
     public long UnitOf(decimal count) => UnitOf(count, origin);
@@ -60,15 +65,19 @@ internal sealed class UnixTimes(Reading reading)
 
         if (count < least || count > most)
         {
-            return reading.Options.Precision is null
-                ? reading.Reject(
+            if (reading.Options.Precision is null)
+            {
+                return reading.Reject(
                     $"the time {count} does not fit the unit of the times before it",
                     "If it is right, name the unit with --precision s, ms, us or ns."
-                )
-                : reading.Reject($"the time {count} lies outside the years 1677 to 2262", "Check --precision.");
+                );
+            }
+
+            return reading.Reject($"the time {count} lies outside the years 1677 to 2262", "Check --precision.");
         }
 
-        long sinceUnixEpoch = count.Scale == 0 && origin == 0 ? (long)count * unit : (long)(decimal.Round(count * unit) + origin);
+        long sinceUnixEpoch =
+            count.Scale == 0 && origin == 0 ? (long)count * unit : (long)(decimal.Round(count * unit) + origin);
         time = Moment.At(origin == GpsTimes.Origin ? GpsTimes.ToUtc(sinceUnixEpoch) : sinceUnixEpoch);
         return true;
     }
@@ -85,10 +94,16 @@ internal sealed class UnixTimes(Reading reading)
             return false;
         }
 
-        (least, most) = given is null ? (Earliest / unit, Latest / unit) : ((long.MinValue + 2) / unit, (long.MaxValue - 1) / unit);
-        (least, most) = (least - (origin / unit), most - (origin / unit));
+        (least, most) = given is null
+            ? (Earliest / unit, Latest / unit)
+            : ((long.MinValue + 2) / unit, (long.MaxValue - 1) / unit);
+        least = least - (origin / unit);
+        most = most - (origin / unit);
         string name = Array.Find(Units, one => one.Unit == unit).Name ?? $"units of {unit / Units[0].Unit} s";
-        reading.Note($"the times are {Kind} {name}{(given is null ? ", to judge by their size; --precision says otherwise" : "")}");
+        reading.Note(
+            $"the times are {Kind} "
+                + $"{name}{(given is null ? ", to judge by their size; --precision says otherwise" : "")}"
+        );
         return true;
     }
 }

@@ -47,7 +47,8 @@ internal sealed class WallClock(Reading reading, StatedZone? stated = null)
             reading.Note(
                 zone is null
                     ? "the times name no zone, and are taken as UTC; --timezone says otherwise"
-                    : $"the times name no zone, and are taken as {zone.Id}{(stated is null ? "" : ", as their heading says")}"
+                    : "the times name no zone, and are taken as "
+                        + $"{zone.Id}{(stated is null ? "" : ", as their heading says")}"
             );
         }
 
@@ -55,7 +56,11 @@ internal sealed class WallClock(Reading reading, StatedZone? stated = null)
             zone is null ? 0
             : wall >= plain.From && wall < plain.To ? plain.Offset
             : LookUp(zone, wall, order);
-        order.Step = wall == order.Previous ? order.Step : (wall - order.Previous) ?? 0;
+        if (wall != order.Previous)
+        {
+            order.Step = (wall - order.Previous) ?? 0;
+        }
+
         order.Previous = wall;
         time = new Moment(wall - (offset ?? 0), wall);
         return offset is not null && (stated?.Region is null || IsInSeason(stated.Region, time));
@@ -93,13 +98,18 @@ internal sealed class WallClock(Reading reading, StatedZone? stated = null)
     private long? LookUp(DateTimeZone rules, long wall, RowOrder order)
     {
         ZoneLocalMapping mapping = rules.MapLocal(NodaConstants.UnixEpoch.PlusNanoseconds(wall).InUtc().LocalDateTime);
-        (ZoneInterval early, ZoneInterval late) = (mapping.EarlyInterval, mapping.LateInterval);
+        ZoneInterval early = mapping.EarlyInterval;
+        ZoneInterval late = mapping.LateInterval;
         string Written() => Timestamps.Format(wall).TrimEnd('Z').Replace('T', ' ');
         if (mapping.Count == 1)
         {
             // Within a day of a change, each time is looked up.
             long from = early.HasStart ? Nanoseconds(early.Start) + WrittenTime.Day : long.MinValue;
-            plain = (from, early.HasEnd ? Nanoseconds(early.End) - WrittenTime.Day : long.MaxValue, early.WallOffset.Nanoseconds);
+            plain = (
+                from,
+                early.HasEnd ? Nanoseconds(early.End) - WrittenTime.Day : long.MaxValue,
+                early.WallOffset.Nanoseconds
+            );
             return plain.Offset;
         }
 
@@ -107,23 +117,33 @@ internal sealed class WallClock(Reading reading, StatedZone? stated = null)
         {
             _ = reading.Stop(
                 $"there is no {Written()} in {rules.Id}: the clocks skipped that hour",
-                $"If the logger ignores summer time, pass its offset, such as --timezone {early.WallOffset:m}. If it changed late, pass --shift-missing-hour."
+                "If the logger ignores summer time, pass its offset, "
+                    + $"such as --timezone {early.WallOffset:m}. If it changed late, pass --shift-missing-hour."
             );
             return null;
         }
 
         RepeatedHour? meaning = mapping.Count == 0 ? RepeatedHour.Earlier : reading.Options.RepeatedHour;
         bool inOrder = meaning == RepeatedHour.InOrder;
-        meaning = inOrder
-            ? ByOrder(wall, order, Nanoseconds(late.Start) + late.WallOffset.Nanoseconds, (early.WallOffset - late.WallOffset).Nanoseconds)
-            : meaning;
+        if (inOrder)
+        {
+            meaning = ByOrder(
+                wall,
+                order,
+                Nanoseconds(late.Start) + late.WallOffset.Nanoseconds,
+                (early.WallOffset - late.WallOffset).Nanoseconds
+            );
+        }
+
         if (meaning is null)
         {
             _ = reading.Stop(
-                $"{Written()} is ambiguous: the clocks of {rules.Id} repeated that hour{(inOrder ? ", and the rows around it are not in the order of time" : "")}",
+                $"{Written()} is ambiguous: the clocks of {rules.Id} repeated that "
+                    + $"hour{(inOrder ? ", and the rows around it are not in the order of time" : "")}",
                 inOrder
                     ? "Put the oldest row first, or pass --repeated-hour earlier or later."
-                    : "Pass --repeated-hour in-order if the rows are in the order of time, or else --repeated-hour earlier or later."
+                    : "Pass --repeated-hour in-order if the rows are in the order of time, "
+                        + "or else --repeated-hour earlier or later."
             );
             return null;
         }

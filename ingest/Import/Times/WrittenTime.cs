@@ -9,7 +9,9 @@ internal struct WrittenTime
 
     private static readonly int EpochDay = new DateOnly(1970, 1, 1).DayNumber;
 
-    /// <summary>The date's numbers as they stand. Where <see cref="Orders"/> is 0, they are year, month and day.</summary>
+    /// <summary>
+    /// The date's numbers as they stand. Where <see cref="Orders"/> is 0, they are year, month and day.
+    /// </summary>
     public (int First, int Second, int Third) Date;
 
     /// <summary>The orders that the date's shape allows, or 0 if it names its own.</summary>
@@ -36,7 +38,9 @@ internal struct WrittenTime
             _ => year,
         };
 
-    /// <summary>Nanoseconds since 1970 on the writer's clock. Null if there is no such day, or none that the store can hold.</summary>
+    /// <summary>
+    /// Nanoseconds since 1970 on the writer's clock. Null if there is no such day, or none that the store can hold.
+    /// </summary>
     public readonly long? Wall(DateOrder order)
     {
         (int year, int month, int day) = order switch
@@ -46,8 +50,16 @@ internal struct WrittenTime
             _ => Date,
         };
         year = FullYear(year);
-        return year is >= 1678 and <= 2261 && month is >= 1 and <= 12 && day >= 1 && day <= DateTime.DaysInMonth(year, month)
-            ? ((new DateOnly(year, month, day).DayNumber - EpochDay) * Day) + (Clock ?? 0)
-            : null;
+        if (
+            year is >= 1678 and <= 2261
+            && month is >= 1 and <= 12
+            && day >= 1
+            && day <= DateTime.DaysInMonth(year, month)
+        )
+        {
+            return ((new DateOnly(year, month, day).DayNumber - EpochDay) * Day) + (Clock ?? 0);
+        }
+
+        return null;
     }
 }

@@ -17,16 +17,23 @@ public static partial class Zones
             ?? TzdbDateTimeZoneSource.Default.WindowsToTzdbIds.GetValueOrDefault(name);
 
         // The database's GMT+0 is UTC, and its Etc/GMT+1 lies west: only a bare offset is read as one.
-        return id is not null
-            ? zones[id]
-            : Fixed(BareOffset().Match(name))
-                ?? throw new InputException(
-                    $"{Words.Quote(name)} is not a time zone.",
-                    $"Did you mean '{zones.Ids.FirstOrDefault(known => known.EndsWith($"/{name}", StringComparison.OrdinalIgnoreCase)) ?? Spelling.Nearest(name, zones.Ids)}'? An offset such as +01:00 works too."
-                );
+        if (id is not null)
+        {
+            return zones[id];
+        }
+
+        return Fixed(BareOffset().Match(name))
+            ?? throw new InputException(
+                $"{Words.Quote(name)} is not a time zone.",
+                "Did you mean "
+                    + $"'{zones.Ids.FirstOrDefault(known => known.EndsWith($"/{name}", StringComparison.OrdinalIgnoreCase)) ?? Spelling.Nearest(name, zones.Ids)}'? "
+                    + "An offset such as +01:00 works too."
+            );
     }
 
-    /// <summary>The zone that a heading such as "Time (UTC)", "Time [Europe/Berlin]" or "Date Time, GMT+01:00" states.</summary>
+    /// <summary>
+    /// The zone that a heading such as "Time (UTC)", "Time [Europe/Berlin]" or "Date Time, GMT+01:00" states.
+    /// </summary>
     internal static DateTimeZone? InHeading(string heading) =>
         Fixed(StatedOffset().Match(heading))
         ?? Fixed(BracketedOffset().Match(heading))
@@ -34,14 +41,28 @@ public static partial class Zones
 
     private static DateTimeZone? Fixed(Match match)
     {
-        int Number(string group) => match.Groups[group].Success ? int.Parse(match.Groups[group].Value, CultureInfo.InvariantCulture) : 0;
+        int Number(string group)
+        {
+            if (!match.Groups[group].Success)
+            {
+                return 0;
+            }
+
+            return int.Parse(match.Groups[group].Value, CultureInfo.InvariantCulture);
+        }
         int minutes = (Number("hours") * 60) + Number("minutes");
-        return match.Success && minutes <= 18 * 60
-            ? DateTimeZone.ForOffset(Offset.FromSeconds((match.Groups["sign"].Value == "-" ? -60 : 60) * minutes))
-            : null;
+        if (match.Success && minutes <= 18 * 60)
+        {
+            return DateTimeZone.ForOffset(Offset.FromSeconds((match.Groups["sign"].Value == "-" ? -60 : 60) * minutes));
+        }
+
+        return null;
     }
 
-    [GeneratedRegex("^(UTC|GMT)?(?<sign>[+-])(?<hours>[0-9]{1,2})(:?(?<minutes>[0-5][0-9]))?$", RegexOptions.IgnoreCase)]
+    [GeneratedRegex(
+        "^(UTC|GMT)?(?<sign>[+-])(?<hours>[0-9]{1,2})(:?(?<minutes>[0-5][0-9]))?$",
+        RegexOptions.IgnoreCase
+    )]
     private static partial Regex BareOffset();
 
     [GeneratedRegex(@"[(\[](?<sign>[+-])(?<hours>[0-9]{2}):?(?<minutes>[0-5][0-9])[)\]]")]
@@ -50,6 +71,9 @@ public static partial class Zones
     [GeneratedRegex("[A-Z][A-Za-z]+(/[A-Z][A-Za-z_-]+)+")]
     private static partial Regex Region();
 
-    [GeneratedRegex("(?<![a-z])(UTC|GMT)(?![a-z])( ?(?<sign>[+-])(?<hours>[0-9]{1,2})(:?(?<minutes>[0-5][0-9]))?)?", RegexOptions.IgnoreCase)]
+    [GeneratedRegex(
+        "(?<![a-z])(UTC|GMT)(?![a-z])( ?(?<sign>[+-])(?<hours>[0-9]{1,2})(:?(?<minutes>[0-5][0-9]))?)?",
+        RegexOptions.IgnoreCase
+    )]
     private static partial Regex StatedOffset();
 }

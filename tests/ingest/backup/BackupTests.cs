@@ -37,14 +37,21 @@ public sealed class BackupTests(RealServers servers) : IDisposable
             SampleValue.Of(-0.0),
             SampleValue.Of(1.5),
         ];
-        values
-            .Index()
-            .ToList()
-            .ForEach(one => delivery.Samples.Add(id, one.Index * 1000 * Asking.Hour, one.Item, one.Index == 3 ? Status.Bad : Status.Good));
+        foreach ((int Index, SampleValue Item) one in values.Index().ToList())
+        {
+            delivery.Samples.Add(
+                id,
+                one.Index * 1000 * Asking.Hour,
+                one.Item,
+                one.Index == 3 ? Status.Bad : Status.Good
+            );
+        }
+
         delivery.Gaps.Add(new Gap("logger", "still", 5, 9, "unplugged"));
         await store.WriteAsync(delivery);
 
-        (int acknowledged, bool stop) = (0, false);
+        int acknowledged = 0;
+        bool stop = false;
         Task writing = Task.Run(async () =>
         {
             for (; !Volatile.Read(ref stop); Interlocked.Increment(ref acknowledged), await Task.Delay(20))
@@ -54,12 +61,12 @@ public sealed class BackupTests(RealServers servers) : IDisposable
         });
         await Wait.UntilAsync(() => Volatile.Read(ref acknowledged) > 20, "it is being written");
         int before = Volatile.Read(ref acknowledged);
-        string made = (await Cli.RunAsync(folder, "backup", "--url", store.Url)).Expect(0).Output.Trim();
+        string made = (await CliProcess.RunAsync(folder, "backup", "--url", store.Url)).Expect(0).Output.Trim();
         Volatile.Write(ref stop, true);
         await writing;
 
         await using RunningStore restored = await RunningStore.StartAsync(prepare: async settings =>
-            (await Cli.RunAsync(folder, "restore", made, "--data-dir", settings.DataFolder)).Expect(0)
+            (await CliProcess.RunAsync(folder, "restore", made, "--data-dir", settings.DataFolder)).Expect(0)
         );
         string[] paths =
         [
@@ -75,7 +82,10 @@ public sealed class BackupTests(RealServers servers) : IDisposable
         }
 
         // It is the store of one moment: all batches up to some one, whole and once in each tier.
-        long kept = long.Parse((await restored.RowsAsync("SELECT count() FROM readings WHERE sensor LIKE 'load%'"))[0], provider: null);
+        long kept = long.Parse(
+            (await restored.RowsAsync("SELECT count() FROM readings WHERE sensor LIKE 'load%'"))[0],
+            provider: null
+        );
         Assert.InRange(kept, before * Lines, acknowledged * Lines);
         await restored.AssertStoredOnceAsync("load%", kept, kept * (kept - 1) / 2);
         Assert.Equal([Restoration.GapSource], await restored.RowsAsync("SELECT source FROM gaps WHERE sensor = ''"));
@@ -90,7 +100,10 @@ public sealed class BackupTests(RealServers servers) : IDisposable
         await restored.AssertStoredOnceAsync("load%", all, all * (all - 1) / 2);
         await store.AssertStoredOnceAsync("load%", all, all * (all - 1) / 2);
         Assert.Equal("row 7", await restored.Server.Sink.CheckpointAsync("logger", default));
-        await Wait.UntilAsync(async () => await store.RowsAsync($"SHOW TABLES LIKE '{FrozenTables.Prefix}%'") is [], "the frozen tables are gone");
+        await Wait.UntilAsync(
+            async () => await store.RowsAsync($"SHOW TABLES LIKE '{FrozenTables.Prefix}%'") is [],
+            "the frozen tables are gone"
+        );
     }
 
     [Fact]
@@ -113,8 +126,14 @@ public sealed class BackupTests(RealServers servers) : IDisposable
         await restored.AssertStoredOnceAsync("t%", 4, 15);
 
         own.Link.Cut();
-        Assert.Equal(Refusal.StoreAway, (await Assert.ThrowsAsync<RefusedException>(() => Backups.TakeAsync(store, folder["second.zip"]))).Cause);
-        Assert.Contains("never replaces", (await Assert.ThrowsAsync<InputException>(() => Backups.TakeAsync(store, Zip))).Remedy);
+        Assert.Equal(
+            Refusal.StoreAway,
+            (await Assert.ThrowsAsync<RefusedException>(() => Backups.TakeAsync(store, folder["second.zip"]))).Cause
+        );
+        Assert.Contains(
+            "never replaces",
+            (await Assert.ThrowsAsync<InputException>(() => Backups.TakeAsync(store, Zip))).Remedy
+        );
         Assert.Equal([Zip], Directory.GetFiles(folder.Path));
     }
 
@@ -128,10 +147,12 @@ public sealed class BackupTests(RealServers servers) : IDisposable
     [InlineData("\"table\":\"samples\" \"table\":\"other.table\"", "names what no backup has")]
     public async Task A_file_that_is_not_as_it_was_written_is_refused(string change, string cause)
     {
-        File.Copy(Path.Combine(Cli.Root, "tests/fixtures/backup-1.zip"), Zip);
+        File.Copy(Repository.PathOf("tests/fixtures/backup-1.zip"), Zip);
         using (ZipArchive zip = await ZipFile.OpenAsync(Zip, ZipArchiveMode.Update))
         {
-            ZipArchiveEntry samples = zip.Entries.First(entry => entry.FullName.Contains("/samples/", StringComparison.Ordinal));
+            ZipArchiveEntry samples = zip.Entries.First(entry =>
+                entry.FullName.Contains("/samples/", StringComparison.Ordinal)
+            );
             if (change == "a part missing")
             {
                 samples.Delete();
@@ -142,7 +163,9 @@ public sealed class BackupTests(RealServers servers) : IDisposable
             }
             else if (change != "cut off")
             {
-                await ChangeAsync(zip.GetEntry(Manifest.EntryName)!, text => text.Replace(change.Split(' ')[0], change.Split(' ')[1]));
+                await ChangeAsync(zip.GetEntry(Manifest.EntryName)!, text =>
+                    text.Replace(change.Split(' ')[0], change.Split(' ')[1])
+                );
             }
         }
 
@@ -153,11 +176,15 @@ public sealed class BackupTests(RealServers servers) : IDisposable
     [Fact]
     public async Task A_restore_overwrites_no_store_and_one_that_broke_off_is_not_served()
     {
-        string fixture = Path.Combine(Cli.Root, "tests/fixtures/backup-1.zip");
+        string fixture = Repository.PathOf("tests/fixtures/backup-1.zip");
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         using BackupFile backup = await BackupFile.OpenAsync(fixture, new SilentDisplay(), default);
         await using var store = new RunningStore();
-        Task RestoreAsync() => new Restoration(backup, own.Use(store.Settings), new SilentDisplay()).RunAsync(RealServers.Provider, default);
+        Task RestoreAsync() =>
+            new Restoration(backup, own.Use(store.Settings), new SilentDisplay()).RunAsync(
+                RealServers.Provider,
+                default
+            );
 
         own.Link.LoseReplyTo = "INSERT%20INTO%20rollup_hour";
         await Assert.ThrowsAsync<RunException>(RestoreAsync);
@@ -178,12 +205,15 @@ public sealed class BackupTests(RealServers servers) : IDisposable
             await store.RestartAsync(own.Use);
             await store.FlushAsync();
             return long.Parse(
-                Assert.Single(await store.RowsAsync("SELECT toUnixTimestamp64Nano(end) FROM gaps WHERE source = 'restore'")),
+                Assert.Single(
+                    await store.RowsAsync("SELECT toUnixTimestamp64Nano(end) FROM gaps WHERE source = 'restore'")
+                ),
                 provider: null
             );
         }
 
-        (long restored, long end) = (Timestamps.Now, await GapsEndAfterStartAsync());
+        long restored = Timestamps.Now;
+        long end = await GapsEndAfterStartAsync();
         Assert.InRange(end, restored, Timestamps.Now);
         Assert.Equal(end, await GapsEndAfterStartAsync());
     }
@@ -195,7 +225,11 @@ public sealed class BackupTests(RealServers servers) : IDisposable
         using OwnClickHouse other = await OwnClickHouse.OnAsync(servers);
         using OwnClickHouse third = await OwnClickHouse.OnAsync(servers);
         static ServeSettings Guarded(ServeSettings settings) =>
-            settings with { ReadToken = "for-the-readers", WriteToken = "for-the-writers" };
+            settings with
+            {
+                ReadToken = "for-the-readers",
+                WriteToken = "for-the-writers",
+            };
         static List<string> FilesOf(RunningStore one)
         {
             string certificates = BridgeFolders.Certificates(one.Settings.DataFolder);
@@ -227,7 +261,10 @@ public sealed class BackupTests(RealServers servers) : IDisposable
         using BackupFile backup = await BackupFile.OpenAsync(Zip, new SilentDisplay(), default);
         var restoration = new Restoration(backup, third.Use(keyless.Settings), new SilentDisplay()) { NewKey = true };
         await restoration.RunAsync(RealServers.Provider, default);
-        Assert.Equal(FilesOf(store).Where(file => !file.StartsWith("client.pem", StringComparison.Ordinal)), FilesOf(keyless));
+        Assert.Equal(
+            FilesOf(store).Where(file => !file.StartsWith("client.pem", StringComparison.Ordinal)),
+            FilesOf(keyless)
+        );
     }
 
     [Fact]
@@ -240,7 +277,12 @@ public sealed class BackupTests(RealServers servers) : IDisposable
 
         string asNobody = $"{(Environment.IsPrivilegedProcess ? "" : "sudo")} setpriv --reuid 65534";
         string others = folder["others.zip"];
-        (await Tool.RunAsync("sh", ["-c", $"{asNobody} curl -sS --fail -X POST {store.Url}/api/v1/backup > \"$0\"", others])).Expect(0);
+        (
+            await Tool.RunAsync(
+                "sh",
+                ["-c", $"{asNobody} curl -sS --fail -X POST {store.Url}/api/v1/backup > \"$0\"", others]
+            )
+        ).Expect(0);
         using BackupFile backup = await BackupFile.OpenAsync(others, new SilentDisplay(), default);
         Assert.DoesNotContain(Key, backup.Manifest.Parts.Select(part => part.Name));
         Assert.Contains($"lacks the private key {Key}", Assert.Single(backup.Manifest.Notes));
@@ -258,7 +300,7 @@ public sealed class BackupTests(RealServers servers) : IDisposable
         await store.Http.WriteAsync("t value=2 2\nt,is=new value=4 2");
         await Wait.UntilAsync(() => store.Server.Pipeline.Trouble is not null, "ClickHouse is missed");
 
-        Outcome saved = await Cli.RunAsync(folder, "backup", Zip, "--url", store.Url);
+        Outcome saved = await CliProcess.RunAsync(folder, "backup", Zip, "--url", store.Url);
         Assert.Contains("Only the spool and the certificates were saved", saved.Expect(1).Errors);
         await store.StopAsync();
         own.Link.Mend();
@@ -270,7 +312,10 @@ public sealed class BackupTests(RealServers servers) : IDisposable
         Assert.Contains("could store its samples twice", again.Problem);
 
         await using RunningStore bare = await Backups.RestoreAsync(Zip, empty.Use);
-        Assert.Equal(["2", "4"], await bare.RowsAsync("SELECT value FROM readings WHERE time < '1971-01-01' ORDER BY 1"));
+        Assert.Equal(
+            ["2", "4"],
+            await bare.RowsAsync("SELECT value FROM readings WHERE time < '1971-01-01' ORDER BY 1")
+        );
         Assert.Single(await bare.RowsAsync("SELECT cause FROM gaps WHERE start < '1971-01-01'"));
     }
 
@@ -288,13 +333,15 @@ public sealed class BackupTests(RealServers servers) : IDisposable
         await Backups.TakeAsync(store, Zip);
 
         string between = folder.Write("between.csv", "time,t between\n2026-03-24 08:00,4\n");
-        (await Cli.RunAsync(folder, "import", between, "--url", store.Url)).Expect(0);
+        (await CliProcess.RunAsync(folder, "import", between, "--url", store.Url)).Expect(0);
         await store.Http.WriteAsync("t value=8 3");
         await store.FlushAsync();
         own.Link.Cut();
         await Wait.UntilAsync(() => store.Server.Pipeline.Trouble is not null, "ClickHouse is missed");
         await store.Http.WriteAsync("t value=16 4");
-        (await Cli.RunAsync(folder, "backup", folder["spool.zip"], "--spool-only", "--url", store.Url)).Expect(0);
+        (await CliProcess.RunAsync(folder, "backup", folder["spool.zip"], "--spool-only", "--url", store.Url)).Expect(
+            0
+        );
 
         await using RunningStore restored = await RunningStore.StartAsync(other.Use, prepare: async settings =>
         {
@@ -307,7 +354,7 @@ public sealed class BackupTests(RealServers servers) : IDisposable
         await restored.AssertStoredOnceAsync("t%", 3, 1 + 2 + 16);
         Assert.Equal(2, (await restored.RowsAsync("SELECT start FROM gaps WHERE source = 'restore'")).Count);
 
-        (await Cli.RunAsync(folder, "import", between, "--url", restored.Url)).Expect(0);
+        (await CliProcess.RunAsync(folder, "import", between, "--url", restored.Url)).Expect(0);
         await restored.Http.WriteAsync("t value=8 3");
         await restored.Http.WriteAsync("t value=2 2");
         await restored.Http.WriteAsync("t value=16 4");
@@ -319,7 +366,10 @@ public sealed class BackupTests(RealServers servers) : IDisposable
     {
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await using RunningStore store = await RunningStore.StartAsync(settings =>
-            own.Use(settings) with { BackupSilence = TimeSpan.FromSeconds(1) }
+            own.Use(settings) with
+            {
+                BackupSilence = TimeSpan.FromSeconds(1),
+            }
         );
 
         // The embedded engine cannot replicate, so it is only asked how it would wait.
@@ -335,7 +385,7 @@ public sealed class BackupTests(RealServers servers) : IDisposable
     [Fact]
     public async Task A_restore_waits_for_a_ClickHouse_that_is_starting_but_not_for_ever()
     {
-        string fixture = Path.Combine(Cli.Root, "tests/fixtures/backup-1.zip");
+        string fixture = Repository.PathOf("tests/fixtures/backup-1.zip");
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         using BackupFile backup = await BackupFile.OpenAsync(fixture, new SilentDisplay(), default);
         await using var store = new RunningStore();
@@ -367,6 +417,8 @@ public sealed class BackupTests(RealServers servers) : IDisposable
         byte[] bytes = new byte[stream.Length];
         await stream.ReadExactlyAsync(bytes);
         stream.SetLength(0);
-        await stream.WriteAsync(System.Text.Encoding.Latin1.GetBytes(change(System.Text.Encoding.Latin1.GetString(bytes))));
+        await stream.WriteAsync(
+            System.Text.Encoding.Latin1.GetBytes(change(System.Text.Encoding.Latin1.GetString(bytes)))
+        );
     }
 }

@@ -51,7 +51,10 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
             }
         );
         using StoreClient distrusting = store.Connect(Write);
-        Assert.Contains("?ca=FILE", (await Assert.ThrowsAsync<InputException>(() => distrusting.FlushAsync(null, default))).Remedy);
+        Assert.Contains(
+            "?ca=FILE",
+            (await Assert.ThrowsAsync<InputException>(() => distrusting.FlushAsync(null, default))).Remedy
+        );
 
         using HttpClient http = HttpClients.For(
             new ServerAddress
@@ -68,14 +71,16 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
             return reply.StatusCode != HttpStatusCode.Unauthorized;
         }
 
-        List<string> needNone = [],
-            takeRead = [];
-        foreach (RouteEndpoint route in store.Server.Web.Open.DataSources.SelectMany(source => source.Endpoints).Cast<RouteEndpoint>())
+        List<string> needNone = [];
+        List<string> takeRead = [];
+        foreach (
+            RouteEndpoint route in store
+                .Server.Web.Open.DataSources.SelectMany(source => source.Endpoints)
+                .Cast<RouteEndpoint>()
+        )
         {
-            (string method, string path) = (
-                route.Metadata.GetMetadata<HttpMethodMetadata>()!.HttpMethods[0],
-                route.RoutePattern.RawText!.TrimStart('/')
-            );
+            string method = route.Metadata.GetMetadata<HttpMethodMetadata>()!.HttpMethods[0];
+            string path = route.RoutePattern.RawText!.TrimStart('/');
             needNone.AddRange(await PassesAsync(method, path, "Bearer wrong") ? [path] : []);
             takeRead.AddRange(method != "GET" && await PassesAsync(method, path, $"Bearer {Read}") ? [path] : []);
         }
@@ -87,7 +92,12 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
         Assert.False(await PassesAsync("POST", "write", null));
         foreach (
             string header in (string[])
-                [$"Bearer {Write}", $"Token {Write}", $"Token me:{Write}", $"Basic {Convert.ToBase64String(Encoding.UTF8.GetBytes($"me:{Write}"))}"]
+                [
+                    $"Bearer {Write}",
+                    $"Token {Write}",
+                    $"Token me:{Write}",
+                    $"Basic {Convert.ToBase64String(Encoding.UTF8.GetBytes($"me:{Write}"))}",
+                ]
         )
         {
             Assert.True(await PassesAsync("POST", "write", header));
@@ -129,7 +139,11 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
     public async Task Host_and_origin_must_be_its_own(string host, string? origin, HttpStatusCode status)
     {
         using var request = new HttpRequestMessage(HttpMethod.Get, "metrics") { Headers = { Host = host } };
-        _ = origin is not null && request.Headers.TryAddWithoutValidation("Origin", origin);
+        if (origin is not null)
+        {
+            request.Headers.TryAddWithoutValidation("Origin", origin);
+        }
+
         using HttpResponseMessage reply = await open.Http.SendAsync(request);
         Assert.Equal(status, reply.StatusCode);
     }
@@ -159,7 +173,11 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
         );
         Assert.Equal(
             "5\n",
-            await sql.WriteAsync("SELECT avg FROM scits.readings_per_hour WHERE sensor = 'seen'", "?max_execution_time=65", HttpStatusCode.OK)
+            await sql.WriteAsync(
+                "SELECT avg FROM scits.readings_per_hour WHERE sensor = 'seen'",
+                "?max_execution_time=65",
+                HttpStatusCode.OK
+            )
         );
         string[] forbidden =
         [

@@ -16,7 +16,13 @@ public sealed class InfluxClientTests : IAsyncLifetime
     private RunningStore store = null!;
 
     public async Task InitializeAsync() =>
-        store = await RunningStore.StartAsync(settings => settings with { ReadToken = "the-token-for-reading", WriteToken = Token });
+        store = await RunningStore.StartAsync(settings =>
+            settings with
+            {
+                ReadToken = "the-token-for-reading",
+                WriteToken = Token,
+            }
+        );
 
     public async Task DisposeAsync() => await store.DisposeAsync();
 
@@ -42,13 +48,16 @@ public sealed class InfluxClientTests : IAsyncLifetime
                 @"my cryo.t1{cell=3\,a\=b} 27.25 1500",
             ],
             await store.RowsAsync(
-                "SELECT sensor, if(exact = '', toString(value), exact), toUnixTimestamp64Milli(time) FROM readings WHERE sensor LIKE 'my%' ORDER BY sensor"
+                "SELECT sensor, if(exact = '', toString(value), exact), "
+                    + "toUnixTimestamp64Milli(time) FROM readings WHERE sensor LIKE 'my%' ORDER BY sensor"
             )
         );
         Assert.Contains(
             "line 1: it has no field",
             (
-                await Assert.ThrowsAsync<BadRequestException>(() => client.GetWriteApiAsync().WriteRecordAsync("bad", WritePrecision.S, "b", "o"))
+                await Assert.ThrowsAsync<BadRequestException>(() =>
+                    client.GetWriteApiAsync().WriteRecordAsync("bad", WritePrecision.S, "b", "o")
+                )
             ).Message
         );
     }
@@ -93,10 +102,15 @@ public sealed class InfluxClientTests : IAsyncLifetime
         try
         {
             string sql = "SELECT toInt64(value) FROM readings WHERE sensor LIKE 'hall.mem.total{hostname=%'";
-            await Wait.UntilAsync(async () => glances.HasExited || (await store.RowsAsync(sql)).Count >= 2, "Glances has reported twice");
+            await Wait.UntilAsync(
+                async () => glances.HasExited || (await store.RowsAsync(sql)).Count >= 2,
+                "Glances has reported twice"
+            );
             string total = File.ReadLines("/proc/meminfo").First().Split(' ', StringSplitOptions.RemoveEmptyEntries)[1];
             Assert.Contains($"{1024 * long.Parse(total, provider: null)}", await store.RowsAsync(sql));
-            Assert.All(store.Server.Pipeline.Counters.RequestsRefused.Values, refused => Assert.Equal(0, refused.Value));
+            Assert.All(store.Server.Pipeline.Counters.RequestsRefused.Values, refused =>
+                Assert.Equal(0, refused.Value)
+            );
         }
         finally
         {
@@ -111,6 +125,9 @@ public sealed class InfluxClientTests : IAsyncLifetime
     {
         using var form = new FormUrlEncodedContent([new("q", "CREATE DATABASE \"telegraf\"")]);
         using HttpResponseMessage reply = await store.Http.PostAsync($"query?u=any&p={Token}", form);
-        Assert.Equal((HttpStatusCode.OK, """{"results":[{"statement_id":0}]}"""), (reply.StatusCode, await reply.Content.ReadAsStringAsync()));
+        Assert.Equal(
+            (HttpStatusCode.OK, """{"results":[{"statement_id":0}]}"""),
+            (reply.StatusCode, await reply.Content.ReadAsStringAsync())
+        );
     }
 }

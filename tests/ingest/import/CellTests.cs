@@ -19,7 +19,9 @@ public sealed class CellTests : ImportTestBase
     [InlineData("", "m a=1 1774339200\n", 1)]
     public async Task Nul_bytes_between_rows_are_passed_over_and_named(string header, string row, int before)
     {
-        string[] rows = await ImportAsync(header + string.Concat(Enumerable.Repeat(row, before)) + new string('\0', 40) + row);
+        string[] rows = await ImportAsync(
+            header + string.Concat(Enumerable.Repeat(row, before)) + new string('\0', 40) + row
+        );
         Assert.Equal(Enumerable.Repeat(rows[0], before + 1), rows);
         Assert.Contains($"NUL bytes in 1 line, the first in line {before + (header == "" ? 1 : 2)}", Said);
     }

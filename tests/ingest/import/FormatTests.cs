@@ -29,7 +29,9 @@ public sealed class FormatTests : ImportTestBase
 
         """;
 
-    private const string Points = "# DML\r\ncryo,cell=3 t1=27.2,on=t 1774339200000\r\n\nnote value=\"two\nlines\",n=9007199254740993i 1774339201000";
+    private const string Points =
+        "# DML\r\ncryo,cell=3 t1=27.2,on=t 1774339200000\r\n\nnote value=\"two\nlines\",n=9007199254740993i "
+        + "1774339201000";
 
     public static byte[] Gzip(byte[] bytes)
     {
@@ -45,7 +47,10 @@ public sealed class FormatTests : ImportTestBase
     [Fact]
     public async Task WinCC_gives_fine_times_status_and_gaps()
     {
-        Assert.Equal(["2026-03-04T08:00:00.25Z Level 1.25", "2026-03-04T09:00:00Z Level 0 80000000"], await ImportAsync(WinCc));
+        Assert.Equal(
+            ["2026-03-04T08:00:00.25Z Level 1.25", "2026-03-04T09:00:00Z Level 0 80000000"],
+            await ImportAsync(WinCc)
+        );
         Gap gap = Assert.Single(Store.Gaps);
         Assert.Equal(
             ("Level", "2026-03-04T08:00:10Z", "2026-03-04T09:00:00Z"),
@@ -78,7 +83,15 @@ public sealed class FormatTests : ImportTestBase
             Segment("09:10:00|09:10:00", "0|0", "1|1", "X_Value|a|b|Comment", "|4|5")
         );
         Assert.Equal(
-            ["08:00:00.5Z a 1.5", "08:00:01Z b 2", "08:00:00.75Z a 2.5", "08:00:02Z b 3", "08:00:01Z a 3.5", "08:10:00Z a 4", "08:10:00Z b 5"],
+            [
+                "08:00:00.5Z a 1.5",
+                "08:00:01Z b 2",
+                "08:00:00.75Z a 2.5",
+                "08:00:02Z b 3",
+                "08:00:01Z a 3.5",
+                "08:10:00Z a 4",
+                "08:10:00Z b 5",
+            ],
             await ImportAsync(text, new() { Zone = Zones.Named("+01:00") })
         );
         Assert.Equal(["a=V", "b="], Store.Units);
@@ -93,13 +106,19 @@ public sealed class FormatTests : ImportTestBase
             Segment("08:00:00", "10", "1", "X_Value|a", "10|2"),
             Segment("08:00:20", "20", "1", "X_Value|a", "21|3", "3857184030|4")
         );
-        Assert.Equal(["08:00:00.5Z a 1", "08:00:10Z a 2", "08:00:21Z a 3", "08:00:30Z a 4"], await ImportAsync(text.Replace('\t', ',')));
+        Assert.Equal(
+            ["08:00:00.5Z a 1", "08:00:10Z a 2", "08:00:21Z a 3", "08:00:30Z a 4"],
+            await ImportAsync(text.Replace('\t', ','))
+        );
     }
 
     [Fact]
     public async Task LabVIEW_channels_may_each_have_an_X_column()
     {
-        string text = Lvm("Multi", Segment("08:00:00||08:01:00", "0||0", "1||1", "X_Value|a|X_Value|b|Comment", "0|1|0.5|2", "||1.5|3"));
+        string text = Lvm(
+            "Multi",
+            Segment("08:00:00||08:01:00", "0||0", "1||1", "X_Value|a|X_Value|b|Comment", "0|1|0.5|2", "||1.5|3")
+        );
         await RefusesAsync(text.Replace("Dimension\tTime", "Dimension\tFrequency"), null, "Frequency");
         await RefusesAsync(text.Replace("1.5\t3", "1.5\t3x"), null, "line 17", "'3x'");
         Assert.Equal(["08:00:00Z a 1", "08:01:00.5Z b 2", "08:01:01.5Z b 3"], await ImportAsync(text));
@@ -119,14 +138,20 @@ public sealed class FormatTests : ImportTestBase
         );
         Assert.Contains("Unix milliseconds", Said);
         await RefusesAsync("m value=1 5\n", null, "line 1", "--precision");
-        Assert.Equal("1970-01-01T00:00:05Z m 1", (await ImportAsync("m value=1 5\n", new() { Precision = 1_000_000_000 }))[^1]);
+        Assert.Equal(
+            "1970-01-01T00:00:05Z m 1",
+            (await ImportAsync("m value=1 5\n", new() { Precision = 1_000_000_000 }))[^1]
+        );
     }
 
     [Theory]
     [InlineData("")]
     [InlineData("# DDL\nCREATE DATABASE lab WITH NAME autogen\n# DML\n# CONTEXT-DATABASE:lab\n")]
     public async Task Line_protocol_may_begin_with_a_text_of_several_lines(string preamble) =>
-        Assert.Equal(["08:00:00Z note \"one\ntwo\nthree\""], await ImportAsync($"{preamble}note value=\"one\ntwo\nthree\" 1774339200\n"));
+        Assert.Equal(
+            ["08:00:00Z note \"one\ntwo\nthree\""],
+            await ImportAsync($"{preamble}note value=\"one\ntwo\nthree\" 1774339200\n")
+        );
 
     [Fact]
     public async Task Line_protocol_names_a_bad_line()
@@ -140,7 +165,9 @@ public sealed class FormatTests : ImportTestBase
     public async Task Line_protocol_goes_on_past_its_buffer() =>
         Assert.Equal(
             Enumerable.Range(0, 90_000).Select(row => $"08:00:00Z m {row}"),
-            await ImportAsync(string.Concat(Enumerable.Range(0, 90_000).Select(row => $"m value={row}i 1774339200000000000\n")))
+            await ImportAsync(
+                string.Concat(Enumerable.Range(0, 90_000).Select(row => $"m value={row}i 1774339200000000000\n"))
+            )
         );
 
     [Fact]
@@ -164,7 +191,10 @@ public sealed class FormatTests : ImportTestBase
         await using (ParquetWriter writer = await ParquetWriter.CreateAsync(new ParquetSchema(fields), bytes))
         {
             using ParquetRowGroupWriter group = writer.CreateRowGroup();
-            await group.WriteAsync<DateTime>(fields[0], new[] { new DateTime(2026, 3, 24, 0, 0, 0, DateTimeKind.Utc) }.AsMemory());
+            await group.WriteAsync<DateTime>(
+                fields[0],
+                new[] { new DateTime(2026, 3, 24, 0, 0, 0, DateTimeKind.Utc) }.AsMemory()
+            );
             await group.WriteAsync<int>(fields[1], new[] { 28_800_250 }.AsMemory());
             await group.WriteAsync<double>(fields[2], new[] { 1.5 }.AsMemory());
         }
@@ -178,30 +208,47 @@ public sealed class FormatTests : ImportTestBase
         byte[][] files = [Gzip(Encoding.UTF8.GetBytes(Toa5))[..^12], (await WideParquetAsync())[..^12]];
         foreach (byte[] file in files)
         {
-            Assert.Matches("cut off|Parquet", (await Assert.ThrowsAsync<InputException>(() => ImportAsync(file))).Problem);
+            Assert.Matches(
+                "cut off|Parquet",
+                (await Assert.ThrowsAsync<InputException>(() => ImportAsync(file))).Problem
+            );
         }
 
         Assert.Empty(Store.Samples);
     }
 
     public static string Lvm(string xColumns, params string[] segments) =>
-        $"LabVIEW Measurement|\nWriter_Version|2\nX_Columns|{xColumns}\n***End_of_Header***|\n{string.Concat(segments)}".Replace('|', '\t');
+        $"LabVIEW Measurement|\nWriter_Version|2\nX_Columns|{xColumns}\n***End_of_Header***|\n{string.Concat(segments)}".Replace(
+            '|',
+            '\t'
+        );
 
     public static string Segment(string starts, string x0, string steps, params string[] rows) =>
         $"|\nChannels|2\nSamples|9\nDate|2026/03/24\nTime|{starts}\nY_Unit_Label|V\nX_Dimension|Time\nX0|{x0}\nDelta_X|{steps}\n***End_of_Header***\n{string.Join('\n', rows)}\n";
 
     public static async Task<byte[]> WideParquetAsync()
     {
-        DataField time = new DateTimeDataField("when", DateTimeFormat.Timestamp, isAdjustedToUTC: false, DateTimeTimeUnit.Micros);
-        (DataField real, DataField whole) = (new DataField<float?>("T [K]"), new DataField<long>("n"));
+        DataField time = new DateTimeDataField(
+            "when",
+            DateTimeFormat.Timestamp,
+            isAdjustedToUTC: false,
+            DateTimeTimeUnit.Micros
+        );
+        DataField real = new DataField<float?>("T [K]");
+        DataField whole = new DataField<long>("n");
         var bytes = new MemoryStream();
-        await using (ParquetWriter writer = await ParquetWriter.CreateAsync(new ParquetSchema(real, time, whole), bytes))
+        await using (
+            ParquetWriter writer = await ParquetWriter.CreateAsync(new ParquetSchema(real, time, whole), bytes)
+        )
         {
             for (int second = 0; second < 2; second++)
             {
                 using ParquetRowGroupWriter group = writer.CreateRowGroup();
                 await group.WriteAsync<float>(real, new float?[] { second == 0 ? 1.5f : null }.AsMemory());
-                await group.WriteAsync<DateTime>(time, new[] { new DateTime(2026, 3, 24, 8, 0, second, DateTimeKind.Utc) }.AsMemory());
+                await group.WriteAsync<DateTime>(
+                    time,
+                    new[] { new DateTime(2026, 3, 24, 8, 0, second, DateTimeKind.Utc) }.AsMemory()
+                );
                 await group.WriteAsync<long>(whole, new[] { 9007199254740993 }.AsMemory());
             }
         }

@@ -1,18 +1,18 @@
-extern alias command;
-
 using System.CommandLine;
 using System.CommandLine.Parsing;
 using System.Text;
+using SciTS.Cli;
 using SciTS.Core;
 using SciTS.Core.Recording;
 using SciTS.Ingest.Answers;
 using SciTS.Ingest.Import;
 using SciTS.Ingest.Import.Storing;
-using ImportCommand = command::SciTS.Cli.ImportCommand;
 
 namespace SciTS.Tests.Ingest.Import;
 
-/// <summary>Keeps deliveries as the store does: a checkpoint is taken only while its predecessor is the current one.</summary>
+/// <summary>
+/// Keeps deliveries as the store does: a checkpoint is taken only while its predecessor is the current one.
+/// </summary>
 public sealed class MemorySink : ISampleSink
 {
     private readonly Dictionary<string, string> checkpoints = [];
@@ -25,7 +25,9 @@ public sealed class MemorySink : ISampleSink
 
     public Func<Task> BeforeWrite { get; set; } = () => Task.CompletedTask;
 
-    /// <summary>Each sample as "time sensor value", and its status unless Good. Text has quotes, and 24 March 2026 is left out.</summary>
+    /// <summary>
+    /// Each sample as "time sensor value", and its status unless Good. Text has quotes, and 24 March 2026 is left out.
+    /// </summary>
     public string[] Rows =>
         [
             .. Samples.Select(one =>
@@ -47,15 +49,22 @@ public sealed class MemorySink : ISampleSink
         }
 
         checkpoints[checkpoint.Source] = checkpoint.Value;
-        delivery.Catalog.ForEach(sensor => Catalog[SensorNames.IdOf(sensor.Name)] = sensor);
+        foreach (SensorChange sensor in delivery.Catalog)
+        {
+            Catalog[SensorNames.IdOf(sensor.Name)] = sensor;
+        }
+
         Gaps.UnionWith(delivery.Gaps);
         SampleBatch batch = delivery.Samples;
         Samples.AddRange(
-            Enumerable.Range(0, batch.Count).Select(row => (batch.Sensors[row], batch.Times[row], batch.ValueAt(row), batch.Statuses[row]))
+            Enumerable
+                .Range(0, batch.Count)
+                .Select(row => (batch.Sensors[row], batch.Times[row], batch.ValueAt(row), batch.Statuses[row]))
         );
     }
 
-    public Task<string?> CheckpointAsync(string source, CancellationToken cancel) => Task.FromResult(checkpoints.GetValueOrDefault(source));
+    public Task<string?> CheckpointAsync(string source, CancellationToken cancel) =>
+        Task.FromResult(checkpoints.GetValueOrDefault(source));
 
     public Task<Dictionary<string, string>> UnitsAsync(IReadOnlyList<string> sensors, CancellationToken _) =>
         Task.FromResult(
@@ -118,18 +127,29 @@ public abstract class ImportTestBase : IDisplay, IDisposable
         return Store.Rows;
     }
 
-    protected Task<string[]> ImportAsync(string text, ImportOptions? options = null, IfChanged ifChanged = IfChanged.Stop) =>
-        ImportAsync(Encoding.UTF8.GetBytes(text), options, ifChanged);
+    protected Task<string[]> ImportAsync(
+        string text,
+        ImportOptions? options = null,
+        IfChanged ifChanged = IfChanged.Stop
+    ) => ImportAsync(Encoding.UTF8.GetBytes(text), options, ifChanged);
 
     /// <returns>All that is stored by now.</returns>
-    protected async Task<string[]> ImportAsync(byte[] bytes, ImportOptions? options = null, IfChanged ifChanged = IfChanged.Stop)
+    protected async Task<string[]> ImportAsync(
+        byte[] bytes,
+        ImportOptions? options = null,
+        IfChanged ifChanged = IfChanged.Stop
+    )
     {
         await File.WriteAllBytesAsync(Folder["log.csv"], bytes);
         await ImportFilesAsync([Folder["log.csv"]], options, ifChanged);
         return Store.Rows;
     }
 
-    protected async Task ImportFilesAsync(string[] paths, ImportOptions? options = null, IfChanged ifChanged = IfChanged.Stop)
+    protected async Task ImportFilesAsync(
+        string[] paths,
+        ImportOptions? options = null,
+        IfChanged ifChanged = IfChanged.Stop
+    )
     {
         using var importer = new Importer(this, said);
         await importer.SurveyAsync(paths, options ?? new(), default);

@@ -130,7 +130,9 @@ public sealed class InstrumentFileTests : ImportTestBase
         string settings = string.Concat(Enumerable.Range(0, 3000).Select(number => $"Gain {number},{number}.5,V\n"));
         Assert.Equal(
             ["08:00:00Z a 1", "08:00:01Z a 2"],
-            await ImportAsync($"Saved,2026-03-25 10:00\n{settings}time,a\n2026-03-24 08:00:00,1\n2026-03-24 08:00:01,2\n")
+            await ImportAsync(
+                $"Saved,2026-03-25 10:00\n{settings}time,a\n2026-03-24 08:00:00,1\n2026-03-24 08:00:01,2\n"
+            )
         );
     }
 
@@ -192,7 +194,8 @@ public sealed class InstrumentFileTests : ImportTestBase
 
     [Theory]
     [InlineData(
-        "time,cell,T\n2026-03-24 08:00,1,4.5\n2026-03-24 08:00,2,77.5\n2026-03-24 08:01,1,4.25\n2026-03-24 08:01,2,77.25\n",
+        "time,cell,T\n2026-03-24 08:00,1,4.5\n2026-03-24 08:00,2,77.5\n2026-03-24 08:01,1,4.25\n2026-03-24 "
+            + "08:01,2,77.25\n",
         "--tag-column 'cell'",
         "08:00:00Z T{cell=1} 4.5|08:00:00Z T{cell=2} 77.5|08:01:00Z T{cell=1} 4.25|08:01:00Z T{cell=2} 77.25"
     )]
@@ -201,26 +204,14 @@ public sealed class InstrumentFileTests : ImportTestBase
         "--missing -9999",
         "08:00:00Z T 4.5|08:02:00Z T 4.25"
     )]
-    [InlineData(
-        "time,T\n2026-03-24 08:00,4.5\n2026-03-24 08:01,OPEN\n",
-        "--missing 'OPEN'",
-        "08:00:00Z T 4.5"
-    )]
+    [InlineData("time,T\n2026-03-24 08:00,4.5\n2026-03-24 08:01,OPEN\n", "--missing 'OPEN'", "08:00:00Z T 4.5")]
     [InlineData(
         "Start time: 2026-03-24 08:00:00\nTime (min),T\n0,4.5\n1.5,4.25\n",
         "--start 2026-03-24T08:00:00",
         "08:00:00Z T 4.5|08:01:30Z T 4.25"
     )]
-    [InlineData(
-        "Time zone: UTC+01:00\ntime,T\n2026-03-24 09:00,4.5\n",
-        "--timezone +01:00",
-        "08:00:00Z T 4.5"
-    )]
-    [InlineData(
-        "time,T,T\n2026-03-24 08:00,4.5,77.5\n",
-        "--columns ',,3_T,...'",
-        "08:00:00Z T 4.5|08:00:00Z 3_T 77.5"
-    )]
+    [InlineData("Time zone: UTC+01:00\ntime,T\n2026-03-24 09:00,4.5\n", "--timezone +01:00", "08:00:00Z T 4.5")]
+    [InlineData("time,T,T\n2026-03-24 08:00,4.5,77.5\n", "--columns ',,3_T,...'", "08:00:00Z T 4.5|08:00:00Z 3_T 77.5")]
     [InlineData(
         "2026-03-24 08:00,4.5,77.5\n",
         "--columns ',column2,column3,...'",
@@ -241,11 +232,7 @@ public sealed class InstrumentFileTests : ImportTestBase
         "--start 2026-03-24T08:00:00",
         "08:00:00Z T 4.5|08:01:00Z T 4.25"
     )]
-    [InlineData(
-        "Site,Time Zone\nroof,-7\ntime,T\n2026-03-24 08:00,4.5\n",
-        "--timezone UTC",
-        "08:00:00Z T 4.5"
-    )]
+    [InlineData("Site,Time Zone\nroof,-7\ntime,T\n2026-03-24 08:00,4.5\n", "--timezone UTC", "08:00:00Z T 4.5")]
     [InlineData(
         "[Channel 1]\nReference level =0.000 K\n[Data]\n2\n2026/03/24 08:00:00 4.5 1\n2026/03/24 08:01:00 4.25 2\n",
         "--columns ',,column3,column4,...'",
@@ -254,12 +241,21 @@ public sealed class InstrumentFileTests : ImportTestBase
     [InlineData(
         "entity_id,state,last_changed\nt,21.5,2026-03-24T08:00Z\nt,22,2026-03-24T08:01Z\nrh,45,2026-03-24T08:02Z\nrh,46,2026-03-24T08:03Z\n",
         "--tag-column 'entity_id'",
-        "08:00:00Z state{entity_id=t} 21.5|08:01:00Z state{entity_id=t} 22|08:02:00Z state{entity_id=rh} 45|08:03:00Z state{entity_id=rh} 46"
+        "08:00:00Z state{entity_id=t} 21.5|08:01:00Z state{entity_id=t} 22|08:02:00Z state{entity_id=rh} "
+            + "45|08:03:00Z state{entity_id=rh} 46"
     )]
     [InlineData("GPS time,h\n1458374418.5,1.25\n", "--epoch gps", "08:00:00.5Z h 1.25")]
     [InlineData("time,T\n740065.25,4.5\n", "--epoch matlab", "06:00:00Z T 4.5")]
-    [InlineData("# Times are local (UTC+01:00)\ntime,T\n2026-03-24 09:00,4.5\n", "--timezone +01:00", "08:00:00Z T 4.5")]
-    [InlineData("Date,Time (s),T\n2026-03-24,0,4.5\n2026-03-24,10,4.25\n", "--columns ',second,...'", "00:00:00Z T 4.5|00:00:10Z T 4.25")]
+    [InlineData(
+        "# Times are local (UTC+01:00)\ntime,T\n2026-03-24 09:00,4.5\n",
+        "--timezone +01:00",
+        "08:00:00Z T 4.5"
+    )]
+    [InlineData(
+        "Date,Time (s),T\n2026-03-24,0,4.5\n2026-03-24,10,4.25\n",
+        "--columns ',second,...'",
+        "00:00:00Z T 4.5|00:00:10Z T 4.25"
+    )]
     public async Task The_flags_in_a_message_lead_to_the_right_result(string text, string advice, string rows) =>
         Assert.Equal(rows.Split('|'), await FollowAdviceAsync("log.csv", text, advice));
 
@@ -270,19 +266,30 @@ public sealed class InstrumentFileTests : ImportTestBase
     [InlineData("T,Date,Time,part\n4.5,03/24/2026,08:00:10,.25\n", "--columns ,,,second", "08:00:10.25Z T 4.5")]
     [InlineData("Elapsed (mm:ss),T\n01:30,4.5\n", "--start 2026-03-24T08:00", "08:01:30Z T 4.5")]
     [InlineData("time,T\n2026-03-24 08:00,+ 4.5\n2026-03-24 08:01,-  0.25\n", "", "08:00:00Z T 4.5|08:01:00Z T -0.25")]
-    [InlineData(",T1,T2\n,mean,max\ntime,,\n2026-03-24 08:00,4.5,77.5\n", "", "08:00:00Z T1.mean 4.5|08:00:00Z T2.max 77.5")]
+    [InlineData(
+        ",T1,T2\n,mean,max\ntime,,\n2026-03-24 08:00,4.5,77.5\n",
+        "",
+        "08:00:00Z T1.mean 4.5|08:00:00Z T2.max 77.5"
+    )]
     [InlineData(
         "time,T,serial\n2026-03-24 08:00,4.5,17\n2026-03-24 08:01,4.25\n2026-03-24 08:02,4\n",
         "",
         "08:00:00Z T 4.5|08:00:00Z serial 17|08:01:00Z T 4.25|08:02:00Z T 4"
     )]
-    [InlineData("time,p\n2026-03-24 08:00,0.0012\n2026-03-24 08:01,0.0002\n2026-03-24 08:02,9.8765", "", "08:00:00Z p 0.0012|08:01:00Z p 0.0002")]
+    [InlineData(
+        "time,p\n2026-03-24 08:00,0.0012\n2026-03-24 08:01,0.0002\n2026-03-24 08:02,9.8765",
+        "",
+        "08:00:00Z p 0.0012|08:01:00Z p 0.0002"
+    )]
     public async Task Each_shape_gives_its_samples(string text, string flags, string rows) =>
         Assert.Equal(rows.Split('|'), await ImportAsync(text, Flags(flags)));
 
     [Theory]
     [InlineData("time,T1,T2\n2026-03-24 08:00,4.5,77\n# time,T2,T1\n2026-03-24 08:01,77,4.5\n", "second header")]
-    [InlineData("name: cryo\ntime t1\n---- --\n1774339200 4.5\n\nname: press\ntime t1\n---- --\n1774339200 77\n", "-format csv")]
+    [InlineData(
+        "name: cryo\ntime t1\n---- --\n1774339200 4.5\n\nname: press\ntime t1\n---- --\n1774339200 77\n",
+        "-format csv"
+    )]
     public Task Another_table_below_is_never_merged_with_the_first(string text, string cause) =>
         RefusesAsync(text, Flags("--skip-bad-rows"), cause);
 
@@ -295,7 +302,10 @@ public sealed class InstrumentFileTests : ImportTestBase
     {
         const string Text = "53131 20260324 0800 4.5\n53131 20260324 0805 4.25\n";
         await RefusesAsync(Text, null, "--columns ',date,time,...'");
-        Assert.Equal(["08:00:00Z log 4.5", "08:05:00Z log 4.25"], await ImportAsync(Text, Flags("--columns -,date,time,...")));
+        Assert.Equal(
+            ["08:00:00Z log 4.5", "08:05:00Z log 4.25"],
+            await ImportAsync(Text, Flags("--columns -,date,time,..."))
+        );
     }
 
     [Fact]
@@ -320,7 +330,10 @@ public sealed class InstrumentFileTests : ImportTestBase
             Folder.Write("a.csv", "time,T [K]\n2026-03-24 08:00,4\n"),
             Folder.Write("b.csv", "time,T [°C]\n2026-03-24 08:01,-269\n"),
         ];
-        Assert.Contains("a.csv has it in 'K'", (await Assert.ThrowsAsync<InputException>(() => ImportFilesAsync(files))).Problem);
+        Assert.Contains(
+            "a.csv has it in 'K'",
+            (await Assert.ThrowsAsync<InputException>(() => ImportFilesAsync(files))).Problem
+        );
         Assert.Empty(Store.Samples);
     }
 }

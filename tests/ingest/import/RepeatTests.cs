@@ -129,7 +129,9 @@ public sealed class RepeatTests : ImportTestBase
     [InlineData("time,a\n2026-03-24 08:00:00,9\n")]
     public async Task A_later_file_that_is_refused_keeps_an_earlier_one_from_being_stored(string later)
     {
-        await Assert.ThrowsAsync<InputException>(() => ImportFilesAsync([Folder.Write("a", Log(1, 2)), Folder.Write("b", later)]));
+        await Assert.ThrowsAsync<InputException>(() =>
+            ImportFilesAsync([Folder.Write("a", Log(1, 2)), Folder.Write("b", later)])
+        );
         Assert.Empty(Store.Samples);
     }
 
@@ -137,7 +139,15 @@ public sealed class RepeatTests : ImportTestBase
     public async Task An_import_that_broke_off_goes_on_where_it_stopped()
     {
         string[] file = [Folder.Write("big", Log(Counting(SeveralDeliveries)))];
-        Store.BeforeWrite = () => Store.Samples.Count > 0 ? throw new IOException() : Task.CompletedTask;
+        Store.BeforeWrite = () =>
+        {
+            if (Store.Samples.Count > 0)
+            {
+                throw new IOException();
+            }
+
+            return Task.CompletedTask;
+        };
         await Assert.ThrowsAsync<IOException>(() => ImportFilesAsync(file));
         Assert.InRange(Store.Samples.Count, 1, SeveralDeliveries - 1);
         Store.BeforeWrite = () => Task.CompletedTask;
@@ -169,7 +179,12 @@ public sealed class RepeatTests : ImportTestBase
             file.WriteByte((byte)'9');
             return Task.CompletedTask;
         };
-        Assert.Contains("rewritten", (await Assert.ThrowsAsync<RunException>(() => ImportFilesAsync([Folder.Write("first", Log(7)), path]))).Problem);
+        Assert.Contains(
+            "rewritten",
+            (
+                await Assert.ThrowsAsync<RunException>(() => ImportFilesAsync([Folder.Write("first", Log(7)), path]))
+            ).Problem
+        );
         Assert.Equal([7], Values);
     }
 

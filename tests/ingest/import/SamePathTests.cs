@@ -11,7 +11,12 @@ public sealed class SamePathTests : ImportTestBase
     [InlineData(new[] { 2, 1 }, new[] { 3, 2, 1 }, IfChanged.Newer, new double[] { 1, 2, 3 })]
     [InlineData(new[] { 1, 2 }, new[] { 2, 3 }, IfChanged.Newer, new double[] { 1, 2, 3 })]
     [InlineData(new[] { 1, 2 }, new[] { 2, 3 }, IfChanged.All, new double[] { 1, 2, 2, 3 })]
-    public async Task A_file_whose_first_row_has_changed_needs_a_decision_once(int[] before, int[] after, IfChanged decision, double[] expected)
+    public async Task A_file_whose_first_row_has_changed_needs_a_decision_once(
+        int[] before,
+        int[] after,
+        IfChanged decision,
+        double[] expected
+    )
     {
         await ImportAsync(Log(before));
         await RefusesAsync(Log(after), null, "imported before", "--if-changed newer");
@@ -43,7 +48,15 @@ public sealed class SamePathTests : ImportTestBase
     public async Task An_import_that_stored_nothing_does_not_count()
     {
         int writes = 0;
-        Store.BeforeWrite = () => ++writes == 2 ? throw new IOException() : Task.CompletedTask;
+        Store.BeforeWrite = () =>
+        {
+            if (++writes == 2)
+            {
+                throw new IOException();
+            }
+
+            return Task.CompletedTask;
+        };
         await Assert.ThrowsAsync<IOException>(() => ImportAsync(Log(2, 1)));
         await ImportAsync(Log(3, 2, 1));
         Assert.Equal([1, 2, 3], Values);
@@ -53,7 +66,15 @@ public sealed class SamePathTests : ImportTestBase
     public async Task Older_rows_that_a_broken_import_never_stored_are_not_left_out()
     {
         int[] newestFirst = [.. Enumerable.Range(0, 150_000).Reverse()];
-        Store.BeforeWrite = () => Store.Samples.Count > 0 ? throw new IOException() : Task.CompletedTask;
+        Store.BeforeWrite = () =>
+        {
+            if (Store.Samples.Count > 0)
+            {
+                throw new IOException();
+            }
+
+            return Task.CompletedTask;
+        };
         await Assert.ThrowsAsync<IOException>(() => ImportAsync(Log(newestFirst)));
         InputException error = await Assert.ThrowsAsync<InputException>(() =>
             ImportAsync(Log([150_000, .. newestFirst]), ifChanged: IfChanged.Newer)
@@ -61,5 +82,6 @@ public sealed class SamePathTests : ImportTestBase
         Assert.Contains("broke off", error.Message);
     }
 
-    private static string Log(params int[] seconds) => $"time,a\n{string.Concat(seconds.Select(second => $"{1_774_339_200 + second},{second}\n"))}";
+    private static string Log(params int[] seconds) =>
+        $"time,a\n{string.Concat(seconds.Select(second => $"{1_774_339_200 + second},{second}\n"))}";
 }

@@ -20,7 +20,8 @@ public sealed class TableTests : ImportTestBase
     [InlineData($"\"time\", \"a\", \"b\"\n\"{T0}\", \"1,5\", \"2\"\n\"{T1}\", \"-3,25\", \"4\"\n")]
     [InlineData("# time   a [K]   b\n2026-03-24 08:00:00    1.5  2\n  2026-03-24 08:00:01  -3.25\t4\n")]
     [InlineData(
-        $"The 5\" pipe, hall 2\nExported,2026-03-25\nSerial,Start\n7,2026-03-01\n\ntime,a,b\n{T0},1.5,2\n# paused\n{T1},-3.25,4\nTotal,-1.75,6\nEnd of file\n"
+        $"The 5\" pipe, hall 2\nExported,2026-03-25\nSerial,Start\n7,2026-03-01\n\ntime,a,b\n{T0},1.5,2\n# "
+            + $"paused\n{T1},-3.25,4\nTotal,-1.75,6\nEnd of file\n"
     )]
     [InlineData($"Log\ntime,a,b\n,K,-\n{T0},1.5,2\nLog\ntime,a,b\n,K,-\n{T1},-3.25,4\n")]
     [InlineData($"```csv\n,a,b\n{T0},1.5,2\n{T1},-3.25,4\n```\n")]
@@ -30,7 +31,8 @@ public sealed class TableTests : ImportTestBase
     [InlineData($"Time,08:00\nwhen,\"a\n[K]\",b\n{T0},1.5,2\n{T1},-3.25,4\n")]
     [InlineData("date,timestamp,a,b\n2026-03-24,1774339200,1.5,2\n2026-03-24,1774339201,-3.25,4\n")]
     [InlineData($"{T0},a,1.5\n{T0},b,2\n{T1},a,-3.25\n{T1},b,4\n")]
-    public async Task Every_way_to_save_a_table_gives_the_same_samples(string text) => Assert.Equal(Four, await ImportAsync(text));
+    public async Task Every_way_to_save_a_table_gives_the_same_samples(string text) =>
+        Assert.Equal(Four, await ImportAsync(text));
 
     [Theory]
     [InlineData("utf-8", true)]
@@ -59,7 +61,10 @@ public sealed class TableTests : ImportTestBase
     public async Task Another_encoding_can_be_named()
     {
         Encoding cyrillic = TextEncodings.Named("windows-1251");
-        Assert.Equal(["08:00:00Z Ток 1"], await ImportAsync(cyrillic.GetBytes($"time,Ток\n{T0},1\n"), new() { Encoding = cyrillic }));
+        Assert.Equal(
+            ["08:00:00Z Ток 1"],
+            await ImportAsync(cyrillic.GetBytes($"time,Ток\n{T0},1\n"), new() { Encoding = cyrillic })
+        );
     }
 
     [Fact]
@@ -67,14 +72,22 @@ public sealed class TableTests : ImportTestBase
     {
         string rows = string.Concat(Enumerable.Range(0, 30_000).Select(row => $"{T0},€ü,{row}\r\n"));
         await RefusesAsync($"time,sensor,value\r\n{rows}{T0},€ü,x\r\n", null, "line 30002");
-        Assert.Equal(Enumerable.Range(0, 30_000).Select(row => $"08:00:00Z €ü {row}"), await ImportAsync($"time,sensor,value\r\n{rows}"));
+        Assert.Equal(
+            Enumerable.Range(0, 30_000).Select(row => $"08:00:00Z €ü {row}"),
+            await ImportAsync($"time,sensor,value\r\n{rows}")
+        );
     }
 
     [Fact]
     public async Task Units_are_told_from_names()
     {
-        await ImportAsync($"time,p (mbar),v(m/s^2),T (inlet),plc/Array[3],T [K],T [°C],flow\n,,,,,,,[l/min]\n{T0},1,2,3,4,5,6,7\n");
-        Assert.Equal(["p=mbar", "v=m/s^2", "T (inlet)=", "plc/Array[3]=", "T [K]=K", "T [°C]=°C", "flow=l/min"], Store.Units);
+        await ImportAsync(
+            $"time,p (mbar),v(m/s^2),T (inlet),plc/Array[3],T [K],T [°C],flow\n,,,,,,,[l/min]\n{T0},1,2,3,4,5,6,7\n"
+        );
+        Assert.Equal(
+            ["p=mbar", "v=m/s^2", "T (inlet)=", "plc/Array[3]=", "T [K]=K", "T [°C]=°C", "flow=l/min"],
+            Store.Units
+        );
     }
 
     [Theory]
@@ -115,7 +128,10 @@ public sealed class TableTests : ImportTestBase
     [Fact]
     public async Task Missing_values_are_counted_and_rows_of_one_time_are_kept()
     {
-        Assert.Equal(["08:00:00Z a 1", "08:00:00Z a 1", "08:00:01Z b 2"], await ImportAsync($"time,a,b\n{T0},1,\n{T0},1,\n{T1},#DIV/0!,2\n"));
+        Assert.Equal(
+            ["08:00:00Z a 1", "08:00:00Z a 1", "08:00:01Z b 2"],
+            await ImportAsync($"time,a,b\n{T0},1,\n{T0},1,\n{T1},#DIV/0!,2\n")
+        );
         Assert.Contains("3 missing values", Said);
     }
 
@@ -151,14 +167,22 @@ public sealed class TableTests : ImportTestBase
 
     [Fact]
     public Task A_second_header_with_other_columns_cannot_be_skipped() =>
-        RefusesAsync($"time,a,b\n{T0},1,2\ntime,b,a\n{T1},2,1\n", new() { SkipBadRows = true }, "line 3", "second header");
+        RefusesAsync(
+            $"time,a,b\n{T0},1,2\ntime,b,a\n{T1},2,1\n",
+            new() { SkipBadRows = true },
+            "line 3",
+            "second header"
+        );
 
     [Fact]
     public async Task The_only_sensor_is_named_by_the_flag_or_the_file()
     {
         await ImportAsync($"time,value\n{T0},1\n");
         await ImportAsync($"time,value\n{T0},1\n", new() { Sensor = "t1", Prefix = "cryo." });
-        Assert.Equal(["08:00:00Z log 1", "08:00:00Z cryo.t1 1", "08:00:00Z t2 1"], await ImportAsync($"time,T\n{T0},1\n", new() { Sensor = "t2" }));
+        Assert.Equal(
+            ["08:00:00Z log 1", "08:00:00Z cryo.t1 1", "08:00:00Z t2 1"],
+            await ImportAsync($"time,T\n{T0},1\n", new() { Sensor = "t2" })
+        );
         await RefusesAsync($"time,a,b\n{T0},1,2\n", new() { Sensor = "t3" }, "--sensor", "'a' and 'b'");
     }
 
@@ -180,7 +204,9 @@ public sealed class TableTests : ImportTestBase
     [Fact]
     public async Task Status_and_unit_columns_are_read()
     {
-        string[] rows = await ImportAsync($"time,name,value,unit,status\n{T0},a,1,K,Good\n{T0},a,2,K,bad\n{T0},b,3,V,0x40930000\n");
+        string[] rows = await ImportAsync(
+            $"time,name,value,unit,status\n{T0},a,1,K,Good\n{T0},a,2,K,bad\n{T0},b,3,V,0x40930000\n"
+        );
         Assert.Equal(["08:00:00Z a 1", "08:00:00Z a 2 80000000", "08:00:00Z b 3 40930000"], rows);
         Assert.Equal(["a=K", "b=V"], Store.Units);
         await RefusesAsync($"time,name,value,unit\n{T1},a,1,K\n{T1},a,2,°C\n", null, "line 3", "'°C'");
@@ -189,8 +215,17 @@ public sealed class TableTests : ImportTestBase
     [Fact]
     public async Task Our_own_export_is_read_as_it_stands() =>
         Assert.Equal(
-            ["08:00:00Z =a \"-1\"", "08:00:00Z b  \" n/a\"", "08:00:00Z c \"12\"", "08:00:00Z c 12 80000000", "08:00:00Z c \"\""],
-            await ImportAsync($"time,sensor,value,status\n{T0},'=a,'-1,0\n{T0},b , n/a,0\n{T0},c,\"12\",0\n{T0},c,12,2147483648\n{T0},c,\"\",0\n")
+            [
+                "08:00:00Z =a \"-1\"",
+                "08:00:00Z b  \" n/a\"",
+                "08:00:00Z c \"12\"",
+                "08:00:00Z c 12 80000000",
+                "08:00:00Z c \"\"",
+            ],
+            await ImportAsync(
+                $"time,sensor,value,status\n{T0},'=a,'-1,0\n{T0},b , "
+                    + $"n/a,0\n{T0},c,\"12\",0\n{T0},c,12,2147483648\n{T0},c,\"\",0\n"
+            )
         );
 
     [Theory]
@@ -204,13 +239,17 @@ public sealed class TableTests : ImportTestBase
     [InlineData($"time,a,a\n{T0},1,2\n", "two columns are called 'a'")]
     [InlineData($"time,sensor\n{T0},a\n", "holds values")]
     [InlineData("time,a\n0.0,1\n0.1,2\n", "--precision")]
-    public Task What_is_no_table_of_samples_is_refused(string text, string cause) => RefusesAsync(text, null, "log.csv", cause);
+    public Task What_is_no_table_of_samples_is_refused(string text, string cause) =>
+        RefusesAsync(text, null, "log.csv", cause);
 
     [Fact]
     public async Task Limits_are_refused_by_name()
     {
         await RefusesAsync($"time,a\n{T0},1\n{new string('x', 5 << 20)}\n", null, "line 3", "longer than");
         await RefusesAsync($"time,sensor,value\n{T0},{new string('x', 70_000)},1\n", null, "65,535 bytes");
-        Assert.Contains("no file", (await Assert.ThrowsAsync<InputException>(() => ImportFilesAsync([Folder["none"]]))).Problem);
+        Assert.Contains(
+            "no file",
+            (await Assert.ThrowsAsync<InputException>(() => ImportFilesAsync([Folder["none"]]))).Problem
+        );
     }
 }

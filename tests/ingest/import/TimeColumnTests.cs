@@ -23,14 +23,23 @@ public sealed class TimeColumnTests : ImportTestBase
     [Fact]
     public async Task Parquet_has_time_columns_for_each_channel_too()
     {
-        DataField[] fields = [new DataField<DateTime>("a time"), new DataField<int>("a"), new DataField<DateTime>("b time"), new DataField<int>("b")];
+        DataField[] fields =
+        [
+            new DataField<DateTime>("a time"),
+            new DataField<int>("a"),
+            new DataField<DateTime>("b time"),
+            new DataField<int>("b"),
+        ];
         using var bytes = new MemoryStream();
         await using (ParquetWriter writer = await ParquetWriter.CreateAsync(new ParquetSchema(fields), bytes))
         {
             using ParquetRowGroupWriter group = writer.CreateRowGroup();
             for (int at = 0; at < fields.Length; at += 2)
             {
-                await group.WriteAsync<DateTime>(fields[at], new[] { new DateTime(2026, 3, 24, 8, 0, at, DateTimeKind.Utc) }.AsMemory());
+                await group.WriteAsync<DateTime>(
+                    fields[at],
+                    new[] { new DateTime(2026, 3, 24, 8, 0, at, DateTimeKind.Utc) }.AsMemory()
+                );
                 await group.WriteAsync<int>(fields[at + 1], new[] { at }.AsMemory());
             }
         }
@@ -42,7 +51,10 @@ public sealed class TimeColumnTests : ImportTestBase
     public async Task A_channel_keeps_its_times_when_the_other_is_ignored() =>
         Assert.Equal(
             ["08:00:30Z b 2"],
-            await ImportAsync($"a time,a,b time,b\n{Day} 08:00:00,1,{Day} 08:00:30,2\n", new() { IgnoredColumns = ["a"] })
+            await ImportAsync(
+                $"a time,a,b time,b\n{Day} 08:00:00,1,{Day} 08:00:30,2\n",
+                new() { IgnoredColumns = ["a"] }
+            )
         );
 
     [Theory]
@@ -86,7 +98,8 @@ public sealed class TimeColumnTests : ImportTestBase
     [InlineData("Time [ms],V\n1774339200,1", "unit of its heading")]
     [InlineData($"Time (CST),V\n{Day} 08:00,1", "--timezone")]
     [InlineData($"Time (CET/CEST),V\n{Day} 08:00,1", "--timezone")]
-    public Task A_time_that_would_be_a_guess_is_refused(string text, string cause) => RefusesAsync($"{text}\n", null, cause);
+    public Task A_time_that_would_be_a_guess_is_refused(string text, string cause) =>
+        RefusesAsync($"{text}\n", null, cause);
 
     [Fact]
     public async Task The_flag_goes_before_an_abbreviation_in_a_heading() =>

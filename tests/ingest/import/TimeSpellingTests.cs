@@ -47,7 +47,8 @@ public sealed class TimeSpellingTests : ImportTestBase
     [InlineData("2026-03-24 08:00+25:00")]
     [InlineData("9999-03-24 08:00")]
     [InlineData("13/13/2026 08:00")]
-    public Task What_is_no_time_is_refused(string written) => RefusesAsync($"time;a\n{written};1\n", null, "line 2", written);
+    public Task What_is_no_time_is_refused(string written) =>
+        RefusesAsync($"time;a\n{written};1\n", null, "line 2", written);
 
     [Theory]
     [InlineData("04/03/2026", DateOrder.Dmy, "2026-03-04")]
@@ -56,7 +57,13 @@ public sealed class TimeSpellingTests : ImportTestBase
     public async Task An_ambiguous_date_needs_a_flag(string written, DateOrder order, string expected)
     {
         string text = $"time,a\n{written} 08:00,1\n";
-        await RefusesAsync(text, null, "log.csv, line 2", written, $"--date-order {order.ToString().ToLowerInvariant()}");
+        await RefusesAsync(
+            text,
+            null,
+            "log.csv, line 2",
+            written,
+            $"--date-order {order.ToString().ToLowerInvariant()}"
+        );
         Assert.Equal([$"{expected}T08:00:00Z a 1"], await ImportAsync(text, new() { DateOrder = order }));
     }
 
@@ -64,7 +71,12 @@ public sealed class TimeSpellingTests : ImportTestBase
     public async Task The_last_row_can_settle_the_order_of_all()
     {
         string early = $"time,a\n{string.Concat(Enumerable.Repeat("03/04/2026 08:00,1\n", 2000))}";
-        await RefusesAsync($"{early}03/24/2026 08:00,2\n25/03/2026 08:00,2\n", null, "line 2003", "month-day-year, which line 2002 has");
+        await RefusesAsync(
+            $"{early}03/24/2026 08:00,2\n25/03/2026 08:00,2\n",
+            null,
+            "line 2003",
+            "month-day-year, which line 2002 has"
+        );
         Assert.Equal("2026-03-04T08:00:00Z a 1", (await ImportAsync($"{early}03/24/2026 08:00,2\n"))[0]);
     }
 
@@ -80,17 +92,26 @@ public sealed class TimeSpellingTests : ImportTestBase
             await ImportAsync("time,a\n2026-03-24 08:00,1\n2026-07-01 08:00,2\n2026-03-24 08:00Z,3\n", Berlin)
         );
         Assert.Equal("08:00:00Z b 1", (await ImportAsync("time,b\n1774339200,1\n", Berlin))[^1]);
-        Assert.Equal("13:00:00Z c 1", (await ImportAsync("\"Date Time, GMT-05:00\",c\n2026-03-24 08:00,1\n", Berlin))[^1]);
+        Assert.Equal(
+            "13:00:00Z c 1",
+            (await ImportAsync("\"Date Time, GMT-05:00\",c\n2026-03-24 08:00,1\n", Berlin))[^1]
+        );
     }
 
     [Theory]
     [InlineData(RepeatedHour.Earlier, "01:30 02:00 02:30 02:00 02:30 03:00", "23:30 00:00 00:30 00:00 00:30 02:00")]
     [InlineData(RepeatedHour.Later, "01:30 02:00 03:00", "23:30 01:00 02:00")]
-    [InlineData(RepeatedHour.InOrder, "01:30 02:00 02:00 02:30 02:00 02:30 03:00", "23:30 00:00 00:00 00:30 01:00 01:30 02:00")]
+    [InlineData(
+        RepeatedHour.InOrder,
+        "01:30 02:00 02:00 02:30 02:00 02:30 03:00",
+        "23:30 00:00 00:00 00:30 01:00 01:30 02:00"
+    )]
     [InlineData(RepeatedHour.InOrder, "01:00 02:00 02:00 03:00", "23:00 00:00 01:00 02:00")]
     public async Task The_repeated_hour_needs_a_flag(RepeatedHour meaning, string written, string expected)
     {
-        string text = "time,sensor,value\n" + string.Concat(written.Split(' ').Select(clock => $"2026-10-25 {clock},a,1\n2026-10-25 {clock},b,1\n"));
+        string text =
+            "time,sensor,value\n"
+            + string.Concat(written.Split(' ').Select(clock => $"2026-10-25 {clock},a,1\n2026-10-25 {clock},b,1\n"));
         await RefusesAsync(text, Berlin, "line 4", "2026-10-25 02:00:00", "--repeated-hour");
         string[] rows = await ImportAsync(text, Berlin with { RepeatedHour = meaning });
         Assert.Equal(expected.Split(' ').SelectMany(clock => new[] { clock, clock }), rows.Select(row => row[11..16]));
@@ -112,7 +133,16 @@ public sealed class TimeSpellingTests : ImportTestBase
     public async Task The_missing_hour_needs_a_flag()
     {
         const string Text = "time,a\n2026-03-29 02:30,1\n";
-        await RefusesAsync(Text, Berlin with { SkipBadRows = true }, "line 2", "--timezone +01:00", "--shift-missing-hour");
+        await RefusesAsync(
+            Text,
+            Berlin with
+            {
+                SkipBadRows = true,
+            },
+            "line 2",
+            "--timezone +01:00",
+            "--shift-missing-hour"
+        );
         Assert.Equal(["2026-03-29T01:30:00Z a 1"], await ImportAsync(Text, Berlin with { ShiftMissingHour = true }));
     }
 
@@ -120,7 +150,10 @@ public sealed class TimeSpellingTests : ImportTestBase
     public async Task Unix_times_keep_one_unit()
     {
         await RefusesAsync("time,a\n1774339200,1\n1774339200000,2\n", null, "line 3", "--precision");
-        Assert.Equal(["1970-01-01T12:48:25Z a 1"], await ImportAsync("time,a\n46105,1\n", new() { Precision = 1_000_000_000 }));
+        Assert.Equal(
+            ["1970-01-01T12:48:25Z a 1"],
+            await ImportAsync("time,a\n46105,1\n", new() { Precision = 1_000_000_000 })
+        );
     }
 
     [Fact]

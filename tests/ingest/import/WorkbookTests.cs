@@ -43,9 +43,26 @@ public sealed class WorkbookTests : ImportTestBase
     public async Task Sheets_with_the_same_headings_are_not_merged()
     {
         byte[] workbook = Workbook(
-            ("Notes", [["Read me"]]),
-            ("left", [["Time", "T"], [new Date(Eight), 4.5]]),
-            ("right", [["Time", "T"], [new Date(Eight), 77.5]])
+            (
+                "Notes",
+                [
+                    ["Read me"],
+                ]
+            ),
+            (
+                "left",
+                [
+                    ["Time", "T"],
+                    [new Date(Eight), 4.5],
+                ]
+            ),
+            (
+                "right",
+                [
+                    ["Time", "T"],
+                    [new Date(Eight), 77.5],
+                ]
+            )
         );
         InputException error = await Assert.ThrowsAsync<InputException>(() => ImportAsync(workbook));
         Assert.Contains("--prefix '{sheet}.'", error.Remedy);
@@ -60,8 +77,21 @@ public sealed class WorkbookTests : ImportTestBase
     public async Task A_bad_cell_is_named_by_its_sheet_and_row()
     {
         byte[] workbook = Workbook(
-            ("good", [["Time", "T"], [new Date(Eight), 4.5]]),
-            ("bad", [["Time", "p"], [new Date(Eight), 1.5], [new Date(Eight + 1), "2O.5"]])
+            (
+                "good",
+                [
+                    ["Time", "T"],
+                    [new Date(Eight), 4.5],
+                ]
+            ),
+            (
+                "bad",
+                [
+                    ["Time", "p"],
+                    [new Date(Eight), 1.5],
+                    [new Date(Eight + 1), "2O.5"],
+                ]
+            )
         );
         InputException error = await Assert.ThrowsAsync<InputException>(() => ImportAsync(workbook));
         Assert.Contains("[bad], row 3", error.Problem);
@@ -72,7 +102,15 @@ public sealed class WorkbookTests : ImportTestBase
     [Fact]
     public async Task A_workbook_that_is_cut_off_is_refused()
     {
-        byte[] workbook = Workbook(("Log", [["Time", "T"], [new Date(Eight), 4.5]]));
+        byte[] workbook = Workbook(
+            (
+                "Log",
+                [
+                    ["Time", "T"],
+                    [new Date(Eight), 4.5],
+                ]
+            )
+        );
         InputException error = await Assert.ThrowsAsync<InputException>(() => ImportAsync(workbook[..^40]));
         Assert.Contains("cannot be read as a workbook", error.Problem);
     }
@@ -100,7 +138,10 @@ public sealed class WorkbookTests : ImportTestBase
 
             const string Package = "http://schemas.openxmlformats.org/package/2006/relationships";
             const string Styles = "<cellXfs><xf numFmtId='0'/><xf numFmtId='22' applyNumberFormat='1'/></cellXfs>";
-            Add("xl/workbook.xml", $"<workbook xmlns='{Main}' xmlns:r='{Relations}'><sheets>{list}</sheets></workbook>");
+            Add(
+                "xl/workbook.xml",
+                $"<workbook xmlns='{Main}' xmlns:r='{Relations}'><sheets>{list}</sheets></workbook>"
+            );
             Add("xl/_rels/workbook.xml.rels", $"<Relationships xmlns='{Package}'>{targets}</Relationships>");
             Add("xl/styles.xml", $"<styleSheet xmlns='{Main}'>{Styles}</styleSheet>");
         }

@@ -11,7 +11,18 @@ internal sealed record Sample(string Sensor, long Time, SampleValue Value, uint 
 
 internal sealed record Reply(HttpStatusCode Status, string Body, string Notes)
 {
-    public string Text => Status == HttpStatusCode.OK ? Body : throw new Xunit.Sdk.XunitException($"{Status}: {Body}");
+    public string Text
+    {
+        get
+        {
+            if (Status != HttpStatusCode.OK)
+            {
+                throw new Xunit.Sdk.XunitException($"{Status}: {Body}");
+            }
+
+            return Body;
+        }
+    }
 
     public List<JsonElement> Rows => [.. JsonElement.Parse(Text).EnumerateArray()];
 
@@ -55,7 +66,13 @@ internal static class Asking
     public static async Task<Reply> AskAsync(this RunningStore store, string path, object? body = null)
     {
         var url = new Uri($"{Routes.Api}/{path}", UriKind.Relative);
-        using HttpResponseMessage reply = await (body is null ? store.Http.GetAsync(url) : store.Http.PostAsJsonAsync(url, body));
-        return new Reply(reply.StatusCode, await reply.Content.ReadAsStringAsync(), string.Join('\n', NoteHeader.NotesOf(reply)));
+        using HttpResponseMessage reply = await (
+            body is null ? store.Http.GetAsync(url) : store.Http.PostAsJsonAsync(url, body)
+        );
+        return new Reply(
+            reply.StatusCode,
+            await reply.Content.ReadAsStringAsync(),
+            string.Join('\n', NoteHeader.NotesOf(reply))
+        );
     }
 }

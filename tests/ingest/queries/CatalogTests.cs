@@ -27,7 +27,10 @@ public sealed class CatalogTests(RunningStore store)
             }
         );
         Assert.Equal("""{"sensors":2}""", set.Text);
-        await store.AskAsync("sensors", new { sensor = "cat.b", clear = new[] { "max", "period", "description", "tag.x" } });
+        await store.AskAsync(
+            "sensors",
+            new { sensor = "cat.b", clear = new[] { "max", "period", "description", "tag.x" } }
+        );
 
         Assert.Equal(
             """
@@ -48,7 +51,10 @@ public sealed class CatalogTests(RunningStore store)
     public async Task A_mistyped_name_makes_no_sensor_unless_that_is_asked_for()
     {
         (await store.AskAsync("sensors", new { sensor = "unwired", unit = "K" })).IsRefusal(HttpStatusCode.NotFound);
-        (await store.AskAsync("sensors", new { sensor = "unwired*", create = true })).IsRefusal(HttpStatusCode.BadRequest, "is a glob");
+        (await store.AskAsync("sensors", new { sensor = "unwired*", create = true })).IsRefusal(
+            HttpStatusCode.BadRequest,
+            "is a glob"
+        );
         await store.AskAsync(
             "sensors",
             new
@@ -74,14 +80,21 @@ public sealed class CatalogTests(RunningStore store)
     [Fact]
     public async Task Out_of_range_uses_the_limits_that_its_sensors_share()
     {
-        await store.WriteAsync(new("lim.a", 0, SampleValue.Of(-7L)), new("lim.a", Hour, SampleValue.Of(7L)), new("lim.b", 0, SampleValue.Of(0L)));
+        await store.WriteAsync(
+            new("lim.a", 0, SampleValue.Of(-7L)),
+            new("lim.a", Hour, SampleValue.Of(7L)),
+            new("lim.b", 0, SampleValue.Of(0L))
+        );
         string ask = $"query/out-of-range?{AllTime}&every=1h&sensor=lim.";
         (await store.AskAsync($"{ask}a")).IsRefusal(HttpStatusCode.BadRequest, "no limits for 'lim.a'");
 
         await store.AskAsync("sensors", new { sensor = "lim.a", max = 5 });
 
         Reply reply = await store.AskAsync($"{ask}a");
-        Assert.Equal(("7", "The range is the catalog's: min none, max 5."), (Assert.Single(reply.Column("max")), reply.Notes));
+        Assert.Equal(
+            ("7", "The range is the catalog's: min none, max 5."),
+            (Assert.Single(reply.Column("max")), reply.Notes)
+        );
         Assert.Equal(["-7"], (await store.AskAsync($"{ask}a&min=0")).Column("max"));
         (await store.AskAsync($"{ask}*")).IsRefusal(HttpStatusCode.BadRequest, "different limits");
     }
@@ -120,11 +133,18 @@ public sealed class CatalogTests(RunningStore store)
     {
         const string Window = "from=1980-01-01&to=1980-01-02";
         long start = Timestamps.From(new DateTimeOffset(1980, 1, 1, 12, 0, 0, TimeSpan.Zero));
-        Gap outage = new("opcua:cut", "", start, start + Hour, "cable"), own = new("opcua:other", "other/b", start, start + Hour, "overflow");
-        await store.WriteAsync(new Delivery { Catalog = { new("cut/a"), new("other/a"), new("other/b") }, Gaps = { outage, own } });
-        async Task<bool> IsNotedAsync(string sensor) => (await store.AskAsync($"query/raw?sensor={sensor}&{Window}")).Notes.Contains("unknown");
+        Gap outage = new("opcua:cut", "", start, start + Hour, "cable");
+        Gap own = new("opcua:other", "other/b", start, start + Hour, "overflow");
+        await store.WriteAsync(
+            new Delivery { Catalog = { new("cut/a"), new("other/a"), new("other/b") }, Gaps = { outage, own } }
+        );
+        async Task<bool> IsNotedAsync(string sensor) =>
+            (await store.AskAsync($"query/raw?sensor={sensor}&{Window}")).Notes.Contains("unknown");
 
-        Assert.Equal((true, false, true), (await IsNotedAsync("cut/a"), await IsNotedAsync("other/a"), await IsNotedAsync("other/b")));
+        Assert.Equal(
+            (true, false, true),
+            (await IsNotedAsync("cut/a"), await IsNotedAsync("other/a"), await IsNotedAsync("other/b"))
+        );
         Assert.Equal(["cable"], (await store.AskAsync($"gaps?sensor=cut/*&{Window}")).Column("cause"));
         Assert.Equal(["overflow"], (await store.AskAsync($"gaps?sensor=other/*&{Window}")).Column("cause"));
         await store.WriteAsync(new Delivery { Gaps = { outage.Healed() } });

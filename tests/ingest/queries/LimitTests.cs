@@ -16,21 +16,40 @@ public sealed class LimitTests
     public async Task Too_many_rows_are_refused_and_an_expired_tier_is_noted()
     {
         Dictionary<Tier, TimeSpan> retention = new() { [Tier.Raw] = TimeSpan.FromDays(2) };
-        await using RunningStore store = await RunningStore.StartAsync(settings => settings with { ResultRows = 10, Retention = retention });
+        await using RunningStore store = await RunningStore.StartAsync(settings =>
+            settings with
+            {
+                ResultRows = 10,
+                Retention = retention,
+            }
+        );
         long old = Timestamps.BucketStart(Timestamps.Now, TimeSpan.FromDays(1)) - (5 * 24 * Hour);
-        await store.WriteAsync(Enumerable.Range(1, 11).Select(at => new Sample("a", Timestamps.Now - (at * Minute), SampleValue.Of(1L))));
+        await store.WriteAsync(
+            Enumerable.Range(1, 11).Select(at => new Sample("a", Timestamps.Now - (at * Minute), SampleValue.Of(1L)))
+        );
         await store.WriteAsync(new Sample("a", old + (90 * Second), SampleValue.Of(7L)));
 
-        (await store.AskAsync("query/raw?sensor=a")).IsRefusal(HttpStatusCode.RequestEntityTooLarge, "10 rows", "limits.result_rows");
-        (await store.AskAsync("query/q4?sensor=a&every=1s")).IsRefusal(HttpStatusCode.RequestEntityTooLarge, "wider buckets");
+        (await store.AskAsync("query/raw?sensor=a")).IsRefusal(
+            HttpStatusCode.RequestEntityTooLarge,
+            "10 rows",
+            "limits.result_rows"
+        );
+        (await store.AskAsync("query/q4?sensor=a&every=1s")).IsRefusal(
+            HttpStatusCode.RequestEntityTooLarge,
+            "wider buckets"
+        );
         Assert.Equal(10, (await store.AskAsync("query/q4?sensor=a&every=1s&from=now-11m")).Rows.Count);
 
         await store.WriteAsync(new Sample("b", Timestamps.Now - Second, SampleValue.Of(1L)));
         Assert.Empty((await store.AskAsync("query/q5?sensor=a&sensor=b&every=1s")).Rows);
 
-        Reply whole = await store.AskAsync($"query/q3?sensor=a&from={Timestamps.Format(old)}&to={Timestamps.Format(old + (2 * Minute))}");
+        Reply whole = await store.AskAsync(
+            $"query/q3?sensor=a&from={Timestamps.Format(old)}&to={Timestamps.Format(old + (2 * Minute))}"
+        );
         Assert.Equal(("7", ""), (Assert.Single(whole.Column("value")), whole.Notes));
-        Reply ragged = await store.AskAsync($"query/q3?sensor=a&from={Timestamps.Format(old + 1)}&to={Timestamps.Format(old + (130 * Minute))}");
+        Reply ragged = await store.AskAsync(
+            $"query/q3?sensor=a&from={Timestamps.Format(old + 1)}&to={Timestamps.Format(old + (130 * Minute))}"
+        );
         Assert.Equal(["7"], ragged.Column("value"));
         Assert.Contains("'raw' tier", ragged.Notes);
     }
@@ -41,7 +60,8 @@ public sealed class LimitTests
         await using RunningStore store = await RunningStore.StartAsync();
         await store.WriteAsync(new Sample("long", 0, SampleValue.Of(1L)));
         await store.Sql.ExecuteAsync(
-            $"INSERT INTO samples (sensor_id, time, value) SELECT {SensorNames.IdOf("long")}, 0, 1 FROM numbers(6000000)",
+            $"INSERT INTO samples (sensor_id, time, value) SELECT {SensorNames.IdOf("long")}, 0, "
+                + "1 FROM numbers(6000000)",
             default
         );
 
@@ -50,7 +70,10 @@ public sealed class LimitTests
             Assert.Equal("time,sensor,value,status", await rows.ReadLineAsync());
 
             // It returns only once the query can write again.
-            Task killing = store.Sql.ExecuteAsync("KILL QUERY WHERE query LIKE 'WITH%SELECT toUnixTimestamp64Nano%'", default);
+            Task killing = store.Sql.ExecuteAsync(
+                "KILL QUERY WHERE query LIKE 'WITH%SELECT toUnixTimestamp64Nano%'",
+                default
+            );
             await Assert.ThrowsAnyAsync<IOException>(async () =>
             {
                 while (await rows.ReadLineAsync() is { } row)
@@ -61,18 +84,30 @@ public sealed class LimitTests
             await killing;
         }
 
-        Assert.Contains(store.Log, line => line.Contains("ClickHouse did not answer the query", StringComparison.Ordinal));
+        Assert.Contains(store.Log, line =>
+            line.Contains("ClickHouse did not answer the query", StringComparison.Ordinal)
+        );
     }
 
     [Fact]
     public async Task A_slow_query_is_refused()
     {
-        await using RunningStore store = await RunningStore.StartAsync(settings => settings with { QueryTime = TimeSpan.FromSeconds(2) });
+        await using RunningStore store = await RunningStore.StartAsync(settings =>
+            settings with
+            {
+                QueryTime = TimeSpan.FromSeconds(2),
+            }
+        );
         await store.Sql.ExecuteAsync(
-            "CREATE OR REPLACE VIEW gaps AS SELECT * FROM gap_reports WHERE (SELECT sum(sleep(1)) FROM numbers(9) SETTINGS max_block_size = 1) = 0",
+            "CREATE OR REPLACE VIEW gaps AS SELECT * FROM gap_reports WHERE (SELECT sum(sleep(1)) FROM "
+                + "numbers(9) SETTINGS max_block_size = 1) = 0",
             default
         );
-        (await store.AskAsync("gaps")).IsRefusal(HttpStatusCode.RequestEntityTooLarge, "longer than the 2s", "limits.query_time");
+        (await store.AskAsync("gaps")).IsRefusal(
+            HttpStatusCode.RequestEntityTooLarge,
+            "longer than the 2s",
+            "limits.query_time"
+        );
     }
 
     [Fact]
@@ -94,8 +129,12 @@ public sealed class LimitTests
     public async Task A_fifth_query_waits_until_one_of_four_ends()
     {
         await using RunningStore store = await RunningStore.StartAsync();
-        await store.WriteAsync(Enumerable.Range(0, 200).Select(at => new Sample("long", at, SampleValue.Of(new string('x', 100_000)))));
-        Stream[] unread = await Task.WhenAll(Enumerable.Range(0, 4).Select(_ => store.Http.GetStreamAsync(new Uri(Endless, UriKind.Relative))));
+        await store.WriteAsync(
+            Enumerable.Range(0, 200).Select(at => new Sample("long", at, SampleValue.Of(new string('x', 100_000))))
+        );
+        Stream[] unread = await Task.WhenAll(
+            Enumerable.Range(0, 4).Select(_ => store.Http.GetStreamAsync(new Uri(Endless, UriKind.Relative)))
+        );
 
         Task<Reply> fifth = store.AskAsync("sensors?sensor=long");
 
@@ -105,6 +144,9 @@ public sealed class LimitTests
         await unread[0].CopyToAsync(Stream.Null);
 
         Assert.Equal(["long"], (await fifth).Column("name"));
-        Array.ForEach(unread, stream => stream.Dispose());
+        foreach (Stream stream in unread)
+        {
+            stream.Dispose();
+        }
     }
 }

@@ -42,7 +42,10 @@ public sealed class NameTests(RunningStore store)
         {
             string glob = Uri.EscapeDataString($"o?d*/{sign}|");
             Assert.Equal([$"odd/{sign}|"], (await store.AskAsync($"sensors?sensor={glob}")).Column("name"));
-            Assert.Equal([$"odd/{sign}|"], (await store.AskAsync($"query/raw?{AllTime}", new { sensor = $"odd/{sign}|" })).Column("sensor"));
+            Assert.Equal(
+                [$"odd/{sign}|"],
+                (await store.AskAsync($"query/raw?{AllTime}", new { sensor = $"odd/{sign}|" })).Column("sensor")
+            );
             (await store.AskAsync($"query/raw?sensor=no{glob}")).IsRefusal(HttpStatusCode.NotFound);
         }
 
@@ -65,13 +68,18 @@ public sealed class NameTests(RunningStore store)
             "'magnet.curent'",
             "are 'magnet.current'"
         );
-        (await store.AskAsync("sensors?sensor=Magnet.field")).IsRefusal(HttpStatusCode.NotFound, "are 'magnet.field{probe");
+        (await store.AskAsync("sensors?sensor=Magnet.field")).IsRefusal(
+            HttpStatusCode.NotFound,
+            "are 'magnet.field{probe"
+        );
     }
 
     [Fact]
     public async Task A_name_is_found_without_the_backslashes_that_line_protocol_gave_it()
     {
-        (await store.Http.PostAsync(new Uri("write", UriKind.Relative), new StringContent("dötted.t1 value=1 5"))).EnsureSuccessStatusCode();
+        (
+            await store.Http.PostAsync(new Uri("write", UriKind.Relative), new StringContent("dötted.t1 value=1 5"))
+        ).EnsureSuccessStatusCode();
 
         Reply reply = await store.AskAsync($"query/raw?{AllTime}&sensor=dötted.t1");
         Assert.Equal([@"dötted\.t1"], reply.Column("sensor"));
@@ -87,11 +95,22 @@ public sealed class NameTests(RunningStore store)
         // A store of its own, because every later search would have to go through these names.
         await using RunningStore crowded = await RunningStore.StartAsync();
         string[] names = [.. Enumerable.Range(0, 100_000).Select(number => $"many/{number:D6}")];
-        await crowded.WriteAsync(names.Select((name, number) => new Sample(name, number * Second, SampleValue.Of((long)number))));
+        await crowded.WriteAsync(
+            names.Select((name, number) => new Sample(name, number * Second, SampleValue.Of((long)number)))
+        );
         const string Ragged = "from=1970-01-01T00:00:01Z&to=1970-01-02T03:46:39Z";
 
-        Assert.Equal(names[1..^1], (await crowded.AskAsync($"query/downsample?sensor=many/*&{Ragged}&every=1h")).Column("sensor"));
-        Assert.Equal(["4999850001"], (await crowded.AskAsync($"query/aggregate?{Ragged}&fn=sum", new { sensor = names })).Column("value"));
-        (await crowded.AskAsync("query/raw?sensor=many/*&format=png")).IsRefusal(HttpStatusCode.RequestEntityTooLarge, "at most 100 sensors");
+        Assert.Equal(
+            names[1..^1],
+            (await crowded.AskAsync($"query/downsample?sensor=many/*&{Ragged}&every=1h")).Column("sensor")
+        );
+        Assert.Equal(
+            ["4999850001"],
+            (await crowded.AskAsync($"query/aggregate?{Ragged}&fn=sum", new { sensor = names })).Column("value")
+        );
+        (await crowded.AskAsync("query/raw?sensor=many/*&format=png")).IsRefusal(
+            HttpStatusCode.RequestEntityTooLarge,
+            "at most 100 sensors"
+        );
     }
 }

@@ -20,10 +20,14 @@ public sealed class OpenApiTests(RunningStore store)
         IEnumerable<string> described =
             from path in read.Document!.Paths
             from operation in path.Value.Operations!
-            let tokens = (operation.Value.Security ?? []).SelectMany(requirement => requirement.Keys).Select(scheme => scheme.Reference.Id)
+            let tokens = (operation.Value.Security ?? [])
+                .SelectMany(requirement => requirement.Keys)
+                .Select(scheme => scheme.Reference.Id)
             select $"{operation.Key} {path.Key} {tokens.Contains("read")} {tokens.Contains("write")}";
         IEnumerable<string> mapped =
-            from endpoint in store.Server.Web.Open.DataSources.SelectMany(source => source.Endpoints).OfType<RouteEndpoint>()
+            from endpoint in store
+                .Server.Web.Open.DataSources.SelectMany(source => source.Endpoints)
+                .OfType<RouteEndpoint>()
             from method in endpoint.Metadata.GetMetadata<HttpMethodMetadata>()!.HttpMethods
             let access = endpoint.Metadata.GetMetadata<Access>() ?? new Access(false, false)
             select $"{method} /{endpoint.RoutePattern.RawText!.TrimStart('/')} {access.ForReaders} {access.ForWriters}";
@@ -33,7 +37,10 @@ public sealed class OpenApiTests(RunningStore store)
     [Fact]
     public async Task It_lists_the_error_codes_functions_and_formats_that_there_are()
     {
-        JsonElement schemas = JsonElement.Parse((await store.AskAsync("openapi.json")).Text).GetProperty("components").GetProperty("schemas");
+        JsonElement schemas = JsonElement
+            .Parse((await store.AskAsync("openapi.json")).Text)
+            .GetProperty("components")
+            .GetProperty("schemas");
         IEnumerable<string?> ChoicesOf(string schema) =>
             schemas.GetProperty(schema).GetProperty("enum").EnumerateArray().Select(choice => choice.GetString());
 

@@ -32,7 +32,10 @@ public sealed class ParameterTests(RunningStore store)
             HttpStatusCode.BadRequest,
             "'sensor' cannot be a JSON object"
         );
-        (await store.AskAsync("query/raw", new { sensor = new int[300_000] })).IsRefusal(HttpStatusCode.RequestEntityTooLarge, "251000 values");
+        (await store.AskAsync("query/raw", new { sensor = new int[300_000] })).IsRefusal(
+            HttpStatusCode.RequestEntityTooLarge,
+            "251000 values"
+        );
         (await store.AskAsync("query/raw", new { sensor = new string('a', 17 << 20) })).IsRefusal(
             HttpStatusCode.RequestEntityTooLarge,
             "16777216 bytes"
@@ -59,15 +62,23 @@ public sealed class ParameterTests(RunningStore store)
     [Fact]
     public async Task Compare_takes_two_sensors_in_the_order_given()
     {
-        await store.WriteAsync(new("pair/a", 0, SampleValue.Of(2L)), new("pair/b", 0, SampleValue.Of(8L)), new("pair/c", 0, SampleValue.Of(0L)));
-        async Task<string> CompareAsync(string more) => Assert.Single((await store.AskAsync($"query/compare?{AllTime}&{more}")).Column("value"));
+        await store.WriteAsync(
+            new("pair/a", 0, SampleValue.Of(2L)),
+            new("pair/b", 0, SampleValue.Of(8L)),
+            new("pair/c", 0, SampleValue.Of(0L))
+        );
+        async Task<string> CompareAsync(string more) =>
+            Assert.Single((await store.AskAsync($"query/compare?{AllTime}&{more}")).Column("value"));
 
         Assert.Equal("6", await CompareAsync("sensor=pair/b&sensor=pair/a"));
         Assert.Equal("0", await CompareAsync("sensor=pair/b&sensor=pair/b"));
         Assert.Equal("10", await CompareAsync("sensor=pair/b&sensor=pair/a&op=sum"));
         Assert.Equal("16", await CompareAsync("sensor=pair/b&sensor=pair/a&op=product"));
         Assert.Equal("Infinity", await CompareAsync("sensor=pair/b&sensor=pair/c&op=ratio"));
-        (await store.AskAsync("query/compare?sensor=pair/*")).IsRefusal(HttpStatusCode.BadRequest, "exactly two sensors, and is given 3");
+        (await store.AskAsync("query/compare?sensor=pair/*")).IsRefusal(
+            HttpStatusCode.BadRequest,
+            "exactly two sensors, and is given 3"
+        );
         (await store.AskAsync("query/compare?sensor=pair/a")).IsRefusal(HttpStatusCode.BadRequest, "is given 1");
     }
 }

@@ -42,8 +42,16 @@ public sealed class PlotTests
 
         const int RowBytes = 1 + (3 * 1280);
         byte[] rows = new byte[720 * RowBytes];
-        new ZLibStream(new MemoryStream(png[(png.AsSpan().IndexOf("IDAT"u8) + 4)..]), CompressionMode.Decompress).ReadExactly(rows);
-        int[] blue = [.. Enumerable.Range(0, 1280).Where(x => rows[(200 * RowBytes) + 3 + (3 * x)] - rows[(200 * RowBytes) + 1 + (3 * x)] > 50)];
+        new ZLibStream(
+            new MemoryStream(png[(png.AsSpan().IndexOf("IDAT"u8) + 4)..]),
+            CompressionMode.Decompress
+        ).ReadExactly(rows);
+        int[] blue =
+        [
+            .. Enumerable
+                .Range(0, 1280)
+                .Where(x => rows[(200 * RowBytes) + 3 + (3 * x)] - rows[(200 * RowBytes) + 1 + (3 * x)] > 50),
+        ];
         Assert.NotEmpty(blue);
         Assert.All(blue, x => Assert.InRange(x, 900, 980));
     }
@@ -58,11 +66,21 @@ public sealed class PlotTests
     [InlineData(0, 60 * Second, double.NaN, double.PositiveInfinity)]
     public async Task Extreme_times_values_and_names_give_a_valid_picture(long from, long to, double first, double last)
     {
-        object?[][] rows = [Row(from, first, "<a>&\u001b\uffff"), Row(to, last, "<a>&\u001b\uffff"), Row(to, 0, "𝄞 ü")];
+        object?[][] rows =
+        [
+            Row(from, first, "<a>&\u001b\uffff"),
+            Row(to, last, "<a>&\u001b\uffff"),
+            Row(to, 0, "𝄞 ü"),
+        ];
 
-        string text = XDocument.Load(new MemoryStream(await DrawAsync(AnswerFormat.Svg, from, to, rows.Take(2)))).Root!.Value;
+        string text = XDocument
+            .Load(new MemoryStream(await DrawAsync(AnswerFormat.Svg, from, to, rows.Take(2))))
+            .Root!.Value;
         Assert.DoesNotContain("exception", text, StringComparison.OrdinalIgnoreCase);
-        Assert.Contains(Math.Abs(first) <= 1e300 ? @"<a>&\u001b\uffff" : "Not drawn, because they are not Good, finite numbers: 2", text);
+        Assert.Contains(
+            Math.Abs(first) <= 1e300 ? @"<a>&\u001b\uffff" : "Not drawn, because they are not Good, finite numbers: 2",
+            text
+        );
         Assert.Equal("PNG"u8.ToArray(), (await DrawAsync(AnswerFormat.Png, from, to, rows))[1..4]);
     }
 
@@ -71,7 +89,11 @@ public sealed class PlotTests
     private static async Task<byte[]> DrawAsync(AnswerFormat format, long from, long to, IEnumerable<object?[]> rows)
     {
         using var picture = new MemoryStream();
-        await format.WriteAsync(new Answer([], rows.ToAsyncEnumerable()) { Chart = new Chart("Title", "K", from, to) }, picture, default);
+        await format.WriteAsync(
+            new Answer([], rows.ToAsyncEnumerable()) { Chart = new Chart("Title", "K", from, to) },
+            picture,
+            default
+        );
         return picture.ToArray();
     }
 }

@@ -7,7 +7,9 @@ using static SciTS.Tests.Ingest.Queries.Asking;
 
 namespace SciTS.Tests.Ingest.Queries;
 
-/// <summary>Answers that come through the spool, the rollups and the API equal a plain computation on the samples.</summary>
+/// <summary>
+/// Answers that come through the spool, the rollups and the API equal a plain computation on the samples.
+/// </summary>
 [Collection(nameof(Asking))]
 public sealed class RollupPropertyTests(RunningStore store)
 {
@@ -41,7 +43,11 @@ public sealed class RollupPropertyTests(RunningStore store)
         ["noise"] = Gen.Int[-1_000_000, 1_000_000].Select(step => SampleValue.Of(step / 997.0)),
         ["offset"] = Gen.Int[0, 1000].Select(step => SampleValue.Of(1e9 + (step * 1e-5))),
         ["constant"] = Gen.Const(SampleValue.Of(0.1)),
-        ["mixed"] = Gen.OneOf(Gen.Long[-50, 50].Select(SampleValue.Of), Gen.Bool.Select(SampleValue.Of), Gen.Const(SampleValue.Of("NaN"))),
+        ["mixed"] = Gen.OneOf(
+            Gen.Long[-50, 50].Select(SampleValue.Of),
+            Gen.Bool.Select(SampleValue.Of),
+            Gen.Const(SampleValue.Of("NaN"))
+        ),
     };
 
     // Across the end of a month and the epoch, and at both ends of the 64-bit range.
@@ -50,7 +56,11 @@ public sealed class RollupPropertyTests(RunningStore store)
     [InlineData("epoch", -3, 160)]
     [InlineData("first", -2_562_048, 80)]
     [InlineData("last", 2_562_042, 80)]
-    public async Task Every_question_and_function_agrees_with_a_plain_computation(string place, long firstHour, int questions)
+    public async Task Every_question_and_function_agrees_with_a_plain_computation(
+        string place,
+        long firstHour,
+        int questions
+    )
     {
         Int128 origin = (Int128)firstHour * Hour;
         Gen<long> times = Offsets.Select(offset => long.CreateSaturating(origin + offset));
@@ -81,14 +91,25 @@ public sealed class RollupPropertyTests(RunningStore store)
         );
         int rows = 0;
         foreach (
-            (int at, (long one, long other, long every, string[] shuffled, bool many, double low, double high)) in draws.Cases(questions).Index()
+            (int at, (long one, long other, long every, string[] shuffled, bool many, double low, double high)) in draws
+                .Cases(questions)
+                .Index()
         )
         {
             int number = (at % 5) + 1;
             string[] sensors = number == 5 ? shuffled[..2] : [.. shuffled.Take((at % 3) + 1), .. many ? silent : []];
             string function = PlainQuestion.Functions[at % PlainQuestion.Functions.Length];
             rows += await CheckAsync(
-                new(number, sensors, Math.Min(one, other), Math.Max(one, other), every, function, Math.Min(low, high), Math.Max(low, high)),
+                new(
+                    number,
+                    sensors,
+                    Math.Min(one, other),
+                    Math.Max(one, other),
+                    every,
+                    function,
+                    Math.Min(low, high),
+                    Math.Max(low, high)
+                ),
                 samples
             );
         }
@@ -108,46 +129,69 @@ public sealed class RollupPropertyTests(RunningStore store)
     [InlineData("00:10:30", "02:50:30", "1h", 1, 1, 0, 1)]
     [InlineData("00:10:30", "02:50:30", "1h", 21, 1, 1, 1)]
     [InlineData("00:00", "03:00", "90s", 1, 0, 0, 1)]
-    public async Task Rollups_are_what_answers_the_whole_buckets(string from, string to, string every, int sensors, int hour, int minute, int raw)
+    public async Task Rollups_are_what_answers_the_whole_buckets(
+        string from,
+        string to,
+        string every,
+        int sensors,
+        int hour,
+        int minute,
+        int raw
+    )
     {
         // Each tier is given a value of its own, in every bucket, so the answer tells which were read.
         string name = $"tiers/{Guid.NewGuid():N}";
-        await store.WriteAsync(Enumerable.Range(0, sensors).Select(number => new Sample($"{name}/{number}", -1, SampleValue.Of(0.0))));
+        await store.WriteAsync(
+            Enumerable.Range(0, sensors).Select(number => new Sample($"{name}/{number}", -1, SampleValue.Of(0.0)))
+        );
         ulong id = SensorNames.IdOf($"{name}/0");
         await store.Sql.ExecuteAsync(
             $"INSERT INTO samples (sensor_id, time, value) SELECT {id}, toDateTime(number * 10), 1 FROM numbers(1080)",
             default
         );
         await store.Sql.ExecuteAsync(
-            $"INSERT INTO rollup_minute (sensor_id, time, total) SELECT {id}, toDateTime(number * 60), 1e4 FROM numbers(180)",
+            $"INSERT INTO rollup_minute (sensor_id, time, total) SELECT {id}, toDateTime(number * 60), "
+                + "1e4 FROM numbers(180)",
             default
         );
         await store.Sql.ExecuteAsync(
-            $"INSERT INTO rollup_hour (sensor_id, time, total) SELECT {id}, toDateTime(number * 3600), 1e8 FROM numbers(3)",
+            $"INSERT INTO rollup_hour (sensor_id, time, total) SELECT {id}, toDateTime(number * 3600), "
+                + "1e8 FROM numbers(3)",
             default
         );
 
-        Reply reply = await store.AskAsync($"query/q4?sensor={name}/*&from=1970-01-01T{from}&to=1970-01-01T{to}&every={every}&fn=sum");
+        Reply reply = await store.AskAsync(
+            $"query/q4?sensor={name}/*&from=1970-01-01T{from}&to=1970-01-01T{to}&every={every}&fn=sum"
+        );
 
         long sum = reply.Rows.Sum(row => row.GetProperty("value").GetInt64());
-        Assert.Equal((hour, minute, raw), (Math.Sign(sum / 100_000_000), Math.Sign(sum / 10_000 % 10_000), Math.Sign(sum % 10_000)));
+        Assert.Equal(
+            (hour, minute, raw),
+            (Math.Sign(sum / 100_000_000), Math.Sign(sum / 10_000 % 10_000), Math.Sign(sum % 10_000))
+        );
     }
 
     private static Gen<Sample> SamplesOf(string place, Gen<long> times)
     {
-        Gen<SampleValue> broken = Gen.OneOf(double.NaN, double.PositiveInfinity, double.NegativeInfinity).Select(SampleValue.Of);
+        Gen<SampleValue> broken = Gen.OneOf(double.NaN, double.PositiveInfinity, double.NegativeInfinity)
+            .Select(SampleValue.Of);
         Gen<uint> statuses = Gen.OneOf(0u, 0u, 0u, 0u, 0u, 0x3FFF_FFFFu, Status.Uncertain, Status.Bad);
         return from signal in Gen.OneOf([.. Signals.Keys])
-               from time in times
-               from value in Gen.Frequency((12, Signals[signal]), (1, broken))
-               from status in statuses
-               select new Sample($"{place}/{signal}", time, value, status);
+            from time in times
+            from value in Gen.Frequency((12, Signals[signal]), (1, broken))
+            from status in statuses
+            select new Sample($"{place}/{signal}", time, value, status);
     }
 
-    private static double NumberOf(JsonElement cell) =>
-        cell.ValueKind is JsonValueKind.True or JsonValueKind.False
-            ? Convert.ToDouble(cell.GetBoolean())
-            : double.Parse(cell.ToString(), CultureInfo.InvariantCulture);
+    private static double NumberOf(JsonElement cell)
+    {
+        if (cell.ValueKind is JsonValueKind.True or JsonValueKind.False)
+        {
+            return Convert.ToDouble(cell.GetBoolean());
+        }
+
+        return double.Parse(cell.ToString(), CultureInfo.InvariantCulture);
+    }
 
     private async Task<int> CheckAsync(PlainQuestion question, List<Sample> samples)
     {
@@ -161,20 +205,32 @@ public sealed class RollupPropertyTests(RunningStore store)
         List<PlainRow> actual =
         [
             .. (await store.AskAsync(question.Path)).Rows.Select(row => new PlainRow(
-                row.TryGetProperty("time", out JsonElement time) && Timestamps.TryParseClamped(time.GetString()!, out long parsed) ? parsed : null,
+                row.TryGetProperty("time", out JsonElement time)
+                && Timestamps.TryParseClamped(time.GetString()!, out long parsed)
+                    ? parsed
+                    : null,
                 row.TryGetProperty("sensor", out JsonElement sensor) ? sensor.GetString() : null,
                 [.. columns.Select(column => NumberOf(row.GetProperty(column)))]
             )),
         ];
-        Assert.True(expected.Select(row => (row.Time, row.Sensor)).SequenceEqual(actual.Select(row => (row.Time, row.Sensor))), question.Path);
+        Assert.True(
+            expected.Select(row => (row.Time, row.Sensor)).SequenceEqual(actual.Select(row => (row.Time, row.Sensor))),
+            question.Path
+        );
 
         // Samples of one sensor and time come in any order.
-        static IEnumerable<PlainRow> Settled(List<PlainRow> rows) => rows.OrderBy(row => (row.Time, row.Sensor, row.Values[0], row.Values[^1]));
+        static IEnumerable<PlainRow> Settled(List<PlainRow> rows) =>
+            rows.OrderBy(row => (row.Time, row.Sensor, row.Values[0], row.Values[^1]));
         foreach ((PlainRow right, PlainRow given) in Settled(expected).Zip(Settled(actual)))
         {
             Assert.True(
-                right.Values.Zip(given.Values).All(pair => pair.First.Equals(pair.Second) || Math.Abs(pair.First - pair.Second) <= right.Tolerance),
-                $"{question.Path} at {right.Time}, {right.Sensor}: {string.Join(' ', given.Values)}, not {string.Join(' ', right.Values)}"
+                right
+                    .Values.Zip(given.Values)
+                    .All(pair =>
+                        pair.First.Equals(pair.Second) || Math.Abs(pair.First - pair.Second) <= right.Tolerance
+                    ),
+                $"{question.Path} at {right.Time}, {right.Sensor}: {string.Join(' ', given.Values)}, "
+                    + $"not {string.Join(' ', right.Values)}"
             );
         }
 

@@ -30,7 +30,11 @@ public class DeliveryCodecTests
             SampleValue.Of(true),
             SampleValue.Of(""),
         ];
-        Array.ForEach(values, value => delivery.Samples.Add(id, long.MinValue, value, Status.Bad + 1));
+        foreach (SampleValue value in values)
+        {
+            delivery.Samples.Add(id, long.MinValue, value, Status.Bad + 1);
+        }
+
         return delivery;
     }
 
@@ -66,7 +70,10 @@ public class DeliveryCodecTests
             random.NextBytes(bytes.AsSpan(random.Next(bytes.Length - 4), random.Next(1, 5)));
             Exception? error = Xunit.Record.Exception(() => DeliveryCodec.Decode(bytes, new Delivery()));
             Assert.True(error is null or InvalidDataException, $"{error}");
-            refused += error is null ? 0 : 1;
+            if (error is not null)
+            {
+                refused++;
+            }
         }
 
         Assert.InRange(refused, 500, 4500);

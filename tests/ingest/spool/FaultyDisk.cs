@@ -2,7 +2,9 @@ using SciTS.Ingest.Spool;
 
 namespace SciTS.Tests.Ingest.Spool;
 
-/// <summary>A disk in memory that tears writes, fills up, fails, and at a power cut forgets what was not synced.</summary>
+/// <summary>
+/// A disk in memory that tears writes, fills up, fails, and at a power cut forgets what was not synced.
+/// </summary>
 internal sealed class FaultyDisk(Random random) : IDisk
 {
     private const int Sector = 32;
@@ -38,7 +40,11 @@ internal sealed class FaultyDisk(Random random) : IDisk
         set => names[name].Synced = names[name].Bytes = value;
     }
 
-    public void Heal() => (FailsAfter, Capacity) = (int.MaxValue, long.MaxValue);
+    public void Heal()
+    {
+        FailsAfter = int.MaxValue;
+        Capacity = long.MaxValue;
+    }
 
     /// <summary>Each name and each sector that was not synced ends up old or new, by chance.</summary>
     public void CutPower()
@@ -48,7 +54,11 @@ internal sealed class FaultyDisk(Random random) : IDisk
             .Select(name => (name, (random.Next(2) == 0 ? names : syncedNames).GetValueOrDefault(name)))
             .Where(file => file.Item2 is not null)
             .ToDictionary(file => file.name, file => new Content { Bytes = Torn(file.Item2!) });
-        names.Values.ToList().ForEach(content => content.Synced = content.Bytes);
+        foreach (Content content in names.Values.ToList())
+        {
+            content.Synced = content.Bytes;
+        }
+
         syncedNames = new(names);
     }
 
@@ -69,7 +79,10 @@ internal sealed class FaultyDisk(Random random) : IDisk
             if (mode != FileMode.Open)
             {
                 Change(() => names.TryAdd(name, new Content()));
-                names[name].Bytes = mode == FileMode.Create ? [] : names[name].Bytes;
+                if (mode == FileMode.Create)
+                {
+                    names[name].Bytes = [];
+                }
             }
 
             return new OpenFile(this, name, names.GetValueOrDefault(name) ?? throw new FileNotFoundException(name));
@@ -85,7 +98,14 @@ internal sealed class FaultyDisk(Random random) : IDisk
 
     public void Delete(string name) => Change(() => names.Remove(name));
 
-    public void SyncFolder() => Change(() => syncedNames = IgnoresSyncOf(Folder) ? syncedNames : new(names));
+    public void SyncFolder() =>
+        Change(() =>
+        {
+            if (!IgnoresSyncOf(Folder))
+            {
+                syncedNames = new(names);
+            }
+        });
 
     private static byte[] Resized(byte[] bytes, long length)
     {
@@ -96,14 +116,16 @@ internal sealed class FaultyDisk(Random random) : IDisk
 
     private byte[] Torn(Content content)
     {
-        (int shorter, int longer) = (Math.Min(content.Bytes.Length, content.Synced.Length), Math.Max(content.Bytes.Length, content.Synced.Length));
+        int shorter = Math.Min(content.Bytes.Length, content.Synced.Length);
+        int longer = Math.Max(content.Bytes.Length, content.Synced.Length);
         int length = random.Next(3) switch
         {
             0 => content.Bytes.Length,
             1 => content.Synced.Length,
             _ => random.Next(shorter, longer + 1),
         };
-        (byte[] old, byte[] fresh) = (Resized(content.Synced, length), Resized(content.Bytes, length));
+        byte[] old = Resized(content.Synced, length);
+        byte[] fresh = Resized(content.Bytes, length);
         int lostInTen = random.Next(3) * 2;
         for (int start = 0; start < length; start += Sector)
         {
@@ -182,7 +204,13 @@ internal sealed class FaultyDisk(Random random) : IDisk
         public void Sync()
         {
             disk.OnSync();
-            disk.Change(() => content.Synced = disk.IgnoresSyncOf(name) ? content.Synced : content.Bytes);
+            disk.Change(() =>
+            {
+                if (!disk.IgnoresSyncOf(name))
+                {
+                    content.Synced = content.Bytes;
+                }
+            });
         }
 
         public void Dispose() { }

@@ -8,10 +8,22 @@ namespace SciTS.Tests.Ingest.Spool;
 /// <summary>A spool with no ClickHouse behind it. Its samples are told apart by their times.</summary>
 internal sealed class OpenSpool : IDisposable
 {
-    public OpenSpool(IDisk disk, long maxBytes = 1 << 20, int blockSamples = 1000, TimeProvider? clock = null, int shards = 1)
+    public OpenSpool(
+        IDisk disk,
+        long maxBytes = 1 << 20,
+        int blockSamples = 1000,
+        TimeProvider? clock = null,
+        int shards = 1
+    )
     {
         SpoolFolder folder = SpoolFolder.Recover(disk, shards, Counters, Log.Add);
-        Writer = new SpoolWriter(disk, folder, new SpoolLimits(maxBytes, MaxSensors: 5), Counters, clock ?? TimeProvider.System);
+        Writer = new SpoolWriter(
+            disk,
+            folder,
+            new SpoolLimits(maxBytes, MaxSensors: 5),
+            Counters,
+            clock ?? TimeProvider.System
+        );
         Queues = new BlockQueues(disk, Writer, folder, blockSamples, Counters, Log.Add);
     }
 
@@ -31,7 +43,11 @@ internal sealed class OpenSpool : IDisposable
     {
         var delivery = new Delivery();
         ulong id = delivery.Announce(new SensorChange(sensor));
-        times.ToList().ForEach(time => delivery.Samples.Add(id, time, SampleValue.Of(0.5 * time)));
+        foreach (long time in times.ToList())
+        {
+            delivery.Samples.Add(id, time, SampleValue.Of(0.5 * time));
+        }
+
         return delivery;
     }
 

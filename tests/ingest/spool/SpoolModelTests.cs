@@ -3,7 +3,9 @@ using SciTS.Core.Recording;
 
 namespace SciTS.Tests.Ingest.Spool;
 
-/// <summary>Random writes, sends, disk faults, kills and power cuts, against a model of the clients and of the store.</summary>
+/// <summary>
+/// Random writes, sends, disk faults, kills and power cuts, against a model of the clients and of the store.
+/// </summary>
 public class SpoolModelTests
 {
     [Fact]
@@ -16,7 +18,9 @@ public class SpoolModelTests
             await new History(new FaultyDisk(random), random, seen).RunAsync();
         }
 
-        Assert.All([seen.Refused, seen.Repeats, seen.Resent, seen.TornTails, seen.Backlogs], count => Assert.True(count > 20, $"{seen}"));
+        Assert.All([seen.Refused, seen.Repeats, seen.Resent, seen.TornTails, seen.Backlogs], count =>
+            Assert.True(count > 20, $"{seen}")
+        );
     }
 
     [Theory]
@@ -31,7 +35,10 @@ public class SpoolModelTests
             for (int seed = 0; seed < 150; seed++)
             {
                 var random = new Random(seed);
-                var disk = new FaultyDisk(random) { IgnoresSyncOf = name => name.EndsWith(file, StringComparison.Ordinal) };
+                var disk = new FaultyDisk(random)
+                {
+                    IgnoresSyncOf = name => name.EndsWith(file, StringComparison.Ordinal),
+                };
                 await new History(disk, random, new Tally()).RunAsync();
             }
         });
@@ -87,7 +94,11 @@ public class SpoolModelTests
             }
 
             int fromSource = await SourcePositionAsync();
-            long[] expected = [.. Enumerable.Range(1, fromSource).Select(number => (long)-number), .. acknowledged.SelectMany(times => times)];
+            long[] expected =
+            [
+                .. Enumerable.Range(1, fromSource).Select(number => (long)-number),
+                .. acknowledged.SelectMany(times => times),
+            ];
             Assert.Equal(expected.Order(), storeByBlock.Values.SelectMany(times => times).Order());
             Assert.Equal(0, spool.Queue.UnsentSamples);
             Assert.Single(disk.List(), name => name.EndsWith(".segment", StringComparison.Ordinal));
@@ -106,8 +117,12 @@ public class SpoolModelTests
             // Some come twice at once, and some come again although they were answered.
             long[][] again = [.. unanswered.Concat(acknowledged).Where(_ => random.Next(12) == 0).Take(2)];
             long[][] requests = [.. unanswered, .. again];
-            bool[] answers = await Task.WhenAll(requests.Select(times => TryAsync(OpenSpool.DeliveryOf(times), (UInt128)times[0])));
-            acknowledged.AddRange(requests.Where((times, index) => answers[index] && unanswered.Remove(times)).ToList());
+            bool[] answers = await Task.WhenAll(
+                requests.Select(times => TryAsync(OpenSpool.DeliveryOf(times), (UInt128)times[0]))
+            );
+            acknowledged.AddRange(
+                requests.Where((times, index) => answers[index] && unanswered.Remove(times)).ToList()
+            );
         }
 
         // As the importer does: it goes on from the checkpoint that it is handed.
@@ -118,7 +133,10 @@ public class SpoolModelTests
             delivery.Checkpoint = new Checkpoint("source", done == 0 ? null : $"{done}", $"{done + 1}");
             for (int tries = random.Next(1, 3); tries > 0; tries--)
             {
-                sourceAcknowledged = await TryAsync(delivery, 0) ? done + 1 : sourceAcknowledged;
+                if (await TryAsync(delivery, 0))
+                {
+                    sourceAcknowledged = done + 1;
+                }
             }
         }
 
@@ -133,7 +151,7 @@ public class SpoolModelTests
         {
             try
             {
-                _ = await spool.AppendAsync(delivery, receipt);
+                await spool.AppendAsync(delivery, receipt);
                 return true;
             }
             catch (RefusedException refusal) when (refusal.IsTemporary)
@@ -179,7 +197,8 @@ public class SpoolModelTests
             switch (random.Next(4))
             {
                 case 0:
-                    (disk.FailsAfter, disk.FailsFor) = (random.Next(12), random.Next(1, 3));
+                    disk.FailsAfter = random.Next(12);
+                    disk.FailsFor = random.Next(1, 3);
                     break;
                 case 1:
                     disk.Capacity = disk.List().Sum(name => disk[name].Length) + random.Next(600);
@@ -190,7 +209,8 @@ public class SpoolModelTests
         // The process dies in the middle of something, and perhaps again while it recovers.
         private async Task RestartAsync()
         {
-            (disk.FailsAfter, disk.FailsFor) = (random.Next(10), int.MaxValue);
+            disk.FailsAfter = random.Next(10);
+            disk.FailsFor = int.MaxValue;
             await (
                 random.Next(3) == 0 ? Task.Run(() => Send(finish: true))
                 : random.Next(2) == 0 ? WriteAsync()
@@ -198,7 +218,7 @@ public class SpoolModelTests
             );
             spool.Dispose();
             seen.Repeats += spool.Counters.WritesRepeated.Value;
-            for (spool = null!; spool is null;)
+            for (spool = null!; spool is null; )
             {
                 if (random.Next(3) > 0)
                 {
@@ -206,7 +226,8 @@ public class SpoolModelTests
                 }
 
                 disk.Heal();
-                (disk.FailsAfter, disk.FailsFor) = (random.Next(3) == 0 ? random.Next(8) : int.MaxValue, int.MaxValue);
+                disk.FailsAfter = random.Next(3) == 0 ? random.Next(8) : int.MaxValue;
+                disk.FailsFor = int.MaxValue;
                 try
                 {
                     spool = Open();

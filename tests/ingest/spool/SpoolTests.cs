@@ -24,7 +24,10 @@ public class SpoolTests
             using var spool = new OpenSpool(copy);
             await spool.AppendAsync(7);
             Assert.Equal([1, 2, 3, 4, 7], spool.SendAll());
-            Assert.Equal((length > 2 * record ? 1 : 0, 0), (spool.Counters.TornTails.Value, spool.Counters.DamagedPlaces.Value));
+            Assert.Equal(
+                (length > 2 * record ? 1 : 0, 0),
+                (spool.Counters.TornTails.Value, spool.Counters.DamagedPlaces.Value)
+            );
         }
     }
 
@@ -84,7 +87,9 @@ public class SpoolTests
     public async Task Only_a_damaged_request_is_stored_when_it_is_sent_again()
     {
         Task<bool[]> SendAllAsync(OpenSpool spool) =>
-            Task.WhenAll(Enumerable.Range(1, 3).Select(time => spool.AppendAsync(OpenSpool.DeliveryOf([time]), (UInt128)time)));
+            Task.WhenAll(
+                Enumerable.Range(1, 3).Select(time => spool.AppendAsync(OpenSpool.DeliveryOf([time]), (UInt128)time))
+            );
         using (var before = new OpenSpool(disk))
         {
             await SendAllAsync(before);
@@ -105,7 +110,10 @@ public class SpoolTests
         disk.BadPage = 1;
         int record = disk[First].Length / 200;
         Assert.Equal(
-            Enumerable.Range(0, 200).Where(time => (time + 1) * record <= 4096 || time * record >= 8192).Select(time => (long)time),
+            Enumerable
+                .Range(0, 200)
+                .Where(time => (time + 1) * record <= 4096 || time * record >= 8192)
+                .Select(time => (long)time),
             spool.SendAll()
         );
         Assert.Equal(1, spool.Counters.DamagedPlaces.Value);
@@ -117,7 +125,8 @@ public class SpoolTests
         using var spool = new OpenSpool(disk);
         spool.Queue.Free();
         await spool.AppendAsync(1);
-        (disk.Capacity, disk.FreeBytes) = (disk.List().Sum(name => disk[name].Length), 0);
+        disk.Capacity = disk.List().Sum(name => disk[name].Length);
+        disk.FreeBytes = 0;
         Assert.Equal([1], spool.SendAll());
     }
 
@@ -177,8 +186,8 @@ public class SpoolTests
     {
         using var spool = new OpenSpool(disk);
         await spool.AppendAsync(0);
-        using SemaphoreSlim entered = new(0),
-            proceed = new(0);
+        using SemaphoreSlim entered = new(0);
+        using SemaphoreSlim proceed = new(0);
         disk.OnSync = () =>
         {
             entered.Release();
@@ -301,7 +310,9 @@ public class SpoolTests
             return spool.AppendAsync(delivery);
         }
 
-        (Task<bool> first, Task<bool> same, Task<bool> other) = (From("a"), From("a"), From("b"));
+        Task<bool> first = From("a");
+        Task<bool> same = From("a");
+        Task<bool> other = From("b");
         Assert.Equal((true, false), (await first, await same));
         Assert.Equal(Refusal.CheckpointMoved, (await Assert.ThrowsAsync<RefusedException>(() => other)).Cause);
         Assert.Equal([1], spool.SendAll());
@@ -317,9 +328,15 @@ public class SpoolTests
 
         using var spool = new OpenSpool(disk);
         Delivery sixth = OpenSpool.DeliveryOf([1], "f");
-        Assert.Equal(Refusal.TooManySensors, (await Assert.ThrowsAsync<RefusedException>(() => spool.AppendAsync(sixth))).Cause);
+        Assert.Equal(
+            Refusal.TooManySensors,
+            (await Assert.ThrowsAsync<RefusedException>(() => spool.AppendAsync(sixth))).Cause
+        );
         sixth.Catalog.Clear();
-        Assert.Contains("not been announced", (await Assert.ThrowsAsync<RefusedException>(() => spool.Writer.WriteAsync(sixth, default))).Problem);
+        Assert.Contains(
+            "not been announced",
+            (await Assert.ThrowsAsync<RefusedException>(() => spool.Writer.WriteAsync(sixth, default))).Problem
+        );
         Assert.True(await spool.AppendAsync(OpenSpool.DeliveryOf([2], "e")));
     }
 

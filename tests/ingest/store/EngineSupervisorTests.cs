@@ -30,19 +30,28 @@ public class EngineSupervisorTests
     {
         using var folder = new TempFolder();
         await using IManagedServer engine = await RealServers.StartAsync("clickhouse", folder["engine"]);
-        (Uri address, ProcessId hung) = (engine.Address.Endpoint, ProcessId.Find(engine.ProcessIds().Single())!.Value);
+        Uri address = engine.Address.Endpoint;
+        ProcessId hung = ProcessId.Find(engine.ProcessIds().Single())!.Value;
         hung.Send(Signal.Stop);
 
         var counters = new Counters();
-        using var store = new StoreConnection(() => engine.Address, shard: 0, new ServeSettings(), new KnownSensors(), _ => { });
-        using var stop = new CancellationTokenSource();
-        Task watching = new EngineSupervisor(engine, store, counters, _ => { }) { SilenceLimit = TimeSpan.FromMilliseconds(200) }.RunAsync(
-            stop.Token
+        using var store = new StoreConnection(
+            () => engine.Address,
+            shard: 0,
+            new ServeSettings(),
+            new KnownSensors(),
+            _ => { }
         );
+        using var stop = new CancellationTokenSource();
+        Task watching = new EngineSupervisor(engine, store, counters, _ => { })
+        {
+            SilenceLimit = TimeSpan.FromMilliseconds(200),
+        }.RunAsync(stop.Token);
         await Wait.UntilAsync(() => !hung.IsRunning(), "the engine is stopped");
         Assert.Contains("has not answered for 200ms", store.Trouble);
         await Wait.UntilAsync(
-            async () => await Xunit.Record.ExceptionAsync(() => StoreConnection.PingAsync(engine.Address, default)) is null,
+            async () =>
+                await Xunit.Record.ExceptionAsync(() => StoreConnection.PingAsync(engine.Address, default)) is null,
             "another answers"
         );
         Assert.Equal((1, address), (counters.EngineRestarts.Value, engine.Address.Endpoint));

@@ -32,7 +32,9 @@ public class ExactlyOnceTests(RealServers servers)
     {
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await using RunningStore store = await StopAfterInsertAsync(own, table);
-        string folder = (await own.RunAsync($"SELECT data_paths[1] FROM system.tables WHERE database = 'DB' AND name = '{table}'"))[0];
+        string folder = (
+            await own.RunAsync($"SELECT data_paths[1] FROM system.tables WHERE database = 'DB' AND name = '{table}'")
+        )[0];
         await own.RunAsync($"DETACH TABLE DB.{table} SYNC");
         Directory.Delete(Path.Combine(folder, "deduplication_logs"), recursive: true);
         await own.RunAsync($"ATTACH TABLE DB.{table}");
@@ -48,7 +50,9 @@ public class ExactlyOnceTests(RealServers servers)
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await using RunningStore store = await StopAfterInsertAsync(own, table);
         string part = Assert.Single(
-            await own.RunAsync($"SELECT path FROM system.parts WHERE database = 'DB' AND table = '{table}' AND partition = '197001'")
+            await own.RunAsync(
+                $"SELECT path FROM system.parts WHERE database = 'DB' AND table = '{table}' AND partition = '197001'"
+            )
         );
         await own.RunAsync($"DETACH TABLE DB.{table} SYNC");
         Directory.Delete(part, recursive: true);
@@ -67,7 +71,8 @@ public class ExactlyOnceTests(RealServers servers)
         await Wait.UntilAsync(() => store.Server.Pipeline.Trouble is not null, "the outage is noticed");
         await store.Http.WriteAsync("t value=1 3000000000000000");
         await store.Http.WriteAsync("newest value=1 3000001000000000");
-        (own.Link.LoseReplyTo, own.Link.CutsAfterLoss) = ("-197002-samples", true);
+        own.Link.LoseReplyTo = "-197002-samples";
+        own.Link.CutsAfterLoss = true;
         own.Link.Mend();
         await Wait.UntilAsync(() => own.Link.LoseReplyTo is null, "the reply is lost");
         await store.StopAsync();
@@ -85,8 +90,8 @@ public class ExactlyOnceTests(RealServers servers)
     [Fact]
     public async Task What_went_to_another_database_is_no_repeat_in_this_one()
     {
-        using OwnClickHouse first = await OwnClickHouse.OnAsync(servers),
-            second = await OwnClickHouse.OnAsync(servers);
+        using OwnClickHouse first = await OwnClickHouse.OnAsync(servers);
+        using OwnClickHouse second = await OwnClickHouse.OnAsync(servers);
         await using RunningStore store = await RunningStore.StartAsync(first.Use);
         await store.Http.WriteAsync(Lines);
         await store.WriteAsync(new Delivery { Checkpoint = new("file", null, "done") });
@@ -103,23 +108,38 @@ public class ExactlyOnceTests(RealServers servers)
     {
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         own.Link.Cut();
-        await using RunningStore store = await RunningStore.StartAsync(settings => own.Use(settings) with { SpoolBytes = 1_000_000 });
+        await using RunningStore store = await RunningStore.StartAsync(settings =>
+            own.Use(settings) with
+            {
+                SpoolBytes = 1_000_000,
+            }
+        );
         Assert.Contains("wait in the spool", await store.Http.GetStringAsync("health"));
-        string Batch(int number) => string.Concat(Enumerable.Range(0, 1000).Select(line => $"t value=1 {(1000 * number) + line}\n"));
+        string Batch(int number) =>
+            string.Concat(Enumerable.Range(0, 1000).Select(line => $"t value=1 {(1000 * number) + line}\n"));
         int taken = 0;
         HttpResponseMessage reply;
-        while ((reply = await store.Http.PostAsync("write", new StringContent(Batch(taken)))).StatusCode == HttpStatusCode.NoContent)
+        while (
+            (reply = await store.Http.PostAsync("write", new StringContent(Batch(taken)))).StatusCode
+            == HttpStatusCode.NoContent
+        )
         {
             Assert.InRange(++taken, 1, 50);
         }
 
-        Assert.Equal((HttpStatusCode.ServiceUnavailable, TimeSpan.FromSeconds(5)), (reply.StatusCode, reply.Headers.RetryAfter?.Delta));
+        Assert.Equal(
+            (HttpStatusCode.ServiceUnavailable, TimeSpan.FromSeconds(5)),
+            (reply.StatusCode, reply.Headers.RetryAfter?.Delta)
+        );
         Assert.InRange(taken, 38, 42);
         Assert.InRange(await store.Http.MetricAsync("spool_unsent_samples"), 1000 * taken, 1000 * (taken + 1));
         Assert.InRange(await store.Http.MetricAsync("spool_oldest_unsent_seconds"), 0.001, 120);
         Assert.Equal(
             (1, 0),
-            (await store.Http.MetricAsync("requests_refused_total{cause=\"spool_full\"}"), await store.Http.MetricAsync("clickhouse_up"))
+            (
+                await store.Http.MetricAsync("requests_refused_total{cause=\"spool_full\"}"),
+                await store.Http.MetricAsync("clickhouse_up")
+            )
         );
 
         own.Link.Mend();
@@ -139,9 +159,18 @@ public class ExactlyOnceTests(RealServers servers)
         await store.FlushAsync();
         await store.Http.WriteAsync("t value=8 5000000000");
         await store.AssertStoredOnceAsync("t", 2, 12);
-        Assert.Equal((2, 1), (await store.Http.MetricAsync("samples_set_aside_total"), await store.Http.MetricAsync("blocks_set_aside_total")));
+        Assert.Equal(
+            (2, 1),
+            (
+                await store.Http.MetricAsync("samples_set_aside_total"),
+                await store.Http.MetricAsync("blocks_set_aside_total")
+            )
+        );
         Assert.Contains("set aside", await store.Http.GetStringAsync("health"));
-        Assert.Contains("VIOLATED_CONSTRAINT", Assert.Single(await store.RowsAsync("SELECT cause FROM gaps WHERE toUnixTimestamp(start) = 1")));
+        Assert.Contains(
+            "VIOLATED_CONSTRAINT",
+            Assert.Single(await store.RowsAsync("SELECT cause FROM gaps WHERE toUnixTimestamp(start) = 1"))
+        );
         Assert.Contains(store.Log, line => line.StartsWith("LOSS", StringComparison.Ordinal));
 
         await own.RunAsync("ALTER TABLE DB.samples DROP CONSTRAINT odd");
@@ -150,7 +179,9 @@ public class ExactlyOnceTests(RealServers servers)
         {
             string table = Path.GetExtension(Path.GetFileNameWithoutExtension(file))[1..];
             using var rows = new ByteArrayContent(await File.ReadAllBytesAsync(file));
-            (await clickHouse.PostAsync($"?query=INSERT+INTO+{own.Database}.{table}+FORMAT+Native", rows)).EnsureSuccessStatusCode();
+            (
+                await clickHouse.PostAsync($"?query=INSERT+INTO+{own.Database}.{table}+FORMAT+Native", rows)
+            ).EnsureSuccessStatusCode();
         }
 
         await store.AssertStoredOnceAsync("t", 4, 15);
@@ -163,7 +194,10 @@ public class ExactlyOnceTests(RealServers servers)
         await using RunningStore store = await StartQuietAsync(own);
         await own.RunAsync("RENAME TABLE DB.rollup_hour TO DB.elsewhere");
         await store.Http.WriteAsync(Lines);
-        await Wait.UntilAsync(() => store.Log.Any(line => line.Contains("rollup_hour", StringComparison.Ordinal)), "the trouble is logged");
+        await Wait.UntilAsync(
+            () => store.Log.Any(line => line.Contains("rollup_hour", StringComparison.Ordinal)),
+            "the trouble is logged"
+        );
         await own.RunAsync("RENAME TABLE DB.elsewhere TO DB.rollup_hour");
         await store.AssertStoredOnceAsync("t", 3, 7);
     }
@@ -195,11 +229,14 @@ public class ExactlyOnceTests(RealServers servers)
         return store;
     }
 
-    /// <summary>ClickHouse has taken the first month's insert into this table, and the store has not heard of it.</summary>
+    /// <summary>
+    /// ClickHouse has taken the first month's insert into this table, and the store has not heard of it.
+    /// </summary>
     private static async Task<RunningStore> StopAfterInsertAsync(OwnClickHouse own, string table)
     {
         RunningStore store = await StartQuietAsync(own);
-        (own.Link.LoseReplyTo, own.Link.CutsAfterLoss) = ($"-197001-{table}", true);
+        own.Link.LoseReplyTo = $"-197001-{table}";
+        own.Link.CutsAfterLoss = true;
         await store.Http.WriteAsync(Lines);
         await Wait.UntilAsync(() => store.Server.Pipeline.Trouble is not null, "the reply is lost");
         await store.StopAsync();

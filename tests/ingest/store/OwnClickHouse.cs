@@ -4,7 +4,9 @@ using SciTS.Ingest;
 
 namespace SciTS.Tests.Ingest.Store;
 
-/// <summary>A new database on the shared ClickHouse, which the store reaches by URL over a link that can fail.</summary>
+/// <summary>
+/// A new database on the shared ClickHouse, which the store reaches by URL over a link that can fail.
+/// </summary>
 internal sealed class OwnClickHouse(IManagedServer server) : IDisposable
 {
     public IManagedServer Server { get; } = server;
@@ -15,13 +17,22 @@ internal sealed class OwnClickHouse(IManagedServer server) : IDisposable
 
     public static async Task<OwnClickHouse> OnAsync(RealServers servers) => new(await servers.ForAsync("clickhouse"));
 
-    public ServeSettings Use(ServeSettings settings) => settings with { Database = Database, ClickHouse = Link.To(Server.Address) };
+    public ServeSettings Use(ServeSettings settings) =>
+        settings with
+        {
+            Database = Database,
+            ClickHouse = Link.To(Server.Address),
+        };
 
     /// <summary>Not over the link. DB stands for the database.</summary>
     public async Task<List<string>> RunAsync(string sql)
     {
         using var session = new ClickHouseSession(Server.Address, new Dictionary<string, object>());
-        return await session.RowsAsync(sql.Replace("DB", Database, StringComparison.Ordinal), row => $"{row.GetValue(0)}", default);
+        return await session.RowsAsync(
+            sql.Replace("DB", Database, StringComparison.Ordinal),
+            row => $"{row.GetValue(0)}",
+            default
+        );
     }
 
     public void Dispose()

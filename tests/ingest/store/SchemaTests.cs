@@ -8,7 +8,8 @@ namespace SciTS.Tests.Ingest.Store;
 [Collection(nameof(RealServers))]
 public class SchemaTests(RealServers servers)
 {
-    private const string Definitions = "SELECT replaceAll(create_table_query, 'DB', '') FROM system.tables WHERE database = 'DB' ORDER BY name";
+    private const string Definitions =
+        "SELECT replaceAll(create_table_query, 'DB', '') FROM system.tables WHERE database = 'DB' ORDER BY name";
 
     [Fact]
     public async Task A_migration_that_is_cut_off_after_any_statement_is_finished_later()
@@ -22,13 +23,16 @@ public class SchemaTests(RealServers servers)
         [
             .. Migration.All.SelectMany(migration =>
                 migration
-                    .Statements.Select(sql => sql.Split('\n').First(line => !line.StartsWith("--", StringComparison.Ordinal)))
+                    .Statements.Select(sql =>
+                        sql.Split('\n').First(line => !line.StartsWith("--", StringComparison.Ordinal))
+                    )
                     .Append($"SELECT {migration.Version}")
             ),
         ];
         foreach (string step in steps)
         {
-            (own.Link.LoseReplyTo, own.Link.CutsAfterLoss) = (step.StartsWith("SELECT", StringComparison.Ordinal) ? $"(version) {step}" : step, true);
+            own.Link.LoseReplyTo = step.StartsWith("SELECT", StringComparison.Ordinal) ? $"(version) {step}" : step;
+            own.Link.CutsAfterLoss = true;
             await Assert.ThrowsAsync<HttpRequestException>(() =>
                 Schema.MigrateAsync(own.Use(new ServeSettings()).ClickHouse!, own.Database, default)
             );
@@ -54,8 +58,14 @@ public class SchemaTests(RealServers servers)
         await Wait.UntilAsync(() => store.Server.Pipeline.Trouble is not null, "the outage is noticed");
         await own.RunAsync("INSERT INTO DB.scits_migrations (version) SELECT 99");
         own.Link.Mend();
-        Assert.Contains("schema version 99", (await Assert.ThrowsAsync<InputException>(() => store.Server.Failure)).Problem);
-        Assert.Contains("schema version 99", (await Assert.ThrowsAsync<InputException>(() => store.RestartAsync(own.Use))).Problem);
+        Assert.Contains(
+            "schema version 99",
+            (await Assert.ThrowsAsync<InputException>(() => store.Server.Failure)).Problem
+        );
+        Assert.Contains(
+            "schema version 99",
+            (await Assert.ThrowsAsync<InputException>(() => store.RestartAsync(own.Use))).Problem
+        );
 
         await own.RunAsync("ALTER TABLE DB.scits_migrations DELETE WHERE version = 99 SETTINGS mutations_sync = 1");
         await store.RestartAsync(own.Use);
@@ -97,15 +107,25 @@ public class SchemaTests(RealServers servers)
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await using RunningStore store = await RunningStore.StartAsync(own.Use);
         long DaysAgo(int days) => Timestamps.From(DateTimeOffset.UtcNow.AddDays(-days));
-        await store.Http.WriteAsync($"t value=1 {DaysAgo(1)}\nt value=2 {DaysAgo(20)}\nt value=4 {DaysAgo(400)}\nt value=8 {DaysAgo(-60_000)}");
+        await store.Http.WriteAsync(
+            $"t value=1 {DaysAgo(1)}\nt value=2 {DaysAgo(20)}\nt value=4 {DaysAgo(400)}\nt value=8 {DaysAgo(-60_000)}"
+        );
         await store.AssertStoredOnceAsync("t", 4, 15);
 
-        Dictionary<Tier, TimeSpan> retention = new() { [Tier.Raw] = TimeSpan.FromDays(10), [Tier.Minute] = TimeSpan.FromDays(100) };
+        Dictionary<Tier, TimeSpan> retention = new()
+        {
+            [Tier.Raw] = TimeSpan.FromDays(10),
+            [Tier.Minute] = TimeSpan.FromDays(100),
+        };
 
         // The confirmation of another time is none.
         Dictionary<Tier, TimeSpan> confirmed = new() { [Tier.Raw] = TimeSpan.FromDays(1000) };
         ServeSettings Shorter(ServeSettings settings) =>
-            own.Use(settings) with { Retention = retention, ConfirmedRetention = confirmed };
+            own.Use(settings) with
+            {
+                Retention = retention,
+                ConfirmedRetention = confirmed,
+            };
         await store.RestartAsync(Shorter);
         string oldest = $"{DateTime.UtcNow.AddDays(-400):yyyy-MM}";
         string said = Assert.Single(store.Log, line => line.StartsWith("'retention.raw", StringComparison.Ordinal));
@@ -117,10 +137,16 @@ public class SchemaTests(RealServers servers)
         const string Confirming = "retention: { raw: 10d, minute: 100d, confirmed: { raw: 10d, minute: 100d } }";
         confirmed = new(ServeSettings.Read(YamlSettings.Parse(Confirming, "").Section("retention")).ConfirmedRetention);
         await store.RestartAsync(Shorter);
-        await Wait.UntilAsync(async () => await store.Sql.TotalsAsync("t") is ["2 9", "3 11", "4 15"], "the old rows are gone");
+        await Wait.UntilAsync(
+            async () => await store.Sql.TotalsAsync("t") is ["2 9", "3 11", "4 15"],
+            "the old rows are gone"
+        );
         int mutations = (await own.RunAsync("SELECT mutation_id FROM system.mutations WHERE database = 'DB'")).Count;
         await store.RestartAsync(settings => own.Use(settings) with { Retention = retention });
-        Assert.Equal(mutations, (await own.RunAsync("SELECT mutation_id FROM system.mutations WHERE database = 'DB'")).Count);
+        Assert.Equal(
+            mutations,
+            (await own.RunAsync("SELECT mutation_id FROM system.mutations WHERE database = 'DB'")).Count
+        );
 
         await store.RestartAsync(own.Use);
         Assert.DoesNotContain(await own.RunAsync(Definitions), sql => sql.Contains(" TTL ", StringComparison.Ordinal));
@@ -132,9 +158,15 @@ public class SchemaTests(RealServers servers)
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await Schema.MigrateAsync(own.Server.Address, own.Database, default);
         List<string> tables = await own.RunAsync(
-            "SELECT engine_full FROM system.tables WHERE database = 'DB' AND NOT endsWith(engine, 'View') AND name != 'scits_migrations'"
+            "SELECT engine_full FROM system.tables WHERE database = 'DB' AND NOT endsWith(engine, "
+                + "'View') AND name != 'scits_migrations'"
         );
         Assert.Equal(8, tables.Count);
-        Assert.All(tables, table => Assert.Contains("fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1", table));
+        Assert.All(tables, table =>
+            Assert.Contains(
+                "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1",
+                table
+            )
+        );
     }
 }

@@ -22,7 +22,12 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
     [
         .. Enumerable
             .Range(0, 2)
-            .Select(shard => Enumerable.Range(0, 99).Select(number => $"t{number}").First(name => (int)(SensorNames.IdOf(name) % 2) == shard)),
+            .Select(shard =>
+                Enumerable
+                    .Range(0, 99)
+                    .Select(number => $"t{number}")
+                    .First(name => (int)(SensorNames.IdOf(name) % 2) == shard)
+            ),
     ];
 
     public Task InitializeAsync() => shards.EmptyAsync();
@@ -42,14 +47,17 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
             Assert.Equal([$"{shard}"], await shards.OnAsync(shard, "SELECT DISTINCT sensor_id % 2 FROM readings"));
         }
 
-        string window = $"from={Timestamps.Format((Experiment.Start + 1234) * 1_000_000)}&to={Timestamps.Format((Experiment.End - 777) * 1_000_000)}";
+        string window =
+            $"from={Timestamps.Format((Experiment.Start + 1234) * 1_000_000)}&to={Timestamps.Format((Experiment.End - 777) * 1_000_000)}";
         string[] paths =
         [
             $"query/raw?sensor=daq.queue.*&sensor=daq.run.*&sensor=plant/*&{window}",
             $"query/out-of-range?sensor=plant/*&sensor=daq.agent.loss*&every=10m&max=50&{window}",
             $"query/compare?sensor=plant/T1&sensor=plant/T2&every=90s&{window}",
             .. PlainQuestion.Functions.Select(fn => $"query/aggregate?sensor=plant/*&sensor=daq.*&fn={fn}&{window}"),
-            .. PlainQuestion.Functions.Select(fn => $"query/downsample?sensor=plant/*&sensor=daq.*&every=1h&fn={fn}&{window}"),
+            .. PlainQuestion.Functions.Select(fn =>
+                $"query/downsample?sensor=plant/*&sensor=daq.*&every=1h&fn={fn}&{window}"
+            ),
             "sensors?sensor=plant/*",
             "gaps?sensor=*",
         ];
@@ -67,10 +75,8 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
             Looking both = await Looking.AtAsync(grafana, name, Experiment.Start, Experiment.End);
             foreach (Panel panel in one.Dashboard.Panels)
             {
-                (string expected, string found) = (
-                    TextOf(await one.View.PanelAsync(panel.Id, default)),
-                    TextOf(await both.View.PanelAsync(panel.Id, default))
-                );
+                string expected = TextOf(await one.View.PanelAsync(panel.Id, default));
+                string found = TextOf(await both.View.PanelAsync(panel.Id, default));
 
                 // These show the present, or the store itself.
                 bool differs = panel.Title is "Tables" or "Now" or "Sources now" or "Wrong now";
@@ -80,7 +86,10 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
                 );
             }
 
-            Assert.Equal((await one.View.AnnotationsAsync(default)).Select(TextOf), (await both.View.AnnotationsAsync(default)).Select(TextOf));
+            Assert.Equal(
+                (await one.View.AnnotationsAsync(default)).Select(TextOf),
+                (await both.View.AnnotationsAsync(default)).Select(TextOf)
+            );
         }
     }
 
@@ -91,7 +100,11 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
         await WriteBothAsync(store, 1);
         await store.FlushAsync();
 
-        shards.Nodes[0].Server.ProcessIds().ToList().ForEach(number => ProcessId.Find(number)?.Send(Signal.Kill));
+        foreach (int number in shards.Nodes[0].Server.ProcessIds().ToList())
+        {
+            ProcessId.Find(number)?.Send(Signal.Kill);
+        }
+
         await WriteBothAsync(store, 2);
         await Wait.UntilAsync(() => store.Server.Pipeline.Trouble is not null, "the outage is noticed");
         await store.RestartAsync(shards.Both);
@@ -105,7 +118,9 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
         (await SumAsync(store, Of[0])).IsRefusal(HttpStatusCode.ServiceUnavailable, "cannot be reached. Shard 1: ");
         (await SumAsync(store, "t*")).IsRefusal(HttpStatusCode.ServiceUnavailable);
         using ClickHouseSession grafana = shards.Nodes[1].Reader("scits_all");
-        await Assert.ThrowsAnyAsync<System.Data.Common.DbException>(() => grafana.LinesAsync("SELECT count() FROM readings"));
+        await Assert.ThrowsAnyAsync<System.Data.Common.DbException>(() =>
+            grafana.LinesAsync("SELECT count() FROM readings")
+        );
 
         await shards.Nodes[0].Server.StartAsync(default);
         await store.AssertStoredOnceAsync("t%", 6, 14);
@@ -115,7 +130,11 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
     public async Task A_lost_reply_of_one_shard_and_a_restart_double_nothing_in_either()
     {
         using var link = new FaultyLink(shards.Nodes[1].Writer.Endpoint.Port) { CutsAfterLoss = true };
-        ServeSettings OverLink(ServeSettings settings) => shards.First(settings) with { FurtherShards = [link.To(shards.Nodes[1].Writer)] };
+        ServeSettings OverLink(ServeSettings settings) =>
+            shards.First(settings) with
+            {
+                FurtherShards = [link.To(shards.Nodes[1].Writer)],
+            };
 
         await using RunningStore store = await RunningStore.StartAsync(OverLink);
         foreach ((int at, string table) in new[] { "samples", "rollup_minute", "rollup_hour" }.Index())
@@ -147,8 +166,14 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
         await WriteBothAsync(store, 4);
 
         await store.AssertStoredOnceAsync("t%", 6, 14);
-        Assert.Equal([$"{Of[1]} 4"], await shards.OnAsync(1, "SELECT sensor, value FROM readings WHERE sensor LIKE 't%'"));
-        Assert.Equal(["4"], await store.RowsAsync($"SELECT value FROM sensor_states WHERE sensor_id = xxHash64('{Of[1]}')"));
+        Assert.Equal(
+            [$"{Of[1]} 4"],
+            await shards.OnAsync(1, "SELECT sensor, value FROM readings WHERE sensor LIKE 't%'")
+        );
+        Assert.Equal(
+            ["4"],
+            await store.RowsAsync($"SELECT value FROM sensor_states WHERE sensor_id = xxHash64('{Of[1]}')")
+        );
 
         // Its earlier samples lie in the first, so its id no longer tells which shard may be left out.
         await shards.Nodes[0].Server.StopAsync();
@@ -157,14 +182,26 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
         (await SumAsync(store, Of[1])).IsRefusal(HttpStatusCode.ServiceUnavailable);
         await shards.Nodes[0].Server.StartAsync(default);
 
-        Assert.Contains("writes to 2 shards", (await Assert.ThrowsAsync<InputException>(() => store.RestartAsync(shards.First))).Problem);
-        Assert.Contains("is shard 1 of 2", (await Assert.ThrowsAsync<InputException>(() => RunningStore.StartAsync(shards.First))).Problem);
-        Assert.Contains("is shard 2 of the cluster", (await Assert.ThrowsAsync<InputException>(() => RunningStore.StartAsync(Swapped))).Problem);
+        Assert.Contains(
+            "writes to 2 shards",
+            (await Assert.ThrowsAsync<InputException>(() => store.RestartAsync(shards.First))).Problem
+        );
+        Assert.Contains(
+            "is shard 1 of 2",
+            (await Assert.ThrowsAsync<InputException>(() => RunningStore.StartAsync(shards.First))).Problem
+        );
+        Assert.Contains(
+            "is shard 2 of the cluster",
+            (await Assert.ThrowsAsync<InputException>(() => RunningStore.StartAsync(Swapped))).Problem
+        );
 
         // Behind a translated address, only the number that it has stored tells.
         using var second = new ClickHouseSession(shards.Nodes[1].Writer, "scits");
         var listedFirst = new Cluster(second, Swapped(new ServeSettings()), shard: 0);
-        Assert.Contains("is shard 2 of 2", (await Assert.ThrowsAsync<InputException>(() => listedFirst.CheckAsync(default))).Problem);
+        Assert.Contains(
+            "is shard 2 of 2",
+            (await Assert.ThrowsAsync<InputException>(() => listedFirst.CheckAsync(default))).Problem
+        );
     }
 
     [Fact]
@@ -175,13 +212,21 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
             (await Assert.ThrowsAsync<InputException>(() => RunningStore.StartAsync(Swapped))).Problem
         );
         using var listedFirst = new ClickHouseSession(shards.Nodes[1].Writer);
-        Assert.Equal(0, await listedFirst.NumberAsync("SELECT count() FROM system.tables WHERE database = 'scits'", default));
+        Assert.Equal(
+            0,
+            await listedFirst.NumberAsync("SELECT count() FROM system.tables WHERE database = 'scits'", default)
+        );
 
         await using RunningStore store = await RunningStore.StartAsync(shards.Both);
         await WriteBothAsync(store, 1);
         await store.AssertStoredOnceAsync("t%", 2, 2);
-        Assert.All(await new Checkup(shards.Both(new ServeSettings()), engine: null).ClickHouseAsync(default), finding =>
-            Assert.True(finding.Severity == Severity.Ok || finding.Finding.Contains("free", StringComparison.Ordinal), finding.Finding)
+        Assert.All(
+            await new Checkup(shards.Both(new ServeSettings()), engine: null).ClickHouseAsync(default),
+            finding =>
+                Assert.True(
+                    finding.Severity == Severity.Ok || finding.Finding.Contains("free", StringComparison.Ordinal),
+                    finding.Finding
+                )
         );
     }
 
@@ -191,7 +236,9 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
     public async Task Several_stores_start_together_on_an_empty_database_and_each_reads_what_all_wrote(int count)
     {
         RunningStore[] stores = await Task.WhenAll(
-            Enumerable.Range(0, 3).Select(_ => Task.Run(() => RunningStore.StartAsync(count == 1 ? shards.First : shards.Both)))
+            Enumerable
+                .Range(0, 3)
+                .Select(_ => Task.Run(() => RunningStore.StartAsync(count == 1 ? shards.First : shards.Both)))
         );
         try
         {
@@ -268,13 +315,23 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
             await Backups.TakeAsync(store, folder["backup.zip"]);
         }
 
-        Assert.Contains("has 2 shards", (await Assert.ThrowsAsync<InputException>(() => Backups.RestoreAsync(folder["backup.zip"]))).Problem);
+        Assert.Contains(
+            "has 2 shards",
+            (await Assert.ThrowsAsync<InputException>(() => Backups.RestoreAsync(folder["backup.zip"]))).Problem
+        );
         Assert.Contains(
             "is not empty",
-            (await Assert.ThrowsAsync<InputException>(() => Backups.RestoreAsync(folder["backup.zip"], shards.Both))).Problem
+            (
+                await Assert.ThrowsAsync<InputException>(() => Backups.RestoreAsync(folder["backup.zip"], shards.Both))
+            ).Problem
         );
         await shards.EmptyAsync();
-        Assert.Contains("is shard 2", (await Assert.ThrowsAsync<InputException>(() => Backups.RestoreAsync(folder["backup.zip"], Swapped))).Problem);
+        Assert.Contains(
+            "is shard 2",
+            (
+                await Assert.ThrowsAsync<InputException>(() => Backups.RestoreAsync(folder["backup.zip"], Swapped))
+            ).Problem
+        );
         await using RunningStore restored = await Backups.RestoreAsync(folder["backup.zip"], shards.Both);
         await WriteBothAsync(restored, 2);
         await restored.AssertStoredOnceAsync("t%", 4, 6);
@@ -288,7 +345,9 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
 
     // Sums are added up in another order.
     private static string Rounded(string text) =>
-        Regex.Replace(text, @"(?<![\d:])\d+\.\d+(E[-+]?\d+)?(?![\dZ])", number => $"{double.Parse(number.Value, provider: null):G9}");
+        Regex.Replace(text, @"(?<![\d:])\d+\.\d+(E[-+]?\d+)?(?![\dZ])", number =>
+            $"{double.Parse(number.Value, provider: null):G9}"
+        );
 
     private static string TextOf(Frame frame) => Rounded(string.Join('\n', frame.Lines()));
 

@@ -26,7 +26,8 @@ public class StoredDataTests(RunningStore store) : IClassFixture<RunningStore>
             for (int row = 0; row < 20_000; row++)
             {
                 long time =
-                    centres[block == 0 ? 3 : random.Next(centres.Length)] + (random.NextInt64(-400, 400) * 20_000_000_000 / (block == 0 ? 4 : 1));
+                    centres[block == 0 ? 3 : random.Next(centres.Length)]
+                    + (random.NextInt64(-400, 400) * 20_000_000_000 / (block == 0 ? 4 : 1));
                 SampleValue value = random.Next(20) switch
                 {
                     0 => SampleValue.Of(odd[random.Next(odd.Length - 1)]),
@@ -34,13 +35,20 @@ public class StoredDataTests(RunningStore store) : IClassFixture<RunningStore>
                     2 => SampleValue.Of(true),
                     _ => SampleValue.Of(random.Next(-1000, 1000) / 4.0),
                 };
-                delivery.Samples.Add(sensors[random.Next(5)], time, value, block < 2 ? 0x480 : (uint)random.Next(4) << 30);
+                delivery.Samples.Add(
+                    sensors[random.Next(5)],
+                    time,
+                    value,
+                    block < 2 ? 0x480 : (uint)random.Next(4) << 30
+                );
             }
 
             await store.WriteAsync(delivery);
         }
 
-        foreach ((string view, int seconds) in ((string, int)[])[("readings_per_minute", 60), ("readings_per_hour", 3600)])
+        foreach (
+            (string view, int seconds) in ((string, int)[])[("readings_per_minute", 60), ("readings_per_hour", 3600)]
+        )
         {
             List<string> expected = await store.RowsAsync(
                 $"""
@@ -76,7 +84,10 @@ public class StoredDataTests(RunningStore store) : IClassFixture<RunningStore>
         await store.WriteAsync(delivery);
         Assert.Equal(
             ["rollup_hour 1 0", "rollup_minute 1 0", "samples 1 0"],
-            await store.RowsAsync("SELECT table, count(), max(level) FROM system.parts WHERE partition = '200101' GROUP BY table ORDER BY table")
+            await store.RowsAsync(
+                "SELECT table, count(), max(level) FROM system.parts WHERE partition = '200101' GROUP BY "
+                    + "table ORDER BY table"
+            )
         );
     }
 
@@ -93,13 +104,15 @@ public class StoredDataTests(RunningStore store) : IClassFixture<RunningStore>
                 "exact.e real 0.1",
             ],
             await store.RowsAsync(
-                "SELECT sensor, kind, if(exact = '', toString(value), exact) FROM readings WHERE sensor LIKE 'exact.%' ORDER BY sensor"
+                "SELECT sensor, kind, if(exact = '', toString(value), "
+                    + "exact) FROM readings WHERE sensor LIKE 'exact.%' ORDER BY sensor"
             )
         );
         Assert.Equal(
             ["0"],
             await store.RowsAsync(
-                "SELECT count() FROM (SELECT sensor FROM readings UNION ALL SELECT sensor FROM readings_per_hour) WHERE sensor = ''"
+                "SELECT count() FROM (SELECT sensor FROM readings UNION ALL SELECT sensor FROM "
+                    + "readings_per_hour) WHERE sensor = ''"
             )
         );
     }
@@ -134,7 +147,8 @@ public class StoredDataTests(RunningStore store) : IClassFixture<RunningStore>
         Assert.Equal(
             ["mK it's 1 2 0.5 C:\\a,b 2 2"],
             await store.RowsAsync(
-                "SELECT unit, description, isNull(min), max, period_seconds, tags['dir'], tags['hall'], length(tags) FROM sensors WHERE name LIKE 'patched%'"
+                "SELECT unit, description, isNull(min), max, period_seconds, tags['dir'], tags['hall'], "
+                    + "length(tags) FROM sensors WHERE name LIKE 'patched%'"
             )
         );
     }
@@ -143,10 +157,17 @@ public class StoredDataTests(RunningStore store) : IClassFixture<RunningStore>
     public async Task It_records_its_own_health_as_sensors()
     {
         await Wait.UntilAsync(
-            async () => (await store.RowsAsync("SELECT 1 FROM readings WHERE sensor = 'scits.clickhouse_up{host=test}' AND value = 1")).Count > 0,
+            async () =>
+                (
+                    await store.RowsAsync(
+                        "SELECT 1 FROM readings WHERE sensor = 'scits.clickhouse_up{host=test}' AND value = 1"
+                    )
+                ).Count > 0,
             "it is recorded"
         );
-        List<string> names = await store.RowsAsync("SELECT name FROM sensors WHERE name LIKE 'scits.%' AND description != '' AND period_seconds = 5");
+        List<string> names = await store.RowsAsync(
+            "SELECT name FROM sensors WHERE name LIKE 'scits.%' AND description != '' AND period_seconds = 5"
+        );
         string[] wanted =
         [
             "samples_accepted_per_second{",

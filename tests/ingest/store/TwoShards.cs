@@ -25,7 +25,11 @@ public sealed class TwoShards : IAsyncLifetime
     {
         foreach (ComposeClickHouse node in only is null ? Nodes : [only])
         {
-            await (node.Server.IsRunning ? Task.CompletedTask : node.Server.StartAsync(default));
+            if (!node.Server.IsRunning)
+            {
+                await node.Server.StartAsync(default);
+            }
+
             using var session = new ClickHouseSession(node.Writer);
             await session.ExecuteAsync("DROP DATABASE IF EXISTS scits_all SYNC", default);
             await session.ExecuteAsync("DROP DATABASE IF EXISTS scits SYNC", default);
@@ -46,7 +50,9 @@ public sealed class TwoShards : IAsyncLifetime
         foreach (ComposeClickHouse node in Nodes)
         {
             node.Files["config.d/shards.xml"] = cluster;
-            node.Files["users.d/shards.xml"] = await File.ReadAllTextAsync(ComposeClickHouse.PathOf("clickhouse/shard-users.xml"));
+            node.Files["users.d/shards.xml"] = await File.ReadAllTextAsync(
+                ComposeClickHouse.PathOf("clickhouse/shard-users.xml")
+            );
             await node.StartAsync();
         }
     }

@@ -14,11 +14,16 @@ internal static class Fuzzer
         using var folder = new TempFolder();
         foreach (Parser parser in Parsers.All(folder).Where(parser => names.Length == 0 || names.Contains(parser.Name)))
         {
-            Assert.All(parser.Samples, sample => Assert.True(parser.Takes(sample), $"{parser.Name} refuses a good sample."));
+            Assert.All(parser.Samples, sample =>
+                Assert.True(parser.Takes(sample), $"{parser.Name} refuses a good sample.")
+            );
             var mutator = new Mutator(new Random(seed), parser.Samples);
-            (int cases, int taken) = (thousands * parser.Share, 0);
+            int cases = thousands * parser.Share;
+            int taken = 0;
             byte[] input = [];
-            using var watchdog = new Timer(_ => Environment.Exit(Fail(parser, input, $"It runs for more than {LongestCase.TotalSeconds} s.")));
+            using var watchdog = new Timer(_ =>
+                Environment.Exit(Fail(parser, input, $"It runs for more than {LongestCase.TotalSeconds} s."))
+            );
             for (int done = 0; done < cases; done++)
             {
                 input = mutator.Next();
@@ -37,7 +42,7 @@ internal static class Fuzzer
 
     private static int Fail(Parser parser, byte[] input, string cause)
     {
-        string file = Path.Combine(Cli.Root, $"artifacts/fuzz-{parser.Name}.bin");
+        string file = Repository.PathOf($"artifacts/fuzz-{parser.Name}.bin");
         File.WriteAllBytes(file, input);
         Console.WriteLine($"FAILED {parser.Name}, on {file}: {cause}");
         return 1;

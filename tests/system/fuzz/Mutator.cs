@@ -2,7 +2,9 @@ using System.Text;
 
 namespace SciTS.Tests.Fuzzing;
 
-/// <summary>Damages good input in the ways that find faults: by its own syntax, at numbers' limits, and with long repeats.</summary>
+/// <summary>
+/// Damages good input in the ways that find faults: by its own syntax, at numbers' limits, and with long repeats.
+/// </summary>
 internal sealed class Mutator(Random random, byte[][] samples)
 {
     private static readonly byte[][] Tokens =
@@ -25,7 +27,8 @@ internal sealed class Mutator(Random random, byte[][] samples)
         {
             int at = random.Next(bytes.Length);
             int end = Math.Min(bytes.Length, at + 1 + random.Next(1 << random.Next(7)));
-            (byte[] token, byte[] other) = (Tokens[random.Next(Tokens.Length)], samples[random.Next(samples.Length)]);
+            byte[] token = Tokens[random.Next(Tokens.Length)];
+            byte[] other = samples[random.Next(samples.Length)];
             bytes = random.Next(16) switch
             {
                 < 3 => [.. bytes[..at], (byte)(bytes[at] ^ (1 << random.Next(8))), .. bytes[(at + 1)..]],
@@ -33,7 +36,12 @@ internal sealed class Mutator(Random random, byte[][] samples)
                 < 9 => [.. bytes[..at], .. token, .. bytes[at..]],
                 < 11 => [.. bytes[..at], .. token, .. bytes[end..]],
                 < 13 => [.. bytes[..at], .. bytes[end..]],
-                13 => [.. bytes[..at], .. Enumerable.Repeat(bytes[at..end], 1 << random.Next(1, 13)).SelectMany(piece => piece), .. bytes[end..]],
+                13 =>
+                [
+                    .. bytes[..at],
+                    .. Enumerable.Repeat(bytes[at..end], 1 << random.Next(1, 13)).SelectMany(piece => piece),
+                    .. bytes[end..],
+                ],
                 14 => [.. bytes[..at], .. other[random.Next(other.Length)..]],
                 _ => bytes[..at],
             };

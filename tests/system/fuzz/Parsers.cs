@@ -16,8 +16,10 @@ internal static class Parsers
     private const int Records = 6;
 
     private static readonly byte[][] Lines = Utf8(
-        "cryo,cell=3,hall=a t1=27.2,t2=-1e-3 1774339200000000000\ncryo,cell=3,hall=a t1=27.25 1774339201000000000\nv value=5i 1774339202000000000\n",
-        "# note\r\nm a=1 1774339200000000000\r\na\\ b\\,c,k\\ 1=v\\,\\=2 f\\=g=1,on=true,n=18446744073709551615u,s=\"x, \\\"y\\\"\nz\" 1774339200000000000\r\n"
+        "cryo,cell=3,hall=a t1=27.2,t2=-1e-3 1774339200000000000\ncryo,cell=3,hall=a t1=27.25 "
+            + "1774339201000000000\nv value=5i 1774339202000000000\n",
+        "# note\r\nm a=1 1774339200000000000\r\na\\ b\\,c,k\\ 1=v\\,\\=2 "
+            + "f\\=g=1,on=true,n=18446744073709551615u,s=\"x, \\\"y\\\"\nz\" 1774339200000000000\r\n"
     );
 
     public static Parser[] All(TempFolder folder) =>
@@ -32,8 +34,10 @@ internal static class Parsers
     private static bool ReadsLines(byte[] body)
     {
         var known = new KnownSensors();
-        (Delivery first, Delivery second) = (new(), new());
-        (LineBatch general, LineBatch shortCut) = (new(first, known, long.MaxValue), new(second, known, long.MaxValue));
+        Delivery first = new();
+        Delivery second = new();
+        LineBatch general = new(first, known, long.MaxValue);
+        LineBatch shortCut = new(second, known, long.MaxValue);
         try
         {
             general.Read(body, unit: 1, now: 99);
@@ -43,7 +47,11 @@ internal static class Parsers
             return false;
         }
 
-        first.Catalog.ForEach(sensor => known.Add(SensorPrint.Of(sensor.Name), announced: true));
+        foreach (SensorChange sensor in first.Catalog)
+        {
+            known.Add(SensorPrint.Of(sensor.Name), announced: true);
+        }
+
         shortCut.Read(body, unit: 1, now: 99);
         Assert.True(first.Samples.Sensors.ToArray().All(known.Has), "A sample has no name.");
         Assert.Empty(second.Catalog);
@@ -76,7 +84,8 @@ internal static class Parsers
     // What is taken can be written to the spool, and read from it again.
     private static bool Decodes(byte[] bytes)
     {
-        (Delivery first, Delivery second) = (new(), new());
+        Delivery first = new();
+        Delivery second = new();
         try
         {
             DeliveryCodec.Decode(bytes, first);
@@ -121,7 +130,8 @@ internal static class Parsers
     private static byte[][] Files()
     {
         const string Wide =
-            "Halle 2;;\r\nDatum;Uhrzeit;Kühler [°C];p (mbar)\r\n24.03.2026;08:00:00,5;-12,5;1.013,25\r\n24.03.2026;08:00:01;\"-12,75\";\r\n";
+            "Halle 2;;\r\nDatum;Uhrzeit;Kühler [°C];p "
+            + "(mbar)\r\n24.03.2026;08:00:00,5;-12,5;1.013,25\r\n24.03.2026;08:00:01;\"-12,75\";\r\n";
         return
         [
             .. Utf8(
@@ -157,8 +167,9 @@ internal static class Parsers
                 Tags = new Dictionary<string, string> { ["k"] = "v" },
             }
         );
-        Array.ForEach([SampleValue.Of(0.5), SampleValue.Of(long.MaxValue), SampleValue.Of(true), SampleValue.Of("text")], value =>
-            delivery.Samples.Add(id, 1, value, Status.Bad)
+        Array.ForEach(
+            [SampleValue.Of(0.5), SampleValue.Of(long.MaxValue), SampleValue.Of(true), SampleValue.Of("text")],
+            value => delivery.Samples.Add(id, 1, value, Status.Bad)
         );
         delivery.Gaps.Add(new Gap("source", "t", 1, 2, "cause"));
         return delivery;

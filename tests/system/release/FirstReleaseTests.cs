@@ -31,7 +31,8 @@ public sealed class FirstReleaseTests(RealServers servers)
         using var stop = new CancellationTokenSource();
         Task recording = Task.Run(() => bridge.RunAsync(store.Server.Pipeline.Spool, stop.Token));
         await Wait.UntilAsync(
-            async () => await store.RowsAsync("SELECT name FROM sensors WHERE tags['range_max'] != ''") is ["plant/Cryo/T1"],
+            async () =>
+                await store.RowsAsync("SELECT name FROM sensors WHERE tags['range_max'] != ''") is ["plant/Cryo/T1"],
             "the range is in the catalog"
         );
         await Wait.UntilAsync(
@@ -40,7 +41,10 @@ public sealed class FirstReleaseTests(RealServers servers)
         );
         await stop.CancelAsync();
         await recording;
-        Assert.Equal(["Set by a person"], await store.RowsAsync("SELECT description FROM sensors WHERE name = 'plant/Cryo/T1'"));
+        Assert.Equal(
+            ["Set by a person"],
+            await store.RowsAsync("SELECT description FROM sensors WHERE name = 'plant/Cryo/T1'")
+        );
     }
 
     [Fact]
@@ -50,11 +54,13 @@ public sealed class FirstReleaseTests(RealServers servers)
         await using RunningStore store = await Backups.RestoreAsync(PathOf("backup.zip"), own.Use);
         await AssertWholeAsync(store);
 
-        Outcome again = await Cli.RunAsync(store.Folder, "import", PathOf("hall.csv"), "--url", store.Url);
+        Outcome again = await CliProcess.RunAsync(store.Folder, "import", PathOf("hall.csv"), "--url", store.Url);
         Assert.Contains("0 new, 3 stored already", again.Expect(0).Output);
         Assert.Equal(
             ["Kühler -12.5", "Kühler -12.75", "p 1013.25"],
-            await store.RowsAsync("SELECT sensor, value FROM readings WHERE sensor IN ('Kühler', 'p') ORDER BY sensor, time")
+            await store.RowsAsync(
+                "SELECT sensor, value FROM readings WHERE sensor IN ('Kühler', 'p') ORDER BY sensor, time"
+            )
         );
     }
 
@@ -62,13 +68,17 @@ public sealed class FirstReleaseTests(RealServers servers)
     public void Its_results_are_reported()
     {
         RunResults results = SavedRun.Read(PathOf("results.json")).Results;
-        Assert.Equal(["scaling", "q3", "scaling", "q3"], results.Measurements.Select(measurement => measurement.Workload));
+        Assert.Equal(
+            ["scaling", "q3", "scaling", "q3"],
+            results.Measurements.Select(measurement => measurement.Workload)
+        );
         Assert.Contains("All 4 measurements are verified", HtmlReport.Render(results));
     }
 
-    private static string BytesOf(params double[] numbers) => Encoding.Latin1.GetString([.. numbers.SelectMany(BitConverter.GetBytes)]);
+    private static string BytesOf(params double[] numbers) =>
+        Encoding.Latin1.GetString([.. numbers.SelectMany(BitConverter.GetBytes)]);
 
-    private static string PathOf(string name) => Path.Combine(Cli.Root, "tests/fixtures/5cfad11", name);
+    private static string PathOf(string name) => Path.Combine(Repository.Root, "tests/fixtures/5cfad11", name);
 
     private static async Task AssertWholeAsync(RunningStore store)
     {

@@ -12,11 +12,14 @@ using SciTS.Tests.Ingest.Store;
 
 namespace SciTS.Tests.Release;
 
-/// <summary>One store in three released forms. Its files never change: a new version of a format gets a fixture beside them.</summary>
+/// <summary>
+/// One store in three released forms. Its files never change: a new version of a format gets a fixture beside them.
+/// </summary>
 [Collection(nameof(RealServers))]
 public sealed class FixtureTests(RealServers servers)
 {
-    private const string Request = "cryo,cell=3 t1=27.2,n=9007199254740993i,on=true,note=\"cold head\" 1774339200000000001";
+    private const string Request =
+        "cryo,cell=3 t1=27.2,n=9007199254740993i,on=true,note=\"cold head\" 1774339200000000001";
     private const string Day = "from=2026-03-24&to=2026-03-25&format=csv";
 
     [Fact]
@@ -31,7 +34,10 @@ public sealed class FixtureTests(RealServers servers)
         using var journal = new Journal(BridgeFolders.Journal(store.Settings.DataFolder, "plant"));
         RecordingState state = journal.Load(await store.Server.Sink.CheckpointAsync("opcua:plant", default));
         Assert.False(journal.WasLost);
-        Assert.Equal(["plant/Cryo/T1"], state.Variables.SelectMany(variable => variable.Sensors).Select(sensor => sensor.Name));
+        Assert.Equal(
+            ["plant/Cryo/T1"],
+            state.Variables.SelectMany(variable => variable.Sensors).Select(sensor => sensor.Name)
+        );
         Assert.NotEmpty(state.Subscriptions);
     }
 
@@ -40,7 +46,9 @@ public sealed class FixtureTests(RealServers servers)
     {
         using var folder = new TempFolder();
         (await Tool.RunAsync("cp", ["-r", PathOf("store-1/spool"), folder.Path])).Expect(0);
-        Registry registry = SpoolFolder.Recover(new Disk(folder["spool"]), shards: 1, new Counters(), _ => { }).Registry;
+        Registry registry = SpoolFolder
+            .Recover(new Disk(folder["spool"]), shards: 1, new Counters(), _ => { })
+            .Registry;
         var request = new LineBatch(new Delivery(), registry.Sensors, maxSensors: 100);
 
         request.Read(Encoding.UTF8.GetBytes(Request), unit: 1, now: 0);
@@ -55,7 +63,12 @@ public sealed class FixtureTests(RealServers servers)
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await own.RunAsync("CREATE DATABASE DB");
         using var session = new ClickHouseSession(own.Server.Address, own.Database);
-        foreach (string statement in (await File.ReadAllTextAsync(PathOf("schema-5/schema.sql"))).Split(";\n", StringSplitOptions.RemoveEmptyEntries))
+        foreach (
+            string statement in (await File.ReadAllTextAsync(PathOf("schema-5/schema.sql"))).Split(
+                ";\n",
+                StringSplitOptions.RemoveEmptyEntries
+            )
+        )
         {
             await session.ExecuteAsync(statement, default);
         }
@@ -83,7 +96,7 @@ public sealed class FixtureTests(RealServers servers)
         await AssertWholeAsync(store);
     }
 
-    private static string PathOf(string name) => Path.Combine(Cli.Root, "tests/fixtures", name);
+    private static string PathOf(string name) => Path.Combine(Repository.Root, "tests/fixtures", name);
 
     private static async Task AssertWholeAsync(RunningStore store)
     {

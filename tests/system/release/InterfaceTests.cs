@@ -1,12 +1,10 @@
-extern alias command;
-
 using System.CommandLine;
 using System.Security.Cryptography;
 using System.Text.Json;
 using System.Text.RegularExpressions;
+using SciTS.Cli;
 using SciTS.Tests.Ingest.Queries;
 using SciTS.Tests.OpcUa;
-using Commands = command::SciTS.Cli.Commands;
 
 namespace SciTS.Tests.Release;
 
@@ -32,7 +30,10 @@ public sealed class InterfaceTests(RunningStore store) : IClassFixture<RunningSt
         await using Plc plc = await Plc.StartAsync(Plc.Plain);
         await using var recording = new Recording(store, plc);
         await Wait.UntilAsync(
-            async () => (await store.RowsAsync(Sensors)).Exists(name => name.StartsWith("scits.opcua", StringComparison.Ordinal)),
+            async () =>
+                (await store.RowsAsync(Sensors)).Exists(name =>
+                    name.StartsWith("scits.opcua", StringComparison.Ordinal)
+                ),
             "the bridge reports"
         );
 
@@ -53,10 +54,14 @@ public sealed class InterfaceTests(RunningStore store) : IClassFixture<RunningSt
         Snapshot.AssertKept(
             "schema.txt",
             [
-                .. await store.RowsAsync("SELECT concat(table, '.', name), type FROM system.columns WHERE database = currentDatabase()"),
+                .. await store.RowsAsync(
+                    "SELECT concat(table, '.', name), type FROM system.columns WHERE database = currentDatabase()"
+                ),
                 .. Directory
-                    .GetFiles(Path.Combine(Cli.Root, "ingest/Store/Migrations"))
-                    .Select(file => $"{Path.GetFileName(file)} {Convert.ToHexStringLower(SHA256.HashData(File.ReadAllBytes(file)))}"),
+                    .GetFiles(Repository.PathOf("ingest/Store/Migrations"))
+                    .Select(file =>
+                        $"{Path.GetFileName(file)} {Convert.ToHexStringLower(SHA256.HashData(File.ReadAllBytes(file)))}"
+                    ),
             ]
         );
 
@@ -66,27 +71,38 @@ public sealed class InterfaceTests(RunningStore store) : IClassFixture<RunningSt
             .. command.Aliases.Select(alias => $"{path} is also {alias}"),
             .. command.Arguments.Select((argument, at) => $"{path} argument {at + 1}: {ValuesOf(argument.Arity)}"),
             .. command.Options.SelectMany(option =>
-                option.Aliases.Prepend(option.Name).Select(name => $"{path} {name}: {ValuesOf(option.Arity)}{(option.Required ? ", required" : "")}")
+                option
+                    .Aliases.Prepend(option.Name)
+                    .Select(name => $"{path} {name}: {ValuesOf(option.Arity)}{(option.Required ? ", required" : "")}")
             ),
             .. command.Subcommands.SelectMany(below => LinesOf(below, $"{path} {below.Name}")),
         ];
 
     private static string ValuesOf(ArgumentArity arity) =>
-        $"{arity.MinimumNumberOfValues} to {(arity.MaximumNumberOfValues > 9 ? "any" : $"{arity.MaximumNumberOfValues}")}";
+        $"{arity.MinimumNumberOfValues} to "
+        + $"{(arity.MaximumNumberOfValues > 9 ? "any" : $"{arity.MaximumNumberOfValues}")}";
 
     // Without the prose, and with a list's items by their names, so that one can be added anywhere.
     private static IEnumerable<string> LinesOf(JsonElement json, string path) =>
         json.ValueKind switch
         {
             JsonValueKind.Object => json.EnumerateObject()
-                .Where(member => member is not { Name: "description" or "summary" or "operationId" or "name", Value.ValueKind: JsonValueKind.String })
+                .Where(member =>
+                    member
+                        is not {
+                            Name: "description" or "summary" or "operationId" or "name",
+                            Value.ValueKind: JsonValueKind.String
+                        }
+                )
                 .SelectMany(member => LinesOf(member.Value, $"{path} {member.Name}"))
                 .DefaultIfEmpty(path),
             JsonValueKind.Array => json.EnumerateArray()
                 .SelectMany(item =>
                     LinesOf(
                         item,
-                        item.ValueKind == JsonValueKind.Object && item.TryGetProperty("name", out JsonElement name) ? $"{path} {name}" : path
+                        item.ValueKind == JsonValueKind.Object && item.TryGetProperty("name", out JsonElement name)
+                            ? $"{path} {name}"
+                            : path
                     )
                 )
                 .DefaultIfEmpty(path),

@@ -1,8 +1,6 @@
-extern alias command;
-
 using System.CommandLine.Parsing;
 using System.Text.RegularExpressions;
-using Commands = command::SciTS.Cli.Commands;
+using SciTS.Cli;
 
 namespace SciTS.Tests.Release;
 
@@ -11,8 +9,8 @@ public sealed class ManualTests
 {
     private static readonly string[] Pages =
     [
-        Path.Combine(Cli.Root, "README.md"),
-        .. Directory.GetFiles(Path.Combine(Cli.Root, "docs"), "*.md").Order(),
+        Repository.PathOf("README.md"),
+        .. Directory.GetFiles(Repository.PathOf("docs"), "*.md").Order(),
     ];
 
     // Each without its comment. One with [brackets] is a synopsis.
@@ -31,24 +29,30 @@ public sealed class ManualTests
         static IEnumerable<string> Anchors(string page) =>
             File.ReadLines(page)
                 .Where(line => line.StartsWith('#'))
-                .Select(line => Regex.Replace(line.TrimStart('#', ' ').ToLowerInvariant(), @"[^\w -]", "").Replace(' ', '-'));
+                .Select(line =>
+                    Regex.Replace(line.TrimStart('#', ' ').ToLowerInvariant(), @"[^\w -]", "").Replace(' ', '-')
+                );
 
         Assert.Empty(
             from page in Pages
             from link in Regex.Matches(File.ReadAllText(page), @"\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)")
-            let target = link.Groups[1].Length == 0 ? page : Path.Combine(Path.GetDirectoryName(page)!, link.Groups[1].Value)
+            let target = link.Groups[1].Length == 0
+                ? page
+                : Path.Combine(Path.GetDirectoryName(page)!, link.Groups[1].Value)
             where !Path.Exists(target) || (link.Groups[2].Success && !Anchors(target).Contains(link.Groups[2].Value))
             select $"{Path.GetFileName(page)}: {link}"
         );
-        string index = File.ReadAllText(Path.Combine(Cli.Root, "docs/README.md"));
-        Assert.All(Pages.Select(Path.GetFileName).Where(name => name != "README.md"), name => Assert.Contains($"({name})", index));
+        string index = File.ReadAllText(Repository.PathOf("docs/README.md"));
+        Assert.All(Pages.Select(Path.GetFileName).Where(name => name != "README.md"), name =>
+            Assert.Contains($"({name})", index)
+        );
     }
 
     [Fact]
     public void Every_command_is_one_that_the_product_has()
     {
-        string agent = File.ReadAllText(Path.Combine(Cli.Root, "tests/snapshots/daq-cli.txt"));
-        string makefile = File.ReadAllText(Path.Combine(Cli.Root, "Makefile"));
+        string agent = File.ReadAllText(Repository.PathOf("tests/snapshots/daq-cli.txt"));
+        string makefile = File.ReadAllText(Repository.PathOf("Makefile"));
         string[][] Uses(string program) =>
             [
                 .. from line in Lines
@@ -68,13 +72,20 @@ public sealed class ManualTests
         );
         Assert.All(Uses("scits-daq|scits daq"), words =>
         {
-            string flags = agent.Split("\nscits-daq ").Single(part => Regex.IsMatch(part, $"^(scits-daq )?{words[0]}\\b"));
-            Assert.All(words.Where(word => word.StartsWith("--", StringComparison.Ordinal)), flag => Assert.Matches($@"  {flag}\b", flags));
+            string flags = agent
+                .Split("\nscits-daq ")
+                .Single(part => Regex.IsMatch(part, $"^(scits-daq )?{words[0]}\\b"));
+            Assert.All(words.Where(word => word.StartsWith("--", StringComparison.Ordinal)), flag =>
+                Assert.Matches($@"  {flag}\b", flags)
+            );
         });
         Assert.All(Uses("make"), words => Assert.Contains($"\n{words[0]}:", makefile));
     }
 
-    /// <summary>All that need only a store, or nothing. The others need a PLC, a detector, Docker or minutes, and have tests of their own.</summary>
+    /// <summary>
+    /// All that need only a store, or nothing. The others need a PLC, a detector, Docker or minutes, and have tests of
+    /// their own.
+    /// </summary>
     [Fact]
     public async Task The_commands_for_recording_reading_and_operating_run_as_they_are_printed()
     {
@@ -103,7 +114,7 @@ public sealed class ManualTests
             Outcome outcome = await Tool.RunAsync(
                 "bash",
                 ["-c", $"cd \"$0\" && {here}", store.Folder.Path],
-                ("PATH", $"{Cli.Root}:{Environment.GetEnvironmentVariable("PATH")}"),
+                ("PATH", $"{Repository.Root}:{Environment.GetEnvironmentVariable("PATH")}"),
                 ("SCITS_URL", store.Url)
             );
             Assert.True(outcome.Code == 0, $"{line}\n{outcome.Errors}");
@@ -111,7 +122,9 @@ public sealed class ManualTests
 
         foreach (
             string sql in Blocks("sql")
-                .SelectMany(block => block.Split(';', StringSplitOptions.RemoveEmptyEntries | StringSplitOptions.TrimEntries))
+                .SelectMany(block =>
+                    block.Split(';', StringSplitOptions.RemoveEmptyEntries | StringSplitOptions.TrimEntries)
+                )
                 .Where(sql => sql.Contains("FROM readings", StringComparison.Ordinal))
         )
         {
@@ -121,6 +134,8 @@ public sealed class ManualTests
 
     private static IEnumerable<string> Blocks(string language) =>
         Pages
-            .SelectMany(page => Regex.Matches(File.ReadAllText(page), $"```{language}\n(.*?)\n```", RegexOptions.Singleline))
+            .SelectMany(page =>
+                Regex.Matches(File.ReadAllText(page), $"```{language}\n(.*?)\n```", RegexOptions.Singleline)
+            )
             .Select(block => block.Groups[1].Value);
 }

@@ -8,7 +8,8 @@ public sealed class Packages : IAsyncLifetime
 {
     public TempFolder Folder { get; } = new();
 
-    public async Task InitializeAsync() => (await Tool.RunAsync("make", ["-C", Cli.Root, "package", $"OUT={Folder.Path}"])).Expect(0);
+    public async Task InitializeAsync() =>
+        (await Tool.RunAsync("make", ["-C", Repository.Root, "package", $"OUT={Folder.Path}"])).Expect(0);
 
     public Task DisposeAsync()
     {
@@ -25,10 +26,10 @@ public sealed class PackageTests(Packages packages) : IClassFixture<Packages>
     public async Task An_ordinary_user_runs_the_benchmark_and_the_store_from_it_with_no_checkout(string form)
     {
         await Bundles.FetchAsync(["chdb"], default);
-        string dotnet = (await File.ReadAllTextAsync(Path.Combine(Cli.Root, "artifacts/cli.stamp"))).Trim();
+        string dotnet = (await File.ReadAllTextAsync(Repository.PathOf("artifacts/cli.stamp"))).Trim();
 
         Outcome used = await Tool.RunAsRootAsync(
-            Path.Combine(Cli.Root, "tests/system/release/as-user"),
+            Repository.PathOf("tests/system/release/as-user"),
             [packages.Folder.Path, Bundles.FolderOf("chdb"), dotnet, form]
         );
 
@@ -41,7 +42,7 @@ public sealed class PackageTests(Packages packages) : IClassFixture<Packages>
         using var prefix = new TempFolder();
         Directory.CreateDirectory(prefix["share/scits/store"]);
         File.SetUnixFileMode(prefix.Write("share/scits/store/state.json", "a user's own"), UnixFileMode.UserRead);
-        (await Tool.RunAsync("make", ["-C", Cli.Root, "install", $"PREFIX={prefix.Path}"])).Expect(0);
+        (await Tool.RunAsync("make", ["-C", Repository.Root, "install", $"PREFIX={prefix.Path}"])).Expect(0);
 
         // With the prefix ~/.local, that is the default store.
         Assert.Equal(UnixFileMode.UserRead, File.GetUnixFileMode(prefix["share/scits/store/state.json"]));
@@ -64,14 +65,20 @@ public sealed class PackageTests(Packages packages) : IClassFixture<Packages>
                 .GetProperty("libraries")
                 .EnumerateObject()
                 .Where(library => $"{library.Value.GetProperty("type")}" == "package"),
-            library => Assert.Contains($"== {library.Name.Replace('/', ' ')}: ", licences, StringComparison.OrdinalIgnoreCase)
+            library =>
+                Assert.Contains($"== {library.Name.Replace('/', ' ')}: ", licences, StringComparison.OrdinalIgnoreCase)
         );
 
         // The second is a template, which is checked as one instance of it.
         File.Copy(prefix["lib/systemd/system/scits-daq@.service"], prefix["scits-daq@eth0.service"]);
         foreach (string unit in new[] { prefix["lib/systemd/system/scits.service"], prefix["scits-daq@eth0.service"] })
         {
-            Assert.Equal("", (await Tool.RunAsync("systemd-analyze", ["verify", "--man=no", "--recursive-errors=no", unit])).Expect(0).Errors);
+            Assert.Equal(
+                "",
+                (await Tool.RunAsync("systemd-analyze", ["verify", "--man=no", "--recursive-errors=no", unit]))
+                    .Expect(0)
+                    .Errors
+            );
             (await Tool.RunAsync("systemd-analyze", ["security", "--offline=true", "--threshold=30", unit])).Expect(0);
         }
 

@@ -31,7 +31,7 @@ public sealed class StoredKeyTests
     [Fact]
     public void Every_key_and_enumeration_value_that_the_release_wrote_is_still_known()
     {
-        IEnumerable<string> released = File.ReadLines(Path.Combine(Cli.Root, "tests/fixtures/5cfad11/keys.txt"));
+        IEnumerable<string> released = File.ReadLines(Repository.PathOf("tests/fixtures/5cfad11/keys.txt"));
 
         IEnumerable<string> known = Files.SelectMany(file => KeysOf(file.Value, file.Key));
 

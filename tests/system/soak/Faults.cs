@@ -4,7 +4,9 @@ using SciTS.Local.Processes;
 
 namespace SciTS.Tests.Soaking;
 
-/// <summary>Injects faults at seeded times. Those of one part take turns, and those of different parts overlap.</summary>
+/// <summary>
+/// Injects faults at seeded times. Those of one part take turns, and those of different parts overlap.
+/// </summary>
 internal sealed class Faults(Site site, Readout readout, Imports imports, LineWriter writer, Action<string> say)
 {
     private readonly ConcurrentDictionary<string, SemaphoreSlim> turns = [];
@@ -23,7 +25,10 @@ internal sealed class Faults(Site site, Readout readout, Imports imports, LineWr
         var clock = Stopwatch.StartNew();
         TimeSpan[] starts =
         [
-            .. Enumerable.Range(0, Math.Max(count, kinds.Length)).Select(_ => length * (0.05 + (0.85 * random.NextDouble()))).Order(),
+            .. Enumerable
+                .Range(0, Math.Max(count, kinds.Length))
+                .Select(_ => length * (0.05 + (0.85 * random.NextDouble())))
+                .Order(),
         ];
         foreach (TimeSpan start in starts)
         {
@@ -36,14 +41,17 @@ internal sealed class Faults(Site site, Readout readout, Imports imports, LineWr
 
             Kind next = deck.First(IsAllowed);
             deck.Remove(next);
-            faults.Add(InjectAsync(next, start - clock.Elapsed, TimeSpan.FromSeconds(0.5 + (longest * random.NextDouble()))));
+            faults.Add(
+                InjectAsync(next, start - clock.Elapsed, TimeSpan.FromSeconds(0.5 + (longest * random.NextDouble())))
+            );
         }
 
         await Soak.AllAsync(faults);
         return $"{done} of {kinds.Length} kinds, {overlapping} of them during another";
     }
 
-    private static Kind Pause(string part, Action<Signal> send) => Lasting(part, "is paused", () => send(Signal.Stop), () => send(Signal.Continue));
+    private static Kind Pause(string part, Action<Signal> send) =>
+        Lasting(part, "is paused", () => send(Signal.Stop), () => send(Signal.Continue));
 
     private static Kind[] Breaks(string part, FaultyLink link) =>
         [Lasting(part, "is cut", link.Cut, link.Mend), Lasting(part, "stalls", link.Stall, link.Mend)];
@@ -79,7 +87,12 @@ internal sealed class Faults(Site site, Readout readout, Imports imports, LineWr
         [
             Ending("the store", "is killed", () => site.Store.EndAsync(Signal.Kill), site.Store.StartAsync),
             Ending("the bridge", "is killed", () => site.Bridge.EndAsync(Signal.Kill), site.Bridge.StartAsync),
-            Ending("ClickHouse", "is killed", () => Task.Run(() => site.SendToClickHouse(Signal.Kill)), site.StartClickHouseAsync),
+            Ending(
+                "ClickHouse",
+                "is killed",
+                () => Task.Run(() => site.SendToClickHouse(Signal.Kill)),
+                site.StartClickHouseAsync
+            ),
             Ending("the agent", "is killed", () => readout.EndAsync(Signal.Kill), readout.StartAsync),
             Ending("the agent", "is stopped", () => readout.EndAsync(Signal.Terminate), readout.StartAsync),
             Ending("the PLC", "is restarted", () => Task.Run(site.Plc.Kill), () => site.Plc.RestartAsync()) with
@@ -100,15 +113,23 @@ internal sealed class Faults(Site site, Readout readout, Imports imports, LineWr
             LostReply("the store", site.ToStore, "POST /api/v1/deliveries"),
             LostReply("ClickHouse", site.FromStore, "INSERT%20INTO%20samples"),
             LostReply("ClickHouse", site.FromBridge, "INSERT%20INTO%20rollup_minute"),
-            new("the spools' disk", "is full", time => site.Spools.KeepFullAsync(() => Task.WhenAll(Task.Delay(time), WritesAreAnsweredAsync()))),
-            new("ClickHouse's disk", "is full", time => site.DatabaseDisk.KeepFullAsync(() => Task.Delay(time + TimeSpan.FromSeconds(1)))),
+            new("the spools' disk", "is full", time =>
+                site.Spools.KeepFullAsync(() => Task.WhenAll(Task.Delay(time), WritesAreAnsweredAsync()))
+            ),
+            new("ClickHouse's disk", "is full", time =>
+                site.DatabaseDisk.KeepFullAsync(() => Task.Delay(time + TimeSpan.FromSeconds(1)))
+            ),
         ];
 
     // A full disk that no write meets proves nothing. The limit is for a store that needs room to start.
     private Task WritesAreAnsweredAsync()
     {
-        (long enough, Stopwatch waited) = (writer.Answers + 3, Stopwatch.StartNew());
-        return Wait.UntilAsync(() => writer.Answers >= enough || waited.Elapsed > TimeSpan.FromSeconds(20), "writes are answered");
+        long enough = writer.Answers + 3;
+        Stopwatch waited = Stopwatch.StartNew();
+        return Wait.UntilAsync(
+            () => writer.Answers >= enough || waited.Elapsed > TimeSpan.FromSeconds(20),
+            "writes are answered"
+        );
     }
 
     private async Task InjectAsync(Kind kind, TimeSpan after, TimeSpan time)

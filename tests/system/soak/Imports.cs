@@ -2,7 +2,9 @@ using SciTS.Local.Processes;
 
 namespace SciTS.Tests.Soaking;
 
-/// <summary>Imports a logger's file again and again as it grows, and a new one now and then. A row's value is its number.</summary>
+/// <summary>
+/// Imports a logger's file again and again as it grows, and a new one now and then. A row's value is its number.
+/// </summary>
 internal sealed class Imports(Site site)
 {
     private const int RowsAdded = 10_000,
@@ -10,14 +12,16 @@ internal sealed class Imports(Site site)
 
     private int rows,
         runs;
-    private volatile Cli? running;
+    private volatile CliProcess? running;
 
     public async Task RunAsync(CancellationToken stop)
     {
         while (!stop.IsCancellationRequested)
         {
             string file = $"log{rows / RowsAdded / ImportsOfAFile}.csv";
-            IEnumerable<string> lines = Enumerable.Range(rows, RowsAdded).Select(row => $"{1_767_225_600 + row},{row},{-row}");
+            IEnumerable<string> lines = Enumerable
+                .Range(rows, RowsAdded)
+                .Select(row => $"{1_767_225_600 + row},{row},{-row}");
             await File.AppendAllLinesAsync(
                 site.Folder[file],
                 File.Exists(site.Folder[file]) ? lines : lines.Prepend("time,logger.up,logger.down"),
@@ -25,7 +29,10 @@ internal sealed class Imports(Site site)
             );
             rows += RowsAdded;
             Outcome? last = null;
-            await Wait.UntilAsync(async () => (last = await ImportAsync(file)).Code == 0, () => $"{file} is imported: {last}");
+            await Wait.UntilAsync(
+                async () => (last = await ImportAsync(file)).Code == 0,
+                () => $"{file} is imported: {last}"
+            );
             await Task.Delay(TimeSpan.FromSeconds(5), stop).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
         }
     }
@@ -33,8 +40,11 @@ internal sealed class Imports(Site site)
     /// <summary>Once the next has checked its file, and so is storing it.</summary>
     public async Task KillAsync()
     {
-        Cli? victim = null;
-        await Wait.UntilAsync(() => (victim = running)?.Errors.Contains(".csv: ", StringComparison.Ordinal) == true, "an import runs");
+        CliProcess? victim = null;
+        await Wait.UntilAsync(
+            () => (victim = running)?.Errors.Contains(".csv: ", StringComparison.Ordinal) == true,
+            "an import runs"
+        );
         victim!.Send(Signal.Kill);
     }
 
@@ -54,8 +64,9 @@ internal sealed class Imports(Site site)
 
     private async Task<Outcome> ImportAsync(string file)
     {
-        using var cli = new Cli(site.Folder, ["import", file, "--url", site.Url]);
-        (running, runs) = (cli, runs + 1);
+        using var cli = new CliProcess(site.Folder, ["import", file, "--url", site.Url]);
+        running = cli;
+        runs = runs + 1;
         Outcome outcome = await cli.EndAsync();
         running = null;
         Assert.True(outcome.Code != 2, outcome.Errors);

@@ -8,8 +8,8 @@ using SciTS.Ingest.Http;
 namespace SciTS.Tests.Soaking;
 
 /// <summary>
-/// Writes numbered batches of line protocol, asks for them meanwhile, and remembers which were acknowledged. A sample's value is its
-/// number, from which its sensor and time follow. The times jump about in two months.
+/// Writes numbered batches of line protocol, asks for them meanwhile, and remembers which were acknowledged. A sample's
+/// value is its number, from which its sensor and time follow. The times jump about in two months.
 /// </summary>
 /// <param name="insists">Whether it repeats a request until it is acknowledged, or goes on with the next.</param>
 internal sealed class LineWriter(string name, string url, bool insists) : IDisposable
@@ -44,7 +44,10 @@ internal sealed class LineWriter(string name, string url, bool insists) : IDispo
             var body = new StringBuilder();
             for (int line = 0; line < Lines; line++)
             {
-                body.Append(provider: null, $"{name} s{line % Sensors}={(batch * Lines) + line}i {(SecondOf(batch) * 1000) + line}\n");
+                body.Append(
+                    provider: null,
+                    $"{name} s{line % Sensors}={(batch * Lines) + line}i {(SecondOf(batch) * 1000) + line}\n"
+                );
             }
 
             if (insists)
@@ -68,10 +71,14 @@ internal sealed class LineWriter(string name, string url, bool insists) : IDispo
         using var pace = new PeriodicTimer(TimeSpan.FromSeconds(2));
         while (!stop.IsCancellationRequested && await pace.WaitForNextTickAsync(CancellationToken.None))
         {
-            (long atLeast, long batch) = (Volatile.Read(ref acknowledged), Volatile.Read(ref lastAcknowledged));
+            long atLeast = Volatile.Read(ref acknowledged);
+            long batch = Volatile.Read(ref lastAcknowledged);
             if (batch >= 0 && await TryAskAsync("sum", SecondOf(batch), seconds: 1) is { } sum)
             {
-                wrongAnswers += sum == (batch * Lines * Lines) + (Lines * (Lines - 1) / 2) ? 0 : 1;
+                if (sum != (batch * Lines * Lines) + (Lines * (Lines - 1) / 2))
+                {
+                    wrongAnswers++;
+                }
             }
 
             if (batch >= 0 && await TryAskAsync("count", FirstSecond, Seconds) is { } count)
@@ -85,7 +92,10 @@ internal sealed class LineWriter(string name, string url, bool insists) : IDispo
     {
         List<(long Batch, bool IsRight)> stored = await sql.RowsAsync(
             $"""
-            WITH [{string.Join(", ", Names.Select(sensor => $"xxHash64('{sensor}')"))}] AS ids, toInt64(value) AS number, number % {Lines} AS line
+            WITH [{string.Join(
+                ", ",
+                Names.Select(sensor => $"xxHash64('{sensor}')")
+            )}] AS ids, toInt64(value) AS number, number % {Lines} AS line
             SELECT intDiv(number, {Lines}) AS batch, toBool(count() = {Lines} AND groupBitmap(toUInt16(line)) = {Lines} AND min(
                 sensor_id = ids[line % {Sensors} + 1]
                 AND toUnixTimestamp64Milli(time) = ({FirstSecond} + batch * {Stride} % {Seconds}) * 1000 + line))
@@ -94,15 +104,24 @@ internal sealed class LineWriter(string name, string url, bool insists) : IDispo
             row => (row.GetInt64(0), row.GetBoolean(1)),
             default
         );
-        long[] lost = [.. Enumerable.Range(0, (int)begun).Select(batch => (long)batch).Except(unanswered).Except(stored.Select(one => one.Batch))];
+        long[] lost =
+        [
+            .. Enumerable
+                .Range(0, (int)begun)
+                .Select(batch => (long)batch)
+                .Except(unanswered)
+                .Except(stored.Select(one => one.Batch)),
+        ];
         long[] wrong = [.. stored.Where(one => !one.IsRight || one.Batch >= begun).Select(one => one.Batch)];
         Assert.True(
             lost.Length + wrong.Length == 0,
-            $"{lost.Length} acknowledged batches are lost [{string.Join(' ', lost.Take(9))}], and {wrong.Length} are doubled or not as sent [{string.Join(' ', wrong.Take(9))}]."
+            $"{lost.Length} acknowledged batches are lost [{string.Join(' ', lost.Take(9))}], "
+                + $"and {wrong.Length} are doubled or not as sent [{string.Join(' ', wrong.Take(9))}]."
         );
         Assert.True(wrongAnswers == 0, $"{wrongAnswers} of {answersChecked} queries were answered wrongly.");
         Assert.True(acknowledged > 0 && answersChecked > 0, "Nothing was acknowledged, or no query was answered.");
-        return $"{acknowledged * Lines} acknowledged samples, each once; {stored.Count - acknowledged} of {unanswered.Count} unanswered batches, each whole; {answersChecked} right answers";
+        return $"{acknowledged * Lines} acknowledged samples, each once; {stored.Count - acknowledged} of "
+            + $"{unanswered.Count} unanswered batches, each whole; {answersChecked} right answers";
     }
 
     public void Dispose() => http.Dispose();
@@ -115,7 +134,10 @@ internal sealed class LineWriter(string name, string url, bool insists) : IDispo
         try
         {
             HttpResponseMessage reply = await request;
-            Assert.True(reply.IsSuccessStatusCode || reply.StatusCode == HttpStatusCode.ServiceUnavailable, await reply.Content.ReadAsStringAsync());
+            Assert.True(
+                reply.IsSuccessStatusCode || reply.StatusCode == HttpStatusCode.ServiceUnavailable,
+                await reply.Content.ReadAsStringAsync()
+            );
             return reply.IsSuccessStatusCode ? reply : null;
         }
         catch (Exception error) when (error is HttpRequestException or TaskCanceledException)
@@ -136,7 +158,8 @@ internal sealed class LineWriter(string name, string url, bool insists) : IDispo
     {
         static string Time(long second) => Timestamps.Format(second * Timestamps.NanosecondsPerSecond);
 
-        string path = $"api/v1/query/aggregate?fn={function}&from={Time(from)}&to={Time(from + seconds)}&sensor={string.Join("&sensor=", Names)}";
+        string path =
+            $"api/v1/query/aggregate?fn={function}&from={Time(from)}&to={Time(from + seconds)}&sensor={string.Join("&sensor=", Names)}";
         if (
             await TryAsync(http.GetAsync(path)) is not { } reply
             || NoteHeader.NotesOf(reply).Any(note => note.Contains("may be missing", StringComparison.Ordinal))
@@ -146,6 +169,9 @@ internal sealed class LineWriter(string name, string url, bool insists) : IDispo
         }
 
         answersChecked++;
-        return JsonElement.Parse(await reply.Content.ReadAsStringAsync()).EnumerateArray().Sum(row => row.GetProperty("value").GetDouble());
+        return JsonElement
+            .Parse(await reply.Content.ReadAsStringAsync())
+            .EnumerateArray()
+            .Sum(row => row.GetProperty("value").GetDouble());
     }
 }

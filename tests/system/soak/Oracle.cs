@@ -11,16 +11,32 @@ internal sealed class Oracle(Site site, LineWriter[] writers, Imports imports, R
     /// <summary>Each has a statement that does the harm which it must notice.</summary>
     public (string Name, Func<Task<string>> Check, string Harm)[] Checks =>
         [
-            ("rollups", RollupsAsync, "INSERT INTO rollup_minute SELECT * FROM rollup_minute WHERE sensor_id = xxHash64('logger.up') LIMIT 1"),
+            (
+                "rollups",
+                RollupsAsync,
+                "INSERT INTO rollup_minute SELECT * FROM rollup_minute WHERE sensor_id = xxHash64('logger.up') LIMIT 1"
+            ),
             (
                 "insisting writer",
                 () => writers[0].CheckAsync(site.Sql),
                 "INSERT INTO samples SELECT * FROM samples WHERE sensor_id = xxHash64('insisting.s0') LIMIT 1"
             ),
-            ("hasty writer", () => writers[1].CheckAsync(site.Sql), "DELETE FROM samples WHERE sensor_id = xxHash64('hasty.s3') AND value < 20000"),
-            ("imports", imports.CheckAsync, "DELETE FROM samples WHERE sensor_id = xxHash64('logger.down') AND value = -7"),
+            (
+                "hasty writer",
+                () => writers[1].CheckAsync(site.Sql),
+                "DELETE FROM samples WHERE sensor_id = xxHash64('hasty.s3') AND value < 20000"
+            ),
+            (
+                "imports",
+                imports.CheckAsync,
+                "DELETE FROM samples WHERE sensor_id = xxHash64('logger.down') AND value = -7"
+            ),
             ("OPC UA", CountersAsync, "TRUNCATE TABLE gap_reports"),
-            ("packets", readout.CheckAsync, "DELETE FROM samples WHERE sensor_id = xxHash64('daq.agent.loss{host=lab,interface=daq0}')"),
+            (
+                "packets",
+                readout.CheckAsync,
+                "DELETE FROM samples WHERE sensor_id = xxHash64('daq.agent.loss{host=lab,interface=daq0}')"
+            ),
         ];
 
     public async Task BridgeCatchesUpAsync()
@@ -39,7 +55,8 @@ internal sealed class Oracle(Site site, LineWriter[] writers, Imports imports, R
             verdicts.Add(await counters.CheckAsync($"Load/V{number:D6}"));
         }
 
-        (int stored, int missing) = (verdicts.Sum(one => one.Stored), verdicts.Sum(one => one.Missing));
+        int stored = verdicts.Sum(one => one.Stored);
+        int missing = verdicts.Sum(one => one.Missing);
         Assert.True(4 * stored > missing, $"Nearly all values lie in gaps: {verdicts[0]}");
         return $"{stored} values stored once, and the other {missing} lie in recorded gaps";
     }
@@ -60,8 +77,12 @@ internal sealed class Oracle(Site site, LineWriter[] writers, Imports imports, R
                     FROM {tier.Table} AS rollup WHERE sensor_id > 0xFFFFFFFF GROUP BY sensor_id, bucket)
                 GROUP BY sensor_id, bucket
                 """;
-            string[] counts = (await site.Sql.LinesAsync($"SELECT countIf(agree), count() FROM ({buckets})"))[0].Split(' ');
-            Assert.True(counts[0] == counts[1] && counts[0] != "0", $"Only {counts[0]} of {counts[1]} {tier.Name} rollups equal their samples.");
+            string[] counts = (await site.Sql.LinesAsync($"SELECT countIf(agree), count() FROM ({buckets})"))[0]
+                .Split(' ');
+            Assert.True(
+                counts[0] == counts[1] && counts[0] != "0",
+                $"Only {counts[0]} of {counts[1]} {tier.Name} rollups equal their samples."
+            );
             compared.Add($"{counts[0]} {tier.Name}");
         }
 

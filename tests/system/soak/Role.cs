@@ -2,11 +2,13 @@ using SciTS.Local.Processes;
 
 namespace SciTS.Tests.Soaking;
 
-/// <summary>A <c>scits</c> command that is started again and again. The log of all its lives goes into one file.</summary>
+/// <summary>
+/// A <c>scits</c> command that is started again and again. The log of all its lives goes into one file.
+/// </summary>
 /// <param name="ready">What it says once it works.</param>
 internal sealed class Role(string name, TempFolder folder, string ready, string words) : IDisposable
 {
-    private Cli? cli;
+    private CliProcess? cli;
 
     public string Name => name;
 
@@ -22,7 +24,7 @@ internal sealed class Role(string name, TempFolder folder, string ready, string 
                 if (cli is not { HasEnded: false })
                 {
                     Dispose();
-                    cli = new Cli(folder, words.Split(' '));
+                    cli = new CliProcess(folder, words.Split(' '));
                 }
 
                 return cli.Errors.Contains(ready, StringComparison.Ordinal);

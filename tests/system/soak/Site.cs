@@ -6,8 +6,8 @@ using SciTS.Tests.OpcUa;
 namespace SciTS.Tests.Soaking;
 
 /// <summary>
-/// The platform as an experiment has it: one <c>scits serve</c> for writers, another on the plant's network, and a ClickHouse for both.
-/// Every link and disk can fail. The network is the soak's own, so the ports are fixed.
+/// The platform as an experiment has it: one <c>scits serve</c> for writers, another on the plant's network, and a
+/// ClickHouse for both. Every link and disk can fail. The network is the soak's own, so the ports are fixed.
 /// </summary>
 internal sealed class Site : IAsyncDisposable
 {
@@ -19,8 +19,18 @@ internal sealed class Site : IAsyncDisposable
     private Site()
     {
         (Spools, DatabaseDisk) = (new(Folder["spools"]), new(Folder["database"]));
-        Store = new("store", Folder, "Ready at", $"serve --config store.yaml --data-dir spools/store --listen 127.0.0.1:{StorePort}");
-        Bridge = new("bridge", Folder, "Ready at", $"serve --config bridge.yaml --data-dir spools/bridge --listen 127.0.0.1:{BridgePort}");
+        Store = new(
+            "store",
+            Folder,
+            "Ready at",
+            $"serve --config store.yaml --data-dir spools/store --listen 127.0.0.1:{StorePort}"
+        );
+        Bridge = new(
+            "bridge",
+            Folder,
+            "Ready at",
+            $"serve --config bridge.yaml --data-dir spools/bridge --listen 127.0.0.1:{BridgePort}"
+        );
     }
 
     public TempFolder Folder { get; } = new();
@@ -57,22 +67,35 @@ internal sealed class Site : IAsyncDisposable
         site.ClickHouse = await RealServers.StartAsync("clickhouse", site.Folder["database/server"]);
         site.Plc = await Plc.StartAsync(Plc.Plain with { Variables = Counters });
         ServerAddress address = site.ClickHouse.Address;
-        (site.FromStore, site.FromBridge, site.Sql) = (new(address.Endpoint.Port), new(address.Endpoint.Port), new(address, "scits"));
+        site.FromStore = new(address.Endpoint.Port);
+        site.FromBridge = new(address.Endpoint.Port);
+        site.Sql = new(address, "scits");
 
         string Settings(string name, FaultyLink link) =>
-            $"name: {name}\nspool: {{ max_size: 16MB }}\nstore: {{ url: 'http://{address.User}@127.0.0.1:{link.Port}', password_file: password }}\n";
+            $"name: {name}\nspool: {{ max_size: 16MB }}\nstore: {{ url: "
+            + $"'http://{address.User}@127.0.0.1:{link.Port}', password_file: password }}\n";
         site.Folder.Write("password", address.Password!);
         site.Folder.Write("store.yaml", Settings("store", site.FromStore));
-        site.Folder.Write("bridge.yaml", $"{Settings("bridge", site.FromBridge)}opcua: [{Recording.Entry("plant", site.Plc.Url, "browse: [Load]")}]");
+        site.Folder.Write(
+            "bridge.yaml",
+            $"{Settings("bridge", site.FromBridge)}opcua: [{Recording.Entry("plant", site.Plc.Url, "browse: [Load]")}]"
+        );
         await Task.WhenAll(site.Store.StartAsync(), site.Bridge.StartAsync());
         return site;
     }
 
-    public void SendToClickHouse(Signal signal) => ClickHouse.ProcessIds().ToList().ForEach(number => ProcessId.Find(number)?.Send(signal));
+    public void SendToClickHouse(Signal signal)
+    {
+        foreach (int number in ClickHouse.ProcessIds().ToList())
+        {
+            ProcessId.Find(number)?.Send(signal);
+        }
+    }
 
     public Task StartClickHouseAsync() =>
         Wait.UntilAsync(
-            async () => !ClickHouse.IsRunning && await Record.ExceptionAsync(() => ClickHouse.StartAsync(default)) is null,
+            async () =>
+                !ClickHouse.IsRunning && await Record.ExceptionAsync(() => ClickHouse.StartAsync(default)) is null,
             () => $"ClickHouse starts:\n{ClickHouse.LogTail()}"
         );
 
@@ -107,7 +130,11 @@ internal sealed class Site : IAsyncDisposable
                     ),
                 () => $"the spool of {serve.Name} is sent: {reply}"
             );
-            if (!(await serve.EndAsync(Signal.Terminate)).Expect(0).Errors.Contains("stay in the spool", StringComparison.Ordinal))
+            if (
+                !(await serve.EndAsync(Signal.Terminate))
+                    .Expect(0)
+                    .Errors.Contains("stay in the spool", StringComparison.Ordinal)
+            )
             {
                 return;
             }

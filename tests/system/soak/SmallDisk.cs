@@ -10,7 +10,9 @@ internal sealed class SmallDisk(string path)
 
     public async Task UnmountAsync() => (await Tool.RunAsync("umount", ["--lazy", path])).Expect(0);
 
-    /// <summary>Takes all the room, and whatever becomes free, until the task ends. That begins once it is full.</summary>
+    /// <summary>
+    /// Takes all the room, and whatever becomes free, until the task ends. That begins once it is full.
+    /// </summary>
     public async Task KeepFullAsync(Func<Task> wait)
     {
         Task? until = null;
@@ -19,7 +21,13 @@ internal sealed class SmallDisk(string path)
         {
             try
             {
-                using var filler = new FileStream(Filler, FileMode.Append, FileAccess.Write, FileShare.None, bufferSize: 0);
+                using var filler = new FileStream(
+                    Filler,
+                    FileMode.Append,
+                    FileAccess.Write,
+                    FileShare.None,
+                    bufferSize: 0
+                );
                 while (true)
                 {
                     filler.Write(block);

@@ -4,7 +4,9 @@ using Xunit.Sdk;
 
 namespace SciTS.Tests.Soaking;
 
-/// <summary>The whole platform under faults. docs/soak.md has the method, and tools/soak makes its namespaces.</summary>
+/// <summary>
+/// The whole platform under faults. docs/soak.md has the method, and tools/soak makes its namespaces.
+/// </summary>
 internal static class Soak
 {
     private const int FaultsAMinute = 5;
@@ -12,23 +14,29 @@ internal static class Soak
     // In a shorter run, memory is still settling.
     private static readonly TimeSpan ShortestForFlatness = TimeSpan.FromMinutes(10);
 
-    public static string Logs { get; } = Path.Combine(Cli.Root, "artifacts/soak");
+    public static string Logs { get; } = Repository.PathOf("artifacts/soak");
 
     public static async Task<int> RunAsync(TimeSpan length, int seed)
     {
-        Array.ForEach(Directory.CreateDirectory(Logs).GetFiles(), log => log.Delete());
+        foreach (FileInfo log in Directory.CreateDirectory(Logs).GetFiles())
+        {
+            log.Delete();
+        }
+
         await using Site site = await Site.StartAsync();
         using var readout = new Readout(site);
-        using LineWriter insisting = new("insisting", site.Url, insists: true),
-            hasty = new("hasty", site.Url, insists: false);
-        (LineWriter[] writers, Imports imports, Gauges gauges) = ([insisting, hasty], new(site), new(site, readout));
+        using LineWriter insisting = new("insisting", site.Url, insists: true);
+        using LineWriter hasty = new("hasty", site.Url, insists: false);
+        LineWriter[] writers = [insisting, hasty];
+        Imports imports = new(site);
+        Gauges gauges = new(site, readout);
         var oracle = new Oracle(site, writers, imports, readout);
         await readout.StartAsync();
         await oracle.BridgeCatchesUpAsync();
 
         var clock = Stopwatch.StartNew();
         var faults = new Faults(site, readout, imports, insisting, line =>
-            Console.Error.WriteLine($"{DateTime.UtcNow:s}Z {clock.Elapsed / length,4:P0} {line}")
+            Console.Error.WriteLine($"{DateTime.UtcNow:s}Z {clock.Elapsed / length, 4:P0} {line}")
         );
         bool judgesFlatness = length >= ShortestForFlatness;
         using var stop = new CancellationTokenSource();
@@ -36,7 +44,8 @@ internal static class Soak
         {
             Task time = Task.Delay(length);
             Console.WriteLine(
-                $"ok      faults: {await faults.RunAsync((int)length.TotalMinutes * FaultsAMinute, length, judgesFlatness ? length / 2 : length, new Random(seed))}"
+                "ok      faults: "
+                    + $"{await faults.RunAsync((int)length.TotalMinutes * FaultsAMinute, length, judgesFlatness ? length / 2 : length, new Random(seed))}"
             );
             await time;
             await stop.CancelAsync();
@@ -58,7 +67,12 @@ internal static class Soak
             passed &= await ReportAsync(name, check);
         }
 
-        return passed && await ReportAsync("the oracle", () => NoticesHarmAsync(site, oracle)) ? 0 : 1;
+        if (passed && await ReportAsync("the oracle", () => NoticesHarmAsync(site, oracle)))
+        {
+            return 0;
+        }
+
+        return 1;
     }
 
     /// <summary>Fails with the first that does, because the others may wait for it for ever.</summary>
@@ -88,8 +102,14 @@ internal static class Soak
     {
         foreach ((string name, Func<Task<string>> check, string harm) in oracle.Checks)
         {
-            await site.Sql.ExecuteAsync(harm.Replace(" SELECT * ", " SETTINGS insert_deduplicate = 0 SELECT * ", StringComparison.Ordinal), default);
-            Assert.True(await Record.ExceptionAsync(check) is XunitException, $"The check '{name}' still passes after: {harm}");
+            await site.Sql.ExecuteAsync(
+                harm.Replace(" SELECT * ", " SETTINGS insert_deduplicate = 0 SELECT * ", StringComparison.Ordinal),
+                default
+            );
+            Assert.True(
+                await Record.ExceptionAsync(check) is XunitException,
+                $"The check '{name}' still passes after: {harm}"
+            );
         }
 
         return "each check fails once its table has been tampered with";

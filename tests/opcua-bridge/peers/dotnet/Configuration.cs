@@ -9,9 +9,17 @@ internal static class Configuration
     private const string Subject = "CN=Peer";
 
     private static readonly string[] Policies =
-        [SecurityPolicies.Basic256Sha256, SecurityPolicies.Aes128_Sha256_RsaOaep, SecurityPolicies.Aes256_Sha256_RsaPss];
+    [
+        SecurityPolicies.Basic256Sha256,
+        SecurityPolicies.Aes128_Sha256_RsaOaep,
+        SecurityPolicies.Aes256_Sha256_RsaPss,
+    ];
 
-    public static async Task<ApplicationConfiguration> MakeAsync(string port, string folder, ITelemetryContext telemetry)
+    public static async Task<ApplicationConfiguration> MakeAsync(
+        string port,
+        string folder,
+        ITelemetryContext telemetry
+    )
     {
         var configuration = new ApplicationConfiguration(telemetry)
         {
@@ -34,7 +42,10 @@ internal static class Configuration
                 [
                     new UserTokenPolicy(UserTokenType.Anonymous),
                     new UserTokenPolicy(UserTokenType.UserName) { SecurityPolicyUri = SecurityPolicies.Basic256 },
-                    new UserTokenPolicy(UserTokenType.Certificate) { SecurityPolicyUri = SecurityPolicies.Basic256Sha256 },
+                    new UserTokenPolicy(UserTokenType.Certificate)
+                    {
+                        SecurityPolicyUri = SecurityPolicies.Basic256Sha256,
+                    },
                 ],
                 MaxRegistrationInterval = 0,
                 MinPublishingInterval = 10,
@@ -66,7 +77,10 @@ internal static class Configuration
         string file = Path.Combine(folder, "own.pfx");
         if (!File.Exists(file))
         {
-            using X509Certificate2 issuer = CertificateFactory.CreateCertificate("CN=Issuer").SetCAConstraint().CreateForRSA();
+            using X509Certificate2 issuer = CertificateFactory
+                .CreateCertificate("CN=Issuer")
+                .SetCAConstraint()
+                .CreateForRSA();
             using X509Certificate2 own = CertificateFactory
                 .CreateCertificate(ApplicationUri, "Peer", Subject, ["127.0.0.1"])
                 .SetIssuer(issuer)

@@ -5,8 +5,10 @@ namespace SciTS.OpcUaPeer;
 
 internal sealed class PeerServer : StandardServer
 {
-    protected override MasterNodeManager CreateMasterNodeManager(IServerInternal server, ApplicationConfiguration configuration) =>
-        new(server, configuration, null, new INodeManager[] { new Plant(server, configuration) });
+    protected override MasterNodeManager CreateMasterNodeManager(
+        IServerInternal server,
+        ApplicationConfiguration configuration
+    ) => new(server, configuration, null, new INodeManager[] { new Plant(server, configuration) });
 
     protected override void OnServerStarted(IServerInternal server)
     {
@@ -16,7 +18,10 @@ internal sealed class PeerServer : StandardServer
 
     private static UserIdentity Check(UserIdentityToken token)
     {
-        if (token is UserNameIdentityToken user && !(user.UserName == "shift" && "kält e"u8.SequenceEqual(user.DecryptedPassword)))
+        if (
+            token is UserNameIdentityToken user
+            && !(user.UserName == "shift" && "kält e"u8.SequenceEqual(user.DecryptedPassword))
+        )
         {
             throw new ServiceResultException(StatusCodes.BadUserAccessDenied);
         }

@@ -40,7 +40,13 @@ internal sealed class Plant(IServerInternal server, ApplicationConfiguration con
         base.Dispose(disposing);
     }
 
-    private static StructureField Field(string name, NodeId type, int rank) => new() { Name = name, DataType = type, ValueRank = rank };
+    private static StructureField Field(string name, NodeId type, int rank) =>
+        new()
+        {
+            Name = name,
+            DataType = type,
+            ValueRank = rank,
+        };
 
     private T Named<T>(T node, string name)
         where T : NodeState
@@ -75,17 +81,19 @@ internal sealed class Plant(IServerInternal server, ApplicationConfiguration con
     {
         DataTypeState type = Named(new DataTypeState { SuperTypeId = DataTypeIds.Structure }, $"{name}Type");
         BaseObjectState encoding = Named(new BaseObjectState(null), "Default Binary");
-        type.DataTypeDefinition = new ExtensionObject(new StructureDefinition
-        {
-            BaseDataType = DataTypeIds.Structure,
-            DefaultEncodingId = isMisdefined ? type.NodeId : encoding.NodeId,
-            Fields =
-            [
-                Field("Speed", DataTypeIds.Double, ValueRanks.Scalar),
-                Field("Label", DataTypeIds.String, ValueRanks.Scalar),
-                Field("Phases", DataTypeIds.Int32, ValueRanks.OneDimension),
-            ],
-        });
+        type.DataTypeDefinition = new ExtensionObject(
+            new StructureDefinition
+            {
+                BaseDataType = DataTypeIds.Structure,
+                DefaultEncodingId = isMisdefined ? type.NodeId : encoding.NodeId,
+                Fields =
+                [
+                    Field("Speed", DataTypeIds.Double, ValueRanks.Scalar),
+                    Field("Label", DataTypeIds.String, ValueRanks.Scalar),
+                    Field("Phases", DataTypeIds.Int32, ValueRanks.OneDimension),
+                ],
+            }
+        );
 
         // The misdefined type has no reference to its encoding either, so only the variable's type tells what it holds.
         if (!isMisdefined)
@@ -122,7 +130,13 @@ internal sealed class Plant(IServerInternal server, ApplicationConfiguration con
     {
         alarm.LowLimit = new PropertyState<double>(alarm);
         alarm.HighLimit = new PropertyState<double>(alarm);
-        alarm.Create(SystemContext, null, new QualifiedName(alarm.GetType().Name, NamespaceIndex), null, assignNodeIds: true);
+        alarm.Create(
+            SystemContext,
+            null,
+            new QualifiedName(alarm.GetType().Name, NamespaceIndex),
+            null,
+            assignNodeIds: true
+        );
         alarm.InputNode.Value = input.NodeId;
         alarm.LowLimit.Value = low;
         alarm.HighLimit.Value = high;
@@ -140,7 +154,9 @@ internal sealed class Plant(IServerInternal server, ApplicationConfiguration con
                 foreach (BaseDataVariableState counter in counters)
                 {
                     counter.Value = (double)tick;
-                    counter.Timestamp = DateTime.UnixEpoch.AddTicks(tick * PeriodMilliseconds * TimeSpan.TicksPerMillisecond);
+                    counter.Timestamp = DateTime.UnixEpoch.AddTicks(
+                        tick * PeriodMilliseconds * TimeSpan.TicksPerMillisecond
+                    );
                     counter.ClearChangeMasks(SystemContext, includeChildren: false);
                 }
             }

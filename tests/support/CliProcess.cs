@@ -15,7 +15,7 @@ public sealed record Outcome(int Code, string Output, string Errors)
 }
 
 /// <summary>The real launcher in a process of its own.</summary>
-public sealed class Cli : IDisposable
+public sealed class CliProcess : IDisposable
 {
     private readonly Process process;
     private readonly ProcessId? started;
@@ -23,25 +23,27 @@ public sealed class Cli : IDisposable
     private readonly ConcurrentQueue<string> output = [];
     private readonly ConcurrentQueue<string> errors = [];
 
-    public Cli(TempFolder folder, string[] arguments, params (string Name, string Value)[] environment)
+    public CliProcess(TempFolder folder, string[] arguments, params (string Name, string Value)[] environment)
     {
         // A shell that started the tests in the background has told them to ignore Ctrl-C.
-        var start = new ProcessStartInfo("env", ["--default-signal=INT", Path.Combine(Root, "scits"), .. arguments])
+        var start = new ProcessStartInfo("env", ["--default-signal=INT", Repository.PathOf("scits"), .. arguments])
         {
             WorkingDirectory = folder.Path,
             RedirectStandardOutput = true,
             RedirectStandardError = true,
             Environment = { ["XDG_DATA_HOME"] = folder["data"] },
         };
-        Array.ForEach(environment, variable => start.Environment[variable.Name] = variable.Value);
+        foreach ((string Name, string Value) variable in environment)
+        {
+            start.Environment[variable.Name] = variable.Value;
+        }
+
         process = Process.Start(start)!;
         started = ProcessId.Find(process.Id);
         process.ErrorDataReceived += (_, line) => errors.Enqueue(line.Data ?? "");
         process.BeginErrorReadLine();
         reading = ReadOutputAsync();
     }
-
-    public static string Root { get; } = Path.GetFullPath(Path.Combine(AppContext.BaseDirectory, "../../../.."));
 
     /// <summary>What it has written to standard error so far.</summary>
     public string Errors => string.Join('\n', errors);
@@ -55,7 +57,7 @@ public sealed class Cli : IDisposable
 
     public static async Task<Outcome> RunAsync(TempFolder folder, params string[] arguments)
     {
-        using var cli = new Cli(folder, arguments);
+        using var cli = new CliProcess(folder, arguments);
         return await cli.EndAsync();
     }
 
