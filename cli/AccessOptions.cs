@@ -1,6 +1,7 @@
 using System.CommandLine;
 using SciTS.Core.Settings;
 using SciTS.OpcUa.Settings;
+using SciTS.Server.Settings;
 
 namespace SciTS.Cli;
 
@@ -30,13 +31,13 @@ internal static class AccessOptions
     /// <param name="server">An endpoint, or a name in the settings.</param>
     public static (string Name, ServerAccess Access) Read(ParseResult parsed, string server, PlatformSettings settings)
     {
-        var endpoint = new Setting(File: "", Line: 0, "SERVER", server);
+        var endpoint = Setting.Typed("SERVER", server);
         Dictionary<string, Setting> keys = All.Where(option => parsed.GetValue(option) is not null)
             .ToDictionary(
                 option => option.Name[2..].Replace('-', '_'),
                 option => endpoint with { Key = option.Name, Content = parsed.GetValue(option)! }
             );
-        if (settings.Servers.FirstOrDefault(known => known.Name == server) is { } named)
+        if (settings.OpcUaServers.FirstOrDefault(known => known.Name == server) is { } named)
         {
             if (keys.Count != 0)
             {

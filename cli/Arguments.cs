@@ -28,7 +28,7 @@ internal static class Arguments
     {
         try
         {
-            return read(new Setting(File: "", Line: 0, name, result.Tokens[0].Value));
+            return read(Setting.Typed(name, result.Tokens[0].Value));
         }
         catch (InputException error)
         {

@@ -1,10 +1,11 @@
 using System.CommandLine;
+using SciTS.Client;
 using SciTS.Core;
 using SciTS.Core.Recording;
-using SciTS.Ingest;
-using SciTS.Ingest.Backup;
-using SciTS.Ingest.Client;
-using SciTS.Local;
+using SciTS.Server.Backup;
+using SciTS.Server.Settings;
+using SciTS.Services;
+using SciTS.Store.Backup;
 
 namespace SciTS.Cli;
 
@@ -71,7 +72,7 @@ internal static class BackupCommands
         command.SetAction(
             async (parsed, cancel) =>
             {
-                ServeSettings settings = SettingsOptions.Read(parsed).Store;
+                ServeSettings settings = SettingsOptions.Read(parsed).Serve;
                 using BackupFile backup = await BackupFile.OpenAsync(parsed.GetRequiredValue(file), Terminal, cancel);
                 Describe(backup.Manifest, parsed.GetRequiredValue(file));
                 if (parsed.GetValue(dryRun))
@@ -102,7 +103,8 @@ internal static class BackupCommands
     {
         try
         {
-            Describe(await BackupFile.FetchAsync(store, path, spoolOnly, Terminal, cancel), path);
+            Task DownloadAsync(Stream file) => store.DownloadBackupAsync(file, spoolOnly, Terminal, cancel);
+            Describe(await BackupFile.SaveAsync(path, DownloadAsync, Terminal, cancel), path);
             Console.WriteLine(path);
         }
         catch (RefusedException refusal) when (refusal.Cause == Refusal.StoreAway && !spoolOnly)
@@ -126,7 +128,7 @@ internal static class BackupCommands
         );
         foreach (string note in manifest.Notes.ToList())
         {
-            Terminal.Say(Printable.Of(note));
+            Terminal.Say(Printable.Escape(note));
         }
     }
 }

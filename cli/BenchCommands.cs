@@ -6,7 +6,7 @@ using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core.Settings;
-using SciTS.Local;
+using SciTS.Services;
 
 namespace SciTS.Cli;
 
@@ -145,7 +145,7 @@ internal static class BenchCommands
         "How close the search comes. Default: 10%.",
         value =>
         {
-            if (value.Share() is >= 0.01 and var share)
+            if (value.Percentage() is >= 0.01 and var share)
             {
                 return share;
             }

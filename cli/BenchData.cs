@@ -57,14 +57,14 @@ internal static class BenchData
             }
 
             throw new InputException(
-                $"{path} has several tables: {Printable.Some(sheets.ConvertAll(sheet => sheet.Name))}.",
+                $"{path} has several tables: {Printable.List(sheets.ConvertAll(sheet => sheet.Name))}.",
                 "Choose one with --sheet NAME."
             );
         }
 
         using SampleFile file = sheets[0];
         Survey? survey = null;
-        await terminal.ShowAsync($"Checking {file.Name}", file.Bytes, progress =>
+        await terminal.ShowProgressAsync($"Checking {file.Name}", file.Bytes, progress =>
             Task.Run(() => survey = file.Survey(progress, cancel), cancel)
         );
         foreach (string finding in survey!.Findings.Append(survey.ToString()))

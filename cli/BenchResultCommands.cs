@@ -18,7 +18,7 @@ internal static class BenchResultCommands
             "--fail-on-regression",
             "PERCENT",
             "Exit with 1 if a figure of B is worse by more than this, such as 10%, over its whole interval.",
-            value => value.Share()
+            value => value.Percentage()
         );
         var command = new Command("compare", "Give each figure of B over that of A, with its confidence interval.")
         {

@@ -15,7 +15,7 @@ internal static class Commands
             QueryCommand.Create(),
             SensorsCommand.Create(),
             SensorsCommand.CreateGaps(),
-            ServeCommand.CreateSqlLogin(),
+            SqlLoginCommand.Create(),
             DoctorCommand.Create(),
             BackupCommands.CreateBackup(),
             BackupCommands.CreateRestore(),

@@ -1,6 +1,6 @@
 using System.CommandLine;
 using System.Diagnostics.CodeAnalysis;
-using SciTS.Local;
+using SciTS.Services;
 
 namespace SciTS.Cli;
 

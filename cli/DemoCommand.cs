@@ -1,15 +1,16 @@
 using System.CommandLine;
 using System.Net;
 using System.Security.Cryptography;
+using Microsoft.Extensions.DependencyInjection;
+using Microsoft.Extensions.Logging;
 using SciTS.Core;
 using SciTS.Core.Servers;
-using SciTS.Dashboards;
-using SciTS.Ingest;
-using SciTS.Ingest.Serving;
-using SciTS.Local;
-using SciTS.Local.Demo;
+using SciTS.Demo;
 using SciTS.OpcUa;
 using SciTS.OpcUa.Commands;
+using SciTS.Server.Hosting;
+using SciTS.Server.Settings;
+using SciTS.Services;
 
 namespace SciTS.Cli;
 
@@ -24,12 +25,7 @@ internal static class DemoCommand
         "DIR",
         "Keep the data there. Default: it is removed at the end."
     );
-    private static readonly Option<IPEndPoint> Listen = Arguments.Option(
-        "--listen",
-        "HOST:PORT",
-        "Default: 127.0.0.1:8480.",
-        ServeSettings.ReadListen
-    );
+
     private static readonly Option<TimeSpan?> Duration = Arguments.Option<TimeSpan?>(
         "--duration",
         "D",
@@ -55,7 +51,7 @@ internal static class DemoCommand
         )
         {
             DataFolder,
-            Listen,
+            SettingsOptions.Listen,
             Duration,
             OwnClickHouse,
             NoGlances,
@@ -69,28 +65,28 @@ internal static class DemoCommand
         ServerAddress? clickHouse = ChooseClickHouse(parsed);
         bool withGlances = !parsed.GetValue(NoGlances);
         using var folder = DemoFolder.Open(parsed.GetValue(DataFolder));
-        string agent = await Stage.InstallAsync(withGlances, cancel);
+        string agent = await DemoProcesses.InstallAsync(withGlances, cancel);
         await NativeParts.EnsureAsync(cancel);
         await new LocalServers().InstallAsync(clickHouse is null ? ["clickhouse"] : [], cancel);
 
-        var story = new Story(folder.ReadBeginning(), started: Timestamps.Now);
-        await using var stage = new Stage(folder, story, Terminal.Say);
+        var story = new Scenario(folder.ReadBeginning(), started: Timestamps.Now);
+        await using var stage = new DemoProcesses(folder, story, Terminal.Say);
         var plc = new Simulator
         {
-            Listen = Stage.FreeAddress(),
+            Listen = DemoProcesses.FreeAddress(),
             DataFolder = folder["plc"],
             History = TimeSpan.FromDays(2),
             WarmSpells = story.WarmSpells,
         };
         await stage.StartPlcAsync(NativeParts.PathOf(Simulator.Program), plc.Prepare(), cancel);
 
-        var all = PlatformSettings.Parse(Stage.Settings(plc.Listen), file: null);
-        ServeSettings settings = all.Store with
+        var all = PlatformSettings.Parse(DemoProcesses.Settings(plc.Listen), file: null);
+        ServeSettings settings = all.Serve with
         {
-            Listen = parsed.GetValue(Listen) ?? all.Store.Listen,
+            Listen = parsed.GetValue(SettingsOptions.Listen) ?? all.Serve.Listen,
             DataFolder = folder.Path,
             ClickHouse = clickHouse,
-            Database = clickHouse is null ? all.Store.Database : OwnDatabase,
+            Database = clickHouse is null ? all.Serve.Database : OwnDatabase,
         };
         if (settings is { ReadToken: null, WriteToken: null } && !IPAddress.IsLoopback(settings.Listen.Address))
         {
@@ -101,32 +97,34 @@ internal static class DemoCommand
             };
         }
 
-        await using StoreServer server = await StoreServer.StartAsync(
+        using ILoggerFactory loggers = ServerLogging.CreateFactory(logging =>
+            logging.AddProvider(new TerminalLogger(Terminal))
+        );
+        void AddBridge(IServiceCollection services) =>
+            services.AddSource(provider => new PowerCut(
+                SourceRegistration.CreateBridge(provider, all.OpcUaServers),
+                story.PowerCut
+            ));
+        await using ScitsServer server = await ScitsServer.StartAsync(
             settings,
             new LocalServers(),
-            Terminal.Say,
-            cancel,
-            Viewer.Map
-        );
-        server.Host(
-            new PowerCut(
-                new Bridge(all.Servers, folder.Path, settings.Name, settings.Sensors, Terminal.Say),
-                story.PowerCut
-            )
+            loggers,
+            AddBridge,
+            cancel
         );
         try
         {
-            var door = StoreDoor.To(
+            var door = StoreEndpoint.To(
                 new IPEndPoint(settings.Listen.Address, server.Url.Port),
                 settings.WriteToken,
                 folder
             );
             await stage.StartWritersAsync(agent, door, server.Sink, withGlances, cancel);
-            Console.WriteLine(Tour.Of(story, door.Address, settings.ReadToken, folder));
+            Console.WriteLine(WelcomeText.Of(story, door.Address, settings.ReadToken, folder));
 
             using var over = CancellationTokenSource.CreateLinkedTokenSource(cancel);
             over.CancelAfter(parsed.GetValue(Duration) ?? Timeout.InfiniteTimeSpan);
-            Task end = await Task.WhenAny(server.Failure, stage.PlayAsync(over.Token));
+            Task end = await Task.WhenAny(server.WaitForStopRequestAsync(over.Token), stage.PlayAsync(over.Token));
             if (!over.IsCancellationRequested)
             {
                 await end;
@@ -149,7 +147,7 @@ internal static class DemoCommand
 
         if (
             parsed.GetValue(DataFolder) is not null
-            && PlatformSettings.Parse("", file: null).Store.ClickHouse is { } named
+            && PlatformSettings.Parse("", file: null).Serve.ClickHouse is { } named
         )
         {
             return named;

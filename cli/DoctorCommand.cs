@@ -1,12 +1,11 @@
 using System.CommandLine;
 using System.Text.Json;
+using SciTS.Core.Api;
 using SciTS.Core.Checking;
-using SciTS.Ingest;
-using SciTS.Ingest.Client;
-using SciTS.Ingest.Doctor;
-using SciTS.Ingest.Serving;
-using SciTS.Local;
-using SciTS.OpcUa.Commands;
+using SciTS.Core.Servers;
+using SciTS.Server.Doctor;
+using SciTS.Server.Settings;
+using SciTS.Services;
 
 namespace SciTS.Cli;
 
@@ -24,67 +23,51 @@ internal static class DoctorCommand
             SettingsOptions.DataFolder,
             Arguments.Json,
         };
-        command.SetAction(
-            async (parsed, cancel) =>
-            {
-                var examination = new Examination();
-                await new Terminal().ShowAsync("checking", total: 0, _ => ExamineAsync(parsed, examination, cancel));
-                var findings = examination.Findings.Select(one => new
-                {
-                    one.Area,
-                    one.Diagnosis.Severity,
-                    one.Diagnosis.Finding,
-                    one.Diagnosis.Remedy,
-                });
-                Console.WriteLine(
-                    parsed.GetValue(Arguments.Json)
-                        ? JsonSerializer.Serialize(new { Format = 1, findings }, StoreClient.Json)
-                        : $"{examination}"
-                );
-                return examination.Count(Severity.Problem) > 0 ? 1 : 0;
-            }
-        );
+        command.SetAction(RunAsync);
         return command;
     }
 
-    private static async Task ExamineAsync(ParseResult parsed, Examination examination, CancellationToken cancel)
+    private static async Task<int> RunAsync(ParseResult parsed, CancellationToken cancel)
     {
-        (PlatformSettings All, Checkup Store)? read = null;
-        await examination.AddAsync("settings", () =>
+        var report = new DoctorReport();
+        await new Terminal().ShowProgressAsync("checking", total: 0, _ => CheckAsync(parsed, report, cancel));
+        Console.WriteLine(parsed.GetValue(Arguments.Json) ? ToJson(report) : report.ToString());
+        return report.Count(Severity.Problem) > 0 ? 1 : 0;
+    }
+
+    private static async Task CheckAsync(ParseResult parsed, DoctorReport report, CancellationToken cancel)
+    {
+        // Settings that cannot be read are the only finding, because every other check needs them.
+        Checkup? checkup = null;
+        await report.AddAsync("settings", () =>
         {
-            PlatformSettings all = SettingsOptions.Read(parsed);
-            ServeSettings settings = all.Store;
-            read = (
-                all,
-                new Checkup(
-                    settings,
-                    LocalServers.RunningIn(
-                        StoreServer.EngineName,
-                        Path.Combine(settings.DataFolder, StoreServer.EngineName)
-                    )
-                )
-            );
+            PlatformSettings settings = SettingsOptions.Read(parsed);
+            ServerAddress? engine = LocalServers.RunningIn(ServeSettings.EngineName, settings.Serve.EngineFolder);
+            checkup = new Checkup(settings.Serve, settings.OpcUaServers, engine);
             return
             [
                 Diagnosis.Ok(
-                    all.File is null ? "There is no scits.yaml, so the defaults hold." : $"{all.File} is valid."
+                    settings.File is null
+                        ? "There is no scits.yaml, so the defaults hold."
+                        : $"{settings.File} is valid."
                 ),
-                .. read.Value.Store.Settings(),
-                .. BridgeChecks.Settings(all.Servers),
             ];
         });
-        if (read is var (platform, store))
+        if (checkup is not null)
         {
-            await examination.AddAsync("disk", store.Disk);
-            await examination.AddAsync("clock", () => store.ClockAsync(cancel));
-            await examination.AddAsync("clickhouse", () => store.ClickHouseAsync(cancel));
-            await examination.AddAsync("spool", store.Spool);
-            await examination.AddAsync("certificates", () =>
-                store
-                    .Certificates()
-                    .Concat(BridgeChecks.Certificates(platform.Servers, platform.Store.DataFolder))
-                    .DefaultIfEmpty(Diagnosis.Ok("None is used."))
-            );
+            await checkup.RunAsync(report, cancel);
         }
+    }
+
+    private static string ToJson(DoctorReport report)
+    {
+        var findings = report.Findings.Select(finding => new
+        {
+            finding.Area,
+            finding.Diagnosis.Severity,
+            finding.Diagnosis.Finding,
+            finding.Diagnosis.Remedy,
+        });
+        return JsonSerializer.Serialize(new { Format = 1, findings }, ApiJson.Options);
     }
 }

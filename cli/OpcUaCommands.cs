@@ -1,7 +1,8 @@
 using System.CommandLine;
 using System.Text.Json;
+using SciTS.Client;
 using SciTS.Core;
-using SciTS.Ingest.Client;
+using SciTS.Core.Api;
 using SciTS.OpcUa;
 using SciTS.OpcUa.Commands;
 using SciTS.OpcUa.Recording;
@@ -59,9 +60,9 @@ internal static class OpcUaCommands
                     settings
                 );
                 await NativeParts.EnsureAsync(cancel);
-                var explorer = new Explorer(access, settings.Store.DataFolder, Terminal.Say);
+                var explorer = new Explorer(access, settings.Serve.DataFolder, Terminal.Say);
                 List<string> lines = [];
-                await Terminal.ShowAsync("browsing", total: 0, async _ =>
+                await Terminal.ShowProgressAsync("browsing", total: 0, async _ =>
                     lines = parsed.GetValue(asSettings)
                         ? await explorer.SettingsAsync(name, parsed.GetRequiredValue(path), cancel)
                         : await explorer.TreeAsync(parsed.GetRequiredValue(path), parsed.GetValue(depth), cancel)
@@ -90,14 +91,14 @@ internal static class OpcUaCommands
             {
                 var settings = SettingsOptions.Read(parsed);
                 IReadOnlyList<ServerSettings> servers = ServerSettings.Choose(
-                    settings.Servers,
+                    settings.OpcUaServers,
                     parsed.GetValue(names) ?? []
                 );
                 await NativeParts.EnsureAsync(cancel);
                 ServerStatus[] results = [];
-                await Terminal.ShowAsync("checking", total: 0, async _ =>
+                await Terminal.ShowProgressAsync("checking", total: 0, async _ =>
                     results = await Task.WhenAll(
-                        servers.Select(server => Trial.RunAsync(server, settings.Store.DataFolder, cancel))
+                        servers.Select(server => Trial.RunAsync(server, settings.Serve.DataFolder, cancel))
                     )
                 );
                 return Show(new BridgeStatus(results, SettingsProblem: null), parsed, isTrial: true);
@@ -125,7 +126,7 @@ internal static class OpcUaCommands
                     ServerSettings.Key,
                     out JsonElement given
                 )
-                    ? given.Deserialize<BridgeStatus>(StoreClient.Json)
+                    ? given.Deserialize<BridgeStatus>(ApiJson.Options)
                     : null;
                 if (status is null or { Servers: [], SettingsProblem: null })
                 {
@@ -145,7 +146,7 @@ internal static class OpcUaCommands
     {
         Console.WriteLine(
             parsed.GetValue(Arguments.Json)
-                ? JsonSerializer.Serialize(status, StoreClient.Json)
+                ? JsonSerializer.Serialize(status, ApiJson.Options)
                 : StatusText.Of(status, isTrial)
         );
         return status.IsWell() ? 0 : 1;
@@ -182,7 +183,7 @@ internal static class OpcUaCommands
             async (parsed, cancel) =>
             {
                 var settings = SettingsOptions.Read(parsed);
-                var trusting = new Trusting(settings.Store.DataFolder);
+                var trusting = new Trusting(settings.Serve.DataFolder);
                 Console.WriteLine(
                     parsed.GetValue(remove) ? trusting.Remove(parsed.GetValue(fingerprint))
                     : parsed.GetValue(server) is { } named

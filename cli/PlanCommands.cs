@@ -1,6 +1,6 @@
 using System.CommandLine;
-using SciTS.Benchmark.Planning;
 using SciTS.Core;
+using SciTS.Sizing;
 
 namespace SciTS.Cli;
 

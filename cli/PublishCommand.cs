@@ -1,6 +1,6 @@
 using System.CommandLine;
 using SciTS.Benchmark.Results;
-using SciTS.Ingest.Client;
+using SciTS.Client;
 
 namespace SciTS.Cli;
 

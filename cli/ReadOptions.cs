@@ -1,7 +1,7 @@
 using System.CommandLine;
 using System.CommandLine.Parsing;
-using SciTS.Ingest.Client;
-using SciTS.Ingest.Queries;
+using SciTS.Client;
+using SciTS.Core.Questions;
 
 namespace SciTS.Cli;
 
@@ -42,7 +42,7 @@ internal static class ReadOptions
     public static void SetReadAction(
         this Command command,
         Argument<string[]>? patterns,
-        Func<ParseResult, StoreReader, Parameters, CancellationToken, Task> act
+        Func<ParseResult, StoreReader, QueryParameters, CancellationToken, Task> act
     )
     {
         command.Add(StoreOptions.Url);
@@ -51,16 +51,11 @@ internal static class ReadOptions
             async (parsed, cancel) =>
             {
                 using StoreClient client = StoreOptions.Connect(parsed);
-                Parameters given = ParametersOf(parsed);
+                QueryParameters given = ParametersOf(parsed);
                 Array.ForEach(patterns is null ? [] : parsed.GetValue(patterns) ?? [], pattern =>
                     given.Add("sensor", pattern)
                 );
-                await act(
-                    parsed,
-                    new StoreReader(client, line => Console.Error.WriteLine($"scits: {line}")),
-                    given,
-                    cancel
-                );
+                await act(parsed, new StoreReader(client, new Terminal()), given, cancel);
             }
         );
     }
@@ -68,9 +63,9 @@ internal static class ReadOptions
     public static Destination DestinationOf(ParseResult parsed) =>
         new(parsed.GetValue(Format), parsed.GetValue(Output));
 
-    private static Parameters ParametersOf(ParseResult parsed)
+    private static QueryParameters ParametersOf(ParseResult parsed)
     {
-        var given = new Parameters(Dashes);
+        var given = new QueryParameters(Dashes);
         foreach (
             OptionResult result in parsed
                 .CommandResult.Children.OfType<OptionResult>()

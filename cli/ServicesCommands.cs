@@ -1,8 +1,8 @@
 using System.CommandLine;
 using System.Text.Json;
 using SciTS.Benchmark.Reports;
-using SciTS.Core;
-using SciTS.Local;
+using SciTS.Core.Files;
+using SciTS.Services;
 
 namespace SciTS.Cli;
 
@@ -16,7 +16,7 @@ internal static class ServicesCommands
             Verb("status", "Show which servers answer, and where.", (_, _) => Task.CompletedTask),
         };
 
-    private static Command Verb(string name, string description, Func<Services, CancellationToken, Task> act)
+    private static Command Verb(string name, string description, Func<ServiceGroup, CancellationToken, Task> act)
     {
         Argument<string[]> names = new Argument<string[]>("NAME")
         {
@@ -35,7 +35,7 @@ internal static class ServicesCommands
         command.SetAction(
             async (parsed, cancel) =>
             {
-                var services = new Services(
+                var services = new ServiceGroup(
                     parsed.GetValue(dataFolder) ?? UserFolders.Data("services"),
                     parsed.GetValue(names) ?? [],
                     new Terminal().Say

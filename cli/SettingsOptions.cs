@@ -1,7 +1,7 @@
 using System.CommandLine;
+using System.Net;
 using SciTS.Core.Settings;
-using SciTS.Ingest;
-using SciTS.OpcUa.Settings;
+using SciTS.Server.Settings;
 
 namespace SciTS.Cli;
 
@@ -13,46 +13,30 @@ internal static class SettingsOptions
         "FILE",
         $"The settings. Default: ./{ServeSettings.DefaultFile}, if it is there."
     );
+
     public static readonly Option<string> DataFolder = Arguments.Text(
         "--data-dir",
         "DIR",
         "Where the spool, the embedded ClickHouse and the certificates are kept. Default: ~/.local/share/scits/store."
     );
 
+    public static readonly Option<IPEndPoint> Listen = Arguments.Option(
+        "--listen",
+        "HOST:PORT",
+        "Default: 127.0.0.1:8480.",
+        ListenAddress.Read
+    );
+
     public static PlatformSettings Read(ParseResult parsed)
     {
-        string? file = parsed.GetValue(Config)
-            ?? (File.Exists(ServeSettings.DefaultFile) ? ServeSettings.DefaultFile : null);
-        var settings = PlatformSettings.Parse(file is null ? "" : SettingsFile.Read(file), file);
-        return settings with
+        string? file = parsed.GetValue(Config);
+        if (file is null && File.Exists(ServeSettings.DefaultFile))
         {
-            Store = settings.Store with
-            {
-                DataFolder = Path.GetFullPath(parsed.GetValue(DataFolder) ?? settings.Store.DataFolder),
-            },
-        };
-    }
-}
+            file = ServeSettings.DefaultFile;
+        }
 
-/// <summary>All parts' settings, from one file.</summary>
-/// <param name="File">Null for the defaults.</param>
-internal sealed record PlatformSettings(
-    string? File,
-    string Text,
-    Section Keys,
-    ServeSettings Store,
-    IReadOnlyList<ServerSettings> Servers
-)
-{
-    public static PlatformSettings Parse(string text, string? file)
-    {
-        Section keys = YamlSettings.Parse(text, file ?? "").Section([.. ServeSettings.Keys, ServerSettings.Key]);
-        return new PlatformSettings(
-            file,
-            text,
-            keys,
-            ServeSettings.Read(keys),
-            ServerSettings.ReadAll(keys[ServerSettings.Key])
-        );
+        var settings = PlatformSettings.Parse(file is null ? "" : SettingsFile.Read(file), file);
+        string dataFolder = Path.GetFullPath(parsed.GetValue(DataFolder) ?? settings.Serve.DataFolder);
+        return settings with { Serve = settings.Serve with { DataFolder = dataFolder } };
     }
 }

@@ -2,7 +2,6 @@ using System.CommandLine;
 using System.Net;
 using SciTS.Core;
 using SciTS.Core.Settings;
-using SciTS.Ingest;
 using SciTS.OpcUa;
 using SciTS.OpcUa.Commands;
 
@@ -14,7 +13,7 @@ internal static class SimulateCommand
         "--listen",
         "HOST:PORT",
         "Default: 127.0.0.1:4840. Port 0 takes a free one.",
-        ServeSettings.ReadListen
+        ListenAddress.Read
     );
     private static readonly Option<string> DataFolder = Arguments.Text(
         "--data-dir",
@@ -116,7 +115,7 @@ internal static class SimulateCommand
     private static Simulator Read(ParseResult parsed)
     {
         IEnumerable<Setting> Each(Option<string[]> option) =>
-            (parsed.GetValue(option) ?? []).Select(text => new Setting(File: "", Line: 0, option.Name, text));
+            (parsed.GetValue(option) ?? []).Select(text => Setting.Typed(option.Name, text));
 
         var defaults = new Simulator();
         return new Simulator

@@ -1,7 +1,7 @@
 using System.CommandLine;
+using SciTS.Client;
+using SciTS.Core.Api;
 using SciTS.Core.Servers;
-using SciTS.Ingest.Client;
-using SciTS.Ingest.Http;
 
 namespace SciTS.Cli;
 

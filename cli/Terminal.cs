@@ -63,7 +63,7 @@ internal sealed class Terminal : IDisplay
 
     public void Say(string line) => Console.Error.WriteLine($"scits: {line}");
 
-    public Task ShowAsync(string label, long total, Func<Action<long>, Task> work)
+    public Task ShowProgressAsync(string label, long total, Func<Action<long>, Task> work)
     {
         long done = 0;
         async Task FollowAsync(TimeSpan interval, Action show)

@@ -6,7 +6,7 @@ namespace SciTS.Core;
 /// <summary>Lengths of time as people write them: 500ms, 10s, 15m, 1h30m, 2d.</summary>
 public static partial class Durations
 {
-    private static readonly TimeSpan Longest = TimeSpan.FromDays(73_000);
+    private static readonly TimeSpan MaxDuration = TimeSpan.FromDays(73_000);
 
     private static readonly (string[] Names, long Ticks)[] Units =
     [
@@ -34,7 +34,7 @@ public static partial class Durations
             ticks += decimal.Parse(number.Value, CultureInfo.InvariantCulture) * unit;
         }
 
-        if (!match.Success || ticks > Longest.Ticks || ticks % TimeSpan.TicksPerMillisecond != 0)
+        if (!match.Success || ticks > MaxDuration.Ticks || ticks % TimeSpan.TicksPerMillisecond != 0)
         {
             return false;
         }

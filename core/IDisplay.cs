@@ -8,5 +8,5 @@ public interface IDisplay
 
     /// <param name="total">Zero if the work has no measure.</param>
     /// <param name="work">Is handed a function to call, from any thread, with how much is done.</param>
-    Task ShowAsync(string label, long total, Func<Action<long>, Task> work);
+    Task ShowProgressAsync(string label, long total, Func<Action<long>, Task> work);
 }

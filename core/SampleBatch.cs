@@ -1,11 +1,12 @@
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 
 namespace SciTS.Core;
 
 /// <summary>Samples in columns. The arrays are kept and refilled, so that no row costs an allocation.</summary>
 public sealed class SampleBatch(int capacity = 0)
 {
-    private const int KeptTexts = 1 << 14;
+    private const int MaxKeptTextCapacity = 1 << 14;
 
     private long[] times = new long[capacity];
     private ulong[] sensors = new ulong[capacity];
@@ -14,7 +15,7 @@ public sealed class SampleBatch(int capacity = 0)
     private ValueKind[] kinds = new ValueKind[capacity];
     private short[] remainders = new short[capacity];
 
-    // By row, because few samples are texts.
+    // The texts are kept by row, because few samples have one.
     private readonly Dictionary<int, byte[]> texts = [];
 
     public int Count { get; private set; }
@@ -35,6 +36,12 @@ public sealed class SampleBatch(int capacity = 0)
     public Span<ValueKind> Kinds => kinds.AsSpan(0, Count);
 
     public Span<short> Remainders => remainders.AsSpan(0, Count);
+
+    /// <summary>Whether any status is not zero.</summary>
+    public bool HasStatuses => Statuses.ContainsAnyExcept(Status.Good);
+
+    /// <summary>Whether any value is not a double.</summary>
+    public bool HasKinds => MemoryMarshal.AsBytes(Kinds).ContainsAnyExcept((byte)ValueKind.Real);
 
     public int TextCount => texts.Count;
 
@@ -78,13 +85,10 @@ public sealed class SampleBatch(int capacity = 0)
         Reserve(count);
         for (int row = count; row < Count && texts.Count > 0; row++)
         {
-            if (kinds[row] == ValueKind.Text && texts.Remove(row, out byte[]? text))
-            {
-                TextBytes -= text.Length;
-            }
+            RemoveText(row);
         }
 
-        if (count == 0 && texts.Capacity > KeptTexts)
+        if (count == 0 && texts.Capacity > MaxKeptTextCapacity)
         {
             texts.TrimExcess();
         }
@@ -107,8 +111,7 @@ public sealed class SampleBatch(int capacity = 0)
         int kept = first;
         for (int row = first; row < Count; row++)
         {
-            byte[]? text = kinds[row] == ValueKind.Text && texts.Remove(row, out byte[]? taken) ? taken : null;
-            TextBytes -= text?.Length ?? 0;
+            byte[]? text = RemoveText(row);
             if (isWanted(sensors[row]))
             {
                 sensors[kept] = sensors[row];
@@ -127,6 +130,17 @@ public sealed class SampleBatch(int capacity = 0)
         }
 
         Count = kept;
+    }
+
+    private byte[]? RemoveText(int row)
+    {
+        if (kinds[row] != ValueKind.Text || !texts.Remove(row, out byte[]? text))
+        {
+            return null;
+        }
+
+        TextBytes -= text.Length;
+        return text;
     }
 
     private void Reserve(int count)

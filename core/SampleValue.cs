@@ -6,8 +6,8 @@ namespace SciTS.Core;
 public enum ValueKind : byte
 {
     Real = 0,
-    Whole = 1,
-    Flag = 2,
+    Integer = 1,
+    Boolean = 2,
     Text = 3,
 }
 
@@ -17,8 +17,10 @@ public enum ValueKind : byte
 /// <param name="Utf8">A text's bytes, as they came.</param>
 public readonly record struct SampleValue(ValueKind Kind, double Number, short Remainder = 0, byte[]? Utf8 = null)
 {
+    private const long MaxExactInteger = 1L << 53;
+
     /// <summary>The exact value of an integer, signed or not.</summary>
-    public Int128 Whole => (Int128)Number + Remainder;
+    public Int128 Integer => (Int128)Number + Remainder;
 
     public string Text => Encoding.UTF8.GetString(Utf8 ?? []);
 
@@ -26,9 +28,9 @@ public readonly record struct SampleValue(ValueKind Kind, double Number, short R
 
     public static SampleValue Of(long value)
     {
-        if (Math.Abs((double)value) < (1L << 53))
+        if (Math.Abs((double)value) < MaxExactInteger)
         {
-            return new(ValueKind.Whole, value);
+            return new(ValueKind.Integer, value);
         }
 
         return OfLarge(value, value);
@@ -36,12 +38,12 @@ public readonly record struct SampleValue(ValueKind Kind, double Number, short R
 
     public static SampleValue Of(ulong value) => value <= long.MaxValue ? Of((long)value) : OfLarge(value, value);
 
-    public static SampleValue Of(bool value) => new(ValueKind.Flag, value ? 1 : 0);
+    public static SampleValue Of(bool value) => new(ValueKind.Boolean, value ? 1 : 0);
 
     public static SampleValue Of(string value) => OfUtf8(Encoding.UTF8.GetBytes(value));
 
     public static SampleValue OfUtf8(byte[] value) => new(ValueKind.Text, double.NaN, Utf8: value);
 
     private static SampleValue OfLarge(Int128 exact, double nearest) =>
-        new(ValueKind.Whole, nearest, (short)(exact - (Int128)nearest));
+        new(ValueKind.Integer, nearest, (short)(exact - (Int128)nearest));
 }

@@ -5,11 +5,11 @@ namespace SciTS.Core;
 /// <summary>Helps a user who mistyped a name.</summary>
 public static class Spelling
 {
-    private const int LongestCompared = 200;
+    private const int MaxComparedLength = 200;
 
     public static string Nearest(string typed, IEnumerable<string> valid)
     {
-        var measure = new Levenshtein(typed[..Math.Min(typed.Length, LongestCompared)].ToUpperInvariant());
+        var measure = new Levenshtein(typed[..Math.Min(typed.Length, MaxComparedLength)].ToUpperInvariant());
         return valid.MinBy(name => measure.DistanceFrom(name.ToUpperInvariant())) ?? "";
     }
 

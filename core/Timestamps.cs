@@ -33,6 +33,10 @@ public static partial class Timestamps
         return fraction == 0 ? $"{whole}Z" : $"{whole}.{fraction:D9}".TrimEnd('0') + "Z";
     }
 
+    /// <exception cref="FormatException"><see cref="TryParse"/> does not take the text.</exception>
+    public static long Parse(string text) =>
+        TryParse(text, out long time) ? time : throw new FormatException($"'{text}' is not a time.");
+
     /// <summary>Reads an ISO 8601 date, or date and time. Without a zone it is UTC.</summary>
     public static bool TryParse(string text, out long time) =>
         TryParseClamped(text, out time) && ToDateTime(time).Year is >= 1678 and <= 2261;
@@ -44,18 +48,20 @@ public static partial class Timestamps
     {
         time = 0;
         Match match = Iso8601().Match(text.Trim());
-        string zone = match.Groups["zone"].Value.ToUpperInvariant() is "" or "Z" or "UTC"
-            ? "Z"
-            : match.Groups["zone"].Value;
+        if (!match.Success)
+        {
+            return false;
+        }
+
+        string zone = match.Groups["zone"].Value;
+        if (zone.ToUpperInvariant() is "" or "Z" or "UTC")
+        {
+            zone = "Z";
+        }
+
         string clock = match.Groups["clock"].Success ? match.Groups["clock"].Value : "00:00";
-        if (
-            !match.Success
-            || !DateTimeOffset.TryParse(
-                $"{match.Groups["date"]} {clock}{zone}",
-                CultureInfo.InvariantCulture,
-                out DateTimeOffset whole
-            )
-        )
+        string withoutFraction = $"{match.Groups["date"]} {clock}{zone}";
+        if (!DateTimeOffset.TryParse(withoutFraction, CultureInfo.InvariantCulture, out DateTimeOffset whole))
         {
             return false;
         }
@@ -72,7 +78,9 @@ public static partial class Timestamps
     }
 
     [GeneratedRegex(
-        @"^(?<date>[0-9]{4}-[0-9]{1,2}-[0-9]{1,2})([T ](?<clock>[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?)((?<=:.*:.*)[.,](?<fraction>[0-9]{1,9}))?)? ?(?<zone>Z|UTC|[+-][0-9]{2}(:?[0-9]{2})?)?$",
+        @"^(?<date>[0-9]{4}-[0-9]{1,2}-[0-9]{1,2})"
+            + @"([T ](?<clock>[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?)((?<=:.*:.*)[.,](?<fraction>[0-9]{1,9}))?)?"
+            + @" ?(?<zone>Z|UTC|[+-][0-9]{2}(:?[0-9]{2})?)?$",
         RegexOptions.IgnoreCase | RegexOptions.ExplicitCapture
     )]
     private static partial Regex Iso8601();

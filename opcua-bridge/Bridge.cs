@@ -1,3 +1,5 @@
+using System.Diagnostics.Metrics;
+using Microsoft.Extensions.Logging;
 using SciTS.Core;
 using SciTS.Core.Recording;
 using SciTS.OpcUa.Recording;
@@ -6,25 +8,45 @@ using SciTS.OpcUa.Settings;
 namespace SciTS.OpcUa;
 
 /// <summary>Records the OPC UA servers of the settings, each by itself, and follows changes of that list.</summary>
-/// <param name="host">The <c>host</c> tag of its own sensors.</param>
-/// <param name="described">The sensors that the settings describe themselves.</param>
-public sealed class Bridge(
-    IReadOnlyList<ServerSettings> servers,
-    string dataFolder,
-    string host,
-    IEnumerable<SensorChange> described,
-    Action<string> log
-) : ISource
+public sealed class Bridge : ISource
 {
-    private static readonly TimeSpan Turn = TimeSpan.FromMilliseconds(200);
+    private static readonly TimeSpan PollPeriod = TimeSpan.FromMilliseconds(200);
 
     // A thread may be blocked in open62541, sending on a dead link.
-    private static readonly TimeSpan StopLimit = TimeSpan.FromSeconds(5);
+    private static readonly TimeSpan StopTimeout = TimeSpan.FromSeconds(5);
 
-    private readonly Dictionary<string, Running> running = [];
-    private volatile IReadOnlyList<ServerSettings> wanted = servers;
+    private readonly string dataFolder;
+    private readonly string host;
+    private readonly Dictionary<string, SensorChange> describedSensors;
+    private readonly ILogger logger;
+    private readonly Dictionary<string, RunningRecorder> running = [];
+    private volatile IReadOnlyList<ServerSettings> wantedServers;
     private volatile Recorder[] recorders = [];
     private volatile string? settingsProblem;
+
+    /// <param name="host">The <c>host</c> tag of the bridge's own sensors.</param>
+    /// <param name="describedSensors">The sensors that the settings describe themselves.</param>
+    public Bridge(
+        IReadOnlyList<ServerSettings> servers,
+        string dataFolder,
+        string host,
+        IEnumerable<SensorChange> describedSensors,
+        ILogger logger,
+        IMeterFactory meters
+    )
+    {
+        wantedServers = servers;
+        this.dataFolder = dataFolder;
+        this.host = host;
+        this.describedSensors = describedSensors.ToDictionary(sensor => sensor.Name);
+        this.logger = logger;
+
+        Meter meter = meters.Create(new MeterOptions("SciTS.OpcUa"));
+        foreach (BridgeFigure figure in BridgeFigure.All)
+        {
+            figure.Publish(meter, () => Status.Servers);
+        }
+    }
 
     public string Name => ServerSettings.Key;
 
@@ -35,9 +57,9 @@ public sealed class Bridge(
     /// <summary>
     /// Takes up new settings. Variables whose settings stay the same are not interrupted. Any thread may call it.
     /// </summary>
-    public void Apply(IReadOnlyList<ServerSettings> changed)
+    public void Apply(IReadOnlyList<ServerSettings> servers)
     {
-        wanted = changed;
+        wantedServers = servers;
         settingsProblem = null;
     }
 
@@ -46,93 +68,115 @@ public sealed class Bridge(
 
     public async Task RunAsync(ILocalSink sink, CancellationToken cancel)
     {
-        var around = new Surroundings(sink, dataFolder, dataFolder, described.ToDictionary(sensor => sensor.Name));
-        var health = new Health(sink, host);
-        for (
-            IReadOnlyList<ServerSettings>? applied = null;
-            !cancel.IsCancellationRequested;
-            await Task.WhenAny(Task.Delay(Turn, cancel))
-        )
+        var context = new Surroundings(sink, dataFolder, dataFolder, describedSensors);
+        var health = new HealthSensors(sink, host);
+        IReadOnlyList<ServerSettings>? appliedServers = null;
+        while (!cancel.IsCancellationRequested)
         {
-            if (!ReferenceEquals(applied, wanted))
+            IReadOnlyList<ServerSettings> servers = wantedServers;
+            if (!ReferenceEquals(servers, appliedServers))
             {
-                applied = await AdjustAsync(wanted, around, health, cancel);
+                await AdjustAsync(servers, context, health, cancel);
+                appliedServers = servers;
             }
 
             foreach (Recorder recorder in recorders)
             {
                 await health.WriteAsync(recorder.Status);
             }
+
+            await Task.Delay(PollPeriod, cancel).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
         }
 
-        await Task.WhenAll(running.Values.Select(one => StopAsync(one, health)));
+        await Task.WhenAll(running.Values.Select(WaitForStopAsync));
+        foreach (RunningRecorder stopped in running.Values)
+        {
+            await health.WriteAsync(StatusAfterStop(stopped));
+        }
     }
 
-    private static async Task StopAsync(Running one, Health health)
+    private static async Task WaitForStopAsync(RunningRecorder one)
     {
         await one.Stop.CancelAsync();
-        await Task.WhenAny(one.Task, Task.Delay(StopLimit));
-        await health.WriteAsync(one.Recorder.Status with { State = ServerState.Disconnected, ClockSkewSeconds = null });
+        await Task.WhenAny(one.Task, Task.Delay(StopTimeout));
     }
 
-    private async Task<IReadOnlyList<ServerSettings>> AdjustAsync(
-        IReadOnlyList<ServerSettings> settings,
-        Surroundings around,
-        Health health,
+    private static ServerStatus StatusAfterStop(RunningRecorder one) =>
+        one.Recorder.Status with
+        {
+            State = ServerState.Disconnected,
+            ClockSkewSeconds = null,
+        };
+
+    private async Task AdjustAsync(
+        IReadOnlyList<ServerSettings> servers,
+        Surroundings context,
+        HealthSensors health,
         CancellationToken cancel
     )
     {
+        if (servers.Count > 0 && !await TryLoadLibraryAsync(cancel))
+        {
+            return;
+        }
+
+        foreach ((string name, RunningRecorder one) in running)
+        {
+            bool isWanted = servers.Any(server => server.Name == name);
+            if (!isWanted && !one.Stop.IsCancellationRequested)
+            {
+                LoggerOf(name).ServerRemoved();
+                one.Recorder.LeavesForGood = true;
+                await WaitForStopAsync(one);
+                await health.WriteAsync(StatusAfterStop(one));
+            }
+        }
+
+        recorders = [.. servers.Select(server => StartOrUpdate(server, context))];
+    }
+
+    private async Task<bool> TryLoadLibraryAsync(CancellationToken cancel)
+    {
         try
         {
-            if (settings.Count > 0)
-            {
-                await NativeParts.EnsureAsync(cancel);
-            }
+            await NativeParts.EnsureAsync(cancel);
+            return true;
         }
         catch (RunException problem)
         {
-            log($"{problem.Problem} {problem.Remedy}");
+            logger.LibraryMissing(problem.Problem, problem.Remedy);
             Refuse(problem);
-            return settings;
+            return false;
         }
-
-        foreach (
-            (string name, Running removed) in running.Where(one =>
-                !one.Value.Stop.IsCancellationRequested && settings.All(server => server.Name != one.Key)
-            )
-        )
-        {
-            log($"OPC UA {name}: It is no longer in the settings, and is not recorded any more.");
-            removed.Recorder.LeavesForGood = true;
-            await StopAsync(removed, health);
-        }
-
-        recorders = [.. settings.Select(server => Run(server, around))];
-        return settings;
     }
 
-    private Recorder Run(ServerSettings server, Surroundings around)
+    private Recorder StartOrUpdate(ServerSettings server, Surroundings context)
     {
-        Running? before = running.GetValueOrDefault(server.Name);
-        if (before is { Stop.IsCancellationRequested: false })
+        RunningRecorder? earlier = running.GetValueOrDefault(server.Name);
+        if (earlier is { Stop.IsCancellationRequested: false })
         {
-            before.Recorder.Settings = server;
-            return before.Recorder;
+            earlier.Recorder.Settings = server;
+            return earlier.Recorder;
         }
 
-        var recorder = new Recorder(server, around, line => log($"OPC UA {server.Name}: {line}"));
+        var recorder = new Recorder(server, context, LoggerOf(server.Name));
         var stop = new CancellationTokenSource();
-
-        // Two must never write one journal.
-        async Task RunAfterAsync(Task earlier)
-        {
-            await earlier;
-            await recorder.RunAsync(stop.Token);
-        }
-
-        running[server.Name] = new Running(recorder, stop, RunAfterAsync(before?.Task ?? Task.CompletedTask));
+        running[server.Name] = new RunningRecorder(recorder, stop, RunAfterAsync(earlier, recorder, stop.Token));
         return recorder;
     }
 
-    private sealed record Running(Recorder Recorder, CancellationTokenSource Stop, Task Task);
+    // Two recorders must never write one journal.
+    private static async Task RunAfterAsync(RunningRecorder? earlier, Recorder recorder, CancellationToken cancel)
+    {
+        if (earlier is not null)
+        {
+            await earlier.Task;
+        }
+
+        await recorder.RunAsync(cancel);
+    }
+
+    private PrefixLogger LoggerOf(string server) => new(logger, $"OPC UA {server}");
+
+    private sealed record RunningRecorder(Recorder Recorder, CancellationTokenSource Stop, Task Task);
 }

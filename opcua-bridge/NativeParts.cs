@@ -1,5 +1,6 @@
 using System.Diagnostics;
 using SciTS.Core;
+using SciTS.Core.Files;
 
 namespace SciTS.OpcUa;
 

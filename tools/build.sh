@@ -2,13 +2,14 @@
 # Finds or installs the .NET SDK and builds the CLI. The caller sets $root to the checkout.
 : "${root:?}"
 
-# shellcheck source=compose/local/setup/common.sh
-source "$root/compose/local/setup/common.sh"
+# shellcheck source=services/setup/common.sh
+source "$root/services/setup/common.sh"
 
 sdk_version=10.0.401
 # Holds the folder of the .NET that made the last build; its time is that build's start.
 build_stamp=$root/artifacts/cli.stamp
-export tests_program=$root/artifacts/bin/SciTS.Tests/release/SciTS.Tests.dll
+# tests_of TIER: the assembly of the Unit, Integration or System tests.
+tests_of() { echo "$root/artifacts/bin/SciTS.$1Tests/release/SciTS.$1Tests.dll"; }
 
 has_sdk() {
   [[ -x $1 && $'\n'$("$1" --list-sdks 2>/dev/null) == *$'\n10.'* && $("$1" --list-runtimes) == *'Microsoft.AspNetCore.App 10.'* ]]
@@ -68,7 +69,8 @@ use_sdk() {
 # Folders count too: their time changes when a file in them is removed.
 build_is_current() {
   [[ -f $build_stamp && -x $(<"$build_stamp")/dotnet ]] &&
-    [[ -z $(find "$root"/{core,benchmark,ingest,opcua-bridge,compose/local,dashboards/{server,generated,viewer,*.csproj},cli,Directory.*.props,global.json} \
+    [[ -z $(find "$root"/{benchmark,cli,client,core,ingest,opcua-bridge,server,services,store} \
+      "$root"/{dashboards/{server,generated,viewer,*.csproj},Directory.*.props,global.json} \
       -newer "$build_stamp" ! -name packages.lock.json -print -quit) ]]
 }
 
@@ -91,5 +93,5 @@ build_cli() (
 build_tests() {
   build_is_current || build_cli
   use_sdk
-  dotnet build "$root/tests/SciTS.Tests.csproj" --configuration Release --verbosity quiet >&2
+  dotnet build "$root/SciTS.sln" --configuration Release --verbosity quiet >&2
 }

@@ -63,13 +63,13 @@ internal sealed class MixedRun(
         {
             await ConnectAsync(writers, [.. readers, .. watcher is null ? [] : new[] { watcher }], database, cancel);
             using MixedPhase idle = PhaseOf(new Connections([], readers, null));
-            await run.Display.ShowAsync($"{label}: idle", idle.Length.WholeMilliseconds(), report =>
+            await run.Display.ShowProgressAsync($"{label}: idle", idle.Length.WholeMilliseconds(), report =>
                 idle.RunAsync(report, cancel)
             );
 
             using MixedPhase both = PhaseOf(new Connections(writers, readers, watcher));
             GC.Collect();
-            await run.Display.ShowAsync(label, both.Length.WholeMilliseconds(), report =>
+            await run.Display.ShowProgressAsync(label, both.Length.WholeMilliseconds(), report =>
                 run.WatchAsync(monitor, measurement, () => both.RunAsync(report, cancel), cancel)
             );
             await ConcludeAsync(database, idle, both, cancel);

@@ -3,7 +3,7 @@ using System.Globalization;
 namespace SciTS.Benchmark.Reports;
 
 /// <summary>Maps values to a share of an axis' length, from 0 to 1, and chooses round ticks.</summary>
-internal sealed record Axis(Func<double, double> ShareOf, IReadOnlyList<(double Value, string Label)> Ticks)
+public sealed record Axis(Func<double, double> ShareOf, IReadOnlyList<(double Value, string Label)> Ticks)
 {
     /// <summary>From zero to a round number at or above the values.</summary>
     public static Axis Linear(IEnumerable<double> values)

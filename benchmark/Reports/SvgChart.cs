@@ -5,12 +5,12 @@ using SciTS.Benchmark.Results;
 namespace SciTS.Benchmark.Reports;
 
 /// <param name="Style">Chooses the colour and the marker. A target has the same one in every chart.</param>
-internal sealed record Series<T>(string Name, int Style, IReadOnlyList<(double X, T Y)> Points);
+public sealed record Series<T>(string Name, int Style, IReadOnlyList<(double X, T Y)> Points);
 
 /// <summary>
 /// Draws line charts and box plots as inline SVG. The browser sets the text, so the machine needs no fonts.
 /// </summary>
-internal sealed class SvgChart
+public sealed class SvgChart
 {
     private const int Height = 300,
         Left = 72,

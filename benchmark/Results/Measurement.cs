@@ -65,7 +65,7 @@ public sealed record Measurement(string Target, string Workload)
     /// <summary>What the rows are like. Null for the paper's.</summary>
     public string? Data { get; init; }
 
-    public QueryParameters? Query { get; set; }
+    public QuestionParameters? Query { get; set; }
 
     public MixedFigures? Mixed { get; set; }
 
@@ -134,7 +134,7 @@ public sealed record Measurement(string Target, string Workload)
     }
 }
 
-public sealed record QueryParameters(string Description, IReadOnlyList<ulong> Sensors, double WindowSeconds)
+public sealed record QuestionParameters(string Description, IReadOnlyList<ulong> Sensors, double WindowSeconds)
 {
     public double? EverySeconds { get; init; }
 

@@ -4,6 +4,7 @@ using System.Text.Json;
 using System.Text.Json.Serialization;
 using nietras.SeparatedValues;
 using SciTS.Core;
+using SciTS.Core.Files;
 using SciTS.Core.Questions;
 
 namespace SciTS.Benchmark.Results;
@@ -168,8 +169,8 @@ internal sealed class ResultFolder : IDisposable
             resources.Flush();
         }
 
-        AtomicFile.Write(PathOf(Json), JsonSerializer.Serialize(results, JsonOptions) + "\n");
-        AtomicFile.Write(PathOf(Report), report);
+        DurableFile.Write(PathOf(Json), JsonSerializer.Serialize(results, JsonOptions) + "\n");
+        DurableFile.Write(PathOf(Report), report);
     }
 
     public void Dispose()

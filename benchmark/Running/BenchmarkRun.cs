@@ -178,7 +178,7 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay
             {
                 if (server is not null)
                 {
-                    await display.ShowAsync($"starting {target.Name}", 0, _ => server.StartAsync(cancel));
+                    await display.ShowProgressAsync($"starting {target.Name}", 0, _ => server.StartAsync(cancel));
                 }
             }
             catch (ScitsException error)

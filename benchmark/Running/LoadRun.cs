@@ -61,7 +61,7 @@ internal sealed class LoadRun(
 
             // The buffers of the load before are large, and would otherwise be collected at some time during this one.
             GC.Collect();
-            await run.Display.ShowAsync(label, load.Data.Rows, report =>
+            await run.Display.ShowProgressAsync(label, load.Data.Rows, report =>
                 run.WatchAsync(monitor, measurement, () => ingestion.RunAsync(writers, report, cancel), cancel)
             );
             return ingestion;

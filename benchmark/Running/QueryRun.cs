@@ -25,7 +25,7 @@ internal sealed class QueryRun(
     private readonly Moments answerRows = new();
     private bool cold = run.Plan.Request.Cold && session.Server is not null;
 
-    public static QueryParameters Parameters(QueryPlan plan) =>
+    public static QuestionParameters Parameters(QueryPlan plan) =>
         new(plan.Query.Describe(), plan.Query.Sensors, plan.Query.Window.TotalSeconds)
         {
             EverySeconds = plan.Query.HasBuckets ? plan.Query.Every.TotalSeconds : null,
@@ -40,7 +40,7 @@ internal sealed class QueryRun(
         await using var asker = new Asker(session, database);
         try
         {
-            await run.Display.ShowAsync(
+            await run.Display.ShowProgressAsync(
                 $"{measurement.Target} {measurement.Label}",
                 workload.Warmup + workload.Runs,
                 async report =>

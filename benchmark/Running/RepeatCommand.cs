@@ -2,6 +2,7 @@ using System.Text.RegularExpressions;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core;
+using SciTS.Core.Files;
 
 namespace SciTS.Benchmark.Running;
 

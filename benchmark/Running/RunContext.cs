@@ -30,7 +30,7 @@ internal sealed class RunContext(RunPlan plan, RunResults results, ResultFolder 
     {
         if (!checksums.ContainsKey(data))
         {
-            await Display.ShowAsync("working out the checksum", data.Rows, report =>
+            await Display.ShowProgressAsync("working out the checksum", data.Rows, report =>
                 Task.Run(() => checksums[data] = Checksum.Of(data, report, cancel), cancel)
             );
         }

@@ -4,6 +4,7 @@ using SciTS.Benchmark.Mixed;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core;
+using SciTS.Core.Files;
 using SciTS.Core.Servers;
 
 namespace SciTS.Benchmark.Running;

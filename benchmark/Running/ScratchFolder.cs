@@ -1,5 +1,6 @@
 using System.Text.RegularExpressions;
 using SciTS.Core;
+using SciTS.Core.Files;
 
 namespace SciTS.Benchmark.Running;
 

@@ -16,7 +16,7 @@ internal sealed class StoredRows(RunContext run, TargetSession session, string d
     public async Task<double?> SettleAsync(CancellationToken cancel)
     {
         long? bytes = null;
-        await run.Display.ShowAsync($"{label}: settling", 0, _ =>
+        await run.Display.ShowProgressAsync($"{label}: settling", 0, _ =>
             session.PatientlyAsync(
                 samples,
                 async limit => bytes = await session.Target.SettleAsync(database, limit),
@@ -30,7 +30,7 @@ internal sealed class StoredRows(RunContext run, TargetSession session, string d
     public async Task<string?> DifferenceAsync(CancellationToken cancel)
     {
         var stored = new Checksum();
-        await run.Display.ShowAsync($"{label}: checking", samples, report =>
+        await run.Display.ShowProgressAsync($"{label}: checking", samples, report =>
         {
             void Add(long time, ulong sensor, double value)
             {

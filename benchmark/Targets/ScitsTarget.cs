@@ -216,7 +216,7 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
                 cancel
             );
         }
-        catch (Exception error) when (ClickHouseSession.IsFailure(error))
+        catch (Exception error) when (ClickHouseErrors.IsFailure(error))
         {
             // A tunnel or a container makes the store look local, but not its ClickHouse.
             return null;

@@ -31,7 +31,7 @@ internal static partial class YamlData
                     ? rates
                     : throw data["rates"]!.Error($"has more than {MostRates} rates.", "Join those that are close."),
             Jitter = UpToADay(data["jitter"]),
-            LateShare = late is null ? 0 : late.Required("share", "1%").Share(),
+            LateShare = late is null ? 0 : late.Required("share", "1%").Percentage(),
             LateBy = UpToADay(late?.Required("by", "30s")),
             Values = (int)(data["values"]?.WholeNumber(1, WorkloadLimits.Values) ?? 1),
         };

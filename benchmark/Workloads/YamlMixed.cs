@@ -61,7 +61,7 @@ internal static class YamlMixed
             Readers = Clients("readers") ?? usual.Readers,
             BatchesPerSecond = PerSecond("batches_per_second") ?? usual.BatchesPerSecond,
             QueriesPerSecond = PerSecond("queries_per_second") ?? usual.QueriesPerSecond,
-            RecentShare = section["recent"] is { } recent ? recent.Share() : usual.RecentShare,
+            RecentShare = section["recent"] is { } recent ? recent.Percentage() : usual.RecentShare,
             Queries = section["queries"] is { } queries
                 ? YamlWorkload.Queries(queries.Section("q1", "q2", "q3", "q4", "q5"), "weight")
                 : [],

@@ -78,7 +78,7 @@ internal static class YamlWorkload
             Runs = (int)(queries?["runs"]?.WholeNumber(1, WorkloadLimits.Runs) ?? workload.Runs),
             Warmup = (int)(queries?["warmup"]?.WholeNumber(0, WorkloadLimits.Runs) ?? workload.Warmup),
             Timeout = root["timeout"]?.Duration() ?? workload.Timeout,
-            Sync = root["sync"]?.Flag() ?? false,
+            Sync = root["sync"]?.Boolean() ?? false,
             Yaml = text,
         };
     }

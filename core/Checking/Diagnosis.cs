@@ -4,17 +4,17 @@ public enum Severity
 {
     Ok,
 
-    /// <summary>It works today.</summary>
+    /// <summary>It works today, but may not for long.</summary>
     Warning,
 
     /// <summary>It does not work, or data is at risk now.</summary>
     Problem,
 }
 
-/// <summary>One finding of <c>scits doctor</c>. All but the good ones have a remedy.</summary>
+/// <summary>One finding of <c>scits doctor</c>. Warnings and problems have a remedy.</summary>
 public sealed record Diagnosis(Severity Severity, string Finding, string? Remedy)
 {
-    private static readonly TimeSpan Notice = TimeSpan.FromDays(30);
+    private static readonly TimeSpan ExpiryNotice = TimeSpan.FromDays(30);
 
     public static Diagnosis Ok(string finding) => new(Severity.Ok, finding, null);
 
@@ -24,8 +24,8 @@ public sealed record Diagnosis(Severity Severity, string Finding, string? Remedy
 
     public static Diagnosis Of(ScitsException error) => Problem(error.Problem, error.Remedy);
 
-    /// <summary>For a check that is the product's own way of refusing something.</summary>
-    public static Diagnosis Trying(Func<Diagnosis> check)
+    /// <summary>Runs a check, and turns an error that it throws for the user into a problem.</summary>
+    public static Diagnosis Catching(Func<Diagnosis> check)
     {
         try
         {
@@ -37,36 +37,46 @@ public sealed record Diagnosis(Severity Severity, string Finding, string? Remedy
         }
     }
 
-    /// <param name="name">Begins a sentence.</param>
-    public static Diagnosis OfCertificate(string name, DateTime from, DateTime until, string renewal)
+    /// <param name="name">The subject of the finding's sentence.</param>
+    /// <param name="renewal">Says how to get a new certificate.</param>
+    public static Diagnosis OfCertificate(string name, DateTime notBefore, DateTime notAfter, string renewal)
     {
-        if (DateTime.UtcNow < from.ToUniversalTime())
+        DateTime now = DateTime.UtcNow;
+        DateTime start = notBefore.ToUniversalTime();
+        DateTime end = notAfter.ToUniversalTime();
+        if (now < start)
         {
             return Problem(
-                $"{name} is not valid before {from.ToUniversalTime():s}Z.",
+                $"{name} is not valid before {start:s}Z.",
                 $"Check this machine's clock. If that is right: {renewal}"
             );
         }
 
-        if (DateTime.UtcNow > until.ToUniversalTime())
+        if (now > end)
         {
-            return Problem($"{name} expired on {until.ToUniversalTime():yyyy-MM-dd}.", renewal);
+            return Problem($"{name} expired on {end:yyyy-MM-dd}.", renewal);
         }
 
-        if (DateTime.UtcNow + Notice > until.ToUniversalTime())
+        if (now + ExpiryNotice > end)
         {
-            return Warning($"{name} expires on {until.ToUniversalTime():yyyy-MM-dd}.", renewal);
+            return Warning($"{name} expires on {end:yyyy-MM-dd}.", renewal);
         }
 
-        return Ok($"{name} is valid until {until.ToUniversalTime():yyyy-MM-dd}.");
+        return Ok($"{name} is valid until {end:yyyy-MM-dd}.");
     }
 
-    /// <summary>A warning for each file that every user of the machine can read.</summary>
-    public static IEnumerable<Diagnosis> OfSecrets(IEnumerable<string?> files) =>
-        from file in files.OfType<string>().Distinct()
-        where File.Exists(file) && File.GetUnixFileMode(file).HasFlag(UnixFileMode.OtherRead)
-        select Warning(
-            $"{file} holds a secret, and every user may read it.",
-            "Take that right away, with 'chmod o-r'."
-        );
+    /// <summary>Gives a warning for each of these files that every user of the machine can read.</summary>
+    public static IEnumerable<Diagnosis> OfSecrets(IEnumerable<string?> files)
+    {
+        foreach (string file in files.OfType<string>().Distinct())
+        {
+            if (File.Exists(file) && File.GetUnixFileMode(file).HasFlag(UnixFileMode.OtherRead))
+            {
+                yield return Warning(
+                    $"{file} holds a secret, and every user may read it.",
+                    "Take that right away, with 'chmod o-r'."
+                );
+            }
+        }
+    }
 }

@@ -8,33 +8,32 @@ using SciTS.Core.Servers;
 
 namespace SciTS.Core.ClickHouse;
 
-/// <summary>A statement with the values of its <c>{name:Type}</c> places, which reach the server as data.</summary>
-public sealed record Statement(string Sql, params IReadOnlyList<(string Name, object Value)> Parameters)
-{
-    public static implicit operator Statement(string sql) => new(sql);
-}
-
 /// <summary>ClickHouse's driver on HTTP connections of its own. Several calls may run at once.</summary>
 public sealed class ClickHouseSession : IDisposable
 {
     /// <summary>The content encoding of <see cref="ExportAsync"/>.</summary>
-    public const string Packing = "zstd";
+    public const string ExportEncoding = "zstd";
 
     private readonly HttpClient http;
     private readonly ClickHouseClient driver;
-    private readonly string options;
+
+    // The settings and the database, for the requests that do not go through the driver.
+    private readonly string urlOptions;
 
     public ClickHouseSession(ServerAddress address, string database = "")
         : this(address, new Dictionary<string, object>(), database) { }
 
-    /// <param name="settings">Sent with every statement.</param>
+    /// <param name="settings">Are sent with every statement.</param>
     /// <param name="database">Where names without a database are looked up. It must exist.</param>
     public ClickHouseSession(ServerAddress address, IReadOnlyDictionary<string, object> settings, string database = "")
     {
         http = HttpClients.For(address);
-        options =
-            string.Concat(settings.Select(setting => $"&{setting.Key}={setting.Value}"))
-            + (database.Length > 0 ? $"&database={database}" : "");
+        urlOptions = string.Concat(settings.Select(setting => $"&{setting.Key}={setting.Value}"));
+        if (database.Length > 0)
+        {
+            urlOptions += $"&database={database}";
+        }
+
         driver = new ClickHouseClient(
             new ClickHouseClientSettings
             {
@@ -46,8 +45,7 @@ public sealed class ClickHouseSession : IDisposable
                 Username = address.User ?? "default",
                 Password = address.Password ?? "",
                 UseCompression = false,
-
-                // Otherwise it sends settings for JSON columns, which a read-only user may not change.
+                // Otherwise the driver sends settings for JSON columns, which a read-only user may not change.
                 JsonReadMode = JsonReadMode.None,
                 JsonWriteMode = JsonWriteMode.None,
                 HttpClient = http,
@@ -56,32 +54,29 @@ public sealed class ClickHouseSession : IDisposable
         );
     }
 
-    /// <summary>Whether this is how a call fails when the server or the way to it does.</summary>
-    public static bool IsFailure(Exception error) =>
-        error is DbException or HttpRequestException or IOException or TimeoutException;
-
     public Task<int> ExecuteAsync(Statement statement, CancellationToken cancel) =>
         driver.ExecuteNonQueryAsync(statement.Sql, ParametersOf(statement), cancellationToken: cancel);
 
     /// <summary>
-    /// Sends Native blocks with plain HTTP, because the driver's own work for each request shows in the rate.
+    /// Sends Native blocks over plain HTTP, because the driver's work for each request lowers the rate.
     /// </summary>
-    /// <param name="insert">The statement up to its format.</param>
-    /// <param name="more">Further URL options, each with its ampersand.</param>
-    /// <returns>ClickHouse's summary, in JSON.</returns>
-    public async Task<string> InsertAsync(string insert, HttpContent blocks, string more, CancellationToken cancel)
+    /// <param name="insert">The statement, without its FORMAT clause.</param>
+    /// <param name="options">Further URL options, each beginning with an ampersand.</param>
+    /// <returns>ClickHouse's summary of the insert, in JSON.</returns>
+    public async Task<string> InsertAsync(string insert, HttpContent blocks, string options, CancellationToken cancel)
     {
-        var url = new Uri($"?query={Uri.EscapeDataString($"{insert} FORMAT Native")}{options}{more}", UriKind.Relative);
+        string query = Uri.EscapeDataString($"{insert} FORMAT Native");
+        var url = new Uri($"?query={query}{urlOptions}{options}", UriKind.Relative);
         using HttpResponseMessage reply = await http.PostAsync(url, blocks, cancel);
 
-        // An insert has no answer, so any body is an error, also inside a 200.
+        // An insert has no answer, so any body is an error, even with status 200.
         string error = await reply.Content.ReadAsStringAsync(cancel);
         if (!reply.IsSuccessStatusCode || error.Length > 0)
         {
             throw Failure(reply, error, insert);
         }
 
-        // A proxy's own empty 200 must not pass for a stored block.
+        // A proxy's own empty 200 must not be taken for a stored block.
         if (!reply.Headers.TryGetValues("X-ClickHouse-Summary", out IEnumerable<string>? summary))
         {
             throw NotClickHouse();
@@ -91,34 +86,36 @@ public sealed class ClickHouseSession : IDisposable
     }
 
     /// <summary>
-    /// Hands on the rows as ClickHouse packs them: Native blocks in zstd. An answer that breaks off throws while it is
-    /// read.
+    /// Passes on the rows as ClickHouse sends them, as compressed Native blocks. If the answer breaks off, reading the
+    /// stream throws.
     /// </summary>
-    public async Task ExportAsync(string select, Func<Stream, Task> take, CancellationToken cancel)
+    public async Task ExportAsync(string select, Func<Stream, Task> consume, CancellationToken cancel)
     {
-        using var request = new HttpRequestMessage(
-            HttpMethod.Post,
-            new Uri($"?enable_http_compression=1{options}", UriKind.Relative)
-        )
+        var url = new Uri($"?enable_http_compression=1{urlOptions}", UriKind.Relative);
+        using var request = new HttpRequestMessage(HttpMethod.Post, url)
         {
             Content = new StringContent($"{select} FORMAT Native"),
-            Headers = { AcceptEncoding = { new(Packing) } },
+            Headers = { AcceptEncoding = { new(ExportEncoding) } },
         };
         using HttpResponseMessage reply = await http.SendAsync(
             request,
             HttpCompletionOption.ResponseHeadersRead,
             cancel
         );
-        if (!reply.IsSuccessStatusCode || !reply.Content.Headers.ContentEncoding.Contains(Packing))
+        if (!reply.IsSuccessStatusCode || !reply.Content.Headers.ContentEncoding.Contains(ExportEncoding))
         {
-            // The error's text is packed too.
-            throw Failure(reply, $"It does not give its rows packed with {Packing}. Its log has the cause.", select);
+            // The error's own text is compressed too, so it cannot be quoted.
+            throw Failure(
+                reply,
+                $"It does not give its rows packed with {ExportEncoding}. Its log has the cause.",
+                select
+            );
         }
 
-        await take(await reply.Content.ReadAsStreamAsync(cancel));
+        await consume(await reply.Content.ReadAsStreamAsync(cancel));
     }
 
-    /// <summary>The rows are streamed as they are read.</summary>
+    /// <summary>Starts a query whose rows are streamed as they are read.</summary>
     public async Task<DbDataReader> OpenAsync(Statement statement, CancellationToken cancel) =>
         await driver.ExecuteReaderAsync(statement.Sql, ParametersOf(statement), cancellationToken: cancel);
 
@@ -138,25 +135,24 @@ public sealed class ClickHouseSession : IDisposable
         return rows;
     }
 
+    /// <summary>Runs a query that always has a row, and returns the first.</summary>
     public async Task<T> OneAsync<T>(Statement statement, Func<DbDataReader, T> decode, CancellationToken cancel)
     {
-        if (await RowsAsync(statement, decode, cancel) is not [var first, ..])
+        List<T> rows = await RowsAsync(statement, decode, cancel);
+        if (rows.Count == 0)
         {
             throw NotClickHouse();
         }
 
-        return first;
+        return rows[0];
     }
 
-    public Task<long> NumberAsync(Statement statement, CancellationToken cancel) =>
-        OneAsync(
-            statement with
-            {
-                Sql = $"SELECT toInt64(ifNull(({statement.Sql}), 0))",
-            },
-            row => row.GetInt64(0),
-            cancel
-        );
+    /// <summary>Runs a query for one whole number. NULL and no row both give 0.</summary>
+    public Task<long> NumberAsync(Statement statement, CancellationToken cancel)
+    {
+        Statement number = statement with { Sql = $"SELECT toInt64(ifNull(({statement.Sql}), 0))" };
+        return OneAsync(number, row => row.GetInt64(0), cancel);
+    }
 
     public void Dispose()
     {
@@ -168,11 +164,8 @@ public sealed class ClickHouseSession : IDisposable
     {
         if (reply.Headers.TryGetValues("X-ClickHouse-Exception-Code", out IEnumerable<string>? codes))
         {
-            return new ClickHouseServerException(
-                error.Trim(),
-                statement,
-                int.Parse(codes.First(), CultureInfo.InvariantCulture)
-            );
+            int code = int.Parse(codes.First(), CultureInfo.InvariantCulture);
+            return new ClickHouseServerException(error.Trim(), statement, code);
         }
 
         return new HttpRequestException($"HTTP {(int)reply.StatusCode}: {error}");
@@ -182,10 +175,15 @@ public sealed class ClickHouseSession : IDisposable
 
     private static ClickHouseParameterCollection? ParametersOf(Statement statement)
     {
-        ClickHouseParameterCollection? parameters = null;
+        if (statement.Parameters.Count == 0)
+        {
+            return null;
+        }
+
+        ClickHouseParameterCollection parameters = [];
         foreach ((string name, object value) in statement.Parameters)
         {
-            (parameters ??= []).AddParameter(name, value);
+            parameters.AddParameter(name, value);
         }
 
         return parameters;

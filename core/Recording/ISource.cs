@@ -19,5 +19,5 @@ public interface ILocalSink : ISampleSink
     /// <summary>
     /// Changes when earlier announcements may reach the store late or never. A source then announces its sensors again.
     /// </summary>
-    int NamingRound { get; }
+    int AnnouncementRound { get; }
 }

@@ -22,4 +22,8 @@ public sealed record SensorChange(string Name)
 
     /// <summary>Tags that are not named stay as they are.</summary>
     public IReadOnlyDictionary<string, string> Tags { get; init; } = ReadOnlyDictionary<string, string>.Empty;
+
+    /// <summary>Whether it sets or clears anything, besides making the name known.</summary>
+    public bool HasProperties =>
+        this is not { Unit: null, Description: null, Min: null, Max: null, Period: null, Tags.Count: 0 };
 }

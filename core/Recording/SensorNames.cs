@@ -5,24 +5,23 @@ namespace SciTS.Core.Recording;
 
 public static class SensorNames
 {
-    /// <summary>The longest name, in bytes of UTF-8. It is InfluxDB's limit too.</summary>
+    /// <summary>The longest name, in bytes of UTF-8. InfluxDB has the same limit.</summary>
     public const int MaxBytes = 65_535;
 
-    /// <summary>The same as ClickHouse's <c>xxHash64(name)</c>.</summary>
+    /// <summary>Gives the same number as ClickHouse's <c>xxHash64(name)</c>.</summary>
     public static ulong IdOf(ReadOnlySpan<byte> utf8Name) => XxHash64.HashToUInt64(utf8Name);
 
     public static ulong IdOf(string name) => IdOf(Encoding.UTF8.GetBytes(name));
 
-    /// <summary>
-    /// <c>metric{key=value,...}</c>, as line protocol would name it. A tag with no value is left out.
-    /// </summary>
+    /// <summary>Gives <c>metric{key=value,...}</c>, as line protocol would. A tag with no value is left out.</summary>
     public static string Tagged(string metric, params IEnumerable<(string Key, string Value)> tags)
     {
-        static string Escape(string text) =>
-            string.Concat(text.Select(letter => letter is '\\' or ',' or '=' ? $@"\{letter}" : $"{letter}"));
-
-        IEnumerable<(string Key, string Value)> sorted = tags.Where(tag => tag.Value.Length > 0)
-            .OrderBy(tag => tag.Key, StringComparer.Ordinal);
-        return $"{metric}{{{string.Join(',', sorted.Select(tag => $"{tag.Key}={Escape(tag.Value)}"))}}}";
+        IEnumerable<string> pairs = tags.Where(tag => tag.Value.Length > 0)
+            .OrderBy(tag => tag.Key, StringComparer.Ordinal)
+            .Select(tag => $"{tag.Key}={EscapeTag(tag.Value)}");
+        return $"{metric}{{{string.Join(',', pairs)}}}";
     }
+
+    /// <summary>Escapes the characters that separate tags.</summary>
+    public static string EscapeTag(string text) => text.Replace(@"\", @"\\").Replace(",", @"\,").Replace("=", @"\=");
 }

@@ -90,10 +90,24 @@ public sealed class ServerAddress
 
     private string ToUrl(string? password)
     {
-        string login =
-            Uri.EscapeDataString(User ?? "") + (password is null ? "" : $":{Uri.EscapeDataString(password)}");
-        string query = string.Join('&', Options.Select(option => $"{option.Key}={Uri.EscapeDataString(option.Value)}"));
-        return $"{Endpoint.Scheme}://{(login.Length > 0 ? login + "@" : "")}{Endpoint.Authority}{Endpoint.AbsolutePath.TrimEnd('/')}"
-            + (query.Length > 0 ? $"?{query}" : "");
+        string login = Uri.EscapeDataString(User ?? "");
+        if (password is not null)
+        {
+            login += $":{Uri.EscapeDataString(password)}";
+        }
+
+        if (login.Length > 0)
+        {
+            login += "@";
+        }
+
+        string url = $"{Endpoint.Scheme}://{login}{Endpoint.Authority}{Endpoint.AbsolutePath.TrimEnd('/')}";
+        if (Options.Count > 0)
+        {
+            url +=
+                "?" + string.Join('&', Options.Select(option => $"{option.Key}={Uri.EscapeDataString(option.Value)}"));
+        }
+
+        return url;
     }
 }

@@ -4,121 +4,166 @@ using System.Text.RegularExpressions;
 namespace SciTS.Core.Settings;
 
 /// <summary>
-/// A value from a settings file that knows its place, so that each conversion can say where it went wrong.
+/// A value that the user typed, with its file and line, so that each conversion can say where it failed.
 /// </summary>
-/// <param name="File">Empty for a value from the command line.</param>
-/// <param name="Content">A string, a list of settings, or a section.</param>
+/// <param name="File">Empty for a value from the command line or a request.</param>
+/// <param name="Content">A string, a list of settings, or a dictionary of settings.</param>
 public sealed partial record Setting(string File, int Line, string Key, object Content)
 {
-    private const int LongestQuoted = 60;
+    private const int MaxQuotedLength = 60;
 
-    public InputException Error(string problem, string remedy) =>
-        new(
-            $"{(File.Length > 0 ? $"{File}:{Line}: " : "")}{(Key.Length > 0 ? $"'{Key}'" : "the file")} {problem}",
-            remedy
-        );
+    /// <summary>Makes a setting for a value that comes from no file.</summary>
+    public static Setting Typed(string name, string text) => new(File: "", Line: 0, name, text);
 
-    public string Text() =>
-        Content switch
+    /// <summary>Compares two settings regardless of their lines, and of the order of their keys.</summary>
+    public static bool HaveSameContent(Setting? first, Setting? second)
+    {
+        switch (first?.Content, second?.Content)
         {
-            string text when text.Trim().Length > 0 => text.Trim(),
-            string => throw Error("has no value.", "Give it one, or remove the key."),
-            _ => throw Error("must be a single value.", "Remove the list or the indented keys below it."),
-        };
+            case (IReadOnlyList<Setting> firstItems, IReadOnlyList<Setting> secondItems):
+                return firstItems.Count == secondItems.Count
+                    && firstItems.Zip(secondItems).All(pair => HaveSameContent(pair.First, pair.Second));
+            case (IReadOnlyDictionary<string, Setting> firstKeys, IReadOnlyDictionary<string, Setting> secondKeys):
+                return firstKeys.Count == secondKeys.Count
+                    && firstKeys.All(entry => HaveSameContent(entry.Value, secondKeys.GetValueOrDefault(entry.Key)));
+            default:
+                return Equals(first?.Content, second?.Content);
+        }
+    }
+
+    /// <param name="problem">The rest of a sentence whose subject is this setting.</param>
+    public InputException Error(string problem, string remedy)
+    {
+        string location = File.Length > 0 ? $"{File}:{Line}: " : "";
+        string subject = Key.Length > 0 ? $"'{Key}'" : "the file";
+        return new InputException($"{location}{subject} {problem}", remedy);
+    }
+
+    public string Text()
+    {
+        if (Content is not string text)
+        {
+            throw Error("must be a single value.", "Remove the list or the indented keys below it.");
+        }
+
+        if (string.IsNullOrWhiteSpace(text))
+        {
+            throw Error("has no value.", "Give it one, or remove the key.");
+        }
+
+        return text.Trim();
+    }
 
     /// <summary>
-    /// Takes 100000, 100_000, 100 000 and 1e5. Refuses 100,000 and 100.000, which read differently by country.
+    /// Takes 100000, 100_000, 100 000 and 1e5. Refuses 100,000 and 100.000, whose meaning differs by country.
     /// </summary>
     public long WholeNumber(long min, long max)
     {
-        decimal number = Decimal("a whole number");
-        if (number == decimal.Truncate(number) && number >= min && number <= max)
+        string digits = WithoutDigitSeparators("a whole number");
+        bool isNumber = decimal.TryParse(digits, NumberStyles.Float, CultureInfo.InvariantCulture, out decimal number);
+        if (!isNumber || DottedThousands().IsMatch(Text()))
         {
-            return (long)number;
+            throw Invalid("Use a whole number without a unit or separators, such as 100000.");
         }
 
-        throw Invalid($"Use a whole number from {min} to {max}.");
+        if (!decimal.IsInteger(number) || number < min || number > max)
+        {
+            throw Invalid($"Use a whole number from {min} to {max}.");
+        }
+
+        return (long)number;
     }
 
     public double Number()
     {
-        if (
-            double.TryParse(Digits("a number"), NumberStyles.Float, CultureInfo.InvariantCulture, out double number)
-            && double.IsFinite(number)
-        )
+        string digits = WithoutDigitSeparators("a number");
+        bool isNumber = double.TryParse(digits, NumberStyles.Float, CultureInfo.InvariantCulture, out double number);
+        if (!isNumber || !double.IsFinite(number))
         {
-            return number;
+            throw Invalid("Use a number such as 12.5 or 2e7.");
         }
 
-        throw Invalid("Use a number such as 12.5 or 2e7.");
+        return number;
     }
 
-    /// <summary>
-    /// From 0 to 1, written as 0% to 100%. The sign is required, because 1 may mean all or a hundredth.
-    /// </summary>
-    public double Share()
+    /// <summary>Reads 0% to 100% as 0 to 1. The sign is required, because 1 may mean all or a hundredth.</summary>
+    public double Percentage()
     {
-        if (
-            Text() is [_, .., '%'] text
-            && (this with { Content = text[..^1] }).Number() is >= 0 and <= 100 and var percent
-        )
+        const string Remedy = "Use a share from 0% to 100%, with its sign.";
+        string text = Text();
+        if (text.Length < 2 || !text.EndsWith('%'))
         {
-            return percent / 100;
+            throw Invalid(Remedy);
         }
 
-        throw Invalid("Use a share from 0% to 100%, with its sign.");
+        double percent = (this with { Content = text[..^1] }).Number();
+        if (percent is < 0 or > 100)
+        {
+            throw Invalid(Remedy);
+        }
+
+        return percent / 100;
     }
 
     public TimeSpan Duration()
     {
-        if (Durations.TryParse(Text(), out TimeSpan duration) && duration > TimeSpan.Zero)
+        if (!Durations.TryParse(Text(), out TimeSpan duration) || duration <= TimeSpan.Zero)
         {
-            return duration;
+            throw Invalid("Use a length of time with its unit, such as 500ms, 10s, 15m, 1h or 2d.");
         }
 
-        throw Invalid("Use a length of time with its unit, such as 500ms, 10s, 15m, 1h or 2d.");
+        return duration;
     }
 
     public TimeSpan Duration(TimeSpan min, TimeSpan max)
     {
-        if (Duration() is var duration && duration >= min && duration <= max)
+        TimeSpan duration = Duration();
+        if (duration < min || duration > max)
         {
-            return duration;
+            throw Invalid($"Use a length of time from {Durations.Format(min)} to {Durations.Format(max)}.");
         }
 
-        throw Invalid($"Use a length of time from {Durations.Format(min)} to {Durations.Format(max)}.");
+        return duration;
     }
 
-    /// <summary>A size with its unit, such as 500MB or 20GiB.</summary>
+    /// <summary>Reads a size with its unit, such as 500MB or 20GiB.</summary>
     public long Bytes(long min)
     {
+        string remedy = $"Use a size of at least {min / 1e6}MB with its unit, such as 500MB or 20GB.";
         Match size = Size().Match(Text());
-        double unit = Math.Pow(
-            size.Groups["binary"].Success ? 1024 : 1000,
-            "KMGT".IndexOf(size.Groups["prefix"].Value, StringComparison.OrdinalIgnoreCase) + 1
-        );
-        if (
-            size.Success
-            && double.Parse(size.Groups["number"].Value, CultureInfo.InvariantCulture) * unit is var bytes
-            && bytes >= min
-        )
+        if (!size.Success)
         {
-            return (long)bytes;
+            throw Invalid(remedy);
         }
 
-        throw Invalid($"Use a size of at least {min / 1e6}MB with its unit, such as 500MB or 20GB.");
+        double factor = size.Groups["binary"].Success ? 1024 : 1000;
+        int exponent = "KMGT".IndexOf(size.Groups["prefix"].Value, StringComparison.OrdinalIgnoreCase) + 1;
+        double bytes =
+            double.Parse(size.Groups["number"].Value, CultureInfo.InvariantCulture) * Math.Pow(factor, exponent);
+        if (bytes < min)
+        {
+            throw Invalid(remedy);
+        }
+
+        return (long)bytes;
     }
 
-    /// <summary>A relative path starts at the settings file's folder.</summary>
-    public string Path() =>
-        System.IO.Path.GetFullPath(
-            Text() is ['~', '/', .. var below]
-                ? System.IO.Path.Join(Environment.GetFolderPath(Environment.SpecialFolder.UserProfile), below)
-                : Text(),
-            File.Length > 0
-                ? System.IO.Path.GetDirectoryName(System.IO.Path.GetFullPath(File))!
-                : Environment.CurrentDirectory
-        );
+    /// <summary>Reads a path. A relative one starts at the folder of the settings file.</summary>
+    public string FullPath()
+    {
+        string path = Text();
+        if (path.StartsWith("~/", StringComparison.Ordinal))
+        {
+            path = Path.Join(Environment.GetFolderPath(Environment.SpecialFolder.UserProfile), path[2..]);
+        }
+
+        if (File.Length == 0)
+        {
+            return Path.GetFullPath(path);
+        }
+
+        return Path.GetFullPath(path, Path.GetDirectoryName(Path.GetFullPath(File))!);
+    }
 
     public long Time()
     {
@@ -131,24 +176,37 @@ public sealed partial record Setting(string File, int Line, string Key, object C
     }
 
     /// <summary>
-    /// Also takes now, and now-15m. A time too far off for a sample becomes the first or the last that there is.
+    /// Also takes now and now-15m. A time beyond those that a sample can have becomes the first or the last of them.
     /// </summary>
-    public long Time(long now) =>
-        Text() switch
+    public long Time(long now)
+    {
+        string text = Text();
+        if (text == "now")
         {
-            "now" => now,
-            ['n', 'o', 'w', var sign and ('-' or '+'), .. var length]
-                when Durations.TryParse(length, out TimeSpan offset) => long.CreateSaturating(
-                (Int128)now + (sign == '-' ? -offset : offset).Nanoseconds()
-            ),
-            var text when Timestamps.TryParseClamped(text, out long time) => time,
-            var text => throw Error(
+            return now;
+        }
+
+        if (
+            text is ['n', 'o', 'w', var sign and ('-' or '+'), .. var length]
+            && Durations.TryParse(length, out TimeSpan offset)
+        )
+        {
+            long shift = sign == '-' ? -offset.Nanoseconds() : offset.Nanoseconds();
+            return long.CreateSaturating((Int128)now + shift);
+        }
+
+        if (!Timestamps.TryParseClamped(text, out long time))
+        {
+            throw Error(
                 $"cannot be {Printable.Quote(text)}.",
                 "Use ISO 8601, such as 2022-01-31T08:00:00Z, or now, or now-15m. In a URL, write a plus sign as %2B."
-            ),
-        };
+            );
+        }
 
-    public bool Flag() =>
+        return time;
+    }
+
+    public bool Boolean() =>
         Text().ToUpperInvariant() switch
         {
             "TRUE" or "YES" or "ON" => true,
@@ -156,99 +214,77 @@ public sealed partial record Setting(string File, int Line, string Key, object C
             _ => throw Invalid("Use true or false."),
         };
 
-    /// <summary>Looks the text up without regard to case.</summary>
+    /// <summary>Looks the text up, regardless of case.</summary>
     public T Choice<T>(IReadOnlyDictionary<string, T> choices)
     {
-        if (
-            choices.Keys.FirstOrDefault(name => name.Equals(Text(), StringComparison.OrdinalIgnoreCase))
-            is not { } chosen
-        )
+        string text = Text();
+        foreach ((string name, T value) in choices)
         {
-            throw Invalid(Spelling.Suggest(Text(), [.. choices.Keys]));
+            if (name.Equals(text, StringComparison.OrdinalIgnoreCase))
+            {
+                return value;
+            }
         }
 
-        return choices[chosen];
+        throw Invalid(Spelling.Suggest(text, [.. choices.Keys]));
     }
 
-    /// <summary>A list, or values with commas between them. A single value is a list of one.</summary>
+    /// <summary>Reads a list, or values with commas between them. A single value is a list of one.</summary>
     public IReadOnlyList<Setting> Items()
     {
-        IReadOnlyList<Setting> items =
-            Content as IReadOnlyList<Setting>
-            ??
-            [
-                .. Text()
-                    .Split(',', StringSplitOptions.TrimEntries | StringSplitOptions.RemoveEmptyEntries)
-                    .Select(item => this with { Content = item }),
-            ];
-        if (
-            items.Skip(1).FirstOrDefault(item => item.Content is string text && ThousandsGroup().IsMatch(text)) is
-            { } group
-        )
+        IReadOnlyList<Setting> items = Content as IReadOnlyList<Setting> ?? SplitAtCommas();
+        if (items.Count == 0)
         {
-            throw group.Error(
-                $"has the item '{group.Content}', which looks like a number's thousands.",
-                "Commas part the items: write 1000, not 1,000."
-            );
+            throw Error("is an empty list.", "Give at least one value.");
         }
 
-        if (items.Count > 0)
+        foreach (Setting item in items.Skip(1))
         {
-            return items;
+            if (item.Content is string text && ThousandsGroup().IsMatch(text))
+            {
+                throw item.Error(
+                    $"has the item '{text}', which looks like a number's thousands.",
+                    "Commas part the items: write 1000, not 1,000."
+                );
+            }
         }
 
-        throw Error("is an empty list.", "Give at least one value.");
+        return items;
     }
 
-    /// <summary>The keys below this one, where the user chooses them.</summary>
+    /// <summary>Reads the keys below this one, where the user is free to choose them.</summary>
     public IReadOnlyDictionary<string, Setting> Entries() => Entries(hint: "");
 
-    /// <summary>The keys below this one. Any key but the valid ones is refused.</summary>
+    /// <summary>Reads the keys below this one, and refuses any but the valid ones.</summary>
     public Section Section(params string[] validKeys)
     {
         IReadOnlyDictionary<string, Setting> entries = Entries($" Valid here: {string.Join(", ", validKeys)}.");
-        foreach ((string key, Setting entry) in entries.Where(entry => !validKeys.Contains(entry.Key)))
+        foreach ((string key, Setting entry) in entries)
         {
-            throw entry.Error("is not a known key.", Spelling.Suggest(key, validKeys));
+            if (!validKeys.Contains(key))
+            {
+                throw entry.Error("is not a known key.", Spelling.Suggest(key, validKeys));
+            }
         }
 
         return new Section(this, entries);
     }
 
-    /// <summary>Whatever their places in the file, and the order of their keys.</summary>
-    public static bool AreAlike(Setting? first, Setting? second) =>
-        (first?.Content, second?.Content) switch
-        {
-            (IReadOnlyList<Setting> one, IReadOnlyList<Setting> other) => one.Count == other.Count
-                && one.Zip(other, AreAlike).All(alike => alike),
-            (IReadOnlyDictionary<string, Setting> one, IReadOnlyDictionary<string, Setting> other) => one.Count
-                == other.Count
-                && one.All(entry => AreAlike(entry.Value, other.GetValueOrDefault(entry.Key))),
-            var (one, other) => Equals(one, other),
-        };
-
     private IReadOnlyDictionary<string, Setting> Entries(string hint) =>
         Content switch
         {
-            IReadOnlyDictionary<string, Setting> map => map,
+            IReadOnlyDictionary<string, Setting> entries => entries,
             "" => new Dictionary<string, Setting>(),
             _ => throw Error("must hold keys.", $"Write each on a line of its own as 'key: value'.{hint}"),
         };
 
-    private decimal Decimal(string expected)
+    private List<Setting> SplitAtCommas()
     {
-        if (
-            decimal.TryParse(Digits(expected), NumberStyles.Float, CultureInfo.InvariantCulture, out decimal number)
-            && !DottedThousands().IsMatch(Text())
-        )
-        {
-            return number;
-        }
-
-        throw Invalid($"Use {expected} without a unit or separators, such as 100000.");
+        string[] items = Text().Split(',', StringSplitOptions.TrimEntries | StringSplitOptions.RemoveEmptyEntries);
+        return [.. items.Select(item => this with { Content = item })];
     }
 
-    private string Digits(string expected)
+    private string WithoutDigitSeparators(string expected)
     {
         if (Text().Contains(','))
         {
@@ -260,8 +296,16 @@ public sealed partial record Setting(string File, int Line, string Key, object C
         return DigitSeparator().Replace(Text(), "");
     }
 
-    private InputException Invalid(string remedy) =>
-        Error($"cannot be '{(Text().Length > LongestQuoted ? Text()[..LongestQuoted] + "..." : Text())}'.", remedy);
+    private InputException Invalid(string remedy)
+    {
+        string text = Text();
+        if (text.Length > MaxQuotedLength)
+        {
+            text = text[..MaxQuotedLength] + "...";
+        }
+
+        return Error($"cannot be '{text}'.", remedy);
+    }
 
     [GeneratedRegex(@"(?<=[0-9])(_|[ '\u202F](?=[0-9]{3}\b))")]
     private static partial Regex DigitSeparator();

@@ -1,3 +1,5 @@
+using SciTS.Core.Files;
+
 namespace SciTS.Core.Settings;
 
 /// <summary>Reads the text of a settings file: UTF-8, or what its byte order mark says.</summary>
@@ -11,16 +13,14 @@ public static class SettingsFile
         int length;
         try
         {
-            // Read rather than ask for the size: the path may be a pipe.
+            // The size is found by reading, because the path may be a pipe.
             using FileStream file = File.OpenRead(path);
             length = file.ReadAtLeast(buffer, buffer.Length, throwOnEndOfStream: false);
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
-            throw new InputException(
-                $"{path} cannot be read: {(Directory.Exists(path) ? "it is a folder." : error.Message)}",
-                "Check the path and its permissions."
-            );
+            string cause = Directory.Exists(path) ? "it is a folder." : error.Message;
+            throw new InputException($"{path} cannot be read: {cause}", "Check the path and its permissions.");
         }
 
         if (length > MaxBytes)

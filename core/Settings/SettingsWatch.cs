@@ -1,51 +1,48 @@
 namespace SciTS.Core.Settings;
 
 /// <summary>
-/// Follows a settings file by reading it, which also works through links, bind mounts and editors that replace the
+/// Follows a settings file by polling it, which also works through links, bind mounts and editors that replace the
 /// file.
 /// </summary>
 public static class SettingsWatch
 {
     private static readonly TimeSpan Period = TimeSpan.FromMilliseconds(500);
 
-    /// <param name="known">The text that is in use.</param>
+    /// <param name="currentText">The text that is in use.</param>
     /// <param name="apply">Gets each new text, and may refuse it with an <see cref="InputException"/>.</param>
     public static async Task FollowAsync(
         string file,
-        string known,
+        string currentText,
         Action<string> apply,
         Action<InputException> refuse,
         CancellationToken cancel
     )
     {
-        // A pipe can be read only once. It is known by giving text although it has no length.
-        if (known.Length > 0 && HasNoLength(file))
+        // A pipe can be read only once. It is recognised by giving text although it has no length.
+        if (currentText.Length > 0 && !HasLength(file))
         {
-            await Task.Delay(Timeout.Infinite, cancel);
+            return;
         }
 
+        string? previousText = currentText;
+        string? handledText = currentText;
         using var timer = new PeriodicTimer(Period);
-        for (string? previous = known, handled = known; await timer.WaitForNextTickAsync(cancel); )
+        while (await timer.WaitForNextTickAsync(cancel))
         {
-            // Only what two readings agree on, because a file that is being saved is empty or cut off for a moment.
+            // Two readings must agree, because a file that is being saved is empty or cut off for a moment.
             string? text = TryRead(file);
-            bool isNew = text == previous && text != handled;
-            previous = text;
-            if (isNew)
+            bool isStable = text == previousText;
+            previousText = text;
+            if (!isStable || text == handledText)
             {
-                handled = text;
+                continue;
             }
 
+            handledText = text;
             try
             {
-                if (isNew)
-                {
-                    apply(
-                        text is null ? SettingsFile.Read(file)
-                        : text.Trim().Length > 0 ? text
-                        : throw new InputException($"{file} is empty.", "Save it again.")
-                    );
-                }
+                // If the file could not be read, reading it again gives the error for the user.
+                apply(RequireContent(file, text ?? SettingsFile.Read(file)));
             }
             catch (InputException error)
             {
@@ -54,9 +51,21 @@ public static class SettingsWatch
         }
     }
 
-    private static bool HasNoLength(string file) =>
-        File.ResolveLinkTarget(file, returnFinalTarget: true) is var target
-        && (target as FileInfo ?? new FileInfo(file)) is not { Exists: true, Length: > 0 };
+    private static string RequireContent(string file, string text)
+    {
+        if (string.IsNullOrWhiteSpace(text))
+        {
+            throw new InputException($"{file} is empty.", "Save it again.");
+        }
+
+        return text;
+    }
+
+    private static bool HasLength(string file)
+    {
+        FileInfo target = File.ResolveLinkTarget(file, returnFinalTarget: true) as FileInfo ?? new FileInfo(file);
+        return target.Exists && target.Length > 0;
+    }
 
     private static string? TryRead(string file)
     {

@@ -30,20 +30,28 @@ public sealed class YamlSettings
         }
         catch (Exception error) when (error is YamlException or InvalidOperationException)
         {
-            // The scanner reports some unclosed brackets as an invalid operation, without a place.
+            // The scanner reports some unclosed brackets as an invalid operation, without a line.
             long line = (error as YamlException)?.Start.Line ?? reader.parser.Current?.End.Line ?? 1;
-            int LineWith(string start) =>
-                Array.FindIndex(text.Split('\n'), row => row.TrimStart(' ').StartsWith(start, StringComparison.Ordinal))
-                + 1;
-            throw new InputException(
-                $"{file}:{line}: this is not valid YAML: "
-                    + $"{(error is YamlException ? error.Message : "a bracket or quote is not closed.")}",
-                LineWith("```") > 0 ? "Remove the ``` lines that were pasted with it."
-                    : LineWith("\t") is > 0 and var tab
-                        ? $"Indent with spaces: YAML does not allow tabs, and line {tab} has one."
-                    : "Check the indentation, brackets and quotes there, and that a space follows each colon."
-            );
+            string cause = error is YamlException ? error.Message : "a bracket or quote is not closed.";
+            throw new InputException($"{file}:{line}: this is not valid YAML: {cause}", RemedyFor(text));
         }
+    }
+
+    private static string RemedyFor(string text)
+    {
+        string[] lines = [.. text.Split('\n').Select(line => line.TrimStart(' '))];
+        if (lines.Any(line => line.StartsWith("```", StringComparison.Ordinal)))
+        {
+            return "Remove the ``` lines that were pasted with it.";
+        }
+
+        int firstWithTab = Array.FindIndex(lines, line => line.StartsWith('\t'));
+        if (firstWithTab >= 0)
+        {
+            return $"Indent with spaces: YAML does not allow tabs, and line {firstWithTab + 1} has one.";
+        }
+
+        return "Check the indentation, brackets and quotes there, and that a space follows each colon.";
     }
 
     private Setting ReadDocument()
@@ -73,19 +81,19 @@ public sealed class YamlSettings
 
     private Setting ReadValue(string key, int line, int depth)
     {
-        var place = new Setting(file, line, key, "");
+        var setting = new Setting(file, line, key, "");
         if (depth > MaxDepth)
         {
-            throw place.Error($"is nested more than {MaxDepth} deep.", "Check the brackets and the indentation.");
+            throw setting.Error($"is nested more than {MaxDepth} deep.", "Check the brackets and the indentation.");
         }
 
         // An alias shares its anchor's content, so a file of nested aliases cannot grow in memory.
         if (parser.TryConsume<AnchorAlias>(out AnchorAlias? alias))
         {
-            return place with
+            return setting with
             {
                 Content = anchors.GetValueOrDefault(alias.Value)
-                    ?? throw place.Error(
+                    ?? throw setting.Error(
                         $"refers to the unknown anchor '{alias.Value}'.",
                         "Put a value that starts with * in quotes."
                     ),
@@ -104,7 +112,7 @@ public sealed class YamlSettings
             anchors[node.Anchor] = content;
         }
 
-        return place with
+        return setting with
         {
             Content = content,
         };

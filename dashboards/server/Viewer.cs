@@ -146,7 +146,7 @@ public sealed partial class Viewer
             }
             catch (Exception error)
                 when (!http.RequestAborted.IsCancellationRequested
-                    && (error is OperationCanceledException || ClickHouseSession.IsFailure(error))
+                    && (error is OperationCanceledException || ClickHouseErrors.IsFailure(error))
                 )
             {
                 throw Explain(error, limit.IsCancellationRequested);

@@ -13,7 +13,7 @@ public static class BridgeChecks
     public static IEnumerable<Diagnosis> Settings(IReadOnlyList<ServerSettings> servers) =>
         [
             .. servers.Select(server =>
-                Diagnosis.Trying(() =>
+                Diagnosis.Catching(() =>
                 {
                     _ = server.Access.ReadPassword();
                     return Diagnosis.Ok($"The OPC UA server '{server.Name}' is set up. 'scits opcua check' tries it.");
@@ -73,7 +73,7 @@ public static class BridgeChecks
     }
 
     private static Diagnosis OfKeys(string certificateFile, string keyFile, string renewal) =>
-        Diagnosis.Trying(() =>
+        Diagnosis.Catching(() =>
         {
             using X509Certificate2 certificate = X509CertificateLoader.LoadCertificate(
                 Identity.ReadKeys(certificateFile, keyFile).Certificate

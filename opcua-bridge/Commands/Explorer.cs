@@ -90,7 +90,7 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
             cancel
         );
 
-    private static PathGlob Read(string path) => PathGlob.Read(new Setting(File: "", Line: 0, "PATH", path));
+    private static PathGlob Read(string path) => PathGlob.Read(Setting.Typed("PATH", path));
 
     // JSON's strings are YAML's too.
     private static string Yaml(string text)
@@ -124,7 +124,7 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
             )
             {
                 lines.Add(
-                    Printable.Of(
+                    Printable.Escape(
                         $"{new string(' ', 2 * depth)}{steps[depth]}{(depth < steps.Length - 1 ? "/" : detail)}"
                     )
                 );
@@ -142,8 +142,8 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
             one.Kind switch
             {
                 ValueKind.Text => $"\"{Printable.Shorten(one.Text, 60)}\"",
-                ValueKind.Flag => one.Number == 0 ? "false" : "true",
-                ValueKind.Whole => one.Whole.ToString(CultureInfo.InvariantCulture),
+                ValueKind.Boolean => one.Number == 0 ? "false" : "true",
+                ValueKind.Integer => one.Integer.ToString(CultureInfo.InvariantCulture),
                 _ => one.Number.ToString(CultureInfo.InvariantCulture),
             };
 

@@ -1,6 +1,7 @@
 using System.Net;
 using System.Net.Sockets;
 using SciTS.Core;
+using SciTS.Core.Files;
 using SciTS.Core.Settings;
 using SciTS.OpcUa.Security;
 

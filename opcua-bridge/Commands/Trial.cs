@@ -1,4 +1,5 @@
 using System.Diagnostics;
+using Microsoft.Extensions.Logging.Abstractions;
 using SciTS.Core.Recording;
 using SciTS.OpcUa.Recording;
 using SciTS.OpcUa.Search;
@@ -26,7 +27,7 @@ public static class Trial
             scratch.FullName,
             new Dictionary<string, SensorChange>()
         );
-        var recorder = new Recorder(settings with { Backfill = TimeSpan.Zero }, around, log: _ => { })
+        var recorder = new Recorder(settings with { Backfill = TimeSpan.Zero }, around, NullLogger.Instance)
         {
             LeavesForGood = true,
         };
@@ -77,7 +78,7 @@ public static class Trial
 
     private sealed class NoSink : ILocalSink
     {
-        public int NamingRound => 1;
+        public int AnnouncementRound => 1;
 
         public Task WriteAsync(Delivery delivery, CancellationToken cancel) => Task.CompletedTask;
 

@@ -32,7 +32,7 @@ internal static class Findings
                 (
                     alike.Key.Problem,
                     new Finding(
-                        $"{Printable.Some([.. alike])}: {alike.Key.Problem}.",
+                        $"{Printable.List([.. alike])}: {alike.Key.Problem}.",
                         alike.Key.Remedy,
                         alike.Key.IsFailure
                     )
@@ -118,7 +118,7 @@ internal static class Findings
                 true
             ),
             { DecodingProblem: { } problem } => new(
-                $"stored as undecoded bytes. {Printable.Of(problem.TrimEnd('.'))}",
+                $"stored as undecoded bytes. {Printable.Escape(problem.TrimEnd('.'))}",
                 "Record its members instead, if the server has them as variables.",
                 true
             ),

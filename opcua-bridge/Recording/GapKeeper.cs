@@ -1,3 +1,4 @@
+using Microsoft.Extensions.Logging;
 using SciTS.Core;
 using SciTS.Core.Recording;
 using SciTS.OpcUa.Protocol;
@@ -11,7 +12,7 @@ namespace SciTS.OpcUa.Recording;
 /// doubt in it, which its next value ends. What lies between the two values is then read from the history, or becomes a
 /// gap of the variable's own.
 /// </summary>
-internal sealed class GapKeeper(RecordingState state, Outbox outbox, string source, Action<string> log)
+internal sealed class GapKeeper(RecordingState state, Outbox outbox, string source, ILogger log)
 {
     public const string Overflow = "the server's queue overflowed";
     public const string FullQueue = "the server's queue was full, and may have overflowed";
@@ -203,10 +204,7 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
 
         if (unreported.Gaps > 0 && Timestamps.Now - reportedAt > OwnRenewal)
         {
-            log(
-                $"LOSS in {Printable.Count(unreported.Gaps, "gap")} of single variables. The last: "
-                    + $"{unreported.Cause}. 'scits gaps' lists them."
-            );
+            log.LossInSingleVariables(Printable.Count(unreported.Gaps, "gap"), unreported.Cause);
             unreported = default;
             reportedAt = Timestamps.Now;
         }
@@ -273,13 +271,19 @@ internal sealed class GapKeeper(RecordingState state, Outbox outbox, string sour
         }
 
         outbox.Pending.Gaps.Add(isLost ? gap : gap.Healed());
-        log(
-            isLost ? $"LOSS {Span(gap.Start, gap.End)}: {outage.Cause}. It is recorded as a gap."
-            : outage.OwnGaps > 0
-                ? $"LOSS {Span(gap.Start, gap.End)} for {Printable.Count(outage.OwnGaps, "variable")}: "
-                    + $"{outage.Cause}. 'scits gaps' lists them."
-            : $"The interruption {Span(gap.Start, gap.End)} is healed."
-        );
+        string span = Span(gap.Start, gap.End);
+        if (isLost)
+        {
+            log.LossInAllVariables(span, outage.Cause);
+        }
+        else if (outage.OwnGaps > 0)
+        {
+            log.LossInSomeVariables(span, Printable.Count(outage.OwnGaps, "variable"), outage.Cause);
+        }
+        else
+        {
+            log.InterruptionHealed(span);
+        }
     }
 
     private void Settle(Variable variable, Hole hole, (long Start, long End)? unknown)

@@ -1,3 +1,4 @@
+using Microsoft.Extensions.Logging;
 using SciTS.Core;
 using SciTS.Core.Recording;
 using SciTS.OpcUa.State;
@@ -12,7 +13,7 @@ internal sealed class Outbox(
     Journal journal,
     RecordingState state,
     Counts counts,
-    Action<string> log
+    ILogger log
 ) : IDisposable
 {
     // With one value of the largest size from each of the three loops on top, it is still within the spool's limit.
@@ -32,7 +33,7 @@ internal sealed class Outbox(
     /// <summary>What the next commit will store. It is another object after each.</summary>
     public Delivery Pending { get; private set; } = new();
 
-    public int NamingRound => sink.NamingRound;
+    public int NamingRound => sink.AnnouncementRound;
 
     /// <summary>Whether to commit before adding more.</summary>
     public bool IsFull =>
@@ -77,10 +78,7 @@ internal sealed class Outbox(
             {
                 if (Blockage is null)
                 {
-                    log(
-                        "Values wait in the server's queues, because they cannot be stored. "
-                            + $"{(error as ScitsException)?.Problem ?? error.Message}"
-                    );
+                    log.StoreRefusesValues((error as ScitsException)?.Problem ?? error.Message);
                 }
 
                 Blockage =
@@ -93,7 +91,7 @@ internal sealed class Outbox(
         if (Blockage is not null)
         {
             Blockage = null;
-            log("Values are stored again.");
+            log.StoreTakesValuesAgain();
         }
     }
 

@@ -1,6 +1,7 @@
 using System.Diagnostics;
 using System.IO.Hashing;
 using System.Text;
+using Microsoft.Extensions.Logging;
 using SciTS.Core;
 using SciTS.OpcUa.Protocol;
 using SciTS.OpcUa.Search;
@@ -11,7 +12,7 @@ using SciTS.OpcUa.State;
 namespace SciTS.OpcUa.Recording;
 
 /// <summary>Records one server, on a thread of its own. It connects again for ever.</summary>
-internal sealed class Recorder(ServerSettings settings, Surroundings around, Action<string> log)
+internal sealed class Recorder(ServerSettings settings, Surroundings around, ILogger log)
 {
     private static readonly TimeSpan FirstPause = TimeSpan.FromMilliseconds(200);
     private static readonly TimeSpan LongestPause = TimeSpan.FromSeconds(5);
@@ -198,7 +199,7 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
 
         if (logged.Add(finding.Problem))
         {
-            log($"{finding.Problem} Trying again. {finding.Remedy}".TrimEnd());
+            log.RecordingFailed(finding.Problem, finding.Remedy);
         }
 
         status = new ServerStatus(settings.Name, settings.Access.Url)
@@ -223,15 +224,12 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, Act
             counts.Reconnects = counts.Reconnects + (hasRecorded ? 1 : 0);
             hasRecorded = true;
             logged.Clear();
-            log(
-                $"Recording {Printable.Count(census.Recorded, "variable")} from {settings.Access.Url}, "
-                    + $"with security {security}."
-            );
+            log.RecordingStarted(Printable.Count(census.Recorded, "variable"), settings.Access.Url, security);
         }
 
         foreach ((string Key, Finding Finding) one in findings.FindAll(one => logged.Add(one.Key)))
         {
-            log($"{one.Finding}");
+            log.Found($"{one.Finding}");
         }
 
         record.HasFailures = record.SearchFindings!.Exists(finding => finding.IsFailure) || census.AnyMayReturn;

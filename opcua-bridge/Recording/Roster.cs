@@ -74,7 +74,7 @@ internal static class Roster
         record.SearchedAt = startedAt;
         if (dropped.Count > 0)
         {
-            record.Log($"No longer chosen by the settings, and not recorded any more: {Printable.Some(dropped)}.");
+            record.Log.VariablesDropped(Printable.List(dropped));
         }
     }
 

@@ -1,3 +1,4 @@
+using Microsoft.Extensions.Logging;
 using SciTS.Core.Recording;
 using SciTS.OpcUa.Search;
 using SciTS.OpcUa.Settings;
@@ -16,7 +17,7 @@ internal sealed class ServerRecord : IDisposable
         string source,
         string? checkpoint,
         Counts counts,
-        Action<string> log
+        ILogger log
     )
     {
         Settings = settings;
@@ -37,7 +38,7 @@ internal sealed class ServerRecord : IDisposable
 
     public Counts Counts { get; }
 
-    public Action<string> Log { get; }
+    public ILogger Log { get; }
 
     public RecordingState State { get; }
 
@@ -73,7 +74,7 @@ internal sealed class ServerRecord : IDisposable
         ServerSettings settings,
         Surroundings around,
         Counts counts,
-        Action<string> log,
+        ILogger log,
         CancellationToken cancel
     )
     {
@@ -88,10 +89,7 @@ internal sealed class ServerRecord : IDisposable
         );
         if (record.journal.WasLost)
         {
-            log(
-                "Its journal is missing or damaged, as after a restore. Nothing is lost silently, "
-                    + "but the last values before the stop may be stored twice."
-            );
+            log.JournalLost();
         }
 
         return record;

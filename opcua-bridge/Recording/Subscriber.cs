@@ -206,10 +206,7 @@ internal sealed class Subscriber(ServerRecord record, Session session)
             }
             catch (ServiceException refusal)
             {
-                record.Log(
-                    $"The server does not change the publishing interval ({refusal.Message}), "
-                        + "so the old one stays for now."
-                );
+                record.Log.PublishingIntervalRefused(refusal.Message);
             }
         }
     }

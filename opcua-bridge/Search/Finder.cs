@@ -274,7 +274,7 @@ internal sealed class Finder(
         foreach ((uint status, List<string> folders) in refusedFolders)
         {
             Fail(
-                $"{Printable.Some([.. folders.Distinct()])} cannot be browsed: {StatusCodes.NameOf(status)}.",
+                $"{Printable.List([.. folders.Distinct()])} cannot be browsed: {StatusCodes.NameOf(status)}.",
                 "Check the user's rights, or exclude it. It is tried again."
             );
         }
@@ -282,7 +282,7 @@ internal sealed class Finder(
         if (unopened.Count > 0 && mostLevels == DeepestPath)
         {
             Fail(
-                $"Browsing stopped at {Printable.Some(unopened)}: it goes {DeepestPath} levels deep, "
+                $"Browsing stopped at {Printable.List(unopened)}: it goes {DeepestPath} levels deep, "
                     + $"through {MostNodes} nodes.",
                 "Choose fewer, with 'browse' or 'exclude'."
             );

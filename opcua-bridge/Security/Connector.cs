@@ -215,7 +215,7 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
                 $"Have the server trust {identity!.CertificateFile}, whose SHA-1 is "
                     + $"{ServerCertificate.Read(identity.Keys.Certificate).Thumbprint}, and check its clock."
             ),
-            _ => ($"no session can be opened: {Printable.Of(error.Message)}", "Look in the server's log."),
+            _ => ($"no session can be opened: {Printable.Escape(error.Message)}", "Look in the server's log."),
         };
         return new ConnectionException(error.Status, problem, remedy);
     }

@@ -131,5 +131,5 @@ internal static class EndpointChoice
     private static string NameOf(LoginKind kind) => kind.ToString().ToLowerInvariant();
 
     private static string Listed(IEnumerable<string> offers) =>
-        Printable.Of(string.Join(", ", offers.Distinct().DefaultIfEmpty("nothing")));
+        Printable.Escape(string.Join(", ", offers.Distinct().DefaultIfEmpty("nothing")));
 }

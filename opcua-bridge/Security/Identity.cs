@@ -3,6 +3,7 @@ using System.Net;
 using System.Security.Cryptography;
 using System.Security.Cryptography.X509Certificates;
 using SciTS.Core;
+using SciTS.Core.Files;
 using SciTS.Core.Settings;
 using SciTS.OpcUa.Protocol;
 
@@ -28,7 +29,7 @@ internal sealed record Identity(KeyPair Keys, string Uri, string CertificateFile
         {
             Directory.CreateDirectory(folder);
             string draft = $"{both}.{Guid.NewGuid():N}";
-            AtomicFile.Write(draft, Make(role), secret: true);
+            DurableFile.Write(draft, Make(role), secret: true);
             try
             {
                 File.Move(draft, both, overwrite: false);

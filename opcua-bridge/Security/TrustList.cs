@@ -2,6 +2,7 @@ using System.Security.Cryptography;
 using System.Security.Cryptography.X509Certificates;
 using System.Text.RegularExpressions;
 using SciTS.Core;
+using SciTS.Core.Files;
 
 namespace SciTS.OpcUa.Security;
 
@@ -22,7 +23,7 @@ public sealed record ServerCertificate(
         using X509Certificate2 certificate = X509CertificateLoader.LoadCertificate(encoded);
         return new ServerCertificate(
             certificate.RawData,
-            Printable.Of(certificate.Subject),
+            Printable.Escape(certificate.Subject),
             certificate.NotAfter.ToUniversalTime(),
             certificate.GetCertHashString(HashAlgorithmName.SHA256).ToLowerInvariant(),
             certificate.Thumbprint.ToLowerInvariant()
@@ -59,7 +60,7 @@ public sealed partial class TrustList(string dataFolder)
     public string Add(ServerCertificate certificate)
     {
         string file = Path.Combine(Directory.CreateDirectory(Folder).FullName, $"{certificate.Fingerprint}.pem");
-        AtomicFile.Write(file, PemEncoding.WriteString("CERTIFICATE", certificate.Encoded) + "\n");
+        DurableFile.Write(file, PemEncoding.WriteString("CERTIFICATE", certificate.Encoded) + "\n");
         return file;
     }
 

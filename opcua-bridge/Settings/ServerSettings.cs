@@ -107,7 +107,7 @@ public sealed partial record ServerSettings(string Name, ServerAccess Access)
                 ?? defaults.Publishing,
             Rebrowse = keys["rebrowse"]?.Duration(TimeSpan.FromSeconds(1), TimeSpan.FromDays(3650))
                 ?? defaults.Rebrowse,
-            UsesHistory = keys["history"]?.Flag() ?? defaults.UsesHistory,
+            UsesHistory = keys["history"]?.Boolean() ?? defaults.UsesHistory,
             Backfill = keys["backfill"]?.Duration(TimeSpan.FromSeconds(1), TimeSpan.FromDays(7300))
                 ?? defaults.Backfill,
             Selections =

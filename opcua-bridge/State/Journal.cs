@@ -3,6 +3,7 @@ using System.Runtime.InteropServices;
 using System.Text.Json;
 using Microsoft.Win32.SafeHandles;
 using SciTS.Core;
+using SciTS.Core.Files;
 
 namespace SciTS.OpcUa.State;
 
@@ -22,7 +23,7 @@ internal sealed class Journal(string folder) : IDisposable
     private const long SpareBytes = 16 << 20;
 
     private readonly MemoryStream record = new();
-    private Place end = new(Format, 0, 0, 0);
+    private Position end = new(Format, 0, 0, 0);
     private long wholeBytes;
     private SafeFileHandle? file;
 
@@ -39,7 +40,7 @@ internal sealed class Journal(string folder) : IDisposable
             return new RecordingState();
         }
 
-        end = JsonSerializer.Deserialize<Place>(checkpoint, JsonSerializerOptions.Web)!;
+        end = JsonSerializer.Deserialize<Position>(checkpoint, JsonSerializerOptions.Web)!;
         if (end.Format != Format)
         {
             throw new InputException(
@@ -82,7 +83,7 @@ internal sealed class Journal(string folder) : IDisposable
             wholeBytes = bytes.Length;
         }
 
-        end = new Place(
+        end = new Position(
             Format,
             end.Generation + (begins ? 1 : 0),
             (begins ? 0 : end.Length) + bytes.Length,
@@ -127,7 +128,7 @@ internal sealed class Journal(string folder) : IDisposable
         record.Dispose();
     }
 
-    private string PathOf(Place place) => Path.Combine(folder, $"journal-{place.Generation}");
+    private string PathOf(Position place) => Path.Combine(folder, $"journal-{place.Generation}");
 
     private RecordingState Replay()
     {
@@ -158,5 +159,5 @@ internal sealed class Journal(string folder) : IDisposable
     }
 
     /// <param name="KnownUntil">For the case that the file is lost.</param>
-    private sealed record Place(int Format, long Generation, long Length, long KnownUntil);
+    private sealed record Position(int Format, long Generation, long Length, long KnownUntil);
 }

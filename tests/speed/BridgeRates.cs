@@ -3,8 +3,8 @@ using System.Globalization;
 using System.Text.Json;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
-using SciTS.Local;
-using SciTS.Local.Processes;
+using SciTS.Services;
+using SciTS.Services.Processes;
 
 namespace SciTS.Speed;
 
@@ -108,7 +108,7 @@ internal static class BridgeRates
         while (
             await StatusAsync(serve) is var status
             && !(
-                status?.GetProperty("variables").GetInt32() == plc.Counters
+                status?.GetProperty("variables").GetInt32() == plc.Metrics
                 && status?.GetProperty("variables_awaited").GetInt32() == 0
             )
         )
@@ -121,7 +121,7 @@ internal static class BridgeRates
         }
 
         await Console.Error.WriteLineAsync(
-            $"opcua: {plc.Counters} variables are recorded after {waited.Elapsed.TotalSeconds:0.0} s"
+            $"opcua: {plc.Metrics} variables are recorded after {waited.Elapsed.TotalSeconds:0.0} s"
         );
         return serve;
     }
@@ -159,7 +159,7 @@ internal static class BridgeRates
         long[] totals = await AskAsync(
             serve,
             $"""
-            SELECT sum(stored), sum((stored - different) + (span - different) + greatest(0, {due} - last)) + ({plc.Counters} - count()) + (SELECT count() FROM gaps)
+            SELECT sum(stored), sum((stored - different) + (span - different) + greatest(0, {due} - last)) + ({plc.Metrics} - count()) + (SELECT count() FROM gaps)
             FROM (SELECT toInt64(count()) AS stored, toInt64(uniqExact(value)) AS different, toInt64(max(value)) AS last,
                     last - toInt64(min(value)) + 1 AS span FROM samples
                 WHERE sensor_id IN (SELECT sensor_id FROM sensor_names WHERE startsWith(name, 'plc/')) GROUP BY sensor_id)
@@ -191,12 +191,12 @@ internal static class BridgeRates
         await Bundles.FetchAsync(["nodeopcua"], CancellationToken.None);
         string script = Path.Combine(
             Path.GetDirectoryName(harness.Launcher)!,
-            "tests/opcua-bridge/peers/node/client.cjs"
+            "tests/support/opcua-peers/node/client.cjs"
         );
         using Process peer = Process.Start(
             new ProcessStartInfo(
                 "node",
-                [script, plc.Url, Path.Combine(harness.Folder, "node"), $"{plc.Counters}", $"{PeerSeconds}"]
+                [script, plc.Url, Path.Combine(harness.Folder, "node"), $"{plc.Metrics}", $"{PeerSeconds}"]
             )
             {
                 RedirectStandardOutput = true,
@@ -227,7 +227,7 @@ internal static class BridgeRates
             + $"simulator {Simulator / Seconds:0.00}, ClickHouse {ClickHouse / Seconds:0.00}";
     }
 
-    private sealed record Plc(Process Process, string Url, int Counters, TimeSpan Period) : IDisposable
+    private sealed record Plc(Process Process, string Url, int Metrics, TimeSpan Period) : IDisposable
     {
         public static async Task<Plc> StartAsync(Harness harness, int counters, TimeSpan period)
         {

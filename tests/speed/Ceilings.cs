@@ -2,7 +2,7 @@ using System.Diagnostics;
 using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Core;
-using SciTS.Local;
+using SciTS.Services;
 
 namespace SciTS.Speed;
 
@@ -132,6 +132,6 @@ internal static class Ceilings
     {
         public void Say(string line) { }
 
-        public Task ShowAsync(string label, long total, Func<Action<long>, Task> work) => work(_ => { });
+        public Task ShowProgressAsync(string label, long total, Func<Action<long>, Task> work) => work(_ => { });
     }
 }

@@ -3,7 +3,7 @@ using System.Text.Json.Nodes;
 using SciTS.Benchmark.Targets;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
-using SciTS.Local;
+using SciTS.Services;
 using static SciTS.Speed.ViewerClient;
 
 namespace SciTS.Speed;

@@ -2,7 +2,7 @@ using System.Diagnostics;
 using System.Text.Json.Nodes;
 using SciTS.Core;
 using SciTS.Core.Servers;
-using SciTS.Local.Processes;
+using SciTS.Services.Processes;
 using static SciTS.Speed.ViewerClient;
 
 namespace SciTS.Speed;

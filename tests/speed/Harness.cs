@@ -2,9 +2,9 @@ using System.Diagnostics;
 using System.Globalization;
 using System.Text.Json;
 using SciTS.Benchmark.Results;
-using SciTS.Core;
+using SciTS.Core.Files;
 using SciTS.Core.Servers;
-using SciTS.Local;
+using SciTS.Services;
 
 namespace SciTS.Speed;
 

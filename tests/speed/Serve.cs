@@ -1,10 +1,10 @@
 using System.Diagnostics;
 using System.Text.Json;
+using SciTS.Client;
 using SciTS.Core;
 using SciTS.Core.Servers;
-using SciTS.Ingest.Client;
-using SciTS.Local;
-using SciTS.Local.Processes;
+using SciTS.Services;
+using SciTS.Services.Processes;
 
 namespace SciTS.Speed;
 

@@ -1,7 +1,7 @@
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Servers;
-using SciTS.Ingest.Store;
+using SciTS.Store;
 
 namespace SciTS.Speed;
 

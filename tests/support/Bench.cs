@@ -4,7 +4,7 @@ using SciTS.Benchmark.Targets;
 using SciTS.Core;
 using SciTS.Core.Servers;
 
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 /// <summary>Runs the benchmark inside the test's process, in a folder of its own.</summary>
 public sealed class Bench : IDisplay, IDisposable
@@ -52,7 +52,7 @@ public sealed class Bench : IDisplay, IDisposable
 
     public void Say(string line) { }
 
-    public Task ShowAsync(string label, long total, Func<Action<long>, Task> work) => work(_ => { });
+    public Task ShowProgressAsync(string label, long total, Func<Action<long>, Task> work) => work(_ => { });
 
     public void Dispose() => Folder.Dispose();
 }

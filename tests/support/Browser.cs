@@ -1,9 +1,9 @@
 using System.Diagnostics;
 using AngleSharp.Dom;
 using AngleSharp.Html.Parser;
-using SciTS.Local;
+using SciTS.Services;
 
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 public static class Browser
 {

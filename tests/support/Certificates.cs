@@ -2,7 +2,7 @@ using System.Net;
 using System.Security.Cryptography;
 using System.Security.Cryptography.X509Certificates;
 
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 public static class Certificates
 {

@@ -1,8 +1,8 @@
 using System.Collections.Concurrent;
 using System.Diagnostics;
-using SciTS.Local.Processes;
+using SciTS.Services.Processes;
 
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 public sealed record Outcome(int Code, string Output, string Errors)
 {

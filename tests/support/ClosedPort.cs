@@ -1,7 +1,7 @@
 using System.Net;
 using System.Net.Sockets;
 
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 /// <summary>A loopback port that is ours and that refuses connections.</summary>
 public sealed class ClosedPort : IDisposable

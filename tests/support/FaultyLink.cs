@@ -3,7 +3,7 @@ using System.Net.Sockets;
 using System.Text;
 using SciTS.Core.Servers;
 
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 /// <summary>A loopback relay to a server of ours that can be cut, stall, or lose one reply.</summary>
 public sealed class FaultyLink : IDisposable

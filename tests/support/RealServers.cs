@@ -1,11 +1,8 @@
 using SciTS.Benchmark.Targets;
 using SciTS.Core.Servers;
-using SciTS.Local;
+using SciTS.Services;
 
-// Tests in one process share servers and settings. tools/test runs several processes.
-[assembly: CollectionBehavior(DisableTestParallelization = true)]
-
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 /// <summary>
 /// One of each real server, started when a test first asks for it. To the benchmark they are a user's own.
@@ -69,6 +66,3 @@ public sealed class RealServers : IAsyncLifetime, IDisposable
         return adapter;
     }
 }
-
-[CollectionDefinition(nameof(RealServers))]
-public sealed class RealServersShared : ICollectionFixture<RealServers>;

@@ -1,4 +1,4 @@
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 /// <summary>The checkout that the tests were built in.</summary>
 public static class Repository

@@ -1,27 +1,30 @@
-using System.Collections.Concurrent;
+using System.Diagnostics.Metrics;
 using System.Net;
+using Microsoft.Extensions.DependencyInjection;
+using SciTS.Client;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
 using SciTS.Core.Servers;
-using SciTS.Ingest;
-using SciTS.Ingest.Client;
-using SciTS.Ingest.Serving;
-using SciTS.Local;
+using SciTS.Server.Hosting;
+using SciTS.Server.Settings;
+using SciTS.Services;
 
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 /// <summary>
 /// The real store in this process, on a free port and its own embedded ClickHouse. It can be a class fixture.
 /// </summary>
 public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
 {
-    private StoreServer? server;
+    private ScitsServer? server;
 
     public TempFolder Folder { get; } = new();
 
-    public ConcurrentQueue<string> Log { get; } = [];
+    public CapturedLog Log { get; } = new();
 
-    public StoreServer Server => server!;
+    public IMeterFactory Meters => Server.Services.GetRequiredService<IMeterFactory>();
+
+    public ScitsServer Server => server!;
 
     /// <summary>The value for --url.</summary>
     public string Url => Server.Url.AbsoluteUri.TrimEnd('/');
@@ -31,8 +34,6 @@ public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
 
     /// <summary>On the store's database, with every right.</summary>
     public ClickHouseSession Sql { get; private set; } = null!;
-
-    public MapPages? Pages { get; init; }
 
     /// <summary>Before a test's changes.</summary>
     public ServeSettings Settings =>
@@ -46,14 +47,17 @@ public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
     /// <param name="prepare">Fills its folder first.</param>
     public static async Task<RunningStore> StartAsync(
         Func<ServeSettings, ServeSettings>? change = null,
-        MapPages? pages = null,
         Func<ServeSettings, Task>? prepare = null
     )
     {
-        var store = new RunningStore { Pages = pages };
+        var store = new RunningStore();
         try
         {
-            await (prepare?.Invoke(change?.Invoke(store.Settings) ?? store.Settings) ?? Task.CompletedTask);
+            if (prepare is not null)
+            {
+                await prepare(change?.Invoke(store.Settings) ?? store.Settings);
+            }
+
             await store.RestartAsync(change);
             return store;
         }
@@ -69,9 +73,15 @@ public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
     {
         await StopAsync();
         ServeSettings settings = change?.Invoke(Settings) ?? Settings;
-        server = await StoreServer.StartAsync(settings, new LocalServers(), Log.Enqueue, default, Pages);
+        server = await ScitsServer.StartAsync(
+            settings,
+            new LocalServers(),
+            Log.Factory,
+            addServices: _ => { },
+            default
+        );
         Http = HttpClients.For(new ServerAddress { Endpoint = Server.Url });
-        Sql = new ClickHouseSession(Server.Pipeline.Shards[0].Store.Address, settings.ReadingDatabase);
+        Sql = new ClickHouseSession(Server.Pipeline.Shards[0].Connection.Address, settings.Store.ReadingDatabase);
     }
 
     public async Task StopAsync()
@@ -96,7 +106,7 @@ public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
 
     public async Task FlushAsync() =>
         Assert.True(
-            await Server.Pipeline.FlushAsync(Server.Pipeline.Spool.End.Position, TimeSpan.FromMinutes(2), default),
+            await Server.Pipeline.FlushAsync(Server.Pipeline.Spool.End, TimeSpan.FromMinutes(2), default),
             string.Join('\n', Log)
         );
 

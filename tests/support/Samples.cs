@@ -2,7 +2,7 @@ using SciTS.Benchmark.Data;
 using SciTS.Core;
 using SciTS.Core.Questions;
 
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 public static class Samples
 {

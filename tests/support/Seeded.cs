@@ -1,6 +1,6 @@
 using CsCheck;
 
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 public static class Seeded
 {

@@ -1,7 +1,7 @@
 using System.Text.RegularExpressions;
 using SciTS.Core.Servers;
 
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 /// <summary><c>scits serve</c> through the launcher, on a free port. Disposing it is a kill -9.</summary>
 public sealed partial class ServeProcess(CliProcess cli, string url) : IDisposable

@@ -1,7 +1,7 @@
 using System.Collections.Concurrent;
 using SciTS.Core;
 
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 public sealed class SilentDisplay : IDisplay
 {
@@ -9,5 +9,5 @@ public sealed class SilentDisplay : IDisplay
 
     public void Say(string line) => Said.Enqueue(line);
 
-    public Task ShowAsync(string label, long total, Func<Action<long>, Task> work) => work(_ => { });
+    public Task ShowProgressAsync(string label, long total, Func<Action<long>, Task> work) => work(_ => { });
 }

@@ -1,4 +1,4 @@
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 /// <summary>
 /// Committed files that the product must agree with. With SCITS_UPDATE_SNAPSHOTS=1, the tests write them.
@@ -32,6 +32,7 @@ public static class Snapshot
             File.WriteAllText(file, text);
         }
 
+        Assert.True(File.Exists(file), $"{path} is missing. Run this test with SCITS_UPDATE_SNAPSHOTS=1.");
         Assert.True(
             File.ReadAllText(file) == text,
             $"{path} is stale. Run this test with SCITS_UPDATE_SNAPSHOTS=1. "

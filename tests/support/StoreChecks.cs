@@ -1,7 +1,7 @@
 using System.Net;
 using SciTS.Core.ClickHouse;
 
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 public static class StoreChecks
 {

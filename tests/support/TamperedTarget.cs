@@ -4,7 +4,7 @@ using SciTS.Benchmark.Targets;
 using SciTS.Core;
 using SciTS.Core.Questions;
 
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 /// <summary>
 /// A real adapter, with a hook on what goes in and on what comes out, for the faults that a real server will not make.

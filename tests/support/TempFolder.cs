@@ -1,4 +1,4 @@
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 /// <summary>Lies below artifacts/, because /tmp may be in memory. Its name has a space, as users' folders do.</summary>
 public sealed class TempFolder : IDisposable

@@ -1,6 +1,6 @@
 using System.Diagnostics;
 
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 /// <summary>A program other than scits.</summary>
 public static class Tool

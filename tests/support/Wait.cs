@@ -1,6 +1,6 @@
 using System.Diagnostics;
 
-namespace SciTS.Tests.Support;
+namespace SciTS.TestSupport;
 
 public static class Wait
 {

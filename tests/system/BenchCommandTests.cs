@@ -1,7 +1,7 @@
 using System.Text.Json;
-using SciTS.Local.Processes;
+using SciTS.Services.Processes;
 
-namespace SciTS.Tests.EndToEnd;
+namespace SciTS.SystemTests;
 
 [Collection(nameof(RealServers))]
 public sealed class BenchCommandTests(RealServers servers) : IDisposable

@@ -1,7 +1,7 @@
 using SciTS.Benchmark.Results;
 using SciTS.Core;
 
-namespace SciTS.Tests.EndToEnd;
+namespace SciTS.SystemTests;
 
 [Collection(nameof(RealServers))]
 public sealed class BenchResultTests(RealServers servers)

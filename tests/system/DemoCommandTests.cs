@@ -1,11 +1,10 @@
 using System.Text.RegularExpressions;
 using SciTS.Core;
-using SciTS.Local.Demo;
-using SciTS.Local.Processes;
-using SciTS.Tests.Dashboards;
+using SciTS.Demo;
+using SciTS.Services.Processes;
 using static Microsoft.Playwright.Assertions;
 
-namespace SciTS.Tests.EndToEnd;
+namespace SciTS.SystemTests;
 
 public sealed class DemoCommandTests : IDisposable
 {

@@ -1,13 +1,13 @@
 using System.Diagnostics;
 using System.Net;
+using SciTS.Client;
 using SciTS.Core;
 using SciTS.Core.Recording;
 using SciTS.Core.Servers;
-using SciTS.Ingest.Client;
 using SciTS.Ingest.Import.Storing;
-using SciTS.Ingest.Store;
+using SciTS.Store;
 
-namespace SciTS.Tests.EndToEnd;
+namespace SciTS.SystemTests;
 
 public sealed class ImportCommandTests(RunningStore store) : IClassFixture<RunningStore>, IDisposable
 {
@@ -124,11 +124,8 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
         );
         using (var killed = new CliProcess(folder, ["import", "big.csv", "--url", store.Url]))
         {
-            long before = store.Server.Pipeline.Spool.End.Position;
-            await Wait.UntilAsync(
-                () => store.Server.Pipeline.Spool.End.Position > before + 1_000_000,
-                "a delivery is stored"
-            );
+            long before = store.Server.Pipeline.Spool.End;
+            await Wait.UntilAsync(() => store.Server.Pipeline.Spool.End > before + 1_000_000, "a delivery is stored");
         }
 
         Assert.InRange(

@@ -1,9 +1,8 @@
 using System.Diagnostics;
 using SciTS.Core;
 using SciTS.Core.Recording;
-using SciTS.Tests.Ingest.Queries;
 
-namespace SciTS.Tests.EndToEnd;
+namespace SciTS.SystemTests;
 
 public sealed class QueryCommandTests(RunningStore store) : IClassFixture<RunningStore>
 {
@@ -99,7 +98,7 @@ public sealed class QueryCommandTests(RunningStore store) : IClassFixture<Runnin
             () => new DirectoryInfo(store.Folder.Path).GetFiles("*.part").Any(draft => draft.Length > 0),
             "the answer has begun"
         );
-        foreach (int id in own.Server.Engine!.ProcessIds().ToList())
+        foreach (int id in own.Server.Pipeline.Engine!.ProcessIds().ToList())
         {
             Process.GetProcessById(id).Kill();
         }

@@ -5,7 +5,7 @@ using AngleSharp.Html.Parser;
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Workloads;
 
-namespace SciTS.Tests.EndToEnd;
+namespace SciTS.SystemTests;
 
 /// <summary>The smoke workload on all four databases, through the launcher, under a name that is markup.</summary>
 public sealed class SmokeRun : IAsyncLifetime, IDisposable

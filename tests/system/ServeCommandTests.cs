@@ -2,9 +2,9 @@ using System.Net;
 using System.Text.Json;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Servers;
-using SciTS.Local.Processes;
+using SciTS.Services.Processes;
 
-namespace SciTS.Tests.EndToEnd;
+namespace SciTS.SystemTests;
 
 [Collection(nameof(RealServers))]
 public sealed class ServeCommandTests(RealServers servers) : IDisposable

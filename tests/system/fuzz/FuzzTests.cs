@@ -1,6 +1,6 @@
 using System.Text.RegularExpressions;
 
-namespace SciTS.Tests.Release;
+namespace SciTS.SystemTests.Fuzz;
 
 public sealed class FuzzTests
 {

@@ -1,4 +1,4 @@
-namespace SciTS.Tests.Fuzzing;
+namespace SciTS.SystemTests.Fuzz;
 
 /// <param name="Share">How many cases of it take as long as a thousand of the quickest's.</param>
 /// <param name="Takes">Throws if the parser misbehaves, and else says whether it took the input, or most of it.</param>

@@ -1,6 +1,6 @@
 using System.Text;
 
-namespace SciTS.Tests.Fuzzing;
+namespace SciTS.SystemTests.Fuzz;
 
 /// <summary>
 /// Damages good input in the ways that find faults: by its own syntax, at numbers' limits, and with long repeats.

@@ -5,10 +5,8 @@ using SciTS.Core.Recording;
 using SciTS.Ingest.Import;
 using SciTS.Ingest.LineProtocol;
 using SciTS.Ingest.Spool;
-using SciTS.Tests.Ingest.Import;
-using SciTS.Tests.Ingest.Spool;
 
-namespace SciTS.Tests.Fuzzing;
+namespace SciTS.SystemTests.Fuzz;
 
 /// <summary>Each parser of ours, and what must hold for it whatever the input.</summary>
 internal static class Parsers
@@ -49,7 +47,7 @@ internal static class Parsers
 
         foreach (SensorChange sensor in first.Catalog)
         {
-            known.Add(SensorPrint.Of(sensor.Name), announced: true);
+            known.Add(SensorKey.Of(sensor.Name), announced: true);
         }
 
         shortCut.Read(body, unit: 1, now: 99);
@@ -109,7 +107,7 @@ internal static class Parsers
         List<long> sent = spool.SendAll();
         Assert.Distinct(sent);
         Assert.All(sent, time => Assert.InRange(time, 0, (2 * Records) - 1));
-        Assert.Equal(2 * Records, sent.Count + spool.Counters.SamplesSetAside.Value);
+        Assert.Equal(2 * Records, sent.Count + spool.Metrics.SamplesSetAside.Value);
         Assert.Equal(sent.Count < 2 * Records, spool.Gaps.Count > 0);
         return sent.Count > Records;
     }
@@ -123,7 +121,7 @@ internal static class Parsers
             spool.AppendAsync(2 * record, (2 * record) + 1).GetAwaiter().GetResult();
         }
 
-        spool.Queue.NoteEnd();
+        spool.Queue.RecordSpoolEnd();
         return disk;
     }
 
@@ -136,9 +134,9 @@ internal static class Parsers
         [
             .. Utf8(
                 Wide,
-                FormatTests.WinCc,
-                FormatTests.Toa5,
-                FormatTests.Lvm("One", FormatTests.Segment("08:00:00", "0", "1", "X_Value|a", "0.5|1", "1|2")),
+                SampleFiles.WinCc,
+                SampleFiles.Toa5,
+                SampleFiles.Lvm("One", SampleFiles.Segment("08:00:00", "0", "1", "X_Value|a", "0.5|1", "1|2")),
                 "time,sensor,value,status,unit\n1774339200,a,1,0,K\n1774339201.5,b,true,Bad,\n",
                 "Log\n#Time a\n2026-03-24T08:00:00.123456789+01:00 4.20\n2026-03-24T08:00:01Z 9007199254740993\n",
                 "name,time,cell,t1\ncryo,1774339200000000000,1,4.2\ncryo,1774339200000000000,2,9.9e37\n",
@@ -148,8 +146,8 @@ internal static class Parsers
             ),
             .. Lines,
             [.. Encoding.Unicode.GetPreamble(), .. Encoding.Unicode.GetBytes(Wide)],
-            FormatTests.Gzip(Encoding.UTF8.GetBytes(Wide)),
-            FormatTests.WideParquetAsync().GetAwaiter().GetResult(),
+            SampleFiles.Gzip(Encoding.UTF8.GetBytes(Wide)),
+            SampleFiles.WideParquetAsync().GetAwaiter().GetResult(),
         ];
     }
 

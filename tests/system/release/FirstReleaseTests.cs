@@ -2,12 +2,8 @@ using System.Text;
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
 using SciTS.OpcUa;
-using SciTS.Tests.Ingest.Backup;
-using SciTS.Tests.Ingest.Queries;
-using SciTS.Tests.Ingest.Store;
-using SciTS.Tests.OpcUa;
 
-namespace SciTS.Tests.Release;
+namespace SciTS.SystemTests.Release;
 
 /// <summary>What commit 5cfad11 wrote, against the answers that it gave itself.</summary>
 [Collection(nameof(RealServers))]
@@ -26,8 +22,8 @@ public sealed class FirstReleaseTests(RealServers servers)
 
         // The server describes the variable as it did then, when its range was 3.9 to 4.6.
         plc.Link.Rewrite = (BytesOf(3.9 - (4.6 - 3.9), 4.6 + (4.6 - 3.9)), BytesOf(3.9, 4.6));
-        string entry = Recording.Entry("plant", plc.Url, "browse: [Cryo], include: [Cryo/T1]");
-        var bridge = new Bridge(Recording.Read(entry), store.Settings.DataFolder, "lab", [], _ => { });
+        string entry = BridgeRun.Entry("plant", plc.Url, "browse: [Cryo], include: [Cryo/T1]");
+        var bridge = new Bridge(BridgeRun.Read(entry), store.Settings.DataFolder, "lab", [], store.Log, store.Meters);
         using var stop = new CancellationTokenSource();
         Task recording = Task.Run(() => bridge.RunAsync(store.Server.Pipeline.Spool, stop.Token));
         await Wait.UntilAsync(

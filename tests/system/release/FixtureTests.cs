@@ -1,16 +1,14 @@
+using System.Diagnostics.Metrics;
 using System.Text;
+using Microsoft.Extensions.Logging.Abstractions;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
-using SciTS.Ingest;
 using SciTS.Ingest.LineProtocol;
 using SciTS.Ingest.Spool;
 using SciTS.OpcUa;
 using SciTS.OpcUa.State;
-using SciTS.Tests.Ingest.Backup;
-using SciTS.Tests.Ingest.Queries;
-using SciTS.Tests.Ingest.Store;
 
-namespace SciTS.Tests.Release;
+namespace SciTS.SystemTests.Release;
 
 /// <summary>
 /// One store in three released forms. Its files never change: a new version of a format gets a fixture beside them.
@@ -46,8 +44,9 @@ public sealed class FixtureTests(RealServers servers)
     {
         using var folder = new TempFolder();
         (await Tool.RunAsync("cp", ["-r", PathOf("store-1/spool"), folder.Path])).Expect(0);
-        Registry registry = SpoolFolder
-            .Recover(new Disk(folder["spool"]), shards: 1, new Counters(), _ => { })
+        using var meter = new Meter("test");
+        Registry registry = new SpoolRecovery(new Disk(folder["spool"]), new SpoolMetrics(meter), NullLogger.Instance)
+            .Recover(shards: 1)
             .Registry;
         var request = new LineBatch(new Delivery(), registry.Sensors, maxSensors: 100);
 

@@ -3,10 +3,8 @@ using System.Security.Cryptography;
 using System.Text.Json;
 using System.Text.RegularExpressions;
 using SciTS.Cli;
-using SciTS.Tests.Ingest.Queries;
-using SciTS.Tests.OpcUa;
 
-namespace SciTS.Tests.Release;
+namespace SciTS.SystemTests.Release;
 
 /// <summary>What users' programs rely on. The agent's own are in tests/daq-agent/system/release_tests.c.</summary>
 public sealed class InterfaceTests(RunningStore store) : IClassFixture<RunningStore>
@@ -28,7 +26,7 @@ public sealed class InterfaceTests(RunningStore store) : IClassFixture<RunningSt
     {
         const string Sensors = "SELECT name FROM sensors WHERE startsWith(name, 'scits.') ORDER BY name";
         await using Plc plc = await Plc.StartAsync(Plc.Plain);
-        await using var recording = new Recording(store, plc);
+        await using var recording = new BridgeRun(store, plc);
         await Wait.UntilAsync(
             async () =>
                 (await store.RowsAsync(Sensors)).Exists(name =>
@@ -58,7 +56,7 @@ public sealed class InterfaceTests(RunningStore store) : IClassFixture<RunningSt
                     "SELECT concat(table, '.', name), type FROM system.columns WHERE database = currentDatabase()"
                 ),
                 .. Directory
-                    .GetFiles(Repository.PathOf("ingest/Store/Migrations"))
+                    .GetFiles(Repository.PathOf("store/Schemas/Migrations"))
                     .Select(file =>
                         $"{Path.GetFileName(file)} {Convert.ToHexStringLower(SHA256.HashData(File.ReadAllBytes(file)))}"
                     ),

@@ -2,7 +2,7 @@ using System.CommandLine.Parsing;
 using System.Text.RegularExpressions;
 using SciTS.Cli;
 
-namespace SciTS.Tests.Release;
+namespace SciTS.SystemTests.Release;
 
 /// <summary>The README and docs/ against the product.</summary>
 public sealed class ManualTests

@@ -1,7 +1,7 @@
 using System.Text.Json;
-using SciTS.Local;
+using SciTS.Services;
 
-namespace SciTS.Tests.Release;
+namespace SciTS.SystemTests.Release;
 
 /// <summary>What <c>make package</c> made, once for all tests.</summary>
 public sealed class Packages : IAsyncLifetime

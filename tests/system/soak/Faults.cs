@@ -1,8 +1,8 @@
 using System.Collections.Concurrent;
 using System.Diagnostics;
-using SciTS.Local.Processes;
+using SciTS.Services.Processes;
 
-namespace SciTS.Tests.Soaking;
+namespace SciTS.SystemTests.Soak;
 
 /// <summary>
 /// Injects faults at seeded times. Those of one part take turns, and those of different parts overlap.
@@ -46,7 +46,7 @@ internal sealed class Faults(Site site, Readout readout, Imports imports, LineWr
             );
         }
 
-        await Soak.AllAsync(faults);
+        await SoakRun.AllAsync(faults);
         return $"{done} of {kinds.Length} kinds, {overlapping} of them during another";
     }
 

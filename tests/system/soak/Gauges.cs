@@ -1,6 +1,6 @@
-using SciTS.Local.Processes;
+using SciTS.Services.Processes;
 
-namespace SciTS.Tests.Soaking;
+namespace SciTS.SystemTests.Soak;
 
 /// <summary>Reads memory, descriptors and parts every few seconds, and tells whether they stay flat.</summary>
 internal sealed class Gauges(Site site, Readout readout)

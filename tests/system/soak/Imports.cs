@@ -1,6 +1,6 @@
-using SciTS.Local.Processes;
+using SciTS.Services.Processes;
 
-namespace SciTS.Tests.Soaking;
+namespace SciTS.SystemTests.Soak;
 
 /// <summary>
 /// Imports a logger's file again and again as it grows, and a new one now and then. A row's value is its number.

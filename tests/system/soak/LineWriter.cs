@@ -2,10 +2,10 @@ using System.Net;
 using System.Text;
 using System.Text.Json;
 using SciTS.Core;
+using SciTS.Core.Api;
 using SciTS.Core.ClickHouse;
-using SciTS.Ingest.Http;
 
-namespace SciTS.Tests.Soaking;
+namespace SciTS.SystemTests.Soak;
 
 /// <summary>
 /// Writes numbered batches of line protocol, asks for them meanwhile, and remembers which were acknowledged. A sample's

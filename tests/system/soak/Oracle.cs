@@ -1,7 +1,6 @@
-using SciTS.Ingest.Store;
-using SciTS.Tests.OpcUa;
+using SciTS.Store;
 
-namespace SciTS.Tests.Soaking;
+namespace SciTS.SystemTests.Soak;
 
 /// <summary>Holds ClickHouse's tables against what the sources know, once everything has stopped.</summary>
 internal sealed class Oracle(Site site, LineWriter[] writers, Imports imports, Readout readout)
@@ -31,7 +30,7 @@ internal sealed class Oracle(Site site, LineWriter[] writers, Imports imports, R
                 imports.CheckAsync,
                 "DELETE FROM samples WHERE sensor_id = xxHash64('logger.down') AND value = -7"
             ),
-            ("OPC UA", CountersAsync, "TRUNCATE TABLE gap_reports"),
+            ("OPC UA", MetricsAsync, "TRUNCATE TABLE gap_reports"),
             (
                 "packets",
                 readout.CheckAsync,
@@ -47,10 +46,10 @@ internal sealed class Oracle(Site site, LineWriter[] writers, Imports imports, R
         await counters.ReachesNowAsync(CounterOracle.First, () => "");
     }
 
-    private async Task<string> CountersAsync()
+    private async Task<string> MetricsAsync()
     {
         List<CounterOracle.Verdict> verdicts = [];
-        for (int number = 1; number <= Site.Counters; number++)
+        for (int number = 1; number <= Site.Metrics; number++)
         {
             verdicts.Add(await counters.CheckAsync($"Load/V{number:D6}"));
         }

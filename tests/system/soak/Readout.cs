@@ -1,8 +1,8 @@
 using System.Text.Json;
 using SciTS.Core;
-using SciTS.Local.Processes;
+using SciTS.Services.Processes;
 
-namespace SciTS.Tests.Soaking;
+namespace SciTS.SystemTests.Soak;
 
 /// <summary>
 /// The detector and the agent, on a veth pair. The detector counts what it sends in each of the agent's runs.

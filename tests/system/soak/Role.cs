@@ -1,6 +1,6 @@
-using SciTS.Local.Processes;
+using SciTS.Services.Processes;
 
-namespace SciTS.Tests.Soaking;
+namespace SciTS.SystemTests.Soak;
 
 /// <summary>
 /// A <c>scits</c> command that is started again and again. The log of all its lives goes into one file.
@@ -51,7 +51,7 @@ internal sealed class Role(string name, TempFolder folder, string ready, string 
     {
         if (cli is not null)
         {
-            File.AppendAllText(Path.Combine(Soak.Logs, $"{name}.log"), $"{cli.Errors}\n{cli.Output}----\n");
+            File.AppendAllText(Path.Combine(SoakRun.Logs, $"{name}.log"), $"{cli.Errors}\n{cli.Output}----\n");
             cli.Dispose();
             cli = null;
         }

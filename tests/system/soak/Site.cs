@@ -1,9 +1,8 @@
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Servers;
-using SciTS.Local.Processes;
-using SciTS.Tests.OpcUa;
+using SciTS.Services.Processes;
 
-namespace SciTS.Tests.Soaking;
+namespace SciTS.SystemTests.Soak;
 
 /// <summary>
 /// The platform as an experiment has it: one <c>scits serve</c> for writers, another on the plant's network, and a
@@ -11,7 +10,7 @@ namespace SciTS.Tests.Soaking;
 /// </summary>
 internal sealed class Site : IAsyncDisposable
 {
-    public const int Counters = 20;
+    public const int Metrics = 20;
 
     private const int StorePort = 8480,
         BridgePort = 8481;
@@ -65,7 +64,7 @@ internal sealed class Site : IAsyncDisposable
         await site.Spools.MountAsync("128m");
         await site.DatabaseDisk.MountAsync("1g");
         site.ClickHouse = await RealServers.StartAsync("clickhouse", site.Folder["database/server"]);
-        site.Plc = await Plc.StartAsync(Plc.Plain with { Variables = Counters });
+        site.Plc = await Plc.StartAsync(Plc.Plain with { Variables = Metrics });
         ServerAddress address = site.ClickHouse.Address;
         site.FromStore = new(address.Endpoint.Port);
         site.FromBridge = new(address.Endpoint.Port);
@@ -78,7 +77,7 @@ internal sealed class Site : IAsyncDisposable
         site.Folder.Write("store.yaml", Settings("store", site.FromStore));
         site.Folder.Write(
             "bridge.yaml",
-            $"{Settings("bridge", site.FromBridge)}opcua: [{Recording.Entry("plant", site.Plc.Url, "browse: [Load]")}]"
+            $"{Settings("bridge", site.FromBridge)}opcua: [{BridgeRun.Entry("plant", site.Plc.Url, "browse: [Load]")}]"
         );
         await Task.WhenAll(site.Store.StartAsync(), site.Bridge.StartAsync());
         return site;
@@ -109,7 +108,7 @@ internal sealed class Site : IAsyncDisposable
         Array.ForEach([ToStore, FromStore, FromBridge], link => link.Dispose());
         Sql.Dispose();
         await ClickHouse.DisposeAsync();
-        File.Copy(Path.Combine(ClickHouse.Folder, "server.log"), Path.Combine(Soak.Logs, "clickhouse.log"));
+        File.Copy(Path.Combine(ClickHouse.Folder, "server.log"), Path.Combine(SoakRun.Logs, "clickhouse.log"));
         await Spools.UnmountAsync();
         await DatabaseDisk.UnmountAsync();
         Folder.Dispose();

@@ -1,4 +1,4 @@
-namespace SciTS.Tests.Soaking;
+namespace SciTS.SystemTests.Soak;
 
 /// <summary>A file system of its own, which can really be filled. It ends with the soak's mount namespace.</summary>
 internal sealed class SmallDisk(string path)

@@ -1,6 +1,4 @@
-using SciTS.Tests.Soaking;
-
-namespace SciTS.Tests.Release;
+namespace SciTS.SystemTests.Soak;
 
 public sealed class SoakTests
 {

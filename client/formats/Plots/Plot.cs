@@ -1,0 +1,257 @@
+using System.Globalization;
+using System.Text;
+using OxyPlot;
+using OxyPlot.Annotations;
+using OxyPlot.Axes;
+using OxyPlot.Legends;
+using OxyPlot.Series;
+using SciTS.Core;
+using SciTS.Core.Questions;
+
+namespace SciTS.Client.Formats.Plots;
+
+/// <summary>Draws the answer to any of the five questions.</summary>
+internal static class Plot
+{
+    private const int Width = 1280;
+    private const int Height = 720;
+    private const int MostMarked = 100;
+
+    // Beyond it, the length of an axis would overflow.
+    private const double LargestDrawn = 1e300;
+
+    // Okabe and Ito's colours, which people with any colour vision tell apart, and then others. The legend ends where
+    // they repeat.
+    private static readonly string[] Colours =
+        "#0072B2 #D55E00 #009E73 #CC79A7 #E69F00 #56B4E9 #000000 #882255 #999933 #7B3FE4 #999999 #7F4F1D #00CFC1 #FF2D87 #1B5E20 #8BD646".Split(
+            ' '
+        );
+
+    public static Task WritePngAsync(Answer answer, Stream output, CancellationToken cancel) =>
+        WriteAsync(answer, AsPng, output, cancel);
+
+    public static Task WriteSvgAsync(Answer answer, Stream output, CancellationToken cancel) =>
+        WriteAsync(answer, AsSvg, output, cancel);
+
+    private static async Task WriteAsync(
+        Answer answer,
+        Func<IPlotModel, byte[]> draw,
+        Stream output,
+        CancellationToken cancel
+    )
+    {
+        PlotModel model = await ModelAsync(answer);
+
+        // On a thread of its own, because many noisy lines take seconds, and writes need the pool's.
+        await output.WriteAsync(
+            await Task.Factory.StartNew(
+                () => draw(model),
+                cancel,
+                TaskCreationOptions.LongRunning,
+                TaskScheduler.Default
+            ),
+            cancel
+        );
+    }
+
+    private static byte[] AsPng(IPlotModel model)
+    {
+        var raster = new Raster(Width, Height);
+        model.Update(updateData: true);
+        model.Render(raster, new OxyRect(0, 0, Width, Height));
+        return Png.Encode(raster.Pixels, Width);
+    }
+
+    private static byte[] AsSvg(IPlotModel model) =>
+        Encoding.UTF8.GetBytes(
+            SvgExporter.ExportToString(model, Width, Height, isDocument: true, textMeasurer: new Raster(0, 0))
+        );
+
+    private static async Task<PlotModel> ModelAsync(Answer answer)
+    {
+        PlotLabels chart = answer.Plot!;
+        (SortedDictionary<string, Trace> traces, long leftOut) = await ThinAsync(answer);
+        IEnumerable<long?> times = traces.Values.SelectMany(trace => trace.Points).Select(point => (long?)point.Time);
+        var scale = new TimeScale(chart, times.Min(), times.Max());
+        var model = new PlotModel
+        {
+            Title = Printable.Shorten(chart.Title, 110),
+            Subtitle =
+                leftOut > 0 ? $"Not drawn, because they are not Good, finite numbers: {leftOut}"
+                : traces.Count == 0 ? "No rows"
+                : null,
+            Culture = CultureInfo.InvariantCulture,
+            Background = OxyColors.White,
+            DefaultFont = "DejaVu Sans, Verdana, sans-serif",
+            DefaultFontSize = 14,
+            TitleFontWeight = FontWeights.Normal,
+            Padding = new OxyThickness(12, 12, 48, 12),
+            Axes = { scale.Axis, ValueAxis(chart, traces.Values) },
+            Legends =
+            {
+                new Legend
+                {
+                    LegendPlacement = LegendPlacement.Outside,
+                    LegendPosition = LegendPosition.BottomLeft,
+                    LegendOrientation = LegendOrientation.Horizontal,
+                    LegendTitle =
+                        traces.Count > Colours.Length ? $"The first {Colours.Length} of {traces.Count}" : null,
+                },
+            },
+        };
+        foreach (Axis axis in model.Axes)
+        {
+            axis.MajorGridlineStyle = LineStyle.Solid;
+            axis.MajorGridlineColor = OxyColor.Parse("#E4E4E4");
+            axis.MinorTickSize = 0;
+        }
+
+        foreach ((int index, (string name, Trace trace)) in traces.Index())
+        {
+            string? title =
+                Printable.Shorten(name, 60)
+                + (chart.Units.TryGetValue(name, out string? unit) ? $" [{Printable.Shorten(unit, 20)}]" : "");
+            List<DataPoint> points =
+            [
+                .. trace.Points.Select(point => new DataPoint(scale.PlaceOf(point.Time), point.Value)),
+            ];
+            AddLine(
+                model,
+                index < Colours.Length ? title : null,
+                OxyColor.Parse(Colours[index % Colours.Length]),
+                points,
+                joined: (chart.Min ?? chart.Max) is null
+            );
+        }
+
+        foreach (double limit in new[] { chart.Min, chart.Max }.OfType<double>())
+        {
+            model.Annotations.Add(
+                new LineAnnotation
+                {
+                    Type = LineAnnotationType.Horizontal,
+                    Y = limit,
+                    Color = OxyColors.Gray,
+                    Text = $"limit {CellText.Of(limit)}",
+                }
+            );
+        }
+
+        return model;
+    }
+
+    /// <summary>A trace for each sensor, or for each column where the rows name none.</summary>
+    private static async Task<(SortedDictionary<string, Trace> Traces, long LeftOut)> ThinAsync(Answer answer)
+    {
+        SortedDictionary<string, Trace> traces = new(StringComparer.Ordinal);
+        long leftOut = 0;
+        void Add(string name, long time, double value)
+        {
+            if (Math.Abs(value) <= LargestDrawn)
+            {
+                (traces.GetValueOrDefault(name) ?? (traces[name] = new Trace())).Add(time, value);
+            }
+            else
+            {
+                leftOut++;
+            }
+        }
+
+        await foreach (object?[] row in answer.Rows)
+        {
+            switch (row)
+            {
+                case [long time, string sensor, SampleValue sample, uint status]:
+                    Add(sensor, time, Status.IsGood(status) ? sample.Number : double.NaN);
+                    break;
+                case [long time, string sensor, double value]:
+                    Add(sensor, time, value);
+                    break;
+                case [long time, double min, double max]:
+                    Add("min", time, min);
+                    Add("max", time, max);
+                    break;
+                case [long time, double value]:
+                    Add("value", time, value);
+                    break;
+                case [double value]:
+                    Add(CellText.Of(value), answer.Plot!.From, value);
+                    Add(CellText.Of(value), answer.Plot.To, value);
+                    break;
+            }
+        }
+
+        return (traces, leftOut);
+    }
+
+    private static LinearAxis ValueAxis(PlotLabels chart, IEnumerable<Trace> traces)
+    {
+        List<double> shown =
+        [
+            .. traces
+                .SelectMany(trace => trace.Points)
+                .Select(point => (double?)point.Value)
+                .Concat([chart.Min, chart.Max])
+                .OfType<double>(),
+        ];
+        double low = Math.Max(shown.DefaultIfEmpty().Min(), -LargestDrawn);
+        double high = Math.Min(shown.DefaultIfEmpty().Max(), LargestDrawn);
+
+        // Ticks need room between them, also for a constant and for a tiny spread on a large offset.
+        double size = Math.Max(Math.Abs(low), Math.Abs(high));
+        double margin =
+            high > low ? Math.Max((high - low) * 0.05, Math.Max(size * 1e-13, 1 / LargestDrawn))
+            : size > 1 / LargestDrawn ? size * 0.1
+            : 1;
+        var axis = new LinearAxis
+        {
+            Position = AxisPosition.Left,
+            Title = chart.Unit.Length > 0 ? Printable.Shorten(chart.Unit, 60) : "value",
+            AxisTitleDistance = 12,
+            Minimum = low - margin,
+            Maximum = high + margin,
+        };
+        axis.LabelFormatter = tick =>
+            (Math.Round(tick / axis.ActualMajorStep) * axis.ActualMajorStep + 0).ToString(
+                "G15",
+                CultureInfo.InvariantCulture
+            );
+        return axis;
+    }
+
+    private static void AddLine(PlotModel model, string? title, OxyColor colour, List<DataPoint> points, bool joined)
+    {
+        // A line across an outage would show values that nobody measured.
+        List<double> steps = [.. points.Zip(points.Skip(1), (left, right) => right.X - left.X).Order()];
+        double longestStep =
+            steps.Count == 0 ? 0 : Math.Max(10 * steps[steps.Count / 2], (points[^1].X - points[0].X) / 100);
+        bool Joins(int at) => joined && at > 0 && at < points.Count && points[at].X - points[at - 1].X <= longestStep;
+
+        var line = new LineSeries
+        {
+            Title = joined ? title : null,
+            Color = colour,
+            StrokeThickness = 1.5,
+            MinimumSegmentLength = 0,
+            EdgeRenderingMode = EdgeRenderingMode.PreferGeometricAccuracy,
+        };
+        var dots = new ScatterSeries
+        {
+            Title = joined ? null : title,
+            MarkerFill = colour,
+            MarkerType = MarkerType.Circle,
+            MarkerSize = joined ? 2.5 : 4,
+        };
+        foreach ((int at, DataPoint point) in points.Index())
+        {
+            line.Points.AddRange(Joins(at) ? [point] : [DataPoint.Undefined, point]);
+            if (points.Count <= MostMarked || !(Joins(at) || Joins(at + 1)))
+            {
+                dots.Points.Add(new ScatterPoint(point.X, point.Y));
+            }
+        }
+
+        model.Series.Add(line);
+        model.Series.Add(dots);
+    }
+}

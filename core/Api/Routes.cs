@@ -1,0 +1,18 @@
+namespace SciTS.Core.Api;
+
+/// <summary>The paths of SciTS's own HTTP API, which the server and its client share.</summary>
+public static class Routes
+{
+    public const string Api = "api/v1";
+    public const string Deliveries = $"{Api}/deliveries";
+    public const string Checkpoint = $"{Api}/checkpoint";
+    public const string Flush = $"{Api}/flush";
+    public const string Query = $"{Api}/query";
+    public const string Sensors = $"{Api}/sensors";
+    public const string Units = $"{Api}/units";
+    public const string Gaps = $"{Api}/gaps";
+    public const string Sources = $"{Api}/sources";
+    public const string SqlLogin = $"{Api}/sql-login";
+    public const string Backup = $"{Api}/backup";
+    public const string OpenApi = $"{Api}/openapi.json";
+}

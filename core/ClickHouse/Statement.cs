@@ -1,0 +1,7 @@
+namespace SciTS.Core.ClickHouse;
+
+/// <summary>SQL with the values of its <c>{name:Type}</c> parameters, which reach the server as data.</summary>
+public sealed record Statement(string Sql, params IReadOnlyList<(string Name, object Value)> Parameters)
+{
+    public static implicit operator Statement(string sql) => new(sql);
+}

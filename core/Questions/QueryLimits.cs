@@ -1,0 +1,27 @@
+namespace SciTS.Core.Questions;
+
+/// <summary>
+/// The fixed limits of reading, which keep the server's memory small. Those on rows and time are in the settings.
+/// </summary>
+public static class QueryLimits
+{
+    public const int Sensors = 250_000;
+
+    /// <summary>The length of the names of all of one query's sensors.</summary>
+    public const int NameCharacters = 16 << 20;
+
+    /// <summary>The size of a JSON body.</summary>
+    public const int BodyBytes = 16 << 20;
+
+    /// <summary>Each glob costs a statement. Plain names cost none, and do not count.</summary>
+    public const int Globs = 1000;
+
+    public const int GlobCharacters = 4096;
+
+    /// <summary>The number of lines in one plot.</summary>
+    public const int PlottedSensors = 100;
+
+    public const int ConcurrentQueries = 4;
+
+    public static readonly TimeSpan QueueTimeout = TimeSpan.FromSeconds(30);
+}

@@ -1,0 +1,49 @@
+namespace SciTS.Core.Recording;
+
+/// <summary>Deliveries that go from the spool to one shard of the store together. One instance is refilled.</summary>
+public sealed class Block(int capacity)
+{
+    /// <summary>Tells this spool's blocks from those of other processes that write to the same database.</summary>
+    public uint WriterId { get; set; }
+
+    /// <summary>
+    /// Rises from block to block. It is the block's time in microseconds, unless the clock went back.
+    /// </summary>
+    public long Number { get; set; }
+
+    /// <summary>Whether an earlier run may have stored some of it.</summary>
+    public bool IsResumed { get; set; }
+
+    /// <summary>How the names of files begin in which the spool keeps rows that the store refuses for good.</summary>
+    public string SetAsidePrefix { get; set; } = "";
+
+    public Delivery Delivery { get; } = new(capacity);
+
+    /// <summary>When each catalog change was accepted. The later one wins, whichever reaches the store first.</summary>
+    public List<long> CatalogTimes { get; } = [];
+
+    /// <summary>When each gap was accepted.</summary>
+    public List<long> GapTimes { get; } = [];
+
+    public void Clear()
+    {
+        Delivery.Clear();
+        CatalogTimes.Clear();
+        GapTimes.Clear();
+    }
+}
+
+/// <summary>Rows that the store will never take, for the spool to keep.</summary>
+/// <param name="Files">Their bytes are valid until the next block is loaded.</param>
+public sealed record RefusedRows(
+    string Cause,
+    IReadOnlyList<(string Name, IEnumerable<ReadOnlyMemory<byte>> Bytes)> Files
+);
+
+/// <param name="Gaps">The times that lack samples because rows were refused.</param>
+public sealed record BlockResult(
+    long SamplesStored,
+    long SamplesRefused,
+    IReadOnlyList<RefusedRows> Refused,
+    IReadOnlyList<Gap> Gaps
+);

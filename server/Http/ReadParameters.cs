@@ -1,0 +1,82 @@
+using Microsoft.OpenApi;
+using SciTS.Client.Formats;
+using SciTS.Core.Questions;
+
+namespace SciTS.Server.Http;
+
+/// <summary>The parameters of the routes that read the store, as the API's description gives them.</summary>
+internal static class ReadParameters
+{
+    private const string Time = "ISO 8601, now, or now-15m.";
+    private const string Duration = "Such as 500ms, 10s, 1h30m or 2d.";
+
+    public static readonly ApiParameter Question = new("question", "One of the five questions.")
+    {
+        Location = ParameterLocation.Path,
+        IsRequired = true,
+        Choices = Query.Kinds.Keys,
+    };
+
+    public static readonly ApiParameter SensorList = new("sensor", "Names, or globs with * and ?.") { IsList = true };
+
+    private static readonly ApiParameter RequiredSensors = SensorList with { IsRequired = true };
+
+    private static readonly ApiParameter Glob = new("sensor", "A name, or a glob with * and ?. Default: all.");
+
+    private static readonly ApiParameter Fresh = new(
+        "fresh",
+        "Wait for acknowledged samples that are still in the spool.",
+        JsonSchemaType.Boolean
+    )
+    {
+        Default = true,
+    };
+
+    private static readonly ApiParameter RowFormat = new("format", "The format of the reply.")
+    {
+        Choices = AnswerFormat.OfRows.Keys,
+        Default = AnswerFormat.Json.Name,
+    };
+
+    public static readonly ApiParameter[] OfQuery =
+    [
+        RequiredSensors,
+        new("from", $"{Time} Default: an hour before the end."),
+        new("to", $"{Time} It is not in the window. Default: now."),
+        new("every", $"For out-of-range, downsample and compare. {Duration}"),
+        new("fn", "For aggregate, downsample and compare.") { Choices = FunctionNames.All.Keys, Default = "avg" },
+        new("min", "For out-of-range. With no min and no max, the catalog's limits are used.", JsonSchemaType.Number),
+        new("max", "For out-of-range.", JsonSchemaType.Number),
+        new("op", "For compare.") { Choices = Query.Operations.Keys, Default = "difference" },
+        RowFormat with
+        {
+            Choices = AnswerFormat.All.Keys,
+        },
+        Fresh,
+    ];
+
+    public static readonly ApiParameter[] OfSensors = [Glob, RowFormat, Fresh];
+
+    public static readonly ApiParameter[] OfGaps =
+    [
+        Glob,
+        new("from", $"Only gaps that end after this time. {Time}"),
+        new("to", $"Only gaps that start before this time. {Time}"),
+        new("healed", "List those whose values were recovered instead.", JsonSchemaType.Boolean),
+        RowFormat,
+        Fresh,
+    ];
+
+    public static readonly ApiParameter[] OfEdit =
+    [
+        RequiredSensors,
+        new("unit", "Such as K or mbar."),
+        new("description", "What it measures."),
+        new("min", "The lowest normal value.", JsonSchemaType.Number),
+        new("max", "The highest normal value.", JsonSchemaType.Number),
+        new("period", $"The expected time between samples. {Duration}"),
+        new("tag", "Each is KEY=VALUE.") { IsList = true },
+        new("clear", "unit, description, min, max, period or tag.KEY.") { IsList = true },
+        new("create", "Adds the names that are not known yet.", JsonSchemaType.Boolean),
+    ];
+}

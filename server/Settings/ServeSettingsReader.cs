@@ -1,0 +1,129 @@
+using SciTS.Core;
+using SciTS.Core.Api;
+using SciTS.Core.Questions;
+using SciTS.Core.Recording;
+using SciTS.Core.Servers;
+using SciTS.Core.Settings;
+using SciTS.Store;
+
+namespace SciTS.Server.Settings;
+
+/// <summary>
+/// Reads <see cref="ServeSettings"/>. Tokens come from the environment where the file does not name them.
+/// </summary>
+internal static class ServeSettingsReader
+{
+    public static readonly string[] Keys =
+    [
+        "name",
+        "listen",
+        "data_dir",
+        "tls",
+        "tokens",
+        "store",
+        "retention",
+        "spool",
+        "limits",
+        "sensors",
+    ];
+
+    private static readonly string[] TierNames = [.. Tier.All.Select(tier => tier.Name)];
+
+    public static ServeSettings Read(Section file)
+    {
+        var defaults = new ServeSettings();
+        Section? tokens = file["tokens"]?.Section("read_file", "write_file");
+        var store = new StoreSection(file["store"]);
+        Section? limits = file["limits"]?.Section("sensors", "query_time", "result_rows");
+        Section? tls = file["tls"]?.Section("certificate", "key");
+        Section? retention = file["retention"]?.Section([.. TierNames, "confirmed"]);
+        Section? spool = file["spool"]?.Section("max_size");
+        ServerAddress[] servers = store.ReadServers();
+        Setting?[] secrets = [tokens?["read_file"], tokens?["write_file"], tls?["key"]];
+        return new ServeSettings
+        {
+            Name = file["name"]?.Text() ?? defaults.Name,
+            Listen = file["listen"] is { } listen ? ListenAddress.Read(listen) : defaults.Listen,
+            DataFolder = file["data_dir"]?.FullPath() ?? defaults.DataFolder,
+            Tls = ReadTls(tls),
+            ReadToken = Tokens.Read(tokens?["read_file"]?.FullPath(), Tokens.ReadVariable),
+            WriteToken = Tokens.Read(tokens?["write_file"]?.FullPath(), Tokens.WriteVariable),
+            ClickHouse = servers.FirstOrDefault(),
+            FurtherShards = [.. servers.Skip(1)],
+            Cluster = store.ReadCluster() ?? defaults.Cluster,
+            Database = store.ReadDatabase() ?? defaults.Database,
+            SecretFiles = [.. secrets.OfType<Setting>().Select(secret => secret.FullPath()), .. store.SecretFiles()],
+            Retention = ReadRetention(retention),
+            ConfirmedRetention = ReadRetention(retention?["confirmed"]?.Section(TierNames)),
+            SpoolBytes = spool?["max_size"]?.Bytes(min: 1_000_000) ?? defaults.SpoolBytes,
+            MaxSensors = limits?["sensors"]?.WholeNumber(100, 100_000_000) ?? defaults.MaxSensors,
+            QueryTime = limits?["query_time"]?.Duration() ?? defaults.QueryTime,
+            ResultRows = limits?["result_rows"]?.WholeNumber(1, 1_000_000_000_000) ?? defaults.ResultRows,
+            Sensors = [.. file["sensors"]?.Entries().Select(entry => ReadSensor(entry.Key, entry.Value)) ?? []],
+        };
+    }
+
+    private static (string Certificate, string Key)? ReadTls(Section? tls)
+    {
+        if (tls is null)
+        {
+            return null;
+        }
+
+        return (tls.Required("certificate", "server.crt").FullPath(), tls.Required("key", "server.key").FullPath());
+    }
+
+    private static Dictionary<Tier, TimeSpan> ReadRetention(Section? section)
+    {
+        Dictionary<Tier, TimeSpan> retention = [];
+        foreach (Tier tier in Tier.All)
+        {
+            Setting? setting = section?[tier.Name];
+            if (setting is null || setting.Text().Equals("forever", StringComparison.OrdinalIgnoreCase))
+            {
+                continue;
+            }
+
+            // Whoever writes 6m for six months must not lose everything that is older than six minutes.
+            if (!Durations.TryParse(setting.Text(), out TimeSpan time) || time < TimeSpan.FromDays(1))
+            {
+                throw setting.Error(
+                    $"cannot be '{setting.Text()}'.",
+                    "Give a day or more, in days, such as 90d or 3650d, or 'forever'."
+                );
+            }
+
+            retention[tier] = time;
+        }
+
+        return retention;
+    }
+
+    private static SensorChange ReadSensor(string name, Setting setting)
+    {
+        if (new Glob(name).HasWildcards)
+        {
+            throw setting.Error(
+                "is a glob, and the settings take only names.",
+                "Name each sensor, or use 'scits sensors set' with the glob."
+            );
+        }
+
+        Section keys = setting.Section("unit", "description", "tags", "min", "max", "period");
+        var sensor = new SensorChange(name)
+        {
+            Unit = keys["unit"]?.Text(),
+            Description = keys["description"]?.Text(),
+            Min = keys["min"]?.Number(),
+            Max = keys["max"]?.Number(),
+            Period = keys["period"]?.Duration(),
+            Tags = keys["tags"]?.Entries().ToDictionary(tag => tag.Key, tag => tag.Value.Text()) ?? [],
+        };
+        if (sensor.Min > sensor.Max)
+        {
+            throw setting.Error("has a min above its max.", "Swap them.");
+        }
+
+        return sensor;
+    }
+}

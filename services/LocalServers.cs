@@ -1,0 +1,52 @@
+using SciTS.Core;
+using SciTS.Core.Servers;
+using SciTS.Services.Recipes;
+
+namespace SciTS.Services;
+
+/// <summary>The servers that SciTS can run without Docker.</summary>
+/// <param name="storeProgram">The built <c>scits</c>, where the store itself is to be started too.</param>
+public sealed class LocalServers(string? storeProgram = null) : IServerProvider
+{
+    private static readonly Recipe[] Recipes =
+    [
+        new ClickHouseRecipe(),
+        new InfluxRecipe(),
+        new PostgresRecipe(timescale: true),
+        new PostgresRecipe(timescale: false),
+        new GlancesRecipe(),
+    ];
+
+    public static IReadOnlyList<string> Names { get; } = [.. Recipes.Select(recipe => recipe.Name)];
+
+    public Task InstallAsync(IEnumerable<string> names, CancellationToken cancel) =>
+        Bundles.FetchAsync(names.Select(name => Find(name).Bundle), cancel);
+
+    public IManagedServer Create(string name, string folder) =>
+        new LocalServer(Find(name), Bundles.FolderOf(Find(name).Bundle), folder, detached: false);
+
+    /// <summary>Null unless that server runs in this folder. Nothing is installed for it.</summary>
+    public static ServerAddress? RunningIn(string name, string folder)
+    {
+        if (new LocalServer(RecipeOf(name), programs: "", folder, detached: true) is not { IsRunning: true } server)
+        {
+            return null;
+        }
+
+        return server.Address;
+    }
+
+    internal static Recipe RecipeOf(string name) =>
+        Recipes.FirstOrDefault(recipe => recipe.Name == name)
+        ?? throw new InputException($"'{name}' is not a service.", Spelling.Suggest(name, Names));
+
+    private Recipe Find(string name)
+    {
+        if (storeProgram is not null && new StoreRecipe(storeProgram) is var store && store.Name == name)
+        {
+            return store;
+        }
+
+        return RecipeOf(name);
+    }
+}

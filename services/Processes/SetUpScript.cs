@@ -1,0 +1,35 @@
+using System.Diagnostics;
+using SciTS.Core;
+
+namespace SciTS.Services.Processes;
+
+/// <summary>
+/// A script that installs something. It shares our terminal, to tell what it does and to let sudo ask for a password.
+/// </summary>
+internal static class SetUpScript
+{
+    /// <param name="problem">What the user is told if it fails.</param>
+    /// <returns>Its output.</returns>
+    public static async Task<string> RunAsync(string[] command, string problem, CancellationToken cancel)
+    {
+        using Process script = Process.Start(new ProcessStartInfo("bash", command) { RedirectStandardOutput = true })!;
+        string output;
+
+        // Asked as Ctrl-C would ask, and waited for: a dpkg that is killed leaves apt unusable.
+        await using (
+            cancel.Register(() => ProcessId.Find(script.Id)?.Tree().ForEach(process => process.Send(Signal.Interrupt)))
+        )
+        {
+            output = await script.StandardOutput.ReadToEndAsync(CancellationToken.None);
+            await script.WaitForExitAsync(CancellationToken.None);
+        }
+
+        cancel.ThrowIfCancellationRequested();
+        if (script.ExitCode != 0)
+        {
+            throw new RunException(problem, "The lines above give the cause and the remedy.");
+        }
+
+        return output;
+    }
+}

@@ -1,0 +1,77 @@
+using System.Diagnostics;
+using SciTS.Core;
+using SciTS.Services.Processes;
+
+namespace SciTS.Demo;
+
+/// <summary>One of the demo's programs, with a log of its own. It ends with this process, however that ends.</summary>
+internal sealed class ChildProcess(string name, Process process, string log) : IAsyncDisposable
+{
+    private static readonly TimeSpan StartLimit = TimeSpan.FromMinutes(1);
+    private static readonly TimeSpan StopLimit = TimeSpan.FromSeconds(10);
+    private static readonly TimeSpan Poll = TimeSpan.FromMilliseconds(20);
+
+    public static async Task<ChildProcess> StartAsync(string name, Command command, DemoFolder folder)
+    {
+        string log = folder[$"{name}.log"];
+        await File.WriteAllTextAsync(log, "");
+        return new ChildProcess(name, await Spawner.StartAsync(command, folder.Path, log, detached: false), log);
+    }
+
+    /// <exception cref="RunException">It ended first.</exception>
+    public async Task SaysAsync(string word, CancellationToken cancel)
+    {
+        for (
+            var waited = Stopwatch.StartNew();
+            !File.ReadAllText(log).Contains(word, StringComparison.Ordinal);
+            await Task.Delay(Poll, cancel)
+        )
+        {
+            if (process.HasExited || waited.Elapsed > StartLimit)
+            {
+                throw Failure("did not start");
+            }
+        }
+    }
+
+    /// <summary>For a program that does one thing and ends.</summary>
+    public async Task SucceedsAsync(CancellationToken cancel)
+    {
+        await process.WaitForExitAsync(cancel);
+        if (process.ExitCode != 0)
+        {
+            throw Failure("failed");
+        }
+
+        _ = 0;
+    }
+
+    /// <summary>Ends only with an exception.</summary>
+    public async Task WatchAsync(CancellationToken cancel)
+    {
+        await process.WaitForExitAsync(cancel);
+        throw Failure($"ended with code {process.ExitCode}");
+    }
+
+    public async ValueTask DisposeAsync()
+    {
+        if (!process.HasExited)
+        {
+            ProcessId.Find(process.Id)?.Send(Signal.Terminate);
+            await Task.WhenAny(process.WaitForExitAsync(), Task.Delay(StopLimit));
+            process.Kill();
+            await process.WaitForExitAsync();
+        }
+
+        process.Dispose();
+    }
+
+    private RunException Failure(string what) =>
+        new(
+            $"The demo's {name} {what}.",
+            string.Join(
+                '\n',
+                File.ReadLines(log).TakeLast(3).DefaultIfEmpty("It gave no reason. Start the demo again.")
+            )
+        );
+}

@@ -1,0 +1,106 @@
+using System.Text.Json;
+using SciTS.Core;
+using SciTS.Core.Files;
+
+namespace SciTS.Demo;
+
+/// <summary>
+/// Where the demo keeps its data. It takes no folder that holds anything else, so made-up samples never join real ones.
+/// </summary>
+public sealed class DemoFolder : IDisposable
+{
+    private const string MarkFile = "demo.json";
+
+    private readonly IDisposable inUse;
+    private readonly bool isKept;
+
+    private DemoFolder(string path, bool isKept)
+    {
+        Path = Directory.CreateDirectory(path).FullName;
+        this.isKept = isKept;
+        if (
+            !File.Exists(this[MarkFile])
+            && Directory.EnumerateFileSystemEntries(Path).Any(entry => entry != this[FolderLock.FileName])
+        )
+        {
+            throw new InputException(
+                $"{Path} holds files that the demo did not make, so it is left alone.",
+                "Choose an empty or new --data-dir."
+            );
+        }
+
+        inUse = FolderLock.TryTake(Path)
+            ?? throw new InputException($"Another demo is using {Path}.", "Stop it, or choose another --data-dir.");
+        if (!File.Exists(this[MarkFile]))
+        {
+            var mark = new DemoState(Format: 1, Timestamps.BucketStart(Timestamps.Now, TimeSpan.FromSeconds(1)));
+            DurableFile.Write(this[MarkFile], JsonSerializer.Serialize(mark, JsonSerializerOptions.Web));
+        }
+    }
+
+    public string Path { get; }
+
+    public string this[string name] => System.IO.Path.Combine(Path, name);
+
+    /// <param name="kept">Null for a new folder, which is removed at the end.</param>
+    public static DemoFolder Open(string? kept)
+    {
+        if (kept is not null)
+        {
+            return new DemoFolder(kept, isKept: true);
+        }
+
+        // What a demo that was killed has left.
+        string parent = Directory.CreateDirectory(UserFolders.Data("demo")).FullName;
+        foreach (
+            string left in Directory
+                .GetDirectories(parent, "run-*")
+                .Where(left => File.Exists(System.IO.Path.Combine(left, MarkFile)))
+        )
+        {
+            using IDisposable? unused = FolderLock.TryTake(left);
+            if (unused is not null)
+            {
+                Directory.Delete(left, recursive: true);
+            }
+        }
+
+        return new DemoFolder(System.IO.Path.Combine(parent, $"run-{Guid.NewGuid():N}"[..12]), isKept: false);
+    }
+
+    /// <summary>When the folder was first used.</summary>
+    public long ReadBeginning()
+    {
+        try
+        {
+            if (
+                JsonSerializer.Deserialize<DemoState>(File.ReadAllText(this[MarkFile]), JsonSerializerOptions.Web)
+                is not { Format: 1, Began: > 0 } mark
+            )
+            {
+                throw new JsonException();
+            }
+
+            return mark.Began;
+        }
+        catch (JsonException)
+        {
+            throw new InputException(
+                $"{this[MarkFile]} is damaged, or from a later SciTS.",
+                "Remove its folder, or choose another --data-dir."
+            );
+        }
+    }
+
+    public void Dispose()
+    {
+        if (!isKept)
+        {
+            Directory.Delete(Path, recursive: true);
+        }
+
+        inUse.Dispose();
+    }
+
+    private sealed record DemoState(int Format, long Began);
+}

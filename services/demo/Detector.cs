@@ -1,0 +1,156 @@
+using System.Net;
+using System.Net.NetworkInformation;
+using SciTS.Core;
+using SciTS.Services.Processes;
+
+namespace SciTS.Demo;
+
+/// <summary>
+/// The simulated detector, and the agent that receives it: through AF_XDP on a veth pair where that may be, or else
+/// through sockets.
+/// </summary>
+internal sealed class Detector : IAsyncDisposable
+{
+    public const int Streams = 2,
+        PacketsPerSecond = 2000,
+        PacketBytes = 3392;
+
+    private const string Receiver = "daq0",
+        Sender = "detector0",
+        Shape = "mtu 3498 numrxqueues 2 numtxqueues 2";
+
+    // Without ARP and IPv6 addresses, only the detector's packets cross it.
+    private const string Links = $"""
+        link set lo up
+        link add {Receiver} {Shape} type veth peer name {Sender} {Shape}
+        link set {Receiver} addrgenmode none arp off up
+        link set {Sender} addrgenmode none arp off up
+        address add 10.0.0.1/24 dev {Sender}
+
+        """;
+
+    private readonly List<ChildProcess> actors = [];
+    private readonly int port = FreePorts(2 * Streams);
+    private PrivateNetwork? network;
+
+    public string Interface => network is null ? "lo" : Receiver;
+
+    /// <summary>How it receives, and why, in a sentence.</summary>
+    public string Way { get; private set; } =
+        "It receives through AF_XDP, on a veth pair in a network namespace of its own.";
+
+    public static async Task<Detector> StartAsync(
+        string program,
+        StoreEndpoint store,
+        DemoFolder folder,
+        CancellationToken cancel
+    )
+    {
+        var detector = new Detector();
+        try
+        {
+            try
+            {
+                await detector.StartOnVethAsync(program, store, folder, cancel);
+            }
+            catch (RunException refusal)
+            {
+                await detector.DisposeAsync();
+                detector.Way =
+                    "It receives through sockets on loopback, not AF_XDP. "
+                    + $"{refusal.Problem} {refusal.Remedy.ReplaceLineEndings(" ")}";
+                await detector.StartBothAsync(program, store, folder, cancel);
+            }
+
+            return detector;
+        }
+        catch
+        {
+            await detector.DisposeAsync();
+            throw;
+        }
+    }
+
+    /// <summary>As the agent names it.</summary>
+    public string StreamName(int stream) =>
+        $"{(network is null ? "127.0.0.1" : "10.0.0.1")}:{port + Streams + stream}>{port + stream}";
+
+    /// <summary>Ends only with an exception.</summary>
+    public Task WatchAsync(CancellationToken cancel) =>
+        Task.WhenAny(actors.Select(actor => actor.WatchAsync(cancel))).Unwrap();
+
+    public async ValueTask DisposeAsync()
+    {
+        foreach (ChildProcess actor in Enumerable.Reverse(actors))
+        {
+            await actor.DisposeAsync();
+        }
+
+        actors.Clear();
+        network?.Dispose();
+        network = null;
+    }
+
+    // Below the ports that the kernel hands out.
+    private static int FreePorts(int count)
+    {
+        HashSet<int> taken =
+        [
+            .. IPGlobalProperties.GetIPGlobalProperties().GetActiveUdpListeners().Select(listener => listener.Port),
+        ];
+        return Enumerable.Range(25_000, 5000).First(first => !taken.Overlaps(Enumerable.Range(first, count)));
+    }
+
+    private async Task StartOnVethAsync(
+        string program,
+        StoreEndpoint store,
+        DemoFolder folder,
+        CancellationToken cancel
+    )
+    {
+        network = PrivateNetwork.Create();
+        await File.WriteAllTextAsync(folder["links"], Links, cancel);
+        await using (
+            ChildProcess ip = await ChildProcess.StartAsync(
+                "veth",
+                network.Inside(new Command("ip", "-batch", folder["links"])),
+                folder
+            )
+        )
+        {
+            await ip.SucceedsAsync(cancel);
+        }
+
+        await StartBothAsync(program, store with { Address = network.Relay(store.Address) }, folder, cancel);
+    }
+
+    private async Task StartBothAsync(string program, StoreEndpoint store, DemoFolder folder, CancellationToken cancel)
+    {
+        async Task StartAsync(string name, string ready, string words, params string[] more)
+        {
+            var command = new Command(program, [.. words.Split(' '), .. more]);
+            actors.Add(await ChildProcess.StartAsync(name, network?.Inside(command) ?? command, folder));
+            await actors[^1].SaysAsync(ready, cancel);
+        }
+
+        const string Sequence = "--sequence offset=0,width=8,order=le";
+        (string backend, string route) = network is null
+            ? ("socket", $"--to {IPAddress.Loopback}")
+            : ("xdp", $"--interface {Sender} --to 10.0.0.2");
+        await StartAsync(
+            "agent",
+            "READY",
+            $"receive --interface {Interface} --backend {backend} --ports {port}-{port + Streams - 1} "
+                + $"{Sequence} --host {DemoProcesses.Host} --telemetry http://{store.Address}",
+            "--token-file",
+            store.TokenFile
+        );
+        await StartAsync(
+            "detector",
+            "sending to",
+            $"simulate {route}:{port} --source-port {port + Streams} --streams {Streams} {Sequence} --rate "
+                + $"{PacketsPerSecond} --size {PacketBytes} "
+                + $"--swap 0.002% --outage {Scenario.LiveLoss}"
+        );
+    }
+}

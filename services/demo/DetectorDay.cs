@@ -1,0 +1,122 @@
+using SciTS.Core;
+using SciTS.Core.Recording;
+using static SciTS.Demo.Scenario;
+
+namespace SciTS.Demo;
+
+/// <summary>
+/// A made-up day of the agent's reports, under the names that the live agent goes on with: three runs, and the story's
+/// bursts of loss.
+/// </summary>
+internal sealed class DetectorDay(Scenario story, Detector detector)
+{
+    private const string Source = "demo";
+    private const int SecondsPerReport = 5;
+    private const long RunLength = 8 * Hour;
+    private const long Pause = 4 * Minute;
+    private const double BurstSeconds = 70;
+
+    private readonly Delivery delivery = new() { Checkpoint = new Checkpoint(Source, Previous: null, "1") };
+    private readonly Dictionary<(string Metric, string Key, string Value), ulong> ids = [];
+    private readonly Random random = new(1);
+
+    /// <summary>Writes it, unless the store has it.</summary>
+    public async Task FillAsync(ISampleSink sink, CancellationToken cancel)
+    {
+        if (await sink.CheckpointAsync(Source, cancel) is null)
+        {
+            for (long start = story.Day.Start; start < story.Day.End; start += RunLength)
+            {
+                AddRun(
+                    start,
+                    start + RunLength - (start + RunLength < story.Day.End ? Pause : SecondsPerReport * Second)
+                );
+            }
+
+            await sink.WriteAsync(delivery, cancel);
+        }
+    }
+
+    private void AddRun(long start, long stop)
+    {
+        long packets = 0;
+        long onWire = 0;
+        long inSocket = 0;
+        for (long time = start; time <= stop; time += SecondsPerReport * Second)
+        {
+            // As the plant warms, one link loses packets and the receiver falls behind.
+            double trouble =
+                time == start
+                    ? 0
+                    : story.LossBursts.Max(burst => Math.Exp(-Math.Pow((time - burst) / (BurstSeconds * Second), 2)));
+            int wire = (int)(900 * trouble * Around(1, 0.5));
+            int socket = (int)(600 * Math.Max(0, trouble - 0.5) * Around(1, 0.5));
+            onWire = onWire + wire;
+            inSocket = inSocket + socket;
+            if (time != start)
+            {
+                packets += (long)Around(Detector.PacketsPerSecond * SecondsPerReport, 0.004) - wire - socket;
+            }
+
+            Add("agent.packets", time, SampleValue.Of(packets));
+            Add("agent.processed", time, SampleValue.Of(packets));
+            Add("agent.bytes", time, SampleValue.Of(packets * Detector.PacketBytes));
+            Add("agent.loss", time, SampleValue.Of(onWire + inSocket));
+            Add("loss.packets", time, SampleValue.Of(onWire), "place", "wire");
+            Add("loss.packets", time, SampleValue.Of(inSocket), "place", "socket");
+            Add("stream.lost", time, SampleValue.Of(inSocket / 2), "stream", detector.StreamName(0));
+            Add(
+                "stream.lost",
+                time,
+                SampleValue.Of(onWire + inSocket - (inSocket / 2)),
+                "stream",
+                detector.StreamName(1)
+            );
+            AddQueue(time, trouble);
+        }
+
+        Add("run.event", start, SampleValue.Of("start"));
+        Add("run.text", start, SampleValue.Of("made up by the demo"));
+        Add("run.event", stop, SampleValue.Of("stop"));
+        Add("run.text", stop, SampleValue.Of($"{packets} packets, {onWire + inSocket} lost"));
+    }
+
+    private void AddQueue(long time, double trouble)
+    {
+        void Note(string figure, double usual, double atWorst, double most = double.MaxValue) =>
+            Add(
+                $"queue.{figure}",
+                time,
+                SampleValue.Of(Math.Min(most, Math.Round(Around(usual + (atWorst * trouble), 0.15), 3))),
+                "queue",
+                "0"
+            );
+
+        Note("ring_fill", 0.01, 1.9, most: 1);
+        Note("load", 0.02, 1.1);
+        Note("dispatch_p50_ns", 60e3, 2e6);
+        Note("dispatch_p99_ns", 400e3, 9e6);
+        Note("dispatch_max_ns", 1.5e6, 14e6);
+        Note("processing_p50_ns", 100, 200);
+        Note("processing_p99_ns", 600, 3e3);
+        Note("processing_max_ns", 3e3, 12e3);
+    }
+
+    private double Around(double value, double share) => value * (1 + (share * ((2 * random.NextDouble()) - 1)));
+
+    private void Add(string metric, long time, SampleValue value, string key = "", string tag = "")
+    {
+        if (!ids.TryGetValue((metric, key, tag), out ulong id))
+        {
+            string name = SensorNames.Tagged(
+                $"daq.{metric}",
+                ("host", DemoProcesses.Host),
+                ("interface", detector.Interface),
+                (key, tag)
+            );
+            ids[(metric, key, tag)] = id = delivery.Announce(new SensorChange(name));
+        }
+
+        delivery.Samples.Add(id, time, value);
+    }
+}

@@ -1,0 +1,45 @@
+using System.Net;
+using SciTS.Core;
+using SciTS.Core.Files;
+
+namespace SciTS.Demo;
+
+/// <summary>What the demo tells a newcomer to look at.</summary>
+public static class WelcomeText
+{
+    /// <param name="readToken">If there is one, it is put into a file, which the text names.</param>
+    public static string Of(Scenario story, IPEndPoint store, string? readToken, DemoFolder folder)
+    {
+        string options = store.Equals(new IPEndPoint(IPAddress.Loopback, 8480)) ? "" : $" --url http://{store}";
+        string signIn = "";
+        if (readToken is not null)
+        {
+            DurableFile.Write(folder["read.token"], readToken, secret: true);
+            options += $" --token-file '{folder["read.token"].Replace("'", @"'\''", StringComparison.Ordinal)}'";
+            signIn = $"\nSign in with the token in {folder["read.token"]}";
+        }
+
+        string scits = Checkout.Command;
+        long night = story.LossBursts[0];
+        return $"""
+
+            The demo is at http://{store}/{signIn}
+
+            The cryostat is warming up right now, and the PLC will drop out within a minute. Its day of history is coming in.
+            Did the packet loss at {Timestamps.ToDateTime(night).ToLocalTime():HH:mm} come with a warm spell?
+              http://{store}/d/scits-overview?from={Timestamps.Format(night - (30 * Scenario.Minute))}&to={Timestamps.Format(
+                night + (30 * Scenario.Minute)
+            )}
+
+            To try in another terminal:
+              {scits} sensors '{DemoProcesses.Plant}/*'{options}
+              {scits} query out-of-range --sensor {DemoProcesses.Plant}/Cryo/T1 --max 4.6 --every 10m --from now-1d --to now{options}
+              {scits} query downsample --sensor 'daq.loss.*place=wire*' --fn max --every 10m --from now-1h --to now{options}
+              {scits} gaps{options}
+              {scits} opcua status{options}
+
+            Ctrl-C stops it.
+
+            """;
+    }
+}

@@ -1,0 +1,18 @@
+using Microsoft.Extensions.Logging;
+
+namespace SciTS.Store;
+
+internal static partial class LogMessages
+{
+    [LoggerMessage(201, LogLevel.Error, "ClickHouse takes no writes, so they wait in the spool. {Cause}")]
+    public static partial void ClickHouseFails(this ILogger logger, string cause);
+
+    [LoggerMessage(202, LogLevel.Information, "ClickHouse takes writes again.")]
+    public static partial void ClickHouseRecovered(this ILogger logger);
+
+    [LoggerMessage(203, LogLevel.Warning, "{Problem} {Remedy}")]
+    public static partial void RetentionUnconfirmed(this ILogger logger, string problem, string remedy);
+
+    [LoggerMessage(204, LogLevel.Information, "The '{Tier}' tier is now kept {Retention}, and no longer {Before}.")]
+    public static partial void RetentionChanged(this ILogger logger, string tier, string retention, string before);
+}

@@ -1,0 +1,98 @@
+using SciTS.Core;
+using SciTS.Core.Questions;
+using SciTS.Core.Recording;
+
+namespace SciTS.Store.Queries;
+
+/// <summary>Answers one request: the five questions, the catalog or the gaps.</summary>
+/// <param name="fresh">Whether to wait for acknowledged samples that are still in the spool.</param>
+/// <param name="notes">Gets what the user should know besides the answer, before the answer's first row.</param>
+public sealed class QueryEngine(IReadableStore store, bool fresh, ICollection<string> notes)
+{
+    /// <summary>Whatever can be refused is refused here. The rows are fetched when they are read.</summary>
+    public async Task<Answer> AnswerAsync(Query query, bool isPlotted, CancellationToken cancel)
+    {
+        ReadSession session = await OpenAsync(cancel);
+        var catalog = new CatalogReader(session);
+        List<string> sensors = await FindSensorsAsync(session, query, cancel);
+        if (query is { Kind: QuestionKind.OutOfRange, Min: null, Max: null })
+        {
+            (double? min, double? max) = await catalog.SharedLimitsAsync(sensors, cancel);
+            query = query with { Min = min, Max = max };
+        }
+
+        PlotLabels? labels = null;
+        if (isPlotted)
+        {
+            labels = PlotLabeller.Label(query, sensors, await catalog.UnitsAsync(sensors, cancel));
+        }
+
+        Answer answer = await new QuestionReader(session, query, sensors).AnswerAsync(cancel);
+        return answer with { Plot = labels };
+    }
+
+    public async Task<Answer> ListSensorsAsync(QueryParameters parameters, CancellationToken cancel) =>
+        await new CatalogReader(await OpenAsync(cancel)).ListAsync(parameters, cancel);
+
+    public async Task<Answer> ListGapsAsync(QueryParameters parameters, CancellationToken cancel) =>
+        await new GapReader(await OpenAsync(cancel)).ListAsync(parameters, cancel);
+
+    /// <summary>Gives the unit of each of these sensors that has one, with every acknowledged change in it.</summary>
+    public async Task<Dictionary<string, string>> UnitsAsync(IEnumerable<string> names, CancellationToken cancel)
+    {
+        List<string> sensors = [.. names.Where(store.Knows)];
+        if (sensors.Count == 0)
+        {
+            return [];
+        }
+
+        ReadSession session = await OpenAsync(cancel);
+        if (notes.Count > 0)
+        {
+            throw new RefusedException(
+                Refusal.Busy,
+                "The catalog's latest changes still wait in the spool.",
+                "Ask again later."
+            );
+        }
+
+        return await new CatalogReader(session).UnitsAsync(sensors, cancel);
+    }
+
+    /// <summary>Finds the sensors that an edit is for.</summary>
+    public async Task<List<string>> FindSensorsAsync(CatalogEdit edit, CancellationToken cancel)
+    {
+        // Only a search needs ClickHouse, so plain names can be changed while it is away.
+        if (edit.Creates || edit.Patterns.All(pattern => SensorFinder.IsKnownName(store, pattern)))
+        {
+            return [.. edit.Patterns.Distinct()];
+        }
+
+        return await new SensorFinder(await OpenAsync(cancel)).FindAsync(edit.Patterns, cancel);
+    }
+
+    private static async Task<List<string>> FindSensorsAsync(ReadSession session, Query query, CancellationToken cancel)
+    {
+        List<string> sensors = await new SensorFinder(session).FindAsync(query.Patterns, cancel);
+        if (query.Kind != QuestionKind.Compare)
+        {
+            sensors.Sort(StringComparer.Ordinal);
+            return sensors;
+        }
+
+        bool isComparedWithItself = sensors.Count == 1 && query.Patterns.Count == 2;
+        if (sensors.Count != 2 && !isComparedWithItself)
+        {
+            throw new RefusedException(
+                Refusal.Invalid,
+                $"'compare' takes exactly two sensors, and is given {sensors.Count}: {Printable.List(sensors)}.",
+                "Name the first and then the second."
+            );
+        }
+
+        return sensors;
+    }
+
+    private async Task<ReadSession> OpenAsync(CancellationToken cancel) =>
+        new(store, await store.OpenAsync(fresh, notes, cancel), notes);
+}

@@ -1,0 +1,56 @@
+using SciTS.Core;
+using SciTS.Core.Questions;
+using SciTS.Store.Sql;
+
+namespace SciTS.Store.Queries;
+
+/// <summary>Chooses the tiers that answer a query, and warns of those that no longer have its times.</summary>
+internal sealed class TierChoice
+{
+    // Reading one more table takes ClickHouse about as long as reading an hour of this many slow-control sensors.
+    private const int FewSensors = 20;
+
+    private readonly IReadOnlyDictionary<Tier, TimeSpan> retention;
+
+    public TierChoice(Query query, int sensors, IReadOnlyDictionary<Tier, TimeSpan> retention)
+    {
+        this.retention = retention;
+        var window = new SqlWindow(query.Window.From, query.Window.To);
+        long every = query.Every.Nanoseconds();
+        Plan = TierPlan.Split(window, every, query.Kind == QuestionKind.Raw ? [] : Tier.Rollups);
+        if (Plan.Count == Tier.All.Count && sensors <= FewSensors && !HasExpired(Tier.Raw, query.Window.From))
+        {
+            Plan = TierPlan.Split(window, every, [Tier.Hour]);
+        }
+    }
+
+    public List<TierPart> Plan { get; }
+
+    public IEnumerable<string> RetentionWarnings()
+    {
+        foreach (TierPart part in Enumerable.Reverse(Plan))
+        {
+            long earliest = (long)part.Windows[0].From.Value!;
+            if (!HasExpired(part.Tier, earliest))
+            {
+                continue;
+            }
+
+            string warning =
+                $"The answer may be incomplete: it needs the '{part.Tier.Name}' tier at {Timestamps.Format(earliest)}, "
+                + $"which is kept for {Durations.Format(retention[part.Tier])}.";
+            Tier? coarser = Tier.All.FirstOrDefault(tier =>
+                tier.Width > part.Tier.Width && !HasExpired(tier, earliest)
+            );
+            if (coarser is not null)
+            {
+                warning += $" Rollups still answer a window and buckets of whole {coarser.Name}s.";
+            }
+
+            yield return warning;
+        }
+    }
+
+    private bool HasExpired(Tier tier, long time) =>
+        retention.TryGetValue(tier, out TimeSpan kept) && time < Timestamps.Now - kept.Nanoseconds();
+}

@@ -1,0 +1,164 @@
+using System.Collections.Concurrent;
+using Microsoft.Extensions.Logging;
+using SciTS.Core;
+using SciTS.Core.ClickHouse;
+using SciTS.Core.Recording;
+using SciTS.Core.Servers;
+using SciTS.Store.Schemas;
+using SciTS.Store.Writing;
+
+namespace SciTS.Store.Shards;
+
+/// <summary>
+/// The connection to one shard's database, and whether it works. Only the spool's drain connects and writes. Any thread
+/// may read.
+/// </summary>
+/// <param name="getAddress">
+/// Is asked at each connection, because a restarted engine may have taken another port.
+/// </param>
+/// <param name="shard">Counted from 0.</param>
+/// <param name="knownSensors">Gets the sensors that the database has.</param>
+public sealed class ShardConnection(
+    Func<ServerAddress> getAddress,
+    int shard,
+    StoreSettings settings,
+    KnownSensors knownSensors,
+    ILogger logger
+) : IShardWriter, IDisposable
+{
+    // The start of a cause tells it from others. The rest may hold a number that keeps changing.
+    private const int ComparedCauseLength = 24;
+
+    private static readonly TimeSpan MigrationTimeout = TimeSpan.FromMinutes(10);
+
+    private readonly RetentionPolicy retention = new(settings, logger);
+    private readonly BlockWriter blockWriter = new();
+    private readonly ConcurrentDictionary<string, bool> loggedCauses = [];
+    private IReadOnlyList<Guid> databaseIds = [];
+    private volatile ShardSessions? sessions;
+    private volatile string? failure = "It has not been reached yet.";
+
+    public ServerAddress Address => getAddress();
+
+    /// <summary>Whether the spool has unsent records from before the last shard was added.</summary>
+    public bool HasOlderRecords { get; init; }
+
+    public string? Failure => failure;
+
+    /// <summary>
+    /// Whether it has been connected in this run. It may then answer queries although it takes no writes.
+    /// </summary>
+    public bool HasConnected => sessions is not null;
+
+    /// <summary>How long its tables keep each tier. A tier that is not named keeps everything.</summary>
+    public IReadOnlyDictionary<Tier, TimeSpan> Retention => retention.InForce;
+
+    /// <summary>A shared, read-only session on all shards. It needs <see cref="HasConnected"/>.</summary>
+    public ClickHouseSession Reader => sessions!.Reader;
+
+    internal ClickHouseSession Writer => sessions!.Writer;
+
+    /// <summary>Finds out within a few seconds whether the server answers now.</summary>
+    public async Task<bool> AnswersAsync(CancellationToken cancel)
+    {
+        try
+        {
+            await ServerProbe.PingAsync(Address, cancel);
+            return true;
+        }
+        catch (Exception error) when (ClickHouseErrors.IsFailureOrTimeout(error) && !cancel.IsCancellationRequested)
+        {
+            ReportFailure(error);
+            return false;
+        }
+    }
+
+    /// <summary>Migrates after every outage, because it may be another database that has come back.</summary>
+    public async Task<IReadOnlyList<Guid>> ConnectAsync(CancellationToken cancel)
+    {
+        if (failure is null)
+        {
+            return databaseIds;
+        }
+
+        ServerAddress address = Address;
+        await ServerProbe.PingAsync(address, cancel);
+        using CancellationTokenSource timeout = cancel.OrAfter(MigrationTimeout);
+        await PrepareDatabaseAsync(address, timeout.Token);
+        if (sessions?.Endpoint != address.Endpoint)
+        {
+            ShardSessions? outdated = sessions;
+            sessions = new ShardSessions(address, settings);
+            outdated?.Dispose();
+        }
+
+        return databaseIds;
+    }
+
+    public void Load(Block block) => blockWriter.Load(block);
+
+    public Task<BlockResult> WriteAsync(CancellationToken cancel) => blockWriter.WriteAsync(Writer, cancel);
+
+    /// <summary>
+    /// Gives a reader for when another shard is away. Its queries ask only the shards that they need, if that is known.
+    /// </summary>
+    public async Task<ClickHouseSession> SelectiveReaderAsync(CancellationToken cancel)
+    {
+        bool isPlacedById = await new Cluster(Writer, settings, shard).AreSamplesPlacedByIdAsync(cancel);
+        return isPlacedById ? sessions!.SelectiveReader : Reader;
+    }
+
+    public void ReportSuccess()
+    {
+        failure = null;
+        if (!loggedCauses.IsEmpty)
+        {
+            loggedCauses.Clear();
+            logger.ClickHouseRecovered();
+        }
+    }
+
+    public void ReportFailure(Exception failure) => ReportFailure(ClickHouseErrors.Describe(failure));
+
+    /// <summary>Each cause is logged once in an outage.</summary>
+    public void ReportFailure(string cause)
+    {
+        failure = cause;
+        if (loggedCauses.TryAdd(cause[..Math.Min(cause.Length, ComparedCauseLength)], true))
+        {
+            logger.ClickHouseFails(cause);
+        }
+    }
+
+    public void Dispose() => sessions?.Dispose();
+
+    private async Task PrepareDatabaseAsync(ServerAddress address, CancellationToken cancel)
+    {
+        await ServerProbe.RequireVersionAsync(address, cancel);
+        using var server = new ClickHouseSession(address);
+        await new Cluster(server, settings, shard).CheckDefinitionAsync(cancel);
+
+        databaseIds = await Schema.MigrateAsync(address, settings.Database, cancel);
+        using var database = new ClickHouseSession(address, ShardSessions.WriteSettings, settings.Database);
+        await new Cluster(database, settings, shard).EnterAsync(address, HasOlderRecords, cancel);
+        await retention.ApplyAsync(database, cancel);
+        if (sessions?.Endpoint != address.Endpoint)
+        {
+            await LoadKnownSensorsAsync(database, cancel);
+        }
+    }
+
+    private async Task LoadKnownSensorsAsync(ClickHouseSession database, CancellationToken cancel)
+    {
+        // The rows are used only once all have come: the driver reads an error in mid-answer as rows before it throws.
+        List<SensorKey> stored = await database.RowsAsync(
+            "SELECT sensor_id, toUInt32(xxh3(name)) FROM sensor_names",
+            row => new SensorKey(row.GetFieldValue<ulong>(0), row.GetFieldValue<uint>(1)),
+            cancel
+        );
+        foreach (SensorKey sensor in stored)
+        {
+            knownSensors.Add(sensor, announced: false);
+        }
+    }
+}

@@ -1,0 +1,140 @@
+using SciTS.Core;
+using SciTS.Core.Questions;
+
+namespace SciTS.Store.Sql;
+
+/// <summary>
+/// Generates the parameterized views through which dashboards and SQL clients ask the five questions. Their text is
+/// committed as a migration, and a test fails until a change here has a new one.
+/// </summary>
+internal static class QueryViews
+{
+    private const string Sensors = "{sensors:Array(UInt64)}";
+
+    // The years 1688 to 2251, which leaves room for a bucket at either end of the times that 64 bits hold.
+    private const long MaxMilliseconds = 8_900_000_000_000;
+
+    private static readonly AggregateFunction[] Functions = Enum.GetValues<AggregateFunction>();
+    private static readonly string FunctionColumns = string.Join(", ", Functions.Select(Aggregates.NameOf));
+
+    public static IEnumerable<string> All =>
+        [Raw(), OutOfRange(), Aggregate(), Downsample(), Compare(), Increase(), Step()];
+
+    private static string Raw()
+    {
+        var view = new View(hasBuckets: false, rollups: []);
+        return view.Create("query_raw", "*", view.Question.Raw());
+    }
+
+    // As in the API, the catalog's limits are used only if neither limit is given.
+    private static string OutOfRange()
+    {
+        const string Min = "{min:Nullable(Float64)}";
+        const string Max = "{max:Nullable(Float64)}";
+        var view = new View(hasBuckets: true, Tier.Rollups);
+        view.Define("has_limits", $"coalesce({Min}, {Max}) IS NOT NULL");
+        view.Define(
+            "catalog",
+            "(SELECT (mapFromArrays(groupArray(sensor_id), groupArray((min, max))),) "
+                + $"FROM sensor_limits WHERE sensor_id IN {Sensors}).1"
+        );
+        string question = view.Question.OutOfRange(
+            $"if(has_limits, {Min}, catalog[sensor_id].1)",
+            $"if(has_limits, {Max}, catalog[sensor_id].2)",
+            groups: "bucket, sensor_id"
+        );
+        return view.Create("query_out_of_range", $"{View.BucketTime}, sensor_id, min, max", question);
+    }
+
+    private static string Aggregate()
+    {
+        var view = new View(hasBuckets: false, Tier.Rollups);
+        return view.Create("query_aggregate", "*", view.Question.AggregateBySensor(Functions));
+    }
+
+    private static string Downsample()
+    {
+        var view = new View(hasBuckets: true, Tier.Rollups);
+        return view.Create(
+            "query_downsample",
+            $"{View.BucketTime}, sensor_id, {FunctionColumns}",
+            view.Question.Downsample(Functions)
+        );
+    }
+
+    private static string Compare()
+    {
+        var view = new View(hasBuckets: true, Tier.Rollups);
+        return view.Create(
+            "query_compare",
+            $"{View.BucketTime}, {FunctionColumns}",
+            view.Question.Compare(CompareOperation.Difference, Functions)
+        );
+    }
+
+    private static string Increase()
+    {
+        var view = new View(hasBuckets: true, Tier.Rollups);
+        string increase = IncreaseSql.Of(Sensors, view.Window, view.Every, view.Plan, "{starts_at_zero:Bool}");
+        return view.Create("query_increase", $"{View.BucketTime}, sensor_id, increase, seconds", increase);
+    }
+
+    // From half a rollup's width on, a plot's step is rounded up to whole widths, so that the rollup can answer.
+    private static string Step()
+    {
+        var wanted = new SqlInteger("{wanted_ms:Int64}");
+        IEnumerable<string> cases = Tier
+            .Rollups.Reverse()
+            .Select(tier => tier.Width.WholeMilliseconds())
+            .Select(width => $"{wanted} >= {width / 2}, {wanted.RoundUpTo(width)},");
+        return "CREATE OR REPLACE VIEW query_step AS\nSELECT "
+            + $"toInt64(multiIf(\n{SqlText.Indent(string.Join('\n', cases))}\n  {wanted})) AS step_ms";
+    }
+
+    /// <summary>What the views share: the parameters of the window and the buckets, and the plan for them.</summary>
+    private sealed class View
+    {
+        public const string BucketTime = "fromUnixTimestamp64Milli(bucket * intDiv(every_ns, 1000000), 'UTC') AS time";
+
+        private readonly List<string> definitions = [];
+
+        public View(bool hasBuckets, IEnumerable<Tier> rollups)
+        {
+            Window = new SqlWindow(
+                DefineNanoseconds("from", -MaxMilliseconds),
+                DefineNanoseconds("to", -MaxMilliseconds)
+            );
+            Every = hasBuckets ? DefineNanoseconds("every", minMilliseconds: 1) : 0;
+            Plan = TierPlan.Split(Window, Every, rollups, (name, boundary) => Define(name, $"toInt64({boundary})"));
+        }
+
+        public SqlWindow Window { get; }
+
+        public SqlInteger Every { get; }
+
+        public List<TierPart> Plan { get; }
+
+        public QuestionSql Question => new(Sensors, Every, Plan);
+
+        public SqlInteger Define(string name, string sql)
+        {
+            definitions.Add($"{sql} AS {name}");
+            return new SqlInteger(name);
+        }
+
+        public string Create(string name, string columns, string question) =>
+            $"""
+                CREATE OR REPLACE VIEW {name} AS
+                WITH
+                {SqlText.Indent(string.Join(",\n", definitions))}
+                SELECT {columns}
+                FROM {SqlText.Subquery(question)}
+                """;
+
+        private SqlInteger DefineNanoseconds(string name, long minMilliseconds) =>
+            Define(
+                $"{name}_ns",
+                $"toInt64(least(greatest({{{name}_ms:Int64}}, {minMilliseconds}), {MaxMilliseconds})) * 1000000"
+            );
+    }
+}

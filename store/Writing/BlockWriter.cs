@@ -1,0 +1,213 @@
+using System.Collections.Concurrent;
+using SciTS.Core;
+using SciTS.Core.ClickHouse;
+using SciTS.Core.Recording;
+
+namespace SciTS.Store.Writing;
+
+/// <summary>
+/// Puts a block into ClickHouse exactly once, with one insert for each month and tier. Each such insert is all or
+/// nothing.
+/// <para>
+/// Deduplication tokens are not proof enough, because ClickHouse notes a token before it commits the rows, and does not
+/// sync the note. So each insert also holds a commit marker: a row with the writer's id as its sensor, and the block's
+/// number as its value. After a failure, the marker tells whether the rows are there.
+/// </para>
+/// </summary>
+internal sealed class BlockWriter
+{
+    private const string GapSource = "spool";
+
+    // These errors depend on the rows themselves, as a violated constraint does. Any other can be repaired on the
+    // server, so the block waits for that.
+    private static readonly HashSet<int> PermanentErrors = [69, 117, 131, 153, 321, 395, 407, 469, 691];
+
+    private readonly SortedSamples sorted = new();
+    private readonly SampleEncoder sampleEncoder;
+    private readonly Dictionary<Tier, RollupEncoder> rollupEncoders;
+    private readonly ConcurrentQueue<RefusedRows> refusedRows = [];
+    private readonly ConcurrentQueue<Gap> refusalGaps = [];
+    private Block block = null!;
+    private bool hasBeenAttempted;
+    private bool isRetry;
+
+    public BlockWriter()
+    {
+        // The rollups are sent at the same time, so each needs its own buffers.
+        sampleEncoder = new SampleEncoder(sorted);
+        rollupEncoders = Tier.Rollups.ToDictionary(tier => tier, tier => new RollupEncoder(sorted, tier));
+    }
+
+    public void Load(Block next)
+    {
+        block = next;
+        hasBeenAttempted = next.IsResumed;
+        sorted.Load(next.Delivery.Samples, markerSensor: next.WriterId, markerValue: next.Number);
+    }
+
+    /// <summary>After an exception it is to be called again.</summary>
+    public async Task<BlockResult> WriteAsync(ClickHouseSession session, CancellationToken cancel)
+    {
+        isRetry = hasBeenAttempted;
+        hasBeenAttempted = true;
+        refusedRows.Clear();
+        refusalGaps.Clear();
+
+        foreach (Insert insert in CatalogEncoder.EncodeCatalog(block))
+        {
+            await WriteReplacingAsync(session, insert, "catalog", cancel);
+        }
+
+        long stored = 0;
+        long refused = 0;
+        foreach (Month month in sorted.Months)
+        {
+            if (await WriteMonthAsync(session, month, cancel))
+            {
+                stored += month.Samples;
+            }
+            else
+            {
+                refused += month.Samples;
+            }
+        }
+
+        await WriteGapsAsync(session, cancel);
+        return new BlockResult(stored, refused, [.. refusedRows], [.. refusalGaps]);
+    }
+
+    /// <returns>Whether the month's raw samples were taken.</returns>
+    private async Task<bool> WriteMonthAsync(ClickHouseSession session, Month month, CancellationToken cancel)
+    {
+        // Rollups must not count samples that were refused, so they wait for the samples, and are set aside with them.
+        if (!await WriteTierAsync(session, Tier.Raw, month, affectedTiers: Tier.All, cancel))
+        {
+            return false;
+        }
+
+        var latest = new Insert("latest_samples", sampleEncoder.EncodeLatest(month, markerSensor: block.WriterId));
+        List<Task> writes = [WriteReplacingAsync(session, latest, $"{month.Number}", cancel)];
+        foreach (Tier tier in Tier.Rollups)
+        {
+            writes.Add(WriteTierAsync(session, tier, month, affectedTiers: [tier], cancel));
+        }
+
+        await Task.WhenAll(writes);
+        return true;
+    }
+
+    /// <param name="affectedTiers">The tiers whose rows are set aside if this insert is refused for good.</param>
+    /// <returns>Whether the rows were taken.</returns>
+    private async Task<bool> WriteTierAsync(
+        ClickHouseSession session,
+        Tier tier,
+        Month month,
+        IReadOnlyList<Tier> affectedTiers,
+        CancellationToken cancel
+    )
+    {
+        try
+        {
+            await InsertOnceAsync(session, tier, month, cancel);
+            return true;
+        }
+        catch (Exception error) when (IsPermanent(error))
+        {
+            string cause = Refuse(
+                [.. affectedTiers.Select(affected => InsertOf(affected, month))],
+                $"{month.Number}",
+                error
+            );
+            long end = long.CreateSaturating((Int128)month.Newest + 1);
+            refusalGaps.Enqueue(
+                new Gap($"{GapSource} {tier.Name} {block.Number}", "", sorted.OldestTimeOf(month), end, cause)
+            );
+            return false;
+        }
+    }
+
+    private async Task InsertOnceAsync(ClickHouseSession session, Tier tier, Month month, CancellationToken cancel)
+    {
+        if (isRetry && await HasMarkerAsync(session, tier, month, cancel))
+        {
+            return;
+        }
+
+        // A retry has the same token and query id, because the earlier attempt may still be on its way. ClickHouse
+        // refuses a query id while a statement with it is running.
+        Insert insert = InsertOf(tier, month);
+        string token = $"{block.WriterId}-{block.Number}-{month.Number}";
+        string options = $"&query_id=scits-{token}-{tier.Table}&insert_deduplication_token={token}";
+        await insert.SendAsync(session, options, cancel);
+
+        // ClickHouse may have kept the token of rows that it lost. A new token gets them in.
+        if (isRetry && !await HasMarkerAsync(session, tier, month, cancel))
+        {
+            await insert.SendAsync(session, $"{options}-{Guid.NewGuid():N}", cancel);
+        }
+    }
+
+    private async Task<bool> HasMarkerAsync(ClickHouseSession session, Tier tier, Month month, CancellationToken cancel)
+    {
+        using CancellationTokenSource timeout = cancel.OrAfter(Insert.Timeout);
+        string markers =
+            $"SELECT count() FROM {tier.Table} WHERE sensor_id = {block.WriterId} "
+            + $"AND toYYYYMM(time) = {month.Number} AND {tier.BlockNumberColumn} >= {block.Number}";
+        return await session.NumberAsync(markers, timeout.Token) > 0;
+    }
+
+    private async Task WriteGapsAsync(ClickHouseSession session, CancellationToken cancel)
+    {
+        List<Gap> gaps = [.. block.Delivery.Gaps, .. refusalGaps];
+        if (gaps.Count > 0)
+        {
+            List<long> times = [.. block.GapTimes, .. refusalGaps.Select(_ => Timestamps.Now)];
+            await WriteReplacingAsync(session, CatalogEncoder.EncodeGaps(gaps, times), "catalog", cancel);
+        }
+    }
+
+    /// <summary>Writes to a table that replaces equal rows, and so needs no commit marker.</summary>
+    private async Task WriteReplacingAsync(
+        ClickHouseSession session,
+        Insert insert,
+        string label,
+        CancellationToken cancel
+    )
+    {
+        try
+        {
+            await insert.SendAsync(session, options: "", cancel);
+        }
+        catch (Exception error) when (IsPermanent(error))
+        {
+            Refuse([insert], label, error);
+        }
+    }
+
+    /// <param name="label">Goes into the names of the files.</param>
+    /// <returns>The cause, for the user.</returns>
+    private string Refuse(Insert[] inserts, string label, Exception error)
+    {
+        string name = $"{block.SetAsidePrefix}-{label}";
+        string cause =
+            $"ClickHouse will not take a block's rows for {inserts[0].Table}, "
+            + $"so they were set aside in {name}.*: {error.Message}";
+        refusedRows.Enqueue(
+            new RefusedRows(cause, [.. inserts.Select(insert => ($"{name}.{insert.Table}.native", insert.Chunks))])
+        );
+        return cause;
+    }
+
+    private Insert InsertOf(Tier tier, Month month)
+    {
+        if (tier == Tier.Raw)
+        {
+            return new Insert(tier.Table, sampleEncoder.EncodeSamples(month));
+        }
+
+        return new Insert(tier.Table, rollupEncoders[tier].Encode(month));
+    }
+
+    private static bool IsPermanent(Exception error) =>
+        ClickHouseErrors.CodeOf(error) is { } code && PermanentErrors.Contains(code);
+}

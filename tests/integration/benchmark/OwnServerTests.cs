@@ -1,0 +1,229 @@
+using Npgsql;
+using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Reports;
+using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Running;
+using SciTS.Benchmark.Targets;
+using SciTS.Benchmark.Workloads;
+using SciTS.Core;
+using SciTS.Core.Servers;
+
+namespace SciTS.IntegrationTests.Benchmark;
+
+/// <summary>A user's server, named by URL, with real data on it.</summary>
+[Collection(nameof(RealServers))]
+public sealed class OwnServerTests(RealServers servers) : IDisposable
+{
+    private readonly Bench bench = new();
+
+    internal static async Task ExecuteAsync(ServerAddress postgres, params string[] statements)
+    {
+        await using var connection = new NpgsqlConnection(
+            $"Host={postgres.Endpoint.Host};Port={postgres.Endpoint.Port};Database=postgres;Username={postgres.User};Password={postgres.Password};Pooling=false;GSS "
+                + "Encryption Mode=Disable"
+        );
+        await connection.OpenAsync();
+        foreach (string sql in statements)
+        {
+            await using var command = new NpgsqlCommand(sql, connection);
+            await command.ExecuteNonQueryAsync();
+        }
+    }
+
+    public void Dispose() => bench.Dispose();
+
+    [Theory]
+    [InlineData("clickhouse")]
+    [InlineData("influxdb")]
+    [InlineData("postgresql")]
+    public async Task Only_its_own_database_is_made_kept_read_and_replaced(string name)
+    {
+        using ITarget target = await servers.OpenAsync(name);
+        string argument = await servers.ArgumentAsync(name);
+        var real = new Dataset(9, 1, 1, 0, TimeSpan.FromSeconds(1));
+        await target.CreateAsync("lab", default);
+        await using (IBatchWriter writer = await target.OpenWriterAsync("lab", default))
+        {
+            writer.Encode(real.AllRows().ToBatch());
+            await writer.SendAsync(default);
+        }
+
+        string[] before = [.. (await target.ListDatabasesAsync(default)).Order()];
+        Task<RunResults> RunAsync(WorkloadAction action, string database, long? seed = null) =>
+            bench.RunAsync(
+                bench.Request(Bench.Tiny, argument) with
+                {
+                    Options = new WorkloadOptions { Action = action, Seed = seed },
+                    Database = database,
+                }
+            );
+
+        Assert.Contains(
+            "has no mark",
+            (await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Populate, "lab"))).Problem
+        );
+        Assert.Contains(
+            "has no mark",
+            (await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, "lab"))).Problem
+        );
+        Assert.Contains(
+            "no kept database",
+            (await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, "kept"))).Problem
+        );
+        Assert.Equal(before, (await target.ListDatabasesAsync(default)).Order());
+
+        // The second replaces the first, and 'read' takes the rows' seed from the mark.
+        (await RunAsync(WorkloadAction.Populate, "kept", seed: 5)).AllVerified();
+        Assert.StartsWith(
+            "The last load replaces",
+            Assert.Single((await RunAsync(WorkloadAction.Populate, "kept", seed: 6)).AllVerified().Notes)
+        );
+        string password = (await servers.ForAsync(name)).Address.Password!;
+        Assert.DoesNotContain(Directory.GetFiles(bench.Out), file =>
+            File.ReadAllText(file).Contains(password, StringComparison.Ordinal)
+        );
+        Assert.Equal(
+            ["q1", "q4"],
+            (await RunAsync(WorkloadAction.Read, "kept"))
+                .AllVerified()
+                .Measurements.Select(measurement => measurement.Workload)
+        );
+        Assert.Contains("verified: the timed answers match", bench.Read("report.html"));
+        Assert.Contains("rows follow from seed 6 and the windows from seed 1", bench.Read("report.html"));
+        Assert.Equal(before.Append("kept").Order(), (await target.ListDatabasesAsync(default)).Order());
+
+        List<double> left = [];
+        await target.ScanAsync("lab", real, (_, _, value) => left.Add(value), default);
+        Assert.Equal([real.ValueOf(0)], left);
+    }
+
+    [Fact]
+    public async Task A_kept_database_that_failed_its_check_or_differs_from_another_is_not_read()
+    {
+        string postgres = await servers.ArgumentAsync("postgresql");
+        string clickhouse = await servers.ArgumentAsync("clickhouse");
+        RunRequest Request(WorkloadAction action, long seed, params string[] targets) =>
+            bench.Request(Bench.Tiny, targets) with
+            {
+                Options = new WorkloadOptions { Action = action, Seed = seed },
+                Database = "doubtful",
+            };
+        async Task<string> RefusalAsync(params string[] targets) =>
+            (
+                await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Request(WorkloadAction.Read, 1, targets)))
+            ).Problem;
+
+        await bench.RunAsync(Request(WorkloadAction.Populate, 1, postgres));
+        await bench.RunAsync(Request(WorkloadAction.Populate, 2, clickhouse));
+        Assert.Contains("holds other rows", await RefusalAsync(postgres, clickhouse));
+        Assert.Contains(
+            "was made for the target clickhouse",
+            await RefusalAsync(await servers.ArgumentAsync("clickhouse-by-sensor"))
+        );
+
+        bench.Intercept = (target, _) => new TamperedTarget(target) { OnBatch = batch => batch.Rows()[1..].ToBatch() };
+        await bench.RunAsync(Request(WorkloadAction.Populate, 1, postgres));
+        Assert.Contains("did not pass its check", await RefusalAsync(postgres));
+    }
+
+    [Theory]
+    [MemberData(nameof(RealServers.Databases), MemberType = typeof(RealServers))]
+    public async Task A_wrong_password_and_an_unreachable_server_are_refused_before_any_load(string name)
+    {
+        Uri endpoint = (await servers.ForAsync(name)).Address.Endpoint;
+        using var closed = new ClosedPort();
+        foreach ((int port, string cause) in new[] { (endpoint.Port, "auth"), (closed.Number, "refused") })
+        {
+            InputException error = await Assert.ThrowsAsync<InputException>(() =>
+                bench.RunAsync(Bench.Tiny, "null", $"{name}={endpoint.Scheme}://scits:guessed@127.0.0.1:{port}")
+            );
+            Assert.Contains($"{name} at {endpoint.Scheme}://scits@127.0.0.1:{port} cannot be used", error.Problem);
+            Assert.Contains(cause, error.Problem, StringComparison.OrdinalIgnoreCase);
+            Assert.DoesNotContain("guessed", error.Message);
+            Assert.False(Directory.Exists(bench.Out));
+        }
+    }
+
+    [Theory]
+    [InlineData("NOCREATEDB", "does not let the benchmark make and drop a database")]
+    [InlineData("CREATEDB CONNECTION LIMIT 2", "has 2 free connections, and 2 clients need 3")]
+    [InlineData("CREATEDB", null)]
+    public async Task An_ordinary_postgres_user_needs_only_to_create_databases(string rights, string? refusal)
+    {
+        ServerAddress postgres = (await servers.ForAsync("postgresql")).Address;
+        await ExecuteAsync(
+            postgres,
+            "DROP ROLE IF EXISTS plain",
+            $"CREATE ROLE plain LOGIN PASSWORD 'p@ss;w''d' {rights}"
+        );
+        Task<RunResults> run = bench.RunAsync(
+            Bench.Tiny,
+            $"postgresql=postgresql://plain:p%40ss;w'd@{postgres.Endpoint.Authority}"
+        );
+        if (refusal is null)
+        {
+            Assert.Contains((await run).AllVerified().Warnings, warning =>
+                warning.Problem.Contains("does not tell its free disk space", StringComparison.Ordinal)
+            );
+        }
+        else
+        {
+            Assert.Contains(refusal, (await Assert.ThrowsAsync<InputException>(() => run)).Problem);
+        }
+    }
+
+    [Theory]
+    [InlineData("timescaledb", "postgres", "shared_preload_libraries")]
+    [InlineData("postgresql", "katrindb", "a database that exists")]
+    public async Task A_known_cause_gets_its_own_remedy(string name, string database, string remedy)
+    {
+        string url = (await servers.ForAsync("postgresql")).Address.ToUrlWithPassword();
+        InputException error = await Assert.ThrowsAsync<InputException>(() =>
+            bench.RunAsync(Bench.Tiny, $"{name}={url[..url.LastIndexOf('/')]}/{database}")
+        );
+        Assert.Contains(remedy, error.Remedy);
+    }
+
+    [Fact]
+    public async Task A_query_with_only_empty_answers_is_announced_and_not_ranked()
+    {
+        const string Sparse =
+            "scaling: { batch_size: 200, rows: 200, sensors: 100 }\nqueries: { runs: 2, q3: { window: 10m, "
+            + "sensors: 5 } }";
+        RunResults results = (await bench.RunAsync(Sparse, await servers.ArgumentAsync("postgresql"))).AllVerified();
+        Assert.StartsWith(
+            "Q3 will have empty answers: a sensor has only one sample in 43,200 s",
+            Assert.Single(results.Notes)
+        );
+        Assert.Empty(Comparison.AllOf(results)[^1].Ranked);
+    }
+
+    [Fact]
+    public async Task Too_little_disk_on_the_users_server_is_refused()
+    {
+        string argument = await servers.ArgumentAsync("clickhouse");
+        InputException error = await Assert.ThrowsAsync<InputException>(() =>
+            bench.RunAsync("scaling: { batch_size: 1e6, rows: 1e13, sensors: 1e6, span: 9000d }", argument)
+        );
+        Assert.Contains("too little disk for clickhouse at", error.Problem);
+    }
+
+    [Fact]
+    public async Task Durability_is_recorded_and_can_be_made_equal()
+    {
+        string[] targets = [await servers.ArgumentAsync("clickhouse"), await servers.ArgumentAsync("postgresql")];
+        foreach (bool sync in new[] { false, true })
+        {
+            RunResults results = (await bench.RunAsync($"sync: {sync}\n{Bench.Tiny}", targets)).AllVerified();
+            Assert.Equal([sync, true], results.Targets.Select(target => target.Server!.Durability.Synced));
+            Assert.Equal(
+                sync,
+                results.Targets[0].Server!.Schema.Contains("fsync_after_insert = 1", StringComparison.Ordinal)
+            );
+            Assert.Equal(
+                !sync,
+                results.Warnings.Exists(warning => warning.Remedy.Contains("sync: true", StringComparison.Ordinal))
+            );
+        }
+    }
+}

@@ -1,0 +1,63 @@
+using System.Diagnostics.Metrics;
+using System.Net;
+using Microsoft.Extensions.Logging.Abstractions;
+using SciTS.Core;
+using SciTS.Core.Recording;
+using SciTS.Core.Servers;
+using SciTS.Server.Hosting;
+using SciTS.Server.Settings;
+using SciTS.Services.Processes;
+using SciTS.Store.Shards;
+
+namespace SciTS.IntegrationTests.Server;
+
+public class EngineSupervisorTests
+{
+    [Fact]
+    public async Task While_the_engine_hangs_writes_are_taken_and_queries_are_told()
+    {
+        await using RunningStore store = await RunningStore.StartAsync();
+        ProcessId engine = ProcessId.Find(store.Server.Pipeline.Engine!.ProcessIds().Single())!.Value;
+        engine.Send(Signal.Stop);
+        await store.Http.WriteAsync("t value=1 1");
+        Assert.Contains(
+            "does not answer in time",
+            await store.Http.WriteAsync("""{"sensor": "t"}""", "api/v1/query/raw", HttpStatusCode.ServiceUnavailable)
+        );
+        Assert.Equal(0, await store.Http.MetricAsync("clickhouse_up"));
+        engine.Send(Signal.Continue);
+        await store.AssertStoredOnceAsync("t", 1, 1);
+    }
+
+    [Fact]
+    public async Task An_engine_that_hangs_is_replaced_at_the_same_address()
+    {
+        using var folder = new TempFolder();
+        await using IManagedServer engine = await RealServers.StartAsync("clickhouse", folder["engine"]);
+        Uri address = engine.Address.Endpoint;
+        ProcessId hung = ProcessId.Find(engine.ProcessIds().Single())!.Value;
+        hung.Send(Signal.Stop);
+
+        using var meter = new Meter("test");
+        var restarts = new CumulativeCounter(meter, "restarts", "");
+        using var connection = new ShardConnection(
+            () => engine.Address,
+            shard: 0,
+            new ServeSettings().Store,
+            new KnownSensors(),
+            NullLogger.Instance
+        );
+        using var supervisor = new EngineSupervisor(engine, connection, restarts, NullLogger.Instance)
+        {
+            SilenceLimit = TimeSpan.FromMilliseconds(200),
+        };
+        await supervisor.StartAsync(default);
+
+        await Wait.UntilAsync(() => !hung.IsRunning(), "the engine is stopped");
+        Assert.Contains("has not answered for 200ms", connection.Failure);
+        await Wait.UntilAsync(() => connection.AnswersAsync(default), "another answers");
+        Assert.Equal((1, address), (restarts.Value, engine.Address.Endpoint));
+        await supervisor.StopAsync(default);
+        Assert.True(supervisor.ExecuteTask!.IsCanceled);
+    }
+}

@@ -1,0 +1,54 @@
+using System.Text.Json;
+using Microsoft.AspNetCore.Routing;
+using Microsoft.Extensions.DependencyInjection;
+using Microsoft.OpenApi;
+using Microsoft.OpenApi.Reader;
+using SciTS.Client.Formats;
+using SciTS.Core.Api;
+using SciTS.Core.Recording;
+using SciTS.IntegrationTests.Store;
+using SciTS.Server.Http;
+
+namespace SciTS.IntegrationTests.Server;
+
+[Collection(nameof(Asking))]
+public sealed class OpenApiTests(RunningStore store)
+{
+    [Fact]
+    public async Task The_description_is_valid_and_has_the_routes_that_are_mapped_with_their_tokens()
+    {
+        ReadResult read = OpenApiDocument.Parse((await store.AskAsync("openapi.json")).Text, "json");
+
+        Assert.Empty(read.Diagnostic!.Errors.Concat(read.Diagnostic.Warnings));
+        IEnumerable<string> described =
+            from path in read.Document!.Paths
+            from operation in path.Value.Operations!
+            let tokens = (operation.Value.Security ?? [])
+                .SelectMany(requirement => requirement.Keys)
+                .Select(scheme => scheme.Reference.Id)
+            select $"{operation.Key} {path.Key} {tokens.Contains("read")} {tokens.Contains("write")}";
+        IEnumerable<string> mapped =
+            from endpoint in store
+                .Server.Services.GetRequiredService<EndpointDataSource>()
+                .Endpoints.OfType<RouteEndpoint>()
+            from method in endpoint.Metadata.GetMetadata<HttpMethodMetadata>()!.HttpMethods
+            let access = endpoint.Metadata.GetMetadata<RequiredToken>() ?? new RequiredToken(false, false)
+            select $"{method} /{endpoint.RoutePattern.RawText!.TrimStart('/')} {access.AcceptsRead} {access.AcceptsWrite}";
+        Assert.Equal(mapped.Order(), described.Order());
+    }
+
+    [Fact]
+    public async Task It_lists_the_error_codes_functions_and_formats_that_there_are()
+    {
+        JsonElement schemas = JsonElement
+            .Parse((await store.AskAsync("openapi.json")).Text)
+            .GetProperty("components")
+            .GetProperty("schemas");
+        IEnumerable<string?> ChoicesOf(string schema) =>
+            schemas.GetProperty(schema).GetProperty("enum").EnumerateArray().Select(choice => choice.GetString());
+
+        Assert.Equal(Enum.GetValues<Refusal>().Select(ApiJson.NameOf).Order(), ChoicesOf("ErrorCode").Order());
+        Assert.Equal([.. PlainQuestion.Functions, "mean"], ChoicesOf("Function"));
+        Assert.Equal(AnswerFormat.All.Keys, ChoicesOf("AnswerFormat"));
+    }
+}

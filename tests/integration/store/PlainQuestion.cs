@@ -1,0 +1,112 @@
+using System.Numerics;
+using SciTS.Core;
+
+namespace SciTS.IntegrationTests.Store;
+
+/// <param name="Tolerance">For the last value, where the order of additions may show.</param>
+internal sealed record PlainRow(long? Time, string? Sensor, double[] Values, double Tolerance = 0);
+
+/// <summary>
+/// A question as the property test draws it, and its answer by plain computation. It shares no code with the store.
+/// </summary>
+internal sealed record PlainQuestion(
+    int Number,
+    string[] Sensors,
+    long From,
+    long To,
+    long Every,
+    string Function,
+    double Min,
+    double Max
+)
+{
+    public static readonly string[] Functions = ["avg", "min", "max", "sum", "count", "stddev", "first", "last"];
+
+    public string Path =>
+        $"query/q{Number}?from={Timestamps.Format(From)}&to={Timestamps.Format(To)}"
+        + string.Concat(Sensors.Select(sensor => $"&sensor={sensor}"))
+        + (Number is 2 or 4 or 5 ? $"&every={Every / 1_000_000}ms" : "")
+        + (Number > 2 ? $"&fn={Function}" : "")
+        + (Number == 2 ? $"&min={Min:R}&max={Max:R}".Replace("+", "") : "");
+
+    public List<PlainRow> AnswerFrom(IEnumerable<Sample> all)
+    {
+        List<Sample> inWindow =
+        [
+            .. all.Where(sample => Sensors.Contains(sample.Sensor) && sample.Time >= From && sample.Time < To),
+        ];
+        List<Sample> good =
+        [
+            .. inWindow.Where(sample => sample.Status >> 30 == 0 && double.IsFinite(sample.Value.Number)),
+        ];
+        IEnumerable<PlainRow> rows = Number switch
+        {
+            1 => inWindow.Select(sample => new PlainRow(
+                sample.Time,
+                sample.Sensor,
+                [sample.Status, sample.Value.Number]
+            )),
+            2 => good.GroupBy(BucketOf, sample => sample.Value.Number)
+                .Where(bucket => bucket.Min() < Min || bucket.Max() > Max)
+                .Select(bucket => new PlainRow(bucket.Key, null, [bucket.Min(), bucket.Max()])),
+            3 => Aggregate(good),
+            4 => Downsample(good),
+            _ => from first in Downsample(good.Where(sample => sample.Sensor == Sensors[0]))
+            join second in Downsample(good.Where(sample => sample.Sensor == Sensors[1]))
+                on first.Time equals second.Time
+            select new PlainRow(
+                first.Time,
+                null,
+                [first.Values[0] - second.Values[0]],
+                first.Tolerance + second.Tolerance
+            ),
+        };
+        return [.. rows.OrderBy(row => row.Time).ThenBy(row => row.Sensor, StringComparer.Ordinal)];
+    }
+
+    private long BucketOf(Sample sample) =>
+        (long)BigInteger.Max(long.MinValue, sample.Time - ((((BigInteger)sample.Time % Every) + Every) % Every));
+
+    private IEnumerable<PlainRow> Downsample(IEnumerable<Sample> samples) =>
+        from bucket in samples.GroupBy(sample => (Time: BucketOf(sample), sample.Sensor))
+        from row in Aggregate([.. bucket])
+        select row with
+        {
+            Time = bucket.Key.Time,
+            Sensor = bucket.Key.Sensor,
+        };
+
+    private IEnumerable<PlainRow> Aggregate(List<Sample> samples)
+    {
+        if (samples.Count < (Function == "stddev" ? 2 : 1))
+        {
+            yield break;
+        }
+
+        double[] values =
+        [
+            .. samples
+                .OrderBy(sample => sample.Time)
+                .ThenBy(sample => sample.Value.Number)
+                .Select(sample => sample.Value.Number),
+        ];
+        double rounding = values.Max(Math.Abs) * 1e-14;
+
+        // Two passes, around a value of its own, lose nothing to an offset.
+        double[] shifted = [.. values.Select(value => value - values[0])];
+        double mean = shifted.Average();
+        double spread = Math.Sqrt(shifted.Sum(value => (value - mean) * (value - mean)) / (values.Length - 1));
+        (double result, double tolerance) = Function switch
+        {
+            "avg" => (values[0] + mean, 10 * rounding),
+            "sum" => ((values[0] + mean) * values.Length, 10 * rounding * values.Length),
+            "stddev" => (spread, spread == 0 ? 0 : rounding + (spread * 1e-12)),
+            "min" => (values.Min(), 0),
+            "max" => (values.Max(), 0),
+            "count" => (values.Length, 0),
+            "first" => (values[0], 0),
+            _ => (values[^1], 0),
+        };
+        yield return new PlainRow(null, null, [result], tolerance);
+    }
+}

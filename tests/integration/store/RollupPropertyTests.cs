@@ -1,0 +1,239 @@
+using System.Globalization;
+using System.Text.Json;
+using CsCheck;
+using SciTS.Core;
+using SciTS.Core.Recording;
+using static SciTS.TestSupport.Asking;
+
+namespace SciTS.IntegrationTests.Store;
+
+/// <summary>
+/// Answers that come through the spool, the rollups and the API equal a plain computation on the samples.
+/// </summary>
+[Collection(nameof(Asking))]
+public sealed class RollupPropertyTests(RunningStore store)
+{
+    private const long Span = 6 * Hour;
+    private const int Blocks = 4;
+
+    private static readonly long[] Widths =
+    [
+        250_000_000,
+        7 * Second,
+        Minute,
+        90 * Second,
+        7 * Minute,
+        90 * Minute,
+        Hour,
+        Hour,
+        2 * Hour,
+        5 * Hour,
+        72_000 * 24 * Hour,
+    ];
+
+    // Many fall on the edge of a bucket or beside it, and so on each other.
+    private static readonly Gen<long> Offsets = Gen.OneOf(
+        Gen.Long[0, Span],
+        Gen.Select(Gen.Long[0, Span / Minute], Gen.Long[-1, 1], (minute, beside) => (minute * Minute) + beside),
+        Gen.Select(Gen.Long[0, Span / Hour], Gen.Long[-1, 1], (hour, beside) => (hour * Hour) + beside)
+    );
+
+    private static readonly Dictionary<string, Gen<SampleValue>> Signals = new()
+    {
+        ["noise"] = Gen.Int[-1_000_000, 1_000_000].Select(step => SampleValue.Of(step / 997.0)),
+        ["offset"] = Gen.Int[0, 1000].Select(step => SampleValue.Of(1e9 + (step * 1e-5))),
+        ["constant"] = Gen.Const(SampleValue.Of(0.1)),
+        ["mixed"] = Gen.OneOf(
+            Gen.Long[-50, 50].Select(SampleValue.Of),
+            Gen.Bool.Select(SampleValue.Of),
+            Gen.Const(SampleValue.Of("NaN"))
+        ),
+    };
+
+    // Across the end of a month and the epoch, and at both ends of the 64-bit range.
+    [Theory]
+    [InlineData("month", 474_789, 160)]
+    [InlineData("epoch", -3, 160)]
+    [InlineData("first", -2_562_048, 80)]
+    [InlineData("last", 2_562_042, 80)]
+    public async Task Every_question_and_function_agrees_with_a_plain_computation(
+        string place,
+        long firstHour,
+        int questions
+    )
+    {
+        Int128 origin = (Int128)firstHour * Hour;
+        Gen<long> times = Offsets.Select(offset => long.CreateSaturating(origin + offset));
+        string[] names = [.. Signals.Keys.Select(signal => $"{place}/{signal}")];
+        List<Sample> samples = [.. SamplesOf(place, times).Cases(3000)];
+
+        // Each block has times from all over, so all but the first are late.
+        foreach (Sample[] block in samples.Chunk(samples.Count / Blocks))
+        {
+            await store.WriteAsync(block);
+        }
+
+        // With enough sensors, all three tiers are read.
+        string[] silent = [.. Enumerable.Range(0, 20).Select(number => $"{place}/silent{number}")];
+        var announcements = new Delivery();
+        announcements.Catalog.AddRange(silent.Select(name => new SensorChange(name)));
+        await store.WriteAsync(announcements);
+
+        Gen<double> bounds = Gen.OneOf([.. samples.Select(sample => sample.Value.Number).Where(double.IsFinite)]);
+        Gen<(long, long, long, string[], bool, double, double)> draws = Gen.Select(
+            times,
+            times,
+            Gen.OneOf(Widths),
+            Gen.Shuffle(names),
+            Gen.Bool,
+            bounds,
+            bounds
+        );
+        int rows = 0;
+        foreach (
+            (int at, (long one, long other, long every, string[] shuffled, bool many, double low, double high)) in draws
+                .Cases(questions)
+                .Index()
+        )
+        {
+            int number = (at % 5) + 1;
+            string[] sensors = number == 5 ? shuffled[..2] : [.. shuffled.Take((at % 3) + 1), .. many ? silent : []];
+            string function = PlainQuestion.Functions[at % PlainQuestion.Functions.Length];
+            rows += await CheckAsync(
+                new(
+                    number,
+                    sensors,
+                    Math.Min(one, other),
+                    Math.Max(one, other),
+                    every,
+                    function,
+                    Math.Min(low, high),
+                    Math.Max(low, high)
+                ),
+                samples
+            );
+        }
+
+        foreach (string function in PlainQuestion.Functions)
+        {
+            rows += await CheckAsync(new(4, names, long.MinValue, long.MaxValue, Hour, function, 0, 0), samples);
+        }
+
+        Assert.True(rows > 20 * questions, $"Only {rows} rows were compared.");
+    }
+
+    [Theory]
+    [InlineData("00:00", "03:00", "1h", 1, 1, 0, 0)]
+    [InlineData("00:10", "02:50", "1h", 1, 1, 1, 0)]
+    [InlineData("00:10", "02:50", "30m", 1, 0, 1, 0)]
+    [InlineData("00:10:30", "02:50:30", "1h", 1, 1, 0, 1)]
+    [InlineData("00:10:30", "02:50:30", "1h", 21, 1, 1, 1)]
+    [InlineData("00:00", "03:00", "90s", 1, 0, 0, 1)]
+    public async Task Rollups_are_what_answers_the_whole_buckets(
+        string from,
+        string to,
+        string every,
+        int sensors,
+        int hour,
+        int minute,
+        int raw
+    )
+    {
+        // Each tier is given a value of its own, in every bucket, so the answer tells which were read.
+        string name = $"tiers/{Guid.NewGuid():N}";
+        await store.WriteAsync(
+            Enumerable.Range(0, sensors).Select(number => new Sample($"{name}/{number}", -1, SampleValue.Of(0.0)))
+        );
+        ulong id = SensorNames.IdOf($"{name}/0");
+        await store.Sql.ExecuteAsync(
+            $"INSERT INTO samples (sensor_id, time, value) SELECT {id}, toDateTime(number * 10), 1 FROM numbers(1080)",
+            default
+        );
+        await store.Sql.ExecuteAsync(
+            $"INSERT INTO rollup_minute (sensor_id, time, total) SELECT {id}, toDateTime(number * 60), "
+                + "1e4 FROM numbers(180)",
+            default
+        );
+        await store.Sql.ExecuteAsync(
+            $"INSERT INTO rollup_hour (sensor_id, time, total) SELECT {id}, toDateTime(number * 3600), "
+                + "1e8 FROM numbers(3)",
+            default
+        );
+
+        Reply reply = await store.AskAsync(
+            $"query/q4?sensor={name}/*&from=1970-01-01T{from}&to=1970-01-01T{to}&every={every}&fn=sum"
+        );
+
+        long sum = reply.Rows.Sum(row => row.GetProperty("value").GetInt64());
+        Assert.Equal(
+            (hour, minute, raw),
+            (Math.Sign(sum / 100_000_000), Math.Sign(sum / 10_000 % 10_000), Math.Sign(sum % 10_000))
+        );
+    }
+
+    private static Gen<Sample> SamplesOf(string place, Gen<long> times)
+    {
+        Gen<SampleValue> broken = Gen.OneOf(double.NaN, double.PositiveInfinity, double.NegativeInfinity)
+            .Select(SampleValue.Of);
+        Gen<uint> statuses = Gen.OneOf(0u, 0u, 0u, 0u, 0u, 0x3FFF_FFFFu, Status.Uncertain, Status.Bad);
+        return from signal in Gen.OneOf([.. Signals.Keys])
+            from time in times
+            from value in Gen.Frequency((12, Signals[signal]), (1, broken))
+            from status in statuses
+            select new Sample($"{place}/{signal}", time, value, status);
+    }
+
+    private static double NumberOf(JsonElement cell)
+    {
+        if (cell.ValueKind is JsonValueKind.True or JsonValueKind.False)
+        {
+            return Convert.ToDouble(cell.GetBoolean());
+        }
+
+        return double.Parse(cell.ToString(), CultureInfo.InvariantCulture);
+    }
+
+    private async Task<int> CheckAsync(PlainQuestion question, List<Sample> samples)
+    {
+        string[] columns = question.Number switch
+        {
+            1 => ["status", "value"],
+            2 => ["min", "max"],
+            _ => ["value"],
+        };
+        List<PlainRow> expected = question.AnswerFrom(samples);
+        List<PlainRow> actual =
+        [
+            .. (await store.AskAsync(question.Path)).Rows.Select(row => new PlainRow(
+                row.TryGetProperty("time", out JsonElement time)
+                && Timestamps.TryParseClamped(time.GetString()!, out long parsed)
+                    ? parsed
+                    : null,
+                row.TryGetProperty("sensor", out JsonElement sensor) ? sensor.GetString() : null,
+                [.. columns.Select(column => NumberOf(row.GetProperty(column)))]
+            )),
+        ];
+        Assert.True(
+            expected.Select(row => (row.Time, row.Sensor)).SequenceEqual(actual.Select(row => (row.Time, row.Sensor))),
+            question.Path
+        );
+
+        // Samples of one sensor and time come in any order.
+        static IEnumerable<PlainRow> Settled(List<PlainRow> rows) =>
+            rows.OrderBy(row => (row.Time, row.Sensor, row.Values[0], row.Values[^1]));
+        foreach ((PlainRow right, PlainRow given) in Settled(expected).Zip(Settled(actual)))
+        {
+            Assert.True(
+                right
+                    .Values.Zip(given.Values)
+                    .All(pair =>
+                        pair.First.Equals(pair.Second) || Math.Abs(pair.First - pair.Second) <= right.Tolerance
+                    ),
+                $"{question.Path} at {right.Time}, {right.Sensor}: {string.Join(' ', given.Values)}, "
+                    + $"not {string.Join(' ', right.Values)}"
+            );
+        }
+
+        return expected.Count;
+    }
+}

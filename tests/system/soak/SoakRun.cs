@@ -1,0 +1,117 @@
+using System.Diagnostics;
+using SciTS.Services.Processes;
+using Xunit.Sdk;
+
+namespace SciTS.SystemTests.Soak;
+
+/// <summary>
+/// The whole platform under faults. docs/soak.md has the method, and tools/soak makes its namespaces.
+/// </summary>
+internal static class SoakRun
+{
+    private const int FaultsAMinute = 5;
+
+    // In a shorter run, memory is still settling.
+    private static readonly TimeSpan ShortestForFlatness = TimeSpan.FromMinutes(10);
+
+    public static string Logs { get; } = Repository.PathOf("artifacts/soak");
+
+    public static async Task<int> RunAsync(TimeSpan length, int seed)
+    {
+        foreach (FileInfo log in Directory.CreateDirectory(Logs).GetFiles())
+        {
+            log.Delete();
+        }
+
+        await using Site site = await Site.StartAsync();
+        using var readout = new Readout(site);
+        using LineWriter insisting = new("insisting", site.Url, insists: true);
+        using LineWriter hasty = new("hasty", site.Url, insists: false);
+        LineWriter[] writers = [insisting, hasty];
+        Imports imports = new(site);
+        Gauges gauges = new(site, readout);
+        var oracle = new Oracle(site, writers, imports, readout);
+        await readout.StartAsync();
+        await oracle.BridgeCatchesUpAsync();
+
+        var clock = Stopwatch.StartNew();
+        var faults = new Faults(site, readout, imports, insisting, line =>
+            Console.Error.WriteLine($"{DateTime.UtcNow:s}Z {clock.Elapsed / length, 4:P0} {line}")
+        );
+        bool judgesFlatness = length >= ShortestForFlatness;
+        using var stop = new CancellationTokenSource();
+        async Task InjectAsync()
+        {
+            Task time = Task.Delay(length);
+            Console.WriteLine(
+                "ok      faults: "
+                    + $"{await faults.RunAsync((int)length.TotalMinutes * FaultsAMinute, length, judgesFlatness ? length / 2 : length, new Random(seed))}"
+            );
+            await time;
+            await stop.CancelAsync();
+        }
+
+        await AllAsync([
+            InjectAsync(),
+            imports.RunAsync(stop.Token),
+            judgesFlatness ? gauges.ReadAsync(from: length * 0.55, stop.Token) : Task.CompletedTask,
+            .. writers.SelectMany(writer => new[] { writer.WriteAsync(stop.Token), writer.AskAsync(stop.Token) }),
+        ]);
+        await readout.EndAsync(Signal.Terminate);
+        await oracle.BridgeCatchesUpAsync();
+        await site.DrainAsync();
+
+        bool passed = !judgesFlatness || await ReportAsync("flat", () => Task.FromResult(gauges.Check()));
+        foreach ((string name, Func<Task<string>> check, _) in oracle.Checks)
+        {
+            passed &= await ReportAsync(name, check);
+        }
+
+        if (passed && await ReportAsync("the oracle", () => NoticesHarmAsync(site, oracle)))
+        {
+            return 0;
+        }
+
+        return 1;
+    }
+
+    /// <summary>Fails with the first that does, because the others may wait for it for ever.</summary>
+    public static async Task AllAsync(IEnumerable<Task> tasks)
+    {
+        await foreach (Task ended in Task.WhenEach(tasks))
+        {
+            await ended;
+        }
+    }
+
+    private static async Task<bool> ReportAsync(string name, Func<Task<string>> check)
+    {
+        try
+        {
+            Console.WriteLine($"ok      {name}: {await check()}");
+            return true;
+        }
+        catch (XunitException failure)
+        {
+            Console.WriteLine($"FAILED  {name}: {failure.Message[..Math.Min(failure.Message.Length, 3000)]}");
+            return false;
+        }
+    }
+
+    private static async Task<string> NoticesHarmAsync(Site site, Oracle oracle)
+    {
+        foreach ((string name, Func<Task<string>> check, string harm) in oracle.Checks)
+        {
+            await site.Sql.ExecuteAsync(
+                harm.Replace(" SELECT * ", " SETTINGS insert_deduplicate = 0 SELECT * ", StringComparison.Ordinal),
+                default
+            );
+            Assert.True(
+                await Record.ExceptionAsync(check) is XunitException,
+                $"The check '{name}' still passes after: {harm}"
+            );
+        }
+
+        return "each check fails once its table has been tampered with";
+    }
+}
