@@ -13,13 +13,21 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"receive", "Receive a detector's UDP packets, and account for each.", receive_command},
-    {"relay", "Forward packets through a deep, rate-limited queue for each collector.", relay_command},
+    {"relay",
+     "Forward packets through a deep, rate-limited queue for each collector.",
+     relay_command},
     {"simulate", "Send a detector's packets, with seeded faults.", simulate_command},
-    {"doctor", "Check this machine and an interface, and give the remedy for each finding.", doctor_command},
+    {"doctor",
+     "Check this machine and an interface, and give the remedy for each finding.",
+     doctor_command},
     {"inspect", "Check a capture file, and say what it holds.", inspect_command},
     {"export", "Write a capture file in DQDK's raw layout.", export_command},
-    {"bench", "Measure the highest loss-free rate, and the speed of the packet path.", bench_command},
-    {"incast", "Show incast loss without the relay and none with it, in namespaces of its own.", incast_command},
+    {"bench",
+     "Measure the highest loss-free rate, and the speed of the packet path.",
+     bench_command},
+    {"incast",
+     "Show incast loss without the relay and none with it, in namespaces of its own.",
+     incast_command},
 };
 
 static void print_help(FILE *out) {
@@ -45,7 +53,9 @@ int main(int argc, char **argv) {
         printf("scits-daq %s (function ABI %d)\n", SCITS_VERSION, SCITS_DAQ_ABI);
         return 0;
     }
-    fprintf(stderr, argc > 1 ? "error: '%s' is not a command.\n" : "error: A command is missing.%s\n", word);
+    fprintf(stderr,
+            argc > 1 ? "error: '%s' is not a command.\n" : "error: A command is missing.%s\n",
+            word);
     print_help(stderr);
     return EXIT_USAGE;
 }

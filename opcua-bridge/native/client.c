@@ -23,7 +23,10 @@ static UA_ByteString view(scits_ua_bytes bytes) {
     return (UA_ByteString){bytes.length, bytes.length > 0 ? bytes.data : NULL};
 }
 
-__attribute__((format(printf, 4, 0))) static void keep_error(void *context, UA_LogLevel level, UA_LogCategory category, const char *format,
+__attribute__((format(printf, 4, 0))) static void keep_error(void *context,
+                                                             UA_LogLevel level,
+                                                             UA_LogCategory category,
+                                                             const char *format,
                                                              va_list arguments) {
     (void)category;
     scits_ua_client *client = context;
@@ -36,7 +39,8 @@ static UA_StatusCode set_security(UA_ClientConfig *config, const scits_ua_option
     if (options->certificate.length == 0) {
         return UA_ClientConfig_setDefault(config);
     }
-    UA_StatusCode status = UA_ClientConfig_setDefaultEncryption(config, view(options->certificate), view(options->key), NULL, 0, NULL, 0);
+    UA_StatusCode status = UA_ClientConfig_setDefaultEncryption(
+        config, view(options->certificate), view(options->key), NULL, 0, NULL, 0);
 
     /* The channel is encrypted to the endpoint's certificate, and the library refuses any other. */
     UA_CertificateVerification_AcceptAll(&config->certificateVerification);
@@ -52,21 +56,28 @@ static UA_StatusCode configure(UA_ClientConfig *config, const scits_ua_options *
     config->timeout = options->timeout_ms;
     config->noReconnect = true;
 
-    /* The caller makes the session, because the library refuses a server that sends its certificate's chain. */
+    /* The caller makes the session, because the library refuses a server that sends its
+     * certificate's chain. */
     config->noSession = true;
     config->noNewSession = true;
 
     UA_ByteString endpoint = view(options->endpoint);
     UA_StatusCode status = set_security(config, options);
-    status = status ? status : UA_decodeBinary(&endpoint, &config->endpoint, &UA_TYPES[UA_TYPES_ENDPOINTDESCRIPTION], NULL);
+    status = status
+                 ? status
+                 : UA_decodeBinary(
+                       &endpoint, &config->endpoint, &UA_TYPES[UA_TYPES_ENDPOINTDESCRIPTION], NULL);
     status = status ? status : replace(&config->endpointUrl, view(options->url));
 
-    /* The library closes the channel if a server of this URI advertises another address than ours, as it does behind
-     * NAT, a tunnel or a container's port. No server has this one. */
+    /* The library closes the channel if a server of this URI advertises another address than ours,
+     * as it does behind NAT, a tunnel or a container's port. No server has this one. */
     return status ? status : replace(&config->applicationUri, UA_STRING("urn:scits:no-server"));
 }
 
-uint32_t scits_ua_open(const scits_ua_options *options, scits_ua_on_reply on_reply, void *context, scits_ua_client **opened) {
+uint32_t scits_ua_open(const scits_ua_options *options,
+                       scits_ua_on_reply on_reply,
+                       void *context,
+                       scits_ua_client **opened) {
     scits_ua_client *client = *opened = calloc(1, sizeof *client);
     if (!client) {
         return UA_STATUSCODE_BADOUTOFMEMORY;
@@ -94,7 +105,8 @@ uint32_t scits_ua_run(scits_ua_client *client, uint32_t wait_ms) {
     }
 
     if (channel != UA_SECURECHANNELSTATE_OPEN) {
-        return client->was_connected ? UA_STATUSCODE_BADCONNECTIONCLOSED : UA_STATUSCODE_GOODCOMPLETESASYNCHRONOUSLY;
+        return client->was_connected ? UA_STATUSCODE_BADCONNECTIONCLOSED
+                                     : UA_STATUSCODE_GOODCOMPLETESASYNCHRONOUSLY;
     }
     client->was_connected = true;
     return UA_STATUSCODE_GOOD;
@@ -111,7 +123,11 @@ static void hand_over(UA_Client *ua, void *response_type, UA_UInt32 request, voi
     UA_ByteString_clear(&body);
 }
 
-uint32_t scits_ua_send(scits_ua_client *client, uint32_t service, const uint8_t *body, size_t length, uint32_t *request) {
+uint32_t scits_ua_send(scits_ua_client *client,
+                       uint32_t service,
+                       const uint8_t *body,
+                       size_t length,
+                       uint32_t *request) {
     const service_types *types = find_service(service);
     if (!types) {
         return UA_STATUSCODE_BADSERVICEUNSUPPORTED;
@@ -123,8 +139,13 @@ uint32_t scits_ua_send(scits_ua_client *client, uint32_t service, const uint8_t 
     UA_ByteString encoded = {length, (UA_Byte *)body};
     UA_StatusCode status = UA_decodeBinary(&encoded, decoded, types->request, NULL);
     if (status == UA_STATUSCODE_GOOD) {
-        status =
-            __UA_Client_AsyncService(client->ua, decoded, types->request, hand_over, types->response, (void *)types->response, request);
+        status = __UA_Client_AsyncService(client->ua,
+                                          decoded,
+                                          types->request,
+                                          hand_over,
+                                          types->response,
+                                          (void *)types->response,
+                                          request);
     }
     UA_delete(decoded, types->request);
     return status;

@@ -1,7 +1,8 @@
 /* libscitsopcua: one secure channel of open62541, driven by one thread.
  *
- * Requests and replies cross this interface whole, in OPC UA's binary encoding, so that a Publish reply with ten
- * thousand values is one call. It has no policy, and can send no service that changes a server's data. */
+ * Requests and replies cross this interface whole, in OPC UA's binary encoding, so that a Publish
+ * reply with ten thousand values is one call. It has no policy, and can send no service that
+ * changes a server's data. */
 #ifndef SCITS_OPCUA_CLIENT_H
 #define SCITS_OPCUA_CLIENT_H
 
@@ -20,7 +21,8 @@ typedef struct {
 /* Everything is copied. What is not needed is empty. */
 typedef struct {
     scits_ua_bytes url;
-    scits_ua_bytes endpoint;    /* An EndpointDescription. Its certificate is trusted; the caller has checked it. */
+    scits_ua_bytes endpoint; /* An EndpointDescription. Its certificate is trusted; the caller has
+                                checked it. */
     scits_ua_bytes certificate; /* DER, like the key */
     scits_ua_bytes key;
     uint32_t timeout_ms;
@@ -38,19 +40,28 @@ typedef struct {
 typedef void (*scits_ua_on_field)(void *context, const scits_ua_field *field);
 
 /* The body lives until the call returns. A request that failed on our side gets an empty one. */
-typedef void (*scits_ua_on_reply)(void *context, uint32_t request, uint32_t status, const uint8_t *body, size_t length);
+typedef void (*scits_ua_on_reply)(
+    void *context, uint32_t request, uint32_t status, const uint8_t *body, size_t length);
 
 /* Functions that return uint32_t give an OPC UA status code. */
 
 /* Starts to connect. Only the look-up of the host's name blocks. */
-SCITS_UA_API uint32_t scits_ua_open(const scits_ua_options *options, scits_ua_on_reply on_reply, void *context, scits_ua_client **opened);
+SCITS_UA_API uint32_t scits_ua_open(const scits_ua_options *options,
+                                    scits_ua_on_reply on_reply,
+                                    void *context,
+                                    scits_ua_client **opened);
 
-/* Serves the socket, and calls on_reply. Returns Good while connected, GoodCompletesAsynchronously before that, and
- * Bad once the connection has failed, which is final. */
+/* Serves the socket, and calls on_reply. Returns Good while connected, GoodCompletesAsynchronously
+ * before that, and Bad once the connection has failed, which is final. */
 SCITS_UA_API uint32_t scits_ua_run(scits_ua_client *client, uint32_t wait_ms);
 
-/* `service` is the id of the request's binary encoding, and `body` has the request's header with the session's token. */
-SCITS_UA_API uint32_t scits_ua_send(scits_ua_client *client, uint32_t service, const uint8_t *body, size_t length, uint32_t *request);
+/* `service` is the id of the request's binary encoding, and `body` has the request's header with
+ * the session's token. */
+SCITS_UA_API uint32_t scits_ua_send(scits_ua_client *client,
+                                    uint32_t service,
+                                    const uint8_t *body,
+                                    size_t length,
+                                    uint32_t *request);
 
 /* Calls on_field for each field of each standard structure, in the order of their encoding. */
 SCITS_UA_API void scits_ua_list_standard_fields(scits_ua_on_field on_field, void *context);

@@ -13,7 +13,8 @@ void latency_add_to(const struct latency *latency, struct latency_counts *counts
     counts->max = MAX(counts->max, max);
 }
 
-struct latency_summary latency_summarize(const struct latency_counts *now, const struct latency_counts *before) {
+struct latency_summary latency_summarize(const struct latency_counts *now,
+                                         const struct latency_counts *before) {
     struct latency_summary summary = {0};
     for (unsigned i = 0; i < LATENCY_BUCKETS; i++) {
         summary.count += now->buckets[i] - (before ? before->buckets[i] : 0);

@@ -1,9 +1,14 @@
-/* A histogram of nanoseconds with 32 buckets to each power of two, so a percentile is at most 3.2% too high. */
+/* A histogram of nanoseconds with 32 buckets to each power of two, so a percentile is at most 3.2%
+ * too high. */
 #pragma once
 
 #include "base/basics.h"
 
-enum { LATENCY_FINE_BITS = 5, LATENCY_BITS = 40, LATENCY_BUCKETS = (LATENCY_BITS - LATENCY_FINE_BITS + 1) << LATENCY_FINE_BITS };
+enum {
+    LATENCY_FINE_BITS = 5,
+    LATENCY_BITS = 40,
+    LATENCY_BUCKETS = (LATENCY_BITS - LATENCY_FINE_BITS + 1) << LATENCY_FINE_BITS
+};
 
 /* One thread records; any may read. */
 struct latency {
@@ -22,7 +27,8 @@ struct latency_summary {
 
 static inline void latency_record(struct latency *latency, int64_t signed_ns, uint64_t times) {
     uint64_t ns = (uint64_t)MIN(MAX(signed_ns, 0), (INT64_C(1) << LATENCY_BITS) - 1);
-    unsigned shift = 63 - (unsigned)__builtin_clzll(ns | 1u << LATENCY_FINE_BITS) - LATENCY_FINE_BITS;
+    unsigned shift =
+        63 - (unsigned)__builtin_clzll(ns | 1u << LATENCY_FINE_BITS) - LATENCY_FINE_BITS;
     counter_raise(&latency->max, ns);
     counter_add(&latency->buckets[(shift << LATENCY_FINE_BITS) + (ns >> shift)], times);
 }
@@ -40,4 +46,5 @@ struct latency_summary latency_read(const struct latency *latency, struct latenc
 void latency_add_to(const struct latency *latency, struct latency_counts *counts);
 
 /* Of what was recorded between two readings. `before` may be NULL. */
-struct latency_summary latency_summarize(const struct latency_counts *now, const struct latency_counts *before);
+struct latency_summary latency_summarize(const struct latency_counts *now,
+                                         const struct latency_counts *before);

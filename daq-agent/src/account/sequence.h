@@ -1,4 +1,5 @@
-/* Where a detector keeps its packet counter, and how to read and write it. docs/daq-accounting.md has the syntax. */
+/* Where a detector keeps its packet counter, and how to read and write it. docs/daq-accounting.md
+ * has the syntax. */
 #pragma once
 
 #include "base/values.h"
@@ -36,14 +37,22 @@ int sequence_parse(const char *text, struct sequence_spec *spec, daq_error *erro
 /* Values run from 0 to this, and wrap. */
 uint64_t sequence_largest(const struct sequence_spec *spec);
 
-static inline __attribute__((always_inline)) uint64_t field_read(const struct field *field, const uint8_t *payload, bool big_endian) {
-    return (load_number(payload + field->offset, field->width, big_endian) & field->mask) >> __builtin_ctzll(field->mask);
+static inline __attribute__((always_inline)) uint64_t field_read(const struct field *field,
+                                                                 const uint8_t *payload,
+                                                                 bool big_endian) {
+    return (load_number(payload + field->offset, field->width, big_endian) & field->mask) >>
+           __builtin_ctzll(field->mask);
 }
 
-bool sequence_read_compound(const struct sequence_spec *spec, const uint8_t *payload, uint32_t length, struct sequence_reading *reading);
+bool sequence_read_compound(const struct sequence_spec *spec,
+                            const uint8_t *payload,
+                            uint32_t length,
+                            struct sequence_reading *reading);
 
 /* False if the payload holds no valid counter. */
-static inline bool sequence_read(const struct sequence_spec *spec, const uint8_t *payload, uint32_t length,
+static inline bool sequence_read(const struct sequence_spec *spec,
+                                 const uint8_t *payload,
+                                 uint32_t length,
                                  struct sequence_reading *reading) {
     if (length < spec->least_length) {
         return false;
@@ -58,4 +67,8 @@ static inline bool sequence_read(const struct sequence_spec *spec, const uint8_t
 }
 
 /* Makes the payload, of at least least_length bytes, the index-th packet of its stream. */
-void sequence_write(const struct sequence_spec *spec, uint8_t *payload, uint32_t length, uint64_t index, uint64_t key);
+void sequence_write(const struct sequence_spec *spec,
+                    uint8_t *payload,
+                    uint32_t length,
+                    uint64_t index,
+                    uint64_t key);

@@ -22,15 +22,30 @@ static const struct preset {
     {"vita49", "offset=1,width=1,mask=0x0f,order=be,key-offset=4,key-width=4", LAYOUT_VITA, 8},
     {"lofar", "width=8,clock=200", LAYOUT_LOFAR, 16},
     {"chime", "offset=8,width=8", LAYOUT_CHIME, 28},
-    {"vdif", "offset=0,width=4,mask=0x3fffffff,packet-offset=4,packet-width=3,key-offset=12,key-width=4,key-mask=0x3ffffff", LAYOUT_FIELDS,
+    {"vdif",
+     "offset=0,width=4,mask=0x3fffffff,packet-offset=4,packet-width=3,key-offset=12,key-width=4,"
+     "key-mask=0x3ffffff",
+     LAYOUT_FIELDS,
      16},
     {"tristan", "offset=0,width=2", LAYOUT_FIELDS, 2},
 };
 
-#define KEYS "offset|width|mask|packet-offset|packet-width|packet-mask|key-offset|key-width|key-mask|step|packets|clock|window|order|by"
-enum { COUNTER_KEYS = 6, FIELD_KEYS = 9, KEY_STEP = FIELD_KEYS, KEY_PACKETS, KEY_CLOCK, KEY_WINDOW, KEY_ORDER, KEY_BY };
+#define KEYS \
+    "offset|width|mask|packet-offset|packet-width|packet-mask|key-offset|key-width|key-mask|step|" \
+    "packets|clock|window|order|by"
+enum {
+    COUNTER_KEYS = 6,
+    FIELD_KEYS = 9,
+    KEY_STEP = FIELD_KEYS,
+    KEY_PACKETS,
+    KEY_CLOCK,
+    KEY_WINDOW,
+    KEY_ORDER,
+    KEY_BY
+};
 
-static int set_field(struct field *field, int part, const char *name, const char *value, daq_error *error) {
+static int set_field(
+    struct field *field, int part, const char *name, const char *value, daq_error *error) {
     static const uint64_t least[] = {0, 1, 1}, most[] = {MAX_PAYLOAD - 1, 8, UINT64_MAX};
     uint64_t number;
     if (parse_number(name, value, least[part], most[part], &number, error) < 0) {
@@ -42,7 +57,10 @@ static int set_field(struct field *field, int part, const char *name, const char
     return 0;
 }
 
-static int set_key(struct sequence_spec *spec, const char *key, const char *value, daq_error *error) {
+static int set_key(struct sequence_spec *spec,
+                   const char *key,
+                   const char *value,
+                   daq_error *error) {
     char name[64];
     snprintf(name, sizeof name, "--sequence's %s", key);
     int which, choice = 0, result;
@@ -50,7 +68,11 @@ static int set_key(struct sequence_spec *spec, const char *key, const char *valu
         return -1;
     }
     if (which < COUNTER_KEYS && spec->layout != LAYOUT_FIELDS) {
-        return fail_usage(error, "The preset %s finds its counter by itself, and takes no %s.\nLeave it out.", spec->preset, key);
+        return fail_usage(
+            error,
+            "The preset %s finds its counter by itself, and takes no %s.\nLeave it out.",
+            spec->preset,
+            key);
     }
     switch (which) {
     case KEY_STEP:
@@ -72,7 +94,11 @@ static int set_key(struct sequence_spec *spec, const char *key, const char *valu
         spec->identity = (enum stream_identity)choice;
         return result;
     default:
-        return set_field((struct field *[]){&spec->counter, &spec->packet, &spec->key}[which / 3], which % 3, name, value, error);
+        return set_field((struct field *[]){&spec->counter, &spec->packet, &spec->key}[which / 3],
+                         which % 3,
+                         name,
+                         value,
+                         error);
     }
 }
 
@@ -84,7 +110,11 @@ static const struct preset *find_preset(const char *name, daq_error *error) {
         }
         snprintf(names + strlen(names), sizeof names - strlen(names), "%s, ", presets[i].name);
     }
-    error_set(error, EXIT_USAGE, "--sequence has no preset '%s'.\nGive one of %sor the counter's place: offset=0,width=8,order=le.", name,
+    error_set(error,
+              EXIT_USAGE,
+              "--sequence has no preset '%s'.\nGive one of %sor the counter's place: "
+              "offset=0,width=8,order=le.",
+              name,
               names);
     return NULL;
 }
@@ -92,7 +122,9 @@ static const struct preset *find_preset(const char *name, daq_error *error) {
 static int set_all(struct sequence_spec *spec, const char *text, daq_error *error) {
     char copy[512], *rest = copy, *key, *value;
     if (snprintf(copy, sizeof copy, "%s", text) >= (int)sizeof copy) {
-        return fail_usage(error, "--sequence is longer than %zu characters.\nGive each key once.", sizeof copy - 1);
+        return fail_usage(error,
+                          "--sequence is longer than %zu characters.\nGive each key once.",
+                          sizeof copy - 1);
     }
     for (bool is_first = true; next_pair(&rest, &key, &value); is_first = false) {
         if (value) {
@@ -102,7 +134,9 @@ static int set_all(struct sequence_spec *spec, const char *text, daq_error *erro
             continue;
         }
         if (!is_first) {
-            return fail_usage(error, "'%s' in --sequence has no value.\nA preset comes first, and the rest is KEY=VALUE: sls,packets=64.",
+            return fail_usage(error,
+                              "'%s' in --sequence has no value.\nA preset comes first, and the "
+                              "rest is KEY=VALUE: sls,packets=64.",
                               key);
         }
         const struct preset *preset = find_preset(key, error);
@@ -116,17 +150,30 @@ static int set_all(struct sequence_spec *spec, const char *text, daq_error *erro
     return 0;
 }
 
-static int finish_field(struct sequence_spec *spec, struct field *field, const char *prefix, daq_error *error) {
+static int finish_field(struct sequence_spec *spec,
+                        struct field *field,
+                        const char *prefix,
+                        daq_error *error) {
     if (field->width == 0) {
         bool is_meant = field == &spec->counter || field->offset != 0 || field->mask != 0;
-        return is_meant ? fail_usage(error, "--sequence has no %swidth.\nAdd the field's size in bytes: %swidth=4.", prefix, prefix) : 0;
+        return is_meant
+                   ? fail_usage(
+                         error,
+                         "--sequence has no %swidth.\nAdd the field's size in bytes: %swidth=4.",
+                         prefix,
+                         prefix)
+                   : 0;
     }
     uint64_t all = UINT64_MAX >> (64 - 8 * field->width);
     field->mask = field->mask ? field->mask : all;
     uint64_t bits = field->mask >> __builtin_ctzll(field->mask);
     if (field->mask > all || (field != &spec->key && (bits & (bits + 1)) != 0)) {
-        return fail_usage(error, "--sequence's %smask 0x%" PRIx64 " does not fit.\nGive adjacent bits within the field's %u bytes.", prefix,
-                          field->mask, field->width);
+        return fail_usage(error,
+                          "--sequence's %smask 0x%" PRIx64
+                          " does not fit.\nGive adjacent bits within the field's %u bytes.",
+                          prefix,
+                          field->mask,
+                          field->width);
     }
     spec->least_length = MAX(spec->least_length, field->offset + field->width);
     return 0;
@@ -135,15 +182,20 @@ static int finish_field(struct sequence_spec *spec, struct field *field, const c
 int sequence_parse(const char *text, struct sequence_spec *spec, daq_error *error) {
     *spec = (struct sequence_spec){.is_set = true, .step = 1};
     if (set_all(spec, text, error) < 0 || finish_field(spec, &spec->counter, "", error) < 0 ||
-        finish_field(spec, &spec->packet, "packet-", error) < 0 || finish_field(spec, &spec->key, "key-", error) < 0) {
+        finish_field(spec, &spec->packet, "packet-", error) < 0 ||
+        finish_field(spec, &spec->key, "key-", error) < 0) {
         return -1;
     }
     if (spec->packet.width && !spec->packets) {
-        return fail_usage(error, "--sequence does not say how many packets make a frame (for VDIF, a second).\nAdd it: %s,packets=N.",
+        return fail_usage(error,
+                          "--sequence does not say how many packets make a frame (for VDIF, a "
+                          "second).\nAdd it: %s,packets=N.",
                           text);
     }
     if (spec->packets && !spec->packet.width && spec->layout != LAYOUT_SPEAD) {
-        return fail_usage(error, "--sequence has packets, but no place for the packet's number.\nAdd packet-offset and packet-width.");
+        return fail_usage(error,
+                          "--sequence has packets, but no place for the packet's number.\nAdd "
+                          "packet-offset and packet-width.");
     }
     if (spec->clock_mhz && spec->layout != LAYOUT_LOFAR) {
         return fail_usage(error, "--sequence has a clock, which only lofar takes.\nLeave it out.");
@@ -151,7 +203,8 @@ int sequence_parse(const char *text, struct sequence_spec *spec, daq_error *erro
     uint64_t steps = (spec->counter.mask >> __builtin_ctzll(spec->counter.mask)) / spec->step;
     if (steps < 3 || (!spec->packets && spec->window > steps / 2 + 1)) {
         return fail_usage(error,
-                          "--sequence's counter wraps after %" PRIu64 " packets, which is too soon to follow.\n"
+                          "--sequence's counter wraps after %" PRIu64
+                          " packets, which is too soon to follow.\n"
                           "Give a wider counter, or a smaller step or window.",
                           steps + 1);
     }

@@ -17,7 +17,8 @@ struct stream_totals stream_read(const struct stream *stream) {
 }
 
 int stream_id_compare(struct stream_id a, struct stream_id b) {
-    return a.flow != b.flow ? (a.flow > b.flow) - (a.flow < b.flow) : (a.key > b.key) - (a.key < b.key);
+    return a.flow != b.flow ? (a.flow > b.flow) - (a.flow < b.flow)
+                            : (a.key > b.key) - (a.key < b.key);
 }
 
 static int by_id_and_start(const void *left, const void *right) {
@@ -34,8 +35,12 @@ void tracker_counts_add(struct tracker_counts *sum, struct tracker_counts more) 
     sum->stray += more.stray;
 }
 
-/* Each worker takes the others' packets for gaps. The real gaps of a run are its whole span less all arrivals. */
-static struct tracker_extent join_run(const struct stream_totals *parts, size_t count, uint64_t run, uint64_t *lost) {
+/* Each worker takes the others' packets for gaps. The real gaps of a run are its whole span less
+ * all arrivals. */
+static struct tracker_extent join_run(const struct stream_totals *parts,
+                                      size_t count,
+                                      uint64_t run,
+                                      uint64_t *lost) {
     struct tracker_extent whole = {0};
     uint64_t origin = 0, holes = 0;
     int64_t begin = 0, end = 0;
@@ -43,7 +48,8 @@ static struct tracker_extent join_run(const struct stream_totals *parts, size_t 
         struct tracker_extent extent = tracker_read_run(parts[i].tracker, run);
         if (extent.span > 0) {
             origin = whole.arrived == 0 ? extent.first_value : origin;
-            int64_t offset = tracker_distance(parts[i].tracker, origin, extent.first_value) % (INT64_C(1) << 60);
+            int64_t offset =
+                tracker_distance(parts[i].tracker, origin, extent.first_value) % (INT64_C(1) << 60);
             whole.first_value = offset <= begin ? extent.first_value : whole.first_value;
             begin = MIN(begin, offset);
             end = MAX(end, offset + (int64_t)extent.span);
@@ -54,25 +60,35 @@ static struct tracker_extent join_run(const struct stream_totals *parts, size_t 
     whole.span = (uint64_t)(end - begin);
 
     /* With far more packets than values, each queue has a sender of its own. */
-    *lost += whole.arrived > whole.span + whole.span / 8 ? holes : excess(whole.span, whole.arrived);
+    *lost +=
+        whole.arrived > whole.span + whole.span / 8 ? holes : excess(whole.span, whole.arrived);
     return whole;
 }
 
-/* For parts that came at the same time. `before` is the last run of those before them, and becomes their own. */
-static void add_simultaneous(struct tracker_counts *sum, const struct stream_totals *parts, size_t count, struct tracker_extent *before) {
+/* For parts that came at the same time. `before` is the last run of those before them, and becomes
+ * their own. */
+static void add_simultaneous(struct tracker_counts *sum,
+                             const struct stream_totals *parts,
+                             size_t count,
+                             struct tracker_extent *before) {
     uint64_t restarts = 0;
     const struct tracker *tracker = NULL;
     for (const struct stream_totals *part = parts; part < parts + count; part++) {
         restarts = MAX(restarts, part->sequence.restarts);
         tracker = tracker_read_run(part->tracker, 0).span > 0 ? part->tracker : tracker;
-        tracker_counts_add(sum, (struct tracker_counts){0, part->sequence.reordered, part->sequence.duplicated, 0, part->sequence.stray});
+        tracker_counts_add(
+            sum,
+            (struct tracker_counts){
+                0, part->sequence.reordered, part->sequence.duplicated, 0, part->sequence.stray});
     }
     sum->restarts += restarts;
     for (uint64_t run = 0; tracker && run <= MIN(restarts, TRACKER_PAST_RUNS); run++) {
         struct tracker_extent extent = join_run(parts, count, run, &sum->lost);
         if (run == 0 && before->span > 0) {
             __uint128_t next = before->first_value + (__uint128_t)before->span * tracker->step;
-            int64_t gap = tracker_distance(tracker, (uint64_t)(next % ((__uint128_t)tracker->largest + 1)), extent.first_value);
+            int64_t gap = tracker_distance(tracker,
+                                           (uint64_t)(next % ((__uint128_t)tracker->largest + 1)),
+                                           extent.first_value);
             bool goes_on = gap == 0 || (gap > 0 && gap <= LONGEST_MOVE && extent.first_value != 0);
             *(goes_on ? &sum->lost : &sum->restarts) += goes_on ? (uint64_t)gap : 1;
         }
@@ -80,7 +96,8 @@ static void add_simultaneous(struct tracker_counts *sum, const struct stream_tot
     }
 }
 
-/* A stream may alternate between queues, or move to another, as when its sender restarts on a new port. */
+/* A stream may alternate between queues, or move to another, as when its sender restarts on a new
+ * port. */
 static struct stream_totals join_queues(const struct stream_totals *parts, size_t count) {
     struct stream_totals whole = {.id = parts[0].id, .began_ns = parts[0].began_ns};
     struct tracker_extent before = {0};
@@ -100,7 +117,8 @@ size_t streams_join(struct stream_totals *parts, size_t count, uint64_t *spread)
     qsort(parts, count, sizeof *parts, by_id_and_start);
     size_t joined = 0;
     for (size_t first = 0, end; first < count; first = end, joined++) {
-        for (end = first + 1; end < count && stream_id_compare(parts[first].id, parts[end].id) == 0;) {
+        for (end = first + 1;
+             end < count && stream_id_compare(parts[first].id, parts[end].id) == 0;) {
             end++;
         }
         *spread += end - first > 1;

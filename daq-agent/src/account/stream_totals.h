@@ -15,7 +15,8 @@ struct stream_totals stream_read(const struct stream *stream);
 
 int stream_id_compare(struct stream_id a, struct stream_id b);
 
-/* Sorts by id, and joins the parts of each stream in place. Returns how many streams there are, and counts those that had several. */
+/* Sorts by id, and joins the parts of each stream in place. Returns how many streams there are, and
+ * counts those that had several. */
 size_t streams_join(struct stream_totals *parts, size_t count, uint64_t *spread);
 
 void tracker_counts_add(struct tracker_counts *sum, struct tracker_counts more);

@@ -8,11 +8,17 @@ static uint32_t slot_count(uint32_t capacity) {
 }
 
 size_t stream_table_bytes(uint32_t capacity) {
-    return sizeof(struct stream_table) + capacity * sizeof(struct stream) + slot_count(capacity) * sizeof(uint16_t);
+    return sizeof(struct stream_table) + capacity * sizeof(struct stream) +
+           slot_count(capacity) * sizeof(uint16_t);
 }
 
-void stream_table_init(struct stream_table *table, const struct sequence_spec *spec, uint32_t capacity) {
-    static const uint64_t masks[] = {[BY_FLOW] = UINT64_MAX, [BY_SENDER] = UINT64_MAX << 32, [BY_PORT] = UINT16_MAX, [BY_KEY] = 0};
+void stream_table_init(struct stream_table *table,
+                       const struct sequence_spec *spec,
+                       uint32_t capacity) {
+    static const uint64_t masks[] = {[BY_FLOW] = UINT64_MAX,
+                                     [BY_SENDER] = UINT64_MAX << 32,
+                                     [BY_PORT] = UINT16_MAX,
+                                     [BY_KEY] = 0};
     table->spec = *spec;
     table->flow_mask = masks[spec->identity];
     table->capacity = capacity;
@@ -24,7 +30,9 @@ static inline bool is_stream(const struct stream *stream, struct stream_id id) {
     return stream->id.flow == id.flow && stream->id.key == id.key;
 }
 
-static struct stream *find_or_add(struct stream_table *table, struct stream_id id, int64_t time_ns) {
+static struct stream *find_or_add(struct stream_table *table,
+                                  struct stream_id id,
+                                  int64_t time_ns) {
     uint64_t seed = id.flow ^ id.key * UINT64_C(0x9e3779b97f4a7c15);
     uint32_t slot = (uint32_t)random_next(&seed) & table->slot_mask;
     for (; table->slots[slot] != 0; slot = (slot + 1) & table->slot_mask) {
@@ -43,14 +51,18 @@ static struct stream *find_or_add(struct stream_table *table, struct stream_id i
     return &table->streams[count];
 }
 
-uint64_t stream_table_add(struct stream_table *table, struct scits_daq_packet *packets, uint32_t count) {
+uint64_t stream_table_add(struct stream_table *table,
+                          struct scits_daq_packet *packets,
+                          uint32_t count) {
     const struct sequence_spec *spec = &table->spec;
     struct stream *stream = table->latest;
     uint64_t bytes = 0;
     for (struct scits_daq_packet *packet = packets; packet < packets + count; packet++) {
         struct sequence_reading reading = {0};
-        bool has_counter = spec->is_set && sequence_read(spec, packet->payload, packet->length, &reading);
-        uint64_t flow = (uint64_t)packet->source_address << 32 | (uint64_t)packet->source_port << 16 | packet->destination_port;
+        bool has_counter =
+            spec->is_set && sequence_read(spec, packet->payload, packet->length, &reading);
+        uint64_t flow = (uint64_t)packet->source_address << 32 |
+                        (uint64_t)packet->source_port << 16 | packet->destination_port;
         struct stream_id id = {flow & table->flow_mask, has_counter ? reading.key : 0};
         bytes += packet->length;
         packet->sequence = reading.value;
@@ -95,7 +107,10 @@ void stream_table_finish(struct stream_table *table) {
 struct stream_name stream_name(struct stream_id id, const struct sequence_spec *spec) {
     char source[24] = "*", port[8] = "*", key[24] = "";
     if (spec->identity == BY_FLOW || spec->identity == BY_SENDER) {
-        snprintf(source, sizeof source, spec->identity == BY_FLOW ? "%.15s:%u" : "%.15s", address_text((uint32_t)(id.flow >> 32)).text,
+        snprintf(source,
+                 sizeof source,
+                 spec->identity == BY_FLOW ? "%.15s:%u" : "%.15s",
+                 address_text((uint32_t)(id.flow >> 32)).text,
                  (uint16_t)(id.flow >> 16));
     }
     if (spec->identity == BY_FLOW || spec->identity == BY_PORT) {

@@ -5,12 +5,15 @@
 #include "scitsdaq.h"
 
 enum {
-    NARROW = 256,        /* a counter with so few values is always near its start, so restarts cannot be seen */
+    NARROW =
+        256, /* a counter with so few values is always near its start, so restarts cannot be seen */
     NEAR = 64,           /* packets that go on from each other are at most this far apart */
     FAR_RUN = 4,         /* packets that prove a restart where the stream has no reason to be */
-    REPEATED_START = 32, /* repeats of the stream's beginning that prove one; elsewhere it takes TRACKER_SUSPECTS */
+    REPEATED_START = 32, /* repeats of the stream's beginning that prove one; elsewhere it takes
+                            TRACKER_SUSPECTS */
     FIRST_REORDER = 256, /* how late a packet from before the first one can be */
-    FIRST_VALUES = 4,    /* a long jump that lands on one of the counter's first values is hardly a loss */
+    FIRST_VALUES =
+        4, /* a long jump that lands on one of the counter's first values is hardly a loss */
     LONG_JUMP = 1024,
     LEAP_DENIED = 32, /* packets that go on from before a leap, and so prove it wrong */
 };
@@ -32,7 +35,9 @@ void tracker_init(struct tracker *tracker, uint64_t largest, uint64_t step, uint
     tracker->largest = largest;
     tracker->step = step;
     uint64_t steps = largest / step;
-    tracker->window = window ? window : is_narrow(tracker) ? steps / 4 + 1 : MIN(steps / 2 + 1, TRACKER_WINDOW);
+    tracker->window = window               ? window
+                      : is_narrow(tracker) ? steps / 4 + 1
+                                           : MIN(steps / 2 + 1, TRACKER_WINDOW);
 }
 
 static uint64_t ahead_by(const struct tracker *tracker, uint64_t from, uint64_t to) {
@@ -41,7 +46,8 @@ static uint64_t ahead_by(const struct tracker *tracker, uint64_t from, uint64_t 
 
 int64_t tracker_distance(const struct tracker *tracker, uint64_t from, uint64_t to) {
     uint64_t ahead = ahead_by(tracker, from, to), behind = ahead_by(tracker, to, from);
-    return ahead < behind ? (int64_t)(ahead / tracker->step) : -(int64_t)(MIN(behind, INT64_MAX) / tracker->step);
+    return ahead < behind ? (int64_t)(ahead / tracker->step)
+                          : -(int64_t)(MIN(behind, INT64_MAX) / tracker->step);
 }
 
 static bool has_arrived(const struct tracker *tracker, uint64_t position) {
@@ -49,7 +55,8 @@ static bool has_arrived(const struct tracker *tracker, uint64_t position) {
 }
 
 static struct place locate(const struct tracker *tracker, uint64_t value) {
-    uint64_t step = tracker->step, ahead = ahead_by(tracker, tracker->value, value), behind = ahead_by(tracker, value, tracker->value);
+    uint64_t step = tracker->step, ahead = ahead_by(tracker, tracker->value, value),
+             behind = ahead_by(tracker, value, tracker->value);
     if (behind % step == 0 && behind / step < tracker->window) {
         uint64_t position = tracker->newest - behind / step;
         if (position < tracker->oldest) {
@@ -58,8 +65,10 @@ static struct place locate(const struct tracker *tracker, uint64_t value) {
         return (struct place){has_arrived(tracker, position) ? SEEN : HOLE, position};
     }
     uint64_t jump = ahead / step;
-    bool is_unlikely = ahead > behind || jump > LONGEST_LOSS || (jump > LONG_JUMP && value / step < FIRST_VALUES);
-    return (struct place){ahead % step != 0 || (is_unlikely && !is_narrow(tracker)) ? FAR : AHEAD, tracker->newest + jump};
+    bool is_unlikely =
+        ahead > behind || jump > LONGEST_LOSS || (jump > LONG_JUMP && value / step < FIRST_VALUES);
+    return (struct place){ahead % step != 0 || (is_unlikely && !is_narrow(tracker)) ? FAR : AHEAD,
+                          tracker->newest + jump};
 }
 
 static void add_holes(struct tracker *tracker, uint64_t holes) {
@@ -71,7 +80,8 @@ static void add_holes(struct tracker *tracker, uint64_t holes) {
 static void forget(struct tracker *tracker, uint64_t position, uint64_t count) {
     for (count = MIN(count, TRACKER_WINDOW); count > 0;) {
         uint64_t bits = MIN(count, 64 - position % 64);
-        tracker->arrived[position % TRACKER_WINDOW / 64] &= ~(UINT64_MAX >> (64 - bits) % 64 << position % 64);
+        tracker->arrived[position % TRACKER_WINDOW / 64] &=
+            ~(UINT64_MAX >> (64 - bits) % 64 << position % 64);
         position += bits;
         count -= bits;
     }
@@ -91,7 +101,8 @@ static uint16_t count_packet(struct tracker *tracker, uint64_t value, struct pla
         tracker->oldest = place.position;
         __attribute__((fallthrough));
     case HOLE:
-        tracker->arrived[place.position % TRACKER_WINDOW / 64] |= UINT64_C(1) << place.position % 64;
+        tracker->arrived[place.position % TRACKER_WINDOW / 64] |= UINT64_C(1)
+                                                                  << place.position % 64;
         add_holes(tracker, (uint64_t)-1);
         counter_add(&tracker->reordered, 1);
         return SCITS_DAQ_LATE;
@@ -127,11 +138,15 @@ static void settle_leap(struct tracker *tracker, bool is_true) {
 
 static void test_leap(struct tracker *tracker, uint64_t value) {
     struct place place = locate(tracker, value);
-    int64_t past_leap = tracker_distance(tracker, tracker->leap, value), advance = (int64_t)(place.position - tracker->newest);
-    bool is_near = llabs(past_leap) <= LONG_JUMP && (place.relation != AHEAD || llabs(past_leap) < advance);
-    if (is_near || (tracker->behind_leap == 0 && past_leap > 0 && (uint64_t)past_leap <= LONGEST_LOSS)) {
+    int64_t past_leap = tracker_distance(tracker, tracker->leap, value),
+            advance = (int64_t)(place.position - tracker->newest);
+    bool is_near =
+        llabs(past_leap) <= LONG_JUMP && (place.relation != AHEAD || llabs(past_leap) < advance);
+    if (is_near ||
+        (tracker->behind_leap == 0 && past_leap > 0 && (uint64_t)past_leap <= LONGEST_LOSS)) {
         settle_leap(tracker, true);
-    } else if (place.relation == AHEAD && (advance > LONG_JUMP || ++tracker->behind_leap == LEAP_DENIED)) {
+    } else if (place.relation == AHEAD &&
+               (advance > LONG_JUMP || ++tracker->behind_leap == LEAP_DENIED)) {
         settle_leap(tracker, false);
     }
 }
@@ -161,21 +176,26 @@ static void settle_suspects(struct tracker *tracker, bool is_restart) {
 
 /* A restarted sender counts up. Repeats of one packet do not. */
 static bool suspects_count_up(const struct tracker *tracker) {
-    int64_t count = tracker->suspect_count, advance = tracker_distance(tracker, tracker->suspects[0], tracker->suspects[count - 1]);
+    int64_t count = tracker->suspect_count,
+            advance = tracker_distance(tracker, tracker->suspects[0], tracker->suspects[count - 1]);
     return tracker->suspects_are_far ? advance > 0 : advance >= count / 2;
 }
 
 static void open_suspicion(struct tracker *tracker, uint64_t value, struct place place) {
     bool is_at_start = place.position - tracker->oldest < NEAR || value / tracker->step < NEAR;
     tracker->suspects_are_far = place.relation == FAR;
-    tracker->suspects_needed = tracker->suspects_are_far ? FAR_RUN : is_at_start ? REPEATED_START : TRACKER_SUSPECTS;
+    tracker->suspects_needed = tracker->suspects_are_far ? FAR_RUN
+                               : is_at_start             ? REPEATED_START
+                                                         : TRACKER_SUSPECTS;
     tracker->suspects[tracker->suspect_count++] = value;
 }
 
 /* A restarted sender may lose a burst too. */
 static bool follows_suspects(const struct tracker *tracker, uint64_t value, struct place place) {
-    int64_t distance = tracker_distance(tracker, tracker->suspects[tracker->suspect_count - 1], value);
-    bool is_alike = tracker->suspects_are_far ? place.relation == FAR : place.relation == SEEN || place.relation == HOLE;
+    int64_t distance =
+        tracker_distance(tracker, tracker->suspects[tracker->suspect_count - 1], value);
+    bool is_alike = tracker->suspects_are_far ? place.relation == FAR
+                                              : place.relation == SEEN || place.relation == HOLE;
     return llabs(distance) <= NEAR || (is_alike && distance > 0 && distance <= TRACKER_WINDOW);
 }
 
@@ -188,9 +208,12 @@ uint16_t tracker_add_unexpected(struct tracker *tracker, uint64_t value) {
         test_leap(tracker, value);
     }
     struct place place = locate(tracker, value);
-    uint16_t flags = place.relation == SEEN ? SCITS_DAQ_REPEAT : place.relation == HOLE ? SCITS_DAQ_LATE : 0;
+    uint16_t flags = place.relation == SEEN   ? SCITS_DAQ_REPEAT
+                     : place.relation == HOLE ? SCITS_DAQ_LATE
+                                              : 0;
     if (tracker->suspect_count > 0) {
-        bool resumes = place.relation == AHEAD && (!tracker->suspects_are_far || place.position - tracker->newest <= NEAR);
+        bool resumes = place.relation == AHEAD &&
+                       (!tracker->suspects_are_far || place.position - tracker->newest <= NEAR);
         if (follows_suspects(tracker, value, place) && !resumes) {
             tracker->suspects[tracker->suspect_count++] = value;
             if (tracker->suspect_count == tracker->suspects_needed) {
@@ -201,7 +224,8 @@ uint16_t tracker_add_unexpected(struct tracker *tracker, uint64_t value) {
         settle_suspects(tracker, false);
         place = locate(tracker, value);
     }
-    if (place.relation == FAR || (place.relation == SEEN && place.position != tracker->newest && !is_narrow(tracker))) {
+    if (place.relation == FAR ||
+        (place.relation == SEEN && place.position != tracker->newest && !is_narrow(tracker))) {
         open_suspicion(tracker, value, place);
         return flags;
     }
@@ -215,18 +239,24 @@ uint16_t tracker_add_unexpected(struct tracker *tracker, uint64_t value) {
 }
 
 void tracker_finish(struct tracker *tracker) {
-    settle_suspects(tracker, tracker->suspect_count > 1 && tracker->suspects_are_far && suspects_count_up(tracker));
+    settle_suspects(tracker,
+                    tracker->suspect_count > 1 && tracker->suspects_are_far &&
+                        suspects_count_up(tracker));
     settle_leap(tracker, tracker->behind_leap == 0);
 }
 
 struct tracker_counts tracker_read(const struct tracker *tracker) {
-    return (struct tracker_counts){counter_get(&tracker->lost), counter_get(&tracker->reordered), counter_get(&tracker->duplicated),
-                                   counter_get(&tracker->restarts), counter_get(&tracker->stray)};
+    return (struct tracker_counts){counter_get(&tracker->lost),
+                                   counter_get(&tracker->reordered),
+                                   counter_get(&tracker->duplicated),
+                                   counter_get(&tracker->restarts),
+                                   counter_get(&tracker->stray)};
 }
 
 struct tracker_extent tracker_read_extent(const struct tracker *tracker) {
     uint64_t span = counter_get(&tracker->span);
-    return (struct tracker_extent){counter_get(&tracker->first_value), span, excess(span, counter_get(&tracker->holes))};
+    return (struct tracker_extent){
+        counter_get(&tracker->first_value), span, excess(span, counter_get(&tracker->holes))};
 }
 
 struct tracker_extent tracker_read_run(const struct tracker *tracker, uint64_t run) {
@@ -234,6 +264,7 @@ struct tracker_extent tracker_read_run(const struct tracker *tracker, uint64_t r
     if (run >= current) {
         return run == current ? tracker_read_extent(tracker) : (struct tracker_extent){0};
     }
-    return (struct tracker_extent){counter_get(&tracker->past_runs[run].first_value), counter_get(&tracker->past_runs[run].span),
+    return (struct tracker_extent){counter_get(&tracker->past_runs[run].first_value),
+                                   counter_get(&tracker->past_runs[run].span),
                                    counter_get(&tracker->past_runs[run].arrived)};
 }

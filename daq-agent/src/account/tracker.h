@@ -1,9 +1,10 @@
 /* Follows one stream's counter, and tells lost from late from repeated from restarted.
  *
- * Counter values are unwrapped into positions. A bitmap remembers which of the last TRACKER_WINDOW positions have arrived, so a
- * packet behind the newest either fills a hole (late) or does not (repeated). A packet that could be the first of a restarted
- * sender is held as a suspect, uncounted: the next packets either go on from it, or from where the stream was.
- * A leap far ahead is held likewise, since one wrong bit looks just the same. */
+ * Counter values are unwrapped into positions. A bitmap remembers which of the last TRACKER_WINDOW
+ * positions have arrived, so a packet behind the newest either fills a hole (late) or does not
+ * (repeated). A packet that could be the first of a restarted sender is held as a suspect,
+ * uncounted: the next packets either go on from it, or from where the stream was. A leap far ahead
+ * is held likewise, since one wrong bit looks just the same. */
 #pragma once
 
 #include "base/basics.h"
@@ -43,7 +44,9 @@ void tracker_init(struct tracker *tracker, uint64_t largest, uint64_t step, uint
 uint16_t tracker_add_unexpected(struct tracker *tracker, uint64_t value);
 
 static inline uint64_t tracker_value_after(const struct tracker *tracker, uint64_t value) {
-    return tracker->largest - value >= tracker->step ? value + tracker->step : tracker->step - (tracker->largest - value) - 1;
+    return tracker->largest - value >= tracker->step
+               ? value + tracker->step
+               : tracker->step - (tracker->largest - value) - 1;
 }
 
 static inline void tracker_set_newest(struct tracker *tracker, uint64_t value, uint64_t position) {
@@ -60,7 +63,9 @@ static inline bool tracker_is_in_doubt(const struct tracker *tracker) {
 
 /* Returns SCITS_DAQ_LATE, SCITS_DAQ_REPEAT or 0. */
 static inline uint16_t tracker_add(struct tracker *tracker, uint64_t value) {
-    if (__builtin_expect(value != tracker->expected || tracker_is_in_doubt(tracker) || !tracker->is_started, 0)) {
+    if (__builtin_expect(value != tracker->expected || tracker_is_in_doubt(tracker) ||
+                             !tracker->is_started,
+                         0)) {
         return tracker_add_unexpected(tracker, value);
     }
     tracker_set_newest(tracker, value, tracker->newest + 1);

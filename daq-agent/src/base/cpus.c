@@ -36,8 +36,9 @@ bool cpus_contain(const struct cpu_list *list, unsigned cpu) {
 void cpus_of_node(int node, struct cpu_list *list) {
     char text[4096];
     struct cpu_list local;
-    bool is_known = file_read_text(text, sizeof text, "/sys/devices/system/node/node%d/cpulist", node) &&
-                    cpus_parse(text, &local, &(daq_error){0}) == 0;
+    bool is_known =
+        file_read_text(text, sizeof text, "/sys/devices/system/node/node%d/cpulist", node) &&
+        cpus_parse(text, &local, &(daq_error){0}) == 0;
     cpu_mask allowed = {0};
     sched_getaffinity(0, sizeof allowed, allowed);
     list->count = 0;
@@ -48,7 +49,12 @@ void cpus_of_node(int node, struct cpu_list *list) {
     }
 }
 
-int thread_start(pthread_t *thread, const char *name, int cpu, void *(*run)(void *), void *argument, daq_error *error) {
+int thread_start(pthread_t *thread,
+                 const char *name,
+                 int cpu,
+                 void *(*run)(void *),
+                 void *argument,
+                 daq_error *error) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     if (cpu >= 0) {
@@ -59,7 +65,11 @@ int thread_start(pthread_t *thread, const char *name, int cpu, void *(*run)(void
     int cause = pthread_create(thread, &attributes, run, argument);
     pthread_attr_destroy(&attributes);
     if (cause != 0) {
-        return fail_run(error, "The thread %s cannot be started: %s.\nRaise the limit on processes (ulimit -u).", name, strerror(cause));
+        return fail_run(
+            error,
+            "The thread %s cannot be started: %s.\nRaise the limit on processes (ulimit -u).",
+            name,
+            strerror(cause));
     }
     pthread_setname_np(*thread, name);
     return 0;

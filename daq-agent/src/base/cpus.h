@@ -19,4 +19,9 @@ int cpus_parse(const char *text, struct cpu_list *list, daq_error *error);
 bool cpus_contain(const struct cpu_list *list, unsigned cpu);
 
 /* Starts a thread on one processor, or on any if `cpu` is negative. */
-int thread_start(pthread_t *thread, const char *name, int cpu, void *(*run)(void *), void *argument, daq_error *error);
+int thread_start(pthread_t *thread,
+                 const char *name,
+                 int cpu,
+                 void *(*run)(void *),
+                 void *argument,
+                 daq_error *error);

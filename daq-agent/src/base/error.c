@@ -47,7 +47,8 @@ void say_status(const char *format, ...) {
 
     /* A line that wraps cannot be replaced. */
     struct winsize window = {0};
-    int width = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 80;
+    int width =
+        ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 80;
     fprintf(stderr, "\r\033[K%.*s", width - 1, line);
     status_shown = true;
 }

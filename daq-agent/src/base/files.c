@@ -25,7 +25,11 @@ static int open_directory(const char *directory) {
     return folder;
 }
 
-int file_create(const struct scits_daq_setup *setup, const char *kind, const char *extension, char path[PATH_MAX], daq_error *error) {
+int file_create(const struct scits_daq_setup *setup,
+                const char *kind,
+                const char *extension,
+                char path[PATH_MAX],
+                daq_error *error) {
     char stamp[32];
     struct tm utc;
     strftime(stamp, sizeof stamp, "%Y-%m-%d-%H-%M-%S", gmtime_r(&(time_t){time(NULL)}, &utc));
@@ -37,8 +41,15 @@ int file_create(const struct scits_daq_setup *setup, const char *kind, const cha
             snprintf(number, sizeof number, "_%u", attempt);
         }
         errno = ENAMETOOLONG;
-        if (snprintf(path, PATH_MAX, "%s/tristan-be%u-%s-%s%s.%s", setup->directory, setup->instance, kind, stamp, number, extension) <
-            PATH_MAX) {
+        if (snprintf(path,
+                     PATH_MAX,
+                     "%s/tristan-be%u-%s-%s%s.%s",
+                     setup->directory,
+                     setup->instance,
+                     kind,
+                     stamp,
+                     number,
+                     extension) < PATH_MAX) {
             file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         }
         if (file >= 0 || errno != EEXIST) {
@@ -51,15 +62,19 @@ int file_create(const struct scits_daq_setup *setup, const char *kind, const cha
         close(folder);
     }
     if (file < 0) {
-        return fail_run(error, "No file can be made in %s: %s.\nName a folder that you can write with --output.", setup->directory,
-                        strerror(cause));
+        return fail_run(
+            error,
+            "No file can be made in %s: %s.\nName a folder that you can write with --output.",
+            setup->directory,
+            strerror(cause));
     }
     return file;
 }
 
 int file_write_at(int file, const void *bytes, size_t length, off_t offset) {
     for (size_t done = 0; done < length;) {
-        ssize_t written = pwrite(file, (const char *)bytes + done, length - done, offset + (off_t)done);
+        ssize_t written =
+            pwrite(file, (const char *)bytes + done, length - done, offset + (off_t)done);
         if (written > 0) {
             done += (size_t)written;
         } else if (written == 0 || errno != EINTR) {
@@ -95,7 +110,8 @@ int64_t file_read_number(int64_t otherwise, const char *label, const char *path_
     char text[8192], *end;
     va_list arguments;
     va_start(arguments, path_format);
-    const char *at = read_text(text, sizeof text, path_format, arguments) ? strstr(text, label) : NULL;
+    const char *at =
+        read_text(text, sizeof text, path_format, arguments) ? strstr(text, label) : NULL;
     va_end(arguments);
     if (!at) {
         return otherwise;

@@ -22,11 +22,14 @@ struct region {
 static uint64_t available_bytes(void) {
     int64_t available = file_read_number(INT64_MAX / 1024, "MemAvailable:", "/proc/meminfo") * 1024;
     char groups[4096];
-    char *group = file_read_text(groups, sizeof groups, "/proc/self/cgroup") ? strstr(groups, "0::") : NULL;
+    char *group =
+        file_read_text(groups, sizeof groups, "/proc/self/cgroup") ? strstr(groups, "0::") : NULL;
     if (group) {
         group[strcspn(group, "\n")] = '\0';
         int64_t limit = file_read_number(INT64_MAX, "", "/sys/fs/cgroup%s/memory.max", group + 3);
-        available = MIN(available, limit - file_read_number(0, "anon ", "/sys/fs/cgroup%s/memory.stat", group + 3));
+        available =
+            MIN(available,
+                limit - file_read_number(0, "anon ", "/sys/fs/cgroup%s/memory.stat", group + 3));
     }
     return (uint64_t)MAX(available, 0);
 }
@@ -43,17 +46,22 @@ void *arena_allocate(struct arena *arena, size_t bytes, daq_error *error) {
     const int access = PROT_READ | PROT_WRITE, flags = MAP_PRIVATE | MAP_ANONYMOUS;
     bool is_large = bytes >= HUGE_PAGE / 2 && bytes < SIZE_MAX / 2;
     size_t wanted = is_large ? roundup(bytes, HUGE_PAGE) : MAX(bytes, 1), mapped = wanted;
-    uint8_t *start = is_large ? mmap(NULL, mapped, access, flags | HUGE_PAGE_FLAGS, -1, 0) : MAP_FAILED;
+    uint8_t *start =
+        is_large ? mmap(NULL, mapped, access, flags | HUGE_PAGE_FLAGS, -1, 0) : MAP_FAILED;
     uint8_t *aligned = start;
     if (start == MAP_FAILED) {
         uint64_t available = available_bytes();
         mapped += is_large ? HUGE_PAGE : 0;
         start = wanted <= available ? mmap(NULL, mapped, access, flags, -1, 0) : MAP_FAILED;
         if (start == MAP_FAILED) {
-            error_set(error, EXIT_RUN,
-                      "%" PRIu64 " MiB of memory cannot be had; the machine has %" PRIu64 " MiB free for this process.\n"
-                      "Ask for less with --set, --ring or --queues, or raise the process's memory limit.",
-                      (uint64_t)wanted / MIB, available / MIB);
+            error_set(
+                error,
+                EXIT_RUN,
+                "%" PRIu64 " MiB of memory cannot be had; the machine has %" PRIu64
+                " MiB free for this process.\n"
+                "Ask for less with --set, --ring or --queues, or raise the process's memory limit.",
+                (uint64_t)wanted / MIB,
+                available / MIB);
             return NULL;
         }
         aligned = is_large ? start + -(uintptr_t)start % HUGE_PAGE : start;

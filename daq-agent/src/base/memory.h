@@ -1,4 +1,5 @@
-/* Memory for the packet path: taken at the start, resident, near the NIC, and in huge pages where they can be had. */
+/* Memory for the packet path: taken at the start, resident, near the NIC, and in huge pages where
+ * they can be had. */
 #pragma once
 
 #include "base/basics.h"

@@ -19,11 +19,16 @@ static int store(const struct command_option *option, const char *value, daq_err
     const char *name = option->name;
     if (option->text) {
         *option->text = value;
-        return *value ? 0 : fail_usage(error, "%s is empty.\nGive it as %s %s.", name, name, option->placeholder);
+        return *value
+                   ? 0
+                   : fail_usage(
+                         error, "%s is empty.\nGive it as %s %s.", name, name, option->placeholder);
     }
-    return option->choice        ? parse_choice(name, value, option->placeholder, option->choice, error)
-           : option->number      ? parse_number(name, value, option->least, option->most, option->number, error)
-           : option->range       ? parse_range(name, value, option->least, option->most, option->range, error)
+    return option->choice ? parse_choice(name, value, option->placeholder, option->choice, error)
+           : option->number
+               ? parse_number(name, value, option->least, option->most, option->number, error)
+           : option->range
+               ? parse_range(name, value, option->least, option->most, option->range, error)
            : option->duration    ? parse_duration(name, value, option->duration, error)
            : option->probability ? parse_probability(name, value, option->probability, error)
            : option->endpoint    ? parse_endpoint(name, value, option->endpoint, error)
@@ -44,9 +49,16 @@ static int refuse_unknown(const struct command_line *line, const char *word, daq
         }
     }
     /* What follows an = or a :// may be a secret. */
-    return fail_usage(error, "'%.*s' is not understood here.\n%s%s%s'scits-daq %.*s --help' shows what it takes.", (int)strcspn(word, "=:"),
-                      word, nearest ? "Did you mean " : "", nearest ? nearest : "", nearest ? "? " : "", (int)strcspn(line->usage, " "),
-                      line->usage);
+    return fail_usage(
+        error,
+        "'%.*s' is not understood here.\n%s%s%s'scits-daq %.*s --help' shows what it takes.",
+        (int)strcspn(word, "=:"),
+        word,
+        nearest ? "Did you mean " : "",
+        nearest ? nearest : "",
+        nearest ? "? " : "",
+        (int)strcspn(line->usage, " "),
+        line->usage);
 }
 
 static const struct command_option *find(const struct command_line *line, const char *word) {
@@ -73,31 +85,44 @@ static int read_all(const struct command_line *line, int argc, char **argv, daq_
         }
         uint64_t bit = UINT64_C(1) << (option - line->options);
         if (given & bit) {
-            return fail_usage(error, "%s is given twice.\nGive it once: %s", option->name, option->help);
+            return fail_usage(
+                error, "%s is given twice.\nGive it once: %s", option->name, option->help);
         }
         given |= bit;
 
         const char *equals = strchr(argv[i], '=');
         if (option->flag) {
             if (equals) {
-                return fail_usage(error, "%s takes no value.\nGive it alone, or leave it out.", option->name);
+                return fail_usage(
+                    error, "%s takes no value.\nGive it alone, or leave it out.", option->name);
             }
             *option->flag = true;
         } else if (!equals && (i + 1 == argc || strncmp(argv[i + 1], "--", 2) == 0)) {
-            return fail_usage(error, "%s has no value.\nGive it as %s %s.", option->name, option->name, option->placeholder);
+            return fail_usage(error,
+                              "%s has no value.\nGive it as %s %s.",
+                              option->name,
+                              option->name,
+                              option->placeholder);
         } else if (store(option, equals ? equals + 1 : argv[++i], error) < 0) {
             return -1;
         }
     }
     for (const struct command_option *option = line->options; option->name; option++) {
         if (option->required && !(given >> (option - line->options) & 1)) {
-            return fail_usage(error, "%s is missing.\nAdd %s %s: %s", option->name, option->name, option->placeholder, option->help);
+            return fail_usage(error,
+                              "%s is missing.\nAdd %s %s: %s",
+                              option->name,
+                              option->name,
+                              option->placeholder,
+                              option->help);
         }
     }
     return 0;
 }
 
-static struct command_option *copy_options(struct command_option *to, const struct command_option *from, bool required) {
+static struct command_option *copy_options(struct command_option *to,
+                                           const struct command_option *from,
+                                           bool required) {
     for (; from->name; from++) {
         if (from->required == required) {
             *to++ = *from;
@@ -106,7 +131,9 @@ static struct command_option *copy_options(struct command_option *to, const stru
     return to;
 }
 
-void command_options_join(struct command_option *all, const struct command_option *some, const struct command_option *more) {
+void command_options_join(struct command_option *all,
+                          const struct command_option *some,
+                          const struct command_option *more) {
     all = copy_options(copy_options(all, more, true), some, true);
     *copy_options(copy_options(all, some, false), more, false) = (struct command_option){0};
 }

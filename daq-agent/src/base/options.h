@@ -31,7 +31,10 @@ struct command_line {
 };
 
 /* Makes one table of two. The required options come first. */
-void command_options_join(struct command_option *all, const struct command_option *some, const struct command_option *more);
+void command_options_join(struct command_option *all,
+                          const struct command_option *some,
+                          const struct command_option *more);
 
-/* Returns false if the command is over, with its exit code: help was asked for, or an error has been printed. */
+/* Returns false if the command is over, with its exit code: help was asked for, or an error has
+ * been printed. */
 bool command_line_read(const struct command_line *line, int argc, char **argv, int *exit_code);

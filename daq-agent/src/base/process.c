@@ -14,11 +14,16 @@
 static bool has_capability(unsigned capability) {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct sets[2] = {0};
-    return syscall(SYS_capget, &header, sets) == 0 && sets[capability / 32].effective >> capability % 32 & 1;
+    return syscall(SYS_capget, &header, sets) == 0 &&
+           sets[capability / 32].effective >> capability % 32 & 1;
 }
 
 const char *missing_xdp_capabilities(char text[64]) {
-    snprintf(text, 64, "%s%s%s", has_capability(CAP_NET_RAW) ? "" : ", CAP_NET_RAW", has_capability(CAP_NET_ADMIN) ? "" : ", CAP_NET_ADMIN",
+    snprintf(text,
+             64,
+             "%s%s%s",
+             has_capability(CAP_NET_RAW) ? "" : ", CAP_NET_RAW",
+             has_capability(CAP_NET_ADMIN) ? "" : ", CAP_NET_ADMIN",
              has_capability(CAP_BPF) || has_capability(CAP_SYS_ADMIN) ? "" : ", CAP_BPF");
     return text + strspn(text, ", ");
 }
@@ -78,10 +83,14 @@ json_t *json_text(const char *text) {
 }
 
 bool print_result(json_t *result) {
-    bool printed = json_dumpf(result, stdout, JSON_REAL_PRECISION(9)) == 0 && puts("") >= 0 && fflush(stdout) == 0;
+    bool printed = json_dumpf(result, stdout, JSON_REAL_PRECISION(9)) == 0 && puts("") >= 0 &&
+                   fflush(stdout) == 0;
     if (!printed) {
         daq_error error;
-        error_set(&error, EXIT_RUN, "The result cannot be written: %s.\nCheck where standard output goes.", strerror(errno));
+        error_set(&error,
+                  EXIT_RUN,
+                  "The result cannot be written: %s.\nCheck where standard output goes.",
+                  strerror(errno));
         error_print(&error);
     }
     json_decref(result);

@@ -1,4 +1,5 @@
-/* A capture file: a header, then blocks of records. All is little-endian. docs/daq-functions.md describes it for other readers. */
+/* A capture file: a header, then blocks of records. All is little-endian. docs/daq-functions.md
+ * describes it for other readers. */
 #pragma once
 
 #include "base/basics.h"
@@ -7,7 +8,12 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "these structs are wri
 
 #define CAPTURE_MAGIC "SCITSDAQ"
 #define CAPTURE_EXTENSION "scap"
-enum { CAPTURE_VERSION = 1, CAPTURE_BLOCK_MAGIC = 0x4b4c4253, CAPTURE_LARGEST_BLOCK = 1 << 20, CAPTURE_ALIGNMENT = 8 };
+enum {
+    CAPTURE_VERSION = 1,
+    CAPTURE_BLOCK_MAGIC = 0x4b4c4253,
+    CAPTURE_LARGEST_BLOCK = 1 << 20,
+    CAPTURE_ALIGNMENT = 8
+};
 enum { CAPTURE_CLOSED = 1, CAPTURE_EVENTS_ONLY = 2 };
 
 /* Written again, in place, at the end. */
@@ -39,7 +45,8 @@ struct capture_record {
     uint32_t flags;
 };
 
-_Static_assert(sizeof(struct capture_header) == 64 && sizeof(struct capture_block) == 24 && sizeof(struct capture_record) == 32,
+_Static_assert(sizeof(struct capture_header) == 64 && sizeof(struct capture_block) == 24 &&
+                   sizeof(struct capture_record) == 32,
                "released");
 
 static inline size_t capture_record_bytes(size_t length) {

@@ -1,4 +1,5 @@
-/* events: joins the sources' fragments by event number. An event's packets may come on any queue, so workers take turns by batch. */
+/* events: joins the sources' fragments by event number. An event's packets may come on any queue,
+ * so workers take turns by batch. */
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -47,7 +48,8 @@ struct builder {
     pthread_mutex_t turn;
     int64_t now_ns; /* the arrival of the packet at hand */
     TAILQ_HEAD(, event) open, unused;
-    counter opened, complete, incomplete, evicted, late, repeated, unusable, goodput_bytes, first_ns, last_ns;
+    counter opened, complete, incomplete, evicted, late, repeated, unusable, goodput_bytes,
+        first_ns, last_ns;
     counter missing[MAX_SOURCES];
     struct latency latency;
     struct latency_window window;
@@ -76,7 +78,8 @@ static void close_event(struct builder *self, struct event *event) {
     counter_add(is_complete ? &self->complete : &self->incomplete, 1);
     for (uint64_t source = 0; source < self->sources; source++) {
         struct fragment *fragment = &event->fragments[source];
-        counter_add(&self->missing[source], fragment->count == 0 || fragment->arrived < fragment->count);
+        counter_add(&self->missing[source],
+                    fragment->count == 0 || fragment->arrived < fragment->count);
         if (self->writes) {
             write_fragment(self, fragment);
         }
@@ -96,7 +99,8 @@ static void close_event(struct builder *self, struct event *event) {
 /* An event times out only by what every queue has been read up to, so that a backlog costs none. */
 static void pass_time(struct builder *self, int64_t utc_ns, int64_t others_ns) {
     self->now_ns = utc_ns;
-    for (struct event *oldest; (oldest = TAILQ_FIRST(&self->open)) && MIN(utc_ns, others_ns) - oldest->opened_ns > self->timeout_ns;) {
+    for (struct event *oldest; (oldest = TAILQ_FIRST(&self->open)) &&
+                               MIN(utc_ns, others_ns) - oldest->opened_ns > self->timeout_ns;) {
         close_event(self, oldest);
     }
 }
@@ -109,8 +113,11 @@ static int64_t slowest_other(const struct builder *self, unsigned worker) {
     return slowest_ns;
 }
 
-/* A later trigger than any of a complete event's shows that the sources have begun their numbers again. */
-static bool has_closed(const struct builder *self, const struct bucket *bucket, const struct piece *piece) {
+/* A later trigger than any of a complete event's shows that the sources have begun their numbers
+ * again. */
+static bool has_closed(const struct builder *self,
+                       const struct bucket *bucket,
+                       const struct piece *piece) {
     return bucket->closed_ns != 0 && bucket->closed_number == piece->event &&
            (self->now_ns - bucket->closed_ns) / REMEMBERED_TIMEOUTS < self->timeout_ns &&
            !(bucket->was_complete && piece->trigger_ns > bucket->closed_trigger_ns);
@@ -121,7 +128,7 @@ static struct event *find_or_open(struct builder *self, const struct piece *piec
     uint64_t number = piece->event;
     struct bucket *bucket = &self->buckets[number % BUCKETS];
     struct event *event;
-    LIST_FOREACH(event, &bucket->open, in_bucket) {
+    LIST_FOREACH (event, &bucket->open, in_bucket) {
         if (event->number == number) {
             return event;
         }
@@ -135,7 +142,10 @@ static struct event *find_or_open(struct builder *self, const struct piece *piec
     }
     event = TAILQ_FIRST(&self->unused);
     TAILQ_REMOVE(&self->unused, event, by_age);
-    *event = (struct event){.number = number, .opened_ns = self->now_ns, .began_ns = self->now_ns, .fragments = event->fragments};
+    *event = (struct event){.number = number,
+                            .opened_ns = self->now_ns,
+                            .began_ns = self->now_ns,
+                            .fragments = event->fragments};
     TAILQ_INSERT_TAIL(&self->open, event, by_age);
     LIST_INSERT_HEAD(&bucket->open, event, in_bucket);
     if (counter_get(&self->opened) == 0) {
@@ -145,21 +155,25 @@ static struct event *find_or_open(struct builder *self, const struct piece *piec
     return event;
 }
 
-/* A packet that is new by its counter is other data: two sources have one number, or an event's number is used again. */
+/* A packet that is new by its counter is other data: two sources have one number, or an event's
+ * number is used again. */
 static counter *reason_if_taken(struct builder *self, const struct scits_daq_packet *packet) {
-    return (packet->flags & (SCITS_DAQ_SEQUENCED | SCITS_DAQ_REPEAT)) == SCITS_DAQ_SEQUENCED ? &self->unusable : &self->repeated;
+    return (packet->flags & (SCITS_DAQ_SEQUENCED | SCITS_DAQ_REPEAT)) == SCITS_DAQ_SEQUENCED
+               ? &self->unusable
+               : &self->repeated;
 }
 
 /* Returns the counter of the reason why it was not added, or NULL. */
 static counter *add_piece(struct builder *self, const struct scits_daq_packet *packet) {
     struct piece piece;
-    if (!piece_layout_read(&self->layout, packet->payload, packet->length, &piece) || piece.source >= self->sources ||
-        piece.count > self->most_pieces) {
+    if (!piece_layout_read(&self->layout, packet->payload, packet->length, &piece) ||
+        piece.source >= self->sources || piece.count > self->most_pieces) {
         return &self->unusable;
     }
     struct event *event = find_or_open(self, &piece);
     if (!event) {
-        return self->buckets[piece.event % BUCKETS].was_complete ? reason_if_taken(self, packet) : &self->late;
+        return self->buckets[piece.event % BUCKETS].was_complete ? reason_if_taken(self, packet)
+                                                                 : &self->late;
     }
     struct fragment *fragment = &event->fragments[piece.source];
     struct scits_daq_packet *kept = &fragment->pieces[piece.index];
@@ -167,18 +181,22 @@ static counter *add_piece(struct builder *self, const struct scits_daq_packet *p
     if (kept->length > 0) {
         return reason_if_taken(self, packet);
     }
-    if ((fragment->count != 0 && fragment->count != piece.count) || fragment->bytes + bytes > self->fragment_bytes) {
+    if ((fragment->count != 0 && fragment->count != piece.count) ||
+        fragment->bytes + bytes > self->fragment_bytes) {
         return &self->unusable;
     }
     *kept = *packet;
     if (self->writes) {
-        kept->payload =
-            memcpy(fragment->copies + fragment->bytes + fragment->arrived * self->layout.header_bytes, packet->payload, packet->length);
+        kept->payload = memcpy(fragment->copies + fragment->bytes +
+                                   fragment->arrived * self->layout.header_bytes,
+                               packet->payload,
+                               packet->length);
     }
     fragment->count = piece.count;
     fragment->bytes += bytes;
     event->bytes += bytes;
-    event->began_ns = MIN(MIN(event->began_ns, packet->time_ns), piece.trigger_ns ? piece.trigger_ns : INT64_MAX);
+    event->began_ns =
+        MIN(MIN(event->began_ns, packet->time_ns), piece.trigger_ns ? piece.trigger_ns : INT64_MAX);
     event->ended_ns = MAX(event->ended_ns, packet->time_ns);
     event->trigger_ns = MAX(event->trigger_ns, piece.trigger_ns);
     if (++fragment->arrived == fragment->count && ++event->whole_fragments == self->sources) {
@@ -187,7 +205,10 @@ static counter *add_piece(struct builder *self, const struct scits_daq_packet *p
     return NULL;
 }
 
-static uint32_t process(void *state, unsigned worker, const struct scits_daq_packet *packets, uint32_t count) {
+static uint32_t process(void *state,
+                        unsigned worker,
+                        const struct scits_daq_packet *packets,
+                        uint32_t count) {
     struct builder *self = state;
     uint32_t refused = 0;
     int64_t until_ns = count > 0 ? packets[count - 1].time_ns : clock_ns(CLOCK_REALTIME);
@@ -233,27 +254,36 @@ static void report(void *state, struct scits_daq_report *report) {
     report_counter(report, next++, "complete", report->events);
     report_counter(report, next++, "incomplete", incomplete);
     report_counter(report, next++, "evicted", counter_get(&self->evicted));
-    report_counter(report, next++, "open", excess(counter_get(&self->opened), report->events + incomplete));
+    report_counter(
+        report, next++, "open", excess(counter_get(&self->opened), report->events + incomplete));
     report_counter(report, next++, "late_packets", counter_get(&self->late));
     report_counter(report, next++, "repeated_packets", counter_get(&self->repeated));
     report_counter(report, next++, "unusable_packets", counter_get(&self->unusable));
     report_counter(report, next++, "goodput_bytes", bytes);
-    report_counter(report, next++, "goodput_bps", span_ns ? (uint64_t)(8.0 * (double)bytes * SECOND / (double)span_ns) : 0);
+    report_counter(report,
+                   next++,
+                   "goodput_bps",
+                   span_ns ? (uint64_t)(8.0 * (double)bytes * SECOND / (double)span_ns) : 0);
     report_counter(report, next++, "latency_p50_ns", whole.p50);
     report_counter(report, next++, "latency_p99_ns", whole.p99);
     report_counter(report, next++, "latency_max_ns", whole.max);
     report_counter(report, next++, "recent_p50_ns", self->window.recent.p50);
     report_counter(report, next, "recent_p99_ns", self->window.recent.p99);
 
-    report->table =
-        (struct scits_daq_table){.name = "source", .tag = "source", .columns = {"missing"}, .row_count = (uint32_t)self->sources};
+    report->table = (struct scits_daq_table){.name = "source",
+                                             .tag = "source",
+                                             .columns = {"missing"},
+                                             .row_count = (uint32_t)self->sources};
     for (unsigned source = 0; source < self->sources; source++) {
-        snprintf(report->table.rows[source].name, sizeof report->table.rows[source].name, "%u", source);
+        snprintf(
+            report->table.rows[source].name, sizeof report->table.rows[source].name, "%u", source);
         report->table.rows[source].values[0] = counter_get(&self->missing[source]);
     }
 }
 
-static int read_options(struct builder *self, const struct scits_daq_setup *setup, daq_error *error) {
+static int read_options(struct builder *self,
+                        const struct scits_daq_setup *setup,
+                        daq_error *error) {
     self->fragment_bytes = 128 * KIB;
     self->most_open = 64;
     const char *timeout = setup->option(setup, "timeout");
@@ -265,18 +295,25 @@ static int read_options(struct builder *self, const struct scits_daq_setup *setu
         return -1;
     }
     if (self->sources == 0) {
-        return fail_usage(error, "events does not know how many sources make an event.\nAdd it: --set sources=12.");
+        return fail_usage(
+            error,
+            "events does not know how many sources make an event.\nAdd it: --set sources=12.");
     }
     if (piece_layout_parse(setup, self->sources, &self->layout, error) < 0) {
         return -1;
     }
-    self->most_pieces = self->layout.packets ? self->layout.packets : howmany(self->fragment_bytes, SMALLEST_PIECE);
+    self->most_pieces =
+        self->layout.packets ? self->layout.packets : howmany(self->fragment_bytes, SMALLEST_PIECE);
     return 0;
 }
 
-static int make_events(struct builder *self, const struct scits_daq_setup *setup, daq_error *error) {
+static int make_events(struct builder *self,
+                       const struct scits_daq_setup *setup,
+                       daq_error *error) {
     size_t count = self->most_open * self->sources,
-           room = self->writes ? self->fragment_bytes + self->most_pieces * self->layout.header_bytes : 0;
+           room = self->writes
+                      ? self->fragment_bytes + self->most_pieces * self->layout.header_bytes
+                      : 0;
     struct event *events;
     struct fragment *fragments;
     struct scits_daq_packet *pieces;
@@ -288,7 +325,8 @@ static int make_events(struct builder *self, const struct scits_daq_setup *setup
         return -1;
     }
     for (size_t i = 0; i < count; i++) {
-        fragments[i] = (struct fragment){.pieces = pieces + i * self->most_pieces, .copies = copies + i * room};
+        fragments[i] = (struct fragment){.pieces = pieces + i * self->most_pieces,
+                                         .copies = copies + i * room};
     }
     TAILQ_INIT(&self->open);
     TAILQ_INIT(&self->unused);
@@ -300,7 +338,8 @@ static int make_events(struct builder *self, const struct scits_daq_setup *setup
 }
 
 static int open_builder(const struct scits_daq_setup *setup, void **state, daq_error *error) {
-    struct builder *self = *state = setup->allocate(setup, sizeof *self + setup->workers * sizeof self->read_until_ns[0], error);
+    struct builder *self = *state = setup->allocate(
+        setup, sizeof *self + setup->workers * sizeof self->read_until_ns[0], error);
     if (!self || read_options(self, setup, error) < 0 || make_events(self, setup, error) < 0) {
         return -1;
     }
@@ -315,19 +354,26 @@ static int close_builder(void *state, daq_error *error) {
         close_event(self, TAILQ_FIRST(&self->open));
     }
     if (counter_get(&self->incomplete) > 0) {
-        say("warning: %" PRIu64 " of %" PRIu64 " events are incomplete%s", counter_get(&self->incomplete), counter_get(&self->opened),
-            counter_get(&self->evicted) > 0 ? ". Some had to make room for newer ones: raise open in --set" : "");
+        say("warning: %" PRIu64 " of %" PRIu64 " events are incomplete%s",
+            counter_get(&self->incomplete),
+            counter_get(&self->opened),
+            counter_get(&self->evicted) > 0
+                ? ". Some had to make room for newer ones: raise open in --set"
+                : "");
     }
     if (counter_get(&self->unusable) > 0) {
-        say("warning: %" PRIu64 " packets are no piece of an event, or claim the place of another. Check their header, sources and "
+        say("warning: %" PRIu64 " packets are no piece of an event, or claim the place of another. "
+                                "Check their header, sources and "
             "fragment in --set, and that no number of a source or an event is used twice",
             counter_get(&self->unusable));
     }
     if (counter_get(&self->repeated) > 0) {
-        say("warning: %" PRIu64 " packets were ignored as repeats. If the sources began their event numbers again, these are lost",
+        say("warning: %" PRIu64 " packets were ignored as repeats. If the sources began their "
+                                "event numbers again, these are lost",
             counter_get(&self->repeated));
     }
     return self->writes ? built_events_function.close(self->recorder, error) : 0;
 }
 
-const struct scits_daq_function events_function = {SCITS_DAQ_ABI, "events", open_builder, process, report, close_builder};
+const struct scits_daq_function events_function = {
+    SCITS_DAQ_ABI, "events", open_builder, process, report, close_builder};

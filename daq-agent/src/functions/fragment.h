@@ -1,4 +1,5 @@
-/* The header of a packet that carries a piece of one source's fragment of an event. docs/incast.md has the layout. */
+/* The header of a packet that carries a piece of one source's fragment of an event. docs/incast.md
+ * has the layout. */
 #pragma once
 
 #include "base/basics.h"
@@ -17,8 +18,11 @@ static inline bool piece_read(const uint8_t *payload, uint32_t length, struct pi
     if (length < PIECE_HEADER_BYTES || load_le(payload + 30, 2) != PIECE_VERSION) {
         return false;
     }
-    *piece = (struct piece){load_le(payload + 8, 8), (int64_t)(load_le(payload + 16, 8) & INT64_MAX), (uint16_t)load_le(payload + 24, 2),
-                            (uint16_t)load_le(payload + 26, 2), (uint16_t)load_le(payload + 28, 2)};
+    *piece = (struct piece){load_le(payload + 8, 8),
+                            (int64_t)(load_le(payload + 16, 8) & INT64_MAX),
+                            (uint16_t)load_le(payload + 24, 2),
+                            (uint16_t)load_le(payload + 26, 2),
+                            (uint16_t)load_le(payload + 28, 2)};
     return piece->index < piece->count;
 }
 

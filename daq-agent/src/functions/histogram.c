@@ -11,10 +11,12 @@
 #include "base/cpus.h"
 #include "functions/event_bins.h"
 
-/* Nearly every increment misses the cache. So a bin is prefetched, and incremented this many events later. */
+/* Nearly every increment misses the cache. So a bin is prefetched, and incremented this many events
+ * later. */
 enum { DELAY = 64 };
 
-/* Behind the histograms, each worker has a cache line to count events that are out of range in, which saves a branch. */
+/* Behind the histograms, each worker has a cache line to count events that are out of range in,
+ * which saves a branch. */
 enum { SPARE_BINS = CACHE_LINE / sizeof(uint32_t) };
 
 struct filler {
@@ -45,7 +47,10 @@ static __attribute__((noinline)) void carry(struct histograms *set, uint32_t ind
     }
 }
 
-static inline void increment(struct histograms *set, _Atomic uint32_t *bins, uint32_t index, bool is_shared) {
+static inline void increment(struct histograms *set,
+                             _Atomic uint32_t *bins,
+                             uint32_t index,
+                             bool is_shared) {
     uint32_t before;
     if (is_shared) {
         before = atomic_fetch_add_explicit(&bins[index], 1, memory_order_relaxed);
@@ -58,26 +63,35 @@ static inline void increment(struct histograms *set, _Atomic uint32_t *bins, uin
     }
 }
 
-/* The last two arguments are constants, so that each of the four forms is compiled without their branches. */
-static inline __attribute__((always_inline)) uint32_t fill(struct histogram *self, struct filler *filler,
-                                                           const struct scits_daq_packet *packets, uint32_t count, bool big_endian,
+/* The last two arguments are constants, so that each of the four forms is compiled without their
+ * branches. */
+static inline __attribute__((always_inline)) uint32_t fill(struct histogram *self,
+                                                           struct filler *filler,
+                                                           const struct scits_daq_packet *packets,
+                                                           uint32_t count,
+                                                           bool big_endian,
                                                            bool is_shared) {
     _Atomic uint32_t *bins = self->set.bins;
-    const struct bin_layout layout = {(int32_t)self->set.channels, (int32_t)self->set.classes, self->set.bin_bits,
-                                      (uint32_t)(histograms_size(&self->set) + (size_t)(filler - self->fillers) * SPARE_BINS)};
+    const struct bin_layout layout = {
+        (int32_t)self->set.channels,
+        (int32_t)self->set.classes,
+        self->set.bin_bits,
+        (uint32_t)(histograms_size(&self->set) + (size_t)(filler - self->fillers) * SPARE_BINS)};
     uint32_t delayed[DELAY], refused = 0;
     uint64_t events = 0, queued = 0;
     four_words in_range = {0};
     uint8_t padded[GROUP_BYTES];
     for (const struct scits_daq_packet *packet = packets; packet < packets + count; packet++) {
-        /* Another length means another mode or layout, whose bytes must not end up in a spectrum. */
+        /* Another length means another mode or layout, whose bytes must not end up in a spectrum.
+         */
         if (packet->length % EVENT_BYTES != 0) {
             refused++;
             continue;
         }
         events += packet->length / EVENT_BYTES;
         const uint8_t *payload = packet->payload;
-        for (size_t at = 0, length = packet->length; at < length; at += GROUP_BYTES, queued += EVENT_GROUP) {
+        for (size_t at = 0, length = packet->length; at < length;
+             at += GROUP_BYTES, queued += EVENT_GROUP) {
             /* A last group is filled up with events that are out of range. */
             const uint8_t *group = payload + at;
             if (__builtin_expect(length - at < GROUP_BYTES, 0)) {
@@ -103,18 +117,24 @@ static inline __attribute__((always_inline)) uint32_t fill(struct histogram *sel
     }
     counter_add(&filler->packets, count - refused);
     counter_add(&filler->events, events);
-    counter_add(&filler->out_of_range, events - in_range[0] - in_range[1] - in_range[2] - in_range[3]);
+    counter_add(&filler->out_of_range,
+                events - in_range[0] - in_range[1] - in_range[2] - in_range[3]);
     return refused;
 }
 
-static uint32_t process(void *state, unsigned worker, const struct scits_daq_packet *packets, uint32_t count) {
+static uint32_t process(void *state,
+                        unsigned worker,
+                        const struct scits_daq_packet *packets,
+                        uint32_t count) {
     struct histogram *self = state;
     struct filler *filler = &self->fillers[worker];
     filler->has_run = true;
     if (self->workers > 1) {
-        return self->big_endian ? fill(self, filler, packets, count, true, true) : fill(self, filler, packets, count, false, true);
+        return self->big_endian ? fill(self, filler, packets, count, true, true)
+                                : fill(self, filler, packets, count, false, true);
     }
-    return self->big_endian ? fill(self, filler, packets, count, true, false) : fill(self, filler, packets, count, false, false);
+    return self->big_endian ? fill(self, filler, packets, count, true, false)
+                            : fill(self, filler, packets, count, false, false);
 }
 
 static uint64_t packets_filled(const struct histogram *self) {
@@ -141,8 +161,10 @@ static bool warn_of_range(struct histogram *self) {
     struct scits_daq_report totals = {0};
     report(self, &totals);
     if (totals.counters[0].value > 0) {
-        say("warning: %" PRIu64 " of %" PRIu64 " events were out of range. Check tiles, channels, classes and order in --set",
-            totals.counters[0].value, totals.events);
+        say("warning: %" PRIu64 " of %" PRIu64
+            " events were out of range. Check tiles, channels, classes and order in --set",
+            totals.counters[0].value,
+            totals.events);
     }
     return totals.counters[0].value > 0;
 }
@@ -154,7 +176,8 @@ static int write_snapshot(struct histogram *self) {
         return errno;
     }
     int failure = histograms_write_csv(&self->set, file, &self->is_closing);
-    if (failure == 0 && counter_get(&self->snapshots) == 0 && access(self->snapshot_path, F_OK) == 0) {
+    if (failure == 0 && counter_get(&self->snapshots) == 0 &&
+        access(self->snapshot_path, F_OK) == 0) {
         failure = EEXIST;
     }
     if (failure == 0 && rename(self->draft_path, self->snapshot_path) < 0) {
@@ -170,7 +193,8 @@ static void *write_snapshots(void *state) {
     struct histogram *self = state;
     int last_failure = 0;
     bool has_warned = false;
-    for (int64_t due_ns = now_ns() + self->snapshot_every_ns; !self->is_closing; sleep_ns(10 * MILLISECOND)) {
+    for (int64_t due_ns = now_ns() + self->snapshot_every_ns; !self->is_closing;
+         sleep_ns(10 * MILLISECOND)) {
         has_warned = has_warned || warn_of_range(self);
         if (self->snapshot_every_ns == 0 || now_ns() < due_ns) {
             continue;
@@ -181,7 +205,9 @@ static void *write_snapshots(void *state) {
             self->packets_in_snapshot = packets;
             counter_add(&self->snapshots, 1);
         } else if (failure != ECANCELED && failure != last_failure) {
-            say("warning: the snapshot %s cannot be written: %s", self->snapshot_path, strerror(failure));
+            say("warning: the snapshot %s cannot be written: %s",
+                self->snapshot_path,
+                strerror(failure));
         }
         last_failure = failure;
         due_ns = now_ns() + self->snapshot_every_ns;
@@ -189,27 +215,40 @@ static void *write_snapshots(void *state) {
     return NULL;
 }
 
-static int read_options(struct histogram *self, const struct scits_daq_setup *setup, daq_error *error) {
+static int read_options(struct histogram *self,
+                        const struct scits_daq_setup *setup,
+                        daq_error *error) {
     uint64_t tiles = 9, channels = 168, classes = 6, bins = 65536;
-    if (option_number(setup, "tiles", 1, MAX_TILES, &tiles, error) < 0 || option_number(setup, "channels", 1, 256, &channels, error) < 0 ||
+    if (option_number(setup, "tiles", 1, MAX_TILES, &tiles, error) < 0 ||
+        option_number(setup, "channels", 1, 256, &channels, error) < 0 ||
         option_number(setup, "classes", 1, EVENT_CLASS_MASK + 1, &classes, error) < 0 ||
-        option_number(setup, "bins", 16, 65536, &bins, error) < 0 || option_choice(setup, "order", "le|be", &self->big_endian, error) < 0) {
+        option_number(setup, "bins", 16, 65536, &bins, error) < 0 ||
+        option_choice(setup, "order", "le|be", &self->big_endian, error) < 0) {
         return -1;
     }
     if (bins & (bins - 1)) {
-        return fail_usage(error, "bins cannot be %" PRIu64 ".\nGive a power of two: a bin is the energy's upper bits.", bins);
+        return fail_usage(error,
+                          "bins cannot be %" PRIu64
+                          ".\nGive a power of two: a bin is the energy's upper bits.",
+                          bins);
     }
     self->set.channels = (uint32_t)(tiles * channels);
     self->set.classes = (uint32_t)classes;
     self->set.bin_bits = (uint32_t)__builtin_ctzll(bins);
     const char *every = setup->option(setup, "snapshot");
-    return every && strcmp(every, "off") == 0 ? 0 : parse_duration("snapshot", every ? every : "10s", &self->snapshot_every_ns, error);
+    return every && strcmp(every, "off") == 0
+               ? 0
+               : parse_duration("snapshot", every ? every : "10s", &self->snapshot_every_ns, error);
 }
 
 static int open_histogram(const struct scits_daq_setup *setup, void **state, daq_error *error) {
-    struct histogram *self = *state = setup->allocate(setup, sizeof *self + setup->workers * sizeof self->fillers[0], error);
+    struct histogram *self = *state =
+        setup->allocate(setup, sizeof *self + setup->workers * sizeof self->fillers[0], error);
     if (!self || read_options(self, setup, error) < 0 ||
-        !(self->set.bins = setup->allocate(setup, (histograms_size(&self->set) + setup->workers * SPARE_BINS) * sizeof(uint32_t), error)) ||
+        !(self->set.bins = setup->allocate(
+              setup,
+              (histograms_size(&self->set) + setup->workers * SPARE_BINS) * sizeof(uint32_t),
+              error)) ||
         (self->file = file_create(setup, "histo", "csv", self->path, error)) < 0) {
         return -1;
     }
@@ -218,7 +257,8 @@ static int open_histogram(const struct scits_daq_setup *setup, void **state, daq
     int stem = (int)(strlen(self->path) - strlen(".csv"));
     snprintf(self->snapshot_path, sizeof self->snapshot_path, "%.*s.snapshot", stem, self->path);
     snprintf(self->draft_path, sizeof self->draft_path, "%.*s.draft", stem, self->path);
-    if (thread_start(&self->snapshot_thread, "daq-snapshots", -1, write_snapshots, self, error) < 0) {
+    if (thread_start(&self->snapshot_thread, "daq-snapshots", -1, write_snapshots, self, error) <
+        0) {
         close(self->file);
         unlink(self->path);
         return -1;
@@ -226,7 +266,8 @@ static int open_histogram(const struct scits_daq_setup *setup, void **state, daq
     return 0;
 }
 
-/* The spectra are still in memory, and worth more than a tidy disk. Returns whether another folder took them. */
+/* The spectra are still in memory, and worth more than a tidy disk. Returns whether another folder
+ * took them. */
 static bool rescue(struct histogram *self, char path[PATH_MAX]) {
     struct scits_daq_setup elsewhere = *self->setup;
     elsewhere.directory = getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
@@ -240,7 +281,8 @@ static bool rescue(struct histogram *self, char path[PATH_MAX]) {
 
 static int write_result(struct histogram *self, daq_error *error) {
     bool has_snapshot = counter_get(&self->snapshots) > 0;
-    if (has_snapshot && self->packets_in_snapshot == packets_filled(self) && rename(self->snapshot_path, self->path) == 0) {
+    if (has_snapshot && self->packets_in_snapshot == packets_filled(self) &&
+        rename(self->snapshot_path, self->path) == 0) {
         close(self->file);
         return 0;
     }
@@ -256,12 +298,19 @@ static int write_result(struct histogram *self, daq_error *error) {
     unlink(self->path);
     char rescued[PATH_MAX];
     if (rescue(self, rescued)) {
-        return fail_run(error, "%s could not be written: %s.\nNothing is lost: move %s to a safe place.", self->path, strerror(failure),
+        return fail_run(error,
+                        "%s could not be written: %s.\nNothing is lost: move %s to a safe place.",
+                        self->path,
+                        strerror(failure),
                         rescued);
     }
     counter_set(&self->lost_on_disk, packets_filled(self) - self->packets_in_snapshot);
-    return fail_run(error, "%s could not be written: %s.%s%s\nFree some space, or name another --output.", self->path, strerror(failure),
-                    has_snapshot ? " What is left is " : "", has_snapshot ? self->snapshot_path : "");
+    return fail_run(error,
+                    "%s could not be written: %s.%s%s\nFree some space, or name another --output.",
+                    self->path,
+                    strerror(failure),
+                    has_snapshot ? " What is left is " : "",
+                    has_snapshot ? self->snapshot_path : "");
 }
 
 static int close_histogram(void *state, daq_error *error) {
@@ -280,9 +329,13 @@ static int close_histogram(void *state, daq_error *error) {
         return -1;
     }
     if (self->set.carry_count > MAX_CARRIES) {
-        return fail_run(error, "Bins passed 2^32 more than %d times, so some counts are too low.\nTake shorter runs.", MAX_CARRIES);
+        return fail_run(
+            error,
+            "Bins passed 2^32 more than %d times, so some counts are too low.\nTake shorter runs.",
+            MAX_CARRIES);
     }
     return 0;
 }
 
-const struct scits_daq_function histogram_function = {SCITS_DAQ_ABI, "histogram", open_histogram, process, report, close_histogram};
+const struct scits_daq_function histogram_function = {
+    SCITS_DAQ_ABI, "histogram", open_histogram, process, report, close_histogram};

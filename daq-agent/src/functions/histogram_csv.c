@@ -16,7 +16,8 @@ struct csv {
 };
 
 static void flush(struct csv *csv) {
-    csv->failure = csv->failure ? csv->failure : file_write_at(csv->file, csv->text, csv->length, csv->written);
+    csv->failure = csv->failure ? csv->failure
+                                : file_write_at(csv->file, csv->text, csv->length, csv->written);
     csv->written += (off_t)csv->length;
     csv->length = 0;
 }
@@ -49,8 +50,11 @@ static void sort_carries(struct csv *csv, const struct histograms *histograms) {
     qsort(csv->carries, csv->carry_count, sizeof csv->carries[0], compare_carries);
 }
 
-static bool is_empty_stretch(const struct csv *csv, const struct histograms *histograms, size_t first) {
-    uint32_t any = csv->next_carry < csv->carry_count && csv->carries[csv->next_carry] < first + STRIDE;
+static bool is_empty_stretch(const struct csv *csv,
+                             const struct histograms *histograms,
+                             size_t first) {
+    uint32_t any =
+        csv->next_carry < csv->carry_count && csv->carries[csv->next_carry] < first + STRIDE;
 #pragma GCC unroll 16
     for (size_t i = 0; i < STRIDE; i++) {
         any |= atomic_load_explicit(&histograms->bins[first + i], memory_order_relaxed);
@@ -60,7 +64,8 @@ static bool is_empty_stretch(const struct csv *csv, const struct histograms *his
 
 static void put_bin(struct csv *csv, const struct histograms *histograms, size_t index) {
     uint64_t count = atomic_load_explicit(&histograms->bins[index], memory_order_relaxed);
-    for (; csv->next_carry < csv->carry_count && csv->carries[csv->next_carry] == index; csv->next_carry++) {
+    for (; csv->next_carry < csv->carry_count && csv->carries[csv->next_carry] == index;
+         csv->next_carry++) {
         count += UINT64_C(1) << 32;
     }
     if (count > 0) {
@@ -72,10 +77,13 @@ static void put_bin(struct csv *csv, const struct histograms *histograms, size_t
     }
 }
 
-static int write_rows(struct csv *csv, const struct histograms *histograms, const atomic_bool *cancel) {
+static int write_rows(struct csv *csv,
+                      const struct histograms *histograms,
+                      const atomic_bool *cancel) {
     csv->length = (size_t)(stpcpy(csv->text, "Channel,Histo,Energy,Freq\n") - csv->text);
     sort_carries(csv, histograms);
-    for (size_t first = 0, size = histograms_size(histograms); first < size && !csv->failure; first += STRIDE) {
+    for (size_t first = 0, size = histograms_size(histograms); first < size && !csv->failure;
+         first += STRIDE) {
         if (cancel && atomic_load_explicit(cancel, memory_order_relaxed)) {
             return ECANCELED;
         }

@@ -6,16 +6,25 @@
 #include "base/values.h"
 #include "functions/builtin.h"
 
-static uint32_t take_all(void *state, unsigned worker, const struct scits_daq_packet *packets, uint32_t count) {
+static uint32_t take_all(void *state,
+                         unsigned worker,
+                         const struct scits_daq_packet *packets,
+                         uint32_t count) {
     (void)state, (void)worker, (void)packets, (void)count;
     return 0;
 }
 
 /* The workers do the counting. */
-const struct scits_daq_function count_function = {.abi = SCITS_DAQ_ABI, .name = "count", .process = take_all};
+const struct scits_daq_function count_function = {
+    .abi = SCITS_DAQ_ABI, .name = "count", .process = take_all};
 
-static const struct scits_daq_function *const builtin[] = {&count_function,     &waveform_function, &listwave_function, &listmode_function,
-                                                           &histogram_function, &pattern_function,  &events_function};
+static const struct scits_daq_function *const builtin[] = {&count_function,
+                                                           &waveform_function,
+                                                           &listwave_function,
+                                                           &listmode_function,
+                                                           &histogram_function,
+                                                           &pattern_function,
+                                                           &events_function};
 
 bool function_is_builtin(const struct scits_daq_function *function) {
     for (size_t i = 0; i < COUNT_OF(builtin); i++) {
@@ -27,8 +36,8 @@ bool function_is_builtin(const struct scits_daq_function *function) {
 }
 
 bool function_writes_files(const struct scits_daq_function *function) {
-    return function == &waveform_function || function == &listwave_function || function == &listmode_function ||
-           function == &histogram_function;
+    return function == &waveform_function || function == &listwave_function ||
+           function == &listmode_function || function == &histogram_function;
 }
 
 static const struct scits_daq_function *load(const char *name, daq_error *error) {
@@ -36,13 +45,20 @@ static const struct scits_daq_function *load(const char *name, daq_error *error)
     snprintf(path, sizeof path, "%s%s", strchr(name, '/') ? "" : "./", name);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
-        error_set(error, EXIT_USAGE, "--function cannot be loaded: %s.\nGive the path of a shared object, built with -shared -fPIC.",
+        error_set(error,
+                  EXIT_USAGE,
+                  "--function cannot be loaded: %s.\nGive the path of a shared object, built with "
+                  "-shared -fPIC.",
                   dlerror());
         return NULL;
     }
     const struct scits_daq_function *function = dlsym(library, "scits_daq_exported_function");
     if (!function) {
-        error_set(error, EXIT_USAGE, "%s does not define scits_daq_exported_function.\nDefine it as scitsdaq.h declares it.", name);
+        error_set(
+            error,
+            EXIT_USAGE,
+            "%s does not define scits_daq_exported_function.\nDefine it as scitsdaq.h declares it.",
+            name);
         dlclose(library);
     }
     return function;
@@ -54,7 +70,11 @@ const struct scits_daq_function *function_find(const char *name, daq_error *erro
     }
     int choice;
     if (parse_choice("--function", name, MODE_NAMES, &choice, error) < 0) {
-        error_set(error, EXIT_USAGE, "There is no function '%s'.\nGive one of " MODE_NAMES ", or the path of a shared object.", name);
+        error_set(error,
+                  EXIT_USAGE,
+                  "There is no function '%s'.\nGive one of " MODE_NAMES
+                  ", or the path of a shared object.",
+                  name);
         return NULL;
     }
     return builtin[choice];
@@ -65,10 +85,12 @@ int function_check(const struct scits_daq_function *function, daq_error *error) 
         return fail_usage(error,
                           "The function was built for ABI %u, and this agent has ABI %d.\n"
                           "Set .abi = SCITS_DAQ_ABI, and build it with this agent's scitsdaq.h.",
-                          function->abi, SCITS_DAQ_ABI);
+                          function->abi,
+                          SCITS_DAQ_ABI);
     }
     if (!function->name || !*function->name || !function->process) {
-        return fail_usage(error, "The function lacks a name or process().\nSet both in its scits_daq_function.");
+        return fail_usage(
+            error, "The function lacks a name or process().\nSet both in its scits_daq_function.");
     }
     return 0;
 }
@@ -76,9 +98,15 @@ int function_check(const struct scits_daq_function *function, daq_error *error) 
 static const char *find_option(const struct scits_daq_setup *setup, const char *key) {
     struct function_host *host = (struct function_host *)setup;
     size_t length = strlen(host->known_keys);
-    snprintf(host->known_keys + length, sizeof host->known_keys - length, "%s%s", length ? ", " : "", key);
+    snprintf(host->known_keys + length,
+             sizeof host->known_keys - length,
+             "%s%s",
+             length ? ", " : "",
+             key);
     const char *value = NULL;
-    for (struct function_option *option = host->options; option < host->options + host->option_count; option++) {
+    for (struct function_option *option = host->options;
+         option < host->options + host->option_count;
+         option++) {
         if (strcmp(option->key, key) == 0) {
             option->is_asked_for = true;
             value = option->value;
@@ -93,14 +121,20 @@ static void *allocate(const struct scits_daq_setup *setup, size_t bytes, daq_err
 
 static int split_options(struct function_host *host, const char *options, daq_error *error) {
     char *rest = host->text, *key, *value;
-    bool is_too_long = snprintf(host->text, sizeof host->text, "%s", options ? options : "") >= (int)sizeof host->text;
+    bool is_too_long = snprintf(host->text, sizeof host->text, "%s", options ? options : "") >=
+                       (int)sizeof host->text;
     while (next_pair(&rest, &key, &value)) {
         if (is_too_long || host->option_count == MAX_FUNCTION_OPTIONS) {
-            return fail_usage(error, "--set is too long.\nGive at most %d settings in %zu bytes.", MAX_FUNCTION_OPTIONS,
+            return fail_usage(error,
+                              "--set is too long.\nGive at most %d settings in %zu bytes.",
+                              MAX_FUNCTION_OPTIONS,
                               sizeof host->text - 1);
         }
         if (!value) {
-            return fail_usage(error, "'%s' in --set has no value.\nGive KEY=VALUE, with commas between several.", key);
+            return fail_usage(
+                error,
+                "'%s' in --set has no value.\nGive KEY=VALUE, with commas between several.",
+                key);
         }
         host->options[host->option_count++] = (struct function_option){.key = key, .value = value};
     }
@@ -108,22 +142,37 @@ static int split_options(struct function_host *host, const char *options, daq_er
 }
 
 /* A user's function may fail without saying why. */
-static void preset_error(const struct scits_daq_function *function, const char *step, daq_error *error) {
-    error_set(error, EXIT_RUN, "The function %s failed in %s().\nHave it say why in its error argument.", function->name, step);
+static void preset_error(const struct scits_daq_function *function,
+                         const char *step,
+                         daq_error *error) {
+    error_set(error,
+              EXIT_RUN,
+              "The function %s failed in %s().\nHave it say why in its error argument.",
+              function->name,
+              step);
 }
 
-int function_open(struct function_host *host, const struct scits_daq_function *function, const char *options, void **state,
+int function_open(struct function_host *host,
+                  const struct scits_daq_function *function,
+                  const char *options,
+                  void **state,
                   daq_error *error) {
     host->setup.option = find_option;
     host->setup.allocate = allocate;
     preset_error(function, "open", error);
-    if (split_options(host, options, error) < 0 || (function->open && function->open(&host->setup, state, error) != 0)) {
+    if (split_options(host, options, error) < 0 ||
+        (function->open && function->open(&host->setup, state, error) != 0)) {
         return -1;
     }
-    for (const struct function_option *option = host->options; option < host->options + host->option_count; option++) {
+    for (const struct function_option *option = host->options;
+         option < host->options + host->option_count;
+         option++) {
         if (!option->is_asked_for) {
             function_close(function, *state, error);
-            return fail_usage(error, "The function %s has no setting '%s'.\nIts settings: %s.", function->name, option->key,
+            return fail_usage(error,
+                              "The function %s has no setting '%s'.\nIts settings: %s.",
+                              function->name,
+                              option->key,
                               host->known_keys[0] ? host->known_keys : "none");
         }
     }
@@ -135,12 +184,21 @@ int function_close(const struct scits_daq_function *function, void *state, daq_e
     return function->close && function->close(state, error) != 0 ? -1 : 0;
 }
 
-int option_number(const struct scits_daq_setup *setup, const char *key, uint64_t least, uint64_t most, uint64_t *number, daq_error *error) {
+int option_number(const struct scits_daq_setup *setup,
+                  const char *key,
+                  uint64_t least,
+                  uint64_t most,
+                  uint64_t *number,
+                  daq_error *error) {
     const char *value = setup->option(setup, key);
     return value ? parse_number(key, value, least, most, number, error) : 0;
 }
 
-int option_choice(const struct scits_daq_setup *setup, const char *key, const char *choices, int *choice, daq_error *error) {
+int option_choice(const struct scits_daq_setup *setup,
+                  const char *key,
+                  const char *choices,
+                  int *choice,
+                  daq_error *error) {
     const char *value = setup->option(setup, key);
     return value ? parse_choice(key, value, choices, choice, error) : 0;
 }

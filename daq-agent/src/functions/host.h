@@ -22,7 +22,11 @@ bool function_is_builtin(const struct scits_daq_function *function);
 bool function_writes_files(const struct scits_daq_function *function);
 int function_check(const struct scits_daq_function *function, daq_error *error);
 
-/* Once the host has its arena, and the setup its workers, instance and directory. `options` may be NULL. */
-int function_open(struct function_host *host, const struct scits_daq_function *function, const char *options, void **state,
+/* Once the host has its arena, and the setup its workers, instance and directory. `options` may be
+ * NULL. */
+int function_open(struct function_host *host,
+                  const struct scits_daq_function *function,
+                  const char *options,
+                  void **state,
                   daq_error *error);
 int function_close(const struct scits_daq_function *function, void *state, daq_error *error);

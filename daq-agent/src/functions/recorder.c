@@ -1,4 +1,5 @@
-/* waveform, listwave and listmode. Each worker fills blocks in a ring of its own, and one thread writes them to the file. */
+/* waveform, listwave and listmode. Each worker fills blocks in a ring of its own, and one thread
+ * writes them to the file. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -14,7 +15,8 @@
 #define LONGEST_HOLD (200 * MILLISECOND)
 #define SYNC_EVERY SECOND
 
-/* Blocks from `written` up to `filled` are the writer's. The next one is the worker's, unless the ring is full. */
+/* Blocks from `written` up to `filled` are the writer's. The next one is the worker's, unless the
+ * ring is full. */
 struct lane {
     _Alignas(CACHE_LINE) counter filled;
     counter events, overflowed;
@@ -42,18 +44,26 @@ struct recorder {
     struct lane lanes[];
 };
 
-static struct capture_block *block_at(const struct recorder *self, const struct lane *lane, uint64_t number) {
+static struct capture_block *block_at(const struct recorder *self,
+                                      const struct lane *lane,
+                                      uint64_t number) {
     return (struct capture_block *)(lane->blocks + number % self->block_count * self->block_bytes);
 }
 
 static void hand_over(struct recorder *self, struct lane *lane) {
-    *block_at(self, lane, counter_get(&lane->filled)) = (struct capture_block){
-        .magic = CAPTURE_BLOCK_MAGIC, .bytes = lane->used, .packets = lane->packets, .worker = (uint32_t)(lane - self->lanes)};
+    *block_at(self, lane, counter_get(&lane->filled)) =
+        (struct capture_block){.magic = CAPTURE_BLOCK_MAGIC,
+                               .bytes = lane->used,
+                               .packets = lane->packets,
+                               .worker = (uint32_t)(lane - self->lanes)};
     counter_add(&lane->filled, 1);
     lane->used = lane->packets = 0;
 }
 
-static bool append(struct recorder *self, struct lane *lane, const struct scits_daq_packet *packet, uint32_t length) {
+static bool append(struct recorder *self,
+                   struct lane *lane,
+                   const struct scits_daq_packet *packet,
+                   uint32_t length) {
     size_t bytes = capture_record_bytes(length);
     if (lane->used + bytes > self->block_bytes) {
         hand_over(self, lane);
@@ -67,30 +77,40 @@ static bool append(struct recorder *self, struct lane *lane, const struct scits_
     }
     uint8_t *record = (uint8_t *)block_at(self, lane, counter_get(&lane->filled)) + lane->used;
     memset(record + bytes - CAPTURE_ALIGNMENT, 0, CAPTURE_ALIGNMENT);
-    *(struct capture_record *)record = (struct capture_record){
-        packet->time_ns, packet->sequence, length, packet->source_address, packet->source_port, packet->destination_port, packet->flags};
+    *(struct capture_record *)record = (struct capture_record){packet->time_ns,
+                                                               packet->sequence,
+                                                               length,
+                                                               packet->source_address,
+                                                               packet->source_port,
+                                                               packet->destination_port,
+                                                               packet->flags};
     memcpy(record + sizeof(struct capture_record), packet->payload, length);
     lane->used += (uint32_t)bytes;
     lane->packets++;
     return true;
 }
 
-static uint32_t process(void *state, unsigned worker, const struct scits_daq_packet *packets, uint32_t count) {
+static uint32_t process(void *state,
+                        unsigned worker,
+                        const struct scits_daq_packet *packets,
+                        uint32_t count) {
     struct recorder *self = state;
     struct lane *lane = &self->lanes[worker];
     uint64_t events = 0, overflowed = 0;
     uint32_t refused = 0;
     for (const struct scits_daq_packet *packet = packets; packet < packets + count; packet++) {
         /* The raw layout has no lengths, so a part of an event would shift all that follow. */
-        if (self->header.mode == MODE_LISTMODE ? packet->length % EVENT_BYTES != 0
-                                               : self->header.flags & CAPTURE_EVENTS_ONLY && packet->length < EVENT_BYTES) {
+        if (self->header.mode == MODE_LISTMODE
+                ? packet->length % EVENT_BYTES != 0
+                : self->header.flags & CAPTURE_EVENTS_ONLY && packet->length < EVENT_BYTES) {
             refused++;
             continue;
         }
         uint32_t length = self->header.flags & CAPTURE_EVENTS_ONLY ? EVENT_BYTES : packet->length;
         if (append(self, lane, packet, length)) {
-            events +=
-                self->header.mode == MODE_LISTMODE ? length / EVENT_BYTES : self->header.mode == MODE_WAVEFORM || length >= EVENT_BYTES;
+            events += self->header.mode == MODE_LISTMODE
+                          ? length / EVENT_BYTES
+                          : self->header.mode == MODE_WAVEFORM || length >= EVENT_BYTES;
         } else {
             overflowed++;
         }
@@ -99,8 +119,10 @@ static uint32_t process(void *state, unsigned worker, const struct scits_daq_pac
     counter_add(&lane->overflowed, overflowed);
     lane->has_run = true;
 
-    /* A trickle must reach the disk too. But while the writer is behind, a half-empty block would waste the buffer. */
-    if (lane->used > 0 && now_ns() - lane->opened_ns > LONGEST_HOLD && counter_get(&lane->written) == counter_get(&lane->filled)) {
+    /* A trickle must reach the disk too. But while the writer is behind, a half-empty block would
+     * waste the buffer. */
+    if (lane->used > 0 && now_ns() - lane->opened_ns > LONGEST_HOLD &&
+        counter_get(&lane->written) == counter_get(&lane->filled)) {
         hand_over(self, lane);
     }
     return refused;
@@ -110,7 +132,9 @@ static void note_failure(struct recorder *self, int cause, uint64_t packets) {
     counter_add(&self->unwritten, packets);
     if (self->first_failure == 0) {
         self->first_failure = cause;
-        say("warning: %s cannot be written: %s. Packets are lost until it can", self->path, strerror(cause));
+        say("warning: %s cannot be written: %s. Packets are lost until it can",
+            self->path,
+            strerror(cause));
     }
 }
 
@@ -119,7 +143,8 @@ static void write_block(struct recorder *self, struct capture_block *block) {
     off_t end = (off_t)counter_get(&self->file_bytes);
     int cause = file_write_at(self->file, block, block->bytes, end);
     if (cause == 0) {
-        /* The disk starts on it now, so that the sync has little left to wait for. That also reports any failure. */
+        /* The disk starts on it now, so that the sync has little left to wait for. That also
+         * reports any failure. */
         sync_file_range(self->file, end, block->bytes, SYNC_FILE_RANGE_WRITE);
         counter_add(&self->file_bytes, block->bytes);
         self->header.packets += block->packets;
@@ -132,7 +157,8 @@ static void write_block(struct recorder *self, struct capture_block *block) {
     }
 }
 
-/* After a failed sync nobody knows which of those packets are on the disk, so none counts as stored. */
+/* After a failed sync nobody knows which of those packets are on the disk, so none counts as
+ * stored. */
 static void sync_file(struct recorder *self) {
     if (fdatasync(self->file) < 0) {
         note_failure(self, errno, self->unsynced);
@@ -170,7 +196,8 @@ static void report(void *state, struct scits_daq_report *report) {
     for (const struct lane *lane = self->lanes; lane < self->lanes + self->workers; lane++) {
         report->events += counter_get(&lane->events);
         report->lost_on_disk += counter_get(&lane->overflowed);
-        uint64_t written = counter_get(&lane->written), waiting = counter_get(&lane->filled) - written;
+        uint64_t written = counter_get(&lane->written),
+                 waiting = counter_get(&lane->filled) - written;
         fullest = MAX(fullest, waiting);
     }
     report_counter(report, 0, "written_bytes", counter_get(&self->file_bytes));
@@ -182,16 +209,24 @@ static int write_header(struct recorder *self) {
     return file_write_at(self->file, &self->header, sizeof self->header, 0);
 }
 
-static int start_file(struct recorder *self, const struct scits_daq_setup *setup, const char *name, daq_error *error) {
+static int start_file(struct recorder *self,
+                      const struct scits_daq_setup *setup,
+                      const char *name,
+                      daq_error *error) {
     if ((self->file = file_create(setup, name, CAPTURE_EXTENSION, self->path, error)) < 0) {
         return -1;
     }
     counter_set(&self->file_bytes, sizeof self->header);
     int cause = write_header(self);
     if (cause != 0) {
-        error_set(error, EXIT_RUN, "%s cannot be written: %s.\nFree some space, or name another --output.", self->path, strerror(cause));
+        error_set(error,
+                  EXIT_RUN,
+                  "%s cannot be written: %s.\nFree some space, or name another --output.",
+                  self->path,
+                  strerror(cause));
     }
-    if (cause != 0 || thread_start(&self->writer, "daq-writer", -1, write_blocks, self, error) < 0) {
+    if (cause != 0 ||
+        thread_start(&self->writer, "daq-writer", -1, write_blocks, self, error) < 0) {
         close(self->file);
         unlink(self->path);
         return -1;
@@ -199,22 +234,29 @@ static int start_file(struct recorder *self, const struct scits_daq_setup *setup
     return 0;
 }
 
-static int open_recorder(enum mode mode, const char *name, const struct scits_daq_setup *setup, void **state, daq_error *error) {
+static int open_recorder(enum mode mode,
+                         const char *name,
+                         const struct scits_daq_setup *setup,
+                         void **state,
+                         daq_error *error) {
     /* Built events come from one worker at a time, and must stay in one piece. */
     unsigned workers = mode == MODE_EVENTS ? 1 : setup->workers;
     uint64_t least = 2 * SMALLEST_BLOCK * workers, buffer = MAX(256 * MIB, least);
     int drops_samples = 0;
     if (option_number(setup, "buffer", least, 4096 * GIB, &buffer, error) < 0 ||
-        (mode == MODE_LISTWAVE && option_choice(setup, "samples", "yes|no", &drops_samples, error) < 0)) {
+        (mode == MODE_LISTWAVE &&
+         option_choice(setup, "samples", "yes|no", &drops_samples, error) < 0)) {
         return -1;
     }
-    struct recorder *self = *state = setup->allocate(setup, sizeof *self + workers * sizeof self->lanes[0], error);
+    struct recorder *self = *state =
+        setup->allocate(setup, sizeof *self + workers * sizeof self->lanes[0], error);
     uint8_t *blocks = self ? setup->allocate(setup, buffer, error) : NULL;
     if (!blocks) {
         return -1;
     }
     self->workers = workers;
-    self->block_bytes = buffer / self->workers >= 16 * CAPTURE_LARGEST_BLOCK ? CAPTURE_LARGEST_BLOCK : SMALLEST_BLOCK;
+    self->block_bytes = buffer / self->workers >= 16 * CAPTURE_LARGEST_BLOCK ? CAPTURE_LARGEST_BLOCK
+                                                                             : SMALLEST_BLOCK;
     self->block_count = buffer / self->workers / self->block_bytes;
     for (unsigned i = 0; i < self->workers; i++) {
         self->lanes[i].blocks = blocks + i * self->block_count * self->block_bytes;
@@ -264,14 +306,19 @@ static int close_recorder(void *state, daq_error *error) {
     say("wrote %" PRIu64 " packets to %s", self->header.packets, self->path);
     if (self->first_failure != 0) {
         return fail_run(error,
-                        "%s could not be written in full: %s. %" PRIu64 " packets are lost.\nFree some space, or name another --output.",
-                        self->path, strerror(self->first_failure), lost);
+                        "%s could not be written in full: %s. %" PRIu64
+                        " packets are lost.\nFree some space, or name another --output.",
+                        self->path,
+                        strerror(self->first_failure),
+                        lost);
     }
     if (lost > 0) {
         return fail_run(error,
-                        "The disk was too slow for %s: %" PRIu64 " packets found the buffer full, and are lost.\n"
+                        "The disk was too slow for %s: %" PRIu64
+                        " packets found the buffer full, and are lost.\n"
                         "Use a faster disk, or a larger buffer: --set buffer=4GiB.",
-                        self->path, lost);
+                        self->path,
+                        lost);
     }
     return 0;
 }
@@ -292,7 +339,11 @@ static int open_built_events(const struct scits_daq_setup *setup, void **state, 
     return open_recorder(MODE_EVENTS, built_events_function.name, setup, state, error);
 }
 
-const struct scits_daq_function built_events_function = {SCITS_DAQ_ABI, "events", open_built_events, process, report, close_recorder};
-const struct scits_daq_function waveform_function = {SCITS_DAQ_ABI, "waveform", open_waveform, process, report, close_recorder};
-const struct scits_daq_function listwave_function = {SCITS_DAQ_ABI, "listwave", open_listwave, process, report, close_recorder};
-const struct scits_daq_function listmode_function = {SCITS_DAQ_ABI, "listmode", open_listmode, process, report, close_recorder};
+const struct scits_daq_function built_events_function = {
+    SCITS_DAQ_ABI, "events", open_built_events, process, report, close_recorder};
+const struct scits_daq_function waveform_function = {
+    SCITS_DAQ_ABI, "waveform", open_waveform, process, report, close_recorder};
+const struct scits_daq_function listwave_function = {
+    SCITS_DAQ_ABI, "listwave", open_listwave, process, report, close_recorder};
+const struct scits_daq_function listmode_function = {
+    SCITS_DAQ_ABI, "listmode", open_listmode, process, report, close_recorder};

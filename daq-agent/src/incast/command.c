@@ -40,26 +40,63 @@ struct proof {
 static bool read_request(struct proof *proof, int argc, char **argv, int *exit_code) {
     struct incast *incast = &proof->incast;
     const struct command_option options[] = {
-        {"--sources", "N", "Default 12.", .number = &incast->readout.sources, .least = 1, .most = MAX_SOURCES},
-        {"--fragment", "BYTES", "Default 128KiB.", .number = &incast->readout.fragment_bytes, .least = KIB, .most = LARGEST_FRAGMENT},
-        {"--collectors", "N", "Default 2.", .number = &incast->readout.collectors, .least = 1, .most = MOST_COLLECTORS},
-        {"--skew", "D", "By up to how much a source answers late. Default 1ms.", .duration = &incast->readout.skew_ns},
-        {"--link", "BITS", "The rate of each last hop, a second. Default 200M.", .number = &incast->link_bps, .least = 10000000,
+        {"--sources",
+         "N",
+         "Default 12.",
+         .number = &incast->readout.sources,
+         .least = 1,
+         .most = MAX_SOURCES},
+        {"--fragment",
+         "BYTES",
+         "Default 128KiB.",
+         .number = &incast->readout.fragment_bytes,
+         .least = KIB,
+         .most = LARGEST_FRAGMENT},
+        {"--collectors",
+         "N",
+         "Default 2.",
+         .number = &incast->readout.collectors,
+         .least = 1,
+         .most = MOST_COLLECTORS},
+        {"--skew",
+         "D",
+         "By up to how much a source answers late. Default 1ms.",
+         .duration = &incast->readout.skew_ns},
+        {"--link",
+         "BITS",
+         "The rate of each last hop, a second. Default 200M.",
+         .number = &incast->link_bps,
+         .least = 10000000,
          .most = 10000000000},
-        {"--buffer", "BYTES", "The buffer of each last hop. Default 128KiB.", .number = &incast->buffer_bytes, .least = 16 * KIB,
+        {"--buffer",
+         "BYTES",
+         "The buffer of each last hop. Default 128KiB.",
+         .number = &incast->buffer_bytes,
+         .least = 16 * KIB,
          .most = 64 * MIB},
-        {"--loads", "PERCENT,...", "Rising, of the theoretical goodput. Default 20,40,60,80,95,110.", .text = &proof->loads_text},
-        {"--duration", "D", "Of one trial, at most 30s. Each collector gets at least one event. Default 2s.",
+        {"--loads",
+         "PERCENT,...",
+         "Rising, of the theoretical goodput. Default 20,40,60,80,95,110.",
+         .text = &proof->loads_text},
+        {"--duration",
+         "D",
+         "Of one trial, at most 30s. Each collector gets at least one event. Default 2s.",
          .duration = &incast->trial_ns},
-        {"--plot", "FILE", "Draw goodput, loss and latency against load, in a new SVG file.", .text = &proof->plot_path},
-        {"--counts-only", NULL, "Judge no speed and measure no CPU, as on a busy machine.", .flag = &proof->counts_only},
+        {"--plot",
+         "FILE",
+         "Draw goodput, loss and latency against load, in a new SVG file.",
+         .text = &proof->plot_path},
+        {"--counts-only",
+         NULL,
+         "Judge no speed and measure no CPU, as on a busy machine.",
+         .flag = &proof->counts_only},
         {"--json", NULL, "Print one JSON object, and not a table.", .flag = &proof->as_json},
         {0},
     };
     struct command_line line = {.usage = "incast [OPTION...]",
-                                .summary =
-                                    "Sends the same bursts through shallow buffers without and with the relay, in namespaces of its own.\n"
-                                    "Needs root. Exits with 1 if a target is missed.",
+                                .summary = "Sends the same bursts through shallow buffers without "
+                                           "and with the relay, in namespaces of its own.\n"
+                                           "Needs root. Exits with 1 if a target is missed.",
                                 .options = options};
     return command_line_read(&line, argc, argv, exit_code);
 }
@@ -70,19 +107,28 @@ static int complete(struct proof *proof, daq_error *error) {
     snprintf(copy, sizeof copy, "%s", proof->loads_text);
     for (uint64_t percent = 4; rest; proof->loads[proof->count++].percent = percent) {
         if (proof->count == MOST_LOADS || percent == 200) {
-            return fail_usage(error, "--loads has too many.\nGive at most %d, rising up to 200.", MOST_LOADS);
+            return fail_usage(
+                error, "--loads has too many.\nGive at most %d, rising up to 200.", MOST_LOADS);
         }
-        if (parse_number("The next of the rising --loads", strsep(&rest, ","), percent + 1, 200, &percent, error) < 0) {
+        if (parse_number("The next of the rising --loads",
+                         strsep(&rest, ","),
+                         percent + 1,
+                         200,
+                         &percent,
+                         error) < 0) {
             return -1;
         }
     }
-    if (proof->incast.trial_ns > LONGEST_TRIAL || readout->skew_ns > SECOND || readout->sources * readout->fragment_bytes > LARGEST_EVENT) {
-        return fail_usage(
-            error, "The trials would be too long or too large.\nKeep --duration within 30s, --skew within 1s, and an event within 64 MiB.");
+    if (proof->incast.trial_ns > LONGEST_TRIAL || readout->skew_ns > SECOND ||
+        readout->sources * readout->fragment_bytes > LARGEST_EVENT) {
+        return fail_usage(error,
+                          "The trials would be too long or too large.\nKeep --duration within 30s, "
+                          "--skew within 1s, and an event within 64 MiB.");
     }
     if (event_period_ns(&proof->incast, proof->loads[0].percent) > LONGEST_TRIAL) {
         return fail_usage(error,
-                          "At the lowest load one event would take more than 30 s.\nRaise --link or --loads, or make the event smaller.");
+                          "At the lowest load one event would take more than 30 s.\nRaise --link "
+                          "or --loads, or make the event smaller.");
     }
     return readout_prepare(readout, &(struct route){0}, error);
 }
@@ -96,16 +142,33 @@ static void print_row(const struct load_result *load, enum path path) {
     if (path == RELAYED) {
         snprintf(queue, sizeof queue, "%" PRIu64, result->high_water_bytes / KIB);
     }
-    printf("| %" PRIu64 "%% | %s | %.1f%% | %" PRIu64 " of %" PRIu64 " | %" PRIu64 " of %" PRIu64 " | %s | %s |\n", load->percent,
-           path_names[path], 100 * result->goodput, result->lost, result->sent, result->complete, result->events, latency, queue);
+    printf("| %" PRIu64 "%% | %s | %.1f%% | %" PRIu64 " of %" PRIu64 " | %" PRIu64 " of %" PRIu64
+           " | %s | %s |\n",
+           load->percent,
+           path_names[path],
+           100 * result->goodput,
+           result->lost,
+           result->sent,
+           result->complete,
+           result->events,
+           latency,
+           queue);
     fflush(stdout);
 }
 
 /* Medians of rounds, in which the paths take turns. */
-static int measure_cost(struct incast *incast, uint64_t percent, struct cost costs[PATHS], daq_error *error) {
+static int measure_cost(struct incast *incast,
+                        uint64_t percent,
+                        struct cost costs[PATHS],
+                        daq_error *error) {
     struct trial_result results[PATHS][ROUNDS];
     for (int turn = 0; turn < ROUNDS * PATHS; turn++) {
-        if (trial_run(incast, (enum path)(turn % PATHS), percent, false, &results[turn % PATHS][turn / PATHS], error) < 0) {
+        if (trial_run(incast,
+                      (enum path)(turn % PATHS),
+                      percent,
+                      false,
+                      &results[turn % PATHS][turn / PATHS],
+                      error) < 0) {
             return -1;
         }
     }
@@ -118,14 +181,16 @@ static int measure_cost(struct incast *incast, uint64_t percent, struct cost cos
             sent += (double)results[path][round].sent;
             lost += (double)results[path][round].lost;
         }
-        costs[path] = (struct cost){lost > 0 ? NAN : series_spread(&cpu).median, series_spread(&rates).median, lost / sent};
+        costs[path] = (struct cost){
+            lost > 0 ? NAN : series_spread(&cpu).median, series_spread(&rates).median, lost / sent};
     }
     return 0;
 }
 
 static int measure(struct proof *proof, daq_error *error) {
     if (!proof->as_json) {
-        puts("| Load | Path | Goodput | Packets lost | Events complete | Latency p50, p99, ms | High water, KiB "
+        puts("| Load | Path | Goodput | Packets lost | Events complete | Latency p50, p99, ms | "
+             "High water, KiB "
              "|\n|---|---|---|---|---|---|---|");
     }
     for (struct load_result *load = proof->loads; load < proof->loads + proof->count; load++) {
@@ -133,7 +198,8 @@ static int measure(struct proof *proof, daq_error *error) {
             if (isatty(STDERR_FILENO) && proof->as_json) {
                 say_status("%" PRIu64 "%%, %s", load->percent, path_names[path]);
             }
-            if (trial_run(&proof->incast, path, load->percent, true, &load->paths[path], error) < 0) {
+            if (trial_run(&proof->incast, path, load->percent, true, &load->paths[path], error) <
+                0) {
                 return -1;
             }
             if (!proof->as_json) {
@@ -147,7 +213,8 @@ static int measure(struct proof *proof, daq_error *error) {
     if (proof->counts_only) {
         return 0;
     }
-    return network_unshape(&proof->incast, error) < 0 || measure_cost(&proof->incast, HALF_LOAD, proof->half_load, error) < 0
+    return network_unshape(&proof->incast, error) < 0 ||
+                   measure_cost(&proof->incast, HALF_LOAD, proof->half_load, error) < 0
                ? -1
                : measure_cost(&proof->incast, FLAT_OUT, proof->flat_out, error);
 }
@@ -163,29 +230,67 @@ static json_t *cost_json(const struct proof *proof, const struct cost costs[PATH
     }
     json_t *object = json_object();
     for (int path = 0; path < PATHS; path++) {
-        json_object_set_new(object, path_names[path],
-                            json_pack("{so so so}", "cpu_ns_a_packet", real_or_null(costs[path].cpu_ns), "packets_a_second",
-                                      real_or_null(costs[path].packets_a_second), "lost_share", real_or_null(costs[path].lost_share)));
+        json_object_set_new(object,
+                            path_names[path],
+                            json_pack("{so so so}",
+                                      "cpu_ns_a_packet",
+                                      real_or_null(costs[path].cpu_ns),
+                                      "packets_a_second",
+                                      real_or_null(costs[path].packets_a_second),
+                                      "lost_share",
+                                      real_or_null(costs[path].lost_share)));
     }
     return object;
 }
 
 static json_t *result_json(const struct proof *proof) {
     json_t *trials = json_array();
-    for (const struct load_result *load = proof->loads; load < proof->loads + proof->count; load++) {
+    for (const struct load_result *load = proof->loads; load < proof->loads + proof->count;
+         load++) {
         for (int path = 0; path < PATHS; path++) {
             const struct trial_result *one = &load->paths[path];
-            json_array_append_new(trials, json_pack("{sI ss sI sI sI sI sf so so sI}", "load_percent", (json_int_t)load->percent, "path",
-                                                    path_names[path], "sent", (json_int_t)one->sent, "lost", (json_int_t)one->lost,
-                                                    "events", (json_int_t)one->events, "complete", (json_int_t)one->complete, "goodput",
-                                                    one->goodput, "p50_ms", real_or_null(one->p50_ms), "p99_ms", real_or_null(one->p99_ms),
-                                                    "high_water_bytes", (json_int_t)one->high_water_bytes));
+            json_array_append_new(trials,
+                                  json_pack("{sI ss sI sI sI sI sf so so sI}",
+                                            "load_percent",
+                                            (json_int_t)load->percent,
+                                            "path",
+                                            path_names[path],
+                                            "sent",
+                                            (json_int_t)one->sent,
+                                            "lost",
+                                            (json_int_t)one->lost,
+                                            "events",
+                                            (json_int_t)one->events,
+                                            "complete",
+                                            (json_int_t)one->complete,
+                                            "goodput",
+                                            one->goodput,
+                                            "p50_ms",
+                                            real_or_null(one->p50_ms),
+                                            "p99_ms",
+                                            real_or_null(one->p99_ms),
+                                            "high_water_bytes",
+                                            (json_int_t)one->high_water_bytes));
         }
     }
     const struct trial_result *shared = &proof->shared;
-    return json_pack("{si sf so s{sI sI so} so so}", "format", 1, "theoretical_goodput_bps", theoretical_goodput(&proof->incast), "trials",
-                     trials, "shared_link", "sent", (json_int_t)shared->sent, "lost", (json_int_t)shared->lost, "share_ratio",
-                     real_or_null(shared->share_ratio), "half_load", cost_json(proof, proof->half_load), "flat_out",
+    return json_pack("{si sf so s{sI sI so} so so}",
+                     "format",
+                     1,
+                     "theoretical_goodput_bps",
+                     theoretical_goodput(&proof->incast),
+                     "trials",
+                     trials,
+                     "shared_link",
+                     "sent",
+                     (json_int_t)shared->sent,
+                     "lost",
+                     (json_int_t)shared->lost,
+                     "share_ratio",
+                     real_or_null(shared->share_ratio),
+                     "half_load",
+                     cost_json(proof, proof->half_load),
+                     "flat_out",
                      cost_json(proof, proof->flat_out));
 }
 
@@ -203,17 +308,26 @@ static void print_costs(const char *load, const struct cost costs[PATHS]) {
         if (!isnan(costs[path].cpu_ns)) {
             snprintf(cpu, sizeof cpu, "%.0f", costs[path].cpu_ns);
         }
-        printf("| %s | %s | %.0f | %.2g%% | %s |\n", load, path_names[path], costs[path].packets_a_second, 100 * costs[path].lost_share,
+        printf("| %s | %s | %.0f | %.2g%% | %s |\n",
+               load,
+               path_names[path],
+               costs[path].packets_a_second,
+               100 * costs[path].lost_share,
                cpu);
     }
 }
 
 static void print_figures(const struct proof *proof) {
-    printf("\nAt the highest load the goodput is %.1f%% (target %.0f%%).\n", 100 * top_goodput(proof), 100 * wanted_goodput(proof));
-    printf("Behind one overloaded link, with one collector sent twice as much, the shares differ by %.2f%% (target 5%%), and %" PRIu64
-           " of %" PRIu64 " packets are lost.\n",
-           100 * (proof->shared.share_ratio - 1), proof->shared.lost, proof->shared.sent);
-    puts("\n| With no limits | Path | Packets a second | Lost | CPU a packet, from source to collector, ns |\n|---|---|---|---|---|");
+    printf("\nAt the highest load the goodput is %.1f%% (target %.0f%%).\n",
+           100 * top_goodput(proof),
+           100 * wanted_goodput(proof));
+    printf("Behind one overloaded link, with one collector sent twice as much, the shares differ "
+           "by %.2f%% (target 5%%), and %" PRIu64 " of %" PRIu64 " packets are lost.\n",
+           100 * (proof->shared.share_ratio - 1),
+           proof->shared.lost,
+           proof->shared.sent);
+    puts("\n| With no limits | Path | Packets a second | Lost | CPU a packet, from source to "
+         "collector, ns |\n|---|---|---|---|---|");
     print_costs("Half load", proof->half_load);
     print_costs("Flat out", proof->flat_out);
 }
@@ -224,21 +338,26 @@ static uint64_t faults_of(const struct trial_result *result) {
 
 static int judge(const struct proof *proof, daq_error *error) {
     uint64_t direct_loss = 0, relay_faults = faults_of(&proof->shared);
-    for (const struct load_result *load = proof->loads; load < proof->loads + proof->count; load++) {
+    for (const struct load_result *load = proof->loads; load < proof->loads + proof->count;
+         load++) {
         direct_loss += load->paths[DIRECT].lost;
         relay_faults += faults_of(&load->paths[RELAYED]);
     }
     if (direct_loss == 0) {
-        return fail_run(
-            error,
-            "Nothing was lost without the relay, so this shows no incast.\nLower --buffer or --link, or raise --sources or --fragment.");
+        return fail_run(error,
+                        "Nothing was lost without the relay, so this shows no incast.\nLower "
+                        "--buffer or --link, or raise --sources or --fragment.");
     }
     if (relay_faults > 0) {
-        return fail_run(error, "Packets were lost with the relay too.\nRun it with nothing else running, or lower --link.");
+        return fail_run(error,
+                        "Packets were lost with the relay too.\nRun it with nothing else running, "
+                        "or lower --link.");
     }
-    if (!proof->counts_only && !(top_goodput(proof) >= wanted_goodput(proof) && proof->shared.share_ratio <= WIDEST_SHARES)) {
-        return fail_run(
-            error, "The goodput or the shares missed their target.\nRun it with nothing else running, lower --link, or raise --duration.");
+    if (!proof->counts_only && !(top_goodput(proof) >= wanted_goodput(proof) &&
+                                 proof->shared.share_ratio <= WIDEST_SHARES)) {
+        return fail_run(error,
+                        "The goodput or the shares missed their target.\nRun it with nothing else "
+                        "running, lower --link, or raise --duration.");
     }
     return 0;
 }
@@ -248,13 +367,15 @@ static int check_plot_path(const char *path, daq_error *error) {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s", path);
     if (access(path, F_OK) == 0) {
-        return fail_usage(error, "%s exists.\nName a new file with --plot; none is ever overwritten.", path);
+        return fail_usage(
+            error, "%s exists.\nName a new file with --plot; none is ever overwritten.", path);
     }
     if (strcasecmp(path + excess(strlen(path), 4), ".svg") != 0) {
         return fail_usage(error, "--plot cannot write '%s'.\nName a file that ends in .svg.", path);
     }
     if (access(dirname(folder), W_OK | X_OK) < 0) {
-        return fail_usage(error, "%s cannot be made: %s.\nName another file with --plot.", path, strerror(errno));
+        return fail_usage(
+            error, "%s cannot be made: %s.\nName another file with --plot.", path, strerror(errno));
     }
     return 0;
 }
@@ -268,11 +389,15 @@ static int write_plot(const struct proof *proof, daq_error *error) {
             return 0;
         }
     }
-    return fail_run(error, "%s cannot be written: %s.\nName another file with --plot.", proof->plot_path, strerror(errno));
+    return fail_run(error,
+                    "%s cannot be written: %s.\nName another file with --plot.",
+                    proof->plot_path,
+                    strerror(errno));
 }
 
 static int prove(struct proof *proof, daq_error *error) {
-    if ((proof->plot_path && check_plot_path(proof->plot_path, error) < 0) || network_open(&proof->incast, error) < 0) {
+    if ((proof->plot_path && check_plot_path(proof->plot_path, error) < 0) ||
+        network_open(&proof->incast, error) < 0) {
         return -1;
     }
     say_nothing_from_now_on();

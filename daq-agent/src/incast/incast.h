@@ -14,7 +14,8 @@ enum path { DIRECT, RELAYED, PATHS };
 #define FIRST_COLLECTOR 0x0a630201   /* 10.99.2.1 */
 #define FIRST_SWITCH_PORT 0x0a630265 /* 10.99.2.101 */
 
-/* sources -- hop -- switch -- a collector on each further link. The hop forwards in the kernel, or is the relay. */
+/* sources -- hop -- switch -- a collector on each further link. The hop forwards in the kernel, or
+ * is the relay. */
 struct network {
     struct testbed testbed; /* the sender is the sources, and the receiver the hop */
     int switch_namespace, collectors[MOST_COLLECTORS];
@@ -29,11 +30,13 @@ struct incast {
 
 struct trial_result {
     uint64_t events, complete, sent, lost;
-    double goodput, delivered; /* shares of the theoretical goodput: complete events, and all data that arrived */
-    double share_ratio;        /* the most packets that a collector got over the least, while all had some waiting */
-    double packets_a_second;   /* that arrived, from the first sent to the last */
-    double p50_ms, p99_ms;     /* of the slowest collector; NAN with no complete event */
-    double cpu_ns;             /* a packet, over the whole path */
+    double goodput, delivered; /* shares of the theoretical goodput: complete events, and all data
+                                  that arrived */
+    double share_ratio; /* the most packets that a collector got over the least, while all had some
+                           waiting */
+    double packets_a_second; /* that arrived, from the first sent to the last */
+    double p50_ms, p99_ms;   /* of the slowest collector; NAN with no complete event */
+    double cpu_ns;           /* a packet, over the whole path */
     uint64_t high_water_bytes;
 };
 
@@ -55,9 +58,18 @@ double theoretical_goodput(const struct incast *incast);
 double event_period_ns(const struct incast *incast, uint64_t percent);
 
 /* Each collector on its own link. At a load of 0 the sources send as fast as they can. */
-int trial_run(struct incast *incast, enum path path, uint64_t percent, bool is_shaped, struct trial_result *result, daq_error *error);
+int trial_run(struct incast *incast,
+              enum path path,
+              uint64_t percent,
+              bool is_shaped,
+              struct trial_result *result,
+              daq_error *error);
 
-/* Through the relay to at least two collectors behind one overloaded link. The last is sent twice as much as each other. */
+/* Through the relay to at least two collectors behind one overloaded link. The last is sent twice
+ * as much as each other. */
 int trial_run_shared(struct incast *incast, struct trial_result *result, daq_error *error);
 
-void plot_write(FILE *out, const struct incast *incast, const struct load_result *loads, size_t count);
+void plot_write(FILE *out,
+                const struct incast *incast,
+                const struct load_result *loads,
+                size_t count);

@@ -23,7 +23,8 @@ struct trial {
     struct readout readout;
     struct readout_counts sent;
     int64_t began_ns, ended_ns;
-    uint64_t contended[MOST_COLLECTORS]; /* packets, from the last one sent until a collector had one share */
+    uint64_t contended[MOST_COLLECTORS]; /* packets, from the last one sent until a collector had
+                                            one share */
     struct receiver *relay, *collectors[MOST_COLLECTORS];
     struct relay_settings relay_settings;
     char routes_path[32], options[96];
@@ -37,10 +38,14 @@ double theoretical_goodput(const struct incast *incast) {
 
 double event_period_ns(const struct incast *incast, uint64_t percent) {
     const struct readout *readout = &incast->readout;
-    return 8.0 * (double)(readout->sources * readout->fragment_bytes) * SECOND / theoretical_goodput(incast) * 100 / (double)percent;
+    return 8.0 * (double)(readout->sources * readout->fragment_bytes) * SECOND /
+           theoretical_goodput(incast) * 100 / (double)percent;
 }
 
-static struct receiver *start_in(int namespace, const char *interface, struct receive_settings settings, daq_error *error) {
+static struct receiver *start_in(int namespace,
+                                 const char *interface,
+                                 struct receive_settings settings,
+                                 daq_error *error) {
     testbed_enter(namespace);
     if (interface_find(interface, &settings.interface, error) < 0 ||
         sequence_parse(mode_sequence(MODE_EVENTS, false), &settings.sequence, error) < 0) {
@@ -56,13 +61,17 @@ static int namespace_of(const struct trial *trial, unsigned collector) {
 /* On a shared link the collectors differ by port, and the last has two. */
 static struct range ports_of(const struct trial *trial, unsigned collector) {
     uint16_t port = (uint16_t)(PORT + collector);
-    return trial->links == SHARED_LINK ? (struct range){port, (uint16_t)(port + (collector + 1 == trial->collector_count))}
-                                       : (struct range){PORT, PORT};
+    return trial->links == SHARED_LINK
+               ? (struct range){port, (uint16_t)(port + (collector + 1 == trial->collector_count))}
+               : (struct range){PORT, PORT};
 }
 
 static int start_collectors(struct trial *trial, daq_error *error) {
     struct receive_settings settings = receive_defaults();
-    snprintf(trial->options, sizeof trial->options, "sources=%" PRIu64 ",fragment=%" PRIu64 ",timeout=1m", trial->readout.sources,
+    snprintf(trial->options,
+             sizeof trial->options,
+             "sources=%" PRIu64 ",fragment=%" PRIu64 ",timeout=1m",
+             trial->readout.sources,
              trial->readout.fragment_bytes);
     settings.backend = BACKEND_SOCKET;
     settings.function = &events_function;
@@ -78,14 +87,24 @@ static int start_collectors(struct trial *trial, daq_error *error) {
 
 static void write_routes(const struct trial *trial) {
     const struct readout *readout = &trial->readout;
-    uint64_t share_bytes = readout->events / readout->collectors * readout->sources * readout_pieces(readout) * (INCAST_MTU + 2 * IP_BYTES);
+    uint64_t share_bytes = readout->events / readout->collectors * readout->sources *
+                           readout_pieces(readout) * (INCAST_MTU + 2 * IP_BYTES);
     char limit[64] = "";
-    snprintf(limit, sizeof limit, "rate=%" PRIu64 " burst=%" PRIu64, trial->incast->link_bps, trial->incast->buffer_bytes * 3 / 4);
+    snprintf(limit,
+             sizeof limit,
+             "rate=%" PRIu64 " burst=%" PRIu64,
+             trial->incast->link_bps,
+             trial->incast->buffer_bytes * 3 / 4);
     for (unsigned i = 0; i < trial->collector_count; i++) {
         struct range ports = ports_of(trial, i);
-        struct endpoint to = {FIRST_COLLECTOR + (trial->links == SHARED_LINK ? 0 : i), ports.first == ports.last ? ports.first : 0};
-        dprintf(trial->routes, "%s via=%s queue=%" PRIu64 " %s\n", collector_name(to).text, address_text(SWITCH_ADDRESS).text,
-                MAX(MIN(share_bytes * (ports.last - ports.first + 1u), 256 * MIB), MIB), trial->links == OWN_LINKS ? limit : "");
+        struct endpoint to = {FIRST_COLLECTOR + (trial->links == SHARED_LINK ? 0 : i),
+                              ports.first == ports.last ? ports.first : 0};
+        dprintf(trial->routes,
+                "%s via=%s queue=%" PRIu64 " %s\n",
+                collector_name(to).text,
+                address_text(SWITCH_ADDRESS).text,
+                MAX(MIN(share_bytes * (ports.last - ports.first + 1u), 256 * MIB), MIB),
+                trial->links == OWN_LINKS ? limit : "");
     }
     if (trial->links == SHARED_LINK) {
         dprintf(trial->routes, "total %s\n", limit);
@@ -101,24 +120,32 @@ static int start_relay(struct trial *trial, daq_error *error) {
     settings.ports = (struct range){PORT, PORT + MOST_COLLECTORS};
     settings.function = &relay_function;
     settings.relay = &trial->relay_settings;
-    return (trial->relay = start_in(trial->incast->network.testbed.receiver, TESTBED_RECEIVER, settings, error)) ? 0 : -1;
+    return (trial->relay = start_in(
+                trial->incast->network.testbed.receiver, TESTBED_RECEIVER, settings, error))
+               ? 0
+               : -1;
 }
 
 /* Until all has arrived, or nothing has for longer than a last hop holds a packet. */
 static void await_arrivals(struct trial *trial) {
     int64_t quiet_ns =
-        (int64_t)(8 * trial->incast->buffer_bytes * SECOND / trial->incast->link_bps) + (trial->relay ? SECOND : 100 * MILLISECOND);
+        (int64_t)(8 * trial->incast->buffer_bytes * SECOND / trial->incast->link_bps) +
+        (trial->relay ? SECOND : 100 * MILLISECOND);
     uint64_t before = 0, first[MOST_COLLECTORS] = {0}, counts[MOST_COLLECTORS] = {0};
     for (unsigned i = 0; i < trial->collector_count; i++) {
         first[i] = counter_get(&trial->collectors[i]->workers[0]->packets);
     }
-    for (trial->ended_ns = now_ns(); before < trial->sent.sent && now_ns() - trial->ended_ns < quiet_ns; sleep_ns(5 * MILLISECOND)) {
+    for (trial->ended_ns = now_ns();
+         before < trial->sent.sent && now_ns() - trial->ended_ns < quiet_ns;
+         sleep_ns(5 * MILLISECOND)) {
         uint64_t arrived = 0, most = 0;
         for (unsigned i = 0; i < trial->collector_count; i++) {
             arrived += counts[i] = counter_get(&trial->collectors[i]->workers[0]->packets);
             most = MAX(most, counts[i]);
         }
-        for (unsigned i = 0; i < trial->collector_count && most < trial->sent.sent / trial->readout.collectors; i++) {
+        for (unsigned i = 0;
+             i < trial->collector_count && most < trial->sent.sent / trial->readout.collectors;
+             i++) {
             trial->contended[i] = counts[i] - first[i];
         }
         trial->ended_ns = arrived != before ? now_ns() : trial->ended_ns;
@@ -127,10 +154,13 @@ static void await_arrivals(struct trial *trial) {
 }
 
 static int send_events(struct trial *trial, daq_error *error) {
-    struct route route = {.to = {FIRST_COLLECTOR, PORT}, .steps_address = trial->links != SHARED_LINK, .interface = TESTBED_SENDER};
+    struct route route = {.to = {FIRST_COLLECTOR, PORT},
+                          .steps_address = trial->links != SHARED_LINK,
+                          .interface = TESTBED_SENDER};
     struct interface hop;
     testbed_enter(trial->incast->network.testbed.receiver);
-    if (readout_prepare(&trial->readout, &route, error) < 0 || interface_find(TESTBED_RECEIVER, &hop, error) < 0) {
+    if (readout_prepare(&trial->readout, &route, error) < 0 ||
+        interface_find(TESTBED_RECEIVER, &hop, error) < 0) {
         return -1;
     }
     memcpy(route.to_mac, hop.mac, sizeof route.to_mac);
@@ -170,7 +200,8 @@ static double counter_named(const struct scits_daq_report *report, const char *n
 }
 
 static int read_collectors(struct trial *trial, struct trial_result *result, daq_error *error) {
-    double collectors = trial->collector_count, seconds = (double)trial->readout.events * (double)trial->readout.period_ns / SECOND;
+    double collectors = trial->collector_count,
+           seconds = (double)trial->readout.events * (double)trial->readout.period_ns / SECOND;
     double theory = theoretical_goodput(trial->incast), least = INFINITY, most = 0;
     for (unsigned i = 0; i < trial->collector_count; i++) {
         struct totals *totals = stop_in(namespace_of(trial, i), trial->collectors[i], error);
@@ -178,11 +209,15 @@ static int read_collectors(struct trial *trial, struct trial_result *result, daq
             return -1;
         }
 
-        /* Over the time for which events were offered, or for which they kept arriving if that is longer. */
+        /* Over the time for which events were offered, or for which they kept arriving if that is
+         * longer. */
         const struct scits_daq_report *built = &totals->function;
-        double goodput = MIN(counter_named(built, "goodput_bps"), 8 * counter_named(built, "goodput_bytes") / seconds) / theory;
+        double goodput = MIN(counter_named(built, "goodput_bps"),
+                             8 * counter_named(built, "goodput_bytes") / seconds) /
+                         theory;
         result->goodput += goodput / collectors;
-        result->delivered += 8 * (double)(totals->bytes - totals->packets * PIECE_HEADER_BYTES) / seconds / theory / collectors;
+        result->delivered += 8 * (double)(totals->bytes - totals->packets * PIECE_HEADER_BYTES) /
+                             seconds / theory / collectors;
         result->complete += built->events;
         result->lost -= totals->processed;
         least = MIN(least, (double)trial->contended[i]);
@@ -194,7 +229,8 @@ static int read_collectors(struct trial *trial, struct trial_result *result, daq
         free(totals);
     }
     result->share_ratio = least > 0 ? most / least : NAN;
-    result->packets_a_second = (double)(result->sent - result->lost) * SECOND / (double)(trial->ended_ns - trial->began_ns);
+    result->packets_a_second = (double)(result->sent - result->lost) * SECOND /
+                               (double)(trial->ended_ns - trial->began_ns);
     return 0;
 }
 
@@ -205,8 +241,11 @@ static int read_relay(struct trial *trial, struct trial_result *result, daq_erro
     }
     const struct scits_daq_table *table = &totals->function.table;
     for (size_t column = 0; table->columns[column]; column++) {
-        for (uint32_t row = 0; row < table->row_count && strcmp(table->columns[column], "high_water_bytes") == 0; row++) {
-            result->high_water_bytes = MAX(result->high_water_bytes, table->rows[row].values[column]);
+        for (uint32_t row = 0;
+             row < table->row_count && strcmp(table->columns[column], "high_water_bytes") == 0;
+             row++) {
+            result->high_water_bytes =
+                MAX(result->high_water_bytes, table->rows[row].values[column]);
         }
     }
     free(totals);
@@ -218,19 +257,27 @@ static int measure(struct trial *trial, struct trial_result *result, daq_error *
     if (send_events(trial, error) < 0) {
         return -1;
     }
-    *result = (struct trial_result){.events = trial->sent.events,
-                                    .sent = trial->sent.sent,
-                                    .lost = trial->sent.sent,
-                                    .p50_ms = NAN,
-                                    .p99_ms = NAN,
-                                    .cpu_ns = (double)(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns) / (double)trial->sent.sent};
-    return trial->relay && read_relay(trial, result, error) < 0 ? -1 : read_collectors(trial, result, error);
+    *result = (struct trial_result){
+        .events = trial->sent.events,
+        .sent = trial->sent.sent,
+        .lost = trial->sent.sent,
+        .p50_ms = NAN,
+        .p99_ms = NAN,
+        .cpu_ns = (double)(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns) / (double)trial->sent.sent};
+    return trial->relay && read_relay(trial, result, error) < 0
+               ? -1
+               : read_collectors(trial, result, error);
 }
 
-static int perform(struct trial *trial, enum path path, struct trial_result *result, daq_error *error) {
+static int perform(struct trial *trial,
+                   enum path path,
+                   struct trial_result *result,
+                   daq_error *error) {
     trial->routes = -1;
     int outcome =
-        start_collectors(trial, error) < 0 || (path == RELAYED && start_relay(trial, error) < 0) ? -1 : measure(trial, result, error);
+        start_collectors(trial, error) < 0 || (path == RELAYED && start_relay(trial, error) < 0)
+            ? -1
+            : measure(trial, result, error);
     receiver_free(trial->relay);
     for (unsigned i = 0; i < trial->collector_count; i++) {
         receiver_free(trial->collectors[i]);
@@ -241,7 +288,12 @@ static int perform(struct trial *trial, enum path path, struct trial_result *res
     return outcome;
 }
 
-int trial_run(struct incast *incast, enum path path, uint64_t percent, bool is_shaped, struct trial_result *result, daq_error *error) {
+int trial_run(struct incast *incast,
+              enum path path,
+              uint64_t percent,
+              bool is_shaped,
+              struct trial_result *result,
+              daq_error *error) {
     struct trial trial = {.incast = incast,
                           .links = is_shaped ? OWN_LINKS : NO_LIMITS,
                           .collector_count = (unsigned)incast->readout.collectors,
@@ -249,24 +301,29 @@ int trial_run(struct incast *incast, enum path path, uint64_t percent, bool is_s
     struct readout *readout = &trial.readout;
     double event_ns = percent ? event_period_ns(incast, percent) : 0;
     double rounds = percent ? (double)incast->trial_ns / event_ns
-                            : FLAT_OUT_PACKETS / (double)(readout->collectors * readout->sources * readout_pieces(readout));
+                            : FLAT_OUT_PACKETS / (double)(readout->collectors * readout->sources *
+                                                          readout_pieces(readout));
     readout->period_ns = MAX((int64_t)(event_ns / (double)readout->collectors), 1);
     readout->events = readout->collectors * (uint64_t)ceil(rounds);
     return perform(&trial, path, result, error);
 }
 
-/* Small events from one source, so that every queue has a backlog from the start. The link needs the trial's time for them. */
+/* Small events from one source, so that every queue has a backlog from the start. The link needs
+ * the trial's time for them. */
 int trial_run_shared(struct incast *incast, struct trial_result *result, daq_error *error) {
     struct incast small = *incast;
     small.readout.sources = 1;
     small.readout.fragment_bytes = SHARED_FRAGMENT;
     small.readout.skew_ns = 0;
-    struct trial trial = {
-        .incast = &small, .links = SHARED_LINK, .collector_count = (unsigned)MAX(incast->readout.collectors, 2), .readout = small.readout};
+    struct trial trial = {.incast = &small,
+                          .links = SHARED_LINK,
+                          .collector_count = (unsigned)MAX(incast->readout.collectors, 2),
+                          .readout = small.readout};
     struct readout *readout = &trial.readout;
     readout->collectors = trial.collector_count + 1;
     readout->period_ns = MAX((int64_t)event_period_ns(&small, SHARED_LOAD), 1);
-    readout->events =
-        readout->collectors * (uint64_t)ceil((double)incast->trial_ns / event_period_ns(&small, 100) / (double)readout->collectors);
+    readout->events = readout->collectors *
+                      (uint64_t)ceil((double)incast->trial_ns / event_period_ns(&small, 100) /
+                                     (double)readout->collectors);
     return perform(&trial, RELAYED, result, error);
 }

@@ -1,9 +1,11 @@
-/* The Internet checksum (RFC 1071). Sums are of words in memory order, and so are stored without swapping. */
+/* The Internet checksum (RFC 1071). Sums are of words in memory order, and so are stored without
+ * swapping. */
 #pragma once
 
 #include "base/basics.h"
 
-/* Returns a partial sum below 2^48, for at most 64 KiB. Partial sums of even-length pieces add up. */
+/* Returns a partial sum below 2^48, for at most 64 KiB. Partial sums of even-length pieces add up.
+ */
 typedef uint64_t checksum_adder(const uint8_t *bytes, size_t length);
 
 checksum_adder checksum_add_scalar, checksum_add_avx2, checksum_add_neon;

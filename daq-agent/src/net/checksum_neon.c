@@ -13,6 +13,7 @@ uint64_t checksum_add_neon(const uint8_t *bytes, size_t length) {
             sums[i] = vpadalq_u16(sums[i], vreinterpretq_u16_u8(vld1q_u8(bytes + 16 * i)));
         }
     }
-    return vaddvq_u32(vaddq_u32(vaddq_u32(sums[0], sums[1]), vaddq_u32(sums[2], sums[3]))) + checksum_add_short(bytes, length);
+    return vaddvq_u32(vaddq_u32(vaddq_u32(sums[0], sums[1]), vaddq_u32(sums[2], sums[3]))) +
+           checksum_add_short(bytes, length);
 }
 #endif

@@ -43,7 +43,8 @@ extern int bpf_xdp_metadata_rx_timestamp(const struct xdp_md *context, __u64 *ti
 
 enum kind { OTHER, OURS, OTHER_FRAGMENT, OUR_FIRST_FRAGMENT };
 
-/* In constant steps, which the compiler must not join: without CAP_PERFMON the kernel may refuse a variable offset into a packet. */
+/* In constant steps, which the compiler must not join: without CAP_PERFMON the kernel may refuse a
+ * variable offset into a packet. */
 static __always_inline void *after_options(struct iphdr *ip) {
     __u32 *word = (void *)(ip + 1);
     int option_words = ip->ihl - 5;
@@ -70,7 +71,8 @@ static __always_inline enum kind classify(void *data, void *end, const struct fi
         }
     }
     struct iphdr *ip = (void *)(type + 1);
-    if ((void *)(ip + 1) > end || *type != bpf_htons(ETH_P_IP) || ip->version != 4 || ip->ihl < 5 || ip->protocol != IPPROTO_UDP ||
+    if ((void *)(ip + 1) > end || *type != bpf_htons(ETH_P_IP) || ip->version != 4 || ip->ihl < 5 ||
+        ip->protocol != IPPROTO_UDP ||
         (bpf_ntohl(ip->saddr) & rule->source_mask) != rule->source_address) {
         return OTHER;
     }
@@ -83,8 +85,8 @@ static __always_inline enum kind classify(void *data, void *end, const struct fi
         return OTHER;
     }
     __u16 port = bpf_ntohs(udp->dest), source_port = bpf_ntohs(udp->source);
-    if (port < rule->first_port || port > rule->last_port || source_port < rule->first_source_port ||
-        source_port > rule->last_source_port) {
+    if (port < rule->first_port || port > rule->last_port ||
+        source_port < rule->first_source_port || source_port > rule->last_source_port) {
         return fragment & MORE_FRAGMENTS ? OTHER_FRAGMENT : OTHER;
     }
     return fragment & MORE_FRAGMENTS ? OUR_FIRST_FRAGMENT : OURS;
@@ -107,7 +109,8 @@ static __always_inline int decide(struct xdp_md *context) {
         return XDP_PASS;
     }
     enum kind kind = classify(POINTER(context->data), POINTER(context->data_end), &current->rule);
-    if (kind == OURS && bpf_redirect_map(&sockets, context->rx_queue_index, XDP_PASS) == XDP_REDIRECT) {
+    if (kind == OURS &&
+        bpf_redirect_map(&sockets, context->rx_queue_index, XDP_PASS) == XDP_REDIRECT) {
         return XDP_REDIRECT;
     }
     struct filter_counts *count = bpf_map_lookup_elem(&counts, &zero);

@@ -1,4 +1,5 @@
-/* Loads the XDP filter and holds it on an interface by a bpf_link, which ends with the process however that ends. */
+/* Loads the XDP filter and holds it on an interface by a bpf_link, which ends with the process
+ * however that ends. */
 #pragma once
 
 #include "net/filter_maps.h"
@@ -18,7 +19,10 @@ struct filter {
 };
 
 /* It passes everything until filter_open(). On failure, errno has the kernel's cause. */
-int filter_attach(struct filter *filter, const struct interface *interface, struct filter_options options, daq_error *error);
+int filter_attach(struct filter *filter,
+                  const struct interface *interface,
+                  struct filter_options options,
+                  daq_error *error);
 int filter_add_socket(struct filter *filter, uint32_t queue, int socket, daq_error *error);
 void filter_open(struct filter *filter, struct filter_rule rule);
 /* Returns when the last redirected frame is in its ring. */

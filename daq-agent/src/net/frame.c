@@ -11,7 +11,10 @@ static uint64_t pseudo_header_sum(const uint8_t *ip, size_t udp_length) {
     return checksum_add_short(ip + 12, 8) + htobe16(IPPROTO_UDP) + htobe16((uint16_t)udp_length);
 }
 
-static enum frame_verdict check_udp(const uint8_t *ip, const uint8_t *udp, size_t length, bool virtual_link) {
+static enum frame_verdict check_udp(const uint8_t *ip,
+                                    const uint8_t *udp,
+                                    size_t length,
+                                    bool virtual_link) {
     uint16_t given;
     memcpy(&given, udp + 6, sizeof given);
     if (given == 0) {
@@ -24,13 +27,17 @@ static enum frame_verdict check_udp(const uint8_t *ip, const uint8_t *udp, size_
     return virtual_link && given == checksum_fold(pseudo) ? FRAME_UNCHECKED : FRAME_BAD_CHECKSUM;
 }
 
-enum frame_verdict frame_parse(const uint8_t *frame, size_t length, bool virtual_link, struct scits_daq_packet *packet) {
+enum frame_verdict frame_parse(const uint8_t *frame,
+                               size_t length,
+                               bool virtual_link,
+                               struct scits_daq_packet *packet) {
     if (length < ETHERNET_BYTES + IP_BYTES + UDP_BYTES) {
         return FRAME_MALFORMED;
     }
     size_t start = ETHERNET_BYTES;
     uint64_t type = load_be(frame + start - 2, 2);
-    for (int tags = 0; tags < MAX_VLAN_TAGS && (type == ETH_P_8021Q || type == ETH_P_8021AD); tags++) {
+    for (int tags = 0; tags < MAX_VLAN_TAGS && (type == ETH_P_8021Q || type == ETH_P_8021AD);
+         tags++) {
         start += VLAN_BYTES;
         type = load_be(frame + start - 2, 2);
     }
@@ -38,15 +45,18 @@ enum frame_verdict frame_parse(const uint8_t *frame, size_t length, bool virtual
     /* A short frame is padded, so the IP length may be less than what is left. */
     const uint8_t *ip = frame + start;
     size_t header = (ip[0] & 0x0fu) * 4, total = load_be(ip + 2, 2);
-    if (type != ETH_P_IP || ip[0] >> 4 != IPVERSION || header < IP_BYTES || total < header + UDP_BYTES || total > length - start) {
+    if (type != ETH_P_IP || ip[0] >> 4 != IPVERSION || header < IP_BYTES ||
+        total < header + UDP_BYTES || total > length - start) {
         return FRAME_MALFORMED;
     }
-    if (!checksum_holds(header == IP_BYTES ? checksum_add_short(ip, IP_BYTES) : checksum_add(ip, header))) {
+    if (!checksum_holds(header == IP_BYTES ? checksum_add_short(ip, IP_BYTES)
+                                           : checksum_add(ip, header))) {
         return FRAME_BAD_CHECKSUM;
     }
     const uint8_t *udp = ip + header;
     size_t udp_length = load_be(udp + 4, 2);
-    if (ip[9] != IPPROTO_UDP || load_be(ip + 6, 2) & (IP_MF | IP_OFFMASK) || udp_length < UDP_BYTES || udp_length > total - header) {
+    if (ip[9] != IPPROTO_UDP || load_be(ip + 6, 2) & (IP_MF | IP_OFFMASK) ||
+        udp_length < UDP_BYTES || udp_length > total - header) {
         return FRAME_MALFORMED;
     }
 
@@ -60,7 +70,8 @@ enum frame_verdict frame_parse(const uint8_t *frame, size_t length, bool virtual
 
 static void write_udp_checksum(const uint8_t *ip, uint8_t *udp, size_t length) {
     udp[6] = udp[7] = 0;
-    uint16_t sum = (uint16_t)~checksum_fold(pseudo_header_sum(ip, length) + checksum_add(udp, length));
+    uint16_t sum =
+        (uint16_t)~checksum_fold(pseudo_header_sum(ip, length) + checksum_add(udp, length));
     sum = sum == 0 ? 0xffff : sum;
     memcpy(udp + 6, &sum, sizeof sum);
 }

@@ -13,7 +13,11 @@
 
 #include "base/files.h"
 
-static bool ask(int socket, const struct interface *interface, unsigned long question, void *data, struct ifreq *answer) {
+static bool ask(int socket,
+                const struct interface *interface,
+                unsigned long question,
+                void *data,
+                struct ifreq *answer) {
     *answer = (struct ifreq){.ifr_data = data};
     memcpy(answer->ifr_name, interface->name, IF_NAMESIZE);
     return ioctl(socket, question, answer) == 0;
@@ -23,11 +27,18 @@ static void ask_driver(int socket, struct interface *interface) {
     struct ifreq answer;
     struct ethtool_drvinfo driver = {.cmd = ETHTOOL_GDRVINFO};
     bool is_named = ask(socket, interface, SIOCETHTOOL, &driver, &answer);
-    snprintf(interface->driver, sizeof interface->driver, "%s", is_named ? driver.driver : interface->is_virtual ? "loopback" : "unknown");
+    snprintf(interface->driver,
+             sizeof interface->driver,
+             "%s",
+             is_named                ? driver.driver
+             : interface->is_virtual ? "loopback"
+                                     : "unknown");
     interface->is_virtual |= strcmp(interface->driver, "veth") == 0;
 
     struct ethtool_channels channels = {.cmd = ETHTOOL_GCHANNELS};
-    interface->queues = ask(socket, interface, SIOCETHTOOL, &channels, &answer) ? MAX(channels.rx_count + channels.combined_count, 1) : 1;
+    interface->queues = ask(socket, interface, SIOCETHTOOL, &channels, &answer)
+                            ? MAX(channels.rx_count + channels.combined_count, 1)
+                            : 1;
 
     struct ethtool_ringparam rings = {.cmd = ETHTOOL_GRINGPARAM};
     if (ask(socket, interface, SIOCETHTOOL, &rings, &answer)) {
@@ -35,21 +46,28 @@ static void ask_driver(int socket, struct interface *interface) {
         interface->largest_ring = rings.rx_max_pending;
     }
     struct ethtool_ts_info clock = {.cmd = ETHTOOL_GET_TS_INFO};
-    interface->hardware_clock = ask(socket, interface, SIOCETHTOOL, &clock, &answer) ? clock.phc_index : -1;
+    interface->hardware_clock =
+        ask(socket, interface, SIOCETHTOOL, &clock, &answer) ? clock.phc_index : -1;
     struct hwtstamp_config stamps = {0};
-    interface->stamps_packets = ask(socket, interface, SIOCGHWTSTAMP, &stamps, &answer) && stamps.rx_filter == HWTSTAMP_FILTER_ALL;
+    interface->stamps_packets = ask(socket, interface, SIOCGHWTSTAMP, &stamps, &answer) &&
+                                stamps.rx_filter == HWTSTAMP_FILTER_ALL;
 }
 
 static int refuse_name(const char *name, daq_error *error) {
     char known[400] = "";
     struct if_nameindex *all = if_nameindex();
     for (struct if_nameindex *one = all; one && one->if_name; one++) {
-        snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", one == all ? "" : ", ", one->if_name);
+        snprintf(known + strlen(known),
+                 sizeof known - strlen(known),
+                 "%s%s",
+                 one == all ? "" : ", ",
+                 one->if_name);
     }
     if (all) {
         if_freenameindex(all);
     }
-    return fail_usage(error, "There is no interface '%s'.\nThis network namespace has: %s.", name, known);
+    return fail_usage(
+        error, "There is no interface '%s'.\nThis network namespace has: %s.", name, known);
 }
 
 int interface_find(const char *name, struct interface *interface, daq_error *error) {
@@ -69,31 +87,44 @@ int interface_find(const char *name, struct interface *interface, daq_error *err
     }
     if (ask(probe, interface, SIOCGIFHWADDR, NULL, &answer)) {
         memcpy(interface->mac, answer.ifr_hwaddr.sa_data, sizeof interface->mac);
-        interface->is_ethernet = answer.ifr_hwaddr.sa_family == ARPHRD_ETHER || answer.ifr_hwaddr.sa_family == ARPHRD_LOOPBACK;
+        interface->is_ethernet = answer.ifr_hwaddr.sa_family == ARPHRD_ETHER ||
+                                 answer.ifr_hwaddr.sa_family == ARPHRD_LOOPBACK;
     }
     if (ask(probe, interface, SIOCGIFADDR, NULL, &answer)) {
         interface->address = ntohl(((struct sockaddr_in *)&answer.ifr_addr)->sin_addr.s_addr);
     }
     ask_driver(probe, interface);
     close(probe);
-    interface->node = (int)file_read_number(-1, "", "/sys/class/net/%s/device/numa_node", interface->name);
+    interface->node =
+        (int)file_read_number(-1, "", "/sys/class/net/%s/device/numa_node", interface->name);
     return 0;
 }
 
 bool interface_has_carrier(const struct interface *interface) {
     int probe = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     struct ifreq answer;
-    bool has_carrier = !ask(probe, interface, SIOCGIFFLAGS, NULL, &answer) || answer.ifr_flags & IFF_RUNNING;
+    bool has_carrier =
+        !ask(probe, interface, SIOCGIFFLAGS, NULL, &answer) || answer.ifr_flags & IFF_RUNNING;
     close(probe);
     return has_carrier;
 }
 
-bool interface_find_neighbour(const struct interface *interface, uint32_t address, bool asks, uint8_t mac[6]) {
+bool interface_find_neighbour(const struct interface *interface,
+                              uint32_t address,
+                              bool asks,
+                              uint8_t mac[6]) {
     enum { DISCARD_PORT = 9 };
-    struct sockaddr_in neighbour = {.sin_family = AF_INET, .sin_port = htons(DISCARD_PORT), .sin_addr = {htonl(address)}};
+    struct sockaddr_in neighbour = {
+        .sin_family = AF_INET, .sin_port = htons(DISCARD_PORT), .sin_addr = {htonl(address)}};
     int probe = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (asks && setsockopt(probe, SOL_SOCKET, SO_BINDTOIFINDEX, &interface->index, sizeof(int)) == 0) {
-        sendto(probe, "", 0, MSG_DONTWAIT | MSG_DONTROUTE, (struct sockaddr *)&neighbour, sizeof neighbour);
+    if (asks &&
+        setsockopt(probe, SOL_SOCKET, SO_BINDTOIFINDEX, &interface->index, sizeof(int)) == 0) {
+        sendto(probe,
+               "",
+               0,
+               MSG_DONTWAIT | MSG_DONTROUTE,
+               (struct sockaddr *)&neighbour,
+               sizeof neighbour);
     }
     struct arpreq entry = {0};
     memcpy(&entry.arp_pa, &neighbour, sizeof neighbour);

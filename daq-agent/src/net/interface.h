@@ -6,7 +6,8 @@
 #include "base/basics.h"
 #include "base/error.h"
 
-/* The largest MTU that drivers take for XDP with one page a frame. Some take less: ice and i40e, 3046. */
+/* The largest MTU that drivers take for XDP with one page a frame. Some take less: ice and i40e,
+ * 3046. */
 enum { ONE_BUFFER_MTU = 3498 };
 
 #define MULTI_BUFFER_KERNEL "6.6"
@@ -28,8 +29,12 @@ int interface_find(const char *name, struct interface *interface, daq_error *err
 
 bool interface_has_carrier(const struct interface *interface);
 
-/* From the kernel's neighbour table. If `asks`, an empty datagram to the discard port has the kernel look for it, or check it. */
-bool interface_find_neighbour(const struct interface *interface, uint32_t address, bool asks, uint8_t mac[6]);
+/* From the kernel's neighbour table. If `asks`, an empty datagram to the discard port has the
+ * kernel look for it, or check it. */
+bool interface_find_neighbour(const struct interface *interface,
+                              uint32_t address,
+                              bool asks,
+                              uint8_t mac[6]);
 
 bool interface_ask_driver(const struct interface *interface, void *ethtool_request);
 

@@ -5,11 +5,12 @@
 #include <linux/if_link.h>
 #include <stdlib.h>
 
-/* The kernel fills in all of a driver's statistics, however few are asked for, and their number changes with its queues. */
+/* The kernel fills in all of a driver's statistics, however few are asked for, and their number
+ * changes with its queues. */
 enum { MOST_STATISTICS = 16384 };
 
-/* These drivers count a full receive ring in the link's rx_dropped. There the kernel adds the frames that no protocol wanted,
- * so the driver's own statistic is read instead. */
+/* These drivers count a full receive ring in the link's rx_dropped. There the kernel adds the
+ * frames that no protocol wanted, so the driver's own statistic is read instead. */
 static const struct {
     const char *driver, *statistic;
 } full_ring_statistics[] = {{"ice", "rx_dropped"}, {"i40e", "rx_dropped"}, {"iavf", "rx_discards"}};
@@ -21,11 +22,13 @@ static bool read_link_errors(const struct interface *interface, uint32_t *drops)
     }
     bool found = false;
     for (const struct ifaddrs *one = all; one && !found; one = one->ifa_next) {
-        found = one->ifa_addr && one->ifa_addr->sa_family == AF_PACKET && one->ifa_data && strcmp(one->ifa_name, interface->name) == 0;
+        found = one->ifa_addr && one->ifa_addr->sa_family == AF_PACKET && one->ifa_data &&
+                strcmp(one->ifa_name, interface->name) == 0;
         if (found) {
             /* Drivers name one overflow by either or both of the last two. */
             const struct rtnl_link_stats *stats = one->ifa_data;
-            *drops = stats->rx_missed_errors + stats->rx_crc_errors + MAX(stats->rx_fifo_errors, stats->rx_over_errors);
+            *drops = stats->rx_missed_errors + stats->rx_crc_errors +
+                     MAX(stats->rx_fifo_errors, stats->rx_over_errors);
         }
     }
     freeifaddrs(all);
@@ -34,7 +37,8 @@ static bool read_link_errors(const struct interface *interface, uint32_t *drops)
 
 /* As ethtool -S does. A driver that lacks the statistic gives 0. */
 static bool read_statistic(const struct interface *interface, const char *name, uint64_t *value) {
-    struct ethtool_gstrings *names = calloc(1, sizeof *names + (size_t)MOST_STATISTICS * ETH_GSTRING_LEN);
+    struct ethtool_gstrings *names =
+        calloc(1, sizeof *names + (size_t)MOST_STATISTICS * ETH_GSTRING_LEN);
     struct ethtool_stats *values = calloc(1, sizeof *values + MOST_STATISTICS * sizeof(uint64_t));
     bool is_read = names && values;
     if (is_read) {
@@ -58,7 +62,8 @@ bool nic_drops_read(const struct interface *interface, uint32_t *drops) {
     uint64_t ring_was_full = 0;
     for (size_t i = 0; i < COUNT_OF(full_ring_statistics); i++) {
         bool applies = strcmp(interface->driver, full_ring_statistics[i].driver) == 0;
-        if (applies && !read_statistic(interface, full_ring_statistics[i].statistic, &ring_was_full)) {
+        if (applies &&
+            !read_statistic(interface, full_ring_statistics[i].statistic, &ring_was_full)) {
             return false;
         }
     }

@@ -12,14 +12,19 @@ struct outlet {
     uint64_t dropped;         /* frames that the link did not take */
 };
 
-int outlet_open(struct outlet *outlet, const struct interface *interface, uint32_t queue, size_t largest_frame, struct arena *arena,
+int outlet_open(struct outlet *outlet,
+                const struct interface *interface,
+                uint32_t queue,
+                size_t largest_frame,
+                struct arena *arena,
                 daq_error *error);
 
 static inline bool outlet_is_full(const struct outlet *outlet) {
     return outlet->used >= OUTLET_BATCH;
 }
 
-/* Where the next frame is to be written, unless it is full. A long frame takes neighbouring buffers. */
+/* Where the next frame is to be written, unless it is full. A long frame takes neighbouring
+ * buffers. */
 static inline uint8_t *outlet_next(const struct outlet *outlet) {
     return outlet->xsk.memory + (size_t)outlet->used * XSK_FRAME_BYTES;
 }

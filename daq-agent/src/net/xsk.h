@@ -36,8 +36,13 @@ struct xsk {
     bool is_zero_copy;
 };
 
-/* A socket that receives starts with all its frames in the fill ring. On failure, errno has the kernel's cause. */
-int xsk_open(struct xsk *xsk, const struct interface *interface, struct xsk_options options, struct arena *arena, daq_error *error);
+/* A socket that receives starts with all its frames in the fill ring. On failure, errno has the
+ * kernel's cause. */
+int xsk_open(struct xsk *xsk,
+             const struct interface *interface,
+             struct xsk_options options,
+             struct arena *arena,
+             daq_error *error);
 /* Also takes a zeroed one. */
 void xsk_close(struct xsk *xsk);
 

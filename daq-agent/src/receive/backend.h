@@ -10,20 +10,23 @@ enum { FULL_RING = 1000000 };
 
 struct batch {
     struct scits_daq_packet *packets;
-    const uint8_t **frames; /* with XDP, the frame of each packet; NULL unless the function forwards them */
+    const uint8_t *
+        *frames; /* with XDP, the frame of each packet; NULL unless the function forwards them */
     uint32_t capacity;
     int64_t utc_offset_ns; /* UTC less the monotonic clock */
 
     /* take() gets these zeroed. */
     uint32_t count, bad_checksum, malformed, unchecked;
-    uint32_t fill; /* of the ring before this batch, in parts of FULL_RING; may stay 0 for a batch that emptied it */
+    uint32_t fill; /* of the ring before this batch, in parts of FULL_RING; may stay 0 for a batch
+                      that emptied it */
 };
 
 struct backend_counts {
     struct drops drops;
     uint64_t passed, fragments, unserved;
     uint64_t queue_drops[MAX_QUEUES];
-    uint64_t queue_waiting[MAX_QUEUES], queue_waiting_bytes[MAX_QUEUES]; /* a backend knows one or the other */
+    uint64_t queue_waiting[MAX_QUEUES],
+        queue_waiting_bytes[MAX_QUEUES]; /* a backend knows one or the other */
     uint32_t queue_fill[MAX_QUEUES];
 };
 
@@ -32,23 +35,32 @@ struct backend {
     unsigned first_queue, queues;
     bool multi_buffer, hardware_time;
 
-    /* On the queue's worker. take() returns false if nothing was waiting; otherwise release() follows. */
+    /* On the queue's worker. take() returns false if nothing was waiting; otherwise release()
+     * follows. */
     bool (*take)(struct backend *backend, unsigned queue, struct batch *batch);
     void (*release)(struct backend *backend, unsigned queue);
     void (*wait)(struct backend *backend, unsigned queue);
 
-    /* On the controlling thread. After shut(), take() gives what had arrived, and then returns false. */
+    /* On the controlling thread. After shut(), take() gives what had arrived, and then returns
+     * false. */
     int (*start)(struct backend *backend, daq_error *error);
     void (*shut)(struct backend *backend);
     void (*read)(struct backend *backend, struct backend_counts *counts);
     void (*close)(struct backend *backend);
 };
 
-struct backend *xdp_backend_open(const struct receive_settings *settings, struct arena *arena, daq_error *error);
-struct backend *socket_backend_open(const struct receive_settings *settings, struct arena *arena, daq_error *error);
+struct backend *xdp_backend_open(const struct receive_settings *settings,
+                                 struct arena *arena,
+                                 daq_error *error);
+struct backend *socket_backend_open(const struct receive_settings *settings,
+                                    struct arena *arena,
+                                    daq_error *error);
 
 /* Returns the batch's new packet, or NULL if the frame was bad and has been counted. */
-static inline struct scits_daq_packet *batch_add_frame(struct batch *batch, const uint8_t *frame, size_t length, bool virtual_link) {
+static inline struct scits_daq_packet *batch_add_frame(struct batch *batch,
+                                                       const uint8_t *frame,
+                                                       size_t length,
+                                                       bool virtual_link) {
     struct scits_daq_packet *packet = &batch->packets[batch->count];
     enum frame_verdict verdict = frame_parse(frame, length, virtual_link, packet);
     if (verdict > FRAME_UNCHECKED) {
@@ -64,10 +76,13 @@ static inline struct scits_daq_packet *batch_add_frame(struct batch *batch, cons
 
 enum { PREFETCH_FRAMES = 8, PREFETCH_SLICE = 7 * CACHE_LINE };
 
-/* Of a short frame, its headers and counter. Long ones come in slices, one from each of the next frames, because memory
- * serves several pages at once faster than one. `ahead` gives the frame at a distance, and `length` is the current one's. */
-static inline __attribute__((always_inline)) void prefetch_frames(const uint8_t *(*ahead)(const void *source, uint32_t distance),
-                                                                  const void *source, size_t length) {
+/* Of a short frame, its headers and counter. Long ones come in slices, one from each of the next
+ * frames, because memory serves several pages at once faster than one. `ahead` gives the frame at a
+ * distance, and `length` is the current one's. */
+static inline __attribute__((always_inline)) void prefetch_frames(
+    const uint8_t *(*ahead)(const void *source, uint32_t distance),
+    const void *source,
+    size_t length) {
     if (length < PREFETCH_SLICE) {
         __builtin_prefetch(ahead(source, PREFETCH_FRAMES));
         __builtin_prefetch(ahead(source, PREFETCH_FRAMES) + CACHE_LINE);

@@ -14,22 +14,33 @@
 
 /* Never waits: a client that reads nothing must not hold the run up. */
 static bool tell(struct control *control, const char *text) {
-    return control->client >= 0 && send(control->client, text, strlen(text), MSG_NOSIGNAL | MSG_DONTWAIT) == (ssize_t)strlen(text);
+    return control->client >= 0 &&
+           send(control->client, text, strlen(text), MSG_NOSIGNAL | MSG_DONTWAIT) ==
+               (ssize_t)strlen(text);
 }
 
 static int listen_at(struct endpoint endpoint, daq_error *error) {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(endpoint.port), .sin_addr = {htonl(endpoint.address)}};
+    struct sockaddr_in address = {.sin_family = AF_INET,
+                                  .sin_port = htons(endpoint.port),
+                                  .sin_addr = {htonl(endpoint.address)}};
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    if (bind(listener, (struct sockaddr *)&address, sizeof address) < 0 || listen(listener, 1) < 0) {
+    if (bind(listener, (struct sockaddr *)&address, sizeof address) < 0 ||
+        listen(listener, 1) < 0) {
         int cause = errno;
         close(listener);
-        return fail_run(error, "--control cannot listen on %s:%u: %s.\nChoose a free port on an address of this machine.%s",
-                        address_text(endpoint.address).text, endpoint.port, strerror(cause),
+        return fail_run(error,
+                        "--control cannot listen on %s:%u: %s.\nChoose a free port on an address "
+                        "of this machine.%s",
+                        address_text(endpoint.address).text,
+                        endpoint.port,
+                        strerror(cause),
                         endpoint.port == 9000 ? " 9000 is also ClickHouse's port." : "");
     }
     getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address});
-    say("waiting for the run-control client on %s:%u", address_text(endpoint.address).text, ntohs(address.sin_port));
+    say("waiting for the run-control client on %s:%u",
+        address_text(endpoint.address).text,
+        ntohs(address.sin_port));
     return listener;
 }
 
@@ -68,7 +79,8 @@ bool control_serve(struct control *control) {
     struct control_commands commands = control_parse(&control->parser, bytes, (size_t)length);
     if (commands.has_unknown && !control->has_warned) {
         control->has_warned = true;
-        say("warning: the run-control client sent something that is neither QUERY nor CLOSE, and gets no answer to it");
+        say("warning: the run-control client sent something that is neither QUERY nor CLOSE, and "
+            "gets no answer to it");
     }
     while (commands.queries-- > 0 && tell(control, "READY\n")) {
     }
@@ -76,19 +88,32 @@ bool control_serve(struct control *control) {
 }
 
 /* DQDK's five keys come first, in its order and with its two decimals. */
-static void tell_result(struct control *control, const struct receive_settings *settings, const struct totals *totals,
+static void tell_result(struct control *control,
+                        const struct receive_settings *settings,
+                        const struct totals *totals,
                         const daq_error *failure) {
     char *directory = realpath(settings->directory, NULL);
-    json_t *rest = json_pack("{so so so*}", "directory", json_text(directory ? directory : settings->directory), "loss",
-                             loss_json(&totals->loss, totals_show_gaps(totals, &settings->sequence)), "error",
-                             failure ? json_text(failure->text) : NULL);
+    json_t *rest =
+        json_pack("{so so so*}",
+                  "directory",
+                  json_text(directory ? directory : settings->directory),
+                  "loss",
+                  loss_json(&totals->loss, totals_show_gaps(totals, &settings->sequence)),
+                  "error",
+                  failure ? json_text(failure->text) : NULL);
     char *rest_text = json_dumps(rest, 0), *result;
     int64_t hundredths = totals->elapsed_ns / (MILLISECOND / 100);
     if (rest_text &&
         asprintf(&result,
-                 "{\"total_received_events\": %" PRIu64 ", \"total_received_bytes\": %" PRIu64 ", \"total_received_packets\": %" PRIu64
-                 ", \"dqdk_runtime_ms\": %" PRId64 ".%02" PRId64 ", %s",
-                 totals->function.events, totals->bytes, totals->packets, hundredths / 100, hundredths % 100, rest_text + 1) > 0) {
+                 "{\"total_received_events\": %" PRIu64 ", \"total_received_bytes\": %" PRIu64
+                 ", \"total_received_packets\": %" PRIu64 ", \"dqdk_runtime_ms\": %" PRId64
+                 ".%02" PRId64 ", %s",
+                 totals->function.events,
+                 totals->bytes,
+                 totals->packets,
+                 hundredths / 100,
+                 hundredths % 100,
+                 rest_text + 1) > 0) {
         tell(control, result);
         free(result);
     }
@@ -97,7 +122,9 @@ static void tell_result(struct control *control, const struct receive_settings *
     free(directory);
 }
 
-void control_close(struct control *control, const struct receive_settings *settings, const struct totals *totals,
+void control_close(struct control *control,
+                   const struct receive_settings *settings,
+                   const struct totals *totals,
                    const daq_error *failure) {
     static const struct totals nothing;
     if (control->client < 0) {
@@ -112,7 +139,9 @@ void control_close(struct control *control, const struct receive_settings *setti
     /* Closing with unread bytes would reset the connection, and could take the result with it. */
     char unread[4096];
     shutdown(control->client, SHUT_WR);
-    for (int reads = 0; reads < 1024 && recv(control->client, unread, sizeof unread, MSG_DONTWAIT) > 0; reads++) {
+    for (int reads = 0;
+         reads < 1024 && recv(control->client, unread, sizeof unread, MSG_DONTWAIT) > 0;
+         reads++) {
     }
     close(control->client);
     control->client = -1;

@@ -1,4 +1,5 @@
-/* DQDK's run-control protocol: one client, one run. With no client, all but control_accept() do nothing. */
+/* DQDK's run-control protocol: one client, one run. With no client, all but control_accept() do
+ * nothing. */
 #pragma once
 
 #include "receive/control_parser.h"
@@ -10,12 +11,17 @@ struct control {
     struct control_parser parser;
 };
 
-/* Waits for the client, and tells it STARTED. Returns with none if `stop` becomes readable first. */
+/* Waits for the client, and tells it STARTED. Returns with none if `stop` becomes readable first.
+ */
 int control_accept(struct control *control, struct endpoint endpoint, int stop, daq_error *error);
 void control_say_ready(struct control *control);
 
 /* For when the client is readable. Returns whether the run is to end. */
 bool control_serve(struct control *control);
 
-/* Says ERROR if there is a failure, then CLOSED and the closing JSON. The totals are NULL if the run never began. */
-void control_close(struct control *control, const struct receive_settings *settings, const struct totals *totals, const daq_error *failure);
+/* Says ERROR if there is a failure, then CLOSED and the closing JSON. The totals are NULL if the
+ * run never began. */
+void control_close(struct control *control,
+                   const struct receive_settings *settings,
+                   const struct totals *totals,
+                   const daq_error *failure);

@@ -2,7 +2,9 @@
 
 static const char query[] = "QUERY", close_run[] = "CLOSE";
 
-struct control_commands control_parse(struct control_parser *parser, const char *bytes, size_t length) {
+struct control_commands control_parse(struct control_parser *parser,
+                                      const char *bytes,
+                                      size_t length) {
     struct control_commands commands = {0};
     if (length > 0 && parser->matched > 0 && bytes[0] != parser->word[parser->matched]) {
         parser->matched = 0;

@@ -1,4 +1,5 @@
-/* Finds DQDK's commands in a TCP stream. They have no terminator, so one may begin at the start of any read. */
+/* Finds DQDK's commands in a TCP stream. They have no terminator, so one may begin at the start of
+ * any read. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,5 +15,8 @@ struct control_commands {
     bool closes, has_unknown;
 };
 
-/* Takes the bytes of one read. A command may be split between reads, and several may share one. Unknown text ends with its line or read. */
-struct control_commands control_parse(struct control_parser *parser, const char *bytes, size_t length);
+/* Takes the bytes of one read. A command may be split between reads, and several may share one.
+ * Unknown text ends with its line or read. */
+struct control_commands control_parse(struct control_parser *parser,
+                                      const char *bytes,
+                                      size_t length);

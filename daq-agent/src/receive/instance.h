@@ -8,7 +8,11 @@ struct instance_claim {
     uint64_t number; /* the telemetry's instance tag; 0 leaves the tag out */
 };
 
-/* Takes the instance of the settings. If that is the default and another agent has it, the first port becomes the instance. */
-int instance_claim(struct instance_claim *claim, const struct receive_settings *settings, const char *host, unsigned store_port,
+/* Takes the instance of the settings. If that is the default and another agent has it, the first
+ * port becomes the instance. */
+int instance_claim(struct instance_claim *claim,
+                   const struct receive_settings *settings,
+                   const char *host,
+                   unsigned store_port,
                    daq_error *error);
 void instance_release(struct instance_claim *claim);

@@ -58,7 +58,8 @@ static void integer(struct lines *lines, const char *key, uint64_t value) {
 /* By hand, because a program that links the library may have set a locale with decimal commas. */
 static void real(struct lines *lines, const char *key, double value) {
     uint64_t millionths = (uint64_t)(value * 1e6 + 0.5);
-    fprintf(field(lines, key), "=%" PRIu64 ".%06" PRIu64, millionths / 1000000, millionths % 1000000);
+    fprintf(
+        field(lines, key), "=%" PRIu64 ".%06" PRIu64, millionths / 1000000, millionths % 1000000);
 }
 
 static void text(struct lines *lines, const char *key, const char *value) {
@@ -130,14 +131,19 @@ static void latency_fields(struct lines *lines, const char *kind, struct latency
     }
 }
 
-static void queue_line(struct lines *lines, const struct queue_totals *now, const struct queue_totals *before) {
+static void queue_line(struct lines *lines,
+                       const struct queue_totals *now,
+                       const struct queue_totals *before) {
     begin(lines, "queue");
     number_tag(lines, "queue", now->id);
     integer(lines, "packets", now->packets);
     integer(lines, "bytes", now->bytes);
     integer(lines, "dropped", now->dropped);
     real(lines, "ring_fill", (double)now->peak_fill / FULL_RING);
-    real(lines, "load", queue_load(now, before, lines->report->now->elapsed_ns - lines->report->before->elapsed_ns));
+    real(lines,
+         "load",
+         queue_load(
+             now, before, lines->report->now->elapsed_ns - lines->report->before->elapsed_ns));
     latency_fields(lines, "dispatch", latency_summarize(&now->dispatch, &before->dispatch));
     latency_fields(lines, "processing", latency_summarize(&now->processing, &before->processing));
     end(lines);
@@ -164,7 +170,10 @@ static void function_line(struct lines *lines) {
     }
 }
 
-static void row_line(struct lines *lines, const char *name, const uint64_t *values, int64_t utc_ns) {
+static void row_line(struct lines *lines,
+                     const char *name,
+                     const uint64_t *values,
+                     int64_t utc_ns) {
     const struct scits_daq_table *table = &lines->report->now->function.table;
     begin(lines, table->name);
     tag(lines, table->tag, name);
@@ -188,8 +197,14 @@ static void table_lines(struct lines *lines) {
 
 const char *run_description(const struct receiver *receiver, char description[256]) {
     const struct receive_settings *settings = &receiver->settings;
-    snprintf(description, 256, "%.100s on %s, ports %s, %s (%s)", settings->function->name, settings->interface.name,
-             range_text(settings->ports).text, receiver->shift.backend->name, receiver->shift.backend->mode);
+    snprintf(description,
+             256,
+             "%.100s on %s, ports %s, %s (%s)",
+             settings->function->name,
+             settings->interface.name,
+             range_text(settings->ports).text,
+             receiver->shift.backend->name,
+             receiver->shift.backend->mode);
     return description;
 }
 
@@ -201,7 +216,10 @@ static void run_line(struct lines *lines) {
     if (report->event == RUN_STARTS) {
         run_description(report->receiver, description);
     } else {
-        snprintf(description, sizeof description, "%" PRIu64 " packets, %" PRIu64 " lost in all", report->now->packets,
+        snprintf(description,
+                 sizeof description,
+                 "%" PRIu64 " packets, %" PRIu64 " lost in all",
+                 report->now->packets,
                  loss_total(&report->now->loss));
         integer(lines, "exit_code", (uint64_t)report->exit_code);
     }
@@ -222,7 +240,9 @@ char *report_lines(const struct report *report) {
     for (unsigned i = 0; i < now->queue_count; i++) {
         queue_line(&lines, &now->queues[i], &report->before->queues[i]);
     }
-    for (const struct stream_totals *stream = now->streams; stream < now->streams + now->stream_count; stream++) {
+    for (const struct stream_totals *stream = now->streams;
+         stream < now->streams + now->stream_count;
+         stream++) {
         /* Every counter starts from a 0, so that its first increase counts. */
         if (!totals_find_stream(report->before, stream->id)) {
             stream_line(&lines, &(struct stream_totals){.id = stream->id}, report->before->utc_ns);

@@ -9,7 +9,10 @@
 #define LOG_PAUSE (10 * SECOND)
 #define HIGH_LOAD 0.9
 
-static void send_report(struct monitor *monitor, const struct totals *now, enum run_event event, int exit_code) {
+static void send_report(struct monitor *monitor,
+                        const struct totals *now,
+                        enum run_event event,
+                        int exit_code) {
     if (monitor->telemetry) {
         struct report report = {monitor->receiver,
                                 monitor->host,
@@ -38,7 +41,8 @@ int monitor_start(struct monitor *monitor, daq_error *error) {
 
 static void note_fill(struct monitor *monitor, struct totals *totals) {
     for (unsigned i = 0; i < totals->queue_count; i++) {
-        totals->queues[i].peak_fill = monitor->fill[i] = MAX(monitor->fill[i], totals->queues[i].peak_fill);
+        totals->queues[i].peak_fill = monitor->fill[i] =
+            MAX(monitor->fill[i], totals->queues[i].peak_fill);
         monitor->run_fill[i] = MAX(monitor->run_fill[i], monitor->fill[i]);
     }
 }
@@ -49,20 +53,26 @@ static void settle_loss(const struct monitor *monitor, struct totals *totals) {
         for (int place = 0; place < PLACES; place++) {
             totals->loss.at[place] = older ? MIN(totals->loss.at[place], older->loss.at[place]) : 0;
         }
-        for (struct stream_totals *stream = totals->streams; stream < totals->streams + totals->stream_count; stream++) {
+        for (struct stream_totals *stream = totals->streams;
+             stream < totals->streams + totals->stream_count;
+             stream++) {
             const struct stream_totals *then = older ? totals_find_stream(older, stream->id) : NULL;
             stream->sequence.lost = then ? MIN(stream->sequence.lost, then->sequence.lost) : 0;
         }
     }
 }
 
-/* To a dashboard, a counter that falls is a restart. So one that a very late packet has lowered stays where it was reported. */
+/* To a dashboard, a counter that falls is a restart. So one that a very late packet has lowered
+ * stays where it was reported. */
 static void hold_counters(const struct monitor *monitor, struct totals *totals) {
     const struct totals *shown = monitor->reported;
     totals->sequence.lost = 0;
-    for (struct stream_totals *stream = totals->streams; stream < totals->streams + totals->stream_count; stream++) {
+    for (struct stream_totals *stream = totals->streams;
+         stream < totals->streams + totals->stream_count;
+         stream++) {
         const struct stream_totals *then = totals_find_stream(shown, stream->id);
-        totals->sequence.lost += stream->sequence.lost = MAX(stream->sequence.lost, then ? then->sequence.lost : 0);
+        totals->sequence.lost += stream->sequence.lost =
+            MAX(stream->sequence.lost, then ? then->sequence.lost : 0);
     }
     for (int place = 0; place < PLACES; place++) {
         totals->overcounted += excess(shown->loss.at[place], totals->loss.at[place]);
@@ -72,7 +82,8 @@ static void hold_counters(const struct monitor *monitor, struct totals *totals) 
         totals->queues[i].dropped = MAX(totals->queues[i].dropped, shown->queues[i].dropped);
     }
     totals->processed = MAX(totals->processed, shown->processed);
-    totals->bad_checksum = MAX(excess(totals->loss.at[PLACE_CHECKSUM], totals->malformed), shown->bad_checksum);
+    totals->bad_checksum =
+        MAX(excess(totals->loss.at[PLACE_CHECKSUM], totals->malformed), shown->bad_checksum);
 }
 
 static const char *places_text(const struct loss *loss, char text[256]) {
@@ -80,8 +91,12 @@ static const char *places_text(const struct loss *loss, char text[256]) {
     text[0] = '\0';
     for (int place = 0; place < PLACES; place++) {
         if (loss->at[place] > 0) {
-            length +=
-                snprintf(text + length, 256 - (size_t)length, "%s%s %" PRIu64, length ? ", " : "", place_names[place], loss->at[place]);
+            length += snprintf(text + length,
+                               256 - (size_t)length,
+                               "%s%s %" PRIu64,
+                               length ? ", " : "",
+                               place_names[place],
+                               loss->at[place]);
         }
     }
     return text;
@@ -90,7 +105,9 @@ static const char *places_text(const struct loss *loss, char text[256]) {
 static void say_loss(struct monitor *monitor, const struct loss *loss) {
     char places[256];
     if (loss_total(loss) > loss_total(&monitor->loss_said)) {
-        say("warning: packets lost so far: %" PRIu64 " (%s)", loss_total(loss), places_text(loss, places));
+        say("warning: packets lost so far: %" PRIu64 " (%s)",
+            loss_total(loss),
+            places_text(loss, places));
         monitor->loss_said = *loss;
         monitor->next_loss_line_ns = now_ns() + LOG_PAUSE;
     }
@@ -108,17 +125,28 @@ static void show_rates(struct monitor *monitor, const struct totals *now) {
     }
     if ((load > HIGH_LOAD || fill > 50) && now_ns() >= monitor->next_load_line_ns) {
         monitor->next_load_line_ns = now_ns() + LOG_PAUSE;
-        say("warning: a worker %s (load %.2f, ring %.0f%% full). Use more queues, or a larger --ring for bursts",
-            has_dropped ? "let its ring overflow" : "barely keeps up", load, fill);
+        say("warning: a worker %s (load %.2f, ring %.0f%% full). Use more queues, or a larger "
+            "--ring for bursts",
+            has_dropped ? "let its ring overflow" : "barely keeps up",
+            load,
+            fill);
     }
     if (monitor->has_terminal) {
         char places[256];
         uint64_t lost = loss_total(&now->loss);
-        say_status("%" PRId64 "s %sp/s %sbit/s | lost %" PRIu64 "%s%s%s%s | ring %.0f%% load %.2f | p99 %.0f us", now->elapsed_ns / SECOND,
+        say_status("%" PRId64 "s %sp/s %sbit/s | lost %" PRIu64
+                   "%s%s%s%s | ring %.0f%% load %.2f | p99 %.0f us",
+                   now->elapsed_ns / SECOND,
                    scaled_text((double)(now->packets - before->packets) / seconds).text,
-                   scaled_text(8 * (double)(now->bytes - before->bytes) / seconds).text, lost, lost ? " (" : "",
-                   places_text(&now->loss, places), lost ? ")" : "",
-                   totals_show_gaps(now, &monitor->receiver->settings.sequence) ? "" : ", wire unknown", fill, load,
+                   scaled_text(8 * (double)(now->bytes - before->bytes) / seconds).text,
+                   lost,
+                   lost ? " (" : "",
+                   places_text(&now->loss, places),
+                   lost ? ")" : "",
+                   totals_show_gaps(now, &monitor->receiver->settings.sequence) ? ""
+                                                                                : ", wire unknown",
+                   fill,
+                   load,
                    (double)latency_summarize(&now->dispatch, &before->dispatch).p99 / 1000);
     }
 }
@@ -151,7 +179,8 @@ void monitor_tick(struct monitor *monitor) {
 
     /* The beginning of a loss does not wait for the full second. */
     bool is_losing = loss_total(&now->loss) > loss_total(&monitor->reported->loss);
-    if (now->elapsed_ns < monitor->next_report_ns - MONITOR_TICK / 2 && (!is_losing || monitor->was_losing)) {
+    if (now->elapsed_ns < monitor->next_report_ns - MONITOR_TICK / 2 &&
+        (!is_losing || monitor->was_losing)) {
         free(now);
         return;
     }

@@ -1,4 +1,5 @@
-/* Watches a run from the controlling thread: the status line, warnings, and a report each second. */
+/* Watches a run from the controlling thread: the status line, warnings, and a report each second.
+ */
 #pragma once
 
 #include "receive/telemetry.h"
@@ -6,7 +7,8 @@
 
 #define MONITOR_TICK (100 * MILLISECOND)
 
-/* A gap is shown as loss once it has been there in this many ticks, so that a swapped packet raises no alarm. */
+/* A gap is shown as loss once it has been there in this many ticks, so that a swapped packet raises
+ * no alarm. */
 enum { SETTLING_TICKS = 3 };
 
 struct monitor {
@@ -22,14 +24,16 @@ struct monitor {
     bool was_losing;
     struct loss loss_said;
     struct warnings warnings;
-    uint32_t fill[MAX_QUEUES], run_fill[MAX_QUEUES]; /* peaks since the last report, and of the run */
+    uint32_t fill[MAX_QUEUES],
+        run_fill[MAX_QUEUES]; /* peaks since the last report, and of the run */
 };
 
 /* Once the first five fields are set. */
 int monitor_start(struct monitor *monitor, daq_error *error);
 void monitor_tick(struct monitor *monitor);
 
-/* For a relay that has stopped receiving. Without reports, a long drain would look like a dead agent. */
+/* For a relay that has stopped receiving. Without reports, a long drain would look like a dead
+ * agent. */
 void monitor_report_draining(struct monitor *monitor);
 
 /* With the stopped run's totals, whose peaks become those of the whole run. */

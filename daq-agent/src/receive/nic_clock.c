@@ -7,7 +7,9 @@
 bool nic_clock_open(struct nic_clock *clock, const struct interface *interface) {
     char path[32];
     snprintf(path, sizeof path, "/dev/ptp%d", interface->hardware_clock);
-    clock->device = interface->stamps_packets && interface->hardware_clock >= 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    clock->device = interface->stamps_packets && interface->hardware_clock >= 0
+                        ? open(path, O_RDONLY | O_CLOEXEC)
+                        : -1;
     nic_clock_update(clock);
     return clock->device >= 0;
 }
@@ -19,7 +21,8 @@ void nic_clock_update(struct nic_clock *clock) {
     /* The quickest of a few readings was disturbed least. */
     int64_t quickest = INT64_MAX, offset = 0;
     for (int i = 0; i < 5 && clock->device >= 0; i++) {
-        int64_t before = clock_ns(CLOCK_REALTIME), nic = clock_ns(id), took = clock_ns(CLOCK_REALTIME) - before;
+        int64_t before = clock_ns(CLOCK_REALTIME), nic = clock_ns(id),
+                took = clock_ns(CLOCK_REALTIME) - before;
         if (took < quickest) {
             quickest = took;
             offset = before + took / 2 - nic;

@@ -1,4 +1,5 @@
-/* Turns the NIC's timestamps into UTC. Its clock need not be synchronised: the difference is measured again and again. */
+/* Turns the NIC's timestamps into UTC. Its clock need not be synchronised: the difference is
+ * measured again and again. */
 #pragma once
 
 #include "net/interface.h"
@@ -14,9 +15,13 @@ void nic_clock_update(struct nic_clock *clock);
 void nic_clock_close(struct nic_clock *clock);
 
 /* Gives the packet the better of its two times. Either is 0 if absent. */
-static inline void packet_set_time(struct scits_daq_packet *packet, struct nic_clock *clock, int64_t hardware_ns, int64_t utc_ns) {
+static inline void packet_set_time(struct scits_daq_packet *packet,
+                                   struct nic_clock *clock,
+                                   int64_t hardware_ns,
+                                   int64_t utc_ns) {
     if (hardware_ns != 0 && clock->device >= 0) {
-        packet->time_ns = hardware_ns + atomic_load_explicit(&clock->utc_offset_ns, memory_order_relaxed);
+        packet->time_ns =
+            hardware_ns + atomic_load_explicit(&clock->utc_offset_ns, memory_order_relaxed);
         packet->flags |= SCITS_DAQ_TIMED | SCITS_DAQ_HARDWARE_TIME;
     } else if (utc_ns != 0) {
         packet->time_ns = utc_ns;

@@ -5,21 +5,30 @@ static int check_given(const struct cpu_list *given, unsigned workers, daq_error
     cpus_of_node(ANY_NODE, &allowed);
     for (unsigned i = 0; i < given->count; i++) {
         if (!cpus_contain(&allowed, given->cpus[i])) {
-            return fail_usage(error, "--cpus names processor %u, which this process may not use.\ntaskset -cp $$ lists those that it may.",
+            return fail_usage(error,
+                              "--cpus names processor %u, which this process may not use.\ntaskset "
+                              "-cp $$ lists those that it may.",
                               given->cpus[i]);
         }
     }
     if (given->count < workers) {
-        return fail_usage(error, "--cpus names %u processors for %u workers.\nName one for each queue; one may be named twice.",
-                          given->count, workers);
+        return fail_usage(error,
+                          "--cpus names %u processors for %u workers.\nName one for each queue; "
+                          "one may be named twice.",
+                          given->count,
+                          workers);
     }
     return 0;
 }
 
-int place_workers(const struct receive_settings *settings, unsigned workers, struct cpu_list *chosen, daq_error *error) {
+int place_workers(const struct receive_settings *settings,
+                  unsigned workers,
+                  struct cpu_list *chosen,
+                  daq_error *error) {
     chosen->count = 0;
     if (settings->cpus) {
-        if (cpus_parse(settings->cpus, chosen, error) < 0 || check_given(chosen, workers, error) < 0) {
+        if (cpus_parse(settings->cpus, chosen, error) < 0 ||
+            check_given(chosen, workers, error) < 0) {
             return -1;
         }
         chosen->count = workers;
@@ -28,7 +37,9 @@ int place_workers(const struct receive_settings *settings, unsigned workers, str
         struct cpu_list local;
         cpus_of_node(settings->interface.node, &local);
         if (local.count == 0) {
-            say("no processor of the NIC's NUMA node %d may be used, so the workers run on another node", settings->interface.node);
+            say("no processor of the NIC's NUMA node %d may be used, so the workers run on another "
+                "node",
+                settings->interface.node);
         }
         for (; local.count > 0 && chosen->count < workers; chosen->count++) {
             chosen->cpus[chosen->count] = local.cpus[local.count - 1 - chosen->count % local.count];

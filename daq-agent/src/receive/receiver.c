@@ -33,20 +33,27 @@ void receiver_refresh(struct receiver *receiver) {
 
 static int open_parts(struct receiver *receiver, backend_opener *open_backend, daq_error *error) {
     const struct receive_settings *settings = &receiver->settings;
-    struct backend *backend = receiver->shift.backend = open_backend(settings, &receiver->arena, error);
+    struct backend *backend = receiver->shift.backend =
+        open_backend(settings, &receiver->arena, error);
     if (!backend || place_workers(settings, backend->queues, &receiver->cpus, error) < 0) {
         return -1;
     }
     for (unsigned i = 0; i < backend->queues; i++) {
-        if (!(receiver->workers[i] = worker_create(&receiver->shift, i, settings, &receiver->arena, error))) {
+        if (!(receiver->workers[i] =
+                  worker_create(&receiver->shift, i, settings, &receiver->arena, error))) {
             return -1;
         }
     }
-    receiver->host.setup =
-        (struct scits_daq_setup){.workers = backend->queues, .instance = (unsigned)settings->instance, .directory = settings->directory};
+    receiver->host.setup = (struct scits_daq_setup){.workers = backend->queues,
+                                                    .instance = (unsigned)settings->instance,
+                                                    .directory = settings->directory};
     receiver->host.arena = &receiver->arena;
     receiver->shift.function = settings->function;
-    if (function_open(&receiver->host, settings->function, settings->function_options, &receiver->shift.function_state, error) < 0) {
+    if (function_open(&receiver->host,
+                      settings->function,
+                      settings->function_options,
+                      &receiver->shift.function_state,
+                      error) < 0) {
         return -1;
     }
     receiver->function_is_open = true;
@@ -64,14 +71,21 @@ static int start_workers(struct receiver *receiver, daq_error *error) {
         char name[32];
         snprintf(name, sizeof name, "daq-queue-%u", backend->first_queue + i);
         struct worker *worker = receiver->workers[i];
-        if (thread_start(&worker->thread, name, receiver->cpus.count ? receiver->cpus.cpus[i] : -1, worker_run, worker, error) < 0) {
+        if (thread_start(&worker->thread,
+                         name,
+                         receiver->cpus.count ? receiver->cpus.cpus[i] : -1,
+                         worker_run,
+                         worker,
+                         error) < 0) {
             return -1;
         }
     }
     return 0;
 }
 
-struct receiver *receiver_start(const struct receive_settings *settings, backend_opener *open_backend, daq_error *error) {
+struct receiver *receiver_start(const struct receive_settings *settings,
+                                backend_opener *open_backend,
+                                daq_error *error) {
     struct receiver *receiver = calloc(1, sizeof *receiver);
     if (!receiver) {
         (void)fail_memory(error);
@@ -101,7 +115,9 @@ static void shut(struct receiver *receiver) {
 bool receiver_drain(struct receiver *receiver, int64_t patience_ns) {
     shut(receiver);
     struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + patience_ns);
-    while (receiver->running > 0 && pthread_timedjoin_np(receiver->workers[receiver->running - 1]->thread, NULL, &deadline) == 0) {
+    while (receiver->running > 0 &&
+           pthread_timedjoin_np(
+               receiver->workers[receiver->running - 1]->thread, NULL, &deadline) == 0) {
         receiver->running--;
     }
     return receiver->running == 0;

@@ -21,12 +21,17 @@ struct receiver {
     struct drop_ledger ledger;
 };
 
-typedef struct backend *backend_opener(const struct receive_settings *settings, struct arena *arena, daq_error *error);
+typedef struct backend *backend_opener(const struct receive_settings *settings,
+                                       struct arena *arena,
+                                       daq_error *error);
 
 /* Receives from when it returns. With no opener, the settings choose the backend. */
-struct receiver *receiver_start(const struct receive_settings *settings, backend_opener *open_backend, daq_error *error);
+struct receiver *receiver_start(const struct receive_settings *settings,
+                                backend_opener *open_backend,
+                                daq_error *error);
 
-/* Takes no more packets, and waits that long for the workers to empty their queues. Returns whether they have. */
+/* Takes no more packets, and waits that long for the workers to empty their queues. Returns whether
+ * they have. */
 bool receiver_drain(struct receiver *receiver, int64_t patience_ns);
 
 /* Drains the queues, and closes the function. Its counters can be read until it is freed. */

@@ -59,14 +59,17 @@ struct socket_backend {
 static struct udp_errors read_udp_errors(void) {
     struct udp_errors errors = {0};
     char text[8192];
-    char *names = file_read_text(text, sizeof text, "/proc/thread-self/net/snmp") ? strstr(text, "\nUdp: ") : NULL;
+    char *names = file_read_text(text, sizeof text, "/proc/thread-self/net/snmp")
+                      ? strstr(text, "\nUdp: ")
+                      : NULL;
     char *values = names ? strstr(names + 1, "\nUdp: ") : NULL;
     if (values) {
         *values++ = '\0';
         for (char *name; (name = strsep(&names, " ")) && values;) {
             uint64_t value = strtoull(strsep(&values, " "), NULL, 10);
             errors.checksum += strcmp(name, "InCsumErrors") == 0 ? value : 0;
-            errors.overflow += strcmp(name, "RcvbufErrors") == 0 || strcmp(name, "MemErrors") == 0 ? value : 0;
+            errors.overflow +=
+                strcmp(name, "RcvbufErrors") == 0 || strcmp(name, "MemErrors") == 0 ? value : 0;
         }
     }
     return errors;
@@ -77,11 +80,17 @@ static uint32_t read_fill(int socket, uint32_t *drops, uint64_t *bytes) {
     getsockopt(socket, SOL_SOCKET, SO_MEMINFO, memory, &(socklen_t){sizeof memory});
     *bytes += memory[SK_MEMINFO_RMEM_ALLOC];
     *drops = memory[SK_MEMINFO_DROPS];
-    return (uint32_t)MIN((uint64_t)memory[SK_MEMINFO_RMEM_ALLOC] * FULL_RING / MAX(memory[SK_MEMINFO_RCVBUF], 1), FULL_RING);
+    return (uint32_t)MIN((uint64_t)memory[SK_MEMINFO_RMEM_ALLOC] * FULL_RING /
+                             MAX(memory[SK_MEMINFO_RCVBUF], 1),
+                         FULL_RING);
 }
 
 /* Returns the kernel's time of its arrival, or 0. */
-static int64_t add_message(struct socket_backend *self, struct socket_queue *queue, unsigned index, uint16_t port, struct batch *batch) {
+static int64_t add_message(struct socket_backend *self,
+                           struct socket_queue *queue,
+                           unsigned index,
+                           uint16_t port,
+                           struct batch *batch) {
     const struct receive_settings *settings = self->settings;
     struct msghdr *message = &queue->messages[index].msg_hdr;
     struct slot *slot = &queue->slots[index];
@@ -91,7 +100,8 @@ static int64_t add_message(struct socket_backend *self, struct socket_queue *que
         memcpy(stamps, CMSG_DATA(note), sizeof stamps);
     }
     message->msg_controllen = sizeof slot->control;
-    int64_t arrival_ns = stamps[0].tv_sec * SECOND + stamps[0].tv_nsec, shut_at_ns = self->shut_at_ns;
+    int64_t arrival_ns = stamps[0].tv_sec * SECOND + stamps[0].tv_nsec,
+            shut_at_ns = self->shut_at_ns;
     if (shut_at_ns != 0 && arrival_ns > shut_at_ns) {
         /* The drops before it are no longer counted, and would look like loss on the wire. */
         return arrival_ns;
@@ -102,23 +112,29 @@ static int64_t add_message(struct socket_backend *self, struct socket_queue *que
                                       .source_address = ntohl(slot->sender.sin_addr.s_addr),
                                       .source_port = ntohs(slot->sender.sin_port),
                                       .destination_port = port};
-    if ((packet.source_address & settings->source.mask) != settings->source.address || packet.source_port < settings->source_ports.first ||
+    if ((packet.source_address & settings->source.mask) != settings->source.address ||
+        packet.source_port < settings->source_ports.first ||
         packet.source_port > settings->source_ports.last) {
         counter_add(&queue->passed, 1);
     } else {
-        packet_set_time(&packet, &self->clock, stamps[2].tv_sec * SECOND + stamps[2].tv_nsec, arrival_ns);
+        packet_set_time(
+            &packet, &self->clock, stamps[2].tv_sec * SECOND + stamps[2].tv_nsec, arrival_ns);
         batch->packets[batch->count++] = packet;
     }
     return arrival_ns;
 }
 
 /* Returns the time at which the last one arrived, or -1 if there was none. */
-static int64_t read_port(struct socket_backend *self, struct socket_queue *queue, unsigned port, struct batch *batch) {
+static int64_t read_port(struct socket_backend *self,
+                         struct socket_queue *queue,
+                         unsigned port,
+                         struct batch *batch) {
     int socket = self->ports[port].socket, most = (int)MIN(batch->capacity, LARGEST_BATCH);
     int count = recvmmsg(socket, queue->messages, (unsigned)most, MSG_DONTWAIT, NULL);
     int64_t arrival_ns = -1;
     for (int i = 0; i < count; i++) {
-        arrival_ns = add_message(self, queue, (unsigned)i, (uint16_t)(self->settings->ports.first + port), batch);
+        arrival_ns = add_message(
+            self, queue, (unsigned)i, (uint16_t)(self->settings->ports.first + port), batch);
     }
     if (count == most) {
         batch->fill = read_fill(socket, &(uint32_t){0}, &(uint64_t){0});
@@ -126,8 +142,12 @@ static int64_t read_port(struct socket_backend *self, struct socket_queue *queue
     return arrival_ns;
 }
 
-/* A socket cannot refuse new packets and keep the old. So each is read until it is empty, or gives one from after the stop. */
-static bool drain(struct socket_backend *self, struct socket_queue *queue, int64_t shut_at_ns, struct batch *batch) {
+/* A socket cannot refuse new packets and keep the old. So each is read until it is empty, or gives
+ * one from after the stop. */
+static bool drain(struct socket_backend *self,
+                  struct socket_queue *queue,
+                  int64_t shut_at_ns,
+                  struct batch *batch) {
     while (queue->next_to_drain < self->port_count) {
         int64_t arrival_ns = read_port(self, queue, queue->next_to_drain, batch);
         if (arrival_ns < 0 || arrival_ns > shut_at_ns) {
@@ -185,9 +205,14 @@ static int start(struct backend *backend, daq_error *error) {
         unsigned port = self->settings->ports.first + i;
         struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
         if (bind(self->ports[i].socket, (struct sockaddr *)&address, sizeof address) < 0) {
-            return fail_run(error, "UDP port %u cannot be opened: %s.\n%s", port, strerror(errno),
-                            errno == EACCES ? "Ports below 1024 need CAP_NET_BIND_SERVICE; choose other --ports."
-                                            : "Stop the program that has it (ss -ulpn names it), or choose other --ports.");
+            return fail_run(
+                error,
+                "UDP port %u cannot be opened: %s.\n%s",
+                port,
+                strerror(errno),
+                errno == EACCES
+                    ? "Ports below 1024 need CAP_NET_BIND_SERVICE; choose other --ports."
+                    : "Stop the program that has it (ss -ulpn names it), or choose other --ports.");
         }
     }
     return 0;
@@ -199,28 +224,35 @@ static void read_sockets(struct socket_backend *self, struct backend_counts *cou
     uint64_t drops = 0;
     for (unsigned i = 0; i < self->port_count; i++) {
         struct port *port = &self->ports[i];
-        uint32_t counted, fill = read_fill(port->socket, &counted, &counts->queue_waiting_bytes[i % backend->queues]);
+        uint32_t counted, fill = read_fill(port->socket,
+                                           &counted,
+                                           &counts->queue_waiting_bytes[i % backend->queues]);
         port->drops += counted - port->last_drops;
         port->last_drops = counted;
         drops += port->drops;
         counts->queue_drops[i % backend->queues] += port->drops;
-        counts->queue_fill[i % backend->queues] = MAX(counts->queue_fill[i % backend->queues], fill);
+        counts->queue_fill[i % backend->queues] =
+            MAX(counts->queue_fill[i % backend->queues], fill);
     }
 
-    /* A socket has one counter for overflows and bad checksums; the namespace's counters tell them apart.
-     * A short datagram is checked before it reaches a socket, and so shows only in those. */
+    /* A socket has one counter for overflows and bad checksums; the namespace's counters tell them
+     * apart. A short datagram is checked before it reaches a socket, and so shows only in those. */
     struct udp_errors errors = read_udp_errors();
     uint64_t bad = errors.checksum - self->errors_at_start.checksum;
-    uint64_t bad_at_sockets = MIN(bad, excess(drops, errors.overflow - self->errors_at_start.overflow));
+    uint64_t bad_at_sockets =
+        MIN(bad, excess(drops, errors.overflow - self->errors_at_start.overflow));
     counts->drops.own.at[PLACE_SOCKET] = drops - bad_at_sockets;
     counts->drops.own.at[PLACE_CHECKSUM] = bad_at_sockets;
     counts->drops.shared_checksum = bad - bad_at_sockets;
     for (unsigned i = 0; i < backend->queues; i++) {
-        counts->queue_drops[i] -= drops ? (uint64_t)((double)counts->queue_drops[i] / (double)drops * (double)bad_at_sockets) : 0;
+        counts->queue_drops[i] -= drops ? (uint64_t)((double)counts->queue_drops[i] /
+                                                     (double)drops * (double)bad_at_sockets)
+                                        : 0;
     }
 }
 
-/* Nobody reads the sockets after the drain. What overflows them then, while files are being closed, is not the run's loss. */
+/* Nobody reads the sockets after the drain. What overflows them then, while files are being closed,
+ * is not the run's loss. */
 static void shut(struct backend *backend) {
     struct socket_backend *self = (struct socket_backend *)backend;
     self->shut_at_ns = clock_ns(CLOCK_REALTIME);
@@ -235,7 +267,9 @@ static void read_counts(struct backend *backend, struct backend_counts *counts) 
         /* A long datagram's checksum is checked only when it is read, which may be in the drain. */
         *counts = self->counts_at_stop;
         memset(counts->queue_waiting_bytes, 0, sizeof counts->queue_waiting_bytes);
-        counts->drops.shared_checksum = read_udp_errors().checksum - self->errors_at_start.checksum - counts->drops.own.at[PLACE_CHECKSUM];
+        counts->drops.shared_checksum = read_udp_errors().checksum -
+                                        self->errors_at_start.checksum -
+                                        counts->drops.own.at[PLACE_CHECKSUM];
     }
     for (unsigned i = 0; i < backend->queues; i++) {
         counts->passed += counter_get(&self->queues[i].passed);
@@ -281,7 +315,9 @@ static int open_port(struct socket_backend *self, daq_error *error) {
     unsigned index = self->opened;
     int opened = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (opened < 0) {
-        return fail_run(error, "%u sockets cannot be opened: %s.\nRaise ulimit -n, or take fewer --ports.", self->port_count,
+        return fail_run(error,
+                        "%u sockets cannot be opened: %s.\nRaise ulimit -n, or take fewer --ports.",
+                        self->port_count,
                         strerror(errno));
     }
     self->ports[self->opened++].socket = opened;
@@ -291,31 +327,55 @@ static int open_port(struct socket_backend *self, daq_error *error) {
     if (setsockopt(opened, SOL_SOCKET, SO_RCVBUFFORCE, &bytes, sizeof bytes) < 0) {
         setsockopt(opened, SOL_SOCKET, SO_RCVBUF, &bytes, sizeof bytes);
         int granted = 0;
-        if (index == 0 && getsockopt(opened, SOL_SOCKET, SO_RCVBUF, &granted, &(socklen_t){sizeof granted}) == 0 && granted / 2 < bytes) {
-            say("a socket buffers only %d KiB, so bursts may be lost. For more: sudo sysctl net.core.rmem_max=%d", granted / 1024, bytes);
+        if (index == 0 &&
+            getsockopt(opened, SOL_SOCKET, SO_RCVBUF, &granted, &(socklen_t){sizeof granted}) ==
+                0 &&
+            granted / 2 < bytes) {
+            say("a socket buffers only %d KiB, so bursts may be lost. For more: sudo sysctl "
+                "net.core.rmem_max=%d",
+                granted / 1024,
+                bytes);
         }
     }
-    int stamps = SOF_TIMESTAMPING_RX_SOFTWARE | SOF_TIMESTAMPING_SOFTWARE |
-                 (self->base.hardware_time ? SOF_TIMESTAMPING_RX_HARDWARE | SOF_TIMESTAMPING_RAW_HARDWARE : 0);
+    int stamps =
+        SOF_TIMESTAMPING_RX_SOFTWARE | SOF_TIMESTAMPING_SOFTWARE |
+        (self->base.hardware_time ? SOF_TIMESTAMPING_RX_HARDWARE | SOF_TIMESTAMPING_RAW_HARDWARE
+                                  : 0);
     struct epoll_event readable = {.events = EPOLLIN, .data.u32 = index};
-    if (setsockopt(opened, SOL_SOCKET, SO_BINDTOIFINDEX, &settings->interface.index, sizeof(int)) < 0 ||
+    if (setsockopt(opened, SOL_SOCKET, SO_BINDTOIFINDEX, &settings->interface.index, sizeof(int)) <
+            0 ||
         setsockopt(opened, SOL_SOCKET, SO_TIMESTAMPING, &stamps, sizeof stamps) < 0 ||
-        epoll_ctl(self->queues[index % self->base.queues].poller, EPOLL_CTL_ADD, opened, &readable) < 0) {
-        return fail_run(error, "A socket cannot be set up on %s: %s.\nWithout privileges, this needs Linux 5.7.", settings->interface.name,
-                        strerror(errno));
+        epoll_ctl(
+            self->queues[index % self->base.queues].poller, EPOLL_CTL_ADD, opened, &readable) < 0) {
+        return fail_run(
+            error,
+            "A socket cannot be set up on %s: %s.\nWithout privileges, this needs Linux 5.7.",
+            settings->interface.name,
+            strerror(errno));
     }
-    return settings->wait == WAIT_BUSY_POLL ? socket_set_busy_poll(opened, (uint32_t)settings->batch, error) : 0;
+    return settings->wait == WAIT_BUSY_POLL
+               ? socket_set_busy_poll(opened, (uint32_t)settings->batch, error)
+               : 0;
 }
 
-struct backend *socket_backend_open(const struct receive_settings *settings, struct arena *arena, daq_error *error) {
-    struct range queues = settings->queues.first <= settings->queues.last ? settings->queues : (struct range){0, 0};
-    unsigned ports = settings->ports.last - settings->ports.first + 1u, workers = MIN(queues.last - queues.first + 1u, ports);
+struct backend *socket_backend_open(const struct receive_settings *settings,
+                                    struct arena *arena,
+                                    daq_error *error) {
+    struct range queues =
+        settings->queues.first <= settings->queues.last ? settings->queues : (struct range){0, 0};
+    unsigned ports = settings->ports.last - settings->ports.first + 1u,
+             workers = MIN(queues.last - queues.first + 1u, ports);
     if (ports > MAX_PORTS) {
-        error_set(error, EXIT_USAGE, "--ports has %u ports, and the socket backend takes %d.\nGive fewer, or use --backend xdp.", ports,
+        error_set(error,
+                  EXIT_USAGE,
+                  "--ports has %u ports, and the socket backend takes %d.\nGive fewer, or use "
+                  "--backend xdp.",
+                  ports,
                   MAX_PORTS);
         return NULL;
     }
-    struct socket_backend *self = arena_allocate(arena, sizeof *self + workers * sizeof self->queues[0], error);
+    struct socket_backend *self =
+        arena_allocate(arena, sizeof *self + workers * sizeof self->queues[0], error);
     if (!self) {
         return NULL;
     }
@@ -329,7 +389,8 @@ struct backend *socket_backend_open(const struct receive_settings *settings, str
                                   .shut = shut,
                                   .read = read_counts,
                                   .close = close_backend};
-    self->base.hardware_time = nic_clock_open(&self->clock, &settings->interface) && settings->timestamps != TIMESTAMPS_SOFTWARE;
+    self->base.hardware_time = nic_clock_open(&self->clock, &settings->interface) &&
+                               settings->timestamps != TIMESTAMPS_SOFTWARE;
     self->settings = settings;
     self->port_count = ports;
 
@@ -340,7 +401,8 @@ struct backend *socket_backend_open(const struct receive_settings *settings, str
     }
     int result = 0;
     while (result == 0 && self->opened < ports) {
-        result = self->base.queues < workers ? open_queue(self, arena, error) : open_port(self, error);
+        result =
+            self->base.queues < workers ? open_queue(self, arena, error) : open_port(self, error);
     }
     if (result < 0) {
         close_backend(&self->base);

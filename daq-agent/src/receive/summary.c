@@ -27,7 +27,8 @@ static void put_sequence(json_t *object, struct tracker_counts counts, bool is_s
 json_t *loss_json(const struct loss *loss, bool is_sequenced) {
     json_t *object = json_object();
     for (int place = 0; place < PLACES; place++) {
-        put_if_known(object, place_names[place], loss->at[place], place != PLACE_WIRE || is_sequenced);
+        put_if_known(
+            object, place_names[place], loss->at[place], place != PLACE_WIRE || is_sequenced);
     }
     put(object, "total", loss_total(loss));
     return object;
@@ -45,13 +46,17 @@ static json_t *latency_json(const struct latency_counts *counts) {
 static json_t *queues_json(const struct totals *totals) {
     static const struct queue_totals start;
     json_t *list = json_array();
-    for (const struct queue_totals *queue = totals->queues; queue < totals->queues + totals->queue_count; queue++) {
+    for (const struct queue_totals *queue = totals->queues;
+         queue < totals->queues + totals->queue_count;
+         queue++) {
         json_t *object = json_object();
         put(object, "queue", queue->id);
         put(object, "packets", queue->packets);
         put(object, "dropped", queue->dropped);
-        json_object_set_new(object, "peak_ring_fill", json_real((double)queue->peak_fill / FULL_RING));
-        json_object_set_new(object, "load", json_real(queue_load(queue, &start, totals->elapsed_ns)));
+        json_object_set_new(
+            object, "peak_ring_fill", json_real((double)queue->peak_fill / FULL_RING));
+        json_object_set_new(
+            object, "load", json_real(queue_load(queue, &start, totals->elapsed_ns)));
         json_array_append_new(list, object);
     }
     return list;
@@ -59,7 +64,9 @@ static json_t *queues_json(const struct totals *totals) {
 
 static json_t *streams_json(const struct totals *totals, const struct sequence_spec *spec) {
     json_t *list = json_array();
-    for (const struct stream_totals *stream = totals->streams; stream < totals->streams + totals->stream_count; stream++) {
+    for (const struct stream_totals *stream = totals->streams;
+         stream < totals->streams + totals->stream_count;
+         stream++) {
         json_t *object = json_pack("{ss}", "stream", stream_name(stream->id, spec).text);
         put(object, "packets", stream->packets);
         put(object, "bytes", stream->bytes);
@@ -108,13 +115,33 @@ json_t *summary_json(const struct receiver *receiver, const struct totals *total
     put(summary, "passed", totals->passed);
     put(summary, "processed", totals->processed);
     put(summary, "events", totals->function.events);
-    json_object_update_new(summary, json_pack("{so so sf so ss sb ss ss so so so so si}", "loss", loss_json(&totals->loss, shows_gaps),
-                                              "function", function_json(settings->function->name, &totals->function), "seconds",
-                                              (double)totals->elapsed_ns / SECOND, "interface", json_text(settings->interface.name), "mode",
-                                              backend->mode, "multi_buffer", backend->multi_buffer, "checksum",
-                                              settings->backend == BACKEND_XDP ? checksum_kind : "kernel", "timestamps",
-                                              totals->hardware_timed > 0 ? "hardware" : "software", "dispatch_ns",
-                                              latency_json(&totals->dispatch), "processing_ns", latency_json(&totals->processing), "queues",
-                                              queues_json(totals), "streams", streams_json(totals, &settings->sequence), "format", 1));
+    json_object_update_new(summary,
+                           json_pack("{so so sf so ss sb ss ss so so so so si}",
+                                     "loss",
+                                     loss_json(&totals->loss, shows_gaps),
+                                     "function",
+                                     function_json(settings->function->name, &totals->function),
+                                     "seconds",
+                                     (double)totals->elapsed_ns / SECOND,
+                                     "interface",
+                                     json_text(settings->interface.name),
+                                     "mode",
+                                     backend->mode,
+                                     "multi_buffer",
+                                     backend->multi_buffer,
+                                     "checksum",
+                                     settings->backend == BACKEND_XDP ? checksum_kind : "kernel",
+                                     "timestamps",
+                                     totals->hardware_timed > 0 ? "hardware" : "software",
+                                     "dispatch_ns",
+                                     latency_json(&totals->dispatch),
+                                     "processing_ns",
+                                     latency_json(&totals->processing),
+                                     "queues",
+                                     queues_json(totals),
+                                     "streams",
+                                     streams_json(totals, &settings->sequence),
+                                     "format",
+                                     1));
     return summary;
 }

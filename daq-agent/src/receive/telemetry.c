@@ -57,7 +57,9 @@ void telemetry_send(struct telemetry *self, char *body, bool is_vital) {
         free(body);
         self->counts.dropped++;
     }
-    for (struct pending *old = TAILQ_FIRST(&self->queue), *next; old && old != report && self->bytes > self->buffer_bytes; old = next) {
+    for (struct pending *old = TAILQ_FIRST(&self->queue), *next;
+         old && old != report && self->bytes > self->buffer_bytes;
+         old = next) {
         next = TAILQ_NEXT(old, link);
         if (!old->is_vital && old != self->in_flight) {
             discard(self, old, &self->counts.dropped);
@@ -90,7 +92,8 @@ static bool must_give_up(const struct telemetry *self) {
 
 static CURLcode transfer(struct telemetry *self) {
     curl_multi_add_handle(self->transfers, self->request);
-    for (int running; curl_multi_perform(self->transfers, &running) == CURLM_OK && running && !must_give_up(self);) {
+    for (int running; curl_multi_perform(self->transfers, &running) == CURLM_OK && running &&
+                      !must_give_up(self);) {
         curl_multi_poll(self->transfers, NULL, 0, 100, NULL);
     }
     const CURLMsg *done = curl_multi_info_read(self->transfers, &(int){0});
@@ -115,9 +118,13 @@ static enum outcome post(struct telemetry *self, const struct pending *report) {
     if (outcome == STORED && self->is_failing) {
         say("telemetry reaches the store again");
     } else if (code != CURLE_OK && !self->is_failing) {
-        say("warning: telemetry does not reach the store: %s. Reports wait, and reception goes on", curl_easy_strerror(code));
+        say("warning: telemetry does not reach the store: %s. Reports wait, and reception goes on",
+            curl_easy_strerror(code));
     } else if (outcome != STORED && !self->is_failing) {
-        say("warning: the store answers telemetry with %ld%s%s. %s", status, *self->answer ? " " : "", self->answer,
+        say("warning: the store answers telemetry with %ld%s%s. %s",
+            status,
+            *self->answer ? " " : "",
+            self->answer,
             outcome == REFUSED               ? "Such reports are dropped"
             : status == 401 || status == 403 ? "Give its write token in SCITS_TOKEN or --token-file"
                                              : "Reports wait, and reception goes on");
@@ -149,7 +156,8 @@ static void *send_all(void *context) {
             discard(self, report, outcome == STORED ? &self->counts.sent : &self->counts.dropped);
         }
         pthread_mutex_unlock(&self->lock);
-        for (int64_t until = now_ns() + RETRY_PAUSE; outcome == TRY_AGAIN && now_ns() < until && !must_give_up(self);) {
+        for (int64_t until = now_ns() + RETRY_PAUSE;
+             outcome == TRY_AGAIN && now_ns() < until && !must_give_up(self);) {
             sleep_ns(20 * MILLISECOND);
         }
     }
@@ -165,15 +173,19 @@ static bool url_part_is(CURLU *url, CURLUPart part, const char *expected) {
 
 static int set_url(struct telemetry *self, const char *url, daq_error *error) {
     if (curl_url_set(self->url, CURLUPART_URL, url, CURLU_GUESS_SCHEME) != CURLUE_OK ||
-        !(url_part_is(self->url, CURLUPART_SCHEME, "http") || url_part_is(self->url, CURLUPART_SCHEME, "https"))) {
-        return fail_usage(error, "--telemetry is not an HTTP address.\nGive the store's, such as http://127.0.0.1:8480.");
+        !(url_part_is(self->url, CURLUPART_SCHEME, "http") ||
+          url_part_is(self->url, CURLUPART_SCHEME, "https"))) {
+        return fail_usage(error,
+                          "--telemetry is not an HTTP address.\nGive the store's, such as "
+                          "http://127.0.0.1:8480.");
     }
     char *password = NULL;
     bool has_password = curl_url_get(self->url, CURLUPART_PASSWORD, &password, 0) == CURLUE_OK;
     curl_free(password);
     if (has_password) {
         return fail_usage(error,
-                          "--telemetry has a password, which every user of this machine can read.\nUse SCITS_TOKEN or --token-file.");
+                          "--telemetry has a password, which every user of this machine can "
+                          "read.\nUse SCITS_TOKEN or --token-file.");
     }
     if (url_part_is(self->url, CURLUPART_PATH, "/")) {
         curl_url_set(self->url, CURLUPART_PATH, "/write", 0);
@@ -193,7 +205,9 @@ static int set_token(struct telemetry *self, const char *token_file, daq_error *
     char text[4096], header[sizeof text + 32];
     const char *token = token_file ? text : getenv("SCITS_TOKEN");
     if (token_file && !file_read_text(text, sizeof text, "%s", token_file)) {
-        return fail_usage(error, "--token-file %s cannot be read, or is empty.\nName a file that holds the store's write token.",
+        return fail_usage(error,
+                          "--token-file %s cannot be read, or is empty.\nName a file that holds "
+                          "the store's write token.",
                           token_file);
     }
     if (!token) {
@@ -205,8 +219,11 @@ static int set_token(struct telemetry *self, const char *token_file, daq_error *
     while (isgraph((unsigned char)token[length])) {
         length++;
     }
-    if (token[length + strspn(token + length, " \t\r\n")] != '\0' || length >= sizeof text - 1 || (token_file && length == 0)) {
-        return fail_usage(error, "%s does not hold just a token.\nGive the token alone, on one line, as plain ASCII or UTF-8.",
+    if (token[length + strspn(token + length, " \t\r\n")] != '\0' || length >= sizeof text - 1 ||
+        (token_file && length == 0)) {
+        return fail_usage(error,
+                          "%s does not hold just a token.\nGive the token alone, on one line, as "
+                          "plain ASCII or UTF-8.",
                           token_file ? token_file : "SCITS_TOKEN");
     }
     if (length > 0) {
@@ -225,12 +242,16 @@ static void free_telemetry(struct telemetry *self) {
     free(self);
 }
 
-static int prepare(struct telemetry *self, const char *url, const char *token_file, daq_error *error) {
+static int prepare(struct telemetry *self,
+                   const char *url,
+                   const char *token_file,
+                   daq_error *error) {
     curl_global_init(CURL_GLOBAL_DEFAULT);
     self->url = curl_url();
     self->request = curl_easy_init();
     self->transfers = curl_multi_init();
-    self->headers = curl_slist_append(curl_slist_append(NULL, "Content-Type: text/plain; charset=utf-8"), "Expect:");
+    self->headers = curl_slist_append(
+        curl_slist_append(NULL, "Content-Type: text/plain; charset=utf-8"), "Expect:");
     if (!self->url || !self->request || !self->transfers || !self->headers) {
         return fail_memory(error);
     }
@@ -247,7 +268,10 @@ static int prepare(struct telemetry *self, const char *url, const char *token_fi
     return thread_start(&self->thread, "daq-telemetry", -1, send_all, self, error);
 }
 
-struct telemetry *telemetry_open(const char *url, const char *token_file, size_t buffer_bytes, daq_error *error) {
+struct telemetry *telemetry_open(const char *url,
+                                 const char *token_file,
+                                 size_t buffer_bytes,
+                                 daq_error *error) {
     struct telemetry *self = malloc(sizeof *self);
     if (!self) {
         (void)fail_memory(error);

@@ -9,7 +9,8 @@ enum { DATAGRAM_OVERHEAD = 832 };
 enum { MANY_STREAMS = 32 };
 
 static size_t totals_bytes(unsigned queues, size_t streams) {
-    return sizeof(struct totals) + queues * sizeof(struct queue_totals) + streams * sizeof(struct stream_totals);
+    return sizeof(struct totals) + queues * sizeof(struct queue_totals) +
+           streams * sizeof(struct stream_totals);
 }
 
 /* The table may be a user's, and one bad line would have the store refuse the whole report. */
@@ -47,7 +48,8 @@ struct totals *totals_at_start(struct receiver *receiver) {
     struct totals *totals = create(receiver, 0);
     if (totals) {
         totals->utc_ns = receiver->started_ns + receiver->shift.utc_offset_ns;
-        totals->function.events = totals->function.lost_on_disk = totals->function.table.row_count = 0;
+        totals->function.events = totals->function.lost_on_disk = totals->function.table.row_count =
+            0;
         for (size_t i = 0; i < SCITS_DAQ_MAX_COUNTERS; i++) {
             totals->function.counters[i].value = 0;
         }
@@ -66,21 +68,30 @@ struct totals *totals_copy(const struct totals *totals) {
 }
 
 static int compare_streams(const void *left, const void *right) {
-    return stream_id_compare(((const struct stream_totals *)left)->id, ((const struct stream_totals *)right)->id);
+    return stream_id_compare(((const struct stream_totals *)left)->id,
+                             ((const struct stream_totals *)right)->id);
 }
 
 const struct stream_totals *totals_find_stream(const struct totals *totals, struct stream_id id) {
-    return bsearch(&(struct stream_totals){.id = id}, totals->streams, totals->stream_count, sizeof *totals->streams, compare_streams);
+    return bsearch(&(struct stream_totals){.id = id},
+                   totals->streams,
+                   totals->stream_count,
+                   sizeof *totals->streams,
+                   compare_streams);
 }
 
-static void add_worker(struct totals *totals, struct worker *worker, struct backend_counts *counts) {
+static void add_worker(struct totals *totals,
+                       struct worker *worker,
+                       struct backend_counts *counts) {
     struct queue_totals *queue = &totals->queues[worker->index];
-    uint64_t malformed = counter_get(&worker->malformed), peak_fill = atomic_exchange(&worker->peak_fill, 0);
+    uint64_t malformed = counter_get(&worker->malformed),
+             peak_fill = atomic_exchange(&worker->peak_fill, 0);
     totals->processed += counter_get(&worker->taken);
     counts->drops.own.at[PLACE_FUNCTION] += counter_get(&worker->refused);
     totals->packets += queue->packets = counter_get(&worker->packets);
     totals->bytes += queue->bytes = counter_get(&worker->bytes);
-    counts->drops.own.at[PLACE_CHECKSUM] += queue->bad = counter_get(&worker->bad_checksum) + malformed;
+    counts->drops.own.at[PLACE_CHECKSUM] += queue->bad =
+        counter_get(&worker->bad_checksum) + malformed;
     totals->malformed += malformed;
     totals->unchecked += counter_get(&worker->unchecked);
     totals->hardware_timed += counter_get(&worker->hardware_timed);
@@ -89,7 +100,8 @@ static void add_worker(struct totals *totals, struct worker *worker, struct back
     queue->busy_ns = counter_get(&worker->busy_ns);
     queue->stuck_ns = worker_stuck_ns(worker);
     queue->waiting = counts->queue_waiting[worker->index] +
-                     counts->queue_waiting_bytes[worker->index] / (queue->bytes / MAX(queue->packets, 1) + DATAGRAM_OVERHEAD);
+                     counts->queue_waiting_bytes[worker->index] /
+                         (queue->bytes / MAX(queue->packets, 1) + DATAGRAM_OVERHEAD);
     queue->dropped = counts->queue_drops[worker->index];
     queue->peak_fill = (uint32_t)MAX(peak_fill, counts->queue_fill[worker->index]);
     latency_add_to(&worker->dispatch, &queue->dispatch);
@@ -109,13 +121,16 @@ struct totals *totals_take(struct receiver *receiver) {
         return NULL;
     }
 
-    /* Gaps first, drops second: a gap's drop is then already counted, and is not taken for loss on the wire. */
+    /* Gaps first, drops second: a gap's drop is then already counted, and is not taken for loss on
+     * the wire. */
     for (unsigned i = 0; i < backend->queues; i++) {
         for (size_t stream = 0; stream < stream_counts[i]; stream++) {
-            totals->streams[totals->stream_count++] = stream_read(&receiver->workers[i]->streams->streams[stream]);
+            totals->streams[totals->stream_count++] =
+                stream_read(&receiver->workers[i]->streams->streams[stream]);
         }
     }
-    totals->stream_count = streams_join(totals->streams, totals->stream_count, &totals->spread_streams);
+    totals->stream_count =
+        streams_join(totals->streams, totals->stream_count, &totals->spread_streams);
     for (size_t i = 0; i < totals->stream_count; i++) {
         tracker_counts_add(&totals->sequence, totals->streams[i].sequence);
     }
@@ -130,35 +145,48 @@ struct totals *totals_take(struct receiver *receiver) {
     counts.drops.own.at[PLACE_FUNCTION] += totals->function.lost_later;
     counts.drops.own.at[PLACE_DISK] = totals->function.lost_on_disk;
 
-    /* A NIC keeps a flow on one queue, so no tracker misses the packets of a queue that has no worker. */
+    /* A NIC keeps a flow on one queue, so no tracker misses the packets of a queue that has no
+     * worker. */
     counts.drops.gapless = receiver->settings.sequence.identity == BY_FLOW ? counts.unserved : 0;
     totals->utc_ns = clock_ns(CLOCK_REALTIME);
-    if (!drop_ledger_update(&receiver->ledger, &counts.drops, totals->streams, totals->stream_count, totals->utc_ns)) {
+    if (!drop_ledger_update(&receiver->ledger,
+                            &counts.drops,
+                            totals->streams,
+                            totals->stream_count,
+                            totals->utc_ns)) {
         free(totals);
         return NULL;
     }
-    totals->loss = loss_attribute(&receiver->ledger, &counts.drops, receiver->settings.sequence.is_set);
-    totals->processed = excess(totals->processed, totals->function.lost_on_disk + totals->function.lost_later);
+    totals->loss =
+        loss_attribute(&receiver->ledger, &counts.drops, receiver->settings.sequence.is_set);
+    totals->processed =
+        excess(totals->processed, totals->function.lost_on_disk + totals->function.lost_later);
     totals->bad_checksum = totals->loss.at[PLACE_CHECKSUM] - totals->malformed;
     totals->passed = counts.passed;
     totals->fragments = counts.fragments;
     totals->unserved = counts.unserved;
-    totals->elapsed_ns = (receiver->stopped_ns ? receiver->stopped_ns : now_ns()) - receiver->started_ns;
+    totals->elapsed_ns =
+        (receiver->stopped_ns ? receiver->stopped_ns : now_ns()) - receiver->started_ns;
     return totals;
 }
 
 bool totals_show_gaps(const struct totals *totals, const struct sequence_spec *spec) {
     bool has_no_counter = totals->packets > 0 && totals->unsequenced == totals->packets;
-    bool has_no_key = totals->stream_count > MANY_STREAMS && totals->packets - totals->untracked < totals->stream_count * 3 / 2;
+    bool has_no_key = totals->stream_count > MANY_STREAMS &&
+                      totals->packets - totals->untracked < totals->stream_count * 3 / 2;
     return spec->is_set && !has_no_counter && !has_no_key;
 }
 
-double queue_load(const struct queue_totals *now, const struct queue_totals *before, int64_t elapsed_ns) {
-    uint64_t served = now->packets + now->bad - before->packets - before->bad, dropped = excess(now->dropped, before->dropped);
+double queue_load(const struct queue_totals *now,
+                  const struct queue_totals *before,
+                  int64_t elapsed_ns) {
+    uint64_t served = now->packets + now->bad - before->packets - before->bad,
+             dropped = excess(now->dropped, before->dropped);
     if (served == 0 || elapsed_ns <= 0) {
         /* A worker that is stuck has no service rate to divide by. */
         return dropped > 0 || (now->waiting > 0 && now->stuck_ns > MILLISECOND) ? 1 : 0;
     }
     uint64_t arrived = excess(served + dropped + now->waiting, before->waiting);
-    return (double)arrived / (double)served * (double)(now->busy_ns - before->busy_ns) / (double)elapsed_ns;
+    return (double)arrived / (double)served * (double)(now->busy_ns - before->busy_ns) /
+           (double)elapsed_ns;
 }

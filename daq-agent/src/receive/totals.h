@@ -40,5 +40,8 @@ const struct stream_totals *totals_find_stream(const struct totals *totals, stru
 /* False without --sequence, and if it plainly does not fit the packets. */
 bool totals_show_gaps(const struct totals *totals, const struct sequence_spec *spec);
 
-/* Arrival rate over service rate between two moments. Packets are lost for good once it passes 1. */
-double queue_load(const struct queue_totals *now, const struct queue_totals *before, int64_t elapsed_ns);
+/* Arrival rate over service rate between two moments. Packets are lost for good once it passes 1.
+ */
+double queue_load(const struct queue_totals *now,
+                  const struct queue_totals *before,
+                  int64_t elapsed_ns);

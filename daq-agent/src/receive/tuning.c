@@ -38,8 +38,12 @@ static _Noreturn void keep(int channel) {
     while (count-- > 0) {
         char now[sizeof old[0].value];
         file_read_text(now, sizeof now, "%s", old[count].path);
-        if (strcmp(now, old[count].value) != 0 && !write_setting(old[count].path, old[count].value)) {
-            say("warning: %s cannot be put back to %s: %s", old[count].path, old[count].value, strerror(errno));
+        if (strcmp(now, old[count].value) != 0 &&
+            !write_setting(old[count].path, old[count].value)) {
+            say("warning: %s cannot be put back to %s: %s",
+                old[count].path,
+                old[count].value,
+                strerror(errno));
         }
     }
     _exit(0);
@@ -56,20 +60,27 @@ int tuning_open(struct tuning *tuning, daq_error *error) {
     close(ends[1]);
     if (keeper < 0) {
         close(ends[0]);
-        return fail_run(error, "--tune cannot start the process that puts settings back: %s.\nRaise ulimit -u, or leave --tune out.",
+        return fail_run(error,
+                        "--tune cannot start the process that puts settings back: %s.\nRaise "
+                        "ulimit -u, or leave --tune out.",
                         strerror(cause));
     }
     *tuning = (struct tuning){keeper, ends[0]};
     return 0;
 }
 
-static void change(struct tuning *tuning, const char *folder, const char *item, const char *file, unsigned number) {
+static void change(struct tuning *tuning,
+                   const char *folder,
+                   const char *item,
+                   const char *file,
+                   unsigned number) {
     struct setting old = {0};
     char value[16];
     snprintf(old.path, sizeof old.path, "%s/%s/%s", folder, item, file);
     snprintf(value, sizeof value, "%u", number);
     if (file_read_text(old.value, sizeof old.value, "%s", old.path) &&
-        send(tuning->channel, &old, sizeof old, MSG_NOSIGNAL) == sizeof old && write_setting(old.path, value)) {
+        send(tuning->channel, &old, sizeof old, MSG_NOSIGNAL) == sizeof old &&
+        write_setting(old.path, value)) {
         say("set %s to %s for this run; it was %s", old.path, value, old.value);
     } else {
         say("warning: --tune cannot change %s: %s. It needs root", old.path, strerror(errno));
@@ -87,7 +98,10 @@ static size_t move_interrupts(struct tuning *tuning, const struct receiver *rece
     }
     const struct cpu_list *targets = spare.count > 0 ? &spare : &local;
     unsigned interrupts[MAX_INTERRUPTS];
-    size_t count = targets->count > 0 ? interface_interrupts(&receiver->settings.interface, interrupts, MAX_INTERRUPTS) : 0;
+    size_t count =
+        targets->count > 0
+            ? interface_interrupts(&receiver->settings.interface, interrupts, MAX_INTERRUPTS)
+            : 0;
     for (size_t i = 0; i < count; i++) {
         char number[16];
         snprintf(number, sizeof number, "%u", interrupts[i]);

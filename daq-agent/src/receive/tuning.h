@@ -1,5 +1,6 @@
 /* --tune: changes to the host's settings that last as long as the run.
- * A process of its own remembers the old values and writes them back when the agent is gone, so also after kill -9. */
+ * A process of its own remembers the old values and writes them back when the agent is gone, so
+ * also after kill -9. */
 #pragma once
 
 #include <sys/types.h>

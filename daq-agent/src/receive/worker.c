@@ -1,13 +1,20 @@
 #include "receive/worker.h"
 
-struct worker *worker_create(struct shift *shift, unsigned index, const struct receive_settings *settings, struct arena *arena,
+struct worker *worker_create(struct shift *shift,
+                             unsigned index,
+                             const struct receive_settings *settings,
+                             struct arena *arena,
                              daq_error *error) {
     struct worker *worker = arena_allocate(arena, sizeof *worker, error);
-    if (!worker || !(worker->batch.packets = arena_allocate(arena, settings->batch * sizeof(struct scits_daq_packet), error)) ||
-        !(worker->streams = arena_allocate(arena, stream_table_bytes((uint32_t)settings->max_streams), error))) {
+    if (!worker ||
+        !(worker->batch.packets =
+              arena_allocate(arena, settings->batch * sizeof(struct scits_daq_packet), error)) ||
+        !(worker->streams =
+              arena_allocate(arena, stream_table_bytes((uint32_t)settings->max_streams), error))) {
         return NULL;
     }
-    if (settings->relay && !(worker->batch.frames = arena_allocate(arena, settings->batch * sizeof(uint8_t *), error))) {
+    if (settings->relay && !(worker->batch.frames = arena_allocate(
+                                 arena, settings->batch * sizeof(uint8_t *), error))) {
         return NULL;
     }
     worker->shift = shift;
@@ -30,7 +37,8 @@ static void count_arrivals(struct worker *worker) {
 static void record_dispatch(struct worker *worker, int64_t utc_ns) {
     struct batch *batch = &worker->batch;
     uint32_t hardware_timed = 0;
-    for (struct scits_daq_packet *packet = batch->packets; packet < batch->packets + batch->count; packet++) {
+    for (struct scits_daq_packet *packet = batch->packets; packet < batch->packets + batch->count;
+         packet++) {
         if (packet->flags & SCITS_DAQ_TIMED) {
             latency_record(&worker->dispatch, utc_ns - packet->time_ns, 1);
             hardware_timed += (packet->flags & SCITS_DAQ_HARDWARE_TIME) != 0;
@@ -44,7 +52,8 @@ static void record_dispatch(struct worker *worker, int64_t utc_ns) {
 static uint32_t call_function(struct worker *worker, uint32_t count, int64_t now) {
     const struct shift *shift = worker->shift;
     counter_set(&worker->entered_ns, (uint64_t)now);
-    uint32_t refused = shift->function->process(shift->function_state, worker->index, worker->batch.packets, count);
+    uint32_t refused = shift->function->process(
+        shift->function_state, worker->index, worker->batch.packets, count);
     counter_set(&worker->entered_ns, 0);
     return refused;
 }
@@ -73,8 +82,10 @@ void *worker_run(void *argument) {
     for (int64_t began_ns = now_ns();;) {
         /* Read before the queue, so that the last look at it comes after the last packet. */
         bool is_ending = shift->is_ending;
-        *batch = (struct batch){
-            .packets = batch->packets, .frames = batch->frames, .capacity = batch->capacity, .utc_offset_ns = shift->utc_offset_ns};
+        *batch = (struct batch){.packets = batch->packets,
+                                .frames = batch->frames,
+                                .capacity = batch->capacity,
+                                .utc_offset_ns = shift->utc_offset_ns};
         if (backend->take(backend, worker->index, batch)) {
             count_arrivals(worker);
             if (batch->count > 0) {

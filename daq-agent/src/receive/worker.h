@@ -1,4 +1,5 @@
-/* The packet path: one thread for one queue. It allocates nothing, takes no lock and prints nothing. */
+/* The packet path: one thread for one queue. It allocates nothing, takes no lock and prints
+ * nothing. */
 #pragma once
 
 #include <pthread.h>
@@ -31,10 +32,14 @@ struct worker {
     struct latency dispatch, processing;
 };
 
-struct worker *worker_create(struct shift *shift, unsigned index, const struct receive_settings *settings, struct arena *arena,
+struct worker *worker_create(struct shift *shift,
+                             unsigned index,
+                             const struct receive_settings *settings,
+                             struct arena *arena,
                              daq_error *error);
 
-/* The thread, whose argument is its worker. It ends when the shift is ending and its queue is empty. */
+/* The thread, whose argument is its worker. It ends when the shift is ending and its queue is
+ * empty. */
 void *worker_run(void *argument);
 
 /* From any thread: how long its current call of the function has lasted, or 0. */

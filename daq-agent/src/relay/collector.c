@@ -7,7 +7,8 @@
 /* Preamble, CRC and the gap between frames, so that a rate is the link's. */
 enum { WIRE_OVERHEAD = 24 };
 
-/* A turn ends with the frame that passes this, and the excess comes off the next. So a busy link is shared by bytes. */
+/* A turn ends with the frame that passes this, and the excess comes off the next. So a busy link is
+ * shared by bytes. */
 enum { TURN_BYTES = 32 * 1024 };
 
 /* A record never wraps: it runs on into this much room behind the ring. */
@@ -35,16 +36,22 @@ static struct record *record_at(struct queue_ring *ring, uint64_t offset) {
     return (struct record *)(ring->bytes + (ring->head + offset) % ring->capacity);
 }
 
-/* What is queued is not copied to the larger ring: the workers would wait for that, and their own rings overflow. */
-int collector_reserve(struct collector *collector, const struct collector_route *route, daq_error *error) {
+/* What is queued is not copied to the larger ring: the workers would wait for that, and their own
+ * rings overflow. */
+int collector_reserve(struct collector *collector,
+                      const struct collector_route *route,
+                      daq_error *error) {
     uint64_t capacity = roundup(route->queue_bytes, 8);
     if (collector->newest && capacity <= collector->newest->capacity) {
         return 0;
     }
     struct arena arena = {.node = collector->node};
-    struct queue_ring *ring = arena_allocate(&arena, sizeof *ring + capacity + LARGEST_RECORD, error);
+    struct queue_ring *ring =
+        arena_allocate(&arena, sizeof *ring + capacity + LARGEST_RECORD, error);
     if (!ring) {
-        return fail_run(error, "There is no memory for the queue of %s.\nLower its queue, or free some.", collector_name(route->to).text);
+        return fail_run(error,
+                        "There is no memory for the queue of %s.\nLower its queue, or free some.",
+                        collector_name(route->to).text);
     }
     *ring = (struct queue_ring){.arena = arena, .capacity = capacity};
     pthread_mutex_lock(&collector->lock);
@@ -97,7 +104,10 @@ void collector_set_mac(struct collector *collector, const uint8_t mac[6]) {
     pthread_mutex_unlock(&collector->lock);
 }
 
-enum admission collector_add(struct collector *collector, const uint8_t *bytes, uint32_t length, int64_t now) {
+enum admission collector_add(struct collector *collector,
+                             const uint8_t *bytes,
+                             uint32_t length,
+                             int64_t now) {
     enum admission admission = QUEUE_FULL;
     pthread_mutex_lock(&collector->lock);
     if (collector->depth + record_bytes(length) <= collector->queue_bytes) {
@@ -121,10 +131,16 @@ static uint64_t wire_bytes(const struct record *record) {
 }
 
 /* Returns the frame's length. */
-static uint32_t move_frame(struct collector *collector, struct queue_ring *ring, struct outlet *outlet, int64_t now) {
+static uint32_t move_frame(struct collector *collector,
+                           struct queue_ring *ring,
+                           struct outlet *outlet,
+                           int64_t now) {
     const struct record *record = record_at(ring, 0);
-    uint32_t length =
-        forwarding_write(outlet_next(outlet), record->bytes, (uint32_t)record->length, outlet->interface->mac, collector->mac);
+    uint32_t length = forwarding_write(outlet_next(outlet),
+                                       record->bytes,
+                                       (uint32_t)record->length,
+                                       outlet->interface->mac,
+                                       collector->mac);
     outlet_commit(outlet, length);
     latency_record(&collector->wait, now - record->queued_ns, 1);
     collector->waiting--;
@@ -136,7 +152,10 @@ static uint32_t move_frame(struct collector *collector, struct queue_ring *ring,
     return length;
 }
 
-struct service collector_serve(struct collector *collector, struct outlet *outlet, struct token_bucket *total, int64_t now,
+struct service collector_serve(struct collector *collector,
+                               struct outlet *outlet,
+                               struct token_bucket *total,
+                               int64_t now,
                                int64_t *next_ns) {
     struct service service = {0};
     pthread_mutex_lock(&collector->lock);
@@ -154,7 +173,8 @@ struct service collector_serve(struct collector *collector, struct outlet *outle
         if (collector->credit <= 0 || outlet_is_full(outlet)) {
             *next_ns = now;
         }
-        if (collector->credit <= 0 || outlet_is_full(outlet) || !bucket_allows(total, bytes, next_ns)) {
+        if (collector->credit <= 0 || outlet_is_full(outlet) ||
+            !bucket_allows(total, bytes, next_ns)) {
             service.keeps_turn = collector->credit > 0;
             break;
         }

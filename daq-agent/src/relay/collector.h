@@ -1,4 +1,5 @@
-/* One collector's queue and its token bucket. Each call takes its lock, for a copy in memory and never for a system call. */
+/* One collector's queue and its token bucket. Each call takes its lock, for a copy in memory and
+ * never for a system call. */
 #pragma once
 
 #include <pthread.h>
@@ -31,11 +32,15 @@ struct collector {
 };
 
 #define COLLECTOR_COLUMNS \
-    "forwarded", "forwarded_bytes", "dropped", "depth_bytes", "peak_bytes", "high_water_bytes", "limit_bytes", "fill_percent", "rate_bps", \
-        "reachable", "wait_p50_ns", "wait_p99_ns", "wait_max_ns", "recent_wait_p99_ns"
+    "forwarded", "forwarded_bytes", "dropped", "depth_bytes", "peak_bytes", "high_water_bytes", \
+        "limit_bytes", "fill_percent", "rate_bps", "reachable", "wait_p50_ns", "wait_p99_ns", \
+        "wait_max_ns", "recent_wait_p99_ns"
 
-/* One thread calls these three. The first makes room for the route's queue, and changes nothing else. */
-int collector_reserve(struct collector *collector, const struct collector_route *route, daq_error *error);
+/* One thread calls these three. The first makes room for the route's queue, and changes nothing
+ * else. */
+int collector_reserve(struct collector *collector,
+                      const struct collector_route *route,
+                      daq_error *error);
 /* What is queued stays, even above a new, lower limit. */
 void collector_set_route(struct collector *collector, const struct collector_route *route);
 /* Frees the rings that it has outgrown and emptied. */
@@ -46,7 +51,10 @@ void collector_set_mac(struct collector *collector, const uint8_t mac[6]);
 enum admission { QUEUE_FULL, QUEUED, QUEUED_FIRST };
 
 /* Takes a frame from its EtherType on. */
-enum admission collector_add(struct collector *collector, const uint8_t *bytes, uint32_t length, int64_t now);
+enum admission collector_add(struct collector *collector,
+                             const uint8_t *bytes,
+                             uint32_t length,
+                             int64_t now);
 
 struct service {
     uint32_t frames;
@@ -54,8 +62,12 @@ struct service {
     bool keeps_turn; /* the outlet was full, or the total limit reached */
 };
 
-/* Moves frames of its turn to an empty outlet, within its own limit and the total. Lowers `next_ns` to when it wants to go on. */
-struct service collector_serve(struct collector *collector, struct outlet *outlet, struct token_bucket *total, int64_t now,
+/* Moves frames of its turn to an empty outlet, within its own limit and the total. Lowers `next_ns`
+ * to when it wants to go on. */
+struct service collector_serve(struct collector *collector,
+                               struct outlet *outlet,
+                               struct token_bucket *total,
+                               int64_t now,
                                int64_t *next_ns);
 
 /* After a service with frames. The link did not take `dropped` of them; it does not say which. */

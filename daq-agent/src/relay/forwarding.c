@@ -11,10 +11,15 @@ struct transit forwarding_read(const uint8_t *frame) {
     }
     const uint8_t *ip = type + ETHERTYPE_BYTES;
     uint32_t ip_length = (uint32_t)load_be(ip + 2, 2);
-    return (struct transit){type, ETHERTYPE_BYTES + ip_length, ip_length, (uint32_t)load_be(ip + 16, 4), ip[8]};
+    return (struct transit){
+        type, ETHERTYPE_BYTES + ip_length, ip_length, (uint32_t)load_be(ip + 16, 4), ip[8]};
 }
 
-uint32_t forwarding_write(uint8_t *frame, const uint8_t *bytes, uint32_t length, const uint8_t from[6], const uint8_t to[6]) {
+uint32_t forwarding_write(uint8_t *frame,
+                          const uint8_t *bytes,
+                          uint32_t length,
+                          const uint8_t from[6],
+                          const uint8_t to[6]) {
     memcpy(frame + MAC_BYTES, bytes, length);
     frame_write_ethernet(frame, from, to);
     uint8_t *ip = frame + ETHERNET_BYTES;

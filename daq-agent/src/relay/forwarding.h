@@ -15,4 +15,8 @@ struct transit {
 struct transit forwarding_read(const uint8_t *frame);
 
 /* Returns the frame's length. */
-uint32_t forwarding_write(uint8_t *frame, const uint8_t *bytes, uint32_t length, const uint8_t from[6], const uint8_t to[6]);
+uint32_t forwarding_write(uint8_t *frame,
+                          const uint8_t *bytes,
+                          uint32_t length,
+                          const uint8_t from[6],
+                          const uint8_t to[6]);

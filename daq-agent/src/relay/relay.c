@@ -1,4 +1,5 @@
-/* Workers put frames in their collector's queue, one thread serves the queues in turn, and another follows the routes. */
+/* Workers put frames in their collector's queue, one thread serves the queues in turn, and another
+ * follows the routes. */
 #include "relay/relay.h"
 
 #include <inttypes.h>
@@ -52,14 +53,18 @@ static struct collector *find_route(const struct relay *self, struct endpoint to
     struct collector *found = NULL;
     for (uint64_t i = 0, count = counter_get(&self->count); i < count; i++) {
         const struct endpoint *one = &self->destinations[i];
-        if (one->address == to.address && (one->port == to.port || (one->port == 0 && !found)) && self->collectors[i]->is_routed) {
+        if (one->address == to.address && (one->port == to.port || (one->port == 0 && !found)) &&
+            self->collectors[i]->is_routed) {
             found = self->collectors[i];
         }
     }
     return found;
 }
 
-static uint32_t process(void *state, unsigned worker, const struct scits_daq_packet *packets, uint32_t count) {
+static uint32_t process(void *state,
+                        unsigned worker,
+                        const struct scits_daq_packet *packets,
+                        uint32_t count) {
     struct relay *self = state;
     const uint8_t *const *frames = self->receiver->workers[worker]->batch.frames;
     struct collector *collector = NULL;
@@ -74,7 +79,9 @@ static uint32_t process(void *state, unsigned worker, const struct scits_daq_pac
             collector = find_route(self, latest);
         }
         if (!collector || transit.time_to_live <= 1 || transit.ip_length > self->out.mtu) {
-            ++*(!collector ? &self->unrouted : transit.time_to_live <= 1 ? &self->expired : &self->too_long);
+            ++*(!collector                  ? &self->unrouted
+                : transit.time_to_live <= 1 ? &self->expired
+                                            : &self->too_long);
             refused++;
             continue;
         }
@@ -93,7 +100,8 @@ static bool wait_for(sem_t *signal, int64_t until_ns) {
     return sem_clockwait(signal, CLOCK_MONOTONIC, &until) == 0;
 }
 
-/* While the link is down, the batch waits and the queues fill. Returns false if it is still down when the run ends. */
+/* While the link is down, the batch waits and the queues fill. Returns false if it is still down
+ * when the run ends. */
 static bool push(struct relay *self, struct collector *collector, struct service service) {
     daq_error error;
     uint64_t dropped = self->outlet.dropped;
@@ -104,7 +112,9 @@ static bool push(struct relay *self, struct collector *collector, struct service
             return false;
         }
         if (!has_warned) {
-            say("warning: %.*s Packets wait in the queues", (int)strcspn(error.text, "\n"), error.text);
+            say("warning: %.*s Packets wait in the queues",
+                (int)strcspn(error.text, "\n"),
+                error.text);
         }
         sleep_ns(LONGEST_SLEEP);
     }
@@ -121,13 +131,16 @@ static bool is_drained(struct relay *self) {
     return true;
 }
 
-/* From the collector whose turn it is, until one keeps its turn or all have had one. Returns the frames sent, or -1 to give up. */
+/* From the collector whose turn it is, until one keeps its turn or all have had one. Returns the
+ * frames sent, or -1 to give up. */
 static int64_t serve_round(struct relay *self, int64_t *next_ns) {
     int64_t frames = 0;
-    self->total.limit = (struct limit){counter_get(&self->total_bits_a_second), counter_get(&self->total_burst_bytes)};
+    self->total.limit = (struct limit){counter_get(&self->total_bits_a_second),
+                                       counter_get(&self->total_burst_bytes)};
     for (uint64_t count = counter_get(&self->count), served = 0; served < count; served++) {
         struct collector *collector = self->collectors[self->turn];
-        struct service service = collector_serve(collector, &self->outlet, &self->total, now_ns(), next_ns);
+        struct service service =
+            collector_serve(collector, &self->outlet, &self->total, now_ns(), next_ns);
         if (service.frames > 0 && !push(self, collector, service)) {
             return -1;
         }
@@ -146,7 +159,8 @@ static void *serve_queues(void *state) {
         bool is_closing = self->is_closing;
         int64_t next_ns = now_ns() + LONGEST_SLEEP, frames = serve_round(self, &next_ns);
         progress_ns = frames > 0 || !is_closing ? now_ns() : progress_ns;
-        if (frames < 0 || self->receiver->is_hurried || (is_closing && (is_drained(self) || now_ns() - progress_ns > DRAIN_PATIENCE))) {
+        if (frames < 0 || self->receiver->is_hurried ||
+            (is_closing && (is_drained(self) || now_ns() - progress_ns > DRAIN_PATIENCE))) {
             return NULL;
         }
         if (next_ns > now_ns()) {
@@ -157,19 +171,25 @@ static void *serve_queues(void *state) {
     }
 }
 
-/* Finds or adds the route's collector, with room for its queue, and returns its number. No packet goes another way for that. */
+/* Finds or adds the route's collector, with room for its queue, and returns its number. No packet
+ * goes another way for that. */
 static int prepare(struct relay *self, const struct collector_route *route, daq_error *error) {
     int count = (int)counter_get(&self->count);
     for (int i = 0; i < count; i++) {
-        if (self->destinations[i].address == route->to.address && self->destinations[i].port == route->to.port) {
+        if (self->destinations[i].address == route->to.address &&
+            self->destinations[i].port == route->to.port) {
             return collector_reserve(self->collectors[i], route, error) < 0 ? -1 : i;
         }
     }
     if (count == MAX_COLLECTORS) {
-        return fail_run(error, "A run takes %d collectors, counting those that were removed.\nRestart the relay.", MAX_COLLECTORS);
+        return fail_run(
+            error,
+            "A run takes %d collectors, counting those that were removed.\nRestart the relay.",
+            MAX_COLLECTORS);
     }
     const struct scits_daq_setup *setup = &self->receiver->host.setup;
-    if (!self->collectors[count] && !(self->collectors[count] = setup->allocate(setup, sizeof(struct collector), error))) {
+    if (!self->collectors[count] &&
+        !(self->collectors[count] = setup->allocate(setup, sizeof(struct collector), error))) {
         return -1;
     }
     struct collector *collector = self->collectors[count];
@@ -184,7 +204,8 @@ static int prepare(struct relay *self, const struct collector_route *route, daq_
     return count;
 }
 
-/* All that can fail comes first. Then new routes come before old ones go, so that no packet finds neither. Returns their number. */
+/* All that can fail comes first. Then new routes come before old ones go, so that no packet finds
+ * neither. Returns their number. */
 static int apply_routes(struct relay *self, const char *text, daq_error *error) {
     struct routes routes;
     int numbers[MAX_COLLECTORS] = {0};
@@ -235,7 +256,8 @@ static bool reload_routes(struct relay *self) {
     return true;
 }
 
-/* `tick` counts from the last change of the routes. A route that has gone needs its neighbour until it has drained. */
+/* `tick` counts from the last change of the routes. A route that has gone needs its neighbour until
+ * it has drained. */
 static void find_neighbours(struct relay *self, uint64_t tick) {
     for (uint64_t i = 0; i < counter_get(&self->count); i++) {
         struct kept_route *kept = &self->kept[i];
@@ -245,20 +267,27 @@ static void find_neighbours(struct relay *self, uint64_t tick) {
             (!collector->is_routed && collector_is_empty(collector))) {
             continue;
         }
-        if (interface_find_neighbour(&self->out, kept->route.next_hop, tick % (kept->is_resolved ? TICKS_TO_CHECK : TICKS_TO_ASK) == 0,
+        if (interface_find_neighbour(&self->out,
+                                     kept->route.next_hop,
+                                     tick % (kept->is_resolved ? TICKS_TO_CHECK : TICKS_TO_ASK) ==
+                                         0,
                                      mac)) {
             kept->is_resolved = true;
             collector_set_mac(collector, mac);
         } else if (!kept->is_resolved && tick == TICKS_TO_ASK) {
-            say("warning: %s does not answer ARP on %s, so the queue of %s waits. Check it, or give via or mac in its route",
-                address_text(kept->route.next_hop).text, self->out.name, collector_name(kept->route.to).text);
+            say("warning: %s does not answer ARP on %s, so the queue of %s waits. Check it, or "
+                "give via or mac in its route",
+                address_text(kept->route.next_hop).text,
+                self->out.name,
+                collector_name(kept->route.to).text);
         }
     }
 }
 
 static void warn_of_refusals(struct relay *self, bool said[3]) {
     const uint64_t counts[] = {self->unrouted, self->expired, self->too_long};
-    const char *const causes[] = {"have no route", "have no time to live left", "are longer than the MTU of --out"};
+    const char *const causes[] = {
+        "have no route", "have no time to live left", "are longer than the MTU of --out"};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         if (counts[i] > 0 && !said[i]) {
             said[i] = true;
@@ -268,7 +297,8 @@ static void warn_of_refusals(struct relay *self, bool said[3]) {
     for (uint64_t i = 0; i < counter_get(&self->count); i++) {
         if (counter_get(&self->collectors[i]->overflowed) > 0 && !self->kept[i].was_full) {
             self->kept[i].was_full = true;
-            say("warning: the queue of %s has overflowed. Raise its rate or its queue", collector_name(self->destinations[i]).text);
+            say("warning: the queue of %s has overflowed. Raise its rate or its queue",
+                collector_name(self->destinations[i]).text);
         }
     }
 }
@@ -291,10 +321,15 @@ static void *keep_routes(void *state) {
 static void report(void *state, struct scits_daq_report *report) {
     struct relay *self = state;
     struct scits_daq_table *table = &report->table;
-    *table = (struct scits_daq_table){
-        .name = "relay", .tag = "collector", .columns = {COLLECTOR_COLUMNS}, .row_count = (uint32_t)counter_get(&self->count)};
+    *table = (struct scits_daq_table){.name = "relay",
+                                      .tag = "collector",
+                                      .columns = {COLLECTOR_COLUMNS},
+                                      .row_count = (uint32_t)counter_get(&self->count)};
     for (uint32_t i = 0; i < table->row_count; i++) {
-        snprintf(table->rows[i].name, sizeof table->rows[i].name, "%.31s", collector_name(self->destinations[i]).text);
+        snprintf(table->rows[i].name,
+                 sizeof table->rows[i].name,
+                 "%.31s",
+                 collector_name(self->destinations[i]).text);
         report->lost_later += collector_report(self->collectors[i], table->rows[i].values);
     }
     report_counter(report, 0, "unrouted", self->unrouted);
@@ -318,14 +353,20 @@ static int open_parts(struct relay *self, daq_error *error) {
     if (interface_find(settings->relay->out, &self->out, error) < 0) {
         return -1;
     }
-    if (self->out.index == settings->interface.index || !self->out.is_ethernet || !self->out.is_up) {
-        return fail_usage(error, "%s cannot be --out.\nName an Ethernet interface that is up, and is not --interface.", self->out.name);
+    if (self->out.index == settings->interface.index || !self->out.is_ethernet ||
+        !self->out.is_up) {
+        return fail_usage(
+            error,
+            "%s cannot be --out.\nName an Ethernet interface that is up, and is not --interface.",
+            self->out.name);
     }
-    if (routes_read_text(settings->relay->routes, self->seen_text, error) < 0 || apply_routes(self, self->seen_text, error) < 0) {
+    if (routes_read_text(settings->relay->routes, self->seen_text, error) < 0 ||
+        apply_routes(self, self->seen_text, error) < 0) {
         return -1;
     }
     find_neighbours(self, 0);
-    return outlet_open(&self->outlet, &self->out, 0, ETHERNET_BYTES + self->out.mtu, &self->arena, error);
+    return outlet_open(
+        &self->outlet, &self->out, 0, ETHERNET_BYTES + self->out.mtu, &self->arena, error);
 }
 
 static void end_sender(struct relay *self) {
@@ -343,7 +384,8 @@ static int open_relay(const struct scits_daq_setup *setup, void **state, daq_err
     self->arena.node = self->receiver->arena.node;
     sem_init(&self->has_work, 0, 0);
     sem_init(&self->is_over, 0, 0);
-    if (open_parts(self, error) == 0 && thread_start(&self->sender, "daq-relay", -1, serve_queues, self, error) == 0) {
+    if (open_parts(self, error) == 0 &&
+        thread_start(&self->sender, "daq-relay", -1, serve_queues, self, error) == 0) {
         if (thread_start(&self->keeper, "daq-routes", -1, keep_routes, self, error) == 0) {
             return 0;
         }
@@ -361,14 +403,17 @@ static int close_relay(void *state, daq_error *error) {
     release(self);
     if (self->abandoned > 0) {
         return fail_run(error,
-                        "%" PRIu64 " queued packets could not be sent at the stop, and are lost.\nCheck the link of %s and the collectors, "
+                        "%" PRIu64 " queued packets could not be sent at the stop, and are "
+                                   "lost.\nCheck the link of %s and the collectors, "
                         "and let a stop take its time.",
-                        self->abandoned, self->out.name);
+                        self->abandoned,
+                        self->out.name);
     }
     return 0;
 }
 
-const struct scits_daq_function relay_function = {SCITS_DAQ_ABI, "relay", open_relay, process, report, close_relay};
+const struct scits_daq_function relay_function = {
+    SCITS_DAQ_ABI, "relay", open_relay, process, report, close_relay};
 
 int relay_command(int argc, char **argv) {
     return receive_as_relay(argc, argv, &relay_function);

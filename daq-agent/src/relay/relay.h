@@ -1,4 +1,5 @@
-/* The function of `scits-daq relay`. It needs the XDP backend, and `relay` in the run's settings. */
+/* The function of `scits-daq relay`. It needs the XDP backend, and `relay` in the run's settings.
+ */
 #pragma once
 
 #include "scitsdaq.h"

@@ -19,13 +19,18 @@ static inline double bucket_bytes_a_ns(const struct token_bucket *bucket) {
 }
 
 static inline void bucket_refill(struct token_bucket *bucket, int64_t now) {
-    double burst = (double)bucket->limit.burst_bytes, more = (double)(now - bucket->refilled_ns) * bucket_bytes_a_ns(bucket);
-    bucket->tokens = bucket->limit.bits_a_second && bucket->refilled_ns ? MIN(bucket->tokens + more, burst) : burst;
+    double burst = (double)bucket->limit.burst_bytes,
+           more = (double)(now - bucket->refilled_ns) * bucket_bytes_a_ns(bucket);
+    bucket->tokens = bucket->limit.bits_a_second && bucket->refilled_ns
+                         ? MIN(bucket->tokens + more, burst)
+                         : burst;
     bucket->refilled_ns = now;
 }
 
 /* If it does not, lowers `next_ns` to when it should be asked again. */
-static inline bool bucket_allows(const struct token_bucket *bucket, uint64_t bytes, int64_t *next_ns) {
+static inline bool bucket_allows(const struct token_bucket *bucket,
+                                 uint64_t bytes,
+                                 int64_t *next_ns) {
     /* A frame that is longer than the burst goes alone, and leaves a debt. */
     double burst = (double)bucket->limit.burst_bytes, needed = MIN((double)bytes, burst);
     if (bucket->limit.bits_a_second == 0 || bucket->tokens >= needed) {
@@ -33,7 +38,9 @@ static inline bool bucket_allows(const struct token_bucket *bucket, uint64_t byt
     }
 
     /* Waking for a quarter of the burst saves wake-ups, and leaves room to wake late. */
-    *next_ns = MIN(*next_ns, bucket->refilled_ns + (int64_t)((MAX(needed, burst / 4) - bucket->tokens) / bucket_bytes_a_ns(bucket)));
+    *next_ns = MIN(*next_ns,
+                   bucket->refilled_ns + (int64_t)((MAX(needed, burst / 4) - bucket->tokens) /
+                                                   bucket_bytes_a_ns(bucket)));
     return false;
 }
 

@@ -11,16 +11,18 @@
 enum { BASELINE = 2000, PULSE_START = 64, RISE_SAMPLES = 8, TICKS_AN_EVENT = 4 };
 
 const char *mode_sequence(enum mode mode, bool big_endian) {
-    return mode == MODE_COUNT || mode == MODE_PATTERN || mode == MODE_EVENTS ? "offset=0,width=8,order=le"
-           : big_endian                                                      ? "tristan,order=be"
-                                                                             : "tristan";
+    return mode == MODE_COUNT || mode == MODE_PATTERN || mode == MODE_EVENTS
+               ? "offset=0,width=8,order=le"
+           : big_endian ? "tristan,order=be"
+                        : "tristan";
 }
 
 /* Tritium's beta spectrum: phase space times the Fermi function for helium, not relativistic. */
 static double beta_density(double kev) {
     double total = kev + ELECTRON_KEV, momentum = sqrt(total * total - ELECTRON_KEV * ELECTRON_KEV);
     double coulomb = 2 * M_PI * 2 / 137.036 * total / momentum;
-    return coulomb / (1 - exp(-coulomb)) * momentum * total * (ENDPOINT_KEV - kev) * (ENDPOINT_KEV - kev);
+    return coulomb / (1 - exp(-coulomb)) * momentum * total * (ENDPOINT_KEV - kev) *
+           (ENDPOINT_KEV - kev);
 }
 
 static void tabulate_spectrum(uint32_t energies[SPECTRUM_STEPS + 1]) {
@@ -44,12 +46,21 @@ static uint32_t pattern_header(const struct detector *detector) {
 }
 
 int detector_prepare(struct detector *detector, daq_error *error) {
-    const uint32_t least[] = {0, WAVEFORM_HEADER_BYTES, EVENT_BYTES, EVENT_BYTES, EVENT_BYTES, pattern_header(detector) + 2};
+    const uint32_t least[] = {0,
+                              WAVEFORM_HEADER_BYTES,
+                              EVENT_BYTES,
+                              EVENT_BYTES,
+                              EVENT_BYTES,
+                              pattern_header(detector) + 2};
     const uint32_t multiple[] = {1, 2, 2, EVENT_BYTES, EVENT_BYTES, 2};
     uint32_t shortest = MAX(least[detector->mode], detector->sequence.least_length);
     if (detector->size < shortest || detector->size % multiple[detector->mode] != 0) {
-        return fail_usage(error, "--size %u does not suit this mode and counter.\nGive a multiple of %u, and at least %u.", detector->size,
-                          multiple[detector->mode], shortest);
+        return fail_usage(error,
+                          "--size %u does not suit this mode and counter.\nGive a multiple of %u, "
+                          "and at least %u.",
+                          detector->size,
+                          multiple[detector->mode],
+                          shortest);
     }
     tabulate_spectrum(detector->energies);
     return 0;
@@ -57,14 +68,17 @@ int detector_prepare(struct detector *detector, daq_error *error) {
 
 /* Nearly normal, with a standard deviation of 147.8: the sum of four bytes. */
 static int32_t noise(uint64_t bits) {
-    return (int32_t)((bits & 0xff) + (bits >> 8 & 0xff) + (bits >> 16 & 0xff) + (bits >> 24 & 0xff)) - 510;
+    return (int32_t)((bits & 0xff) + (bits >> 8 & 0xff) + (bits >> 16 & 0xff) +
+                     (bits >> 24 & 0xff)) -
+           510;
 }
 
 static uint32_t draw_energy(const struct detector *detector, uint64_t *random) {
     const int32_t blur = (int32_t)(RESOLUTION_KEV / 2.355 * ENERGY_UNITS_A_KEV / 147.8);
     uint64_t bits = random_next(random);
     const uint32_t *quantile = &detector->energies[(bits >> 32) % SPECTRUM_STEPS];
-    int64_t energy = quantile[0] + (int64_t)((quantile[1] - quantile[0]) * (bits >> 48) >> 16) + noise(bits) * blur;
+    int64_t energy = quantile[0] + (int64_t)((quantile[1] - quantile[0]) * (bits >> 48) >> 16) +
+                     noise(bits) * blur;
     return (uint32_t)(energy < 0 ? -energy : energy);
 }
 
@@ -72,7 +86,11 @@ static uint32_t draw_channel(const struct detector *detector, uint64_t bits) {
     return (uint32_t)((bits & UINT32_MAX) * detector->tiles * CHANNELS_A_TILE >> 32);
 }
 
-static uint32_t write_event(const struct detector *detector, uint64_t *random, uint64_t id, uint64_t number, uint8_t *event) {
+static uint32_t write_event(const struct detector *detector,
+                            uint64_t *random,
+                            uint64_t id,
+                            uint64_t number,
+                            uint8_t *event) {
     uint64_t bits = random_next(random);
     uint32_t energy = draw_energy(detector, random);
 
@@ -84,18 +102,26 @@ static uint32_t write_event(const struct detector *detector, uint64_t *random, u
     event[EVENT_TRIGGER] = 1;
     event[EVENT_CLASS] = class;
     event[EVENT_MULTIPLICITY] = class + 1;
-    store_number(event + EVENT_TIME, 6, detector->big_endian, number * TICKS_AN_EVENT + (bits >> 62));
+    store_number(
+        event + EVENT_TIME, 6, detector->big_endian, number * TICKS_AN_EVENT + (bits >> 62));
     return energy;
 }
 
 /* A preamplifier's pulse on a noisy baseline: a quick rise, and an exponential decay. */
-static void write_pulse(const struct detector *detector, uint64_t *random, uint32_t energy, uint8_t *samples, uint32_t bytes) {
+static void write_pulse(const struct detector *detector,
+                        uint64_t *random,
+                        uint32_t energy,
+                        uint8_t *samples,
+                        uint32_t bytes) {
     uint32_t height = 0;
     for (uint32_t i = 0; i < bytes / 2; i++) {
         height += i >= PULSE_START && i < PULSE_START + RISE_SAMPLES ? energy / RISE_SAMPLES : 0;
         height -= height >> 9;
-        store_number(samples + 2 * i, 2, detector->big_endian,
-                     (uint16_t)(BASELINE + (int32_t)(height >> 9) + noise(random_next(random)) / 16));
+        store_number(
+            samples + 2 * i,
+            2,
+            detector->big_endian,
+            (uint16_t)(BASELINE + (int32_t)(height >> 9) + noise(random_next(random)) / 16));
     }
 }
 
@@ -107,7 +133,10 @@ static void write_words(const struct detector *detector, uint64_t index, uint8_t
     }
 }
 
-void detector_write(const struct detector *detector, uint32_t stream, uint64_t index, uint8_t *payload) {
+void detector_write(const struct detector *detector,
+                    uint32_t stream,
+                    uint64_t index,
+                    uint8_t *payload) {
     uint64_t random = detector->seed;
     random = random_next(&random) ^ stream;
     random = random_next(&random) ^ index;
@@ -119,9 +148,16 @@ void detector_write(const struct detector *detector, uint32_t stream, uint64_t i
         break;
     case MODE_WAVEFORM:
         memset(payload, 0, WAVEFORM_HEADER_BYTES);
-        store_number(payload + EVENT_CHANNEL, 2, detector->big_endian, draw_channel(detector, random_next(&random)));
+        store_number(payload + EVENT_CHANNEL,
+                     2,
+                     detector->big_endian,
+                     draw_channel(detector, random_next(&random)));
         energy = draw_energy(detector, &random);
-        write_pulse(detector, &random, energy, payload + WAVEFORM_HEADER_BYTES, size - WAVEFORM_HEADER_BYTES);
+        write_pulse(detector,
+                    &random,
+                    energy,
+                    payload + WAVEFORM_HEADER_BYTES,
+                    size - WAVEFORM_HEADER_BYTES);
         break;
     case MODE_LISTWAVE:
         energy = write_event(detector, &random, index, index, payload);
@@ -132,7 +168,11 @@ void detector_write(const struct detector *detector, uint32_t stream, uint64_t i
         break;
     default:
         for (uint32_t i = 0; i < size / EVENT_BYTES; i++) {
-            write_event(detector, &random, index, index * (size / EVENT_BYTES) + i, payload + i * EVENT_BYTES);
+            write_event(detector,
+                        &random,
+                        index,
+                        index * (size / EVENT_BYTES) + i,
+                        payload + i * EVENT_BYTES);
         }
     }
     sequence_write(&detector->sequence, payload, size, index, stream);

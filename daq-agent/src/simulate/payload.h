@@ -1,4 +1,5 @@
-/* What a simulated detector puts in its packets. A payload depends only on the seed, its stream and its index. */
+/* What a simulated detector puts in its packets. A payload depends only on the seed, its stream and
+ * its index. */
 #pragma once
 
 #include "account/sequence.h"
@@ -21,4 +22,7 @@ const char *mode_sequence(enum mode mode, bool big_endian);
 /* Once the other fields are set. Refuses a size that does not suit the mode or the counter. */
 int detector_prepare(struct detector *detector, daq_error *error);
 
-void detector_write(const struct detector *detector, uint32_t stream, uint64_t index, uint8_t *payload);
+void detector_write(const struct detector *detector,
+                    uint32_t stream,
+                    uint64_t index,
+                    uint8_t *payload);

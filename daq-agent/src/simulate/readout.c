@@ -23,13 +23,18 @@ struct player {
 
 int readout_prepare(const struct readout *readout, struct route *route, daq_error *error) {
     if (readout->size < PIECE_HEADER_BYTES + SMALLEST_PIECE) {
-        return fail_usage(error, "--size %u is too small for a piece of an event.\nGive at least %d.", readout->size,
+        return fail_usage(error,
+                          "--size %u is too small for a piece of an event.\nGive at least %d.",
+                          readout->size,
                           PIECE_HEADER_BYTES + SMALLEST_PIECE);
     }
-    if (readout->sources * readout->collectors > MAX_SIMULATED_STREAMS || readout->first_source + readout->sources > MAX_SOURCES) {
+    if (readout->sources * readout->collectors > MAX_SIMULATED_STREAMS ||
+        readout->first_source + readout->sources > MAX_SOURCES) {
         return fail_usage(error,
-                          "There are too many sources or collectors.\nKeep their product within %d, and the sources' numbers below %d.",
-                          MAX_SIMULATED_STREAMS, MAX_SOURCES);
+                          "There are too many sources or collectors.\nKeep their product within "
+                          "%d, and the sources' numbers below %d.",
+                          MAX_SIMULATED_STREAMS,
+                          MAX_SOURCES);
     }
     route->streams = (uint32_t)(readout->sources * readout->collectors);
     route->fan_in = (uint32_t)readout->sources;
@@ -52,19 +57,26 @@ static double draw(const struct readout *readout, uint64_t source, uint64_t even
 
 static void await_event(struct player *player, uint32_t source, uint64_t event) {
     const struct readout *readout = player->readout;
-    int64_t delay_ns = (int64_t)(draw(readout, source, event, UINT64_MAX) * (double)readout->skew_ns);
-    player->nodes[source] = (struct node){.event = event, .due_ns = (int64_t)event * readout->period_ns + delay_ns};
+    int64_t delay_ns =
+        (int64_t)(draw(readout, source, event, UINT64_MAX) * (double)readout->skew_ns);
+    player->nodes[source] =
+        (struct node){.event = event, .due_ns = (int64_t)event * readout->period_ns + delay_ns};
 }
 
 static int send_piece(struct player *player, uint32_t source, daq_error *error) {
     const struct readout *readout = player->readout;
     struct node *node = &player->nodes[source];
-    struct piece piece = {readout->first_event + node->event, player->began_utc_ns + (int64_t)node->event * readout->period_ns,
-                          (uint16_t)(readout->first_source + source), (uint16_t)node->piece, (uint16_t)readout_pieces(readout)};
-    uint32_t stream = (uint32_t)(piece.event % readout->collectors * readout->sources) + source, room = readout->size - PIECE_HEADER_BYTES;
+    struct piece piece = {readout->first_event + node->event,
+                          player->began_utc_ns + (int64_t)node->event * readout->period_ns,
+                          (uint16_t)(readout->first_source + source),
+                          (uint16_t)node->piece,
+                          (uint16_t)readout_pieces(readout)};
+    uint32_t stream = (uint32_t)(piece.event % readout->collectors * readout->sources) + source,
+             room = readout->size - PIECE_HEADER_BYTES;
     uint32_t bytes = (uint32_t)MIN(room, readout->fragment_bytes - (uint64_t)piece.index * room);
     uint64_t number = player->counters[stream]++;
-    bool is_dropped = readout->drop > 0 && draw(readout, source, node->event, piece.index) < readout->drop;
+    bool is_dropped =
+        readout->drop > 0 && draw(readout, source, node->event, piece.index) < readout->drop;
     player->counts->events = MAX(player->counts->events, node->event + 1);
     if (++node->piece == piece.count) {
         await_event(player, source, node->event + 1);
@@ -78,18 +90,25 @@ static int send_piece(struct player *player, uint32_t source, daq_error *error) 
         return -1;
     }
     piece_write(payload, number, piece);
-    memset(payload + PIECE_HEADER_BYTES, (uint8_t)(piece.event + piece.source + piece.index), bytes);
+    memset(
+        payload + PIECE_HEADER_BYTES, (uint8_t)(piece.event + piece.source + piece.index), bytes);
     player->counts->sent++;
     player->counts->bytes += PIECE_HEADER_BYTES + bytes;
-    return player->transmitter->commit(player->transmitter, stream, PIECE_HEADER_BYTES + bytes, -1, error);
+    return player->transmitter->commit(
+        player->transmitter, stream, PIECE_HEADER_BYTES + bytes, -1, error);
 }
 
-/* One piece from each node that is due, as their packets would interleave in a switch. Sets when the next is due, or INT64_MAX. */
-static int send_round(struct player *player, int64_t elapsed_ns, int64_t *next_ns, daq_error *error) {
+/* One piece from each node that is due, as their packets would interleave in a switch. Sets when
+ * the next is due, or INT64_MAX. */
+static int send_round(struct player *player,
+                      int64_t elapsed_ns,
+                      int64_t *next_ns,
+                      daq_error *error) {
     *next_ns = INT64_MAX;
     for (uint32_t source = 0; source < player->readout->sources; source++) {
         const struct node *node = &player->nodes[source];
-        if (node->event < player->events && node->due_ns <= elapsed_ns && send_piece(player, source, error) < 0) {
+        if (node->event < player->events && node->due_ns <= elapsed_ns &&
+            send_piece(player, source, error) < 0) {
             return -1;
         }
         *next_ns = node->event < player->events ? MIN(*next_ns, node->due_ns) : *next_ns;
@@ -97,8 +116,14 @@ static int send_round(struct player *player, int64_t elapsed_ns, int64_t *next_n
     return *next_ns > elapsed_ns ? player->transmitter->flush(player->transmitter, error) : 0;
 }
 
-int readout_run(const struct readout *readout, struct transmitter *transmitter, struct readout_counts *counts, daq_error *error) {
-    struct player player = {readout, transmitter, counts, .events = readout->events ? readout->events : UINT64_MAX,
+int readout_run(const struct readout *readout,
+                struct transmitter *transmitter,
+                struct readout_counts *counts,
+                daq_error *error) {
+    struct player player = {readout,
+                            transmitter,
+                            counts,
+                            .events = readout->events ? readout->events : UINT64_MAX,
                             .began_utc_ns = clock_ns(CLOCK_REALTIME)};
     struct pollfd stop = {.fd = readout->stop, .events = POLLIN};
     *counts = (struct readout_counts){0};
@@ -121,7 +146,8 @@ int readout_run(const struct readout *readout, struct transmitter *transmitter, 
         }
         if (readout->shows_progress && elapsed_ns - shown_ns >= SECOND) {
             shown_ns = elapsed_ns;
-            say_status("%" PRId64 "s, %" PRIu64 " events sent", elapsed_ns / SECOND, counts->events);
+            say_status(
+                "%" PRId64 "s, %" PRIu64 " events sent", elapsed_ns / SECOND, counts->events);
         }
     }
     counts->elapsed_ns = now_ns() - began_ns;

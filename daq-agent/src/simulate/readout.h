@@ -1,4 +1,5 @@
-/* Plays readout nodes. At each trigger all send their fragment to that event's collector, each as fast as it can. */
+/* Plays readout nodes. At each trigger all send their fragment to that event's collector, each as
+ * fast as it can. */
 #pragma once
 
 #include "simulate/simulation.h"
@@ -11,7 +12,8 @@ struct readout {
     uint64_t events, first_event; /* 0 events for no end */
     uint64_t seed;
     double drop;
-    int stop; /* a descriptor that ends it, after the events that have begun, by becoming readable; or -1 */
+    int stop; /* a descriptor that ends it, after the events that have begun, by becoming readable;
+                 or -1 */
     bool shows_progress;
 };
 
@@ -20,9 +22,13 @@ struct readout_counts {
     int64_t elapsed_ns;
 };
 
-/* Refuses what does not fit together, and sets the route's streams: one from each node to each collector. */
+/* Refuses what does not fit together, and sets the route's streams: one from each node to each
+ * collector. */
 int readout_prepare(const struct readout *readout, struct route *route, daq_error *error);
 
 uint32_t readout_pieces(const struct readout *readout);
 
-int readout_run(const struct readout *readout, struct transmitter *transmitter, struct readout_counts *counts, daq_error *error);
+int readout_run(const struct readout *readout,
+                struct transmitter *transmitter,
+                struct readout_counts *counts,
+                daq_error *error);

@@ -29,5 +29,7 @@ struct simulation_counts {
     int64_t elapsed_ns;
 };
 
-int simulation_run(const struct simulation *simulation, struct transmitter *transmitter, struct simulation_counts *counts,
+int simulation_run(const struct simulation *simulation,
+                   struct transmitter *transmitter,
+                   struct simulation_counts *counts,
                    daq_error *error);

@@ -30,10 +30,14 @@ static uint8_t *next_datagram(struct socket_transmitter *self) {
 }
 
 static int refuse(const struct socket_transmitter *self, daq_error *error) {
-    return fail_run(error, "Packets of %u bytes cannot be sent to %s: %s.\n%s", self->route.size, address_text(self->route.to.address).text,
+    return fail_run(error,
+                    "Packets of %u bytes cannot be sent to %s: %s.\n%s",
+                    self->route.size,
+                    address_text(self->route.to.address).text,
                     strerror(errno),
                     errno == EMSGSIZE
-                        ? "The MTU is too small: it must be --size + 28. Raise it with ip link set dev IF mtu N, or lower --size."
+                        ? "The MTU is too small: it must be --size + 28. Raise it with ip link set "
+                          "dev IF mtu N, or lower --size."
                         : "Check the address, and that ip route get finds a way to it.");
 }
 
@@ -44,7 +48,8 @@ static int flush(struct transmitter *transmitter, daq_error *error) {
         while (end < self->waiting && self->sockets[end] == self->sockets[first]) {
             end++;
         }
-        /* A detector goes on sending, whether or not anybody listens. A refusal is about an earlier packet. */
+        /* A detector goes on sending, whether or not anybody listens. A refusal is about an earlier
+         * packet. */
         int sent = sendmmsg(self->sockets[first], self->messages + first, end - first, 0);
         if (sent < 0 && errno != ECONNREFUSED && errno != EINTR && errno != ENOBUFS) {
             return refuse(self, error);
@@ -60,7 +65,11 @@ static uint8_t *reserve(struct transmitter *transmitter, uint32_t stream, daq_er
     return next_datagram((struct socket_transmitter *)transmitter) + HEADERS;
 }
 
-static int commit(struct transmitter *transmitter, uint32_t stream, uint32_t size, int64_t flipped_bit, daq_error *error) {
+static int commit(struct transmitter *transmitter,
+                  uint32_t stream,
+                  uint32_t size,
+                  int64_t flipped_bit,
+                  daq_error *error) {
     struct socket_transmitter *self = (struct socket_transmitter *)transmitter;
     struct flow *flow = &self->flows[stream];
     struct iovec *part = &self->parts[self->waiting];
@@ -68,7 +77,10 @@ static int commit(struct transmitter *transmitter, uint32_t stream, uint32_t siz
     if (self->raw_socket >= 0) {
         finish_datagram(next_datagram(self), flow->from, flow->to, size, flipped_bit);
         *part = (struct iovec){next_datagram(self), HEADERS + size};
-        *message = (struct msghdr){.msg_name = &flow->address, .msg_namelen = sizeof flow->address, .msg_iov = part, .msg_iovlen = 1};
+        *message = (struct msghdr){.msg_name = &flow->address,
+                                   .msg_namelen = sizeof flow->address,
+                                   .msg_iov = part,
+                                   .msg_iovlen = 1};
     } else {
         *part = (struct iovec){next_datagram(self) + HEADERS, size};
         *message = (struct msghdr){.msg_iov = part, .msg_iovlen = 1};
@@ -94,13 +106,20 @@ static int open_flow(struct socket_transmitter *self, daq_error *error) {
     uint32_t stream = self->opened++;
     struct flow *flow = &self->flows[stream];
     flow->to = route_destination(route, stream);
-    flow->address = (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(flow->to.port), .sin_addr = {htonl(flow->to.address)}};
+    flow->address = (struct sockaddr_in){.sin_family = AF_INET,
+                                         .sin_port = htons(flow->to.port),
+                                         .sin_addr = {htonl(flow->to.address)}};
     flow->socket = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     setsockopt(flow->socket, IPPROTO_IP, IP_MTU_DISCOVER, &(int){IP_PMTUDISC_DO}, sizeof(int));
 
-    struct sockaddr_in own = {.sin_family = AF_INET, .sin_port = htons(route->source_port ? (uint16_t)(route->source_port + stream) : 0)};
+    struct sockaddr_in own = {
+        .sin_family = AF_INET,
+        .sin_port = htons(route->source_port ? (uint16_t)(route->source_port + stream) : 0)};
     if (bind(flow->socket, (struct sockaddr *)&own, sizeof own) < 0) {
-        return fail_run(error, "Source port %u cannot be used: %s.\nChoose another --source-port.", ntohs(own.sin_port), strerror(errno));
+        return fail_run(error,
+                        "Source port %u cannot be used: %s.\nChoose another --source-port.",
+                        ntohs(own.sin_port),
+                        strerror(errno));
     }
     if (connect(flow->socket, (struct sockaddr *)&flow->address, sizeof flow->address) < 0 ||
         getsockname(flow->socket, (struct sockaddr *)&own, &(socklen_t){sizeof own}) < 0) {
@@ -111,7 +130,8 @@ static int open_flow(struct socket_transmitter *self, daq_error *error) {
 }
 
 struct transmitter *socket_transmitter_open(const struct route *route, daq_error *error) {
-    struct socket_transmitter *self = calloc(1, sizeof *self + (size_t)TRANSMIT_BATCH * (HEADERS + route->size));
+    struct socket_transmitter *self =
+        calloc(1, sizeof *self + (size_t)TRANSMIT_BATCH * (HEADERS + route->size));
     if (!self) {
         (void)fail_memory(error);
         return NULL;
@@ -121,7 +141,9 @@ struct transmitter *socket_transmitter_open(const struct route *route, daq_error
     self->raw_socket = route->corrupts ? socket(AF_INET, SOCK_RAW | SOCK_CLOEXEC, IPPROTO_RAW) : -1;
     int result = 0;
     if (route->corrupts && self->raw_socket < 0) {
-        result = fail_run(error, "--corrupt needs CAP_NET_RAW, to send a wrong checksum.\nRun it as root, or leave --corrupt out.");
+        result = fail_run(error,
+                          "--corrupt needs CAP_NET_RAW, to send a wrong checksum.\nRun it as root, "
+                          "or leave --corrupt out.");
     }
     while (result == 0 && self->opened < route->streams) {
         result = open_flow(self, error);

@@ -19,15 +19,21 @@ struct route {
 
 static inline struct endpoint route_destination(const struct route *route, uint32_t stream) {
     uint32_t step = stream / MAX(route->fan_in, 1);
-    return route->steps_address ? (struct endpoint){route->to.address + step, route->to.port}
-                                : (struct endpoint){route->to.address, (uint16_t)(route->to.port + step)};
+    return route->steps_address
+               ? (struct endpoint){route->to.address + step, route->to.port}
+               : (struct endpoint){route->to.address, (uint16_t)(route->to.port + step)};
 }
 
 struct transmitter {
     /* Where the next payload is to be written. NULL on failure. */
     uint8_t *(*reserve)(struct transmitter *self, uint32_t stream, daq_error *error);
-    /* `size` is at most the route's. If `flipped_bit` is not negative, that bit of the payload is flipped after the checksum is made. */
-    int (*commit)(struct transmitter *self, uint32_t stream, uint32_t size, int64_t flipped_bit, daq_error *error);
+    /* `size` is at most the route's. If `flipped_bit` is not negative, that bit of the payload is
+     * flipped after the checksum is made. */
+    int (*commit)(struct transmitter *self,
+                  uint32_t stream,
+                  uint32_t size,
+                  int64_t flipped_bit,
+                  daq_error *error);
     int (*flush)(struct transmitter *self, daq_error *error);
     void (*close)(struct transmitter *self);
 };
@@ -37,7 +43,8 @@ struct transmitter *socket_transmitter_open(const struct route *route, daq_error
 /* AF_XDP. Stream k leaves by queue k modulo their number. */
 struct transmitter *xdp_transmitter_open(const struct route *route, daq_error *error);
 
-static inline void finish_datagram(uint8_t *ip, struct endpoint from, struct endpoint to, uint32_t size, int64_t flipped_bit) {
+static inline void finish_datagram(
+    uint8_t *ip, struct endpoint from, struct endpoint to, uint32_t size, int64_t flipped_bit) {
     frame_write_ip(ip, from, to, size);
     if (flipped_bit >= 0) {
         ip[IP_BYTES + UDP_BYTES + flipped_bit / 8] ^= (uint8_t)(1 << flipped_bit % 8);

@@ -18,18 +18,27 @@ struct xdp_transmitter {
 static uint8_t *reserve(struct transmitter *transmitter, uint32_t stream, daq_error *error) {
     struct xdp_transmitter *self = (struct xdp_transmitter *)transmitter;
     struct outlet *outlet = &self->outlets[stream % self->queues];
-    return outlet_is_full(outlet) && outlet_push(outlet, error) < 0 ? NULL : outlet_next(outlet) + HEADERS;
+    return outlet_is_full(outlet) && outlet_push(outlet, error) < 0 ? NULL
+                                                                    : outlet_next(outlet) + HEADERS;
 }
 
-static int commit(struct transmitter *transmitter, uint32_t stream, uint32_t size, int64_t flipped_bit, daq_error *error) {
+static int commit(struct transmitter *transmitter,
+                  uint32_t stream,
+                  uint32_t size,
+                  int64_t flipped_bit,
+                  daq_error *error) {
     (void)error;
     struct xdp_transmitter *self = (struct xdp_transmitter *)transmitter;
     const struct route *route = &self->route;
     struct outlet *outlet = &self->outlets[stream % self->queues];
     uint8_t *frame = outlet_next(outlet);
     frame_write_ethernet(frame, self->interface.mac, route->to_mac);
-    finish_datagram(frame + ETHERNET_BYTES, (struct endpoint){self->interface.address, (uint16_t)(route->source_port + stream)},
-                    route_destination(route, stream), size, flipped_bit);
+    finish_datagram(
+        frame + ETHERNET_BYTES,
+        (struct endpoint){self->interface.address, (uint16_t)(route->source_port + stream)},
+        route_destination(route, stream),
+        size,
+        flipped_bit);
     outlet_commit(outlet, HEADERS + size);
     return 0;
 }
@@ -60,16 +69,25 @@ static int open_outlets(struct xdp_transmitter *self, daq_error *error) {
         return -1;
     }
     if (IP_BYTES + UDP_BYTES + route->size > interface->mtu) {
-        return fail_run(error, "The MTU of %s (%u) is too small for --size %u.\nLower the size, or: sudo ip link set dev %s mtu %u",
-                        interface->name, interface->mtu, route->size, interface->name, IP_BYTES + UDP_BYTES + route->size);
+        return fail_run(error,
+                        "The MTU of %s (%u) is too small for --size %u.\nLower the size, or: sudo "
+                        "ip link set dev %s mtu %u",
+                        interface->name,
+                        interface->mtu,
+                        route->size,
+                        interface->name,
+                        IP_BYTES + UDP_BYTES + route->size);
     }
     if (interface->address == 0) {
-        return fail_run(error, "%s has no IPv4 address to send from.\nGive it one with ip address add.", interface->name);
+        return fail_run(error,
+                        "%s has no IPv4 address to send from.\nGive it one with ip address add.",
+                        interface->name);
     }
     self->arena.node = interface->node;
     self->queues = MIN(MIN(route->streams, interface->queues), MAX_QUEUES);
     for (uint32_t i = 0; i < self->queues; i++) {
-        if (outlet_open(&self->outlets[i], interface, i, HEADERS + route->size, &self->arena, error) < 0) {
+        if (outlet_open(
+                &self->outlets[i], interface, i, HEADERS + route->size, &self->arena, error) < 0) {
             return -1;
         }
     }

@@ -8,7 +8,8 @@
 #include "commands.h"
 
 #define PARTS "search|overhead|memory|histogram"
-static int (*const parts[])(struct bench *, daq_error *) = {bench_search, bench_overhead, bench_memory, bench_histogram};
+static int (*const parts[])(struct bench *, daq_error *) = {
+    bench_search, bench_overhead, bench_memory, bench_histogram};
 
 static int compare_values(const void *left, const void *right) {
     double a = *(const double *)left, b = *(const double *)right;
@@ -19,10 +20,17 @@ struct spread series_spread(const struct series *series) {
     struct series sorted = *series;
     size_t count = series->count;
     qsort(sorted.values, count, sizeof sorted.values[0], compare_values);
-    return (struct spread){sorted.values[0], (sorted.values[(count - 1) / 2] + sorted.values[count / 2]) / 2, sorted.values[count - 1]};
+    return (struct spread){sorted.values[0],
+                           (sorted.values[(count - 1) / 2] + sorted.values[count / 2]) / 2,
+                           sorted.values[count - 1]};
 }
 
-void bench_row(struct bench *bench, const char *what, const char *target, bool is_met, const char *format, ...) {
+void bench_row(struct bench *bench,
+               const char *what,
+               const char *target,
+               bool is_met,
+               const char *format,
+               ...) {
     printf("| %s | ", what);
     va_list arguments;
     va_start(arguments, format);
@@ -66,28 +74,43 @@ static int run_parts(struct bench *bench, const char **names, daq_error *error) 
             return -1;
         }
     }
-    return bench->has_missed ? fail_run(error, "A target was missed.\nMeasure with nothing else running; the table says which.") : 0;
+    return bench->has_missed ? fail_run(error,
+                                        "A target was missed.\nMeasure with nothing else running; "
+                                        "the table says which.")
+                             : 0;
 }
 
 int bench_command(int argc, char **argv) {
     struct bench bench = {.rounds = 9, .trial_ns = 500 * MILLISECOND};
     const char *sizes = "64,1024,3392,8972", *names[COUNT_OF(parts)] = {0};
     const struct command_option options[] = {
-        {"--sizes", "BYTES,...", "UDP payloads for search and overhead. Default 64,1024,3392,8972.", .text = &sizes},
-        {"--rounds", "N", "A figure is the median of this many, except in search. Default 9.", .number = &bench.rounds, .least = 1,
+        {"--sizes",
+         "BYTES,...",
+         "UDP payloads for search and overhead. Default 64,1024,3392,8972.",
+         .text = &sizes},
+        {"--rounds",
+         "N",
+         "A figure is the median of this many, except in search. Default 9.",
+         .number = &bench.rounds,
+         .least = 1,
          .most = MAX_ROUNDS},
         {"--duration", "D", "Of one trial. Default 500ms.", .duration = &bench.trial_ns},
         {"--wait", WAIT_MODES, "What an idle receiver does. Default sleep.", .choice = &bench.wait},
         {0},
     };
-    struct command_line line = {"bench [" PARTS "]... [OPTION...]",
-                                "Measures the agent against its targets, and exits with 1 if one is missed.\n"
-                                "search and overhead need root: they make a veth pair in namespaces of their own.",
-                                options, names, COUNT_OF(names)};
+    struct command_line line = {
+        "bench [" PARTS "]... [OPTION...]",
+        "Measures the agent against its targets, and exits with 1 if one is missed.\n"
+        "search and overhead need root: they make a veth pair in namespaces of their own.",
+        options,
+        names,
+        COUNT_OF(names)};
     int exit_code;
     daq_error error;
     if (!command_line_read(&line, argc, argv, &exit_code)) {
         return exit_code;
     }
-    return parse_sizes(sizes, &bench, &error) < 0 || run_parts(&bench, names, &error) < 0 ? error_print(&error) : 0;
+    return parse_sizes(sizes, &bench, &error) < 0 || run_parts(&bench, names, &error) < 0
+               ? error_print(&error)
+               : 0;
 }

@@ -27,8 +27,12 @@ struct spread {
 struct spread series_spread(const struct series *series);
 
 /* One row of the table. `target` is empty if it has none. */
-__attribute__((format(printf, 5, 6))) void bench_row(struct bench *bench, const char *what, const char *target, bool is_met,
-                                                     const char *format, ...);
+__attribute__((format(printf, 5, 6))) void bench_row(struct bench *bench,
+                                                     const char *what,
+                                                     const char *target,
+                                                     bool is_met,
+                                                     const char *format,
+                                                     ...);
 
 /* Each fails if what was counted is not what was sent. */
 int bench_search(struct bench *bench, daq_error *error);

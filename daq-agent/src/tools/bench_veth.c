@@ -35,7 +35,10 @@ struct outcome {
     struct latency_summary dispatch;
 };
 
-static int open_trial(struct trial *trial, const struct bench *bench, uint32_t size, daq_error *error) {
+static int open_trial(struct trial *trial,
+                      const struct bench *bench,
+                      uint32_t size,
+                      daq_error *error) {
     struct cpu_list cpus;
     cpus_of_node(ANY_NODE, &cpus);
     *trial = (struct trial){.bench = bench,
@@ -48,7 +51,10 @@ static int open_trial(struct trial *trial, const struct bench *bench, uint32_t s
     trial->settings.ports = (struct range){PORT, PORT};
     trial->settings.wait = bench->wait;
     if (sequence_parse(mode_sequence(MODE_COUNT, false), &trial->settings.sequence, error) < 0 ||
-        testbed_open(&trial->testbed, size + IP_BYTES + UDP_BYTES > ONE_BUFFER_MTU ? 9000 : ONE_BUFFER_MTU, 1, error) < 0) {
+        testbed_open(&trial->testbed,
+                     size + IP_BYTES + UDP_BYTES > ONE_BUFFER_MTU ? 9000 : ONE_BUFFER_MTU,
+                     1,
+                     error) < 0) {
         return -1;
     }
     return interface_find(TESTBED_RECEIVER, &trial->settings.interface, error);
@@ -57,15 +63,20 @@ static int open_trial(struct trial *trial, const struct bench *bench, uint32_t s
 static void *send_packets(void *argument) {
     struct trial *trial = argument;
     testbed_enter(trial->testbed.sender);
-    struct simulation simulation = {.detector = {.size = trial->size, .sequence = trial->settings.sequence},
-                                    .streams = 1,
-                                    .rate = trial->rate,
-                                    .duration_ns = trial->bench->trial_ns,
-                                    .stop = -1};
-    struct route route = {.to = {TESTBED_RECEIVER_ADDRESS, PORT}, .streams = 1, .size = trial->size, .interface = TESTBED_SENDER};
+    struct simulation simulation = {
+        .detector = {.size = trial->size, .sequence = trial->settings.sequence},
+        .streams = 1,
+        .rate = trial->rate,
+        .duration_ns = trial->bench->trial_ns,
+        .stop = -1};
+    struct route route = {.to = {TESTBED_RECEIVER_ADDRESS, PORT},
+                          .streams = 1,
+                          .size = trial->size,
+                          .interface = TESTBED_SENDER};
     memcpy(route.to_mac, trial->settings.interface.mac, sizeof route.to_mac);
     struct transmitter *transmitter = xdp_transmitter_open(&route, &trial->error);
-    trial->result = transmitter ? simulation_run(&simulation, transmitter, &trial->sent, &trial->error) : -1;
+    trial->result =
+        transmitter ? simulation_run(&simulation, transmitter, &trial->sent, &trial->error) : -1;
     if (transmitter) {
         transmitter->close(transmitter);
     }
@@ -86,7 +97,10 @@ static int64_t machine_busy_ns(void) {
 }
 
 /* Meanwhile this thread watches the run, as `receive` would. */
-static int send_all(struct trial *trial, struct monitor *monitor, struct outcome *outcome, daq_error *error) {
+static int send_all(struct trial *trial,
+                    struct monitor *monitor,
+                    struct outcome *outcome,
+                    daq_error *error) {
     int64_t machine_ns = machine_busy_ns(), process_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     pthread_t sender;
     if (thread_start(&sender, "daq-sender", trial->sender_cpu, send_packets, trial, error) < 0) {
@@ -109,7 +123,9 @@ static int send_all(struct trial *trial, struct monitor *monitor, struct outcome
     *outcome = (struct outcome){.sent = trial->sent.sent,
                                 .rate = packets * SECOND / (double)trial->sent.elapsed_ns,
                                 .machine_ns = (double)(machine_busy_ns() - machine_ns) / packets,
-                                .receiver_ns = (double)(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - process_ns - trial->sender_cpu_ns) / packets};
+                                .receiver_ns = (double)(clock_ns(CLOCK_PROCESS_CPUTIME_ID) -
+                                                        process_ns - trial->sender_cpu_ns) /
+                                               packets};
     return 0;
 }
 
@@ -117,16 +133,21 @@ static int try_agent(struct trial *trial, struct outcome *outcome, daq_error *er
     struct monitor monitor = {.receiver = receiver_start(&trial->settings, NULL, error)};
     struct totals *totals = NULL;
     int result = -1;
-    if (monitor.receiver && monitor_start(&monitor, error) == 0 && send_all(trial, &monitor, outcome, error) == 0 &&
+    if (monitor.receiver && monitor_start(&monitor, error) == 0 &&
+        send_all(trial, &monitor, outcome, error) == 0 &&
         receiver_stop(monitor.receiver, error) == 0) {
         result = (totals = totals_take(monitor.receiver)) ? 0 : fail_memory(error);
     }
     if (totals) {
         outcome->received = totals->processed;
         outcome->dispatch = latency_summarize(&totals->dispatch, NULL);
-        if (totals->bad_checksum + totals->unchecked + totals->unsequenced + totals->sequence.duplicated > 0 ||
+        if (totals->bad_checksum + totals->unchecked + totals->unsequenced +
+                    totals->sequence.duplicated >
+                0 ||
             totals->processed + loss_total(&totals->loss) > outcome->sent) {
-            result = fail_run(error, "The agent's counts do not fit the %" PRIu64 " packets that were sent.\nThis is a fault in scits-daq.",
+            result = fail_run(error,
+                              "The agent's counts do not fit the %" PRIu64
+                              " packets that were sent.\nThis is a fault in scits-daq.",
                               outcome->sent);
         }
     }
@@ -151,7 +172,8 @@ static void *receive_nothing(void *argument) {
         bool is_ending = bare->is_ending;
         uint32_t first = 0, count = xsk_ring_cons__peek(&bare->xsk.received, bare->batch, &first);
         for (uint32_t i = 0; i < count; i++) {
-            bare->packets += !(xsk_ring_cons__rx_desc(&bare->xsk.received, first + i)->options & XSK_CONTINUED);
+            bare->packets +=
+                !(xsk_ring_cons__rx_desc(&bare->xsk.received, first + i)->options & XSK_CONTINUED);
         }
         if (count > 0) {
             xsk_recycle(&bare->xsk, first, count);
@@ -166,17 +188,26 @@ static void *receive_nothing(void *argument) {
 static int try_bare(struct trial *trial, struct outcome *outcome, daq_error *error) {
     const struct receive_settings *settings = &trial->settings;
     bool multi_buffer = settings->interface.mtu > ONE_BUFFER_MTU;
-    struct xsk_options rings = {.frames = (uint32_t)settings->ring, .receives = true, .need_wakeup = true, .multi_buffer = multi_buffer};
-    struct bare_receiver bare = {.wait = (enum wait_mode)settings->wait, .batch = (uint32_t)settings->batch};
+    struct xsk_options rings = {.frames = (uint32_t)settings->ring,
+                                .receives = true,
+                                .need_wakeup = true,
+                                .multi_buffer = multi_buffer};
+    struct bare_receiver bare = {.wait = (enum wait_mode)settings->wait,
+                                 .batch = (uint32_t)settings->batch};
     struct arena arena = {.node = ANY_NODE};
     struct filter filter;
     pthread_t thread;
     int result = -1;
-    if (filter_attach(&filter, &settings->interface, (struct filter_options){.bare = true, .multi_buffer = multi_buffer}, error) == 0 &&
+    if (filter_attach(&filter,
+                      &settings->interface,
+                      (struct filter_options){.bare = true, .multi_buffer = multi_buffer},
+                      error) == 0 &&
         xsk_open(&bare.xsk, &settings->interface, rings, &arena, error) == 0 &&
         filter_add_socket(&filter, 0, bare.xsk.descriptor, error) == 0 &&
-        (bare.wait != WAIT_BUSY_POLL || socket_set_busy_poll(bare.xsk.descriptor, bare.batch, error) == 0) &&
-        thread_start(&thread, "daq-bare", trial->receiver_cpu, receive_nothing, &bare, error) == 0) {
+        (bare.wait != WAIT_BUSY_POLL ||
+         socket_set_busy_poll(bare.xsk.descriptor, bare.batch, error) == 0) &&
+        thread_start(&thread, "daq-bare", trial->receiver_cpu, receive_nothing, &bare, error) ==
+            0) {
         result = send_all(trial, NULL, outcome, error);
         filter_shut(&filter);
         bare.is_ending = true;
@@ -203,15 +234,29 @@ static int search(struct bench *bench, struct trial *trial, daq_error *error) {
         *(is_whole ? &good : &bad) = step == 0 ? outcome.rate : (double)trial->rate;
     }
     char what[64];
-    snprintf(what, sizeof what, "Loss-free rate, %s, %u B", trial->settings.backend == BACKEND_XDP ? "xdp" : "socket", trial->size);
+    snprintf(what,
+             sizeof what,
+             "Loss-free rate, %s, %u B",
+             trial->settings.backend == BACKEND_XDP ? "xdp" : "socket",
+             trial->size);
     if (best.sent == 0) {
         bench_row(bench, what, "", true, "none: packets were lost even at %.0f a second", bad);
         return 0;
     }
-    bench_row(bench, what, "", true,
-              "%.3f M packets/s%s, %.2f Gbit/s; CPU a packet %.0f ns, of it the agent %.0f; dispatch p50 %.0f, p99 %.0f, max %.0f us",
-              best.rate / 1e6, bad == 0 ? " (the sender's limit)" : "", best.rate * trial->size * 8 / 1e9, best.machine_ns,
-              best.receiver_ns, (double)best.dispatch.p50 / 1e3, (double)best.dispatch.p99 / 1e3, (double)best.dispatch.max / 1e3);
+    bench_row(bench,
+              what,
+              "",
+              true,
+              "%.3f M packets/s%s, %.2f Gbit/s; CPU a packet %.0f ns, of it the agent %.0f; "
+              "dispatch p50 %.0f, p99 %.0f, max %.0f us",
+              best.rate / 1e6,
+              bad == 0 ? " (the sender's limit)" : "",
+              best.rate * trial->size * 8 / 1e9,
+              best.machine_ns,
+              best.receiver_ns,
+              (double)best.dispatch.p50 / 1e3,
+              (double)best.dispatch.p99 / 1e3,
+              (double)best.dispatch.max / 1e3);
     return 0;
 }
 
@@ -228,8 +273,8 @@ static double delivered_rate(const struct outcome *outcome) {
 }
 
 static int compare_with_bare(struct bench *bench, struct trial *trial, daq_error *error) {
-    struct series ratios = {.count = bench->rounds}, agent_rates = ratios, bare_rates = ratios, agent_cpu = ratios, bare_cpu = ratios,
-                  agent_own = ratios, bare_own = ratios;
+    struct series ratios = {.count = bench->rounds}, agent_rates = ratios, bare_rates = ratios,
+                  agent_cpu = ratios, bare_cpu = ratios, agent_own = ratios, bare_own = ratios;
     for (size_t round = 0; round < bench->rounds; round++) {
         struct outcome agent, bare;
         if (round % 2 ? try_agent(trial, &agent, error) < 0 || try_bare(trial, &bare, error) < 0
@@ -245,21 +290,37 @@ static int compare_with_bare(struct bench *bench, struct trial *trial, daq_error
         bare_own.values[round] = bare.receiver_ns;
     }
     char what[96];
-    snprintf(what, sizeof what, "Rate over that of an AF_XDP receiver that does nothing, %u B", trial->size);
+    snprintf(what,
+             sizeof what,
+             "Rate over that of an AF_XDP receiver that does nothing, %u B",
+             trial->size);
     struct spread ratio = series_spread(&ratios);
-    bench_row(bench, what, "at least 0.95", ratio.median >= 0.95,
-              "%.2f (rounds %.2f to %.2f; %.3f against %.3f M packets/s, %.0f against %.0f ns of CPU)", ratio.median, ratio.least,
-              ratio.most, series_spread(&agent_rates).median / 1e6, series_spread(&bare_rates).median / 1e6,
-              series_spread(&agent_cpu).median, series_spread(&bare_cpu).median);
+    bench_row(
+        bench,
+        what,
+        "at least 0.95",
+        ratio.median >= 0.95,
+        "%.2f (rounds %.2f to %.2f; %.3f against %.3f M packets/s, %.0f against %.0f ns of CPU)",
+        ratio.median,
+        ratio.least,
+        ratio.most,
+        series_spread(&agent_rates).median / 1e6,
+        series_spread(&bare_rates).median / 1e6,
+        series_spread(&agent_cpu).median,
+        series_spread(&bare_cpu).median);
 
     /* On veth the sender sets the rate, which would hide a slower receiver. */
-    snprintf(what, sizeof what, "The receiver's own CPU a packet over that one's, %u B", trial->size);
+    snprintf(
+        what, sizeof what, "The receiver's own CPU a packet over that one's, %u B", trial->size);
     double own_ns = series_spread(&agent_own).median, bare_ns = series_spread(&bare_own).median;
-    bench_row(bench, what, "", true, "%.2f (%.0f against %.0f ns)", own_ns / bare_ns, own_ns, bare_ns);
+    bench_row(
+        bench, what, "", true, "%.2f (%.0f against %.0f ns)", own_ns / bare_ns, own_ns, bare_ns);
     return 0;
 }
 
-static int for_each_size(struct bench *bench, int (*measure)(struct bench *, struct trial *, daq_error *), daq_error *error) {
+static int for_each_size(struct bench *bench,
+                         int (*measure)(struct bench *, struct trial *, daq_error *),
+                         daq_error *error) {
     int result = 0;
     for (size_t i = 0; i < bench->size_count && result == 0; i++) {
         struct trial trial;

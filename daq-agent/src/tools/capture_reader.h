@@ -25,7 +25,8 @@ int capture_open(struct capture_reader *reader, FILE *file, const char *path, da
 /* The payload follows the record. NULL at the end. */
 const struct capture_record *capture_next(struct capture_reader *reader);
 
-/* At the end: fails unless the file was closed in order, and all that it should hold has been read. */
+/* At the end: fails unless the file was closed in order, and all that it should hold has been read.
+ */
 int capture_check(const struct capture_reader *reader, daq_error *error);
 
 void capture_close(struct capture_reader *reader);

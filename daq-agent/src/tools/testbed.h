@@ -1,4 +1,5 @@
-/* Two network namespaces with a veth pair between them. They have no names, so they end with the process, however that ends. */
+/* Two network namespaces with a veth pair between them. They have no names, so they end with the
+ * process, however that ends. */
 #pragma once
 
 #include "base/basics.h"
@@ -34,8 +35,10 @@ struct link_end {
     uint32_t address; /* in a /24 */
 };
 
-/* The first end knows the second one's MAC address from the start. Leaves the calling thread at the second. */
-int testbed_link(struct link_end from, struct link_end to, unsigned mtu, unsigned queues, daq_error *error);
+/* The first end knows the second one's MAC address from the start. Leaves the calling thread at the
+ * second. */
+int testbed_link(
+    struct link_end from, struct link_end to, unsigned mtu, unsigned queues, daq_error *error);
 
 /* Takes the calling thread home. */
 void testbed_close(struct testbed *testbed);

@@ -24,7 +24,10 @@ static bool read_file(const char *path, small_file *file) {
     return !path || file->bytes.length > 0;
 }
 
-__attribute__((format(printf, 4, 0))) static void log_fatal(void *context, UA_LogLevel level, UA_LogCategory category, const char *format,
+__attribute__((format(printf, 4, 0))) static void log_fatal(void *context,
+                                                            UA_LogLevel level,
+                                                            UA_LogCategory category,
+                                                            const char *format,
                                                             va_list arguments) {
     (void)context, (void)category;
     if (level >= UA_LOGLEVEL_FATAL) {
@@ -33,25 +36,33 @@ __attribute__((format(printf, 4, 0))) static void log_fatal(void *context, UA_Lo
     }
 }
 
-static UA_StatusCode is_the_users(const UA_CertificateVerification *verification, const UA_ByteString *certificate) {
-    return UA_ByteString_equal(verification->context, certificate) ? UA_STATUSCODE_GOOD : UA_STATUSCODE_BADIDENTITYTOKENREJECTED;
+static UA_StatusCode is_the_users(const UA_CertificateVerification *verification,
+                                  const UA_ByteString *certificate) {
+    return UA_ByteString_equal(verification->context, certificate)
+               ? UA_STATUSCODE_GOOD
+               : UA_STATUSCODE_BADIDENTITYTOKENREJECTED;
 }
 
 /* With a user or a user's certificate, anonymous clients are refused. */
 static UA_StatusCode set_logins(UA_ServerConfig *config, const simulator_options *options) {
     static small_file password, user_certificate;
-    if (!read_file(options->password_file, &password) || !read_file(options->user_certificate, &user_certificate)) {
+    if (!read_file(options->password_file, &password) ||
+        !read_file(options->user_certificate, &user_certificate)) {
         return UA_STATUSCODE_BADNOTREADABLE;
     }
     UA_UsernamePasswordLogin login = {UA_STRING((char *)options->user), password.bytes};
-    while (login.password.length > 0 &&
-           (password.room[login.password.length - 1] == '\n' || password.room[login.password.length - 1] == '\r')) {
+    while (login.password.length > 0 && (password.room[login.password.length - 1] == '\n' ||
+                                         password.room[login.password.length - 1] == '\r')) {
         login.password.length--;
     }
     config->sessionPKI.context = &user_certificate.bytes;
     config->sessionPKI.verifyCertificate = options->user_certificate ? is_the_users : NULL;
     UA_String token_policy = UA_STRING("http://opcfoundation.org/UA/SecurityPolicy#Basic256Sha256");
-    return UA_AccessControl_default(config, !options->user && !options->user_certificate, &token_policy, options->user ? 1 : 0, &login);
+    return UA_AccessControl_default(config,
+                                    !options->user && !options->user_certificate,
+                                    &token_policy,
+                                    options->user ? 1 : 0,
+                                    &login);
 }
 
 static UA_StatusCode set_endpoints(UA_ServerConfig *config, const simulator_options *options) {
@@ -61,9 +72,15 @@ static UA_StatusCode set_endpoints(UA_ServerConfig *config, const simulator_opti
     }
     UA_StatusCode status = UA_ServerConfig_addSecurityPolicyNone(config, &certificate.bytes);
     if (options->certificate) {
-        status = status ? status : UA_ServerConfig_addSecurityPolicyBasic256Sha256(config, &certificate.bytes, &key.bytes);
-        status = status ? status : UA_ServerConfig_addSecurityPolicyAes128Sha256RsaOaep(config, &certificate.bytes, &key.bytes);
-        status = status ? status : UA_ServerConfig_addSecurityPolicyAes256Sha256RsaPss(config, &certificate.bytes, &key.bytes);
+        status = status ? status
+                        : UA_ServerConfig_addSecurityPolicyBasic256Sha256(
+                              config, &certificate.bytes, &key.bytes);
+        status = status ? status
+                        : UA_ServerConfig_addSecurityPolicyAes128Sha256RsaOaep(
+                              config, &certificate.bytes, &key.bytes);
+        status = status ? status
+                        : UA_ServerConfig_addSecurityPolicyAes256Sha256RsaPss(
+                              config, &certificate.bytes, &key.bytes);
     }
     status = status ? status : set_logins(config, options);
     config->securityPolicyNoneDiscoveryOnly = options->secure_only;
@@ -71,7 +88,9 @@ static UA_StatusCode set_endpoints(UA_ServerConfig *config, const simulator_opti
         UA_String policy = config->securityPolicies[i].policyUri;
         if (i > 0) {
             status = UA_ServerConfig_addEndpoint(config, policy, UA_MESSAGESECURITYMODE_SIGN);
-            status = status ? status : UA_ServerConfig_addEndpoint(config, policy, UA_MESSAGESECURITYMODE_SIGNANDENCRYPT);
+            status = status ? status
+                            : UA_ServerConfig_addEndpoint(
+                                  config, policy, UA_MESSAGESECURITYMODE_SIGNANDENCRYPT);
         } else if (!options->secure_only) {
             status = UA_ServerConfig_addEndpoint(config, policy, UA_MESSAGESECURITYMODE_NONE);
         }

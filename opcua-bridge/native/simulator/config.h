@@ -9,7 +9,8 @@
 /* Takes a zeroed configuration. */
 UA_StatusCode configure(UA_ServerConfig *config, const simulator_options *options);
 
-/* For a server that is built: the limits that it must not advertise, or could not be built under. */
+/* For a server that is built: the limits that it must not advertise, or could not be built under.
+ */
 void set_late_limits(UA_ServerConfig *config, const simulator_options *options);
 
 #endif

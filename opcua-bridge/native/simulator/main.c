@@ -1,4 +1,5 @@
-/* scits-opcua-simulator: an OPC UA server with a made-up plant. `scits opcua simulate` starts it. */
+/* scits-opcua-simulator: an OPC UA server with a made-up plant. `scits opcua simulate` starts it.
+ */
 #include "config.h"
 #include "history.h"
 
@@ -13,7 +14,8 @@ static void stop(int number) {
     stopping = 1;
 }
 
-/* Only wakes the event loop. Ticks are written between its turns, so that it serves clients while ticks are late. */
+/* Only wakes the event loop. Ticks are written between its turns, so that it serves clients while
+ * ticks are late. */
 static void wake(UA_Server *server, void *context) {
     (void)server, (void)context;
 }
@@ -27,15 +29,19 @@ static int serve(UA_Server *server, plant_state *plant) {
     UA_ServerConfig *config = UA_Server_getConfig(server);
     UA_StatusCode status = plant_build(plant, server);
     if (status) {
-        return fail("The plant cannot be built", UA_StatusCode_name(status), "Try fewer --variables.");
+        return fail(
+            "The plant cannot be built", UA_StatusCode_name(status), "Try fewer --variables.");
     }
     if (plant->options->history > 0) {
         config->historyDatabase = history_of(plant);
     }
     set_late_limits(config, plant->options);
     double wake_ms = plant->options->period < 10 * UA_DATETIME_MSEC ? 2 : 10;
-    if (UA_Server_addRepeatedCallback(server, wake, NULL, wake_ms, NULL) || UA_Server_run_startup(server)) {
-        return fail("The simulator cannot start at", plant->options->url, "Choose another address with --listen.");
+    if (UA_Server_addRepeatedCallback(server, wake, NULL, wake_ms, NULL) ||
+        UA_Server_run_startup(server)) {
+        return fail("The simulator cannot start at",
+                    plant->options->url,
+                    "Choose another address with --listen.");
     }
     (void)fprintf(stderr, "READY %s\n", plant->options->url);
     while (!stopping) {
@@ -49,7 +55,9 @@ int main(int count, char **arguments) {
     simulator_options options;
     const char *stray = read_options(count, arguments, &options);
     if (stray) {
-        return fail("An argument is not understood", stray, "Start this program with 'scits opcua simulate'.");
+        return fail("An argument is not understood",
+                    stray,
+                    "Start this program with 'scits opcua simulate'.");
     }
     struct sigaction action = {.sa_handler = stop};
     (void)sigaction(SIGINT, &action, NULL);
@@ -60,7 +68,9 @@ int main(int count, char **arguments) {
     UA_Server *server = status ? NULL : UA_Server_newWithConfig(&config);
     if (!server) {
         UA_ServerConfig_clean(&config);
-        return fail("The simulator cannot be set up", UA_StatusCode_name(status), "Check its certificate, key and password files.");
+        return fail("The simulator cannot be set up",
+                    UA_StatusCode_name(status),
+                    "Check its certificate, key and password files.");
     }
     plant_state plant = {.options = &options};
     int code = serve(server, &plant);

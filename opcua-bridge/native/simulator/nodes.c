@@ -11,17 +11,34 @@ UA_StatusCode add_folder(UA_Server *server, UA_UInt16 namespace_index, const cha
     }
     UA_ObjectAttributes attributes = UA_ObjectAttributes_default;
     attributes.displayName = UA_LOCALIZEDTEXT("en", (char *)name);
-    return UA_Server_addObjectNode(server, id, STANDARD(OBJECTSFOLDER), STANDARD(ORGANIZES),
-                                   UA_QUALIFIEDNAME(namespace_index, (char *)name), STANDARD(FOLDERTYPE), attributes, NULL, NULL);
+    return UA_Server_addObjectNode(server,
+                                   id,
+                                   STANDARD(OBJECTSFOLDER),
+                                   STANDARD(ORGANIZES),
+                                   UA_QUALIFIEDNAME(namespace_index, (char *)name),
+                                   STANDARD(FOLDERTYPE),
+                                   attributes,
+                                   NULL,
+                                   NULL);
 }
 
-UA_StatusCode add_variable(UA_Server *server, UA_NodeId id, const char *folder, const char *name, UA_VariableAttributes attributes) {
+UA_StatusCode add_variable(UA_Server *server,
+                           UA_NodeId id,
+                           const char *folder,
+                           const char *name,
+                           UA_VariableAttributes attributes) {
     attributes.displayName = UA_LOCALIZEDTEXT("en", (char *)name);
     UA_StatusCode status = add_folder(server, id.namespaceIndex, folder);
     return status ? status
-                  : UA_Server_addVariableNode(server, id, UA_NODEID_STRING(id.namespaceIndex, (char *)folder), STANDARD(HASCOMPONENT),
-                                              UA_QUALIFIEDNAME(id.namespaceIndex, (char *)name), STANDARD(BASEDATAVARIABLETYPE), attributes,
-                                              NULL, NULL);
+                  : UA_Server_addVariableNode(server,
+                                              id,
+                                              UA_NODEID_STRING(id.namespaceIndex, (char *)folder),
+                                              STANDARD(HASCOMPONENT),
+                                              UA_QUALIFIEDNAME(id.namespaceIndex, (char *)name),
+                                              STANDARD(BASEDATAVARIABLETYPE),
+                                              attributes,
+                                              NULL,
+                                              NULL);
 }
 
 static UA_VariableAttributes holding(void *value, size_t count, int type) {
@@ -32,9 +49,17 @@ static UA_VariableAttributes holding(void *value, size_t count, int type) {
     return attributes;
 }
 
-UA_StatusCode add_property(UA_Server *server, UA_NodeId owner, const char *name, void *value, size_t count, int type) {
-    return UA_Server_addVariableNode(server, UA_NODEID_NUMERIC(1, 0), owner, STANDARD(HASPROPERTY), UA_QUALIFIEDNAME(0, (char *)name),
-                                     STANDARD(PROPERTYTYPE), holding(value, count, type), NULL, NULL);
+UA_StatusCode add_property(
+    UA_Server *server, UA_NodeId owner, const char *name, void *value, size_t count, int type) {
+    return UA_Server_addVariableNode(server,
+                                     UA_NODEID_NUMERIC(1, 0),
+                                     owner,
+                                     STANDARD(HASPROPERTY),
+                                     UA_QUALIFIEDNAME(0, (char *)name),
+                                     STANDARD(PROPERTYTYPE),
+                                     holding(value, count, type),
+                                     NULL,
+                                     NULL);
 }
 
 UA_StatusCode add_type_examples(UA_Server *server, UA_UInt16 namespace_index) {
@@ -76,8 +101,13 @@ UA_StatusCode add_type_examples(UA_Server *server, UA_UInt16 namespace_index) {
     };
     UA_StatusCode status = UA_STATUSCODE_GOOD;
     for (size_t i = 0; i < sizeof examples / sizeof *examples && !status; i++) {
-        UA_VariableAttributes attributes = holding(examples[i].value, examples[i].count, examples[i].type);
-        status = add_variable(server, UA_NODEID_STRING(namespace_index, (char *)examples[i].name), "Types", examples[i].name, attributes);
+        UA_VariableAttributes attributes =
+            holding(examples[i].value, examples[i].count, examples[i].type);
+        status = add_variable(server,
+                              UA_NODEID_STRING(namespace_index, (char *)examples[i].name),
+                              "Types",
+                              examples[i].name,
+                              attributes);
     }
     return status;
 }

@@ -9,10 +9,15 @@
 /* Below Objects, with its name as its id. It may be there already. */
 UA_StatusCode add_folder(UA_Server *server, UA_UInt16 namespace_index, const char *name);
 
-UA_StatusCode add_variable(UA_Server *server, UA_NodeId id, const char *folder, const char *name, UA_VariableAttributes attributes);
+UA_StatusCode add_variable(UA_Server *server,
+                           UA_NodeId id,
+                           const char *folder,
+                           const char *name,
+                           UA_VariableAttributes attributes);
 
 /* With a standard name, such as EURange. A `count` of 0 is a scalar. */
-UA_StatusCode add_property(UA_Server *server, UA_NodeId owner, const char *name, void *value, size_t count, int type);
+UA_StatusCode add_property(
+    UA_Server *server, UA_NodeId owner, const char *name, void *value, size_t count, int type);
 
 /* The folder Types: a constant of every built-in type, at the edge of its range. */
 UA_StatusCode add_type_examples(UA_Server *server, UA_UInt16 namespace_index);

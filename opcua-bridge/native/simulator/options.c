@@ -5,7 +5,8 @@
 
 static const char *value_of(const char *argument, const char *key) {
     size_t length = strlen(key);
-    return strncmp(argument, key, length) == 0 && argument[length] == '=' ? argument + length + 1 : NULL;
+    return strncmp(argument, key, length) == 0 && argument[length] == '=' ? argument + length + 1
+                                                                          : NULL;
 }
 
 static bool read_text(const char *argument, simulator_options *options) {
@@ -35,8 +36,12 @@ static bool read_flag(const char *argument, simulator_options *options) {
         const char *name;
         bool *target;
     } flags[] = {
-        {"secure-only", &options->secure_only},   {"small-plc", &options->small_plc},     {"hidden-limits", &options->hidden_limits},
-        {"no-republish", &options->no_republish}, {"no-transfer", &options->no_transfer}, {"short-queues", &options->short_queues},
+        {"secure-only", &options->secure_only},
+        {"small-plc", &options->small_plc},
+        {"hidden-limits", &options->hidden_limits},
+        {"no-republish", &options->no_republish},
+        {"no-transfer", &options->no_transfer},
+        {"short-queues", &options->short_queues},
         {"no-queues", &options->no_queues},
     };
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
@@ -62,7 +67,8 @@ static bool read_number(const char *argument, simulator_options *options) {
         options->history = number * UA_DATETIME_MSEC;
     } else if (value_of(argument, "extra-namespaces")) {
         options->extra_namespaces = (size_t)number;
-    } else if (value_of(argument, "warm-spell") && options->staged.warm_spell_count < MOST_WARM_SPELLS) {
+    } else if (value_of(argument, "warm-spell") &&
+               options->staged.warm_spell_count < MOST_WARM_SPELLS) {
         options->staged.warm_spells[options->staged.warm_spell_count++] = (double)number;
     } else {
         return false;
@@ -73,7 +79,8 @@ static bool read_number(const char *argument, simulator_options *options) {
 const char *read_options(int count, char **arguments, simulator_options *options) {
     *options = (simulator_options){.url = "opc.tcp://127.0.0.1:4840", .period = UA_DATETIME_SEC};
     for (int i = 1; i < count; i++) {
-        if (!read_text(arguments[i], options) && !read_flag(arguments[i], options) && !read_number(arguments[i], options)) {
+        if (!read_text(arguments[i], options) && !read_flag(arguments[i], options) &&
+            !read_number(arguments[i], options)) {
             return arguments[i];
         }
     }

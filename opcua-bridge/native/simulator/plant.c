@@ -15,22 +15,30 @@ UA_DateTime plant_time_of(const plant_state *plant, int64_t tick) {
 }
 
 int64_t plant_tick_at(const plant_state *plant, UA_DateTime time) {
-    return time < UA_DATETIME_UNIX_EPOCH ? -1 : (time - UA_DATETIME_UNIX_EPOCH) / plant->options->period;
+    return time < UA_DATETIME_UNIX_EPOCH ? -1
+                                         : (time - UA_DATETIME_UNIX_EPOCH) / plant->options->period;
 }
 
-UA_DataValue plant_sample(const plant_state *plant, size_t variable, int64_t tick, sample_storage *storage) {
+UA_DataValue plant_sample(const plant_state *plant,
+                          size_t variable,
+                          int64_t tick,
+                          sample_storage *storage) {
     int type = UA_TYPES_INT64;
     storage->count = tick;
     if (variable < plant_signal_count) {
         const plant_signal *signal = &plant_signals[variable];
-        double value = signal_at(signal, &plant->options->staged, (double)(tick * plant->options->period) / UA_DATETIME_SEC);
+        double value = signal_at(signal,
+                                 &plant->options->staged,
+                                 (double)(tick * plant->options->period) / UA_DATETIME_SEC);
         type = signal->type;
         *storage = type == UA_TYPES_DOUBLE    ? (sample_storage){.real = value}
                    : type == UA_TYPES_BOOLEAN ? (sample_storage){.flag = value > 0}
                                               : (sample_storage){.state = (int32_t)value};
     }
     return (UA_DataValue){
-        .value = {.type = &UA_TYPES[type], .data = storage, .storageType = UA_VARIANT_DATA_NODELETE},
+        .value = {.type = &UA_TYPES[type],
+                  .data = storage,
+                  .storageType = UA_VARIANT_DATA_NODELETE},
         .sourceTimestamp = plant_time_of(plant, tick),
         .hasValue = true,
         .hasSourceTimestamp = true,
@@ -41,7 +49,11 @@ static UA_NodeId node_of(const plant_state *plant, size_t variable) {
     return UA_NODEID_NUMERIC(plant->namespace_index, (UA_UInt32)variable + 1);
 }
 
-static UA_StatusCode add(const plant_state *plant, UA_Server *server, size_t variable, const char *folder, const char *name,
+static UA_StatusCode add(const plant_state *plant,
+                         UA_Server *server,
+                         size_t variable,
+                         const char *folder,
+                         const char *name,
                          const char *description) {
     sample_storage storage;
     UA_VariableAttributes attributes = UA_VariableAttributes_default;
@@ -50,25 +62,41 @@ static UA_StatusCode add(const plant_state *plant, UA_Server *server, size_t var
     attributes.valueRank = UA_VALUERANK_SCALAR;
     attributes.description = UA_LOCALIZEDTEXT("en", (char *)description);
     attributes.historizing = plant->options->history > 0;
-    attributes.accessLevel = UA_ACCESSLEVELMASK_READ | (attributes.historizing ? UA_ACCESSLEVELMASK_HISTORYREAD : 0);
+    attributes.accessLevel =
+        UA_ACCESSLEVELMASK_READ | (attributes.historizing ? UA_ACCESSLEVELMASK_HISTORYREAD : 0);
     return add_variable(server, node_of(plant, variable), folder, name, attributes);
 }
 
 /* The alarm gives its limits to clients that look for them. It is never raised. */
-static UA_StatusCode add_limit_alarm(UA_Server *server, UA_NodeId variable, const plant_signal *signal) {
+static UA_StatusCode add_limit_alarm(UA_Server *server,
+                                     UA_NodeId variable,
+                                     const plant_signal *signal) {
     UA_NodeId alarm;
-    UA_StatusCode status =
-        UA_Server_addObjectNode(server, UA_NODEID_NUMERIC(1, 0), UA_NODEID_NULL, UA_NODEID_NULL, UA_QUALIFIEDNAME(1, "LevelAlarm"),
-                                STANDARD(EXCLUSIVELEVELALARMTYPE), UA_ObjectAttributes_default, NULL, &alarm);
+    UA_StatusCode status = UA_Server_addObjectNode(server,
+                                                   UA_NODEID_NUMERIC(1, 0),
+                                                   UA_NODEID_NULL,
+                                                   UA_NODEID_NULL,
+                                                   UA_QUALIFIEDNAME(1, "LevelAlarm"),
+                                                   STANDARD(EXCLUSIVELEVELALARMTYPE),
+                                                   UA_ObjectAttributes_default,
+                                                   NULL,
+                                                   &alarm);
     if (status) {
         return status;
     }
-    status = UA_Server_addReference(server, variable, STANDARD(HASCONDITION), UA_EXPANDEDNODEID_NODEID(alarm), true);
-    status = status ? status : add_property(server, alarm, "LowLimit", &(double){signal->low}, 0, UA_TYPES_DOUBLE);
-    return status ? status : add_property(server, alarm, "HighLimit", &(double){signal->high}, 0, UA_TYPES_DOUBLE);
+    status = UA_Server_addReference(
+        server, variable, STANDARD(HASCONDITION), UA_EXPANDEDNODEID_NODEID(alarm), true);
+    status =
+        status
+            ? status
+            : add_property(server, alarm, "LowLimit", &(double){signal->low}, 0, UA_TYPES_DOUBLE);
+    return status ? status
+                  : add_property(
+                        server, alarm, "HighLimit", &(double){signal->high}, 0, UA_TYPES_DOUBLE);
 }
 
-/* The instrument reaches beyond each limit by as much as lies between them, but a positive one not below zero. */
+/* The instrument reaches beyond each limit by as much as lies between them, but a positive one not
+ * below zero. */
 static UA_Range span_of(const plant_signal *signal) {
     double width = signal->high - signal->low;
     double low = signal->low - width;
@@ -77,16 +105,25 @@ static UA_Range span_of(const plant_signal *signal) {
 
 static UA_StatusCode describe(UA_Server *server, UA_NodeId node, const plant_signal *signal) {
     if (signal->type == UA_TYPES_INT32) {
-        UA_LocalizedText states[] = {UA_LOCALIZEDTEXT("en", "Off"), UA_LOCALIZEDTEXT("en", "Ramping"), UA_LOCALIZEDTEXT("en", "On"),
+        UA_LocalizedText states[] = {UA_LOCALIZEDTEXT("en", "Off"),
+                                     UA_LOCALIZEDTEXT("en", "Ramping"),
+                                     UA_LOCALIZEDTEXT("en", "On"),
                                      UA_LOCALIZEDTEXT("en", "Tripped")};
-        return add_property(server, node, "EnumStrings", states, sizeof states / sizeof *states, UA_TYPES_LOCALIZEDTEXT);
+        return add_property(server,
+                            node,
+                            "EnumStrings",
+                            states,
+                            sizeof states / sizeof *states,
+                            UA_TYPES_LOCALIZEDTEXT);
     }
     if (!signal->unit) {
         return UA_STATUSCODE_GOOD;
     }
-    UA_EUInformation unit = {.unitId = -1, .displayName = UA_LOCALIZEDTEXT("en", (char *)signal->unit)};
+    UA_EUInformation unit = {.unitId = -1,
+                             .displayName = UA_LOCALIZEDTEXT("en", (char *)signal->unit)};
     UA_Range span = span_of(signal);
-    UA_StatusCode status = add_property(server, node, "EngineeringUnits", &unit, 0, UA_TYPES_EUINFORMATION);
+    UA_StatusCode status =
+        add_property(server, node, "EngineeringUnits", &unit, 0, UA_TYPES_EUINFORMATION);
     status = status ? status : add_property(server, node, "EURange", &span, 0, UA_TYPES_RANGE);
     return status ? status : add_limit_alarm(server, node, signal);
 }
@@ -94,7 +131,8 @@ static UA_StatusCode describe(UA_Server *server, UA_NodeId node, const plant_sig
 static void write_tick(const plant_state *plant, UA_Server *server) {
     for (size_t variable = 0; variable < plant_size(plant); variable++) {
         sample_storage storage;
-        (void)UA_Server_writeDataValue(server, node_of(plant, variable), plant_sample(plant, variable, plant->tick, &storage));
+        (void)UA_Server_writeDataValue(
+            server, node_of(plant, variable), plant_sample(plant, variable, plant->tick, &storage));
     }
 }
 

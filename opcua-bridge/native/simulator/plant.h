@@ -1,4 +1,5 @@
-/* The variables that change: the plant's signals, then the counters. Variable n has the node id n + 1. */
+/* The variables that change: the plant's signals, then the counters. Variable n has the node id n
+ * + 1. */
 #ifndef SCITS_SIMULATOR_PLANT_H
 #define SCITS_SIMULATOR_PLANT_H
 
@@ -9,12 +10,14 @@
 typedef struct {
     const simulator_options *options;
     UA_UInt16 namespace_index;
-    int64_t tick; /* The last that was written. Tick n is at n periods since 1970, and a counter's value is its tick. */
+    int64_t tick; /* The last that was written. Tick n is at n periods since 1970, and a counter's
+                     value is its tick. */
 } plant_state;
 
 UA_StatusCode plant_build(plant_state *plant, UA_Server *server);
 
-/* Writes the next tick, if its time has come. Late ticks are made up for, so that no value is left out. */
+/* Writes the next tick, if its time has come. Late ticks are made up for, so that no value is left
+ * out. */
 bool plant_advance(plant_state *plant, UA_Server *server);
 
 size_t plant_size(const plant_state *plant);
@@ -32,6 +35,9 @@ typedef union {
     bool flag;
 } sample_storage;
 
-UA_DataValue plant_sample(const plant_state *plant, size_t variable, int64_t tick, sample_storage *storage);
+UA_DataValue plant_sample(const plant_state *plant,
+                          size_t variable,
+                          int64_t tick,
+                          sample_storage *storage);
 
 #endif

@@ -21,10 +21,18 @@ const plant_signal plant_signals[] = {
     {"Vacuum", "PumpSpeed", "Turbomolecular pump", REAL, "Hz", 800, 840, 820, 1.5, 0, 0.01},
     {"Vacuum", "ValveOpen", "The beamline's gate valve is open", FLAG, NULL, 0, 0, 1, 0, 0, 1},
     {"HV", "Voltage", "Retarding voltage", REAL, "V", -18610, -18540, -18575, 0.6, 0, 0.001},
-    {"HV", "Current", "Leakage current", REAL,
+    {"HV",
+     "Current",
+     "Leakage current",
+     REAL,
      "\xC2\xB5"
      "A",
-     0, 5, 1.2, 0.1, 0.9, 1e-4},
+     0,
+     5,
+     1.2,
+     0.1,
+     0.9,
+     1e-4},
     {"HV", "State", "State of the supply", UA_TYPES_INT32, NULL, 0, 0, 2, 0, 0, 1},
     {"Magnet", "Current", "Coil current", REAL, "A", 86, 88, 87.1, 0.01, 0, 1e-5},
     {"Magnet", "Field", "Field at the detector", REAL, "T", 2.48, 2.56, 2.52, 0.0004, 0, 1e-6},
@@ -57,7 +65,10 @@ double signal_at(const plant_signal *signal, const incidents *staged, double sec
     uint64_t number = (uint64_t)(signal - plant_signals);
     double slow = sin(2 * M_PI * seconds / (21600 + 1730.0 * (double)number));
     double fast = sin(2 * M_PI * seconds / (540 + 97.0 * (double)number));
-    double drift = 0.7 * slow + 0.3 * fast + 0.1 * noise((uint64_t)(seconds * 1000) * plant_signal_count + number);
+    double drift = 0.7 * slow + 0.3 * fast +
+                   0.1 * noise((uint64_t)(seconds * 1000) * plant_signal_count + number);
     double steps = round(1 / signal->resolution);
-    return round((signal->level + signal->swing * drift + signal->warm * warmth(staged, seconds)) * steps) / steps;
+    return round((signal->level + signal->swing * drift + signal->warm * warmth(staged, seconds)) *
+                 steps) /
+           steps;
 }

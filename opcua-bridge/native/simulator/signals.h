@@ -1,4 +1,5 @@
-/* The simulated plant. Each value follows from its time alone, so history needs no storage and agrees with what was sent. */
+/* The simulated plant. Each value follows from its time alone, so history needs no storage and
+ * agrees with what was sent. */
 #ifndef SCITS_SIMULATOR_SIGNALS_H
 #define SCITS_SIMULATOR_SIGNALS_H
 
@@ -15,7 +16,7 @@ typedef struct {
     const char *folder;
     const char *name;
     const char *description;
-    int type;         /* UA_TYPES_DOUBLE, UA_TYPES_BOOLEAN, or UA_TYPES_INT32 for the supply's state */
+    int type; /* UA_TYPES_DOUBLE, UA_TYPES_BOOLEAN, or UA_TYPES_INT32 for the supply's state */
     const char *unit; /* NULL for none, and then it has no range either */
     double low, high;
     double level;      /* Its mean */

@@ -40,7 +40,9 @@ struct frame make_frame(struct shape shape) {
     for (unsigned i = 0; i < shape.option_words; i++) {
         put(&frame, 4, 0x01010101);
     }
-    store_be(frame.bytes + frame.ip_at + 10, 2, (uint16_t)~reference_sum(frame.bytes + frame.ip_at, ip_bytes, 0));
+    store_be(frame.bytes + frame.ip_at + 10,
+             2,
+             (uint16_t)~reference_sum(frame.bytes + frame.ip_at, ip_bytes, 0));
 
     frame.udp_at = frame.length;
     put(&frame, 2, shape.source_port ? shape.source_port : 4000);
@@ -66,5 +68,7 @@ void send_frame(struct frame frame) {
         link.sll_ifindex = (int)if_nametoindex(TESTBED_SENDER);
         testbed_enter(lab.receiver);
     }
-    assert_int_equal(sendto(outlet, frame.bytes, frame.length, 0, (struct sockaddr *)&link, sizeof link), frame.length);
+    assert_int_equal(
+        sendto(outlet, frame.bytes, frame.length, 0, (struct sockaddr *)&link, sizeof link),
+        frame.length);
 }

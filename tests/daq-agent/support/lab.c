@@ -48,7 +48,8 @@ struct process *start(const char *format, ...) {
     static struct process processes[256];
     static size_t count;
     struct process *process = &processes[count++];
-    *process = (struct process){.output = memfd_create("output", MFD_CLOEXEC), .errors = memfd_create("errors", MFD_CLOEXEC)};
+    *process = (struct process){.output = memfd_create("output", MFD_CLOEXEC),
+                                .errors = memfd_create("errors", MFD_CLOEXEC)};
     if ((process->id = fork()) == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(process->output, STDOUT_FILENO);
@@ -80,15 +81,20 @@ struct process *finish(struct process *process, int exit_code) {
     wait_until(waitpid(process->id, &status, WNOHANG) == process->id);
     int found = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     const char *errors = errors_of(process);
-    require(found == exit_code && !strstr(errors, "Sanitizer") && !strstr(errors, "runtime error"), "exit code %d, expected %d:\n%s%s",
-            found, exit_code, output_of(process), errors);
+    require(found == exit_code && !strstr(errors, "Sanitizer") && !strstr(errors, "runtime error"),
+            "exit code %d, expected %d:\n%s%s",
+            found,
+            exit_code,
+            output_of(process),
+            errors);
     process->result = json_loads(output_of(process), 0, NULL);
     return process;
 }
 
 static bool has_ended(const struct process *process) {
     siginfo_t info = {0};
-    return waitid(P_PID, (id_t)process->id, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid != 0;
+    return waitid(P_PID, (id_t)process->id, &info, WEXITED | WNOHANG | WNOWAIT) < 0 ||
+           info.si_pid != 0;
 }
 
 void wait_for_line(const struct process *process, const char *text) {
@@ -103,8 +109,10 @@ struct process *ready(struct process *agent) {
 
 struct process *simulate(const char *options) {
     testbed_enter(lab.sender);
-    struct process *sender = start("$DAQ simulate %s %s %s", strstr(options, "--to ") ? "" : "--to 10.99.0.2:5000",
-                                   strstr(options, "--rate") ? "" : "--rate 50k", options);
+    struct process *sender = start("$DAQ simulate %s %s %s",
+                                   strstr(options, "--to ") ? "" : "--to 10.99.0.2:5000",
+                                   strstr(options, "--rate") ? "" : "--rate 50k",
+                                   options);
     testbed_enter(lab.receiver);
     return finish(sender, 0);
 }
@@ -123,14 +131,18 @@ struct process *stop(struct process *agent, int exit_code) {
 json_t *value_of(const struct process *process, const char *path) {
     json_t *value = process->result;
     for (char *rest = formatted("%s", path), *key; (key = strsep(&rest, "."));) {
-        value = json_is_array(value) ? json_array_get(value, strtoul(key, NULL, 10)) : json_object_get(value, key);
+        value = json_is_array(value) ? json_array_get(value, strtoul(key, NULL, 10))
+                                     : json_object_get(value, key);
     }
     require(value, "there is no %s in %s", path, output_of(process));
     return value;
 }
 
 int64_t number_of(const struct process *process, const char *path) {
-    require(json_is_integer(value_of(process, path)), "%s is no integer in %s", path, output_of(process));
+    require(json_is_integer(value_of(process, path)),
+            "%s is no integer in %s",
+            path,
+            output_of(process));
     return json_integer_value(value_of(process, path));
 }
 
@@ -141,7 +153,10 @@ size_t count_files(const char *pattern) {
 
 char *read_file(const char *pattern, size_t *length) {
     glob_t found = {0};
-    require(glob(pattern, 0, NULL, &found) == 0 && found.gl_pathc == 1, "%zu files match %s", found.gl_pathc, pattern);
+    require(glob(pattern, 0, NULL, &found) == 0 && found.gl_pathc == 1,
+            "%zu files match %s",
+            found.gl_pathc,
+            pattern);
     char *bytes = NULL, piece[4096];
     FILE *file = fopen(found.gl_pathv[0], "rb"), *copy = open_memstream(&bytes, length);
     for (size_t count; (count = fread(piece, 1, sizeof piece, file)) > 0;) {
@@ -153,9 +168,11 @@ char *read_file(const char *pattern, size_t *length) {
 }
 
 static int tcp_socket(uint16_t port, int (*attach)(int, __CONST_SOCKADDR_ARG, socklen_t)) {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
     int opened = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    setsockopt(opened, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 60}, sizeof(struct timeval));
+    setsockopt(
+        opened, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 60}, sizeof(struct timeval));
     assert_return_code(attach(opened, (struct sockaddr *)&address, sizeof address), 0);
     return opened;
 }
@@ -195,7 +212,8 @@ static void *forward(void *argument) {
     int *ends = argument;
     ends[1] = accept(ends[1], NULL, NULL);
     char bytes[4096];
-    struct pollfd watched[] = {{.fd = ends[0], .events = POLLIN}, {.fd = ends[1], .events = POLLIN}};
+    struct pollfd watched[] = {{.fd = ends[0], .events = POLLIN},
+                               {.fd = ends[1], .events = POLLIN}};
     while (poll(watched, 2, -1) > 0) {
         int from = watched[0].revents ? 0 : 1;
         ssize_t length = recv(ends[from], bytes, sizeof bytes, 0);

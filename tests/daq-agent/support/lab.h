@@ -10,7 +10,8 @@
 
 extern struct testbed lab;
 
-/* Leaves the test in the receiver's namespace, with that namespace's /sys, and in an empty folder that only it can see. */
+/* Leaves the test in the receiver's namespace, with that namespace's /sys, and in an empty folder
+ * that only it can see. */
 void lab_open(unsigned mtu, unsigned queues);
 void lab_mount(const char *folder, const char *size);
 
@@ -20,7 +21,8 @@ struct process {
     json_t *result; /* once it has ended, if it printed JSON */
 };
 
-/* A line for the shell, in which $DAQ is scits-daq, $BUILT the folder of the ordinary build, and $ROOT the checkout. */
+/* A line for the shell, in which $DAQ is scits-daq, $BUILT the folder of the ordinary build, and
+ * $ROOT the checkout. */
 __attribute__((format(printf, 1, 2))) struct process *start(const char *format, ...);
 struct process *finish(struct process *process, int exit_code);
 #define run(exit_code, ...) finish(start(__VA_ARGS__), exit_code)
@@ -46,8 +48,13 @@ struct process *stop(struct process *agent, int exit_code);
 json_t *value_of(const struct process *process, const char *path);
 int64_t number_of(const struct process *process, const char *path);
 #define assert_number(process, path, expected) \
-    require(number_of(process, path) == (int64_t)(expected), "%s is not %lld in %s", path, (long long)(expected), output_of(process))
-#define assert_text(process, path, expected) assert_string_equal(json_string_value(value_of(process, path)), expected)
+    require(number_of(process, path) == (int64_t)(expected), \
+            "%s is not %lld in %s", \
+            path, \
+            (long long)(expected), \
+            output_of(process))
+#define assert_text(process, path, expected) \
+    assert_string_equal(json_string_value(value_of(process, path)), expected)
 
 /* The one file that matches, with a zero byte behind it. */
 char *read_file(const char *pattern, size_t *length);
@@ -59,7 +66,8 @@ int connect_to(uint16_t port);
 /* Answers one HTTP request, and returns it. */
 char *answer(int listener, int status);
 
-/* A way out of the lab for one agent: connect to the real store on STORE_PORT before lab_open(), and lead STORE to it after. */
+/* A way out of the lab for one agent: connect to the real store on STORE_PORT before lab_open(),
+ * and lead STORE to it after. */
 #define STORE " --telemetry http://127.0.0.1:8480 "
 int connect_to_store(void);
 void lead_to_store(int store);

@@ -1,4 +1,5 @@
-/* tests [NAME...]: runs those tests, or all. Each gets a process of its own, which takes its namespaces and children with it. */
+/* tests [NAME...]: runs those tests, or all. Each gets a process of its own, which takes its
+ * namespaces and children with it. */
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,9 +37,11 @@ char *formatted(const char *format, ...) {
 static bool passes(const struct CMUnitTest *test) {
     pid_t child = fork();
     if (child == 0) {
-        int failed = cmocka_run_group_tests_name(test->name, (struct CMUnitTest[]){*test}, NULL, NULL);
+        int failed =
+            cmocka_run_group_tests_name(test->name, (struct CMUnitTest[]){*test}, NULL, NULL);
 
-        /* Without the leak check, which is for the agent's processes and not for what a test leaves behind. */
+        /* Without the leak check, which is for the agent's processes and not for what a test leaves
+         * behind. */
         fflush(NULL);
         _exit(failed);
     }

@@ -1,4 +1,5 @@
-/* TEST(name) { ... } defines a cmocka test. DaqAgentTests.cs finds the names by that pattern, and runs each in a process of its own. */
+/* TEST(name) { ... } defines a cmocka test. DaqAgentTests.cs finds the names by that pattern, and
+ * runs each in a process of its own. */
 #pragma once
 
 #include <setjmp.h>
@@ -23,7 +24,10 @@ void test_register(const char *name, CMUnitTestFunction run);
     static void name(__attribute__((unused)) void **cmocka_state)
 
 /* Unlike cmocka's own, this one tells the analyzer that it does not return. */
-__attribute__((format(printf, 3, 4))) _Noreturn void test_fail(const char *file, int line, const char *format, ...);
+__attribute__((format(printf, 3, 4))) _Noreturn void test_fail(const char *file,
+                                                               int line,
+                                                               const char *format,
+                                                               ...);
 
 #define require(condition, ...) ((condition) ? (void)0 : test_fail(__FILE__, __LINE__, __VA_ARGS__))
 #define assert_contains(text, part) require(strstr(text, part), "'%s' is not in:\n%s", part, text)

@@ -52,10 +52,12 @@ TEST(a_dqdk_client_runs_a_measurement) {
     assert_number(run(0, "$DAQ inspect say*/*.scap"), "packets", 50);
 
     const char *text = rest_of(client);
-    assert_contains(
-        text, "{\"total_received_events\": 10600, \"total_received_bytes\": 169600, \"total_received_packets\": 50, \"dqdk_runtime_ms\": ");
+    assert_contains(text,
+                    "{\"total_received_events\": 10600, \"total_received_bytes\": 169600, "
+                    "\"total_received_packets\": 50, \"dqdk_runtime_ms\": ");
     assert_int_equal(text[strlen(text) - 1], '}');
-    assert_contains(json_string_value(json_object_get(json_loads(text, 0, NULL), "directory")), "/say \"x\"");
+    assert_contains(json_string_value(json_object_get(json_loads(text, 0, NULL), "directory")),
+                    "/say \"x\"");
     finish(agent, 0);
 }
 
@@ -73,7 +75,9 @@ TEST(losing_the_client_ends_the_run_in_order) {
 
 TEST(the_client_hears_of_a_failed_start_and_of_a_full_disk) {
     lab_open(9000, 1);
-    assert_contains(errors_of(run(2, RECEIVE "--control 127.0.0.1:9001 --function pattern --set heder=1")), "no setting 'heder'");
+    assert_contains(
+        errors_of(run(2, RECEIVE "--control 127.0.0.1:9001 --function pattern --set heder=1")),
+        "no setting 'heder'");
     struct process *agent;
     int client = take_control(&agent, "--function waveform --set buffer=1MiB --output /proc/none");
     expect(client, "ERROR\nCLOSED\n");

@@ -15,13 +15,23 @@ static struct {
     uint64_t ring_was_full;
 } driver;
 
-/* The linker's --wrap gives these their names. NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-int __real_bpf_link_create(int program, int target, enum bpf_attach_type type, const struct bpf_link_create_opts *options);
-int __wrap_bpf_link_create(int program, int target, enum bpf_attach_type type, const struct bpf_link_create_opts *options);
+/* The linker's --wrap gives these their names.
+ * NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+int __real_bpf_link_create(int program,
+                           int target,
+                           enum bpf_attach_type type,
+                           const struct bpf_link_create_opts *options);
+int __wrap_bpf_link_create(int program,
+                           int target,
+                           enum bpf_attach_type type,
+                           const struct bpf_link_create_opts *options);
 int __real_ioctl(int descriptor, unsigned long request, ...);
 int __wrap_ioctl(int descriptor, unsigned long request, ...);
 
-int __wrap_bpf_link_create(int program, int target, enum bpf_attach_type type, const struct bpf_link_create_opts *options) {
+int __wrap_bpf_link_create(int program,
+                           int target,
+                           enum bpf_attach_type type,
+                           const struct bpf_link_create_opts *options) {
     int refusal = driver.refusal;
     driver.refusal = 0;
     return refusal ? -refusal : __real_bpf_link_create(program, target, type, options);

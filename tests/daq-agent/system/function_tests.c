@@ -7,8 +7,10 @@
 #include "support/frames.h"
 #include "support/lab.h"
 
-static uint8_t *sent_payloads(enum mode mode, uint32_t size, bool big_endian, uint32_t streams, size_t count) {
-    struct detector detector = {.mode = mode, .size = size, .tiles = 1, .seed = 1, .big_endian = big_endian};
+static uint8_t *sent_payloads(
+    enum mode mode, uint32_t size, bool big_endian, uint32_t streams, size_t count) {
+    struct detector detector = {
+        .mode = mode, .size = size, .tiles = 1, .seed = 1, .big_endian = big_endian};
     assert_ok(sequence_parse(mode_sequence(mode, big_endian), &detector.sequence, &error));
     assert_ok(detector_prepare(&detector, &error));
     uint8_t *payloads = malloc(count * size);
@@ -19,7 +21,11 @@ static uint8_t *sent_payloads(enum mode mode, uint32_t size, bool big_endian, ui
 }
 
 static struct process *record(const char *mode, const char *settings, uint32_t size, size_t count) {
-    struct process *agent = receive("--sequence tristan --function %s --set buffer=8MiB%s --output 'a b/%s'", mode, settings, mode);
+    struct process *agent =
+        receive("--sequence tristan --function %s --set buffer=8MiB%s --output 'a b/%s'",
+                mode,
+                settings,
+                mode);
     simulate(formatted("--mode %s --size %u --count %zu", mode, size, count));
     return stop(agent, 0);
 }
@@ -30,7 +36,9 @@ TEST(captures_export_to_what_was_sent) {
         const char *name;
         enum mode mode;
         uint32_t size, events;
-    } cases[] = {{"waveform", MODE_WAVEFORM, 8970, 1}, {"listwave", MODE_LISTWAVE, 3392, 1}, {"listmode", MODE_LISTMODE, 48, 3}};
+    } cases[] = {{"waveform", MODE_WAVEFORM, 8970, 1},
+                 {"listwave", MODE_LISTWAVE, 3392, 1},
+                 {"listmode", MODE_LISTMODE, 48, 3}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const char *name = cases[i].name;
         assert_number(record(name, "", cases[i].size, 300), "events", 300 * cases[i].events);
@@ -41,10 +49,13 @@ TEST(captures_export_to_what_was_sent) {
         size_t length;
         const char *raw = read_file(formatted("a*/%s/*.bin", name), &length);
         assert_int_equal(length, 300 * cases[i].size);
-        assert_memory_equal(raw, sent_payloads(cases[i].mode, cases[i].size, false, 1, 300), length);
+        assert_memory_equal(
+            raw, sent_payloads(cases[i].mode, cases[i].size, false, 1, 300), length);
     }
-    assert_contains(output_of(run(0, "$DAQ inspect --packets a*/listmode/*.scap")), ",5000,48,299,0,0\n");
-    assert_contains(errors_of(run(2, "$DAQ export a*/listmode/*.scap")), "none is ever overwritten");
+    assert_contains(output_of(run(0, "$DAQ inspect --packets a*/listmode/*.scap")),
+                    ",5000,48,299,0,0\n");
+    assert_contains(errors_of(run(2, "$DAQ export a*/listmode/*.scap")),
+                    "none is ever overwritten");
 }
 
 TEST(listwave_can_keep_only_each_packets_event) {
@@ -66,7 +77,8 @@ TEST(packets_of_any_length_keep_their_bytes) {
     static uint8_t sent[MIB];
     size_t total = 0, length;
     for (unsigned extra = 0; extra < 8960; extra += extra < 20 ? 1 : 149) {
-        struct frame frame = make_frame((struct shape){.counter = extra, .extra_bytes = extra, .padding = extra < 10 ? 10 - extra : 0});
+        struct frame frame = make_frame((struct shape){
+            .counter = extra, .extra_bytes = extra, .padding = extra < 10 ? 10 - extra : 0});
         send_frame(frame);
         memcpy(sent + total, frame.bytes + frame.udp_at + 8, 8 + extra);
         total += 8 + extra;
@@ -80,8 +92,10 @@ TEST(packets_of_any_length_keep_their_bytes) {
 
 TEST(no_file_is_overwritten) {
     lab_open(1500, 1);
-    run(0, "sh -c 'now=$(date +%%s); for i in $(seq 0 60); do date -u -d @$((now + i)) +tristan-be0-waveform-%%F-%%H-%%M-%%S.scap; done | "
-           "xargs touch'");
+    run(0,
+        "sh -c 'now=$(date +%%s); for i in $(seq 0 60); do date -u -d @$((now + i)) "
+        "+tristan-be0-waveform-%%F-%%H-%%M-%%S.scap; done | "
+        "xargs touch'");
     stop(receive("--function waveform --set buffer=1MiB"), 0);
     assert_int_equal(count_files("*_2.scap"), 1);
     assert_string_equal(output_of(run(0, "find . -name '*.scap' ! -name '*_2.scap' -size +0")), "");
@@ -98,14 +112,17 @@ TEST(a_full_disk_is_counted_loss_and_exit_1) {
     assert_number(agent, "loss.disk", 1000 - number_of(agent, "processed"));
     struct process *inspection = run(0, "$DAQ inspect small/*.scap");
     assert_number(inspection, "packets", number_of(agent, "processed"));
-    assert_contains(errors_of(run(0, "$DAQ export small/*.scap --output raw")), "could not be stored");
+    assert_contains(errors_of(run(0, "$DAQ export small/*.scap --output raw")),
+                    "could not be stored");
     assert_number(inspection, "lost_on_disk", number_of(agent, "loss.disk"));
 }
 
-/* On the writer's processor the worker takes a full ring in one batch, which is many times the buffer. */
+/* On the writer's processor the worker takes a full ring in one batch, which is many times the
+ * buffer. */
 TEST(a_slow_writer_is_counted_loss_and_exit_1) {
     lab_open(3498, 1);
-    struct process *agent = ready(start("taskset 1 " RECEIVE COUNTER "--function waveform --set buffer=256KiB --batch 2048"));
+    struct process *agent = ready(
+        start("taskset 1 " RECEIVE COUNTER "--function waveform --set buffer=256KiB --batch 2048"));
     freeze(agent);
     simulate("--count 4000");
     stop(agent, 1);
@@ -117,8 +134,12 @@ TEST(a_slow_writer_is_counted_loss_and_exit_1) {
 TEST(a_damaged_capture_gives_its_whole_blocks) {
     lab_open(3498, 1);
     record("waveform", "", 3392, 300);
-    run(0, "sh -c 'mv a*/*/*.scap whole && head -c 600000 whole > cut && cp whole hit && cp whole newer && : > empty'");
-    run(0, "sh -c 'printf damage | dd of=hit bs=1 seek=300000 conv=notrunc && printf 2 | dd of=newer bs=1 seek=8 conv=notrunc'");
+    run(0,
+        "sh -c 'mv a*/*/*.scap whole && head -c 600000 whole > cut && cp whole hit && cp whole "
+        "newer && : > empty'");
+    run(0,
+        "sh -c 'printf damage | dd of=hit bs=1 seek=300000 conv=notrunc && printf 2 | dd of=newer "
+        "bs=1 seek=8 conv=notrunc'");
     assert_in_range(number_of(run(1, "$DAQ inspect hit"), "packets"), 262, 299);
     assert_in_range(number_of(run(1, "$DAQ inspect cut"), "packets"), 137, 175);
     assert_contains(errors_of(run(1, "$DAQ export cut")), "damaged or cut short");
@@ -138,7 +159,10 @@ TEST(a_killed_run_keeps_what_it_had_written) {
 
 enum { CHANNELS = 100, CLASSES = 3, BINS = 256 };
 
-static char *expected_csv(const uint8_t *events, size_t count, bool big_endian, int64_t *out_of_range) {
+static char *expected_csv(const uint8_t *events,
+                          size_t count,
+                          bool big_endian,
+                          int64_t *out_of_range) {
     uint32_t *bins = calloc(CHANNELS * CLASSES * BINS, sizeof *bins);
     for (const uint8_t *event = events; event < events + 16 * count; event += 16) {
         unsigned channel = event[2 + big_endian] | event[3 - big_endian] << 8, class = event[8] & 7;
@@ -154,7 +178,8 @@ static char *expected_csv(const uint8_t *events, size_t count, bool big_endian, 
     fputs("Channel,Histo,Energy,Freq\n", csv);
     for (unsigned i = 0; i < CHANNELS * CLASSES * BINS; i++) {
         if (bins[i]) {
-            fprintf(csv, "%u,%u,%u,%u\n", i / BINS / CLASSES, i / BINS % CLASSES, i % BINS, bins[i]);
+            fprintf(
+                csv, "%u,%u,%u,%u\n", i / BINS / CLASSES, i / BINS % CLASSES, i % BINS, bins[i]);
         }
     }
     fclose(csv);
@@ -172,11 +197,23 @@ TEST(histograms_hold_each_event_once) {
         unsigned streams = i % 2 ? 4 : 1, events = 212 - i;
         const char *order = i / 2 ? "be" : "le";
         int64_t out_of_range = 0;
-        char *csv = expected_csv(sent_payloads(MODE_HISTOGRAM, 16 * events, i / 2, streams, 400), 400 * events, i / 2, &out_of_range);
-        struct process *agent = receive("--function histogram --set tiles=1,channels=100,classes=3,bins=256,snapshot=50ms,order=%s "
-                                        "--sequence tristan,order=%s --queues 0-%u --ring 512 --output %d",
-                                        order, order, streams - 1, i);
-        simulate(formatted("--interface tx0 --mode histogram --count 400 --streams %u --order %s --size %u", streams, order, 16 * events));
+        char *csv = expected_csv(sent_payloads(MODE_HISTOGRAM, 16 * events, i / 2, streams, 400),
+                                 400 * events,
+                                 i / 2,
+                                 &out_of_range);
+        struct process *agent =
+            receive("--function histogram --set "
+                    "tiles=1,channels=100,classes=3,bins=256,snapshot=50ms,order=%s "
+                    "--sequence tristan,order=%s --queues 0-%u --ring 512 --output %d",
+                    order,
+                    order,
+                    streams - 1,
+                    i);
+        simulate(formatted(
+            "--interface tx0 --mode histogram --count 400 --streams %u --order %s --size %u",
+            streams,
+            order,
+            16 * events));
         simulate("--interface tx0 --size 20 --count 1 --source-port 9");
         wait_for_line(agent, "events were out of range");
         wait_until(file_is(formatted("%d/*.snapshot", i), csv));
@@ -198,7 +235,8 @@ TEST(a_bin_counts_past_32_bits_in_the_last_of_21_tiles) {
     struct histograms *set = state;
     set->bins[histograms_size(set) - 1] = UINT32_MAX;
     const uint8_t event[16] = {0, 0, 3527 & 0xff, 3527 >> 8, 0xff, 0xff, 0xff, 0xff, 0xf8 | 5};
-    histogram_function.process(state, 0, &(struct scits_daq_packet){.payload = event, .length = sizeof event}, 1);
+    histogram_function.process(
+        state, 0, &(struct scits_daq_packet){.payload = event, .length = sizeof event}, 1);
     assert_ok(function_close(&histogram_function, state, &error));
     assert_true(file_is("*.csv", "Channel,Histo,Energy,Freq\n3527,5,15,4294967296\n"));
 }
@@ -208,7 +246,8 @@ TEST(histograms_that_find_no_room_go_elsewhere_or_are_counted_loss) {
     lab_mount("small", "4k");
     for (int has_room = 0; has_room < 2; has_room++) {
         setenv("TMPDIR", has_room ? "spare" : "small", 1);
-        struct process *agent = receive("--function histogram --set tiles=1,bins=256,snapshot=off --output small");
+        struct process *agent =
+            receive("--function histogram --set tiles=1,bins=256,snapshot=off --output small");
         simulate("--mode histogram --count 100");
         assert_number(stop(agent, 1), "loss.disk", has_room ? 0 : 100);
         assert_int_equal(count_files("small/*.csv"), 0);
@@ -257,7 +296,9 @@ TEST(the_pattern_check_passes_no_dead_link_and_no_loss_that_fits_its_cycle) {
     for (int missing = 1; missing <= 16; missing += 15) {
         struct process *agent = receive("--function pattern %s", missing == 16 ? COUNTER : "");
         simulate("--mode pattern --size 8200 --source-port 4000 --count 70");
-        simulate(formatted("--mode pattern --size 8200 --source-port 4000 --first %d --count %d", 70 + missing, 90 - missing));
+        simulate(formatted("--mode pattern --size 8200 --source-port 4000 --first %d --count %d",
+                           70 + missing,
+                           90 - missing));
         assert_contains(errors_of(stop(agent, 1)), "The pattern check failed");
     }
 }
@@ -265,12 +306,15 @@ TEST(the_pattern_check_passes_no_dead_link_and_no_loss_that_fits_its_cycle) {
 TEST(a_second_signal_ends_a_run_whose_function_hangs) {
     lab_open(1500, 1);
     FILE *source = fopen("hang.c", "w");
-    fputs("int pause(void); static unsigned hang(void *s, unsigned w, void *p, unsigned count) { return count ? pause() : 0; }\n"
-          "struct { unsigned abi; void *members[5]; } scits_daq_exported_function = {1, {\"hang\", 0, hang}};",
+    fputs("int pause(void); static unsigned hang(void *s, unsigned w, void *p, unsigned count) { "
+          "return count ? pause() : 0; }\n"
+          "struct { unsigned abi; void *members[5]; } scits_daq_exported_function = {1, {\"hang\", "
+          "0, hang}};",
           source);
     fclose(source);
     run(0, "cc -shared -fPIC hang.c -o hang.so");
-    struct process *agent = ready(start("$BUILT/scits-daq receive --interface rx0 --ports 5000 --function ./hang.so"));
+    struct process *agent =
+        ready(start("$BUILT/scits-daq receive --interface rx0 --ports 5000 --function ./hang.so"));
     simulate("--count 1 --size 64");
     kill(agent->id, SIGINT);
     wait_for_line(agent, "has not returned from the function");
@@ -279,9 +323,11 @@ TEST(a_second_signal_ends_a_run_whose_function_hangs) {
 
 TEST(the_example_runs_loaded_and_linked) {
     lab_open(1500, 1);
-    const char *programs[] = {"$DAQ receive --function $BUILT/example/threshold.so", "$BUILT/example/linked"};
+    const char *programs[] = {"$DAQ receive --function $BUILT/example/threshold.so",
+                              "$BUILT/example/linked"};
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
-        struct process *agent = ready(start("%s --interface rx0 --ports 5000 --set threshold=1000", programs[i]));
+        struct process *agent =
+            ready(start("%s --interface rx0 --ports 5000 --set threshold=1000", programs[i]));
         send_frame(make_frame((struct shape){.extra_bytes = 2}));
         send_frame(make_frame((struct shape){0}));
         assert_number(stop(agent, 0), "function.hits", 1);

@@ -30,10 +30,16 @@ TEST(a_kill_leaves_the_interface_clean_and_a_restart_works_at_once) {
 
 TEST(four_capabilities_suffice_and_a_missing_one_is_named) {
     lab_open(1500, 1);
-    run(0, "setpriv --bounding-set -all,+net_raw,+net_admin,+bpf,+ipc_lock " RECEIVE "--duration 10ms");
+    run(0,
+        "setpriv --bounding-set -all,+net_raw,+net_admin,+bpf,+ipc_lock " RECEIVE
+        "--duration 10ms");
     refuses(1, UNPRIVILEGED RECEIVE, "lacks CAP_NET_RAW, CAP_NET_ADMIN, CAP_BPF", "setcap");
-    refuses(1, "setpriv --bounding-set -ipc_lock prlimit --memlock=65536 " RECEIVE, "CAP_IPC_LOCK is missing", "ulimit -l");
-    assert_contains(output_of(run(1, UNPRIVILEGED "$DAQ doctor --interface rx0")), "FAIL  capabilities  Missing: CAP_NET_RAW");
+    refuses(1,
+            "setpriv --bounding-set -ipc_lock prlimit --memlock=65536 " RECEIVE,
+            "CAP_IPC_LOCK is missing",
+            "ulimit -l");
+    assert_contains(output_of(run(1, UNPRIVILEGED "$DAQ doctor --interface rx0")),
+                    "FAIL  capabilities  Missing: CAP_NET_RAW");
 }
 
 TEST(a_busy_interface_queue_or_port_is_named) {
@@ -78,18 +84,32 @@ TEST(bad_usage_is_named_with_its_remedy) {
     lab_open(1500, 1);
     refuses(2, "$DAQ receive --interface rx0", "--ports is missing", "Add --ports A-B");
     refuses(2, "$DAQ receive --interface eth9 --ports 1", "no interface 'eth9'", "lo, rx0");
-    refuses(2, "$DAQ receive --interface rx0 --ports 9-1", "--ports cannot be '9-1'", "the lower first");
-    refuses(2, RECEIVE "--seqence ess", "'--seqence' is not understood", "Did you mean --sequence?");
+    refuses(2,
+            "$DAQ receive --interface rx0 --ports 9-1",
+            "--ports cannot be '9-1'",
+            "the lower first");
+    refuses(
+        2, RECEIVE "--seqence ess", "'--seqence' is not understood", "Did you mean --sequence?");
     refuses(2, RECEIVE "--duration 10", "--duration cannot be '10'", "with its unit");
     refuses(2, RECEIVE "--queues 0-20", "has no queue 20", "within 0-0");
     refuses(2, RECEIVE "--ring 1000", "not a power of two", "1024");
     refuses(2, RECEIVE "--cpus 8000", "processor 8000", "taskset");
     refuses(2, RECEIVE "--function ./none.so", "cannot be loaded", "-shared");
-    refuses(2, RECEIVE "--function histogram --set tiles=22", "tiles cannot be '22'", "from 1 to 21");
-    refuses(2, RECEIVE "--function histogram --set tiles=1,bins=16,clases=2", "no setting 'clases'", "classes");
-    refuses(1, RECEIVE "--function waveform --set buffer=4096GiB", "memory cannot be had", "Ask for less");
+    refuses(
+        2, RECEIVE "--function histogram --set tiles=22", "tiles cannot be '22'", "from 1 to 21");
+    refuses(2,
+            RECEIVE "--function histogram --set tiles=1,bins=16,clases=2",
+            "no setting 'clases'",
+            "classes");
+    refuses(1,
+            RECEIVE "--function waveform --set buffer=4096GiB",
+            "memory cannot be had",
+            "Ask for less");
     refuses(2, RECEIVE "--telemetry http://me:secret@127.0.0.1", "has a password", "--token-file");
-    refuses(2, "$DAQ simulate --to 10.99.0.1:9 --mode listmode --size 20", "does not suit", "multiple of 16");
+    refuses(2,
+            "$DAQ simulate --to 10.99.0.1:9 --mode listmode --size 20",
+            "does not suit",
+            "multiple of 16");
     assert_int_equal(count_files("*"), 0);
 }
 
@@ -108,7 +128,8 @@ TEST(workers_run_on_the_processors_named) {
     cpus_of_node(ANY_NODE, &cpus);
     unsigned last = cpus.cpus[cpus.count - 1];
     struct process *agent = receive("--ring 64 --cpus %u,%u", cpus.cpus[0], last);
-    struct process *status = run(0, "sh -c 'cat $(grep -l daq-queue-1 /proc/%d/task/*/status)'", agent->id);
+    struct process *status =
+        run(0, "sh -c 'cat $(grep -l daq-queue-1 /proc/%d/task/*/status)'", agent->id);
     assert_contains(output_of(status), formatted("Cpus_allowed_list:\t%u\n", last));
     stop(agent, 0);
 
@@ -139,27 +160,31 @@ TEST(settings_change_only_when_asked_and_come_back_after_a_kill) {
 TEST(the_doctor_gives_remedies) {
     lab_open(1500, 1);
     const char *findings = output_of(run(0, "$DAQ doctor --interface rx0 --size 1472"));
-    const char *topics[] = {"capabilities", "limits", "link", "MTU", "queues", "IRQ affinity", "IOMMU"};
+    const char *topics[] = {
+        "capabilities", "limits", "link", "MTU", "queues", "IRQ affinity", "IOMMU"};
     for (size_t i = 0; i < COUNT_OF(topics); i++) {
         assert_contains(findings, formatted("ok    %s", topics[i]));
     }
-    assert_contains(output_of(run(1, "$DAQ doctor --interface rx0 --size 8240")), "sudo ip link set dev rx0 mtu 8268");
+    assert_contains(output_of(run(1, "$DAQ doctor --interface rx0 --size 8240")),
+                    "sudo ip link set dev rx0 mtu 8268");
     assert_ok(testbed_ip(&error, "link set rx0 down\n"));
-    assert_contains(output_of(run(1, "$DAQ doctor --interface rx0")), "sudo ip link set dev rx0 up");
+    assert_contains(output_of(run(1, "$DAQ doctor --interface rx0")),
+                    "sudo ip link set dev rx0 up");
     refuses(1, RECEIVE, "rx0 is down", "sudo ip link set dev rx0 up");
 }
 
 TEST(a_terminal_gets_a_status_line) {
     lab_open(1500, 1);
-    struct process *terminal =
-        start("script --quiet --command 'exec \"$DAQ\" receive --interface rx0 --ports 5000 --duration 1m' log < /dev/null");
+    struct process *terminal = start("script --quiet --command 'exec \"$DAQ\" receive --interface "
+                                     "rx0 --ports 5000 --duration 1m' log < /dev/null");
     wait_until(strstr(output_of(terminal), "lost 0, wire unknown | ring 0%"));
 }
 
 /* It checks its own counts, and fails if they are off. No speed is asserted. */
 TEST(the_benchmark_searches_both_backends) {
     lab_open(1500, 1);
-    const char *table = output_of(run(0, "$DAQ bench search --sizes 64 --duration 20ms --rounds 1"));
+    const char *table =
+        output_of(run(0, "$DAQ bench search --sizes 64 --duration 20ms --rounds 1"));
     assert_contains(table, "| Loss-free rate, xdp, 64 B | ");
     assert_contains(table, "| Loss-free rate, socket, 64 B | ");
     assert_contains(table, "CPU a packet");
@@ -168,7 +193,9 @@ TEST(the_benchmark_searches_both_backends) {
 /* So short a run may miss a target, but its counts must fit. */
 TEST(the_benchmark_compares_with_its_yardsticks) {
     lab_open(1500, 1);
-    struct process *bench = run(0, "sh -c '\"$BUILT\"/scits-daq bench overhead memory --sizes 64 --duration 5ms --rounds 1 || true'");
+    struct process *bench = run(0,
+                                "sh -c '\"$BUILT\"/scits-daq bench overhead memory --sizes 64 "
+                                "--duration 5ms --rounds 1 || true'");
     assert_contains(output_of(bench), "| The receiver's own CPU a packet over that one's, 64 B | ");
     assert_contains(output_of(bench), "| From 8 MiB of memory, one core, 64 B | ");
 }

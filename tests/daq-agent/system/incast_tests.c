@@ -8,8 +8,12 @@
 
 TEST(events_are_joined_across_queues_and_written_in_order) {
     lab_open(1500, 3);
-    struct process *agent = receive(COUNTER "--ring 1024 --function events --set sources=3,fragment=9500,timeout=1m,write=yes,buffer=8MiB");
-    assert_number(simulate(NODES "--interface tx0 --count 20 --collectors 2 --skew 30ms"), "sent", 20 * 3 * 10);
+    struct process *agent =
+        receive(COUNTER "--ring 1024 --function events --set "
+                        "sources=3,fragment=9500,timeout=1m,write=yes,buffer=8MiB");
+    assert_number(simulate(NODES "--interface tx0 --count 20 --collectors 2 --skew 30ms"),
+                  "sent",
+                  20 * 3 * 10);
     assert_number(stop(agent, 0), "function.complete", 20);
     assert_number(agent, "function.incomplete", 0);
     assert_number(agent, "function.goodput_bytes", 20 * 3 * 9500);
@@ -34,16 +38,23 @@ TEST(events_are_joined_across_queues_and_written_in_order) {
 
 TEST(a_duration_holds_its_rates_number_of_events) {
     lab_open(1500, 1);
-    assert_number(simulate("--mode events --sources 1 --fragment 100 --size 320 --rate 300 --duration 10ms"), "events", 3);
+    assert_number(
+        simulate("--mode events --sources 1 --fragment 100 --size 320 --rate 300 --duration 10ms"),
+        "events",
+        3);
 }
 
 TEST(routes_are_read_as_people_type_them_or_refused_by_line) {
     static struct routes routes;
     assert_ok(routes_parse("r",
-                           "\xef\xbb\xbf# hall\r\n\r\n 10.0.0.1:5000\trate=1.5G, burst=32KiB # a\r\n10.0.0.1 via=10.0.0.9\nTotal rate=2G",
-                           &routes, &error));
-    assert_true(routes.count == 2 && routes.all[0].limit.bits_a_second == 1500000000 && routes.all[0].limit.burst_bytes == 32 * KIB);
-    assert_true(routes.all[1].next_hop == 0x0a000009 && routes.all[1].to.port == 0 && routes.total.bits_a_second == 2000000000);
+                           "\xef\xbb\xbf# hall\r\n\r\n 10.0.0.1:5000\trate=1.5G, burst=32KiB # "
+                           "a\r\n10.0.0.1 via=10.0.0.9\nTotal rate=2G",
+                           &routes,
+                           &error));
+    assert_true(routes.count == 2 && routes.all[0].limit.bits_a_second == 1500000000 &&
+                routes.all[0].limit.burst_bytes == 32 * KIB);
+    assert_true(routes.all[1].next_hop == 0x0a000009 && routes.all[1].to.port == 0 &&
+                routes.total.bits_a_second == 2000000000);
     const char *cases[][2] = {{"", "has no route"},
                               {"\n10.0.0.256", "r, line 2: '10.0.0.256'"},
                               {"10.0.0.1 rate=1,5G", "in bit/s"},
@@ -62,7 +73,8 @@ TEST(routes_are_read_as_people_type_them_or_refused_by_line) {
     }
 }
 
-#define RELAY "$DAQ relay --interface rx0 --ports 5000-5003 --out out0 --routes routes --ring 2048" COUNTER
+#define RELAY \
+    "$DAQ relay --interface rx0 --ports 5000-5003 --out out0 --routes routes --ring 2048" COUNTER
 #define TO_COLLECTOR " --to 10.99.1.2:5000 --source-port 4000 "
 
 static int far_side;
@@ -77,8 +89,11 @@ static void set_routes(const char *text) {
 static void open_far_side(unsigned mtu, const char *routes) {
     lab_open(mtu, 1);
     assert_ok(far_side = testbed_add_namespace(&error));
-    assert_ok(
-        testbed_link((struct link_end){far_side, "in0", 0x0a630102}, (struct link_end){lab.receiver, "out0", 0x0a630101}, mtu, 1, &error));
+    assert_ok(testbed_link((struct link_end){far_side, "in0", 0x0a630102},
+                           (struct link_end){lab.receiver, "out0", 0x0a630101},
+                           mtu,
+                           1,
+                           &error));
     testbed_enter(far_side);
     assert_ok(testbed_ip(&error, "route add default via 10.99.1.1\n"));
     testbed_enter(lab.sender);
@@ -94,7 +109,8 @@ static struct process *start_relay(unsigned mtu, const char *routes) {
 
 static struct process *start_collector(const char *options) {
     testbed_enter(far_side);
-    struct process *collector = ready(start("$DAQ receive --interface in0 --ports 5000-5003 --backend socket" COUNTER "%s", options));
+    struct process *collector = ready(start(
+        "$DAQ receive --interface in0 --ports 5000-5003 --backend socket" COUNTER "%s", options));
     testbed_enter(lab.receiver);
     return collector;
 }
@@ -151,9 +167,11 @@ TEST(routes_and_limits_change_with_nothing_lost) {
     assert_number(collector, "reordered", 0);
 }
 
-/* Both wait until the limit is raised. A small packet takes 166 bytes of the link, and a large one 9,038. */
+/* Both wait until the limit is raised. A small packet takes 166 bytes of the link, and a large one
+ * 9,038. */
 TEST(collectors_share_a_limited_outlet_by_bytes_whatever_they_are_sent) {
-    struct process *relay = start_relay(9000, "10.99.1.2:5000 queue=4MiB\n10.99.1.2:5001 queue=4MiB\ntotal rate=100k");
+    struct process *relay =
+        start_relay(9000, "10.99.1.2:5000 queue=4MiB\n10.99.1.2:5001 queue=4MiB\ntotal rate=100k");
     struct process *collector = start_collector("--function waveform --set buffer=8MiB");
     simulate(TO_COLLECTOR "--size 8972 --count 300");
     simulate("--to 10.99.1.2:5001 --size 100 --count 5000 --rate 20k");
@@ -164,9 +182,11 @@ TEST(collectors_share_a_limited_outlet_by_bytes_whatever_they_are_sent) {
 
     run(0, "$DAQ inspect --packets *.scap > packets");
     run(0, "env LC_ALL=C sort -o packets packets");
-    const char *between =
-        output_of(run(0, "awk -F, '$4 == 5000 && began {n++} $4 == 5001 {began = 1; last = n} END {print last}' packets"));
-    assert_in_range(strtoul(between, NULL, 10) * 9038, 5000 * 166 * 95 / 100, 5000 * 166 * 105 / 100);
+    const char *between = output_of(run(0,
+                                        "awk -F, '$4 == 5000 && began {n++} $4 == 5001 {began = 1; "
+                                        "last = n} END {print last}' packets"));
+    assert_in_range(
+        strtoul(between, NULL, 10) * 9038, 5000 * 166 * 95 / 100, 5000 * 166 * 105 / 100);
 }
 
 TEST(a_refused_change_changes_nothing_and_a_further_signal_counts_the_rest_as_lost) {
@@ -183,7 +203,8 @@ TEST(a_refused_change_changes_nothing_and_a_further_signal_counts_the_rest_as_lo
     assert_number(relay, "loss.total", 1500 - number_of(collector, "packets"));
 }
 
-/* The uptime stands still from the stop on, so a report of a running relay with the last uptime was made during the drain. */
+/* The uptime stands still from the stop on, so a report of a running relay with the last uptime was
+ * made during the drain. */
 TEST(a_relay_goes_on_reporting_while_it_drains) {
     open_far_side(1500, "10.99.1.2 rate=100k burst=1KiB");
     int listener = listen_on(8480);
@@ -198,7 +219,8 @@ TEST(a_relay_goes_on_reporting_while_it_drains) {
     }
     finish(relay, 1);
     const char *last = strstr(reports, "running=0i") + strlen("running=0i");
-    assert_contains(reports, formatted("running=1i%.*s", (int)(strstr(last, "streams=") - last), last));
+    assert_contains(reports,
+                    formatted("running=1i%.*s", (int)(strstr(last, "streams=") - last), last));
 }
 
 TEST(what_the_link_does_not_take_is_counted_loss) {
@@ -208,26 +230,34 @@ TEST(what_the_link_does_not_take_is_counted_loss) {
     simulate(TO_COLLECTOR "--size 100 --count 200");
     assert_number(stop(relay, 0), "function.rows.0.dropped", 200);
     assert_number(relay, "loss.function", 200);
-    assert_contains(errors_of(run(2, "$DAQ relay --interface rx0 --ports 1 --out rx0 --routes routes")), "rx0 cannot be --out");
+    assert_contains(
+        errors_of(run(2, "$DAQ relay --interface rx0 --ports 1 --out rx0 --routes routes")),
+        "rx0 cannot be --out");
 }
 
 TEST(incast_loses_packets_without_the_relay_and_none_with_it) {
     lab_open(1500, 1);
-    struct process *proof =
-        run(0, "$DAQ incast --fragment 32KiB --link 20M --loads 50,150 --duration 200ms --counts-only --json --plot p.svg");
+    struct process *proof = run(0,
+                                "$DAQ incast --fragment 32KiB --link 20M --loads 50,150 --duration "
+                                "200ms --counts-only --json --plot p.svg");
     for (int trial = 0; trial < 4; trial++) {
         int64_t events = number_of(proof, formatted("trials.%d.events", trial));
         assert_number(proof, formatted("trials.%d.sent", trial), events * 12 * 23);
-        assert_true(events >= 2 && (number_of(proof, formatted("trials.%d.lost", trial)) == 0) == trial % 2);
-        assert_true((number_of(proof, formatted("trials.%d.complete", trial)) == events) == trial % 2);
+        assert_true(events >= 2 &&
+                    (number_of(proof, formatted("trials.%d.lost", trial)) == 0) == trial % 2);
+        assert_true((number_of(proof, formatted("trials.%d.complete", trial)) == events) ==
+                    trial % 2);
     }
-    assert_true(number_of(proof, "shared_link.sent") > 0 && number_of(proof, "shared_link.lost") == 0);
+    assert_true(number_of(proof, "shared_link.sent") > 0 &&
+                number_of(proof, "shared_link.lost") == 0);
     assert_contains(errors_of(run(2, "$DAQ incast --fragment 4MiB --link 10M")), "more than 30 s");
     assert_contains(errors_of(run(2, "$DAQ incast --plot p.svg")), "p.svg exists");
     assert_contains(errors_of(run(2, "$DAQ incast --plot p.png")), "ends in .svg");
     assert_contains(errors_of(run(2, "$DAQ incast --plot nowhere/p.svg")), "cannot be made");
     assert_contains(read_file("p.svg", &(size_t){0}), "Collection latency");
-    assert_contains(errors_of(run(1, "$DAQ incast --fragment 1KiB --loads 10 --duration 1ms --counts-only")), "shows no incast");
+    assert_contains(
+        errors_of(run(1, "$DAQ incast --fragment 1KiB --loads 10 --duration 1ms --counts-only")),
+        "shows no incast");
 }
 
 /* Half of a test in DaqAgentTests.cs. The third source is dead. */
@@ -238,8 +268,10 @@ static void relay_to_real_store(__attribute__((unused)) void **cmocka_state) {
     struct process *relay = ready(start(RELAY STORE "--host lab"));
     testbed_enter(far_side);
     lead_to_store(stores[1]);
-    struct process *collector = start_collector(STORE "--host lab --function events --set sources=3");
-    simulate(TO_COLLECTOR "--mode events --size 1032 --sources 2 --fragment 9500 --rate 200 --count 20");
+    struct process *collector =
+        start_collector(STORE "--host lab --function events --set sources=3");
+    simulate(TO_COLLECTOR
+             "--mode events --size 1032 --sources 2 --fragment 9500 --rate 200 --count 20");
     assert_number(stop(relay, 0), "telemetry_dropped", 0);
     assert_number(stop(collector, 0), "telemetry_dropped", 0);
 }

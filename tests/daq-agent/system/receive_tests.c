@@ -9,10 +9,14 @@
 
 static void assert_faults_found(const struct process *agent, const struct process *sender) {
     int64_t dropped = number_of(sender, "dropped"), corrupted = number_of(sender, "corrupted");
-    assert_true(dropped > 0 && corrupted > 0 && number_of(sender, "swapped") > 0 && number_of(sender, "repeated") > 0);
+    assert_true(dropped > 0 && corrupted > 0 && number_of(sender, "swapped") > 0 &&
+                number_of(sender, "repeated") > 0);
     assert_number(agent, "packets", number_of(sender, "sent") - corrupted);
     assert_number(agent, "processed", number_of(sender, "sent") - corrupted);
-    assert_number(agent, "bytes", number_of(sender, "bytes") / number_of(sender, "sent") * number_of(agent, "packets"));
+    assert_number(agent,
+                  "bytes",
+                  number_of(sender, "bytes") / number_of(sender, "sent") *
+                      number_of(agent, "packets"));
     assert_number(agent, "lost", dropped + corrupted);
     assert_number(agent, "reordered", number_of(sender, "swapped"));
     assert_number(agent, "duplicated", number_of(sender, "repeated"));
@@ -39,14 +43,18 @@ TEST(xdp_finds_every_fault_on_four_queues) {
     assert_number(agent, "unchecked", 0);
     for (int i = 0; i < 4; i++) {
         assert_in_range(number_of(agent, formatted("queues.%d.packets", i)), 350, 450);
-        assert_text(agent, formatted("streams.%d.stream", i), formatted("10.99.0.1:%d>%d", 32410 + i, 5000 + i));
+        assert_text(agent,
+                    formatted("streams.%d.stream", i),
+                    formatted("10.99.0.1:%d>%d", 32410 + i, 5000 + i));
     }
 }
 
 TEST(xdp_joins_jumbo_frames) {
     lab_open(9000, 2);
-    assert_true(json_is_true(value_of(check_faults("--batch 7", "--interface tx0 --size 8972"), "multi_buffer")));
-    assert_text(check_faults("--xdp-mode generic", "--size 8972 --interface tx0"), "mode", "generic");
+    assert_true(json_is_true(
+        value_of(check_faults("--batch 7", "--interface tx0 --size 8972"), "multi_buffer")));
+    assert_text(
+        check_faults("--xdp-mode generic", "--size 8972 --interface tx0"), "mode", "generic");
 }
 
 TEST(every_way_of_waiting_receives_all) {
@@ -59,7 +67,8 @@ TEST(sockets_give_the_same_counters_without_privilege) {
     lab_open(9000, 1);
     check_faults("--backend socket --queues 0-1", "--size 8972");
 
-    /* The kernel checks a short datagram in another place. Few packets, because the buffer is now the system's small default. */
+    /* The kernel checks a short datagram in another place. Few packets, because the buffer is now
+     * the system's small default. */
     struct process *agent = ready(start(UNPRIVILEGED RECEIVE COUNTER "--backend socket"));
     struct process *sender = simulate("--count 600 --streams 4 --size 16" FAULTS);
     assert_faults_found(stop(agent, 0), sender);
@@ -67,7 +76,8 @@ TEST(sockets_give_the_same_counters_without_privilege) {
 
 TEST(a_driver_without_xdp_gets_the_generic_kind) {
     lab_open(1500, 1);
-    struct process *agent = ready(start("$DAQ receive --interface lo --ports 5000 --ring 256" COUNTER));
+    struct process *agent =
+        ready(start("$DAQ receive --interface lo --ports 5000 --ring 256" COUNTER));
     run(0, "$DAQ simulate --to 127.0.0.1:5000 --count 100 --rate 0");
     assert_number(stop(agent, 0), "packets", 100);
     assert_text(agent, "mode", "generic");
@@ -77,7 +87,8 @@ TEST(a_driver_without_xdp_gets_the_generic_kind) {
 TEST(counters_wrap_and_senders_restart) {
     lab_open(3498, 1);
     struct process *agent = receive("--sequence ess");
-    struct process *first = simulate("--sequence ess --source-port 4000 --size 64 --count 1000 --first 4294966796 --drop 1%");
+    struct process *first = simulate(
+        "--sequence ess --source-port 4000 --size 64 --count 1000 --first 4294966796 --drop 1%");
     simulate("--sequence ess --source-port 4000 --size 64 --count 200 --first 4000000000");
     assert_number(stop(agent, 0), "lost", number_of(first, "dropped"));
     assert_number(agent, "restarts", 1);
@@ -87,7 +98,8 @@ TEST(counters_wrap_and_senders_restart) {
 static void check_overload(const char *receiving, const char *sending) {
     struct process *agent = receive(COUNTER "--ring 64 %s", receiving);
     freeze(agent);
-    struct process *flood = simulate(formatted("--source-port 4000 --count 3000 --drop 1%% %s", sending));
+    struct process *flood =
+        simulate(formatted("--source-port 4000 --count 3000 --drop 1%% %s", sending));
     kill(agent->id, SIGCONT);
     wait_for_line(agent, "packets lost so far");
     simulate(formatted("--source-port 4000 --first 3000 --count 1 %s", sending));
@@ -112,7 +124,8 @@ TEST(a_stop_drains_the_rings) {
         freeze(agent);
         simulate("--count 2000 --streams 2");
         assert_number(stop(agent, 0), "processed", 2000);
-        assert_true(json_is_null(value_of(agent, "lost")) && json_is_null(value_of(agent, "loss.wire")));
+        assert_true(json_is_null(value_of(agent, "lost")) &&
+                    json_is_null(value_of(agent, "loss.wire")));
         assert_contains(errors_of(agent), "loss on the wire cannot be seen");
         assert_true(json_real_value(value_of(agent, "queues.0.peak_ring_fill")) > 0.05);
     }
@@ -133,9 +146,19 @@ TEST(the_filter_takes_only_its_own) {
     lab_open(1500, 1);
     assert_ok(testbed_ip(&error, "link set rx0 arp off\n"));
     struct process *agent = receive(COUNTER "--source 10.99.0.0/30 --source-ports 4000-4001");
-    struct process *neighbour = ready(start("$DAQ receive --interface rx0 --ports 5004 --backend socket"));
-    const struct shape ours[] = {{0}, {.tags = 1}, {.tags = 2}, {.option_words = 10}, {.padding = 10}, {.tags = 1, .option_words = 5}};
-    const struct shape others[] = {{.port = 4999}, {.port = 5004}, {.source_port = 4002}, {.source_host = 4}, {.protocol = IPPROTO_TCP}};
+    struct process *neighbour =
+        ready(start("$DAQ receive --interface rx0 --ports 5004 --backend socket"));
+    const struct shape ours[] = {{0},
+                                 {.tags = 1},
+                                 {.tags = 2},
+                                 {.option_words = 10},
+                                 {.padding = 10},
+                                 {.tags = 1, .option_words = 5}};
+    const struct shape others[] = {{.port = 4999},
+                                   {.port = 5004},
+                                   {.source_port = 4002},
+                                   {.source_host = 4},
+                                   {.protocol = IPPROTO_TCP}};
     uint64_t counter = 0;
     for (size_t i = 0; i < COUNT_OF(ours); i++) {
         struct shape shape = ours[i];
@@ -174,13 +197,15 @@ TEST(bad_frames_cost_no_ring_slots) {
     uint64_t counter = 0;
     for (int round = 0; round < 10; round++) {
         for (int i = 0; i < 30; i++) {
-            struct frame frame = make_frame((struct shape){.counter = counter++, .extra_bytes = 50});
+            struct frame frame =
+                make_frame((struct shape){.counter = counter++, .extra_bytes = 50});
             frame.bytes[frame.ip_at + 8] ^= i % 3 == 1;
             frame.length -= i % 3 == 2;
             send_frame(frame);
         }
         /* A worker sleeps only when its ring is empty. */
-        wait_until(!strstr(output_of(run(0, "cat /proc/%d/task/*/stat", agent->id)), "(daq-queue-0) R"));
+        wait_until(
+            !strstr(output_of(run(0, "cat /proc/%d/task/*/stat", agent->id)), "(daq-queue-0) R"));
     }
     send_frame(make_frame((struct shape){.counter = counter}));
     assert_number(stop(agent, 0), "packets", 101);
@@ -195,7 +220,8 @@ TEST(a_stream_on_two_queues_is_counted_once) {
 
     /* Stream 1 of the first sender and stream 0 of the second are one flow, on queues 1 and 0. */
     simulate("--interface tx0 --size 64 --streams 2 --source-port 4000 --count 200");
-    simulate("--interface tx0 --size 64 --to 10.99.0.2:5001 --source-port 4001 --first 107 --count 100");
+    simulate(
+        "--interface tx0 --size 64 --to 10.99.0.2:5001 --source-port 4001 --first 107 --count 100");
     assert_number(stop(agent, 0), "streams.1.packets", 200);
     assert_number(agent, "lost", 7);
 }
@@ -207,7 +233,8 @@ TEST(a_sequence_that_does_not_fit_gives_no_figure) {
         struct process *agent = receive("--sequence %s", specs[i]);
         simulate("--count 200 --size 64 --drop 5%");
         stop(agent, 0);
-        assert_true(json_is_null(value_of(agent, "lost")) && json_is_null(value_of(agent, "loss.wire")));
+        assert_true(json_is_null(value_of(agent, "lost")) &&
+                    json_is_null(value_of(agent, "loss.wire")));
         assert_contains(errors_of(agent), "--sequence does not fit");
     }
 }

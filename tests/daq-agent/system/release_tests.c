@@ -1,4 +1,5 @@
-/* What has been released and must go on working: the installed files, capture files, and the names in tests/snapshots. */
+/* What has been released and must go on working: the installed files, capture files, and the names
+ * in tests/snapshots. */
 #include <unistd.h>
 
 #include "functions/capture_format.h"
@@ -9,7 +10,8 @@
 /* The checkout is hidden under an empty folder, in the lab's own mount namespace. */
 TEST(the_installed_tree_can_be_moved_and_needs_no_checkout) {
     lab_open(1500, 1);
-    assert_contains(errors_of(run(2, "make -C \"$ROOT/daq-agent\" install PREFIX=here")), "Give a path that begins with /");
+    assert_contains(errors_of(run(2, "make -C \"$ROOT/daq-agent\" install PREFIX=here")),
+                    "Give a path that begins with /");
     run(0, "make -C \"$ROOT/daq-agent\" install DESTDIR=\"$PWD/the stage\" PREFIX=/opt/scits");
     run(0, "cp -r \"$ROOT/daq-agent/example\" .");
     lab_mount(getenv("ROOT"), "64m");
@@ -18,29 +20,38 @@ TEST(the_installed_tree_can_be_moved_and_needs_no_checkout) {
 
     assert_contains(output_of(run(0, "scits/bin/scits-daq --version")), "scits-daq ");
     setenv("PKG_CONFIG_PATH", "scits/lib/pkgconfig", 1);
-    run(0, "sh -c 'cc -Wall -Werror example/linked.c example/threshold.c $(pkg-config --cflags --libs scitsdaq) -o linked'");
-    run(0, "sh -c 'cc -shared -fPIC example/threshold.c $(pkg-config --cflags scitsdaq) -o threshold.so'");
+    run(0,
+        "sh -c 'cc -Wall -Werror example/linked.c example/threshold.c $(pkg-config --cflags --libs "
+        "scitsdaq) -o linked'");
+    run(0,
+        "sh -c 'cc -shared -fPIC example/threshold.c $(pkg-config --cflags scitsdaq) -o "
+        "threshold.so'");
     const char *programs[] = {"./linked", "scits/bin/scits-daq receive --function ./threshold.so"};
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
-        struct process *agent = ready(start("%s --interface rx0 --ports 5000 --set threshold=100", programs[i]));
+        struct process *agent =
+            ready(start("%s --interface rx0 --ports 5000 --set threshold=100", programs[i]));
         testbed_enter(lab.sender);
-        run(0, "scits/bin/scits-daq simulate --to 10.99.0.2:5000 --mode waveform --size 64 --count 20");
+        run(0,
+            "scits/bin/scits-daq simulate --to 10.99.0.2:5000 --mode waveform --size 64 --count "
+            "20");
         testbed_enter(lab.receiver);
         assert_number(stop(agent, 0), "function.hits", 20);
     }
 }
 
-/* A run with a swapped and a repeated packet, in several blocks. Each payload is its counter, and seven words that count on. */
+/* A run with a swapped and a repeated packet, in several blocks. Each payload is its counter, and
+ * seven words that count on. */
 TEST(a_capture_file_of_format_1_is_read) {
     lab_open(1500, 1);
     run(0, "$DAQ inspect " FIXTURE "run.scap > inspect.json");
     run(0, "$DAQ inspect --packets " FIXTURE "run.scap > packets.csv");
     run(0, "diff " FIXTURE "packets.csv packets.csv");
     json_t *found = json_load_file("inspect.json", 0, NULL), *value;
-    json_t *expected = json_load_file(formatted("%s/tests/fixtures/capture-1/inspect.json", getenv("ROOT")), 0, NULL);
+    json_t *expected = json_load_file(
+        formatted("%s/tests/fixtures/capture-1/inspect.json", getenv("ROOT")), 0, NULL);
     const char *key;
     assert_int_equal(json_object_size(expected), 11);
-    json_object_foreach(expected, key, value) {
+    json_object_foreach (expected, key, value) {
         require(json_equal(value, json_object_get(found, key)), "%s has changed", key);
     }
 
@@ -70,7 +81,8 @@ TEST(a_capture_file_of_the_first_release_is_read_whole) {
 TEST(false_block_headers_do_not_hold_the_reader_up) {
     lab_open(1500, 1);
     size_t length;
-    const char *whole = read_file(formatted("%s/tests/fixtures/capture-1/run.scap", getenv("ROOT")), &length);
+    const char *whole =
+        read_file(formatted("%s/tests/fixtures/capture-1/run.scap", getenv("ROOT")), &length);
     FILE *file = fopen("damaged", "wb");
     fwrite(whole, 1, sizeof(struct capture_header), file);
     for (size_t at = 0; at < 2 * MIB; at += 64) {
@@ -78,10 +90,13 @@ TEST(false_block_headers_do_not_hold_the_reader_up) {
     }
     fwrite(whole + sizeof(struct capture_header), 1, length - sizeof(struct capture_header), file);
     fclose(file);
-    struct process *inspection = run(1, "sh -c '$DAQ inspect damaged; code=$?; grep rchar /proc/$$/io > read; exit $code'");
+    struct process *inspection =
+        run(1, "sh -c '$DAQ inspect damaged; code=$?; grep rchar /proc/$$/io > read; exit $code'");
     assert_number(inspection, "damaged_bytes", 2 * MIB);
-    assert_number(inspection, "bytes", number_of(run(0, "$DAQ inspect " FIXTURE "run.scap"), "bytes"));
-    assert_in_range(strtoull(read_file("read", &length) + strlen("rchar:"), NULL, 10), 2 * MIB, 2 * GIB);
+    assert_number(
+        inspection, "bytes", number_of(run(0, "$DAQ inspect " FIXTURE "run.scap"), "bytes"));
+    assert_in_range(
+        strtoull(read_file("read", &length) + strlen("rchar:"), NULL, 10), 2 * MIB, 2 * GIB);
 }
 
 static void assert_snapshot(const char *name) {
@@ -96,7 +111,8 @@ TEST(the_commands_and_flags_are_as_released) {
     lab_open(1500, 1);
     FILE *script = fopen("list", "w");
     fputs("for command in $(\"$DAQ\" --help | sed -n 's/^  \\([a-z]*\\) .*/\\1/p'); do\n"
-          "  \"$DAQ\" $command --help | sed -n 's/^Usage: //p; s/^\\(  --[^ ]*\\( [^ ][^ ]*\\)\\?\\).*/\\1/p'\n"
+          "  \"$DAQ\" $command --help | sed -n 's/^Usage: //p; s/^\\(  --[^ ]*\\( [^ ][^ "
+          "]*\\)\\?\\).*/\\1/p'\n"
           "done\n",
           script);
     fclose(script);
@@ -104,10 +120,17 @@ TEST(the_commands_and_flags_are_as_released) {
     assert_snapshot("daq-cli.txt");
 }
 
-#define STRUCT(name) fprintf(out, "struct scits_daq_%s: %zu bytes\n", #name, sizeof(struct scits_daq_##name))
+#define STRUCT(name) \
+    fprintf(out, "struct scits_daq_%s: %zu bytes\n", #name, sizeof(struct scits_daq_##name))
 #define FIELD(name, field, ...) \
-    fprintf(out, "  %s at %zu: %s\n", #field, offsetof(struct scits_daq_##name, field), \
-            __builtin_types_compatible_p(__typeof__(((struct scits_daq_##name *)0)->field), __VA_ARGS__) ? #__VA_ARGS__ : "another type")
+    fprintf(out, \
+            "  %s at %zu: %s\n", \
+            #field, \
+            offsetof(struct scits_daq_##name, field), \
+            __builtin_types_compatible_p(__typeof__(((struct scits_daq_##name *)0)->field), \
+                                         __VA_ARGS__) \
+                ? #__VA_ARGS__ \
+                : "another type")
 #define CONSTANT(name) fprintf(out, "%s = %d\n", #name, name)
 
 static void list_arguments(FILE *out) {
@@ -129,7 +152,9 @@ static void list_arguments(FILE *out) {
     FIELD(setup, instance, unsigned);
     FIELD(setup, directory, const char *);
     FIELD(setup, option, const char *(*)(const struct scits_daq_setup *, const char *));
-    FIELD(setup, allocate, void *(*)(const struct scits_daq_setup *, size_t, struct scits_daq_error *));
+    FIELD(setup,
+          allocate,
+          void *(*)(const struct scits_daq_setup *, size_t, struct scits_daq_error *));
 }
 
 static void list_reports(FILE *out) {
@@ -153,11 +178,19 @@ static void list_reports(FILE *out) {
 TEST(the_c_api_is_as_released) {
     lab_open(1500, 1);
     FILE *out = fopen("daq-c-api.txt", "w");
-    fputs(output_of(run(0, "sh -c 'objdump -p \"$BUILT/libscitsdaq.so\" | grep SONAME | xargs'")), out);
-    fputs(output_of(run(0, "sh -c 'nm -D --defined-only \"$BUILT/libscitsdaq.so\" | cut -d \" \" -f 2- | grep -v ^A'")), out);
-    _Static_assert(__builtin_types_compatible_p(__typeof__(scits_daq_receive), int(int, char **, const struct scits_daq_function *)),
+    fputs(output_of(run(0, "sh -c 'objdump -p \"$BUILT/libscitsdaq.so\" | grep SONAME | xargs'")),
+          out);
+    fputs(output_of(run(0,
+                        "sh -c 'nm -D --defined-only \"$BUILT/libscitsdaq.so\" | cut -d \" \" -f "
+                        "2- | grep -v ^A'")),
+          out);
+    _Static_assert(
+        __builtin_types_compatible_p(__typeof__(scits_daq_receive),
+                                     int(int, char **, const struct scits_daq_function *)),
+        "released");
+    _Static_assert(__builtin_types_compatible_p(__typeof__(scits_daq_exported_function),
+                                                struct scits_daq_function),
                    "released");
-    _Static_assert(__builtin_types_compatible_p(__typeof__(scits_daq_exported_function), struct scits_daq_function), "released");
     CONSTANT(SCITS_DAQ_ABI);
     CONSTANT(SCITS_DAQ_SEQUENCED);
     CONSTANT(SCITS_DAQ_LATE);
@@ -172,8 +205,11 @@ TEST(the_c_api_is_as_released) {
     STRUCT(function);
     FIELD(function, abi, unsigned);
     FIELD(function, name, const char *);
-    FIELD(function, open, int (*)(const struct scits_daq_setup *, void **, struct scits_daq_error *));
-    FIELD(function, process, uint32_t(*)(void *, unsigned, const struct scits_daq_packet *, uint32_t));
+    FIELD(
+        function, open, int (*)(const struct scits_daq_setup *, void **, struct scits_daq_error *));
+    FIELD(function,
+          process,
+          uint32_t(*)(void *, unsigned, const struct scits_daq_packet *, uint32_t));
     FIELD(function, report, void (*)(void *, struct scits_daq_report *));
     FIELD(function, close, int (*)(void *, struct scits_daq_error *));
     fclose(out);
@@ -188,7 +224,7 @@ static void list_keys(FILE *out, const char *path, json_t *value) {
         snprintf(longer, sizeof longer, "%s[]", path);
         list_keys(out, longer, json_array_get(value, 0));
     } else if (json_is_object(value)) {
-        json_object_foreach(value, key, member) {
+        json_object_foreach (value, key, member) {
             snprintf(longer, sizeof longer, "%s%s%s", path, strchr(path, ':')[1] ? "." : " ", key);
             list_keys(out, longer, member);
         }
@@ -197,7 +233,8 @@ static void list_keys(FILE *out, const char *path, json_t *value) {
     }
 }
 
-/* As daq.measurement.field{tag,...} and the value's type. Only tags whose values are fixed words keep them. */
+/* As daq.measurement.field{tag,...} and the value's type. Only tags whose values are fixed words
+ * keep them. */
 static void list_names(FILE *out, char *request) {
     char *body = strstr(request, "\r\n\r\n") + 4;
     for (char *line; *(line = strsep(&body, "\n"));) {
@@ -205,13 +242,24 @@ static void list_names(FILE *out, char *request) {
         const char *measurement = strsep(&series, ",");
         for (const char *tag; (tag = strsep(&series, ","));) {
             bool is_fixed = strncmp(tag, "place=", 6) == 0 || strncmp(tag, "function=", 9) == 0;
-            snprintf(tags + strlen(tags), sizeof tags - strlen(tags), ",%.*s", (int)strcspn(tag, is_fixed ? "" : "="), tag);
+            snprintf(tags + strlen(tags),
+                     sizeof tags - strlen(tags),
+                     ",%.*s",
+                     (int)strcspn(tag, is_fixed ? "" : "="),
+                     tag);
         }
         for (bool goes_on = true; goes_on; goes_on = *line++ == ',') {
             const char *field = strsep(&line, "=");
             bool is_text = *line == '"';
             line = is_text ? strchr(line + 1, '"') + 1 : line + strcspn(line, ", ");
-            fprintf(out, "%s.%s{%s} %s\n", measurement, field, tags + 1, is_text ? "text" : line[-1] == 'i' ? "integer" : "real");
+            fprintf(out,
+                    "%s.%s{%s} %s\n",
+                    measurement,
+                    field,
+                    tags + 1,
+                    is_text           ? "text"
+                    : line[-1] == 'i' ? "integer"
+                                      : "real");
         }
     }
 }
@@ -223,7 +271,9 @@ TEST(the_json_keys_and_telemetry_names_are_as_released) {
                 {"listmode", "receive --function listmode --set buffer=1MiB", "listmode"},
                 {"histogram", "receive --function histogram --set tiles=1,bins=16", "histogram"},
                 {"pattern", "receive --function pattern --set streams=1", "pattern"},
-                {"events", "receive --function events --set sources=1,open=2,write=yes,buffer=1MiB", "events --sources 1 --fragment 100"},
+                {"events",
+                 "receive --function events --set sources=1,open=2,write=yes,buffer=1MiB",
+                 "events --sources 1 --fragment 100"},
                 {"relay", "relay --out out0 --routes routes", "count"}};
     lab_open(1500, 1);
     assert_ok(testbed_ip(&error, "link add out0 up type veth peer name in0\nlink set in0 up\n"));
@@ -231,9 +281,11 @@ TEST(the_json_keys_and_telemetry_names_are_as_released) {
     int listener = listen_on(8480);
     FILE *keys = fopen("keys", "w"), *names = fopen("names", "w");
     for (size_t i = 0; i < COUNT_OF(runs); i++) {
-        struct process *agent =
-            ready(start("$DAQ %s --interface rx0 --ports 5000 --ring 64 --instance 1 --host h" COUNTER STORE, runs[i].command));
-        struct process *sender = simulate(formatted("--mode %s --size 320 --count 5", runs[i].mode));
+        struct process *agent = ready(start(
+            "$DAQ %s --interface rx0 --ports 5000 --ring 64 --instance 1 --host h" COUNTER STORE,
+            runs[i].command));
+        struct process *sender =
+            simulate(formatted("--mode %s --size 320 --count 5", runs[i].mode));
         kill(agent->id, SIGTERM);
         for (bool has_stopped = false; !has_stopped;) {
             char *request = answer(listener, 204);
@@ -241,10 +293,13 @@ TEST(the_json_keys_and_telemetry_names_are_as_released) {
             list_names(names, request);
         }
         json_t *result = finish(agent, 0)->result;
-        list_keys(keys, formatted("%s: function", runs[i].name), json_object_get(result, "function"));
+        list_keys(
+            keys, formatted("%s: function", runs[i].name), json_object_get(result, "function"));
         json_object_del(result, "function");
         list_keys(keys, strcmp(runs[i].name, "relay") == 0 ? "relay:" : "receive:", result);
-        list_keys(keys, strcmp(runs[i].name, "events") == 0 ? "simulate events:" : "simulate:", sender->result);
+        list_keys(keys,
+                  strcmp(runs[i].name, "events") == 0 ? "simulate events:" : "simulate:",
+                  sender->result);
     }
     list_keys(keys, "inspect:", run(0, "$DAQ inspect *listmode*.scap")->result);
     fclose(keys);

@@ -5,7 +5,10 @@
 static atomic_bool is_held;
 static struct receiver *receiver;
 
-static uint32_t take_unless_held(void *state, unsigned worker, const struct scits_daq_packet *packets, uint32_t count) {
+static uint32_t take_unless_held(void *state,
+                                 unsigned worker,
+                                 const struct scits_daq_packet *packets,
+                                 uint32_t count) {
     (void)state, (void)worker, (void)packets, (void)count;
     while (is_held) {
         sleep_ns(MILLISECOND);
@@ -14,7 +17,8 @@ static uint32_t take_unless_held(void *state, unsigned worker, const struct scit
 }
 
 static void start_run(int backend, const char *sequence) {
-    static const struct scits_daq_function function = {.abi = SCITS_DAQ_ABI, .name = "held", .process = take_unless_held};
+    static const struct scits_daq_function function = {
+        .abi = SCITS_DAQ_ABI, .name = "held", .process = take_unless_held};
     struct receive_settings settings = receive_defaults();
     settings.backend = backend;
     settings.function = &function;
@@ -26,7 +30,8 @@ static void start_run(int backend, const char *sequence) {
 }
 
 static void send_range(unsigned first, unsigned count) {
-    simulate(formatted("--source-port 4000 --size 64 --rate 0 --first %u --count %u", first, count));
+    simulate(
+        formatted("--source-port 4000 --size 64 --rate 0 --first %u --count %u", first, count));
 }
 
 static uint64_t arrived(void) {
@@ -93,7 +98,8 @@ TEST(load_shows_a_filling_ring_before_any_loss) {
         const struct totals *before = totals_take(receiver);
         send_range(0, 30);
         const struct totals *now = totals_take(receiver);
-        assert_true(queue_load(now->queues, before->queues, SECOND) >= 1 && loss_total(&now->loss) == 0);
+        assert_true(queue_load(now->queues, before->queues, SECOND) >= 1 &&
+                    loss_total(&now->loss) == 0);
         assert_in_range(now->queues[0].waiting, 20, 45);
         is_held = false;
         receiver_free(receiver);

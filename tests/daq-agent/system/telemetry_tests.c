@@ -19,7 +19,8 @@ TEST(reports_wait_for_the_store_and_are_sent_again_unchanged) {
     assert_string_equal(answer(listener, 204), first);
 
     /* The loss is reported while the run goes on. */
-    wait_until(strstr(answer(listener, 204), formatted("place=wire packets=%ldi", number_of(sender, "dropped"))));
+    wait_until(strstr(answer(listener, 204),
+                      formatted("place=wire packets=%ldi", number_of(sender, "dropped"))));
     kill(agent->id, SIGTERM);
     wait_until(strstr(answer(listener, 204), "event=\"stop\""));
     assert_number(finish(agent, 0), "telemetry_dropped", 0);
@@ -33,8 +34,10 @@ TEST(a_second_agent_on_an_interface_reports_under_other_names) {
     struct process *first = start("%s --ports 5000", agent);
     assert_contains(answer(listener, 204), "daq.run,host=h,interface=rx0 event=\"start\"");
     start("%s --ports 6000-6003", agent);
-    wait_until(strstr(answer(listener, 204), "daq.run,host=h,instance=6000,interface=rx0 event=\"start\""));
-    assert_contains(errors_of(run(2, "%s --ports 7000 --instance 6000", agent)), "Give this one another");
+    wait_until(strstr(answer(listener, 204),
+                      "daq.run,host=h,instance=6000,interface=rx0 event=\"start\""));
+    assert_contains(errors_of(run(2, "%s --ports 7000 --instance 6000", agent)),
+                    "Give this one another");
 
     kill(first->id, SIGKILL);
     finish(first, 128 + SIGKILL);
@@ -75,26 +78,29 @@ static void report_odd_table(__attribute__((unused)) void *state, struct scits_d
 TEST(a_functions_careless_table_gives_valid_lines) {
     lab_open(1500, 1);
     struct receive_settings settings = receive_defaults();
-    settings.function =
-        &(struct scits_daq_function){SCITS_DAQ_ABI, "odd", .process = settings.function->process, .report = report_odd_table};
+    settings.function = &(struct scits_daq_function){
+        SCITS_DAQ_ABI, "odd", .process = settings.function->process, .report = report_odd_table};
     settings.backend = BACKEND_SOCKET;
     settings.ports = (struct range){5000, 5000};
     assert_ok(interface_find(TESTBED_RECEIVER, &settings.interface, &error));
     struct receiver *receiver = receiver_start(&settings, NULL, &error);
     require(receiver, "%s", error.text);
     struct totals *totals = totals_take(receiver);
-    const char *lines = report_lines(&(struct report){.receiver = receiver, .host = "h", .now = totals, .before = totals});
+    const char *lines = report_lines(
+        &(struct report){.receiver = receiver, .host = "h", .now = totals, .before = totals});
     assert_contains(lines, "\ndaq.my\\ rows,host=h,interface=rx0,row=0 n=0i ");
     assert_contains(lines, ",row=xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx n=65i ");
 }
 
-/* Half of a test in DaqAgentTests.cs, which runs the store on STORE_PORT and compares its rows with the simulator's result. */
+/* Half of a test in DaqAgentTests.cs, which runs the store on STORE_PORT and compares its rows with
+ * the simulator's result. */
 static void send_to_real_store(__attribute__((unused)) void **cmocka_state) {
     int store = connect_to_store();
     lab_open(3498, 2);
     lead_to_store(store);
     struct process *agent = receive(COUNTER STORE "--host lab");
-    struct process *sender = simulate("--interface tx0 --streams 2 --count 3000 --rate 2000 --drop 2% --swap 2% --repeat 1% --corrupt 1%");
+    struct process *sender = simulate("--interface tx0 --streams 2 --count 3000 --rate 2000 --drop "
+                                      "2% --swap 2% --repeat 1% --corrupt 1%");
     assert_number(stop(agent, 0), "telemetry_dropped", 0);
     fputs(output_of(sender), stdout);
 }

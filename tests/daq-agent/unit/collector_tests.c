@@ -12,7 +12,9 @@ static uint64_t added, served;
 
 static bool add(unsigned extra_bytes) {
     struct frame frame = make_frame((struct shape){.counter = added, .extra_bytes = extra_bytes});
-    bool is_queued = collector_add(&collector, frame.bytes + 12, (uint32_t)frame.length - 12, time_ns) != QUEUE_FULL;
+    bool is_queued =
+        collector_add(&collector, frame.bytes + 12, (uint32_t)frame.length - 12, time_ns) !=
+        QUEUE_FULL;
     added += is_queued;
     return is_queued;
 }
@@ -23,12 +25,17 @@ static uint32_t serve(void) {
     static const struct interface interface;
     uint32_t producer = 0, consumer = 0, size = COUNT_OF(ring);
     struct outlet outlet = {.interface = &interface, .xsk.memory = memory};
-    outlet.xsk.transmit = (struct xsk_ring_prod){
-        .cached_cons = size, .mask = size - 1, .size = size, .producer = &producer, .consumer = &consumer, .ring = ring};
+    outlet.xsk.transmit = (struct xsk_ring_prod){.cached_cons = size,
+                                                 .mask = size - 1,
+                                                 .size = size,
+                                                 .producer = &producer,
+                                                 .consumer = &consumer,
+                                                 .ring = ring};
     service = collector_serve(&collector, &outlet, &total, time_ns, &(int64_t){INT64_MAX});
     for (uint32_t i = 0; i < service.frames; i++) {
         struct scits_daq_packet packet;
-        assert_int_equal(frame_parse(memory + ring[i].addr, ring[i].len, false, &packet), FRAME_GOOD);
+        assert_int_equal(frame_parse(memory + ring[i].addr, ring[i].len, false, &packet),
+                         FRAME_GOOD);
         assert_int_equal(load_le(packet.payload, 8), served++);
     }
     return service.frames;

@@ -17,7 +17,10 @@ static int open_builder(unsigned workers, const char *options) {
 static uint32_t give_piece(struct piece piece, int64_t at_ms, unsigned worker, uint16_t flags) {
     uint8_t payload[PIECE_HEADER_BYTES + 100] = {0};
     piece_write(payload, 0, piece);
-    struct scits_daq_packet packet = {.payload = payload, .length = sizeof payload, .time_ns = at_ms * MILLISECOND, .flags = flags};
+    struct scits_daq_packet packet = {.payload = payload,
+                                      .length = sizeof payload,
+                                      .time_ns = at_ms * MILLISECOND,
+                                      .flags = flags};
     return events_function.process(builder, worker, &packet, 1);
 }
 
@@ -37,8 +40,11 @@ static uint64_t built_count(const char *name) {
 
 TEST(an_incomplete_event_names_its_sources_and_frees_its_place) {
     assert_ok(open_builder(1, "sources=2,fragment=512,open=2,timeout=1s"));
-    assert_int_equal(give(7, 1, 1, 1) + give(7, 0, 0, 2) + give(7, 0, 0, 2) + give(7, 1, 0, 3) + give(7, 0, 1, 6) + give(7, 0, 1, 7), 0);
-    assert_true(built_count("complete") == 1 && built_count("repeated_packets") == 2 && built_count("goodput_bytes") == 400);
+    assert_int_equal(give(7, 1, 1, 1) + give(7, 0, 0, 2) + give(7, 0, 0, 2) + give(7, 1, 0, 3) +
+                         give(7, 0, 1, 6) + give(7, 0, 1, 7),
+                     0);
+    assert_true(built_count("complete") == 1 && built_count("repeated_packets") == 2 &&
+                built_count("goodput_bytes") == 400);
     assert_int_equal(built_count("latency_max_ns"), 5 * MILLISECOND);
 
     assert_int_equal(give(8, 0, 0, 10) + give(8, 0, 1, 10) + give(8, 1, 0, 10), 0);
@@ -60,19 +66,22 @@ TEST(a_backlog_on_one_queue_times_no_event_out) {
     give_piece((struct piece){2, 0, 0, 0, 1}, 20, 0, 0);
     events_function.process(builder, 0, &(struct scits_daq_packet){0}, 0);
     assert_int_equal(give_piece((struct piece){1, 0, 1, 0, 1}, 13, 1, 0), 0);
-    assert_true(built_count("complete") == 1 && built_count("open") == 1 && built_count("latency_max_ns") == 3 * MILLISECOND);
+    assert_true(built_count("complete") == 1 && built_count("open") == 1 &&
+                built_count("latency_max_ns") == 3 * MILLISECOND);
     events_function.process(builder, 1, &(struct scits_daq_packet){0}, 0);
     assert_int_equal(built_count("incomplete"), 1);
 }
 
 TEST(an_event_number_that_is_used_again_is_built_or_counted_loss) {
     assert_ok(open_builder(1, "sources=1"));
-    const struct piece first = {0, MILLISECOND, 0, 0, 1}, again = {0, 5 * MILLISECOND, 0, 0, 1}, untimed = {0, 0, 0, 0, 1};
+    const struct piece first = {0, MILLISECOND, 0, 0, 1}, again = {0, 5 * MILLISECOND, 0, 0, 1},
+                       untimed = {0, 0, 0, 0, 1};
     give_piece(first, 2, 0, SCITS_DAQ_SEQUENCED);
     assert_int_equal(give_piece(first, 3, 0, SCITS_DAQ_SEQUENCED | SCITS_DAQ_REPEAT), 0);
     assert_int_equal(give_piece(again, 6, 0, SCITS_DAQ_SEQUENCED | SCITS_DAQ_REPEAT), 0);
     assert_int_equal(give_piece(untimed, 7, 0, SCITS_DAQ_SEQUENCED), 1);
-    assert_true(built_count("complete") == 2 && built_count("repeated_packets") == 1 && built_count("unusable_packets") == 1);
+    assert_true(built_count("complete") == 2 && built_count("repeated_packets") == 1 &&
+                built_count("unusable_packets") == 1);
 }
 
 static uint32_t give_detectors(uint32_t module, uint32_t index, uint32_t length) {
@@ -80,13 +89,22 @@ static uint32_t give_detectors(uint32_t module, uint32_t index, uint32_t length)
     store_be(payload, 8, 77);
     store_be(payload + 12, 4, index);
     store_be(payload + 32, 4, module);
-    return events_function.process(builder, 0, &(struct scits_daq_packet){.payload = payload, .length = length, .time_ns = 1}, 1);
+    return events_function.process(
+        builder,
+        0,
+        &(struct scits_daq_packet){.payload = payload, .length = length, .time_ns = 1},
+        1);
 }
 
 TEST(a_detectors_own_header_is_read_where_the_user_says) {
-    assert_ok(open_builder(1, "sources=2,event-at=0:8,source-at=32:4,index-at=12:4,packets=2,header=48,order=be"));
-    assert_int_equal(give_detectors(65536, 0, 148) + give_detectors(0, 65536, 148) + give_detectors(0, 0, 47), 3);
-    assert_int_equal(give_detectors(1, 1, 148) + give_detectors(0, 0, 148) + give_detectors(0, 1, 148) + give_detectors(1, 0, 58), 0);
+    assert_ok(open_builder(
+        1, "sources=2,event-at=0:8,source-at=32:4,index-at=12:4,packets=2,header=48,order=be"));
+    assert_int_equal(give_detectors(65536, 0, 148) + give_detectors(0, 65536, 148) +
+                         give_detectors(0, 0, 47),
+                     3);
+    assert_int_equal(give_detectors(1, 1, 148) + give_detectors(0, 0, 148) +
+                         give_detectors(0, 1, 148) + give_detectors(1, 0, 58),
+                     0);
     assert_true(built_count("complete") == 1 && built_count("goodput_bytes") == 310);
 
     const char *cases[][2] = {{"sources=1,event-at=0", "event-at cannot be '0'"},

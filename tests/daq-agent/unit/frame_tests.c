@@ -45,13 +45,14 @@ static enum frame_verdict parse(const struct frame *frame, bool virtual_link) {
 
 TEST(tags_options_and_padding_do_not_move_the_payload) {
     for (unsigned i = 0; i < 3 * 11 * 2; i++) {
-        struct frame frame =
-            make_frame((struct shape){.tags = i % 3, .option_words = i / 3 % 11, .padding = i / 33 * 10, .extra_bytes = i});
+        struct frame frame = make_frame((struct shape){
+            .tags = i % 3, .option_words = i / 3 % 11, .padding = i / 33 * 10, .extra_bytes = i});
         struct scits_daq_packet packet;
         assert_int_equal(frame_parse(frame.bytes, frame.length, false, &packet), FRAME_GOOD);
         assert_ptr_equal(packet.payload, frame.bytes + frame.udp_at + 8);
         assert_int_equal(packet.length, 8 + i);
-        assert_true(packet.source_address == 0x0a630001 && packet.source_port == 4000 && packet.destination_port == 5000);
+        assert_true(packet.source_address == 0x0a630001 && packet.source_port == 4000 &&
+                    packet.destination_port == 5000);
     }
 }
 
@@ -71,7 +72,9 @@ TEST(an_absent_or_unfinished_checksum_is_unchecked) {
     struct frame frame = make_frame((struct shape){.counter = 77});
     store_be(frame.bytes + frame.udp_at + 6, 2, 0);
     assert_int_equal(parse(&frame, false), FRAME_UNCHECKED);
-    store_be(frame.bytes + frame.udp_at + 6, 2, reference_sum(frame.bytes + frame.ip_at + 12, 8, 17 + 16));
+    store_be(frame.bytes + frame.udp_at + 6,
+             2,
+             reference_sum(frame.bytes + frame.ip_at + 12, 8, 17 + 16));
     assert_int_equal(parse(&frame, true), FRAME_UNCHECKED);
     assert_int_equal(parse(&frame, false), FRAME_BAD_CHECKSUM);
 }

@@ -6,7 +6,8 @@ static struct drops drops;
 static struct stream_totals streams[2] = {{.id.key = 0}, {.id.key = 1}};
 static int64_t utc_ns = 100 * SECOND;
 
-/* One reading, a tenth of a second after the last. The first `active` streams have had a packet meanwhile. */
+/* One reading, a tenth of a second after the last. The first `active` streams have had a packet
+ * meanwhile. */
 static struct loss tick(size_t count, size_t active) {
     utc_ns += SECOND / 10;
     for (size_t i = 0; i < active; i++) {
@@ -28,8 +29,11 @@ TEST(no_loss_is_counted_twice) {
     streams[0].sequence.lost = 80;
     assert_memory_equal(tick(1, 1).at, ((uint64_t[]){0, 50, 1, 20, 9, 4, 5}), sizeof(struct loss));
     streams[0].sequence.lost = 100;
-    assert_memory_equal(tick(1, 1).at, ((uint64_t[]){16, 50, 1, 20, 13, 4, 5}), sizeof(struct loss));
-    assert_memory_equal(loss_attribute(&ledger, &drops, false).at, ((uint64_t[]){0, 50, 1, 20, 13, 4, 5}), sizeof(struct loss));
+    assert_memory_equal(
+        tick(1, 1).at, ((uint64_t[]){16, 50, 1, 20, 13, 4, 5}), sizeof(struct loss));
+    assert_memory_equal(loss_attribute(&ledger, &drops, false).at,
+                        ((uint64_t[]){0, 50, 1, 20, 13, 4, 5}),
+                        sizeof(struct loss));
 }
 
 TEST(a_drop_waits_for_its_gap_and_a_late_packet_makes_no_loss) {
@@ -88,7 +92,8 @@ static struct stream_table *queues[2];
 /* Every twentieth value is lost, from the tenth on. With `queue` 2 the packets alternate. */
 static void send_run(unsigned queue, uint64_t first, uint64_t count) {
     for (uint64_t value = first; value < first + count; value++) {
-        struct scits_daq_packet packet = {.payload = (uint8_t *)&value, .length = 8, .time_ns = utc_ns += 1000};
+        struct scits_daq_packet packet = {
+            .payload = (uint8_t *)&value, .length = 8, .time_ns = utc_ns += 1000};
         if (value % 20 != 10) {
             stream_table_add(queues[queue == 2 ? value % 2 : queue], &packet, 1);
         }
@@ -105,7 +110,8 @@ static void open_queues(void) {
 }
 
 static void expect_joined(uint64_t lost, uint64_t restarts) {
-    struct stream_totals parts[] = {stream_read(queues[0]->streams), stream_read(queues[1]->streams)};
+    struct stream_totals parts[] = {stream_read(queues[0]->streams),
+                                    stream_read(queues[1]->streams)};
     assert_int_equal(streams_join(parts, 2, &(uint64_t){0}), 1);
     assert_int_equal(parts[0].sequence.lost, lost);
     assert_int_equal(parts[0].sequence.restarts, restarts);

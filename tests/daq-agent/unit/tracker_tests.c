@@ -33,18 +33,24 @@ static struct tracker *new_tracker(uint64_t largest, uint64_t step) {
 
 static int by_due(const void *left, const void *right) {
     const struct arrival *a = left, *b = right;
-    return a->due != b->due ? (a->due > b->due) - (a->due < b->due) : (a->index < b->index) - (a->index > b->index);
+    return a->due != b->due ? (a->due > b->due) - (a->due < b->due)
+                            : (a->index < b->index) - (a->index > b->index);
 }
 
-/* One run of a sender, through a network that drops, delays and repeats. The first packet may be late too. */
-static size_t draw_run(const struct counter_kind *kind, uint64_t *random, struct arrival *arrivals) {
+/* One run of a sender, through a network that drops, delays and repeats. The first packet may be
+ * late too. */
+static size_t draw_run(const struct counter_kind *kind,
+                       uint64_t *random,
+                       struct arrival *arrivals) {
     size_t count = 0;
     uint64_t rarity = 8 + random_next(random) % 100;
     for (uint64_t i = 0, index = 0; i < PACKETS; i++, index++) {
         uint64_t fault = random_next(random) % rarity,
-                 delay = 1 + random_next(random) % MIN(kind->longest_delay, i < 300 ? 20 : UINT64_MAX);
+                 delay =
+                     1 + random_next(random) % MIN(kind->longest_delay, i < 300 ? 20 : UINT64_MAX);
         index += fault == 0 && i > 0 && i % 4 == 0
-                     ? 1 + random_next(random) % (i % 8 ? 2 : MIN(kind->longest_gap, i > 100 ? UINT64_MAX : 200))
+                     ? 1 + random_next(random) %
+                               (i % 8 ? 2 : MIN(kind->longest_gap, i > 100 ? UINT64_MAX : 200))
                      : 0;
         arrivals[count++] = (struct arrival){index, index + (fault == 1 ? delay : 0)};
         if (fault == 2) {
@@ -56,7 +62,9 @@ static size_t draw_run(const struct counter_kind *kind, uint64_t *random, struct
 }
 
 /* The model knows each packet's true index, which never wraps, and forgets nothing. */
-static void add_to_model(const struct arrival *arrivals, size_t count, struct tracker_counts *model) {
+static void add_to_model(const struct arrival *arrivals,
+                         size_t count,
+                         struct tracker_counts *model) {
     uint64_t highest = 0, distinct = 0, end = 0;
     for (size_t i = 0; i < count; i++) {
         end = MAX(end, arrivals[i].index + 1);
@@ -88,15 +96,21 @@ static void check_seed(uint64_t seed) {
     struct tracker_counts model = {.restarts = runs - 1};
     for (uint64_t run = 0; run < runs; run++) {
         /* The last run wraps, and each starts far behind the one before it. */
-        uint64_t first = kind->largest - random_next(&random) % MIN(kind->largest, 2000) + (runs - 1 - run) * 10000000;
+        uint64_t first = kind->largest - random_next(&random) % MIN(kind->largest, 2000) +
+                         (runs - 1 - run) * 10000000;
         /* Or each starts at 0, mostly within the window of the one before it. */
         first = runs > 1 && seed % 2 ? 0 : first;
         size_t count = draw_run(kind, &random, arrivals);
         add_to_model(arrivals, count, &model);
         for (size_t i = 0; i < count; i++) {
-            tracker_add(tracker, (uint64_t)((first + (__uint128_t)arrivals[i].index * kind->step) % ((__uint128_t)kind->largest + 1)));
-            if (kind->largest >= UINT32_MAX && i % 1000 == 500 && !tracker_is_in_doubt(tracker) && goes_on_calmly(arrivals + i)) {
-                tracker_add(tracker, (tracker->value + (kind->step << (19 + random_next(&random) % 10))) & kind->largest);
+            tracker_add(tracker,
+                        (uint64_t)((first + (__uint128_t)arrivals[i].index * kind->step) %
+                                   ((__uint128_t)kind->largest + 1)));
+            if (kind->largest >= UINT32_MAX && i % 1000 == 500 && !tracker_is_in_doubt(tracker) &&
+                goes_on_calmly(arrivals + i)) {
+                tracker_add(tracker,
+                            (tracker->value + (kind->step << (19 + random_next(&random) % 10))) &
+                                kind->largest);
                 model.stray++;
             }
         }
@@ -104,8 +118,17 @@ static void check_seed(uint64_t seed) {
     tracker_finish(tracker);
     struct tracker_counts found = tracker_read(tracker);
     require(memcmp(&found, &model, sizeof model) == 0,
-            "seed %lu: lost %lu/%lu, late %lu/%lu, repeated %lu/%lu, restarts %lu/%lu, stray %lu", seed, found.lost, model.lost,
-            found.reordered, model.reordered, found.duplicated, model.duplicated, found.restarts, model.restarts, found.stray);
+            "seed %lu: lost %lu/%lu, late %lu/%lu, repeated %lu/%lu, restarts %lu/%lu, stray %lu",
+            seed,
+            found.lost,
+            model.lost,
+            found.reordered,
+            model.reordered,
+            found.duplicated,
+            model.duplicated,
+            found.restarts,
+            model.restarts,
+            found.stray);
 }
 
 TEST(the_tracker_agrees_with_a_model) {
@@ -127,7 +150,8 @@ static void expect(struct tracker *tracker, struct tracker_counts expected) {
 }
 
 TEST(a_restart_from_zero_is_neither_loss_nor_repeats) {
-    const uint64_t widths[] = {UINT16_MAX, UINT32_MAX, UINT64_MAX}, lengths[] = {40, 1000, 20000, 40000, 100000};
+    const uint64_t widths[] = {UINT16_MAX, UINT32_MAX, UINT64_MAX},
+                   lengths[] = {40, 1000, 20000, 40000, 100000};
     for (size_t i = 0; i < COUNT_OF(widths) * COUNT_OF(lengths); i++) {
         struct tracker *tracker = new_tracker(widths[i % 3], 1);
         add_range(tracker, 0, 3);
