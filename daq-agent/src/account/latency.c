@@ -32,7 +32,7 @@ struct latency_summary latency_summarize(const struct latency_counts *now,
 struct latency_summary latency_read(const struct latency *latency, struct latency_window *window) {
     struct latency_counts now = {0};
     latency_add_to(latency, &now);
-    if (now_ns() - window->began_ns >= SECOND) {
+    if (now_ns() - window->start_ns >= SECOND) {
         *window = (struct latency_window){now_ns(), now, latency_summarize(&now, &window->before)};
     }
     return latency_summarize(&now, NULL);

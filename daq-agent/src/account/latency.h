@@ -29,13 +29,13 @@ static inline void latency_record(struct latency *latency, int64_t signed_ns, ui
     uint64_t ns = (uint64_t)MIN(MAX(signed_ns, 0), (INT64_C(1) << LATENCY_BITS) - 1);
     unsigned shift =
         63 - (unsigned)__builtin_clzll(ns | 1u << LATENCY_FINE_BITS) - LATENCY_FINE_BITS;
-    counter_raise(&latency->max, ns);
+    counter_set_max(&latency->max, ns);
     counter_add(&latency->buckets[(shift << LATENCY_FINE_BITS) + (ns >> shift)], times);
 }
 
 /* Gives the figures of the last whole second, to a reader that asks more often. Starts zeroed. */
 struct latency_window {
-    int64_t began_ns;
+    int64_t start_ns;
     struct latency_counts before;
     struct latency_summary recent;
 };

@@ -3,21 +3,21 @@
 
 #include "account/stream_totals.h"
 
-enum place {
-    PLACE_WIRE,
-    PLACE_NIC,
-    PLACE_FILTER,
-    PLACE_SOCKET,
-    PLACE_CHECKSUM,
-    PLACE_FUNCTION,
-    PLACE_DISK,
-    PLACES
+enum loss_place {
+    LOSS_WIRE,
+    LOSS_NIC,
+    LOSS_FILTER,
+    LOSS_SOCKET,
+    LOSS_CHECKSUM,
+    LOSS_FUNCTION,
+    LOSS_DISK,
+    LOSS_PLACES
 };
 
-extern const char *const place_names[PLACES];
+extern const char *const loss_place_names[LOSS_PLACES];
 
 struct loss {
-    uint64_t at[PLACES];
+    uint64_t at[LOSS_PLACES];
 };
 
 struct drops {
@@ -26,12 +26,12 @@ struct drops {
     uint64_t gapless;         /* how many of our own cannot have left a gap */
 };
 
-struct ledger_entry;
+struct stream_gaps;
 
 /* Matches each stream's new gaps with the drops that can have caused them: those that it has not
  * yet passed. A drop that leaves no gap (a repeat, another sender's packet, a stream's last) thus
  * hides no later loss. Starts zeroed. */
-struct drop_ledger {
+struct gap_matcher {
     uint64_t drops, nic_drops;
     uint64_t open; /* drops whose gaps may still come */
     int64_t last_drop_ns;
@@ -40,21 +40,21 @@ struct drop_ledger {
     uint64_t older_wire[2];
     int64_t aged_ns;
     size_t count;
-    struct ledger_entry *entries;
+    struct stream_gaps *entries;
 };
 
 /* With each reading of the counters. The streams are in order of their ids, and were read before
  * the drops. False without memory. */
-bool drop_ledger_update(struct drop_ledger *ledger,
+bool gap_matcher_update(struct gap_matcher *matcher,
                         const struct drops *drops,
                         const struct stream_totals *streams,
                         size_t count,
                         int64_t utc_ns);
-void drop_ledger_free(struct drop_ledger *ledger);
+void gap_matcher_free(struct gap_matcher *matcher);
 
 /* Shared drops count as far as there are gaps left to explain, and in full with no sequence. What
  * remains was lost on the wire. */
-struct loss loss_attribute(const struct drop_ledger *ledger,
+struct loss loss_attribute(const struct gap_matcher *matcher,
                            const struct drops *drops,
                            bool is_sequenced);
 

@@ -9,9 +9,9 @@ enum {
     PAYLOAD_LENGTH
 };
 enum { VITA_SIGNAL_DATA = 1 };
-enum { LOFAR_SLICES = 16, LOFAR_SAMPLES_A_BLOCK = 1024 };
+enum { LOFAR_SLICES = 16, LOFAR_SAMPLES_PER_BLOCK = 1024 };
 
-static inline uint64_t field_largest(const struct field *field) {
+static inline uint64_t field_max_value(const struct field *field) {
     return field->mask >> __builtin_ctzll(field->mask);
 }
 
@@ -29,13 +29,13 @@ static void field_write(const struct field *field,
     }
 }
 
-uint64_t sequence_largest(const struct sequence_spec *spec) {
-    uint64_t largest = field_largest(&spec->counter), values;
+uint64_t sequence_max_value(const struct sequence_spec *spec) {
+    uint64_t max_value = field_max_value(&spec->counter), values;
     if (spec->packets == 0) {
-        return largest;
+        return max_value;
     }
-    bool overflows = largest == UINT64_MAX ||
-                     __builtin_mul_overflow(largest / spec->step + 1, spec->packets, &values);
+    bool overflows = max_value == UINT64_MAX ||
+                     __builtin_mul_overflow(max_value / spec->step + 1, spec->packets, &values);
     return overflows ? UINT64_MAX : values - 1;
 }
 
@@ -86,7 +86,8 @@ static bool read_spead(const struct sequence_spec *spec,
 }
 
 static uint64_t lofar_first_block(const struct sequence_spec *spec, uint64_t second) {
-    return (second * spec->clock_mhz * 1000000 + LOFAR_SAMPLES_A_BLOCK / 2) / LOFAR_SAMPLES_A_BLOCK;
+    return (second * spec->clock_mhz * 1000000 + LOFAR_SAMPLES_PER_BLOCK / 2) /
+           LOFAR_SAMPLES_PER_BLOCK;
 }
 
 /* The step is in the header, and a stream is its first beam and first coarse frequency. */
@@ -141,7 +142,7 @@ static void write_spead(const struct sequence_spec *spec,
                         uint32_t length,
                         uint64_t heap,
                         uint64_t packet) {
-    uint64_t part = MAX(length - spec->least_length, 1), width = spec->counter.width;
+    uint64_t part = MAX(length - spec->min_length, 1), width = spec->counter.width;
     uint64_t values[] = {SPEAD_MAGIC, heap, part * MAX(spec->packets, 1), part * packet, part};
     store_be(payload,
              SPEAD_ITEM,
@@ -155,16 +156,16 @@ static void write_spead(const struct sequence_spec *spec,
 
 static void write_lofar(const struct sequence_spec *spec, uint8_t *payload, uint64_t index) {
     uint64_t block = index * LOFAR_SLICES,
-             second = block * LOFAR_SAMPLES_A_BLOCK / (spec->clock_mhz * 1000000);
+             second = block * LOFAR_SAMPLES_PER_BLOCK / (spec->clock_mhz * 1000000);
     second += lofar_first_block(spec, second + 1) <= block;
     store_le(payload + 8, 4, second);
     store_le(payload + 12, 4, block - lofar_first_block(spec, second));
 }
 
 static void write_chime(uint8_t *payload, uint64_t index, uint64_t beam) {
-    enum { COUNTS_A_SAMPLE = 384, SAMPLES = 16 };
-    store_le(payload + 6, 2, COUNTS_A_SAMPLE);
-    store_le(payload + 8, 8, index * COUNTS_A_SAMPLE * SAMPLES);
+    enum { COUNTS_PER_SAMPLE = 384, SAMPLES = 16 };
+    store_le(payload + 6, 2, COUNTS_PER_SAMPLE);
+    store_le(payload + 8, 8, index * COUNTS_PER_SAMPLE * SAMPLES);
     store_le(payload + 16, 2, 1);
     store_le(payload + 22, 2, SAMPLES);
     store_le(payload + 24, 4, beam & UINT16_MAX);

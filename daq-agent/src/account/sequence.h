@@ -24,7 +24,7 @@ struct sequence_spec {
     uint64_t packets;   /* for each value of the counter; 0 if there is just the counter */
     uint64_t clock_mhz; /* LOFAR's */
     uint64_t window;    /* how many packets late one may be; 0 for the default */
-    uint32_t least_length;
+    uint32_t min_length;
     const char *preset;
 };
 
@@ -35,7 +35,7 @@ struct sequence_reading {
 int sequence_parse(const char *text, struct sequence_spec *spec, daq_error *error);
 
 /* Values run from 0 to this, and wrap. */
-uint64_t sequence_largest(const struct sequence_spec *spec);
+uint64_t sequence_max_value(const struct sequence_spec *spec);
 
 static inline __attribute__((always_inline)) uint64_t field_read(const struct field *field,
                                                                  const uint8_t *payload,
@@ -54,7 +54,7 @@ static inline bool sequence_read(const struct sequence_spec *spec,
                                  const uint8_t *payload,
                                  uint32_t length,
                                  struct sequence_reading *reading) {
-    if (length < spec->least_length) {
+    if (length < spec->min_length) {
         return false;
     }
     reading->step = spec->step;

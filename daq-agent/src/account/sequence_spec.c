@@ -46,9 +46,9 @@ enum {
 
 static int set_field(
     struct field *field, int part, const char *name, const char *value, daq_error *error) {
-    static const uint64_t least[] = {0, 1, 1}, most[] = {MAX_PAYLOAD - 1, 8, UINT64_MAX};
+    static const uint64_t min[] = {0, 1, 1}, max[] = {MAX_PAYLOAD - 1, 8, UINT64_MAX};
     uint64_t number;
-    if (parse_number(name, value, least[part], most[part], &number, error) < 0) {
+    if (parse_number(name, value, min[part], max[part], &number, error) < 0) {
         return -1;
     }
     field->offset = part == 0 ? (uint32_t)number : field->offset;
@@ -145,7 +145,7 @@ static int set_all(struct sequence_spec *spec, const char *text, daq_error *erro
         }
         spec->preset = preset->name;
         spec->layout = preset->layout;
-        spec->least_length = preset->header_bytes;
+        spec->min_length = preset->header_bytes;
     }
     return 0;
 }
@@ -175,7 +175,7 @@ static int finish_field(struct sequence_spec *spec,
                           field->mask,
                           field->width);
     }
-    spec->least_length = MAX(spec->least_length, field->offset + field->width);
+    spec->min_length = MAX(spec->min_length, field->offset + field->width);
     return 0;
 }
 

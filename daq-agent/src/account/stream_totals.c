@@ -2,16 +2,16 @@
 
 #include <stdlib.h>
 
-#define LONGEST_MOVE (INT64_C(1) << 32)
+#define MAX_GAP_BETWEEN_QUEUES (INT64_C(1) << 32)
 
 struct stream_totals stream_read(const struct stream *stream) {
     /* The time first, so that the gaps up to then are all in the counts. */
-    int64_t followed_ns = (int64_t)counter_get(&stream->followed_ns);
+    int64_t last_in_order_ns = (int64_t)counter_get(&stream->last_in_order_ns);
     return (struct stream_totals){stream->id,
                                   counter_get(&stream->packets),
                                   counter_get(&stream->bytes),
-                                  (int64_t)counter_get(&stream->began_ns),
-                                  followed_ns,
+                                  (int64_t)counter_get(&stream->start_ns),
+                                  last_in_order_ns,
                                   tracker_read(&stream->tracker),
                                   &stream->tracker};
 }
@@ -24,7 +24,7 @@ int stream_id_compare(struct stream_id a, struct stream_id b) {
 static int by_id_and_start(const void *left, const void *right) {
     const struct stream_totals *a = left, *b = right;
     int order = stream_id_compare(a->id, b->id);
-    return order ? order : (a->began_ns > b->began_ns) - (a->began_ns < b->began_ns);
+    return order ? order : (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
 }
 
 void tracker_counts_add(struct tracker_counts *sum, struct tracker_counts more) {
@@ -54,14 +54,15 @@ static struct tracker_extent join_run(const struct stream_totals *parts,
             begin = MIN(begin, offset);
             end = MAX(end, offset + (int64_t)extent.span);
             whole.arrived += extent.arrived;
-            holes += excess(extent.span, extent.arrived);
+            holes += saturating_sub(extent.span, extent.arrived);
         }
     }
     whole.span = (uint64_t)(end - begin);
 
     /* With far more packets than values, each queue has a sender of its own. */
-    *lost +=
-        whole.arrived > whole.span + whole.span / 8 ? holes : excess(whole.span, whole.arrived);
+    *lost += whole.arrived > whole.span + whole.span / 8
+                 ? holes
+                 : saturating_sub(whole.span, whole.arrived);
     return whole;
 }
 
@@ -87,9 +88,10 @@ static void add_simultaneous(struct tracker_counts *sum,
         if (run == 0 && before->span > 0) {
             __uint128_t next = before->first_value + (__uint128_t)before->span * tracker->step;
             int64_t gap = tracker_distance(tracker,
-                                           (uint64_t)(next % ((__uint128_t)tracker->largest + 1)),
+                                           (uint64_t)(next % ((__uint128_t)tracker->max_value + 1)),
                                            extent.first_value);
-            bool goes_on = gap == 0 || (gap > 0 && gap <= LONGEST_MOVE && extent.first_value != 0);
+            bool goes_on =
+                gap == 0 || (gap > 0 && gap <= MAX_GAP_BETWEEN_QUEUES && extent.first_value != 0);
             *(goes_on ? &sum->lost : &sum->restarts) += goes_on ? (uint64_t)gap : 1;
         }
         *before = extent;
@@ -99,13 +101,13 @@ static void add_simultaneous(struct tracker_counts *sum,
 /* A stream may alternate between queues, or move to another, as when its sender restarts on a new
  * port. */
 static struct stream_totals join_queues(const struct stream_totals *parts, size_t count) {
-    struct stream_totals whole = {.id = parts[0].id, .began_ns = parts[0].began_ns};
+    struct stream_totals whole = {.id = parts[0].id, .start_ns = parts[0].start_ns};
     struct tracker_extent before = {0};
     for (size_t first = 0, i = 0; i < count; i++) {
         whole.packets += parts[i].packets;
         whole.bytes += parts[i].bytes;
-        whole.followed_ns = MAX(whole.followed_ns, parts[i].followed_ns);
-        if (i + 1 == count || parts[i + 1].began_ns > whole.followed_ns + MILLISECOND) {
+        whole.last_in_order_ns = MAX(whole.last_in_order_ns, parts[i].last_in_order_ns);
+        if (i + 1 == count || parts[i + 1].start_ns > whole.last_in_order_ns + MILLISECOND) {
             add_simultaneous(&whole.sequence, parts + first, i + 1 - first, &before);
             first = i + 1;
         }

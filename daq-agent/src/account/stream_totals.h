@@ -6,7 +6,7 @@
 struct stream_totals {
     struct stream_id id;
     uint64_t packets, bytes;
-    int64_t began_ns, followed_ns;
+    int64_t start_ns, last_in_order_ns;
     struct tracker_counts sequence;
     const struct tracker *tracker;
 };

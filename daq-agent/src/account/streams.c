@@ -45,7 +45,7 @@ static struct stream *find_or_add(struct stream_table *table,
         return NULL;
     }
     table->streams[count].id = id;
-    counter_set(&table->streams[count].began_ns, (uint64_t)time_ns);
+    counter_set(&table->streams[count].start_ns, (uint64_t)time_ns);
     table->slots[slot] = (uint16_t)(count + 1);
     counter_add(&table->count, 1);
     return &table->streams[count];
@@ -80,18 +80,19 @@ uint64_t stream_table_add(struct stream_table *table,
         counter_add(&stream->bytes, packet->length);
         if (has_counter) {
             if (!stream->is_sequenced) {
-                tracker_init(&stream->tracker, sequence_largest(spec), reading.step, spec->window);
+                tracker_init(
+                    &stream->tracker, sequence_max_value(spec), reading.step, spec->window);
                 stream->is_sequenced = true;
             }
             uint16_t disorder = tracker_add(&stream->tracker, reading.value);
             packet->flags |= SCITS_DAQ_SEQUENCED | disorder;
-            if (!disorder && !tracker_is_in_doubt(&stream->tracker)) {
-                counter_set(&stream->followed_ns, (uint64_t)packet->time_ns);
+            if (!disorder && !tracker_has_pending(&stream->tracker)) {
+                counter_set(&stream->last_in_order_ns, (uint64_t)packet->time_ns);
             }
         } else if (spec->is_set) {
             counter_add(&table->unsequenced, 1);
         } else {
-            counter_set(&stream->followed_ns, (uint64_t)packet->time_ns);
+            counter_set(&stream->last_in_order_ns, (uint64_t)packet->time_ns);
         }
     }
     table->latest = stream;

@@ -15,8 +15,8 @@ struct stream_id {
 struct stream {
     struct stream_id id;
     counter packets, bytes;
-    counter began_ns,
-        followed_ns; /* the arrival of its first packet, and of the last that came in order */
+    counter start_ns,
+        last_in_order_ns; /* the arrival of its first packet, and of the last that came in order */
     bool is_sequenced;
     struct tracker tracker;
 };

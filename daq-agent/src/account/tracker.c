@@ -17,7 +17,7 @@ enum {
     LONG_JUMP = 1024,
     LEAP_DENIED = 32, /* packets that go on from before a leap, and so prove it wrong */
 };
-#define LONGEST_LOSS (UINT64_C(1) << 32)
+#define MAX_PLAUSIBLE_LOSS (UINT64_C(1) << 32)
 #define FIRST_POSITION (UINT64_C(1) << 32)
 
 enum relation { AHEAD, HOLE, BEFORE_FIRST, SEEN, FAR };
@@ -28,20 +28,20 @@ struct place {
 };
 
 static bool is_narrow(const struct tracker *tracker) {
-    return tracker->largest / tracker->step < NARROW;
+    return tracker->max_value / tracker->step < NARROW;
 }
 
-void tracker_init(struct tracker *tracker, uint64_t largest, uint64_t step, uint64_t window) {
-    tracker->largest = largest;
+void tracker_init(struct tracker *tracker, uint64_t max_value, uint64_t step, uint64_t window) {
+    tracker->max_value = max_value;
     tracker->step = step;
-    uint64_t steps = largest / step;
+    uint64_t steps = max_value / step;
     tracker->window = window               ? window
                       : is_narrow(tracker) ? steps / 4 + 1
                                            : MIN(steps / 2 + 1, TRACKER_WINDOW);
 }
 
 static uint64_t ahead_by(const struct tracker *tracker, uint64_t from, uint64_t to) {
-    return to >= from ? to - from : tracker->largest - from + to + 1;
+    return to >= from ? to - from : tracker->max_value - from + to + 1;
 }
 
 int64_t tracker_distance(const struct tracker *tracker, uint64_t from, uint64_t to) {
@@ -65,8 +65,8 @@ static struct place locate(const struct tracker *tracker, uint64_t value) {
         return (struct place){has_arrived(tracker, position) ? SEEN : HOLE, position};
     }
     uint64_t jump = ahead / step;
-    bool is_unlikely =
-        ahead > behind || jump > LONGEST_LOSS || (jump > LONG_JUMP && value / step < FIRST_VALUES);
+    bool is_unlikely = ahead > behind || jump > MAX_PLAUSIBLE_LOSS ||
+                       (jump > LONG_JUMP && value / step < FIRST_VALUES);
     return (struct place){ahead % step != 0 || (is_unlikely && !is_narrow(tracker)) ? FAR : AHEAD,
                           tracker->newest + jump};
 }
@@ -143,7 +143,7 @@ static void test_leap(struct tracker *tracker, uint64_t value) {
     bool is_near =
         llabs(past_leap) <= LONG_JUMP && (place.relation != AHEAD || llabs(past_leap) < advance);
     if (is_near ||
-        (tracker->behind_leap == 0 && past_leap > 0 && (uint64_t)past_leap <= LONGEST_LOSS)) {
+        (tracker->behind_leap == 0 && past_leap > 0 && (uint64_t)past_leap <= MAX_PLAUSIBLE_LOSS)) {
         settle_leap(tracker, true);
     } else if (place.relation == AHEAD &&
                (advance > LONG_JUMP || ++tracker->behind_leap == LEAP_DENIED)) {
@@ -255,8 +255,9 @@ struct tracker_counts tracker_read(const struct tracker *tracker) {
 
 struct tracker_extent tracker_read_extent(const struct tracker *tracker) {
     uint64_t span = counter_get(&tracker->span);
-    return (struct tracker_extent){
-        counter_get(&tracker->first_value), span, excess(span, counter_get(&tracker->holes))};
+    return (struct tracker_extent){counter_get(&tracker->first_value),
+                                   span,
+                                   saturating_sub(span, counter_get(&tracker->holes))};
 }
 
 struct tracker_extent tracker_read_run(const struct tracker *tracker, uint64_t run) {

@@ -22,7 +22,7 @@ struct tracker_extent {
 };
 
 struct tracker {
-    uint64_t largest, step, window;
+    uint64_t max_value, step, window;
     uint64_t value, expected; /* of the newest packet, and the one after it */
     uint64_t newest, oldest;  /* positions */
     uint32_t suspect_count, suspects_needed;
@@ -39,14 +39,14 @@ struct tracker {
 };
 
 /* For zeroed memory. A window of 0 is the default. */
-void tracker_init(struct tracker *tracker, uint64_t largest, uint64_t step, uint64_t window);
+void tracker_init(struct tracker *tracker, uint64_t max_value, uint64_t step, uint64_t window);
 
 uint16_t tracker_add_unexpected(struct tracker *tracker, uint64_t value);
 
 static inline uint64_t tracker_value_after(const struct tracker *tracker, uint64_t value) {
-    return tracker->largest - value >= tracker->step
+    return tracker->max_value - value >= tracker->step
                ? value + tracker->step
-               : tracker->step - (tracker->largest - value) - 1;
+               : tracker->step - (tracker->max_value - value) - 1;
 }
 
 static inline void tracker_set_newest(struct tracker *tracker, uint64_t value, uint64_t position) {
@@ -57,13 +57,13 @@ static inline void tracker_set_newest(struct tracker *tracker, uint64_t value, u
     counter_set(&tracker->span, position - tracker->oldest + 1);
 }
 
-static inline bool tracker_is_in_doubt(const struct tracker *tracker) {
+static inline bool tracker_has_pending(const struct tracker *tracker) {
     return tracker->suspect_count > 0 || tracker->has_leap;
 }
 
 /* Returns SCITS_DAQ_LATE, SCITS_DAQ_REPEAT or 0. */
 static inline uint16_t tracker_add(struct tracker *tracker, uint64_t value) {
-    if (__builtin_expect(value != tracker->expected || tracker_is_in_doubt(tracker) ||
+    if (__builtin_expect(value != tracker->expected || tracker_has_pending(tracker) ||
                              !tracker->is_started,
                          0)) {
         return tracker_add_unexpected(tracker, value);

@@ -27,12 +27,12 @@ static inline int64_t now_ns(void) {
     return clock_ns(CLOCK_MONOTONIC);
 }
 
-static inline struct timespec timespec_of(int64_t ns) {
+static inline struct timespec timespec_from_ns(int64_t ns) {
     return (struct timespec){ns / SECOND, ns % SECOND};
 }
 
 static inline void sleep_ns(int64_t ns) {
-    struct timespec time = timespec_of(ns);
+    struct timespec time = timespec_from_ns(ns);
     nanosleep(&time, NULL);
 }
 
@@ -51,14 +51,14 @@ static inline void counter_add(counter *value, uint64_t amount) {
     counter_set(value, atomic_load_explicit(value, memory_order_relaxed) + amount);
 }
 
-static inline void counter_raise(counter *value, uint64_t to) {
+static inline void counter_set_max(counter *value, uint64_t to) {
     if (to > atomic_load_explicit(value, memory_order_relaxed)) {
         counter_set(value, to);
     }
 }
 
 /* a - b, or 0. */
-static inline uint64_t excess(uint64_t a, uint64_t b) {
+static inline uint64_t saturating_sub(uint64_t a, uint64_t b) {
     return a > b ? a - b : 0;
 }
 

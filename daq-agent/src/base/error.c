@@ -27,7 +27,7 @@ int error_print(const daq_error *error) {
     return error->exit_code;
 }
 
-void say(const char *format, ...) {
+void log_message(const char *format, ...) {
     char line[2048];
     va_list arguments;
     va_start(arguments, format);
@@ -38,7 +38,7 @@ void say(const char *format, ...) {
     }
 }
 
-void say_status(const char *format, ...) {
+void log_status(const char *format, ...) {
     char line[256];
     va_list arguments;
     va_start(arguments, format);
@@ -53,6 +53,6 @@ void say_status(const char *format, ...) {
     status_shown = true;
 }
 
-void say_nothing_from_now_on(void) {
+void log_silence(void) {
     quiet = true;
 }

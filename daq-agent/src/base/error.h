@@ -22,9 +22,9 @@ __attribute__((format(printf, 3, 4))) void error_set(daq_error *error,
 /* Returns the exit code. */
 int error_print(const daq_error *error);
 
-__attribute__((format(printf, 1, 2))) void say(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void log_message(const char *format, ...);
 
 /* A line on a terminal that the next line replaces. */
-__attribute__((format(printf, 1, 2))) void say_status(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void log_status(const char *format, ...);
 
-void say_nothing_from_now_on(void);
+void log_silence(void);

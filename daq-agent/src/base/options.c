@@ -26,9 +26,9 @@ static int store(const struct command_option *option, const char *value, daq_err
     }
     return option->choice ? parse_choice(name, value, option->placeholder, option->choice, error)
            : option->number
-               ? parse_number(name, value, option->least, option->most, option->number, error)
+               ? parse_number(name, value, option->min, option->max, option->number, error)
            : option->range
-               ? parse_range(name, value, option->least, option->most, option->range, error)
+               ? parse_range(name, value, option->min, option->max, option->range, error)
            : option->duration    ? parse_duration(name, value, option->duration, error)
            : option->probability ? parse_probability(name, value, option->probability, error)
            : option->endpoint    ? parse_endpoint(name, value, option->endpoint, error)
@@ -75,7 +75,7 @@ static int read_all(const struct command_line *line, int argc, char **argv, daq_
     uint64_t given = 0;
     int words = 0;
     for (int i = 1; i < argc; i++) {
-        if (argv[i][0] != '-' && words < line->most_words) {
+        if (argv[i][0] != '-' && words < line->max_positionals) {
             line->words[words++] = argv[i];
             continue;
         }

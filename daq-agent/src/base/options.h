@@ -19,7 +19,7 @@ struct command_option {
     double *probability;
     struct endpoint *endpoint;
     struct subnet *subnet;
-    uint64_t least, most; /* of a number or range */
+    uint64_t min, max; /* of a number or range */
 };
 
 struct command_line {
@@ -27,7 +27,7 @@ struct command_line {
     const char *summary;
     const struct command_option *options; /* ends with an empty entry */
     const char **words;                   /* gets the arguments that are no options */
-    int most_words;
+    int max_positionals;
 };
 
 /* Makes one table of two. The required options come first. */

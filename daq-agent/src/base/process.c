@@ -54,7 +54,7 @@ void stop_signals_open(struct stop_signals *signals) {
     signal(SIGXFSZ, SIG_IGN);
 }
 
-unsigned stop_signals_take(struct stop_signals *signals) {
+unsigned stop_signals_read(struct stop_signals *signals) {
     struct signalfd_siginfo taken;
     unsigned count = 0;
     while (read(signals->descriptor, &taken, sizeof taken) > 0) {
@@ -64,7 +64,7 @@ unsigned stop_signals_take(struct stop_signals *signals) {
 }
 
 void stop_signals_close(struct stop_signals *signals) {
-    stop_signals_take(signals);
+    stop_signals_read(signals);
     close(signals->descriptor);
     pthread_sigmask(SIG_SETMASK, &signals->previous, NULL);
 }

@@ -25,7 +25,7 @@ struct stop_signals {
 
 void stop_signals_open(struct stop_signals *signals);
 /* Returns how many have come since the last call. */
-unsigned stop_signals_take(struct stop_signals *signals);
+unsigned stop_signals_read(struct stop_signals *signals);
 void stop_signals_close(struct stop_signals *signals);
 
 /* A path or name as a JSON string, although it may not be UTF-8. */

@@ -53,19 +53,19 @@ static bool read_number(const char *text, uint64_t *number) {
 
 int parse_number(const char *name,
                  const char *text,
-                 uint64_t least,
-                 uint64_t most,
+                 uint64_t min,
+                 uint64_t max,
                  uint64_t *number,
                  daq_error *error) {
-    if (!read_number(text, number) || *number < least || *number > most) {
+    if (!read_number(text, number) || *number < min || *number > max) {
         return fail_usage(error,
                           "%s cannot be '%s'.\nGive a whole number from %" PRIu64 " to %" PRIu64
                           "%s.",
                           name,
                           text,
-                          least,
-                          most,
-                          most >= MIB ? ". It may end in k, M, G, KiB, MiB or GiB" : "");
+                          min,
+                          max,
+                          max >= MIB ? ". It may end in k, M, G, KiB, MiB or GiB" : "");
     }
     return 0;
 }
@@ -131,22 +131,22 @@ static const char *split(const char *text, char separator, char head[NI_MAXHOST]
 
 int parse_range(const char *name,
                 const char *text,
-                unsigned least,
-                unsigned most,
+                unsigned min,
+                unsigned max,
                 struct range *range,
                 daq_error *error) {
     char head[NI_MAXHOST];
     const char *tail = split(text, '-', head);
     uint64_t first, last;
-    if (!read_number(head, &first) || !read_number(tail ? tail : head, &last) || first < least ||
-        last > most || first > last) {
+    if (!read_number(head, &first) || !read_number(tail ? tail : head, &last) || first < min ||
+        last > max || first > last) {
         return fail_usage(
             error,
             "%s cannot be '%s'.\nGive one number or FIRST-LAST, the lower first, from %u to %u.",
             name,
             text,
-            least,
-            most);
+            min,
+            max);
     }
     *range = (struct range){(uint16_t)first, (uint16_t)last};
     return 0;

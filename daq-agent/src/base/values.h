@@ -21,8 +21,8 @@ struct subnet {
 /* Decimal, 0x hexadecimal, or with k, M, G, KiB, MiB or GiB behind it. */
 int parse_number(const char *name,
                  const char *text,
-                 uint64_t least,
-                 uint64_t most,
+                 uint64_t min,
+                 uint64_t max,
                  uint64_t *number,
                  daq_error *error);
 /* 500ms, 10s, 1h30m. */
@@ -32,8 +32,8 @@ int parse_probability(const char *name, const char *text, double *probability, d
 /* A or A-B. */
 int parse_range(const char *name,
                 const char *text,
-                unsigned least,
-                unsigned most,
+                unsigned min,
+                unsigned max,
                 struct range *range,
                 daq_error *error);
 /* HOST:PORT. */

@@ -46,8 +46,8 @@ enum { PATTERN_HEADER_BYTES = 8 };
 /* These leave the value as it is if the key is not set. */
 int option_number(const struct scits_daq_setup *setup,
                   const char *key,
-                  uint64_t least,
-                  uint64_t most,
+                  uint64_t min,
+                  uint64_t max,
                   uint64_t *number,
                   daq_error *error);
 int option_choice(const struct scits_daq_setup *setup,

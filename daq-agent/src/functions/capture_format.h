@@ -11,7 +11,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "these structs are wri
 enum {
     CAPTURE_VERSION = 1,
     CAPTURE_BLOCK_MAGIC = 0x4b4c4253,
-    CAPTURE_LARGEST_BLOCK = 1 << 20,
+    CAPTURE_MAX_BLOCK_BYTES = 1 << 20,
     CAPTURE_ALIGNMENT = 8
 };
 enum { CAPTURE_CLOSED = 1, CAPTURE_EVENTS_ONLY = 2 };

@@ -8,7 +8,7 @@
 
 #include "account/latency.h"
 #include "functions/builtin.h"
-#include "functions/piece_layout.h"
+#include "functions/header_layout.h"
 
 /* A prime, so that every M-th event number spreads evenly. */
 enum { BUCKETS = 65521 };
@@ -26,7 +26,7 @@ struct event {
     TAILQ_ENTRY(event) by_age;
     LIST_ENTRY(event) in_bucket;
     uint64_t number, bytes;
-    int64_t opened_ns, began_ns, ended_ns, trigger_ns;
+    int64_t opened_ns, start_ns, ended_ns, trigger_ns;
     uint32_t whole_fragments;
     struct fragment *fragments;
 };
@@ -39,9 +39,9 @@ struct bucket {
 };
 
 struct builder {
-    uint64_t sources, fragment_bytes, most_open, most_pieces;
+    uint64_t sources, fragment_bytes, max_open, max_packets;
     int64_t timeout_ns;
-    struct piece_layout layout;
+    struct header_layout layout;
     int writes;
     void *recorder;
 
@@ -71,9 +71,9 @@ static void write_fragment(struct builder *self, struct fragment *fragment) {
 static void close_event(struct builder *self, struct event *event) {
     bool is_complete = event->whole_fragments == self->sources;
     if (is_complete) {
-        latency_record(&self->latency, event->ended_ns - event->began_ns, 1);
+        latency_record(&self->latency, event->ended_ns - event->start_ns, 1);
         counter_add(&self->goodput_bytes, event->bytes);
-        counter_raise(&self->last_ns, (uint64_t)event->ended_ns);
+        counter_set_max(&self->last_ns, (uint64_t)event->ended_ns);
     }
     counter_add(is_complete ? &self->complete : &self->incomplete, 1);
     for (uint64_t source = 0; source < self->sources; source++) {
@@ -117,14 +117,14 @@ static int64_t slowest_other(const struct builder *self, unsigned worker) {
  * again. */
 static bool has_closed(const struct builder *self,
                        const struct bucket *bucket,
-                       const struct piece *piece) {
+                       const struct fragment_header *piece) {
     return bucket->closed_ns != 0 && bucket->closed_number == piece->event &&
            (self->now_ns - bucket->closed_ns) / REMEMBERED_TIMEOUTS < self->timeout_ns &&
            !(bucket->was_complete && piece->trigger_ns > bucket->closed_trigger_ns);
 }
 
 /* NULL if it has been closed. */
-static struct event *find_or_open(struct builder *self, const struct piece *piece) {
+static struct event *find_or_open(struct builder *self, const struct fragment_header *piece) {
     uint64_t number = piece->event;
     struct bucket *bucket = &self->buckets[number % BUCKETS];
     struct event *event;
@@ -144,7 +144,7 @@ static struct event *find_or_open(struct builder *self, const struct piece *piec
     TAILQ_REMOVE(&self->unused, event, by_age);
     *event = (struct event){.number = number,
                             .opened_ns = self->now_ns,
-                            .began_ns = self->now_ns,
+                            .start_ns = self->now_ns,
                             .fragments = event->fragments};
     TAILQ_INSERT_TAIL(&self->open, event, by_age);
     LIST_INSERT_HEAD(&bucket->open, event, in_bucket);
@@ -165,9 +165,9 @@ static counter *reason_if_taken(struct builder *self, const struct scits_daq_pac
 
 /* Returns the counter of the reason why it was not added, or NULL. */
 static counter *add_piece(struct builder *self, const struct scits_daq_packet *packet) {
-    struct piece piece;
-    if (!piece_layout_read(&self->layout, packet->payload, packet->length, &piece) ||
-        piece.source >= self->sources || piece.count > self->most_pieces) {
+    struct fragment_header piece;
+    if (!header_layout_read(&self->layout, packet->payload, packet->length, &piece) ||
+        piece.source >= self->sources || piece.count > self->max_packets) {
         return &self->unusable;
     }
     struct event *event = find_or_open(self, &piece);
@@ -195,8 +195,8 @@ static counter *add_piece(struct builder *self, const struct scits_daq_packet *p
     fragment->count = piece.count;
     fragment->bytes += bytes;
     event->bytes += bytes;
-    event->began_ns =
-        MIN(MIN(event->began_ns, packet->time_ns), piece.trigger_ns ? piece.trigger_ns : INT64_MAX);
+    event->start_ns =
+        MIN(MIN(event->start_ns, packet->time_ns), piece.trigger_ns ? piece.trigger_ns : INT64_MAX);
     event->ended_ns = MAX(event->ended_ns, packet->time_ns);
     event->trigger_ns = MAX(event->trigger_ns, piece.trigger_ns);
     if (++fragment->arrived == fragment->count && ++event->whole_fragments == self->sources) {
@@ -248,14 +248,16 @@ static void report(void *state, struct scits_daq_report *report) {
         }
     }
     uint64_t incomplete = counter_get(&self->incomplete), bytes = counter_get(&self->goodput_bytes);
-    uint64_t span_ns = excess(counter_get(&self->last_ns), counter_get(&self->first_ns));
+    uint64_t span_ns = saturating_sub(counter_get(&self->last_ns), counter_get(&self->first_ns));
     struct latency_summary whole = latency_read(&self->latency, &self->window);
     report->events = counter_get(&self->complete);
     report_counter(report, next++, "complete", report->events);
     report_counter(report, next++, "incomplete", incomplete);
     report_counter(report, next++, "evicted", counter_get(&self->evicted));
-    report_counter(
-        report, next++, "open", excess(counter_get(&self->opened), report->events + incomplete));
+    report_counter(report,
+                   next++,
+                   "open",
+                   saturating_sub(counter_get(&self->opened), report->events + incomplete));
     report_counter(report, next++, "late_packets", counter_get(&self->late));
     report_counter(report, next++, "repeated_packets", counter_get(&self->repeated));
     report_counter(report, next++, "unusable_packets", counter_get(&self->unusable));
@@ -285,11 +287,11 @@ static int read_options(struct builder *self,
                         const struct scits_daq_setup *setup,
                         daq_error *error) {
     self->fragment_bytes = 128 * KIB;
-    self->most_open = 64;
+    self->max_open = 64;
     const char *timeout = setup->option(setup, "timeout");
     if (option_number(setup, "sources", 1, MAX_SOURCES, &self->sources, error) < 0 ||
-        option_number(setup, "fragment", 1, LARGEST_FRAGMENT, &self->fragment_bytes, error) < 0 ||
-        option_number(setup, "open", 1, 65536, &self->most_open, error) < 0 ||
+        option_number(setup, "fragment", 1, MAX_FRAGMENT_BYTES, &self->fragment_bytes, error) < 0 ||
+        option_number(setup, "open", 1, 65536, &self->max_open, error) < 0 ||
         option_choice(setup, "write", "no|yes", &self->writes, error) < 0 ||
         parse_duration("timeout", timeout ? timeout : "1s", &self->timeout_ns, error) < 0) {
         return -1;
@@ -299,38 +301,39 @@ static int read_options(struct builder *self,
             error,
             "events does not know how many sources make an event.\nAdd it: --set sources=12.");
     }
-    if (piece_layout_parse(setup, self->sources, &self->layout, error) < 0) {
+    if (header_layout_parse(setup, self->sources, &self->layout, error) < 0) {
         return -1;
     }
-    self->most_pieces =
-        self->layout.packets ? self->layout.packets : howmany(self->fragment_bytes, SMALLEST_PIECE);
+    self->max_packets = self->layout.packets
+                            ? self->layout.packets
+                            : howmany(self->fragment_bytes, MIN_FRAGMENT_PACKET_DATA);
     return 0;
 }
 
 static int make_events(struct builder *self,
                        const struct scits_daq_setup *setup,
                        daq_error *error) {
-    size_t count = self->most_open * self->sources,
+    size_t count = self->max_open * self->sources,
            room = self->writes
-                      ? self->fragment_bytes + self->most_pieces * self->layout.header_bytes
+                      ? self->fragment_bytes + self->max_packets * self->layout.header_bytes
                       : 0;
     struct event *events;
     struct fragment *fragments;
     struct scits_daq_packet *pieces;
     uint8_t *copies;
-    if (!(pieces = setup->allocate(setup, count * self->most_pieces * sizeof *pieces, error)) ||
+    if (!(pieces = setup->allocate(setup, count * self->max_packets * sizeof *pieces, error)) ||
         !(copies = setup->allocate(setup, count * room, error)) ||
-        !(events = setup->allocate(setup, self->most_open * sizeof *events, error)) ||
+        !(events = setup->allocate(setup, self->max_open * sizeof *events, error)) ||
         !(fragments = setup->allocate(setup, count * sizeof *fragments, error))) {
         return -1;
     }
     for (size_t i = 0; i < count; i++) {
-        fragments[i] = (struct fragment){.pieces = pieces + i * self->most_pieces,
+        fragments[i] = (struct fragment){.pieces = pieces + i * self->max_packets,
                                          .copies = copies + i * room};
     }
     TAILQ_INIT(&self->open);
     TAILQ_INIT(&self->unused);
-    for (size_t i = 0; i < self->most_open; i++) {
+    for (size_t i = 0; i < self->max_open; i++) {
         events[i].fragments = fragments + i * self->sources;
         TAILQ_INSERT_TAIL(&self->unused, &events[i], by_age);
     }
@@ -354,23 +357,23 @@ static int close_builder(void *state, daq_error *error) {
         close_event(self, TAILQ_FIRST(&self->open));
     }
     if (counter_get(&self->incomplete) > 0) {
-        say("warning: %" PRIu64 " of %" PRIu64 " events are incomplete%s",
-            counter_get(&self->incomplete),
-            counter_get(&self->opened),
-            counter_get(&self->evicted) > 0
-                ? ". Some had to make room for newer ones: raise open in --set"
-                : "");
+        log_message("warning: %" PRIu64 " of %" PRIu64 " events are incomplete%s",
+                    counter_get(&self->incomplete),
+                    counter_get(&self->opened),
+                    counter_get(&self->evicted) > 0
+                        ? ". Some had to make room for newer ones: raise open in --set"
+                        : "");
     }
     if (counter_get(&self->unusable) > 0) {
-        say("warning: %" PRIu64 " packets are no piece of an event, or claim the place of another. "
-                                "Check their header, sources and "
-            "fragment in --set, and that no number of a source or an event is used twice",
-            counter_get(&self->unusable));
+        log_message("warning: %" PRIu64 " packets are no piece of an event, or claim the place of "
+                    "another. Check their header, sources and "
+                    "fragment in --set, and that no number of a source or an event is used twice",
+                    counter_get(&self->unusable));
     }
     if (counter_get(&self->repeated) > 0) {
-        say("warning: %" PRIu64 " packets were ignored as repeats. If the sources began their "
-                                "event numbers again, these are lost",
-            counter_get(&self->repeated));
+        log_message("warning: %" PRIu64 " packets were ignored as repeats. If the sources began "
+                    "their event numbers again, these are lost",
+                    counter_get(&self->repeated));
     }
     return self->writes ? built_events_function.close(self->recorder, error) : 0;
 }

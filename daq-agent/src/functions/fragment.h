@@ -4,34 +4,43 @@
 
 #include "base/basics.h"
 
-enum { PIECE_HEADER_BYTES = 32, PIECE_VERSION = 1, SMALLEST_PIECE = 256, MAX_SOURCES = 256 };
-#define LARGEST_FRAGMENT (8 * MIB)
+enum {
+    FRAGMENT_HEADER_BYTES = 32,
+    FRAGMENT_HEADER_VERSION = 1,
+    MIN_FRAGMENT_PACKET_DATA = 256,
+    MAX_SOURCES = 256
+};
+#define MAX_FRAGMENT_BYTES (8 * MIB)
 
-struct piece {
+struct fragment_header {
     uint64_t event;
     int64_t trigger_ns; /* UTC; 0 if the source has no such clock */
     uint16_t source, index, count;
 };
 
 /* The first 8 bytes are the stream's packet counter, which --sequence reads. */
-static inline bool piece_read(const uint8_t *payload, uint32_t length, struct piece *piece) {
-    if (length < PIECE_HEADER_BYTES || load_le(payload + 30, 2) != PIECE_VERSION) {
+static inline bool fragment_header_read(const uint8_t *payload,
+                                        uint32_t length,
+                                        struct fragment_header *piece) {
+    if (length < FRAGMENT_HEADER_BYTES || load_le(payload + 30, 2) != FRAGMENT_HEADER_VERSION) {
         return false;
     }
-    *piece = (struct piece){load_le(payload + 8, 8),
-                            (int64_t)(load_le(payload + 16, 8) & INT64_MAX),
-                            (uint16_t)load_le(payload + 24, 2),
-                            (uint16_t)load_le(payload + 26, 2),
-                            (uint16_t)load_le(payload + 28, 2)};
+    *piece = (struct fragment_header){load_le(payload + 8, 8),
+                                      (int64_t)(load_le(payload + 16, 8) & INT64_MAX),
+                                      (uint16_t)load_le(payload + 24, 2),
+                                      (uint16_t)load_le(payload + 26, 2),
+                                      (uint16_t)load_le(payload + 28, 2)};
     return piece->index < piece->count;
 }
 
-static inline void piece_write(uint8_t *payload, uint64_t packet_counter, struct piece piece) {
+static inline void fragment_header_write(uint8_t *payload,
+                                         uint64_t packet_counter,
+                                         struct fragment_header piece) {
     store_le(payload, 8, packet_counter);
     store_le(payload + 8, 8, piece.event);
     store_le(payload + 16, 8, (uint64_t)piece.trigger_ns);
     store_le(payload + 24, 2, piece.source);
     store_le(payload + 26, 2, piece.index);
     store_le(payload + 28, 2, piece.count);
-    store_le(payload + 30, 2, PIECE_VERSION);
+    store_le(payload + 30, 2, FRAGMENT_HEADER_VERSION);
 }

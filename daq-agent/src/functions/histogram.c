@@ -112,7 +112,7 @@ static inline __attribute__((always_inline)) uint32_t fill(struct histogram *sel
             }
         }
     }
-    for (uint64_t i = excess(queued, DELAY); i < queued; i++) {
+    for (uint64_t i = saturating_sub(queued, DELAY); i < queued; i++) {
         increment(&self->set, bins, delayed[i % DELAY], is_shared);
     }
     counter_add(&filler->packets, count - refused);
@@ -161,10 +161,10 @@ static bool warn_of_range(struct histogram *self) {
     struct scits_daq_report totals = {0};
     report(self, &totals);
     if (totals.counters[0].value > 0) {
-        say("warning: %" PRIu64 " of %" PRIu64
-            " events were out of range. Check tiles, channels, classes and order in --set",
-            totals.counters[0].value,
-            totals.events);
+        log_message("warning: %" PRIu64 " of %" PRIu64
+                    " events were out of range. Check tiles, channels, classes and order in --set",
+                    totals.counters[0].value,
+                    totals.events);
     }
     return totals.counters[0].value > 0;
 }
@@ -205,9 +205,9 @@ static void *write_snapshots(void *state) {
             self->packets_in_snapshot = packets;
             counter_add(&self->snapshots, 1);
         } else if (failure != ECANCELED && failure != last_failure) {
-            say("warning: the snapshot %s cannot be written: %s",
-                self->snapshot_path,
-                strerror(failure));
+            log_message("warning: the snapshot %s cannot be written: %s",
+                        self->snapshot_path,
+                        strerror(failure));
         }
         last_failure = failure;
         due_ns = now_ns() + self->snapshot_every_ns;
@@ -323,7 +323,7 @@ static int close_histogram(void *state, daq_error *error) {
         return 0;
     }
 
-    say("writing the histograms to %s", self->path);
+    log_message("writing the histograms to %s", self->path);
     warn_of_range(self);
     if (write_result(self, error) < 0) {
         return -1;

@@ -4,7 +4,7 @@
 
 #include "functions/histogram.h"
 
-enum { LONGEST_ROW = 64, STRIDE = 16 };
+enum { MAX_ROW_BYTES = 64, STRIDE = 16 };
 
 struct csv {
     int file, failure;
@@ -91,7 +91,7 @@ static int write_rows(struct csv *csv,
             for (size_t index = first; index < first + STRIDE; index++) {
                 put_bin(csv, histograms, index);
             }
-            if (csv->length + STRIDE * LONGEST_ROW > sizeof csv->text) {
+            if (csv->length + STRIDE * MAX_ROW_BYTES > sizeof csv->text) {
                 flush(csv);
             }
         }

@@ -186,12 +186,12 @@ int function_close(const struct scits_daq_function *function, void *state, daq_e
 
 int option_number(const struct scits_daq_setup *setup,
                   const char *key,
-                  uint64_t least,
-                  uint64_t most,
+                  uint64_t min,
+                  uint64_t max,
                   uint64_t *number,
                   daq_error *error) {
     const char *value = setup->option(setup, key);
-    return value ? parse_number(key, value, least, most, number, error) : 0;
+    return value ? parse_number(key, value, min, max, number, error) : 0;
 }
 
 int option_choice(const struct scits_daq_setup *setup,

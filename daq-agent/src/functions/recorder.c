@@ -11,8 +11,8 @@
 #include "functions/builtin.h"
 #include "functions/capture_format.h"
 
-#define SMALLEST_BLOCK (128 * KIB)
-#define LONGEST_HOLD (200 * MILLISECOND)
+#define MIN_BLOCK_BYTES (128 * KIB)
+#define MAX_BLOCK_AGE (200 * MILLISECOND)
 #define SYNC_EVERY SECOND
 
 /* Blocks from `written` up to `filled` are the writer's. The next one is the worker's, unless the
@@ -121,7 +121,7 @@ static uint32_t process(void *state,
 
     /* A trickle must reach the disk too. But while the writer is behind, a half-empty block would
      * waste the buffer. */
-    if (lane->used > 0 && now_ns() - lane->opened_ns > LONGEST_HOLD &&
+    if (lane->used > 0 && now_ns() - lane->opened_ns > MAX_BLOCK_AGE &&
         counter_get(&lane->written) == counter_get(&lane->filled)) {
         hand_over(self, lane);
     }
@@ -132,9 +132,9 @@ static void note_failure(struct recorder *self, int cause, uint64_t packets) {
     counter_add(&self->unwritten, packets);
     if (self->first_failure == 0) {
         self->first_failure = cause;
-        say("warning: %s cannot be written: %s. Packets are lost until it can",
-            self->path,
-            strerror(cause));
+        log_message("warning: %s cannot be written: %s. Packets are lost until it can",
+                    self->path,
+                    strerror(cause));
     }
 }
 
@@ -241,9 +241,9 @@ static int open_recorder(enum mode mode,
                          daq_error *error) {
     /* Built events come from one worker at a time, and must stay in one piece. */
     unsigned workers = mode == MODE_EVENTS ? 1 : setup->workers;
-    uint64_t least = 2 * SMALLEST_BLOCK * workers, buffer = MAX(256 * MIB, least);
+    uint64_t min = 2 * MIN_BLOCK_BYTES * workers, buffer = MAX(256 * MIB, min);
     int drops_samples = 0;
-    if (option_number(setup, "buffer", least, 4096 * GIB, &buffer, error) < 0 ||
+    if (option_number(setup, "buffer", min, 4096 * GIB, &buffer, error) < 0 ||
         (mode == MODE_LISTWAVE &&
          option_choice(setup, "samples", "yes|no", &drops_samples, error) < 0)) {
         return -1;
@@ -255,8 +255,9 @@ static int open_recorder(enum mode mode,
         return -1;
     }
     self->workers = workers;
-    self->block_bytes = buffer / self->workers >= 16 * CAPTURE_LARGEST_BLOCK ? CAPTURE_LARGEST_BLOCK
-                                                                             : SMALLEST_BLOCK;
+    self->block_bytes = buffer / self->workers >= 16 * CAPTURE_MAX_BLOCK_BYTES
+                            ? CAPTURE_MAX_BLOCK_BYTES
+                            : MIN_BLOCK_BYTES;
     self->block_count = buffer / self->workers / self->block_bytes;
     for (unsigned i = 0; i < self->workers; i++) {
         self->lanes[i].blocks = blocks + i * self->block_count * self->block_bytes;
@@ -303,7 +304,7 @@ static int close_recorder(void *state, daq_error *error) {
         unlink(self->path);
         return 0;
     }
-    say("wrote %" PRIu64 " packets to %s", self->header.packets, self->path);
+    log_message("wrote %" PRIu64 " packets to %s", self->header.packets, self->path);
     if (self->first_failure != 0) {
         return fail_run(error,
                         "%s could not be written in full: %s. %" PRIu64

@@ -13,10 +13,10 @@
 #include "incast/incast.h"
 #include "tools/bench.h"
 
-#define LONGEST_TRIAL (30 * SECOND)
-#define LARGEST_EVENT (64 * MIB)
-#define LEAST_GOODPUT 0.95
-#define WIDEST_SHARES 1.05
+#define MAX_TRIAL_DURATION (30 * SECOND)
+#define MAX_EVENT_BYTES (64 * MIB)
+#define MIN_GOODPUT 0.95
+#define MAX_SHARE_RATIO 1.05
 enum { ROUNDS = 3, HALF_LOAD = 50, FLAT_OUT = 0 };
 
 static const char *const path_names[PATHS] = {"direct", "relay"};
@@ -24,7 +24,7 @@ static const char *const path_names[PATHS] = {"direct", "relay"};
 /* With no limits, from source to collector. */
 struct cost {
     double cpu_ns; /* a packet; NAN if packets were lost */
-    double packets_a_second, lost_share;
+    double packets_per_second, lost_fraction;
 };
 
 struct proof {
@@ -32,7 +32,7 @@ struct proof {
     const char *loads_text, *plot_path;
     bool as_json, counts_only;
     size_t count;
-    struct load_result loads[MOST_LOADS];
+    struct load_result loads[MAX_LOADS];
     struct trial_result shared;
     struct cost half_load[PATHS], flat_out[PATHS];
 };
@@ -44,20 +44,20 @@ static bool read_request(struct proof *proof, int argc, char **argv, int *exit_c
          "N",
          "Default 12.",
          .number = &incast->readout.sources,
-         .least = 1,
-         .most = MAX_SOURCES},
+         .min = 1,
+         .max = MAX_SOURCES},
         {"--fragment",
          "BYTES",
          "Default 128KiB.",
          .number = &incast->readout.fragment_bytes,
-         .least = KIB,
-         .most = LARGEST_FRAGMENT},
+         .min = KIB,
+         .max = MAX_FRAGMENT_BYTES},
         {"--collectors",
          "N",
          "Default 2.",
          .number = &incast->readout.collectors,
-         .least = 1,
-         .most = MOST_COLLECTORS},
+         .min = 1,
+         .max = MAX_TRIAL_COLLECTORS},
         {"--skew",
          "D",
          "By up to how much a source answers late. Default 1ms.",
@@ -66,14 +66,14 @@ static bool read_request(struct proof *proof, int argc, char **argv, int *exit_c
          "BITS",
          "The rate of each last hop, a second. Default 200M.",
          .number = &incast->link_bps,
-         .least = 10000000,
-         .most = 10000000000},
+         .min = 10000000,
+         .max = 10000000000},
         {"--buffer",
          "BYTES",
          "The buffer of each last hop. Default 128KiB.",
          .number = &incast->buffer_bytes,
-         .least = 16 * KIB,
-         .most = 64 * MIB},
+         .min = 16 * KIB,
+         .max = 64 * MIB},
         {"--loads",
          "PERCENT,...",
          "Rising, of the theoretical goodput. Default 20,40,60,80,95,110.",
@@ -106,9 +106,9 @@ static int complete(struct proof *proof, daq_error *error) {
     char copy[256], *rest = copy;
     snprintf(copy, sizeof copy, "%s", proof->loads_text);
     for (uint64_t percent = 4; rest; proof->loads[proof->count++].percent = percent) {
-        if (proof->count == MOST_LOADS || percent == 200) {
+        if (proof->count == MAX_LOADS || percent == 200) {
             return fail_usage(
-                error, "--loads has too many.\nGive at most %d, rising up to 200.", MOST_LOADS);
+                error, "--loads has too many.\nGive at most %d, rising up to 200.", MAX_LOADS);
         }
         if (parse_number("The next of the rising --loads",
                          strsep(&rest, ","),
@@ -119,18 +119,18 @@ static int complete(struct proof *proof, daq_error *error) {
             return -1;
         }
     }
-    if (proof->incast.trial_ns > LONGEST_TRIAL || readout->skew_ns > SECOND ||
-        readout->sources * readout->fragment_bytes > LARGEST_EVENT) {
+    if (proof->incast.trial_ns > MAX_TRIAL_DURATION || readout->skew_ns > SECOND ||
+        readout->sources * readout->fragment_bytes > MAX_EVENT_BYTES) {
         return fail_usage(error,
                           "The trials would be too long or too large.\nKeep --duration within 30s, "
                           "--skew within 1s, and an event within 64 MiB.");
     }
-    if (event_period_ns(&proof->incast, proof->loads[0].percent) > LONGEST_TRIAL) {
+    if (event_period_ns(&proof->incast, proof->loads[0].percent) > MAX_TRIAL_DURATION) {
         return fail_usage(error,
                           "At the lowest load one event would take more than 30 s.\nRaise --link "
                           "or --loads, or make the event smaller.");
     }
-    return readout_prepare(readout, &(struct route){0}, error);
+    return readout_prepare(readout, &(struct transmit_config){0}, error);
 }
 
 static void print_row(const struct load_result *load, enum path path) {
@@ -177,7 +177,7 @@ static int measure_cost(struct incast *incast,
         double sent = 0, lost = 0;
         for (int round = 0; round < ROUNDS; round++) {
             cpu.values[round] = results[path][round].cpu_ns;
-            rates.values[round] = results[path][round].packets_a_second;
+            rates.values[round] = results[path][round].packets_per_second;
             sent += (double)results[path][round].sent;
             lost += (double)results[path][round].lost;
         }
@@ -196,7 +196,7 @@ static int measure(struct proof *proof, daq_error *error) {
     for (struct load_result *load = proof->loads; load < proof->loads + proof->count; load++) {
         for (enum path path = DIRECT; path < PATHS; path++) {
             if (isatty(STDERR_FILENO) && proof->as_json) {
-                say_status("%" PRIu64 "%%, %s", load->percent, path_names[path]);
+                log_status("%" PRIu64 "%%, %s", load->percent, path_names[path]);
             }
             if (trial_run(&proof->incast, path, load->percent, true, &load->paths[path], error) <
                 0) {
@@ -236,9 +236,9 @@ static json_t *cost_json(const struct proof *proof, const struct cost costs[PATH
                                       "cpu_ns_a_packet",
                                       real_or_null(costs[path].cpu_ns),
                                       "packets_a_second",
-                                      real_or_null(costs[path].packets_a_second),
+                                      real_or_null(costs[path].packets_per_second),
                                       "lost_share",
-                                      real_or_null(costs[path].lost_share)));
+                                      real_or_null(costs[path].lost_fraction)));
     }
     return object;
 }
@@ -299,7 +299,7 @@ static double top_goodput(const struct proof *proof) {
 }
 
 static double wanted_goodput(const struct proof *proof) {
-    return LEAST_GOODPUT * (double)MIN(proof->loads[proof->count - 1].percent, 100) / 100;
+    return MIN_GOODPUT * (double)MIN(proof->loads[proof->count - 1].percent, 100) / 100;
 }
 
 static void print_costs(const char *load, const struct cost costs[PATHS]) {
@@ -311,8 +311,8 @@ static void print_costs(const char *load, const struct cost costs[PATHS]) {
         printf("| %s | %s | %.0f | %.2g%% | %s |\n",
                load,
                path_names[path],
-               costs[path].packets_a_second,
-               100 * costs[path].lost_share,
+               costs[path].packets_per_second,
+               100 * costs[path].lost_fraction,
                cpu);
     }
 }
@@ -354,7 +354,7 @@ static int judge(const struct proof *proof, daq_error *error) {
                         "or lower --link.");
     }
     if (!proof->counts_only && !(top_goodput(proof) >= wanted_goodput(proof) &&
-                                 proof->shared.share_ratio <= WIDEST_SHARES)) {
+                                 proof->shared.share_ratio <= MAX_SHARE_RATIO)) {
         return fail_run(error,
                         "The goodput or the shares missed their target.\nRun it with nothing else "
                         "running, lower --link, or raise --duration.");
@@ -370,7 +370,7 @@ static int check_plot_path(const char *path, daq_error *error) {
         return fail_usage(
             error, "%s exists.\nName a new file with --plot; none is ever overwritten.", path);
     }
-    if (strcasecmp(path + excess(strlen(path), 4), ".svg") != 0) {
+    if (strcasecmp(path + saturating_sub(strlen(path), 4), ".svg") != 0) {
         return fail_usage(error, "--plot cannot write '%s'.\nName a file that ends in .svg.", path);
     }
     if (access(dirname(folder), W_OK | X_OK) < 0) {
@@ -400,7 +400,7 @@ static int prove(struct proof *proof, daq_error *error) {
         network_open(&proof->incast, error) < 0) {
         return -1;
     }
-    say_nothing_from_now_on();
+    log_silence();
     int result = measure(proof, error);
     network_close(&proof->incast);
     if (result < 0) {

@@ -6,7 +6,7 @@
 #include "simulate/readout.h"
 #include "tools/testbed.h"
 
-enum { MOST_COLLECTORS = 16, MOST_LOADS = 16, INCAST_MTU = 1500 };
+enum { MAX_TRIAL_COLLECTORS = 16, MAX_LOADS = 16, INCAST_MTU = 1500 };
 enum path { DIRECT, RELAYED, PATHS };
 
 #define HOP_ADDRESS 0x0a630101       /* 10.99.1.1 */
@@ -18,7 +18,7 @@ enum path { DIRECT, RELAYED, PATHS };
  * is the relay. */
 struct network {
     struct testbed testbed; /* the sender is the sources, and the receiver the hop */
-    int switch_namespace, collectors[MOST_COLLECTORS];
+    int switch_namespace, collectors[MAX_TRIAL_COLLECTORS];
 };
 
 struct incast {
@@ -34,9 +34,9 @@ struct trial_result {
                                   that arrived */
     double share_ratio; /* the most packets that a collector got over the least, while all had some
                            waiting */
-    double packets_a_second; /* that arrived, from the first sent to the last */
-    double p50_ms, p99_ms;   /* of the slowest collector; NAN with no complete event */
-    double cpu_ns;           /* a packet, over the whole path */
+    double packets_per_second; /* that arrived, from the first sent to the last */
+    double p50_ms, p99_ms;     /* of the slowest collector; NAN with no complete event */
+    double cpu_ns;             /* a packet, over the whole path */
     uint64_t high_water_bytes;
 };
 

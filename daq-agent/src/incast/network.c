@@ -85,7 +85,7 @@ int network_open(struct incast *incast, daq_error *error) {
 void network_close(struct incast *incast) {
     struct network *network = &incast->network;
     testbed_close(&network->testbed);
-    for (int i = -1; i < MOST_COLLECTORS; i++) {
+    for (int i = -1; i < MAX_TRIAL_COLLECTORS; i++) {
         int namespace = i < 0 ? network->switch_namespace : network->collectors[i];
         if (namespace > 0) {
             close(namespace);

@@ -10,7 +10,7 @@
 #include "relay/relay.h"
 #include "relay/routes.h"
 
-enum { PORT = 5000, HEADERS = ETHERNET_BYTES + IP_BYTES + UDP_BYTES + PIECE_HEADER_BYTES };
+enum { PORT = 5000, HEADERS = ETHERNET_BYTES + IP_BYTES + UDP_BYTES + FRAGMENT_HEADER_BYTES };
 
 enum { FLAT_OUT_PACKETS = 200000, SHARED_LOAD = 300, SHARED_FRAGMENT = 16 * 1024 };
 
@@ -22,10 +22,10 @@ struct trial {
     unsigned collector_count;
     struct readout readout;
     struct readout_counts sent;
-    int64_t began_ns, ended_ns;
-    uint64_t contended[MOST_COLLECTORS]; /* packets, from the last one sent until a collector had
-                                            one share */
-    struct receiver *relay, *collectors[MOST_COLLECTORS];
+    int64_t start_ns, ended_ns;
+    uint64_t contended[MAX_TRIAL_COLLECTORS]; /* packets, from the last one sent until a collector
+                                                 had one share */
+    struct receiver *relay, *collectors[MAX_TRIAL_COLLECTORS];
     struct relay_settings relay_settings;
     char routes_path[32], options[96];
     int routes;
@@ -33,7 +33,8 @@ struct trial {
 
 double theoretical_goodput(const struct incast *incast) {
     double data = (double)incast->readout.fragment_bytes;
-    return (double)incast->link_bps * data / (data + readout_pieces(&incast->readout) * HEADERS);
+    return (double)incast->link_bps * data /
+           (data + readout_packets_per_fragment(&incast->readout) * HEADERS);
 }
 
 double event_period_ns(const struct incast *incast, uint64_t percent) {
@@ -88,7 +89,7 @@ static int start_collectors(struct trial *trial, daq_error *error) {
 static void write_routes(const struct trial *trial) {
     const struct readout *readout = &trial->readout;
     uint64_t share_bytes = readout->events / readout->collectors * readout->sources *
-                           readout_pieces(readout) * (INCAST_MTU + 2 * IP_BYTES);
+                           readout_packets_per_fragment(readout) * (INCAST_MTU + 2 * IP_BYTES);
     char limit[64] = "";
     snprintf(limit,
              sizeof limit,
@@ -117,7 +118,7 @@ static int start_relay(struct trial *trial, daq_error *error) {
     snprintf(trial->routes_path, sizeof trial->routes_path, "/proc/self/fd/%d", trial->routes);
     trial->relay_settings = (struct relay_settings){"out0", trial->routes_path};
     struct receive_settings settings = receive_defaults();
-    settings.ports = (struct range){PORT, PORT + MOST_COLLECTORS};
+    settings.ports = (struct range){PORT, PORT + MAX_TRIAL_COLLECTORS};
     settings.function = &relay_function;
     settings.relay = &trial->relay_settings;
     return (trial->relay = start_in(
@@ -131,20 +132,20 @@ static void await_arrivals(struct trial *trial) {
     int64_t quiet_ns =
         (int64_t)(8 * trial->incast->buffer_bytes * SECOND / trial->incast->link_bps) +
         (trial->relay ? SECOND : 100 * MILLISECOND);
-    uint64_t before = 0, first[MOST_COLLECTORS] = {0}, counts[MOST_COLLECTORS] = {0};
+    uint64_t before = 0, first[MAX_TRIAL_COLLECTORS] = {0}, counts[MAX_TRIAL_COLLECTORS] = {0};
     for (unsigned i = 0; i < trial->collector_count; i++) {
         first[i] = counter_get(&trial->collectors[i]->workers[0]->packets);
     }
     for (trial->ended_ns = now_ns();
          before < trial->sent.sent && now_ns() - trial->ended_ns < quiet_ns;
          sleep_ns(5 * MILLISECOND)) {
-        uint64_t arrived = 0, most = 0;
+        uint64_t arrived = 0, max = 0;
         for (unsigned i = 0; i < trial->collector_count; i++) {
             arrived += counts[i] = counter_get(&trial->collectors[i]->workers[0]->packets);
-            most = MAX(most, counts[i]);
+            max = MAX(max, counts[i]);
         }
         for (unsigned i = 0;
-             i < trial->collector_count && most < trial->sent.sent / trial->readout.collectors;
+             i < trial->collector_count && max < trial->sent.sent / trial->readout.collectors;
              i++) {
             trial->contended[i] = counts[i] - first[i];
         }
@@ -154,22 +155,22 @@ static void await_arrivals(struct trial *trial) {
 }
 
 static int send_events(struct trial *trial, daq_error *error) {
-    struct route route = {.to = {FIRST_COLLECTOR, PORT},
-                          .steps_address = trial->links != SHARED_LINK,
-                          .interface = TESTBED_SENDER};
+    struct transmit_config config = {.to = {FIRST_COLLECTOR, PORT},
+                                     .spreads_by_address = trial->links != SHARED_LINK,
+                                     .interface = TESTBED_SENDER};
     struct interface hop;
     testbed_enter(trial->incast->network.testbed.receiver);
-    if (readout_prepare(&trial->readout, &route, error) < 0 ||
+    if (readout_prepare(&trial->readout, &config, error) < 0 ||
         interface_find(TESTBED_RECEIVER, &hop, error) < 0) {
         return -1;
     }
-    memcpy(route.to_mac, hop.mac, sizeof route.to_mac);
+    memcpy(config.to_mac, hop.mac, sizeof config.to_mac);
     testbed_enter(trial->incast->network.testbed.sender);
-    struct transmitter *transmitter = xdp_transmitter_open(&route, error);
+    struct transmitter *transmitter = xdp_transmitter_open(&config, error);
     if (!transmitter) {
         return -1;
     }
-    trial->began_ns = now_ns();
+    trial->start_ns = now_ns();
     int result = readout_run(&trial->readout, transmitter, &trial->sent, error);
     if (result == 0) {
         await_arrivals(trial);
@@ -183,7 +184,7 @@ static struct totals *stop_in(int namespace, struct receiver *receiver, daq_erro
     if (receiver_stop(receiver, error) < 0) {
         return NULL;
     }
-    struct totals *totals = totals_take(receiver);
+    struct totals *totals = totals_read(receiver);
     if (!totals) {
         (void)fail_memory(error);
     }
@@ -202,7 +203,7 @@ static double counter_named(const struct scits_daq_report *report, const char *n
 static int read_collectors(struct trial *trial, struct trial_result *result, daq_error *error) {
     double collectors = trial->collector_count,
            seconds = (double)trial->readout.events * (double)trial->readout.period_ns / SECOND;
-    double theory = theoretical_goodput(trial->incast), least = INFINITY, most = 0;
+    double theory = theoretical_goodput(trial->incast), min = INFINITY, max = 0;
     for (unsigned i = 0; i < trial->collector_count; i++) {
         struct totals *totals = stop_in(namespace_of(trial, i), trial->collectors[i], error);
         if (!totals) {
@@ -216,21 +217,21 @@ static int read_collectors(struct trial *trial, struct trial_result *result, daq
                              8 * counter_named(built, "goodput_bytes") / seconds) /
                          theory;
         result->goodput += goodput / collectors;
-        result->delivered += 8 * (double)(totals->bytes - totals->packets * PIECE_HEADER_BYTES) /
+        result->delivered += 8 * (double)(totals->bytes - totals->packets * FRAGMENT_HEADER_BYTES) /
                              seconds / theory / collectors;
         result->complete += built->events;
         result->lost -= totals->processed;
-        least = MIN(least, (double)trial->contended[i]);
-        most = MAX(most, (double)trial->contended[i]);
+        min = MIN(min, (double)trial->contended[i]);
+        max = MAX(max, (double)trial->contended[i]);
         if (built->events > 0) {
             result->p50_ms = fmax(result->p50_ms, counter_named(built, "latency_p50_ns") / 1e6);
             result->p99_ms = fmax(result->p99_ms, counter_named(built, "latency_p99_ns") / 1e6);
         }
         free(totals);
     }
-    result->share_ratio = least > 0 ? most / least : NAN;
-    result->packets_a_second = (double)(result->sent - result->lost) * SECOND /
-                               (double)(trial->ended_ns - trial->began_ns);
+    result->share_ratio = min > 0 ? max / min : NAN;
+    result->packets_per_second = (double)(result->sent - result->lost) * SECOND /
+                                 (double)(trial->ended_ns - trial->start_ns);
     return 0;
 }
 
@@ -302,7 +303,7 @@ int trial_run(struct incast *incast,
     double event_ns = percent ? event_period_ns(incast, percent) : 0;
     double rounds = percent ? (double)incast->trial_ns / event_ns
                             : FLAT_OUT_PACKETS / (double)(readout->collectors * readout->sources *
-                                                          readout_pieces(readout));
+                                                          readout_packets_per_fragment(readout));
     readout->period_ns = MAX((int64_t)(event_ns / (double)readout->collectors), 1);
     readout->events = readout->collectors * (uint64_t)ceil(rounds);
     return perform(&trial, path, result, error);

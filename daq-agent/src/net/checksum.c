@@ -6,7 +6,7 @@
 #include <sys/auxv.h>
 #endif
 
-checksum_adder *checksum_add = checksum_add_scalar;
+checksum_add_function *checksum_add = checksum_add_scalar;
 const char *checksum_kind = "scalar";
 
 uint64_t checksum_add_scalar(const uint8_t *bytes, size_t length) {

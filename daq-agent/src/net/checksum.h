@@ -6,12 +6,12 @@
 
 /* Returns a partial sum below 2^48, for at most 64 KiB. Partial sums of even-length pieces add up.
  */
-typedef uint64_t checksum_adder(const uint8_t *bytes, size_t length);
+typedef uint64_t checksum_add_function(const uint8_t *bytes, size_t length);
 
-checksum_adder checksum_add_scalar, checksum_add_avx2, checksum_add_neon;
+checksum_add_function checksum_add_scalar, checksum_add_avx2, checksum_add_neon;
 
 /* The fastest that this processor has, chosen when the library is loaded. */
-extern checksum_adder *checksum_add;
+extern checksum_add_function *checksum_add;
 extern const char *checksum_kind;
 
 /* Data that includes its checksum folds to 0xffff. */
@@ -23,7 +23,7 @@ static inline uint16_t checksum_fold(uint64_t sum) {
 }
 
 /* The same test with one multiplication, for a sum that is not 0. */
-static inline bool checksum_holds(uint64_t sum) {
+static inline bool checksum_is_valid(uint64_t sum) {
     return sum % 0xffff == 0;
 }
 

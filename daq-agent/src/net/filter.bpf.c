@@ -93,9 +93,9 @@ static __always_inline enum kind classify(void *data, void *end, const struct fi
 }
 
 static __always_inline void stamp(struct xdp_md *context, __u64 hardware_ns) {
-    struct frame_stamp taken = {hardware_ns, STAMP_HARDWARE}, *place = POINTER(context->data);
+    struct frame_timestamp taken = {hardware_ns, STAMP_HARDWARE}, *place = POINTER(context->data);
     if (hardware_ns == 0) {
-        taken = (struct frame_stamp){bpf_ktime_get_ns(), STAMP_MONOTONIC};
+        taken = (struct frame_timestamp){bpf_ktime_get_ns(), STAMP_MONOTONIC};
     }
     if ((void *)(place + 1) <= POINTER(context->data_end)) {
         *place = taken;
@@ -105,7 +105,7 @@ static __always_inline void stamp(struct xdp_md *context, __u64 hardware_ns) {
 static __always_inline int decide(struct xdp_md *context) {
     __u32 zero = 0;
     const struct filter_settings *current = bpf_map_lookup_elem(&settings, &zero);
-    if (!current || !current->is_open) {
+    if (!current || !current->is_enabled) {
         return XDP_PASS;
     }
     enum kind kind = classify(POINTER(context->data), POINTER(context->data_end), &current->rule);

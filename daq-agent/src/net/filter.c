@@ -131,20 +131,20 @@ int filter_add_socket(struct filter *filter, uint32_t queue, int socket, daq_err
     return 0;
 }
 
-static void set_open(struct filter *filter, bool is_open) {
-    filter->settings.is_open = is_open;
+static void set_enabled(struct filter *filter, bool is_enabled) {
+    filter->settings.is_enabled = is_enabled;
     bpf_map_update_elem(map(filter, "settings"), &(uint32_t){0}, &filter->settings, BPF_ANY);
 }
 
-void filter_open(struct filter *filter, struct filter_rule rule) {
+void filter_enable(struct filter *filter, struct filter_rule rule) {
     /* An update is not atomic, so the rule goes first. */
     filter->settings.rule = rule;
-    set_open(filter, false);
-    set_open(filter, true);
+    set_enabled(filter, false);
+    set_enabled(filter, true);
 }
 
-void filter_shut(struct filter *filter) {
-    set_open(filter, false);
+void filter_disable(struct filter *filter) {
+    set_enabled(filter, false);
 
     /* This waits for an RCU grace period, and so for every poll of the driver that still saw the
      * filter open. */

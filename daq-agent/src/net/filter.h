@@ -24,9 +24,9 @@ int filter_attach(struct filter *filter,
                   struct filter_options options,
                   daq_error *error);
 int filter_add_socket(struct filter *filter, uint32_t queue, int socket, daq_error *error);
-void filter_open(struct filter *filter, struct filter_rule rule);
+void filter_enable(struct filter *filter, struct filter_rule rule);
 /* Returns when the last redirected frame is in its ring. */
-void filter_shut(struct filter *filter);
+void filter_disable(struct filter *filter);
 struct filter_counts filter_read_counts(const struct filter *filter);
 /* Also takes a zeroed filter. */
 void filter_detach(struct filter *filter);

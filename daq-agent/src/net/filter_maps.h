@@ -13,8 +13,8 @@ struct filter_rule {
 
 struct filter_settings {
     struct filter_rule rule;
-    __u32 is_open; /* until the sockets are there, and again from a stop on, everything passes
-                      uncounted */
+    __u32 is_enabled; /* until the sockets are there, and again from a stop on, everything passes
+                         uncounted */
 };
 
 struct filter_counts {
@@ -27,7 +27,7 @@ struct filter_counts {
 /* The filter writes this over the two MAC addresses of a frame that it has taken, which nothing
  * reads after that. XDP's metadata area would be the usual place, but many drivers have none, and
  * some kernels lack its helper. */
-struct __attribute__((packed)) frame_stamp {
+struct __attribute__((packed)) frame_timestamp {
     __u64 time_ns;
     __u32 clock;
 };

@@ -11,26 +11,26 @@ static uint64_t pseudo_header_sum(const uint8_t *ip, size_t udp_length) {
     return checksum_add_short(ip + 12, 8) + htobe16(IPPROTO_UDP) + htobe16((uint16_t)udp_length);
 }
 
-static enum frame_verdict check_udp(const uint8_t *ip,
-                                    const uint8_t *udp,
-                                    size_t length,
-                                    bool virtual_link) {
+static enum frame_status check_udp(const uint8_t *ip,
+                                   const uint8_t *udp,
+                                   size_t length,
+                                   bool virtual_link) {
     uint16_t given;
     memcpy(&given, udp + 6, sizeof given);
     if (given == 0) {
         return FRAME_UNCHECKED;
     }
     uint64_t pseudo = pseudo_header_sum(ip, length);
-    if (checksum_holds(pseudo + checksum_add(udp, length))) {
-        return FRAME_GOOD;
+    if (checksum_is_valid(pseudo + checksum_add(udp, length))) {
+        return FRAME_VALID;
     }
     return virtual_link && given == checksum_fold(pseudo) ? FRAME_UNCHECKED : FRAME_BAD_CHECKSUM;
 }
 
-enum frame_verdict frame_parse(const uint8_t *frame,
-                               size_t length,
-                               bool virtual_link,
-                               struct scits_daq_packet *packet) {
+enum frame_status frame_parse(const uint8_t *frame,
+                              size_t length,
+                              bool virtual_link,
+                              struct scits_daq_packet *packet) {
     if (length < ETHERNET_BYTES + IP_BYTES + UDP_BYTES) {
         return FRAME_MALFORMED;
     }
@@ -49,8 +49,8 @@ enum frame_verdict frame_parse(const uint8_t *frame,
         total < header + UDP_BYTES || total > length - start) {
         return FRAME_MALFORMED;
     }
-    if (!checksum_holds(header == IP_BYTES ? checksum_add_short(ip, IP_BYTES)
-                                           : checksum_add(ip, header))) {
+    if (!checksum_is_valid(header == IP_BYTES ? checksum_add_short(ip, IP_BYTES)
+                                              : checksum_add(ip, header))) {
         return FRAME_BAD_CHECKSUM;
     }
     const uint8_t *udp = ip + header;

@@ -11,8 +11,8 @@ enum {
     MAX_PAYLOAD = UINT16_MAX - IP_BYTES - UDP_BYTES,
 };
 
-enum frame_verdict {
-    FRAME_GOOD,
+enum frame_status {
+    FRAME_VALID,
     FRAME_UNCHECKED, /* good, but the sender gave no UDP checksum */
     FRAME_BAD_CHECKSUM,
     FRAME_MALFORMED,
@@ -21,10 +21,10 @@ enum frame_verdict {
 /* Fills in the packet's payload, length, address and ports.
  * On a virtual link the sender leaves its checksum for a NIC to finish, and there is none: such a
  * frame is unchecked, not bad. */
-enum frame_verdict frame_parse(const uint8_t *frame,
-                               size_t length,
-                               bool virtual_link,
-                               struct scits_daq_packet *packet);
+enum frame_status frame_parse(const uint8_t *frame,
+                              size_t length,
+                              bool virtual_link,
+                              struct scits_daq_packet *packet);
 
 /* Writes the IP and UDP headers, with checksums, in front of the payload at ip + IP_BYTES +
  * UDP_BYTES. */

@@ -43,14 +43,14 @@ static void ask_driver(int socket, struct interface *interface) {
     struct ethtool_ringparam rings = {.cmd = ETHTOOL_GRINGPARAM};
     if (ask(socket, interface, SIOCETHTOOL, &rings, &answer)) {
         interface->ring = rings.rx_pending;
-        interface->largest_ring = rings.rx_max_pending;
+        interface->max_ring = rings.rx_max_pending;
     }
     struct ethtool_ts_info clock = {.cmd = ETHTOOL_GET_TS_INFO};
     interface->hardware_clock =
         ask(socket, interface, SIOCETHTOOL, &clock, &answer) ? clock.phc_index : -1;
     struct hwtstamp_config stamps = {0};
-    interface->stamps_packets = ask(socket, interface, SIOCGHWTSTAMP, &stamps, &answer) &&
-                                stamps.rx_filter == HWTSTAMP_FILTER_ALL;
+    interface->has_rx_timestamps = ask(socket, interface, SIOCGHWTSTAMP, &stamps, &answer) &&
+                                   stamps.rx_filter == HWTSTAMP_FILTER_ALL;
 }
 
 static int refuse_name(const char *name, daq_error *error) {
@@ -135,7 +135,7 @@ bool interface_find_neighbour(const struct interface *interface,
     return is_known;
 }
 
-bool interface_ask_driver(const struct interface *interface, void *ethtool_request) {
+bool interface_ethtool(const struct interface *interface, void *ethtool_request) {
     int probe = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     struct ifreq answer;
     bool is_answered = ask(probe, interface, SIOCETHTOOL, ethtool_request, &answer);
@@ -143,14 +143,14 @@ bool interface_ask_driver(const struct interface *interface, void *ethtool_reque
     return is_answered;
 }
 
-size_t interface_interrupts(const struct interface *interface, unsigned *numbers, size_t most) {
+size_t interface_interrupts(const struct interface *interface, unsigned *numbers, size_t max) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "/sys/class/net/%s/device/msi_irqs", interface->name);
     struct dirent **entries = NULL;
     int entry_count = scandir(path, &entries, NULL, versionsort);
     size_t count = 0;
     for (int i = 0; i < entry_count; i++) {
-        if (entries[i]->d_name[0] != '.' && count < most) {
+        if (entries[i]->d_name[0] != '.' && count < max) {
             numbers[count++] = (unsigned)strtoul(entries[i]->d_name, NULL, 10);
         }
         free(entries[i]);

@@ -17,11 +17,11 @@ struct interface {
     char driver[32];
     uint8_t mac[6];
     unsigned index, mtu, queues;
-    unsigned ring, largest_ring; /* the NIC's receive ring; 0 if it has none */
-    uint32_t address;            /* 0 if it has none */
-    int node;                    /* NUMA */
-    int hardware_clock;          /* N of /dev/ptpN, or -1 */
-    bool stamps_packets;         /* hardware timestamps are on, for all packets */
+    unsigned ring, max_ring; /* the NIC's receive ring; 0 if it has none */
+    uint32_t address;        /* 0 if it has none */
+    int node;                /* NUMA */
+    int hardware_clock;      /* N of /dev/ptpN, or -1 */
+    bool has_rx_timestamps;  /* hardware timestamps are on, for all packets */
     bool is_up, has_carrier, is_virtual, is_ethernet;
 };
 
@@ -36,7 +36,7 @@ bool interface_find_neighbour(const struct interface *interface,
                               bool asks,
                               uint8_t mac[6]);
 
-bool interface_ask_driver(const struct interface *interface, void *ethtool_request);
+bool interface_ethtool(const struct interface *interface, void *ethtool_request);
 
 /* Its interrupts, lowest first. Returns how many. */
-size_t interface_interrupts(const struct interface *interface, unsigned *numbers, size_t most);
+size_t interface_interrupts(const struct interface *interface, unsigned *numbers, size_t max);

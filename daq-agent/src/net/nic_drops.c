@@ -7,7 +7,7 @@
 
 /* The kernel fills in all of a driver's statistics, however few are asked for, and their number
  * changes with its queues. */
-enum { MOST_STATISTICS = 16384 };
+enum { MAX_STATISTICS = 16384 };
 
 /* These drivers count a full receive ring in the link's rx_dropped. There the kernel adds the
  * frames that no protocol wanted, so the driver's own statistic is read instead. */
@@ -38,14 +38,14 @@ static bool read_link_errors(const struct interface *interface, uint32_t *drops)
 /* As ethtool -S does. A driver that lacks the statistic gives 0. */
 static bool read_statistic(const struct interface *interface, const char *name, uint64_t *value) {
     struct ethtool_gstrings *names =
-        calloc(1, sizeof *names + (size_t)MOST_STATISTICS * ETH_GSTRING_LEN);
-    struct ethtool_stats *values = calloc(1, sizeof *values + MOST_STATISTICS * sizeof(uint64_t));
+        calloc(1, sizeof *names + (size_t)MAX_STATISTICS * ETH_GSTRING_LEN);
+    struct ethtool_stats *values = calloc(1, sizeof *values + MAX_STATISTICS * sizeof(uint64_t));
     bool is_read = names && values;
     if (is_read) {
         names->cmd = ETHTOOL_GSTRINGS;
         names->string_set = ETH_SS_STATS;
         values->cmd = ETHTOOL_GSTATS;
-        is_read = interface_ask_driver(interface, names) && interface_ask_driver(interface, values);
+        is_read = interface_ethtool(interface, names) && interface_ethtool(interface, values);
     }
     *value = 0;
     for (size_t i = 0; is_read && i < MIN(names->len, values->n_stats); i++) {

@@ -37,14 +37,14 @@ struct backend {
 
     /* On the queue's worker. take() returns false if nothing was waiting; otherwise release()
      * follows. */
-    bool (*take)(struct backend *backend, unsigned queue, struct batch *batch);
+    bool (*receive)(struct backend *backend, unsigned queue, struct batch *batch);
     void (*release)(struct backend *backend, unsigned queue);
     void (*wait)(struct backend *backend, unsigned queue);
 
     /* On the controlling thread. After shut(), take() gives what had arrived, and then returns
      * false. */
     int (*start)(struct backend *backend, daq_error *error);
-    void (*shut)(struct backend *backend);
+    void (*stop_receiving)(struct backend *backend);
     void (*read)(struct backend *backend, struct backend_counts *counts);
     void (*close)(struct backend *backend);
 };
@@ -62,7 +62,7 @@ static inline struct scits_daq_packet *batch_add_frame(struct batch *batch,
                                                        size_t length,
                                                        bool virtual_link) {
     struct scits_daq_packet *packet = &batch->packets[batch->count];
-    enum frame_verdict verdict = frame_parse(frame, length, virtual_link, packet);
+    enum frame_status verdict = frame_parse(frame, length, virtual_link, packet);
     if (verdict > FRAME_UNCHECKED) {
         batch->bad_checksum += verdict == FRAME_BAD_CHECKSUM;
         batch->malformed += verdict == FRAME_MALFORMED;

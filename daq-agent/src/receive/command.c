@@ -13,12 +13,12 @@
 #include "functions/builtin.h"
 #include "receive/control.h"
 #include "receive/instance.h"
-#include "receive/lines.h"
+#include "receive/line_protocol.h"
 #include "receive/monitor.h"
 #include "receive/summary.h"
 #include "receive/tuning.h"
 
-#define TELEMETRY_PATIENCE (3 * SECOND)
+#define TELEMETRY_CLOSE_TIMEOUT (3 * SECOND)
 #define PROGRESS_PAUSE (5 * SECOND)
 #define NO_CONTROL UINT32_MAX
 
@@ -57,8 +57,8 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
          "The UDP destination ports, or one.",
          .required = true,
          .range = &settings->ports,
-         .least = 1,
-         .most = UINT16_MAX},
+         .min = 1,
+         .max = UINT16_MAX},
         {"--source",
          "ADDRESS[/BITS]",
          "Take packets only from there.",
@@ -67,7 +67,7 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
          "A-B",
          "Take packets only from these ports.",
          .range = &settings->source_ports,
-         .most = UINT16_MAX},
+         .max = UINT16_MAX},
         {"--sequence",
          "SPEC",
          "The packet counter: offset=0,width=8,order=le, or jungfrau, moench, eiger, sls, ess, "
@@ -95,7 +95,7 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
          "Tells agents apart in file names and telemetry. A second agent's telemetry has its first "
          "port by default.",
          .number = &settings->instance,
-         .most = UINT16_MAX},
+         .max = UINT16_MAX},
         {"--control",
          "HOST:PORT",
          "Wait there for a DQDK run-control client.",
@@ -104,7 +104,7 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
          "A-B",
          "One worker each. Default: all with xdp; one with sockets.",
          .range = &settings->queues,
-         .most = MAX_QUEUES - 1},
+         .max = MAX_QUEUES - 1},
         {"--cpus",
          "LIST",
          "The workers' processors, such as 2-3,8. Default: on the NIC's NUMA node.",
@@ -113,20 +113,20 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
          "N",
          "Frames of 4 KiB for each queue or socket, a power of two. Default 8192.",
          .number = &settings->ring,
-         .least = 64,
-         .most = 1 << 20},
+         .min = 64,
+         .max = 1 << 20},
         {"--batch",
          "N",
          "Most packets in a batch. Default 64.",
          .number = &settings->batch,
-         .least = 1,
-         .most = MAX_BATCH},
+         .min = 1,
+         .max = MAX_BATCH},
         {"--max-streams",
          "N",
          "Streams followed on each queue. Default 1024.",
          .number = &settings->max_streams,
-         .least = 1,
-         .most = MAX_STREAMS},
+         .min = 1,
+         .max = MAX_STREAMS},
         {"--wait",
          WAIT_MODES,
          "What an idle worker does. Default sleep.",
@@ -238,30 +238,30 @@ static int complete_settings(struct request *request, daq_error *error) {
 
 static void say_ready(const struct receiver *receiver) {
     const struct receive_settings *settings = &receiver->settings;
-    const struct backend *backend = receiver->shift.backend;
+    const struct backend *backend = receiver->shared.backend;
     if (!settings->sequence.is_set) {
-        say("without --sequence, loss on the wire cannot be seen; only drops on this machine are "
-            "counted");
+        log_message("without --sequence, loss on the wire cannot be seen; only drops on this "
+                    "machine are counted");
     }
     if (settings->timestamps == TIMESTAMPS_HARDWARE && !backend->hardware_time) {
-        say("warning: %s gives no hardware timestamps, so the kernel's are used. scits-daq doctor "
-            "says why",
-            settings->interface.name);
+        log_message("warning: %s gives no hardware timestamps, so the kernel's are used. scits-daq "
+                    "doctor says why",
+                    settings->interface.name);
     }
     if (settings->function == &count_function && strcmp(settings->directory, ".") != 0) {
-        say("warning: the function count records no packets in --output. Choose another with "
-            "--function");
+        log_message("warning: the function count records no packets in --output. Choose another "
+                    "with --function");
     }
     char description[256];
     struct range queues = {(uint16_t)backend->first_queue,
                            (uint16_t)(backend->first_queue + backend->queues - 1)};
-    say("READY: %s, queue%s %s%s, %s timestamps, %s huge pages",
-        run_description(receiver, description),
-        backend->queues > 1 ? "s" : "",
-        range_text(queues).text,
-        backend->multi_buffer ? ", multi-buffer" : "",
-        backend->hardware_time ? "hardware" : "software",
-        receiver->arena.has_small_pages ? "no reserved" : "reserved");
+    log_message("READY: %s, queue%s %s%s, %s timestamps, %s huge pages",
+                run_description(receiver, description),
+                backend->queues > 1 ? "s" : "",
+                range_text(queues).text,
+                backend->multi_buffer ? ", multi-buffer" : "",
+                backend->hardware_time ? "hardware" : "software",
+                receiver->arena.has_small_pages ? "no reserved" : "reserved");
 }
 
 static int watch(struct run *run, int64_t duration_ns, daq_error *error) {
@@ -281,7 +281,7 @@ static int watch(struct run *run, int64_t duration_ns, daq_error *error) {
                                 receiver->settings.interface.name);
             }
         }
-        struct timespec pause = timespec_of(MAX(MIN(tick_ns, end_ns) - now_ns(), 0));
+        struct timespec pause = timespec_from_ns(MAX(MIN(tick_ns, end_ns) - now_ns(), 0));
         if (ppoll(watched, COUNT_OF(watched), &pause, NULL) > 0 &&
             (watched[0].revents || control_serve(&run->control))) {
             break;
@@ -293,7 +293,7 @@ static int watch(struct run *run, int64_t duration_ns, daq_error *error) {
 static int drain(struct run *run, daq_error *error) {
     for (unsigned signals = 0; !receiver_drain(run->monitor.receiver, MONITOR_TICK);) {
         monitor_tick(&run->monitor);
-        signals += stop_signals_take(&run->signals);
+        signals += stop_signals_read(&run->signals);
         if (signals > 1 && run->monitor.warnings.is_stuck) {
             run->is_abandoned = true;
             return fail_run(error,
@@ -311,8 +311,8 @@ static void *close_function(void *argument) {
     return NULL;
 }
 
-static bool ends_within(pthread_t thread, int64_t patience_ns) {
-    struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + patience_ns);
+static bool ends_within(pthread_t thread, int64_t timeout_ns) {
+    struct timespec deadline = timespec_from_ns(clock_ns(CLOCK_REALTIME) + timeout_ns);
     return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
 }
 
@@ -322,15 +322,15 @@ static void await_relay(struct run *run, pthread_t thread) {
     if (ends_within(thread, SECOND)) {
         return;
     }
-    stop_signals_take(&run->signals);
-    say("the queues are still draining. A further stop signal gives up what is left, and counts it "
-        "as lost");
+    stop_signals_read(&run->signals);
+    log_message("the queues are still draining. A further stop signal gives up what is left, and "
+                "counts it as lost");
     for (int64_t tick = 0; !ends_within(thread, MONITOR_TICK); tick++) {
         if (tick % (SECOND / MONITOR_TICK) == 0) {
             monitor_report_draining(&run->monitor);
         }
-        if (stop_signals_take(&run->signals) > 0) {
-            run->monitor.receiver->is_hurried = true;
+        if (stop_signals_read(&run->signals) > 0) {
+            run->monitor.receiver->abort_drain = true;
         }
     }
 }
@@ -345,7 +345,7 @@ static void close_with_progress(struct run *run) {
     } else {
         for (int64_t waited_ns = PROGRESS_PAUSE; !ends_within(thread, PROGRESS_PAUSE);
              waited_ns += PROGRESS_PAUSE) {
-            say("still writing what was buffered, after %" PRId64 " s", waited_ns / SECOND);
+            log_message("still writing what was buffered, after %" PRId64 " s", waited_ns / SECOND);
         }
     }
 }
@@ -361,7 +361,7 @@ static int stop(struct run *run, int result, daq_error *error) {
         *error = run->close_error;
         result = -1;
     }
-    if (!(run->totals = totals_take(run->monitor.receiver))) {
+    if (!(run->totals = totals_read(run->monitor.receiver))) {
         return fail_memory(error);
     }
     if (result == 0 && run->totals->function.lost_on_disk > 0) {
@@ -378,11 +378,11 @@ static int stop(struct run *run, int result, daq_error *error) {
                           loss);
     }
     if (run->totals->packets == 0 && loss == 0) {
-        say("no packet arrived; %" PRIu64 " others were let through. Check --interface, --ports "
-                                          "and the MTU (%u) against what the "
-            "detector sends",
-            run->totals->passed,
-            run->monitor.receiver->settings.interface.mtu);
+        log_message("no packet arrived; %" PRIu64 " others were let through. Check --interface, "
+                    "--ports and the MTU (%u) against what the "
+                    "detector sends",
+                    run->totals->passed,
+                    run->monitor.receiver->settings.interface.mtu);
     }
     monitor_finish(&run->monitor, run->totals, result < 0 ? error->exit_code : 0);
     return result;
@@ -423,9 +423,9 @@ static void keep_summary(const struct request *request, const json_t *summary) {
                            &error);
     if (file < 0 || json_dumpfd(summary, file, JSON_INDENT(1) | JSON_REAL_PRECISION(9)) < 0 ||
         fsync(file) < 0) {
-        say("warning: the closing JSON cannot be kept in %s: %s",
-            settings->directory,
-            strerror(errno));
+        log_message("warning: the closing JSON cannot be kept in %s: %s",
+                    settings->directory,
+                    strerror(errno));
         if (file >= 0) {
             unlink(path);
         }
@@ -474,7 +474,7 @@ static int perform(struct run *run, const struct request *request, daq_error *er
         tuning_apply(&run->tuning, run->monitor.receiver);
     }
     say_ready(run->monitor.receiver);
-    control_say_ready(&run->control);
+    control_send_ready(&run->control);
     return stop(run, watch(run, request->duration_ns, error), error);
 }
 
@@ -511,9 +511,9 @@ static int run_command(int argc,
     instance_release(&run.claim);
     receiver_free(run.is_abandoned ? NULL : receiver);
     control_close(&run.control, &request.settings, run.totals, exit_code ? &error : NULL);
-    uint64_t dropped = telemetry_close(run.monitor.telemetry, TELEMETRY_PATIENCE).dropped;
+    uint64_t dropped = telemetry_close(run.monitor.telemetry, TELEMETRY_CLOSE_TIMEOUT).dropped;
     if (dropped > 0) {
-        say("warning: %" PRIu64 " telemetry reports did not reach the store", dropped);
+        log_message("warning: %" PRIu64 " telemetry reports did not reach the store", dropped);
     }
     if (summary) {
         json_object_set_new(summary, "telemetry_dropped", json_integer((json_int_t)dropped));

@@ -38,9 +38,9 @@ static int listen_at(struct endpoint endpoint, daq_error *error) {
                         endpoint.port == 9000 ? " 9000 is also ClickHouse's port." : "");
     }
     getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address});
-    say("waiting for the run-control client on %s:%u",
-        address_text(endpoint.address).text,
-        ntohs(address.sin_port));
+    log_message("waiting for the run-control client on %s:%u",
+                address_text(endpoint.address).text,
+                ntohs(address.sin_port));
     return listener;
 }
 
@@ -62,7 +62,7 @@ int control_accept(struct control *control, struct endpoint endpoint, int stop, 
     return 0;
 }
 
-void control_say_ready(struct control *control) {
+void control_send_ready(struct control *control) {
     tell(control, "READY\n");
 }
 
@@ -73,14 +73,14 @@ bool control_serve(struct control *control) {
         return false;
     }
     if (length <= 0) {
-        say("the run-control client has gone, which ends the run");
+        log_message("the run-control client has gone, which ends the run");
         return true;
     }
     struct control_commands commands = control_parse(&control->parser, bytes, (size_t)length);
     if (commands.has_unknown && !control->has_warned) {
         control->has_warned = true;
-        say("warning: the run-control client sent something that is neither QUERY nor CLOSE, and "
-            "gets no answer to it");
+        log_message("warning: the run-control client sent something that is neither QUERY nor "
+                    "CLOSE, and gets no answer to it");
     }
     while (commands.queries-- > 0 && tell(control, "READY\n")) {
     }

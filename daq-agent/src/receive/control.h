@@ -14,7 +14,7 @@ struct control {
 /* Waits for the client, and tells it STARTED. Returns with none if `stop` becomes readable first.
  */
 int control_accept(struct control *control, struct endpoint endpoint, int stop, daq_error *error);
-void control_say_ready(struct control *control);
+void control_send_ready(struct control *control);
 
 /* For when the client is readable. Returns whether the run is to end. */
 bool control_serve(struct control *control);

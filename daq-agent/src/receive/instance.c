@@ -52,7 +52,8 @@ int instance_claim(struct instance_claim *claim,
     while (is_taken(claim, interface, host, store_port)) {
         claim->number++;
     }
-    say("another agent reports from %s, so this one's sensors have the tag instance=%" PRIu64
+    log_message(
+        "another agent reports from %s, so this one's sensors have the tag instance=%" PRIu64
         ". With --instance, the names do not depend on which starts first",
         interface,
         claim->number);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "receive/lines.h"
+#include "receive/line_protocol.h"
 
 #define LOG_PAUSE (10 * SECOND)
 #define HIGH_LOAD 0.9
@@ -23,7 +23,7 @@ static void send_report(struct monitor *monitor,
                                 exit_code,
                                 telemetry_read(monitor->telemetry),
                                 monitor->instance};
-        telemetry_send(monitor->telemetry, report_lines(&report), event != RUN_GOES_ON);
+        telemetry_send(monitor->telemetry, format_report(&report), event != RUN_CONTINUES);
     }
 }
 
@@ -50,7 +50,7 @@ static void note_fill(struct monitor *monitor, struct totals *totals) {
 static void settle_loss(const struct monitor *monitor, struct totals *totals) {
     for (int age = 1; age < SETTLING_TICKS; age++) {
         const struct totals *older = monitor->recent[age];
-        for (int place = 0; place < PLACES; place++) {
+        for (int place = 0; place < LOSS_PLACES; place++) {
             totals->loss.at[place] = older ? MIN(totals->loss.at[place], older->loss.at[place]) : 0;
         }
         for (struct stream_totals *stream = totals->streams;
@@ -74,8 +74,8 @@ static void hold_counters(const struct monitor *monitor, struct totals *totals) 
         totals->sequence.lost += stream->sequence.lost =
             MAX(stream->sequence.lost, then ? then->sequence.lost : 0);
     }
-    for (int place = 0; place < PLACES; place++) {
-        totals->overcounted += excess(shown->loss.at[place], totals->loss.at[place]);
+    for (int place = 0; place < LOSS_PLACES; place++) {
+        totals->overcounted += saturating_sub(shown->loss.at[place], totals->loss.at[place]);
         totals->loss.at[place] = MAX(totals->loss.at[place], shown->loss.at[place]);
     }
     for (unsigned i = 0; i < totals->queue_count; i++) {
@@ -83,19 +83,19 @@ static void hold_counters(const struct monitor *monitor, struct totals *totals) 
     }
     totals->processed = MAX(totals->processed, shown->processed);
     totals->bad_checksum =
-        MAX(excess(totals->loss.at[PLACE_CHECKSUM], totals->malformed), shown->bad_checksum);
+        MAX(saturating_sub(totals->loss.at[LOSS_CHECKSUM], totals->malformed), shown->bad_checksum);
 }
 
 static const char *places_text(const struct loss *loss, char text[256]) {
     int length = 0;
     text[0] = '\0';
-    for (int place = 0; place < PLACES; place++) {
+    for (int place = 0; place < LOSS_PLACES; place++) {
         if (loss->at[place] > 0) {
             length += snprintf(text + length,
                                256 - (size_t)length,
                                "%s%s %" PRIu64,
                                length ? ", " : "",
-                               place_names[place],
+                               loss_place_names[place],
                                loss->at[place]);
         }
     }
@@ -105,9 +105,9 @@ static const char *places_text(const struct loss *loss, char text[256]) {
 static void say_loss(struct monitor *monitor, const struct loss *loss) {
     char places[256];
     if (loss_total(loss) > loss_total(&monitor->loss_said)) {
-        say("warning: packets lost so far: %" PRIu64 " (%s)",
-            loss_total(loss),
-            places_text(loss, places));
+        log_message("warning: packets lost so far: %" PRIu64 " (%s)",
+                    loss_total(loss),
+                    places_text(loss, places));
         monitor->loss_said = *loss;
         monitor->next_loss_line_ns = now_ns() + LOG_PAUSE;
     }
@@ -125,16 +125,16 @@ static void show_rates(struct monitor *monitor, const struct totals *now) {
     }
     if ((load > HIGH_LOAD || fill > 50) && now_ns() >= monitor->next_load_line_ns) {
         monitor->next_load_line_ns = now_ns() + LOG_PAUSE;
-        say("warning: a worker %s (load %.2f, ring %.0f%% full). Use more queues, or a larger "
-            "--ring for bursts",
-            has_dropped ? "let its ring overflow" : "barely keeps up",
-            load,
-            fill);
+        log_message("warning: a worker %s (load %.2f, ring %.0f%% full). Use more queues, or a "
+                    "larger --ring for bursts",
+                    has_dropped ? "let its ring overflow" : "barely keeps up",
+                    load,
+                    fill);
     }
     if (monitor->has_terminal) {
         char places[256];
         uint64_t lost = loss_total(&now->loss);
-        say_status("%" PRId64 "s %sp/s %sbit/s | lost %" PRIu64
+        log_status("%" PRId64 "s %sp/s %sbit/s | lost %" PRIu64
                    "%s%s%s%s | ring %.0f%% load %.2f | p99 %.0f us",
                    now->elapsed_ns / SECOND,
                    scaled_text((double)(now->packets - before->packets) / seconds).text,
@@ -152,14 +152,14 @@ static void show_rates(struct monitor *monitor, const struct totals *now) {
 }
 
 static void report_and_keep(struct monitor *monitor, struct totals *now) {
-    send_report(monitor, now, RUN_GOES_ON, 0);
+    send_report(monitor, now, RUN_CONTINUES, 0);
     memset(monitor->fill, 0, sizeof monitor->fill);
     free(monitor->reported);
     monitor->reported = now;
 }
 
 void monitor_tick(struct monitor *monitor) {
-    struct totals *raw = totals_take(monitor->receiver), *now = raw ? totals_copy(raw) : NULL;
+    struct totals *raw = totals_read(monitor->receiver), *now = raw ? totals_copy(raw) : NULL;
     if (!now) {
         free(raw);
         return;
@@ -172,7 +172,7 @@ void monitor_tick(struct monitor *monitor) {
     note_fill(monitor, now);
     settle_loss(monitor, now);
     hold_counters(monitor, now);
-    warnings_say(&monitor->warnings, monitor->receiver, now, false);
+    warnings_log(&monitor->warnings, monitor->receiver, now, false);
     if (now_ns() >= monitor->next_loss_line_ns) {
         say_loss(monitor, &now->loss);
     }
@@ -191,7 +191,7 @@ void monitor_tick(struct monitor *monitor) {
 }
 
 void monitor_report_draining(struct monitor *monitor) {
-    struct totals *now = totals_take(monitor->receiver);
+    struct totals *now = totals_read(monitor->receiver);
     if (now) {
         note_fill(monitor, now);
         hold_counters(monitor, now);
@@ -201,7 +201,7 @@ void monitor_report_draining(struct monitor *monitor) {
 
 void monitor_finish(struct monitor *monitor, struct totals *totals, int exit_code) {
     note_fill(monitor, totals);
-    warnings_say(&monitor->warnings, monitor->receiver, totals, true);
+    warnings_log(&monitor->warnings, monitor->receiver, totals, true);
     say_loss(monitor, &totals->loss);
     struct totals *held = totals_copy(totals);
     if (held) {

@@ -7,7 +7,7 @@
 bool nic_clock_open(struct nic_clock *clock, const struct interface *interface) {
     char path[32];
     snprintf(path, sizeof path, "/dev/ptp%d", interface->hardware_clock);
-    clock->device = interface->stamps_packets && interface->hardware_clock >= 0
+    clock->device = interface->has_rx_timestamps && interface->hardware_clock >= 0
                         ? open(path, O_RDONLY | O_CLOEXEC)
                         : -1;
     nic_clock_update(clock);

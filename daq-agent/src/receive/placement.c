@@ -21,10 +21,10 @@ static int check_given(const struct cpu_list *given, unsigned workers, daq_error
     return 0;
 }
 
-int place_workers(const struct receive_settings *settings,
-                  unsigned workers,
-                  struct cpu_list *chosen,
-                  daq_error *error) {
+int choose_worker_cpus(const struct receive_settings *settings,
+                       unsigned workers,
+                       struct cpu_list *chosen,
+                       daq_error *error) {
     chosen->count = 0;
     if (settings->cpus) {
         if (cpus_parse(settings->cpus, chosen, error) < 0 ||
@@ -37,9 +37,9 @@ int place_workers(const struct receive_settings *settings,
         struct cpu_list local;
         cpus_of_node(settings->interface.node, &local);
         if (local.count == 0) {
-            say("no processor of the NIC's NUMA node %d may be used, so the workers run on another "
-                "node",
-                settings->interface.node);
+            log_message("no processor of the NIC's NUMA node %d may be used, so the workers run on "
+                        "another node",
+                        settings->interface.node);
         }
         for (; local.count > 0 && chosen->count < workers; chosen->count++) {
             chosen->cpus[chosen->count] = local.cpus[local.count - 1 - chosen->count % local.count];

@@ -4,7 +4,7 @@
 #include "receive/settings.h"
 
 /* A processor for each worker, or none if they are better left to the scheduler. */
-int place_workers(const struct receive_settings *settings,
-                  unsigned workers,
-                  struct cpu_list *chosen,
-                  daq_error *error);
+int choose_worker_cpus(const struct receive_settings *settings,
+                       unsigned workers,
+                       struct cpu_list *chosen,
+                       daq_error *error);

@@ -19,8 +19,8 @@ struct receive_settings receive_defaults(void) {
 void receiver_refresh(struct receiver *receiver) {
     /* A reading that was interrupted would shift every latency. */
     int64_t before = now_ns(), utc = clock_ns(CLOCK_REALTIME), took = now_ns() - before;
-    if (took < 2000 || receiver->shift.utc_offset_ns == 0) {
-        receiver->shift.utc_offset_ns = utc - before - took / 2;
+    if (took < 2000 || receiver->shared.utc_offset_ns == 0) {
+        receiver->shared.utc_offset_ns = utc - before - took / 2;
     }
     uint32_t drops;
     if (receiver->stopped_ns == 0 && nic_drops_read(&receiver->settings.interface, &drops)) {
@@ -33,14 +33,14 @@ void receiver_refresh(struct receiver *receiver) {
 
 static int open_parts(struct receiver *receiver, backend_opener *open_backend, daq_error *error) {
     const struct receive_settings *settings = &receiver->settings;
-    struct backend *backend = receiver->shift.backend =
+    struct backend *backend = receiver->shared.backend =
         open_backend(settings, &receiver->arena, error);
-    if (!backend || place_workers(settings, backend->queues, &receiver->cpus, error) < 0) {
+    if (!backend || choose_worker_cpus(settings, backend->queues, &receiver->cpus, error) < 0) {
         return -1;
     }
     for (unsigned i = 0; i < backend->queues; i++) {
         if (!(receiver->workers[i] =
-                  worker_create(&receiver->shift, i, settings, &receiver->arena, error))) {
+                  worker_create(&receiver->shared, i, settings, &receiver->arena, error))) {
             return -1;
         }
     }
@@ -48,11 +48,11 @@ static int open_parts(struct receiver *receiver, backend_opener *open_backend, d
                                                     .instance = (unsigned)settings->instance,
                                                     .directory = settings->directory};
     receiver->host.arena = &receiver->arena;
-    receiver->shift.function = settings->function;
+    receiver->shared.function = settings->function;
     if (function_open(&receiver->host,
                       settings->function,
                       settings->function_options,
-                      &receiver->shift.function_state,
+                      &receiver->shared.function_state,
                       error) < 0) {
         return -1;
     }
@@ -61,7 +61,7 @@ static int open_parts(struct receiver *receiver, backend_opener *open_backend, d
 }
 
 static int start_workers(struct receiver *receiver, daq_error *error) {
-    struct backend *backend = receiver->shift.backend;
+    struct backend *backend = receiver->shared.backend;
     receiver_refresh(receiver);
     if (backend->start(backend, error) < 0) {
         return -1;
@@ -103,18 +103,18 @@ struct receiver *receiver_start(const struct receive_settings *settings,
     return receiver;
 }
 
-static void shut(struct receiver *receiver) {
+static void stop_receiving(struct receiver *receiver) {
     if (receiver->started_ns != 0 && receiver->stopped_ns == 0) {
         receiver_refresh(receiver);
         receiver->stopped_ns = now_ns();
-        receiver->shift.backend->shut(receiver->shift.backend);
+        receiver->shared.backend->stop_receiving(receiver->shared.backend);
     }
-    receiver->shift.is_ending = true;
+    receiver->shared.is_stopping = true;
 }
 
-bool receiver_drain(struct receiver *receiver, int64_t patience_ns) {
-    shut(receiver);
-    struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + patience_ns);
+bool receiver_drain(struct receiver *receiver, int64_t timeout_ns) {
+    stop_receiving(receiver);
+    struct timespec deadline = timespec_from_ns(clock_ns(CLOCK_REALTIME) + timeout_ns);
     while (receiver->running > 0 &&
            pthread_timedjoin_np(
                receiver->workers[receiver->running - 1]->thread, NULL, &deadline) == 0) {
@@ -124,23 +124,23 @@ bool receiver_drain(struct receiver *receiver, int64_t patience_ns) {
 }
 
 int receiver_stop(struct receiver *receiver, daq_error *error) {
-    struct shift *shift = &receiver->shift;
-    shut(receiver);
+    struct worker_shared *shared = &receiver->shared;
+    stop_receiving(receiver);
     while (receiver->running > 0) {
         pthread_join(receiver->workers[--receiver->running]->thread, NULL);
     }
     bool must_close = receiver->function_is_open;
     receiver->function_is_open = false;
-    return must_close ? function_close(shift->function, shift->function_state, error) : 0;
+    return must_close ? function_close(shared->function, shared->function_state, error) : 0;
 }
 
 void receiver_free(struct receiver *receiver) {
     if (receiver) {
         receiver_stop(receiver, &(daq_error){0});
-        if (receiver->shift.backend) {
-            receiver->shift.backend->close(receiver->shift.backend);
+        if (receiver->shared.backend) {
+            receiver->shared.backend->close(receiver->shared.backend);
         }
-        drop_ledger_free(&receiver->ledger);
+        gap_matcher_free(&receiver->matcher);
         arena_free(&receiver->arena);
         free(receiver);
     }

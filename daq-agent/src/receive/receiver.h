@@ -8,17 +8,17 @@
 struct receiver {
     struct receive_settings settings;
     struct arena arena;
-    struct shift shift;
+    struct worker_shared shared;
     struct function_host host;
     struct cpu_list cpus;
     struct worker *workers[MAX_QUEUES];
     unsigned running;
     bool function_is_open;
-    atomic_bool is_hurried;         /* the relay is to give up what it has not sent yet */
+    atomic_bool abort_drain;        /* the relay is to give up what it has not sent yet */
     int64_t started_ns, stopped_ns; /* monotonic */
     uint32_t last_nic_drops;
     uint64_t nic_drops;
-    struct drop_ledger ledger;
+    struct gap_matcher matcher;
 };
 
 typedef struct backend *backend_opener(const struct receive_settings *settings,
@@ -32,7 +32,7 @@ struct receiver *receiver_start(const struct receive_settings *settings,
 
 /* Takes no more packets, and waits that long for the workers to empty their queues. Returns whether
  * they have. */
-bool receiver_drain(struct receiver *receiver, int64_t patience_ns);
+bool receiver_drain(struct receiver *receiver, int64_t timeout_ns);
 
 /* Drains the queues, and closes the function. Its counters can be read until it is freed. */
 int receiver_stop(struct receiver *receiver, daq_error *error);

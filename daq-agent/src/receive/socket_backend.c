@@ -13,7 +13,7 @@
 #include "receive/backend.h"
 #include "receive/nic_clock.h"
 
-enum { MAX_PORTS = 1024, LARGEST_BATCH = 256 };
+enum { MAX_PORTS = 1024, MAX_SOCKET_BATCH = 256 };
 
 /* Room for any datagram. Not a power of two, or all of a batch would share the same cache sets. */
 #define SLOT_BYTES (64 * KIB + 5 * CACHE_LINE)
@@ -29,8 +29,8 @@ struct socket_queue {
     unsigned ready_count, next_to_drain;
     counter passed;
     struct epoll_event ready[MAX_PORTS];
-    struct mmsghdr messages[LARGEST_BATCH];
-    struct slot slots[LARGEST_BATCH];
+    struct mmsghdr messages[MAX_SOCKET_BATCH];
+    struct slot slots[MAX_SOCKET_BATCH];
 };
 
 /* The namespace's counters of UDP datagrams that the kernel dropped. */
@@ -129,14 +129,14 @@ static int64_t read_port(struct socket_backend *self,
                          struct socket_queue *queue,
                          unsigned port,
                          struct batch *batch) {
-    int socket = self->ports[port].socket, most = (int)MIN(batch->capacity, LARGEST_BATCH);
-    int count = recvmmsg(socket, queue->messages, (unsigned)most, MSG_DONTWAIT, NULL);
+    int socket = self->ports[port].socket, max = (int)MIN(batch->capacity, MAX_SOCKET_BATCH);
+    int count = recvmmsg(socket, queue->messages, (unsigned)max, MSG_DONTWAIT, NULL);
     int64_t arrival_ns = -1;
     for (int i = 0; i < count; i++) {
         arrival_ns = add_message(
             self, queue, (unsigned)i, (uint16_t)(self->settings->ports.first + port), batch);
     }
-    if (count == most) {
+    if (count == max) {
         batch->fill = read_fill(socket, &(uint32_t){0}, &(uint64_t){0});
     }
     return arrival_ns;
@@ -165,7 +165,7 @@ static void find_ready(struct socket_queue *queue, int timeout_ms) {
     queue->ready_count = (unsigned)MAX(count, 0);
 }
 
-static bool take(struct backend *backend, unsigned index, struct batch *batch) {
+static bool receive(struct backend *backend, unsigned index, struct batch *batch) {
     struct socket_backend *self = (struct socket_backend *)backend;
     struct socket_queue *queue = &self->queues[index];
     int64_t shut_at_ns = self->shut_at_ns;
@@ -240,9 +240,9 @@ static void read_sockets(struct socket_backend *self, struct backend_counts *cou
     struct udp_errors errors = read_udp_errors();
     uint64_t bad = errors.checksum - self->errors_at_start.checksum;
     uint64_t bad_at_sockets =
-        MIN(bad, excess(drops, errors.overflow - self->errors_at_start.overflow));
-    counts->drops.own.at[PLACE_SOCKET] = drops - bad_at_sockets;
-    counts->drops.own.at[PLACE_CHECKSUM] = bad_at_sockets;
+        MIN(bad, saturating_sub(drops, errors.overflow - self->errors_at_start.overflow));
+    counts->drops.own.at[LOSS_SOCKET] = drops - bad_at_sockets;
+    counts->drops.own.at[LOSS_CHECKSUM] = bad_at_sockets;
     counts->drops.shared_checksum = bad - bad_at_sockets;
     for (unsigned i = 0; i < backend->queues; i++) {
         counts->queue_drops[i] -= drops ? (uint64_t)((double)counts->queue_drops[i] /
@@ -253,7 +253,7 @@ static void read_sockets(struct socket_backend *self, struct backend_counts *cou
 
 /* Nobody reads the sockets after the drain. What overflows them then, while files are being closed,
  * is not the run's loss. */
-static void shut(struct backend *backend) {
+static void stop_receiving(struct backend *backend) {
     struct socket_backend *self = (struct socket_backend *)backend;
     self->shut_at_ns = clock_ns(CLOCK_REALTIME);
     read_sockets(self, &self->counts_at_stop);
@@ -269,7 +269,7 @@ static void read_counts(struct backend *backend, struct backend_counts *counts) 
         memset(counts->queue_waiting_bytes, 0, sizeof counts->queue_waiting_bytes);
         counts->drops.shared_checksum = read_udp_errors().checksum -
                                         self->errors_at_start.checksum -
-                                        counts->drops.own.at[PLACE_CHECKSUM];
+                                        counts->drops.own.at[LOSS_CHECKSUM];
     }
     for (unsigned i = 0; i < backend->queues; i++) {
         counts->passed += counter_get(&self->queues[i].passed);
@@ -290,7 +290,7 @@ static void close_backend(struct backend *backend) {
 
 static int open_queue(struct socket_backend *self, struct arena *arena, daq_error *error) {
     struct socket_queue *queue = &self->queues[self->base.queues];
-    size_t slots = MIN(self->settings->batch, LARGEST_BATCH);
+    size_t slots = MIN(self->settings->batch, MAX_SOCKET_BATCH);
     uint8_t *payloads = arena_allocate(arena, slots * SLOT_BYTES, error);
     if (!payloads) {
         return -1;
@@ -331,10 +331,10 @@ static int open_port(struct socket_backend *self, daq_error *error) {
             getsockopt(opened, SOL_SOCKET, SO_RCVBUF, &granted, &(socklen_t){sizeof granted}) ==
                 0 &&
             granted / 2 < bytes) {
-            say("a socket buffers only %d KiB, so bursts may be lost. For more: sudo sysctl "
-                "net.core.rmem_max=%d",
-                granted / 1024,
-                bytes);
+            log_message("a socket buffers only %d KiB, so bursts may be lost. For more: sudo "
+                        "sysctl net.core.rmem_max=%d",
+                        granted / 1024,
+                        bytes);
         }
     }
     int stamps =
@@ -382,11 +382,11 @@ struct backend *socket_backend_open(const struct receive_settings *settings,
     self->base = (struct backend){.name = "socket",
                                   .mode = "recvmmsg",
                                   .first_queue = queues.first,
-                                  .take = take,
+                                  .receive = receive,
                                   .release = release,
                                   .wait = wait_for_packets,
                                   .start = start,
-                                  .shut = shut,
+                                  .stop_receiving = stop_receiving,
                                   .read = read_counts,
                                   .close = close_backend};
     self->base.hardware_time = nic_clock_open(&self->clock, &settings->interface) &&

@@ -26,9 +26,9 @@ static void put_sequence(json_t *object, struct tracker_counts counts, bool is_s
 
 json_t *loss_json(const struct loss *loss, bool is_sequenced) {
     json_t *object = json_object();
-    for (int place = 0; place < PLACES; place++) {
+    for (int place = 0; place < LOSS_PLACES; place++) {
         put_if_known(
-            object, place_names[place], loss->at[place], place != PLACE_WIRE || is_sequenced);
+            object, loss_place_names[place], loss->at[place], place != LOSS_WIRE || is_sequenced);
     }
     put(object, "total", loss_total(loss));
     return object;
@@ -101,7 +101,7 @@ static json_t *function_json(const char *name, const struct scits_daq_report *re
 
 json_t *summary_json(const struct receiver *receiver, const struct totals *totals) {
     const struct receive_settings *settings = &receiver->settings;
-    const struct backend *backend = receiver->shift.backend;
+    const struct backend *backend = receiver->shared.backend;
     bool shows_gaps = totals_show_gaps(totals, &settings->sequence);
     json_t *summary = json_pack("{ss}", "backend", backend->name);
     put(summary, "packets", totals->packets);

@@ -116,18 +116,20 @@ static enum outcome post(struct telemetry *self, const struct pending *report) {
                            : status == 400 || status == 413 || status == 422 ? REFUSED
                                                                              : TRY_AGAIN;
     if (outcome == STORED && self->is_failing) {
-        say("telemetry reaches the store again");
+        log_message("telemetry reaches the store again");
     } else if (code != CURLE_OK && !self->is_failing) {
-        say("warning: telemetry does not reach the store: %s. Reports wait, and reception goes on",
+        log_message(
+            "warning: telemetry does not reach the store: %s. Reports wait, and reception goes on",
             curl_easy_strerror(code));
     } else if (outcome != STORED && !self->is_failing) {
-        say("warning: the store answers telemetry with %ld%s%s. %s",
-            status,
-            *self->answer ? " " : "",
-            self->answer,
-            outcome == REFUSED               ? "Such reports are dropped"
-            : status == 401 || status == 403 ? "Give its write token in SCITS_TOKEN or --token-file"
-                                             : "Reports wait, and reception goes on");
+        log_message("warning: the store answers telemetry with %ld%s%s. %s",
+                    status,
+                    *self->answer ? " " : "",
+                    self->answer,
+                    outcome == REFUSED ? "Such reports are dropped"
+                    : status == 401 || status == 403
+                        ? "Give its write token in SCITS_TOKEN or --token-file"
+                        : "Reports wait, and reception goes on");
     }
     self->is_failing = outcome != STORED;
     return outcome;
@@ -286,11 +288,11 @@ struct telemetry *telemetry_open(const char *url,
     return self;
 }
 
-struct telemetry_counts telemetry_close(struct telemetry *self, int64_t patience_ns) {
+struct telemetry_counts telemetry_close(struct telemetry *self, int64_t timeout_ns) {
     if (!self) {
         return (struct telemetry_counts){0};
     }
-    self->give_up_at_ns = now_ns() + patience_ns;
+    self->give_up_at_ns = now_ns() + timeout_ns;
     curl_multi_wakeup(self->transfers);
     pthread_join(self->thread, NULL);
     for (struct pending *report = TAILQ_FIRST(&self->queue), *next; report; report = next) {

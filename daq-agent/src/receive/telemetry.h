@@ -28,4 +28,4 @@ void telemetry_send(struct telemetry *self, char *body, bool is_vital);
 struct telemetry_counts telemetry_read(struct telemetry *self);
 
 /* Goes on sending for at most that long; what is left then is dropped. Also takes NULL. */
-struct telemetry_counts telemetry_close(struct telemetry *self, int64_t patience_ns);
+struct telemetry_counts telemetry_close(struct telemetry *self, int64_t timeout_ns);

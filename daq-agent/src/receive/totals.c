@@ -28,7 +28,7 @@ static void mend_table(struct scits_daq_table *table) {
 }
 
 static struct totals *create(const struct receiver *receiver, size_t streams) {
-    const struct backend *backend = receiver->shift.backend;
+    const struct backend *backend = receiver->shared.backend;
     struct totals *totals = calloc(1, totals_bytes(backend->queues, streams));
     if (totals) {
         totals->queue_count = backend->queues;
@@ -36,8 +36,8 @@ static struct totals *create(const struct receiver *receiver, size_t streams) {
         for (unsigned i = 0; i < backend->queues; i++) {
             totals->queues[i].id = backend->first_queue + i;
         }
-        if (receiver->shift.function->report) {
-            receiver->shift.function->report(receiver->shift.function_state, &totals->function);
+        if (receiver->shared.function->report) {
+            receiver->shared.function->report(receiver->shared.function_state, &totals->function);
             mend_table(&totals->function.table);
         }
     }
@@ -47,7 +47,7 @@ static struct totals *create(const struct receiver *receiver, size_t streams) {
 struct totals *totals_at_start(struct receiver *receiver) {
     struct totals *totals = create(receiver, 0);
     if (totals) {
-        totals->utc_ns = receiver->started_ns + receiver->shift.utc_offset_ns;
+        totals->utc_ns = receiver->started_ns + receiver->shared.utc_offset_ns;
         totals->function.events = totals->function.lost_on_disk = totals->function.table.row_count =
             0;
         for (size_t i = 0; i < SCITS_DAQ_MAX_COUNTERS; i++) {
@@ -86,11 +86,11 @@ static void add_worker(struct totals *totals,
     struct queue_totals *queue = &totals->queues[worker->index];
     uint64_t malformed = counter_get(&worker->malformed),
              peak_fill = atomic_exchange(&worker->peak_fill, 0);
-    totals->processed += counter_get(&worker->taken);
-    counts->drops.own.at[PLACE_FUNCTION] += counter_get(&worker->refused);
+    totals->processed += counter_get(&worker->processed);
+    counts->drops.own.at[LOSS_FUNCTION] += counter_get(&worker->rejected);
     totals->packets += queue->packets = counter_get(&worker->packets);
     totals->bytes += queue->bytes = counter_get(&worker->bytes);
-    counts->drops.own.at[PLACE_CHECKSUM] += queue->bad =
+    counts->drops.own.at[LOSS_CHECKSUM] += queue->bad =
         counter_get(&worker->bad_checksum) + malformed;
     totals->malformed += malformed;
     totals->unchecked += counter_get(&worker->unchecked);
@@ -110,8 +110,8 @@ static void add_worker(struct totals *totals,
     latency_add_to(&worker->processing, &totals->processing);
 }
 
-struct totals *totals_take(struct receiver *receiver) {
-    struct backend *backend = receiver->shift.backend;
+struct totals *totals_read(struct receiver *receiver) {
+    struct backend *backend = receiver->shared.backend;
     size_t stream_counts[MAX_QUEUES] = {0}, streams = 0;
     for (unsigned i = 0; i < backend->queues; i++) {
         streams += stream_counts[i] = counter_get(&receiver->workers[i]->streams->count);
@@ -141,15 +141,15 @@ struct totals *totals_take(struct receiver *receiver) {
     for (unsigned i = 0; i < backend->queues; i++) {
         add_worker(totals, receiver->workers[i], &counts);
     }
-    counts.drops.own.at[PLACE_NIC] = receiver->nic_drops;
-    counts.drops.own.at[PLACE_FUNCTION] += totals->function.lost_later;
-    counts.drops.own.at[PLACE_DISK] = totals->function.lost_on_disk;
+    counts.drops.own.at[LOSS_NIC] = receiver->nic_drops;
+    counts.drops.own.at[LOSS_FUNCTION] += totals->function.lost_later;
+    counts.drops.own.at[LOSS_DISK] = totals->function.lost_on_disk;
 
     /* A NIC keeps a flow on one queue, so no tracker misses the packets of a queue that has no
      * worker. */
     counts.drops.gapless = receiver->settings.sequence.identity == BY_FLOW ? counts.unserved : 0;
     totals->utc_ns = clock_ns(CLOCK_REALTIME);
-    if (!drop_ledger_update(&receiver->ledger,
+    if (!gap_matcher_update(&receiver->matcher,
                             &counts.drops,
                             totals->streams,
                             totals->stream_count,
@@ -158,10 +158,10 @@ struct totals *totals_take(struct receiver *receiver) {
         return NULL;
     }
     totals->loss =
-        loss_attribute(&receiver->ledger, &counts.drops, receiver->settings.sequence.is_set);
-    totals->processed =
-        excess(totals->processed, totals->function.lost_on_disk + totals->function.lost_later);
-    totals->bad_checksum = totals->loss.at[PLACE_CHECKSUM] - totals->malformed;
+        loss_attribute(&receiver->matcher, &counts.drops, receiver->settings.sequence.is_set);
+    totals->processed = saturating_sub(totals->processed,
+                                       totals->function.lost_on_disk + totals->function.lost_later);
+    totals->bad_checksum = totals->loss.at[LOSS_CHECKSUM] - totals->malformed;
     totals->passed = counts.passed;
     totals->fragments = counts.fragments;
     totals->unserved = counts.unserved;
@@ -181,12 +181,12 @@ double queue_load(const struct queue_totals *now,
                   const struct queue_totals *before,
                   int64_t elapsed_ns) {
     uint64_t served = now->packets + now->bad - before->packets - before->bad,
-             dropped = excess(now->dropped, before->dropped);
+             dropped = saturating_sub(now->dropped, before->dropped);
     if (served == 0 || elapsed_ns <= 0) {
         /* A worker that is stuck has no service rate to divide by. */
         return dropped > 0 || (now->waiting > 0 && now->stuck_ns > MILLISECOND) ? 1 : 0;
     }
-    uint64_t arrived = excess(served + dropped + now->waiting, before->waiting);
+    uint64_t arrived = saturating_sub(served + dropped + now->waiting, before->waiting);
     return (double)arrived / (double)served * (double)(now->busy_ns - before->busy_ns) /
            (double)elapsed_ns;
 }

@@ -30,7 +30,7 @@ struct totals {
 };
 
 /* One allocation, for free(). NULL if there is no memory. */
-struct totals *totals_take(struct receiver *receiver);
+struct totals *totals_read(struct receiver *receiver);
 /* What they were when the run began. */
 struct totals *totals_at_start(struct receiver *receiver);
 struct totals *totals_copy(const struct totals *totals);

@@ -40,10 +40,10 @@ static _Noreturn void keep(int channel) {
         file_read_text(now, sizeof now, "%s", old[count].path);
         if (strcmp(now, old[count].value) != 0 &&
             !write_setting(old[count].path, old[count].value)) {
-            say("warning: %s cannot be put back to %s: %s",
-                old[count].path,
-                old[count].value,
-                strerror(errno));
+            log_message("warning: %s cannot be put back to %s: %s",
+                        old[count].path,
+                        old[count].value,
+                        strerror(errno));
         }
     }
     _exit(0);
@@ -81,9 +81,10 @@ static void change(struct tuning *tuning,
     if (file_read_text(old.value, sizeof old.value, "%s", old.path) &&
         send(tuning->channel, &old, sizeof old, MSG_NOSIGNAL) == sizeof old &&
         write_setting(old.path, value)) {
-        say("set %s to %s for this run; it was %s", old.path, value, old.value);
+        log_message("set %s to %s for this run; it was %s", old.path, value, old.value);
     } else {
-        say("warning: --tune cannot change %s: %s. It needs root", old.path, strerror(errno));
+        log_message(
+            "warning: --tune cannot change %s: %s. It needs root", old.path, strerror(errno));
     }
 }
 
@@ -118,7 +119,7 @@ void tuning_apply(struct tuning *tuning, const struct receiver *receiver) {
         change(tuning, "/sys/class/net", name, "napi_defer_hard_irqs", 2);
         change(tuning, "/sys/class/net", name, "gro_flush_timeout", 200000);
     } else if (moved == 0) {
-        say("--tune has nothing to change: %s has no interrupts to move", name);
+        log_message("--tune has nothing to change: %s has no interrupts to move", name);
     }
 }
 

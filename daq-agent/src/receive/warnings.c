@@ -15,7 +15,7 @@ static void warn_once(struct warnings *said,
         {totals->unserved > 0,
          "packets arrive on a queue that has no worker, and are lost. Widen --queues, or steer "
          "them with ethtool -N"},
-        {totals->loss.at[PLACE_FILTER] > totals->unserved,
+        {totals->loss.at[LOSS_FILTER] > totals->unserved,
          "packets arrive in IP fragments, and are lost. Raise the MTU along the whole path"},
         {spec->is_set && !totals_show_gaps(totals, spec),
          "--sequence does not fit: the packets have no counter there, or each opens a stream of "
@@ -39,7 +39,7 @@ static void warn_once(struct warnings *said,
     for (unsigned i = 0; i < COUNT_OF(warnings); i++) {
         if (warnings[i].applies && !(said->once >> i & 1)) {
             said->once |= 1u << i;
-            say("warning: %s", warnings[i].text);
+            log_message("warning: %s", warnings[i].text);
         }
     }
 }
@@ -49,10 +49,10 @@ static void warn_of_restarts(struct warnings *said, const struct totals *totals,
         (is_last || now_ns() >= said->next_restart_line_ns)) {
         said->restarts = totals->sequence.restarts;
         said->next_restart_line_ns = now_ns() + PAUSE;
-        say("warning: restarts of a counter so far: %" PRIu64
-            ". Loss on the wire across a restart cannot be seen, and a gap of more "
-            "than half the counter's range looks like one",
-            said->restarts);
+        log_message("warning: restarts of a counter so far: %" PRIu64
+                    ". Loss on the wire across a restart cannot be seen, and a gap of more "
+                    "than half the counter's range looks like one",
+                    said->restarts);
     }
 }
 
@@ -65,19 +65,21 @@ static void warn_of_silence(struct warnings *said,
     for (const struct stream_totals *stream = totals->streams;
          stream < totals->streams + totals->stream_count;
          stream++) {
-        if (stream->followed_ns > said->silence_said_ns &&
-            stream->followed_ns < totals->utc_ns - SILENT_AFTER) {
+        if (stream->last_in_order_ns > said->silence_said_ns &&
+            stream->last_in_order_ns < totals->utc_ns - SILENT_AFTER) {
             silent++;
-            latest = !latest || stream->followed_ns > latest->followed_ns ? stream : latest;
+            latest =
+                !latest || stream->last_in_order_ns > latest->last_in_order_ns ? stream : latest;
         }
     }
     if (latest && now_ns() >= said->next_silence_line_ns) {
-        said->silence_said_ns = latest->followed_ns;
+        said->silence_said_ns = latest->last_in_order_ns;
         said->next_silence_line_ns = now_ns() + PAUSE;
-        say("warning: streams that have fallen silent: %zu, the latest %s, %" PRId64 " s ago",
-            silent,
-            stream_name(latest->id, spec).text,
-            (totals->utc_ns - latest->followed_ns) / SECOND);
+        log_message("warning: streams that have fallen silent: %zu, the latest %s, %" PRId64
+                    " s ago",
+                    silent,
+                    stream_name(latest->id, spec).text,
+                    (totals->utc_ns - latest->last_in_order_ns) / SECOND);
     }
 }
 
@@ -96,7 +98,7 @@ static void warn_of_unused_ports(const struct receive_settings *settings,
         (settings->sequence.identity == BY_FLOW || settings->sequence.identity == BY_PORT) &&
         totals->untracked == 0;
     if (unused > 0 && (are_known || totals->packets == 0)) {
-        say("warning: ports with no packet so far: %u, the first %u", unused, first);
+        log_message("warning: ports with no packet so far: %u, the first %u", unused, first);
     }
 }
 
@@ -108,14 +110,14 @@ static void warn_of_stuck_function(struct warnings *said, const struct totals *t
         stuck = queue->stuck_ns > STUCK_AFTER ? queue : stuck;
     }
     if (stuck && !said->is_stuck) {
-        say("warning: the worker of queue %u has not returned from the function. A second stop "
-            "signal ends the run without it",
-            stuck->id);
+        log_message("warning: the worker of queue %u has not returned from the function. A second "
+                    "stop signal ends the run without it",
+                    stuck->id);
     }
     said->is_stuck = stuck;
 }
 
-void warnings_say(struct warnings *said,
+void warnings_log(struct warnings *said,
                   const struct receiver *receiver,
                   const struct totals *totals,
                   bool is_last) {
@@ -131,7 +133,7 @@ void warnings_say(struct warnings *said,
     }
     if (said->is_link_down == interface_has_carrier(&settings->interface)) {
         said->is_link_down = !said->is_link_down;
-        say(said->is_link_down ? "warning: %s has no link" : "%s has its link again",
-            settings->interface.name);
+        log_message(said->is_link_down ? "warning: %s has no link" : "%s has its link again",
+                    settings->interface.name);
     }
 }

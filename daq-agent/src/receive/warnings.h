@@ -13,7 +13,7 @@ struct warnings {
     bool has_checked_ports, is_link_down, is_stuck;
 };
 
-void warnings_say(struct warnings *said,
+void warnings_log(struct warnings *said,
                   const struct receiver *receiver,
                   const struct totals *totals,
                   bool is_last);

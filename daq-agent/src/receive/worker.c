@@ -1,6 +1,6 @@
 #include "receive/worker.h"
 
-struct worker *worker_create(struct shift *shift,
+struct worker *worker_create(struct worker_shared *shared,
                              unsigned index,
                              const struct receive_settings *settings,
                              struct arena *arena,
@@ -17,7 +17,7 @@ struct worker *worker_create(struct shift *shift,
                                  arena, settings->batch * sizeof(uint8_t *), error))) {
         return NULL;
     }
-    worker->shift = shift;
+    worker->shared = shared;
     worker->index = index;
     worker->batch.capacity = (uint32_t)settings->batch;
     stream_table_init(worker->streams, &settings->sequence, (uint32_t)settings->max_streams);
@@ -29,7 +29,7 @@ static void count_arrivals(struct worker *worker) {
     counter_add(&worker->bad_checksum, batch->bad_checksum);
     counter_add(&worker->malformed, batch->malformed);
     counter_add(&worker->unchecked, batch->unchecked);
-    counter_raise(&worker->peak_fill, batch->fill);
+    counter_set_max(&worker->peak_fill, batch->fill);
     counter_add(&worker->bytes, stream_table_add(worker->streams, batch->packets, batch->count));
     counter_add(&worker->packets, batch->count);
 }
@@ -50,10 +50,10 @@ static void record_dispatch(struct worker *worker, int64_t utc_ns) {
 }
 
 static uint32_t call_function(struct worker *worker, uint32_t count, int64_t now) {
-    const struct shift *shift = worker->shift;
+    const struct worker_shared *shared = worker->shared;
     counter_set(&worker->entered_ns, (uint64_t)now);
-    uint32_t refused = shift->function->process(
-        shift->function_state, worker->index, worker->batch.packets, count);
+    uint32_t refused = shared->function->process(
+        shared->function_state, worker->index, worker->batch.packets, count);
     counter_set(&worker->entered_ns, 0);
     return refused;
 }
@@ -65,44 +65,44 @@ int64_t worker_stuck_ns(const struct worker *worker) {
 
 static void run_function(struct worker *worker) {
     uint32_t count = worker->batch.count;
-    int64_t began_ns = now_ns();
-    record_dispatch(worker, began_ns + worker->batch.utc_offset_ns);
-    uint32_t refused = call_function(worker, count, began_ns);
-    latency_record(&worker->processing, (now_ns() - began_ns) / count, count);
+    int64_t start_ns = now_ns();
+    record_dispatch(worker, start_ns + worker->batch.utc_offset_ns);
+    uint32_t refused = call_function(worker, count, start_ns);
+    latency_record(&worker->processing, (now_ns() - start_ns) / count, count);
     refused = MIN(refused, count);
-    counter_add(&worker->refused, refused);
-    counter_add(&worker->taken, count - refused);
+    counter_add(&worker->rejected, refused);
+    counter_add(&worker->processed, count - refused);
 }
 
 void *worker_run(void *argument) {
     struct worker *worker = argument;
-    struct shift *shift = worker->shift;
-    struct backend *backend = shift->backend;
+    struct worker_shared *shared = worker->shared;
+    struct backend *backend = shared->backend;
     struct batch *batch = &worker->batch;
-    for (int64_t began_ns = now_ns();;) {
+    for (int64_t start_ns = now_ns();;) {
         /* Read before the queue, so that the last look at it comes after the last packet. */
-        bool is_ending = shift->is_ending;
+        bool is_stopping = shared->is_stopping;
         *batch = (struct batch){.packets = batch->packets,
                                 .frames = batch->frames,
                                 .capacity = batch->capacity,
-                                .utc_offset_ns = shift->utc_offset_ns};
-        if (backend->take(backend, worker->index, batch)) {
+                                .utc_offset_ns = shared->utc_offset_ns};
+        if (backend->receive(backend, worker->index, batch)) {
             count_arrivals(worker);
             if (batch->count > 0) {
                 run_function(worker);
             }
             backend->release(backend, worker->index);
             int64_t ended_ns = now_ns();
-            counter_add(&worker->busy_ns, (uint64_t)(ended_ns - began_ns));
-            began_ns = ended_ns;
+            counter_add(&worker->busy_ns, (uint64_t)(ended_ns - start_ns));
+            start_ns = ended_ns;
             continue;
         }
-        call_function(worker, 0, began_ns);
-        if (is_ending) {
+        call_function(worker, 0, start_ns);
+        if (is_stopping) {
             stream_table_finish(worker->streams);
             return NULL;
         }
         backend->wait(backend, worker->index);
-        began_ns = now_ns();
+        start_ns = now_ns();
     }
 }

@@ -9,30 +9,30 @@
 #include "receive/backend.h"
 
 /* What all workers read, and the controlling thread writes. */
-struct shift {
+struct worker_shared {
     struct backend *backend;
     const struct scits_daq_function *function;
     void *function_state;
     _Atomic int64_t utc_offset_ns;
-    atomic_bool is_ending;
+    atomic_bool is_stopping;
 };
 
 struct worker {
-    struct shift *shift;
+    struct worker_shared *shared;
     unsigned index;
     pthread_t thread;
     struct batch batch;
     struct stream_table *streams;
 
     counter packets, bytes, bad_checksum, malformed, unchecked, hardware_timed;
-    counter taken, refused; /* by the function */
+    counter processed, rejected; /* by the function */
     counter busy_ns;
     counter entered_ns; /* when it called the function; 0 while it is outside */
     counter peak_fill;  /* the reader sets it back to 0 */
     struct latency dispatch, processing;
 };
 
-struct worker *worker_create(struct shift *shift,
+struct worker *worker_create(struct worker_shared *shared,
                              unsigned index,
                              const struct receive_settings *settings,
                              struct arena *arena,

@@ -5,7 +5,7 @@
 #include "receive/backend.h"
 #include "receive/nic_clock.h"
 
-#define LARGEST_FRAME ((size_t)XSK_MAX_PARTS * XSK_FRAME_BYTES)
+#define MAX_FRAME_BYTES ((size_t)XSK_MAX_PARTS * XSK_FRAME_BYTES)
 #define LINK_HEADER_BYTES (ETHERNET_BYTES + MAX_VLAN_TAGS * VLAN_BYTES)
 
 struct xdp_queue {
@@ -36,7 +36,7 @@ static void read_stamp(struct xdp_backend *self,
                        const uint8_t *frame,
                        int64_t utc_offset_ns,
                        struct scits_daq_packet *packet) {
-    struct frame_stamp stamp;
+    struct frame_timestamp stamp;
     memcpy(&stamp, frame, sizeof stamp);
     packet_set_time(packet,
                     &self->clock,
@@ -52,7 +52,7 @@ static uint32_t join_parts(const struct xdp_queue *queue,
     *length = 0;
     for (uint32_t i = queue->taken; i < available; i++) {
         const struct xdp_desc *part = descriptor_at(queue, i);
-        size_t bytes = MIN(part->len, LARGEST_FRAME - *length);
+        size_t bytes = MIN(part->len, MAX_FRAME_BYTES - *length);
         memcpy(joined + *length, queue->xsk.memory + part->addr, bytes);
         *length += bytes;
         if (!(part->options & XSK_CONTINUED)) {
@@ -62,7 +62,7 @@ static uint32_t join_parts(const struct xdp_queue *queue,
     return 0;
 }
 
-static bool take(struct backend *backend, unsigned index, struct batch *batch) {
+static bool receive(struct backend *backend, unsigned index, struct batch *batch) {
     struct xdp_backend *self = (struct xdp_backend *)backend;
     struct xdp_queue *queue = &self->queues[index];
     struct xsk_ring_cons *ring = &queue->xsk.received;
@@ -83,7 +83,7 @@ static bool take(struct backend *backend, unsigned index, struct batch *batch) {
         uint32_t parts = 1;
         if (descriptor->options & XSK_CONTINUED) {
             frame = queue->joined + joined;
-            parts = joined + LARGEST_FRAME <= self->joined_bytes
+            parts = joined + MAX_FRAME_BYTES <= self->joined_bytes
                         ? join_parts(queue, available, frame, &length)
                         : 0;
             if (parts == 0) {
@@ -120,18 +120,18 @@ static int start(struct backend *backend, daq_error *error) {
     (void)error;
     struct xdp_backend *self = (struct xdp_backend *)backend;
     const struct receive_settings *settings = self->settings;
-    filter_open(&self->filter,
-                (struct filter_rule){settings->source.address,
-                                     settings->source.mask,
-                                     settings->ports.first,
-                                     settings->ports.last,
-                                     settings->source_ports.first,
-                                     settings->source_ports.last});
+    filter_enable(&self->filter,
+                  (struct filter_rule){settings->source.address,
+                                       settings->source.mask,
+                                       settings->ports.first,
+                                       settings->ports.last,
+                                       settings->source_ports.first,
+                                       settings->source_ports.last});
     return 0;
 }
 
-static void shut(struct backend *backend) {
-    filter_shut(&((struct xdp_backend *)backend)->filter);
+static void stop_receiving(struct backend *backend) {
+    filter_disable(&((struct xdp_backend *)backend)->filter);
 }
 
 static void read_counts(struct backend *backend, struct backend_counts *counts) {
@@ -140,13 +140,13 @@ static void read_counts(struct backend *backend, struct backend_counts *counts) 
     counts->passed = filtered.passed;
     counts->fragments = filtered.fragments;
     counts->unserved = filtered.unserved;
-    counts->drops.own.at[PLACE_FILTER] = filtered.fragmented + filtered.unserved;
+    counts->drops.own.at[LOSS_FILTER] = filtered.fragmented + filtered.unserved;
     for (unsigned i = 0; i < backend->queues; i++) {
         counts->queue_drops[i] = xsk_read_drops(&self->queues[i].xsk);
         counts->queue_waiting[i] = xsk_waiting(&self->queues[i].xsk);
         counts->queue_fill[i] =
             (uint32_t)(counts->queue_waiting[i] * FULL_RING / self->settings->ring);
-        counts->drops.own.at[PLACE_SOCKET] += counts->queue_drops[i];
+        counts->drops.own.at[LOSS_SOCKET] += counts->queue_drops[i];
     }
     nic_clock_update(&self->clock);
 }
@@ -236,9 +236,9 @@ static int attach_filter(struct xdp_backend *self,
             options->hardware_time = false;
         } else if (!options->generic && !options->hardware_time &&
                    settings->xdp_mode == XDP_MODE_AUTO) {
-            say("falling back to generic XDP, which is slower. %.*s",
-                (int)strcspn(error->text, "\n"),
-                error->text);
+            log_message("falling back to generic XDP, which is slower. %.*s",
+                        (int)strcspn(error->text, "\n"),
+                        error->text);
             options->generic = true;
         } else {
             return -1;
@@ -261,7 +261,7 @@ static int require_clock(const struct xdp_backend *self,
             "%s has no PTP clock, so it gives no hardware timestamps.\nLeave --timestamps out.",
             interface->name);
     }
-    if (!interface->stamps_packets) {
+    if (!interface->has_rx_timestamps) {
         return fail_run(error,
                         "Hardware timestamps are off on %s.\nTurn them on with sudo hwstamp_ctl -i "
                         "%s -r 1, or leave --timestamps out.",
@@ -292,7 +292,7 @@ static int open_queues(struct xdp_backend *self,
     };
     self->joined_bytes =
         filter.multi_buffer
-            ? LARGEST_FRAME + MIN(settings->batch * settings->interface.mtu, MIB / 2)
+            ? MAX_FRAME_BYTES + MIN(settings->batch * settings->interface.mtu, MIB / 2)
             : 0;
     bool is_zero_copy = true;
     for (unsigned i = 0; i < self->base.queues; i++) {
@@ -329,11 +329,11 @@ struct backend *xdp_backend_open(const struct receive_settings *settings,
     self->base = (struct backend){.name = "xdp",
                                   .first_queue = queues.first,
                                   .queues = queues.last - queues.first + 1u,
-                                  .take = take,
+                                  .receive = receive,
                                   .release = release,
                                   .wait = wait_for_frames,
                                   .start = start,
-                                  .shut = shut,
+                                  .stop_receiving = stop_receiving,
                                   .read = read_counts,
                                   .close = close_backend};
     self->settings = settings;

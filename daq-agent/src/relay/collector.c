@@ -12,7 +12,7 @@ enum { WIRE_OVERHEAD = 24 };
 enum { TURN_BYTES = 32 * 1024 };
 
 /* A record never wraps: it runs on into this much room behind the ring. */
-#define LARGEST_RECORD (65 * KIB)
+#define MAX_RECORD_BYTES (65 * KIB)
 
 struct record {
     int64_t queued_ns;
@@ -47,7 +47,7 @@ int collector_reserve(struct collector *collector,
     }
     struct arena arena = {.node = collector->node};
     struct queue_ring *ring =
-        arena_allocate(&arena, sizeof *ring + capacity + LARGEST_RECORD, error);
+        arena_allocate(&arena, sizeof *ring + capacity + MAX_RECORD_BYTES, error);
     if (!ring) {
         return fail_run(error,
                         "There is no memory for the queue of %s.\nLower its queue, or free some.",
@@ -77,7 +77,7 @@ static struct queue_ring *draining_ring(const struct collector *collector) {
     return ring;
 }
 
-void collector_tidy(struct collector *collector) {
+void collector_free_old_rings(struct collector *collector) {
     pthread_mutex_lock(&collector->lock);
     struct queue_ring *spent = collector->oldest;
     collector->oldest = draining_ring(collector);
@@ -133,15 +133,15 @@ static uint64_t wire_bytes(const struct record *record) {
 /* Returns the frame's length. */
 static uint32_t move_frame(struct collector *collector,
                            struct queue_ring *ring,
-                           struct outlet *outlet,
+                           struct xsk_tx *tx,
                            int64_t now) {
     const struct record *record = record_at(ring, 0);
-    uint32_t length = forwarding_write(outlet_next(outlet),
+    uint32_t length = forwarding_write(xsk_tx_buffer(tx),
                                        record->bytes,
                                        (uint32_t)record->length,
-                                       outlet->interface->mac,
+                                       tx->interface->mac,
                                        collector->mac);
-    outlet_commit(outlet, length);
+    xsk_tx_commit(tx, length);
     latency_record(&collector->wait, now - record->queued_ns, 1);
     collector->waiting--;
     collector->depth -= record_bytes(record->length);
@@ -152,12 +152,12 @@ static uint32_t move_frame(struct collector *collector,
     return length;
 }
 
-struct service collector_serve(struct collector *collector,
-                               struct outlet *outlet,
-                               struct token_bucket *total,
-                               int64_t now,
-                               int64_t *next_ns) {
-    struct service service = {0};
+struct turn_result collector_serve(struct collector *collector,
+                                   struct xsk_tx *tx,
+                                   struct token_bucket *total,
+                                   int64_t now,
+                                   int64_t *next_ns) {
+    struct turn_result service = {0};
     pthread_mutex_lock(&collector->lock);
     bucket_refill(&collector->bucket, now);
     bucket_refill(total, now);
@@ -170,18 +170,17 @@ struct service collector_serve(struct collector *collector,
         if (!bucket_allows(&collector->bucket, bytes, next_ns)) {
             break;
         }
-        if (collector->credit <= 0 || outlet_is_full(outlet)) {
+        if (collector->credit <= 0 || xsk_tx_is_full(tx)) {
             *next_ns = now;
         }
-        if (collector->credit <= 0 || outlet_is_full(outlet) ||
-            !bucket_allows(total, bytes, next_ns)) {
+        if (collector->credit <= 0 || xsk_tx_is_full(tx) || !bucket_allows(total, bytes, next_ns)) {
             service.keeps_turn = collector->credit > 0;
             break;
         }
         bucket_take(&collector->bucket, bytes);
         bucket_take(total, bytes);
         collector->credit -= (int64_t)bytes;
-        service.bytes += move_frame(collector, ring, outlet, now);
+        service.bytes += move_frame(collector, ring, tx, now);
         service.frames++;
     }
     collector->is_in_turn = service.keeps_turn;
@@ -189,7 +188,9 @@ struct service collector_serve(struct collector *collector,
     return service;
 }
 
-void collector_count_sent(struct collector *collector, struct service service, uint64_t dropped) {
+void collector_count_sent(struct collector *collector,
+                          struct turn_result service,
+                          uint64_t dropped) {
     pthread_mutex_lock(&collector->lock);
     collector->forwarded += service.frames - dropped;
     collector->forwarded_bytes += service.bytes * (service.frames - dropped) / service.frames;
@@ -216,10 +217,10 @@ uint64_t collector_close(struct collector *collector) {
 }
 
 uint64_t collector_report(struct collector *collector, uint64_t values[SCITS_DAQ_MAX_COUNTERS]) {
-    int64_t window_ns = collector->window.began_ns;
+    int64_t window_ns = collector->window.start_ns;
     struct latency_summary wait = latency_read(&collector->wait, &collector->window);
     pthread_mutex_lock(&collector->lock);
-    if (collector->window.began_ns != window_ns) {
+    if (collector->window.start_ns != window_ns) {
         collector->peaks[1] = collector->peaks[0];
         collector->peaks[0] = collector->depth;
     }
@@ -232,7 +233,7 @@ uint64_t collector_report(struct collector *collector, uint64_t values[SCITS_DAQ
                             collector->high_water,
                             collector->queue_bytes,
                             (100 * peak + collector->queue_bytes / 2) / collector->queue_bytes,
-                            collector->bucket.limit.bits_a_second,
+                            collector->bucket.limit.bits_per_second,
                             collector->has_mac,
                             wait.p50,
                             wait.p99,

@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "account/latency.h"
-#include "net/outlet.h"
+#include "net/xsk_tx.h"
 #include "relay/routes.h"
 
 struct queue_ring;
@@ -44,7 +44,7 @@ int collector_reserve(struct collector *collector,
 /* What is queued stays, even above a new, lower limit. */
 void collector_set_route(struct collector *collector, const struct collector_route *route);
 /* Frees the rings that it has outgrown and emptied. */
-void collector_tidy(struct collector *collector);
+void collector_free_old_rings(struct collector *collector);
 
 void collector_set_mac(struct collector *collector, const uint8_t mac[6]);
 
@@ -56,7 +56,7 @@ enum admission collector_add(struct collector *collector,
                              uint32_t length,
                              int64_t now);
 
-struct service {
+struct turn_result {
     uint32_t frames;
     uint64_t bytes;
     bool keeps_turn; /* the outlet was full, or the total limit reached */
@@ -64,14 +64,16 @@ struct service {
 
 /* Moves frames of its turn to an empty outlet, within its own limit and the total. Lowers `next_ns`
  * to when it wants to go on. */
-struct service collector_serve(struct collector *collector,
-                               struct outlet *outlet,
-                               struct token_bucket *total,
-                               int64_t now,
-                               int64_t *next_ns);
+struct turn_result collector_serve(struct collector *collector,
+                                   struct xsk_tx *tx,
+                                   struct token_bucket *total,
+                                   int64_t now,
+                                   int64_t *next_ns);
 
 /* After a service with frames. The link did not take `dropped` of them; it does not say which. */
-void collector_count_sent(struct collector *collector, struct service service, uint64_t dropped);
+void collector_count_sent(struct collector *collector,
+                          struct turn_result service,
+                          uint64_t dropped);
 bool collector_is_empty(struct collector *collector);
 /* Frees its queue, counts all that was in it as lost, and returns how many. */
 uint64_t collector_close(struct collector *collector);

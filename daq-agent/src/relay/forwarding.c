@@ -4,14 +4,14 @@
 
 #include "net/checksum.h"
 
-struct transit forwarding_read(const uint8_t *frame) {
+struct forwarded_packet forwarding_read(const uint8_t *frame) {
     const uint8_t *type = frame + MAC_BYTES;
     while (load_be(type, 2) != ETH_P_IP) {
         type += VLAN_BYTES;
     }
     const uint8_t *ip = type + ETHERTYPE_BYTES;
     uint32_t ip_length = (uint32_t)load_be(ip + 2, 2);
-    return (struct transit){
+    return (struct forwarded_packet){
         type, ETHERTYPE_BYTES + ip_length, ip_length, (uint32_t)load_be(ip + 16, 4), ip[8]};
 }
 
@@ -31,6 +31,6 @@ uint32_t forwarding_write(uint8_t *frame,
     frame_finish_udp_checksum(ip, ip + header);
 
     length += MAC_BYTES;
-    memset(frame + length, 0, excess(ETH_ZLEN, length));
+    memset(frame + length, 0, saturating_sub(ETH_ZLEN, length));
     return MAX(length, ETH_ZLEN);
 }

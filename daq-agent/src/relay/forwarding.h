@@ -5,14 +5,14 @@
 
 enum { MAC_BYTES = 12, ETHERTYPE_BYTES = 2 };
 
-struct transit {
+struct forwarded_packet {
     const uint8_t *bytes; /* from the EtherType on, without padding */
     uint32_t length, ip_length, destination;
     uint8_t time_to_live;
 };
 
 /* For a frame that frame_parse() has accepted. */
-struct transit forwarding_read(const uint8_t *frame);
+struct forwarded_packet forwarding_read(const uint8_t *frame);
 
 /* Returns the frame's length. */
 uint32_t forwarding_write(uint8_t *frame,

@@ -13,23 +13,23 @@
 #include "relay/collector.h"
 #include "relay/forwarding.h"
 
-#define LONGEST_SLEEP (50 * MILLISECOND)
+#define MAX_SLEEP (50 * MILLISECOND)
 #define ROUTES_TICK (100 * MILLISECOND)
 enum { TICKS_TO_ASK = 10, TICKS_TO_CHECK = 300 };
 
 /* A stop gives up on queues from which nothing has left for this long. */
-#define DRAIN_PATIENCE (2 * SECOND)
+#define DRAIN_TIMEOUT (2 * SECOND)
 
 struct relay {
     const struct receiver *receiver;
     struct interface out;
-    struct outlet outlet;
+    struct xsk_tx tx;
     struct arena arena;
     pthread_t sender, keeper;
     sem_t has_work, is_over;
     atomic_bool is_closing;
     _Atomic uint64_t unrouted, expired, too_long;
-    counter total_bits_a_second, total_burst_bytes;
+    counter total_bits_per_second, total_burst_bytes;
 
     /* The sender's. */
     struct token_bucket total;
@@ -73,7 +73,7 @@ static uint32_t process(void *state,
     bool must_wake = false;
     int64_t now = now_ns();
     for (uint32_t i = 0; i < count; i++) {
-        struct transit transit = forwarding_read(frames[i]);
+        struct forwarded_packet transit = forwarding_read(frames[i]);
         if (transit.destination != latest.address || packets[i].destination_port != latest.port) {
             latest = (struct endpoint){transit.destination, packets[i].destination_port};
             collector = find_route(self, latest);
@@ -96,29 +96,29 @@ static uint32_t process(void *state,
 }
 
 static bool wait_for(sem_t *signal, int64_t until_ns) {
-    struct timespec until = timespec_of(until_ns);
+    struct timespec until = timespec_from_ns(until_ns);
     return sem_clockwait(signal, CLOCK_MONOTONIC, &until) == 0;
 }
 
 /* While the link is down, the batch waits and the queues fill. Returns false if it is still down
  * when the run ends. */
-static bool push(struct relay *self, struct collector *collector, struct service service) {
+static bool push(struct relay *self, struct collector *collector, struct turn_result service) {
     daq_error error;
-    uint64_t dropped = self->outlet.dropped;
-    for (bool has_warned = false; outlet_push(&self->outlet, &error) < 0; has_warned = true) {
+    uint64_t dropped = self->tx.dropped;
+    for (bool has_warned = false; xsk_tx_flush(&self->tx, &error) < 0; has_warned = true) {
         if (self->is_closing) {
             self->abandoned += service.frames;
             collector_count_sent(collector, service, service.frames);
             return false;
         }
         if (!has_warned) {
-            say("warning: %.*s Packets wait in the queues",
-                (int)strcspn(error.text, "\n"),
-                error.text);
+            log_message("warning: %.*s Packets wait in the queues",
+                        (int)strcspn(error.text, "\n"),
+                        error.text);
         }
-        sleep_ns(LONGEST_SLEEP);
+        sleep_ns(MAX_SLEEP);
     }
-    collector_count_sent(collector, service, MIN(self->outlet.dropped - dropped, service.frames));
+    collector_count_sent(collector, service, MIN(self->tx.dropped - dropped, service.frames));
     return true;
 }
 
@@ -135,12 +135,12 @@ static bool is_drained(struct relay *self) {
  * frames sent, or -1 to give up. */
 static int64_t serve_round(struct relay *self, int64_t *next_ns) {
     int64_t frames = 0;
-    self->total.limit = (struct limit){counter_get(&self->total_bits_a_second),
-                                       counter_get(&self->total_burst_bytes)};
+    self->total.limit = (struct rate_limit){counter_get(&self->total_bits_per_second),
+                                            counter_get(&self->total_burst_bytes)};
     for (uint64_t count = counter_get(&self->count), served = 0; served < count; served++) {
         struct collector *collector = self->collectors[self->turn];
-        struct service service =
-            collector_serve(collector, &self->outlet, &self->total, now_ns(), next_ns);
+        struct turn_result service =
+            collector_serve(collector, &self->tx, &self->total, now_ns(), next_ns);
         if (service.frames > 0 && !push(self, collector, service)) {
             return -1;
         }
@@ -157,10 +157,10 @@ static void *serve_queues(void *state) {
     struct relay *self = state;
     for (int64_t progress_ns = now_ns();;) {
         bool is_closing = self->is_closing;
-        int64_t next_ns = now_ns() + LONGEST_SLEEP, frames = serve_round(self, &next_ns);
+        int64_t next_ns = now_ns() + MAX_SLEEP, frames = serve_round(self, &next_ns);
         progress_ns = frames > 0 || !is_closing ? now_ns() : progress_ns;
-        if (frames < 0 || self->receiver->is_hurried ||
-            (is_closing && (is_drained(self) || now_ns() - progress_ns > DRAIN_PATIENCE))) {
+        if (frames < 0 || self->receiver->abort_drain ||
+            (is_closing && (is_drained(self) || now_ns() - progress_ns > DRAIN_TIMEOUT))) {
             return NULL;
         }
         if (next_ns > now_ns()) {
@@ -229,7 +229,7 @@ static int apply_routes(struct relay *self, const char *text, daq_error *error) 
         self->collectors[i]->is_routed = stays[i];
     }
     counter_set(&self->total_burst_bytes, routes.total.burst_bytes);
-    counter_set(&self->total_bits_a_second, routes.total.bits_a_second);
+    counter_set(&self->total_bits_per_second, routes.total.bits_per_second);
     return (int)routes.count;
 }
 
@@ -248,11 +248,11 @@ static bool reload_routes(struct relay *self) {
     int count = is_read ? apply_routes(self, text, &error) : -1;
     if (count < 0) {
         counter_add(&self->refused_reloads, 1);
-        say("warning: the old routes stay. %s", error.text);
+        log_message("warning: the old routes stay. %s", error.text);
         return false;
     }
     counter_add(&self->reloads, 1);
-    say("routes reloaded: %d collector%s", count, count == 1 ? "" : "s");
+    log_message("routes reloaded: %d collector%s", count, count == 1 ? "" : "s");
     return true;
 }
 
@@ -275,11 +275,11 @@ static void find_neighbours(struct relay *self, uint64_t tick) {
             kept->is_resolved = true;
             collector_set_mac(collector, mac);
         } else if (!kept->is_resolved && tick == TICKS_TO_ASK) {
-            say("warning: %s does not answer ARP on %s, so the queue of %s waits. Check it, or "
-                "give via or mac in its route",
-                address_text(kept->route.next_hop).text,
-                self->out.name,
-                collector_name(kept->route.to).text);
+            log_message("warning: %s does not answer ARP on %s, so the queue of %s waits. Check "
+                        "it, or give via or mac in its route",
+                        address_text(kept->route.next_hop).text,
+                        self->out.name,
+                        collector_name(kept->route.to).text);
         }
     }
 }
@@ -291,14 +291,14 @@ static void warn_of_refusals(struct relay *self, bool said[3]) {
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         if (counts[i] > 0 && !said[i]) {
             said[i] = true;
-            say("warning: packets %s, and are lost", causes[i]);
+            log_message("warning: packets %s, and are lost", causes[i]);
         }
     }
     for (uint64_t i = 0; i < counter_get(&self->count); i++) {
         if (counter_get(&self->collectors[i]->overflowed) > 0 && !self->kept[i].was_full) {
             self->kept[i].was_full = true;
-            say("warning: the queue of %s has overflowed. Raise its rate or its queue",
-                collector_name(self->destinations[i]).text);
+            log_message("warning: the queue of %s has overflowed. Raise its rate or its queue",
+                        collector_name(self->destinations[i]).text);
         }
     }
 }
@@ -311,7 +311,7 @@ static void *keep_routes(void *state) {
         find_neighbours(self, tick);
         warn_of_refusals(self, said);
         for (uint64_t i = 0; i < counter_get(&self->count); i++) {
-            collector_tidy(self->collectors[i]);
+            collector_free_old_rings(self->collectors[i]);
         }
     }
     warn_of_refusals(self, said);
@@ -341,7 +341,7 @@ static void report(void *state, struct scits_daq_report *report) {
 
 /* The collectors' counters stay, in the run's memory, for the last report. */
 static void release(struct relay *self) {
-    xsk_close(&self->outlet.xsk);
+    xsk_close(&self->tx.xsk);
     for (uint64_t i = 0; i < counter_get(&self->count); i++) {
         self->abandoned += collector_close(self->collectors[i]);
     }
@@ -365,8 +365,8 @@ static int open_parts(struct relay *self, daq_error *error) {
         return -1;
     }
     find_neighbours(self, 0);
-    return outlet_open(
-        &self->outlet, &self->out, 0, ETHERNET_BYTES + self->out.mtu, &self->arena, error);
+    return xsk_tx_open(
+        &self->tx, &self->out, 0, ETHERNET_BYTES + self->out.mtu, &self->arena, error);
 }
 
 static void end_sender(struct relay *self) {
@@ -404,7 +404,7 @@ static int close_relay(void *state, daq_error *error) {
     if (self->abandoned > 0) {
         return fail_run(error,
                         "%" PRIu64 " queued packets could not be sent at the stop, and are "
-                                   "lost.\nCheck the link of %s and the collectors, "
+                        "lost.\nCheck the link of %s and the collectors, "
                         "and let a stop take its time.",
                         self->abandoned,
                         self->out.name);

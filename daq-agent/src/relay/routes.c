@@ -74,7 +74,7 @@ static int parse_setting(char *value,
                             value,
                             100000,
                             UINT64_C(1000000000000),
-                            &route->limit.bits_a_second,
+                            &route->limit.bits_per_second,
                             error);
     case BURST:
         return parse_number(key, value, KIB, GIB, &route->limit.burst_bytes, error);
@@ -112,7 +112,7 @@ static int parse_total(char **rest,
     if (parse_settings(rest, "rate|burst", &route, error) < 0) {
         return -1;
     }
-    if (route.limit.bits_a_second == 0 || routes->total.bits_a_second != 0) {
+    if (route.limit.bits_per_second == 0 || routes->total.bits_per_second != 0) {
         return fail_usage(error,
                           "total has no rate, or is given twice.\nGive one line like: total "
                           "rate=9.9G burst=2MiB");
@@ -160,7 +160,7 @@ int routes_parse(const char *path, const char *text, struct routes *routes, daq_
     snprintf(copy, sizeof copy, "%s", text + (strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0));
     const char *line_end = strchr(text, '\n') ? "\n" : "\r";
     routes->count = 0;
-    routes->total = (struct limit){0};
+    routes->total = (struct rate_limit){0};
     for (unsigned number = 1; rest; number++) {
         daq_error cause;
         if (parse_line(strsep(&rest, line_end), routes, &cause) < 0) {

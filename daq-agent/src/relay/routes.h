@@ -11,12 +11,12 @@ struct collector_route {
     uint32_t next_hop;
     uint8_t mac[6];
     bool has_mac;
-    struct limit limit;
+    struct rate_limit limit;
     uint64_t queue_bytes;
 };
 
 struct routes {
-    struct limit total; /* of all collectors together */
+    struct rate_limit total; /* of all collectors together */
     size_t count;
     struct collector_route all[MAX_COLLECTORS];
 };

@@ -3,25 +3,25 @@
 
 #include "base/basics.h"
 
-struct limit {
-    uint64_t bits_a_second; /* 0 for none */
+struct rate_limit {
+    uint64_t bits_per_second; /* 0 for none */
     uint64_t burst_bytes;
 };
 
 struct token_bucket {
-    struct limit limit;
+    struct rate_limit limit;
     double tokens;
     int64_t refilled_ns;
 };
 
-static inline double bucket_bytes_a_ns(const struct token_bucket *bucket) {
-    return (double)bucket->limit.bits_a_second / 8 / SECOND;
+static inline double bucket_bytes_per_ns(const struct token_bucket *bucket) {
+    return (double)bucket->limit.bits_per_second / 8 / SECOND;
 }
 
 static inline void bucket_refill(struct token_bucket *bucket, int64_t now) {
     double burst = (double)bucket->limit.burst_bytes,
-           more = (double)(now - bucket->refilled_ns) * bucket_bytes_a_ns(bucket);
-    bucket->tokens = bucket->limit.bits_a_second && bucket->refilled_ns
+           more = (double)(now - bucket->refilled_ns) * bucket_bytes_per_ns(bucket);
+    bucket->tokens = bucket->limit.bits_per_second && bucket->refilled_ns
                          ? MIN(bucket->tokens + more, burst)
                          : burst;
     bucket->refilled_ns = now;
@@ -33,17 +33,17 @@ static inline bool bucket_allows(const struct token_bucket *bucket,
                                  int64_t *next_ns) {
     /* A frame that is longer than the burst goes alone, and leaves a debt. */
     double burst = (double)bucket->limit.burst_bytes, needed = MIN((double)bytes, burst);
-    if (bucket->limit.bits_a_second == 0 || bucket->tokens >= needed) {
+    if (bucket->limit.bits_per_second == 0 || bucket->tokens >= needed) {
         return true;
     }
 
     /* Waking for a quarter of the burst saves wake-ups, and leaves room to wake late. */
     *next_ns = MIN(*next_ns,
                    bucket->refilled_ns + (int64_t)((MAX(needed, burst / 4) - bucket->tokens) /
-                                                   bucket_bytes_a_ns(bucket)));
+                                                   bucket_bytes_per_ns(bucket)));
     return false;
 }
 
 static inline void bucket_take(struct token_bucket *bucket, uint64_t bytes) {
-    bucket->tokens -= bucket->limit.bits_a_second ? (double)bytes : 0;
+    bucket->tokens -= bucket->limit.bits_per_second ? (double)bytes : 0;
 }

@@ -15,8 +15,8 @@
 struct request {
     struct readout readout;
     struct simulation simulation;
-    struct route route;
-    int mode, big_endian, steps_address;
+    struct transmit_config config;
+    int mode, big_endian, spreads_by_address;
     uint64_t size, streams, tiles, source_port;
     const char *sequence, *outage, *mac;
 };
@@ -28,20 +28,20 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
          "ADDRESS:PORT",
          "The receiver. Stream k goes to PORT + k.",
          .required = true,
-         .endpoint = &request->route.to},
+         .endpoint = &request->config.to},
         {"--mode", MODE_NAMES, "What the packets hold. Default count.", .choice = &request->mode},
         {"--rate",
          "N",
          "Packets a second over all streams; 0 is as many as it can. Default 1000. With events: "
          "events a second, default 10.",
          .number = &simulation->rate,
-         .most = 1000000000},
+         .max = 1000000000},
         {"--count",
          "N",
          "Stop after this many sequence numbers, or events.",
          .number = &simulation->count,
-         .least = 1,
-         .most = INT64_MAX},
+         .min = 1,
+         .max = INT64_MAX},
         {"--duration",
          "D",
          "Stop after 500ms, 10s, 1h. Default: at a signal.",
@@ -50,26 +50,26 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
          "BYTES",
          "The UDP payload. Default 3392.",
          .number = &request->size,
-         .least = 1,
-         .most = MAX_PAYLOAD},
+         .min = 1,
+         .max = MAX_PAYLOAD},
         {"--streams",
          "N",
          "Default 1.",
          .number = &request->streams,
-         .least = 1,
-         .most = MAX_SIMULATED_STREAMS},
+         .min = 1,
+         .max = MAX_SIMULATED_STREAMS},
         {"--source-port",
          "P",
          "Stream k comes from P + k. Default: any.",
          .number = &request->source_port,
-         .least = 1,
-         .most = UINT16_MAX},
+         .min = 1,
+         .max = UINT16_MAX},
         {"--tiles",
          "N",
          "Events come from this many tiles of 166 channels. Default 1.",
          .number = &request->tiles,
-         .least = 1,
-         .most = MAX_TILES},
+         .min = 1,
+         .max = MAX_TILES},
         {"--order",
          "le|be",
          "The byte order of events, samples and words. Default le.",
@@ -82,12 +82,12 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
          "N",
          "The number of each stream's first packet. Default 0.",
          .number = &simulation->first,
-         .most = UINT64_MAX},
+         .max = UINT64_MAX},
         {"--seed",
          "N",
          "Decides the data and the faults. Default 1.",
          .number = &simulation->detector.seed,
-         .most = UINT64_MAX},
+         .max = UINT64_MAX},
         {"--drop",
          "P",
          "The probability that a packet is left out, such as 0.001 or 0.1%.",
@@ -109,19 +109,19 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
          "N",
          "With events: readout nodes. Default 12.",
          .number = &request->readout.sources,
-         .least = 1,
-         .most = MAX_SOURCES},
+         .min = 1,
+         .max = MAX_SOURCES},
         {"--first-source",
          "N",
          "... the first one's number. Default 0.",
          .number = &request->readout.first_source,
-         .most = MAX_SOURCES - 1},
+         .max = MAX_SOURCES - 1},
         {"--fragment",
          "BYTES",
          "... what each sends for an event. Default 128KiB.",
          .number = &request->readout.fragment_bytes,
-         .least = 1,
-         .most = LARGEST_FRAGMENT},
+         .min = 1,
+         .max = MAX_FRAGMENT_BYTES},
         {"--skew",
          "D",
          "... by up to how much each answers late.",
@@ -130,16 +130,16 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
          "N",
          "... event n goes to collector n modulo N. Default 1.",
          .number = &request->readout.collectors,
-         .least = 1,
-         .most = MAX_SIMULATED_STREAMS},
+         .min = 1,
+         .max = MAX_SIMULATED_STREAMS},
         {"--spread",
          "ports|addresses",
          "What goes up by 1 from one stream or collector to the next. Default ports.",
-         .choice = &request->steps_address},
+         .choice = &request->spreads_by_address},
         {"--interface",
          "IF",
          "Send through AF_XDP, stream k on queue k. Default: through sockets.",
-         .text = &request->route.interface},
+         .text = &request->config.interface},
         {"--to-mac",
          "MAC",
          "With --interface, the receiver's. Default: broadcast.",
@@ -172,26 +172,26 @@ static int parse_outage(const char *text, struct outage *outage, daq_error *erro
 }
 
 static int complete_route(struct request *request, daq_error *error) {
-    struct route *route = &request->route;
-    if (route->to.port == 0 ||
-        MAX(route->to.port, request->source_port) + request->streams - 1 > UINT16_MAX) {
+    struct transmit_config *config = &request->config;
+    if (config->to.port == 0 ||
+        MAX(config->to.port, request->source_port) + request->streams - 1 > UINT16_MAX) {
         return fail_usage(error,
                           "The streams' ports do not lie within 1-65535.\nChange the port in --to "
                           "or --source-port.");
     }
     struct ether_addr mac;
     if (!ether_aton_r(request->mac ? request->mac : "ff:ff:ff:ff:ff:ff", &mac) ||
-        (request->mac && !route->interface)) {
+        (request->mac && !config->interface)) {
         return fail_usage(error,
                           "--to-mac cannot be used like this.\nGive it with --interface, in the "
                           "form 02:00:00:00:00:01.");
     }
-    memcpy(route->to_mac, &mac, sizeof route->to_mac);
-    route->source_port = (uint16_t)request->source_port;
-    route->steps_address = request->steps_address;
-    route->streams = (uint32_t)request->streams;
-    route->size = (uint32_t)request->size;
-    route->corrupts = request->simulation.corrupt > 0;
+    memcpy(config->to_mac, &mac, sizeof config->to_mac);
+    config->source_port = (uint16_t)request->source_port;
+    config->spreads_by_address = request->spreads_by_address;
+    config->streams = (uint32_t)request->streams;
+    config->size = (uint32_t)request->size;
+    config->corrupts = request->simulation.corrupt > 0;
     return 0;
 }
 
@@ -224,8 +224,8 @@ static int complete_readout(struct request *request, daq_error *error) {
     readout->drop = simulation->drop;
     request->sequence = mode_sequence(MODE_EVENTS, false);
     request->streams = readout->sources * readout->collectors;
-    return readout_prepare(readout, &request->route, error) < 0 ? -1
-                                                                : complete_route(request, error);
+    return readout_prepare(readout, &request->config, error) < 0 ? -1
+                                                                 : complete_route(request, error);
 }
 
 static int complete(struct request *request, daq_error *error) {
@@ -266,11 +266,11 @@ static json_t *result_json(const struct request *request, const struct simulatio
     double seconds = (double)counts->elapsed_ns / SECOND,
            rate = (double)counts->generated / seconds;
     if (seconds > 0.5 && rate < 0.95 * (double)request->simulation.rate) {
-        say("warning: it reached only %spackets/s of the %sasked for",
-            scaled_text(rate).text,
-            scaled_text((double)request->simulation.rate).text);
+        log_message("warning: it reached only %spackets/s of the %sasked for",
+                    scaled_text(rate).text,
+                    scaled_text((double)request->simulation.rate).text);
     }
-    say("sent %" PRIu64 " packets", counts->sent);
+    log_message("sent %" PRIu64 " packets", counts->sent);
     return json_pack("{sI sI sI sI sI sI sI sf sf ss si}",
                      "generated",
                      (json_int_t)counts->generated,
@@ -323,8 +323,8 @@ static json_t *play_readout(struct request *request,
                     (double)request->readout.skew_ns;
     if (request->readout.period_ns > 0 &&
         (double)counts.elapsed_ns > 1.05 * due_ns + 0.5 * SECOND) {
-        say("warning: it reached only %sevents/s",
-            scaled_text((double)counts.events * SECOND / (double)counts.elapsed_ns).text);
+        log_message("warning: it reached only %sevents/s",
+                    scaled_text((double)counts.events * SECOND / (double)counts.elapsed_ns).text);
     }
     return json_pack("{sI sI sI sI sI sf ss si}",
                      "events",
@@ -357,19 +357,19 @@ int simulate_command(int argc, char **argv) {
     daq_error error;
     struct transmitter *transmitter = NULL;
     if (complete(&request, &error) < 0 ||
-        !(transmitter = (request.route.interface ? xdp_transmitter_open : socket_transmitter_open)(
-              &request.route, &error))) {
+        !(transmitter = (request.config.interface ? xdp_transmitter_open : socket_transmitter_open)(
+              &request.config, &error))) {
         return error_print(&error);
     }
 
     struct stop_signals signals;
     stop_signals_open(&signals);
-    struct range ports = {request.route.to.port,
-                          route_destination(&request.route, request.route.streams - 1).port};
-    say("sending to %s; receive with --ports %s --sequence %s",
-        address_text(request.route.to.address).text,
-        range_text(ports).text,
-        request.sequence);
+    struct range ports = {request.config.to.port,
+                          stream_destination(&request.config, request.config.streams - 1).port};
+    log_message("sending to %s; receive with --ports %s --sequence %s",
+                address_text(request.config.to.address).text,
+                range_text(ports).text,
+                request.sequence);
     json_t *result = (request.mode == MODE_EVENTS ? play_readout : play_detector)(
         &request, transmitter, signals.descriptor, &error);
     exit_code = !result ? error_print(&error) : print_result(result) ? 0 : EXIT_RUN;

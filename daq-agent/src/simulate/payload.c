@@ -6,9 +6,9 @@
 #define ELECTRON_KEV 511.0
 #define FULL_SCALE_KEV 32.0
 #define RESOLUTION_KEV 0.3 /* full width at half maximum */
-#define ENERGY_UNITS_A_KEV ((1 << ENERGY_BITS) / FULL_SCALE_KEV)
+#define ENERGY_UNITS_PER_KEV ((1 << ENERGY_BITS) / FULL_SCALE_KEV)
 
-enum { BASELINE = 2000, PULSE_START = 64, RISE_SAMPLES = 8, TICKS_AN_EVENT = 4 };
+enum { BASELINE = 2000, PULSE_START = 64, RISE_SAMPLES = 8, TICKS_PER_EVENT = 4 };
 
 const char *mode_sequence(enum mode mode, bool big_endian) {
     return mode == MODE_COUNT || mode == MODE_PATTERN || mode == MODE_EVENTS
@@ -34,26 +34,26 @@ static void tabulate_spectrum(uint32_t energies[SPECTRUM_STEPS + 1]) {
     }
     for (int i = 0, step = 0; i < slices; i++) {
         for (; step < SPECTRUM_STEPS && below >= all * step / SPECTRUM_STEPS; step++) {
-            energies[step] = (uint32_t)(i * width * ENERGY_UNITS_A_KEV);
+            energies[step] = (uint32_t)(i * width * ENERGY_UNITS_PER_KEV);
         }
         below += beta_density((i + 0.5) * width);
     }
-    energies[SPECTRUM_STEPS] = (uint32_t)(ENDPOINT_KEV * ENERGY_UNITS_A_KEV);
+    energies[SPECTRUM_STEPS] = (uint32_t)(ENDPOINT_KEV * ENERGY_UNITS_PER_KEV);
 }
 
 static uint32_t pattern_header(const struct detector *detector) {
-    return MAX(PATTERN_HEADER_BYTES, roundup(detector->sequence.least_length, 2));
+    return MAX(PATTERN_HEADER_BYTES, roundup(detector->sequence.min_length, 2));
 }
 
 int detector_prepare(struct detector *detector, daq_error *error) {
-    const uint32_t least[] = {0,
-                              WAVEFORM_HEADER_BYTES,
-                              EVENT_BYTES,
-                              EVENT_BYTES,
-                              EVENT_BYTES,
-                              pattern_header(detector) + 2};
+    const uint32_t min[] = {0,
+                            WAVEFORM_HEADER_BYTES,
+                            EVENT_BYTES,
+                            EVENT_BYTES,
+                            EVENT_BYTES,
+                            pattern_header(detector) + 2};
     const uint32_t multiple[] = {1, 2, 2, EVENT_BYTES, EVENT_BYTES, 2};
-    uint32_t shortest = MAX(least[detector->mode], detector->sequence.least_length);
+    uint32_t shortest = MAX(min[detector->mode], detector->sequence.min_length);
     if (detector->size < shortest || detector->size % multiple[detector->mode] != 0) {
         return fail_usage(error,
                           "--size %u does not suit this mode and counter.\nGive a multiple of %u, "
@@ -74,7 +74,7 @@ static int32_t noise(uint64_t bits) {
 }
 
 static uint32_t draw_energy(const struct detector *detector, uint64_t *random) {
-    const int32_t blur = (int32_t)(RESOLUTION_KEV / 2.355 * ENERGY_UNITS_A_KEV / 147.8);
+    const int32_t blur = (int32_t)(RESOLUTION_KEV / 2.355 * ENERGY_UNITS_PER_KEV / 147.8);
     uint64_t bits = random_next(random);
     const uint32_t *quantile = &detector->energies[(bits >> 32) % SPECTRUM_STEPS];
     int64_t energy = quantile[0] + (int64_t)((quantile[1] - quantile[0]) * (bits >> 48) >> 16) +
@@ -83,7 +83,7 @@ static uint32_t draw_energy(const struct detector *detector, uint64_t *random) {
 }
 
 static uint32_t draw_channel(const struct detector *detector, uint64_t bits) {
-    return (uint32_t)((bits & UINT32_MAX) * detector->tiles * CHANNELS_A_TILE >> 32);
+    return (uint32_t)((bits & UINT32_MAX) * detector->tiles * CHANNELS_PER_TILE >> 32);
 }
 
 static uint32_t write_event(const struct detector *detector,
@@ -103,7 +103,7 @@ static uint32_t write_event(const struct detector *detector,
     event[EVENT_CLASS] = class;
     event[EVENT_MULTIPLICITY] = class + 1;
     store_number(
-        event + EVENT_TIME, 6, detector->big_endian, number * TICKS_AN_EVENT + (bits >> 62));
+        event + EVENT_TIME, 6, detector->big_endian, number * TICKS_PER_EVENT + (bits >> 62));
     return energy;
 }
 

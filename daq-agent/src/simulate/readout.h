@@ -24,9 +24,11 @@ struct readout_counts {
 
 /* Refuses what does not fit together, and sets the route's streams: one from each node to each
  * collector. */
-int readout_prepare(const struct readout *readout, struct route *route, daq_error *error);
+int readout_prepare(const struct readout *readout,
+                    struct transmit_config *config,
+                    daq_error *error);
 
-uint32_t readout_pieces(const struct readout *readout);
+uint32_t readout_packets_per_fragment(const struct readout *readout);
 
 int readout_run(const struct readout *readout,
                 struct transmitter *transmitter,

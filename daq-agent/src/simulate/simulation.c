@@ -107,7 +107,7 @@ static int send_batch(struct sender *sender, int64_t elapsed_ns) {
 }
 
 static bool is_stopped_within(const struct simulation *simulation, int64_t pause_ns) {
-    struct timespec pause = timespec_of(MAX(pause_ns, 0));
+    struct timespec pause = timespec_from_ns(MAX(pause_ns, 0));
     return ppoll(&(struct pollfd){.fd = simulation->stop, .events = POLLIN}, 1, &pause, NULL) > 0;
 }
 
@@ -129,7 +129,7 @@ int simulation_run(const struct simulation *simulation,
         .simulation = simulation, .transmitter = transmitter, .counts = counts, .error = error};
     sender.random = ~simulation->detector.seed;
     *counts = (struct simulation_counts){0};
-    int64_t began_ns = now_ns(),
+    int64_t start_ns = now_ns(),
             end_ns = simulation->duration_ns ? simulation->duration_ns : INT64_MAX, looked_ns = 0,
             shown_ns = 0;
     for (int64_t elapsed_ns = 0;
@@ -137,20 +137,20 @@ int simulation_run(const struct simulation *simulation,
         if (send_batch(&sender, elapsed_ns) < 0) {
             return -1;
         }
-        elapsed_ns = now_ns() - began_ns;
+        elapsed_ns = now_ns() - start_ns;
         int64_t pause_ns =
             simulation->rate ? MIN(due_at(simulation, counts->generated), end_ns) - elapsed_ns : 0;
         if (pause_ns > 0 || elapsed_ns - looked_ns > 10 * MILLISECOND) {
             if (is_stopped_within(simulation, pause_ns)) {
                 break;
             }
-            looked_ns = elapsed_ns = now_ns() - began_ns;
+            looked_ns = elapsed_ns = now_ns() - start_ns;
         }
         if (simulation->shows_progress && elapsed_ns - shown_ns >= SECOND) {
             shown_ns = elapsed_ns;
-            say_status("%" PRId64 "s, %" PRIu64 " packets sent", elapsed_ns / SECOND, counts->sent);
+            log_status("%" PRId64 "s, %" PRIu64 " packets sent", elapsed_ns / SECOND, counts->sent);
         }
     }
-    counts->elapsed_ns = now_ns() - began_ns;
+    counts->elapsed_ns = now_ns() - start_ns;
     return close_streams(&sender);
 }

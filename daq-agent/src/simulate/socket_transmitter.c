@@ -15,7 +15,7 @@ struct flow {
 
 struct socket_transmitter {
     struct transmitter base;
-    struct route route;
+    struct transmit_config config;
     int raw_socket; /* -1 unless it writes the headers itself */
     uint32_t opened, waiting;
     struct flow flows[MAX_SIMULATED_STREAMS];
@@ -26,14 +26,14 @@ struct socket_transmitter {
 };
 
 static uint8_t *next_datagram(struct socket_transmitter *self) {
-    return self->datagrams + (size_t)self->waiting * (HEADERS + self->route.size);
+    return self->datagrams + (size_t)self->waiting * (HEADERS + self->config.size);
 }
 
 static int refuse(const struct socket_transmitter *self, daq_error *error) {
     return fail_run(error,
                     "Packets of %u bytes cannot be sent to %s: %s.\n%s",
-                    self->route.size,
-                    address_text(self->route.to.address).text,
+                    self->config.size,
+                    address_text(self->config.to.address).text,
                     strerror(errno),
                     errno == EMSGSIZE
                         ? "The MTU is too small: it must be --size + 28. Raise it with ip link set "
@@ -102,10 +102,10 @@ static void close_transmitter(struct transmitter *transmitter) {
 
 /* With a raw socket too, a UDP socket holds the source port and finds the source address. */
 static int open_flow(struct socket_transmitter *self, daq_error *error) {
-    const struct route *route = &self->route;
+    const struct transmit_config *config = &self->config;
     uint32_t stream = self->opened++;
     struct flow *flow = &self->flows[stream];
-    flow->to = route_destination(route, stream);
+    flow->to = stream_destination(config, stream);
     flow->address = (struct sockaddr_in){.sin_family = AF_INET,
                                          .sin_port = htons(flow->to.port),
                                          .sin_addr = {htonl(flow->to.address)}};
@@ -114,7 +114,7 @@ static int open_flow(struct socket_transmitter *self, daq_error *error) {
 
     struct sockaddr_in own = {
         .sin_family = AF_INET,
-        .sin_port = htons(route->source_port ? (uint16_t)(route->source_port + stream) : 0)};
+        .sin_port = htons(config->source_port ? (uint16_t)(config->source_port + stream) : 0)};
     if (bind(flow->socket, (struct sockaddr *)&own, sizeof own) < 0) {
         return fail_run(error,
                         "Source port %u cannot be used: %s.\nChoose another --source-port.",
@@ -129,23 +129,25 @@ static int open_flow(struct socket_transmitter *self, daq_error *error) {
     return 0;
 }
 
-struct transmitter *socket_transmitter_open(const struct route *route, daq_error *error) {
+struct transmitter *socket_transmitter_open(const struct transmit_config *config,
+                                            daq_error *error) {
     struct socket_transmitter *self =
-        calloc(1, sizeof *self + (size_t)TRANSMIT_BATCH * (HEADERS + route->size));
+        calloc(1, sizeof *self + (size_t)TRANSMIT_BATCH * (HEADERS + config->size));
     if (!self) {
         (void)fail_memory(error);
         return NULL;
     }
     self->base = (struct transmitter){reserve, commit, flush, close_transmitter};
-    self->route = *route;
-    self->raw_socket = route->corrupts ? socket(AF_INET, SOCK_RAW | SOCK_CLOEXEC, IPPROTO_RAW) : -1;
+    self->config = *config;
+    self->raw_socket =
+        config->corrupts ? socket(AF_INET, SOCK_RAW | SOCK_CLOEXEC, IPPROTO_RAW) : -1;
     int result = 0;
-    if (route->corrupts && self->raw_socket < 0) {
+    if (config->corrupts && self->raw_socket < 0) {
         result = fail_run(error,
                           "--corrupt needs CAP_NET_RAW, to send a wrong checksum.\nRun it as root, "
                           "or leave --corrupt out.");
     }
-    while (result == 0 && self->opened < route->streams) {
+    while (result == 0 && self->opened < config->streams) {
         result = open_flow(self, error);
     }
     if (result < 0) {

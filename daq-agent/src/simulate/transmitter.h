@@ -6,22 +6,23 @@
 
 enum { MAX_SIMULATED_STREAMS = 512, TRANSMIT_BATCH = 64 };
 
-struct route {
+struct transmit_config {
     struct endpoint to;
     uint16_t source_port; /* of stream 0; 0 for any */
     uint32_t streams, size;
-    uint32_t fan_in;    /* so many streams in a row share a destination; 0 is 1 */
-    bool steps_address; /* destinations differ by address, and not by port */
+    uint32_t fan_in;         /* so many streams in a row share a destination; 0 is 1 */
+    bool spreads_by_address; /* destinations differ by address, and not by port */
     bool corrupts;
     const char *interface; /* for XDP */
     uint8_t to_mac[6];
 };
 
-static inline struct endpoint route_destination(const struct route *route, uint32_t stream) {
-    uint32_t step = stream / MAX(route->fan_in, 1);
-    return route->steps_address
-               ? (struct endpoint){route->to.address + step, route->to.port}
-               : (struct endpoint){route->to.address, (uint16_t)(route->to.port + step)};
+static inline struct endpoint stream_destination(const struct transmit_config *config,
+                                                 uint32_t stream) {
+    uint32_t step = stream / MAX(config->fan_in, 1);
+    return config->spreads_by_address
+               ? (struct endpoint){config->to.address + step, config->to.port}
+               : (struct endpoint){config->to.address, (uint16_t)(config->to.port + step)};
 }
 
 struct transmitter {
@@ -39,9 +40,9 @@ struct transmitter {
 };
 
 /* UDP sockets, which need no privilege; raw ones if packets are to be corrupted. */
-struct transmitter *socket_transmitter_open(const struct route *route, daq_error *error);
+struct transmitter *socket_transmitter_open(const struct transmit_config *config, daq_error *error);
 /* AF_XDP. Stream k leaves by queue k modulo their number. */
-struct transmitter *xdp_transmitter_open(const struct route *route, daq_error *error);
+struct transmitter *xdp_transmitter_open(const struct transmit_config *config, daq_error *error);
 
 static inline void finish_datagram(
     uint8_t *ip, struct endpoint from, struct endpoint to, uint32_t size, int64_t flipped_bit) {

@@ -1,25 +1,24 @@
 #include <stdlib.h>
 
 #include "net/filter_maps.h"
-#include "net/outlet.h"
+#include "net/xsk_tx.h"
 #include "simulate/transmitter.h"
 
 enum { HEADERS = ETHERNET_BYTES + IP_BYTES + UDP_BYTES, FIRST_SOURCE_PORT = 32410 };
 
 struct xdp_transmitter {
     struct transmitter base;
-    struct route route;
+    struct transmit_config config;
     struct interface interface;
     struct arena arena;
     uint32_t queues;
-    struct outlet outlets[MAX_QUEUES];
+    struct xsk_tx tx_queues[MAX_QUEUES];
 };
 
 static uint8_t *reserve(struct transmitter *transmitter, uint32_t stream, daq_error *error) {
     struct xdp_transmitter *self = (struct xdp_transmitter *)transmitter;
-    struct outlet *outlet = &self->outlets[stream % self->queues];
-    return outlet_is_full(outlet) && outlet_push(outlet, error) < 0 ? NULL
-                                                                    : outlet_next(outlet) + HEADERS;
+    struct xsk_tx *tx = &self->tx_queues[stream % self->queues];
+    return xsk_tx_is_full(tx) && xsk_tx_flush(tx, error) < 0 ? NULL : xsk_tx_buffer(tx) + HEADERS;
 }
 
 static int commit(struct transmitter *transmitter,
@@ -29,24 +28,24 @@ static int commit(struct transmitter *transmitter,
                   daq_error *error) {
     (void)error;
     struct xdp_transmitter *self = (struct xdp_transmitter *)transmitter;
-    const struct route *route = &self->route;
-    struct outlet *outlet = &self->outlets[stream % self->queues];
-    uint8_t *frame = outlet_next(outlet);
-    frame_write_ethernet(frame, self->interface.mac, route->to_mac);
+    const struct transmit_config *config = &self->config;
+    struct xsk_tx *tx = &self->tx_queues[stream % self->queues];
+    uint8_t *frame = xsk_tx_buffer(tx);
+    frame_write_ethernet(frame, self->interface.mac, config->to_mac);
     finish_datagram(
         frame + ETHERNET_BYTES,
-        (struct endpoint){self->interface.address, (uint16_t)(route->source_port + stream)},
-        route_destination(route, stream),
+        (struct endpoint){self->interface.address, (uint16_t)(config->source_port + stream)},
+        stream_destination(config, stream),
         size,
         flipped_bit);
-    outlet_commit(outlet, HEADERS + size);
+    xsk_tx_commit(tx, HEADERS + size);
     return 0;
 }
 
 static int flush(struct transmitter *transmitter, daq_error *error) {
     struct xdp_transmitter *self = (struct xdp_transmitter *)transmitter;
     for (uint32_t i = 0; i < self->queues; i++) {
-        if (outlet_push(&self->outlets[i], error) < 0) {
+        if (xsk_tx_flush(&self->tx_queues[i], error) < 0) {
             return -1;
         }
     }
@@ -56,27 +55,27 @@ static int flush(struct transmitter *transmitter, daq_error *error) {
 static void close_transmitter(struct transmitter *transmitter) {
     struct xdp_transmitter *self = (struct xdp_transmitter *)transmitter;
     for (uint32_t i = 0; i < self->queues; i++) {
-        xsk_close(&self->outlets[i].xsk);
+        xsk_close(&self->tx_queues[i].xsk);
     }
     arena_free(&self->arena);
     free(self);
 }
 
-static int open_outlets(struct xdp_transmitter *self, daq_error *error) {
-    const struct route *route = &self->route;
+static int open_tx_queues(struct xdp_transmitter *self, daq_error *error) {
+    const struct transmit_config *config = &self->config;
     struct interface *interface = &self->interface;
-    if (interface_find(route->interface, interface, error) < 0) {
+    if (interface_find(config->interface, interface, error) < 0) {
         return -1;
     }
-    if (IP_BYTES + UDP_BYTES + route->size > interface->mtu) {
+    if (IP_BYTES + UDP_BYTES + config->size > interface->mtu) {
         return fail_run(error,
                         "The MTU of %s (%u) is too small for --size %u.\nLower the size, or: sudo "
                         "ip link set dev %s mtu %u",
                         interface->name,
                         interface->mtu,
-                        route->size,
+                        config->size,
                         interface->name,
-                        IP_BYTES + UDP_BYTES + route->size);
+                        IP_BYTES + UDP_BYTES + config->size);
     }
     if (interface->address == 0) {
         return fail_run(error,
@@ -84,26 +83,27 @@ static int open_outlets(struct xdp_transmitter *self, daq_error *error) {
                         interface->name);
     }
     self->arena.node = interface->node;
-    self->queues = MIN(MIN(route->streams, interface->queues), MAX_QUEUES);
+    self->queues = MIN(MIN(config->streams, interface->queues), MAX_QUEUES);
     for (uint32_t i = 0; i < self->queues; i++) {
-        if (outlet_open(
-                &self->outlets[i], interface, i, HEADERS + route->size, &self->arena, error) < 0) {
+        if (xsk_tx_open(
+                &self->tx_queues[i], interface, i, HEADERS + config->size, &self->arena, error) <
+            0) {
             return -1;
         }
     }
     return 0;
 }
 
-struct transmitter *xdp_transmitter_open(const struct route *route, daq_error *error) {
+struct transmitter *xdp_transmitter_open(const struct transmit_config *config, daq_error *error) {
     struct xdp_transmitter *self = calloc(1, sizeof *self);
     if (!self) {
         (void)fail_memory(error);
         return NULL;
     }
     self->base = (struct transmitter){reserve, commit, flush, close_transmitter};
-    self->route = *route;
-    self->route.source_port = route->source_port ? route->source_port : FIRST_SOURCE_PORT;
-    if (open_outlets(self, error) < 0) {
+    self->config = *config;
+    self->config.source_port = config->source_port ? config->source_port : FIRST_SOURCE_PORT;
+    if (open_tx_queues(self, error) < 0) {
         close_transmitter(&self->base);
         return NULL;
     }

@@ -68,7 +68,7 @@ static int run_parts(struct bench *bench, const char **names, daq_error *error) 
     }
     puts("| What | Measured | Target | Met |\n|---|---|---|---|");
     fflush(stdout);
-    say_nothing_from_now_on();
+    log_silence();
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (chosen >> i & 1 && parts[i](bench, error) < 0) {
             return -1;
@@ -92,8 +92,8 @@ int bench_command(int argc, char **argv) {
          "N",
          "A figure is the median of this many, except in search. Default 9.",
          .number = &bench.rounds,
-         .least = 1,
-         .most = MAX_ROUNDS},
+         .min = 1,
+         .max = MAX_ROUNDS},
         {"--duration", "D", "Of one trial. Default 500ms.", .duration = &bench.trial_ns},
         {"--wait", WAIT_MODES, "What an idle receiver does. Default sleep.", .choice = &bench.wait},
         {0},

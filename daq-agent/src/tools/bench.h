@@ -21,7 +21,7 @@ struct series {
 };
 
 struct spread {
-    double least, median, most;
+    double min, median, max;
 };
 
 struct spread series_spread(const struct series *series);

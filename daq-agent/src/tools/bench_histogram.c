@@ -11,11 +11,11 @@
 #define GEOMETRY "tiles=9,channels=166,classes=4,bins=32768,snapshot=off"
 enum { CHANNELS = 9 * 166, CLASSES = 4, BIN_BITS = 15, BINS = CHANNELS * CLASSES << BIN_BITS };
 enum {
-    EVENTS_A_PACKET = 212,
+    EVENTS_PER_PACKET = 212,
     BATCH = 64,
     PACKETS = 512 * BATCH,
-    EVENTS = PACKETS * EVENTS_A_PACKET,
-    LONGEST_PREFETCH = 128
+    EVENTS = PACKETS * EVENTS_PER_PACKET,
+    MAX_PREFETCH_DISTANCE = 128
 };
 #define EXPERIMENT_NEEDS 149.4e6
 
@@ -32,7 +32,7 @@ static int make_events(struct workload *load, struct arena *arena, daq_error *er
     if (!events ||
         !(load->packets = arena_allocate(arena, PACKETS * sizeof *load->packets, error)) ||
         !(load->indices =
-              arena_allocate(arena, (EVENTS + LONGEST_PREFETCH) * sizeof(uint32_t), error)) ||
+              arena_allocate(arena, (EVENTS + MAX_PREFETCH_DISTANCE) * sizeof(uint32_t), error)) ||
         !(load->bins = arena_allocate(arena, BINS * sizeof(uint32_t), error))) {
         return -1;
     }
@@ -48,8 +48,8 @@ static int make_events(struct workload *load, struct arena *arena, daq_error *er
     }
     for (size_t i = 0; i < PACKETS; i++) {
         load->packets[i] =
-            (struct scits_daq_packet){.payload = events + i * EVENTS_A_PACKET * EVENT_BYTES,
-                                      .length = EVENTS_A_PACKET * EVENT_BYTES};
+            (struct scits_daq_packet){.payload = events + i * EVENTS_PER_PACKET * EVENT_BYTES,
+                                      .length = EVENTS_PER_PACKET * EVENT_BYTES};
     }
     return 0;
 }
@@ -71,23 +71,23 @@ static void function_pass(struct workload *load) {
     load->function_passes++;
 }
 
-static double events_a_second(struct workload *load,
-                              void (*pass)(struct workload *),
-                              int64_t trial_ns) {
-    int64_t began_ns = now_ns(), passes = 0;
+static double events_per_second(struct workload *load,
+                                void (*pass)(struct workload *),
+                                int64_t trial_ns) {
+    int64_t start_ns = now_ns(), passes = 0;
     do {
         pass(load);
         passes++;
-    } while (now_ns() - began_ns < trial_ns);
-    return (double)(passes * EVENTS) * SECOND / (double)(now_ns() - began_ns);
+    } while (now_ns() - start_ns < trial_ns);
+    return (double)(passes * EVENTS) * SECOND / (double)(now_ns() - start_ns);
 }
 
 /* The yardstick gets the distance that suits it best. */
 static void tune_bare_loop(struct workload *load, int64_t trial_ns) {
     size_t best = 0;
     double best_rate = 0;
-    for (load->distance = 16; load->distance <= LONGEST_PREFETCH; load->distance *= 2) {
-        double rate = events_a_second(load, bare_pass, trial_ns / 2);
+    for (load->distance = 16; load->distance <= MAX_PREFETCH_DISTANCE; load->distance *= 2) {
+        double rate = events_per_second(load, bare_pass, trial_ns / 2);
         best = rate > best_rate ? load->distance : best;
         best_rate = MAX(best_rate, rate);
     }
@@ -111,7 +111,7 @@ static int compare(struct bench *bench, struct workload *load, unsigned workers,
     for (size_t round = 0; round < bench->rounds; round++) {
         for (size_t turn = round; turn < round + 2; turn++) {
             (turn % 2 ? &ours : &bare)->values[round] =
-                events_a_second(load, turn % 2 ? function_pass : bare_pass, bench->trial_ns);
+                events_per_second(load, turn % 2 ? function_pass : bare_pass, bench->trial_ns);
         }
         ratios.values[round] = ours.values[round] / bare.values[round];
     }
@@ -130,8 +130,8 @@ static int compare(struct bench *bench, struct workload *load, unsigned workers,
               ratio.median >= 0.75,
               "%.2f (rounds %.2f to %.2f; %.0f against %.0f M events/s; TRISTAN needs %.1f cores)",
               ratio.median,
-              ratio.least,
-              ratio.most,
+              ratio.min,
+              ratio.max,
               rate / 1e6,
               series_spread(&bare).median / 1e6,
               EXPERIMENT_NEEDS / rate);

@@ -33,7 +33,7 @@ static inline const uint8_t *frame_ahead(const void *source, uint32_t distance) 
            HEADROOM;
 }
 
-static bool take(struct backend *backend, unsigned queue, struct batch *batch) {
+static bool receive(struct backend *backend, unsigned queue, struct batch *batch) {
     (void)queue;
     struct replay *replay = (struct replay *)backend;
     int64_t now = now_ns();
@@ -66,11 +66,11 @@ static void write_frames(const struct replay *replay, const struct detector *det
 }
 
 static double read_rate(const struct replay *replay) {
-    int64_t began_ns = now_ns();
+    int64_t start_ns = now_ns();
     for (size_t at = 0; at < replay->count * XSK_FRAME_BYTES; at += 32 * KIB) {
         checksum_add(replay->frames + at, 32 * KIB);
     }
-    return (double)(replay->count * XSK_FRAME_BYTES) * SECOND / (double)(now_ns() - began_ns);
+    return (double)(replay->count * XSK_FRAME_BYTES) * SECOND / (double)(now_ns() - start_ns);
 }
 
 static int measure(const struct bench *bench,
@@ -79,8 +79,8 @@ static int measure(const struct bench *bench,
                    struct rates *result,
                    daq_error *error) {
     struct receive_settings settings = receive_defaults();
-    struct shift shift = {
-        .backend = &replay->base, .function = settings.function, .is_ending = true};
+    struct worker_shared shared = {
+        .backend = &replay->base, .function = settings.function, .is_stopping = true};
     struct worker *worker = NULL;
 
     /* The counter wraps just where the frames begin again. */
@@ -88,7 +88,7 @@ static int measure(const struct bench *bench,
     snprintf(counter_spec, sizeof counter_spec, "width=2,mask=%zu", replay->count - 1);
     if (!(replay->frames = arena_allocate(arena, replay->count * XSK_FRAME_BYTES, error)) ||
         sequence_parse(counter_spec, &settings.sequence, error) < 0 ||
-        !(worker = worker_create(&shift, 0, &settings, arena, error))) {
+        !(worker = worker_create(&shared, 0, &settings, arena, error))) {
         return -1;
     }
     write_frames(replay,
@@ -98,17 +98,17 @@ static int measure(const struct bench *bench,
     struct series rates = {.count = bench->rounds}, reads = rates;
     for (size_t round = 0; round < bench->rounds; round++) {
         uint64_t before = replay->taken;
-        int64_t began_ns = now_ns();
-        replay->end_ns = began_ns + bench->trial_ns;
+        int64_t start_ns = now_ns();
+        replay->end_ns = start_ns + bench->trial_ns;
         worker_run(worker);
         rates.values[round] =
-            (double)(replay->taken - before) * SECOND / (double)(now_ns() - began_ns);
+            (double)(replay->taken - before) * SECOND / (double)(now_ns() - start_ns);
         reads.values[round] = read_rate(replay);
     }
     *result = (struct rates){series_spread(&rates), series_spread(&reads).median};
 
     struct tracker_extent followed = tracker_read_extent(&worker->streams->streams[0].tracker);
-    if (counter_get(&worker->taken) != replay->taken || followed.arrived != replay->taken ||
+    if (counter_get(&worker->processed) != replay->taken || followed.arrived != replay->taken ||
         followed.span != replay->taken || counter_get(&worker->unchecked) > 0) {
         return fail_run(error,
                         "The worker's counts do not fit the %" PRIu64
@@ -119,8 +119,9 @@ static int measure(const struct bench *bench,
 }
 
 static int measure_row(struct bench *bench, uint32_t size, size_t frames, daq_error *error) {
-    struct replay replay = {
-        .base = {.take = take, .release = release}, .count = frames, .length = HEADERS + size};
+    struct replay replay = {.base = {.receive = receive, .release = release},
+                            .count = frames,
+                            .length = HEADERS + size};
     struct arena arena = {.node = ANY_NODE};
     struct rates rates;
     int result = measure(bench, &replay, &arena, &rates, error);
@@ -143,8 +144,8 @@ static int measure_row(struct bench *bench, uint32_t size, size_t frames, daq_er
                   rate.median * gigabits > 100,
                   "%.0f Gbit/s (rounds %.0f to %.0f; reading alone %.0f)",
                   rate.median * gigabits,
-                  rate.least * gigabits,
-                  rate.most * gigabits,
+                  rate.min * gigabits,
+                  rate.max * gigabits,
                   rates.read_bytes * 8 / 1e9);
     } else {
         bench_row(bench,
@@ -153,8 +154,8 @@ static int measure_row(struct bench *bench, uint32_t size, size_t frames, daq_er
                   rate.median > 16e6,
                   "%.1f M packets/s (rounds %.1f to %.1f)",
                   rate.median / 1e6,
-                  rate.least / 1e6,
-                  rate.most / 1e6);
+                  rate.min / 1e6,
+                  rate.max / 1e6);
     }
     return 0;
 }

@@ -69,12 +69,12 @@ static void *send_packets(void *argument) {
         .rate = trial->rate,
         .duration_ns = trial->bench->trial_ns,
         .stop = -1};
-    struct route route = {.to = {TESTBED_RECEIVER_ADDRESS, PORT},
-                          .streams = 1,
-                          .size = trial->size,
-                          .interface = TESTBED_SENDER};
-    memcpy(route.to_mac, trial->settings.interface.mac, sizeof route.to_mac);
-    struct transmitter *transmitter = xdp_transmitter_open(&route, &trial->error);
+    struct transmit_config config = {.to = {TESTBED_RECEIVER_ADDRESS, PORT},
+                                     .streams = 1,
+                                     .size = trial->size,
+                                     .interface = TESTBED_SENDER};
+    memcpy(config.to_mac, trial->settings.interface.mac, sizeof config.to_mac);
+    struct transmitter *transmitter = xdp_transmitter_open(&config, &trial->error);
     trial->result =
         transmitter ? simulation_run(&simulation, transmitter, &trial->sent, &trial->error) : -1;
     if (transmitter) {
@@ -107,7 +107,7 @@ static int send_all(struct trial *trial,
         return -1;
     }
     for (;;) {
-        struct timespec tick = timespec_of(clock_ns(CLOCK_REALTIME) + MONITOR_TICK);
+        struct timespec tick = timespec_from_ns(clock_ns(CLOCK_REALTIME) + MONITOR_TICK);
         if (pthread_timedjoin_np(sender, NULL, &tick) == 0) {
             break;
         }
@@ -136,7 +136,7 @@ static int try_agent(struct trial *trial, struct outcome *outcome, daq_error *er
     if (monitor.receiver && monitor_start(&monitor, error) == 0 &&
         send_all(trial, &monitor, outcome, error) == 0 &&
         receiver_stop(monitor.receiver, error) == 0) {
-        result = (totals = totals_take(monitor.receiver)) ? 0 : fail_memory(error);
+        result = (totals = totals_read(monitor.receiver)) ? 0 : fail_memory(error);
     }
     if (totals) {
         outcome->received = totals->processed;
@@ -162,14 +162,14 @@ struct bare_receiver {
     enum wait_mode wait;
     uint32_t batch;
     uint64_t packets;
-    atomic_bool is_ending;
+    atomic_bool is_stopping;
 };
 
 /* Hands every frame straight back. It reads only the descriptors. */
 static void *receive_nothing(void *argument) {
     struct bare_receiver *bare = argument;
     for (;;) {
-        bool is_ending = bare->is_ending;
+        bool is_stopping = bare->is_stopping;
         uint32_t first = 0, count = xsk_ring_cons__peek(&bare->xsk.received, bare->batch, &first);
         for (uint32_t i = 0; i < count; i++) {
             bare->packets +=
@@ -177,7 +177,7 @@ static void *receive_nothing(void *argument) {
         }
         if (count > 0) {
             xsk_recycle(&bare->xsk, first, count);
-        } else if (is_ending) {
+        } else if (is_stopping) {
             return NULL;
         } else {
             xsk_wait(&bare->xsk, bare->wait);
@@ -209,8 +209,8 @@ static int try_bare(struct trial *trial, struct outcome *outcome, daq_error *err
         thread_start(&thread, "daq-bare", trial->receiver_cpu, receive_nothing, &bare, error) ==
             0) {
         result = send_all(trial, NULL, outcome, error);
-        filter_shut(&filter);
-        bare.is_ending = true;
+        filter_disable(&filter);
+        bare.is_stopping = true;
         pthread_join(thread, NULL);
         outcome->received = bare.packets;
     }
@@ -302,8 +302,8 @@ static int compare_with_bare(struct bench *bench, struct trial *trial, daq_error
         ratio.median >= 0.95,
         "%.2f (rounds %.2f to %.2f; %.3f against %.3f M packets/s, %.0f against %.0f ns of CPU)",
         ratio.median,
-        ratio.least,
-        ratio.most,
+        ratio.min,
+        ratio.max,
         series_spread(&agent_rates).median / 1e6,
         series_spread(&bare_rates).median / 1e6,
         series_spread(&agent_cpu).median,

@@ -20,15 +20,16 @@ static int open_named(struct capture_reader *reader, const char *path, daq_error
         return -1;
     }
     if (reader->header.lost_on_disk > 0) {
-        say("warning: %" PRIu64 " packets of this run could not be stored, and are not in the file",
-            reader->header.lost_on_disk);
+        log_message("warning: %" PRIu64
+                    " packets of this run could not be stored, and are not in the file",
+                    reader->header.lost_on_disk);
     }
     return 0;
 }
 
 static void show_progress(const struct capture_reader *reader) {
     if (reader->packets % 65536 == 0 && isatty(STDERR_FILENO) && !isatty(STDOUT_FILENO)) {
-        say_status("%.0f%%", 100.0 * (double)reader->next_block / (double)reader->file_bytes);
+        log_status("%.0f%%", 100.0 * (double)reader->next_block / (double)reader->file_bytes);
     }
 }
 
@@ -146,8 +147,8 @@ static int write_payloads(struct capture_reader *reader, FILE *out) {
         }
     }
     if (lengths_differ && reader->header.mode != MODE_LISTMODE) {
-        say("warning: the packets differ in length, which the raw layout does not record. inspect "
-            "--packets lists the lengths");
+        log_message("warning: the packets differ in length, which the raw layout does not record. "
+                    "inspect --packets lists the lengths");
     }
     return fflush(out) != 0 || (out != stdout && fsync(fileno(out)) < 0) ? errno : 0;
 }
@@ -175,10 +176,10 @@ static int export_to(struct capture_reader *reader, const char *path, daq_error 
                         path,
                         strerror(cause));
     }
-    say("wrote %" PRIu64 " packets, %" PRIu64 " bytes, to %s",
-        reader->packets,
-        reader->payload_bytes,
-        is_piped ? "standard output" : path);
+    log_message("wrote %" PRIu64 " packets, %" PRIu64 " bytes, to %s",
+                reader->packets,
+                reader->payload_bytes,
+                is_piped ? "standard output" : path);
     return capture_check(reader, error);
 }
 

@@ -37,7 +37,7 @@ static int read_header(struct capture_reader *reader, daq_error *error) {
     reader->file_bytes = ftello(reader->file);
     reader->header_is_whole =
         header->hash == XXH3_64bits(header, offsetof(struct capture_header, hash));
-    reader->block = malloc(CAPTURE_LARGEST_BLOCK);
+    reader->block = malloc(CAPTURE_MAX_BLOCK_BYTES);
     return reader->block ? 0 : fail_memory(error);
 }
 
@@ -69,10 +69,10 @@ static size_t read_at(struct capture_reader *reader, off_t offset, uint8_t *byte
 static bool read_block(struct capture_reader *reader) {
     const struct capture_block *block = (const struct capture_block *)reader->block;
     uint64_t allowance =
-        (uint64_t)VAIN_READS * (CAPTURE_LARGEST_BLOCK + (uint64_t)reader->next_block);
+        (uint64_t)VAIN_READS * (CAPTURE_MAX_BLOCK_BYTES + (uint64_t)reader->next_block);
     if (read_at(reader, reader->next_block, reader->block, sizeof *block) != sizeof *block ||
         block->magic != CAPTURE_BLOCK_MAGIC || block->bytes <= sizeof *block ||
-        block->bytes > CAPTURE_LARGEST_BLOCK ||
+        block->bytes > CAPTURE_MAX_BLOCK_BYTES ||
         block->bytes > reader->file_bytes - reader->next_block ||
         reader->vain_bytes + block->bytes > allowance) {
         return false;

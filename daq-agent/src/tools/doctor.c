@@ -148,9 +148,9 @@ static void check_mtu(struct visit *visit) {
 
 static void check_queues(struct visit *visit, const struct cpu_list *local) {
     const struct interface *interface = &visit->interface;
-    unsigned most = MIN(MAX(local->count / (interface->is_virtual ? 1 : 2), 1), MAX_QUEUES);
+    unsigned max = MIN(MAX(local->count / (interface->is_virtual ? 1 : 2), 1), MAX_QUEUES);
     find(visit,
-         interface->queues <= most || visit->backend == BACKEND_SOCKET ? GOOD : COULD_BE_BETTER,
+         interface->queues <= max || visit->backend == BACKEND_SOCKET ? GOOD : COULD_BE_BETTER,
          "queues",
          "%u, with %u processors near the NIC.\nEach wants a processor for its worker, and one for "
          "its interrupts: sudo ethtool -L %s %s %u",
@@ -158,16 +158,16 @@ static void check_queues(struct visit *visit, const struct cpu_list *local) {
          local->count,
          interface->name,
          interface->is_virtual ? "rx" : "combined",
-         most);
-    if (interface->largest_ring > 0) {
+         max);
+    if (interface->max_ring > 0) {
         find(visit,
-             interface->ring >= MIN(interface->largest_ring, 4096) ? GOOD : COULD_BE_BETTER,
+             interface->ring >= MIN(interface->max_ring, 4096) ? GOOD : COULD_BE_BETTER,
              "NIC ring",
              "%u of at most %u descriptors.\nsudo ethtool -G %s rx %u",
              interface->ring,
-             interface->largest_ring,
+             interface->max_ring,
              interface->name,
-             interface->largest_ring);
+             interface->max_ring);
     }
 }
 
@@ -202,13 +202,13 @@ static void check_limits(struct visit *visit) {
     getrlimit(RLIMIT_MEMLOCK, &lockable);
     char names[64];
     if (visit->backend == BACKEND_SOCKET) {
-        uint64_t most = (uint64_t)file_read_number(0, "", "/proc/sys/net/core/rmem_max");
+        uint64_t max = (uint64_t)file_read_number(0, "", "/proc/sys/net/core/rmem_max");
         bool may_exceed = !strstr(missing_xdp_capabilities(names), "NET_ADMIN");
         find(visit,
-             may_exceed || most >= ring_bytes / 2 ? GOOD : COULD_BE_BETTER,
+             may_exceed || max >= ring_bytes / 2 ? GOOD : COULD_BE_BETTER,
              "limits",
              "A socket may buffer %" PRIu64 " KiB%s.\nsudo sysctl net.core.rmem_max=%" PRIu64,
-             2 * most / KIB,
+             2 * max / KIB,
              may_exceed ? ", and more with CAP_NET_ADMIN" : "",
              ring_bytes / 2);
     } else if (may_lock_any_memory() || lockable.rlim_cur >= needed) {
@@ -276,7 +276,7 @@ static void check_timestamps(struct visit *visit) {
              "timestamps",
              "%s has no clock, so latency counts from the kernel's timestamps.",
              interface->name);
-    } else if (!interface->stamps_packets) {
+    } else if (!interface->has_rx_timestamps) {
         find(visit,
              COULD_BE_BETTER,
              "timestamps",
@@ -302,9 +302,9 @@ int doctor_command(int argc, char **argv) {
          "BYTES",
          "The detector's UDP payload. Default 3392.",
          .number = &visit.size,
-         .least = 1,
-         .most = MAX_PAYLOAD},
-        {"--ring", "N", "As for receive.", .number = &visit.ring, .least = 64, .most = 1 << 20},
+         .min = 1,
+         .max = MAX_PAYLOAD},
+        {"--ring", "N", "As for receive.", .number = &visit.ring, .min = 64, .max = 1 << 20},
         {0},
     };
     struct command_line line = {.usage = "doctor [--interface IF] [OPTION...]",

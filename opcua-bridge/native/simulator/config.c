@@ -5,11 +5,11 @@
 #include <open62541/server_config_default.h>
 #include <stdio.h>
 
-enum { LARGEST_FILE = 16384 };
+enum { MAX_FILE_BYTES = 16384 };
 
 typedef struct {
     UA_ByteString bytes;
-    UA_Byte room[LARGEST_FILE];
+    UA_Byte room[MAX_FILE_BYTES];
 } small_file;
 
 /* A path of NULL gives an empty one. */

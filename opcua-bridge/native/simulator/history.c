@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MOST_VALUES_A_NODE = 10000, MOST_TICKS_A_NODE = 1000000 };
+enum { MAX_VALUES_PER_NODE = 10000, MAX_TICKS_PER_NODE = 1000000 };
 
 static int64_t lesser(int64_t first, int64_t second) {
     return first < second ? first : second;
@@ -23,7 +23,7 @@ static int64_t first_tick(const plant_state *plant,
                           int64_t oldest) {
     int64_t tick = range->returnBounds ? plant_tick_at(plant, range->startTime)
                                        : plant_tick_at(plant, range->startTime - 1) + 1;
-    for (int64_t steps = 0; range->returnBounds && tick > oldest && steps < MOST_VALUES_A_NODE;
+    for (int64_t steps = 0; range->returnBounds && tick > oldest && steps < MAX_VALUES_PER_NODE;
          steps++, tick--) {
         if (changes_at(plant, variable, tick)) {
             break;
@@ -54,7 +54,7 @@ static UA_StatusCode read_node(const plant_state *plant,
     }
     int64_t last = lesser(plant_tick_at(plant, range->endTime - 1), plant->tick);
     int64_t room = lesser(
-        lesser(range->numValuesPerNode ? range->numValuesPerNode : INT32_MAX, MOST_VALUES_A_NODE),
+        lesser(range->numValuesPerNode ? range->numValuesPerNode : INT32_MAX, MAX_VALUES_PER_NODE),
         last - tick + 1);
     if (room <= 0) {
         return UA_STATUSCODE_GOODNODATA;
@@ -65,7 +65,7 @@ static UA_StatusCode read_node(const plant_state *plant,
     }
 
     UA_StatusCode status = UA_STATUSCODE_GOOD;
-    for (int64_t end = lesser(last, tick + MOST_TICKS_A_NODE);
+    for (int64_t end = lesser(last, tick + MAX_TICKS_PER_NODE);
          tick <= end && data->dataValuesSize < (size_t)room && !status;
          tick++) {
         if (is_bound || tick == oldest || changes_at(plant, variable, tick)) {

@@ -68,7 +68,7 @@ static bool read_number(const char *argument, simulator_options *options) {
     } else if (value_of(argument, "extra-namespaces")) {
         options->extra_namespaces = (size_t)number;
     } else if (value_of(argument, "warm-spell") &&
-               options->staged.warm_spell_count < MOST_WARM_SPELLS) {
+               options->staged.warm_spell_count < MAX_WARM_SPELLS) {
         options->staged.warm_spells[options->staged.warm_spell_count++] = (double)number;
     } else {
         return false;

@@ -50,15 +50,15 @@ static double noise(uint64_t seed) {
 }
 
 static double warmth(const incidents *staged, double seconds) {
-    double most = 0;
+    double max = 0;
     for (size_t i = 0; i < staged->warm_spell_count; i++) {
         double phase = (seconds - staged->warm_spells[i]) / WARM_SPELL_SECONDS;
         if (phase > 0 && phase < 1) {
             /* It warms faster than it cools. */
-            most = fmax(most, pow(sin(M_PI * sqrt(phase)), 2));
+            max = fmax(max, pow(sin(M_PI * sqrt(phase)), 2));
         }
     }
-    return most;
+    return max;
 }
 
 double signal_at(const plant_signal *signal, const incidents *staged, double seconds) {

@@ -5,10 +5,10 @@
 
 #include <open62541/types.h>
 
-enum { MOST_WARM_SPELLS = 16 };
+enum { MAX_WARM_SPELLS = 16 };
 
 typedef struct {
-    double warm_spells[MOST_WARM_SPELLS]; /* Their starts, in seconds since 1970 */
+    double warm_spells[MAX_WARM_SPELLS]; /* Their starts, in seconds since 1970 */
     size_t warm_spell_count;
 } incidents;
 

@@ -83,9 +83,9 @@ static void fuzz_sequence(const uint8_t *bytes, size_t length) {
     memset(&tracker, 0, sizeof tracker);
     for (struct sequence_reading reading; payload < end; payload += MIN(8, end - payload)) {
         if (sequence_read(&spec, payload, (uint32_t)(end - payload), &reading)) {
-            assert(reading.value <= sequence_largest(&spec));
+            assert(reading.value <= sequence_max_value(&spec));
             if (!tracker.is_started) {
-                tracker_init(&tracker, sequence_largest(&spec), reading.step, spec.window);
+                tracker_init(&tracker, sequence_max_value(&spec), reading.step, spec.window);
             }
             tracker_add(&tracker, reading.value);
         }

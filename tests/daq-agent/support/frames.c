@@ -60,15 +60,15 @@ struct frame make_frame(struct shape shape) {
 }
 
 void send_frame(struct frame frame) {
-    static int outlet;
+    static int tx;
     static struct sockaddr_ll link = {.sll_family = AF_PACKET};
-    if (outlet == 0) {
+    if (tx == 0) {
         testbed_enter(lab.sender);
-        outlet = socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0);
+        tx = socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0);
         link.sll_ifindex = (int)if_nametoindex(TESTBED_SENDER);
         testbed_enter(lab.receiver);
     }
     assert_int_equal(
-        sendto(outlet, frame.bytes, frame.length, 0, (struct sockaddr *)&link, sizeof link),
+        sendto(tx, frame.bytes, frame.length, 0, (struct sockaddr *)&link, sizeof link),
         frame.length);
 }

@@ -73,8 +73,8 @@ TEST(a_driver_whose_buffer_is_smaller_than_the_mtu_stays_in_native_mode) {
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {
         driver.refusal = refusals[i];
         struct receiver *receiver = receive_with("veth");
-        assert_string_equal(receiver->shift.backend->mode, "copy");
-        assert_true(receiver->shift.backend->multi_buffer);
+        assert_string_equal(receiver->shared.backend->mode, "copy");
+        assert_true(receiver->shared.backend->multi_buffer);
         receiver_free(receiver);
     }
 }
@@ -86,7 +86,7 @@ TEST(a_full_ring_of_ice_is_loss_at_the_nic) {
     struct receiver *receiver = receive_with("ice");
     driver.ring_was_full += 7;
     receiver_refresh(receiver);
-    assert_int_equal(totals_take(receiver)->loss.at[PLACE_NIC], 7);
+    assert_int_equal(totals_read(receiver)->loss.at[LOSS_NIC], 7);
     driver.has_statistics = false;
     receiver_free(receiver);
 }

@@ -23,12 +23,12 @@ TEST(events_are_joined_across_queues_and_written_in_order) {
     run(0, "$DAQ export *.scap");
     size_t length;
     const uint8_t *at = (const uint8_t *)read_file("*.bin", &length);
-    assert_int_equal(length, 20 * 3 * (9500 + 10 * PIECE_HEADER_BYTES));
+    assert_int_equal(length, 20 * 3 * (9500 + 10 * FRAGMENT_HEADER_BYTES));
     uint64_t event = 0;
     for (unsigned i = 0; i < 20 * 30; i++) {
-        struct piece piece = {0};
-        uint32_t bytes = PIECE_HEADER_BYTES + (i % 10 == 9 ? 500 : 1000);
-        assert_true(piece_read(at, bytes, &piece));
+        struct fragment_header piece = {0};
+        uint32_t bytes = FRAGMENT_HEADER_BYTES + (i % 10 == 9 ? 500 : 1000);
+        assert_true(fragment_header_read(at, bytes, &piece));
         event = i % 30 == 0 ? piece.event : event;
         assert_true(piece.event == event && piece.source == i % 30 / 10 && piece.index == i % 10);
         assert_int_equal(at[bytes - 1], event + piece.source + piece.index);
@@ -51,10 +51,10 @@ TEST(routes_are_read_as_people_type_them_or_refused_by_line) {
                            "a\r\n10.0.0.1 via=10.0.0.9\nTotal rate=2G",
                            &routes,
                            &error));
-    assert_true(routes.count == 2 && routes.all[0].limit.bits_a_second == 1500000000 &&
+    assert_true(routes.count == 2 && routes.all[0].limit.bits_per_second == 1500000000 &&
                 routes.all[0].limit.burst_bytes == 32 * KIB);
     assert_true(routes.all[1].next_hop == 0x0a000009 && routes.all[1].to.port == 0 &&
-                routes.total.bits_a_second == 2000000000);
+                routes.total.bits_per_second == 2000000000);
     const char *cases[][2] = {{"", "has no route"},
                               {"\n10.0.0.256", "r, line 2: '10.0.0.256'"},
                               {"10.0.0.1 rate=1,5G", "in bit/s"},

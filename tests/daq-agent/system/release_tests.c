@@ -86,7 +86,7 @@ TEST(false_block_headers_do_not_hold_the_reader_up) {
     FILE *file = fopen("damaged", "wb");
     fwrite(whole, 1, sizeof(struct capture_header), file);
     for (size_t at = 0; at < 2 * MIB; at += 64) {
-        fwrite((uint32_t[16]){CAPTURE_BLOCK_MAGIC, CAPTURE_LARGEST_BLOCK}, 64, 1, file);
+        fwrite((uint32_t[16]){CAPTURE_BLOCK_MAGIC, CAPTURE_MAX_BLOCK_BYTES}, 64, 1, file);
     }
     fwrite(whole + sizeof(struct capture_header), 1, length - sizeof(struct capture_header), file);
     fclose(file);

@@ -35,8 +35,8 @@ static void send_range(unsigned first, unsigned count) {
 }
 
 static uint64_t arrived(void) {
-    const struct totals *totals = totals_take(receiver);
-    return totals->processed + totals->loss.at[PLACE_SOCKET];
+    const struct totals *totals = totals_read(receiver);
+    return totals->processed + totals->loss.at[LOSS_SOCKET];
 }
 
 TEST(drops_beyond_the_counters_range_hide_no_loss_on_the_wire) {
@@ -45,19 +45,19 @@ TEST(drops_beyond_the_counters_range_hide_no_loss_on_the_wire) {
     send_range(0, 10);
     send_range(13, 10);
     wait_until(arrived() == 20);
-    assert_int_equal(totals_take(receiver)->loss.at[PLACE_WIRE], 3);
+    assert_int_equal(totals_read(receiver)->loss.at[LOSS_WIRE], 3);
 
     is_held = true;
     send_range(23, 70000);
     is_held = false;
     wait_until(arrived() == 70020);
     send_range(70023, 10);
-    wait_until(arrived() == 70030 && totals_take(receiver)->loss.at[PLACE_WIRE] == 3);
+    wait_until(arrived() == 70030 && totals_read(receiver)->loss.at[LOSS_WIRE] == 3);
 
     send_range(70040, 10);
     assert_ok(receiver_stop(receiver, &error));
-    const struct totals *totals = totals_take(receiver);
-    assert_int_equal(totals->loss.at[PLACE_WIRE], 3 + 7);
+    const struct totals *totals = totals_read(receiver);
+    assert_int_equal(totals->loss.at[LOSS_WIRE], 3 + 7);
     assert_int_equal(totals->processed + loss_total(&totals->loss), 70050);
 }
 
@@ -68,7 +68,7 @@ TEST(what_is_sent_after_a_stop_is_not_loss) {
         send_range(0, 10);
         assert_ok(receiver_stop(receiver, &error));
         send_range(10, 2000);
-        const struct totals *totals = totals_take(receiver);
+        const struct totals *totals = totals_read(receiver);
         assert_int_equal(totals->processed, 10);
         assert_int_equal(loss_total(&totals->loss), 0);
         receiver_free(receiver);
@@ -85,8 +85,8 @@ TEST(a_stop_of_overflowing_sockets_invents_no_loss_on_the_wire) {
     send_range(500, 10);
     is_held = false;
     assert_ok(receiver_stop(receiver, &error));
-    assert_int_equal(totals_take(receiver)->processed, 10);
-    assert_int_equal(loss_total(&totals_take(receiver)->loss), 0);
+    assert_int_equal(totals_read(receiver)->processed, 10);
+    assert_int_equal(loss_total(&totals_read(receiver)->loss), 0);
 }
 
 TEST(load_shows_a_filling_ring_before_any_loss) {
@@ -95,9 +95,9 @@ TEST(load_shows_a_filling_ring_before_any_loss) {
         start_run(backend, "width=8");
         is_held = true;
         wait_until(worker_stuck_ns(receiver->workers[0]) > 2 * MILLISECOND);
-        const struct totals *before = totals_take(receiver);
+        const struct totals *before = totals_read(receiver);
         send_range(0, 30);
-        const struct totals *now = totals_take(receiver);
+        const struct totals *now = totals_read(receiver);
         assert_true(queue_load(now->queues, before->queues, SECOND) >= 1 &&
                     loss_total(&now->loss) == 0);
         assert_in_range(now->queues[0].waiting, 20, 45);

@@ -1,7 +1,7 @@
 /* A stand-in for the store, for faults that the real one will not make, and the real one. */
 #include <unistd.h>
 
-#include "receive/lines.h"
+#include "receive/line_protocol.h"
 #include "receive/telemetry.h"
 #include "support/lab.h"
 
@@ -85,8 +85,8 @@ TEST(a_functions_careless_table_gives_valid_lines) {
     assert_ok(interface_find(TESTBED_RECEIVER, &settings.interface, &error));
     struct receiver *receiver = receiver_start(&settings, NULL, &error);
     require(receiver, "%s", error.text);
-    struct totals *totals = totals_take(receiver);
-    const char *lines = report_lines(
+    struct totals *totals = totals_read(receiver);
+    const char *lines = format_report(
         &(struct report){.receiver = receiver, .host = "h", .now = totals, .before = totals});
     assert_contains(lines, "\ndaq.my\\ rows,host=h,interface=rx0,row=0 n=0i ");
     assert_contains(lines, ",row=xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx n=65i ");

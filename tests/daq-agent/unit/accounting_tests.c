@@ -13,8 +13,7 @@ static struct sequence_reading read_hex(const char *spec_text, const char *hex) 
     assert_ok(sequence_parse(spec_text, &spec, &error));
     require(
         sequence_read(&spec, payload, sizeof payload, &reading), "%s finds no counter", spec_text);
-    assert_false(
-        sequence_read(&spec, payload, spec.least_length - 1, &(struct sequence_reading){0}));
+    assert_false(sequence_read(&spec, payload, spec.min_length - 1, &(struct sequence_reading){0}));
     return reading;
 }
 

@@ -6,7 +6,7 @@
 
 static struct collector collector = {.node = ANY_NODE, .lock = PTHREAD_MUTEX_INITIALIZER};
 static struct token_bucket total;
-static struct service service;
+static struct turn_result service;
 static int64_t time_ns = SECOND;
 static uint64_t added, served;
 
@@ -20,28 +20,28 @@ static bool add(unsigned extra_bytes) {
 }
 
 static uint32_t serve(void) {
-    static uint8_t memory[2 * OUTLET_BATCH * XSK_FRAME_BYTES];
-    static struct xdp_desc ring[2 * OUTLET_BATCH];
+    static uint8_t memory[2 * XSK_TX_BATCH * XSK_FRAME_BYTES];
+    static struct xdp_desc ring[2 * XSK_TX_BATCH];
     static const struct interface interface;
     uint32_t producer = 0, consumer = 0, size = COUNT_OF(ring);
-    struct outlet outlet = {.interface = &interface, .xsk.memory = memory};
-    outlet.xsk.transmit = (struct xsk_ring_prod){.cached_cons = size,
-                                                 .mask = size - 1,
-                                                 .size = size,
-                                                 .producer = &producer,
-                                                 .consumer = &consumer,
-                                                 .ring = ring};
-    service = collector_serve(&collector, &outlet, &total, time_ns, &(int64_t){INT64_MAX});
+    struct xsk_tx tx = {.interface = &interface, .xsk.memory = memory};
+    tx.xsk.transmit = (struct xsk_ring_prod){.cached_cons = size,
+                                             .mask = size - 1,
+                                             .size = size,
+                                             .producer = &producer,
+                                             .consumer = &consumer,
+                                             .ring = ring};
+    service = collector_serve(&collector, &tx, &total, time_ns, &(int64_t){INT64_MAX});
     for (uint32_t i = 0; i < service.frames; i++) {
         struct scits_daq_packet packet;
         assert_int_equal(frame_parse(memory + ring[i].addr, ring[i].len, false, &packet),
-                         FRAME_GOOD);
+                         FRAME_VALID);
         assert_int_equal(load_le(packet.payload, 8), served++);
     }
     return service.frames;
 }
 
-static void configure(struct limit limit, uint64_t queue_bytes) {
+static void configure(struct rate_limit limit, uint64_t queue_bytes) {
     struct collector_route route = {.has_mac = true, .limit = limit, .queue_bytes = queue_bytes};
     assert_ok(collector_reserve(&collector, &route, &error));
     collector_set_route(&collector, &route);
@@ -51,25 +51,25 @@ static void configure(struct limit limit, uint64_t queue_bytes) {
 TEST(a_queue_keeps_its_order_as_it_wraps_and_grows) {
     uint64_t random = 1;
     for (uint64_t bytes = 64 * KIB; bytes < 400 * KIB; bytes += 50001) {
-        configure((struct limit){0}, bytes);
+        configure((struct rate_limit){0}, bytes);
         for (int round = 0; round < (bytes < 200 * KIB ? 20 : 2); round++) {
             while (add(random_next(&random) % 1400)) {
             }
             assert_in_range(collector.depth, bytes - 1500, bytes);
-            assert_in_range(serve(), 30, OUTLET_BATCH);
-            collector_tidy(&collector);
+            assert_in_range(serve(), 30, XSK_TX_BATCH);
+            collector_free_old_rings(&collector);
         }
     }
     assert_ptr_not_equal(collector.oldest, collector.newest);
     while (serve() > 0) {
     }
-    collector_tidy(&collector);
+    collector_free_old_rings(&collector);
     assert_true(served == added && collector.depth == 0 && collector.oldest == collector.newest);
 }
 
 /* 1,066 bytes on the wire each, so 8,528 kbit/s is one a millisecond. */
 TEST(a_turn_ends_at_its_own_limit_and_waits_at_the_total) {
-    configure((struct limit){8528000, 10 * 1066}, MIB);
+    configure((struct rate_limit){8528000, 10 * 1066}, MIB);
     while (add(992)) {
     }
     assert_int_equal(serve(), 10);
@@ -78,7 +78,7 @@ TEST(a_turn_ends_at_its_own_limit_and_waits_at_the_total) {
     time_ns += SECOND;
     assert_int_equal(serve(), 10);
 
-    configure((struct limit){0}, MIB);
+    configure((struct rate_limit){0}, MIB);
     total = (struct token_bucket){.limit = {8528000, 20 * 1066}};
     assert_true(serve() == 20 && service.keeps_turn);
     assert_true(serve() == 0 && service.keeps_turn);

@@ -39,7 +39,7 @@ TEST(simd_checksums_equal_the_scalar_one) {
     check_sums(bytes, sizeof bytes);
 }
 
-static enum frame_verdict parse(const struct frame *frame, bool virtual_link) {
+static enum frame_status parse(const struct frame *frame, bool virtual_link) {
     return frame_parse(frame->bytes, frame->length, virtual_link, &(struct scits_daq_packet){0});
 }
 
@@ -48,7 +48,7 @@ TEST(tags_options_and_padding_do_not_move_the_payload) {
         struct frame frame = make_frame((struct shape){
             .tags = i % 3, .option_words = i / 3 % 11, .padding = i / 33 * 10, .extra_bytes = i});
         struct scits_daq_packet packet;
-        assert_int_equal(frame_parse(frame.bytes, frame.length, false, &packet), FRAME_GOOD);
+        assert_int_equal(frame_parse(frame.bytes, frame.length, false, &packet), FRAME_VALID);
         assert_ptr_equal(packet.payload, frame.bytes + frame.udp_at + 8);
         assert_int_equal(packet.length, 8 + i);
         assert_true(packet.source_address == 0x0a630001 && packet.source_port == 4000 &&

@@ -1,7 +1,7 @@
 #include "account/loss.h"
 #include "support/test.h"
 
-static struct drop_ledger ledger;
+static struct gap_matcher matcher;
 static struct drops drops;
 static struct stream_totals streams[2] = {{.id.key = 0}, {.id.key = 1}};
 static int64_t utc_ns = 100 * SECOND;
@@ -11,17 +11,17 @@ static int64_t utc_ns = 100 * SECOND;
 static struct loss tick(size_t count, size_t active) {
     utc_ns += SECOND / 10;
     for (size_t i = 0; i < active; i++) {
-        streams[i].followed_ns = utc_ns;
+        streams[i].last_in_order_ns = utc_ns;
     }
-    assert_true(drop_ledger_update(&ledger, &drops, streams, count, utc_ns));
-    return loss_attribute(&ledger, &drops, true);
+    assert_true(gap_matcher_update(&matcher, &drops, streams, count, utc_ns));
+    return loss_attribute(&matcher, &drops, true);
 }
 
 static uint64_t wire_after(int ticks, size_t count, size_t active) {
     while (--ticks > 0) {
         tick(count, active);
     }
-    return tick(count, active).at[PLACE_WIRE];
+    return tick(count, active).at[LOSS_WIRE];
 }
 
 TEST(no_loss_is_counted_twice) {
@@ -31,7 +31,7 @@ TEST(no_loss_is_counted_twice) {
     streams[0].sequence.lost = 100;
     assert_memory_equal(
         tick(1, 1).at, ((uint64_t[]){16, 50, 1, 20, 13, 4, 5}), sizeof(struct loss));
-    assert_memory_equal(loss_attribute(&ledger, &drops, false).at,
+    assert_memory_equal(loss_attribute(&matcher, &drops, false).at,
                         ((uint64_t[]){0, 50, 1, 20, 13, 4, 5}),
                         sizeof(struct loss));
 }
@@ -39,7 +39,7 @@ TEST(no_loss_is_counted_twice) {
 TEST(a_drop_waits_for_its_gap_and_a_late_packet_makes_no_loss) {
     streams[0].sequence.lost = 8;
     assert_int_equal(wire_after(1, 1, 1), 8);
-    drops.own.at[PLACE_SOCKET] = 5000;
+    drops.own.at[LOSS_SOCKET] = 5000;
     streams[0].sequence.lost = 7;
     assert_int_equal(wire_after(600, 1, 0), 7);
     streams[0].sequence.lost = 5007;
@@ -49,7 +49,7 @@ TEST(a_drop_waits_for_its_gap_and_a_late_packet_makes_no_loss) {
 TEST(drops_that_leave_no_gap_erase_no_loss_before_or_after_them) {
     streams[0].sequence.lost = 200;
     wire_after(3, 1, 1);
-    drops.own.at[PLACE_CHECKSUM] = 200;
+    drops.own.at[LOSS_CHECKSUM] = 200;
     assert_int_equal(wire_after(3, 1, 1), 200);
     streams[0].sequence.lost = 230;
     assert_int_equal(wire_after(1, 1, 1), 230);
@@ -57,7 +57,7 @@ TEST(drops_that_leave_no_gap_erase_no_loss_before_or_after_them) {
 
 TEST(a_stream_that_has_ended_hides_no_loss_of_another) {
     wire_after(1, 2, 2);
-    drops.own.at[PLACE_SOCKET] = 1685;
+    drops.own.at[LOSS_SOCKET] = 1685;
     wire_after(2, 2, 1);
     streams[0].sequence.lost = 93;
     assert_int_equal(wire_after(1, 2, 1), 93);
@@ -68,9 +68,9 @@ TEST(a_stream_that_has_ended_hides_no_loss_of_another) {
 }
 
 TEST(a_new_stream_owes_nothing_to_older_drops) {
-    drops.own.at[PLACE_SOCKET] = 1685;
+    drops.own.at[LOSS_SOCKET] = 1685;
     wire_after(3, 1, 0);
-    streams[1].began_ns = utc_ns;
+    streams[1].start_ns = utc_ns;
     streams[1].sequence.lost = 93;
     assert_int_equal(wire_after(1, 2, 0), 93);
 }
@@ -78,12 +78,12 @@ TEST(a_new_stream_owes_nothing_to_older_drops) {
 TEST(the_nics_drops_count_without_a_gap_and_once_if_they_are_told_late) {
     streams[0].sequence.lost = 5;
     wire_after(50, 1, 1);
-    drops.own.at[PLACE_NIC] = 40000;
+    drops.own.at[LOSS_NIC] = 40000;
     assert_int_equal(wire_after(3, 1, 1), 5);
-    assert_int_equal(tick(1, 1).at[PLACE_NIC], 40000);
+    assert_int_equal(tick(1, 1).at[LOSS_NIC], 40000);
     streams[0].sequence.lost += 300;
     assert_int_equal(wire_after(15, 1, 1), 305);
-    drops.own.at[PLACE_NIC] += 300;
+    drops.own.at[LOSS_NIC] += 300;
     assert_int_equal(wire_after(1, 1, 1), 5);
 }
 

@@ -1,15 +1,15 @@
 #include "account/tracker.h"
 #include "support/test.h"
 
-enum { PACKETS = 4000, LONGEST_RUN = 2 * PACKETS };
+enum { PACKETS = 4000, MAX_ARRIVALS = 2 * PACKETS };
 
 struct arrival {
     uint64_t index, due;
 };
 
 struct counter_kind {
-    uint64_t largest, step;
-    uint64_t longest_gap, longest_delay; /* what a counter of this width can tell apart */
+    uint64_t max_value, step;
+    uint64_t max_gap, max_delay; /* what a counter of this width can tell apart */
 };
 
 static const struct counter_kind kinds[] = {
@@ -24,10 +24,10 @@ static const struct counter_kind kinds[] = {
     {UINT64_MAX, 6144, 200000, 200},
 };
 
-static struct tracker *new_tracker(uint64_t largest, uint64_t step) {
+static struct tracker *new_tracker(uint64_t max_value, uint64_t step) {
     static struct tracker tracker;
     memset(&tracker, 0, sizeof tracker);
-    tracker_init(&tracker, largest, step, 0);
+    tracker_init(&tracker, max_value, step, 0);
     return &tracker;
 }
 
@@ -46,11 +46,10 @@ static size_t draw_run(const struct counter_kind *kind,
     uint64_t rarity = 8 + random_next(random) % 100;
     for (uint64_t i = 0, index = 0; i < PACKETS; i++, index++) {
         uint64_t fault = random_next(random) % rarity,
-                 delay =
-                     1 + random_next(random) % MIN(kind->longest_delay, i < 300 ? 20 : UINT64_MAX);
+                 delay = 1 + random_next(random) % MIN(kind->max_delay, i < 300 ? 20 : UINT64_MAX);
         index += fault == 0 && i > 0 && i % 4 == 0
                      ? 1 + random_next(random) %
-                               (i % 8 ? 2 : MIN(kind->longest_gap, i > 100 ? UINT64_MAX : 200))
+                               (i % 8 ? 2 : MIN(kind->max_gap, i > 100 ? UINT64_MAX : 200))
                      : 0;
         arrivals[count++] = (struct arrival){index, index + (fault == 1 ? delay : 0)};
         if (fault == 2) {
@@ -89,14 +88,15 @@ static bool goes_on_calmly(const struct arrival *arrivals) {
 }
 
 static void check_seed(uint64_t seed) {
-    static struct arrival arrivals[LONGEST_RUN];
+    static struct arrival arrivals[MAX_ARRIVALS];
     const struct counter_kind *kind = &kinds[seed % COUNT_OF(kinds)];
-    struct tracker *tracker = new_tracker(kind->largest, kind->step);
-    uint64_t random = seed, runs = kind->largest >= UINT32_MAX ? 1 + seed / COUNT_OF(kinds) % 3 : 1;
+    struct tracker *tracker = new_tracker(kind->max_value, kind->step);
+    uint64_t random = seed,
+             runs = kind->max_value >= UINT32_MAX ? 1 + seed / COUNT_OF(kinds) % 3 : 1;
     struct tracker_counts model = {.restarts = runs - 1};
     for (uint64_t run = 0; run < runs; run++) {
         /* The last run wraps, and each starts far behind the one before it. */
-        uint64_t first = kind->largest - random_next(&random) % MIN(kind->largest, 2000) +
+        uint64_t first = kind->max_value - random_next(&random) % MIN(kind->max_value, 2000) +
                          (runs - 1 - run) * 10000000;
         /* Or each starts at 0, mostly within the window of the one before it. */
         first = runs > 1 && seed % 2 ? 0 : first;
@@ -105,12 +105,12 @@ static void check_seed(uint64_t seed) {
         for (size_t i = 0; i < count; i++) {
             tracker_add(tracker,
                         (uint64_t)((first + (__uint128_t)arrivals[i].index * kind->step) %
-                                   ((__uint128_t)kind->largest + 1)));
-            if (kind->largest >= UINT32_MAX && i % 1000 == 500 && !tracker_is_in_doubt(tracker) &&
+                                   ((__uint128_t)kind->max_value + 1)));
+            if (kind->max_value >= UINT32_MAX && i % 1000 == 500 && !tracker_has_pending(tracker) &&
                 goes_on_calmly(arrivals + i)) {
                 tracker_add(tracker,
                             (tracker->value + (kind->step << (19 + random_next(&random) % 10))) &
-                                kind->largest);
+                                kind->max_value);
                 model.stray++;
             }
         }
@@ -139,7 +139,7 @@ TEST(the_tracker_agrees_with_a_model) {
 
 static void add_range(struct tracker *tracker, uint64_t first, uint64_t count) {
     for (uint64_t i = 0; i < count; i++) {
-        tracker_add(tracker, (first + i) & tracker->largest);
+        tracker_add(tracker, (first + i) & tracker->max_value);
     }
 }
 

@@ -3,33 +3,33 @@
 
 #include "net/xsk.h"
 
-enum { OUTLET_BATCH = 64 };
+enum { XSK_TX_BATCH = 64 };
 
-struct outlet {
+struct xsk_tx {
     struct xsk xsk;
     const struct interface *interface;
     uint32_t used, completed; /* buffers of this batch */
     uint64_t dropped;         /* frames that the link did not take */
 };
 
-int outlet_open(struct outlet *outlet,
+int xsk_tx_open(struct xsk_tx *tx,
                 const struct interface *interface,
                 uint32_t queue,
-                size_t largest_frame,
+                size_t max_frame_bytes,
                 struct arena *arena,
                 daq_error *error);
 
-static inline bool outlet_is_full(const struct outlet *outlet) {
-    return outlet->used >= OUTLET_BATCH;
+static inline bool xsk_tx_is_full(const struct xsk_tx *tx) {
+    return tx->used >= XSK_TX_BATCH;
 }
 
 /* Where the next frame is to be written, unless it is full. A long frame takes neighbouring
  * buffers. */
-static inline uint8_t *outlet_next(const struct outlet *outlet) {
-    return outlet->xsk.memory + (size_t)outlet->used * XSK_FRAME_BYTES;
+static inline uint8_t *xsk_tx_buffer(const struct xsk_tx *tx) {
+    return tx->xsk.memory + (size_t)tx->used * XSK_FRAME_BYTES;
 }
 
-void outlet_commit(struct outlet *outlet, uint32_t length);
+void xsk_tx_commit(struct xsk_tx *tx, uint32_t length);
 
 /* Has the kernel send the batch. After a failure it may be called again. */
-int outlet_push(struct outlet *outlet, daq_error *error);
+int xsk_tx_flush(struct xsk_tx *tx, daq_error *error);

@@ -1,40 +1,44 @@
-#include "functions/piece_layout.h"
+#include "functions/header_layout.h"
 
 #include <stdio.h>
 
 #include "functions/builtin.h"
 
-enum { LONGEST_HEADER = 1024 };
+enum { MAX_HEADER_BYTES = 1024 };
 
 /* A narrower event number would come round while the builder still remembers it. */
 static const struct {
     const char *key;
-    uint64_t least_width;
-} known[PIECE_FIELDS] = {
+    uint64_t min_width;
+} known[HEADER_FIELDS] = {
     {"event-at", 4}, {"source-at", 1}, {"index-at", 1}, {"count-at", 1}, {"time-at", 8}};
 
-static int parse_field(const char *text, int field, struct piece_layout *layout, daq_error *error) {
+static int parse_field(const char *text,
+                       int field,
+                       struct header_layout *layout,
+                       daq_error *error) {
     char offset[64], *width = offset;
     snprintf(offset, sizeof offset, "%s", text);
     strsep(&width, ":");
     if (!width ||
-        parse_number("", offset, 0, LONGEST_HEADER - 8, &layout->fields[field].offset, error) < 0 ||
-        parse_number("", width, known[field].least_width, 8, &layout->fields[field].width, error) <
+        parse_number("", offset, 0, MAX_HEADER_BYTES - 8, &layout->fields[field].offset, error) <
+            0 ||
+        parse_number("", width, known[field].min_width, 8, &layout->fields[field].width, error) <
             0) {
         return fail_usage(error,
                           "%s cannot be '%s'.\nGive OFFSET:BYTES, such as 0:8, with an offset up "
                           "to %d and from %d to 8 bytes.",
                           known[field].key,
                           text,
-                          LONGEST_HEADER - 8,
-                          (int)known[field].least_width);
+                          MAX_HEADER_BYTES - 8,
+                          (int)known[field].min_width);
     }
     layout->header_bytes =
         MAX(layout->header_bytes, layout->fields[field].offset + layout->fields[field].width);
     return 0;
 }
 
-static int check_fields(struct piece_layout *layout, uint64_t sources, daq_error *error) {
+static int check_fields(struct header_layout *layout, uint64_t sources, daq_error *error) {
     bool has_count = layout->fields[AT_COUNT].width > 0,
          has_index = layout->fields[AT_INDEX].width > 0;
     if (sources > 1 && layout->fields[AT_SOURCE].width == 0) {
@@ -52,12 +56,12 @@ static int check_fields(struct piece_layout *layout, uint64_t sources, daq_error
     return 0;
 }
 
-int piece_layout_parse(const struct scits_daq_setup *setup,
-                       uint64_t sources,
-                       struct piece_layout *layout,
-                       daq_error *error) {
-    *layout = (struct piece_layout){0};
-    for (int field = 0; field < PIECE_FIELDS; field++) {
+int header_layout_parse(const struct scits_daq_setup *setup,
+                        uint64_t sources,
+                        struct header_layout *layout,
+                        daq_error *error) {
+    *layout = (struct header_layout){0};
+    for (int field = 0; field < HEADER_FIELDS; field++) {
         const char *text = setup->option(setup, known[field].key);
         if (text && parse_field(text, field, layout, error) < 0) {
             return -1;
@@ -67,7 +71,7 @@ int piece_layout_parse(const struct scits_daq_setup *setup,
         option_number(setup,
                       "header",
                       MAX(layout->header_bytes, 1),
-                      LONGEST_HEADER,
+                      MAX_HEADER_BYTES,
                       &layout->header_bytes,
                       error) < 0 ||
         option_choice(setup, "order", "le|be", &layout->big_endian, error) < 0) {
@@ -81,31 +85,31 @@ int piece_layout_parse(const struct scits_daq_setup *setup,
                           "A detector's own header needs event-at.\nSay where the event's number "
                           "lies, such as event-at=0:8.");
     }
-    layout->header_bytes = PIECE_HEADER_BYTES;
+    layout->header_bytes = FRAGMENT_HEADER_BYTES;
     return 0;
 }
 
-bool piece_layout_read(const struct piece_layout *layout,
-                       const uint8_t *payload,
-                       uint32_t length,
-                       struct piece *piece) {
+bool header_layout_read(const struct header_layout *layout,
+                        const uint8_t *payload,
+                        uint32_t length,
+                        struct fragment_header *piece) {
     if (layout->fields[AT_EVENT].width == 0) {
-        return piece_read(payload, length, piece);
+        return fragment_header_read(payload, length, piece);
     }
     if (length < layout->header_bytes) {
         return false;
     }
-    uint64_t values[PIECE_FIELDS];
-    for (int field = 0; field < PIECE_FIELDS; field++) {
+    uint64_t values[HEADER_FIELDS];
+    for (int field = 0; field < HEADER_FIELDS; field++) {
         values[field] = load_number(payload + layout->fields[field].offset,
                                     (unsigned)layout->fields[field].width,
                                     layout->big_endian);
     }
     uint64_t count = layout->packets ? layout->packets : values[AT_COUNT];
-    *piece = (struct piece){values[AT_EVENT],
-                            (int64_t)(values[AT_TIME] & INT64_MAX),
-                            (uint16_t)values[AT_SOURCE],
-                            (uint16_t)values[AT_INDEX],
-                            (uint16_t)count};
+    *piece = (struct fragment_header){values[AT_EVENT],
+                                      (int64_t)(values[AT_TIME] & INT64_MAX),
+                                      (uint16_t)values[AT_SOURCE],
+                                      (uint16_t)values[AT_INDEX],
+                                      (uint16_t)count};
     return values[AT_SOURCE] < MAX_SOURCES && values[AT_INDEX] < count && count <= UINT16_MAX;
 }

@@ -1,4 +1,4 @@
-#include "receive/lines.h"
+#include "receive/line_protocol.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -113,9 +113,9 @@ static void agent_line(struct lines *lines) {
     integer(lines, "telemetry_backlog", report->telemetry.waiting);
     end(lines);
 
-    for (int place = is_sequenced(lines) ? PLACE_WIRE : PLACE_NIC; place < PLACES; place++) {
+    for (int place = is_sequenced(lines) ? LOSS_WIRE : LOSS_NIC; place < LOSS_PLACES; place++) {
         begin(lines, "loss");
-        tag(lines, "place", place_names[place]);
+        tag(lines, "place", loss_place_names[place]);
         integer(lines, "packets", now->loss.at[place]);
         end(lines);
     }
@@ -203,8 +203,8 @@ const char *run_description(const struct receiver *receiver, char description[25
              settings->function->name,
              settings->interface.name,
              range_text(settings->ports).text,
-             receiver->shift.backend->name,
-             receiver->shift.backend->mode);
+             receiver->shared.backend->name,
+             receiver->shared.backend->mode);
     return description;
 }
 
@@ -228,7 +228,7 @@ static void run_line(struct lines *lines) {
     end(lines);
 }
 
-char *report_lines(const struct report *report) {
+char *format_report(const struct report *report) {
     char *body = NULL;
     size_t length;
     struct lines lines = {.out = open_memstream(&body, &length), .report = report};
@@ -251,7 +251,7 @@ char *report_lines(const struct report *report) {
     }
     function_line(&lines);
     table_lines(&lines);
-    if (report->event != RUN_GOES_ON) {
+    if (report->event != RUN_CONTINUES) {
         run_line(&lines);
     }
     if (fclose(lines.out) != 0) {

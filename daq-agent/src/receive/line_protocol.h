@@ -4,7 +4,7 @@
 #include "receive/telemetry.h"
 #include "receive/totals.h"
 
-enum run_event { RUN_GOES_ON, RUN_STARTS, RUN_STOPS };
+enum run_event { RUN_CONTINUES, RUN_STARTS, RUN_STOPS };
 
 struct report {
     const struct receiver *receiver;
@@ -18,7 +18,7 @@ struct report {
 };
 
 /* For free(). NULL if there is no memory. */
-char *report_lines(const struct report *report);
+char *format_report(const struct report *report);
 
 /* "histogram on eth0, ports 5000-5003, xdp (copy)". */
 const char *run_description(const struct receiver *receiver, char description[256]);
