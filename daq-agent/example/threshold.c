@@ -18,12 +18,15 @@ struct state {
 static int open_function(const struct scits_daq_setup *setup,
                          void **opened,
                          struct scits_daq_error *error) {
-    struct state *state = *opened = setup->allocate(setup, sizeof *state, error);
+    struct state *state = setup->allocate(setup, sizeof *state, error);
     if (!state) {
         return -1;
     }
     const char *threshold = setup->option(setup, "threshold");
-    state->threshold = threshold ? strtoul(threshold, NULL, 10) : 0;
+    if (threshold) {
+        state->threshold = strtoul(threshold, NULL, 10);
+    }
+    *opened = state;
     return 0;
 }
 
@@ -33,15 +36,20 @@ static uint32_t process(void *opened,
                         uint32_t count) {
     (void)worker;
     struct state *state = opened;
-    uint32_t hits = 0, too_short = 0;
-    for (const struct scits_daq_packet *packet = packets; packet < packets + count; packet++) {
-        if (packet->length < SAMPLE_OFFSET + 2) {
+    uint32_t hits = 0;
+    uint32_t too_short = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (packets[i].length < SAMPLE_OFFSET + 2) {
             too_short++;
-        } else if ((packet->payload[SAMPLE_OFFSET] | (unsigned)packet->payload[SAMPLE_OFFSET + 1]
-                                                         << 8) > state->threshold) {
+            continue;
+        }
+        const uint8_t *bytes = packets[i].payload + SAMPLE_OFFSET;
+        unsigned sample = bytes[0] | ((unsigned)bytes[1] << 8);
+        if (sample > state->threshold) {
             hits++;
         }
     }
+    /* All workers share the state, so it is written at most once for each batch. */
     if (hits > 0) {
         state->hits += hits;
     }
@@ -49,12 +57,15 @@ static uint32_t process(void *opened,
 }
 
 static void report(void *opened, struct scits_daq_report *report) {
+    const struct state *state = opened;
     report->counters[0].name = "hits";
-    report->counters[0].value = ((struct state *)opened)->hits;
+    report->counters[0].value = state->hits;
 }
 
-const struct scits_daq_function scits_daq_exported_function = {.abi = SCITS_DAQ_ABI,
-                                                               .name = "threshold",
-                                                               .open = open_function,
-                                                               .process = process,
-                                                               .report = report};
+const struct scits_daq_function scits_daq_exported_function = {
+    .abi = SCITS_DAQ_ABI,
+    .name = "threshold",
+    .open = open_function,
+    .process = process,
+    .report = report,
+};

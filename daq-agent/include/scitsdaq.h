@@ -1,9 +1,9 @@
-/* libscitsdaq: run a function of your own on a detector's UDP stream. docs/daq-functions.md is the
- * manual.
+/* libscitsdaq runs a function of your own on a detector's UDP stream. The manual is
+ * docs/daq-functions.md.
  *
- * Either build a shared object that defines `scits_daq_exported_function` and name it in `scits-daq
- * receive --function`, or link the library and call scits_daq_receive(). Within one ABI version,
- * the structs that the agent owns only grow at their end. */
+ * Either build a shared object that defines `scits_daq_exported_function` and name it in
+ * `scits-daq receive --function`, or link the library and call scits_daq_receive(). Within one ABI
+ * version, the structs that the agent owns only grow at their end. */
 #ifndef SCITSDAQ_H
 #define SCITSDAQ_H
 
@@ -16,20 +16,25 @@ extern "C" {
 
 #define SCITS_DAQ_ABI 1
 
+/* These are the bits of a packet's `flags`. */
 enum {
-    SCITS_DAQ_SEQUENCED = 1, /* `sequence` holds the packet's counter */
-    SCITS_DAQ_LATE = 2,      /* it arrived after a later one */
-    SCITS_DAQ_REPEAT = 4,    /* its counter was seen before: a repeat, or one of the first packets
-                                after a sender's restart */
-    SCITS_DAQ_TIMED =
-        8, /* `time_ns` is its arrival, and not just the time at which the worker took it */
-    SCITS_DAQ_HARDWARE_TIME = 16 /* the NIC took that time */
+    /* `sequence` holds the packet's counter. */
+    SCITS_DAQ_SEQUENCED = 1,
+    /* The packet arrived after one with a higher counter. */
+    SCITS_DAQ_LATE = 2,
+    /* The counter was seen before. The packet is a duplicate, or one of the first after the sender
+     * restarted. */
+    SCITS_DAQ_REPEAT = 4,
+    /* `time_ns` is the time of arrival, and not just the time at which the worker read it. */
+    SCITS_DAQ_TIMED = 8,
+    /* `time_ns` comes from the NIC's clock. */
+    SCITS_DAQ_HARDWARE_TIME = 16
 };
 
 #define SCITS_DAQ_NO_STREAM UINT16_MAX
 
-/* One datagram, whole and with its checksums checked. Numbers are in host order. This struct never
- * changes its size. */
+/* A packet is one complete datagram whose checksums have been verified. Numbers are in host byte
+ * order. This struct never changes its size. */
 struct scits_daq_packet {
     const uint8_t *payload; /* valid until process() returns, and not aligned */
     int64_t time_ns;        /* UTC */
@@ -38,8 +43,9 @@ struct scits_daq_packet {
     uint32_t source_address;
     uint16_t source_port;
     uint16_t destination_port;
-    uint16_t stream; /* 0, 1, ... in each worker, in order of appearance; SCITS_DAQ_NO_STREAM past
-                        the limit */
+    /* Each worker numbers its streams from 0, in order of appearance. Streams beyond the limit get
+     * SCITS_DAQ_NO_STREAM. */
+    uint16_t stream;
     uint16_t flags;
 };
 
@@ -48,16 +54,16 @@ struct scits_daq_error {
     char text[1024]; /* the problem, a line break, the remedy */
 };
 
-/* Valid until close() has returned. */
+/* The agent passes this to open(). It stays valid until close() has returned. */
 struct scits_daq_setup {
     unsigned workers;
     unsigned instance;
-    const char *directory; /* --output; it may not exist yet */
-    /* The value of `--set KEY=VALUE`, or NULL. A key that open() never asks for is reported as the
-     * user's mistake. */
+    const char *directory; /* --output, which may not exist yet */
+    /* Returns the value of `--set KEY=VALUE`, or NULL. A key that open() never asks for is reported
+     * as the user's mistake. */
     const char *(*option)(const struct scits_daq_setup *setup, const char *key);
-    /* Zeroed, resident memory on the NIC's node, in huge pages if possible, and freed after
-     * close(). For open() only. */
+    /* Returns zeroed, resident memory on the NIC's NUMA node, in huge pages if possible. The agent
+     * frees it after close(). Call this only from open(). */
     void *(*allocate)(const struct scits_daq_setup *setup,
                       size_t bytes,
                       struct scits_daq_error *error);
@@ -66,10 +72,13 @@ struct scits_daq_setup {
 #define SCITS_DAQ_MAX_COUNTERS 16
 #define SCITS_DAQ_MAX_ROWS 256
 
-/* Figures for each of several things, such as sources. A row keeps its place for the whole run. */
+/* A table holds the same figures for each of several things, such as sources. A row must keep its
+ * index for the whole run. */
 struct scits_daq_table {
-    const char *name; /* the measurement is daq.NAME; NULL for no table */
-    const char *tag;  /* what a row is; by default "row" */
+    /* The telemetry's measurement is daq.NAME. NULL means that there is no table. */
+    const char *name;
+    /* This tag says what a row stands for. The default is "row". */
+    const char *tag;
     const char *columns[SCITS_DAQ_MAX_COUNTERS]; /* NULL ends the list */
     uint32_t row_count;
     struct {
@@ -78,17 +87,18 @@ struct scits_daq_table {
     } rows[SCITS_DAQ_MAX_ROWS];
 };
 
-/* Figures since the start of the run. They go to the telemetry and the closing JSON. */
+/* A report holds totals since the start of the run, for the telemetry and the closing JSON. */
 struct scits_daq_report {
     uint64_t events;
-    uint64_t lost_on_disk; /* packets that process() took, but that could not be stored; any makes
-                              the exit code 1 */
+    /* This counts packets that process() accepted but that could not be stored. If it is not 0, the
+     * exit code is 1. */
+    uint64_t lost_on_disk;
     struct {
         const char *name; /* letters, digits and _; NULL ends the list */
         uint64_t value;
     } counters[SCITS_DAQ_MAX_COUNTERS];
-    uint64_t
-        lost_later; /* packets that process() took, and that were then lost other than on a disk */
+    /* This counts packets that process() accepted and that were lost later, but not on a disk. */
+    uint64_t lost_later;
     struct scits_daq_table table;
 };
 
@@ -111,7 +121,7 @@ struct scits_daq_function {
     int (*close)(void *state, struct scits_daq_error *error);
 };
 
-/* What a shared object defines. */
+/* A shared object defines this symbol, and the agent looks it up. */
 extern const struct scits_daq_function scits_daq_exported_function;
 
 /* Does what `scits-daq receive` does with argv[1...], with this function as the default if it is

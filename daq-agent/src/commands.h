@@ -1,4 +1,5 @@
-/* The program's commands. Each takes its own name in argv[0], and returns the exit code. */
+/* These are the commands of scits-daq. Each takes its own name in argv[0], and returns the exit
+ * code. */
 #pragma once
 
 int simulate_command(int argc, char **argv);

@@ -1,3 +1,4 @@
+/* This is the entry point of scits-daq, which runs the command named by its first argument. */
 #include <stdio.h>
 
 #include "base/basics.h"
@@ -9,7 +10,8 @@ static int receive_command(int argc, char **argv) {
 }
 
 static const struct {
-    const char *name, *summary;
+    const char *name;
+    const char *summary;
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"receive", "Receive a detector's UDP packets, and account for each.", receive_command},
@@ -39,23 +41,25 @@ static void print_help(FILE *out) {
 }
 
 int main(int argc, char **argv) {
-    const char *word = argc > 1 ? argv[1] : "";
+    const char *name = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (strcmp(word, commands[i].name) == 0) {
+        if (strcmp(name, commands[i].name) == 0) {
             return commands[i].run(argc - 1, argv + 1);
         }
     }
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
         print_help(stdout);
         return 0;
     }
-    if (strcmp(word, "--version") == 0) {
+    if (strcmp(name, "--version") == 0) {
         printf("scits-daq %s (function ABI %d)\n", SCITS_VERSION, SCITS_DAQ_ABI);
         return 0;
     }
-    fprintf(stderr,
-            argc > 1 ? "error: '%s' is not a command.\n" : "error: A command is missing.%s\n",
-            word);
+    if (argc > 1) {
+        fprintf(stderr, "error: '%s' is not a command.\n", name);
+    } else {
+        fputs("error: A command is missing.\n", stderr);
+    }
     print_help(stderr);
     return EXIT_USAGE;
 }

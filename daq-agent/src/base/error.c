@@ -7,11 +7,17 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#define ERASE_LINE "\r\033[K"
+
+enum { DEFAULT_TERMINAL_WIDTH = 80 };
+
 static atomic_bool status_shown;
 static atomic_bool quiet;
 
+/* Returns the text that erases the status line, if one is shown. */
 static const char *erase_status(void) {
-    return atomic_exchange(&status_shown, false) ? "\r\033[K" : "";
+    bool was_shown = atomic_exchange(&status_shown, false);
+    return was_shown ? ERASE_LINE : "";
 }
 
 void error_set(daq_error *error, int exit_code, const char *format, ...) {
@@ -38,6 +44,14 @@ void log_message(const char *format, ...) {
     }
 }
 
+static int terminal_width(void) {
+    struct winsize window = {0};
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col == 0) {
+        return DEFAULT_TERMINAL_WIDTH;
+    }
+    return window.ws_col;
+}
+
 void log_status(const char *format, ...) {
     char line[256];
     va_list arguments;
@@ -45,11 +59,8 @@ void log_status(const char *format, ...) {
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
 
-    /* A line that wraps cannot be replaced. */
-    struct winsize window = {0};
-    int width =
-        ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 80;
-    fprintf(stderr, "\r\033[K%.*s", width - 1, line);
+    /* The line is cut to the terminal's width, because one that wraps cannot be erased. */
+    fprintf(stderr, ERASE_LINE "%.*s", terminal_width() - 1, line);
     status_shown = true;
 }
 

@@ -8,21 +8,65 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int open_directory(const char *directory) {
+/* Creates the directory and its parents, as `mkdir -p` does. Returns the first errno, or 0. */
+static int make_directories(const char *directory) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/", directory);
-    int refusal = 0;
-    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+    int first_failure = 0;
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (mkdir(path, 0777) < 0 && errno != EEXIST && refusal == 0) {
-            refusal = errno;
+        if (mkdir(path, 0777) < 0 && errno != EEXIST && first_failure == 0) {
+            first_failure = errno;
+        }
+        *slash = '/';
+    }
+    return first_failure;
+}
+
+static int open_directory(const char *directory) {
+    int mkdir_failure = make_directories(directory);
+    int descriptor = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0 && mkdir_failure != 0) {
+        /* Why it could not be created tells the user more than that it does not exist. */
+        errno = mkdir_failure;
+    }
+    return descriptor;
+}
+
+/* Returns the descriptor of a file that did not exist before, or -1 with errno set. */
+static int create_unique(const struct scits_daq_setup *setup,
+                         const char *kind,
+                         const char *extension,
+                         char path[PATH_MAX]) {
+    char timestamp[32];
+    time_t now = time(NULL);
+    struct tm utc;
+    gmtime_r(&now, &utc);
+    strftime(timestamp, sizeof timestamp, "%Y-%m-%d-%H-%M-%S", &utc);
+
+    for (unsigned attempt = 1;; attempt++) {
+        char suffix[16] = "";
+        if (attempt > 1) {
+            snprintf(suffix, sizeof suffix, "_%u", attempt);
+        }
+        int length = snprintf(path,
+                              PATH_MAX,
+                              "%s/tristan-be%u-%s-%s%s.%s",
+                              setup->directory,
+                              setup->instance,
+                              kind,
+                              timestamp,
+                              suffix,
+                              extension);
+        if (length >= PATH_MAX) {
+            errno = ENAMETOOLONG;
+            return -1;
+        }
+        int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (file >= 0 || errno != EEXIST) {
+            return file;
         }
     }
-    int folder = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0 && refusal != 0) {
-        errno = refusal;
-    }
-    return folder;
 }
 
 int file_create(const struct scits_daq_setup *setup,
@@ -30,55 +74,37 @@ int file_create(const struct scits_daq_setup *setup,
                 const char *extension,
                 char path[PATH_MAX],
                 daq_error *error) {
-    char stamp[32];
-    struct tm utc;
-    strftime(stamp, sizeof stamp, "%Y-%m-%d-%H-%M-%S", gmtime_r(&(time_t){time(NULL)}, &utc));
-
-    int folder = open_directory(setup->directory), file = -1;
-    for (unsigned attempt = 1; folder >= 0; attempt++) {
-        char number[16] = "";
-        if (attempt > 1) {
-            snprintf(number, sizeof number, "_%u", attempt);
-        }
-        errno = ENAMETOOLONG;
-        if (snprintf(path,
-                     PATH_MAX,
-                     "%s/tristan-be%u-%s-%s%s.%s",
-                     setup->directory,
-                     setup->instance,
-                     kind,
-                     stamp,
-                     number,
-                     extension) < PATH_MAX) {
-            file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        }
-        if (file >= 0 || errno != EEXIST) {
-            break;
-        }
-    }
+    int file = -1;
+    int directory = open_directory(setup->directory);
     int cause = errno;
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
+    if (directory >= 0) {
+        file = create_unique(setup, kind, extension, path);
+        cause = errno;
+        /* The new name survives a crash only once the directory has been synced. */
+        fsync(directory);
+        close(directory);
     }
     if (file < 0) {
-        return fail_run(
-            error,
-            "No file can be made in %s: %s.\nName a folder that you can write with --output.",
-            setup->directory,
-            strerror(cause));
+        return fail_run(error,
+                        "No file can be made in %s: %s.\n"
+                        "Name a folder that you can write with --output.",
+                        setup->directory,
+                        strerror(cause));
     }
     return file;
 }
 
 int file_write_at(int file, const void *bytes, size_t length, off_t offset) {
-    for (size_t done = 0; done < length;) {
+    size_t done = 0;
+    while (done < length) {
         ssize_t written =
             pwrite(file, (const char *)bytes + done, length - done, offset + (off_t)done);
         if (written > 0) {
             done += (size_t)written;
-        } else if (written == 0 || errno != EINTR) {
-            return written == 0 ? ENOSPC : errno;
+        } else if (written == 0) {
+            return ENOSPC;
+        } else if (errno != EINTR) {
+            return errno;
         }
     }
     return 0;
@@ -94,7 +120,10 @@ static bool read_text(char *text, size_t size, const char *path_format, va_list 
     }
     size_t length = fread(text, 1, size - 1, file);
     fclose(file);
-    text[length > 0 && text[length - 1] == '\n' ? length - 1 : length] = '\0';
+    text[length] = '\0';
+    if (length > 0 && text[length - 1] == '\n') {
+        text[length - 1] = '\0';
+    }
     return length > 0;
 }
 
@@ -106,16 +135,22 @@ bool file_read_text(char *text, size_t size, const char *path_format, ...) {
     return found;
 }
 
-int64_t file_read_number(int64_t otherwise, const char *label, const char *path_format, ...) {
-    char text[8192], *end;
+int64_t file_read_number(int64_t fallback, const char *label, const char *path_format, ...) {
+    char text[8192];
     va_list arguments;
     va_start(arguments, path_format);
-    const char *at =
-        read_text(text, sizeof text, path_format, arguments) ? strstr(text, label) : NULL;
+    bool is_read = read_text(text, sizeof text, path_format, arguments);
     va_end(arguments);
-    if (!at) {
-        return otherwise;
+    if (!is_read) {
+        return fallback;
     }
-    int64_t number = strtoll(at + strlen(label), &end, 10);
-    return end == at + strlen(label) ? otherwise : number;
+
+    const char *found = strstr(text, label);
+    if (!found) {
+        return fallback;
+    }
+    const char *digits = found + strlen(label);
+    char *end;
+    int64_t number = strtoll(digits, &end, 10);
+    return end == digits ? fallback : number;
 }

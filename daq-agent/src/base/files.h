@@ -1,3 +1,4 @@
+/* This module creates a run's output files, and reads the small files of /proc and /sys. */
 #pragma once
 
 #include <limits.h>
@@ -6,25 +7,26 @@
 #include "base/basics.h"
 #include "base/error.h"
 
-/* Makes DIRECTORY/tristan-be<instance>-<kind>-<UTC time>.<extension>, and the directory if need be.
- * A name that is taken gets a number. */
+/* Creates DIRECTORY/tristan-be<instance>-<kind>-<UTC time>.<extension>, and the directory if it is
+ * missing. If that name is taken, a number is added to it. Returns the file's descriptor. */
 int file_create(const struct scits_daq_setup *setup,
                 const char *kind,
                 const char *extension,
                 char path[PATH_MAX],
                 daq_error *error);
 
-/* Goes on after a short write. Returns 0 or an errno. */
+/* Writes all of the bytes, continuing after a short write. Returns 0 or an errno. */
 int file_write_at(int file, const void *bytes, size_t length, off_t offset);
 
-/* A small file of /proc or /sys, without its last line break. */
+/* Reads a small file without its final line break. Returns false if it is unreadable or empty. */
 __attribute__((format(printf, 3, 4))) bool file_read_text(char *text,
                                                           size_t size,
                                                           const char *path_format,
                                                           ...);
 
-/* The number that follows the label in such a file; an empty label is the file's start. */
-__attribute__((format(printf, 3, 4))) int64_t file_read_number(int64_t otherwise,
+/* Returns the number that follows `label` in a small file, or `fallback` if there is none. An empty
+ * label stands for the start of the file. */
+__attribute__((format(printf, 3, 4))) int64_t file_read_number(int64_t fallback,
                                                                const char *label,
                                                                const char *path_format,
                                                                ...);

@@ -1,5 +1,5 @@
-/* Memory for the packet path: taken at the start, resident, near the NIC, and in huge pages where
- * they can be had. */
+/* This module allocates the memory of the packet path. It is taken before the run starts, is
+ * resident, lies on the NIC's NUMA node, and uses huge pages where they are available. */
 #pragma once
 
 #include "base/basics.h"
@@ -9,13 +9,13 @@
 
 struct region;
 
-/* Owns all that was allocated from it. */
+/* An arena owns everything that was allocated from it, and frees it all at once. */
 struct arena {
     int node;
     bool has_small_pages; /* some of it is not in reserved huge pages */
     struct region *regions;
 };
 
-/* Zeroed, and aligned to a page. */
+/* Returns zeroed memory that is aligned to a page. */
 void *arena_allocate(struct arena *arena, size_t bytes, daq_error *error);
 void arena_free(struct arena *arena);

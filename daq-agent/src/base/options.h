@@ -1,9 +1,10 @@
-/* A command's options as a table, which also gives its help. */
+/* This module parses a command's options from a table, and prints the help from the same table. */
 #pragma once
 
 #include "base/values.h"
 
-/* One of the destinations is set, and says how the value is read. */
+/* An option sets exactly one of the destination pointers, whose type decides how the value is
+ * parsed. */
 struct command_option {
     const char *name;
     const char *placeholder; /* for a choice, "one|two" */
@@ -19,22 +20,25 @@ struct command_option {
     double *probability;
     struct endpoint *endpoint;
     struct subnet *subnet;
-    uint64_t min, max; /* of a number or range */
+    /* These are the limits of a number or a range. */
+    uint64_t min;
+    uint64_t max;
 };
 
 struct command_line {
     const char *usage; /* what follows "scits-daq " */
     const char *summary;
     const struct command_option *options; /* ends with an empty entry */
-    const char **words;                   /* gets the arguments that are no options */
+    const char **positionals;             /* receives the arguments that are not options */
     int max_positionals;
 };
 
-/* Makes one table of two. The required options come first. */
+/* Copies two tables into `all`. The required options come first, those of `common` before those of
+ * `specific`. The optional ones follow in the opposite order. */
 void command_options_join(struct command_option *all,
-                          const struct command_option *some,
-                          const struct command_option *more);
+                          const struct command_option *specific,
+                          const struct command_option *common);
 
-/* Returns false if the command is over, with its exit code: help was asked for, or an error has
- * been printed. */
+/* Returns false and sets the exit code if the command must not run, because the help or an error
+ * has been printed. */
 bool command_line_read(const struct command_line *line, int argc, char **argv, int *exit_code);

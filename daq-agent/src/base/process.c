@@ -1,31 +1,34 @@
 #include "base/process.h"
 
-#include <errno.h>
 #include <linux/capability.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "base/error.h"
+#include "base/values.h"
 
 static bool has_capability(unsigned capability) {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct sets[2] = {0};
-    return syscall(SYS_capget, &header, sets) == 0 &&
-           sets[capability / 32].effective >> capability % 32 & 1;
+    if (syscall(SYS_capget, &header, sets) != 0) {
+        return false;
+    }
+    return (sets[CAP_TO_INDEX(capability)].effective & (UINT32_C(1) << (capability % 32))) != 0;
 }
 
 const char *missing_xdp_capabilities(char text[64]) {
-    snprintf(text,
-             64,
-             "%s%s%s",
-             has_capability(CAP_NET_RAW) ? "" : ", CAP_NET_RAW",
-             has_capability(CAP_NET_ADMIN) ? "" : ", CAP_NET_ADMIN",
-             has_capability(CAP_BPF) || has_capability(CAP_SYS_ADMIN) ? "" : ", CAP_BPF");
-    return text + strspn(text, ", ");
+    text[0] = '\0';
+    if (!has_capability(CAP_NET_RAW)) {
+        list_append(text, 64, "CAP_NET_RAW");
+    }
+    if (!has_capability(CAP_NET_ADMIN)) {
+        list_append(text, 64, "CAP_NET_ADMIN");
+    }
+    if (!has_capability(CAP_BPF) && !has_capability(CAP_SYS_ADMIN)) {
+        list_append(text, 64, "CAP_BPF");
+    }
+    return text;
 }
 
 bool kernel_is_at_least(const char *release) {
@@ -55,9 +58,9 @@ void stop_signals_open(struct stop_signals *signals) {
 }
 
 unsigned stop_signals_read(struct stop_signals *signals) {
-    struct signalfd_siginfo taken;
+    struct signalfd_siginfo info;
     unsigned count = 0;
-    while (read(signals->descriptor, &taken, sizeof taken) > 0) {
+    while (read(signals->descriptor, &info, sizeof info) > 0) {
         count++;
     }
     return count;
@@ -67,32 +70,4 @@ void stop_signals_close(struct stop_signals *signals) {
     stop_signals_read(signals);
     close(signals->descriptor);
     pthread_sigmask(SIG_SETMASK, &signals->previous, NULL);
-}
-
-json_t *json_text(const char *text) {
-    json_t *string = json_string(text);
-    char *plain = string ? NULL : strdup(text);
-    if (plain) {
-        for (char *at = plain; *at; at++) {
-            *at = (char)(*at & 0x80 ? '?' : *at);
-        }
-        string = json_string(plain);
-        free(plain);
-    }
-    return string;
-}
-
-bool print_result(json_t *result) {
-    bool printed = json_dumpf(result, stdout, JSON_REAL_PRECISION(9)) == 0 && puts("") >= 0 &&
-                   fflush(stdout) == 0;
-    if (!printed) {
-        daq_error error;
-        error_set(&error,
-                  EXIT_RUN,
-                  "The result cannot be written: %s.\nCheck where standard output goes.",
-                  strerror(errno));
-        error_print(&error);
-    }
-    json_decref(result);
-    return printed;
 }

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "base/options.h"
-#include "base/process.h"
 #include "commands.h"
 #include "functions/fragment.h"
 #include "incast/incast.h"

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/json.h"
 #include "base/options.h"
 #include "base/process.h"
 #include "functions/builtin.h"

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/process.h"
+#include "base/json.h"
 #include "receive/summary.h"
 
 /* Never waits: a client that reads nothing must not hold the run up. */

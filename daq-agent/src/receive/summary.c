@@ -1,6 +1,6 @@
 #include "receive/summary.h"
 
-#include "base/process.h"
+#include "base/json.h"
 #include "net/checksum.h"
 
 static void put(json_t *object, const char *key, uint64_t value) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "base/options.h"
 #include "base/process.h"
 #include "commands.h"

@@ -2,10 +2,11 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <signal.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "base/options.h"
-#include "base/process.h"
 #include "commands.h"
 #include "functions/builtin.h"
 #include "tools/capture_reader.h"
