@@ -14,18 +14,23 @@ uint64_t checksum_add_scalar(const uint8_t *bytes, size_t length) {
 }
 
 #if defined(__x86_64__)
-/* `whole` adds 32-bit lanes and may wrap; `high` adds their upper halves and cannot. The lower
- * halves follow from the two. */
+/* `whole` adds 32-bit lanes and may overflow. `high` adds only their upper halves and cannot. The
+ * sum of the lower halves is the difference of the two, which saves masking them in the loop. */
 __attribute__((target("avx2"))) uint64_t checksum_add_avx2(const uint8_t *bytes, size_t length) {
-    __m256i whole = _mm256_setzero_si256(), high = whole;
-    for (; length >= 64; bytes += 64, length -= 64) {
-        __m256i first = _mm256_loadu_si256((const __m256i *)bytes),
-                second = _mm256_loadu_si256((const __m256i *)(bytes + 32));
+    __m256i whole = _mm256_setzero_si256();
+    __m256i high = _mm256_setzero_si256();
+    while (length >= 64) {
+        __m256i first = _mm256_loadu_si256((const __m256i *)bytes);
+        __m256i second = _mm256_loadu_si256((const __m256i *)(bytes + 32));
         whole = _mm256_add_epi32(whole, _mm256_add_epi32(first, second));
-        high = _mm256_add_epi32(
-            high, _mm256_add_epi32(_mm256_srli_epi32(first, 16), _mm256_srli_epi32(second, 16)));
+        __m256i first_high = _mm256_srli_epi32(first, 16);
+        __m256i second_high = _mm256_srli_epi32(second, 16);
+        high = _mm256_add_epi32(high, _mm256_add_epi32(first_high, second_high));
+        bytes += 64;
+        length -= 64;
     }
-    __m256i lanes = _mm256_add_epi32(_mm256_sub_epi32(whole, _mm256_slli_epi32(high, 16)), high);
+    __m256i low = _mm256_sub_epi32(whole, _mm256_slli_epi32(high, 16));
+    __m256i lanes = _mm256_add_epi32(low, high);
     __m128i sum = _mm_add_epi32(_mm256_castsi256_si128(lanes), _mm256_extracti128_si256(lanes, 1));
     sum = _mm_add_epi32(sum, _mm_srli_si128(sum, 8));
     sum = _mm_add_epi32(sum, _mm_srli_si128(sum, 4));
@@ -33,7 +38,7 @@ __attribute__((target("avx2"))) uint64_t checksum_add_avx2(const uint8_t *bytes,
 }
 #endif
 
-__attribute__((constructor)) static void choose_adder(void) {
+__attribute__((constructor)) static void choose_implementation(void) {
 #if defined(__x86_64__)
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx2")) {

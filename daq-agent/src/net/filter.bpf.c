@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
- * The kernel gives NIC timestamps only to a program whose licence is compatible with its own. */
+ *
+ * This XDP program redirects the detector's datagrams to AF_XDP sockets, and passes all other
+ * traffic to the kernel. It has two licences because the kernel gives NIC timestamps only to a
+ * program whose licence is compatible with its own. */
 #include <linux/bpf.h>
 #include <linux/if_ether.h>
 #include <linux/in.h>
@@ -41,16 +44,22 @@ extern int bpf_xdp_metadata_rx_timestamp(const struct xdp_md *context, __u64 *ti
 
 #define POINTER(field) ((void *)(long)(field))
 
-enum kind { OTHER, OURS, OTHER_FRAGMENT, OUR_FIRST_FRAGMENT };
+enum frame_kind {
+    OTHER,
+    OURS,
+    OTHER_FRAGMENT,
+    OUR_FIRST_FRAGMENT,
+};
 
-/* In constant steps, which the compiler must not join: without CAP_PERFMON the kernel may refuse a
- * variable offset into a packet. */
+/* Skips the IP options in steps of constant size, because without CAP_PERFMON the kernel may refuse
+ * a variable offset into a packet. The empty asm statements keep the compiler from merging the
+ * steps. */
 static __always_inline void *after_options(struct iphdr *ip) {
     __u32 *word = (void *)(ip + 1);
     int option_words = ip->ihl - 5;
 #pragma unroll
     for (int bit = 0; bit < 4; bit++) {
-        if (option_words >> bit & 1) {
+        if ((option_words >> bit) & 1) {
             asm volatile("" : "+r"(word));
             word += 1 << bit;
             asm volatile("" : "+r"(word));
@@ -59,7 +68,26 @@ static __always_inline void *after_options(struct iphdr *ip) {
     return word;
 }
 
-static __always_inline enum kind classify(void *data, void *end, const struct filter_rule *rule) {
+static __always_inline int is_udp_from_source(const struct iphdr *ip,
+                                              const struct filter_rule *rule) {
+    if (ip->version != 4 || ip->ihl < 5 || ip->protocol != IPPROTO_UDP) {
+        return 0;
+    }
+    return (bpf_ntohl(ip->saddr) & rule->source_mask) == rule->source_address;
+}
+
+static __always_inline int has_our_ports(const struct udphdr *udp, const struct filter_rule *rule) {
+    __u16 port = bpf_ntohs(udp->dest);
+    __u16 source_port = bpf_ntohs(udp->source);
+    if (port < rule->first_port || port > rule->last_port) {
+        return 0;
+    }
+    return source_port >= rule->first_source_port && source_port <= rule->last_source_port;
+}
+
+static __always_inline enum frame_kind classify(void *data,
+                                                void *end,
+                                                const struct filter_rule *rule) {
     __be16 *type = data + 2 * ETH_ALEN;
     if ((void *)(type + 1 + 2 * MAX_VLAN_TAGS) > end) {
         return OTHER;
@@ -70,62 +98,82 @@ static __always_inline enum kind classify(void *data, void *end, const struct fi
             type += 2;
         }
     }
+
     struct iphdr *ip = (void *)(type + 1);
-    if ((void *)(ip + 1) > end || *type != bpf_htons(ETH_P_IP) || ip->version != 4 || ip->ihl < 5 ||
-        ip->protocol != IPPROTO_UDP ||
-        (bpf_ntohl(ip->saddr) & rule->source_mask) != rule->source_address) {
+    if ((void *)(ip + 1) > end || *type != bpf_htons(ETH_P_IP) || !is_udp_from_source(ip, rule)) {
         return OTHER;
     }
     __u16 fragment = bpf_ntohs(ip->frag_off);
     if (fragment & FRAGMENT_OFFSET) {
         return OTHER_FRAGMENT;
     }
+
     struct udphdr *udp = after_options(ip);
     if ((void *)(udp + 1) > end) {
         return OTHER;
     }
-    __u16 port = bpf_ntohs(udp->dest), source_port = bpf_ntohs(udp->source);
-    if (port < rule->first_port || port > rule->last_port ||
-        source_port < rule->first_source_port || source_port > rule->last_source_port) {
-        return fragment & MORE_FRAGMENTS ? OTHER_FRAGMENT : OTHER;
+    if (!has_our_ports(udp, rule)) {
+        return (fragment & MORE_FRAGMENTS) ? OTHER_FRAGMENT : OTHER;
     }
-    return fragment & MORE_FRAGMENTS ? OUR_FIRST_FRAGMENT : OURS;
+    return (fragment & MORE_FRAGMENTS) ? OUR_FIRST_FRAGMENT : OURS;
 }
 
-static __always_inline void stamp(struct xdp_md *context, __u64 hardware_ns) {
-    struct frame_timestamp taken = {hardware_ns, STAMP_HARDWARE}, *place = POINTER(context->data);
+static __always_inline void write_timestamp(struct xdp_md *context, __u64 hardware_ns) {
+    struct frame_timestamp timestamp = {.time_ns = hardware_ns, .clock = STAMP_HARDWARE};
+    struct frame_timestamp *target = POINTER(context->data);
     if (hardware_ns == 0) {
-        taken = (struct frame_timestamp){bpf_ktime_get_ns(), STAMP_MONOTONIC};
+        timestamp.time_ns = bpf_ktime_get_ns();
+        timestamp.clock = STAMP_MONOTONIC;
     }
-    if ((void *)(place + 1) <= POINTER(context->data_end)) {
-        *place = taken;
+    if ((void *)(target + 1) <= POINTER(context->data_end)) {
+        *target = timestamp;
     }
 }
 
-static __always_inline int decide(struct xdp_md *context) {
+static __always_inline void count_passed_frame(enum frame_kind kind) {
+    __u32 zero = 0;
+    struct filter_counts *count = bpf_map_lookup_elem(&counts, &zero);
+    if (!count) {
+        return;
+    }
+    switch (kind) {
+    case OTHER:
+        count->passed++;
+        break;
+    case OURS:
+        count->unserved++;
+        break;
+    case OTHER_FRAGMENT:
+        count->fragments++;
+        break;
+    case OUR_FIRST_FRAGMENT:
+        count->fragments++;
+        count->fragmented++;
+        break;
+    }
+}
+
+static __always_inline int choose_action(struct xdp_md *context) {
     __u32 zero = 0;
     const struct filter_settings *current = bpf_map_lookup_elem(&settings, &zero);
     if (!current || !current->is_enabled) {
         return XDP_PASS;
     }
-    enum kind kind = classify(POINTER(context->data), POINTER(context->data_end), &current->rule);
-    if (kind == OURS &&
-        bpf_redirect_map(&sockets, context->rx_queue_index, XDP_PASS) == XDP_REDIRECT) {
-        return XDP_REDIRECT;
+    enum frame_kind kind =
+        classify(POINTER(context->data), POINTER(context->data_end), &current->rule);
+    if (kind == OURS) {
+        long action = bpf_redirect_map(&sockets, context->rx_queue_index, XDP_PASS);
+        if (action == XDP_REDIRECT) {
+            return XDP_REDIRECT;
+        }
     }
-    struct filter_counts *count = bpf_map_lookup_elem(&counts, &zero);
-    if (count) {
-        count->passed += kind == OTHER;
-        count->unserved += kind == OURS;
-        count->fragments += kind == OTHER_FRAGMENT || kind == OUR_FIRST_FRAGMENT;
-        count->fragmented += kind == OUR_FIRST_FRAGMENT;
-    }
+    count_passed_frame(kind);
     return XDP_PASS;
 }
 
 SEC("xdp")
 int scits_filter(struct xdp_md *context) {
-    int action = decide(context);
+    int action = choose_action(context);
     if (action == XDP_REDIRECT) {
         __u64 hardware_ns = 0;
 #ifdef WITH_HARDWARE_TIME
@@ -133,12 +181,12 @@ int scits_filter(struct xdp_md *context) {
             hardware_ns = 0;
         }
 #endif
-        stamp(context, hardware_ns);
+        write_timestamp(context, hardware_ns);
     }
     return action;
 }
 
-/* The benchmark's yardstick: it looks at nothing. */
+/* This program is the benchmark's baseline. It redirects every frame without reading it. */
 SEC("xdp")
 int scits_bare(struct xdp_md *context) {
     return (int)bpf_redirect_map(&sockets, context->rx_queue_index, XDP_PASS);

@@ -9,83 +9,128 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* BPF_F_XDP_DEV_BOUND_ONLY, which headers before Linux 6.3 lack. */
+/* This is BPF_F_XDP_DEV_BOUND_ONLY, which headers before Linux 6.3 lack. */
 #define BOUND_TO_DEVICE (1U << 6)
 
-extern const char filter_object[], filter_object_end[], timed_filter_object[],
-    timed_filter_object_end[];
+/* filter_objects.S embeds the two builds of filter.bpf.c between these symbols. */
+extern const char filter_object[];
+extern const char filter_object_end[];
+extern const char timed_filter_object[];
+extern const char timed_filter_object_end[];
 
-static int map(const struct filter *filter, const char *name) {
+/* The maps of settings and of counts are arrays of one element. */
+static const uint32_t only_key = 0;
+
+static int map_descriptor(const struct filter *filter, const char *name) {
     return bpf_object__find_map_fd_by_name(filter->object, name);
 }
 
+static struct bpf_object *open_object(bool hardware_time) {
+    const char *start = filter_object;
+    const char *end = filter_object_end;
+    if (hardware_time) {
+        start = timed_filter_object;
+        end = timed_filter_object_end;
+    }
+    return bpf_object__open_mem(start, (uintptr_t)end - (uintptr_t)start, NULL);
+}
+
 /* Returns the program's descriptor, or a negative errno. */
-static int load(struct filter *filter,
-                const struct interface *interface,
-                struct filter_options options) {
+static int load_program(struct filter *filter,
+                        const struct interface *interface,
+                        struct filter_options options) {
     if (!getenv("SCITS_DAQ_DEBUG")) {
         libbpf_set_print(NULL);
     }
-    const char *start = options.hardware_time ? timed_filter_object : filter_object;
-    const char *end = options.hardware_time ? timed_filter_object_end : filter_object_end;
-    filter->object = bpf_object__open_mem(start, (uintptr_t)end - (uintptr_t)start, NULL);
+    filter->object = open_object(options.hardware_time);
     if (!filter->object) {
         return -errno;
     }
-    struct bpf_program *program = bpf_object__find_program_by_name(
-        filter->object, options.bare ? "scits_bare" : "scits_filter");
-    bpf_program__set_autoload(bpf_object__find_program_by_name(
-                                  filter->object, options.bare ? "scits_filter" : "scits_bare"),
-                              false);
-    bpf_program__set_flags(program,
-                           (options.multi_buffer ? BPF_F_XDP_HAS_FRAGS : 0) |
-                               (options.hardware_time ? BOUND_TO_DEVICE : 0));
+
+    struct bpf_program *full = bpf_object__find_program_by_name(filter->object, "scits_filter");
+    struct bpf_program *bare = bpf_object__find_program_by_name(filter->object, "scits_bare");
+    bpf_program__set_autoload(full, !options.bare);
+    bpf_program__set_autoload(bare, options.bare);
+    struct bpf_program *program = options.bare ? bare : full;
+
+    uint32_t flags = 0;
+    if (options.multi_buffer) {
+        flags |= BPF_F_XDP_HAS_FRAGS;
+    }
     if (options.hardware_time) {
+        flags |= BOUND_TO_DEVICE;
         bpf_program__set_ifindex(program, interface->index);
     }
+    bpf_program__set_flags(program, flags);
+
     int result = bpf_object__load(filter->object);
-    return result < 0 ? result : bpf_program__fd(program);
+    if (result < 0) {
+        return result;
+    }
+    return bpf_program__fd(program);
 }
 
-static void explain_attach(const struct interface *interface,
-                           struct filter_options options,
-                           int cause,
-                           daq_error *error) {
+static void explain_load_failure(struct filter_options options, int cause, daq_error *error) {
+    const char *remedy;
+    if (cause == EPERM) {
+        remedy = "It needs CAP_BPF and CAP_NET_ADMIN outside any user namespace, and a seccomp "
+                 "profile that allows bpf.";
+    } else if (options.hardware_time) {
+        remedy = "Hardware timestamps need Linux 6.3 with BTF; try --timestamps software.";
+    } else {
+        remedy = "It needs Linux 5.9, or 6.6 for multi-buffer; SCITS_DAQ_DEBUG=1 shows the "
+                 "kernel's reasons.";
+    }
+    error_set(error,
+              EXIT_RUN,
+              "The kernel refuses the XDP filter: %s.\n"
+              "%s Or use --backend socket.",
+              strerror(cause),
+              remedy);
+}
+
+static void explain_attach_failure(const struct interface *interface,
+                                   struct filter_options options,
+                                   int cause,
+                                   daq_error *error) {
     const char *name = interface->name;
     if (cause == EBUSY || cause == EEXIST) {
         error_set(error,
                   EXIT_RUN,
-                  "%s is busy: it already has an XDP program (id %u).\nStop the other receiver; "
-                  "one can take a range of --ports. "
+                  "%s is busy: it already has an XDP program (id %u).\n"
+                  "Stop the other receiver; one can take a range of --ports. "
                   "If none is running, remove what it left: sudo ip link set dev %s xdp off",
                   name,
                   filter_attached_program(interface),
                   name);
     } else if (cause == ERANGE || (cause == EINVAL && interface->mtu > ONE_BUFFER_MTU)) {
+        const char *remedy =
+            options.multi_buffer ? "Use --xdp-mode generic" : "Use --multi-buffer on";
         error_set(error,
                   EXIT_RUN,
-                  "The MTU of %s (%u), or that of its peer, is too large for its driver's "
-                  "XDP.\n%s, or lower it: sudo ip link set dev %s mtu %u",
+                  "The MTU of %s (%u), or that of its peer, is too large for its driver's XDP.\n"
+                  "%s, or lower it: sudo ip link set dev %s mtu %u",
                   name,
                   interface->mtu,
-                  options.multi_buffer ? "Use --xdp-mode generic" : "Use --multi-buffer on",
+                  remedy,
                   name,
                   ONE_BUFFER_MTU);
     } else if (cause == ENOSPC) {
         error_set(error,
                   EXIT_RUN,
-                  "%s has fewer receive queues than its peer has transmit queues.\nMake them equal "
-                  "with ethtool -L, or use --xdp-mode generic.",
+                  "%s has fewer receive queues than its peer has transmit queues.\n"
+                  "Make them equal with ethtool -L, or use --xdp-mode generic.",
                   name);
     } else {
-        error_set(
-            error,
-            EXIT_RUN,
-            "The XDP filter cannot be attached to %s (driver %s): %s.\nUse %s--backend socket.",
-            name,
-            interface->driver,
-            strerror(cause),
-            options.generic ? "" : "--xdp-mode generic or ");
+        const char *alternative = options.generic ? "" : "--xdp-mode generic or ";
+        error_set(error,
+                  EXIT_RUN,
+                  "The XDP filter cannot be attached to %s (driver %s): %s.\n"
+                  "Use %s--backend socket.",
+                  name,
+                  interface->driver,
+                  strerror(cause),
+                  alternative);
     }
 }
 
@@ -94,50 +139,50 @@ int filter_attach(struct filter *filter,
                   struct filter_options options,
                   daq_error *error) {
     *filter = (struct filter){.link = -1};
-    int result = load(filter, interface, options);
-    if (result < 0) {
-        error_set(error,
-                  EXIT_RUN,
-                  "The kernel refuses the XDP filter: %s.\n%s Or use --backend socket.",
-                  strerror(-result),
-                  result == -EPERM ? "It needs CAP_BPF and CAP_NET_ADMIN outside any user "
-                                     "namespace, and a seccomp profile that allows bpf."
-                  : options.hardware_time
-                      ? "Hardware timestamps need Linux 6.3 with BTF; try --timestamps software."
-                      : "It needs Linux 5.9, or 6.6 for multi-buffer; SCITS_DAQ_DEBUG=1 shows the "
-                        "kernel's reasons.");
-    } else {
-        struct bpf_link_create_opts mode = {
-            .sz = sizeof mode, .flags = options.generic ? XDP_FLAGS_SKB_MODE : XDP_FLAGS_DRV_MODE};
-        result = filter->link = bpf_link_create(result, (int)interface->index, BPF_XDP, &mode);
-        if (result >= 0) {
-            return 0;
-        }
-        explain_attach(interface, options, -result, error);
+    int cause;
+    int program = load_program(filter, interface, options);
+    if (program < 0) {
+        cause = -program;
+        explain_load_failure(options, cause, error);
+        goto fail;
     }
+
+    struct bpf_link_create_opts link_options = {
+        .sz = sizeof link_options,
+        .flags = options.generic ? XDP_FLAGS_SKB_MODE : XDP_FLAGS_DRV_MODE,
+    };
+    filter->link = bpf_link_create(program, (int)interface->index, BPF_XDP, &link_options);
+    if (filter->link < 0) {
+        cause = -filter->link;
+        explain_attach_failure(interface, options, cause, error);
+        goto fail;
+    }
+    return 0;
+
+fail:
     filter_detach(filter);
-    errno = -result;
+    errno = cause;
     return -1;
 }
 
 int filter_add_socket(struct filter *filter, uint32_t queue, int socket, daq_error *error) {
-    if (bpf_map_update_elem(map(filter, "sockets"), &queue, &socket, BPF_ANY) < 0) {
-        return fail_run(
-            error,
-            "The filter does not take the socket of queue %u: %s.\nUse --backend socket.",
-            queue,
-            strerror(errno));
+    if (bpf_map_update_elem(map_descriptor(filter, "sockets"), &queue, &socket, BPF_ANY) < 0) {
+        return fail_run(error,
+                        "The filter does not take the socket of queue %u: %s.\n"
+                        "Use --backend socket.",
+                        queue,
+                        strerror(errno));
     }
     return 0;
 }
 
 static void set_enabled(struct filter *filter, bool is_enabled) {
     filter->settings.is_enabled = is_enabled;
-    bpf_map_update_elem(map(filter, "settings"), &(uint32_t){0}, &filter->settings, BPF_ANY);
+    bpf_map_update_elem(map_descriptor(filter, "settings"), &only_key, &filter->settings, BPF_ANY);
 }
 
 void filter_enable(struct filter *filter, struct filter_rule rule) {
-    /* An update is not atomic, so the rule goes first. */
+    /* A map update is not atomic, so the rule is written before the filter is enabled. */
     filter->settings.rule = rule;
     set_enabled(filter, false);
     set_enabled(filter, true);
@@ -146,8 +191,8 @@ void filter_enable(struct filter *filter, struct filter_rule rule) {
 void filter_disable(struct filter *filter) {
     set_enabled(filter, false);
 
-    /* This waits for an RCU grace period, and so for every poll of the driver that still saw the
-     * filter open. */
+    /* This waits for an RCU grace period, and so for every driver poll that still saw the filter
+     * enabled. Where the call is refused, a pause has to do. */
     if (syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0) < 0) {
         sleep_ns(50 * MILLISECOND);
     }
@@ -155,31 +200,34 @@ void filter_disable(struct filter *filter) {
 
 struct filter_counts filter_read_counts(const struct filter *filter) {
     int cpus = libbpf_num_possible_cpus();
-    struct filter_counts sum = {0}, each[MAX(cpus, 1)];
-    if (bpf_map_lookup_elem(map(filter, "counts"), &(uint32_t){0}, each) == 0) {
+    struct filter_counts sum = {0};
+    struct filter_counts per_cpu[MAX(cpus, 1)];
+    if (bpf_map_lookup_elem(map_descriptor(filter, "counts"), &only_key, per_cpu) == 0) {
         for (int cpu = 0; cpu < cpus; cpu++) {
-            sum.passed += each[cpu].passed;
-            sum.fragments += each[cpu].fragments;
-            sum.fragmented += each[cpu].fragmented;
-            sum.unserved += each[cpu].unserved;
+            sum.passed += per_cpu[cpu].passed;
+            sum.fragments += per_cpu[cpu].fragments;
+            sum.fragmented += per_cpu[cpu].fragmented;
+            sum.unserved += per_cpu[cpu].unserved;
         }
     }
     return sum;
 }
 
 void filter_detach(struct filter *filter) {
-    if (filter->object) {
-        if (filter->link >= 0) {
-            close(filter->link);
-        }
-        bpf_object__close(filter->object);
+    if (!filter->object) {
+        return;
     }
+    if (filter->link >= 0) {
+        close(filter->link);
+    }
+    bpf_object__close(filter->object);
     filter->object = NULL;
 }
 
 uint32_t filter_attached_program(const struct interface *interface) {
     struct bpf_xdp_query_opts attached = {.sz = sizeof attached};
-    return bpf_xdp_query((int)interface->index, 0, &attached) == 0
-               ? MAX(attached.drv_prog_id, attached.skb_prog_id)
-               : 0;
+    if (bpf_xdp_query((int)interface->index, 0, &attached) != 0) {
+        return 0;
+    }
+    return MAX(attached.drv_prog_id, attached.skb_prog_id);
 }

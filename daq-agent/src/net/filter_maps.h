@@ -1,35 +1,50 @@
-/* What the XDP filter and the agent share. Numbers are in host order. */
+/* These are the types that the XDP filter shares with the agent. Numbers are in host byte order. */
 #pragma once
 
 #include <linux/types.h>
 
-enum { MAX_QUEUES = 256, MAX_VLAN_TAGS = 2 };
+enum {
+    MAX_QUEUES = 256,
+    MAX_VLAN_TAGS = 2,
+};
 
 struct filter_rule {
-    __u32 source_address, source_mask;
-    __u16 first_port, last_port;
-    __u16 first_source_port, last_source_port;
+    __u32 source_address;
+    __u32 source_mask;
+    __u16 first_port;
+    __u16 last_port;
+    __u16 first_source_port;
+    __u16 last_source_port;
 };
 
 struct filter_settings {
     struct filter_rule rule;
-    __u32 is_enabled; /* until the sockets are there, and again from a stop on, everything passes
-                         uncounted */
+    /* This is 0 until the sockets exist, and again after a stop. While it is 0, the filter passes
+     * every frame to the kernel and counts none. */
+    __u32 is_enabled;
 };
 
 struct filter_counts {
-    __u64 passed;     /* other traffic */
-    __u64 fragments;  /* of any UDP datagram from the source: only the first one has the ports */
-    __u64 fragmented; /* lost: our datagrams that came in fragments */
-    __u64 unserved;   /* lost: our datagrams on a queue with no socket */
+    /* Frames of other traffic are passed to the kernel. */
+    __u64 passed;
+    /* This counts the fragments of any UDP datagram from the source, because only the first
+     * fragment shows the ports. */
+    __u64 fragments;
+    /* Our datagrams are lost if they come in fragments, or on a queue that has no socket. */
+    __u64 fragmented;
+    __u64 unserved;
 };
 
-/* The filter writes this over the two MAC addresses of a frame that it has taken, which nothing
- * reads after that. XDP's metadata area would be the usual place, but many drivers have none, and
- * some kernels lack its helper. */
+/* The filter writes this over the two MAC addresses of a frame that it redirects, since nothing
+ * reads them afterwards. XDP's metadata area would be the usual place, but many drivers have none,
+ * and some kernels lack its helper. */
 struct __attribute__((packed)) frame_timestamp {
     __u64 time_ns;
     __u32 clock;
 };
 
-enum { STAMP_MONOTONIC = 1, STAMP_HARDWARE };
+/* These are the values of `clock`. */
+enum {
+    STAMP_MONOTONIC = 1,
+    STAMP_HARDWARE,
+};

@@ -8,58 +8,92 @@
 
 #include "base/process.h"
 
-/* XDP_USE_SG, which headers before Linux 6.6 lack. */
+/* This is XDP_USE_SG, which headers before Linux 6.6 lack. */
 #define BIND_MULTI_BUFFER (1 << 4)
-#define BUSY_POLL_MICROSECONDS 20
+#define OPEN_TIMEOUT SECOND
+#define OPEN_RETRY_PAUSE (10 * MILLISECOND)
+#define POLL_TIMEOUT_MS 50
+
+static void fill_all_frames(struct xsk *xsk, uint32_t frames) {
+    uint32_t slot = 0;
+    xsk_ring_prod__reserve(&xsk->fill, frames, &slot);
+    for (uint32_t i = 0; i < frames; i++) {
+        *xsk_ring_prod__fill_addr(&xsk->fill, slot + i) = (uint64_t)i * XSK_FRAME_BYTES;
+    }
+    xsk_ring_prod__submit(&xsk->fill, frames);
+}
+
+static uint16_t bind_flags(struct xsk_options options) {
+    uint16_t flags = 0;
+    if (options.copying == XSK_ZERO_COPY) {
+        flags |= XDP_ZEROCOPY;
+    } else if (options.copying == XSK_COPY) {
+        flags |= XDP_COPY;
+    }
+    if (options.need_wakeup) {
+        flags |= XDP_USE_NEED_WAKEUP;
+    }
+    if (options.multi_buffer) {
+        flags |= BIND_MULTI_BUFFER;
+    }
+    return flags;
+}
 
 /* Returns 0 or an errno. */
 static int try_open(struct xsk *xsk,
                     const struct interface *interface,
                     struct xsk_options options) {
-    struct xsk_umem_config frames = {
-        .fill_size = options.frames, .comp_size = options.frames, .frame_size = XSK_FRAME_BYTES};
-    int result = xsk_umem__create(&xsk->umem,
-                                  xsk->memory,
-                                  (uint64_t)options.frames * XSK_FRAME_BYTES,
-                                  &xsk->fill,
-                                  &xsk->completed,
-                                  &frames);
+    struct xsk_umem_config umem_config = {
+        .fill_size = options.frames,
+        .comp_size = options.frames,
+        .frame_size = XSK_FRAME_BYTES,
+    };
+    uint64_t bytes = (uint64_t)options.frames * XSK_FRAME_BYTES;
+    int result =
+        xsk_umem__create(&xsk->umem, xsk->memory, bytes, &xsk->fill, &xsk->completed, &umem_config);
     if (result < 0) {
         return -result;
     }
     if (options.receives) {
-        uint32_t slot = 0;
-        xsk_ring_prod__reserve(&xsk->fill, options.frames, &slot);
-        for (uint32_t i = 0; i < options.frames; i++) {
-            *xsk_ring_prod__fill_addr(&xsk->fill, slot + i) = (uint64_t)i * XSK_FRAME_BYTES;
-        }
-        xsk_ring_prod__submit(&xsk->fill, options.frames);
+        fill_all_frames(xsk, options.frames);
     }
-    static const uint16_t copying[] = {[XSK_ZERO_COPY] = XDP_ZEROCOPY, [XSK_COPY] = XDP_COPY};
-    struct xsk_socket_config rings = {
+
+    struct xsk_socket_config socket_config = {
         .rx_size = options.frames,
         .tx_size = options.frames,
         .libxdp_flags = XSK_LIBBPF_FLAGS__INHIBIT_PROG_LOAD,
-        .bind_flags = copying[options.copying] | (options.need_wakeup ? XDP_USE_NEED_WAKEUP : 0) |
-                      (options.multi_buffer ? BIND_MULTI_BUFFER : 0),
+        .bind_flags = bind_flags(options),
     };
-    result = xsk_socket__create(&xsk->socket,
-                                interface->name,
-                                options.queue,
-                                xsk->umem,
-                                options.receives ? &xsk->received : NULL,
-                                options.transmits ? &xsk->transmit : NULL,
-                                &rings);
+    struct xsk_ring_cons *rx_ring = options.receives ? &xsk->received : NULL;
+    struct xsk_ring_prod *tx_ring = options.transmits ? &xsk->transmit : NULL;
+    result = xsk_socket__create(
+        &xsk->socket, interface->name, options.queue, xsk->umem, rx_ring, tx_ring, &socket_config);
     if (result < 0) {
         xsk_close(xsk);
     }
     return -result;
 }
 
-static void explain(const struct interface *interface,
-                    struct xsk_options options,
-                    int cause,
-                    daq_error *error) {
+/* The kernel frees a closed socket's queue and its locked memory a little later, so a quick restart
+ * has to wait for them. Returns 0 or an errno. */
+static int open_with_retries(struct xsk *xsk,
+                             const struct interface *interface,
+                             struct xsk_options options) {
+    int64_t deadline_ns = now_ns() + OPEN_TIMEOUT;
+    for (;;) {
+        int cause = try_open(xsk, interface, options);
+        bool may_clear = cause == EBUSY || cause == ENOBUFS;
+        if (!may_clear || now_ns() > deadline_ns) {
+            return cause;
+        }
+        sleep_ns(OPEN_RETRY_PAUSE);
+    }
+}
+
+static void explain_open_failure(const struct interface *interface,
+                                 struct xsk_options options,
+                                 int cause,
+                                 daq_error *error) {
     struct rlimit lockable = {0};
     getrlimit(RLIMIT_MEMLOCK, &lockable);
     if (cause == EBUSY) {
@@ -82,8 +116,8 @@ static void explain(const struct interface *interface,
     } else if (options.copying == XSK_ZERO_COPY) {
         error_set(error,
                   EXIT_RUN,
-                  "%s (driver %s) gives no zero-copy: %s.\nLeave --xdp-mode out, and the best that "
-                  "it has is used.",
+                  "%s (driver %s) gives no zero-copy: %s.\n"
+                  "Leave --xdp-mode out, and the best that it has is used.",
                   interface->name,
                   interface->driver,
                   strerror(cause));
@@ -99,8 +133,8 @@ static void explain(const struct interface *interface,
     } else {
         error_set(error,
                   EXIT_RUN,
-                  "No AF_XDP socket opens on queue %u of %s: %s.\nRun scits-daq doctor, or use "
-                  "--backend socket.",
+                  "No AF_XDP socket opens on queue %u of %s: %s.\n"
+                  "Run scits-daq doctor, or use --backend socket.",
                   options.queue,
                   interface->name,
                   strerror(cause));
@@ -112,27 +146,23 @@ int xsk_open(struct xsk *xsk,
              struct xsk_options options,
              struct arena *arena,
              daq_error *error) {
-    *xsk = (struct xsk){.memory =
-                            arena_allocate(arena, (size_t)options.frames * XSK_FRAME_BYTES, error)};
+    *xsk = (struct xsk){0};
+    xsk->memory = arena_allocate(arena, (size_t)options.frames * XSK_FRAME_BYTES, error);
     if (!xsk->memory) {
         errno = ENOMEM;
         return -1;
     }
 
-    /* The kernel frees a closed socket's queue and locked memory a little later, so a quick restart
-     * has to wait. */
-    int cause;
-    for (int64_t deadline = now_ns() + SECOND; (cause = try_open(xsk, interface, options)) != 0;
-         sleep_ns(10 * MILLISECOND)) {
-        if ((cause != EBUSY && cause != ENOBUFS) || now_ns() > deadline) {
-            explain(interface, options, cause, error);
-            errno = cause;
-            return -1;
-        }
+    int cause = open_with_retries(xsk, interface, options);
+    if (cause != 0) {
+        explain_open_failure(interface, options, cause, error);
+        errno = cause;
+        return -1;
     }
     xsk->descriptor = xsk_socket__fd(xsk->socket);
     struct xdp_options granted = {0};
-    getsockopt(xsk->descriptor, SOL_XDP, XDP_OPTIONS, &granted, &(socklen_t){sizeof granted});
+    socklen_t size = sizeof granted;
+    getsockopt(xsk->descriptor, SOL_XDP, XDP_OPTIONS, &granted, &size);
     xsk->is_zero_copy = granted.flags & XDP_OPTIONS_ZEROCOPY;
     return 0;
 }
@@ -144,9 +174,14 @@ void xsk_close(struct xsk *xsk) {
     xsk->umem = NULL;
 }
 
+/* An empty read makes the driver look at the fill ring, and runs it when busy polling is on. */
+static void wake_driver(const struct xsk *xsk) {
+    recvfrom(xsk->descriptor, NULL, 0, MSG_DONTWAIT, NULL, NULL);
+}
+
 void xsk_recycle(struct xsk *xsk, uint32_t first, uint32_t count) {
-    /* The ring has a slot for every frame, but the kernel may be slow to say that it has read some.
-     */
+    /* The fill ring has a slot for every frame, so this spins only until the kernel has published
+     * which slots it has read. */
     uint32_t slot = 0;
     while (xsk_ring_prod__reserve(&xsk->fill, count, &slot) != count) {
     }
@@ -158,42 +193,30 @@ void xsk_recycle(struct xsk *xsk, uint32_t first, uint32_t count) {
     xsk_ring_cons__release(&xsk->received, count);
     xsk_ring_prod__submit(&xsk->fill, count);
     if (xsk->is_zero_copy && xsk_ring_prod__needs_wakeup(&xsk->fill)) {
-        recvfrom(xsk->descriptor, NULL, 0, MSG_DONTWAIT, NULL, NULL);
+        wake_driver(xsk);
     }
 }
 
 void xsk_wait(struct xsk *xsk, enum wait_mode mode) {
     if (mode == WAIT_SLEEP) {
-        poll(&(struct pollfd){.fd = xsk->descriptor, .events = POLLIN}, 1, 50);
+        struct pollfd readable = {.fd = xsk->descriptor, .events = POLLIN};
+        poll(&readable, 1, POLL_TIMEOUT_MS);
     } else if (mode == WAIT_BUSY_POLL || xsk_ring_prod__needs_wakeup(&xsk->fill)) {
-        recvfrom(xsk->descriptor, NULL, 0, MSG_DONTWAIT, NULL, NULL);
+        wake_driver(xsk);
     }
 }
 
 uint64_t xsk_read_drops(const struct xsk *xsk) {
-    /* rx_fill_ring_empty_descs counts attempts. The packets that they cost are in rx_dropped
-     * already. */
+    /* rx_fill_ring_empty_descs is left out, because it counts attempts. The packets that those cost
+     * are already in rx_dropped. */
     struct xdp_statistics statistics = {0};
-    getsockopt(
-        xsk->descriptor, SOL_XDP, XDP_STATISTICS, &statistics, &(socklen_t){sizeof statistics});
+    socklen_t size = sizeof statistics;
+    getsockopt(xsk->descriptor, SOL_XDP, XDP_STATISTICS, &statistics, &size);
     return statistics.rx_dropped + statistics.rx_ring_full;
 }
 
 uint32_t xsk_waiting(const struct xsk *xsk) {
     uint32_t consumed = __atomic_load_n(xsk->received.consumer, __ATOMIC_ACQUIRE);
-    return MIN(__atomic_load_n(xsk->received.producer, __ATOMIC_ACQUIRE) - consumed,
-               xsk->received.size);
-}
-
-int socket_set_busy_poll(int socket, uint32_t budget, daq_error *error) {
-    if (setsockopt(socket, SOL_SOCKET, SO_PREFER_BUSY_POLL, &(int){1}, sizeof(int)) < 0 ||
-        setsockopt(socket, SOL_SOCKET, SO_BUSY_POLL, &(int){BUSY_POLL_MICROSECONDS}, sizeof(int)) <
-            0 ||
-        setsockopt(socket, SOL_SOCKET, SO_BUSY_POLL_BUDGET, &budget, sizeof budget) < 0) {
-        return fail_run(error,
-                        "Busy polling cannot be turned on: %s.\nIt needs CAP_NET_ADMIN and Linux "
-                        "5.11. --wait spin needs neither.",
-                        strerror(errno));
-    }
-    return 0;
+    uint32_t produced = __atomic_load_n(xsk->received.producer, __ATOMIC_ACQUIRE);
+    return MIN(produced - consumed, xsk->received.size);
 }
