@@ -1,8 +1,9 @@
 #include "account/latency.h"
 
-static uint64_t highest_in(unsigned bucket) {
+static uint64_t bucket_max_ns(unsigned bucket) {
     unsigned shift = MAX(bucket >> LATENCY_FINE_BITS, 1) - 1;
-    return ((uint64_t)(bucket - (shift << LATENCY_FINE_BITS) + 1) << shift) - 1;
+    uint64_t leading_bits = bucket - (shift << LATENCY_FINE_BITS);
+    return ((leading_bits + 1) << shift) - 1;
 }
 
 void latency_add_to(const struct latency *latency, struct latency_counts *counts) {
@@ -15,16 +16,26 @@ void latency_add_to(const struct latency *latency, struct latency_counts *counts
 
 struct latency_summary latency_summarize(const struct latency_counts *now,
                                          const struct latency_counts *before) {
+    static const struct latency_counts empty;
+    if (!before) {
+        before = &empty;
+    }
     struct latency_summary summary = {0};
     for (unsigned i = 0; i < LATENCY_BUCKETS; i++) {
-        summary.count += now->buckets[i] - (before ? before->buckets[i] : 0);
+        summary.count += now->buckets[i] - before->buckets[i];
     }
+
     uint64_t below = 0;
     for (unsigned i = 0; i < LATENCY_BUCKETS && below < summary.count; i++) {
-        summary.max = MIN(highest_in(i), now->max);
-        summary.p50 = below * 2 < summary.count ? summary.max : summary.p50;
-        summary.p99 = below * 100 < summary.count * 99 ? summary.max : summary.p99;
-        below += now->buckets[i] - (before ? before->buckets[i] : 0);
+        uint64_t ns = MIN(bucket_max_ns(i), now->max);
+        if (below * 2 < summary.count) {
+            summary.p50 = ns;
+        }
+        if (below * 100 < summary.count * 99) {
+            summary.p99 = ns;
+        }
+        summary.max = ns;
+        below += now->buckets[i] - before->buckets[i];
     }
     return summary;
 }
@@ -33,7 +44,9 @@ struct latency_summary latency_read(const struct latency *latency, struct latenc
     struct latency_counts now = {0};
     latency_add_to(latency, &now);
     if (now_ns() - window->start_ns >= SECOND) {
-        *window = (struct latency_window){now_ns(), now, latency_summarize(&now, &window->before)};
+        window->start_ns = now_ns();
+        window->recent = latency_summarize(&now, &window->before);
+        window->before = now;
     }
     return latency_summarize(&now, NULL);
 }

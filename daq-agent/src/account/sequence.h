@@ -1,17 +1,26 @@
-/* Where a detector keeps its packet counter, and how to read and write it. docs/daq-accounting.md
- * has the syntax. */
+/* This module describes where a detector keeps its packet counter, and reads and writes it. The
+ * syntax of --sequence is in docs/daq-accounting.md. */
 #pragma once
 
 #include "base/values.h"
 
+/* A field is a number in the payload. */
 struct field {
-    uint32_t offset, width; /* width 0: absent */
+    uint32_t offset;
+    uint32_t width; /* in bytes; 0 if the payload has no such field */
     uint64_t mask;
 };
 
-enum sequence_layout { LAYOUT_FIELDS, LAYOUT_LOFAR, LAYOUT_CHIME, LAYOUT_SPEAD, LAYOUT_VITA };
+/* LAYOUT_FIELDS is described by fields alone. Each of the others needs code of its own. */
+enum sequence_layout {
+    LAYOUT_FIELDS,
+    LAYOUT_LOFAR,
+    LAYOUT_CHIME,
+    LAYOUT_SPEAD,
+    LAYOUT_VITA,
+};
 
-/* What tells streams apart, beside the key in the payload. */
+/* This says what tells streams apart, in addition to the key in the payload. */
 enum stream_identity { BY_FLOW, BY_SENDER, BY_PORT, BY_KEY };
 
 struct sequence_spec {
@@ -19,37 +28,46 @@ struct sequence_spec {
     bool big_endian;
     enum sequence_layout layout;
     enum stream_identity identity;
-    struct field counter, packet, key; /* `packet` counts within each value of `counter` */
+    struct field counter;
+    struct field packet; /* counts the packets within each value of `counter` */
+    struct field key;
     uint64_t step;
-    uint64_t packets;   /* for each value of the counter; 0 if there is just the counter */
-    uint64_t clock_mhz; /* LOFAR's */
-    uint64_t window;    /* how many packets late one may be; 0 for the default */
-    uint32_t min_length;
+    uint64_t packets;    /* for each value of `counter`; 0 if there is no `packet` */
+    uint64_t clock_mhz;  /* only for LOFAR */
+    uint64_t window;     /* by how many packets one may be late; 0 for the default */
+    uint32_t min_length; /* the shortest payload that holds all fields */
     const char *preset;
 };
 
 struct sequence_reading {
-    uint64_t value, step, key;
+    uint64_t value;
+    uint64_t step;
+    uint64_t key;
 };
 
 int sequence_parse(const char *text, struct sequence_spec *spec, daq_error *error);
 
-/* Values run from 0 to this, and wrap. */
+/* Returns the highest value of the counter, after which it wraps to 0. */
 uint64_t sequence_max_value(const struct sequence_spec *spec);
+
+static inline uint64_t field_max_value(const struct field *field) {
+    return field->mask >> __builtin_ctzll(field->mask);
+}
 
 static inline __attribute__((always_inline)) uint64_t field_read(const struct field *field,
                                                                  const uint8_t *payload,
                                                                  bool big_endian) {
-    return (load_number(payload + field->offset, field->width, big_endian) & field->mask) >>
-           __builtin_ctzll(field->mask);
+    uint64_t number = load_number(payload + field->offset, field->width, big_endian);
+    return (number & field->mask) >> __builtin_ctzll(field->mask);
 }
 
+/* This is the slow path of sequence_read(), for a counter that is more than one field. */
 bool sequence_read_compound(const struct sequence_spec *spec,
                             const uint8_t *payload,
                             uint32_t length,
                             struct sequence_reading *reading);
 
-/* False if the payload holds no valid counter. */
+/* Returns false if the payload holds no valid counter. */
 static inline bool sequence_read(const struct sequence_spec *spec,
                                  const uint8_t *payload,
                                  uint32_t length,
@@ -58,7 +76,10 @@ static inline bool sequence_read(const struct sequence_spec *spec,
         return false;
     }
     reading->step = spec->step;
-    reading->key = spec->key.width ? field_read(&spec->key, payload, spec->big_endian) : 0;
+    reading->key = 0;
+    if (spec->key.width != 0) {
+        reading->key = field_read(&spec->key, payload, spec->big_endian);
+    }
     if (spec->layout != LAYOUT_FIELDS || spec->packets != 0) {
         return sequence_read_compound(spec, payload, length, reading);
     }
@@ -66,7 +87,8 @@ static inline bool sequence_read(const struct sequence_spec *spec,
     return true;
 }
 
-/* Makes the payload, of at least least_length bytes, the index-th packet of its stream. */
+/* Writes the counter and key of a stream's packet number `index`, for the simulator. The payload
+ * must have at least `min_length` bytes. */
 void sequence_write(const struct sequence_spec *spec,
                     uint8_t *payload,
                     uint32_t length,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* Returns a power of two that is more than twice the capacity, which keeps the probes short. */
 static uint32_t slot_count(uint32_t capacity) {
     return UINT32_C(4) << (31 - __builtin_clz(capacity));
 }
@@ -15,10 +16,12 @@ size_t stream_table_bytes(uint32_t capacity) {
 void stream_table_init(struct stream_table *table,
                        const struct sequence_spec *spec,
                        uint32_t capacity) {
-    static const uint64_t masks[] = {[BY_FLOW] = UINT64_MAX,
-                                     [BY_SENDER] = UINT64_MAX << 32,
-                                     [BY_PORT] = UINT16_MAX,
-                                     [BY_KEY] = 0};
+    static const uint64_t masks[] = {
+        [BY_FLOW] = UINT64_MAX,
+        [BY_SENDER] = UINT64_MAX << 32,
+        [BY_PORT] = UINT16_MAX,
+        [BY_KEY] = 0,
+    };
     table->spec = *spec;
     table->flow_mask = masks[spec->identity];
     table->capacity = capacity;
@@ -30,25 +33,55 @@ static inline bool is_stream(const struct stream *stream, struct stream_id id) {
     return stream->id.flow == id.flow && stream->id.key == id.key;
 }
 
+static uint32_t hash_id(struct stream_id id) {
+    uint64_t seed = id.flow ^ (id.key * UINT64_C(0x9e3779b97f4a7c15));
+    return (uint32_t)random_next(&seed);
+}
+
+/* Returns NULL if the stream is new and the table is full. */
 static struct stream *find_or_add(struct stream_table *table,
                                   struct stream_id id,
                                   int64_t time_ns) {
-    uint64_t seed = id.flow ^ id.key * UINT64_C(0x9e3779b97f4a7c15);
-    uint32_t slot = (uint32_t)random_next(&seed) & table->slot_mask;
-    for (; table->slots[slot] != 0; slot = (slot + 1) & table->slot_mask) {
-        if (is_stream(&table->streams[table->slots[slot] - 1], id)) {
-            return &table->streams[table->slots[slot] - 1];
+    uint32_t slot = hash_id(id) & table->slot_mask;
+    while (table->slots[slot] != 0) {
+        struct stream *stream = &table->streams[table->slots[slot] - 1];
+        if (is_stream(stream, id)) {
+            return stream;
         }
+        slot = (slot + 1) & table->slot_mask;
     }
+
     uint64_t count = counter_get(&table->count);
     if (count == table->capacity) {
         return NULL;
     }
-    table->streams[count].id = id;
-    counter_set(&table->streams[count].start_ns, (uint64_t)time_ns);
+    struct stream *stream = &table->streams[count];
+    stream->id = id;
+    counter_set(&stream->start_ns, (uint64_t)time_ns);
     table->slots[slot] = (uint16_t)(count + 1);
+    /* The count rises last, because it publishes the stream to other threads. */
     counter_add(&table->count, 1);
-    return &table->streams[count];
+    return stream;
+}
+
+static inline uint64_t flow_of(const struct scits_daq_packet *packet) {
+    return ((uint64_t)packet->source_address << 32) | ((uint64_t)packet->source_port << 16) |
+           packet->destination_port;
+}
+
+static inline void track_sequence(struct stream *stream,
+                                  const struct sequence_spec *spec,
+                                  const struct sequence_reading *reading,
+                                  struct scits_daq_packet *packet) {
+    if (!stream->is_sequenced) {
+        tracker_init(&stream->tracker, sequence_max_value(spec), reading->step, spec->window);
+        stream->is_sequenced = true;
+    }
+    uint16_t order_flags = tracker_add(&stream->tracker, reading->value);
+    packet->flags |= SCITS_DAQ_SEQUENCED | order_flags;
+    if (order_flags == 0 && !tracker_has_pending(&stream->tracker)) {
+        counter_set(&stream->last_in_order_ns, (uint64_t)packet->time_ns);
+    }
 }
 
 uint64_t stream_table_add(struct stream_table *table,
@@ -59,11 +92,14 @@ uint64_t stream_table_add(struct stream_table *table,
     uint64_t bytes = 0;
     for (struct scits_daq_packet *packet = packets; packet < packets + count; packet++) {
         struct sequence_reading reading = {0};
-        bool has_counter =
-            spec->is_set && sequence_read(spec, packet->payload, packet->length, &reading);
-        uint64_t flow = (uint64_t)packet->source_address << 32 |
-                        (uint64_t)packet->source_port << 16 | packet->destination_port;
-        struct stream_id id = {flow & table->flow_mask, has_counter ? reading.key : 0};
+        bool has_counter = false;
+        if (spec->is_set) {
+            has_counter = sequence_read(spec, packet->payload, packet->length, &reading);
+        }
+        struct stream_id id = {
+            .flow = flow_of(packet) & table->flow_mask,
+            .key = has_counter ? reading.key : 0,
+        };
         bytes += packet->length;
         packet->sequence = reading.value;
 
@@ -75,20 +111,12 @@ uint64_t stream_table_add(struct stream_table *table,
             counter_add(&table->untracked, 1);
             continue;
         }
+
         packet->stream = (uint16_t)(stream - table->streams);
         counter_add(&stream->packets, 1);
         counter_add(&stream->bytes, packet->length);
         if (has_counter) {
-            if (!stream->is_sequenced) {
-                tracker_init(
-                    &stream->tracker, sequence_max_value(spec), reading.step, spec->window);
-                stream->is_sequenced = true;
-            }
-            uint16_t disorder = tracker_add(&stream->tracker, reading.value);
-            packet->flags |= SCITS_DAQ_SEQUENCED | disorder;
-            if (!disorder && !tracker_has_pending(&stream->tracker)) {
-                counter_set(&stream->last_in_order_ns, (uint64_t)packet->time_ns);
-            }
+            track_sequence(stream, spec, &reading, packet);
         } else if (spec->is_set) {
             counter_add(&table->unsequenced, 1);
         } else {
@@ -106,13 +134,14 @@ void stream_table_finish(struct stream_table *table) {
 }
 
 struct stream_name stream_name(struct stream_id id, const struct sequence_spec *spec) {
-    char source[24] = "*", port[8] = "*", key[24] = "";
-    if (spec->identity == BY_FLOW || spec->identity == BY_SENDER) {
-        snprintf(source,
-                 sizeof source,
-                 spec->identity == BY_FLOW ? "%.15s:%u" : "%.15s",
-                 address_text((uint32_t)(id.flow >> 32)).text,
-                 (uint16_t)(id.flow >> 16));
+    char source[24] = "*";
+    char port[8] = "*";
+    char key[24] = "";
+    struct short_text address = address_text((uint32_t)(id.flow >> 32));
+    if (spec->identity == BY_FLOW) {
+        snprintf(source, sizeof source, "%.15s:%u", address.text, (uint16_t)(id.flow >> 16));
+    } else if (spec->identity == BY_SENDER) {
+        snprintf(source, sizeof source, "%.15s", address.text);
     }
     if (spec->identity == BY_FLOW || spec->identity == BY_PORT) {
         snprintf(port, sizeof port, "%u", (uint16_t)id.flow);
