@@ -1,9 +1,10 @@
-/* The built-in functions, and the payloads that they read and the simulator writes. */
+/* This header declares the built-in functions, and describes the payloads that they read and that
+ * the simulator writes. */
 #pragma once
 
 #include "base/values.h"
 
-/* Capture files hold these numbers. */
+/* Capture files store these numbers, so they must not change. */
 enum mode {
     MODE_COUNT,
     MODE_WAVEFORM,
@@ -11,18 +12,23 @@ enum mode {
     MODE_LISTMODE,
     MODE_HISTOGRAM,
     MODE_PATTERN,
-    MODE_EVENTS
+    MODE_EVENTS,
 };
 #define MODE_NAMES "count|waveform|listwave|listmode|histogram|pattern|events"
 
-extern const struct scits_daq_function count_function, waveform_function, listwave_function,
-    listmode_function, histogram_function, pattern_function, events_function;
+extern const struct scits_daq_function count_function;
+extern const struct scits_daq_function waveform_function;
+extern const struct scits_daq_function listwave_function;
+extern const struct scits_daq_function listmode_function;
+extern const struct scits_daq_function histogram_function;
+extern const struct scits_daq_function pattern_function;
+extern const struct scits_daq_function events_function;
 
-/* The capture file of `events`, which hands it packets in order. */
+/* This writes the capture file for `events`, which passes it each event's packets in order. */
 extern const struct scits_daq_function built_events_function;
 
-/* TRISTAN's energy event: the offsets of its fields. A waveform packet begins with the same id and
- * channel. */
+/* These are the offsets of the fields in TRISTAN's energy event. A waveform packet begins with the
+ * same id and channel. */
 enum {
     EVENT_ID = 0,
     EVENT_CHANNEL = 2,
@@ -30,20 +36,21 @@ enum {
     EVENT_TRIGGER = 7,
     EVENT_CLASS = 8,
     EVENT_MULTIPLICITY = 9,
-    EVENT_TIME = 10
+    EVENT_TIME = 10,
 };
+
 enum {
     EVENT_BYTES = 16,
     EVENT_CLASS_MASK = 7,
     ENERGY_BITS = 24,
     WAVEFORM_HEADER_BYTES = 8,
-    MAX_TILES = 21
+    MAX_TILES = 21,
 };
 
-/* Before the counting words of a pattern packet, by default. */
+/* By default, this many bytes come before the counting words of a pattern packet. */
 enum { PATTERN_HEADER_BYTES = 8 };
 
-/* These leave the value as it is if the key is not set. */
+/* These parse one key of --set. If the key is not set, they leave the value as it is. */
 int option_number(const struct scits_daq_setup *setup,
                   const char *key,
                   uint64_t min,
@@ -56,10 +63,14 @@ int option_choice(const struct scits_daq_setup *setup,
                   int *choice,
                   daq_error *error);
 
+/* Appends a counter to the report, which must have room for it. */
 static inline void report_counter(struct scits_daq_report *report,
-                                  unsigned index,
                                   const char *name,
                                   uint64_t value) {
+    unsigned index = 0;
+    while (report->counters[index].name) {
+        index++;
+    }
     report->counters[index].name = name;
     report->counters[index].value = value;
 }

@@ -1,5 +1,5 @@
-/* A capture file: a header, then blocks of records. All is little-endian. docs/daq-functions.md
- * describes it for other readers. */
+/* This header defines the capture file: a header, and then blocks of records, all little-endian.
+ * docs/daq-functions.md describes the format for other programs. */
 #pragma once
 
 #include "base/basics.h"
@@ -16,38 +16,43 @@ enum {
 };
 enum { CAPTURE_CLOSED = 1, CAPTURE_EVENTS_ONLY = 2 };
 
-/* Written again, in place, at the end. */
+/* The header is rewritten in place when the run ends. */
 struct capture_header {
     char magic[8];
     uint32_t version;
-    uint16_t mode, flags;
-    int64_t started_ns, ended_ns;
-    uint64_t packets, lost_on_disk;
-    uint32_t instance, reserved;
+    uint16_t mode;
+    uint16_t flags;
+    int64_t started_ns;
+    int64_t ended_ns;
+    uint64_t packets;
+    uint64_t lost_on_disk;
+    uint32_t instance;
+    uint32_t reserved;
     uint64_t hash; /* XXH3-64 of the bytes before it */
 };
 
 struct capture_block {
     uint64_t hash; /* XXH3-64 of the rest of the block */
     uint32_t magic;
-    uint32_t bytes; /* with this header */
+    uint32_t bytes; /* including this header */
     uint32_t packets;
     uint32_t worker;
 };
 
-/* The payload follows, and zeros up to a multiple of CAPTURE_ALIGNMENT. */
+/* Each record is followed by its payload, padded with zeros to a multiple of CAPTURE_ALIGNMENT. */
 struct capture_record {
     int64_t time_ns;
     uint64_t sequence;
     uint32_t length;
     uint32_t source_address;
-    uint16_t source_port, destination_port;
+    uint16_t source_port;
+    uint16_t destination_port;
     uint32_t flags;
 };
 
-_Static_assert(sizeof(struct capture_header) == 64 && sizeof(struct capture_block) == 24 &&
-                   sizeof(struct capture_record) == 32,
-               "released");
+_Static_assert(sizeof(struct capture_header) == 64, "the format is released");
+_Static_assert(sizeof(struct capture_block) == 24, "the format is released");
+_Static_assert(sizeof(struct capture_record) == 32, "the format is released");
 
 static inline size_t capture_record_bytes(size_t length) {
     return sizeof(struct capture_record) + roundup(length, CAPTURE_ALIGNMENT);

@@ -6,53 +6,69 @@
 
 enum { MAX_HEADER_BYTES = 1024 };
 
-/* A narrower event number would come round while the builder still remembers it. */
+/* An event number of fewer than 4 bytes would wrap while the builder still remembers it. */
 static const struct {
     const char *key;
     uint64_t min_width;
-} known[HEADER_FIELDS] = {
-    {"event-at", 4}, {"source-at", 1}, {"index-at", 1}, {"count-at", 1}, {"time-at", 8}};
+} field_options[HEADER_FIELDS] = {
+    [AT_EVENT] = {"event-at", 4},
+    [AT_SOURCE] = {"source-at", 1},
+    [AT_INDEX] = {"index-at", 1},
+    [AT_COUNT] = {"count-at", 1},
+    [AT_TIME] = {"time-at", 8},
+};
 
 static int parse_field(const char *text,
-                       int field,
+                       int index,
                        struct header_layout *layout,
                        daq_error *error) {
-    char offset[64], *width = offset;
-    snprintf(offset, sizeof offset, "%s", text);
-    strsep(&width, ":");
-    if (!width ||
-        parse_number("", offset, 0, MAX_HEADER_BYTES - 8, &layout->fields[field].offset, error) <
-            0 ||
-        parse_number("", width, known[field].min_width, 8, &layout->fields[field].width, error) <
-            0) {
-        return fail_usage(error,
-                          "%s cannot be '%s'.\nGive OFFSET:BYTES, such as 0:8, with an offset up "
-                          "to %d and from %d to 8 bytes.",
-                          known[field].key,
-                          text,
-                          MAX_HEADER_BYTES - 8,
-                          (int)known[field].min_width);
+    struct header_field *field = &layout->fields[index];
+    uint64_t min_width = field_options[index].min_width;
+    char copy[64];
+    snprintf(copy, sizeof copy, "%s", text);
+    char *width = copy;
+    const char *offset = strsep(&width, ":");
+    if (!width || parse_number("", offset, 0, MAX_HEADER_BYTES - 8, &field->offset, error) < 0 ||
+        parse_number("", width, min_width, 8, &field->width, error) < 0) {
+        return fail_usage(
+            error,
+            "%s cannot be '%s'.\n"
+            "Give OFFSET:BYTES, such as 0:8, with an offset up to %d and from %d to 8 bytes.",
+            field_options[index].key,
+            text,
+            MAX_HEADER_BYTES - 8,
+            (int)min_width);
     }
-    layout->header_bytes =
-        MAX(layout->header_bytes, layout->fields[field].offset + layout->fields[field].width);
+    layout->header_bytes = MAX(layout->header_bytes, field->offset + field->width);
     return 0;
 }
 
+static bool is_packet_count_known(const struct header_layout *layout) {
+    bool has_count_field = layout->fields[AT_COUNT].width > 0;
+    if (layout->fields[AT_INDEX].width == 0) {
+        /* Without an index, a fragment can only be a single packet. */
+        return !has_count_field && layout->packets <= 1;
+    }
+    /* The count must come from exactly one of the two. */
+    bool has_fixed_count = layout->packets > 0;
+    return has_count_field != has_fixed_count;
+}
+
 static int check_fields(struct header_layout *layout, uint64_t sources, daq_error *error) {
-    bool has_count = layout->fields[AT_COUNT].width > 0,
-         has_index = layout->fields[AT_INDEX].width > 0;
     if (sources > 1 && layout->fields[AT_SOURCE].width == 0) {
         return fail_usage(error,
-                          "events cannot tell the sources apart.\nSay where their number lies, "
-                          "such as source-at=32:2.");
+                          "events cannot tell the sources apart.\n"
+                          "Say where their number lies, such as source-at=32:2.");
     }
-    if (has_index ? has_count == (layout->packets > 0) : has_count || layout->packets > 1) {
+    if (!is_packet_count_known(layout)) {
         return fail_usage(error,
                           "events cannot tell when a fragment is whole.\n"
                           "Give index-at with either packets or count-at, or none of them if a "
                           "fragment is one packet.");
     }
-    layout->packets = has_index ? layout->packets : 1;
+    if (layout->fields[AT_INDEX].width == 0) {
+        layout->packets = 1;
+    }
     return 0;
 }
 
@@ -62,7 +78,7 @@ int header_layout_parse(const struct scits_daq_setup *setup,
                         daq_error *error) {
     *layout = (struct header_layout){0};
     for (int field = 0; field < HEADER_FIELDS; field++) {
-        const char *text = setup->option(setup, known[field].key);
+        const char *text = setup->option(setup, field_options[field].key);
         if (text && parse_field(text, field, layout, error) < 0) {
             return -1;
         }
@@ -82,8 +98,8 @@ int header_layout_parse(const struct scits_daq_setup *setup,
     }
     if (layout->header_bytes > 0 || layout->packets > 0 || layout->big_endian) {
         return fail_usage(error,
-                          "A detector's own header needs event-at.\nSay where the event's number "
-                          "lies, such as event-at=0:8.");
+                          "A detector's own header needs event-at.\n"
+                          "Say where the event's number lies, such as event-at=0:8.");
     }
     layout->header_bytes = FRAGMENT_HEADER_BYTES;
     return 0;
@@ -92,24 +108,24 @@ int header_layout_parse(const struct scits_daq_setup *setup,
 bool header_layout_read(const struct header_layout *layout,
                         const uint8_t *payload,
                         uint32_t length,
-                        struct fragment_header *piece) {
+                        struct fragment_header *header) {
     if (layout->fields[AT_EVENT].width == 0) {
-        return fragment_header_read(payload, length, piece);
+        return fragment_header_read(payload, length, header);
     }
     if (length < layout->header_bytes) {
         return false;
     }
     uint64_t values[HEADER_FIELDS];
-    for (int field = 0; field < HEADER_FIELDS; field++) {
-        values[field] = load_number(payload + layout->fields[field].offset,
-                                    (unsigned)layout->fields[field].width,
-                                    layout->big_endian);
+    for (int i = 0; i < HEADER_FIELDS; i++) {
+        const struct header_field *field = &layout->fields[i];
+        values[i] =
+            load_number(payload + field->offset, (unsigned)field->width, layout->big_endian);
     }
-    uint64_t count = layout->packets ? layout->packets : values[AT_COUNT];
-    *piece = (struct fragment_header){values[AT_EVENT],
-                                      (int64_t)(values[AT_TIME] & INT64_MAX),
-                                      (uint16_t)values[AT_SOURCE],
-                                      (uint16_t)values[AT_INDEX],
-                                      (uint16_t)count};
+    uint64_t count = layout->packets != 0 ? layout->packets : values[AT_COUNT];
+    header->event = values[AT_EVENT];
+    header->trigger_ns = (int64_t)(values[AT_TIME] & INT64_MAX);
+    header->source = (uint16_t)values[AT_SOURCE];
+    header->index = (uint16_t)values[AT_INDEX];
+    header->count = (uint16_t)count;
     return values[AT_SOURCE] < MAX_SOURCES && values[AT_INDEX] < count && count <= UINT16_MAX;
 }

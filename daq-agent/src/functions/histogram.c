@@ -1,4 +1,4 @@
-/* histogram: TRISTAN's events by channel, class and energy. */
+/* The function `histogram` counts TRISTAN's events by channel, class and energy. */
 #include "functions/histogram.h"
 
 #include <errno.h>
@@ -11,37 +11,45 @@
 #include "base/cpus.h"
 #include "functions/event_bins.h"
 
-/* Nearly every increment misses the cache. So a bin is prefetched, and incremented this many events
- * later. */
-enum { DELAY = 64 };
+/* Nearly every increment would miss the cache. So each bin is prefetched, and incremented only this
+ * many events later. */
+enum { PREFETCH_DISTANCE = 64 };
 
-/* Behind the histograms, each worker has a cache line to count events that are out of range in,
- * which saves a branch. */
+/* Events that are out of range are counted in a spare bin, which saves a branch. Each worker has a
+ * cache line of such bins after the histograms. */
 enum { SPARE_BINS = CACHE_LINE / sizeof(uint32_t) };
 
-struct filler {
+struct worker_counts {
     _Alignas(CACHE_LINE) counter packets;
-    counter events, out_of_range;
+    counter events;
+    counter out_of_range;
     bool has_run;
 };
 
 struct histogram {
-    struct histograms set; /* first, for the benchmark and the tests to look at */
+    struct histograms set; /* must be first, because the benchmark and the tests read it */
     int big_endian;
     unsigned workers;
     int64_t snapshot_every_ns; /* 0 for none */
     const struct scits_daq_setup *setup;
     int file;
-    char path[PATH_MAX], snapshot_path[PATH_MAX + 16], draft_path[PATH_MAX + 16];
+    char path[PATH_MAX];
+    char snapshot_path[PATH_MAX + 16];
+    char draft_path[PATH_MAX + 16];
     pthread_t snapshot_thread;
     atomic_bool is_closing;
-    counter snapshots, lost_on_disk;
+    counter snapshots;
+    counter lost_on_disk;
     uint64_t packets_in_snapshot;
-    struct filler fillers[];
+    struct worker_counts counts[];
 };
 
-static __attribute__((noinline)) void carry(struct histograms *set, uint32_t index) {
-    uint32_t slot = index < histograms_size(set) ? set->carry_count++ : MAX_CARRIES;
+static __attribute__((noinline)) void record_carry(struct histograms *set, uint32_t index) {
+    bool is_spare_bin = index >= histograms_size(set);
+    if (is_spare_bin) {
+        return;
+    }
+    uint32_t slot = atomic_fetch_add(&set->carry_count, 1);
     if (slot < MAX_CARRIES) {
         set->carries[slot] = index + 1;
     }
@@ -59,47 +67,54 @@ static inline void increment(struct histograms *set,
         atomic_store_explicit(&bins[index], before + 1, memory_order_relaxed);
     }
     if (__builtin_expect(before == UINT32_MAX, 0)) {
-        carry(set, index);
+        record_carry(set, index);
     }
 }
 
-/* The last two arguments are constants, so that each of the four forms is compiled without their
- * branches. */
+/* This is the hot loop. Its callers pass constants for the last two arguments, so that each of the
+ * four versions is compiled without those branches. */
 static inline __attribute__((always_inline)) uint32_t fill(struct histogram *self,
-                                                           struct filler *filler,
+                                                           struct worker_counts *counts,
                                                            const struct scits_daq_packet *packets,
                                                            uint32_t count,
                                                            bool big_endian,
                                                            bool is_shared) {
     _Atomic uint32_t *bins = self->set.bins;
+    size_t worker = (size_t)(counts - self->counts);
     const struct bin_layout layout = {
-        (int32_t)self->set.channels,
-        (int32_t)self->set.classes,
-        self->set.bin_bits,
-        (uint32_t)(histograms_size(&self->set) + (size_t)(filler - self->fillers) * SPARE_BINS)};
-    uint32_t delayed[DELAY], refused = 0;
-    uint64_t events = 0, queued = 0;
+        .channels = (int32_t)self->set.channels,
+        .classes = (int32_t)self->set.classes,
+        .bin_bits = self->set.bin_bits,
+        .spare_bin = (uint32_t)(histograms_size(&self->set) + worker * SPARE_BINS),
+    };
+    /* This ring holds the bins that have been prefetched but not yet incremented. */
+    uint32_t delayed[PREFETCH_DISTANCE];
+    uint32_t rejected = 0;
+    uint64_t events = 0;
+    uint64_t queued = 0;
     four_words in_range = {0};
     uint8_t padded[GROUP_BYTES];
     for (const struct scits_daq_packet *packet = packets; packet < packets + count; packet++) {
         /* Another length means another mode or layout, whose bytes must not end up in a spectrum.
          */
         if (packet->length % EVENT_BYTES != 0) {
-            refused++;
+            rejected++;
             continue;
         }
         events += packet->length / EVENT_BYTES;
         const uint8_t *payload = packet->payload;
-        for (size_t at = 0, length = packet->length; at < length;
-             at += GROUP_BYTES, queued += EVENT_GROUP) {
-            /* A last group is filled up with events that are out of range. */
-            const uint8_t *group = payload + at;
-            if (__builtin_expect(length - at < GROUP_BYTES, 0)) {
-                group = memcpy(memset(padded, 0xff, GROUP_BYTES), group, length - at);
+        size_t length = packet->length;
+        for (size_t offset = 0; offset < length; offset += GROUP_BYTES) {
+            const uint8_t *group = payload + offset;
+            if (__builtin_expect(length - offset < GROUP_BYTES, 0)) {
+                /* A short last group is padded with events that are out of range. */
+                memset(padded, 0xff, GROUP_BYTES);
+                memcpy(padded, group, length - offset);
+                group = padded;
             }
             four_words found = event_bins(group, layout, big_endian, &in_range);
-            uint32_t *slot = &delayed[queued % DELAY];
-            if (__builtin_expect(queued >= DELAY, 1)) {
+            uint32_t *slot = &delayed[queued % PREFETCH_DISTANCE];
+            if (__builtin_expect(queued >= PREFETCH_DISTANCE, 1)) {
 #pragma GCC unroll 4
                 for (int i = 0; i < EVENT_GROUP; i++) {
                     increment(&self->set, bins, slot[i], is_shared);
@@ -110,16 +125,17 @@ static inline __attribute__((always_inline)) uint32_t fill(struct histogram *sel
             for (int i = 0; i < EVENT_GROUP; i++) {
                 __builtin_prefetch((const void *)&bins[slot[i]], 1);
             }
+            queued += EVENT_GROUP;
         }
     }
-    for (uint64_t i = saturating_sub(queued, DELAY); i < queued; i++) {
-        increment(&self->set, bins, delayed[i % DELAY], is_shared);
+    for (uint64_t i = saturating_sub(queued, PREFETCH_DISTANCE); i < queued; i++) {
+        increment(&self->set, bins, delayed[i % PREFETCH_DISTANCE], is_shared);
     }
-    counter_add(&filler->packets, count - refused);
-    counter_add(&filler->events, events);
-    counter_add(&filler->out_of_range,
+    counter_add(&counts->packets, count - rejected);
+    counter_add(&counts->events, events);
+    counter_add(&counts->out_of_range,
                 events - in_range[0] - in_range[1] - in_range[2] - in_range[3]);
-    return refused;
+    return rejected;
 }
 
 static uint32_t process(void *state,
@@ -127,90 +143,118 @@ static uint32_t process(void *state,
                         const struct scits_daq_packet *packets,
                         uint32_t count) {
     struct histogram *self = state;
-    struct filler *filler = &self->fillers[worker];
-    filler->has_run = true;
-    if (self->workers > 1) {
-        return self->big_endian ? fill(self, filler, packets, count, true, true)
-                                : fill(self, filler, packets, count, false, true);
+    struct worker_counts *counts = &self->counts[worker];
+    counts->has_run = true;
+    bool is_shared = self->workers > 1;
+    if (self->big_endian && is_shared) {
+        return fill(self, counts, packets, count, true, true);
     }
-    return self->big_endian ? fill(self, filler, packets, count, true, false)
-                            : fill(self, filler, packets, count, false, false);
+    if (self->big_endian) {
+        return fill(self, counts, packets, count, true, false);
+    }
+    if (is_shared) {
+        return fill(self, counts, packets, count, false, true);
+    }
+    return fill(self, counts, packets, count, false, false);
 }
 
-static uint64_t packets_filled(const struct histogram *self) {
-    uint64_t packets = 0;
+struct histogram_totals {
+    uint64_t packets;
+    uint64_t events;
+    uint64_t out_of_range;
+};
+
+static struct histogram_totals sum_workers(const struct histogram *self) {
+    struct histogram_totals totals = {0};
     for (unsigned i = 0; i < self->workers; i++) {
-        packets += counter_get(&self->fillers[i].packets);
+        totals.packets += counter_get(&self->counts[i].packets);
+        totals.events += counter_get(&self->counts[i].events);
+        totals.out_of_range += counter_get(&self->counts[i].out_of_range);
     }
-    return packets;
+    return totals;
 }
 
 static void report(void *state, struct scits_daq_report *report) {
     const struct histogram *self = state;
-    uint64_t out_of_range = 0;
-    for (unsigned i = 0; i < self->workers; i++) {
-        report->events += counter_get(&self->fillers[i].events);
-        out_of_range += counter_get(&self->fillers[i].out_of_range);
-    }
+    struct histogram_totals totals = sum_workers(self);
+    report->events = totals.events;
     report->lost_on_disk = counter_get(&self->lost_on_disk);
-    report_counter(report, 0, "out_of_range", out_of_range);
-    report_counter(report, 1, "snapshots", counter_get(&self->snapshots));
+    report_counter(report, "out_of_range", totals.out_of_range);
+    report_counter(report, "snapshots", counter_get(&self->snapshots));
 }
 
-static bool warn_of_range(struct histogram *self) {
-    struct scits_daq_report totals = {0};
-    report(self, &totals);
-    if (totals.counters[0].value > 0) {
-        log_message("warning: %" PRIu64 " of %" PRIu64
-                    " events were out of range. Check tiles, channels, classes and order in --set",
-                    totals.counters[0].value,
-                    totals.events);
+/* Returns whether it has warned. */
+static bool warn_if_out_of_range(const struct histogram *self) {
+    struct histogram_totals totals = sum_workers(self);
+    if (totals.out_of_range == 0) {
+        return false;
     }
-    return totals.counters[0].value > 0;
+    log_message("warning: %" PRIu64 " of %" PRIu64
+                " events were out of range. Check tiles, channels, classes and order in --set",
+                totals.out_of_range,
+                totals.events);
+    return true;
 }
 
-/* A reader never sees half a snapshot: it replaces the last one by a rename. */
+/* Returns 0 or an errno. */
+static int publish_draft(const struct histogram *self) {
+    /* Only a snapshot that this run wrote may be replaced. */
+    bool is_first = counter_get(&self->snapshots) == 0;
+    if (is_first && access(self->snapshot_path, F_OK) == 0) {
+        return EEXIST;
+    }
+    if (rename(self->draft_path, self->snapshot_path) < 0) {
+        return errno;
+    }
+    return 0;
+}
+
+/* Writes a draft and renames it, so that a reader never sees half a snapshot. Returns 0, an errno,
+ * or ECANCELED if there is nothing new or the run is ending. */
 static int write_snapshot(struct histogram *self) {
+    uint64_t packets = sum_workers(self).packets;
+    if (packets == self->packets_in_snapshot) {
+        return ECANCELED;
+    }
     int file = open(self->draft_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0) {
         return errno;
     }
     int failure = histograms_write_csv(&self->set, file, &self->is_closing);
-    if (failure == 0 && counter_get(&self->snapshots) == 0 &&
-        access(self->snapshot_path, F_OK) == 0) {
-        failure = EEXIST;
-    }
-    if (failure == 0 && rename(self->draft_path, self->snapshot_path) < 0) {
-        failure = errno;
+    if (failure == 0) {
+        failure = publish_draft(self);
     }
     if (failure != 0) {
         unlink(self->draft_path);
+        return failure;
     }
-    return failure;
+    self->packets_in_snapshot = packets;
+    counter_add(&self->snapshots, 1);
+    return 0;
 }
 
+/* This thread also gives the first warning of events that are out of range, because workers must
+ * not print. */
 static void *write_snapshots(void *state) {
     struct histogram *self = state;
     int last_failure = 0;
     bool has_warned = false;
-    for (int64_t due_ns = now_ns() + self->snapshot_every_ns; !self->is_closing;
-         sleep_ns(10 * MILLISECOND)) {
-        has_warned = has_warned || warn_of_range(self);
-        if (self->snapshot_every_ns == 0 || now_ns() < due_ns) {
-            continue;
+    int64_t due_ns = now_ns() + self->snapshot_every_ns;
+    while (!self->is_closing) {
+        if (!has_warned) {
+            has_warned = warn_if_out_of_range(self);
         }
-        uint64_t packets = packets_filled(self);
-        int failure = packets == self->packets_in_snapshot ? ECANCELED : write_snapshot(self);
-        if (failure == 0) {
-            self->packets_in_snapshot = packets;
-            counter_add(&self->snapshots, 1);
-        } else if (failure != ECANCELED && failure != last_failure) {
-            log_message("warning: the snapshot %s cannot be written: %s",
-                        self->snapshot_path,
-                        strerror(failure));
+        if (self->snapshot_every_ns != 0 && now_ns() >= due_ns) {
+            int failure = write_snapshot(self);
+            if (failure != 0 && failure != ECANCELED && failure != last_failure) {
+                log_message("warning: the snapshot %s cannot be written: %s",
+                            self->snapshot_path,
+                            strerror(failure));
+            }
+            last_failure = failure;
+            due_ns = now_ns() + self->snapshot_every_ns;
         }
-        last_failure = failure;
-        due_ns = now_ns() + self->snapshot_every_ns;
+        sleep_ns(10 * MILLISECOND);
     }
     return NULL;
 }
@@ -218,7 +262,10 @@ static void *write_snapshots(void *state) {
 static int read_options(struct histogram *self,
                         const struct scits_daq_setup *setup,
                         daq_error *error) {
-    uint64_t tiles = 9, channels = 168, classes = 6, bins = 65536;
+    uint64_t tiles = 9;
+    uint64_t channels = 168;
+    uint64_t classes = 6;
+    uint64_t bins = 65536;
     if (option_number(setup, "tiles", 1, MAX_TILES, &tiles, error) < 0 ||
         option_number(setup, "channels", 1, 256, &channels, error) < 0 ||
         option_number(setup, "classes", 1, EVENT_CLASS_MASK + 1, &classes, error) < 0 ||
@@ -226,39 +273,60 @@ static int read_options(struct histogram *self,
         option_choice(setup, "order", "le|be", &self->big_endian, error) < 0) {
         return -1;
     }
-    if (bins & (bins - 1)) {
+    if (!powerof2(bins)) {
         return fail_usage(error,
-                          "bins cannot be %" PRIu64
-                          ".\nGive a power of two: a bin is the energy's upper bits.",
+                          "bins cannot be %" PRIu64 ".\n"
+                          "Give a power of two: a bin is the energy's upper bits.",
                           bins);
     }
     self->set.channels = (uint32_t)(tiles * channels);
     self->set.classes = (uint32_t)classes;
     self->set.bin_bits = (uint32_t)__builtin_ctzll(bins);
-    const char *every = setup->option(setup, "snapshot");
-    return every && strcmp(every, "off") == 0
-               ? 0
-               : parse_duration("snapshot", every ? every : "10s", &self->snapshot_every_ns, error);
+
+    const char *period = setup->option(setup, "snapshot");
+    if (!period) {
+        period = "10s";
+    }
+    if (strcmp(period, "off") == 0) {
+        return 0;
+    }
+    return parse_duration("snapshot", period, &self->snapshot_every_ns, error);
 }
 
-static int open_histogram(const struct scits_daq_setup *setup, void **state, daq_error *error) {
-    struct histogram *self = *state =
-        setup->allocate(setup, sizeof *self + setup->workers * sizeof self->fillers[0], error);
-    if (!self || read_options(self, setup, error) < 0 ||
-        !(self->set.bins = setup->allocate(
-              setup,
-              (histograms_size(&self->set) + setup->workers * SPARE_BINS) * sizeof(uint32_t),
-              error)) ||
-        (self->file = file_create(setup, "histo", "csv", self->path, error)) < 0) {
+static int create_file(struct histogram *self, daq_error *error) {
+    self->file = file_create(self->setup, "histo", "csv", self->path, error);
+    if (self->file < 0) {
         return -1;
     }
-    self->setup = setup;
-    self->workers = setup->workers;
     int stem = (int)(strlen(self->path) - strlen(".csv"));
     snprintf(self->snapshot_path, sizeof self->snapshot_path, "%.*s.snapshot", stem, self->path);
     snprintf(self->draft_path, sizeof self->draft_path, "%.*s.draft", stem, self->path);
-    if (thread_start(&self->snapshot_thread, "daq-snapshots", -1, write_snapshots, self, error) <
-        0) {
+    return 0;
+}
+
+static int open_histogram(const struct scits_daq_setup *setup, void **state, daq_error *error) {
+    size_t bytes = sizeof(struct histogram) + setup->workers * sizeof(struct worker_counts);
+    struct histogram *self = setup->allocate(setup, bytes, error);
+    if (!self) {
+        return -1;
+    }
+    *state = self;
+    self->setup = setup;
+    self->workers = setup->workers;
+    if (read_options(self, setup, error) < 0) {
+        return -1;
+    }
+
+    size_t bins = histograms_size(&self->set) + setup->workers * SPARE_BINS;
+    self->set.bins = setup->allocate(setup, bins * sizeof(uint32_t), error);
+    if (!self->set.bins) {
+        return -1;
+    }
+    if (create_file(self, error) < 0) {
+        return -1;
+    }
+    if (thread_start(
+            &self->snapshot_thread, "daq-snapshots", ANY_CPU, write_snapshots, self, error) < 0) {
         close(self->file);
         unlink(self->path);
         return -1;
@@ -266,23 +334,31 @@ static int open_histogram(const struct scits_daq_setup *setup, void **state, daq
     return 0;
 }
 
-/* The spectra are still in memory, and worth more than a tidy disk. Returns whether another folder
- * took them. */
-static bool rescue(struct histogram *self, char path[PATH_MAX]) {
+/* If the output cannot be written, the spectra still exist only in memory. Saving them in the
+ * temporary directory is better than losing them. Returns whether that worked. */
+static bool write_to_temporary_directory(struct histogram *self, char path[PATH_MAX]) {
     struct scits_daq_setup elsewhere = *self->setup;
-    elsewhere.directory = getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
-    int file = file_create(&elsewhere, "histo", "csv", path, &(daq_error){0});
-    if (file >= 0 && histograms_write_csv(&self->set, file, NULL) != 0) {
+    elsewhere.directory = getenv("TMPDIR");
+    if (!elsewhere.directory) {
+        elsewhere.directory = "/var/tmp";
+    }
+    daq_error ignored;
+    int file = file_create(&elsewhere, "histo", "csv", path, &ignored);
+    if (file < 0) {
+        return false;
+    }
+    if (histograms_write_csv(&self->set, file, NULL) != 0) {
         unlink(path);
         return false;
     }
-    return file >= 0;
+    return true;
 }
 
 static int write_result(struct histogram *self, daq_error *error) {
     bool has_snapshot = counter_get(&self->snapshots) > 0;
-    if (has_snapshot && self->packets_in_snapshot == packets_filled(self) &&
-        rename(self->snapshot_path, self->path) == 0) {
+    uint64_t unsaved_packets = sum_workers(self).packets - self->packets_in_snapshot;
+    /* A snapshot that is up to date becomes the result, which saves writing it all again. */
+    if (has_snapshot && unsaved_packets == 0 && rename(self->snapshot_path, self->path) == 0) {
         close(self->file);
         return 0;
     }
@@ -294,48 +370,63 @@ static int write_result(struct histogram *self, daq_error *error) {
         return 0;
     }
 
-    /* A file that breaks off would pass for a detector with dead channels. */
+    /* A truncated file is removed, because it would look like a detector with dead channels. */
     unlink(self->path);
-    char rescued[PATH_MAX];
-    if (rescue(self, rescued)) {
+    char other_path[PATH_MAX];
+    if (write_to_temporary_directory(self, other_path)) {
         return fail_run(error,
-                        "%s could not be written: %s.\nNothing is lost: move %s to a safe place.",
+                        "%s could not be written: %s.\n"
+                        "Nothing is lost: move %s to a safe place.",
                         self->path,
                         strerror(failure),
-                        rescued);
+                        other_path);
     }
-    counter_set(&self->lost_on_disk, packets_filled(self) - self->packets_in_snapshot);
+    counter_set(&self->lost_on_disk, unsaved_packets);
+    if (has_snapshot) {
+        return fail_run(error,
+                        "%s could not be written: %s. What is left is %s\n"
+                        "Free some space, or name another --output.",
+                        self->path,
+                        strerror(failure),
+                        self->snapshot_path);
+    }
     return fail_run(error,
-                    "%s could not be written: %s.%s%s\nFree some space, or name another --output.",
+                    "%s could not be written: %s.\n"
+                    "Free some space, or name another --output.",
                     self->path,
-                    strerror(failure),
-                    has_snapshot ? " What is left is " : "",
-                    has_snapshot ? self->snapshot_path : "");
+                    strerror(failure));
 }
 
 static int close_histogram(void *state, daq_error *error) {
     struct histogram *self = state;
     self->is_closing = true;
     pthread_join(self->snapshot_thread, NULL);
-    if (!self->fillers[0].has_run) {
+    if (!self->counts[0].has_run) {
+        /* The run never started, so it leaves no file. */
         close(self->file);
         unlink(self->path);
         return 0;
     }
 
     log_message("writing the histograms to %s", self->path);
-    warn_of_range(self);
+    warn_if_out_of_range(self);
     if (write_result(self, error) < 0) {
         return -1;
     }
     if (self->set.carry_count > MAX_CARRIES) {
-        return fail_run(
-            error,
-            "Bins passed 2^32 more than %d times, so some counts are too low.\nTake shorter runs.",
-            MAX_CARRIES);
+        return fail_run(error,
+                        "Bins passed 2^32 more than %d times, so some counts are too low.\n"
+                        "Take shorter runs.",
+                        MAX_CARRIES);
     }
     return 0;
 }
 
 const struct scits_daq_function histogram_function = {
-    SCITS_DAQ_ABI, "histogram", open_histogram, process, report, close_histogram};
+    .abi = SCITS_DAQ_ABI,
+    .name = "histogram",
+    .open = open_histogram,
+    .process = process,
+    .report = report,
+    .close = close_histogram,
+};

@@ -1,23 +1,33 @@
+/* This file writes the histograms as CSV, with one row for each bin that is not empty. */
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "functions/histogram.h"
 
-enum { MAX_ROW_BYTES = 64, STRIDE = 16 };
+enum {
+    MAX_ROW_BYTES = 64,
+    /* Most bins are empty, so they are tested in chunks of this many. */
+    CHUNK_BINS = 16,
+};
+
+#define CSV_HEADER "Channel,Histo,Energy,Freq\n"
 
 struct csv {
-    int file, failure;
+    int file;
+    int failure;
     off_t written;
     size_t length;
     char text[1 << 18];
-    size_t carry_count, next_carry;
+    size_t carry_count;
+    size_t next_carry;
     uint32_t carries[MAX_CARRIES];
 };
 
 static void flush(struct csv *csv) {
-    csv->failure = csv->failure ? csv->failure
-                                : file_write_at(csv->file, csv->text, csv->length, csv->written);
+    if (csv->failure == 0) {
+        csv->failure = file_write_at(csv->file, csv->text, csv->length, csv->written);
+    }
     csv->written += (off_t)csv->length;
     csv->length = 0;
 }
@@ -28,7 +38,8 @@ static void put_number(struct csv *csv, uint64_t number, char after) {
     size_t first = sizeof digits;
     do {
         digits[--first] = (char)('0' + number % 10);
-    } while ((number /= 10) > 0);
+        number /= 10;
+    } while (number > 0);
     while (first < sizeof digits) {
         csv->text[csv->length++] = digits[first++];
     }
@@ -36,8 +47,7 @@ static void put_number(struct csv *csv, uint64_t number, char after) {
 }
 
 static int compare_carries(const void *left, const void *right) {
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
+    return compare_u64(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
 static void sort_carries(struct csv *csv, const struct histograms *histograms) {
@@ -50,23 +60,26 @@ static void sort_carries(struct csv *csv, const struct histograms *histograms) {
     qsort(csv->carries, csv->carry_count, sizeof csv->carries[0], compare_carries);
 }
 
-static bool is_empty_stretch(const struct csv *csv,
-                             const struct histograms *histograms,
-                             size_t first) {
-    uint32_t any =
-        csv->next_carry < csv->carry_count && csv->carries[csv->next_carry] < first + STRIDE;
+static bool has_carry_before(const struct csv *csv, size_t end) {
+    return csv->next_carry < csv->carry_count && csv->carries[csv->next_carry] < end;
+}
+
+static bool is_chunk_empty(const struct csv *csv,
+                           const struct histograms *histograms,
+                           size_t first) {
+    uint32_t any = 0;
 #pragma GCC unroll 16
-    for (size_t i = 0; i < STRIDE; i++) {
+    for (size_t i = 0; i < CHUNK_BINS; i++) {
         any |= atomic_load_explicit(&histograms->bins[first + i], memory_order_relaxed);
     }
-    return any == 0;
+    return any == 0 && !has_carry_before(csv, first + CHUNK_BINS);
 }
 
 static void put_bin(struct csv *csv, const struct histograms *histograms, size_t index) {
     uint64_t count = atomic_load_explicit(&histograms->bins[index], memory_order_relaxed);
-    for (; csv->next_carry < csv->carry_count && csv->carries[csv->next_carry] == index;
-         csv->next_carry++) {
+    while (csv->next_carry < csv->carry_count && csv->carries[csv->next_carry] == index) {
         count += UINT64_C(1) << 32;
+        csv->next_carry++;
     }
     if (count > 0) {
         uint32_t histogram = (uint32_t)(index >> histograms->bin_bits);
@@ -80,24 +93,34 @@ static void put_bin(struct csv *csv, const struct histograms *histograms, size_t
 static int write_rows(struct csv *csv,
                       const struct histograms *histograms,
                       const atomic_bool *cancel) {
-    csv->length = (size_t)(stpcpy(csv->text, "Channel,Histo,Energy,Freq\n") - csv->text);
+    csv->length = strlen(CSV_HEADER);
+    memcpy(csv->text, CSV_HEADER, csv->length);
     sort_carries(csv, histograms);
-    for (size_t first = 0, size = histograms_size(histograms); first < size && !csv->failure;
-         first += STRIDE) {
+
+    size_t size = histograms_size(histograms);
+    for (size_t first = 0; first < size && csv->failure == 0; first += CHUNK_BINS) {
         if (cancel && atomic_load_explicit(cancel, memory_order_relaxed)) {
             return ECANCELED;
         }
-        if (!is_empty_stretch(csv, histograms, first)) {
-            for (size_t index = first; index < first + STRIDE; index++) {
-                put_bin(csv, histograms, index);
-            }
-            if (csv->length + STRIDE * MAX_ROW_BYTES > sizeof csv->text) {
-                flush(csv);
-            }
+        if (is_chunk_empty(csv, histograms, first)) {
+            continue;
+        }
+        for (size_t index = first; index < first + CHUNK_BINS; index++) {
+            put_bin(csv, histograms, index);
+        }
+        if (csv->length + CHUNK_BINS * MAX_ROW_BYTES > sizeof csv->text) {
+            flush(csv);
         }
     }
+
     flush(csv);
-    return csv->failure ? csv->failure : fdatasync(csv->file) < 0 ? errno : 0;
+    if (csv->failure != 0) {
+        return csv->failure;
+    }
+    if (fdatasync(csv->file) < 0) {
+        return errno;
+    }
+    return 0;
 }
 
 int histograms_write_csv(const struct histograms *histograms, int file, const atomic_bool *cancel) {
@@ -108,5 +131,8 @@ int histograms_write_csv(const struct histograms *histograms, int file, const at
         failure = write_rows(csv, histograms, cancel);
         free(csv);
     }
-    return close(file) < 0 && failure == 0 ? errno : failure;
+    if (close(file) < 0 && failure == 0) {
+        failure = errno;
+    }
+    return failure;
 }

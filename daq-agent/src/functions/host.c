@@ -6,29 +6,37 @@
 #include "base/values.h"
 #include "functions/builtin.h"
 
-static uint32_t take_all(void *state,
-                         unsigned worker,
-                         const struct scits_daq_packet *packets,
-                         uint32_t count) {
-    (void)state, (void)worker, (void)packets, (void)count;
+static uint32_t accept_all(void *state,
+                           unsigned worker,
+                           const struct scits_daq_packet *packets,
+                           uint32_t count) {
+    (void)state;
+    (void)worker;
+    (void)packets;
+    (void)count;
     return 0;
 }
 
-/* The workers do the counting. */
+/* This function has nothing to do, because the workers count the packets anyway. */
 const struct scits_daq_function count_function = {
-    .abi = SCITS_DAQ_ABI, .name = "count", .process = take_all};
+    .abi = SCITS_DAQ_ABI,
+    .name = "count",
+    .process = accept_all,
+};
 
-static const struct scits_daq_function *const builtin[] = {&count_function,
-                                                           &waveform_function,
-                                                           &listwave_function,
-                                                           &listmode_function,
-                                                           &histogram_function,
-                                                           &pattern_function,
-                                                           &events_function};
+static const struct scits_daq_function *const builtin_functions[] = {
+    [MODE_COUNT] = &count_function,
+    [MODE_WAVEFORM] = &waveform_function,
+    [MODE_LISTWAVE] = &listwave_function,
+    [MODE_LISTMODE] = &listmode_function,
+    [MODE_HISTOGRAM] = &histogram_function,
+    [MODE_PATTERN] = &pattern_function,
+    [MODE_EVENTS] = &events_function,
+};
 
 bool function_is_builtin(const struct scits_daq_function *function) {
-    for (size_t i = 0; i < COUNT_OF(builtin); i++) {
-        if (function == builtin[i]) {
+    for (size_t i = 0; i < COUNT_OF(builtin_functions); i++) {
+        if (function == builtin_functions[i]) {
             return true;
         }
     }
@@ -40,25 +48,27 @@ bool function_writes_files(const struct scits_daq_function *function) {
            function == &listmode_function || function == &histogram_function;
 }
 
-static const struct scits_daq_function *load(const char *name, daq_error *error) {
+static const struct scits_daq_function *load_shared_object(const char *name, daq_error *error) {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s%s", strchr(name, '/') ? "" : "./", name);
+    /* Without a slash, dlopen() would search the library path and not the working directory. */
+    const char *prefix = strchr(name, '/') ? "" : "./";
+    snprintf(path, sizeof path, "%s%s", prefix, name);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         error_set(error,
                   EXIT_USAGE,
-                  "--function cannot be loaded: %s.\nGive the path of a shared object, built with "
-                  "-shared -fPIC.",
+                  "--function cannot be loaded: %s.\n"
+                  "Give the path of a shared object, built with -shared -fPIC.",
                   dlerror());
         return NULL;
     }
     const struct scits_daq_function *function = dlsym(library, "scits_daq_exported_function");
     if (!function) {
-        error_set(
-            error,
-            EXIT_USAGE,
-            "%s does not define scits_daq_exported_function.\nDefine it as scitsdaq.h declares it.",
-            name);
+        error_set(error,
+                  EXIT_USAGE,
+                  "%s does not define scits_daq_exported_function.\n"
+                  "Define it as scitsdaq.h declares it.",
+                  name);
         dlclose(library);
     }
     return function;
@@ -66,18 +76,18 @@ static const struct scits_daq_function *load(const char *name, daq_error *error)
 
 const struct scits_daq_function *function_find(const char *name, daq_error *error) {
     if (strchr(name, '/') || strstr(name, ".so")) {
-        return load(name, error);
+        return load_shared_object(name, error);
     }
     int choice;
     if (parse_choice("--function", name, MODE_NAMES, &choice, error) < 0) {
         error_set(error,
                   EXIT_USAGE,
-                  "There is no function '%s'.\nGive one of " MODE_NAMES
-                  ", or the path of a shared object.",
+                  "There is no function '%s'.\n"
+                  "Give one of " MODE_NAMES ", or the path of a shared object.",
                   name);
         return NULL;
     }
-    return builtin[choice];
+    return builtin_functions[choice];
 }
 
 int function_check(const struct scits_daq_function *function, daq_error *error) {
@@ -89,24 +99,19 @@ int function_check(const struct scits_daq_function *function, daq_error *error) 
                           SCITS_DAQ_ABI);
     }
     if (!function->name || !*function->name || !function->process) {
-        return fail_usage(
-            error, "The function lacks a name or process().\nSet both in its scits_daq_function.");
+        return fail_usage(error,
+                          "The function lacks a name or process().\n"
+                          "Set both in its scits_daq_function.");
     }
     return 0;
 }
 
 static const char *find_option(const struct scits_daq_setup *setup, const char *key) {
     struct function_host *host = (struct function_host *)setup;
-    size_t length = strlen(host->known_keys);
-    snprintf(host->known_keys + length,
-             sizeof host->known_keys - length,
-             "%s%s",
-             length ? ", " : "",
-             key);
+    list_append(host->known_keys, sizeof host->known_keys, key);
     const char *value = NULL;
-    for (struct function_option *option = host->options;
-         option < host->options + host->option_count;
-         option++) {
+    for (size_t i = 0; i < host->option_count; i++) {
+        struct function_option *option = &host->options[i];
         if (strcmp(option->key, key) == 0) {
             option->is_asked_for = true;
             value = option->value;
@@ -120,9 +125,11 @@ static void *allocate(const struct scits_daq_setup *setup, size_t bytes, daq_err
 }
 
 static int split_options(struct function_host *host, const char *options, daq_error *error) {
-    char *rest = host->text, *key, *value;
-    bool is_too_long = snprintf(host->text, sizeof host->text, "%s", options ? options : "") >=
-                       (int)sizeof host->text;
+    char *rest = host->text;
+    char *key;
+    char *value;
+    int length = snprintf(host->text, sizeof host->text, "%s", options);
+    bool is_too_long = length >= (int)sizeof host->text;
     while (next_pair(&rest, &key, &value)) {
         if (is_too_long || host->option_count == MAX_FUNCTION_OPTIONS) {
             return fail_usage(error,
@@ -131,23 +138,24 @@ static int split_options(struct function_host *host, const char *options, daq_er
                               sizeof host->text - 1);
         }
         if (!value) {
-            return fail_usage(
-                error,
-                "'%s' in --set has no value.\nGive KEY=VALUE, with commas between several.",
-                key);
+            return fail_usage(error,
+                              "'%s' in --set has no value.\n"
+                              "Give KEY=VALUE, with commas between several.",
+                              key);
         }
         host->options[host->option_count++] = (struct function_option){.key = key, .value = value};
     }
     return 0;
 }
 
-/* A user's function may fail without saying why. */
-static void preset_error(const struct scits_daq_function *function,
-                         const char *step,
-                         daq_error *error) {
+/* A user's function may fail without saying why, so the error is filled in before each call. */
+static void set_default_error(const struct scits_daq_function *function,
+                              const char *step,
+                              daq_error *error) {
     error_set(error,
               EXIT_RUN,
-              "The function %s failed in %s().\nHave it say why in its error argument.",
+              "The function %s failed in %s().\n"
+              "Have it say why in its error argument.",
               function->name,
               step);
 }
@@ -159,29 +167,34 @@ int function_open(struct function_host *host,
                   daq_error *error) {
     host->setup.option = find_option;
     host->setup.allocate = allocate;
-    preset_error(function, "open", error);
-    if (split_options(host, options, error) < 0 ||
-        (function->open && function->open(&host->setup, state, error) != 0)) {
+    if (options && split_options(host, options, error) < 0) {
         return -1;
     }
-    for (const struct function_option *option = host->options;
-         option < host->options + host->option_count;
-         option++) {
-        if (!option->is_asked_for) {
+    set_default_error(function, "open", error);
+    if (function->open && function->open(&host->setup, state, error) != 0) {
+        return -1;
+    }
+
+    for (size_t i = 0; i < host->option_count; i++) {
+        if (!host->options[i].is_asked_for) {
             function_close(function, *state, error);
+            const char *known_keys = host->known_keys[0] ? host->known_keys : "none";
             return fail_usage(error,
                               "The function %s has no setting '%s'.\nIts settings: %s.",
                               function->name,
-                              option->key,
-                              host->known_keys[0] ? host->known_keys : "none");
+                              host->options[i].key,
+                              known_keys);
         }
     }
     return 0;
 }
 
 int function_close(const struct scits_daq_function *function, void *state, daq_error *error) {
-    preset_error(function, "close", error);
-    return function->close && function->close(state, error) != 0 ? -1 : 0;
+    set_default_error(function, "close", error);
+    if (function->close && function->close(state, error) != 0) {
+        return -1;
+    }
+    return 0;
 }
 
 int option_number(const struct scits_daq_setup *setup,
@@ -191,7 +204,10 @@ int option_number(const struct scits_daq_setup *setup,
                   uint64_t *number,
                   daq_error *error) {
     const char *value = setup->option(setup, key);
-    return value ? parse_number(key, value, min, max, number, error) : 0;
+    if (!value) {
+        return 0;
+    }
+    return parse_number(key, value, min, max, number, error);
 }
 
 int option_choice(const struct scits_daq_setup *setup,
@@ -200,5 +216,8 @@ int option_choice(const struct scits_daq_setup *setup,
                   int *choice,
                   daq_error *error) {
     const char *value = setup->option(setup, key);
-    return value ? parse_choice(key, value, choices, choice, error) : 0;
+    if (!value) {
+        return 0;
+    }
+    return parse_choice(key, value, choices, choice, error);
 }

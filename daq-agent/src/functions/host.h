@@ -1,4 +1,5 @@
-/* Finds a function, and gives it its settings and memory. */
+/* This module finds a function by name, opens and closes it, and provides its settings and memory.
+ */
 #pragma once
 
 #include "base/memory.h"
@@ -6,24 +7,27 @@
 enum { MAX_FUNCTION_OPTIONS = 32 };
 
 struct function_host {
-    struct scits_daq_setup setup; /* first, so that its callbacks find the rest */
+    struct scits_daq_setup setup; /* must be first: the callbacks cast it to the host */
     struct arena *arena;
-    char text[4096], known_keys[512];
+    char text[4096];      /* a copy of --set, which the options point into */
+    char known_keys[512]; /* the keys that the function has asked for, to list in an error */
     size_t option_count;
     struct function_option {
-        char *key, *value;
+        char *key;
+        char *value;
         bool is_asked_for;
     } options[MAX_FUNCTION_OPTIONS];
 };
 
-/* A built-in's name, or the path of a shared object, which stays loaded. */
+/* Takes the name of a built-in function, or the path of a shared object, which is never unloaded.
+ */
 const struct scits_daq_function *function_find(const char *name, daq_error *error);
 bool function_is_builtin(const struct scits_daq_function *function);
 bool function_writes_files(const struct scits_daq_function *function);
 int function_check(const struct scits_daq_function *function, daq_error *error);
 
-/* Once the host has its arena, and the setup its workers, instance and directory. `options` may be
- * NULL. */
+/* The caller must first set the host's arena, and the setup's workers, instance and directory.
+ * `options` is the text of --set, or NULL. */
 int function_open(struct function_host *host,
                   const struct scits_daq_function *function,
                   const char *options,

@@ -339,7 +339,7 @@ static void await_relay(struct run *run, pthread_t thread) {
 /* A large buffer or histogram takes minutes to write. */
 static void close_with_progress(struct run *run) {
     pthread_t thread;
-    if (thread_start(&thread, "daq-closing", -1, close_function, run, &run->close_error) < 0) {
+    if (thread_start(&thread, "daq-closing", ANY_CPU, close_function, run, &run->close_error) < 0) {
         close_function(run);
     } else if (run->monitor.receiver->settings.relay) {
         await_relay(run, thread);

@@ -267,7 +267,7 @@ static int prepare(struct telemetry *self,
     curl_easy_setopt(self->request, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(self->request, CURLOPT_CONNECTTIMEOUT, 5L);
     curl_easy_setopt(self->request, CURLOPT_TIMEOUT, 30L);
-    return thread_start(&self->thread, "daq-telemetry", -1, send_all, self, error);
+    return thread_start(&self->thread, "daq-telemetry", ANY_CPU, send_all, self, error);
 }
 
 struct telemetry *telemetry_open(const char *url,

@@ -332,11 +332,11 @@ static void report(void *state, struct scits_daq_report *report) {
                  collector_name(self->destinations[i]).text);
         report->lost_later += collector_report(self->collectors[i], table->rows[i].values);
     }
-    report_counter(report, 0, "unrouted", self->unrouted);
-    report_counter(report, 1, "expired", self->expired);
-    report_counter(report, 2, "too_long", self->too_long);
-    report_counter(report, 3, "reloads", counter_get(&self->reloads));
-    report_counter(report, 4, "refused_reloads", counter_get(&self->refused_reloads));
+    report_counter(report, "unrouted", self->unrouted);
+    report_counter(report, "expired", self->expired);
+    report_counter(report, "too_long", self->too_long);
+    report_counter(report, "reloads", counter_get(&self->reloads));
+    report_counter(report, "refused_reloads", counter_get(&self->refused_reloads));
 }
 
 /* The collectors' counters stay, in the run's memory, for the last report. */
