@@ -85,11 +85,14 @@ int file_create(const struct scits_daq_setup *setup,
         close(directory);
     }
     if (file < 0) {
-        return fail_run(error,
-                        "No file can be made in %s: %s.\n"
-                        "Name a folder that you can write with --output.",
-                        setup->directory,
-                        strerror(cause));
+        error_set(error,
+                  EXIT_RUN,
+                  "No file can be made in %s: %s.\n"
+                  "Name a folder that you can write with --output.",
+                  setup->directory,
+                  strerror(cause));
+        errno = cause;
+        return -1;
     }
     return file;
 }

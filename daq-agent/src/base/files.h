@@ -8,7 +8,8 @@
 #include "base/error.h"
 
 /* Creates DIRECTORY/tristan-be<instance>-<kind>-<UTC time>.<extension>, and the directory if it is
- * missing. If that name is taken, a number is added to it. Returns the file's descriptor. */
+ * missing. If that name is taken, a number is added to it. Returns the file's descriptor. On
+ * failure, errno has the cause. */
 int file_create(const struct scits_daq_setup *setup,
                 const char *kind,
                 const char *extension,

@@ -12,32 +12,45 @@
 #include "base/json.h"
 #include "receive/summary.h"
 
-/* Never waits: a client that reads nothing must not hold the run up. */
-static bool tell(struct control *control, const char *text) {
-    return control->client >= 0 &&
-           send(control->client, text, strlen(text), MSG_NOSIGNAL | MSG_DONTWAIT) ==
-               (ssize_t)strlen(text);
+enum {
+    CLICKHOUSE_PORT = 9000,
+    MAX_DISCARD_READS = 1024,
+};
+
+/* This never blocks, because a client that reads nothing must not hold up the run. */
+static bool send_text(struct control *control, const char *text) {
+    if (control->client < 0) {
+        return false;
+    }
+    size_t length = strlen(text);
+    return send(control->client, text, length, MSG_NOSIGNAL | MSG_DONTWAIT) == (ssize_t)length;
 }
 
 static int listen_at(struct endpoint endpoint, daq_error *error) {
-    struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons(endpoint.port),
-                                  .sin_addr = {htonl(endpoint.address)}};
+    struct sockaddr_in address = {
+        .sin_family = AF_INET,
+        .sin_port = htons(endpoint.port),
+        .sin_addr = {htonl(endpoint.address)},
+    };
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    socket_set_int(listener, SOL_SOCKET, SO_REUSEADDR, 1);
     if (bind(listener, (struct sockaddr *)&address, sizeof address) < 0 ||
         listen(listener, 1) < 0) {
         int cause = errno;
         close(listener);
+        const char *hint =
+            endpoint.port == CLICKHOUSE_PORT ? " 9000 is also ClickHouse's port." : "";
         return fail_run(error,
-                        "--control cannot listen on %s:%u: %s.\nChoose a free port on an address "
-                        "of this machine.%s",
+                        "--control cannot listen on %s:%u: %s.\n"
+                        "Choose a free port on an address of this machine.%s",
                         address_text(endpoint.address).text,
                         endpoint.port,
                         strerror(cause),
-                        endpoint.port == 9000 ? " 9000 is also ClickHouse's port." : "");
+                        hint);
     }
-    getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+    /* For port 0 the kernel has chosen one. */
+    socklen_t size = sizeof address;
+    getsockname(listener, (struct sockaddr *)&address, &size);
     log_message("waiting for the run-control client on %s:%u",
                 address_text(endpoint.address).text,
                 ntohs(address.sin_port));
@@ -56,14 +69,14 @@ int control_accept(struct control *control, struct endpoint endpoint, int stop, 
     }
     close(listener);
     if (control->client >= 0) {
-        setsockopt(control->client, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-        tell(control, "STARTED\n");
+        socket_set_int(control->client, IPPROTO_TCP, TCP_NODELAY, 1);
+        send_text(control, "STARTED\n");
     }
     return 0;
 }
 
 void control_send_ready(struct control *control) {
-    tell(control, "READY\n");
+    send_text(control, "READY\n");
 }
 
 bool control_serve(struct control *control) {
@@ -82,28 +95,45 @@ bool control_serve(struct control *control) {
         log_message("warning: the run-control client sent something that is neither QUERY nor "
                     "CLOSE, and gets no answer to it");
     }
-    while (commands.queries-- > 0 && tell(control, "READY\n")) {
+    for (unsigned i = 0; i < commands.queries; i++) {
+        if (!send_text(control, "READY\n")) {
+            break;
+        }
     }
     return commands.closes;
 }
 
-/* DQDK's five keys come first, in its order and with its two decimals. */
-static void tell_result(struct control *control,
+/* Returns the members of the result that are our own as JSON text, for free(). */
+static char *format_own_members(const struct receive_settings *settings,
+                                const struct totals *totals,
+                                const daq_error *failure) {
+    char *directory = realpath(settings->directory, NULL);
+    json_t *object = json_object();
+    json_put_text(object, "directory", directory ? directory : settings->directory);
+    json_put(
+        object, "loss", loss_json(&totals->loss, totals_show_gaps(totals, &settings->sequence)));
+    if (failure) {
+        json_put_text(object, "error", failure->text);
+    }
+    char *text = json_dumps(object, 0);
+    json_decref(object);
+    free(directory);
+    return text;
+}
+
+/* DQDK's five keys come first and in its order, and the time has its two decimals. jansson cannot
+ * write a fixed number of decimals, so the start of the object is formatted here. */
+static void send_result(struct control *control,
                         const struct receive_settings *settings,
                         const struct totals *totals,
                         const daq_error *failure) {
-    char *directory = realpath(settings->directory, NULL);
-    json_t *rest =
-        json_pack("{so so so*}",
-                  "directory",
-                  json_text(directory ? directory : settings->directory),
-                  "loss",
-                  loss_json(&totals->loss, totals_show_gaps(totals, &settings->sequence)),
-                  "error",
-                  failure ? json_text(failure->text) : NULL);
-    char *rest_text = json_dumps(rest, 0), *result;
+    char *own_members = format_own_members(settings, totals, failure);
+    if (!own_members) {
+        return;
+    }
     int64_t hundredths = totals->elapsed_ns / (MILLISECOND / 100);
-    if (rest_text &&
+    char *result;
+    int length =
         asprintf(&result,
                  "{\"total_received_events\": %" PRIu64 ", \"total_received_bytes\": %" PRIu64
                  ", \"total_received_packets\": %" PRIu64 ", \"dqdk_runtime_ms\": %" PRId64
@@ -113,13 +143,22 @@ static void tell_result(struct control *control,
                  totals->packets,
                  hundredths / 100,
                  hundredths % 100,
-                 rest_text + 1) > 0) {
-        tell(control, result);
+                 own_members + strlen("{"));
+    if (length > 0) {
+        send_text(control, result);
         free(result);
     }
-    free(rest_text);
-    json_decref(rest);
-    free(directory);
+    free(own_members);
+}
+
+/* Closing a socket with unread bytes resets the connection, which could discard the result. */
+static void discard_input(int client) {
+    char unread[4096];
+    for (int i = 0; i < MAX_DISCARD_READS; i++) {
+        if (recv(client, unread, sizeof unread, MSG_DONTWAIT) <= 0) {
+            return;
+        }
+    }
 }
 
 void control_close(struct control *control,
@@ -131,18 +170,13 @@ void control_close(struct control *control,
         return;
     }
     if (failure) {
-        tell(control, "ERROR\n");
+        send_text(control, "ERROR\n");
     }
-    tell(control, "CLOSED\n");
-    tell_result(control, settings, totals ? totals : &nothing, failure);
+    send_text(control, "CLOSED\n");
+    send_result(control, settings, totals ? totals : &nothing, failure);
 
-    /* Closing with unread bytes would reset the connection, and could take the result with it. */
-    char unread[4096];
     shutdown(control->client, SHUT_WR);
-    for (int reads = 0;
-         reads < 1024 && recv(control->client, unread, sizeof unread, MSG_DONTWAIT) > 0;
-         reads++) {
-    }
+    discard_input(control->client);
     close(control->client);
     control->client = -1;
 }

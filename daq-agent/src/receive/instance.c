@@ -8,21 +8,26 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-/* An abstract socket's name belongs to the network namespace, as the interface does, and is freed
- * even by kill -9. A store is told by its port, since its host has many spellings. */
-static bool is_taken(const struct instance_claim *claim,
-                     const char *interface,
-                     const char *host,
-                     unsigned store_port) {
+/* Claims a number by binding an abstract Unix socket. Its name belongs to the network namespace, as
+ * the interface does, and is freed even after kill -9. The store is identified only by its port,
+ * because its host has many spellings. Returns false if another agent has the number. */
+static bool try_claim(const struct instance_claim *claim,
+                      const char *interface,
+                      const char *host,
+                      unsigned store_port) {
     struct sockaddr_un name = {.sun_family = AF_UNIX};
+    uint64_t host_hash = XXH3_64bits(host, strlen(host));
     snprintf(name.sun_path + 1,
              sizeof name.sun_path - 1,
              "scits-daq/%u/%" PRIx64 "/%s/%" PRIu64,
              store_port,
-             (uint64_t)XXH3_64bits(host, strlen(host)),
+             host_hash,
              interface,
              claim->number);
-    return bind(claim->socket, (struct sockaddr *)&name, sizeof name) < 0 && errno == EADDRINUSE;
+    if (bind(claim->socket, (struct sockaddr *)&name, sizeof name) == 0) {
+        return true;
+    }
+    return errno != EADDRINUSE;
 }
 
 int instance_claim(struct instance_claim *claim,
@@ -35,21 +40,22 @@ int instance_claim(struct instance_claim *claim,
     claim->socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (claim->socket < 0) {
         return fail_run(error,
-                        "A Unix socket cannot be opened: %s.\nAllow AF_UNIX to the agent.",
+                        "A Unix socket cannot be opened: %s.\n"
+                        "Allow AF_UNIX to the agent.",
                         strerror(errno));
     }
-    if (!is_taken(claim, interface, host, store_port)) {
+    if (try_claim(claim, interface, host, store_port)) {
         return 0;
     }
     if (settings->instance != 0) {
         return fail_usage(error,
-                          "Another agent on %s reports with --instance %" PRIu64
-                          ".\nGive this one another.",
+                          "Another agent on %s reports with --instance %" PRIu64 ".\n"
+                          "Give this one another.",
                           interface,
                           settings->instance);
     }
     claim->number = settings->ports.first;
-    while (is_taken(claim, interface, host, store_port)) {
+    while (!try_claim(claim, interface, host, store_port)) {
         claim->number++;
     }
     log_message(

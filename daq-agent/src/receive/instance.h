@@ -1,4 +1,4 @@
-/* Keeps two agents on one interface from reporting under the same names. */
+/* This module keeps two agents on one interface from reporting under the same sensor names. */
 #pragma once
 
 #include "receive/settings.h"
@@ -8,8 +8,8 @@ struct instance_claim {
     uint64_t number; /* the telemetry's instance tag; 0 leaves the tag out */
 };
 
-/* Takes the instance of the settings. If that is the default and another agent has it, the first
- * port becomes the instance. */
+/* Claims the instance number of the settings. If that is the default and another agent has it, this
+ * agent's first port becomes its number. */
 int instance_claim(struct instance_claim *claim,
                    const struct receive_settings *settings,
                    const char *host,

@@ -4,16 +4,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct lines {
+struct line_writer {
     FILE *out;
     const struct report *report;
-    char separator; /* before the next field */
+    char separator; /* what to write before the next field */
 };
 
-/* A line break cannot be escaped, and InfluxDB's parsers disagree on a backslash in a tag. */
+/* Control characters and backslashes become underscores. A line break cannot be escaped, and
+ * InfluxDB's parsers disagree about a backslash in a tag. */
 static void write_escaped(FILE *out, const char *text, const char *special) {
     for (; *text; text++) {
-        char letter = (unsigned char)*text < ' ' || *text == '\\' ? '_' : *text;
+        char letter = *text;
+        if ((unsigned char)letter < ' ' || letter == '\\') {
+            letter = '_';
+        }
         if (strchr(special, letter)) {
             fputc('\\', out);
         }
@@ -21,177 +25,210 @@ static void write_escaped(FILE *out, const char *text, const char *special) {
     }
 }
 
-static void tag(struct lines *lines, const char *key, const char *value) {
-    fputc(',', lines->out);
-    write_escaped(lines->out, key, ", =");
-    fputc('=', lines->out);
-    write_escaped(lines->out, value, ", =");
+static void add_tag(struct line_writer *writer, const char *key, const char *value) {
+    fputc(',', writer->out);
+    write_escaped(writer->out, key, ", =");
+    fputc('=', writer->out);
+    write_escaped(writer->out, value, ", =");
 }
 
-static void number_tag(struct lines *lines, const char *key, uint64_t value) {
-    fprintf(lines->out, ",%s=%" PRIu64, key, value);
+static void add_number_tag(struct line_writer *writer, const char *key, uint64_t value) {
+    fprintf(writer->out, ",%s=%" PRIu64, key, value);
 }
 
-static void begin(struct lines *lines, const char *measurement) {
-    const struct receive_settings *settings = &lines->report->receiver->settings;
-    fputs("daq.", lines->out);
-    write_escaped(lines->out, measurement, ", ");
-    tag(lines, "host", lines->report->host);
-    if (lines->report->instance > 0) {
-        number_tag(lines, "instance", lines->report->instance);
+static void begin_line(struct line_writer *writer, const char *measurement) {
+    const struct receive_settings *settings = &writer->report->receiver->settings;
+    fputs("daq.", writer->out);
+    write_escaped(writer->out, measurement, ", ");
+    add_tag(writer, "host", writer->report->host);
+    if (writer->report->instance > 0) {
+        add_number_tag(writer, "instance", writer->report->instance);
     }
-    tag(lines, "interface", settings->interface.name);
-    lines->separator = ' ';
+    add_tag(writer, "interface", settings->interface.name);
+    writer->separator = ' ';
 }
 
-static FILE *field(struct lines *lines, const char *key) {
-    fputc(lines->separator, lines->out);
-    write_escaped(lines->out, key, ", =");
-    lines->separator = ',';
-    return lines->out;
+static void begin_field(struct line_writer *writer, const char *key) {
+    fputc(writer->separator, writer->out);
+    write_escaped(writer->out, key, ", =");
+    fputc('=', writer->out);
+    writer->separator = ',';
 }
 
-static void integer(struct lines *lines, const char *key, uint64_t value) {
-    fprintf(field(lines, key), "=%" PRIu64 "i", MIN(value, (uint64_t)INT64_MAX));
+static void add_integer(struct line_writer *writer, const char *key, uint64_t value) {
+    begin_field(writer, key);
+    fprintf(writer->out, "%" PRIu64 "i", MIN(value, (uint64_t)INT64_MAX));
 }
 
-/* By hand, because a program that links the library may have set a locale with decimal commas. */
-static void real(struct lines *lines, const char *key, double value) {
+/* This avoids %f, because a program that links the library may use a locale with decimal commas. */
+static void add_real(struct line_writer *writer, const char *key, double value) {
     uint64_t millionths = (uint64_t)(value * 1e6 + 0.5);
-    fprintf(
-        field(lines, key), "=%" PRIu64 ".%06" PRIu64, millionths / 1000000, millionths % 1000000);
+    begin_field(writer, key);
+    fprintf(writer->out, "%" PRIu64 ".%06" PRIu64, millionths / 1000000, millionths % 1000000);
 }
 
-static void text(struct lines *lines, const char *key, const char *value) {
-    fputs("=\"", field(lines, key));
-    write_escaped(lines->out, value, "\"");
-    fputc('"', lines->out);
+static void add_text(struct line_writer *writer, const char *key, const char *value) {
+    begin_field(writer, key);
+    fputc('"', writer->out);
+    write_escaped(writer->out, value, "\"");
+    fputc('"', writer->out);
 }
 
-static void end_at(struct lines *lines, int64_t utc_ns) {
-    fprintf(lines->out, " %" PRId64 "\n", utc_ns);
+static void end_line_at(struct line_writer *writer, int64_t utc_ns) {
+    fprintf(writer->out, " %" PRId64 "\n", utc_ns);
 }
 
-static void end(struct lines *lines) {
-    end_at(lines, lines->report->now->utc_ns);
+static void end_line(struct line_writer *writer) {
+    end_line_at(writer, writer->report->now->utc_ns);
 }
 
-static bool is_sequenced(const struct lines *lines) {
-    return lines->report->receiver->settings.sequence.is_set;
+static bool is_sequenced(const struct line_writer *writer) {
+    return writer->report->receiver->settings.sequence.is_set;
 }
 
-static void sequence_fields(struct lines *lines, struct tracker_counts counts) {
-    if (is_sequenced(lines)) {
-        integer(lines, "lost", counts.lost);
-        integer(lines, "reordered", counts.reordered);
-        integer(lines, "duplicated", counts.duplicated);
-        integer(lines, "restarts", counts.restarts);
+static void add_sequence_fields(struct line_writer *writer, struct tracker_counts counts) {
+    if (is_sequenced(writer)) {
+        add_integer(writer, "lost", counts.lost);
+        add_integer(writer, "reordered", counts.reordered);
+        add_integer(writer, "duplicated", counts.duplicated);
+        add_integer(writer, "restarts", counts.restarts);
     }
 }
 
-static void agent_line(struct lines *lines) {
-    const struct report *report = lines->report;
+static void write_agent_line(struct line_writer *writer) {
+    const struct report *report = writer->report;
     const struct totals *now = report->now;
-    begin(lines, "agent");
-    integer(lines, "packets", now->packets);
-    integer(lines, "bytes", now->bytes);
-    integer(lines, "processed", now->processed);
-    integer(lines, "events", now->function.events);
-    integer(lines, "loss", loss_total(&now->loss));
-    integer(lines, "bad_checksum", now->bad_checksum);
-    integer(lines, "fragments", now->fragments);
-    integer(lines, "passed", now->passed);
-    integer(lines, "unsequenced", now->unsequenced + now->untracked);
-    sequence_fields(lines, now->sequence);
-    integer(lines, "running", report->event != RUN_STOPS);
-    integer(lines, "overcounted", now->overcounted);
-    integer(lines, "started_ms", (uint64_t)(report->started_utc_ns / MILLISECOND));
-    real(lines, "uptime_s", (double)now->elapsed_ns / SECOND);
-    integer(lines, "streams", now->stream_count);
-    integer(lines, "sequenced", totals_show_gaps(now, &report->receiver->settings.sequence));
-    integer(lines, "telemetry_dropped", report->telemetry.dropped);
-    integer(lines, "telemetry_backlog", report->telemetry.waiting);
-    end(lines);
+    begin_line(writer, "agent");
+    add_integer(writer, "packets", now->packets);
+    add_integer(writer, "bytes", now->bytes);
+    add_integer(writer, "processed", now->processed);
+    add_integer(writer, "events", now->function.events);
+    add_integer(writer, "loss", loss_total(&now->loss));
+    add_integer(writer, "bad_checksum", now->bad_checksum);
+    add_integer(writer, "fragments", now->fragments);
+    add_integer(writer, "passed", now->passed);
+    add_integer(writer, "unsequenced", now->unsequenced + now->untracked);
+    add_sequence_fields(writer, now->sequence);
+    add_integer(writer, "running", report->event != RUN_STOPS);
+    add_integer(writer, "overcounted", now->overcounted);
+    add_integer(writer, "started_ms", (uint64_t)(report->started_utc_ns / MILLISECOND));
+    add_real(writer, "uptime_s", (double)now->elapsed_ns / SECOND);
+    add_integer(writer, "streams", now->stream_count);
+    add_integer(writer, "sequenced", totals_show_gaps(now, &report->receiver->settings.sequence));
+    add_integer(writer, "telemetry_dropped", report->telemetry.dropped);
+    add_integer(writer, "telemetry_backlog", report->telemetry.waiting);
+    end_line(writer);
+}
 
-    for (int place = is_sequenced(lines) ? LOSS_WIRE : LOSS_NIC; place < LOSS_PLACES; place++) {
-        begin(lines, "loss");
-        tag(lines, "place", loss_place_names[place]);
-        integer(lines, "packets", now->loss.at[place]);
-        end(lines);
+static void write_loss_lines(struct line_writer *writer) {
+    const struct totals *now = writer->report->now;
+    for (int place = 0; place < LOSS_PLACES; place++) {
+        if (place == LOSS_WIRE && !is_sequenced(writer)) {
+            continue;
+        }
+        begin_line(writer, "loss");
+        add_tag(writer, "place", loss_place_names[place]);
+        add_integer(writer, "packets", now->loss.at[place]);
+        end_line(writer);
     }
 }
 
-static void latency_fields(struct lines *lines, const char *kind, struct latency_summary summary) {
+static void add_latency_fields(struct line_writer *writer,
+                               const char *kind,
+                               struct latency_summary summary) {
+    if (summary.count == 0) {
+        return;
+    }
     const char *names[] = {"p50", "p99", "max"};
     const uint64_t values[] = {summary.p50, summary.p99, summary.max};
-    for (size_t i = 0; i < COUNT_OF(names) && summary.count > 0; i++) {
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
         char key[32];
         snprintf(key, sizeof key, "%s_%s_ns", kind, names[i]);
-        integer(lines, key, values[i]);
+        add_integer(writer, key, values[i]);
     }
 }
 
-static void queue_line(struct lines *lines,
-                       const struct queue_totals *now,
-                       const struct queue_totals *before) {
-    begin(lines, "queue");
-    number_tag(lines, "queue", now->id);
-    integer(lines, "packets", now->packets);
-    integer(lines, "bytes", now->bytes);
-    integer(lines, "dropped", now->dropped);
-    real(lines, "ring_fill", (double)now->peak_fill / FULL_RING);
-    real(lines,
-         "load",
-         queue_load(
-             now, before, lines->report->now->elapsed_ns - lines->report->before->elapsed_ns));
-    latency_fields(lines, "dispatch", latency_summarize(&now->dispatch, &before->dispatch));
-    latency_fields(lines, "processing", latency_summarize(&now->processing, &before->processing));
-    end(lines);
+static void write_queue_line(struct line_writer *writer,
+                             const struct queue_totals *now,
+                             const struct queue_totals *before) {
+    begin_line(writer, "queue");
+    add_number_tag(writer, "queue", now->id);
+    add_integer(writer, "packets", now->packets);
+    add_integer(writer, "bytes", now->bytes);
+    add_integer(writer, "dropped", now->dropped);
+    add_real(writer, "ring_fill", (double)now->peak_fill / FULL_RING);
+    int64_t elapsed_ns = writer->report->now->elapsed_ns - writer->report->before->elapsed_ns;
+    add_real(writer, "load", queue_load(now, before, elapsed_ns));
+    add_latency_fields(writer, "dispatch", latency_summarize(&now->dispatch, &before->dispatch));
+    add_latency_fields(
+        writer, "processing", latency_summarize(&now->processing, &before->processing));
+    end_line(writer);
 }
 
-static void stream_line(struct lines *lines, const struct stream_totals *stream, int64_t utc_ns) {
-    begin(lines, "stream");
-    tag(lines, "stream", stream_name(stream->id, &lines->report->receiver->settings.sequence).text);
-    integer(lines, "packets", stream->packets);
-    integer(lines, "bytes", stream->bytes);
-    sequence_fields(lines, stream->sequence);
-    end_at(lines, utc_ns);
+static void write_stream_line(struct line_writer *writer,
+                              const struct stream_totals *stream,
+                              int64_t utc_ns) {
+    begin_line(writer, "stream");
+    add_tag(writer,
+            "stream",
+            stream_name(stream->id, &writer->report->receiver->settings.sequence).text);
+    add_integer(writer, "packets", stream->packets);
+    add_integer(writer, "bytes", stream->bytes);
+    add_sequence_fields(writer, stream->sequence);
+    end_line_at(writer, utc_ns);
 }
 
-static void function_line(struct lines *lines) {
-    const struct scits_daq_report *function = &lines->report->now->function;
-    if (function->counters[0].name) {
-        begin(lines, "function");
-        tag(lines, "function", lines->report->receiver->settings.function->name);
-        for (size_t i = 0; i < SCITS_DAQ_MAX_COUNTERS && function->counters[i].name; i++) {
-            integer(lines, function->counters[i].name, function->counters[i].value);
+static void write_stream_lines(struct line_writer *writer) {
+    const struct totals *now = writer->report->now;
+    const struct totals *before = writer->report->before;
+    for (size_t i = 0; i < now->stream_count; i++) {
+        const struct stream_totals *stream = &now->streams[i];
+        /* A new stream is first reported with zeros, so that a dashboard sees its first increase.
+         */
+        if (!totals_find_stream(before, stream->id)) {
+            const struct stream_totals zeros = {.id = stream->id};
+            write_stream_line(writer, &zeros, before->utc_ns);
         }
-        end(lines);
+        write_stream_line(writer, stream, now->utc_ns);
     }
 }
 
-static void row_line(struct lines *lines,
-                     const char *name,
-                     const uint64_t *values,
-                     int64_t utc_ns) {
-    const struct scits_daq_table *table = &lines->report->now->function.table;
-    begin(lines, table->name);
-    tag(lines, table->tag, name);
+static void write_function_line(struct line_writer *writer) {
+    const struct scits_daq_report *function = &writer->report->now->function;
+    if (function->counters[0].name) {
+        begin_line(writer, "function");
+        add_tag(writer, "function", writer->report->receiver->settings.function->name);
+        for (size_t i = 0; i < SCITS_DAQ_MAX_COUNTERS && function->counters[i].name; i++) {
+            add_integer(writer, function->counters[i].name, function->counters[i].value);
+        }
+        end_line(writer);
+    }
+}
+
+static void write_table_row(struct line_writer *writer,
+                            const char *name,
+                            const uint64_t *values,
+                            int64_t utc_ns) {
+    const struct scits_daq_table *table = &writer->report->now->function.table;
+    begin_line(writer, table->name);
+    add_tag(writer, table->tag, name);
     for (size_t i = 0; i < SCITS_DAQ_MAX_COUNTERS && table->columns[i]; i++) {
-        integer(lines, table->columns[i], values[i]);
+        add_integer(writer, table->columns[i], values[i]);
     }
-    end_at(lines, utc_ns);
+    end_line_at(writer, utc_ns);
 }
 
-static void table_lines(struct lines *lines) {
+static void write_table_lines(struct line_writer *writer) {
     static const uint64_t zeros[SCITS_DAQ_MAX_COUNTERS];
-    const struct totals *now = lines->report->now, *before = lines->report->before;
+    const struct totals *now = writer->report->now;
+    const struct totals *before = writer->report->before;
     const struct scits_daq_table *table = &now->function.table;
     for (uint32_t row = 0; row < table->row_count; row++) {
+        /* A new row starts from zeros, as a new stream does. */
         if (row >= before->function.table.row_count) {
-            row_line(lines, table->rows[row].name, zeros, before->utc_ns);
+            write_table_row(writer, table->rows[row].name, zeros, before->utc_ns);
         }
-        row_line(lines, table->rows[row].name, table->rows[row].values, now->utc_ns);
+        write_table_row(writer, table->rows[row].name, table->rows[row].values, now->utc_ns);
     }
 }
 
@@ -208,53 +245,47 @@ const char *run_description(const struct receiver *receiver, char description[25
     return description;
 }
 
-static void run_line(struct lines *lines) {
-    const struct report *report = lines->report;
+static void write_run_line(struct line_writer *writer) {
+    const struct report *report = writer->report;
     char description[256];
-    begin(lines, "run");
-    text(lines, "event", report->event == RUN_STARTS ? "start" : "stop");
+    begin_line(writer, "run");
     if (report->event == RUN_STARTS) {
+        add_text(writer, "event", "start");
         run_description(report->receiver, description);
     } else {
+        add_text(writer, "event", "stop");
         snprintf(description,
                  sizeof description,
                  "%" PRIu64 " packets, %" PRIu64 " lost in all",
                  report->now->packets,
                  loss_total(&report->now->loss));
-        integer(lines, "exit_code", (uint64_t)report->exit_code);
+        add_integer(writer, "exit_code", (uint64_t)report->exit_code);
     }
-    text(lines, "text", description);
-    integer(lines, "started_ns", (uint64_t)report->started_utc_ns);
-    end(lines);
+    add_text(writer, "text", description);
+    add_integer(writer, "started_ns", (uint64_t)report->started_utc_ns);
+    end_line(writer);
 }
 
 char *format_report(const struct report *report) {
     char *body = NULL;
     size_t length;
-    struct lines lines = {.out = open_memstream(&body, &length), .report = report};
-    if (!lines.out) {
+    struct line_writer writer = {.out = open_memstream(&body, &length), .report = report};
+    if (!writer.out) {
         return NULL;
     }
     const struct totals *now = report->now;
-    agent_line(&lines);
+    write_agent_line(&writer);
+    write_loss_lines(&writer);
     for (unsigned i = 0; i < now->queue_count; i++) {
-        queue_line(&lines, &now->queues[i], &report->before->queues[i]);
+        write_queue_line(&writer, &now->queues[i], &report->before->queues[i]);
     }
-    for (const struct stream_totals *stream = now->streams;
-         stream < now->streams + now->stream_count;
-         stream++) {
-        /* Every counter starts from a 0, so that its first increase counts. */
-        if (!totals_find_stream(report->before, stream->id)) {
-            stream_line(&lines, &(struct stream_totals){.id = stream->id}, report->before->utc_ns);
-        }
-        stream_line(&lines, stream, now->utc_ns);
-    }
-    function_line(&lines);
-    table_lines(&lines);
+    write_stream_lines(&writer);
+    write_function_line(&writer);
+    write_table_lines(&writer);
     if (report->event != RUN_CONTINUES) {
-        run_line(&lines);
+        write_run_line(&writer);
     }
-    if (fclose(lines.out) != 0) {
+    if (fclose(writer.out) != 0) {
         free(body);
         return NULL;
     }

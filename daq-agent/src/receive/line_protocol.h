@@ -1,4 +1,5 @@
-/* A report as `daq.*` line protocol. The names are released: docs/daq-telemetry.md lists them. */
+/* This module formats a report as `daq.*` measurements in InfluxDB's line protocol. The names are
+ * released, and docs/daq-telemetry.md lists them. */
 #pragma once
 
 #include "receive/telemetry.h"
@@ -9,7 +10,8 @@ enum run_event { RUN_CONTINUES, RUN_STARTS, RUN_STOPS };
 struct report {
     const struct receiver *receiver;
     const char *host;
-    const struct totals *now, *before;
+    const struct totals *now;
+    const struct totals *before;
     enum run_event event;
     int64_t started_utc_ns;
     int exit_code;
@@ -17,8 +19,8 @@ struct report {
     uint64_t instance;
 };
 
-/* For free(). NULL if there is no memory. */
+/* Returns text that the caller must free, or NULL if there is no memory. */
 char *format_report(const struct report *report);
 
-/* "histogram on eth0, ports 5000-5003, xdp (copy)". */
+/* Describes a run, as in "histogram on eth0, ports 5000-5003, xdp (copy)". */
 const char *run_description(const struct receiver *receiver, char description[256]);

@@ -1,5 +1,5 @@
-/* Turns the NIC's timestamps into UTC. Its clock need not be synchronised: the difference is
- * measured again and again. */
+/* This module converts the NIC's timestamps to UTC. The NIC's clock need not be synchronised,
+ * because its offset is measured again at every update. */
 #pragma once
 
 #include "net/interface.h"
@@ -14,7 +14,8 @@ bool nic_clock_open(struct nic_clock *clock, const struct interface *interface);
 void nic_clock_update(struct nic_clock *clock);
 void nic_clock_close(struct nic_clock *clock);
 
-/* Gives the packet the better of its two times. Either is 0 if absent. */
+/* Sets the packet's time from the NIC's timestamp if there is one, and otherwise from the kernel's.
+ * A timestamp of 0 is absent. */
 static inline void packet_set_time(struct scits_daq_packet *packet,
                                    struct nic_clock *clock,
                                    int64_t hardware_ns,

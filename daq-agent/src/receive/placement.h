@@ -1,9 +1,10 @@
+/* This module chooses the processors that the workers run on. */
 #pragma once
 
 #include "base/cpus.h"
 #include "receive/settings.h"
 
-/* A processor for each worker, or none if they are better left to the scheduler. */
+/* Chooses one processor for each worker. The list stays empty if the scheduler should decide. */
 int choose_worker_cpus(const struct receive_settings *settings,
                        unsigned workers,
                        struct cpu_list *chosen,

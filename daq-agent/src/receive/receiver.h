@@ -1,4 +1,4 @@
-/* A run: a backend, its workers, and a function. */
+/* A receiver joins a backend, one worker for each of its queues, and a function. */
 #pragma once
 
 #include "functions/host.h"
@@ -12,10 +12,11 @@ struct receiver {
     struct function_host host;
     struct cpu_list cpus;
     struct worker *workers[MAX_QUEUES];
-    unsigned running;
+    unsigned running; /* how many workers have been started and not yet joined */
     bool function_is_open;
-    atomic_bool abort_drain;        /* the relay is to give up what it has not sent yet */
-    int64_t started_ns, stopped_ns; /* monotonic */
+    atomic_bool abort_drain; /* tells the relay to give up what it has not yet sent */
+    int64_t started_ns;      /* monotonic */
+    int64_t stopped_ns;      /* monotonic; 0 while it is receiving */
     uint32_t last_nic_drops;
     uint64_t nic_drops;
     struct gap_matcher matcher;
@@ -25,25 +26,27 @@ typedef struct backend *backend_opener(const struct receive_settings *settings,
                                        struct arena *arena,
                                        daq_error *error);
 
-/* Receives from when it returns. With no opener, the settings choose the backend. */
+/* Packets are received from the moment this returns. If `open_backend` is NULL, the settings choose
+ * the backend. */
 struct receiver *receiver_start(const struct receive_settings *settings,
                                 backend_opener *open_backend,
                                 daq_error *error);
 
-/* Takes no more packets, and waits that long for the workers to empty their queues. Returns whether
- * they have. */
+/* Stops receiving, and waits up to the timeout for the workers to empty their queues. Returns
+ * whether they have. */
 bool receiver_drain(struct receiver *receiver, int64_t timeout_ns);
 
-/* Drains the queues, and closes the function. Its counters can be read until it is freed. */
+/* Drains the queues, and closes the function. The counters stay readable until receiver_free(). */
 int receiver_stop(struct receiver *receiver, daq_error *error);
 
-/* Also takes NULL. */
+/* It is safe to pass NULL. */
 void receiver_free(struct receiver *receiver);
 
-/* The run that gave a built-in function its setup. */
+/* Returns the receiver that passed this setup to a built-in function. */
 static inline const struct receiver *receiver_of(const struct scits_daq_setup *setup) {
     return (const struct receiver *)((const char *)setup - offsetof(struct receiver, host.setup));
 }
 
-/* Keeps up with the clocks and with the NIC's counters, which wrap. */
+/* Measures the offset to UTC again, and reads the NIC's drop counter. Call it regularly, because
+ * that counter wraps. */
 void receiver_refresh(struct receiver *receiver);

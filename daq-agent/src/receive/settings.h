@@ -1,30 +1,46 @@
-/* What a run is asked to do. */
+/* This header holds the settings of a run. */
 #pragma once
 
 #include "account/sequence.h"
 #include "net/xsk.h"
 
+/* Each of these is in the order of its option's choices. */
 enum { BACKEND_XDP, BACKEND_SOCKET };
 enum { XDP_MODE_AUTO, XDP_MODE_ZERO_COPY, XDP_MODE_COPY, XDP_MODE_GENERIC };
 enum { SWITCH_AUTO, SWITCH_ON, SWITCH_OFF };
 enum { TIMESTAMPS_AUTO, TIMESTAMPS_HARDWARE, TIMESTAMPS_SOFTWARE };
-enum { MAX_BATCH = 2048, DEFAULT_RING = 8192 };
 
-/* Stands for "not given". */
+enum {
+    MAX_BATCH = 2048,
+    DEFAULT_BATCH = 64,
+    DEFAULT_RING = 8192,
+};
+
+/* This empty range means that --queues was not given. */
 #define NO_QUEUES ((struct range){1, 0})
 
 struct relay_settings {
-    const char *out;    /* the interface */
-    const char *routes; /* a file */
+    const char *out;    /* the name of the interface towards the collectors */
+    const char *routes; /* the path of the routes file */
 };
 
 struct receive_settings {
     struct interface interface;
-    struct range ports, source_ports, queues;
+    struct range ports;
+    struct range source_ports;
+    struct range queues;
     struct subnet source;
     struct sequence_spec sequence;
-    int backend, xdp_mode, multi_buffer, need_wakeup, timestamps, wait;
-    uint64_t batch, ring, max_streams, instance;
+    int backend;
+    int xdp_mode;
+    int multi_buffer;
+    int need_wakeup;
+    int timestamps;
+    int wait;
+    uint64_t batch;
+    uint64_t ring;
+    uint64_t max_streams;
+    uint64_t instance;
     const char *cpus;
     const char *directory;
     const struct scits_daq_function *function;
@@ -33,3 +49,7 @@ struct receive_settings {
 };
 
 struct receive_settings receive_defaults(void);
+
+static inline bool has_queues_option(const struct receive_settings *settings) {
+    return settings->queues.first <= settings->queues.last;
+}

@@ -1,5 +1,7 @@
-/* Ordinary UDP sockets, one for each port. A "queue" is a worker's share of the ports. */
+/* This backend receives through ordinary UDP sockets, one for each port. Here a "queue" is one
+ * worker's share of the ports: with N queues, queue Q has every N-th port from the Q-th on. */
 #include <errno.h>
+#include <limits.h>
 #include <linux/net_tstamp.h>
 #include <linux/sock_diag.h>
 #include <netinet/in.h>
@@ -9,33 +11,41 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/files.h"
 #include "receive/backend.h"
 #include "receive/nic_clock.h"
+#include "receive/udp_errors.h"
 
-enum { MAX_PORTS = 1024, MAX_SOCKET_BATCH = 256 };
+enum {
+    MAX_PORTS = 1024,
+    MAX_SOCKET_BATCH = 256,
+    POLL_TIMEOUT_MS = 50,
+};
 
-/* Room for any datagram. Not a power of two, or all of a batch would share the same cache sets. */
+/* SO_TIMESTAMPING delivers three timestamps, of which the second is no longer used. */
+enum {
+    SOFTWARE_TIMESTAMP = 0,
+    HARDWARE_TIMESTAMP = 2,
+    TIMESTAMP_COUNT = 3,
+};
+
+/* A slot has room for any datagram. Its size is not a power of two, because all packets of a batch
+ * would then compete for the same cache sets. */
 #define SLOT_BYTES (64 * KIB + 5 * CACHE_LINE)
 
 struct slot {
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(3 * sizeof(struct timespec))];
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(TIMESTAMP_COUNT * sizeof(struct timespec))];
     struct sockaddr_in sender;
     struct iovec payload;
 };
 
 struct socket_queue {
-    _Alignas(CACHE_LINE) int poller;
-    unsigned ready_count, next_to_drain;
+    _Alignas(CACHE_LINE) int epoll;
+    unsigned ready_count;
+    unsigned next_to_drain;
     counter passed;
     struct epoll_event ready[MAX_PORTS];
     struct mmsghdr messages[MAX_SOCKET_BATCH];
     struct slot slots[MAX_SOCKET_BATCH];
-};
-
-/* The namespace's counters of UDP datagrams that the kernel dropped. */
-struct udp_errors {
-    uint64_t checksum, overflow;
 };
 
 struct port {
@@ -49,108 +59,110 @@ struct socket_backend {
     const struct receive_settings *settings;
     struct nic_clock clock;
     struct udp_errors errors_at_start;
-    _Atomic int64_t shut_at_ns;
+    _Atomic int64_t stopped_at_ns; /* UTC; 0 while it is receiving */
     struct backend_counts counts_at_stop;
-    unsigned port_count, opened;
+    unsigned port_count;
+    unsigned opened;
     struct port ports[MAX_PORTS];
     struct socket_queue queues[];
 };
 
-static struct udp_errors read_udp_errors(void) {
-    struct udp_errors errors = {0};
-    char text[8192];
-    char *names = file_read_text(text, sizeof text, "/proc/thread-self/net/snmp")
-                      ? strstr(text, "\nUdp: ")
-                      : NULL;
-    char *values = names ? strstr(names + 1, "\nUdp: ") : NULL;
-    if (values) {
-        *values++ = '\0';
-        for (char *name; (name = strsep(&names, " ")) && values;) {
-            uint64_t value = strtoull(strsep(&values, " "), NULL, 10);
-            errors.checksum += strcmp(name, "InCsumErrors") == 0 ? value : 0;
-            errors.overflow +=
-                strcmp(name, "RcvbufErrors") == 0 || strcmp(name, "MemErrors") == 0 ? value : 0;
-        }
-    }
-    return errors;
+struct socket_usage {
+    uint32_t drops;
+    uint32_t waiting_bytes;
+    uint32_t fill; /* in parts of FULL_RING */
+};
+
+static struct socket_usage read_usage(int socket) {
+    uint32_t info[SK_MEMINFO_VARS] = {0};
+    socklen_t size = sizeof info;
+    getsockopt(socket, SOL_SOCKET, SO_MEMINFO, info, &size);
+    uint64_t fill =
+        (uint64_t)info[SK_MEMINFO_RMEM_ALLOC] * FULL_RING / MAX(info[SK_MEMINFO_RCVBUF], 1);
+    return (struct socket_usage){
+        .drops = info[SK_MEMINFO_DROPS],
+        .waiting_bytes = info[SK_MEMINFO_RMEM_ALLOC],
+        .fill = (uint32_t)MIN(fill, FULL_RING),
+    };
 }
 
-static uint32_t read_fill(int socket, uint32_t *drops, uint64_t *bytes) {
-    uint32_t memory[SK_MEMINFO_VARS] = {0};
-    getsockopt(socket, SOL_SOCKET, SO_MEMINFO, memory, &(socklen_t){sizeof memory});
-    *bytes += memory[SK_MEMINFO_RMEM_ALLOC];
-    *drops = memory[SK_MEMINFO_DROPS];
-    return (uint32_t)MIN((uint64_t)memory[SK_MEMINFO_RMEM_ALLOC] * FULL_RING /
-                             MAX(memory[SK_MEMINFO_RCVBUF], 1),
-                         FULL_RING);
+static bool is_from_source(const struct receive_settings *settings,
+                           const struct scits_daq_packet *packet) {
+    return (packet->source_address & settings->source.mask) == settings->source.address &&
+           range_contains(settings->source_ports, packet->source_port);
 }
 
-/* Returns the kernel's time of its arrival, or 0. */
+/* Adds a received message to the batch. Returns the kernel's time of its arrival, or 0 if unknown.
+ */
 static int64_t add_message(struct socket_backend *self,
                            struct socket_queue *queue,
                            unsigned index,
                            uint16_t port,
                            struct batch *batch) {
-    const struct receive_settings *settings = self->settings;
     struct msghdr *message = &queue->messages[index].msg_hdr;
     struct slot *slot = &queue->slots[index];
-    struct timespec stamps[3] = {0};
-    struct cmsghdr *note = CMSG_FIRSTHDR(message);
-    if (note && note->cmsg_level == SOL_SOCKET && note->cmsg_type == SO_TIMESTAMPING) {
-        memcpy(stamps, CMSG_DATA(note), sizeof stamps);
+    struct timespec timestamps[TIMESTAMP_COUNT] = {0};
+    struct cmsghdr *control = CMSG_FIRSTHDR(message);
+    if (control && control->cmsg_level == SOL_SOCKET && control->cmsg_type == SO_TIMESTAMPING) {
+        memcpy(timestamps, CMSG_DATA(control), sizeof timestamps);
     }
+    /* The kernel has lowered this to what it used, and the next call needs the full size again. */
     message->msg_controllen = sizeof slot->control;
-    int64_t arrival_ns = stamps[0].tv_sec * SECOND + stamps[0].tv_nsec,
-            shut_at_ns = self->shut_at_ns;
-    if (shut_at_ns != 0 && arrival_ns > shut_at_ns) {
-        /* The drops before it are no longer counted, and would look like loss on the wire. */
+
+    int64_t arrival_ns = timespec_to_ns(timestamps[SOFTWARE_TIMESTAMP]);
+    int64_t stopped_at_ns = self->stopped_at_ns;
+    if (stopped_at_ns != 0 && arrival_ns > stopped_at_ns) {
+        /* A packet from after the stop is ignored. Drops are no longer counted by then, so a gap
+         * before it would look like loss on the wire. */
         return arrival_ns;
     }
 
-    struct scits_daq_packet packet = {.payload = slot->payload.iov_base,
-                                      .length = queue->messages[index].msg_len,
-                                      .source_address = ntohl(slot->sender.sin_addr.s_addr),
-                                      .source_port = ntohs(slot->sender.sin_port),
-                                      .destination_port = port};
-    if ((packet.source_address & settings->source.mask) != settings->source.address ||
-        packet.source_port < settings->source_ports.first ||
-        packet.source_port > settings->source_ports.last) {
-        counter_add(&queue->passed, 1);
-    } else {
-        packet_set_time(
-            &packet, &self->clock, stamps[2].tv_sec * SECOND + stamps[2].tv_nsec, arrival_ns);
+    struct scits_daq_packet packet = {
+        .payload = slot->payload.iov_base,
+        .length = queue->messages[index].msg_len,
+        .source_address = ntohl(slot->sender.sin_addr.s_addr),
+        .source_port = ntohs(slot->sender.sin_port),
+        .destination_port = port,
+    };
+    if (is_from_source(self->settings, &packet)) {
+        int64_t hardware_ns = timespec_to_ns(timestamps[HARDWARE_TIMESTAMP]);
+        packet_set_time(&packet, &self->clock, hardware_ns, arrival_ns);
         batch->packets[batch->count++] = packet;
+    } else {
+        counter_add(&queue->passed, 1);
     }
     return arrival_ns;
 }
 
-/* Returns the time at which the last one arrived, or -1 if there was none. */
+/* Reads one batch from a socket. Returns when its last packet arrived, or -1 if there was none. */
 static int64_t read_port(struct socket_backend *self,
                          struct socket_queue *queue,
-                         unsigned port,
+                         unsigned port_index,
                          struct batch *batch) {
-    int socket = self->ports[port].socket, max = (int)MIN(batch->capacity, MAX_SOCKET_BATCH);
-    int count = recvmmsg(socket, queue->messages, (unsigned)max, MSG_DONTWAIT, NULL);
+    int socket = self->ports[port_index].socket;
+    int capacity = (int)MIN(batch->capacity, MAX_SOCKET_BATCH);
+    uint16_t port = (uint16_t)(self->settings->ports.first + port_index);
+    int count = recvmmsg(socket, queue->messages, (unsigned)capacity, MSG_DONTWAIT, NULL);
     int64_t arrival_ns = -1;
     for (int i = 0; i < count; i++) {
-        arrival_ns = add_message(
-            self, queue, (unsigned)i, (uint16_t)(self->settings->ports.first + port), batch);
+        arrival_ns = add_message(self, queue, (unsigned)i, port, batch);
     }
-    if (count == max) {
-        batch->fill = read_fill(socket, &(uint32_t){0}, &(uint64_t){0});
+    /* Asking costs a system call, so it is done only if more may be waiting. */
+    if (count == capacity) {
+        batch->fill = read_usage(socket).fill;
     }
     return arrival_ns;
 }
 
-/* A socket cannot refuse new packets and keep the old. So each is read until it is empty, or gives
- * one from after the stop. */
+/* A socket cannot refuse new packets while it keeps the old ones. So after the stop, each socket is
+ * read until it is empty or gives a packet that arrived later. */
 static bool drain(struct socket_backend *self,
                   struct socket_queue *queue,
-                  int64_t shut_at_ns,
+                  int64_t stopped_at_ns,
                   struct batch *batch) {
     while (queue->next_to_drain < self->port_count) {
         int64_t arrival_ns = read_port(self, queue, queue->next_to_drain, batch);
-        if (arrival_ns < 0 || arrival_ns > shut_at_ns) {
+        if (arrival_ns < 0 || arrival_ns > stopped_at_ns) {
             queue->next_to_drain += self->base.queues;
         }
         if (arrival_ns >= 0) {
@@ -161,17 +173,18 @@ static bool drain(struct socket_backend *self,
 }
 
 static void find_ready(struct socket_queue *queue, int timeout_ms) {
-    int count = epoll_wait(queue->poller, queue->ready, MAX_PORTS, timeout_ms);
+    int count = epoll_wait(queue->epoll, queue->ready, MAX_PORTS, timeout_ms);
     queue->ready_count = (unsigned)MAX(count, 0);
 }
 
 static bool receive(struct backend *backend, unsigned index, struct batch *batch) {
     struct socket_backend *self = (struct socket_backend *)backend;
     struct socket_queue *queue = &self->queues[index];
-    int64_t shut_at_ns = self->shut_at_ns;
-    if (shut_at_ns != 0) {
-        return drain(self, queue, shut_at_ns, batch);
+    int64_t stopped_at_ns = self->stopped_at_ns;
+    if (stopped_at_ns != 0) {
+        return drain(self, queue, stopped_at_ns, batch);
     }
+    /* A queue with a single port needs no epoll. */
     if (index + backend->queues >= self->port_count) {
         return read_port(self, queue, index, batch) >= 0;
     }
@@ -179,7 +192,9 @@ static bool receive(struct backend *backend, unsigned index, struct batch *batch
         find_ready(queue, 0);
     }
     while (queue->ready_count > 0) {
-        if (read_port(self, queue, queue->ready[--queue->ready_count].data.u32, batch) >= 0) {
+        queue->ready_count--;
+        unsigned port_index = queue->ready[queue->ready_count].data.u32;
+        if (read_port(self, queue, port_index, batch) >= 0) {
             return true;
         }
     }
@@ -194,82 +209,88 @@ static void release(struct backend *backend, unsigned index) {
 static void wait_for_packets(struct backend *backend, unsigned index) {
     struct socket_backend *self = (struct socket_backend *)backend;
     if (self->settings->wait == WAIT_SLEEP) {
-        find_ready(&self->queues[index], 50);
+        find_ready(&self->queues[index], POLL_TIMEOUT_MS);
     }
 }
 
 static int start(struct backend *backend, daq_error *error) {
     struct socket_backend *self = (struct socket_backend *)backend;
-    self->errors_at_start = read_udp_errors();
+    self->errors_at_start = udp_errors_read();
     for (unsigned i = 0; i < self->port_count; i++) {
         unsigned port = self->settings->ports.first + i;
         struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
         if (bind(self->ports[i].socket, (struct sockaddr *)&address, sizeof address) < 0) {
+            const char *remedy =
+                "Stop the program that has it (ss -ulpn names it), or choose other --ports.";
+            if (errno == EACCES) {
+                remedy = "Ports below 1024 need CAP_NET_BIND_SERVICE; choose other --ports.";
+            }
             return fail_run(
-                error,
-                "UDP port %u cannot be opened: %s.\n%s",
-                port,
-                strerror(errno),
-                errno == EACCES
-                    ? "Ports below 1024 need CAP_NET_BIND_SERVICE; choose other --ports."
-                    : "Stop the program that has it (ss -ulpn names it), or choose other --ports.");
+                error, "UDP port %u cannot be opened: %s.\n%s", port, strerror(errno), remedy);
         }
     }
     return 0;
 }
 
-/* Sets the drops and the fill of every queue. */
-static void read_sockets(struct socket_backend *self, struct backend_counts *counts) {
-    const struct backend *backend = &self->base;
-    uint64_t drops = 0;
-    for (unsigned i = 0; i < self->port_count; i++) {
-        struct port *port = &self->ports[i];
-        uint32_t counted, fill = read_fill(port->socket,
-                                           &counted,
-                                           &counts->queue_waiting_bytes[i % backend->queues]);
-        port->drops += counted - port->last_drops;
-        port->last_drops = counted;
-        drops += port->drops;
-        counts->queue_drops[i % backend->queues] += port->drops;
-        counts->queue_fill[i % backend->queues] =
-            MAX(counts->queue_fill[i % backend->queues], fill);
-    }
-
-    /* A socket has one counter for overflows and bad checksums; the namespace's counters tell them
-     * apart. A short datagram is checked before it reaches a socket, and so shows only in those. */
-    struct udp_errors errors = read_udp_errors();
+/* A socket counts overflows and bad checksums together, and the namespace's counters tell them
+ * apart. A short datagram is verified before it reaches a socket, and so shows only in those
+ * counters. */
+static void separate_bad_checksums(const struct socket_backend *self,
+                                   uint64_t drops,
+                                   struct backend_counts *counts) {
+    struct udp_errors errors = udp_errors_read();
     uint64_t bad = errors.checksum - self->errors_at_start.checksum;
-    uint64_t bad_at_sockets =
-        MIN(bad, saturating_sub(drops, errors.overflow - self->errors_at_start.overflow));
+    uint64_t overflows = errors.overflow - self->errors_at_start.overflow;
+    uint64_t bad_at_sockets = MIN(bad, saturating_sub(drops, overflows));
     counts->drops.own.at[LOSS_SOCKET] = drops - bad_at_sockets;
     counts->drops.own.at[LOSS_CHECKSUM] = bad_at_sockets;
     counts->drops.shared_checksum = bad - bad_at_sockets;
-    for (unsigned i = 0; i < backend->queues; i++) {
-        counts->queue_drops[i] -= drops ? (uint64_t)((double)counts->queue_drops[i] /
-                                                     (double)drops * (double)bad_at_sockets)
-                                        : 0;
+    if (drops == 0) {
+        return;
+    }
+    /* It is not known which queues had the bad checksums, so each takes its share. */
+    for (unsigned i = 0; i < self->base.queues; i++) {
+        double share = (double)counts->queue_drops[i] / (double)drops;
+        counts->queue_drops[i] -= (uint64_t)(share * (double)bad_at_sockets);
     }
 }
 
-/* Nobody reads the sockets after the drain. What overflows them then, while files are being closed,
- * is not the run's loss. */
+/* Reads the drops and the fill of every queue. */
+static void read_sockets(struct socket_backend *self, struct backend_counts *counts) {
+    uint64_t drops = 0;
+    for (unsigned i = 0; i < self->port_count; i++) {
+        struct port *port = &self->ports[i];
+        struct socket_usage usage = read_usage(port->socket);
+        port->drops += usage.drops - port->last_drops;
+        port->last_drops = usage.drops;
+        drops += port->drops;
+
+        unsigned queue = i % self->base.queues;
+        counts->queue_drops[queue] += port->drops;
+        counts->queue_waiting_bytes[queue] += usage.waiting_bytes;
+        counts->queue_fill[queue] = MAX(counts->queue_fill[queue], usage.fill);
+    }
+    separate_bad_checksums(self, drops, counts);
+}
+
+/* The drop counts are frozen here. Nobody reads the sockets after the drain, and what overflows
+ * them while files are being closed is not the run's loss. */
 static void stop_receiving(struct backend *backend) {
     struct socket_backend *self = (struct socket_backend *)backend;
-    self->shut_at_ns = clock_ns(CLOCK_REALTIME);
+    self->stopped_at_ns = clock_ns(CLOCK_REALTIME);
     read_sockets(self, &self->counts_at_stop);
 }
 
 static void read_counts(struct backend *backend, struct backend_counts *counts) {
     struct socket_backend *self = (struct socket_backend *)backend;
-    if (self->shut_at_ns == 0) {
+    if (self->stopped_at_ns == 0) {
         read_sockets(self, counts);
     } else {
         /* A long datagram's checksum is checked only when it is read, which may be in the drain. */
         *counts = self->counts_at_stop;
         memset(counts->queue_waiting_bytes, 0, sizeof counts->queue_waiting_bytes);
-        counts->drops.shared_checksum = read_udp_errors().checksum -
-                                        self->errors_at_start.checksum -
-                                        counts->drops.own.at[LOSS_CHECKSUM];
+        uint64_t bad = udp_errors_read().checksum - self->errors_at_start.checksum;
+        counts->drops.shared_checksum = bad - counts->drops.own.at[LOSS_CHECKSUM];
     }
     for (unsigned i = 0; i < backend->queues; i++) {
         counts->passed += counter_get(&self->queues[i].passed);
@@ -283,7 +304,7 @@ static void close_backend(struct backend *backend) {
         close(self->ports[i].socket);
     }
     for (unsigned i = 0; i < backend->queues; i++) {
-        close(self->queues[i].poller);
+        close(self->queues[i].epoll);
     }
     nic_clock_close(&self->clock);
 }
@@ -297,114 +318,152 @@ static int open_queue(struct socket_backend *self, struct arena *arena, daq_erro
     }
     for (size_t i = 0; i < slots; i++) {
         struct slot *slot = &queue->slots[i];
-        slot->payload = (struct iovec){payloads + i * SLOT_BYTES, SLOT_BYTES};
-        queue->messages[i].msg_hdr = (struct msghdr){.msg_name = &slot->sender,
-                                                     .msg_namelen = sizeof slot->sender,
-                                                     .msg_iov = &slot->payload,
-                                                     .msg_iovlen = 1,
-                                                     .msg_control = slot->control,
-                                                     .msg_controllen = sizeof slot->control};
+        slot->payload.iov_base = payloads + i * SLOT_BYTES;
+        slot->payload.iov_len = SLOT_BYTES;
+        queue->messages[i].msg_hdr = (struct msghdr){
+            .msg_name = &slot->sender,
+            .msg_namelen = sizeof slot->sender,
+            .msg_iov = &slot->payload,
+            .msg_iovlen = 1,
+            .msg_control = slot->control,
+            .msg_controllen = sizeof slot->control,
+        };
     }
-    queue->poller = epoll_create1(EPOLL_CLOEXEC);
-    queue->next_to_drain = self->base.queues++;
+    queue->epoll = epoll_create1(EPOLL_CLOEXEC);
+    queue->next_to_drain = self->base.queues;
+    self->base.queues++;
     return 0;
+}
+
+/* With CAP_NET_ADMIN the buffer can have any size. Without it, the kernel silently applies a limit.
+ */
+static void set_receive_buffer(int descriptor, uint64_t ring, bool should_warn) {
+    /* The kernel doubles the size that it is given. */
+    int bytes = (int)MIN(ring * XSK_FRAME_BYTES / 2, INT_MAX / 2);
+    if (socket_set_int(descriptor, SOL_SOCKET, SO_RCVBUFFORCE, bytes) == 0) {
+        return;
+    }
+    socket_set_int(descriptor, SOL_SOCKET, SO_RCVBUF, bytes);
+
+    int granted = 0;
+    socklen_t size = sizeof granted;
+    if (getsockopt(descriptor, SOL_SOCKET, SO_RCVBUF, &granted, &size) < 0) {
+        return;
+    }
+    if (should_warn && granted / 2 < bytes) {
+        log_message("a socket buffers only %d KiB, so bursts may be lost. For more: sudo sysctl "
+                    "net.core.rmem_max=%d",
+                    granted / 1024,
+                    bytes);
+    }
 }
 
 static int open_port(struct socket_backend *self, daq_error *error) {
     const struct receive_settings *settings = self->settings;
     unsigned index = self->opened;
-    int opened = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (opened < 0) {
+    int descriptor = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (descriptor < 0) {
         return fail_run(error,
-                        "%u sockets cannot be opened: %s.\nRaise ulimit -n, or take fewer --ports.",
+                        "%u sockets cannot be opened: %s.\n"
+                        "Raise ulimit -n, or take fewer --ports.",
                         self->port_count,
                         strerror(errno));
     }
-    self->ports[self->opened++].socket = opened;
+    self->ports[index].socket = descriptor;
+    self->opened++;
+    set_receive_buffer(descriptor, settings->ring, index == 0);
 
-    /* The kernel doubles the size that it is given. */
-    int bytes = (int)MIN(settings->ring * XSK_FRAME_BYTES / 2, INT_MAX / 2);
-    if (setsockopt(opened, SOL_SOCKET, SO_RCVBUFFORCE, &bytes, sizeof bytes) < 0) {
-        setsockopt(opened, SOL_SOCKET, SO_RCVBUF, &bytes, sizeof bytes);
-        int granted = 0;
-        if (index == 0 &&
-            getsockopt(opened, SOL_SOCKET, SO_RCVBUF, &granted, &(socklen_t){sizeof granted}) ==
-                0 &&
-            granted / 2 < bytes) {
-            log_message("a socket buffers only %d KiB, so bursts may be lost. For more: sudo "
-                        "sysctl net.core.rmem_max=%d",
-                        granted / 1024,
-                        bytes);
+    int timestamping = SOF_TIMESTAMPING_RX_SOFTWARE | SOF_TIMESTAMPING_SOFTWARE;
+    if (self->base.hardware_time) {
+        timestamping |= SOF_TIMESTAMPING_RX_HARDWARE | SOF_TIMESTAMPING_RAW_HARDWARE;
+    }
+    int interface_index = (int)settings->interface.index;
+    int epoll = self->queues[index % self->base.queues].epoll;
+    struct epoll_event readable = {.events = EPOLLIN, .data.u32 = index};
+    if (socket_set_int(descriptor, SOL_SOCKET, SO_BINDTOIFINDEX, interface_index) < 0 ||
+        socket_set_int(descriptor, SOL_SOCKET, SO_TIMESTAMPING, timestamping) < 0 ||
+        epoll_ctl(epoll, EPOLL_CTL_ADD, descriptor, &readable) < 0) {
+        return fail_run(error,
+                        "A socket cannot be set up on %s: %s.\n"
+                        "Without privileges, this needs Linux 5.7.",
+                        settings->interface.name,
+                        strerror(errno));
+    }
+    if (settings->wait == WAIT_BUSY_POLL) {
+        return socket_set_busy_poll(descriptor, (uint32_t)settings->batch, error);
+    }
+    return 0;
+}
+
+/* The usual soft limit of 1024 descriptors is too low for MAX_PORTS sockets. */
+static void raise_descriptor_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, 2 * MAX_PORTS));
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static int open_queues_and_ports(struct socket_backend *self,
+                                 unsigned workers,
+                                 struct arena *arena,
+                                 daq_error *error) {
+    raise_descriptor_limit();
+    for (unsigned i = 0; i < workers; i++) {
+        if (open_queue(self, arena, error) < 0) {
+            return -1;
         }
     }
-    int stamps =
-        SOF_TIMESTAMPING_RX_SOFTWARE | SOF_TIMESTAMPING_SOFTWARE |
-        (self->base.hardware_time ? SOF_TIMESTAMPING_RX_HARDWARE | SOF_TIMESTAMPING_RAW_HARDWARE
-                                  : 0);
-    struct epoll_event readable = {.events = EPOLLIN, .data.u32 = index};
-    if (setsockopt(opened, SOL_SOCKET, SO_BINDTOIFINDEX, &settings->interface.index, sizeof(int)) <
-            0 ||
-        setsockopt(opened, SOL_SOCKET, SO_TIMESTAMPING, &stamps, sizeof stamps) < 0 ||
-        epoll_ctl(
-            self->queues[index % self->base.queues].poller, EPOLL_CTL_ADD, opened, &readable) < 0) {
-        return fail_run(
-            error,
-            "A socket cannot be set up on %s: %s.\nWithout privileges, this needs Linux 5.7.",
-            settings->interface.name,
-            strerror(errno));
+    for (unsigned i = 0; i < self->port_count; i++) {
+        if (open_port(self, error) < 0) {
+            return -1;
+        }
     }
-    return settings->wait == WAIT_BUSY_POLL
-               ? socket_set_busy_poll(opened, (uint32_t)settings->batch, error)
-               : 0;
+    return 0;
 }
 
 struct backend *socket_backend_open(const struct receive_settings *settings,
                                     struct arena *arena,
                                     daq_error *error) {
-    struct range queues =
-        settings->queues.first <= settings->queues.last ? settings->queues : (struct range){0, 0};
-    unsigned ports = settings->ports.last - settings->ports.first + 1u,
-             workers = MIN(queues.last - queues.first + 1u, ports);
+    struct range queues = {.first = 0, .last = 0};
+    if (has_queues_option(settings)) {
+        queues = settings->queues;
+    }
+    unsigned ports = range_size(settings->ports);
+    unsigned workers = MIN(range_size(queues), ports);
     if (ports > MAX_PORTS) {
         error_set(error,
                   EXIT_USAGE,
-                  "--ports has %u ports, and the socket backend takes %d.\nGive fewer, or use "
-                  "--backend xdp.",
+                  "--ports has %u ports, and the socket backend takes %d.\n"
+                  "Give fewer, or use --backend xdp.",
                   ports,
                   MAX_PORTS);
         return NULL;
     }
-    struct socket_backend *self =
-        arena_allocate(arena, sizeof *self + workers * sizeof self->queues[0], error);
+
+    size_t bytes = sizeof(struct socket_backend) + workers * sizeof(struct socket_queue);
+    struct socket_backend *self = arena_allocate(arena, bytes, error);
     if (!self) {
         return NULL;
     }
-    self->base = (struct backend){.name = "socket",
-                                  .mode = "recvmmsg",
-                                  .first_queue = queues.first,
-                                  .receive = receive,
-                                  .release = release,
-                                  .wait = wait_for_packets,
-                                  .start = start,
-                                  .stop_receiving = stop_receiving,
-                                  .read = read_counts,
-                                  .close = close_backend};
-    self->base.hardware_time = nic_clock_open(&self->clock, &settings->interface) &&
-                               settings->timestamps != TIMESTAMPS_SOFTWARE;
+    self->base = (struct backend){
+        .name = "socket",
+        .mode = "recvmmsg",
+        .first_queue = queues.first,
+        .receive = receive,
+        .release = release,
+        .wait = wait_for_packets,
+        .start = start,
+        .stop_receiving = stop_receiving,
+        .read = read_counts,
+        .close = close_backend,
+    };
+    bool has_clock = nic_clock_open(&self->clock, &settings->interface);
+    self->base.hardware_time = has_clock && settings->timestamps != TIMESTAMPS_SOFTWARE;
     self->settings = settings;
     self->port_count = ports;
 
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 2 * MAX_PORTS));
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-    int result = 0;
-    while (result == 0 && self->opened < ports) {
-        result =
-            self->base.queues < workers ? open_queue(self, arena, error) : open_port(self, error);
-    }
-    if (result < 0) {
+    if (open_queues_and_ports(self, workers, arena, error) < 0) {
         close_backend(&self->base);
         return NULL;
     }

@@ -1,4 +1,4 @@
-/* The JSON object that ends a run. docs/daq-accounting.md explains its keys. */
+/* This module builds the JSON object that ends a run. docs/daq-accounting.md explains its keys. */
 #pragma once
 
 #include <jansson.h>

@@ -1,5 +1,5 @@
-/* Sends reports to the store from a thread of its own. While the store is away they wait, in
- * bounded memory. */
+/* This module sends reports to the store from a thread of its own. While the store cannot be
+ * reached, they wait in a buffer of limited size. */
 #pragma once
 
 #include "base/basics.h"
@@ -10,10 +10,13 @@
 struct telemetry;
 
 struct telemetry_counts {
-    uint64_t sent, dropped, waiting;
+    uint64_t sent;
+    uint64_t dropped;
+    uint64_t waiting;
 };
 
-/* A URL without a path gets /write. The token comes from the file, or else from SCITS_TOKEN. */
+/* If the URL has no path, /write is used. The token comes from the file, or else from SCITS_TOKEN.
+ */
 struct telemetry *telemetry_open(const char *url,
                                  const char *token_file,
                                  size_t buffer_bytes,
@@ -21,11 +24,11 @@ struct telemetry *telemetry_open(const char *url,
 
 unsigned telemetry_port(const struct telemetry *self);
 
-/* Takes the body over, and never waits for the store. A full buffer drops its oldest report that is
- * not vital. NULL counts as dropped. */
+/* Queues a report, takes ownership of `body`, and never waits for the store. A full buffer drops
+ * its oldest report that is not vital. A NULL body counts as a dropped report. */
 void telemetry_send(struct telemetry *self, char *body, bool is_vital);
 
 struct telemetry_counts telemetry_read(struct telemetry *self);
 
-/* Goes on sending for at most that long; what is left then is dropped. Also takes NULL. */
+/* Goes on sending for up to the timeout, and drops what is left then. It is safe to pass NULL. */
 struct telemetry_counts telemetry_close(struct telemetry *self, int64_t timeout_ns);

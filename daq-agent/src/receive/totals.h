@@ -1,47 +1,65 @@
-/* All of a run's counters at one moment. */
+/* This module takes a snapshot of all of a run's counters. */
 #pragma once
 
 #include "receive/receiver.h"
 
 struct queue_totals {
     unsigned id;
-    uint64_t packets, bytes, dropped, bad, busy_ns;
-    uint64_t waiting;   /* in the ring; an estimate with sockets */
+    uint64_t packets;
+    uint64_t bytes;
+    uint64_t dropped;
+    uint64_t bad; /* frames that were malformed or had a bad checksum */
+    uint64_t busy_ns;
+    uint64_t waiting;   /* packets in the ring; an estimate with sockets */
     int64_t stuck_ns;   /* how long the function has had its current batch */
-    uint32_t peak_fill; /* since the totals before these */
-    struct latency_counts dispatch, processing;
+    uint32_t peak_fill; /* since the previous snapshot */
+    struct latency_counts dispatch;
+    struct latency_counts processing;
 };
 
 struct totals {
-    int64_t elapsed_ns, utc_ns;
-    uint64_t packets, bytes, processed;
-    uint64_t bad_checksum, malformed, unchecked, unsequenced, untracked, hardware_timed;
-    uint64_t passed, fragments, unserved;
-    uint64_t spread_streams; /* those that arrive on several queues */
+    int64_t elapsed_ns;
+    int64_t utc_ns;
+    uint64_t packets;
+    uint64_t bytes;
+    uint64_t processed;
+    uint64_t bad_checksum;
+    uint64_t malformed;
+    uint64_t unchecked;
+    uint64_t unsequenced;
+    uint64_t untracked;
+    uint64_t hardware_timed;
+    uint64_t passed;
+    uint64_t fragments;
+    uint64_t unserved;
+    uint64_t spread_streams; /* streams that arrive on several queues */
     uint64_t overcounted;    /* by how much a report overstates the loss */
     struct tracker_counts sequence;
     struct loss loss;
     struct scits_daq_report function;
-    struct latency_counts dispatch, processing;
+    struct latency_counts dispatch;
+    struct latency_counts processing;
     unsigned queue_count;
     size_t stream_count;
-    struct stream_totals *streams; /* in order of their ids */
+    struct stream_totals *streams; /* sorted by id */
     struct queue_totals queues[];
 };
 
-/* One allocation, for free(). NULL if there is no memory. */
+/* These three return a single allocation that the caller must free, or NULL if there is no memory.
+ */
 struct totals *totals_read(struct receiver *receiver);
-/* What they were when the run began. */
 struct totals *totals_at_start(struct receiver *receiver);
 struct totals *totals_copy(const struct totals *totals);
 
+/* Returns NULL if there is no such stream. */
 const struct stream_totals *totals_find_stream(const struct totals *totals, struct stream_id id);
 
-/* False without --sequence, and if it plainly does not fit the packets. */
+/* Says whether loss on the wire can be seen. It cannot without --sequence, or if that plainly does
+ * not fit the packets. */
 bool totals_show_gaps(const struct totals *totals, const struct sequence_spec *spec);
 
-/* Arrival rate over service rate between two moments. Packets are lost for good once it passes 1.
- */
+/* Returns the arrival rate divided by the service rate between two snapshots. If that stays above
+ * 1, packets are lost however large the ring is. */
 double queue_load(const struct queue_totals *now,
                   const struct queue_totals *before,
                   int64_t elapsed_ns);

@@ -1,6 +1,6 @@
-/* --tune: changes to the host's settings that last as long as the run.
- * A process of its own remembers the old values and writes them back when the agent is gone, so
- * also after kill -9. */
+/* This module implements --tune, which changes the host's settings for as long as the run lasts. A
+ * child process remembers the old values, and restores them when the agent is gone, even after
+ * kill -9. */
 #pragma once
 
 #include <sys/types.h>
@@ -8,15 +8,15 @@
 #include "receive/receiver.h"
 
 struct tuning {
-    pid_t keeper; /* 0 if there is none */
+    pid_t restorer; /* 0 if there is none */
     int channel;
 };
 
-/* Before any thread or socket exists, because the keeper is a fork. */
+/* This forks, so call it before any thread or socket exists. */
 int tuning_open(struct tuning *tuning, daq_error *error);
 
-/* Says what it changes. A setting that cannot be changed is a warning. */
+/* Logs each change. A setting that cannot be changed causes only a warning. */
 void tuning_apply(struct tuning *tuning, const struct receiver *receiver);
 
-/* Returns once the settings are back. Also takes a zeroed one. */
+/* Returns once the settings are restored. It is safe to call this on a zeroed struct. */
 void tuning_close(struct tuning *tuning);

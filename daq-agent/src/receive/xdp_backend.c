@@ -1,3 +1,4 @@
+/* This backend receives through AF_XDP, with one socket on each of the NIC's queues. */
 #include <errno.h>
 
 #include "base/process.h"
@@ -10,8 +11,9 @@
 
 struct xdp_queue {
     _Alignas(CACHE_LINE) struct xsk xsk;
-    uint32_t first_taken, taken;
-    uint8_t *joined; /* multi-buffer frames are copied together here */
+    uint32_t first_taken; /* the ring index of the current batch's first descriptor */
+    uint32_t taken;       /* how many descriptors the batch has */
+    uint8_t *joined;      /* multi-buffer frames are copied together here */
 };
 
 struct xdp_backend {
@@ -32,19 +34,21 @@ static inline const uint8_t *frame_ahead(const void *source, uint32_t distance) 
     return queue->xsk.memory + descriptor_at(queue, queue->taken + distance)->addr;
 }
 
-static void read_stamp(struct xdp_backend *self,
-                       const uint8_t *frame,
-                       int64_t utc_offset_ns,
-                       struct scits_daq_packet *packet) {
-    struct frame_timestamp stamp;
-    memcpy(&stamp, frame, sizeof stamp);
-    packet_set_time(packet,
-                    &self->clock,
-                    stamp.clock == STAMP_HARDWARE ? (int64_t)stamp.time_ns : 0,
-                    stamp.clock == STAMP_MONOTONIC ? (int64_t)stamp.time_ns + utc_offset_ns : 0);
+static void read_timestamp(struct xdp_backend *self,
+                           const uint8_t *frame,
+                           int64_t utc_offset_ns,
+                           struct scits_daq_packet *packet) {
+    struct frame_timestamp timestamp;
+    memcpy(&timestamp, frame, sizeof timestamp);
+    if (timestamp.clock == STAMP_MONOTONIC) {
+        packet_set_time(packet, &self->clock, 0, (int64_t)timestamp.time_ns + utc_offset_ns);
+    } else if (timestamp.clock == STAMP_HARDWARE) {
+        packet_set_time(packet, &self->clock, (int64_t)timestamp.time_ns, 0);
+    }
 }
 
-/* Returns the frame's number of parts, or 0 if its last one is not among the available. */
+/* Copies the parts of a multi-buffer frame to `joined`. Returns how many parts it has, or 0 if its
+ * last part is not yet among the available descriptors. */
 static uint32_t join_parts(const struct xdp_queue *queue,
                            uint32_t available,
                            uint8_t *joined,
@@ -67,8 +71,8 @@ static bool receive(struct backend *backend, unsigned index, struct batch *batch
     struct xdp_queue *queue = &self->queues[index];
     struct xsk_ring_cons *ring = &queue->xsk.received;
 
-    /* libxdp would look at the kernel's position only when its copy is used up, and so split
-     * batches and frames. */
+    /* libxdp reads the kernel's position only when its cached copy is used up, which would split
+     * batches and multi-buffer frames. So the copy is refreshed here. */
     ring->cached_prod = __atomic_load_n(ring->producer, __ATOMIC_ACQUIRE);
     uint32_t available = xsk_ring_cons__peek(ring, ring->size, &queue->first_taken);
     size_t joined = 0;
@@ -82,10 +86,12 @@ static bool receive(struct backend *backend, unsigned index, struct batch *batch
         size_t length = descriptor->len;
         uint32_t parts = 1;
         if (descriptor->options & XSK_CONTINUED) {
+            /* A frame that has no room, or is not complete, is left for the next batch. */
+            if (joined + MAX_FRAME_BYTES > self->joined_bytes) {
+                break;
+            }
             frame = queue->joined + joined;
-            parts = joined + MAX_FRAME_BYTES <= self->joined_bytes
-                        ? join_parts(queue, available, frame, &length)
-                        : 0;
+            parts = join_parts(queue, available, frame, &length);
             if (parts == 0) {
                 break;
             }
@@ -94,7 +100,7 @@ static bool receive(struct backend *backend, unsigned index, struct batch *batch
         struct scits_daq_packet *packet =
             batch_add_frame(batch, frame, length, self->settings->interface.is_virtual);
         if (packet) {
-            read_stamp(self, frame, batch->utc_offset_ns, packet);
+            read_timestamp(self, frame, batch->utc_offset_ns, packet);
             if (batch->frames) {
                 batch->frames[batch->count - 1] = frame;
             }
@@ -102,7 +108,8 @@ static bool receive(struct backend *backend, unsigned index, struct batch *batch
         queue->taken += parts;
     }
     xsk_ring_cons__cancel(ring, available - queue->taken);
-    batch->fill = (uint32_t)((uint64_t)available * FULL_RING >> __builtin_ctz(ring->size));
+    /* The ring's size is a power of two, so a shift replaces the division. */
+    batch->fill = (uint32_t)(((uint64_t)available * FULL_RING) >> __builtin_ctz(ring->size));
     return queue->taken > 0;
 }
 
@@ -120,13 +127,15 @@ static int start(struct backend *backend, daq_error *error) {
     (void)error;
     struct xdp_backend *self = (struct xdp_backend *)backend;
     const struct receive_settings *settings = self->settings;
-    filter_enable(&self->filter,
-                  (struct filter_rule){settings->source.address,
-                                       settings->source.mask,
-                                       settings->ports.first,
-                                       settings->ports.last,
-                                       settings->source_ports.first,
-                                       settings->source_ports.last});
+    struct filter_rule rule = {
+        .source_address = settings->source.address,
+        .source_mask = settings->source.mask,
+        .first_port = settings->ports.first,
+        .last_port = settings->ports.last,
+        .first_source_port = settings->source_ports.first,
+        .last_source_port = settings->source_ports.last,
+    };
+    filter_enable(&self->filter, rule);
     return 0;
 }
 
@@ -178,8 +187,8 @@ static int check_settings(const struct receive_settings *settings,
     }
     if (queues.last >= MIN(interface->queues, MAX_QUEUES)) {
         return fail_usage(error,
-                          "%s has no queue %u that can be used.\nGive --queues within 0-%u, or "
-                          "change their number with ethtool -L.",
+                          "%s has no queue %u that can be used.\n"
+                          "Give --queues within 0-%u, or change their number with ethtool -L.",
                           interface->name,
                           queues.last,
                           MIN(interface->queues, MAX_QUEUES) - 1);
@@ -187,8 +196,8 @@ static int check_settings(const struct receive_settings *settings,
     if (settings->multi_buffer == SWITCH_OFF &&
         interface->mtu + LINK_HEADER_BYTES > XSK_FRAME_ROOM) {
         return fail_run(error,
-                        "The MTU of %s (%u) is too large for one buffer.\nUse --multi-buffer on, "
-                        "or lower it: sudo ip link set dev %s mtu %u",
+                        "The MTU of %s (%u) is too large for one buffer.\n"
+                        "Use --multi-buffer on, or lower it: sudo ip link set dev %s mtu %u",
                         interface->name,
                         interface->mtu,
                         interface->name,
@@ -197,39 +206,44 @@ static int check_settings(const struct receive_settings *settings,
     return 0;
 }
 
-static bool is_for_good(int cause) {
+static bool is_permanent_failure(int cause) {
     return cause == EBUSY || cause == EEXIST || cause == EPERM;
 }
 
 /* Drivers differ in the MTU that one buffer holds, and in how they refuse a larger one: veth with
- * ERANGE, ice with EOPNOTSUPP and i40e with EINVAL. So any refusal is answered by offering to take
- * frames in parts. */
-static int attach_in_one_buffer_or_parts(struct xdp_backend *self,
-                                         struct filter_options *options,
-                                         daq_error *error) {
+ * ERANGE, ice with EOPNOTSUPP and i40e with EINVAL. So after any refusal, multi-buffer is tried. */
+static int attach_or_try_multi_buffer(struct xdp_backend *self,
+                                      struct filter_options *options,
+                                      daq_error *error) {
     const struct receive_settings *settings = self->settings;
     if (filter_attach(&self->filter, &settings->interface, *options, error) == 0) {
         return 0;
     }
     int cause = errno;
-    if (is_for_good(cause) || options->multi_buffer || settings->multi_buffer == SWITCH_OFF ||
-        !kernel_is_at_least(MULTI_BUFFER_KERNEL)) {
+    bool can_try_multi_buffer = !options->multi_buffer && settings->multi_buffer != SWITCH_OFF &&
+                                kernel_is_at_least(MULTI_BUFFER_KERNEL);
+    if (is_permanent_failure(cause) || !can_try_multi_buffer) {
         errno = cause;
         return -1;
     }
+
     options->multi_buffer = true;
-    options->multi_buffer =
-        filter_attach(&self->filter, &settings->interface, *options, error) == 0;
-    return options->multi_buffer ? 0 : -1;
+    if (filter_attach(&self->filter, &settings->interface, *options, error) < 0) {
+        options->multi_buffer = false;
+        return -1;
+    }
+    return 0;
 }
 
-/* Tries for the most, and gives up one thing at a time that the user has not asked for. */
+/* Starts with the best options. After each failure, it gives up one that the user has not asked
+ * for: first hardware timestamps, and then native mode. */
 static int attach_filter(struct xdp_backend *self,
                          struct filter_options *options,
                          daq_error *error) {
     const struct receive_settings *settings = self->settings;
-    while (attach_in_one_buffer_or_parts(self, options, error) < 0) {
-        if (is_for_good(errno) || (errno == ERANGE && settings->multi_buffer == SWITCH_OFF)) {
+    while (attach_or_try_multi_buffer(self, options, error) < 0) {
+        if (is_permanent_failure(errno) ||
+            (errno == ERANGE && settings->multi_buffer == SWITCH_OFF)) {
             return -1;
         }
         if (options->hardware_time && settings->timestamps == TIMESTAMPS_AUTO) {
@@ -247,24 +261,24 @@ static int attach_filter(struct xdp_backend *self,
     return 0;
 }
 
-/* The filter would stamp packets by a clock that we cannot turn into UTC. */
-static int require_clock(const struct xdp_backend *self,
-                         struct filter_options options,
-                         daq_error *error) {
+/* Without the NIC's clock, the filter's hardware timestamps could not be converted to UTC. */
+static int check_hardware_clock(const struct xdp_backend *self,
+                                struct filter_options options,
+                                daq_error *error) {
     const struct interface *interface = &self->settings->interface;
     if (!options.hardware_time || self->clock.device >= 0) {
         return 0;
     }
     if (interface->hardware_clock < 0) {
-        return fail_usage(
-            error,
-            "%s has no PTP clock, so it gives no hardware timestamps.\nLeave --timestamps out.",
-            interface->name);
+        return fail_usage(error,
+                          "%s has no PTP clock, so it gives no hardware timestamps.\n"
+                          "Leave --timestamps out.",
+                          interface->name);
     }
     if (!interface->has_rx_timestamps) {
         return fail_run(error,
-                        "Hardware timestamps are off on %s.\nTurn them on with sudo hwstamp_ctl -i "
-                        "%s -r 1, or leave --timestamps out.",
+                        "Hardware timestamps are off on %s.\n"
+                        "Turn them on with sudo hwstamp_ctl -i %s -r 1, or leave --timestamps out.",
                         interface->name,
                         interface->name);
     }
@@ -276,6 +290,38 @@ static int require_clock(const struct xdp_backend *self,
         interface->name);
 }
 
+static enum xsk_copying choose_copying(const struct receive_settings *settings, bool is_generic) {
+    if (is_generic || settings->xdp_mode == XDP_MODE_COPY) {
+        return XSK_COPY;
+    }
+    if (settings->xdp_mode == XDP_MODE_ZERO_COPY) {
+        return XSK_ZERO_COPY;
+    }
+    return XSK_ZERO_COPY_IF_POSSIBLE;
+}
+
+static int open_queue(struct xdp_backend *self,
+                      struct xdp_queue *queue,
+                      struct xsk_options options,
+                      struct arena *arena,
+                      daq_error *error) {
+    const struct receive_settings *settings = self->settings;
+    queue->joined = arena_allocate(arena, self->joined_bytes, error);
+    if (!queue->joined) {
+        return -1;
+    }
+    if (xsk_open(&queue->xsk, &settings->interface, options, arena, error) < 0) {
+        return -1;
+    }
+    if (filter_add_socket(&self->filter, options.queue, queue->xsk.descriptor, error) < 0) {
+        return -1;
+    }
+    if (settings->wait == WAIT_BUSY_POLL) {
+        return socket_set_busy_poll(queue->xsk.descriptor, (uint32_t)settings->batch, error);
+    }
+    return 0;
+}
+
 static int open_queues(struct xdp_backend *self,
                        struct filter_options filter,
                        struct arena *arena,
@@ -283,74 +329,88 @@ static int open_queues(struct xdp_backend *self,
     const struct receive_settings *settings = self->settings;
     struct xsk_options options = {
         .frames = (uint32_t)settings->ring,
-        .copying = filter.generic || settings->xdp_mode == XDP_MODE_COPY ? XSK_COPY
-                   : settings->xdp_mode == XDP_MODE_ZERO_COPY            ? XSK_ZERO_COPY
-                                                              : XSK_ZERO_COPY_IF_POSSIBLE,
+        .copying = choose_copying(settings, filter.generic),
         .receives = true,
         .need_wakeup = settings->need_wakeup != SWITCH_OFF,
         .multi_buffer = filter.multi_buffer,
     };
-    self->joined_bytes =
-        filter.multi_buffer
-            ? MAX_FRAME_BYTES + MIN(settings->batch * settings->interface.mtu, MIB / 2)
-            : 0;
-    bool is_zero_copy = true;
+    if (filter.multi_buffer) {
+        uint64_t batch_bytes = settings->batch * settings->interface.mtu;
+        self->joined_bytes = MAX_FRAME_BYTES + MIN(batch_bytes, MIB / 2);
+    }
     for (unsigned i = 0; i < self->base.queues; i++) {
-        struct xdp_queue *queue = &self->queues[i];
         options.queue = self->base.first_queue + i;
-        if (!(queue->joined = arena_allocate(arena, self->joined_bytes, error)) ||
-            xsk_open(&queue->xsk, &settings->interface, options, arena, error) < 0 ||
-            filter_add_socket(&self->filter, options.queue, queue->xsk.descriptor, error) < 0 ||
-            (settings->wait == WAIT_BUSY_POLL &&
-             socket_set_busy_poll(queue->xsk.descriptor, (uint32_t)settings->batch, error) < 0)) {
+        if (open_queue(self, &self->queues[i], options, arena, error) < 0) {
             return -1;
         }
-        is_zero_copy &= queue->xsk.is_zero_copy;
     }
-    self->base.mode = filter.generic ? "generic" : is_zero_copy ? "zero-copy" : "copy";
-    self->base.multi_buffer = filter.multi_buffer;
-    self->base.hardware_time = filter.hardware_time;
     return 0;
+}
+
+static const char *mode_name(const struct xdp_backend *self, bool is_generic) {
+    if (is_generic) {
+        return "generic";
+    }
+    for (unsigned i = 0; i < self->base.queues; i++) {
+        if (!self->queues[i].xsk.is_zero_copy) {
+            return "copy";
+        }
+    }
+    return "zero-copy";
+}
+
+static struct filter_options preferred_options(const struct receive_settings *settings,
+                                               bool has_clock) {
+    struct filter_options options = {.generic = settings->xdp_mode == XDP_MODE_GENERIC};
+    if (settings->multi_buffer == SWITCH_AUTO) {
+        options.multi_buffer = settings->interface.mtu > ONE_BUFFER_MTU;
+    } else {
+        options.multi_buffer = settings->multi_buffer == SWITCH_ON;
+    }
+    if (!options.generic) {
+        options.hardware_time = settings->timestamps == TIMESTAMPS_HARDWARE ||
+                                (settings->timestamps == TIMESTAMPS_AUTO && has_clock);
+    }
+    return options;
 }
 
 struct backend *xdp_backend_open(const struct receive_settings *settings,
                                  struct arena *arena,
                                  daq_error *error) {
-    const struct interface *interface = &settings->interface;
-    struct range queues = settings->queues.first <= settings->queues.last
-                              ? settings->queues
-                              : (struct range){0, interface->queues - 1};
-    struct xdp_backend *self = check_settings(settings, queues, error) == 0
-                                   ? arena_allocate(arena, sizeof *self, error)
-                                   : NULL;
+    struct range queues = {.first = 0, .last = settings->interface.queues - 1};
+    if (has_queues_option(settings)) {
+        queues = settings->queues;
+    }
+    if (check_settings(settings, queues, error) < 0) {
+        return NULL;
+    }
+    struct xdp_backend *self = arena_allocate(arena, sizeof *self, error);
     if (!self) {
         return NULL;
     }
-    self->base = (struct backend){.name = "xdp",
-                                  .first_queue = queues.first,
-                                  .queues = queues.last - queues.first + 1u,
-                                  .receive = receive,
-                                  .release = release,
-                                  .wait = wait_for_frames,
-                                  .start = start,
-                                  .stop_receiving = stop_receiving,
-                                  .read = read_counts,
-                                  .close = close_backend};
+    self->base = (struct backend){
+        .name = "xdp",
+        .first_queue = queues.first,
+        .queues = range_size(queues),
+        .receive = receive,
+        .release = release,
+        .wait = wait_for_frames,
+        .start = start,
+        .stop_receiving = stop_receiving,
+        .read = read_counts,
+        .close = close_backend,
+    };
     self->settings = settings;
 
-    bool has_clock = nic_clock_open(&self->clock, interface),
-         generic = settings->xdp_mode == XDP_MODE_GENERIC;
-    struct filter_options options = {
-        .generic = generic,
-        .multi_buffer = settings->multi_buffer == SWITCH_ON ||
-                        (settings->multi_buffer == SWITCH_AUTO && interface->mtu > ONE_BUFFER_MTU),
-        .hardware_time = !generic && (settings->timestamps == TIMESTAMPS_HARDWARE ||
-                                      (settings->timestamps == TIMESTAMPS_AUTO && has_clock)),
-    };
-    if (require_clock(self, options, error) < 0 || attach_filter(self, &options, error) < 0 ||
-        open_queues(self, options, arena, error) < 0) {
+    bool has_clock = nic_clock_open(&self->clock, &settings->interface);
+    struct filter_options options = preferred_options(settings, has_clock);
+    if (check_hardware_clock(self, options, error) < 0 ||
+        attach_filter(self, &options, error) < 0 || open_queues(self, options, arena, error) < 0) {
         close_backend(&self->base);
         return NULL;
     }
+    self->base.mode = mode_name(self, options.generic);
+    self->base.multi_buffer = options.multi_buffer;
+    self->base.hardware_time = options.hardware_time;
     return &self->base;
 }
