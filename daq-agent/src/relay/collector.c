@@ -4,14 +4,16 @@
 
 #include "relay/forwarding.h"
 
-/* Preamble, CRC and the gap between frames, so that a rate is the link's. */
+/* Each frame also costs the link a preamble, a CRC and a gap. Counting them makes `rate` comparable
+ * to the link's speed. */
 enum { WIRE_OVERHEAD = 24 };
 
-/* A turn ends with the frame that passes this, and the excess comes off the next. So a busy link is
- * shared by bytes. */
+/* A turn ends with the frame that exceeds this, and the excess is taken off the next turn. A busy
+ * link is thus shared by bytes and not by packets. */
 enum { TURN_BYTES = 32 * 1024 };
 
-/* A record never wraps: it runs on into this much room behind the ring. */
+/* A record never wraps round. It runs on past the end of the ring, which has this much extra room.
+ */
 #define MAX_RECORD_BYTES (65 * KIB)
 
 struct record {
@@ -22,12 +24,14 @@ struct record {
 
 struct queue_ring {
     struct queue_ring *next;
-    struct arena arena; /* which the ring itself lies in */
-    uint64_t capacity, head, depth;
+    struct arena arena; /* owns the memory that this struct itself is in */
+    uint64_t capacity;
+    uint64_t head;
+    uint64_t depth;
     uint8_t bytes[];
 };
 
-/* `scits plan network` reckons with this size. */
+/* `scits plan network` sizes queues by this formula, so the two must change together. */
 static uint64_t record_bytes(uint64_t length) {
     return roundup(sizeof(struct record) + length, 8);
 }
@@ -36,8 +40,8 @@ static struct record *record_at(struct queue_ring *ring, uint64_t offset) {
     return (struct record *)(ring->bytes + (ring->head + offset) % ring->capacity);
 }
 
-/* What is queued is not copied to the larger ring: the workers would wait for that, and their own
- * rings overflow. */
+/* Queued packets are not copied to the larger ring. The workers would have to wait for the copy,
+ * and their own rings would overflow. */
 int collector_reserve(struct collector *collector,
                       const struct collector_route *route,
                       daq_error *error) {
@@ -50,12 +54,17 @@ int collector_reserve(struct collector *collector,
         arena_allocate(&arena, sizeof *ring + capacity + MAX_RECORD_BYTES, error);
     if (!ring) {
         return fail_run(error,
-                        "There is no memory for the queue of %s.\nLower its queue, or free some.",
+                        "There is no memory for the queue of %s.\n"
+                        "Lower its queue, or free some.",
                         collector_name(route->to).text);
     }
     *ring = (struct queue_ring){.arena = arena, .capacity = capacity};
     pthread_mutex_lock(&collector->lock);
-    *(collector->newest ? &collector->newest->next : &collector->oldest) = ring;
+    if (collector->newest) {
+        collector->newest->next = ring;
+    } else {
+        collector->oldest = ring;
+    }
     collector->newest = ring;
     pthread_mutex_unlock(&collector->lock);
     return 0;
@@ -63,6 +72,7 @@ int collector_reserve(struct collector *collector,
 
 static void free_rings(struct queue_ring *ring, const struct queue_ring *until) {
     while (ring != until) {
+        /* The arena is copied first, because freeing it unmaps the ring. */
         struct arena arena = ring->arena;
         ring = ring->next;
         arena_free(&arena);
@@ -79,10 +89,10 @@ static struct queue_ring *draining_ring(const struct collector *collector) {
 
 void collector_free_old_rings(struct collector *collector) {
     pthread_mutex_lock(&collector->lock);
-    struct queue_ring *spent = collector->oldest;
+    struct queue_ring *first_old = collector->oldest;
     collector->oldest = draining_ring(collector);
     pthread_mutex_unlock(&collector->lock);
-    free_rings(spent, collector->oldest);
+    free_rings(first_old, collector->oldest);
 }
 
 void collector_set_route(struct collector *collector, const struct collector_route *route) {
@@ -104,6 +114,21 @@ void collector_set_mac(struct collector *collector, const uint8_t mac[6]) {
     pthread_mutex_unlock(&collector->lock);
 }
 
+static void append_record(struct collector *collector,
+                          const uint8_t *bytes,
+                          uint32_t length,
+                          int64_t now) {
+    struct record *record = record_at(collector->newest, collector->newest->depth);
+    record->queued_ns = now;
+    record->length = length;
+    memcpy(record->bytes, bytes, length);
+    collector->newest->depth += record_bytes(length);
+    collector->depth += record_bytes(length);
+    collector->waiting++;
+    collector->peak_depth = MAX(collector->peak_depth, collector->depth);
+    collector->high_water = MAX(collector->high_water, collector->depth);
+}
+
 enum admission collector_add(struct collector *collector,
                              const uint8_t *bytes,
                              uint32_t length,
@@ -111,14 +136,8 @@ enum admission collector_add(struct collector *collector,
     enum admission admission = QUEUE_FULL;
     pthread_mutex_lock(&collector->lock);
     if (collector->depth + record_bytes(length) <= collector->queue_bytes) {
-        struct record *record = record_at(collector->newest, collector->newest->depth);
-        *record = (struct record){now, length};
-        memcpy(record->bytes, bytes, length);
-        collector->newest->depth += record_bytes(length);
-        collector->depth += record_bytes(length);
-        collector->peaks[0] = MAX(collector->peaks[0], collector->depth);
-        collector->high_water = MAX(collector->high_water, collector->depth);
-        admission = collector->waiting++ == 0 ? QUEUED_FIRST : QUEUED;
+        admission = collector->waiting == 0 ? QUEUED_FIRST : QUEUED;
+        append_record(collector, bytes, length, now);
     } else {
         counter_add(&collector->overflowed, 1);
     }
@@ -130,7 +149,7 @@ static uint64_t wire_bytes(const struct record *record) {
     return MAX(MAC_BYTES + record->length, ETH_ZLEN) + WIRE_OVERHEAD;
 }
 
-/* Returns the frame's length. */
+/* Moves the ring's oldest record into the batch, and returns the length of its frame. */
 static uint32_t move_frame(struct collector *collector,
                            struct queue_ring *ring,
                            struct xsk_tx *tx,
@@ -147,8 +166,12 @@ static uint32_t move_frame(struct collector *collector,
     collector->depth -= record_bytes(record->length);
     ring->depth -= record_bytes(record->length);
 
-    /* An empty ring starts again at the front, which the cache still has. */
-    ring->head = ring->depth ? (ring->head + record_bytes(record->length)) % ring->capacity : 0;
+    if (ring->depth == 0) {
+        /* An empty ring starts again at the front, which is still in the cache. */
+        ring->head = 0;
+    } else {
+        ring->head = (ring->head + record_bytes(record->length)) % ring->capacity;
+    }
     return length;
 }
 
@@ -157,7 +180,7 @@ struct turn_result collector_serve(struct collector *collector,
                                    struct token_bucket *total,
                                    int64_t now,
                                    int64_t *next_ns) {
-    struct turn_result service = {0};
+    struct turn_result turn = {0};
     pthread_mutex_lock(&collector->lock);
     bucket_refill(&collector->bucket, now);
     bucket_refill(total, now);
@@ -172,28 +195,28 @@ struct turn_result collector_serve(struct collector *collector,
         }
         if (collector->credit <= 0 || xsk_tx_is_full(tx)) {
             *next_ns = now;
+            turn.keeps_turn = collector->credit > 0;
+            break;
         }
-        if (collector->credit <= 0 || xsk_tx_is_full(tx) || !bucket_allows(total, bytes, next_ns)) {
-            service.keeps_turn = collector->credit > 0;
+        if (!bucket_allows(total, bytes, next_ns)) {
+            turn.keeps_turn = true;
             break;
         }
         bucket_take(&collector->bucket, bytes);
         bucket_take(total, bytes);
         collector->credit -= (int64_t)bytes;
-        service.bytes += move_frame(collector, ring, tx, now);
-        service.frames++;
+        turn.bytes += move_frame(collector, ring, tx, now);
+        turn.frames++;
     }
-    collector->is_in_turn = service.keeps_turn;
+    collector->is_in_turn = turn.keeps_turn;
     pthread_mutex_unlock(&collector->lock);
-    return service;
+    return turn;
 }
 
-void collector_count_sent(struct collector *collector,
-                          struct turn_result service,
-                          uint64_t dropped) {
+void collector_count_sent(struct collector *collector, struct turn_result turn, uint64_t dropped) {
     pthread_mutex_lock(&collector->lock);
-    collector->forwarded += service.frames - dropped;
-    collector->forwarded_bytes += service.bytes * (service.frames - dropped) / service.frames;
+    collector->forwarded += turn.frames - dropped;
+    collector->forwarded_bytes += turn.bytes * (turn.frames - dropped) / turn.frames;
     collector->unsent += dropped;
     pthread_mutex_unlock(&collector->lock);
 }
@@ -209,10 +232,12 @@ uint64_t collector_close(struct collector *collector) {
     pthread_mutex_lock(&collector->lock);
     uint64_t lost = collector->waiting;
     collector->unsent += lost;
-    collector->waiting = collector->depth = 0;
+    collector->waiting = 0;
+    collector->depth = 0;
     pthread_mutex_unlock(&collector->lock);
     free_rings(collector->oldest, NULL);
-    collector->oldest = collector->newest = NULL;
+    collector->oldest = NULL;
+    collector->newest = NULL;
     return lost;
 }
 
@@ -221,24 +246,29 @@ uint64_t collector_report(struct collector *collector, uint64_t values[SCITS_DAQ
     struct latency_summary wait = latency_read(&collector->wait, &collector->window);
     pthread_mutex_lock(&collector->lock);
     if (collector->window.start_ns != window_ns) {
-        collector->peaks[1] = collector->peaks[0];
-        collector->peaks[0] = collector->depth;
+        collector->previous_peak_depth = collector->peak_depth;
+        collector->peak_depth = collector->depth;
     }
-    uint64_t peak = MAX(collector->peaks[0], collector->peaks[1]), unsent = collector->unsent;
-    const uint64_t row[] = {collector->forwarded,
-                            collector->forwarded_bytes,
-                            counter_get(&collector->overflowed) + unsent,
-                            collector->depth,
-                            peak,
-                            collector->high_water,
-                            collector->queue_bytes,
-                            (100 * peak + collector->queue_bytes / 2) / collector->queue_bytes,
-                            collector->bucket.limit.bits_per_second,
-                            collector->has_mac,
-                            wait.p50,
-                            wait.p99,
-                            wait.max,
-                            collector->window.recent.p99};
+    uint64_t peak = MAX(collector->peak_depth, collector->previous_peak_depth);
+    uint64_t unsent = collector->unsent;
+    uint64_t fill_percent = (100 * peak + collector->queue_bytes / 2) / collector->queue_bytes;
+    /* The order is that of COLLECTOR_COLUMNS. */
+    const uint64_t row[] = {
+        collector->forwarded,
+        collector->forwarded_bytes,
+        counter_get(&collector->overflowed) + unsent,
+        collector->depth,
+        peak,
+        collector->high_water,
+        collector->queue_bytes,
+        fill_percent,
+        collector->bucket.limit.bits_per_second,
+        collector->has_mac,
+        wait.p50,
+        wait.p99,
+        wait.max,
+        collector->window.recent.p99,
+    };
     pthread_mutex_unlock(&collector->lock);
     memcpy(values, row, sizeof row);
     return unsent;

@@ -10,9 +10,14 @@ struct forwarded_packet forwarding_read(const uint8_t *frame) {
         type += VLAN_BYTES;
     }
     const uint8_t *ip = type + ETHERTYPE_BYTES;
-    uint32_t ip_length = (uint32_t)load_be(ip + 2, 2);
+    uint32_t ip_length = (uint32_t)load_be(ip + IP_LENGTH_OFFSET, 2);
     return (struct forwarded_packet){
-        type, ETHERTYPE_BYTES + ip_length, ip_length, (uint32_t)load_be(ip + 16, 4), ip[8]};
+        .bytes = type,
+        .length = ETHERTYPE_BYTES + ip_length,
+        .ip_length = ip_length,
+        .destination = (uint32_t)load_be(ip + IP_DESTINATION_OFFSET, 4),
+        .time_to_live = ip[IP_TTL_OFFSET],
+    };
 }
 
 uint32_t forwarding_write(uint8_t *frame,
@@ -23,13 +28,11 @@ uint32_t forwarding_write(uint8_t *frame,
     memcpy(frame + MAC_BYTES, bytes, length);
     frame_write_ethernet(frame, from, to);
     uint8_t *ip = frame + ETHERNET_BYTES;
-    size_t header = (ip[0] & 0x0fu) * 4;
-    ip[8]--;
-    ip[10] = ip[11] = 0;
-    uint16_t sum = (uint16_t)~checksum_fold(checksum_add_short(ip, header));
-    memcpy(ip + 10, &sum, sizeof sum);
-    frame_finish_udp_checksum(ip, ip + header);
+    ip[IP_TTL_OFFSET]--;
+    frame_write_ip_checksum(ip);
+    frame_finish_udp_checksum(ip, ip + ip_header_bytes(ip));
 
+    /* A short frame is padded to Ethernet's minimum. */
     length += MAC_BYTES;
     memset(frame + length, 0, saturating_sub(ETH_ZLEN, length));
     return MAX(length, ETH_ZLEN);

@@ -1,20 +1,26 @@
-/* What a router does to a frame: new MAC addresses, no VLAN tag, and one less time to live. */
+/* This module rewrites a frame as a router does: it sets new MAC addresses, removes VLAN tags, and
+ * lowers the time to live by one. */
 #pragma once
 
 #include "net/frame.h"
 
-enum { MAC_BYTES = 12, ETHERTYPE_BYTES = 2 };
+enum {
+    MAC_BYTES = 12, /* the two addresses at the start of a frame */
+    ETHERTYPE_BYTES = 2,
+};
 
 struct forwarded_packet {
     const uint8_t *bytes; /* from the EtherType on, without padding */
-    uint32_t length, ip_length, destination;
+    uint32_t length;
+    uint32_t ip_length;
+    uint32_t destination;
     uint8_t time_to_live;
 };
 
-/* For a frame that frame_parse() has accepted. */
+/* The frame must have been accepted by frame_parse(). */
 struct forwarded_packet forwarding_read(const uint8_t *frame);
 
-/* Returns the frame's length. */
+/* Builds a frame from a forwarded packet's bytes, and returns the frame's length. */
 uint32_t forwarding_write(uint8_t *frame,
                           const uint8_t *bytes,
                           uint32_t length,

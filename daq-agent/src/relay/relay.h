@@ -1,5 +1,5 @@
-/* The function of `scits-daq relay`. It needs the XDP backend, and `relay` in the run's settings.
- */
+/* This is the function that `scits-daq relay` runs. It needs the XDP backend, and `relay` in the
+ * run's settings. */
 #pragma once
 
 #include "scitsdaq.h"

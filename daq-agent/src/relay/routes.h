@@ -1,4 +1,5 @@
-/* The relay's routes file: a line for each collector. docs/incast.md has the syntax. */
+/* This module reads the relay's routes file, which has one line for each collector. docs/incast.md
+ * gives the syntax. */
 #pragma once
 
 #include "base/values.h"
@@ -21,8 +22,12 @@ struct routes {
     struct collector_route all[MAX_COLLECTORS];
 };
 
+static inline bool same_endpoint(struct endpoint a, struct endpoint b) {
+    return a.address == b.address && a.port == b.port;
+}
+
 int routes_read_text(const char *path, char text[ROUTES_BYTES], daq_error *error);
 int routes_parse(const char *path, const char *text, struct routes *routes, daq_error *error);
 
-/* 10.0.1.2, or 10.0.1.2:5000. */
+/* Returns a name such as "10.0.1.2", or "10.0.1.2:5000" for a route with a port. */
 struct short_text collector_name(struct endpoint to);
