@@ -1,4 +1,4 @@
-/* scits-daq simulate */
+/* This file holds `scits-daq simulate`, which plays either one detector or many readout nodes. */
 #include <inttypes.h>
 #include <netinet/ether.h>
 #include <stdio.h>
@@ -11,26 +11,45 @@
 #include "functions/fragment.h"
 #include "simulate/readout.h"
 
-#define NO_RATE UINT64_MAX
+#define RATE_NOT_GIVEN UINT64_MAX
+#define DEFAULT_FRAGMENT_BYTES (128 * KIB)
 
-struct request {
+enum {
+    DEFAULT_PACKET_RATE = 1000,
+    DEFAULT_EVENT_RATE = 10,
+    DEFAULT_SOURCES = 12,
+    DEFAULT_SIZE = 3392,
+    RESULT_FORMAT = 1,
+};
+
+struct simulate_arguments {
     struct readout readout;
     struct simulation simulation;
     struct transmit_config config;
-    int mode, big_endian, spreads_by_address;
-    uint64_t size, streams, tiles, source_port;
-    const char *sequence, *outage, *mac;
+    int mode;
+    int big_endian;
+    int spreads_by_address;
+    uint64_t size;
+    uint64_t streams;
+    uint64_t tiles;
+    uint64_t source_port;
+    const char *sequence;
+    const char *outage;
+    const char *mac;
 };
 
-static bool read_request(struct request *request, int argc, char **argv, int *exit_code) {
-    struct simulation *simulation = &request->simulation;
+static bool read_arguments(struct simulate_arguments *arguments,
+                           int argc,
+                           char **argv,
+                           int *exit_code) {
+    struct simulation *simulation = &arguments->simulation;
     const struct command_option options[] = {
         {"--to",
          "ADDRESS:PORT",
          "The receiver. Stream k goes to PORT + k.",
          .required = true,
-         .endpoint = &request->config.to},
-        {"--mode", MODE_NAMES, "What the packets hold. Default count.", .choice = &request->mode},
+         .endpoint = &arguments->config.to},
+        {"--mode", MODE_NAMES, "What the packets hold. Default count.", .choice = &arguments->mode},
         {"--rate",
          "N",
          "Packets a second over all streams; 0 is as many as it can. Default 1000. With events: "
@@ -50,35 +69,35 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
         {"--size",
          "BYTES",
          "The UDP payload. Default 3392.",
-         .number = &request->size,
+         .number = &arguments->size,
          .min = 1,
          .max = MAX_PAYLOAD},
         {"--streams",
          "N",
          "Default 1.",
-         .number = &request->streams,
+         .number = &arguments->streams,
          .min = 1,
          .max = MAX_SIMULATED_STREAMS},
         {"--source-port",
          "P",
          "Stream k comes from P + k. Default: any.",
-         .number = &request->source_port,
+         .number = &arguments->source_port,
          .min = 1,
          .max = UINT16_MAX},
         {"--tiles",
          "N",
          "Events come from this many tiles of 166 channels. Default 1.",
-         .number = &request->tiles,
+         .number = &arguments->tiles,
          .min = 1,
          .max = MAX_TILES},
         {"--order",
          "le|be",
          "The byte order of events, samples and words. Default le.",
-         .choice = &request->big_endian},
+         .choice = &arguments->big_endian},
         {"--sequence",
          "SPEC",
          "Where the counter goes, as for receive. Default: the mode's own.",
-         .text = &request->sequence},
+         .text = &arguments->sequence},
         {"--first",
          "N",
          "The number of each stream's first packet. Default 0.",
@@ -105,275 +124,329 @@ static bool read_request(struct request *request, int argc, char **argv, int *ex
         {"--outage",
          "AT+LENGTH[/EVERY]",
          "Leave all packets out for a while: 20s+2s/5m.",
-         .text = &request->outage},
+         .text = &arguments->outage},
         {"--sources",
          "N",
          "With events: readout nodes. Default 12.",
-         .number = &request->readout.sources,
+         .number = &arguments->readout.sources,
          .min = 1,
          .max = MAX_SOURCES},
         {"--first-source",
          "N",
          "... the first one's number. Default 0.",
-         .number = &request->readout.first_source,
+         .number = &arguments->readout.first_source,
          .max = MAX_SOURCES - 1},
         {"--fragment",
          "BYTES",
          "... what each sends for an event. Default 128KiB.",
-         .number = &request->readout.fragment_bytes,
+         .number = &arguments->readout.fragment_bytes,
          .min = 1,
          .max = MAX_FRAGMENT_BYTES},
         {"--skew",
          "D",
          "... by up to how much each answers late.",
-         .duration = &request->readout.skew_ns},
+         .duration = &arguments->readout.skew_ns},
         {"--collectors",
          "N",
          "... event n goes to collector n modulo N. Default 1.",
-         .number = &request->readout.collectors,
+         .number = &arguments->readout.collectors,
          .min = 1,
          .max = MAX_SIMULATED_STREAMS},
         {"--spread",
          "ports|addresses",
          "What goes up by 1 from one stream or collector to the next. Default ports.",
-         .choice = &request->spreads_by_address},
+         .choice = &arguments->spreads_by_address},
         {"--interface",
          "IF",
          "Send through AF_XDP, stream k on queue k. Default: through sockets.",
-         .text = &request->config.interface},
+         .text = &arguments->config.interface},
         {"--to-mac",
          "MAC",
          "With --interface, the receiver's. Default: broadcast.",
-         .text = &request->mac},
+         .text = &arguments->mac},
         {0},
     };
-    struct command_line line = {.usage = "simulate --to ADDRESS:PORT [OPTION...]",
-                                .summary = "Sends a detector's packets, with seeded faults, and "
-                                           "ends with one JSON object that counts them.",
-                                .options = options};
+    struct command_line line = {
+        .usage = "simulate --to ADDRESS:PORT [OPTION...]",
+        .summary = "Sends a detector's packets, with seeded faults, and ends with one JSON object "
+                   "that counts them.",
+        .options = options,
+    };
     return command_line_read(&line, argc, argv, exit_code);
 }
 
 static int parse_outage(const char *text, struct outage *outage, daq_error *error) {
-    char copy[128], *every = copy;
+    char copy[128];
     snprintf(copy, sizeof copy, "%s", text);
-    char *length = strsep(&every, "/"), *at = strsep(&length, "+");
+    char *period = copy;
+    char *length = strsep(&period, "/");
+    const char *start = strsep(&length, "+");
     if (!length) {
         return fail_usage(error,
-                          "--outage cannot be '%s'.\nGive its start and length, and perhaps how "
-                          "often it comes: 20s+2s/5m.",
+                          "--outage cannot be '%s'.\n"
+                          "Give its start and length, and perhaps how often it comes: 20s+2s/5m.",
                           text);
     }
-    return parse_duration("--outage's start", at, &outage->at_ns, error) < 0 ||
-                   parse_duration("--outage's length", length, &outage->length_ns, error) < 0 ||
-                   (every &&
-                    parse_duration("--outage's period", every, &outage->every_ns, error) < 0)
-               ? -1
-               : 0;
-}
-
-static int complete_route(struct request *request, daq_error *error) {
-    struct transmit_config *config = &request->config;
-    if (config->to.port == 0 ||
-        MAX(config->to.port, request->source_port) + request->streams - 1 > UINT16_MAX) {
-        return fail_usage(error,
-                          "The streams' ports do not lie within 1-65535.\nChange the port in --to "
-                          "or --source-port.");
+    if (parse_duration("--outage's start", start, &outage->at_ns, error) < 0 ||
+        parse_duration("--outage's length", length, &outage->length_ns, error) < 0) {
+        return -1;
     }
-    struct ether_addr mac;
-    if (!ether_aton_r(request->mac ? request->mac : "ff:ff:ff:ff:ff:ff", &mac) ||
-        (request->mac && !config->interface)) {
-        return fail_usage(error,
-                          "--to-mac cannot be used like this.\nGive it with --interface, in the "
-                          "form 02:00:00:00:00:01.");
+    if (period) {
+        return parse_duration("--outage's period", period, &outage->every_ns, error);
     }
-    memcpy(config->to_mac, &mac, sizeof config->to_mac);
-    config->source_port = (uint16_t)request->source_port;
-    config->spreads_by_address = request->spreads_by_address;
-    config->streams = (uint32_t)request->streams;
-    config->size = (uint32_t)request->size;
-    config->corrupts = request->simulation.corrupt > 0;
     return 0;
 }
 
-static int complete_readout(struct request *request, daq_error *error) {
-    const struct simulation *simulation = &request->simulation;
-    struct readout *readout = &request->readout;
-    if (simulation->swap + simulation->repeat + simulation->corrupt > 0 || request->outage ||
-        request->sequence || request->streams > 1 || request->big_endian) {
+static int configure_transmitter(struct simulate_arguments *arguments, daq_error *error) {
+    struct transmit_config *config = &arguments->config;
+    uint64_t highest_port = MAX(config->to.port, arguments->source_port) + arguments->streams - 1;
+    if (config->to.port == 0 || highest_port > UINT16_MAX) {
+        return fail_usage(error,
+                          "The streams' ports do not lie within 1-65535.\n"
+                          "Change the port in --to or --source-port.");
+    }
+    memset(config->to_mac, 0xff, sizeof config->to_mac);
+    if (arguments->mac) {
+        struct ether_addr mac;
+        if (!config->interface || !ether_aton_r(arguments->mac, &mac)) {
+            return fail_usage(error,
+                              "--to-mac cannot be used like this.\n"
+                              "Give it with --interface, in the form 02:00:00:00:00:01.");
+        }
+        memcpy(config->to_mac, &mac, sizeof config->to_mac);
+    }
+    config->source_port = (uint16_t)arguments->source_port;
+    config->spreads_by_address = arguments->spreads_by_address;
+    config->streams = (uint32_t)arguments->streams;
+    config->size = (uint32_t)arguments->size;
+    config->corrupts = arguments->simulation.corrupt > 0;
+    return 0;
+}
+
+static bool has_detector_options(const struct simulate_arguments *arguments) {
+    const struct simulation *simulation = &arguments->simulation;
+    bool has_faults = simulation->swap + simulation->repeat + simulation->corrupt > 0;
+    return has_faults || arguments->outage || arguments->sequence || arguments->streams > 1 ||
+           arguments->big_endian;
+}
+
+static bool has_readout_options(const struct readout *readout) {
+    return readout->sources || readout->first_source || readout->fragment_bytes ||
+           readout->skew_ns || readout->collectors;
+}
+
+/* Returns the lower of the limits that --duration and --count set, or 0 if neither is given. */
+static uint64_t event_limit(const struct simulation *simulation, uint64_t rate) {
+    uint64_t in_duration = (uint64_t)howmany((__int128)simulation->duration_ns * rate, SECOND);
+    if (in_duration == 0) {
+        return simulation->count;
+    }
+    if (simulation->count == 0) {
+        return in_duration;
+    }
+    return MIN(in_duration, simulation->count);
+}
+
+static int configure_readout(struct simulate_arguments *arguments, daq_error *error) {
+    const struct simulation *simulation = &arguments->simulation;
+    struct readout *readout = &arguments->readout;
+    if (has_detector_options(arguments)) {
         return fail_usage(error,
                           "--mode events takes no --swap, --repeat, --corrupt, --outage, "
-                          "--sequence, --order or --streams.\nUse "
-                          "--drop, --skew, --sources and --collectors.");
+                          "--sequence, --order or --streams.\n"
+                          "Use --drop, --skew, --sources and --collectors.");
     }
-    uint64_t rate = simulation->rate == NO_RATE ? 10 : simulation->rate;
+    uint64_t rate = simulation->rate == RATE_NOT_GIVEN ? DEFAULT_EVENT_RATE : simulation->rate;
     if (rate == 0 && simulation->duration_ns) {
-        return fail_usage(
-            error,
-            "--mode events cannot take both --rate 0 and --duration.\nGive a rate, or --count.");
+        return fail_usage(error,
+                          "--mode events cannot take both --rate 0 and --duration.\n"
+                          "Give a rate, or --count.");
     }
-    readout->sources = readout->sources ? readout->sources : 12;
-    readout->fragment_bytes = readout->fragment_bytes ? readout->fragment_bytes : 128 * KIB;
+
+    if (readout->sources == 0) {
+        readout->sources = DEFAULT_SOURCES;
+    }
+    if (readout->fragment_bytes == 0) {
+        readout->fragment_bytes = DEFAULT_FRAGMENT_BYTES;
+    }
+    if (rate != 0) {
+        readout->period_ns = SECOND / (int64_t)rate;
+    }
     readout->collectors = MAX(readout->collectors, 1);
-    readout->size = (uint32_t)request->size;
-    readout->period_ns = rate ? SECOND / (int64_t)rate : 0;
-    uint64_t in_time = (uint64_t)howmany((__int128)simulation->duration_ns * rate, SECOND);
-    readout->events = in_time && simulation->count ? MIN(in_time, simulation->count)
-                                                   : in_time + simulation->count;
+    readout->size = (uint32_t)arguments->size;
+    readout->events = event_limit(simulation, rate);
     readout->first_event = simulation->first;
     readout->seed = simulation->detector.seed;
     readout->drop = simulation->drop;
-    request->sequence = mode_sequence(MODE_EVENTS, false);
-    request->streams = readout->sources * readout->collectors;
-    return readout_prepare(readout, &request->config, error) < 0 ? -1
-                                                                 : complete_route(request, error);
+    arguments->sequence = mode_sequence(MODE_EVENTS, false);
+    arguments->streams = readout->sources * readout->collectors;
+    return readout_prepare(readout, &arguments->config, error);
 }
 
-static int complete(struct request *request, daq_error *error) {
-    struct simulation *simulation = &request->simulation;
+static int configure_detector(struct simulate_arguments *arguments, daq_error *error) {
+    struct simulation *simulation = &arguments->simulation;
     struct detector *detector = &simulation->detector;
-    const struct readout *readout = &request->readout;
-    if (request->mode == MODE_EVENTS) {
-        return complete_readout(request, error);
-    }
-    if (readout->sources || readout->first_source || readout->fragment_bytes || readout->skew_ns ||
-        readout->collectors) {
+    if (has_readout_options(&arguments->readout)) {
         return fail_usage(error,
                           "--sources, --first-source, --fragment, --skew and --collectors are for "
-                          "readout nodes.\nAdd --mode events.");
+                          "readout nodes.\n"
+                          "Add --mode events.");
     }
-    simulation->rate = simulation->rate == NO_RATE ? 1000 : simulation->rate;
     if (simulation->drop + simulation->swap + simulation->repeat + simulation->corrupt > 1 + 1e-9) {
         return fail_usage(error,
-                          "The probabilities add up to more than 1.\nLower them: a packet has at "
-                          "most one fault.");
+                          "The probabilities add up to more than 1.\n"
+                          "Lower them: a packet has at most one fault.");
     }
-    simulation->streams = (uint32_t)request->streams;
-    detector->mode = (enum mode)request->mode;
-    detector->size = (uint32_t)request->size;
-    detector->tiles = (uint32_t)request->tiles;
-    detector->big_endian = request->big_endian;
-    request->sequence =
-        request->sequence ? request->sequence : mode_sequence(detector->mode, detector->big_endian);
-    if ((request->outage && parse_outage(request->outage, &simulation->outage, error) < 0) ||
-        sequence_parse(request->sequence, &detector->sequence, error) < 0 ||
-        detector_prepare(detector, error) < 0) {
+    if (arguments->outage && parse_outage(arguments->outage, &simulation->outage, error) < 0) {
         return -1;
     }
-    return complete_route(request, error);
-}
 
-static json_t *result_json(const struct request *request, const struct simulation_counts *counts) {
-    double seconds = (double)counts->elapsed_ns / SECOND,
-           rate = (double)counts->generated / seconds;
-    if (seconds > 0.5 && rate < 0.95 * (double)request->simulation.rate) {
-        log_message("warning: it reached only %spackets/s of the %sasked for",
-                    scaled_text(rate).text,
-                    scaled_text((double)request->simulation.rate).text);
+    if (simulation->rate == RATE_NOT_GIVEN) {
+        simulation->rate = DEFAULT_PACKET_RATE;
     }
-    log_message("sent %" PRIu64 " packets", counts->sent);
-    return json_pack("{sI sI sI sI sI sI sI sf sf ss si}",
-                     "generated",
-                     (json_int_t)counts->generated,
-                     "sent",
-                     (json_int_t)counts->sent,
-                     "bytes",
-                     (json_int_t)counts->sent * (json_int_t)request->size,
-                     "dropped",
-                     (json_int_t)counts->dropped,
-                     "swapped",
-                     (json_int_t)counts->swapped,
-                     "repeated",
-                     (json_int_t)counts->repeated,
-                     "corrupted",
-                     (json_int_t)counts->corrupted,
-                     "seconds",
-                     seconds,
-                     "rate",
-                     rate,
-                     "sequence",
-                     request->sequence,
-                     "format",
-                     1);
+    simulation->streams = (uint32_t)arguments->streams;
+    detector->mode = (enum mode)arguments->mode;
+    detector->size = (uint32_t)arguments->size;
+    detector->tiles = (uint32_t)arguments->tiles;
+    detector->big_endian = arguments->big_endian;
+    if (!arguments->sequence) {
+        arguments->sequence = mode_sequence(detector->mode, detector->big_endian);
+    }
+    if (sequence_parse(arguments->sequence, &detector->sequence, error) < 0) {
+        return -1;
+    }
+    return detector_prepare(detector, error);
 }
 
-/* These two return the result, or NULL. */
-static json_t *play_detector(struct request *request,
-                             struct transmitter *transmitter,
-                             int stop,
-                             daq_error *error) {
-    struct simulation_counts counts;
-    request->simulation.stop = stop;
-    request->simulation.shows_progress = isatty(STDERR_FILENO);
-    return simulation_run(&request->simulation, transmitter, &counts, error) < 0
-               ? NULL
-               : result_json(request, &counts);
+static struct transmitter *configure_and_open(struct simulate_arguments *arguments,
+                                              daq_error *error) {
+    int result;
+    if (arguments->mode == MODE_EVENTS) {
+        result = configure_readout(arguments, error);
+    } else {
+        result = configure_detector(arguments, error);
+    }
+    if (result < 0 || configure_transmitter(arguments, error) < 0) {
+        return NULL;
+    }
+    if (arguments->config.interface) {
+        return xdp_transmitter_open(&arguments->config, error);
+    }
+    return socket_transmitter_open(&arguments->config, error);
 }
 
-static json_t *play_readout(struct request *request,
+/* These two return the closing JSON, or NULL on failure. */
+static json_t *run_detector(struct simulate_arguments *arguments,
                             struct transmitter *transmitter,
                             int stop,
                             daq_error *error) {
-    struct readout_counts counts;
-    request->readout.stop = stop;
-    request->readout.shows_progress = isatty(STDERR_FILENO);
-    if (readout_run(&request->readout, transmitter, &counts, error) < 0) {
+    struct simulation *simulation = &arguments->simulation;
+    struct simulation_counts counts;
+    simulation->stop = stop;
+    simulation->shows_progress = isatty(STDERR_FILENO);
+    if (simulation_run(simulation, transmitter, &counts, error) < 0) {
         return NULL;
     }
-    double due_ns = (double)counts.events * (double)request->readout.period_ns +
-                    (double)request->readout.skew_ns;
-    if (request->readout.period_ns > 0 &&
-        (double)counts.elapsed_ns > 1.05 * due_ns + 0.5 * SECOND) {
-        log_message("warning: it reached only %sevents/s",
-                    scaled_text((double)counts.events * SECOND / (double)counts.elapsed_ns).text);
+
+    double seconds = (double)counts.elapsed_ns / SECOND;
+    double rate = (double)counts.generated / seconds;
+    if (seconds > 0.5 && rate < 0.95 * (double)simulation->rate) {
+        log_message("warning: it reached only %spackets/s of the %sasked for",
+                    scaled_text(rate).text,
+                    scaled_text((double)simulation->rate).text);
     }
-    return json_pack("{sI sI sI sI sI sf ss si}",
-                     "events",
-                     (json_int_t)counts.events,
-                     "generated",
-                     (json_int_t)counts.sent + (json_int_t)counts.dropped,
-                     "sent",
-                     (json_int_t)counts.sent,
-                     "bytes",
-                     (json_int_t)counts.bytes,
-                     "dropped",
-                     (json_int_t)counts.dropped,
-                     "seconds",
-                     (double)counts.elapsed_ns / SECOND,
-                     "sequence",
-                     request->sequence,
-                     "format",
-                     1);
+    log_message("sent %" PRIu64 " packets", counts.sent);
+
+    json_t *result = json_object();
+    json_put_integer(result, "generated", counts.generated);
+    json_put_integer(result, "sent", counts.sent);
+    json_put_integer(result, "bytes", counts.sent * arguments->size);
+    json_put_integer(result, "dropped", counts.dropped);
+    json_put_integer(result, "swapped", counts.swapped);
+    json_put_integer(result, "repeated", counts.repeated);
+    json_put_integer(result, "corrupted", counts.corrupted);
+    json_put_real(result, "seconds", seconds);
+    json_put_real(result, "rate", rate);
+    json_put_text(result, "sequence", arguments->sequence);
+    json_put_integer(result, "format", RESULT_FORMAT);
+    return result;
+}
+
+static json_t *run_readout(struct simulate_arguments *arguments,
+                           struct transmitter *transmitter,
+                           int stop,
+                           daq_error *error) {
+    struct readout *readout = &arguments->readout;
+    struct readout_counts counts;
+    readout->stop = stop;
+    readout->shows_progress = isatty(STDERR_FILENO);
+    if (readout_run(readout, transmitter, &counts, error) < 0) {
+        return NULL;
+    }
+
+    double elapsed_ns = (double)counts.elapsed_ns;
+    double planned_ns =
+        (double)counts.events * (double)readout->period_ns + (double)readout->skew_ns;
+    if (readout->period_ns > 0 && elapsed_ns > 1.05 * planned_ns + 0.5 * SECOND) {
+        double rate = (double)counts.events * SECOND / elapsed_ns;
+        log_message("warning: it reached only %sevents/s", scaled_text(rate).text);
+    }
+
+    json_t *result = json_object();
+    json_put_integer(result, "events", counts.events);
+    json_put_integer(result, "generated", counts.sent + counts.dropped);
+    json_put_integer(result, "sent", counts.sent);
+    json_put_integer(result, "bytes", counts.bytes);
+    json_put_integer(result, "dropped", counts.dropped);
+    json_put_real(result, "seconds", elapsed_ns / SECOND);
+    json_put_text(result, "sequence", arguments->sequence);
+    json_put_integer(result, "format", RESULT_FORMAT);
+    return result;
+}
+
+static void log_how_to_receive(const struct simulate_arguments *arguments) {
+    const struct transmit_config *config = &arguments->config;
+    struct range ports = {
+        .first = config->to.port,
+        .last = stream_destination(config, config->streams - 1).port,
+    };
+    log_message("sending to %s; receive with --ports %s --sequence %s",
+                address_text(config->to.address).text,
+                range_text(ports).text,
+                arguments->sequence);
 }
 
 int simulate_command(int argc, char **argv) {
-    struct request request = {.simulation = {.rate = NO_RATE, .detector.seed = 1},
-                              .size = 3392,
-                              .streams = 1,
-                              .tiles = 1};
-    int exit_code;
-    if (!read_request(&request, argc, argv, &exit_code)) {
+    struct simulate_arguments arguments = {
+        .simulation = {.rate = RATE_NOT_GIVEN, .detector.seed = 1},
+        .size = DEFAULT_SIZE,
+        .streams = 1,
+        .tiles = 1,
+    };
+    int exit_code = 0;
+    if (!read_arguments(&arguments, argc, argv, &exit_code)) {
         return exit_code;
     }
     daq_error error;
-    struct transmitter *transmitter = NULL;
-    if (complete(&request, &error) < 0 ||
-        !(transmitter = (request.config.interface ? xdp_transmitter_open : socket_transmitter_open)(
-              &request.config, &error))) {
+    struct transmitter *transmitter = configure_and_open(&arguments, &error);
+    if (!transmitter) {
         return error_print(&error);
     }
 
     struct stop_signals signals;
     stop_signals_open(&signals);
-    struct range ports = {request.config.to.port,
-                          stream_destination(&request.config, request.config.streams - 1).port};
-    log_message("sending to %s; receive with --ports %s --sequence %s",
-                address_text(request.config.to.address).text,
-                range_text(ports).text,
-                request.sequence);
-    json_t *result = (request.mode == MODE_EVENTS ? play_readout : play_detector)(
-        &request, transmitter, signals.descriptor, &error);
-    exit_code = !result ? error_print(&error) : print_result(result) ? 0 : EXIT_RUN;
+    log_how_to_receive(&arguments);
+    json_t *result;
+    if (arguments.mode == MODE_EVENTS) {
+        result = run_readout(&arguments, transmitter, signals.descriptor, &error);
+    } else {
+        result = run_detector(&arguments, transmitter, signals.descriptor, &error);
+    }
+    if (!result) {
+        exit_code = error_print(&error);
+    } else if (!print_result(result)) {
+        exit_code = EXIT_RUN;
+    }
     transmitter->close(transmitter);
     stop_signals_close(&signals);
     return exit_code;

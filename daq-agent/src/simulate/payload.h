@@ -1,5 +1,5 @@
-/* What a simulated detector puts in its packets. A payload depends only on the seed, its stream and
- * its index. */
+/* This module makes the payloads of a simulated detector. A payload depends only on the seed, its
+ * stream and its index, so a test can compute what was sent. */
 #pragma once
 
 #include "account/sequence.h"
@@ -9,17 +9,19 @@ enum { SPECTRUM_STEPS = 4096, CHANNELS_PER_TILE = 166, SIMULATED_CLASSES = 4 };
 
 struct detector {
     enum mode mode;
-    uint32_t size, tiles;
+    uint32_t size;
+    uint32_t tiles;
     uint64_t seed;
     bool big_endian;
     struct sequence_spec sequence;
     uint32_t energies[SPECTRUM_STEPS + 1]; /* the spectrum's quantiles */
 };
 
-/* The --sequence of a mode's packets, unless another is chosen. */
+/* Returns the default --sequence for a mode's packets. */
 const char *mode_sequence(enum mode mode, bool big_endian);
 
-/* Once the other fields are set. Refuses a size that does not suit the mode or the counter. */
+/* Call this once the other fields are set. It refuses a size that does not suit the mode or the
+ * counter. */
 int detector_prepare(struct detector *detector, daq_error *error);
 
 void detector_write(const struct detector *detector,

@@ -1,29 +1,36 @@
-/* Plays readout nodes. At each trigger all send their fragment to that event's collector, each as
- * fast as it can. */
+/* This module simulates readout nodes. At each trigger, all of them send their fragment to that
+ * event's collector as fast as they can. */
 #pragma once
 
 #include "simulate/simulation.h"
 
 struct readout {
-    uint64_t sources, first_source, collectors, fragment_bytes;
-    uint32_t size;                /* of a full packet's payload */
-    int64_t period_ns;            /* between triggers */
-    int64_t skew_ns;              /* each node answers each trigger up to this much later */
-    uint64_t events, first_event; /* 0 events for no end */
+    uint64_t sources;
+    uint64_t first_source;
+    uint64_t collectors;
+    uint64_t fragment_bytes;
+    uint32_t size;     /* of a full packet's payload */
+    int64_t period_ns; /* between triggers */
+    int64_t skew_ns;   /* each node answers each trigger up to this much later */
+    uint64_t events;   /* 0 for no end */
+    uint64_t first_event;
     uint64_t seed;
     double drop;
-    int stop; /* a descriptor that ends it, after the events that have begun, by becoming readable;
-                 or -1 */
+    /* When this descriptor becomes readable, the events that have begun are finished and the run
+     * ends. It may be -1. */
+    int stop;
     bool shows_progress;
 };
 
 struct readout_counts {
-    uint64_t events, sent, dropped, bytes;
+    uint64_t events;
+    uint64_t sent;
+    uint64_t dropped;
+    uint64_t bytes;
     int64_t elapsed_ns;
 };
 
-/* Refuses what does not fit together, and sets the route's streams: one from each node to each
- * collector. */
+/* Checks the settings, and configures one stream from each node to each collector. */
 int readout_prepare(const struct readout *readout,
                     struct transmit_config *config,
                     daq_error *error);

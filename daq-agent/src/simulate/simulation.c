@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <poll.h>
 
-struct source {
-    uint64_t next;
-    bool holds_one; /* next - 1 waits to be sent after next */
-    bool is_unseen; /* the last packet was dropped or corrupted */
+struct stream_state {
+    uint64_t next;           /* the number of its next packet */
+    bool has_delayed_packet; /* packet next - 1 is held back, to be sent after packet next */
+    bool ends_in_gap;        /* its last packet was dropped or corrupted */
 };
 
 struct sender {
@@ -15,7 +15,7 @@ struct sender {
     struct simulation_counts *counts;
     daq_error *error;
     uint64_t random;
-    struct source sources[MAX_SIMULATED_STREAMS];
+    struct stream_state streams[MAX_SIMULATED_STREAMS];
 };
 
 static int transmit(struct sender *sender, uint32_t stream, uint64_t number, int64_t flipped_bit) {
@@ -30,91 +30,140 @@ static int transmit(struct sender *sender, uint32_t stream, uint64_t number, int
         sender->transmitter, stream, sender->simulation->detector.size, flipped_bit, sender->error);
 }
 
+enum fault {
+    NO_FAULT,
+    FAULT_DROP,
+    FAULT_CORRUPT,
+    FAULT_SWAP,
+    FAULT_REPEAT,
+};
+
 /* A packet has at most one fault, so that each fault shows in just one of the receiver's counters.
  */
-static int generate(struct sender *sender, uint32_t stream, bool is_last, bool is_cut_off) {
-    const struct simulation *simulation = sender->simulation;
+static enum fault choose_fault(const struct simulation *simulation, double draw) {
+    double threshold = simulation->drop;
+    if (draw < threshold) {
+        return FAULT_DROP;
+    }
+    threshold += simulation->corrupt;
+    if (draw < threshold) {
+        return FAULT_CORRUPT;
+    }
+    threshold += simulation->swap;
+    if (draw < threshold) {
+        return FAULT_SWAP;
+    }
+    threshold += simulation->repeat;
+    if (draw < threshold) {
+        return FAULT_REPEAT;
+    }
+    return NO_FAULT;
+}
+
+static int transmit_two(struct sender *sender, uint32_t stream, uint64_t first, uint64_t second) {
+    if (transmit(sender, stream, first, NO_FLIPPED_BIT) < 0) {
+        return -1;
+    }
+    return transmit(sender, stream, second, NO_FLIPPED_BIT);
+}
+
+static int transmit_corrupted(struct sender *sender, uint32_t stream, uint64_t number) {
+    uint64_t bit = random_next(&sender->random) % (8 * sender->simulation->detector.size);
+    return transmit(sender, stream, number, (int64_t)bit);
+}
+
+/* Makes the stream's next packet, and sends it as its fault says. */
+static int generate(struct sender *sender, uint32_t stream, bool is_last, bool in_outage) {
     struct simulation_counts *counts = sender->counts;
-    struct source *source = &sender->sources[stream];
-    uint64_t number = source->next++;
-    double draw = random_fraction(&sender->random);
+    struct stream_state *state = &sender->streams[stream];
+    uint64_t number = state->next++;
+    enum fault fault = choose_fault(sender->simulation, random_fraction(&sender->random));
     counts->generated++;
-    source->is_unseen = false;
-    if (source->holds_one) {
-        source->holds_one = false;
+    state->ends_in_gap = false;
+
+    if (state->has_delayed_packet) {
+        state->has_delayed_packet = false;
         counts->swapped++;
-        return transmit(sender, stream, number, -1) < 0 ? -1
-                                                        : transmit(sender, stream, number - 1, -1);
+        return transmit_two(sender, stream, number, number - 1);
     }
     if (number == 0 || is_last) {
-        return transmit(sender, stream, number, -1);
+        fault = NO_FAULT;
+    } else if (in_outage) {
+        fault = FAULT_DROP;
     }
-    if (is_cut_off || draw < simulation->drop) {
-        source->is_unseen = true;
+
+    switch (fault) {
+    case FAULT_DROP:
+        state->ends_in_gap = true;
         counts->dropped++;
         return 0;
-    }
-    if (draw < simulation->drop + simulation->corrupt) {
-        source->is_unseen = true;
+    case FAULT_CORRUPT:
+        state->ends_in_gap = true;
         counts->corrupted++;
-        return transmit(sender,
-                        stream,
-                        number,
-                        (int64_t)(random_next(&sender->random) % (8 * simulation->detector.size)));
-    }
-    if (draw < simulation->drop + simulation->corrupt + simulation->swap) {
-        source->holds_one = true;
+        return transmit_corrupted(sender, stream, number);
+    case FAULT_SWAP:
+        state->has_delayed_packet = true;
         return 0;
-    }
-    if (draw < simulation->drop + simulation->corrupt + simulation->swap + simulation->repeat) {
+    case FAULT_REPEAT:
         counts->repeated++;
-        if (transmit(sender, stream, number, -1) < 0) {
-            return -1;
-        }
+        return transmit_two(sender, stream, number, number);
+    case NO_FAULT:
+    default:
+        return transmit(sender, stream, number, NO_FLIPPED_BIT);
     }
-    return transmit(sender, stream, number, -1);
 }
 
 static bool is_in_outage(struct outage outage, int64_t at_ns) {
     int64_t since_ns = at_ns - outage.at_ns;
-    return since_ns >= 0 &&
-           (outage.every_ns ? since_ns % outage.every_ns : since_ns) < outage.length_ns;
+    if (since_ns < 0) {
+        return false;
+    }
+    if (outage.every_ns != 0) {
+        since_ns %= outage.every_ns;
+    }
+    return since_ns < outage.length_ns;
 }
 
 static int64_t due_at(const struct simulation *simulation, uint64_t packet) {
     return (int64_t)((__int128)packet * SECOND / simulation->rate);
 }
 
-/* Sends what is due. Faults follow the schedule and not the clock, so that a busy machine makes the
- * same ones. */
+static bool has_reached_count(const struct sender *sender) {
+    uint64_t count = sender->simulation->count;
+    return count != 0 && sender->counts->generated >= count;
+}
+
+/* Sends up to one batch of the packets that are due. An outage follows the schedule and not the
+ * clock, so that a busy machine makes the same faults. */
 static int send_batch(struct sender *sender, int64_t elapsed_ns) {
     const struct simulation *simulation = sender->simulation;
-    for (int i = 0; i < TRANSMIT_BATCH; i++) {
+    for (int i = 0; i < TRANSMIT_BATCH && !has_reached_count(sender); i++) {
         uint64_t packet = sender->counts->generated;
-        int64_t due_ns = simulation->rate ? due_at(simulation, packet) : elapsed_ns;
-        if (due_ns > elapsed_ns || (simulation->count && packet == simulation->count)) {
+        int64_t due_ns = simulation->rate != 0 ? due_at(simulation, packet) : elapsed_ns;
+        if (due_ns > elapsed_ns) {
             break;
         }
-        bool is_last = simulation->count && simulation->count - packet <= simulation->streams;
-        if (generate(sender,
-                     (uint32_t)(packet % simulation->streams),
-                     is_last,
-                     is_in_outage(simulation->outage, due_ns)) < 0) {
+        uint32_t stream = (uint32_t)(packet % simulation->streams);
+        bool is_last = simulation->count != 0 && simulation->count - packet <= simulation->streams;
+        if (generate(sender, stream, is_last, is_in_outage(simulation->outage, due_ns)) < 0) {
             return -1;
         }
     }
     return sender->transmitter->flush(sender->transmitter, sender->error);
 }
 
-static bool is_stopped_within(const struct simulation *simulation, int64_t pause_ns) {
-    struct timespec pause = timespec_from_ns(MAX(pause_ns, 0));
-    return ppoll(&(struct pollfd){.fd = simulation->stop, .events = POLLIN}, 1, &pause, NULL) > 0;
+bool wait_for_stop(int stop, int64_t timeout_ns) {
+    struct pollfd readable = {.fd = stop, .events = POLLIN};
+    struct timespec timeout = timespec_from_ns(MAX(timeout_ns, 0));
+    return ppoll(&readable, 1, &timeout, NULL) > 0;
 }
 
+/* A stream that would end in a fault gets one more good packet, so that the receiver can see it. */
 static int close_streams(struct sender *sender) {
     for (uint32_t stream = 0; stream < sender->simulation->streams; stream++) {
-        if ((sender->sources[stream].holds_one || sender->sources[stream].is_unseen) &&
-            generate(sender, stream, true, false) < 0) {
+        const struct stream_state *state = &sender->streams[stream];
+        bool ends_in_fault = state->has_delayed_packet || state->ends_in_gap;
+        if (ends_in_fault && generate(sender, stream, true, false) < 0) {
             return -1;
         }
     }
@@ -126,25 +175,34 @@ int simulation_run(const struct simulation *simulation,
                    struct simulation_counts *counts,
                    daq_error *error) {
     struct sender sender = {
-        .simulation = simulation, .transmitter = transmitter, .counts = counts, .error = error};
-    sender.random = ~simulation->detector.seed;
+        .simulation = simulation,
+        .transmitter = transmitter,
+        .counts = counts,
+        .error = error,
+        .random = ~simulation->detector.seed,
+    };
     *counts = (struct simulation_counts){0};
-    int64_t start_ns = now_ns(),
-            end_ns = simulation->duration_ns ? simulation->duration_ns : INT64_MAX, looked_ns = 0,
-            shown_ns = 0;
-    for (int64_t elapsed_ns = 0;
-         elapsed_ns < end_ns && (!simulation->count || counts->generated < simulation->count);) {
+
+    int64_t start_ns = now_ns();
+    int64_t end_ns = simulation->duration_ns != 0 ? simulation->duration_ns : INT64_MAX;
+    int64_t elapsed_ns = 0;
+    int64_t polled_ns = 0;
+    int64_t shown_ns = 0;
+    while (elapsed_ns < end_ns && !has_reached_count(&sender)) {
         if (send_batch(&sender, elapsed_ns) < 0) {
             return -1;
         }
         elapsed_ns = now_ns() - start_ns;
-        int64_t pause_ns =
-            simulation->rate ? MIN(due_at(simulation, counts->generated), end_ns) - elapsed_ns : 0;
-        if (pause_ns > 0 || elapsed_ns - looked_ns > 10 * MILLISECOND) {
-            if (is_stopped_within(simulation, pause_ns)) {
+        int64_t pause_ns = 0;
+        if (simulation->rate != 0) {
+            pause_ns = MIN(due_at(simulation, counts->generated), end_ns) - elapsed_ns;
+        }
+        if (pause_ns > 0 || elapsed_ns - polled_ns > STOP_POLL_PERIOD) {
+            if (wait_for_stop(simulation->stop, pause_ns)) {
                 break;
             }
-            looked_ns = elapsed_ns = now_ns() - start_ns;
+            elapsed_ns = now_ns() - start_ns;
+            polled_ns = elapsed_ns;
         }
         if (simulation->shows_progress && elapsed_ns - shown_ns >= SECOND) {
             shown_ns = elapsed_ns;

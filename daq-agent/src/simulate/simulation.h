@@ -1,12 +1,14 @@
-/* Sends a detector's packets at a set rate, with seeded faults.
- * A stream's first and last packets never have one, because no receiver could see it there. */
+/* This module sends a detector's packets at a set rate, with seeded faults. The first and the last
+ * packet of a stream never have a fault, because no receiver could detect it there. */
 #pragma once
 
 #include "simulate/payload.h"
 #include "simulate/transmitter.h"
 
 struct outage {
-    int64_t at_ns, length_ns, every_ns;
+    int64_t at_ns;
+    int64_t length_ns;
+    int64_t every_ns;
 };
 
 struct simulation {
@@ -16,18 +18,30 @@ struct simulation {
     uint64_t count; /* 0 for no end */
     uint64_t first; /* each stream's first index */
     int64_t duration_ns;
-    double drop, swap, repeat, corrupt;
+    double drop;
+    double swap;
+    double repeat;
+    double corrupt;
     struct outage outage;
-    int stop; /* a descriptor that ends it by becoming readable, or -1 */
+    int stop; /* the run ends when this descriptor becomes readable; it may be -1 */
     bool shows_progress;
 };
 
 struct simulation_counts {
     uint64_t generated; /* sequence numbers used */
     uint64_t sent;      /* generated - dropped + repeated */
-    uint64_t dropped, swapped, repeated, corrupted;
+    uint64_t dropped;
+    uint64_t swapped;
+    uint64_t repeated;
+    uint64_t corrupted;
     int64_t elapsed_ns;
 };
+
+/* A sender that never has to wait still checks for a stop this often. */
+#define STOP_POLL_PERIOD (10 * MILLISECOND)
+
+/* Sleeps for that long, unless the descriptor becomes readable first. Returns whether it did. */
+bool wait_for_stop(int stop, int64_t timeout_ns);
 
 int simulation_run(const struct simulation *simulation,
                    struct transmitter *transmitter,

@@ -1,10 +1,11 @@
+/* This transmitter builds whole frames, and sends them through AF_XDP. */
 #include <stdlib.h>
 
 #include "net/filter_maps.h"
 #include "net/xsk_tx.h"
 #include "simulate/transmitter.h"
 
-enum { HEADERS = ETHERNET_BYTES + IP_BYTES + UDP_BYTES, FIRST_SOURCE_PORT = 32410 };
+enum { HEADER_BYTES = ETHERNET_BYTES + IP_BYTES + UDP_BYTES, DEFAULT_SOURCE_PORT = 32410 };
 
 struct xdp_transmitter {
     struct transmitter base;
@@ -18,7 +19,10 @@ struct xdp_transmitter {
 static uint8_t *reserve(struct transmitter *transmitter, uint32_t stream, daq_error *error) {
     struct xdp_transmitter *self = (struct xdp_transmitter *)transmitter;
     struct xsk_tx *tx = &self->tx_queues[stream % self->queues];
-    return xsk_tx_is_full(tx) && xsk_tx_flush(tx, error) < 0 ? NULL : xsk_tx_buffer(tx) + HEADERS;
+    if (xsk_tx_is_full(tx) && xsk_tx_flush(tx, error) < 0) {
+        return NULL;
+    }
+    return xsk_tx_buffer(tx) + HEADER_BYTES;
 }
 
 static int commit(struct transmitter *transmitter,
@@ -32,13 +36,13 @@ static int commit(struct transmitter *transmitter,
     struct xsk_tx *tx = &self->tx_queues[stream % self->queues];
     uint8_t *frame = xsk_tx_buffer(tx);
     frame_write_ethernet(frame, self->interface.mac, config->to_mac);
-    finish_datagram(
-        frame + ETHERNET_BYTES,
-        (struct endpoint){self->interface.address, (uint16_t)(config->source_port + stream)},
-        stream_destination(config, stream),
-        size,
-        flipped_bit);
-    xsk_tx_commit(tx, HEADERS + size);
+    struct endpoint from = {
+        .address = self->interface.address,
+        .port = (uint16_t)(config->source_port + stream),
+    };
+    struct endpoint to = stream_destination(config, stream);
+    finish_datagram(frame + ETHERNET_BYTES, from, to, size, flipped_bit);
+    xsk_tx_commit(tx, HEADER_BYTES + size);
     return 0;
 }
 
@@ -69,8 +73,8 @@ static int open_tx_queues(struct xdp_transmitter *self, daq_error *error) {
     }
     if (IP_BYTES + UDP_BYTES + config->size > interface->mtu) {
         return fail_run(error,
-                        "The MTU of %s (%u) is too small for --size %u.\nLower the size, or: sudo "
-                        "ip link set dev %s mtu %u",
+                        "The MTU of %s (%u) is too small for --size %u.\n"
+                        "Lower the size, or: sudo ip link set dev %s mtu %u",
                         interface->name,
                         interface->mtu,
                         config->size,
@@ -79,15 +83,19 @@ static int open_tx_queues(struct xdp_transmitter *self, daq_error *error) {
     }
     if (interface->address == 0) {
         return fail_run(error,
-                        "%s has no IPv4 address to send from.\nGive it one with ip address add.",
+                        "%s has no IPv4 address to send from.\n"
+                        "Give it one with ip address add.",
                         interface->name);
     }
     self->arena.node = interface->node;
     self->queues = MIN(MIN(config->streams, interface->queues), MAX_QUEUES);
     for (uint32_t i = 0; i < self->queues; i++) {
-        if (xsk_tx_open(
-                &self->tx_queues[i], interface, i, HEADERS + config->size, &self->arena, error) <
-            0) {
+        if (xsk_tx_open(&self->tx_queues[i],
+                        interface,
+                        i,
+                        HEADER_BYTES + config->size,
+                        &self->arena,
+                        error) < 0) {
             return -1;
         }
     }
@@ -100,9 +108,16 @@ struct transmitter *xdp_transmitter_open(const struct transmit_config *config, d
         (void)fail_memory(error);
         return NULL;
     }
-    self->base = (struct transmitter){reserve, commit, flush, close_transmitter};
+    self->base = (struct transmitter){
+        .reserve = reserve,
+        .commit = commit,
+        .flush = flush,
+        .close = close_transmitter,
+    };
     self->config = *config;
-    self->config.source_port = config->source_port ? config->source_port : FIRST_SOURCE_PORT;
+    if (config->source_port == 0) {
+        self->config.source_port = DEFAULT_SOURCE_PORT;
+    }
     if (open_tx_queues(self, error) < 0) {
         close_transmitter(&self->base);
         return NULL;
