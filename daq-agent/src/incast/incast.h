@@ -1,4 +1,5 @@
-/* scits-daq incast: the same bursts without and with the relay. docs/incast.md has the method. */
+/* `scits-daq incast` sends the same bursts without and with the relay, and compares the results.
+ * This header describes its network and its trials. docs/incast.md explains the method. */
 #pragma once
 
 #include <stdio.h>
@@ -6,7 +7,12 @@
 #include "simulate/readout.h"
 #include "tools/testbed.h"
 
-enum { MAX_TRIAL_COLLECTORS = 16, MAX_LOADS = 16, INCAST_MTU = 1500 };
+enum {
+    MAX_TRIAL_COLLECTORS = 16,
+    MAX_LOADS = 16,
+    INCAST_MTU = 1500,
+};
+
 enum path { DIRECT, RELAYED, PATHS };
 
 #define HOP_ADDRESS 0x0a630101       /* 10.99.1.1 */
@@ -14,29 +20,41 @@ enum path { DIRECT, RELAYED, PATHS };
 #define FIRST_COLLECTOR 0x0a630201   /* 10.99.2.1 */
 #define FIRST_SWITCH_PORT 0x0a630265 /* 10.99.2.101 */
 
-/* sources -- hop -- switch -- a collector on each further link. The hop forwards in the kernel, or
- * is the relay. */
+/* Packets go from the sources through a hop and a switch to the collectors, each of which has a
+ * link of its own. On the direct path the hop's kernel forwards them, and on the other the relay
+ * does. */
 struct network {
-    struct testbed testbed; /* the sender is the sources, and the receiver the hop */
-    int switch_namespace, collectors[MAX_TRIAL_COLLECTORS];
+    struct testbed testbed; /* its sender holds the sources, and its receiver is the hop */
+    int switch_namespace;
+    int collectors[MAX_TRIAL_COLLECTORS];
 };
 
 struct incast {
     struct readout readout;
-    uint64_t link_bps, buffer_bytes; /* of each last hop */
+    uint64_t link_bps;     /* the rate of each collector's link */
+    uint64_t buffer_bytes; /* the switch's buffer for each of those links */
     int64_t trial_ns;
     struct network network;
 };
 
 struct trial_result {
-    uint64_t events, complete, sent, lost;
-    double goodput, delivered; /* shares of the theoretical goodput: complete events, and all data
-                                  that arrived */
-    double share_ratio; /* the most packets that a collector got over the least, while all had some
-                           waiting */
-    double packets_per_second; /* that arrived, from the first sent to the last */
-    double p50_ms, p99_ms;     /* of the slowest collector; NAN with no complete event */
-    double cpu_ns;             /* a packet, over the whole path */
+    uint64_t events;
+    uint64_t complete;
+    uint64_t sent;
+    uint64_t lost;
+    /* These are fractions of the theoretical goodput. The first counts only complete events, and
+     * the second all data that arrived. */
+    double goodput;
+    double delivered;
+    /* This is the ratio of the most packets that any collector got to the fewest, while all of them
+     * had packets waiting. */
+    double share_ratio;
+    /* This is the rate of arrivals, from the first packet sent to the last one received. */
+    double packets_per_second;
+    /* These are the latencies at the slowest collector, or NAN if no event was complete. */
+    double p50_ms;
+    double p99_ms;
+    double cpu_ns; /* for each packet, over the whole path */
     uint64_t high_water_bytes;
 };
 
@@ -46,18 +64,21 @@ struct load_result {
 };
 
 int network_open(struct incast *incast, daq_error *error);
+
 void network_close(struct incast *incast);
 
-/* Takes the last hops' limits away, so that every packet goes the whole way on both paths. */
+/* Removes the limits of the collectors' links, so that on both paths every packet goes all the way.
+ */
 int network_unshape(struct incast *incast, daq_error *error);
 
-/* A last hop's rate less all headers, in bit/s. */
+/* Returns the rate of a collector's link without all headers, in bit/s. */
 double theoretical_goodput(const struct incast *incast);
 
-/* Between one collector's events, at that load. */
+/* Returns the time between one collector's events at that load. */
 double event_period_ns(const struct incast *incast, uint64_t percent);
 
-/* Each collector on its own link. At a load of 0 the sources send as fast as they can. */
+/* Runs a trial with each collector on its own link. At a load of 0, the sources send as fast as
+ * they can. */
 int trial_run(struct incast *incast,
               enum path path,
               uint64_t percent,
@@ -65,8 +86,8 @@ int trial_run(struct incast *incast,
               struct trial_result *result,
               daq_error *error);
 
-/* Through the relay to at least two collectors behind one overloaded link. The last is sent twice
- * as much as each other. */
+/* Runs a trial through the relay to at least two collectors that share one overloaded link. The
+ * last collector is sent twice as much as each of the others. */
 int trial_run_shared(struct incast *incast, struct trial_result *result, daq_error *error);
 
 void plot_write(FILE *out,

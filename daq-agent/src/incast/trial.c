@@ -1,3 +1,5 @@
+/* This file runs one incast trial: it starts the collectors and perhaps the relay, sends the
+ * events, and reads what arrived. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -10,9 +12,13 @@
 #include "relay/relay.h"
 #include "relay/routes.h"
 
-enum { PORT = 5000, HEADERS = ETHERNET_BYTES + IP_BYTES + UDP_BYTES + FRAGMENT_HEADER_BYTES };
+enum { PORT = 5000, HEADER_BYTES = ETHERNET_BYTES + IP_BYTES + UDP_BYTES + FRAGMENT_HEADER_BYTES };
 
-enum { FLAT_OUT_PACKETS = 200000, SHARED_LOAD = 300, SHARED_FRAGMENT = 16 * 1024 };
+enum {
+    FLAT_OUT_PACKETS = 200000,
+    SHARED_LOAD = 300,
+    SHARED_FRAGMENT = 16 * 1024,
+};
 
 enum links { OWN_LINKS, SHARED_LINK, NO_LIMITS };
 
@@ -22,25 +28,29 @@ struct trial {
     unsigned collector_count;
     struct readout readout;
     struct readout_counts sent;
-    int64_t start_ns, ended_ns;
-    uint64_t contended[MAX_TRIAL_COLLECTORS]; /* packets, from the last one sent until a collector
-                                                 had one share */
-    struct receiver *relay, *collectors[MAX_TRIAL_COLLECTORS];
+    int64_t start_ns;
+    int64_t ended_ns;
+    /* These count the packets that arrived while all collectors competed for the link: from the end
+     * of the sending until one of them had received its share. */
+    uint64_t contended[MAX_TRIAL_COLLECTORS];
+    struct receiver *relay;
+    struct receiver *collectors[MAX_TRIAL_COLLECTORS];
     struct relay_settings relay_settings;
-    char routes_path[32], options[96];
+    char routes_path[32];
+    char options[96];
     int routes;
 };
 
 double theoretical_goodput(const struct incast *incast) {
     double data = (double)incast->readout.fragment_bytes;
     return (double)incast->link_bps * data /
-           (data + readout_packets_per_fragment(&incast->readout) * HEADERS);
+           (data + readout_packets_per_fragment(&incast->readout) * HEADER_BYTES);
 }
 
 double event_period_ns(const struct incast *incast, uint64_t percent) {
     const struct readout *readout = &incast->readout;
-    return 8.0 * (double)(readout->sources * readout->fragment_bytes) * SECOND /
-           theoretical_goodput(incast) * 100 / (double)percent;
+    double event_bits = 8.0 * (double)(readout->sources * readout->fragment_bytes);
+    return event_bits * SECOND / theoretical_goodput(incast) * 100 / (double)percent;
 }
 
 static struct receiver *start_in(int namespace,
@@ -55,16 +65,26 @@ static struct receiver *start_in(int namespace,
     return receiver_start(&settings, NULL, error);
 }
 
-static int namespace_of(const struct trial *trial, unsigned collector) {
-    return trial->incast->network.collectors[trial->links == SHARED_LINK ? 0 : collector];
+/* Collectors that share a link also share its namespace and address. */
+static unsigned link_of(const struct trial *trial, unsigned collector) {
+    return trial->links == SHARED_LINK ? 0 : collector;
 }
 
-/* On a shared link the collectors differ by port, and the last has two. */
+static int namespace_of(const struct trial *trial, unsigned collector) {
+    return trial->incast->network.collectors[link_of(trial, collector)];
+}
+
+/* On a shared link the collectors differ by port, and the last one has two ports. */
 static struct range ports_of(const struct trial *trial, unsigned collector) {
+    if (trial->links != SHARED_LINK) {
+        return (struct range){.first = PORT, .last = PORT};
+    }
     uint16_t port = (uint16_t)(PORT + collector);
-    return trial->links == SHARED_LINK
-               ? (struct range){port, (uint16_t)(port + (collector + 1 == trial->collector_count))}
-               : (struct range){PORT, PORT};
+    struct range ports = {.first = port, .last = port};
+    if (collector + 1 == trial->collector_count) {
+        ports.last++;
+    }
+    return ports;
 }
 
 static int start_collectors(struct trial *trial, daq_error *error) {
@@ -79,7 +99,8 @@ static int start_collectors(struct trial *trial, daq_error *error) {
     settings.function_options = trial->options;
     for (unsigned i = 0; i < trial->collector_count; i++) {
         settings.ports = ports_of(trial, i);
-        if (!(trial->collectors[i] = start_in(namespace_of(trial, i), "in0", settings, error))) {
+        trial->collectors[i] = start_in(namespace_of(trial, i), "in0", settings, error);
+        if (!trial->collectors[i]) {
             return -1;
         }
     }
@@ -88,24 +109,31 @@ static int start_collectors(struct trial *trial, daq_error *error) {
 
 static void write_routes(const struct trial *trial) {
     const struct readout *readout = &trial->readout;
-    uint64_t share_bytes = readout->events / readout->collectors * readout->sources *
-                           readout_packets_per_fragment(readout) * (INCAST_MTU + 2 * IP_BYTES);
-    char limit[64] = "";
+    /* Each queue has room for all that is sent to it, within limits. */
+    uint64_t packets_per_port = readout->events / readout->collectors * readout->sources *
+                                readout_packets_per_fragment(readout);
+    uint64_t bytes_per_port = packets_per_port * (INCAST_MTU + 2 * IP_BYTES);
+    char limit[64];
     snprintf(limit,
              sizeof limit,
              "rate=%" PRIu64 " burst=%" PRIu64,
              trial->incast->link_bps,
              trial->incast->buffer_bytes * 3 / 4);
+    const char *own_limit = trial->links == OWN_LINKS ? limit : "";
+
     for (unsigned i = 0; i < trial->collector_count; i++) {
         struct range ports = ports_of(trial, i);
-        struct endpoint to = {FIRST_COLLECTOR + (trial->links == SHARED_LINK ? 0 : i),
-                              ports.first == ports.last ? ports.first : 0};
+        struct endpoint to = {.address = FIRST_COLLECTOR + link_of(trial, i)};
+        if (range_size(ports) == 1) {
+            to.port = ports.first;
+        }
+        uint64_t queue_bytes = MAX(MIN(bytes_per_port * range_size(ports), 256 * MIB), MIB);
         dprintf(trial->routes,
                 "%s via=%s queue=%" PRIu64 " %s\n",
                 collector_name(to).text,
                 address_text(SWITCH_ADDRESS).text,
-                MAX(MIN(share_bytes * (ports.last - ports.first + 1u), 256 * MIB), MIB),
-                trial->links == OWN_LINKS ? limit : "");
+                queue_bytes,
+                own_limit);
     }
     if (trial->links == SHARED_LINK) {
         dprintf(trial->routes, "total %s\n", limit);
@@ -116,48 +144,70 @@ static int start_relay(struct trial *trial, daq_error *error) {
     trial->routes = memfd_create("routes", MFD_CLOEXEC);
     write_routes(trial);
     snprintf(trial->routes_path, sizeof trial->routes_path, "/proc/self/fd/%d", trial->routes);
-    trial->relay_settings = (struct relay_settings){"out0", trial->routes_path};
+    trial->relay_settings = (struct relay_settings){.out = "out0", .routes = trial->routes_path};
     struct receive_settings settings = receive_defaults();
     settings.ports = (struct range){PORT, PORT + MAX_TRIAL_COLLECTORS};
     settings.function = &relay_function;
     settings.relay = &trial->relay_settings;
-    return (trial->relay = start_in(
-                trial->incast->network.testbed.receiver, TESTBED_RECEIVER, settings, error))
-               ? 0
-               : -1;
+    int hop = trial->incast->network.testbed.receiver;
+    trial->relay = start_in(hop, TESTBED_RECEIVER, settings, error);
+    return trial->relay ? 0 : -1;
 }
 
-/* Until all has arrived, or nothing has for longer than a last hop holds a packet. */
-static void await_arrivals(struct trial *trial) {
-    int64_t quiet_ns =
-        (int64_t)(8 * trial->incast->buffer_bytes * SECOND / trial->incast->link_bps) +
-        (trial->relay ? SECOND : 100 * MILLISECOND);
-    uint64_t before = 0, first[MAX_TRIAL_COLLECTORS] = {0}, counts[MAX_TRIAL_COLLECTORS] = {0};
+/* Reads how many packets each collector has received, and returns their sum. */
+static uint64_t read_arrivals(const struct trial *trial, uint64_t counts[MAX_TRIAL_COLLECTORS]) {
+    uint64_t sum = 0;
     for (unsigned i = 0; i < trial->collector_count; i++) {
-        first[i] = counter_get(&trial->collectors[i]->workers[0]->packets);
+        counts[i] = counter_get(&trial->collectors[i]->workers[0]->packets);
+        sum += counts[i];
     }
-    for (trial->ended_ns = now_ns();
-         before < trial->sent.sent && now_ns() - trial->ended_ns < quiet_ns;
-         sleep_ns(5 * MILLISECOND)) {
-        uint64_t arrived = 0, max = 0;
-        for (unsigned i = 0; i < trial->collector_count; i++) {
-            arrived += counts[i] = counter_get(&trial->collectors[i]->workers[0]->packets);
-            max = MAX(max, counts[i]);
+    return sum;
+}
+
+static bool all_still_compete(const struct trial *trial,
+                              const uint64_t counts[MAX_TRIAL_COLLECTORS]) {
+    uint64_t share = trial->sent.sent / trial->readout.collectors;
+    for (unsigned i = 0; i < trial->collector_count; i++) {
+        if (counts[i] >= share) {
+            return false;
         }
-        for (unsigned i = 0;
-             i < trial->collector_count && max < trial->sent.sent / trial->readout.collectors;
-             i++) {
-            trial->contended[i] = counts[i] - first[i];
+    }
+    return true;
+}
+
+/* Waits until everything has arrived, or nothing has for longer than the network can hold a packet.
+ */
+static void await_arrivals(struct trial *trial) {
+    int64_t buffer_ns =
+        (int64_t)(8 * trial->incast->buffer_bytes * SECOND / trial->incast->link_bps);
+    int64_t timeout_ns = buffer_ns + (trial->relay ? SECOND : 100 * MILLISECOND);
+    uint64_t at_start[MAX_TRIAL_COLLECTORS] = {0};
+    uint64_t counts[MAX_TRIAL_COLLECTORS] = {0};
+    uint64_t arrived_before = 0;
+    read_arrivals(trial, at_start);
+
+    trial->ended_ns = now_ns();
+    while (arrived_before < trial->sent.sent && now_ns() - trial->ended_ns < timeout_ns) {
+        uint64_t arrived = read_arrivals(trial, counts);
+        if (all_still_compete(trial, counts)) {
+            for (unsigned i = 0; i < trial->collector_count; i++) {
+                trial->contended[i] = counts[i] - at_start[i];
+            }
         }
-        trial->ended_ns = arrived != before ? now_ns() : trial->ended_ns;
-        before = arrived;
+        if (arrived != arrived_before) {
+            trial->ended_ns = now_ns();
+        }
+        arrived_before = arrived;
+        sleep_ns(5 * MILLISECOND);
     }
 }
 
 static int send_events(struct trial *trial, daq_error *error) {
-    struct transmit_config config = {.to = {FIRST_COLLECTOR, PORT},
-                                     .spreads_by_address = trial->links != SHARED_LINK,
-                                     .interface = TESTBED_SENDER};
+    struct transmit_config config = {
+        .to = {FIRST_COLLECTOR, PORT},
+        .spreads_by_address = trial->links != SHARED_LINK,
+        .interface = TESTBED_SENDER,
+    };
     struct interface hop;
     testbed_enter(trial->incast->network.testbed.receiver);
     if (readout_prepare(&trial->readout, &config, error) < 0 ||
@@ -200,39 +250,66 @@ static double counter_named(const struct scits_daq_report *report, const char *n
     return NAN;
 }
 
+static void add_collector_totals(const struct trial *trial,
+                                 const struct totals *totals,
+                                 struct trial_result *result) {
+    const struct scits_daq_report *built = &totals->function;
+    double collectors = trial->collector_count;
+    double offered_seconds =
+        (double)trial->readout.events * (double)trial->readout.period_ns / SECOND;
+    double theoretical_bps = theoretical_goodput(trial->incast);
+
+    /* Goodput is taken over the time for which events were offered, or over the time for which they
+     * kept arriving if that is longer. */
+    double offered_time_bps = 8 * counter_named(built, "goodput_bytes") / offered_seconds;
+    double goodput_bps = MIN(counter_named(built, "goodput_bps"), offered_time_bps);
+    uint64_t data_bytes = totals->bytes - totals->packets * FRAGMENT_HEADER_BYTES;
+    result->goodput += goodput_bps / theoretical_bps / collectors;
+    result->delivered += 8 * (double)data_bytes / offered_seconds / theoretical_bps / collectors;
+    result->complete += built->events;
+    result->lost -= totals->processed;
+    if (built->events > 0) {
+        result->p50_ms = fmax(result->p50_ms, counter_named(built, "latency_p50_ns") / 1e6);
+        result->p99_ms = fmax(result->p99_ms, counter_named(built, "latency_p99_ns") / 1e6);
+    }
+}
+
+static double share_ratio(const struct trial *trial) {
+    double min = INFINITY;
+    double max = 0;
+    for (unsigned i = 0; i < trial->collector_count; i++) {
+        min = MIN(min, (double)trial->contended[i]);
+        max = MAX(max, (double)trial->contended[i]);
+    }
+    return min > 0 ? max / min : NAN;
+}
+
 static int read_collectors(struct trial *trial, struct trial_result *result, daq_error *error) {
-    double collectors = trial->collector_count,
-           seconds = (double)trial->readout.events * (double)trial->readout.period_ns / SECOND;
-    double theory = theoretical_goodput(trial->incast), min = INFINITY, max = 0;
     for (unsigned i = 0; i < trial->collector_count; i++) {
         struct totals *totals = stop_in(namespace_of(trial, i), trial->collectors[i], error);
         if (!totals) {
             return -1;
         }
-
-        /* Over the time for which events were offered, or for which they kept arriving if that is
-         * longer. */
-        const struct scits_daq_report *built = &totals->function;
-        double goodput = MIN(counter_named(built, "goodput_bps"),
-                             8 * counter_named(built, "goodput_bytes") / seconds) /
-                         theory;
-        result->goodput += goodput / collectors;
-        result->delivered += 8 * (double)(totals->bytes - totals->packets * FRAGMENT_HEADER_BYTES) /
-                             seconds / theory / collectors;
-        result->complete += built->events;
-        result->lost -= totals->processed;
-        min = MIN(min, (double)trial->contended[i]);
-        max = MAX(max, (double)trial->contended[i]);
-        if (built->events > 0) {
-            result->p50_ms = fmax(result->p50_ms, counter_named(built, "latency_p50_ns") / 1e6);
-            result->p99_ms = fmax(result->p99_ms, counter_named(built, "latency_p99_ns") / 1e6);
-        }
+        add_collector_totals(trial, totals, result);
         free(totals);
     }
-    result->share_ratio = min > 0 ? max / min : NAN;
-    result->packets_per_second = (double)(result->sent - result->lost) * SECOND /
-                                 (double)(trial->ended_ns - trial->start_ns);
+    double arrived = (double)(result->sent - result->lost);
+    result->packets_per_second = arrived * SECOND / (double)(trial->ended_ns - trial->start_ns);
+    result->share_ratio = share_ratio(trial);
     return 0;
+}
+
+static uint64_t column_max(const struct scits_daq_table *table, const char *name) {
+    uint64_t max = 0;
+    for (size_t column = 0; table->columns[column]; column++) {
+        if (strcmp(table->columns[column], name) != 0) {
+            continue;
+        }
+        for (uint32_t row = 0; row < table->row_count; row++) {
+            max = MAX(max, table->rows[row].values[column]);
+        }
+    }
+    return max;
 }
 
 static int read_relay(struct trial *trial, struct trial_result *result, daq_error *error) {
@@ -240,45 +317,49 @@ static int read_relay(struct trial *trial, struct trial_result *result, daq_erro
     if (!totals) {
         return -1;
     }
-    const struct scits_daq_table *table = &totals->function.table;
-    for (size_t column = 0; table->columns[column]; column++) {
-        for (uint32_t row = 0;
-             row < table->row_count && strcmp(table->columns[column], "high_water_bytes") == 0;
-             row++) {
-            result->high_water_bytes =
-                MAX(result->high_water_bytes, table->rows[row].values[column]);
-        }
-    }
+    result->high_water_bytes = column_max(&totals->function.table, "high_water_bytes");
     free(totals);
     return 0;
 }
 
-static int measure(struct trial *trial, struct trial_result *result, daq_error *error) {
-    int64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+static int start_and_measure(struct trial *trial,
+                             enum path path,
+                             struct trial_result *result,
+                             daq_error *error) {
+    if (start_collectors(trial, error) < 0) {
+        return -1;
+    }
+    if (path == RELAYED && start_relay(trial, error) < 0) {
+        return -1;
+    }
+
+    int64_t cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     if (send_events(trial, error) < 0) {
         return -1;
     }
+    int64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_before_ns;
+
+    /* Every packet counts as lost until a collector is found to have it. */
     *result = (struct trial_result){
         .events = trial->sent.events,
         .sent = trial->sent.sent,
         .lost = trial->sent.sent,
         .p50_ms = NAN,
         .p99_ms = NAN,
-        .cpu_ns = (double)(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns) / (double)trial->sent.sent};
-    return trial->relay && read_relay(trial, result, error) < 0
-               ? -1
-               : read_collectors(trial, result, error);
+        .cpu_ns = (double)cpu_ns / (double)trial->sent.sent,
+    };
+    if (trial->relay && read_relay(trial, result, error) < 0) {
+        return -1;
+    }
+    return read_collectors(trial, result, error);
 }
 
-static int perform(struct trial *trial,
-                   enum path path,
-                   struct trial_result *result,
-                   daq_error *error) {
+static int execute_trial(struct trial *trial,
+                         enum path path,
+                         struct trial_result *result,
+                         daq_error *error) {
     trial->routes = -1;
-    int outcome =
-        start_collectors(trial, error) < 0 || (path == RELAYED && start_relay(trial, error) < 0)
-            ? -1
-            : measure(trial, result, error);
+    int outcome = start_and_measure(trial, path, result, error);
     receiver_free(trial->relay);
     for (unsigned i = 0; i < trial->collector_count; i++) {
         receiver_free(trial->collectors[i]);
@@ -295,36 +376,50 @@ int trial_run(struct incast *incast,
               bool is_shaped,
               struct trial_result *result,
               daq_error *error) {
-    struct trial trial = {.incast = incast,
-                          .links = is_shaped ? OWN_LINKS : NO_LIMITS,
-                          .collector_count = (unsigned)incast->readout.collectors,
-                          .readout = incast->readout};
+    struct trial trial = {
+        .incast = incast,
+        .links = is_shaped ? OWN_LINKS : NO_LIMITS,
+        .collector_count = (unsigned)incast->readout.collectors,
+        .readout = incast->readout,
+    };
     struct readout *readout = &trial.readout;
-    double event_ns = percent ? event_period_ns(incast, percent) : 0;
-    double rounds = percent ? (double)incast->trial_ns / event_ns
-                            : FLAT_OUT_PACKETS / (double)(readout->collectors * readout->sources *
-                                                          readout_packets_per_fragment(readout));
-    readout->period_ns = MAX((int64_t)(event_ns / (double)readout->collectors), 1);
+
+    /* In one round, each collector gets one event. */
+    double round_ns = 0;
+    double rounds;
+    if (percent > 0) {
+        round_ns = event_period_ns(incast, percent);
+        rounds = (double)incast->trial_ns / round_ns;
+    } else {
+        uint64_t packets_per_round =
+            readout->collectors * readout->sources * readout_packets_per_fragment(readout);
+        rounds = FLAT_OUT_PACKETS / (double)packets_per_round;
+    }
+    readout->period_ns = MAX((int64_t)(round_ns / (double)readout->collectors), 1);
     readout->events = readout->collectors * (uint64_t)ceil(rounds);
-    return perform(&trial, path, result, error);
+    return execute_trial(&trial, path, result, error);
 }
 
-/* Small events from one source, so that every queue has a backlog from the start. The link needs
- * the trial's time for them. */
 int trial_run_shared(struct incast *incast, struct trial_result *result, daq_error *error) {
+    /* The events are small and come from one source, so that every queue has a backlog from the
+     * start. */
     struct incast small = *incast;
     small.readout.sources = 1;
     small.readout.fragment_bytes = SHARED_FRAGMENT;
     small.readout.skew_ns = 0;
-    struct trial trial = {.incast = &small,
-                          .links = SHARED_LINK,
-                          .collector_count = (unsigned)MAX(incast->readout.collectors, 2),
-                          .readout = small.readout};
+    struct trial trial = {
+        .incast = &small,
+        .links = SHARED_LINK,
+        .collector_count = (unsigned)MAX(incast->readout.collectors, 2),
+        .readout = small.readout,
+    };
+
+    /* The sources see one more destination, which is the last collector's second port. They send as
+     * many events as the link can carry in the time of a trial. */
     struct readout *readout = &trial.readout;
     readout->collectors = trial.collector_count + 1;
     readout->period_ns = MAX((int64_t)event_period_ns(&small, SHARED_LOAD), 1);
-    readout->events = readout->collectors *
-                      (uint64_t)ceil((double)incast->trial_ns / event_period_ns(&small, 100) /
-                                     (double)readout->collectors);
-    return perform(&trial, RELAYED, result, error);
+    double events = (double)incast->trial_ns / event_period_ns(&small, 100);
+    readout->events = readout->collectors * (uint64_t)ceil(events / (double)readout->collectors);
+    return execute_trial(&trial, RELAYED, result, error);
 }
