@@ -12,17 +12,23 @@ static int (*const parts[])(struct bench *, daq_error *) = {
     bench_search, bench_overhead, bench_memory, bench_histogram};
 
 static int compare_values(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    if (a < b) {
+        return -1;
+    }
+    return a > b ? 1 : 0;
 }
 
 struct spread series_spread(const struct series *series) {
     struct series sorted = *series;
     size_t count = series->count;
     qsort(sorted.values, count, sizeof sorted.values[0], compare_values);
-    return (struct spread){sorted.values[0],
-                           (sorted.values[(count - 1) / 2] + sorted.values[count / 2]) / 2,
-                           sorted.values[count - 1]};
+    return (struct spread){
+        .min = sorted.values[0],
+        .median = (sorted.values[(count - 1) / 2] + sorted.values[count / 2]) / 2,
+        .max = sorted.values[count - 1],
+    };
 }
 
 void bench_row(struct bench *bench,
@@ -36,15 +42,23 @@ void bench_row(struct bench *bench,
     va_start(arguments, format);
     vprintf(format, arguments);
     va_end(arguments);
-    printf(" | %s | %s |\n", target, !*target ? "" : is_met ? "yes" : "NO");
+    const char *verdict = "";
+    if (*target && is_met) {
+        verdict = "yes";
+    } else if (*target) {
+        verdict = "NO";
+        bench->has_missed = true;
+    }
+    printf(" | %s | %s |\n", target, verdict);
     fflush(stdout);
-    bench->has_missed |= *target && !is_met;
 }
 
 static int parse_sizes(const char *text, struct bench *bench, daq_error *error) {
-    char copy[256], *rest = copy;
+    char copy[256];
+    char *rest = copy;
     snprintf(copy, sizeof copy, "%s", text);
-    for (char *item; (item = strsep(&rest, ","));) {
+    while (rest) {
+        const char *item = strsep(&rest, ",");
         uint64_t size;
         if (bench->size_count == MAX_SIZES) {
             return fail_usage(error, "--sizes has too many.\nGive at most %d.", MAX_SIZES);
@@ -58,31 +72,38 @@ static int parse_sizes(const char *text, struct bench *bench, daq_error *error) 
 }
 
 static int run_parts(struct bench *bench, const char **names, daq_error *error) {
-    unsigned chosen = names[0] ? 0 : ~0u;
+    bool runs_all = !names[0];
+    bool is_chosen[COUNT_OF(parts)] = {0};
     for (size_t i = 0; i < COUNT_OF(parts) && names[i]; i++) {
         int part;
         if (parse_choice("A part", names[i], PARTS, &part, error) < 0) {
             return -1;
         }
-        chosen |= 1u << part;
+        is_chosen[part] = true;
     }
     puts("| What | Measured | Target | Met |\n|---|---|---|---|");
     fflush(stdout);
     log_silence();
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (chosen >> i & 1 && parts[i](bench, error) < 0) {
+        if (!runs_all && !is_chosen[i]) {
+            continue;
+        }
+        if (parts[i](bench, error) < 0) {
             return -1;
         }
     }
-    return bench->has_missed ? fail_run(error,
-                                        "A target was missed.\nMeasure with nothing else running; "
-                                        "the table says which.")
-                             : 0;
+    if (bench->has_missed) {
+        return fail_run(error,
+                        "A target was missed.\n"
+                        "Measure with nothing else running; the table says which.");
+    }
+    return 0;
 }
 
 int bench_command(int argc, char **argv) {
     struct bench bench = {.rounds = 9, .trial_ns = 500 * MILLISECOND};
-    const char *sizes = "64,1024,3392,8972", *names[COUNT_OF(parts)] = {0};
+    const char *sizes = "64,1024,3392,8972";
+    const char *names[COUNT_OF(parts)] = {0};
     const struct command_option options[] = {
         {"--sizes",
          "BYTES,...",
@@ -99,18 +120,21 @@ int bench_command(int argc, char **argv) {
         {0},
     };
     struct command_line line = {
-        "bench [" PARTS "]... [OPTION...]",
-        "Measures the agent against its targets, and exits with 1 if one is missed.\n"
-        "search and overhead need root: they make a veth pair in namespaces of their own.",
-        options,
-        names,
-        COUNT_OF(names)};
+        .usage = "bench [" PARTS "]... [OPTION...]",
+        .summary =
+            "Measures the agent against its targets, and exits with 1 if one is missed.\n"
+            "search and overhead need root: they make a veth pair in namespaces of their own.",
+        .options = options,
+        .positionals = names,
+        .max_positionals = COUNT_OF(names),
+    };
     int exit_code;
     daq_error error;
     if (!command_line_read(&line, argc, argv, &exit_code)) {
         return exit_code;
     }
-    return parse_sizes(sizes, &bench, &error) < 0 || run_parts(&bench, names, &error) < 0
-               ? error_print(&error)
-               : 0;
+    if (parse_sizes(sizes, &bench, &error) < 0 || run_parts(&bench, names, &error) < 0) {
+        return error_print(&error);
+    }
+    return 0;
 }

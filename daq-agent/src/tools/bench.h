@@ -1,4 +1,5 @@
-/* scits-daq bench. docs/speed.md has the method. */
+/* `scits-daq bench` measures the agent against its speed targets. This header is shared by its
+ * parts, and docs/speed.md explains the method. */
 #pragma once
 
 #include "receive/totals.h"
@@ -14,19 +15,22 @@ struct bench {
     bool has_missed;
 };
 
-/* One figure for each round. */
+/* A series holds one figure for each round. */
 struct series {
     size_t count;
     double values[MAX_ROUNDS];
 };
 
 struct spread {
-    double min, median, max;
+    double min;
+    double median;
+    double max;
 };
 
 struct spread series_spread(const struct series *series);
 
-/* One row of the table. `target` is empty if it has none. */
+/* Prints one row of the table, and remembers a missed target. `target` is empty if there is none.
+ */
 __attribute__((format(printf, 5, 6))) void bench_row(struct bench *bench,
                                                      const char *what,
                                                      const char *target,
@@ -34,7 +38,7 @@ __attribute__((format(printf, 5, 6))) void bench_row(struct bench *bench,
                                                      const char *format,
                                                      ...);
 
-/* Each fails if what was counted is not what was sent. */
+/* These are the parts. Each fails if what it counted differs from what was sent. */
 int bench_search(struct bench *bench, daq_error *error);
 int bench_overhead(struct bench *bench, daq_error *error);
 int bench_memory(struct bench *bench, daq_error *error);

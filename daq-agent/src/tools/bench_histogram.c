@@ -1,5 +1,5 @@
-/* The histogram function beside a loop that only prefetches and increments ready-made indices, on
- * the same events. */
+/* This benchmark compares the histogram function with a bare loop on the same events. The bare loop
+ * only prefetches and increments bins whose indexes were computed beforehand. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -17,158 +17,201 @@ enum {
     EVENTS = PACKETS * EVENTS_PER_PACKET,
     MAX_PREFETCH_DISTANCE = 128
 };
-#define EXPERIMENT_NEEDS 149.4e6
+#define TRISTAN_EVENTS_PER_SECOND 149.4e6
+#define TARGET_RATIO 0.75
 
 struct workload {
     struct scits_daq_packet *packets;
-    uint32_t *indices, *bins;
-    uint64_t bare_passes, function_passes;
+    uint32_t *indices;
+    uint32_t *bins;
+    uint64_t bare_passes;
+    uint64_t function_passes;
     size_t distance; /* of the bare loop's prefetch */
     void *state;
 };
 
-static int make_events(struct workload *load, struct arena *arena, daq_error *error) {
+static int allocate_workload(struct workload *workload, struct arena *arena, daq_error *error) {
+    workload->packets = arena_allocate(arena, PACKETS * sizeof *workload->packets, error);
+    if (!workload->packets) {
+        return -1;
+    }
+    size_t indices = EVENTS + MAX_PREFETCH_DISTANCE;
+    workload->indices = arena_allocate(arena, indices * sizeof(uint32_t), error);
+    if (!workload->indices) {
+        return -1;
+    }
+    workload->bins = arena_allocate(arena, BINS * sizeof(uint32_t), error);
+    return workload->bins ? 0 : -1;
+}
+
+static int make_events(struct workload *workload, struct arena *arena, daq_error *error) {
     uint8_t *events = arena_allocate(arena, (size_t)EVENTS * EVENT_BYTES, error);
-    if (!events ||
-        !(load->packets = arena_allocate(arena, PACKETS * sizeof *load->packets, error)) ||
-        !(load->indices =
-              arena_allocate(arena, (EVENTS + MAX_PREFETCH_DISTANCE) * sizeof(uint32_t), error)) ||
-        !(load->bins = arena_allocate(arena, BINS * sizeof(uint32_t), error))) {
+    if (!events || allocate_workload(workload, arena, error) < 0) {
         return -1;
     }
     uint64_t random = 1;
     for (size_t i = 0; i < EVENTS; i++) {
-        uint64_t channel = random_next(&random) % CHANNELS, class = random_next(&random) % CLASSES,
-                 energy = random_next(&random) >> 40;
+        uint64_t channel = random_next(&random) % CHANNELS;
+        uint64_t event_class = random_next(&random) % CLASSES;
+        uint64_t energy = random_next(&random) >> 40;
         store_le(events + i * EVENT_BYTES + EVENT_CHANNEL, 2, channel);
         store_le(events + i * EVENT_BYTES + EVENT_ENERGY, 3, energy);
-        events[i * EVENT_BYTES + EVENT_CLASS] = (uint8_t) class;
-        load->indices[i] = (uint32_t)((channel * CLASSES + class) << BIN_BITS |
-                                      energy >> (ENERGY_BITS - BIN_BITS));
+        events[i * EVENT_BYTES + EVENT_CLASS] = (uint8_t)event_class;
+        uint64_t histogram = channel * CLASSES + event_class;
+        uint64_t bin = energy >> (ENERGY_BITS - BIN_BITS);
+        workload->indices[i] = (uint32_t)((histogram << BIN_BITS) | bin);
     }
     for (size_t i = 0; i < PACKETS; i++) {
-        load->packets[i] =
-            (struct scits_daq_packet){.payload = events + i * EVENTS_PER_PACKET * EVENT_BYTES,
-                                      .length = EVENTS_PER_PACKET * EVENT_BYTES};
+        workload->packets[i] = (struct scits_daq_packet){
+            .payload = events + i * EVENTS_PER_PACKET * EVENT_BYTES,
+            .length = EVENTS_PER_PACKET * EVENT_BYTES,
+        };
     }
     return 0;
 }
 
-static void bare_pass(struct workload *load) {
-    uint32_t *bins = load->bins;
-    const uint32_t *indices = load->indices, *coming = indices + load->distance;
+static void bare_pass(struct workload *workload) {
+    uint32_t *bins = workload->bins;
+    const uint32_t *indices = workload->indices;
+    const uint32_t *coming = indices + workload->distance;
     for (size_t i = 0; i < EVENTS; i++) {
         __builtin_prefetch(&bins[coming[i]], 1);
         bins[indices[i]]++;
     }
-    load->bare_passes++;
+    workload->bare_passes++;
 }
 
-static void function_pass(struct workload *load) {
+static void function_pass(struct workload *workload) {
     for (size_t first = 0; first < PACKETS; first += BATCH) {
-        histogram_function.process(load->state, 0, load->packets + first, BATCH);
+        histogram_function.process(workload->state, 0, workload->packets + first, BATCH);
     }
-    load->function_passes++;
+    workload->function_passes++;
 }
 
-static double events_per_second(struct workload *load,
+static double events_per_second(struct workload *workload,
                                 void (*pass)(struct workload *),
                                 int64_t trial_ns) {
-    int64_t start_ns = now_ns(), passes = 0;
+    int64_t start_ns = now_ns();
+    int64_t passes = 0;
     do {
-        pass(load);
+        pass(workload);
         passes++;
     } while (now_ns() - start_ns < trial_ns);
     return (double)(passes * EVENTS) * SECOND / (double)(now_ns() - start_ns);
 }
 
-/* The yardstick gets the distance that suits it best. */
-static void tune_bare_loop(struct workload *load, int64_t trial_ns) {
+/* The bare loop gets the prefetch distance at which it is fastest, to make the comparison fair. */
+static void tune_bare_loop(struct workload *workload, int64_t trial_ns) {
     size_t best = 0;
     double best_rate = 0;
-    for (load->distance = 16; load->distance <= MAX_PREFETCH_DISTANCE; load->distance *= 2) {
-        double rate = events_per_second(load, bare_pass, trial_ns / 2);
-        best = rate > best_rate ? load->distance : best;
-        best_rate = MAX(best_rate, rate);
+    for (workload->distance = 16; workload->distance <= MAX_PREFETCH_DISTANCE;
+         workload->distance *= 2) {
+        double rate = events_per_second(workload, bare_pass, trial_ns / 2);
+        if (rate > best_rate) {
+            best_rate = rate;
+            best = workload->distance;
+        }
     }
-    load->distance = best;
+    workload->distance = best;
 }
 
-/* The function's state begins with its histograms. */
-static bool counts_agree(const struct workload *load) {
-    const struct histograms *set = load->state;
+/* The two have made different numbers of passes, so each count is scaled by the other's number. */
+static bool counts_agree(const struct workload *workload) {
+    const struct histograms *set = workload->state;
     for (size_t i = 0; i < BINS; i++) {
-        if (atomic_load_explicit(&set->bins[i], memory_order_relaxed) * load->bare_passes !=
-            load->bins[i] * load->function_passes) {
+        uint32_t function_count = atomic_load_explicit(&set->bins[i], memory_order_relaxed);
+        if (function_count * workload->bare_passes !=
+            workload->bins[i] * workload->function_passes) {
             return false;
         }
     }
     return true;
 }
 
-static int compare(struct bench *bench, struct workload *load, unsigned workers, daq_error *error) {
-    struct series ratios = {.count = bench->rounds}, ours = ratios, bare = ratios;
+static int compare(struct bench *bench,
+                   struct workload *workload,
+                   unsigned workers,
+                   daq_error *error) {
+    struct series ratios = {.count = bench->rounds};
+    struct series function = {.count = bench->rounds};
+    struct series bare = {.count = bench->rounds};
     for (size_t round = 0; round < bench->rounds; round++) {
-        for (size_t turn = round; turn < round + 2; turn++) {
-            (turn % 2 ? &ours : &bare)->values[round] =
-                events_per_second(load, turn % 2 ? function_pass : bare_pass, bench->trial_ns);
+        /* The order alternates, so that neither always runs second. */
+        if (round % 2 == 0) {
+            bare.values[round] = events_per_second(workload, bare_pass, bench->trial_ns);
+            function.values[round] = events_per_second(workload, function_pass, bench->trial_ns);
+        } else {
+            function.values[round] = events_per_second(workload, function_pass, bench->trial_ns);
+            bare.values[round] = events_per_second(workload, bare_pass, bench->trial_ns);
         }
-        ratios.values[round] = ours.values[round] / bare.values[round];
+        ratios.values[round] = function.values[round] / bare.values[round];
     }
-    if (!counts_agree(load)) {
+    if (!counts_agree(workload)) {
         return fail_run(error,
-                        "The histogram function and the bare loop counted differently.\nThis is a "
-                        "fault in scits-daq.");
+                        "The histogram function and the bare loop counted differently.\n"
+                        "This is a fault in scits-daq.");
+    }
+
+    const char *what = "histogram over a bare loop, one worker";
+    if (workers > 1) {
+        what = "histogram over a bare loop, one worker with atomic increments, uncontended";
     }
     struct spread ratio = series_spread(&ratios);
-    double rate = series_spread(&ours).median;
+    double rate = series_spread(&function).median;
     bench_row(bench,
-              workers == 1
-                  ? "histogram over a bare loop, one worker"
-                  : "histogram over a bare loop, one worker with atomic increments, uncontended",
+              what,
               "at least 0.75",
-              ratio.median >= 0.75,
+              ratio.median >= TARGET_RATIO,
               "%.2f (rounds %.2f to %.2f; %.0f against %.0f M events/s; TRISTAN needs %.1f cores)",
               ratio.median,
               ratio.min,
               ratio.max,
               rate / 1e6,
               series_spread(&bare).median / 1e6,
-              EXPERIMENT_NEEDS / rate);
+              TRISTAN_EVENTS_PER_SECOND / rate);
     return 0;
 }
 
-static int measure(struct bench *bench, struct workload *load, unsigned workers, daq_error *error) {
+static int measure(struct bench *bench,
+                   struct workload *workload,
+                   unsigned workers,
+                   daq_error *error) {
     char folder[PATH_MAX];
-    snprintf(
-        folder, sizeof folder, "%s/scits-daq-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    const char *temporary = getenv("TMPDIR");
+    snprintf(folder, sizeof folder, "%s/scits-daq-XXXXXX", temporary ? temporary : "/tmp");
     if (!mkdtemp(folder)) {
         return fail_run(error,
-                        "No temporary folder can be made.\nSet TMPDIR to one that you can write.");
+                        "No temporary folder can be made.\n"
+                        "Set TMPDIR to one that you can write.");
     }
     struct arena arena = {.node = ANY_NODE};
     struct function_host host = {.setup = {.workers = workers, .directory = folder},
                                  .arena = &arena};
-    int result = function_open(&host, &histogram_function, GEOMETRY, &load->state, error);
+    int result = function_open(&host, &histogram_function, GEOMETRY, &workload->state, error);
     if (result == 0) {
-        /* Closed before its first batch, it leaves no file and no thread. Its memory stays until
-         * the arena is freed. */
-        function_close(&histogram_function, load->state, error);
+        /* When it is closed before its first batch, the function leaves no file and no thread. It
+         * can still be called, because its memory stays until the arena is freed. */
+        function_close(&histogram_function, workload->state, error);
     }
     rmdir(folder);
-    load->function_passes = 0;
-    result = result < 0 ? -1 : compare(bench, load, workers, error);
+    if (result == 0) {
+        workload->function_passes = 0;
+        result = compare(bench, workload, workers, error);
+    }
     arena_free(&arena);
     return result;
 }
 
 int bench_histogram(struct bench *bench, daq_error *error) {
     struct arena arena = {.node = ANY_NODE};
-    struct workload load = {0};
-    int result = make_events(&load, &arena, error);
+    struct workload workload = {0};
+    int result = make_events(&workload, &arena, error);
     if (result == 0) {
-        tune_bare_loop(&load, bench->trial_ns);
-        result = measure(bench, &load, 1, error) < 0 ? -1 : measure(bench, &load, 2, error);
+        tune_bare_loop(&workload, bench->trial_ns);
+        result = measure(bench, &workload, 1, error);
+    }
+    if (result == 0) {
+        result = measure(bench, &workload, 2, error);
     }
     arena_free(&arena);
     return result;

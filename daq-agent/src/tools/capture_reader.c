@@ -5,40 +5,47 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-/* Blocks that prove false may add up to so many times the file that has been passed. */
-enum { VAIN_READS = 16 };
+/* Damage that is full of false block headers would cost the reading of a whole block for every few
+ * bytes. So such reads may add up to only this many times the part of the file that has been
+ * passed. */
+enum { MAX_WASTE_FACTOR = 16 };
 
 static int read_header(struct capture_reader *reader, daq_error *error) {
     struct capture_header *header = &reader->header;
     if (!reader->file) {
         return fail_usage(error,
-                          "%s cannot be read: %s.\nName a capture file (." CAPTURE_EXTENSION ").",
+                          "%s cannot be read: %s.\n"
+                          "Name a capture file (." CAPTURE_EXTENSION ").",
                           reader->path,
                           strerror(errno));
     }
     if (fread(header, sizeof *header, 1, reader->file) != 1 ||
         memcmp(header->magic, CAPTURE_MAGIC, sizeof header->magic) != 0) {
         return fail_usage(error,
-                          "%s is not a capture file.\nName a ." CAPTURE_EXTENSION
+                          "%s is not a capture file.\n"
+                          "Name a ." CAPTURE_EXTENSION
                           " file that scits-daq receive wrote, unpacked.",
                           reader->path);
     }
     if (header->version != CAPTURE_VERSION) {
-        return fail_usage(
-            error,
-            "%s has format %u, and this program reads format %d.\nUse a newer scits-daq.",
-            reader->path,
-            header->version,
-            CAPTURE_VERSION);
+        return fail_usage(error,
+                          "%s has format %u, and this program reads format %d.\n"
+                          "Use a newer scits-daq.",
+                          reader->path,
+                          header->version,
+                          CAPTURE_VERSION);
     }
     if (fseeko(reader->file, 0, SEEK_END) < 0) {
         return fail_usage(error, "%s is a pipe or a device.\nName the file itself.", reader->path);
     }
     reader->file_bytes = ftello(reader->file);
-    reader->header_is_whole =
+    reader->is_header_intact =
         header->hash == XXH3_64bits(header, offsetof(struct capture_header, hash));
     reader->block = malloc(CAPTURE_MAX_BLOCK_BYTES);
-    return reader->block ? 0 : fail_memory(error);
+    if (!reader->block) {
+        return fail_memory(error);
+    }
+    return 0;
 }
 
 int capture_open(struct capture_reader *reader, FILE *file, const char *path, daq_error *error) {
@@ -51,50 +58,71 @@ int capture_open(struct capture_reader *reader, FILE *file, const char *path, da
     return 0;
 }
 
-static bool records_fill(const struct capture_block *block) {
-    size_t at = sizeof *block, packets = 0;
-    for (; at + sizeof(struct capture_record) <= block->bytes; packets++) {
-        at += capture_record_bytes(
-            ((const struct capture_record *)((const uint8_t *)block + at))->length);
+static bool records_fill_block(const struct capture_block *block) {
+    const uint8_t *bytes = (const uint8_t *)block;
+    size_t offset = sizeof *block;
+    size_t packets = 0;
+    while (offset + sizeof(struct capture_record) <= block->bytes) {
+        const struct capture_record *record = (const struct capture_record *)(bytes + offset);
+        offset += capture_record_bytes(record->length);
+        packets++;
     }
-    return at == block->bytes && packets == block->packets;
+    return offset == block->bytes && packets == block->packets;
 }
 
 static size_t read_at(struct capture_reader *reader, off_t offset, uint8_t *bytes, size_t length) {
-    return fseeko(reader->file, offset, SEEK_SET) == 0 ? fread(bytes, 1, length, reader->file) : 0;
+    if (fseeko(reader->file, offset, SEEK_SET) != 0) {
+        return 0;
+    }
+    return fread(bytes, 1, length, reader->file);
 }
 
-/* Without the allowance, damage that is full of false block headers would cost a block's reading
- * for every few bytes. */
+static bool is_header_plausible(const struct capture_reader *reader,
+                                const struct capture_block *block) {
+    return block->magic == CAPTURE_BLOCK_MAGIC && block->bytes > sizeof *block &&
+           block->bytes <= CAPTURE_MAX_BLOCK_BYTES &&
+           block->bytes <= reader->file_bytes - reader->next_block;
+}
+
+static bool is_block_intact(const struct capture_block *block) {
+    return records_fill_block(block) &&
+           block->hash == XXH3_64bits(&block->magic, block->bytes - sizeof block->hash);
+}
+
+/* Reads the block at `next_block`, and returns whether it is intact. */
 static bool read_block(struct capture_reader *reader) {
     const struct capture_block *block = (const struct capture_block *)reader->block;
-    uint64_t allowance =
-        (uint64_t)VAIN_READS * (CAPTURE_MAX_BLOCK_BYTES + (uint64_t)reader->next_block);
-    if (read_at(reader, reader->next_block, reader->block, sizeof *block) != sizeof *block ||
-        block->magic != CAPTURE_BLOCK_MAGIC || block->bytes <= sizeof *block ||
-        block->bytes > CAPTURE_MAX_BLOCK_BYTES ||
-        block->bytes > reader->file_bytes - reader->next_block ||
-        reader->vain_bytes + block->bytes > allowance) {
+    if (read_at(reader, reader->next_block, reader->block, sizeof *block) != sizeof *block) {
         return false;
     }
-    bool is_whole =
-        fread(reader->block + sizeof *block, block->bytes - sizeof *block, 1, reader->file) == 1 &&
-        records_fill(block) &&
-        block->hash == XXH3_64bits(&block->magic, block->bytes - sizeof block->hash);
-    reader->vain_bytes += is_whole ? 0 : block->bytes;
-    return is_whole;
+    uint64_t max_waste =
+        (uint64_t)MAX_WASTE_FACTOR * (CAPTURE_MAX_BLOCK_BYTES + (uint64_t)reader->next_block);
+    if (!is_header_plausible(reader, block) || reader->wasted_bytes + block->bytes > max_waste) {
+        return false;
+    }
+
+    size_t body_bytes = block->bytes - sizeof *block;
+    bool is_read = fread(reader->block + sizeof *block, body_bytes, 1, reader->file) == 1;
+    if (!is_read || !is_block_intact(block)) {
+        reader->wasted_bytes += block->bytes;
+        return false;
+    }
+    return true;
 }
 
-/* To the next place that may be a block, or some way towards it. */
+/* Moves on to the next offset at which a block's magic number would be in its place. If none is
+ * near, it skips what it has searched. */
 static void skip_damage(struct capture_reader *reader) {
-    uint8_t ahead[4096];
     const uint32_t magic = CAPTURE_BLOCK_MAGIC;
-    size_t length = read_at(reader,
-                            reader->next_block + (off_t)offsetof(struct capture_block, magic) + 1,
-                            ahead,
-                            sizeof ahead);
+    uint8_t ahead[4096];
+    off_t search_start = reader->next_block + (off_t)offsetof(struct capture_block, magic) + 1;
+    size_t length = read_at(reader, search_start, ahead, sizeof ahead);
     const uint8_t *found = memmem(ahead, length, &magic, sizeof magic);
-    off_t skipped = found ? found - ahead + 1 : (off_t)(sizeof ahead - sizeof magic);
+
+    off_t skipped = (off_t)(sizeof ahead - sizeof magic);
+    if (found) {
+        skipped = found - ahead + 1;
+    }
     skipped = MIN(skipped, reader->file_bytes - reader->next_block);
     reader->damaged_bytes += (uint64_t)skipped;
     reader->next_block += skipped;
@@ -122,14 +150,14 @@ const struct capture_record *capture_next(struct capture_reader *reader) {
 }
 
 int capture_check(const struct capture_reader *reader, daq_error *error) {
-    if (reader->header_is_whole && !(reader->header.flags & CAPTURE_CLOSED)) {
+    if (reader->is_header_intact && !(reader->header.flags & CAPTURE_CLOSED)) {
         return fail_run(error,
-                        "%s was not closed: its run is still going on, or was killed.\nThe %" PRIu64
-                        " packets that were read are whole.",
+                        "%s was not closed: its run is still going on, or was killed.\n"
+                        "The %" PRIu64 " packets that were read are whole.",
                         reader->path,
                         reader->packets);
     }
-    if (!reader->header_is_whole || reader->damaged_bytes > 0 ||
+    if (!reader->is_header_intact || reader->damaged_bytes > 0 ||
         reader->packets != reader->header.packets) {
         return fail_run(error,
                         "%s is damaged or cut short: it should have %" PRIu64
@@ -138,7 +166,7 @@ int capture_check(const struct capture_reader *reader, daq_error *error) {
                         " packets that were read are whole. If it is a copy, copy it again.",
                         reader->path,
                         reader->header.packets,
-                        reader->header_is_whole ? "" : " by its damaged header",
+                        reader->is_header_intact ? "" : " by its damaged header",
                         reader->damaged_bytes,
                         reader->packets);
     }

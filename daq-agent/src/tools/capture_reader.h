@@ -1,4 +1,5 @@
-/* Reads a capture file from start to end, and goes on after damage at the next whole block. */
+/* This module reads a capture file from start to end. After damage, it continues at the next intact
+ * block. */
 #pragma once
 
 #include <stdio.h>
@@ -10,22 +11,27 @@ struct capture_reader {
     FILE *file;
     const char *path;
     struct capture_header header;
-    bool header_is_whole;
-    uint64_t packets, payload_bytes, damaged_bytes;
+    bool is_header_intact;
+    uint64_t packets;
+    uint64_t payload_bytes;
+    uint64_t damaged_bytes;
 
-    uint64_t vain_bytes;
-    off_t next_block, file_bytes;
-    size_t next_record, block_bytes;
+    uint64_t wasted_bytes; /* read for blocks that turned out to be invalid */
+    off_t next_block;
+    off_t file_bytes;
+    size_t next_record;
+    size_t block_bytes;
     uint8_t *block;
 };
 
-/* Takes the file over, also on failure. `path` is for messages. */
+/* Takes ownership of the file, even on failure. `file` may be NULL after a failed fopen(), and
+ * `path` is only for messages. */
 int capture_open(struct capture_reader *reader, FILE *file, const char *path, daq_error *error);
 
-/* The payload follows the record. NULL at the end. */
+/* Returns the next record, which its payload follows in memory, or NULL at the end. */
 const struct capture_record *capture_next(struct capture_reader *reader);
 
-/* At the end: fails unless the file was closed in order, and all that it should hold has been read.
+/* Call this at the end. It fails unless the file was closed properly and all its packets were read.
  */
 int capture_check(const struct capture_reader *reader, daq_error *error);
 

@@ -18,11 +18,13 @@ static int own_namespace(void) {
 }
 
 int testbed_add_namespace(daq_error *error) {
-    return unshare(CLONE_NEWNET) == 0 ? own_namespace()
-                                      : fail_run(error,
-                                                 "No network namespace can be made: %s.\nThis "
-                                                 "needs CAP_SYS_ADMIN: run it as root.",
-                                                 strerror(errno));
+    if (unshare(CLONE_NEWNET) != 0) {
+        return fail_run(error,
+                        "No network namespace can be made: %s.\n"
+                        "This needs CAP_SYS_ADMIN: run it as root.",
+                        strerror(errno));
+    }
+    return own_namespace();
 }
 
 void testbed_enter(int namespace) {
@@ -38,21 +40,23 @@ static int run_script(char *program, daq_error *error, const char *format, va_li
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, script, STDIN_FILENO);
     pid_t child;
-    int status = -1,
-        cause = posix_spawnp(
-            &child, program, &actions, NULL, (char *[]){program, "-batch", "-", NULL}, environ);
+    char *command[] = {program, "-batch", "-", NULL};
+    int cause = posix_spawnp(&child, program, &actions, NULL, command, environ);
     posix_spawn_file_actions_destroy(&actions);
     close(script);
     if (cause != 0) {
         return fail_run(
             error, "%s cannot be run: %s.\nInstall iproute2.", program, strerror(cause));
     }
+    int status = -1;
     waitpid(child, &status, 0);
-    return status == 0 ? 0
-                       : fail_run(error,
-                                  "%s could not set up the test link; its reason is above.\nIt "
-                                  "needs root, and a kernel with veth and tbf.",
-                                  program);
+    if (status != 0) {
+        return fail_run(error,
+                        "%s could not set up the test link; its reason is above.\n"
+                        "It needs root, and a kernel with veth and tbf.",
+                        program);
+    }
+    return 0;
 }
 
 int testbed_ip(daq_error *error, const char *format, ...) {
@@ -73,78 +77,93 @@ int testbed_tc(daq_error *error, const char *format, ...) {
 
 /* The kernel starts a link's queues a moment after both ends are up, and drops what is sent before.
  */
-static int wait_for_carrier(int namespace, const char *name, daq_error *error) {
-    testbed_enter(namespace);
-
-    /* Naming the link again has the kernel do that now, and not up to a second later. */
-    if (testbed_ip(error, "link set %s up\n", name) < 0) {
+static int wait_for_carrier(struct link_end end, daq_error *error) {
+    testbed_enter(end.namespace);
+    /* Setting the link up again makes the kernel do that now, and not up to a second later. */
+    if (testbed_ip(error, "link set %s up\n", end.name) < 0) {
         return -1;
     }
-    struct interface interface = {0};
-    for (int64_t deadline = now_ns() + 30 * SECOND; interface_find(name, &interface, error) == 0;
-         sleep_ns(MILLISECOND)) {
+    int64_t deadline_ns = now_ns() + 30 * SECOND;
+    for (;;) {
+        struct interface interface;
+        if (interface_find(end.name, &interface, error) < 0) {
+            return -1;
+        }
         if (interface.has_carrier) {
             return 0;
         }
-        if (now_ns() > deadline) {
+        if (now_ns() > deadline_ns) {
             return fail_run(error, "The test link does not come up.\nSee the kernel's log.");
         }
+        sleep_ns(MILLISECOND);
     }
-    return -1;
+}
+
+/* The link gets no IPv6 address, so that nothing crosses it but what is sent on purpose. */
+static int bring_up(struct link_end end, daq_error *error) {
+    testbed_enter(end.namespace);
+    return testbed_ip(error,
+                      "link set lo up\n"
+                      "link set %1$s addrgenmode none\n"
+                      "address add %2$s/24 dev %1$s\n"
+                      "link set %1$s up\n",
+                      end.name,
+                      address_text(end.address).text);
 }
 
 int testbed_link(
     struct link_end from, struct link_end to, unsigned mtu, unsigned queues, daq_error *error) {
-    char shape[96], mac[24];
-    snprintf(shape, sizeof shape, "mtu %u numrxqueues %u numtxqueues %u", mtu, queues, queues);
-    snprintf(mac, sizeof mac, "02:00:00:00:%02x:%02x", to.address >> 8 & 0xff, to.address & 0xff);
-
-    /* Without IPv6 addresses and ARP, nothing crosses the link but what is sent on purpose. */
-    const char *bring_up = "link set lo up\nlink set %1$s addrgenmode none\naddress add %2$s/24 "
-                           "dev %1$s\nlink set %1$s up\n";
+    char settings[96];
+    char mac[24];
+    snprintf(
+        settings, sizeof settings, "mtu %u numrxqueues %u numtxqueues %u", mtu, queues, queues);
+    snprintf(mac, sizeof mac, "02:00:00:00:%02x:%02x", (to.address >> 8) & 0xff, to.address & 0xff);
     testbed_enter(to.namespace);
     if (testbed_ip(error,
                    "link add %s address %s %s type veth peer name %s %s netns /proc/%d/fd/%d\n",
                    to.name,
                    mac,
-                   shape,
+                   settings,
                    from.name,
-                   shape,
+                   settings,
                    getpid(),
-                   from.namespace) < 0 ||
-        testbed_ip(error, bring_up, to.name, address_text(to.address).text) < 0) {
+                   from.namespace) < 0) {
         return -1;
     }
-    testbed_enter(from.namespace);
-    if (testbed_ip(error, bring_up, from.name, address_text(from.address).text) < 0 ||
-        wait_for_carrier(from.namespace, from.name, error) < 0 ||
-        testbed_ip(error,
+    if (bring_up(to, error) < 0 || bring_up(from, error) < 0 || wait_for_carrier(from, error) < 0) {
+        return -1;
+    }
+    /* A fixed neighbour entry keeps ARP off the link too. */
+    if (testbed_ip(error,
                    "neighbour add %s lladdr %s dev %s\n",
                    address_text(to.address).text,
                    mac,
                    from.name) < 0) {
         return -1;
     }
-    return wait_for_carrier(to.namespace, to.name, error);
+    return wait_for_carrier(to, error);
 }
 
 int testbed_open(struct testbed *testbed, unsigned mtu, unsigned queues, daq_error *error) {
     testbed->home = own_namespace();
     testbed->sender = testbed_add_namespace(error);
     testbed->receiver = testbed_add_namespace(error);
-    int result =
-        testbed->sender < 0 || testbed->receiver < 0
-            ? -1
-            : testbed_link(
-                  (struct link_end){testbed->sender, TESTBED_SENDER, TESTBED_SENDER_ADDRESS},
-                  (struct link_end){testbed->receiver, TESTBED_RECEIVER, TESTBED_RECEIVER_ADDRESS},
-                  mtu,
-                  queues,
-                  error);
-    if (result < 0) {
+    struct link_end sender = {
+        .namespace = testbed->sender,
+        .name = TESTBED_SENDER,
+        .address = TESTBED_SENDER_ADDRESS,
+    };
+    struct link_end receiver = {
+        .namespace = testbed->receiver,
+        .name = TESTBED_RECEIVER,
+        .address = TESTBED_RECEIVER_ADDRESS,
+    };
+    if (testbed->sender < 0 || testbed->receiver < 0 ||
+        testbed_link(sender, receiver, mtu, queues, error) < 0) {
         testbed_close(testbed);
+        return -1;
     }
-    return result;
+    return 0;
 }
 
 void testbed_close(struct testbed *testbed) {

@@ -1,5 +1,5 @@
-/* Two network namespaces with a veth pair between them. They have no names, so they end with the
- * process, however that ends. */
+/* This module makes two network namespaces with a veth pair between them. They have no names, so
+ * they disappear when the process ends, even after a crash. */
 #pragma once
 
 #include "base/basics.h"
@@ -10,9 +10,11 @@
 #define TESTBED_SENDER_ADDRESS 0x0a630001   /* 10.99.0.1 */
 #define TESTBED_RECEIVER_ADDRESS 0x0a630002 /* 10.99.0.2 */
 
-/* Descriptors of namespaces. */
+/* These are descriptors of namespaces. `home` is the one in which the testbed was opened. */
 struct testbed {
-    int home, sender, receiver;
+    int home;
+    int sender;
+    int receiver;
 };
 
 /* Leaves the calling thread in the receiver's namespace. Needs CAP_SYS_ADMIN and iproute2. */
@@ -35,10 +37,10 @@ struct link_end {
     uint32_t address; /* in a /24 */
 };
 
-/* The first end knows the second one's MAC address from the start. Leaves the calling thread at the
- * second. */
+/* Joins two namespaces by a veth pair. `from` knows the MAC address of `to` from the start. The
+ * calling thread is left in the namespace of `to`. */
 int testbed_link(
     struct link_end from, struct link_end to, unsigned mtu, unsigned queues, daq_error *error);
 
-/* Takes the calling thread home. */
+/* Returns the calling thread to its home namespace. */
 void testbed_close(struct testbed *testbed);
