@@ -19,8 +19,11 @@ struct scits_ua_client {
     char last_error[ERROR_LENGTH];
 };
 
-static UA_ByteString view(scits_ua_bytes bytes) {
-    return (UA_ByteString){bytes.length, bytes.length > 0 ? bytes.data : NULL};
+static UA_ByteString as_byte_string(scits_ua_bytes bytes) {
+    if (bytes.length == 0) {
+        return UA_BYTESTRING_NULL;
+    }
+    return (UA_ByteString){.length = bytes.length, .data = bytes.data};
 }
 
 __attribute__((format(printf, 4, 0))) static void keep_error(void *context,
@@ -39,15 +42,21 @@ static UA_StatusCode set_security(UA_ClientConfig *config, const scits_ua_option
     if (options->certificate.length == 0) {
         return UA_ClientConfig_setDefault(config);
     }
-    UA_StatusCode status = UA_ClientConfig_setDefaultEncryption(
-        config, view(options->certificate), view(options->key), NULL, 0, NULL, 0);
+    UA_StatusCode status =
+        UA_ClientConfig_setDefaultEncryption(config,
+                                             as_byte_string(options->certificate),
+                                             as_byte_string(options->key),
+                                             NULL,
+                                             0,
+                                             NULL,
+                                             0);
 
     /* The channel is encrypted to the endpoint's certificate, and the library refuses any other. */
     UA_CertificateVerification_AcceptAll(&config->certificateVerification);
     return status;
 }
 
-static UA_StatusCode replace(UA_String *target, UA_String source) {
+static UA_StatusCode replace_string(UA_String *target, UA_String source) {
     UA_String_clear(target);
     return UA_String_copy(&source, target);
 }
@@ -61,24 +70,32 @@ static UA_StatusCode configure(UA_ClientConfig *config, const scits_ua_options *
     config->noSession = true;
     config->noNewSession = true;
 
-    UA_ByteString endpoint = view(options->endpoint);
+    UA_ByteString endpoint = as_byte_string(options->endpoint);
     UA_StatusCode status = set_security(config, options);
-    status = status
-                 ? status
-                 : UA_decodeBinary(
-                       &endpoint, &config->endpoint, &UA_TYPES[UA_TYPES_ENDPOINTDESCRIPTION], NULL);
-    status = status ? status : replace(&config->endpointUrl, view(options->url));
-
-    /* The library closes the channel if a server of this URI advertises another address than ours,
-     * as it does behind NAT, a tunnel or a container's port. No server has this one. */
-    return status ? status : replace(&config->applicationUri, UA_STRING("urn:scits:no-server"));
+    if (status != UA_STATUSCODE_GOOD) {
+        return status;
+    }
+    status = UA_decodeBinary(
+        &endpoint, &config->endpoint, &UA_TYPES[UA_TYPES_ENDPOINTDESCRIPTION], NULL);
+    if (status != UA_STATUSCODE_GOOD) {
+        return status;
+    }
+    status = replace_string(&config->endpointUrl, as_byte_string(options->url));
+    if (status != UA_STATUSCODE_GOOD) {
+        return status;
+    }
+    /* The library closes the channel if a server with this URI advertises an address other than the
+     * one we used, as it does behind NAT, a tunnel or a container's port. So it gets a URI that no
+     * server has. */
+    return replace_string(&config->applicationUri, UA_STRING("urn:scits:no-server"));
 }
 
 uint32_t scits_ua_open(const scits_ua_options *options,
                        scits_ua_on_reply on_reply,
                        void *context,
                        scits_ua_client **opened) {
-    scits_ua_client *client = *opened = calloc(1, sizeof *client);
+    scits_ua_client *client = calloc(1, sizeof *client);
+    *opened = client;
     if (!client) {
         return UA_STATUSCODE_BADOUTOFMEMORY;
     }
@@ -88,10 +105,14 @@ uint32_t scits_ua_open(const scits_ua_options *options,
 
     UA_ClientConfig config = {.logging = &client->logger, .clientContext = client};
     UA_StatusCode status = configure(&config, options);
-    client->ua = status ? NULL : UA_Client_newWithConfig(&config);
+    if (status != UA_STATUSCODE_GOOD) {
+        UA_ClientConfig_clear(&config);
+        return status;
+    }
+    client->ua = UA_Client_newWithConfig(&config);
     if (!client->ua) {
         UA_ClientConfig_clear(&config);
-        return status ? status : UA_STATUSCODE_BADOUTOFMEMORY;
+        return UA_STATUSCODE_BADOUTOFMEMORY;
     }
     return __UA_Client_connect(client->ua, true);
 }
@@ -104,15 +125,17 @@ uint32_t scits_ua_run(scits_ua_client *client, uint32_t wait_ms) {
         return status;
     }
 
-    if (channel != UA_SECURECHANNELSTATE_OPEN) {
-        return client->was_connected ? UA_STATUSCODE_BADCONNECTIONCLOSED
-                                     : UA_STATUSCODE_GOODCOMPLETESASYNCHRONOUSLY;
+    if (channel == UA_SECURECHANNELSTATE_OPEN) {
+        client->was_connected = true;
+        return UA_STATUSCODE_GOOD;
     }
-    client->was_connected = true;
-    return UA_STATUSCODE_GOOD;
+    if (client->was_connected) {
+        return UA_STATUSCODE_BADCONNECTIONCLOSED;
+    }
+    return UA_STATUSCODE_GOODCOMPLETESASYNCHRONOUSLY;
 }
 
-static void hand_over(UA_Client *ua, void *response_type, UA_UInt32 request, void *response) {
+static void deliver_reply(UA_Client *ua, void *response_type, UA_UInt32 request, void *response) {
     const scits_ua_client *client = UA_Client_getContext(ua);
     UA_ByteString body = UA_BYTESTRING_NULL;
     UA_StatusCode status = ((const UA_ResponseHeader *)response)->serviceResult;
@@ -136,13 +159,13 @@ uint32_t scits_ua_send(scits_ua_client *client,
     if (!decoded) {
         return UA_STATUSCODE_BADOUTOFMEMORY;
     }
-    UA_ByteString encoded = {length, (UA_Byte *)body};
+    UA_ByteString encoded = {.length = length, .data = (UA_Byte *)body};
     UA_StatusCode status = UA_decodeBinary(&encoded, decoded, types->request, NULL);
     if (status == UA_STATUSCODE_GOOD) {
         status = __UA_Client_AsyncService(client->ua,
                                           decoded,
                                           types->request,
-                                          hand_over,
+                                          deliver_reply,
                                           types->response,
                                           (void *)types->response,
                                           request);

@@ -1,8 +1,8 @@
-/* libscitsopcua: one secure channel of open62541, driven by one thread.
+/* libscitsopcua gives the bridge one secure channel of open62541, which one thread drives.
  *
  * Requests and replies cross this interface whole, in OPC UA's binary encoding, so that a Publish
- * reply with ten thousand values is one call. It has no policy, and can send no service that
- * changes a server's data. */
+ * reply with ten thousand values is one call. The library makes no decisions of its own, and cannot
+ * send any service that changes a server's data. */
 #ifndef SCITS_OPCUA_CLIENT_H
 #define SCITS_OPCUA_CLIENT_H
 
@@ -18,17 +18,18 @@ typedef struct {
     uint8_t *data;
 } scits_ua_bytes;
 
-/* Everything is copied. What is not needed is empty. */
+/* scits_ua_open() copies all of these. A field that is not needed is empty. */
 typedef struct {
     scits_ua_bytes url;
-    scits_ua_bytes endpoint; /* An EndpointDescription. Its certificate is trusted; the caller has
-                                checked it. */
+    /* This is an EndpointDescription. Its certificate is trusted, so the caller must check it. */
+    scits_ua_bytes endpoint;
     scits_ua_bytes certificate; /* DER, like the key */
     scits_ua_bytes key;
     uint32_t timeout_ms;
 } scits_ua_options;
 
-/* One field of a structure that the standard defines. The numbers are node ids in namespace 0. */
+/* This describes one field of a structure that the standard defines. `structure`, `encoding` and
+ * `type` are node ids in namespace 0. */
 typedef struct {
     const char *name;
     uint32_t structure;
@@ -39,7 +40,7 @@ typedef struct {
 
 typedef void (*scits_ua_on_field)(void *context, const scits_ua_field *field);
 
-/* The body lives until the call returns. A request that failed on our side gets an empty one. */
+/* The body is valid only during the call. It is empty if the request failed on our side. */
 typedef void (*scits_ua_on_reply)(
     void *context, uint32_t request, uint32_t status, const uint8_t *body, size_t length);
 
@@ -66,12 +67,12 @@ SCITS_UA_API uint32_t scits_ua_send(scits_ua_client *client,
 /* Calls on_field for each field of each standard structure, in the order of their encoding. */
 SCITS_UA_API void scits_ua_list_standard_fields(scits_ua_on_field on_field, void *context);
 
-/* The library's last error message, or "". */
+/* Returns open62541's last error message, or "". */
 SCITS_UA_API const char *scits_ua_last_error(const scits_ua_client *client);
 
 SCITS_UA_API const char *scits_ua_status_name(uint32_t status);
 
-/* Closes the channel, and leaves the session to the server. Takes NULL. */
+/* Closes the channel, and leaves the session to the server. It is safe to pass NULL. */
 SCITS_UA_API void scits_ua_close(scits_ua_client *client);
 
 #endif

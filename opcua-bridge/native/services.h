@@ -1,4 +1,4 @@
-/* The services that the client may send. */
+/* This module lists the services that the client may send. */
 #ifndef SCITS_OPCUA_SERVICES_H
 #define SCITS_OPCUA_SERVICES_H
 
@@ -9,7 +9,7 @@ typedef struct {
     const UA_DataType *response;
 } service_types;
 
-/* By the id of the request's binary encoding. NULL for any other service. */
+/* Finds a service by the id of its request's binary encoding. Returns NULL if it is not allowed. */
 const service_types *find_service(uint32_t encoding_id);
 
 #endif

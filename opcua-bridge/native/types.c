@@ -23,13 +23,14 @@ __attribute__((constructor)) static void hide_encodings(void) {
     }
 }
 
+/* Returns the id of the type by whose rules a value of this type is encoded. */
 static uint32_t encoded_as(const UA_DataType *type) {
     if (type->typeKind == UA_DATATYPEKIND_ENUM) {
         return UA_TYPES[UA_TYPES_INT32].typeId.identifier.numeric;
     }
 
-    /* The built-in types lead the table in the order of their kinds, so this takes a Duration to
-     * Double. */
+    /* The table starts with the built-in types in the order of their kinds. So this turns a derived
+     * type such as Duration into its built-in one, Double. */
     if (type->typeKind <= UA_DATATYPEKIND_DIAGNOSTICINFO) {
         return UA_TYPES[type->typeKind].typeId.identifier.numeric;
     }

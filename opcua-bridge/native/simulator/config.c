@@ -9,19 +9,23 @@ enum { MAX_FILE_BYTES = 16384 };
 
 typedef struct {
     UA_ByteString bytes;
-    UA_Byte room[MAX_FILE_BYTES];
+    UA_Byte buffer[MAX_FILE_BYTES];
 } small_file;
 
-/* A path of NULL gives an empty one. */
+/* A path of NULL gives an empty file. Returns false if a named file is unreadable or empty. */
 static bool read_file(const char *path, small_file *file) {
-    file->bytes = (UA_ByteString){0, file->room};
-    FILE *stream = path ? fopen(path, "rbe") : NULL;
-    if (stream) {
-        /* With a zero after it, which mbedTLS needs for PEM. */
-        file->bytes.length = fread(file->room, 1, sizeof file->room - 1, stream);
-        (void)fclose(stream);
+    file->bytes = (UA_ByteString){.length = 0, .data = file->buffer};
+    if (!path) {
+        return true;
     }
-    return !path || file->bytes.length > 0;
+    FILE *stream = fopen(path, "rbe");
+    if (!stream) {
+        return false;
+    }
+    /* This leaves a zero byte after the contents, which mbedTLS needs for PEM. */
+    file->bytes.length = fread(file->buffer, 1, sizeof file->buffer - 1, stream);
+    (void)fclose(stream);
+    return file->bytes.length > 0;
 }
 
 __attribute__((format(printf, 4, 0))) static void log_fatal(void *context,
@@ -29,71 +33,105 @@ __attribute__((format(printf, 4, 0))) static void log_fatal(void *context,
                                                             UA_LogCategory category,
                                                             const char *format,
                                                             va_list arguments) {
-    (void)context, (void)category;
+    (void)context;
+    (void)category;
     if (level >= UA_LOGLEVEL_FATAL) {
         (void)vfprintf(stderr, format, arguments);
         (void)fputc('\n', stderr);
     }
 }
 
-static UA_StatusCode is_the_users(const UA_CertificateVerification *verification,
-                                  const UA_ByteString *certificate) {
-    return UA_ByteString_equal(verification->context, certificate)
-               ? UA_STATUSCODE_GOOD
-               : UA_STATUSCODE_BADIDENTITYTOKENREJECTED;
+static UA_StatusCode verify_user_certificate(const UA_CertificateVerification *verification,
+                                             const UA_ByteString *certificate) {
+    if (!UA_ByteString_equal(verification->context, certificate)) {
+        return UA_STATUSCODE_BADIDENTITYTOKENREJECTED;
+    }
+    return UA_STATUSCODE_GOOD;
 }
 
-/* With a user or a user's certificate, anonymous clients are refused. */
+static UA_ByteString without_line_breaks_at_end(UA_ByteString text) {
+    while (text.length > 0) {
+        UA_Byte last = text.data[text.length - 1];
+        if (last != '\n' && last != '\r') {
+            break;
+        }
+        text.length--;
+    }
+    return text;
+}
+
 static UA_StatusCode set_logins(UA_ServerConfig *config, const simulator_options *options) {
-    static small_file password, user_certificate;
+    static small_file password;
+    static small_file user_certificate;
     if (!read_file(options->password_file, &password) ||
         !read_file(options->user_certificate, &user_certificate)) {
         return UA_STATUSCODE_BADNOTREADABLE;
     }
-    UA_UsernamePasswordLogin login = {UA_STRING((char *)options->user), password.bytes};
-    while (login.password.length > 0 && (password.room[login.password.length - 1] == '\n' ||
-                                         password.room[login.password.length - 1] == '\r')) {
-        login.password.length--;
-    }
+    UA_UsernamePasswordLogin login = {
+        .username = UA_STRING((char *)options->user),
+        .password = without_line_breaks_at_end(password.bytes),
+    };
+    size_t login_count = options->user ? 1 : 0;
+    bool allow_anonymous = !options->user && !options->user_certificate;
+
     config->sessionPKI.context = &user_certificate.bytes;
-    config->sessionPKI.verifyCertificate = options->user_certificate ? is_the_users : NULL;
+    config->sessionPKI.verifyCertificate =
+        options->user_certificate ? verify_user_certificate : NULL;
     UA_String token_policy = UA_STRING("http://opcfoundation.org/UA/SecurityPolicy#Basic256Sha256");
-    return UA_AccessControl_default(config,
-                                    !options->user && !options->user_certificate,
-                                    &token_policy,
-                                    options->user ? 1 : 0,
-                                    &login);
+    return UA_AccessControl_default(config, allow_anonymous, &token_policy, login_count, &login);
 }
 
-static UA_StatusCode set_endpoints(UA_ServerConfig *config, const simulator_options *options) {
-    static small_file certificate, key;
+/* The policy None always comes first. The others are added only if there is a certificate. */
+static UA_StatusCode add_security_policies(UA_ServerConfig *config,
+                                           const simulator_options *options) {
+    static small_file certificate;
+    static small_file key;
     if (!read_file(options->certificate, &certificate) || !read_file(options->key, &key)) {
         return UA_STATUSCODE_BADNOTREADABLE;
     }
     UA_StatusCode status = UA_ServerConfig_addSecurityPolicyNone(config, &certificate.bytes);
-    if (options->certificate) {
-        status = status ? status
-                        : UA_ServerConfig_addSecurityPolicyBasic256Sha256(
-                              config, &certificate.bytes, &key.bytes);
-        status = status ? status
-                        : UA_ServerConfig_addSecurityPolicyAes128Sha256RsaOaep(
-                              config, &certificate.bytes, &key.bytes);
-        status = status ? status
-                        : UA_ServerConfig_addSecurityPolicyAes256Sha256RsaPss(
-                              config, &certificate.bytes, &key.bytes);
+    if (status != UA_STATUSCODE_GOOD || !options->certificate) {
+        return status;
     }
-    status = status ? status : set_logins(config, options);
+    status =
+        UA_ServerConfig_addSecurityPolicyBasic256Sha256(config, &certificate.bytes, &key.bytes);
+    if (status != UA_STATUSCODE_GOOD) {
+        return status;
+    }
+    status = UA_ServerConfig_addSecurityPolicyAes128Sha256RsaOaep(
+        config, &certificate.bytes, &key.bytes);
+    if (status != UA_STATUSCODE_GOOD) {
+        return status;
+    }
+    return UA_ServerConfig_addSecurityPolicyAes256Sha256RsaPss(
+        config, &certificate.bytes, &key.bytes);
+}
+
+static UA_StatusCode add_secure_endpoints(UA_ServerConfig *config, UA_String policy) {
+    UA_StatusCode status = UA_ServerConfig_addEndpoint(config, policy, UA_MESSAGESECURITYMODE_SIGN);
+    if (status != UA_STATUSCODE_GOOD) {
+        return status;
+    }
+    return UA_ServerConfig_addEndpoint(config, policy, UA_MESSAGESECURITYMODE_SIGNANDENCRYPT);
+}
+
+static UA_StatusCode set_endpoints(UA_ServerConfig *config, const simulator_options *options) {
+    UA_StatusCode status = add_security_policies(config, options);
+    if (status != UA_STATUSCODE_GOOD) {
+        return status;
+    }
+    status = set_logins(config, options);
+    if (status != UA_STATUSCODE_GOOD) {
+        return status;
+    }
+
     config->securityPolicyNoneDiscoveryOnly = options->secure_only;
-    for (size_t i = 0; i < config->securityPoliciesSize && !status; i++) {
-        UA_String policy = config->securityPolicies[i].policyUri;
-        if (i > 0) {
-            status = UA_ServerConfig_addEndpoint(config, policy, UA_MESSAGESECURITYMODE_SIGN);
-            status = status ? status
-                            : UA_ServerConfig_addEndpoint(
-                                  config, policy, UA_MESSAGESECURITYMODE_SIGNANDENCRYPT);
-        } else if (!options->secure_only) {
-            status = UA_ServerConfig_addEndpoint(config, policy, UA_MESSAGESECURITYMODE_NONE);
-        }
+    if (!options->secure_only) {
+        UA_String none = config->securityPolicies[0].policyUri;
+        status = UA_ServerConfig_addEndpoint(config, none, UA_MESSAGESECURITYMODE_NONE);
+    }
+    for (size_t i = 1; i < config->securityPoliciesSize && status == UA_STATUSCODE_GOOD; i++) {
+        status = add_secure_endpoints(config, config->securityPolicies[i].policyUri);
     }
     return status;
 }
@@ -110,7 +148,13 @@ static void set_limits(UA_ServerConfig *config, const simulator_options *options
     config->lifeTimeCountLimits.max = 1000000;
     config->keepAliveCountLimits.max = 1000;
     config->maxNotificationsPerPublish = 100000;
-    config->queueSizeLimits.max = options->no_queues ? 1 : options->short_queues ? 10 : 10000;
+    if (options->no_queues) {
+        config->queueSizeLimits.max = 1;
+    } else if (options->short_queues) {
+        config->queueSizeLimits.max = 10;
+    } else {
+        config->queueSizeLimits.max = 10000;
+    }
     config->enableRetransmissionQueue = !options->no_republish;
     if (options->no_transfer) {
         config->accessControl.allowTransferSubscription = NULL;
@@ -138,7 +182,7 @@ UA_StatusCode configure(UA_ServerConfig *config, const simulator_options *option
     static UA_Logger logger = {.log = log_fatal};
     config->logging = &logger;
     UA_StatusCode status = UA_ServerConfig_setBasics(config);
-    if (status) {
+    if (status != UA_STATUSCODE_GOOD) {
         return status;
     }
     UA_ApplicationDescription *application = &config->applicationDescription;

@@ -1,4 +1,4 @@
-/* The simulator's endpoints, logins and limits. */
+/* This module configures the simulator's endpoints, logins and limits. */
 #ifndef SCITS_SIMULATOR_CONFIG_H
 #define SCITS_SIMULATOR_CONFIG_H
 
@@ -6,11 +6,11 @@
 
 #include <open62541/server.h>
 
-/* Takes a zeroed configuration. */
+/* The configuration must start zeroed. */
 UA_StatusCode configure(UA_ServerConfig *config, const simulator_options *options);
 
-/* For a server that is built: the limits that it must not advertise, or could not be built under.
- */
+/* Call this once the address space is built. It sets the limits that the server must not advertise,
+ * and those under which it could not have been built. */
 void set_late_limits(UA_ServerConfig *config, const simulator_options *options);
 
 #endif

@@ -1,4 +1,4 @@
-/* scits-opcua-simulator: an OPC UA server with a made-up plant. `scits opcua simulate` starts it.
+/* scits-opcua-simulator is an OPC UA server with a made-up plant. `scits opcua simulate` starts it.
  */
 #include "config.h"
 #include "history.h"
@@ -14,10 +14,11 @@ static void stop(int number) {
     stopping = 1;
 }
 
-/* Only wakes the event loop. Ticks are written between its turns, so that it serves clients while
- * ticks are late. */
+/* This callback only wakes the event loop. Ticks are written between the loop's iterations, so that
+ * clients are still served while ticks are late. */
 static void wake(UA_Server *server, void *context) {
-    (void)server, (void)context;
+    (void)server;
+    (void)context;
 }
 
 static int fail(const char *problem, const char *cause, const char *remedy) {
@@ -28,7 +29,7 @@ static int fail(const char *problem, const char *cause, const char *remedy) {
 static int serve(UA_Server *server, plant_state *plant) {
     UA_ServerConfig *config = UA_Server_getConfig(server);
     UA_StatusCode status = plant_build(plant, server);
-    if (status) {
+    if (status != UA_STATUSCODE_GOOD) {
         return fail(
             "The plant cannot be built", UA_StatusCode_name(status), "Try fewer --variables.");
     }
@@ -37,26 +38,31 @@ static int serve(UA_Server *server, plant_state *plant) {
     }
     set_late_limits(config, plant->options);
     double wake_ms = plant->options->period < 10 * UA_DATETIME_MSEC ? 2 : 10;
-    if (UA_Server_addRepeatedCallback(server, wake, NULL, wake_ms, NULL) ||
-        UA_Server_run_startup(server)) {
+    status = UA_Server_addRepeatedCallback(server, wake, NULL, wake_ms, NULL);
+    if (status == UA_STATUSCODE_GOOD) {
+        status = UA_Server_run_startup(server);
+    }
+    if (status != UA_STATUSCODE_GOOD) {
         return fail("The simulator cannot start at",
                     plant->options->url,
                     "Choose another address with --listen.");
     }
     (void)fprintf(stderr, "READY %s\n", plant->options->url);
     while (!stopping) {
-        (void)UA_Server_run_iterate(server, !plant_advance(plant, server));
+        /* After a tick the next may be due already, so the loop sleeps only if none was. */
+        bool has_ticked = plant_advance(plant, server);
+        (void)UA_Server_run_iterate(server, !has_ticked);
     }
     (void)UA_Server_run_shutdown(server);
     return EXIT_SUCCESS;
 }
 
-int main(int count, char **arguments) {
+int main(int argc, char **argv) {
     simulator_options options;
-    const char *stray = read_options(count, arguments, &options);
-    if (stray) {
+    const char *bad_argument = read_options(argc, argv, &options);
+    if (bad_argument) {
         return fail("An argument is not understood",
-                    stray,
+                    bad_argument,
                     "Start this program with 'scits opcua simulate'.");
     }
     struct sigaction action = {.sa_handler = stop};
@@ -65,7 +71,10 @@ int main(int count, char **arguments) {
 
     UA_ServerConfig config = {0};
     UA_StatusCode status = configure(&config, &options);
-    UA_Server *server = status ? NULL : UA_Server_newWithConfig(&config);
+    UA_Server *server = NULL;
+    if (status == UA_STATUSCODE_GOOD) {
+        server = UA_Server_newWithConfig(&config);
+    }
     if (!server) {
         UA_ServerConfig_clean(&config);
         return fail("The simulator cannot be set up",

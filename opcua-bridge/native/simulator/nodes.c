@@ -29,19 +29,21 @@ UA_StatusCode add_variable(UA_Server *server,
                            UA_VariableAttributes attributes) {
     attributes.displayName = UA_LOCALIZEDTEXT("en", (char *)name);
     UA_StatusCode status = add_folder(server, id.namespaceIndex, folder);
-    return status ? status
-                  : UA_Server_addVariableNode(server,
-                                              id,
-                                              UA_NODEID_STRING(id.namespaceIndex, (char *)folder),
-                                              STANDARD(HASCOMPONENT),
-                                              UA_QUALIFIEDNAME(id.namespaceIndex, (char *)name),
-                                              STANDARD(BASEDATAVARIABLETYPE),
-                                              attributes,
-                                              NULL,
-                                              NULL);
+    if (status != UA_STATUSCODE_GOOD) {
+        return status;
+    }
+    return UA_Server_addVariableNode(server,
+                                     id,
+                                     UA_NODEID_STRING(id.namespaceIndex, (char *)folder),
+                                     STANDARD(HASCOMPONENT),
+                                     UA_QUALIFIEDNAME(id.namespaceIndex, (char *)name),
+                                     STANDARD(BASEDATAVARIABLETYPE),
+                                     attributes,
+                                     NULL,
+                                     NULL);
 }
 
-static UA_VariableAttributes holding(void *value, size_t count, int type) {
+static UA_VariableAttributes attributes_with_value(void *value, size_t count, int type) {
     UA_VariableAttributes attributes = UA_VariableAttributes_default;
     attributes.dataType = UA_TYPES[type].typeId;
     attributes.valueRank = count > 0 ? UA_VALUERANK_ANY : UA_VALUERANK_SCALAR;
@@ -57,7 +59,7 @@ UA_StatusCode add_property(
                                      STANDARD(HASPROPERTY),
                                      UA_QUALIFIEDNAME(0, (char *)name),
                                      STANDARD(PROPERTYTYPE),
-                                     holding(value, count, type),
+                                     attributes_with_value(value, count, type),
                                      NULL,
                                      NULL);
 }
@@ -100,14 +102,12 @@ UA_StatusCode add_type_examples(UA_Server *server, UA_UInt16 namespace_index) {
         {"Structure", UA_TYPES_RANGE, &(UA_Range){-1, 1}, 0},
     };
     UA_StatusCode status = UA_STATUSCODE_GOOD;
-    for (size_t i = 0; i < sizeof examples / sizeof *examples && !status; i++) {
+    for (size_t i = 0; i < sizeof examples / sizeof *examples && status == UA_STATUSCODE_GOOD;
+         i++) {
         UA_VariableAttributes attributes =
-            holding(examples[i].value, examples[i].count, examples[i].type);
-        status = add_variable(server,
-                              UA_NODEID_STRING(namespace_index, (char *)examples[i].name),
-                              "Types",
-                              examples[i].name,
-                              attributes);
+            attributes_with_value(examples[i].value, examples[i].count, examples[i].type);
+        UA_NodeId id = UA_NODEID_STRING(namespace_index, (char *)examples[i].name);
+        status = add_variable(server, id, "Types", examples[i].name, attributes);
     }
     return status;
 }

@@ -3,10 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Returns the value if the argument is KEY=VALUE with this key, and otherwise NULL. */
 static const char *value_of(const char *argument, const char *key) {
     size_t length = strlen(key);
-    return strncmp(argument, key, length) == 0 && argument[length] == '=' ? argument + length + 1
-                                                                          : NULL;
+    if (strncmp(argument, key, length) != 0 || argument[length] != '=') {
+        return NULL;
+    }
+    return argument + length + 1;
 }
 
 static bool read_text(const char *argument, simulator_options *options) {
@@ -23,8 +26,9 @@ static bool read_text(const char *argument, simulator_options *options) {
         {"user-certificate", &options->user_certificate},
     };
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
-        if (value_of(argument, texts[i].key)) {
-            *texts[i].target = value_of(argument, texts[i].key);
+        const char *value = value_of(argument, texts[i].key);
+        if (value) {
+            *texts[i].target = value;
             return true;
         }
     }
@@ -55,7 +59,10 @@ static bool read_flag(const char *argument, simulator_options *options) {
 
 static bool read_number(const char *argument, simulator_options *options) {
     const char *equals = strchr(argument, '=');
-    long long number = equals ? strtoll(equals + 1, NULL, 10) : -1;
+    if (!equals) {
+        return false;
+    }
+    long long number = strtoll(equals + 1, NULL, 10);
     if (number < 0) {
         return false;
     }
@@ -68,8 +75,8 @@ static bool read_number(const char *argument, simulator_options *options) {
     } else if (value_of(argument, "extra-namespaces")) {
         options->extra_namespaces = (size_t)number;
     } else if (value_of(argument, "warm-spell") &&
-               options->staged.warm_spell_count < MAX_WARM_SPELLS) {
-        options->staged.warm_spells[options->staged.warm_spell_count++] = (double)number;
+               options->incidents.warm_spell_count < MAX_WARM_SPELLS) {
+        options->incidents.warm_spells[options->incidents.warm_spell_count++] = (double)number;
     } else {
         return false;
     }
@@ -79,9 +86,11 @@ static bool read_number(const char *argument, simulator_options *options) {
 const char *read_options(int count, char **arguments, simulator_options *options) {
     *options = (simulator_options){.url = "opc.tcp://127.0.0.1:4840", .period = UA_DATETIME_SEC};
     for (int i = 1; i < count; i++) {
-        if (!read_text(arguments[i], options) && !read_flag(arguments[i], options) &&
-            !read_number(arguments[i], options)) {
-            return arguments[i];
+        const char *argument = arguments[i];
+        bool is_understood = read_text(argument, options) || read_flag(argument, options) ||
+                             read_number(argument, options);
+        if (!is_understood) {
+            return argument;
         }
     }
     return NULL;

@@ -1,4 +1,4 @@
-/* What `scits opcua simulate` passes on, having checked it. */
+/* This module reads the options that `scits opcua simulate` has checked and passed on. */
 #ifndef SCITS_SIMULATOR_OPTIONS_H
 #define SCITS_SIMULATOR_OPTIONS_H
 
@@ -6,8 +6,8 @@
 
 typedef struct {
     const char *url;
-    const char *certificate; /* Paths of DER files */
-    const char *key;
+    const char *certificate; /* The path of a DER file */
+    const char *key;         /* The path of a DER file */
     const char *application_uri;
     const char *user;
     const char *password_file;
@@ -16,7 +16,7 @@ typedef struct {
     UA_DateTime period;
     UA_DateTime history; /* How far back it reaches; 0 for none */
     size_t extra_namespaces;
-    incidents staged;
+    plant_incidents incidents;
     bool secure_only;
     bool small_plc;
     bool hidden_limits;

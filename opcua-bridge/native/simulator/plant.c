@@ -15,8 +15,10 @@ UA_DateTime plant_time_of(const plant_state *plant, int64_t tick) {
 }
 
 int64_t plant_tick_at(const plant_state *plant, UA_DateTime time) {
-    return time < UA_DATETIME_UNIX_EPOCH ? -1
-                                         : (time - UA_DATETIME_UNIX_EPOCH) / plant->options->period;
+    if (time < UA_DATETIME_UNIX_EPOCH) {
+        return -1;
+    }
+    return (time - UA_DATETIME_UNIX_EPOCH) / plant->options->period;
 }
 
 UA_DataValue plant_sample(const plant_state *plant,
@@ -27,13 +29,16 @@ UA_DataValue plant_sample(const plant_state *plant,
     storage->count = tick;
     if (variable < plant_signal_count) {
         const plant_signal *signal = &plant_signals[variable];
-        double value = signal_at(signal,
-                                 &plant->options->staged,
-                                 (double)(tick * plant->options->period) / UA_DATETIME_SEC);
+        double seconds = (double)(tick * plant->options->period) / UA_DATETIME_SEC;
+        double value = signal_at(signal, &plant->options->incidents, seconds);
         type = signal->type;
-        *storage = type == UA_TYPES_DOUBLE    ? (sample_storage){.real = value}
-                   : type == UA_TYPES_BOOLEAN ? (sample_storage){.flag = value > 0}
-                                              : (sample_storage){.state = (int32_t)value};
+        if (type == UA_TYPES_DOUBLE) {
+            storage->real = value;
+        } else if (type == UA_TYPES_BOOLEAN) {
+            storage->flag = value > 0;
+        } else {
+            storage->state = (int32_t)value;
+        }
     }
     return (UA_DataValue){
         .value = {.type = &UA_TYPES[type],
@@ -49,12 +54,12 @@ static UA_NodeId node_of(const plant_state *plant, size_t variable) {
     return UA_NODEID_NUMERIC(plant->namespace_index, (UA_UInt32)variable + 1);
 }
 
-static UA_StatusCode add(const plant_state *plant,
-                         UA_Server *server,
-                         size_t variable,
-                         const char *folder,
-                         const char *name,
-                         const char *description) {
+static UA_StatusCode add_plant_variable(const plant_state *plant,
+                                        UA_Server *server,
+                                        size_t variable,
+                                        const char *folder,
+                                        const char *name,
+                                        const char *description) {
     sample_storage storage;
     UA_VariableAttributes attributes = UA_VariableAttributes_default;
     attributes.value = plant_sample(plant, variable, plant->tick, &storage).value;
@@ -62,8 +67,10 @@ static UA_StatusCode add(const plant_state *plant,
     attributes.valueRank = UA_VALUERANK_SCALAR;
     attributes.description = UA_LOCALIZEDTEXT("en", (char *)description);
     attributes.historizing = plant->options->history > 0;
-    attributes.accessLevel =
-        UA_ACCESSLEVELMASK_READ | (attributes.historizing ? UA_ACCESSLEVELMASK_HISTORYREAD : 0);
+    attributes.accessLevel = UA_ACCESSLEVELMASK_READ;
+    if (attributes.historizing) {
+        attributes.accessLevel |= UA_ACCESSLEVELMASK_HISTORYREAD;
+    }
     return add_variable(server, node_of(plant, variable), folder, name, attributes);
 }
 
@@ -81,29 +88,37 @@ static UA_StatusCode add_limit_alarm(UA_Server *server,
                                                    UA_ObjectAttributes_default,
                                                    NULL,
                                                    &alarm);
-    if (status) {
+    if (status != UA_STATUSCODE_GOOD) {
         return status;
     }
     status = UA_Server_addReference(
         server, variable, STANDARD(HASCONDITION), UA_EXPANDEDNODEID_NODEID(alarm), true);
-    status =
-        status
-            ? status
-            : add_property(server, alarm, "LowLimit", &(double){signal->low}, 0, UA_TYPES_DOUBLE);
-    return status ? status
-                  : add_property(
-                        server, alarm, "HighLimit", &(double){signal->high}, 0, UA_TYPES_DOUBLE);
+    if (status != UA_STATUSCODE_GOOD) {
+        return status;
+    }
+    double low = signal->low;
+    status = add_property(server, alarm, "LowLimit", &low, 0, UA_TYPES_DOUBLE);
+    if (status != UA_STATUSCODE_GOOD) {
+        return status;
+    }
+    double high = signal->high;
+    return add_property(server, alarm, "HighLimit", &high, 0, UA_TYPES_DOUBLE);
 }
 
-/* The instrument reaches beyond each limit by as much as lies between them, but a positive one not
- * below zero. */
-static UA_Range span_of(const plant_signal *signal) {
+/* The instrument's range goes beyond each alarm limit by the distance between the two. It does not
+ * go below zero unless the lower limit does. */
+static UA_Range instrument_range(const plant_signal *signal) {
     double width = signal->high - signal->low;
-    double low = signal->low - width;
-    return (UA_Range){signal->low >= 0 && low < 0 ? 0 : low, signal->high + width};
+    UA_Range range = {.low = signal->low - width, .high = signal->high + width};
+    if (signal->low >= 0 && range.low < 0) {
+        range.low = 0;
+    }
+    return range;
 }
 
-static UA_StatusCode describe(UA_Server *server, UA_NodeId node, const plant_signal *signal) {
+static UA_StatusCode add_signal_properties(UA_Server *server,
+                                           UA_NodeId node,
+                                           const plant_signal *signal) {
     if (signal->type == UA_TYPES_INT32) {
         UA_LocalizedText states[] = {UA_LOCALIZEDTEXT("en", "Off"),
                                      UA_LOCALIZEDTEXT("en", "Ramping"),
@@ -121,18 +136,24 @@ static UA_StatusCode describe(UA_Server *server, UA_NodeId node, const plant_sig
     }
     UA_EUInformation unit = {.unitId = -1,
                              .displayName = UA_LOCALIZEDTEXT("en", (char *)signal->unit)};
-    UA_Range span = span_of(signal);
+    UA_Range span = instrument_range(signal);
     UA_StatusCode status =
         add_property(server, node, "EngineeringUnits", &unit, 0, UA_TYPES_EUINFORMATION);
-    status = status ? status : add_property(server, node, "EURange", &span, 0, UA_TYPES_RANGE);
-    return status ? status : add_limit_alarm(server, node, signal);
+    if (status != UA_STATUSCODE_GOOD) {
+        return status;
+    }
+    status = add_property(server, node, "EURange", &span, 0, UA_TYPES_RANGE);
+    if (status != UA_STATUSCODE_GOOD) {
+        return status;
+    }
+    return add_limit_alarm(server, node, signal);
 }
 
 static void write_tick(const plant_state *plant, UA_Server *server) {
     for (size_t variable = 0; variable < plant_size(plant); variable++) {
         sample_storage storage;
-        (void)UA_Server_writeDataValue(
-            server, node_of(plant, variable), plant_sample(plant, variable, plant->tick, &storage));
+        UA_DataValue sample = plant_sample(plant, variable, plant->tick, &storage);
+        (void)UA_Server_writeDataValue(server, node_of(plant, variable), sample);
     }
 }
 
@@ -145,14 +166,17 @@ UA_StatusCode plant_build(plant_state *plant, UA_Server *server) {
     plant->namespace_index = UA_Server_addNamespace(server, "urn:scits:plant");
 
     UA_StatusCode status = add_type_examples(server, plant->namespace_index);
-    for (size_t i = 0; i < plant_signal_count && !status; i++) {
+    for (size_t i = 0; i < plant_signal_count && status == UA_STATUSCODE_GOOD; i++) {
         const plant_signal *signal = &plant_signals[i];
-        status = add(plant, server, i, signal->folder, signal->name, signal->description);
-        status = status ? status : describe(server, node_of(plant, i), signal);
+        status =
+            add_plant_variable(plant, server, i, signal->folder, signal->name, signal->description);
+        if (status == UA_STATUSCODE_GOOD) {
+            status = add_signal_properties(server, node_of(plant, i), signal);
+        }
     }
-    for (size_t i = 0; i < plant->options->counters && !status; i++) {
+    for (size_t i = 0; i < plant->options->counters && status == UA_STATUSCODE_GOOD; i++) {
         (void)snprintf(name, sizeof name, "V%06zu", i + 1);
-        status = add(plant, server, plant_signal_count + i, "Load", name, "");
+        status = add_plant_variable(plant, server, plant_signal_count + i, "Load", name, "");
     }
     plant->tick = plant_tick_at(plant, UA_DateTime_now());
     write_tick(plant, server);
