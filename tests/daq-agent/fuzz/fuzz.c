@@ -1,4 +1,7 @@
-/* FUZZ=frame|control|sequence|capture|routes artifacts/daq-tests/fuzz [libFuzzer's options] */
+/* These are the fuzz targets. Run one with:
+ *
+ *     FUZZ=frame|control|sequence|capture|routes artifacts/daq-tests/fuzz [libFuzzer's options]
+ */
 #undef NDEBUG
 #include <assert.h>
 #include <stdlib.h>
@@ -24,39 +27,44 @@ static void parse_frame(const uint8_t *bytes, size_t length) {
     }
 }
 
-/* Also with the IP checksum put right, which the fuzzer would hardly guess. */
+/* Each input is also tried with a correct IP checksum, which the fuzzer would hardly guess. */
 static void fuzz_frame(const uint8_t *bytes, size_t length) {
     parse_frame(bytes, length);
     for (size_t ip = ETHERNET_BYTES;
          ip <= ETHERNET_BYTES + 2 * VLAN_BYTES && ip + IP_BYTES <= length;
          ip += VLAN_BYTES) {
-        uint8_t *mended = memcpy(malloc(length), bytes, length);
-        store_le(mended + ip + 10, 2, 0);
+        uint8_t *repaired = malloc(length);
+        memcpy(repaired, bytes, length);
+        store_le(repaired + ip + 10, 2, 0);
         uint16_t sum = (uint16_t)~checksum_fold(
-            checksum_add_scalar(mended + ip, MIN((mended[ip] & 15u) * 4, length - ip)));
-        memcpy(mended + ip + 10, &sum, sizeof sum);
-        parse_frame(mended, length);
-        free(mended);
+            checksum_add_scalar(repaired + ip, MIN((repaired[ip] & 15u) * 4, length - ip)));
+        memcpy(repaired + ip + 10, &sum, sizeof sum);
+        parse_frame(repaired, length);
+        free(repaired);
     }
 }
 
-/* However the stream is cut into reads, only the word ends a run, and after any text the next
- * command is understood. */
+/* However the stream is cut into reads, only CLOSE may end a run. After any text, the next command
+ * must be understood. */
 static void fuzz_control(const uint8_t *bytes, size_t length) {
     struct control_parser parser = {0};
     size_t queries = 0;
-    for (size_t at = 0, piece; at < length; at += piece) {
-        piece = MIN(1u + bytes[0] % 16, length - at);
-        struct control_commands commands = control_parse(&parser, (const char *)bytes + at, piece);
+    size_t at = 0;
+    while (at < length) {
+        size_t read_bytes = MIN(1u + bytes[0] % 16, length - at);
+        struct control_commands commands =
+            control_parse(&parser, (const char *)bytes + at, read_bytes);
+        at += read_bytes;
         queries += commands.queries;
-        assert(!commands.closes || memmem(bytes, at + piece, "CLOSE", 5));
+        assert(!commands.closes || memmem(bytes, at, "CLOSE", 5));
     }
     assert(queries == 0 || (queries <= length / 5 && memmem(bytes, length, "QUERY", 5)));
     struct control_commands last = control_parse(&parser, "QUERYCLOSE", 10);
     assert(last.queries == 1 && last.closes);
 }
 
-/* A line of settings after a preset, and then a payload, which is read at every eighth byte. */
+/* The first byte chooses a preset, and a line of settings follows. The rest is read as a payload at
+ * every eighth byte. */
 static void fuzz_sequence(const uint8_t *bytes, size_t length) {
     static const char *const presets[] = {"",
                                           "width=2,",
@@ -67,21 +75,25 @@ static void fuzz_sequence(const uint8_t *bytes, size_t length) {
                                           "chime,",
                                           "vita49,"};
     static struct tracker tracker;
-    const uint8_t *end = bytes + length,
-                  *payload = length > 1 ? memchr(bytes + 1, '\n', MIN(length - 1, 100)) : NULL;
-    char text[160] = "";
-    struct sequence_spec spec;
-    if (!payload) {
+    if (length <= 1) {
         return;
     }
-    memcpy(stpcpy(text, presets[bytes[0] % COUNT_OF(presets)]),
-           bytes + 1,
-           (size_t)(payload++ - bytes - 1));
+    const uint8_t *settings = bytes + 1;
+    const uint8_t *line_end = memchr(settings, '\n', MIN(length - 1, 100));
+    if (!line_end) {
+        return;
+    }
+    char text[160] = "";
+    char *after_preset = stpcpy(text, presets[bytes[0] % COUNT_OF(presets)]);
+    memcpy(after_preset, settings, (size_t)(line_end - settings));
+    struct sequence_spec spec;
     if (sequence_parse(text, &spec, &(daq_error){0}) < 0) {
         return;
     }
     memset(&tracker, 0, sizeof tracker);
-    for (struct sequence_reading reading; payload < end; payload += MIN(8, end - payload)) {
+    const uint8_t *end = bytes + length;
+    for (const uint8_t *payload = line_end + 1; payload < end; payload += MIN(8, end - payload)) {
+        struct sequence_reading reading;
         if (sequence_read(&spec, payload, (uint32_t)(end - payload), &reading)) {
             assert(reading.value <= sequence_max_value(&spec));
             if (!tracker.is_started) {
@@ -94,17 +106,20 @@ static void fuzz_sequence(const uint8_t *bytes, size_t length) {
     assert(tracker_read(&tracker).lost <= INT64_MAX);
 }
 
-/* Every byte is the header's, a whole block's or counted as damage, and a file with damage fails
- * the check. */
+/* Every byte must belong to the header or to an intact block, or be counted as damage. A file with
+ * damage must fail the check. */
 static void read_capture(uint8_t *bytes, size_t length) {
     struct capture_reader reader;
     if (capture_open(&reader, fmemopen(bytes, length, "rb"), "fuzz", &(daq_error){0}) < 0) {
         return;
     }
-    uint64_t whole_bytes = sizeof reader.header, packets = 0;
-    for (const struct capture_record *record; (record = capture_next(&reader)); packets++) {
-        size_t at = (size_t)((const uint8_t *)record - reader.block),
-               record_bytes = capture_record_bytes(record->length);
+    uint64_t whole_bytes = sizeof reader.header;
+    uint64_t packets = 0;
+    const struct capture_record *record;
+    while ((record = capture_next(&reader))) {
+        packets++;
+        size_t at = (size_t)((const uint8_t *)record - reader.block);
+        size_t record_bytes = capture_record_bytes(record->length);
         assert(at + record_bytes <= reader.block_bytes &&
                memcmp(record, bytes + reader.next_block - reader.block_bytes + at, record_bytes) ==
                    0);
@@ -116,9 +131,10 @@ static void read_capture(uint8_t *bytes, size_t length) {
     capture_close(&reader);
 }
 
-/* Also with the hashes put right. */
+/* Each input is also tried with correct hashes. */
 static void fuzz_capture(const uint8_t *bytes, size_t length) {
-    uint8_t *copy = memcpy(malloc(length + 1), bytes, length);
+    uint8_t *copy = malloc(length + 1);
+    memcpy(copy, bytes, length);
     read_capture(copy, length);
     struct capture_block block;
     size_t at = sizeof(struct capture_header);
@@ -142,7 +158,8 @@ static void fuzz_capture(const uint8_t *bytes, size_t length) {
     free(copy);
 }
 
-/* Either routes that the relay can work with, or a problem and a remedy. */
+/* The result must be either routes that the relay can use, or an error with a problem and a remedy.
+ */
 static void fuzz_routes(const uint8_t *bytes, size_t length) {
     static struct routes routes;
     daq_error error;

@@ -23,7 +23,8 @@ static void put(struct frame *frame, unsigned width, uint64_t value) {
 
 struct frame make_frame(struct shape shape) {
     struct frame frame = {0};
-    unsigned ip_bytes = 20 + 4 * shape.option_words, udp_bytes = 16 + shape.extra_bytes;
+    unsigned ip_bytes = 20 + 4 * shape.option_words;
+    unsigned udp_bytes = 16 + shape.extra_bytes;
     put(&frame, 6, 0x020000000002);
     put(&frame, 6, 0x020000000001);
     for (unsigned left = shape.tags; left > 0; left--) {
@@ -60,15 +61,15 @@ struct frame make_frame(struct shape shape) {
 }
 
 void send_frame(struct frame frame) {
-    static int tx;
+    static int raw_socket;
     static struct sockaddr_ll link = {.sll_family = AF_PACKET};
-    if (tx == 0) {
+    if (raw_socket == 0) {
         testbed_enter(lab.sender);
-        tx = socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0);
+        raw_socket = socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0);
         link.sll_ifindex = (int)if_nametoindex(TESTBED_SENDER);
         testbed_enter(lab.receiver);
     }
     assert_int_equal(
-        sendto(tx, frame.bytes, frame.length, 0, (struct sockaddr *)&link, sizeof link),
+        sendto(raw_socket, frame.bytes, frame.length, 0, (struct sockaddr *)&link, sizeof link),
         frame.length);
 }

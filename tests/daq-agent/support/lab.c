@@ -50,7 +50,8 @@ struct process *start(const char *format, ...) {
     struct process *process = &processes[count++];
     *process = (struct process){.output = memfd_create("output", MFD_CLOEXEC),
                                 .errors = memfd_create("errors", MFD_CLOEXEC)};
-    if ((process->id = fork()) == 0) {
+    process->id = fork();
+    if (process->id == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(process->output, STDOUT_FILENO);
         dup2(process->errors, STDERR_FILENO);
@@ -108,11 +109,10 @@ struct process *ready(struct process *agent) {
 }
 
 struct process *simulate(const char *options) {
+    const char *default_to = strstr(options, "--to ") ? "" : "--to 10.99.0.2:5000";
+    const char *default_rate = strstr(options, "--rate") ? "" : "--rate 50k";
     testbed_enter(lab.sender);
-    struct process *sender = start("$DAQ simulate %s %s %s",
-                                   strstr(options, "--to ") ? "" : "--to 10.99.0.2:5000",
-                                   strstr(options, "--rate") ? "" : "--rate 50k",
-                                   options);
+    struct process *sender = start("$DAQ simulate %s %s %s", default_to, default_rate, options);
     testbed_enter(lab.receiver);
     return finish(sender, 0);
 }
@@ -130,9 +130,14 @@ struct process *stop(struct process *agent, int exit_code) {
 
 json_t *value_of(const struct process *process, const char *path) {
     json_t *value = process->result;
-    for (char *rest = formatted("%s", path), *key; (key = strsep(&rest, "."));) {
-        value = json_is_array(value) ? json_array_get(value, strtoul(key, NULL, 10))
-                                     : json_object_get(value, key);
+    char *rest = formatted("%s", path);
+    while (rest) {
+        const char *key = strsep(&rest, ".");
+        if (json_is_array(value)) {
+            value = json_array_get(value, strtoul(key, NULL, 10));
+        } else {
+            value = json_object_get(value, key);
+        }
     }
     require(value, "there is no %s in %s", path, output_of(process));
     return value;
@@ -148,7 +153,10 @@ int64_t number_of(const struct process *process, const char *path) {
 
 size_t count_files(const char *pattern) {
     glob_t found = {0};
-    return glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
+    if (glob(pattern, 0, NULL, &found) != 0) {
+        return 0;
+    }
+    return found.gl_pathc;
 }
 
 char *read_file(const char *pattern, size_t *length) {
@@ -157,10 +165,13 @@ char *read_file(const char *pattern, size_t *length) {
             "%zu files match %s",
             found.gl_pathc,
             pattern);
-    char *bytes = NULL, piece[4096];
-    FILE *file = fopen(found.gl_pathv[0], "rb"), *copy = open_memstream(&bytes, length);
-    for (size_t count; (count = fread(piece, 1, sizeof piece, file)) > 0;) {
-        fwrite(piece, 1, count, copy);
+    char *bytes = NULL;
+    char chunk[4096];
+    FILE *file = fopen(found.gl_pathv[0], "rb");
+    FILE *copy = open_memstream(&bytes, length);
+    size_t count;
+    while ((count = fread(chunk, 1, sizeof chunk, file)) > 0) {
+        fwrite(chunk, 1, count, copy);
     }
     fclose(file);
     fclose(copy);
@@ -190,16 +201,23 @@ int connect_to(uint16_t port) {
 char *answer(int listener, int status) {
     char *request = calloc(1, 64 * KIB);
     int client = accept(listener, NULL, NULL);
-    for (size_t length = 0;;) {
+    size_t length = 0;
+    for (;;) {
         ssize_t more = recv(client, request + length, 64 * KIB - 1 - length, 0);
         require(more > 0, "the request breaks off: %s", request);
         length += (size_t)more;
-        const char *body = strstr(request, "\r\n\r\n"), *size = strstr(request, "Content-Length: ");
+        const char *body = strstr(request, "\r\n\r\n");
+        const char *size = strstr(request, "Content-Length: ");
         if (body && size && strlen(body + 4) == strtoul(strchr(size, ' '), NULL, 10)) {
             break;
         }
     }
-    dprintf(client, "HTTP/1.1 %d X\r\nConnection: close\r\nContent-Length: 0\r\n\r\n", status);
+    dprintf(client,
+            "HTTP/1.1 %d X\r\n"
+            "Connection: close\r\n"
+            "Content-Length: 0\r\n"
+            "\r\n",
+            status);
     close(client);
     return request;
 }

@@ -1,4 +1,4 @@
-/* The real program, built with sanitizers, on a veth pair between two namespaces. */
+/* The lab runs the real program, built with sanitizers, on a veth pair between two namespaces. */
 #pragma once
 
 #include <jansson.h>
@@ -17,18 +17,19 @@ void lab_mount(const char *folder, const char *size);
 
 struct process {
     pid_t id;
-    int output, errors;
+    int output;
+    int errors;
     json_t *result; /* once it has ended, if it printed JSON */
 };
 
-/* A line for the shell, in which $DAQ is scits-daq, $BUILT the folder of the ordinary build, and
- * $ROOT the checkout. */
+/* Starts a shell command. In it, $DAQ is scits-daq, $BUILT is the folder of the ordinary build, and
+ * $ROOT is the checkout. */
 __attribute__((format(printf, 1, 2))) struct process *start(const char *format, ...);
 struct process *finish(struct process *process, int exit_code);
 #define run(exit_code, ...) finish(start(__VA_ARGS__), exit_code)
 #define UNPRIVILEGED "setpriv --bounding-set -all --inh-caps -all "
 
-/* All that it has written so far; valid until the next call. */
+/* These return all that the process has written so far. The text is valid until the next call. */
 const char *output_of(const struct process *process);
 const char *errors_of(const struct process *process);
 void wait_for_line(const struct process *process, const char *text);
@@ -44,7 +45,7 @@ struct process *simulate(const char *options);
 void freeze(const struct process *agent);
 struct process *stop(struct process *agent, int exit_code);
 
-/* "loss.wire" or "queues.0.packets" of its result. */
+/* These look up a path such as "loss.wire" or "queues.0.packets" in the process's closing JSON. */
 json_t *value_of(const struct process *process, const char *path);
 int64_t number_of(const struct process *process, const char *path);
 #define assert_number(process, path, expected) \
@@ -56,18 +57,18 @@ int64_t number_of(const struct process *process, const char *path);
 #define assert_text(process, path, expected) \
     assert_string_equal(json_string_value(value_of(process, path)), expected)
 
-/* The one file that matches, with a zero byte behind it. */
+/* Returns the contents of the one file that matches the pattern, followed by a zero byte. */
 char *read_file(const char *pattern, size_t *length);
 size_t count_files(const char *pattern);
 
-/* TCP on this namespace's loopback. Reading gives up after a minute. */
+/* These open TCP sockets on this namespace's loopback. A read gives up after a minute. */
 int listen_on(uint16_t port);
 int connect_to(uint16_t port);
 /* Answers one HTTP request, and returns it. */
 char *answer(int listener, int status);
 
-/* A way out of the lab for one agent: connect to the real store on STORE_PORT before lab_open(),
- * and lead STORE to it after. */
+/* One agent can reach a real store outside the lab. Call connect_to_store() before lab_open(), and
+ * then lead_to_store(), which forwards the address in STORE to that connection. */
 #define STORE " --telemetry http://127.0.0.1:8480 "
 int connect_to_store(void);
 void lead_to_store(int store);

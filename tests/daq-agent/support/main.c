@@ -1,5 +1,5 @@
-/* tests [NAME...]: runs those tests, or all. Each gets a process of its own, which takes its
- * namespaces and children with it. */
+/* `tests [NAME...]` runs the named tests, or all. Each runs in a process of its own, so that its
+ * namespaces and children end with it. */
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -40,8 +40,7 @@ static bool passes(const struct CMUnitTest *test) {
         int failed =
             cmocka_run_group_tests_name(test->name, (struct CMUnitTest[]){*test}, NULL, NULL);
 
-        /* Without the leak check, which is for the agent's processes and not for what a test leaves
-         * behind. */
+        /* _exit() skips the leak check, which is meant for the agent and not for the tests. */
         fflush(NULL);
         _exit(failed);
     }
@@ -50,16 +49,28 @@ static bool passes(const struct CMUnitTest *test) {
     return status == 0;
 }
 
-int main(int argc, char **argv) {
-    int run = 0, failed = 0;
-    for (const struct CMUnitTest *test = tests; test < tests + test_count; test++) {
-        bool is_chosen = argc == 1;
-        for (int i = 1; i < argc; i++) {
-            is_chosen |= strcmp(argv[i], test->name) == 0;
+static bool is_chosen(const struct CMUnitTest *test, int argc, char **argv) {
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], test->name) == 0) {
+            return true;
         }
-        run += is_chosen;
-        failed += is_chosen && !passes(test);
+    }
+    return argc == 1;
+}
+
+int main(int argc, char **argv) {
+    int run = 0;
+    int failed = 0;
+    for (size_t i = 0; i < test_count; i++) {
+        if (!is_chosen(&tests[i], argc, argv)) {
+            continue;
+        }
+        run++;
+        if (!passes(&tests[i])) {
+            failed++;
+        }
     }
     fprintf(stderr, "%d of %d tests failed\n", failed, run);
-    return failed > 0 || run < argc - 1;
+    bool has_unknown_name = run < argc - 1;
+    return failed > 0 || has_unknown_name;
 }

@@ -32,7 +32,7 @@ __attribute__((format(printf, 3, 4))) _Noreturn void test_fail(const char *file,
 #define require(condition, ...) ((condition) ? (void)0 : test_fail(__FILE__, __LINE__, __VA_ARGS__))
 #define assert_contains(text, part) require(strstr(text, part), "'%s' is not in:\n%s", part, text)
 
-/* Where a test's calls put their error. */
+/* Tests pass this to calls that can fail, and assert_ok() prints it. */
 extern daq_error error;
 #define assert_ok(call) require((call) >= 0, "%s", error.text)
 
@@ -41,5 +41,5 @@ extern daq_error error;
         require(now_ns() < deadline_, "gave up waiting until %s", #condition); \
     }
 
-/* One of eight buffers, used in turn. */
+/* Formats text into one of eight buffers, which are reused in turn. */
 __attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);

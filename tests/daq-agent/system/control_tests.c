@@ -1,4 +1,4 @@
-/* A slow-control client's view. */
+/* These tests play a run-control client. */
 #include <unistd.h>
 
 #include "receive/control_parser.h"

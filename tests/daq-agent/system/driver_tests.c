@@ -1,4 +1,5 @@
-/* Intel's drivers, which the tests have no NIC for: a real veth is made to answer as they do. */
+/* These tests cover Intel's drivers. There is no such NIC here, so a real veth is made to answer as
+ * they do. */
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <linux/ethtool.h>
@@ -10,13 +11,14 @@
 #include "support/lab.h"
 
 static struct {
-    int refusal; /* of the next native program, which is the one for frames in one buffer */
+    /* The next attach, which is the one for frames in one buffer, fails with this errno. */
+    int refusal;
     bool has_statistics;
     uint64_t ring_was_full;
 } driver;
 
-/* The linker's --wrap gives these their names.
- * NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* The linker's --wrap gives these their names. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 int __real_bpf_link_create(int program,
                            int target,
                            enum bpf_attach_type type,
@@ -34,7 +36,10 @@ int __wrap_bpf_link_create(int program,
                            const struct bpf_link_create_opts *options) {
     int refusal = driver.refusal;
     driver.refusal = 0;
-    return refusal ? -refusal : __real_bpf_link_create(program, target, type, options);
+    if (refusal != 0) {
+        return -refusal;
+    }
+    return __real_bpf_link_create(program, target, type, options);
 }
 
 /* The first of veth's statistics becomes the count of a full ring. */

@@ -1,4 +1,4 @@
-/* What the functions write, against what was sent. */
+/* These tests compare what the functions write with what was sent. */
 #include <unistd.h>
 
 #include "functions/histogram.h"
@@ -35,7 +35,8 @@ TEST(captures_export_to_what_was_sent) {
     const struct {
         const char *name;
         enum mode mode;
-        uint32_t size, events;
+        uint32_t size;
+        uint32_t events;
     } cases[] = {{"waveform", MODE_WAVEFORM, 8970, 1},
                  {"listwave", MODE_LISTWAVE, 3392, 1},
                  {"listmode", MODE_LISTMODE, 48, 3}};
@@ -75,7 +76,8 @@ TEST(packets_of_any_length_keep_their_bytes) {
     lab_open(9000, 1);
     struct process *agent = receive("--function waveform --set buffer=8MiB");
     static uint8_t sent[MIB];
-    size_t total = 0, length;
+    size_t total = 0;
+    size_t length;
     for (unsigned extra = 0; extra < 8960; extra += extra < 20 ? 1 : 149) {
         struct frame frame = make_frame((struct shape){
             .counter = extra, .extra_bytes = extra, .padding = extra < 10 ? 10 - extra : 0});
@@ -165,11 +167,12 @@ static char *expected_csv(const uint8_t *events,
                           int64_t *out_of_range) {
     uint32_t *bins = calloc(CHANNELS * CLASSES * BINS, sizeof *bins);
     for (const uint8_t *event = events; event < events + 16 * count; event += 16) {
-        unsigned channel = event[2 + big_endian] | event[3 - big_endian] << 8, class = event[8] & 7;
+        unsigned channel = event[2 + big_endian] | event[3 - big_endian] << 8;
+        unsigned class = event[8] & 7;
         if (channel < CHANNELS && class < CLASSES) {
             bins[(channel * CLASSES + class) * BINS + event[big_endian ? 4 : 6]]++;
         } else {
-            ++*out_of_range;
+            *out_of_range += 1;
         }
     }
     char *text;
@@ -194,7 +197,8 @@ static bool file_is(const char *pattern, const char *text) {
 TEST(histograms_hold_each_event_once) {
     lab_open(3498, 4);
     for (int i = 0; i < 4; i++) {
-        unsigned streams = i % 2 ? 4 : 1, events = 212 - i;
+        unsigned streams = i % 2 ? 4 : 1;
+        unsigned events = 212 - i;
         const char *order = i / 2 ? "be" : "le";
         int64_t out_of_range = 0;
         char *csv = expected_csv(sent_payloads(MODE_HISTOGRAM, 16 * events, i / 2, streams, 400),
@@ -266,7 +270,8 @@ TEST(listmode_refuses_a_part_of_an_event) {
 
 TEST(the_simulated_spectrum_is_tritiums) {
     const uint8_t *events = sent_payloads(MODE_LISTMODE, 3392, false, 1, 200);
-    double sum = 0, highest = 0;
+    double sum = 0;
+    double highest = 0;
     for (size_t i = 0; i < 200 * 212; i++) {
         double kev = (double)load_le(events + 16 * i + 4, 3) * 32 / (1 << 24);
         sum += kev;

@@ -1,5 +1,5 @@
-/* Short, seeded runs of the fuzzer, each from a valid input. One input may take 10 s and 16 MiB at
- * once. */
+/* These tests are short, seeded runs of the fuzzer, each from a valid input. One input may take 10
+ * s, and one allocation 16 MiB. */
 #include "support/frames.h"
 #include "support/lab.h"
 
@@ -35,7 +35,8 @@ TEST(fuzz_the_control_protocol) {
 TEST(fuzz_sequence_settings_and_counters) {
     lab_open(1500, 1);
     const char sample[] =
-        "\3step=2\n\x53\4\2\6\0\0\0\1\x80\1\0\0\0\0\0\1 and enough further bytes for the header";
+        "\3step=2\n"
+        "\x53\4\2\6\0\0\0\1\x80\1\0\0\0\0\0\1 and enough further bytes for the header";
     fuzz("sequence",
          sample,
          sizeof sample,
@@ -53,7 +54,8 @@ TEST(fuzz_the_capture_reader) {
 
 TEST(fuzz_the_routes_file) {
     lab_open(1500, 1);
-    const char sample[] = "10.0.1.2:5000 rate=1.5G burst=64KiB # a\n10.0.1.3 via=10.0.1.9 "
-                          "mac=02:00:00:00:00:01\ntotal rate=9G";
+    const char sample[] = "10.0.1.2:5000 rate=1.5G burst=64KiB # a\n"
+                          "10.0.1.3 via=10.0.1.9 mac=02:00:00:00:00:01\n"
+                          "total rate=9G";
     fuzz("routes", sample, strlen(sample), 5000, "total queue= rate= burst= MiB 0x");
 }

@@ -1,4 +1,5 @@
-/* What the agent needs of its host, says when that is missing, and leaves behind. */
+/* These tests cover what the agent needs from its host, what it says when that is missing, and what
+ * it leaves behind. */
 #include "base/cpus.h"
 #include "base/files.h"
 #include "base/memory.h"

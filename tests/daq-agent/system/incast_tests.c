@@ -1,4 +1,5 @@
-/* Event building, the relay between a sender and a collector, and the short form of the proof. */
+/* These tests cover event building, the relay between a sender and a collector, and a short run of
+ * `scits-daq incast`. */
 
 #include "functions/fragment.h"
 #include "relay/routes.h"
@@ -26,12 +27,15 @@ TEST(events_are_joined_across_queues_and_written_in_order) {
     assert_int_equal(length, 20 * 3 * (9500 + 10 * FRAGMENT_HEADER_BYTES));
     uint64_t event = 0;
     for (unsigned i = 0; i < 20 * 30; i++) {
-        struct fragment_header piece = {0};
+        struct fragment_header header = {0};
         uint32_t bytes = FRAGMENT_HEADER_BYTES + (i % 10 == 9 ? 500 : 1000);
-        assert_true(fragment_header_read(at, bytes, &piece));
-        event = i % 30 == 0 ? piece.event : event;
-        assert_true(piece.event == event && piece.source == i % 30 / 10 && piece.index == i % 10);
-        assert_int_equal(at[bytes - 1], event + piece.source + piece.index);
+        assert_true(fragment_header_read(at, bytes, &header));
+        if (i % 30 == 0) {
+            event = header.event;
+        }
+        assert_true(header.event == event && header.source == i % 30 / 10 &&
+                    header.index == i % 10);
+        assert_int_equal(at[bytes - 1], event + header.source + header.index);
         at += bytes;
     }
 }
@@ -47,8 +51,11 @@ TEST(a_duration_holds_its_rates_number_of_events) {
 TEST(routes_are_read_as_people_type_them_or_refused_by_line) {
     static struct routes routes;
     assert_ok(routes_parse("r",
-                           "\xef\xbb\xbf# hall\r\n\r\n 10.0.0.1:5000\trate=1.5G, burst=32KiB # "
-                           "a\r\n10.0.0.1 via=10.0.0.9\nTotal rate=2G",
+                           "\xef\xbb\xbf# hall\r\n"
+                           "\r\n"
+                           " 10.0.0.1:5000\trate=1.5G, burst=32KiB # a\r\n"
+                           "10.0.0.1 via=10.0.0.9\n"
+                           "Total rate=2G",
                            &routes,
                            &error));
     assert_true(routes.count == 2 && routes.all[0].limit.bits_per_second == 1500000000 &&
@@ -88,7 +95,8 @@ static void set_routes(const char *text) {
 /* The relay has to find the collector by ARP. */
 static void open_far_side(unsigned mtu, const char *routes) {
     lab_open(mtu, 1);
-    assert_ok(far_side = testbed_add_namespace(&error));
+    far_side = testbed_add_namespace(&error);
+    assert_ok(far_side);
     assert_ok(testbed_link((struct link_end){far_side, "in0", 0x0a630102},
                            (struct link_end){lab.receiver, "out0", 0x0a630101},
                            mtu,
@@ -170,12 +178,16 @@ TEST(routes_and_limits_change_with_nothing_lost) {
 /* Both wait until the limit is raised. A small packet takes 166 bytes of the link, and a large one
  * 9,038. */
 TEST(collectors_share_a_limited_outlet_by_bytes_whatever_they_are_sent) {
-    struct process *relay =
-        start_relay(9000, "10.99.1.2:5000 queue=4MiB\n10.99.1.2:5001 queue=4MiB\ntotal rate=100k");
+    struct process *relay = start_relay(9000,
+                                        "10.99.1.2:5000 queue=4MiB\n"
+                                        "10.99.1.2:5001 queue=4MiB\n"
+                                        "total rate=100k");
     struct process *collector = start_collector("--function waveform --set buffer=8MiB");
     simulate(TO_COLLECTOR "--size 8972 --count 300");
     simulate("--to 10.99.1.2:5001 --size 100 --count 5000 --rate 20k");
-    set_routes("10.99.1.2:5000 queue=4MiB\n10.99.1.2:5001 queue=4MiB\ntotal rate=200M");
+    set_routes("10.99.1.2:5000 queue=4MiB\n"
+               "10.99.1.2:5001 queue=4MiB\n"
+               "total rate=200M");
     wait_for_line(relay, "routes reloaded");
     assert_number(stop(relay, 0), "loss.total", 0);
     assert_number(stop(collector, 0), "processed", 5300);
@@ -237,19 +249,19 @@ TEST(what_the_link_does_not_take_is_counted_loss) {
 
 TEST(incast_loses_packets_without_the_relay_and_none_with_it) {
     lab_open(1500, 1);
-    struct process *proof = run(0,
-                                "$DAQ incast --fragment 32KiB --link 20M --loads 50,150 --duration "
-                                "200ms --counts-only --json --plot p.svg");
+    struct process *experiment = run(0,
+                                     "$DAQ incast --fragment 32KiB --link 20M --loads 50,150 "
+                                     "--duration 200ms --counts-only --json --plot p.svg");
     for (int trial = 0; trial < 4; trial++) {
-        int64_t events = number_of(proof, formatted("trials.%d.events", trial));
-        assert_number(proof, formatted("trials.%d.sent", trial), events * 12 * 23);
+        int64_t events = number_of(experiment, formatted("trials.%d.events", trial));
+        assert_number(experiment, formatted("trials.%d.sent", trial), events * 12 * 23);
         assert_true(events >= 2 &&
-                    (number_of(proof, formatted("trials.%d.lost", trial)) == 0) == trial % 2);
-        assert_true((number_of(proof, formatted("trials.%d.complete", trial)) == events) ==
+                    (number_of(experiment, formatted("trials.%d.lost", trial)) == 0) == trial % 2);
+        assert_true((number_of(experiment, formatted("trials.%d.complete", trial)) == events) ==
                     trial % 2);
     }
-    assert_true(number_of(proof, "shared_link.sent") > 0 &&
-                number_of(proof, "shared_link.lost") == 0);
+    assert_true(number_of(experiment, "shared_link.sent") > 0 &&
+                number_of(experiment, "shared_link.lost") == 0);
     assert_contains(errors_of(run(2, "$DAQ incast --fragment 4MiB --link 10M")), "more than 30 s");
     assert_contains(errors_of(run(2, "$DAQ incast --plot p.svg")), "p.svg exists");
     assert_contains(errors_of(run(2, "$DAQ incast --plot p.png")), "ends in .svg");

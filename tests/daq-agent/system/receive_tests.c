@@ -1,4 +1,4 @@
-/* The counters against the faults that the simulator made. */
+/* These tests compare the agent's counters with the faults that the simulator made. */
 #include <netinet/in.h>
 #include <netinet/ip.h>
 
@@ -8,7 +8,8 @@
 #define FAULTS " --drop 0.02 --swap 0.02 --repeat 0.02 --corrupt 0.02 "
 
 static void assert_faults_found(const struct process *agent, const struct process *sender) {
-    int64_t dropped = number_of(sender, "dropped"), corrupted = number_of(sender, "corrupted");
+    int64_t dropped = number_of(sender, "dropped");
+    int64_t corrupted = number_of(sender, "corrupted");
     assert_true(dropped > 0 && corrupted > 0 && number_of(sender, "swapped") > 0 &&
                 number_of(sender, "repeated") > 0);
     assert_number(agent, "packets", number_of(sender, "sent") - corrupted);
@@ -199,8 +200,11 @@ TEST(bad_frames_cost_no_ring_slots) {
         for (int i = 0; i < 30; i++) {
             struct frame frame =
                 make_frame((struct shape){.counter = counter++, .extra_bytes = 50});
-            frame.bytes[frame.ip_at + 8] ^= i % 3 == 1;
-            frame.length -= i % 3 == 2;
+            if (i % 3 == 1) {
+                frame.bytes[frame.ip_at + 8] ^= 1;
+            } else if (i % 3 == 2) {
+                frame.length--;
+            }
             send_frame(frame);
         }
         /* A worker sleeps only when its ring is empty. */

@@ -1,5 +1,5 @@
-/* What has been released and must go on working: the installed files, capture files, and the names
- * in tests/snapshots. */
+/* These tests cover what has been released and must go on working: the installed files, capture
+ * files, and the names in tests/snapshots. */
 #include <unistd.h>
 
 #include "functions/capture_format.h"
@@ -46,7 +46,8 @@ TEST(a_capture_file_of_format_1_is_read) {
     run(0, "$DAQ inspect " FIXTURE "run.scap > inspect.json");
     run(0, "$DAQ inspect --packets " FIXTURE "run.scap > packets.csv");
     run(0, "diff " FIXTURE "packets.csv packets.csv");
-    json_t *found = json_load_file("inspect.json", 0, NULL), *value;
+    json_t *found = json_load_file("inspect.json", 0, NULL);
+    json_t *value;
     json_t *expected = json_load_file(
         formatted("%s/tests/fixtures/capture-1/inspect.json", getenv("ROOT")), 0, NULL);
     const char *key;
@@ -233,14 +234,17 @@ static void list_keys(FILE *out, const char *path, json_t *value) {
     }
 }
 
-/* As daq.measurement.field{tag,...} and the value's type. Only tags whose values are fixed words
- * keep them. */
+/* Lists each field as daq.measurement.field{tag,...} with its type. A tag's value is kept only if
+ * it is one of a fixed set of words. */
 static void list_names(FILE *out, char *request) {
     char *body = strstr(request, "\r\n\r\n") + 4;
-    for (char *line; *(line = strsep(&body, "\n"));) {
-        char tags[256] = "", *series = strsep(&line, " ");
+    while (*body != '\0') {
+        char *line = strsep(&body, "\n");
+        char tags[256] = "";
+        char *series = strsep(&line, " ");
         const char *measurement = strsep(&series, ",");
-        for (const char *tag; (tag = strsep(&series, ","));) {
+        while (series) {
+            const char *tag = strsep(&series, ",");
             bool is_fixed = strncmp(tag, "place=", 6) == 0 || strncmp(tag, "function=", 9) == 0;
             snprintf(tags + strlen(tags),
                      sizeof tags - strlen(tags),
@@ -248,25 +252,28 @@ static void list_names(FILE *out, char *request) {
                      (int)strcspn(tag, is_fixed ? "" : "="),
                      tag);
         }
-        for (bool goes_on = true; goes_on; goes_on = *line++ == ',') {
+        char separator = ',';
+        while (separator == ',') {
             const char *field = strsep(&line, "=");
-            bool is_text = *line == '"';
-            line = is_text ? strchr(line + 1, '"') + 1 : line + strcspn(line, ", ");
-            fprintf(out,
-                    "%s.%s{%s} %s\n",
-                    measurement,
-                    field,
-                    tags + 1,
-                    is_text           ? "text"
-                    : line[-1] == 'i' ? "integer"
-                                      : "real");
+            const char *type;
+            if (*line == '"') {
+                line = strchr(line + 1, '"') + 1;
+                type = "text";
+            } else {
+                line += strcspn(line, ", ");
+                type = line[-1] == 'i' ? "integer" : "real";
+            }
+            fprintf(out, "%s.%s{%s} %s\n", measurement, field, tags + 1, type);
+            separator = *line++;
         }
     }
 }
 
 TEST(the_json_keys_and_telemetry_names_are_as_released) {
     const struct {
-        const char *name, *command, *mode;
+        const char *name;
+        const char *command;
+        const char *mode;
     } runs[] = {{"count", "receive", "count"},
                 {"listmode", "receive --function listmode --set buffer=1MiB", "listmode"},
                 {"histogram", "receive --function histogram --set tiles=1,bins=16", "histogram"},
@@ -276,10 +283,13 @@ TEST(the_json_keys_and_telemetry_names_are_as_released) {
                  "events --sources 1 --fragment 100"},
                 {"relay", "relay --out out0 --routes routes", "count"}};
     lab_open(1500, 1);
-    assert_ok(testbed_ip(&error, "link add out0 up type veth peer name in0\nlink set in0 up\n"));
+    assert_ok(testbed_ip(&error,
+                         "link add out0 up type veth peer name in0\n"
+                         "link set in0 up\n"));
     run(0, "echo 10.99.0.2 mac=02:00:00:00:00:09 queue=64KiB > routes");
     int listener = listen_on(8480);
-    FILE *keys = fopen("keys", "w"), *names = fopen("names", "w");
+    FILE *keys = fopen("keys", "w");
+    FILE *names = fopen("names", "w");
     for (size_t i = 0; i < COUNT_OF(runs); i++) {
         struct process *agent = ready(start(
             "$DAQ %s --interface rx0 --ports 5000 --ring 64 --instance 1 --host h" COUNTER STORE,

@@ -1,4 +1,5 @@
-/* Runs in the test's own process, whose function can be held up at will. */
+/* These tests run a receiver in their own process, so that they can hold up its function at will.
+ */
 #include "receive/totals.h"
 #include "support/lab.h"
 
@@ -9,7 +10,10 @@ static uint32_t take_unless_held(void *state,
                                  unsigned worker,
                                  const struct scits_daq_packet *packets,
                                  uint32_t count) {
-    (void)state, (void)worker, (void)packets, (void)count;
+    (void)state;
+    (void)worker;
+    (void)packets;
+    (void)count;
     while (is_held) {
         sleep_ns(MILLISECOND);
     }
@@ -26,7 +30,8 @@ static void start_run(int backend, const char *sequence) {
     settings.ring = 64;
     assert_ok(interface_find("rx0", &settings.interface, &error));
     assert_ok(sequence_parse(sequence, &settings.sequence, &error));
-    require(receiver = receiver_start(&settings, NULL, &error), "%s", error.text);
+    receiver = receiver_start(&settings, NULL, &error);
+    require(receiver, "%s", error.text);
 }
 
 static void send_range(unsigned first, unsigned count) {

@@ -1,4 +1,5 @@
-/* A stand-in for the store, for faults that the real one will not make, and the real one. */
+/* Most of these tests use a stand-in for the store, which can fail in ways that the real one will
+ * not. The last uses the real store. */
 #include <unistd.h>
 
 #include "receive/line_protocol.h"

@@ -1,3 +1,4 @@
+/* These tests cover the sequence presets, the latency histogram and a queue's load. */
 #include "account/latency.h"
 #include "account/sequence.h"
 #include "receive/totals.h"
@@ -5,8 +6,12 @@
 
 static struct sequence_reading read_hex(const char *spec_text, const char *hex) {
     uint8_t payload[64] = {0};
-    for (uint8_t *byte = payload; *(hex += strspn(hex, " ")); hex += 2) {
-        *byte++ = (uint8_t)strtoul((char[]){hex[0], hex[1], 0}, NULL, 16);
+    size_t length = 0;
+    while (*hex) {
+        const char digits[] = {hex[0], hex[1], '\0'};
+        payload[length++] = (uint8_t)strtoul(digits, NULL, 16);
+        hex += 2;
+        hex += strspn(hex, " ");
     }
     struct sequence_spec spec;
     struct sequence_reading reading;
@@ -22,7 +27,8 @@ TEST(presets_read_the_documented_headers) {
     const char *sls =
         "0a00000000000000 00000000 05000000 0000000000000000 0000000000000000 0700 0000 0000";
     const struct {
-        const char *spec, *hex;
+        const char *spec;
+        const char *hex;
         struct sequence_reading expected;
     } cases[] = {
         {"jungfrau", sls, {10 * 128 + 5, 1, 7}},
@@ -118,7 +124,8 @@ TEST(a_bad_sequence_is_refused_with_its_cause) {
 
 TEST(percentiles_are_at_most_three_percent_too_high) {
     static struct latency latency;
-    static struct latency_counts before, now;
+    static struct latency_counts before;
+    static struct latency_counts now;
     latency_record(&latency, -5, 1000000);
     latency_add_to(&latency, &before);
     for (int64_t i = 1; i <= 1000; i++) {
@@ -133,8 +140,9 @@ TEST(percentiles_are_at_most_three_percent_too_high) {
 }
 
 TEST(load_is_arrival_rate_over_service_rate) {
-    static struct queue_totals start, idle = {.packets = 100, .busy_ns = SECOND / 4},
-                                      swamped = {.packets = 100, .dropped = 50, .busy_ns = SECOND};
+    static struct queue_totals start;
+    static struct queue_totals idle = {.packets = 100, .busy_ns = SECOND / 4};
+    static struct queue_totals swamped = {.packets = 100, .dropped = 50, .busy_ns = SECOND};
     assert_float_equal(queue_load(&idle, &start, SECOND), 0.25, 1e-6);
     assert_float_equal(queue_load(&swamped, &start, SECOND), 1.5, 1e-6);
     static struct queue_totals falling_behind = {.packets = 100, .waiting = 20, .busy_ns = SECOND};

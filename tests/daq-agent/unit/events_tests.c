@@ -1,4 +1,4 @@
-/* The event builder, given packets with chosen arrival times. */
+/* These tests give the event builder packets with chosen arrival times. */
 #include "functions/builtin.h"
 #include "functions/fragment.h"
 #include "functions/host.h"
@@ -14,12 +14,12 @@ static int open_builder(unsigned workers, const char *options) {
     return function_open(&host, &events_function, options, &builder, &error);
 }
 
-static uint32_t give_piece(struct fragment_header piece,
-                           int64_t at_ms,
-                           unsigned worker,
-                           uint16_t flags) {
+static uint32_t give_packet(struct fragment_header header,
+                            int64_t at_ms,
+                            unsigned worker,
+                            uint16_t flags) {
     uint8_t payload[FRAGMENT_HEADER_BYTES + 100] = {0};
-    fragment_header_write(payload, 0, piece);
+    fragment_header_write(payload, 0, header);
     struct scits_daq_packet packet = {.payload = payload,
                                       .length = sizeof payload,
                                       .time_ns = at_ms * MILLISECOND,
@@ -28,7 +28,7 @@ static uint32_t give_piece(struct fragment_header piece,
 }
 
 static uint32_t give(uint64_t event, uint16_t source, uint16_t index, int64_t at_ms) {
-    return give_piece((struct fragment_header){event, 0, source, index, 2}, at_ms, 0, 0);
+    return give_packet((struct fragment_header){event, 0, source, index, 2}, at_ms, 0, 0);
 }
 
 static uint64_t built_count(const char *name) {
@@ -65,10 +65,10 @@ TEST(an_incomplete_event_names_its_sources_and_frees_its_place) {
 /* Worker 0 is idle, and so at the present, while worker 1 still has the past in its queue. */
 TEST(a_backlog_on_one_queue_times_no_event_out) {
     assert_ok(open_builder(2, "sources=2,timeout=1s"));
-    give_piece((struct fragment_header){1, 0, 0, 0, 1}, 10, 0, 0);
-    give_piece((struct fragment_header){2, 0, 0, 0, 1}, 20, 0, 0);
+    give_packet((struct fragment_header){1, 0, 0, 0, 1}, 10, 0, 0);
+    give_packet((struct fragment_header){2, 0, 0, 0, 1}, 20, 0, 0);
     events_function.process(builder, 0, &(struct scits_daq_packet){0}, 0);
-    assert_int_equal(give_piece((struct fragment_header){1, 0, 1, 0, 1}, 13, 1, 0), 0);
+    assert_int_equal(give_packet((struct fragment_header){1, 0, 1, 0, 1}, 13, 1, 0), 0);
     assert_true(built_count("complete") == 1 && built_count("open") == 1 &&
                 built_count("latency_max_ns") == 3 * MILLISECOND);
     events_function.process(builder, 1, &(struct scits_daq_packet){0}, 0);
@@ -77,17 +77,18 @@ TEST(a_backlog_on_one_queue_times_no_event_out) {
 
 TEST(an_event_number_that_is_used_again_is_built_or_counted_loss) {
     assert_ok(open_builder(1, "sources=1"));
-    const struct fragment_header first = {0, MILLISECOND, 0, 0, 1},
-                                 again = {0, 5 * MILLISECOND, 0, 0, 1}, untimed = {0, 0, 0, 0, 1};
-    give_piece(first, 2, 0, SCITS_DAQ_SEQUENCED);
-    assert_int_equal(give_piece(first, 3, 0, SCITS_DAQ_SEQUENCED | SCITS_DAQ_REPEAT), 0);
-    assert_int_equal(give_piece(again, 6, 0, SCITS_DAQ_SEQUENCED | SCITS_DAQ_REPEAT), 0);
-    assert_int_equal(give_piece(untimed, 7, 0, SCITS_DAQ_SEQUENCED), 1);
+    const struct fragment_header first = {0, MILLISECOND, 0, 0, 1};
+    const struct fragment_header again = {0, 5 * MILLISECOND, 0, 0, 1};
+    const struct fragment_header untimed = {0, 0, 0, 0, 1};
+    give_packet(first, 2, 0, SCITS_DAQ_SEQUENCED);
+    assert_int_equal(give_packet(first, 3, 0, SCITS_DAQ_SEQUENCED | SCITS_DAQ_REPEAT), 0);
+    assert_int_equal(give_packet(again, 6, 0, SCITS_DAQ_SEQUENCED | SCITS_DAQ_REPEAT), 0);
+    assert_int_equal(give_packet(untimed, 7, 0, SCITS_DAQ_SEQUENCED), 1);
     assert_true(built_count("complete") == 2 && built_count("repeated_packets") == 1 &&
                 built_count("unusable_packets") == 1);
 }
 
-static uint32_t give_detectors(uint32_t module, uint32_t index, uint32_t length) {
+static uint32_t give_detector_packet(uint32_t module, uint32_t index, uint32_t length) {
     uint8_t payload[148] = {0};
     store_be(payload, 8, 77);
     store_be(payload + 12, 4, index);
@@ -102,11 +103,11 @@ static uint32_t give_detectors(uint32_t module, uint32_t index, uint32_t length)
 TEST(a_detectors_own_header_is_read_where_the_user_says) {
     assert_ok(open_builder(
         1, "sources=2,event-at=0:8,source-at=32:4,index-at=12:4,packets=2,header=48,order=be"));
-    assert_int_equal(give_detectors(65536, 0, 148) + give_detectors(0, 65536, 148) +
-                         give_detectors(0, 0, 47),
+    assert_int_equal(give_detector_packet(65536, 0, 148) + give_detector_packet(0, 65536, 148) +
+                         give_detector_packet(0, 0, 47),
                      3);
-    assert_int_equal(give_detectors(1, 1, 148) + give_detectors(0, 0, 148) +
-                         give_detectors(0, 1, 148) + give_detectors(1, 0, 58),
+    assert_int_equal(give_detector_packet(1, 1, 148) + give_detector_packet(0, 0, 148) +
+                         give_detector_packet(0, 1, 148) + give_detector_packet(1, 0, 58),
                      0);
     assert_true(built_count("complete") == 1 && built_count("goodput_bytes") == 310);
 

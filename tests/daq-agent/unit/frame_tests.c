@@ -1,3 +1,4 @@
+/* These tests cover the checksums and the frame parser. */
 #include "net/checksum.h"
 #include "net/frame.h"
 #include "support/frames.h"

@@ -1,3 +1,4 @@
+/* These tests cover how gaps are matched with drops, and how a stream's queues are joined. */
 #include "account/loss.h"
 #include "support/test.h"
 
@@ -6,8 +7,8 @@ static struct drops drops;
 static struct stream_totals streams[2] = {{.id.key = 0}, {.id.key = 1}};
 static int64_t utc_ns = 100 * SECOND;
 
-/* One reading, a tenth of a second after the last. The first `active` streams have had a packet
- * meanwhile. */
+/* Takes one reading, a tenth of a second after the last. The first `active` streams have had a
+ * packet in the meantime. */
 static struct loss tick(size_t count, size_t active) {
     utc_ns += SECOND / 10;
     for (size_t i = 0; i < active; i++) {
@@ -18,7 +19,7 @@ static struct loss tick(size_t count, size_t active) {
 }
 
 static uint64_t wire_after(int ticks, size_t count, size_t active) {
-    while (--ticks > 0) {
+    for (int i = 1; i < ticks; i++) {
         tick(count, active);
     }
     return tick(count, active).at[LOSS_WIRE];
@@ -89,13 +90,20 @@ TEST(the_nics_drops_count_without_a_gap_and_once_if_they_are_told_late) {
 
 static struct stream_table *queues[2];
 
-/* Every twentieth value is lost, from the tenth on. With `queue` 2 the packets alternate. */
+enum { ALTERNATING_QUEUES = 2 };
+
+/* Every twentieth value is lost, from the tenth on. */
 static void send_run(unsigned queue, uint64_t first, uint64_t count) {
     for (uint64_t value = first; value < first + count; value++) {
+        utc_ns += 1000;
         struct scits_daq_packet packet = {
-            .payload = (uint8_t *)&value, .length = 8, .time_ns = utc_ns += 1000};
+            .payload = (uint8_t *)&value,
+            .length = 8,
+            .time_ns = utc_ns,
+        };
+        uint64_t index = queue == ALTERNATING_QUEUES ? value % 2 : queue;
         if (value % 20 != 10) {
-            stream_table_add(queues[queue == 2 ? value % 2 : queue], &packet, 1);
+            stream_table_add(queues[index], &packet, 1);
         }
     }
     utc_ns += SECOND;
@@ -105,7 +113,8 @@ static void open_queues(void) {
     struct sequence_spec spec;
     assert_ok(sequence_parse("width=8", &spec, &error));
     for (int i = 0; i < 2; i++) {
-        stream_table_init(queues[i] = calloc(1, stream_table_bytes(1)), &spec, 1);
+        queues[i] = calloc(1, stream_table_bytes(1));
+        stream_table_init(queues[i], &spec, 1);
     }
 }
 
@@ -129,7 +138,7 @@ TEST(a_sender_that_restarts_on_another_queue_keeps_its_loss) {
 TEST(a_stream_that_alternates_between_queues_may_restart) {
     open_queues();
     for (uint64_t run = 0; run < 5; run++) {
-        send_run(2, 0, 1000);
+        send_run(ALTERNATING_QUEUES, 0, 1000);
         expect_joined(50 * (run + 1), run);
     }
 }

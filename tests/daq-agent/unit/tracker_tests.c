@@ -1,15 +1,20 @@
+/* These tests cover the sequence tracker, with chosen cases and against a simple model. */
 #include "account/tracker.h"
 #include "support/test.h"
 
 enum { PACKETS = 4000, MAX_ARRIVALS = 2 * PACKETS };
 
 struct arrival {
-    uint64_t index, due;
+    uint64_t index;
+    uint64_t due;
 };
 
 struct counter_kind {
-    uint64_t max_value, step;
-    uint64_t max_gap, max_delay; /* what a counter of this width can tell apart */
+    uint64_t max_value;
+    uint64_t step;
+    /* These are the most that a counter of this width can tell apart. */
+    uint64_t max_gap;
+    uint64_t max_delay;
 };
 
 static const struct counter_kind kinds[] = {
@@ -31,30 +36,47 @@ static struct tracker *new_tracker(uint64_t max_value, uint64_t step) {
     return &tracker;
 }
 
+/* Of two packets that are due together, the delayed one arrives last. */
 static int by_due(const void *left, const void *right) {
-    const struct arrival *a = left, *b = right;
-    return a->due != b->due ? (a->due > b->due) - (a->due < b->due)
-                            : (a->index < b->index) - (a->index > b->index);
+    const struct arrival *a = left;
+    const struct arrival *b = right;
+    if (a->due != b->due) {
+        return compare_u64(a->due, b->due);
+    }
+    return compare_u64(b->index, a->index);
 }
 
-/* One run of a sender, through a network that drops, delays and repeats. The first packet may be
- * late too. */
+enum fault { GAP, DELAY, DUPLICATE };
+
+/* Every other gap is short, and long ones are limited near the start of a run. */
+static uint64_t max_gap_at(const struct counter_kind *kind, uint64_t packet) {
+    if (packet % 8 != 0) {
+        return 2;
+    }
+    return packet > 100 ? kind->max_gap : MIN(kind->max_gap, 200);
+}
+
+/* Draws one run of a sender, through a network that drops, delays and repeats. The first packet may
+ * be late too. */
 static size_t draw_run(const struct counter_kind *kind,
                        uint64_t *random,
                        struct arrival *arrivals) {
     size_t count = 0;
     uint64_t rarity = 8 + random_next(random) % 100;
-    for (uint64_t i = 0, index = 0; i < PACKETS; i++, index++) {
-        uint64_t fault = random_next(random) % rarity,
-                 delay = 1 + random_next(random) % MIN(kind->max_delay, i < 300 ? 20 : UINT64_MAX);
-        index += fault == 0 && i > 0 && i % 4 == 0
-                     ? 1 + random_next(random) %
-                               (i % 8 ? 2 : MIN(kind->max_gap, i > 100 ? UINT64_MAX : 200))
-                     : 0;
-        arrivals[count++] = (struct arrival){index, index + (fault == 1 ? delay : 0)};
-        if (fault == 2) {
-            arrivals[count++] = (struct arrival){index, index + delay - 1};
+    uint64_t index = 0;
+    for (uint64_t i = 0; i < PACKETS; i++) {
+        uint64_t fault = random_next(random) % rarity;
+        uint64_t max_delay = i < 300 ? MIN(kind->max_delay, 20) : kind->max_delay;
+        uint64_t delay = 1 + random_next(random) % max_delay;
+        if (fault == GAP && i > 0 && i % 4 == 0) {
+            index += 1 + random_next(random) % max_gap_at(kind, i);
         }
+        uint64_t due = fault == DELAY ? index + delay : index;
+        arrivals[count++] = (struct arrival){.index = index, .due = due};
+        if (fault == DUPLICATE) {
+            arrivals[count++] = (struct arrival){.index = index, .due = index + delay - 1};
+        }
+        index++;
     }
     qsort(arrivals, count, sizeof *arrivals, by_due);
     return count;
@@ -64,7 +86,9 @@ static size_t draw_run(const struct counter_kind *kind,
 static void add_to_model(const struct arrival *arrivals,
                          size_t count,
                          struct tracker_counts *model) {
-    uint64_t highest = 0, distinct = 0, end = 0;
+    uint64_t highest = 0;
+    uint64_t distinct = 0;
+    uint64_t end = 0;
     for (size_t i = 0; i < count; i++) {
         end = MAX(end, arrivals[i].index + 1);
     }
@@ -73,9 +97,14 @@ static void add_to_model(const struct arrival *arrivals,
         uint64_t index = arrivals[i].index;
         bool is_new = !(seen[index / 8] >> index % 8 & 1);
         seen[index / 8] |= 1 << index % 8;
-        distinct += is_new;
-        model->duplicated += !is_new;
-        model->reordered += is_new && index < highest;
+        if (is_new) {
+            distinct++;
+        } else {
+            model->duplicated++;
+        }
+        if (is_new && index < highest) {
+            model->reordered++;
+        }
         highest = MAX(highest, index);
     }
     model->lost += end - distinct;
@@ -91,21 +120,22 @@ static void check_seed(uint64_t seed) {
     static struct arrival arrivals[MAX_ARRIVALS];
     const struct counter_kind *kind = &kinds[seed % COUNT_OF(kinds)];
     struct tracker *tracker = new_tracker(kind->max_value, kind->step);
-    uint64_t random = seed,
-             runs = kind->max_value >= UINT32_MAX ? 1 + seed / COUNT_OF(kinds) % 3 : 1;
+    uint64_t random = seed;
+    uint64_t runs = kind->max_value >= UINT32_MAX ? 1 + seed / COUNT_OF(kinds) % 3 : 1;
     struct tracker_counts model = {.restarts = runs - 1};
     for (uint64_t run = 0; run < runs; run++) {
         /* The last run wraps, and each starts far behind the one before it. */
         uint64_t first = kind->max_value - random_next(&random) % MIN(kind->max_value, 2000) +
                          (runs - 1 - run) * 10000000;
         /* Or each starts at 0, mostly within the window of the one before it. */
-        first = runs > 1 && seed % 2 ? 0 : first;
+        if (runs > 1 && seed % 2 == 1) {
+            first = 0;
+        }
         size_t count = draw_run(kind, &random, arrivals);
         add_to_model(arrivals, count, &model);
         for (size_t i = 0; i < count; i++) {
-            tracker_add(tracker,
-                        (uint64_t)((first + (__uint128_t)arrivals[i].index * kind->step) %
-                                   ((__uint128_t)kind->max_value + 1)));
+            __uint128_t unwrapped = first + (__uint128_t)arrivals[i].index * kind->step;
+            tracker_add(tracker, (uint64_t)(unwrapped % ((__uint128_t)kind->max_value + 1)));
             if (kind->max_value >= UINT32_MAX && i % 1000 == 500 && !tracker_has_pending(tracker) &&
                 goes_on_calmly(arrivals + i)) {
                 tracker_add(tracker,
@@ -150,8 +180,8 @@ static void expect(struct tracker *tracker, struct tracker_counts expected) {
 }
 
 TEST(a_restart_from_zero_is_neither_loss_nor_repeats) {
-    const uint64_t widths[] = {UINT16_MAX, UINT32_MAX, UINT64_MAX},
-                   lengths[] = {40, 1000, 20000, 40000, 100000};
+    const uint64_t widths[] = {UINT16_MAX, UINT32_MAX, UINT64_MAX};
+    const uint64_t lengths[] = {40, 1000, 20000, 40000, 100000};
     for (size_t i = 0; i < COUNT_OF(widths) * COUNT_OF(lengths); i++) {
         struct tracker *tracker = new_tracker(widths[i % 3], 1);
         add_range(tracker, 0, 3);
