@@ -7,13 +7,16 @@ PREFIX ?= /usr/local
 libraries := libxdp libbpf numa libcurl jansson libxxhash
 version := $(shell sed -n 's|.*<Version>\(.*\)</Version>.*|\1|p' ../Directory.Build.props)
 warnings := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
-own_flags := -std=c11 -D_GNU_SOURCE -DSCITS_VERSION='"$(version)"' -Iinclude -Isrc -pthread $(warnings)
-compile = $(CC) $(own_flags) $(library_flags) $(CPPFLAGS) $(CFLAGS) -fPIC -fno-semantic-interposition -MMD -MP
+own_flags := -std=c11 -D_GNU_SOURCE -DSCITS_VERSION='"$(version)"' -Iinclude -Isrc \
+	-pthread $(warnings)
+compile = $(CC) $(own_flags) $(library_flags) $(CPPFLAGS) $(CFLAGS) -fPIC \
+	-fno-semantic-interposition -MMD -MP
 library_flags := $(shell pkg-config --silence-errors --cflags $(libraries))
 LDLIBS += $(shell pkg-config --silence-errors --libs $(libraries)) -pthread -ldl -lm
 
 objects_of = $(patsubst src/%,$(OUT)/objects/%.o,$(basename $(filter-out %.bpf.c,$(wildcard $(1)))))
-library_objects := $(call objects_of,$(addsuffix /*.[cS],src/base src/net src/account src/functions src/receive))
+library_objects := $(call objects_of,$(addsuffix /*.[cS],src/base src/net src/account \
+	src/functions src/receive))
 tool_objects := $(call objects_of,src/simulate/*.c src/relay/*.c src/incast/*.c src/tools/*.c)
 filters := $(OUT)/objects/filter.bpf.o $(OUT)/objects/timed_filter.bpf.o
 
@@ -21,7 +24,8 @@ filters := $(OUT)/objects/filter.bpf.o $(OUT)/objects/timed_filter.bpf.o
 .DELETE_ON_ERROR:
 MAKEFLAGS += --jobs=$(shell nproc)
 
-all: $(OUT)/scits-daq $(OUT)/libscitsdaq.so $(OUT)/scitsdaq.pc $(OUT)/example/threshold.so $(OUT)/example/linked
+all: $(OUT)/scits-daq $(OUT)/libscitsdaq.so $(OUT)/scitsdaq.pc \
+	$(OUT)/example/threshold.so $(OUT)/example/linked
 
 install: all
 	install -D $(OUT)/scits-daq '$(DESTDIR)$(PREFIX)/bin/scits-daq'
@@ -41,17 +45,20 @@ endif
 
 ifneq ($(MAKECMDGOALS),clean)
 ifeq ($(shell pkg-config --exists $(libraries) && command -v $(CLANG)),)
-$(error This needs clang, pkg-config and the libraries $(libraries). On Debian and Ubuntu, daq-agent/build installs them)
+$(error This needs clang, pkg-config and the libraries $(libraries). On Debian and \
+	Ubuntu, daq-agent/build installs them)
 endif
 endif
 
-# The program holds the library's code itself: with file capabilities, the loader would not look for a library beside it.
-# It is linked under another name first, so that a run that starts meanwhile finds a whole program.
+# The program holds the library's code itself: with file capabilities, the loader would not look for
+# a library beside it. It is linked under another name first, so that a run that starts meanwhile
+# finds a whole program.
 $(OUT)/scits-daq: $(OUT)/objects/main.o $(tool_objects) $(library_objects)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@.new && mv $@.new $@
 
 $(OUT)/libscitsdaq.so.1: $(library_objects) libscitsdaq.map
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) -Wl,--version-script=libscitsdaq.map $(library_objects) $(LDLIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) \
+		-Wl,--version-script=libscitsdaq.map $(library_objects) $(LDLIBS) -o $@
 
 $(OUT)/libscitsdaq.so: $(OUT)/libscitsdaq.so.1
 	ln -sf $(<F) $@
@@ -72,7 +79,8 @@ $(OUT)/objects/net/filter_objects.o: src/net/filter_objects.S $(filters)
 
 $(filters): src/net/filter.bpf.c src/net/filter_maps.h Makefile
 	@mkdir -p $(@D)
-	$(CLANG) -target bpf -O2 -g -Wall $(WERROR) -Isrc $(library_flags) -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+	$(CLANG) -target bpf -O2 -g -Wall $(WERROR) -Isrc $(library_flags) -idirafter \
+		/usr/include/$(shell $(CC) -print-multiarch) \
 		$(if $(findstring timed_,$(@F)),-DWITH_HARDWARE_TIME) -c $< -o $@
 
 $(OUT)/example/threshold.so: example/threshold.c include/scitsdaq.h
@@ -81,6 +89,7 @@ $(OUT)/example/threshold.so: example/threshold.c include/scitsdaq.h
 
 $(OUT)/example/linked: example/linked.c example/threshold.c $(OUT)/libscitsdaq.so
 	@mkdir -p $(@D)
-	$(CC) $(warnings) $(CFLAGS) $(LDFLAGS) -Iinclude $(filter %.c,$^) -L$(OUT) -lscitsdaq '-Wl,-rpath,$$ORIGIN/..' -o $@
+	$(CC) $(warnings) $(CFLAGS) $(LDFLAGS) -Iinclude $(filter %.c,$^) -L$(OUT) -lscitsdaq \
+		'-Wl,-rpath,$$ORIGIN/..' -o $@
 
 -include $(wildcard $(OUT)/objects/*.d $(OUT)/objects/*/*.d)

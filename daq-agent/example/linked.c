@@ -1,4 +1,5 @@
-/* The same function in a program of your own, which takes the options of `scits-daq receive`.
+/* This example runs the same function in a program of your own, which takes the options of
+ * `scits-daq receive`.
  *
  *     cc linked.c threshold.c $(pkg-config --cflags --libs scitsdaq)
  */

@@ -1,8 +1,9 @@
-/* A function of your own: counts the packets whose first 16-bit sample passes a threshold.
+/* This example of a function of your own counts the packets whose first 16-bit sample passes a
+ * threshold.
  *
  *     cc -shared -fPIC -I daq-agent/include daq-agent/example/threshold.c -o threshold.so
- *     scits-daq receive --interface eth0 --ports 5000 --function ./threshold.so --set
- * threshold=3000
+ *     scits-daq receive --interface eth0 --ports 5000 \
+ *         --function ./threshold.so --set threshold=3000
  */
 #include <scitsdaq.h>
 #include <stdatomic.h>

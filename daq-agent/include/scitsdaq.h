@@ -1,9 +1,9 @@
 /* libscitsdaq runs a function of your own on a detector's UDP stream. The manual is
  * docs/daq-functions.md.
  *
- * Either build a shared object that defines `scits_daq_exported_function` and name it in
- * `scits-daq receive --function`, or link the library and call scits_daq_receive(). Within one ABI
- * version, the structs that the agent owns only grow at their end. */
+ * Either build a shared object that defines `scits_daq_exported_function` and name it in `scits-daq
+ * receive --function`, or link the library and call scits_daq_receive(). Within one ABI version,
+ * the structs that the agent owns only grow at their end. */
 #ifndef SCITSDAQ_H
 #define SCITSDAQ_H
 

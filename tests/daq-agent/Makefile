@@ -1,7 +1,9 @@
-# Builds the agent, its tests and its fuzzer with ASan and UBSan. It runs in daq-agent/, whose rules it uses; `./build` starts it.
+# Builds the agent, its tests and its fuzzer with ASan and UBSan. It runs in daq-agent/, whose rules
+# it uses; `./build` starts it.
 OUT := ../artifacts/daq-tests
 CC := clang
-CFLAGS := -Og -gline-tables-only -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+CFLAGS := -Og -gline-tables-only -fno-omit-frame-pointer -fsanitize=address,undefined \
+	-fno-sanitize-recover=all
 here := ../tests/daq-agent
 
 .PHONY: tests
@@ -9,9 +11,11 @@ tests: $(OUT)/tests $(OUT)/fuzz $(OUT)/scits-daq
 
 include Makefile
 
-test_objects := $(patsubst $(here)/%.c,$(OUT)/test-objects/%.o,$(wildcard $(addprefix $(here)/,support/*.c unit/*.c system/*.c)))
-fuzzed := net/frame net/checksum net/checksum_neon receive/control_parser account/sequence account/sequence_spec account/tracker base/values \
-	tools/capture_reader relay/routes
+test_objects := $(patsubst $(here)/%.c,$(OUT)/test-objects/%.o,$(wildcard $(addprefix \
+	$(here)/,support/*.c unit/*.c system/*.c)))
+fuzzed := net/frame net/checksum net/checksum_neon receive/control_parser \
+	account/sequence account/sequence_spec account/tracker base/values tools/capture_reader \
+	relay/routes
 fuzz_objects := $(fuzzed:%=$(OUT)/fuzz-objects/%.o) $(OUT)/objects/base/error.o
 
 $(OUT)/tests: $(test_objects) $(tool_objects) $(library_objects)

@@ -31,8 +31,8 @@ struct latency_summary {
     uint64_t max;
 };
 
-/* Records the same latency `times` times. A negative one, from a clock that was set, counts as 0.
- */
+/* Records the same latency `times` times. A negative one, from a clock that was set, counts as
+ * 0. */
 static inline void latency_record(struct latency *latency, int64_t signed_ns, uint64_t times) {
     uint64_t ns = (uint64_t)MIN(MAX(signed_ns, 0), LATENCY_MAX_NS);
     /* A bucket is chosen by the highest set bit and by the LATENCY_FINE_BITS bits below it. */

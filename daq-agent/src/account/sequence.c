@@ -145,8 +145,8 @@ static bool read_lofar(const struct sequence_spec *spec,
     return true;
 }
 
-/* The header gives the step. A stream is identified by its first beam and first coarse frequency.
- */
+/* The header gives the step. A stream is identified by its first beam and first coarse
+ * frequency. */
 static bool read_chime(const uint8_t *payload, uint32_t length, struct sequence_reading *reading) {
     uint64_t beam_count = load_le(payload + CHIME_BEAM_COUNT_OFFSET, 2);
     uint64_t frequencies_offset = CHIME_BEAMS_OFFSET + 2 * beam_count;

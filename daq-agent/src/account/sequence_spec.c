@@ -37,8 +37,9 @@ static const struct preset {
     "packet-offset|packet-width|packet-mask|" \
     "key-offset|key-width|key-mask|" \
     "step|packets|clock|window|order|by"
-/* These are indexes into KEYS. Each of the three fields has three keys, in the order of
- * enum field_property. */
+
+/* These are indexes into KEYS. Each of the three fields has three keys, in the order of enum
+ * field_property. */
 enum {
     KEY_COUNTER_FIELD = 0,
     KEY_PACKET_FIELD = 3,
@@ -215,8 +216,8 @@ static int finish_field(struct sequence_spec *spec,
     if (field->mask == 0) {
         field->mask = all_bits;
     }
-    /* A counter needs adjacent bits to count. A key is only compared, so its mask may have holes.
-     */
+    /* A counter needs adjacent bits to count. A key is only compared, so its mask may have
+     * holes. */
     uint64_t max_value = field_max_value(field);
     bool has_holes = (max_value & (max_value + 1)) != 0;
     if (field->mask > all_bits || (has_holes && field != &spec->key)) {

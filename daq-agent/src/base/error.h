@@ -4,7 +4,10 @@
 
 #include "scitsdaq.h"
 
-enum { EXIT_RUN = 1, EXIT_USAGE = 2 };
+enum {
+    EXIT_RUN = 1,
+    EXIT_USAGE = 2,
+};
 
 typedef struct scits_daq_error daq_error;
 

@@ -14,7 +14,10 @@ enum {
     CAPTURE_MAX_BLOCK_BYTES = 1 << 20,
     CAPTURE_ALIGNMENT = 8
 };
-enum { CAPTURE_CLOSED = 1, CAPTURE_EVENTS_ONLY = 2 };
+enum {
+    CAPTURE_CLOSED = 1,
+    CAPTURE_EVENTS_ONLY = 2,
+};
 
 /* The header is rewritten in place when the run ends. */
 struct capture_header {

@@ -8,7 +8,10 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "an event is read as four little-endian words");
 
-enum { EVENT_GROUP = 4, GROUP_BYTES = EVENT_GROUP * EVENT_BYTES };
+enum {
+    EVENT_GROUP = 4,
+    GROUP_BYTES = EVENT_GROUP * EVENT_BYTES,
+};
 
 typedef uint32_t four_words __attribute__((vector_size(16)));
 typedef int32_t four_integers __attribute__((vector_size(16)));

@@ -95,8 +95,8 @@ static inline __attribute__((always_inline)) uint32_t fill(struct histogram *sel
     four_words in_range = {0};
     uint8_t padded[GROUP_BYTES];
     for (const struct scits_daq_packet *packet = packets; packet < packets + count; packet++) {
-        /* Another length means another mode or layout, whose bytes must not end up in a spectrum.
-         */
+        /* Any other length means another mode or layout, and such bytes must not end up in a
+         * spectrum. */
         if (packet->length % EVENT_BYTES != 0) {
             rejected++;
             continue;

@@ -1,5 +1,5 @@
-/* This module finds a function by name, opens and closes it, and provides its settings and memory.
- */
+/* This module finds a function by name, opens and closes it, and provides its settings and
+ * memory. */
 #pragma once
 
 #include "base/memory.h"
@@ -19,8 +19,8 @@ struct function_host {
     } options[MAX_FUNCTION_OPTIONS];
 };
 
-/* Takes the name of a built-in function, or the path of a shared object, which is never unloaded.
- */
+/* Takes the name of a built-in function, or the path of a shared object, which is never
+ * unloaded. */
 const struct scits_daq_function *function_find(const char *name, daq_error *error);
 bool function_is_builtin(const struct scits_daq_function *function);
 bool function_writes_files(const struct scits_daq_function *function);

@@ -199,8 +199,8 @@ static void sync_file(struct recorder *self) {
     self->synced_ns = now_ns();
 }
 
-/* Writes at most one block from each ring, so that no worker is starved. Returns whether it wrote.
- */
+/* Writes at most one block from each ring, so that no worker is starved. Returns whether it
+ * wrote. */
 static bool write_waiting_blocks(struct recorder *self) {
     bool has_written = false;
     for (unsigned i = 0; i < self->workers; i++) {
@@ -218,8 +218,8 @@ static bool write_waiting_blocks(struct recorder *self) {
 static void *write_blocks(void *state) {
     struct recorder *self = state;
     for (;;) {
-        /* The flag is read first, so that the last look at the rings comes after their last block.
-         */
+        /* The flag is read first, so that the last look at the rings comes after their last
+         * block. */
         bool is_closing = self->is_closing;
         bool is_idle = !write_waiting_blocks(self);
         if (self->unsynced > 0 && now_ns() - self->synced_ns > SYNC_PERIOD) {

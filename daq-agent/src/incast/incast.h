@@ -67,8 +67,8 @@ int network_open(struct incast *incast, daq_error *error);
 
 void network_close(struct incast *incast);
 
-/* Removes the limits of the collectors' links, so that on both paths every packet goes all the way.
- */
+/* Removes the limits of the collectors' links, so that on both paths every packet goes all the
+ * way. */
 int network_unshape(struct incast *incast, daq_error *error);
 
 /* Returns the rate of a collector's link without all headers, in bit/s. */

@@ -62,8 +62,8 @@ static int add_collector(struct incast *incast, unsigned index, daq_error *error
                       incast->buffer_bytes);
 }
 
-/* The shallow buffers need a namespace of their own, because what AF_XDP sends bypasses any qdisc.
- */
+/* The shallow buffers need a namespace of their own, because what AF_XDP sends bypasses any
+ * qdisc. */
 static int add_switch(struct incast *incast, daq_error *error) {
     struct network *network = &incast->network;
     network->switch_namespace = testbed_add_namespace(error);

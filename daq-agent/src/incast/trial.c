@@ -12,7 +12,10 @@
 #include "relay/relay.h"
 #include "relay/routes.h"
 
-enum { PORT = 5000, HEADER_BYTES = ETHERNET_BYTES + IP_BYTES + UDP_BYTES + FRAGMENT_HEADER_BYTES };
+enum {
+    PORT = 5000,
+    HEADER_BYTES = ETHERNET_BYTES + IP_BYTES + UDP_BYTES + FRAGMENT_HEADER_BYTES,
+};
 
 enum {
     FLAT_OUT_PACKETS = 200000,
@@ -175,8 +178,8 @@ static bool all_still_compete(const struct trial *trial,
     return true;
 }
 
-/* Waits until everything has arrived, or nothing has for longer than the network can hold a packet.
- */
+/* Waits until everything has arrived, or nothing has for longer than the network can hold a
+ * packet. */
 static void await_arrivals(struct trial *trial) {
     int64_t buffer_ns =
         (int64_t)(8 * trial->incast->buffer_bytes * SECOND / trial->incast->link_bps);

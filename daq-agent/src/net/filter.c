@@ -98,8 +98,8 @@ static void explain_attach_failure(const struct interface *interface,
         error_set(error,
                   EXIT_RUN,
                   "%s is busy: it already has an XDP program (id %u).\n"
-                  "Stop the other receiver; one can take a range of --ports. "
-                  "If none is running, remove what it left: sudo ip link set dev %s xdp off",
+                  "Stop the other receiver; one can take a range of --ports. If none is running, "
+                  "remove what it left: sudo ip link set dev %s xdp off",
                   name,
                   filter_attached_program(interface),
                   name);

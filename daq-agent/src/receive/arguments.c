@@ -37,8 +37,7 @@ bool receive_arguments_read(struct receive_arguments *arguments,
         {"--sequence",
          "SPEC",
          "The packet counter: offset=0,width=8,order=le, or jungfrau, moench, eiger, sls, ess, "
-         "spead-64-48, spead-64-40, vita49, lofar, "
-         "chime, vdif, tristan.",
+         "spead-64-48, spead-64-40, vita49, lofar, chime, vdif, tristan.",
          .text = &arguments->sequence},
         {"--duration",
          "D",
@@ -132,10 +131,9 @@ bool receive_arguments_read(struct receive_arguments *arguments,
         {"--set",
          "KEY=VALUE,...",
          "waveform, listwave, listmode: buffer, samples. histogram: tiles, channels, classes, "
-         "bins, order, snapshot. pattern: header, "
-         "order, streams. events: sources, fragment, open, timeout, write, event-at, source-at, "
-         "index-at, count-at, time-at, packets, "
-         "header, order.",
+         "bins, order, snapshot. pattern: header, order, streams. events: sources, fragment, open, "
+         "timeout, write, event-at, source-at, index-at, count-at, time-at, packets, header, "
+         "order.",
          .text = &settings->function_options},
         {"--output",
          "DIR",

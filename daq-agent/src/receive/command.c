@@ -223,9 +223,9 @@ static int stop_run(struct run *run, int result, daq_error *error) {
         result = check_totals(run, error);
     }
     if (run->totals->packets == 0 && loss_total(&run->totals->loss) == 0) {
-        log_message("no packet arrived; %" PRIu64 " others were let through. Check --interface, "
-                    "--ports and the MTU (%u) against what the "
-                    "detector sends",
+        log_message("no packet arrived; %" PRIu64
+                    " others were let through. Check --interface, --ports and the MTU (%u) against "
+                    "what the detector sends",
                     run->totals->passed,
                     run->monitor.receiver->settings.interface.mtu);
     }
@@ -234,8 +234,8 @@ static int stop_run(struct run *run, int result, daq_error *error) {
 }
 
 /* Opens and closes the function once, so that a mistake in --set is reported before the wait for
- * the run-control client. A user's function is not tried, as it does not expect to be opened twice.
- */
+ * the run-control client. A user's function is not tried, as it does not expect to be opened
+ * twice. */
 static int try_function_options(const struct receive_settings *settings, daq_error *error) {
     if (!settings->function_options || !function_is_builtin(settings->function)) {
         return 0;

@@ -183,8 +183,8 @@ static void write_stream_lines(struct line_writer *writer) {
     const struct totals *before = writer->report->before;
     for (size_t i = 0; i < now->stream_count; i++) {
         const struct stream_totals *stream = &now->streams[i];
-        /* A new stream is first reported with zeros, so that a dashboard sees its first increase.
-         */
+        /* A new stream is first reported with zeros, so that a dashboard sees its first
+         * increase. */
         if (!totals_find_stream(before, stream->id)) {
             const struct stream_totals zeros = {.id = stream->id};
             write_stream_line(writer, &zeros, before->utc_ns);

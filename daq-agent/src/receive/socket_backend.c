@@ -92,8 +92,8 @@ static bool is_from_source(const struct receive_settings *settings,
            range_contains(settings->source_ports, packet->source_port);
 }
 
-/* Adds a received message to the batch. Returns the kernel's time of its arrival, or 0 if unknown.
- */
+/* Adds a received message to the batch. Returns the kernel's time of its arrival, or 0 if
+ * unknown. */
 static int64_t add_message(struct socket_backend *self,
                            struct socket_queue *queue,
                            unsigned index,
@@ -335,8 +335,8 @@ static int open_queue(struct socket_backend *self, struct arena *arena, daq_erro
     return 0;
 }
 
-/* With CAP_NET_ADMIN the buffer can have any size. Without it, the kernel silently applies a limit.
- */
+/* With CAP_NET_ADMIN the buffer can have any size. Without it, the kernel silently applies a
+ * limit. */
 static void set_receive_buffer(int descriptor, uint64_t ring, bool should_warn) {
     /* The kernel doubles the size that it is given. */
     int bytes = (int)MIN(ring * XSK_FRAME_BYTES / 2, INT_MAX / 2);

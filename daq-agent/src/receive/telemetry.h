@@ -15,8 +15,8 @@ struct telemetry_counts {
     uint64_t waiting;
 };
 
-/* If the URL has no path, /write is used. The token comes from the file, or else from SCITS_TOKEN.
- */
+/* If the URL has no path, /write is used. The token comes from the file, or else from
+ * SCITS_TOKEN. */
 struct telemetry *telemetry_open(const char *url,
                                  const char *token_file,
                                  size_t buffer_bytes,

@@ -6,8 +6,8 @@
 /* This is roughly what the kernel charges a socket for a datagram, in addition to its payload. */
 enum { DATAGRAM_OVERHEAD = 832 };
 
-/* If there are more streams than this and most have a single packet, the key is in the wrong place.
- */
+/* If there are more streams than this and most have a single packet, the key is in the wrong
+ * place. */
 enum { MANY_STREAMS = 32 };
 
 static size_t totals_bytes(unsigned queues, size_t streams) {
@@ -39,8 +39,8 @@ static void sanitize_table(struct scits_daq_table *table) {
     }
 }
 
-/* Returns totals that have room for the streams, and that hold only the function's report so far.
- */
+/* Returns totals that have room for the streams, and that hold only the function's report so
+ * far. */
 static struct totals *create_totals(const struct receiver *receiver, size_t streams) {
     const struct backend *backend = receiver->shared.backend;
     struct totals *totals = calloc(1, totals_bytes(backend->queues, streams));

@@ -45,8 +45,8 @@ struct totals {
     struct queue_totals queues[];
 };
 
-/* These three return a single allocation that the caller must free, or NULL if there is no memory.
- */
+/* These three return a single allocation that the caller must free, or NULL if there is no
+ * memory. */
 struct totals *totals_read(struct receiver *receiver);
 struct totals *totals_at_start(struct receiver *receiver);
 struct totals *totals_copy(const struct totals *totals);

@@ -1,6 +1,6 @@
 /* This module implements --tune, which changes the host's settings for as long as the run lasts. A
- * child process remembers the old values, and restores them when the agent is gone, even after
- * kill -9. */
+ * child process remembers the old values, and restores them when the agent is gone, even after kill
+ * -9. */
 #pragma once
 
 #include <sys/types.h>

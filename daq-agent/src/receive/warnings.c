@@ -89,8 +89,8 @@ static void warn_of_restarts(struct warnings *state, const struct totals *totals
         state->restarts = totals->sequence.restarts;
         state->next_restart_line_ns = now_ns() + REPEAT_PERIOD;
         log_message("warning: restarts of a counter so far: %" PRIu64
-                    ". Loss on the wire across a restart cannot be seen, and a gap of more "
-                    "than half the counter's range looks like one",
+                    ". Loss on the wire across a restart cannot be seen, and a gap of more than "
+                    "half the counter's range looks like one",
                     state->restarts);
     }
 }
@@ -185,8 +185,8 @@ void warnings_log(struct warnings *state,
     warn_of_silence(state, &settings->sequence, totals);
     warn_of_stuck_function(state, totals);
 
-    /* The ports are checked once: after a few seconds, or at the end of a shorter run with packets.
-     */
+    /* The ports are checked once: after a few seconds, or at the end of a shorter run with
+     * packets. */
     bool are_ports_due = is_last ? totals->packets > 0 : totals->elapsed_ns > SILENT_AFTER;
     if (are_ports_due && !state->has_checked_ports) {
         state->has_checked_ports = true;

@@ -93,8 +93,8 @@ void *worker_run(void *argument) {
     struct batch *batch = &worker->batch;
     int64_t start_ns = now_ns();
     for (;;) {
-        /* The flag is read first, so that the last look at the queue comes after its last packet.
-         */
+        /* The flag is read first, so that the last look at the queue comes after its last
+         * packet. */
         bool is_stopping = shared->is_stopping;
         *batch = (struct batch){
             .packets = batch->packets,

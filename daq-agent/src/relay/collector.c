@@ -12,8 +12,8 @@ enum { WIRE_OVERHEAD = 24 };
  * link is thus shared by bytes and not by packets. */
 enum { TURN_BYTES = 32 * 1024 };
 
-/* A record never wraps round. It runs on past the end of the ring, which has this much extra room.
- */
+/* A record never wraps round. It runs on past the end of the ring, which has this much extra
+ * room. */
 #define MAX_RECORD_BYTES (65 * KIB)
 
 struct record {

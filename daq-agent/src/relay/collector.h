@@ -55,8 +55,8 @@ int collector_reserve(struct collector *collector,
                       const struct collector_route *route,
                       daq_error *error);
 
-/* Applies a route for which room has been reserved. Queued packets stay, even above a lower limit.
- */
+/* Applies a route for which room has been reserved. Queued packets stay, even above a lower
+ * limit. */
 void collector_set_route(struct collector *collector, const struct collector_route *route);
 
 /* Frees the rings that the queue has outgrown and emptied. */
@@ -99,6 +99,6 @@ bool collector_is_empty(struct collector *collector);
 /* Frees the queue, counts the packets in it as lost, and returns their number. */
 uint64_t collector_close(struct collector *collector);
 
-/* Fills in the values of COLLECTOR_COLUMNS. Returns how many packets were lost after being queued.
- */
+/* Fills in the values of COLLECTOR_COLUMNS. Returns how many packets were lost after being
+ * queued. */
 uint64_t collector_report(struct collector *collector, uint64_t values[SCITS_DAQ_MAX_COUNTERS]);

@@ -1,5 +1,5 @@
-/* This file holds the part of the relay that runs on the workers, and starts and stops its threads.
- */
+/* This file holds the part of the relay that runs on the workers, and starts and stops its
+ * threads. */
 #include "relay/relay.h"
 
 #include <inttypes.h>
@@ -185,8 +185,7 @@ static int close_relay(void *state, daq_error *error) {
     if (self->abandoned > 0) {
         return fail_run(error,
                         "%" PRIu64 " queued packets could not be sent at the stop, and are lost.\n"
-                        "Check the link of %s and the collectors, "
-                        "and let a stop take its time.",
+                        "Check the link of %s and the collectors, and let a stop take its time.",
                         self->abandoned,
                         self->out.name);
     }

@@ -8,7 +8,8 @@
 
 enum {
     /* An unresolved next hop is probed this often, and a resolved one is read again from the
-       kernel. */
+     *        kernel.
+     */
     TICKS_BETWEEN_PROBES = 10,
     /* A resolved next hop is probed this often, in case its MAC address has changed. */
     TICKS_BETWEEN_CHECKS = 300,

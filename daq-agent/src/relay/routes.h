@@ -5,7 +5,10 @@
 #include "base/values.h"
 #include "relay/token_bucket.h"
 
-enum { MAX_COLLECTORS = SCITS_DAQ_MAX_ROWS, ROUTES_BYTES = 64 * 1024 };
+enum {
+    MAX_COLLECTORS = SCITS_DAQ_MAX_ROWS,
+    ROUTES_BYTES = 64 * 1024,
+};
 
 struct collector_route {
     struct endpoint to; /* port 0 for any */

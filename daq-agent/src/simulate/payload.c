@@ -147,8 +147,8 @@ static uint32_t write_event(const struct detector *detector,
     return energy;
 }
 
-/* Writes a preamplifier's pulse on a noisy baseline: a quick rise, and then an exponential decay.
- */
+/* Writes a preamplifier's pulse on a noisy baseline: a quick rise, and then an exponential
+ * decay. */
 static void write_pulse(const struct detector *detector,
                         uint64_t *random,
                         uint32_t energy,

@@ -5,7 +5,11 @@
 #include "account/sequence.h"
 #include "functions/builtin.h"
 
-enum { SPECTRUM_STEPS = 4096, CHANNELS_PER_TILE = 166, SIMULATED_CLASSES = 4 };
+enum {
+    SPECTRUM_STEPS = 4096,
+    CHANNELS_PER_TILE = 166,
+    SIMULATED_CLASSES = 4,
+};
 
 struct detector {
     enum mode mode;

@@ -38,8 +38,8 @@ enum fault {
     FAULT_REPEAT,
 };
 
-/* A packet has at most one fault, so that each fault shows in just one of the receiver's counters.
- */
+/* A packet has at most one fault, so that each fault shows in just one of the receiver's
+ * counters. */
 static enum fault choose_fault(const struct simulation *simulation, double draw) {
     double threshold = simulation->drop;
     if (draw < threshold) {

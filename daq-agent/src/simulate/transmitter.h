@@ -48,8 +48,8 @@ struct transmitter {
     void (*close)(struct transmitter *self);
 };
 
-/* This uses UDP sockets, which need no privilege, or a raw socket if packets are to be corrupted.
- */
+/* This uses UDP sockets, which need no privilege, or a raw socket if packets are to be
+ * corrupted. */
 struct transmitter *socket_transmitter_open(const struct transmit_config *config, daq_error *error);
 
 /* This uses AF_XDP. Stream k leaves by queue k modulo the number of queues. */

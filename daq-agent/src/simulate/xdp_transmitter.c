@@ -5,7 +5,10 @@
 #include "net/xsk_tx.h"
 #include "simulate/transmitter.h"
 
-enum { HEADER_BYTES = ETHERNET_BYTES + IP_BYTES + UDP_BYTES, DEFAULT_SOURCE_PORT = 32410 };
+enum {
+    HEADER_BYTES = ETHERNET_BYTES + IP_BYTES + UDP_BYTES,
+    DEFAULT_SOURCE_PORT = 32410,
+};
 
 struct xdp_transmitter {
     struct transmitter base;

@@ -4,7 +4,10 @@
 
 #include "receive/totals.h"
 
-enum { MAX_ROUNDS = 99, MAX_SIZES = 16 };
+enum {
+    MAX_ROUNDS = 99,
+    MAX_SIZES = 16,
+};
 
 struct bench {
     uint64_t rounds;
@@ -29,8 +32,8 @@ struct spread {
 
 struct spread series_spread(const struct series *series);
 
-/* Prints one row of the table, and remembers a missed target. `target` is empty if there is none.
- */
+/* Prints one row of the table, and remembers a missed target. `target` is empty if there is
+ * none. */
 __attribute__((format(printf, 5, 6))) void bench_row(struct bench *bench,
                                                      const char *what,
                                                      const char *target,

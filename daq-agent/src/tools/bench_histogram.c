@@ -9,7 +9,12 @@
 #include "tools/bench.h"
 
 #define GEOMETRY "tiles=9,channels=166,classes=4,bins=32768,snapshot=off"
-enum { CHANNELS = 9 * 166, CLASSES = 4, BIN_BITS = 15, BINS = CHANNELS * CLASSES << BIN_BITS };
+enum {
+    CHANNELS = 9 * 166,
+    CLASSES = 4,
+    BIN_BITS = 15,
+    BINS = (CHANNELS * CLASSES) << BIN_BITS,
+};
 enum {
     EVENTS_PER_PACKET = 212,
     BATCH = 64,

@@ -106,8 +106,8 @@ static void *send_packets(void *argument) {
     return NULL;
 }
 
-/* Returns the busy time of all processors. It includes interrupts, but not what a hypervisor took.
- */
+/* Returns the busy time of all processors. It includes interrupts, but not what a hypervisor
+ * took. */
 static int64_t machine_busy_ns(void) {
     char text[256];
     if (!file_read_text(text, sizeof text, "/proc/stat")) {

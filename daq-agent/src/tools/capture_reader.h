@@ -31,8 +31,8 @@ int capture_open(struct capture_reader *reader, FILE *file, const char *path, da
 /* Returns the next record, which its payload follows in memory, or NULL at the end. */
 const struct capture_record *capture_next(struct capture_reader *reader);
 
-/* Call this at the end. It fails unless the file was closed properly and all its packets were read.
- */
+/* Call this at the end. It fails unless the file was closed properly and all its packets were
+ * read. */
 int capture_check(const struct capture_reader *reader, daq_error *error);
 
 void capture_close(struct capture_reader *reader);

@@ -37,8 +37,8 @@ struct doctor {
     enum verdict worst;
 };
 
-/* Prints one finding. The text after a line break is the remedy, which is left out if all is good.
- */
+/* Prints one finding. The text after a line break is the remedy, which is left out if all is
+ * good. */
 __attribute__((format(printf, 4, 5))) static void report(
     struct doctor *doctor, enum verdict verdict, const char *topic, const char *format, ...) {
     char text[1024];

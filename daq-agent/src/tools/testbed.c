@@ -75,8 +75,8 @@ int testbed_tc(daq_error *error, const char *format, ...) {
     return result;
 }
 
-/* The kernel starts a link's queues a moment after both ends are up, and drops what is sent before.
- */
+/* The kernel starts a link's queues a moment after both ends are up, and drops what is sent
+ * before. */
 static int wait_for_carrier(struct link_end end, daq_error *error) {
     testbed_enter(end.namespace);
     /* Setting the link up again makes the kernel do that now, and not up to a second later. */

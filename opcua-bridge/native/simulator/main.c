@@ -1,5 +1,5 @@
-/* scits-opcua-simulator is an OPC UA server with a made-up plant. `scits opcua simulate` starts it.
- */
+/* scits-opcua-simulator is an OPC UA server with a made-up plant. `scits opcua simulate` starts
+ * it. */
 #include "config.h"
 #include "history.h"
 

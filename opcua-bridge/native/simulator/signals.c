@@ -68,7 +68,7 @@ static double warmth(const plant_incidents *incidents, double seconds) {
     for (size_t i = 0; i < incidents->warm_spell_count; i++) {
         double phase = (seconds - incidents->warm_spells[i]) / WARM_SPELL_SECONDS;
         if (phase > 0 && phase < 1) {
-            /* It warms faster than it cools. */
+            /* The square root makes the plant warm up faster than it cools down. */
             max = fmax(max, pow(sin(M_PI * sqrt(phase)), 2));
         }
     }

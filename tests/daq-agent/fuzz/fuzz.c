@@ -158,8 +158,8 @@ static void fuzz_capture(const uint8_t *bytes, size_t length) {
     free(copy);
 }
 
-/* The result must be either routes that the relay can use, or an error with a problem and a remedy.
- */
+/* The result must be either routes that the relay can use, or an error with a problem and a
+ * remedy. */
 static void fuzz_routes(const uint8_t *bytes, size_t length) {
     static struct routes routes;
     daq_error error;

@@ -96,8 +96,7 @@ TEST(no_file_is_overwritten) {
     lab_open(1500, 1);
     run(0,
         "sh -c 'now=$(date +%%s); for i in $(seq 0 60); do date -u -d @$((now + i)) "
-        "+tristan-be0-waveform-%%F-%%H-%%M-%%S.scap; done | "
-        "xargs touch'");
+        "+tristan-be0-waveform-%%F-%%H-%%M-%%S.scap; done | xargs touch'");
     stop(receive("--function waveform --set buffer=1MiB"), 0);
     assert_int_equal(count_files("*_2.scap"), 1);
     assert_string_equal(output_of(run(0, "find . -name '*.scap' ! -name '*_2.scap' -size +0")), "");
@@ -159,7 +158,11 @@ TEST(a_killed_run_keeps_what_it_had_written) {
     assert_contains(errors_of(run(1, "$DAQ export *.scap")), "wrote 3 packets");
 }
 
-enum { CHANNELS = 100, CLASSES = 3, BINS = 256 };
+enum {
+    CHANNELS = 100,
+    CLASSES = 3,
+    BINS = 256,
+};
 
 static char *expected_csv(const uint8_t *events,
                           size_t count,
@@ -207,8 +210,8 @@ TEST(histograms_hold_each_event_once) {
                                  &out_of_range);
         struct process *agent =
             receive("--function histogram --set "
-                    "tiles=1,channels=100,classes=3,bins=256,snapshot=50ms,order=%s "
-                    "--sequence tristan,order=%s --queues 0-%u --ring 512 --output %d",
+                    "tiles=1,channels=100,classes=3,bins=256,snapshot=50ms,order=%s --sequence "
+                    "tristan,order=%s --queues 0-%u --ring 512 --output %d",
                     order,
                     order,
                     streams - 1,

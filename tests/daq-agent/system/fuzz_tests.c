@@ -10,13 +10,13 @@ static void fuzz(
     fwrite(sample, 1, length, file);
     fclose(file);
     run(0, "printf '\"%%s\"\\n' %s > words", words);
-    struct process *fuzzer = run(0,
-                                 "env FUZZ=%s ${DAQ%%/*}/fuzz -seed=1 -reload=0 -runs=%d "
-                                 "-max_len=%zu -timeout=10 -malloc_limit_mb=16 "
-                                 "-rss_limit_mb=1024 -dict=words corpus",
-                                 target,
-                                 runs,
-                                 MAX(2 * length, 300));
+    struct process *fuzzer =
+        run(0,
+            "env FUZZ=%s ${DAQ%%/*}/fuzz -seed=1 -reload=0 -runs=%d -max_len=%zu -timeout=10 "
+            "-malloc_limit_mb=16 -rss_limit_mb=1024 -dict=words corpus",
+            target,
+            runs,
+            MAX(2 * length, 300));
     assert_contains(errors_of(fuzzer), formatted("Done %d runs", runs));
 }
 

@@ -59,9 +59,10 @@ TEST(a_capture_file_of_format_1_is_read) {
     const uint64_t counters[] = {0, 1, 3, 2, 4, 5, 6, 6, 7};
     size_t length;
     run(0, "$DAQ export " FIXTURE "run.scap --output raw");
-    const uint8_t *payload = (const uint8_t *)read_file("raw", &length);
+    const uint8_t *raw = (const uint8_t *)read_file("raw", &length);
     assert_int_equal(length, COUNT_OF(counters) * 22);
-    for (size_t i = 0; i < COUNT_OF(counters); i++, payload += 22) {
+    for (size_t i = 0; i < COUNT_OF(counters); i++) {
+        const uint8_t *payload = raw + 22 * i;
         assert_int_equal(load_le(payload, 8), counters[i]);
         for (size_t word = 0; word < 7; word++) {
             assert_int_equal(load_le(payload + 8 + 2 * word, 2), 7 * counters[i] + word);

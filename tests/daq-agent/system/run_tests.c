@@ -1,5 +1,5 @@
-/* These tests run a receiver in their own process, so that they can hold up its function at will.
- */
+/* These tests run a receiver in their own process, so that they can hold up its function at
+ * will. */
 #include "receive/totals.h"
 #include "support/lab.h"
 

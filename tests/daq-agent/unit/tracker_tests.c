@@ -2,7 +2,10 @@
 #include "account/tracker.h"
 #include "support/test.h"
 
-enum { PACKETS = 4000, MAX_ARRIVALS = 2 * PACKETS };
+enum {
+    PACKETS = 4000,
+    MAX_ARRIVALS = 2 * PACKETS,
+};
 
 struct arrival {
     uint64_t index;
