@@ -1,3 +1,4 @@
+/* This is the entry point of scits-daq, which runs the command named by its first argument. */
 #include <stdio.h>
 
 #include "base/basics.h"
@@ -9,17 +10,26 @@ static int receive_command(int argc, char **argv) {
 }
 
 static const struct {
-    const char *name, *summary;
+    const char *name;
+    const char *summary;
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"receive", "Receive a detector's UDP packets, and account for each.", receive_command},
-    {"relay", "Forward packets through a deep, rate-limited queue for each collector.", relay_command},
+    {"relay",
+     "Forward packets through a deep, rate-limited queue for each collector.",
+     relay_command},
     {"simulate", "Send a detector's packets, with seeded faults.", simulate_command},
-    {"doctor", "Check this machine and an interface, and give the remedy for each finding.", doctor_command},
+    {"doctor",
+     "Check this machine and an interface, and give the remedy for each finding.",
+     doctor_command},
     {"inspect", "Check a capture file, and say what it holds.", inspect_command},
     {"export", "Write a capture file in DQDK's raw layout.", export_command},
-    {"bench", "Measure the highest loss-free rate, and the speed of the packet path.", bench_command},
-    {"incast", "Show incast loss without the relay and none with it, in namespaces of its own.", incast_command},
+    {"bench",
+     "Measure the highest loss-free rate, and the speed of the packet path.",
+     bench_command},
+    {"incast",
+     "Show incast loss without the relay and none with it, in namespaces of its own.",
+     incast_command},
 };
 
 static void print_help(FILE *out) {
@@ -31,21 +41,25 @@ static void print_help(FILE *out) {
 }
 
 int main(int argc, char **argv) {
-    const char *word = argc > 1 ? argv[1] : "";
+    const char *name = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (strcmp(word, commands[i].name) == 0) {
+        if (strcmp(name, commands[i].name) == 0) {
             return commands[i].run(argc - 1, argv + 1);
         }
     }
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
         print_help(stdout);
         return 0;
     }
-    if (strcmp(word, "--version") == 0) {
+    if (strcmp(name, "--version") == 0) {
         printf("scits-daq %s (function ABI %d)\n", SCITS_VERSION, SCITS_DAQ_ABI);
         return 0;
     }
-    fprintf(stderr, argc > 1 ? "error: '%s' is not a command.\n" : "error: A command is missing.%s\n", word);
+    if (argc > 1) {
+        fprintf(stderr, "error: '%s' is not a command.\n", name);
+    } else {
+        fputs("error: A command is missing.\n", stderr);
+    }
     print_help(stderr);
     return EXIT_USAGE;
 }

@@ -23,7 +23,8 @@ static void put(struct frame *frame, unsigned width, uint64_t value) {
 
 struct frame make_frame(struct shape shape) {
     struct frame frame = {0};
-    unsigned ip_bytes = 20 + 4 * shape.option_words, udp_bytes = 16 + shape.extra_bytes;
+    unsigned ip_bytes = 20 + 4 * shape.option_words;
+    unsigned udp_bytes = 16 + shape.extra_bytes;
     put(&frame, 6, 0x020000000002);
     put(&frame, 6, 0x020000000001);
     for (unsigned left = shape.tags; left > 0; left--) {
@@ -40,7 +41,9 @@ struct frame make_frame(struct shape shape) {
     for (unsigned i = 0; i < shape.option_words; i++) {
         put(&frame, 4, 0x01010101);
     }
-    store_be(frame.bytes + frame.ip_at + 10, 2, (uint16_t)~reference_sum(frame.bytes + frame.ip_at, ip_bytes, 0));
+    store_be(frame.bytes + frame.ip_at + 10,
+             2,
+             (uint16_t)~reference_sum(frame.bytes + frame.ip_at, ip_bytes, 0));
 
     frame.udp_at = frame.length;
     put(&frame, 2, shape.source_port ? shape.source_port : 4000);
@@ -58,13 +61,15 @@ struct frame make_frame(struct shape shape) {
 }
 
 void send_frame(struct frame frame) {
-    static int outlet;
+    static int raw_socket;
     static struct sockaddr_ll link = {.sll_family = AF_PACKET};
-    if (outlet == 0) {
+    if (raw_socket == 0) {
         testbed_enter(lab.sender);
-        outlet = socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0);
+        raw_socket = socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0);
         link.sll_ifindex = (int)if_nametoindex(TESTBED_SENDER);
         testbed_enter(lab.receiver);
     }
-    assert_int_equal(sendto(outlet, frame.bytes, frame.length, 0, (struct sockaddr *)&link, sizeof link), frame.length);
+    assert_int_equal(
+        sendto(raw_socket, frame.bytes, frame.length, 0, (struct sockaddr *)&link, sizeof link),
+        frame.length);
 }

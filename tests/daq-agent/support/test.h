@@ -1,4 +1,5 @@
-/* TEST(name) { ... } defines a cmocka test. DaqAgentTests.cs finds the names by that pattern, and runs each in a process of its own. */
+/* TEST(name) { ... } defines a cmocka test. DaqAgentTests.cs finds the names by that pattern, and
+ * runs each in a process of its own. */
 #pragma once
 
 #include <setjmp.h>
@@ -23,12 +24,15 @@ void test_register(const char *name, CMUnitTestFunction run);
     static void name(__attribute__((unused)) void **cmocka_state)
 
 /* Unlike cmocka's own, this one tells the analyzer that it does not return. */
-__attribute__((format(printf, 3, 4))) _Noreturn void test_fail(const char *file, int line, const char *format, ...);
+__attribute__((format(printf, 3, 4))) _Noreturn void test_fail(const char *file,
+                                                               int line,
+                                                               const char *format,
+                                                               ...);
 
 #define require(condition, ...) ((condition) ? (void)0 : test_fail(__FILE__, __LINE__, __VA_ARGS__))
 #define assert_contains(text, part) require(strstr(text, part), "'%s' is not in:\n%s", part, text)
 
-/* Where a test's calls put their error. */
+/* Tests pass this to calls that can fail, and assert_ok() prints it. */
 extern daq_error error;
 #define assert_ok(call) require((call) >= 0, "%s", error.text)
 
@@ -37,5 +41,5 @@ extern daq_error error;
         require(now_ns() < deadline_, "gave up waiting until %s", #condition); \
     }
 
-/* One of eight buffers, used in turn. */
+/* Formats text into one of eight buffers, which are reused in turn. */
 __attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);

@@ -1,4 +1,5 @@
-/* Intel's drivers, which the tests have no NIC for: a real veth is made to answer as they do. */
+/* These tests cover Intel's drivers. There is no such NIC here, so a real veth is made to answer as
+ * they do. */
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <linux/ethtool.h>
@@ -10,21 +11,35 @@
 #include "support/lab.h"
 
 static struct {
-    int refusal; /* of the next native program, which is the one for frames in one buffer */
+    /* The next attach, which is the one for frames in one buffer, fails with this errno. */
+    int refusal;
     bool has_statistics;
     uint64_t ring_was_full;
 } driver;
 
-/* The linker's --wrap gives these their names. NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-int __real_bpf_link_create(int program, int target, enum bpf_attach_type type, const struct bpf_link_create_opts *options);
-int __wrap_bpf_link_create(int program, int target, enum bpf_attach_type type, const struct bpf_link_create_opts *options);
+/* The linker's --wrap gives these their names. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+int __real_bpf_link_create(int program,
+                           int target,
+                           enum bpf_attach_type type,
+                           const struct bpf_link_create_opts *options);
+int __wrap_bpf_link_create(int program,
+                           int target,
+                           enum bpf_attach_type type,
+                           const struct bpf_link_create_opts *options);
 int __real_ioctl(int descriptor, unsigned long request, ...);
 int __wrap_ioctl(int descriptor, unsigned long request, ...);
 
-int __wrap_bpf_link_create(int program, int target, enum bpf_attach_type type, const struct bpf_link_create_opts *options) {
+int __wrap_bpf_link_create(int program,
+                           int target,
+                           enum bpf_attach_type type,
+                           const struct bpf_link_create_opts *options) {
     int refusal = driver.refusal;
     driver.refusal = 0;
-    return refusal ? -refusal : __real_bpf_link_create(program, target, type, options);
+    if (refusal != 0) {
+        return -refusal;
+    }
+    return __real_bpf_link_create(program, target, type, options);
 }
 
 /* The first of veth's statistics becomes the count of a full ring. */
@@ -63,8 +78,8 @@ TEST(a_driver_whose_buffer_is_smaller_than_the_mtu_stays_in_native_mode) {
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {
         driver.refusal = refusals[i];
         struct receiver *receiver = receive_with("veth");
-        assert_string_equal(receiver->shift.backend->mode, "copy");
-        assert_true(receiver->shift.backend->multi_buffer);
+        assert_string_equal(receiver->shared.backend->mode, "copy");
+        assert_true(receiver->shared.backend->multi_buffer);
         receiver_free(receiver);
     }
 }
@@ -76,7 +91,7 @@ TEST(a_full_ring_of_ice_is_loss_at_the_nic) {
     struct receiver *receiver = receive_with("ice");
     driver.ring_was_full += 7;
     receiver_refresh(receiver);
-    assert_int_equal(totals_take(receiver)->loss.at[PLACE_NIC], 7);
+    assert_int_equal(totals_read(receiver)->loss.at[LOSS_NIC], 7);
     driver.has_statistics = false;
     receiver_free(receiver);
 }
