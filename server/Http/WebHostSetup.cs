@@ -65,7 +65,7 @@ internal sealed class WebHostSetup
         web.UseKestrel(ConfigureKestrel);
         web.UseSockets(sockets => sockets.MaxReadBufferSize = 3 * LargeBlockPool.BlockBytes);
         web.ConfigureServices(AddServices);
-        web.Configure(UseMiddleware);
+        web.Configure((_, app) => UseMiddleware(app));
     }
 
     private void ConfigureKestrel(KestrelServerOptions kestrel)

@@ -75,7 +75,8 @@ public sealed class ArchitectureTests
             .Where(result => !result.Passed)
             .Select(result => result.Description);
 
-        Assert.Equal("", string.Join('\n', circles));
+        string report = string.Join('\n', circles);
+ Assert.True(report.Length == 0, report);
     }
 
     private static string TopFolderOf(string path) => path.Split('/')[0];
