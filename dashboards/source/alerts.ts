@@ -1,5 +1,6 @@
 // Grafana's alert rules, in the shape of its provisioning files. The SDK's own types follow its HTTP API, which differs.
 import { datasource, target } from "./parts";
+import * as engine from "./sql/engine";
 import * as faults from "./sql/faults";
 import { select } from "./sql/series";
 import { sql } from "./sql/text";
@@ -24,12 +25,12 @@ const growingSpools = sql`
     AND series IN (SELECT what FROM (
       ${faults.sources("backlog")}
     ))
-  )
+  ),
+  ${engine.withSensors("chosen")},
+  (SELECT ${engine.millisecondsOf("subtractMinutes(min(time), 5)")} FROM latest_readings WHERE sensor_id IN (SELECT sensor_id FROM chosen)) AS from_ms
   SELECT series AS what
   FROM (
-    SELECT sensor_id, time, value FROM samples
-    WHERE sensor_id IN (SELECT sensor_id FROM chosen)
-      AND time > (SELECT subtractMinutes(min(time), 5) FROM latest_samples FINAL WHERE sensor_id IN (SELECT sensor_id FROM chosen))
+    SELECT sensor_id, time, value FROM ${engine.raw("from_ms", engine.farFutureMs)}
     QUALIFY time > subtractMinutes(max(time) OVER (PARTITION BY sensor_id), 5)
   ) AS lately
   JOIN chosen USING sensor_id

@@ -1,17 +1,17 @@
 import { VariableRefresh } from "@grafana/grafana-foundation-sdk/dashboard";
 import { alarmAt, colorByName, dashboard, heading, oneOf, type Panel, plot, ranking, rows, states, tiles } from "./parts";
+import * as engine from "./sql/engine";
 import { tag } from "./sql/series";
 import { keyOf, namesIn, sql } from "./sql/text";
 
 // `scits bench publish` stores each figure as a sample at the run's start, and only for a measurement that may be ranked.
 const figures = sql`
+  WITH ${engine.withSensors("sensor_list WHERE startsWith(name, 'bench.')")}
   SELECT concat(${tag("name")}, ' ', formatDateTime(time, '%F %T', 'UTC'), ' UTC') AS run, time, substring(metric, 7) AS figure, value, text,
     ${tag("name")} AS run_name, ${tag("database")} AS db, ${tag("workload")} AS workload, ${tag("variant")} AS variant,
     if(variant = '', db, concat(db, ' (', variant, ')')) AS contender,
     toUInt32OrNull(${tag("clients")}) AS clients, toUInt32OrNull(${tag("batch_size")}) AS batch
-  FROM (
-    SELECT sensor_id, time, value, text FROM samples WHERE sensor_id IN (SELECT sensor_id FROM sensor_names WHERE startsWith(name, 'bench.'))
-  ) AS published
+  FROM (SELECT sensor_id, time, value, text FROM ${engine.raw(0, engine.farFutureMs)}) AS published
   JOIN (SELECT sensor_id, metric, tags FROM sensor_series WHERE startsWith(name, 'bench.')) AS names USING sensor_id`;
 
 const ofRun = sql`

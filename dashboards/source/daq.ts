@@ -1,5 +1,5 @@
 import { alarmAt, barPlot, colored, dashboard, linePlot, type Panel, rows, someOf, tiles } from "./parts";
-import { faultStates, lossByPlace, runEvents, runMarks } from "./shared";
+import { faultStates, lossByPlace, runAnnotations, runEvents } from "./shared";
 import { agent, agentSilence, queuePercent, relayQueue } from "./sql/faults";
 import { counts, isChosenIn, newest, optionsOf, peaks, rates, type Series, tag, totals, unlessRetired } from "./sql/series";
 import { secondsSince, sql } from "./sql/text";
@@ -146,7 +146,7 @@ const queueDrops = barPlot(
 
 export const daq = dashboard("DAQ", "The readout: rates, loss and where it happened, and how near the agents are to losing more.")
   .withVariable(someOf("agent", "Agents", optionsOf({ metrics: { "daq.agent.running": "" }, label: agent })))
-  .annotation(runMarks(where))
+  .annotation(runAnnotations(where))
   .withPanel(inRange)
   .withPanel(agents)
   .withPanel(

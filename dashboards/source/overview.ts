@@ -1,5 +1,5 @@
 import { alarmAt, dashboard, hidden, linkToSensor, rows, tiles } from "./parts";
-import { faultStates, gapMarks, lossByPlace, runMarks, sensorPlots, sensorVariables } from "./shared";
+import { faultStates, gapAnnotations, lossByPlace, runAnnotations, sensorPlots, sensorVariables } from "./shared";
 import * as faults from "./sql/faults";
 import { gapList } from "./sql/sensors";
 import { keyOf, secondsSince, sql, unionAll } from "./sql/text";
@@ -104,7 +104,7 @@ const unknown = rows({
 
 export const overview = dashboard("Overview", "What is wrong now, and DAQ loss beside chosen sensors.")
   .variables(sensorVariables(3))
-  .annotations([gapMarks, runMarks()])
+  .annotations([gapAnnotations, runAnnotations()])
   .withPanel(sensorTiles)
   .withPanel(sourceTiles)
   .withPanel(lossTile)

@@ -1,34 +1,20 @@
 import { LineInterpolation } from "@grafana/grafana-foundation-sdk/common";
 import { choice, dashboard, heading, oneOf, plot, rows, textBox } from "./parts";
-import { faultStates, gapMarks, sensorPlots, sensorVariables } from "./shared";
-import { brokenAtGaps, chosenIn, gapList, gaps, longGaps, named, nameOfSensor } from "./sql/sensors";
+import { faultStates, gapAnnotations, sensorPlots, sensorVariables } from "./shared";
+import * as engine from "./sql/engine";
+import { asked, brokenAtGaps, gapList, gaps, longGaps, named, nameOfSensor } from "./sql/sensors";
 import { keyOf, namesIn, secondsSince, sql, typedIn } from "./sql/text";
-import { buckets, range, wholeRange } from "./sql/tiers";
 
-const mostRows = 1000;
-const chosen = chosenIn("plotted");
-const everyFigure = buckets("n", "added", "low", "high", "oldest", "newest", "variance");
+const maxRows = 1000;
+const hourMs = 3_600_000;
+const chosen = asked(namesIn("plotted"));
 
 /** Steps of the chosen width, unless there would be too many to draw. */
-const steps = range({ step: `greatest(toInt64OrZero(${typedIn("every")}), $__interval_ms)` });
-
-/** Over rows of `everyFigure`, as `scits query --fn` defines them. */
-const functions = {
-  avg: "sum(added) / sum(n)",
-  min: "min(low)",
-  max: "max(high)",
-  sum: "sum(added)",
-  count: "toFloat64(sum(n))",
-  stddev: "multiIf(sum(n) < 2, NULL, min(low) = max(high), 0, sqrt(varSampStableMerge(variance)))",
-  first: "min(oldest).2",
-  last: "max(newest).2",
-};
+const steps = engine.range({ step: `greatest(toInt64OrZero(${typedIn("every")}), $__interval_ms)` });
 
 const chosenFunction = sql`
   CASE ${typedIn("fn")}
-    ${Object.entries(functions)
-      .map(([name, value]) => `WHEN '${name}' THEN ${value}`)
-      .join("\n")}
+    ${engine.functions.map((name) => `WHEN '${name}' THEN ${name}`).join("\n")}
   END`;
 
 const now = rows({
@@ -38,7 +24,7 @@ const now = rows({
   at: [0, 7, 14, 7],
   sql: sql`
     WITH
-      ${chosen}
+      ${named(namesIn("plotted"))}
     SELECT if(state = 'ok' AND coalesce(min, max) IS NULL, 'unchecked', state) AS State, ${nameOfSensor} AS Sensor, if(isNaN(value), NULL, value) AS Newest, unit AS Unit, min AS "Low limit", max AS "High limit",
       ${secondsSince("time")} AS Age
     FROM (SELECT * FROM sensor_states WHERE sensor_id IN ids) AS states
@@ -60,53 +46,53 @@ const recordedGaps = rows({
   fields: { Length: { unit: "s" } },
 });
 
-// The rollups say how far back the newest rows reach, so that a long range does not read all its samples.
+// The hourly counts say how far back the newest rows reach, so that a long range does not read all its samples.
 const raw = rows({
   id: 11,
-  title: `Q1 · Raw samples: the newest ${mostRows} at most`,
-  description: `The newest ${mostRows} samples in the range, Bad ones and texts too. 'scits query raw' gives them all.`,
+  title: `Q1 · Raw samples: the newest ${maxRows} at most`,
+  description: `The newest ${maxRows} samples in the range, Bad ones and texts too. 'scits query raw' gives them all.`,
   at: [0, 24, 12, 9],
   sql: sql`
     WITH
+      ${engine.window()},
       ${chosen},
-      (SELECT maxIf(time, newer >= ${mostRows}) FROM (
-        SELECT time, sum(sum(samples)) OVER (ORDER BY time DESC) AS newer FROM rollup_hour
-        WHERE sensor_id IN ids AND time >= $__fromTime_ms AND time <= subtractHours($__toTime_ms, 1) GROUP BY time
-      )) AS enough_from
+      (SELECT ifNull(maxOrNullIf(${engine.millisecondsOf("time")}, newer >= ${maxRows}), from_ms) FROM (
+        SELECT time, sum(sum(count)) OVER (ORDER BY time DESC) AS newer FROM ${engine.downsample(hourMs)} GROUP BY time
+      )) AS enough_from_ms
     SELECT toDateTime64(time, 3) AS Time, ${nameOfSensor} AS Sensor,
       multiIf(kind = 'text', text, kind = 'boolean', if(value = 1, 'true', 'false'),
         kind = 'integer', toString(toInt128(if(kind = 'integer', value, 0)) + remainder), toString(value)) AS Reading,
       if(status = 0, 'Good', concat(multiIf(status >= 0x80000000, 'Bad', status >= 0x40000000, 'Uncertain', 'Good'), ' 0x', hex(status))) AS Status
     FROM (
-      SELECT * FROM samples WHERE sensor_id IN ids AND time >= $__fromTime_ms AND time >= enough_from AND time < $__toTime_ms
-      ORDER BY time DESC LIMIT ${mostRows}
+      SELECT * FROM ${engine.raw("greatest(from_ms, enough_from_ms)")}
+      ORDER BY time DESC LIMIT ${maxRows}
     )
     ORDER BY time DESC, Sensor`,
   empty: "No samples in this range",
 });
 
-const bound = (variable: string, catalog: string) => sql`
-  if(trim(${typedIn(variable)}) = '', ${catalog}, toFloat64OrNull(trim(${typedIn(variable)})))
-    + throwIf(trim(${typedIn(variable)}) != '' AND toFloat64OrNull(trim(${typedIn(variable)})) IS NULL,
-      'A limit for Q2 is not a number. Write it with a decimal point, such as 4.2 or 1e-9.')`;
+/** The number in a text box, or NULL if the box is empty. */
+const typedLimit = (variable: string) => sql`
+  (
+    WITH trim(${typedIn(variable)}) AS typed
+    SELECT toFloat64OrNull(typed) + throwIf(typed != '' AND toFloat64OrNull(typed) IS NULL,
+      'A limit for Q2 is not a number. Write it with a decimal point, such as 4.2 or 1e-9.')
+  )`;
 
 const outOfRange = rows({
   id: 12,
-  title: `Q2 · Out of range: the newest ${mostRows} at most`,
-  description: `The newest ${mostRows} buckets in which a sensor was below or above the limits typed here, or else its own.`,
+  title: `Q2 · Out of range: the newest ${maxRows} at most`,
+  description: `The newest ${maxRows} buckets in which a sensor was below or above the limits typed here, or its own if none is typed.`,
   at: [12, 24, 12, 9],
   sql: sql`
     WITH
       ${steps},
-      ${chosen}
-    SELECT bucket AS Time, ${nameOfSensor} AS Sensor, low AS Lowest, high AS Highest
-    FROM (
-      ${buckets("low", "high")}
-    ) AS steps
-    LEFT JOIN (SELECT sensor_id, min AS own_min, max AS own_max FROM sensor_limits WHERE sensor_id IN ids) AS limits USING sensor_id
-    WHERE low < ${bound("below", "own_min")}
-      OR high > ${bound("above", "own_max")}
-    ORDER BY Time DESC, Sensor LIMIT ${mostRows}`,
+      ${chosen},
+      ${typedLimit("below")} AS below,
+      ${typedLimit("above")} AS above
+    SELECT time AS Time, ${nameOfSensor} AS Sensor, min AS Lowest, max AS Highest
+    FROM ${engine.outOfRange("below", "above")}
+    ORDER BY Time DESC, Sensor LIMIT ${maxRows}`,
   empty: "Nothing was outside a limit. A sensor without limits is only checked against those typed above",
 });
 
@@ -117,36 +103,25 @@ const aggregate = rows({
   at: [0, 33, 24, 8],
   sql: sql`
     WITH
-      ${wholeRange},
+      ${engine.window()},
       ${chosen}
-    SELECT if(sensor_id = 0, 'All together', ${nameOfSensor}) AS Sensor,
-      ${Object.entries(functions)
-        .map(([name, value]) => `${value} AS "${name}"`)
-        .join(",\n")}
-    FROM (
-      ${everyFigure}
-    )
-    GROUP BY sensor_id WITH ROLLUP HAVING sum(n) > 0 ORDER BY sensor_id = 0, indexOf(id_list, sensor_id)`,
+    SELECT if(sensor_id = 0, 'All together', ${nameOfSensor}) AS Sensor, ${engine.functions.join(", ")}
+    FROM ${engine.aggregate()}
+    ORDER BY sensor_id = 0, indexOf(id_list, sensor_id)`,
   empty: "No Good numbers in this range",
   fields: { count: { unit: "locale" } },
 });
 
 const eachSensor = sql`
-  SELECT bucket, ${nameOfSensor} AS line,
+  SELECT time AS bucket, ${nameOfSensor} AS line,
     ${chosenFunction} AS figure
-  FROM (
-    ${everyFigure}
-  )
-  GROUP BY bucket, sensor_id`;
+  FROM ${engine.downsample()}`;
 
 const difference = sql`
-  SELECT bucket, '' AS line, sum(if(sensor = names[1], part, -part)) AS figure
-  FROM (
-    SELECT bucket, line AS sensor, figure AS part FROM (
-      ${eachSensor}
-    )
-  )
-  GROUP BY bucket HAVING count(part) = 2`;
+  SELECT time AS bucket, '' AS line,
+    ${chosenFunction} AS figure
+  FROM ${engine.compare}
+  WHERE length(names) = 2 AND figure IS NOT NULL`;
 
 const downsample = plot({
   id: 14,
@@ -173,7 +148,7 @@ const compare = plot({
   sql: sql`
     WITH
       ${steps},
-      ${named(`arrayConcat(${namesIn("first")}, ${namesIn("second")})`)},
+      ${asked(`arrayConcat(${namesIn("first")}, ${namesIn("second")})`)},
       ${longGaps}
     SELECT time, drawn AS difference FROM (
       ${brokenAtGaps(difference, "names")}
@@ -189,14 +164,14 @@ export const sensors = dashboard("Sensors", "Find any sensor, plot it, and ask t
   .refresh("10s")
   .variables([
     ...sensorVariables(4),
-    choice("fn", "Function", "For Q4 and Q5.", Object.fromEntries(Object.keys(functions).map((name) => [name, name]))),
+    choice("fn", "Function", "For Q4 and Q5.", Object.fromEntries(engine.functions.map((name) => [name, name]))),
     choice("every", "Buckets", "For Q2, Q4 and Q5. They are widened if the range would have more than about a thousand.", widths),
-    textBox("below", "Below", "For Q2, in place of each sensor's low limit."),
-    textBox("above", "Above", "For Q2, in place of each sensor's high limit."),
+    textBox("below", "Below", "A low limit for Q2. With neither limit typed, each sensor's own are used."),
+    textBox("above", "Above", "A high limit for Q2. With neither limit typed, each sensor's own are used."),
     oneOf("first", "Compare", plottedNames()),
     oneOf("second", "minus", plottedNames(`NOT has(${namesIn("first")}, name)`)),
   ])
-  .annotation(gapMarks)
+  .annotation(gapAnnotations)
   .withPanel(sensorPlots(1, [0, 0, 24, 7]).repeatDirection("h").maxPerRow(2))
   .withPanel(now)
   .withPanel(recordedGaps)

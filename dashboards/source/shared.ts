@@ -2,9 +2,10 @@
 import { LineInterpolation } from "@grafana/grafana-foundation-sdk/common";
 import { VariableHide, VariableRefresh } from "@grafana/grafana-foundation-sdk/dashboard";
 import { annotation, barPlot, colored, legend, type Panel, plot, someOf, states, textBox } from "./parts";
+import * as engine from "./sql/engine";
 import { agent } from "./sql/faults";
 import * as sensors from "./sql/sensors";
-import { counts, select, tag } from "./sql/series";
+import { choose, counts, tag } from "./sql/series";
 import { keyOf, namesIn, sql } from "./sql/text";
 
 /** @param ofTooMany How many sensors are plotted of a choice that is too long, as All usually is. */
@@ -12,7 +13,7 @@ export const sensorVariables = (ofTooMany: number) => [
   textBox("search", "Search", "Words of a name, description or tag, in their order. * is any text, and | separates alternatives."),
   someOf("sensor", "Sensors", sensors.matches)
     .refresh(VariableRefresh.OnDashboardLoad)
-    .description(`The ${sensors.mostOptions} best matches. Up to ${sensors.mostPlots} are plotted; of a longer choice, the first ${ofTooMany}.`),
+    .description(`The ${sensors.maxOptions} best matches. Up to ${sensors.maxPlots} are plotted; of a longer choice, the first ${ofTooMany}.`),
   someOf("plotted", "Plotted", sensors.plotted(ofTooMany)).refresh(VariableRefresh.OnDashboardLoad).hide(VariableHide.HideVariable),
 ];
 
@@ -47,7 +48,7 @@ export function sensorPlots(id: number, at: Panel["at"]) {
 }
 
 /** `concerns` lists the keys of the plotted sensors that a gap is of. No key has a dollar sign, so that parts them. */
-export const gapMarks = annotation(
+export const gapAnnotations = annotation(
   "Gaps",
   "orange",
   sql`
@@ -81,15 +82,15 @@ export const lossByPlace = (id: number, at: Panel["at"], where?: string) =>
 
 /** The agents' starts and stops in the range, the newest first: time, series, event and note. */
 export const runEvents = (where?: string) => sql`
-  WITH chosen AS (
-    ${select({ metrics: { "daq.run.event": "event", "daq.run.text": "note" }, label: `(${agent}, title)`, where })}
-  )
+  WITH
+    ${engine.window()},
+    ${choose({ metrics: { "daq.run.event": "event", "daq.run.text": "note" }, label: `(${agent}, title)`, where })}
   SELECT toDateTime64(at, 3) AS time, series.1 AS agent, anyIf(said, series.2 = 'event') AS event, anyIf(said, series.2 = 'note') AS note
-  FROM (SELECT sensor_id, time AS at, text AS said FROM samples WHERE sensor_id IN (SELECT sensor_id FROM chosen) AND $__timeFilter_ms(time)) AS events
+  FROM (SELECT sensor_id, time AS at, text AS said FROM ${engine.raw()}) AS events
   JOIN chosen USING sensor_id
   GROUP BY at, agent ORDER BY at DESC LIMIT 500`;
 
-export const runMarks = (where?: string) =>
+export const runAnnotations = (where?: string) =>
   annotation(
     "Runs",
     "purple",

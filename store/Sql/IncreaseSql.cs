@@ -92,7 +92,7 @@ internal static class IncreaseSql
                 OR (sensor_id, toStartOfInterval(time, toIntervalSecond({finestSeconds}))) IN (
                   SELECT span.1, toDateTime(arrayJoin(range(span.2, span.3, {finestSeconds})), 'UTC')
                   FROM (SELECT arrayJoin(rollup_spans) AS span) WHERE span.8))
-            GROUP BY sensor_id, if(at < {window.From}, {window.From} - 1, greatest({window.From}, at - positiveModulo(at, {spanWidth})))
+            GROUP BY sensor_id, if(at < {window.From}, {window.From} - 1, greatest({window.From}, at - positiveModulo(at, toInt64({spanWidth}))))
             """;
         return $"""
             SELECT sensor_id, times[1] AS first_at, counts[1] AS first, times[-1] AS last_at, counts[-1] AS last,

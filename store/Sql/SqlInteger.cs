@@ -39,7 +39,7 @@ internal readonly record struct SqlInteger(string Sql, Int128? Value = null)
             return Known(value - PositiveModulo(value, step));
         }
 
-        return new SqlInteger($"({this} - positiveModulo({this}, {step}))");
+        return new SqlInteger($"({this} - {Remainder(Sql, step)})");
     }
 
     public SqlInteger RoundUpTo(long step)
@@ -49,7 +49,7 @@ internal readonly record struct SqlInteger(string Sql, Int128? Value = null)
             return Known(value + PositiveModulo(-value, step));
         }
 
-        return new SqlInteger($"({this} + positiveModulo(-{this}, {step}))");
+        return new SqlInteger($"({this} + {Remainder($"-{Sql}", step)})");
     }
 
     /// <summary>Turns nanoseconds into seconds, dropping any fraction.</summary>
@@ -76,6 +76,9 @@ internal readonly record struct SqlInteger(string Sql, Int128? Value = null)
     public override string ToString() => Sql;
 
     private static SqlInteger Known(Int128 value) => new(value.ToString(CultureInfo.InvariantCulture), value);
+
+    // ClickHouse reads a large literal as unsigned, and then wraps a negative dividend around.
+    private static string Remainder(string dividend, long step) => $"positiveModulo({dividend}, toInt64({step}))";
 
     private static Int128 PositiveModulo(Int128 value, long step) => ((value % step) + step) % step;
 }

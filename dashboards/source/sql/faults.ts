@@ -1,5 +1,6 @@
 // What can be wrong now. The Overview's tiles, its list and the alerts all ask these, so they cannot disagree.
 // Each gives a row for each fault: state, what, detail, the name of the sensor that shows it, and that sensor's age in seconds.
+import * as engine from "./engine";
 import { lastMinutes, newest, tag, totals, unlessRetired } from "./series";
 import { secondsSince, spelt, sql } from "./text";
 
@@ -11,6 +12,9 @@ const silence = (seconds: number) => `${age} > ${seconds}`;
 
 export const lossMinutes = 5;
 export const agentSilence = 30;
+
+// Whole hours are the cheapest to ask for.
+const weekAgoMs = "toUnixTimestamp(toStartOfHour(subtractDays(now('UTC'), 7))) * 1000";
 
 const listOf = (words: string[]) => words.map((word) => `'${word}'`).join(", ");
 
@@ -24,23 +28,21 @@ export const faultySensors = sql`
     SELECT groupArray((sensor_id, state, time, value, status, min, max, period_seconds, status >= 0x80000000 OR isNaN(value)))
     FROM sensor_states
     WHERE (state IN ('stale', 'bad', 'low', 'high') OR (state = 'empty' AND coalesce(min, max) IS NOT NULL))
-      AND NOT (state = 'stale' AND sensor_id IN (SELECT sensor_id FROM sensor_names WHERE startsWith(name, 'scits.')))
-  ) AS found
+      AND NOT (state = 'stale' AND sensor_id IN (SELECT sensor_id FROM sensor_list WHERE startsWith(name, 'scits.')))
+  ) AS found,
+  ${engine.withSensors("(SELECT arrayJoin(found) AS one, one.1 AS sensor_id WHERE one.9 AND coalesce(one.6, one.7) IS NOT NULL)")}
   SELECT sensor_id, state, newest_state, time, value, status, min, max, period_seconds
   FROM (
     SELECT sensor_id, one.2 AS newest_state, one.3 AS time, if(one.9, last_good, one.4) AS value, one.5 AS status,
       one.6 AS min, one.7 AS max, one.8 AS period_seconds
     FROM (SELECT arrayJoin(found) AS one, one.1 AS sensor_id) AS faulty
     LEFT JOIN (
-      SELECT sensor_id, toNullable(max(latest).2) AS last_good FROM rollup_hour
-      WHERE time > subtractDays(now(), 7)
-        AND sensor_id IN (SELECT one.1 FROM (SELECT arrayJoin(found) AS one) WHERE one.9 AND coalesce(one.6, one.7) IS NOT NULL)
-      GROUP BY sensor_id
+      SELECT sensor_id, toNullable(last) AS last_good FROM ${engine.aggregate(weekAgoMs, engine.farFutureMs)}
     ) AS known USING sensor_id
   )
   ARRAY JOIN arrayDistinct([newest_state, multiIf(ifNull(value < min, 0), 'low', ifNull(value > max, 0), 'high', newest_state)]) AS state`;
 
-const mostSensors = 200;
+const maxSensors = 200;
 
 /** The worst sensors in some states, and a row for the rest. The choice does not depend on time, or their alerts would flap. */
 export const sensors = (...states: string[]) => sql`
@@ -48,20 +50,20 @@ export const sensors = (...states: string[]) => sql`
     SELECT *, count() OVER () AS total, row_number() OVER (ORDER BY state = 'empty', state = 'stale', state = 'bad', sensor_id) AS place FROM (
       ${faultySensors}
     )
-    WHERE state IN (${listOf(states)}) QUALIFY place <= ${mostSensors + 1}
+    WHERE state IN (${listOf(states)}) QUALIFY place <= ${maxSensors + 1}
   )
-  SELECT state, if(place > ${mostSensors}, 'More sensors', sensor) AS what,
+  SELECT state, if(place > ${maxSensors}, 'More sensors', sensor) AS what,
     ifNull(multiIf(
-      place > ${mostSensors}, concat('and ', toString(total - ${mostSensors}), ' more'),
+      place > ${maxSensors}, concat('and ', toString(total - ${maxSensors}), ' more'),
       state = 'empty', 'has limits, but no sample yet',
       state = 'stale', concat(if(time IS NULL, 'never seen', 'silent'), ', due every ', ${spelt("period_seconds")}, ' s'),
       state = 'bad', if(status >= 0x80000000, concat('status 0x', hex(status)), 'not a number'),
       concat(if(state = newest_state, '', 'last known '), trim(concat(${spelt("value")}, ' ', unit)),
         if(state = 'low', ', below ', ', above '), ${spelt("if(state = 'low', min, max)")})
-    ), '') AS detail, if(place > ${mostSensors}, '', sensor) AS name, if(place > ${mostSensors}, NULL, ${age}) AS age
-  FROM (SELECT DISTINCT sensor_id, name AS sensor FROM sensor_names) AS names
+    ), '') AS detail, if(place > ${maxSensors}, '', sensor) AS name, if(place > ${maxSensors}, NULL, ${age}) AS age
+  FROM (SELECT sensor_id, name AS sensor FROM sensor_list) AS names
   JOIN worst USING sensor_id
-  LEFT JOIN (SELECT sensor_id, value AS unit FROM sensor_properties FINAL WHERE property = 'unit') AS units USING sensor_id`;
+  LEFT JOIN (SELECT sensor_id, value AS unit FROM sensor_attributes WHERE property = 'unit') AS units USING sensor_id`;
 
 function fromNewest(metric: string, what: string, state: string, detail: string, condition: string): string {
   return sql`

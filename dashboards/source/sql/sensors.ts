@@ -1,9 +1,9 @@
 // Finding sensors, and plotting them one by one.
+import * as engine from "./engine";
 import { keyOf, namesIn, sql, typedIn } from "./text";
-import { buckets, range } from "./tiers";
 
-export const mostOptions = 200;
-export const mostPlots = 12;
+export const maxOptions = 200;
+export const maxPlots = 12;
 
 /** The best matches of the search box: the name itself, then those tagged `overview`, then those with limits, the platform's own last. */
 export const matches = sql`
@@ -13,15 +13,15 @@ export const matches = sql`
       splitByRegexp('[ *?]+', trim(choice))), '.*'), arrayFilter(choice -> trim(choice) != '', splitByChar('|', typed))), '|')) AS pattern
   SELECT ${keyOf("name")} AS key, name
   FROM (
-    SELECT name FROM sensor_names FINAL
+    SELECT name FROM sensor_list
     WHERE typed = '' OR match(name, pattern) OR sensor_id IN (
-      SELECT sensor_id FROM sensor_properties FINAL
+      SELECT sensor_id FROM sensor_attributes
       WHERE typed != '' AND (property = 'description' OR startsWith(property, 'tag.')) AND match(value, pattern))
     ORDER BY name != typed,
-      sensor_id NOT IN (SELECT sensor_id FROM sensor_properties FINAL WHERE property = 'tag.overview' AND value != ''),
-      sensor_id NOT IN (SELECT sensor_id FROM sensor_properties FINAL WHERE property IN ('min', 'max') AND value != ''),
+      sensor_id NOT IN (SELECT sensor_id FROM sensor_attributes WHERE property = 'tag.overview'),
+      sensor_id NOT IN (SELECT sensor_id FROM sensor_attributes WHERE property IN ('min', 'max')),
       startsWith(name, 'scits.') OR startsWith(name, 'daq.') OR startsWith(name, 'glances.') OR startsWith(name, 'bench.'), name
-    LIMIT ${mostOptions}
+    LIMIT ${maxOptions}
   )`;
 
 /**
@@ -37,14 +37,17 @@ export const named = (names: string) => sql`
 export const plotted = (ofTooMany: number) => sql`
   WITH
     ${namesIn("sensor")} AS asked,
-    ${named(`arraySlice(asked, 1, if(length(asked) > ${mostPlots}, ${ofTooMany}, ${mostPlots}))`)}
+    ${named(`arraySlice(asked, 1, if(length(asked) > ${maxPlots}, ${ofTooMany}, ${maxPlots}))`)}
   SELECT ${keyOf("name")} AS key, concat(name, if(unit = '', '', concat(' [', unit, ']')),
     if(sampled_every = '', '', concat(' · sampled every ', sampled_every)), if(description = '', '', concat(' · ', description))) AS title
-  FROM (SELECT DISTINCT name, sensor_id FROM sensor_names WHERE name IN (SELECT arrayJoin(names))) AS known
+  FROM (SELECT name, sensor_id FROM sensor_list WHERE name IN (SELECT arrayJoin(names))) AS known
   LEFT JOIN (SELECT sensor_id, unit, description, sampled_every FROM sensor_limits WHERE sensor_id IN ids) AS described USING sensor_id
   ORDER BY indexOf(names, name)`;
 
-export const chosenIn = (variable: string) => named(namesIn(variable));
+/** As `named`, and the ids for the engine too. */
+export const asked = (names: string) => sql`
+  ${named(names)},
+  ${engine.constant("toString(id_list)")} AS sensor_ids`;
 
 export const nameOfSensor = "names[indexOf(id_list, sensor_id)]";
 
@@ -88,24 +91,22 @@ export const brokenAtGaps = (rows: string, sensorsOfLine: string) => sql`
  */
 export const band = sql`
   WITH
-    ${range()},
-    ${chosenIn("plotted")},
+    ${engine.range()},
+    ${asked(namesIn("plotted"))},
     (SELECT (any(min), any(max), any(period_seconds), any(range_min), any(range_max)) FROM sensor_limits WHERE sensor_id IN ids) AS limits,
     (SELECT groupArray(start) FROM (
       ${gaps}
     ) WHERE dateDiff('millisecond', start, end) >= step_ms) AS gap_starts
   SELECT addMilliseconds(bucket, is_break) AS time,
-    if(is_break, NULL, added / n) AS mean, if(is_break, NULL, low) AS min, if(is_break, NULL, high) AS max,
+    if(is_break, NULL, average) AS mean, if(is_break, NULL, low) AS min, if(is_break, NULL, high) AS max,
     if(limits.1 >= bottom - 4 * (top - bottom), limits.1, NULL) AS "low limit",
     if(limits.2 <= top + 4 * (top - bottom), limits.2, NULL) AS "high limit",
     limits.4 AS "range from", limits.5 AS "range to"
   FROM (
-    SELECT bucket, n, added, low, high,
+    SELECT bucket, average, low, high,
       least(min(low) OVER (), ifNull(limits.4, inf)) AS bottom, greatest(max(high) OVER (), ifNull(limits.5, -inf)) AS top,
       leadInFrame(bucket) OVER (ORDER BY bucket ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING) AS next
-    FROM (
-      ${buckets("n", "added", "low", "high")}
-    )
+    FROM (SELECT time AS bucket, avg AS average, min AS low, max AS high FROM ${engine.downsample()})
   )
   ARRAY JOIN if(dateDiff('millisecond', bucket, next) > step_ms AND (arrayExists(start -> start >= bucket AND start < next, gap_starts)
     OR ifNull(dateDiff('millisecond', bucket, next) > step_ms + 3000 * limits.3, 0)), [0, 1], [0]) AS is_break

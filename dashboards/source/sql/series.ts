@@ -1,6 +1,6 @@
 // Queries on sensors that are named metric{tag=value,...}: those of the DAQ agent, of the platform itself and of Glances.
+import * as engine from "./engine";
 import { keyOf, namesIn, sql } from "./text";
-import { buckets, increases, type Range, range, wholeRange } from "./tiers";
 
 export interface Series {
   /** The names before the braces, each with what the legend calls it, which `label` can use as `title`. */
@@ -22,12 +22,16 @@ export function select({ metrics, label = "title", where }: Series): string {
     WHERE (${names.map((name) => `startsWith(name, '${name}{')`).join(" OR ")})${where ? `\n  AND ${where}` : ""}`;
 }
 
-/** Entries of a WITH clause: `chosen` is the sensors, and `ids` their ids. */
-const choose = (series: Series) => sql`
+/** An entry of a WITH clause: `chosen`, the sensors. */
+const withChosen = (series: Series) => sql`
   chosen AS (
     ${select(series)}
-  ),
-  ids AS (SELECT sensor_id FROM chosen)`;
+  )`;
+
+/** Entries of a WITH clause: `chosen`, and its ids for the engine. */
+export const choose = (series: Series) => sql`
+  ${withChosen(series)},
+  ${engine.withSensors("chosen")}`;
 
 export const isChosenIn = (variable: string, value: string) => `has(${namesIn(variable)}, ${value})`;
 
@@ -39,18 +43,17 @@ export const optionsOf = (series: Series) => sql`
   ORDER BY series LIMIT 1000`;
 
 /** Lines that break where a source was silent. Grafana joins neighbouring rows unless a NULL stands between them. */
-function lines(series: Series, rows: string, value: string, having = ""): string {
+function lines(series: Series, view: string, value: string, having = ""): string {
   return sql`
     WITH
-      ${range()},
+      ${engine.range()},
       ${choose(series)}
     SELECT point.1 AS time, series, point.2 AS Value
     FROM (
-      SELECT bucket, series, toNullable(toFloat64(${value})) AS figure,
+      SELECT steps.time AS bucket, series, toNullable(toFloat64(${value})) AS figure,
         leadInFrame(bucket) OVER (PARTITION BY series ORDER BY bucket ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING) AS next
-      FROM (
-        ${rows}
-      ) AS steps JOIN chosen USING sensor_id
+      FROM ${view} AS steps
+      JOIN chosen USING sensor_id
       GROUP BY bucket, series${having}
     )
     ARRAY JOIN arraySlice([(bucket, figure), (addMilliseconds(bucket, step_ms), NULL)], 1,
@@ -59,14 +62,14 @@ function lines(series: Series, rows: string, value: string, having = ""): string
 }
 
 /** Each step's highest reading, so that a peak survives any zoom. */
-export const peaks = (series: Series, factor = 1) => lines(series, buckets("high"), `max(high) * ${factor}`);
+export const peaks = (series: Series, factor = 1) => lines(series, engine.downsample(), `max(max) * ${factor}`);
 
-export const troughs = (series: Series) => lines(series, buckets("low"), "min(low)");
+export const troughs = (series: Series) => lines(series, engine.downsample(), "min(min)");
 
 /** Each step's mean, added up over the sensors of a label. */
-export const means = (series: Series) => lines(series, buckets("n", "added"), "sum(added / n)");
+export const means = (series: Series) => lines(series, engine.downsample(), "sum(avg)");
 
-const increasesOf = (series: Series) => increases(Object.keys(series.metrics).every((name) => name.startsWith("daq.")));
+const increasesOf = (series: Series) => engine.increase(Object.keys(series.metrics).every((name) => name.startsWith("daq.")));
 
 /** Counters' growth in a second. */
 export const rates = (series: Series, factor = 1) =>
@@ -78,33 +81,31 @@ export const rates = (series: Series, factor = 1) =>
  */
 export const counts = (series: Series, idle?: string) => sql`
   WITH
-    ${range()},
+    ${engine.range()},
     ${choose(series)}
   SELECT bucket AS time, multiIf(${idle ? `overall = 0, '${idle}', ` : ""}place <= 12, label, 'all others') AS series, sum(grown) AS Value
   FROM (
     SELECT bucket, label, grown, overall, max(overall) OVER () AS most, dense_rank() OVER (ORDER BY overall DESC, label) AS place
     FROM (
-      SELECT bucket, chosen.series AS label, sum(increase) AS grown, sum(grown) OVER (PARTITION BY label) AS overall
-      FROM (
-        ${increasesOf(series)}
-      ) AS steps JOIN chosen USING sensor_id
+      SELECT steps.time AS bucket, chosen.series AS label, sum(increase) AS grown, sum(grown) OVER (PARTITION BY label) AS overall
+      FROM ${increasesOf(series)} AS steps
+      JOIN chosen USING sensor_id
       GROUP BY bucket, label
     )
   )
   ${idle ? "WHERE overall > 0 OR most = 0 " : ""}GROUP BY time, series ORDER BY time, series`;
 
 /** Counters' growth over a range: a row for each sensor, with name, tags, series and grown. */
-export const totals = (series: Series, over?: Range) => sql`
+export const totals = (series: Series, over?: engine.Range) => sql`
   WITH
-    ${over ? range(over) : wholeRange},
+    ${over ? engine.range(over) : engine.wholeRange},
     ${choose(series)}
   SELECT name, any(tags) AS tags, any(series) AS series, sum(increase) AS grown
-  FROM (
-    ${increasesOf(series)}
-  ) AS steps JOIN chosen USING sensor_id
+  FROM ${increasesOf(series)} AS steps
+  JOIN chosen USING sensor_id
   GROUP BY name`;
 
-export const lastMinutes = (minutes: number): Range => ({
+export const lastMinutes = (minutes: number): engine.Range => ({
   from: `subtractMinutes(now64(3), ${minutes})`,
   to: "addMinutes(now64(3), 1)",
   step: "1000",
@@ -113,15 +114,15 @@ export const lastMinutes = (minutes: number): Range => ({
 /** Leaves out a sensor that was given the tag `retired` after its last report. */
 export const unlessRetired = sql`
   LEFT JOIN (
-    SELECT sensor_id, changed FROM sensor_properties FINAL WHERE sensor_id IN ids AND property = 'tag.retired' AND value != ''
+    SELECT sensor_id, changed FROM sensor_attributes WHERE property = 'tag.retired'
   ) AS retired USING sensor_id
   WHERE time > changed`;
 
 /** The newest sample of each sensor, however old: name, tags, series, time and value. */
 export const newest = (series: Series, filter = "") => sql`
   WITH
-    ${choose(series)}
+    ${withChosen(series)}
   SELECT name, tags, series, time, value
-  FROM (SELECT sensor_id, time, value FROM latest_samples FINAL WHERE sensor_id IN ids) AS last
+  FROM (SELECT sensor_id, time, value FROM latest_readings WHERE sensor_id IN (SELECT sensor_id FROM chosen)) AS last
   JOIN chosen USING sensor_id
   ${filter}`;

@@ -10,8 +10,8 @@ namespace SciTS.IntegrationTests.DaqAgent;
 /// </summary>
 public sealed partial class DaqAgentTests
 {
-    private static readonly string Sources = Repository.PathOf("tests/daq-agent");
-    private static readonly Lazy<Task<string>> Build = new(() => RunAsync(Path.Combine(Sources, "build")));
+    private static readonly string Sources = Repository.PathOf("tests");
+    private static readonly Lazy<Task<string>> Build = new(() => RunAsync(Path.Combine(Sources, "support/daq-agent/build")));
 
     public static TheoryData<string> Names =>
         [

@@ -134,21 +134,7 @@ public sealed class ContractTests(Provisioned site)
     [Fact]
     public void Every_target_is_one_that_the_plugin_takes_as_it_is()
     {
-        string[] files = Directory.GetFiles(
-            Repository.PathOf("dashboards/generated"),
-            "*.json",
-            SearchOption.AllDirectories
-        );
-        static IEnumerable<JsonNode> Targets(JsonNode? node) =>
-            node switch
-            {
-                JsonObject one when one.ContainsKey("rawSql") => [one],
-                JsonObject one => one.SelectMany(pair => Targets(pair.Value)),
-                JsonArray many => many.SelectMany(Targets),
-                _ => [],
-            };
-
-        List<JsonNode> targets = [.. files.SelectMany(file => Targets(JsonNode.Parse(File.ReadAllText(file))))];
+        List<JsonNode> targets = GeneratedTargets();
 
         Assert.True(targets.Count > 60);
         Assert.All(targets, target =>
@@ -166,6 +152,23 @@ public sealed class ContractTests(Provisioned site)
         Assert.All(Dashboard.All, dashboard =>
             Assert.Distinct(dashboard.Layout["panels"]!.AsArray().Select(panel => (int)panel!["id"]!))
         );
+    }
+
+    /// <summary>So the tables can change, and only the store's views have to follow.</summary>
+    [Fact]
+    public async Task No_panel_variable_or_alert_reads_a_base_table()
+    {
+        List<string> tables = await experiment.Store.RowsAsync(
+            "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine != 'View'"
+        );
+        Assert.Contains("samples", tables);
+
+        IEnumerable<string> read = GeneratedTargets()
+            .SelectMany(target => Regex.Matches((string)target["rawSql"]!, @"\b(?:FROM|JOIN|IN)\s+(\w+)"))
+            .Select(match => match.Groups[1].Value);
+
+        Assert.Contains("query_downsample", read);
+        Assert.Empty(read.Intersect(tables));
     }
 
     [Fact]
@@ -274,4 +277,20 @@ public sealed class ContractTests(Provisioned site)
         // Read-only, out of memory, a setting's constraint, and no grant.
         Assert.Contains(code, new[] { 164, 241, 452, 497 });
     }
+
+    private static List<JsonNode> GeneratedTargets()
+    {
+        string folder = Repository.PathOf("dashboards/generated");
+        string[] files = Directory.GetFiles(folder, "*.json", SearchOption.AllDirectories);
+        return [.. files.SelectMany(file => TargetsIn(JsonNode.Parse(File.ReadAllText(file))))];
+    }
+
+    private static IEnumerable<JsonNode> TargetsIn(JsonNode? node) =>
+        node switch
+        {
+            JsonObject one when one.ContainsKey("rawSql") => [one],
+            JsonObject one => one.SelectMany(pair => TargetsIn(pair.Value)),
+            JsonArray many => many.SelectMany(TargetsIn),
+            _ => [],
+        };
 }

@@ -40,15 +40,14 @@ public sealed class OpenApiTests(RunningStore store)
     [Fact]
     public async Task It_lists_the_error_codes_functions_and_formats_that_there_are()
     {
-        JsonElement schemas = JsonElement
-            .Parse((await store.AskAsync("openapi.json")).Text)
-            .GetProperty("components")
-            .GetProperty("schemas");
-        IEnumerable<string?> ChoicesOf(string schema) =>
-            schemas.GetProperty(schema).GetProperty("enum").EnumerateArray().Select(choice => choice.GetString());
+        OpenApiDocument document = OpenApiDocument.Parse((await store.AskAsync("openapi.json")).Text, "json").Document!;
+        OpenApiOperation query = document.Paths["/api/v1/query/{question}"].Operations![HttpMethod.Get];
+        IOpenApiSchema error = query.Responses!["default"].Content!["application/json"].Schema!;
+        IOpenApiSchema SchemaOf(string name) => query.Parameters!.Single(parameter => parameter.Name == name).Schema!;
+        static IEnumerable<string?> ChoicesOf(IOpenApiSchema schema) => schema.Enum!.Select(choice => (string?)choice);
 
-        Assert.Equal(Enum.GetValues<Refusal>().Select(ApiJson.NameOf).Order(), ChoicesOf("ErrorCode").Order());
-        Assert.Equal([.. PlainQuestion.Functions, "mean"], ChoicesOf("Function"));
-        Assert.Equal(AnswerFormat.All.Keys, ChoicesOf("AnswerFormat"));
+        Assert.Equal(Enum.GetValues<Refusal>().Select(ApiJson.NameOf).Order(), ChoicesOf(error.Properties!["code"]).Order());
+        Assert.Equal([.. PlainQuestion.Functions, "mean"], ChoicesOf(SchemaOf("fn")));
+        Assert.Equal(AnswerFormat.All.Keys, ChoicesOf(SchemaOf("format")));
     }
 }

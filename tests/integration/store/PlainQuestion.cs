@@ -29,6 +29,23 @@ internal sealed record PlainQuestion(
         + (Number > 2 ? $"&fn={Function}" : "")
         + (Number == 2 ? $"&min={Min:R}&max={Max:R}".Replace("+", "") : "");
 
+    /// <summary>Asks the question as an SQL client would. The window must be in whole milliseconds.</summary>
+    public Task<List<PlainRow>> AskViewAsync(ClickHouseSession sql)
+    {
+        string ids = string.Join(',', Sensors.Select(SensorNames.IdOf));
+        string window = $"sensors = '[{ids}]', from_ms = {From / 1_000_000}, to_ms = {To / 1_000_000}";
+        string buckets = $"{window}, every_ms = {Every / 1_000_000}";
+        string select = Number switch
+        {
+            1 => $"time, sensor_id, [toFloat64(status), value] AS numbers FROM query_raw({window})",
+            2 => $"time, 0 AS sensor_id, [min, max] AS numbers FROM query_out_of_range({buckets}, min = {Min}, max = {Max})",
+            3 => $"NULL AS time, sensor_id, [{Function}] AS numbers FROM query_aggregate({window}) WHERE sensor_id = 0",
+            4 => $"time, sensor_id, [{Function}] AS numbers FROM query_downsample({buckets})",
+            _ => $"time, 0 AS sensor_id, [{Function}] AS numbers FROM query_compare({buckets})",
+        };
+        return ReadRowsAsync(sql, select);
+    }
+
     public List<PlainRow> AnswerFrom(IEnumerable<Sample> all)
     {
         List<Sample> inWindow =
@@ -108,5 +125,20 @@ internal sealed record PlainQuestion(
             _ => (values[^1], 0),
         };
         yield return new PlainRow(null, null, [result], tolerance);
+    }
+
+    private async Task<List<PlainRow>> ReadRowsAsync(ClickHouseSession sql, string select)
+    {
+        List<PlainRow> rows = await sql.RowsAsync(
+            "SELECT toUnixTimestamp64Nano(CAST(time AS Nullable(DateTime64(9)))), toUInt64(sensor_id), "
+                + $"CAST(numbers AS Array(Float64)) FROM (SELECT {select}) WHERE numbers[1] IS NOT NULL",
+            row => new PlainRow(
+                row.GetValue(0) as long?,
+                Sensors.SingleOrDefault(name => SensorNames.IdOf(name) == (ulong)row.GetValue(1)),
+                (double[])row.GetValue(2)
+            ),
+            default
+        );
+        return [.. rows.OrderBy(row => row.Time).ThenBy(row => row.Sensor, StringComparer.Ordinal)];
     }
 }

@@ -123,6 +123,34 @@ public sealed class RollupPropertyTests(RunningStore store)
     }
 
     [Theory]
+    [InlineData("views/month", 474_789)]
+    [InlineData("views/epoch", -3)]
+    public async Task The_views_that_dashboards_ask_agree_with_a_plain_computation(string place, long firstHour)
+    {
+        const long Millisecond = Second / 1000;
+        Gen<long> times = Offsets.Select(offset => (firstHour * Hour) + offset);
+        List<Sample> samples = [.. SamplesOf(place, times).Cases(3000)];
+        await store.WriteAsync(samples);
+
+        Gen<long> edges = times.Select(time => time / Millisecond * Millisecond);
+        string[] names = [.. Signals.Keys.Select(signal => $"{place}/{signal}")];
+        var draws = Gen.Select(edges, edges, Gen.OneOf(Widths), Gen.Shuffle(names));
+        int rows = 0;
+        foreach ((int at, (long one, long other, long every, string[] shuffled)) in draws.Cases(40).Index())
+        {
+            int number = (at % 5) + 1;
+            string[] sensors = shuffled[..(number == 2 ? 1 : 2)];
+            string function = PlainQuestion.Functions[at % PlainQuestion.Functions.Length];
+            long from = Math.Min(one, other);
+            long to = Math.Max(one, other);
+            var question = new PlainQuestion(number, sensors, from, to, every, function, -40, 0.05);
+            rows += AssertSame(question, question.AnswerFrom(samples), await question.AskViewAsync(store.Sql));
+        }
+
+        Assert.True(rows > 800, $"Only {rows} rows were compared.");
+    }
+
+    [Theory]
     [InlineData("00:00", "03:00", "1h", 1, 1, 0, 0)]
     [InlineData("00:10", "02:50", "1h", 1, 1, 1, 0)]
     [InlineData("00:10", "02:50", "30m", 1, 0, 1, 0)]
@@ -213,6 +241,11 @@ public sealed class RollupPropertyTests(RunningStore store)
                 [.. columns.Select(column => NumberOf(row.GetProperty(column)))]
             )),
         ];
+        return AssertSame(question, expected, actual);
+    }
+
+    private static int AssertSame(PlainQuestion question, List<PlainRow> expected, List<PlainRow> actual)
+    {
         Assert.True(
             expected.Select(row => (row.Time, row.Sensor)).SequenceEqual(actual.Select(row => (row.Time, row.Sensor))),
             question.Path

@@ -6,20 +6,19 @@ using SciTS.Cli;
 
 namespace SciTS.SystemTests.Release;
 
-/// <summary>What users' programs rely on. The agent's own are in tests/daq-agent/system/release_tests.c.</summary>
+/// <summary>What users' programs rely on. The agent's own are in tests/integration/daq-agent/release_tests.c.</summary>
 public sealed class InterfaceTests(RunningStore store) : IClassFixture<RunningStore>
 {
     [Fact]
     public void Commands_and_flags() => Snapshot.AssertKept("cli.txt", LinesOf(Commands.Root, "scits"));
 
     [Fact]
-    public async Task Routes_parameters_and_replies() =>
-        Snapshot.AssertKept(
-            "http.txt",
-            LinesOf(JsonElement.Parse((await store.AskAsync("openapi.json")).Text), "")
-                .Where(line => !line.StartsWith(" info", StringComparison.Ordinal))
-                .Select(line => line.Trim())
-        );
+    public async Task Routes_parameters_and_replies()
+    {
+        JsonElement document = JsonElement.Parse((await store.AskAsync("openapi.json")).Text);
+        IEnumerable<string> lines = LinesOf(document, document.GetProperty("paths"), "");
+        Snapshot.AssertKept("http.txt", lines.Select(line => line.Trim()));
+    }
 
     [Fact]
     public async Task Metrics_and_the_platforms_own_sensors()
@@ -41,7 +40,7 @@ public sealed class InterfaceTests(RunningStore store) : IClassFixture<RunningSt
         Snapshot.AssertKept(
             "telemetry.txt",
             [
-                .. metrics.Select(line => line.Split(' ')[0]),
+                .. metrics.Select(line => line.Split(' ')[0].Replace("{}", "")).Select(name => Regex.Replace(name, "server=[^,}]*", "server")),
                 .. (await store.RowsAsync(Sensors)).Select(name => Regex.Replace(name, "(host|server)=[^,}]*", "$1")),
             ]
         );
@@ -80,30 +79,38 @@ public sealed class InterfaceTests(RunningStore store) : IClassFixture<RunningSt
         $"{arity.MinimumNumberOfValues} to "
         + $"{(arity.MaximumNumberOfValues > 9 ? "any" : $"{arity.MaximumNumberOfValues}")}";
 
-    // Without the prose, and with a list's items by their names, so that one can be added anywhere.
-    private static IEnumerable<string> LinesOf(JsonElement json, string path) =>
-        json.ValueKind switch
+    // The lines leave out the prose and the names of shared schemas, on which no program relies. A list's items go
+    // by their names, so that one can be added anywhere.
+    private static IEnumerable<string> LinesOf(JsonElement document, JsonElement json, string path)
+    {
+        if (json.ValueKind == JsonValueKind.Array)
         {
-            JsonValueKind.Object => json.EnumerateObject()
-                .Where(member =>
-                    member
-                        is not {
-                            Name: "description" or "summary" or "operationId" or "name",
-                            Value.ValueKind: JsonValueKind.String
-                        }
-                )
-                .SelectMany(member => LinesOf(member.Value, $"{path} {member.Name}"))
-                .DefaultIfEmpty(path),
-            JsonValueKind.Array => json.EnumerateArray()
-                .SelectMany(item =>
-                    LinesOf(
-                        item,
-                        item.ValueKind == JsonValueKind.Object && item.TryGetProperty("name", out JsonElement name)
-                            ? $"{path} {name}"
-                            : path
-                    )
-                )
-                .DefaultIfEmpty(path),
-            _ => [$"{path} = {json}"],
-        };
+            return json.EnumerateArray()
+                .SelectMany(item => LinesOf(document, item, $"{path} {TextOf(item, "name")}".TrimEnd()))
+                .DefaultIfEmpty(path);
+        }
+
+        if (json.ValueKind != JsonValueKind.Object)
+        {
+            return [$"{path} = {json}"];
+        }
+
+        if (TextOf(json, "$ref") is { } reference)
+        {
+            JsonElement shared = reference.Split('/')[1..].Aggregate(document, (parent, key) => parent.GetProperty(key));
+            return LinesOf(document, shared, path);
+        }
+
+        string[] prose = ["description", "summary", "operationId", "name"];
+        return json.EnumerateObject()
+            .Where(member => !prose.Contains(member.Name) || member.Value.ValueKind != JsonValueKind.String)
+            .SelectMany(member => LinesOf(document, member.Value, $"{path} {member.Name}"))
+            .DefaultIfEmpty(path);
+    }
+
+    private static string? TextOf(JsonElement json, string key)
+    {
+        bool hasKey = json.ValueKind == JsonValueKind.Object && json.TryGetProperty(key, out _);
+        return hasKey ? json.GetProperty(key).ToString() : null;
+    }
 }

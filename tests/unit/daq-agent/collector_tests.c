@@ -1,8 +1,8 @@
 /* These tests cover a collector's queue and limits. The transmit rings are plain memory. */
 #include "net/frame.h"
 #include "relay/collector.h"
-#include "support/frames.h"
-#include "support/test.h"
+#include "frames.h"
+#include "test.h"
 
 static struct collector collector = {.node = ANY_NODE, .lock = PTHREAD_MUTEX_INITIALIZER};
 static struct token_bucket total;

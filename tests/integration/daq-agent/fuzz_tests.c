@@ -1,7 +1,7 @@
 /* These tests are short, seeded runs of the fuzzer, each from a valid input. One input may take 10
  * s, and one allocation 16 MiB. */
-#include "support/frames.h"
-#include "support/lab.h"
+#include "frames.h"
+#include "lab.h"
 
 static void fuzz(
     const char *target, const void *sample, size_t length, int runs, const char *words) {

@@ -1,7 +1,7 @@
 /* This module builds test frames byte by byte, without any of the agent's code. */
 #pragma once
 
-#include "support/test.h"
+#include "test.h"
 
 /* A zeroed shape gives a plain datagram from 10.99.0.1:4000 to 10.99.0.2:5000. */
 struct shape {

@@ -2,7 +2,7 @@
 #include "functions/builtin.h"
 #include "functions/fragment.h"
 #include "functions/host.h"
-#include "support/test.h"
+#include "test.h"
 
 static void *builder;
 static struct scits_daq_report built;

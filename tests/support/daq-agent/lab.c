@@ -1,4 +1,4 @@
-#include "support/lab.h"
+#include "lab.h"
 
 #include <glob.h>
 #include <libgen.h>

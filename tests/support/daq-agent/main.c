@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "support/test.h"
+#include "test.h"
 
 daq_error error;
 static struct CMUnitTest tests[256];

@@ -2,8 +2,8 @@
 #include <netinet/in.h>
 #include <netinet/ip.h>
 
-#include "support/frames.h"
-#include "support/lab.h"
+#include "frames.h"
+#include "lab.h"
 
 #define FAULTS " --drop 0.02 --swap 0.02 --repeat 0.02 --corrupt 0.02 "
 

@@ -4,8 +4,8 @@
 #include "functions/histogram.h"
 #include "functions/host.h"
 #include "simulate/payload.h"
-#include "support/frames.h"
-#include "support/lab.h"
+#include "frames.h"
+#include "lab.h"
 
 static uint8_t *sent_payloads(
     enum mode mode, uint32_t size, bool big_endian, uint32_t streams, size_t count) {

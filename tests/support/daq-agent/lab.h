@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/socket.h>
 
-#include "support/test.h"
+#include "test.h"
 #include "tools/testbed.h"
 
 extern struct testbed lab;

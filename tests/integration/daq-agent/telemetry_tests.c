@@ -4,7 +4,7 @@
 
 #include "receive/line_protocol.h"
 #include "receive/telemetry.h"
-#include "support/lab.h"
+#include "lab.h"
 
 TEST(reports_wait_for_the_store_and_are_sent_again_unchanged) {
     lab_open(1500, 1);

@@ -3,7 +3,7 @@
 
 #include "functions/fragment.h"
 #include "relay/routes.h"
-#include "support/lab.h"
+#include "lab.h"
 
 #define NODES "--mode events --size 1032 --sources 3 --fragment 9500 --rate 200 "
 

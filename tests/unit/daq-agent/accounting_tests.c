@@ -2,7 +2,7 @@
 #include "account/latency.h"
 #include "account/sequence.h"
 #include "receive/totals.h"
-#include "support/test.h"
+#include "test.h"
 
 static struct sequence_reading read_hex(const char *spec_text, const char *hex) {
     uint8_t payload[64] = {0};

@@ -1,6 +1,6 @@
 /* These tests cover the sequence tracker, with chosen cases and against a simple model. */
 #include "account/tracker.h"
-#include "support/test.h"
+#include "test.h"
 
 enum {
     PACKETS = 4000,

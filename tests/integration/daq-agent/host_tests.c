@@ -3,7 +3,7 @@
 #include "base/cpus.h"
 #include "base/files.h"
 #include "base/memory.h"
-#include "support/lab.h"
+#include "lab.h"
 
 static void refuses(int exit_code, const char *line, const char *cause, const char *remedy) {
     const char *errors = errors_of(run(exit_code, "%s", line));

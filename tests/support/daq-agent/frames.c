@@ -1,10 +1,10 @@
-#include "support/frames.h"
+#include "frames.h"
 
 #include <linux/if_packet.h>
 #include <net/if.h>
 #include <netinet/in.h>
 
-#include "support/lab.h"
+#include "lab.h"
 
 uint16_t reference_sum(const uint8_t *bytes, size_t length, uint32_t sum) {
     for (size_t i = 0; i < length; i++) {

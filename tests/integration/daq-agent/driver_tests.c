@@ -8,7 +8,7 @@
 #include <stdarg.h>
 
 #include "receive/totals.h"
-#include "support/lab.h"
+#include "lab.h"
 
 static struct {
     /* The next attach, which is the one for frames in one buffer, fails with this errno. */

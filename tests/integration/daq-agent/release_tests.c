@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "functions/capture_format.h"
-#include "support/lab.h"
+#include "lab.h"
 
 #define FIXTURE "\"$ROOT\"/tests/fixtures/capture-1/"
 

@@ -1,6 +1,6 @@
 /* These tests cover how gaps are matched with drops, and how a stream's queues are joined. */
 #include "account/loss.h"
-#include "support/test.h"
+#include "test.h"
 
 static struct gap_matcher matcher;
 static struct drops drops;

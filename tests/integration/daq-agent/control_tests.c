@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "receive/control_parser.h"
-#include "support/lab.h"
+#include "lab.h"
 
 static void expect(int client, const char *text) {
     char heard[64] = "";
