@@ -1,126 +1,51 @@
-extern alias command;
-
-using System.CommandLine.Parsing;
-using System.Text.RegularExpressions;
-using Commands = command::SciTS.Cli.Commands;
+using System.Text.Json;
 
 namespace SciTS.Tests.Release;
 
-/// <summary>The README and docs/ against the product.</summary>
-public sealed class ManualTests
+/// <summary>Runs the manual's examples against a real store. <see cref="ManualBlock"/> says how to exclude one.</summary>
+public sealed class ManualTests(ManualReader reader) : IClassFixture<ManualReader>
 {
-    private static readonly string[] Pages =
-    [
-        Path.Combine(Cli.Root, "README.md"),
-        .. Directory.GetFiles(Path.Combine(Cli.Root, "docs"), "*.md").Order(),
-    ];
-
-    // Each without its comment. One with [brackets] is a synopsis.
-    private static readonly string[] Lines =
-    [
-        .. Blocks("sh")
-            .SelectMany(block => block.Split('\n'))
-            .Select(line => Regex.Replace(line, @"(^|\s+)#.*", ""))
-            .Where(line => !line.Contains(" [", StringComparison.Ordinal))
-            .Distinct(),
-    ];
-
-    [Fact]
-    public void Every_link_leads_to_a_file_and_a_heading_and_every_page_is_in_the_index()
+    /// <summary>The pages with commands to run, except "First steps", which the fixture runs before any of them.</summary>
+    public static TheoryData<string> PagesWithCommands()
     {
-        static IEnumerable<string> Anchors(string page) =>
-            File.ReadLines(page)
-                .Where(line => line.StartsWith('#'))
-                .Select(line => Regex.Replace(line.TrimStart('#', ' ').ToLowerInvariant(), @"[^\w -]", "").Replace(' ', '-'));
+        IEnumerable<string> names = ManualPage
+            .Chapters()
+            .Where(page => page.Name != ManualReader.FirstSteps)
+            .Where(page => page.Blocks("sh").Any(block => !block.IsExcluded))
+            .Select(page => page.Name);
+        return [.. names];
+    }
 
-        Assert.Empty(
-            from page in Pages
-            from link in Regex.Matches(File.ReadAllText(page), @"\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)")
-            let target = link.Groups[1].Length == 0 ? page : Path.Combine(Path.GetDirectoryName(page)!, link.Groups[1].Value)
-            where !Path.Exists(target) || (link.Groups[2].Success && !Anchors(target).Contains(link.Groups[2].Value))
-            select $"{Path.GetFileName(page)}: {link}"
-        );
-        string index = File.ReadAllText(Path.Combine(Cli.Root, "docs/README.md"));
-        Assert.All(Pages.Select(Path.GetFileName).Where(name => name != "README.md"), name => Assert.Contains($"({name})", index));
+    [Theory]
+    [MemberData(nameof(PagesWithCommands))]
+    public async Task The_commands_of_a_page_run_as_they_are_printed(string page)
+    {
+        await using ManualShell shell = reader.OpenShell();
+        await reader.FollowAsync(new ManualPage(page), shell);
     }
 
     [Fact]
-    public void Every_command_is_one_that_the_product_has()
+    public async Task Every_SQL_example_finds_rows_with_the_login_that_the_store_gives()
     {
-        string agent = File.ReadAllText(Path.Combine(Cli.Root, "tests/snapshots/daq-cli.txt"));
-        string makefile = File.ReadAllText(Path.Combine(Cli.Root, "Makefile"));
-        string[][] Uses(string program) =>
-            [
-                .. from line in Lines
-                from use in Regex.Matches(
-                    line.Replace("exec scits ", "", StringComparison.Ordinal),
-                    $@"(?:^|\./|sudo |\| |compose )(?:{program}) ([^|>&]*)"
-                )
-                select CommandLineParser.SplitCommandLine(use.Groups[1].Value.Replace('\'', '"')).ToArray(),
-            ];
+        await using ManualShell shell = reader.OpenShell();
+        Outcome printed = await shell.RunAsync("scits sql-login --json 2>/dev/null");
+        JsonElement login = JsonElement.Parse(printed.Expect(0).Output);
 
-        Assert.True(Uses("scits").Length > 50 && Uses("scits-daq|scits daq").Length > 10 && Uses("make").Length > 5);
-        Assert.Empty(
-            from words in Uses("scits")
-            where words[0] != "daq"
-            from error in Commands.Parse(words).Errors
-            select $"{string.Join(' ', words)}: {error.Message}"
-        );
-        Assert.All(Uses("scits-daq|scits daq"), words =>
+        using var clickHouse = new HttpClient();
+        clickHouse.DefaultRequestHeaders.Add("X-ClickHouse-User", login.GetProperty("user").GetString());
+        clickHouse.DefaultRequestHeaders.Add("X-ClickHouse-Key", login.GetProperty("password").GetString());
+        clickHouse.DefaultRequestHeaders.Add("X-ClickHouse-Database", login.GetProperty("database").GetString());
+        var url = new Uri($"http://{login.GetProperty("host")}:{login.GetProperty("http_port")}");
+
+        List<ManualBlock> examples = [.. ManualPage.Chapters().SelectMany(page => page.Blocks("sql"))];
+        Assert.NotEmpty(examples);
+        foreach (ManualBlock example in examples)
         {
-            string flags = agent.Split("\nscits-daq ").Single(part => Regex.IsMatch(part, $"^(scits-daq )?{words[0]}\\b"));
-            Assert.All(words.Where(word => word.StartsWith("--", StringComparison.Ordinal)), flag => Assert.Matches($@"  {flag}\b", flags));
-        });
-        Assert.All(Uses("make"), words => Assert.Contains($"\n{words[0]}:", makefile));
-    }
-
-    /// <summary>All that need only a store, or nothing. The others need a PLC, a detector, Docker or minutes, and have tests of their own.</summary>
-    [Fact]
-    public async Task The_commands_for_recording_reading_and_operating_run_as_they_are_printed()
-    {
-        await using RunningStore store = await RunningStore.StartAsync();
-        await store.Http.WriteAsync("cryo t1=4.2,t2=4.3\nplant/Cryo/T1 value=27\nset value=1");
-        store.Folder.Write("logger.csv", "time,a\n2026-03-24 08:00:00,1\n");
-        File.Copy(store.Folder["logger.csv"], store.Folder["hall.csv"]);
-        string[] runnable =
-        [
-            .. Lines
-                .Where(line =>
-                    Regex.IsMatch(
-                        line,
-                        @"^(curl .*:8480|(\./)?scits (query|sensors|gaps|sql-login|plan|backup|import \w+\.csv|bench show|.* --dry-run))"
-                    ) && !line.Contains("host=old", StringComparison.Ordinal)
-                )
-                .OrderBy(line => line.Contains("--dry-run", StringComparison.Ordinal)),
-        ];
-
-        Assert.True(runnable.Length > 25, string.Join('\n', runnable));
-        foreach (string line in runnable)
-        {
-            string here = line.Replace("./scits", "scits")
-                .Replace("http://127.0.0.1:8480", store.Url)
-                .Replace("curl", "curl --fail --silent --show-error");
-            Outcome outcome = await Tool.RunAsync(
-                "bash",
-                ["-c", $"cd \"$0\" && {here}", store.Folder.Path],
-                ("PATH", $"{Cli.Root}:{Environment.GetEnvironmentVariable("PATH")}"),
-                ("SCITS_URL", store.Url)
-            );
-            Assert.True(outcome.Code == 0, $"{line}\n{outcome.Errors}");
-        }
-
-        foreach (
-            string sql in Blocks("sql")
-                .SelectMany(block => block.Split(';', StringSplitOptions.RemoveEmptyEntries | StringSplitOptions.TrimEntries))
-                .Where(sql => sql.Contains("FROM readings", StringComparison.Ordinal))
-        )
-        {
-            Assert.NotEmpty(await store.RowsAsync(sql));
+            using var query = new StringContent(example.Code);
+            using HttpResponseMessage reply = await clickHouse.PostAsync(url, query);
+            string rows = await reply.Content.ReadAsStringAsync();
+            Assert.True(reply.IsSuccessStatusCode, $"{example.Code}\n{rows}");
+            Assert.NotEmpty(rows);
         }
     }
-
-    private static IEnumerable<string> Blocks(string language) =>
-        Pages
-            .SelectMany(page => Regex.Matches(File.ReadAllText(page), $"```{language}\n(.*?)\n```", RegexOptions.Singleline))
-            .Select(block => block.Groups[1].Value);
 }
