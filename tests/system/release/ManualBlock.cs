@@ -12,7 +12,7 @@ public sealed partial record ManualBlock(string Code, string Comment)
 
     public bool IsRepeated => Comment.StartsWith("repeated until it succeeds: ", StringComparison.Ordinal);
 
-    /// <summary>Splits the block into shell commands. Continued lines and here-documents stay with their command.</summary>
+    /// <summary>Splits the block into shell commands, each with its continued lines and here-document.</summary>
     public IEnumerable<string> Commands()
     {
         string joined = Code.Replace("\\\n", "", StringComparison.Ordinal);

@@ -60,6 +60,9 @@ public sealed partial class ManualPage(string name)
     [GeneratedRegex(@"[^\w -]")]
     private static partial Regex Punctuation();
 
-    [GeneratedRegex(@"(?:<!-- (?<comment>[^\n]*) -->\n)?```(?<language>\w*)\n(?<code>.*?)\n```", RegexOptions.Singleline)]
+    [GeneratedRegex(
+        @"(?:<!-- (?<comment>[^\n]*) -->\n)?```(?<language>\w*)\n(?<code>.*?)\n```",
+        RegexOptions.Singleline
+    )]
     private static partial Regex FencedBlock();
 }

@@ -5,7 +5,7 @@ namespace SciTS.Tests.Release;
 
 /// <summary>
 /// Follows the manual in a folder of its own. It begins with "First steps", whose store the other pages then share.
-/// Commands run as they are printed, except that free ports replace the fixed ones, which may be in use on this machine.
+/// Commands run as they are printed, except that free ports replace the fixed ones, which may be in use.
 /// </summary>
 public sealed class ManualReader : IAsyncLifetime, IDisposable
 {

@@ -4,7 +4,7 @@ using System.Text.RegularExpressions;
 
 namespace SciTS.Tests.Release;
 
-/// <summary>One bash into which commands are typed in turn, so that variables and jobs last as they do for a reader.</summary>
+/// <summary>One bash that takes commands in turn, so that variables and jobs last as they do for a reader.</summary>
 public sealed partial class ManualShell : IAsyncDisposable
 {
     private const string ExitCodeLabel = "manual-test-exit-code=";

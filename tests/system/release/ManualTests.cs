@@ -2,10 +2,10 @@ using System.Text.Json;
 
 namespace SciTS.Tests.Release;
 
-/// <summary>Runs the manual's examples against a real store. <see cref="ManualBlock"/> says how to exclude one.</summary>
+/// <summary>Runs the manual's examples on a real store. <see cref="ManualBlock"/> says how to exclude one.</summary>
 public sealed class ManualTests(ManualReader reader) : IClassFixture<ManualReader>
 {
-    /// <summary>The pages with commands to run, except "First steps", which the fixture runs before any of them.</summary>
+    /// <summary>The pages with commands to run, except "First steps", which the fixture has already run.</summary>
     public static TheoryData<string> PagesWithCommands()
     {
         IEnumerable<string> names = ManualPage

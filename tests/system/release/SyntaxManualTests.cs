@@ -6,7 +6,7 @@ using Commands = command::SciTS.Cli.Commands;
 
 namespace SciTS.Tests.Release;
 
-/// <summary>Checks that the product has every command and flag in the manual, also in the blocks that are not run.</summary>
+/// <summary>Checks that the product has every command and flag in the manual, even in blocks that are not run.</summary>
 public sealed class SyntaxManualTests
 {
     [Fact]
