@@ -11,7 +11,7 @@ test:
 
 # Builds the container images with buildah, and runs them. It needs root, and several minutes.
 test-images:
-	@storage=$$(tools/build-images) && CONTAINERS_STORAGE_CONF=$$storage tools/test Tests.Images.
+	@storage=$$(tools/build-images) && CONTAINERS_STORAGE_CONF=$$storage tools/test .Images.
 
 # The whole platform under faults. It needs root or sudo. PLANTED=yes shows that its oracle finds faults that are planted in the product.
 soak:

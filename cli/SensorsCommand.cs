@@ -38,8 +38,8 @@ internal static class SensorsCommand
         var command = new Command("gaps", "List the times for which values are unknown.")
         {
             glob,
-            Passed("from", "T", "Only gaps that end after this time: ISO 8601, now, or now-15m."),
-            Passed("to", "T", "Only gaps that start before this time."),
+            Parameter("from", "T", "Only gaps that end after this time: ISO 8601, now, or now-15m."),
+            Parameter("to", "T", "Only gaps that start before this time."),
             healed,
             Format,
             Output,
@@ -63,13 +63,13 @@ internal static class SensorsCommand
         )
         {
             globs,
-            Passed("unit", "TEXT", "Such as K or mbar."),
-            Passed("description", "TEXT", "What it measures."),
-            Passed("min", "X", "The lowest normal value."),
-            Passed("max", "X", "The highest normal value."),
-            Passed("period", "D", "The expected time between samples: 500ms, 10s, 1h."),
-            Passed("tag", "KEY=VALUE", "May be repeated."),
-            Passed("clear", "PROPERTY", "unit, description, min, max, period or tag.KEY. May be repeated."),
+            Parameter("unit", "TEXT", "Such as K or mbar."),
+            Parameter("description", "TEXT", "What it measures."),
+            Parameter("min", "X", "The lowest normal value."),
+            Parameter("max", "X", "The highest normal value."),
+            Parameter("period", "D", "The expected time between samples: 500ms, 10s, 1h."),
+            Parameter("tag", "KEY=VALUE", "May be repeated."),
+            Parameter("clear", "PROPERTY", "unit, description, min, max, period or tag.KEY. May be repeated."),
             create,
         };
         command.SetReadAction(globs, (parsed, reader, given, cancel) =>

@@ -1,5 +1,5 @@
 # docker compose -f compose.yaml -f cluster.yaml up -d
-# Two shards of two replicas each, and three Keepers. THIS HAS NOT BEEN RUN: see docs/scale-out.md.
+# Two shards of two replicas each, and three Keepers. THIS HAS NOT BEEN RUN: see docs/guides/deploy.md#replicas.
 # On one machine it survives nothing that a single ClickHouse does not. It shows what goes on which machine.
 
 x-mounts:

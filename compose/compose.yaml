@@ -1,4 +1,4 @@
-# docker compose up -d     docs/compose.md has the settings, the profiles, and what has not been run.
+# docker compose up -d     docs/guides/deploy.md#docker-compose has the settings, the profiles, and what has not been run.
 name: scits
 
 x-service: &service

@@ -9,11 +9,25 @@ namespace SciTS.Services;
 /// </summary>
 public static class AgentProgram
 {
-    public static string? Installed { get; } =
-        Path.Combine(AppContext.BaseDirectory, "scits-daq") is var path && File.Exists(path) ? path : null;
+    /// <summary>The program beside an installed <c>scits</c>. It is null in a checkout.</summary>
+    public static string? Installed { get; } = FindInstalled();
 
     public static string BuildScript { get; } = Checkout.PathOf("daq-agent/build");
 
-    public static async Task<string> EnsureAsync(CancellationToken cancel) =>
-        Installed ?? (await SetUpScript.RunAsync([BuildScript], "The DAQ agent could not be built.", cancel)).Trim();
+    public static async Task<string> EnsureAsync(CancellationToken cancel)
+    {
+        if (Installed is not null)
+        {
+            return Installed;
+        }
+
+        string printed = await SetUpScript.RunAsync([BuildScript], "The DAQ agent could not be built.", cancel);
+        return printed.Trim();
+    }
+
+    private static string? FindInstalled()
+    {
+        string path = Path.Combine(AppContext.BaseDirectory, "scits-daq");
+        return File.Exists(path) ? path : null;
+    }
 }

@@ -1,6 +1,7 @@
 using System.Data.Common;
 using System.Diagnostics;
 using System.Net;
+using Npgsql;
 using SciTS.Core;
 using SciTS.Core.Files;
 using SciTS.Core.Servers;
@@ -16,32 +17,33 @@ namespace SciTS.Services;
 /// <param name="detached">Whether it outlives this process.</param>
 internal sealed class LocalServer(Recipe recipe, string programs, string folder, bool detached) : IManagedServer
 {
-    // Long, because a large database replays its log before it answers, and writes its buffers before it ends.
-    private static readonly TimeSpan StartLimit = TimeSpan.FromMinutes(10);
-    private static readonly TimeSpan StopLimit = TimeSpan.FromMinutes(1);
-    private static readonly TimeSpan ProbeLimit = TimeSpan.FromSeconds(5);
+    // These are long, because a large database replays its log before it answers, and writes its buffers before it
+    // ends.
+    private static readonly TimeSpan StartTimeout = TimeSpan.FromMinutes(10);
+    private static readonly TimeSpan StopTimeout = TimeSpan.FromMinutes(1);
+    private static readonly TimeSpan ProbeTimeout = TimeSpan.FromSeconds(5);
     private static readonly TimeSpan PollInterval = TimeSpan.FromMilliseconds(25);
 
     private bool startedHere;
 
     public string Folder { get; } = Path.GetFullPath(folder);
 
-    public ServerAddress Address => recipe.Address(Site);
+    public ServerAddress Address => recipe.Address(Context);
 
-    public ReadOnlyLogin? ReadOnlyLogin => recipe.ReadOnlyLogin(Site);
+    public ReadOnlyLogin? ReadOnlyLogin => recipe.ReadOnlyLogin(Context);
 
     public bool IsRunning => State.Process?.IsRunning() ?? false;
 
-    // Read on first use, so that a damaged file fails the start and not the making of this object.
+    // It is read on first use, so that a damaged file fails the start and not the making of this object.
     private ServerState State
     {
         get => field ??= ServerState.Load(Folder) ?? ServerState.New();
         set;
     }
 
-    private Site Site => new(programs, Folder, State.Port, State.SidePort, State.Password);
+    private ServerContext Context => new(programs, Folder, State.Port, State.SidePort, State.Password);
 
-    private string Log => Path.Combine(Folder, "server.log");
+    private string LogFile => Path.Combine(Folder, "server.log");
 
     public async Task StartAsync(CancellationToken cancel)
     {
@@ -74,7 +76,7 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
             process.Send(Signal.Continue);
         }
 
-        if (!await EndWithinAsync(tree, StopLimit))
+        if (!await EndWithinAsync(tree, StopTimeout))
         {
             tree = [.. tree.Union(root.Tree())];
             foreach (ProcessId process in tree)
@@ -82,7 +84,7 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
                 process.Send(Signal.Kill);
             }
 
-            await EndWithinAsync(tree, StopLimit);
+            await EndWithinAsync(tree, StopTimeout);
         }
     }
 
@@ -95,19 +97,23 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
     {
         const int Bytes = 8000;
         const int Lines = 15;
-        if (!File.Exists(Log))
+        if (!File.Exists(LogFile))
         {
             return "";
         }
 
-        using var file = new FileStream(Log, FileMode.Open, FileAccess.Read, FileShare.ReadWrite);
+        using var file = new FileStream(LogFile, FileMode.Open, FileAccess.Read, FileShare.ReadWrite);
         file.Seek(-Math.Min(Bytes, file.Length), SeekOrigin.End);
         using var reader = new StreamReader(file);
 
         // ClickHouse's stack frames would push the cause out.
-        IEnumerable<string> lines = reader.ReadToEnd().Split('\n', StringSplitOptions.RemoveEmptyEntries);
-        return string.Join('\n', lines.Where(line => !line.Contains(" @ 0x", StringComparison.Ordinal)).TakeLast(Lines))
-            .Replace(State.Password, "***", StringComparison.Ordinal);
+        IEnumerable<string> lines = reader
+            .ReadToEnd()
+            .Split('\n', StringSplitOptions.RemoveEmptyEntries)
+            .Where(line => !line.Contains(" @ 0x", StringComparison.Ordinal))
+            .TakeLast(Lines);
+        string tail = string.Join('\n', lines);
+        return tail.Replace(State.Password, "***", StringComparison.Ordinal);
     }
 
     /// <summary>Leaves a server alone that another command started in this folder.</summary>
@@ -118,6 +124,14 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
             await StopAsync();
         }
     }
+
+    private static bool IsProbeFailure(Exception error) =>
+        error is HttpRequestException or IOException or DbException or TimeoutException or OperationCanceledException;
+
+    private static bool IsWrongPassword(Exception error) =>
+        error
+            is HttpRequestException { StatusCode: HttpStatusCode.Unauthorized }
+                or DbException { SqlState: PostgresErrorCodes.InvalidPassword };
 
     private static async Task<bool> EndWithinAsync(List<ProcessId> processes, TimeSpan limit)
     {
@@ -155,13 +169,13 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         }
 
         // The password is saved before any data is made with it.
-        Remember(State.WithFreePorts());
-        Command command = await recipe.PrepareAsync(Site, step => RunToEndAsync(step, cancel));
-        using Process process = await Spawner.StartAsync(command, Folder, Log, detached);
+        SaveState(State.WithFreePorts());
+        ProcessSpec command = await recipe.PrepareAsync(Context, step => RunToEndAsync(step, cancel));
+        using Process process = await Spawner.StartAsync(command, Folder, LogFile, detached);
         startedHere = true;
         try
         {
-            Remember(State with { Process = ProcessId.Find(process.Id) });
+            SaveState(State with { Process = ProcessId.Find(process.Id) });
             await WaitUntilReadyAsync(process, cancel);
         }
         catch
@@ -171,23 +185,16 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         }
     }
 
-    /// <returns>Null if a login works.</returns>
+    /// <returns>What kept a login from working, or null if it worked.</returns>
     private async Task<Exception?> ProbeAsync(CancellationToken cancel)
     {
-        using CancellationTokenSource limit = cancel.OrAfter(ProbeLimit);
+        using CancellationTokenSource limit = cancel.OrAfter(ProbeTimeout);
         try
         {
-            await recipe.ProbeAsync(Site, limit.Token);
+            await recipe.ProbeAsync(Context, limit.Token);
             return null;
         }
-        catch (Exception error)
-            when (error
-                    is HttpRequestException
-                        or IOException
-                        or DbException
-                        or TimeoutException
-                        or OperationCanceledException
-            )
+        catch (Exception error) when (IsProbeFailure(error))
         {
             cancel.ThrowIfCancellationRequested();
             return error;
@@ -199,11 +206,7 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         var waited = Stopwatch.StartNew();
         while (await ProbeAsync(cancel) is { } refusal)
         {
-            if (
-                refusal
-                is HttpRequestException { StatusCode: HttpStatusCode.Unauthorized }
-                    or DbException { SqlState: "28P01" }
-            )
+            if (IsWrongPassword(refusal))
             {
                 throw new RunException(
                     $"{recipe.Name} refuses the password in {Folder}/state.json.",
@@ -211,13 +214,14 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
                 );
             }
 
-            if (process.HasExited || waited.Elapsed > StartLimit)
+            if (process.HasExited)
             {
-                throw Failure(
-                    process.HasExited
-                        ? $"ended with code {process.ExitCode} while it was starting"
-                        : $"did not answer within {Durations.Format(StartLimit)}"
-                );
+                throw Failure($"ended with code {process.ExitCode} while it was starting");
+            }
+
+            if (waited.Elapsed > StartTimeout)
+            {
+                throw Failure($"did not answer within {Durations.Format(StartTimeout)}");
             }
 
             await Task.Delay(PollInterval, cancel);
@@ -225,9 +229,9 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
     }
 
     // Set-up steps take a second or two. Letting one finish is simpler than undoing half of it.
-    private async Task RunToEndAsync(Command step, CancellationToken cancel)
+    private async Task RunToEndAsync(ProcessSpec step, CancellationToken cancel)
     {
-        using Process process = await Spawner.StartAsync(step, Folder, Log, detached: false);
+        using Process process = await Spawner.StartAsync(step, Folder, LogFile, detached: false);
         await process.WaitForExitAsync(CancellationToken.None);
         if (process.ExitCode != 0)
         {
@@ -237,7 +241,7 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         cancel.ThrowIfCancellationRequested();
     }
 
-    private void Remember(ServerState changed)
+    private void SaveState(ServerState changed)
     {
         State = changed;
         State.Save(Folder);
@@ -253,6 +257,6 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
     private RunException Failure(string what) =>
         new(
             $"{recipe.Name} {what}. Its log ends:\n{LogTail()}",
-            $"Remove the cause that the log names, and start it again. The log is {Log}."
+            $"Remove the cause that the log names, and start it again. The log is {LogFile}."
         );
 }

@@ -25,15 +25,11 @@ public sealed class LocalServers(string? storeProgram = null) : IServerProvider
     public IManagedServer Create(string name, string folder) =>
         new LocalServer(Find(name), Bundles.FolderOf(Find(name).Bundle), folder, detached: false);
 
-    /// <summary>Null unless that server runs in this folder. Nothing is installed for it.</summary>
+    /// <summary>Gives the address of a server that runs in this folder, or null. It installs nothing.</summary>
     public static ServerAddress? RunningIn(string name, string folder)
     {
-        if (new LocalServer(RecipeOf(name), programs: "", folder, detached: true) is not { IsRunning: true } server)
-        {
-            return null;
-        }
-
-        return server.Address;
+        var server = new LocalServer(RecipeOf(name), programs: "", folder, detached: true);
+        return server.IsRunning ? server.Address : null;
     }
 
     internal static Recipe RecipeOf(string name) =>
@@ -42,9 +38,9 @@ public sealed class LocalServers(string? storeProgram = null) : IServerProvider
 
     private Recipe Find(string name)
     {
-        if (storeProgram is not null && new StoreRecipe(storeProgram) is var store && store.Name == name)
+        if (storeProgram is not null && name == StoreRecipe.ServiceName)
         {
-            return store;
+            return new StoreRecipe(storeProgram);
         }
 
         return RecipeOf(name);

@@ -19,14 +19,11 @@ public sealed record ServiceStatus(string Name, ServiceState State, ServerAddres
 /// <summary>
 /// Servers that stay up after the command that started them, each in its own folder below one data folder.
 /// </summary>
-/// <param name="names">Empty means all.</param>
-/// <param name="say">Takes progress lines.</param>
-public sealed class ServiceGroup(string dataFolder, IReadOnlyList<string> names, Action<string> say)
+/// <param name="names">The servers to act on. An empty list means all of them.</param>
+/// <param name="report">Takes progress lines.</param>
+public sealed class ServiceGroup(string dataFolder, IReadOnlyList<string> names, Action<string> report)
 {
-    private readonly Recipe[] recipes =
-    [
-        .. (names.Count > 0 ? names.Distinct() : LocalServers.Names).Select(LocalServers.RecipeOf),
-    ];
+    private readonly Recipe[] recipes = RecipesOf(names);
 
     /// <summary>Starts those that are down. If one fails, those that this call started are stopped again.</summary>
     public async Task UpAsync(CancellationToken cancel)
@@ -40,7 +37,7 @@ public sealed class ServiceGroup(string dataFolder, IReadOnlyList<string> names,
                 LocalServer server = Open(recipe, Bundles.FolderOf(recipe.Bundle));
                 if (!server.IsRunning)
                 {
-                    say($"starting {recipe.Name}");
+                    report($"starting {recipe.Name}");
                     await server.StartAsync(cancel);
                     started.Add(server);
                 }
@@ -61,36 +58,42 @@ public sealed class ServiceGroup(string dataFolder, IReadOnlyList<string> names,
     }
 
     /// <summary>Stops them and keeps their data.</summary>
-    public Task DownAsync() =>
-        Task.WhenAll(
-            recipes.Select(async recipe =>
-            {
-                LocalServer server = Open(recipe);
-                if (server.IsRunning)
-                {
-                    say($"stopping {recipe.Name}");
-                    await server.StopAsync();
-                }
-            })
-        );
+    public Task DownAsync() => Task.WhenAll(recipes.Select(StopAsync));
 
     public Task<ServiceStatus[]> StatusAsync(CancellationToken cancel) =>
-        Task.WhenAll(
-            recipes.Select(async recipe =>
-            {
-                LocalServer server = Open(recipe);
-                if (server.IsRunning)
-                {
-                    return new ServiceStatus(
-                        recipe.Name,
-                        await server.AnswersAsync(cancel) ? ServiceState.Up : ServiceState.Unresponsive,
-                        server.Address
-                    );
-                }
+        Task.WhenAll(recipes.Select(recipe => StatusOfAsync(recipe, cancel)));
 
-                return new ServiceStatus(recipe.Name, ServiceState.Down, null);
-            })
-        );
+    private static Recipe[] RecipesOf(IReadOnlyList<string> names)
+    {
+        if (names.Count == 0)
+        {
+            names = LocalServers.Names;
+        }
+
+        return [.. names.Distinct().Select(LocalServers.RecipeOf)];
+    }
+
+    private async Task StopAsync(Recipe recipe)
+    {
+        LocalServer server = Open(recipe);
+        if (server.IsRunning)
+        {
+            report($"stopping {recipe.Name}");
+            await server.StopAsync();
+        }
+    }
+
+    private async Task<ServiceStatus> StatusOfAsync(Recipe recipe, CancellationToken cancel)
+    {
+        LocalServer server = Open(recipe);
+        if (!server.IsRunning)
+        {
+            return new ServiceStatus(recipe.Name, ServiceState.Down, Address: null);
+        }
+
+        bool answers = await server.AnswersAsync(cancel);
+        return new ServiceStatus(recipe.Name, answers ? ServiceState.Up : ServiceState.Unresponsive, server.Address);
+    }
 
     private LocalServer Open(Recipe recipe, string programs = "") =>
         new(recipe, programs, Path.Combine(dataFolder, recipe.Name), detached: true);

@@ -104,10 +104,16 @@ internal sealed class AnswerOutput : IDisposable
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
-            string cause =
-                Directory.Exists(file) ? "It is a folder."
-                : error is DirectoryNotFoundException ? "Its folder does not exist."
-                : error.Message;
+            string cause = error.Message;
+            if (Directory.Exists(file))
+            {
+                cause = "It is a folder.";
+            }
+            else if (error is DirectoryNotFoundException)
+            {
+                cause = "Its folder does not exist.";
+            }
+
             throw new InputException(
                 $"{file} cannot be written: {cause}",
                 "Name a file in a folder that you may write to."

@@ -18,11 +18,19 @@ internal sealed record ParquetColumn(
 )
 {
     /// <summary>The columns that every format has, and after them the exact forms of a sample.</summary>
-    public static List<ParquetColumn> For(IReadOnlyList<AnswerColumn> columns) =>
-        [
-            .. columns.Select(Plain),
-            .. columns.SelectMany((column, at) => column.Type == ColumnType.Sample ? Exact(at) : []),
-        ];
+    public static List<ParquetColumn> For(IReadOnlyList<AnswerColumn> columns)
+    {
+        List<ParquetColumn> all = [.. columns.Select(Plain)];
+        foreach ((int index, AnswerColumn column) in columns.Index())
+        {
+            if (column.Type == ColumnType.Sample)
+            {
+                all.AddRange(Exact(index));
+            }
+        }
+
+        return all;
+    }
 
     private static ParquetColumn Plain(AnswerColumn column, int at) =>
         column.Type switch
@@ -89,7 +97,13 @@ internal sealed record ParquetColumn(
         int count = 0;
         return new ParquetColumn(
             field,
-            Add: row => (values[count++] = cell(row)) is string text ? text.Length : 0,
+            Add: row =>
+            {
+                T value = cell(row);
+                values[count] = value;
+                count++;
+                return (value as string)?.Length ?? 0;
+            },
             WriteAsync: async group =>
             {
                 await write(group, field, new ArraySegment<T>(values, 0, count));

@@ -18,7 +18,7 @@ internal sealed record Field(string Name, FieldType Type, List<object?> Values);
 /// <summary>A query's result by columns, as the plugin hands it to Grafana.</summary>
 internal sealed record Frame(IReadOnlyList<Field> Fields)
 {
-    private const int MostCells = 2_000_000;
+    private const int MaxCells = 2_000_000;
 
     public int Rows => Fields is [var first, ..] ? first.Values.Count : 0;
 
@@ -62,12 +62,13 @@ internal sealed record Frame(IReadOnlyList<Field> Fields)
         Dictionary<(string Label, int Column), List<object?>> series = [];
         for (int row = 0; row < Rows; row++)
         {
-            if (axis.Values[row] is not long time || (times is [.., long before] && time < before))
+            long? previous = (long?)times.LastOrDefault();
+            if (axis.Values[row] is not long time || time < previous)
             {
                 throw new InvalidOperationException("The rows of a time series must ascend in time.");
             }
 
-            if (times is not [.., long last] || last != time)
+            if (time != previous)
             {
                 times.Add(time);
             }
@@ -75,7 +76,12 @@ internal sealed record Frame(IReadOnlyList<Field> Fields)
             string label = string.Join(' ', labels.Select(field => field.Values[row]));
             for (int column = 0; column < numbers.Length; column++)
             {
-                List<object?> values = series.GetValueOrDefault((label, column)) ?? (series[(label, column)] = []);
+                if (!series.TryGetValue((label, column), out List<object?>? values))
+                {
+                    values = [];
+                    series.Add((label, column), values);
+                }
+
                 RefuseIfLarge(series.Count, times.Count);
                 Pad(values, times.Count)[^1] = numbers[column].Values[row];
             }
@@ -95,19 +101,18 @@ internal sealed record Frame(IReadOnlyList<Field> Fields)
 
             return $"{column} {label}";
         }
-        return new Frame([
-            axis with
-            {
-                Values = times,
-            },
-            .. series
-                .OrderBy(one => one.Key.Label, StringComparer.Ordinal)
-                .Select(one => new Field(
-                    NameOf(one.Key.Label, numbers[one.Key.Column].Name),
-                    FieldType.Number,
-                    Pad(one.Value, times.Count)
-                )),
-        ]);
+        List<Field> fields = [axis with { Values = times }];
+        foreach (
+            ((string label, int column), List<object?> values) in series.OrderBy(
+                one => one.Key.Label,
+                StringComparer.Ordinal
+            )
+        )
+        {
+            fields.Add(new Field(NameOf(label, numbers[column].Name), FieldType.Number, Pad(values, times.Count)));
+        }
+
+        return new Frame(fields);
     }
 
     private static List<object?> Pad(List<object?> values, int count)
@@ -118,7 +123,7 @@ internal sealed record Frame(IReadOnlyList<Field> Fields)
 
     private static void RefuseIfLarge(long columns, long rows)
     {
-        if (columns * rows > MostCells)
+        if (columns * rows > MaxCells)
         {
             throw new RefusedException(
                 Refusal.TooLarge,
@@ -128,7 +133,7 @@ internal sealed record Frame(IReadOnlyList<Field> Fields)
         }
     }
 
-    // Only what is known to cross ClickHouse's native protocol and the plugin unchanged.
+    // Only these types are known to cross ClickHouse's native protocol and the plugin unchanged.
     private static FieldType TypeOf(DbDataReader reader, int at) =>
         Type.GetTypeCode(Nullable.GetUnderlyingType(reader.GetFieldType(at)) ?? reader.GetFieldType(at)) switch
         {

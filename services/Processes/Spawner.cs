@@ -16,24 +16,9 @@ public static class Spawner
     /// <param name="folder">Its working directory and home.</param>
     /// <param name="log">The file that its output is appended to.</param>
     /// <param name="detached">Whether it outlives this process. If not, it ends even when this one is killed.</param>
-    public static Task<Process> StartAsync(Command command, string folder, string log, bool detached)
+    public static Task<Process> StartAsync(ProcessSpec command, string folder, string log, bool detached)
     {
-        // Each of these programs becomes the next, so the process id stays the server's.
-        var start = new ProcessStartInfo(
-            "/bin/sh",
-            [
-                "-c",
-                "exec \"$@\" </dev/null >>\"$0\" 2>&1",
-                log,
-                "setsid",
-                "setpriv",
-                .. command.RefusesRoot && Environment.IsPrivilegedProcess ? Unprivileged.SetprivOptions() : [],
-                $"--pdeathsig={(detached ? "clear" : command.AbortSignal.ToString().ToUpperInvariant())}",
-                "--",
-                command.Program,
-                .. command.Arguments,
-            ]
-        )
+        var start = new ProcessStartInfo("/bin/sh", ShellArguments(command, log, detached))
         {
             WorkingDirectory = folder,
         };
@@ -64,6 +49,21 @@ public static class Spawner
             }
         });
         return started.Task;
+    }
+
+    // The shell, setsid and setpriv each become the next program, so the process id stays the server's.
+    private static List<string> ShellArguments(ProcessSpec command, string log, bool detached)
+    {
+        List<string> arguments = ["-c", "exec \"$@\" </dev/null >>\"$0\" 2>&1", log, "setsid", "setpriv"];
+        if (command.RefusesRoot && Environment.IsPrivilegedProcess)
+        {
+            arguments.AddRange(Unprivileged.SetprivOptions());
+        }
+
+        string parentDeathSignal = detached ? "clear" : command.AbortSignal.ToString().ToUpperInvariant();
+        arguments.AddRange($"--pdeathsig={parentDeathSignal}", "--", command.Program);
+        arguments.AddRange(command.Arguments);
+        return arguments;
     }
 
     private static BlockingCollection<Action> StartLastingThread()

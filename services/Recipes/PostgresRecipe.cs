@@ -18,27 +18,27 @@ internal sealed class PostgresRecipe(bool timescale) : Recipe
     // The "fast" shutdown, which does not wait for clients to leave.
     public override Signal StopSignal => Signal.Interrupt;
 
-    public override ServerAddress Address(Site site) =>
+    public override ServerAddress Address(ServerContext context) =>
         new()
         {
-            Endpoint = new Uri($"postgresql://{Loopback}:{site.Port}/postgres"),
+            Endpoint = new Uri($"postgresql://{Loopback}:{context.Port}/postgres"),
             User = User,
-            Password = site.Password,
+            Password = context.Password,
         };
 
-    public override async Task<Command> PrepareAsync(Site site, Func<Command, Task> run)
+    public override async Task<ProcessSpec> PrepareAsync(ServerContext context, Func<ProcessSpec, Task> run)
     {
-        string data = site.PathOf("data");
+        string data = context.PathOf("data");
         if (!Directory.Exists(data))
         {
-            await InitialiseAsync(site, data, run);
+            await InitialiseAsync(context, data, run);
         }
 
         File.WriteAllText(
             Path.Combine(data, "postgresql.conf"),
             $"""
             listen_addresses = '{Loopback}'
-            port = {site.Port}
+            port = {context.Port}
             unix_socket_directories = ''
             max_connections = {MaxConnections}
             {Tuning(GC.GetGCMemoryInfo().TotalAvailableMemoryBytes >> 20, Environment.ProcessorCount)}
@@ -46,18 +46,18 @@ internal sealed class PostgresRecipe(bool timescale) : Recipe
 
             """
         );
-        return Program(site, "postgres", "-D", data);
+        return Program(context, "postgres", "-D", data);
     }
 
-    public override async Task ProbeAsync(Site site, CancellationToken cancel)
+    public override async Task ProbeAsync(ServerContext context, CancellationToken cancel)
     {
         var login = new NpgsqlConnectionStringBuilder
         {
             Host = Loopback,
-            Port = site.Port,
+            Port = context.Port,
             Database = "postgres",
             Username = User,
-            Password = site.Password,
+            Password = context.Password,
             Pooling = false,
             SslMode = SslMode.Disable,
             GssEncryptionMode = GssEncryptionMode.Disable,
@@ -93,7 +93,7 @@ internal sealed class PostgresRecipe(bool timescale) : Recipe
             """;
 
     // Works in a draft folder, so that a start that is cut off leaves no half-made cluster.
-    private static async Task InitialiseAsync(Site site, string data, Func<Command, Task> run)
+    private static async Task InitialiseAsync(ServerContext context, string data, Func<ProcessSpec, Task> run)
     {
         string draft = data + ".new";
         if (Directory.Exists(draft))
@@ -103,11 +103,11 @@ internal sealed class PostgresRecipe(bool timescale) : Recipe
 
         Directory.CreateDirectory(draft);
         Unprivileged.Give(draft);
-        string passwordFile = site.PathOf("password");
-        DurableFile.Write(passwordFile, site.Password, secret: true);
+        string passwordFile = context.PathOf("password");
+        DurableFile.Write(passwordFile, context.Password, secret: true);
         await run(
             Program(
-                site,
+                context,
                 "initdb",
                 "-D",
                 draft,
@@ -123,8 +123,8 @@ internal sealed class PostgresRecipe(bool timescale) : Recipe
         Directory.Move(draft, data);
     }
 
-    private static Command Program(Site site, string name, params string[] arguments) =>
-        new(Path.Combine(site.Programs, "usr/lib/postgresql/17/bin", name), arguments)
+    private static ProcessSpec Program(ServerContext context, string name, params string[] arguments) =>
+        new(Path.Combine(context.Programs, "usr/lib/postgresql/17/bin", name), arguments)
         {
             RefusesRoot = true,
             AbortSignal = Signal.Quit,

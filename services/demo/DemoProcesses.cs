@@ -8,14 +8,14 @@ using SciTS.Services.Processes;
 namespace SciTS.Demo;
 
 /// <summary>The programs around the demo's store: the PLC, the detector with its agent, and Glances.</summary>
-public sealed class DemoProcesses(DemoFolder folder, Scenario story, Action<string> say) : IAsyncDisposable
+public sealed class DemoProcesses(DemoFolder folder, Scenario scenario, Action<string> report) : IAsyncDisposable
 {
     public const string Host = "demo";
     public const string Plant = "plant";
 
     private const string GlancesBundle = "clients";
 
-    private Command? plcCommand;
+    private ProcessSpec? plcCommand;
     private ChildProcess? plc;
     private ChildProcess? glances;
     private Detector? detector;
@@ -23,7 +23,11 @@ public sealed class DemoProcesses(DemoFolder folder, Scenario story, Action<stri
     /// <returns>The agent's program.</returns>
     public static async Task<string> InstallAsync(bool withGlances, CancellationToken cancel)
     {
-        await Bundles.FetchAsync(withGlances ? [GlancesBundle] : [], cancel);
+        if (withGlances)
+        {
+            await Bundles.FetchAsync([GlancesBundle], cancel);
+        }
+
         return await AgentProgram.EnsureAsync(cancel);
     }
 
@@ -53,31 +57,31 @@ public sealed class DemoProcesses(DemoFolder folder, Scenario story, Action<stri
 
     public async Task StartPlcAsync(string program, IReadOnlyList<string> arguments, CancellationToken cancel)
     {
-        plcCommand = new Command(program, arguments);
+        plcCommand = new ProcessSpec(program, arguments);
         await StartPlcAsync(cancel);
     }
 
     public async Task StartWritersAsync(
         string agent,
-        StoreEndpoint door,
+        StoreEndpoint endpoint,
         ISampleSink sink,
         bool withGlances,
         CancellationToken cancel
     )
     {
-        detector = await Detector.StartAsync(agent, door, folder, cancel);
-        say($"The DAQ agent runs. {detector.Way}");
-        await new DetectorDay(story, detector).FillAsync(sink, cancel);
+        detector = await Detector.StartAsync(agent, endpoint, folder, cancel);
+        report($"The DAQ agent runs. {detector.Description}");
+        await new DetectorHistory(scenario, detector).FillAsync(sink, cancel);
         if (withGlances)
         {
             string python = Path.Combine(Bundles.FolderOf(GlancesBundle), "python");
-            string host = new Uri($"http://{door.Address}").Host;
-            var export = new Command(
+            string host = new Uri($"http://{endpoint.Address}").Host;
+            var export = new ProcessSpec(
                 "sh",
                 Path.Combine(AppContext.BaseDirectory, "glances/export"),
-                door.TokenFile,
+                endpoint.TokenFile,
                 host,
-                $"{door.Address.Port}",
+                $"{endpoint.Address.Port}",
                 python
             )
             {
@@ -91,25 +95,32 @@ public sealed class DemoProcesses(DemoFolder folder, Scenario story, Action<stri
     public async Task PlayAsync(CancellationToken cancel)
     {
         using var over = CancellationTokenSource.CreateLinkedTokenSource(cancel);
-        Task[] parts =
-        [
-            PlayPlcAsync(over.Token),
-            detector!.WatchAsync(over.Token),
-            glances?.WatchAsync(over.Token) ?? Task.Delay(-1, over.Token),
-        ];
+        List<Task> parts = [PlayPlcAsync(over.Token), detector!.WatchAsync(over.Token)];
+        if (glances is not null)
+        {
+            parts.Add(glances.WatchAsync(over.Token));
+        }
+
         Task first = await Task.WhenAny(parts);
         await over.CancelAsync();
         await Task.WhenAll(parts).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
         await first;
     }
 
-    /// <summary>Before the store stops, so that their last reports reach it.</summary>
+    /// <summary>Call it before the store stops, so that their last reports reach it.</summary>
     public async Task StopWritersAsync()
     {
-        await (glances?.DisposeAsync() ?? default);
-        await (detector?.DisposeAsync() ?? default);
-        glances = null;
-        detector = null;
+        if (glances is not null)
+        {
+            await glances.DisposeAsync();
+            glances = null;
+        }
+
+        if (detector is not null)
+        {
+            await detector.DisposeAsync();
+            detector = null;
+        }
     }
 
     public async ValueTask DisposeAsync()
@@ -127,23 +138,26 @@ public sealed class DemoProcesses(DemoFolder folder, Scenario story, Action<stri
     private async Task StartPlcAsync(CancellationToken cancel)
     {
         plc = await ChildProcess.StartAsync("plc", plcCommand!, folder);
-        await plc.SaysAsync("READY", cancel);
+        await plc.WaitForLogAsync("READY", cancel);
     }
 
     private async Task StopPlcAsync()
     {
-        await (plc?.DisposeAsync() ?? default);
-        plc = null;
+        if (plc is not null)
+        {
+            await plc.DisposeAsync();
+            plc = null;
+        }
     }
 
     private async Task PlayPlcAsync(CancellationToken cancel)
     {
-        await UntilAsync(story.LiveOutage.Start, cancel);
-        say("Staged: the PLC goes away for a while. The Overview shows it.");
+        await UntilAsync(scenario.LiveOutage.Start, cancel);
+        report("Staged: the PLC goes away for a while. The Overview shows it.");
         await StopPlcAsync();
-        await UntilAsync(story.LiveOutage.End, cancel);
+        await UntilAsync(scenario.LiveOutage.End, cancel);
         await StartPlcAsync(cancel);
-        say(
+        report(
             "Staged: the PLC is back. The bridge reads what it missed from its history; "
                 + "as after any restart, the gap stays marked."
         );

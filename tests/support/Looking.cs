@@ -4,7 +4,7 @@ using SciTS.Dashboards;
 namespace SciTS.TestSupport;
 
 /// <summary>A dashboard whose variables have been resolved, as Grafana does when it opens one.</summary>
-internal sealed record Looking(Dashboard Dashboard, View View, List<Choice> Choices)
+internal sealed record Looking(Dashboard Dashboard, DashboardView View, List<Choice> Choices)
 {
     /// <param name="variables">Each as NAME=VALUE.</param>
     public static async Task<Looking> AtAsync(
@@ -20,7 +20,7 @@ internal sealed record Looking(Dashboard Dashboard, View View, List<Choice> Choi
             .GroupBy(pair => pair[0], pair => pair[1])
             .ToDictionary(group => group.Key, group => group.ToArray());
         var dashboard = Dashboard.Named($"scits-{name}");
-        var view = new View(dashboard, new ViewRequest(from, to, values), session);
+        var view = new DashboardView(dashboard, new ViewRequest(from, to, values), session);
         return new Looking(dashboard, view, await view.ChooseAsync(default));
     }
 

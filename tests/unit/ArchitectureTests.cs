@@ -76,7 +76,7 @@ public sealed class ArchitectureTests
             .Select(result => result.Description);
 
         string report = string.Join('\n', circles);
- Assert.True(report.Length == 0, report);
+        Assert.True(report.Length == 0, report);
     }
 
     private static string TopFolderOf(string path) => path.Split('/')[0];

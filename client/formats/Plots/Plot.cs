@@ -15,7 +15,7 @@ internal static class Plot
 {
     private const int Width = 1280;
     private const int Height = 720;
-    private const int MostMarked = 100;
+    private const int MaxPointsWithMarkers = 100;
 
     // Beyond it, the length of an axis would overflow.
     private const double LargestDrawn = 1e300;
@@ -23,9 +23,24 @@ internal static class Plot
     // Okabe and Ito's colours, which people with any colour vision tell apart, and then others. The legend ends where
     // they repeat.
     private static readonly string[] Colours =
-        "#0072B2 #D55E00 #009E73 #CC79A7 #E69F00 #56B4E9 #000000 #882255 #999933 #7B3FE4 #999999 #7F4F1D #00CFC1 #FF2D87 #1B5E20 #8BD646".Split(
-            ' '
-        );
+    [
+        "#0072B2",
+        "#D55E00",
+        "#009E73",
+        "#CC79A7",
+        "#E69F00",
+        "#56B4E9",
+        "#000000",
+        "#882255",
+        "#999933",
+        "#7B3FE4",
+        "#999999",
+        "#7F4F1D",
+        "#00CFC1",
+        "#FF2D87",
+        "#1B5E20",
+        "#8BD646",
+    ];
 
     public static Task WritePngAsync(Answer answer, Stream output, CancellationToken cancel) =>
         WriteAsync(answer, AsPng, output, cancel);
@@ -42,16 +57,14 @@ internal static class Plot
     {
         PlotModel model = await ModelAsync(answer);
 
-        // On a thread of its own, because many noisy lines take seconds, and writes need the pool's.
-        await output.WriteAsync(
-            await Task.Factory.StartNew(
-                () => draw(model),
-                cancel,
-                TaskCreationOptions.LongRunning,
-                TaskScheduler.Default
-            ),
-            cancel
+        // It gets a thread of its own, because many noisy lines take seconds, and writes need the pool's threads.
+        byte[] image = await Task.Factory.StartNew(
+            () => draw(model),
+            cancel,
+            TaskCreationOptions.LongRunning,
+            TaskScheduler.Default
         );
+        await output.WriteAsync(image, cancel);
     }
 
     private static byte[] AsPng(IPlotModel model)
@@ -76,10 +89,7 @@ internal static class Plot
         var model = new PlotModel
         {
             Title = Printable.Shorten(chart.Title, 110),
-            Subtitle =
-                leftOut > 0 ? $"Not drawn, because they are not Good, finite numbers: {leftOut}"
-                : traces.Count == 0 ? "No rows"
-                : null,
+            Subtitle = SubtitleOf(traces.Count, leftOut),
             Culture = CultureInfo.InvariantCulture,
             Background = OxyColors.White,
             DefaultFont = "DejaVu Sans, Verdana, sans-serif",
@@ -108,12 +118,15 @@ internal static class Plot
 
         foreach ((int index, (string name, Trace trace)) in traces.Index())
         {
-            string? title =
-                Printable.Shorten(name, 60)
-                + (chart.Units.TryGetValue(name, out string? unit) ? $" [{Printable.Shorten(unit, 20)}]" : "");
+            string title = Printable.Shorten(name, 60);
+            if (chart.Units.TryGetValue(name, out string? unit))
+            {
+                title += $" [{Printable.Shorten(unit, 20)}]";
+            }
+
             List<DataPoint> points =
             [
-                .. trace.Points.Select(point => new DataPoint(scale.PlaceOf(point.Time), point.Value)),
+                .. trace.Points.Select(point => new DataPoint(scale.PositionOf(point.Time), point.Value)),
             ];
             AddLine(
                 model,
@@ -140,7 +153,17 @@ internal static class Plot
         return model;
     }
 
-    /// <summary>A trace for each sensor, or for each column where the rows name none.</summary>
+    private static string? SubtitleOf(int traces, long leftOut)
+    {
+        if (leftOut > 0)
+        {
+            return $"Not drawn, because they are not Good, finite numbers: {leftOut}";
+        }
+
+        return traces == 0 ? "No rows" : null;
+    }
+
+    /// <summary>Makes a trace for each sensor, or for each column where the rows name none.</summary>
     private static async Task<(SortedDictionary<string, Trace> Traces, long LeftOut)> ThinAsync(Answer answer)
     {
         SortedDictionary<string, Trace> traces = new(StringComparer.Ordinal);
@@ -149,7 +172,13 @@ internal static class Plot
         {
             if (Math.Abs(value) <= LargestDrawn)
             {
-                (traces.GetValueOrDefault(name) ?? (traces[name] = new Trace())).Add(time, value);
+                if (!traces.TryGetValue(name, out Trace? trace))
+                {
+                    trace = new Trace();
+                    traces.Add(name, trace);
+                }
+
+                trace.Add(time, value);
             }
             else
             {
@@ -197,12 +226,7 @@ internal static class Plot
         double low = Math.Max(shown.DefaultIfEmpty().Min(), -LargestDrawn);
         double high = Math.Min(shown.DefaultIfEmpty().Max(), LargestDrawn);
 
-        // Ticks need room between them, also for a constant and for a tiny spread on a large offset.
-        double size = Math.Max(Math.Abs(low), Math.Abs(high));
-        double margin =
-            high > low ? Math.Max((high - low) * 0.05, Math.Max(size * 1e-13, 1 / LargestDrawn))
-            : size > 1 / LargestDrawn ? size * 0.1
-            : 1;
+        double margin = MarginAround(low, high);
         var axis = new LinearAxis
         {
             Position = AxisPosition.Left,
@@ -211,12 +235,28 @@ internal static class Plot
             Minimum = low - margin,
             Maximum = high + margin,
         };
-        axis.LabelFormatter = tick =>
-            (Math.Round(tick / axis.ActualMajorStep) * axis.ActualMajorStep + 0).ToString(
-                "G15",
-                CultureInfo.InvariantCulture
-            );
+        axis.LabelFormatter = tick => FormatTick(tick, axis.ActualMajorStep);
         return axis;
+    }
+
+    // Ticks need room between them, also for a constant and for a tiny spread on a large offset.
+    private static double MarginAround(double low, double high)
+    {
+        const double Smallest = 1 / LargestDrawn;
+        double size = Math.Max(Math.Abs(low), Math.Abs(high));
+        if (high > low)
+        {
+            return Math.Max((high - low) * 0.05, Math.Max(size * 1e-13, Smallest));
+        }
+
+        return size > Smallest ? size * 0.1 : 1;
+    }
+
+    private static string FormatTick(double tick, double step)
+    {
+        // Adding zero turns a negative zero into a positive one.
+        double rounded = (Math.Round(tick / step) * step) + 0;
+        return rounded.ToString("G15", CultureInfo.InvariantCulture);
     }
 
     private static void AddLine(PlotModel model, string? title, OxyColor colour, List<DataPoint> points, bool joined)
@@ -244,8 +284,13 @@ internal static class Plot
         };
         foreach ((int at, DataPoint point) in points.Index())
         {
-            line.Points.AddRange(Joins(at) ? [point] : [DataPoint.Undefined, point]);
-            if (points.Count <= MostMarked || !(Joins(at) || Joins(at + 1)))
+            if (!Joins(at))
+            {
+                line.Points.Add(DataPoint.Undefined);
+            }
+
+            line.Points.Add(point);
+            if (points.Count <= MaxPointsWithMarkers || !(Joins(at) || Joins(at + 1)))
             {
                 dots.Points.Add(new ScatterPoint(point.X, point.Y));
             }

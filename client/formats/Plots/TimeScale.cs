@@ -16,10 +16,10 @@ internal sealed class TimeScale
     /// <summary>Shows the chart's window, unless the points would be lost in it.</summary>
     public TimeScale(PlotLabels chart, long? first, long? last)
     {
-        const int MostEmptiness = 20;
+        const int MaxEmptiness = 20;
         long from = Math.Min(chart.From, first ?? chart.From);
         long to = chart.To;
-        if (first < last && SecondsBetween(from, to) > MostEmptiness * SecondsBetween(first.Value, last.Value))
+        if (first < last && SecondsBetween(from, to) > MaxEmptiness * SecondsBetween(first.Value, last.Value))
         {
             from = first.Value;
             to = last.Value;
@@ -32,22 +32,20 @@ internal sealed class TimeScale
             : new DateTimeAxis
             {
                 Title = "time (UTC)",
-                StringFormat = Spelling,
+                StringFormat = LabelFormat,
                 IntervalLength = 110,
             };
-        double margin = (PlaceOf(to) - PlaceOf(from)) * Margin;
-        (Axis.Position, Axis.Minimum, Axis.Maximum) = (
-            AxisPosition.Bottom,
-            PlaceOf(from) - margin,
-            PlaceOf(to) + margin
-        );
+        double margin = (PositionOf(to) - PositionOf(from)) * Margin;
+        Axis.Position = AxisPosition.Bottom;
+        Axis.Minimum = PositionOf(from) - margin;
+        Axis.Maximum = PositionOf(to) + margin;
     }
 
     public Axis Axis { get; }
 
     private bool IsShort => seconds < 20;
 
-    private string Spelling =>
+    private string LabelFormat =>
         seconds switch
         {
             < 1200 => "HH:mm:ss\nyyyy-MM-dd",
@@ -55,7 +53,7 @@ internal sealed class TimeScale
             _ => "yyyy-MM-dd",
         };
 
-    public double PlaceOf(long time)
+    public double PositionOf(long time)
     {
         if (IsShort)
         {

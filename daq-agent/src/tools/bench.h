@@ -1,5 +1,5 @@
 /* `scits-daq bench` measures the agent against its speed targets. This header is shared by its
- * parts, and docs/speed.md explains the method. */
+ * parts, and docs/reference/figures.md#the-daq-agent explains the method. */
 #pragma once
 
 #include "receive/totals.h"

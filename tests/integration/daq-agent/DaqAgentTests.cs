@@ -11,7 +11,9 @@ namespace SciTS.IntegrationTests.DaqAgent;
 public sealed partial class DaqAgentTests
 {
     private static readonly string Sources = Repository.PathOf("tests");
-    private static readonly Lazy<Task<string>> Build = new(() => RunAsync(Path.Combine(Sources, "support/daq-agent/build")));
+    private static readonly Lazy<Task<string>> Build = new(() =>
+        RunAsync(Path.Combine(Sources, "support/daq-agent/build"))
+    );
 
     public static TheoryData<string> Names =>
         [

@@ -100,7 +100,7 @@ public sealed class ContractTests(Provisioned site)
         );
 
         // The viewer's requests for panels carry values that no query has vouched for.
-        var unvouched = new View(
+        var unvouched = new DashboardView(
             page.Dashboard,
             new ViewRequest(Start, End, variables.ToDictionary(one => one, _ => new[] { Odd + "'\\" })),
             site.Reader
@@ -158,7 +158,7 @@ public sealed class ContractTests(Provisioned site)
     [Fact]
     public async Task No_panel_variable_or_alert_reads_a_base_table()
     {
-        List<string> tables = await experiment.Store.RowsAsync(
+        List<string> tables = await site.Store.RowsAsync(
             "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine != 'View'"
         );
         Assert.Contains("samples", tables);

@@ -1,4 +1,3 @@
-using System.Text.Json;
 using Microsoft.AspNetCore.Routing;
 using Microsoft.Extensions.DependencyInjection;
 using Microsoft.OpenApi;
@@ -31,6 +30,7 @@ public sealed class OpenApiTests(RunningStore store)
             from endpoint in store
                 .Server.Services.GetRequiredService<EndpointDataSource>()
                 .Endpoints.OfType<RouteEndpoint>()
+            where endpoint.Metadata.GetMetadata<IExcludeFromDescriptionMetadata>() is null
             from method in endpoint.Metadata.GetMetadata<HttpMethodMetadata>()!.HttpMethods
             let access = endpoint.Metadata.GetMetadata<RequiredToken>() ?? new RequiredToken(false, false)
             select $"{method} /{endpoint.RoutePattern.RawText!.TrimStart('/')} {access.AcceptsRead} {access.AcceptsWrite}";
@@ -46,7 +46,10 @@ public sealed class OpenApiTests(RunningStore store)
         IOpenApiSchema SchemaOf(string name) => query.Parameters!.Single(parameter => parameter.Name == name).Schema!;
         static IEnumerable<string?> ChoicesOf(IOpenApiSchema schema) => schema.Enum!.Select(choice => (string?)choice);
 
-        Assert.Equal(Enum.GetValues<Refusal>().Select(ApiJson.NameOf).Order(), ChoicesOf(error.Properties!["code"]).Order());
+        Assert.Equal(
+            Enum.GetValues<Refusal>().Select(ApiJson.NameOf).Order(),
+            ChoicesOf(error.Properties!["code"]).Order()
+        );
         Assert.Equal([.. PlainQuestion.Functions, "mean"], ChoicesOf(SchemaOf("fn")));
         Assert.Equal(AnswerFormat.All.Keys, ChoicesOf(SchemaOf("format")));
     }

@@ -1,5 +1,7 @@
 using System.Numerics;
 using SciTS.Core;
+using SciTS.Core.ClickHouse;
+using SciTS.Core.Recording;
 
 namespace SciTS.IntegrationTests.Store;
 
@@ -38,7 +40,8 @@ internal sealed record PlainQuestion(
         string select = Number switch
         {
             1 => $"time, sensor_id, [toFloat64(status), value] AS numbers FROM query_raw({window})",
-            2 => $"time, 0 AS sensor_id, [min, max] AS numbers FROM query_out_of_range({buckets}, min = {Min}, max = {Max})",
+            2 => $"time, 0 AS sensor_id, [min, max] AS numbers FROM query_out_of_range({buckets}, min = {Min}, "
+                + $"max = {Max})",
             3 => $"NULL AS time, sensor_id, [{Function}] AS numbers FROM query_aggregate({window}) WHERE sensor_id = 0",
             4 => $"time, sensor_id, [{Function}] AS numbers FROM query_downsample({buckets})",
             _ => $"time, 0 AS sensor_id, [{Function}] AS numbers FROM query_compare({buckets})",

@@ -40,7 +40,9 @@ public sealed class InterfaceTests(RunningStore store) : IClassFixture<RunningSt
         Snapshot.AssertKept(
             "telemetry.txt",
             [
-                .. metrics.Select(line => line.Split(' ')[0].Replace("{}", "")).Select(name => Regex.Replace(name, "server=[^,}]*", "server")),
+                .. metrics
+                    .Select(line => line.Split(' ')[0].Replace("{}", ""))
+                    .Select(name => Regex.Replace(name, "server=[^,}]*", "server")),
                 .. (await store.RowsAsync(Sensors)).Select(name => Regex.Replace(name, "(host|server)=[^,}]*", "$1")),
             ]
         );
@@ -97,7 +99,9 @@ public sealed class InterfaceTests(RunningStore store) : IClassFixture<RunningSt
 
         if (TextOf(json, "$ref") is { } reference)
         {
-            JsonElement shared = reference.Split('/')[1..].Aggregate(document, (parent, key) => parent.GetProperty(key));
+            JsonElement shared = reference
+                .Split('/')[1..]
+                .Aggregate(document, (parent, key) => parent.GetProperty(key));
             return LinesOf(document, shared, path);
         }
 
