@@ -3,8 +3,8 @@ using System.Text.Json;
 using SciTS.Client;
 using SciTS.Core;
 using SciTS.Core.Api;
-using SciTS.OpcUa;
 using SciTS.OpcUa.Commands;
+using SciTS.OpcUa.Protocol;
 using SciTS.OpcUa.Recording;
 using SciTS.OpcUa.Security;
 using SciTS.OpcUa.Settings;
@@ -98,7 +98,7 @@ internal static class OpcUaCommands
                 ServerStatus[] results = [];
                 await Terminal.ShowProgressAsync("checking", total: 0, async _ =>
                     results = await Task.WhenAll(
-                        servers.Select(server => Trial.RunAsync(server, settings.Serve.DataFolder, cancel))
+                        servers.Select(server => DryRecording.RunAsync(server, settings.Serve.DataFolder, cancel))
                     )
                 );
                 return Show(new BridgeStatus(results, SettingsProblem: null), parsed, isTrial: true);
@@ -122,12 +122,12 @@ internal static class OpcUaCommands
             async (parsed, cancel) =>
             {
                 using StoreClient store = StoreOptions.Connect(parsed);
-                BridgeStatus? status = (await store.SourcesAsync(cancel)).TryGetValue(
-                    ServerSettings.Key,
-                    out JsonElement given
-                )
-                    ? given.Deserialize<BridgeStatus>(ApiJson.Options)
-                    : null;
+                BridgeStatus? status = null;
+                if ((await store.SourcesAsync(cancel)).TryGetValue(ServerSettings.Key, out JsonElement given))
+                {
+                    status = given.Deserialize<BridgeStatus>(ApiJson.Options);
+                }
+
                 if (status is null or { Servers: [], SettingsProblem: null })
                 {
                     throw new RunException(
@@ -183,22 +183,28 @@ internal static class OpcUaCommands
             async (parsed, cancel) =>
             {
                 var settings = SettingsOptions.Read(parsed);
-                var trusting = new Trusting(settings.Serve.DataFolder);
-                Console.WriteLine(
-                    parsed.GetValue(remove) ? trusting.Remove(parsed.GetValue(fingerprint))
-                    : parsed.GetValue(server) is { } named
-                        ? await trusting.AddAsync(
-                            AccessOptions.Read(parsed, named, settings).Access,
-                            parsed.GetValue(fingerprint),
-                            Confirm,
-                            cancel
-                        )
-                    : parsed.GetValue(fingerprint) is null ? trusting.List()
-                    : throw new InputException(
+                var trusting = new TrustCommands(settings.Serve.DataFolder);
+                string? typed = parsed.GetValue(fingerprint);
+                if (parsed.GetValue(remove))
+                {
+                    Console.WriteLine(trusting.Remove(typed));
+                }
+                else if (parsed.GetValue(server) is { } named)
+                {
+                    ServerAccess access = AccessOptions.Read(parsed, named, settings).Access;
+                    Console.WriteLine(await trusting.AddAsync(access, typed, Confirm, cancel));
+                }
+                else if (typed is null)
+                {
+                    Console.WriteLine(trusting.List());
+                }
+                else
+                {
+                    throw new InputException(
                         "The server is missing.",
                         "Give its endpoint, or its name in the settings."
-                    )
-                );
+                    );
+                }
             }
         );
         return command;

@@ -2,8 +2,8 @@ using System.CommandLine;
 using System.Net;
 using SciTS.Core;
 using SciTS.Core.Settings;
-using SciTS.OpcUa;
 using SciTS.OpcUa.Commands;
+using SciTS.OpcUa.Protocol;
 
 namespace SciTS.Cli;
 

@@ -2,6 +2,7 @@ using System.Diagnostics.Metrics;
 using Microsoft.Extensions.Logging;
 using SciTS.Core;
 using SciTS.Core.Recording;
+using SciTS.OpcUa.Protocol;
 using SciTS.OpcUa.Recording;
 using SciTS.OpcUa.Settings;
 
@@ -68,7 +69,7 @@ public sealed class Bridge : ISource
 
     public async Task RunAsync(ILocalSink sink, CancellationToken cancel)
     {
-        var context = new Surroundings(sink, dataFolder, dataFolder, describedSensors);
+        var context = new BridgeContext(sink, dataFolder, dataFolder, describedSensors);
         var health = new HealthSensors(sink, host);
         IReadOnlyList<ServerSettings>? appliedServers = null;
         while (!cancel.IsCancellationRequested)
@@ -110,7 +111,7 @@ public sealed class Bridge : ISource
 
     private async Task AdjustAsync(
         IReadOnlyList<ServerSettings> servers,
-        Surroundings context,
+        BridgeContext context,
         HealthSensors health,
         CancellationToken cancel
     )
@@ -150,7 +151,7 @@ public sealed class Bridge : ISource
         }
     }
 
-    private Recorder StartOrUpdate(ServerSettings server, Surroundings context)
+    private Recorder StartOrUpdate(ServerSettings server, BridgeContext context)
     {
         RunningRecorder? earlier = running.GetValueOrDefault(server.Name);
         if (earlier is { Stop.IsCancellationRequested: false })

@@ -1,5 +1,6 @@
 using System.Security.Cryptography.X509Certificates;
 using SciTS.Core.Checking;
+using SciTS.OpcUa.Protocol;
 using SciTS.OpcUa.Security;
 using SciTS.OpcUa.Settings;
 

@@ -12,7 +12,7 @@ using SciTS.OpcUa.Values;
 namespace SciTS.OpcUa.Commands;
 
 /// <summary><c>scits opcua browse</c> and <c>trust</c>: one look at a server.</summary>
-public sealed class Explorer(ServerAccess access, string dataFolder, Action<string> say)
+public sealed class Explorer(ServerAccess access, string dataFolder, Action<string> report)
 {
     private static readonly JsonSerializerOptions Readable = new()
     {
@@ -21,7 +21,9 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
 
     private readonly Connector connector = new(access with { SessionTimeout = TimeSpan.FromSeconds(30) }, dataFolder);
 
-    /// <summary>Those that the server shows on its endpoints. Nothing proves yet that they are its own.</summary>
+    /// <summary>
+    /// Gives the certificates that the server shows on its endpoints. Nothing proves yet that they are its own.
+    /// </summary>
     public Task<List<ServerCertificate>> CertificatesAsync(CancellationToken cancel) =>
         RunAsync(async () =>
             (await connector.DiscoverAsync(cancel))
@@ -96,7 +98,9 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
     private static string Yaml(string text)
     {
         if (
-            text.All(sign => char.IsLetterOrDigit(sign) || "_./-:".Contains(sign, StringComparison.Ordinal))
+            text.All(character =>
+                char.IsLetterOrDigit(character) || "_./-:".Contains(character, StringComparison.Ordinal)
+            )
             && text[0] != '-'
             && text[^1] != ':'
         )
@@ -111,23 +115,17 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
     {
         List<string> lines = [];
         string[] above = [];
-        foreach (
-            (string[] steps, string detail) in entries
-                .Select(entry => (PathGlob.Split(entry.Path), entry.Detail))
-                .OrderBy(entry => string.Join('\0', entry.Item1), StringComparer.Ordinal)
-        )
+        var sorted = entries
+            .Select(entry => (Steps: PathGlob.Split(entry.Path), entry.Detail))
+            .OrderBy(entry => string.Join('\0', entry.Steps), StringComparer.Ordinal);
+        foreach ((string[] steps, string detail) in sorted)
         {
-            for (
-                int depth = Math.Min(steps.AsSpan().CommonPrefixLength(above), steps.Length - 1);
-                depth < steps.Length;
-                depth++
-            )
+            int leaf = steps.Length - 1;
+            int firstNew = Math.Min(steps.AsSpan().CommonPrefixLength(above), leaf);
+            for (int depth = firstNew; depth <= leaf; depth++)
             {
-                lines.Add(
-                    Printable.Escape(
-                        $"{new string(' ', 2 * depth)}{steps[depth]}{(depth < steps.Length - 1 ? "/" : detail)}"
-                    )
-                );
+                string ending = depth == leaf ? detail : "/";
+                lines.Add(Printable.Escape(new string(' ', 2 * depth) + steps[depth] + ending));
             }
 
             above = steps;
@@ -147,25 +145,32 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
                 _ => one.Number.ToString(CultureInfo.InvariantCulture),
             };
 
+        static string Parts(List<Part> parts)
+        {
+            if (parts is [{ Suffix: "" } only])
+            {
+                return Scalar(only.Value);
+            }
+
+            string first = string.Join(", ", parts.Take(4).Select(part => $"{part.Suffix} {Scalar(part.Value)}"));
+            return parts.Count > 4 ? $"({first}, {parts.Count} in all)" : $"({first})";
+        }
+
         try
         {
-            string shown = value.IsBad
-                ? ""
-                : decoder.Decode(value, variable.Type) switch
-                {
-                    [{ Suffix: "" } only] => Scalar(only.Value),
-                    var parts =>
-                        $"({string.Join(", ", parts.Take(4).Select(part => $"{part.Suffix} {Scalar(part.Value)}"))}{(parts.Count > 4 ? $", {parts.Count} in all" : "")})",
-                };
-            return string.Join(
-                ' ',
-                new[]
-                {
-                    shown,
-                    value.IsBad ? null : variable.Properties.Unit,
-                    Status.IsGood(value.Status) ? null : StatusCodes.NameOf(value.Status),
-                }.Where(part => part?.Length > 0)
-            );
+            List<string?> words = [];
+            if (!value.IsBad)
+            {
+                words.Add(Parts(decoder.Decode(value, variable.Type)));
+                words.Add(variable.Properties.Unit);
+            }
+
+            if (!Status.IsGood(value.Status))
+            {
+                words.Add(StatusCodes.NameOf(value.Status));
+            }
+
+            return string.Join(' ', words.Where(word => !string.IsNullOrEmpty(word)));
         }
         catch (InvalidDataException error)
         {
@@ -176,7 +181,7 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
     private Task<List<string>> SearchAsync(
         string path,
         int? levels,
-        Func<Session, Found, Task<List<string>>> show,
+        Func<Session, ScanResult, Task<List<string>>> show,
         CancellationToken cancel
     ) =>
         RunAsync(async () =>
@@ -185,11 +190,11 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
             using Session session = await connector.ConnectAsync([], cancel);
             try
             {
-                await session.GetAcquaintedAsync();
-                Found found = await new Finder(
+                await session.ReadServerInfoAsync();
+                ScanResult found = await new AddressSpaceScan(
                     session,
                     new Dictionary<string, (string, string)>(),
-                    levels ?? Finder.DeepestPath
+                    levels ?? AddressSpaceScan.MaxDepth
                 ).FindAsync([selection]);
                 if (found is { Variables: [], Unopened: [], Findings: [var failure, ..] })
                 {
@@ -198,7 +203,7 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
 
                 foreach (Finding finding in found.Findings)
                 {
-                    say(finding.Problem);
+                    report(finding.Problem);
                 }
 
                 return await show(session, found);
@@ -213,7 +218,7 @@ public sealed class Explorer(ServerAccess access, string dataFolder, Action<stri
     {
         try
         {
-            return await Pump.RunAsync(work);
+            return await EventLoop.RunAsync(work);
         }
         catch (ConnectionException end)
         {

@@ -12,7 +12,7 @@ public sealed record Simulator
 {
     public const string Program = "scits-opcua-simulator";
 
-    private const int MostWarmSpells = 16;
+    private const int MaxWarmSpells = 16;
 
     /// <summary>The ways in which it can be told to fall short, as real servers do.</summary>
     public static IReadOnlyDictionary<string, string> KnownQuirks { get; } =
@@ -58,15 +58,14 @@ public sealed record Simulator
     /// <returns>The arguments of <see cref="Program"/>.</returns>
     public List<string> Prepare()
     {
-        if (WarmSpells.Count > MostWarmSpells)
+        if (WarmSpells.Count > MaxWarmSpells)
         {
-            throw new InputException($"There are {WarmSpells.Count} warm spells.", $"Give at most {MostWarmSpells}.");
+            throw new InputException($"There are {WarmSpells.Count} warm spells.", $"Give at most {MaxWarmSpells}.");
         }
 
         var identity = Identity.Keep(DataFolder, "simulator");
         string key = Path.Combine(DataFolder, "simulator.pem");
-        _ = Login is { } login ? SettingsFile.Read(login.PasswordFile) : null;
-        return
+        List<string> arguments =
         [
             $"url=opc.tcp://{FreeAddress()}",
             $"certificate={identity.CertificateFile}",
@@ -77,12 +76,31 @@ public sealed record Simulator
             $"history-ms={History.WholeMilliseconds()}",
             $"extra-namespaces={ExtraNamespaces}",
             .. WarmSpells.Select(start => $"warm-spell={Math.Max(0, start / Timestamps.NanosecondsPerSecond)}"),
-            .. Login is var (user, file) ? [$"user={user}", $"password-file={file}"] : Array.Empty<string>(),
-            .. UserCertificate is null ? [] : new[] { $"user-certificate={KeepAsDer(UserCertificate)}" },
-            .. IsSecureOnly ? ["secure-only"] : Array.Empty<string>(),
-            .. IsSmallPlc ? ["small-plc"] : Array.Empty<string>(),
-            .. Quirks,
         ];
+        if (Login is var (user, passwordFile))
+        {
+            // The file is read here, because our error about it is clearer than the C program's.
+            SettingsFile.Read(passwordFile);
+            arguments.AddRange($"user={user}", $"password-file={passwordFile}");
+        }
+
+        if (UserCertificate is not null)
+        {
+            arguments.Add($"user-certificate={KeepAsDer(UserCertificate)}");
+        }
+
+        if (IsSecureOnly)
+        {
+            arguments.Add("secure-only");
+        }
+
+        if (IsSmallPlc)
+        {
+            arguments.Add("small-plc");
+        }
+
+        arguments.AddRange(Quirks);
+        return arguments;
     }
 
     private string KeepAsDer(string certificateFile)

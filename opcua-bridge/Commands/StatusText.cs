@@ -6,22 +6,25 @@ namespace SciTS.OpcUa.Commands;
 /// <summary>What <c>scits opcua check</c> and <c>status</c> print.</summary>
 public static class StatusText
 {
-    public static string Of(BridgeStatus status, bool isTrial) =>
-        string.Join(
-            '\n',
-            [
-                .. status.Servers.SelectMany(server => LinesOf(server, isTrial)),
-                .. status.SettingsProblem is { } problem
-                    ? [$"FAILED: The settings were not taken up. {problem}"]
-                    : Array.Empty<string>(),
-            ]
-        );
+    public static string Of(BridgeStatus status, bool isTrial)
+    {
+        List<string> lines = [.. status.Servers.SelectMany(server => LinesOf(server, isTrial))];
+        if (status.SettingsProblem is { } problem)
+        {
+            lines.Add($"FAILED: The settings were not taken up. {problem}");
+        }
+
+        return string.Join('\n', lines);
+    }
 
     private static IEnumerable<string> LinesOf(ServerStatus server, bool isTrial)
     {
-        string state = isTrial
-            ? (server.IsWell() ? "ok" : "failed")
-            : $"{$"{server.State}".ToLowerInvariant()} since {server.Since:s}Z";
+        string state = $"{server.State.ToString().ToLowerInvariant()} since {server.Since:s}Z";
+        if (isTrial)
+        {
+            state = server.IsWell() ? "ok" : "failed";
+        }
+
         yield return $"{server.Name} ({server.Endpoint}): {state}";
         if (server.IsConnected)
         {

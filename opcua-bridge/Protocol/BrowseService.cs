@@ -16,7 +16,7 @@ internal enum ReferenceKind : uint
 internal sealed record Reference(NodeId Node, string Name, bool IsVariable, bool IsProperty);
 
 /// <param name="Status">If it is Bad, references may be missing.</param>
-internal sealed record Browsed(uint Status, List<Reference> References);
+internal sealed record BrowseResult(uint Status, List<Reference> References);
 
 internal static class BrowseService
 {
@@ -25,24 +25,24 @@ internal static class BrowseService
     private const uint ObjectsAndVariables = 1 | VariableClass;
     private const uint AllClasses = 0;
 
-    // Of each node, the reference's type, the node's class and its browse name.
+    // This asks for the reference's type, the node's class and its browse name.
     private const uint ResultFields = 1 | 4 | 8;
     private const uint ReferencesInPage = 10_000;
 
-    // Ends a server's continuation points that lead nowhere.
-    private const int MostPages = 100_000;
+    // This ends a server's continuation points that lead nowhere.
+    private const int MaxPages = 100_000;
 
     /// <summary>
     /// Follows continuation points. A server has few of them, so a node that got none is asked for again, among fewer.
     /// </summary>
-    public static async Task<List<Browsed>> BrowseAsync(
+    public static async Task<List<BrowseResult>> BrowseAsync(
         this Session session,
         IReadOnlyList<NodeId> nodes,
         ReferenceKind kind,
         bool upwards = false
     )
     {
-        async Task<Browsed[]> BrowsePartAsync(NodeId[] part)
+        async Task<BrowseResult[]> BrowsePartAsync(NodeId[] part)
         {
             Page[] pages = await session.PagesAsync(Service.Browse, request =>
                 request
@@ -52,10 +52,15 @@ internal static class BrowseService
                     .Write(ReferencesInPage)
                     .Array(part, node => Describe(request, node, kind, upwards))
             );
-            var results = new Browsed[pages.Length];
+            var results = new BrowseResult[pages.Length];
             foreach ((int at, Page page) in pages.Index())
             {
                 results[at] = await session.FinishAsync(page);
+            }
+
+            if (part.Length < 2)
+            {
+                return results;
             }
 
             int[] again =
@@ -64,11 +69,10 @@ internal static class BrowseService
                     .Range(0, Math.Min(part.Length, pages.Length))
                     .Where(at => LacksContinuation(results[at], pages[at])),
             ];
-            foreach (int[] fewer in part.Length > 1 ? again.Chunk(part.Length / 2) : [])
+            foreach (int[] fewer in again.Chunk(part.Length / 2))
             {
-                foreach (
-                    (int at, Browsed result) in fewer.Zip(await BrowsePartAsync([.. fewer.Select(at => part[at])]))
-                )
+                BrowseResult[] repeated = await BrowsePartAsync([.. fewer.Select(at => part[at])]);
+                foreach ((int at, BrowseResult result) in fewer.Zip(repeated))
                 {
                     results[at] = result;
                 }
@@ -77,11 +81,11 @@ internal static class BrowseService
             return results;
         }
 
-        return await session.Sizes.Browse.InPartsAsync(nodes, BrowsePartAsync, status => new Browsed(status, []));
+        return await session.Sizes.Browse.InPartsAsync(nodes, BrowsePartAsync, status => new BrowseResult(status, []));
     }
 
     // Some servers give a point out and drop it for the next node's.
-    private static bool LacksContinuation(Browsed result, Page first) =>
+    private static bool LacksContinuation(BrowseResult result, Page first) =>
         result.Status == StatusCodes.BadNoContinuationPoints
         || (StatusCodes.IsBad(result.Status) && first.Continuation.Count > 0);
 
@@ -97,7 +101,7 @@ internal static class BrowseService
             .Write(ResultFields);
     }
 
-    private static async Task<Browsed> FinishAsync(this Session session, Page page)
+    private static async Task<BrowseResult> FinishAsync(this Session session, Page page)
     {
         List<Reference> references = [.. page.References];
         for (int pages = 1; page.Continuation.Count > 0 && !StatusCodes.IsBad(page.Status); pages++)
@@ -105,22 +109,25 @@ internal static class BrowseService
             ArraySegment<byte> point = page.Continuation;
             try
             {
-                page =
-                    await session.PagesAsync(Service.BrowseNext, request => request.Write(false).Write(1).Bytes(point))
-                        is [var next]
-                    && pages < MostPages
-                        ? next
-                        : throw new ServiceException(StatusCodes.BadUnknownResponse);
+                Page[] next = await session.PagesAsync(Service.BrowseNext, request =>
+                    request.Write(false).Write(1).Bytes(point)
+                );
+                if (next.Length != 1 || pages >= MaxPages)
+                {
+                    return new BrowseResult(StatusCodes.BadUnknownResponse, references);
+                }
+
+                page = next[0];
             }
             catch (ServiceException refusal)
             {
-                return new Browsed(refusal.Status, references);
+                return new BrowseResult(refusal.Status, references);
             }
 
             references.AddRange(page.References);
         }
 
-        return new Browsed(page.Status, references);
+        return new BrowseResult(page.Status, references);
     }
 
     private static async Task<Page[]> PagesAsync(this Session session, Service service, Action<UaWriter> write)

@@ -61,7 +61,7 @@ internal sealed class Reply : IDisposable
     public void Dispose() => ArrayPool<byte>.Shared.Return(buffer);
 }
 
-/// <summary>One channel to a server, on its <see cref="Pump"/>'s thread. Once it has failed it stays so.</summary>
+/// <summary>One channel to a server, on its <see cref="EventLoop"/>'s thread. Once it has failed it stays so.</summary>
 internal sealed class Connection : IDisposable
 {
     // A silent link is noticed sooner than this. It is for one request that is never answered while others are.
@@ -142,7 +142,8 @@ internal sealed class Connection : IDisposable
 
     public void Serve(uint waitMilliseconds)
     {
-        // Here, and not by a wait with the token, which would pass every reply through another thread and out of order.
+        // The token is checked here, because a wait with it would pass every reply through another thread and out of
+        // order.
         if (cancel.IsCancellationRequested && !isAbandoned)
         {
             AbandonRequests();
@@ -154,7 +155,15 @@ internal sealed class Connection : IDisposable
         // Time in which this thread did not listen is not the server's silence.
         bool awaitsReply = waiting.Count > 0 || !connected.Task.IsCompleted;
         TimeSpan listened = Stopwatch.GetElapsedTime(start);
-        silence = awaitsReply ? silence + (listened < LongestTurn ? listened : LongestTurn) : TimeSpan.Zero;
+        if (awaitsReply)
+        {
+            silence += TimeSpan.FromTicks(Math.Min(listened.Ticks, LongestTurn.Ticks));
+        }
+        else
+        {
+            silence = TimeSpan.Zero;
+        }
+
         if (StatusCodes.IsBad(status))
         {
             Fail(status);
@@ -211,7 +220,7 @@ internal sealed class Connection : IDisposable
             pin.Free();
         }
 
-        Pump.OfThisThread.Served = this;
+        EventLoop.OfThisThread.Served = this;
         if (StatusCodes.IsBad(status))
         {
             Fail(status);
@@ -226,22 +235,29 @@ internal sealed class Connection : IDisposable
         request.Write(limit).Structure(0, null);
         write(request);
         uint number = 0;
-        if (
-            failure is null
-            && NativeClient.Send(client, (uint)service, request.Written, (nuint)request.Written.Length, out number)
-                is > 0
-                    and var status
-        )
-        {
-            Fail(status);
-        }
-
         if (failure is null)
         {
-            return (waiting[number] = new(TaskCreationOptions.RunContinuationsAsynchronously)).Task;
+            uint status = NativeClient.Send(
+                client,
+                (uint)service,
+                request.Written,
+                (nuint)request.Written.Length,
+                out number
+            );
+            if (status != 0)
+            {
+                Fail(status);
+            }
         }
 
-        return Task.FromException<Reply>(failure);
+        if (failure is not null)
+        {
+            return Task.FromException<Reply>(failure);
+        }
+
+        var reply = new TaskCompletionSource<Reply>(TaskCreationOptions.RunContinuationsAsynchronously);
+        waiting[number] = reply;
+        return reply.Task;
     }
 
     private void Answer(uint request, uint status, ReadOnlySpan<byte> body)
@@ -256,39 +272,53 @@ internal sealed class Connection : IDisposable
         }
         else if (waiting.Remove(request, out TaskCompletionSource<Reply>? caller))
         {
-            _ = StatusCodes.IsBad(status)
-                ? caller.TrySetException(new ServiceException(status))
-                : caller.TrySetResult(new Reply(body));
+            if (StatusCodes.IsBad(status))
+            {
+                caller.TrySetException(new ServiceException(status));
+            }
+            else
+            {
+                caller.TrySetResult(new Reply(body));
+            }
         }
     }
 
-    private void Fail(uint status) =>
-        Fail(
-            new ConnectionException(
-                status,
-                status switch
-                {
-                    StatusCodes.BadConnectionClosed
-                    or StatusCodes.BadSecureChannelClosed
-                    or StatusCodes.BadNotConnected => lastReplyWasMalformed
-                        ? "the server sent a reply that cannot be decoded"
-                        : "the connection was closed",
-                    StatusCodes.BadSessionIdInvalid or StatusCodes.BadSessionClosed => "the server ended the session",
-                    _ when connected.Task.IsCompleted => $"the connection ended with {StatusCodes.NameOf(status)}",
-                    _ => $"{StatusCodes.NameOf(status)} {Marshal.PtrToStringUTF8(NativeClient.LastError(client))}".Trim(
-                        ' ',
-                        '.'
-                    ),
-                }
-            )
-        );
+    private void Fail(uint status) => Fail(new ConnectionException(status, Describe(status)));
+
+    private string Describe(uint status)
+    {
+        if (
+            status
+            is StatusCodes.BadConnectionClosed
+                or StatusCodes.BadSecureChannelClosed
+                or StatusCodes.BadNotConnected
+        )
+        {
+            return lastReplyWasMalformed
+                ? "the server sent a reply that cannot be decoded"
+                : "the connection was closed";
+        }
+
+        if (status is StatusCodes.BadSessionIdInvalid or StatusCodes.BadSessionClosed)
+        {
+            return "the server ended the session";
+        }
+
+        if (connected.Task.IsCompleted)
+        {
+            return $"the connection ended with {StatusCodes.NameOf(status)}";
+        }
+
+        string? libraryError = Marshal.PtrToStringUTF8(NativeClient.LastError(client));
+        return $"{StatusCodes.NameOf(status)} {libraryError}".Trim(' ', '.');
+    }
 
     private void Fail(ConnectionException cause)
     {
         failure ??= cause;
-        if (Pump.OfThisThread.Served == this)
+        if (EventLoop.OfThisThread.Served == this)
         {
-            Pump.OfThisThread.Served = null;
+            EventLoop.OfThisThread.Served = null;
         }
 
         EndWaiting(failure);

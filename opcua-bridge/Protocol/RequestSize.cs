@@ -10,21 +10,21 @@ internal sealed class RequestSize
     public const int Largest = 1000;
 
     // The link may have been at fault, and not the request.
-    private const int LeastAfterTimeout = 25;
+    private const int MinAfterTimeout = 25;
 
     // open62541 ends the connection over a reply that it cannot decode. Each item of such a request has the size of the
     // next one that it may be in, so the search for the one at fault goes on over reconnections. That one ends at 0,
     // and is not asked for again.
     private readonly Dictionary<object, int> suspects = [];
 
-    public int Most { get; private set; } = Largest;
+    public int Max { get; private set; } = Largest;
 
     /// <param name="advertised">0 for no limit.</param>
     public void LimitTo(uint advertised)
     {
         if (advertised != 0)
         {
-            Most = (int)Math.Min(Most, advertised);
+            Max = (int)Math.Min(Max, advertised);
         }
     }
 
@@ -40,9 +40,10 @@ internal sealed class RequestSize
         where TItem : notnull
     {
         List<TResult> results = new(items.Count);
-        for (int size = Most; results.Count < items.Count; )
+        int size = Max;
+        while (results.Count < items.Count)
         {
-            TItem[] part = WithFewSuspects([.. items.Skip(results.Count).Take(Math.Min(size, Most))]);
+            TItem[] part = WithFewSuspects([.. items.Skip(results.Count).Take(Math.Min(size, Max))]);
             if (part.Length == 0)
             {
                 results.Add(failed(StatusCodes.BadDecodingError));
@@ -51,13 +52,20 @@ internal sealed class RequestSize
             try
             {
                 TResult[] answered = await call(part);
-                results.AddRange(
-                    answered.Length == part.Length
-                        ? answered
-                        : throw new ServiceException(StatusCodes.BadUnknownResponse)
-                );
+                if (answered.Length != part.Length)
+                {
+                    throw new ServiceException(StatusCodes.BadUnknownResponse);
+                }
+
+                results.AddRange(answered);
                 size = Math.Min(2 * size, Largest);
-                Array.ForEach(suspects.Count > 0 ? part : [], item => suspects.Remove(item));
+                if (suspects.Count > 0)
+                {
+                    foreach (TItem item in part)
+                    {
+                        suspects.Remove(item);
+                    }
+                }
             }
             catch (ServiceException refusal) when (refusal.Status == StatusCodes.BadDecodingError)
             {
@@ -75,15 +83,13 @@ internal sealed class RequestSize
                 size = part.Length / 2;
                 if (refusal.Status == StatusCodes.BadTooManyOperations)
                 {
-                    Most = Math.Min(Most, size);
+                    Max = Math.Min(Max, size);
                 }
             }
             catch (ConnectionException end) when (StatusCodes.IsAboutSize(end.Status))
             {
-                Most = Math.Min(
-                    Most,
-                    Math.Max(end.Status == StatusCodes.BadTimeout ? LeastAfterTimeout : 1, part.Length / 2)
-                );
+                int smallest = end.Status == StatusCodes.BadTimeout ? MinAfterTimeout : 1;
+                Max = Math.Min(Max, Math.Max(smallest, part.Length / 2));
                 throw;
             }
         }
@@ -101,13 +107,22 @@ internal sealed class RequestSize
     private TItem[] WithFewSuspects<TItem>(TItem[] part)
         where TItem : notnull
     {
-        int room = part.Length;
         if (suspects.Count == 0)
         {
             return part;
         }
 
-        return [.. part.TakeWhile((item, at) => at < (room = Math.Min(room, suspects.GetValueOrDefault(item, room))))];
+        int room = part.Length;
+        for (int count = 0; count < part.Length; count++)
+        {
+            room = Math.Min(room, suspects.GetValueOrDefault(part[count], room));
+            if (count >= room)
+            {
+                return part[..count];
+            }
+        }
+
+        return part;
     }
 }
 

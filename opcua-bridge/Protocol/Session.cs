@@ -48,7 +48,7 @@ internal sealed class Session(Connection connection, SessionTicket ticket, Reque
     /// <summary>The server's clock minus ours, in nanoseconds.</summary>
     public long? Skew { get; private set; }
 
-    public async Task GetAcquaintedAsync()
+    public async Task ReadServerInfoAsync()
     {
         uint[] nodes =
         [
@@ -60,16 +60,13 @@ internal sealed class Session(Connection connection, SessionTicket ticket, Reque
         ];
         List<DataValue> values = await ReadAsync([.. nodes.Select(NodeId.Standard)], NodeAttribute.Value);
         StartedAt = values[0].Scalar(BuiltIn.DateTime)?.Time() ?? 0;
-        foreach (
-            (RequestSize size, DataValue limit) in new[] { Sizes.Values, Sizes.Browse, Sizes.Items, Sizes.History }.Zip(
-                values.Skip(1)
-            )
-        )
-        {
-            size.LimitTo(limit.Scalar(BuiltIn.UInt32)?.Number() ?? 0);
-        }
+        uint LimitAt(int index) => values[index].Scalar(BuiltIn.UInt32)?.Number() ?? 0;
+        Sizes.Values.LimitTo(LimitAt(1));
+        Sizes.Browse.LimitTo(LimitAt(2));
+        Sizes.Items.LimitTo(LimitAt(3));
+        Sizes.History.LimitTo(LimitAt(4));
 
-        Sizes.Attributes.LimitTo((uint)Sizes.Values.Most);
+        Sizes.Attributes.LimitTo((uint)Sizes.Values.Max);
         await RefreshAsync();
     }
 
@@ -84,7 +81,11 @@ internal sealed class Session(Connection connection, SessionTicket ticket, Reque
                 .Body.Array(body => body.DataValue())
                 .FirstOrDefault()
                 .Elements(BuiltIn.String, body => body.Text());
-            Namespaces = namespaces.Length == 0 || namespaces.SequenceEqual(Namespaces) ? Namespaces : namespaces;
+            if (namespaces.Length > 0 && !namespaces.SequenceEqual(Namespaces))
+            {
+                Namespaces = namespaces;
+            }
+
             long roundTrip = reply.ReceivedAt - askedAt;
             if (reply.SentAt != 0 && (Skew is null || roundTrip < QuickAnswer.Nanoseconds()))
             {

@@ -82,10 +82,8 @@ internal static class StatusCodes
 
     public static string NameOf(uint status)
     {
-        if (
-            Marshal.PtrToStringUTF8(NativeClient.StatusName(status)) is { } name
-            && !name.Contains(' ', StringComparison.Ordinal)
-        )
+        string? name = Marshal.PtrToStringUTF8(NativeClient.StatusName(status));
+        if (name is not null && !name.Contains(' ', StringComparison.Ordinal))
         {
             return name;
         }

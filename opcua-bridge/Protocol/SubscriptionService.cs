@@ -41,6 +41,8 @@ internal static class SubscriptionService
     private const uint NotificationsInMessage = 10_000;
     private const int Reporting = 2;
     private const int OnStatusOrValue = 1;
+    private const int AbsoluteDeadband = 1;
+    private const int PercentDeadband = 2;
 
     private static readonly TimeSpan KeepAlive = TimeSpan.FromSeconds(2);
 
@@ -79,16 +81,16 @@ internal static class SubscriptionService
         using Reply reply = await session.Connection.CallAsync(Service.TransferSubscriptions, request =>
             request.Numbers([subscription]).Write(false)
         );
-        if (
-            (reply.Body.Length() == 1 ? reply.Body.Number() : StatusCodes.BadUnknownResponse) is var status
-            && StatusCodes.IsBad(status)
-        )
+        uint status = reply.Body.Length() == 1 ? reply.Body.Number() : StatusCodes.BadUnknownResponse;
+        if (StatusCodes.IsBad(status))
         {
             throw new ServiceException(status);
         }
     }
 
-    /// <summary>A refusal is no matter: it is gone already, or will be when its lifetime ends.</summary>
+    /// <summary>
+    /// A refusal is ignored, because the subscription is gone already, or will be when its lifetime ends.
+    /// </summary>
     public static Task UnsubscribeAsync(this Session session, uint subscription) =>
         new RequestSize().InPartsAsync(
             [subscription],
@@ -156,8 +158,8 @@ internal static class SubscriptionService
         return reply.Body.Array(body => body.Number());
     }
 
-    // A millisecond less than asked: open62541 1.4 corrupts its memory when it transfers items that are sampled at this
-    // very interval.
+    // It asks for a millisecond less, because open62541 1.4 corrupts its memory when it transfers items that are
+    // sampled at this very interval.
     private static UaWriter WriteTimes(UaWriter request, TimeSpan publishing, TimeSpan lifetime)
     {
         uint keepAlive = (uint)Math.Ceiling(KeepAlive / publishing);
@@ -177,10 +179,15 @@ internal static class SubscriptionService
 
     private static void WriteItem(UaWriter request, ItemRequest item)
     {
-        UaWriter? filter =
-            item.Deadband > 0
-                ? new UaWriter().Write(OnStatusOrValue).Write(item.IsPercent ? 2 : 1).Write(item.Deadband)
-                : null;
+        UaWriter? filter = null;
+        if (item.Deadband > 0)
+        {
+            filter = new UaWriter()
+                .Write(OnStatusOrValue)
+                .Write(item.IsPercent ? PercentDeadband : AbsoluteDeadband)
+                .Write(item.Deadband);
+        }
+
         request.Node(item.Node).Write(NodeAttribute.Value).WholeValue().Write(Reporting);
 
         // A full queue drops its oldest value, and marks the one after it.

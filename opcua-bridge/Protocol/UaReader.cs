@@ -9,7 +9,7 @@ namespace SciTS.OpcUa.Protocol;
 /// </summary>
 internal sealed class UaReader(ArraySegment<byte> bytes)
 {
-    public const int MostNesting = 40;
+    public const int MaxNesting = 40;
 
     private const long UnixEpochTicks = 116_444_736_000_000_000;
 
@@ -42,16 +42,18 @@ internal sealed class UaReader(ArraySegment<byte> bytes)
     public long Time() => TimeOf(Read<long>());
 
     /// <summary>
-    /// Of an array or a string. No element is shorter than a byte, so a wrong length cannot ask for much memory.
+    /// Reads the length of an array or a string. No element is shorter than a byte, so a wrong length cannot ask for
+    /// much memory.
     /// </summary>
     public int Length()
     {
-        if (Math.Max(Read<int>(), 0) is var length && length <= Left)
+        int length = Math.Max(Read<int>(), 0);
+        if (length > Left)
         {
-            return length;
+            throw CutOff();
         }
 
-        throw CutOff();
+        return length;
     }
 
     public ArraySegment<byte> Bytes() => Take(Length());
@@ -92,7 +94,9 @@ internal sealed class UaReader(ArraySegment<byte> bytes)
             5 => new(Read<ushort>(), 'b', 0, Encoding.Latin1.GetString(Bytes())),
             _ => throw new InvalidDataException("A node id has an unknown form."),
         };
-        return (id, (form & 0x80) != 0 ? Text() : null, (form & 0x40) != 0 ? Number() : 0);
+        string? namespaceUri = (form & 0x80) != 0 ? Text() : null;
+        uint server = (form & 0x40) != 0 ? Number() : 0;
+        return (id, namespaceUri, server);
     }
 
     public (ushort Namespace, string Name) QualifiedName() => (Read<ushort>(), Text());
@@ -100,7 +104,12 @@ internal sealed class UaReader(ArraySegment<byte> bytes)
     public string LocalizedText()
     {
         byte present = Byte();
-        _ = (present & 1) != 0 ? Bytes() : default;
+        bool hasLocale = (present & 1) != 0;
+        if (hasLocale)
+        {
+            Skip(BuiltIn.String);
+        }
+
         return (present & 2) != 0 ? Text() : "";
     }
 
@@ -153,7 +162,12 @@ internal sealed class UaReader(ArraySegment<byte> bytes)
 
     public void Skip(BuiltIn type, int depth = 0)
     {
-        switch (depth > MostNesting ? throw new InvalidDataException("It is nested too deeply.") : type)
+        if (depth > MaxNesting)
+        {
+            throw new InvalidDataException("It is nested too deeply.");
+        }
+
+        switch (type)
         {
             case BuiltIn.String or BuiltIn.ByteString or BuiltIn.XmlElement:
                 _ = Bytes();
@@ -209,7 +223,12 @@ internal sealed class UaReader(ArraySegment<byte> bytes)
 
     private ArraySegment<byte> Take(int count)
     {
-        ArraySegment<byte> taken = count <= Left ? bytes.Slice(position, count) : throw CutOff();
+        if (count > Left)
+        {
+            throw CutOff();
+        }
+
+        ArraySegment<byte> taken = bytes.Slice(position, count);
         position += count;
         return taken;
     }
@@ -243,8 +262,19 @@ internal sealed class UaReader(ArraySegment<byte> bytes)
     {
         byte present = Byte();
         _ = Take(4 * byte.PopCount((byte)(present & 0x0F)));
-        Skip((present & 0x10) != 0 ? BuiltIn.String : BuiltIn.Null);
-        Skip((present & 0x20) != 0 ? BuiltIn.StatusCode : BuiltIn.Null);
-        Skip((present & 0x40) != 0 ? BuiltIn.DiagnosticInfo : BuiltIn.Null, depth);
+        if ((present & 0x10) != 0)
+        {
+            Skip(BuiltIn.String);
+        }
+
+        if ((present & 0x20) != 0)
+        {
+            Skip(BuiltIn.StatusCode);
+        }
+
+        if ((present & 0x40) != 0)
+        {
+            Skip(BuiltIn.DiagnosticInfo, depth);
+        }
     }
 }

@@ -43,7 +43,8 @@ internal sealed class UaWriter
         {
             'i' => Write<byte>(2).Write(id.Namespace).Write(id.Number),
             'g' => Write<byte>(4).Write(id.Namespace).Raw(Encoding.Latin1.GetBytes(id.Bytes)),
-            _ => Write((byte)(id.Kind == 's' ? 3 : 5)).Write(id.Namespace).Bytes(Encoding.Latin1.GetBytes(id.Bytes)),
+            's' => Write<byte>(3).Write(id.Namespace).Bytes(Encoding.Latin1.GetBytes(id.Bytes)),
+            _ => Write<byte>(5).Write(id.Namespace).Bytes(Encoding.Latin1.GetBytes(id.Bytes)),
         };
 
     public UaWriter NoNode() => Node(NodeId.Standard(0));

@@ -16,7 +16,7 @@ internal static class Findings
     /// <param name="troubled">The variables of which <see cref="HasTrouble"/> is true.</param>
     /// <returns>Each with a key that stays while its numbers and names change.</returns>
     public static IEnumerable<(string Key, Finding Finding)> Of(
-        ServerRecord record,
+        ServerRecording record,
         Poller poller,
         List<Variable> troubled
     )
@@ -25,27 +25,27 @@ internal static class Findings
             variable => TroubleOf(variable)!,
             variable => variable.Name
         );
-        return
-        [
-            .. record.SearchFindings?.Select(finding => (finding.Problem, finding)) ?? [],
-            .. troubles.Select(alike =>
-                (
-                    alike.Key.Problem,
-                    new Finding(
-                        $"{Printable.List([.. alike])}: {alike.Key.Problem}.",
-                        alike.Key.Remedy,
-                        alike.Key.IsFailure
-                    )
-                )
-            ),
-            .. OfServer(record, poller),
-        ];
+        List<(string Key, Finding Finding)> findings = [];
+        foreach (Finding finding in record.SearchFindings ?? [])
+        {
+            findings.Add((finding.Problem, finding));
+        }
+
+        foreach (IGrouping<Trouble, string> variables in troubles)
+        {
+            Trouble trouble = variables.Key;
+            string problem = $"{Printable.List([.. variables])}: {trouble.Problem}.";
+            findings.Add((trouble.Problem, new Finding(problem, trouble.Remedy, trouble.IsFailure)));
+        }
+
+        findings.AddRange(OfServer(record, poller));
+        return findings;
     }
 
     public static bool HasTrouble(Variable variable) =>
         (variable.IsRecorded || variable.IsFailing) && TroubleOf(variable) is not null;
 
-    private static IEnumerable<(string, Finding)> OfServer(ServerRecord record, Poller poller)
+    private static IEnumerable<(string, Finding)> OfServer(ServerRecording record, Poller poller)
     {
         static (string, Finding) Note(string key, string problem, string remedy) =>
             (key, new Finding(problem, remedy, IsFailure: false));
@@ -62,9 +62,10 @@ internal static class Findings
 
         if (Math.Abs(skew) > NotableSkew.TotalSeconds)
         {
+            string direction = skew > 0 ? "ahead of" : "behind";
             yield return Note(
                 "skew",
-                $"The server's clock is {Math.Abs(skew):0.0} s {(skew > 0 ? "ahead of" : "behind")} ours, "
+                $"The server's clock is {Math.Abs(skew):0.0} s {direction} ours, "
                     + "and its times are stored as they are.",
                 "Set both by NTP."
             );
@@ -105,22 +106,22 @@ internal static class Findings
             { StoreRefusal: { } refusal } => new(
                 $"not recorded, because the store refuses the sensor ({refusal.Cause})",
                 $"{refusal.Remedy} Then restart.",
-                true
+                IsFailure: true
             ),
             { IsFailing: true, IsMissing: true } => new(
                 "no longer on the server",
                 "It is looked for again for a day. If it is gone for good, exclude it.",
-                true
+                IsFailure: true
             ),
             { IsFailing: true, Refusal: { } status } => new(
                 $"not recorded, because the server answers {StatusCodes.NameOf(status)}",
                 "Check the user's rights, or exclude it. It is tried again.",
-                true
+                IsFailure: true
             ),
             { DecodingProblem: { } problem } => new(
                 $"stored as undecoded bytes. {Printable.Escape(problem.TrimEnd('.'))}",
                 "Record its members instead, if the server has them as variables.",
-                true
+                IsFailure: true
             ),
             {
                 LastStatus: BadNotReadable
@@ -130,7 +131,7 @@ internal static class Findings
             } => new(
                 $"cannot be read: {StatusCodes.NameOf(variable.LastStatus)}",
                 "Check the user's rights, or exclude it.",
-                true
+                IsFailure: true
             ),
             { IsPolled: true, Found.Capture.Poll: null, PolledFor: { } status } => new(
                 $"polled every {Durations.Format(Poller.PeriodOf(variable))}, because the server refuses to "

@@ -1,4 +1,5 @@
 using Microsoft.Extensions.Logging;
+using SciTS.OpcUa.Search;
 
 namespace SciTS.OpcUa.Recording;
 
@@ -11,7 +12,7 @@ internal static partial class LogMessages
     public static partial void RecordingFailed(this ILogger logger, string problem, string remedy);
 
     [LoggerMessage(403, LogLevel.Warning, "{Finding}")]
-    public static partial void Found(this ILogger logger, string finding);
+    public static partial void Found(this ILogger logger, Finding finding);
 
     [LoggerMessage(404, LogLevel.Information, "It is no longer in the settings, and is not recorded any more.")]
     public static partial void ServerRemoved(this ILogger logger);

@@ -51,9 +51,12 @@ internal sealed class Outbox(
         await turn.WaitAsync(cancel);
         try
         {
-            // One that was cancelled goes first, because its checkpoint comes before the next.
+            // A commit that was cancelled goes first, because its checkpoint comes before the next.
             await SendAsync(cancel);
-            (sending, Pending, isJournalled) = (Pending, sending, false);
+            Delivery emptied = sending;
+            sending = Pending;
+            Pending = emptied;
+            isJournalled = false;
             sending.Checkpoint = new Checkpoint(source, checkpoint, journal.Prepare(state));
             await SendAsync(cancel);
         }
@@ -123,7 +126,7 @@ internal sealed class Outbox(
     private static bool IsAboutSensors(RefusedException refusal) =>
         refusal.Cause is Refusal.TooManySensors or Refusal.Collision or Refusal.TooLarge;
 
-    // Halves the sensors until those are found that the store does not take, so that they stop no others.
+    // This bisects the sensors to find those that the store refuses, so that they stop no others.
     private async Task AnnounceAsync(ArraySegment<SensorChange> sensors)
     {
         var names = new Delivery();
@@ -136,7 +139,7 @@ internal sealed class Outbox(
         {
             refused.TryAdd(
                 SensorNames.IdOf(sensors[0].Name),
-                new Gap(source, sensors[0].Name, long.MaxValue, 0, GapKeeper.StoreRefuses)
+                new Gap(source, sensors[0].Name, long.MaxValue, 0, GapTracker.StoreRefuses)
             );
             SensorRefused?.Invoke(sensors[0].Name, refusal);
         }
@@ -165,9 +168,9 @@ internal sealed class Outbox(
             if (refused.TryGetValue(sensor, out Gap? gap))
             {
                 counts.ValuesRefused++;
-                sending.Gaps.Add(
-                    refused[sensor] = gap with { Start = Math.Min(gap.Start, time), End = Math.Max(gap.End, time + 1) }
-                );
+                gap = gap with { Start = Math.Min(gap.Start, time), End = Math.Max(gap.End, time + 1) };
+                refused[sensor] = gap;
+                sending.Gaps.Add(gap);
             }
             else
             {

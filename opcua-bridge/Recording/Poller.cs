@@ -1,18 +1,19 @@
 using System.Diagnostics;
 using SciTS.Core;
 using SciTS.OpcUa.Protocol;
+using SciTS.OpcUa.Settings;
 using SciTS.OpcUa.State;
 
 namespace SciTS.OpcUa.Recording;
 
 /// <summary>Reads the variables that have no monitored item, each at its period.</summary>
-internal sealed class Poller(ServerRecord record, Session session)
+internal sealed class Poller(ServerRecording record, Session session)
 {
     private const int InOneCommit = 10_000;
     private const int Remembered = 3;
 
     private static readonly TimeSpan FallbackPeriod = TimeSpan.FromSeconds(1);
-    private static readonly TimeSpan Turn = TimeSpan.FromMilliseconds(100);
+    private static readonly TimeSpan CheckInterval = TimeSpan.FromMilliseconds(100);
     private static readonly TimeSpan Grace = TimeSpan.FromSeconds(2);
 
     private readonly Stopwatch clock = Stopwatch.StartNew();
@@ -26,7 +27,8 @@ internal sealed class Poller(ServerRecord record, Session session)
 
     public static TimeSpan PeriodOf(Variable variable)
     {
-        if (variable.Found!.Capture is var capture && capture.Poll is { } poll)
+        Capture capture = variable.Found!.Capture;
+        if (capture.Poll is { } poll)
         {
             return poll;
         }
@@ -39,27 +41,28 @@ internal sealed class Poller(ServerRecord record, Session session)
         return FallbackPeriod;
     }
 
-    /// <summary>To be called when the polled variables have changed. A period that stays keeps its rhythm.</summary>
+    /// <summary>Call it when the polled variables have changed. A period that stays keeps its rhythm.</summary>
     public void Regroup()
     {
-        rounds =
-        [
-            .. record
+        List<Round> regrouped = [];
+        foreach (
+            IGrouping<TimeSpan, Variable> group in record
                 .State.Variables.Where(variable => variable.IsPolled)
                 .GroupBy(PeriodOf)
-                .Select(group =>
-                {
-                    Round round = rounds.Find(known => known.Period == group.Key)
-                        ?? new Round(group.Key) { DueAt = clock.Elapsed };
-                    if (group.Except(round.Variables).Any())
-                    {
-                        round.DueAt = clock.Elapsed;
-                    }
+        )
+        {
+            Round round = rounds.Find(known => known.Period == group.Key) ?? new Round(group.Key);
+            bool hasNewVariables = group.Except(round.Variables).Any();
+            if (hasNewVariables)
+            {
+                round.DueAt = clock.Elapsed;
+            }
 
-                    round.Variables = [.. group];
-                    return round;
-                }),
-        ];
+            round.Variables = [.. group];
+            regrouped.Add(round);
+        }
+
+        rounds = regrouped;
     }
 
     public async Task RunAsync(CancellationToken cancel)
@@ -67,12 +70,19 @@ internal sealed class Poller(ServerRecord record, Session session)
         while (true)
         {
             Round? next = rounds.MinBy(round => round.DueAt);
-            TimeSpan wait = next?.DueAt - clock.Elapsed ?? Turn;
-            await (
-                wait > TimeSpan.Zero
-                    ? Task.Delay(wait < Turn ? wait + TimeSpan.FromMilliseconds(1) : Turn, cancel)
-                    : PollAsync(next!, cancel)
-            );
+            TimeSpan wait = next?.DueAt - clock.Elapsed ?? CheckInterval;
+            if (wait <= TimeSpan.Zero)
+            {
+                await PollAsync(next!, cancel);
+            }
+            else if (wait < CheckInterval)
+            {
+                await Task.Delay(wait + TimeSpan.FromMilliseconds(1), cancel);
+            }
+            else
+            {
+                await Task.Delay(CheckInterval, cancel);
+            }
         }
     }
 
@@ -85,7 +95,7 @@ internal sealed class Poller(ServerRecord record, Session session)
                 [.. part.Select(variable => variable.Found!.Node)],
                 NodeAttribute.Value
             );
-            DoubtIfLate(round, part);
+            SuspectLossIfLate(round, part);
             var arrival = new Arrival(record.State.Now, Timestamps.Now, record.State.KnownUntil);
             foreach ((Variable variable, DataValue value) in part.Zip(values).Where(read => read.First.IsPolled))
             {
@@ -104,13 +114,18 @@ internal sealed class Poller(ServerRecord record, Session session)
 
         round.Last = start;
         round.Took = [.. round.Took.TakeLast(Remembered - 1), clock.Elapsed - start.Elapsed];
-        round.DueAt = round.DueAt + round.Period > clock.Elapsed ? round.DueAt + round.Period : clock.Elapsed;
+        round.DueAt += round.Period;
+        if (round.DueAt < clock.Elapsed)
+        {
+            round.DueAt = clock.Elapsed;
+        }
+
         await Task.Yield();
     }
 
-    // From the last round's start, because a reply that was held up has old values. A server that is always slow is
-    // reported instead.
-    private void DoubtIfLate(Round round, Variable[] part)
+    // The delay counts from the last round's start, because a reply that was held up has old values. A server that is
+    // always slow is reported instead.
+    private void SuspectLossIfLate(Round round, Variable[] part)
     {
         if (round.Last is var (at, elapsed) && clock.Elapsed - elapsed > round.Period + Grace + (2 * round.Took.Min()))
         {
@@ -118,7 +133,7 @@ internal sealed class Poller(ServerRecord record, Session session)
             Outage outage = record.Gaps.Lose(Cause, at);
             foreach (Variable variable in part)
             {
-                record.Gaps.Doubt(variable, at, Cause, outage);
+                record.Gaps.Suspect(variable, at, Cause, outage);
             }
 
             record.Gaps.KeepIfAllIsLost();

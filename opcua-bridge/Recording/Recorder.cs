@@ -12,12 +12,12 @@ using SciTS.OpcUa.State;
 namespace SciTS.OpcUa.Recording;
 
 /// <summary>Records one server, on a thread of its own. It connects again for ever.</summary>
-internal sealed class Recorder(ServerSettings settings, Surroundings around, ILogger log)
+internal sealed class Recorder(ServerSettings settings, BridgeContext context, ILogger log)
 {
     private static readonly TimeSpan FirstPause = TimeSpan.FromMilliseconds(200);
-    private static readonly TimeSpan LongestPause = TimeSpan.FromSeconds(5);
+    private static readonly TimeSpan MaxPause = TimeSpan.FromSeconds(5);
     private static readonly TimeSpan FirstLoginPause = TimeSpan.FromSeconds(15);
-    private static readonly TimeSpan LongestLoginPause = TimeSpan.FromMinutes(1);
+    private static readonly TimeSpan MaxLoginPause = TimeSpan.FromMinutes(1);
     private static readonly TimeSpan LastCommit = TimeSpan.FromSeconds(2);
 
     private readonly Counts counts = new();
@@ -27,7 +27,7 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, ILo
     private volatile bool leavesForGood;
     private bool hasRecorded;
 
-    /// <summary>Any thread may set them. The name stays.</summary>
+    /// <summary>Any thread may set the settings, as long as the server's name stays.</summary>
     public ServerSettings Settings
     {
         get => settings;
@@ -45,9 +45,9 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, ILo
         set => leavesForGood = value;
     }
 
-    /// <summary>Never fails: it ends when it is cancelled.</summary>
+    /// <summary>It never fails, and ends only when it is cancelled.</summary>
     public Task RunAsync(CancellationToken cancel) =>
-        Pump.RunAsync(async () =>
+        EventLoop.RunAsync(async () =>
         {
             while (!cancel.IsCancellationRequested)
             {
@@ -60,59 +60,60 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, ILo
     private static ulong KeyOf(ServerAccess access) =>
         XxHash3.HashToUInt64(Encoding.UTF8.GetBytes($"{access with { Timeout = default }}"));
 
+    // A refused login is tried again slowly, so that it does not lock the account.
+    private static TimeSpan LimitPause(TimeSpan pause, ConnectionException end)
+    {
+        if (Connector.IsAboutLogin(end.Status))
+        {
+            return TimeSpan.FromTicks(Math.Clamp(pause.Ticks, FirstLoginPause.Ticks, MaxLoginPause.Ticks));
+        }
+
+        return TimeSpan.FromTicks(Math.Min(pause.Ticks, MaxPause.Ticks));
+    }
+
     // After anything unforeseen, what is in memory is thrown away. The durable state is right, and the server still has
     // the rest.
     private async Task RecordOrPauseAsync(CancellationToken cancel)
     {
         try
         {
-            using ServerRecord record = await ServerRecord.OpenAsync(settings, around, counts, log, cancel);
+            using ServerRecording record = await ServerRecording.OpenAsync(settings, context, counts, log, cancel);
             await RecordAsync(record, cancel);
         }
         catch (Exception error)
         {
             if (!cancel.IsCancellationRequested)
             {
-                Fail(
-                    new Finding(
-                        $"The recording has to start over: {(error as ScitsException)?.Problem ?? $"{error}"}",
-                        (error as ScitsException)?.Remedy ?? "",
-                        IsFailure: true
-                    )
-                );
-                await Task.WhenAny(Task.Delay(LongestPause, cancel));
+                var known = error as ScitsException;
+                string problem = $"The recording has to start over: {known?.Problem ?? error.ToString()}";
+                Fail(new Finding(problem, known?.Remedy ?? "", IsFailure: true));
+                await Task.WhenAny(Task.Delay(MaxPause, cancel));
             }
         }
     }
 
-    private async Task RecordAsync(ServerRecord record, CancellationToken cancel)
+    private async Task RecordAsync(ServerRecording record, CancellationToken cancel)
     {
         if (record.State.KnownUntil != 0 || record.State.Variables.Count > 0)
         {
             record.Interrupt("the bridge was not running");
         }
 
-        var connector = new Connector(settings.Access, around.DataFolder);
+        var connector = new Connector(settings.Access, context.DataFolder);
         try
         {
-            for (TimeSpan pause = FirstPause; ; pause *= 2)
+            TimeSpan pause = FirstPause;
+            while (true)
             {
                 if (connector.Access != settings.Access)
                 {
-                    connector = new Connector(settings.Access, around.DataFolder);
+                    connector = new Connector(settings.Access, context.DataFolder);
                 }
 
                 long start = Stopwatch.GetTimestamp();
-                ConnectionException end = await VisitAsync(record, connector, cancel);
-                TimeSpan longest = Connector.IsAboutLogin(end.Status) ? LongestLoginPause : LongestPause;
-                pause =
-                    status.IsConnected && Stopwatch.GetElapsedTime(start) > LongestPause ? FirstPause
-                    : pause < longest ? pause
-                    : longest;
-                if (Connector.IsAboutLogin(end.Status) && pause < FirstLoginPause)
-                {
-                    pause = FirstLoginPause;
-                }
+                ConnectionException end = await RunSessionAsync(record, connector, cancel);
+                bool wasStable = status.IsConnected && Stopwatch.GetElapsedTime(start) > MaxPause;
+                pause = LimitPause(wasStable ? FirstPause : pause, end);
 
                 Fail(
                     new Finding(
@@ -122,9 +123,10 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, ILo
                     )
                 );
                 record.Interrupt(end.Message.Split(": ")[0]);
-                record.Gaps.Review(isCaughtUp: false);
+                record.Gaps.Update(isCaughtUp: false);
                 await record.Outbox.CommitAsync(cancel);
                 await PauseAsync(pause, cancel);
+                pause *= 2;
             }
         }
         catch (OperationCanceledException) when (cancel.IsCancellationRequested)
@@ -135,8 +137,8 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, ILo
     }
 
     /// <returns>Why the connection ended, or could not be made.</returns>
-    private async Task<ConnectionException> VisitAsync(
-        ServerRecord record,
+    private async Task<ConnectionException> RunSessionAsync(
+        ServerRecording record,
         Connector connector,
         CancellationToken cancel
     )
@@ -144,26 +146,25 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, ILo
         RecordingState state = record.State;
         try
         {
-            using Session session = await connector.ConnectAsync(
-                state.SessionKey == KeyOf(connector.Access) ? state.SessionTicket : [],
-                cancel
-            );
+            bool hasSameLogin = state.SessionKey == KeyOf(connector.Access);
+            using Session session = await connector.ConnectAsync(hasSameLogin ? state.SessionTicket : [], cancel);
             byte[] earlier = state.SessionTicket;
             byte[] own = session.Ticket.Encode();
             try
             {
-                // Each activation changes it.
+                // Each activation changes the ticket.
                 if (session.IsResumed)
                 {
                     state.SessionTicket = own;
                 }
 
-                await new Visit(
+                var serverSession = new ServerSession(
                     record,
                     session,
                     () => settings,
-                    visit => Report(record, visit, connector.Security)
-                ).RunAsync(connector.Access, KeyOf(connector.Access), cancel);
+                    current => Report(record, current, connector.Security)
+                );
+                await serverSession.RunAsync(connector.Access, KeyOf(connector.Access), cancel);
                 return new ConnectionException(0, "the address or the login was changed");
             }
             finally
@@ -184,7 +185,8 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, ILo
     private async Task PauseAsync(TimeSpan pause, CancellationToken cancel)
     {
         ServerSettings before = settings;
-        for (var waited = Stopwatch.StartNew(); waited.Elapsed < pause && ReferenceEquals(before, settings); )
+        var waited = Stopwatch.StartNew();
+        while (waited.Elapsed < pause && ReferenceEquals(before, settings))
         {
             await Task.Delay(FirstPause / 2, cancel);
         }
@@ -212,37 +214,48 @@ internal sealed class Recorder(ServerSettings settings, Surroundings around, ILo
         };
     }
 
-    private void Report(ServerRecord record, Visit visit, string security)
+    private void Report(ServerRecording record, ServerSession serverSession, string security)
     {
-        Census census = new(record.State.Variables);
-        List<(string Key, Finding Finding)> findings = visit.HasStarted
-            ? [.. Findings.Of(record, visit.Poller, census.Troubled)]
-            : [];
-        ServerState now = visit.HasStarted ? ServerState.Recording : ServerState.Connecting;
+        VariableCounts variables = new(record.State.Variables);
+        List<(string Key, Finding Finding)> findings = [];
+        ServerState now = ServerState.Connecting;
+        if (serverSession.HasStarted)
+        {
+            findings.AddRange(Findings.Of(record, serverSession.Poller, variables.Troubled));
+            now = ServerState.Recording;
+        }
+
         if (now == ServerState.Recording && !status.IsConnected)
         {
-            counts.Reconnects = counts.Reconnects + (hasRecorded ? 1 : 0);
+            if (hasRecorded)
+            {
+                counts.Reconnects++;
+            }
+
             hasRecorded = true;
             logged.Clear();
-            log.RecordingStarted(Printable.Count(census.Recorded, "variable"), settings.Access.Url, security);
+            log.RecordingStarted(Printable.Count(variables.Recorded, "variable"), settings.Access.Url, security);
         }
 
-        foreach ((string Key, Finding Finding) one in findings.FindAll(one => logged.Add(one.Key)))
+        foreach ((string key, Finding finding) in findings)
         {
-            log.Found($"{one.Finding}");
+            if (logged.Add(key))
+            {
+                log.Found(finding);
+            }
         }
 
-        record.HasFailures = record.SearchFindings!.Exists(finding => finding.IsFailure) || census.AnyMayReturn;
+        record.HasFailures = record.SearchFindings!.Exists(finding => finding.IsFailure) || variables.AnyMayReturn;
         status = new ServerStatus(settings.Name, settings.Access.Url)
         {
             State = now,
             Since = now == status.State ? status.Since : DateTime.UtcNow,
             Security = security,
-            Variables = census.Recorded,
-            VariablesFailing = census.Failing,
-            VariablesAwaited = census.Awaited,
-            Holes = record.State.Holes,
-            IsCaughtUp = record.IsCaughtUp && record.State.Outages.Count == 0 && record.State.Holes == 0,
+            Variables = variables.Recorded,
+            VariablesFailing = variables.Failing,
+            VariablesAwaited = variables.Awaited,
+            Holes = record.State.PendingGaps,
+            IsCaughtUp = record.IsCaughtUp && record.State.Outages.Count == 0 && record.State.PendingGaps == 0,
             ClockSkewSeconds = record.State.Skew / Timestamps.NanosecondsPerMillisecond / 1e3,
             Counts = counts with { },
             Findings = [.. findings.Select(one => one.Finding)],

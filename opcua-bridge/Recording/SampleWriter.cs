@@ -6,7 +6,7 @@ using SciTS.OpcUa.Values;
 namespace SciTS.OpcUa.Recording;
 
 /// <summary>Puts a variable's value into the outbox as the samples of its sensors.</summary>
-internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts counts, Describer describer)
+internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts counts, CatalogWriter catalog)
 {
     public ValueDecoder Decoder { get; set; } = new(new DataTypes(), []);
 
@@ -30,10 +30,13 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
             WriteParts(variable, value, time, isNewest);
         }
 
-        describer.AnnounceNewSensors(variable);
+        catalog.AnnounceNewSensors(variable);
     }
 
-    /// <summary>For a value that is not stored: a gap has to name the sensors that it would have gone to.</summary>
+    /// <summary>
+    /// Learns the sensors of a value that is not stored, because a gap has to name the sensors that it would have gone
+    /// to.
+    /// </summary>
     public void Recognise(Variable variable, in DataValue value)
     {
         if (variable.Sensors.Count == 0)
@@ -43,7 +46,7 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
                 SensorOf(variable, part.Suffix).IsPresent = !value.IsBad;
             }
 
-            describer.Announce(variable);
+            catalog.Announce(variable);
         }
     }
 
@@ -63,18 +66,15 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
             outbox.Pending.Samples.Add(sensor.Id, time, part.Value, status);
         }
 
-        if (
-            setsShape
-            && (
-                absent.Exists(sensor => !sensor.IsPresent)
-                || absent.Count != variable.Sensors.Count(sensor => sensor.IsPresent)
-            )
-        )
+        bool hasNewShape =
+            absent.Exists(sensor => !sensor.IsPresent)
+            || absent.Count != variable.Sensors.Count(sensor => sensor.IsPresent);
+        if (setsShape && hasNewShape)
         {
             state.Changed(variable);
         }
 
-        // Or an array that has shrunk would seem to have kept its last elements.
+        // Otherwise an array that has shrunk would seem to have kept its last elements.
         foreach (Sensor sensor in absent.Where(sensor => !sensor.IsPresent))
         {
             outbox.Pending.Samples.Add(sensor.Id, time, ValueDecoder.Missing, StatusCodes.BadNoData);
@@ -88,13 +88,8 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
         // Servers often send the last good value beside a Bad status. It is no measurement.
         if (value.IsBad)
         {
-            return
-            [
-                .. (variable.SensorsBySuffix?.Keys ?? (IEnumerable<string>)[""]).Select(suffix => new Part(
-                    suffix,
-                    ValueDecoder.Missing
-                )),
-            ];
+            IEnumerable<string> suffixes = variable.SensorsBySuffix?.Keys ?? (IEnumerable<string>)[""];
+            return [.. suffixes.Select(suffix => new Part(suffix, ValueDecoder.Missing))];
         }
 
         try
@@ -106,6 +101,7 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
                 return parts;
             }
 
+            // An array that has never had an element is NaN under its bare name.
             return [new Part("", ValueDecoder.Missing)];
         }
         catch (InvalidDataException error)
@@ -117,10 +113,15 @@ internal sealed class SampleWriter(RecordingState state, Outbox outbox, Counts c
         }
     }
 
-    // Another variable may be called what an element would be.
-    private Sensor SensorOf(Variable variable, string suffix) =>
-        variable.SensorOf(suffix)
-        ?? variable.AddSensor(
-            suffix.Length > 0 && state.Named(variable.Name + suffix) is not null ? $@"\{suffix}" : suffix
-        );
+    private Sensor SensorOf(Variable variable, string suffix)
+    {
+        if (variable.SensorOf(suffix) is { } known)
+        {
+            return known;
+        }
+
+        // Another variable may have the name that this element would get.
+        bool isNameTaken = suffix.Length > 0 && state.Named(variable.Name + suffix) is not null;
+        return variable.AddSensor(isNameTaken ? $@"\{suffix}" : suffix);
+    }
 }

@@ -9,7 +9,7 @@ public enum ServerState
     Disconnected,
 }
 
-/// <summary>How one server's recording is. As JSON it is part of the HTTP API.</summary>
+/// <summary>The state of one server's recording. As JSON it is part of the HTTP API.</summary>
 public sealed record ServerStatus(string Name, string Endpoint)
 {
     public ServerState State { get; init; }
@@ -18,15 +18,15 @@ public sealed record ServerStatus(string Name, string Endpoint)
 
     public string? Security { get; init; }
 
-    /// <summary>Those that are monitored or polled.</summary>
+    /// <summary>The variables that are monitored or polled.</summary>
     public int Variables { get; init; }
 
     public int VariablesFailing { get; init; }
 
-    /// <summary>Those whose first value has not come.</summary>
+    /// <summary>The variables whose first value has not come.</summary>
     public int VariablesAwaited { get; init; }
 
-    /// <summary>Stretches that wait to be read from the history.</summary>
+    /// <summary>The time ranges that wait to be read from the history.</summary>
     public int Holes { get; init; }
 
     /// <summary>Whether every interruption so far has been healed, or marked as a gap for good.</summary>

@@ -7,9 +7,10 @@ namespace SciTS.OpcUa.Search;
 /// </summary>
 internal static class LimitAlarms
 {
-    private const int DeepestSubtype = 10;
+    private const int MaxSubtypeDepth = 10;
 
-    // The limit and level alarms. The limits of a deviation or rate-of-change alarm are not values of the variable.
+    // These are the limit and level alarms. The limits of a deviation or rate-of-change alarm are not values of the
+    // variable.
     private static readonly uint[] AlarmsOnTheValue = [2955, 9341, 9482, 9906, 10060];
 
     private static readonly string[] Wanted = ["InputNode", "LowLimit", "LowLowLimit", "HighLimit", "HighHighLimit"];
@@ -27,15 +28,8 @@ internal static class LimitAlarms
         {
             double? Limit(string name)
             {
-                if (
-                    properties.Of(alarm, name).Scalar(BuiltIn.Double)?.Read<double>() is { } limit
-                    && double.IsFinite(limit)
-                )
-                {
-                    return limit;
-                }
-
-                return null;
+                double? limit = properties.Of(alarm, name).Scalar(BuiltIn.Double)?.Read<double>();
+                return double.IsFinite(limit ?? double.NaN) ? limit : null;
             }
 
             NodeId input = properties.Of(alarm, "InputNode").Scalar(BuiltIn.NodeId)?.Node() ?? NodeId.Standard(0);
@@ -56,9 +50,8 @@ internal static class LimitAlarms
         Dictionary<NodeId, NodeId> sourceOf = [];
         foreach (NodeId[] part in sources.Chunk(10 * RequestSize.Largest))
         {
-            foreach (
-                (NodeId source, Browsed found) in part.Zip(await session.BrowseAsync(part, ReferenceKind.HasCondition))
-            )
+            List<BrowseResult> results = await session.BrowseAsync(part, ReferenceKind.HasCondition);
+            foreach ((NodeId source, BrowseResult found) in part.Zip(results))
             {
                 foreach (Reference condition in found.References)
                 {
@@ -77,10 +70,10 @@ internal static class LimitAlarms
         );
 
         // A maker's own type counts as the standard one that it derives from.
-        for (int depth = 0; depth < DeepestSubtype && types.Exists(type => type.Namespace != 0); depth++)
+        for (int depth = 0; depth < MaxSubtypeDepth && types.Exists(type => type.Namespace != 0); depth++)
         {
             List<NodeId> own = [.. types.Where(type => type.Namespace != 0).Distinct()];
-            List<Browsed> parents = await session.BrowseAsync(own, ReferenceKind.HasSubtype, upwards: true);
+            List<BrowseResult> parents = await session.BrowseAsync(own, ReferenceKind.HasSubtype, upwards: true);
             Dictionary<NodeId, NodeId> supertypes = own.Zip(parents.Select(FirstOf)).ToDictionary();
             types = types.ConvertAll(type => supertypes.GetValueOrDefault(type, type));
         }
@@ -88,6 +81,6 @@ internal static class LimitAlarms
         return [.. conditions.Where((_, at) => AlarmsOnTheValue.Contains(types[at].StandardNumber))];
     }
 
-    private static NodeId FirstOf(Browsed found) =>
+    private static NodeId FirstOf(BrowseResult found) =>
         found.References is [var first, ..] ? first.Node : NodeId.Standard(0);
 }

@@ -10,17 +10,20 @@ namespace SciTS.OpcUa.Security;
 /// <summary>Opens sessions with exactly the security that the settings ask for, and says why when it cannot.</summary>
 internal sealed class Connector(ServerAccess access, string dataFolder)
 {
+    private const int MaxUnclearResumptions = 2;
+
     private readonly RequestSizes sizes = new();
     private readonly TrustList trusted = new(dataFolder);
     private int unclearResumptions;
 
     public ServerAccess Access { get; } = access;
 
-    /// <summary>Of the last session, such as "sign-and-encrypt (Basic256Sha256)".</summary>
+    /// <summary>The security of the last session, such as "sign-and-encrypt (Basic256Sha256)".</summary>
     public string Security { get; private set; } = "";
 
     /// <summary>
-    /// Of a session that failed before it had the subscriptions. It serves as the next new one, because a PLC has few.
+    /// The ticket of a session that failed before it had the subscriptions. It serves as the next new one, because a
+    /// PLC has few.
     /// </summary>
     public byte[] SpareTicket { get; set; } = [];
 
@@ -71,8 +74,12 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
         var url = new Uri(Access.Url);
         try
         {
-            // open62541 would block on it, and not say that the name is at fault.
-            _ = url.HostNameType == UriHostNameType.Dns ? await Dns.GetHostAddressesAsync(url.IdnHost, cancel) : [];
+            // open62541 would block while it looks the name up, and not say that the name is at fault.
+            if (url.HostNameType == UriHostNameType.Dns)
+            {
+                await Dns.GetHostAddressesAsync(url.IdnHost, cancel);
+            }
+
             return await Endpoint.DiscoverAsync(Access.Url, Access.Timeout, cancel);
         }
         catch (SocketException)
@@ -120,7 +127,17 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
 
             return await OpenAsync(handshake, SessionTicket.Decode(ticket), isResumed, cancel);
         }
-        catch (ConnectionException error) when (!IsAboutLink(error.Status) || ++unclearResumptions > 2)
+        catch (ConnectionException error) when (IsAboutLink(error.Status))
+        {
+            unclearResumptions++;
+            if (unclearResumptions <= MaxUnclearResumptions)
+            {
+                throw;
+            }
+
+            return null;
+        }
+        catch (ConnectionException)
         {
             return null;
         }
@@ -177,10 +194,10 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
     {
         if (!trusted.Has(certificate))
         {
+            bool hasChanged = trusted.All.Any(known => known.Certificate.Subject == certificate.Subject);
+            string verdict = hasChanged ? "has CHANGED, and is not trusted" : "is not trusted";
             throw ConnectionException.Refusal(
-                "the server's certificate "
-                    + $"{(trusted.All.Any(known => known.Certificate.Subject == certificate.Subject) ? "has CHANGED, and " : "")}is "
-                    + $"not trusted: {certificate}",
+                $"the server's certificate {verdict}: {certificate}",
                 "Compare it with the one that the server shows, and then run: "
                     + $"{trusted.CommandFor(Access.Url, certificate)}"
             );
@@ -200,10 +217,11 @@ internal sealed class Connector(ServerAccess access, string dataFolder)
             is (>= StatusCodes.BadCertificateInvalid and <= StatusCodes.BadCertificateIssuerRevoked)
                 or StatusCodes.BadConnectionClosed
                 or StatusCodes.BadSecureChannelClosed;
+        string ofUser = Access.User is null ? "" : $" of '{Access.User}'";
         (string problem, string remedy) = error.Status switch
         {
             _ when IsAboutLogin(error.Status) => (
-                $"the server refuses the login{(Access.User is null ? "" : $" of '{Access.User}'")} ({status})",
+                $"the server refuses the login{ofUser} ({status})",
                 "Check the user and the password or certificate, and that the server knows them."
             ),
             StatusCodes.BadTooManySessions => (

@@ -66,13 +66,9 @@ internal sealed record Identity(KeyPair Keys, string Uri, string CertificateFile
             using X509Certificate2 certificate = ReadCertificate(certificateFile);
             using var key = RSA.Create();
             byte[] bytes = File.ReadAllBytes(keyFile);
-            key.ImportFromPem(
-                IsDer(bytes)
-                    ? PemEncoding.WriteString(IsPkcs8(bytes) ? "PRIVATE KEY" : "RSA PRIVATE KEY", bytes)
-                    : SettingsFile.Read(keyFile)
-            );
+            key.ImportFromPem(IsDer(bytes) ? KeyAsPem(bytes) : SettingsFile.Read(keyFile));
 
-            // Throws unless the two belong together.
+            // This throws unless the two belong together.
             certificate.CopyWithPrivateKey(key).Dispose();
             return new KeyPair(certificate.RawData, key.ExportRSAPrivateKey());
         }
@@ -85,9 +81,9 @@ internal sealed record Identity(KeyPair Keys, string Uri, string CertificateFile
                         or AsnContentException
             )
         {
+            string files = certificateFile == keyFile ? keyFile : $"{certificateFile} with {keyFile}";
             throw new InputException(
-                $"{(certificateFile == keyFile ? keyFile : $"{certificateFile} with {keyFile}")} cannot be "
-                    + $"used: {error.Message}",
+                $"{files} cannot be used: {error.Message}",
                 "Give a certificate and its RSA key, as PEM or DER, with no passphrase."
             );
         }
@@ -95,7 +91,8 @@ internal sealed record Identity(KeyPair Keys, string Uri, string CertificateFile
 
     public static X509Certificate2 ReadCertificate(string file)
     {
-        if (File.ReadAllBytes(file) is var bytes && IsDer(bytes))
+        byte[] bytes = File.ReadAllBytes(file);
+        if (IsDer(bytes))
         {
             return X509CertificateLoader.LoadCertificate(bytes);
         }
@@ -104,6 +101,9 @@ internal sealed record Identity(KeyPair Keys, string Uri, string CertificateFile
     }
 
     private static bool IsDer(byte[] bytes) => bytes is [0x30, 0x82, ..];
+
+    private static string KeyAsPem(byte[] der) =>
+        PemEncoding.WriteString(IsPkcs8(der) ? "PRIVATE KEY" : "RSA PRIVATE KEY", der);
 
     // After the version, PKCS #8 names its algorithm, where PKCS #1 has the modulus.
     private static bool IsPkcs8(byte[] key) => key is [_, _, _, _, 2, 1, 0, 0x30, ..];
@@ -137,7 +137,10 @@ internal sealed record Identity(KeyPair Keys, string Uri, string CertificateFile
                 critical: false
             ),
         ];
-        Array.ForEach(extensions, request.CertificateExtensions.Add);
+        foreach (X509Extension extension in extensions)
+        {
+            request.CertificateExtensions.Add(extension);
+        }
 
         // It is valid from a year ago, because PLCs' clocks are often behind.
         using X509Certificate2 made = request.CreateSelfSigned(
@@ -150,10 +153,13 @@ internal sealed record Identity(KeyPair Keys, string Uri, string CertificateFile
     private static string? UriIn(byte[] encoded)
     {
         using X509Certificate2 certificate = X509CertificateLoader.LoadCertificate(encoded);
-        AsnReader? names = certificate.Extensions[AlternativeNames] is { } extension
-            ? new AsnReader(extension.RawData, AsnEncodingRules.DER).ReadSequence()
-            : null;
-        while (names is { HasData: true })
+        if (certificate.Extensions[AlternativeNames] is not { } extension)
+        {
+            return null;
+        }
+
+        AsnReader names = new AsnReader(extension.RawData, AsnEncodingRules.DER).ReadSequence();
+        while (names.HasData)
         {
             if (names.PeekTag() == UriTag)
             {

@@ -3,6 +3,7 @@ using System.Security.Cryptography.X509Certificates;
 using System.Text.RegularExpressions;
 using SciTS.Core;
 using SciTS.Core.Files;
+using SciTS.OpcUa.Settings;
 
 namespace SciTS.OpcUa.Security;
 
@@ -31,9 +32,11 @@ public sealed record ServerCertificate(
     }
 
     /// <summary>Takes either hash, in any case, with colons or spaces.</summary>
-    public bool Matches(string typed) =>
-        string.Concat(typed.Where(char.IsAsciiLetterOrDigit)).ToLowerInvariant() is var hex
-        && (hex == Fingerprint || hex == Thumbprint);
+    public bool Matches(string typed)
+    {
+        string hex = string.Concat(typed.Where(char.IsAsciiLetterOrDigit)).ToLowerInvariant();
+        return hex == Fingerprint || hex == Thumbprint;
+    }
 
     public override string ToString() =>
         $"{Subject}, valid until {ValidUntil:yyyy-MM-dd}, SHA-256 fingerprint {Fingerprint}, SHA-1 {Thumbprint}";
@@ -47,11 +50,24 @@ public sealed partial class TrustList(string dataFolder)
     public string Folder { get; } = Path.Combine(BridgeFolders.Certificates(dataFolder), "trusted");
 
     /// <summary>A file that holds no certificate trusts nothing.</summary>
-    public IEnumerable<(string File, ServerCertificate Certificate)> All =>
-        from file in Directory.Exists(Folder) ? Directory.GetFiles(Folder).Order(StringComparer.Ordinal).ToArray() : []
-        let certificate = TryRead(file)
-        where certificate is not null
-        select (file, certificate);
+    public IEnumerable<(string File, ServerCertificate Certificate)> All
+    {
+        get
+        {
+            if (!Directory.Exists(Folder))
+            {
+                yield break;
+            }
+
+            foreach (string file in Directory.GetFiles(Folder).Order(StringComparer.Ordinal))
+            {
+                if (TryRead(file) is { } certificate)
+                {
+                    yield return (file, certificate);
+                }
+            }
+        }
+    }
 
     public bool Has(ServerCertificate certificate) =>
         All.Any(trusted => trusted.Certificate.Fingerprint == certificate.Fingerprint);

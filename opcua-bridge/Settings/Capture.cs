@@ -25,38 +25,52 @@ internal sealed record Capture
     /// <summary>Tells, across a restart, whether an item on the server was made with these settings.</summary>
     public string Key => $"{Sampling.Ticks} {QueueSize} {Deadband:R} {IsPercent}";
 
-    public static Capture Read(Section keys, Capture inherited) =>
-        new()
-        {
-            Sampling = keys["sampling"] is not { } sampling
-                ? inherited.Sampling
-                : OrOff(sampling, "fastest", TimeSpan.FromMilliseconds(1)) ?? TimeSpan.Zero,
-            QueueSize = (uint?)keys["queue_size"]?.WholeNumber(2, 1_000_000) ?? inherited.QueueSize,
-            Deadband = keys["deadband"] is { } deadband ? ReadDeadband(deadband) : inherited.Deadband,
-            IsPercent = keys["deadband"]?.Text().EndsWith('%') ?? inherited.IsPercent,
-            Poll = keys["poll"] is { } poll ? OrOff(poll, "off", TimeSpan.FromMilliseconds(10)) : inherited.Poll,
-        };
-
-    private static TimeSpan? OrOff(Setting setting, string word, TimeSpan least)
+    public static Capture Read(Section keys, Capture inherited)
     {
-        if (
-            setting.Text().Equals(word, StringComparison.OrdinalIgnoreCase)
-            || setting.Text() == "0"
-            || (Durations.TryParse(setting.Text(), out TimeSpan time) && time == TimeSpan.Zero)
-        )
+        Capture capture = inherited;
+        if (keys["sampling"] is { } sampling)
+        {
+            capture = capture with
+            {
+                Sampling = OrOff(sampling, "fastest", TimeSpan.FromMilliseconds(1)) ?? TimeSpan.Zero,
+            };
+        }
+
+        if (keys["queue_size"] is { } queueSize)
+        {
+            capture = capture with { QueueSize = (uint)queueSize.WholeNumber(2, 1_000_000) };
+        }
+
+        if (keys["deadband"] is { } deadband)
+        {
+            capture = capture with { Deadband = ReadDeadband(deadband), IsPercent = deadband.Text().EndsWith('%') };
+        }
+
+        if (keys["poll"] is { } poll)
+        {
+            capture = capture with { Poll = OrOff(poll, "off", TimeSpan.FromMilliseconds(10)) };
+        }
+
+        return capture;
+    }
+
+    private static TimeSpan? OrOff(Setting setting, string word, TimeSpan min)
+    {
+        string text = setting.Text();
+        bool isZero = text == "0" || (Durations.TryParse(text, out TimeSpan time) && time == TimeSpan.Zero);
+        if (isZero || text.Equals(word, StringComparison.OrdinalIgnoreCase))
         {
             return null;
         }
 
-        return setting.Duration(least, TimeSpan.FromDays(1));
+        return setting.Duration(min, TimeSpan.FromDays(1));
     }
 
     private static double ReadDeadband(Setting setting)
     {
-        if (
-            (setting with { Content = setting.Text().TrimEnd('%') }).Number() is >= 0 and var width
-            && (width <= 100 || !setting.Text().EndsWith('%'))
-        )
+        bool isPercent = setting.Text().EndsWith('%');
+        double width = (setting with { Content = setting.Text().TrimEnd('%') }).Number();
+        if (width >= 0 && (width <= 100 || !isPercent))
         {
             return width;
         }

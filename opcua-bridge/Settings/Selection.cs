@@ -10,12 +10,7 @@ namespace SciTS.OpcUa.Settings;
 /// </summary>
 internal sealed partial class PathGlob(string text)
 {
-    private readonly Regex? pattern = text.AsSpan().ContainsAny('*', '?')
-        ? new Regex(
-            $@"\A{Regex.Escape(text).Replace(@"\*", ".*", StringComparison.Ordinal).Replace(@"\?", ".", StringComparison.Ordinal)}(/.*)?\z",
-            RegexOptions.Singleline | RegexOptions.NonBacktracking
-        )
-        : null;
+    private readonly Regex? pattern = PatternOf(text);
 
     public string Text { get; } = text;
 
@@ -42,11 +37,30 @@ internal sealed partial class PathGlob(string text)
     }
 
     /// <summary>Whether it matches the path, or a folder above it.</summary>
-    public bool Covers(string path) =>
-        pattern?.IsMatch(path)
-        ?? (
-            path.StartsWith(Text, StringComparison.Ordinal) && (path.Length == Text.Length || path[Text.Length] == '/')
-        );
+    public bool Covers(string path)
+    {
+        if (pattern is not null)
+        {
+            return pattern.IsMatch(path);
+        }
+
+        return path.StartsWith(Text, StringComparison.Ordinal)
+            && (path.Length == Text.Length || path[Text.Length] == '/');
+    }
+
+    private static Regex? PatternOf(string glob)
+    {
+        if (!glob.AsSpan().ContainsAny('*', '?'))
+        {
+            return null;
+        }
+
+        string body = Regex
+            .Escape(glob)
+            .Replace(@"\*", ".*", StringComparison.Ordinal)
+            .Replace(@"\?", ".", StringComparison.Ordinal);
+        return new Regex($@"\A{body}(/.*)?\z", RegexOptions.Singleline | RegexOptions.NonBacktracking);
+    }
 
     [GeneratedRegex(@"(\\.|[^/])+", RegexOptions.Singleline | RegexOptions.ExplicitCapture)]
     private static partial Regex Step();
@@ -93,9 +107,12 @@ internal sealed record Selection(
         PathGlob[] Globs(string key) => [.. keys[key]?.Items().Select(PathGlob.Read) ?? []];
 
         // A node id may have commas in it, so a single one is not split.
-        IReadOnlyList<Setting> nodes = keys["nodes"] is { } given
-            ? (given.Content is string ? [given] : given.Items())
-            : [];
+        IReadOnlyList<Setting> nodes = keys["nodes"] switch
+        {
+            null => [],
+            { Content: string } single => [single],
+            var list => list.Items(),
+        };
         var own = new Selection(
             Globs("browse"),
             [.. nodes.Select(NodeChoice.Read)],

@@ -1,6 +1,6 @@
 using SciTS.Core;
 using SciTS.Core.Settings;
-using SciTS.OpcUa.Security;
+using SciTS.OpcUa.Protocol;
 
 namespace SciTS.OpcUa.Settings;
 
@@ -78,15 +78,15 @@ public sealed record ServerAccess(string Url)
             throw setting.Error("has a login in it.", "Give the user as 'user', and the password in a file.");
         }
 
+        string withScheme = text.Contains("://", StringComparison.Ordinal) ? text : Scheme + text;
         if (
-            Uri.TryCreate(
-                text.Contains("://", StringComparison.Ordinal) ? text : Scheme + text,
-                UriKind.Absolute,
-                out Uri? url
-            ) && url is { Scheme: "opc.tcp", Host.Length: > 0, Port: not 0 }
+            Uri.TryCreate(withScheme, UriKind.Absolute, out Uri? url)
+            && url is { Scheme: "opc.tcp", Host.Length: > 0, Port: not 0 }
         )
         {
-            return $"{Scheme}{url.Host}:{(url.Port < 0 ? DefaultPort : url.Port)}{(url.PathAndQuery == "/" ? "" : Uri.UnescapeDataString(url.PathAndQuery))}";
+            int port = url.Port < 0 ? DefaultPort : url.Port;
+            string path = url.PathAndQuery == "/" ? "" : Uri.UnescapeDataString(url.PathAndQuery);
+            return $"{Scheme}{url.Host}:{port}{path}";
         }
 
         throw setting.Error(
@@ -133,37 +133,37 @@ public sealed record ServerAccess(string Url)
     private static void RefuseContradictions(Section keys, SecurityMode mode)
     {
         Setting? password = keys["password_file"] ?? keys["password_env"];
-        (Setting? Setting, bool IsWrong, string Problem, string Remedy)[] rules =
-        [
-            (keys["policy"], mode == SecurityMode.None, "has no use with security none.", "Remove one of the two."),
-            (
-                keys["user"],
-                password is null,
+        if (keys["policy"] is { } policy && mode == SecurityMode.None)
+        {
+            throw policy.Error("has no use with security none.", "Remove one of the two.");
+        }
+
+        if (keys["user"] is { } user && password is null)
+        {
+            throw user.Error(
                 "has no password.",
                 "Name a file with it as 'password_file', or an environment variable as 'password_env'."
-            ),
-            (password, keys["user"] is null, "has no user.", "Add 'user'."),
-            (
-                keys["password_env"],
-                keys["password_file"] is not null,
-                "is given beside 'password_file'.",
-                "Remove one of the two."
-            ),
-            (
-                keys["user_certificate"],
-                keys["user"] is not null,
-                "is given beside 'user'.",
-                "Log in with one of the two."
-            ),
-            (keys["user_key"], keys["user_certificate"] is null, "has no certificate.", "Add 'user_certificate'."),
-        ];
-        foreach (
-            (Setting? setting, _, string problem, string remedy) in rules.Where(rule =>
-                rule.Setting is not null && rule.IsWrong
-            )
-        )
+            );
+        }
+
+        if (password is not null && keys["user"] is null)
         {
-            throw setting!.Error(problem, remedy);
+            throw password.Error("has no user.", "Add 'user'.");
+        }
+
+        if (keys["password_env"] is { } variable && keys["password_file"] is not null)
+        {
+            throw variable.Error("is given beside 'password_file'.", "Remove one of the two.");
+        }
+
+        if (keys["user_certificate"] is { } certificate && keys["user"] is not null)
+        {
+            throw certificate.Error("is given beside 'user'.", "Log in with one of the two.");
+        }
+
+        if (keys["user_key"] is { } key && keys["user_certificate"] is null)
+        {
+            throw key.Error("has no certificate.", "Add 'user_certificate'.");
         }
     }
 }

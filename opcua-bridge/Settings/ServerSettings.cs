@@ -30,11 +30,12 @@ public sealed partial record ServerSettings(string Name, ServerAccess Access)
         foreach (Setting entry in EntriesOf(setting))
         {
             ServerSettings server = Read(entry);
-            servers.Add(
-                servers.Exists(other => other.Name == server.Name)
-                    ? throw entry.Error($"has a second server with the name '{server.Name}'.", "Give each its own.")
-                    : server
-            );
+            if (servers.Exists(other => other.Name == server.Name))
+            {
+                throw entry.Error($"has a second server with the name '{server.Name}'.", "Give each its own.");
+            }
+
+            servers.Add(server);
         }
 
         return servers;
@@ -117,20 +118,21 @@ public sealed partial record ServerSettings(string Name, ServerAccess Access)
                 own,
             ],
         };
-        return server switch
+        if (!server.UsesHistory && keys["backfill"] is { } backfill)
         {
-            { UsesHistory: false } when keys["backfill"] is { } backfill => throw backfill.Error(
-                "needs the history.",
-                "Remove it, or 'history: false'."
-            ),
-            _ when server.Selections.All(selection => selection.Browse.Length + selection.Nodes.Length == 0) =>
-                throw entry.Error(
-                    $"chooses no variables of '{server.Name}'.",
-                    "Add 'browse: [FOLDER]' for a folder below Objects, 'browse: [\"*\"]' for all, "
-                        + "or 'nodes'. 'scits opcua browse' shows what there is."
-                ),
-            _ => server,
-        };
+            throw backfill.Error("needs the history.", "Remove it, or 'history: false'.");
+        }
+
+        if (server.Selections.All(selection => selection.Browse.Length + selection.Nodes.Length == 0))
+        {
+            throw entry.Error(
+                $"chooses no variables of '{server.Name}'.",
+                "Add 'browse: [FOLDER]' for a folder below Objects, 'browse: [\"*\"]' for all, "
+                    + "or 'nodes'. 'scits opcua browse' shows what there is."
+            );
+        }
+
+        return server;
     }
 
     private static string ReadName(Setting setting)

@@ -81,14 +81,10 @@ internal sealed class Journal(string folder) : IDisposable
         if (begins)
         {
             wholeBytes = bytes.Length;
+            end = end with { Generation = end.Generation + 1, Length = 0 };
         }
 
-        end = new Position(
-            Format,
-            end.Generation + (begins ? 1 : 0),
-            (begins ? 0 : end.Length) + bytes.Length,
-            state.KnownUntil
-        );
+        end = end with { Length = end.Length + bytes.Length, KnownUntil = state.KnownUntil };
         return JsonSerializer.Serialize(end, JsonSerializerOptions.Web);
     }
 
@@ -98,7 +94,7 @@ internal sealed class Journal(string folder) : IDisposable
         long start = end.Length - record.Length;
         if (start == 0)
         {
-            // Only for its owner, because it has the session's token.
+            // The folder is only for its owner, because the journal has the session's token.
             FileSync.CreateFolder(folder);
             file?.Dispose();
             file = File.OpenHandle(PathOf(end), FileMode.Create, FileAccess.Write);
@@ -109,14 +105,16 @@ internal sealed class Journal(string folder) : IDisposable
         FileSync.Sync(file!);
     }
 
-    /// <summary>To be called once the record's checkpoint is durable.</summary>
+    /// <summary>Call it once the record's checkpoint is durable.</summary>
     public void DropEarlierGenerations()
     {
-        foreach (
-            string earlier in end.Length == record.Length
-                ? Directory.GetFiles(folder, "journal-*").Except([PathOf(end)])
-                : []
-        )
+        bool beganGeneration = end.Length == record.Length;
+        if (!beganGeneration)
+        {
+            return;
+        }
+
+        foreach (string earlier in Directory.GetFiles(folder, "journal-*").Except([PathOf(end)]))
         {
             File.Delete(earlier);
         }
@@ -128,7 +126,7 @@ internal sealed class Journal(string folder) : IDisposable
         record.Dispose();
     }
 
-    private string PathOf(Position place) => Path.Combine(folder, $"journal-{place.Generation}");
+    private string PathOf(Position position) => Path.Combine(folder, $"journal-{position.Generation}");
 
     private RecordingState Replay()
     {
@@ -138,26 +136,25 @@ internal sealed class Journal(string folder) : IDisposable
         {
             int length = records.ReadInt32();
             ulong hash = records.ReadUInt64();
-            byte[] content = records.ReadBytes(
-                (int)Math.Clamp(length, 0, Math.Max(0, end.Length - records.BaseStream.Position))
-            );
-            StateCodec.Read(
-                new BinaryReader(
-                    new MemoryStream(XxHash3.HashToUInt64(content) == hash ? content : throw new InvalidDataException())
-                ),
-                state
-            );
+            long left = Math.Max(0, end.Length - records.BaseStream.Position);
+            byte[] content = records.ReadBytes((int)Math.Clamp(length, 0, left));
+            if (XxHash3.HashToUInt64(content) != hash)
+            {
+                throw new InvalidDataException();
+            }
+
+            StateCodec.Read(new BinaryReader(new MemoryStream(content)), state);
         }
 
-        foreach (Hole hole in state.Variables.SelectMany(variable => variable.Holes))
+        foreach (PendingGap pending in state.Variables.SelectMany(variable => variable.PendingGaps))
         {
-            state.Holes++;
-            hole.Doubt.Outage?.Holes += 1;
+            state.PendingGaps++;
+            pending.Loss.Outage?.PendingGaps += 1;
         }
 
         return state;
     }
 
-    /// <param name="KnownUntil">For the case that the file is lost.</param>
+    /// <param name="KnownUntil">It is used if the file is lost.</param>
     private sealed record Position(int Format, long Generation, long Length, long KnownUntil);
 }

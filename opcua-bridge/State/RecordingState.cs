@@ -11,7 +11,7 @@ internal sealed class Subscription(uint id, SubscriptionTimes times)
     public SubscriptionTimes Times { get; set; } = times;
 
     /// <summary>The publishing interval that was asked for.</summary>
-    public TimeSpan Asked { get; set; }
+    public TimeSpan RequestedPublishing { get; set; }
 
     /// <summary>The number of the message that comes next.</summary>
     public uint Next { get; set; } = 1;
@@ -33,7 +33,7 @@ internal sealed class Subscription(uint id, SubscriptionTimes times)
     /// <summary>
     /// How often the server's clock, which is monitored as a sign of life, has come, up to twice, and when it last did.
     /// </summary>
-    public (int Count, long At) Beats { get; set; }
+    public (int Count, long At) Heartbeats { get; set; }
 
     // The journal does not keep these.
 
@@ -70,8 +70,8 @@ internal sealed class Outage(long start)
     /// <summary>How many variables have got a gap of their own in it.</summary>
     public int OwnGaps { get; set; }
 
-    /// <summary>How many holes wait in it.</summary>
-    public int Holes { get; set; }
+    /// <summary>How many pending gaps wait in it.</summary>
+    public int PendingGaps { get; set; }
 }
 
 /// <summary>How far one server has been recorded. It becomes durable together with the samples.</summary>
@@ -86,11 +86,11 @@ internal sealed class RecordingState
 
     public List<Outage> Outages { get; } = [];
 
-    /// <summary>Those that have changed since the journal's last record.</summary>
+    /// <summary>The variables that have changed since the journal's last record.</summary>
     public List<Variable> Unsaved { get; } = [];
 
-    /// <summary>How many all variables have together.</summary>
-    public int Holes { get; set; }
+    /// <summary>How many pending gaps all variables have together.</summary>
+    public int PendingGaps { get; set; }
 
     public byte[] SessionTicket { get; set; } = [];
 
@@ -110,14 +110,16 @@ internal sealed class RecordingState
     /// <summary>No handle is used twice, so that values of an abandoned item are never taken for another's.</summary>
     public uint NextHandle { get; set; } = 1;
 
-    /// <summary>By the server's clock, like all times here, because that is what its samples have.</summary>
+    /// <summary>
+    /// The time by the server's clock. All times here are by that clock, because that is what its samples have.
+    /// </summary>
     public long Now => Timestamps.Now + Skew;
 
     /// <summary>
     /// Whether the server is known to report its clock, so that a new subscription has to. The journal does not keep
     /// it.
     /// </summary>
-    public bool ClockBeats { get; set; }
+    public bool HasHeartbeat { get; set; }
 
     public Outage? OpenOutage => Outages is [.., { IsOpen: true } last] ? last : null;
 
@@ -127,8 +129,10 @@ internal sealed class RecordingState
 
     public Variable Add(string name)
     {
-        Variables.Add(byName[name] = new Variable(Variables.Count, name));
-        return Variables[^1];
+        var variable = new Variable(Variables.Count, name);
+        Variables.Add(variable);
+        byName[name] = variable;
+        return variable;
     }
 
     public void Changed(Variable variable, Unsaved what = State.Unsaved.All)
@@ -144,7 +148,7 @@ internal sealed class RecordingState
         }
     }
 
-    public void SetItem(Variable variable, Item? item)
+    public void SetItem(Variable variable, MonitoredItem? item)
     {
         if (variable.Item is { } old)
         {

@@ -29,13 +29,13 @@ internal static class StateCodec
                 one.Id,
                 one.Times.Publishing.Ticks,
                 one.Times.KeepAlive.Ticks,
-                one.Asked.Ticks,
+                one.RequestedPublishing.Ticks,
                 one.Next,
                 one.Taken,
                 one.KnownUntil,
                 one.EmptiedAt,
-                one.Beats.Count,
-                one.Beats.At
+                one.Heartbeats.Count,
+                one.Heartbeats.At
             );
             record.Write(one.HasLostMessages);
         }
@@ -70,21 +70,19 @@ internal static class StateCodec
         state.SessionTicket = record.ReadBytes(record.ReadInt32());
         state.SessionKey = record.ReadUInt64();
         state.Url = record.ReadString();
-        (state.ServerStartedAt, state.Skew, state.KnownUntil, state.NextHandle) = (
-            record.Number(),
-            record.Number(),
-            record.Number(),
-            (uint)record.Number()
-        );
-        long subscriptions = record.Number();
-        long outages = record.Number();
+        state.ServerStartedAt = record.ReadNumber();
+        state.Skew = record.ReadNumber();
+        state.KnownUntil = record.ReadNumber();
+        state.NextHandle = (uint)record.ReadNumber();
+        long subscriptions = record.ReadNumber();
+        long outages = record.ReadNumber();
         Replace(state.Subscriptions, subscriptions, () => ReadSubscription(record, state));
         Replace(state.Outages, outages, () => ReadOutage(record, state));
         while (record.BaseStream.Position < record.BaseStream.Length)
         {
             bool isWhole = record.ReadBoolean();
             int slot = record.ReadInt32();
-            Mark last = record.Mark();
+            ValueStamp last = record.ReadStamp();
             Variable variable = isWhole ? ReadWhole(record, state, slot) : state.Variables[slot];
             variable.Last = last;
         }
@@ -95,7 +93,7 @@ internal static class StateCodec
         record.Write(variable.Name);
         record.Write(variable.Choice?.Written ?? "");
         record.Write(variable.Choice?.Meant ?? "");
-        record.WriteAll((long)variable.Described.Print, variable.Described.Sensors, variable.Holes.Length);
+        record.WriteAll((long)variable.Described.Hash, variable.Described.Sensors, variable.PendingGaps.Length);
         record.WriteAll((long)variable.Timing, variable.Sensors.Count);
         foreach (Sensor sensor in variable.Sensors)
         {
@@ -106,24 +104,18 @@ internal static class StateCodec
         record.Write(variable.Item is not null);
         if (variable.Item is { } item)
         {
-            record.WriteAll(
-                item.Subscription.Id,
-                item.Handle,
-                (long)item.Key,
-                item.Id is { } id ? id : -1L,
-                item.QueueSize
-            );
+            record.WriteAll(item.Subscription.Id, item.Handle, (long)item.Key, item.Id ?? -1L, item.QueueSize);
             record.Write(item.IsUnfiltered);
             record.WriteAll(item.Sampling.Ticks);
         }
 
-        record.Write(variable.Doubt);
-        foreach (Hole hole in variable.Holes)
+        record.Write(variable.SuspectedLoss);
+        foreach (PendingGap pending in variable.PendingGaps)
         {
-            record.Write(hole.Doubt);
-            record.Write(hole.To);
-            record.WriteAll(hole.Until, hole.HistoryStart);
-            record.Write(hole.From);
+            record.Write(pending.Loss);
+            record.Write(pending.To);
+            record.WriteAll(pending.Until, pending.HistoryStart);
+            record.Write(pending.From);
         }
     }
 
@@ -134,72 +126,81 @@ internal static class StateCodec
         string written = record.ReadString();
         string meant = record.ReadString();
         variable.Choice = written.Length > 0 ? (written, meant) : null;
-        variable.Described = ((ulong)record.Number(), (int)record.Number());
-        variable.Holes = record.Number() is > 0 and var holes ? new Hole[holes] : [];
-        variable.Timing = (Timing)record.Number();
-        for ((int at, long sensors) = (0, record.Number()); at < sensors; at++)
+        variable.Described = ((ulong)record.ReadNumber(), (int)record.ReadNumber());
+        long pendingGaps = record.ReadNumber();
+        variable.PendingGaps = pendingGaps > 0 ? new PendingGap[pendingGaps] : [];
+        variable.Timing = (Timing)record.ReadNumber();
+        long sensors = record.ReadNumber();
+        for (int at = 0; at < sensors; at++)
         {
             string ending = record.ReadString();
-            (at < variable.Sensors.Count ? variable.Sensors[at] : variable.AddSensor(ending)).IsPresent =
-                record.ReadBoolean();
+            if (at >= variable.Sensors.Count)
+            {
+                variable.AddSensor(ending);
+            }
+
+            variable.Sensors[at].IsPresent = record.ReadBoolean();
         }
 
         state.SetItem(variable, record.ReadBoolean() ? ReadItem(record, state) : null);
-        variable.Doubt = record.Doubt(state);
-        for (int at = 0; at < variable.Holes.Length; at++)
+        variable.SuspectedLoss = record.ReadSuspectedLoss(state);
+        for (int at = 0; at < variable.PendingGaps.Length; at++)
         {
-            variable.Holes[at] = new Hole(record.Doubt(state)!, record.Mark(), record.Number())
+            variable.PendingGaps[at] = new PendingGap(
+                record.ReadSuspectedLoss(state)!,
+                record.ReadStamp(),
+                record.ReadNumber()
+            )
             {
-                HistoryStart = record.Number(),
-                From = record.Mark(),
+                HistoryStart = record.ReadNumber(),
+                From = record.ReadStamp(),
             };
         }
 
         return variable;
     }
 
-    private static Item ReadItem(BinaryReader record, RecordingState state)
+    private static MonitoredItem ReadItem(BinaryReader record, RecordingState state)
     {
-        long subscription = record.Number();
-        return new Item(
-            state.Subscriptions.First(one => one.Id == subscription),
-            (uint)record.Number(),
-            (ulong)record.Number(),
-            record.Number() is >= 0 and var id ? (uint)id : null,
-            (uint)record.Number(),
-            record.ReadBoolean()
-        )
+        long subscriptionId = record.ReadNumber();
+        uint handle = (uint)record.ReadNumber();
+        ulong key = (ulong)record.ReadNumber();
+        long id = record.ReadNumber();
+        uint queueSize = (uint)record.ReadNumber();
+        bool isUnfiltered = record.ReadBoolean();
+        var sampling = new TimeSpan(record.ReadNumber());
+
+        Subscription subscription = state.Subscriptions.First(one => one.Id == subscriptionId);
+        return new MonitoredItem(subscription, handle, key, id < 0 ? null : (uint)id, queueSize, isUnfiltered)
         {
-            Sampling = new(record.Number()),
+            Sampling = sampling,
         };
     }
 
     // Variables from earlier records refer to subscriptions and outages, so those that go on stay the same objects.
     private static Subscription ReadSubscription(BinaryReader record, RecordingState state)
     {
-        uint id = (uint)record.Number();
-        var times = new SubscriptionTimes(new(record.Number()), new(record.Number()));
+        uint id = (uint)record.ReadNumber();
+        var times = new SubscriptionTimes(new(record.ReadNumber()), new(record.ReadNumber()));
         Subscription one = state.Subscriptions.Find(known => known.Id == id) ?? new(id, times);
-        (one.Times, one.Asked, one.Next, one.Taken) = (
-            times,
-            new(record.Number()),
-            (uint)record.Number(),
-            (int)record.Number()
-        );
-        (one.KnownUntil, one.EmptiedAt, one.Beats) = (
-            record.Number(),
-            record.Number(),
-            ((int)record.Number(), record.Number())
-        );
+        one.Times = times;
+        one.RequestedPublishing = new TimeSpan(record.ReadNumber());
+        one.Next = (uint)record.ReadNumber();
+        one.Taken = (int)record.ReadNumber();
+        one.KnownUntil = record.ReadNumber();
+        one.EmptiedAt = record.ReadNumber();
+        one.Heartbeats = ((int)record.ReadNumber(), record.ReadNumber());
         one.HasLostMessages = record.ReadBoolean();
         return one;
     }
 
     private static Outage ReadOutage(BinaryReader record, RecordingState state)
     {
-        long start = record.Number();
+        long start = record.ReadNumber();
         Outage outage = state.Outages.Find(known => known.Start == start) ?? new(start);
-        (outage.End, outage.LostUntil, outage.OwnGaps) = (record.Number(), record.Number(), (int)record.Number());
+        outage.End = record.ReadNumber();
+        outage.LostUntil = record.ReadNumber();
+        outage.OwnGaps = (int)record.ReadNumber();
         outage.Cause = record.ReadString();
         outage.IsOpen = record.ReadBoolean();
         return outage;
@@ -220,35 +221,39 @@ internal static class StateCodec
         }
     }
 
-    private static long Number(this BinaryReader record) => record.Read7BitEncodedInt64();
+    private static long ReadNumber(this BinaryReader record) => record.Read7BitEncodedInt64();
 
-    private static void Write(this BinaryWriter record, Mark mark)
+    private static void Write(this BinaryWriter record, ValueStamp stamp)
     {
-        record.Write(mark.Time);
-        record.Write(mark.Print);
+        record.Write(stamp.Time);
+        record.Write(stamp.Hash);
     }
 
-    private static Mark Mark(this BinaryReader record) => new(record.ReadInt64(), record.ReadUInt64());
+    private static ValueStamp ReadStamp(this BinaryReader record) => new(record.ReadInt64(), record.ReadUInt64());
 
-    private static void Write(this BinaryWriter record, Doubt? doubt)
+    private static void Write(this BinaryWriter record, SuspectedLoss? loss)
     {
-        record.Write(doubt is not null);
-        if (doubt is not null)
+        record.Write(loss is not null);
+        if (loss is not null)
         {
-            record.WriteAll(doubt.Since, doubt.Outage?.Start ?? long.MinValue);
-            record.Write(doubt.Cause);
+            record.WriteAll(loss.Since, loss.Outage?.Start ?? long.MinValue);
+            record.Write(loss.Cause);
         }
     }
 
-    private static Doubt? Doubt(this BinaryReader record, RecordingState state)
+    private static SuspectedLoss? ReadSuspectedLoss(this BinaryReader record, RecordingState state)
     {
         if (!record.ReadBoolean())
         {
             return null;
         }
 
-        long since = record.Number();
-        long outage = record.Number();
-        return new Doubt(since, string.Intern(record.ReadString()), state.Outages.Find(known => known.Start == outage));
+        long since = record.ReadNumber();
+        long outage = record.ReadNumber();
+        return new SuspectedLoss(
+            since,
+            string.Intern(record.ReadString()),
+            state.Outages.Find(known => known.Start == outage)
+        );
     }
 }

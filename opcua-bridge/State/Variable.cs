@@ -9,58 +9,68 @@ using SciTS.OpcUa.Values;
 namespace SciTS.OpcUa.State;
 
 /// <summary>
-/// Enough of a value to know it again. Its time alone is not: a server may give many values the same.
+/// Identifies a value, so that it is known when it comes again. Its time alone is not enough: a server may give many
+/// values the same.
 /// </summary>
-/// <param name="Print">A hash of the value and its status, or 0 for a mark that is only a time.</param>
-internal readonly record struct Mark(long Time, ulong Print)
+/// <param name="Hash">A hash of the value and its status, or 0 where only a time is known.</param>
+internal readonly record struct ValueStamp(long Time, ulong Hash)
 {
-    // The code and the limit bits. The others say how a value travelled.
+    /// <summary>The hash of a value is always odd, so this one equals none.</summary>
+    public const ulong NoValuesHash = 2;
+
+    // These are the code and the limit bits. The others say how a value travelled.
     private const uint LastingBits = 0xFFFF_0300;
 
-    public static Mark Of(in DataValue value, long time)
+    public static ValueStamp Of(in DataValue value, long time)
     {
-        // A number goes by its value, because a historian may give a Float back as a Double.
-        ReadOnlySpan<byte> bytes = value.IsBad ? [] : value.Variant;
         Span<double> number = stackalloc double[2];
-        bool isNumber = !value.IsBad & ValueDecoder.TryNumber(value, out SampleValue sample);
-        (number[0], number[1]) = (sample.Number, sample.Remainder);
-        return new Mark(
-            time,
-            XxHash3.HashToUInt64(isNumber ? MemoryMarshal.AsBytes(number) : bytes, value.Status & LastingBits) | 1
-        );
+        scoped ReadOnlySpan<byte> bytes = value.Variant;
+        if (value.IsBad)
+        {
+            bytes = [];
+        }
+        else if (ValueDecoder.TryNumber(value, out SampleValue sample))
+        {
+            // A number goes by its value, because a historian may give a Float back as a Double.
+            number[0] = sample.Number;
+            number[1] = sample.Remainder;
+            bytes = MemoryMarshal.AsBytes(number);
+        }
+
+        return new ValueStamp(time, XxHash3.HashToUInt64(bytes, value.Status & LastingBits) | 1);
     }
 }
 
 /// <summary>Changes may have been missed since this time, until the variable's next value.</summary>
 /// <param name="Outage">The server's gap that covers it. Null if the variable needs a gap of its own.</param>
-internal sealed record Doubt(long Since, string Cause, Outage? Outage);
+internal sealed record SuspectedLoss(long Since, string Cause, Outage? Outage);
 
 /// <summary>The changes between two stored values, which the server's history may still have.</summary>
-/// <param name="Until">The end of the doubt.</param>
-internal sealed record Hole(Doubt Doubt, Mark To, long Until)
+/// <param name="Until">The end of the suspected loss.</param>
+internal sealed record PendingGap(SuspectedLoss Loss, ValueStamp To, long Until)
 {
     /// <summary>It moves on as values are read.</summary>
-    public required Mark From { get; set; }
+    public required ValueStamp From { get; set; }
 
     /// <summary>
     /// From when on the history is believed: 0 until it has given a value, and never if it has contradicted us.
     /// </summary>
     public long HistoryStart { get; set; }
 
-    /// <summary>Not kept over a restart, like <see cref="DueAt"/>.</summary>
+    /// <summary>It is not kept over a restart, and neither is <see cref="DueAt"/>.</summary>
     public int Attempts { get; set; }
 
     public long DueAt { get; set; }
 
     /// <summary>How often the connection has ended, or the reply been too large, while it was being read.</summary>
-    public int Mishaps { get; set; }
+    public int FailedReads { get; set; }
 }
 
 /// <summary>A monitored item.</summary>
 /// <param name="Key">A hash of the node and the settings that it was made with.</param>
 /// <param name="Id">Null until the server has confirmed it.</param>
 /// <param name="IsUnfiltered">Whether the server refused its deadband.</param>
-internal sealed record Item(
+internal sealed record MonitoredItem(
     Subscription Subscription,
     uint Handle,
     ulong Key,
@@ -69,14 +79,14 @@ internal sealed record Item(
     bool IsUnfiltered = false
 )
 {
-    /// <summary>The key of one that is to be deleted.</summary>
+    /// <summary>The key of an item that is to be deleted.</summary>
     public const ulong Stale = 0;
 
-    /// <summary>As the server has revised it.</summary>
+    /// <summary>The sampling interval, as the server has revised it.</summary>
     public TimeSpan Sampling { get; init; }
 }
 
-/// <summary>A scalar variable has one, and an array or a structure one for each element.</summary>
+/// <summary>A scalar variable has one sensor, and an array or a structure one for each element.</summary>
 internal sealed class Sensor(string name)
 {
     public string Name { get; } = name;
@@ -95,22 +105,22 @@ internal sealed class Variable(int slot, string name)
 
     public string Name { get; } = name;
 
-    // What the journal keeps. Whoever changes it tells RecordingState.
+    // The journal keeps the following. Whoever changes them tells RecordingState.
 
     /// <summary>The newest value that was stored.</summary>
-    public Mark Last { get; set; }
+    public ValueStamp Last { get; set; }
 
-    public Item? Item { get; set; }
+    public MonitoredItem? Item { get; set; }
 
-    public Doubt? Doubt { get; set; }
+    public SuspectedLoss? SuspectedLoss { get; set; }
 
-    public Hole[] Holes { get; set; } = [];
+    public PendingGap[] PendingGaps { get; set; } = [];
 
     /// <summary>The node id in the settings, and what it stood for, with its namespace's URI.</summary>
     public (string Written, string Meant)? Choice { get; set; }
 
     /// <summary>Hashes of the properties that were last sent to the catalog, and to how many of its sensors.</summary>
-    public (ulong Print, int Sensors) Described { get; set; }
+    public (ulong Hash, int Sensors) Described { get; set; }
 
     public Timing Timing { get; set; }
 
@@ -119,7 +129,7 @@ internal sealed class Variable(int slot, string name)
     /// <summary>Null while it has had only scalars.</summary>
     public Dictionary<string, Sensor>? SensorsBySuffix { get; private set; }
 
-    // What is found out again after a start.
+    // The following are found out again after a start.
 
     /// <summary>Null unless the last search found it.</summary>
     public FoundVariable? Found { get; set; }
@@ -139,7 +149,7 @@ internal sealed class Variable(int slot, string name)
     /// <summary>
     /// Whether its next value is the first of a new item, which tells how it is and not that it changed.
     /// </summary>
-    public bool IsAwaited { get; set; }
+    public bool AwaitsFirstValue { get; set; }
 
     public uint LastStatus { get; set; }
 
@@ -184,10 +194,15 @@ internal sealed class Variable(int slot, string name)
     /// <param name="ending">The suffix, with a backslash before it where another variable has that name.</param>
     public Sensor AddSensor(string ending)
     {
-        SensorsBySuffix ??= ending.Length > 0 ? Sensors.ToDictionary(_ => "") : null;
-        Sensors.Add(new Sensor(Name + ending));
-        SensorsBySuffix?.Add(ending.TrimStart('\\'), Sensors[^1]);
-        return Sensors[^1];
+        if (ending.Length > 0)
+        {
+            SensorsBySuffix ??= Sensors.ToDictionary(_ => "");
+        }
+
+        var sensor = new Sensor(Name + ending);
+        Sensors.Add(sensor);
+        SensorsBySuffix?.Add(ending.TrimStart('\\'), sensor);
+        return sensor;
     }
 }
 
@@ -211,6 +226,6 @@ internal enum Timing : byte
 internal enum Unsaved : byte
 {
     Nothing,
-    Mark,
+    LastValue,
     All,
 }

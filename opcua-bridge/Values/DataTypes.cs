@@ -59,12 +59,12 @@ internal sealed class DataTypes
     {
         List<NodeId> learnt = [];
         List<NodeId> unknown = NotAskedFor(used);
-        for (int depth = 0; depth < UaReader.MostNesting && unknown.Count > 0; depth++)
+        for (int depth = 0; depth < UaReader.MaxNesting && unknown.Count > 0; depth++)
         {
             List<DataValue> definitions = await session.ReadAsync(unknown, NodeAttribute.DataTypeDefinition);
-            List<Browsed> parents = await session.BrowseAsync(unknown, ReferenceKind.HasSubtype, upwards: true);
+            List<BrowseResult> parents = await session.BrowseAsync(unknown, ReferenceKind.HasSubtype, upwards: true);
             List<NodeId> referred = [];
-            foreach ((NodeId type, DataValue definition, Browsed parent) in unknown.Zip(definitions, parents))
+            foreach ((NodeId type, DataValue definition, BrowseResult parent) in unknown.Zip(definitions, parents))
             {
                 referred.AddRange(Add(type, definition, parent));
             }
@@ -82,8 +82,8 @@ internal sealed class DataTypes
     /// <summary>Learns the types that these encodings belong to.</summary>
     public async Task LearnEncodingsAsync(Session session, List<NodeId> encodings)
     {
-        List<Browsed> owners = await session.BrowseAsync(encodings, ReferenceKind.HasEncoding, upwards: true);
-        foreach ((NodeId encoding, Browsed owner) in encodings.Zip(owners))
+        List<BrowseResult> owners = await session.BrowseAsync(encodings, ReferenceKind.HasEncoding, upwards: true);
+        foreach ((NodeId encoding, BrowseResult owner) in encodings.Zip(owners))
         {
             foreach (Reference type in owner.References)
             {
@@ -175,7 +175,7 @@ internal sealed class DataTypes
 
     private NodeId RootOf(NodeId type)
     {
-        for (int depth = 0; depth < UaReader.MostNesting && supertypes.TryGetValue(type, out NodeId parent); depth++)
+        for (int depth = 0; depth < UaReader.MaxNesting && supertypes.TryGetValue(type, out NodeId parent); depth++)
         {
             type = parent;
         }
@@ -184,7 +184,7 @@ internal sealed class DataTypes
     }
 
     /// <returns>The types that it refers to.</returns>
-    private IEnumerable<NodeId> Add(NodeId type, DataValue definition, Browsed parent)
+    private IEnumerable<NodeId> Add(NodeId type, DataValue definition, BrowseResult parent)
     {
         if (parent.References is [var supertype, ..])
         {
@@ -209,11 +209,8 @@ internal sealed class DataTypes
     // Servers before OPC UA 1.04 have no definitions, but a property.
     private async Task ReadOlderStatesAsync(Session session, List<NodeId> enumerations)
     {
-        foreach (
-            (NodeId type, Browsed properties) in enumerations.Zip(
-                await session.BrowseAsync(enumerations, ReferenceKind.HasProperty)
-            )
-        )
+        List<BrowseResult> results = await session.BrowseAsync(enumerations, ReferenceKind.HasProperty);
+        foreach ((NodeId type, BrowseResult properties) in enumerations.Zip(results))
         {
             List<DataValue> values = await session.ReadAsync(
                 [.. properties.References.Select(property => property.Node)],

@@ -12,7 +12,7 @@ internal readonly record struct Part(string Suffix, SampleValue Value);
 /// <summary>Turns OPC UA's values into the store's, exactly.</summary>
 internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namespaces)
 {
-    public const int MostParts = 65_536;
+    public const int MaxParts = 65_536;
 
     public static readonly SampleValue Missing = SampleValue.Of(double.NaN);
 
@@ -128,17 +128,21 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
         }
     }
 
-    private void AddPart(string suffix, SampleValue value) =>
-        parts.Add(
-            parts.Count < MostParts
-                ? new Part(suffix, value)
-                : throw new InvalidDataException($"It has more than {MostParts} elements.")
-        );
+    private void AddPart(string suffix, SampleValue value)
+    {
+        if (parts.Count >= MaxParts)
+        {
+            throw new InvalidDataException($"It has more than {MaxParts} elements.");
+        }
+
+        parts.Add(new Part(suffix, value));
+    }
 
     // Structures with no fields take no bytes, so the length alone does not bound the work.
     private void Step(int depth)
     {
-        if (depth > UaReader.MostNesting || ++steps > UaReader.MostNesting * MostParts)
+        steps++;
+        if (depth > UaReader.MaxNesting || steps > UaReader.MaxNesting * MaxParts)
         {
             throw new InvalidDataException("It is nested too deeply.");
         }
@@ -158,20 +162,25 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
             BuiltIn.Guid => SampleValue.Of(reader.Read<Guid>().ToString()),
             BuiltIn.ByteString => SampleValue.Of(Convert.ToBase64String(reader.Bytes())),
             BuiltIn.NodeId or BuiltIn.ExpandedNodeId => SampleValue.Of(Format(reader.ExpandedNode())),
-            BuiltIn.QualifiedName => SampleValue.Of(
-                reader.QualifiedName() is var (index, name) && index == 0 ? name : $"{index}:{name}"
-            ),
+            BuiltIn.QualifiedName => SampleValue.Of(Format(reader.QualifiedName())),
             BuiltIn.LocalizedText => SampleValue.Of(reader.LocalizedText()),
             _ => throw new InvalidDataException($"It holds a {type}."),
         };
 
-    private string Format((NodeId Id, string? NamespaceUri, uint Server) node) =>
-        (node.Server == 0 ? "" : $"svr={node.Server};")
-        + (
-            node.NamespaceUri is null
-                ? node.Id.Format(namespaces)
-                : (node.Id with { Namespace = 1 }).Format(["", node.NamespaceUri])
-        );
+    private static string Format((ushort Namespace, string Name) name) =>
+        name.Namespace == 0 ? name.Name : $"{name.Namespace}:{name.Name}";
+
+    private string Format((NodeId Id, string? NamespaceUri, uint Server) node)
+    {
+        string server = node.Server == 0 ? "" : $"svr={node.Server};";
+        if (node.NamespaceUri is null)
+        {
+            return server + node.Id.Format(namespaces);
+        }
+
+        NodeId inOwnTable = node.Id with { Namespace = 1 };
+        return server + inOwnTable.Format(["", node.NamespaceUri]);
+    }
 
     private void AddExtensionObject(UaReader reader, string suffix, int depth)
     {
@@ -209,16 +218,21 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
         int optional = 0;
         foreach ((int at, Field field) in structure.Fields.Index())
         {
-            bool mayLack = structure.Kind == StructureKind.OptionalFields && field.IsOptional;
-            if (isUnion ? present == at + 1 : !mayLack || (present & (1u << optional++)) != 0)
+            bool isPresent = true;
+            if (isUnion)
             {
-                AddField(
-                    field,
-                    namesItsType: structure.Kind >= StructureKind.SubtypedFields && field.IsOptional,
-                    reader,
-                    $"{suffix}.{field.Name}",
-                    depth + 1
-                );
+                isPresent = present == at + 1;
+            }
+            else if (structure.Kind == StructureKind.OptionalFields && field.IsOptional)
+            {
+                isPresent = (present & (1u << optional)) != 0;
+                optional++;
+            }
+
+            if (isPresent)
+            {
+                bool namesItsType = structure.Kind >= StructureKind.SubtypedFields && field.IsOptional;
+                AddField(field, namesItsType, reader, $"{suffix}.{field.Name}", depth + 1);
             }
         }
     }
@@ -226,13 +240,15 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
     private void AddField(Field field, bool namesItsType, UaReader reader, string suffix, int depth)
     {
         int[] dimensions = field.Rank > 1 ? reader.Array(dimension => dimension.Read<int>()) : [];
-        long count =
-            field.Rank < 1 ? 1
-            : field.Rank == 1 ? reader.Length()
-            : dimensions.Length == 0 ? 0
-            : CountOf(dimensions);
+        long count = field.Rank switch
+        {
+            < 1 => 1,
+            1 => reader.Length(),
+            _ when dimensions.Length == 0 => 0,
+            _ => CountOf(dimensions),
+        };
         Structure? nested = types.StructureOf(field.Type);
-        BuiltIn? type = types.BuiltInOf(field.Type);
+
         for (int element = 0; element < count; element++)
         {
             string name = field.Rank < 1 ? suffix : suffix + IndexOf(element, dimensions);
@@ -240,29 +256,30 @@ internal sealed class ValueDecoder(DataTypes types, IReadOnlyList<string> namesp
             {
                 AddStructure(nested, reader, name, depth);
             }
-            else if (
-                nested is not null
-                || (
-                    type is not null
-                    && (type != BuiltIn.ExtensionObject || namesItsType || DataTypes.IsAbstract(field.Type))
-                )
-            )
-            {
-                Add(
-                    nested is not null ? BuiltIn.ExtensionObject
-                        : namesItsType && type != BuiltIn.ExtensionObject ? BuiltIn.Variant
-                        : type!.Value,
-                    reader,
-                    name,
-                    depth
-                );
-            }
             else
             {
-                throw new InvalidDataException(
-                    $"The server has no definition of the type {field.Type.Format(namespaces)}."
-                );
+                Add(EncodingOf(field, isStructure: nested is not null, namesItsType), reader, name, depth);
             }
         }
+    }
+
+    /// <summary>Says how a field is encoded that is not a structure laid out in place.</summary>
+    private BuiltIn EncodingOf(Field field, bool isStructure, bool namesItsType)
+    {
+        if (isStructure)
+        {
+            return BuiltIn.ExtensionObject;
+        }
+
+        BuiltIn? type = types.BuiltInOf(field.Type);
+        bool isUnknownStructure = type == BuiltIn.ExtensionObject && !namesItsType && !DataTypes.IsAbstract(field.Type);
+        if (type is null || isUnknownStructure)
+        {
+            throw new InvalidDataException(
+                $"The server has no definition of the type {field.Type.Format(namespaces)}."
+            );
+        }
+
+        return namesItsType && type != BuiltIn.ExtensionObject ? BuiltIn.Variant : type.Value;
     }
 }

@@ -3,7 +3,7 @@ using Microsoft.Extensions.Hosting;
 using Microsoft.Extensions.Hosting.Internal;
 using Microsoft.Extensions.Logging;
 using SciTS.Core.Servers;
-using SciTS.OpcUa;
+using SciTS.OpcUa.Protocol;
 using SciTS.Server.Settings;
 
 namespace SciTS.Server.Hosting;

@@ -26,18 +26,18 @@ public sealed class Checker : IDisposable
     public Explorer Explorer(Plc plc) => new(SettingsOf(plc, "security: none").Access, Folder.Path, Assert.Fail);
 
     public Task<string> TrustAsync(Plc plc, string? fingerprint = null) =>
-        new Trusting(Folder.Path).AddAsync(new(plc.Url), fingerprint, _ => true, default);
+        new TrustCommands(Folder.Path).AddAsync(new(plc.Url), fingerprint, _ => true, default);
 
     /// <returns>The security of the session, or else what went wrong.</returns>
     public async Task<string> SecurityAsync(Plc plc, string keys)
     {
-        ServerStatus status = await Trial.RunAsync(SettingsOf(plc, keys), Folder.Path, default);
+        ServerStatus status = await DryRecording.RunAsync(SettingsOf(plc, keys), Folder.Path, default);
         return status.IsWell() ? status.Security! : string.Join('\n', status.Findings);
     }
 
     public async Task<string> FailureAsync(Plc plc, string keys)
     {
-        ServerStatus status = await Trial.RunAsync(SettingsOf(plc, keys), Folder.Path, default);
+        ServerStatus status = await DryRecording.RunAsync(SettingsOf(plc, keys), Folder.Path, default);
         return $"{Assert.Single(status.Findings, finding => finding.IsFailure)}";
     }
 

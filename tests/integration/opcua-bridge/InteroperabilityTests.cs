@@ -128,7 +128,7 @@ public sealed class InteroperabilityTests(Peers peers) : IDisposable
         string keys = $"browse: [Load], security: sign-and-encrypt, timeout: 5s, {checker.ByPassword}";
         await using var recording = new BridgeRun(peers.Store, plc, keys);
         await recording.FindsAsync("not trusted");
-        await new Trusting(recording.Folder.Path).AddAsync(new(plc.Url), null, _ => true, default);
+        await new TrustCommands(recording.Folder.Path).AddAsync(new(plc.Url), null, _ => true, default);
         await recording.FlowsAsync();
 
         await recording.StopAsync();
@@ -179,7 +179,7 @@ public sealed class InteroperabilityTests(Peers peers) : IDisposable
             null
         );
         byte[] issuer = File.ReadAllBytes(Path.Combine(plc.Folder, "issuers/certs/issuer.der"));
-        Endpoint[] offered = await Pump.RunAsync(() =>
+        Endpoint[] offered = await EventLoop.RunAsync(() =>
             Endpoint.DiscoverAsync(plc.Url, TimeSpan.FromSeconds(10), default)
         );
         Assert.Equal(

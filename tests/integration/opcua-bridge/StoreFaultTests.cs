@@ -31,7 +31,7 @@ public sealed class StoreFaultTests(RealServers servers)
             )}}]
             """
         );
-        await new SciTS.OpcUa.Commands.Trusting(folder["store"]).AddAsync(new(plc.Url), null, _ => true, default);
+        await new SciTS.OpcUa.Commands.TrustCommands(folder["store"]).AddAsync(new(plc.Url), null, _ => true, default);
         var oracle = new CounterOracle(
             sql =>
                 own.RunAsync(

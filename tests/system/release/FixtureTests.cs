@@ -5,7 +5,7 @@ using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
 using SciTS.Ingest.LineProtocol;
 using SciTS.Ingest.Spool;
-using SciTS.OpcUa;
+using SciTS.OpcUa.Settings;
 using SciTS.OpcUa.State;
 
 namespace SciTS.SystemTests.Release;

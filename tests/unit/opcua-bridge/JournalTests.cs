@@ -22,27 +22,30 @@ public sealed class JournalTests : IDisposable
         state.Subscriptions.Add(subscription);
         state.Outages.Add(new Outage(50) { Cause = "cut" });
         Variable variable = state.Add("plant/T1");
-        state.SetItem(variable, new Item(subscription, Handle: 3, Key: 4, Id: 6));
-        variable.Holes =
+        state.SetItem(variable, new MonitoredItem(subscription, Handle: 3, Key: 4, Id: 6));
+        variable.PendingGaps =
         [
-            new Hole(new Doubt(55, "cut", state.Outages[0]), new Mark(70, 7), 70) { From = new Mark(40, 3) },
+            new PendingGap(new SuspectedLoss(55, "cut", state.Outages[0]), new ValueStamp(70, 7), 70)
+            {
+                From = new ValueStamp(40, 3),
+            },
         ];
         Save();
-        Change(variable, new Mark(80, 9));
+        Change(variable, new ValueStamp(80, 9));
         string durable = Save();
-        Change(variable, new Mark(90, 11));
+        Change(variable, new ValueStamp(90, 11));
         subscription.Next++;
         Save();
 
         RecordingState loaded = Load(durable, wasLost: false);
 
         Variable again = loaded.WithHandle(3)!;
-        Assert.Equal(("plant/T1", new Mark(80, 9), 9u), (again.Name, again.Last, again.Item!.Subscription.Next));
+        Assert.Equal(("plant/T1", new ValueStamp(80, 9), 9u), (again.Name, again.Last, again.Item!.Subscription.Next));
         Assert.Equal(
-            (new Mark(40, 3), new Mark(70, 7), 1),
-            (again.Holes[0].From, again.Holes[0].To, again.Holes[0].Doubt.Outage!.Holes)
+            (new ValueStamp(40, 3), new ValueStamp(70, 7), 1),
+            (again.PendingGaps[0].From, again.PendingGaps[0].To, again.PendingGaps[0].Loss.Outage!.PendingGaps)
         );
-        Assert.Equal(1, loaded.Holes);
+        Assert.Equal(1, loaded.PendingGaps);
     }
 
     [Fact]
@@ -74,7 +77,7 @@ public sealed class JournalTests : IDisposable
         {
             foreach (Variable variable in variables)
             {
-                Change(variable, new Mark(round, 1));
+                Change(variable, new ValueStamp(round, 1));
             }
 
             checkpoint = Save();
@@ -97,10 +100,10 @@ public sealed class JournalTests : IDisposable
         folder.Dispose();
     }
 
-    private void Change(Variable variable, Mark mark)
+    private void Change(Variable variable, ValueStamp mark)
     {
         variable.Last = mark;
-        state.Changed(variable, Unsaved.Mark);
+        state.Changed(variable, Unsaved.LastValue);
     }
 
     private string Save()

@@ -1,6 +1,6 @@
 using SciTS.Core;
 using SciTS.Core.Settings;
-using SciTS.OpcUa.Security;
+using SciTS.OpcUa.Protocol;
 using SciTS.OpcUa.Settings;
 
 namespace SciTS.UnitTests.OpcUa;

@@ -8,12 +8,12 @@ using SciTS.OpcUa.Values;
 namespace SciTS.OpcUa.Recording;
 
 /// <summary>Brings the list of variables up to date with the server and the settings.</summary>
-internal static class Roster
+internal static class VariableUpdates
 {
     /// <summary>A variable that has been away for longer is taken to be gone for good, and its gap ends.</summary>
-    private static readonly TimeSpan LongestAbsence = TimeSpan.FromDays(1);
+    private static readonly TimeSpan MaxAbsence = TimeSpan.FromDays(1);
 
-    public static async Task SearchAsync(this ServerRecord record, Session session, ServerSettings settings)
+    public static async Task SearchAsync(this ServerRecording record, Session session, ServerSettings settings)
     {
         RecordingState state = record.State;
         Dictionary<string, (string, string)> pinned = [];
@@ -27,7 +27,7 @@ internal static class Roster
 
         string[] namespaces = session.Namespaces;
         long startedAt = state.Now;
-        Found found = await new Finder(session, pinned).FindAsync(settings.Selections);
+        ScanResult found = await new AddressSpaceScan(session, pinned).FindAsync(settings.Selections);
         record.Settings = settings;
         record.SearchFindings = found.Findings;
         record.ReviewItems();
@@ -44,62 +44,84 @@ internal static class Roster
             record.Update(variable, one, namespaces);
         }
 
+        record.HandleMissing(left, found, settings);
+        record.SearchedAt = startedAt;
+    }
+
+    /// <summary>Decides of each variable that was not found whether it may return, or is no longer wanted.</summary>
+    private static void HandleMissing(
+        this ServerRecording record,
+        HashSet<Variable> left,
+        ScanResult found,
+        ServerSettings settings
+    )
+    {
+        if (left.Count == 0)
+        {
+            return;
+        }
+
+        RecordingState state = record.State;
         List<string> dropped = [];
         HashSet<string> ids = [.. settings.Selections.SelectMany(selection => selection.Nodes).Select(node => node.Id)];
-        HashSet<NodeId> nodes = left.Count > 0 ? [.. found.Variables.Select(one => one.Node)] : [];
+        HashSet<NodeId> nodes = [.. found.Variables.Select(one => one.Node)];
         foreach (Variable variable in left)
         {
             string path = variable.Name[(settings.Name.Length + 1)..];
-            bool isChosen = variable.Choice is { } choice
-                ? ids.Contains(choice.Written)
-                : settings.Selections.Any(selection =>
-                    selection.Takes(path) && Array.Exists(selection.Browse, root => root.Covers(path))
-                );
+            bool isChosen = variable.Choice is { } choice ? ids.Contains(choice.Written) : IsBrowsed(path, settings);
             bool isRenamed =
                 found.Findings.TrueForAll(finding => !finding.IsFailure)
                 && (variable.Choice is not null || (variable.Found is { } before && nodes.Contains(before.Node)));
             variable.IsMissing =
-                isChosen && !isRenamed && !(state.Now - variable.Doubt?.Since > LongestAbsence.Nanoseconds());
-            dropped.AddRange(variable is { IsRecorded: true, IsMissing: false } ? [variable.Name] : []);
+                isChosen && !isRenamed && !(state.Now - variable.SuspectedLoss?.Since > MaxAbsence.Nanoseconds());
+            if (variable.IsRecorded && !variable.IsMissing)
+            {
+                dropped.Add(variable.Name);
+            }
+
             variable.Found = null;
 
             // Some servers let a deleted node's item fall silent, which would look like a value that does not change.
             if (found.IsConclusive && variable is { IsMissing: true, Item: { } item })
             {
-                record.Gaps.Doubt(variable, record.SearchedAt, GapKeeper.NotOnServer, state.OpenOutage);
-                state.SetItem(variable, item with { Key = Item.Stale });
+                record.Gaps.Suspect(variable, record.SearchedAt, GapTracker.NotOnServer, state.OpenOutage);
+                state.SetItem(variable, item with { Key = MonitoredItem.Stale });
             }
         }
 
-        record.SearchedAt = startedAt;
         if (dropped.Count > 0)
         {
             record.Log.VariablesDropped(Printable.List(dropped));
         }
     }
 
+    private static bool IsBrowsed(string path, ServerSettings settings) =>
+        settings.Selections.Any(selection =>
+            selection.Takes(path) && Array.Exists(selection.Browse, root => root.Covers(path))
+        );
+
     /// <param name="unseen">
     /// The time in which the server could not be reached, before any of its variables was known.
     /// </param>
-    private static Variable Add(this ServerRecord record, string name, Outage? unseen)
+    private static Variable Add(this ServerRecording record, string name, Outage? unseen)
     {
         Variable variable = record.State.Add(name);
         record.State.Changed(variable);
         if (record.Settings.Backfill > TimeSpan.Zero)
         {
-            variable.Last = new Mark(record.State.Now - record.Settings.Backfill.Nanoseconds(), 0);
+            variable.Last = new ValueStamp(record.State.Now - record.Settings.Backfill.Nanoseconds(), 0);
         }
 
         // What was before the first start is nobody's gap.
         if (unseen is not null || record.Settings.Backfill > TimeSpan.Zero)
         {
-            variable.Doubt = new Doubt(unseen?.Start ?? long.MaxValue, unseen?.Cause ?? "", unseen);
+            variable.SuspectedLoss = new SuspectedLoss(unseen?.Start ?? long.MaxValue, unseen?.Cause ?? "", unseen);
         }
 
         return variable;
     }
 
-    private static void Update(this ServerRecord record, Variable variable, FoundVariable found, string[] namespaces)
+    private static void Update(this ServerRecording record, Variable variable, FoundVariable found, string[] namespaces)
     {
         (string, string)? choice = found.ChosenAs is { } written ? (written, found.Node.Format(namespaces)) : null;
         if (variable.Choice != choice)
@@ -114,7 +136,7 @@ internal static class Roster
             || variable.LastStatus == StatusCodes.BadNodeIdUnknown;
         if (isStale && variable.Item is { } item)
         {
-            record.State.SetItem(variable, item with { Key = Item.Stale });
+            record.State.SetItem(variable, item with { Key = MonitoredItem.Stale });
         }
 
         bool isDescribedAnew = variable.Found?.Properties != found.Properties;
@@ -122,7 +144,7 @@ internal static class Roster
         variable.IsMissing = false;
         if (isDescribedAnew && variable.StoreRefusal is null)
         {
-            record.Describer.Announce(variable);
+            record.Catalog.Announce(variable);
         }
     }
 }

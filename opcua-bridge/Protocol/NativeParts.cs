@@ -2,7 +2,7 @@ using System.Diagnostics;
 using SciTS.Core;
 using SciTS.Core.Files;
 
-namespace SciTS.OpcUa;
+namespace SciTS.OpcUa.Protocol;
 
 /// <summary>
 /// Finds the C library and the simulator: beside an installed program, or in a checkout, where they are built when

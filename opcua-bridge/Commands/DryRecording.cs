@@ -10,9 +10,9 @@ namespace SciTS.OpcUa.Commands;
 /// <summary>
 /// <c>scits opcua check</c>: the real recording, until each variable has given a value, with nothing stored.
 /// </summary>
-public static class Trial
+public static class DryRecording
 {
-    private static readonly TimeSpan Turn = TimeSpan.FromMilliseconds(50);
+    private static readonly TimeSpan CheckInterval = TimeSpan.FromMilliseconds(50);
 
     public static async Task<ServerStatus> RunAsync(
         ServerSettings settings,
@@ -21,13 +21,13 @@ public static class Trial
     )
     {
         DirectoryInfo scratch = Directory.CreateTempSubdirectory("scits-check-");
-        var around = new Surroundings(
+        var context = new BridgeContext(
             new NoSink(),
             dataFolder,
             scratch.FullName,
             new Dictionary<string, SensorChange>()
         );
-        var recorder = new Recorder(settings with { Backfill = TimeSpan.Zero }, around, NullLogger.Instance)
+        var recorder = new Recorder(settings with { Backfill = TimeSpan.Zero }, context, NullLogger.Instance)
         {
             LeavesForGood = true,
         };
@@ -49,7 +49,7 @@ public static class Trial
     {
         var waited = new Stopwatch();
         ServerStatus status = recorder.Status;
-        for (; status.State != ServerState.Disconnected && waited.Elapsed < patience; status = recorder.Status)
+        while (status.State != ServerState.Disconnected && waited.Elapsed < patience)
         {
             if (status.IsConnected)
             {
@@ -60,7 +60,8 @@ public static class Trial
                 }
             }
 
-            await Task.Delay(Turn, cancel);
+            await Task.Delay(CheckInterval, cancel);
+            status = recorder.Status;
         }
 
         var silent = new Finding(

@@ -4,7 +4,7 @@ using SciTS.OpcUa.Values;
 namespace SciTS.OpcUa.Search;
 
 /// <summary>Reads what a server says of its variables. What it refuses to say is left out.</summary>
-internal static class Details
+internal static class VariableAttributes
 {
     private const uint Range = 886;
     private const uint EUInformation = 889;
@@ -23,7 +23,7 @@ internal static class Details
         var types = new DataTypes();
         List<FoundVariable> described = new(variables.Count);
 
-        // In parts, so that only the conclusions are kept of a large server's answers.
+        // They are read in parts, so that only the conclusions are kept of a large server's answers.
         foreach (FoundVariable[] part in variables.Chunk(10 * RequestSize.Largest))
         {
             List<FoundVariable> typed = await DescribeAsync(session, space, part);
@@ -71,15 +71,23 @@ internal static class Details
         [
             .. children.Where(child => child is { IsVariable: true, IsProperty: false }).Select(child => child.Name),
         ];
-        return names.Count > 0
-            && (
-                names.Overlaps(["0", "1", "[0]", "[1]", $"{own}[0]", $"{own}[1]"])
-                || (
-                    structure is null
-                        ? type == BuiltIn.ExtensionObject
-                        : structure.Fields.All(field => names.Contains(field.Name))
-                )
-            );
+        if (names.Count == 0)
+        {
+            return false;
+        }
+
+        bool hasElements = names.Overlaps(["0", "1", "[0]", "[1]", $"{own}[0]", $"{own}[1]"]);
+        if (hasElements)
+        {
+            return true;
+        }
+
+        if (structure is null)
+        {
+            return type == BuiltIn.ExtensionObject;
+        }
+
+        return structure.Fields.All(field => names.Contains(field.Name));
     }
 
     private static async Task<List<FoundVariable>> DescribeAsync(
@@ -132,7 +140,9 @@ internal static class Details
 
     private static string? OrNull(string? text) => string.IsNullOrWhiteSpace(text) ? null : text.Trim();
 
-    /// <summary>Of the structures that these variables hold now, which may be subtypes of the declared ones.</summary>
+    /// <summary>
+    /// Gives the encodings of the structures that these variables hold now, which may be subtypes of the declared ones.
+    /// </summary>
     private static async Task<List<NodeId>> HeldEncodingsAsync(Session session, List<NodeId> nodes)
     {
         static NodeId[] EncodingsIn(DataValue value)

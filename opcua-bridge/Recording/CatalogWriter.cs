@@ -13,7 +13,7 @@ namespace SciTS.OpcUa.Recording;
 /// what a person has set since stays.
 /// </summary>
 /// <param name="describedInSettings">What <c>sensors:</c> says of a sensor goes before what the server says.</param>
-internal sealed class Describer(
+internal sealed class CatalogWriter(
     RecordingState state,
     Outbox outbox,
     IReadOnlyDictionary<string, SensorChange> describedInSettings
@@ -30,7 +30,9 @@ internal sealed class Describer(
     private const ulong HasRange = 0x4000_0000_0000_0000;
     private const ulong IsSampled = 0x8000_0000_0000_0000;
 
-    /// <summary>For a variable that may have got new sensors, or whose sensors the sink has forgotten.</summary>
+    /// <summary>
+    /// Call it for a variable that may have got new sensors, or whose sensors the sink has forgotten.
+    /// </summary>
     public void AnnounceNewSensors(Variable variable)
     {
         if (variable.Announced != (outbox.NamingRound, variable.Sensors.Count))
@@ -39,7 +41,7 @@ internal sealed class Describer(
         }
     }
 
-    /// <summary>For a variable whose monitored item or polling may have changed.</summary>
+    /// <summary>Call it for a variable whose monitored item or polling may have changed.</summary>
     public void AnnounceSampling(Variable variable)
     {
         if (variable.IsWanted && SamplingIntervalOf(variable) is { } interval && interval != variable.AnnouncedSampling)
@@ -51,8 +53,8 @@ internal sealed class Describer(
     public void Announce(Variable variable)
     {
         TimeSpan? sampling = SamplingIntervalOf(variable);
-        ulong print = PrintOf(variable, sampling);
-        ulong changed = print ^ variable.Described.Print;
+        ulong hash = HashOf(variable, sampling);
+        ulong changed = hash ^ variable.Described.Hash;
         if (sampling > TimeSpan.Zero && sampling != variable.AnnouncedSampling)
         {
             changed |= IsSampled;
@@ -60,10 +62,11 @@ internal sealed class Describer(
 
         int announced = variable.Announced.Round == outbox.NamingRound ? variable.Announced.Sensors : 0;
         int described = variable.Described.Sensors;
-        for (int at = changed == 0 ? Math.Min(announced, described) : 0; at < variable.Sensors.Count; at++)
+        int first = changed == 0 ? Math.Min(announced, described) : 0;
+        for (int at = first; at < variable.Sensors.Count; at++)
         {
             // A new sensor gets every part that there is.
-            ulong parts = at < described ? changed : print;
+            ulong parts = at < described ? changed : hash;
             outbox.Pending.Catalog.Add(
                 Describe(variable.Sensors[at].Name, variable.Found?.Properties, sampling, parts)
             );
@@ -71,15 +74,16 @@ internal sealed class Describer(
 
         variable.Announced = (outbox.NamingRound, variable.Sensors.Count);
         variable.AnnouncedSampling = sampling;
-        if (variable.Sensors.Count > 0 && variable.Described != (print, variable.Sensors.Count))
+        if (variable.Sensors.Count > 0 && variable.Described != (hash, variable.Sensors.Count))
         {
-            variable.Described = (print, variable.Sensors.Count);
+            variable.Described = (hash, variable.Sensors.Count);
             state.Changed(variable);
         }
     }
 
     /// <returns>
-    /// How far apart the looks at a variable are. Zero if every change is seen, and null if that is not known yet.
+    /// The time between two samples of a variable. It is zero if every change is seen, and null if that is not known
+    /// yet.
     /// </returns>
     private static TimeSpan? SamplingIntervalOf(Variable variable)
     {
@@ -99,20 +103,20 @@ internal sealed class Describer(
     }
 
     // A part that is not known just now counts as unchanged.
-    private static ulong PrintOf(Variable variable, TimeSpan? sampling)
+    private static ulong HashOf(Variable variable, TimeSpan? sampling)
     {
-        ulong print = variable.Described.Print;
+        ulong hash = variable.Described.Hash;
         if (sampling is not null)
         {
-            print = sampling > TimeSpan.Zero ? print | IsSampled : print & ~IsSampled;
+            hash = sampling > TimeSpan.Zero ? hash | IsSampled : hash & ~IsSampled;
         }
 
         if (variable.Found is { } found)
         {
-            return (print & IsSampled) | HashesOf(found.Properties);
+            return (hash & IsSampled) | HashesOf(found.Properties);
         }
 
-        return print;
+        return hash;
     }
 
     private static ulong HashesOf(Properties properties)
@@ -158,11 +162,15 @@ internal sealed class Describer(
         if (properties is not null && (parts & DescriptionHash) != 0)
         {
             Tag(StatesTag, properties.States);
-            change = change with
+            if (own.Unit is null)
             {
-                Unit = own.Unit is null ? properties.Unit : null,
-                Description = own.Description is null ? properties.Description : null,
-            };
+                change = change with { Unit = properties.Unit };
+            }
+
+            if (own.Description is null)
+            {
+                change = change with { Description = properties.Description };
+            }
         }
 
         if (properties is not null && (parts & (DescriptionHash | HasRange)) != 0)

@@ -8,7 +8,7 @@ namespace SciTS.UnitTests.OpcUa;
 /// A valve is stored as closed at second 10 and again at 50, and is in doubt from 20. Histories that no real server
 /// here would give.
 /// </summary>
-public sealed class HoleReadingTests
+public sealed class HistoryReadTests
 {
     private const long Second = 1_000_000_000;
 
@@ -24,11 +24,15 @@ public sealed class HoleReadingTests
     [InlineData("10:closed 25:nothing 40:open 50:closed", "40", "20-50")]
     public void Only_what_the_history_shows_is_healed(string history, string picked, string unknown)
     {
-        var hole = new Hole(new Doubt(20 * Second, "cut", null), Mark.Of(Value("50:closed"), 50 * Second), 50 * Second)
+        var hole = new PendingGap(
+            new SuspectedLoss(20 * Second, "cut", null),
+            ValueStamp.Of(Value("50:closed"), 50 * Second),
+            50 * Second
+        )
         {
-            From = Mark.Of(Value("10:closed"), 10 * Second),
+            From = ValueStamp.Of(Value("10:closed"), 10 * Second),
         };
-        var reading = new HoleReading(new Variable(0, "plant/Valve"), hole);
+        var reading = new HistoryRead(new Variable(0, "plant/Valve"), hole);
 
         string times = string.Join(
             ' ',

@@ -52,7 +52,7 @@ public sealed record Finding(string Problem, string Remedy, bool IsFailure)
 /// <param name="IsConclusive">
 /// Whether the server answered every question, so that what was not found is not there.
 /// </param>
-internal sealed record Found(
+internal sealed record ScanResult(
     List<FoundVariable> Variables,
     List<Finding> Findings,
     DataTypes Types,

@@ -1,11 +1,12 @@
 using SciTS.Core;
+using SciTS.OpcUa.Protocol;
 using SciTS.OpcUa.Security;
 using SciTS.OpcUa.Settings;
 
 namespace SciTS.OpcUa.Commands;
 
 /// <summary><c>scits opcua trust</c>. Each method returns what to tell the user.</summary>
-public sealed class Trusting(string dataFolder)
+public sealed class TrustCommands(string dataFolder)
 {
     private readonly TrustList trusted = new(dataFolder);
 
@@ -27,7 +28,9 @@ public sealed class Trusting(string dataFolder)
     )
     {
         await NativeParts.EnsureAsync(cancel);
-        List<ServerCertificate> shown = await new Explorer(access, dataFolder, say: _ => { }).CertificatesAsync(cancel);
+        List<ServerCertificate> shown = await new Explorer(access, dataFolder, report: _ => { }).CertificatesAsync(
+            cancel
+        );
         ServerCertificate chosen = shown.Find(certificate =>
             fingerprint is null ? trusted.Has(certificate) || confirm(certificate) : certificate.Matches(fingerprint)
         )

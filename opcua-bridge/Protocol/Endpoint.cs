@@ -1,6 +1,4 @@
-using SciTS.OpcUa.Protocol;
-
-namespace SciTS.OpcUa.Security;
+namespace SciTS.OpcUa.Protocol;
 
 /// <summary>The numbers are OPC UA's.</summary>
 public enum SecurityMode
@@ -118,7 +116,13 @@ internal sealed record Endpoint(
 
     private static void SkipApplication(UaReader reply)
     {
-        _ = (reply.Bytes(), reply.Bytes(), reply.LocalizedText(), reply.Number(), reply.Bytes(), reply.Bytes());
+        // These are its URI, product, name, type, gateway and discovery profile, and then its discovery URLs.
+        reply.Skip(BuiltIn.String);
+        reply.Skip(BuiltIn.String);
+        reply.Skip(BuiltIn.LocalizedText);
+        reply.Skip(BuiltIn.UInt32);
+        reply.Skip(BuiltIn.String);
+        reply.Skip(BuiltIn.String);
         reply.SkipArray(BuiltIn.String);
     }
 }

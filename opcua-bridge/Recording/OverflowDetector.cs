@@ -7,22 +7,22 @@ namespace SciTS.OpcUa.Recording;
 /// Follows the values of one message, in which those of a variable stand together, to find queues that were full.
 /// Some servers, asyncua among them, drop the oldest value of a full queue and do not set the overflow bit.
 /// </summary>
-internal struct QueueWatch
+internal struct OverflowDetector
 {
     private Variable? watched;
     private int count;
     private bool isMarked;
 
     /// <summary>The variable's last value before those of this message.</summary>
-    public Mark Before { get; private set; }
+    public ValueStamp Before { get; private set; }
 
     /// <summary>Its first value in this message.</summary>
-    public Mark First { get; private set; }
+    public ValueStamp First { get; private set; }
 
-    /// <summary>To be called after each value has been taken.</summary>
+    /// <summary>Call it after each value has been taken.</summary>
     /// <param name="before">The variable's last value before this one.</param>
     /// <returns>Whether this value completes a queue that may have overflowed unmarked.</returns>
-    public bool HasFilled(Variable variable, Mark before, in DataValue value, in Arrival arrival)
+    public bool HasFilled(Variable variable, ValueStamp before, in DataValue value, in Arrival arrival)
     {
         if (variable != watched)
         {
@@ -42,7 +42,7 @@ internal struct QueueWatch
     }
 
     // A queue that was sized for the samples of one publishing interval is full in every message, and loses nothing.
-    private static bool IsJustLargeEnough(Item item, in Arrival arrival) =>
+    private static bool IsJustLargeEnough(MonitoredItem item, in Arrival arrival) =>
         !arrival.IsLate
         && item.Sampling > TimeSpan.Zero
         && item.QueueSize == Math.Ceiling(item.Subscription.Times.Publishing / item.Sampling);

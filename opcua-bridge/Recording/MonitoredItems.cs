@@ -11,17 +11,17 @@ namespace SciTS.OpcUa.Recording;
 /// Keeps the server's subscriptions and monitored items in step with the variables. Items that are right are not
 /// touched.
 /// </summary>
-internal sealed class Subscriber(ServerRecord record, Session session)
+internal sealed class MonitoredItems(ServerRecording record, Session session)
 {
     /// <summary>
     /// The handle of the server's clock, which each subscription monitors as a sign that sampling goes on.
     /// </summary>
-    public const uint BeatHandle = 0;
+    public const uint HeartbeatHandle = 0;
 
-    public static readonly TimeSpan BeatPeriod = TimeSpan.FromSeconds(2);
+    public static readonly TimeSpan HeartbeatPeriod = TimeSpan.FromSeconds(2);
 
     private const uint CurrentTime = 2258;
-    private const int MostSubscriptions = 1000;
+    private const int MaxSubscriptions = 1000;
 
     // By default the queues share this many values, so that a long absence cannot take all of a server's memory.
     private const int QueuedInAll = 2_000_000;
@@ -37,7 +37,7 @@ internal sealed class Subscriber(ServerRecord record, Session session)
             await TransferAsync(url);
         }
 
-        state.ClockBeats |= state.Subscriptions.Exists(subscription => subscription.Beats.Count > 1);
+        state.HasHeartbeat |= state.Subscriptions.Exists(subscription => subscription.Heartbeats.Count > 1);
         state.Url = url;
         state.ServerStartedAt = session.StartedAt;
 
@@ -52,7 +52,9 @@ internal sealed class Subscriber(ServerRecord record, Session session)
 
     public async Task ReconcileAsync(CancellationToken cancel)
     {
-        List<Variable> stale = state.Variables.FindAll(variable => variable.Item is not null && !Fits(variable));
+        List<Variable> stale = state.Variables.FindAll(variable =>
+            variable.Item is not null && !IsItemUpToDate(variable)
+        );
         ILookup<Subscription, uint> unwanted = stale.ToLookup(
             variable => variable.Item!.Subscription,
             variable => variable.Item!.Id!.Value
@@ -66,14 +68,14 @@ internal sealed class Subscriber(ServerRecord record, Session session)
         }
 
         foreach (
-            Variable unpolled in state.Variables.Where(variable => !variable.IsRecorded && variable.Last.Print != 0)
+            Variable unpolled in state.Variables.Where(variable => !variable.IsRecorded && variable.Last.Hash != 0)
         )
         {
-            record.Gaps.Doubt(unpolled, state.KnownUntil, "the variable was not being recorded", state.OpenOutage);
+            record.Gaps.Suspect(unpolled, state.KnownUntil, "the variable was not being recorded", state.OpenOutage);
         }
 
-        // Stored first, or a kill would leave us waiting on items that are gone. The new items' handles are reserved
-        // with it.
+        // The state is stored first, or a kill would leave us waiting on items that are gone. The new items' handles
+        // are reserved with it.
         List<Variable> lacking = state.Variables.FindAll(variable =>
             variable is { IsWanted: true, Item: null, Found.Capture.Poll: null }
         );
@@ -81,20 +83,23 @@ internal sealed class Subscriber(ServerRecord record, Session session)
         await record.Outbox.CommitAsync(cancel);
         foreach (IGrouping<Subscription, uint> items in unwanted)
         {
-            // The newest first, which is the order in which open62541 looks for them.
+            // The newest go first, which is the order in which open62541 looks for them.
             await session.UnmonitorAsync(items.Key.Id, [.. items.Reverse()]);
         }
 
         await AdjustSubscriptionsAsync();
-        uint queueSize = (uint)
-            Math.Clamp(QueuedInAll / Math.Max(1, state.Variables.Count(variable => variable.IsWanted)), 20, 1000);
-        while (
-            attempts.Count > 0
-            && (state.Subscriptions.Find(subscription => !subscription.IsFull) ?? await SubscribeAsync())
-                is { } subscription
-        )
+        int wanted = state.Variables.Count(variable => variable.IsWanted);
+        uint queueSize = (uint)Math.Clamp(QueuedInAll / Math.Max(1, wanted), 20, 1000);
+        while (attempts.Count > 0)
         {
-            await MonitorAsync(subscription, attempts, queueSize);
+            Subscription? withRoom = state.Subscriptions.Find(subscription => !subscription.IsFull)
+                ?? await SubscribeAsync();
+            if (withRoom is null)
+            {
+                break;
+            }
+
+            await MonitorAsync(withRoom, attempts, queueSize);
         }
 
         foreach (Attempt unplaced in attempts)
@@ -103,13 +108,17 @@ internal sealed class Subscriber(ServerRecord record, Session session)
             unplaced.Variable.Refusal = null;
         }
 
-        state.Variables.ForEach(record.Describer.AnnounceSampling);
+        foreach (Variable variable in state.Variables)
+        {
+            record.Catalog.AnnounceSampling(variable);
+        }
+
         await DropEmptySubscriptionsAsync(cancel);
         record.Gaps.ExtendOwnGaps();
         await record.Outbox.CommitAsync(cancel);
     }
 
-    private static bool IsForWantOfRoom(uint status) =>
+    private static bool IsOutOfResources(uint status) =>
         status
             is StatusCodes.BadTooManyMonitoredItems
                 or StatusCodes.BadOutOfMemory
@@ -122,34 +131,19 @@ internal sealed class Subscriber(ServerRecord record, Session session)
         bool isSame =
             url == state.Url
             && session.StartedAt != 0
-            && Math.Abs(session.StartedAt - state.ServerStartedAt) < GapKeeper.Margin / 10;
-        state.ClockBeats &= isSame;
-        if (
-            state.OpenOutage is { } outage
-            && !isSame
-            && (state.Url.Length > 0 || session.StartedAt == 0 || session.StartedAt > outage.Start)
-        )
+            && Math.Abs(session.StartedAt - state.ServerStartedAt) < GapTracker.Margin / 10;
+        state.HasHeartbeat &= isSame;
+        if (!isSame)
         {
-            record.Gaps.NoteRestart(outage, session.StartedAt);
+            LoseSubscriptionsOfOtherServer(url);
+            return;
         }
 
-        string otherwise =
-            url != state.Url ? "the endpoint was changed"
-            : session.StartedAt == 0 ? "the session had ended"
-            : "the server restarted";
         foreach (Subscription subscription in state.Subscriptions.ToList())
         {
             try
             {
-                if (isSame)
-                {
-                    await session.TransferAsync(subscription.Id);
-                }
-
-                if (!isSame)
-                {
-                    record.Lose(subscription, otherwise, isGone: true);
-                }
+                await session.TransferAsync(subscription.Id);
             }
             catch (ServiceException refusal)
             {
@@ -162,21 +156,55 @@ internal sealed class Subscriber(ServerRecord record, Session session)
         }
     }
 
+    private void LoseSubscriptionsOfOtherServer(string url)
+    {
+        if (state.OpenOutage is { } outage)
+        {
+            bool ranThroughout = state.Url.Length == 0 && session.StartedAt != 0 && session.StartedAt <= outage.Start;
+            if (!ranThroughout)
+            {
+                record.Gaps.NoteRestart(outage, session.StartedAt);
+            }
+        }
+
+        string cause = "the server restarted";
+        if (url != state.Url)
+        {
+            cause = "the endpoint was changed";
+        }
+        else if (session.StartedAt == 0)
+        {
+            cause = "the session had ended";
+        }
+
+        foreach (Subscription subscription in state.Subscriptions.ToList())
+        {
+            record.Lose(subscription, cause, isGone: true);
+        }
+    }
+
     private ulong KeyOf(FoundVariable found) =>
         XxHash3.HashToUInt64(Encoding.UTF8.GetBytes($"{found.Capture.Key} {found.Node.Format(session.Namespaces)}"));
 
-    // One that was not found keeps its item while it may be only the browsing that failed.
-    private bool Fits(Variable variable) =>
-        variable.StoreRefusal is null
-        && (
-            variable.Found is { } found
-                ? found.Capture.Poll is null && variable.Item!.Key == KeyOf(found)
-                : variable.IsMissing && variable.Item!.Key != Item.Stale
-        );
+    private bool IsItemUpToDate(Variable variable)
+    {
+        if (variable.StoreRefusal is not null)
+        {
+            return false;
+        }
+
+        if (variable.Found is { } found)
+        {
+            return found.Capture.Poll is null && variable.Item!.Key == KeyOf(found);
+        }
+
+        // A variable that was not found keeps its item while it may be only the browsing that failed.
+        return variable.IsMissing && variable.Item!.Key != MonitoredItem.Stale;
+    }
 
     private void Drop(Variable variable, string cause)
     {
-        record.Gaps.Doubt(variable, variable.Item!.Subscription.KnownUntil, cause, state.OpenOutage);
+        record.Gaps.Suspect(variable, variable.Item!.Subscription.KnownUntil, cause, state.OpenOutage);
         state.SetItem(variable, null);
     }
 
@@ -189,13 +217,12 @@ internal sealed class Subscriber(ServerRecord record, Session session)
             subscription.IsFull = false;
         }
 
-        foreach (
-            Subscription subscription in state.Subscriptions.FindAll(subscription =>
-                subscription.Asked != settings.Publishing
-            )
-        )
+        List<Subscription> outdated = state.Subscriptions.FindAll(subscription =>
+            subscription.RequestedPublishing != settings.Publishing
+        );
+        foreach (Subscription subscription in outdated)
         {
-            subscription.Asked = settings.Publishing;
+            subscription.RequestedPublishing = settings.Publishing;
             try
             {
                 subscription.Times = await session.ModifyAsync(
@@ -213,7 +240,7 @@ internal sealed class Subscriber(ServerRecord record, Session session)
 
     private async Task<Subscription?> SubscribeAsync()
     {
-        if (state.Subscriptions.Count >= MostSubscriptions)
+        if (state.Subscriptions.Count >= MaxSubscriptions)
         {
             noMoreSubscriptions = StatusCodes.BadTooManyMonitoredItems;
         }
@@ -231,20 +258,16 @@ internal sealed class Subscriber(ServerRecord record, Session session)
             );
             var subscription = new Subscription(id, times)
             {
-                Asked = record.Settings.Publishing,
+                RequestedPublishing = record.Settings.Publishing,
                 KnownUntil = state.Now,
                 EmptiedAt = state.Now,
             };
             state.Subscriptions.Add(subscription);
-            ItemResult beat = (
-                await session.MonitorAsync(
-                    id,
-                    [new ItemRequest(NodeId.Standard(CurrentTime), BeatHandle, BeatPeriod, 1)]
-                )
-            )[0];
-            if (state.ClockBeats && !StatusCodes.IsBad(beat.Status))
+            var clock = new ItemRequest(NodeId.Standard(CurrentTime), HeartbeatHandle, HeartbeatPeriod, QueueSize: 1);
+            ItemResult heartbeat = (await session.MonitorAsync(id, [clock]))[0];
+            if (state.HasHeartbeat && !StatusCodes.IsBad(heartbeat.Status))
             {
-                subscription.Beats = (2, state.Now);
+                subscription.Heartbeats = (2, state.Now);
             }
 
             return subscription;
@@ -263,16 +286,16 @@ internal sealed class Subscriber(ServerRecord record, Session session)
     {
         Attempt[] part =
         [
-            .. Enumerable.Range(0, Math.Min(attempts.Count, session.Sizes.Items.Most)).Select(_ => attempts.Dequeue()),
+            .. Enumerable.Range(0, Math.Min(attempts.Count, session.Sizes.Items.Max)).Select(_ => attempts.Dequeue()),
         ];
         List<ItemRequest> requests = [];
         foreach ((Variable variable, uint handle, bool isUnfiltered) in part)
         {
-            // Before the request, because the first value may overtake the reply.
+            // The item is noted before the request, because the first value may overtake the reply.
             FoundVariable found = variable.Found!;
             Capture capture = variable.Found!.Capture;
-            state.SetItem(variable, new Item(subscription, handle, KeyOf(found), IsUnfiltered: isUnfiltered));
-            variable.IsAwaited = true;
+            state.SetItem(variable, new MonitoredItem(subscription, handle, KeyOf(found), IsUnfiltered: isUnfiltered));
+            variable.AwaitsFirstValue = true;
             requests.Add(
                 new ItemRequest(
                     found.Node,
@@ -285,9 +308,8 @@ internal sealed class Subscriber(ServerRecord record, Session session)
             );
         }
 
-        foreach (
-            (Attempt attempt, ItemResult result) in part.Zip(await session.MonitorAsync(subscription.Id, requests))
-        )
+        List<ItemResult> results = await session.MonitorAsync(subscription.Id, requests);
+        foreach ((Attempt attempt, ItemResult result) in part.Zip(results))
         {
             // Without its item, the subscription has been lost meanwhile, and the next round makes up for that.
             if (attempt.Variable.Item is not null && Conclude(attempt, result) is { } again)
@@ -305,14 +327,14 @@ internal sealed class Subscriber(ServerRecord record, Session session)
     private Attempt? Conclude(Attempt attempt, ItemResult result)
     {
         Variable variable = attempt.Variable;
-        Item item = attempt.Variable.Item!;
+        MonitoredItem item = attempt.Variable.Item!;
         bool isMade = !StatusCodes.IsBad(result.Status);
         state.SetItem(
             variable,
             isMade ? item with { Id = result.Id, QueueSize = result.QueueSize, Sampling = result.Sampling } : null
         );
-        variable.IsAwaited &= isMade;
-        if (IsForWantOfRoom(result.Status))
+        variable.AwaitsFirstValue &= isMade;
+        if (IsOutOfResources(result.Status))
         {
             item.Subscription.IsFull = true;
             return attempt;
@@ -335,13 +357,10 @@ internal sealed class Subscriber(ServerRecord record, Session session)
 
     private async Task DropEmptySubscriptionsAsync(CancellationToken cancel)
     {
-        foreach (
-            Subscription empty in state
-                .Subscriptions.Except(
-                    state.Variables.Select(variable => variable.Item?.Subscription).OfType<Subscription>()
-                )
-                .ToList()
-        )
+        IEnumerable<Subscription> inUse = state
+            .Variables.Select(variable => variable.Item?.Subscription)
+            .OfType<Subscription>();
+        foreach (Subscription empty in state.Subscriptions.Except(inUse).ToList())
         {
             state.Subscriptions.Remove(empty);
             await record.Outbox.CommitAsync(cancel);

@@ -1,4 +1,4 @@
-namespace SciTS.OpcUa;
+namespace SciTS.OpcUa.Settings;
 
 /// <summary>Where the bridge keeps its files, below the store's data folder.</summary>
 internal static class BridgeFolders

@@ -4,14 +4,14 @@ namespace SciTS.OpcUa.Protocol;
 /// One server's thread. It runs that server's asynchronous code and open62541's event loop in turns, so nothing that
 /// belongs to a server needs a lock, and a call that blocks holds up no other server.
 /// </summary>
-internal sealed class Pump : SynchronizationContext
+internal sealed class EventLoop : SynchronizationContext
 {
     // open62541's loop cannot be woken, so this is the longest that work from another thread waits.
     private const uint TurnMilliseconds = 10;
 
     private readonly Queue<(SendOrPostCallback Run, object? State)> ready = [];
 
-    public static Pump OfThisThread => (Pump)Current!;
+    public static EventLoop OfThisThread => (EventLoop)Current!;
 
     /// <summary>The connection whose socket it serves.</summary>
     public Connection? Served { get; set; }
@@ -19,7 +19,7 @@ internal sealed class Pump : SynchronizationContext
     public static Task<T> RunAsync<T>(Func<Task<T>> work)
     {
         var done = new TaskCompletionSource<T>(TaskCreationOptions.RunContinuationsAsynchronously);
-        new Thread(() => done.SetFromTask(new Pump().RunUntilDone(work)))
+        new Thread(() => done.SetFromTask(new EventLoop().RunUntilDone(work)))
         {
             Name = "opcua",
             IsBackground = true,

@@ -7,13 +7,13 @@ using SciTS.OpcUa.State;
 namespace SciTS.OpcUa.Recording;
 
 /// <summary>The parts of one server's recording that outlast a connection.</summary>
-internal sealed class ServerRecord : IDisposable
+internal sealed class ServerRecording : IDisposable
 {
     private readonly Journal journal;
 
-    private ServerRecord(
+    private ServerRecording(
         ServerSettings settings,
-        Surroundings around,
+        BridgeContext context,
         string source,
         string? checkpoint,
         Counts counts,
@@ -23,17 +23,17 @@ internal sealed class ServerRecord : IDisposable
         Settings = settings;
         Counts = counts;
         Log = log;
-        journal = new Journal(BridgeFolders.Journal(around.JournalFolder, settings.Name));
+        journal = new Journal(BridgeFolders.Journal(context.JournalFolder, settings.Name));
         State = journal.Load(checkpoint);
-        Outbox = new Outbox(around.Sink, source, checkpoint, journal, State, counts, log);
-        Gaps = new GapKeeper(State, Outbox, source, log);
-        Describer = new Describer(State, Outbox, around.DescribedInSettings);
-        Writer = new SampleWriter(State, Outbox, counts, Describer);
-        Intake = new Intake(State, Writer, Gaps, counts);
+        Outbox = new Outbox(context.Sink, source, checkpoint, journal, State, counts, log);
+        Gaps = new GapTracker(State, Outbox, source, log);
+        Catalog = new CatalogWriter(State, Outbox, context.DescribedInSettings);
+        Writer = new SampleWriter(State, Outbox, counts, Catalog);
+        Intake = new ValueIntake(State, Writer, Gaps, counts);
         Outbox.SensorRefused += StopRecording;
     }
 
-    /// <summary>Those that the last search went by.</summary>
+    /// <summary>The settings that the last search used.</summary>
     public ServerSettings Settings { get; set; }
 
     public Counts Counts { get; }
@@ -44,13 +44,13 @@ internal sealed class ServerRecord : IDisposable
 
     public Outbox Outbox { get; }
 
-    public GapKeeper Gaps { get; }
+    public GapTracker Gaps { get; }
 
-    public Describer Describer { get; }
+    public CatalogWriter Catalog { get; }
 
     public SampleWriter Writer { get; }
 
-    public Intake Intake { get; }
+    public ValueIntake Intake { get; }
 
     /// <summary>What the last search found wrong. Null before the first.</summary>
     public List<Finding>? SearchFindings { get; set; }
@@ -70,20 +70,20 @@ internal sealed class ServerRecord : IDisposable
 
     public bool IsCaughtUp => !NeedsItems && !State.Subscriptions.Exists(subscription => subscription.IsBehind);
 
-    public static async Task<ServerRecord> OpenAsync(
+    public static async Task<ServerRecording> OpenAsync(
         ServerSettings settings,
-        Surroundings around,
+        BridgeContext context,
         Counts counts,
         ILogger log,
         CancellationToken cancel
     )
     {
         string source = $"opcua:{settings.Name}";
-        var record = new ServerRecord(
+        var record = new ServerRecording(
             settings,
-            around,
+            context,
             source,
-            await around.Sink.CheckpointAsync(source, cancel),
+            await context.Sink.CheckpointAsync(source, cancel),
             counts,
             log
         );
@@ -107,20 +107,20 @@ internal sealed class ServerRecord : IDisposable
             subscription.IsBehind = true;
         }
 
-        foreach (Variable variable in State.Variables.Where(variable => variable is { Item: null, Last.Print: not 0 }))
+        foreach (Variable variable in State.Variables.Where(variable => variable is { Item: null, Last.Hash: not 0 }))
         {
-            Gaps.Doubt(variable, outage.Start, cause, outage);
+            Gaps.Suspect(variable, outage.Start, cause, outage);
         }
     }
 
-    /// <summary>Puts its variables in doubt.</summary>
-    /// <param name="isGone">Whether to forget it, so that they get new items.</param>
+    /// <summary>Notes that changes of a subscription's variables may have been lost.</summary>
+    /// <param name="isGone">Whether to forget the subscription, so that they get new items.</param>
     public void Lose(Subscription subscription, string cause, bool isGone)
     {
         Outage outage = Gaps.Lose(cause, subscription.KnownUntil);
         foreach (Variable variable in State.Variables.Where(variable => variable.Item?.Subscription == subscription))
         {
-            Gaps.Doubt(variable, Math.Max(subscription.KnownUntil, outage.Start), cause, outage);
+            Gaps.Suspect(variable, Math.Max(subscription.KnownUntil, outage.Start), cause, outage);
             State.SetItem(variable, isGone ? null : variable.Item);
         }
 
@@ -140,26 +140,42 @@ internal sealed class ServerRecord : IDisposable
 
     private void StopRecording(string sensor, RefusedException refusal)
     {
-        for (string name = sensor; name.Length > 0; name = name[..Math.Max(0, name.LastIndexOfAny(['[', '.', '\\']))])
+        if (VariableOf(sensor) is not { } variable)
+        {
+            return;
+        }
+
+        // Its last value was not stored, and must not count as a repeat when the store takes the sensor.
+        variable.StoreRefusal = refusal;
+        variable.Last = variable.Last with { Hash = ValueStamp.NoValuesHash };
+        variable.Described = default;
+        State.Changed(variable);
+        ReviewItems();
+    }
+
+    // A sensor's name is its variable's, followed by any indexes and fields.
+    private Variable? VariableOf(string sensor)
+    {
+        string name = sensor;
+        while (name.Length > 0)
         {
             if (State.Named(name) is { } variable)
             {
-                // Its last value was not stored, and must not count as a repeat when the store takes the sensor.
-                variable.StoreRefusal = refusal;
-                variable.Last = variable.Last with { Print = 2 };
-                variable.Described = default;
-                State.Changed(variable);
-                ReviewItems();
-                return;
+                return variable;
             }
+
+            int lastSuffix = name.LastIndexOfAny(['[', '.', '\\']);
+            name = name[..Math.Max(0, lastSuffix)];
         }
+
+        return null;
     }
 }
 
 /// <summary>What all servers' recordings share.</summary>
-/// <param name="DataFolder">Has the certificates.</param>
-/// <param name="JournalFolder">The same, except in a trial.</param>
-internal sealed record Surroundings(
+/// <param name="DataFolder">The folder below which the certificates are kept.</param>
+/// <param name="JournalFolder">The same folder, except in <c>scits opcua check</c>.</param>
+internal sealed record BridgeContext(
     ILocalSink Sink,
     string DataFolder,
     string JournalFolder,

@@ -11,15 +11,15 @@ namespace SciTS.OpcUa.Search;
 /// For each node id in the settings that has been found before: the id with its namespace's URI, and the name that it
 /// got.
 /// </param>
-/// <param name="mostLevels">Below each path that is browsed.</param>
-internal sealed class Finder(
+/// <param name="maxLevels">How deep to go below each path that is browsed.</param>
+internal sealed class AddressSpaceScan(
     Session session,
     IReadOnlyDictionary<string, (string Id, string Path)> pinned,
-    int mostLevels = Finder.DeepestPath
+    int maxLevels = AddressSpaceScan.MaxDepth
 )
 {
-    public const int DeepestPath = 64;
-    public const int MostNodes = 2_000_000;
+    public const int MaxDepth = 64;
+    public const int MaxNodes = 2_000_000;
 
     private readonly AddressSpace space = new(session);
     private readonly Dictionary<NodeId, FoundVariable> variables = [];
@@ -30,7 +30,7 @@ internal sealed class Finder(
     private readonly Dictionary<uint, List<string>> refusedFolders = [];
     private bool wasRefused;
 
-    public async Task<Found> FindAsync(IReadOnlyList<Selection> selections)
+    public async Task<ScanResult> FindAsync(IReadOnlyList<Selection> selections)
     {
         // Node ids go first, because they may give a name, and are the more exact choice.
         await AddNodesAsync([
@@ -38,7 +38,7 @@ internal sealed class Finder(
         ]);
         foreach (Selection selection in selections)
         {
-            List<Place> roots = [];
+            List<BrowsedNode> roots = [];
             foreach (PathGlob path in selection.Browse)
             {
                 roots.AddRange(await LocateAsync(path));
@@ -48,13 +48,13 @@ internal sealed class Finder(
         }
 
         NoteWhatWasMissed(selections);
-        (List<FoundVariable> described, Values.DataTypes types) = await Details.ReadAsync(
+        (List<FoundVariable> described, Values.DataTypes types) = await VariableAttributes.ReadAsync(
             session,
             space,
             [.. variables.Values]
         );
         described.RemoveAll(IsRecordedInParts);
-        return new Found(
+        return new ScanResult(
             described,
             [.. findings.Distinct()],
             types,
@@ -129,42 +129,26 @@ internal sealed class Finder(
         [
             .. found.Where(variable => variable.Path.Length == 0).Select(variable => variable.Node),
         ];
-        Dictionary<NodeId, string> names = unnamed.Count > 0 ? await space.PathsOfAsync(unnamed, DeepestPath) : [];
+        Dictionary<NodeId, string> names = unnamed.Count > 0 ? await space.PathsOfAsync(unnamed, MaxDepth) : [];
         foreach (FoundVariable variable in found)
         {
-            Add(
-                variable.Path.Length > 0
-                    ? variable
-                    : variable with
-                    {
-                        Path = names.GetValueOrDefault(variable.Node)
-                            ?? pinned.GetValueOrDefault(variable.ChosenAs!).Path
-                            ?? AddressSpace.Escape(variable.Node.Format(session.Namespaces)),
-                    }
-            );
+            if (variable.Path.Length > 0)
+            {
+                Add(variable);
+                continue;
+            }
+
+            string path = names.GetValueOrDefault(variable.Node)
+                ?? pinned.GetValueOrDefault(variable.ChosenAs!).Path
+                ?? AddressSpace.Escape(variable.Node.Format(session.Namespaces));
+            Add(variable with { Path = path });
         }
     }
 
     private NodeId? Locate(string id)
     {
         _ = NodeId.TryParse(id, out NodeId node, out string? uri);
-        if (
-            uri is null
-            && pinned.GetValueOrDefault(id).Id is { } first
-            && NodeId.TryParse(first, out _, out uri)
-            && uri is not null
-            && Array.IndexOf(session.Namespaces, uri) is >= 0 and var moved
-            && moved != node.Namespace
-        )
-        {
-            findings.Add(
-                new Finding(
-                    $"The namespace of {Printable.Quote(id)} now has the index {moved}, and is followed there.",
-                    $"Write it as {Printable.Quote(first)}.",
-                    IsFailure: false
-                )
-            );
-        }
+        uri ??= FollowPinnedNamespace(id, node);
 
         int index = uri is null ? node.Namespace : Array.IndexOf(session.Namespaces, uri);
         if (index < 0)
@@ -174,15 +158,44 @@ internal sealed class Finder(
                 "Write the id with nsu= and one that it has, "
                     + $"such as {Printable.Quote(Spelling.Nearest(uri!, session.Namespaces))}."
             );
+            return null;
         }
 
-        return index < 0 ? null : node with { Namespace = (ushort)index };
+        return node with
+        {
+            Namespace = (ushort)index,
+        };
     }
 
-    private async Task<List<Place>> LocateAsync(PathGlob path)
+    /// <summary>An id that is written with an index stays in the namespace in which it was first found.</summary>
+    /// <returns>That namespace's URI, or null if the id has not been found before.</returns>
+    private string? FollowPinnedNamespace(string id, NodeId node)
+    {
+        string? first = pinned.GetValueOrDefault(id).Id;
+        if (first is null || !NodeId.TryParse(first, out _, out string? uri) || uri is null)
+        {
+            return null;
+        }
+
+        int index = Array.IndexOf(session.Namespaces, uri);
+        if (index >= 0 && index != node.Namespace)
+        {
+            findings.Add(
+                new Finding(
+                    $"The namespace of {Printable.Quote(id)} now has the index {index}, and is followed there.",
+                    $"Write it as {Printable.Quote(first)}.",
+                    IsFailure: false
+                )
+            );
+        }
+
+        return uri;
+    }
+
+    private async Task<List<BrowsedNode>> LocateAsync(PathGlob path)
     {
         await space.OpenAsync([AddressSpace.Objects]);
-        List<Place> places = [new(AddressSpace.Objects, "", IsVariable: false)];
+        List<BrowsedNode> entries = [new(AddressSpace.Objects, "", IsVariable: false)];
         PathGlob[] steps = path.Steps;
 
         // Other tools show paths from Root or Objects.
@@ -196,65 +209,68 @@ internal sealed class Finder(
 
         foreach (PathGlob step in steps)
         {
-            await space.OpenAsync(places.Select(place => place.Node));
-            List<Place> all = [.. places.SelectMany(place => ChildrenOf(place, withProperties: !step.HasWildcards))];
+            await space.OpenAsync(entries.Select(entry => entry.Node));
+            List<BrowsedNode> all =
+            [
+                .. entries.SelectMany(entry => ChildrenOf(entry, withProperties: !step.HasWildcards)),
+            ];
 
             // A wildcard leaves out Server and the standard's other objects, which hold diagnostics.
-            places = all.FindAll(child =>
+            entries = all.FindAll(child =>
                 step.HasWildcards ? step.Covers(child.Name) && child.Node.Namespace != 0 : child.Name == step.Text
             );
-            if (places.Count == 0)
+            if (entries.Count == 0)
             {
                 string nearest = Spelling.Nearest(step.Text, all.Select(child => child.Name));
+                string suggestion = nearest.Length > 0 ? $"Did you mean {Printable.Quote(nearest)}? " : "";
                 Fail(
                     $"The path {Printable.Quote(path.Text)} is not on the server: "
                         + $"there is no {Printable.Quote(step.Text)}.",
-                    $"{(nearest.Length > 0 ? $"Did you mean {Printable.Quote(nearest)}? " : "")}'scits opcua "
-                        + "browse' shows what there is. It is tried again."
+                    $"{suggestion}'scits opcua browse' shows what there is. It is tried again."
                 );
                 break;
             }
         }
 
-        return places;
+        return entries;
     }
 
-    // Level by level, so that a node with several paths gets its shortest, and a cycle ends where it closes.
-    private async Task AddBelowAsync(List<Place> level, Selection selection)
+    // It goes level by level, so that a node with several paths gets its shortest, and a cycle ends where it closes.
+    private async Task AddBelowAsync(List<BrowsedNode> level, Selection selection)
     {
         HashSet<NodeId> opened = [AddressSpace.Objects];
         PathGlob[] globs = [.. selection.Include, .. selection.Exclude];
         for (int depth = 1; level.Count > 0; depth++)
         {
-            foreach (Place place in level)
+            foreach (BrowsedNode entry in level)
             {
-                matched.UnionWith(globs.Where(glob => !matched.Contains(glob) && glob.Covers(place.Path)));
-                if (place.IsVariable && selection.Takes(place.Path))
+                matched.UnionWith(globs.Where(glob => !matched.Contains(glob) && glob.Covers(entry.Path)));
+                if (entry.IsVariable && selection.Takes(entry.Path))
                 {
-                    Add(new FoundVariable(place.Path, place.Node, selection.Capture));
+                    Add(new FoundVariable(entry.Path, entry.Node, selection.Capture));
                 }
             }
 
-            level = level.FindAll(place => !selection.Excludes(place.Path) && opened.Add(place.Node));
-            if (depth >= mostLevels || space.Count + level.Count > MostNodes)
+            level = level.FindAll(entry => !selection.Excludes(entry.Path) && opened.Add(entry.Node));
+            if (depth >= maxLevels || space.Count + level.Count > MaxNodes)
             {
                 unopened.AddRange(
-                    level.Where(place => !place.IsVariable || depth < mostLevels).Select(place => place.Path)
+                    level.Where(entry => !entry.IsVariable || depth < maxLevels).Select(entry => entry.Path)
                 );
                 return;
             }
 
-            await space.OpenAsync(level.Select(place => place.Node));
-            level = [.. level.SelectMany(place => ChildrenOf(place, withProperties: false))];
+            await space.OpenAsync(level.Select(entry => entry.Node));
+            level = [.. level.SelectMany(entry => ChildrenOf(entry, withProperties: false))];
         }
     }
 
     /// <param name="withProperties">
     /// A variable's properties describe it, and are recorded only when they are named.
     /// </param>
-    private IEnumerable<Place> ChildrenOf(Place parent, bool withProperties)
+    private IEnumerable<BrowsedNode> ChildrenOf(BrowsedNode parent, bool withProperties)
     {
-        Browsed children = space[parent.Node];
+        BrowseResult children = space[parent.Node];
         if (StatusCodes.IsBad(children.Status))
         {
             refusedFolders.TryAdd(children.Status, []);
@@ -263,7 +279,7 @@ internal sealed class Finder(
 
         return children
             .References.Where(child => withProperties || !(parent.IsVariable && child.IsProperty))
-            .Select(child => new Place(child.Node, AddressSpace.Join(parent.Path, child.Name), child.IsVariable)
+            .Select(child => new BrowsedNode(child.Node, AddressSpace.Join(parent.Path, child.Name), child.IsVariable)
             {
                 Name = child.Name,
             });
@@ -279,20 +295,17 @@ internal sealed class Finder(
             );
         }
 
-        if (unopened.Count > 0 && mostLevels == DeepestPath)
+        if (unopened.Count > 0 && maxLevels == MaxDepth)
         {
             Fail(
-                $"Browsing stopped at {Printable.List(unopened)}: it goes {DeepestPath} levels deep, "
-                    + $"through {MostNodes} nodes.",
+                $"Browsing stopped at {Printable.List(unopened)}: it goes {MaxDepth} levels deep, "
+                    + $"through {MaxNodes} nodes.",
                 "Choose fewer, with 'browse' or 'exclude'."
             );
         }
 
-        foreach (
-            PathGlob glob in selections
-                .SelectMany(selection => selection.Include.Concat(selection.Exclude))
-                .Where(glob => !matched.Contains(glob))
-        )
+        IEnumerable<PathGlob> globs = selections.SelectMany(selection => selection.Include.Concat(selection.Exclude));
+        foreach (PathGlob glob in globs.Where(glob => !matched.Contains(glob)))
         {
             findings.Add(
                 new Finding(
@@ -309,7 +322,7 @@ internal sealed class Finder(
         }
     }
 
-    private sealed record Place(NodeId Node, string Path, bool IsVariable)
+    private sealed record BrowsedNode(NodeId Node, string Path, bool IsVariable)
     {
         public string Name { get; init; } = "";
     }

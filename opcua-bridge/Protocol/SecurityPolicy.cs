@@ -1,8 +1,7 @@
 using System.Security.Cryptography;
 using System.Security.Cryptography.X509Certificates;
-using SciTS.OpcUa.Protocol;
 
-namespace SciTS.OpcUa.Security;
+namespace SciTS.OpcUa.Protocol;
 
 /// <summary>The RSA algorithms of one of OPC UA's security policies, with which a session is proved.</summary>
 /// <param name="Name">The end of the policy's URI.</param>

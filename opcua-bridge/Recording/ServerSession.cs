@@ -1,4 +1,5 @@
 using System.Diagnostics;
+using SciTS.Core.Recording;
 using SciTS.OpcUa.Protocol;
 using SciTS.OpcUa.Settings;
 
@@ -10,15 +11,20 @@ namespace SciTS.OpcUa.Recording;
 /// </summary>
 /// <param name="wanted">The settings as they are now.</param>
 /// <param name="report">Is called whenever the status may have changed.</param>
-internal sealed class Visit(ServerRecord record, Session session, Func<ServerSettings> wanted, Action<Visit> report)
+internal sealed class ServerSession(
+    ServerRecording record,
+    Session session,
+    Func<ServerSettings> wanted,
+    Action<ServerSession> report
+)
 {
-    private static readonly TimeSpan Turn = TimeSpan.FromMilliseconds(100);
+    private static readonly TimeSpan CheckInterval = TimeSpan.FromMilliseconds(100);
     private static readonly TimeSpan Heartbeat = TimeSpan.FromSeconds(1);
     private static readonly TimeSpan IdleCommit = TimeSpan.FromSeconds(5);
     private static readonly TimeSpan FirstRetry = TimeSpan.FromSeconds(2);
     private static readonly TimeSpan LastRetry = TimeSpan.FromMinutes(1);
 
-    private readonly Subscriber subscriber = new(record, session);
+    private readonly MonitoredItems subscriber = new(record, session);
     private readonly Stopwatch sinceSearch = Stopwatch.StartNew();
     private string[] searchedNamespaces = [];
     private TimeSpan retry = FirstRetry / 2;
@@ -32,7 +38,7 @@ internal sealed class Visit(ServerRecord record, Session session, Func<ServerSet
     /// <param name="access">What the session was opened with, and its hash.</param>
     public async Task RunAsync(ServerAccess access, ulong accessKey, CancellationToken cancel)
     {
-        await session.GetAcquaintedAsync();
+        await session.ReadServerInfoAsync();
         record.State.Skew = session.Skew ?? record.State.Skew;
         searchedNamespaces = session.Namespaces;
         if (!session.IsResumed || record.SearchFindings is null)
@@ -47,10 +53,10 @@ internal sealed class Visit(ServerRecord record, Session session, Func<ServerSet
         using var end = CancellationTokenSource.CreateLinkedTokenSource(cancel);
         Task[] loops =
         [
-            new Publisher(record, session).RunAsync(end.Token),
-            new Healer(record, session).RunAsync(end.Token),
+            new PublishLoop(record, session).RunAsync(end.Token),
+            new HistoryBackfill(record, session).RunAsync(end.Token),
             Poller.RunAsync(end.Token),
-            BeatAsync(end.Token),
+            KeepAliveAsync(end.Token),
             MaintainAsync(access, end.Token),
         ];
         Task first = await Task.WhenAny(loops);
@@ -62,31 +68,29 @@ internal sealed class Visit(ServerRecord record, Session session, Func<ServerSet
     }
 
     // It never waits for the spool, so that the session lives through a time in which that is full.
-    private async Task BeatAsync(CancellationToken cancel)
+    private async Task KeepAliveAsync(CancellationToken cancel)
     {
-        for (; ; await Task.Delay(Heartbeat, cancel))
+        while (true)
         {
             await session.RefreshAsync();
             record.State.Skew = session.Skew ?? record.State.Skew;
             report(this);
+            await Task.Delay(Heartbeat, cancel);
         }
     }
 
     private async Task MaintainAsync(ServerAccess access, CancellationToken cancel)
     {
         await record.Outbox.CommitAsync(cancel);
-        for (var sinceCommit = Stopwatch.StartNew(); wanted().Access == access; await Task.Delay(Turn, cancel))
+        var sinceCommit = Stopwatch.StartNew();
+        while (wanted().Access == access)
         {
-            if (
-                !ReferenceEquals(wanted(), record.Settings)
-                || searchedNamespaces != session.Namespaces
-                || sinceSearch.Elapsed > TimeToNextSearch()
-            )
+            if (IsSearchDue())
             {
                 await SearchAsync();
             }
 
-            // Not while the server still holds values for items that would be deleted.
+            // Items are not changed while the server still holds values for any that would be deleted.
             if (record.NeedsItems && !record.State.Subscriptions.Exists(subscription => subscription.IsBehind))
             {
                 int asked = record.ItemReviews.Asked;
@@ -97,17 +101,22 @@ internal sealed class Visit(ServerRecord record, Session session, Func<ServerSet
                 report(this);
             }
 
-            record.Gaps.Review(record.IsCaughtUp);
-            if (
-                record.Outbox.Pending.Gaps.Count + record.Outbox.Pending.Catalog.Count > 0
-                || sinceCommit.Elapsed > IdleCommit
-            )
+            record.Gaps.Update(record.IsCaughtUp);
+            Delivery pending = record.Outbox.Pending;
+            if (pending.Gaps.Count + pending.Catalog.Count > 0 || sinceCommit.Elapsed > IdleCommit)
             {
                 await record.Outbox.CommitAsync(cancel);
                 sinceCommit.Restart();
             }
+
+            await Task.Delay(CheckInterval, cancel);
         }
     }
+
+    private bool IsSearchDue() =>
+        !ReferenceEquals(wanted(), record.Settings)
+        || searchedNamespaces != session.Namespaces
+        || sinceSearch.Elapsed > TimeToNextSearch();
 
     private TimeSpan TimeToNextSearch()
     {

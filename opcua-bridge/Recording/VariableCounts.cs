@@ -4,11 +4,12 @@ using SciTS.OpcUa.State;
 namespace SciTS.OpcUa.Recording;
 
 /// <summary>
-/// How a server's variables are. It takes one pass, because each misses the cache for every variable.
+/// Counts a server's variables by their state. It takes one pass, because each pass misses the CPU's cache for every
+/// variable.
 /// </summary>
-internal sealed class Census
+internal sealed class VariableCounts
 {
-    public Census(List<Variable> variables)
+    public VariableCounts(List<Variable> variables)
     {
         foreach (Variable variable in variables)
         {
@@ -22,7 +23,7 @@ internal sealed class Census
                 Failing++;
             }
 
-            if (variable.IsRecorded && (variable.IsAwaited || variable.Last.Print == 0))
+            if (variable.IsRecorded && (variable.AwaitsFirstValue || variable.Last.Hash == 0))
             {
                 Awaited++;
             }
@@ -42,7 +43,7 @@ internal sealed class Census
 
     public int Awaited { get; }
 
-    /// <summary>Whether one has a failure that another search may cure.</summary>
+    /// <summary>Whether a variable has a failure that another search may cure.</summary>
     public bool AnyMayReturn { get; }
 
     public List<Variable> Troubled { get; } = [];

@@ -7,10 +7,10 @@ namespace SciTS.OpcUa.Recording;
 /// <summary>
 /// Takes the values of a subscription's next message, and works out how far that makes its variables known.
 /// </summary>
-internal sealed class MessageTaker(ServerRecord record)
+internal sealed class NotificationReader(ServerRecording record)
 {
     private long oldestChange;
-    private QueueWatch queues;
+    private OverflowDetector queues;
 
     public static uint After(uint number) => number == uint.MaxValue ? 1 : number + 1;
 
@@ -18,8 +18,9 @@ internal sealed class MessageTaker(ServerRecord record)
     public async Task TakeAsync(Subscription subscription, Message message, bool hasMore, CancellationToken cancel)
     {
         long sentAt = message.PublishedAt != 0 ? message.PublishedAt : message.ReceivedAt + record.State.Skew;
+        // Without queues, a longer pause between two messages than this is a gap.
         long usualPause =
-            (subscription.Times.KeepAlive + subscription.Times.Publishing).Nanoseconds() + GapKeeper.Margin;
+            (subscription.Times.KeepAlive + subscription.Times.Publishing).Nanoseconds() + GapTracker.Margin;
         var arrival = new Arrival(
             sentAt,
             message.ReceivedAt,
@@ -29,20 +30,20 @@ internal sealed class MessageTaker(ServerRecord record)
         oldestChange = long.MaxValue;
         queues = default;
         int passed = 0;
-        foreach (
-            (_, ArraySegment<byte> body) in message.Notifications.Where(one =>
-                one.Encoding.StandardNumber == Message.DataChanges
-            )
-        )
+        foreach ((NodeId encoding, ArraySegment<byte> body) in message.Notifications)
         {
-            var values = new UaReader(body);
-            for (
-                int end = passed + values.Length();
-                (passed = TakeUntilFull(subscription, values, passed, end, arrival)) < end;
+            if (encoding.StandardNumber != Message.DataChanges)
+            {
+                continue;
+            }
 
-            )
+            var values = new UaReader(body);
+            int end = passed + values.Length();
+            passed = TakeUntilFull(subscription, values, passed, end, arrival);
+            while (passed < end)
             {
                 await record.Outbox.CommitAsync(cancel);
+                passed = TakeUntilFull(subscription, values, passed, end, arrival);
             }
         }
 
@@ -56,7 +57,7 @@ internal sealed class MessageTaker(ServerRecord record)
         if (!arrival.IsLate && oldestChange < sentAt)
         {
             subscription.Lag = Math.Max(
-                Math.Min(sentAt - oldestChange, Intake.LongestLag),
+                Math.Min(sentAt - oldestChange, ValueIntake.MaxLag),
                 subscription.Lag - (subscription.Lag / 100)
             );
         }
@@ -67,9 +68,9 @@ internal sealed class MessageTaker(ServerRecord record)
             subscription.EmptiedAt = sentAt;
         }
 
-        if (!hasMore && !(isKeepAlive && subscription.Beats.Count > 1))
+        if (!hasMore && !(isKeepAlive && subscription.Heartbeats.Count > 1))
         {
-            subscription.KnownUntil = sentAt - subscription.Lag - GapKeeper.Margin;
+            subscription.KnownUntil = sentAt - subscription.Lag - GapTracker.Margin;
         }
     }
 
@@ -85,14 +86,14 @@ internal sealed class MessageTaker(ServerRecord record)
             }
 
             subscription.Taken = passed + 1;
-            if (handle == Subscriber.BeatHandle)
+            if (handle == MonitoredItems.HeartbeatHandle)
             {
-                subscription.Beats = (Math.Min(subscription.Beats.Count + 1, 2), arrival.SentAt);
-                record.State.ClockBeats |= subscription.Beats.Count > 1;
+                subscription.Heartbeats = (Math.Min(subscription.Heartbeats.Count + 1, 2), arrival.SentAt);
+                record.State.HasHeartbeat |= subscription.Heartbeats.Count > 1;
             }
             else if (record.State.WithHandle(handle) is { } variable)
             {
-                Mark before = variable.Last;
+                ValueStamp before = variable.Last;
                 oldestChange = Math.Min(oldestChange, record.Intake.Take(variable, value, arrival));
                 if (queues.HasFilled(variable, before, value, arrival))
                 {

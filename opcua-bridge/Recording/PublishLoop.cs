@@ -8,43 +8,47 @@ namespace SciTS.OpcUa.Recording;
 /// <summary>
 /// The Publish loop. It takes each subscription's messages in order, and acknowledges one only when it is in the spool.
 /// </summary>
-internal sealed class Publisher(ServerRecord record, Session session)
+internal sealed class PublishLoop(ServerRecording record, Session session)
 {
-    private const int MostRequests = 10;
-    private const int MostAcknowledgements = 100;
+    private const int MaxRequests = 10;
+    private const int MaxAcknowledgements = 100;
 
-    private static readonly TimeSpan Turn = TimeSpan.FromMilliseconds(100);
+    private static readonly TimeSpan CheckInterval = TimeSpan.FromMilliseconds(100);
 
     private readonly RecordingState state = record.State;
-    private readonly MessageTaker taker = new(record);
+    private readonly NotificationReader notifications = new(record);
     private readonly Queue<(Task<Reply> Reply, Subscription[] Asked)> answered = [];
     private readonly List<(uint, uint)> taken = [];
     private readonly Queue<(uint, uint)> stored = [];
     private TaskCompletionSource wake = new();
     private int unanswered;
-    private int mostUnanswered = MostRequests;
+    private int maxUnanswered = MaxRequests;
 
     public async Task RunAsync(CancellationToken cancel)
     {
         foreach (Subscription subscription in state.Subscriptions.ToList())
         {
-            while (await RepublishAsync(subscription, cancel)) { }
+            await RepublishAllAsync(subscription, cancel);
         }
 
         while (true)
         {
-            Ask();
+            SendPublishRequests();
             await ListenAsync(cancel);
             while (answered.TryDequeue(out (Task<Reply> Reply, Subscription[] Asked) answer))
             {
                 await HandleAsync(answer.Reply, answer.Asked, cancel);
             }
 
-            record.Gaps.Review(record.IsCaughtUp);
+            record.Gaps.Update(record.IsCaughtUp);
             if (taken.Count > 0)
             {
                 await record.Outbox.CommitAsync(cancel);
-                taken.ForEach(stored.Enqueue);
+                foreach ((uint, uint) message in taken)
+                {
+                    stored.Enqueue(message);
+                }
+
                 taken.Clear();
             }
         }
@@ -53,17 +57,18 @@ internal sealed class Publisher(ServerRecord record, Session session)
     // Numbers wrap round, and leave 0 out.
     private static bool IsBefore(uint first, uint second) => (int)(second - first) > 0;
 
-    private void Ask()
+    private void SendPublishRequests()
     {
-        // Few, because a server with no Republish loses an answer to each when a link fails.
+        // Only a few requests are kept open, because a server with no Republish loses an answer to each when a link
+        // fails.
         while (
             state.Subscriptions.Count > 0
-            && unanswered + answered.Count < Math.Min(mostUnanswered, 2 + state.Subscriptions.Count)
+            && unanswered + answered.Count < Math.Min(maxUnanswered, 2 + state.Subscriptions.Count)
         )
         {
             (uint, uint)[] acknowledged =
             [
-                .. Enumerable.Range(0, Math.Min(stored.Count, MostAcknowledgements)).Select(_ => stored.Dequeue()),
+                .. Enumerable.Range(0, Math.Min(stored.Count, MaxAcknowledgements)).Select(_ => stored.Dequeue()),
             ];
             Task<Reply> reply = session.PublishAsync(acknowledged);
             Subscription[] asked = [.. state.Subscriptions];
@@ -83,15 +88,17 @@ internal sealed class Publisher(ServerRecord record, Session session)
     {
         long start = Stopwatch.GetTimestamp();
         wake = new TaskCompletionSource();
-        if (!(answered.Count > 0))
+        if (answered.Count == 0)
         {
-            await Task.WhenAny(wake.Task, Task.Delay(Turn, cancel));
+            await Task.WhenAny(wake.Task, Task.Delay(CheckInterval, cancel));
         }
 
         cancel.ThrowIfCancellationRequested();
 
         // Only the time in which we listened counts, and not that in which the spool or this machine held us up.
-        TimeSpan listened = TimeSpan.FromTicks(Math.Min(Stopwatch.GetElapsedTime(start).Ticks, 2 * Turn.Ticks));
+        TimeSpan listened = TimeSpan.FromTicks(
+            Math.Min(Stopwatch.GetElapsedTime(start).Ticks, 2 * CheckInterval.Ticks)
+        );
         foreach (Subscription subscription in state.Subscriptions.ToList())
         {
             subscription.Silence += listened;
@@ -113,15 +120,18 @@ internal sealed class Publisher(ServerRecord record, Session session)
             uint id = reply.Body.Number();
             uint[] available = reply.Body.Array(body => body.Number());
             bool hasMore = reply.Body.Flag();
-            await (
-                state.Subscriptions.Find(known => known.Id == id) is { } subscription
-                    ? FollowAsync(subscription, Message.Read(reply), available, hasMore, cancel)
-                    : session.UnsubscribeAsync(id)
-            );
+            if (state.Subscriptions.Find(known => known.Id == id) is { } subscription)
+            {
+                await FollowAsync(subscription, Message.Read(reply), available, hasMore, cancel);
+            }
+            else
+            {
+                await session.UnsubscribeAsync(id);
+            }
         }
         catch (ServiceException refusal) when (refusal.Status == StatusCodes.BadTooManyPublishRequests)
         {
-            mostUnanswered = Math.Max(1, Math.Min(mostUnanswered, 2 + state.Subscriptions.Count) - 1);
+            maxUnanswered = Math.Max(1, Math.Min(maxUnanswered, 2 + state.Subscriptions.Count) - 1);
         }
         catch (ServiceException refusal) when (refusal.Status == StatusCodes.BadNoSubscription)
         {
@@ -146,10 +156,10 @@ internal sealed class Publisher(ServerRecord record, Session session)
     )
     {
         subscription.Silence = TimeSpan.Zero;
-        if (
-            message.Notifications.FirstOrDefault(one => one.Encoding.StandardNumber == Message.StatusChange).Body is
-            { Count: > 0 } change
-        )
+        ArraySegment<byte> change = message
+            .Notifications.FirstOrDefault(one => one.Encoding.StandardNumber == Message.StatusChange)
+            .Body;
+        if (change.Count > 0)
         {
             await ReplaceAsync(
                 subscription,
@@ -158,7 +168,7 @@ internal sealed class Publisher(ServerRecord record, Session session)
             return;
         }
 
-        // Those that were stored just before an interruption.
+        // These messages were stored just before an interruption, and still need their acknowledgement.
         taken.AddRange(
             available
                 .Where(number => subscription.IsBehind && IsBefore(number, subscription.Next))
@@ -168,13 +178,11 @@ internal sealed class Publisher(ServerRecord record, Session session)
         {
             if (!await RepublishAsync(subscription, cancel))
             {
-                Skip(
-                    subscription,
-                    available
-                        .Append(message.Number)
-                        .Where(number => IsBefore(subscription.Next, number))
-                        .MinBy(number => number - subscription.Next)
-                );
+                uint nextAvailable = available
+                    .Append(message.Number)
+                    .Where(number => IsBefore(subscription.Next, number))
+                    .MinBy(number => number - subscription.Next);
+                Skip(subscription, nextAvailable);
             }
         }
 
@@ -195,15 +203,26 @@ internal sealed class Publisher(ServerRecord record, Session session)
         {
             await ReplaceAsync(subscription, cause: null);
         }
-        else if (
-            isKeepAlive
-            && subscription.Beats.Count > 1
-            && subscription.EmptiedAt - subscription.Beats.At
-                > ((3 * Subscriber.BeatPeriod) + record.Settings.Access.Timeout).Nanoseconds()
-        )
+        else if (isKeepAlive && HasStoppedSampling(subscription))
         {
             await ReplaceAsync(subscription, "the server had stopped sampling");
         }
+    }
+
+    private bool HasStoppedSampling(Subscription subscription)
+    {
+        TimeSpan allowed = (3 * MonitoredItems.HeartbeatPeriod) + record.Settings.Access.Timeout;
+        return subscription.Heartbeats.Count > 1
+            && subscription.EmptiedAt - subscription.Heartbeats.At > allowed.Nanoseconds();
+    }
+
+    private async Task RepublishAllAsync(Subscription subscription, CancellationToken cancel)
+    {
+        bool hadMessage;
+        do
+        {
+            hadMessage = await RepublishAsync(subscription, cancel);
+        } while (hadMessage);
     }
 
     /// <returns>Whether the server still had the next message.</returns>
@@ -234,11 +253,11 @@ internal sealed class Publisher(ServerRecord record, Session session)
     {
         try
         {
-            await taker.TakeAsync(subscription, message, hasMore, cancel);
+            await notifications.TakeAsync(subscription, message, hasMore, cancel);
         }
         catch (InvalidDataException)
         {
-            Skip(subscription, MessageTaker.After(message.Number), "a message could not be read");
+            Skip(subscription, NotificationReader.After(message.Number), "a message could not be read");
         }
 
         if (message.Notifications.Length > 0)
