@@ -1,6 +1,7 @@
 using Microsoft.Extensions.DependencyInjection;
 using Microsoft.Extensions.Hosting;
 using Microsoft.Extensions.Hosting.Internal;
+using Microsoft.Extensions.Hosting.Systemd;
 using Microsoft.Extensions.Logging;
 using SciTS.Core.Servers;
 using SciTS.OpcUa.Protocol;
@@ -46,9 +47,15 @@ public static class ServeProgram
 
     private static void AddServices(IServiceCollection services, PlatformSettings settings)
     {
-        // Under systemd, the second replaces the first, and also reports when the server is ready.
-        services.AddSingleton<IHostLifetime, ConsoleLifetime>();
-        services.AddSystemd();
+        if (ServerLogging.IsUnderSystemd)
+        {
+            services.AddSingleton<ISystemdNotifier, SystemdNotifier>();
+            services.AddSingleton<IHostLifetime, SystemdLifetime>();
+        }
+        else
+        {
+            services.AddSingleton<IHostLifetime, ConsoleLifetime>();
+        }
 
         services.AddSource(provider => SourceRegistration.CreateBridge(provider, settings.OpcUaServers));
         services.AddSingleton(settings);

@@ -1,5 +1,4 @@
 using System.Text.Json;
-using Microsoft.Extensions.Hosting.Systemd;
 using Microsoft.Extensions.Logging;
 using Microsoft.Extensions.Logging.Console;
 using SciTS.Core.Api;
@@ -13,6 +12,10 @@ public static class ServerLogging
     internal const string Category = "SciTS.Server";
 
     private const string TimeFormat = "yyyy-MM-dd'T'HH:mm:ss'Z'";
+
+    // The framework's own test reads the parent's name in /proc, which our unit hides.
+    internal static bool IsUnderSystemd { get; } =
+        !string.IsNullOrEmpty(Environment.GetEnvironmentVariable("NOTIFY_SOCKET"));
 
     /// <param name="addOutput">Says where the messages go.</param>
     public static ILoggerFactory CreateFactory(Action<ILoggingBuilder> addOutput) =>
@@ -43,7 +46,7 @@ public static class ServerLogging
                 options.JsonWriterOptions = new JsonWriterOptions { Encoder = ApiJson.Options.Encoder };
             });
         }
-        else if (SystemdHelpers.IsSystemdService())
+        else if (IsUnderSystemd)
         {
             // The journal adds the time itself, and takes the level from the start of the line.
             logging.AddSystemdConsole();

@@ -100,12 +100,14 @@ internal sealed class QuestionSql(string sensors, SqlInteger every, IReadOnlyLis
         }
 
         IEnumerable<string> computed = columns.Select(column => $"{Aggregates.RollupFromSamples[column]} AS {column}");
+        // With shards, a constant in GROUP BY is taken for the position of a column.
+        string groups = every.Value == 0 ? "sensor_id" : "bucket, sensor_id";
         return $"""
             SELECT {BucketOf("toUnixTimestamp64Nano(time)", every)} AS bucket,
               sensor_id, {string.Join(", ", computed)}
             {From(part)}
               AND {Aggregates.IsGoodAndFinite}
-            GROUP BY bucket, sensor_id
+            GROUP BY {groups}
             """;
     }
 }

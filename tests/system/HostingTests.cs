@@ -26,14 +26,7 @@ public sealed class HostingTests : IDisposable
             return Encoding.ASCII.GetString(notice, 0, await systemd.ReceiveAsync(notice, timeout.Token));
         }
 
-        // systemd gives a service its own process id. Bash reads this file before it runs the launcher.
-        folder.Write("as-a-service", "export SYSTEMD_EXEC_PID=$$\n");
-        using var serve = new CliProcess(
-            folder,
-            ["serve", "--listen", "127.0.0.1:0"],
-            ("NOTIFY_SOCKET", $"@{name}"),
-            ("BASH_ENV", folder["as-a-service"])
-        );
+        using var serve = new CliProcess(folder, ["serve", "--listen", "127.0.0.1:0"], ("NOTIFY_SOCKET", $"@{name}"));
 
         Assert.Equal("READY=1", await NextNoticeAsync());
         await serve.SaysAsync("Ready at");
@@ -61,8 +54,14 @@ public sealed class HostingTests : IDisposable
 
         serve.Cli.Send(Signal.Terminate);
         string log = (await serve.Cli.EndAsync()).Expect(0).Errors;
-        List<JsonElement> messages = [.. log.Trim().Split('\n').Select(line => JsonElement.Parse(line))];
+        List<JsonElement> messages =
+        [
+            .. log.Trim().Split('\n').SkipWhile(IsFromTheBuild).Select(line => JsonElement.Parse(line)),
+        ];
         Assert.Contains(messages, message => message.GetProperty("Category").GetString() == "SciTS.Server");
         Assert.Contains(messages, message => message.GetProperty("Message").GetString()!.Contains("plant"));
     }
+
+    // A checkout may first have to build the OPC UA library.
+    private static bool IsFromTheBuild(string line) => line.StartsWith("scits: building", StringComparison.Ordinal);
 }

@@ -76,7 +76,7 @@ FROM (
     PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(minutes_from)
       OR time >= fromUnixTimestamp64Nano(minutes_to) AND time < fromUnixTimestamp64Nano(to_ns))
       AND status < 1073741824 AND isFinite(value)
-    GROUP BY bucket, sensor_id
+    GROUP BY sensor_id
     UNION ALL
     SELECT 0 AS bucket,
       sensor_id, total, samples, lowest, highest, spread, earliest, latest

@@ -81,7 +81,7 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
         )
         {
             string method = route.Metadata.GetMetadata<HttpMethodMetadata>()!.HttpMethods[0];
-            string path = route.RoutePattern.RawText!.TrimStart('/');
+            string path = route.RoutePattern.RawText!.TrimStart('/').Replace("{id:int:min(0)}", "1");
             needNone.AddRange(await PassesAsync(method, path, "Bearer wrong") ? [path] : []);
             takeRead.AddRange(method != "GET" && await PassesAsync(method, path, $"Bearer {Read}") ? [path] : []);
         }
