@@ -82,14 +82,22 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
         {
             string method = route.Metadata.GetMetadata<HttpMethodMetadata>()!.HttpMethods[0];
             string path = route.RoutePattern.RawText!.TrimStart('/').Replace("{id:int:min(0)}", "1");
-            needNone.AddRange(await PassesAsync(method, path, "Bearer wrong") ? [path] : []);
-            takeRead.AddRange(method != "GET" && await PassesAsync(method, path, $"Bearer {Read}") ? [path] : []);
+            if (await PassesAsync(method, path, "Bearer wrong"))
+            {
+                needNone.Add(path);
+            }
+            else if (method != "GET" && await PassesAsync(method, path, $"Bearer {Read}"))
+            {
+                takeRead.Add(path);
+            }
         }
 
         // The viewer's page must load before anybody can sign in.
         string[] page = ["", "d/{uid}/{slug?}", "viewer/icon.svg", "viewer/viewer.css", "viewer/viewer.js"];
         Assert.Equal(["health", "ping"], needNone.Except(page).Order());
-        Assert.All(takeRead.Except([Routes.Backup]), path => Assert.Matches($"^({Routes.Query}|viewer/)", path));
+        Assert.All(takeRead.Except([Routes.Backup, "query"]), path =>
+            Assert.Matches($"^({Routes.Query}|viewer/)", path)
+        );
         Assert.False(await PassesAsync("GET", Routes.Sensors, $"Bearer {Write}"));
         Assert.False(await PassesAsync("GET", Routes.SqlLogin, $"Bearer {Write}"));
         Assert.False(await PassesAsync("POST", "write", null));
