@@ -1,7 +1,7 @@
 using System.CommandLine;
 using SciTS.Benchmark.Data;
 using SciTS.Core;
-using SciTS.Ingest.Import;
+using SciTS.Ingest.Import.Scanning;
 
 namespace SciTS.Cli;
 
@@ -63,11 +63,11 @@ internal static class BenchData
         }
 
         using SampleFile file = sheets[0];
-        Survey? survey = null;
+        FileSummary? summary = null;
         await terminal.ShowProgressAsync($"Checking {file.Name}", file.Bytes, progress =>
-            Task.Run(() => survey = file.Survey(progress, cancel), cancel)
+            Task.Run(() => summary = file.Scan(progress, cancel), cancel)
         );
-        foreach (string finding in survey!.Findings.Append(survey.ToString()))
+        foreach (string finding in summary!.Findings.Append(summary.ToString()))
         {
             terminal.Say($"{file.Name}: {finding}");
         }

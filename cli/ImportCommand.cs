@@ -5,10 +5,11 @@ using NodaTime;
 using SciTS.Client;
 using SciTS.Core;
 using SciTS.Ingest.Import;
+using SciTS.Ingest.Import.Input;
+using SciTS.Ingest.Import.Reading;
 using SciTS.Ingest.Import.Storing;
 using SciTS.Ingest.Import.Tables;
 using SciTS.Ingest.Import.Text;
-using SciTS.Ingest.Import.Times;
 using SciTS.Ingest.LineProtocol;
 
 namespace SciTS.Cli;
@@ -80,11 +81,14 @@ internal static class ImportCommand
         "CHAR|tab|blanks",
         "What stands between a table's cells.",
         value =>
-            (char?)(
-                value.Content is string and [not '"' and var one]
-                    ? one
-                    : value.Choice(new Dictionary<string, char> { ["tab"] = '\t', ["blanks"] = ' ' })
-            )
+        {
+            if (value.Content is string { Length: 1 } text && text != "\"")
+            {
+                return (char?)text[0];
+            }
+
+            return value.Choice(new Dictionary<string, char> { ["tab"] = '\t', ["blanks"] = ' ' });
+        }
     );
     private static readonly Option<int?> HeaderLine = Arguments.Option(
         "--header-line",
@@ -106,7 +110,7 @@ internal static class ImportCommand
         "--columns",
         "LIST",
         "What each column holds, such as time,value,-,T [K]: a sensor's name, a dash to leave it out, or one of "
-            + $"{string.Join(", ", NamedColumns.RoleWords)}, tag:KEY. An empty entry, or ... at the end, "
+            + $"{string.Join(", ", ColumnOptions.RoleWords)}, tag:KEY. An empty entry, or ... at the end, "
             + "keeps the headings.",
         value => value.Text().Split(',', StringSplitOptions.TrimEntries)
     );
@@ -164,7 +168,7 @@ internal static class ImportCommand
             + "'again' stores even an unchanged one whole. Default: stop."
     );
 
-    /// <summary>Those that say how a file is written.</summary>
+    /// <summary>The options that say how a file is written. The benchmark's --data takes them too.</summary>
     public static List<Option> ReadingOptions =>
         [
             Sensor,
@@ -217,7 +221,7 @@ internal static class ImportCommand
     {
         using StoreClient? store = parsed.GetValue(DryRun) ? null : StoreOptions.Connect(parsed);
         using var importer = new Importer(new Terminal(), Console.Out);
-        await importer.SurveyAsync(parsed.GetRequiredValue(Files), OptionsOf(parsed), cancel);
+        await importer.ScanAsync(parsed.GetRequiredValue(Files), OptionsOf(parsed), cancel);
         if (store is null)
         {
             importer.Preview();

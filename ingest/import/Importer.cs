@@ -1,5 +1,8 @@
 using SciTS.Core;
 using SciTS.Core.Recording;
+using SciTS.Ingest.Import.Input;
+using SciTS.Ingest.Import.Reading;
+using SciTS.Ingest.Import.Scanning;
 using SciTS.Ingest.Import.Storing;
 
 namespace SciTS.Ingest.Import;
@@ -8,54 +11,38 @@ namespace SciTS.Ingest.Import;
 public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
 {
     private readonly List<SampleFile> opened = [];
-    private readonly List<(SampleFile File, Survey Survey)> files = [];
+    private readonly List<ScannedFile> files = [];
 
-    public async Task SurveyAsync(IReadOnlyList<string> paths, ImportOptions options, CancellationToken cancel)
+    private sealed record ScannedFile(SampleFile File, FileSummary Summary);
+
+    public async Task ScanAsync(IReadOnlyList<string> paths, ImportOptions options, CancellationToken cancel)
     {
         if (paths.Count(path => path == "-") > 1)
         {
             throw new InputException("Standard input is named twice.", "Give '-' once.");
         }
 
-        // A mistyped name is refused before the long work begins.
+        // Open all files first, so that a mistyped name is refused before the long work begins.
         List<List<SampleFile>> byPath = [];
         foreach (string path in paths)
         {
-            byPath.Add(await SampleFile.OpenAsync(path, options, display.Say, cancel));
-            opened.AddRange(byPath[^1]);
+            List<SampleFile> sheets = await SampleFile.OpenAsync(path, options, display.Say, cancel);
+            opened.AddRange(sheets);
+            byPath.Add(sheets);
         }
 
         foreach (List<SampleFile> sheets in byPath)
         {
-            int first = files.Count;
-            foreach (SampleFile file in sheets)
-            {
-                try
-                {
-                    await SurveyAsync(file, cancel);
-                }
-                catch (InputException error) when (sheets.Count > 1)
-                {
-                    IEnumerable<string> others = sheets
-                        .Except([file])
-                        .Select(one => $"--sheet {Words.Argument(one.Sheet!)}");
-                    throw new InputException(
-                        error.Problem,
-                        $"{error.Remedy} To leave this sheet out, pass {string.Join(' ', others)}."
-                    );
-                }
-
-                RefuseSharedSensors(files[^1], files[first..^1]);
-            }
+            files.AddRange(await ScanSheetsAsync(sheets, cancel));
         }
     }
 
     public void Preview()
     {
-        foreach ((SampleFile file, Survey survey) in files)
+        foreach ((SampleFile file, FileSummary summary) in files)
         {
-            results.WriteLine($"{file.Name}: {survey}");
-            foreach (string line in survey.Preview)
+            results.WriteLine($"{file.Name}: {summary}");
+            foreach (string line in summary.Preview)
             {
                 results.WriteLine($"  {line}");
             }
@@ -67,18 +54,10 @@ public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
     /// <summary>Returns when the samples can be queried.</summary>
     public async Task StoreAsync(IRemoteStore client, IfChanged ifChanged, CancellationToken cancel)
     {
-        var store = new PatientStore(client, display.Say, PatientStore.UsualPatience);
-        if (await store.GreetAsync(cancel) is { } kept)
+        var store = new RetryingStore(client, display.Say, RetryingStore.DefaultRetryTime);
+        if (await store.ConnectAsync(cancel) is { } retention)
         {
-            foreach (
-                (SampleFile file, _) in files.Where(one => one.Survey.Earliest < Timestamps.Now - kept.Nanoseconds())
-            )
-            {
-                display.Say(
-                    $"{file.Name}: keep this file. The store removes raw samples older than "
-                        + $"{Durations.Format(kept)}, and it has such."
-                );
-            }
+            WarnOfExpiredSamples(retention);
         }
 
         await DeliverAsync(store, store.UnitsAsync, ifChanged, cancel);
@@ -95,12 +74,15 @@ public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
 
     internal async Task DeliverAsync(ISampleSink sink, AskUnits askUnits, IfChanged ifChanged, CancellationToken cancel)
     {
-        FileImport[] imports = [.. files.Select(one => new FileImport(one.File, one.Survey, ifChanged, sink, display))];
-        Dictionary<string, string> foreseen = [];
+        FileImport[] imports =
+        [
+            .. files.Select(one => new FileImport(one.File, one.Summary, ifChanged, sink, display)),
+        ];
+        Dictionary<string, string> plannedCheckpoints = [];
         var units = new UnitCheck(askUnits);
         foreach (FileImport import in imports)
         {
-            await import.RehearseAsync(foreseen, units, cancel);
+            await import.CheckAsync(plannedCheckpoints, units, cancel);
         }
 
         foreach (FileImport import in imports)
@@ -109,34 +91,80 @@ public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
         }
     }
 
-    // A sheet for each month goes on with the same sensors. A sheet for each device only has the same headings.
-    private static void RefuseSharedSensors(
-        (SampleFile File, Survey Survey) sheet,
-        List<(SampleFile File, Survey Survey)> earlierSheets
-    )
+    // Sheets for successive months share sensors, but not times. Sheets for different devices share both, because
+    // they have the same headings, and must not be merged.
+    private static void RefuseSharedSensors(ScannedFile sheet, ScannedFile earlier)
     {
-        Survey survey = sheet.Survey;
-        foreach ((SampleFile earlier, Survey other) in earlierSheets)
+        bool timesOverlap = sheet.Summary.Overlaps(earlier.Summary.Earliest, earlier.Summary.Latest);
+        if (timesOverlap && sheet.Summary.SensorIds.Overlaps(earlier.Summary.SensorIds))
         {
-            bool overlap = survey.Earliest <= other.Fingerprint.Latest && other.Earliest <= survey.Fingerprint.Latest;
-            if (overlap && survey.SensorIds.Overlaps(other.SensorIds))
-            {
-                throw new InputException(
-                    $"{sheet.File.Name} has sensors and times that the sheet {Words.Quote(earlier.Sheet)} has too.",
-                    "To give each sheet sensors of its own, pass --prefix '{sheet}.'. Or choose sheets with --sheet."
-                );
-            }
+            throw new InputException(
+                $"{sheet.File.Name} has sensors and times that the sheet "
+                    + $"{MessageText.Quote(earlier.File.Sheet)} has too.",
+                "To give each sheet sensors of its own, pass --prefix '{sheet}.'. Or choose sheets with --sheet."
+            );
         }
     }
 
-    private async Task SurveyAsync(SampleFile file, CancellationToken cancel)
+    /// <param name="sheets">The sheets of one workbook, or one file of any other format.</param>
+    private async Task<List<ScannedFile>> ScanSheetsAsync(List<SampleFile> sheets, CancellationToken cancel)
     {
+        List<ScannedFile> scanned = [];
+        foreach (SampleFile file in sheets)
+        {
+            ScannedFile sheet;
+            try
+            {
+                sheet = await ScanFileAsync(file, cancel);
+            }
+            catch (InputException error) when (sheets.Count > 1)
+            {
+                IEnumerable<string> flags = sheets
+                    .Except([file])
+                    .Select(other => $"--sheet {MessageText.Argument(other.Sheet!)}");
+                throw new InputException(
+                    error.Problem,
+                    $"{error.Remedy} To leave this sheet out, pass {string.Join(' ', flags)}."
+                );
+            }
+
+            foreach (ScannedFile earlier in scanned)
+            {
+                RefuseSharedSensors(sheet, earlier);
+            }
+
+            scanned.Add(sheet);
+        }
+
+        return scanned;
+    }
+
+    private async Task<ScannedFile> ScanFileAsync(SampleFile file, CancellationToken cancel)
+    {
+        FileSummary? summary = null;
         await display.ShowProgressAsync($"Checking {file.Name}", file.Bytes, progress =>
-            Task.Run(() => files.Add((file, file.Survey(progress, cancel))), cancel)
+            Task.Run(() => summary = file.Scan(progress, cancel), cancel)
         );
-        foreach (string finding in files[^1].Survey.Findings)
+        foreach (string finding in summary!.Findings)
         {
             display.Say($"{file.Name}: {finding}");
+        }
+
+        return new ScannedFile(file, summary);
+    }
+
+    private void WarnOfExpiredSamples(TimeSpan retention)
+    {
+        long oldestKept = Timestamps.Now - retention.Nanoseconds();
+        foreach ((SampleFile file, FileSummary summary) in files)
+        {
+            if (summary.Earliest < oldestKept)
+            {
+                display.Say(
+                    $"{file.Name}: keep this file. The store removes raw samples older than "
+                        + $"{Durations.Format(retention)}, and it has such."
+                );
+            }
         }
     }
 }

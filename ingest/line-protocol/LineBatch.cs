@@ -1,5 +1,4 @@
 using System.IO.Hashing;
-using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Text;
 using SciTS.Core.Buffers;
@@ -7,10 +6,12 @@ using SciTS.Core.Recording;
 
 namespace SciTS.Ingest.LineProtocol;
 
-/// <summary>One request's lines, read into a delivery, and what was wrong with those that are not in it.</summary>
+/// <summary>
+/// Parses one request's lines into a delivery, and collects the problems of the lines that are left out.
+/// </summary>
 public sealed class LineBatch(Delivery delivery, KnownSensors known, long maxSensors)
 {
-    private const int MostNamed = 10;
+    private const int MaxProblemsListed = 10;
 
     private readonly HashSet<SensorKey> announced = [];
     private readonly List<string> problems = [];
@@ -26,27 +27,39 @@ public sealed class LineBatch(Delivery delivery, KnownSensors known, long maxSen
     public Refusal? Cause { get; private set; }
 
     /// <summary>
-    /// Recognises this body if it comes again. Zero if a line has no timestamp: the same bytes are then a new reading.
+    /// A hash that recognises this body if it is sent again. It is zero if a line has no timestamp, because the same
+    /// bytes are then a new reading.
     /// </summary>
     public UInt128 Receipt { get; private set; }
 
-    public string Problems =>
-        string.Join("; ", problems)
-        + (BadLines > problems.Count ? $"; and {BadLines - problems.Count} more lines" : "");
+    public string Problems
+    {
+        get
+        {
+            string listed = string.Join("; ", problems);
+            if (BadLines <= problems.Count)
+            {
+                return listed;
+            }
+
+            return $"{listed}; and {BadLines - problems.Count} more lines";
+        }
+    }
 
     /// <param name="unit">Nanoseconds in the unit of the timestamps.</param>
     /// <exception cref="RefusedException">The request as a whole is past a limit.</exception>
     public void Read(ReadOnlySpan<byte> body, long unit, long now)
     {
-        // Mostly every sensor is known. Looking them up all together lets the processor wait for many at once.
+        // Usually every sensor is known. So the first pass only collects their keys, and looks them up together, which
+        // lets the processor overlap the cache misses.
         using (var seen = new PooledBytes())
         {
             Parse(
                 body,
                 unit,
                 now,
-                name => Remember(SensorKey.Of(name), seen),
-                new PlainLines(unit, delivery.Samples, seen)
+                name => FastLineParser.Remember(SensorKey.Of(name), seen),
+                new FastLineParser(unit, delivery.Samples, seen)
             );
             if (known.AreAnnounced(MemoryMarshal.Cast<byte, SensorKey>(seen.Written)))
             {
@@ -54,46 +67,42 @@ public sealed class LineBatch(Delivery delivery, KnownSensors known, long maxSen
             }
         }
 
+        // Some sensor is new. Parse again, with a lookup for each name.
         delivery.Clear();
         problems.Clear();
         BadLines = 0;
         Cause = null;
-        Parse(body, unit, now, Lookup, shortCut: null);
+        Parse(body, unit, now, Lookup, fastPath: null);
     }
 
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static ulong Remember(SensorKey sensor, PooledBytes seen)
-    {
-        MemoryMarshal.Write(seen.GetSpan(Unsafe.SizeOf<SensorKey>()), sensor);
-        seen.Advance(Unsafe.SizeOf<SensorKey>());
-        return sensor.Id;
-    }
-
-    private void Parse(ReadOnlySpan<byte> body, long unit, long now, SensorLookup lookup, PlainLines? shortCut)
+    private void Parse(ReadOnlySpan<byte> body, long unit, long now, SensorLookup lookup, FastLineParser? fastPath)
     {
         var parser = new LineParser(unit, now, delivery.Samples, lookup);
-        int counted = 0;
-        int number = 1;
         bool allTimestamped = true;
-        for (
-            int start = body.StartsWith(Encoding.UTF8.Preamble) ? Encoding.UTF8.Preamble.Length : 0, length;
-            start < body.Length;
-            start += length
-        )
+
+        // Line numbers are only needed in messages, so they are counted at bad lines only.
+        int lineNumber = 1;
+        int countedUpTo = 0;
+
+        int start = body.StartsWith(Encoding.UTF8.Preamble) ? Encoding.UTF8.Preamble.Length : 0;
+        while (start < body.Length)
         {
             int samplesBefore = delivery.Samples.Count;
-            length = shortCut?.Read(body[start..]) ?? 0;
-            LineKind kind = length > 0 ? LineKind.Timestamped : parser.Read(body[start..], isAll: true, out length);
+            LineKind kind = LineKind.Timestamped;
+            int length = fastPath?.Read(body[start..]) ?? 0;
+            if (length == 0)
+            {
+                kind = parser.Read(body[start..], isAll: true, out length);
+            }
+
             allTimestamped &= kind != LineKind.Untimed;
             if (kind == LineKind.Bad || sensorRefused is not null)
             {
                 delivery.Samples.Resize(samplesBefore);
-                (counted, number) = (start, number + body[counted..start].Count((byte)'\n'));
-                Note(
-                    number,
-                    body.Slice(start, length - 1).Count((byte)'\n'),
-                    sensorRefused ?? (Refusal.Invalid, parser.Problem)
-                );
+                lineNumber += body[countedUpTo..start].Count((byte)'\n');
+                countedUpTo = start;
+                int innerBreaks = body.Slice(start, length - 1).Count((byte)'\n');
+                Note(lineNumber, innerBreaks, sensorRefused ?? (Refusal.Invalid, parser.Problem));
                 sensorRefused = null;
             }
             else if (WriteLimits.WeightOf(delivery.Samples) > WriteLimits.SamplesInRequest)
@@ -109,12 +118,13 @@ public sealed class LineBatch(Delivery delivery, KnownSensors known, long maxSen
                     "Send it in smaller parts."
                 );
             }
+
+            start += length;
         }
 
-        // With the count in it, a body whose sensors were refused is not taken for a repeat once they are allowed.
-        Receipt = allTimestamped
-            ? XxHash128.HashToUInt128(body, unchecked((unit * 0x1_0000_0001) + delivery.Samples.Count))
-            : 0;
+        // The seed includes the count, so that a body whose sensors were refused is not a repeat once they are allowed.
+        long seed = unchecked((unit * 0x1_0000_0001) + delivery.Samples.Count);
+        Receipt = allTimestamped ? XxHash128.HashToUInt128(body, seed) : 0;
     }
 
     /// <param name="more">The line breaks inside its quoted texts.</param>
@@ -126,12 +136,15 @@ public sealed class LineBatch(Delivery delivery, KnownSensors known, long maxSen
             Cause = refusal.Cause;
         }
 
-        if (problems.Count < MostNamed)
+        if (problems.Count < MaxProblemsListed)
         {
-            problems.Add(
-                $"line {line}{(more > 0 ? $" (which its quotes carry on to line {line + more})" : "")}: "
-                    + $"{refusal.Problem}"
-            );
+            string position = $"line {line}";
+            if (more > 0)
+            {
+                position += $" (which its quotes carry on to line {line + more})";
+            }
+
+            problems.Add($"{position}: {refusal.Problem}");
         }
     }
 
@@ -146,7 +159,7 @@ public sealed class LineBatch(Delivery delivery, KnownSensors known, long maxSen
         return sensor.Id;
     }
 
-    // The spool checks the same for the whole delivery. Here it costs only the one line, and the known sensors flow on.
+    // The spool makes the same checks, but would refuse the whole delivery. Here only the one line is refused.
     private void Announce(SensorKey sensor, ReadOnlySpan<byte> name)
     {
         bool isNew = !known.Has(sensor.Id);
@@ -156,18 +169,20 @@ public sealed class LineBatch(Delivery delivery, KnownSensors known, long maxSen
                 Refusal.Collision,
                 $"the name {LineParser.Quote(name)} has the same id as another sensor's, so change it"
             );
+            return;
         }
-        else if (isNew && known.Count + newSensors >= maxSensors)
+
+        if (isNew && known.Count + newSensors >= maxSensors)
         {
             sensorRefused = (
                 Refusal.TooManySensors,
                 $"the new sensor {LineParser.Quote(name)} is past the {maxSensors} of 'limits.sensors'"
             );
+            return;
         }
-        else if (
-            (nameBytes += name.Length) > WriteLimits.NameBytesInRequest
-            || announced.Count >= WriteLimits.NamesInRequest
-        )
+
+        nameBytes += name.Length;
+        if (nameBytes > WriteLimits.NameBytesInRequest || announced.Count >= WriteLimits.NamesInRequest)
         {
             throw new RefusedException(
                 Refusal.TooLarge,
@@ -176,15 +191,13 @@ public sealed class LineBatch(Delivery delivery, KnownSensors known, long maxSen
                 "Send it in smaller parts."
             );
         }
-        else
-        {
-            if (isNew)
-            {
-                newSensors++;
-            }
 
-            announced.Add(sensor);
-            delivery.Catalog.Add(new SensorChange(Encoding.UTF8.GetString(name)));
+        if (isNew)
+        {
+            newSensors++;
         }
+
+        announced.Add(sensor);
+        delivery.Catalog.Add(new SensorChange(Encoding.UTF8.GetString(name)));
     }
 }

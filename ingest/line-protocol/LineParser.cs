@@ -1,5 +1,6 @@
 using System.Buffers;
 using System.Buffers.Text;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Text;
 using SciTS.Core;
@@ -23,13 +24,14 @@ public enum LineKind
 }
 
 /// <summary>
-/// Reads InfluxDB's line protocol a line at a time. It takes what either of InfluxDB's two parsers takes.
+/// Parses InfluxDB's line protocol a line at a time. It accepts what either of InfluxDB's two parsers accepts,
+/// including CRLF, integers with the suffix u, and repeated tags. The callers skip a byte order mark.
 /// </summary>
 /// <param name="unit">Nanoseconds in the unit of the timestamps.</param>
 /// <param name="now">The time of lines that have none.</param>
 public sealed class LineParser(long unit, long now, SampleBatch samples, SensorLookup lookup)
 {
-    private const int LongestQuoted = 40;
+    private const int MaxQuotedBytes = 40;
 
     private static readonly SearchValues<byte> EndOfValue = SearchValues.Create(", \r\n"u8);
     private static readonly SearchValues<byte> EndOfMeasurement = SearchValues.Create(", \n"u8);
@@ -44,7 +46,7 @@ public sealed class LineParser(long unit, long now, SampleBatch samples, SensorL
     private bool inOpenString;
 
     /// <summary>
-    /// About how long the names of all samples so far are together, which is what parsing them costs.
+    /// The approximate total length of the names of all samples so far. It measures the cost of parsing them.
     /// </summary>
     public long NameBytes { get; private set; }
 
@@ -68,7 +70,7 @@ public sealed class LineParser(long unit, long now, SampleBatch samples, SensorL
         if (end == line.Length && line.Length > WriteLimits.LineBytes)
         {
             kind = Fail($"it is longer than {WriteLimits.LineBytes} bytes");
-            end = text[end..].IndexOf((byte)'\n') is >= 0 and var rest ? end + rest : text.Length;
+            end = EndOfLine(text, end);
         }
         else if (!isAll && (end == text.Length || (inOpenString && text.Length <= WriteLimits.LineBytes)))
         {
@@ -85,25 +87,54 @@ public sealed class LineParser(long unit, long now, SampleBatch samples, SensorL
         return kind;
     }
 
-    private static int Peek(ReadOnlySpan<byte> line, int place) => place < line.Length ? line[place] : '\n';
+    /// <summary>Quotes the beginning of a text for a message.</summary>
+    internal static string Quote(ReadOnlySpan<byte> text)
+    {
+        if (text.Length > MaxQuotedBytes)
+        {
+            return $"'{Encoding.UTF8.GetString(text[..MaxQuotedBytes])}...'";
+        }
 
-    public static string Quote(ReadOnlySpan<byte> text) =>
-        $"'{Encoding.UTF8.GetString(text[..Math.Min(text.Length, LongestQuoted)])}{(text.Length > LongestQuoted ? "..." : "")}'";
+        return $"'{Encoding.UTF8.GetString(text)}'";
+    }
 
-    /// <returns>The place of the quote that closes the one at <paramref name="open"/>, or -1.</returns>
+    /// <summary>The byte at a position. The end of the text counts as a line break.</summary>
+    private static int Peek(ReadOnlySpan<byte> line, int position) => position < line.Length ? line[position] : '\n';
+
+    private static int EndOfLine(ReadOnlySpan<byte> text, int from)
+    {
+        int offset = text[from..].IndexOf((byte)'\n');
+        return offset < 0 ? text.Length : from + offset;
+    }
+
+    /// <returns>The position of the next of these bytes, or the end of the text.</returns>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static int FindAny(ReadOnlySpan<byte> text, int from, SearchValues<byte> bytes)
+    {
+        int offset = text[from..].IndexOfAny(bytes);
+        return offset < 0 ? text.Length : from + offset;
+    }
+
+    /// <returns>The position of the quote that closes the one at <paramref name="open"/>, or -1.</returns>
     private static int ClosingQuote(ReadOnlySpan<byte> line, int open)
     {
-        for (
-            int place = open + 1, step;
-            place < line.Length && (step = line[place..].IndexOfAny("\"\\"u8)) >= 0;
-            place += 2
-        )
+        int position = open + 1;
+        while (position < line.Length)
         {
-            place += step;
-            if (line[place] == '"')
+            int offset = line[position..].IndexOfAny("\"\\"u8);
+            if (offset < 0)
             {
-                return place;
+                break;
             }
+
+            position += offset;
+            if (line[position] == '"')
+            {
+                return position;
+            }
+
+            // Skip the backslash and the byte that it escapes.
+            position += 2;
         }
 
         return -1;
@@ -116,11 +147,11 @@ public sealed class LineParser(long unit, long now, SampleBatch samples, SensorL
         SkipBlanks(line);
         if (Peek(line, at) is '\n' or '#')
         {
-            at = line[at..].IndexOf((byte)'\n') is >= 0 and var end ? at + end : line.Length;
+            at = EndOfLine(line, at);
             return LineKind.Blank;
         }
 
-        measurement = Name(line, EndOfMeasurement);
+        measurement = ReadName(line, EndOfMeasurement);
         if (line[measurement].IsEmpty)
         {
             return Fail("it has no measurement");
@@ -137,61 +168,81 @@ public sealed class LineParser(long unit, long now, SampleBatch samples, SensorL
             return LineKind.Untimed;
         }
 
-        ReadOnlySpan<byte> rest = line[at..];
-        if (rest[0] != '+' && Utf8Parser.TryParse(rest, out time, out int used))
-        {
-            at += used;
-            SkipBlanks(line);
-            if (Peek(line, at) == '\n')
-            {
-                bool fits = time >= earliest && time <= latest;
-                time *= unit;
-                if (fits)
-                {
-                    return LineKind.Timestamped;
-                }
-
-                return Fail(
-                    $"the timestamp {Quote(rest[..used])} lies outside the years 1677 to 2262 at this precision"
-                );
-            }
-        }
-
-        return Fail(
-            $"the timestamp {Quote(rest.IndexOfAny("\r\n"u8) is >= 0 and var length ? rest[..length] : rest)} "
-                + "is not a 64-bit integer"
-        );
+        return ParseTimestamp(line, out time);
     }
 
+    private LineKind ParseTimestamp(ReadOnlySpan<byte> line, out long time)
+    {
+        time = 0;
+        ReadOnlySpan<byte> rest = line[at..];
+        if (rest[0] == '+' || !Utf8Parser.TryParse(rest, out long count, out int used))
+        {
+            return FailTimestamp(rest);
+        }
+
+        at += used;
+        SkipBlanks(line);
+        if (Peek(line, at) != '\n')
+        {
+            return FailTimestamp(rest);
+        }
+
+        if (count < earliest || count > latest)
+        {
+            return Fail($"the timestamp {Quote(rest[..used])} lies outside the years 1677 to 2262 at this precision");
+        }
+
+        time = count * unit;
+        return LineKind.Timestamped;
+    }
+
+    private LineKind FailTimestamp(ReadOnlySpan<byte> rest)
+    {
+        int end = rest.IndexOfAny("\r\n"u8);
+        if (end >= 0)
+        {
+            rest = rest[..end];
+        }
+
+        return Fail($"the timestamp {Quote(rest)} is not a 64-bit integer");
+    }
+
+    /// <returns>Null, or what is wrong with the tags.</returns>
     private string? ParseTags(ReadOnlySpan<byte> line)
     {
         tags.Clear();
         while (Peek(line, at) == ',')
         {
             at++;
-            Range key = Name(line, EndOfKey);
-            if (line[key].IsEmpty || Peek(line, at) != '=')
+            Range key = ReadName(line, EndOfKey);
+            if (line[key].IsEmpty)
             {
-                if (line[key].IsEmpty)
-                {
-                    return "a tag has no key";
-                }
+                return "a tag has no key";
+            }
 
+            if (Peek(line, at) != '=')
+            {
                 return $"the tag {Quote(line[key])} has no value";
             }
 
-            // InfluxDB 1.x takes a first = as it is.
-            int start = ++at;
+            at++;
+            int start = at;
+
+            // InfluxDB 1.x accepts an unescaped = as a value's first character.
             if (Peek(line, at) == '=')
             {
                 at++;
             }
 
-            Range value = start..Name(line, EndOfKey).End;
-            if (line[value].IsEmpty || Peek(line, at) == '=')
+            Range value = start..ReadName(line, EndOfKey).End;
+            if (Peek(line, at) == '=')
             {
-                return $"the tag {Quote(line[key])} has "
-                    + $"{(Peek(line, at) == '=' ? "an = without a backslash in its value" : "no value")}";
+                return $"the tag {Quote(line[key])} has an = without a backslash in its value";
+            }
+
+            if (line[value].IsEmpty)
+            {
+                return $"the tag {Quote(line[key])} has no value";
             }
 
             tags.Add((key, value));
@@ -200,55 +251,36 @@ public sealed class LineParser(long unit, long now, SampleBatch samples, SensorL
         return null;
     }
 
+    /// <returns>Null, or what is wrong with the fields.</returns>
     private string? ParseFields(ReadOnlySpan<byte> line)
     {
         fields.Clear();
         SkipBlanks(line);
-        for (; ; at++)
+        while (true)
         {
-            Range key = Name(line, EndOfKey);
-            if (line[key].IsEmpty || Peek(line, at) != '=')
+            Range key = ReadName(line, EndOfKey);
+            if (line[key].IsEmpty)
             {
-                if (!line[key].IsEmpty)
-                {
-                    return $"the field {Quote(line[key])} has no value (a space or comma in a name needs a backslash)";
-                }
-
-                if (fields.Count == 0 && Peek(line, at) == '\n')
-                {
-                    return "it has no field";
-                }
-
-                return "a field has no key";
+                bool hasNoFields = fields.Count == 0 && Peek(line, at) == '\n';
+                return hasNoFields ? "it has no field" : "a field has no key";
             }
 
-            int start = ++at;
-
-            // InfluxDB 1.x takes quotes inside a text without backslashes, if they pair up.
-            while (
-                Peek(line, start) == '"'
-                && line[at..].IndexOfAny(", \n\""u8) is >= 0 and var step
-                && line[at + step] == '"'
-            )
+            if (Peek(line, at) != '=')
             {
-                int close = ClosingQuote(line, at + step);
-
-                // A quote on a later line that ends no value is that line's own.
-                if (
-                    close < 0
-                    || (line[at..close].Contains((byte)'\n') && !EndOfValue.Contains((byte)Peek(line, close + 1)))
-                )
-                {
-                    at = start;
-                    inOpenString = true;
-                    return $"the text of the field {Quote(line[key])} has no closing quote (a backslash before a "
-                        + "quote makes it part of the text)";
-                }
-
-                at = close + 1;
+                return $"the field {Quote(line[key])} has no value (a space or comma in a name needs a backslash)";
             }
 
-            at = line[at..].IndexOfAny(EndOfValue) is >= 0 and var end ? at + end : line.Length;
+            at++;
+            int start = at;
+            if (Peek(line, at) == '"' && !SkipQuoted(line))
+            {
+                at = start;
+                inOpenString = true;
+                return $"the text of the field {Quote(line[key])} has no closing quote (a backslash before a "
+                    + "quote makes it part of the text)";
+            }
+
+            at = FindAny(line, at, EndOfValue);
             if (FieldValues.Parse(line[start..at], out SampleValue value) is { } problem)
             {
                 if (at == start)
@@ -264,6 +296,37 @@ public sealed class LineParser(long unit, long now, SampleBatch samples, SensorL
             {
                 return null;
             }
+
+            at++;
+        }
+    }
+
+    /// <summary>Moves past a quoted text. InfluxDB 1.x accepts unescaped quotes inside it, if they pair up.</summary>
+    /// <returns>False if a quote is not closed.</returns>
+    private bool SkipQuoted(ReadOnlySpan<byte> line)
+    {
+        while (true)
+        {
+            int offset = line[at..].IndexOfAny(", \n\""u8);
+            if (offset < 0 || line[at + offset] != '"')
+            {
+                return true;
+            }
+
+            int close = ClosingQuote(line, at + offset);
+            if (close < 0)
+            {
+                return false;
+            }
+
+            // A quote on a later line belongs to that line, unless a value ends with it.
+            bool isOnLaterLine = line[at..close].Contains((byte)'\n');
+            if (isOnLaterLine && !EndOfValue.Contains((byte)Peek(line, close + 1)))
+            {
+                return false;
+            }
+
+            at = close + 1;
         }
     }
 
@@ -275,7 +338,7 @@ public sealed class LineParser(long unit, long now, SampleBatch samples, SensorL
         long nameBytes = (long)fields.Count * fields[0].Key.Start.Value;
         if (nameBytes > WriteLimits.NameBytesInLine)
         {
-            _ = Fail(
+            Fail(
                 $"its fields times the length of its measurement and tags are more than {WriteLimits.NameBytesInLine}"
             );
             return false;
@@ -283,13 +346,17 @@ public sealed class LineParser(long unit, long now, SampleBatch samples, SensorL
 
         NameBytes += nameBytes;
 
-        // Checked before any sensor is announced. A byte of the line makes four of the name at most.
-        for (int field = 0; field < fields.Count && at > SensorNames.MaxBytes / 4; field++)
+        // Check all names before any sensor is announced. Escaping makes at most four bytes of one, so short lines are
+        // safe.
+        if (at > SensorNames.MaxBytes / 4)
         {
-            if (series.Of(line, measurement, sorted, fields[field].Key).Length > SensorNames.MaxBytes)
+            foreach ((Range key, _) in fields)
             {
-                _ = Fail($"a sensor's name is longer than {SensorNames.MaxBytes} bytes");
-                return false;
+                if (series.Of(line, measurement, sorted, key).Length > SensorNames.MaxBytes)
+                {
+                    Fail($"a sensor's name is longer than {SensorNames.MaxBytes} bytes");
+                    return false;
+                }
             }
         }
 
@@ -301,12 +368,13 @@ public sealed class LineParser(long unit, long now, SampleBatch samples, SensorL
         return true;
     }
 
-    // Clients mostly send them sorted.
+    // Most clients send their tags sorted, so the order is checked first.
     private void SortTags(ReadOnlySpan<byte> line)
     {
         static int Compare(ReadOnlySpan<byte> text, (Range Key, Range Value) left, (Range Key, Range Value) right)
         {
-            if (text[left.Key].SequenceCompareTo(text[right.Key]) is not 0 and var order)
+            int order = text[left.Key].SequenceCompareTo(text[right.Key]);
+            if (order != 0)
             {
                 return order;
             }
@@ -328,16 +396,13 @@ public sealed class LineParser(long unit, long now, SampleBatch samples, SensorL
     /// <summary>
     /// Goes to the first of <paramref name="ends"/> that has no backslash before it. Nothing escapes a line break.
     /// </summary>
-    private Range Name(ReadOnlySpan<byte> line, SearchValues<byte> ends)
+    private Range ReadName(ReadOnlySpan<byte> line, SearchValues<byte> ends)
     {
         int start = at;
-        while (
-            (at = line[at..].IndexOfAny(ends) is >= 0 and var step ? at + step : line.Length) > start
-            && Peek(line, at) != '\n'
-            && line[at - 1] == '\\'
-        )
+        at = FindAny(line, at, ends);
+        while (at > start && Peek(line, at) != '\n' && line[at - 1] == '\\')
         {
-            at++;
+            at = FindAny(line, at + 1, ends);
         }
 
         return start..at;
@@ -351,13 +416,13 @@ public sealed class LineParser(long unit, long now, SampleBatch samples, SensorL
         }
     }
 
-    // What follows a line break inside a later text must not be taken for a line.
+    // The rest of a bad line may hold a quoted text with line breaks, which must not be taken for new lines.
     private int EndOfBadLine(ReadOnlySpan<byte> line)
     {
         int end = at;
         for (; Peek(line, end) != '\n'; end++)
         {
-            if (!inOpenString && line[end..] is [(byte)'=', (byte)'"', ..])
+            if (!inOpenString && line[end..].StartsWith("=\""u8))
             {
                 int close = ClosingQuote(line, end + 1);
                 end = Math.Max(end, close);

@@ -1,4 +1,5 @@
 using System.Buffers;
+using System.Globalization;
 using System.Text;
 using System.Text.Unicode;
 
@@ -27,19 +28,24 @@ public sealed class SeriesName
         Range field
     )
     {
-        // Each byte takes two at most, and each part one more.
-        int most = (2 * ((tags.IsEmpty ? line[measurement].Length : field.Start.Value) + line[field].Length)) + 4;
-        if (name.Length < most)
+        // Escaping at most doubles a part, and each part adds one separator.
+        int seriesLength = tags.IsEmpty ? line[measurement].Length : field.Start.Value;
+        int maxLength = (2 * (seriesLength + line[field].Length)) + 4;
+        if (name.Length < maxLength)
         {
-            name = new byte[2 * most];
+            name = new byte[2 * maxLength];
         }
 
         length = 0;
 
-        bool bare = line[field].SequenceEqual("value"u8);
-        Append(line[measurement], ", "u8, bare ? InField : InMeasurement);
-        if (!bare)
+        if (line[field].SequenceEqual("value"u8))
         {
+            // The default field is left out of the name, so a dot in the measurement must be escaped as in a field.
+            Append(line[measurement], ", "u8, InField);
+        }
+        else
+        {
+            Append(line[measurement], ", "u8, InMeasurement);
             name[length++] = (byte)'.';
             Append(line[field], ", ="u8, InField);
         }
@@ -58,19 +64,23 @@ public sealed class SeriesName
         }
 
         ReadOnlySpan<byte> built = name.AsSpan(0, length);
-        return Utf8.IsValid(built) ? built : WithStrayBytesSpelt(built);
+        return Utf8.IsValid(built) ? built : EscapeInvalidUtf8(built);
     }
 
-    private static byte[] WithStrayBytesSpelt(ReadOnlySpan<byte> bytes)
+    private static byte[] EscapeInvalidUtf8(ReadOnlySpan<byte> bytes)
     {
         var text = new StringBuilder();
-        for (int used; !bytes.IsEmpty; bytes = bytes[used..])
+        while (!bytes.IsEmpty)
         {
-            bool valid = Rune.DecodeFromUtf8(bytes, out Rune rune, out used) == OperationStatus.Done;
-            text.Append(valid ? rune.ToString() : $@"\x{bytes[0]:X2}");
-            if (!valid)
+            if (Rune.DecodeFromUtf8(bytes, out Rune rune, out int used) == OperationStatus.Done)
             {
-                used = 1;
+                text.Append(rune.ToString());
+                bytes = bytes[used..];
+            }
+            else
+            {
+                text.Append(CultureInfo.InvariantCulture, $@"\x{bytes[0]:X2}");
+                bytes = bytes[1..];
             }
         }
 
@@ -78,7 +88,7 @@ public sealed class SeriesName
     }
 
     /// <param name="escapedInLine">
-    /// What the line has a backslash before. Any other backslash is an ordinary character there.
+    /// The bytes that the line escapes. Before any other, a backslash is an ordinary character.
     /// </param>
     private void Append(ReadOnlySpan<byte> part, ReadOnlySpan<byte> escapedInLine, SearchValues<byte> escapedInName)
     {

@@ -144,10 +144,10 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
         using StoreClient client = new(new ServerAddress { Endpoint = store.Server.Url }, token: null);
         var said = new TaskCompletionSource<string>(TaskCreationOptions.RunContinuationsAsynchronously);
         var (patient, hasty) = (
-            new PatientStore(client, line => said.TrySetResult(line), TimeSpan.FromMinutes(2)),
-            new PatientStore(client, _ => { }, TimeSpan.FromMilliseconds(200))
+            new RetryingStore(client, line => said.TrySetResult(line), TimeSpan.FromMinutes(2)),
+            new RetryingStore(client, _ => { }, TimeSpan.FromMilliseconds(200))
         );
-        await Task.WhenAll(patient.GreetAsync(default), hasty.GreetAsync(default));
+        await Task.WhenAll(patient.ConnectAsync(default), hasty.ConnectAsync(default));
         var delivery = new Delivery { Checkpoint = new Checkpoint("restart", null, "1") };
         delivery.Samples.Add(delivery.Announce(new SensorChange("restart")), Start, SampleValue.Of(7.0));
 

@@ -19,7 +19,7 @@ public sealed class StoredKeyTests
     {
         ["ledger"] = typeof(SciTS.Ingest.Spool.Ledger),
         ["shards"] = typeof(SciTS.Ingest.Spool.Layout),
-        ["import"] = typeof(SciTS.Ingest.Import.Storing.Imported),
+        ["import"] = typeof(SciTS.Ingest.Import.Storing.ImportCheckpoint),
         ["import-path"] = NestedIn(typeof(SciTS.Ingest.Import.Storing.PathHistory), "Entry"),
         ["journal"] = NestedIn(typeof(SciTS.OpcUa.State.Journal), "Position"),
         ["server-state"] = typeof(SciTS.Services.ServerState),

@@ -1,4 +1,6 @@
 using SciTS.Core;
+using SciTS.Ingest.Import.Input;
+using SciTS.Ingest.Import.Reading;
 using SciTS.Ingest.Import.Tables;
 using SciTS.Ingest.Import.Text;
 using SciTS.Ingest.Import.Times;
@@ -27,12 +29,12 @@ internal sealed class LabViewReader : IRowReader
         "UUT_M/N",
     ];
 
-    private readonly Reading reading;
-    private readonly Lines lines;
-    private readonly Cells cells;
-    private readonly TimeCells starts;
-    private readonly LastCells endings = new();
-    private readonly MarkerValues markers;
+    private readonly ReadContext context;
+    private readonly LineReader lines;
+    private readonly DelimitedRow cells;
+    private readonly TimeParser starts;
+    private readonly TruncationCheck truncationCheck = new();
+    private readonly SentinelValues sentinels;
 
     // A segment's header overrides the file's. Each entry has a cell for each column.
     private readonly Dictionary<string, string[]> header = [];
@@ -50,57 +52,54 @@ internal sealed class LabViewReader : IRowReader
         FileSensor Sensor,
         int Column,
         int XColumn,
-        Moment Start,
+        SampleTime Start,
         decimal X0,
         decimal First,
         decimal Step
     );
 
-    public LabViewReader(Reading reading, Lines lines, IReadOnlyList<string> head)
+    private LabViewReader(ReadContext context, IReadOnlyList<string> firstLines)
     {
-        const string Key = "Writer_Version";
-        string? version = head.Select(line => line.Replace("\"", ""))
-            .FirstOrDefault(line => line.StartsWith(Key, StringComparison.Ordinal) && line.Length > Key.Length);
-        this.reading = reading;
-        this.lines = lines;
-        starts = new TimeCells(reading, statedZone: null);
-        markers = new MarkerValues(reading);
-        cells = new Cells(reading.Options.Separator ?? version?[Key.Length] ?? '\t');
-        reading.Note("a LabVIEW measurement file");
+        this.context = context;
+        lines = new LineReader(context.File, context.Options.Encoding);
+        starts = new TimeParser(context, statedZone: null);
+        sentinels = new SentinelValues(context);
+        cells = new DelimitedRow(context.Options.Separator ?? FindSeparator(firstLines));
+        context.Note("a LabVIEW measurement file");
     }
 
-    public static bool IsOpening(string line) =>
-        line.TrimStart('"').StartsWith("LabVIEW Measurement", StringComparison.Ordinal);
+    /// <summary>Whether the rows are evenly spaced, and have no X values of their own.</summary>
+    private bool HasNoXValues => Entry("X_Columns", 1) == "No";
+
+    public static IRowReader? TryOpen(ReadContext context, FileStart start)
+    {
+        if (!start.Text.Lines.Take(3).Any(IsOpening))
+        {
+            return null;
+        }
+
+        return new LabViewReader(context, start.Text.Lines);
+    }
 
     public bool ReadRow()
     {
         if (!lines.MoveNext())
         {
-            markers.Finish();
+            sentinels.Finish();
             return false;
         }
 
-        reading.StartLine(lines.Number, lines.IsOpen);
+        context.StartLine(lines.Number, lines.LacksLineBreak);
 
-        if (
-            !lines.IsOpen
-            && lines.Current.Contains("\0\0", StringComparison.Ordinal)
-            && header.GetValueOrDefault("X_Columns") is [_, "No", ..]
-        )
-        {
-            throw reading.Error(
-                "NUL bytes stand for an unknown number of rows, so the times of those after them are unknown",
-                "Cut the segment off there."
-            );
-        }
+        RefuseLostRows();
 
-        if (!NulBytes.LeaveWhole(reading, lines.Current))
+        if (!NulBytes.Accepts(context, lines.Current))
         {
             return true;
         }
 
         // A quote can only be in a comment, which is the last cell.
-        _ = cells.Split(lines.Current);
+        cells.Split(lines.Current);
         ReadOnlySpan<char> key = cells[0];
         if (inSpecialBlock || key is "***Start_Special***")
         {
@@ -117,10 +116,13 @@ internal sealed class LabViewReader : IRowReader
         {
             ReadHeaderLine(key.ToString());
         }
-        else if (cells.Width() > 0 && key is not ['`', '`', '`', ..] && (!channelsAreStale || TryChannels()))
+        else if (cells.Width() > 0 && !key.StartsWith("```"))
         {
-            ReadValues();
-            row++;
+            if (!channelsAreStale || TryChannels())
+            {
+                ReadValues();
+                row++;
+            }
         }
 
         return true;
@@ -128,11 +130,44 @@ internal sealed class LabViewReader : IRowReader
 
     public void Dispose() => lines.Dispose();
 
+    private static bool IsOpening(string line) =>
+        line.TrimStart('"').StartsWith("LabVIEW Measurement", StringComparison.Ordinal);
+
+    // The separator is whatever follows a key that every header has.
+    private static char FindSeparator(IReadOnlyList<string> firstLines)
+    {
+        const string Key = "Writer_Version";
+        foreach (string line in firstLines)
+        {
+            string unquoted = line.Replace("\"", "");
+            if (unquoted.StartsWith(Key, StringComparison.Ordinal) && unquoted.Length > Key.Length)
+            {
+                return unquoted[Key.Length];
+            }
+        }
+
+        return '\t';
+    }
+
+    // Without X values a row's time comes from its number, so NUL bytes in place of rows must stop the import.
+    private void RefuseLostRows()
+    {
+        bool hasNulBytes = !lines.LacksLineBreak && lines.Current.Contains("\0\0", StringComparison.Ordinal);
+        if (hasNulBytes && HasNoXValues)
+        {
+            throw context.Error(
+                "NUL bytes stand for an unknown number of rows, so the times of those after them are unknown",
+                "Cut the segment off there."
+            );
+        }
+    }
+
     private void ReadHeaderLine(string key)
     {
-        if (names is not [] && (key == "" ? cells.Width() > 0 : Numbers.IsNumber(key)))
+        bool isRowOfValues = Numbers.IsNumber(key) || (key == "" && cells.Width() > 0);
+        if (names.Length > 0 && isRowOfValues)
         {
-            throw reading.Error($"a row of values stands in a header, before its {EndOfHeader}", "Restore that line.");
+            throw context.Error($"a row of values stands in a header, before its {EndOfHeader}", "Restore that line.");
         }
 
         if (key == "Channels")
@@ -151,12 +186,10 @@ internal sealed class LabViewReader : IRowReader
     /// <param name="shared">Whether the first channel's entry stands for a column that has none.</param>
     private string Entry(string key, int column, bool shared = true)
     {
-        if (
-            header.GetValueOrDefault(key, []) is var entries
-            && entries.ElementAtOrDefault(column) is { Length: > 0 } own
-        )
+        string[] entries = header.GetValueOrDefault(key, []);
+        if (column < entries.Length && entries[column] != "")
         {
-            return own;
+            return entries[column];
         }
 
         if (!shared)
@@ -171,89 +204,105 @@ internal sealed class LabViewReader : IRowReader
     {
         if (names is [])
         {
-            if (!reading.LineIsOpen)
+            if (!context.LineMayBeCut)
             {
-                throw reading.Error("no X_Value line has named the columns", "Restore that line.");
+                throw context.Error("no X_Value line has named the columns", "Restore that line.");
             }
 
-            return reading.Reject("it is not a whole header");
+            return context.Reject("it is not a whole header");
         }
 
-        List<Channel> found = [];
-        bool hasX = Entry("X_Columns", 1) != "No";
-        for (int column = 1, x = 0; column < names.Length; column++)
+        List<Channel> found = FindChannels();
+        foreach ((FileSensor sensor, int count) in found.CountBy(channel => channel.Sensor))
         {
-            if (names[column] == "X_Value")
+            if (count > 1)
             {
-                x = column;
-            }
-
-            if (
-                x != column
-                && !(column == names.Length - 1 && names[column] == "Comment")
-                && !reading.Options.IgnoredColumns.Contains(names[column])
-            )
-            {
-                found.Add(ChannelOf(column, hasX ? x : -1));
+                throw context.Error(
+                    $"two channels are called {MessageText.Quote(sensor.NameInFile)}",
+                    "Give each a name of its own."
+                );
             }
         }
 
-        if (found.CountBy(channel => channel.Sensor).FirstOrDefault(sensor => sensor.Value > 1).Key is { } twice)
+        if (HasNoXValues)
         {
-            throw reading.Error(
-                $"two channels are called {Words.Quote(twice.Written)}",
-                "Give each a name of its own."
-            );
+            context.Note("the nth sample's time is its channel's start plus n times Delta_X");
+        }
+        else
+        {
+            context.Note("a sample's time is its channel's start plus its X_Value, counted from X0");
         }
 
-        reading.Note(
-            hasX
-                ? "a sample's time is its channel's start plus its X_Value, counted from X0"
-                : "the nth sample's time is its channel's start plus n times Delta_X"
-        );
         channels = [.. found];
         channelsAreStale = false;
         row = 0;
         return true;
     }
 
+    private List<Channel> FindChannels()
+    {
+        List<Channel> found = [];
+        int xColumn = 0;
+        for (int column = 1; column < names.Length; column++)
+        {
+            string name = names[column];
+            bool isComment = name == "Comment" && column == names.Length - 1;
+            if (name == "X_Value")
+            {
+                xColumn = column;
+            }
+            else if (!isComment && !context.Options.IgnoredColumns.Contains(name))
+            {
+                found.Add(ChannelOf(column, HasNoXValues ? -1 : xColumn));
+            }
+        }
+
+        return found;
+    }
+
     private Channel ChannelOf(int column, int xColumn)
     {
         string name = names[column];
-        if (name == "" || Entry("X_Dimension", column) is not ("" or "Time"))
+        const string OnlyTimeSeries = "Only named time series can be stored.";
+        if (name == "")
         {
-            throw reading.Error(
-                name == ""
-                    ? $"column {column + 1} has no name"
-                    : $"{Words.Quote(name)} runs over {Words.Quote(Entry("X_Dimension", column))}, not over time",
-                "Only named time series can be stored."
+            throw context.Error($"column {column + 1} has no name", OnlyTimeSeries);
+        }
+
+        string dimension = Entry("X_Dimension", column);
+        if (dimension is not ("" or "Time"))
+        {
+            throw context.Error(
+                $"{MessageText.Quote(name)} runs over {MessageText.Quote(dimension)}, not over time",
+                OnlyTimeSeries
             );
         }
 
         string written = $"{Entry("Date", column)} {Entry("Time", column)}";
         _ = Numbers.TryExact(Entry("X0", column), out decimal first);
-        if (
-            !Numbers.TryExact(Entry("Delta_X", column), out decimal step) && xColumn < 0
-            || Math.Abs(step) > 1e9m
-            || Math.Abs(first) > 1e10m
-        )
+        bool hasStep = Numbers.TryExact(Entry("Delta_X", column), out decimal step);
+        if ((!hasStep && xColumn < 0) || Math.Abs(step) > 1e9m || Math.Abs(first) > 1e10m)
         {
-            throw reading.Error(
-                $"the header gives {Words.Quote(name)} no Delta_X and X0 that are seconds",
+            throw context.Error(
+                $"the header gives {MessageText.Quote(name)} no Delta_X and X0 that are seconds",
                 "Correct the header above this line."
             );
         }
 
-        FileSensor sensor = reading.Sensors.Named(name);
-        sensor.Unit ??= Entry("Y_Unit_Label", column, shared: false) is { Length: > 0 } unit ? unit : null;
-        if (
-            !TimeScanner.TryScan(written, out WrittenTime parts)
-            || parts is not { HasDate: true, Clock: not null }
-            || !starts.TryRead(written, sensor.Order, finer: null, out Moment start)
-        )
+        FileSensor sensor = context.Sensors.GetOrAdd(name);
+        string unit = Entry("Y_Unit_Label", column, shared: false);
+        if (unit != "")
         {
-            throw reading.Error(
-                $"the header gives {Words.Quote(name)} the start {Words.Quote(written)}, which is no date and time",
+            sensor.Unit ??= unit;
+        }
+
+        bool isDateAndTime =
+            TimeScanner.TryScan(written, out ParsedTime parts) && parts.HasDate && parts.TimeOfDay is not null;
+        if (!isDateAndTime || !starts.TryRead(written, sensor.Order, finer: null, out SampleTime start))
+        {
+            throw context.Error(
+                $"the header gives {MessageText.Quote(name)} the start {MessageText.Quote(written)}, "
+                    + "which is no date and time",
                 "Correct the header above this line."
             );
         }
@@ -266,74 +315,107 @@ internal sealed class LabViewReader : IRowReader
     private void ReadValues()
     {
         int width = cells.Width();
-        if (width > names.Length || (reading.LineIsOpen && channels is [.., var last] && cells.Count <= last.Column))
+        bool isCutShort = context.LineMayBeCut && channels.Length > 0 && cells.Count <= channels[^1].Column;
+        if (width > names.Length || isCutShort)
         {
-            _ = reading.Reject($"it has {Words.Count(cells.Count, "cell")} where the header has {names.Length}");
+            context.Reject($"it has {MessageText.Count(cells.Count, "cell")} where the header has {names.Length}");
             return;
         }
 
-        if (Entry("X_Columns", 1) == "No" && !cells[0].IsEmpty && !Numbers.IsNumber(cells[0]))
+        if (HasNoXValues && !cells[0].IsEmpty && !Numbers.IsNumber(cells[0]))
         {
-            _ = reading.Reject($"{Words.Quote(cells[0])} is neither a header nor a row of values");
+            context.Reject($"{MessageText.Quote(cells[0])} is neither a header nor a row of values");
             return;
         }
 
         bool hasComment = width == names.Length && names[^1] == "Comment";
         ReadOnlySpan<char> lastCell = cells[cells.Count - 1];
-        if (!(hasComment || lastCell.IsEmpty || endings.Accepts(reading, lastCell, sensor: null)) || !channels.All(Add))
+        if (!hasComment && !lastCell.IsEmpty && !truncationCheck.Accepts(context, lastCell, sensor: null))
         {
             return;
         }
 
-        if (hasComment)
+        foreach (Channel channel in channels)
         {
-            reading.PassOver("comment");
+            if (!Add(channel))
+            {
+                return;
+            }
         }
 
-        reading.KeepRow();
+        if (hasComment)
+        {
+            context.CountSkipped("comment");
+        }
+
+        context.KeepRow();
+    }
+
+    /// <returns>Null if the time is beyond what the store can hold.</returns>
+    private static SampleTime? TimeOf(Channel channel, decimal x)
+    {
+        const decimal MaxNanoseconds = 9e18m;
+        if (Math.Abs(x) > 1e11m)
+        {
+            return null;
+        }
+
+        // An X value of this size is LabVIEW's own timestamp: seconds since 1904, in UTC.
+        bool isAbsolute = x > SecondsFrom1904To1970;
+        decimal nanoseconds = channel.Start.Utc + ((x - channel.X0) * Timestamps.NanosecondsPerSecond);
+        if (isAbsolute)
+        {
+            nanoseconds = (x - SecondsFrom1904To1970) * Timestamps.NanosecondsPerSecond;
+        }
+
+        if (Math.Abs(nanoseconds) > MaxNanoseconds)
+        {
+            return null;
+        }
+
+        long utc = (long)decimal.Round(nanoseconds);
+        if (isAbsolute)
+        {
+            return SampleTime.At(utc);
+        }
+
+        return new SampleTime(utc, utc - channel.Start.Utc + channel.Start.Written);
     }
 
     private bool Add(Channel channel)
     {
         ReadOnlySpan<char> cell = cells[channel.Column];
         decimal x = channel.First + (row * channel.Step);
-        if (
-            channel.XColumn >= 0
-            && !(cell.IsEmpty && cells[channel.XColumn].IsEmpty)
-            && !Numbers.TryExact(cells[channel.XColumn], out x)
-        )
+        if (channel.XColumn >= 0)
         {
-            return reading.Reject($"the X_Value {Words.Quote(cells[channel.XColumn])} is not a number");
+            ReadOnlySpan<char> xCell = cells[channel.XColumn];
+            bool channelHasEnded = cell.IsEmpty && xCell.IsEmpty;
+            if (!channelHasEnded && !Numbers.TryExact(xCell, out x))
+            {
+                return context.Reject($"the X_Value {MessageText.Quote(xCell)} is not a number");
+            }
         }
 
-        if (cell.IsEmpty || markers.IsMissing(cell))
+        if (cell.IsEmpty || sentinels.IsMissing(cell))
         {
-            reading.AddMissing();
+            context.AddMissing();
             return true;
         }
 
         // LabVIEW writes no thousands marks, and older files do not say which decimal mark they have.
-        if (!Numbers.TryPlain(cell, cell.Contains(',') ? ',' : '.', out SampleValue value))
+        if (!Numbers.TryWithEitherMark(cell, out SampleValue value))
         {
-            return reading.Reject(
-                $"the value {Words.Quote(cell)} of {Words.Quote(channel.Sensor.Written)} is not a number"
+            return context.Reject(
+                $"the value {MessageText.Quote(cell)} of {MessageText.Quote(channel.Sensor.NameInFile)} is not a number"
             );
         }
 
-        // An X value of this size is LabVIEW's own timestamp: seconds since 1904, in UTC.
-        bool absolute = x > SecondsFrom1904To1970;
-        decimal nanoseconds =
-            Math.Abs(x) > 1e11m ? decimal.MaxValue
-            : absolute ? (x - SecondsFrom1904To1970) * Timestamps.NanosecondsPerSecond
-            : channel.Start.Utc + ((x - channel.X0) * Timestamps.NanosecondsPerSecond);
-        if (Math.Abs(nanoseconds) > 9e18m)
+        if (TimeOf(channel, x) is not { } time)
         {
-            return reading.Reject($"the X value {x} puts it beyond the years that the store holds");
+            return context.Reject($"the X value {x} puts it beyond the years that the store holds");
         }
 
-        long utc = (long)decimal.Round(nanoseconds);
-        var time = new Moment(utc, absolute ? utc : utc - channel.Start.Utc + channel.Start.Written);
-        markers.Add(channel.Sensor, time, value, Status.Good);
+        sentinels.Add(channel.Sensor, time, value, Status.Good);
         return true;
     }
 }

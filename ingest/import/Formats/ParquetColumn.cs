@@ -22,13 +22,20 @@ internal sealed class ParquetColumn
         TimestampType? stamp = element.LogicalType?.TIMESTAMP;
         IsLocal = stamp is { IsAdjustedToUTC: false } || element.ConvertedType == ConvertedType.DATE;
 
-        // The library makes a DateTime of a timestamp, which stops at 100 ns. So it is asked for the plain integers.
-        bool nanoseconds = stamp?.Unit.NANOS is not null;
-        source = nanoseconds
-            ? new ParquetSchema(new DataField(declared.Name, typeof(long), declared.IsNullable)).DataFields[0]
-            : declared;
+        // The library turns a timestamp into a DateTime, which resolves only 100 ns. So nanoseconds are read as
+        // integers.
+        source = declared;
+        if (stamp?.Unit.NANOS is not null)
+        {
+            source = new ParquetSchema(new DataField(declared.Name, typeof(long), declared.IsNullable)).DataFields[0];
+        }
+
         IsTime = declared.ClrType == typeof(DateTime);
-        load = declared.MaxRepetitionLevel > 0 || declared.Path.Length > 1 ? null : Loader();
+        bool isNested = declared.MaxRepetitionLevel > 0 || declared.Path.Length > 1;
+        if (!isNested)
+        {
+            load = Loader();
+        }
     }
 
     public string Name => source.Path.ToString();
@@ -38,10 +45,10 @@ internal sealed class ParquetColumn
     /// <summary>Whether its values are nanoseconds since 1970.</summary>
     public bool IsTime { get; }
 
-    /// <summary>Whether those are on a clock of no stated zone.</summary>
+    /// <summary>Whether its times are local ones, with no stated zone.</summary>
     public bool IsLocal { get; }
 
-    /// <summary>The library reads run-length encoded booleans wrongly, and without a word.</summary>
+    /// <summary>The library silently misreads run-length encoded booleans.</summary>
     public bool WouldBeMisread(ParquetRowGroupReader group) =>
         source.ClrType == typeof(bool)
         && group.GetMetadata(source)?.MetaData?.Encodings.Contains(Encoding.PLAIN) == false;
@@ -50,7 +57,7 @@ internal sealed class ParquetColumn
 
     public SampleValue? this[int row] => valueAt(row);
 
-    /// <summary>Of a time, only the date: it is asked for to go before a time of day.</summary>
+    /// <summary>The cell as text. For a time this is only the date, which the caller joins to a time of day.</summary>
     public ReadOnlySpan<char> Text(int row)
     {
         if (IsTime && valueAt(row) is { Kind: ValueKind.Integer } day)
@@ -84,9 +91,13 @@ internal sealed class ParquetColumn
             return Tables.Shape.DateAndTime;
         }
 
-        if (loaded && Shapes.Of(Text(0)) is not Tables.Shape.Empty and var shape)
+        if (loaded)
         {
-            return shape;
+            Shape first = Shapes.Of(Text(0));
+            if (first != Tables.Shape.Empty)
+            {
+                return first;
+            }
         }
 
         if (source.ClrType == typeof(ReadOnlyMemory<char>))
@@ -97,23 +108,53 @@ internal sealed class ParquetColumn
         return Tables.Shape.Number;
     }
 
-    private static string TimeOfDay(long count, TimeUnitPrecision unit) =>
-        Timestamps.Format(
-            count
-                * (
-                    unit == TimeUnitPrecision.Millis ? 1_000_000
-                    : unit == TimeUnitPrecision.Micros ? 1000
-                    : 1
-                )
-        )["1970-01-01T".Length..^1];
+    private static string TimeOfDay(long count, TimeUnitPrecision precision)
+    {
+        long unit = precision switch
+        {
+            TimeUnitPrecision.Millis => 1_000_000,
+            TimeUnitPrecision.Micros => 1000,
+            _ => 1,
+        };
+        return Timestamps.Format(count * unit)["1970-01-01T".Length..^1];
+    }
 
-    private static SampleValue Of(decimal number) =>
-        decimal.IsInteger(number) && number is >= long.MinValue and <= ulong.MaxValue
-            ? number < 0
-                ? SampleValue.Of((long)number)
-                : SampleValue.Of((ulong)number)
+    private static SampleValue Of(decimal number)
+    {
+        if (!decimal.IsInteger(number) || number is < long.MinValue or > ulong.MaxValue)
+        {
             // A cast does not always give the nearest double.
-            : SampleValue.Of(double.Parse(number.ToString(CultureInfo.InvariantCulture), CultureInfo.InvariantCulture));
+            string text = number.ToString(CultureInfo.InvariantCulture);
+            return SampleValue.Of(double.Parse(text, CultureInfo.InvariantCulture));
+        }
+
+        if (number < 0)
+        {
+            return SampleValue.Of((long)number);
+        }
+
+        return SampleValue.Of((ulong)number);
+    }
+
+    /// <returns>Nanoseconds since 1970, or NaN for a time that the store cannot hold.</returns>
+    private static SampleValue Of(DateTime time)
+    {
+        if (time.Year is < 1678 or > 2261)
+        {
+            return SampleValue.Of(double.NaN);
+        }
+
+        return SampleValue.Of((time - DateTime.UnixEpoch).Nanoseconds());
+    }
+
+    private static void LevelsToIndexes(Span<int> levels)
+    {
+        int next = 0;
+        foreach (ref int level in levels)
+        {
+            level = level == 0 ? -1 : next++;
+        }
+    }
 
     private Action<ParquetRowGroupReader>? Loader() =>
         Loader<double>(SampleValue.Of)
@@ -128,14 +169,11 @@ internal sealed class ParquetColumn
         ?? Loader<byte>(number => SampleValue.Of((long)number))
         ?? Loader<bool>(SampleValue.Of)
         ?? Loader<decimal>(Of)
-        ?? Loader<DateTime>(time =>
-            time.Year is >= 1678 and <= 2261
-                ? SampleValue.Of((time - DateTime.UnixEpoch).Nanoseconds())
-                : SampleValue.Of(double.NaN)
-        )
+        ?? Loader<DateTime>(Of)
         ?? Loader<ReadOnlyMemory<byte>>(bytes => SampleValue.OfUtf8(bytes.ToArray()))
         ?? Loader<ReadOnlyMemory<char>>(text => SampleValue.Of(text.ToString()));
 
+    /// <summary>Sets the column up for values of this type. Null if it has another type.</summary>
     private Action<ParquetRowGroupReader>? Loader<T>(Func<T, SampleValue> convert)
         where T : struct
     {
@@ -144,9 +182,9 @@ internal sealed class ParquetColumn
             return null;
         }
 
-        // The values stand without gaps. A row's place is its index among them, or -1 for a null.
+        // The library packs the values without the nulls. A row's index is its position among them, or -1 for a null.
         T[] values = [];
-        int[] places = [];
+        int[] indexes = [];
         bool nullable = source.MaxDefinitionLevel > 0;
         T? At(int row)
         {
@@ -155,32 +193,40 @@ internal sealed class ParquetColumn
                 return values[row];
             }
 
-            if (places[row] < 0)
+            if (indexes[row] < 0)
             {
                 return null;
             }
 
-            return values[places[row]];
+            return values[indexes[row]];
         }
+
         valueAt = row => At(row) is { } value ? convert(value) : null;
+
+        // This is null unless the column holds strings, which can then be read without a copy.
         textAt = (Func<int, T?>)At as Func<int, ReadOnlyMemory<char>?>;
         return group =>
         {
             int rows = (int)group.RowCount;
-            (values, places) = values.Length < rows ? (new T[rows], new int[nullable ? rows : 0]) : (values, places);
-            group
-                .ReadRawAsync(
-                    source,
-                    values.AsMemory(0, rows),
-                    nullable ? places.AsMemory(0, rows) : default(Memory<int>?),
-                    repetitionLevels: null
-                )
-                .AsTask()
-                .GetAwaiter()
-                .GetResult();
-            for (int row = 0, next = 0; nullable && row < rows; row++)
+            if (values.Length < rows)
             {
-                places[row] = places[row] == 0 ? -1 : next++;
+                values = new T[rows];
+                indexes = new int[nullable ? rows : 0];
+            }
+
+            Memory<int>? definitionLevels = null;
+            if (nullable)
+            {
+                definitionLevels = indexes.AsMemory(0, rows);
+            }
+
+            Task read = group
+                .ReadRawAsync(source, values.AsMemory(0, rows), definitionLevels, repetitionLevels: null)
+                .AsTask();
+            read.GetAwaiter().GetResult();
+            if (nullable)
+            {
+                LevelsToIndexes(indexes.AsSpan(0, rows));
             }
         };
     }

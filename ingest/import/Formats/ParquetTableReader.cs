@@ -1,8 +1,9 @@
 using Parquet;
 using SciTS.Core;
+using SciTS.Ingest.Import.Input;
+using SciTS.Ingest.Import.Reading;
 using SciTS.Ingest.Import.Tables;
 using SciTS.Ingest.Import.Text;
-using SciTS.Ingest.Import.Times;
 
 namespace SciTS.Ingest.Import.Formats;
 
@@ -14,75 +15,81 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
 
     private const int HeadRows = 500;
 
-    private readonly Reading reading;
+    private readonly ReadContext context;
     private readonly ParquetReader file;
     private readonly ParquetColumn[] all;
-    private readonly int[] exact;
-    private readonly Columns columns;
+    private readonly int[] exact = [];
+    private readonly TableSchema columns;
     private readonly RowTimes times;
     private readonly RowSensors sensors;
-    private readonly MarkerValues markers;
+    private readonly SentinelValues sentinels;
     private int nextGroup;
     private int rows;
     private int row;
 
-    public ParquetTableReader(Reading reading)
+    private ParquetTableReader(ReadContext context)
     {
-        this.reading = reading;
-        markers = new MarkerValues(reading);
-        reading.LineWord = "row";
+        this.context = context;
+        sentinels = new SentinelValues(context);
+        context.LineWord = "row";
         file = Decode(() =>
-            ParquetReader.CreateAsync(reading.File.ReadSeekable(), leaveStreamOpen: false).GetAwaiter().GetResult()
+            ParquetReader.CreateAsync(context.File.ReadSeekable(), leaveStreamOpen: false).GetAwaiter().GetResult()
         );
         ParquetColumn[] declared = Decode(() =>
             Array.ConvertAll(file.Schema.DataFields, one => new ParquetColumn(one))
         );
-        all = [.. declared.Where(column => column.IsReadable && !reading.Options.IgnoredColumns.Contains(column.Name))];
-        reading.Note("a Parquet file");
+        all = [.. declared.Where(column => column.IsReadable && !context.Options.IgnoredColumns.Contains(column.Name))];
+        context.Note("a Parquet file");
         if (all.Length < declared.Length)
         {
-            reading.Note(
+            context.Note(
                 "columns left out as nested, of an unknown type or ignored: "
-                    + $"{Words.List([.. declared.Except(all).Select(column => column.Name)])}"
+                    + $"{MessageText.List([.. declared.Except(all).Select(column => column.Name)])}"
             );
         }
 
         bool loaded = LoadGroup();
         string[] headings = Array.ConvertAll(all, column => column.Name);
-        exact =
-            headings.Contains("value") && headings.Contains("sensor")
-                ? [.. ExactColumns.Select(name => Array.IndexOf(headings, name)).Where(at => at >= 0)]
-                : [];
+        if (headings.Contains("value") && headings.Contains("sensor"))
+        {
+            exact = [.. ExactColumns.Select(name => Array.IndexOf(headings, name)).Where(at => at >= 0)];
+        }
+
         TableColumn[] table = [.. all.Select((column, index) => TableColumnOf(column, index, loaded))];
         foreach (int index in exact)
         {
             table[index].Role = Role.Reserved;
         }
 
-        columns = new Columns(reading, table, new Preamble([]));
-        times = new RowTimes(reading, columns.Times, new Preamble([]));
-        sensors = new RowSensors(reading, columns);
+        columns = new TableSchema(context, table, new Preamble([]));
+        times = new RowTimes(context, columns.Times, new Preamble([]));
+        sensors = new RowSensors(context, columns);
     }
 
-    /// <summary>
-    /// A timestamp is spelt in full, with its zone if it has one, unless it is the date beside a time of day.
-    /// </summary>
+    /// <summary>The cell as text. A timestamp is written in full, unless it is the date beside a time of day.</summary>
     public ReadOnlySpan<char> this[int column]
     {
         get
         {
-            if (
-                all[column] is { IsTime: true } times
-                && !(column == columns.Times.Main.Index && !this.times.IsInOneColumn)
-                && times.Shape(loaded: true) == Shape.DateAndTime
-                && times[row] is { Kind: ValueKind.Integer } time
-            )
+            ParquetColumn source = all[column];
+            if (!IsFullTimestamp(column) || source[row] is not { Kind: ValueKind.Integer } time)
             {
-                return Timestamps.Format((long)time.Integer).AsSpan(..^(times.IsLocal ? 1 : 0));
+                return source.Text(row);
             }
 
-            return all[column].Text(row);
+            ReadOnlySpan<char> text = Timestamps.Format((long)time.Integer);
+            return source.IsLocal ? text.TrimEnd('Z') : text;
         }
+    }
+
+    public static IRowReader? TryOpen(ReadContext context, FileStart start)
+    {
+        if (!start.Bytes.AsSpan().StartsWith("PAR1"u8))
+        {
+            return null;
+        }
+
+        return new ParquetTableReader(context);
     }
 
     public bool ReadRow()
@@ -93,10 +100,10 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
             return false;
         }
 
-        reading.Line++;
+        context.Line++;
         if (ReadCells())
         {
-            reading.KeepRow();
+            context.KeepRow();
         }
 
         row++;
@@ -104,6 +111,17 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
     }
 
     public void Dispose() => file.DisposeAsync().AsTask().GetAwaiter().GetResult();
+
+    private bool IsFullTimestamp(int column)
+    {
+        if (!all[column].IsTime)
+        {
+            return false;
+        }
+
+        bool isDateBesideClock = column == columns.Times.Main.Index && !times.IsInOneColumn;
+        return !isDateBesideClock && all[column].Shape(loaded: true) == Shape.DateAndTime;
+    }
 
     private TableColumn TableColumnOf(ParquetColumn column, int index, bool loaded)
     {
@@ -116,28 +134,35 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
 
             return column.Text(at).ToString();
         }
+
         string[] cells = [.. Enumerable.Range(0, Math.Min(rows, HeadRows)).Select(Cell)];
         return new TableColumn(index, column.Name, cells) { Shape = column.Shape(loaded) };
     }
 
     private bool ReadCells()
     {
-        ReadOnlySpan<char> name = columns.Sensor is null ? [] : all[columns.Sensor.Index].Text(row);
-        if (columns.Sensor is not null && name.IsEmpty)
+        ReadOnlySpan<char> name = [];
+        if (columns.Sensor is not null)
         {
-            return reading.Reject("it names no sensor");
+            name = all[columns.Sensor.Index].Text(row);
+            if (name.IsEmpty)
+            {
+                return context.Reject("it names no sensor");
+            }
         }
 
         uint status = Status.Good;
-        Moment time = default;
+        SampleTime time = default;
         FileSensor[] ofRow = sensors.Of(this, name);
-        bool isTimed =
-            columns.Times.Pairs.Count > 0
-            || (TryTime(ofRow[0].Order, out time) && columns.TagCheck.Accepts(this, ofRow[0], time.Utc));
-        if (
-            !isTimed
-            || (columns.Status is { } column && !StatusCells.TryRead(reading, this[column.Index], column, out status))
-        )
+        if (columns.Times.Pairs.Count == 0)
+        {
+            if (!TryTime(ofRow[0].Order, out time) || !columns.TagCheck.Accepts(this, ofRow[0], time.Utc))
+            {
+                return false;
+            }
+        }
+
+        if (columns.Status is { } column && !StatusParser.TryRead(context, this[column.Index], column, out status))
         {
             return false;
         }
@@ -153,39 +178,54 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
         return true;
     }
 
-    private bool Add(FileSensor sensor, TableColumn column, Moment time, uint status)
+    private SampleValue? ValueOf(TableColumn column)
     {
-        SampleValue? found = null;
-        foreach (int other in column.Role == Role.Value ? exact : [])
+        if (column.Role == Role.Value)
         {
-            found ??= all[other][row];
+            foreach (int other in exact)
+            {
+                if (all[other][row] is { } value)
+                {
+                    return value;
+                }
+            }
         }
 
-        if ((found ?? all[column.Index][row]) is not { } value || markers.IsMissing(value))
+        return all[column.Index][row];
+    }
+
+    private bool Add(FileSensor sensor, TableColumn column, SampleTime time, uint status)
+    {
+        if (ValueOf(column) is not { } value || sentinels.IsMissing(value))
         {
-            reading.AddMissing();
+            context.AddMissing();
             return true;
         }
 
         if (value.Utf8?.Length > ImportLimits.RowCharacters)
         {
-            return reading.Reject($"a text is longer than {ImportLimits.RowCharacters:N0} bytes");
+            return context.Reject($"a text is longer than {ImportLimits.RowCharacters:N0} bytes");
         }
 
-        ReadOnlySpan<char> unit = columns.Unit is not null && column.Role == Role.Value ? this[columns.Unit.Index] : [];
+        if (columns.Times.Pairs.Count > 0 && !times.TryReadOwn(this, column, sensor.Order, out time))
+        {
+            return false;
+        }
+
         if (
-            (columns.Times.Pairs.Count > 0 && !times.TryReadOwn(this, column, sensor.Order, out time))
-            || !UnitCells.TryConvert(reading, sensor, unit, ref value)
+            columns.Unit is not null
+            && column.Role == Role.Value
+            && !RowUnits.TryConvert(context, sensor, this[columns.Unit.Index], ref value)
         )
         {
             return false;
         }
 
-        reading.Add(sensor, time, value, status);
+        context.Add(sensor, time, value, status);
         return true;
     }
 
-    private bool TryTime(RowOrder order, out Moment time)
+    private bool TryTime(RowOrder order, out SampleTime time)
     {
         ParquetColumn column = all[columns.Times.Main.Index];
         if (!column.IsTime || !times.IsInOneColumn)
@@ -196,51 +236,72 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
         time = default;
         if (column[row] is not { Kind: ValueKind.Integer } value)
         {
-            return reading.Reject("it has no time in the years 1678 to 2261");
+            return context.Reject("it has no time in the years 1678 to 2261");
         }
 
-        time = Moment.At((long)value.Integer);
-        return (!column.IsLocal || times.Main.Clock.TryPlace(time.Utc, order, out time))
-            && times.TryFinish(this, text: [], ref time);
+        time = SampleTime.At((long)value.Integer);
+        if (column.IsLocal && !times.Main.Clock.TryToUtc(time.Utc, order, out time))
+        {
+            return false;
+        }
+
+        return times.TryFinish(this, text: [], ref time);
     }
 
+    /// <summary>Loads the next row group that has rows. False if there is none.</summary>
     private bool LoadGroup()
     {
-        for ((row, rows) = (0, 0); rows == 0 && nextGroup < file.RowGroupCount; nextGroup++)
+        row = 0;
+        rows = 0;
+        while (rows == 0 && nextGroup < file.RowGroupCount)
         {
             using ParquetRowGroupReader group = Decode(() => file.OpenRowGroupReader(nextGroup));
-            if (
-                group.RowCount > ImportLimits.RowGroupCells / Math.Max(1, all.Length)
-                || group.RowGroup.TotalByteSize > ImportLimits.RowGroupBytes
-            )
-            {
-                throw new InputException(
-                    $"{reading.File.Name} has a row group of more than {ImportLimits.RowGroupCells:N0} cells "
-                        + $"or {ImportLimits.RowGroupBytes >> 20:N0} MiB.",
-                    "Write it with smaller row groups, such as with row_group_size=100_000 in pandas."
-                );
-            }
-
-            if (Array.Find(all, column => column.WouldBeMisread(group)) is { } flags)
-            {
-                throw new InputException(
-                    $"{reading.File.Name}: the booleans of {Words.Quote(flags.Name)} are run-length encoded, "
-                        + "which the import cannot read.",
-                    $"Write the file with data_page_version='1.0', or pass --ignore {Words.Quote(flags.Name)}."
-                );
-            }
-
-            rows = Decode(() =>
-            {
-                Array.ForEach(group.RowCount == 0 ? [] : all, column => column.Load(group));
-                return checked((int)(uint)group.RowCount);
-            });
+            RefuseUnreadable(group);
+            rows = Decode(() => LoadColumns(group));
+            nextGroup++;
         }
 
         return rows > 0;
     }
 
-    // The library has no exception of its own for a damaged file: it fails wherever the damage leads it.
+    private int LoadColumns(ParquetRowGroupReader group)
+    {
+        if (group.RowCount == 0)
+        {
+            return 0;
+        }
+
+        foreach (ParquetColumn column in all)
+        {
+            column.Load(group);
+        }
+
+        return checked((int)(uint)group.RowCount);
+    }
+
+    private void RefuseUnreadable(ParquetRowGroupReader group)
+    {
+        long maxRows = ImportLimits.RowGroupCells / Math.Max(1, all.Length);
+        if (group.RowCount > maxRows || group.RowGroup.TotalByteSize > ImportLimits.RowGroupBytes)
+        {
+            throw new InputException(
+                $"{context.File.Name} has a row group of more than {ImportLimits.RowGroupCells:N0} cells "
+                    + $"or {ImportLimits.RowGroupBytes >> 20:N0} MiB.",
+                "Write it with smaller row groups, such as with row_group_size=100_000 in pandas."
+            );
+        }
+
+        if (Array.Find(all, column => column.WouldBeMisread(group)) is { } flags)
+        {
+            throw new InputException(
+                $"{context.File.Name}: the booleans of {MessageText.Quote(flags.Name)} are run-length encoded, "
+                    + "which the import cannot read.",
+                $"Write the file with data_page_version='1.0', or pass --ignore {MessageText.Quote(flags.Name)}."
+            );
+        }
+    }
+
+    // The library can throw any type of exception for a damaged file.
     private T Decode<T>(Func<T> read)
     {
         try
@@ -250,7 +311,7 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
         catch (Exception error) when (error is not ScitsException)
         {
             throw new InputException(
-                $"{reading.File.Name} cannot be read as Parquet: {error.Message}",
+                $"{context.File.Name} cannot be read as Parquet: {error.Message}",
                 "Check that it is whole, or export it again."
             );
         }

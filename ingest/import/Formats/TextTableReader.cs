@@ -1,3 +1,5 @@
+using SciTS.Ingest.Import.Input;
+using SciTS.Ingest.Import.Reading;
 using SciTS.Ingest.Import.Tables;
 using SciTS.Ingest.Import.Text;
 
@@ -6,62 +8,89 @@ namespace SciTS.Ingest.Import.Formats;
 /// <summary>Reads the lines of a text table, and tells its rows from whatever else stands between them.</summary>
 internal sealed class TextTableReader : IRowReader
 {
-    private readonly Reading reading;
-    private readonly Lines lines;
-    private readonly Cells cells;
-    private readonly ValueCells values;
-    private readonly OtherLines otherLines;
+    private readonly ReadContext context;
+    private readonly LineReader lines;
+    private readonly DelimitedRow cells;
+    private readonly ValueParser values;
+    private readonly NonDataLines nonDataLines;
     private TableHead head;
-    private TextRows rows;
+    private TextRowParser rows;
 
-    // Set from a new header, or its annotations, until its first row.
+    // InfluxDB's exports change their header midway. These hold the new one until its first row is read.
     private TableHead? nextHead;
     private string? annotation;
 
-    public TextTableReader(Reading reading, Lines lines, TableHead head)
+    private TextTableReader(ReadContext context, LineReader lines, TableHead head)
     {
-        this.reading = reading;
+        this.context = context;
         this.lines = lines;
         this.head = head;
-        cells = new Cells(head.Separator);
-        values = new ValueCells(reading, pointIsUsual: head.Separator != ';') { NanIsMissing = head.IsToa5 };
-        otherLines = new OtherLines(reading);
+        cells = new DelimitedRow(head.Separator);
+        values = new ValueParser(context, pointIsUsual: head.Separator != ';') { NanIsMissing = head.IsToa5 };
+        nonDataLines = new NonDataLines(context);
         NoteHead();
-        reading.Line = head.HeaderLine > 0 ? head.HeaderLine : head.Preamble.Lines.Count + 1;
-        reading.ZoneInPreamble = head.Preamble.Zone(head.HeaderLine);
-        rows = new TextRows(reading, head, cells, values);
-        while (lines.Number < head.Preamble.Lines.Count && lines.MoveNext()) { }
+        context.Line = head.HeaderLine > 0 ? head.HeaderLine : head.Preamble.Lines.Count + 1;
+        context.ZoneInPreamble = head.Preamble.Zone(head.HeaderLine);
+        rows = new TextRowParser(context, head, cells, values);
+        for (int skipped = 0; skipped < head.Preamble.Lines.Count; skipped++)
+        {
+            lines.MoveNext();
+        }
+    }
+
+    public static IRowReader? TryOpen(ReadContext context, FileStart start)
+    {
+        // Lines of JSON would split at their commas like a table.
+        if (start.FirstLine.StartsWith('{'))
+        {
+            return null;
+        }
+
+        TableHead? head = TableFinder.Find(context.File, context.Options, start.Text);
+        if (head is null)
+        {
+            return null;
+        }
+
+        return new TextTableReader(context, new LineReader(context.File, context.Options.Encoding), head);
     }
 
     public bool ReadRow()
     {
         if (!lines.MoveNext())
         {
-            otherLines.Finish();
+            nonDataLines.Finish();
             rows.Finish();
             values.Finish();
             return false;
         }
 
-        Cells.Quotes quotes = cells.Split(lines);
-        reading.StartLine(lines.Number, lines.IsOpen);
-        bool isBlank = quotes == Cells.Quotes.Fine && cells.Width() == 0;
-        if (!(rows.MayHoldNulBytes || NulBytes.LeaveWhole(reading, lines.Current)) || isBlank || PassesOver())
+        Quoting quotes = cells.Split(lines);
+        context.StartLine(lines.Number, lines.LacksLineBreak);
+        if (!rows.MayHoldNulBytes && !NulBytes.Accepts(context, lines.Current))
         {
             return true;
         }
 
-        otherLines.RejectFooter();
-        StartNextTable();
-        if (quotes != Cells.Quotes.Fine)
+        bool isBlank = quotes == Quoting.Fine && cells.Width() == 0;
+        if (isBlank || TrySkipLine())
         {
-            reading.Reject(
-                quotes == Cells.Quotes.Unclosed ? "a quote is not closed" : "a cell goes on after its closing quote"
-            );
+            return true;
+        }
+
+        nonDataLines.RejectFooter();
+        StartNextTable();
+        if (quotes == Quoting.Unclosed)
+        {
+            context.Reject("a quote is not closed");
+        }
+        else if (quotes == Quoting.Stray)
+        {
+            context.Reject("a cell goes on after its closing quote");
         }
         else if (rows.Read())
         {
-            reading.KeepRow();
+            context.KeepRow();
         }
 
         return true;
@@ -71,28 +100,45 @@ internal sealed class TextTableReader : IRowReader
 
     private void NoteHead()
     {
-        string kind = head switch
+        string note = "a table";
+        if (head.IsToa5)
         {
-            { IsToa5: true } => "a TOA5 table",
-            _ when WinCcLog.IsOne(head.Headings) => "a WinCC log",
-            _ => "a table",
-        };
+            note = "a TOA5 table";
+        }
+        else if (WinCcLog.IsOne(head.Headings))
+        {
+            note = "a WinCC log";
+        }
+
         string separator = head.Separator switch
         {
             '\t' => "tabs",
             ' ' => "blanks",
             var other => $"'{other}'",
         };
-        string separated = reading.File.Sheet is null ? $" separated by {separator}" : "";
-        string header = head.HeaderLine == 0 ? "no header" : $"its header in {reading.LineWord} {head.HeaderLine}";
-        string units = head.Units is [] ? "" : " and units below it";
+        if (context.File.Sheet is null)
+        {
+            note += $" separated by {separator}";
+        }
+
+        note +=
+            head.HeaderLine == 0 ? ", with no header" : $", with its header in {context.LineWord} {head.HeaderLine}";
+        if (head.Units.Length > 0)
+        {
+            note += " and units below it";
+        }
+
         long firstRow = head.Preamble.Lines.Count + 1;
-        string from = firstRow > head.HeaderLine + 1 ? $"; its rows begin in {reading.LineWord} {firstRow}" : "";
-        reading.Note($"{kind}{separated}, with {header}{units}{from}");
+        if (firstRow > head.HeaderLine + 1)
+        {
+            note += $"; its rows begin in {context.LineWord} {firstRow}";
+        }
+
+        context.Note(note);
     }
 
     /// <summary>Whether this line is something other than a row.</summary>
-    private bool PassesOver()
+    private bool TrySkipLine()
     {
         if (rows.IsMarker())
         {
@@ -100,13 +146,13 @@ internal sealed class TextTableReader : IRowReader
         }
 
         ReadOnlySpan<char> time = cells[rows.TimeColumn];
-        if (time is [>= '0' and <= '9', ..] && cells[0] is not ['#', ' ', ..])
+        if (!time.IsEmpty && char.IsAsciiDigit(time[0]) && !cells[0].StartsWith("# "))
         {
             return false;
         }
 
         string[] texts = cells.ToArray();
-        return TakesNextHeader(texts) || otherLines.PassOver(head, lines.Current, texts, rows.TimeColumn);
+        return TakesNextHeader(texts) || nonDataLines.TrySkip(head, lines.Current, texts, rows.TimeColumn);
     }
 
     // InfluxDB writes a new header wherever the tags or fields change.
@@ -117,7 +163,7 @@ internal sealed class TextTableReader : IRowReader
             annotation = lines.Current.ToString();
         }
 
-        if (!InfluxExport.DeclaresTags(head.Headings) || !InfluxExport.DeclaresTags(headings) || reading.LineIsOpen)
+        if (!InfluxExport.DeclaresTags(head.Headings) || !InfluxExport.DeclaresTags(headings) || context.LineMayBeCut)
         {
             return false;
         }
@@ -137,7 +183,7 @@ internal sealed class TextTableReader : IRowReader
             head = nextHead with { Rows = [cells.ToArray()] };
             nextHead = null;
             rows.Finish();
-            rows = new TextRows(reading, head, cells, values);
+            rows = new TextRowParser(context, head, cells, values);
         }
     }
 }

@@ -1,11 +1,12 @@
+using SciTS.Ingest.Import.Reading;
 using SciTS.Ingest.Import.Tables;
 using SciTS.Ingest.Import.Text;
 using SciTS.Ingest.Import.Times;
 
 namespace SciTS.Ingest.Import.Formats;
 
-/// <summary>What a WinCC data log has that other long tables do not.</summary>
-internal sealed class WinCcLog(Reading reading, string[] headings)
+/// <summary>Handles what is special in a WinCC data log: its finer time column and its shutdown markers.</summary>
+internal sealed class WinCcLog(ReadContext context, string[] headings)
 {
     private long? offSince;
 
@@ -19,34 +20,32 @@ internal sealed class WinCcLog(Reading reading, string[] headings)
 
     public static bool IsMarker(ReadOnlySpan<char> name) => name.StartsWith("$RT_");
 
-    /// <summary>
-    /// The marker that the runtime was shut down. The others leave no time unrecorded, or have no time.
-    /// </summary>
+    /// <summary>Whether this marker says that the runtime was shut down. The other markers do not mean a gap.</summary>
     public static bool IsOff(ReadOnlySpan<char> name) => name is "$RT_OFF$";
 
-    public long? FineTime(Cells cells)
+    public long? FineTime(DelimitedRow cells)
     {
-        if (Numbers.TryExact(cells[FineColumn], out decimal count) && TimeCells.IsSerialDay(count / 1_000_000))
+        if (Numbers.TryExact(cells[FineColumn], out decimal count) && TimeParser.IsSerialDay(count / 1_000_000))
         {
-            return TimeCells.WallOfSerialDay(count / 1_000_000);
+            return TimeParser.WallOfSerialDay(count / 1_000_000);
         }
 
         return null;
     }
 
-    public void WentOff(long? time) => offSince ??= time;
+    public void WentOff(long time) => offSince ??= time;
 
     /// <summary>The first row after a shutdown ends a gap in each sensor so far.</summary>
     public void Recorded(long time)
     {
         if (offSince is { } start && time > start)
         {
-            foreach (FileSensor sensor in reading.Sensors.Used)
+            foreach (FileSensor sensor in context.Sensors.Used)
             {
-                reading.AddGap(sensor, start, time, "WinCC Runtime was off");
+                context.AddGap(sensor, start, time, "WinCC Runtime was off");
             }
 
-            reading.Note("the time from each $RT_OFF$ to the next row is recorded as a gap");
+            context.Note("the time from each $RT_OFF$ to the next row is recorded as a gap");
         }
 
         offSince = null;

@@ -4,6 +4,8 @@ using System.IO.Hashing;
 using System.Text;
 using ExcelDataReader;
 using SciTS.Core;
+using SciTS.Ingest.Import.Input;
+using SciTS.Ingest.Import.Reading;
 
 namespace SciTS.Ingest.Import.Formats;
 
@@ -17,7 +19,7 @@ internal sealed class Workbook
     private long cells;
     private long characters;
 
-    // The library's settings ask for Windows-1252 as they are made, which .NET has only through this provider.
+    // The library asks for Windows-1252 when it starts, which .NET has only through this provider.
     static Workbook() => Encoding.RegisterProvider(CodePagesEncodingProvider.Instance);
 
     private Workbook(InputFile file, ImportOptions options)
@@ -26,8 +28,9 @@ internal sealed class Workbook
         decimalMark = options.DecimalMark == DecimalMark.Comma ? ',' : '.';
     }
 
-    public static bool IsOne(InputFile file) =>
-        !file.IsGzip && FileFormats.FirstBytes(file).AsSpan().StartsWith("PK\x03\x04"u8);
+    public static ReadOnlySpan<byte> ZipSignature => "PK\x03\x04"u8;
+
+    public static bool IsOne(InputFile file) => !file.IsGzip && file.ReadFirstBytes().AsSpan().StartsWith(ZipSignature);
 
     /// <summary>The sheets that the user chose, or else all that are not empty.</summary>
     public static List<InputFile> Sheets(InputFile file, ImportOptions options)
@@ -50,7 +53,7 @@ internal sealed class Workbook
                 throw;
             }
 
-            // The library has no one exception for a damaged file: it fails wherever the damage leads it.
+            // The library can throw any type of exception for a damaged file.
             throw new InputException(
                 $"{file.Name} cannot be read as a workbook: {Printable.Escape(error.Message)}",
                 "Check that it is whole, or save it again as .xlsx."
@@ -67,7 +70,8 @@ internal sealed class Workbook
         for (bool more = reader.ResultsCount > 0; more; more = reader.NextResult())
         {
             names.Add(reader.Name);
-            if (chosen.Count == 0 ? reader.FieldCount > 0 : chosen.Contains(reader.Name))
+            bool isWanted = chosen.Contains(reader.Name) || (chosen.Count == 0 && reader.FieldCount > 0);
+            if (isWanted)
             {
                 sheets.Add(file.OfSheet(reader.Name, text => WriteSheet(reader, text)));
             }
@@ -76,8 +80,8 @@ internal sealed class Workbook
         if (chosen.Except(names).FirstOrDefault() is { } unknown)
         {
             throw new InputException(
-                $"{file.Name} has no sheet {Words.Quote(unknown)}.",
-                $"It has {Words.List(names)}."
+                $"{file.Name} has no sheet {MessageText.Quote(unknown)}.",
+                $"It has {MessageText.List(names)}."
             );
         }
 
@@ -109,7 +113,7 @@ internal sealed class Workbook
             RequireAtMost(bytes, ImportLimits.WorkbookBytes, "bytes when it is unpacked");
         }
 
-        // The library does not compare the checksums, and would take a damaged digit as it comes.
+        // The library does not verify the checksums, so it would accept a damaged digit.
         foreach (ZipArchiveEntry entry in archive.Entries)
         {
             using Stream content = entry.Open();
@@ -136,7 +140,11 @@ internal sealed class Workbook
                 // One long text may be shared by any number of cells.
                 characters += cell.Length;
                 RequireAtMost(characters, ImportLimits.WorkbookBytes, "characters in its cells");
-                text.Write(column == 0 ? "" : "\t");
+                if (column > 0)
+                {
+                    text.Write('\t');
+                }
+
                 text.Write(cell);
             }
 
@@ -149,7 +157,8 @@ internal sealed class Workbook
         {
             null => "",
             double number => TextOf(number),
-            bool flag => flag ? "true" : "false",
+            true => "true",
+            false => "false",
             TimeSpan duration => TextOf(duration),
 
             // A time of day is a date on the first day of the workbook's calendar, in 1899 or 1904.
@@ -157,25 +166,35 @@ internal sealed class Workbook
             DateTime { TimeOfDay.Ticks: 0 } day => day.ToString("yyyy-MM-dd", CultureInfo.InvariantCulture),
             DateTime time => time.ToString("yyyy-MM-dd HH:mm:ss.FFF", CultureInfo.InvariantCulture),
 
-            // Without its line breaks, so that a line's number is the row's.
-            _ => $"\"{$"{cell}".ReplaceLineEndings(" ").Replace("\"", "\"\"")}\"",
+            // Line breaks are removed, so that line numbers equal row numbers.
+            _ => Quote($"{cell}".ReplaceLineEndings(" ")),
         };
+
+    private static string Quote(string text) => '"' + text.Replace("\"", "\"\"") + '"';
 
     private string TextOf(double number)
     {
         string text = number.ToString("R", CultureInfo.InvariantCulture);
 
         // With a fourth decimal, the mark of 1.234 cannot be taken for a thousands mark.
-        bool hasThreeDecimals = text is [.., '.', _, _, _];
-        return (hasThreeDecimals ? $"{text}0" : text).Replace('.', decimalMark);
+        if (text.Length >= 4 && text[^4] == '.')
+        {
+            text += "0";
+        }
+
+        return text.Replace('.', decimalMark);
     }
 
     private static string TextOf(TimeSpan duration)
     {
         var rounded = TimeSpan.FromMilliseconds(Math.Round(duration.TotalMilliseconds));
-        string sign = rounded < TimeSpan.Zero ? "-" : "";
-        string fraction = rounded.Milliseconds == 0 ? "" : $"{rounded:\\.fff}";
-        return $"{sign}{Math.Abs((long)rounded.TotalHours):00}:{rounded:mm\\:ss}{fraction}";
+        string text = $"{Math.Abs((long)rounded.TotalHours):00}:{rounded:mm\\:ss}";
+        if (rounded.Milliseconds != 0)
+        {
+            text += $"{rounded:\\.fff}";
+        }
+
+        return rounded < TimeSpan.Zero ? $"-{text}" : text;
     }
 
     private void RequireAtMost(long count, long limit, string what)

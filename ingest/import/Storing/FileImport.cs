@@ -1,42 +1,55 @@
 using SciTS.Core;
 using SciTS.Core.Recording;
+using SciTS.Ingest.Import.Scanning;
 
 namespace SciTS.Ingest.Import.Storing;
 
 /// <summary>
-/// Stores those of a surveyed file's samples that are not stored yet. Each delivery carries the checkpoint that counts
-/// it.
+/// Stores the samples of a scanned file that are not stored yet. Each delivery carries the checkpoint that counts its
+/// samples.
 /// </summary>
 internal sealed class FileImport(
     SampleFile file,
-    Survey survey,
+    FileSummary summary,
     IfChanged ifChanged,
     ISampleSink sink,
     IDisplay display
 )
 {
-    private readonly Dictionary<long, Fingerprint> prints = [];
-    private readonly PathHistory history = new(file, survey, sink);
+    private readonly Dictionary<long, Fingerprint> fingerprints = [];
+    private readonly PathHistory history = new(file, summary, sink);
     private IfChanged ifChanged = ifChanged;
     private long added;
     private long leftOut;
 
-    /// <summary>Refuses the file now if storing it would be refused.</summary>
-    /// <param name="foreseen">The checkpoints as the files before it will leave them. It adds its own.</param>
-    public async Task RehearseAsync(Dictionary<string, string> foreseen, UnitCheck units, CancellationToken cancel)
+    /// <summary>Throws now if storing the file would be refused later, so that no file is stored before that.</summary>
+    /// <param name="planned">The checkpoints as the earlier files will leave them. This file's is added.</param>
+    public async Task CheckAsync(Dictionary<string, string> planned, UnitCheck units, CancellationToken cancel)
     {
-        if (survey.Samples > 0 && await PlanAsync(foreseen, cancel) is var plan && plan.Stored < survey.Samples)
+        if (summary.Samples == 0)
         {
-            await units.CheckAsync(file, survey, cancel);
-            foreseen[plan.Source] = Imported.Of(file, survey, survey.Fingerprint, plan.LeftOut).ToJson();
+            return;
+        }
+
+        ImportPlan plan = await PlanAsync(planned, cancel);
+        if (plan.Stored < summary.Samples)
+        {
+            await units.CheckAsync(file, summary, cancel);
+            planned[plan.Source] = ImportCheckpoint.Of(file, summary, summary.Fingerprint, plan.LeftOut).ToJson();
         }
     }
 
     /// <returns>The result, as a line.</returns>
     public async Task<string> RunAsync(CancellationToken cancel)
     {
-        while (survey.Samples > 0 && !await TryStoreAsync(await PlanAsync([], cancel), cancel))
+        while (summary.Samples > 0)
         {
+            ImportPlan plan = await PlanAsync(planned: [], cancel);
+            if (await TryStoreAsync(plan, cancel))
+            {
+                break;
+            }
+
             display.Say($"{file.Name}: another import is storing the same file; going on from where that has come");
             if (ifChanged == IfChanged.Again)
             {
@@ -44,45 +57,66 @@ internal sealed class FileImport(
             }
         }
 
-        long known = survey.Samples - added - leftOut;
-        return $"{file.Name}: {survey}; {added:N0} "
-            + $"new{(known > 0 ? $", {known:N0} stored already" : "")}{(leftOut > 0 ? $", {leftOut:N0} left out as not newer" : "")}";
+        return DescribeResult();
     }
 
-    private async Task<ImportPlan> PlanAsync(Dictionary<string, string> foreseen, CancellationToken cancel)
+    private string DescribeResult()
     {
-        List<string> checkpoints = [];
-        for (
-            string source;
-            (
-                foreseen.GetValueOrDefault(source = ImportPlan.SourceOf(survey, checkpoints.Count + 1))
-                ?? await sink.CheckpointAsync(source, cancel)
-            )
-                is { } value;
-
-        )
+        string result = $"{file.Name}: {summary}; {added:N0} new";
+        long storedAlready = summary.Samples - added - leftOut;
+        if (storedAlready > 0)
         {
-            checkpoints.Add(value);
+            result += $", {storedAlready:N0} stored already";
         }
 
-        return await ImportPlan.MakeAsync(
-            file,
-            survey,
-            checkpoints,
-            await history.FindAsync(cancel),
-            ifChanged,
-            async count =>
-            {
-                if (!prints.ContainsKey(count))
-                {
-                    await display.ShowProgressAsync($"Comparing {file.Name}", file.Bytes, progress =>
-                        Task.Run(() => prints[count] = file.FingerprintAt(count, progress, cancel), cancel)
-                    );
-                }
+        if (leftOut > 0)
+        {
+            result += $", {leftOut:N0} left out as not newer";
+        }
 
-                return prints[count];
+        return result;
+    }
+
+    private async Task<ImportPlan> PlanAsync(Dictionary<string, string> planned, CancellationToken cancel)
+    {
+        List<string> checkpoints = await ReadCheckpointsAsync(planned, cancel);
+        EarlierContents? atPath = await history.FindAsync(cancel);
+        var planner = new ImportPlanner(file, summary, checkpoints, ifChanged);
+        return await planner.PlanAsync(atPath, count => FingerprintAtAsync(count, cancel));
+    }
+
+    /// <summary>Reads the checkpoints of all imported files that begin like this one.</summary>
+    private async Task<List<string>> ReadCheckpointsAsync(Dictionary<string, string> planned, CancellationToken cancel)
+    {
+        List<string> checkpoints = [];
+        while (true)
+        {
+            string source = ImportPlan.SourceOf(summary, checkpoints.Count + 1);
+            string? value = planned.GetValueOrDefault(source) ?? await sink.CheckpointAsync(source, cancel);
+            if (value is null)
+            {
+                return checkpoints;
             }
-        );
+
+            checkpoints.Add(value);
+        }
+    }
+
+    private async Task<Fingerprint> FingerprintAtAsync(long count, CancellationToken cancel)
+    {
+        if (count == summary.Samples)
+        {
+            return summary.Fingerprint;
+        }
+
+        if (!fingerprints.ContainsKey(count))
+        {
+            await display.ShowProgressAsync($"Comparing {file.Name}", file.Bytes, progress =>
+                Task.Run(() => fingerprints[count] = file.FingerprintAt(count, progress, cancel), cancel)
+            );
+        }
+
+        return fingerprints[count];
     }
 
     /// <returns>False if another import moved the checkpoint.</returns>
@@ -96,7 +130,7 @@ internal sealed class FileImport(
         await history.RecordAsync(plan, cancel);
         try
         {
-            if (plan.Stored < survey.Samples)
+            if (plan.Stored < summary.Samples)
             {
                 await display.ShowProgressAsync($"Storing {file.Name}", file.Bytes, progress =>
                     Task.Run(() => StoreAsync(plan, progress, cancel), cancel)
@@ -113,7 +147,7 @@ internal sealed class FileImport(
 
     private async Task StoreAsync(ImportPlan plan, Action<long> progress, CancellationToken cancel)
     {
-        var print = new Fingerprint();
+        var fingerprint = new Fingerprint();
         string? previous = plan.Previous;
 
         // One delivery is on its way while the next batch is read.
@@ -123,29 +157,24 @@ internal sealed class FileImport(
         {
             foreach (Delivery batch in file.Read(progress, cancel))
             {
-                long first = print.Count;
+                long first = fingerprint.Count;
                 int count = batch.Samples.Count;
                 int from = (int)Math.Clamp(plan.Stored - first, 0, count);
-                print.Add(batch.Samples, 0, from);
-                RequireUnchanged(print.Count != plan.Stored || print.Hash == plan.Hash);
-                print.Add(batch.Samples, from, count);
-                RequireUnchanged(print.Count < survey.Samples || print.Hash == survey.Fingerprint.Hash);
-                if (from < count)
+                fingerprint.Add(batch.Samples, 0, from);
+                RequireUnchanged(fingerprint.Count != plan.Stored || fingerprint.Hash == plan.Hash);
+                fingerprint.Add(batch.Samples, from, count);
+                RequireUnchanged(fingerprint.Count < summary.Samples || fingerprint.Hash == summary.Fingerprint.Hash);
+                if (from == count)
                 {
-                    await sending;
-                    Fill(
-                        delivery,
-                        batch,
-                        from,
-                        plan.LeftOut is { } overlap ? overlap with { Count = overlap.Count - first } : null
-                    );
-                    delivery.Checkpoint = new Checkpoint(
-                        plan.Source,
-                        previous,
-                        previous = Imported.Of(file, survey, print, plan.LeftOut).ToJson()
-                    );
-                    sending = SendAsync(delivery, count - from, cancel);
+                    continue;
                 }
+
+                await sending;
+                Fill(delivery, batch, from, first, plan.LeftOut);
+                string checkpoint = ImportCheckpoint.Of(file, summary, fingerprint, plan.LeftOut).ToJson();
+                delivery.Checkpoint = new Checkpoint(plan.Source, previous, checkpoint);
+                previous = checkpoint;
+                sending = SendAsync(delivery, count - from, cancel);
             }
         }
         finally
@@ -153,10 +182,11 @@ internal sealed class FileImport(
             await sending;
         }
 
-        RequireUnchanged(print.Count == survey.Samples);
+        RequireUnchanged(fingerprint.Count == summary.Samples);
     }
 
-    private static void Fill(Delivery delivery, Delivery batch, int from, Overlap? overlap)
+    /// <param name="batchStart">How many of the file's samples come before the batch.</param>
+    private static void Fill(Delivery delivery, Delivery batch, int from, long batchStart, Overlap? overlap)
     {
         delivery.Clear();
         delivery.Catalog.AddRange(batch.Catalog);
@@ -164,7 +194,7 @@ internal sealed class FileImport(
         SampleBatch samples = batch.Samples;
         for (int row = from; row < samples.Count; row++)
         {
-            if (overlap is null || row >= overlap.Count || samples.Times[row] > overlap.Time)
+            if (overlap is null || batchStart + row >= overlap.Count || samples.Times[row] > overlap.Time)
             {
                 delivery.Samples.Add(
                     samples.Sensors[row],

@@ -3,24 +3,26 @@ using System.Runtime.InteropServices;
 using System.Text;
 using System.Text.Json;
 using SciTS.Core.Recording;
+using SciTS.Ingest.Import.Scanning;
 
 namespace SciTS.Ingest.Import.Storing;
 
 /// <summary>What is stored from earlier contents of a file's path, in the same sensors and at the same times.</summary>
-/// <param name="HasHoles">
+/// <param name="HasGaps">
 /// Whether an import broke off with samples before <paramref name="Latest"/> still to store.
 /// </param>
-internal sealed record EarlierContents(long Latest, bool HasHoles);
+internal sealed record EarlierContents(long Latest, bool HasGaps);
 
 /// <summary>
-/// The last imports from a path. It shows that a file has changed where its first sample has, as in a log with its
-/// newest row first. An entry is written before its samples, and counts only as far as their own checkpoint has come,
-/// so a kill between the two misleads nobody.
+/// Remembers the time range and some sensors of the last files imported from an absolute path. This detects a changed
+/// file whose first sample has changed too, such as a log with its newest row first. A file with other times or other
+/// sensors counts as a new one. An entry is written before its samples, so it counts only as far as their checkpoint
+/// has come.
 /// </summary>
-internal sealed class PathHistory(SampleFile file, Survey survey, ISampleSink sink)
+internal sealed class PathHistory(SampleFile file, FileSummary summary, ISampleSink sink)
 {
-    private const int ImportsKept = 8;
-    private const int SensorsKept = 64;
+    private const int MaxEntries = 8;
+    private const int MaxSensors = 64;
 
     private readonly string? source = file.FullPath is { } path
         ? $"import/path/{XxHash128.HashToUInt128(Encoding.UTF8.GetBytes(path)):x32}"
@@ -32,23 +34,34 @@ internal sealed class PathHistory(SampleFile file, Survey survey, ISampleSink si
 
     public async Task<EarlierContents?> FindAsync(CancellationToken cancel)
     {
-        EarlierContents? found = null;
-        foreach (Entry entry in Parse(source is null ? null : await sink.CheckpointAsync(source, cancel)))
+        if (source is null)
         {
-            if (
-                entry.Earliest <= survey.Fingerprint.Latest
-                && survey.Earliest <= entry.Latest
-                && survey.SensorIds.Overlaps(MemoryMarshal.Cast<byte, uint>(entry.Sensors).ToArray())
-                && await sink.CheckpointAsync(entry.Source, cancel) is { } value
-                && Imported.Parse(value) is var stored
-                && survey.Earliest <= stored.Latest
-            )
+            return null;
+        }
+
+        EarlierContents? found = null;
+        foreach (Entry entry in Parse(await sink.CheckpointAsync(source, cancel)))
+        {
+            if (!SharesTimesAndSensors(entry))
             {
-                found = new EarlierContents(
-                    Math.Max(stored.Latest, found?.Latest ?? long.MinValue),
-                    (stored.Count < entry.Count && !entry.InOrder) || found is { HasHoles: true }
-                );
+                continue;
             }
+
+            string? checkpoint = await sink.CheckpointAsync(entry.Source, cancel);
+            if (checkpoint is null)
+            {
+                continue;
+            }
+
+            ImportCheckpoint stored = ImportCheckpoint.Parse(checkpoint);
+            if (stored.Latest < summary.Earliest)
+            {
+                continue;
+            }
+
+            bool hasGaps = stored.Count < entry.Count && !entry.InOrder;
+            found ??= new EarlierContents(stored.Latest, hasGaps);
+            found = new EarlierContents(Math.Max(found.Latest, stored.Latest), found.HasGaps || hasGaps);
         }
 
         return found;
@@ -56,16 +69,21 @@ internal sealed class PathHistory(SampleFile file, Survey survey, ISampleSink si
 
     public async Task RecordAsync(ImportPlan plan, CancellationToken cancel)
     {
-        uint[] sensors = [.. survey.SensorIds.Order().Take(SensorsKept)];
+        if (source is null)
+        {
+            return;
+        }
+
+        uint[] sensors = [.. summary.SensorIds.Order().Take(MaxSensors)];
         var entry = new Entry(
             plan.Source,
-            survey.Samples,
-            survey.Earliest,
-            survey.Fingerprint.Latest,
-            survey.IsInOrder,
+            summary.Samples,
+            summary.Earliest,
+            summary.Fingerprint.Latest,
+            summary.IsInOrder,
             [.. MemoryMarshal.AsBytes(sensors.AsSpan())]
         );
-        while (source is not null)
+        while (true)
         {
             string? previous = await sink.CheckpointAsync(source, cancel);
             Entry[] entries = Parse(previous);
@@ -74,10 +92,8 @@ internal sealed class PathHistory(SampleFile file, Survey survey, ISampleSink si
                 return;
             }
 
-            string value = JsonSerializer.Serialize(
-                entries.Where(one => one.Source != entry.Source).Append(entry).TakeLast(ImportsKept),
-                Imported.Json
-            );
+            IEnumerable<Entry> others = entries.Where(other => other.Source != entry.Source);
+            string value = JsonSerializer.Serialize(others.Append(entry).TakeLast(MaxEntries), ImportCheckpoint.Json);
             try
             {
                 await sink.WriteAsync(new Delivery { Checkpoint = new Checkpoint(source, previous, value) }, cancel);
@@ -85,9 +101,15 @@ internal sealed class PathHistory(SampleFile file, Survey survey, ISampleSink si
             }
             catch (RefusedException refusal) when (refusal.Cause == Refusal.CheckpointMoved)
             {
-                // Another import of this path came between, so its entry is read first.
+                // Another import of this path wrote first. Read its entry and try again.
             }
         }
+    }
+
+    private bool SharesTimesAndSensors(Entry entry)
+    {
+        uint[] sensors = MemoryMarshal.Cast<byte, uint>(entry.Sensors).ToArray();
+        return summary.Overlaps(entry.Earliest, entry.Latest) && summary.SensorIds.Overlaps(sensors);
     }
 
     private static Entry[] Parse(string? value)
@@ -99,11 +121,12 @@ internal sealed class PathHistory(SampleFile file, Survey survey, ISampleSink si
                 return [];
             }
 
-            return JsonSerializer.Deserialize<Entry[]>(value, Imported.Json) ?? throw Imported.UnknownFormat();
+            return JsonSerializer.Deserialize<Entry[]>(value, ImportCheckpoint.Json)
+                ?? throw ImportCheckpoint.UnknownFormat();
         }
         catch (JsonException)
         {
-            throw Imported.UnknownFormat();
+            throw ImportCheckpoint.UnknownFormat();
         }
     }
 }

@@ -1,4 +1,6 @@
 using SciTS.Core;
+using SciTS.Ingest.Import.Input;
+using SciTS.Ingest.Import.Scanning;
 using SciTS.Ingest.Import.Text;
 
 namespace SciTS.Ingest.Import.Storing;
@@ -7,20 +9,22 @@ namespace SciTS.Ingest.Import.Storing;
 internal delegate Task<Dictionary<string, string>> AskUnits(IReadOnlyList<string> sensors, CancellationToken cancel);
 
 /// <summary>
-/// Keeps values in two units out of one sensor. Each file is held to the catalog and to the files before it.
+/// Prevents one sensor from getting values in two units. Each file is compared with the catalog and with the files
+/// before it.
 /// </summary>
 internal sealed class UnitCheck(AskUnits ask)
 {
-    // Even with the longest names, so many fit into one request.
+    // These keep a request within the server's limit, even with the longest names.
     private const int CharactersInRequest = 1 << 20;
     private const int SensorsInRequest = 50_000;
 
     private readonly Dictionary<string, (string Unit, string Where)> known = [];
 
     /// <exception cref="InputException">One of the file's sensors has another unit.</exception>
-    public async Task CheckAsync(SampleFile file, Survey survey, CancellationToken cancel)
+    public async Task CheckAsync(SampleFile file, FileSummary summary, CancellationToken cancel)
     {
-        foreach (List<string> sensors in InRequests([.. survey.Units.Keys.Where(sensor => !known.ContainsKey(sensor))]))
+        List<string> unknown = [.. summary.Units.Keys.Where(sensor => !known.ContainsKey(sensor))];
+        foreach (List<string> sensors in InRequests(unknown))
         {
             foreach ((string sensor, string unit) in await ask(sensors, cancel))
             {
@@ -28,15 +32,15 @@ internal sealed class UnitCheck(AskUnits ask)
             }
         }
 
-        foreach ((string sensor, string unit) in survey.Units)
+        foreach ((string sensor, string unit) in summary.Units)
         {
             known.TryAdd(sensor, (unit, file.Name));
         }
 
-        string[] differing = [.. survey.Units.Keys.Where(sensor => PowerOf(survey, sensor) != 0)];
+        string[] differing = [.. summary.Units.Keys.Where(sensor => PowerOf(summary, sensor) != 0)];
         if (differing.Length > 0)
         {
-            throw Refusal(file, survey, differing);
+            throw Refusal(file, summary, differing);
         }
     }
 
@@ -62,22 +66,28 @@ internal sealed class UnitCheck(AskUnits ask)
         }
     }
 
-    private int? PowerOf(Survey survey, string sensor) => Units.PowerBetween(survey.Units[sensor], known[sensor].Unit);
+    private int? PowerOf(FileSummary summary, string sensor) =>
+        Units.PowerBetween(summary.Units[sensor], known[sensor].Unit);
 
-    private InputException Refusal(SampleFile file, Survey survey, string[] differing)
+    private InputException Refusal(SampleFile file, FileSummary summary, string[] differing)
     {
         string first = differing[0];
-        string others = differing.Length > 1 ? $" The units of {Words.List(differing[1..])} differ too." : "";
         string problem =
-            $"{file.Name} has {Words.Quote(first)} in {Words.Quote(survey.Units[first])}, "
-            + $"but {known[first].Where} has it in {Words.Quote(known[first].Unit)}.{others}";
+            $"{file.Name} has {MessageText.Quote(first)} in {MessageText.Quote(summary.Units[first])}, "
+            + $"but {known[first].Where} has it in {MessageText.Quote(known[first].Unit)}.";
+        if (differing.Length > 1)
+        {
+            problem += $" The units of {MessageText.List(differing[1..])} differ too.";
+        }
+
         string flags = string.Join(
             ' ',
-            differing.Take(20).Select(sensor => $"--unit {Words.Argument($"{sensor}={known[sensor].Unit}")}")
+            differing.Take(20).Select(sensor => $"--unit {MessageText.Argument($"{sensor}={known[sensor].Unit}")}")
         );
-        string apart = $"pass --prefix {Words.Argument($"{survey.Units[first]}/{file.Options.Prefix}")} for this file";
+        string apart =
+            $"pass --prefix {MessageText.Argument($"{summary.Units[first]}/{file.Options.Prefix}")} for this file";
         string correct = "If the store's unit is wrong, correct it with 'scits sensors set'.";
-        if (differing.Any(sensor => Units.Differ(survey.Units[sensor], known[sensor].Unit)))
+        if (differing.Any(sensor => Units.Differ(summary.Units[sensor], known[sensor].Unit)))
         {
             return new InputException(
                 problem,
@@ -85,13 +95,18 @@ internal sealed class UnitCheck(AskUnits ask)
             );
         }
 
-        string[] spellings = Array.FindAll(differing, sensor => PowerOf(survey, sensor) is null);
-        string condition =
-            spellings.Length == 0
-                ? "To convert the values"
-                : $"If {Words.List(spellings)} only {(spellings.Length == 1 ? "has its" : "have their")} unit "
-                    + "spelt in another way";
-        string rest = spellings.Length > 0 && spellings.Length < differing.Length ? ", which converts the others" : "";
-        return new InputException(problem, $"{condition}, pass {flags}{rest}. To keep them apart, {apart}. {correct}");
+        string[] spellings = Array.FindAll(differing, sensor => PowerOf(summary, sensor) is null);
+        string advice = $"To convert the values, pass {flags}";
+        if (spellings.Length > 0)
+        {
+            string have = spellings.Length == 1 ? "has its" : "have their";
+            advice = $"If {MessageText.List(spellings)} only {have} unit spelt in another way, pass {flags}";
+            if (spellings.Length < differing.Length)
+            {
+                advice += ", which converts the others";
+            }
+        }
+
+        return new InputException(problem, $"{advice}. To keep them apart, {apart}. {correct}");
     }
 }

@@ -1,7 +1,8 @@
 using System.Globalization;
 using SciTS.Core;
+using SciTS.Ingest.Import.Input;
+using SciTS.Ingest.Import.Reading;
 using SciTS.Ingest.Import.Text;
-using SciTS.Ingest.Import.Times;
 
 namespace SciTS.Ingest.Import.Tables;
 
@@ -43,36 +44,44 @@ internal static class CalendarColumns
             return both is not null;
         }
 
-        // Further away, "min" is a minimum.
+        // The minute must follow the hour directly. Anywhere else, "min" means a minimum.
         hour.Role = Role.Hour;
         TableColumn? minute = Find(all, hour.Index, 59, "minute", "minutes", "min", "mn", "mm", "mi");
-        minute?.Role = Role.Minute;
-        TableColumn? second = minute is null
-            ? null
-            : Find(all, minute.Index, 61, "second", "seconds", "sec", "ss", "sekunde");
-        second?.Role = Role.Second;
+        if (minute is not null)
+        {
+            minute.Role = Role.Minute;
+            TableColumn? second = Find(all, minute.Index, 61, "second", "seconds", "sec", "ss", "sekunde");
+            second?.Role = Role.Second;
+        }
+
         return true;
     }
 
-    public static void RefuseIncomplete(Reading reading, TableColumn[] all)
+    public static void RefuseIncomplete(ReadContext context, TableColumn[] all)
     {
         Role[] date =
         [
             .. all.Select(column => column.Role).Where(role => role is >= Role.Year and <= Role.DayOfYear).Order(),
         ];
-        bool isWhole = date is [Role.Year, Role.Month, Role.Day] or [Role.Year, Role.DayOfYear];
-        if (date is not [] && (!isWhole || all.Any(column => column.Role == Role.Time && column.Shape != Shape.Clock)))
+        if (date.Length == 0)
         {
-            throw reading.Error(
+            return;
+        }
+
+        bool isWhole = date is [Role.Year, Role.Month, Role.Day] or [Role.Year, Role.DayOfYear];
+        bool hasSecondDate = all.Any(column => column.Role == Role.Time && column.Shape != Shape.Clock);
+        if (!isWhole || hasSecondDate)
+        {
+            throw context.Error(
                 "the entries of --columns make no single date",
                 "Give year with month and day, or year with doy, or date."
             );
         }
     }
 
-    /// <summary>Spells the row's numbers as a date, a time of day or both.</summary>
+    /// <summary>Formats the row's numbers as a date, a time of day or both.</summary>
     /// <returns>Null if it has rejected the row.</returns>
-    public static string? Spell(Reading reading, TableColumn[] columns, IRowCells cells)
+    public static string? Format(ReadContext context, TableColumn[] columns, IRowCells cells)
     {
         int year = 0;
         int month = 1;
@@ -82,14 +91,14 @@ internal static class CalendarColumns
         {
             if (!Numbers.TryExact(cells[column.Index], out decimal number) || !Fits(column.Role, number, year))
             {
-                reading.Reject($"{Words.Quote(cells[column.Index])} in {column.Label} is no part of a time");
+                context.Reject($"{MessageText.Quote(cells[column.Index])} in {column.Label} is no part of a time");
                 return null;
             }
 
             switch (column.Role)
             {
                 case Role.Year:
-                    year = WrittenTime.FullYear((int)number);
+                    year = ParsedTime.FullYear((int)number);
                     break;
                 case Role.Month:
                     month = (int)number;
@@ -110,7 +119,12 @@ internal static class CalendarColumns
         }
 
         string dateText = year == 0 ? "" : $"{year:0000}-{month:00}-{day:00}";
-        return seconds is { } clock ? $"{dateText} {ClockText(clock)}".TrimStart() : dateText;
+        if (seconds is null)
+        {
+            return dateText;
+        }
+
+        return $"{dateText} {ClockText(seconds.Value)}".TrimStart();
     }
 
     private static TableColumn? Find(TableColumn[] all, int after, int max, params string[] keys) =>

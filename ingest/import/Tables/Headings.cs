@@ -34,10 +34,8 @@ internal static partial class Headings
 
         // "Tss" is no time in seconds, but "ts_ms" is one in milliseconds.
         string stem = TimeSuffix().Replace(Key(heading), "");
-        if (
-            (stem.Length > 2 || heading.Any(sign => !char.IsLetter(sign)))
-            && Roles.GetValueOrDefault(stem) == Role.Time
-        )
+        bool suffixIsClear = stem.Length > 2 || !heading.All(char.IsLetter);
+        if (suffixIsClear && Roles.GetValueOrDefault(stem) == Role.Time)
         {
             return Role.Time;
         }
@@ -50,15 +48,16 @@ internal static partial class Headings
     /// </summary>
     public static bool MayNameTime(string heading) => TimeLike().IsMatch(Split(heading).Name);
 
-    /// <summary>Whether it speaks of a date and not of a time.</summary>
+    /// <summary>Whether the heading names a date, as opposed to a time.</summary>
     public static bool NamesDate(string heading) => Key(heading) is "date" or "datum" or "fecha" or "day" or "yyyymmdd";
 
     /// <summary>The unit of "Temp, °C (S/N 7)". Such a heading stays whole as the sensor's name.</summary>
     public static string? UnitAfterComma(string heading)
     {
-        if (heading.Split(" (")[0].Split(", ") is [_, var unit] && IsUnit(unit))
+        string[] parts = heading.Split(" (")[0].Split(", ");
+        if (parts.Length == 2 && IsUnit(parts[1]))
         {
-            return unit;
+            return parts[1];
         }
 
         return null;
@@ -72,11 +71,21 @@ internal static partial class Headings
     public static (string Name, string? Unit) Split(string heading)
     {
         Match match = Bracketed().Match(heading);
+        if (match.Index == 0)
+        {
+            return (heading, null);
+        }
+
+        // Square brackets hold a unit unless they hold an index. Round brackets must hold a known unit.
         string inside = match.Groups["inside"].Value.Trim();
-        bool isUnit =
-            match.Index > 0
-            && (match.Value.EndsWith(']') ? inside.Any(one => !char.IsAsciiDigit(one) && one != ',') : IsUnit(inside));
-        return isUnit ? (heading[..match.Index], AsUnit(inside)) : (heading, null);
+        bool isIndex = inside.All(character => char.IsAsciiDigit(character) || character == ',');
+        bool isUnit = match.Value.EndsWith(']') ? !isIndex : IsUnit(inside);
+        if (!isUnit)
+        {
+            return (heading, null);
+        }
+
+        return (heading[..match.Index], AsUnit(inside));
     }
 
     public static bool IsUnit(string text) => text.Length <= 40 && Unit().IsMatch(text);
@@ -84,9 +93,14 @@ internal static partial class Headings
     /// <summary>A cell of a units row or column as a unit.</summary>
     public static string? AsUnit(string cell)
     {
-        if ((cell is ['[' or '(', .. var inside, ']' or ')'] ? inside.Trim() : cell) is not ("" or "-") and var unit)
+        if (cell is ['[' or '(', .., ']' or ')'])
         {
-            return unit;
+            cell = cell[1..^1].Trim();
+        }
+
+        if (cell is not ("" or "-"))
+        {
+            return cell;
         }
 
         return null;
@@ -103,15 +117,19 @@ internal static partial class Headings
     private static partial Regex TimeSuffix();
 
     [GeneratedRegex(
-        "(?i:time|zeit|datum|elapsed|epoch|^(secs?|seconds|minutes|hours|millis|mjd|jd|julian "
-            + "?date|temps|tiempo)$)|^t([_/ ][mun]?s)?$"
+        "(?i:time|zeit|datum|elapsed|epoch"
+            + "|^(secs?|seconds|minutes|hours|millis|mjd|jd|julian ?date|temps|tiempo)$)"
+            + "|^t([_/ ][mun]?s)?$"
     )]
     private static partial Regex TimeLike();
 
     // Products and quotients of the usual symbols, each with a prefix and a power.
     [GeneratedRegex(
-        @"^(1/)?(([pnuµμmcdhkMGT]?(m|g|s|A|K|V|W|Wh|VA|var|J|N|Nm|Pa|bar|bar[ag]|Torr|Hz|T|G|F|H|S|C|Ω|[Oo]hms?|eV|Bq|Sv|Gy|[lL]|mol|B|bit|rad|lx)"
-            + @"|[°º] ?[CF]?|℃|(?i:deg(rees)? ?[CF]?|% ?(rh|rf)?|psi[ag]?|pp[mb]|rpm|sccm|slm|atm|mmhg|dB[mA]?|ph|h|min|sec|counts?|cps|volts?|amps?|kelvin|celsius|mph|ft|a\.u\.))"
+        @"^(1/)?(([pnuµμmcdhkMGT]?"
+            + @"(m|g|s|A|K|V|W|Wh|VA|var|J|N|Nm|Pa|bar|bar[ag]|Torr|Hz|T|G|F|H|S|C|Ω|[Oo]hms?"
+            + @"|eV|Bq|Sv|Gy|[lL]|mol|B|bit|rad|lx)"
+            + @"|[°º] ?[CF]?|℃|(?i:deg(rees)? ?[CF]?|% ?(rh|rf)?|psi[ag]?|pp[mb]|rpm|sccm|slm|atm|mmhg|dB[mA]?|ph"
+            + @"|h|min|sec|counts?|cps|volts?|amps?|kelvin|celsius|mph|ft|a\.u\.))"
             + @"(\^?-?[1-3]|[²³])?([/*·. ]|$))+$",
         RegexOptions.ExplicitCapture
     )]

@@ -1,47 +1,56 @@
+using SciTS.Ingest.Import.Reading;
+
 namespace SciTS.Ingest.Import.Tables;
 
-/// <summary>Gives roles to the columns of a table without a header, where only one reading makes sense.</summary>
+/// <summary>
+/// Assigns roles in a table without a header, if there is only one sensible way. Otherwise it asks for --columns.
+/// </summary>
 internal static class HeadlessColumns
 {
-    public static void Take(Reading reading, TableColumn[] all, TimeColumns times)
+    public static void Take(ReadContext context, TableColumn[] all, TimeColumns times)
     {
         TableColumn[] rest = Array.FindAll(all, column => column.IsFree && column.Cells.Any(cell => cell != ""));
         bool hasValues = all.Any(column => column.Role == Role.Value);
-        switch (rest)
+        if (rest.Length == 0)
         {
-            case []:
-                return;
-            case [var value] when !hasValues:
-                value.Role = Role.Value;
-                return;
-            case [{ Shape: Shape.Text } sensor, { HoldsNumbers: true } value] when !hasValues:
-                sensor.Role = Role.Sensor;
-                value.Role = Role.Value;
-                return;
+            return;
         }
 
-        IEnumerable<(int, string)> entries = rest.Select(column =>
-            (column.Index, NamesRows(column, rest) ? "sensor" : Suggest(column, times))
-        );
-        throw reading.Error(
+        if (!hasValues && rest.Length == 1)
+        {
+            rest[0].Role = Role.Value;
+            return;
+        }
+
+        bool beginsWithNameAndNumber = rest.Length >= 2 && rest[0].Shape == Shape.Text && rest[1].HoldsNumbers;
+        if (!hasValues && beginsWithNameAndNumber && rest.Length == 2)
+        {
+            rest[0].Role = Role.Sensor;
+            rest[1].Role = Role.Value;
+            return;
+        }
+
+        (int Index, string Entry)[] entries = Array.ConvertAll(rest, column => (column.Index, Suggest(column, times)));
+        if (beginsWithNameAndNumber && rest[0].Cells.Distinct().Count() > 1)
+        {
+            entries[0].Entry = "sensor";
+        }
+
+        throw context.Error(
             $"it has no header, so nothing says what its {all.Length} columns hold",
-            $"Pass {NamedColumns.Flag(reading.Options, entries)}, with names of your own. {NamedColumns.Help}"
+            $"Pass {ColumnOptions.Flag(context.Options, entries)}, with names of your own. {ColumnOptions.Help}"
         );
     }
 
-    private static bool NamesRows(TableColumn column, TableColumn[] rest) =>
-        rest is [{ Shape: Shape.Text } first, { HoldsNumbers: true }, ..]
-        && column == first
-        && first.Cells.Distinct().Count() > 1;
-
-    // Nanoseconds stand beside whole Unix seconds, and are far larger than the usual reading.
+    // Beside whole Unix seconds, a column of large whole numbers below 10^9 probably holds the nanoseconds.
     private static string Suggest(TableColumn column, TimeColumns times)
     {
+        bool timesAreUnixSeconds = times.Main.HoldsWholeNumbers && times.Main.First.Length == 10;
         bool mayBeNanoseconds =
-            times.Main is { HoldsWholeNumbers: true, First.Length: 10 }
+            timesAreUnixSeconds
             && column.HoldsWholeNumbers
             && column.Values().All(number => number is >= 0 and < 1_000_000_000)
             && column.Values().Any(number => number >= 100_000_000);
-        return mayBeNanoseconds ? "nanos" : NamedColumns.SensorEntry(column);
+        return mayBeNanoseconds ? "nanos" : ColumnOptions.SensorEntry(column);
     }
 }

@@ -2,20 +2,19 @@ using System.Text.RegularExpressions;
 using NodaTime;
 using SciTS.Core;
 using SciTS.Ingest.Import.Text;
-using SciTS.Ingest.Import.Times;
 
 namespace SciTS.Ingest.Import.Tables;
 
 /// <summary>The lines above a table's rows, its header among them, and what they say about its times.</summary>
 internal sealed partial class Preamble(IReadOnlyList<string> lines)
 {
-    private const int LongestSearched = 300;
+    private const int MaxSearchedLength = 300;
 
     private readonly HashSet<string> all = [.. lines];
 
     public IReadOnlyList<string> Lines => lines;
 
-    /// <summary>Files that were joined repeat these lines.</summary>
+    /// <summary>Whether the line is one of these. Files that were concatenated repeat them.</summary>
     public bool Has(ReadOnlySpan<char> line) => all.GetAlternateLookup<ReadOnlySpan<char>>().Contains(line);
 
     /// <summary>A line such as "Time zone: UTC+01:00". Null if there is none, or if it names UTC.</summary>
@@ -23,8 +22,13 @@ internal sealed partial class Preamble(IReadOnlyList<string> lines)
     /// <returns>The zone as --timezone takes it, or null for one that is written in another way.</returns>
     public (string? Zone, long Line)? Zone(long headerLine)
     {
-        foreach ((string text, long line) in Numbered().Where(one => headerLine == 0 || one.Line < headerLine))
+        foreach ((string text, long line) in Numbered())
         {
+            if (line == headerLine)
+            {
+                break;
+            }
+
             if (!NamesZone().IsMatch(text) && !SpeaksOfTimesInZone().IsMatch(text))
             {
                 continue;
@@ -35,9 +39,14 @@ internal sealed partial class Preamble(IReadOnlyList<string> lines)
                 return (null, line);
             }
 
-            if (zone.MaxOffset != Offset.Zero || zone.MinOffset != Offset.Zero)
+            if (zone.MinOffset != zone.MaxOffset)
             {
-                return (zone.MinOffset == zone.MaxOffset ? $"{zone.MaxOffset:m}" : zone.Id, line);
+                return (zone.Id, line);
+            }
+
+            if (zone.MaxOffset != Offset.Zero)
+            {
+                return ($"{zone.MaxOffset:m}", line);
             }
         }
 
@@ -49,7 +58,7 @@ internal sealed partial class Preamble(IReadOnlyList<string> lines)
     /// </summary>
     public (string Time, long Line)? StartFarFrom(long firstTime)
     {
-        const long FiveYears = 5 * 365 * WrittenTime.Day;
+        const long FiveYears = 5 * 365 * ParsedTime.Day;
         if (Start() is not var (time, line) || !NamesStart().IsMatch(lines[(int)line - 1]))
         {
             return null;
@@ -68,31 +77,37 @@ internal sealed partial class Preamble(IReadOnlyList<string> lines)
     {
         foreach ((string text, long line) in Short().OrderByDescending(one => NamesStart().IsMatch(one.Text)))
         {
-            if (!TimeScanner.TryScan(DateAndTime().Match(text).ValueSpan, out WrittenTime written) || !written.HasDate)
+            if (!TimeScanner.TryScan(DateAndTime().Match(text).ValueSpan, out ParsedTime written) || !written.HasDate)
             {
                 continue;
             }
 
-            DateOrder[] orders = written.Orders == 0 ? [DateOrder.Ymd] : [DateOrder.Dmy, DateOrder.Mdy];
-            if (orders.Select(order => written.Wall(order)).OfType<long>().Distinct().ToArray() is [var wall])
+            if (UnambiguousWall(written) is not { } wall)
             {
-                string time = Timestamps.Format(wall - (written.Offset ?? 0));
-                return (written.Offset is null ? time.TrimEnd('Z') : time, line);
+                continue;
             }
+
+            if (written.Offset is { } offset)
+            {
+                return (Timestamps.Format(wall - offset), line);
+            }
+
+            return (Timestamps.Format(wall).TrimEnd('Z'), line);
         }
 
         return null;
     }
 
     /// <summary>
-    /// A line that gives one moment both as a date and as a count of seconds close to the first row's.
+    /// Finds a line that gives one time both as a date and as a count of seconds close to the first row's.
     /// </summary>
     public (decimal Count, string Date, long Line)? AnchorOf(decimal firstCount)
     {
         const decimal Week = 7 * 86_400;
         foreach ((string text, long line) in Short())
         {
-            if (DateAndTime().Match(text) is not { Success: true } date)
+            Match date = DateAndTime().Match(text);
+            if (!date.Success)
             {
                 continue;
             }
@@ -113,16 +128,35 @@ internal sealed partial class Preamble(IReadOnlyList<string> lines)
         return null;
     }
 
+    /// <returns>Null if the date is invalid, or if its meaning depends on the order of day and month.</returns>
+    private static long? UnambiguousWall(ParsedTime written)
+    {
+        if (written.Orders == 0)
+        {
+            return written.Wall(DateOrder.Ymd);
+        }
+
+        long? dayFirst = written.Wall(DateOrder.Dmy);
+        long? monthFirst = written.Wall(DateOrder.Mdy);
+        if (dayFirst is not null && monthFirst is not null && dayFirst != monthFirst)
+        {
+            return null;
+        }
+
+        return dayFirst ?? monthFirst;
+    }
+
     private IEnumerable<(string Text, long Line)> Numbered() => lines.Select((text, at) => (text, at + 1L));
 
     private IEnumerable<(string Text, long Line)> Short() =>
-        Numbered().Where(one => one.Text.Length <= LongestSearched);
+        Numbered().Where(one => one.Text.Length <= MaxSearchedLength);
 
     [GeneratedRegex("time ?zone|zeitzone", RegexOptions.IgnoreCase)]
     private static partial Regex NamesZone();
 
     [GeneratedRegex(
-        @"(?i:\b(times?|timestamps?|zeiten)\b).{0,80}\b((UTC|GMT) ?[+-][0-9]|(CES?T|MES?Z|EES?T|[ECMP][SD]T|BST|JST|IST)\b)"
+        @"(?i:\b(times?|timestamps?|zeiten)\b).{0,80}"
+            + @"\b((UTC|GMT) ?[+-][0-9]|(CES?T|MES?Z|EES?T|[ECMP][SD]T|BST|JST|IST)\b)"
     )]
     private static partial Regex SpeaksOfTimesInZone();
 
@@ -133,8 +167,10 @@ internal sealed partial class Preamble(IReadOnlyList<string> lines)
     private static partial Regex LargeNumber();
 
     [GeneratedRegex(
-        @"(?<![0-9])([0-9]{1,4}[./-][0-9]{1,2}[./-][0-9]{1,4}|([0-9]{1,2}[ -]\p{L}{3,9}|\p{L}{3,9} +[0-9]{1,2},?)[ -][0-9]{4})"
-            + @"[ ,T_]+[0-9]{1,2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?( ?[AaPp][Mm]\b)?(Z| UTC| ?[+-][0-9]{2}:?[0-9]{2})?"
+        @"(?<![0-9])([0-9]{1,4}[./-][0-9]{1,2}[./-][0-9]{1,4}"
+            + @"|([0-9]{1,2}[ -]\p{L}{3,9}|\p{L}{3,9} +[0-9]{1,2},?)[ -][0-9]{4})"
+            + @"[ ,T_]+[0-9]{1,2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?"
+            + @"( ?[AaPp][Mm]\b)?(Z| UTC| ?[+-][0-9]{2}:?[0-9]{2})?"
     )]
     private static partial Regex DateAndTime();
 }

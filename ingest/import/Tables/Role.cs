@@ -1,9 +1,11 @@
 namespace SciTS.Ingest.Import.Tables;
 
-/// <summary>What a table's column is for.</summary>
+/// <summary>
+/// What a table's column is for. The order matters: the parts of a time are sorted and selected by it.
+/// </summary>
 internal enum Role
 {
-    /// <summary>Nothing has settled it yet. A column that stays so holds a sensor's values.</summary>
+    /// <summary>No role is assigned yet. A column that keeps this role holds a sensor's values.</summary>
     Other,
 
     /// <summary>A time or a date, or a piece of one that is joined to the others with a space.</summary>

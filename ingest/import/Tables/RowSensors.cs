@@ -1,4 +1,5 @@
 using System.Buffers;
+using SciTS.Ingest.Import.Reading;
 using SciTS.Ingest.Import.Text;
 
 namespace SciTS.Ingest.Import.Tables;
@@ -6,23 +7,23 @@ namespace SciTS.Ingest.Import.Tables;
 /// <summary>Finds the sensors that a row's values belong to.</summary>
 internal sealed class RowSensors
 {
-    private readonly Reading reading;
-    private readonly Columns columns;
+    private readonly ReadContext context;
+    private readonly TableSchema columns;
     private readonly TableColumn[] naming;
     private readonly ArrayBufferWriter<char> key = new();
     private readonly Dictionary<string, FileSensor[]>.AlternateLookup<ReadOnlySpan<char>> known;
     private FileSensor[]? ofEveryRow;
 
-    public RowSensors(Reading reading, Columns columns)
+    public RowSensors(ReadContext context, TableSchema columns)
     {
-        this.reading = reading;
+        this.context = context;
         this.columns = columns;
         naming = Array.FindAll(columns.All, column => column.Role is Role.Field or Role.Tag or Role.TagList);
         known = new Dictionary<string, FileSensor[]>().GetAlternateLookup<ReadOnlySpan<char>>();
     }
 
     /// <param name="name">The row's cell in the sensor column, if there is one.</param>
-    /// <returns>One for each of <see cref="Columns.Values"/>.</returns>
+    /// <returns>One for each of <see cref="TableSchema.Values"/>.</returns>
     public FileSensor[] Of(IRowCells cells, ReadOnlySpan<char> name)
     {
         if (columns.Sensor is null && naming.Length == 0)
@@ -68,18 +69,32 @@ internal sealed class RowSensors
             }
         }
 
-        return Array.ConvertAll(columns.Values, value =>
+        var sensors = new FileSensor[columns.Values.Length];
+        for (int at = 0; at < sensors.Length; at++)
         {
+            ValueColumn value = columns.Values[at];
             string part = value.Name == "" ? field : value.Name;
-            string written =
-                columns.IsInfluxExport && (tags.Count > 0 || field != "")
-                    ? TaggedNames.OfSeries(name, part, tags)
-                    : Join(name, part) + TaggedNames.OfSeries("", "", tags);
-            FileSensor sensor = reading.Sensors.Named(written);
-            sensor.Unit ??= value.Unit;
-            return sensor;
-        });
+            bool isInfluxSeries = columns.IsInfluxExport && (tags.Count > 0 || field != "");
+            sensors[at] = context.Sensors.GetOrAdd(FullName(name, part, tags, isInfluxSeries));
+            sensors[at].Unit ??= value.Unit;
+        }
+
+        return sensors;
     }
 
-    private static string Join(string name, string part) => name == "" || part == "" ? name + part : $"{name}.{part}";
+    private static string FullName(string name, string part, List<(string, string)> tags, bool isInfluxSeries)
+    {
+        if (isInfluxSeries)
+        {
+            return TaggedNames.OfSeries(name, part, tags);
+        }
+
+        string tagSuffix = TaggedNames.OfSeries(measurement: "", field: "", tags);
+        if (name == "" || part == "")
+        {
+            return name + part + tagSuffix;
+        }
+
+        return $"{name}.{part}{tagSuffix}";
+    }
 }

@@ -1,4 +1,6 @@
 using SciTS.Core;
+using SciTS.Ingest.Import.Input;
+using SciTS.Ingest.Import.Reading;
 using SciTS.Ingest.Import.Text;
 using SciTS.Ingest.Import.Times;
 
@@ -7,18 +9,18 @@ namespace SciTS.Ingest.Import.Tables;
 /// <summary>Puts a row's time together from its columns. A method that returns false has rejected the row.</summary>
 internal sealed class RowTimes
 {
-    private readonly Reading reading;
+    private readonly ReadContext context;
     private readonly TimeColumns columns;
     private readonly TableColumn[] texts;
     private readonly TableColumn[] numbers;
     private readonly TableColumn[] suffixes;
     private readonly TableColumn? fraction;
-    private readonly OtherTimes[] others;
-    private readonly Dictionary<TableColumn, TimeCells> paired;
+    private readonly RedundantTimeColumn[] others;
+    private readonly Dictionary<TableColumn, TimeParser> paired = [];
 
-    public RowTimes(Reading reading, TimeColumns columns, Preamble preamble)
+    public RowTimes(ReadContext context, TimeColumns columns, Preamble preamble)
     {
-        this.reading = reading;
+        this.context = context;
         this.columns = columns;
         TableColumn[] parts = columns.Parts;
         texts = Array.FindAll(parts, part => part.Role is Role.Time or Role.TimeOfDay);
@@ -26,20 +28,28 @@ internal sealed class RowTimes
         suffixes = Array.FindAll(parts, part => part.Role is Role.HalfOfDay or Role.Zone);
         fraction = Array.Find(parts, part => part.Role >= Role.Milliseconds);
         IsInOneColumn = texts.Length == 1 && numbers.Length == 0;
-        Main = IsInOneColumn ? CellsOf(columns.Main, preamble) : new TimeCells(reading, ZoneOf([.. texts, .. numbers]));
-        paired = columns
-            .Pairs.Values.Distinct()
-            .ToDictionary(column => column, column => column == columns.Main ? Main : CellsOf(column, preamble));
-        others = Array.ConvertAll(columns.Others, column => new OtherTimes(reading, column, columns.Main.Heading));
+        Main = IsInOneColumn
+            ? CellsOf(columns.Main, preamble)
+            : new TimeParser(context, ZoneOf([.. texts, .. numbers]));
+        foreach (TableColumn column in columns.Pairs.Values.Distinct())
+        {
+            paired[column] = column == columns.Main ? Main : CellsOf(column, preamble);
+        }
+
+        others = Array.ConvertAll(columns.Others, column => new RedundantTimeColumn(
+            context,
+            column,
+            columns.Main.Heading
+        ));
     }
 
-    public TimeCells Main { get; }
+    public TimeParser Main { get; }
 
     /// <summary>Whether the date and the time of day share a column.</summary>
     public bool IsInOneColumn { get; }
 
-    /// <param name="finer">See <see cref="TimeCells.TryRead"/>.</param>
-    public bool TryRead(IRowCells cells, RowOrder order, long? finer, out Moment time)
+    /// <param name="finer">See <see cref="TimeParser.TryRead"/>.</param>
+    public bool TryRead(IRowCells cells, RowOrder order, long? finer, out SampleTime time)
     {
         time = default;
         ReadOnlySpan<char> text = cells[columns.Main.Index];
@@ -57,21 +67,21 @@ internal sealed class RowTimes
     }
 
     /// <summary>Reads the time of a value that has a time column of its own.</summary>
-    public bool TryReadOwn(IRowCells cells, TableColumn value, RowOrder order, out Moment time)
+    public bool TryReadOwn(IRowCells cells, TableColumn value, RowOrder order, out SampleTime time)
     {
         TableColumn own = columns.Pairs[value];
         return paired[own].TryRead(cells[own.Index], order, finer: null, out time);
     }
 
     /// <summary>Adds the fraction of a second, and compares the time columns that are left out.</summary>
-    public bool TryFinish(IRowCells cells, ReadOnlySpan<char> text, ref Moment time)
+    public bool TryFinish(IRowCells cells, ReadOnlySpan<char> text, ref SampleTime time)
     {
         if (fraction is not null && !TryAddFraction(fraction, cells[fraction.Index], ref time))
         {
             return false;
         }
 
-        foreach (OtherTimes other in others)
+        foreach (RedundantTimeColumn other in others)
         {
             if (!other.Agrees(cells, text, time))
             {
@@ -85,96 +95,118 @@ internal sealed class RowTimes
     /// <summary>To be called at the file's end.</summary>
     public void Finish()
     {
-        foreach (TimeCells times in paired.Values.Prepend(Main))
+        foreach (TimeParser times in paired.Values.Prepend(Main))
         {
             times.Finish(columns.Main.Title);
         }
     }
 
-    private StatedZone? ZoneOf(TableColumn[] parts) =>
-        parts.Select(part => TimeHeading.ZoneOf(reading, part.Title)).FirstOrDefault(zone => zone is not null);
-
-    private TimeCells CellsOf(TableColumn column, Preamble preamble)
+    private StatedZone? ZoneOf(TableColumn[] parts)
     {
-        var cells = new TimeCells(reading, ZoneOf([column])) { StatedUnit = TimeHeading.UnitOf(column.Title) };
-        cells.Elapsed = new TimeOrigin(reading, column, cells, preamble).Find();
+        foreach (TableColumn part in parts)
+        {
+            if (TimeHeading.ZoneOf(context, part.Title) is { } zone)
+            {
+                return zone;
+            }
+        }
+
+        return null;
+    }
+
+    private TimeParser CellsOf(TableColumn column, Preamble preamble)
+    {
+        var cells = new TimeParser(context, ZoneOf([column])) { StatedUnit = TimeHeading.UnitOf(column.Title) };
+        cells.Elapsed = new TimeOrigin(context, column, cells, preamble).Find();
         return cells;
     }
 
+    /// <summary>Joins the parts of the row's time into one text. Null if it has rejected the row.</summary>
     private string? Join(IRowCells cells)
     {
-        string? text = "";
-        foreach (TableColumn part in texts)
+        string text = "";
+        if (!TryAppend(texts, cells, ref text))
         {
-            text = Append(text, part, cells[part.Index]);
+            return null;
         }
 
-        if (text is not null && numbers.Length > 0)
+        if (numbers.Length > 0)
         {
-            string? spelt = CalendarColumns.Spell(reading, numbers, cells);
-            if (spelt is null)
+            string? formatted = CalendarColumns.Format(context, numbers, cells);
+            if (formatted is null)
             {
                 return null;
             }
 
-            text = numbers[0].Role == Role.Year ? $"{spelt} {text}".TrimEnd() : $"{text} {spelt}";
+            bool numbersAreDate = numbers[0].Role == Role.Year;
+            text = numbersAreDate ? $"{formatted} {text}".TrimEnd() : $"{text} {formatted}";
         }
 
-        foreach (TableColumn part in suffixes)
+        if (!TryAppend(suffixes, cells, ref text))
         {
-            text = Append(text, part, cells[part.Index]);
+            return null;
         }
 
         return text;
     }
 
-    private string? Append(string? text, TableColumn part, ReadOnlySpan<char> cell)
+    private bool TryAppend(TableColumn[] parts, IRowCells cells, ref string text)
     {
-        if (text is null)
+        foreach (TableColumn part in parts)
         {
-            return null;
+            ReadOnlySpan<char> cell = cells[part.Index];
+            if (cell.IsEmpty)
+            {
+                return context.Reject(part == columns.Main ? "it has no time" : $"it has nothing in {part.Label}");
+            }
+
+            if (text == "")
+            {
+                text = cell.ToString();
+            }
+            else if (part.Role == Role.Zone && char.IsAsciiDigit(cell[0]))
+            {
+                text = string.Concat(text, " +", cell);
+            }
+            else
+            {
+                text = string.Concat(text, " ", cell);
+            }
         }
 
-        if (cell.IsEmpty)
-        {
-            reading.Reject(part == columns.Main ? "it has no time" : $"it has nothing in {part.Label}");
-            return null;
-        }
-
-        if (text == "")
-        {
-            return cell.ToString();
-        }
-
-        bool lacksSign = part.Role == Role.Zone && char.IsAsciiDigit(cell[0]);
-        return string.Concat(text, lacksSign ? " +" : " ", cell);
+        return true;
     }
 
-    private bool TryAddFraction(TableColumn column, ReadOnlySpan<char> cell, ref Moment time)
+    private bool RejectFraction(TableColumn column, ReadOnlySpan<char> cell)
+    {
+        string flag = ColumnOptions.Flag(context.Options, column.Index, ColumnOptions.SensorEntry(column));
+        return context.Reject(
+            $"{MessageText.Quote(cell)} in {column.Label} is not its time's fraction of a second",
+            $"If that column is a sensor, pass {flag}."
+        );
+    }
+
+    private bool TryAddFraction(TableColumn column, ReadOnlySpan<char> cell, ref SampleTime time)
     {
         const long Second = Timestamps.NanosecondsPerSecond;
-        long unit = column.Role switch
+        long unit = Second / TimeColumns.UnitsInSecond(column.Role);
+        if (!Numbers.TryExact(cell, out decimal count) || count < 0 || count >= Second / unit)
         {
-            Role.Milliseconds => 1_000_000,
-            Role.Microseconds => 1000,
-            Role.Fraction => Second,
-            _ => 1,
-        };
-        bool fits = Numbers.TryExact(cell, out decimal count) && count >= 0 && count < Second / unit;
-        long added = fits ? (long)(count * unit) : 0;
-        long own = ((time.Utc % Second) + Second) % Second;
-        if (!fits || (own != 0 && Math.Abs(own - added) >= Math.Min(unit, 1_000_000)))
-        {
-            string flag = NamedColumns.Flag(reading.Options, column.Index, NamedColumns.SensorEntry(column));
-            return reading.Reject(
-                $"{Words.Quote(cell)} in {column.Label} is not its time's fraction of a second",
-                $"If that column is a sensor, pass {flag}."
-            );
+            return RejectFraction(column, cell);
         }
 
+        long added = (long)(count * unit);
+        long own = ((time.Utc % Second) + Second) % Second;
         if (own == 0)
         {
-            time = new Moment(time.Utc + added, time.Written + added);
+            time = new SampleTime(time.Utc + added, time.Written + added);
+            return true;
+        }
+
+        // The time has a fraction already, so the column must repeat it.
+        if (Math.Abs(own - added) >= Math.Min(unit, 1_000_000))
+        {
+            return RejectFraction(column, cell);
         }
 
         return true;

@@ -3,7 +3,7 @@ using SciTS.Ingest.Import.Times;
 
 namespace SciTS.Ingest.Import.Tables;
 
-/// <summary>What a cell looks like.</summary>
+/// <summary>What a cell looks like. Later members are more like a time, and comparisons rely on that.</summary>
 internal enum Shape
 {
     Empty,
@@ -21,10 +21,10 @@ internal static class Shapes
 {
     public static Shape Of(ReadOnlySpan<char> cell)
     {
-        bool isTime = TimeScanner.TryScan(cell, out WrittenTime time);
+        bool isTime = TimeScanner.TryScan(cell, out ParsedTime time);
         if (Numbers.TryExact(cell, out decimal number))
         {
-            if (isTime || UnixTimes.IsPlausible(number) || TimeCells.IsSerialDay(number))
+            if (isTime || EpochTimeParser.IsPlausible(number) || TimeParser.IsSerialDay(number))
             {
                 return Shape.Count;
             }
@@ -34,10 +34,10 @@ internal static class Shapes
 
         if (isTime && time.HasDate)
         {
-            return time.Clock is null ? Shape.Date : Shape.DateAndTime;
+            return time.TimeOfDay is null ? Shape.Date : Shape.DateAndTime;
         }
 
-        if (isTime || (cell.Contains(':') && ElapsedTimes.IsDuration(cell)))
+        if (isTime || (cell.Contains(':') && ElapsedTimeParser.IsDuration(cell)))
         {
             return Shape.Clock;
         }

@@ -28,14 +28,17 @@ internal sealed record TableCandidate(
     }
 
     /// <summary>
-    /// The header's cells, without a comment's mark. Between blanks, a unit in brackets joins its name.
+    /// The header's cells, without a leading # or %. Between blanks, a unit in brackets joins its name.
     /// </summary>
     public static string[] HeadingsOf(HeadRow header, char separator)
     {
-        string[] cells = header.Cells;
-        string[] headings = cells[0] is ['#' or '%', _, ..]
-            ? [cells[0].TrimStart('#', '%', ' '), .. cells[1..]]
-            : cells;
+        string[] headings = header.Cells;
+        string first = headings[0];
+        if (first.Length > 1 && first[0] is '#' or '%')
+        {
+            headings = [first.TrimStart('#', '%', ' '), .. headings[1..]];
+        }
+
         if (separator != ' ')
         {
             return headings;
@@ -92,13 +95,14 @@ internal sealed record TableCandidate(
             return [.. Enumerable.Repeat("", Rows.Max(row => row.Cells.Length))];
         }
 
-        // Blanks part a date from its time in the rows, but not in the header.
+        // Blanks split a date from its time of day in the rows, while the header has one heading for both.
         List<string> headings = [.. HeadingsOf(Header, Separator)];
-        if (Separator == ' ' && Rows is [{ HasDate: true } first, ..] && first.Cells.Length > headings.Count)
+        HeadRow? first = Rows.FirstOrDefault();
+        if (Separator == ' ' && first is { HasDate: true } && first.Cells.Length > headings.Count)
         {
             int clock = Array.IndexOf(first.Shapes, Shape.Clock);
-            bool isShifted = first.Cells.Length > headings.Count + 1 && Rows[0].Cells[0] == "1";
-            if (clock > 0 && clock <= headings.Count && !isShifted)
+            bool hasRowNumbers = first.Cells.Length > headings.Count + 1 && first.Cells[0] == "1";
+            if (clock > 0 && clock <= headings.Count && !hasRowNumbers)
             {
                 headings.Insert(clock, "time of day");
             }
@@ -108,26 +112,48 @@ internal sealed record TableCandidate(
     }
 
     // A row with numbers may be a row of samples with a bad time, which must not be passed over.
-    private static bool BelongsToHeader(HeadRow row) =>
-        row.IsComment
-        || (row.IsWords && !row.Cells.Any(cell => cell is [>= '0' and <= '9', ..] && cell.Count(char.IsAsciiDigit) > 3))
-        || (!row.HasClockOrDate && row.Cells.Count(Headings.IsUnit) > row.NumberCells);
+    private static bool BelongsToHeader(HeadRow row)
+    {
+        if (row.IsComment)
+        {
+            return true;
+        }
+
+        if (row.IsWords && !row.Cells.Any(MayBeBadTime))
+        {
+            return true;
+        }
+
+        return !row.HasClockOrDate && row.Cells.Count(Headings.IsUnit) > row.NumberCells;
+    }
+
+    private static bool MayBeBadTime(string cell) => StartsWithDigit(cell) && cell.Count(char.IsAsciiDigit) > 3;
+
+    private static bool StartsWithDigit(string cell) => cell.Length > 0 && char.IsAsciiDigit(cell[0]);
+
+    private static int CountUnits(HeadRow row) => row.Cells.Count(cell => Headings.IsUnit(Headings.AsUnit(cell) ?? ""));
+
+    private bool MayHoldUnits(HeadRow row, int width)
+    {
+        bool isRuler = row.Cells.Any(cell => cell.Contains("--", StringComparison.Ordinal));
+        if (row.Cells.Length < 2 || isRuler || row.Cells.All(StartsWithDigit))
+        {
+            return false;
+        }
+
+        bool followsHeader = row.Line == Header!.LastLine + 1 && !row.IsComment;
+        return followsHeader || row.Cells.Count(Headings.IsUnit) * 3 > width;
+    }
 
     private string[] Units(HeadRow[] words, int width)
     {
-        HeadRow? best = words
-            .Where(row => row.Cells.Length > 1 && !row.Cells.Any(cell => cell.Contains("--", StringComparison.Ordinal)))
-            .Where(row => !row.Cells.All(cell => cell is [>= '0' and <= '9', ..]))
-            .Where(row =>
-                (row.Line == Header!.LastLine + 1 && !row.IsComment) || row.Cells.Count(Headings.IsUnit) * 3 > width
-            )
-            .MaxBy(row => row.Cells.Count(cell => Headings.IsUnit(Headings.AsUnit(cell) ?? "")));
+        HeadRow? best = words.Where(row => MayHoldUnits(row, width)).MaxBy(CountUnits);
         if (best is null)
         {
             return [];
         }
 
-        // Blanks leave no empty cell under the time.
+        // Between blanks, the time column's empty unit is no cell, so the units are aligned to the right.
         int lacking = Math.Max(0, width - best.Cells.Length);
         if (Separator == ' ')
         {

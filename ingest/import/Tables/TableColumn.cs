@@ -1,3 +1,4 @@
+using SciTS.Ingest.Import.Input;
 using SciTS.Ingest.Import.Text;
 
 namespace SciTS.Ingest.Import.Tables;
@@ -7,7 +8,7 @@ namespace SciTS.Ingest.Import.Tables;
 /// <param name="cells">One for each of the table's first rows.</param>
 internal sealed class TableColumn(int index, string heading, string[] cells)
 {
-    private readonly string[] filled = Array.FindAll(cells, cell => cell != "" && !MarkerValues.IsMissingWord(cell));
+    private readonly string[] filled = Array.FindAll(cells, cell => cell != "" && !SentinelValues.IsMissingWord(cell));
 
     public int Index => index;
 
@@ -30,9 +31,18 @@ internal sealed class TableColumn(int index, string heading, string[] cells)
 
     public string First => filled.FirstOrDefault("");
 
+    /// <summary>The shape of its first cell, unless a format or a neighbouring column has shown better.</summary>
     public Shape Shape
     {
-        get => field == Shape.Empty ? field = ShapeOfCells() : field;
+        get
+        {
+            if (field == Shape.Empty)
+            {
+                field = ShapeOfCells();
+            }
+
+            return field;
+        }
         set;
     }
 
@@ -40,7 +50,7 @@ internal sealed class TableColumn(int index, string heading, string[] cells)
     public string Title => Unit is null ? Heading : $"{Heading} ({Unit})";
 
     /// <summary>What messages call it.</summary>
-    public string Label => Heading == "" ? $"column {index + 1}" : Words.Quote(Heading);
+    public string Label => Heading == "" ? $"column {index + 1}" : MessageText.Quote(Heading);
 
     public bool HoldsNumbers => Shape is Shape.Number or Shape.Count;
 
@@ -49,13 +59,17 @@ internal sealed class TableColumn(int index, string heading, string[] cells)
 
     public bool HoldsFractions => HoldsNumbers && Values().Any(number => !decimal.IsInteger(number));
 
+    /// <summary>Lists columns for a message.</summary>
+    public static string Labels(IEnumerable<TableColumn> columns) =>
+        MessageText.Join([.. columns.Select(column => column.Label)]);
+
     public bool All(Func<string, bool> test) => filled.Length > 0 && filled.All(test);
 
     /// <summary>Unlike <see cref="All"/>, one bad row does not change the answer.</summary>
-    public bool Most(Func<string, bool> test) => filled.Count(test) * 2 > filled.Length;
+    public bool Mostly(Func<string, bool> test) => filled.Count(test) * 2 > filled.Length;
 
     public bool IsMostlyWithin(decimal min, decimal max) =>
-        Most(cell => Numbers.TryExact(cell, out decimal number) && number >= min && number <= max);
+        Mostly(cell => Numbers.TryExact(cell, out decimal number) && number >= min && number <= max);
 
     /// <summary>The cells that are numbers.</summary>
     public IEnumerable<decimal> Values()
@@ -82,7 +96,11 @@ internal sealed class TableColumn(int index, string heading, string[] cells)
     private Shape ShapeOfCells()
     {
         Shape first = Shapes.Of(First);
-        bool hasClocks = first == Shape.Date && filled.Any(cell => Shapes.Of(cell) == Shape.DateAndTime);
-        return hasClocks ? Shape.DateAndTime : first;
+        if (first == Shape.Date && filled.Any(cell => Shapes.Of(cell) == Shape.DateAndTime))
+        {
+            return Shape.DateAndTime;
+        }
+
+        return first;
     }
 }

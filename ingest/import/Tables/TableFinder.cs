@@ -1,4 +1,6 @@
-using SciTS.Ingest.Import.Text;
+using System.Text;
+using SciTS.Ingest.Import.Input;
+using SciTS.Ingest.Import.Reading;
 using SciTS.Ingest.Import.Times;
 
 namespace SciTS.Ingest.Import.Tables;
@@ -7,15 +9,18 @@ namespace SciTS.Ingest.Import.Tables;
 internal sealed class TableFinder(ImportOptions options, char separator, List<HeadRow> rows)
 {
     // Units, statistics and a ruler may stand between a header and its first row.
-    private const int HeaderReach = 8;
+    private const int MaxHeaderDistance = 8;
     private const int MaxCandidates = 40;
-    private const int RowsKept = 500;
+    private const int MaxSampleRows = 500;
 
     public static TableHead? Find(InputFile file, ImportOptions options, FirstLines head)
     {
         TableCandidate? best = Best(options, head.Lines);
-        bool goesOn = best is { Rows: [.., var last] } && last.LastLine * 2 > head.Lines.Count && best.Rows.Length > 1;
-        if (!goesOn && !head.AreAll)
+
+        // A table that ends early in these lines may be part of a long preamble, so look further.
+        bool reachesSecondHalf =
+            best is not null && best.Rows.Length > 1 && best.Rows[^1].LastLine * 2 > head.Lines.Count;
+        if (!reachesSecondHalf && !head.IsWholeFile)
         {
             head = FirstLines.Read(file, options.Encoding, ImportLimits.HeadLines, ImportLimits.HeadCharacters);
             best = Best(options, head.Lines);
@@ -26,31 +31,42 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
             return null;
         }
 
-        return (best with { Rows = [.. best.Rows.Take(RowsKept)] }).ToHead(head.Lines);
+        return (best with { Rows = [.. best.Rows.Take(MaxSampleRows)] }).ToHead(head.Lines);
     }
 
     private static TableCandidate? Best(ImportOptions options, List<string> lines)
     {
-        char? stated = options.Separator ?? StatedSeparator(lines);
-        char[] separators = stated is { } only ? [only] : ['\t', ';', ',', '|', ' '];
-        TableCandidate[] all =
-        [
-            .. separators.SelectMany(one => new TableFinder(options, one, HeadRow.Split(lines, one)).Candidates()),
-        ];
+        char[] separators = ['\t', ';', ',', '|', ' '];
+        if ((options.Separator ?? StatedSeparator(lines)) is { } stated)
+        {
+            separators = [stated];
+        }
 
-        // Blanks split any title and any date from its time, so they come last.
-        return all.Where(one => !all.Any(later => IsPreambleOf(one, later)))
-            .OrderByDescending(one =>
-                (one.Rows.Length > 0, one.Separator != ' ', one.NamesTime, one.Rows.Length, one.Fit)
-            )
+        List<TableCandidate> all = [];
+        foreach (char separator in separators)
+        {
+            var finder = new TableFinder(options, separator, HeadRow.Split(lines, separator));
+            all.AddRange(finder.Candidates());
+        }
+
+        // Blanks rank below other separators, because they also split every title, and every date from its time.
+        return all.Where(candidate => !all.Any(later => IsPreambleOf(candidate, later)))
+            .OrderByDescending(candidate => candidate.Rows.Length > 0)
+            .ThenByDescending(candidate => candidate.Separator != ' ')
+            .ThenByDescending(candidate => candidate.NamesTime)
+            .ThenByDescending(candidate => candidate.Rows.Length)
+            .ThenByDescending(candidate => candidate.Fit)
             .FirstOrDefault();
     }
 
+    // Excel's convention is a first line such as "sep=;".
     private static char? StatedSeparator(List<string> lines)
     {
-        if (lines is [var first, ..] && first.Trim('"', ' ') is ['s' or 'S', 'e' or 'E', 'p' or 'P', '=', var one, ..])
+        const string Prefix = "sep=";
+        string first = lines.FirstOrDefault("").Trim('"', ' ');
+        if (first.Length > Prefix.Length && Ascii.EqualsIgnoreCase(first.AsSpan(0, Prefix.Length), Prefix))
         {
-            return one;
+            return first[Prefix.Length];
         }
 
         return null;
@@ -66,7 +82,8 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
 
         if (one.NamesTime)
         {
-            return one.Rows.Length == 1 && later.Rows.Length > (later.NamesTime ? 1 : 10);
+            int rowsToOutweigh = later.NamesTime ? 1 : 10;
+            return one.Rows.Length == 1 && later.Rows.Length > rowsToOutweigh;
         }
 
         return later.NamesTime || later.Rows.Length > one.Rows.Length;
@@ -111,57 +128,115 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
     }
 
     // A row of units such as "TS,RN" names a time too.
+    private bool HasTimeHeading(HeadRow row) =>
+        !row.HasClockOrDate && row.Cells.Length > 1 && TimeHeadings(row).Length > 0;
+
     private bool IsHeaderWithTime(int at)
     {
-        bool Names(HeadRow row) => !row.HasClockOrDate && row.Cells.Length > 1 && TimeHeadings(row).Length > 0;
         HeadRow row = rows[at];
-        bool isSecondRow =
-            at > 0
-            && rows[at - 1] is { IsComment: false } above
+        if (!HasTimeHeading(row))
+        {
+            return false;
+        }
+
+        if (at == 0)
+        {
+            return true;
+        }
+
+        // A row of units below the header, such as "TS,RN", names a time too.
+        HeadRow above = rows[at - 1];
+        bool isBelowHeader =
+            !above.IsComment
             && above.LastLine + 1 == row.Line
             && above.Cells.Length >= row.Cells.Length
-            && Names(above);
-        return !isSecondRow
-            && Names(row)
-            && !(row.NumberCells > 0 && at > 0 && rows[at - 1].IsData && row.Shapes.Contains(Shape.Count));
+            && HasTimeHeading(above);
+        bool continuesData = above.IsData && row.Shapes.Contains(Shape.Count);
+        return !isBelowHeader && !continuesData;
     }
 
     /// <summary>The table below a header.</summary>
     private TableCandidate Below(int at)
     {
         HeadRow header = rows[at];
-        int[] named = TimeHeadings(header);
+        int[] timeColumns = TimeHeadings(header);
+        bool namesTime = timeColumns.Length > 0;
         int width = TableCandidate.HeadingsOf(header, separator).Length;
-        bool HasTime(HeadRow row) =>
-            !row.IsComment
-            && row.Cells.Length > 1
-            && (row.HasDate || (named is [] ? row.IsData : named.Any(column => HasTimeIn(row, column))));
-        bool HasTimeIn(HeadRow row, int column) =>
-            row[column] >= Shape.Number
-            || IsShifted(row, column)
-            || ElapsedTimes.IsDuration(row.Cells.ElementAtOrDefault(column));
-        bool IsShifted(HeadRow row, int column) => row.Cells.Length == width + 1 && row[column + 1] >= Shape.Count;
-
-        int first = rows.FindIndex(at + 1, Math.Min(HeaderReach, rows.Count - at - 1), HasTime);
+        int reach = Math.Min(MaxHeaderDistance, rows.Count - at - 1);
+        int first = rows.FindIndex(at + 1, reach, row => HasTime(row, timeColumns, width));
         if (first < 0)
         {
-            return new TableCandidate(separator, header, [], [], named is not []);
+            return new TableCandidate(separator, header, Between: [], Rows: [], namesTime);
         }
 
-        HeadRow row = rows[first];
-        int time = row.HasDate
-            ? row.TimeColumn
-            : named.FirstOrDefault(column => row[column] >= Shape.Number, row.TimeColumn);
-        HeadRow[] body = RowsLike(first, time);
+        HeadRow[] body = [];
+        if (options.HeaderLine is not null || FitsHeader(rows[first], header, width, isAdjacent: first == at + 1))
+        {
+            body = RowsLike(first, TimeColumnOf(rows[first], timeColumns));
+        }
 
-        // A sentence such as "Time since the start" names no column of wider or narrower rows.
-        bool fits =
-            separator != ' '
-            || row.Cells.Length - width is >= 0 and <= 2
-            || (width > row.Cells.Length && first == at + 1);
-        bool isSetting = width + 1 < row.Cells.Length && (first > at + 1 || header.NumberCells > 0);
-        bool isHeader = options.HeaderLine is not null || (fits && !isSetting);
-        return new TableCandidate(separator, header, [.. rows[(at + 1)..first]], isHeader ? body : [], named is not []);
+        return new TableCandidate(separator, header, [.. rows[(at + 1)..first]], body, namesTime);
+    }
+
+    private static bool HasTime(HeadRow row, int[] timeColumns, int headerWidth)
+    {
+        if (row.IsComment || row.Cells.Length < 2)
+        {
+            return false;
+        }
+
+        if (row.HasDate)
+        {
+            return true;
+        }
+
+        if (timeColumns.Length == 0)
+        {
+            return row.IsData;
+        }
+
+        foreach (int column in timeColumns)
+        {
+            bool isShiftedByRowName = row.Cells.Length == headerWidth + 1 && row[column + 1] >= Shape.Count;
+            if (
+                row[column] >= Shape.Number
+                || isShiftedByRowName
+                || ElapsedTimeParser.IsDuration(row.Cells.ElementAtOrDefault(column))
+            )
+            {
+                return true;
+            }
+        }
+
+        return false;
+    }
+
+    private static int TimeColumnOf(HeadRow row, int[] timeColumns)
+    {
+        if (row.HasDate)
+        {
+            return row.TimeColumn;
+        }
+
+        return timeColumns.FirstOrDefault(column => row[column] >= Shape.Number, row.TimeColumn);
+    }
+
+    private bool FitsHeader(HeadRow row, HeadRow header, int headerWidth, bool isAdjacent)
+    {
+        int extraCells = row.Cells.Length - headerWidth;
+        bool headerIsSetting = extraCells > 1 && (!isAdjacent || header.NumberCells > 0);
+        if (headerIsSetting)
+        {
+            return false;
+        }
+
+        if (separator != ' ')
+        {
+            return true;
+        }
+
+        // Blanks also split a sentence such as "Time since the start", so the widths must be close.
+        return extraCells is >= 0 and <= 2 || (extraCells < 0 && isAdjacent);
     }
 
     private HeadRow[] RowsLike(int first, int time) =>
@@ -170,14 +245,14 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
     /// <summary>Tables whose header names no time, or that have none, are found by their rows.</summary>
     private IEnumerable<TableCandidate> FromRows()
     {
-        IEnumerable<int> firsts = Enumerable
-            .Range(0, rows.Count)
-            .Where(at => rows[at].IsData)
+        // Rows with the same layout form a group. The largest groups are the likeliest tables.
+        IEnumerable<int> dataRows = Enumerable.Range(0, rows.Count).Where(at => rows[at].IsData);
+        var groups = dataRows
             .GroupBy(at => (rows[at].TimeColumn, rows[at].HasDate, rows[at].Cells.Length))
-            .OrderByDescending(alike => alike.Count())
+            .OrderByDescending(group => group.Count())
             .Take(MaxCandidates)
-            .Select(alike => TopOfRun(alike.First()))
-            .Distinct();
+            .ToList();
+        IEnumerable<int> firsts = groups.Select(group => TopOfRun(group.First())).Distinct();
         foreach (int first in firsts)
         {
             HeadRow[] body = RowsLike(first, rows[first].TimeColumn);
@@ -203,31 +278,37 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
     private HeadRow WithLevelAbove(int at)
     {
         HeadRow header = rows[at];
-        if (at == 0 || header.Cells[0] != "" || rows[at - 1] is not { Cells: ["", ..], IsWords: true } above)
+        if (at == 0 || header.Cells[0] != "")
         {
             return header;
         }
 
+        HeadRow above = rows[at - 1];
         bool isLevel =
-            above.LastLine + 1 == header.Line
+            above.IsWords
+            && above.LastLine + 1 == header.Line
             && above.Cells.Length == header.Cells.Length
+            && above.Cells[0] == ""
             && !above.Cells.Skip(1).Contains("");
-        if (isLevel)
+        if (!isLevel)
         {
-            return header with
-            {
-                Cells = ["", .. above.Cells.Zip(header.Cells, (first, second) => $"{first}.{second}").Skip(1)],
-            };
+            return header;
         }
 
-        return header;
+        string[] joined = [.. header.Cells];
+        for (int column = 1; column < joined.Length; column++)
+        {
+            joined[column] = $"{above.Cells[column]}.{header.Cells[column]}";
+        }
+
+        return header with { Cells = joined };
     }
 
-    // A line with a site's coordinates is numbers too.
+    // A line of the preamble can be all numbers too, such as one with a site's coordinates.
     private static bool IsMuchNarrower(HeadRow first, HeadRow[] body) =>
         body.Count(row => row.Cells.Length > 2 * first.Cells.Length) * 2 > body.Length;
 
-    // Rows that lack their last cells belong to the table too. Between blanks no row may.
+    // Rows that lack their last cells belong to the table too, unless blanks separate the cells.
     private int TopOfRun(int at)
     {
         int time = rows[at].TimeColumn;
@@ -242,20 +323,17 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
     /// <returns>The nearest row of words that is as wide as the table and no row of units, or -1.</returns>
     private int HeaderAbove(int first)
     {
-        HeadRow data = rows[first];
         int found = -1;
-        for (
-            int at = first - 1;
-            at >= Math.Max(0, first - HeaderReach) && !rows[at].IsData && !rows[at].IsSetting;
-            at--
-        )
+        for (int at = first - 1; at >= Math.Max(0, first - MaxHeaderDistance); at--)
         {
             HeadRow row = rows[at];
+            if (row.IsData || row.IsSetting)
+            {
+                break;
+            }
+
             string[] headings = TableCandidate.HeadingsOf(row, separator);
-            int lacking = data.Cells.Length - headings.Length;
-            bool fits = separator == ' ' ? lacking == 0 || (lacking == 1 && data.HasDate) : lacking <= 1;
-            bool hasWords = row.Cells.Any(cell => cell.Any(char.IsLetter));
-            if (!fits || !hasWords || headings.Length < 2 || row.NumberCells * 2 >= headings.Length)
+            if (!MayBeHeader(row, headings.Length, rows[first]))
             {
                 if (found >= 0)
                 {
@@ -274,5 +352,22 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
         }
 
         return found;
+    }
+
+    private bool MayBeHeader(HeadRow row, int width, HeadRow data)
+    {
+        bool hasWords = row.Cells.Any(cell => cell.Any(char.IsLetter));
+        if (!hasWords || width < 2 || row.NumberCells * 2 >= width)
+        {
+            return false;
+        }
+
+        int lacking = data.Cells.Length - width;
+        if (separator == ' ')
+        {
+            return lacking == 0 || (lacking == 1 && data.HasDate);
+        }
+
+        return lacking <= 1;
     }
 }

@@ -1,3 +1,5 @@
+using SciTS.Ingest.Import.Reading;
+
 namespace SciTS.Ingest.Import.Tables;
 
 /// <summary>Where a text's table begins, and how its cells are separated.</summary>
@@ -18,25 +20,38 @@ internal sealed record TableHead(
     /// <summary>Whether its rows have dates, or its header names a time.</summary>
     public bool HasTimes { get; init; }
 
-    /// <summary>A Campbell Scientific logger's table.</summary>
-    public bool IsToa5 =>
-        Units is ["TS", "RN", ..]
-        || (HeaderLine > 1 && Preamble.Lines[(int)HeaderLine - 2].AsSpan().TrimStart("\" ").StartsWith("TOA5"));
+    /// <summary>Whether it is a Campbell Scientific logger's table.</summary>
+    public bool IsToa5
+    {
+        get
+        {
+            if (Units is ["TS", "RN", ..])
+            {
+                return true;
+            }
+
+            if (HeaderLine <= 1)
+            {
+                return false;
+            }
+
+            string lineAboveHeader = Preamble.Lines[(int)HeaderLine - 2];
+            return lineAboveHeader.AsSpan().TrimStart("\" ").StartsWith("TOA5");
+        }
+    }
 
     public TableColumn[] Columns(ImportOptions options)
     {
         int widestRow = Rows.Select(row => row.Length).DefaultIfEmpty().Max();
-        int width = Math.Max(Headings.Length, Math.Min(NamedColumns.Count(options), widestRow));
+        int width = Math.Max(Headings.Length, Math.Min(ColumnOptions.Count(options), widestRow));
         return [.. Enumerable.Range(0, width).Select(Column)];
     }
 
-    private TableColumn Column(int index) =>
-        new(
-            index,
-            Headings.ElementAtOrDefault(index) ?? "",
-            [.. Rows.Select(row => row.ElementAtOrDefault(index) ?? "")]
-        )
-        {
-            Unit = Tables.Headings.AsUnit(Units.ElementAtOrDefault(index) ?? ""),
-        };
+    private TableColumn Column(int index)
+    {
+        string heading = Headings.ElementAtOrDefault(index) ?? "";
+        string unit = Units.ElementAtOrDefault(index) ?? "";
+        string[] cells = [.. Rows.Select(row => row.ElementAtOrDefault(index) ?? "")];
+        return new TableColumn(index, heading, cells) { Unit = Tables.Headings.AsUnit(unit) };
+    }
 }

@@ -1,18 +1,21 @@
 using System.Text.RegularExpressions;
+using SciTS.Ingest.Import.Input;
+using SciTS.Ingest.Import.Reading;
 using SciTS.Ingest.Import.Text;
 
 namespace SciTS.Ingest.Import.Tables;
 
 /// <summary>
-/// Keeps the rows of several series from being merged into one sensor. It looks for columns, such as a cell's number or
-/// a host's name, that tell such rows apart. A fast logger's rows share times too, so as a rule the user is asked.
+/// Prevents the rows of several series from being merged into one sensor. It looks for columns that tell such rows
+/// apart, such as a cell's number or a host's name. A fast logger's rows can share times too, so it usually asks the
+/// user instead of deciding.
 /// </summary>
 internal sealed partial class TagCheck
 {
     private const int MaxTags = 4;
     private const int MaxCandidates = 32;
 
-    private readonly Reading reading;
+    private readonly ReadContext context;
     private readonly TableColumn[] times;
     private readonly TableColumn[] names;
     private readonly int rows;
@@ -21,16 +24,16 @@ internal sealed partial class TagCheck
     private readonly List<TableColumn> constant = [];
     private long rowsRead;
 
-    public TagCheck(Reading reading, TableColumn[] all, TimeColumns timeColumns, bool isInfluxExport)
+    public TagCheck(ReadContext context, TableColumn[] all, TimeColumns timeColumns, bool isInfluxExport)
     {
-        this.reading = reading;
+        this.context = context;
         times = timeColumns.Parts;
         names = Array.FindAll(all, column => column.Role is >= Role.Sensor and <= Role.TagList);
         rows = timeColumns.Main.Cells.Length;
         bool listsTags = all.Any(column =>
             column.Role is Role.TagList or Role.Field || column.Heading == "_measurement"
         );
-        if (reading.Options.NoTags || timeColumns.Pairs.Count > 0 || listsTags || rows == 0)
+        if (context.Options.NoTags || timeColumns.Pairs.Count > 0 || listsTags || rows == 0)
         {
             return;
         }
@@ -48,21 +51,28 @@ internal sealed partial class TagCheck
         List<TableColumn> tags = TellRowsApart(candidates);
         if (tags.Count > 0 && isInfluxExport && LeaveValues(tags.Count) && IsOnlyAnswer(tags, candidates))
         {
-            Array.ForEach([.. tags.Union(candidates.Where(one => one.Shape == Shape.Text))], tag =>
-                tag.Role = Role.Tag
-            );
+            foreach (TableColumn tag in tags.Union(candidates.Where(column => column.Shape == Shape.Text)))
+            {
+                tag.Role = Role.Tag;
+            }
+
             return;
         }
 
         // InfluxDB's export does not say which texts are tags, but most are.
         bool mayHaveTextTags = isInfluxExport && !all.Any(column => column.Role == Role.Tag);
-        tags =
-        [
-            .. tags.Union(candidates.Where(one => TakesTurns(one) || (mayHaveTextTags && one.Shape == Shape.Text))),
-        ];
+        foreach (TableColumn column in candidates)
+        {
+            bool isTag = Alternates(column) || (mayHaveTextTags && column.Shape == Shape.Text);
+            if (isTag && !tags.Contains(column))
+            {
+                tags.Add(column);
+            }
+        }
+
         if (tags.Count > 0 && LeaveValues(tags.Count))
         {
-            throw reading.Error(Problem(tags), Remedy(tags));
+            throw context.Error(Problem(tags), Remedy(tags));
         }
 
         if (LeaveValues(tagCount: 1))
@@ -71,8 +81,10 @@ internal sealed partial class TagCheck
         }
     }
 
-    /// <summary>Finds a second series in a block of its own: a label changes where the time steps back.</summary>
-    /// <param name="sensor">The row's first.</param>
+    /// <summary>
+    /// Detects a second series that follows the first as a block: a label changes where the time steps back.
+    /// </summary>
+    /// <param name="sensor">The sensor of the row's first value.</param>
     /// <returns>False if it has stopped the import.</returns>
     public bool Accepts(IRowCells cells, FileSensor sensor, long time)
     {
@@ -91,12 +103,9 @@ internal sealed partial class TagCheck
             }
 
             constant.RemoveAt(at);
-            bool isOtherSeries = NamesSeries(column)
-                ? beginsBlock || names.Length == 0
-                : beginsBlock && column.Shape == Shape.Text;
-            if (isOtherSeries && !cells[column.Index].IsEmpty)
+            if (ChangeMeansOtherSeries(column, beginsBlock) && !cells[column.Index].IsEmpty)
             {
-                return reading.Stop(Problem([column]), Remedy([column]));
+                return context.Stop(Problem([column]), Remedy([column]));
             }
         }
 
@@ -105,12 +114,12 @@ internal sealed partial class TagCheck
     }
 
     private static string Problem(List<TableColumn> tags) =>
-        $"its rows may belong to several series, told apart by {Words.Labels(tags)}";
+        $"its rows may belong to several series, told apart by {TableColumn.Labels(tags)}";
 
     private string Remedy(List<TableColumn> tags)
     {
-        IEnumerable<string> flags = tags.Select(tag => $"--tag-column {Words.Argument(tag.Heading)}");
-        string also = reading.Options.TagColumns.Count > 0 ? " as well" : "";
+        IEnumerable<string> flags = tags.Select(tag => $"--tag-column {MessageText.Argument(tag.Heading)}");
+        string also = context.Options.TagColumns.Count > 0 ? " as well" : "";
         return $"To give each series sensors of its own, pass {string.Join(' ', flags)}{also}. "
             + "If all rows belong to the same sensors, pass --no-tags.";
     }
@@ -118,13 +127,36 @@ internal sealed partial class TagCheck
     private static bool NamesSeries(TableColumn column) => SeriesWord().IsMatch(column.Heading);
 
     // Text or whole numbers whose values come again, unless the table has only one time.
-    private bool IsLabel(TableColumn column) =>
-        (column.HoldsWholeNumbers || (column.Shape == Shape.Text && !column.Most(HasUnit)))
-        && column.Cells.Count(cell => cell == "") * 2 <= rows
-        && (Distinct([column]) * 3 <= rows * 2 || (column.Shape == Shape.Text && Distinct(times) == 1));
+    private bool ChangeMeansOtherSeries(TableColumn column, bool beginsBlock)
+    {
+        if (NamesSeries(column))
+        {
+            return beginsBlock || names.Length == 0;
+        }
 
-    private static bool HasUnit(string cell) =>
-        Numbers.LengthBeforeUnit(cell) is > 0 and var length && Headings.IsUnit(cell[length..].Trim());
+        return beginsBlock && column.Shape == Shape.Text;
+    }
+
+    // A label is text or a whole number, is mostly filled, and repeats its values.
+    private bool IsLabel(TableColumn column)
+    {
+        bool isText = column.Shape == Shape.Text && !column.Mostly(HasUnit);
+        bool isMostlyEmpty = column.Cells.Count(cell => cell == "") * 2 > rows;
+        if ((!isText && !column.HoldsWholeNumbers) || isMostlyEmpty)
+        {
+            return false;
+        }
+
+        // In a table with only one time, labels have no chance to repeat.
+        bool repeats = Distinct([column]) * 3 <= rows * 2;
+        return repeats || (isText && Distinct(times) == 1);
+    }
+
+    private static bool HasUnit(string cell)
+    {
+        int length = Numbers.LengthBeforeUnit(cell);
+        return length > 0 && Headings.IsUnit(cell[length..].Trim());
+    }
 
     private int Distinct(TableColumn[] columns) =>
         Enumerable.Range(0, rows).DistinctBy(row => KeyOf(columns, row)).Count();
@@ -133,7 +165,7 @@ internal sealed partial class TagCheck
         string.Join('\n', columns.Select(one => one.Cells[row]));
 
     /// <summary>
-    /// The fewest columns under which no two rows share a time and a sensor. Empty if none is needed or does.
+    /// Finds the fewest columns that make each row's time and sensor unique. Empty if none is needed or none helps.
     /// </summary>
     private List<TableColumn> TellRowsApart(TableColumn[] candidates)
     {
@@ -146,26 +178,36 @@ internal sealed partial class TagCheck
             return [];
         }
 
-        while (Rows() < rows - (rows / 50) && tags.Count < MaxTags)
+        // A few rows may be true duplicates.
+        int enough = rows - (rows / 50);
+        while (Rows() < enough && tags.Count < MaxTags)
         {
-            tags.Add(
-                candidates.MaxBy(one => (Rows(one), NamesSeries(one), one.Shape == Shape.Text, -Distinct([one])))!
-            );
+            TableColumn best = candidates
+                .OrderByDescending(column => Rows(column))
+                .ThenByDescending(NamesSeries)
+                .ThenByDescending(column => column.Shape == Shape.Text)
+                .ThenBy(column => Distinct([column]))
+                .First();
+            tags.Add(best);
         }
 
         // Noise tells rows apart too, but has many more values than one time has rows.
-        int mostAtOneTime = Enumerable.Range(0, rows).CountBy(row => KeyOf(times, row)).Max(time => time.Value);
-        bool areSeries = Rows() >= rows - (rows / 50) && Distinct([.. names, .. tags]) <= 2 * mostAtOneTime;
-        return areSeries ? tags : [];
+        int maxRowsPerTime = Enumerable.Range(0, rows).CountBy(row => KeyOf(times, row)).Max(time => time.Value);
+        if (Rows() < enough || Distinct([.. names, .. tags]) > 2 * maxRowsPerTime)
+        {
+            return [];
+        }
+
+        return tags;
     }
 
-    // A field of whole numbers may by chance do what a tag does.
+    // A field of whole numbers may tell rows apart by chance, so such a tag is trusted only if it has no rival.
     private bool IsOnlyAnswer(List<TableColumn> tags, TableColumn[] candidates) =>
         tags.All(tag => tag.Shape == Shape.Text)
         || !candidates.Except(tags).Any(other => other.Shape != Shape.Text && Distinct([other]) > 1);
 
-    // Devices that are polled or exported one after another share no time.
-    private bool TakesTurns(TableColumn column)
+    // Devices that are polled or exported in turn share no times, but their labels repeat in a cycle.
+    private bool Alternates(TableColumn column)
     {
         string[] cells = column.Cells;
         int values = Distinct([column]);
@@ -179,9 +221,8 @@ internal sealed partial class TagCheck
             return true;
         }
 
-        return column.Shape == Shape.Text
-            && rows >= 10
-            && cells.Zip(cells.Skip(values)).All(pair => pair.First == pair.Second);
+        bool repeatsInCycle = cells.AsSpan(values).SequenceEqual(cells.AsSpan(..^values));
+        return column.Shape == Shape.Text && rows >= 10 && repeatsInCycle;
     }
 
     private void RefuseLostTimeOfDay(TableColumn[] free, int next)
@@ -194,14 +235,15 @@ internal sealed partial class TagCheck
         }
 
         List<(int, string)> entries = [(clock.Index, TimeColumns.TimeOfDayEntry(clock))];
-        throw reading.Error(
+        throw context.Error(
             $"its rows share their dates, and have no time of day unless it is in {clock.Label}",
-            $"If it is, pass {NamedColumns.Flag(reading.Options, entries)}. {Remedy([clock])}"
+            $"If it is, pass {ColumnOptions.Flag(context.Options, entries)}. {Remedy([clock])}"
         );
     }
 
     [GeneratedRegex(
-        @"(^|[^a-z])(id|cell|host|node|device|station|site|location|room|serial|channel|ch|input|entity|probe|module|board|address)$"
+        @"(^|[^a-z])(id|cell|host|node|device|station|site|location|room|serial"
+            + "|channel|ch|input|entity|probe|module|board|address)$"
             + "|(?-i:[a-z]I[Dd])$",
         RegexOptions.IgnoreCase
     )]

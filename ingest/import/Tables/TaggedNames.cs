@@ -13,6 +13,7 @@ internal static partial class TaggedNames
     /// <param name="tags">An empty value is no tag.</param>
     public static string OfSeries(string measurement, string field, List<(string Key, string Value)> tags)
     {
+        // SeriesName takes the parts as ranges of one line, so they are laid out as one.
         List<byte> line = [];
         Range Add(string part)
         {
@@ -23,14 +24,17 @@ internal static partial class TaggedNames
         }
 
         Range measurementPart = Add(measurement);
-        (Range, Range)[] tagParts =
-        [
-            .. tags.Where(tag => tag.Value != "")
-                .OrderBy(tag => tag.Key, StringComparer.Ordinal)
-                .Select(tag => (Add(tag.Key), Add(tag.Value))),
-        ];
+        List<(Range, Range)> tagParts = [];
+        foreach ((string key, string value) in tags.OrderBy(tag => tag.Key, StringComparer.Ordinal))
+        {
+            if (value != "")
+            {
+                tagParts.Add((Add(key), Add(value)));
+            }
+        }
+
         Range fieldPart = Add(field == "" ? "value" : field);
-        return Encoding.UTF8.GetString(new SeriesName().Of([.. line], measurementPart, tagParts, fieldPart));
+        return Encoding.UTF8.GetString(new SeriesName().Of([.. line], measurementPart, [.. tagParts], fieldPart));
     }
 
     /// <summary>Takes cell=1,hall=a apart.</summary>

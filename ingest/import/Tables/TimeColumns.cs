@@ -1,5 +1,7 @@
 using System.Text.RegularExpressions;
 using SciTS.Core;
+using SciTS.Ingest.Import.Input;
+using SciTS.Ingest.Import.Reading;
 using SciTS.Ingest.Import.Text;
 using SciTS.Ingest.Import.Times;
 
@@ -8,20 +10,20 @@ namespace SciTS.Ingest.Import.Tables;
 /// <summary>Finds the columns that make up a row's time, where the user has not named them.</summary>
 internal sealed partial class TimeColumns
 {
-    private readonly Reading reading;
+    private readonly ReadContext context;
     private readonly TableColumn[] all;
 
-    public TimeColumns(Reading reading, TableColumn[] all)
+    public TimeColumns(ReadContext context, TableColumn[] all)
     {
-        this.reading = reading;
+        this.context = context;
         this.all = all;
         bool isNamed = all.Any(column => column.Role is Role.Time or Role.Year);
         Array.ForEach(all, CorrectShape);
 
         // Beside a time of day, a column of seconds can only hold their fractions.
-        if (Of(Role.Hour) is null && all.Any(column => column.Shape is Shape.Clock or Shape.DateAndTime))
+        if (Find(Role.Hour) is null && all.Any(column => column.Shape is Shape.Clock or Shape.DateAndTime))
         {
-            Of(Role.Second)?.Role = Role.Fraction;
+            Find(Role.Second)?.Role = Role.Fraction;
         }
 
         if (!isNamed)
@@ -30,26 +32,33 @@ internal sealed partial class TimeColumns
         }
 
         TakeDateOfClock();
-        Main = Of(Role.Time) ?? Of(Role.Year) ?? throw NoTimes();
+        Main = Find(Role.Time) ?? Find(Role.Year) ?? throw NoTimes();
         TakeTimeOfDay();
-        CalendarColumns.RefuseIncomplete(reading, all);
+        CalendarColumns.RefuseIncomplete(context, all);
         TakeHalfOfDay();
         TakeZone();
         TakeFraction();
-        if (Parts.Length == 1 && reading.Options.SensorColumn is null && reading.Options.Columns is null)
+        if (Parts.Length == 1 && context.Options.SensorColumn is null && context.Options.Columns is null)
         {
             Pairs = TimePairs.Find(all, Main);
         }
 
-        TableColumn[] unused = Array.FindAll(all, column => column.IsFree && !Pairs.ContainsKey(column));
-        foreach (
-            TableColumn column in unused.Where(column => Pairs.Count > 0 ? column.Heading != "" : HoldsTimes(column))
-        )
+        if (Pairs.Count > 0)
         {
-            column.Role = Pairs.ContainsValue(column) ? Role.ChannelTime : Role.LeftOut;
+            TakeChannelTimes();
+            return;
         }
 
-        Others = isNamed || Pairs.Count > 0 ? [] : Array.FindAll(unused, column => column.Role == Role.LeftOut);
+        TableColumn[] otherTimes = Array.FindAll(all, column => column.IsFree && HoldsTimes(column));
+        foreach (TableColumn column in otherTimes)
+        {
+            column.Role = Role.LeftOut;
+        }
+
+        if (!isNamed)
+        {
+            Others = otherTimes;
+        }
     }
 
     /// <summary>The column with the time, or with its first part.</summary>
@@ -62,8 +71,8 @@ internal sealed partial class TimeColumns
     /// <summary>Each value column's time column, if they have their own.</summary>
     public Dictionary<TableColumn, TableColumn> Pairs { get; } = [];
 
-    /// <summary>The time columns that were left out without the user's word.</summary>
-    public TableColumn[] Others { get; }
+    /// <summary>Further time columns that were left out although the user did not ask for it.</summary>
+    public TableColumn[] Others { get; } = [];
 
     /// <summary>Whether the rows have a date, and nothing has given them a time of day.</summary>
     public bool AreBareDates =>
@@ -104,11 +113,36 @@ internal sealed partial class TimeColumns
         return "second";
     }
 
-    private TableColumn? Of(Role role) => Array.Find(all, column => column.Role == role);
+    private TableColumn? Find(Role role) => Array.Find(all, column => column.Role == role);
+
+    private void TakeChannelTimes()
+    {
+        foreach (TableColumn column in all)
+        {
+            if (column.IsFree && column.Heading != "" && !Pairs.ContainsKey(column))
+            {
+                column.Role = Pairs.ContainsValue(column) ? Role.ChannelTime : Role.LeftOut;
+            }
+        }
+    }
+
+    /// <summary>Makes the time column of the first column that passes a test. The tests are tried in order.</summary>
+    private bool TakeTimeByFirst(Func<TableColumn, bool>[] tests)
+    {
+        foreach (Func<TableColumn, bool> test in tests)
+        {
+            if (Take(Role.Time, test) is not null)
+            {
+                return true;
+            }
+        }
+
+        return false;
+    }
 
     private TableColumn? Take(Role role, Func<TableColumn, bool> fits)
     {
-        TableColumn? found = Of(role) ?? Array.Find(all, column => column.IsFree && fits(column));
+        TableColumn? found = Find(role) ?? Array.Find(all, column => column.IsFree && fits(column));
         found?.Role = role;
         return found;
     }
@@ -116,7 +150,7 @@ internal sealed partial class TimeColumns
     // One cell cannot show that 09.10.00 is a time of day, or that 20260324 is a date without one.
     private void CorrectShape(TableColumn column)
     {
-        if (column.Shape == Shape.Count && column.Most(IsCompactDate))
+        if (column.Shape == Shape.Count && column.Mostly(IsCompactDate))
         {
             bool isDate = Headings.NamesDate(column.Heading) || (column.Heading == "" && column.Role == Role.Time);
             if (isDate)
@@ -125,15 +159,20 @@ internal sealed partial class TimeColumns
             }
         }
 
-        bool followsDate = column.Index > 0 && all[column.Index - 1].Shape == Shape.Date;
-        bool isBesideDate =
-            column.Hint == Role.Time
-                ? all.Any(other => other != column && other.Shape == Shape.Date)
-                : followsDate && column.Heading == "";
-        if (isBesideDate && !Headings.NamesDate(column.Heading) && column.Most(DottedClock().IsMatch))
+        if (IsBesideDate(column) && !Headings.NamesDate(column.Heading) && column.Mostly(DottedClock().IsMatch))
         {
             column.Shape = Shape.Clock;
         }
+    }
+
+    private bool IsBesideDate(TableColumn column)
+    {
+        if (column.Hint == Role.Time)
+        {
+            return all.Any(other => other != column && other.Shape == Shape.Date);
+        }
+
+        return column.Heading == "" && column.Index > 0 && all[column.Index - 1].Shape == Shape.Date;
     }
 
     private void TakeTime()
@@ -148,7 +187,7 @@ internal sealed partial class TimeColumns
             column => column.Hint == Role.Time && column.Shape == Shape.Date,
             column => column.Shape >= Shape.Date,
         ];
-        if (absolute.Any(fits => Take(Role.Time, fits) is not null) || CalendarColumns.TakeDate(all))
+        if (TakeTimeByFirst(absolute) || CalendarColumns.TakeDate(all))
         {
             return;
         }
@@ -162,17 +201,17 @@ internal sealed partial class TimeColumns
             column => column.Shape == Shape.Clock,
             column => column.Index == 0 && column.Shape == Shape.Count && !IsConstant(column),
             column => column.Heading == "" && HoldsUnixTimes(column),
-            column => column is { Index: 0, Heading: "" } && all.Length == 2 && reading.Options.Start is not null,
+            column => column is { Index: 0, Heading: "" } && all.Length == 2 && context.Options.Start is not null,
         ];
-        _ = others.Any(fits => Take(Role.Time, fits) is not null);
+        TakeTimeByFirst(others);
     }
 
     private static bool HoldsUnixTimes(TableColumn column) =>
         column.Shape == Shape.Count
         && Numbers.TryExact(column.First, out decimal count)
-        && (UnixTimes.IsPlausible(count) || column.First.Length >= 12);
+        && (EpochTimeParser.IsPlausible(count) || column.First.Length >= 12);
 
-    // "Ts" is as often a temperature, and "Time (s)" counts no days.
+    // "Ts" is just as often a temperature, and a heading with a unit, such as "Time (s)", does not count days.
     private static bool HoldsSerialDays(TableColumn column) =>
         column.Shape == Shape.Count && column.Key != "ts" && TimeHeading.UnitOf(column.Title) is null;
 
@@ -198,23 +237,25 @@ internal sealed partial class TimeColumns
         int next = Next;
         TableColumn? clock = Take(Role.TimeOfDay, column => column.Shape == Shape.Clock && column.Hint == Role.Time)
             ?? Take(Role.TimeOfDay, column => column.Shape == Shape.Clock && column.Index == next);
-        if (clock is not null || (reading.Options.TimeColumn is null && CalendarColumns.TakeTimeOfDay(all)))
+        if (clock is not null || (context.Options.TimeColumn is null && CalendarColumns.TakeTimeOfDay(all)))
         {
             return;
         }
 
-        // Taken for a sensor, a column called "time" would leave every row at midnight.
+        // If a column called "time" were taken for a sensor, every row would be stored at midnight.
         clock = Take(Role.TimeOfDay, column =>
-            column is { Hint: Role.Time, Key: not "ts", Shape: < Shape.Clock }
+            column.Hint == Role.Time
+            && column.Key != "ts"
+            && column.Shape < Shape.Clock
             && !Headings.NamesDate(column.Heading)
             && !HoldsUnixTimes(column)
         );
-        if (clock is { HoldsNumbers: true } && !clock.Most(PaddedClock().IsMatch))
+        if (clock is { HoldsNumbers: true } && !clock.Mostly(PaddedClock().IsMatch))
         {
-            string asTime = NamedColumns.Flag(reading.Options, clock.Index, TimeOfDayEntry(clock));
-            throw reading.Error(
+            string asTime = ColumnOptions.Flag(context.Options, clock.Index, TimeOfDayEntry(clock));
+            throw context.Error(
                 $"{clock.Label} seems to hold the time of day as a number, such as {clock.Cells[^1]}",
-                $"If so, pass {asTime}. {NamedColumns.Help}"
+                $"If so, pass {asTime}. {ColumnOptions.Help}"
             );
         }
     }
@@ -224,7 +265,7 @@ internal sealed partial class TimeColumns
         int next = Next;
         Take(Role.HalfOfDay, column =>
             (column.Key is "ampm" or "meridiem" || column.Index == next)
-            && column.Most(cell => TimeWords.Find(cell.AsSpan().TrimEnd('.')).Kind == TimeWord.HalfOfDay)
+            && column.Mostly(cell => TimeWords.Find(cell.AsSpan().TrimEnd('.')).Kind == TimeWord.HalfOfDay)
         );
     }
 
@@ -235,23 +276,24 @@ internal sealed partial class TimeColumns
         TableColumn? zone = Take(Role.Zone, column => column.Key switch
             {
                 "timezone" or "utcoffset" or "zeitzone" => column.IsMostlyWithin(-14, 14)
-                    || column.Most(ZoneLike().IsMatch),
-                "tz" or "tzcd" => column.Most(ZoneLike().IsMatch),
-                _ => column.Index == next && column.Most(IsZoneWord),
+                    || column.Mostly(ZoneLike().IsMatch),
+                "tz" or "tzcd" => column.Mostly(ZoneLike().IsMatch),
+                _ => column.Index == next && column.Mostly(IsZoneWord),
             });
         if (zone is { Shape: Shape.Text } && !TimeScanner.TryScan($"00:00 {zone.First}", out _))
         {
             string name = zone.First.Contains('/') ? zone.First : "ZONE";
-            throw reading.Error(
-                $"{zone.Label} names the zone {Words.Quote(zone.First)}, which is no single offset",
-                $"Pass --timezone {name} {NamedColumns.Flag(reading.Options, zone.Index, "-")}."
+            throw context.Error(
+                $"{zone.Label} names the zone {MessageText.Quote(zone.First)}, which is no single offset",
+                $"Pass --timezone {name} {ColumnOptions.Flag(context.Options, zone.Index, "-")}."
             );
         }
 
         static bool IsZoneWord(string cell) => cell.Length > 1 && TimeWords.Find(cell).Kind == TimeWord.Zone;
     }
 
-    // Away from the time, or with other numbers, a column called "ms" is a sensor.
+    // Columns such as "Millisecond" are part of the time. Short names such as "ms" are so only beside the time,
+    // and only with fitting numbers. Otherwise they are sensors.
     private void TakeFraction()
     {
         if (Parts[^1].Role >= Role.Milliseconds)
@@ -262,34 +304,18 @@ internal sealed partial class TimeColumns
         int next = Next;
         foreach (TableColumn column in all.Where(column => column.IsFree))
         {
-            bool follows = column.Index == next;
-            bool isWhole = follows && column.HoldsWholeNumbers;
-            (Role role, int limit, bool isSure) = column.Key switch
-            {
-                "millisecond" or "milliseconds" or "millisekunde" or "millisekunden" or "millitm" => (
-                    Role.Milliseconds,
-                    1000,
-                    true
-                ),
-                "microsecond" or "microseconds" => (Role.Microseconds, 1_000_000, true),
-                "nanosecond" or "nanoseconds" => (Role.Nanoseconds, 1_000_000_000, true),
-                "fractionalsecond" or "fractionalseconds" or "subsecond" or "subseconds" => (Role.Fraction, 1, true),
-                "ms" or "msec" or "msecs" or "millis" or "millisec" when isWhole => (Role.Milliseconds, 1000, false),
-                "µs" or "μs" or "usec" when isWhole => (Role.Microseconds, 1_000_000, false),
-                "nsec" or "nanos" when isWhole || HoldsUnixTimes(Main) => (Role.Nanoseconds, 1_000_000_000, false),
-                "sec" when follows && !AreBareDates => (Role.Fraction, 1, false),
-                _ => (Role.Other, 0, false),
-            };
-            if (role == Role.Other || !column.IsMostlyWithin(0, limit - 0.000_000_001m))
+            Role? certain = FractionByFullName(column.Key);
+            Role? found = certain ?? FractionByShortName(column, followsTime: column.Index == next);
+            if (found is not { } role || !column.IsMostlyWithin(0, UnitsInSecond(role) - 0.000_000_001m))
             {
                 continue;
             }
 
             column.Role = role;
-            if (!isSure)
+            if (certain is null)
             {
-                string flag = NamedColumns.Flag(reading.Options, column.Index, NamedColumns.SensorEntry(column));
-                reading.Note(
+                string flag = ColumnOptions.Flag(context.Options, column.Index, ColumnOptions.SensorEntry(column));
+                context.Note(
                     $"{column.Label} is taken for the fractions of the times' seconds; if it is a sensor, pass {flag}"
                 );
             }
@@ -297,6 +323,39 @@ internal sealed partial class TimeColumns
             return;
         }
     }
+
+    private static Role? FractionByFullName(string key) =>
+        key switch
+        {
+            "millisecond" or "milliseconds" or "millisekunde" or "millisekunden" or "millitm" => Role.Milliseconds,
+            "microsecond" or "microseconds" => Role.Microseconds,
+            "nanosecond" or "nanoseconds" => Role.Nanoseconds,
+            "fractionalsecond" or "fractionalseconds" or "subsecond" or "subseconds" => Role.Fraction,
+            _ => null,
+        };
+
+    private Role? FractionByShortName(TableColumn column, bool followsTime)
+    {
+        bool isWhole = followsTime && column.HoldsWholeNumbers;
+        return column.Key switch
+        {
+            "ms" or "msec" or "msecs" or "millis" or "millisec" when isWhole => Role.Milliseconds,
+            "µs" or "μs" or "usec" when isWhole => Role.Microseconds,
+            "nsec" or "nanos" when isWhole || HoldsUnixTimes(Main) => Role.Nanoseconds,
+            "sec" when followsTime && !AreBareDates => Role.Fraction,
+            _ => null,
+        };
+    }
+
+    /// <summary>How many units of a column of fractions make a second.</summary>
+    public static int UnitsInSecond(Role fraction) =>
+        fraction switch
+        {
+            Role.Milliseconds => 1000,
+            Role.Microseconds => 1_000_000,
+            Role.Nanoseconds => 1_000_000_000,
+            _ => 1,
+        };
 
     private bool HoldsTimes(TableColumn column)
     {
@@ -313,41 +372,50 @@ internal sealed partial class TimeColumns
 
     private InputException NoTimes()
     {
-        string problem = $"none of the columns {Words.Labels(all)} holds dates";
-        if (Array.Find(all, column => column.IsFree && column.Most(IsCompactDate)) is { } date)
+        string problem = $"none of the columns {TableColumn.Labels(all)} holds dates";
+        if (Array.Find(all, column => column.IsFree && column.Mostly(IsCompactDate)) is { } date)
         {
             TableColumn? clock = all.ElementAtOrDefault(date.Index + 1);
-            bool isClock = clock is not null && clock.Most(PaddedClock().IsMatch);
-            (int, string)[] entries = isClock
-                ? [(date.Index, "date"), (date.Index + 1, "time")]
-                : [(date.Index, "date")];
-            string parts = isClock ? "the date, and the next the time of day" : "the date";
-            return reading.Error(
+            List<(int, string)> entries = [(date.Index, "date")];
+            string parts = "the date";
+            if (clock is not null && clock.Mostly(PaddedClock().IsMatch))
+            {
+                entries.Add((clock.Index, "time"));
+                parts += ", and the next the time of day";
+            }
+
+            return context.Error(
                 problem,
-                $"If {date.Label} is {parts}, pass {NamedColumns.Flag(reading.Options, entries)}. {NamedColumns.Help}"
+                $"If {date.Label} is {parts}, pass {ColumnOptions.Flag(context.Options, entries)}. {ColumnOptions.Help}"
             );
         }
 
-        // Further right, or beside a year, numbers that rise are as likely a reading.
+        // Rising numbers suggest elapsed time only in the first two columns, and only if no column holds years.
         TableColumn? rising = all.Take(2).FirstOrDefault(column => column.IsFree && Rises(column));
         if (rising is null || all.Any(column => column.HoldsWholeNumbers && column.IsMostlyWithin(1970, 2069)))
         {
-            return reading.Error(
+            return context.Error(
                 problem,
-                $"Say which hold the time, such as --columns year,month,day,hour,minute,... {NamedColumns.Help}"
+                $"Say which hold the time, such as --columns year,month,day,hour,minute,... {ColumnOptions.Help}"
             );
         }
 
-        string flag =
-            rising.Heading == ""
-                ? NamedColumns.Flag(reading.Options, rising.Index, "time")
-                : $"--time-column {Words.Argument(rising.Heading)}";
-        return reading.Error(problem, $"If {rising.Label} is the time since a start, pass {flag}. {NamedColumns.Help}");
+        string flag = $"--time-column {MessageText.Argument(rising.Heading)}";
+        if (rising.Heading == "")
+        {
+            flag = ColumnOptions.Flag(context.Options, rising.Index, "time");
+        }
+
+        return context.Error(
+            problem,
+            $"If {rising.Label} is the time since a start, pass {flag}. {ColumnOptions.Help}"
+        );
     }
 
     private static bool IsCompactDate(string cell) =>
-        cell is ['1' or '2', _, _, _, _, _, _, _]
-        && TimeScanner.TryScan(cell, out WrittenTime written)
+        cell.Length == "yyyyMMdd".Length
+        && cell[0] is '1' or '2'
+        && TimeScanner.TryScan(cell, out ParsedTime written)
         && written.Wall(DateOrder.Ymd) is not null;
 
     // A station's number may have the size of a spreadsheet's day.
@@ -364,7 +432,7 @@ internal sealed partial class TimeColumns
     private static partial Regex PaddedClock();
 
     [GeneratedRegex(
-        "^(Z|[A-Z]{3,4}([+-][0-9:]+)?|[+-][0-9]{1,2}:[0-9]{2}|([+-]0[0-9]|[+]1[0-4])([034][05])?|[A-Z][a-z]+/.+)$"
+        "^(Z|[A-Z]{3,4}([+-][0-9:]+)?|[+-][0-9]{1,2}:[0-9]{2}" + "|([+-]0[0-9]|[+]1[0-4])([034][05])?|[A-Z][a-z]+/.+)$"
     )]
     private static partial Regex ZoneLike();
 }

@@ -22,7 +22,7 @@ internal static partial class TimePairs
         }
 
         // Pandas numbers the headings that repeat.
-        bool byPlace =
+        bool byPosition =
             times.All(column => CopyNumber().Replace(column.Heading, "") == time.Heading)
             && times.Zip(times.Skip(1)).All(pair => pair.Second.Index > pair.First.Index + 1);
         ILookup<string, TableColumn> byChannel = times.ToLookup(column =>
@@ -31,7 +31,7 @@ internal static partial class TimePairs
         Dictionary<TableColumn, TableColumn> pairs = [];
         foreach (TableColumn value in all.Except(times).Where(column => column.IsFree && column.Heading != ""))
         {
-            TableColumn? own = byPlace
+            TableColumn? own = byPosition
                 ? times.LastOrDefault(one => one.Index < value.Index)
                 : OfChannel(byChannel, value);
             if (own is null)
@@ -53,7 +53,12 @@ internal static partial class TimePairs
         IGrouping<string, TableColumn>? best = byChannel
             .Where(channel => name.Contains($" {channel.Key} ", StringComparison.Ordinal))
             .MaxBy(channel => channel.Key.Length);
-        return best?.ToArray() is [var only] ? only : null;
+        if (best is null || best.Count() > 1)
+        {
+            return null;
+        }
+
+        return best.First();
     }
 
     private static IEnumerable<string> WordsOf(string heading) =>

@@ -5,12 +5,12 @@ using SciTS.Core;
 
 namespace SciTS.Ingest.Import.Text;
 
-/// <summary>The spellings of a number.</summary>
+/// <summary>Parses numbers as people and instruments write them.</summary>
 internal static class Numbers
 {
-    private const int LongestGrouped = 64;
+    private const int MaxLength = 64;
 
-    private static readonly SearchValues<char> Plain = SearchValues.Create("0123456789.,eE+-");
+    private static readonly SearchValues<char> PlainCharacters = SearchValues.Create("0123456789.,eE+-");
 
     /// <summary>Reads a number that has no thousands marks. Digits alone make an integer, which stays exact.</summary>
     public static bool TryPlain(ReadOnlySpan<char> text, char mark, out SampleValue value)
@@ -18,24 +18,21 @@ internal static class Numbers
         bool negative = text is ['-' or '\u2212', ..];
 
         // Some loggers pad a number between its sign and its digits.
-        ReadOnlySpan<char> digits = negative || text is ['+', ..] ? text[1..].TrimStart(' ') : text;
-        value = default;
-        if (
-            digits.IsEmpty
-            || !(char.IsAsciiDigit(digits[0]) || (digits[0] == mark && digits.Length > 1))
-            || digits.ContainsAnyExcept(Plain)
-        )
+        ReadOnlySpan<char> digits = text;
+        if (negative || text.StartsWith('+'))
+        {
+            digits = text[1..].TrimStart(' ');
+        }
+
+        bool beginsAsNumber =
+            !digits.IsEmpty && (char.IsAsciiDigit(digits[0]) || (digits[0] == mark && digits.Length > 1));
+        if (!beginsAsNumber || digits.ContainsAnyExcept(PlainCharacters))
         {
             return TryNotFinite(digits, negative, out value);
         }
 
-        if (
-            !digits.ContainsAnyExceptInRange('0', '9')
-            && ulong.TryParse(digits, NumberStyles.None, CultureInfo.InvariantCulture, out ulong whole)
-            && (!negative || whole is > 0 and <= 1UL << 63)
-        )
+        if (!digits.ContainsAnyExceptInRange('0', '9') && TryInteger(digits, negative, out value))
         {
-            value = negative ? SampleValue.Of(unchecked(-(long)whole)) : SampleValue.Of(whole);
             return true;
         }
 
@@ -44,13 +41,17 @@ internal static class Numbers
         return parsed && used == digits.Length && double.IsFinite(real);
     }
 
+    /// <summary>Reads a number that has no thousands marks, so that a comma in it is its decimal mark.</summary>
+    public static bool TryWithEitherMark(ReadOnlySpan<char> text, out SampleValue value) =>
+        TryPlain(text, text.Contains(',') ? ',' : '.', out value);
+
     /// <summary>Reads a number whose digits before <paramref name="mark"/> stand in groups of three.</summary>
     public static bool TryGrouped(ReadOnlySpan<char> text, char mark, out SampleValue value)
     {
         value = default;
         int sign = text is ['-' or '+' or '\u2212', ..] ? 1 : 0;
         int at = sign + text[sign..].IndexOfAnyExceptInRange('0', '9');
-        if (at - sign is < 1 or > 3 || text[sign] == '0' || text.Length > LongestGrouped)
+        if (at - sign is < 1 or > 3 || text[sign] == '0' || text.Length > MaxLength)
         {
             return false;
         }
@@ -61,16 +62,20 @@ internal static class Numbers
             return false;
         }
 
-        Span<char> plain = stackalloc char[LongestGrouped];
+        Span<char> plain = stackalloc char[MaxLength];
         text[..at].CopyTo(plain);
         int length = at;
-        for (
-            ;
-            at + 3 < text.Length && text[at] == group && !text.Slice(at + 1, 3).ContainsAnyExceptInRange('0', '9');
-            at += 4, length += 3
-        )
+        while (at + 3 < text.Length && text[at] == group)
         {
-            text.Slice(at + 1, 3).CopyTo(plain[length..]);
+            ReadOnlySpan<char> three = text.Slice(at + 1, 3);
+            if (three.ContainsAnyExceptInRange('0', '9'))
+            {
+                break;
+            }
+
+            three.CopyTo(plain[length..]);
+            at += 4;
+            length += 3;
         }
 
         text[at..].CopyTo(plain[length..]);
@@ -84,7 +89,7 @@ internal static class Numbers
     public static bool TryExact(ReadOnlySpan<char> text, out decimal number)
     {
         number = 0;
-        if (text.Length > LongestGrouped || text.ContainsAnyExcept(Plain))
+        if (text.Length > MaxLength || text.ContainsAnyExcept(PlainCharacters))
         {
             return false;
         }
@@ -104,14 +109,7 @@ internal static class Numbers
     public static int LengthBeforeUnit(ReadOnlySpan<char> text)
     {
         int length = 0;
-        for (
-            int at = 0;
-            at < text.Length
-                && (
-                    Plain.Contains(text[at]) || char.IsWhiteSpace(text[at]) || text[at] is '\u2212' or '\'' or '\u2019'
-                );
-            at++
-        )
+        for (int at = 0; at < text.Length && MayBeInNumber(text[at]); at++)
         {
             if (char.IsAsciiDigit(text[at]))
             {
@@ -122,15 +120,35 @@ internal static class Numbers
         return length;
     }
 
+    private static bool MayBeInNumber(char character) =>
+        PlainCharacters.Contains(character)
+        || char.IsWhiteSpace(character)
+        || character is '\u2212' or '\'' or '\u2019';
+
+    private static bool TryInteger(ReadOnlySpan<char> digits, bool negative, out SampleValue value)
+    {
+        bool fits = ulong.TryParse(digits, NumberStyles.None, CultureInfo.InvariantCulture, out ulong magnitude);
+        if (!negative)
+        {
+            value = SampleValue.Of(magnitude);
+            return fits;
+        }
+
+        // Only a double can keep the sign of -0.
+        value = SampleValue.Of(unchecked(-(long)magnitude));
+        return fits && magnitude is > 0 and <= 1UL << 63;
+    }
+
     private static bool TryNotFinite(ReadOnlySpan<char> word, bool negative, out SampleValue value)
     {
         const StringComparison AnyCase = StringComparison.OrdinalIgnoreCase;
-        bool infinite = word.Equals("inf", AnyCase) || word.Equals("infinity", AnyCase) || word is "∞";
-        value = SampleValue.Of(
-            !infinite ? double.NaN
-            : negative ? double.NegativeInfinity
-            : double.PositiveInfinity
-        );
-        return infinite || word.Equals("nan", AnyCase);
+        if (word.Equals("inf", AnyCase) || word.Equals("infinity", AnyCase) || word is "∞")
+        {
+            value = SampleValue.Of(negative ? double.NegativeInfinity : double.PositiveInfinity);
+            return true;
+        }
+
+        value = SampleValue.Of(double.NaN);
+        return word.Equals("nan", AnyCase);
     }
 }

@@ -22,7 +22,7 @@ internal static class Units
         ['T'] = 12,
     };
 
-    // Not C and F, which are as often degrees as coulombs and farads.
+    // C and F are left out, because they mean degrees as often as coulombs and farads.
     private static readonly HashSet<string> TakePrefixes =
     [
         .. "m g s A K V W Wh VA J N Pa bar Torr Hz T H S Ω Ohm eV Bq Sv Gy l L mol B bit rad lx".Split(' '),
@@ -58,7 +58,12 @@ internal static class Units
     {
         (string Base, int Power) source = Split(from);
         (string Base, int Power) target = Split(to);
-        return source.Base == target.Base ? source.Power - target.Power : null;
+        if (source.Base != target.Base)
+        {
+            return null;
+        }
+
+        return source.Power - target.Power;
     }
 
     /// <summary>
@@ -78,8 +83,13 @@ internal static class Units
         }
 
         string[] parts = value.Number.ToString("R", CultureInfo.InvariantCulture).Split('E');
-        int exponent = parts is [_, var written] ? int.Parse(written, CultureInfo.InvariantCulture) : 0;
-        return SampleValue.Of(double.Parse($"{parts[0]}E{exponent + power}", CultureInfo.InvariantCulture));
+        int exponent = power;
+        if (parts.Length == 2)
+        {
+            exponent += int.Parse(parts[1], CultureInfo.InvariantCulture);
+        }
+
+        return SampleValue.Of(double.Parse($"{parts[0]}E{exponent}", CultureInfo.InvariantCulture));
     }
 
     private static (string Base, int Power) Split(string unit)
@@ -88,12 +98,10 @@ internal static class Units
         int power = 0;
 
         // A prefix of the numerator scales the whole quotient, as in ml/min.
-        if (unit.Split('/')[0] is [var prefix, .. var rest] && TakePrefixes.Contains(rest))
+        string numerator = unit.Split('/')[0];
+        if (numerator != "" && TakePrefixes.Contains(numerator[1..]) && Prefixes.TryGetValue(numerator[0], out power))
         {
-            if (Prefixes.TryGetValue(prefix, out power))
-            {
-                unit = unit[1..];
-            }
+            unit = unit[1..];
         }
 
         return unit switch

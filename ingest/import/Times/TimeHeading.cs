@@ -1,6 +1,9 @@
 using System.Text.RegularExpressions;
 using NodaTime;
 using SciTS.Core;
+using SciTS.Ingest.Import.Input;
+using SciTS.Ingest.Import.Reading;
+using SciTS.Ingest.Import.Text;
 
 namespace SciTS.Ingest.Import.Times;
 
@@ -21,19 +24,19 @@ internal static partial class TimeHeading
         };
 
     /// <summary>
-    /// As <see cref="UnitOf"/>, for times that count from a start. Days are otherwise a spreadsheet's.
+    /// Like <see cref="UnitOf"/>, for elapsed times. Only those can be in days: other days are a spreadsheet's dates.
     /// </summary>
     public static long? ElapsedUnitOf(string heading)
     {
         if (LastWord().Match(heading).Groups[1].Value is "d" or "day" or "days")
         {
-            return WrittenTime.Day;
+            return ParsedTime.Day;
         }
 
         return UnitOf($" {heading}");
     }
 
-    public static StatedZone? ZoneOf(Reading reading, string heading)
+    public static StatedZone? ZoneOf(ReadContext context, string heading)
     {
         if (Zones.InHeading(heading) is { } exact)
         {
@@ -41,24 +44,17 @@ internal static partial class TimeHeading
         }
 
         // People write CET for a clock that keeps summer time too, so --timezone goes before an abbreviation.
-        if (reading.Options.Zone is not null)
+        if (context.Options.Zone is not null)
         {
             return null;
         }
 
-        string[] named =
-        [
-            .. Word()
-                .Matches(heading)
-                .Select(word => word.Value)
-                .Where(word => word.Length > 1 && TimeWords.Find(word).Kind == TimeWord.Zone),
-        ];
-        if (named is [var only])
+        IEnumerable<string> words = Word().Matches(heading).Select(word => word.Value);
+        string[] named = [.. words.Where(word => word.Length > 1 && TimeWords.Find(word).Kind == TimeWord.Zone)];
+        if (named.Length == 1)
         {
-            return new StatedZone(
-                DateTimeZone.ForOffset(Offset.FromHours(TimeWords.Find(only).Number)),
-                RegionOf(only)
-            );
+            var offset = Offset.FromHours(TimeWords.Find(named[0]).Number);
+            return new StatedZone(DateTimeZone.ForOffset(offset), RegionOf(named[0]));
         }
 
         string other = named.FirstOrDefault() ?? OtherZone().Match(heading).Value;
@@ -67,12 +63,15 @@ internal static partial class TimeHeading
             return null;
         }
 
-        throw reading.Error(
-            $"the heading {Words.Quote(heading)} names a zone that may mean several things",
-            other is "MST" or "CST"
-                ? $"If it is America's standard time, pass --timezone {(other == "MST" ? "-07:00" : "-06:00")}. "
-                    + "Or name another zone."
-                : "Name the zone with --timezone, such as Europe/Berlin or +01:00."
+        string remedy = other switch
+        {
+            "MST" => "If it is America's standard time, pass --timezone -07:00. Or name another zone.",
+            "CST" => "If it is America's standard time, pass --timezone -06:00. Or name another zone.",
+            _ => "Name the zone with --timezone, such as Europe/Berlin or +01:00.",
+        };
+        throw context.Error(
+            $"the heading {MessageText.Quote(heading)} names a zone that may mean several things",
+            remedy
         );
     }
 

@@ -1,26 +1,10 @@
 using NodaTime;
 using NodaTime.TimeZones;
 using SciTS.Core;
+using SciTS.Ingest.Import.Reading;
+using SciTS.Ingest.Import.Text;
 
 namespace SciTS.Ingest.Import.Times;
-
-/// <summary>A sample's time, in nanoseconds since 1970.</summary>
-/// <param name="Written">Before a zone was applied.</param>
-internal readonly record struct Moment(long Utc, long Written)
-{
-    public static Moment At(long utc) => new(utc, utc);
-}
-
-/// <summary>The course of one series' times, which shows where the clocks went back.</summary>
-internal sealed class RowOrder
-{
-    public long? Previous { get; set; }
-
-    public long Step { get; set; }
-
-    /// <summary>In the repeated hour, which time round it is.</summary>
-    public int Round { get; set; }
-}
 
 /// <summary>The zone that a heading states.</summary>
 /// <param name="Region">For an abbreviation, a place that uses it for a part of the year.</param>
@@ -28,134 +12,193 @@ internal sealed record StatedZone(DateTimeZone Zone, DateTimeZone? Region = null
 
 /// <summary>Turns times that name no zone into UTC.</summary>
 /// <param name="stated">The zone that the file states for all of them.</param>
-internal sealed class WallClock(Reading reading, StatedZone? stated = null)
+internal sealed class WallClock(ReadContext context, StatedZone? stated = null)
 {
-    private const long Farthest = long.MaxValue - WrittenTime.Day;
+    private const long MaxNanoseconds = long.MaxValue - ParsedTime.Day;
 
-    private readonly DateTimeZone? zone = stated?.Zone ?? reading.Options.Zone;
+    private readonly DateTimeZone? zone = stated?.Zone ?? context.Options.Zone;
 
-    // Wall times in [from, to) have this offset, and no other.
-    private (long From, long To, long Offset) plain;
+    // Caches the last lookup: wall times in [From, To) have this offset and no other.
+    private (long From, long To, long Offset) cached;
     private bool noted;
 
-    public bool TryPlace(long wall, RowOrder order, out Moment time)
+    /// <returns>False if it has stopped the import.</returns>
+    public bool TryToUtc(long wall, RowOrder order, out SampleTime time)
     {
         if (!noted)
         {
             noted = true;
             RefuseToIgnorePreamble();
-            reading.Note(
-                zone is null
-                    ? "the times name no zone, and are taken as UTC; --timezone says otherwise"
-                    : "the times name no zone, and are taken as "
-                        + $"{zone.Id}{(stated is null ? "" : ", as their heading says")}"
-            );
+            context.Note($"the times name no zone, and are taken as {DescribeZone()}");
         }
 
-        long? offset =
-            zone is null ? 0
-            : wall >= plain.From && wall < plain.To ? plain.Offset
-            : LookUp(zone, wall, order);
+        long? offset = OffsetAt(wall, order);
         if (wall != order.Previous)
         {
             order.Step = (wall - order.Previous) ?? 0;
         }
 
         order.Previous = wall;
-        time = new Moment(wall - (offset ?? 0), wall);
-        return offset is not null && (stated?.Region is null || IsInSeason(stated.Region, time));
+        time = new SampleTime(wall - (offset ?? 0), wall);
+        if (offset is null)
+        {
+            return false;
+        }
+
+        return stated?.Region is null || IsInSeason(stated.Region, time);
     }
 
-    // The line may tell the zone of the times, or only that of the place.
+    private string DescribeZone()
+    {
+        if (zone is null)
+        {
+            return "UTC; --timezone says otherwise";
+        }
+
+        return stated is null ? zone.Id : $"{zone.Id}, as their heading says";
+    }
+
+    private long? OffsetAt(long wall, RowOrder order)
+    {
+        if (zone is null)
+        {
+            return 0;
+        }
+
+        if (wall >= cached.From && wall < cached.To)
+        {
+            return cached.Offset;
+        }
+
+        return LookUp(zone, wall, order);
+    }
+
+    // A zone in the preamble may be that of the times or only that of the site, so the user must say.
     private void RefuseToIgnorePreamble()
     {
-        if (zone is not null || reading.ZoneInPreamble is not var (named, line))
+        if (zone is not null || context.ZoneInPreamble is not var (named, line))
         {
             return;
         }
 
         const string AsUtc = "If they are in UTC, pass --timezone UTC.";
-        string problem = $"the times name no zone, but {reading.LineWord} {line} names {named ?? "one"}";
-        throw named is null
-            ? reading.Error(problem, $"Give their zone with --timezone, such as Europe/Berlin or +01:00. {AsUtc}")
-            : reading.Error(problem, $"If the times are in that zone, pass --timezone {named}. {AsUtc}");
+        string problem = $"the times name no zone, but {context.LineWord} {line} names {named ?? "one"}";
+        if (named is null)
+        {
+            throw context.Error(problem, $"Give their zone with --timezone, such as Europe/Berlin or +01:00. {AsUtc}");
+        }
+
+        throw context.Error(problem, $"If the times are in that zone, pass --timezone {named}. {AsUtc}");
     }
 
     // People write CET for a clock that keeps summer time too.
-    private bool IsInSeason(DateTimeZone region, Moment time)
+    private bool IsInSeason(DateTimeZone region, SampleTime time)
     {
         Offset written = zone!.MinOffset;
-        return region.GetUtcOffset(NodaConstants.UnixEpoch.PlusNanoseconds(time.Utc)) == written
-            || reading.Stop(
-                "the heading names a zone that is not in use at this time of the year",
-                $"If the clock keeps summer time, pass --timezone {region.Id}. If not, pass --timezone {written:m}."
-            );
+        if (region.GetUtcOffset(NodaConstants.UnixEpoch.PlusNanoseconds(time.Utc)) == written)
+        {
+            return true;
+        }
+
+        return context.Stop(
+            "the heading names a zone that is not in use at this time of the year",
+            $"If the clock keeps summer time, pass --timezone {region.Id}. If not, pass --timezone {written:m}."
+        );
     }
 
     private static long Nanoseconds(Instant instant) =>
-        (long)Int128.Clamp((instant - NodaConstants.UnixEpoch).ToInt128Nanoseconds(), -Farthest, Farthest);
+        (long)Int128.Clamp((instant - NodaConstants.UnixEpoch).ToInt128Nanoseconds(), -MaxNanoseconds, MaxNanoseconds);
+
+    private static string Format(long wall) => Timestamps.Format(wall).TrimEnd('Z').Replace('T', ' ');
 
     private long? LookUp(DateTimeZone rules, long wall, RowOrder order)
     {
         ZoneLocalMapping mapping = rules.MapLocal(NodaConstants.UnixEpoch.PlusNanoseconds(wall).InUtc().LocalDateTime);
-        ZoneInterval early = mapping.EarlyInterval;
-        ZoneInterval late = mapping.LateInterval;
-        string Written() => Timestamps.Format(wall).TrimEnd('Z').Replace('T', ' ');
-        if (mapping.Count == 1)
+        return mapping.Count switch
         {
-            // Within a day of a change, each time is looked up.
-            long from = early.HasStart ? Nanoseconds(early.Start) + WrittenTime.Day : long.MinValue;
-            plain = (
-                from,
-                early.HasEnd ? Nanoseconds(early.End) - WrittenTime.Day : long.MaxValue,
-                early.WallOffset.Nanoseconds
-            );
-            return plain.Offset;
+            0 => OffsetInSkippedHour(mapping, wall),
+            1 => CacheOffset(mapping.EarlyInterval),
+            _ => OffsetInRepeatedHour(mapping, wall, order),
+        };
+    }
+
+    private long CacheOffset(ZoneInterval interval)
+    {
+        // The range stops a day short of each change, so that times near a change are looked up one by one.
+        cached = (long.MinValue, long.MaxValue, interval.WallOffset.Nanoseconds);
+        if (interval.HasStart)
+        {
+            cached.From = Nanoseconds(interval.Start) + ParsedTime.Day;
         }
 
-        if (mapping.Count == 0 && !reading.Options.ShiftMissingHour)
+        if (interval.HasEnd)
         {
-            _ = reading.Stop(
-                $"there is no {Written()} in {rules.Id}: the clocks skipped that hour",
-                "If the logger ignores summer time, pass its offset, "
-                    + $"such as --timezone {early.WallOffset:m}. If it changed late, pass --shift-missing-hour."
-            );
-            return null;
+            cached.To = Nanoseconds(interval.End) - ParsedTime.Day;
         }
 
-        RepeatedHour? meaning = mapping.Count == 0 ? RepeatedHour.Earlier : reading.Options.RepeatedHour;
-        bool inOrder = meaning == RepeatedHour.InOrder;
-        if (inOrder)
+        return cached.Offset;
+    }
+
+    private long? OffsetInSkippedHour(ZoneLocalMapping mapping, long wall)
+    {
+        Offset before = mapping.EarlyInterval.WallOffset;
+        if (context.Options.ShiftMissingHour)
         {
-            meaning = ByOrder(
-                wall,
-                order,
-                Nanoseconds(late.Start) + late.WallOffset.Nanoseconds,
-                (early.WallOffset - late.WallOffset).Nanoseconds
-            );
+            return before.Nanoseconds;
+        }
+
+        context.Stop(
+            $"there is no {Format(wall)} in {mapping.Zone.Id}: the clocks skipped that hour",
+            "If the logger ignores summer time, pass its offset, "
+                + $"such as --timezone {before:m}. If it changed late, pass --shift-missing-hour."
+        );
+        return null;
+    }
+
+    private long? OffsetInRepeatedHour(ZoneLocalMapping mapping, long wall, RowOrder order)
+    {
+        long earlier = mapping.EarlyInterval.WallOffset.Nanoseconds;
+        long later = mapping.LateInterval.WallOffset.Nanoseconds;
+        RepeatedHour? meaning = context.Options.RepeatedHour;
+        if (meaning == RepeatedHour.InOrder)
+        {
+            long hourStart = Nanoseconds(mapping.LateInterval.Start) + later;
+            meaning = ByOrder(wall, order, hourStart, hourLength: earlier - later);
         }
 
         if (meaning is null)
         {
-            _ = reading.Stop(
-                $"{Written()} is ambiguous: the clocks of {rules.Id} repeated that "
-                    + $"hour{(inOrder ? ", and the rows around it are not in the order of time" : "")}",
-                inOrder
-                    ? "Put the oldest row first, or pass --repeated-hour earlier or later."
-                    : "Pass --repeated-hour in-order if the rows are in the order of time, "
-                        + "or else --repeated-hour earlier or later."
-            );
+            StopAtRepeatedHour(wall, mapping.Zone);
             return null;
         }
 
-        return (meaning == RepeatedHour.Earlier ? early : late).WallOffset.Nanoseconds;
+        return meaning == RepeatedHour.Earlier ? earlier : later;
+    }
+
+    private void StopAtRepeatedHour(long wall, DateTimeZone rules)
+    {
+        string problem = $"{Format(wall)} is ambiguous: the clocks of {rules.Id} repeated that hour";
+        if (context.Options.RepeatedHour == RepeatedHour.InOrder)
+        {
+            context.Stop(
+                $"{problem}, and the rows around it are not in the order of time",
+                "Put the oldest row first, or pass --repeated-hour earlier or later."
+            );
+            return;
+        }
+
+        context.Stop(
+            problem,
+            "Pass --repeated-hour in-order if the rows are in the order of time, "
+                + "or else --repeated-hour earlier or later."
+        );
     }
 
     private static RepeatedHour? ByOrder(long wall, RowOrder order, long hourStart, long hourLength)
     {
         if (order.Previous is not { } previous || previous < hourStart)
         {
-            order.Round = 1;
+            order.Occurrence = 1;
         }
         else if (previous >= hourStart + hourLength)
         {
@@ -164,10 +207,10 @@ internal sealed class WallClock(Reading reading, StatedZone? stated = null)
         else if (wall < previous || (wall == previous && order.Step >= hourLength))
         {
             // In hourly rows, the same time twice is the step back.
-            order.Round++;
+            order.Occurrence++;
         }
 
-        return order.Round switch
+        return order.Occurrence switch
         {
             1 => RepeatedHour.Earlier,
             2 => RepeatedHour.Later,

@@ -3,7 +3,7 @@ using Parquet;
 using Parquet.Schema;
 using SciTS.Core;
 using SciTS.Core.Recording;
-using SciTS.Ingest.Import.Times;
+using SciTS.Ingest.Import.Text;
 using static SciTS.TestSupport.SampleFiles;
 
 namespace SciTS.UnitTests.Ingest.Import;

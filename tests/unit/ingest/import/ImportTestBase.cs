@@ -4,6 +4,7 @@ using System.Text;
 using SciTS.Cli;
 using SciTS.Core;
 using SciTS.Ingest.Import;
+using SciTS.Ingest.Import.Reading;
 using SciTS.Ingest.Import.Storing;
 
 namespace SciTS.UnitTests.Ingest.Import;
@@ -86,7 +87,7 @@ public abstract class ImportTestBase : IDisplay, IDisposable
     )
     {
         using var importer = new Importer(this, said);
-        await importer.SurveyAsync(paths, options ?? new(), default);
+        await importer.ScanAsync(paths, options ?? new(), default);
         await importer.DeliverAsync(Store, Store.UnitsAsync, ifChanged, default);
     }
 

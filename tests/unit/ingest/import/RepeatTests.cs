@@ -2,7 +2,7 @@ using System.Text;
 using CsCheck;
 using SciTS.Core;
 using SciTS.Ingest.Import.Storing;
-using SciTS.Ingest.Import.Times;
+using SciTS.Ingest.Import.Text;
 
 namespace SciTS.UnitTests.Ingest.Import;
 

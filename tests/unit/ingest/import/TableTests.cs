@@ -1,7 +1,7 @@
 using System.Text;
 using SciTS.Core;
-using SciTS.Ingest.Import;
-using SciTS.Ingest.Import.Text;
+using SciTS.Ingest.Import.Input;
+using SciTS.Ingest.Import.Reading;
 
 namespace SciTS.UnitTests.Ingest.Import;
 

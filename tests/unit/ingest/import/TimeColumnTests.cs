@@ -1,7 +1,7 @@
 using Parquet;
 using Parquet.Schema;
-using SciTS.Ingest.Import;
-using SciTS.Ingest.Import.Times;
+using SciTS.Ingest.Import.Reading;
+using SciTS.Ingest.Import.Text;
 
 namespace SciTS.UnitTests.Ingest.Import;
 

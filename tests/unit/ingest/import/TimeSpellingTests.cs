@@ -1,6 +1,6 @@
 using SciTS.Core;
-using SciTS.Ingest.Import;
-using SciTS.Ingest.Import.Times;
+using SciTS.Ingest.Import.Reading;
+using SciTS.Ingest.Import.Text;
 
 namespace SciTS.UnitTests.Ingest.Import;
 

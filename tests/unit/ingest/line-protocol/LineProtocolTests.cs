@@ -212,7 +212,7 @@ public class LineProtocolTests
             SampleBatch quick = new();
             SampleBatch slow = new();
             using var seen = new PooledBytes();
-            if (new PlainLines(1000, quick, seen).Read(text) is > 0 and var length)
+            if (new FastLineParser(1000, quick, seen).Read(text) is > 0 and var length)
             {
                 taken++;
                 Assert.Equal(
