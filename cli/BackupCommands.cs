@@ -39,11 +39,7 @@ internal static class BackupCommands
             async (parsed, cancel) =>
             {
                 using StoreClient store = StoreOptions.Connect(parsed);
-                string given = parsed.GetRequiredValue(file);
-                string path =
-                    Directory.Exists(given) || given.EndsWith('/')
-                        ? Path.Join(given, $"scits-{DateTime.UtcNow:yyyyMMdd'T'HHmmss'Z'}.zip")
-                        : given;
+                string path = PathOfBackup(parsed.GetRequiredValue(file));
                 await BackUpAsync(store, path, parsed.GetValue(spoolOnly), cancel);
             }
         );
@@ -99,6 +95,17 @@ internal static class BackupCommands
         return command;
     }
 
+    private static string PathOfBackup(string fileOrFolder)
+    {
+        bool isFolder = Directory.Exists(fileOrFolder) || fileOrFolder.EndsWith('/');
+        if (!isFolder)
+        {
+            return fileOrFolder;
+        }
+
+        return Path.Join(fileOrFolder, $"scits-{DateTime.UtcNow:yyyyMMdd'T'HHmmss'Z'}.zip");
+    }
+
     private static async Task BackUpAsync(StoreClient store, string path, bool spoolOnly, CancellationToken cancel)
     {
         try
@@ -126,7 +133,7 @@ internal static class BackupCommands
         Terminal.Say(
             $"{path} is whole, and has {content} {manifest.Taken} ({new FileInfo(path).Length / 1e6:0.0} MB)."
         );
-        foreach (string note in manifest.Notes.ToList())
+        foreach (string note in manifest.Notes)
         {
             Terminal.Say(Printable.Escape(note));
         }

@@ -30,7 +30,7 @@ internal static class ReadOptions
     static ReadOptions() => Output.Aliases.Add("-o");
 
     /// <summary>An option that is one of the request's parameters.</summary>
-    public static Option<string[]> Passed(string name, string placeholder, string description) =>
+    public static Option<string[]> Parameter(string name, string placeholder, string description) =>
         new(Dashes + name)
         {
             HelpName = placeholder,
@@ -52,9 +52,14 @@ internal static class ReadOptions
             {
                 using StoreClient client = StoreOptions.Connect(parsed);
                 QueryParameters given = ParametersOf(parsed);
-                Array.ForEach(patterns is null ? [] : parsed.GetValue(patterns) ?? [], pattern =>
-                    given.Add("sensor", pattern)
-                );
+                if (patterns is not null)
+                {
+                    foreach (string pattern in parsed.GetValue(patterns) ?? [])
+                    {
+                        given.Add("sensor", pattern);
+                    }
+                }
+
                 await act(parsed, new StoreReader(client, new Terminal()), given, cancel);
             }
         );
@@ -66,11 +71,8 @@ internal static class ReadOptions
     private static QueryParameters ParametersOf(ParseResult parsed)
     {
         var given = new QueryParameters(Dashes);
-        foreach (
-            OptionResult result in parsed
-                .CommandResult.Children.OfType<OptionResult>()
-                .Where(result => result.Option is Option<string[]>)
-        )
+        IEnumerable<OptionResult> options = parsed.CommandResult.Children.OfType<OptionResult>();
+        foreach (OptionResult result in options.Where(result => result.Option is Option<string[]>))
         {
             foreach (string value in result.GetValueOrDefault<string[]>())
             {

@@ -106,7 +106,7 @@ internal static class SimulateCommand
             {
                 Simulator simulator = Read(parsed);
                 await NativeParts.EnsureAsync(cancel);
-                Exec.Become(NativeParts.PathOf(Simulator.Program), simulator.Prepare());
+                Exec.Replace(NativeParts.PathOf(Simulator.Program), simulator.Prepare());
             }
         );
         return command;

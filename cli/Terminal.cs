@@ -17,46 +17,19 @@ internal sealed class Terminal : IDisplay
 
     public static void Print(TextTable table)
     {
-        IAnsiConsole output = AnsiConsole.Create(
-            new AnsiConsoleSettings
-            {
-                Out = new AnsiConsoleOutput(Console.Out),
-                Ansi = Console.IsOutputRedirected ? AnsiSupport.No : AnsiSupport.Detect,
-                Enrichment = new ProfileEnrichment { UseDefaultEnrichers = false },
-            }
-        );
-
-        // In a file, no line is too long.
-        if (Console.IsOutputRedirected)
+        var drawn = new Table { Border = Console.IsOutputRedirected ? TableBorder.Markdown : TableBorder.None };
+        foreach ((int column, string title) in table.Header.Index())
         {
-            output.Profile.Width = 1000;
+            Justify alignment = column < table.TextColumns ? Justify.Left : Justify.Right;
+            drawn.AddColumn(new TableColumn(new Text(title)) { Alignment = alignment });
         }
 
-        var drawn = new Table { Border = Console.IsOutputRedirected ? TableBorder.Markdown : TableBorder.None };
-        drawn.AddColumns([
-            .. table.Header.Select(
-                (title, column) =>
-                    new TableColumn(new Text(title))
-                    {
-                        Alignment = column < table.TextColumns ? Justify.Left : Justify.Right,
-                    }
-            ),
-        ]);
         foreach (IReadOnlyList<Cell> row in table.Rows)
         {
-            drawn.AddRow(
-                row.Select(cell => new Text(
-                    cell.Text,
-                    cell.Emphasis switch
-                    {
-                        Emphasis.Best => new Style(Color.Green, decoration: Decoration.Bold),
-                        Emphasis.Bad => new Style(Color.Red, decoration: Decoration.Bold),
-                        _ => Style.Plain,
-                    }
-                ))
-            );
+            drawn.AddRow(row.Select(cell => new Text(cell.Text, StyleOf(cell.Emphasis))));
         }
 
+        IAnsiConsole output = OpenStandardOutput();
         output.Write(drawn);
         output.WriteLine();
     }
@@ -113,4 +86,31 @@ internal sealed class Terminal : IDisplay
                 });
             });
     }
+
+    private static IAnsiConsole OpenStandardOutput()
+    {
+        var settings = new AnsiConsoleSettings
+        {
+            Out = new AnsiConsoleOutput(Console.Out),
+            Enrichment = new ProfileEnrichment { UseDefaultEnrichers = false },
+        };
+        if (!Console.IsOutputRedirected)
+        {
+            return AnsiConsole.Create(settings);
+        }
+
+        // A file gets no colours, and no line is too long for it.
+        settings.Ansi = AnsiSupport.No;
+        IAnsiConsole output = AnsiConsole.Create(settings);
+        output.Profile.Width = 1000;
+        return output;
+    }
+
+    private static Style StyleOf(Emphasis emphasis) =>
+        emphasis switch
+        {
+            Emphasis.Best => new Style(Color.Green, decoration: Decoration.Bold),
+            Emphasis.Bad => new Style(Color.Red, decoration: Decoration.Bold),
+            _ => Style.Plain,
+        };
 }

@@ -11,13 +11,13 @@ namespace SciTS.Client.Formats;
 /// <summary>CSV, JSON and the table for people, each with a line for a row.</summary>
 internal static class TextFormats
 {
-    private const int SentAtOnce = 32 << 10;
+    private const int ChunkCharacters = 32 << 10;
     private const int MeasuredRows = 1000;
 
     // One long text must not push every other row's columns off the screen.
-    private const int WidestColumn = 80;
+    private const int MaxColumnWidth = 80;
 
-    // Also a semicolon and a tab, because a spreadsheet may split there and run what follows.
+    // A semicolon and a tab are quoted too, because a spreadsheet may split there and run what follows.
     private static readonly SearchValues<char> Quoted = SearchValues.Create(",\"\r\n;\t");
 
     public static async Task WriteCsvAsync(Answer answer, Stream output, CancellationToken cancel)
@@ -28,7 +28,7 @@ internal static class TextFormats
         await foreach (object?[] row in answer.Rows)
         {
             text.AppendJoin(',', row.Select(CsvCell)).Append('\n');
-            await SendAsync(text, SentAtOnce, output, cancel);
+            await SendAsync(text, ChunkCharacters, output, cancel);
         }
 
         await SendAsync(text, 0, output, cancel);
@@ -49,7 +49,7 @@ internal static class TextFormats
                     .Append(JsonCell(row[at]));
             }
 
-            await SendAsync(text.Append('}'), SentAtOnce, output, cancel);
+            await SendAsync(text.Append('}'), ChunkCharacters, output, cancel);
             separator = ",\n";
         }
 
@@ -74,7 +74,7 @@ internal static class TextFormats
                 text.Length--;
             }
 
-            await SendAsync(text.Append('\n'), SentAtOnce, output, cancel);
+            await SendAsync(text.Append('\n'), ChunkCharacters, output, cancel);
         }
 
         await SendAsync(text, 0, output, cancel);
@@ -94,7 +94,7 @@ internal static class TextFormats
             page.Add(line);
             for (int at = 0; at < line.Length; at++)
             {
-                widths[at] = Math.Max(widths[at], Math.Min(line[at].Length, WidestColumn));
+                widths[at] = Math.Max(widths[at], Math.Min(line[at].Length, MaxColumnWidth));
                 characters += line[at].Length;
             }
         }
@@ -143,14 +143,19 @@ internal static class TextFormats
         cell switch
         {
             null => "null",
-            IDictionary<string, string> =>
-                $"{{{string.Join(',', CellText.TagsOf(cell).Select(tag => $"{JsonCell(tag.Key)}:{JsonCell(tag.Value)}"))}}}",
+            IDictionary<string, string> => JsonObjectOfTags(cell),
             string or SampleValue { Kind: ValueKind.Text } =>
                 $"\"{JsonEncodedText.Encode(CellText.Of(cell), JavaScriptEncoder.UnsafeRelaxedJsonEscaping)}\"",
             long or double.NaN or double.PositiveInfinity or double.NegativeInfinity => $"\"{CellText.Of(cell)}\"",
             SampleValue sample when !double.IsFinite(sample.Number) => $"\"{CellText.Of(cell)}\"",
             _ => CellText.Of(cell),
         };
+
+    private static string JsonObjectOfTags(object tags)
+    {
+        IEnumerable<string> members = CellText.TagsOf(tags).Select(tag => $"{JsonCell(tag.Key)}:{JsonCell(tag.Value)}");
+        return "{" + string.Join(',', members) + "}";
+    }
 
     private static async ValueTask SendAsync(StringBuilder text, int atLeast, Stream output, CancellationToken cancel)
     {

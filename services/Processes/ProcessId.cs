@@ -35,18 +35,30 @@ public readonly partial record struct ProcessId(int Number, long StartTicks, str
     /// <summary>This process and its descendants, parents first.</summary>
     public List<ProcessId> Tree()
     {
-        ILookup<int, ProcessId> children = Directory
-            .EnumerateDirectories("/proc")
-            .Select(folder => int.TryParse(Path.GetFileName(folder), out int number) ? ReadStat(number) : null)
-            .OfType<Stat>()
-            .ToLookup(stat => stat.Parent, stat => stat.Id);
-        List<ProcessId> tree = IsRunning() ? [this] : [];
+        if (!IsRunning())
+        {
+            return [];
+        }
+
+        ILookup<int, ProcessId> children = ReadAllStats().ToLookup(stat => stat.Parent, stat => stat.Id);
+        List<ProcessId> tree = [this];
         for (int visited = 0; visited < tree.Count; visited++)
         {
             tree.AddRange(children[tree[visited].Number]);
         }
 
         return tree;
+    }
+
+    private static IEnumerable<Stat> ReadAllStats()
+    {
+        foreach (string folder in Directory.EnumerateDirectories("/proc"))
+        {
+            if (int.TryParse(Path.GetFileName(folder), out int number) && ReadStat(number) is { } stat)
+            {
+                yield return stat;
+            }
+        }
     }
 
     private static Stat? ReadStat(int number)

@@ -24,16 +24,16 @@ internal sealed class GlancesRecipe(int majorVersion = 4) : Recipe
 
     public override string Bundle => majorVersion == 3 ? "debian12" : base.Bundle;
 
-    public override Task<Command> PrepareAsync(Site site, Func<Command, Task> run)
+    public override Task<ProcessSpec> PrepareAsync(ServerContext context, Func<ProcessSpec, Task> run)
     {
         DurableFile.Write(
-            site.PathOf("glances.conf"),
+            context.PathOf("glances.conf"),
             $"""
             [global]
             check_update=false
             history_size=0
             [outputs]
-            cors_origins=http://{Loopback}:{site.Port}
+            cors_origins=http://{Loopback}:{context.Port}
             [passwords]
             local_password_path=.
             [processcount]
@@ -45,15 +45,19 @@ internal sealed class GlancesRecipe(int majorVersion = 4) : Recipe
             """
         );
         string salt = RandomNumberGenerator.GetHexString(32, lowercase: true);
-        DurableFile.Write(site.PathOf($"{User}.pwd"), $"{salt}${Hash(Hash(site.Password, ""), salt)}", secret: true);
+        DurableFile.Write(
+            context.PathOf($"{User}.pwd"),
+            $"{salt}${Hash(Hash(context.Password, ""), salt)}",
+            secret: true
+        );
 
         return Task.FromResult(
-            new Command(
-                Path.Combine(site.Programs, "python"),
+            new ProcessSpec(
+                Path.Combine(context.Programs, "python"),
                 "-c",
                 Start,
                 "--config",
-                site.PathOf("glances.conf"),
+                context.PathOf("glances.conf"),
                 "--webserver",
                 "--disable-webui",
                 "--disable-check-update",
@@ -61,7 +65,7 @@ internal sealed class GlancesRecipe(int majorVersion = 4) : Recipe
                 "--bind",
                 Loopback,
                 "--port",
-                $"{site.Port}",
+                $"{context.Port}",
                 "-u",
                 User,
                 "--password",
@@ -76,19 +80,29 @@ internal sealed class GlancesRecipe(int majorVersion = 4) : Recipe
             )
             {
                 // Its own log would otherwise go to /tmp.
-                Environment = new Dictionary<string, string> { ["XDG_CACHE_HOME"] = site.Folder },
+                Environment = new Dictionary<string, string> { ["XDG_CACHE_HOME"] = context.Folder },
             }
         );
     }
 
-    public override Task ProbeAsync(Site site, CancellationToken cancel) =>
-        GetAsync(site, $"api/{majorVersion}/mem", cancel);
+    public override Task ProbeAsync(ServerContext context, CancellationToken cancel) =>
+        GetAsync(context, $"api/{majorVersion}/mem", cancel);
 
-    // The hash of Glances' password file.
-    private string Hash(string text, string salt) =>
-        Convert.ToHexStringLower(
-            majorVersion == 3
-                ? SHA256.HashData(Encoding.UTF8.GetBytes(salt + text))
-                : Rfc2898DeriveBytes.Pbkdf2(text, Encoding.UTF8.GetBytes(salt), 100_000, HashAlgorithmName.SHA256, 128)
+    // This is how Glances hashes a password for its file.
+    private string Hash(string text, string salt)
+    {
+        if (majorVersion == 3)
+        {
+            return Convert.ToHexStringLower(SHA256.HashData(Encoding.UTF8.GetBytes(salt + text)));
+        }
+
+        byte[] key = Rfc2898DeriveBytes.Pbkdf2(
+            text,
+            Encoding.UTF8.GetBytes(salt),
+            100_000,
+            HashAlgorithmName.SHA256,
+            128
         );
+        return Convert.ToHexStringLower(key);
+    }
 }

@@ -10,13 +10,13 @@ internal sealed class InfluxRecipe : Recipe
 {
     public override string Name => "influxdb";
 
-    public override Task<Command> PrepareAsync(Site site, Func<Command, Task> run)
+    public override Task<ProcessSpec> PrepareAsync(ServerContext context, Func<ProcessSpec, Task> run)
     {
         DurableFile.Write(
-            site.PathOf("influxdb.conf"),
+            context.PathOf("influxdb.conf"),
             $"""
             reporting-enabled = false
-            bind-address = "{Loopback}:{site.SidePort}"
+            bind-address = "{Loopback}:{context.SidePort}"
 
             [meta]
               dir = "meta"
@@ -41,7 +41,7 @@ internal sealed class InfluxRecipe : Recipe
               store-enabled = false
 
             [http]
-              bind-address = "{Loopback}:{site.Port}"
+              bind-address = "{Loopback}:{context.Port}"
               auth-enabled = true
               log-enabled = false
               pprof-enabled = false
@@ -53,25 +53,30 @@ internal sealed class InfluxRecipe : Recipe
             """
         );
         return Task.FromResult(
-            new Command(Path.Combine(site.Programs, "usr/bin/influxd"), "run", "-config", site.PathOf("influxdb.conf"))
+            new ProcessSpec(
+                Path.Combine(context.Programs, "usr/bin/influxd"),
+                "run",
+                "-config",
+                context.PathOf("influxdb.conf")
+            )
         );
     }
 
-    public override async Task ProbeAsync(Site site, CancellationToken cancel)
+    public override async Task ProbeAsync(ServerContext context, CancellationToken cancel)
     {
         try
         {
-            await GetAsync(site, "query?q=SHOW+USERS", cancel);
+            await GetAsync(context, "query?q=SHOW+USERS", cancel);
         }
         catch (HttpRequestException refusal) when (refusal.StatusCode == HttpStatusCode.Forbidden)
         {
             // A new server refuses everything but the creation of its first administrator.
-            using HttpClient client = HttpClients.For(Address(site));
+            using HttpClient client = HttpClients.For(Address(context));
             using var form = new FormUrlEncodedContent([
-                new("q", $"CREATE USER {User} WITH PASSWORD '{site.Password}' WITH ALL PRIVILEGES"),
+                new("q", $"CREATE USER {User} WITH PASSWORD '{context.Password}' WITH ALL PRIVILEGES"),
             ]);
             using HttpResponseMessage reply = await client.PostAsync(new Uri("query", UriKind.Relative), form, cancel);
-            await GetAsync(site, "query?q=SHOW+USERS", cancel);
+            await GetAsync(context, "query?q=SHOW+USERS", cancel);
         }
     }
 }

@@ -9,7 +9,7 @@ namespace SciTS.Services.Recipes;
 /// <param name="Folder">Its own folder, which only the owner can enter.</param>
 /// <param name="Port">Where clients reach it.</param>
 /// <param name="SidePort">For a second listener, such as ClickHouse's native protocol.</param>
-internal sealed record Site(string Programs, string Folder, int Port, int SidePort, string Password)
+internal sealed record ServerContext(string Programs, string Folder, int Port, int SidePort, string Password)
 {
     public string PathOf(string name) => Path.Combine(Folder, name);
 }
@@ -32,29 +32,29 @@ internal abstract class Recipe
     protected static string DotnetRoot =>
         Path.GetFullPath(Path.Combine(RuntimeEnvironment.GetRuntimeDirectory(), "../../.."));
 
-    public virtual ServerAddress Address(Site site) =>
+    public virtual ServerAddress Address(ServerContext context) =>
         new()
         {
-            Endpoint = new Uri($"http://{Loopback}:{site.Port}"),
+            Endpoint = new Uri($"http://{Loopback}:{context.Port}"),
             User = User,
-            Password = site.Password,
+            Password = context.Password,
         };
 
-    public virtual ReadOnlyLogin? ReadOnlyLogin(Site site) => null;
+    public virtual ReadOnlyLogin? ReadOnlyLogin(ServerContext context) => null;
 
     /// <summary>Writes the configuration, at every start.</summary>
     /// <param name="run">Runs a set-up program to its end.</param>
     /// <returns>The command that runs the server.</returns>
-    public abstract Task<Command> PrepareAsync(Site site, Func<Command, Task> run);
+    public abstract Task<ProcessSpec> PrepareAsync(ServerContext context, Func<ProcessSpec, Task> run);
 
     /// <summary>
     /// Logs in, so that a stranger on the same port is not taken for our server. Throws until it is ready.
     /// </summary>
-    public abstract Task ProbeAsync(Site site, CancellationToken cancel);
+    public abstract Task ProbeAsync(ServerContext context, CancellationToken cancel);
 
-    protected async Task GetAsync(Site site, string path, CancellationToken cancel)
+    protected async Task GetAsync(ServerContext context, string path, CancellationToken cancel)
     {
-        using HttpClient client = HttpClients.For(Address(site));
+        using HttpClient client = HttpClients.For(Address(context));
         await client.GetStringAsync(new Uri(path, UriKind.Relative), cancel);
     }
 }

@@ -8,37 +8,51 @@ namespace SciTS.Services.Recipes;
 /// <param name="program">The built <c>scits</c>.</param>
 internal sealed class StoreRecipe(string program) : Recipe
 {
-    public override string Name => "scits";
+    public const string ServiceName = "scits";
+
+    public override string Name => ServiceName;
 
     public override string Bundle => "chdb";
 
-    public override ServerAddress Address(Site site) => new() { Endpoint = new Uri($"http://{Loopback}:{site.Port}") };
+    public override ServerAddress Address(ServerContext context) =>
+        new() { Endpoint = new Uri($"http://{Loopback}:{context.Port}") };
 
-    public override Task<Command> PrepareAsync(Site site, Func<Command, Task> run)
+    public override Task<ProcessSpec> PrepareAsync(ServerContext context, Func<ProcessSpec, Task> run)
     {
-        // The other servers have no such limits. All else is as it comes.
-        DurableFile.Write(site.PathOf("scits.yaml"), "limits: { sensors: 100000000, query_time: 1d }\n");
-        var command = new Command(
+        // The other databases have no such limits. Every other setting keeps its default.
+        DurableFile.Write(context.PathOf("scits.yaml"), "limits: { sensors: 100000000, query_time: 1d }\n");
+        var command = new ProcessSpec(
             program,
             "serve",
             "--config",
-            site.PathOf("scits.yaml"),
+            context.PathOf("scits.yaml"),
             "--data-dir",
-            site.PathOf("store"),
+            context.PathOf("store"),
             "--listen",
-            $"{Loopback}:{site.Port}"
+            $"{Loopback}:{context.Port}"
         )
         {
             Environment = new Dictionary<string, string>
             {
                 ["DOTNET_ROOT"] = DotnetRoot,
-                ["XDG_CACHE_HOME"] = Environment.GetEnvironmentVariable("XDG_CACHE_HOME") is { Length: > 0 } cache
-                    ? Path.GetFullPath(cache)
-                    : Path.Combine(Environment.GetFolderPath(Environment.SpecialFolder.UserProfile), ".cache"),
+                ["XDG_CACHE_HOME"] = CacheHome(),
             },
         };
         return Task.FromResult(command);
     }
 
-    public override Task ProbeAsync(Site site, CancellationToken cancel) => GetAsync(site, "health", cancel);
+    public override Task ProbeAsync(ServerContext context, CancellationToken cancel) =>
+        GetAsync(context, "health", cancel);
+
+    // The child has a home of its own, and must still find our downloads.
+    private static string CacheHome()
+    {
+        string? configured = Environment.GetEnvironmentVariable("XDG_CACHE_HOME");
+        if (!string.IsNullOrEmpty(configured))
+        {
+            return Path.GetFullPath(configured);
+        }
+
+        return Path.Combine(Environment.GetFolderPath(Environment.SpecialFolder.UserProfile), ".cache");
+    }
 }

@@ -9,7 +9,7 @@ namespace SciTS.Demo;
 /// </summary>
 public sealed class DemoFolder : IDisposable
 {
-    private const string MarkFile = "demo.json";
+    private const string StateFile = "demo.json";
 
     private readonly IDisposable inUse;
     private readonly bool isKept;
@@ -19,7 +19,7 @@ public sealed class DemoFolder : IDisposable
         Path = Directory.CreateDirectory(path).FullName;
         this.isKept = isKept;
         if (
-            !File.Exists(this[MarkFile])
+            !File.Exists(this[StateFile])
             && Directory.EnumerateFileSystemEntries(Path).Any(entry => entry != this[FolderLock.FileName])
         )
         {
@@ -31,10 +31,10 @@ public sealed class DemoFolder : IDisposable
 
         inUse = FolderLock.TryTake(Path)
             ?? throw new InputException($"Another demo is using {Path}.", "Stop it, or choose another --data-dir.");
-        if (!File.Exists(this[MarkFile]))
+        if (!File.Exists(this[StateFile]))
         {
-            var mark = new DemoState(Format: 1, Timestamps.BucketStart(Timestamps.Now, TimeSpan.FromSeconds(1)));
-            DurableFile.Write(this[MarkFile], JsonSerializer.Serialize(mark, JsonSerializerOptions.Web));
+            var state = new DemoState(Format: 1, Timestamps.BucketStart(Timestamps.Now, TimeSpan.FromSeconds(1)));
+            DurableFile.Write(this[StateFile], JsonSerializer.Serialize(state, JsonSerializerOptions.Web));
         }
     }
 
@@ -50,22 +50,10 @@ public sealed class DemoFolder : IDisposable
             return new DemoFolder(kept, isKept: true);
         }
 
-        // What a demo that was killed has left.
         string parent = Directory.CreateDirectory(UserFolders.Data("demo")).FullName;
-        foreach (
-            string left in Directory
-                .GetDirectories(parent, "run-*")
-                .Where(left => File.Exists(System.IO.Path.Combine(left, MarkFile)))
-        )
-        {
-            using IDisposable? unused = FolderLock.TryTake(left);
-            if (unused is not null)
-            {
-                Directory.Delete(left, recursive: true);
-            }
-        }
-
-        return new DemoFolder(System.IO.Path.Combine(parent, $"run-{Guid.NewGuid():N}"[..12]), isKept: false);
+        RemoveFoldersOfKilledDemos(parent);
+        string name = $"run-{Guid.NewGuid():N}"[..12];
+        return new DemoFolder(System.IO.Path.Combine(parent, name), isKept: false);
     }
 
     /// <summary>When the folder was first used.</summary>
@@ -73,20 +61,19 @@ public sealed class DemoFolder : IDisposable
     {
         try
         {
-            if (
-                JsonSerializer.Deserialize<DemoState>(File.ReadAllText(this[MarkFile]), JsonSerializerOptions.Web)
-                is not { Format: 1, Began: > 0 } mark
-            )
+            string json = File.ReadAllText(this[StateFile]);
+            DemoState? state = JsonSerializer.Deserialize<DemoState>(json, JsonSerializerOptions.Web);
+            if (state is not { Format: 1, Began: > 0 })
             {
                 throw new JsonException();
             }
 
-            return mark.Began;
+            return state.Began;
         }
         catch (JsonException)
         {
             throw new InputException(
-                $"{this[MarkFile]} is damaged, or from a later SciTS.",
+                $"{this[StateFile]} is damaged, or from a later SciTS.",
                 "Remove its folder, or choose another --data-dir."
             );
         }
@@ -100,6 +87,23 @@ public sealed class DemoFolder : IDisposable
         }
 
         inUse.Dispose();
+    }
+
+    private static void RemoveFoldersOfKilledDemos(string parent)
+    {
+        foreach (string folder in Directory.GetDirectories(parent, "run-*"))
+        {
+            if (!File.Exists(System.IO.Path.Combine(folder, StateFile)))
+            {
+                continue;
+            }
+
+            using IDisposable? folderLock = FolderLock.TryTake(folder);
+            if (folderLock is not null)
+            {
+                Directory.Delete(folder, recursive: true);
+            }
+        }
     }
 
     private sealed record DemoState(int Format, long Began);

@@ -11,13 +11,13 @@ namespace SciTS.Demo;
 /// </summary>
 internal sealed class Detector : IAsyncDisposable
 {
-    public const int Streams = 2,
-        PacketsPerSecond = 2000,
-        PacketBytes = 3392;
+    public const int Streams = 2;
+    public const int PacketsPerSecond = 2000;
+    public const int PacketBytes = 3392;
 
-    private const string Receiver = "daq0",
-        Sender = "detector0",
-        Shape = "mtu 3498 numrxqueues 2 numtxqueues 2";
+    private const string Receiver = "daq0";
+    private const string Sender = "detector0";
+    private const string Shape = "mtu 3498 numrxqueues 2 numtxqueues 2";
 
     // Without ARP and IPv6 addresses, only the detector's packets cross it.
     private const string Links = $"""
@@ -29,14 +29,14 @@ internal sealed class Detector : IAsyncDisposable
 
         """;
 
-    private readonly List<ChildProcess> actors = [];
+    private readonly List<ChildProcess> processes = [];
     private readonly int port = FreePorts(2 * Streams);
     private PrivateNetwork? network;
 
     public string Interface => network is null ? "lo" : Receiver;
 
     /// <summary>How it receives, and why, in a sentence.</summary>
-    public string Way { get; private set; } =
+    public string Description { get; private set; } =
         "It receives through AF_XDP, on a veth pair in a network namespace of its own.";
 
     public static async Task<Detector> StartAsync(
@@ -56,7 +56,7 @@ internal sealed class Detector : IAsyncDisposable
             catch (RunException refusal)
             {
                 await detector.DisposeAsync();
-                detector.Way =
+                detector.Description =
                     "It receives through sockets on loopback, not AF_XDP. "
                     + $"{refusal.Problem} {refusal.Remedy.ReplaceLineEndings(" ")}";
                 await detector.StartBothAsync(program, store, folder, cancel);
@@ -71,27 +71,27 @@ internal sealed class Detector : IAsyncDisposable
         }
     }
 
-    /// <summary>As the agent names it.</summary>
+    /// <summary>The name that the agent gives to a stream.</summary>
     public string StreamName(int stream) =>
         $"{(network is null ? "127.0.0.1" : "10.0.0.1")}:{port + Streams + stream}>{port + stream}";
 
-    /// <summary>Ends only with an exception.</summary>
+    /// <summary>Throws once either program has ended, and never returns.</summary>
     public Task WatchAsync(CancellationToken cancel) =>
-        Task.WhenAny(actors.Select(actor => actor.WatchAsync(cancel))).Unwrap();
+        Task.WhenAny(processes.Select(process => process.WatchAsync(cancel))).Unwrap();
 
     public async ValueTask DisposeAsync()
     {
-        foreach (ChildProcess actor in Enumerable.Reverse(actors))
+        foreach (ChildProcess process in Enumerable.Reverse(processes))
         {
-            await actor.DisposeAsync();
+            await process.DisposeAsync();
         }
 
-        actors.Clear();
+        processes.Clear();
         network?.Dispose();
         network = null;
     }
 
-    // Below the ports that the kernel hands out.
+    // They lie below the ports that the kernel hands out.
     private static int FreePorts(int count)
     {
         HashSet<int> taken =
@@ -110,15 +110,10 @@ internal sealed class Detector : IAsyncDisposable
     {
         network = PrivateNetwork.Create();
         await File.WriteAllTextAsync(folder["links"], Links, cancel);
-        await using (
-            ChildProcess ip = await ChildProcess.StartAsync(
-                "veth",
-                network.Inside(new Command("ip", "-batch", folder["links"])),
-                folder
-            )
-        )
+        ProcessSpec makeLinks = network.Inside(new ProcessSpec("ip", "-batch", folder["links"]));
+        await using (ChildProcess ip = await ChildProcess.StartAsync("veth", makeLinks, folder))
         {
-            await ip.SucceedsAsync(cancel);
+            await ip.WaitForSuccessAsync(cancel);
         }
 
         await StartBothAsync(program, store with { Address = network.Relay(store.Address) }, folder, cancel);
@@ -128,15 +123,20 @@ internal sealed class Detector : IAsyncDisposable
     {
         async Task StartAsync(string name, string ready, string words, params string[] more)
         {
-            var command = new Command(program, [.. words.Split(' '), .. more]);
-            actors.Add(await ChildProcess.StartAsync(name, network?.Inside(command) ?? command, folder));
-            await actors[^1].SaysAsync(ready, cancel);
+            var command = new ProcessSpec(program, [.. words.Split(' '), .. more]);
+            processes.Add(await ChildProcess.StartAsync(name, network?.Inside(command) ?? command, folder));
+            await processes[^1].WaitForLogAsync(ready, cancel);
         }
 
         const string Sequence = "--sequence offset=0,width=8,order=le";
-        (string backend, string route) = network is null
-            ? ("socket", $"--to {IPAddress.Loopback}")
-            : ("xdp", $"--interface {Sender} --to 10.0.0.2");
+        string backend = "socket";
+        string route = $"--to {IPAddress.Loopback}";
+        if (network is not null)
+        {
+            backend = "xdp";
+            route = $"--interface {Sender} --to 10.0.0.2";
+        }
+
         await StartAsync(
             "agent",
             "READY",

@@ -6,7 +6,7 @@ namespace SciTS.Demo;
 /// Stages an outage in the past: what the bridge reads of that time from the PLC's history is left out, and a gap is
 /// recorded.
 /// </summary>
-public sealed class PowerCut(ISource bridge, Spell cut) : ISource
+public sealed class PowerCut(ISource bridge, Period cut) : ISource
 {
     public string Name => bridge.Name;
 
@@ -19,7 +19,7 @@ public sealed class PowerCut(ISource bridge, Spell cut) : ISource
         await bridge.RunAsync(new Sink(sink, cut), cancel);
     }
 
-    private sealed class Sink(ILocalSink spool, Spell cut) : ILocalSink
+    private sealed class Sink(ILocalSink spool, Period cut) : ILocalSink
     {
         public int AnnouncementRound => spool.AnnouncementRound;
 
@@ -33,7 +33,7 @@ public sealed class PowerCut(ISource bridge, Spell cut) : ISource
             kept.Gaps.AddRange(delivery.Gaps);
             for (int row = 0; row < delivery.Samples.Count; row++)
             {
-                if (!cut.Has(delivery.Samples.Times[row]))
+                if (!cut.Contains(delivery.Samples.Times[row]))
                 {
                     kept.Samples.Add(
                         delivery.Samples.Sensors[row],

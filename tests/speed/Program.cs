@@ -1,5 +1,5 @@
 // Holds SciTS against its speed targets: make speed [PARTS="replay ingest ..."].
-// docs/speed.md has the method. Run it with nothing else running.
+// docs/reference/figures.md has the method. Run it with nothing else running.
 using SciTS.Speed;
 
 Dictionary<string, Func<Harness, IAsyncEnumerable<Finding>>> all = new()

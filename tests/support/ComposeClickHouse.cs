@@ -94,9 +94,9 @@ public sealed class ComposeClickHouse : IAsyncDisposable
     {
         public override string Name => "clickhouse";
 
-        public override async Task<Command> PrepareAsync(Site site, Func<Command, Task> run)
+        public override async Task<ProcessSpec> PrepareAsync(ServerContext site, Func<ProcessSpec, Task> run)
         {
-            Command command = await new ClickHouseRecipe().PrepareAsync(site, run);
+            ProcessSpec command = await new ClickHouseRecipe().PrepareAsync(site, run);
             void Write(string name, string text)
             {
                 Directory.CreateDirectory(Path.GetDirectoryName(site.PathOf(name))!);
@@ -128,7 +128,7 @@ public sealed class ComposeClickHouse : IAsyncDisposable
             };
         }
 
-        public override async Task ProbeAsync(Site site, CancellationToken cancel)
+        public override async Task ProbeAsync(ServerContext site, CancellationToken cancel)
         {
             using HttpClient http = HttpClients.For(new ServerAddress { Endpoint = Address(site).Endpoint });
             await http.GetStringAsync("ping", cancel);

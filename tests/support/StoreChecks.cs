@@ -23,6 +23,7 @@ public static class StoreChecks
     public static async Task<double> MetricAsync(this HttpClient http, string name) =>
         double.Parse(
             (await http.GetStringAsync("metrics"))
+                .Replace("{}", "")
                 .Split('\n')
                 .Single(line => line.StartsWith($"scits_{name} ", StringComparison.Ordinal))
                 .Split(' ')[1],

@@ -6,9 +6,9 @@ namespace SciTS.Client.Formats.Plots;
 /// </summary>
 internal sealed class Trace
 {
-    private const int MostSlices = 2560;
+    private const int MaxSlices = 2560;
 
-    private readonly Slice[] slices = new Slice[MostSlices];
+    private readonly Slice[] slices = new Slice[MaxSlices];
     private int count;
     private int widthBits;
 
@@ -19,11 +19,9 @@ internal sealed class Trace
             Point? previous = null;
             foreach ((Point first, Point lowest, Point highest, Point last) in slices.Take(count))
             {
-                foreach (
-                    Point point in lowest.Time < highest.Time
-                        ? (Point[])[first, lowest, highest, last]
-                        : [first, highest, lowest, last]
-                )
+                Point[] inTimeOrder =
+                    lowest.Time < highest.Time ? [first, lowest, highest, last] : [first, highest, lowest, last];
+                foreach (Point point in inTimeOrder)
                 {
                     if (point != previous)
                     {
@@ -41,10 +39,10 @@ internal sealed class Trace
     {
         var point = new Point(time, value);
         Merge(new Slice(point, point, point, point));
-        while (count == MostSlices)
+        while (count == MaxSlices)
         {
             count = 0;
-            widthBits = widthBits + 1;
+            widthBits++;
             Array.ForEach(slices, Merge);
         }
     }

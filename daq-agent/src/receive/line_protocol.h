@@ -1,5 +1,5 @@
 /* This module formats a report as `daq.*` measurements in InfluxDB's line protocol. The names are
- * released, and docs/daq-telemetry.md lists them. */
+ * released, and docs/reference/sensors.md#the-daq-agent lists them. */
 #pragma once
 
 #include "receive/telemetry.h"

@@ -110,6 +110,7 @@ public sealed class InfluxClientTests : IAsyncLifetime
             );
             string total = File.ReadLines("/proc/meminfo").First().Split(' ', StringSplitOptions.RemoveEmptyEntries)[1];
             Assert.Contains($"{1024 * long.Parse(total, provider: null)}", await store.RowsAsync(sql));
+            store.Http.DefaultRequestHeaders.Authorization = new("Bearer", "the-token-for-reading");
             foreach (Refusal cause in Enum.GetValues<Refusal>())
             {
                 Assert.Equal(

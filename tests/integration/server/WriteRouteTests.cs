@@ -167,7 +167,7 @@ public class WriteRouteTests(RunningStore store) : IClassFixture<RunningStore>
             "only SHOW DATABASES",
             await Http.WriteAsync("", "query?q=DROP+TABLE+samples", HttpStatusCode.BadRequest)
         );
-        Assert.Contains("No route takes POST", await Http.WriteAsync("SELECT 1", "", HttpStatusCode.NotFound));
+        Assert.Contains("No route takes POST", await Http.WriteAsync("SELECT 1", "sql", HttpStatusCode.NotFound));
         await Http.WriteAsync("x');DROP\\ TABLE\\ samples;-- value=1 1");
         Assert.Equal(
             ["x');DROP TABLE samples;--"],

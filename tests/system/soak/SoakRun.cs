@@ -5,7 +5,8 @@ using Xunit.Sdk;
 namespace SciTS.SystemTests.Soak;
 
 /// <summary>
-/// The whole platform under faults. docs/soak.md has the method, and tools/soak makes its namespaces.
+/// The whole platform under faults. docs/internals/durability.md#the-soak-test has the method, and tools/soak makes its
+/// namespaces.
 /// </summary>
 internal static class SoakRun
 {
