@@ -52,15 +52,15 @@ internal static class ImportCommand
         "--decimal",
         "The decimal mark, where no row settles it."
     );
-    private static readonly Option<RepeatedHour?> Autumn = OneOf<RepeatedHour>(
+    private static readonly Option<RepeatedHour?> RepeatedHours = OneOf<RepeatedHour>(
         "--repeated-hour",
         "Which time is meant in the hour that the clocks repeat."
     );
-    private static readonly Option<bool> Spring = new("--shift-missing-hour")
+    private static readonly Option<bool> ShiftMissingHour = new("--shift-missing-hour")
     {
         Description = "Read a time in the hour that the clocks skip as if they had not yet changed.",
     };
-    private static readonly Option<long?> Unit = Arguments.Option(
+    private static readonly Option<long?> TimeUnit = Arguments.Option(
         "--precision",
         "s|ms|us|ns",
         "The unit of times that are numbers. Default: told by their heading or their size.",
@@ -70,7 +70,7 @@ internal static class ImportCommand
         "--epoch",
         "What times that are numbers count: Unix time, LabVIEW's since 1904, GPS time, or MATLAB's days."
     );
-    private static readonly Option<Encoding> Charset = Arguments.Option(
+    private static readonly Option<Encoding> FileEncoding = Arguments.Option(
         "--encoding",
         "NAME",
         "Such as windows-1252. Default: UTF-8, or what a byte order mark says.",
@@ -176,11 +176,11 @@ internal static class ImportCommand
             Zone,
             Dates,
             Decimals,
-            Autumn,
-            Spring,
-            Unit,
+            RepeatedHours,
+            ShiftMissingHour,
+            TimeUnit,
             Origin,
-            Charset,
+            FileEncoding,
             Separator,
             HeaderLine,
             TimeColumn,
@@ -240,11 +240,11 @@ internal static class ImportCommand
             Zone = parsed.GetValue(Zone),
             DateOrder = parsed.GetValue(Dates),
             DecimalMark = parsed.GetValue(Decimals),
-            RepeatedHour = parsed.GetValue(Autumn),
-            ShiftMissingHour = parsed.GetValue(Spring),
-            Precision = parsed.GetValue(Unit),
+            RepeatedHour = parsed.GetValue(RepeatedHours),
+            ShiftMissingHour = parsed.GetValue(ShiftMissingHour),
+            Precision = parsed.GetValue(TimeUnit),
             Epoch = parsed.GetValue(Origin),
-            Encoding = parsed.GetValue(Charset),
+            Encoding = parsed.GetValue(FileEncoding),
             Separator = parsed.GetValue(Separator),
             HeaderLine = parsed.GetValue(HeaderLine),
             TimeColumn = parsed.GetValue(TimeColumn),

@@ -298,7 +298,7 @@ internal sealed class LabViewReader : IRowReader
 
         bool isDateAndTime =
             TimeScanner.TryScan(written, out ParsedTime parts) && parts.HasDate && parts.TimeOfDay is not null;
-        if (!isDateAndTime || !starts.TryRead(written, sensor.Order, finer: null, out SampleTime start))
+        if (!isDateAndTime || !starts.TryRead(written, sensor.Order, finerTime: null, out SampleTime start))
         {
             throw context.Error(
                 $"the header gives {MessageText.Quote(name)} the start {MessageText.Quote(written)}, "

@@ -70,16 +70,16 @@ internal sealed class LineProtocolReader : IRowReader
         LineKind kind = ParseNextLine(out int length);
 
         ReadOnlySpan<byte> line = buffer.AsSpan(start, length);
-        bool isOpen = !line.EndsWith((byte)'\n');
-        context.StartLine(nextLine, isOpen);
+        bool lacksLineBreak = !line.EndsWith((byte)'\n');
+        context.StartLine(nextLine, lacksLineBreak);
         nextLine += line.Count((byte)'\n');
         start += length;
-        if (isOpen && !ended)
+        if (lacksLineBreak && !ended)
         {
             throw context.Error(parser.Problem, "Check that the file has one point a line.");
         }
 
-        if (isOpen && kind == LineKind.Bad && line[..^1].Contains((byte)'\r'))
+        if (lacksLineBreak && kind == LineKind.Bad && line[..^1].Contains((byte)'\r'))
         {
             throw context.Error(
                 "its lines end in a carriage return alone",

@@ -64,15 +64,15 @@ internal sealed partial class NonDataLines(ReadContext context)
         }
 
         long rowLine = context.Line;
-        bool rowIsOpen = context.LineMayBeCut;
+        bool rowMayBeCut = context.LineMayBeCut;
         foreach ((long line, string text) in footer)
         {
-            context.StartLine(line, isOpen: false);
+            context.StartLine(line, lacksLineBreak: false);
             context.Reject($"{text} stands between the rows, and has no time");
         }
 
         footer.Clear();
-        context.StartLine(rowLine, rowIsOpen);
+        context.StartLine(rowLine, rowMayBeCut);
     }
 
     public void Finish()

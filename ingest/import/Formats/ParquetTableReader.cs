@@ -10,7 +10,7 @@ namespace SciTS.Ingest.Import.Formats;
 /// <summary>Reads a long or wide Parquet table, and the answer of <c>scits query raw</c>.</summary>
 internal sealed class ParquetTableReader : IRowReader, IRowCells
 {
-    // Beside "value", the one of these that is not null holds the exact value.
+    // Our own export has these columns beside "value". The one that is not null holds the exact value.
     private static readonly string[] ExactColumns = ["integer", "boolean", "text"];
 
     private const int HeadRows = 500;
@@ -153,10 +153,10 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
 
         uint status = Status.Good;
         SampleTime time = default;
-        FileSensor[] ofRow = sensors.Of(this, name);
+        FileSensor[] rowSensors = sensors.Of(this, name);
         if (columns.Times.Pairs.Count == 0)
         {
-            if (!TryTime(ofRow[0].Order, out time) || !columns.TagCheck.Accepts(this, ofRow[0], time.Utc))
+            if (!TryTime(rowSensors[0].Order, out time) || !columns.TagCheck.Accepts(this, rowSensors[0], time.Utc))
             {
                 return false;
             }
@@ -167,9 +167,9 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
             return false;
         }
 
-        for (int at = 0; at < ofRow.Length; at++)
+        for (int at = 0; at < rowSensors.Length; at++)
         {
-            if (!Add(ofRow[at], columns.Values[at].Column, time, status))
+            if (!Add(rowSensors[at], columns.Values[at].Column, time, status))
             {
                 return false;
             }
@@ -230,7 +230,7 @@ internal sealed class ParquetTableReader : IRowReader, IRowCells
         ParquetColumn column = all[columns.Times.Main.Index];
         if (!column.IsTime || !times.IsInOneColumn)
         {
-            return times.TryRead(this, order, finer: null, out time);
+            return times.TryRead(this, order, finerTime: null, out time);
         }
 
         time = default;

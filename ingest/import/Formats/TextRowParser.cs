@@ -21,7 +21,7 @@ internal sealed class TextRowParser
     private readonly RowOrder markerOrder = new();
     private readonly int sensorColumn;
 
-    // The answer of 'scits query raw' is read as it stands.
+    // The output of 'scits query raw' is read exactly, without guesses about its cells.
     private readonly bool isOwnExport;
 
     public TextRowParser(ReadContext context, TableHead head, DelimitedRow cells, ValueParser values)
@@ -97,18 +97,18 @@ internal sealed class TextRowParser
             return context.Reject("it names no sensor");
         }
 
-        FileSensor[] ofRow = sensors.Of(cells, name);
-        if (!LastCellIsWhole(ofRow[^1]))
+        FileSensor[] rowSensors = sensors.Of(cells, name);
+        if (!LastCellIsWhole(rowSensors[^1]))
         {
             return false;
         }
 
         if (columns.Times.Pairs.Count > 0)
         {
-            return ReadPairs(ofRow);
+            return ReadPairs(rowSensors);
         }
 
-        return ReadValues(ofRow, exact);
+        return ReadValues(rowSensors, exact);
     }
 
     public void Finish()
@@ -152,9 +152,9 @@ internal sealed class TextRowParser
         return sensor.TruncationCheck.Accepts(context, cells[last], sensor);
     }
 
-    private bool ReadValues(FileSensor[] ofRow, bool exact)
+    private bool ReadValues(FileSensor[] rowSensors, bool exact)
     {
-        FileSensor first = ofRow[0];
+        FileSensor first = rowSensors[0];
         if (!times.TryRead(cells, first.Order, winCc?.FineTime(cells), out SampleTime time))
         {
             return false;
@@ -172,12 +172,12 @@ internal sealed class TextRowParser
         }
 
         winCc?.Recorded(time.Utc);
-        for (int at = 0; at < ofRow.Length; at++)
+        for (int at = 0; at < rowSensors.Length; at++)
         {
             ValueColumn value = columns.Values[at];
             bool added = exact
-                ? AddExact(ofRow[at], time, value.Index, status)
-                : values.Add(ofRow[at], time, cells[value.Index], status, UnitOf(value));
+                ? AddExact(rowSensors[at], time, value.Index, status)
+                : values.Add(rowSensors[at], time, cells[value.Index], status, UnitOf(value));
             if (!added)
             {
                 return false;
@@ -197,9 +197,9 @@ internal sealed class TextRowParser
         return [];
     }
 
-    private bool ReadPairs(FileSensor[] ofRow)
+    private bool ReadPairs(FileSensor[] rowSensors)
     {
-        foreach ((FileSensor sensor, ValueColumn value) in ofRow.Zip(columns.Values))
+        foreach ((FileSensor sensor, ValueColumn value) in rowSensors.Zip(columns.Values))
         {
             // A channel that ends before the others leaves its time empty too.
             SampleTime time = default;

@@ -17,7 +17,7 @@ internal sealed partial class DateOrderHints(string? fileStem)
     private long firstNumberStepsAt;
     private long lastNumberStepsAt;
 
-    /// <summary>The clue that settled the order, if one did.</summary>
+    /// <summary>The evidence that settled the order, for a message. Null if none did.</summary>
     public string? Reason { get; private set; }
 
     private bool DayComesLast => lastNumberStepsAt > 0 && firstNumberStepsAt == 0;
@@ -45,8 +45,8 @@ internal sealed partial class DateOrderHints(string? fileStem)
     /// <summary>Makes ready for the file to be read from its start again.</summary>
     public void StartNextPass() => first = null;
 
-    /// <summary>To be called at the file's end.</summary>
-    /// <param name="heading">Of the time column. It may spell the order out, as "Date (MM/DD/YYYY)" does.</param>
+    /// <summary>Call at the end of the file.</summary>
+    /// <param name="heading">The time column's heading, which may state the order, as "Date (MM/DD/YYYY)" does.</param>
     public void Settle(Candidates dates, string heading)
     {
         if (first is not { } start)

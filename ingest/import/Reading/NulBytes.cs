@@ -4,7 +4,7 @@ namespace SciTS.Ingest.Import.Reading;
 internal static class NulBytes
 {
     /// <summary>
-    /// Notes them, and rejects a row that they interrupt. A single one may end a line, as it ends a string in C.
+    /// Notes NUL bytes, and rejects a row that they interrupt. One at the end is accepted, as C strings end with it.
     /// </summary>
     /// <returns>False if it has rejected the row.</returns>
     public static bool Accepts(ReadContext context, ReadOnlySpan<char> line)

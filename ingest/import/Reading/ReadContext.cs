@@ -94,11 +94,11 @@ internal sealed class ReadContext(InputFile file, ImportOptions options, Inferen
         return findings;
     }
 
-    /// <param name="isOpen">Whether the file ends in it without a line break.</param>
-    public void StartLine(long number, bool isOpen)
+    /// <param name="lacksLineBreak">Whether the file ends in it without a line break.</param>
+    public void StartLine(long number, bool lacksLineBreak)
     {
         Line = number;
-        LineMayBeCut = isOpen && !options.IsComplete;
+        LineMayBeCut = lacksLineBreak && !options.IsComplete;
     }
 
     public void FoundNulBytes()
@@ -137,6 +137,7 @@ internal sealed class ReadContext(InputFile file, ImportOptions options, Inferen
         namesInBatch += sensor.Name.Length + cause.Length;
     }
 
+    /// <summary>Moves the samples that were added since the last row into the batch.</summary>
     public void KeepRow()
     {
         foreach ((FileSensor sensor, SampleTime time, SampleValue value, uint status) in CollectionsMarshal.AsSpan(row))

@@ -20,7 +20,7 @@ internal sealed class TruncationCheck
     private int longest = -1;
     private long rows;
 
-    /// <summary>To be called with each row's last cell.</summary>
+    /// <summary>Call with each row's last cell.</summary>
     /// <param name="sensor">The sensor of the row's last value. Null if all the file's numbers have one format.</param>
     /// <returns>False if it has left the row out.</returns>
     public bool Accepts(ReadContext context, ReadOnlySpan<char> cell, FileSensor? sensor)

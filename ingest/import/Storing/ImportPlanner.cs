@@ -96,7 +96,10 @@ internal sealed class ImportPlanner(
             warning += $"; only its first {compared:N0} samples can be compared, and --if-changed all stores it anyway";
         }
 
-        return Resume(index, summary.Samples, summary.Fingerprint.Hash) with { Warning = warning };
+        return Resume(index, summary.Samples, summary.Fingerprint.Hash) with
+        {
+            Warning = warning,
+        };
     }
 
     private ImportPlan PlanAsChanged(EarlierContents? atPath)

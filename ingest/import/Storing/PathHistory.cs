@@ -7,7 +7,7 @@ using SciTS.Ingest.Import.Scanning;
 
 namespace SciTS.Ingest.Import.Storing;
 
-/// <summary>What is stored from earlier contents of a file's path, in the same sensors and at the same times.</summary>
+/// <summary>What earlier imports from a file's path have stored for the same sensors and times.</summary>
 /// <param name="HasGaps">
 /// Whether an import broke off with samples before <paramref name="Latest"/> still to store.
 /// </param>
@@ -59,9 +59,9 @@ internal sealed class PathHistory(SampleFile file, FileSummary summary, ISampleS
                 continue;
             }
 
-            bool hasGaps = stored.Count < entry.Count && !entry.InOrder;
-            found ??= new EarlierContents(stored.Latest, hasGaps);
-            found = new EarlierContents(Math.Max(found.Latest, stored.Latest), found.HasGaps || hasGaps);
+            long latest = Math.Max(stored.Latest, found?.Latest ?? long.MinValue);
+            bool leftGaps = stored.Count < entry.Count && !entry.InOrder;
+            found = new EarlierContents(latest, HasGaps: leftGaps || found?.HasGaps == true);
         }
 
         return found;
@@ -79,7 +79,7 @@ internal sealed class PathHistory(SampleFile file, FileSummary summary, ISampleS
             plan.Source,
             summary.Samples,
             summary.Earliest,
-            summary.Fingerprint.Latest,
+            summary.Latest,
             summary.IsInOrder,
             [.. MemoryMarshal.AsBytes(sensors.AsSpan())]
         );

@@ -9,8 +9,8 @@ namespace SciTS.Ingest.Import.Storing;
 /// Retries requests to the store, so that an import survives a restart of the server or a full spool. Only deliveries
 /// with a checkpoint are safe to repeat.
 /// </summary>
-/// <param name="patience">How long the store may make no progress.</param>
-internal sealed class RetryingStore(IRemoteStore client, Action<string> say, TimeSpan patience) : ISampleSink
+/// <param name="retryTime">How long the store may make no progress.</param>
+internal sealed class RetryingStore(IRemoteStore client, Action<string> say, TimeSpan retryTime) : ISampleSink
 {
     public static readonly TimeSpan DefaultRetryTime = TimeSpan.FromMinutes(10);
 
@@ -59,11 +59,11 @@ internal sealed class RetryingStore(IRemoteStore client, Action<string> say, Tim
                 say($"the samples are safe in the store's spool, but cannot be queried yet: {said}");
             }
 
-            if (stalled.Elapsed > patience)
+            if (stalled.Elapsed > retryTime)
             {
                 string problem =
                     "The samples are safe in the store's spool, "
-                    + $"but ClickHouse has taken none for {Durations.Format(patience)}. {reply.Trouble}";
+                    + $"but ClickHouse has taken none for {Durations.Format(retryTime)}. {reply.Trouble}";
                 throw new RunException(
                     problem.TrimEnd(),
                     "They can be queried once it does. They need not be imported again."
@@ -111,10 +111,10 @@ internal sealed class RetryingStore(IRemoteStore client, Action<string> say, Tim
             catch (RefusedException refusal)
                 when (refusal.IsTemporary && (hasAnswered || refusal.Cause != Refusal.StoreAway))
             {
-                if (waited.Elapsed > patience)
+                if (waited.Elapsed > retryTime)
                 {
                     throw new RunException(
-                        $"The import gives up after {Durations.Format(patience)}. {refusal.Problem}",
+                        $"The import gives up after {Durations.Format(retryTime)}. {refusal.Problem}",
                         $"{refusal.Remedy} Then run the same command again: it goes on where it stopped, "
                             + "and doubles nothing."
                     );
@@ -123,7 +123,7 @@ internal sealed class RetryingStore(IRemoteStore client, Action<string> say, Tim
                 if (said != refusal.Cause)
                 {
                     said = refusal.Cause;
-                    say($"{refusal.Problem.TrimEnd('.')}. Trying again for up to {Durations.Format(patience)}.");
+                    say($"{refusal.Problem.TrimEnd('.')}. Trying again for up to {Durations.Format(retryTime)}.");
                 }
             }
 

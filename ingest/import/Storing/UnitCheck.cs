@@ -5,7 +5,7 @@ using SciTS.Ingest.Import.Text;
 
 namespace SciTS.Ingest.Import.Storing;
 
-/// <summary>Asks the store for the units of those of these sensors that have one.</summary>
+/// <summary>Asks the store for these sensors' units. Sensors without a unit are left out of the answer.</summary>
 internal delegate Task<Dictionary<string, string>> AskUnits(IReadOnlyList<string> sensors, CancellationToken cancel);
 
 /// <summary>

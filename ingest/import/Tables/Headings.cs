@@ -32,7 +32,7 @@ internal static partial class Headings
             return role;
         }
 
-        // "Tss" is no time in seconds, but "ts_ms" is one in milliseconds.
+        // "ts_ms" is a time with a unit as its suffix, but "Tss" is not "ts" in seconds.
         string stem = TimeSuffix().Replace(Key(heading), "");
         bool suffixIsClear = stem.Length > 2 || !heading.All(char.IsLetter);
         if (suffixIsClear && Roles.GetValueOrDefault(stem) == Role.Time)
@@ -90,7 +90,7 @@ internal static partial class Headings
 
     public static bool IsUnit(string text) => text.Length <= 40 && Unit().IsMatch(text);
 
-    /// <summary>A cell of a units row or column as a unit.</summary>
+    /// <summary>Reads a cell as a unit, without its brackets. Null for an empty cell or a dash.</summary>
     public static string? AsUnit(string cell)
     {
         if (cell is ['[' or '(', .., ']' or ')'])
@@ -112,7 +112,7 @@ internal static partial class Headings
     [GeneratedRegex(@"\s*(\[(?<inside>[^\[\]]{0,40})\]|\((?<inside>[^()]{0,40})\))$")]
     private static partial Regex Bracketed();
 
-    // timestamp_ms, time_utc, and "Date Time, GMT+01:00".
+    // Matches the endings of headings such as timestamp_ms, time_utc and "Date Time, GMT+01:00".
     [GeneratedRegex("((utc|gmt)[0-9]*|local|iso|unix|[mun]?s)$")]
     private static partial Regex TimeSuffix();
 

@@ -48,8 +48,8 @@ internal sealed class RowTimes
     /// <summary>Whether the date and the time of day share a column.</summary>
     public bool IsInOneColumn { get; }
 
-    /// <param name="finer">See <see cref="TimeParser.TryRead"/>.</param>
-    public bool TryRead(IRowCells cells, RowOrder order, long? finer, out SampleTime time)
+    /// <param name="finerTime">See <see cref="TimeParser.TryRead"/>.</param>
+    public bool TryRead(IRowCells cells, RowOrder order, long? finerTime, out SampleTime time)
     {
         time = default;
         ReadOnlySpan<char> text = cells[columns.Main.Index];
@@ -63,14 +63,14 @@ internal sealed class RowTimes
             text = joined;
         }
 
-        return Main.TryRead(text, order, finer, out time) && TryFinish(cells, text, ref time);
+        return Main.TryRead(text, order, finerTime, out time) && TryFinish(cells, text, ref time);
     }
 
     /// <summary>Reads the time of a value that has a time column of its own.</summary>
     public bool TryReadOwn(IRowCells cells, TableColumn value, RowOrder order, out SampleTime time)
     {
         TableColumn own = columns.Pairs[value];
-        return paired[own].TryRead(cells[own.Index], order, finer: null, out time);
+        return paired[own].TryRead(cells[own.Index], order, finerTime: null, out time);
     }
 
     /// <summary>Adds the fraction of a second, and compares the time columns that are left out.</summary>
@@ -92,7 +92,7 @@ internal sealed class RowTimes
         return true;
     }
 
-    /// <summary>To be called at the file's end.</summary>
+    /// <summary>Call at the end of the file.</summary>
     public void Finish()
     {
         foreach (TimeParser times in paired.Values.Prepend(Main))

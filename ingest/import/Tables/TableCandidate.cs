@@ -111,7 +111,7 @@ internal sealed record TableCandidate(
         return [.. headings];
     }
 
-    // A row with numbers may be a row of samples with a bad time, which must not be passed over.
+    // A row with numbers may be a row of samples with a bad time, so it must not be skipped as part of the header.
     private static bool BelongsToHeader(HeadRow row)
     {
         if (row.IsComment)
@@ -153,7 +153,7 @@ internal sealed record TableCandidate(
             return [];
         }
 
-        // Between blanks, the time column's empty unit is no cell, so the units are aligned to the right.
+        // Between blanks, the time column's empty unit makes no cell, so the units are aligned to the right.
         int lacking = Math.Max(0, width - best.Cells.Length);
         if (Separator == ' ')
         {

@@ -24,14 +24,14 @@ internal sealed class TableColumn(int index, string heading, string[] cells)
 
     public bool IsFree => Role == Role.Other;
 
-    /// <summary>From the row of units.</summary>
+    /// <summary>Its cell in the row of units, if the table has one.</summary>
     public string? Unit { get; init; }
 
     public string[] Cells => cells;
 
     public string First => filled.FirstOrDefault("");
 
-    /// <summary>The shape of its first cell, unless a format or a neighbouring column has shown better.</summary>
+    /// <summary>The shape of its first filled cell. The format or the neighbouring columns may override it.</summary>
     public Shape Shape
     {
         get

@@ -127,7 +127,6 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
         return Headings.RoleOf(heading) == Role.Time;
     }
 
-    // A row of units such as "TS,RN" names a time too.
     private bool HasTimeHeading(HeadRow row) =>
         !row.HasClockOrDate && row.Cells.Length > 1 && TimeHeadings(row).Length > 0;
 
@@ -301,7 +300,10 @@ internal sealed class TableFinder(ImportOptions options, char separator, List<He
             joined[column] = $"{above.Cells[column]}.{header.Cells[column]}";
         }
 
-        return header with { Cells = joined };
+        return header with
+        {
+            Cells = joined,
+        };
     }
 
     // A line of the preamble can be all numbers too, such as one with a site's coordinates.

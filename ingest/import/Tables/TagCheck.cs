@@ -38,47 +38,7 @@ internal sealed partial class TagCheck
             return;
         }
 
-        TableColumn[] free = Array.FindAll(all, column => column.IsFree && column.Heading != "");
-        bool hasValues = all.Any(column => column.Role is Role.Value or Role.Named);
-        bool LeaveValues(int tagCount) => hasValues || tagCount < free.Length;
-
-        TableColumn[] candidates = [.. free.Where(IsLabel).Take(MaxCandidates)];
-        if (timeColumns.AreBareDates && Distinct([.. times, .. names]) * 2 <= rows)
-        {
-            RefuseLostTimeOfDay(free, timeColumns.Next);
-        }
-
-        List<TableColumn> tags = TellRowsApart(candidates);
-        if (tags.Count > 0 && isInfluxExport && LeaveValues(tags.Count) && IsOnlyAnswer(tags, candidates))
-        {
-            foreach (TableColumn tag in tags.Union(candidates.Where(column => column.Shape == Shape.Text)))
-            {
-                tag.Role = Role.Tag;
-            }
-
-            return;
-        }
-
-        // InfluxDB's export does not say which texts are tags, but most are.
-        bool mayHaveTextTags = isInfluxExport && !all.Any(column => column.Role == Role.Tag);
-        foreach (TableColumn column in candidates)
-        {
-            bool isTag = Alternates(column) || (mayHaveTextTags && column.Shape == Shape.Text);
-            if (isTag && !tags.Contains(column))
-            {
-                tags.Add(column);
-            }
-        }
-
-        if (tags.Count > 0 && LeaveValues(tags.Count))
-        {
-            throw context.Error(Problem(tags), Remedy(tags));
-        }
-
-        if (LeaveValues(tagCount: 1))
-        {
-            constant.AddRange(candidates);
-        }
+        CheckFirstRows(all, timeColumns, isInfluxExport);
     }
 
     /// <summary>
@@ -113,6 +73,52 @@ internal sealed partial class TagCheck
         return true;
     }
 
+    private void CheckFirstRows(TableColumn[] all, TimeColumns timeColumns, bool isInfluxExport)
+    {
+        TableColumn[] free = Array.FindAll(all, column => column.IsFree && column.Heading != "");
+        TableColumn[] candidates = [.. free.Where(IsLabel).Take(MaxCandidates)];
+        if (timeColumns.AreBareDates && Distinct([.. times, .. names]) * 2 <= rows)
+        {
+            RefuseLostTimeOfDay(free, timeColumns.Next);
+        }
+
+        // Tags must leave at least one column for the values.
+        bool hasValues = all.Any(column => column.Role is Role.Value or Role.Named);
+        int maxTags = hasValues ? int.MaxValue : free.Length - 1;
+        List<TableColumn> tags = TellRowsApart(candidates);
+        TableColumn[] texts = Array.FindAll(candidates, column => column.Shape == Shape.Text);
+        if (isInfluxExport && tags.Count > 0 && tags.Count <= maxTags && IsOnlyAnswer(tags, candidates))
+        {
+            foreach (TableColumn tag in tags.Union(texts))
+            {
+                tag.Role = Role.Tag;
+            }
+
+            return;
+        }
+
+        // InfluxDB's export does not say which texts are tags, but most are.
+        bool mayHaveTextTags = isInfluxExport && !all.Any(column => column.Role == Role.Tag);
+        foreach (TableColumn column in candidates)
+        {
+            bool isTag = Alternates(column) || (mayHaveTextTags && texts.Contains(column));
+            if (isTag && !tags.Contains(column))
+            {
+                tags.Add(column);
+            }
+        }
+
+        if (tags.Count > 0 && tags.Count <= maxTags)
+        {
+            throw context.Error(Problem(tags), Remedy(tags));
+        }
+
+        if (maxTags > 0)
+        {
+            constant.AddRange(candidates);
+        }
+    }
+
     private static string Problem(List<TableColumn> tags) =>
         $"its rows may belong to several series, told apart by {TableColumn.Labels(tags)}";
 
@@ -126,7 +132,6 @@ internal sealed partial class TagCheck
 
     private static bool NamesSeries(TableColumn column) => SeriesWord().IsMatch(column.Heading);
 
-    // Text or whole numbers whose values come again, unless the table has only one time.
     private bool ChangeMeansOtherSeries(TableColumn column, bool beginsBlock)
     {
         if (NamesSeries(column))
@@ -172,7 +177,7 @@ internal sealed partial class TagCheck
         List<TableColumn> tags = [];
         int Rows(params TableColumn[] more) => Distinct([.. times, .. names, .. tags, .. more]);
 
-        // A clock that is set back repeats only a few times.
+        // If over 80% of the rows are unique already, the repeats are more likely from a clock that was set back.
         if (candidates.Length == 0 || Rows() * 5 > rows * 4)
         {
             return [];
@@ -191,7 +196,7 @@ internal sealed partial class TagCheck
             tags.Add(best);
         }
 
-        // Noise tells rows apart too, but has many more values than one time has rows.
+        // A noisy reading also makes rows unique, but it has far more distinct values than there are rows at one time.
         int maxRowsPerTime = Enumerable.Range(0, rows).CountBy(row => KeyOf(times, row)).Max(time => time.Value);
         if (Rows() < enough || Distinct([.. names, .. tags]) > 2 * maxRowsPerTime)
         {

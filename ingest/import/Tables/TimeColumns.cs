@@ -126,7 +126,7 @@ internal sealed partial class TimeColumns
         }
     }
 
-    /// <summary>Makes the time column of the first column that passes a test. The tests are tried in order.</summary>
+    /// <summary>Tries the tests in order, and gives the time role to the first column that passes one.</summary>
     private bool TakeTimeByFirst(Func<TableColumn, bool>[] tests)
     {
         foreach (Func<TableColumn, bool> test in tests)
@@ -147,7 +147,7 @@ internal sealed partial class TimeColumns
         return found;
     }
 
-    // One cell cannot show that 09.10.00 is a time of day, or that 20260324 is a date without one.
+    // A cell alone cannot show that 09.10.00 is a time of day or that 20260324 is a date. The headings can.
     private void CorrectShape(TableColumn column)
     {
         if (column.Shape == Shape.Count && column.Mostly(IsCompactDate))
@@ -215,7 +215,7 @@ internal sealed partial class TimeColumns
     private static bool HoldsSerialDays(TableColumn column) =>
         column.Shape == Shape.Count && column.Key != "ts" && TimeHeading.UnitOf(column.Title) is null;
 
-    // The user may have named the time of day alone.
+    // If the user named only the column with the time of day, its date is looked for here.
     private void TakeDateOfClock()
     {
         if (Parts is [{ Role: Role.Time, Shape: Shape.Clock } clock] && all.Any(IsFreeDate))
@@ -260,6 +260,7 @@ internal sealed partial class TimeColumns
         }
     }
 
+    // An "AM/PM" column is part of the time.
     private void TakeHalfOfDay()
     {
         int next = Next;
@@ -269,7 +270,7 @@ internal sealed partial class TimeColumns
         );
     }
 
-    // "Tz" with plain numbers is a torque or a temperature.
+    // A "Timezone" column is part of the time. "Tz" with plain numbers is not: it is a torque or a temperature.
     private void TakeZone()
     {
         int next = Next;

@@ -210,7 +210,7 @@ internal sealed partial class TimeOrigin(ReadContext context, TableColumn column
             throw NeedsOrigin(first);
         }
 
-        if (!cells.TryRead(date, new RowOrder(), finer: null, out SampleTime start))
+        if (!cells.TryRead(date, new RowOrder(), finerTime: null, out SampleTime start))
         {
             throw NeedsOrigin(first);
         }

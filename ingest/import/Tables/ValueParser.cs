@@ -125,7 +125,7 @@ internal sealed class ValueParser(ReadContext context, bool pointIsUsual)
         return true;
     }
 
-    /// <summary>To be called at the file's end.</summary>
+    /// <summary>Call at the end of the file.</summary>
     public void Finish()
     {
         if (context.File.Sheet is null && (decimals.SettledAtLine > 0 || decimals.IsGuessing))

@@ -153,7 +153,7 @@ internal ref struct TimeScanner
             return ScanClock(number, Next);
         }
 
-        // ISO 8601's basic form: 20260324T080000. So is 2026032408, which as a Unix time would lie after 2030.
+        // This is ISO 8601's basic form, as in 20260324T080000. 2026032408 counts too: as a Unix time it is after 2030.
         bool endsWithHour = length == 10 && length == text.Length && IsDateAndHour(number);
         if (parts == 0 && month == 0 && (length is 8 or 12 or 14 || endsWithHour))
         {

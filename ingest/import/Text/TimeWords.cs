@@ -61,7 +61,9 @@ internal static class TimeWords
         StringComparer.OrdinalIgnoreCase
     );
 
-    /// <returns>With a month its number, and with a zone or a half of the day its hours.</returns>
+    /// <returns>
+    /// The word's kind. The number is a month's number, or the hours that a zone or AM/PM stands for.
+    /// </returns>
     public static (TimeWord Kind, int Number) Find(ReadOnlySpan<char> word)
     {
         if (!All.GetAlternateLookup<ReadOnlySpan<char>>().TryGetValue(word, out (TimeWord, int) found))

@@ -112,7 +112,7 @@ internal sealed partial class ElapsedTimeParser(ReadContext context, SampleTime 
         return decimal.Round(nanoseconds);
     }
 
-    /// <summary>Whether a cell is such as 100:00:05, 04:30.5 or "0.5 sec", which no time of day is.</summary>
+    /// <summary>Whether a cell is a duration, such as 100:00:05, 04:30.5 or "0.5 sec".</summary>
     public static bool IsDuration(ReadOnlySpan<char> text) => Duration().IsMatch(text);
 
     // Two parts are minutes and seconds only if they have a fraction.

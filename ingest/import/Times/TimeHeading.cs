@@ -43,7 +43,7 @@ internal static partial class TimeHeading
             return new StatedZone(exact);
         }
 
-        // People write CET for a clock that keeps summer time too, so --timezone goes before an abbreviation.
+        // People also write CET for a clock that keeps summer time, so --timezone overrides an abbreviation.
         if (context.Options.Zone is not null)
         {
             return null;

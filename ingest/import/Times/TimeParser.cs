@@ -41,10 +41,10 @@ internal sealed class TimeParser(ReadContext context, StatedZone? statedZone)
     public static long WallOfSerialDay(decimal days) =>
         (long)decimal.Round((days - SerialOf1970) * 86_400_000) * Timestamps.NanosecondsPerMillisecond;
 
-    /// <param name="finer">
+    /// <param name="finerTime">
     /// The same wall time from another column, which settles the date's order and adds a fraction of a second.
     /// </param>
-    public bool TryRead(ReadOnlySpan<char> text, RowOrder order, long? finer, out SampleTime time)
+    public bool TryRead(ReadOnlySpan<char> text, RowOrder order, long? finerTime, out SampleTime time)
     {
         if (Elapsed is not null)
         {
@@ -58,7 +58,7 @@ internal sealed class TimeParser(ReadContext context, StatedZone? statedZone)
             && !IsCount(text)
         )
         {
-            return TryReadDate(text, written, order, finer, out time);
+            return TryReadDate(text, written, order, finerTime, out time);
         }
 
         // A number among dates is an error, such as a row that has slipped by a column.
@@ -171,20 +171,20 @@ internal sealed class TimeParser(ReadContext context, StatedZone? statedZone)
         ReadOnlySpan<char> text,
         in ParsedTime written,
         RowOrder order,
-        long? finer,
+        long? finerTime,
         out SampleTime time
     )
     {
-        long? found = written.Orders == 0 ? InOwnOrder(text, written) : InFilesOrder(text, written, finer);
+        long? found = written.Orders == 0 ? InOwnOrder(text, written) : InFilesOrder(text, written, finerTime);
         if (found is not { } wall)
         {
             time = default;
             return false;
         }
 
-        if (finer is not null)
+        if (finerTime is not null)
         {
-            wall = Refine(wall, finer.Value);
+            wall = Refine(wall, finerTime.Value);
         }
 
         if (written.Offset is not { } offset)
@@ -198,13 +198,13 @@ internal sealed class TimeParser(ReadContext context, StatedZone? statedZone)
     }
 
     /// <summary>Takes the finer time if it only adds the seconds or the fraction that the written one lacks.</summary>
-    private static long Refine(long wall, long finer)
+    private static long Refine(long wall, long finerTime)
     {
         const long Minute = 60 * Timestamps.NanosecondsPerSecond;
         long resolution = wall % Minute == 0 ? Minute : Timestamps.NanosecondsPerSecond;
-        if (finer >= wall && finer < wall + resolution)
+        if (finerTime >= wall && finerTime < wall + resolution)
         {
-            return finer;
+            return finerTime;
         }
 
         return wall;
@@ -227,7 +227,7 @@ internal sealed class TimeParser(ReadContext context, StatedZone? statedZone)
     /// <summary>
     /// Reads a date such as 04/03/26, and rules out the orders that it does not fit. Null if it has rejected the row.
     /// </summary>
-    private long? InFilesOrder(ReadOnlySpan<char> text, in ParsedTime written, long? finer)
+    private long? InFilesOrder(ReadOnlySpan<char> text, in ParsedTime written, long? finerTime)
     {
         // With dots, a two-digit year comes last unless the user says otherwise.
         int candidates = (int)written.Orders & dates.Remaining;
@@ -248,7 +248,7 @@ internal sealed class TimeParser(ReadContext context, StatedZone? statedZone)
             }
 
             valid |= order;
-            if (finer is { } other && Math.Abs((double)other - wall) < ParsedTime.Day)
+            if (finerTime is { } other && Math.Abs((double)other - wall) < ParsedTime.Day)
             {
                 agreeWithFiner |= order;
             }

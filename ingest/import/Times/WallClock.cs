@@ -206,7 +206,7 @@ internal sealed class WallClock(ReadContext context, StatedZone? stated = null)
         }
         else if (wall < previous || (wall == previous && order.Step >= hourLength))
         {
-            // In hourly rows, the same time twice is the step back.
+            // With hourly rows, the step back shows only as the same time twice.
             order.Occurrence++;
         }
 

@@ -2,7 +2,8 @@ using System.Buffers;
 using System.Text;
 using SciTS.Core;
 using SciTS.Core.Recording;
-using SciTS.Ingest.Import;
+using SciTS.Ingest.Import.Reading;
+using SciTS.Ingest.Import.Scanning;
 using SciTS.Ingest.LineProtocol;
 using SciTS.Ingest.Spool;
 
@@ -65,17 +66,17 @@ internal static class Parsers
         File.WriteAllBytes(path, bytes);
         var options = new ImportOptions { SkipBadRows = bytes.Length % 2 == 0 };
         using SampleFile file = SampleFile.OpenAsync(path, options, _ => { }, default).GetAwaiter().GetResult()[0];
-        Survey survey;
+        FileSummary summary;
         try
         {
-            survey = file.Survey(_ => { }, default);
+            summary = file.Scan(_ => { }, default);
         }
         catch (InputException)
         {
             return false;
         }
 
-        Assert.Equal(survey.Samples, file.Read(_ => { }, default).Sum(batch => (long)batch.Samples.Count));
+        Assert.Equal(summary.Samples, file.Read(_ => { }, default).Sum(batch => (long)batch.Samples.Count));
         return true;
     }
 
