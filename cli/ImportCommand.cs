@@ -5,10 +5,11 @@ using NodaTime;
 using SciTS.Client;
 using SciTS.Core;
 using SciTS.Ingest.Import;
+using SciTS.Ingest.Import.Input;
+using SciTS.Ingest.Import.Reading;
 using SciTS.Ingest.Import.Storing;
 using SciTS.Ingest.Import.Tables;
 using SciTS.Ingest.Import.Text;
-using SciTS.Ingest.Import.Times;
 using SciTS.Ingest.LineProtocol;
 
 namespace SciTS.Cli;
@@ -51,15 +52,15 @@ internal static class ImportCommand
         "--decimal",
         "The decimal mark, where no row settles it."
     );
-    private static readonly Option<RepeatedHour?> Autumn = OneOf<RepeatedHour>(
+    private static readonly Option<RepeatedHour?> RepeatedHours = OneOf<RepeatedHour>(
         "--repeated-hour",
         "Which time is meant in the hour that the clocks repeat."
     );
-    private static readonly Option<bool> Spring = new("--shift-missing-hour")
+    private static readonly Option<bool> ShiftMissingHour = new("--shift-missing-hour")
     {
         Description = "Read a time in the hour that the clocks skip as if they had not yet changed.",
     };
-    private static readonly Option<long?> Unit = Arguments.Option(
+    private static readonly Option<long?> TimeUnit = Arguments.Option(
         "--precision",
         "s|ms|us|ns",
         "The unit of times that are numbers. Default: told by their heading or their size.",
@@ -69,7 +70,7 @@ internal static class ImportCommand
         "--epoch",
         "What times that are numbers count: Unix time, LabVIEW's since 1904, GPS time, or MATLAB's days."
     );
-    private static readonly Option<Encoding> Charset = Arguments.Option(
+    private static readonly Option<Encoding> FileEncoding = Arguments.Option(
         "--encoding",
         "NAME",
         "Such as windows-1252. Default: UTF-8, or what a byte order mark says.",
@@ -80,11 +81,14 @@ internal static class ImportCommand
         "CHAR|tab|blanks",
         "What stands between a table's cells.",
         value =>
-            (char?)(
-                value.Content is string and [not '"' and var one]
-                    ? one
-                    : value.Choice(new Dictionary<string, char> { ["tab"] = '\t', ["blanks"] = ' ' })
-            )
+        {
+            if (value.Content is string { Length: 1 } text && text != "\"")
+            {
+                return (char?)text[0];
+            }
+
+            return value.Choice(new Dictionary<string, char> { ["tab"] = '\t', ["blanks"] = ' ' });
+        }
     );
     private static readonly Option<int?> HeaderLine = Arguments.Option(
         "--header-line",
@@ -106,7 +110,7 @@ internal static class ImportCommand
         "--columns",
         "LIST",
         "What each column holds, such as time,value,-,T [K]: a sensor's name, a dash to leave it out, or one of "
-            + $"{string.Join(", ", NamedColumns.RoleWords)}, tag:KEY. An empty entry, or ... at the end, "
+            + $"{string.Join(", ", ColumnOptions.RoleWords)}, tag:KEY. An empty entry, or ... at the end, "
             + "keeps the headings.",
         value => value.Text().Split(',', StringSplitOptions.TrimEntries)
     );
@@ -164,7 +168,7 @@ internal static class ImportCommand
             + "'again' stores even an unchanged one whole. Default: stop."
     );
 
-    /// <summary>Those that say how a file is written.</summary>
+    /// <summary>The options that say how a file is written. The benchmark's --data takes them too.</summary>
     public static List<Option> ReadingOptions =>
         [
             Sensor,
@@ -172,11 +176,11 @@ internal static class ImportCommand
             Zone,
             Dates,
             Decimals,
-            Autumn,
-            Spring,
-            Unit,
+            RepeatedHours,
+            ShiftMissingHour,
+            TimeUnit,
             Origin,
-            Charset,
+            FileEncoding,
             Separator,
             HeaderLine,
             TimeColumn,
@@ -217,7 +221,7 @@ internal static class ImportCommand
     {
         using StoreClient? store = parsed.GetValue(DryRun) ? null : StoreOptions.Connect(parsed);
         using var importer = new Importer(new Terminal(), Console.Out);
-        await importer.SurveyAsync(parsed.GetRequiredValue(Files), OptionsOf(parsed), cancel);
+        await importer.ScanAsync(parsed.GetRequiredValue(Files), OptionsOf(parsed), cancel);
         if (store is null)
         {
             importer.Preview();
@@ -236,11 +240,11 @@ internal static class ImportCommand
             Zone = parsed.GetValue(Zone),
             DateOrder = parsed.GetValue(Dates),
             DecimalMark = parsed.GetValue(Decimals),
-            RepeatedHour = parsed.GetValue(Autumn),
-            ShiftMissingHour = parsed.GetValue(Spring),
-            Precision = parsed.GetValue(Unit),
+            RepeatedHour = parsed.GetValue(RepeatedHours),
+            ShiftMissingHour = parsed.GetValue(ShiftMissingHour),
+            Precision = parsed.GetValue(TimeUnit),
             Epoch = parsed.GetValue(Origin),
-            Encoding = parsed.GetValue(Charset),
+            Encoding = parsed.GetValue(FileEncoding),
             Separator = parsed.GetValue(Separator),
             HeaderLine = parsed.GetValue(HeaderLine),
             TimeColumn = parsed.GetValue(TimeColumn),
