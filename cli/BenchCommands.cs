@@ -1,10 +1,12 @@
 using System.CommandLine;
-using SciTS.Benchmark.Capacity;
+using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Planning;
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
+using SciTS.Core.Charts;
 using SciTS.Core.Settings;
 using SciTS.Services;
 
@@ -44,10 +46,11 @@ internal static class BenchCommands
     {
         HelpName = "NAME[=URL]",
         Description =
-            "clickhouse, influxdb, timescaledb, postgresql (these four are the default), "
-            + "clickhouse-by-sensor, scits or null. Without a URL its server is started for the run. "
+            $"{string.Join(", ", TargetKinds.DefaultNames)} (these four are the default), "
+            + $"{string.Join(", ", TargetKinds.OtherNames.SkipLast(1))} or {TargetKinds.OtherNames[^1]}. "
+            + "Without a URL its server is started for the run. "
             + "The password may come from SCITS_<NAME>_PASSWORD. May be repeated.",
-    }.Suggesting(RunRequest.TargetNames);
+    }.Suggesting(TargetKinds.Names);
 
     private static readonly Option<string[]> Glances = new("--glances")
     {
@@ -114,7 +117,7 @@ internal static class BenchCommands
         "--repeat",
         "N",
         "Run the workload this often, with the targets taking turns, so that 'compare' can measure the noise.",
-        value => (int)value.WholeNumber(1, RunPlan.MostRounds)
+        value => (int)value.WholeNumber(1, RunPlan.MaxRounds)
     );
 
     private static readonly Option<Varied> Vary = Arguments.Option(
@@ -195,10 +198,8 @@ internal static class BenchCommands
         capacity.SetAction(
             (parsed, cancel) => RunAsync(parsed, parsed.GetRequiredValue(start), CapacityOf(parsed), cancel)
         );
-        foreach (
-            Option shared in (Option[])
-                [Targets, Out, Scale, DryRunOnly, DataFolder, Seed, Timeout, Glances, NoGlances, .. BenchData.Options]
-        )
+        Option[] sharedOptions = [Targets, Out, Scale, DryRunOnly, DataFolder, Seed, Timeout, Glances, NoGlances];
+        foreach (Option shared in sharedOptions.Concat(BenchData.Options))
         {
             run.Add(shared);
             capacity.Add(shared);
@@ -265,6 +266,37 @@ internal static class BenchCommands
         };
     }
 
+    private static RunRequest RequestOf(ParseResult parsed, string workload, Recording? data)
+    {
+        var options = new WorkloadOptions
+        {
+            Action = parsed.GetValue(Action).Common,
+            Later = parsed.GetValue(Action).Later,
+            IngestionType = parsed.GetValue(LaterWords)?.ElementAtOrDefault(0),
+            TargetDatabase = parsed.GetValue(LaterWords)?.ElementAtOrDefault(1),
+            Data = data,
+            Scale = parsed.GetValue(Scale),
+            Duration = parsed.GetValue(MixedDuration),
+            Seed = parsed.GetValue(Seed),
+            Timeout = parsed.GetValue(Timeout),
+            Keep = parsed.GetValue(Keep),
+            UseAddresses = parsed.GetValue(UseAddresses),
+        };
+        return new RunRequest(workload)
+        {
+            Options = options,
+            Targets = parsed.GetValue(Targets) ?? [],
+            Glances = parsed.GetValue(Glances) ?? [],
+            NoGlances = parsed.GetValue(NoGlances),
+            Cold = parsed.GetValue(Cold),
+            Out = parsed.GetValue(Out),
+            DataFolder = parsed.GetValue(DataFolder),
+            Database = parsed.GetValue(Database),
+            Rounds = parsed.GetValue(Repeat) ?? 1,
+            DataArguments = BenchData.ArgumentsOf(parsed),
+        };
+    }
+
     private static async Task<int> RunAsync(
         ParseResult parsed,
         string workload,
@@ -273,35 +305,8 @@ internal static class BenchCommands
     )
     {
         var terminal = new Terminal();
-        var plan = new RunPlan(
-            new RunRequest(workload)
-            {
-                Options = new WorkloadOptions
-                {
-                    Action = parsed.GetValue(Action).Common,
-                    Later = parsed.GetValue(Action).Later,
-                    IngestionType = parsed.GetValue(LaterWords)?.ElementAtOrDefault(0),
-                    TargetDatabase = parsed.GetValue(LaterWords)?.ElementAtOrDefault(1),
-                    Data = await BenchData.ReadAsync(parsed, terminal, cancel),
-                    Scale = parsed.GetValue(Scale),
-                    Duration = parsed.GetValue(MixedDuration),
-                    Seed = parsed.GetValue(Seed),
-                    Timeout = parsed.GetValue(Timeout),
-                    Keep = parsed.GetValue(Keep),
-                    UseAddresses = parsed.GetValue(UseAddresses),
-                },
-                Targets = parsed.GetValue(Targets) ?? [],
-                Glances = parsed.GetValue(Glances) ?? [],
-                NoGlances = parsed.GetValue(NoGlances),
-                Cold = parsed.GetValue(Cold),
-                Out = parsed.GetValue(Out),
-                DataFolder = parsed.GetValue(DataFolder),
-                Database = parsed.GetValue(Database),
-                Rounds = parsed.GetValue(Repeat) ?? 1,
-                DataArguments = BenchData.ArgumentsOf(parsed),
-                Capacity = capacity,
-            }
-        );
+        Recording? data = await BenchData.ReadAsync(parsed, terminal, cancel);
+        var plan = new RunPlan(RequestOf(parsed, workload, data) with { Capacity = capacity });
         foreach (string note in plan.Notes)
         {
             terminal.Say(note);
@@ -321,41 +326,36 @@ internal static class BenchCommands
         await using CancellationTokenRegistration stopping = cancel.Register(() =>
             terminal.Say("stopping, and keeping what was measured")
         );
-        (RunResults results, string folder) = await new BenchmarkRun(
-            plan,
-            new LocalServers(Environment.ProcessPath),
-            terminal
-        ).RunAsync(cancel);
-        Print(results, folder);
-        return results.Passed ? 0 : 1;
+        var run = new BenchmarkRun(plan, new LocalServers(Environment.ProcessPath), terminal);
+        TerminalReport report = await run.RunAsync(cancel);
+        Print(report);
+        return report.Passed ? 0 : 1;
     }
 
-    private static void Print(RunResults results, string folder)
+    private static void Print(TerminalReport report)
     {
-        foreach (Warning warning in results.Warnings)
+        foreach (string warning in report.Warnings)
         {
-            Console.Error.WriteLine($"warning: {warning.Problem} {warning.Remedy}");
+            Console.Error.WriteLine($"warning: {warning}");
         }
 
-        foreach (string problem in Summary.Problems(results))
+        foreach (string problem in report.Problems)
         {
             Console.Error.WriteLine($"error: {problem}");
         }
 
-        foreach (
-            TextTable table in new[] { Tables.Overview(results), MixedReport.Brief(results) }.Where(table =>
-                table.Rows.Count > 0
-            )
-        )
+        foreach (TextTable table in report.Overviews)
         {
             Terminal.Print(table);
         }
 
-        foreach (string line in Summary.Findings(results).Append("").Append(Summary.Verdict(results)))
+        foreach (string finding in report.Findings)
         {
-            Console.WriteLine(line);
+            Console.WriteLine(finding);
         }
 
-        Console.WriteLine($"Report: {Path.Combine(folder, "report.html")}");
+        Console.WriteLine();
+        Console.WriteLine(report.Verdict);
+        Console.WriteLine($"Report: {report.HtmlPath}");
     }
 }

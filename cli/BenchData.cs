@@ -17,16 +17,26 @@ internal static class BenchData
     public static IEnumerable<Option> Options => [Source, .. ImportCommand.ReadingOptions];
 
     /// <summary>These options as they were typed.</summary>
-    public static List<string> ArgumentsOf(ParseResult parsed) =>
-        [
-            .. from option in Options
-            let given = parsed.GetResult(option)
-            where given is { Implicit: false }
-            from word in given.Tokens.Count == 0
-                ? [option.Name]
-                : given.Tokens.SelectMany(token => new[] { option.Name, token.Value })
-            select word,
-        ];
+    public static List<string> ArgumentsOf(ParseResult parsed)
+    {
+        List<string> words = [];
+        foreach (Option option in Options)
+        {
+            if (parsed.GetResult(option) is not { Implicit: false } given)
+            {
+                continue;
+            }
+
+            if (given.Tokens.Count == 0)
+            {
+                words.Add(option.Name);
+            }
+
+            words.AddRange(given.Tokens.SelectMany(token => new[] { option.Name, token.Value }));
+        }
+
+        return words;
+    }
 
     public static async Task<Recording?> ReadAsync(ParseResult parsed, Terminal terminal, CancellationToken cancel)
     {

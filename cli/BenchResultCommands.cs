@@ -1,6 +1,6 @@
 using System.CommandLine;
 using SciTS.Benchmark.Comparing;
-using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Exports;
 
 namespace SciTS.Cli;
 
@@ -34,13 +34,14 @@ internal static class BenchResultCommands
                 parsed.GetValue(tolerated)
             );
             Terminal.Print(comparison.Table);
-            foreach (
-                string line in comparison
-                    .Notes.Select(note => $"note: {note}")
-                    .Concat(comparison.Failures.Select(failure => $"error: {failure}"))
-            )
+            foreach (string note in comparison.Notes)
             {
-                Console.Error.WriteLine(line);
+                Console.Error.WriteLine($"note: {note}");
+            }
+
+            foreach (string failure in comparison.Failures)
+            {
+                Console.Error.WriteLine($"error: {failure}");
             }
 
             return comparison.Failures.Count == 0 ? 0 : 1;
@@ -63,9 +64,9 @@ internal static class BenchResultCommands
         };
         command.SetAction(parsed =>
         {
-            var export = new Version1Export(SavedRun.Read(parsed.GetRequiredValue(results)));
+            var export = new Version1Export(parsed.GetRequiredValue(results));
             Console.WriteLine(string.Join('\n', export.Write(parsed.GetValue(folder))));
-            export.Notes.ToList().ForEach(new Terminal().Say);
+            export.Notes().ToList().ForEach(new Terminal().Say);
         });
         return command;
     }
@@ -81,12 +82,7 @@ internal static class BenchResultCommands
             warm,
         };
         command.SetAction(parsed =>
-            Console.Write(
-                PaperComparison.Render(
-                    SavedRun.Read(parsed.GetRequiredValue(cold)),
-                    parsed.GetValue(warm) is { } path ? SavedRun.Read(path) : null
-                )
-            )
+            Console.Write(PaperComparison.Render(parsed.GetRequiredValue(cold), parsed.GetValue(warm)))
         );
         return command;
     }

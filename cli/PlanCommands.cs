@@ -13,8 +13,8 @@ internal static class PlanCommands
         Option<int?> readout = Count("--readout", "Readout nodes, in all pods together.");
         Option<int?> racks = Count("--racks", "Racks of collectors, in all pods together.");
         Option<int?> pods = Count("--pods", "Groups of nodes and racks, each with one leaf switch in each plane.");
-        Option<int?> planes = Count("--planes", "Independent leaf-spine networks.", most: NetworkRequest.MostPlanes);
-        Option<int?> spines = Count("--spines", "Spine switches in each plane.", least: 0);
+        Option<int?> planes = Count("--planes", "Independent leaf-spine networks.", max: NetworkRequest.MaxPlanes);
+        Option<int?> spines = Count("--spines", "Spine switches in each plane.", min: 0);
         Option<int?> ports = Count(
             "--switch-ports",
             $"The most ports of one switch. Default with --target-gbps: {NetworkRequest.DefaultSwitchPorts}."
@@ -22,7 +22,7 @@ internal static class PlanCommands
         Option<int?> packet = Count(
             "--packet",
             $"The UDP payload of the burst's packets, in bytes. Default {RelayMemory.DefaultPacketBytes}.",
-            most: 65507
+            max: 65507
         );
         Option<double?> link = Rate("--link-gbps", "The speed of every link.");
         Option<double?> target = Rate(
@@ -34,11 +34,11 @@ internal static class PlanCommands
             "--arrival-gbps",
             "The rate at which a burst reaches the relay. Default: all at once."
         );
-        Option<long?> burst = Size("--burst", "The UDP payload that reaches one collector at once.", least: 1);
+        Option<long?> burst = Size("--burst", "The UDP payload that reaches one collector at once.", min: 1);
         Option<long?> highWater = Size(
             "--high-water",
             "The relay's high_water_bytes. Exit with 1 if it is above the plan.",
-            least: 0
+            min: 0
         );
         Option<string> plot = Arguments.Text(
             "--plot",
@@ -71,7 +71,7 @@ internal static class PlanCommands
         };
         command.SetAction(parsed =>
         {
-            NetworkPlan plan = NetworkPlan.Of(
+            var plan = new NetworkPlan(
                 new(
                     parsed.GetValue(readout),
                     parsed.GetValue(racks),
@@ -92,12 +92,12 @@ internal static class PlanCommands
             );
             if (parsed.GetValue(plot) is { } path)
             {
-                File.WriteAllText(
-                    path.EndsWith(".svg", StringComparison.OrdinalIgnoreCase)
-                        ? path
-                        : throw new InputException($"--plot cannot write '{path}'.", "Name a file that ends in .svg."),
-                    plan.Svg()
-                );
+                if (!path.EndsWith(".svg", StringComparison.OrdinalIgnoreCase))
+                {
+                    throw new InputException($"--plot cannot write '{path}'.", "Name a file that ends in .svg.");
+                }
+
+                File.WriteAllText(path, plan.Svg());
                 new Terminal().Say($"wrote {path}");
             }
 
@@ -123,12 +123,12 @@ internal static class PlanCommands
         return command;
     }
 
-    private static Option<int?> Count(string name, string description, int least = 1, int most = 100_000) =>
-        Arguments.Option<int?>(name, "N", description, value => (int)value.WholeNumber(least, most));
+    private static Option<int?> Count(string name, string description, int min = 1, int max = 100_000) =>
+        Arguments.Option<int?>(name, "N", description, value => (int)value.WholeNumber(min, max));
 
-    private static Option<long?> Size(string name, string description, long least) =>
+    private static Option<long?> Size(string name, string description, long min) =>
         Arguments.Option<long?>(name, "SIZE", description, value =>
-            value.Text().All(char.IsAsciiDigit) ? value.WholeNumber(least, long.MaxValue) : value.Bytes(min: 1000)
+            value.Text().All(char.IsAsciiDigit) ? value.WholeNumber(min, long.MaxValue) : value.Bytes(min: 1000)
         );
 
     private static Option<double?> Rate(string name, string description) =>

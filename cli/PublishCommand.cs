@@ -1,5 +1,5 @@
 using System.CommandLine;
-using SciTS.Benchmark.Results;
+using SciTS.Benchmark.Exports;
 using SciTS.Client;
 
 namespace SciTS.Cli;

@@ -1,6 +1,6 @@
 using System.CommandLine;
 using System.Text.Json;
-using SciTS.Benchmark.Reports;
+using SciTS.Core.Charts;
 using SciTS.Core.Files;
 using SciTS.Services;
 

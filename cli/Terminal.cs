@@ -1,5 +1,5 @@
-using SciTS.Benchmark.Reports;
 using SciTS.Core;
+using SciTS.Core.Charts;
 using Spectre.Console;
 
 namespace SciTS.Cli;

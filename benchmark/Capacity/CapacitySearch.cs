@@ -1,5 +1,3 @@
-using System.Diagnostics;
-
 namespace SciTS.Benchmark.Capacity;
 
 internal enum TrialOutcome
@@ -20,7 +18,7 @@ internal enum TrialOutcome
 /// <param name="tryAsync">Takes the factor, and whether this is the longer run.</param>
 internal sealed class CapacitySearch(Func<double, bool, Task<TrialOutcome>> tryAsync, double precision, double upTo)
 {
-    private const int MostConfirmations = 4;
+    private const int MaxConfirmations = 4;
     private const double SmallestFactor = 1.0 / 1024;
 
     // The factors that were not sustained, and whether that is certain. One hiccup is enough to fail a short trial.
@@ -33,53 +31,94 @@ internal sealed class CapacitySearch(Func<double, bool, Task<TrialOutcome>> tryA
     /// <returns>The factor that a longer run confirmed, or null if none did.</returns>
     public async Task<double?> RunAsync()
     {
-        for (double? factor = Math.Min(1, upTo); factor is { } next; factor = NextTrial())
+        if (!await BracketAsync())
         {
-            TrialOutcome outcome = await tryAsync(next, false);
+            return null;
+        }
 
-            // A load that is too small to be run ends the way down.
-            if (outcome == TrialOutcome.Fatal || (outcome == TrialOutcome.Impossible && passed is null))
+        return await ConfirmAsync();
+    }
+
+    /// <returns>False if the search must end without a result.</returns>
+    private async Task<bool> BracketAsync()
+    {
+        double? next = Math.Min(1, upTo);
+        while (next is { } factor)
+        {
+            TrialOutcome outcome = await tryAsync(factor, false);
+            bool isTooSmallToRun = outcome == TrialOutcome.Impossible && passed is null;
+            if (outcome == TrialOutcome.Fatal || isTooSmallToRun)
             {
-                return null;
+                return false;
             }
 
             if (outcome == TrialOutcome.Sustained)
             {
-                passed = next;
-                _ = failed.Remove(next);
+                passed = factor;
+                _ = failed.Remove(factor);
             }
             else
             {
-                failed[next] = outcome == TrialOutcome.Impossible || failed.ContainsKey(next);
+                failed[factor] = outcome == TrialOutcome.Impossible || failed.ContainsKey(factor);
             }
+
+            next = NextTrial();
         }
 
-        // What a short trial bears, a long one may not. Each step back is twice as long as the one before.
-        for (int attempt = 0; passed is { } candidate && attempt < MostConfirmations; attempt++)
+        return true;
+    }
+
+    // A load that passed a short trial may fail a long one. Each step back is twice as large as the one before.
+    private async Task<double?> ConfirmAsync()
+    {
+        if (passed is not { } candidate)
         {
-            switch (await tryAsync(candidate, true))
+            return null;
+        }
+
+        for (int attempt = 0; attempt < MaxConfirmations; attempt++)
+        {
+            TrialOutcome outcome = await tryAsync(candidate, true);
+            if (outcome == TrialOutcome.Sustained)
             {
-                case TrialOutcome.Sustained:
-                    return candidate;
-                case TrialOutcome.Fatal:
-                    return null;
-                default:
-                    failed[candidate] = true;
-                    passed = candidate / Math.Pow(1 + precision, 1 << attempt);
-                    break;
+                return candidate;
             }
+
+            if (outcome == TrialOutcome.Fatal)
+            {
+                return null;
+            }
+
+            failed[candidate] = true;
+            candidate /= Math.Pow(1 + precision, 1 << attempt);
         }
 
         return null;
     }
 
-    private double? NextTrial() =>
-        (passed, Ceiling) switch
+    private double? NextTrial()
+    {
+        if (Ceiling is not { } high)
         {
-            ({ } low, null) => low < upTo ? Math.Min(2 * low, upTo) : null,
-            (null, { } high) => high > SmallestFactor ? high / 2 : null,
-            ({ } low, { } high) when high > low * (1 + precision) => Math.Sqrt(low * high),
-            ({ }, { } high) => failed[high] ? null : high,
-            (null, null) => throw new UnreachableException(),
-        };
+            return passed < upTo ? Math.Min(2 * passed.Value, upTo) : null;
+        }
+
+        if (passed is not { } low)
+        {
+            return high > SmallestFactor ? high / 2 : null;
+        }
+
+        if (high > low * (1 + precision))
+        {
+            return Math.Sqrt(low * high);
+        }
+
+        // The ceiling must fail twice before it is believed.
+        if (failed[high])
+        {
+            return null;
+        }
+
+        return high;
+    }
 }

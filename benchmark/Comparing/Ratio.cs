@@ -4,14 +4,15 @@ namespace SciTS.Benchmark.Comparing;
 
 /// <summary>One round's figure.</summary>
 /// <param name="RelativeError">Its standard error over its value, from the spread of that round's operations.</param>
-internal readonly record struct Reading(double Value, double RelativeError = 0);
+internal readonly record struct RoundFigure(double Value, double RelativeError = 0);
 
 /// <summary>One figure over another, with its 95% confidence interval.</summary>
 /// <param name="Assumed">Whether a side had one round, so that its spread between runs could not be measured.</param>
 internal sealed record Ratio(double Value, double Low, double High, bool Assumed)
 {
     /// <summary>
-    /// The standard deviation between runs that is assumed for a single one. Two then differ by noise up to 15%.
+    /// The spread between runs that is assumed for a side with one round. With it, two runs may differ by 15% and still
+    /// count as equal.
     /// </summary>
     private const double UsualSpread = 0.05;
 
@@ -20,36 +21,39 @@ internal sealed record Ratio(double Value, double Low, double High, bool Assumed
     // Student's t at 97.5%, for 1 to 10 degrees of freedom.
     private static readonly double[] Student = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228];
 
-    public static double Centre(IReadOnlyList<Reading> rounds) =>
+    public static double Centre(IReadOnlyList<RoundFigure> rounds) =>
         Math.Exp(rounds.Average(round => Math.Log(round.Value)));
 
     /// <summary>Welch's interval for the difference of the logarithms' means.</summary>
-    public static Ratio Of(IReadOnlyList<Reading> above, IReadOnlyList<Reading> below)
+    public static Ratio Of(IReadOnlyList<RoundFigure> above, IReadOnlyList<RoundFigure> below)
     {
-        (double Variance, double Freedom)[] sides = [ErrorOf(above), ErrorOf(below)];
-        double variance = sides.Sum(side => side.Variance);
-        double freedom = variance * variance / sides.Sum(side => side.Variance * side.Variance / side.Freedom);
+        (double aboveVariance, double aboveFreedom) = ErrorOf(above);
+        (double belowVariance, double belowFreedom) = ErrorOf(below);
+        double variance = aboveVariance + belowVariance;
+        double freedom =
+            variance
+            * variance
+            / ((aboveVariance * aboveVariance / aboveFreedom) + (belowVariance * belowVariance / belowFreedom));
 
-        // A single round is not taken to be steadier than the other side's rounds were.
+        // A side with one round is assumed to vary at least as much as the other side's rounds did.
         int rounds = Math.Max(above.Count, below.Count);
         bool assumed = above.Count == 1 || below.Count == 1;
-        if (
-            assumed
-            && rounds > 1
-            && sides[above.Count == 1 ? 1 : 0].Variance * (rounds + 1) is var measured
-            && measured > variance
-        )
+        if (assumed && rounds > 1)
         {
-            variance = measured;
-            freedom = rounds - 1;
+            double measured = (above.Count == 1 ? belowVariance : aboveVariance) * (rounds + 1);
+            if (measured > variance)
+            {
+                variance = measured;
+                freedom = rounds - 1;
+            }
         }
 
-        double reach = variance == 0 ? 1 : Math.Exp(Quantile(freedom) * Math.Sqrt(variance));
+        double margin = variance == 0 ? 1 : Math.Exp(Quantile(freedom) * Math.Sqrt(variance));
         double value = Centre(above) / Centre(below);
-        return new Ratio(value, value / reach, value * reach, assumed);
+        return new Ratio(value, value / margin, value * margin, assumed);
     }
 
-    private static (double Variance, double Freedom) ErrorOf(IReadOnlyList<Reading> rounds)
+    private static (double Variance, double Freedom) ErrorOf(IReadOnlyList<RoundFigure> rounds)
     {
         if (rounds is [var only])
         {
@@ -57,7 +61,7 @@ internal sealed record Ratio(double Value, double Low, double High, bool Assumed
         }
 
         var logarithms = new Moments();
-        foreach (Reading round in rounds)
+        foreach (RoundFigure round in rounds)
         {
             logarithms.Add(Math.Log(round.Value));
         }

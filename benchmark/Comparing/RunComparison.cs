@@ -1,7 +1,8 @@
-using SciTS.Benchmark.Reports;
+using System.Globalization;
 using SciTS.Benchmark.Results;
 using SciTS.Core;
-using static SciTS.Benchmark.Reports.Figures;
+using SciTS.Core.Charts;
+using static SciTS.Core.Charts.HumanFormat;
 
 namespace SciTS.Benchmark.Comparing;
 
@@ -10,13 +11,8 @@ namespace SciTS.Benchmark.Comparing;
 /// </summary>
 public sealed class RunComparison
 {
-    // The standard error of a median over that of a mean, and a normal distribution's quartile range in standard
-    // deviations.
-    private const double MedianError = 1.253,
-        QuartileRange = 1.349;
-
-    private readonly Side a;
-    private readonly Side b;
+    private readonly ComparedRun a;
+    private readonly ComparedRun b;
     private readonly double? tolerated;
     private readonly List<IReadOnlyList<Cell>> rows = [];
     private readonly List<string> notes = [];
@@ -27,8 +23,8 @@ public sealed class RunComparison
     /// <exception cref="InputException">A side cannot be read, or the two did not do the same work.</exception>
     public RunComparison(string first, string second, double? tolerated)
     {
-        a = Side.Read(first);
-        b = Side.Read(second);
+        a = ComparedRun.Read(first);
+        b = ComparedRun.Read(second);
         this.tolerated = tolerated;
         foreach ((string one, string other) in Pairs())
         {
@@ -48,98 +44,44 @@ public sealed class RunComparison
 
     private bool HaveOneSeed => (a.Results.Seed, a.Results.RowSeed) == (b.Results.Seed, b.Results.RowSeed);
 
-    private static IEnumerable<(string Name, bool HigherIsBetter, Func<Measurement, Reading?> Read)> FiguresOf(
-        Measurement work
-    )
+    /// <summary>
+    /// Lists what must be equal for two measurements to be the same work. A null value is not compared.
+    /// </summary>
+    private (string Name, string? Value)[] ConditionsOf(Measurement work, RunResults run)
     {
-        static Reading? Median(LatencySummary? ms)
+        string query = "";
+        string? bounds = null;
+        if (work.Query is { } asked)
         {
-            if (ms is not { Median: > 0 })
-            {
-                return null;
-            }
+            query = $"{asked.Description} of sensors {string.Join(' ', asked.Sensors)}";
 
-            return new Reading(
-                ms.Median,
-                MedianError * (ms.P75 - ms.P25) / QuartileRange / Math.Sqrt(ms.Count) / ms.Median
-            );
+            // Bounds that the benchmark chose from the data depend on the seed.
+            if (work.Data is null || HaveOneSeed)
+            {
+                bounds = $"{asked.Min} and {asked.Max}";
+            }
         }
 
-        // A tail is known far less well than a middle. Its error is taken as the distance from p95, which is four
-        // hundredths of the operations.
-        static Reading? Tail(LatencySummary? ms)
-        {
-            if (ms is not { Median: > 0 })
-            {
-                return null;
-            }
-
-            return new Reading(
-                ms.P99,
-                (Math.Log(ms.P99 / ms.P95) + Median(ms)!.Value.RelativeError) * Math.Min(1, 10 / Math.Sqrt(ms.Count))
-            );
-        }
-
-        static Reading? Rate(Measurement load)
-        {
-            if (load is not { RowsPerSecond: > 0, LatencyMs: { Mean: > 0 } ms })
-            {
-                return null;
-            }
-
-            return new Reading(load.RowsPerSecond.Value, (ms.Stddev ?? ms.Mean) / ms.Mean / Math.Sqrt(ms.Count));
-        }
-
-        return work switch
-        {
-            { Query: not null } => [("median, ms", false, one => Median(one.LatencyMs))],
-            { Mixed: not null } =>
-            [
-                ("write median, ms", false, one => Median(one.LatencyMs)),
-                ("write p99, ms", false, one => Tail(one.LatencyMs)),
-                ("query median, ms", false, one => Median(one.Mixed?.Queries?.LatencyMs)),
-                ("query p99, ms", false, one => Tail(one.Mixed?.Queries?.LatencyMs)),
-                ("freshness median, ms", false, one => Median(one.Mixed?.FreshnessMs)),
-            ],
-            _ =>
-            [
-                ("rows/s", true, Rate),
-                ("bytes a sample", false, one =>
-                    one.DiskBytesPerSample is > 0 and var bytes ? new Reading(bytes) : null
-                ),
-            ],
-        };
-    }
-
-    // Null is what a run of an earlier version did not record.
-    private (string Name, string? Value)[] ConditionsOf(Measurement work, RunResults run) =>
+        return
         [
             ("sensors", Count(work.Sensors)),
             ("rows", Count(work.Rows)),
-            ("span in seconds", work.SpanSeconds is null ? null : $"{work.SpanSeconds}"),
+            ("span in seconds", work.SpanSeconds?.ToString(CultureInfo.InvariantCulture)),
             ("data", work.Data ?? "the paper's"),
-            (
-                "query",
-                work.Query is { } query ? $"{query.Description} of sensors {string.Join(' ', query.Sensors)}" : ""
-            ),
-            // Bounds that the benchmark chose from the data follow the seed.
-            (
-                "bounds",
-                work.Query is { } bounded && (work.Data is null || HaveOneSeed)
-                    ? $"{bounded.Min} and {bounded.Max}"
-                    : null
-            ),
+            ("query", query),
+            ("bounds", bounds),
             ("cache", work.Query?.Cold == true ? "cold" : "warm"),
             ("schedule", work.Mixed?.Schedule ?? ""),
             ("queries", work.Mixed?.Asked),
             ("sync", run.Sync?.ToString().ToLowerInvariant()),
         ];
+    }
 
     private List<(string, string)> Pairs()
     {
-        if ((a.Targets, b.Targets) is ([var one], [var other]))
+        if (a.Targets.Count == 1 && b.Targets.Count == 1)
         {
-            return [(one, other)];
+            return [(a.Targets[0], b.Targets[0])];
         }
 
         string[] shared = [.. a.Targets.Intersect(b.Targets)];
@@ -165,40 +107,30 @@ public sealed class RunComparison
         foreach (string label in before.Concat(after).Select(work => work.Key).Distinct())
         {
             RefuseUnlike(label, before[label].FirstOrDefault(), after[label].FirstOrDefault());
-            if ((Fault(a, one, before[label]) ?? Fault(b, other, after[label])) is { } fault)
+            string? fault = Fault(a, one, before[label]) ?? Fault(b, other, after[label]);
+            if (fault is not null)
             {
-                rows.Add([
-                    name,
-                    label,
-                    Missing,
-                    new Cell("not compared", Emphasis.Bad),
-                    Missing,
-                    Missing,
-                    Missing,
-                    Missing,
-                ]);
+                var verdict = new Cell("not compared", Emphasis.Bad);
+                rows.Add([name, label, Missing, verdict, Missing, Missing, Missing, Missing]);
                 failures.Add($"{name} {label} is not compared: {fault}");
                 continue;
             }
 
-            foreach (
-                (string figure, bool higherIsBetter, Func<Measurement, Reading?> read) in FiguresOf(
-                    before[label].First()
-                )
-            )
+            foreach (ComparedFigure figure in ComparedFigure.AllOf(before[label].First()))
             {
-                Reading[] ReadAll(IEnumerable<Measurement> rounds) => [.. rounds.Select(read).OfType<Reading>()];
-                if ((ReadAll(before[label]), ReadAll(after[label])) is ([_, ..] below, [_, ..] above))
+                RoundFigure[] below = figure.ReadAll(before[label]);
+                RoundFigure[] above = figure.ReadAll(after[label]);
+                if (below.Length > 0 && above.Length > 0)
                 {
-                    AddRow(name, label, figure, higherIsBetter, below, above);
+                    AddRow(name, label, figure, below, above);
                 }
             }
         }
     }
 
-    private static string? Fault(Side side, string target, IEnumerable<Measurement> rounds)
+    private static string? Fault(ComparedRun side, string target, IEnumerable<Measurement> rounds)
     {
-        if (Comparison.WrongTargets(side.Results).Contains(target))
+        if (side.Results.WasWrong(target))
         {
             return $"in {side.Name} it gave a wrong answer or stored wrong rows.";
         }
@@ -213,64 +145,90 @@ public sealed class RunComparison
             return $"in {side.Name} the client fell behind.";
         }
 
-        if (!rounds.Any(round => round.Query?.MeanAnswerRows == 0))
+        if (rounds.Any(round => round.Query?.MeanAnswerRows == 0))
         {
-            return null;
+            return $"in {side.Name} all its answers were empty.";
         }
 
-        return $"in {side.Name} all its answers were empty.";
+        return null;
     }
 
-    private void AddRow(string name, string label, string figure, bool higherIsBetter, Reading[] below, Reading[] above)
+    private static Cell Verdict(Ratio ratio, double worseBy)
+    {
+        if (ratio.Low <= 1 && ratio.High >= 1)
+        {
+            return "within noise";
+        }
+
+        if (worseBy > 0)
+        {
+            return new Cell("worse", Emphasis.Bad);
+        }
+
+        return new Cell("better", Emphasis.Best);
+    }
+
+    private void AddRow(string name, string label, ComparedFigure figure, RoundFigure[] below, RoundFigure[] above)
     {
         var ratio = Ratio.Of(above, below);
         anyAssumed |= ratio.Assumed;
 
-        // By how much B is worse at the very least.
-        double worse = higherIsBetter ? 1 - ratio.High : ratio.Low - 1;
-        Cell verdict =
-            ratio.Low <= 1 && ratio.High >= 1 ? "within noise"
-            : worse > 0 ? new Cell("worse", Emphasis.Bad)
-            : new Cell("better", Emphasis.Best);
+        // This takes the end of the interval that is kindest to B.
+        double worseBy = figure.HigherIsBetter ? 1 - ratio.High : ratio.Low - 1;
         string interval = $"{Number(ratio.Low)} to {Number(ratio.High)}";
         rows.Add([
             name,
             label,
-            figure,
-            verdict,
+            figure.Name,
+            Verdict(ratio, worseBy),
             Number(Ratio.Centre(below)),
             Number(Ratio.Centre(above)),
             Number(ratio.Value),
             interval,
         ]);
-        if (worse > tolerated)
+        if (worseBy > tolerated)
         {
             failures.Add(
                 $"{name} {label} has regressed by more than {100 * tolerated:0.#}%: "
-                    + $"its {figure} is {interval} times what it was."
+                    + $"its {figure.Name} is {interval} times what it was."
             );
         }
     }
 
     private void RefuseUnlike(string label, Measurement? before, Measurement? after)
     {
-        string? difference =
-            before is null || after is null
-                ? $"only {(before is null ? b : a).Name} has {label}"
-                : ConditionsOf(before, a.Results)
-                    .Zip(ConditionsOf(after, b.Results))
-                    .Where(pair => pair is ({ Value: { } one }, { Value: { } other }) && one != other)
-                    .Select(pair =>
-                        $"{label} differs in its {pair.First.Name}, '{pair.First.Value}' against '{pair.Second.Value}'"
-                    )
-                    .FirstOrDefault();
-        if (difference is not null)
+        if (DifferenceBetween(label, before, after) is { } difference)
         {
             throw new InputException(
                 $"{a.Name} and {b.Name} did not do the same work: {difference}.",
                 "Run one workload, with the same options, on both sides."
             );
         }
+    }
+
+    private string? DifferenceBetween(string label, Measurement? before, Measurement? after)
+    {
+        if (before is null)
+        {
+            return $"only {b.Name} has {label}";
+        }
+
+        if (after is null)
+        {
+            return $"only {a.Name} has {label}";
+        }
+
+        (string Name, string? Value)[] ofA = ConditionsOf(before, a.Results);
+        (string Name, string? Value)[] ofB = ConditionsOf(after, b.Results);
+        for (int i = 0; i < ofA.Length; i++)
+        {
+            if (ofA[i].Value is { } one && ofB[i].Value is { } other && one != other)
+            {
+                return $"{label} differs in its {ofA[i].Name}, '{one}' against '{other}'";
+            }
+        }
+
+        return null;
     }
 
     private void NoteCircumstances()
@@ -283,13 +241,7 @@ public sealed class RunComparison
             );
         }
 
-        if (
-            new[] { a, b }.Any(side =>
-                side.Results.Measurements.Exists(one =>
-                    one.Status == MeasurementStatus.Unchecked && side.Targets.Contains(one.Target)
-                )
-            )
-        )
+        if (a.HasUncheckedFigures || b.HasUncheckedFigures)
         {
             notes.Add("The null target stores nothing, so its figures are unchecked, and are the client's alone.");
         }

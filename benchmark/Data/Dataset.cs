@@ -10,7 +10,7 @@ namespace SciTS.Benchmark.Data;
 /// alone, so nothing has to be held in memory.
 /// </summary>
 /// <param name="Start">Nanoseconds since the epoch, a whole millisecond.</param>
-public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, TimeSpan Span)
+internal sealed record Dataset(long Seed, int Sensors, long Rows, long Start, TimeSpan Span)
 {
     /// <summary>
     /// Values are whole numbers below this, as in the paper. Every database stores and prints them exactly.
@@ -25,12 +25,12 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
     /// <summary>Null for the paper's rows.</summary>
     public DataShape? Shape => Pattern?.Shape;
 
-    /// <summary>In each row.</summary>
+    /// <summary>The number of values in each row.</summary>
     public int Values => Shape?.Values ?? 1;
 
     public int RowBytes => BytesPerRow + ((Values - 1) * sizeof(double));
 
-    internal RowPattern? Pattern { get; private init; }
+    public RowPattern? Pattern { get; private init; }
 
     public long End => Start + Span.Nanoseconds();
 
@@ -41,12 +41,14 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
 
     private static int Lanes => Vector<long>.Count;
 
-    /// <summary>Numbers the values of all sensors in one run. With one value a row it is the sensor's id.</summary>
+    /// <summary>
+    /// Gives each value column of each sensor its own number. With one value a row, that is the sensor's id.
+    /// </summary>
     public static ulong SeriesOf(ulong sensor, int column, int values) => (sensor * (ulong)values) + (ulong)column;
 
     /// <summary>
-    /// As many rows of another shape. Where that has rates of its own, the span becomes the time that the rows take,
-    /// and a recording's sensors are copied whole. It must be called again after the sensors or rows are changed.
+    /// Gives the rows a shape. If the shape has rates, they decide the span, and a recording's sensors are copied
+    /// whole. Call it again after changing the sensors or the rows.
     /// </summary>
     public Dataset Shaped(DataShape? shape)
     {
@@ -59,26 +61,15 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
         {
             long period = (long)
                 Math.Clamp(1000 * MillisecondsPerSample, RateGroup.ShortestPeriod, RateGroup.LongestPeriod);
-            return this with { Pattern = new MadeUpRows(shape, [new RateGroup(period, 1)], Seed, Sensors) };
+            return this with { Pattern = new SyntheticRows(shape, [new RateGroup(period, 1)], Seed, Sensors) };
         }
 
-        RowPattern pattern = shape.Recording is { } file
-            ? new ReplayedRows(shape, file, Seed, copies: (Sensors + file.Sensors - 1) / file.Sensors)
-            : new MadeUpRows(shape, shape.Rates, Seed, Sensors);
-
-        // No load may be this long, and a longer one would overflow before it is refused.
-        var longest = TimeSpan.FromDays(73_000);
-        bool fits = Rows / pattern.RowsPerSecond < longest.TotalSeconds;
-        return this with
-        {
-            Pattern = pattern,
-            Sensors = pattern.Sensors,
-            Span = fits ? TimeSpan.FromMilliseconds((pattern.DueOf(Math.Max(0, Rows - 1)) / 1000) + 1) : longest,
-        };
+        RowPattern pattern = PatternOf(shape);
+        return this with { Pattern = pattern, Sensors = pattern.Sensors, Span = SpanOf(pattern) };
     }
 
     /// <summary>One value of one sensor within [from, to), in the order of time.</summary>
-    internal IEnumerable<Sample> SamplesOf(ulong sensor, int column, long from, long to)
+    public IEnumerable<Sample> SamplesOf(ulong sensor, int column, long from, long to)
     {
         if (sensor >= (ulong)Sensors)
         {
@@ -96,10 +87,12 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
             .Select(sample => sample with { Time = Start + sample.Time });
     }
 
-    internal double SamplesPerSecondOf(ulong sensor) =>
+    public double SamplesPerSecondOf(ulong sensor) =>
         Pattern?.SamplesPerSecondOf(sensor) ?? (1000 / MillisecondsPerSample);
 
-    /// <summary>For the paper's rows, as are <see cref="ValueOf"/> and <see cref="FirstRowAtOrAfter"/>.</summary>
+    /// <summary>
+    /// This, <see cref="ValueOf"/> and <see cref="FirstRowAtOrAfter"/> hold only for the paper's rows.
+    /// </summary>
     public long TimeOf(long row) =>
         Start + ((long)((Int128)row * Span.WholeMilliseconds() / Rows) * Timestamps.NanosecondsPerMillisecond);
 
@@ -131,15 +124,37 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
         FillTimes(MemoryMarshal.Cast<long, Vector<long>>(batch.Times), firstRow);
         FillSensors(MemoryMarshal.Cast<ulong, Vector<long>>(batch.Sensors), firstRow);
         FillValues(MemoryMarshal.Cast<double, Vector<double>>(batch.Values), firstRow);
-        for (int place = count - (count % Lanes); place < count; place++)
+        for (int position = count - (count % Lanes); position < count; position++)
         {
-            long row = firstRow + place;
-            (batch.Times[place], batch.Sensors[place], batch.Values[place]) = (
-                TimeOf(row),
-                (ulong)(row % Sensors),
-                ValueOf(row)
-            );
+            long row = firstRow + position;
+            batch.Times[position] = TimeOf(row);
+            batch.Sensors[position] = (ulong)(row % Sensors);
+            batch.Values[position] = ValueOf(row);
         }
+    }
+
+    private RowPattern PatternOf(DataShape shape)
+    {
+        if (shape.Recording is not { } file)
+        {
+            return new SyntheticRows(shape, shape.Rates, Seed, Sensors);
+        }
+
+        int copies = (Sensors + file.Sensors - 1) / file.Sensors;
+        return new ReplayedRows(shape, file, Seed, copies);
+    }
+
+    private TimeSpan SpanOf(RowPattern pattern)
+    {
+        // The span is capped so that it cannot overflow. A load this long is refused later.
+        var longest = TimeSpan.FromDays(73_000);
+        if (Rows / pattern.RowsPerSecond >= longest.TotalSeconds)
+        {
+            return longest;
+        }
+
+        long lastDue = pattern.DueOf(Math.Max(0, Rows - 1));
+        return TimeSpan.FromMilliseconds((lastDue / 1000) + 1);
     }
 
     private IEnumerable<Sample> PaperSamplesOf(long sensor, long from, long to)
@@ -163,7 +178,7 @@ public sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Time
             firstParts[lane] = (long)((Int128)(firstRow + lane) * Span.WholeMilliseconds() % Rows);
         }
 
-        // A part is what is left over of a millisecond, in steps of 1 / Rows.
+        // A part is the remainder below one millisecond, in units of 1 / Rows.
         (long wholeStep, long partStep) = Math.DivRem(Lanes * Span.WholeMilliseconds(), Rows);
         Vector<long> time = new(firstTimes);
         Vector<long> part = new(firstParts);

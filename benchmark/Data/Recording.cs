@@ -5,7 +5,7 @@ namespace SciTS.Benchmark.Data;
 /// <summary>The samples of a user's file that every database can hold, in the order of their times.</summary>
 public sealed class Recording
 {
-    public const int MostSamples = 5_000_000;
+    public const int MaxSamples = 5_000_000;
 
     private Recording(
         List<(long Millisecond, int Sensor, double Value)> samples,
@@ -17,11 +17,11 @@ public sealed class Recording
         Offsets = [.. samples.Select(sample => sample.Millisecond - first)];
         Values = [.. samples.Select(sample => sample.Value)];
         Owners = [.. samples.Select(sample => sample.Sensor)];
-        Places = new int[samples.Count];
+        Positions = new int[samples.Count];
         int[] counts = new int[sensors];
         for (int row = 0; row < samples.Count; row++)
         {
-            Places[row] = counts[Owners[row]]++;
+            Positions[row] = counts[Owners[row]]++;
             Checksum = SplitMix.Mix(
                 SplitMix.At(Checksum + (ulong)Owners[row], Offsets[row]) ^ BitConverter.DoubleToUInt64Bits(Values[row])
             );
@@ -30,7 +30,7 @@ public sealed class Recording
         RowsOf = [.. counts.Select(count => new int[count])];
         for (int row = 0; row < samples.Count; row++)
         {
-            RowsOf[Owners[row]][Places[row]] = row;
+            RowsOf[Owners[row]][Positions[row]] = row;
         }
 
         Step = Math.Max(1, Offsets[^1] / Math.Max(1, counts.Max() - 1));
@@ -61,26 +61,27 @@ public sealed class Recording
     internal int[] Owners { get; }
 
     /// <summary>Each row's number among its sensor's.</summary>
-    internal int[] Places { get; }
+    internal int[] Positions { get; }
 
     internal int[][] RowsOf { get; }
 
-    /// <summary>The most samples in any stretch of this length, with the file repeated.</summary>
-    internal long MostSamplesWithin(long milliseconds)
+    /// <summary>The most samples in any time range of this length, with the file repeated.</summary>
+    internal long MaxSamplesWithin(long milliseconds)
     {
         (long repeats, long rest) = Math.DivRem(milliseconds, Length);
-        int most = 0;
-        for (int first = 0, end = 0; first < Samples; first++)
+        int densest = 0;
+        int end = 0;
+        for (int first = 0; first < Samples; first++)
         {
-            while ((end < Samples ? Offsets[end] : Length + Offsets[end - Samples]) < Offsets[first] + rest)
+            while (OffsetOf(end) < Offsets[first] + rest)
             {
                 end++;
             }
 
-            most = Math.Max(most, end - first);
+            densest = Math.Max(densest, end - first);
         }
 
-        return (repeats * Samples) + most;
+        return (repeats * Samples) + densest;
     }
 
     internal Recording Faster(long times) =>
@@ -107,21 +108,17 @@ public sealed class Recording
                     continue;
                 }
 
-                // Adding zero turns -0 into 0, which is all that some databases keep of it.
+                // Adding zero turns -0 into 0, because some databases drop the sign.
+                double value = batch.Values[row] + 0.0;
+                long millisecond = Timestamps.FloorDivide(batch.Times[row], Timestamps.NanosecondsPerMillisecond);
                 numbers.TryAdd(batch.Sensors[row], numbers.Count);
-                all.Add(
-                    (
-                        Timestamps.FloorDivide(batch.Times[row], Timestamps.NanosecondsPerMillisecond),
-                        numbers[batch.Sensors[row]],
-                        batch.Values[row] + 0.0
-                    )
-                );
+                all.Add((millisecond, numbers[batch.Sensors[row]], value));
             }
 
-            if (all.Count > MostSamples)
+            if (all.Count > MaxSamples)
             {
                 throw new InputException(
-                    $"{name} has more than {MostSamples:N0} samples.",
+                    $"{name} has more than {MaxSamples:N0} samples.",
                     "Give a typical part of it: the benchmark repeats it."
                 );
             }
@@ -136,18 +133,24 @@ public sealed class Recording
             );
         }
 
-        string?[] notes =
-        [
-            unusable > 0
-                ? $"Samples of {name} that are left out, because they are text, not Good, "
+        List<string> notes = [];
+        if (unusable > 0)
+        {
+            notes.Add(
+                $"Samples of {name} that are left out, because they are text, not Good, "
                     + $"not finite or above 1e150: {unusable:N0}."
-                : null,
-            kept.Count < all.Count
-                ? $"Samples of {name} that are left out, because their sensor has another in that millisecond: "
+            );
+        }
+
+        if (kept.Count < all.Count)
+        {
+            notes.Add(
+                $"Samples of {name} that are left out, because their sensor has another in that millisecond: "
                     + $"{all.Count - kept.Count:N0}."
-                : null,
-        ];
-        return new Recording(kept, numbers.Count, [.. notes.OfType<string>()]);
+            );
+        }
+
+        return new Recording(kept, numbers.Count, notes);
     }
 
     private static List<(long Millisecond, int Sensor, double Value)> OnePerMillisecond(
@@ -155,12 +158,18 @@ public sealed class Recording
     )
     {
         all.Sort();
-        return
-        [
-            .. all.Where(
-                (sample, i) =>
-                    i == 0 || (sample.Millisecond, sample.Sensor) != (all[i - 1].Millisecond, all[i - 1].Sensor)
-            ),
-        ];
+        List<(long Millisecond, int Sensor, double Value)> kept = new(all.Count);
+        foreach ((long Millisecond, int Sensor, double Value) sample in all)
+        {
+            if (kept.Count == 0 || kept[^1].Millisecond != sample.Millisecond || kept[^1].Sensor != sample.Sensor)
+            {
+                kept.Add(sample);
+            }
+        }
+
+        return kept;
     }
+
+    // A row past the end belongs to the next repeat of the file.
+    private long OffsetOf(int row) => row < Samples ? Offsets[row] : Length + Offsets[row - Samples];
 }

@@ -3,8 +3,8 @@ using SciTS.Core;
 namespace SciTS.Benchmark.Data;
 
 /// <summary>
-/// A recording, repeated in time and copied to more sensors. A copy has the file's times, and its values begin at
-/// another place of the same series, so that a database cannot compress one copy against the next.
+/// Repeats a recording in time and copies it to more sensors. A copy has the file's times, but its values start
+/// elsewhere in the series, so that a database cannot compress one copy against the next.
 /// </summary>
 internal sealed class ReplayedRows(DataShape shape, Recording file, long seed, int copies)
     : RowPattern(shape, $"{shape.Fingerprint} {seed} {copies}")
@@ -42,10 +42,15 @@ internal sealed class ReplayedRows(DataShape shape, Recording file, long seed, i
             (Math.Max(0, from) + Timestamps.NanosecondsPerMillisecond - 1) / Timestamps.NanosecondsPerMillisecond,
             file.Length
         );
-        for (int place = FirstAtOrAfter(rest, rows); ; place++)
+        for (int position = FirstAtOrAfter(rest, rows); ; position++)
         {
-            (repeat, place) = place == rows.Length ? (repeat + 1, 0) : (repeat, place);
-            long time = TimeOf(repeat, rows[place]);
+            if (position == rows.Length)
+            {
+                repeat++;
+                position = 0;
+            }
+
+            long time = TimeOf(repeat, rows[position]);
             if (time >= to)
             {
                 yield break;
@@ -53,8 +58,8 @@ internal sealed class ReplayedRows(DataShape shape, Recording file, long seed, i
 
             yield return new Sample(
                 time,
-                ValueOf(rows[place], copy),
-                (((repeat * file.Samples) + rows[place]) * copies) + copy
+                ValueOf(rows[position], copy),
+                (((repeat * file.Samples) + rows[position]) * copies) + copy
             );
         }
     }
@@ -66,10 +71,10 @@ internal sealed class ReplayedRows(DataShape shape, Recording file, long seed, i
     {
         int[] rows = file.RowsOf[file.Owners[row]];
         ulong shift = copy == 0 ? 0 : SplitMix.At((ulong)seed, copy) >> 1;
-        return file.Values[rows[((ulong)file.Places[row] + shift) % (ulong)rows.Length]];
+        return file.Values[rows[((ulong)file.Positions[row] + shift) % (ulong)rows.Length]];
     }
 
-    /// <param name="rows">Those to search. Null is all.</param>
+    /// <param name="rows">The rows to search, or null for all of them.</param>
     private int FirstAtOrAfter(long offset, int[]? rows)
     {
         int low = 0;
@@ -77,7 +82,15 @@ internal sealed class ReplayedRows(DataShape shape, Recording file, long seed, i
         while (low < high)
         {
             int middle = (low + high) / 2;
-            (low, high) = file.Offsets[rows?[middle] ?? middle] < offset ? (middle + 1, high) : (low, middle);
+            int row = rows?[middle] ?? middle;
+            if (file.Offsets[row] < offset)
+            {
+                low = middle + 1;
+            }
+            else
+            {
+                high = middle;
+            }
         }
 
         return low;

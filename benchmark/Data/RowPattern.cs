@@ -23,10 +23,10 @@ internal abstract class RowPattern(DataShape shape, string identity)
 
     public abstract long RowsDueBefore(long microseconds);
 
-    /// <summary>Fills a batch as <see cref="Dataset.Fill"/> says. It has its size already.</summary>
+    /// <summary>Fills a batch that already has its size, in the layout of <see cref="Dataset.Fill"/>.</summary>
     public abstract void Fill(SampleBatch batch, long start, long firstRow, int count);
 
-    /// <summary>In the order of their times, which count from the start, as do the window's ends.</summary>
+    /// <summary>Lists one series in time order. Its times and the window's ends count from the start.</summary>
     public abstract IEnumerable<Sample> SamplesOf(ulong sensor, int column, long from, long to);
 
     /// <summary>The microsecond at which a row is due.</summary>
@@ -43,7 +43,14 @@ internal abstract class RowPattern(DataShape shape, string identity)
         while (high - low > 1)
         {
             long middle = low + ((high - low) / 2);
-            (low, high) = RowsDueBefore(middle) <= row ? (middle, high) : (low, middle);
+            if (RowsDueBefore(middle) <= row)
+            {
+                low = middle;
+            }
+            else
+            {
+                high = middle;
+            }
         }
 
         return low;

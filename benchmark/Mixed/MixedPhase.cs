@@ -1,7 +1,7 @@
 using System.Diagnostics;
+using SciTS.Benchmark.Measuring;
 using SciTS.Benchmark.Oracle;
 using SciTS.Benchmark.Results;
-using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core;
@@ -9,10 +9,14 @@ using SciTS.Core.Questions;
 
 namespace SciTS.Benchmark.Mixed;
 
-/// <param name="Writers">None for the idle baseline.</param>
-/// <param name="Readers">None if nothing is asked.</param>
+/// <param name="Writers">Empty for the idle baseline.</param>
+/// <param name="Readers">Empty if the load has no queries.</param>
 /// <param name="Watcher">Looks for rows that were just acknowledged.</param>
-internal sealed record Connections(IReadOnlyList<IBatchWriter> Writers, IReadOnlyList<Asker> Readers, Asker? Watcher);
+internal sealed record Connections(
+    IReadOnlyList<IBatchWriter> Writers,
+    IReadOnlyList<QueryTimer> Readers,
+    QueryTimer? Watcher
+);
 
 /// <summary>The timed part of a mixed load: the readers alone, or the writers and readers together.</summary>
 internal sealed class MixedPhase : IDisposable
@@ -48,34 +52,24 @@ internal sealed class MixedPhase : IDisposable
         this.measurement = measurement;
         this.log = log;
         Length = IsIdle ? Load.Baseline : Load.Duration;
-        Writes = new Lane(clock, IsIdle ? 0 : schedule.Batches, schedule.BatchDue, patience, Length)
-        {
-            EndedEarly = Stop,
-        };
-        Queries = new Lane(
-            clock,
-            connections.Readers.Count == 0 ? 0 : schedule.QueriesIn(Length),
-            schedule.QueryDue,
-            patience,
-            Length
-        )
-        {
-            EndedEarly = Stop,
-        };
+        long batchCount = IsIdle ? 0 : schedule.Batches;
+        long queryCount = connections.Readers.Count == 0 ? 0 : schedule.QueriesIn(Length);
+        Writes = new OpenLoopDriver(clock, batchCount, schedule.BatchDue, patience, Length) { EndedEarly = Stop };
+        Queries = new OpenLoopDriver(clock, queryCount, schedule.QueryDue, patience, Length) { EndedEarly = Stop };
         Ledger = new WriteLedger(schedule.History.Rows, TimeSpan.FromMilliseconds(Load.Limits.FreshnessMs));
-        Freshness = new FreshnessWatch(clock, schedule, patience);
+        Freshness = new FreshnessProbe(clock, schedule, patience);
         batches = [.. connections.Writers.Select(_ => new SampleBatch())];
     }
 
     public TimeSpan Length { get; }
 
-    public Lane Writes { get; }
+    public OpenLoopDriver Writes { get; }
 
-    public Lane Queries { get; }
+    public OpenLoopDriver Queries { get; }
 
     public WriteLedger Ledger { get; }
 
-    public FreshnessWatch Freshness { get; }
+    public FreshnessProbe Freshness { get; }
 
     public long AnswersInFlight { get; private set; }
 
@@ -98,24 +92,8 @@ internal sealed class MixedPhase : IDisposable
     /// <param name="progress">Takes the milliseconds that are done.</param>
     public async Task RunAsync(Action<long> progress, CancellationToken cancel)
     {
-        async Task WriteAllAsync()
-        {
-            try
-            {
-                await Writes.RunAsync(
-                    Math.Max(1, connections.Writers.Count),
-                    (writer, number, due) => WriteAsync(writer, number, due, cancel),
-                    cancel
-                );
-            }
-            finally
-            {
-                Ledger.Close();
-            }
-        }
-
-        // A reply that waited for a thread, behind the making of rows or the checking of answers, would count against
-        // the database.
+        // The pool gets a thread for each connection. Otherwise a reply could wait while rows are generated or answers
+        // are checked, and that wait would count against the database.
         int clients = Math.Max(1, connections.Writers.Count + connections.Readers.Count);
         ThreadPool.GetMinThreads(out int threads, out int ports);
         _ = ThreadPool.SetMinThreads(threads + clients, ports);
@@ -125,17 +103,7 @@ internal sealed class MixedPhase : IDisposable
         clock.Start();
         try
         {
-            await Task.WhenAll(
-                connections.Watcher is { } watcher
-                    ? Freshness.RunAsync(watcher, Ledger, AddProblem, cancel)
-                    : Task.CompletedTask,
-                WriteAllAsync(),
-                Queries.RunAsync(
-                    Math.Max(1, connections.Readers.Count),
-                    (reader, number, due) => AskAsync(reader, number, due, cancel),
-                    cancel
-                )
-            );
+            await Task.WhenAll(ProbeFreshnessAsync(cancel), WriteAllAsync(cancel), AskAllAsync(cancel));
         }
         finally
         {
@@ -161,7 +129,34 @@ internal sealed class MixedPhase : IDisposable
         Queries.Stop();
     }
 
-    private async ValueTask<Service?> WriteAsync(int writer, long number, TimeSpan due, CancellationToken cancel)
+    private async Task ProbeFreshnessAsync(CancellationToken cancel)
+    {
+        if (connections.Watcher is { } watcher)
+        {
+            await Freshness.RunAsync(watcher, Ledger, AddProblem, cancel);
+        }
+    }
+
+    private async Task WriteAllAsync(CancellationToken cancel)
+    {
+        try
+        {
+            int writers = Math.Max(1, connections.Writers.Count);
+            await Writes.RunAsync(writers, (writer, number, due) => WriteAsync(writer, number, due, cancel), cancel);
+        }
+        finally
+        {
+            Ledger.Close();
+        }
+    }
+
+    private Task AskAllAsync(CancellationToken cancel)
+    {
+        int readers = Math.Max(1, connections.Readers.Count);
+        return Queries.RunAsync(readers, (reader, number, due) => AskAsync(reader, number, due, cancel), cancel);
+    }
+
+    private async ValueTask<ServiceTime?> WriteAsync(int writer, long number, TimeSpan due, CancellationToken cancel)
     {
         long first = schedule.FirstRowOf(number);
         long end = schedule.FirstRowOf(number + 1);
@@ -181,7 +176,7 @@ internal sealed class MixedPhase : IDisposable
         string? problem = null;
         try
         {
-            await session.WithinAsync(connections.Writers[writer].SendAsync, cancel);
+            await session.WithTimeoutAsync(connections.Writers[writer].SendAsync, cancel);
         }
         catch (Exception error) when (!cancel.IsCancellationRequested)
         {
@@ -203,99 +198,46 @@ internal sealed class MixedPhase : IDisposable
                 LastAcknowledged = ended;
             }
 
-            Record(
-                new Operation(
-                    writer,
-                    number,
-                    began + due.Nanoseconds(),
-                    ended - due,
-                    end - first,
-                    problem is null ? "acknowledged" : "failed",
-                    Problem: problem
-                )
-            );
+            OperationStatus status = problem is null ? OperationStatus.Acknowledged : OperationStatus.Failed;
+            long started = began + due.Nanoseconds();
+            Record(new Operation(writer, number, started, ended - due, end - first, status, Problem: problem));
         }
 
-        return new Service(sent, ended, Passed: problem is null);
+        return new ServiceTime(sent, ended, Passed: problem is null);
     }
 
-    private async ValueTask<Service?> AskAsync(int reader, long number, TimeSpan due, CancellationToken cancel)
+    private async ValueTask<ServiceTime?> AskAsync(int reader, long number, TimeSpan due, CancellationToken cancel)
     {
-        // The baseline's present runs through the end of the history, so that its recent windows move too.
-        (int query, bool recent, Question question) = schedule.Draw(
-            number,
-            Load.History + due - (IsIdle ? Length : TimeSpan.Zero)
-        );
+        TimeSpan present = Load.History + due;
+        long loggedNumber = number;
+        if (IsIdle)
+        {
+            // The baseline plays through the end of the history, so that its recent windows move too.
+            present -= Length;
+
+            // Its queries are logged with negative numbers, as warm-up runs are.
+            loggedNumber = -1 - number;
+        }
+
+        (int query, bool recent, Question question) = schedule.Draw(number, present);
         TimeSpan sent = clock.Elapsed;
         (long overdue, long acknowledged) = Ledger.At(sent);
-        (List<AnswerRow>? given, string? problem) = await connections.Readers[reader].AskAsync(question, cancel);
+        QueryOutcome outcome = await connections.Readers[reader].AskAsync(question, cancel);
         TimeSpan ended = clock.Elapsed;
-        long possible = Ledger.Sent;
+        var written = new RowCounts(overdue, acknowledged, Ledger.Sent);
 
-        string? Difference(long settled)
-        {
-            if (given is null)
-            {
-                return null;
-            }
-
-            return InFlightCheck.Difference(question, schedule.Data, settled, possible, given);
-        }
-        bool lacking = Difference(acknowledged) is not null;
-        if (lacking)
-        {
-            problem = Difference(overdue);
-        }
-
-        // A search is meant to break its limits, and rows that show too late are then a load that is not sustained.
-        bool tooLate = Load.IsTrial && lacking && problem is not null && Difference(schedule.History.Rows) is null;
-        if (tooLate)
-        {
-            problem = Overdue;
-        }
-
+        (OperationStatus status, string? problem) = Check(question, outcome, written);
         bool inFlight =
-            possible > acknowledged && InFlightCheck.Touches(question, schedule.Data, acknowledged, possible);
+            written.Sent > acknowledged && InFlightCheck.Touches(question, schedule.Data, acknowledged, written.Sent);
+        long started = began + due.Nanoseconds();
+        int rows = outcome.Answer?.Count ?? 0;
+        var operation = new Operation(reader, loggedNumber, started, ended - due, rows, status, question, problem);
         lock (recording)
         {
-            string status =
-                given is null || tooLate ? "failed"
-                : problem is not null ? "wrong"
-                : lacking ? "stale"
-                : "verified";
-
-            // As warm-up runs are, the baseline's are told by their negative numbers.
-            Record(
-                new Operation(
-                    reader,
-                    IsIdle ? -1 - number : number,
-                    began + due.Nanoseconds(),
-                    ended - due,
-                    given?.Count ?? 0,
-                    status,
-                    question,
-                    problem
-                )
-            );
+            Record(operation);
             if (problem is null)
             {
-                (byQuery.GetValueOrDefault((query, recent)) ?? (byQuery[(query, recent)] = new Latencies())).Add(
-                    ended - due
-                );
-                if (lacking)
-                {
-                    StaleAnswers++;
-                }
-
-                if (given is [])
-                {
-                    EmptyAnswers++;
-                }
-
-                if (inFlight)
-                {
-                    AnswersInFlight++;
-                }
+                CountAnswer(operation, query, recent, inFlight);
             }
         }
 
@@ -304,7 +246,62 @@ internal sealed class MixedPhase : IDisposable
             Stop();
         }
 
-        return new Service(sent, ended, Passed: problem is null);
+        return new ServiceTime(sent, ended, Passed: problem is null);
+    }
+
+    private (OperationStatus Status, string? Problem) Check(Question question, QueryOutcome outcome, RowCounts written)
+    {
+        if (outcome.Answer is not { } answer)
+        {
+            return (OperationStatus.Failed, outcome.Problem);
+        }
+
+        string? DifferenceWith(long requiredRows) =>
+            InFlightCheck.Difference(question, schedule.Data, requiredRows, written.Sent, answer);
+
+        if (DifferenceWith(written.Acknowledged) is null)
+        {
+            return (OperationStatus.Verified, null);
+        }
+
+        string? difference = DifferenceWith(written.Overdue);
+        if (difference is null)
+        {
+            return (OperationStatus.Stale, null);
+        }
+
+        // A search is meant to break its limits, so rows that appear too late only fail the trial.
+        if (Load.IsTrial && DifferenceWith(schedule.History.Rows) is null)
+        {
+            return (OperationStatus.Failed, Overdue);
+        }
+
+        return (OperationStatus.Wrong, difference);
+    }
+
+    private void CountAnswer(in Operation operation, int query, bool recent, bool inFlight)
+    {
+        if (!byQuery.TryGetValue((query, recent), out Latencies? latencies))
+        {
+            latencies = new Latencies();
+            byQuery.Add((query, recent), latencies);
+        }
+
+        latencies.Add(operation.Latency);
+        if (operation.Status == OperationStatus.Stale)
+        {
+            StaleAnswers++;
+        }
+
+        if (operation.Rows == 0)
+        {
+            EmptyAnswers++;
+        }
+
+        if (inFlight)
+        {
+            AnswersInFlight++;
+        }
     }
 
     private void Record(in Operation operation)
@@ -318,7 +315,7 @@ internal sealed class MixedPhase : IDisposable
         report(Math.Min(clock.ElapsedMilliseconds, Length.WholeMilliseconds()));
         if (operation.Problem is { } problem)
         {
-            AddProblem(problem, wrong: operation.Status == "wrong");
+            AddProblem(problem, wrong: operation.Status == OperationStatus.Wrong);
         }
     }
 
@@ -336,4 +333,8 @@ internal sealed class MixedPhase : IDisposable
             }
         }
     }
+
+    /// <summary>How far the writers had come when a query ran.</summary>
+    /// <param name="Overdue">The rows that had been acknowledged for longer than the freshness limit.</param>
+    private readonly record struct RowCounts(long Overdue, long Acknowledged, long Sent);
 }

@@ -1,8 +1,7 @@
-using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Measuring;
 using SciTS.Benchmark.Monitoring;
 using SciTS.Benchmark.Oracle;
 using SciTS.Benchmark.Results;
-using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core;
@@ -11,7 +10,8 @@ using SciTS.Core.Questions;
 namespace SciTS.Benchmark.Mixed;
 
 /// <summary>
-/// One mixed load on an empty database: its history, the readers alone, both together, and then all rows read back.
+/// Runs one mixed load on an empty database. It loads the history, runs the readers alone, runs writers and readers
+/// together, and then reads all rows back.
 /// </summary>
 internal sealed class MixedRun(
     RunContext run,
@@ -30,19 +30,30 @@ internal sealed class MixedRun(
     private readonly bool stores = session.Choice.Kind.Stores;
     private readonly string label = $"{measurement.Target} {measurement.Label}";
 
-    public static Measurement Planned(string target, MixedSchedule schedule) =>
-        new Measurement(target, MixedLoad.Name)
+    private bool HasQueries => stores && load.Queries.Count > 0;
+
+    public static Measurement Planned(string target, MixedSchedule schedule)
+    {
+        MixedLoad load = schedule.Load;
+        string variant = $"{schedule.Data.Sensors:N0} sensors, {load.RowsPerSecond:#,0.#} rows/s";
+        if (schedule.Data.Values > 1)
         {
-            Clients = schedule.Load.Writers,
-            Variant =
-                $"{schedule.Data.Sensors:N0} sensors, {schedule.Load.RowsPerSecond:#,0.#} rows/s"
-                + (schedule.Data.Values > 1 ? $", {schedule.Data.Values} values" : ""),
-            Mixed = new MixedFigures(schedule.Load.Describe(), schedule.OfferedRowsPerSecond, schedule.Load.Limits)
-            {
-                Trial = schedule.Load.IsTrial,
-                Asked = schedule.Load.Asked,
-            },
-        }.On(schedule.Data);
+            variant += $", {schedule.Data.Values} values";
+        }
+
+        var figures = new MixedFigures(load.Describe(), schedule.OfferedRowsPerSecond, load.Limits)
+        {
+            Trial = load.IsTrial,
+            Asked = load.DescribeSensors(),
+        };
+        var measurement = new Measurement(target, MixedLoad.Name)
+        {
+            Clients = load.Writers,
+            Variant = variant,
+            Mixed = figures,
+        };
+        return measurement.On(schedule.Data);
+    }
 
     public async Task RunAsync(string database, CancellationToken cancel)
     {
@@ -52,16 +63,25 @@ internal sealed class MixedRun(
         }
 
         List<IBatchWriter> writers = [];
-        List<Asker> readers =
-        [
-            .. Enumerable
-                .Range(0, stores && load.Queries.Count > 0 ? load.Readers : 0)
-                .Select(_ => new Asker(session, database)),
-        ];
-        await using Asker? watcher = stores ? new Asker(session, database) : null;
+        List<QueryTimer> readers = [];
+        while (HasQueries && readers.Count < load.Readers)
+        {
+            readers.Add(new QueryTimer(session, database));
+        }
+
+        await using QueryTimer? watcher = stores ? new QueryTimer(session, database) : null;
         try
         {
-            await ConnectAsync(writers, [.. readers, .. watcher is null ? [] : new[] { watcher }], database, cancel);
+            while (writers.Count < load.Writers)
+            {
+                writers.Add(await session.OpenWriterAsync(new Table(database, schedule.Data.Values), cancel));
+            }
+
+            if (watcher is not null)
+            {
+                await WarmUpAsync([.. readers, watcher], cancel);
+            }
+
             using MixedPhase idle = PhaseOf(new Connections([], readers, null));
             await run.Display.ShowProgressAsync($"{label}: idle", idle.Length.WholeMilliseconds(), report =>
                 idle.RunAsync(report, cancel)
@@ -72,7 +92,10 @@ internal sealed class MixedRun(
             await run.Display.ShowProgressAsync(label, both.Length.WholeMilliseconds(), report =>
                 run.WatchAsync(monitor, measurement, () => both.RunAsync(report, cancel), cancel)
             );
-            await ConcludeAsync(database, idle, both, cancel);
+            if (await VerifyStoredRowsAsync(database, both, cancel))
+            {
+                RecordFigures(idle, both);
+            }
         }
         finally
         {
@@ -83,18 +106,54 @@ internal sealed class MixedRun(
         }
     }
 
+    /// <returns>The operations that never began, or 0 unless one of the drivers gave up.</returns>
+    private static long CountAbandoned(params OperationFigures?[] kinds)
+    {
+        if (!kinds.Any(kind => kind is { GaveUp: true }))
+        {
+            return 0;
+        }
+
+        return kinds.Sum(kind => kind?.Abandoned ?? 0);
+    }
+
+    private static List<MixedPoint> TimelineOf(MixedPhase phase)
+    {
+        List<MixedPoint> points = [];
+        for (int point = 0; point < phase.Freshness.AgesMs.Points; point++)
+        {
+            points.Add(
+                new MixedPoint(
+                    phase.Freshness.AgesMs.EndOf(point),
+                    phase.Writes.LatencyMs.MeanOf(point),
+                    phase.Writes.LatencyMs.MaxOf(point),
+                    phase.Queries.LatencyMs.MeanOf(point),
+                    phase.Queries.LatencyMs.MaxOf(point),
+                    phase.Freshness.AgesMs.MaxOf(point),
+                    phase.Writes.Backlog.MaxOf(point),
+                    phase.Queries.Backlog.MaxOf(point)
+                )
+            );
+        }
+
+        return points;
+    }
+
     private MixedPhase PhaseOf(Connections connections)
     {
-        double longestLimit = Math.Max(load.Limits.FreshnessMs, Math.Max(load.Limits.WriteMs, load.Limits.QueryMs));
-        TimeSpan patience = load.IsTrial
-            ? TimeSpan.FromMilliseconds(TrialPatience * longestLimit)
-            : run.Plan.Workload.Timeout;
+        TimeSpan patience = run.Plan.Workload.Timeout;
+        if (load.IsTrial)
+        {
+            double longestLimit = Math.Max(load.Limits.FreshnessMs, Math.Max(load.Limits.WriteMs, load.Limits.QueryMs));
+            patience = TimeSpan.FromMilliseconds(TrialPatience * longestLimit);
+        }
+
         return new MixedPhase(session, schedule, connections, patience, measurement, operation =>
             run.Folder.Add(measurement, operation)
         );
     }
 
-    // It is checked at the end, with the rest.
+    // The history is not read back here, but at the end together with the other rows.
     private async Task<bool> LoadHistoryAsync(string database, CancellationToken cancel)
     {
         var history = new Load(
@@ -120,41 +179,22 @@ internal sealed class MixedRun(
         return true;
     }
 
-    // Each query is asked on each connection before any clock runs, so that neither the baseline nor the first probe is
-    // slower for coming first.
-    private async Task ConnectAsync(
-        List<IBatchWriter> writers,
-        List<Asker> askers,
-        string database,
-        CancellationToken cancel
-    )
+    // Each query runs on each connection first, so that the baseline and the first probe are not slowed by a cold
+    // start.
+    private async Task WarmUpAsync(List<QueryTimer> timers, CancellationToken cancel)
     {
-        while (writers.Count < load.Writers)
+        List<Question> questions = [.. schedule.OneOfEach(), FreshnessProbe.ProbeFor(0, schedule.Data.Start)];
+        long rows = schedule.History.Rows;
+        for (int turn = 0; turn < Math.Max(timers.Count, Workload.DefaultWarmup); turn++)
         {
-            writers.Add(
-                await TargetSession.LoginAsync(
-                    limit => session.Target.OpenWriterAsync(new Table(database, schedule.Data.Values), limit),
-                    cancel
-                )
-            );
-        }
-
-        for (int turn = 0; askers.Count > 0 && turn < Math.Max(askers.Count, Workload.DefaultWarmup); turn++)
-        {
-            IQuestionReader reader = await askers[turn % askers.Count].ConnectAsync(cancel);
-            foreach (Question question in schedule.OneOfEach().Append(FreshnessWatch.ProbeFor(0, schedule.Data.Start)))
+            IQuestionReader reader = await timers[turn % timers.Count].ConnectAsync(cancel);
+            foreach (Question question in questions)
             {
-                List<AnswerRow> given = await session.WithinAsync(limit => reader.AskAsync(question, limit), cancel);
-                if (
-                    InFlightCheck.Difference(
-                        question,
-                        schedule.Data,
-                        schedule.History.Rows,
-                        schedule.History.Rows,
-                        given
-                    ) is
-                    { } difference
-                )
+                List<AnswerRow> given = await session.WithTimeoutAsync(
+                    limit => reader.AskAsync(question, limit),
+                    cancel
+                );
+                if (InFlightCheck.Difference(question, schedule.Data, rows, rows, given) is { } difference)
                 {
                     measurement.AddWrong(difference);
                 }
@@ -162,37 +202,36 @@ internal sealed class MixedRun(
         }
     }
 
-    private async Task ConcludeAsync(string database, MixedPhase idle, MixedPhase both, CancellationToken cancel)
+    /// <returns>False if the stored rows are wrong.</returns>
+    private async Task<bool> VerifyStoredRowsAsync(string database, MixedPhase both, CancellationToken cancel)
     {
-        Dataset written = schedule.Data with { Rows = both.Ledger.Sent };
-        if (stores && !both.LostTrack && await session.AnswersAsync(cancel))
+        if (!stores || both.LostTrack || !await session.IsAliveAsync(cancel))
         {
-            var stored = new StoredRows(run, session, database, written, label);
-            double? bytes = await stored.SettleAsync(cancel);
-            if (await stored.DifferenceAsync(cancel) is { } difference)
+            if (session.LostReason is { } reason)
             {
-                measurement.AddWrong(difference);
-                return;
+                measurement.AddFailure(reason);
             }
 
-            measurement.DiskBytesPerSample = bytes;
-        }
-        else if (session.Lost is { } lost)
-        {
-            measurement.AddFailure(lost);
+            return true;
         }
 
-        MixedFigures figures = Blame.Judged(FiguresOf(idle, both));
-        long Abandoned(params LaneFigures?[] lanes)
+        var stored = new StoredRows(run, session, database, schedule.Data with { Rows = both.Ledger.Sent }, label);
+        double? bytes = await stored.SettleAsync(cancel);
+        if (await stored.DifferenceAsync(cancel) is { } difference)
         {
-            if (!lanes.Any(lane => lane is { GaveUp: true }))
-            {
-                return 0;
-            }
-
-            return lanes.Sum(lane => lane?.Abandoned ?? 0);
+            measurement.AddWrong(difference);
+            return false;
         }
-        if (Abandoned(figures.IdleQueries) is > 0 and var unasked && !load.IsTrial)
+
+        measurement.DiskBytesPerSample = bytes;
+        return true;
+    }
+
+    private void RecordFigures(MixedPhase idle, MixedPhase both)
+    {
+        MixedFigures figures = FailureCause.Assess(FiguresOf(idle, both));
+        long unasked = CountAbandoned(figures.IdleQueries);
+        if (unasked > 0 && !load.IsTrial)
         {
             measurement.AddFailure(
                 "Even with no writer, queries had to wait for longer than the timeout, "
@@ -201,27 +240,18 @@ internal sealed class MixedRun(
             );
         }
 
-        measurement.Mixed = measurement is { Failed: 0, Wrong: 0 }
-            ? figures
-            : figures with
-            {
-                Outcome = MixedOutcome.Failed,
-            };
-        measurement.LatencyMs = figures.Writes!.LatencyMs;
-        measurement.ClientBusyPercent = both.BusyPercent;
-
-        // Rows that were not read back give no rate.
-        if (!both.LostTrack && session.Lost is null && both.LastAcknowledged > TimeSpan.Zero)
+        measurement.Mixed = figures;
+        if (measurement.Failed > 0 || measurement.Wrong > 0)
         {
-            measurement.Seconds = Math.Max(
-                both.LastAcknowledged.TotalSeconds,
-                schedule.BatchDue(both.Writes.Taken - 1).TotalSeconds
-            );
-            measurement.RowsPerSecond = (written.Rows - schedule.History.Rows) / measurement.Seconds;
-            measurement.MegabytesPerSecond = measurement.RowsPerSecond * written.RowBytes / 1e6;
+            measurement.Mixed = figures with { Outcome = MixedOutcome.Failed };
         }
 
-        if (Abandoned(figures.Writes, figures.Queries) is > 0 and var abandoned && !load.IsTrial)
+        measurement.LatencyMs = figures.Writes!.LatencyMs;
+        measurement.ClientBusyPercent = both.BusyPercent;
+        RecordRate(both);
+
+        long abandoned = CountAbandoned(figures.Writes, figures.Queries);
+        if (abandoned > 0 && !load.IsTrial)
         {
             string cause = figures.Outcome == MixedOutcome.ClientBehind ? "The client fell behind" : "The backlog grew";
             measurement.AddFailure(
@@ -231,47 +261,59 @@ internal sealed class MixedRun(
         }
     }
 
+    private void RecordRate(MixedPhase both)
+    {
+        // A rate is reported only for rows that were read back.
+        if (both.LostTrack || session.LostReason is not null || both.LastAcknowledged == TimeSpan.Zero)
+        {
+            return;
+        }
+
+        TimeSpan lastDue = schedule.BatchDue(both.Writes.Taken - 1);
+        measurement.Seconds = Math.Max(both.LastAcknowledged.TotalSeconds, lastDue.TotalSeconds);
+        measurement.RowsPerSecond = (both.Ledger.Sent - schedule.History.Rows) / measurement.Seconds;
+        measurement.MegabytesPerSecond = measurement.RowsPerSecond * schedule.Data.RowBytes / 1e6;
+    }
+
     private MixedFigures FiguresOf(MixedPhase idle, MixedPhase both)
     {
-        bool asked = stores && load.Queries.Count > 0;
-        return measurement.Mixed! with
+        MixedFigures figures = measurement.Mixed! with
         {
             Writes = both.Writes.Figures(),
-            Queries = asked ? both.Queries.Figures() : null,
-            IdleQueries = asked ? idle.Queries.Figures() : null,
-            ByQuery =
-            [
-                .. from query in load.Queries.Index()
-                from recent in (bool[])[true, false]
-                let busy = both.LatencyOf(query.Index, recent)
-                where busy is not null
-                select new MixedQueryFigures(
-                    $"{query.Item.Name} {query.Item.Variant}".Trim(),
-                    recent ? "recent" : "old",
-                    idle.LatencyOf(query.Index, recent),
-                    busy
-                ),
-            ],
+            ByQuery = FiguresByQuery(idle, both),
             FreshnessMs = both.Freshness.Ages.Summarise(),
             FreshnessMisses = both.Freshness.Misses,
             AnswersInFlight = both.AnswersInFlight,
             StaleAnswers = both.StaleAnswers,
             EmptyAnswers = both.EmptyAnswers,
-            Timeline =
-            [
-                .. Enumerable
-                    .Range(0, both.Freshness.AgesMs.Points)
-                    .Select(point => new MixedPoint(
-                        both.Freshness.AgesMs.EndOf(point),
-                        both.Writes.LatencyMs.MeanOf(point),
-                        both.Writes.LatencyMs.MaxOf(point),
-                        both.Queries.LatencyMs.MeanOf(point),
-                        both.Queries.LatencyMs.MaxOf(point),
-                        both.Freshness.AgesMs.MaxOf(point),
-                        both.Writes.Backlog.MaxOf(point),
-                        both.Queries.Backlog.MaxOf(point)
-                    )),
-            ],
+            Timeline = TimelineOf(both),
         };
+        if (!HasQueries)
+        {
+            return figures;
+        }
+
+        return figures with { Queries = both.Queries.Figures(), IdleQueries = idle.Queries.Figures() };
+    }
+
+    private List<MixedQueryFigures> FiguresByQuery(MixedPhase idle, MixedPhase both)
+    {
+        List<MixedQueryFigures> figures = [];
+        void Add(int query, string windows, bool recent)
+        {
+            if (both.LatencyOf(query, recent) is { } busy)
+            {
+                string name = $"{load.Queries[query].Name} {load.Queries[query].Variant}".Trim();
+                figures.Add(new MixedQueryFigures(name, windows, idle.LatencyOf(query, recent), busy));
+            }
+        }
+
+        for (int query = 0; query < load.Queries.Count; query++)
+        {
+            Add(query, "recent", recent: true);
+            Add(query, "old", recent: false);
+        }
+
+        return figures;
     }
 }

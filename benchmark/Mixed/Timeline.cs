@@ -6,7 +6,7 @@ namespace SciTS.Benchmark.Mixed;
 /// </summary>
 internal sealed class Timeline
 {
-    private const int MostPoints = 120;
+    private const int MaxPoints = 120;
     private const double ShortestSeconds = 0.25;
 
     private readonly (long Count, double Sum, double Max)[] points;
@@ -14,7 +14,7 @@ internal sealed class Timeline
 
     public Timeline(TimeSpan length)
     {
-        points = new (long, double, double)[(int)Math.Clamp(length.TotalSeconds / ShortestSeconds, 1, MostPoints)];
+        points = new (long, double, double)[(int)Math.Clamp(length.TotalSeconds / ShortestSeconds, 1, MaxPoints)];
         interval = length / points.Length;
     }
 

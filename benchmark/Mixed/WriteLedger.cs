@@ -11,7 +11,7 @@ internal sealed class WriteLedger(long loaded, TimeSpan freshness)
 {
     private readonly Lock state = new();
 
-    // The ends of the batches that were acknowledged before an earlier one, by their first rows.
+    // Batches that were acknowledged before an earlier one, as first row and end row.
     private readonly Dictionary<long, long> ahead = [];
     private readonly Queue<(TimeSpan At, long Rows)> recent = [];
     private (long Overdue, long Acknowledged, long Sent) rows = (loaded, loaded, loaded);
@@ -30,9 +30,7 @@ internal sealed class WriteLedger(long loaded, TimeSpan freshness)
         }
     }
 
-    /// <summary>
-    /// The rows before the first that is not acknowledged: as it was the limit on freshness ago, and as it is.
-    /// </summary>
+    /// <summary>Counts the rows that were acknowledged without a gap, both one freshness limit ago and now.</summary>
     public (long Overdue, long Acknowledged) At(TimeSpan now)
     {
         lock (state)
@@ -77,7 +75,8 @@ internal sealed class WriteLedger(long loaded, TimeSpan freshness)
                 return Task.FromResult<Receipt?>(null);
             }
 
-            return (waiting ??= new(TaskCreationOptions.RunContinuationsAsynchronously)).Task;
+            waiting ??= new(TaskCreationOptions.RunContinuationsAsynchronously);
+            return waiting.Task;
         }
     }
 

@@ -19,62 +19,50 @@ internal sealed partial class GlancesReply(JsonDocument reply) : IDisposable
 
     public Machine Machine =>
         new(
-            Part(Part(all, "quicklook"), "cpu_name") is { ValueKind: JsonValueKind.String } name
-                ? name.GetString()
-                : null,
+            Text(Part(all, "quicklook"), "cpu_name"),
             (int?)Number(cpu, "cpucore"),
             (long?)Number(Part(all, "mem"), "total"),
-            Part(Part(all, "system"), "hr_name") is { ValueKind: JsonValueKind.String } system
-                ? system.GetString()
-                : null
+            Text(Part(all, "system"), "hr_name")
         );
 
     public ResourceSample ToSample(double seconds, ProcessFilter isDatabase)
     {
-        // Glances keeps 'total' for two seconds, and over a short time its shares do not add up to 100.
-        double? Share(params string[] parts)
-        {
-            if (Sum(cpu, "user", "nice", "system", "irq", "softirq", "steal", "iowait", "idle") is > 0 and var whole)
-            {
-                return 100 * Sum(cpu, parts) / whole;
-            }
-
-            return null;
-        }
-
         JsonElement memory = Part(all, "mem");
         List<JsonElement> disks = WholeDisks();
-        List<JsonElement> interfaces =
-        [
-            .. Items("network").Where(item => !Relay().IsMatch(Part(item, "interface_name").ToString())),
-        ];
-        List<JsonElement> processes =
-        [
-            .. Items("processlist")
-                .Where(item => isDatabase((int)(Number(item, "pid") ?? 0), Part(item, "name").ToString())),
-        ];
-        return new ResourceSample
+        List<JsonElement> interfaces = Items("network")
+            .FindAll(item => !VirtualInterface().IsMatch(Part(item, "interface_name").ToString()));
+        var sample = new ResourceSample
         {
             Seconds = seconds,
-            CpuPercent = Share("user", "nice", "system", "irq", "softirq"),
-            CpuUserPercent = Share("user", "nice"),
-            CpuSystemPercent = Share("system", "irq", "softirq"),
-            IoWaitPercent = Share("iowait"),
+            CpuPercent = CpuShare("user", "nice", "system", "irq", "softirq"),
+            CpuUserPercent = CpuShare("user", "nice"),
+            CpuSystemPercent = CpuShare("system", "irq", "softirq"),
+            IoWaitPercent = CpuShare("iowait"),
             ContextSwitchesPerSecond = Rate([cpu], "ctx_switches"),
             MemoryUsedBytes = Number(memory, "used"),
-            MemoryPercent = Number(memory, "total") is > 0 and var total ? 100 * Number(memory, "used") / total : null,
+            MemoryPercent = Percent(Number(memory, "used"), Number(memory, "total")),
             SwapUsedBytes = Number(Part(all, "memswap"), "used"),
             DiskReadBytesPerSecond = Rate(disks, "read_bytes"),
             DiskWriteBytesPerSecond = Rate(disks, "write_bytes"),
             NetworkReceivedBytesPerSecond = Rate(interfaces, "bytes_recv") ?? Rate(interfaces, "rx"),
             NetworkSentBytesPerSecond = Rate(interfaces, "bytes_sent") ?? Rate(interfaces, "tx"),
-            DatabaseProcesses = processes.Count > 0 ? processes.Count : null,
-            DatabaseCpuPercent = processes.Count > 0 ? processes.Sum(process => Number(process, "cpu_percent")) : null,
+        };
 
-            // Each of PostgreSQL's processes counts the shared buffers as its own.
-            DatabaseMemoryBytes =
-                processes.Sum(process => Memory(process, "rss", 0) - Memory(process, "shared", 2))
-                + processes.Max(process => Memory(process, "shared", 2)),
+        List<JsonElement> processes = Items("processlist")
+            .FindAll(item => isDatabase((int)(Number(item, "pid") ?? 0), Part(item, "name").ToString()));
+        if (processes.Count == 0)
+        {
+            return sample;
+        }
+
+        // Each of PostgreSQL's processes reports the shared buffers as its own, so they are counted once.
+        double? unshared = processes.Sum(process => Memory(process, "rss", 0) - Memory(process, "shared", 2));
+        double? shared = processes.Max(process => Memory(process, "shared", 2));
+        return sample with
+        {
+            DatabaseProcesses = processes.Count,
+            DatabaseCpuPercent = processes.Sum(process => Number(process, "cpu_percent")),
+            DatabaseMemoryBytes = unshared + shared,
         };
     }
 
@@ -105,6 +93,14 @@ internal sealed partial class GlancesReply(JsonDocument reply) : IDisposable
 
     private static double? Sum(JsonElement parent, params string[] names) => names.Sum(name => Number(parent, name));
 
+    private static double? Percent(double? part, double? whole) => whole > 0 ? 100 * part / whole : null;
+
+    private static string? Text(JsonElement parent, string name)
+    {
+        JsonElement value = Part(parent, name);
+        return value.ValueKind == JsonValueKind.String ? value.GetString() : null;
+    }
+
     // Version 3 gives an array where version 4 gives an object.
     private static double? Memory(JsonElement process, string name, int index) =>
         Part(process, "memory_info") switch
@@ -116,15 +112,24 @@ internal sealed partial class GlancesReply(JsonDocument reply) : IDisposable
     // A counter holds what was added since the last update.
     private static double? Rate(List<JsonElement> items, string counter)
     {
-        double[] rates =
-        [
-            .. items
-                .Select(item =>
-                    Number(item, "time_since_update") is > 0 and var seconds ? Number(item, counter) / seconds : null
-                )
-                .OfType<double>(),
-        ];
-        return rates.Length > 0 ? rates.Sum() : null;
+        double? total = null;
+        foreach (JsonElement item in items)
+        {
+            double? seconds = Number(item, "time_since_update");
+            if (seconds > 0 && Number(item, counter) is { } added)
+            {
+                total = (total ?? 0) + (added / seconds);
+            }
+        }
+
+        return total;
+    }
+
+    // Glances caches 'total' for two seconds, and over a short time its shares do not add up to 100.
+    private double? CpuShare(params string[] parts)
+    {
+        double? whole = Sum(cpu, "user", "nice", "system", "irq", "softirq", "steal", "iowait", "idle");
+        return Percent(Sum(cpu, parts), whole);
     }
 
     private List<JsonElement> Items(string plugin)
@@ -140,19 +145,15 @@ internal sealed partial class GlancesReply(JsonDocument reply) : IDisposable
     // Partitions and stacked devices would count the same bytes again.
     private List<JsonElement> WholeDisks()
     {
-        HashSet<string> names = [.. Items("diskio").Select(disk => Part(disk, "disk_name").ToString())];
-        return
-        [
-            .. Items("diskio")
-                .Where(disk =>
-                    Part(disk, "disk_name").ToString() is var name
-                    && !Stacked().IsMatch(name)
-                    && !(
-                        Partition().Match(name) is { Success: true } partition
-                        && names.Contains(partition.Groups["disk"].Value)
-                    )
-                ),
-        ];
+        List<JsonElement> disks = Items("diskio");
+        HashSet<string> names = [.. disks.Select(disk => Part(disk, "disk_name").ToString())];
+        return disks.FindAll(disk =>
+        {
+            string name = Part(disk, "disk_name").ToString();
+            Match partition = Partition().Match(name);
+            bool isPartition = partition.Success && names.Contains(partition.Groups["disk"].Value);
+            return !isPartition && !Stacked().IsMatch(name);
+        });
     }
 
     [GeneratedRegex("^(loop|dm-|md|zram|ram)[0-9]")]
@@ -162,5 +163,5 @@ internal sealed partial class GlancesReply(JsonDocument reply) : IDisposable
     private static partial Regex Partition();
 
     [GeneratedRegex("^(veth|docker|br-|virbr|bond)")]
-    private static partial Regex Relay();
+    private static partial Regex VirtualInterface();
 }

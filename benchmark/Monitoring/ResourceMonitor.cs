@@ -8,9 +8,12 @@ using SciTS.Core.Servers;
 namespace SciTS.Benchmark.Monitoring;
 
 /// <summary>
-/// Asks one Glances about the machine of one target. Its failures are noted, and never fail a measurement.
+/// Samples one target's machine through Glances. Its failures are noted, and never fail a measurement. Glances may be
+/// one refresh behind for processes, and with --cold its figures include the restarts.
 /// </summary>
-/// <param name="databaseProcesses">Is called for each sample, because processes come and go.</param>
+/// <param name="databaseProcesses">
+/// Called for each sample, because processes come and go. A server that we started is followed as a process tree.
+/// </param>
 internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, Func<ProcessFilter> databaseProcesses)
     : IDisposable
 {
@@ -44,14 +47,14 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
         CancellationToken cancel
     )
     {
-        // This reply covers the time before. In a new Glances 4 its counters even go back to the boot.
+        // The first reply is dropped, because it covers the time before the work. In a new Glances 4 it even goes back
+        // to the boot.
         string? previous;
         using (GlancesReply? before = await ReadAsync(cancel))
         {
             previous = before?.Fingerprint;
 
-            // Otherwise the code that reads a reply would be compiled during the first measurement, on the server's
-            // cores.
+            // Reading it once compiles that code now, and not during the first measurement on the server's cores.
             _ = before?.ToSample(0, databaseProcesses());
         }
 
@@ -62,19 +65,25 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
             long now = Timestamps.Now;
             double seconds = clock.Elapsed.TotalSeconds;
             using GlancesReply? reply = await ReadAsync(cancel);
-            if (
-                reply is not null
-                && previous is not null
-                && reply.Fingerprint != previous
-                && seconds - (samples.LastOrDefault()?.Seconds ?? 0) >= ShortestSampleSeconds
-            )
+            if (reply is null)
             {
-                samples.Add(reply.ToSample(seconds, databaseProcesses()));
-                onSample(now, samples[^1]);
-                samples = samples.Count < 4 * LongestSeries ? samples : Thinned(samples);
+                return;
             }
 
-            previous = reply?.Fingerprint ?? previous;
+            bool isFresh = previous is not null && reply.Fingerprint != previous;
+            previous = reply.Fingerprint;
+            double sinceLast = seconds - (samples.LastOrDefault()?.Seconds ?? 0);
+            if (!isFresh || sinceLast < ShortestSampleSeconds)
+            {
+                return;
+            }
+
+            samples.Add(reply.ToSample(seconds, databaseProcesses()));
+            onSample(now, samples[^1]);
+            if (samples.Count >= 4 * LongestSeries)
+            {
+                samples = Thinned(samples);
+            }
         }
 
         Task working = work();
@@ -102,15 +111,14 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
 
     public void Dispose() => http.Dispose();
 
-    /// <summary>Means over equal times, so that memory does not grow with a measurement's length.</summary>
+    /// <summary>
+    /// Averages samples over equal intervals, so that memory does not grow with a measurement's length.
+    /// </summary>
     internal static List<ResourceSample> Thinned(List<ResourceSample> samples)
     {
         List<ResourceSample> means = [];
-        foreach (
-            IGrouping<double, ResourceSample> slot in samples.GroupBy(sample =>
-                Math.Ceiling(sample.Seconds / samples[^1].Seconds * LongestSeries)
-            )
-        )
+        double SlotOf(ResourceSample sample) => Math.Ceiling(sample.Seconds / samples[^1].Seconds * LongestSeries);
+        foreach (IGrouping<double, ResourceSample> slot in samples.GroupBy(SlotOf))
         {
             means.Add(ResourceSample.Mean([.. slot], from: means.LastOrDefault()?.Seconds ?? 0));
         }

@@ -10,11 +10,7 @@ internal static class ThisMachine
 {
     public static Machine Describe(string dataFolder) =>
         new(
-            File.ReadLines("/proc/cpuinfo")
-                .FirstOrDefault(line => line.StartsWith("model name", StringComparison.Ordinal))
-                ?.Split(':', 2)[1]
-                .Trim()
-                ?? RuntimeInformation.OSArchitecture.ToString(),
+            ProcessorName(),
             Environment.ProcessorCount,
             GC.GetGCMemoryInfo().TotalAvailableMemoryBytes,
             $"{RuntimeInformation.OSDescription}, Linux {Environment.OSVersion.Version.ToString(2)}"
@@ -33,5 +29,18 @@ internal static class ThisMachine
         }
 
         return DriveOf(Path.GetDirectoryName(Path.GetFullPath(folder)) ?? "/");
+    }
+
+    private static string ProcessorName()
+    {
+        foreach (string line in File.ReadLines("/proc/cpuinfo"))
+        {
+            if (line.StartsWith("model name", StringComparison.Ordinal))
+            {
+                return line.Split(':', 2)[1].Trim();
+            }
+        }
+
+        return RuntimeInformation.OSArchitecture.ToString();
     }
 }

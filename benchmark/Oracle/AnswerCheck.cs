@@ -8,8 +8,9 @@ namespace SciTS.Benchmark.Oracle;
 internal static class AnswerCheck
 {
     /// <summary>
-    /// For means, sums and standard deviations, whose last bits depend on the order of adding. It is relative to the
-    /// right value or to the range of the data, whichever is larger, because Q5 subtracts nearly equal numbers.
+    /// The tolerance for means, sums and standard deviations, whose last bits depend on the order of adding. It is
+    /// relative to the expected value or to the range of the data, whichever is larger, because Q5 subtracts nearly
+    /// equal numbers.
     /// </summary>
     public const double Tolerance = 1e-11;
 
@@ -37,9 +38,15 @@ internal static class AnswerCheck
             return null;
         }
 
-        return $"For {Timestamps.Format(question.From)} to {Timestamps.Format(question.To)}, row {agreed + 1:N0} is "
-            + $"{Describe(question.Kind, given, agreed)}, and should be {Describe(question.Kind, right, agreed)}."
-            + (given.Count == right.Count ? "" : $" Rows in all: {given.Count:N0}, not {right.Count:N0}.");
+        string difference =
+            $"{NameRow(question, agreed)} is {Describe(question.Kind, given, agreed)}, "
+            + $"and should be {Describe(question.Kind, right, agreed)}.";
+        if (given.Count != right.Count)
+        {
+            difference += $" Rows in all: {given.Count:N0}, not {right.Count:N0}.";
+        }
+
+        return difference;
     }
 
     public static double ToleranceOf(Question question)
@@ -55,7 +62,11 @@ internal static class AnswerCheck
         return Tolerance;
     }
 
-    // Written so that NaN agrees with nothing.
+    /// <summary>Begins a message about one row of an answer.</summary>
+    public static string NameRow(Question question, int index) =>
+        $"For {Timestamps.Format(question.From)} to {Timestamps.Format(question.To)}, row {index + 1:N0}";
+
+    // The comparisons are written so that NaN agrees with nothing.
     private static bool Agree(AnswerRow right, AnswerRow given, double tolerance, double scale) =>
         right.Time == given.Time
         && right.Sensor == given.Sensor

@@ -19,24 +19,23 @@ internal sealed class Checksum
         const int RowsAtOnce = 1 << 16;
         var checksum = new Checksum();
         var batch = new SampleBatch(RowsAtOnce);
-        for (long done = 0; done < data.Rows; report(done))
+        long done = 0;
+        while (done < data.Rows)
         {
             cancel.ThrowIfCancellationRequested();
             int rows = (int)Math.Min(RowsAtOnce / data.Values, data.Rows - done);
             data.Fill(batch, done, rows);
-            for (int column = 0, at = 0; column < data.Values; column++)
+            for (int column = 0; column < data.Values; column++)
             {
-                for (int end = at + rows; at < end; at++)
+                for (int at = column * rows; at < (column + 1) * rows; at++)
                 {
-                    checksum.Add(
-                        batch.Times[at],
-                        Dataset.SeriesOf(batch.Sensors[at], column, data.Values),
-                        batch.Values[at]
-                    );
+                    ulong series = Dataset.SeriesOf(batch.Sensors[at], column, data.Values);
+                    checksum.Add(batch.Times[at], series, batch.Values[at]);
                 }
             }
 
             done += rows;
+            report(done);
         }
 
         return checksum;
@@ -44,7 +43,7 @@ internal sealed class Checksum
 
     public void Add(long time, ulong sensor, double value)
     {
-        // Nested, so that two rows which swap their values change the sum.
+        // The hashes are nested, so that the sum changes if two rows swap their values.
         sum += SplitMix.Mix(
             SplitMix.Mix(SplitMix.At(sensor, 0) ^ (ulong)time) ^ BitConverter.DoubleToUInt64Bits(value)
         );

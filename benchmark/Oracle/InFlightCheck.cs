@@ -5,9 +5,8 @@ using SciTS.Core.Questions;
 namespace SciTS.Benchmark.Oracle;
 
 /// <summary>
-/// Checks an answer that was given while rows were being written. The settled rows must be in it, each row in flight
-/// may be, and no other may. A bucket with no row in flight is thus held to its one right value, and any other to the
-/// range that its rows in flight allow.
+/// Checks an answer that was given while rows were being written. Settled rows must be in it, rows in flight may be,
+/// and no others may. A bucket without rows in flight has one right value, and any other bucket has a range.
 /// </summary>
 internal static class InFlightCheck
 {
@@ -23,54 +22,62 @@ internal static class InFlightCheck
     )
     {
         Dataset possible = data with { Rows = sent };
-        double scale = RightAnswers.ScaleOf(question, possible);
+        double scale = ExpectedAnswers.ScaleOf(question, possible);
         double tolerance = AnswerCheck.ToleranceOf(question);
         bool Holds(Range range, double value) =>
             value >= range.Low - (tolerance * Math.Max(Math.Abs(range.Low), scale))
             && value <= range.High + (tolerance * Math.Max(Math.Abs(range.High), scale));
 
-        string window = $"For {Timestamps.Format(question.From)} to {Timestamps.Format(question.To)}";
         int matched = 0;
-        foreach (
-            Allowed allowed in AllowedRows(question, possible, settled)
-                .OrderBy(row => row.Time)
-                .ThenBy(row => row.Sensor)
-        )
+        string DescribeGiven() =>
+            $"{AnswerCheck.NameRow(question, matched)} is {AnswerCheck.Describe(question.Kind, given, matched)}";
+
+        IEnumerable<Allowed> allowedRows = AllowedRows(question, possible, settled);
+        foreach (Allowed allowed in allowedRows.OrderBy(row => row.Time).ThenBy(row => row.Sensor))
         {
-            // What a limit cuts off is not missing.
+            // Rows beyond the question's limit are not missing.
             if (matched == question.Limit * question.Values)
             {
                 break;
             }
 
-            if (matched < given.Count && (given[matched].Time, given[matched].Sensor) == (allowed.Time, allowed.Sensor))
+            bool isPresent =
+                matched < given.Count && given[matched].Time == allowed.Time && given[matched].Sensor == allowed.Sensor;
+            if (!isPresent)
             {
-                AnswerRow row = given[matched];
-                bool breaks =
-                    question.Kind != QuestionKind.OutOfRange || row.Value < question.Min || row.Max > question.Max;
-                if (!breaks || !Holds(allowed.Value, row.Value) || !Holds(allowed.Max, row.Max))
+                if (allowed.Required)
                 {
-                    return $"{window}, row {matched + 1:N0} is "
-                        + $"{AnswerCheck.Describe(question.Kind, given, matched)}, and should be {allowed.Value}"
-                        + (question.Kind == QuestionKind.OutOfRange ? $" and {allowed.Max}, out of range." : ".");
+                    return $"{DescribeGiven()}, "
+                        + $"and should be that of sensor {allowed.Sensor} at {Timestamps.Format(allowed.Time)}.";
                 }
 
-                matched++;
+                continue;
             }
-            else if (allowed.Required)
+
+            AnswerRow row = given[matched];
+            bool isInRanges = Holds(allowed.Value, row.Value) && Holds(allowed.Max, row.Max);
+            if (question.Kind == QuestionKind.OutOfRange)
             {
-                return $"{window}, row {matched + 1:N0} is {AnswerCheck.Describe(question.Kind, given, matched)}, "
-                    + $"and should be that of sensor {allowed.Sensor} at {Timestamps.Format(allowed.Time)}.";
+                bool breaksBounds = row.Value < question.Min || row.Max > question.Max;
+                if (!isInRanges || !breaksBounds)
+                {
+                    return $"{DescribeGiven()}, and should be {allowed.Value} and {allowed.Max}, out of range.";
+                }
             }
+            else if (!isInRanges)
+            {
+                return $"{DescribeGiven()}, and should be {allowed.Value}.";
+            }
+
+            matched++;
         }
 
-        if (matched == given.Count)
+        if (matched < given.Count)
         {
-            return null;
+            return $"{DescribeGiven()}, which follows from no row that was sent.";
         }
 
-        return $"{window}, row {matched + 1:N0} is {AnswerCheck.Describe(question.Kind, given, matched)}, "
-            + "which follows from no row that was sent.";
+        return null;
     }
 
     /// <summary>Whether the question covers a row in flight.</summary>
@@ -82,49 +89,67 @@ internal static class InFlightCheck
 
     private static IEnumerable<Allowed> AllowedRows(Question question, Dataset data, long settled)
     {
-        IEnumerable<Sample> Samples(ulong sensor, int column = 0) =>
-            data.SamplesOf(sensor, column, question.From, question.To);
+        IEnumerable<Sample> Samples(ulong sensor) => data.SamplesOf(sensor, 0, question.From, question.To);
+
         IEnumerable<Bucket> Buckets(ulong sensor) =>
             Bucket.AllOf(Samples(sensor), time => Timestamps.BucketStart(time, question.Every), settled);
-        IEnumerable<Allowed> Values(IEnumerable<Bucket> buckets, ulong sensor) =>
-            from bucket in buckets
-            let fewest = question.Function == AggregateFunction.Stddev ? 2 : 1
-            where bucket.All.Count >= fewest
-            select new Allowed(bucket.Start, sensor, bucket.Settled.Count >= fewest, bucket.RangeOf(question.Function));
 
-        return question.Kind switch
+        switch (question.Kind)
         {
-            QuestionKind.Raw => from sensor in question.Sensors
-            from column in Enumerable.Range(0, question.Values)
-            from sample in Samples(sensor, column)
-            select new Allowed(
-                sample.Time,
-                Dataset.SeriesOf(sensor, column, question.Values),
-                sample.Row < settled,
-                new(sample.Value, sample.Value)
-            ),
-            QuestionKind.OutOfRange => from bucket in Buckets(question.Sensors[0])
-            select new Allowed(
-                bucket.Start,
-                0,
-                bucket.Settled.Min < question.Min || bucket.Settled.Max > question.Max,
-                bucket.RangeOf(AggregateFunction.Min),
-                bucket.RangeOf(AggregateFunction.Max)
-            ),
-            QuestionKind.Aggregate => Values(
-                Bucket.AllOf(question.Sensors.SelectMany(sensor => Samples(sensor)), _ => 0, settled),
-                0
-            ),
-            QuestionKind.Downsample => question.Sensors.SelectMany(sensor => Values(Buckets(sensor), sensor)),
-            _ => from first in Values(Buckets(question.Sensors[0]), 0)
-            join second in Values(Buckets(question.Sensors[1]), 0) on first.Time equals second.Time
-            select new Allowed(
-                first.Time,
-                0,
-                first.Required && second.Required,
-                new(first.Value.Low - second.Value.High, first.Value.High - second.Value.Low)
-            ),
-        };
+            case QuestionKind.Raw:
+                return question.Sensors.SelectMany(sensor => RawRows(question, data, sensor, settled));
+            case QuestionKind.OutOfRange:
+                return Buckets(question.Sensors[0]).Select(bucket => OutOfRangeRow(question, bucket));
+            case QuestionKind.Aggregate:
+                IEnumerable<Bucket> whole = Bucket.AllOf(question.Sensors.SelectMany(Samples), _ => 0, settled);
+                return AggregateRows(question, whole, sensor: 0);
+            case QuestionKind.Downsample:
+                return question.Sensors.SelectMany(sensor => AggregateRows(question, Buckets(sensor), sensor));
+            default:
+                IEnumerable<Allowed> first = AggregateRows(question, Buckets(question.Sensors[0]), sensor: 0);
+                IEnumerable<Allowed> second = AggregateRows(question, Buckets(question.Sensors[1]), sensor: 0);
+                return first.Join(second, row => row.Time, row => row.Time, Subtract);
+        }
+    }
+
+    private static IEnumerable<Allowed> RawRows(Question question, Dataset data, ulong sensor, long settled)
+    {
+        for (int column = 0; column < question.Values; column++)
+        {
+            ulong series = Dataset.SeriesOf(sensor, column, question.Values);
+            foreach (Sample sample in data.SamplesOf(sensor, column, question.From, question.To))
+            {
+                yield return new Allowed(sample.Time, series, sample.Row < settled, new(sample.Value, sample.Value));
+            }
+        }
+    }
+
+    private static Allowed OutOfRangeRow(Question question, Bucket bucket)
+    {
+        bool required = bucket.Settled.Min < question.Min || bucket.Settled.Max > question.Max;
+        return new Allowed(
+            bucket.Start,
+            0,
+            required,
+            bucket.RangeOf(AggregateFunction.Min),
+            bucket.RangeOf(AggregateFunction.Max)
+        );
+    }
+
+    private static IEnumerable<Allowed> AggregateRows(Question question, IEnumerable<Bucket> buckets, ulong sensor)
+    {
+        int minCount = question.Function == AggregateFunction.Stddev ? 2 : 1;
+        foreach (Bucket bucket in buckets.Where(bucket => bucket.All.Count >= minCount))
+        {
+            bool required = bucket.Settled.Count >= minCount;
+            yield return new Allowed(bucket.Start, sensor, required, bucket.RangeOf(question.Function));
+        }
+    }
+
+    private static Allowed Subtract(Allowed first, Allowed second)
+    {
+        var difference = new Range(first.Value.Low - second.Value.High, first.Value.High - second.Value.Low);
+        return new Allowed(first.Time, 0, first.Required && second.Required, difference);
     }
 
     private readonly record struct Range(double Low, double High)
@@ -204,7 +229,9 @@ internal static class InFlightCheck
 
             foreach (double value in added)
             {
-                yield return (sum += value) / ++count;
+                sum += value;
+                count++;
+                yield return sum / count;
             }
         }
     }

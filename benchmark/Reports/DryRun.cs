@@ -1,96 +1,107 @@
 using SciTS.Benchmark.Monitoring;
-using SciTS.Benchmark.Running;
+using SciTS.Benchmark.Planning;
+using SciTS.Benchmark.Workloads;
 using SciTS.Core;
-using static SciTS.Benchmark.Reports.Figures;
+using SciTS.Core.Charts;
+using static SciTS.Core.Charts.HumanFormat;
 
 namespace SciTS.Benchmark.Reports;
 
 /// <summary>
-/// What a run would load and ask, and the disk that it would need. It touches no server and writes nothing.
+/// Shows what a run would load and ask, and the disk that it would need. It contacts no server and writes nothing.
 /// </summary>
 public static class DryRun
 {
     public static IEnumerable<TextTable> Tables(RunPlan plan)
     {
-        if (plan.Workload.Loads.Count > 0)
-        {
-            yield return new TextTable(
-                ["Load", "Clients", "Batch", "Sensors", "Span", "Rows"],
-                [
-                    .. plan.Workload.Loads.Select(
-                        IReadOnlyList<Cell> (load) =>
-                            [
-                                load.Name,
-                                $"{load.Clients}",
-                                Count(load.BatchSize),
-                                Count(load.Data.Sensors),
-                                Durations.Format(load.Data.Span),
-                                Count(load.Data.Rows),
-                            ]
-                    ),
-                    ["all, for each target", "", "", "", "", Count(plan.Workload.Loads.Sum(load => load.Data.Rows))],
-                ]
-            );
-        }
-
-        if (plan.Mixed.Count > 0)
-        {
-            yield return new TextTable(
-                ["Mixed load", "Sensors", "Rows/s", "Queries/s", "History", "Duration", "Rows"],
-                [
-                    .. plan.Mixed.Select(
-                        IReadOnlyList<Cell> (mixed) =>
-                            [
-                                mixed.Load.IsTrial ? "first trial" : "mixed",
-                                Count(mixed.Data.Sensors),
-                                Count(mixed.OfferedRowsPerSecond),
-                                Number(mixed.Load.Queries.Count > 0 ? mixed.Load.QueriesPerSecond : 0),
-                                Durations.Format(mixed.Load.History),
-                                Durations.Format(mixed.Load.Duration),
-                                Count(mixed.Data.Rows),
-                            ]
-                    ),
-                ]
-            );
-        }
-
-        if (plan.Workload.Queries.Count > 0)
-        {
-            yield return new TextTable(
-                ["Query", "Parameters", "Runs"],
-                [
-                    .. plan.Workload.Queries.Select(
-                        IReadOnlyList<Cell> (query) => [query.Name, query.Describe(), Count(plan.Workload.Runs)]
-                    ),
-                ],
-                TextColumns: 2
-            );
-        }
-
-        yield return new TextTable(
-            ["Target", "Server", "Disk needed, at most"],
-            [
-                .. plan.Targets.Select(
-                    IReadOnlyList<Cell> (target) =>
-                        [
-                            target.Name,
-                            target.Address?.ToString() ?? (target.StartsServer ? "started for the run" : Missing),
-                            Bytes(plan.DiskNeeded(target)),
-                        ]
-                ),
-            ],
-            TextColumns: 2
-        );
+        TextTable[] tables = [Loads(plan.Workload), MixedLoads(plan), Queries(plan.Workload), Targets(plan)];
+        return tables.Where(table => table.Rows.Count > 0);
     }
 
     public static string DiskVerdict(RunPlan plan)
     {
         long needed = plan.LocalDiskNeeded();
         long free = ThisMachine.DriveOf(plan.DataFolder).AvailableFreeSpace;
-        string local =
-            $"The run needs about {Bytes(needed)} of disk in {plan.DataFolder}, where {Bytes(free)} is free. ";
-        return (needed > 0 ? local : "")
-            + (needed > free ? "It would be refused: use --scale or another --data-dir. " : "")
-            + "No server was contacted.";
+        List<string> sentences = [];
+        if (needed > 0)
+        {
+            sentences.Add(
+                $"The run needs about {Bytes(needed)} of disk in {plan.DataFolder}, where {Bytes(free)} is free."
+            );
+        }
+
+        if (needed > free)
+        {
+            sentences.Add("It would be refused: use --scale or another --data-dir.");
+        }
+
+        sentences.Add("No server was contacted.");
+        return string.Join(' ', sentences);
+    }
+
+    private static TextTable Loads(Workload workload)
+    {
+        List<Cell[]> rows = [];
+        foreach (Load load in workload.Loads)
+        {
+            rows.Add([
+                load.Name,
+                $"{load.Clients}",
+                Count(load.BatchSize),
+                Count(load.Data.Sensors),
+                Durations.Format(load.Data.Span),
+                Count(load.Data.Rows),
+            ]);
+        }
+
+        if (rows.Count > 0)
+        {
+            rows.Add(["all, for each target", "", "", "", "", Count(workload.Loads.Sum(load => load.Data.Rows))]);
+        }
+
+        return new TextTable(["Load", "Clients", "Batch", "Sensors", "Span", "Rows"], rows);
+    }
+
+    private static TextTable MixedLoads(RunPlan plan)
+    {
+        List<Cell[]> rows = [];
+        foreach (MixedSchedule schedule in plan.Mixed)
+        {
+            MixedLoad load = schedule.Load;
+            rows.Add([
+                load.IsTrial ? "first trial" : "mixed",
+                Count(schedule.Data.Sensors),
+                Count(schedule.OfferedRowsPerSecond),
+                Number(load.Queries.Count > 0 ? load.QueriesPerSecond : 0),
+                Durations.Format(load.History),
+                Durations.Format(load.Duration),
+                Count(schedule.Data.Rows),
+            ]);
+        }
+
+        return new TextTable(["Mixed load", "Sensors", "Rows/s", "Queries/s", "History", "Duration", "Rows"], rows);
+    }
+
+    private static TextTable Queries(Workload workload)
+    {
+        List<Cell[]> rows = [];
+        foreach (WorkloadQuery query in workload.Queries)
+        {
+            rows.Add([query.Name, query.Describe(), Count(workload.Runs)]);
+        }
+
+        return new TextTable(["Query", "Parameters", "Runs"], rows, TextColumns: 2);
+    }
+
+    private static TextTable Targets(RunPlan plan)
+    {
+        List<Cell[]> rows = [];
+        foreach (TargetChoice target in plan.Targets)
+        {
+            string server = target.StartsServer ? "started for the run" : target.Address?.ToString() ?? Missing;
+            rows.Add([target.Name, server, Bytes(plan.DiskNeeded(target))]);
+        }
+
+        return new TextTable(["Target", "Server", "Disk needed, at most"], rows, TextColumns: 2);
     }
 }

@@ -1,15 +1,88 @@
-using System.Net;
 using SciTS.Benchmark.Results;
-using static SciTS.Benchmark.Reports.Figures;
+using SciTS.Core.Charts;
+using static SciTS.Benchmark.Reports.Html;
+using static SciTS.Core.Charts.HumanFormat;
 
 namespace SciTS.Benchmark.Reports;
 
-/// <summary>report.html: one file with no script, which loads nothing.</summary>
-internal static class HtmlReport
+/// <summary>Writes report.html, a single file that has no script and loads nothing.</summary>
+internal sealed class HtmlReport
 {
+    private const string OverviewCaption =
+        "Each load's rate (clients x rows in a batch) and each query's median latency. "
+        + "A lead of 10% or more is marked.";
+
+    private const string MixedCaption =
+        "Writers and readers at once. Latencies are in ms, from the scheduled start. "
+        + "The backlog is the most batches that were due and not acknowledged.";
+
+    private const string ByQueryCaption = "Latencies in ms. The last column is the median over the idle median.";
+
+    private const string ResourcesCaption =
+        "Means for the machine, then for the database's processes, where 100% is one core.";
+
     private static readonly string Style = Resources.Read("report.css");
 
-    public static string Render(RunResults results) =>
+    private readonly RunResults results;
+    private readonly ReportCharts charts;
+    private readonly List<Measurement> typical;
+
+    private HtmlReport(RunResults results)
+    {
+        this.results = results;
+        charts = new ReportCharts(results);
+        typical = Ranking.Typical(results);
+    }
+
+    public static string Render(RunResults results) => new HtmlReport(results).Page();
+
+    private static string Describe(Machine machine)
+    {
+        string?[] parts =
+        [
+            machine.Processor,
+            $"{Count(machine.Cores)} cores",
+            $"{Bytes(machine.MemoryBytes)} of memory",
+            machine.System,
+        ];
+        return string.Join(", ", parts.OfType<string>());
+    }
+
+    private static string LoadHeading(string title, Measurement load)
+    {
+        string sensors = $"{Count(load.Sensors)} sensors";
+        if (load.Data is not null)
+        {
+            sensors += $" ({Text(load.Data)})";
+        }
+
+        return $"<h2>{title}</h2><p>{sensors}. Each load starts from an empty database. Latencies are in ms.</p>";
+    }
+
+    private static string AllFigures(List<Measurement> loads) =>
+        Details("All figures", Table(loads[0].Workload, "", Tables.Sweep(loads)));
+
+    private static string ServerDetails(TargetResult target)
+    {
+        if (target.Server is not { } server)
+        {
+            return "";
+        }
+
+        string settings = string.Join('\n', server.Settings.Select(setting => $"{setting.Key} = {setting.Value}"));
+        string machine = target.Machine is null ? "" : $"<p>Its machine: {Text(Describe(target.Machine))}</p>";
+        string kept = target.KeptDatabase is null ? "" : $" Kept: the database {Text(target.KeptDatabase)}.";
+        return $"""
+            <details><summary>{Text(target.Name)}: schema and settings</summary>
+            <pre>{Text(server.Schema)}</pre>
+            <pre>{Text(settings)}</pre>
+            {machine}
+            <p>Monitoring: {Text(target.Monitoring ?? Missing)}{kept}</p>
+            </details>
+            """;
+    }
+
+    private string Page() =>
         $"""
             <!DOCTYPE html>
             <html lang="en">
@@ -24,103 +97,115 @@ internal static class HtmlReport
             <main>
             <h1>SciTS benchmark: {Text(results.Name)}</h1>
             <p class="quiet">{results.Started}, {Time(results.Seconds)}, on {Text(Describe(results.Machine))}</p>
-            <p id="verdict" class="verdict {(!results.Passed ? "bad" : results.Measurements.Exists(measurement => measurement.Verified) ? "good" : "")}">{Text(Summary.Verdict(results))}</p>
-            {List("problems", Summary.Problems(results).Select(Text))}
-            {List("findings", Summary.Findings(results).Select(Text))}
-            {Table("overview", "Each load's rate (clients x rows in a batch) and each query's median latency. A lead of 10% or more is marked.", Tables.Overview(results))}
-            {Table("mixed", "Writers and readers at once. Latencies are in ms, from the scheduled start. The backlog is the most batches that were due and not acknowledged.", MixedReport.Overview(results))}
-            {new Charts(results).SearchByLoad()}
+            <p id="verdict" class="verdict {VerdictClass()}">{Text(Summary.Verdict(results))}</p>
+            {BulletList("problems", Summary.Problems(results).Select(Text))}
+            {BulletList("findings", Summary.Findings(results).Select(Text))}
+            {Table("overview", OverviewCaption, Tables.Overview(results))}
+            {Table("mixed", MixedCaption, MixedReport.Overview(results))}
+            {charts.SearchByLoad()}
             <p>To repeat this run: <code id="command">{Text(results.Command)}</code></p>
-            {(results.Warnings.Count + results.Notes.Count > 0 ? "<h2>Before you rely on these figures</h2>" : "")}
-            {List(
-                "warnings",
-                results.Warnings.Select(warning => $"{Text(warning.Problem)} <span class='quiet'>{Text(warning.Remedy)}</span>").Concat(
-                    results.Notes.Select(Text)
-                )
-            )}
-            {Mixed(results)}
-            {Loads(results)}
-            {Queries(results)}
-            {SetUp(results)}
+            {Caveats()}
+            {MixedLoads()}
+            {Batching()}{Concurrency()}{Scaling()}
+            {Queries()}
+            {SetUp()}
             </main>
             </body>
             </html>
 
             """;
 
-    private static string Mixed(RunResults results) =>
-        string.Concat(
-            from load in Comparison.Typical(results)
-            where load is { Mixed.Timeline: [_, ..], Wrong: 0 } && !results.IsOnlyATrial(load)
-            group load by load.Label into work
-            let first = work.First()
-            select $"<h2>Mixed: {Text(first.Variant ?? "")}</h2><p>{Text(first.Mixed!.Schedule)}.</p><p>Data: "
-                + $"{Text(first.Data ?? "")}.</p>"
-                + new Charts(results).MixedOverTime(work)
-                + "<details><summary>What writing costs each "
-                + $"query</summary>{Table($"mixed-{first.Id}", "Latencies in ms. The last column is the median over the idle median.", MixedReport.ByQuery(work))}</details>"
-                + "<p class='quiet'>An answer must hold every row that was acknowledged before it was asked, "
-                + "and may hold those in flight. Answers with rows in flight: "
-                + $"{Text(string.Join(", ", work.Select(load => $"{load.Target} {load.Mixed!.AnswersInFlight:N0}")))}.</p>"
-        );
-
-    private static string Loads(RunResults results)
+    private string VerdictClass()
     {
-        var charts = new Charts(results);
-        string Section(string workload, string title, Func<List<Measurement>, string> body)
+        if (!results.Passed)
         {
-            if (Of(results, workload) is not [var first, ..] loads)
-            {
-                return "";
-            }
-
-            return $"<h2>{title}</h2><p>{Count(first.Sensors)} "
-                + $"sensors{(first.Data is null ? "" : $" ({Text(first.Data)})")}. "
-                + $"Each load starts from an empty database. Latencies are in ms.</p>{body(loads)}";
+            return "bad";
         }
 
-        string Details(List<Measurement> loads) =>
-            $"<details><summary>All figures</summary>{Table(loads[0].Workload, "", Tables.Sweep(loads))}</details>";
-
-        return Section("batching", "Batching", loads => charts.BatchLatency() + Details(loads))
-            + Section("concurrency", "Concurrency", loads =>
-                charts.RateByClients() + charts.ResourcesByClients() + Details(loads)
-            )
-            + Section("scaling", "Scaling", loads =>
-                Table(
-                    "table-7.2",
-                    $"<b>Table 7.2.</b> {Count(loads[0].Rows)} rows, in batches of "
-                        + $"{Count(loads[0].BatchSize)} from {loads[0].Clients} client(s). "
-                        + "MB/s counts 24 bytes a row.",
-                    Tables.Scaling(loads)
-                )
-                + charts.RateBySize()
-                + charts.ResourcesByTime()
-                + Details(loads)
-            );
+        return results.Measurements.Exists(measurement => measurement.Verified) ? "good" : "";
     }
 
-    private static string Queries(RunResults results)
+    private string Caveats()
     {
-        string QueryTable(int number)
+        List<string> items = results.Warnings.ConvertAll(warning =>
+            $"{Text(warning.Problem)} <span class='quiet'>{Text(warning.Remedy)}</span>"
+        );
+        items.AddRange(results.Notes.Select(Text));
+        if (items.Count == 0)
         {
-            if (Of(results, $"q{number}") is not [{ Query: { } query } first, ..] runs)
-            {
-                return "";
-            }
-
-            string bounds = query.Min is null ? "" : $", bounds {query.Min:#,0.###} and {query.Max:#,0.###}";
-            string rows = runs.Max(run => run.Query!.MeanAnswerRows) is { } mean
-                ? $" Mean rows in an answer: {mean:#,0.#}."
-                : "";
-            return Table(
-                $"table-7.{number + 2}",
-                $"<b>Table 7.{number + 2}. {Summary.TitleOf(first.Workload)}.</b> "
-                    + $"{Text(query.Description)}{bounds}.{rows}",
-                Tables.Query(runs)
-            );
+            return "";
         }
 
+        return $"<h2>Before you rely on these figures</h2>\n{BulletList("warnings", items)}";
+    }
+
+    private string MixedLoads()
+    {
+        IEnumerable<Measurement> loads = typical.Where(load =>
+            load is { Mixed.Timeline.Count: > 0, Wrong: 0 } && !results.IsOnlyATrial(load)
+        );
+        return string.Concat(loads.GroupBy(load => load.Label).Select(MixedSection));
+    }
+
+    private string MixedSection(IEnumerable<Measurement> loads)
+    {
+        Measurement first = loads.First();
+        string byQuery = Table($"mixed-{first.Id}", ByQueryCaption, MixedReport.ByQuery(loads));
+        string inFlight = string.Join(", ", loads.Select(load => $"{load.Target} {load.Mixed!.AnswersInFlight:N0}"));
+        return $"<h2>Mixed: {Text(first.Variant)}</h2>"
+            + $"<p>{Text(first.Mixed!.Schedule)}.</p><p>Data: {Text(first.Data)}.</p>"
+            + charts.MixedOverTime(loads)
+            + Details("What writing costs each query", byQuery)
+            + "<p class='quiet'>An answer must hold every row that was acknowledged before it was asked, "
+            + $"and may hold those in flight. Answers with rows in flight: {Text(inFlight)}.</p>";
+    }
+
+    private string Batching()
+    {
+        List<Measurement> loads = Of("batching");
+        if (loads.Count == 0)
+        {
+            return "";
+        }
+
+        return LoadHeading("Batching", loads[0]) + charts.BatchLatency() + AllFigures(loads);
+    }
+
+    private string Concurrency()
+    {
+        List<Measurement> loads = Of("concurrency");
+        if (loads.Count == 0)
+        {
+            return "";
+        }
+
+        return LoadHeading("Concurrency", loads[0])
+            + charts.RateByClients()
+            + charts.ResourcesByClients()
+            + AllFigures(loads);
+    }
+
+    private string Scaling()
+    {
+        List<Measurement> loads = Of("scaling");
+        if (loads.Count == 0)
+        {
+            return "";
+        }
+
+        Measurement first = loads[0];
+        string caption =
+            $"<b>Table 7.2.</b> {Count(first.Rows)} rows, in batches of {Count(first.BatchSize)} "
+            + $"from {first.Clients} client(s). MB/s counts 24 bytes a row.";
+        return LoadHeading("Scaling", first)
+            + Table("table-7.2", caption, Tables.Scaling(loads))
+            + charts.RateBySize()
+            + charts.ResourcesByTime()
+            + AllFigures(loads);
+    }
+
+    private string Queries()
+    {
         if (results.Measurements.Find(measurement => measurement.Query is not null) is not { } any)
         {
             return "";
@@ -131,88 +216,64 @@ internal static class HtmlReport
             + string.Concat(Enumerable.Range(1, 5).Select(QueryTable));
     }
 
-    private static string SetUp(RunResults results)
+    private string QueryTable(int queryNumber)
     {
-        string Server(TargetResult target)
+        List<Measurement> runs = Of($"q{queryNumber}");
+        if (runs.FirstOrDefault()?.Query is not { } query)
         {
-            if (target.Server is not { } server)
-            {
-                return "";
-            }
-
-            return $"""
-                    <details><summary>{Text(target.Name)}: schema and settings</summary>
-                    <pre>{Text(server.Schema)}</pre>
-                    <pre>{Text(string.Join('\n', server.Settings.Select(setting => $"{setting.Key} = {setting.Value}")))}</pre>
-                    {(target.Machine is null ? "" : $"<p>Its machine: {Text(Describe(target.Machine))}</p>")}
-                    <p>Monitoring: {Text(target.Monitoring ?? Missing)}{(
-                        target.KeptDatabase is null ? "" : $" Kept: the database {Text(target.KeptDatabase)}."
-                    )}</p>
-                    </details>
-                    """;
+            return "";
         }
 
-        TextTable resources = Tables.Resources(results.Measurements);
+        string number = $"7.{queryNumber + 2}";
+        string caption = $"<b>Table {number}. {Summary.TitleOf(runs[0].Workload)}.</b> {Text(query.Description)}";
+        if (query.Min is not null)
+        {
+            caption += $", bounds {query.Min:#,0.###} and {query.Max:#,0.###}";
+        }
+
+        caption += ".";
+        if (runs.Max(run => run.Query!.MeanAnswerRows) is { } mean)
+        {
+            caption += $" Mean rows in an answer: {mean:#,0.#}.";
+        }
+
+        return Table($"table-{number}", caption, Tables.Query(runs));
+    }
+
+    private string SetUp()
+    {
+        Machine machine = results.Machine;
         return $"""
             <h2>Set-up and method</h2>
             {Table("servers", "", Tables.Servers(results))}
-            {string.Concat(results.Targets.Select(Server))}
-            {(
-                resources.Rows.Count == 0
-                    ? ""
-                    : $"<details><summary>CPU, memory, disk and network of every measurement</summary>{Table("resources", "Means for the machine, then for the database's processes, where 100% is one core.", resources)}</details>"
-            )}
-            <p>The rows follow from seed {results.RowSeed} and the windows from seed {results.Seed}. After each load, all rows are read back and their count and checksum are compared with the oracle's.
-            Each answer is compared after its clock has stopped: exactly, or for means, sums and deviations within {results.Tolerance:0e0} of the values' range.
-            The clock runs from encoding, or in a mixed load from the scheduled start, to the acknowledgement or the last decoded row. Result caches are off.</p>
-            <p class="quiet">SciTS {Text(results.ScitsVersion)} on {Text(results.Machine.Runtime ?? "")}, local data on {Text(
-                results.Machine.Disk ?? ""
-            )}.
-            Figures and tables are numbered as in chapter 7 of J. Mostafa's thesis (KIT, 2025), which describes the SciTS benchmark.</p>
+            {string.Concat(results.Targets.Select(ServerDetails))}
+            {ResourceDetails()}
+            <p>The rows follow from seed {results.RowSeed} and the windows from seed {results.Seed}.
+            After each load, all rows are read back and their count and checksum are compared with the oracle's.
+            Each answer is compared after its clock has stopped: exactly, or for means, sums and deviations
+            within {results.Tolerance:0e0} of the values' range.
+            The clock runs from encoding, or in a mixed load from the scheduled start, to the acknowledgement or the
+            last decoded row. Result caches are off.</p>
+            <p class="quiet">SciTS {Text(results.ScitsVersion)} on {Text(machine.Runtime)},
+            local data on {Text(machine.Disk)}.
+            Figures and tables are numbered as in chapter 7 of J. Mostafa's thesis (KIT, 2025), which describes the
+            SciTS benchmark.</p>
             """;
     }
 
-    private static List<Measurement> Of(RunResults results, string workload) =>
-        [.. Comparison.Typical(results).Where(measurement => measurement.Workload == workload)];
+    private string ResourceDetails()
+    {
+        TextTable resources = Tables.Resources(results.Measurements);
+        if (resources.Rows.Count == 0)
+        {
+            return "";
+        }
 
-    private static string Describe(Machine machine) =>
-        string.Join(
-            ", ",
-            new[]
-            {
-                machine.Processor,
-                $"{Count(machine.Cores)} cores",
-                $"{Bytes(machine.MemoryBytes)} of memory",
-                machine.System,
-            }.OfType<string>()
+        return Details(
+            "CPU, memory, disk and network of every measurement",
+            Table("resources", ResourcesCaption, resources)
         );
-
-    private static string List(string id, IEnumerable<string> markup)
-    {
-        if (string.Concat(markup.Select(item => $"<li>{item}</li>")) is not { Length: > 0 } items)
-        {
-            return "";
-        }
-
-        return $"<ul id='{id}'>{items}</ul>";
     }
 
-    private static string Table(string id, string captionMarkup, TextTable table)
-    {
-        string Classes(int column, Emphasis emphasis) =>
-            $"{(column < table.TextColumns ? "text" : "figure")}{(emphasis == Emphasis.None ? "" : $" {emphasis}".ToLowerInvariant())}";
-        string Row(IEnumerable<Cell> cells, string tag) =>
-            $"<tr>{string.Concat(cells.Select((cell, column) => $"<{tag} class='{Classes(column, cell.Emphasis)}'>{Text(cell.Text)}</{tag}>"))}</tr>\n";
-
-        if (table.Rows.Count == 0)
-        {
-            return "";
-        }
-
-        return "<div class='scroll'><table "
-            + $"id='{id}'>{(captionMarkup.Length > 0 ? $"<caption>{captionMarkup}</caption>" : "")}"
-            + $"<thead>{Row(table.Header.Select(title => new Cell(title)), "th")}</thead><tbody>{string.Concat(table.Rows.Select(row => Row(row, "td")))}</tbody></table></div>";
-    }
-
-    private static string Text(string text) => WebUtility.HtmlEncode(text);
+    private List<Measurement> Of(string workload) => typical.FindAll(measurement => measurement.Workload == workload);
 }

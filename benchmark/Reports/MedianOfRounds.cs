@@ -14,9 +14,9 @@ internal static class MedianOfRounds
             return failed;
         }
 
-        Measurement middle = rounds.OrderBy(Comparison.Cost).ElementAt(rounds.Count / 2);
+        Measurement middle = rounds.OrderBy(Ranking.Cost).ElementAt(rounds.Count / 2);
 
-        // The tables show every round of a mixed load. This one only lends its timeline to the chart.
+        // The tables show every round of a mixed load, so only the chart uses this one.
         if (middle.Mixed is not null)
         {
             return middle;

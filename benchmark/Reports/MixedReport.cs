@@ -1,101 +1,70 @@
-using SciTS.Benchmark.Mixed;
 using SciTS.Benchmark.Results;
-using static SciTS.Benchmark.Reports.Figures;
+using SciTS.Core.Charts;
+using static SciTS.Core.Charts.HumanFormat;
 
 namespace SciTS.Benchmark.Reports;
 
 /// <summary>The tables and sentences of mixed loads.</summary>
-public static class MixedReport
+internal static class MixedReport
 {
-    // Of a load's duration.
+    // Writes that end later than this share of the load's duration are named in the summary.
     private const double LargestLag = 0.05;
 
-    public static List<Measurement> LoadsOf(RunResults results) =>
-        [.. results.Measurements.Where(measurement => measurement.Mixed is not null)];
+    private static readonly string[] OverviewHeader =
+    [
+        "Database",
+        "Outcome",
+        "Sensors",
+        "Rows/s offered",
+        "Written",
+        "Seconds",
+        "Write p99",
+        "Query median",
+        "Query p99",
+        "Idle median",
+        "Fresh p99",
+        "Write backlog",
+        "Client delay",
+    ];
 
-    public static string OutcomeOf(Measurement load) =>
-        load.Mixed!.Outcome switch
-        {
-            MixedOutcome.Sustained => "sustained",
-            MixedOutcome.Overloaded => "overloaded",
-            MixedOutcome.ClientBehind => "client behind",
-            _ => Check(load),
-        };
-
-    /// <summary>A line for each load. Latencies are in ms.</summary>
+    /// <summary>Has a row for each load. Latencies are in ms.</summary>
     public static TextTable Overview(RunResults results) =>
-        new(
-            [
-                "Database",
-                "Outcome",
-                "Sensors",
-                "Rows/s offered",
-                "Written",
-                "Seconds",
-                "Write p99",
-                "Query median",
-                "Query p99",
-                "Idle median",
-                "Fresh p99",
-                "Write backlog",
-                "Client delay",
-            ],
-            [
-                .. from load in LoadsOf(results)
-                let mixed = load.Mixed!
-                select (IReadOnlyList<Cell>)
-                    [
-                        NameOf(load, results),
-                        new Cell(
-                            OutcomeOf(load),
-                            mixed.Outcome is MixedOutcome.Overloaded or MixedOutcome.Failed
-                                ? Emphasis.Bad
-                                : Emphasis.None
-                        ),
-                        Count(load.Sensors),
-                        Count(mixed.OfferedRowsPerSecond),
-                        Count(load.RowsPerSecond),
-                        Count(load.Seconds),
-                        Number(mixed.Writes?.LatencyMs?.P99),
-                        Number(mixed.Queries?.LatencyMs?.Median),
-                        Number(mixed.Queries?.LatencyMs?.P99),
-                        Number(mixed.IdleQueries?.LatencyMs?.Median),
-                        Number(mixed.FreshnessMs?.P99),
-                        Count(mixed.Writes?.LargestBacklog),
-                        Number(mixed.Writes is null ? null : Blame.ClientDelayMs(mixed)),
-                    ],
-            ],
-            TextColumns: 2
-        );
+        new(OverviewHeader, LoadsOf(results).ConvertAll(load => OverviewRow(load, results)), TextColumns: 2);
 
     /// <summary>The overview's columns that decide the outcome, which fit a terminal.</summary>
     public static TextTable Brief(RunResults results) =>
         Overview(results)
             .Only("Database", "Outcome", "Sensors", "Rows/s offered", "Write p99", "Query p99", "Fresh p99");
 
-    internal static TextTable ByQuery(IEnumerable<Measurement> loads) =>
-        new(
+    public static TextTable ByQuery(IEnumerable<Measurement> loads)
+    {
+        List<Cell[]> rows = [];
+        foreach (Measurement load in loads)
+        {
+            foreach (MixedQueryFigures query in load.Mixed!.ByQuery)
+            {
+                rows.Add([
+                    load.Target,
+                    Summary.TitleOf(query.Query),
+                    query.Windows,
+                    Count(query.LatencyMs?.Count),
+                    Number(query.IdleMs?.Median),
+                    Number(query.LatencyMs?.Median),
+                    Number(query.LatencyMs?.P99),
+                    Number(query.LatencyMs?.Max),
+                    Number(query.Slowdown),
+                ]);
+            }
+        }
+
+        return new TextTable(
             ["Database", "Query", "Windows", "Answers", "Idle median", "Median", "p99", "Max", "Times as slow"],
-            [
-                .. from load in loads
-                from query in load.Mixed!.ByQuery
-                select (IReadOnlyList<Cell>)
-                    [
-                        load.Target,
-                        Summary.TitleOf(query.Query),
-                        query.Windows,
-                        Count(query.LatencyMs?.Count),
-                        Number(query.IdleMs?.Median),
-                        Number(query.LatencyMs?.Median),
-                        Number(query.LatencyMs?.P99),
-                        Number(query.LatencyMs?.Max),
-                        Number(query.Slowdown),
-                    ],
-            ],
+            rows,
             TextColumns: 3
         );
+    }
 
-    internal static IEnumerable<string> Findings(RunResults results)
+    public static IEnumerable<string> Findings(RunResults results)
     {
         if (results.Capacities.Count > 0)
         {
@@ -103,13 +72,15 @@ public static class MixedReport
         }
 
         return LoadsOf(results)
-            .Where(load => load.Verified && !Comparison.WrongTargets(results).Contains(load.Target))
+            .Where(load => load.Verified && !results.WasWrong(load.Target))
             .Select(load => Sentence(load, NameOf(load, results)));
     }
 
-    /// <summary>A load that is short against its limits keeps them even while its backlog grows.</summary>
-    /// <returns>A further sentence, or nothing.</returns>
-    internal static string LagOf(Measurement load)
+    /// <summary>
+    /// Says so if writes were still queued at the end. A short load can keep its limits while its backlog grows.
+    /// </summary>
+    /// <returns>A sentence with a leading space, or an empty string.</returns>
+    public static string LagOf(Measurement load)
     {
         if (
             load is { Seconds: { } took, Mixed.Timeline: [.., var last] }
@@ -125,44 +96,69 @@ public static class MixedReport
     }
 
     /// <summary>
-    /// The geometric mean of the queries' own slowdowns, by how often each was asked. One median over all of them would
-    /// follow the mix that happened to be drawn.
+    /// The geometric mean of the queries' slowdowns, weighted by how often each was asked. One median over all queries
+    /// would depend on the mix that happened to be drawn.
     /// </summary>
-    internal static double? SlowdownOf(MixedFigures mixed)
+    public static double? SlowdownOf(MixedFigures mixed)
     {
-        if (mixed.ByQuery.Where(query => query.Slowdown > 0).ToList() is not [_, ..] queries)
+        List<MixedQueryFigures> queries = [.. mixed.ByQuery.Where(query => query.Slowdown > 0)];
+        if (queries.Count == 0)
         {
             return null;
         }
 
-        return Math.Exp(
-            queries.Sum(query => query.LatencyMs!.Count * Math.Log(query.Slowdown!.Value))
-                / queries.Sum(query => query.LatencyMs!.Count)
-        );
+        double logarithms = queries.Sum(query => query.LatencyMs!.Count * Math.Log(query.Slowdown!.Value));
+        return Math.Exp(logarithms / queries.Sum(query => query.LatencyMs!.Count));
     }
 
     private static string NameOf(Measurement load, RunResults results) =>
         results.Rounds > 1 ? $"{load.Target} (round {load.Round})" : load.Target;
 
+    private static List<Measurement> LoadsOf(RunResults results) =>
+        results.Measurements.FindAll(measurement => measurement.Mixed is not null);
+
+    private static Cell[] OverviewRow(Measurement load, RunResults results)
+    {
+        MixedFigures mixed = load.Mixed!;
+        bool isBad = mixed.Outcome is MixedOutcome.Overloaded or MixedOutcome.Failed;
+        return
+        [
+            NameOf(load, results),
+            new Cell(MeasurementText.Outcome(load), isBad ? Emphasis.Bad : Emphasis.None),
+            Count(load.Sensors),
+            Count(mixed.OfferedRowsPerSecond),
+            Count(load.RowsPerSecond),
+            Count(load.Seconds),
+            Number(mixed.Writes?.LatencyMs?.P99),
+            Number(mixed.Queries?.LatencyMs?.Median),
+            Number(mixed.Queries?.LatencyMs?.P99),
+            Number(mixed.IdleQueries?.LatencyMs?.Median),
+            Number(mixed.FreshnessMs?.P99),
+            Count(mixed.Writes?.LargestBacklog),
+            mixed.Writes is null ? Missing : Number(FailureCause.ClientDelayMs(mixed)),
+        ];
+    }
+
     private static string Sentence(Measurement load, string name)
     {
         MixedFigures mixed = load.Mixed!;
         string work = $"{Count(load.Sensors)} sensors at {Count(mixed.OfferedRowsPerSecond)} rows/s";
-        string cost = SlowdownOf(mixed) switch
+        string remarks = SlowdownOf(mixed) switch
         {
             null => "",
             <= 1 => " Beside the writers, its queries were no slower than without them.",
             var slowdown => $" Beside the writers, its queries took {slowdown:0.0#} times as long as without them.",
         };
-        string stale =
-            mixed.StaleAnswers > 0
-                ? $" {mixed.StaleAnswers:N0} answer(s) lacked rows that had just been acknowledged."
-                : "";
+        if (mixed.StaleAnswers > 0)
+        {
+            remarks += $" {mixed.StaleAnswers:N0} answer(s) lacked rows that had just been acknowledged.";
+        }
+
         return mixed.Outcome switch
         {
-            MixedOutcome.Sustained => $"{name} sustained {work}.{LagOf(load)}{cost}{stale}",
-            MixedOutcome.Overloaded => $"{name} did not sustain {work}: {List(mixed.Broken)}.{cost}{stale}",
-            _ => $"The client itself fell behind on {work}, by {Number(Blame.ClientDelayMs(mixed))} ms, "
+            MixedOutcome.Sustained => $"{name} sustained {work}.{LagOf(load)}{remarks}",
+            MixedOutcome.Overloaded => $"{name} did not sustain {work}: {List(mixed.Broken)}.{remarks}",
+            _ => $"The client itself fell behind on {work}, by {Number(FailureCause.ClientDelayMs(mixed))} ms, "
                 + $"so this load says nothing about {name}.",
         };
     }

@@ -1,10 +1,10 @@
 using SciTS.Benchmark.Results;
-using static SciTS.Benchmark.Reports.Figures;
+using static SciTS.Core.Charts.HumanFormat;
 
 namespace SciTS.Benchmark.Reports;
 
 /// <summary>The run's outcome in plain sentences. The terminal and the report show the same ones.</summary>
-public static class Summary
+internal static class Summary
 {
     private static readonly Dictionary<string, string> Titles = new()
     {
@@ -24,17 +24,21 @@ public static class Summary
         if (results.Status == RunStatus.Complete && all.TrueForAll(measurement => measurement.Verified))
         {
             string[] checks = [.. all.SelectMany(ChecksOf).Distinct()];
-            return $"{(all.Count == 1 ? "The measurement is" : $"All {all.Count} measurements are")} verified: "
-                + $"{List(checks)} match the oracle.";
+            string subject = all.Count == 1 ? "The measurement is" : $"All {all.Count} measurements are";
+            return $"{subject} verified: {List(checks)} match the oracle.";
         }
 
-        string[] counts =
-        [
-            .. all.CountBy(measurement => measurement.Status)
-                .OrderBy(status => status.Key)
-                .Select(status => $"{status.Value} {status.Key.ToString().ToLowerInvariant()}"),
-            .. results.Planned > all.Count ? [$"{results.Planned - all.Count} not begun"] : Array.Empty<string>(),
-        ];
+        List<string> counts = [];
+        foreach ((MeasurementStatus status, int count) in all.CountBy(one => one.Status).OrderBy(pair => pair.Key))
+        {
+            counts.Add($"{count} {status.ToString().ToLowerInvariant()}");
+        }
+
+        if (results.Planned > all.Count)
+        {
+            counts.Add($"{results.Planned - all.Count} not begun");
+        }
+
         string state = results.Status switch
         {
             RunStatus.Interrupted => "The run was interrupted. ",
@@ -44,85 +48,109 @@ public static class Summary
         return $"{state}Measurements: {List(counts)}.";
     }
 
-    public static IEnumerable<string> Findings(RunResults results)
+    public static List<string> Findings(RunResults results)
     {
-        foreach (string target in Comparison.WrongTargets(results))
+        List<string> findings = [];
+        foreach (string target in Ranking.WrongTargets(results))
         {
-            yield return $"{target} is not ranked, because it gave a wrong answer or stored wrong rows.";
+            findings.Add($"{target} is not ranked, because it gave a wrong answer or stored wrong rows.");
         }
 
-        foreach (string sentence in MixedReport.Findings(results))
-        {
-            yield return sentence;
-        }
-
+        findings.AddRange(MixedReport.Findings(results));
         if (results.Rounds > 1)
         {
-            yield return $"Each load and query is shown by the median of its {results.Rounds} rounds. "
-                + "'scits bench compare' gives ratios with their intervals.";
+            findings.Add(
+                $"Each load and query is shown by the median of its {results.Rounds} rounds. "
+                    + "'scits bench compare' gives ratios with their intervals."
+            );
         }
 
-        List<Comparison> comparisons = [.. Comparison.AllOf(results).Where(comparison => comparison.Ranked.Count > 0)];
-
-        // The last load for each number of sensors, which changes the ranking most.
-        foreach (
-            Comparison load in comparisons
-                .Where(one => one.Ranked[0].Query is null)
-                .GroupBy(one => one.Ranked[0].Sensors)
-                .Select(Enumerable.Last)
-        )
-        {
-            yield return $"Loading {Size(load.Ranked[0])} ({load.Label}): {Lead(load)}";
-            List<Measurement> sized =
-            [
-                .. load.Ranked.Where(one => one.DiskBytesPerSample is not null).OrderBy(one => one.DiskBytesPerSample),
-            ];
-            if (sized.Count > 0)
-            {
-                yield return "Bytes on disk for each sample: "
-                    + $"{string.Join(", ", sized.Select(one => $"{one.Target} {Number(one.DiskBytesPerSample)}"))}.";
-            }
-        }
-
-        foreach ((int index, Comparison query) in comparisons.Where(one => one.Ranked[0].Query is not null).Index())
-        {
-            Measurement best = query.Ranked[0];
-            yield return $"{TitleOf(query.Label)}{(best.Query!.Cold ? ", cold" : "")}{(index == 0 ? $" (all queries: {Size(best)})" : "")}: "
-                + $"{Lead(query)}";
-        }
+        List<Ranking> rankings = Ranking.AllOf(results).FindAll(ranking => ranking.Ranked.Count > 0);
+        findings.AddRange(LoadFindings(rankings.FindAll(ranking => ranking.Ranked[0].Query is null)));
+        findings.AddRange(QueryFindings(rankings.FindAll(ranking => ranking.Ranked[0].Query is not null)));
 
         double? ceiling = results
             .Measurements.Where(one => one is { Status: MeasurementStatus.Unchecked, IsLoad: true })
             .Max(one => one.RowsPerSecond);
         if (ceiling is not null)
         {
-            yield return "The null target stores nothing, so it is unchecked and not ranked. "
-                + $"It shows the client's ceiling: {Rate(ceiling)}.";
+            findings.Add(
+                "The null target stores nothing, so it is unchecked and not ranked. "
+                    + $"It shows the client's ceiling: {Rate(ceiling)}."
+            );
         }
 
-        foreach (
-            IGrouping<string?, TargetResult> kept in results
-                .Targets.Where(target => target.KeptDatabase is not null)
-                .GroupBy(target => target.KeptDatabase)
-        )
+        findings.AddRange(KeptFindings(results.Targets.FindAll(target => target.KeptDatabase is not null)));
+        return findings;
+    }
+
+    /// <summary>Lists the first cause of each wrong or failed measurement. operations.csv has them all.</summary>
+    public static IEnumerable<string> Problems(RunResults results)
+    {
+        foreach (TargetResult target in results.Targets.Where(target => target.Problem is not null))
         {
-            yield return $"The database {kept.Key} is kept on {List([.. kept.Select(target => target.Name)])}. "
-                + "The action 'read' queries it again.";
+            yield return $"{target.Name}: {target.Problem}";
+        }
+
+        // A search expects trials to fail, so only their wrong answers count.
+        List<Measurement> failed = results.Measurements.FindAll(one =>
+            one.Problems.Count > 0 && one is not { Mixed.Trial: true, Wrong: 0 }
+        );
+        foreach (var alike in failed.GroupBy(one => (one.Target, Problem: one.Problems[0]), one => one.Label))
+        {
+            yield return $"{alike.Key.Target} {string.Join(", ", alike)}: {alike.Key.Problem}";
         }
     }
 
-    /// <summary>The first cause of each wrong or failed measurement. operations.csv has them all.</summary>
-    public static IEnumerable<string> Problems(RunResults results) =>
-        [
-            .. from target in results.Targets
-            where target.Problem is not null
-            select $"{target.Name}: {target.Problem}",
-            .. from measurement in results.Measurements
-            where measurement is not { Mixed.Trial: true, Wrong: 0 }
-            from problem in measurement.Problems.Take(1)
-            group measurement.Label by (measurement.Target, problem) into labels
-            select $"{labels.Key.Target} {string.Join(", ", labels)}: {labels.Key.problem}",
-        ];
+    // The number of sensors changes the ranking most, so the last load of each number is named.
+    private static IEnumerable<string> LoadFindings(List<Ranking> loads)
+    {
+        foreach (Ranking load in loads.GroupBy(one => one.Ranked[0].Sensors).Select(Enumerable.Last))
+        {
+            yield return $"Loading {Size(load.Ranked[0])} ({load.Label}): {Lead(load)}";
+            List<string> sizes =
+            [
+                .. load
+                    .Ranked.Where(one => one.DiskBytesPerSample is not null)
+                    .OrderBy(one => one.DiskBytesPerSample)
+                    .Select(one => $"{one.Target} {Number(one.DiskBytesPerSample)}"),
+            ];
+            if (sizes.Count > 0)
+            {
+                yield return $"Bytes on disk for each sample: {string.Join(", ", sizes)}.";
+            }
+        }
+    }
+
+    private static IEnumerable<string> QueryFindings(List<Ranking> queries)
+    {
+        foreach ((int index, Ranking query) in queries.Index())
+        {
+            Measurement best = query.Ranked[0];
+            string title = TitleOf(query.Label);
+            if (best.Query!.Cold)
+            {
+                title += ", cold";
+            }
+
+            if (index == 0)
+            {
+                title += $" (all queries: {Size(best)})";
+            }
+
+            yield return $"{title}: {Lead(query)}";
+        }
+    }
+
+    private static IEnumerable<string> KeptFindings(List<TargetResult> targets)
+    {
+        foreach (
+            IGrouping<string?, string> kept in targets.GroupBy(target => target.KeptDatabase, target => target.Name)
+        )
+        {
+            yield return $"The database {kept.Key} is kept on {List([.. kept])}. The action 'read' queries it again.";
+        }
+    }
 
     private static string[] ChecksOf(Measurement measurement) =>
         measurement switch
@@ -135,13 +163,22 @@ public static class Summary
     private static string Size(Measurement measurement) =>
         $"{Count(measurement.Rows)} rows of {Count(measurement.Sensors)} sensors";
 
-    private static string Lead(Comparison comparison) =>
-        (comparison.Ranked, comparison.Lead) switch
+    private static string Lead(Ranking ranking)
+    {
+        Measurement best = ranking.Ranked[0];
+        string headline = MeasurementText.Headline(best);
+        if (ranking.Ranked.Count == 1)
         {
-            ([var best, var next, ..], { } lead) =>
-                $"{best.Target} is fastest at {Headline(best)}, {lead:0.0} times as fast as {next.Target}.",
-            ([var best, var next, ..], null) =>
-                $"{best.Target} ({Headline(best)}) and {next.Target} ({Headline(next)}) are too close to call.",
-            _ => $"{comparison.Ranked[0].Target}, {Headline(comparison.Ranked[0])}.",
-        };
+            return $"{best.Target}, {headline}.";
+        }
+
+        Measurement next = ranking.Ranked[1];
+        if (ranking.Lead is { } lead)
+        {
+            return $"{best.Target} is fastest at {headline}, {lead:0.0} times as fast as {next.Target}.";
+        }
+
+        return $"{best.Target} ({headline}) and {next.Target} ({MeasurementText.Headline(next)}) are too close "
+            + "to call.";
+    }
 }

@@ -1,190 +1,218 @@
 using SciTS.Benchmark.Results;
-using static SciTS.Benchmark.Reports.Figures;
+using SciTS.Benchmark.Targets;
+using SciTS.Core.Charts;
+using static SciTS.Core.Charts.HumanFormat;
 
 namespace SciTS.Benchmark.Reports;
 
 /// <summary>The tables of a run's results.</summary>
-public static class Tables
+internal static class Tables
 {
     private static readonly string[] LatencyHeader = ["Min", "Mean", "Median", "p95", "p99", "Max", "Std. dev."];
 
-    /// <summary>Each load's rate and each query's median, target by target.</summary>
+    private static readonly string[] ResourcesHeader =
+    [
+        "Database",
+        "Workload",
+        "CPU %",
+        "I/O wait %",
+        "Memory",
+        "Swap",
+        "Disk read/s",
+        "Disk write/s",
+        "Network in/s",
+        "Network out/s",
+        "Its CPU %",
+        "Its memory",
+        "Its processes",
+    ];
+
+    /// <summary>Shows each load's rate and each query's median, with a column for each target.</summary>
     public static TextTable Overview(RunResults results)
     {
-        Cell CellOf(Comparison comparison, string target)
+        List<string> targets = results.Targets.ConvertAll(target => target.Name);
+        List<Cell[]> rows = [];
+        foreach (Ranking ranking in Ranking.AllOf(results))
         {
-            if (comparison.Of(target) is { } measurement)
-            {
-                return new Cell(
-                    measurement is { HasFigures: true, Query: null } ? Count(measurement.RowsPerSecond)
-                        : measurement.HasFigures ? Number(measurement.LatencyMs?.Median)
-                        : Check(measurement),
-                    comparison.IsClearWinner(measurement) ? Emphasis.Best : EmphasisOf(measurement)
-                );
-            }
-
-            return Missing;
+            string unit = ranking.Measurements[0].Query is null ? "rows/s" : "ms";
+            rows.Add([
+                Summary.TitleOf(ranking.Label),
+                unit,
+                .. targets.Select(target => OverviewCell(ranking, target)),
+            ]);
         }
 
-        string[] targets = [.. results.Targets.Select(target => target.Name)];
+        return new TextTable(["Workload", "Unit", .. targets], rows, TextColumns: 2);
+    }
+
+    public static TextTable Sweep(IEnumerable<Measurement> loads)
+    {
+        List<Cell[]> rows = [];
+        foreach (Measurement load in loads)
+        {
+            rows.Add(
+                Row(
+                    load,
+                    [
+                        $"{load.Clients}",
+                        Count(load.BatchSize),
+                        Count(load.Rows),
+                        Count(load.RowsPerSecond),
+                        .. Latency(load),
+                    ]
+                )
+            );
+        }
+
         return new TextTable(
-            ["Workload", "Unit", .. targets],
-            [
-                .. Comparison
-                    .AllOf(results)
-                    .Select(
-                        IReadOnlyList<Cell> (comparison) =>
-                            [
-                                Summary.TitleOf(comparison.Label),
-                                comparison.Measurements[0].Query is null ? "rows/s" : "ms",
-                                .. targets.Select(target => CellOf(comparison, target)),
-                            ]
-                    ),
-            ],
+            ["Database", "Check", "Clients", "Batch", "Rows", "Rows/s", .. LatencyHeader],
+            rows,
             TextColumns: 2
         );
     }
 
-    internal static TextTable Sweep(IEnumerable<Measurement> loads) =>
-        new(
-            ["Database", "Check", "Clients", "Batch", "Rows", "Rows/s", .. LatencyHeader],
-            [
-                .. loads.Select(load =>
-                    Row(
-                        load,
-                        [
-                            $"{load.Clients}",
-                            Count(load.BatchSize),
-                            Count(load.Rows),
-                            Count(load.RowsPerSecond),
-                            .. Latency(load),
-                        ]
-                    )
-                ),
-            ],
-            TextColumns: 2
-        );
-
-    internal static TextTable Scaling(IEnumerable<Measurement> loads) =>
-        new(
-            ["Database", "Check", "Total time", "Rows/s", "MB/s", "Disk bytes a sample"],
-            [
-                .. loads.Select(load =>
-                    Row(
-                        load,
-                        [
-                            Time(load.Seconds),
-                            Count(load.RowsPerSecond),
-                            Number(load.MegabytesPerSecond),
-                            Number(load.DiskBytesPerSample),
-                        ]
-                    )
-                ),
-            ],
-            TextColumns: 2
-        );
-
-    internal static TextTable Query(IEnumerable<Measurement> queries) =>
-        new(
-            ["Database", "Check", "Cache", "Right answers", .. LatencyHeader],
-            [
-                .. queries.Select(query =>
-                    Row(
-                        query,
-                        [
-                            query.Query!.Cold ? "cold" : "warm",
-                            $"{query.LatencyMs?.Count ?? 0} of {query.Operations}",
-                            .. Latency(query),
-                        ]
-                    )
-                ),
-            ],
-            TextColumns: 3
-        );
-
-    internal static TextTable Resources(IEnumerable<Measurement> measurements) =>
-        new(
-            [
-                "Database",
-                "Workload",
-                "CPU %",
-                "I/O wait %",
-                "Memory",
-                "Swap",
-                "Disk read/s",
-                "Disk write/s",
-                "Network in/s",
-                "Network out/s",
-                "Its CPU %",
-                "Its memory",
-                "Its processes",
-            ],
-            [
-                .. from measurement in measurements
-                let mean = measurement.Resources
-                where mean is not null
-                select (IReadOnlyList<Cell>)
+    public static TextTable Scaling(IEnumerable<Measurement> loads)
+    {
+        List<Cell[]> rows = [];
+        foreach (Measurement load in loads)
+        {
+            rows.Add(
+                Row(
+                    load,
                     [
-                        measurement.Target,
-                        measurement.Label,
-                        Count(mean.CpuPercent),
-                        Count(mean.IoWaitPercent),
-                        Bytes(mean.MemoryUsedBytes),
-                        Bytes(mean.SwapUsedBytes),
-                        Bytes(mean.DiskReadBytesPerSecond),
-                        Bytes(mean.DiskWriteBytesPerSecond),
-                        Bytes(mean.NetworkReceivedBytesPerSecond),
-                        Bytes(mean.NetworkSentBytesPerSecond),
-                        Count(mean.DatabaseCpuPercent),
-                        Bytes(mean.DatabaseMemoryBytes),
-                        Count(mean.DatabaseProcesses),
-                    ],
-            ],
+                        Time(load.Seconds),
+                        Count(load.RowsPerSecond),
+                        Number(load.MegabytesPerSecond),
+                        Number(load.DiskBytesPerSample),
+                    ]
+                )
+            );
+        }
+
+        return new TextTable(
+            ["Database", "Check", "Total time", "Rows/s", "MB/s", "Disk bytes a sample"],
+            rows,
             TextColumns: 2
         );
+    }
 
-    internal static TextTable Servers(RunResults results) =>
-        new(
+    public static TextTable Query(IEnumerable<Measurement> queries)
+    {
+        List<Cell[]> rows = [];
+        foreach (Measurement query in queries)
+        {
+            string cache = query.Query!.Cold ? "cold" : "warm";
+            rows.Add(Row(query, [cache, $"{query.LatencyMs?.Count ?? 0} of {query.Operations}", .. Latency(query)]));
+        }
+
+        return new TextTable(["Database", "Check", "Cache", "Right answers", .. LatencyHeader], rows, TextColumns: 3);
+    }
+
+    public static TextTable Resources(IEnumerable<Measurement> measurements)
+    {
+        List<Cell[]> rows = [];
+        foreach (Measurement measurement in measurements)
+        {
+            if (measurement.Resources is not { } mean)
+            {
+                continue;
+            }
+
+            rows.Add([
+                measurement.Target,
+                measurement.Label,
+                Count(mean.CpuPercent),
+                Count(mean.IoWaitPercent),
+                Bytes(mean.MemoryUsedBytes),
+                Bytes(mean.SwapUsedBytes),
+                Bytes(mean.DiskReadBytesPerSecond),
+                Bytes(mean.DiskWriteBytesPerSecond),
+                Bytes(mean.NetworkReceivedBytesPerSecond),
+                Bytes(mean.NetworkSentBytesPerSecond),
+                Count(mean.DatabaseCpuPercent),
+                Bytes(mean.DatabaseMemoryBytes),
+                Count(mean.DatabaseProcesses),
+            ]);
+        }
+
+        return new TextTable(ResourcesHeader, rows, TextColumns: 2);
+    }
+
+    public static TextTable Servers(RunResults results)
+    {
+        List<Cell[]> rows = [];
+        foreach (TargetResult target in results.Targets)
+        {
+            ServerFacts? server = target.Server;
+            rows.Add([
+                target.Name,
+                server?.Version ?? Missing,
+                LocationOf(target),
+                server?.Protocol ?? Missing,
+                Describe(server?.Durability),
+            ]);
+        }
+
+        return new TextTable(
             ["Database", "Version", "Server", "Written with", "Is an acknowledged write synced?"],
-            [
-                .. results.Targets.Select(
-                    IReadOnlyList<Cell> (target) =>
-                        [
-                            target.Name,
-                            target.Server?.Version ?? Missing,
-                            target.Address ?? (target.Kind == "null" ? Missing : "started for the run"),
-                            target.Server?.Protocol ?? Missing,
-                            target.Server?.Durability is { } durability
-                                ? durability.Synced switch
-                                {
-                                    true => "Yes. ",
-                                    false => "No. ",
-                                    null => "",
-                                } + durability.Detail
-                                : Missing,
-                        ]
-                ),
-            ],
+            rows,
             TextColumns: 5
         );
+    }
 
-    private static Emphasis EmphasisOf(Measurement measurement) =>
-        measurement.HasFigures ? Emphasis.None : Emphasis.Bad;
+    private static Cell OverviewCell(Ranking ranking, string target)
+    {
+        if (ranking.Of(target) is not { } measurement)
+        {
+            return Missing;
+        }
 
-    private static IReadOnlyList<Cell> Row(Measurement measurement, IEnumerable<string> figures) =>
-        [
-            measurement.Variant is null ? measurement.Target : $"{measurement.Target} ({measurement.Variant})",
-            new Cell(Check(measurement), EmphasisOf(measurement)),
-            .. figures.Select(figure => new Cell(figure)),
-        ];
+        if (!measurement.HasFigures)
+        {
+            return new Cell(MeasurementText.Check(measurement), Emphasis.Bad);
+        }
+
+        string figure = measurement.Query is null
+            ? Count(measurement.RowsPerSecond)
+            : Number(measurement.LatencyMs?.Median);
+        return new Cell(figure, ranking.IsClearWinner(measurement) ? Emphasis.Best : Emphasis.None);
+    }
+
+    private static string LocationOf(TargetResult target)
+    {
+        if (target.Kind == NullTarget.Kind.Name)
+        {
+            return Missing;
+        }
+
+        return target.Address ?? "started for the run";
+    }
+
+    private static string Describe(Durability? durability) =>
+        durability switch
+        {
+            null => Missing,
+            { Synced: true } => $"Yes. {durability.Detail}",
+            { Synced: false } => $"No. {durability.Detail}",
+            _ => durability.Detail,
+        };
+
+    private static Cell[] Row(Measurement measurement, Cell[] figures)
+    {
+        string name = measurement.Target;
+        if (measurement.Variant is not null)
+        {
+            name += $" ({measurement.Variant})";
+        }
+
+        var check = new Cell(MeasurementText.Check(measurement), measurement.HasFigures ? Emphasis.None : Emphasis.Bad);
+        return [name, check, .. figures];
+    }
 
     private static IEnumerable<string> Latency(Measurement measurement)
     {
-        if (measurement.LatencyMs is { } ms)
-        {
-            return new[] { ms.Min, ms.Mean, ms.Median, ms.P95, ms.P99, ms.Max, ms.Stddev }.Select(Number);
-        }
-
-        return LatencyHeader.Select(_ => Missing);
+        LatencySummary? ms = measurement.LatencyMs;
+        double?[] figures = [ms?.Min, ms?.Mean, ms?.Median, ms?.P95, ms?.P99, ms?.Max, ms?.Stddev];
+        return figures.Select(Number);
     }
 }

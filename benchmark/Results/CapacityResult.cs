@@ -6,7 +6,7 @@ public enum Varied
     Rate,
 }
 
-public enum CapacityBound
+internal enum CapacityBound
 {
     /// <summary>The next load overloaded the database, or made it fail.</summary>
     Database,
@@ -19,9 +19,11 @@ public enum CapacityBound
 }
 
 /// <summary>What the search found for one target.</summary>
-public sealed record CapacityResult(string Target, Varied Varied, MixedLimits Limits)
+internal sealed record CapacityResult(string Target, Varied Varied, MixedLimits Limits)
 {
-    /// <summary>The id of the longer run that confirmed it. Null if none did, and so are the figures.</summary>
+    /// <summary>
+    /// The id of the longer run that confirmed the capacity. If none did, this and the figures are null.
+    /// </summary>
     public int? Measurement { get; init; }
 
     public int? Sensors { get; init; }
@@ -39,6 +41,6 @@ public sealed record CapacityResult(string Target, Varied Varied, MixedLimits Li
 
     public double? DiskBytesPerYear { get; init; }
 
-    /// <summary>All of it, for a design review.</summary>
+    /// <summary>The whole result in one sentence, to quote in a design review.</summary>
     public string Sentence { get; init; } = "";
 }

@@ -38,7 +38,7 @@ internal sealed class Latencies
 
     private double Median() => (AtRank((milliseconds.Count + 1) / 2) + AtRank((milliseconds.Count / 2) + 1)) / 2;
 
-    // By nearest rank.
+    // Percentiles use the nearest-rank method.
     private double At(int percent) => AtRank(((percent * milliseconds.Count) + 99) / 100);
 
     // The library rounds a rank to the nearest whole one, so it is asked for an exact rank.

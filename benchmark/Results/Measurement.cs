@@ -3,7 +3,7 @@ using SciTS.Benchmark.Data;
 
 namespace SciTS.Benchmark.Results;
 
-public enum MeasurementStatus
+internal enum MeasurementStatus
 {
     /// <summary>Every operation succeeded, and the oracle agreed with all that came back.</summary>
     Verified,
@@ -11,7 +11,7 @@ public enum MeasurementStatus
     Failed,
     Interrupted,
 
-    /// <summary>The null target's: there is nothing to check.</summary>
+    /// <summary>The null target stores nothing, so there is nothing to check.</summary>
     Unchecked,
 }
 
@@ -19,9 +19,9 @@ public enum MeasurementStatus
 /// One load, or all runs of one query, on one target. Its timings come only from operations that passed their check.
 /// </summary>
 /// <param name="Workload">batching, concurrency, scaling, mixed or q1 to q5.</param>
-public sealed record Measurement(string Target, string Workload)
+internal sealed record Measurement(string Target, string Workload)
 {
-    private const int MostProblems = 5;
+    private const int MaxProblems = 5;
 
     /// <summary>Its number in the run, from 1. The CSV files refer to it.</summary>
     public int Id { get; init; }
@@ -29,7 +29,7 @@ public sealed record Measurement(string Target, string Workload)
     /// <summary>From 1, in a run with repeats.</summary>
     public int Round { get; init; } = 1;
 
-    /// <summary>Tells it from others that have the same workload, clients and batch size.</summary>
+    /// <summary>Distinguishes it from measurements with the same workload, clients and batch size.</summary>
     public string? Variant { get; init; }
 
     public MeasurementStatus Status { get; set; } = MeasurementStatus.Failed;
@@ -52,17 +52,17 @@ public sealed record Measurement(string Target, string Workload)
 
     public int? BatchSize { get; init; }
 
-    /// <summary>Of the data that is loaded or queried, as are the rows.</summary>
+    /// <summary>The sensors of the data that is loaded or queried. The rows are of the same data.</summary>
     public int Sensors { get; init; }
 
     public long Rows { get; init; }
 
-    /// <summary>In each row.</summary>
+    /// <summary>The number of values in each row.</summary>
     public int Values { get; init; } = 1;
 
     public double? SpanSeconds { get; init; }
 
-    /// <summary>What the rows are like. Null for the paper's.</summary>
+    /// <summary>Describes the rows. Null means the paper's.</summary>
     public string? Data { get; init; }
 
     public QuestionParameters? Query { get; set; }
@@ -87,16 +87,31 @@ public sealed record Measurement(string Target, string Workload)
     /// <summary>Glances' figures, averaged over the measurement.</summary>
     public ResourceSample? Resources { get; set; }
 
-    /// <summary>At most a few hundred; resources.csv has them all.</summary>
+    /// <summary>At most a few hundred samples. resources.csv has them all.</summary>
     public IReadOnlyList<ResourceSample>? ResourceSeries { get; set; }
 
-    /// <summary>Tells it from the target's other measurements.</summary>
+    /// <summary>Distinguishes it from the target's other measurements.</summary>
     [JsonIgnore]
-    public string Label =>
-        (BatchSize is null ? Workload : $"{Workload} {Clients} x {BatchSize:N0}")
-        + (Variant is null ? "" : $" ({Variant})");
+    public string Label
+    {
+        get
+        {
+            string label = Workload;
+            if (BatchSize is not null)
+            {
+                label += $" {Clients} x {BatchSize:N0}";
+            }
 
-    /// <summary>Whether it is writing alone, as fast as it goes.</summary>
+            if (Variant is not null)
+            {
+                label += $" ({Variant})";
+            }
+
+            return label;
+        }
+    }
+
+    /// <summary>Whether it only writes, as fast as the database allows.</summary>
     [JsonIgnore]
     public bool IsLoad => Query is null && Mixed is null;
 
@@ -127,14 +142,14 @@ public sealed record Measurement(string Target, string Workload)
 
     private void Remember(string problem)
     {
-        if (Problems.Count < MostProblems && !Problems.Contains(problem))
+        if (Problems.Count < MaxProblems && !Problems.Contains(problem))
         {
             Problems.Add(problem);
         }
     }
 }
 
-public sealed record QuestionParameters(string Description, IReadOnlyList<ulong> Sensors, double WindowSeconds)
+internal sealed record QuestionParameters(string Description, IReadOnlyList<ulong> Sensors, double WindowSeconds)
 {
     public double? EverySeconds { get; init; }
 
@@ -151,7 +166,7 @@ public sealed record QuestionParameters(string Description, IReadOnlyList<ulong>
 }
 
 /// <param name="Stddev">The sample form; null for a single operation.</param>
-public sealed record LatencySummary(
+internal sealed record LatencySummary(
     long Count,
     double Min,
     double Mean,
@@ -165,4 +180,4 @@ public sealed record LatencySummary(
 );
 
 /// <summary>The rate since the point before, and how far the load had come.</summary>
-public sealed record RatePoint(double Seconds, long Rows, double RowsPerSecond);
+internal sealed record RatePoint(double Seconds, long Rows, double RowsPerSecond);

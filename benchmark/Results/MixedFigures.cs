@@ -1,6 +1,6 @@
 namespace SciTS.Benchmark.Results;
 
-public enum MixedOutcome
+internal enum MixedOutcome
 {
     /// <summary>Everything was sent, and the limits were kept.</summary>
     Sustained,
@@ -17,11 +17,11 @@ public enum MixedOutcome
     Failed,
 }
 
-/// <summary>Each holds for the 99th percentile.</summary>
-public sealed record MixedLimits(double WriteMs, double QueryMs, double FreshnessMs);
+/// <summary>The limits of a mixed load. Each applies to the 99th percentile.</summary>
+internal sealed record MixedLimits(double WriteMs, double QueryMs, double FreshnessMs);
 
 /// <summary>What a mixed load adds to its measurement. Every latency counts from the scheduled start.</summary>
-public sealed record MixedFigures(string Schedule, double OfferedRowsPerSecond, MixedLimits Limits)
+internal sealed record MixedFigures(string Schedule, double OfferedRowsPerSecond, MixedLimits Limits)
 {
     /// <summary>Whether it was a step in a search for the capacity.</summary>
     public bool Trial { get; init; }
@@ -34,19 +34,19 @@ public sealed record MixedFigures(string Schedule, double OfferedRowsPerSecond, 
     /// <summary>The limits that were broken, in words.</summary>
     public IReadOnlyList<string> Broken { get; init; } = [];
 
-    public LaneFigures? Writes { get; init; }
+    public OperationFigures? Writes { get; init; }
 
-    public LaneFigures? Queries { get; init; }
+    public OperationFigures? Queries { get; init; }
 
     /// <summary>The queries with no writer.</summary>
-    public LaneFigures? IdleQueries { get; init; }
+    public OperationFigures? IdleQueries { get; init; }
 
     public IReadOnlyList<MixedQueryFigures> ByQuery { get; init; } = [];
 
     /// <summary>From a batch's acknowledgement to the end of the first answer that showed its last row.</summary>
     public LatencySummary? FreshnessMs { get; init; }
 
-    /// <summary>Looks for such a row that did not find it yet.</summary>
+    /// <summary>The number of probe queries that did not find their row yet.</summary>
     public long FreshnessMisses { get; init; }
 
     /// <summary>Answers that were checked while some of their rows were in flight.</summary>
@@ -61,16 +61,18 @@ public sealed record MixedFigures(string Schedule, double OfferedRowsPerSecond, 
     public IReadOnlyList<MixedPoint> Timeline { get; init; } = [];
 }
 
-/// <summary>All batches, or all queries.</summary>
-/// <param name="Abandoned">Those that were due and never begun. They count with the time that they had waited.</param>
+/// <summary>The figures of all batches, or of all queries, in a mixed load.</summary>
+/// <param name="Abandoned">
+/// Operations that were due and never begun. They count with the time that they had waited.
+/// </param>
 /// <param name="ClientDelayMs">The part of the latency that a client which costs nothing would not have.</param>
-/// <param name="WithoutClientMs">The rest.</param>
+/// <param name="WithoutClientMs">The latency without the client's delay.</param>
 /// <param name="SchedulerLatenessMs">
 /// From when an operation was due and a connection was free, until it was begun.
 /// </param>
 /// <param name="LongestStallMs">The longest that the client's timer overslept.</param>
-/// <param name="LargestBacklog">The most that were due and not finished.</param>
-public sealed record LaneFigures(
+/// <param name="LargestBacklog">The most operations that were due and not finished.</param>
+internal sealed record OperationFigures(
     long Abandoned,
     LatencySummary? LatencyMs,
     LatencySummary? ClientDelayMs,
@@ -80,12 +82,17 @@ public sealed record LaneFigures(
     long LargestBacklog
 )
 {
-    /// <summary>Whether one of them waited so long for a connection that the load was ended.</summary>
+    /// <summary>Whether an operation waited so long for a connection that the load was ended.</summary>
     public bool GaveUp { get; init; }
 }
 
 /// <param name="Windows">recent or old.</param>
-public sealed record MixedQueryFigures(string Query, string Windows, LatencySummary? IdleMs, LatencySummary? LatencyMs)
+internal sealed record MixedQueryFigures(
+    string Query,
+    string Windows,
+    LatencySummary? IdleMs,
+    LatencySummary? LatencyMs
+)
 {
     /// <summary>The median beside the writers, over that without them.</summary>
     public double? Slowdown => LatencyMs?.Median / IdleMs?.Median;
@@ -93,7 +100,7 @@ public sealed record MixedQueryFigures(string Query, string Windows, LatencySumm
 
 /// <summary>The operations that were due in one interval.</summary>
 /// <param name="Seconds">The interval's end.</param>
-public sealed record MixedPoint(
+internal sealed record MixedPoint(
     double Seconds,
     double? WriteMeanMs,
     double? WriteMaxMs,

@@ -4,7 +4,7 @@ namespace SciTS.Benchmark.Results;
 /// The server's machine as Glances saw it. Rates and shares are means since the sample before. Null is a figure that it
 /// did not give.
 /// </summary>
-public sealed record ResourceSample
+internal sealed record ResourceSample
 {
     /// <summary>Since the measurement began.</summary>
     public double Seconds { get; init; }
@@ -43,31 +43,33 @@ public sealed record ResourceSample
     public double? DatabaseProcesses { get; init; }
 
     /// <summary>Weighs each sample by the time that it covers.</summary>
-    /// <param name="from">When the time of the first began.</param>
-    internal static ResourceSample Mean(IReadOnlyList<ResourceSample> samples, double from)
+    /// <param name="from">The start of the time that the first sample covers.</param>
+    public static ResourceSample Mean(IReadOnlyList<ResourceSample> samples, double from)
     {
         double? Of(Func<ResourceSample, double?> figure)
         {
-            var known = samples
-                .Select(
-                    (sample, i) =>
-                        (Value: figure(sample), Weight: sample.Seconds - (i == 0 ? from : samples[i - 1].Seconds))
-                )
-                .Where(part => part.Value is not null && part.Weight > 0)
-                .ToList();
-            if (known.Count == 0)
+            double weighted = 0;
+            double covered = 0;
+            double previous = from;
+            foreach (ResourceSample sample in samples)
             {
-                return null;
+                double seconds = sample.Seconds - previous;
+                previous = sample.Seconds;
+                if (seconds > 0 && figure(sample) is { } value)
+                {
+                    weighted += value * seconds;
+                    covered += seconds;
+                }
             }
 
-            return known.Sum(part => part.Value * part.Weight) / known.Sum(part => part.Weight);
+            return covered > 0 ? weighted / covered : null;
         }
 
         return Combine(samples[^1].Seconds, Of);
     }
 
     /// <param name="combine">Makes one value of a figure's values in several samples.</param>
-    internal static ResourceSample Combine(double seconds, Func<Func<ResourceSample, double?>, double?> combine)
+    public static ResourceSample Combine(double seconds, Func<Func<ResourceSample, double?>, double?> combine)
     {
         return new ResourceSample
         {

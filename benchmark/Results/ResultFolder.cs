@@ -5,34 +5,20 @@ using System.Text.Json.Serialization;
 using nietras.SeparatedValues;
 using SciTS.Core;
 using SciTS.Core.Files;
-using SciTS.Core.Questions;
 
 namespace SciTS.Benchmark.Results;
 
-/// <summary>One batch or one run of a query.</summary>
-/// <param name="Number">The batch's or the run's, from 0. Warm-up runs are negative.</param>
-/// <param name="Status">acknowledged for a batch, verified, stale or wrong for an answer, or failed.</param>
-internal readonly record struct Operation(
-    int Client,
-    long Number,
-    long Started,
-    TimeSpan Latency,
-    long Rows,
-    string Status,
-    Question? Question = null,
-    string? Problem = null
-);
-
 /// <summary>
-/// The files of one run. The CSV files grow as it goes, so memory does not, and a killed run leaves what it measured.
+/// The files of one run. The CSV files are written as the run goes, so memory stays flat and a killed run leaves what
+/// it measured.
 /// </summary>
 internal sealed class ResultFolder : IDisposable
 {
-    public const string Json = "results.json",
-        Report = "report.html",
-        Operations = "operations.csv",
-        Resources = "resources.csv",
-        WorkloadCopy = "workload.yaml";
+    public const string Json = "results.json";
+    public const string Report = "report.html";
+    public const string Operations = "operations.csv";
+    public const string Resources = "resources.csv";
+    public const string WorkloadCopy = "workload.yaml";
 
     public static readonly JsonSerializerOptions JsonOptions = new()
     {
@@ -81,17 +67,16 @@ internal sealed class ResultFolder : IDisposable
 
     public static void RefuseIfUsed(string path)
     {
-        if (
-            File.Exists(path)
-            || new[] { Json, Report, Operations, Resources }.Any(name =>
-                File.Exists(System.IO.Path.Combine(path, name))
-            )
-        )
+        const string Remedy = "Give --out a new folder, or leave it out.";
+        if (File.Exists(path))
         {
-            throw new InputException(
-                $"{path} {(File.Exists(path) ? "is a file" : "already holds results, which are never overwritten")}.",
-                "Give --out a new folder, or leave it out."
-            );
+            throw new InputException($"{path} is a file.", Remedy);
+        }
+
+        string[] files = [Json, Report, Operations, Resources];
+        if (files.Any(name => File.Exists(System.IO.Path.Combine(path, name))))
+        {
+            throw new InputException($"{path} already holds results, which are never overwritten.", Remedy);
         }
     }
 
@@ -102,9 +87,9 @@ internal sealed class ResultFolder : IDisposable
             workload.Take(40).Select(letter => char.IsAsciiLetterOrDigit(letter) ? letter : '-')
         );
         string stem = $"results/{DateTime.UtcNow:yyyyMMdd'T'HHmmss'Z'}-{name}";
+        string path = chosen ?? stem;
         for (int attempt = 1; ; attempt++)
         {
-            string path = chosen ?? (attempt == 1 ? stem : $"{stem}-{attempt}");
             try
             {
                 return new ResultFolder(path);
@@ -112,6 +97,7 @@ internal sealed class ResultFolder : IDisposable
             catch (IOException) when (chosen is null && File.Exists(System.IO.Path.Combine(path, Operations)))
             {
                 // Another run began in the same second.
+                path = $"{stem}-{attempt + 1}";
             }
             catch (Exception error) when (error is IOException or UnauthorizedAccessException or ArgumentException)
             {
@@ -135,11 +121,20 @@ internal sealed class ResultFolder : IDisposable
             row["started"].Set(Timestamps.Format(operation.Started));
             row["latency_ms"].Format(operation.Latency.TotalMilliseconds, "0.####");
             row["rows"].Format(operation.Rows);
-            row["status"].Set(operation.Status);
-            row["window_from"].Set(operation.Question is null ? "" : Timestamps.Format(operation.Question.From));
-            row["window_to"].Set(operation.Question is null ? "" : Timestamps.Format(operation.Question.To));
+            row["status"].Set(operation.Status.ToString().ToLowerInvariant());
             row["problem"].Set(Spreadsheets.AsText(operation.Problem ?? ""));
-            row["query"].Set(operation.Question is null ? "" : $"q{(int)operation.Question.Kind}");
+            if (operation.Question is { } question)
+            {
+                row["window_from"].Set(Timestamps.Format(question.From));
+                row["window_to"].Set(Timestamps.Format(question.To));
+                row["query"].Set($"q{(int)question.Kind}");
+            }
+            else
+            {
+                row["window_from"].Set("");
+                row["window_to"].Set("");
+                row["query"].Set("");
+            }
         }
     }
 
@@ -151,12 +146,8 @@ internal sealed class ResultFolder : IDisposable
             row["sampled"].Set(Timestamps.Format(sampled));
             foreach (JsonProperty figure in Figures(sample))
             {
-                row[figure.Name]
-                    .Set(
-                        figure.Value.ValueKind == JsonValueKind.Null
-                            ? ""
-                            : figure.Value.GetDouble().ToString("0.###", CultureInfo.InvariantCulture)
-                    );
+                double? value = figure.Value.Deserialize<double?>();
+                row[figure.Name].Set(value?.ToString("0.###", CultureInfo.InvariantCulture) ?? "");
             }
         }
     }
@@ -193,7 +184,7 @@ internal sealed class ResultFolder : IDisposable
         return row;
     }
 
-    // Creating the file is what claims the folder.
+    // Creating the file claims the folder, so two runs never share one.
     private SepWriter CreateCsv(string name, string[] columns)
     {
         var file = new FileStream(

@@ -4,15 +4,15 @@ namespace SciTS.Benchmark.Results;
 
 // These records are results.json, with their names in snake case. Scripts rely on it: add fields, and change none.
 
-public enum RunStatus
+internal enum RunStatus
 {
-    /// <summary>Still going, or killed.</summary>
+    /// <summary>The run is still going, or it was killed.</summary>
     Running,
     Complete,
     Interrupted,
 }
 
-public sealed record RunResults
+internal sealed record RunResults
 {
     public int Format { get; init; } = 1;
 
@@ -26,7 +26,7 @@ public sealed record RunResults
 
     public double Seconds { get; set; }
 
-    /// <summary>Repeats the run. It holds no password.</summary>
+    /// <summary>The command that repeats the run. It holds no password.</summary>
     public required string Command { get; init; }
 
     public required long Seed { get; init; }
@@ -70,11 +70,15 @@ public sealed record RunResults
     /// <summary>Whether it is a step of a search, other than the run that confirmed the capacity.</summary>
     public bool IsOnlyATrial(Measurement measurement) =>
         measurement.Mixed is { Trial: true } && !Capacities.Exists(capacity => capacity.Measurement == measurement.Id);
+
+    /// <summary>Whether a target gave a wrong answer or stored wrong rows anywhere in the run.</summary>
+    public bool WasWrong(string target) =>
+        Measurements.Exists(measurement => measurement.Target == target && measurement.Wrong > 0);
 }
 
-public sealed record Warning(string Problem, string Remedy);
+internal sealed record Warning(string Problem, string Remedy);
 
-public sealed record Machine(string? Processor, int? Cores, long? MemoryBytes, string? System)
+internal sealed record Machine(string? Processor, int? Cores, long? MemoryBytes, string? System)
 {
     /// <summary>The file system that holds the data of the servers that were started.</summary>
     public string? Disk { get; init; }
@@ -82,7 +86,7 @@ public sealed record Machine(string? Processor, int? Cores, long? MemoryBytes, s
     public string? Runtime { get; init; }
 }
 
-public sealed record TargetResult(string Name, string Kind)
+internal sealed record TargetResult(string Name, string Kind)
 {
     /// <summary>Null for a server that was started for the run.</summary>
     public string? Address { get; init; }
@@ -101,7 +105,7 @@ public sealed record TargetResult(string Name, string Kind)
     public string? Problem { get; set; }
 }
 
-public sealed record ServerFacts(string Version, string Protocol, string Schema)
+internal sealed record ServerFacts(string Version, string Protocol, string Schema)
 {
     public required Durability Durability { get; init; }
 
@@ -115,4 +119,4 @@ public sealed record ServerFacts(string Version, string Protocol, string Schema)
 }
 
 /// <param name="Synced">Whether an acknowledged batch is on disk.</param>
-public sealed record Durability(bool? Synced, string Detail);
+internal sealed record Durability(bool? Synced, string Detail);

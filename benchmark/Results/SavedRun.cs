@@ -4,11 +4,11 @@ using SciTS.Core;
 namespace SciTS.Benchmark.Results;
 
 /// <summary>The results of an earlier run, read from its folder.</summary>
-public sealed record SavedRun(string Folder, RunResults Results)
+internal sealed record SavedRun(string Folder, RunResults Results)
 {
-    internal const string Remedy = "Name a folder that 'scits bench run' wrote, or its results.json.";
+    public const string Remedy = "Name a folder that 'scits bench run' wrote, or its results.json.";
 
-    private const int MostBytes = 100 << 20;
+    private const int MaxBytes = 100 << 20;
 
     private static readonly JsonSerializerOptions Strict = new(ResultFolder.JsonOptions)
     {
@@ -20,12 +20,14 @@ public sealed record SavedRun(string Folder, RunResults Results)
     public static SavedRun Read(string path)
     {
         string file = Directory.Exists(path) ? Path.Combine(path, ResultFolder.Json) : path;
-        if (!File.Exists(file) || new FileInfo(file).Length > MostBytes)
+        if (!File.Exists(file))
         {
-            throw new InputException(
-                $"{file} {(File.Exists(file) ? "is too large for a run's results" : "is not there")}.",
-                Remedy
-            );
+            throw new InputException($"{file} is not there.", Remedy);
+        }
+
+        if (new FileInfo(file).Length > MaxBytes)
+        {
+            throw new InputException($"{file} is too large for a run's results.", Remedy);
         }
 
         try
@@ -55,20 +57,24 @@ public sealed record SavedRun(string Folder, RunResults Results)
         }
 
         RunResults results = root.Deserialize<RunResults>(Strict)!;
-        static bool IsWhole(Measurement? one) =>
-            one is not null
-            && (
-                !one.Verified || one.Mixed is not null || (one.IsLoad ? one.Seconds : one.LatencyMs?.Median) is not null
-            );
-        if (
-            results.Measurements.TrueForAll(IsWhole)
+        bool isValid =
+            results.Measurements.TrueForAll(IsComplete)
             && results.Measurements.DistinctBy(measurement => measurement.Id).Count() == results.Measurements.Count
-            && !results.Targets.Contains(null!)
-        )
+            && !results.Targets.Contains(null!);
+        if (!isValid)
         {
-            return results;
+            throw new JsonException("A measurement or a target is incomplete, or is there twice.");
         }
 
-        throw new JsonException("A measurement or a target is incomplete, or is there twice.");
+        return results;
     }
+
+    private static bool IsComplete(Measurement? measurement) =>
+        measurement switch
+        {
+            null => false,
+            { Verified: false } or { Mixed: not null } => true,
+            { IsLoad: true } => measurement.Seconds is not null,
+            _ => measurement.LatencyMs is not null,
+        };
 }

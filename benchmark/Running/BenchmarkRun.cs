@@ -1,5 +1,8 @@
+using SciTS.Benchmark.Measuring;
 using SciTS.Benchmark.Monitoring;
 using SciTS.Benchmark.Oracle;
+using SciTS.Benchmark.Planning;
+using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
@@ -9,7 +12,8 @@ using SciTS.Core.Servers;
 namespace SciTS.Benchmark.Running;
 
 /// <summary>
-/// A whole run: the checks before it, then each target alone, with the servers that it needs started and stopped.
+/// Runs a whole benchmark. It makes the checks, and then measures one target at a time, starting and stopping its
+/// server.
 /// </summary>
 public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay display)
 {
@@ -20,23 +24,23 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay
     /// <summary>Lets tests put a fault between the runner and a real adapter.</summary>
     internal Func<ITarget, IManagedServer?, ITarget> Intercept { get; init; } = (target, _) => target;
 
-    /// <returns>The results and their folder, also after a failure or Ctrl-C.</returns>
+    /// <returns>What was measured, also after a failure or Ctrl-C.</returns>
     /// <exception cref="InputException">The run was refused, and nothing was written.</exception>
-    public async Task<(RunResults Results, string Folder)> RunAsync(CancellationToken cancel)
+    public async Task<TerminalReport> RunAsync(CancellationToken cancel)
     {
         ScratchFolder.RemoveAbandoned(plan.DataFolder);
         var preflight = new Preflight(plan);
         await CheckAsync(preflight, cancel);
-        List<QueryPlan> queries =
-            plan.Workload.Queries.Count == 0
-                ? []
-                : plan.PlanQueries(preflight.KeptData ?? plan.Workload.Loads[^1].Data);
+        List<QueryPlan> queries = [];
+        if (plan.Workload.Queries.Count > 0)
+        {
+            queries = plan.PlanQueries(preflight.KeptData ?? plan.Workload.Loads[^1].Data);
+        }
 
         preflight.Notes.ForEach(display.Say);
 
-        using ScratchFolder? scratch = plan.Targets.Any(target => target.StartsServer || plan.UsesLocalGlances(target))
-            ? new ScratchFolder(plan.DataFolder)
-            : null;
+        bool startsServers = plan.Targets.Any(target => target.StartsServer || plan.UsesLocalGlances(target));
+        using ScratchFolder? scratch = startsServers ? new ScratchFolder(plan.DataFolder) : null;
         using var folder = ResultFolder.Create(plan.Request.Out, plan.Workload.Name);
         var run = new RunContext(plan, NewResults(folder, preflight), folder, display);
         try
@@ -59,12 +63,12 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay
             run.Results.Status = RunStatus.Interrupted;
         }
 
-        run.Results.Warnings.AddRange(Doubts.About(run.Results, plan));
+        run.Results.Warnings.AddRange(RunWarnings.About(run.Results, plan));
         run.Save();
-        return (run.Results, folder.Path);
+        return new TerminalReport(run.Results, folder.Path);
     }
 
-    // What needs no download comes first, so that a mistake is refused at once.
+    // Checks that need no download come first, so that a mistake is refused at once.
     private async Task CheckAsync(Preflight preflight, CancellationToken cancel)
     {
         preflight.CheckThisMachine();
@@ -94,7 +98,8 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay
         string workload = plan.Request.Workload;
         if (plan.Workload.Yaml is { } text && !File.Exists(folder.PathOf(ResultFolder.WorkloadCopy)))
         {
-            File.WriteAllText(workload = folder.PathOf(ResultFolder.WorkloadCopy), text);
+            workload = folder.PathOf(ResultFolder.WorkloadCopy);
+            File.WriteAllText(workload, text);
         }
 
         return new RunResults
@@ -107,12 +112,7 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay
             RowSeed = preflight.KeptData?.Seed ?? plan.Workload.Seed,
             Tolerance = AnswerCheck.Tolerance,
             Machine = ThisMachine.Describe(plan.DataFolder),
-            Planned = plan.Request.Capacity is null
-                ? plan.Request.Rounds
-                    * plan.Targets.Sum(target =>
-                        plan.Fills.Count() + (target.Kind.Stores ? plan.Workload.Queries.Count : 0)
-                    )
-                : 0,
+            Planned = plan.CountMeasurements(),
             Rounds = plan.Request.Rounds,
             Sync = plan.Workload.Sync,
             Notes = [.. plan.Notes, .. preflight.Notes],
@@ -165,14 +165,7 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay
         }
 
         TargetResult result = run.Results.Targets.Single(one => one.Name == target.Name);
-        await using (
-            IManagedServer? server = target.StartsServer
-                ? servers.Create(
-                    target.Kind.Service!,
-                    plan.UsesKept ? plan.KeptFolder(target) : scratch!.PathOf(target.Name)
-                )
-                : null
-        )
+        await using (IManagedServer? server = CreateServer(target, scratch))
         {
             try
             {
@@ -201,11 +194,20 @@ public sealed class BenchmarkRun(RunPlan plan, IServerProvider servers, IDisplay
         scratch?.Remove(target.Name);
     }
 
-    private TargetSession Open(TargetChoice target, IManagedServer? server) =>
-        new(
-            target,
-            Intercept(target.Kind.Open(server?.Address ?? target.Address ?? Nowhere, plan.Workload.Sync), server),
-            server,
-            plan.Workload.Timeout
-        );
+    private IManagedServer? CreateServer(TargetChoice target, ScratchFolder? scratch)
+    {
+        if (!target.StartsServer)
+        {
+            return null;
+        }
+
+        string folder = plan.UsesKept ? plan.KeptFolder(target) : scratch!.PathOf(target.Name);
+        return servers.Create(target.Kind.Service!, folder);
+    }
+
+    private TargetSession Open(TargetChoice target, IManagedServer? server)
+    {
+        ITarget adapter = target.Kind.Open(server?.Address ?? target.Address ?? Nowhere, plan.Workload.Sync);
+        return new TargetSession(target, Intercept(adapter, server), server, plan.Workload.Timeout);
+    }
 }

@@ -1,9 +1,11 @@
 using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Measuring;
 using SciTS.Benchmark.Monitoring;
-using SciTS.Benchmark.Reports;
+using SciTS.Benchmark.Planning;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Targets;
 using SciTS.Core;
+using SciTS.Core.Charts;
 
 namespace SciTS.Benchmark.Running;
 
@@ -14,7 +16,7 @@ internal sealed class Preflight(RunPlan plan)
 {
     private const int BytesPerCsvLine = 120;
 
-    // By a part of the cause; 3D000 is PostgreSQL's code for a missing database.
+    // Remedies for known causes, by a part of the error's text. 3D000 is PostgreSQL's code for a missing database.
     private static readonly Dictionary<string, string> Remedies = new()
     {
         ["certificate"] =
@@ -33,29 +35,6 @@ internal sealed class Preflight(RunPlan plan)
     /// <summary>The rows of the kept databases, once they have been looked at.</summary>
     public Dataset? KeptData { get; private set; }
 
-    /// <returns>Null if there is no such database.</returns>
-    /// <exception cref="InputException">There is one, and the benchmark did not make it.</exception>
-    public static async Task<DatabaseMark?> MarkOfKeptAsync(
-        TargetSession session,
-        string database,
-        CancellationToken cancel
-    )
-    {
-        if (!(await TargetSession.LoginAsync(session.Target.ListDatabasesAsync, cancel)).Contains(database))
-        {
-            return null;
-        }
-
-        return DatabaseMark.Parse(
-            await TargetSession.LoginAsync(limit => session.Target.ReadMarkAsync(database, limit), cancel)
-        )
-            ?? throw new InputException(
-                $"The database {database} on {session.Choice.Name} has no mark of this benchmark, "
-                    + "so it is neither read nor replaced.",
-                "Choose another name with --database, and fill it with 'populate' or --keep."
-            );
-    }
-
     public void CheckThisMachine()
     {
         if (plan.Request.Out is { } chosen)
@@ -63,53 +42,26 @@ internal sealed class Preflight(RunPlan plan)
             ResultFolder.RefuseIfUsed(chosen);
         }
 
+        long freeForData = ThisMachine.DriveOf(plan.DataFolder).AvailableFreeSpace;
         CheckDisk(
             $"the servers' data in {plan.DataFolder}",
             plan.LocalDiskNeeded(),
-            ThisMachine.DriveOf(plan.DataFolder).AvailableFreeSpace,
+            freeForData,
             "choose another --data-dir"
         );
-        foreach (
-            TargetChoice target in plan.Targets.Where(target =>
-                plan.Workload.Keep && !plan.ReadsKept && target.StartsServer
-            )
-        )
+        long freeForResults = ThisMachine.DriveOf(plan.Request.Out ?? ".").AvailableFreeSpace;
+        CheckDisk(ResultFolder.Operations, CountOperations() * BytesPerCsvLine, freeForResults, "choose another --out");
+        foreach (TargetChoice target in plan.Targets.Where(target => target.StartsServer))
         {
-            if (Directory.Exists(plan.KeptFolder(target)))
-            {
-                Notes.Add(
-                    $"If {plan.KeptFolder(target)} has a kept database {plan.Database}, "
-                        + "the last load replaces it. --database keeps both."
-                );
-            }
-        }
-
-        long lines =
-            (
-                plan.Workload.Loads.Sum(load => load.Batches)
-                + plan.Mixed.Sum(one => one.Batches + one.QueriesIn(one.Load.Duration))
-            )
-            * plan.Targets.Count
-            * plan.Request.Rounds;
-        CheckDisk(
-            ResultFolder.Operations,
-            (double)lines * BytesPerCsvLine,
-            ThisMachine.DriveOf(plan.Request.Out ?? ".").AvailableFreeSpace,
-            "choose another --out"
-        );
-        if (
-            plan.ReadsKept
-            && plan.Targets.FirstOrDefault(target => target.StartsServer && !Directory.Exists(plan.KeptFolder(target)))
-                is { } missing
-        )
-        {
-            throw NothingKept(missing);
+            CheckKeptFolder(target);
         }
     }
 
     public async Task CheckAsync(TargetSession session, CancellationToken cancel)
     {
         TargetChoice choice = session.Choice;
+
+        // These describe the step that is under way, for the error if it fails.
         string attempt = "cannot be used";
         string remedy =
             "Check the address, that the server runs, and the login. "
@@ -117,22 +69,23 @@ internal sealed class Preflight(RunPlan plan)
         try
         {
             ServerFacts server = await TargetSession.LoginAsync(session.Target.DescribeAsync, cancel);
-            DatabaseMark? mark = plan.UsesKept ? await MarkOfKeptAsync(session, plan.Database, cancel) : null;
+            DatabaseLabel? label = plan.UsesKept ? await session.ReadLabelAsync(plan.Database, cancel) : null;
             if (plan.ReadsKept)
             {
-                CheckKept(choice, mark);
+                CheckKept(choice, label);
                 return;
             }
 
-            if (mark is not null)
+            if (label is not null)
             {
                 Notes.Add(
                     $"The last load replaces the kept database {plan.Database} on {choice.Name} "
-                        + $"({mark.Data.Rows:N0} rows). --database keeps both."
+                        + $"({label.Data.Rows:N0} rows). --database keeps both."
                 );
             }
 
-            await CheckRoomAsync(session, server, cancel);
+            CheckCapacity(choice, server);
+            await WarnOfOtherRunsAsync(session, cancel);
             if (!choice.Kind.HasDatabases)
             {
                 Warnings.Add(
@@ -147,51 +100,49 @@ internal sealed class Preflight(RunPlan plan)
 
             attempt = "does not let the benchmark make and drop a database of its own";
             remedy = $"Give this user that right for databases named {DatabaseNames.DefaultKept}*.";
-            string trial = DatabaseNames.NewScratch();
-            try
-            {
-                await session.PatientlyAsync(
-                    0,
-                    limit => session.Target.CreateAsync(trial, limit),
-                    CancellationToken.None
-                );
-            }
-            finally
-            {
-                await session.PatientlyAsync(
-                    0,
-                    limit => session.Target.DropAsync(trial, limit),
-                    CancellationToken.None
-                );
-            }
+            await TryScratchDatabaseAsync(session);
 
-            // Rights may go by name. This one is dropped only if it was made here.
-            if (plan.Workload.Keep && mark is null)
+            // Rights may depend on the name, so the kept name is tried too. It is dropped only if it was made here.
+            if (plan.Workload.Keep && label is null)
             {
                 attempt = $"does not let the benchmark make {plan.Database}";
                 remedy = "Give this user that right, or choose another --database.";
-                await session.PatientlyAsync(
-                    0,
-                    limit => session.Target.CreateAsync(plan.Database, limit),
-                    CancellationToken.None
-                );
-                await session.PatientlyAsync(
-                    0,
-                    limit => session.Target.DropAsync(plan.Database, limit),
-                    CancellationToken.None
-                );
+                await session.CreateAsync(plan.Database, CancellationToken.None);
+                await session.DropAsync(plan.Database, rows: 0, CancellationToken.None);
             }
         }
         catch (Exception error) when (error is not ScitsException && !cancel.IsCancellationRequested)
         {
             string cause = session.Explain(error);
-            throw new InputException(
-                $"{choice.Name}{(choice.Address is null ? "" : $" at {choice.Address}")} {attempt}: {cause}",
-                Remedies
-                    .Where(known => cause.Contains(known.Key, StringComparison.OrdinalIgnoreCase))
-                    .Select(known => known.Value)
-                    .FirstOrDefault(remedy)
-            );
+            string name = choice.Address is null ? choice.Name : $"{choice.Name} at {choice.Address}";
+            throw new InputException($"{name} {attempt}: {cause}", KnownRemedy(cause) ?? remedy);
+        }
+    }
+
+    private static string? KnownRemedy(string cause)
+    {
+        foreach ((string part, string remedy) in Remedies)
+        {
+            if (cause.Contains(part, StringComparison.OrdinalIgnoreCase))
+            {
+                return remedy;
+            }
+        }
+
+        return null;
+    }
+
+    // It cannot be cancelled, so that Ctrl-C leaves no database behind.
+    private static async Task TryScratchDatabaseAsync(TargetSession session)
+    {
+        string database = DatabaseNames.NewScratch();
+        try
+        {
+            await session.CreateAsync(database, CancellationToken.None);
+        }
+        finally
+        {
+            await session.DropAsync(database, rows: 0, CancellationToken.None);
         }
     }
 
@@ -200,16 +151,39 @@ internal sealed class Preflight(RunPlan plan)
         if (needed > free)
         {
             throw new InputException(
-                $"There is too little disk for {purpose}: about {Figures.Bytes(needed)} is needed, "
-                    + $"and {Figures.Bytes(free)} is free.",
+                $"There is too little disk for {purpose}: about {HumanFormat.Bytes(needed)} is needed, "
+                    + $"and {HumanFormat.Bytes(free)} is free.",
                 $"Free some space, {alternative}, or run a part with --scale {0.9 * free / needed:G2}."
             );
         }
     }
 
-    private async Task CheckRoomAsync(TargetSession session, ServerFacts server, CancellationToken cancel)
+    private double CountOperations()
     {
-        TargetChoice choice = session.Choice;
+        long batches = plan.Workload.Loads.Sum(load => load.Batches);
+        long mixed = plan.Mixed.Sum(schedule => schedule.Batches + schedule.QueriesIn(schedule.Load.Duration));
+        return (double)(batches + mixed) * plan.Targets.Count * plan.Request.Rounds;
+    }
+
+    private void CheckKeptFolder(TargetChoice target)
+    {
+        bool exists = Directory.Exists(plan.KeptFolder(target));
+        if (plan.ReadsKept && !exists)
+        {
+            throw NothingKept(target);
+        }
+
+        if (plan.Workload.Keep && !plan.ReadsKept && exists)
+        {
+            Notes.Add(
+                $"If {plan.KeptFolder(target)} has a kept database {plan.Database}, "
+                    + "the last load replaces it. --database keeps both."
+            );
+        }
+    }
+
+    private void CheckCapacity(TargetChoice choice, ServerFacts server)
+    {
         if (server.FreeDiskBytes is { } free)
         {
             CheckDisk($"{choice.Name} at {choice.Address}", plan.DiskNeeded(choice), free, "use another server");
@@ -219,14 +193,14 @@ internal sealed class Preflight(RunPlan plan)
             Warnings.Add(
                 new(
                     $"{choice.Name} does not tell its free disk space, "
-                        + $"and the run needs about {Figures.Bytes(plan.DiskNeeded(choice))} there.",
+                        + $"and the run needs about {HumanFormat.Bytes(plan.DiskNeeded(choice))} there.",
                     "Make sure that it has that much."
                 )
             );
         }
 
-        // One more connection watches over the others.
-        int clients = plan.MostConnections;
+        // One more connection is needed to probe whether the server is alive.
+        int clients = plan.MaxConnections;
         if (server.FreeConnections <= clients)
         {
             throw new InputException(
@@ -235,28 +209,28 @@ internal sealed class Preflight(RunPlan plan)
                 "Raise its limit, or use fewer clients."
             );
         }
+    }
 
-        if (
-            (await TargetSession.LoginAsync(session.Target.ListDatabasesAsync, cancel))
-                .Where(DatabaseNames.IsScratch)
-                .ToList()
-            is [_, ..] others
-        )
+    private async Task WarnOfOtherRunsAsync(TargetSession session, CancellationToken cancel)
+    {
+        IReadOnlyList<string> databases = await TargetSession.LoginAsync(session.Target.ListDatabasesAsync, cancel);
+        List<string> others = [.. databases.Where(DatabaseNames.IsScratch)];
+        if (others.Count > 0)
         {
             Warnings.Add(
                 new(
-                    $"{choice.Name} has databases of another run: {string.Join(", ", others)}.",
+                    $"{session.Choice.Name} has databases of another run: {string.Join(", ", others)}.",
                     "If that run is going on, it slows this one. If it was killed, drop them."
                 )
             );
         }
     }
 
-    private void CheckKept(TargetChoice choice, DatabaseMark? found)
+    private void CheckKept(TargetChoice choice, DatabaseLabel? found)
     {
-        DatabaseMark mark = found ?? throw NothingKept(choice);
+        DatabaseLabel label = found ?? throw NothingKept(choice);
         string database = $"The database {plan.Database} on {choice.Name}";
-        if (!mark.Complete)
+        if (!label.Complete)
         {
             throw new InputException(
                 $"{database} was not loaded to its end, or did not pass its check.",
@@ -264,15 +238,15 @@ internal sealed class Preflight(RunPlan plan)
             );
         }
 
-        if (mark.Kind != choice.Kind.Name)
+        if (label.Kind != choice.Kind.Name)
         {
             throw new InputException(
-                $"{database} was made for the target {mark.Kind}.",
+                $"{database} was made for the target {label.Kind}.",
                 "Use that target, or run 'populate' for this one."
             );
         }
 
-        if (mark.Shape != plan.Workload.Shape?.Fingerprint)
+        if (label.Shape != plan.Workload.Shape?.Fingerprint)
         {
             throw new InputException(
                 $"{database} holds another kind of rows than this workload describes.",
@@ -280,13 +254,13 @@ internal sealed class Preflight(RunPlan plan)
             );
         }
 
-        Dataset rows = mark.Data.Shaped(plan.Workload.Shape) with { Span = mark.Data.Span };
+        Dataset rows = label.Data.Shaped(plan.Workload.Shape) with { Span = label.Data.Span };
         if (KeptData is null)
         {
-            NoteShorterRange(mark.Data);
+            NoteShorterRange(label.Data);
         }
 
-        if ((KeptData ?? rows) != rows)
+        if (KeptData is not null && KeptData != rows)
         {
             throw new InputException(
                 $"{database} holds other rows than the one on {plan.Targets[0].Name}, so the two cannot be compared.",

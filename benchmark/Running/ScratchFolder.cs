@@ -5,7 +5,8 @@ using SciTS.Core.Files;
 namespace SciTS.Benchmark.Running;
 
 /// <summary>
-/// Holds the data of the servers that one run starts, and goes with it. The next run clears up after a killed one.
+/// Holds the data of the servers that one run starts, and is deleted with the run. The next run cleans up after a
+/// killed one.
 /// </summary>
 internal sealed partial class ScratchFolder : IDisposable
 {
@@ -19,10 +20,11 @@ internal sealed partial class ScratchFolder : IDisposable
         // It gets its name only once it is locked, so that no other run takes it for abandoned.
         string name = Prefix + Guid.NewGuid().ToString("N")[..12];
         string draft = Path.Combine(dataFolder, $".{name}");
+        path = Path.Combine(dataFolder, name);
         try
         {
             held = FolderLock.TryTake(Directory.CreateDirectory(draft).FullName)!;
-            Directory.Move(draft, path = Path.Combine(dataFolder, name));
+            Directory.Move(draft, path);
         }
         catch (Exception error) when (error is IOException or UnauthorizedAccessException)
         {
@@ -35,13 +37,12 @@ internal sealed partial class ScratchFolder : IDisposable
 
     public static void RemoveAbandoned(string dataFolder)
     {
-        // Both the name and the lock's file must be ours: the user's own folders may lie beside these.
-        string[] all = Directory.Exists(dataFolder) ? Directory.GetDirectories(dataFolder) : [];
-        foreach (
-            string folder in all.Where(one =>
-                OwnName().IsMatch(Path.GetFileName(one)) && File.Exists(Path.Combine(one, FolderLock.FileName))
-            )
-        )
+        if (!Directory.Exists(dataFolder))
+        {
+            return;
+        }
+
+        foreach (string folder in Directory.GetDirectories(dataFolder).Where(IsScratch))
         {
             try
             {
@@ -73,6 +74,10 @@ internal sealed partial class ScratchFolder : IDisposable
         Directory.Delete(path, recursive: true);
         held.Dispose();
     }
+
+    // The user's own folders may lie beside ours, so both the name and the lock file must match.
+    private static bool IsScratch(string folder) =>
+        OwnName().IsMatch(Path.GetFileName(folder)) && File.Exists(Path.Combine(folder, FolderLock.FileName));
 
     [GeneratedRegex($@"^{Prefix}[0-9a-f]{{12}}\z")]
     private static partial Regex OwnName();

@@ -1,6 +1,7 @@
+using SciTS.Benchmark.Measuring;
 using SciTS.Benchmark.Monitoring;
+using SciTS.Benchmark.Planning;
 using SciTS.Benchmark.Results;
-using SciTS.Benchmark.Targets;
 using SciTS.Core.Servers;
 
 namespace SciTS.Benchmark.Running;
@@ -11,8 +12,8 @@ internal sealed class TargetMonitoring : IDisposable
     private readonly RunPlan plan;
     private readonly TargetChoice target;
 
-    /// <param name="server">The target's, if it was started for this run.</param>
-    /// <param name="localGlances">The one that was started for this run, if any.</param>
+    /// <param name="server">The target's server, if it was started for this run.</param>
+    /// <param name="localGlances">The Glances that was started for this run, if any.</param>
     public TargetMonitoring(RunPlan plan, TargetChoice target, IManagedServer? server, ServerAddress? localGlances)
     {
         this.plan = plan;
@@ -28,19 +29,17 @@ internal sealed class TargetMonitoring : IDisposable
         }
 
         ServerAddress? address = plan.UsesLocalGlances(target) ? localGlances : plan.GlancesOf(target);
-        Monitor = address is null ? null : new ResourceMonitor(address, plan.Workload.GlancesInterval, Processes);
+        if (address is not null)
+        {
+            Monitor = new ResourceMonitor(address, plan.Workload.GlancesInterval, Processes);
+        }
     }
 
     public ResourceMonitor? Monitor { get; }
 
     public void Report(RunContext run, TargetResult result)
     {
-        string processes = target.StartsServer
-            ? "the server's whole process tree"
-            : $"every process there with {string.Join(" or ", target.Kind.ProcessNames)} in its name";
-        result.Monitoring = Monitor?.Version is { } version
-            ? $"Glances {version}: the machine, and {processes}."
-            : "None.";
+        result.Monitoring = Describe();
         result.Machine = target.StartsServer ? null : Monitor?.Machine;
         if (Monitor?.Failure is { } failure)
         {
@@ -61,4 +60,20 @@ internal sealed class TargetMonitoring : IDisposable
     }
 
     public void Dispose() => Monitor?.Dispose();
+
+    private string Describe()
+    {
+        if (Monitor?.Version is not { } version)
+        {
+            return "None.";
+        }
+
+        if (target.StartsServer)
+        {
+            return $"Glances {version}: the machine, and the server's whole process tree.";
+        }
+
+        string names = string.Join(" or ", target.Kind.ProcessNames);
+        return $"Glances {version}: the machine, and every process there with {names} in its name.";
+    }
 }

@@ -1,11 +1,14 @@
 using SciTS.Benchmark.Capacity;
 using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Measuring;
 using SciTS.Benchmark.Mixed;
 using SciTS.Benchmark.Monitoring;
+using SciTS.Benchmark.Planning;
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
+using SciTS.Core.Settings;
 
 namespace SciTS.Benchmark.Running;
 
@@ -21,7 +24,7 @@ internal sealed class TargetRun(
     ResourceMonitor? monitor
 )
 {
-    // After Ctrl-C, how long a database that is being made or dropped is still waited for.
+    // After Ctrl-C, a database that is being made or dropped is waited for this much longer.
     private static readonly TimeSpan Grace = TimeSpan.FromSeconds(20);
 
     private readonly Workload workload = run.Plan.Workload;
@@ -29,94 +32,37 @@ internal sealed class TargetRun(
 
     private TargetSession Session => session!;
 
-    private bool IsGivenUp => result.Problem is not null || Session.Lost is not null;
+    private bool IsGivenUp => result.Problem is not null || Session.LostReason is not null;
 
+    // Some calls take two tokens. The token 'cancel' is Ctrl-C, and 'graceful' follows it after the grace period.
     public async Task RunAsync(IReadOnlyList<QueryPlan> queries, CancellationToken cancel)
     {
-        using var late = new CancellationTokenSource();
-        await using CancellationTokenRegistration delayed = cancel.Register(() => late.CancelAfter(Grace));
+        using var graceful = new CancellationTokenSource();
+        await using CancellationTokenRegistration delayed = cancel.Register(() => graceful.CancelAfter(Grace));
         try
         {
-            await PrepareAsync(late.Token, cancel);
-            string? noData = null;
-            foreach (Load load in workload.Loads)
+            await PrepareAsync(graceful.Token, cancel);
+            bool hasRows = await RunLoadsAsync(graceful.Token, cancel);
+            if (choice.Kind.Stores)
             {
-                var measurement = new Measurement(choice.Name, load.Name)
-                {
-                    Clients = load.Clients,
-                    BatchSize = load.BatchSize,
-                    Variant = load.Data.Values > 1 ? $"{load.Data.Values} values" : null,
-                }.On(load.Data);
-                measurement = await MeasureAsync(
-                    measurement,
-                    obstacle: null,
-                    numbered => LoadAsync(load, numbered, late.Token, cancel),
-                    cancel
-                );
-                noData = measurement.HasFigures ? null : "Not run: the load before it did not pass.";
+                await RunQueriesAsync(queries, hasRows, cancel);
             }
 
-            foreach (QueryPlan query in choice.Kind.Stores ? queries : [])
-            {
-                var measurement = new Measurement(choice.Name, query.Query.Name)
-                {
-                    Query = QueryRun.Parameters(query),
-                    Variant = query.Query.Variant,
-                }.On(query.Data);
-                string database = run.Plan.UsesKept ? run.Plan.Database : scratch?.Name ?? "";
-                await MeasureAsync(
-                    measurement,
-                    noData,
-                    numbered => new QueryRun(run, Session, query, database, numbered).RunAsync(monitor, cancel),
-                    cancel
-                );
-            }
-
-            await RunMixedAsync(late.Token, cancel);
+            await RunMixedLoadsAsync(graceful.Token, cancel);
         }
         finally
         {
-            result.Problem ??= session?.Lost;
+            result.Problem ??= session?.LostReason;
 
-            // A server of ours that is not kept goes with its whole folder.
+            // A server that we started and do not keep is deleted with its whole folder.
             if (!choice.StartsServer || run.Plan.UsesKept)
             {
-                await DropScratchAsync(late.Token);
+                await DropScratchAsync(graceful.Token);
             }
         }
     }
 
-    private async Task RunMixedAsync(CancellationToken late, CancellationToken cancel)
-    {
-        async Task<Measurement?> RunOneAsync(MixedSchedule schedule)
-        {
-            Measurement measurement = await MeasureAsync(
-                MixedRun.Planned(choice.Name, schedule),
-                obstacle: null,
-                async numbered =>
-                    await new MixedRun(run, Session, monitor, schedule, numbered).RunAsync(
-                        await NewScratchAsync(schedule.Data, late),
-                        cancel
-                    ),
-                cancel
-            );
-            return IsGivenUp ? null : measurement;
-        }
-
-        if (run.Plan.Request.Capacity is not null)
-        {
-            run.Results.Capacities.Add(await new CapacityRun(run.Plan, choice, result, RunOneAsync).RunAsync());
-            return;
-        }
-
-        foreach (MixedSchedule schedule in run.Plan.Mixed)
-        {
-            await RunOneAsync(schedule);
-        }
-    }
-
-    // A small load compiles the client's code and wakes the server's, so that the first point is not the slowest.
-    private async Task PrepareAsync(CancellationToken late, CancellationToken cancel)
+    private async Task PrepareAsync(CancellationToken graceful, CancellationToken cancel)
     {
         if (session is null)
         {
@@ -126,66 +72,157 @@ internal sealed class TargetRun(
         try
         {
             result.Server = await TargetSession.LoginAsync(session.Target.DescribeAsync, cancel);
-            string database = run.Plan.ReadsKept ? run.Plan.Database : await NewScratchAsync(data: null, late);
+            string database = run.Plan.ReadsKept ? run.Plan.Database : await NewScratchAsync(data: null, graceful);
             result.Server = await TargetSession.LoginAsync(
                 limit => session.Target.DescribeDatabaseAsync(result.Server, database, limit),
                 cancel
             );
             if (run.Plan.Fills.FirstOrDefault() is { } first)
             {
-                var warmUp = new Load(
-                    LoadKind.Batching,
-                    1,
-                    500,
-                    new Dataset(workload.Seed, 100, run.Plan.Request.WarmUpRows, first.Start, TimeSpan.FromHours(1)),
-                    workload.Loads is [var load, ..] ? load.Origin : workload.Mixed[0].Origin
-                );
-                var outcome = new Measurement(choice.Name, "warm-up") { BatchSize = warmUp.BatchSize };
-                await new LoadRun(run, session, monitor: null, warmUp, outcome).RunAsync(
-                    database,
-                    settle: false,
-                    cancel
-                );
-                result.Problem = outcome.Problems is [var problem, ..]
-                    ? $"Its warm-up load did not pass: {problem}"
-                    : null;
+                await WarmUpAsync(database, first.Start, cancel);
             }
         }
         catch (Exception error) when (!cancel.IsCancellationRequested)
         {
-            result.Problem = await session.AnswersAsync(cancel)
-                ? $"It could not be prepared: {session.Explain(error)}"
-                : session.Lost;
+            await session.IsAliveAsync(cancel);
+            result.Problem = session.LostReason ?? $"It could not be prepared: {session.Explain(error)}";
         }
     }
 
-    private async Task LoadAsync(Load load, Measurement measurement, CancellationToken late, CancellationToken cancel)
+    // A small load compiles the client's code and wakes the server, so that the first measurement is not the slowest.
+    private async Task WarmUpAsync(string database, long start, CancellationToken cancel)
     {
-        bool last = ReferenceEquals(load, workload.Loads[^1]);
-        bool keep = last && workload.Keep && choice.Kind.Stores;
-        string database = keep ? await ReplaceKeptAsync(load.Data, late) : await NewScratchAsync(load.Data, late);
-        await new LoadRun(run, Session, monitor, load, measurement).RunAsync(database, settle: last, cancel);
+        var data = new Dataset(workload.Seed, Sensors: 100, run.Plan.Request.WarmUpRows, start, TimeSpan.FromHours(1));
+        Setting origin = workload.Loads.Count > 0 ? workload.Loads[0].Origin : workload.Mixed[0].Origin;
+        var load = new Load(LoadKind.Batching, Clients: 1, BatchSize: 500, data, origin);
+        var outcome = new Measurement(choice.Name, "warm-up") { BatchSize = load.BatchSize };
+        await new LoadRun(run, Session, monitor: null, load, outcome).RunAsync(database, settle: false, cancel);
+        if (outcome.Problems.Count > 0)
+        {
+            result.Problem = $"Its warm-up load did not pass: {outcome.Problems[0]}";
+        }
+    }
+
+    /// <returns>False if the last load, which the queries would read, did not pass.</returns>
+    private async Task<bool> RunLoadsAsync(CancellationToken graceful, CancellationToken cancel)
+    {
+        bool passed = true;
+        foreach (Load load in workload.Loads)
+        {
+            var planned = new Measurement(choice.Name, load.Name)
+            {
+                Clients = load.Clients,
+                BatchSize = load.BatchSize,
+                Variant = load.Data.Values > 1 ? $"{load.Data.Values} values" : null,
+            };
+            Measurement measured = await MeasureAsync(
+                planned.On(load.Data),
+                measurement => LoadAsync(load, measurement, graceful, cancel),
+                cancel
+            );
+            passed = measured.HasFigures;
+        }
+
+        return passed;
+    }
+
+    private async Task LoadAsync(
+        Load load,
+        Measurement measurement,
+        CancellationToken graceful,
+        CancellationToken cancel
+    )
+    {
+        bool isLast = ReferenceEquals(load, workload.Loads[^1]);
+        bool keep = isLast && workload.Keep && choice.Kind.Stores;
+        string database = keep
+            ? await ReplaceKeptAsync(load.Data, graceful)
+            : await NewScratchAsync(load.Data, graceful);
+        await new LoadRun(run, Session, monitor, load, measurement).RunAsync(database, settle: isLast, cancel);
         if (keep && measurement is { Failed: 0, Wrong: 0 })
         {
-            await MarkAsync(load.Data, complete: true, cancel);
+            await Session.WriteLabelAsync(
+                database,
+                new DatabaseLabel(choice.Kind.Name, load.Data, Complete: true),
+                cancel
+            );
         }
     }
 
-    /// <param name="obstacle">Why it cannot be run, if that is known.</param>
+    private async Task RunQueriesAsync(IReadOnlyList<QueryPlan> queries, bool hasRows, CancellationToken cancel)
+    {
+        async Task AskAsync(QueryPlan query, Measurement measurement)
+        {
+            if (!hasRows)
+            {
+                measurement.AddFailure("Not run: the load before it did not pass.");
+                return;
+            }
+
+            string database = run.Plan.UsesKept ? run.Plan.Database : scratch?.Name ?? "";
+            await new QueryRun(run, Session, query, database, measurement).RunAsync(monitor, cancel);
+        }
+
+        foreach (QueryPlan query in queries)
+        {
+            var planned = new Measurement(choice.Name, query.Query.Name)
+            {
+                Query = QueryRun.Parameters(query),
+                Variant = query.Query.Variant,
+            };
+            await MeasureAsync(planned.On(query.Data), measurement => AskAsync(query, measurement), cancel);
+        }
+    }
+
+    private async Task RunMixedLoadsAsync(CancellationToken graceful, CancellationToken cancel)
+    {
+        if (run.Plan.Request.Capacity is not null)
+        {
+            var search = new CapacityRun(run.Plan, choice, result, schedule =>
+                RunMixedAsync(schedule, graceful, cancel)
+            );
+            run.Results.Capacities.Add(await search.RunAsync());
+            return;
+        }
+
+        foreach (MixedSchedule schedule in run.Plan.Mixed)
+        {
+            await RunMixedAsync(schedule, graceful, cancel);
+        }
+    }
+
+    /// <returns>Null if the server has been given up.</returns>
+    private async Task<Measurement?> RunMixedAsync(
+        MixedSchedule schedule,
+        CancellationToken graceful,
+        CancellationToken cancel
+    )
+    {
+        async Task WorkAsync(Measurement measurement)
+        {
+            string database = await NewScratchAsync(schedule.Data, graceful);
+            await new MixedRun(run, Session, monitor, schedule, measurement).RunAsync(database, cancel);
+        }
+
+        Measurement measured = await MeasureAsync(MixedRun.Planned(choice.Name, schedule), WorkAsync, cancel);
+        return IsGivenUp ? null : measured;
+    }
+
+    /// <summary>Numbers a measurement, does its work, and saves the results whatever the outcome.</summary>
     private async Task<Measurement> MeasureAsync(
         Measurement planned,
-        string? obstacle,
         Func<Measurement, Task> work,
         CancellationToken cancel
     )
     {
         cancel.ThrowIfCancellationRequested();
         Measurement measurement = planned with { Id = run.Results.Measurements.Count + 1, Round = run.Round };
+        bool interrupted = false;
         try
         {
-            if ((IsGivenUp ? "Not run: the server was given up." : obstacle) is { } reason)
+            if (IsGivenUp)
             {
-                measurement.AddFailure(reason);
+                measurement.AddFailure("Not run: the server was given up.");
             }
             else
             {
@@ -198,37 +235,40 @@ internal sealed class TargetRun(
         }
         catch (Exception) when (cancel.IsCancellationRequested)
         {
-            measurement.Status = MeasurementStatus.Interrupted;
+            interrupted = true;
         }
 
-        measurement.Status = measurement switch
-        {
-            { Wrong: > 0 } => MeasurementStatus.Wrong,
-            { Failed: > 0 } => MeasurementStatus.Failed,
-            { Status: MeasurementStatus.Interrupted } => MeasurementStatus.Interrupted,
-            _ => choice.Kind.Stores ? MeasurementStatus.Verified : MeasurementStatus.Unchecked,
-        };
+        measurement.Status = StatusOf(measurement, interrupted);
         run.Results.Measurements.Add(measurement);
         run.Save();
-        run.Display.Say(
-            $"[{measurement.Id}{(run.Results.Planned > 0 ? $"/{run.Results.Planned}" : "")}] "
-                + $"{Figures.OneLine(measurement)}"
-        );
+
+        string progress = run.Results.Planned > 0 ? $"{measurement.Id}/{run.Results.Planned}" : $"{measurement.Id}";
+        run.Display.Say($"[{progress}] {MeasurementText.OneLine(measurement)}");
         cancel.ThrowIfCancellationRequested();
         if (measurement.Failed > 0 && session is not null)
         {
-            await session.AnswersAsync(cancel);
+            await session.IsAliveAsync(cancel);
         }
 
         return measurement;
     }
 
-    // Every load gets a new name: InfluxDB may still be removing the files of the last one.
-    private async Task<string> NewScratchAsync(Dataset? data, CancellationToken late)
+    private MeasurementStatus StatusOf(Measurement measurement, bool interrupted) =>
+        measurement switch
+        {
+            { Wrong: > 0 } => MeasurementStatus.Wrong,
+            { Failed: > 0 } => MeasurementStatus.Failed,
+            _ when interrupted => MeasurementStatus.Interrupted,
+            _ when choice.Kind.Stores => MeasurementStatus.Verified,
+            _ => MeasurementStatus.Unchecked,
+        };
+
+    // Every load gets a new name, because InfluxDB may still be removing the files of the last one.
+    private async Task<string> NewScratchAsync(Dataset? data, CancellationToken graceful)
     {
         // The warm-up's few rows may stay, so that the first load meets a server that is awake.
         bool holdsALoad = scratch is { Rows: > 0 };
-        await DropScratchAsync(late);
+        await DropScratchAsync(graceful);
         if (holdsALoad && !choice.Kind.HasDatabases && Session.Server is { } server)
         {
             await server.StopAsync();
@@ -237,50 +277,30 @@ internal sealed class TargetRun(
                 Directory.Delete(folder, recursive: true);
             }
 
-            await server.StartAsync(late);
+            await server.StartAsync(graceful);
         }
 
         string name = DatabaseNames.NewScratch();
         scratch = (name, data?.Rows ?? 0);
-        await Session.PatientlyAsync(
-            0,
-            limit => Session.Target.CreateAsync(new Table(name, data?.Values ?? 1), limit),
-            late
-        );
+        await Session.CreateAsync(new Table(name, data?.Values ?? 1), graceful);
         return name;
     }
 
-    private async Task<string> ReplaceKeptAsync(Dataset data, CancellationToken late)
+    private async Task<string> ReplaceKeptAsync(Dataset data, CancellationToken graceful)
     {
-        await DropScratchAsync(late);
+        await DropScratchAsync(graceful);
         string name = run.Plan.Database;
 
-        // The same check before the run may be hours old.
-        DatabaseMark? earlier = await Preflight.MarkOfKeptAsync(Session, name, late);
-        await Session.PatientlyAsync(
-            Math.Max(data.Rows, earlier?.Data.Rows ?? 0),
-            limit => Session.Target.DropAsync(name, limit),
-            late
-        );
-        await Session.PatientlyAsync(0, limit => Session.Target.CreateAsync(new Table(name, data.Values), limit), late);
-        await MarkAsync(data, complete: false, late);
+        // The label is checked again, because the check before the run may be hours old.
+        DatabaseLabel? earlier = await Session.ReadLabelAsync(name, graceful);
+        await Session.DropAsync(name, Math.Max(data.Rows, earlier?.Data.Rows ?? 0), graceful);
+        await Session.CreateAsync(new Table(name, data.Values), graceful);
+        await Session.WriteLabelAsync(name, new DatabaseLabel(choice.Kind.Name, data, Complete: false), graceful);
         result.KeptDatabase = name;
         return name;
     }
 
-    private Task MarkAsync(Dataset data, bool complete, CancellationToken cancel) =>
-        Session.PatientlyAsync(
-            0,
-            limit =>
-                Session.Target.WriteMarkAsync(
-                    run.Plan.Database,
-                    new DatabaseMark(choice.Kind.Name, data, complete).ToString(),
-                    limit
-                ),
-            cancel
-        );
-
-    private async Task DropScratchAsync(CancellationToken late)
+    private async Task DropScratchAsync(CancellationToken graceful)
     {
         if (scratch is not var (name, rows))
         {
@@ -290,7 +310,7 @@ internal sealed class TargetRun(
         scratch = null;
         try
         {
-            await Session.PatientlyAsync(rows, limit => Session.Target.DropAsync(name, limit), late);
+            await Session.DropAsync(name, rows, graceful);
         }
         catch (Exception error)
         {

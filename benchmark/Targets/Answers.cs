@@ -3,7 +3,7 @@ using SciTS.Core.Questions;
 
 namespace SciTS.Benchmark.Targets;
 
-/// <summary>What adapters share in decoding.</summary>
+/// <summary>Helpers with which adapters turn a database's rows into answers.</summary>
 internal static class Answers
 {
     /// <summary>Hands on each value of a stored row as a sample of its own series.</summary>
@@ -24,15 +24,15 @@ internal static class Answers
     }
 
     /// <summary>
-    /// For a database that gives the rows in an order of its own, or cannot limit them. The others do both, so this is
-    /// timed too.
+    /// Sorts and limits an answer, for a database that cannot. Other databases do this on the server, so it is timed
+    /// too.
     /// </summary>
     public static List<AnswerRow> InOrder(this List<AnswerRow> answer, Question question)
     {
         answer.Sort(AnswerRow.ByTimeThenSensor);
-        if (question.Limit * question.Values is { } most && most < answer.Count)
+        if (question.Limit * question.Values is { } maxRows && maxRows < answer.Count)
         {
-            return answer[..most];
+            return answer[..maxRows];
         }
 
         return answer;

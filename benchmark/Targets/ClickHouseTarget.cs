@@ -16,7 +16,7 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
 {
     private static readonly TimeSpan MergePoll = TimeSpan.FromMilliseconds(100);
 
-    // Sent with every statement, as far as the server's version knows them.
+    // These are sent with every statement, if the server's version knows them.
     private static readonly Dictionary<string, object> WantedSettings = new()
     {
         ["async_insert"] = 0,
@@ -29,27 +29,21 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
     private readonly Dictionary<string, object> settings = [];
     private readonly ClickHouseSession admin = new(address, new Dictionary<string, object>());
 
-    public static TargetKind[] Kinds =>
-        [
-            Kind("clickhouse", bySensor: false) with
-            {
-                PublishedName = "ClickhouseDB",
-            },
-            Kind("clickhouse-by-sensor", bySensor: true),
-        ];
-
-    private static TargetKind Kind(string name, bool bySensor) =>
-        new(name, "clickhouse", (address, sync) => new ClickHouseTarget(address, sync, bySensor))
+    public static TargetKind Kind { get; } =
+        new("clickhouse", "clickhouse", (address, sync) => new ClickHouseTarget(address, sync, bySensor: false))
         {
+            PublishedName = "ClickhouseDB",
             ProcessNames = ["clickhouse"],
             DiskNeeded = (rows, _) => rows * 40.0,
         };
 
-    private string TableDefinition(int values) =>
-        "(time DateTime64(9, 'UTC'), sensor_id UInt64, "
-        + $"{Table.Columns(values, " Float64")}) ENGINE = MergeTree PARTITION BY toYYYYMMDD(time) "
-        + $"ORDER BY {(bySensor ? "(sensor_id, time)" : "(time, sensor_id)")} SETTINGS index_granularity = 8192"
-        + (sync ? ", fsync_after_insert = 1, fsync_part_directory = 1" : "");
+    public static TargetKind BySensorKind { get; } =
+        Kind with
+        {
+            Name = "clickhouse-by-sensor",
+            PublishedName = null,
+            Open = (address, sync) => new ClickHouseTarget(address, sync, bySensor: true),
+        };
 
     public static void Encode(SampleBatch batch, ArrayBufferWriter<byte> output, int values = 1)
     {
@@ -68,20 +62,14 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
 
     public async Task<ServerFacts> DescribeAsync(CancellationToken cancel)
     {
-        Dictionary<string, string> found = (
-            await admin.RowsAsync(
-                $"""
-                SELECT name, value FROM system.settings WHERE name IN ('max_threads', 'max_memory_usage', '{string.Join(
-                    "', '",
-                    WantedSettings.Keys
-                )}')
-                UNION ALL SELECT name, value FROM system.merge_tree_settings WHERE name IN ('fsync_after_insert', 'parts_to_delay_insert')
-                UNION ALL SELECT 'version', version()
-                """,
-                row => (row.GetString(0), row.GetString(1)),
-                cancel
-            )
-        ).ToDictionary();
+        string wantedNames = string.Join("', '", WantedSettings.Keys);
+        string sql = $"""
+            SELECT name, value FROM system.settings WHERE name IN ('max_threads', 'max_memory_usage', '{wantedNames}')
+            UNION ALL SELECT name, value FROM system.merge_tree_settings
+                WHERE name IN ('fsync_after_insert', 'parts_to_delay_insert')
+            UNION ALL SELECT 'version', version()
+            """;
+        var found = (await admin.RowsAsync(sql, row => (row.GetString(0), row.GetString(1)), cancel)).ToDictionary();
         foreach ((string name, object value) in WantedSettings.Where(wanted => found.ContainsKey(wanted.Key)))
         {
             settings[name] = value;
@@ -89,20 +77,20 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
         }
 
         _ = found.Remove("version", out string? version);
-        bool synced = sync || found["fsync_after_insert"] == "1";
-        found["fsync_after_insert"] = synced ? "1" : "0";
+        var durability = new Durability(false, "A batch is acknowledged from the page cache: a power cut can lose it.");
+        if (sync || found["fsync_after_insert"] == "1")
+        {
+            durability = new Durability(true, "Each batch's part is synced before it is acknowledged.");
+            found["fsync_after_insert"] = "1";
+        }
+
         return new ServerFacts(
             $"ClickHouse {version}",
             "Native blocks over HTTP",
             $"CREATE TABLE sensor_data {TableDefinition(1)}"
         )
         {
-            Durability = new(
-                synced,
-                synced
-                    ? "Each batch's part is synced before it is acknowledged."
-                    : "A batch is acknowledged from the page cache: a power cut can lose it."
-            ),
+            Durability = durability,
             Settings = new SortedDictionary<string, string>(found, StringComparer.Ordinal),
             FreeDiskBytes = await FreeDiskAsync(cancel),
         };
@@ -124,24 +112,19 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
     public Task DropAsync(string database, CancellationToken cancel) =>
         admin.ExecuteAsync($"DROP DATABASE IF EXISTS `{database}` SYNC", cancel);
 
-    public Task WriteMarkAsync(string database, string mark, CancellationToken cancel) =>
-        admin.ExecuteAsync($"CREATE OR REPLACE VIEW `{database}`.scits_mark AS SELECT '{mark}' AS mark", cancel);
+    public Task WriteLabelAsync(string database, string label, CancellationToken cancel) =>
+        admin.ExecuteAsync($"CREATE OR REPLACE VIEW `{database}`.scits_mark AS SELECT '{label}' AS mark", cancel);
 
-    public async Task<string?> ReadMarkAsync(string database, CancellationToken cancel)
+    public async Task<string?> ReadLabelAsync(string database, CancellationToken cancel)
     {
-        if (
-            await admin.NumberAsync(
-                $"SELECT count() FROM system.tables WHERE database = '{database}' AND name = 'scits_mark'",
-                cancel
-            ) == 0
-        )
+        string exists = $"SELECT count() FROM system.tables WHERE database = '{database}' AND name = 'scits_mark'";
+        if (await admin.NumberAsync(exists, cancel) == 0)
         {
             return null;
         }
 
-        return (
-            await admin.RowsAsync($"SELECT mark FROM `{database}`.scits_mark", row => row.GetString(0), cancel)
-        ).FirstOrDefault();
+        string select = $"SELECT mark FROM `{database}`.scits_mark";
+        return (await admin.RowsAsync(select, row => row.GetString(0), cancel)).FirstOrDefault();
     }
 
     public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) =>
@@ -158,17 +141,17 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
             cancel
         );
 
-    public static async Task MergesEndAsync(ClickHouseSession server, string database, CancellationToken cancel)
+    public static async Task WaitForMergesAsync(ClickHouseSession server, string database, CancellationToken cancel)
     {
         // The server starts merges one after another, so a single quiet look proves little.
         const int QuietLooks = 3;
-        for (int quiet = 0; quiet < QuietLooks; await Task.Delay(MergePoll, cancel))
+        string merges = $"SELECT count() FROM system.merges WHERE database = '{database}'";
+        int quiet = 0;
+        while (quiet < QuietLooks)
         {
-            quiet =
-                await server.NumberAsync($"SELECT count() FROM system.merges WHERE database = '{database}'", cancel)
-                == 0
-                    ? quiet + 1
-                    : 0;
+            bool isMerging = await server.NumberAsync(merges, cancel) > 0;
+            quiet = isMerging ? 0 : quiet + 1;
+            await Task.Delay(MergePoll, cancel);
         }
     }
 
@@ -176,7 +159,7 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
     {
         try
         {
-            await MergesEndAsync(admin, database, cancel);
+            await WaitForMergesAsync(admin, database, cancel);
             await RemoveMergedPartsAsync(database, cancel);
         }
         catch (ClickHouseServerException error) when (IsAccessDenied(error))
@@ -192,16 +175,17 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
 
     public void Dispose() => admin.Dispose();
 
-    // The server keeps them for eight minutes, counted anew at each start, and loads them all beside a cold query.
+    // The server keeps merged parts for eight minutes after each start, and would load them all during a cold query.
     private async Task RemoveMergedPartsAsync(string database, CancellationToken cancel)
     {
         string merged =
             $"SELECT count() FROM system.parts WHERE database = '{database}' AND table = 'sensor_data' AND "
             + "_state != 'Active'";
         await admin.ExecuteAsync($"ALTER TABLE `{database}`.sensor_data MODIFY SETTING old_parts_lifetime = 0", cancel);
-        for (; await admin.NumberAsync(merged, cancel) > 0; await Task.Delay(MergePoll, cancel))
+        while (await admin.NumberAsync(merged, cancel) > 0)
         {
             await admin.ExecuteAsync($"SYSTEM START CLEANUP `{database}`.sensor_data", cancel);
+            await Task.Delay(MergePoll, cancel);
         }
 
         await admin.ExecuteAsync($"ALTER TABLE `{database}`.sensor_data RESET SETTING old_parts_lifetime", cancel);
@@ -223,32 +207,49 @@ internal sealed class ClickHouseTarget(ServerAddress address, bool sync, bool by
     {
         string rows =
             $"FROM {table} WHERE sensor_id IN ({string.Join(", ", question.Sensors)}) "
-            + $"AND time >= fromUnixTimestamp64Nano(toInt64({question.From}), "
-            + $"'UTC') AND time < fromUnixTimestamp64Nano(toInt64({question.To}), 'UTC')";
+            + $"AND time >= fromUnixTimestamp64Nano(toInt64({question.From}), 'UTC') "
+            + $"AND time < fromUnixTimestamp64Nano(toInt64({question.To}), 'UTC')";
 
-        // toStartOfInterval counts hours from each midnight, not from the epoch.
+        // toStartOfInterval is not used, because it counts hours from each midnight and not from the epoch.
         long width = question.Every.Nanoseconds();
         string bucket = $"intDiv(toUnixTimestamp64Nano(time), {width}) * {width} AS bucket";
-        (string function, int fewest) =
-            question.Function == AggregateFunction.Stddev
-                ? ("stddevSampStable", 2)
-                : (question.Function.ToString().ToLowerInvariant(), 1);
+        string limit = question.Limit is null ? "" : $" LIMIT {question.Limit}";
+        string function = question.Function.ToString().ToLowerInvariant();
+        int minCount = 1;
+        if (question.Function == AggregateFunction.Stddev)
+        {
+            function = "stddevSampStable";
+            minCount = 2;
+        }
+
         string Of(int sensor, string aggregate) => $"{aggregate}If(value, sensor_id = {question.Sensors[sensor]})";
+
         return question.Kind switch
         {
-            QuestionKind.Raw => "SELECT toUnixTimestamp64Nano(time), sensor_id, "
-                + $"{Table.Columns(question.Values)} {rows} ORDER BY time, sensor_id"
-                + (question.Limit is { } limit ? $" LIMIT {limit}" : ""),
-            QuestionKind.OutOfRange =>
-                $"SELECT {bucket}, min(value) AS lowest, max(value) AS highest {rows} GROUP BY bucket HAVING "
-                    + $"lowest < {question.Min:R} OR highest > {question.Max:R} ORDER BY bucket",
-            QuestionKind.Aggregate => $"SELECT toFloat64({function}(value)) {rows} HAVING count() >= {fewest}",
-            QuestionKind.Downsample =>
-                $"SELECT {bucket}, sensor_id, toFloat64({function}(value)) {rows} GROUP BY bucket, "
-                    + $"sensor_id HAVING count() >= {fewest} ORDER BY bucket, sensor_id",
+            QuestionKind.Raw => $"SELECT toUnixTimestamp64Nano(time), sensor_id, {Table.Columns(question.Values)} "
+                + $"{rows} ORDER BY time, sensor_id{limit}",
+            QuestionKind.OutOfRange => $"SELECT {bucket}, min(value) AS lowest, max(value) AS highest {rows} "
+                + $"GROUP BY bucket HAVING lowest < {question.Min:R} OR highest > {question.Max:R} ORDER BY bucket",
+            QuestionKind.Aggregate => $"SELECT toFloat64({function}(value)) {rows} HAVING count() >= {minCount}",
+            QuestionKind.Downsample => $"SELECT {bucket}, sensor_id, toFloat64({function}(value)) {rows} "
+                + $"GROUP BY bucket, sensor_id HAVING count() >= {minCount} ORDER BY bucket, sensor_id",
             _ => $"SELECT {bucket}, toFloat64({Of(0, function)}) - toFloat64({Of(1, function)}) {rows} GROUP BY bucket "
-                + $"HAVING {Of(0, "count")} >= {fewest} AND {Of(1, "count")} >= {fewest} ORDER BY bucket",
+                + $"HAVING {Of(0, "count")} >= {minCount} AND {Of(1, "count")} >= {minCount} ORDER BY bucket",
         };
+    }
+
+    private string TableDefinition(int values)
+    {
+        string order = bySensor ? "(sensor_id, time)" : "(time, sensor_id)";
+        string definition =
+            $"(time DateTime64(9, 'UTC'), sensor_id UInt64, {Table.Columns(values, " Float64")}) "
+            + $"ENGINE = MergeTree PARTITION BY toYYYYMMDD(time) ORDER BY {order} SETTINGS index_granularity = 8192";
+        if (sync)
+        {
+            definition += ", fsync_after_insert = 1, fsync_part_directory = 1";
+        }
+
+        return definition;
     }
 
     private async Task<long?> FreeDiskAsync(CancellationToken cancel)

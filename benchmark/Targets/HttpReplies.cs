@@ -2,12 +2,13 @@ using System.Text.Json;
 
 namespace SciTS.Benchmark.Targets;
 
+/// <summary>Turns an HTTP error into an exception that quotes the server's cause.</summary>
 internal static class HttpReplies
 {
     private const int LongestQuotedError = 300;
 
     /// <summary>Returns when the headers of a successful reply have come.</summary>
-    /// <exception cref="HttpRequestException">With the cause that any other reply gives.</exception>
+    /// <exception cref="HttpRequestException">The reply is not a success. The message has its cause.</exception>
     public static async Task<HttpResponseMessage> SendCheckedAsync(
         this HttpClient http,
         HttpRequestMessage request,
@@ -31,7 +32,8 @@ internal static class HttpReplies
         }
     }
 
-    // InfluxDB and the store put it under 'error'. The store's remedy beside it is for its own clients.
+    // InfluxDB and the store put the cause under 'error'. The store's remedy is left out, because it is for its own
+    // clients.
     private static string CauseIn(string body)
     {
         try

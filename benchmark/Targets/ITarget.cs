@@ -6,9 +6,9 @@ using SciTS.Core.Questions;
 namespace SciTS.Benchmark.Targets;
 
 /// <summary>
-/// The adapter for one database server. Database names are checked by <see cref="DatabaseNames"/> before they get here,
-/// and everything else in a statement is a number. Any exception is a failed operation. Each adapter has a static
-/// property <c>Kinds</c>, by which <see cref="TargetKind.All"/> finds it.
+/// The adapter for one database server. To add one, implement this, describe it with a <see cref="TargetKind"/>, and
+/// list that in <see cref="TargetKinds"/>. Any exception counts as a failed operation. Nothing needs escaping, because
+/// database names are checked by <see cref="DatabaseNames"/> and all else is a number.
 /// </summary>
 internal interface ITarget : IDisposable
 {
@@ -24,15 +24,18 @@ internal interface ITarget : IDisposable
     /// <summary>Makes a database with the empty table <c>sensor_data</c>.</summary>
     Task CreateAsync(Table table, CancellationToken cancel);
 
-    /// <summary>Does nothing if it is not there.</summary>
+    /// <summary>Drops a database, and does nothing if there is none of that name.</summary>
     Task DropAsync(string database, CancellationToken cancel);
 
-    /// <summary>Only a kept database has a mark, so a kind without databases needs neither this nor the next.</summary>
-    /// <param name="mark">Has no quotes and no backslashes.</param>
-    Task WriteMarkAsync(string database, string mark, CancellationToken cancel) =>
+    /// <summary>
+    /// Stores or replaces the text that labels a kept database. A kind without databases needs no labels.
+    /// </summary>
+    /// <param name="label">Has no quotes and no backslashes.</param>
+    Task WriteLabelAsync(string database, string label, CancellationToken cancel) =>
         throw new NotSupportedException("It keeps no database.");
 
-    Task<string?> ReadMarkAsync(string database, CancellationToken cancel) => Task.FromResult<string?>(null);
+    /// <returns>Null if the database has no label.</returns>
+    Task<string?> ReadLabelAsync(string database, CancellationToken cancel) => Task.FromResult<string?>(null);
 
     /// <summary>Connects, so that no timed batch has to.</summary>
     Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel);
@@ -40,9 +43,11 @@ internal interface ITarget : IDisposable
     Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel);
 
     /// <summary>
-    /// Reads every stored row, in any order. Each of its values goes by its <see cref="Dataset.SeriesOf"/>.
+    /// Reads every stored row, in any order. Each value is reported under its <see cref="Dataset.SeriesOf"/>.
     /// </summary>
-    /// <param name="loaded">Gives the values a row, and a hint for cutting the scan into slices.</param>
+    /// <param name="loaded">
+    /// What was loaded. It gives the number of values in a row, and helps to cut the scan into slices.
+    /// </param>
     Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel);
 
     /// <summary>
@@ -67,8 +72,11 @@ internal interface IBatchWriter : IAsyncDisposable
     Task SendAsync(CancellationToken cancel);
 }
 
+/// <summary>One reader's connection.</summary>
 internal interface IQuestionReader : IAsyncDisposable
 {
-    /// <summary>Writes the query, sends it, and decodes every row of the answer, in order.</summary>
+    /// <summary>
+    /// Builds the query, sends it, and decodes every row of the answer, sorted by time and then sensor.
+    /// </summary>
     Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel);
 }

@@ -34,7 +34,8 @@ internal readonly record struct InfluxSeries(JsonElement Json)
 }
 
 /// <summary>
-/// InfluxDB's HTTP routes. The makers' .NET clients each serve one version, and take rows as objects or strings.
+/// Calls InfluxDB's HTTP routes. The official .NET clients are not used, because each serves one version and takes rows
+/// only as objects or strings.
 /// </summary>
 internal sealed class InfluxConnection : IDisposable
 {
@@ -78,7 +79,12 @@ internal sealed class InfluxConnection : IDisposable
         [EnumeratorCancellation] CancellationToken cancel
     )
     {
-        string path = $"query?chunked=true&epoch=ns{(database.Length > 0 ? $"&db={database}" : "")}";
+        string path = "query?chunked=true&epoch=ns";
+        if (database.Length > 0)
+        {
+            path += $"&db={database}";
+        }
+
         using HttpResponseMessage reply = await SendAsync(
             HttpMethod.Post,
             path,

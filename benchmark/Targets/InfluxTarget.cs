@@ -24,16 +24,16 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
     private readonly InfluxConnection admin = new(address);
     private int major;
 
-    public static TargetKind[] Kinds =>
-        [
-            new("influxdb", "influxdb", (address, _) => new InfluxTarget(address))
-            {
-                PublishedName = "InfluxDB",
-                UrlOptions = [HttpClients.CertificateOption, "org"],
-                ProcessNames = ["influxd"],
-                DiskNeeded = (rows, sensors) => (rows * 40.0) + (Math.Min(rows, sensors) * 500.0),
-            },
-        ];
+    public static TargetKind Kind { get; } =
+        new("influxdb", "influxdb", (address, _) => new InfluxTarget(address))
+        {
+            PublishedName = "InfluxDB",
+            UrlOptions = [HttpClients.CertificateOption, "org"],
+            ProcessNames = ["influxd"],
+            DiskNeeded = (rows, sensors) => (rows * 40.0) + (Math.Min(rows, sensors) * 500.0),
+        };
+
+    private InfluxBuckets Buckets => new(admin, address);
 
     public async Task<ServerFacts> DescribeAsync(CancellationToken cancel)
     {
@@ -45,22 +45,26 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
 
         major = known[0] - '0';
         await ListDatabasesAsync(cancel);
-        return new ServerFacts(
-            $"InfluxDB {version.TrimStart('v')}",
+        var facts = new ServerFacts(
+            $"InfluxDB {known}",
             "line protocol and InfluxQL over HTTP",
             "measurement sensor_data, tag sensor_id, float field value"
         )
         {
             Durability = new(true, "The write-ahead log is synced before a batch is acknowledged."),
-            Settings = major == 1 ? await SettingsAsync(cancel) : [],
-            Caveat =
-                major == 1
-                    ? null
-                    : new(
-                        $"InfluxDB {major} is supported from its documentation, "
-                            + "and the project has not run it on a real server.",
-                        "The answers are still checked. Please report a failure."
-                    ),
+        };
+        if (major == 1)
+        {
+            return facts with { Settings = await SettingsAsync(cancel) };
+        }
+
+        return facts with
+        {
+            Caveat = new(
+                $"InfluxDB {major} is supported from its documentation, "
+                    + "and the project has not run it on a real server.",
+                "The answers are still checked. Please report a failure."
+            ),
         };
     }
 
@@ -68,75 +72,28 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
     {
         if (major == 2)
         {
-            const int PageSize = 100;
-            List<string> buckets = [];
-            for (int offset = 0; offset == buckets.Count; offset += PageSize)
-            {
-                JsonElement page = await admin.CallAsync(
-                    HttpMethod.Get,
-                    $"api/v2/buckets?org={Organisation}&limit={PageSize}&offset={offset}",
-                    null,
-                    cancel
-                );
-                buckets.AddRange(
-                    page.GetProperty("buckets").EnumerateArray().Select(bucket => bucket.GetProperty("name").ToString())
-                );
-            }
-
-            return buckets;
+            return await Buckets.ListAsync(cancel);
         }
 
-        return
-        [
-            .. (await admin.SeriesAsync("", "SHOW DATABASES", cancel))
-                .SelectMany(series => series.Rows)
-                .Select(row => row[0].ToString()),
-        ];
+        List<InfluxSeries> answer = await admin.SeriesAsync("", "SHOW DATABASES", cancel);
+        return [.. answer.SelectMany(series => series.Rows).Select(row => row[0].ToString())];
     }
 
     public async Task CreateAsync(Table table, CancellationToken cancel)
     {
-        string database = table.Database;
         switch (major)
         {
             case 1:
-                await admin.SeriesAsync("", $"CREATE DATABASE \"{database}\"", cancel);
+                await admin.SeriesAsync("", $"CREATE DATABASE \"{table.Database}\"", cancel);
                 break;
             case 2:
-                string orgID = (await admin.CallAsync(HttpMethod.Get, $"api/v2/orgs?org={Organisation}", null, cancel))
-                    .GetProperty("orgs")[0]
-                    .GetProperty("id")
-                    .ToString();
-                JsonElement bucket = await admin.CallAsync(
-                    HttpMethod.Post,
-                    "api/v2/buckets",
-                    JsonContent.Create(
-                        new
-                        {
-                            orgID,
-                            name = database,
-                            retentionRules = Array.Empty<int>(),
-                        }
-                    ),
-                    cancel
-                );
-
-                // Before 2.4, the 1.x routes find a bucket only through such a mapping.
-                var mapping = new
-                {
-                    orgID,
-                    bucketID = bucket.GetProperty("id").ToString(),
-                    database,
-                    retention_policy = "scits",
-                    @default = true,
-                };
-                await admin.CallAsync(HttpMethod.Post, "api/v2/dbrps", JsonContent.Create(mapping), cancel);
+                await Buckets.CreateAsync(table.Database, cancel);
                 break;
             default:
                 await admin.CallAsync(
                     HttpMethod.Post,
                     "api/v3/configure/database",
-                    JsonContent.Create(new { db = database }),
+                    JsonContent.Create(new { db = table.Database }),
                     cancel
                 );
                 break;
@@ -148,22 +105,30 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
         if (major == 1)
         {
             await admin.SeriesAsync("", $"DROP DATABASE \"{database}\"", cancel);
+            return;
         }
-        else if ((await ListDatabasesAsync(cancel)).Contains(database))
+
+        // The later versions refuse to drop what is not there.
+        if (!(await ListDatabasesAsync(cancel)).Contains(database))
         {
-            string path =
-                major == 3
-                    ? $"api/v3/configure/database?db={database}"
-                    : $"api/v2/buckets/{(await admin.CallAsync(HttpMethod.Get, $"api/v2/buckets?org={Organisation}&name={database}", null, cancel)).GetProperty("buckets")[0].GetProperty("id")}";
-            await admin.CallAsync(HttpMethod.Delete, path, null, cancel);
+            return;
+        }
+
+        if (major == 2)
+        {
+            await Buckets.DeleteAsync(database, cancel);
+        }
+        else
+        {
+            await admin.CallAsync(HttpMethod.Delete, $"api/v3/configure/database?db={database}", null, cancel);
         }
     }
 
     // A second write to the same series and time replaces the first.
-    public Task WriteMarkAsync(string database, string mark, CancellationToken cancel) =>
-        admin.WriteAsync(database, Encoding.UTF8.GetBytes($"scits_mark mark=\"{mark}\" 1000\n"), cancel);
+    public Task WriteLabelAsync(string database, string label, CancellationToken cancel) =>
+        admin.WriteAsync(database, Encoding.UTF8.GetBytes($"scits_mark mark=\"{label}\" 1000\n"), cancel);
 
-    public async Task<string?> ReadMarkAsync(string database, CancellationToken cancel) =>
+    public async Task<string?> ReadLabelAsync(string database, CancellationToken cancel) =>
         (await admin.SeriesAsync(database, "SELECT mark FROM scits_mark", cancel))
             .SelectMany(series => series.Rows)
             .Select(row => row[1].ToString())
@@ -177,32 +142,10 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
 
     public async Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel)
     {
-        // Version 3 Core refuses a query over about three days of files. The outer slices are open, to find stray rows.
-        long day = TimeSpan.FromDays(1).Nanoseconds();
-        long[] cuts =
-            major == 3
-                ?
-                [
-                    .. Enumerable
-                        .Range(1, (int)((loaded.End - loaded.Start - 1) / day))
-                        .Select(days => loaded.Start + (days * day)),
-                ]
-                : [];
-        for (int slice = 0; slice <= cuts.Length; slice++)
+        foreach (string filter in ScanFilters(loaded))
         {
-            string[] bounds =
-            [
-                .. cuts.Take(slice).TakeLast(1).Select(cut => $"time >= {cut}"),
-                .. cuts.Skip(slice).Take(1).Select(cut => $"time < {cut}"),
-            ];
-            string where = bounds.Length > 0 ? $"WHERE {string.Join(" AND ", bounds)} " : "";
-            await foreach (
-                InfluxSeries series in admin.StreamAsync(
-                    database,
-                    $"SELECT {Table.Columns(loaded.Values)} FROM sensor_data {where}GROUP BY sensor_id",
-                    cancel
-                )
-            )
+            string query = $"SELECT {Table.Columns(loaded.Values)} FROM sensor_data {filter}GROUP BY sensor_id";
+            await foreach (InfluxSeries series in admin.StreamAsync(database, query, cancel))
             {
                 ulong sensor = series.Sensor;
                 foreach (JsonElement row in series.Rows)
@@ -213,53 +156,45 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
         }
     }
 
-    // Waits until the cache is in the compressed files and no compaction runs. Only version 1 tells either.
+    // Waits until the cache has been written to the compressed files and no compaction runs. Only version 1 reports
+    // these.
     public async Task<long?> SettleAsync(string database, CancellationToken cancel)
     {
-        var idle = Stopwatch.StartNew();
-        while (major == 1)
+        if (major != 1)
         {
-            List<InfluxSeries> statistics =
-            [
-                .. (await admin.SeriesAsync("", "SHOW STATS", cancel)).Where(series =>
-                    series.Tag("database") == database
-                ),
-            ];
-            long Total(string module, string ending) =>
-                statistics
-                    .Where(series => series.Name == module)
-                    .SelectMany(series => series.FirstRow)
-                    .Where(cell => cell.Column.EndsWith(ending, StringComparison.Ordinal))
-                    .Sum(cell => cell.Value.GetInt64());
+            return null;
+        }
 
-            if (Total("tsm1_engine", "Active") > 0)
+        var idle = Stopwatch.StartNew();
+        while (true)
+        {
+            List<InfluxSeries> statistics = await admin.SeriesAsync("", "SHOW STATS", cancel);
+            statistics.RemoveAll(series => series.Tag("database") != database);
+            if (Total(statistics, "tsm1_engine", "Active") > 0)
             {
                 idle.Restart();
             }
-            else if (Total("tsm1_cache", "memBytes") == 0 || idle.Elapsed > LongestIdleCache)
+            else if (Total(statistics, "tsm1_cache", "memBytes") == 0 || idle.Elapsed > LongestIdleCache)
             {
-                return Total("shard", "diskBytes");
+                return Total(statistics, "shard", "diskBytes");
             }
 
             await Task.Delay(SettlePoll, cancel);
         }
-
-        return null;
     }
 
     public void Dispose() => admin.Dispose();
 
-    private string Organisation =>
-        Uri.EscapeDataString(
-            address.Options.GetValueOrDefault("org")
-                ?? throw new NotSupportedException(
-                    "InfluxDB 2 needs your organisation's name: add ?org=NAME to the URL."
-                )
-        );
-
     private static double ValueAt(JsonElement row, int column) => row[1 + column].GetDouble();
 
-    // With all the digits that the smallest double needs.
+    private static long Total(List<InfluxSeries> statistics, string module, string columnEnding) =>
+        statistics
+            .Where(series => series.Name == module)
+            .SelectMany(series => series.FirstRow)
+            .Where(cell => cell.Column.EndsWith(columnEnding, StringComparison.Ordinal))
+            .Sum(cell => cell.Value.GetInt64());
+
+    // InfluxQL has no exponents, so this prints all the digits that the smallest double needs.
     private static string Decimal(double number) => $"{number:F340}".TrimEnd('0') + "0";
 
     private static string InfluxQl(Question question)
@@ -279,20 +214,41 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
             $"(SELECT {function}(value) * 1.0 AS side{sensor} {Rows(question.Sensors[sensor])} GROUP BY "
             + $"{buckets} fill(none))";
 
-        // InfluxQL has no HAVING, no join, and no exponents in numbers.
+        // InfluxQL has no HAVING and no join, so Q2 and Q5 use subqueries.
+        string rows = Rows(question.Sensors);
+        string limit = question.Limit is null ? "" : $" LIMIT {question.Limit}";
         return question.Kind switch
         {
-            QuestionKind.Raw => $"SELECT {Table.Columns(question.Values)} {Rows(question.Sensors)} GROUP BY sensor_id"
-                + (question.Limit is { } limit ? $" LIMIT {limit}" : ""),
-            QuestionKind.OutOfRange => "SELECT lowest, highest FROM (SELECT min(value) AS lowest, "
-                + $"max(value) AS highest {Rows(question.Sensors)} GROUP BY {buckets} fill(none)) "
+            QuestionKind.Raw => $"SELECT {Table.Columns(question.Values)} {rows} GROUP BY sensor_id{limit}",
+            QuestionKind.OutOfRange => "SELECT lowest, highest "
+                + $"FROM (SELECT min(value) AS lowest, max(value) AS highest {rows} GROUP BY {buckets} fill(none)) "
                 + $"WHERE (lowest < {Decimal(question.Min)} OR highest > {Decimal(question.Max)}) AND {Labels()}",
-            QuestionKind.Aggregate => $"SELECT {function}(value) {Rows(question.Sensors)}",
-            QuestionKind.Downsample =>
-                $"SELECT {function}(value) {Rows(question.Sensors)} GROUP BY {buckets}, sensor_id fill(none)",
-            _ => $"SELECT max(side0) - max(side1) FROM {Side(0)}, "
-                + $"{Side(1)} WHERE {Labels()} GROUP BY {buckets} fill(none)",
+            QuestionKind.Aggregate => $"SELECT {function}(value) {rows}",
+            QuestionKind.Downsample => $"SELECT {function}(value) {rows} GROUP BY {buckets}, sensor_id fill(none)",
+            _ => $"SELECT max(side0) - max(side1) FROM {Side(0)}, {Side(1)} "
+                + $"WHERE {Labels()} GROUP BY {buckets} fill(none)",
         };
+    }
+
+    // Version 3 Core refuses a query over about three days of files, so it is scanned a day at a time. The first and
+    // the last slice are open-ended, to find stray rows.
+    private IEnumerable<string> ScanFilters(Dataset loaded)
+    {
+        long day = TimeSpan.FromDays(1).Nanoseconds();
+        long cut = loaded.Start + day;
+        if (major != 3 || cut >= loaded.End)
+        {
+            yield return "";
+            yield break;
+        }
+
+        yield return $"WHERE time < {cut} ";
+        for (; cut + day < loaded.End; cut += day)
+        {
+            yield return $"WHERE time >= {cut} AND time < {cut + day} ";
+        }
+
+        yield return $"WHERE time >= {cut} ";
     }
 
     private async Task<Dictionary<string, string>> SettingsAsync(CancellationToken cancel) =>
@@ -340,23 +296,13 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
             await foreach (InfluxSeries series in connection.StreamAsync(table.Database, InfluxQl(question), cancel))
             {
                 ulong sensor = question.Kind is QuestionKind.Raw or QuestionKind.Downsample ? series.Sensor : 0;
-
-                // Null is the deviation of a single sample, a difference with one side missing, or a value that is
-                // still being written.
-                answer.AddRange(
-                    from row in series.Rows
-                    from column in Enumerable.Range(0, question.Values)
-                    where row[1 + column].ValueKind != JsonValueKind.Null
-                    select new AnswerRow(
-                        question.Kind == QuestionKind.Aggregate ? 0 : row[0].GetInt64(),
-                        Dataset.SeriesOf(sensor, column, question.Values),
-                        ValueAt(row, column),
-                        question.Kind == QuestionKind.OutOfRange ? ValueAt(row, 1) : 0
-                    )
-                );
+                foreach (JsonElement row in series.Rows)
+                {
+                    AddRow(answer, question, sensor, row);
+                }
             }
 
-            // It answers and limits series by series.
+            // InfluxDB sorts and limits each series on its own.
             return answer.InOrder(question);
         }
 
@@ -364,6 +310,25 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
         {
             connection.Dispose();
             return ValueTask.CompletedTask;
+        }
+
+        private static void AddRow(List<AnswerRow> answer, Question question, ulong sensor, JsonElement row)
+        {
+            for (int column = 0; column < question.Values; column++)
+            {
+                // A null is the deviation of a single sample, a difference with one side missing, or a value that is
+                // still being written.
+                if (row[1 + column].ValueKind == JsonValueKind.Null)
+                {
+                    continue;
+                }
+
+                long time = question.Kind == QuestionKind.Aggregate ? 0 : row[0].GetInt64();
+                double max = question.Kind == QuestionKind.OutOfRange ? ValueAt(row, 1) : 0;
+                answer.Add(
+                    new AnswerRow(time, Dataset.SeriesOf(sensor, column, question.Values), ValueAt(row, column), max)
+                );
+            }
         }
     }
 }

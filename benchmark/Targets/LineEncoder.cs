@@ -8,9 +8,11 @@ namespace SciTS.Benchmark.Targets;
 /// <summary>Writes batches as line protocol, with times in milliseconds, into a buffer that it keeps.</summary>
 internal sealed class LineEncoder(string measurement, int values)
 {
-    // The longest id and time with what stands around them, and the longest double with its key.
-    private const int LongestFrame = 44,
-        LongestField = 40;
+    // The longest id and time, with the separators around them.
+    private const int LongestFrame = 44;
+
+    // The longest double with its key.
+    private const int LongestField = 40;
 
     private readonly byte[] opening = Encoding.ASCII.GetBytes($"{measurement},sensor_id=");
     private readonly byte[][] keys =
@@ -49,10 +51,11 @@ internal sealed class LineEncoder(string measurement, int values)
         }
     }
 
-    /// <summary>The last batch, cut between its lines.</summary>
+    /// <summary>Cuts the last batch at line ends into request bodies of at most this size.</summary>
     public IEnumerable<ReadOnlyMemory<byte>> Bodies(int largest)
     {
-        for (ReadOnlyMemory<byte> rest = buffer.AsMemory(0, length); !rest.IsEmpty; )
+        ReadOnlyMemory<byte> rest = buffer.AsMemory(0, length);
+        while (!rest.IsEmpty)
         {
             int cut = rest.Span[..Math.Min(rest.Length, largest)].LastIndexOf((byte)'\n') + 1;
             yield return rest[..cut];

@@ -8,8 +8,8 @@ namespace SciTS.Benchmark.Targets;
 /// <summary>Encodes each batch as for ClickHouse and sends it nowhere. Its rate is the harness's own ceiling.</summary>
 internal sealed class NullTarget : ITarget
 {
-    public static TargetKind[] Kinds =>
-        [new("null", Service: null, (_, _) => new NullTarget()) { Stores = false, PublishedName = "DummyDB" }];
+    public static TargetKind Kind { get; } =
+        new("null", Service: null, (_, _) => new NullTarget()) { Stores = false, PublishedName = "DummyDB" };
 
     public Task<ServerFacts> DescribeAsync(CancellationToken cancel) =>
         Task.FromResult(

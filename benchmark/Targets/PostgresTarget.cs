@@ -14,6 +14,14 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
     // PostgreSQL counts microseconds from 2000-01-01.
     private const long EpochShift = 946_684_800_000_000;
 
+    private const string FreeConnectionsQuery = """
+        SELECT least(
+          current_setting('max_connections')::int
+            - current_setting('superuser_reserved_connections')::int
+            - (SELECT sum(numbackends)::int - 1 FROM pg_stat_database),
+          (SELECT rolconnlimit FROM pg_roles WHERE rolname = current_user AND rolconnlimit >= 0 AND NOT rolsuper))
+        """;
+
     private static readonly Dictionary<string, SslMode> SslModes = new()
     {
         ["disable"] = SslMode.Disable,
@@ -40,28 +48,25 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
         "jit",
     ];
 
-    public static TargetKind[] Kinds =>
-        [
-            new("postgresql", "postgresql", (address, sync) => new PostgresTarget(address, sync))
-            {
-                PublishedName = "PostgresDB",
-                Schemes = ["postgresql", "postgres"],
-                UrlOptions = ["sslmode", "sslrootcert", HttpClients.CertificateOption],
-                ProcessNames = ["postgres", "postmaster"],
+    public static TargetKind Kind { get; } =
+        new("postgresql", "postgresql", (address, sync) => new PostgresTarget(address, sync))
+        {
+            PublishedName = "PostgresDB",
+            Schemes = ["postgresql", "postgres"],
+            UrlOptions = ["sslmode", "sslrootcert", HttpClients.CertificateOption],
+            ProcessNames = ["postgres", "postmaster"],
+            // This covers the table, its index, and the write-ahead log up to its limit.
+            DiskNeeded = (rows, _) => (rows * 110.0) + Math.Min(rows * 150.0, 5e9),
+        };
 
-                // The table and its index, and the write-ahead log up to its limit.
-                DiskNeeded = (rows, _) => (rows * 110.0) + Math.Min(rows * 150.0, 5e9),
-            },
-        ];
-
-    protected virtual string Schema(int values) =>
-        $"""
-            CREATE TABLE sensor_data (time timestamptz NOT NULL, sensor_id bigint NOT NULL, {Table.Columns(
-                values,
-                " double precision NOT NULL"
-            )});
+    protected virtual string Schema(int values)
+    {
+        string columns = Table.Columns(values, " double precision NOT NULL");
+        return $"""
+            CREATE TABLE sensor_data (time timestamptz NOT NULL, sensor_id bigint NOT NULL, {columns});
             CREATE INDEX ON sensor_data (time, sensor_id);
             """;
+    }
 
     protected virtual string BucketFunction => "date_bin($4, time, timestamptz 'epoch')";
 
@@ -98,34 +103,18 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
         }
 
         _ = settings.Remove("server_version", out string? version);
-        bool synced = settings["fsync"] == "on" && settings["synchronous_commit"] != "off";
+        var durability = new Durability(false, "fsync or synchronous_commit is off: a power cut can lose a batch.");
+        if (settings["fsync"] == "on" && settings["synchronous_commit"] != "off")
+        {
+            durability = new Durability(true, "The write-ahead log is synced at each commit.");
+        }
 
-        // Other users' settings are hidden, so for them this finds no folder.
-        string? folder = await ScalarAsync<string>(
-            connection,
-            "SELECT setting FROM pg_settings WHERE name = 'data_directory'",
-            cancel
-        );
         return new ServerFacts($"PostgreSQL {version?.Split(' ')[0]}", "binary COPY", Schema(1))
         {
-            Durability = new(
-                synced,
-                synced
-                    ? "The write-ahead log is synced at each commit."
-                    : "fsync or synchronous_commit is off: a power cut can lose a batch."
-            ),
+            Durability = durability,
             Settings = settings,
-            FreeDiskBytes =
-                address.IsLoopback && Directory.Exists(folder) ? new DriveInfo(folder).AvailableFreeSpace : null,
-            FreeConnections = await ScalarAsync<int>(
-                connection,
-                """
-                SELECT least(
-                  current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int - (SELECT sum(numbackends)::int - 1 FROM pg_stat_database),
-                  (SELECT rolconnlimit FROM pg_roles WHERE rolname = current_user AND rolconnlimit >= 0 AND NOT rolsuper))
-                """,
-                cancel
-            ),
+            FreeDiskBytes = await FreeDiskAsync(connection, cancel),
+            FreeConnections = await ScalarAsync<int>(connection, FreeConnectionsQuery, cancel),
         };
     }
 
@@ -148,10 +137,10 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
     public Task DropAsync(string database, CancellationToken cancel) =>
         ExecuteAsync(Home, $"DROP DATABASE IF EXISTS \"{database}\" WITH (FORCE)", cancel);
 
-    public Task WriteMarkAsync(string database, string mark, CancellationToken cancel) =>
-        ExecuteAsync(Home, $"COMMENT ON DATABASE \"{database}\" IS '{mark}'", cancel);
+    public Task WriteLabelAsync(string database, string label, CancellationToken cancel) =>
+        ExecuteAsync(Home, $"COMMENT ON DATABASE \"{database}\" IS '{label}'", cancel);
 
-    public Task<string?> ReadMarkAsync(string database, CancellationToken cancel) =>
+    public Task<string?> ReadLabelAsync(string database, CancellationToken cancel) =>
         ScalarAsync<string>(
             Home,
             $"SELECT shobj_description(oid, 'pg_database') FROM pg_database WHERE datname = '{database}'",
@@ -213,11 +202,32 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
             onSample
         );
 
+    // The data folder is hidden from an ordinary user, and can be measured only on this machine.
+    private async Task<long?> FreeDiskAsync(NpgsqlConnection connection, CancellationToken cancel)
+    {
+        string? folder = await ScalarAsync<string>(
+            connection,
+            "SELECT setting FROM pg_settings WHERE name = 'data_directory'",
+            cancel
+        );
+        if (!address.IsLoopback || !Directory.Exists(folder))
+        {
+            return null;
+        }
+
+        return new DriveInfo(folder).AvailableFreeSpace;
+    }
+
     private async Task<NpgsqlConnection> ConnectAsync(string database, CancellationToken cancel)
     {
         string? authority = address.Options.GetValueOrDefault("sslrootcert")
             ?? address.Options.GetValueOrDefault(HttpClients.CertificateOption);
         string mode = address.Options.GetValueOrDefault("sslmode") ?? (authority is null ? "prefer" : "verify-full");
+        if (!SslModes.TryGetValue(mode, out SslMode sslMode))
+        {
+            throw new InputException($"'{mode}' is not an sslmode.", Spelling.Suggest(mode, SslModes.Keys));
+        }
+
         var login = new NpgsqlConnectionStringBuilder
         {
             Host = address.Endpoint.DnsSafeHost,
@@ -225,9 +235,7 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
             Database = database,
             Username = address.User ?? "postgres",
             Password = address.Password,
-            SslMode = SslModes.TryGetValue(mode, out SslMode known)
-                ? known
-                : throw new InputException($"'{mode}' is not an sslmode.", Spelling.Suggest(mode, SslModes.Keys)),
+            SslMode = sslMode,
             RootCertificate = authority,
             GssEncryptionMode = GssEncryptionMode.Disable,
             ApplicationName = "scits-bench",
@@ -244,7 +252,8 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
     }
 
     /// <summary>
-    /// Encodes COPY's binary format itself: Npgsql's importer makes a call for each value, and waits inside it.
+    /// Encodes COPY's binary format itself, because Npgsql's importer makes a call for each value and may wait inside
+    /// it.
     /// </summary>
     private sealed class Writer(NpgsqlConnection connection, int values) : IBatchWriter
     {
@@ -261,7 +270,11 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
             int rows = batch.Count / values;
             int rowBytes = 2 + ((2 + values) * FieldBytes);
             length = Header.Length + (rows * rowBytes) + sizeof(short);
-            buffer = buffer.Length >= length ? buffer : new byte[length];
+            if (buffer.Length < length)
+            {
+                buffer = new byte[length];
+            }
+
             Header.CopyTo(buffer, 0);
             Span<byte> rest = buffer.AsSpan(Header.Length);
             for (int i = 0; i < rows; i++, rest = rest[rowBytes..])
@@ -306,64 +319,88 @@ internal class PostgresTarget(ServerAddress address, bool sync) : ITarget
 
         public async Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel)
         {
-            string function =
-                question.Function == AggregateFunction.Stddev
-                    ? "stddev_samp"
-                    : question.Function.ToString().ToLowerInvariant();
-            int fewest = question.Function == AggregateFunction.Stddev ? 2 : 1;
-            string Of(int sensor, string aggregate) =>
-                $"{aggregate}(value) FILTER (WHERE sensor_id = {question.Sensors[sensor]})";
-            (string Sql, object[] More) query = question.Kind switch
+            await using var command = new NpgsqlCommand(Sql(question), connection);
+            foreach (object value in Parameters(question))
             {
-                QuestionKind.Raw => (
-                    $"SELECT time, sensor_id, {Table.Columns(question.Values)} {Rows} ORDER BY 1, 2"
-                        + (question.Limit is { } limit ? $" LIMIT {limit}" : ""),
-                    []
-                ),
-                QuestionKind.OutOfRange => (
-                    $"SELECT {bucket}, min(value), max(value) {Rows} GROUP BY 1 HAVING min(value) < $5 OR "
-                        + "max(value) > $6 ORDER BY 1",
-                    [question.Every, question.Min, question.Max]
-                ),
-                QuestionKind.Aggregate => ($"SELECT {function}(value)::float8 {Rows} HAVING count(*) >= {fewest}", []),
-                QuestionKind.Downsample => (
-                    $"SELECT {bucket}, sensor_id, {function}(value)::float8 {Rows} GROUP BY 1, "
-                        + $"2 HAVING count(*) >= {fewest} ORDER BY 1, 2",
-                    [question.Every]
-                ),
-                _ => (
-                    $"SELECT {bucket}, ({Of(0, function)} - {Of(1, function)})::float8 {Rows} GROUP BY 1 "
-                        + $"HAVING {Of(0, "count")} >= {fewest} AND {Of(1, "count")} >= {fewest} ORDER BY 1",
-                    [question.Every]
-                ),
-            };
+                command.Parameters.Add(new NpgsqlParameter { Value = value });
+            }
 
-            await using var command = new NpgsqlCommand(query.Sql, connection);
-            object[] values =
+            await using NpgsqlDataReader row = await command.ExecuteReaderAsync(cancel);
+            List<AnswerRow> answer = [];
+            RowHandler add = (time, sensor, value) => answer.Add(new AnswerRow(time, sensor, value));
+            while (await row.ReadAsync(cancel))
+            {
+                switch (question.Kind)
+                {
+                    case QuestionKind.OutOfRange:
+                        answer.Add(new AnswerRow(TimeIn(row), 0, row.GetDouble(1), row.GetDouble(2)));
+                        break;
+                    case QuestionKind.Aggregate:
+                        add(0, 0, row.GetDouble(0));
+                        break;
+                    case QuestionKind.Compare:
+                        add(TimeIn(row), 0, row.GetDouble(1));
+                        break;
+                    default:
+                        Spread(row, question.Values, add);
+                        break;
+                }
+            }
+
+            return answer;
+        }
+
+        /// <summary>
+        /// Gives $1 to $3 for the sensors and the window, $4 for a bucket's width, and $5 and $6 for Q2's bounds.
+        /// </summary>
+        private static List<object> Parameters(Question question)
+        {
+            List<object> values =
             [
                 question.Sensors.Select(id => (long)id).ToArray(),
                 Timestamps.ToDateTime(question.From),
                 Timestamps.ToDateTime(question.To),
-                .. query.More,
             ];
-            command.Parameters.AddRange(values.Select(value => new NpgsqlParameter { Value = value }).ToArray());
-            await using NpgsqlDataReader row = await command.ExecuteReaderAsync(cancel);
-            List<AnswerRow> answer = [];
-            RowHandler add = (time, sensor, value) => answer.Add(new AnswerRow(time, sensor, value));
-            Action decode = question.Kind switch
+            if (question.Kind is not (QuestionKind.Raw or QuestionKind.Aggregate))
             {
-                QuestionKind.OutOfRange => () =>
-                    answer.Add(new AnswerRow(TimeIn(row), 0, row.GetDouble(1), row.GetDouble(2))),
-                QuestionKind.Aggregate => () => add(0, 0, row.GetDouble(0)),
-                QuestionKind.Compare => () => add(TimeIn(row), 0, row.GetDouble(1)),
-                _ => () => Spread(row, question.Values, add),
-            };
-            while (await row.ReadAsync(cancel))
-            {
-                decode();
+                values.Add(question.Every);
             }
 
-            return answer;
+            if (question.Kind == QuestionKind.OutOfRange)
+            {
+                values.Add(question.Min);
+                values.Add(question.Max);
+            }
+
+            return values;
+        }
+
+        private string Sql(Question question)
+        {
+            string limit = question.Limit is null ? "" : $" LIMIT {question.Limit}";
+            string function = question.Function.ToString().ToLowerInvariant();
+            int minCount = 1;
+            if (question.Function == AggregateFunction.Stddev)
+            {
+                function = "stddev_samp";
+                minCount = 2;
+            }
+
+            string Of(int sensor, string aggregate) =>
+                $"{aggregate}(value) FILTER (WHERE sensor_id = {question.Sensors[sensor]})";
+
+            return question.Kind switch
+            {
+                QuestionKind.Raw =>
+                    $"SELECT time, sensor_id, {Table.Columns(question.Values)} {Rows} ORDER BY 1, 2{limit}",
+                QuestionKind.OutOfRange => $"SELECT {bucket}, min(value), max(value) {Rows} GROUP BY 1 "
+                    + "HAVING min(value) < $5 OR max(value) > $6 ORDER BY 1",
+                QuestionKind.Aggregate => $"SELECT {function}(value)::float8 {Rows} HAVING count(*) >= {minCount}",
+                QuestionKind.Downsample => $"SELECT {bucket}, sensor_id, {function}(value)::float8 {Rows} "
+                    + $"GROUP BY 1, 2 HAVING count(*) >= {minCount} ORDER BY 1, 2",
+                _ => $"SELECT {bucket}, ({Of(0, function)} - {Of(1, function)})::float8 {Rows} GROUP BY 1 "
+                    + $"HAVING {Of(0, "count")} >= {minCount} AND {Of(1, "count")} >= {minCount} ORDER BY 1",
+            };
         }
 
         public ValueTask DisposeAsync() => connection.DisposeAsync();

@@ -1,7 +1,4 @@
 using System.Globalization;
-using System.Net;
-using System.Net.Http.Headers;
-using System.Net.Http.Json;
 using System.Text.Json;
 using SciTS.Benchmark.Data;
 using SciTS.Benchmark.Results;
@@ -13,34 +10,29 @@ using SciTS.Core.Servers;
 namespace SciTS.Benchmark.Targets;
 
 /// <summary>
-/// Our own store, through its public routes alone. It has no databases and deletes nothing, so a database's name is the
-/// start of its sensors' names.
+/// Our own store, used through its public routes only. It has no databases and deletes nothing, so a database's name
+/// becomes the prefix of its sensors' names.
 /// </summary>
 internal sealed class ScitsTarget(ServerAddress address) : ITarget
 {
-    private const string ReadVariable = "SCITS_READ_TOKEN",
-        WriteVariable = "SCITS_WRITE_TOKEN";
     private const int LargestBody = 16 << 20;
-    private const double SeriesInASlice = 100_000,
-        SamplesInASlice = 20_000_000;
-
+    private const double SeriesInASlice = 100_000;
+    private const double SamplesInASlice = 20_000_000;
     private static readonly TimeSpan SettlePoll = TimeSpan.FromMilliseconds(250);
 
-    private readonly Client admin = new(address, DatabaseNames.DefaultKept);
+    private readonly ScitsConnection admin = new(address);
 
-    // What the store held before each of them, in bytes.
+    // For each database, the bytes that the store held before it was made.
     private readonly Dictionary<string, long?> databases = [];
 
-    public static TargetKind[] Kinds =>
-        [
-            new("scits", "scits", (address, _) => new ScitsTarget(address))
-            {
-                HasDatabases = false,
-                PasswordVariable = $"{ReadVariable} and {WriteVariable}",
-                ProcessNames = ["scits", "clickhouse"],
-                DiskNeeded = (rows, sensors) => (rows * 70.0) + (Math.Min(rows, sensors) * 500.0),
-            },
-        ];
+    public static TargetKind Kind { get; } =
+        new("scits", "scits", (address, _) => new ScitsTarget(address))
+        {
+            HasDatabases = false,
+            PasswordVariable = $"{ScitsConnection.ReadVariable} and {ScitsConnection.WriteVariable}",
+            ProcessNames = ["scits", "clickhouse"],
+            DiskNeeded = (rows, sensors) => (rows * 70.0) + (Math.Min(rows, sensors) * 500.0),
+        };
 
     public async Task<ServerFacts> DescribeAsync(CancellationToken cancel)
     {
@@ -93,48 +85,29 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
     public Task DropAsync(string database, CancellationToken cancel) => Task.FromResult(databases.Remove(database));
 
     public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) =>
-        await new Client(address, table).OpenAsync(cancel);
+        await ConnectAsync(table, cancel);
 
     public async Task<IQuestionReader> OpenReaderAsync(string database, CancellationToken cancel) =>
-        await new Client(address, database).OpenAsync(cancel);
+        await ConnectAsync(database, cancel);
 
     public async Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel)
     {
-        await admin.FlushAsync(cancel);
-
-        // A query has limits on sensors and rows, so the sensors are taken by the last digits of their ids.
-        double slices = Math.Max(
-            (double)loaded.Sensors * loaded.Values / SeriesInASlice,
-            loaded.Rows * loaded.Values / SamplesInASlice
-        );
-        int digits = (int)Math.Ceiling(Math.Log10(Math.Clamp(slices, 1, loaded.Sensors)));
-        int count = (int)Math.Pow(10, digits);
-        for (int slice = 0; slice < count; slice++)
+        void OnLine(string line)
         {
-            string ending = digits == 0 ? "" : slice.ToString($"D{digits}", CultureInfo.InvariantCulture);
-            string[] globs =
-            [
-                $"{database}*=*{ending}}}",
-                .. ending is ['0', _, ..] ? [$"{database}*={slice}}}"] : Array.Empty<string>(),
-            ];
-            foreach (string glob in globs)
+            AnswerRow row = Decode(line, QuestionKind.Raw, loaded.Values);
+            onRow(row.Time, row.Sensor, row.Value);
+        }
+
+        await admin.FlushAsync(cancel);
+        foreach (string glob in ScanGlobs(database, loaded))
+        {
+            Dictionary<string, object> options = new()
             {
-                await admin.TryQueryAsync(
-                    "raw",
-                    new()
-                    {
-                        ["sensor"] = glob,
-                        ["from"] = "1970-01-01",
-                        ["to"] = "2200-01-01",
-                    },
-                    line =>
-                    {
-                        AnswerRow row = Decode(line, QuestionKind.Raw, loaded.Values);
-                        onRow(row.Time, row.Sensor, row.Value);
-                    },
-                    cancel
-                );
-            }
+                ["sensor"] = glob,
+                ["from"] = "1970-01-01",
+                ["to"] = "2200-01-01",
+            };
+            await admin.TryQueryAsync("raw", options, OnLine, cancel);
         }
     }
 
@@ -144,7 +117,8 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
         const int QuietLooks = 4;
         await admin.FlushAsync(cancel);
         (long Bytes, long Parts)? size = await SizeAsync(cancel);
-        for (int quiet = 0; size is not null && quiet < QuietLooks; )
+        int quiet = 0;
+        while (size is not null && quiet < QuietLooks)
         {
             await Task.Delay(SettlePoll, cancel);
             long parts = size.Value.Parts;
@@ -157,6 +131,33 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
 
     public void Dispose() => admin.Dispose();
 
+    // A query is limited in sensors and rows, so a large scan is cut into slices by the last digits of the ids.
+    private static IEnumerable<string> ScanGlobs(string database, Dataset loaded)
+    {
+        double slices = Math.Max(
+            (double)loaded.Sensors * loaded.Values / SeriesInASlice,
+            loaded.Rows * loaded.Values / SamplesInASlice
+        );
+        int digits = (int)Math.Ceiling(Math.Log10(Math.Clamp(slices, 1, loaded.Sensors)));
+        if (digits == 0)
+        {
+            yield return $"{database}*=*}}";
+            yield break;
+        }
+
+        for (int slice = 0; slice < (int)Math.Pow(10, digits); slice++)
+        {
+            string ending = slice.ToString($"D{digits}", CultureInfo.InvariantCulture);
+            yield return $"{database}*=*{ending}}}";
+
+            // An id with fewer digits, such as 7 in the slice 07, needs a glob of its own.
+            if (digits > 1 && ending[0] == '0')
+            {
+                yield return $"{database}*={slice}}}";
+            }
+        }
+    }
+
     private static AnswerRow Decode(string line, QuestionKind kind, int values)
     {
         Span<Range> cells = stackalloc Range[4];
@@ -168,12 +169,17 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
         }
 
         long time = Timestamps.From(DateTimeOffset.Parse(line.AsSpan(cells[0]), CultureInfo.InvariantCulture));
-        if (kind is QuestionKind.OutOfRange or QuestionKind.Compare)
+        if (kind == QuestionKind.OutOfRange)
         {
-            return new AnswerRow(time, 0, Number(cells[1]), kind == QuestionKind.OutOfRange ? Number(cells[2]) : 0);
+            return new AnswerRow(time, 0, Number(cells[1]), Number(cells[2]));
         }
 
-        // DATABASE{sensor_id=7}, or DATABASE.value_2{sensor_id=7}.
+        if (kind == QuestionKind.Compare)
+        {
+            return new AnswerRow(time, 0, Number(cells[1]));
+        }
+
+        // A name is DATABASE{sensor_id=7} or DATABASE.value_2{sensor_id=7}.
         ReadOnlySpan<char> name = line.AsSpan(cells[1]);
         ReadOnlySpan<char> field = name[..name.IndexOf('{')];
         int column = field.Contains('.')
@@ -184,7 +190,8 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
     }
 
     /// <returns>
-    /// All of the store's tables, with rollups and catalog. Null where its ClickHouse cannot be reached from here.
+    /// The size of all the store's tables, with rollups and catalog. Null if its ClickHouse cannot be reached from
+    /// here.
     /// </returns>
     private async Task<(long Bytes, long Parts)?> SizeAsync(CancellationToken cancel)
     {
@@ -208,8 +215,8 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
         {
             return await engine.OneAsync(
                 new Statement(
-                    "SELECT toInt64(sum(ifNull(total_bytes, 0))), toInt64(sum(ifNull(active_parts, "
-                        + "0))) FROM system.tables WHERE database = {name:String}",
+                    "SELECT toInt64(sum(ifNull(total_bytes, 0))), toInt64(sum(ifNull(active_parts, 0))) "
+                        + "FROM system.tables WHERE database = {name:String}",
                     ("name", Field("database")!)
                 ),
                 row => (row.GetInt64(0), row.GetInt64(1)),
@@ -223,24 +230,24 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
         }
     }
 
-    private sealed class Client(ServerAddress address, Table table) : IBatchWriter, IQuestionReader, IDisposable
+    private async Task<Client> ConnectAsync(Table table, CancellationToken cancel)
     {
-        private readonly HttpClient http = HttpClients.For(address);
-        private readonly LineEncoder lines = new(table.Database, table.Values);
-
-        public async Task<Client> OpenAsync(CancellationToken cancel)
+        var connection = new ScitsConnection(address);
+        try
         {
-            try
-            {
-                await GetAsync("health", cancel);
-                return this;
-            }
-            catch
-            {
-                Dispose();
-                throw;
-            }
+            await connection.GetAsync("health", cancel);
+            return new Client(connection, table);
         }
+        catch
+        {
+            connection.Dispose();
+            throw;
+        }
+    }
+
+    private sealed class Client(ScitsConnection connection, Table table) : IBatchWriter, IQuestionReader
+    {
+        private readonly LineEncoder lines = new(table.Database, table.Values);
 
         public void Encode(SampleBatch batch) => lines.Encode(batch);
 
@@ -248,27 +255,46 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
         {
             foreach (ReadOnlyMemory<byte> body in lines.Bodies(LargestBody))
             {
-                using HttpResponseMessage reply = await CallAsync(
-                    HttpMethod.Post,
-                    "write?precision=ms",
-                    new ReadOnlyMemoryContent(body),
-                    WriteVariable,
-                    cancel
-                );
+                await connection.WriteAsync(body, cancel);
             }
         }
 
         public async Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel)
         {
-            string[] names =
-            [
-                .. from sensor in question.Sensors
-                from column in Enumerable.Range(0, question.Values)
-                select $"{table.Database}{(column == 0 ? "" : $".{Table.Column(column)}")}{{sensor_id={sensor}}}",
-            ];
+            List<AnswerRow> answer = [];
+            Task<bool> TryAsync(List<string> sensors) =>
+                connection.TryQueryAsync(
+                    QuestionNames.All[question.Kind],
+                    OptionsOf(question, sensors),
+                    line => answer.Add(Decode(line, question.Kind, question.Values)),
+                    cancel
+                );
+
+            // The store refuses a name that it has never seen, while other databases answer without that sensor.
+            List<string> names = [.. question.Sensors.SelectMany(sensor => NamesOf(sensor, question.Values))];
+            if (!await TryAsync(names) && question.Kind != QuestionKind.Compare)
+            {
+                List<string> known = await names.ToAsyncEnumerable().Where(IsKnownAsync).ToListAsync(cancel);
+                if (known.Count > 0)
+                {
+                    await TryAsync(known);
+                }
+            }
+
+            return answer.InOrder(question);
+        }
+
+        public ValueTask DisposeAsync()
+        {
+            connection.Dispose();
+            return ValueTask.CompletedTask;
+        }
+
+        private static Dictionary<string, object> OptionsOf(Question question, List<string> sensors)
+        {
             Dictionary<string, object> options = new()
             {
-                ["sensor"] = names,
+                ["sensor"] = sensors,
                 ["from"] = Timestamps.Format(question.From),
                 ["to"] = Timestamps.Format(question.To),
             };
@@ -279,155 +305,27 @@ internal sealed class ScitsTarget(ServerAddress address) : ITarget
 
             if (question.Kind == QuestionKind.OutOfRange)
             {
-                (options["min"], options["max"]) = ($"{question.Min:E16}", $"{question.Max:E16}");
+                options["min"] = $"{question.Min:E16}";
+                options["max"] = $"{question.Max:E16}";
             }
             else if (question.Kind != QuestionKind.Raw)
             {
                 options["fn"] = question.Function.ToString().ToLowerInvariant();
             }
 
-            List<AnswerRow> answer = [];
-            Task<bool> TryAsync() =>
-                TryQueryAsync(
-                    QuestionNames.All[question.Kind],
-                    options,
-                    line => answer.Add(Decode(line, question.Kind, question.Values)),
-                    cancel
-                );
-
-            // The store refuses a name that it has never seen, where the others answer without that sensor.
-            if (!await TryAsync() && question.Kind != QuestionKind.Compare)
-            {
-                string[] known = await names.ToAsyncEnumerable().Where(IsKnownAsync).ToArrayAsync(cancel);
-                options["sensor"] = known;
-                if (known.Length > 0)
-                {
-                    await TryAsync();
-                }
-            }
-
-            return answer.InOrder(question);
+            return options;
         }
 
-        /// <returns>False if a sensor is not known.</returns>
-        public async Task<bool> TryQueryAsync(
-            string route,
-            Dictionary<string, object> options,
-            Action<string> onLine,
-            CancellationToken cancel
-        )
+        private IEnumerable<string> NamesOf(ulong sensor, int values)
         {
-            options["format"] = "csv";
-            try
+            yield return $"{table.Database}{{sensor_id={sensor}}}";
+            for (int column = 1; column < values; column++)
             {
-                await foreach (
-                    string line in LinesAsync(
-                        HttpMethod.Post,
-                        $"api/v1/query/{route}",
-                        JsonContent.Create(options),
-                        cancel
-                    )
-                )
-                {
-                    onLine(line);
-                }
-
-                return true;
+                yield return $"{table.Database}.{Table.Column(column)}{{sensor_id={sensor}}}";
             }
-            catch (HttpRequestException error) when (error.StatusCode == HttpStatusCode.NotFound)
-            {
-                return false;
-            }
-        }
-
-        /// <summary>The lines of a CSV reply, without its header.</summary>
-        public async IAsyncEnumerable<string> LinesAsync(
-            HttpMethod method,
-            string path,
-            HttpContent? body,
-            [System.Runtime.CompilerServices.EnumeratorCancellation] CancellationToken cancel
-        )
-        {
-            using HttpResponseMessage reply = await CallAsync(method, path, body, ReadVariable, cancel);
-
-            // An answer that admits to lacking acknowledged samples is no answer.
-            if (
-                reply.Headers.TryGetValues("SciTS-Note", out IEnumerable<string>? notes)
-                && notes
-                    .Select(Uri.UnescapeDataString)
-                    .FirstOrDefault(note => note.Contains("spool", StringComparison.Ordinal))
-                    is { } behind
-            )
-            {
-                throw new IOException(behind);
-            }
-
-            using var reader = new StreamReader(await reply.Content.ReadAsStreamAsync(cancel));
-            await reader.ReadLineAsync(cancel);
-            while (await reader.ReadLineAsync(cancel) is { } line)
-            {
-                yield return line;
-            }
-        }
-
-        public async Task<JsonElement> GetAsync(string path, CancellationToken cancel)
-        {
-            using HttpResponseMessage reply = await CallAsync(HttpMethod.Get, path, null, ReadVariable, cancel);
-            return await reply.Content.ReadFromJsonAsync<JsonElement>(cancel);
-        }
-
-        /// <summary>By a route that needs it and changes nothing.</summary>
-        public async Task CheckWriteTokenAsync(CancellationToken cancel) =>
-            (await CallAsync(HttpMethod.Get, "api/v1/checkpoint?source=bench", null, WriteVariable, cancel)).Dispose();
-
-        /// <summary>Returns when all that was acknowledged is in ClickHouse.</summary>
-        public async Task FlushAsync(CancellationToken cancel)
-        {
-            for (string position = ""; ; )
-            {
-                using HttpResponseMessage reply = await CallAsync(
-                    HttpMethod.Post,
-                    $"api/v1/flush{position}",
-                    null,
-                    WriteVariable,
-                    cancel
-                );
-                JsonElement state = await reply.Content.ReadFromJsonAsync<JsonElement>(cancel);
-                if (state.GetProperty("unsent_bytes").GetInt64() == 0)
-                {
-                    return;
-                }
-
-                position = $"?position={state.GetProperty("position")}";
-            }
-        }
-
-        public void Dispose() => http.Dispose();
-
-        public ValueTask DisposeAsync()
-        {
-            Dispose();
-            return ValueTask.CompletedTask;
         }
 
         private async ValueTask<bool> IsKnownAsync(string name, CancellationToken cancel) =>
-            await TryQueryAsync("aggregate", new() { ["sensor"] = name }, _ => { }, cancel);
-
-        private async Task<HttpResponseMessage> CallAsync(
-            HttpMethod method,
-            string path,
-            HttpContent? body,
-            string tokenVariable,
-            CancellationToken cancel
-        )
-        {
-            using var request = new HttpRequestMessage(method, path) { Content = body };
-            if (Environment.GetEnvironmentVariable(tokenVariable) is { Length: > 0 } token)
-            {
-                request.Headers.Authorization = new AuthenticationHeaderValue("Bearer", token.Trim());
-            }
-
-            return await http.SendCheckedAsync(request, cancel);
-        }
+            await connection.TryQueryAsync("aggregate", new() { ["sensor"] = name }, _ => { }, cancel);
     }
 }

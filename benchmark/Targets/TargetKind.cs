@@ -1,35 +1,19 @@
-using System.Reflection;
 using SciTS.Benchmark.Data;
-using SciTS.Core;
 using SciTS.Core.Servers;
 
 namespace SciTS.Benchmark.Targets;
 
 /// <summary>What the benchmark knows about a kind of target before it has met a server.</summary>
 /// <param name="Service">
-/// The local server that is started for it. Null if there is none, and the user must give a URL.
+/// The name of the server in <c>scits services</c> that is started for it. If that is null, the user must give a URL.
 /// </param>
-/// <param name="Open">Takes the address and the workload's <c>sync</c>.</param>
+/// <param name="Open">Makes the adapter from the server's address and the workload's <c>sync</c>.</param>
 internal sealed record TargetKind(string Name, string? Service, Func<ServerAddress, bool, ITarget> Open)
 {
-    /// <summary>Gathered from the adapters, so that a new one needs no other file.</summary>
-    public static IReadOnlyList<TargetKind> All { get; } =
-    [
-        .. typeof(ITarget)
-            .Assembly.GetTypes()
-            .Where(type => type.IsClass && type.IsAssignableTo(typeof(ITarget)))
-            .SelectMany(type =>
-                (TargetKind[])
-                    type.GetProperty("Kinds", BindingFlags.Public | BindingFlags.Static | BindingFlags.DeclaredOnly)!
-                        .GetValue(null)!
-            )
-            .OrderBy(kind => kind.Name, StringComparer.Ordinal),
-    ];
-
-    public static IReadOnlyList<string> DefaultNames { get; } = ["clickhouse", "influxdb", "timescaledb", "postgresql"];
-
+    /// <summary>The schemes that its URL may have.</summary>
     public string[] Schemes { get; init; } = HttpClients.Schemes;
 
+    /// <summary>The query parameters that its URL may have.</summary>
     public string[] UrlOptions { get; init; } = [HttpClients.CertificateOption];
 
     /// <summary>Parts of its processes' names, to find them on a machine where we did not start them.</summary>
@@ -40,6 +24,7 @@ internal sealed record TargetKind(string Name, string? Service, Func<ServerAddre
     /// </summary>
     public Func<long, int, double> DiskNeeded { get; init; } = (_, _) => 0;
 
+    /// <summary>False only for the null target, which is neither queried nor checked.</summary>
     public bool Stores { get; init; } = true;
 
     /// <summary>
@@ -48,7 +33,7 @@ internal sealed record TargetKind(string Name, string? Service, Func<ServerAddre
     /// </summary>
     public bool HasDatabases { get; init; } = true;
 
-    /// <summary>Its name as <c>TargetDatabase</c> of the published SciTS, if that has it.</summary>
+    /// <summary>Its name in the key <c>TargetDatabase</c> of the published SciTS, if it has one there.</summary>
     public string? PublishedName { get; init; }
 
     public string PasswordVariable
@@ -59,11 +44,4 @@ internal sealed record TargetKind(string Name, string? Service, Func<ServerAddre
 
     public double DiskNeededFor(Dataset data) =>
         DiskNeeded(data.Rows, data.Sensors) + (data.Rows * (data.Values - 1.0) * 3 * sizeof(double));
-
-    public static TargetKind Named(string name) =>
-        All.FirstOrDefault(kind => kind.Name.Equals(name, StringComparison.OrdinalIgnoreCase))
-        ?? throw new InputException(
-            $"'{name}' is not a target.",
-            Spelling.Suggest(name, [.. All.Select(kind => kind.Name)])
-        );
 }

@@ -8,26 +8,33 @@ namespace SciTS.Benchmark.Targets;
 /// </summary>
 internal sealed class TimescaleTarget(ServerAddress address, bool sync) : PostgresTarget(address, sync)
 {
+    private static readonly Warning CompressionUntested = new(
+        "The chunks are compressed after the last load, a step that the project has not run on a real server.",
+        "The answers are still checked. Please report a failure."
+    );
+
+    private static readonly Warning NoCompression = new(
+        "This is the Apache edition, which has no compression. The paper's TimescaleDB had it.",
+        "To measure with compression, give the URL of a Community edition server."
+    );
+
     private bool compresses;
 
-    public static new TargetKind[] Kinds =>
-        [
-            PostgresTarget.Kinds[0] with
-            {
-                Name = "timescaledb",
-                Service = "timescaledb",
-                PublishedName = "TimescaleDB",
-                Open = (address, sync) => new TimescaleTarget(address, sync),
-            },
-        ];
+    public static new TargetKind Kind { get; } =
+        PostgresTarget.Kind with
+        {
+            Name = "timescaledb",
+            Service = "timescaledb",
+            PublishedName = "TimescaleDB",
+            Open = (address, sync) => new TimescaleTarget(address, sync),
+        };
 
-    // The interval must be an INTERVAL: a bare number would be read as microseconds.
+    // The interval must be an INTERVAL, because a bare number would be read as microseconds.
     protected override string Schema(int values) =>
-        $"""
-            CREATE EXTENSION IF NOT EXISTS timescaledb;
-            {base.Schema(values)}
-            SELECT create_hypertable('sensor_data', 'time', chunk_time_interval => INTERVAL '12 hours', create_default_indexes => false);
-            """;
+        "CREATE EXTENSION IF NOT EXISTS timescaledb;\n"
+        + $"{base.Schema(values)}\n"
+        + "SELECT create_hypertable('sensor_data', 'time', "
+        + "chunk_time_interval => INTERVAL '12 hours', create_default_indexes => false);";
 
     // Without an origin, buckets are counted from 2000-01-03.
     protected override string BucketFunction => "time_bucket($4, time, origin => timestamptz 'epoch')";
@@ -57,23 +64,11 @@ internal sealed class TimescaleTarget(ServerAddress address, bool sync) : Postgr
     {
         string licence = await ScalarAsync<string>(database, "SHOW timescaledb.license", cancel) ?? "";
         compresses = licence == "timescale";
-        return server with
+        var settings = new SortedDictionary<string, string>(server.Settings.ToDictionary(), StringComparer.Ordinal)
         {
-            Settings = new SortedDictionary<string, string>(server.Settings.ToDictionary(), StringComparer.Ordinal)
-            {
-                ["timescaledb.license"] = licence,
-            },
-            Caveat = compresses
-                ? new(
-                    "The chunks are compressed after the last load, "
-                        + "a step that the project has not run on a real server.",
-                    "The answers are still checked. Please report a failure."
-                )
-                : new(
-                    "This is the Apache edition, which has no compression. The paper's TimescaleDB had it.",
-                    "To measure with compression, give the URL of a Community edition server."
-                ),
+            ["timescaledb.license"] = licence,
         };
+        return server with { Settings = settings, Caveat = compresses ? CompressionUntested : NoCompression };
     }
 
     public override async Task<long?> SettleAsync(string database, CancellationToken cancel)
@@ -82,8 +77,8 @@ internal sealed class TimescaleTarget(ServerAddress address, bool sync) : Postgr
         {
             await ExecuteAsync(
                 database,
-                "ALTER TABLE sensor_data SET (timescaledb.compress, timescaledb.compress_orderby = 'time, "
-                    + "sensor_id', timescaledb.compress_segmentby = '')",
+                "ALTER TABLE sensor_data SET (timescaledb.compress, "
+                    + "timescaledb.compress_orderby = 'time, sensor_id', timescaledb.compress_segmentby = '')",
                 cancel
             );
             await ExecuteAsync(

@@ -39,14 +39,19 @@ internal static class AppConfigAddresses
             9440 => 8443,
             _ => given,
         };
-        notes.Add(
-            port == given
-                ? $"ClickhousePort {port} is taken to be the HTTP port."
-                : $"ClickhousePort {given} is the native protocol's, so its HTTP counterpart {port} is used."
-        );
+        if (port == given)
+        {
+            notes.Add($"ClickhousePort {port} is taken to be the HTTP port.");
+        }
+        else
+        {
+            notes.Add($"ClickhousePort {given} is the native protocol's, so its HTTP counterpart {port} is used.");
+        }
+
+        string scheme = port == 8443 ? "https" : "http";
         return new ServerAddress
         {
-            Endpoint = Http(host, $"{(port == 8443 ? "https" : "http")}://{Bracketed(host.Text())}:{port}").Endpoint,
+            Endpoint = Http(host, $"{scheme}://{Bracketed(host.Text())}:{port}").Endpoint,
             User = settings["ClickhouseUser"]?.Text(),
         };
     }
@@ -55,14 +60,19 @@ internal static class AppConfigAddresses
     {
         Setting host = settings.Required("InfluxDBHost", "http://localhost:8086");
         ServerAddress address = Http(host, host.Text());
+
+        Dictionary<string, string> options = [];
+        if (settings["InfluxDBOrganization"] is { } organisation)
+        {
+            options["org"] = organisation.Text();
+        }
+
         return new ServerAddress
         {
             Endpoint = address.Endpoint,
             User = address.User,
             Password = address.Password ?? settings["InfluxDBToken"]?.Text(),
-            Options = settings["InfluxDBOrganization"] is { } organisation
-                ? new Dictionary<string, string> { ["org"] = organisation.Text() }
-                : [],
+            Options = options,
         };
     }
 
@@ -83,11 +93,10 @@ internal static class AppConfigAddresses
                 options["sslrootcert"] = authority;
             }
 
+            string database = Uri.EscapeDataString(login.Database ?? "postgres");
             return new ServerAddress
             {
-                Endpoint = new Uri(
-                    $"postgresql://{Bracketed(login.Host ?? "")}:{login.Port}/{Uri.EscapeDataString(login.Database ?? "postgres")}"
-                ),
+                Endpoint = new Uri($"postgresql://{Bracketed(login.Host ?? "")}:{login.Port}/{database}"),
                 User = login.Username,
                 Password = login.Password,
                 Options = options,

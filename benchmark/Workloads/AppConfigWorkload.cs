@@ -1,7 +1,6 @@
 using SciTS.Benchmark.Data;
 using SciTS.Benchmark.Targets;
 using SciTS.Core;
-using SciTS.Core.Questions;
 using SciTS.Core.Settings;
 
 namespace SciTS.Benchmark.Workloads;
@@ -11,8 +10,6 @@ namespace SciTS.Benchmark.Workloads;
 /// </summary>
 internal static class AppConfigWorkload
 {
-    private const int MaxDays = 36_500;
-
     private static readonly string[] UnsupportedTargets =
     [
         "MySQLDB",
@@ -20,15 +17,6 @@ internal static class AppConfigWorkload
         "RedisTimeSeriesDB",
         "VictoriametricsDB",
     ];
-
-    private static readonly Dictionary<string, QuestionKind> QueryTypes = new()
-    {
-        ["RangeQueryRawData"] = QuestionKind.Raw,
-        ["OutOfRangeQuery"] = QuestionKind.OutOfRange,
-        ["STDDevQuery"] = QuestionKind.Aggregate,
-        ["RangeQueryAggData"] = QuestionKind.Downsample,
-        ["DifferenceAggQuery"] = QuestionKind.Compare,
-    };
 
     public static Workload Parse(string text, string file, WorkloadOptions options)
     {
@@ -39,10 +27,7 @@ internal static class AppConfigWorkload
         {
             Seed = options.Seed ?? Workload.DefaultSeed,
             Timeout = TimeSpan.FromMinutes(10),
-            Target =
-                options.TargetDatabase is { } named ? TargetOf(new Setting("", 0, "DATABASE", named))
-                : options.HasTargets && !options.UseAddresses ? null
-                : TargetOf(settings.Required("TargetDatabase", "ClickhouseDB")),
+            Target = ChooseTarget(settings, options),
         };
         if (isLater)
         {
@@ -51,35 +36,7 @@ internal static class AppConfigWorkload
         else
         {
             RefuseLaterWords(options, file);
-            workload =
-                options.Action == WorkloadAction.Read
-                    ? workload with
-                    {
-                        Queries =
-                        [
-                            .. settings
-                                .Required("QueryType", "RangeQueryRawData")
-                                .Items()
-                                .DistinctBy(KindOf)
-                                .Select(type =>
-                                    ReadQuery(type, settings, firstId: 0, () =>
-                                        settings.Required("SensorsFilter", "1,2,3")
-                                    )
-                                ),
-                        ],
-                        Runs = (int)settings.Required("TestRetries", "20").WholeNumber(1, WorkloadLimits.Runs),
-                        QueryRange = QueryRange(settings, start),
-                    }
-                    : workload with
-                    {
-                        Loads = Loads(
-                            settings,
-                            workload.Seed,
-                            start,
-                            DaySpan(settings).Days,
-                            options.Action == WorkloadAction.Populate
-                        ),
-                    };
+            workload = AddVersion1(workload, settings, options.Action, start);
         }
 
         if (settings["GlancesPeriod"] is { } period)
@@ -95,18 +52,21 @@ internal static class AppConfigWorkload
         List<string> notes = [.. workload.Notes];
         if (options is { Action: null, Later: null })
         {
+            string action = isLater ? "read" : "write";
             notes.Add(
-                $"An App.config does not say what to do, so this is '{(isLater ? "read" : "write")}'. "
-                    + "Put another action after the file."
+                $"An App.config does not say what to do, so this is '{action}'. Put another action after the file."
             );
         }
 
         if (settings.Unused.Any())
         {
-            notes.Add(
-                $"Keys of {Path.GetFileName(file)} that are not used: {string.Join(", ", settings.Unused)}."
-                    + (options.UseAddresses ? "" : " Its addresses are used only with --use-addresses.")
-            );
+            string note = $"Keys of {Path.GetFileName(file)} that are not used: {string.Join(", ", settings.Unused)}.";
+            if (!options.UseAddresses)
+            {
+                note += " Its addresses are used only with --use-addresses.";
+            }
+
+            notes.Add(note);
         }
 
         return workload with
@@ -128,14 +88,59 @@ internal static class AppConfigWorkload
     }
 
     public static TimeSpan DaySpan(AppSettings settings) =>
-        TimeSpan.FromDays(settings.Required("DaySpan", "1").WholeNumber(1, MaxDays));
+        TimeSpan.FromDays(settings.Required("DaySpan", "1").WholeNumber(1, WorkloadLimits.AppConfigDays));
 
     public static (long From, long To) QueryRange(AppSettings settings, long start) =>
         (start, (long)Int128.Min((Int128)start + DaySpan(settings).Nanoseconds(), long.MaxValue));
 
+    private static Workload AddVersion1(Workload workload, AppSettings settings, WorkloadAction? action, long start)
+    {
+        if (action != WorkloadAction.Read)
+        {
+            bool populate = action == WorkloadAction.Populate;
+            return workload with { Loads = Loads(settings, workload.Seed, start, DaySpan(settings).Days, populate) };
+        }
+
+        List<WorkloadQuery> queries = [];
+        foreach (
+            Setting type in settings
+                .Required("QueryType", "RangeQueryRawData")
+                .Items()
+                .DistinctBy(AppConfigQueries.KindOf)
+        )
+        {
+            queries.Add(
+                AppConfigQueries.Read(type, settings, firstId: 0, () => settings.Required("SensorsFilter", "1,2,3"))
+            );
+        }
+
+        return workload with
+        {
+            Queries = queries,
+            Runs = (int)settings.Required("TestRetries", "20").WholeNumber(1, WorkloadLimits.Runs),
+            QueryRange = QueryRange(settings, start),
+        };
+    }
+
+    /// <returns>Null if the command line names the targets, so that the file's is not needed.</returns>
+    private static string? ChooseTarget(AppSettings settings, WorkloadOptions options)
+    {
+        if (options.TargetDatabase is { } named)
+        {
+            return TargetOf(new Setting("", 0, "DATABASE", named));
+        }
+
+        if (options.HasTargets && !options.UseAddresses)
+        {
+            return null;
+        }
+
+        return TargetOf(settings.Required("TargetDatabase", "ClickhouseDB"));
+    }
+
     private static string TargetOf(Setting setting)
     {
-        Dictionary<string, string> known = TargetKind
+        Dictionary<string, string> known = TargetKinds
             .All.Where(kind => kind.PublishedName is not null)
             .ToDictionary(kind => kind.PublishedName!, kind => kind.Name);
         if (UnsupportedTargets.Except(known.Keys).Contains(setting.Text(), StringComparer.OrdinalIgnoreCase))
@@ -159,121 +164,37 @@ internal static class AppConfigWorkload
             (double)days * settings.Required("TestRetries", "500").WholeNumber(1, WorkloadLimits.Rows);
         int sensors = (int)settings.Required("SensorNumber", "100000").WholeNumber(1, WorkloadLimits.Sensors);
 
-        Load LoadOf(LoadKind kind, int count, int size, double rows, int spanDays) =>
-            new(
-                kind,
-                count,
-                size,
-                new Dataset(
-                    seed,
-                    sensors,
-                    WorkloadLimits.RowCount(origin, rows),
-                    start,
-                    TimeSpan.FromDays(Math.Min(spanDays, 2 * MaxDays))
-                ),
-                origin
-            );
+        Load LoadOf(LoadKind kind, int count, int size, double rows, int spanDays)
+        {
+            var span = TimeSpan.FromDays(Math.Min(spanDays, 2 * WorkloadLimits.AppConfigDays));
+            var data = new Dataset(seed, sensors, WorkloadLimits.RowCount(origin, rows), start, span);
+            return new Load(kind, count, size, data, origin);
+        }
 
-        // In v1.0 each pair fills the next DaySpan days of one table, so a populated database has the rows and days of
-        // all.
+        // In version 1.0, each pair of clients and size fills the next DaySpan days of one table. A populated database
+        // therefore has the rows and the days of all pairs.
         if (populate)
         {
-            return
-            [
-                LoadOf(
-                    LoadKind.Scaling,
-                    clients.Max(),
-                    sizes.Max(),
-                    batchesPerClient * clients.Sum() * sizes.Sum(),
-                    days * clients.Length * sizes.Length
-                ),
-            ];
+            double rows = batchesPerClient * clients.Sum() * sizes.Sum();
+            return [LoadOf(LoadKind.Scaling, clients.Max(), sizes.Max(), rows, days * clients.Length * sizes.Length)];
         }
 
-        LoadKind sweep =
-            sizes.Length > 1 ? LoadKind.Batching
-            : clients.Length > 1 ? LoadKind.Concurrency
-            : LoadKind.Scaling;
-        return
-        [
-            .. from count in clients
-            from size in sizes
-            select LoadOf(sweep, count, size, batchesPerClient * count * size, days),
-        ];
-    }
-
-    // The comments in the published files spell the names as Q1-RangeQueryRawData.
-    private static QuestionKind KindOf(Setting type) =>
-        QueryTypes
-            .Where(known =>
-                new[] { $"Q{(int)known.Value}", $"Q{(int)known.Value}-{known.Key}" }.Contains(
-                    type.Text(),
-                    StringComparer.OrdinalIgnoreCase
-                )
-            )
-            .Select(known => (QuestionKind?)known.Value)
-            .FirstOrDefault()
-        ?? type.Choice(QueryTypes);
-
-    /// <param name="firstId">What the file calls sensor 0.</param>
-    /// <param name="filter">Gives the sensors of Q1 and Q4.</param>
-    public static Query ReadQuery(Setting type, AppSettings settings, uint firstId, Func<Setting> filter)
-    {
-        ulong Sensor(string key) =>
-            (ulong)settings.Required(key, "100").WholeNumber(firstId, WorkloadLimits.Sensors - 1) - firstId;
-        ulong Filtered(ulong id)
+        LoadKind sweep = LoadKind.Scaling;
+        if (sizes.Length > 1)
         {
-            if (id >= firstId)
-            {
-                return id - firstId;
-            }
-
-            throw filter().Error($"has the id {id}.", $"In this version the ids start at {firstId}.");
+            sweep = LoadKind.Batching;
+        }
+        else if (clients.Length > 1)
+        {
+            sweep = LoadKind.Concurrency;
         }
 
-        QuestionKind kind = KindOf(type);
-        ulong[] sensors = kind switch
+        List<Load> loads = [];
+        foreach (int count in clients)
         {
-            QuestionKind.OutOfRange => [Sensor("SensorID")],
-            QuestionKind.Aggregate => [Sensor("SecondSensorID")],
-
-            // v1.0 subtracts the first from the second.
-            QuestionKind.Compare => [Sensor("SecondSensorID"), Sensor("FirstSensorID")],
-            _ => [.. WorkloadLimits.SensorIds(filter()).Select(Filtered)],
-        };
-        if (sensors is [var second, var first] && first == second)
-        {
-            throw settings
-                .Required("FirstSensorID", "100")
-                .Error("is the same as 'SecondSensorID'.", "Q5 compares two sensors: change one.");
+            loads.AddRange(sizes.Select(size => LoadOf(sweep, count, size, batchesPerClient * count * size, days)));
         }
 
-        var query = new Query(
-            kind,
-            TimeSpan.FromMinutes(settings.Required("DurationMinutes", "60").WholeNumber(1, MaxDays * 24 * 60)),
-            sensors,
-            type
-        )
-        {
-            Function = kind == QuestionKind.Aggregate ? AggregateFunction.Stddev : AggregateFunction.Avg,
-            Bounds =
-                kind == QuestionKind.OutOfRange
-                    ? WorkloadLimits.Bounds(
-                        settings.Required("MinValue", "100000"),
-                        settings.Required("MaxValue", "20000000")
-                    )
-                    : null,
-        };
-        if (query.HasBuckets)
-        {
-            return query with
-            {
-                Every = TimeSpan.FromHours(
-                    settings.Required("AggregationIntervalHour", "1").WholeNumber(1, MaxDays * 24)
-                ),
-            };
-        }
-
-        return query;
+        return loads;
     }
 }

@@ -112,12 +112,16 @@ internal sealed class AppSettings
         }
     }
 
-    public Setting Required(string key, string example) =>
-        this[key]
-        ?? throw (entries.GetValueOrDefault(key) ?? Owner with { Key = key }).Error(
-            "has no value.",
-            $"Set it, such as <add key=\"{key}\" value=\"{example}\" />."
-        );
+    public Setting Required(string key, string example)
+    {
+        if (this[key] is { } setting)
+        {
+            return setting;
+        }
+
+        Setting missing = entries.GetValueOrDefault(key) ?? Owner with { Key = key };
+        throw missing.Error("has no value.", $"Set it, such as <add key=\"{key}\" value=\"{example}\" />.");
+    }
 
     private static XElement ParseXml(string text, string file)
     {

@@ -14,7 +14,7 @@ public enum LaterActionKind
     MixedLimited,
 }
 
-/// <summary>An action that only the later SciTS has.</summary>
+/// <summary>An action that only the later version of the published SciTS has.</summary>
 /// <param name="Amount">The days, hours or percent that its name has.</param>
 public sealed partial record LaterAction(string Text, LaterActionKind Kind, double? Amount = null)
 {
@@ -34,28 +34,28 @@ public sealed partial record LaterAction(string Text, LaterActionKind Kind, doub
         Dictionary<string, WorkloadAction> common = Enum.GetValues<WorkloadAction>()
             .ToDictionary(action => action.ToString().ToLowerInvariant());
         string text = setting.Text();
+        if (common.TryGetValue(text.ToLowerInvariant(), out WorkloadAction known))
+        {
+            return (known, null);
+        }
+
         Match number = Number().Match(text);
         double? amount = number.Success ? double.Parse(number.Value, CultureInfo.InvariantCulture) : null;
-        return Number().Replace(text.ToLowerInvariant(), "#") switch
+        LaterActionKind kind = Number().Replace(text.ToLowerInvariant(), "#") switch
         {
-            var word when common.TryGetValue(word, out WorkloadAction action) => (action, null),
-            "consecutive" => (null, new(text, LaterActionKind.Consecutive)),
-            "populate+#" when double.IsInteger(amount!.Value) => (
-                WorkloadAction.Populate,
-                new(text, LaterActionKind.PopulateDays, amount)
-            ),
-            "populateshort+#" when amount > 0 => (
-                WorkloadAction.Populate,
-                new(text, LaterActionKind.PopulateHours, amount)
-            ),
-            "mixed-aggqueries" => (null, new(text, LaterActionKind.MixedAggregates)),
-            "mixed-limitedqueries" => (null, new(text, LaterActionKind.MixedLimited)),
-            "mixed-#%limitedqueries" when amount > 0 => (null, new(text, LaterActionKind.MixedLimited, amount)),
+            "consecutive" => LaterActionKind.Consecutive,
+            "populate+#" when amount % 1 == 0 => LaterActionKind.PopulateDays,
+            "populateshort+#" when amount > 0 => LaterActionKind.PopulateHours,
+            "mixed-aggqueries" => LaterActionKind.MixedAggregates,
+            "mixed-limitedqueries" => LaterActionKind.MixedLimited,
+            "mixed-#%limitedqueries" when amount > 0 => LaterActionKind.MixedLimited,
             _ => throw setting.Error(
                 $"cannot be {Printable.Quote(text)}.",
                 Spelling.Suggest(text, [.. common.Keys, .. Examples])
             ),
         };
+        bool populates = kind is LaterActionKind.PopulateDays or LaterActionKind.PopulateHours;
+        return (populates ? WorkloadAction.Populate : null, new LaterAction(text, kind, amount));
     }
 
     [GeneratedRegex(@"[0-9]{1,4}(\.[0-9]{1,4})?")]

@@ -9,9 +9,9 @@ namespace SciTS.Benchmark.Workloads;
 /// </summary>
 internal sealed class LaterAppConfig
 {
-    private const string AllValues = "RangeQueryRawAllDimsData",
-        Limited = "RangeQueryRawLimitedData",
-        AllValuesLimited = "RangeQueryRawAllDimsLimitedData";
+    private const string AllValues = "RangeQueryRawAllDimsData";
+    private const string Limited = "RangeQueryRawLimitedData";
+    private const string AllValuesLimited = "RangeQueryRawAllDimsLimitedData";
     private const int PopulateBatch = 20_000;
 
     private static readonly TimeSpan MixedTimeForARetry = TimeSpan.FromSeconds(10);
@@ -38,9 +38,12 @@ internal sealed class LaterAppConfig
         this.settings = settings;
         this.options = options;
         Setting ingestion = settings.Required("IngestionType", "regular");
-        bool irregular = (
-            options.IngestionType is { } given ? new Setting("", 0, "INGESTION", given) : ingestion
-        ).Choice(Irregular);
+        if (options.IngestionType is { } given)
+        {
+            ingestion = new Setting("", 0, "INGESTION", given);
+        }
+
+        bool irregular = ingestion.Choice(Irregular);
         var step = TimeSpan.FromMilliseconds(
             settings.Required("RegularTsScaleMilliseconds", "1000").WholeNumber(1, TimeSpan.MillisecondsPerDay)
         );
@@ -85,48 +88,55 @@ internal sealed class LaterAppConfig
 
     public Workload AddTo(Workload workload)
     {
-        workload = (options.Later?.Kind, options.Action) switch
-        {
-            (LaterActionKind.Consecutive, _) => WithQueries(
-                workload with
-                {
-                    Loads = [.. Sweep(), Populate(AppConfigWorkload.DaySpan(settings))],
-                }
-            ),
-            (LaterActionKind.PopulateDays, _) => workload with
-            {
-                Loads = [Populate(TimeSpan.FromDays(options.Later!.Amount!.Value + 1))],
-            },
-            (LaterActionKind.PopulateHours, _) => workload with
-            {
-                Loads = [Populate(TimeSpan.FromHours(options.Later!.Amount!.Value))],
-            },
-            (not null, _) => workload with { Mixed = [.. shapes.Select(Mixed)] },
-            (_, WorkloadAction.Populate) => workload with { Loads = [Populate(TimeSpan.FromDays(1))] },
-            (_, WorkloadAction.Write) => workload with { Loads = Sweep() },
-            _ => WithQueries(workload),
-        };
+        workload = options.Later is { } later ? Apply(later, workload) : Apply(options.Action, workload);
         return workload with { Shape = shapes[^1], Notes = [.. notes.Distinct()] };
     }
 
-    // There each client sends one batch, and the whole sweep is repeated.
+    private Workload Apply(WorkloadAction? action, Workload workload) =>
+        action switch
+        {
+            WorkloadAction.Populate => workload with { Loads = [Populate(TimeSpan.FromDays(1))] },
+            WorkloadAction.Write => workload with { Loads = Sweep() },
+            _ => WithQueries(workload),
+        };
+
+    private Workload Apply(LaterAction action, Workload workload)
+    {
+        switch (action.Kind)
+        {
+            case LaterActionKind.Consecutive:
+                List<Load> loads = Sweep();
+                loads.Add(Populate(AppConfigWorkload.DaySpan(settings)));
+                return WithQueries(workload with { Loads = loads });
+            case LaterActionKind.PopulateDays:
+                return workload with { Loads = [Populate(TimeSpan.FromDays(action.Amount!.Value + 1))] };
+            case LaterActionKind.PopulateHours:
+                return workload with { Loads = [Populate(TimeSpan.FromHours(action.Amount!.Value))] };
+            default:
+                // A mixed action runs once for each number of dimensions, with at least one batch a second.
+                return workload with { Mixed = [.. shapes.Select(Mixed)] };
+        }
+    }
+
+    // In the published tool each client sends one batch, and the whole sweep is repeated for each retry.
     private List<Load> Sweep()
     {
         WorkloadLimits.CheckLoadCount(SizeOptions, (long)Sizes.Length * Clients.Length * shapes.Length);
         LoadKind kind = Sizes.Length == 1 && Clients.Length > 1 ? LoadKind.Concurrency : LoadKind.Batching;
-        return
-        [
-            .. from clients in Clients
-            from shape in shapes
-            from size in Sizes
-            select new Load(
-                kind,
-                clients,
-                size,
-                (common with { Rows = (long)clients * size * Retries }).Shaped(shape),
-                SizeOptions
-            ),
-        ];
+        List<Load> loads = [];
+        foreach (int clients in Clients)
+        {
+            foreach (DataShape shape in shapes)
+            {
+                foreach (int size in Sizes)
+                {
+                    Dataset data = common with { Rows = (long)clients * size * Retries };
+                    loads.Add(new Load(kind, clients, size, data.Shaped(shape), SizeOptions));
+                }
+            }
+        }
+
+        return loads;
     }
 
     private Load Populate(TimeSpan span)
@@ -141,16 +151,13 @@ internal sealed class LaterAppConfig
         }
 
         Dataset data = (common with { Rows = rows }).Shaped(shapes[^1]);
-        return new Load(
-            LoadKind.Scaling,
-            clients,
-            (int)Math.Min(PopulateBatch / data.Values, rows / clients),
-            data with
-            {
-                Span = span > data.Span ? span : data.Span,
-            },
-            origin
-        );
+        if (span > data.Span)
+        {
+            data = data with { Span = span };
+        }
+
+        int batchSize = (int)Math.Min(PopulateBatch / data.Values, rows / clients);
+        return new Load(LoadKind.Scaling, clients, batchSize, data, origin);
     }
 
     private Workload WithQueries(Workload workload)
@@ -174,12 +181,7 @@ internal sealed class LaterAppConfig
 
     private MixedLoad Mixed(DataShape shape)
     {
-        List<Query> queries = Queries(
-            options.Later!.Kind == LaterActionKind.MixedLimited
-                ? [new Setting("", 0, options.Later.Text, AllValuesLimited)]
-                : MixedTypes(),
-            shape
-        );
+        List<WorkloadQuery> queries = Queries(MixedTypes(options.Later!), shape);
         var load = new MixedLoad(common.Seed, common.Sensors, common.Start, shape, SizeOptions)
         {
             Duration = Retries * MixedTimeForARetry,
@@ -197,63 +199,75 @@ internal sealed class LaterAppConfig
         return load with { BatchesPerSecond = Math.Clamp(load.RowsPerSecond / Sizes.Min(), 1, 10_000) };
     }
 
-    // There mixed-AggQueries heeds QueryType only if that is All.
-    private IEnumerable<Setting> MixedTypes()
+    // In the published tool, mixed-AggQueries heeds QueryType only if that is All.
+    private IEnumerable<Setting> MixedTypes(LaterAction action)
     {
-        Setting given = settings.Required("QueryType", "All");
-        bool heeded = given.Text().ToUpperInvariant() is "ALL" or "AGG";
-        if (!heeded)
+        if (action.Kind == LaterActionKind.MixedLimited)
         {
-            notes.Add($"As in that version, '{options.Later!.Text}' asks Q3, Q4 and Q5 unless QueryType is All.");
+            return [new Setting("", 0, action.Text, AllValuesLimited)];
         }
 
-        return TypesIn(heeded ? given : given with { Content = "Agg" });
+        Setting given = settings.Required("QueryType", "All");
+        if (given.Text().ToUpperInvariant() is "ALL" or "AGG")
+        {
+            return TypesIn(given);
+        }
+
+        notes.Add($"As in that version, '{action.Text}' asks Q3, Q4 and Q5 unless QueryType is All.");
+        return TypesIn(given with { Content = "Agg" });
     }
 
-    private static IEnumerable<Setting> TypesIn(Setting list) =>
-        from type in list.Items()
-        from name in type.Text().ToUpperInvariant() switch
+    private static IEnumerable<Setting> TypesIn(Setting list)
+    {
+        foreach (Setting type in list.Items())
         {
-            "ALL" => Everything,
-            "AGG" => Aggregates,
-            _ => [type.Text()],
+            string[] names = type.Text().ToUpperInvariant() switch
+            {
+                "ALL" => Everything,
+                "AGG" => Aggregates,
+                _ => [type.Text()],
+            };
+            foreach (string name in names)
+            {
+                yield return type with
+                {
+                    Content = name,
+                };
+            }
         }
-        select type with
-        {
-            Content = name,
-        };
+    }
 
-    private List<Query> Queries(IEnumerable<Setting> types, DataShape shape) =>
+    private List<WorkloadQuery> Queries(IEnumerable<Setting> types, DataShape shape) =>
         [
             .. types
                 .SelectMany(type => Variants(type, shape))
                 .DistinctBy(query => (query.Kind, query.Values, query.Limit)),
         ];
 
-    private IEnumerable<Query> Variants(Setting type, DataShape shape)
+    private IEnumerable<WorkloadQuery> Variants(Setting type, DataShape shape)
     {
         bool IsOneOf(params string[] names) => names.Contains(type.Text(), StringComparer.OrdinalIgnoreCase);
-        Query query = AppConfigWorkload.ReadQuery(
-            IsOneOf(AllValues, Limited, AllValuesLimited) ? type with { Content = "Q1" } : type,
-            settings,
-            firstId: 1,
-            Filter
-        ) with
+        bool readsAllValues = IsOneOf(AllValues, AllValuesLimited);
+        bool isLimited = IsOneOf(Limited, AllValuesLimited);
+        if (readsAllValues || isLimited)
         {
-            Values = IsOneOf(AllValues, AllValuesLimited) ? shape.Values : 1,
-        };
-        if (IsOneOf(Limited, AllValuesLimited))
-        {
-            return Percentages()
-                .Select(percent =>
-                    query with
-                    {
-                        Limit = (int)Math.Clamp(Sizes.Max() * percent / 100, 1, WorkloadLimits.AnswerRows),
-                    }
-                );
+            type = type with { Content = "Q1" };
         }
 
-        return [query];
+        WorkloadQuery query = AppConfigQueries.Read(type, settings, firstId: 1, Filter);
+        if (readsAllValues)
+        {
+            query = query with { Values = shape.Values };
+        }
+
+        if (!isLimited)
+        {
+            return [query];
+        }
+
+        int LimitAt(double percent) => (int)Math.Clamp(Sizes.Max() * percent / 100, 1, WorkloadLimits.AnswerRows);
+
+        return Percentages().Select(percent => query with { Limit = LimitAt(percent) });
     }
 
     private IEnumerable<double> Percentages()
@@ -270,15 +284,13 @@ internal sealed class LaterAppConfig
 
     private Setting Filter()
     {
-        if (settings["SensorsFilter"] is { } filter && !filter.Text().Equals("All", StringComparison.OrdinalIgnoreCase))
+        Setting filter = settings["SensorsFilter"] ?? settings.Owner with { Key = "SensorsFilter", Content = "All" };
+        if (filter.Text().Equals("All", StringComparison.OrdinalIgnoreCase))
         {
-            return filter;
+            return filter with { Content = $"1..{common.Sensors}" };
         }
 
-        return (settings["SensorsFilter"] ?? settings.Owner with { Key = "SensorsFilter" }) with
-        {
-            Content = $"1..{common.Sensors}",
-        };
+        return filter;
     }
 
     private void NoteOneTable()

@@ -8,7 +8,7 @@ namespace SciTS.Benchmark.Workloads;
 /// <summary>Writers and readers at once, each on a schedule that does not wait for the database.</summary>
 /// <param name="Shape">Has rates of its own, or a recording.</param>
 /// <param name="Origin">Where it was asked for, for errors.</param>
-public sealed record MixedLoad(long Seed, int Sensors, long Start, DataShape Shape, Setting Origin)
+internal sealed record MixedLoad(long Seed, int Sensors, long Start, DataShape Shape, Setting Origin)
 {
     public const string Name = "mixed";
 
@@ -28,10 +28,10 @@ public sealed record MixedLoad(long Seed, int Sensors, long Start, DataShape Sha
 
     public double QueriesPerSecond { get; init; } = 10;
 
-    /// <summary>The share of the queries whose window ends at the present. The others' lie in the history.</summary>
+    /// <summary>The share of queries whose window ends at the present. The other windows lie in the history.</summary>
     public double RecentShare { get; init; } = 0.8;
 
-    public IReadOnlyList<Query> Queries { get; init; } = [];
+    public IReadOnlyList<WorkloadQuery> Queries { get; init; } = [];
 
     public MixedLimits Limits { get; init; } = new(WriteMs: 1000, QueryMs: 1000, FreshnessMs: 2000);
 
@@ -40,19 +40,19 @@ public sealed record MixedLoad(long Seed, int Sensors, long Start, DataShape Sha
     /// </summary>
     public bool IsTrial { get; init; }
 
-    /// <summary>The history's rows and then the run's.</summary>
-    internal Dataset Data => DataUntil(History + Duration);
+    /// <summary>The rows of the history, followed by those of the run.</summary>
+    public Dataset Data => DataUntil(History + Duration);
 
-    internal Dataset DataUntil(TimeSpan end)
+    public Dataset DataUntil(TimeSpan end)
     {
         Dataset data = new Dataset(Seed, Sensors, Rows: 1, Start, end).Shaped(Shape);
         return data with { Rows = data.Pattern!.RowsDueBefore((long)end.TotalMicroseconds), Span = end };
     }
 
-    internal double RowsPerSecond => DataUntil(TimeSpan.Zero).Pattern!.RowsPerSecond;
+    public double RowsPerSecond => DataUntil(TimeSpan.Zero).Pattern!.RowsPerSecond;
 
-    /// <summary>What <see cref="Describe"/> leaves out of the queries.</summary>
-    internal string Asked =>
+    /// <summary>Names each query's sensors and bounds, which <see cref="Describe"/> leaves out.</summary>
+    public string DescribeSensors() =>
         string.Join(
             "; ",
             Queries.Select(query =>
@@ -60,20 +60,21 @@ public sealed record MixedLoad(long Seed, int Sensors, long Start, DataShape Sha
             )
         );
 
-    /// <summary>Saved results are matched by it, so its wording must not change.</summary>
-    internal string Describe() =>
-        $"{Durations.Format(Duration)} on {Durations.Format(History)} of history; "
-        + $"{BatchesPerSecond:#,0.###} batches a second from {Writers} writer(s)"
-        + (
-            Queries.Count == 0
-                ? ""
-                : $"; {QueriesPerSecond:#,0.###} queries a second from {Readers} reader(s), "
-                    + $"{100 * RecentShare:0.#}% on recent windows: "
-                    + string.Join(
-                        ", ",
-                        Queries.Select(query =>
-                            $"{query.Weight:0.###} x {query.Name.ToUpperInvariant()} ({query.Describe()})"
-                        )
-                    )
+    /// <summary>Saved results are matched by this text, so it must not change.</summary>
+    public string Describe()
+    {
+        string writes =
+            $"{Durations.Format(Duration)} on {Durations.Format(History)} of history; "
+            + $"{BatchesPerSecond:#,0.###} batches a second from {Writers} writer(s)";
+        if (Queries.Count == 0)
+        {
+            return writes;
+        }
+
+        IEnumerable<string> mix = Queries.Select(query =>
+            $"{query.Weight:0.###} x {query.Name.ToUpperInvariant()} ({query.Describe()})"
         );
+        return $"{writes}; {QueriesPerSecond:#,0.###} queries a second from {Readers} reader(s), "
+            + $"{100 * RecentShare:0.#}% on recent windows: {string.Join(", ", mix)}";
+    }
 }

@@ -17,7 +17,7 @@ internal sealed class QueryPlan
     private readonly long choices;
 
     /// <exception cref="InputException">The query cannot be asked of this data.</exception>
-    public QueryPlan(Workload workload, Query query, Dataset data)
+    public QueryPlan(Workload workload, WorkloadQuery query, Dataset data)
     {
         Query = query;
         Data = data;
@@ -29,15 +29,10 @@ internal sealed class QueryPlan
         WorkloadLimits.Check(query, data, available);
         choices = (available - query.Window).WholeMilliseconds() + 1;
         stream = SplitMix.At((ulong)workload.Seed, (long)query.Kind);
-        Bounds = query.Bounds
-            ?? (
-                data.Shape is not null && query.Kind == QuestionKind.OutOfRange
-                    ? BoundsFromTheData()
-                    : BoundsThatHalfBreak()
-            );
+        Bounds = query.Bounds ?? ChooseBounds();
     }
 
-    public Query Query { get; }
+    public WorkloadQuery Query { get; }
 
     public Dataset Data { get; }
 
@@ -59,25 +54,18 @@ internal sealed class QueryPlan
     /// drawn again.
     /// </summary>
     /// <param name="run">Counted from 0; warm-up runs are negative.</param>
-    /// <returns>With <c>Telling</c> false if no draw did better.</returns>
-    public (Question Question, List<AnswerRow> Right, bool Telling) Draw(int run)
+    /// <returns>The question and its answer. <c>IsSelective</c> is false if no draw gave a useful window.</returns>
+    public (Question Question, List<AnswerRow> Expected, bool IsSelective) Draw(int run)
     {
         for (int draw = 1; ; draw++)
         {
-            long from =
-                earliest
-                + (
-                    (long)(SplitMix.At(SplitMix.At(stream, run), draw) % (ulong)choices)
-                    * Timestamps.NanosecondsPerMillisecond
-                );
-            Question question = At(from);
-            List<AnswerRow> right = RightAnswers.To(question, Data);
-            bool telling =
-                right.Count > 0
-                && (Query.Kind != QuestionKind.OutOfRange || right.Count < RightAnswers.CountBuckets(question, Data));
-            if (telling || draw == DrawsPerWindow)
+            long offset = (long)(SplitMix.At(SplitMix.At(stream, run), draw) % (ulong)choices);
+            Question question = At(earliest + (offset * Timestamps.NanosecondsPerMillisecond));
+            List<AnswerRow> expected = ExpectedAnswers.To(question, Data);
+            bool isSelective = IsSelective(question, expected);
+            if (isSelective || draw == DrawsPerWindow)
             {
-                return (question, right, telling);
+                return (question, expected, isSelective);
             }
         }
     }
@@ -88,7 +76,7 @@ internal sealed class QueryPlan
         double shortest = Query.HasBuckets
             ? Math.Min(Query.Every.TotalMilliseconds, Query.Window.TotalMilliseconds)
             : Query.Window.TotalMilliseconds;
-        if (shortest < 2 * Data.MillisecondsPerSample && Draw(0).Right.Count == 0)
+        if (shortest < 2 * Data.MillisecondsPerSample && Draw(0).Expected.Count == 0)
         {
             return $"{Query.Name.ToUpperInvariant()} will have empty answers: "
                 + $"a sensor has only one sample in {Data.MillisecondsPerSample / 1000:N0} s. "
@@ -98,14 +86,34 @@ internal sealed class QueryPlan
         return null;
     }
 
+    private bool IsSelective(Question question, List<AnswerRow> expected)
+    {
+        if (expected.Count == 0)
+        {
+            return false;
+        }
+
+        return Query.Kind != QuestionKind.OutOfRange || expected.Count < ExpectedAnswers.CountBuckets(question, Data);
+    }
+
+    private (double Min, double Max) ChooseBounds()
+    {
+        if (Data.Shape is not null && Query.Kind == QuestionKind.OutOfRange)
+        {
+            return BoundsFromTheData();
+        }
+
+        return BoundsThatHalfBreak();
+    }
+
     // Each bound is broken by about a quarter of the first buckets.
     private (double Min, double Max) BoundsFromTheData()
     {
-        const int MostSamples = 200_000;
+        const int MaxSamples = 200_000;
         (double Min, double Max)[] buckets =
         [
             .. Data.SamplesOf(Query.Sensors[0], 0, Data.Start, Data.End)
-                .Take(MostSamples)
+                .Take(MaxSamples)
                 .GroupBy(sample => Timestamps.BucketStart(sample.Time, Query.Every), sample => sample.Value)
                 .Select(bucket => (bucket.Min(), bucket.Max()))
                 .DefaultIfEmpty(),

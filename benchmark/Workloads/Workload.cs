@@ -1,78 +1,13 @@
 using SciTS.Benchmark.Data;
-using SciTS.Core;
 using SciTS.Core.Questions;
 using SciTS.Core.Servers;
-using SciTS.Core.Settings;
 
 namespace SciTS.Benchmark.Workloads;
-
-public enum LoadKind
-{
-    Batching,
-    Concurrency,
-    Scaling,
-}
-
-/// <summary>One point of a sweep: an empty database, filled by clients that each send one batch at a time.</summary>
-/// <param name="Origin">Where it was asked for, for errors.</param>
-public sealed record Load(LoadKind Kind, int Clients, int BatchSize, Dataset Data, Setting Origin)
-{
-    public string Name => Kind.ToString().ToLowerInvariant();
-
-    public long Batches => (Data.Rows + BatchSize - 1) / BatchSize;
-
-    /// <summary>The time between points of the rolling rate. Null adapts it to the load's length.</summary>
-    public TimeSpan? RateInterval { get; init; }
-}
-
-/// <summary>A question whose window is still to be drawn.</summary>
-/// <param name="Origin">Where it was asked for, for errors.</param>
-public sealed record Query(QuestionKind Kind, TimeSpan Window, IReadOnlyList<ulong> Sensors, Setting Origin)
-{
-    public string Name => $"q{(int)Kind}";
-
-    public bool HasBuckets => Kind is not (QuestionKind.Raw or QuestionKind.Aggregate);
-
-    public TimeSpan Every { get; init; } = TimeSpan.FromHours(1);
-
-    public AggregateFunction Function { get; init; }
-
-    /// <summary>Q2's bounds. Null takes those that about half of the buckets break.</summary>
-    public (double Min, double Max)? Bounds { get; init; }
-
-    /// <summary>For Q1: how many of a row's values it reads.</summary>
-    public int Values { get; init; } = 1;
-
-    /// <summary>For Q1: the most rows that it reads.</summary>
-    public int? Limit { get; init; }
-
-    /// <summary>How often it is asked in a mixed load, against the other queries' weights.</summary>
-    public double Weight { get; init; } = 1;
-
-    /// <summary>Tells it from the workload's other queries of its kind.</summary>
-    public string? Variant =>
-        (Values, Limit) switch
-        {
-            (1, null) => null,
-            (1, _) => $"first {Limit:N0}",
-            (_, null) => $"{Values} values",
-            _ => $"{Values} values, first {Limit:N0}",
-        };
-
-    public string Describe()
-    {
-        string sensors = Sensors.Count == 1 ? "1 sensor" : $"{Sensors.Count} sensors";
-        string function = Kind >= QuestionKind.Aggregate ? $", {Function.ToString().ToLowerInvariant()}" : "";
-        return $"{sensors}, {Durations.Format(Window)} "
-            + $"window{function}{(HasBuckets ? $", {Durations.Format(Every)} buckets" : "")}"
-            + (Variant is null ? "" : $", {Variant}");
-    }
-}
 
 /// <summary>
 /// What to measure. The queries run on the last load's rows or, if there is no load, on a kept database.
 /// </summary>
-public sealed record Workload(string Name, IReadOnlyList<Load> Loads, IReadOnlyList<Query> Queries)
+internal sealed record Workload(string Name, IReadOnlyList<Load> Loads, IReadOnlyList<WorkloadQuery> Queries)
 {
     public const long DefaultSeed = 1;
 
@@ -82,7 +17,7 @@ public sealed record Workload(string Name, IReadOnlyList<Load> Loads, IReadOnlyL
     /// </summary>
     public const int DefaultWarmup = 4;
 
-    /// <summary>Those that all four databases define alike.</summary>
+    /// <summary>The functions that all four databases define alike.</summary>
     public static readonly IReadOnlyList<AggregateFunction> Functions =
     [
         .. Enum.GetValues<AggregateFunction>().Except([AggregateFunction.First, AggregateFunction.Last]),
@@ -127,6 +62,6 @@ public sealed record Workload(string Name, IReadOnlyList<Load> Loads, IReadOnlyL
 
     public TimeSpan GlancesInterval { get; init; } = TimeSpan.FromSeconds(1);
 
-    /// <summary>How the file was understood.</summary>
+    /// <summary>Notes for the user on how the file was understood.</summary>
     public IReadOnlyList<string> Notes { get; init; } = [];
 }

@@ -1,53 +1,7 @@
-using SciTS.Benchmark.Data;
 using SciTS.Core;
 using SciTS.Core.Settings;
 
 namespace SciTS.Benchmark.Workloads;
-
-public enum WorkloadAction
-{
-    /// <summary>Only the loads.</summary>
-    Write,
-
-    /// <summary>Only the queries, on a kept database.</summary>
-    Read,
-
-    /// <summary>Only the last load, whose database is kept.</summary>
-    Populate,
-}
-
-/// <summary>What the command line changes about a workload.</summary>
-public sealed record WorkloadOptions
-{
-    /// <summary>Null means everything in a YAML file, and 'write' for an App.config.</summary>
-    public WorkloadAction? Action { get; init; }
-
-    public LaterAction? Later { get; init; }
-
-    /// <summary>Replaces that key of a later App.config, as does <see cref="TargetDatabase"/>.</summary>
-    public string? IngestionType { get; init; }
-
-    public string? TargetDatabase { get; init; }
-
-    /// <summary>The user's own samples, in the place of the workload's.</summary>
-    public Recording? Data { get; init; }
-
-    public double? Scale { get; init; }
-
-    /// <summary>Replaces that of the mixed loads.</summary>
-    public TimeSpan? Duration { get; init; }
-
-    public long? Seed { get; init; }
-
-    public TimeSpan? Timeout { get; init; }
-
-    public bool Keep { get; init; }
-
-    public bool UseAddresses { get; init; }
-
-    /// <summary>Whether the command line names the targets, so that an App.config need not.</summary>
-    public bool HasTargets { get; init; }
-}
 
 /// <summary>Finds a workload by name or path, and makes it ready to run.</summary>
 public static class WorkloadFiles
@@ -69,7 +23,7 @@ public static class WorkloadFiles
         return Resources.Read($"{name}.yaml");
     }
 
-    public static Workload Open(string nameOrPath, WorkloadOptions options)
+    internal static Workload Open(string nameOrPath, WorkloadOptions options)
     {
         if (BuiltInNames.Contains(nameOrPath))
         {
@@ -80,10 +34,7 @@ public static class WorkloadFiles
         {
             throw new InputException(
                 $"'{nameOrPath}' is neither a file nor a built-in workload.",
-                nameOrPath is "write" or "read" or "populate"
-                        ? $"Put the workload first, as in 'scits bench run {Default} {nameOrPath}'."
-                    : Path.HasExtension(nameOrPath) || nameOrPath.Contains('/') ? "Check the path."
-                    : Spelling.Suggest(nameOrPath, BuiltInNames)
+                RemedyForUnknown(nameOrPath)
             );
         }
 
@@ -92,55 +43,23 @@ public static class WorkloadFiles
 
     internal static Workload Parse(string text, string file, WorkloadOptions options)
     {
-        bool isAppConfig = text.TrimStart().StartsWith('<');
-        if (options.UseAddresses && !isAppConfig)
-        {
-            throw new InputException(
-                $"--use-addresses is for an App.config, and {file} is YAML.",
-                "Name your server with --target NAME=URL."
-            );
-        }
-
-        Workload workload = isAppConfig
-            ? AppConfigWorkload.Parse(text, file, options)
-            : YamlWorkload.Parse(text, file, options.Seed);
-        if (!isAppConfig)
-        {
-            AppConfigWorkload.RefuseLaterWords(options, file);
-        }
-
+        Workload workload = ParseEitherFormat(text, file, options);
         if (options.Scale is { } factor)
         {
-            workload =
-                workload.Loads.Count + workload.Mixed.Count > 0
-                    ? WorkloadScaler.Scale(workload, factor)
-                    : throw new InputException(
-                        "--scale changes what is loaded, and this run loads nothing.",
-                        "Leave it out: the kept database knows its size."
-                    );
+            workload = WorkloadScaler.Scale(workload, factor);
         }
 
-        workload = workload with
+        if (options.Duration is { } duration)
         {
-            Mixed = [.. workload.Mixed.Select(load => load with { Duration = options.Duration ?? load.Duration })],
-        };
+            workload = workload with { Mixed = [.. workload.Mixed.Select(load => load with { Duration = duration })] };
+        }
+
         if (options.Data is { } recording)
         {
-            workload = OwnData.Replay(workload, recording);
+            workload = RecordingReplay.Replay(workload, recording);
         }
 
-        workload = options.Action switch
-        {
-            WorkloadAction.Write => workload with { Queries = [], Mixed = [] },
-            WorkloadAction.Read => workload with { Loads = [], Mixed = [] },
-            WorkloadAction.Populate => workload with
-            {
-                Loads = [.. workload.Loads.TakeLast(1)],
-                Queries = [],
-                Mixed = [],
-            },
-            _ => workload,
-        };
+        workload = KeepOnly(options.Action, workload);
         if (workload is { Loads: [], Queries: [], Mixed: [] })
         {
             throw new InputException(
@@ -156,18 +75,63 @@ public static class WorkloadFiles
         }
 
         TimeSpan timeout = options.Timeout ?? workload.Timeout;
-        if (timeout <= LongestTimeout)
+        if (timeout > LongestTimeout)
         {
-            return workload with
-            {
-                Keep = options.Keep || options.Action == WorkloadAction.Populate,
-                Timeout = timeout,
-            };
+            throw new InputException(
+                $"The timeout is {Durations.Format(timeout)}, and the limit is {Durations.Format(LongestTimeout)}.",
+                "It is for one batch or one query: shorten it."
+            );
         }
 
-        throw new InputException(
-            $"The timeout is {Durations.Format(timeout)}, and the limit is {Durations.Format(LongestTimeout)}.",
-            "It is for one batch or one query: shorten it."
-        );
+        return workload with { Keep = options.Keep || options.Action == WorkloadAction.Populate, Timeout = timeout };
     }
+
+    private static string RemedyForUnknown(string nameOrPath)
+    {
+        if (nameOrPath is "write" or "read" or "populate")
+        {
+            return $"Put the workload first, as in 'scits bench run {Default} {nameOrPath}'.";
+        }
+
+        if (Path.HasExtension(nameOrPath) || nameOrPath.Contains('/'))
+        {
+            return "Check the path.";
+        }
+
+        return Spelling.Suggest(nameOrPath, BuiltInNames);
+    }
+
+    private static Workload ParseEitherFormat(string text, string file, WorkloadOptions options)
+    {
+        if (text.TrimStart().StartsWith('<'))
+        {
+            return AppConfigWorkload.Parse(text, file, options);
+        }
+
+        if (options.UseAddresses)
+        {
+            throw new InputException(
+                $"--use-addresses is for an App.config, and {file} is YAML.",
+                "Name your server with --target NAME=URL."
+            );
+        }
+
+        Workload workload = YamlWorkload.Parse(text, file, options.Seed);
+        AppConfigWorkload.RefuseLaterWords(options, file);
+        return workload;
+    }
+
+    private static Workload KeepOnly(WorkloadAction? action, Workload workload) =>
+        action switch
+        {
+            WorkloadAction.Write => workload with { Queries = [], Mixed = [] },
+            WorkloadAction.Read => workload with { Loads = [], Mixed = [] },
+            WorkloadAction.Populate => workload with
+            {
+                Loads = [.. workload.Loads.TakeLast(1)],
+                Queries = [],
+                Mixed = [],
+            },
+            _ => workload,
+        };
 }

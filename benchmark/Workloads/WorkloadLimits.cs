@@ -17,6 +17,7 @@ internal static class WorkloadLimits
     public const int QueriedSensors = 1000;
     public const int Values = 100;
     public const int Rounds = 100;
+    public const int AppConfigDays = 36_500;
 
     // These two keep the client's memory under 500 MB.
     public const int RowsInFlight = 5_000_000;
@@ -122,12 +123,14 @@ internal static class WorkloadLimits
         Dataset data = load.Data;
         CheckTimes(load.Origin, data);
 
-        // A file may have bursts, and the copies of its sensor are all due at once.
-        double rows = load.Shape.Recording is { } file
-            ? (double)file.MostSamplesWithin((long)Math.Ceiling(1000 / load.BatchesPerSecond))
-                * data.Sensors
-                / file.Sensors
-            : load.RowsPerSecond / load.BatchesPerSecond;
+        // The densest burst of a file must fit a batch, and all copies of its sensors are due at once.
+        double rows = load.RowsPerSecond / load.BatchesPerSecond;
+        if (load.Shape.Recording is { } file)
+        {
+            long batchMilliseconds = (long)Math.Ceiling(1000 / load.BatchesPerSecond);
+            rows = (double)file.MaxSamplesWithin(batchMilliseconds) * data.Sensors / file.Sensors;
+        }
+
         double batch = rows * data.Values;
         if (batch > BatchSize || batch * load.Writers > RowsInFlight)
         {
@@ -148,7 +151,7 @@ internal static class WorkloadLimits
     }
 
     /// <param name="available">The length of the time that windows are drawn from.</param>
-    public static void Check(Query query, Dataset data, TimeSpan available)
+    public static void Check(WorkloadQuery query, Dataset data, TimeSpan available)
     {
         long sensorsWithRows = Math.Min(data.Sensors, data.Rows);
         if (query.Sensors.Max() >= (ulong)sensorsWithRows)
@@ -176,14 +179,11 @@ internal static class WorkloadLimits
             );
         }
 
-        // InfluxDB walks through every bucket, the empty ones too.
-        double rows =
-            query.Values
-            * query.Sensors.Sum(sensor =>
-                query.HasBuckets
-                    ? query.Window / query.Every
-                    : query.Window.TotalSeconds * data.SamplesPerSecondOf(sensor)
-            );
+        // Empty buckets count too, because InfluxDB walks through every one.
+        double RowsOf(ulong sensor) =>
+            query.HasBuckets ? query.Window / query.Every : query.Window.TotalSeconds * data.SamplesPerSecondOf(sensor);
+
+        double rows = query.Values * query.Sensors.Sum(RowsOf);
         if (query.Kind != QuestionKind.Aggregate && rows > AnswerRows)
         {
             throw query.Origin.Error(

@@ -8,40 +8,48 @@ namespace SciTS.Benchmark.Workloads;
 /// </summary>
 internal static class WorkloadScaler
 {
-    public static Workload Scale(Workload workload, double factor) =>
-        workload with
+    public static Workload Scale(Workload workload, double factor)
+    {
+        if (workload.Loads.Count + workload.Mixed.Count == 0)
         {
-            Loads =
-            [
-                .. workload.Loads.Select(load =>
-                    load with
-                    {
-                        Data = Scale(load, factor, load.Kind == LoadKind.Scaling ? workload.Queries : [])
-                            .Shaped(load.Data.Shape),
-                    }
-                ),
-            ],
-            Mixed =
-            [
-                .. workload
-                    .Mixed.Select(load => load with { Sensors = (int)ScaleSensors(load.Sensors, factor, load.Queries) })
-                    .DistinctBy(load => (load.Sensors, load.Shape)),
-            ],
-        };
+            throw new InputException(
+                "--scale changes what is loaded, and this run loads nothing.",
+                "Leave it out: the kept database knows its size."
+            );
+        }
 
-    private static double ScaleSensors(int sensors, double factor, IReadOnlyList<Query> queries)
+        List<Load> loads = [];
+        foreach (Load load in workload.Loads)
+        {
+            // Only the scaling load is queried.
+            IReadOnlyList<WorkloadQuery> queries = load.Kind == LoadKind.Scaling ? workload.Queries : [];
+            loads.Add(load with { Data = Scale(load, factor, queries).Shaped(load.Data.Shape) });
+        }
+
+        // Of a mixed load only the sensors are multiplied, and those that are queried always stay.
+        IEnumerable<MixedLoad> mixed = workload.Mixed.Select(load =>
+            load with
+            {
+                Sensors = (int)ScaleSensors(load.Sensors, factor, load.Queries),
+            }
+        );
+        return workload with { Loads = loads, Mixed = [.. mixed.DistinctBy(load => (load.Sensors, load.Shape))] };
+    }
+
+    private static double ScaleSensors(int sensors, double factor, IReadOnlyList<WorkloadQuery> queries)
     {
         double queried = queries.SelectMany(query => query.Sensors).DefaultIfEmpty().Max() + 1;
         return Math.Clamp(Math.Round(sensors * factor), Math.Min(queried, sensors), WorkloadLimits.Sensors);
     }
 
-    private static Dataset Scale(Load load, double factor, IReadOnlyList<Query> queries)
+    private static Dataset Scale(Load load, double factor, IReadOnlyList<WorkloadQuery> queries)
     {
         Dataset data = load.Data;
         double sensors = ScaleSensors(data.Sensors, factor, queries);
         double rows = data.Rows * factor;
 
-        // Where the queried sensors cannot be dropped, days go instead, down to twice the longest window.
+        // If the queried sensors prevent a smaller number of sensors, the span shrinks instead, down to twice the
+        // longest window.
         double wholeSpan = data.Span.TotalMilliseconds;
         double shortestSpan = Math.Clamp(
             2 * queries.Select(query => query.Window.TotalMilliseconds).DefaultIfEmpty().Max(),
@@ -54,9 +62,8 @@ internal static class WorkloadScaler
         // Every client keeps a whole batch, and the span grows back to hold those rows.
         double batches = Math.Max(Math.Round(rows / load.BatchSize), load.Clients);
         span = Math.Clamp(batches * load.BatchSize / sensors * data.MillisecondsPerSample, span, wholeSpan);
-        double unit = (
-            span >= TimeSpan.MillisecondsPerDay ? TimeSpan.FromHours(1) : TimeSpan.FromSeconds(1)
-        ).TotalMilliseconds;
+        double unit =
+            span >= TimeSpan.MillisecondsPerDay ? TimeSpan.MillisecondsPerHour : TimeSpan.MillisecondsPerSecond;
         return data with
         {
             Sensors = (int)sensors,

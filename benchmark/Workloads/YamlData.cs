@@ -5,10 +5,10 @@ using SciTS.Core.Settings;
 
 namespace SciTS.Benchmark.Workloads;
 
-/// <summary>Reads a workload's <c>data</c> section. docs/data.md lists the keys.</summary>
+/// <summary>Reads a workload's <c>data</c> section. docs/reference/workloads.md#data lists the keys.</summary>
 internal static partial class YamlData
 {
-    private const int MostRates = 16;
+    private const int MaxRates = 16;
 
     private static readonly Dictionary<string, Signal> Signals = Enum.GetValues<Signal>()
         .ToDictionary(kind => kind.ToString().ToLowerInvariant());
@@ -17,35 +17,43 @@ internal static partial class YamlData
     {
         Section data = setting.Section("signals", "rates", "jitter", "late", "values");
         Section? late = data["late"]?.Section("share", "by");
-        var plain = new DataShape();
-        RateGroup[] rates = data["rates"] is { } given
-            ? [.. Weighted(given).Select(part => new RateGroup(Period(part.Name), part.Weight))]
-            : [];
-        return new DataShape
+        var shape = new DataShape();
+        if (data["rates"] is { } rates)
         {
-            Signals = data["signals"] is { } signals
-                ? [.. Weighted(signals).Select(part => (part.Name.Choice(Signals), part.Weight))]
-                : plain.Signals,
-            Rates =
-                rates.Length <= MostRates
-                    ? rates
-                    : throw data["rates"]!.Error($"has more than {MostRates} rates.", "Join those that are close."),
+            shape = shape with { Rates = ReadRates(rates) };
+        }
+
+        if (data["signals"] is { } signals)
+        {
+            shape = shape with
+            {
+                Signals = [.. Weighted(signals).Select(part => (part.Name.Choice(Signals), part.Weight))],
+            };
+        }
+
+        return shape with
+        {
             Jitter = UpToADay(data["jitter"]),
-            LateShare = late is null ? 0 : late.Required("share", "1%").Percentage(),
+            LateShare = late?.Required("share", "1%").Percentage() ?? 0,
             LateBy = UpToADay(late?.Required("by", "30s")),
             Values = (int)(data["values"]?.WholeNumber(1, WorkloadLimits.Values) ?? 1),
         };
     }
 
-    /// <summary>Microseconds between a sensor's samples, from 10Hz or from 100ms.</summary>
+    /// <summary>Reads a rate such as 10Hz or 100ms as the microseconds between a sensor's samples.</summary>
     public static long Period(Setting setting)
     {
         const string Remedy = "Use a rate from one sample a day to 1000Hz, written as 10Hz, 0.1Hz or 30s.";
-        double period =
-            Hertz().Match(setting.Text()) is { Success: true } rate
-                ? 1e6 / (setting with { Content = rate.Groups[1].Value }).Number()
-            : Durations.TryParse(setting.Text(), out TimeSpan step) ? step.TotalMicroseconds
-            : 0;
+        double period = 0;
+        if (Hertz().Match(setting.Text()) is { Success: true } rate)
+        {
+            period = 1e6 / (setting with { Content = rate.Groups[1].Value }).Number();
+        }
+        else if (Durations.TryParse(setting.Text(), out TimeSpan step))
+        {
+            period = step.TotalMicroseconds;
+        }
+
         if (period is >= RateGroup.ShortestPeriod and <= RateGroup.LongestPeriod)
         {
             return (long)Math.Round(period);
@@ -82,7 +90,18 @@ internal static partial class YamlData
         throw setting.Error("is longer than a day.", "Shorten it.");
     }
 
-    // Names with their weights, or a list of names that weigh the same.
+    private static RateGroup[] ReadRates(Setting setting)
+    {
+        RateGroup[] rates = [.. Weighted(setting).Select(part => new RateGroup(Period(part.Name), part.Weight))];
+        if (rates.Length > MaxRates)
+        {
+            throw setting.Error($"has more than {MaxRates} rates.", "Join those that are close.");
+        }
+
+        return rates;
+    }
+
+    // The setting maps names to weights, or lists names that all weigh the same.
     private static IEnumerable<(Setting Name, double Weight)> Weighted(Setting setting)
     {
         if (setting.Content is IReadOnlyDictionary<string, Setting> { Count: > 0 } entries)

@@ -4,12 +4,12 @@ using SciTS.Core.Settings;
 
 namespace SciTS.Benchmark.Workloads;
 
-/// <summary>Reads a workload's <c>mixed</c> section. docs/mixed.md lists the keys.</summary>
+/// <summary>Reads a workload's <c>mixed</c> section. docs/reference/workloads.md#mixed-loads lists the keys.</summary>
 internal static class YamlMixed
 {
-    private const double MostPerSecond = 100_000;
+    private const double MaxPerSecond = 100_000;
 
-    /// <returns>One for each number of sensors.</returns>
+    /// <returns>A load for each number of sensors.</returns>
     public static IEnumerable<MixedLoad> Read(Setting setting, Dataset common, DataShape? shape)
     {
         Section section = setting.Section(
@@ -26,28 +26,11 @@ internal static class YamlMixed
             "queries",
             "limits"
         );
-        shape ??= new DataShape();
-        if (shape.Rates.Count == 0)
-        {
-            shape = shape with
-            {
-                Rates =
-                [
-                    new RateGroup(
-                        section["rate"] is { } rate ? YamlData.Period(rate) : TimeSpan.MicrosecondsPerSecond,
-                        1
-                    ),
-                ],
-            };
-        }
-        else if (section["rate"] is { } second)
-        {
-            throw second.Error("contradicts 'data.rates'.", "Remove one of the two.");
-        }
+        shape = WithRate(shape ?? new DataShape(), section["rate"]);
 
         int? Clients(string key) => (int?)section[key]?.WholeNumber(1, WorkloadLimits.Clients);
         double? PerSecond(string key) =>
-            section[key] is { } given ? YamlData.Between(given, 0.001, MostPerSecond) : null;
+            section[key] is { } given ? YamlData.Between(given, 0.001, MaxPerSecond) : null;
 
         var usual = new MixedLoad(common.Seed, common.Sensors, common.Start, shape, setting);
         Section? limits = section["limits"]?.Section("write", "query", "freshness");
@@ -61,10 +44,8 @@ internal static class YamlMixed
             Readers = Clients("readers") ?? usual.Readers,
             BatchesPerSecond = PerSecond("batches_per_second") ?? usual.BatchesPerSecond,
             QueriesPerSecond = PerSecond("queries_per_second") ?? usual.QueriesPerSecond,
-            RecentShare = section["recent"] is { } recent ? recent.Percentage() : usual.RecentShare,
-            Queries = section["queries"] is { } queries
-                ? YamlWorkload.Queries(queries.Section("q1", "q2", "q3", "q4", "q5"), "weight")
-                : [],
+            RecentShare = section["recent"]?.Percentage() ?? usual.RecentShare,
+            Queries = ReadQueries(section["queries"]),
             Limits = new MixedLimits(
                 Limit("write") ?? usual.Limits.WriteMs,
                 Limit("query") ?? usual.Limits.QueryMs,
@@ -85,5 +66,31 @@ internal static class YamlMixed
         }
 
         return [load];
+    }
+
+    private static DataShape WithRate(DataShape shape, Setting? rate)
+    {
+        if (shape.Rates.Count == 0)
+        {
+            long period = rate is null ? TimeSpan.MicrosecondsPerSecond : YamlData.Period(rate);
+            return shape with { Rates = [new RateGroup(period, 1)] };
+        }
+
+        if (rate is not null)
+        {
+            throw rate.Error("contradicts 'data.rates'.", "Remove one of the two.");
+        }
+
+        return shape;
+    }
+
+    private static List<WorkloadQuery> ReadQueries(Setting? setting)
+    {
+        if (setting is null)
+        {
+            return [];
+        }
+
+        return YamlQueries.Read(setting.Section("q1", "q2", "q3", "q4", "q5"), "weight");
     }
 }

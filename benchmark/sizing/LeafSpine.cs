@@ -6,22 +6,31 @@ namespace SciTS.Sizing;
 /// A parallel leaf-spine network, after Jereczek et al. (2017), equations 1 to 4. Every readout node sends to every
 /// rack.
 /// </summary>
-/// <param name="Readout">In all pods together, like the racks.</param>
-/// <param name="Spines">In each plane.</param>
-public sealed record LeafSpine(int Readout, int Racks, int Pods, int Planes, int Spines, double LinkGbps)
+/// <param name="Readout">The readout nodes of all pods together. The racks are counted likewise.</param>
+/// <param name="Spines">The spine switches in each plane.</param>
+internal sealed record LeafSpine(int Readout, int Racks, int Pods, int Planes, int Spines, double LinkGbps)
 {
     /// <summary>What each kind of link leaves to one flow, in one plane.</summary>
     private IEnumerable<(string Link, double Gbps)> Shares =>
         [
             ("leaf-to-rack", LinkGbps / Readout),
             ("readout-to-leaf", LinkGbps / Racks),
-            (
-                "leaf-to-spine",
-                Pods == 1
-                    ? double.PositiveInfinity
-                    : LinkGbps * Spines / ((double)(Readout / Pods) * (Racks / Pods) * (Pods - 1))
-            ),
+            ("leaf-to-spine", SpineShareGbps),
         ];
+
+    private double SpineShareGbps
+    {
+        get
+        {
+            if (Pods == 1)
+            {
+                return double.PositiveInfinity;
+            }
+
+            double flowsLeavingAPod = (double)(Readout / Pods) * (Racks / Pods) * (Pods - 1);
+            return LinkGbps * Spines / flowsLeavingAPod;
+        }
+    }
 
     public double FlowGbps => Shares.Min(share => share.Gbps);
 
@@ -38,7 +47,7 @@ public sealed record LeafSpine(int Readout, int Racks, int Pods, int Planes, int
 
     public long Switches => (long)Planes * (Pods + Spines);
 
-    /// <summary>With more, the links of the nodes or the racks are the limit.</summary>
+    /// <summary>With more spines than this, the links of the nodes or the racks are the limit.</summary>
     public int UsefulSpines => SpinesFor(Math.Min(Readout, Racks) * LinkGbps);
 
     /// <summary>The numbers of pods that share out both the nodes and the racks evenly.</summary>
@@ -57,7 +66,7 @@ public sealed record LeafSpine(int Readout, int Racks, int Pods, int Planes, int
         }
     }
 
-    /// <summary>The fewest that carry so much in one plane.</summary>
+    /// <summary>The smallest number of spines that carries this rate in one plane.</summary>
     public int SpinesFor(double gbps)
     {
         if (Pods == 1)

@@ -1,16 +1,23 @@
 using System.Text.Json;
 using System.Text.Json.Nodes;
-using SciTS.Benchmark.Reports;
 using SciTS.Core;
+using SciTS.Core.Charts;
 
 namespace SciTS.Sizing;
 
 /// <summary>The answer of <c>scits plan network</c>: a network, the relay's memory, or both.</summary>
-public sealed record NetworkPlan(LeafSpine? Network, RelayMemory? Relay, long? HighWaterBytes)
+public sealed class NetworkPlan
 {
-    public bool IsExceeded => HighWaterBytes > Relay?.QueueBytes;
+    private const int PlotWidth = 720;
+    private const int MaxPoints = 24;
+    private const int MaxLines = 6;
 
-    public static NetworkPlan Of(NetworkRequest request, RelayMemory? relay, long? highWaterBytes)
+    private readonly LeafSpine? network;
+    private readonly RelayMemory? relay;
+    private readonly long? highWaterBytes;
+
+    /// <exception cref="InputException">The request is incomplete, or no network meets it.</exception>
+    public NetworkPlan(NetworkRequest request, RelayMemory? relay, long? highWaterBytes)
     {
         if (relay is null && highWaterBytes is not null)
         {
@@ -20,19 +27,20 @@ public sealed record NetworkPlan(LeafSpine? Network, RelayMemory? Relay, long? H
             );
         }
 
-        return new(
-            relay is not null && request == new NetworkRequest(null, null, null, null, null, null, null, null)
-                ? null
-                : request.Resolve(),
-            relay,
-            highWaterBytes
-        );
+        this.relay = relay;
+        this.highWaterBytes = highWaterBytes;
+        if (relay is null || request != NetworkRequest.Empty)
+        {
+            network = request.Resolve();
+        }
     }
+
+    public bool IsExceeded => highWaterBytes > relay?.QueueBytes;
 
     public string Json()
     {
         var json = new JsonObject { ["format"] = 1 };
-        foreach ((string Key, string Label, JsonNode Value) figure in Figures().ToList())
+        foreach (Figure figure in Figures())
         {
             json[figure.Key] = figure.Value;
         }
@@ -41,93 +49,89 @@ public sealed record NetworkPlan(LeafSpine? Network, RelayMemory? Relay, long? H
     }
 
     public TextTable Table() =>
-        new(
-            ["What", "Value"],
-            [
-                .. Figures()
-                    .Select(figure =>
-                        new Cell[]
-                        {
-                            figure.Label,
-                            figure.Value is JsonArray list
-                                ? string.Join(", ", list.GetValues<string>())
-                                : figure.Value.ToString(),
-                        }
-                    ),
-            ]
-        );
+        new(["What", "Value"], Figures().ConvertAll(figure => new Cell[] { figure.Label, figure.Text }));
 
-    /// <summary>Bandwidth against spines, with a line for each number of planes.</summary>
+    /// <summary>Plots bandwidth against spines, with a line for each number of planes.</summary>
     public string Svg()
     {
-        const int Width = 720;
-        const int MostPoints = 24;
-        const int MostLines = 6;
-        LeafSpine network = Network
-            ?? throw new InputException("--plot has no network to draw.", "Add --readout, --racks and the rest.");
-        int mostSpines = Math.Max(network.UsefulSpines + 2, network.Spines);
-        int mostPlanes = Math.Max(4, network.Planes);
-        static IEnumerable<int> UpTo(int most, int count) =>
-            Enumerable.Range(1, count).Select(i => ((i * most) + count - 1) / count).Distinct();
-        List<Series<double>> lines =
-        [
-            .. UpTo(mostPlanes, MostLines)
-                .Select(
-                    (planes, style) =>
-                        new Series<double>(
-                            planes == 1 ? "1 plane" : $"{planes} planes",
-                            style,
-                            [
-                                .. UpTo(mostSpines, MostPoints)
-                                    .Select(spines =>
-                                        ((double)spines, (network with { Planes = planes, Spines = spines }).DaqGbps)
-                                    ),
-                            ]
-                        )
-                ),
-        ];
-        return SvgChart.Document(
-            Width,
+        if (network is null)
+        {
+            throw new InputException("--plot has no network to draw.", "Add --readout, --racks and the rest.");
+        }
+
+        int maxSpines = Math.Max(network.UsefulSpines + 2, network.Spines);
+        List<Series<double>> lines = [];
+        foreach (int planes in EvenSteps(Math.Max(4, network.Planes), MaxLines))
+        {
+            List<(double X, double Y)> points = [];
+            foreach (int spines in EvenSteps(maxSpines, MaxPoints))
+            {
+                points.Add((spines, (network with { Planes = planes, Spines = spines }).DaqGbps));
+            }
+
+            lines.Add(new Series<double>(planes == 1 ? "1 plane" : $"{planes} planes", Style: lines.Count, points));
+        }
+
+        string title =
             $"{network.Readout} readout nodes and {network.Racks} racks, pods: {network.Pods}, "
-                + $"links of {network.LinkGbps} Gbit/s",
-            lines.Select(line => (line.Name, line.Style)),
-            SvgChart.Lines(Width, lines, Axis.Categories, "Spine switches in each plane", "DAQ bandwidth, Gbit/s")
+            + $"links of {network.LinkGbps} Gbit/s";
+        string chart = SvgChart.Lines(
+            PlotWidth,
+            lines,
+            Axis.Categories,
+            "Spine switches in each plane",
+            "DAQ bandwidth, Gbit/s"
         );
+        return SvgChart.Document(PlotWidth, title, lines.Select(line => (line.Name, line.Style)), chart);
     }
 
-    private IEnumerable<(string Key, string Label, JsonNode Value)> Figures()
+    /// <summary>Picks at most this many whole numbers, evenly spaced up to the maximum.</summary>
+    private static IEnumerable<int> EvenSteps(int max, int count) =>
+        Enumerable.Range(1, count).Select(i => ((i * max) + count - 1) / count).Distinct();
+
+    private List<Figure> Figures()
     {
-        if (Network is { } network)
+        List<Figure> figures = [];
+        void Add(string key, string label, JsonNode value) => figures.Add(new Figure(key, label, value));
+
+        if (network is not null)
         {
-            yield return ("daq_gbps", "DAQ bandwidth, Gbit/s", network.DaqGbps);
-            yield return ("flow_gbps", "One flow in one plane, Gbit/s", Math.Round(network.FlowGbps, 9));
-            yield return (
+            Add("daq_gbps", "DAQ bandwidth, Gbit/s", network.DaqGbps);
+            Add("flow_gbps", "One flow in one plane, Gbit/s", Math.Round(network.FlowGbps, 9));
+            Add(
                 "limited_by",
                 "Limited by the links",
                 new JsonArray([.. network.LimitedBy.Select(link => (JsonNode)link)])
             );
-            yield return ("pods", "Pods", network.Pods);
-            yield return ("planes", "Planes, and so ports of each node and rack", network.Planes);
-            yield return ("spines", "Spines in each plane", network.Spines);
-            yield return ("useful_spines", "Spines beyond which it gains nothing", network.UsefulSpines);
-            yield return ("leaf_ports", "Ports of each leaf", network.LeafPorts);
-            yield return ("spine_ports", "Ports of each spine", network.SpinePorts);
-            yield return ("switches", "Switches in all", network.Switches);
-            yield return ("ports", "Switch ports in all", network.Ports);
+            Add("pods", "Pods", network.Pods);
+            Add("planes", "Planes, and so ports of each node and rack", network.Planes);
+            Add("spines", "Spines in each plane", network.Spines);
+            Add("useful_spines", "Spines beyond which it gains nothing", network.UsefulSpines);
+            Add("leaf_ports", "Ports of each leaf", network.LeafPorts);
+            Add("spine_ports", "Ports of each spine", network.SpinePorts);
+            Add("switches", "Switches in all", network.Switches);
+            Add("ports", "Switch ports in all", network.Ports);
         }
 
-        if (Relay is { } relay)
+        if (relay is not null)
         {
-            yield return ("relay_bytes", "Relay queue for each collector, bytes", relay.QueueBytes);
-            yield return ("drain_ms", "Time to drain a burst, ms", Math.Round(relay.DrainSeconds * 1000, 3));
-            if (HighWaterBytes is { } measured)
+            Add("relay_bytes", "Relay queue for each collector, bytes", relay.QueueBytes);
+            Add("drain_ms", "Time to drain a burst, ms", Math.Round(relay.DrainSeconds * 1000, 3));
+            if (highWaterBytes is { } measured)
             {
-                yield return (
+                Add(
                     "high_water_share",
                     "High-water mark over that queue",
                     Math.Round((double)measured / relay.QueueBytes, 3)
                 );
             }
         }
+
+        return figures;
+    }
+
+    private sealed record Figure(string Key, string Label, JsonNode Value)
+    {
+        public string Text => Value is JsonArray list ? string.Join(", ", list.GetValues<string>()) : Value.ToString();
     }
 }

@@ -2,7 +2,10 @@ using SciTS.Core;
 
 namespace SciTS.Sizing;
 
-/// <summary>A network to reckon with, or with a target, the parts of one that are fixed.</summary>
+/// <summary>
+/// Describes a network to calculate. With a target rate, it holds only the parts that are fixed, and the rest is
+/// searched for.
+/// </summary>
 public sealed record NetworkRequest(
     int? Readout,
     int? Racks,
@@ -14,10 +17,12 @@ public sealed record NetworkRequest(
     int? SwitchPorts
 )
 {
-    public const int MostPlanes = 64,
-        DefaultSwitchPorts = 64;
+    public const int MaxPlanes = 64;
+    public const int DefaultSwitchPorts = 64;
 
-    public LeafSpine Resolve()
+    internal static readonly NetworkRequest Empty = new(null, null, null, null, null, null, null, null);
+
+    internal LeafSpine Resolve()
     {
         int readout = Need(Readout, "--readout");
         int racks = Need(Racks, "--racks");
@@ -68,35 +73,10 @@ public sealed record NetworkRequest(
     private LeafSpine Smallest(LeafSpine ends, double target)
     {
         int ports = SwitchPorts ?? DefaultSwitchPorts;
-        List<LeafSpine> reaching =
-        [
-            .. from pods in Pods is { } given ? [given] : LeafSpine.EvenPods(ends.Readout, ends.Racks)
-            from planes in Enumerable.Range(Planes ?? 1, Planes is null ? MostPlanes : 1)
-            let frame = ends with
-            {
-                Pods = pods,
-                Planes = planes,
-            }
-            let network = frame with
-            {
-                Spines = Spines ?? frame.SpinesFor(target / planes),
-            }
-            where network.DaqGbps >= target
-            select network,
-        ];
+        List<LeafSpine> reaching = [.. Candidates(ends, target).Where(network => network.DaqGbps >= target)];
         if (reaching.Count == 0)
         {
-            LeafSpine most = ends with { Planes = Planes ?? MostPlanes };
-            throw most.DaqGbps < target
-                ? new InputException(
-                    $"{target} Gbit/s cannot be reached: "
-                        + $"in {most.Planes} planes the {most.LimitedBy[0]} links carry {most.DaqGbps}.",
-                    "Use more planes, faster links, or more nodes and racks."
-                )
-                : new InputException(
-                    $"{target} Gbit/s cannot be reached with {Spines} spines.",
-                    "Give more --spines, or leave it out."
-                );
+            throw Unreachable(ends, target);
         }
 
         return reaching.Where(network => Widest(network) <= ports).MinBy(network => (network.Ports, network.Switches))
@@ -105,5 +85,41 @@ public sealed record NetworkRequest(
                     + $"and --switch-ports is {ports}.",
                 "Raise --switch-ports, or round --readout and --racks up so that more pods share them out evenly."
             );
+    }
+
+    private IEnumerable<LeafSpine> Candidates(LeafSpine ends, double target)
+    {
+        IEnumerable<int> podChoices = Pods is { } fixedPods
+            ? [fixedPods]
+            : LeafSpine.EvenPods(ends.Readout, ends.Racks);
+        foreach (int pods in podChoices)
+        {
+            for (int planes = Planes ?? 1; planes <= (Planes ?? MaxPlanes); planes++)
+            {
+                LeafSpine frame = ends with { Pods = pods, Planes = planes };
+                yield return frame with
+                {
+                    Spines = Spines ?? frame.SpinesFor(target / planes),
+                };
+            }
+        }
+    }
+
+    private InputException Unreachable(LeafSpine ends, double target)
+    {
+        LeafSpine largest = ends with { Planes = Planes ?? MaxPlanes };
+        if (largest.DaqGbps >= target)
+        {
+            return new InputException(
+                $"{target} Gbit/s cannot be reached with {Spines} spines.",
+                "Give more --spines, or leave it out."
+            );
+        }
+
+        return new InputException(
+            $"{target} Gbit/s cannot be reached: "
+                + $"in {largest.Planes} planes the {largest.LimitedBy[0]} links carry {largest.DaqGbps}.",
+            "Use more planes, faster links, or more nodes and racks."
+        );
     }
 }

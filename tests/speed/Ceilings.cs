@@ -1,4 +1,5 @@
 using System.Diagnostics;
+using SciTS.Benchmark.Planning;
 using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Core;
@@ -83,7 +84,7 @@ internal static class Ceilings
     public static async IAsyncEnumerable<Finding> MemoryAsync(Harness harness)
     {
         const string Queries = "queries: { q1: { window: 10m, sensors: 1..10 }, q4: { window: 24h, sensors: 1..10 } }";
-        foreach (string target in TargetKind.DefaultNames.Append("null"))
+        foreach (string target in TargetKinds.DefaultNames.Append("null"))
         {
             // Even the smaller load must fill every client's buffer. The null target never waits, so only as many run
             // as there are threads.

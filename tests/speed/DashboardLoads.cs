@@ -25,7 +25,7 @@ internal static class DashboardLoads
         await serve.FlushAsync();
         using (var engine = new ClickHouseSession(serve.EngineAddress))
         {
-            await ClickHouseTarget.MergesEndAsync(engine, "scits", CancellationToken.None);
+            await ClickHouseTarget.WaitForMergesAsync(engine, "scits", CancellationToken.None);
         }
 
         await Console.Error.WriteLineAsync($"{samples:N0} samples of {Month.Sensors:N0} sensors are stored");

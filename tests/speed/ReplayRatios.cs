@@ -17,10 +17,10 @@ internal static class ReplayRatios
     public static async IAsyncEnumerable<Finding> MeasureAsync(Harness harness)
     {
         int wanted = Harness.Rounds(usual: 10);
-        foreach (string name in Environment.GetEnvironmentVariable("TARGETS")?.Split(' ') ?? TargetKind.DefaultNames)
+        foreach (string name in Environment.GetEnvironmentVariable("TARGETS")?.Split(' ') ?? TargetKinds.DefaultNames)
         {
             await using IManagedServer server = await harness.StartAsync(name);
-            using ITarget target = TargetKind.Named(name).Open(server.Address, false);
+            using ITarget target = TargetKinds.Named(name).Open(server.Address, false);
             await target.DescribeAsync(CancellationToken.None);
 
             // About five seconds of each.

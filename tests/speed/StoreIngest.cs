@@ -95,7 +95,7 @@ internal static class StoreIngest
     private static async Task<double> InfluxRateAsync(Harness harness, Replay replay)
     {
         await using IManagedServer influx = await harness.StartAsync("influxdb");
-        using ITarget target = TargetKind.Named("influxdb").Open(influx.Address, false);
+        using ITarget target = TargetKinds.Named("influxdb").Open(influx.Address, false);
         await target.DescribeAsync(Never);
         string database = DatabaseNames.NewScratch();
         await target.CreateAsync(database, Never);
@@ -116,7 +116,7 @@ internal static class StoreIngest
         await replay.RunAsync("any", Clients, serve.Address);
         await serve.FlushAsync();
         double rate = data.Rows / clock.Elapsed.TotalSeconds;
-        await ClickHouseTarget.MergesEndAsync(sql, "scits", Never);
+        await ClickHouseTarget.WaitForMergesAsync(sql, "scits", Never);
         double merged = data.Rows / clock.Elapsed.TotalSeconds;
 
         await RequireStoredOnceAsync(sql, "sensor_data{%", data.Rows);

@@ -22,7 +22,7 @@ internal static class StoreQueries
     {
         await using IManagedServer clickHouse = await harness.StartAsync("clickhouse");
         await using Serve serve = await Serve.StartAsync(harness, clickHouse.Address);
-        using ITarget paper = TargetKind.Named("clickhouse").Open(clickHouse.Address, false);
+        using ITarget paper = TargetKinds.Named("clickhouse").Open(clickHouse.Address, false);
         await paper.DescribeAsync(Never);
         await paper.CreateAsync(Paper, Never);
         var plant = new Plant(Sensors, TimeSpan.FromSeconds(1), TimeSpan.FromDays(2));
@@ -37,7 +37,7 @@ internal static class StoreQueries
 
         await serve.FlushAsync();
         using var server = new ClickHouseSession(clickHouse.Address);
-        await ClickHouseTarget.MergesEndAsync(server, "scits", Never);
+        await ClickHouseTarget.WaitForMergesAsync(server, "scits", Never);
         double theirs = (double)(await paper.SettleAsync(Paper, Never))! / plant.Rows;
         double[] ours = await StoreBytes.PerSampleAsync(clickHouse.Address, plant.Rows);
         yield return new(

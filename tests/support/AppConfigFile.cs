@@ -1,3 +1,6 @@
+using SciTS.Benchmark.Workloads;
+using SciTS.Core.Settings;
+
 namespace SciTS.TestSupport;
 
 /// <summary>Writes an App.config of the original SciTS, with the usual keys and some changes.</summary>
@@ -27,6 +30,27 @@ internal static class AppConfigFile
         ["FirstSensorID"] = "10",
         ["SecondSensorID"] = "20",
     };
+
+    /// <summary>An App.config of the later SciTS.</summary>
+    public static string Later(params (string, string)[] changes) =>
+        With([
+            ("IngestionType", "regular"),
+            ("RegularTsScaleMilliseconds", "60000"),
+            ("DataDimensionsNrOptions", "4, 1"),
+            ("MultiDimensionStorageType", "column"),
+            ("MixedWLPercentageOptions", "33, 300"),
+            ("BatchSizeOptions", " 100 , 300 "),
+            ("QueryType", "All"),
+            ("MinValue", "0.001"),
+            ("MaxValue", "0.999"),
+            .. changes,
+        ]);
+
+    public static WorkloadOptions OptionsFor(string action)
+    {
+        (WorkloadAction? common, LaterAction? later) = LaterAction.Read(new Setting("", 0, "ACTION", action));
+        return new WorkloadOptions { Action = common, Later = later };
+    }
 
     public static string With(params (string Key, string Value)[] changes)
     {

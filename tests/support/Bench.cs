@@ -1,3 +1,4 @@
+using SciTS.Benchmark.Planning;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
@@ -41,9 +42,10 @@ public sealed class Bench : IDisplay, IDisposable
             WarmUpRows = 1000,
         };
 
-    public Task<RunResults> RunAsync(string workload, params string[] targets) => RunAsync(Request(workload, targets));
+    internal Task<RunResults> RunAsync(string workload, params string[] targets) =>
+        RunAsync(Request(workload, targets));
 
-    public async Task<RunResults> RunAsync(RunRequest request, CancellationToken cancel = default) =>
+    internal async Task<RunResults> RunAsync(RunRequest request, CancellationToken cancel = default) =>
         (
             await new BenchmarkRun(new RunPlan(request), Servers, this) { Intercept = Intercept }.RunAsync(cancel)
         ).Results;
@@ -57,7 +59,7 @@ public sealed class Bench : IDisplay, IDisposable
     public void Dispose() => Folder.Dispose();
 }
 
-public static class ResultChecks
+internal static class ResultChecks
 {
     public static RunResults AllVerified(this RunResults results)
     {

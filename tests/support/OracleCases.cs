@@ -1,6 +1,7 @@
 using CsCheck;
 using SciTS.Benchmark.Data;
 using SciTS.Benchmark.Workloads;
+using SciTS.Core;
 using SciTS.Core.Questions;
 
 namespace SciTS.TestSupport;
@@ -43,6 +44,41 @@ internal static class OracleCases
             Min = margin * Dataset.ValueLimit,
             Max = (1 - margin) * Dataset.ValueLimit,
         };
+
+    /// <summary>Uses every feature that a shape has.</summary>
+    public static readonly DataShape FullShape = new()
+    {
+        Signals = [.. Enum.GetValues<Signal>().Select(kind => (kind, kind == Signal.Drift ? 3.0 : 1.0))],
+        Rates = [new(100_000, 1), new(1_000_000, 2), new(7_000_000, 1)],
+        Jitter = TimeSpan.FromMilliseconds(300),
+        LateShare = 0.2,
+        LateBy = TimeSpan.FromSeconds(3),
+        Values = 3,
+    };
+
+    public static Gen<Question> QuestionsAboutShaped(Dataset data) =>
+        from question in QuestionsAbout(
+            data,
+            Gen.Int[2, 30].Select(parts => TimeSpan.FromMilliseconds(1 + (data.Span.WholeMilliseconds() / parts)))
+        )
+        from values in Gen.Int[1, data.Values]
+        from limit in Gen.Int[-20, 20]
+        let seen = data.SamplesOf(question.Sensors[0], 0, question.From, question.To)
+            .Select(sample => sample.Value)
+            .Order()
+            .DefaultIfEmpty()
+            .ToList()
+        select question.Kind == QuestionKind.Raw
+            ? question with
+            {
+                Values = values,
+                Limit = limit > 0 ? limit : null,
+            }
+            : question with
+            {
+                Min = seen[seen.Count / 20],
+                Max = seen[^(1 + (seen.Count / 20))],
+            };
 
     public static List<AnswerRow> Spoil(List<AnswerRow> rows, string fault) =>
         fault switch

@@ -12,15 +12,18 @@ public sealed class RealServers : IAsyncLifetime, IDisposable
     private readonly TempFolder folder = new();
     private readonly Dictionary<string, IManagedServer> started = [];
 
-    public static TheoryData<string> Databases => [.. TargetKind.DefaultNames];
+    public static TheoryData<string> Databases => [.. TargetKinds.DefaultNames];
 
-    public static TheoryData<string> Adapters =>
-        [.. TargetKind.All.Where(kind => kind.Stores).Select(kind => kind.Name)];
+    public static TheoryData<string> Adapters => [.. TestableKinds.Select(kind => kind.Name)];
 
     public static TheoryData<string> AdaptersWithDatabases =>
-        [.. TargetKind.All.Where(kind => kind is { Stores: true, HasDatabases: true }).Select(kind => kind.Name)];
+        [.. TestableKinds.Where(kind => kind.HasDatabases).Select(kind => kind.Name)];
 
-    /// <summary>With the store among them.</summary>
+    /// <summary>A kind whose server we cannot start is tested only if SCITS_TEST_NAME_URL names one.</summary>
+    internal static IEnumerable<TargetKind> TestableKinds =>
+        TargetKinds.All.Where(kind => kind.Stores && (kind.Service is not null || UrlOf(kind) is not null));
+
+    /// <summary>Starts the four databases, Glances and our own store.</summary>
     public static LocalServers Provider => new(Repository.PathOf("artifacts/bin/SciTS.Cli/release/scits"));
 
     public static async Task<IManagedServer> StartAsync(string service, string path)
@@ -34,7 +37,7 @@ public sealed class RealServers : IAsyncLifetime, IDisposable
 
     public async Task<IManagedServer> ForAsync(string target)
     {
-        string service = target == "glances" ? target : TargetKind.Named(target).Service!;
+        string service = target == "glances" ? target : TargetKinds.Named(target).Service!;
         return started.GetValueOrDefault(service) ?? (started[service] = await StartAsync(service, folder[service]));
     }
 
@@ -50,19 +53,15 @@ public sealed class RealServers : IAsyncLifetime, IDisposable
 
     internal async Task<ITarget> OpenAsync(string target)
     {
-        // A kind that no recipe starts is tested on the server that this variable names.
-        TargetKind kind = TargetKind.Named(target);
-        string variable = $"SCITS_TEST_{target.ToUpperInvariant().Replace('-', '_')}_URL";
+        TargetKind kind = TargetKinds.Named(target);
         ServerAddress address = kind.Service is null
-            ? ServerAddress.Parse(
-                Environment.GetEnvironmentVariable(variable) ?? "",
-                variable,
-                kind.Schemes,
-                kind.UrlOptions
-            )
+            ? ServerAddress.Parse(UrlOf(kind)!, kind.Name, kind.Schemes, kind.UrlOptions)
             : (await ForAsync(target)).Address;
         ITarget adapter = kind.Open(address, false);
         await adapter.DescribeAsync(default);
         return adapter;
     }
+
+    private static string? UrlOf(TargetKind kind) =>
+        Environment.GetEnvironmentVariable($"SCITS_TEST_{kind.Name.ToUpperInvariant().Replace('-', '_')}_URL");
 }

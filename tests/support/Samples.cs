@@ -23,7 +23,7 @@ public static class Samples
                 .Select(i => new AnswerRow(batch.Times[i], batch.Sensors[i], batch.Values[i])),
         ];
 
-    public static List<AnswerRow> AllRows(this Dataset data)
+    internal static List<AnswerRow> AllRows(this Dataset data)
     {
         var batch = new SampleBatch((int)data.Rows);
         data.Fill(batch, 0, (int)data.Rows);

@@ -34,11 +34,11 @@ internal sealed class TamperedTarget(ITarget real) : ITarget
 
     public Task DropAsync(string database, CancellationToken cancel) => real.DropAsync(database, cancel);
 
-    public Task WriteMarkAsync(string database, string mark, CancellationToken cancel) =>
-        real.WriteMarkAsync(database, mark, cancel);
+    public Task WriteLabelAsync(string database, string label, CancellationToken cancel) =>
+        real.WriteLabelAsync(database, label, cancel);
 
-    public Task<string?> ReadMarkAsync(string database, CancellationToken cancel) =>
-        real.ReadMarkAsync(database, cancel);
+    public Task<string?> ReadLabelAsync(string database, CancellationToken cancel) =>
+        real.ReadLabelAsync(database, cancel);
 
     public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) =>
         new Writer(await real.OpenWriterAsync(table, cancel), this);

@@ -1,4 +1,6 @@
 using System.Text.Json;
+using System.Text.Json.Nodes;
+using System.Xml.Linq;
 using SciTS.Services.Processes;
 
 namespace SciTS.SystemTests;
@@ -147,7 +149,7 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
             ]
         );
         await cli.SaysAsync("influxdb batching");
-        cli.Id.Tree()[1].Send(Signal.Kill);
+        Signals.Kill(cli.Id.Tree()[1]);
         Assert.Contains("FAILED", (await cli.EndAsync()).Expect(1).Output);
         Assert.Equal(
             ["verified", "failed", "unchecked", "unchecked"],
@@ -191,6 +193,26 @@ public sealed class BenchCommandTests(RealServers servers) : IDisposable
             (await CliProcess.RunAsync(folder, "bench", "run", "smoke", "--target", "null")).Expect(0);
             Assert.Empty(Directory.GetDirectories(folder["data/scits/bench"]));
         }
+    }
+
+    [Fact]
+    public async Task The_network_plan_prints_plots_and_checks()
+    {
+        Task<Outcome> PlanAsync(string options) =>
+            CliProcess.RunAsync(folder, ["plan", "network", .. options.Split(' ')]);
+
+        Outcome plan = await PlanAsync(
+            "--readout 100 --racks 28 --pods 4 --planes 4 --spines 3 --link-gbps 10 --plot --json"
+        );
+        Assert.Equal(640, (double)JsonNode.Parse(plan.Expect(0).Output)!["daq_gbps"]!);
+        Assert.Equal(
+            4,
+            XDocument.Load(folder["network.svg"]).Descendants().Count(element => element.Name.LocalName == "polyline")
+        );
+        Assert.Contains(
+            "above the plan",
+            (await PlanAsync("--burst 1000000 --drain-gbps 1 --high-water 1622KiB")).Expect(1).Errors
+        );
     }
 
     private static JsonElement[] Measurements(string results) =>

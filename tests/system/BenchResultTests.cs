@@ -1,3 +1,4 @@
+using SciTS.Benchmark.Exports;
 using SciTS.Benchmark.Results;
 using SciTS.Core;
 
@@ -85,9 +86,7 @@ public sealed class BenchResultTests(RealServers servers)
         File.WriteAllLines(folder["out/operations.csv"], File.ReadAllLines(folder["out/operations.csv"])[..^1]);
         Assert.Contains(
             "has 2 of its 3 lines",
-            Assert
-                .Throws<InputException>(() => new Version1Export(SavedRun.Read(folder["out"])).Write(folder["cut"]))
-                .Problem
+            Assert.Throws<InputException>(() => new Version1Export(folder["out"]).Write(folder["cut"])).Problem
         );
     }
 }

@@ -2,8 +2,8 @@ using System.Globalization;
 using System.Text.Json;
 using AngleSharp.Dom;
 using AngleSharp.Html.Parser;
-using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Workloads;
+using SciTS.Core.Charts;
 
 namespace SciTS.SystemTests;
 
@@ -127,7 +127,7 @@ public class ReportTests(SmokeRun run) : IClassFixture<SmokeRun>
             .GetProperty("latency_ms");
         Assert.Equal(
             new[] { "min", "mean", "median", "p95", "p99", "max", "stddev" }.Select(name =>
-                Figures.Number(q4.GetProperty(name).GetDouble())
+                HumanFormat.Number(q4.GetProperty(name).GetDouble())
             ),
             page.GetElementById("table-7.6")!
                 .QuerySelector("tbody tr")!

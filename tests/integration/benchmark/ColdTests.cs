@@ -1,7 +1,7 @@
 using Microsoft.Win32.SafeHandles;
+using SciTS.Benchmark.Measuring;
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
-using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Core.ClickHouse;
 
@@ -43,7 +43,7 @@ public sealed class ColdTests(RealServers servers) : IDisposable
         Assert.Contains(results.Warnings, warning =>
             warning.Problem.StartsWith("The queries of clickhouse-by-sensor ran warm", StringComparison.Ordinal)
         );
-        Assert.Equal(name, Assert.Single(Comparison.AllOf(results)[^1].Ranked).Target);
+        Assert.Equal(name, Assert.Single(Ranking.AllOf(results)[^1].Ranked).Target);
     }
 
     [Fact]

@@ -22,11 +22,7 @@ public class ConformanceTests(RealServers servers)
 
     // These two are written with another kind's code.
     public static TheoryData<string> Writers =>
-        [
-            .. TargetKind
-                .All.Where(kind => kind is { Stores: true, Name: not ("clickhouse-by-sensor" or "timescaledb") })
-                .Select(kind => kind.Name),
-        ];
+        [.. RealServers.TestableKinds.Select(kind => kind.Name).Except(["clickhouse-by-sensor", "timescaledb"])];
 
     [Theory]
     [MemberData(nameof(RealServers.Adapters), MemberType = typeof(RealServers))]
@@ -43,7 +39,7 @@ public class ConformanceTests(RealServers servers)
             int empty = 0;
             foreach (Question question in OracleCases.QuestionsAbout(Data, widths).Cases(count))
             {
-                List<AnswerRow> right = RightAnswers.To(question, Data);
+                List<AnswerRow> right = ExpectedAnswers.To(question, Data);
                 string? difference = AnswerCheck.Difference(question, right, await reader.AskAsync(question, default));
                 Assert.True(difference is null, $"{question} of {string.Join(',', question.Sensors)}: {difference}");
                 if (right.Count == 0)
@@ -101,7 +97,7 @@ public class ConformanceTests(RealServers servers)
             Assert.Equal(rows, await ScanAsync(target, database));
 
             // Without databases the size is the server's growth, and merges of other tests' rows go into that.
-            TargetKind kind = TargetKind.Named(name);
+            TargetKind kind = TargetKinds.Named(name);
             if (
                 await target.SettleAsync(database, default) is var bytes
                 && (bytes is not null || kind.Service is not null)
@@ -115,13 +111,13 @@ public class ConformanceTests(RealServers servers)
 
     [Theory]
     [MemberData(nameof(RealServers.AdaptersWithDatabases), MemberType = typeof(RealServers))]
-    public Task A_mark_is_absent_then_replaced_and_no_part_of_the_rows(string name) =>
+    public Task A_label_is_absent_then_replaced_and_no_part_of_the_rows(string name) =>
         WithDatabaseAsync(name, async (target, database) =>
         {
-            Assert.Null(await target.ReadMarkAsync(database, default));
-            await target.WriteMarkAsync(database, "state=first one", default);
-            await target.WriteMarkAsync(database, "state=second one", default);
-            Assert.Equal("state=second one", await target.ReadMarkAsync(database, default));
+            Assert.Null(await target.ReadLabelAsync(database, default));
+            await target.WriteLabelAsync(database, "state=first one", default);
+            await target.WriteLabelAsync(database, "state=second one", default);
+            Assert.Equal("state=second one", await target.ReadLabelAsync(database, default));
             Assert.Empty(await ScanAsync(target, database));
         });
 
@@ -164,7 +160,7 @@ public class ConformanceTests(RealServers servers)
             name,
             async (target, database) =>
             {
-                Dataset data = new Dataset(5, 12, 6000, Data.Start, default).Shaped(ShapedDataTests.Everything);
+                Dataset data = new Dataset(5, 12, 6000, Data.Start, default).Shaped(OracleCases.FullShape);
                 await using IBatchWriter writer = await target.OpenWriterAsync(
                     new Table(database, data.Values),
                     default
@@ -182,14 +178,14 @@ public class ConformanceTests(RealServers servers)
                 Assert.Null(Checksum.Of(data, _ => { }, default).DifferenceFrom(stored));
 
                 await using IQuestionReader reader = await target.OpenReaderAsync(database, default);
-                foreach (Question question in ShapedDataTests.QuestionsAbout(data).Cases(Share(name, 60)))
+                foreach (Question question in OracleCases.QuestionsAboutShaped(data).Cases(Share(name, 60)))
                 {
                     List<AnswerRow> given = await reader.AskAsync(question, default);
                     string? difference = AnswerCheck.Difference(
                         question,
-                        RightAnswers.To(question, data),
+                        ExpectedAnswers.To(question, data),
                         given,
-                        RightAnswers.ScaleOf(question, data)
+                        ExpectedAnswers.ScaleOf(question, data)
                     );
                     Assert.True(
                         difference is null,
@@ -197,7 +193,7 @@ public class ConformanceTests(RealServers servers)
                     );
                 }
             },
-            ShapedDataTests.Everything.Values
+            OracleCases.FullShape.Values
         );
 
     // The store's answers have tests of their own, and one ClickHouse kind sends the other's SQL.

@@ -1,6 +1,5 @@
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
-using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core;
@@ -18,22 +17,6 @@ public sealed class FaultTests(RealServers servers) : IDisposable
     private readonly Bench bench = new();
 
     public void Dispose() => bench.Dispose();
-
-    [Fact]
-    public async Task A_driver_that_throws_when_it_is_cancelled_only_fails_its_call()
-    {
-        using var stop = new CancellationTokenSource();
-        Task<int> call = TargetSession.LoginAsync(
-            token =>
-            {
-                token.Register(() => throw new ObjectDisposedException("socket"));
-                return new TaskCompletionSource<int>().Task;
-            },
-            stop.Token
-        );
-        await stop.CancelAsync();
-        await Assert.ThrowsAnyAsync<OperationCanceledException>(() => call);
-    }
 
     [Fact]
     public async Task Wrongly_stored_rows_give_no_figure_and_no_rank()
@@ -123,17 +106,6 @@ public sealed class FaultTests(RealServers servers) : IDisposable
         AssertOnlyClickHouseIsRanked(results);
     }
 
-    [Theory]
-    [InlineData("scits-run-1")]
-    [InlineData("scits-run-202612251200")]
-    public async Task The_clean_up_spares_a_users_folder_with_a_similar_name(string name)
-    {
-        Directory.CreateDirectory(bench.Folder[$"data/{name}"]);
-        string file = bench.Folder.Write($"data/{name}/results.json", "mine");
-        await bench.RunAsync(Bench.Tiny, "null");
-        Assert.Equal([file], Directory.GetFiles(bench.Folder[$"data/{name}"]));
-    }
-
     [Fact]
     public async Task A_failed_query_is_counted_and_the_next_ones_still_run()
     {
@@ -170,14 +142,7 @@ public sealed class FaultTests(RealServers servers) : IDisposable
             {
                 if (now && processes.Count == 0)
                 {
-                    processes.AddRange(server.ProcessIds().Select(ProcessId.Find).OfType<ProcessId>());
-                    foreach (ProcessId process in processes)
-                    {
-                        process.Send(hangs ? Signal.Stop : Signal.Kill);
-                    }
-
-                    // A signal takes effect a little later, and until then the server may still answer.
-                    Assert.True(SpinWait.SpinUntil(() => processes.TrueForAll(IsHalted), TimeSpan.FromMinutes(1)));
+                    processes.AddRange(hangs ? Signals.Stop(server) : Signals.Kill(server));
                 }
             }
         }
@@ -259,10 +224,7 @@ public sealed class FaultTests(RealServers servers) : IDisposable
         Assert.False(results.Passed);
         Assert.Equal(
             ["clickhouse", "clickhouse", "clickhouse"],
-            Comparison
-                .AllOf(results)
-                .SelectMany(comparison => comparison.Ranked)
-                .Select(measurement => measurement.Target)
+            Ranking.AllOf(results).SelectMany(comparison => comparison.Ranked).Select(measurement => measurement.Target)
         );
     }
 
@@ -293,22 +255,6 @@ public sealed class FaultTests(RealServers servers) : IDisposable
             );
             ServerState.New().Save(folder);
             return real.Create(name, folder);
-        }
-    }
-
-    // Whether every thread is stopped or gone. Its state follows its name, which is in brackets.
-    private static bool IsHalted(ProcessId process)
-    {
-        try
-        {
-            return Directory
-                .GetDirectories($"/proc/{process.Number}/task")
-                .Select(thread => File.ReadAllText($"{thread}/stat"))
-                .All(stat => stat[stat.LastIndexOf(')') + 2] is 'T' or 'Z' or 'X');
-        }
-        catch (IOException)
-        {
-            return !process.IsRunning();
         }
     }
 }

@@ -1,8 +1,9 @@
 using Npgsql;
+using SciTS.Benchmark.Comparing;
 using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Planning;
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
-using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core;
@@ -18,10 +19,17 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
 
     internal static async Task ExecuteAsync(ServerAddress postgres, params string[] statements)
     {
-        await using var connection = new NpgsqlConnection(
-            $"Host={postgres.Endpoint.Host};Port={postgres.Endpoint.Port};Database=postgres;Username={postgres.User};Password={postgres.Password};Pooling=false;GSS "
-                + "Encryption Mode=Disable"
-        );
+        var login = new NpgsqlConnectionStringBuilder
+        {
+            Host = postgres.Endpoint.Host,
+            Port = postgres.Endpoint.Port,
+            Database = "postgres",
+            Username = postgres.User,
+            Password = postgres.Password,
+            Pooling = false,
+            GssEncryptionMode = GssEncryptionMode.Disable,
+        };
+        await using var connection = new NpgsqlConnection(login.ConnectionString);
         await connection.OpenAsync();
         foreach (string sql in statements)
         {
@@ -72,7 +80,7 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
         );
         Assert.Equal(before, (await target.ListDatabasesAsync(default)).Order());
 
-        // The second replaces the first, and 'read' takes the rows' seed from the mark.
+        // The second replaces the first, and 'read' takes the rows' seed from the label.
         (await RunAsync(WorkloadAction.Populate, "kept", seed: 5)).AllVerified();
         Assert.StartsWith(
             "The last load replaces",
@@ -185,6 +193,48 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
     }
 
     [Fact]
+    public async Task Irregular_rows_are_kept_and_read_only_with_the_same_shape()
+    {
+        string target = await servers.ArgumentAsync("clickhouse");
+        RunRequest Request(string action, string ingestion) =>
+            bench.Request(AppConfigFile.Later(("QueryType", "All, RangeQueryRawLimitedData")), target) with
+            {
+                Options = AppConfigFile.OptionsFor(action) with { IngestionType = ingestion },
+                Database = "later",
+            };
+
+        (await bench.RunAsync(Request("populateShort+12", "irregular"))).AllVerified();
+        RunResults read = (await bench.RunAsync(Request("read", "irregular"))).AllVerified();
+        Assert.Equal(99, read.Measurements.Single(one => one.Label == "q1 (first 99)").Query!.MeanAnswerRows);
+        Assert.Equal(8, read.Measurements.Count);
+        Assert.Contains(
+            "another kind of rows",
+            (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Request("read", "regular")))).Problem
+        );
+
+        using var adapter = await servers.OpenAsync("clickhouse");
+        await adapter.DropAsync("later", default);
+    }
+
+    [Fact]
+    public async Task The_first_releases_workload_still_is_the_same_work_and_gives_the_same_columns()
+    {
+        string saved = Repository.PathOf("tests/fixtures/results-1/run");
+        string workload = File.ReadAllText(Path.Combine(saved, ResultFolder.WorkloadCopy));
+        (await bench.RunAsync(workload, await servers.ArgumentAsync("postgresql"))).AllVerified();
+
+        var comparison = new RunComparison(saved, bench.Out, tolerated: null);
+        Assert.Empty(comparison.Failures);
+        Assert.Equal(
+            ["scaling", "q2", "q4", "mixed"],
+            comparison.Table.Rows.Select(row => row[1].Text.Split(' ')[0]).Distinct()
+        );
+        Assert.All([ResultFolder.Operations, ResultFolder.Resources], file =>
+            Assert.StartsWith(File.ReadLines(Path.Combine(saved, file)).First(), bench.Read(file))
+        );
+    }
+
+    [Fact]
     public async Task A_query_with_only_empty_answers_is_announced_and_not_ranked()
     {
         const string Sparse =
@@ -195,7 +245,7 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
             "Q3 will have empty answers: a sensor has only one sample in 43,200 s",
             Assert.Single(results.Notes)
         );
-        Assert.Empty(Comparison.AllOf(results)[^1].Ranked);
+        Assert.Empty(Ranking.AllOf(results)[^1].Ranked);
     }
 
     [Fact]

@@ -103,7 +103,7 @@ public sealed class ComposeTests
     public async Task Each_benchmark_server_is_watched_from_its_own_network_namespace()
     {
         JsonObject services = await ComposeFile.ServicesAsync("benchmark");
-        foreach (string name in TargetKind.DefaultNames)
+        foreach (string name in TargetKinds.DefaultNames)
         {
             Assert.Contains($"--glances={name}=http://bench-{name}:61208", services["bench"].Words("entrypoint"));
             Assert.Equal($"service:bench-{name}", $"{services[$"bench-{name}-glances"]!["network_mode"]}");

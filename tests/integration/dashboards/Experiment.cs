@@ -1,5 +1,6 @@
 using System.Text;
 using System.Text.Json;
+using SciTS.Benchmark.Exports;
 using SciTS.Benchmark.Results;
 using SciTS.Core;
 using SciTS.Core.Recording;

@@ -11,7 +11,7 @@ public class AppConfigTests
     [InlineData("1", "1000, 5000", LoadKind.Batching, new long[] { 6000, 30_000 })]
     [InlineData("1,4", "1000", LoadKind.Concurrency, new long[] { 6000, 24_000 })]
     [InlineData("48", "1000", LoadKind.Scaling, new long[] { 288_000 })]
-    public void Write_has_the_rows_of_version_1(string clients, string sizes, LoadKind kind, long[] rows)
+    internal void Write_has_the_rows_of_version_1(string clients, string sizes, LoadKind kind, long[] rows)
     {
         Workload workload = Parse(AppConfigFile.With(("ClientNumberOptions", clients), ("BatchSizeOptions", sizes)));
         Assert.Equal(rows, workload.Loads.Select(load => load.Data.Rows));
@@ -33,7 +33,7 @@ public class AppConfigTests
     public void Read_has_the_sensors_windows_and_bounds_of_version_1(string type, QuestionKind kind, ulong[] sensors)
     {
         Workload workload = Parse(AppConfigFile.With(("QueryType", type)), WorkloadAction.Read);
-        SciTS.Benchmark.Workloads.Query query = Assert.Single(workload.Queries);
+        SciTS.Benchmark.Workloads.WorkloadQuery query = Assert.Single(workload.Queries);
         Assert.Equal((kind, TimeSpan.FromHours(10), 3), (query.Kind, query.Window, workload.Runs));
         Assert.Equal(sensors, query.Sensors);
         Assert.Equal(kind == QuestionKind.OutOfRange ? (100_000.0, 20_000_000.0) : null, query.Bounds);

@@ -23,11 +23,11 @@ public sealed class CompareTests : IDisposable
     public void The_interval_holds_the_true_ratio_19_times_in_20(int above, int below)
     {
         var random = new Random(1);
-        Reading[] Draw(int rounds, double centre, double spread) =>
+        RoundFigure[] Draw(int rounds, double centre, double spread) =>
             [
                 .. Enumerable
                     .Range(0, rounds)
-                    .Select(_ => new Reading(
+                    .Select(_ => new RoundFigure(
                         centre * Math.Exp(spread * (Enumerable.Range(0, 12).Sum(_ => random.NextDouble()) - 6))
                     )),
             ];
@@ -142,7 +142,7 @@ public sealed class CompareTests : IDisposable
                 Load(120.0 / (place + 1), target),
                 .. Enumerable.Range(1, 5).Select(q => Query($"q{q}", 10 * (place + 1), target)),
             ];
-        Measurement[] all = [.. TargetKind.DefaultNames.SelectMany(Work)];
+        Measurement[] all = [.. TargetKinds.DefaultNames.SelectMany(Work)];
         string page = PaperComparison.Render(SavedRun.Read(Save(all)), null);
         Assert.Contains("| 2.00 (1.72) | 3.00 (2.61) | 4.00 (6.08) | the same |", page);
         Assert.Contains("| 10.0 ms (237) | 2.00 (2.73) | 3.00 (3.18) | 4.00 (56.6) | the same |", page);

@@ -9,7 +9,7 @@ namespace SciTS.UnitTests.Benchmark;
 public class DatasetTests
 {
     /// <summary>Small ones, down to a sample in every millisecond.</summary>
-    public static readonly Gen<Dataset> Small =
+    internal static readonly Gen<Dataset> Small =
         from seed in Gen.Long[0, 1000]
         from sensors in Gen.Int[1, 9]
         from rows in Gen.Int[1, 400]
@@ -86,19 +86,19 @@ public class DatasetTests
         );
 
     [Fact]
-    public void A_mark_of_format_1_stays_readable()
+    public void A_label_of_format_1_stays_readable()
     {
         const string Text =
             "scits-bench format=1 target=clickhouse-by-sensor state=complete seed=5 sensors=20 rows=4000 "
             + "start_ms=1640995200000 span_ms=21600000";
-        var mark = new DatabaseMark(
+        var label = new DatabaseLabel(
             "clickhouse-by-sensor",
             new Dataset(5, 20, 4000, Samples.At("2022-01-01"), TimeSpan.FromHours(6)),
             Complete: true
         );
-        Assert.Equal(mark, DatabaseMark.Parse(Text));
-        Assert.Equal(Text, mark.ToString());
-        Assert.Null(DatabaseMark.Parse(Text.Replace("format=1", "format=2", StringComparison.Ordinal)));
+        Assert.Equal(label, DatabaseLabel.Parse(Text));
+        Assert.Equal(Text, label.ToString());
+        Assert.Null(DatabaseLabel.Parse(Text.Replace("format=1", "format=2", StringComparison.Ordinal)));
     }
 
     [Fact]

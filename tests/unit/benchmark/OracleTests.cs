@@ -37,7 +37,7 @@ public class OracleTests
                 AnswerCheck.Difference(
                     one.question,
                     Plainly(one.question, one.data.AllRows()),
-                    RightAnswers.To(one.question, one.data)
+                    ExpectedAnswers.To(one.question, one.data)
                 )
             )
         );
@@ -53,7 +53,7 @@ public class OracleTests
             Min = 1e9,
             Max = 2e9,
         };
-        List<AnswerRow> right = RightAnswers.To(question, Data);
+        List<AnswerRow> right = ExpectedAnswers.To(question, Data);
         Assert.Null(AnswerCheck.Difference(question, right, [.. right]));
         Assert.Contains("should be", AnswerCheck.Difference(question, right, OracleCases.Spoil(right, fault)));
     }
@@ -65,7 +65,7 @@ public class OracleTests
     public void Only_rounding_is_tolerated(AggregateFunction function, double error, bool accepted)
     {
         var question = new Question(QuestionKind.Aggregate, [1], Data.Start, Data.End) { Function = function };
-        List<AnswerRow> right = RightAnswers.To(question, Data);
+        List<AnswerRow> right = ExpectedAnswers.To(question, Data);
         Assert.Equal(
             accepted,
             AnswerCheck.Difference(question, right, [right[0] with { Value = right[0].Value + error }]) is null

@@ -1,7 +1,8 @@
 using CsCheck;
-using SciTS.Benchmark.Reports;
+using SciTS.Benchmark.Planning;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Running;
+using SciTS.Core.Charts;
 
 namespace SciTS.UnitTests.Benchmark;
 
@@ -87,7 +88,7 @@ public class StatisticsTests
     [InlineData(0.012345, "0.0123")]
     [InlineData(9.9996, "10.0")]
     [InlineData(1234567.8, "1,234,568")]
-    public void A_figure_has_three_digits(double value, string text) => Assert.Equal(text, Figures.Number(value));
+    public void A_figure_has_three_digits(double value, string text) => Assert.Equal(text, HumanFormat.Number(value));
 
     [Theory]
     [InlineData(90, 20, 5, "The client was saturated")]
@@ -116,7 +117,7 @@ public class StatisticsTests
             }
         );
 
-        List<Warning> doubts = [.. Doubts.About(results, plan)];
+        List<Warning> doubts = [.. RunWarnings.About(results, plan)];
         Assert.Equal(expected is null ? 0 : 1, doubts.Count);
         Assert.All(doubts, doubt => Assert.StartsWith(expected, doubt.Problem));
     }
@@ -136,7 +137,7 @@ public class StatisticsTests
                 Resources = new() { CpuPercent = 100, DatabaseCpuPercent = databasePercent },
             }
         );
-        IEnumerable<Warning> doubts = Doubts.About(results, new RunPlan(new RunRequest("smoke")));
+        IEnumerable<Warning> doubts = RunWarnings.About(results, new RunPlan(new RunRequest("smoke")));
         Assert.Equal(
             expected,
             doubts.Any(doubt => doubt.Problem.StartsWith("Other programs", StringComparison.Ordinal))

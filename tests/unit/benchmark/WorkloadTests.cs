@@ -1,5 +1,5 @@
 using SciTS.Benchmark.Oracle;
-using SciTS.Benchmark.Running;
+using SciTS.Benchmark.Planning;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core;
 using SciTS.Core.Questions;
@@ -39,7 +39,7 @@ public class WorkloadTests
                     right.Count,
                     1,
                     question.Kind == QuestionKind.OutOfRange
-                        ? RightAnswers.CountBuckets(question, plan.Data) - 1
+                        ? ExpectedAnswers.CountBuckets(question, plan.Data) - 1
                         : int.MaxValue
                 );
                 Assert.InRange(question.From, plan.Data.Start, plan.Data.End - plan.Query.Window.Nanoseconds());

@@ -1,0 +1,63 @@
+using SciTS.Benchmark.Results;
+using SciTS.Core.Charts;
+
+namespace SciTS.Benchmark.Reports;
+
+/// <summary>Describes one measurement in a few words.</summary>
+internal static class MeasurementText
+{
+    public static string Check(Measurement measurement) =>
+        measurement.Status switch
+        {
+            MeasurementStatus.Wrong => "WRONG",
+            MeasurementStatus.Failed => "FAILED",
+            var other => other.ToString().ToLowerInvariant(),
+        };
+
+    /// <summary>A load's rate or a query's median latency. A measurement without figures shows its status.</summary>
+    public static string Headline(Measurement measurement)
+    {
+        if (!measurement.HasFigures)
+        {
+            return Check(measurement);
+        }
+
+        if (measurement.Mixed is not null)
+        {
+            return Outcome(measurement);
+        }
+
+        if (measurement.Query is null)
+        {
+            return HumanFormat.Rate(measurement.RowsPerSecond);
+        }
+
+        return $"{HumanFormat.Number(measurement.LatencyMs?.Median)} ms";
+    }
+
+    public static string Outcome(Measurement mixedLoad) =>
+        mixedLoad.Mixed!.Outcome switch
+        {
+            MixedOutcome.Sustained => "sustained",
+            MixedOutcome.Overloaded => "overloaded",
+            MixedOutcome.ClientBehind => "client behind",
+            _ => Check(mixedLoad),
+        };
+
+    /// <summary>The line that the terminal shows when a measurement has ended.</summary>
+    public static string OneLine(Measurement measurement)
+    {
+        string line = $"{measurement.Target} {measurement.Label}: {Headline(measurement)}";
+        if (measurement.HasFigures)
+        {
+            return $"{line}, {Check(measurement)}";
+        }
+
+        if (measurement.Problems.Count > 0)
+        {
+            return $"{line}. {measurement.Problems[0]}";
+        }
+
+        return line;
+    }
+}
