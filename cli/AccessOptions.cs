@@ -25,18 +25,31 @@ internal static class AccessOptions
         Arguments.Text("--timeout", "D", "How long the server may be silent. Default: 10s."),
     ];
 
-    public static void AddTo(Command command) =>
-        Array.ForEach<Option>([.. All, SettingsOptions.Config, SettingsOptions.DataFolder], command.Add);
+    public static void AddTo(Command command)
+    {
+        foreach (Option option in All)
+        {
+            command.Add(option);
+        }
+
+        command.Add(SettingsOptions.Config);
+        command.Add(SettingsOptions.DataFolder);
+    }
 
     /// <param name="server">An endpoint, or a name in the settings.</param>
     public static (string Name, ServerAccess Access) Read(ParseResult parsed, string server, PlatformSettings settings)
     {
         var endpoint = Setting.Typed("SERVER", server);
-        Dictionary<string, Setting> keys = All.Where(option => parsed.GetValue(option) is not null)
-            .ToDictionary(
-                option => option.Name[2..].Replace('-', '_'),
-                option => endpoint with { Key = option.Name, Content = parsed.GetValue(option)! }
-            );
+        Dictionary<string, Setting> keys = [];
+        foreach (Option<string> option in All)
+        {
+            if (parsed.GetValue(option) is { } value)
+            {
+                string key = option.Name.TrimStart('-').Replace('-', '_');
+                keys[key] = endpoint with { Key = option.Name, Content = value };
+            }
+        }
+
         if (settings.OpcUaServers.FirstOrDefault(known => known.Name == server) is { } named)
         {
             if (keys.Count != 0)

@@ -8,7 +8,7 @@ internal static class DaqCommand
 {
     public const string Name = "daq";
 
-    /// <summary>Only for the list of commands: the agent reads its own arguments.</summary>
+    /// <summary>This only lists the command in the help. The agent reads its own arguments.</summary>
     public static Command Create() =>
         new(Name, "Run the DAQ agent, scits-daq: receive a detector's packets, simulate them, and more.");
 
@@ -16,9 +16,13 @@ internal static class DaqCommand
     /// In a checkout, the script builds the agent if it is missing or stale, and then becomes it in turn.
     /// </summary>
     [DoesNotReturn]
-    public static void Become(string[] arguments) =>
-        Exec.Become(
-            AgentProgram.Installed ?? AgentProgram.BuildScript,
-            AgentProgram.Installed is null ? ["run", .. arguments] : arguments
-        );
+    public static void Run(string[] arguments)
+    {
+        if (AgentProgram.Installed is { } installed)
+        {
+            Exec.Replace(installed, arguments);
+        }
+
+        Exec.Replace(AgentProgram.BuildScript, ["run", .. arguments]);
+    }
 }

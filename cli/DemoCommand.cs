@@ -67,35 +67,24 @@ internal static class DemoCommand
         using var folder = DemoFolder.Open(parsed.GetValue(DataFolder));
         string agent = await DemoProcesses.InstallAsync(withGlances, cancel);
         await NativeParts.EnsureAsync(cancel);
-        await new LocalServers().InstallAsync(clickHouse is null ? ["clickhouse"] : [], cancel);
+        if (clickHouse is null)
+        {
+            await new LocalServers().InstallAsync(["clickhouse"], cancel);
+        }
 
-        var story = new Scenario(folder.ReadBeginning(), started: Timestamps.Now);
-        await using var stage = new DemoProcesses(folder, story, Terminal.Say);
+        var scenario = new Scenario(folder.ReadBeginning(), started: Timestamps.Now);
+        await using var processes = new DemoProcesses(folder, scenario, Terminal.Say);
         var plc = new Simulator
         {
             Listen = DemoProcesses.FreeAddress(),
             DataFolder = folder["plc"],
             History = TimeSpan.FromDays(2),
-            WarmSpells = story.WarmSpells,
+            WarmSpells = scenario.WarmPeriodStarts,
         };
-        await stage.StartPlcAsync(NativeParts.PathOf(Simulator.Program), plc.Prepare(), cancel);
+        await processes.StartPlcAsync(NativeParts.PathOf(Simulator.Program), plc.Prepare(), cancel);
 
         var all = PlatformSettings.Parse(DemoProcesses.Settings(plc.Listen), file: null);
-        ServeSettings settings = all.Serve with
-        {
-            Listen = parsed.GetValue(SettingsOptions.Listen) ?? all.Serve.Listen,
-            DataFolder = folder.Path,
-            ClickHouse = clickHouse,
-            Database = clickHouse is null ? all.Serve.Database : OwnDatabase,
-        };
-        if (settings is { ReadToken: null, WriteToken: null } && !IPAddress.IsLoopback(settings.Listen.Address))
-        {
-            settings = settings with
-            {
-                ReadToken = RandomNumberGenerator.GetHexString(32),
-                WriteToken = RandomNumberGenerator.GetHexString(32),
-            };
-        }
+        ServeSettings settings = SettingsOf(parsed, all.Serve with { DataFolder = folder.Path }, clickHouse);
 
         using ILoggerFactory loggers = ServerLogging.CreateFactory(logging =>
             logging.AddProvider(new TerminalLogger(Terminal))
@@ -103,7 +92,7 @@ internal static class DemoCommand
         void AddBridge(IServiceCollection services) =>
             services.AddSource(provider => new PowerCut(
                 SourceRegistration.CreateBridge(provider, all.OpcUaServers),
-                story.PowerCut
+                scenario.PowerCut
             ));
         await using ScitsServer server = await ScitsServer.StartAsync(
             settings,
@@ -114,17 +103,17 @@ internal static class DemoCommand
         );
         try
         {
-            var door = StoreEndpoint.To(
+            var endpoint = StoreEndpoint.To(
                 new IPEndPoint(settings.Listen.Address, server.Url.Port),
                 settings.WriteToken,
                 folder
             );
-            await stage.StartWritersAsync(agent, door, server.Sink, withGlances, cancel);
-            Console.WriteLine(WelcomeText.Of(story, door.Address, settings.ReadToken, folder));
+            await processes.StartWritersAsync(agent, endpoint, server.Sink, withGlances, cancel);
+            Console.WriteLine(WelcomeText.Of(scenario, endpoint.Address, settings.ReadToken, folder));
 
             using var over = CancellationTokenSource.CreateLinkedTokenSource(cancel);
             over.CancelAfter(parsed.GetValue(Duration) ?? Timeout.InfiniteTimeSpan);
-            Task end = await Task.WhenAny(server.WaitForStopRequestAsync(over.Token), stage.PlayAsync(over.Token));
+            Task end = await Task.WhenAny(server.WaitForStopRequestAsync(over.Token), processes.PlayAsync(over.Token));
             if (!over.IsCancellationRequested)
             {
                 await end;
@@ -133,8 +122,33 @@ internal static class DemoCommand
         finally
         {
             Terminal.Say("Stopping the demo.");
-            await stage.StopWritersAsync();
+            await processes.StopWritersAsync();
         }
+    }
+
+    private static ServeSettings SettingsOf(ParseResult parsed, ServeSettings defaults, ServerAddress? clickHouse)
+    {
+        ServeSettings settings = defaults with
+        {
+            Listen = parsed.GetValue(SettingsOptions.Listen) ?? defaults.Listen,
+            ClickHouse = clickHouse,
+        };
+        if (clickHouse is not null)
+        {
+            settings = settings with { Database = OwnDatabase };
+        }
+
+        bool hasTokens = settings.ReadToken is not null || settings.WriteToken is not null;
+        if (hasTokens || IPAddress.IsLoopback(settings.Listen.Address))
+        {
+            return settings;
+        }
+
+        return settings with
+        {
+            ReadToken = RandomNumberGenerator.GetHexString(32),
+            WriteToken = RandomNumberGenerator.GetHexString(32),
+        };
     }
 
     // A variable that is meant for the real store must not bring made-up data to its server.
@@ -145,10 +159,8 @@ internal static class DemoCommand
             return null;
         }
 
-        if (
-            parsed.GetValue(DataFolder) is not null
-            && PlatformSettings.Parse("", file: null).Serve.ClickHouse is { } named
-        )
+        ServerAddress? named = PlatformSettings.Parse("", file: null).Serve.ClickHouse;
+        if (named is not null && parsed.GetValue(DataFolder) is not null)
         {
             return named;
         }

@@ -11,7 +11,7 @@ namespace SciTS.Cli;
 internal static partial class Exec
 {
     [DoesNotReturn]
-    public static void Become(string program, IEnumerable<string> arguments)
+    public static void Replace(string program, IEnumerable<string> arguments)
     {
         RemoveDebuggerEndpoints();
         _ = Execute(program, [program, .. arguments, null]);

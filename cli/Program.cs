@@ -1,5 +1,4 @@
 using System.CommandLine;
-using System.CommandLine.Parsing;
 using System.Text.RegularExpressions;
 using SciTS.Cli;
 using SciTS.Core;
@@ -12,13 +11,13 @@ try
 {
     if (args is [DaqCommand.Name, .. var forAgent])
     {
-        DaqCommand.Become(forAgent);
+        DaqCommand.Run(forAgent);
     }
 
     ParseResult parsed = Commands.Parse(args);
     if (parsed.Action is { ClearsParseErrors: false } && parsed.Errors.Count > 0)
     {
-        throw UsageError(parsed);
+        throw UsageErrors.Explain(parsed);
     }
 
     var ownHandling = new InvocationConfiguration
@@ -48,38 +47,4 @@ static int Fail(ScitsException error)
     Console.Error.WriteLine(Regex.Replace($"error: {error.Problem}", @"(://[^:/@\s]*:)\S*@", "$1***@"));
     Console.Error.WriteLine(error.Remedy);
     return error.ExitCode;
-}
-
-static InputException UsageError(ParseResult parsed)
-{
-    Command command = parsed.CommandResult.Command;
-    List<string> path = [];
-    for (SymbolResult? step = parsed.CommandResult; step is CommandResult named; step = step.Parent)
-    {
-        path.Insert(0, named.Command.Name);
-    }
-
-    string help = $"'{string.Join(' ', path)} --help' shows what it takes.";
-    string[] valid = [.. command.Subcommands.Select(sub => sub.Name), .. command.Options.Select(option => option.Name)];
-
-    // An unknown option is taken for an argument where the command has one to fill.
-    string? stray = parsed
-        .Tokens.Where(token => token.Type == TokenType.Argument)
-        .Select(token => token.Value)
-        .FirstOrDefault(Arguments.LooksLikeOption)
-        ?? (parsed.UnmatchedTokens is [var unmatched, ..] ? unmatched : null);
-    if (stray is null)
-    {
-        return new InputException(
-            command.Action is null
-                ? $"A command is missing: {string.Join(", ", command.Subcommands.Select(sub => sub.Name))}."
-                : parsed.Errors[0].Message,
-            help
-        );
-    }
-
-    return new InputException(
-        $"'{stray}' is not understood here.",
-        $"Did you mean '{Spelling.Nearest(stray.Split('=')[0], valid)}'? {help}"
-    );
 }

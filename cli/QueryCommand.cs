@@ -18,7 +18,7 @@ internal static class QueryCommand
                 compare (q5): the first sensor minus the second, for each bucket
                 """,
         }.RefusingOptions();
-        Option<string[]> sensors = Passed("sensor", "GLOB...", "Names, or patterns in quotes with * and ?.");
+        Option<string[]> sensors = Parameter("sensor", "GLOB...", "Names, or patterns in quotes with * and ?.");
         sensors.AllowMultipleArgumentsPerToken = true;
         sensors.Validators.Add(Arguments.RefuseOptions);
         Option<string> plot = Arguments.Text(
@@ -30,22 +30,22 @@ internal static class QueryCommand
         {
             question.Suggesting(QuestionNames.All.Values),
             sensors,
-            Passed("from", "T", "The window's start: ISO 8601, now, or now-15m. Default: an hour before its end."),
-            Passed("to", "T", "The window's end, which is not in it. Default: now."),
-            Passed(
+            Parameter("from", "T", "The window's start: ISO 8601, now, or now-15m. Default: an hour before its end."),
+            Parameter("to", "T", "The window's end, which is not in it. Default: now."),
+            Parameter(
                 "every",
                 "D",
                 "The width of a bucket: 500ms, 10s, 1h, 2d. Default: a round one that gives up to 500."
             ),
-            Passed("fn", "F", "avg, min, max, sum, count, stddev, first or last. Default: avg.")
+            Parameter("fn", "F", "avg, min, max, sum, count, stddev, first or last. Default: avg.")
                 .Suggesting(FunctionNames.All.Keys),
-            Passed(
+            Parameter(
                 "min",
                 "X",
                 "For out-of-range: the lowest normal value. With no --min and no --max, the catalog's limits are used."
             ),
-            Passed("max", "X", "For out-of-range: the highest normal value."),
-            Passed("op", "OP", "For compare: difference, sum, product or ratio. Default: difference."),
+            Parameter("max", "X", "For out-of-range: the highest normal value."),
+            Parameter("op", "OP", "For compare: difference, sum, product or ratio. Default: difference."),
             Format,
             Output,
             plot,

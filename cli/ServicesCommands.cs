@@ -44,36 +44,35 @@ internal static class ServicesCommands
                 ServiceStatus[] all = await services.StatusAsync(cancel);
                 if (parsed.GetValue(json))
                 {
-                    Console.WriteLine(
-                        JsonSerializer.Serialize(
-                            all.Where(one => one.State == ServiceState.Up)
-                                .ToDictionary(one => one.Name, one => one.Address!.ToUrlWithPassword())
-                        )
-                    );
+                    PrintJson(all);
                 }
                 else
                 {
-                    Terminal.Print(
-                        new TextTable(
-                            ["Service", "State", "URL (--json adds the password)"],
-                            [
-                                .. all.Select(
-                                    IReadOnlyList<Cell> (one) =>
-                                        [
-                                            one.Name,
-                                            one.State.ToString().ToLowerInvariant(),
-                                            one.Address?.ToString() ?? "",
-                                        ]
-                                ),
-                            ],
-                            TextColumns: 3
-                        )
-                    );
+                    PrintTable(all);
                 }
 
                 return all.Any(one => one.State == ServiceState.Unresponsive) ? 1 : 0;
             }
         );
         return command;
+    }
+
+    private static void PrintJson(ServiceStatus[] services)
+    {
+        Dictionary<string, string> urls = services
+            .Where(service => service.State == ServiceState.Up)
+            .ToDictionary(service => service.Name, service => service.Address!.ToUrlWithPassword());
+        Console.WriteLine(JsonSerializer.Serialize(urls));
+    }
+
+    private static void PrintTable(ServiceStatus[] services)
+    {
+        List<IReadOnlyList<Cell>> rows = [];
+        foreach (ServiceStatus service in services)
+        {
+            rows.Add([service.Name, service.State.ToString().ToLowerInvariant(), service.Address?.ToString() ?? ""]);
+        }
+
+        Terminal.Print(new TextTable(["Service", "State", "URL (--json adds the password)"], rows, TextColumns: 3));
     }
 }

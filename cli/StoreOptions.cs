@@ -21,16 +21,19 @@ internal static class StoreOptions
 
     public static StoreClient Connect(ParseResult parsed)
     {
-        string url = parsed.GetValue(Url)
-            ?? (Environment.GetEnvironmentVariable("SCITS_URL") is { Length: > 0 } set ? set : StoreClient.DefaultUrl);
-        return new StoreClient(
-            ServerAddress.Parse(
-                url.Contains("://", StringComparison.Ordinal) ? url : $"http://{url}",
-                "the store",
-                HttpClients.Schemes,
-                [HttpClients.CertificateOption]
-            ),
-            Tokens.Read(parsed.GetValue(TokenFile), "SCITS_TOKEN")
-        );
+        string url = parsed.GetValue(Url) ?? DefaultUrl();
+        if (!url.Contains("://", StringComparison.Ordinal))
+        {
+            url = $"http://{url}";
+        }
+
+        var address = ServerAddress.Parse(url, "the store", HttpClients.Schemes, [HttpClients.CertificateOption]);
+        return new StoreClient(address, Tokens.Read(parsed.GetValue(TokenFile), "SCITS_TOKEN"));
+    }
+
+    private static string DefaultUrl()
+    {
+        string? fromEnvironment = Environment.GetEnvironmentVariable("SCITS_URL");
+        return string.IsNullOrEmpty(fromEnvironment) ? StoreClient.DefaultUrl : fromEnvironment;
     }
 }

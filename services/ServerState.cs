@@ -36,10 +36,8 @@ internal sealed record ServerState(int Format, string Password, int Port, int Si
 
         try
         {
-            if (
-                JsonSerializer.Deserialize<ServerState>(File.ReadAllText(path), Json)
-                is not { Format: CurrentFormat } state
-            )
+            ServerState? state = JsonSerializer.Deserialize<ServerState>(File.ReadAllText(path), Json);
+            if (state?.Format != CurrentFormat)
             {
                 throw new InputException(
                     $"{path} was written by a newer SciTS.",
@@ -82,23 +80,30 @@ internal sealed record ServerState(int Format, string Password, int Port, int Si
         };
     }
 
-    private static Socket Reserve(int preferred)
+    private static Socket Reserve(int preferredPort)
     {
         var socket = new Socket(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp);
-
-        // Below the ports that the kernel hands to outgoing connections, one of which would sooner or later hold ours
-        // at a restart.
-        static int Any() => Random.Shared.Next(20_000, 32_768);
-        for (int port = preferred == 0 ? Any() : preferred; ; port = Any())
+        int port = preferredPort;
+        while (port == 0 || !TryBind(socket, port))
         {
-            try
-            {
-                socket.Bind(new IPEndPoint(IPAddress.Loopback, port));
-                socket.Listen();
-                return socket;
-            }
-            catch (SocketException error)
-                when (error.SocketErrorCode == SocketError.AddressAlreadyInUse && !socket.IsBound) { }
+            // The kernel gives higher ports to outgoing connections, one of which might hold ours at a restart.
+            port = Random.Shared.Next(20_000, 32_768);
+        }
+
+        socket.Listen();
+        return socket;
+    }
+
+    private static bool TryBind(Socket socket, int port)
+    {
+        try
+        {
+            socket.Bind(new IPEndPoint(IPAddress.Loopback, port));
+            return true;
+        }
+        catch (SocketException error) when (error.SocketErrorCode == SocketError.AddressAlreadyInUse)
+        {
+            return false;
         }
     }
 

@@ -61,7 +61,8 @@ internal static class ParquetFormat
                 characters += column.Add(row);
             }
 
-            if (++rows == GroupRows || characters > GroupCharacters)
+            rows++;
+            if (rows == GroupRows || characters > GroupCharacters)
             {
                 await EndGroupAsync();
                 await SendAsync();

@@ -1,5 +1,5 @@
 /* libscitsdaq runs a function of your own on a detector's UDP stream. The manual is
- * docs/daq-functions.md.
+ * docs/reference/daq-agent.md#your-own-function.
  *
  * Either build a shared object that defines `scits_daq_exported_function` and name it in `scits-daq
  * receive --function`, or link the library and call scits_daq_receive(). Within one ABI version,

@@ -9,7 +9,7 @@ namespace SciTS.Dashboards;
 /// <param name="Format">0 makes a series of each label, and 1 leaves the rows as they are.</param>
 internal sealed record Target(string RawSql, int Format);
 
-/// <param name="Interval">The least step.</param>
+/// <param name="Interval">The smallest step.</param>
 /// <param name="Repeat">The variable for each of whose values it is shown.</param>
 internal sealed record Panel(
     int Id,
@@ -52,10 +52,10 @@ internal sealed class Dashboard
 
     public string Uid { get; }
 
-    /// <summary>Those that have a query.</summary>
+    /// <summary>The panels that have a query.</summary>
     public IReadOnlyList<Panel> Panels { get; }
 
-    /// <summary>Each may use those before it.</summary>
+    /// <summary>The query of each variable may use the variables before it.</summary>
     public IReadOnlyList<Variable> Variables { get; }
 
     public IReadOnlyList<Annotation> Annotations { get; }
@@ -81,21 +81,17 @@ internal sealed class Dashboard
 
     private static JsonNode WithoutSql(JsonNode file)
     {
-        foreach (
-            (JsonNode? list, string key) in ((JsonNode?, string)[])
-                [
-                    (file["panels"], "targets"),
-                    (file["templating"]?["list"], "query"),
-                    (file["annotations"]?["list"], "target"),
-                ]
-        )
-        {
-            foreach (JsonNode? item in list?.AsArray() ?? [])
-            {
-                item!.AsObject().Remove(key);
-            }
-        }
-
+        RemoveFromEach(file["panels"], "targets");
+        RemoveFromEach(file["templating"]?["list"], "query");
+        RemoveFromEach(file["annotations"]?["list"], "target");
         return file;
+    }
+
+    private static void RemoveFromEach(JsonNode? list, string key)
+    {
+        foreach (JsonNode? item in list?.AsArray() ?? [])
+        {
+            item!.AsObject().Remove(key);
+        }
     }
 }

@@ -1,4 +1,3 @@
-using System.Globalization;
 using System.Text.RegularExpressions;
 
 namespace SciTS.Dashboards;
@@ -11,10 +10,10 @@ internal readonly record struct TimeRange(long From, long To, long Interval);
 /// </summary>
 internal static partial class Macros
 {
-    private const long Second = 1000,
-        Minute = 60 * Second,
-        Hour = 60 * Minute,
-        Day = 24 * Hour;
+    private const long Second = 1000;
+    private const long Minute = 60 * Second;
+    private const long Hour = 60 * Minute;
+    private const long Day = 24 * Hour;
 
     // Grafana's round steps, each with the width below which it is chosen.
     private static readonly (long Below, long Step)[] Steps =
@@ -51,41 +50,58 @@ internal static partial class Macros
         (long.MaxValue, 365 * Day),
     ];
 
-    public static long IntervalOf(long from, long to, int points, long least) =>
-        Math.Max(least, Array.Find(Steps, step => (to - from) / points < step.Below).Step);
+    public static long IntervalOf(long from, long to, int points, long minimum) =>
+        Math.Max(minimum, Array.Find(Steps, step => (to - from) / points < step.Below).Step);
 
-    /// <summary>What the browser does: variables. An unknown name stays as it is.</summary>
+    /// <summary>
+    /// Puts the variables' values in, as Grafana does in the browser. An unknown name stays as it is.
+    /// </summary>
     public static string Interpolate(string query, TimeRange range, IReadOnlyDictionary<string, string[]> variables) =>
-        VariableUse()
-            .Replace(query, use => (use.Groups["name"].Value, use.Groups["format"].Value) switch
-                {
-                    ("__interval_ms", "") => $"{range.Interval}",
-                    var (name, _) when !variables.ContainsKey(name) => use.Value,
-                    (var name, "singlequote") => string.Join(
-                        ',',
-                        variables[name].Select(value => $"'{value.Replace("'", @"\'", StringComparison.Ordinal)}'")
-                    ),
-                    (var name, "percentencode") when variables[name] is [var value] => Uri.EscapeDataString(value),
-                    _ => throw new NotSupportedException(
-                        $"{use.Value} is not in a format that keeps a value from becoming SQL."
-                    ),
-                });
+        VariableUse().Replace(query, use => ValueOfVariable(use, range, variables));
 
-    /// <summary>What the plugin's server does afterwards. It is all that an alert's query gets.</summary>
-    public static string Expand(string query, TimeRange range)
+    /// <summary>Expands the macros, as the plugin's server does afterwards. An alert's query gets only this.</summary>
+    public static string Expand(string query, TimeRange range) =>
+        MacroUse().Replace(query, use => ValueOfMacro(use, range));
+
+    private static string ValueOfVariable(Match use, TimeRange range, IReadOnlyDictionary<string, string[]> variables)
     {
-        static string Time(long milliseconds) =>
-            string.Create(CultureInfo.InvariantCulture, $"fromUnixTimestamp64Milli({milliseconds})");
+        string name = use.Groups["name"].Value;
+        string format = use.Groups["format"].Value;
+        if (name == "__interval_ms" && format == "")
+        {
+            return $"{range.Interval}";
+        }
 
-        return MacroUse()
-            .Replace(query, use => (use.Groups["name"].Value, use.Groups["column"].Value) switch
-                {
-                    ("fromTime_ms", "") => Time(range.From),
-                    ("toTime_ms", "") => Time(range.To),
-                    ("timeFilter_ms", { Length: > 0 } column) =>
-                        $"{column} >= {Time(range.From)} AND {column} <= {Time(range.To)}",
-                    _ => throw new NotSupportedException($"The macro {use.Value} is not known here."),
-                });
+        if (!variables.TryGetValue(name, out string[]? values))
+        {
+            return use.Value;
+        }
+
+        if (format == "singlequote")
+        {
+            return string.Join(',', values.Select(value => $"'{value.Replace("'", @"\'", StringComparison.Ordinal)}'"));
+        }
+
+        if (format == "percentencode" && values.Length == 1)
+        {
+            return Uri.EscapeDataString(values[0]);
+        }
+
+        throw new NotSupportedException($"{use.Value} is not in a format that keeps a value from becoming SQL.");
+    }
+
+    private static string ValueOfMacro(Match use, TimeRange range)
+    {
+        string from = $"fromUnixTimestamp64Milli({range.From})";
+        string to = $"fromUnixTimestamp64Milli({range.To})";
+        string column = use.Groups["column"].Value;
+        return use.Groups["name"].Value switch
+        {
+            "fromTime_ms" when column == "" => from,
+            "toTime_ms" when column == "" => to,
+            "timeFilter_ms" when column != "" => $"{column} >= {from} AND {column} <= {to}",
+            _ => throw new NotSupportedException($"The macro {use.Value} is not known here."),
+        };
     }
 
     [GeneratedRegex(@"\$(?<name>\w+)|\$\{(?<name>\w+)(:(?<format>[^}]+))?\}", RegexOptions.ExplicitCapture)]

@@ -2,7 +2,6 @@ using System.Text.Json;
 using System.Text.Json.Serialization;
 using System.Text.RegularExpressions;
 using System.Threading.Channels;
-using ClickHouse.Driver;
 using Microsoft.AspNetCore.Builder;
 using Microsoft.AspNetCore.Http;
 using Microsoft.AspNetCore.Routing;
@@ -15,10 +14,10 @@ namespace SciTS.Dashboards;
 /// <summary>The built-in viewer's routes. They serve its own page only, and are no part of the API.</summary>
 public sealed partial class Viewer
 {
-    private const int QueriesAtOnce = 6;
-    private const int MostBodyBytes = 1 << 20;
-    private const int ThrownByQuery = 395;
-    private const string OnlyOurOwn =
+    private const int MaxConcurrentQueries = 6;
+    private const int MaxBodyBytes = 1 << 20;
+
+    private const string ContentSecurityPolicy =
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
         + "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
@@ -35,7 +34,7 @@ public sealed partial class Viewer
     private readonly Func<CancellationToken, Task<ClickHouseSession>> openStore;
 
     // Holds an item for each request that runs. The API has turns of its own, so that neither can starve the other.
-    private readonly Channel<bool> running = Channel.CreateBounded<bool>(QueriesAtOnce);
+    private readonly Channel<bool> running = Channel.CreateBounded<bool>(MaxConcurrentQueries);
 
     private Viewer(Func<CancellationToken, Task<ClickHouseSession>> openStore) => this.openStore = openStore;
 
@@ -74,7 +73,7 @@ public sealed partial class Viewer
         byte[] content = Dashboard.Resource(name);
         return http =>
         {
-            http.Response.Headers.ContentSecurityPolicy = OnlyOurOwn;
+            http.Response.Headers.ContentSecurityPolicy = ContentSecurityPolicy;
             return Results.Bytes(content, $"{mediaType}; charset=utf-8").ExecuteAsync(http);
         };
     }
@@ -83,7 +82,7 @@ public sealed partial class Viewer
     {
         const string Shape =
             """Send {"from": MILLISECONDS, "to": MILLISECONDS, "variables": {"NAME": ["VALUE"]}}, with its length.""";
-        if (request.ContentLength is null or > MostBodyBytes)
+        if (request.ContentLength is null or > MaxBodyBytes)
         {
             throw new RefusedException(Refusal.TooLarge, "A viewer's request may have up to 1 MiB.", Shape);
         }
@@ -99,33 +98,35 @@ public sealed partial class Viewer
         }
     }
 
-    private static ScitsException Explain(Exception error, bool late)
+    private static ScitsException Explain(Exception error, bool timedOut)
     {
-        // ClickHouse's message goes on to quote the query.
-        string cause = Cause().Match(error.GetBaseException().Message).Groups[1].Value;
-        return (late, error) switch
+        if (timedOut)
         {
-            (true, _) => new RefusedException(
+            return new RefusedException(
                 Refusal.Busy,
                 $"ClickHouse has not answered within {Durations.Format(TimeLimit)}.",
                 "Choose a shorter range or fewer sensors, or wait until it is less busy."
-            ),
-            (_, ClickHouseServerException { ErrorCode: ThrownByQuery }) => new InputException(
-                $"{cause.TrimEnd('.')}.",
-                ""
-            ),
-            _ => new RefusedException(
-                Refusal.StoreAway,
-                $"ClickHouse did not answer the query: {cause}",
-                "The store's /health says how it is."
-            ),
-        };
+            );
+        }
+
+        // ClickHouse's message goes on to quote the query, which is left out.
+        string cause = Cause().Match(error.GetBaseException().Message).Groups[1].Value;
+        if (ClickHouseErrors.CodeOf(error) == ClickHouseErrors.ThrowIf)
+        {
+            return new InputException($"{cause.TrimEnd('.')}.", "");
+        }
+
+        return new RefusedException(
+            Refusal.StoreAway,
+            $"ClickHouse did not answer the query: {cause}",
+            "The store's /health says how it is."
+        );
     }
 
     [GeneratedRegex(@"^(?:Code: \d+\. DB::Exception: )?(.{0,300}?)(?:: while |: In scope |\n|$|(?<=.{300}))")]
     private static partial Regex Cause();
 
-    private RequestDelegate Serve<T>(Func<View, HttpContext, CancellationToken, Task<T>> ask) =>
+    private RequestDelegate Serve<T>(Func<DashboardView, HttpContext, CancellationToken, Task<T>> ask) =>
         async http =>
         {
             Dashboard dashboard = Dashboard.Named((string)http.GetRouteValue("uid")!);
@@ -137,7 +138,11 @@ public sealed partial class Viewer
                 await running.Writer.WriteAsync(true, limit.Token);
                 try
                 {
-                    answer = await ask(new View(dashboard, request, await openStore(limit.Token)), http, limit.Token);
+                    answer = await ask(
+                        new DashboardView(dashboard, request, await openStore(limit.Token)),
+                        http,
+                        limit.Token
+                    );
                 }
                 finally
                 {
@@ -145,9 +150,7 @@ public sealed partial class Viewer
                 }
             }
             catch (Exception error)
-                when (!http.RequestAborted.IsCancellationRequested
-                    && (error is OperationCanceledException || ClickHouseErrors.IsFailure(error))
-                )
+                when (ClickHouseErrors.IsFailureOrTimeout(error) && !http.RequestAborted.IsCancellationRequested)
             {
                 throw Explain(error, limit.IsCancellationRequested);
             }

@@ -65,7 +65,7 @@ internal sealed class WebHostSetup
         web.UseKestrel(ConfigureKestrel);
         web.UseSockets(sockets => sockets.MaxReadBufferSize = 3 * LargeBlockPool.BlockBytes);
         web.ConfigureServices(AddServices);
-        web.Configure(UseMiddleware);
+        web.Configure((_, app) => UseMiddleware(app));
     }
 
     private void ConfigureKestrel(KestrelServerOptions kestrel)
@@ -121,7 +121,9 @@ internal sealed class WebHostSetup
         InfluxRoutes.Map(open, either);
 
         Pipeline pipeline = services.GetRequiredService<Pipeline>();
-        Viewer.Map(open, reading, cancel => pipeline.OpenAsync(fresh: false, notes: [], cancel));
+        Viewer.Map(open.MapGroup("").ExcludeFromDescription(), reading.MapGroup("").ExcludeFromDescription(), cancel =>
+            pipeline.OpenAsync(fresh: false, notes: [], cancel)
+        );
     }
 
     private static async Task TrimHeapAfterwardsAsync(HttpContext context, RequestDelegate next)

@@ -15,10 +15,8 @@ internal static class SetUpScript
         using Process script = Process.Start(new ProcessStartInfo("bash", command) { RedirectStandardOutput = true })!;
         string output;
 
-        // Asked as Ctrl-C would ask, and waited for: a dpkg that is killed leaves apt unusable.
-        await using (
-            cancel.Register(() => ProcessId.Find(script.Id)?.Tree().ForEach(process => process.Send(Signal.Interrupt)))
-        )
+        // The script is interrupted and waited for, because a dpkg that is killed leaves apt unusable.
+        await using (cancel.Register(() => Interrupt(script)))
         {
             output = await script.StandardOutput.ReadToEndAsync(CancellationToken.None);
             await script.WaitForExitAsync(CancellationToken.None);
@@ -31,5 +29,13 @@ internal static class SetUpScript
         }
 
         return output;
+    }
+
+    private static void Interrupt(Process script)
+    {
+        foreach (ProcessId process in ProcessId.Find(script.Id)?.Tree() ?? [])
+        {
+            process.Send(Signal.Interrupt);
+        }
     }
 }

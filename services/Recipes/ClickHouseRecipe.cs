@@ -17,21 +17,23 @@ internal sealed class ClickHouseRecipe : Recipe
         "SYSTEM START LISTEN HTTP; SYSTEM START LISTEN TCP; "
         + "SELECT sleep(1) FROM system.numbers SETTINGS max_block_size=1 FORMAT Null";
 
+    private static readonly int HostStatements = Serve.Split(';').Length;
+
     public override string Name => "clickhouse";
 
     public override string Bundle => "chdb";
 
-    public override Task<Command> PrepareAsync(Site site, Func<Command, Task> run)
+    public override Task<ProcessSpec> PrepareAsync(ServerContext context, Func<ProcessSpec, Task> run)
     {
-        WriteUsers(site);
+        WriteUsers(context);
 
         // ClickHouse sizes itself to the machine. These restore a real server's defaults where the embedded engine has
         // others.
         DurableFile.Write(
-            site.PathOf("config.xml"),
+            context.PathOf("config.xml"),
             $"""
             <clickhouse>
-              <users_config>{SecurityElement.Escape(site.PathOf("users.xml"))}</users_config>
+              <users_config>{SecurityElement.Escape(context.PathOf("users.xml"))}</users_config>
               <http_handlers>
                 <rule>
                   <headers><Sec-Fetch-Site>regex:cross-site|same-site</Sec-Fetch-Site></headers>
@@ -49,16 +51,16 @@ internal sealed class ClickHouseRecipe : Recipe
             """
         );
 
-        var command = new Command(
+        var command = new ProcessSpec(
             Path.Combine(AppContext.BaseDirectory, "scits-clickhouse"),
-            Path.Combine(site.Programs, "libchdb.so"),
-            $"--path={site.PathOf("data")}",
-            $"--config-file={site.PathOf("config.xml")}",
+            Path.Combine(context.Programs, "libchdb.so"),
+            $"--path={context.PathOf("data")}",
+            $"--config-file={context.PathOf("config.xml")}",
             "--logger.console",
             "--log-level=warning",
             $"--listen_host={Loopback}",
-            $"--http_port={site.Port}",
-            $"--tcp_port={site.SidePort}",
+            $"--http_port={context.Port}",
+            $"--tcp_port={context.SidePort}",
             $"--query={Serve}"
         )
         {
@@ -71,11 +73,12 @@ internal sealed class ClickHouseRecipe : Recipe
         return Task.FromResult(command);
     }
 
-    public override Task ProbeAsync(Site site, CancellationToken cancel) => GetAsync(site, "?query=SELECT+1", cancel);
+    public override Task ProbeAsync(ServerContext context, CancellationToken cancel) =>
+        GetAsync(context, "?query=SELECT+1", cancel);
 
-    // Derived, so that the state holds one secret; the writer's cannot be had from it.
-    public override ReadOnlyLogin ReadOnlyLogin(Site site) =>
-        new(Reader, Sha256($"{Reader} {site.Password}")[..32], site.SidePort);
+    // The reader's password is a hash of the writer's, so that the state has to hold only one secret.
+    public override ReadOnlyLogin ReadOnlyLogin(ServerContext context) =>
+        new(Reader, Sha256($"{Reader} {context.Password}")[..32], context.SidePort);
 
     private static string Sha256(string text) =>
         Convert.ToHexStringLower(SHA256.HashData(Encoding.UTF8.GetBytes(text)));
@@ -83,9 +86,9 @@ internal sealed class ClickHouseRecipe : Recipe
     // The host process logs in as 'default' and cannot give a password, so its own statements use up that user's quota:
     // nobody else can stop the listening. The reader may change settings, because drivers and Grafana send some with
     // every query.
-    private void WriteUsers(Site site) =>
+    private void WriteUsers(ServerContext context) =>
         DurableFile.Write(
-            site.PathOf("users.xml"),
+            context.PathOf("users.xml"),
             $"""
             <clickhouse>
               <profiles>
@@ -101,9 +104,7 @@ internal sealed class ClickHouseRecipe : Recipe
                 </reader>
               </profiles>
               <quotas>
-                <host><interval><duration>{int.MaxValue}</duration><queries>{Serve.Split(
-                ';'
-            ).Length}</queries></interval></host>
+                <host><interval><duration>{int.MaxValue}</duration><queries>{HostStatements}</queries></interval></host>
               </quotas>
               <users>
                 <default>
@@ -117,12 +118,12 @@ internal sealed class ClickHouseRecipe : Recipe
                   </grants>
                 </default>
                 <{User}>
-                  <password_sha256_hex>{Sha256(site.Password)}</password_sha256_hex>
+                  <password_sha256_hex>{Sha256(context.Password)}</password_sha256_hex>
                   <networks><ip>{Loopback}</ip></networks>
                   <profile>default</profile>
                 </{User}>
                 <{Reader}>
-                  <password_sha256_hex>{Sha256(ReadOnlyLogin(site).Password)}</password_sha256_hex>
+                  <password_sha256_hex>{Sha256(ReadOnlyLogin(context).Password)}</password_sha256_hex>
                   <networks><ip>{Loopback}</ip></networks>
                   <profile>reader</profile>
                   <grants><query>GRANT SELECT ON scits.*</query></grants>

@@ -7,11 +7,11 @@ namespace SciTS.Demo;
 /// <summary>One of the demo's programs, with a log of its own. It ends with this process, however that ends.</summary>
 internal sealed class ChildProcess(string name, Process process, string log) : IAsyncDisposable
 {
-    private static readonly TimeSpan StartLimit = TimeSpan.FromMinutes(1);
-    private static readonly TimeSpan StopLimit = TimeSpan.FromSeconds(10);
-    private static readonly TimeSpan Poll = TimeSpan.FromMilliseconds(20);
+    private static readonly TimeSpan StartTimeout = TimeSpan.FromMinutes(1);
+    private static readonly TimeSpan StopTimeout = TimeSpan.FromSeconds(10);
+    private static readonly TimeSpan PollInterval = TimeSpan.FromMilliseconds(20);
 
-    public static async Task<ChildProcess> StartAsync(string name, Command command, DemoFolder folder)
+    public static async Task<ChildProcess> StartAsync(string name, ProcessSpec command, DemoFolder folder)
     {
         string log = folder[$"{name}.log"];
         await File.WriteAllTextAsync(log, "");
@@ -19,34 +19,31 @@ internal sealed class ChildProcess(string name, Process process, string log) : I
     }
 
     /// <exception cref="RunException">It ended first.</exception>
-    public async Task SaysAsync(string word, CancellationToken cancel)
+    public async Task WaitForLogAsync(string word, CancellationToken cancel)
     {
-        for (
-            var waited = Stopwatch.StartNew();
-            !File.ReadAllText(log).Contains(word, StringComparison.Ordinal);
-            await Task.Delay(Poll, cancel)
-        )
+        var waited = Stopwatch.StartNew();
+        while (!File.ReadAllText(log).Contains(word, StringComparison.Ordinal))
         {
-            if (process.HasExited || waited.Elapsed > StartLimit)
+            if (process.HasExited || waited.Elapsed > StartTimeout)
             {
                 throw Failure("did not start");
             }
+
+            await Task.Delay(PollInterval, cancel);
         }
     }
 
-    /// <summary>For a program that does one thing and ends.</summary>
-    public async Task SucceedsAsync(CancellationToken cancel)
+    /// <summary>Waits for a program that does one thing and ends.</summary>
+    public async Task WaitForSuccessAsync(CancellationToken cancel)
     {
         await process.WaitForExitAsync(cancel);
         if (process.ExitCode != 0)
         {
             throw Failure("failed");
         }
-
-        _ = 0;
     }
 
-    /// <summary>Ends only with an exception.</summary>
+    /// <summary>Throws once the program has ended, and never returns.</summary>
     public async Task WatchAsync(CancellationToken cancel)
     {
         await process.WaitForExitAsync(cancel);
@@ -58,7 +55,7 @@ internal sealed class ChildProcess(string name, Process process, string log) : I
         if (!process.HasExited)
         {
             ProcessId.Find(process.Id)?.Send(Signal.Terminate);
-            await Task.WhenAny(process.WaitForExitAsync(), Task.Delay(StopLimit));
+            await Task.WhenAny(process.WaitForExitAsync(), Task.Delay(StopTimeout));
             process.Kill();
             await process.WaitForExitAsync();
         }

@@ -11,7 +11,7 @@ namespace SciTS.Demo;
 /// A network namespace without a name, which the kernel removes with its links when the last program in it has ended.
 /// The host's interfaces are not touched. Its only way out is one TCP port, which this process relays.
 /// </summary>
-internal sealed partial class PrivateNetwork(SafeFileHandle handle, Socket door) : IDisposable
+internal sealed partial class PrivateNetwork(SafeFileHandle handle, Socket listener) : IDisposable
 {
     private const int NewNetwork = 0x40000000;
 
@@ -40,7 +40,7 @@ internal sealed partial class PrivateNetwork(SafeFileHandle handle, Socket door)
         return made ?? throw new RunException($"No network namespace can be made: {refusal}.", "That needs root.");
     }
 
-    public Command Inside(Command command) =>
+    public ProcessSpec Inside(ProcessSpec command) =>
         new(
             "nsenter",
             [
@@ -61,15 +61,15 @@ internal sealed partial class PrivateNetwork(SafeFileHandle handle, Socket door)
     /// <returns>The address inside at which the one outside is reached, until this is disposed.</returns>
     public IPEndPoint Relay(IPEndPoint outside)
     {
-        door.Bind(new IPEndPoint(IPAddress.Loopback, 0));
-        door.Listen();
+        listener.Bind(new IPEndPoint(IPAddress.Loopback, 0));
+        listener.Listen();
         _ = AcceptAsync(outside);
-        return (IPEndPoint)door.LocalEndPoint!;
+        return (IPEndPoint)listener.LocalEndPoint!;
     }
 
     public void Dispose()
     {
-        door.Dispose();
+        listener.Dispose();
         handle.Dispose();
     }
 
@@ -89,7 +89,7 @@ internal sealed partial class PrivateNetwork(SafeFileHandle handle, Socket door)
     {
         while (true)
         {
-            _ = PassAsync(await door.AcceptAsync(), outside);
+            _ = PassAsync(await listener.AcceptAsync(), outside);
         }
     }
 }

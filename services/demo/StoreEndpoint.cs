@@ -10,11 +10,11 @@ public sealed record StoreEndpoint(IPEndPoint Address, string TokenFile)
     public static StoreEndpoint To(IPEndPoint listening, string? writeToken, DemoFolder folder)
     {
         bool isEverywhere = listening.Address.Equals(IPAddress.Any) || listening.Address.Equals(IPAddress.IPv6Any);
-        var door = new StoreEndpoint(
+        var endpoint = new StoreEndpoint(
             isEverywhere ? new IPEndPoint(IPAddress.Loopback, listening.Port) : listening,
             folder["write.token"]
         );
-        DurableFile.Write(door.TokenFile, writeToken ?? "none-is-needed", secret: true);
-        return door;
+        DurableFile.Write(endpoint.TokenFile, writeToken ?? "none-is-needed", secret: true);
+        return endpoint;
     }
 }

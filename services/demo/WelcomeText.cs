@@ -8,7 +8,7 @@ namespace SciTS.Demo;
 public static class WelcomeText
 {
     /// <param name="readToken">If there is one, it is put into a file, which the text names.</param>
-    public static string Of(Scenario story, IPEndPoint store, string? readToken, DemoFolder folder)
+    public static string Of(Scenario scenario, IPEndPoint store, string? readToken, DemoFolder folder)
     {
         string options = store.Equals(new IPEndPoint(IPAddress.Loopback, 8480)) ? "" : $" --url http://{store}";
         string signIn = "";
@@ -20,14 +20,16 @@ public static class WelcomeText
         }
 
         string scits = Checkout.Command;
-        long night = story.LossBursts[0];
+        long night = scenario.LossBursts[0];
+        string from = Timestamps.Format(night - (30 * Scenario.Minute));
+        string to = Timestamps.Format(night + (30 * Scenario.Minute));
         return $"""
 
             The demo is at http://{store}/{signIn}
 
             The cryostat is warming up right now, and the PLC will drop out within a minute. Its day of history is coming in.
             Did the packet loss at {Timestamps.ToDateTime(night).ToLocalTime():HH:mm} come with a warm spell?
-              http://{store}/d/scits-overview?from={Timestamps.Format(night - (30 * Scenario.Minute))}&to={Timestamps.Format(
+              http://{store}/d/scits-overview?from={from}&to={to}&to={Timestamps.Format(
                 night + (30 * Scenario.Minute)
             )}
 

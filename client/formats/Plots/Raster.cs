@@ -78,7 +78,7 @@ internal sealed class Raster(int width, int height) : ClippingRenderContext
         {
             int left = (int)(-Typeface.WidthOf(line, fontSize) * ((int)horizontalAlignment + 1) / 2);
             int top = (int)(lineHeight * (number - (lines.Length * ((int)verticalAlignment + 1) / 2.0)));
-            foreach ((int x, int y, double cover) in Typeface.Ink(line, fontSize))
+            foreach ((int x, int y, double cover) in Typeface.Rasterize(line, fontSize))
             {
                 int along = left + x;
                 int down = top + y;
@@ -150,11 +150,9 @@ internal sealed class Raster(int width, int height) : ClippingRenderContext
         {
             Span<byte> pixel = Pixels.AsSpan(3 * ((y * width) + x), 3);
             double share = cover * colour.A / byte.MaxValue;
-            (pixel[0], pixel[1], pixel[2]) = (
-                Mix(pixel[0], colour.R, share),
-                Mix(pixel[1], colour.G, share),
-                Mix(pixel[2], colour.B, share)
-            );
+            pixel[0] = Mix(pixel[0], colour.R, share);
+            pixel[1] = Mix(pixel[1], colour.G, share);
+            pixel[2] = Mix(pixel[2], colour.B, share);
         }
     }
 

@@ -14,22 +14,34 @@ internal static unsafe class Typeface
 
     public static double LineHeight(double size) => size * (Ascent + Descent);
 
-    public static double WidthOf(string line, double size) => line.EnumerateRunes().Sum(sign => AdvanceOf(sign, size));
+    public static double WidthOf(string line, double size) =>
+        line.EnumerateRunes().Sum(character => AdvanceOf(character, size));
 
     /// <summary>The pixels that a line covers, from its top left corner.</summary>
-    public static List<(int X, int Y, double Cover)> Ink(string line, double size)
+    public static List<(int X, int Y, double Cover)> Rasterize(string line, double size)
     {
         List<(int, int, double)> ink = [];
         float scale = ScaleOf(size);
         double pen = 0;
-        foreach (Rune sign in line.EnumerateRunes())
+        foreach (Rune character in line.EnumerateRunes())
         {
             int left;
             int top;
             int right;
             int bottom;
             float shift = (float)(pen % 1);
-            stbtt_GetCodepointBitmapBoxSubpixel(Font, sign.Value, scale, scale, shift, 0, &left, &top, &right, &bottom);
+            stbtt_GetCodepointBitmapBoxSubpixel(
+                Font,
+                character.Value,
+                scale,
+                scale,
+                shift,
+                0,
+                &left,
+                &top,
+                &right,
+                &bottom
+            );
             int width = right - left;
             byte[] glyph = new byte[width * (bottom - top)];
             fixed (byte* pixels = glyph)
@@ -44,7 +56,7 @@ internal static unsafe class Typeface
                     scale,
                     shift,
                     0,
-                    sign.Value
+                    character.Value
                 );
             }
 
@@ -53,7 +65,7 @@ internal static unsafe class Typeface
                 ink.Add(((int)pen + left + (at % width), (int)(size * Ascent) + top + (at / width), glyph[at] / 255.0));
             }
 
-            pen += AdvanceOf(sign, size);
+            pen += AdvanceOf(character, size);
         }
 
         return ink;
@@ -61,11 +73,11 @@ internal static unsafe class Typeface
 
     private static float ScaleOf(double size) => stbtt_ScaleForMappingEmToPixels(Font, (float)size);
 
-    private static double AdvanceOf(Rune sign, double size)
+    private static double AdvanceOf(Rune character, double size)
     {
         int advance;
         int bearing;
-        stbtt_GetCodepointHMetrics(Font, sign.Value, &advance, &bearing);
+        stbtt_GetCodepointHMetrics(Font, character.Value, &advance, &bearing);
         return advance * ScaleOf(size);
     }
 

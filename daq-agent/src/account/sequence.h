@@ -1,5 +1,5 @@
 /* This module describes where a detector keeps its packet counter, and reads and writes it. The
- * syntax of --sequence is in docs/daq-accounting.md. */
+ * syntax of --sequence is in docs/reference/daq-agent.md#packet-counters. */
 #pragma once
 
 #include "base/values.h"

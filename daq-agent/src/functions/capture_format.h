@@ -1,5 +1,5 @@
 /* This header defines the capture file: a header, and then blocks of records, all little-endian.
- * docs/daq-functions.md describes the format for other programs. */
+ * docs/reference/file-formats.md#capture-files describes the format for other programs. */
 #pragma once
 
 #include "base/basics.h"

@@ -1,4 +1,4 @@
-/* This module reads the relay's routes file, which has one line for each collector. docs/incast.md
+/* This module reads the relay's routes file, which has one line for each collector. docs/reference/daq-agent.md#the-relay
  * gives the syntax. */
 #pragma once
 

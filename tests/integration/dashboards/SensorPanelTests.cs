@@ -261,7 +261,7 @@ public sealed class SensorPanelTests(Provisioned site)
     [Fact]
     public async Task All_of_many_plots_the_first_few_and_a_choice_outlasts_the_search()
     {
-        Looking all = await Looking.AtAsync(site.Reader, "overview", Start, End, $"sensor={View.All}");
+        Looking all = await Looking.AtAsync(site.Reader, "overview", Start, End, $"sensor={DashboardView.All}");
         Looking kept = await Looking.AtAsync(
             site.Reader,
             "overview",

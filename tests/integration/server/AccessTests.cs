@@ -86,8 +86,10 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
             takeRead.AddRange(method != "GET" && await PassesAsync(method, path, $"Bearer {Read}") ? [path] : []);
         }
 
-        Assert.Equal(["health", "ping"], needNone.Order());
-        Assert.All(takeRead.Except([Routes.Backup]), path => Assert.StartsWith(Routes.Query, path));
+        // The viewer's page must load before anybody can sign in.
+        string[] page = ["", "d/{uid}/{slug?}", "viewer/icon.svg", "viewer/viewer.css", "viewer/viewer.js"];
+        Assert.Equal(["health", "ping"], needNone.Except(page).Order());
+        Assert.All(takeRead.Except([Routes.Backup]), path => Assert.Matches($"^({Routes.Query}|viewer/)", path));
         Assert.False(await PassesAsync("GET", Routes.Sensors, $"Bearer {Write}"));
         Assert.False(await PassesAsync("GET", Routes.SqlLogin, $"Bearer {Write}"));
         Assert.False(await PassesAsync("POST", "write", null));

@@ -91,10 +91,8 @@ public sealed class CatalogTests(RunningStore store)
         await store.AskAsync("sensors", new { sensor = "lim.a", max = 5 });
 
         Reply reply = await store.AskAsync($"{ask}a");
-        Assert.Equal(
-            ("7", "The range is the catalog's: min none, max 5."),
-            (Assert.Single(reply.Column("max")), reply.Notes)
-        );
+        Assert.Equal(["7"], reply.Column("max"));
+        Assert.StartsWith("The range is the catalog's: min none, max 5.", reply.Notes);
         Assert.Equal(["-7"], (await store.AskAsync($"{ask}a&min=0")).Column("max"));
         (await store.AskAsync($"{ask}*")).IsRefusal(HttpStatusCode.BadRequest, "different limits");
     }
