@@ -1,4 +1,3 @@
-using System.Reactive.Linq;
 using SciTS.Benchmark.Results;
 
 namespace SciTS.Benchmark.Comparing;

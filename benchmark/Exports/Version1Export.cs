@@ -89,7 +89,7 @@ public sealed class Version1Export
         }
     }
 
-    /// <param name="folder">Null is the run's own.</param>
+    /// <param name="folder">Where to write. Null means the run's own folder.</param>
     /// <returns>The files' paths.</returns>
     public IReadOnlyList<string> Write(string? folder)
     {

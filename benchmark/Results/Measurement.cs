@@ -26,7 +26,7 @@ internal sealed record Measurement(string Target, string Workload)
     /// <summary>Its number in the run, from 1. The CSV files refer to it.</summary>
     public int Id { get; init; }
 
-    /// <summary>From 1, in a run with repeats.</summary>
+    /// <summary>The round of a run with repeats, counted from 1.</summary>
     public int Round { get; init; } = 1;
 
     /// <summary>Distinguishes it from measurements with the same workload, clients and batch size.</summary>

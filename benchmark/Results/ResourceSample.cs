@@ -6,10 +6,10 @@ namespace SciTS.Benchmark.Results;
 /// </summary>
 internal sealed record ResourceSample
 {
-    /// <summary>Since the measurement began.</summary>
+    /// <summary>The time since the measurement began.</summary>
     public double Seconds { get; init; }
 
-    /// <summary>Of all cores together, without I/O wait.</summary>
+    /// <summary>The use of all cores together, without I/O wait.</summary>
     public double? CpuPercent { get; init; }
 
     public double? CpuUserPercent { get; init; }

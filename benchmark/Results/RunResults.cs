@@ -93,7 +93,7 @@ internal sealed record TargetResult(string Name, string Kind)
 
     public ServerFacts? Server { get; set; }
 
-    /// <summary>As Glances reports it, for a server that was named by URL.</summary>
+    /// <summary>The machine of a server that was named by URL, as Glances reports it.</summary>
     public Machine? Machine { get; set; }
 
     /// <summary>What Glances' figures cover, or why there are none.</summary>

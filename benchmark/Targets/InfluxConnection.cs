@@ -129,7 +129,7 @@ internal sealed class InfluxConnection : IDisposable
     public ValueTask<List<InfluxSeries>> SeriesAsync(string database, string query, CancellationToken cancel) =>
         StreamAsync(database, query, cancel).ToListAsync(cancel);
 
-    /// <summary>For the management routes of versions 2 and 3.</summary>
+    /// <summary>Calls a management route of version 2 or 3.</summary>
     public async Task<JsonElement> CallAsync(
         HttpMethod method,
         string path,

@@ -26,7 +26,7 @@ internal static class WorkloadScaler
             loads.Add(load with { Data = Scale(load, factor, queries).Shaped(load.Data.Shape) });
         }
 
-        // Of a mixed load only the sensors are multiplied, and those that are queried always stay.
+        // In a mixed load only the number of sensors is multiplied, and the sensors that are queried always stay.
         IEnumerable<MixedLoad> mixed = workload.Mixed.Select(load =>
             load with
             {

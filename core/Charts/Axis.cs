@@ -5,7 +5,7 @@ namespace SciTS.Core.Charts;
 /// <summary>Maps values to a share of an axis' length, from 0 to 1, and chooses round ticks.</summary>
 public sealed record Axis(Func<double, double> ShareOf, IReadOnlyList<(double Value, string Label)> Ticks)
 {
-    /// <summary>From zero to a round number at or above the values.</summary>
+    /// <summary>Makes an axis from zero to a round number at or above the values.</summary>
     public static Axis Linear(IEnumerable<double> values)
     {
         double highest = values.DefaultIfEmpty().Max();

@@ -65,11 +65,13 @@ public sealed class BenchResultTests(RealServers servers)
         string[] writes = File.ReadAllLines(folder["out/MetricsWrite.csv"]);
         string[] reads = File.ReadAllLines(folder["out/MetricsRead.csv"]);
         Assert.Equal(
-            "Date,SucceededDataPoints,FailedDataPoints,Operation,TargetDatabase,Latency,ClientsNumber,BatchSize,Loop,SensorsNumber,Client,Iteration",
+            "Date,SucceededDataPoints,FailedDataPoints,Operation,TargetDatabase,Latency,"
+                + "ClientsNumber,BatchSize,Loop,SensorsNumber,Client,Iteration",
             writes[0]
         );
         Assert.Equal(
-            "Date,SucceededDataPoints,FailedDataPoints,Operation,TargetDatabase,Latency,Duration,Loop,StartDate,Aggregation",
+            "Date,SucceededDataPoints,FailedDataPoints,Operation,TargetDatabase,Latency,"
+                + "Duration,Loop,StartDate,Aggregation",
             reads[0]
         );
         Assert.Equal((1 + (4 * 8), 1 + (4 * 6)), (writes.Length, reads.Length));

@@ -150,9 +150,11 @@ public class ReportTests(SmokeRun run) : IClassFixture<SmokeRun>
                   const parts = [...document.querySelectorAll('.chart text, .chart path, .chart polyline')];
                   const outside = parts.filter(part => {
                     const box = part.getBoundingClientRect(), chart = part.ownerSVGElement.getBoundingClientRect();
-                    return box.left < chart.left - 1 || box.right > chart.right + 1 || box.top < chart.top - 1 || box.bottom > chart.bottom + 1;
+                    return box.left < chart.left - 1 || box.right > chart.right + 1
+                      || box.top < chart.top - 1 || box.bottom > chart.bottom + 1;
                   });
-                  document.title = `text ${document.querySelector('.chart text').getBBox().width > 0}, outside ${outside.map(part => part.outerHTML)}, `
+                  document.title = `text ${document.querySelector('.chart text').getBBox().width > 0}, `
+                    + `outside ${outside.map(part => part.outerHTML)}, `
                     + `overflow ${document.documentElement.scrollWidth > innerWidth}`;
                 </script>
                 """
