@@ -1,4 +1,5 @@
 using SciTS.Benchmark.Planning;
+using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
@@ -30,6 +31,9 @@ public sealed class Bench : IDisplay, IDisposable
 
     public IServerProvider Servers { get; init; } = RealServers.Provider;
 
+    /// <summary>Saves the wait for merges after each load, in a test that is not about sizes on disk.</summary>
+    public bool SkipsSettling { get; init; }
+
     internal Func<ITarget, IManagedServer?, ITarget> Intercept { get; set; } = (target, _) => target;
 
     public RunRequest Request(string workload, params string[] targets) =>
@@ -45,10 +49,12 @@ public sealed class Bench : IDisplay, IDisposable
     internal Task<RunResults> RunAsync(string workload, params string[] targets) =>
         RunAsync(Request(workload, targets));
 
-    internal async Task<RunResults> RunAsync(RunRequest request, CancellationToken cancel = default) =>
-        (
-            await new BenchmarkRun(new RunPlan(request), Servers, this) { Intercept = Intercept }.RunAsync(cancel)
-        ).Results;
+    internal async Task<RunResults> RunAsync(RunRequest request, CancellationToken cancel = default)
+    {
+        var run = new BenchmarkRun(new RunPlan(request), Servers, this) { Intercept = Wrap };
+        TerminalReport report = await run.RunAsync(cancel);
+        return report.Results;
+    }
 
     public string Read(string file) => File.ReadAllText(Path.Combine(Out, file));
 
@@ -57,6 +63,12 @@ public sealed class Bench : IDisplay, IDisposable
     public Task ShowProgressAsync(string label, long total, Func<Action<long>, Task> work) => work(_ => { });
 
     public void Dispose() => Folder.Dispose();
+
+    private ITarget Wrap(ITarget real, IManagedServer? server)
+    {
+        ITarget target = Intercept(real, server);
+        return SkipsSettling ? new TamperedTarget(target) { SkipsSettling = true } : target;
+    }
 }
 
 internal static class ResultChecks

@@ -22,7 +22,13 @@ internal sealed class TamperedTarget(ITarget real) : ITarget
 
     public Func<Question, List<AnswerRow>, List<AnswerRow>> OnAnswer { get; init; } = (_, answer) => answer;
 
+    /// <summary>Leaves out the wait for merges after a load, and with it the size on disk.</summary>
+    public bool SkipsSettling { get; init; }
+
     public Task<ServerFacts> DescribeAsync(CancellationToken cancel) => real.DescribeAsync(cancel);
+
+    public Task<ServerFacts> DescribeDatabaseAsync(ServerFacts server, string database, CancellationToken cancel) =>
+        real.DescribeDatabaseAsync(server, database, cancel);
 
     public Task<IReadOnlyList<string>> ListDatabasesAsync(CancellationToken cancel) => real.ListDatabasesAsync(cancel);
 
@@ -49,7 +55,8 @@ internal sealed class TamperedTarget(ITarget real) : ITarget
     public Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel) =>
         real.ScanAsync(database, loaded, onRow, cancel);
 
-    public Task<long?> SettleAsync(string database, CancellationToken cancel) => real.SettleAsync(database, cancel);
+    public Task<long?> SettleAsync(string database, CancellationToken cancel) =>
+        SkipsSettling ? Task.FromResult<long?>(null) : real.SettleAsync(database, cancel);
 
     public void Dispose() => real.Dispose();
 

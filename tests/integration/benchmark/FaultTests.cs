@@ -14,7 +14,7 @@ namespace SciTS.IntegrationTests.Benchmark;
 [Collection(nameof(RealServers))]
 public sealed class FaultTests(RealServers servers) : IDisposable
 {
-    private readonly Bench bench = new();
+    private readonly Bench bench = new() { SkipsSettling = true };
 
     public void Dispose() => bench.Dispose();
 
@@ -123,60 +123,29 @@ public sealed class FaultTests(RealServers servers) : IDisposable
     }
 
     [Theory]
-    [InlineData("clickhouse", true, true)]
-    [InlineData("clickhouse", false, false)]
-    [InlineData("influxdb", true, false)]
-    [InlineData("postgresql", true, true)]
-    [InlineData("timescaledb", true, false)]
-    [InlineData("postgresql", false, true)]
-    public async Task A_server_that_hangs_or_dies_fails_only_its_own_measurements(
-        string victim,
-        bool hangs,
-        bool duringLoad
-    )
+    [InlineData("clickhouse", false)]
+    [InlineData("postgresql", true)]
+    public async Task A_server_that_dies_fails_only_its_own_measurements(string victim, bool duringLoad)
     {
-        List<ProcessId> processes = [];
-        void Strike(IManagedServer server, bool now)
-        {
-            lock (processes)
-            {
-                if (now && processes.Count == 0)
-                {
-                    processes.AddRange(hangs ? Signals.Stop(server) : Signals.Kill(server));
-                }
-            }
-        }
+        string bystander = await servers.ArgumentAsync("clickhouse-by-sensor");
 
-        bench.Intercept = (target, server) =>
-            server is null
-                ? target
-                : new TamperedTarget(target)
-                {
-                    OnBatch = batch =>
-                    {
-                        Strike(server, duringLoad && batch.Times[0] > Samples.At("2022-01-01T03:00"));
-                        return batch;
-                    },
-                    BeforeQuestion = _ => Strike(server, true),
-                };
-        RunResults results = await bench.RunAsync(
-            bench.Request(Bench.Tiny, victim, await servers.ArgumentAsync("clickhouse-by-sensor")) with
-            {
-                Options = new WorkloadOptions { Timeout = TimeSpan.FromSeconds(hangs ? 3 : 30) },
-            }
-        );
+        await AssertOnlyTheVictimFailsAsync(victim, bystander, Signals.Kill, duringLoad, TimeSpan.FromSeconds(30));
+    }
 
-        Assert.Equal(
-            [!duringLoad, false, false, true, true, true],
-            results.Measurements.Select(measurement => measurement.Verified)
+    // Each run spends most of its time waiting for its timeouts, so they run side by side.
+    [Fact]
+    public async Task A_server_that_hangs_fails_only_its_own_measurements()
+    {
+        string bystander = await servers.ArgumentAsync("clickhouse-by-sensor");
+        Task HangAsync(string victim, bool duringLoad) =>
+            AssertOnlyTheVictimFailsAsync(victim, bystander, Signals.Stop, duringLoad, TimeSpan.FromSeconds(5));
+
+        await Task.WhenAll(
+            HangAsync("clickhouse", duringLoad: true),
+            HangAsync("influxdb", duringLoad: false),
+            HangAsync("postgresql", duringLoad: true),
+            HangAsync("timescaledb", duringLoad: false)
         );
-        Assert.All(results.Measurements.Where(measurement => !measurement.Verified), measurement =>
-            Assert.Equal((true, null), (measurement.Failed > 0, measurement.LatencyMs))
-        );
-        Assert.StartsWith("The server no longer answers", results.Targets[0].Problem);
-        Assert.NotEmpty(processes);
-        Assert.DoesNotContain(processes, process => process.IsRunning());
-        Assert.Empty(Directory.GetFileSystemEntries(bench.Folder["data"]));
     }
 
     [Fact]
@@ -226,6 +195,72 @@ public sealed class FaultTests(RealServers servers) : IDisposable
             ["clickhouse", "clickhouse", "clickhouse"],
             Ranking.AllOf(results).SelectMany(comparison => comparison.Ranked).Select(measurement => measurement.Target)
         );
+    }
+
+    /// <param name="strike">Stops or kills a server, and returns its processes.</param>
+    /// <param name="duringLoad">Whether it strikes halfway through the load, or else at the first query.</param>
+    private static async Task AssertOnlyTheVictimFailsAsync(
+        string victim,
+        string bystander,
+        Func<IManagedServer, List<ProcessId>> strike,
+        bool duringLoad,
+        TimeSpan timeout
+    )
+    {
+        using var bench = new Bench { SkipsSettling = true };
+        List<ProcessId> processes = [];
+        void StrikeOnce(IManagedServer server)
+        {
+            lock (processes)
+            {
+                if (processes.Count == 0)
+                {
+                    processes.AddRange(strike(server));
+                }
+            }
+        }
+
+        bench.Intercept = (target, server) =>
+        {
+            if (server is null)
+            {
+                return target;
+            }
+
+            return new TamperedTarget(target)
+            {
+                OnBatch = batch =>
+                {
+                    if (duringLoad && batch.Times[0] > Samples.At("2022-01-01T03:00"))
+                    {
+                        StrikeOnce(server);
+                    }
+
+                    return batch;
+                },
+                BeforeQuestion = _ => StrikeOnce(server),
+            };
+        };
+
+        RunResults results = await bench.RunAsync(
+            bench.Request(Bench.Tiny, victim, bystander) with
+            {
+                Options = new WorkloadOptions { Timeout = timeout },
+            }
+        );
+
+        bool[] expected = [!duringLoad, false, false, true, true, true];
+        Assert.True(
+            expected.SequenceEqual(results.Measurements.Select(measurement => measurement.Verified)),
+            string.Join('\n', results.Measurements.Select(MeasurementText.OneLine))
+        );
+        Assert.All(results.Measurements.Where(measurement => !measurement.Verified), measurement =>
+            Assert.Equal((true, null), (measurement.Failed > 0, measurement.LatencyMs))
+        );
+        Assert.StartsWith("The server no longer answers", results.Targets[0].Problem);
+        Assert.NotEmpty(processes);
+        Assert.DoesNotContain(processes, process => process.IsRunning());
+        Assert.Empty(Directory.GetFileSystemEntries(bench.Folder["data"]));
     }
 
     /// <summary>Leaves PostgreSQL a folder that is no database, and has no Glances.</summary>

@@ -10,7 +10,7 @@ namespace SciTS.IntegrationTests.Benchmark;
 [Collection(nameof(RealServers))]
 public sealed class MonitoringTests(RealServers servers) : IDisposable
 {
-    private readonly Bench bench = new();
+    private readonly Bench bench = new() { SkipsSettling = true };
 
     public void Dispose() => bench.Dispose();
 

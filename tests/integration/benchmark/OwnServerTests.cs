@@ -15,7 +15,7 @@ namespace SciTS.IntegrationTests.Benchmark;
 [Collection(nameof(RealServers))]
 public sealed class OwnServerTests(RealServers servers) : IDisposable
 {
-    private readonly Bench bench = new();
+    private readonly Bench bench = new() { SkipsSettling = true };
 
     internal static async Task ExecuteAsync(ServerAddress postgres, params string[] statements)
     {
@@ -164,7 +164,10 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
             "DROP ROLE IF EXISTS plain",
             $"CREATE ROLE plain LOGIN PASSWORD 'p@ss;w''d' {rights}"
         );
-        Task<RunResults> run = bench.RunAsync(
+
+        // This run settles, because that must need no further rights either.
+        using var settling = new Bench();
+        Task<RunResults> run = settling.RunAsync(
             Bench.Tiny,
             $"postgresql=postgresql://plain:p%40ss;w'd@{postgres.Endpoint.Authority}"
         );
@@ -221,17 +224,55 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
     {
         string saved = Repository.PathOf("tests/fixtures/results-1/run");
         string workload = File.ReadAllText(Path.Combine(saved, ResultFolder.WorkloadCopy));
-        (await bench.RunAsync(workload, await servers.ArgumentAsync("postgresql"))).AllVerified();
+        using var settling = new Bench();
+        (await settling.RunAsync(workload, await servers.ArgumentAsync("postgresql"))).AllVerified();
 
-        var comparison = new RunComparison(saved, bench.Out, tolerated: null);
+        var comparison = new RunComparison(saved, settling.Out, tolerated: null);
         Assert.Empty(comparison.Failures);
         Assert.Equal(
             ["scaling", "q2", "q4", "mixed"],
             comparison.Table.Rows.Select(row => row[1].Text.Split(' ')[0]).Distinct()
         );
         Assert.All([ResultFolder.Operations, ResultFolder.Resources], file =>
-            Assert.StartsWith(File.ReadLines(Path.Combine(saved, file)).First(), bench.Read(file))
+            Assert.StartsWith(File.ReadLines(Path.Combine(saved, file)).First(), settling.Read(file))
         );
+    }
+
+    [Fact]
+    public async Task Populate_then_read_on_a_server_that_is_started_for_each()
+    {
+        Task<RunResults> RunAsync(WorkloadAction action, string config) =>
+            bench.RunAsync(bench.Request(config) with { Options = new WorkloadOptions { Action = action } });
+
+        Assert.Contains(
+            "no kept database",
+            (
+                await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, AppConfigFile.With()))
+            ).Problem
+        );
+        Assert.Equal(
+            24_000,
+            (await RunAsync(WorkloadAction.Populate, AppConfigFile.With()))
+                .AllVerified()
+                .Of("postgresql", "scaling")
+                .Rows
+        );
+
+        RunResults read = (
+            await RunAsync(WorkloadAction.Read, AppConfigFile.With(("QueryType", "Q1,Q2,Q3,Q4,Q5")))
+        ).AllVerified();
+        Assert.Equal(5, read.Measurements.Count);
+        Assert.Contains(read.Warnings, warning =>
+            warning.Problem.StartsWith("Q2's bounds select every bucket", StringComparison.Ordinal)
+        );
+        Assert.DoesNotContain(Directory.GetFiles(bench.Out), file =>
+            File.ReadAllText(file).Contains("secret", StringComparison.Ordinal)
+        );
+
+        InputException elsewhere = await Assert.ThrowsAsync<InputException>(() =>
+            RunAsync(WorkloadAction.Read, AppConfigFile.With(("StartTime", "2023-01-01")))
+        );
+        Assert.Contains("of data to draw it from", elsewhere.Problem);
     }
 
     [Fact]

@@ -12,7 +12,7 @@ namespace SciTS.IntegrationTests.Benchmark;
 [Collection(nameof(RealServers))]
 public sealed class TlsTests(RealServers servers) : IDisposable
 {
-    private readonly Bench bench = new();
+    private readonly Bench bench = new() { SkipsSettling = true };
     private readonly X509Certificate2 certificate = Certificates.New();
 
     public void Dispose()

@@ -1,4 +1,3 @@
-using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core;
 using SciTS.Core.Questions;
@@ -78,44 +77,6 @@ public class AppConfigTests
         string message = Assert.Throws<InputException>(() => Parse(AppConfigFile.With((key, value)))).Message;
         Assert.Contains(expected, message);
         Assert.DoesNotContain("cret", message);
-    }
-
-    [Fact]
-    public async Task Populate_then_read_on_a_server_that_is_started_for_each()
-    {
-        using var bench = new Bench();
-        Task<RunResults> RunAsync(WorkloadAction action, string config) =>
-            bench.RunAsync(bench.Request(config) with { Options = new WorkloadOptions { Action = action } });
-
-        Assert.Contains(
-            "no kept database",
-            (
-                await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, AppConfigFile.With()))
-            ).Problem
-        );
-        Assert.Equal(
-            24_000,
-            (await RunAsync(WorkloadAction.Populate, AppConfigFile.With()))
-                .AllVerified()
-                .Of("postgresql", "scaling")
-                .Rows
-        );
-
-        RunResults read = (
-            await RunAsync(WorkloadAction.Read, AppConfigFile.With(("QueryType", "Q1,Q2,Q3,Q4,Q5")))
-        ).AllVerified();
-        Assert.Equal(5, read.Measurements.Count);
-        Assert.Contains(read.Warnings, warning =>
-            warning.Problem.StartsWith("Q2's bounds select every bucket", StringComparison.Ordinal)
-        );
-        Assert.DoesNotContain(Directory.GetFiles(bench.Out), file =>
-            File.ReadAllText(file).Contains("secret", StringComparison.Ordinal)
-        );
-
-        InputException elsewhere = await Assert.ThrowsAsync<InputException>(() =>
-            RunAsync(WorkloadAction.Read, AppConfigFile.With(("StartTime", "2023-01-01")))
-        );
-        Assert.Contains("of data to draw it from", elsewhere.Problem);
     }
 
     private static Workload Parse(string text, WorkloadAction? action = null, bool useAddresses = false) =>
