@@ -34,7 +34,8 @@ internal readonly record struct InfluxSeries(JsonElement Json)
 }
 
 /// <summary>
-/// InfluxDB's HTTP routes. The makers' .NET clients each serve one version, and take rows as objects or strings.
+/// Calls InfluxDB's HTTP routes. The official .NET clients are not used, because each serves one version and takes rows
+/// only as objects or strings.
 /// </summary>
 internal sealed class InfluxConnection : IDisposable
 {
@@ -78,7 +79,12 @@ internal sealed class InfluxConnection : IDisposable
         [EnumeratorCancellation] CancellationToken cancel
     )
     {
-        string path = $"query?chunked=true&epoch=ns{(database.Length > 0 ? $"&db={database}" : "")}";
+        string path = "query?chunked=true&epoch=ns";
+        if (database.Length > 0)
+        {
+            path += $"&db={database}";
+        }
+
         using HttpResponseMessage reply = await SendAsync(
             HttpMethod.Post,
             path,
@@ -123,7 +129,7 @@ internal sealed class InfluxConnection : IDisposable
     public ValueTask<List<InfluxSeries>> SeriesAsync(string database, string query, CancellationToken cancel) =>
         StreamAsync(database, query, cancel).ToListAsync(cancel);
 
-    /// <summary>For the management routes of versions 2 and 3.</summary>
+    /// <summary>Calls a management route of version 2 or 3.</summary>
     public async Task<JsonElement> CallAsync(
         HttpMethod method,
         string path,

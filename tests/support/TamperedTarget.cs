@@ -22,7 +22,13 @@ internal sealed class TamperedTarget(ITarget real) : ITarget
 
     public Func<Question, List<AnswerRow>, List<AnswerRow>> OnAnswer { get; init; } = (_, answer) => answer;
 
+    /// <summary>Leaves out the wait for merges after a load, and with it the size on disk.</summary>
+    public bool SkipsSettling { get; init; }
+
     public Task<ServerFacts> DescribeAsync(CancellationToken cancel) => real.DescribeAsync(cancel);
+
+    public Task<ServerFacts> DescribeDatabaseAsync(ServerFacts server, string database, CancellationToken cancel) =>
+        real.DescribeDatabaseAsync(server, database, cancel);
 
     public Task<IReadOnlyList<string>> ListDatabasesAsync(CancellationToken cancel) => real.ListDatabasesAsync(cancel);
 
@@ -34,11 +40,11 @@ internal sealed class TamperedTarget(ITarget real) : ITarget
 
     public Task DropAsync(string database, CancellationToken cancel) => real.DropAsync(database, cancel);
 
-    public Task WriteMarkAsync(string database, string mark, CancellationToken cancel) =>
-        real.WriteMarkAsync(database, mark, cancel);
+    public Task WriteLabelAsync(string database, string label, CancellationToken cancel) =>
+        real.WriteLabelAsync(database, label, cancel);
 
-    public Task<string?> ReadMarkAsync(string database, CancellationToken cancel) =>
-        real.ReadMarkAsync(database, cancel);
+    public Task<string?> ReadLabelAsync(string database, CancellationToken cancel) =>
+        real.ReadLabelAsync(database, cancel);
 
     public async Task<IBatchWriter> OpenWriterAsync(Table table, CancellationToken cancel) =>
         new Writer(await real.OpenWriterAsync(table, cancel), this);
@@ -49,7 +55,8 @@ internal sealed class TamperedTarget(ITarget real) : ITarget
     public Task ScanAsync(string database, Dataset loaded, RowHandler onRow, CancellationToken cancel) =>
         real.ScanAsync(database, loaded, onRow, cancel);
 
-    public Task<long?> SettleAsync(string database, CancellationToken cancel) => real.SettleAsync(database, cancel);
+    public Task<long?> SettleAsync(string database, CancellationToken cancel) =>
+        SkipsSettling ? Task.FromResult<long?>(null) : real.SettleAsync(database, cancel);
 
     public void Dispose() => real.Dispose();
 

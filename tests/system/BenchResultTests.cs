@@ -1,3 +1,4 @@
+using SciTS.Benchmark.Exports;
 using SciTS.Benchmark.Results;
 using SciTS.Core;
 
@@ -64,11 +65,13 @@ public sealed class BenchResultTests(RealServers servers)
         string[] writes = File.ReadAllLines(folder["out/MetricsWrite.csv"]);
         string[] reads = File.ReadAllLines(folder["out/MetricsRead.csv"]);
         Assert.Equal(
-            "Date,SucceededDataPoints,FailedDataPoints,Operation,TargetDatabase,Latency,ClientsNumber,BatchSize,Loop,SensorsNumber,Client,Iteration",
+            "Date,SucceededDataPoints,FailedDataPoints,Operation,TargetDatabase,Latency,"
+                + "ClientsNumber,BatchSize,Loop,SensorsNumber,Client,Iteration",
             writes[0]
         );
         Assert.Equal(
-            "Date,SucceededDataPoints,FailedDataPoints,Operation,TargetDatabase,Latency,Duration,Loop,StartDate,Aggregation",
+            "Date,SucceededDataPoints,FailedDataPoints,Operation,TargetDatabase,Latency,"
+                + "Duration,Loop,StartDate,Aggregation",
             reads[0]
         );
         Assert.Equal((1 + (4 * 8), 1 + (4 * 6)), (writes.Length, reads.Length));
@@ -85,9 +88,7 @@ public sealed class BenchResultTests(RealServers servers)
         File.WriteAllLines(folder["out/operations.csv"], File.ReadAllLines(folder["out/operations.csv"])[..^1]);
         Assert.Contains(
             "has 2 of its 3 lines",
-            Assert
-                .Throws<InputException>(() => new Version1Export(SavedRun.Read(folder["out"])).Write(folder["cut"]))
-                .Problem
+            Assert.Throws<InputException>(() => new Version1Export(folder["out"]).Write(folder["cut"])).Problem
         );
     }
 }

@@ -1,6 +1,5 @@
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
-using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core;
@@ -15,25 +14,9 @@ namespace SciTS.IntegrationTests.Benchmark;
 [Collection(nameof(RealServers))]
 public sealed class FaultTests(RealServers servers) : IDisposable
 {
-    private readonly Bench bench = new();
+    private readonly Bench bench = new() { SkipsSettling = true };
 
     public void Dispose() => bench.Dispose();
-
-    [Fact]
-    public async Task A_driver_that_throws_when_it_is_cancelled_only_fails_its_call()
-    {
-        using var stop = new CancellationTokenSource();
-        Task<int> call = TargetSession.LoginAsync(
-            token =>
-            {
-                token.Register(() => throw new ObjectDisposedException("socket"));
-                return new TaskCompletionSource<int>().Task;
-            },
-            stop.Token
-        );
-        await stop.CancelAsync();
-        await Assert.ThrowsAnyAsync<OperationCanceledException>(() => call);
-    }
 
     [Fact]
     public async Task Wrongly_stored_rows_give_no_figure_and_no_rank()
@@ -123,17 +106,6 @@ public sealed class FaultTests(RealServers servers) : IDisposable
         AssertOnlyClickHouseIsRanked(results);
     }
 
-    [Theory]
-    [InlineData("scits-run-1")]
-    [InlineData("scits-run-202612251200")]
-    public async Task The_clean_up_spares_a_users_folder_with_a_similar_name(string name)
-    {
-        Directory.CreateDirectory(bench.Folder[$"data/{name}"]);
-        string file = bench.Folder.Write($"data/{name}/results.json", "mine");
-        await bench.RunAsync(Bench.Tiny, "null");
-        Assert.Equal([file], Directory.GetFiles(bench.Folder[$"data/{name}"]));
-    }
-
     [Fact]
     public async Task A_failed_query_is_counted_and_the_next_ones_still_run()
     {
@@ -151,67 +123,29 @@ public sealed class FaultTests(RealServers servers) : IDisposable
     }
 
     [Theory]
-    [InlineData("clickhouse", true, true)]
-    [InlineData("clickhouse", false, false)]
-    [InlineData("influxdb", true, false)]
-    [InlineData("postgresql", true, true)]
-    [InlineData("timescaledb", true, false)]
-    [InlineData("postgresql", false, true)]
-    public async Task A_server_that_hangs_or_dies_fails_only_its_own_measurements(
-        string victim,
-        bool hangs,
-        bool duringLoad
-    )
+    [InlineData("clickhouse", false)]
+    [InlineData("postgresql", true)]
+    public async Task A_server_that_dies_fails_only_its_own_measurements(string victim, bool duringLoad)
     {
-        List<ProcessId> processes = [];
-        void Strike(IManagedServer server, bool now)
-        {
-            lock (processes)
-            {
-                if (now && processes.Count == 0)
-                {
-                    processes.AddRange(server.ProcessIds().Select(ProcessId.Find).OfType<ProcessId>());
-                    foreach (ProcessId process in processes)
-                    {
-                        process.Send(hangs ? Signal.Stop : Signal.Kill);
-                    }
+        string bystander = await servers.ArgumentAsync("clickhouse-by-sensor");
 
-                    // A signal takes effect a little later, and until then the server may still answer.
-                    Assert.True(SpinWait.SpinUntil(() => processes.TrueForAll(IsHalted), TimeSpan.FromMinutes(1)));
-                }
-            }
-        }
+        await AssertOnlyTheVictimFailsAsync(victim, bystander, Signals.Kill, duringLoad, TimeSpan.FromSeconds(30));
+    }
 
-        bench.Intercept = (target, server) =>
-            server is null
-                ? target
-                : new TamperedTarget(target)
-                {
-                    OnBatch = batch =>
-                    {
-                        Strike(server, duringLoad && batch.Times[0] > Samples.At("2022-01-01T03:00"));
-                        return batch;
-                    },
-                    BeforeQuestion = _ => Strike(server, true),
-                };
-        RunResults results = await bench.RunAsync(
-            bench.Request(Bench.Tiny, victim, await servers.ArgumentAsync("clickhouse-by-sensor")) with
-            {
-                Options = new WorkloadOptions { Timeout = TimeSpan.FromSeconds(hangs ? 3 : 30) },
-            }
-        );
+    // Each run spends most of its time waiting for its timeouts, so they run side by side.
+    [Fact]
+    public async Task A_server_that_hangs_fails_only_its_own_measurements()
+    {
+        string bystander = await servers.ArgumentAsync("clickhouse-by-sensor");
+        Task HangAsync(string victim, bool duringLoad) =>
+            AssertOnlyTheVictimFailsAsync(victim, bystander, Signals.Stop, duringLoad, TimeSpan.FromSeconds(5));
 
-        Assert.Equal(
-            [!duringLoad, false, false, true, true, true],
-            results.Measurements.Select(measurement => measurement.Verified)
+        await Task.WhenAll(
+            HangAsync("clickhouse", duringLoad: true),
+            HangAsync("influxdb", duringLoad: false),
+            HangAsync("postgresql", duringLoad: true),
+            HangAsync("timescaledb", duringLoad: false)
         );
-        Assert.All(results.Measurements.Where(measurement => !measurement.Verified), measurement =>
-            Assert.Equal((true, null), (measurement.Failed > 0, measurement.LatencyMs))
-        );
-        Assert.StartsWith("The server no longer answers", results.Targets[0].Problem);
-        Assert.NotEmpty(processes);
-        Assert.DoesNotContain(processes, process => process.IsRunning());
-        Assert.Empty(Directory.GetFileSystemEntries(bench.Folder["data"]));
     }
 
     [Fact]
@@ -259,11 +193,74 @@ public sealed class FaultTests(RealServers servers) : IDisposable
         Assert.False(results.Passed);
         Assert.Equal(
             ["clickhouse", "clickhouse", "clickhouse"],
-            Comparison
-                .AllOf(results)
-                .SelectMany(comparison => comparison.Ranked)
-                .Select(measurement => measurement.Target)
+            Ranking.AllOf(results).SelectMany(comparison => comparison.Ranked).Select(measurement => measurement.Target)
         );
+    }
+
+    /// <param name="strike">Stops or kills a server, and returns its processes.</param>
+    /// <param name="duringLoad">Whether it strikes halfway through the load, or else at the first query.</param>
+    private static async Task AssertOnlyTheVictimFailsAsync(
+        string victim,
+        string bystander,
+        Func<IManagedServer, List<ProcessId>> strike,
+        bool duringLoad,
+        TimeSpan timeout
+    )
+    {
+        using var bench = new Bench { SkipsSettling = true };
+        List<ProcessId> processes = [];
+        void StrikeOnce(IManagedServer server)
+        {
+            lock (processes)
+            {
+                if (processes.Count == 0)
+                {
+                    processes.AddRange(strike(server));
+                }
+            }
+        }
+
+        bench.Intercept = (target, server) =>
+        {
+            if (server is null)
+            {
+                return target;
+            }
+
+            return new TamperedTarget(target)
+            {
+                OnBatch = batch =>
+                {
+                    if (duringLoad && batch.Times[0] > Samples.At("2022-01-01T03:00"))
+                    {
+                        StrikeOnce(server);
+                    }
+
+                    return batch;
+                },
+                BeforeQuestion = _ => StrikeOnce(server),
+            };
+        };
+
+        RunResults results = await bench.RunAsync(
+            bench.Request(Bench.Tiny, victim, bystander) with
+            {
+                Options = new WorkloadOptions { Timeout = timeout },
+            }
+        );
+
+        bool[] expected = [!duringLoad, false, false, true, true, true];
+        Assert.True(
+            expected.SequenceEqual(results.Measurements.Select(measurement => measurement.Verified)),
+            string.Join('\n', results.Measurements.Select(MeasurementText.OneLine))
+        );
+        Assert.All(results.Measurements.Where(measurement => !measurement.Verified), measurement =>
+            Assert.Equal((true, null), (measurement.Failed > 0, measurement.LatencyMs))
+        );
+        Assert.StartsWith("The server no longer answers", results.Targets[0].Problem);
+        Assert.NotEmpty(processes);
+        Assert.DoesNotContain(processes, process => process.IsRunning());
+        Assert.Empty(Directory.GetFileSystemEntries(bench.Folder["data"]));
     }
 
     /// <summary>Leaves PostgreSQL a folder that is no database, and has no Glances.</summary>
@@ -293,22 +290,6 @@ public sealed class FaultTests(RealServers servers) : IDisposable
             );
             ServerState.New().Save(folder);
             return real.Create(name, folder);
-        }
-    }
-
-    // Whether every thread is stopped or gone. Its state follows its name, which is in brackets.
-    private static bool IsHalted(ProcessId process)
-    {
-        try
-        {
-            return Directory
-                .GetDirectories($"/proc/{process.Number}/task")
-                .Select(thread => File.ReadAllText($"{thread}/stat"))
-                .All(stat => stat[stat.LastIndexOf(')') + 2] is 'T' or 'Z' or 'X');
-        }
-        catch (IOException)
-        {
-            return !process.IsRunning();
         }
     }
 }

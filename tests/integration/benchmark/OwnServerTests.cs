@@ -1,8 +1,9 @@
 using Npgsql;
+using SciTS.Benchmark.Comparing;
 using SciTS.Benchmark.Data;
+using SciTS.Benchmark.Planning;
 using SciTS.Benchmark.Reports;
 using SciTS.Benchmark.Results;
-using SciTS.Benchmark.Running;
 using SciTS.Benchmark.Targets;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core;
@@ -14,14 +15,21 @@ namespace SciTS.IntegrationTests.Benchmark;
 [Collection(nameof(RealServers))]
 public sealed class OwnServerTests(RealServers servers) : IDisposable
 {
-    private readonly Bench bench = new();
+    private readonly Bench bench = new() { SkipsSettling = true };
 
     internal static async Task ExecuteAsync(ServerAddress postgres, params string[] statements)
     {
-        await using var connection = new NpgsqlConnection(
-            $"Host={postgres.Endpoint.Host};Port={postgres.Endpoint.Port};Database=postgres;Username={postgres.User};Password={postgres.Password};Pooling=false;GSS "
-                + "Encryption Mode=Disable"
-        );
+        var login = new NpgsqlConnectionStringBuilder
+        {
+            Host = postgres.Endpoint.Host,
+            Port = postgres.Endpoint.Port,
+            Database = "postgres",
+            Username = postgres.User,
+            Password = postgres.Password,
+            Pooling = false,
+            GssEncryptionMode = GssEncryptionMode.Disable,
+        };
+        await using var connection = new NpgsqlConnection(login.ConnectionString);
         await connection.OpenAsync();
         foreach (string sql in statements)
         {
@@ -72,7 +80,7 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
         );
         Assert.Equal(before, (await target.ListDatabasesAsync(default)).Order());
 
-        // The second replaces the first, and 'read' takes the rows' seed from the mark.
+        // The second replaces the first, and 'read' takes the rows' seed from the label.
         (await RunAsync(WorkloadAction.Populate, "kept", seed: 5)).AllVerified();
         Assert.StartsWith(
             "The last load replaces",
@@ -156,7 +164,10 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
             "DROP ROLE IF EXISTS plain",
             $"CREATE ROLE plain LOGIN PASSWORD 'p@ss;w''d' {rights}"
         );
-        Task<RunResults> run = bench.RunAsync(
+
+        // This run settles, because that must need no further rights either.
+        using var settling = new Bench();
+        Task<RunResults> run = settling.RunAsync(
             Bench.Tiny,
             $"postgresql=postgresql://plain:p%40ss;w'd@{postgres.Endpoint.Authority}"
         );
@@ -185,6 +196,86 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
     }
 
     [Fact]
+    public async Task Irregular_rows_are_kept_and_read_only_with_the_same_shape()
+    {
+        string target = await servers.ArgumentAsync("clickhouse");
+        RunRequest Request(string action, string ingestion) =>
+            bench.Request(AppConfigFile.Later(("QueryType", "All, RangeQueryRawLimitedData")), target) with
+            {
+                Options = AppConfigFile.OptionsFor(action) with { IngestionType = ingestion },
+                Database = "later",
+            };
+
+        (await bench.RunAsync(Request("populateShort+12", "irregular"))).AllVerified();
+        RunResults read = (await bench.RunAsync(Request("read", "irregular"))).AllVerified();
+        Assert.Equal(99, read.Measurements.Single(one => one.Label == "q1 (first 99)").Query!.MeanAnswerRows);
+        Assert.Equal(8, read.Measurements.Count);
+        Assert.Contains(
+            "another kind of rows",
+            (await Assert.ThrowsAsync<InputException>(() => bench.RunAsync(Request("read", "regular")))).Problem
+        );
+
+        using var adapter = await servers.OpenAsync("clickhouse");
+        await adapter.DropAsync("later", default);
+    }
+
+    [Fact]
+    public async Task The_first_releases_workload_still_is_the_same_work_and_gives_the_same_columns()
+    {
+        string saved = Repository.PathOf("tests/fixtures/results-1/run");
+        string workload = File.ReadAllText(Path.Combine(saved, ResultFolder.WorkloadCopy));
+        using var settling = new Bench();
+        (await settling.RunAsync(workload, await servers.ArgumentAsync("postgresql"))).AllVerified();
+
+        var comparison = new RunComparison(saved, settling.Out, tolerated: null);
+        Assert.Empty(comparison.Failures);
+        Assert.Equal(
+            ["scaling", "q2", "q4", "mixed"],
+            comparison.Table.Rows.Select(row => row[1].Text.Split(' ')[0]).Distinct()
+        );
+        Assert.All([ResultFolder.Operations, ResultFolder.Resources], file =>
+            Assert.StartsWith(File.ReadLines(Path.Combine(saved, file)).First(), settling.Read(file))
+        );
+    }
+
+    [Fact]
+    public async Task Populate_then_read_on_a_server_that_is_started_for_each()
+    {
+        Task<RunResults> RunAsync(WorkloadAction action, string config) =>
+            bench.RunAsync(bench.Request(config) with { Options = new WorkloadOptions { Action = action } });
+
+        Assert.Contains(
+            "no kept database",
+            (
+                await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, AppConfigFile.With()))
+            ).Problem
+        );
+        Assert.Equal(
+            24_000,
+            (await RunAsync(WorkloadAction.Populate, AppConfigFile.With()))
+                .AllVerified()
+                .Of("postgresql", "scaling")
+                .Rows
+        );
+
+        RunResults read = (
+            await RunAsync(WorkloadAction.Read, AppConfigFile.With(("QueryType", "Q1,Q2,Q3,Q4,Q5")))
+        ).AllVerified();
+        Assert.Equal(5, read.Measurements.Count);
+        Assert.Contains(read.Warnings, warning =>
+            warning.Problem.StartsWith("Q2's bounds select every bucket", StringComparison.Ordinal)
+        );
+        Assert.DoesNotContain(Directory.GetFiles(bench.Out), file =>
+            File.ReadAllText(file).Contains("secret", StringComparison.Ordinal)
+        );
+
+        InputException elsewhere = await Assert.ThrowsAsync<InputException>(() =>
+            RunAsync(WorkloadAction.Read, AppConfigFile.With(("StartTime", "2023-01-01")))
+        );
+        Assert.Contains("of data to draw it from", elsewhere.Problem);
+    }
+
+    [Fact]
     public async Task A_query_with_only_empty_answers_is_announced_and_not_ranked()
     {
         const string Sparse =
@@ -195,7 +286,7 @@ public sealed class OwnServerTests(RealServers servers) : IDisposable
             "Q3 will have empty answers: a sensor has only one sample in 43,200 s",
             Assert.Single(results.Notes)
         );
-        Assert.Empty(Comparison.AllOf(results)[^1].Ranked);
+        Assert.Empty(Ranking.AllOf(results)[^1].Ranked);
     }
 
     [Fact]

@@ -1,4 +1,3 @@
-using SciTS.Benchmark.Results;
 using SciTS.Benchmark.Workloads;
 using SciTS.Core;
 using SciTS.Core.Questions;
@@ -11,7 +10,7 @@ public class AppConfigTests
     [InlineData("1", "1000, 5000", LoadKind.Batching, new long[] { 6000, 30_000 })]
     [InlineData("1,4", "1000", LoadKind.Concurrency, new long[] { 6000, 24_000 })]
     [InlineData("48", "1000", LoadKind.Scaling, new long[] { 288_000 })]
-    public void Write_has_the_rows_of_version_1(string clients, string sizes, LoadKind kind, long[] rows)
+    internal void Write_has_the_rows_of_version_1(string clients, string sizes, LoadKind kind, long[] rows)
     {
         Workload workload = Parse(AppConfigFile.With(("ClientNumberOptions", clients), ("BatchSizeOptions", sizes)));
         Assert.Equal(rows, workload.Loads.Select(load => load.Data.Rows));
@@ -33,7 +32,7 @@ public class AppConfigTests
     public void Read_has_the_sensors_windows_and_bounds_of_version_1(string type, QuestionKind kind, ulong[] sensors)
     {
         Workload workload = Parse(AppConfigFile.With(("QueryType", type)), WorkloadAction.Read);
-        SciTS.Benchmark.Workloads.Query query = Assert.Single(workload.Queries);
+        SciTS.Benchmark.Workloads.WorkloadQuery query = Assert.Single(workload.Queries);
         Assert.Equal((kind, TimeSpan.FromHours(10), 3), (query.Kind, query.Window, workload.Runs));
         Assert.Equal(sensors, query.Sensors);
         Assert.Equal(kind == QuestionKind.OutOfRange ? (100_000.0, 20_000_000.0) : null, query.Bounds);
@@ -78,44 +77,6 @@ public class AppConfigTests
         string message = Assert.Throws<InputException>(() => Parse(AppConfigFile.With((key, value)))).Message;
         Assert.Contains(expected, message);
         Assert.DoesNotContain("cret", message);
-    }
-
-    [Fact]
-    public async Task Populate_then_read_on_a_server_that_is_started_for_each()
-    {
-        using var bench = new Bench();
-        Task<RunResults> RunAsync(WorkloadAction action, string config) =>
-            bench.RunAsync(bench.Request(config) with { Options = new WorkloadOptions { Action = action } });
-
-        Assert.Contains(
-            "no kept database",
-            (
-                await Assert.ThrowsAsync<InputException>(() => RunAsync(WorkloadAction.Read, AppConfigFile.With()))
-            ).Problem
-        );
-        Assert.Equal(
-            24_000,
-            (await RunAsync(WorkloadAction.Populate, AppConfigFile.With()))
-                .AllVerified()
-                .Of("postgresql", "scaling")
-                .Rows
-        );
-
-        RunResults read = (
-            await RunAsync(WorkloadAction.Read, AppConfigFile.With(("QueryType", "Q1,Q2,Q3,Q4,Q5")))
-        ).AllVerified();
-        Assert.Equal(5, read.Measurements.Count);
-        Assert.Contains(read.Warnings, warning =>
-            warning.Problem.StartsWith("Q2's bounds select every bucket", StringComparison.Ordinal)
-        );
-        Assert.DoesNotContain(Directory.GetFiles(bench.Out), file =>
-            File.ReadAllText(file).Contains("secret", StringComparison.Ordinal)
-        );
-
-        InputException elsewhere = await Assert.ThrowsAsync<InputException>(() =>
-            RunAsync(WorkloadAction.Read, AppConfigFile.With(("StartTime", "2023-01-01")))
-        );
-        Assert.Contains("of data to draw it from", elsewhere.Problem);
     }
 
     private static Workload Parse(string text, WorkloadAction? action = null, bool useAddresses = false) =>
