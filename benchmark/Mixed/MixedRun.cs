@@ -293,7 +293,11 @@ internal sealed class MixedRun(
             return figures;
         }
 
-        return figures with { Queries = both.Queries.Figures(), IdleQueries = idle.Queries.Figures() };
+        return figures with
+        {
+            Queries = both.Queries.Figures(),
+            IdleQueries = idle.Queries.Figures(),
+        };
     }
 
     private List<MixedQueryFigures> FiguresByQuery(MixedPhase idle, MixedPhase both)

@@ -79,7 +79,13 @@ public sealed record CapacityRequest
             notes.Add("The search starts from the workload's first mixed load, and runs nothing else of it.");
         }
 
-        return workload with { Loads = [], Queries = [], Mixed = [load], Notes = notes };
+        return workload with
+        {
+            Loads = [],
+            Queries = [],
+            Mixed = [load],
+            Notes = notes,
+        };
     }
 
     /// <returns>Null if a sensor would be too fast or too slow, or there would be too many or none.</returns>
@@ -93,7 +99,10 @@ public sealed record CapacityRequest
                 return null;
             }
 
-            return load with { Sensors = (int)sensors };
+            return load with
+            {
+                Sensors = (int)sensors,
+            };
         }
 
         RateGroup[] rates =

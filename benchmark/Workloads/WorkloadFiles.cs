@@ -83,7 +83,11 @@ public static class WorkloadFiles
             );
         }
 
-        return workload with { Keep = options.Keep || options.Action == WorkloadAction.Populate, Timeout = timeout };
+        return workload with
+        {
+            Keep = options.Keep || options.Action == WorkloadAction.Populate,
+            Timeout = timeout,
+        };
     }
 
     private static string RemedyForUnknown(string nameOrPath)

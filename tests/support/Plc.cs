@@ -111,6 +111,8 @@ public sealed class Plc : IAsyncDisposable
         await Wait.UntilAsync(() => said.Contains($"DONE {line}"), () => string.Join('\n', said));
     }
 
+    internal void Pause() => Signals.Stop(ProcessId.Find(process!.Id)!.Value);
+
     internal void Send(Signal signal) => ProcessId.Find(process!.Id)?.Send(signal);
 
     public void Kill()

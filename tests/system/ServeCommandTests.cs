@@ -59,7 +59,7 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
                 ProcessId engine = serve.Cli.Id.Tree()[1];
                 if (kill % 2 == 0)
                 {
-                    engine.Send(Signal.Kill);
+                    Signals.Kill(engine);
                     await Wait.UntilAsync(
                         async () => await serve.Http.MetricAsync("engine_restarts_total") == 1,
                         "the engine is started again"

@@ -169,7 +169,7 @@ public sealed class InterruptionTests(Peers peers)
         await using var recording = new BridgeRun(store, plc, "browse: [Load], poll: 50ms, timeout: 1m");
         await recording.FlowsAsync();
 
-        plc.Send(Signal.Stop);
+        plc.Pause();
         long paused = Timestamps.Now;
         await CounterOracle.TicksPassAsync(35);
         plc.Send(Signal.Continue);

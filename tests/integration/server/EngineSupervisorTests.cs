@@ -18,7 +18,7 @@ public class EngineSupervisorTests
     {
         await using RunningStore store = await RunningStore.StartAsync();
         ProcessId engine = ProcessId.Find(store.Server.Pipeline.Engine!.ProcessIds().Single())!.Value;
-        engine.Send(Signal.Stop);
+        Signals.Stop(engine);
         await store.Http.WriteAsync("t value=1 1");
         Assert.Contains(
             "does not answer in time",
@@ -36,7 +36,7 @@ public class EngineSupervisorTests
         await using IManagedServer engine = await RealServers.StartAsync("clickhouse", folder["engine"]);
         Uri address = engine.Address.Endpoint;
         ProcessId hung = ProcessId.Find(engine.ProcessIds().Single())!.Value;
-        hung.Send(Signal.Stop);
+        Signals.Stop(hung);
 
         using var meter = new Meter("test");
         var restarts = new CumulativeCounter(meter, "restarts", "");

@@ -71,8 +71,7 @@ public sealed class ServicesTests : IAsyncLifetime, IDisposable
     {
         Dictionary<string, string> urls = await UrlsAsync("up", "clickhouse");
         ProcessId server = ServerState.Load(folder["servers/clickhouse"])!.Process!.Value;
-        server.Send(Signal.Kill);
-        await Wait.UntilAsync(() => !server.IsRunning(), "it has ended");
+        Signals.Kill(server);
         Assert.Empty(await UrlsAsync("status"));
         Assert.Equal(urls, await UrlsAsync("up", "clickhouse"));
     }

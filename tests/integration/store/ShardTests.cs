@@ -8,7 +8,6 @@ using SciTS.Dashboards;
 using SciTS.IntegrationTests.Dashboards;
 using SciTS.Server.Doctor;
 using SciTS.Server.Settings;
-using SciTS.Services.Processes;
 using SciTS.Store.Schemas;
 
 namespace SciTS.IntegrationTests.Store;
@@ -98,10 +97,7 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
         await WriteBothAsync(store, 1);
         await store.FlushAsync();
 
-        foreach (int number in shards.Nodes[0].Server.ProcessIds().ToList())
-        {
-            ProcessId.Find(number)?.Send(Signal.Kill);
-        }
+        Signals.Kill(shards.Nodes[0].Server);
 
         await WriteBothAsync(store, 2);
         await Wait.UntilAsync(() => store.Server.Pipeline.Failure is not null, "the outage is noticed");
