@@ -1,6 +1,6 @@
 /* This module reads and writes the packet header that event building uses by default. A fragment is
- * what one source contributes to one event, and may span several packets. docs/reference/daq-agent.md#event-building shows the
- * layout. */
+ * what one source contributes to one event, and may span several packets.
+ * docs/reference/daq-agent.md#event-building shows the layout. */
 #pragma once
 
 #include "base/basics.h"

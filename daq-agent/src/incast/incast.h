@@ -1,5 +1,6 @@
 /* `scits-daq incast` sends the same bursts without and with the relay, and compares the results.
- * This header describes its network and its trials. docs/reference/figures.md#incast explains the method. */
+ * This header describes its network and its trials. docs/reference/figures.md#incast explains the
+ * method. */
 #pragma once
 
 #include <stdio.h>

@@ -1,4 +1,5 @@
-/* This module builds the JSON object that ends a run. docs/reference/daq-agent.md#the-closing-json explains its keys. */
+/* This module builds the JSON object that ends a run. docs/reference/daq-agent.md#the-closing-json
+ * explains its keys. */
 #pragma once
 
 #include <jansson.h>

@@ -1,5 +1,5 @@
-/* This module reads the relay's routes file, which has one line for each collector. docs/reference/daq-agent.md#the-relay
- * gives the syntax. */
+/* This module reads the relay's routes file, which has one line for each collector.
+ * docs/reference/daq-agent.md#the-relay gives the syntax. */
 #pragma once
 
 #include "base/values.h"

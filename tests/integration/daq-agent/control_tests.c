@@ -1,8 +1,8 @@
 /* These tests play a run-control client. */
 #include <unistd.h>
 
-#include "receive/control_parser.h"
 #include "lab.h"
+#include "receive/control_parser.h"
 
 static void expect(int client, const char *text) {
     char heard[64] = "";

@@ -7,8 +7,8 @@
 #include <linux/sockios.h>
 #include <stdarg.h>
 
-#include "receive/totals.h"
 #include "lab.h"
+#include "receive/totals.h"
 
 static struct {
     /* The next attach, which is the one for frames in one buffer, fails with this errno. */

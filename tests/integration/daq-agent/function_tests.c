@@ -1,11 +1,11 @@
 /* These tests compare what the functions write with what was sent. */
 #include <unistd.h>
 
+#include "frames.h"
 #include "functions/histogram.h"
 #include "functions/host.h"
-#include "simulate/payload.h"
-#include "frames.h"
 #include "lab.h"
+#include "simulate/payload.h"
 
 static uint8_t *sent_payloads(
     enum mode mode, uint32_t size, bool big_endian, uint32_t streams, size_t count) {

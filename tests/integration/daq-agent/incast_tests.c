@@ -2,8 +2,8 @@
  * `scits-daq incast`. */
 
 #include "functions/fragment.h"
-#include "relay/routes.h"
 #include "lab.h"
+#include "relay/routes.h"
 
 #define NODES "--mode events --size 1032 --sources 3 --fragment 9500 --rate 200 "
 

@@ -1,7 +1,7 @@
 /* These tests run a receiver in their own process, so that they can hold up its function at
  * will. */
-#include "receive/totals.h"
 #include "lab.h"
+#include "receive/totals.h"
 
 static atomic_bool is_held;
 static struct receiver *receiver;

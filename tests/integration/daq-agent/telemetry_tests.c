@@ -2,9 +2,9 @@
  * not. The last uses the real store. */
 #include <unistd.h>
 
+#include "lab.h"
 #include "receive/line_protocol.h"
 #include "receive/telemetry.h"
-#include "lab.h"
 
 TEST(reports_wait_for_the_store_and_are_sent_again_unchanged) {
     lab_open(1500, 1);

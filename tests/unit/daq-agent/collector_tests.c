@@ -1,7 +1,7 @@
 /* These tests cover a collector's queue and limits. The transmit rings are plain memory. */
+#include "frames.h"
 #include "net/frame.h"
 #include "relay/collector.h"
-#include "frames.h"
 #include "test.h"
 
 static struct collector collector = {.node = ANY_NODE, .lock = PTHREAD_MUTEX_INITIALIZER};

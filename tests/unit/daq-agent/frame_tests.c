@@ -1,7 +1,7 @@
 /* These tests cover the checksums and the frame parser. */
+#include "frames.h"
 #include "net/checksum.h"
 #include "net/frame.h"
-#include "frames.h"
 
 /* Elsewhere than on Arm, the NEON form runs on SIMDe's model of its instructions. */
 #if !defined(__aarch64__)
