@@ -58,12 +58,21 @@ use_sdk() {
   # Compilers and tests end before profile-guided code would pay.
   export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 \
     DOTNET_GENERATE_ASPNET_CERTIFICATE=false DOTNET_CLI_USE_MSBUILD_SERVER=0 MSBUILDDISABLENODEREUSE=1 \
-    UseSharedCompilation=false DOTNET_TieredPGO=0
+    DOTNET_TieredPGO=0 UseSharedCompilation=false
   if ! DOTNET_ROOT=$(find_sdk); then
     (lock_cache dotnet && { find_sdk >/dev/null || install_sdk; })
     DOTNET_ROOT=$(find_sdk) || fail "the .NET SDK was installed but does not start." "Put a .NET 10 SDK on PATH, and run this again."
   fi
   export DOTNET_ROOT PATH=$DOTNET_ROOT:$PATH
+}
+
+# dotnet_build PROJECT [OPTION...]: one compiler process serves all the projects, which halves the time. It is ended
+# afterwards, so that it does not outlive the command.
+dotnet_build() {
+  local status=0
+  UseSharedCompilation=true dotnet build "$@" --configuration Release --verbosity quiet || status=$?
+  dotnet build-server shutdown --vbcscompiler >/dev/null || true
+  return "$status"
 }
 
 # Folders count too: their time changes when a file in them is removed.
@@ -83,7 +92,7 @@ build_cli() (
   say "building (once after each change of the sources)"
   echo "$DOTNET_ROOT" >"$build_stamp.new"
   cd "$root" || return
-  if ! dotnet build cli --configuration Release --verbosity quiet </dev/null >artifacts/build.log 2>&1; then
+  if ! dotnet_build cli 8>&- </dev/null >artifacts/build.log 2>&1; then
     tail -n 30 artifacts/build.log >&2
     fail "the build failed." "The whole log is $root/artifacts/build.log. The first build needs the network for NuGet."
   fi
@@ -93,5 +102,5 @@ build_cli() (
 build_tests() {
   build_is_current || build_cli
   use_sdk
-  dotnet build "$root/SciTS.sln" --configuration Release --verbosity quiet >&2
+  dotnet_build "$root/SciTS.sln" >&2
 }
