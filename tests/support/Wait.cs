@@ -15,12 +15,17 @@ public static class Wait
     /// <param name="what">Is asked only on giving up, so it can tell how things stand by then.</param>
     public static async Task UntilAsync(Func<Task<bool>> condition, Func<string> what)
     {
-        for (var waited = Stopwatch.StartNew(); !await condition(); await Task.Delay(20))
+        var waited = Stopwatch.StartNew();
+        while (!await condition())
         {
             if (waited.Elapsed > TimeSpan.FromMinutes(4))
             {
                 Assert.Fail($"Gave up waiting until {what()}.");
             }
+
+            // Many conditions ask ClickHouse. The pause grows with the wait, so that asking does not slow the awaited
+            // work.
+            await Task.Delay((int)Math.Clamp(waited.ElapsedMilliseconds / 4, 20, 300));
         }
     }
 }
