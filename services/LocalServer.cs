@@ -1,6 +1,7 @@
 using System.Data.Common;
 using System.Diagnostics;
 using System.Net;
+using System.Net.Sockets;
 using Npgsql;
 using SciTS.Core;
 using SciTS.Core.Files;
@@ -51,7 +52,7 @@ internal sealed class LocalServer(Recipe recipe, string programs, string folder,
         {
             await LaunchAsync(cancel);
         }
-        catch (Exception error) when (error is IOException or UnauthorizedAccessException)
+        catch (Exception error) when (error is IOException or UnauthorizedAccessException or SocketException)
         {
             throw new RunException(
                 $"{recipe.Name} cannot be set up in {Folder}: {error.Message}",

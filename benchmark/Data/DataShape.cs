@@ -8,8 +8,8 @@ namespace SciTS.Benchmark.Data;
 /// <param name="Weight">The group's share of all sensors, relative to the other groups' weights.</param>
 internal readonly record struct RateGroup(long Period, double Weight)
 {
-    public const long ShortestPeriod = 1000;
-    public const long LongestPeriod = TimeSpan.MicrosecondsPerDay;
+    public const long MinPeriod = 1000;
+    public const long MaxPeriod = TimeSpan.MicrosecondsPerDay;
 }
 
 /// <summary>Describes rows that differ from the paper's evenly spaced random numbers.</summary>

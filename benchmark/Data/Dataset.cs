@@ -59,8 +59,7 @@ internal sealed record Dataset(long Seed, int Sensors, long Rows, long Start, Ti
 
         if (shape is { Recording: null, Rates: [] })
         {
-            long period = (long)
-                Math.Clamp(1000 * MillisecondsPerSample, RateGroup.ShortestPeriod, RateGroup.LongestPeriod);
+            long period = (long)Math.Clamp(1000 * MillisecondsPerSample, RateGroup.MinPeriod, RateGroup.MaxPeriod);
             return this with { Pattern = new SyntheticRows(shape, [new RateGroup(period, 1)], Seed, Sensors) };
         }
 

@@ -130,7 +130,7 @@ internal sealed class SyntheticRows : RowPattern
             int end = (int)Math.Round(sensors * weightSoFar / totalWeight);
 
             // Jitter is capped so that a sensor's samples stay in order and at least a millisecond apart.
-            long jitter = Math.Min((long)shape.Jitter.TotalMicroseconds, rate.Period - RateGroup.ShortestPeriod);
+            long jitter = Math.Min((long)shape.Jitter.TotalMicroseconds, rate.Period - RateGroup.MinPeriod);
             long lateTurns = Math.Max(1, (long)Math.Round(shape.LateBy.TotalMicroseconds / rate.Period));
             if (end > first)
             {

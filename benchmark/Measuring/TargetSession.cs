@@ -12,7 +12,7 @@ namespace SciTS.Benchmark.Measuring;
 internal sealed class TargetSession(TargetChoice choice, ITarget target, IManagedServer? server, TimeSpan timeout)
     : IDisposable
 {
-    private const int LongestExplanation = 500;
+    private const int MaxExplanation = 500;
 
     // The slowest rate at which a live server is expected to scan, vacuum or drop its rows.
     private const int SlowestRowsPerSecond = 5000;
@@ -164,8 +164,7 @@ internal sealed class TargetSession(TargetChoice choice, ITarget target, IManage
             text = text.Replace(password, "***", StringComparison.Ordinal);
         }
 
-        return string.Concat(text.Take(LongestExplanation).Select(letter => char.IsControl(letter) ? ' ' : letter))
-            + ".";
+        return string.Concat(text.Take(MaxExplanation).Select(letter => char.IsControl(letter) ? ' ' : letter)) + ".";
     }
 
     public void Dispose() => Target.Dispose();

@@ -26,7 +26,7 @@ internal sealed partial class OpenLoopDriver(
     TimeSpan length
 ) : IDisposable
 {
-    private static readonly TimeSpan LongestSleep = TimeSpan.FromMilliseconds(50);
+    private static readonly TimeSpan MaxSleep = TimeSpan.FromMilliseconds(50);
 
     private readonly SemaphoreSlim ready = new(0);
     private readonly Lock state = new();
@@ -113,7 +113,7 @@ internal sealed partial class OpenLoopDriver(
             TimeSpan now = clock.Elapsed;
             if (now < due)
             {
-                double nap = Math.Ceiling(Math.Min((due - now).TotalMicroseconds, LongestSleep.TotalMicroseconds));
+                double nap = Math.Ceiling(Math.Min((due - now).TotalMicroseconds, MaxSleep.TotalMicroseconds));
                 _ = Sleep((uint)nap);
                 longestStall = Later(longestStall, clock.Elapsed - now - TimeSpan.FromMicroseconds(nap));
                 continue;

@@ -7,14 +7,14 @@ namespace SciTS.Benchmark.Mixed;
 internal sealed class Timeline
 {
     private const int MaxPoints = 120;
-    private const double ShortestSeconds = 0.25;
+    private const double MinSeconds = 0.25;
 
     private readonly (long Count, double Sum, double Max)[] points;
     private readonly TimeSpan interval;
 
     public Timeline(TimeSpan length)
     {
-        points = new (long, double, double)[(int)Math.Clamp(length.TotalSeconds / ShortestSeconds, 1, MaxPoints)];
+        points = new (long, double, double)[(int)Math.Clamp(length.TotalSeconds / MinSeconds, 1, MaxPoints)];
         interval = length / points.Length;
     }
 

@@ -18,10 +18,10 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
     : IDisposable
 {
     private const int FailuresToGiveUp = 3;
-    private const int LongestSeries = 300;
+    private const int MaxSeries = 300;
 
     // The kernel counts processor time in hundredths of a second.
-    private const double ShortestSampleSeconds = 0.05;
+    private const double MinSampleSeconds = 0.05;
 
     private static readonly TimeSpan ReplyLimit = TimeSpan.FromSeconds(5);
 
@@ -73,14 +73,14 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
             bool isFresh = previous is not null && reply.Fingerprint != previous;
             previous = reply.Fingerprint;
             double sinceLast = seconds - (samples.LastOrDefault()?.Seconds ?? 0);
-            if (!isFresh || sinceLast < ShortestSampleSeconds)
+            if (!isFresh || sinceLast < MinSampleSeconds)
             {
                 return;
             }
 
             samples.Add(reply.ToSample(seconds, databaseProcesses()));
             onSample(now, samples[^1]);
-            if (samples.Count >= 4 * LongestSeries)
+            if (samples.Count >= 4 * MaxSeries)
             {
                 samples = Thinned(samples);
             }
@@ -117,7 +117,7 @@ internal sealed class ResourceMonitor(ServerAddress address, TimeSpan interval, 
     internal static List<ResourceSample> Thinned(List<ResourceSample> samples)
     {
         List<ResourceSample> means = [];
-        double SlotOf(ResourceSample sample) => Math.Ceiling(sample.Seconds / samples[^1].Seconds * LongestSeries);
+        double SlotOf(ResourceSample sample) => Math.Ceiling(sample.Seconds / samples[^1].Seconds * MaxSeries);
         foreach (IGrouping<double, ResourceSample> slot in samples.GroupBy(SlotOf))
         {
             means.Add(ResourceSample.Mean([.. slot], from: means.LastOrDefault()?.Seconds ?? 0));

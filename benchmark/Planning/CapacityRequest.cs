@@ -109,7 +109,7 @@ public sealed record CapacityRequest
         [
             .. load.Shape.Rates.Select(rate => rate with { Period = (long)Math.Round(rate.Period / factor) }),
         ];
-        if (!rates.All(rate => rate.Period is >= RateGroup.ShortestPeriod and <= RateGroup.LongestPeriod))
+        if (!rates.All(rate => rate.Period is >= RateGroup.MinPeriod and <= RateGroup.MaxPeriod))
         {
             return null;
         }

@@ -188,7 +188,7 @@ internal sealed class Preflight(RunPlan plan)
         {
             CheckDisk($"{choice.Name} at {choice.Address}", plan.DiskNeeded(choice), free, "use another server");
         }
-        else
+        else if (plan.DiskNeeded(choice) > 0)
         {
             Warnings.Add(
                 new(

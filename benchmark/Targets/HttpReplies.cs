@@ -5,7 +5,7 @@ namespace SciTS.Benchmark.Targets;
 /// <summary>Turns an HTTP error into an exception that quotes the server's cause.</summary>
 internal static class HttpReplies
 {
-    private const int LongestQuotedError = 300;
+    private const int MaxQuotedError = 300;
 
     /// <summary>Returns when the headers of a successful reply have come.</summary>
     /// <exception cref="HttpRequestException">The reply is not a success. The message has its cause.</exception>
@@ -25,7 +25,7 @@ internal static class HttpReplies
         {
             string cause = CauseIn((await reply.Content.ReadAsStringAsync(cancel)).Trim());
             throw new HttpRequestException(
-                $"HTTP {(int)reply.StatusCode}: {cause[..Math.Min(cause.Length, LongestQuotedError)]}",
+                $"HTTP {(int)reply.StatusCode}: {cause[..Math.Min(cause.Length, MaxQuotedError)]}",
                 null,
                 reply.StatusCode
             );

@@ -28,7 +28,8 @@ internal interface ITarget : IDisposable
     Task DropAsync(string database, CancellationToken cancel);
 
     /// <summary>
-    /// Stores or replaces the text that labels a kept database. A kind without databases needs no labels.
+    /// Stores or replaces the text that labels a kept database. Both methods for labels are needed, unless the kind
+    /// sets <see cref="TargetKind.HasDatabases"/> to false.
     /// </summary>
     /// <param name="label">Has no quotes and no backslashes.</param>
     Task WriteLabelAsync(string database, string label, CancellationToken cancel) =>
@@ -76,7 +77,9 @@ internal interface IBatchWriter : IAsyncDisposable
 internal interface IQuestionReader : IAsyncDisposable
 {
     /// <summary>
-    /// Builds the query, sends it, and decodes every row of the answer, sorted by time and then sensor.
+    /// Builds the query, sends it, and decodes every row of the answer, sorted by time and then sensor. Only Q1 and Q4
+    /// have a sensor, which in Q1 is the <see cref="Dataset.SeriesOf"/> of each value. Q3 has no time. What a row lacks
+    /// is 0.
     /// </summary>
     Task<List<AnswerRow>> AskAsync(Question question, CancellationToken cancel);
 }

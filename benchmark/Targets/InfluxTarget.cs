@@ -19,7 +19,7 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
     private static readonly TimeSpan SettlePoll = TimeSpan.FromMilliseconds(250);
 
     // A server with the default settings keeps an idle cache for ten minutes, which is not worth the wait.
-    private static readonly TimeSpan LongestIdleCache = TimeSpan.FromSeconds(10);
+    private static readonly TimeSpan MaxIdleCache = TimeSpan.FromSeconds(10);
 
     private readonly InfluxConnection admin = new(address);
     private int major;
@@ -174,7 +174,7 @@ internal sealed class InfluxTarget(ServerAddress address) : ITarget
             {
                 idle.Restart();
             }
-            else if (Total(statistics, "tsm1_cache", "memBytes") == 0 || idle.Elapsed > LongestIdleCache)
+            else if (Total(statistics, "tsm1_cache", "memBytes") == 0 || idle.Elapsed > MaxIdleCache)
             {
                 return Total(statistics, "shard", "diskBytes");
             }

@@ -9,10 +9,10 @@ namespace SciTS.Benchmark.Targets;
 internal sealed class LineEncoder(string measurement, int values)
 {
     // The longest id and time, with the separators around them.
-    private const int LongestFrame = 44;
+    private const int MaxFrame = 44;
 
     // The longest double with its key.
-    private const int LongestField = 40;
+    private const int MaxField = 40;
 
     private readonly byte[] opening = Encoding.ASCII.GetBytes($"{measurement},sensor_id=");
     private readonly byte[][] keys =
@@ -27,7 +27,7 @@ internal sealed class LineEncoder(string measurement, int values)
     public void Encode(SampleBatch batch)
     {
         int rows = batch.Count / values;
-        int longestLine = opening.Length + LongestFrame + (values * LongestField);
+        int longestLine = opening.Length + MaxFrame + (values * MaxField);
         length = 0;
         for (int row = 0; row < rows; row++)
         {

@@ -8,7 +8,7 @@ public static class WorkloadFiles
 {
     public const string Default = "quick";
 
-    private static readonly TimeSpan LongestTimeout = TimeSpan.FromDays(1);
+    private static readonly TimeSpan MaxTimeout = TimeSpan.FromDays(1);
 
     public static IReadOnlyList<string> BuiltInNames { get; } =
     ["smoke", Default, "paper", "mixed-smoke", "katrin", "capacity"];
@@ -75,10 +75,10 @@ public static class WorkloadFiles
         }
 
         TimeSpan timeout = options.Timeout ?? workload.Timeout;
-        if (timeout > LongestTimeout)
+        if (timeout > MaxTimeout)
         {
             throw new InputException(
-                $"The timeout is {Durations.Format(timeout)}, and the limit is {Durations.Format(LongestTimeout)}.",
+                $"The timeout is {Durations.Format(timeout)}, and the limit is {Durations.Format(MaxTimeout)}.",
                 "It is for one batch or one query: shorten it."
             );
         }

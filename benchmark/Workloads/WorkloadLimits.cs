@@ -23,8 +23,8 @@ internal static class WorkloadLimits
     public const int RowsInFlight = 5_000_000;
     public const int AnswerRows = 1_000_000;
 
-    private static readonly TimeSpan LongestMixed = TimeSpan.FromDays(7);
-    private static readonly TimeSpan LongestHistory = TimeSpan.FromDays(3650);
+    private static readonly TimeSpan MaxMixed = TimeSpan.FromDays(7);
+    private static readonly TimeSpan MaxHistory = TimeSpan.FromDays(3650);
 
     // ClickHouse names its daily partitions by dates that end in 2149.
     private static readonly DateTime LastTime = new(2149, 1, 1, 0, 0, 0, DateTimeKind.Utc);
@@ -110,11 +110,11 @@ internal static class WorkloadLimits
 
     public static void Check(MixedLoad load)
     {
-        if (load.Duration > LongestMixed || load.History > LongestHistory)
+        if (load.Duration > MaxMixed || load.History > MaxHistory)
         {
             throw load.Origin.Error(
-                $"is past the limit of {Durations.Format(LongestMixed)} for its duration, "
-                    + $"or of {Durations.Format(LongestHistory)} for its history.",
+                $"is past the limit of {Durations.Format(MaxMixed)} for its duration, "
+                    + $"or of {Durations.Format(MaxHistory)} for its history.",
                 "Shorten it."
             );
         }

@@ -54,7 +54,7 @@ internal static partial class YamlData
             period = step.TotalMicroseconds;
         }
 
-        if (period is >= RateGroup.ShortestPeriod and <= RateGroup.LongestPeriod)
+        if (period is >= RateGroup.MinPeriod and <= RateGroup.MaxPeriod)
         {
             return (long)Math.Round(period);
         }

@@ -41,9 +41,4 @@ public sealed record RefusedRows(
 );
 
 /// <param name="Gaps">The times that lack samples because rows were refused.</param>
-public sealed record BlockResult(
-    long SamplesStored,
-    long SamplesRefused,
-    IReadOnlyList<RefusedRows> Refused,
-    IReadOnlyList<Gap> Gaps
-);
+public sealed record BlockResult(long SamplesStored, long SamplesRefused, int InsertsRefused, IReadOnlyList<Gap> Gaps);

@@ -20,7 +20,10 @@ public interface IShardWriter
     /// Returns when every row is on the shard's disk, or refused for good. After an exception it is called again, and
     /// must then store no row twice.
     /// </summary>
-    Task<BlockResult> WriteAsync(CancellationToken cancel);
+    /// <param name="setAside">
+    /// Keeps rows that are refused for good. It is called before the gap that names them is stored.
+    /// </param>
+    Task<BlockResult> WriteAsync(Action<RefusedRows> setAside, CancellationToken cancel);
 
     /// <summary>Is called after a whole step, because a server that answers may still refuse every insert.</summary>
     void ReportSuccess();

@@ -206,29 +206,29 @@ public sealed class Drain
 
     private async Task SendLoadedBlockAsync(CancellationToken cancel)
     {
-        BlockResult result = await store.WriteAsync(cancel);
-        foreach (
-            (string name, IEnumerable<ReadOnlyMemory<byte>> bytes) in result.Refused.SelectMany(rows => rows.Files)
-        )
-        {
-            disk.Replace(name, bytes);
-        }
+        BlockResult result = await store.WriteAsync(KeepRefusedRows, cancel);
 
         await ShareGapsAsync([.. result.Gaps, .. queue.DamageGaps], cancel);
         long samples = queue.Ledger.Sending!.Records.Samples();
         queue.Finish();
         hasLoadedBlock = false;
 
-        foreach (RefusedRows rows in result.Refused)
-        {
-            metrics.BlocksSetAside.Add();
-            logger.RowsRefused(disk.Folder, rows.Cause);
-        }
+        metrics.BlocksSetAside.Add(result.InsertsRefused);
 
         metrics.SamplesSetAside.Add(result.SamplesRefused);
         metrics.SamplesStored.Add(result.SamplesStored);
         metrics.BlocksStored.Add();
         AdaptBlockSize(samples, sinceBlockStart.Elapsed);
+    }
+
+    private void KeepRefusedRows(RefusedRows rows)
+    {
+        foreach ((string name, IEnumerable<ReadOnlyMemory<byte>> bytes) in rows.Files)
+        {
+            disk.Replace(name, bytes);
+        }
+
+        logger.RowsRefused(disk.Folder, rows.Cause);
     }
 
     // Any shard may be the one that is asked for the gaps, so those that only this one knows go through the spool.

@@ -67,7 +67,7 @@ internal sealed class Connection : IDisposable
     // A silent link is noticed sooner than this. It is for one request that is never answered while others are.
     private static readonly TimeSpan RequestLimit = TimeSpan.FromMinutes(2);
     private static readonly TimeSpan PublishLimit = TimeSpan.FromDays(1);
-    private static readonly TimeSpan LongestTurn = TimeSpan.FromMilliseconds(100);
+    private static readonly TimeSpan MaxTurn = TimeSpan.FromMilliseconds(100);
 
     private readonly Dictionary<uint, TaskCompletionSource<Reply>> waiting = [];
     private readonly TaskCompletionSource connected = new(TaskCreationOptions.RunContinuationsAsynchronously);
@@ -157,7 +157,7 @@ internal sealed class Connection : IDisposable
         TimeSpan listened = Stopwatch.GetElapsedTime(start);
         if (awaitsReply)
         {
-            silence += TimeSpan.FromTicks(Math.Min(listened.Ticks, LongestTurn.Ticks));
+            silence += TimeSpan.FromTicks(Math.Min(listened.Ticks, MaxTurn.Ticks));
         }
         else
         {

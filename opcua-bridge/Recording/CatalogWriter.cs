@@ -35,7 +35,7 @@ internal sealed class CatalogWriter(
     /// </summary>
     public void AnnounceNewSensors(Variable variable)
     {
-        if (variable.Announced != (outbox.NamingRound, variable.Sensors.Count))
+        if (variable.Announced != (outbox.AnnouncementRound, variable.Sensors.Count))
         {
             Announce(variable);
         }
@@ -60,7 +60,7 @@ internal sealed class CatalogWriter(
             changed |= IsSampled;
         }
 
-        int announced = variable.Announced.Round == outbox.NamingRound ? variable.Announced.Sensors : 0;
+        int announced = variable.Announced.Round == outbox.AnnouncementRound ? variable.Announced.Sensors : 0;
         int described = variable.Described.Sensors;
         int first = changed == 0 ? Math.Min(announced, described) : 0;
         for (int at = first; at < variable.Sensors.Count; at++)
@@ -72,7 +72,7 @@ internal sealed class CatalogWriter(
             );
         }
 
-        variable.Announced = (outbox.NamingRound, variable.Sensors.Count);
+        variable.Announced = (outbox.AnnouncementRound, variable.Sensors.Count);
         variable.AnnouncedSampling = sampling;
         if (variable.Sensors.Count > 0 && variable.Described != (hash, variable.Sensors.Count))
         {

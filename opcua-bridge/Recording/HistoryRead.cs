@@ -45,7 +45,7 @@ internal sealed class HistoryRead(Variable variable, PendingGap pending)
     /// </summary>
     public IEnumerable<(DataValue Value, long Time)> Pick(DataValue[] page)
     {
-        List<(DataValue Value, ValueStamp Mark)> values =
+        List<(DataValue Value, ValueStamp Stamp)> values =
         [
             .. page.Where(value => TimeOf(value) != 0 && !IsPlaceholder(value))
                 .OrderBy(TimeOf)
@@ -55,13 +55,13 @@ internal sealed class HistoryRead(Variable variable, PendingGap pending)
         {
             if (Pending.HistoryStart == 0)
             {
-                Pending.HistoryStart = values[0].Mark.Time;
+                Pending.HistoryStart = values[0].Stamp.Time;
             }
 
-            newest = Math.Max(newest, values[^1].Mark.Time);
+            newest = Math.Max(newest, values[^1].Stamp.Time);
         }
 
-        List<ValueStamp> stamps = values.ConvertAll(value => value.Mark);
+        List<ValueStamp> stamps = values.ConvertAll(value => value.Stamp);
         int first = isPastFrom ? 0 : IndexOf(Pending.From, stamps, earliest: true) + 1;
         int twin = IndexOf(Pending.To, stamps, earliest: false);
         int end = twin;

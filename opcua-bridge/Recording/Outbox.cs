@@ -33,7 +33,7 @@ internal sealed class Outbox(
     /// <summary>What the next commit will store. It is another object after each.</summary>
     public Delivery Pending { get; private set; } = new();
 
-    public int NamingRound => sink.AnnouncementRound;
+    public int AnnouncementRound => sink.AnnouncementRound;
 
     /// <summary>Whether to commit before adding more.</summary>
     public bool IsFull =>

@@ -37,6 +37,8 @@ public sealed class ScitsServer : IAsyncDisposable
 
     internal Pipeline Pipeline => Services.GetRequiredService<Pipeline>();
 
+    private IEnumerable<BackgroundService> Parts => Services.GetServices<IHostedService>().OfType<BackgroundService>();
+
     /// <summary>Returns when the server takes writes, and ClickHouse has been tried.</summary>
     /// <param name="servers">Supplies the embedded engine.</param>
     /// <param name="loggers">Comes from <see cref="ServerLogging.CreateFactory"/>.</param>
@@ -78,6 +80,15 @@ public sealed class ScitsServer : IAsyncDisposable
         await Task.Delay(Timeout.Infinite, either.Token)
             .ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing | ConfigureAwaitOptions.ForceYielding);
         await ThrowIfAPartFailedAsync();
+
+        // No part has been told to stop yet, so one that was cancelled has let a timeout escape.
+        if (Parts.Any(part => part.ExecuteTask is { IsCanceled: true }))
+        {
+            throw new RunException(
+                "A part of the server has ended after a timeout.",
+                "Start the server again. What it acknowledged is in the spool."
+            );
+        }
     }
 
     public async ValueTask DisposeAsync()
@@ -117,7 +128,7 @@ public sealed class ScitsServer : IAsyncDisposable
 
     private async Task ThrowIfAPartFailedAsync()
     {
-        foreach (BackgroundService service in Services.GetServices<IHostedService>().OfType<BackgroundService>())
+        foreach (BackgroundService service in Parts)
         {
             if (service.ExecuteTask is { IsFaulted: true } failed)
             {

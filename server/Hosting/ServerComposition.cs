@@ -74,7 +74,11 @@ internal static class ServerComposition
 
         foreach (int shard in Enumerable.Range(0, settings.Shards))
         {
-            services.AddSingleton<IHostedService>(provider => new Loop(provider.ShardAt(shard).Drain.RunAsync));
+            services.AddSingleton<IHostedService>(provider => new DrainService(
+                provider.GetRequiredService<Pipeline>(),
+                provider.ShardAt(shard),
+                settings
+            ));
         }
 
         services.AddHostedService<FlushService>();

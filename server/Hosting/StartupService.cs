@@ -1,7 +1,6 @@
 using Microsoft.Extensions.Hosting;
 using Microsoft.Extensions.Logging;
 using SciTS.Core;
-using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
 using SciTS.Core.Servers;
 using SciTS.Ingest.Spool;
@@ -11,7 +10,7 @@ using SciTS.Server.Settings;
 namespace SciTS.Server.Hosting;
 
 /// <summary>
-/// The steps that a start takes once. At the very first start, a failure to reach ClickHouse is most likely a mistake
+/// The steps that a start takes once. At the very first start, an engine that does not start is most likely a mistake
 /// in the settings, and ends the server. Later it is an outage, and writes must go on.
 /// </summary>
 internal sealed class StartupService(Pipeline pipeline, ServeSettings settings, ILogger logger) : IHostedService
@@ -28,18 +27,6 @@ internal sealed class StartupService(Pipeline pipeline, ServeSettings settings, 
         if (pipeline.Engine is { } engine)
         {
             await StartEngineAsync(engine, isFirstStart, cancellationToken);
-        }
-
-        foreach (Shard shard in pipeline.Shards)
-        {
-            Exception? failure = await shard.Drain.TryStepAsync(cancellationToken);
-            if (isFirstStart && pipeline.Engine is null && ClickHouseErrors.IsLoginRefusal(failure))
-            {
-                throw new InputException(
-                    $"ClickHouse at {shard.Connection.Address} refuses the login: {shard.Connection.Failure}",
-                    $"Check the user and password. The user needs every right on the database '{settings.Database}'."
-                );
-            }
         }
     }
 

@@ -97,7 +97,8 @@ public sealed class ShardConnection(
 
     public void Load(Block block) => blockWriter.Load(block);
 
-    public Task<BlockResult> WriteAsync(CancellationToken cancel) => blockWriter.WriteAsync(Writer, cancel);
+    public Task<BlockResult> WriteAsync(Action<RefusedRows> setAside, CancellationToken cancel) =>
+        blockWriter.WriteAsync(Writer, setAside, cancel);
 
     /// <summary>
     /// Gives a reader for when another shard is away. Its queries ask only the shards that they need, if that is known.

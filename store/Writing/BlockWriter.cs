@@ -46,7 +46,11 @@ internal sealed class BlockWriter
     }
 
     /// <summary>After an exception it is to be called again.</summary>
-    public async Task<BlockResult> WriteAsync(ClickHouseSession session, CancellationToken cancel)
+    public async Task<BlockResult> WriteAsync(
+        ClickHouseSession session,
+        Action<RefusedRows> setAside,
+        CancellationToken cancel
+    )
     {
         isRetry = hasBeenAttempted;
         hasBeenAttempted = true;
@@ -56,6 +60,16 @@ internal sealed class BlockWriter
         foreach (Insert insert in CatalogEncoder.EncodeCatalog(block))
         {
             await WriteReplacingAsync(session, insert, "catalog", cancel);
+        }
+
+        int refusedInserts = 0;
+        void SetRefusedRowsAside()
+        {
+            while (refusedRows.TryDequeue(out RefusedRows? rows))
+            {
+                setAside(rows);
+                refusedInserts++;
+            }
         }
 
         long stored = 0;
@@ -72,8 +86,10 @@ internal sealed class BlockWriter
             }
         }
 
+        SetRefusedRowsAside();
         await WriteGapsAsync(session, cancel);
-        return new BlockResult(stored, refused, [.. refusedRows], [.. refusalGaps]);
+        SetRefusedRowsAside();
+        return new BlockResult(stored, refused, refusedInserts, [.. refusalGaps]);
     }
 
     /// <returns>Whether the month's raw samples were taken.</returns>

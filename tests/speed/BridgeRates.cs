@@ -19,7 +19,7 @@ internal static class BridgeRates
     private const int Quick = 10_000;
 
     private static readonly TimeSpan Step = TimeSpan.FromSeconds(15);
-    private static readonly TimeSpan MostLag = TimeSpan.FromSeconds(2);
+    private static readonly TimeSpan MaxLag = TimeSpan.FromSeconds(2);
 
     public static async IAsyncEnumerable<Finding> SteadyAsync(Harness harness)
     {
@@ -154,7 +154,7 @@ internal static class BridgeRates
 
     private static async Task<(long Stored, long Wrong)> CheckAsync(Serve serve, Plc plc)
     {
-        long due = (Timestamps.Now - MostLag.Nanoseconds()) / plc.Period.Nanoseconds();
+        long due = (Timestamps.Now - MaxLag.Nanoseconds()) / plc.Period.Nanoseconds();
         await serve.FlushAsync();
         long[] totals = await AskAsync(
             serve,

@@ -8,7 +8,7 @@ public sealed class CounterOracle(Func<string, Task<List<string>>> ask, string s
 {
     public const string First = "Load/V000001";
 
-    private const long MostTicksEarly = 300;
+    private const long MaxTicksEarly = 300;
     private const long Period = Plc.PeriodMilliseconds * Timestamps.NanosecondsPerMillisecond;
 
     /// <summary>Lets the counters count on, whether or not anybody is listening.</summary>
@@ -79,7 +79,7 @@ public sealed class CounterOracle(Func<string, Task<List<string>>> ask, string s
         // Or one gap for all time would pass.
         Assert.False(IsInGap(ticks[^1]), $"The gaps of {sensor} do not end:\n{string.Join('\n', gaps)}");
         Assert.All(gaps, gap =>
-            Assert.InRange(Number(gap, 0), (ticks[0] - MostTicksEarly) * Period, ticks[^1] * Period)
+            Assert.InRange(Number(gap, 0), (ticks[0] - MaxTicksEarly) * Period, ticks[^1] * Period)
         );
         return new Verdict(ticks.Length, missing.Length, string.Join("; ", gaps.Select(gap => gap.Split(' ', 3)[2])));
     }

@@ -7,7 +7,7 @@ using Assembly = System.Reflection.Assembly;
 
 namespace SciTS.UnitTests;
 
-/// <summary>Holds the layout that docs/internals/architecture.md describes.</summary>
+/// <summary>Holds the layout that CONTRIBUTING.md describes.</summary>
 public sealed class ArchitectureTests
 {
     // The top folders that each one's projects may use, besides itself. The compiler refuses a circle between projects.

@@ -61,7 +61,9 @@ public sealed class MonitoringTests(RealServers servers) : IDisposable
             );
 
             Assert.Equal((version, null), (monitor.Version, monitor.Failure));
-            Assert.InRange(samples.First().Sample.DatabaseCpuPercent!.Value, 10, 150);
+
+            // A sample that lags shows 0. How far above that it is depends on what else the machine runs.
+            Assert.InRange(samples.First().Sample.DatabaseCpuPercent!.Value, 0.5, 150);
             Assert.InRange(samples.ElementAt(1).Stamp, samples.First().Received, samples.ElementAt(1).Received);
             ResourceSample mean = measurement.Resources!;
             Assert.Equal(2, mean.DatabaseProcesses!.Value, precision: 6);

@@ -7,7 +7,7 @@ internal sealed record Parser(string Name, int Share, byte[][] Samples, Func<byt
 /// <summary>Runs seeded cases, each under a cap on time. tools/fuzz caps the memory.</summary>
 internal static class Fuzzer
 {
-    private static readonly TimeSpan LongestCase = TimeSpan.FromSeconds(20);
+    private static readonly TimeSpan MaxCase = TimeSpan.FromSeconds(20);
 
     public static int Run(int thousands, int seed, string[] names)
     {
@@ -22,12 +22,12 @@ internal static class Fuzzer
             int taken = 0;
             byte[] input = [];
             using var watchdog = new Timer(_ =>
-                Environment.Exit(Fail(parser, input, $"It runs for more than {LongestCase.TotalSeconds} s."))
+                Environment.Exit(Fail(parser, input, $"It runs for more than {MaxCase.TotalSeconds} s."))
             );
             for (int done = 0; done < cases; done++)
             {
                 input = mutator.Next();
-                watchdog.Change(LongestCase, Timeout.InfiniteTimeSpan);
+                watchdog.Change(MaxCase, Timeout.InfiniteTimeSpan);
                 if (Record.Exception(() => taken += parser.Takes(input) ? 1 : 0) is { } error)
                 {
                     return Fail(parser, input, $"{error}");

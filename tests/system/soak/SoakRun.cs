@@ -13,7 +13,7 @@ internal static class SoakRun
     private const int FaultsAMinute = 5;
 
     // In a shorter run, memory is still settling.
-    private static readonly TimeSpan ShortestForFlatness = TimeSpan.FromMinutes(10);
+    private static readonly TimeSpan MinForFlatness = TimeSpan.FromMinutes(10);
 
     public static string Logs { get; } = Repository.PathOf("artifacts/soak");
 
@@ -39,7 +39,7 @@ internal static class SoakRun
         var faults = new Faults(site, readout, imports, insisting, line =>
             Console.Error.WriteLine($"{DateTime.UtcNow:s}Z {clock.Elapsed / length, 4:P0} {line}")
         );
-        bool judgesFlatness = length >= ShortestForFlatness;
+        bool judgesFlatness = length >= MinForFlatness;
         using var stop = new CancellationTokenSource();
         async Task InjectAsync()
         {
