@@ -30,7 +30,7 @@ internal sealed class TierChoice
     {
         foreach (TierPart part in Enumerable.Reverse(Plan))
         {
-            long earliest = (long)part.Windows[0].From.Value!;
+            long earliest = (long)part.Start.Value!;
             if (!HasExpired(part.Tier, earliest))
             {
                 continue;

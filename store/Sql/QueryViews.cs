@@ -105,7 +105,7 @@ internal static class QueryViews
                 DefineNanoseconds("to", -MaxMilliseconds)
             );
             Every = hasBuckets ? DefineNanoseconds("every", minMilliseconds: 1) : 0;
-            Plan = TierPlan.Split(Window, Every, rollups, (name, boundary) => Define(name, $"toInt64({boundary})"));
+            Plan = TierPlan.Split(Window, Every, rollups, (name, boundary) => Define(name, boundary.Sql));
         }
 
         public SqlWindow Window { get; }

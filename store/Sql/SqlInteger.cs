@@ -12,16 +12,6 @@ internal readonly record struct SqlInteger(string Sql, Int128? Value = null)
 {
     public static implicit operator SqlInteger(long value) => Known(value);
 
-    public static SqlInteger Min(SqlInteger left, SqlInteger right)
-    {
-        if (left.Value is { } first && right.Value is { } second)
-        {
-            return Known(Int128.Min(first, second));
-        }
-
-        return new SqlInteger($"least({left}, {right})");
-    }
-
     public static SqlInteger Max(SqlInteger left, SqlInteger right)
     {
         if (left.Value is { } first && right.Value is { } second)

@@ -8,12 +8,27 @@ internal readonly record struct SqlWindow(SqlInteger From, SqlInteger To)
     public bool IsKnownToBeEmpty => From.Value >= To.Value;
 }
 
-/// <summary>The parts of a window that one tier answers, earliest first.</summary>
-internal sealed record TierPart(Tier Tier, IReadOnlyList<SqlWindow> Windows)
+/// <summary>The times that one tier answers: a window, less the middle that a coarser tier answers.</summary>
+/// <param name="Middle">If it ends before it begins, it is empty.</param>
+internal sealed record TierPart(Tier Tier, SqlWindow Window, SqlWindow? Middle = null)
 {
+    /// <summary>The earliest time that the tier answers.</summary>
+    public SqlInteger Start => Middle is { } middle && middle.From == Window.From ? middle.To : Window.From;
+
     /// <summary>The condition on the <c>time</c> column of the tier's table.</summary>
-    public string TimeCondition =>
-        $"({string.Join("\n  OR ", Windows.Select(window => $"{TimeIs(">=", window.From)} AND {TimeIs("<", window.To)}"))})";
+    public string TimeCondition
+    {
+        get
+        {
+            string inWindow = $"{TimeIs(">=", Window.From)} AND {TimeIs("<", Window.To)}";
+            if (Middle is not { } middle)
+            {
+                return $"({inWindow})";
+            }
+
+            return $"({inWindow}\n  AND ({TimeIs("<", middle.From)} OR {TimeIs(">=", middle.To)}))";
+        }
+    }
 
     // The constant has the column's own type, which keeps the index usable.
     private string TimeIs(string relation, SqlInteger time)
@@ -59,32 +74,28 @@ internal static class TierPlan
         SqlWindow outer = window;
         foreach (Tier tier in rollups)
         {
-            // Where the tier cannot be used or no whole bucket fits, the inner window comes out empty.
+            // Each end comes straight from the window's. ClickHouse plans a view twice as slowly if they build on each
+            // other.
             long width = tier.Width.Nanoseconds();
-            SqlInteger firstBucket = SqlInteger.Min(outer.From.RoundUpTo(width), outer.To);
-            SqlInteger from = name($"{tier.Name}s_from", every.IfMultipleOf(width, firstBucket, otherwise: outer.To));
-            SqlInteger to = name($"{tier.Name}s_to", SqlInteger.Max(outer.To.RoundDownTo(width), from));
+            SqlInteger firstBucket = every.IfMultipleOf(width, window.From.RoundUpTo(width), otherwise: window.To);
+            SqlInteger from = name($"{tier.Name}s_from", firstBucket);
+            SqlInteger to = name($"{tier.Name}s_to", window.To.RoundDownTo(width));
             var inner = new SqlWindow(from, to);
             if (inner.IsKnownToBeEmpty)
             {
                 break;
             }
 
-            AddPart(plan, finer, outer with { To = inner.From }, outer with { From = inner.To });
+            if (inner != outer)
+            {
+                plan.Add(new TierPart(finer, outer, inner));
+            }
+
             finer = tier;
             outer = inner;
         }
 
-        plan.Add(new TierPart(finer, [outer]));
+        plan.Add(new TierPart(finer, outer));
         return plan;
-    }
-
-    private static void AddPart(List<TierPart> plan, Tier tier, params SqlWindow[] windows)
-    {
-        SqlWindow[] needed = [.. windows.Where(window => !window.IsKnownToBeEmpty)];
-        if (needed.Length > 0)
-        {
-            plan.Add(new TierPart(tier, needed));
-        }
     }
 }

@@ -15,10 +15,10 @@ WITH
   toInt64(least(greatest({from_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS from_ns,
   toInt64(least(greatest({to_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS to_ns,
   toInt64(least(greatest({every_ms:Int64}, 1), 8900000000000)) * 1000000 AS every_ns,
-  toInt64(if(every_ns % 60000000000 = 0, least((from_ns + positiveModulo(-from_ns, toInt64(60000000000))), to_ns), to_ns)) AS minutes_from,
-  toInt64(greatest((to_ns - positiveModulo(to_ns, toInt64(60000000000))), minutes_from)) AS minutes_to,
-  toInt64(if(every_ns % 3600000000000 = 0, least((minutes_from + positiveModulo(-minutes_from, toInt64(3600000000000))), minutes_to), minutes_to)) AS hours_from,
-  toInt64(greatest((minutes_to - positiveModulo(minutes_to, toInt64(3600000000000))), hours_from)) AS hours_to,
+  if(every_ns % 60000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(60000000000))), to_ns) AS minutes_from,
+  (to_ns - positiveModulo(to_ns, toInt64(60000000000))) AS minutes_to,
+  if(every_ns % 3600000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(3600000000000))), to_ns) AS hours_from,
+  (to_ns - positiveModulo(to_ns, toInt64(3600000000000))) AS hours_to,
   coalesce({min:Nullable(Float64)}, {max:Nullable(Float64)}) IS NOT NULL AS has_limits,
   (SELECT (mapFromArrays(groupArray(sensor_id), groupArray((min, max))),) FROM sensor_limits WHERE sensor_id IN {sensors:Array(UInt64)}).1 AS catalog
 SELECT fromUnixTimestamp64Milli(bucket * intDiv(every_ns, 1000000), 'UTC') AS time, sensor_id, min, max
@@ -30,16 +30,16 @@ FROM (
     SELECT intDiv(toUnixTimestamp64Nano(time), toInt64(greatest(every_ns, 1))) - (toUnixTimestamp64Nano(time) % toInt64(greatest(every_ns, 1)) < 0) AS bucket,
       sensor_id, min(value) AS lowest, max(value) AS highest
     FROM samples
-    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(minutes_from)
-      OR time >= fromUnixTimestamp64Nano(minutes_to) AND time < fromUnixTimestamp64Nano(to_ns))
+    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(to_ns)
+      AND (time < fromUnixTimestamp64Nano(minutes_from) OR time >= fromUnixTimestamp64Nano(minutes_to)))
       AND status < 1073741824 AND isFinite(value)
     GROUP BY bucket, sensor_id
     UNION ALL
     SELECT intDiv(toUnixTimestamp64Second(time), toInt64(greatest(intDiv(every_ns, 1000000000), 1))) - (toUnixTimestamp64Second(time) % toInt64(greatest(intDiv(every_ns, 1000000000), 1)) < 0) AS bucket,
       sensor_id, lowest, highest
     FROM rollup_minute
-    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(minutes_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(hours_from, 1000000000))
-      OR time >= fromUnixTimestamp64Second(intDiv(hours_to, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(minutes_to, 1000000000)))
+    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(minutes_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(minutes_to, 1000000000))
+      AND (time < fromUnixTimestamp64Second(intDiv(hours_from, 1000000000)) OR time >= fromUnixTimestamp64Second(intDiv(hours_to, 1000000000))))
     UNION ALL
     SELECT intDiv(toUnixTimestamp64Second(time), toInt64(greatest(intDiv(every_ns, 1000000000), 1))) - (toUnixTimestamp64Second(time) % toInt64(greatest(intDiv(every_ns, 1000000000), 1)) < 0) AS bucket,
       sensor_id, lowest, highest
@@ -54,10 +54,10 @@ CREATE OR REPLACE VIEW query_aggregate AS
 WITH
   toInt64(least(greatest({from_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS from_ns,
   toInt64(least(greatest({to_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS to_ns,
-  toInt64(least((from_ns + positiveModulo(-from_ns, toInt64(60000000000))), to_ns)) AS minutes_from,
-  toInt64(greatest((to_ns - positiveModulo(to_ns, toInt64(60000000000))), minutes_from)) AS minutes_to,
-  toInt64(least((minutes_from + positiveModulo(-minutes_from, toInt64(3600000000000))), minutes_to)) AS hours_from,
-  toInt64(greatest((minutes_to - positiveModulo(minutes_to, toInt64(3600000000000))), hours_from)) AS hours_to
+  (from_ns + positiveModulo(-from_ns, toInt64(60000000000))) AS minutes_from,
+  (to_ns - positiveModulo(to_ns, toInt64(60000000000))) AS minutes_to,
+  (from_ns + positiveModulo(-from_ns, toInt64(3600000000000))) AS hours_from,
+  (to_ns - positiveModulo(to_ns, toInt64(3600000000000))) AS hours_to
 SELECT *
 FROM (
   SELECT sensor_id,
@@ -73,16 +73,16 @@ FROM (
     SELECT 0 AS bucket,
       sensor_id, sum(value) AS total, count() AS samples, min(value) AS lowest, max(value) AS highest, varSampStableState(value) AS spread, min((toUnixTimestamp64Nano(time), value)) AS earliest, max((toUnixTimestamp64Nano(time), value)) AS latest
     FROM samples
-    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(minutes_from)
-      OR time >= fromUnixTimestamp64Nano(minutes_to) AND time < fromUnixTimestamp64Nano(to_ns))
+    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(to_ns)
+      AND (time < fromUnixTimestamp64Nano(minutes_from) OR time >= fromUnixTimestamp64Nano(minutes_to)))
       AND status < 1073741824 AND isFinite(value)
     GROUP BY sensor_id
     UNION ALL
     SELECT 0 AS bucket,
       sensor_id, total, samples, lowest, highest, spread, earliest, latest
     FROM rollup_minute
-    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(minutes_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(hours_from, 1000000000))
-      OR time >= fromUnixTimestamp64Second(intDiv(hours_to, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(minutes_to, 1000000000)))
+    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(minutes_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(minutes_to, 1000000000))
+      AND (time < fromUnixTimestamp64Second(intDiv(hours_from, 1000000000)) OR time >= fromUnixTimestamp64Second(intDiv(hours_to, 1000000000))))
     UNION ALL
     SELECT 0 AS bucket,
       sensor_id, total, samples, lowest, highest, spread, earliest, latest
@@ -98,10 +98,10 @@ WITH
   toInt64(least(greatest({from_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS from_ns,
   toInt64(least(greatest({to_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS to_ns,
   toInt64(least(greatest({every_ms:Int64}, 1), 8900000000000)) * 1000000 AS every_ns,
-  toInt64(if(every_ns % 60000000000 = 0, least((from_ns + positiveModulo(-from_ns, toInt64(60000000000))), to_ns), to_ns)) AS minutes_from,
-  toInt64(greatest((to_ns - positiveModulo(to_ns, toInt64(60000000000))), minutes_from)) AS minutes_to,
-  toInt64(if(every_ns % 3600000000000 = 0, least((minutes_from + positiveModulo(-minutes_from, toInt64(3600000000000))), minutes_to), minutes_to)) AS hours_from,
-  toInt64(greatest((minutes_to - positiveModulo(minutes_to, toInt64(3600000000000))), hours_from)) AS hours_to
+  if(every_ns % 60000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(60000000000))), to_ns) AS minutes_from,
+  (to_ns - positiveModulo(to_ns, toInt64(60000000000))) AS minutes_to,
+  if(every_ns % 3600000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(3600000000000))), to_ns) AS hours_from,
+  (to_ns - positiveModulo(to_ns, toInt64(3600000000000))) AS hours_to
 SELECT fromUnixTimestamp64Milli(bucket * intDiv(every_ns, 1000000), 'UTC') AS time, sensor_id, avg, min, max, sum, count, stddev, first, last
 FROM (
   SELECT bucket, sensor_id,
@@ -117,16 +117,16 @@ FROM (
     SELECT intDiv(toUnixTimestamp64Nano(time), toInt64(greatest(every_ns, 1))) - (toUnixTimestamp64Nano(time) % toInt64(greatest(every_ns, 1)) < 0) AS bucket,
       sensor_id, sum(value) AS total, count() AS samples, min(value) AS lowest, max(value) AS highest, varSampStableState(value) AS spread, min((toUnixTimestamp64Nano(time), value)) AS earliest, max((toUnixTimestamp64Nano(time), value)) AS latest
     FROM samples
-    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(minutes_from)
-      OR time >= fromUnixTimestamp64Nano(minutes_to) AND time < fromUnixTimestamp64Nano(to_ns))
+    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(to_ns)
+      AND (time < fromUnixTimestamp64Nano(minutes_from) OR time >= fromUnixTimestamp64Nano(minutes_to)))
       AND status < 1073741824 AND isFinite(value)
     GROUP BY bucket, sensor_id
     UNION ALL
     SELECT intDiv(toUnixTimestamp64Second(time), toInt64(greatest(intDiv(every_ns, 1000000000), 1))) - (toUnixTimestamp64Second(time) % toInt64(greatest(intDiv(every_ns, 1000000000), 1)) < 0) AS bucket,
       sensor_id, total, samples, lowest, highest, spread, earliest, latest
     FROM rollup_minute
-    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(minutes_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(hours_from, 1000000000))
-      OR time >= fromUnixTimestamp64Second(intDiv(hours_to, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(minutes_to, 1000000000)))
+    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(minutes_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(minutes_to, 1000000000))
+      AND (time < fromUnixTimestamp64Second(intDiv(hours_from, 1000000000)) OR time >= fromUnixTimestamp64Second(intDiv(hours_to, 1000000000))))
     UNION ALL
     SELECT intDiv(toUnixTimestamp64Second(time), toInt64(greatest(intDiv(every_ns, 1000000000), 1))) - (toUnixTimestamp64Second(time) % toInt64(greatest(intDiv(every_ns, 1000000000), 1)) < 0) AS bucket,
       sensor_id, total, samples, lowest, highest, spread, earliest, latest
@@ -141,10 +141,10 @@ WITH
   toInt64(least(greatest({from_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS from_ns,
   toInt64(least(greatest({to_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS to_ns,
   toInt64(least(greatest({every_ms:Int64}, 1), 8900000000000)) * 1000000 AS every_ns,
-  toInt64(if(every_ns % 60000000000 = 0, least((from_ns + positiveModulo(-from_ns, toInt64(60000000000))), to_ns), to_ns)) AS minutes_from,
-  toInt64(greatest((to_ns - positiveModulo(to_ns, toInt64(60000000000))), minutes_from)) AS minutes_to,
-  toInt64(if(every_ns % 3600000000000 = 0, least((minutes_from + positiveModulo(-minutes_from, toInt64(3600000000000))), minutes_to), minutes_to)) AS hours_from,
-  toInt64(greatest((minutes_to - positiveModulo(minutes_to, toInt64(3600000000000))), hours_from)) AS hours_to
+  if(every_ns % 60000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(60000000000))), to_ns) AS minutes_from,
+  (to_ns - positiveModulo(to_ns, toInt64(60000000000))) AS minutes_to,
+  if(every_ns % 3600000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(3600000000000))), to_ns) AS hours_from,
+  (to_ns - positiveModulo(to_ns, toInt64(3600000000000))) AS hours_to
 SELECT fromUnixTimestamp64Milli(bucket * intDiv(every_ns, 1000000), 'UTC') AS time, avg, min, max, sum, count, stddev, first, last
 FROM (
   SELECT bucket,
@@ -170,16 +170,16 @@ FROM (
       SELECT intDiv(toUnixTimestamp64Nano(time), toInt64(greatest(every_ns, 1))) - (toUnixTimestamp64Nano(time) % toInt64(greatest(every_ns, 1)) < 0) AS bucket,
         sensor_id, sum(value) AS total, count() AS samples, min(value) AS lowest, max(value) AS highest, varSampStableState(value) AS spread, min((toUnixTimestamp64Nano(time), value)) AS earliest, max((toUnixTimestamp64Nano(time), value)) AS latest
       FROM samples
-      PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(minutes_from)
-        OR time >= fromUnixTimestamp64Nano(minutes_to) AND time < fromUnixTimestamp64Nano(to_ns))
+      PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(to_ns)
+        AND (time < fromUnixTimestamp64Nano(minutes_from) OR time >= fromUnixTimestamp64Nano(minutes_to)))
         AND status < 1073741824 AND isFinite(value)
       GROUP BY bucket, sensor_id
       UNION ALL
       SELECT intDiv(toUnixTimestamp64Second(time), toInt64(greatest(intDiv(every_ns, 1000000000), 1))) - (toUnixTimestamp64Second(time) % toInt64(greatest(intDiv(every_ns, 1000000000), 1)) < 0) AS bucket,
         sensor_id, total, samples, lowest, highest, spread, earliest, latest
       FROM rollup_minute
-      PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(minutes_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(hours_from, 1000000000))
-        OR time >= fromUnixTimestamp64Second(intDiv(hours_to, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(minutes_to, 1000000000)))
+      PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(minutes_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(minutes_to, 1000000000))
+        AND (time < fromUnixTimestamp64Second(intDiv(hours_from, 1000000000)) OR time >= fromUnixTimestamp64Second(intDiv(hours_to, 1000000000))))
       UNION ALL
       SELECT intDiv(toUnixTimestamp64Second(time), toInt64(greatest(intDiv(every_ns, 1000000000), 1))) - (toUnixTimestamp64Second(time) % toInt64(greatest(intDiv(every_ns, 1000000000), 1)) < 0) AS bucket,
         sensor_id, total, samples, lowest, highest, spread, earliest, latest
@@ -197,10 +197,10 @@ WITH
   toInt64(least(greatest({from_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS from_ns,
   toInt64(least(greatest({to_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS to_ns,
   toInt64(least(greatest({every_ms:Int64}, 1), 8900000000000)) * 1000000 AS every_ns,
-  toInt64(if(every_ns % 60000000000 = 0, least((from_ns + positiveModulo(-from_ns, toInt64(60000000000))), to_ns), to_ns)) AS minutes_from,
-  toInt64(greatest((to_ns - positiveModulo(to_ns, toInt64(60000000000))), minutes_from)) AS minutes_to,
-  toInt64(if(every_ns % 3600000000000 = 0, least((minutes_from + positiveModulo(-minutes_from, toInt64(3600000000000))), minutes_to), minutes_to)) AS hours_from,
-  toInt64(greatest((minutes_to - positiveModulo(minutes_to, toInt64(3600000000000))), hours_from)) AS hours_to
+  if(every_ns % 60000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(60000000000))), to_ns) AS minutes_from,
+  (to_ns - positiveModulo(to_ns, toInt64(60000000000))) AS minutes_to,
+  if(every_ns % 3600000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(3600000000000))), to_ns) AS hours_from,
+  (to_ns - positiveModulo(to_ns, toInt64(3600000000000))) AS hours_to
 SELECT fromUnixTimestamp64Milli(bucket * intDiv(every_ns, 1000000), 'UTC') AS time, sensor_id, increase, seconds
 FROM (
   WITH (
@@ -213,8 +213,8 @@ FROM (
       FROM (
         SELECT sensor_id, toUnixTimestamp64Second(time) AS start, 60 AS width, earliest, latest, lowest, highest
         FROM rollup_minute
-        PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(minutes_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(hours_from, 1000000000))
-          OR time >= fromUnixTimestamp64Second(intDiv(hours_to, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(minutes_to, 1000000000)))
+        PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(minutes_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(minutes_to, 1000000000))
+          AND (time < fromUnixTimestamp64Second(intDiv(hours_from, 1000000000)) OR time >= fromUnixTimestamp64Second(intDiv(hours_to, 1000000000))))
         UNION ALL
         SELECT sensor_id, toUnixTimestamp64Second(time) AS start, 3600 AS width, earliest, latest, lowest, highest
         FROM rollup_hour
@@ -239,8 +239,8 @@ FROM (
         FROM samples
         WHERE sensor_id IN {sensors:Array(UInt64)} AND status < 1073741824 AND isFinite(value)
           AND time >= fromUnixTimestamp64Nano(from_ns - 3600000000000) AND time < fromUnixTimestamp64Nano(to_ns)
-          AND (time < fromUnixTimestamp64Nano(from_ns) OR (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(minutes_from)
-          OR time >= fromUnixTimestamp64Nano(minutes_to) AND time < fromUnixTimestamp64Nano(to_ns))
+          AND (time < fromUnixTimestamp64Nano(from_ns) OR (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(to_ns)
+          AND (time < fromUnixTimestamp64Nano(minutes_from) OR time >= fromUnixTimestamp64Nano(minutes_to)))
             OR (sensor_id, toStartOfInterval(time, toIntervalSecond(60))) IN (
               SELECT span.1, toDateTime(arrayJoin(range(span.2, span.3, 60)), 'UTC')
               FROM (SELECT arrayJoin(rollup_spans) AS span) WHERE span.8))
