@@ -2,7 +2,7 @@ namespace SciTS.Core.Buffers;
 
 /// <summary>
 /// Collects garbage after large requests and blocks. The runtime lets large dead buffers pile up in proportion to the
-/// live ones, which would double the server's memory.
+/// live ones, even with its settings for saving memory. docs/reference/figures.md has what this saves.
 /// </summary>
 public static class HeapTrimmer
 {
