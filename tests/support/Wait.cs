@@ -25,7 +25,7 @@ public static class Wait
 
             // Many conditions ask ClickHouse. The pause grows with the wait, so that asking does not slow the awaited
             // work.
-            await Task.Delay((int)Math.Clamp(waited.ElapsedMilliseconds / 4, 20, 300));
+            await Task.Delay((int)Math.Clamp(waited.ElapsedMilliseconds / 3, 30, 500));
         }
     }
 }
