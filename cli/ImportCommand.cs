@@ -7,7 +7,6 @@ using SciTS.Core;
 using SciTS.Ingest.Import;
 using SciTS.Ingest.Import.Input;
 using SciTS.Ingest.Import.Reading;
-using SciTS.Ingest.Import.Storing;
 using SciTS.Ingest.Import.Tables;
 using SciTS.Ingest.Import.Text;
 using SciTS.Ingest.LineProtocol;
@@ -162,11 +161,9 @@ internal static class ImportCommand
     {
         Description = "Leave out rows that cannot be read, and count them.",
     };
-    private static readonly Option<IfChanged?> Changed = OneOf<IfChanged>(
-        "--if-changed",
-        "What to store of a file that has changed since it was imported. "
-            + "'again' stores even an unchanged one whole. Default: stop."
-    );
+
+    // Scheduled imports of rolling logs pass this, and must not stop over it.
+    private static readonly Option<string> IfChanged = new("--if-changed") { Hidden = true };
 
     /// <summary>The options that say how a file is written. The benchmark's --data takes them too.</summary>
     public static List<Option> ReadingOptions =>
@@ -210,7 +207,7 @@ internal static class ImportCommand
             StoreOptions.Url,
             StoreOptions.TokenFile,
             DryRun,
-            Changed,
+            IfChanged,
         };
         ReadingOptions.ForEach(command.Add);
         command.SetAction(RunAsync);
@@ -220,7 +217,13 @@ internal static class ImportCommand
     private static async Task RunAsync(ParseResult parsed, CancellationToken cancel)
     {
         using StoreClient? store = parsed.GetValue(DryRun) ? null : StoreOptions.Connect(parsed);
-        using var importer = new Importer(new Terminal(), Console.Out);
+        var terminal = new Terminal();
+        if (parsed.GetValue(IfChanged) is not null)
+        {
+            terminal.Say("--if-changed has no effect: the store takes every sample that it lacks, and no other");
+        }
+
+        using var importer = new Importer(terminal, Console.Out);
         await importer.ScanAsync(parsed.GetRequiredValue(Files), OptionsOf(parsed), cancel);
         if (store is null)
         {
@@ -228,7 +231,7 @@ internal static class ImportCommand
         }
         else
         {
-            await importer.StoreAsync(store, parsed.GetValue(Changed) ?? IfChanged.Stop, cancel);
+            await importer.StoreAsync(store, cancel);
         }
     }
 

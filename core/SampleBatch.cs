@@ -18,6 +18,9 @@ public sealed class SampleBatch(int capacity = 0)
     // The texts are kept by row, because few samples have one.
     private readonly Dictionary<int, byte[]> texts = [];
 
+    // It is only as long as is needed, because only some files have equal rows.
+    private uint[] occurrences = [];
+
     public int Count { get; private set; }
 
     public int Capacity => times.Length;
@@ -42,6 +45,9 @@ public sealed class SampleBatch(int capacity = 0)
 
     /// <summary>Whether any value is not a double.</summary>
     public bool HasKinds => MemoryMarshal.AsBytes(Kinds).ContainsAnyExcept((byte)ValueKind.Real);
+
+    /// <summary>Whether any row has an occurrence other than zero.</summary>
+    public bool HasOccurrences => occurrences.AsSpan(0, Math.Min(Count, occurrences.Length)).ContainsAnyExcept(0u);
 
     public int TextCount => texts.Count;
 
@@ -69,6 +75,26 @@ public sealed class SampleBatch(int capacity = 0)
     public SampleValue ValueAt(int row) =>
         new(Kinds[row], values[row], remainders[row], kinds[row] == ValueKind.Text ? texts[row] : null);
 
+    /// <summary>
+    /// How many equal rows come before this one in its file. That tells a row which counts again from a repeat.
+    /// </summary>
+    public uint OccurrenceAt(int row) => row < occurrences.Length ? occurrences[row] : 0;
+
+    public void SetOccurrence(int row, uint occurrence)
+    {
+        if (row >= occurrences.Length)
+        {
+            if (occurrence == 0)
+            {
+                return;
+            }
+
+            Array.Resize(ref occurrences, Capacity);
+        }
+
+        occurrences[row] = occurrence;
+    }
+
     /// <summary>Gives a row whose kind is <see cref="ValueKind.Text"/> its bytes, once.</summary>
     public void SetText(int row, byte[] utf8)
     {
@@ -93,6 +119,7 @@ public sealed class SampleBatch(int capacity = 0)
             texts.TrimExcess();
         }
 
+        ClearOccurrencesFrom(count);
         if (count > Count)
         {
             statuses.AsSpan(Count..count).Clear();
@@ -120,6 +147,7 @@ public sealed class SampleBatch(int capacity = 0)
                 statuses[kept] = statuses[row];
                 kinds[kept] = kinds[row];
                 remainders[kept] = remainders[row];
+                SetOccurrence(kept, OccurrenceAt(row));
                 if (text is not null)
                 {
                     SetText(kept, text);
@@ -129,7 +157,17 @@ public sealed class SampleBatch(int capacity = 0)
             }
         }
 
+        ClearOccurrencesFrom(kept);
         Count = kept;
+    }
+
+    private void ClearOccurrencesFrom(int row)
+    {
+        int end = Math.Min(Count, occurrences.Length);
+        if (row < end)
+        {
+            occurrences.AsSpan(row..end).Clear();
+        }
     }
 
     private byte[]? RemoveText(int row)

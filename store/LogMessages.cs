@@ -15,4 +15,19 @@ internal static partial class LogMessages
 
     [LoggerMessage(204, LogLevel.Information, "The '{Tier}' tier is now kept {Retention}, and no longer {Before}.")]
     public static partial void RetentionChanged(this ILogger logger, string tier, string retention, string before);
+
+    [LoggerMessage(
+        205,
+        LogLevel.Warning,
+        "{Count} samples from {Oldest} to {Newest} were left out, among them some of the sensor with the id {Sensor}. "
+            + "Only rollups are left of that time, which may hold them already. If they are new, remove that time "
+            + "with 'scits delete', and send all of its samples again."
+    )]
+    public static partial void SamplesUnchecked(
+        this ILogger logger,
+        int count,
+        string oldest,
+        string newest,
+        ulong sensor
+    );
 }

@@ -10,6 +10,9 @@ public sealed record StoreSettings(IReadOnlyList<ServerAddress> OwnServers, stri
     /// <summary>Ends the name of the database that reads all shards, and of no other.</summary>
     public const string AllShardsSuffix = "_all";
 
+    /// <summary>The settings allow no shorter one.</summary>
+    public static readonly TimeSpan MinRetention = TimeSpan.FromDays(1);
+
     /// <summary>How long each tier is kept. A tier that is not named keeps everything.</summary>
     public required IReadOnlyDictionary<Tier, TimeSpan> Retention { get; init; }
 

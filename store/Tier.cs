@@ -14,6 +14,9 @@ public sealed record Tier(string Name, string Table, TimeSpan Width)
 
     public static readonly IReadOnlyList<Tier> All = [Raw, .. Rollups];
 
+    /// <summary>For a rollup: the table that has its buckets weighted by time, for held sensors.</summary>
+    internal string StepsTable => $"steps_{Name}";
+
     /// <summary>The column in which a commit marker has its block's number.</summary>
     internal string BlockNumberColumn => this == Raw ? "value" : "highest";
 }

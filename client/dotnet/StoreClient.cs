@@ -68,6 +68,12 @@ public sealed class StoreClient : IRemoteStore, IDisposable
             cancel
         );
 
+    public Task<ImportCounts> ImportCountsAsync(long run, CancellationToken cancel) =>
+        AskAsync<ImportCounts>(HttpMethod.Get, $"{Routes.ImportCounts}?run={run}", body: null, cancel);
+
+    public Task<List<ulong>> ImportOriginsAsync(CancellationToken cancel) =>
+        AskAsync<List<ulong>>(HttpMethod.Get, Routes.ImportOrigins, body: null, cancel);
+
     public Task<SqlLogin> SqlLoginAsync(CancellationToken cancel) =>
         AskAsync<SqlLogin>(HttpMethod.Get, Routes.SqlLogin, body: null, cancel);
 

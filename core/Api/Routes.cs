@@ -7,6 +7,8 @@ public static class Routes
     public const string Deliveries = $"{Api}/deliveries";
     public const string Checkpoint = $"{Api}/checkpoint";
     public const string Flush = $"{Api}/flush";
+    public const string ImportCounts = $"{Api}/imports/counts";
+    public const string ImportOrigins = $"{Api}/imports/origins";
     public const string Query = $"{Api}/query";
     public const string Sensors = $"{Api}/sensors";
     public const string Units = $"{Api}/units";

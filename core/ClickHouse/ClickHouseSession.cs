@@ -115,6 +115,44 @@ public sealed class ClickHouseSession : IDisposable
         await consume(await reply.Content.ReadAsStreamAsync(cancel));
     }
 
+    /// <summary>
+    /// Runs a query that refers to a table which is sent along, and passes on its answer as RowBinary. That is far
+    /// quicker than the driver for millions of rows. If the answer breaks off, reading the stream throws.
+    /// </summary>
+    /// <param name="table">Its name, its columns as in CREATE TABLE, and its rows as RowBinary.</param>
+    public async Task ReadBinaryAsync(
+        string select,
+        (string Name, string Columns, ReadOnlyMemory<byte> Rows) table,
+        Func<Stream, Task> consume,
+        CancellationToken cancel
+    )
+    {
+        string query = Uri.EscapeDataString($"{select} FORMAT RowBinary");
+        string layout = $"{table.Name}_format=RowBinary&{table.Name}_structure={Uri.EscapeDataString(table.Columns)}";
+        var url = new Uri($"?query={query}&{layout}{urlOptions}", UriKind.Relative);
+        using var request = new HttpRequestMessage(HttpMethod.Post, url)
+        {
+            Content = new MultipartFormDataContent { { new ReadOnlyMemoryContent(table.Rows), table.Name, table.Name } },
+        };
+        using HttpResponseMessage reply = await http.SendAsync(
+            request,
+            HttpCompletionOption.ResponseHeadersRead,
+            cancel
+        );
+        if (!reply.IsSuccessStatusCode)
+        {
+            throw Failure(reply, await reply.Content.ReadAsStringAsync(cancel), select);
+        }
+
+        // A proxy's own empty 200 must not be taken for an answer without rows.
+        if (!reply.Headers.Contains("X-ClickHouse-Summary"))
+        {
+            throw NotClickHouse();
+        }
+
+        await consume(await reply.Content.ReadAsStreamAsync(cancel));
+    }
+
     /// <summary>Starts a query whose rows are streamed as they are read.</summary>
     public async Task<DbDataReader> OpenAsync(Statement statement, CancellationToken cancel) =>
         await driver.ExecuteReaderAsync(statement.Sql, ParametersOf(statement), cancellationToken: cancel);

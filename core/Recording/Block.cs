@@ -25,13 +25,20 @@ public sealed class Block(int capacity)
     /// <summary>When each gap was accepted.</summary>
     public List<long> GapTimes { get; } = [];
 
+    /// <summary>Which of the samples come from files, in the order of the rows.</summary>
+    public List<ImportedRows> Imports { get; } = [];
+
     public void Clear()
     {
         Delivery.Clear();
         CatalogTimes.Clear();
         GapTimes.Clear();
+        Imports.Clear();
     }
 }
+
+/// <summary>The rows [First, End) of a block's samples.</summary>
+public sealed record ImportedRows(ImportId Import, int First, int End);
 
 /// <summary>Rows that the store will never take, for the spool to keep.</summary>
 /// <param name="Files">Their bytes are valid until the next block is loaded.</param>
@@ -41,4 +48,11 @@ public sealed record RefusedRows(
 );
 
 /// <param name="Gaps">The times that lack samples because rows were refused.</param>
-public sealed record BlockResult(long SamplesStored, long SamplesRefused, int InsertsRefused, IReadOnlyList<Gap> Gaps);
+public sealed record BlockResult(long SamplesStored, long SamplesRefused, int InsertsRefused, IReadOnlyList<Gap> Gaps)
+{
+    /// <summary>The samples that the store had already.</summary>
+    public long SamplesRepeated { get; init; }
+
+    /// <summary>The samples that were left out because the raw samples to compare them with have expired.</summary>
+    public long SamplesUnchecked { get; init; }
+}

@@ -6,6 +6,14 @@ namespace SciTS.Core.Recording;
 /// <param name="Sensor">Empty where all of the source's sensors are meant.</param>
 public sealed record Gap(string Source, string Sensor, long Start, long End, string Cause)
 {
+    /// <summary>The end of a gap that has not ended yet.</summary>
+    public const long Open = 9_000_000_000_000_000_000;
+
+    /// <summary>
+    /// Is no gap, but says that a source runs. If the next does not follow within 30 s, the time since is a gap.
+    /// </summary>
+    public static Gap Alive(string source, long now) => new(source, "", Start: 0, End: now, "alive");
+
     /// <summary>
     /// What replaces it once its values have been recovered. The store then lists it apart from the gaps.
     /// </summary>
@@ -31,6 +39,9 @@ public sealed class Delivery(int capacity = 0)
 
     public Checkpoint? Checkpoint { get; set; }
 
+    /// <summary>Is set if the samples come from a file.</summary>
+    public ImportId? Import { get; set; }
+
     public bool IsEmpty => Samples.Count == 0 && Catalog.Count == 0 && Gaps.Count == 0 && Checkpoint is null;
 
     /// <returns>The sensor's id.</returns>
@@ -46,5 +57,6 @@ public sealed class Delivery(int capacity = 0)
         Catalog.Clear();
         Gaps.Clear();
         Checkpoint = null;
+        Import = null;
     }
 }

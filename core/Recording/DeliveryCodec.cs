@@ -11,6 +11,8 @@ namespace SciTS.Core.Recording;
 /// metadata                                           see DeliveryMetadataCodec
 /// u64 sensor, i64 time, f64 value                    each as a whole column
 /// u32 status | u8 kind | i16 remainder               likewise, each only if its flag is set
+/// u32 occurrence                                     likewise
+/// u64 origin, i64 run                                once, if the flag of an import is set
 /// </code>
 /// </summary>
 public static class DeliveryCodec
@@ -19,6 +21,7 @@ public static class DeliveryCodec
 
     private const byte Version = 1;
     private const int HeaderBytes = 10;
+    private const int ImportBytes = sizeof(ulong) + sizeof(long);
 
     private static readonly UTF8Encoding StrictUtf8 = new(
         encoderShouldEmitUTF8Identifier: false,
@@ -32,16 +35,18 @@ public static class DeliveryCodec
         Statuses = 1,
         Kinds = 2,
         Remainders = 4,
+        Occurrences = 8,
+        Import = 16,
     }
 
     public static void Encode(Delivery delivery, IBufferWriter<byte> output)
     {
         SampleBatch samples = delivery.Samples;
-        OptionalColumns present = ColumnsUsedBy(samples);
+        OptionalColumns present = ColumnsUsedBy(delivery);
         ReadOnlySpan<byte> metadata = DeliveryMetadataCodec.Encode(delivery);
 
         // Asking for all of it at once keeps the buffer from growing step by step.
-        _ = output.GetSpan(HeaderBytes + metadata.Length + (samples.Count * RowBytes(present)));
+        _ = output.GetSpan(HeaderBytes + metadata.Length + (samples.Count * RowBytes(present)) + ImportBytes);
         output.Write([Version, (byte)present]);
         WriteColumn<int>(output, [samples.Count, metadata.Length]);
         output.Write(metadata);
@@ -61,6 +66,17 @@ public static class DeliveryCodec
         if (present.HasFlag(OptionalColumns.Remainders))
         {
             WriteColumn<short>(output, samples.Remainders);
+        }
+
+        if (present.HasFlag(OptionalColumns.Occurrences))
+        {
+            WriteColumn<uint>(output, [.. Enumerable.Range(0, samples.Count).Select(samples.OccurrenceAt)]);
+        }
+
+        if (delivery.Import is { } import)
+        {
+            WriteColumn<ulong>(output, [import.Origin]);
+            WriteColumn<long>(output, [import.Run]);
         }
     }
 
@@ -86,12 +102,14 @@ public static class DeliveryCodec
         var present = (OptionalColumns)bytes[1];
         int count = MemoryMarshal.Read<int>(bytes[2..]);
         int metadataLength = MemoryMarshal.Read<int>(bytes[6..]);
-        long expectedLength = HeaderBytes + (long)metadataLength + ((long)count * RowBytes(present));
+        int importBytes = present.HasFlag(OptionalColumns.Import) ? ImportBytes : 0;
+        long expectedLength = HeaderBytes + (long)metadataLength + ((long)count * RowBytes(present)) + importBytes;
         Require(count >= 0 && metadataLength >= 0 && bytes.Count == expectedLength, "Its length is wrong.");
 
         int firstRow = into.Samples.Count;
         into.Samples.Resize(firstRow + count);
         ReadColumns(bytes[(HeaderBytes + metadataLength)..], present, into.Samples, firstRow);
+        into.Import = importBytes > 0 ? ReadImport(bytes[^ImportBytes..]) : null;
 
         var metadataBytes = new MemoryStream(bytes.Array!, bytes.Offset + HeaderBytes, metadataLength);
         using var metadata = new BinaryReader(metadataBytes, StrictUtf8);
@@ -126,7 +144,19 @@ public static class DeliveryCodec
         {
             ReadColumn(ref columns, samples.Remainders[firstRow..]);
         }
+
+        if (present.HasFlag(OptionalColumns.Occurrences))
+        {
+            ReadOnlySpan<uint> occurrences = MemoryMarshal.Cast<byte, uint>(columns);
+            for (int row = firstRow; row < samples.Count; row++)
+            {
+                samples.SetOccurrence(row, occurrences[row - firstRow]);
+            }
+        }
     }
+
+    private static ImportId ReadImport(ReadOnlySpan<byte> bytes) =>
+        new(MemoryMarshal.Read<ulong>(bytes), MemoryMarshal.Read<long>(bytes[sizeof(ulong)..]));
 
     private static void ReadTextsAndCheckKinds(BinaryReader metadata, SampleBatch samples, int firstRow)
     {
@@ -153,9 +183,10 @@ public static class DeliveryCodec
             _ => false,
         };
 
-    private static OptionalColumns ColumnsUsedBy(SampleBatch samples)
+    private static OptionalColumns ColumnsUsedBy(Delivery delivery)
     {
-        OptionalColumns used = OptionalColumns.None;
+        SampleBatch samples = delivery.Samples;
+        OptionalColumns used = delivery.Import is null ? OptionalColumns.None : OptionalColumns.Import;
         if (samples.HasStatuses)
         {
             used |= OptionalColumns.Statuses;
@@ -169,6 +200,11 @@ public static class DeliveryCodec
         if (samples.Remainders.ContainsAnyExcept((short)0))
         {
             used |= OptionalColumns.Remainders;
+        }
+
+        if (samples.HasOccurrences)
+        {
+            used |= OptionalColumns.Occurrences;
         }
 
         return used;
@@ -190,6 +226,11 @@ public static class DeliveryCodec
         if (present.HasFlag(OptionalColumns.Remainders))
         {
             bytes += sizeof(short);
+        }
+
+        if (present.HasFlag(OptionalColumns.Occurrences))
+        {
+            bytes += sizeof(uint);
         }
 
         return bytes;

@@ -24,4 +24,10 @@ public interface IRemoteStore : ISampleSink
 
     /// <summary>Gives the unit of each of these sensors that has one.</summary>
     Task<Dictionary<string, string>> UnitsAsync(IReadOnlyList<string> sensors, CancellationToken cancel);
+
+    /// <summary>Says what became of those samples of an <see cref="ImportId.Run"/> that have left the spool.</summary>
+    Task<ImportCounts> ImportCountsAsync(long run, CancellationToken cancel);
+
+    /// <summary>Gives the <see cref="ImportId.Origin"/> of every import that has stored a sample.</summary>
+    Task<List<ulong>> ImportOriginsAsync(CancellationToken cancel);
 }

@@ -29,13 +29,6 @@ public static class WriteLimits
     /// <summary>The length of all sources' checkpoints together.</summary>
     public const int AllCheckpointCharacters = 32 << 20;
 
-    public const int RememberedRequests = 250_000;
-
-    /// <summary>
-    /// A repeated request is recognised for this long, if it is among the last <see cref="RememberedRequests"/>.
-    /// </summary>
-    public static readonly TimeSpan RepeatWindow = TimeSpan.FromHours(24);
-
     /// <summary>Counts a text as four samples, because it takes that much memory.</summary>
     public static int WeightOf(SampleBatch samples) => samples.Count + (3 * samples.TextCount);
 

@@ -52,7 +52,7 @@ public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
     }
 
     /// <summary>Returns when the samples can be queried.</summary>
-    public async Task StoreAsync(IRemoteStore client, IfChanged ifChanged, CancellationToken cancel)
+    public async Task StoreAsync(IRemoteStore client, CancellationToken cancel)
     {
         var store = new RetryingStore(client, display.Say, RetryingStore.DefaultRetryTime);
         if (await store.ConnectAsync(cancel) is { } retention)
@@ -60,8 +60,43 @@ public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
             WarnOfExpiredSamples(retention);
         }
 
-        await DeliverAsync(store, store.UnitsAsync, ifChanged, cancel);
+        var units = new UnitCheck(store.UnitsAsync);
+        foreach ((SampleFile file, FileSummary summary) in files)
+        {
+            await units.CheckAsync(file, summary, cancel);
+        }
+
+        List<FileImport> imports = files.ConvertAll(one => new FileImport(one.File, one.Summary, display));
+        foreach (FileImport import in imports)
+        {
+            await import.SendAsync(store, cancel);
+        }
+
         await display.ShowProgressAsync("Waiting for ClickHouse", total: 0, _ => store.WaitUntilQueryableAsync(cancel));
+        foreach (FileImport import in imports)
+        {
+            await results.WriteLineAsync(import.Report(await store.ImportCountsAsync(import.Id.Run, cancel)));
+        }
+    }
+
+    /// <summary>
+    /// Finds what <c>scits import --undo</c> takes back: the imports of each scanned file under any name, and those of
+    /// its shorter versions under the same names.
+    /// </summary>
+    public async Task<List<ImportedFile>> FindImportsAsync(IRemoteStore client, CancellationToken cancel)
+    {
+        List<ulong> stored = await client.ImportOriginsAsync(cancel);
+        List<ImportedFile> found = [];
+        foreach ((SampleFile file, FileSummary summary) in files)
+        {
+            List<ulong> origins = [];
+            await display.ShowProgressAsync($"Comparing {file.Name}", file.Bytes, progress =>
+                Task.Run(() => origins = FileOrigins.Choose(stored, file, summary, progress, cancel), cancel)
+            );
+            found.Add(new ImportedFile(file.Name, origins, summary.Earliest, summary.Latest));
+        }
+
+        return found;
     }
 
     public void Dispose()
@@ -69,25 +104,6 @@ public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
         foreach (SampleFile file in opened)
         {
             file.Dispose();
-        }
-    }
-
-    internal async Task DeliverAsync(ISampleSink sink, AskUnits askUnits, IfChanged ifChanged, CancellationToken cancel)
-    {
-        FileImport[] imports =
-        [
-            .. files.Select(one => new FileImport(one.File, one.Summary, ifChanged, sink, display)),
-        ];
-        Dictionary<string, string> plannedCheckpoints = [];
-        var units = new UnitCheck(askUnits);
-        foreach (FileImport import in imports)
-        {
-            await import.CheckAsync(plannedCheckpoints, units, cancel);
-        }
-
-        foreach (FileImport import in imports)
-        {
-            await results.WriteLineAsync(await import.RunAsync(cancel));
         }
     }
 

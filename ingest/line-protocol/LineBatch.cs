@@ -1,4 +1,3 @@
-using System.IO.Hashing;
 using System.Runtime.InteropServices;
 using System.Text;
 using SciTS.Core.Buffers;
@@ -25,12 +24,6 @@ public sealed class LineBatch(Delivery delivery, KnownSensors known, long maxSen
     /// <see cref="Refusal.Invalid"/> if any line could not be parsed, or else why a sensor was refused.
     /// </summary>
     public Refusal? Cause { get; private set; }
-
-    /// <summary>
-    /// A hash that recognises this body if it is sent again. It is zero if a line has no timestamp, because the same
-    /// bytes are then a new reading.
-    /// </summary>
-    public UInt128 Receipt { get; private set; }
 
     public string Problems
     {
@@ -78,7 +71,6 @@ public sealed class LineBatch(Delivery delivery, KnownSensors known, long maxSen
     private void Parse(ReadOnlySpan<byte> body, long unit, long now, SensorLookup lookup, FastLineParser? fastPath)
     {
         var parser = new LineParser(unit, now, delivery.Samples, lookup);
-        bool allTimestamped = true;
 
         // Line numbers are only needed in messages, so they are counted at bad lines only.
         int lineNumber = 1;
@@ -95,7 +87,6 @@ public sealed class LineBatch(Delivery delivery, KnownSensors known, long maxSen
                 kind = parser.Read(body[start..], isAll: true, out length);
             }
 
-            allTimestamped &= kind != LineKind.Untimed;
             if (kind == LineKind.Bad || sensorRefused is not null)
             {
                 delivery.Samples.Resize(samplesBefore);
@@ -121,10 +112,6 @@ public sealed class LineBatch(Delivery delivery, KnownSensors known, long maxSen
 
             start += length;
         }
-
-        // The seed includes the count, so that a body whose sensors were refused is not a repeat once they are allowed.
-        long seed = unchecked((unit * 0x1_0000_0001) + delivery.Samples.Count);
-        Receipt = allTimestamped ? XxHash128.HashToUInt128(body, seed) : 0;
     }
 
     /// <param name="more">The line breaks inside its quoted texts.</param>

@@ -7,17 +7,10 @@ internal sealed class Admission(Registry registry, long maxSensors)
 {
     public int CountNewSensors(SpoolEntry entry) => entry.Sensors.Where(IsNew).Distinct().Count();
 
-    public bool IsRepeat(SpoolEntry entry, long now)
-    {
-        if (registry.HasSeen(entry.Header.Receipt, now))
-        {
-            return true;
-        }
-
-        return entry.Checkpoint is { } checkpoint
-            && checkpoint.Value != checkpoint.Previous
-            && checkpoint.Value == registry.CheckpointOf(checkpoint.Source);
-    }
+    public bool IsRepeat(SpoolEntry entry) =>
+        entry.Checkpoint is { } checkpoint
+        && checkpoint.Value != checkpoint.Previous
+        && checkpoint.Value == registry.CheckpointOf(checkpoint.Source);
 
     /// <returns>Null if the entry may be stored.</returns>
     public RefusedException? FindRefusal(SpoolEntry entry, int newSensors) =>
@@ -47,7 +40,7 @@ internal sealed class Admission(Registry registry, long maxSensors)
                 Refusal.TooLarge,
                 $"The sources' checkpoints have reached their limit of {WriteLimits.AllCheckpointCharacters} "
                     + "characters.",
-                "Import through another 'scits serve', with a --data-dir of its own."
+                "Write through another 'scits serve', with a --data-dir of its own."
             );
         }
 

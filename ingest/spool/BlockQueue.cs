@@ -230,7 +230,6 @@ internal sealed class BlockQueue(
             file,
             new RecordReader(disk, spool.Segments).Bytes(from.Offset, to.Offset)
         );
-        spool.ChangeRegistry(registry => registry.ForgetReceipts(from.Time, damage.AcceptedUntil));
 
         long samples = Math.Max(0, damage.Records.Samples());
         long start = from.Time > 0 ? from.Time : to.Time;

@@ -67,8 +67,7 @@ internal sealed class BlockQueues
     }
 
     /// <summary>
-    /// Requests and imports are forgotten only once every shard has a new database, because any other shard would take
-    /// its part of them twice.
+    /// Checkpoints are forgotten only once every shard has a new database, because they still hold for any other shard.
     /// </summary>
     /// <param name="sentUntil">Until when the shard's earlier database was written, if it had one.</param>
     /// <returns>Whether they were forgotten.</returns>
@@ -87,11 +86,7 @@ internal sealed class BlockQueues
                 return false;
             }
 
-            spool.ChangeRegistry(registry =>
-            {
-                registry.ForgetReceipts(long.MinValue, lostUntil);
-                registry.ForgetCheckpoints(long.MinValue, lostUntil);
-            });
+            spool.ChangeRegistry(registry => registry.ForgetCheckpoints(long.MinValue, lostUntil));
             newDatabases.Clear();
             return true;
         }

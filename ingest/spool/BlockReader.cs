@@ -74,6 +74,11 @@ internal sealed class BlockReader(IDisk disk, Segments segments, Layouts layouts
             delivery.Samples.Keep(firstRow, sensor => Layouts.ShardOf(sensor, shards) == shard);
         }
 
+        if (delivery.Import is { } import)
+        {
+            Block.Imports.Add(new ImportedRows(import, firstRow, delivery.Samples.Count));
+        }
+
         long acceptedAt = record.Header.AcceptedAt;
         Block.CatalogTimes.AddRange(Enumerable.Repeat(acceptedAt, delivery.Catalog.Count - Block.CatalogTimes.Count));
         Block.GapTimes.AddRange(Enumerable.Repeat(acceptedAt, delivery.Gaps.Count - Block.GapTimes.Count));

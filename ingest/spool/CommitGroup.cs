@@ -3,7 +3,6 @@ namespace SciTS.Ingest.Spool;
 /// <summary>The entries that share one sync.</summary>
 internal sealed class CommitGroup
 {
-    private readonly HashSet<UInt128> receipts = [];
     private readonly HashSet<string> sources = [];
     private bool hasNewSensors;
 
@@ -14,16 +13,14 @@ internal sealed class CommitGroup
     /// <summary>Whether the verdict on an entry depends on this group, which must then be committed first.</summary>
     public bool Affects(SpoolEntry entry, bool bringsNewSensors)
     {
-        bool mayBeRepeat = entry.Header.Receipt != 0 && receipts.Contains(entry.Header.Receipt);
         bool sharesSource = entry.Checkpoint is { } checkpoint && sources.Contains(checkpoint.Source);
-        return mayBeRepeat || sharesSource || (bringsNewSensors && hasNewSensors);
+        return sharesSource || (bringsNewSensors && hasNewSensors);
     }
 
     public void Add(SpoolEntry entry, bool bringsNewSensors)
     {
         Entries.Add(entry);
         Bytes += entry.Length;
-        receipts.Add(entry.Header.Receipt);
         hasNewSensors |= bringsNewSensors;
         if (entry.Checkpoint is not null)
         {
@@ -35,7 +32,6 @@ internal sealed class CommitGroup
     {
         Entries.Clear();
         Bytes = 0;
-        receipts.Clear();
         sources.Clear();
         hasNewSensors = false;
     }

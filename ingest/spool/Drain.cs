@@ -217,6 +217,8 @@ public sealed class Drain
 
         metrics.SamplesSetAside.Add(result.SamplesRefused);
         metrics.SamplesStored.Add(result.SamplesStored);
+        metrics.SamplesRepeated.Add(result.SamplesRepeated);
+        metrics.SamplesUnchecked.Add(result.SamplesUnchecked);
         metrics.BlocksStored.Add();
         AdaptBlockSize(samples, sinceBlockStart.Elapsed);
     }

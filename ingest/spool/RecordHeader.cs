@@ -21,8 +21,8 @@ internal struct RecordHeader
     /// <summary>Rises with every record, even if the clock is set back.</summary>
     public long AcceptedAt;
 
-    /// <summary>Recognises the request if it comes again. It is zero for one that cannot be recognised.</summary>
-    public UInt128 Receipt;
+    /// <summary>Is written as zero. Records of earlier versions may have any bytes here.</summary>
+    public UInt128 Unused;
 
     public ulong ContentHash;
 

@@ -1,21 +1,18 @@
 using System.Collections.Concurrent;
 using System.Text;
-using SciTS.Core;
 using SciTS.Core.Recording;
 
 namespace SciTS.Ingest.Spool;
 
 /// <summary>
-/// What must be remembered of records after they are freed: sensors, checkpoints, and the receipts of recent requests.
-/// It is saved whenever a segment is begun, so that a start has to read only the last one.
+/// What must be remembered of records after they are freed: sensors and checkpoints. It is saved whenever a segment is
+/// begun, so that a start has to read only the last one.
 /// </summary>
 internal sealed class Registry
 {
     public const string FileName = "registry";
 
     private readonly ConcurrentDictionary<string, (string Value, long Time)> checkpoints = [];
-    private readonly HashSet<UInt128> receipts = [];
-    private readonly Queue<(UInt128 Receipt, long Time)> receiptsByAge = [];
 
     public KnownSensors Sensors { get; } = new();
 
@@ -37,17 +34,12 @@ internal sealed class Registry
             registry.Add(new Checkpoint(file.ReadString(), null, file.ReadString()), file.ReadInt64());
         }
 
-        while (file.ReadBoolean())
-        {
-            registry.Add(new UInt128(file.ReadUInt64(), file.ReadUInt64()), file.ReadInt64());
-        }
-
         return (registry, covered);
     }
 
     public ReadOnlyMemory<byte> Save(SpoolPosition covered)
     {
-        var bytes = new MemoryStream(1024 + (13 * Sensors.Count) + (25 * receipts.Count));
+        var bytes = new MemoryStream(1024 + (13 * Sensors.Count));
         using var file = new BinaryWriter(bytes, Encoding.UTF8, leaveOpen: true);
         void WriteAll<T>(IEnumerable<T> entries, Action<T> write)
         {
@@ -74,23 +66,11 @@ internal sealed class Registry
             file.Write(checkpoint.Value.Value);
             file.Write(checkpoint.Value.Time);
         });
-        WriteAll(receiptsByAge, entry =>
-        {
-            file.Write((ulong)(entry.Receipt >> 64));
-            file.Write((ulong)entry.Receipt);
-            file.Write(entry.Time);
-        });
         return bytes.GetBuffer().AsMemory(0, (int)bytes.Length);
     }
 
     /// <summary>Any thread may ask.</summary>
     public string? CheckpointOf(string source) => checkpoints.GetValueOrDefault(source).Value;
-
-    public bool HasSeen(UInt128 receipt, long now)
-    {
-        Expire(now);
-        return receipts.Contains(receipt);
-    }
 
     /// <summary>Enters a record that is on disk.</summary>
     public void Add(in RecordHeader header, IEnumerable<SensorKey> sensors, Checkpoint? checkpoint, bool announced)
@@ -103,25 +83,6 @@ internal sealed class Registry
         if (checkpoint is not null)
         {
             Add(checkpoint, header.AcceptedAt);
-        }
-
-        Add(header.Receipt, header.AcceptedAt);
-    }
-
-    /// <summary>Lets the requests that were accepted in (after, until] be stored again.</summary>
-    public void ForgetReceipts(long after, long until)
-    {
-        for (int left = receiptsByAge.Count; left > 0; left--)
-        {
-            (UInt128 receipt, long time) = receiptsByAge.Dequeue();
-            if (time > after && time <= until)
-            {
-                receipts.Remove(receipt);
-            }
-            else
-            {
-                receiptsByAge.Enqueue((receipt, time));
-            }
         }
     }
 
@@ -158,28 +119,5 @@ internal sealed class Registry
 
         CheckpointCharacters += checkpoint.Source.Length + checkpoint.Value.Length;
         checkpoints[checkpoint.Source] = (checkpoint.Value, time);
-    }
-
-    private void Add(UInt128 receipt, long time)
-    {
-        Expire(time);
-        if (receipt != 0 && receipts.Add(receipt))
-        {
-            receiptsByAge.Enqueue((receipt, time));
-        }
-    }
-
-    private void Expire(long now)
-    {
-        while (
-            receiptsByAge.TryPeek(out (UInt128 Receipt, long Time) oldest)
-            && (
-                receipts.Count > WriteLimits.RememberedRequests
-                || oldest.Time < now - WriteLimits.RepeatWindow.Nanoseconds()
-            )
-        )
-        {
-            receipts.Remove(receiptsByAge.Dequeue().Receipt);
-        }
     }
 }

@@ -15,9 +15,8 @@ public sealed class SpoolEntry : IDisposable
     private RecordHeader header;
 
     /// <param name="delivery">Each of its sensors must be announced in it, or known to the spool.</param>
-    /// <param name="receipt">Recognises the request if it comes again. Zero stands for none.</param>
     /// <exception cref="RefusedException">The delivery is not valid.</exception>
-    public SpoolEntry(Delivery delivery, UInt128 receipt)
+    public SpoolEntry(Delivery delivery)
     {
         Validate(delivery);
         Checkpoint = delivery.Checkpoint;
@@ -32,7 +31,6 @@ public sealed class SpoolEntry : IDisposable
         {
             Length = record.Written.Count - RecordHeader.Size,
             Samples = delivery.Samples.Count,
-            Receipt = receipt,
             ContentHash = XxHash3.HashToUInt64(record.Written[RecordHeader.Size..]),
         };
     }

@@ -115,11 +115,10 @@ internal sealed class SpoolMerge(IDisk disk, IReadOnlyList<Ledger> earlierLedger
         }
     }
 
-    // Otherwise a file or a request of that time would be taken for a repeat.
+    // Otherwise a source would go on after what it delivered in that time.
     private void ForgetWhatIsLost(long from, long to)
     {
         (Registry later, SpoolPosition covered) = LoadRegistry(disk);
-        later.ForgetReceipts(from, to);
         later.ForgetCheckpoints(from, to, earlierRegistry);
         disk.ReplaceMirrored(Registry.FileName, later.Save(covered));
     }

@@ -12,6 +12,16 @@ public sealed class SpoolMetrics(Meter meter)
     public CumulativeCounter SamplesStored { get; } =
         new(meter, "scits.samples_stored", "Samples that were put into ClickHouse.");
 
+    public CumulativeCounter SamplesRepeated { get; } =
+        new(meter, "scits.samples_repeated", "Samples that the store had already, and did not store again.");
+
+    public CumulativeCounter SamplesUnchecked { get; } =
+        new(
+            meter,
+            "scits.samples_unchecked",
+            "Samples that were left out because the raw samples to compare them with have expired."
+        );
+
     public CumulativeCounter SamplesSetAside { get; } =
         new(
             meter,
@@ -23,7 +33,7 @@ public sealed class SpoolMetrics(Meter meter)
         new(meter, "scits.writes_accepted", "Requests and deliveries that were acknowledged.");
 
     internal CumulativeCounter WritesRepeated { get; } =
-        new(meter, "scits.writes_repeated", "Repeated requests, which were acknowledged and not stored again.");
+        new(meter, "scits.writes_repeated", "Deliveries that came again with the same checkpoint, and were left out.");
 
     internal CumulativeCounter Syncs { get; } =
         new(meter, "scits.spool_syncs", "Syncs of the spool. Writes that wait together share one.");

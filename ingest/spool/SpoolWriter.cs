@@ -98,11 +98,11 @@ internal sealed class SpoolWriter : IDisposable
             }
         }
 
-        return new SpoolEntry(delivery, receipt: 0);
+        return new SpoolEntry(delivery);
     }
 
     /// <summary>Completes when the entry is on disk.</summary>
-    /// <returns>False for a repeat, which is not stored again.</returns>
+    /// <returns>False if it repeats the delivery that set its checkpoint, and so is not stored again.</returns>
     /// <exception cref="RefusedException">It was not stored.</exception>
     public Task<bool> AppendAsync(SpoolEntry entry)
     {
@@ -174,7 +174,7 @@ internal sealed class SpoolWriter : IDisposable
             newSensors = admission.CountNewSensors(entry);
         }
 
-        if (admission.IsRepeat(entry, Now))
+        if (admission.IsRepeat(entry))
         {
             metrics.WritesRepeated.Add();
             entry.Stored.SetResult(false);

@@ -92,6 +92,7 @@ internal sealed class WebHostSetup
         services.AddSingleton<IMemoryPoolFactory<byte>, LargeBlockPool>();
         services.AddSingleton<ErrorReplies>();
         services.AddSingleton<WriteRoutes>();
+        services.AddSingleton<ImportRoutes>();
         services.AddSingleton<ReadRequests>();
         services.AddSingleton<ReadRoutes>();
         services.AddSingleton<StatusRoutes>();
@@ -116,6 +117,7 @@ internal sealed class WebHostSetup
 
         services.GetRequiredService<ReadRoutes>().Map(reading, writing);
         services.GetRequiredService<WriteRoutes>().Map(writing);
+        services.GetRequiredService<ImportRoutes>().Map(writing);
         services.GetRequiredService<StatusRoutes>().Map(open, reading);
         services.GetRequiredService<BackupRoute>().Map(reading);
         InfluxRoutes.Map(open, either);

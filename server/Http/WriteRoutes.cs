@@ -123,7 +123,7 @@ internal sealed class WriteRoutes(
         SpoolEntry? entry = null;
         if (delivery.Samples.Count > 0 && (keepsGoodLines || lines.Cause != Refusal.Invalid))
         {
-            entry = new SpoolEntry(delivery, lines.Receipt);
+            entry = new SpoolEntry(delivery);
         }
 
         deliveries.Return(delivery);

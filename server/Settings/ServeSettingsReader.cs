@@ -85,7 +85,7 @@ internal static class ServeSettingsReader
             }
 
             // Whoever writes 6m for six months must not lose everything that is older than six minutes.
-            if (!Durations.TryParse(setting.Text(), out TimeSpan time) || time < TimeSpan.FromDays(1))
+            if (!Durations.TryParse(setting.Text(), out TimeSpan time) || time < StoreSettings.MinRetention)
             {
                 throw setting.Error(
                     $"cannot be '{setting.Text()}'.",

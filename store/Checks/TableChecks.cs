@@ -91,7 +91,7 @@ internal sealed class TableChecks(
     private async Task CheckRetentionAsync(Tier tier, CancellationToken cancel)
     {
         var policy = new RetentionPolicy(settings, NullLogger.Instance);
-        TimeSpan current = await RetentionPolicy.ReadAsync(database, tier, cancel);
+        TimeSpan current = await RetentionPolicy.ReadAsync(database, tier.Table, cancel);
         if (await policy.LacksConfirmationAsync(database, tier, current, cancel))
         {
             (string problem, string remedy) = await policy.ExplainAsync(database, tier, current, cancel);

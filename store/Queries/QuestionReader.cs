@@ -92,7 +92,7 @@ internal sealed class QuestionReader(ReadSession session, Query query, List<stri
         {
             QuestionKind.Raw =>
                 $"SELECT toUnixTimestamp64Nano(time), {SensorIndex}, value, status, toUInt8(kind), remainder, text, "
-                    + $"{rest} ORDER BY time, sensor_index",
+                    + $"{rest} ORDER BY time, sensor_index, ordinal",
             QuestionKind.OutOfRange => $"SELECT bucket, min, max, {rest} ORDER BY bucket",
             QuestionKind.Aggregate => $"SELECT {Result}, {rest}",
             QuestionKind.Downsample => $"SELECT bucket, {SensorIndex}, {Result}, {rest} ORDER BY bucket, sensor_index",

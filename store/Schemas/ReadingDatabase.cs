@@ -15,9 +15,11 @@ internal static class ReadingDatabase
     // Once a shard has been added, a sensor has a newest sample in two of them.
     private const string CreateLatestSamples = """
         CREATE OR REPLACE VIEW latest_samples AS
-        SELECT sensor_id, newest.1 AS time, newest.2 AS value, newest.3 AS status
+        SELECT sensor_id, newest.1 AS time, newest.2 AS value, newest.3 AS status, newest.4 AS sample_time,
+            newest.5 AS ordinal, newest.6 AS kind, newest.7 AS remainder, newest.8 AS text
         FROM (
-            SELECT sensor_id, argMax((time, value, status), time) AS newest
+            SELECT sensor_id,
+                argMax((time, value, status, sample_time, ordinal, kind, remainder, text), (time, ordinal)) AS newest
             FROM latest_of_shards FINAL GROUP BY sensor_id
         )
         """;
@@ -36,6 +38,7 @@ internal static class ReadingDatabase
         string[] statements =
         [
             .. Tier.All.Select(tier => CreateDistributed(tier.Table, tier.Table, settings)),
+            .. Tier.Rollups.Select(tier => CreateDistributed(tier.StepsTable, tier.StepsTable, settings)),
             .. CatalogTables.Select(table => CreateLocal(table, settings)),
             CreateDistributed("latest_of_shards", "latest_samples", settings),
             CreateLatestSamples,

@@ -21,10 +21,10 @@ internal sealed partial class RetentionPolicy(StoreSettings settings, ILogger lo
     public static string Describe(TimeSpan retention) =>
         retention == TimeSpan.Zero ? "for ever" : $"for {Durations.Format(retention)}";
 
-    /// <summary>Reads how long a tier's table keeps its rows now.</summary>
-    public static async Task<TimeSpan> ReadAsync(ClickHouseSession session, Tier tier, CancellationToken cancel)
+    /// <summary>Reads how long a table keeps its rows now.</summary>
+    public static async Task<TimeSpan> ReadAsync(ClickHouseSession session, string table, CancellationToken cancel)
     {
-        string definition = await session.OneAsync($"SHOW CREATE TABLE {tier.Table}", row => row.GetString(0), cancel);
+        string definition = await session.OneAsync($"SHOW CREATE TABLE {table}", row => row.GetString(0), cancel);
         Match clause = TimeToLiveClause().Match(definition);
         if (!clause.Success)
         {
@@ -44,6 +44,11 @@ internal sealed partial class RetentionPolicy(StoreSettings settings, ILogger lo
         foreach (Tier tier in Tier.All)
         {
             TimeSpan retention = await ApplyAsync(session, tier, cancel);
+            if (tier != Tier.Raw && await ReadAsync(session, tier.StepsTable, cancel) != retention)
+            {
+                await session.ExecuteAsync($"ALTER TABLE {tier.StepsTable} {TimeToLiveChange(retention)}", cancel);
+            }
+
             if (retention != TimeSpan.Zero)
             {
                 inForce[tier] = retention;
@@ -91,7 +96,7 @@ internal sealed partial class RetentionPolicy(StoreSettings settings, ILogger lo
     /// <returns>How long the tier is kept from now on.</returns>
     private async Task<TimeSpan> ApplyAsync(ClickHouseSession session, Tier tier, CancellationToken cancel)
     {
-        TimeSpan current = await ReadAsync(session, tier, cancel);
+        TimeSpan current = await ReadAsync(session, tier.Table, cancel);
         TimeSpan wanted = Wanted(tier);
 
         // Only a change is sent, because it makes ClickHouse go through the whole table.

@@ -29,12 +29,14 @@ public sealed class ShardConnection(
     // The start of a cause tells it from others. The rest may hold a number that keeps changing.
     private const int ComparedCauseLength = 24;
 
-    private static readonly TimeSpan MigrationTimeout = TimeSpan.FromMinutes(10);
+    // A migration may have to read every sample.
+    private static readonly TimeSpan MigrationTimeout = TimeSpan.FromHours(12);
 
     private readonly RetentionPolicy retention = new(settings, logger);
-    private readonly BlockWriter blockWriter = new();
+    private readonly BlockWriter blockWriter = new(logger);
     private readonly ConcurrentDictionary<string, bool> loggedCauses = [];
     private IReadOnlyList<Guid> databaseIds = [];
+    private bool isSpread;
     private volatile ShardSessions? sessions;
     private volatile string? failure = "It has not been reached yet.";
 
@@ -57,6 +59,14 @@ public sealed class ShardConnection(
     public ClickHouseSession Reader => sessions!.Reader;
 
     internal ClickHouseSession Writer => sessions!.Writer;
+
+    /// <summary>Is held while stored rows are rewritten, or while rows are derived from them.</summary>
+    internal SemaphoreSlim Maintenance { get; } = new(1);
+
+    internal UnsummarisedHours Unsummarised { get; } = new();
+
+    /// <summary>Has the held sensors' steps checked for all time, after stored samples were changed.</summary>
+    public void SummariseAgain() => Unsummarised.AddAll();
 
     /// <summary>Finds out within a few seconds whether the server answers now.</summary>
     public async Task<bool> AnswersAsync(CancellationToken cancel)
@@ -85,6 +95,7 @@ public sealed class ShardConnection(
         await ServerProbe.PingAsync(address, cancel);
         using CancellationTokenSource timeout = cancel.OrAfter(MigrationTimeout);
         await PrepareDatabaseAsync(address, timeout.Token);
+        ForgetNewestTimes();
         if (sessions?.Endpoint != address.Endpoint)
         {
             ShardSessions? outdated = sessions;
@@ -98,7 +109,21 @@ public sealed class ShardConnection(
     public void Load(Block block) => blockWriter.Load(block);
 
     public Task<BlockResult> WriteAsync(Action<RefusedRows> setAside, CancellationToken cancel) =>
-        blockWriter.WriteAsync(Writer, setAside, cancel);
+        blockWriter.WriteAsync(new StoredTables(Writer, settings, isSpread, HasOlderRecords), setAside, cancel);
+
+    /// <summary>
+    /// Has the writer read anew up to which times the store has samples. Call it after they were moved or removed in
+    /// any other way. Any thread may.
+    /// </summary>
+    public void ForgetNewestTimes() => blockWriter.ForgetNewestTimes();
+
+    /// <summary>Counts this shard's part. It needs <see cref="HasConnected"/>.</summary>
+    public Task<ImportCounts> ImportCountsAsync(long run, CancellationToken cancel) =>
+        ImportCountsTable.CountsAsync(Writer, run, cancel);
+
+    /// <summary>Lists the imports that stored samples in this shard. It needs <see cref="HasConnected"/>.</summary>
+    public Task<List<ulong>> ImportOriginsAsync(CancellationToken cancel) =>
+        ImportCountsTable.OriginsAsync(Writer, cancel);
 
     /// <summary>
     /// Gives a reader for when another shard is away. Its queries ask only the shards that they need, if that is known.
@@ -131,7 +156,11 @@ public sealed class ShardConnection(
         }
     }
 
-    public void Dispose() => sessions?.Dispose();
+    public void Dispose()
+    {
+        sessions?.Dispose();
+        Maintenance.Dispose();
+    }
 
     private async Task PrepareDatabaseAsync(ServerAddress address, CancellationToken cancel)
     {
@@ -141,7 +170,9 @@ public sealed class ShardConnection(
 
         databaseIds = await Schema.MigrateAsync(address, settings.Database, cancel);
         using var database = new ClickHouseSession(address, ShardSessions.WriteSettings, settings.Database);
-        await new Cluster(database, settings, shard).EnterAsync(address, HasOlderRecords, cancel);
+        var cluster = new Cluster(database, settings, shard);
+        await cluster.EnterAsync(address, HasOlderRecords, cancel);
+        isSpread = settings.Shards > 1 && !await cluster.AreSamplesPlacedByIdAsync(cancel);
         await retention.ApplyAsync(database, cancel);
         if (sessions?.Endpoint != address.Endpoint)
         {

@@ -18,6 +18,9 @@ internal sealed class ShardSessions(ServerAddress address, StoreSettings setting
         ["optimize_on_insert"] = 0,
         ["use_query_cache"] = 0,
         ["skip_unavailable_shards"] = 0,
+        // The first replica is the one that is written, so it has every sample that a new one may repeat.
+        ["load_balancing"] = "in_order",
+        ["fallback_to_stale_replicas_for_distributed_queries"] = 0,
     };
 
     public Uri Endpoint => address.Endpoint;

@@ -57,12 +57,12 @@ internal static class IncreaseSql
         IEnumerable<string> tiers = plan.Where(part => part.Tier != Tier.Raw)
             .Select(part =>
                 $"SELECT sensor_id, toUnixTimestamp64Second(time) AS start, {part.Tier.Width.TotalSeconds} AS width, "
-                + $"earliest, latest, lowest, highest\n{question.From(part)}"
+                + $"first_sample, last_sample, lowest, highest\n{question.From(part)} AND samples > 0"
             );
         string merged = $"""
             SELECT sensor_id, start, start + width AS end,
-              min(earliest.1) AS first_at, argMin(earliest.2, earliest.1) AS first,
-              max(latest.1) AS last_at, argMax(latest.2, latest.1) AS last,
+              min(first_sample).1 AS first_at, min(first_sample).3 AS first,
+              max(last_sample).1 AS last_at, max(last_sample).3 AS last,
               max(highest) > min(lowest) AND (min(lowest) = 0 OR min(lowest) < first OR max(highest) > last) AS may_restart
             FROM {SqlText.Subquery(string.Join("\nUNION ALL\n", tiers))}
             GROUP BY sensor_id, start, width

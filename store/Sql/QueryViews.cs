@@ -18,7 +18,21 @@ internal static class QueryViews
     private static readonly string FunctionColumns = string.Join(", ", Functions.Select(Aggregates.NameOf));
 
     public static IEnumerable<string> All =>
-        [Raw(), OutOfRange(), Aggregate(), Downsample(), Compare(), Increase(), Step()];
+        [.. Tier.Rollups.Select(ReadingsPer), Raw(), OutOfRange(), Aggregate(), Downsample(), Compare(), Increase(), Step()];
+
+    private static string ReadingsPer(Tier tier)
+    {
+        IEnumerable<string> results = Functions.Select(function =>
+            $"{Aggregates.Of(function).Sql} AS {Aggregates.NameOf(function)}"
+        );
+        return $"""
+            CREATE OR REPLACE VIEW readings_per_{tier.Name} AS
+            SELECT time, sensor, sensor_id, {string.Join(", ", results)}
+            FROM {tier.Table} LEFT ANY JOIN (SELECT sensor_id, name AS sensor FROM sensor_names) AS names USING sensor_id
+            WHERE sensor_id > 0xFFFFFFFF AND samples > 0
+            GROUP BY sensor_id, sensor, time
+            """;
+    }
 
     private static string Raw()
     {

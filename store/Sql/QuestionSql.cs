@@ -12,7 +12,7 @@ namespace SciTS.Store.Sql;
 internal sealed class QuestionSql(string sensors, SqlInteger every, IReadOnlyList<TierPart> plan)
 {
     /// <summary>Q1, for a plan that has only raw samples.</summary>
-    public string Raw() => $"SELECT sensor_id, time, value, status, kind, remainder, text\n{From(plan.Single())}";
+    public string Raw() => $"SELECT sensor_id, time, ordinal, value, status, kind, remainder, text\n{From(plan.Single())}";
 
     /// <summary>Q2: the buckets with a sample below <paramref name="min"/> or above <paramref name="max"/>.</summary>
     /// <param name="min">SQL for a limit. If that is NULL, nothing is below it.</param>
@@ -96,7 +96,7 @@ internal sealed class QuestionSql(string sensors, SqlInteger every, IReadOnlyLis
         if (part.Tier != Tier.Raw)
         {
             string bucket = BucketOf("toUnixTimestamp64Second(time)", every.InSeconds());
-            return $"SELECT {bucket} AS bucket,\n  sensor_id, {string.Join(", ", columns)}\n{From(part)}";
+            return $"SELECT {bucket} AS bucket,\n  sensor_id, {string.Join(", ", columns)}\n{From(part)} AND samples > 0";
         }
 
         IEnumerable<string> computed = columns.Select(column => $"{Aggregates.RollupFromSamples[column]} AS {column}");

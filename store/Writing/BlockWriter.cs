@@ -1,4 +1,5 @@
 using System.Collections.Concurrent;
+using Microsoft.Extensions.Logging;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
@@ -23,6 +24,7 @@ internal sealed class BlockWriter
     private static readonly HashSet<int> PermanentErrors = [69, 117, 131, 153, 321, 395, 407, 469, 691];
 
     private readonly SortedSamples sorted = new();
+    private readonly RepeatFilter repeatFilter;
     private readonly SampleEncoder sampleEncoder;
     private readonly Dictionary<Tier, RollupEncoder> rollupEncoders;
     private readonly ConcurrentQueue<RefusedRows> refusedRows = [];
@@ -31,8 +33,10 @@ internal sealed class BlockWriter
     private bool hasBeenAttempted;
     private bool isRetry;
 
-    public BlockWriter()
+    public BlockWriter(ILogger logger)
     {
+        repeatFilter = new RepeatFilter(sorted, logger);
+
         // The rollups are sent at the same time, so each needs its own buffers.
         sampleEncoder = new SampleEncoder(sorted);
         rollupEncoders = Tier.Rollups.ToDictionary(tier => tier, tier => new RollupEncoder(sorted, tier));
@@ -42,16 +46,21 @@ internal sealed class BlockWriter
     {
         block = next;
         hasBeenAttempted = next.IsResumed;
-        sorted.Load(next.Delivery.Samples, markerSensor: next.WriterId, markerValue: next.Number);
+        sorted.Load(next);
+        repeatFilter.Load(next);
     }
+
+    /// <summary>Any thread may call it.</summary>
+    public void ForgetNewestTimes() => repeatFilter.ForgetNewestTimes();
 
     /// <summary>After an exception it is to be called again.</summary>
     public async Task<BlockResult> WriteAsync(
-        ClickHouseSession session,
+        StoredTables tables,
         Action<RefusedRows> setAside,
         CancellationToken cancel
     )
     {
+        ClickHouseSession session = tables.Session;
         isRetry = hasBeenAttempted;
         hasBeenAttempted = true;
         refusedRows.Clear();
@@ -60,6 +69,13 @@ internal sealed class BlockWriter
         foreach (Insert insert in CatalogEncoder.EncodeCatalog(block))
         {
             await WriteReplacingAsync(session, insert, "catalog", cancel);
+        }
+
+        await repeatFilter.FilterAsync(tables, cancel);
+        if (repeatFilter.ImportCounts.Count > 0)
+        {
+            Insert counts = ImportCountsTable.Encode(block, repeatFilter.ImportCounts);
+            await WriteReplacingAsync(session, counts, "catalog", cancel);
         }
 
         int refusedInserts = 0;
@@ -74,7 +90,7 @@ internal sealed class BlockWriter
 
         long stored = 0;
         long refused = 0;
-        foreach (Month month in sorted.Months)
+        foreach (Month month in sorted.Months.Where(month => month.Samples > 0))
         {
             if (await WriteMonthAsync(session, month, cancel))
             {
@@ -89,7 +105,11 @@ internal sealed class BlockWriter
         SetRefusedRowsAside();
         await WriteGapsAsync(session, cancel);
         SetRefusedRowsAside();
-        return new BlockResult(stored, refused, refusedInserts, [.. refusalGaps]);
+        return new BlockResult(stored, refused, refusedInserts, [.. refusalGaps])
+        {
+            SamplesRepeated = repeatFilter.Repeats,
+            SamplesUnchecked = repeatFilter.Unchecked,
+        };
     }
 
     /// <returns>Whether the month's raw samples were taken.</returns>
@@ -166,10 +186,7 @@ internal sealed class BlockWriter
     private async Task<bool> HasMarkerAsync(ClickHouseSession session, Tier tier, Month month, CancellationToken cancel)
     {
         using CancellationTokenSource timeout = cancel.OrAfter(Insert.Timeout);
-        string markers =
-            $"SELECT count() FROM {tier.Table} WHERE sensor_id = {block.WriterId} "
-            + $"AND toYYYYMM(time) = {month.Number} AND {tier.BlockNumberColumn} >= {block.Number}";
-        return await session.NumberAsync(markers, timeout.Token) > 0;
+        return await new CommitMarkers(session, block).ExistsAsync(tier, month, timeout.Token);
     }
 
     private async Task WriteGapsAsync(ClickHouseSession session, CancellationToken cancel)

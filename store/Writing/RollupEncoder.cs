@@ -9,11 +9,11 @@ namespace SciTS.Store.Writing;
 /// <summary>
 /// Computes a month's rollups for one tier, and encodes them as a Native block. This is done here and not by a
 /// materialized view, because on sorted rows it is one cheap pass, and because each table's insert can then be checked
-/// and repeated by itself. Only Good, finite samples are counted.
+/// and repeated by itself. Only Good, finite samples are counted in the statistics.
 /// </summary>
 internal sealed class RollupEncoder(SortedSamples sorted, Tier tier)
 {
-    private const string TimeAndValueType = "Tuple(Int64, Float64)";
+    private const string SampleType = "Tuple(Int64, UInt32, Float64)";
 
     private readonly ArrayBufferWriter<byte> output = new();
     private readonly List<Bucket> buckets = [];
@@ -29,9 +29,9 @@ internal sealed class RollupEncoder(SortedSamples sorted, Tier tier)
     {
         FindBuckets(month);
         output.ResetWrittenCount();
-        var native = new NativeBlockWriter(output, columns: 9, buckets.Count);
+        var native = new NativeBlockWriter(output, columns: 10, buckets.Count);
 
-        native.Column("sensor_id", "UInt64", buckets, bucket => Batch.Sensors[bucket.First]);
+        native.Column("sensor_id", "UInt64", buckets, bucket => Batch.Sensors[bucket.Start]);
         yield return output.TakeWritten();
 
         native.Column("time", "DateTime64(0, 'UTC')", buckets, StartInSeconds);
@@ -52,12 +52,17 @@ internal sealed class RollupEncoder(SortedSamples sorted, Tier tier)
         WriteVarianceStates(native);
         yield return output.TakeWritten();
 
-        native.Column("earliest", $"SimpleAggregateFunction(min, {TimeAndValueType})", buckets, FirstTime);
-        native.Values(buckets, FirstValue);
+        native.Column("uncounted", "SimpleAggregateFunction(sum, UInt64)", buckets, Uncounted);
         yield return output.TakeWritten();
 
-        native.Column("latest", $"SimpleAggregateFunction(max, {TimeAndValueType})", buckets, LastTime);
-        native.Values(buckets, LastValue);
+        native.Column("first_sample", $"SimpleAggregateFunction(min, {SampleType})", buckets, FirstTime);
+        native.Values(buckets, bucket => bucket.IsEmpty ? 0 : sorted.OrdinalAt(bucket.First));
+        native.Values(buckets, bucket => bucket.IsEmpty ? double.PositiveInfinity : Batch.Values[bucket.First]);
+        yield return output.TakeWritten();
+
+        native.Column("last_sample", $"SimpleAggregateFunction(max, {SampleType})", buckets, LastTime);
+        native.Values(buckets, bucket => bucket.IsEmpty ? 0 : sorted.OrdinalAt(bucket.Last));
+        native.Values(buckets, bucket => bucket.IsEmpty ? double.NegativeInfinity : Batch.Values[bucket.Last]);
         yield return output.TakeWritten();
     }
 
@@ -71,31 +76,34 @@ internal sealed class RollupEncoder(SortedSamples sorted, Tier tier)
         int row = month.First;
         while (row < month.End)
         {
-            if (!IsCounted(row))
-            {
-                row++;
-                continue;
-            }
-
             // The bucket's end is kept as a distance, because it may lie beyond the last time that 64 bits hold.
-            int first = row;
-            int last = row;
-            long bucketStart = unchecked(Timestamps.FloorDivide(times[first], widthNanoseconds) * widthNanoseconds);
-            ulong untilEnd = (ulong)(widthNanoseconds - (times[first] - bucketStart));
-            for (
-                row++;
-                row < month.End && sensors[row] == sensors[first] && (ulong)(times[row] - times[first]) < untilEnd;
-                row++
-            )
+            int start = row;
+            long bucketStart = unchecked(Timestamps.FloorDivide(times[start], widthNanoseconds) * widthNanoseconds);
+            ulong untilEnd = (ulong)(widthNanoseconds - (times[start] - bucketStart));
+            do
             {
-                if (IsCounted(row))
-                {
-                    last = row;
-                }
-            }
+                row++;
+            } while (row < month.End && sensors[row] == sensors[start] && (ulong)(times[row] - times[start]) < untilEnd);
 
-            buckets.Add(new Bucket(first, last));
+            buckets.Add(BucketOf(start, end: row));
         }
+    }
+
+    private Bucket BucketOf(int start, int end)
+    {
+        int first = start;
+        int last = end - 1;
+        while (first <= last && !IsCounted(first))
+        {
+            first++;
+        }
+
+        while (first <= last && !IsCounted(last))
+        {
+            last--;
+        }
+
+        return new Bucket(start, end, first, last);
     }
 
     private bool IsCounted(int row) => areAllCounted || IsGoodAndFinite(row);
@@ -124,48 +132,24 @@ internal sealed class RollupEncoder(SortedSamples sorted, Tier tier)
     }
 
     private long StartInSeconds(Bucket bucket) =>
-        Timestamps.FloorDivide(FirstTime(bucket), widthNanoseconds) * widthSeconds;
+        Timestamps.FloorDivide(Batch.Times[bucket.Start], widthNanoseconds) * widthSeconds;
 
     private ulong Count(Bucket bucket) => (ulong)CountedValues(bucket).Length;
 
     private double Sum(Bucket bucket) => TensorPrimitives.Sum(CountedValues(bucket));
 
-    private double Min(Bucket bucket) => TensorPrimitives.Min(CountedValues(bucket));
+    private ulong Uncounted(Bucket bucket) => (ulong)(bucket.End - bucket.Start) - Count(bucket);
 
-    private double Max(Bucket bucket) => TensorPrimitives.Max(CountedValues(bucket));
+    // For a bucket in which nothing is counted, these give values that lose against any other when rows are merged.
+    private double Min(Bucket bucket) =>
+        bucket.IsEmpty ? double.PositiveInfinity : TensorPrimitives.Min(CountedValues(bucket));
 
-    private long FirstTime(Bucket bucket) => Batch.Times[bucket.First];
+    private double Max(Bucket bucket) =>
+        bucket.IsEmpty ? double.NegativeInfinity : TensorPrimitives.Max(CountedValues(bucket));
 
-    private long LastTime(Bucket bucket) => Batch.Times[bucket.Last];
+    private long FirstTime(Bucket bucket) => bucket.IsEmpty ? long.MaxValue : Batch.Times[bucket.First];
 
-    // Of several samples at the first time, the lowest is the first, as in ClickHouse's order of tuples.
-    private double FirstValue(Bucket bucket)
-    {
-        double value = Batch.Values[bucket.First];
-        for (int row = bucket.First + 1; row <= bucket.Last && Batch.Times[row] == FirstTime(bucket); row++)
-        {
-            if (IsCounted(row))
-            {
-                value = Math.Min(value, Batch.Values[row]);
-            }
-        }
-
-        return value;
-    }
-
-    private double LastValue(Bucket bucket)
-    {
-        double value = Batch.Values[bucket.Last];
-        for (int row = bucket.Last - 1; row >= bucket.First && Batch.Times[row] == LastTime(bucket); row--)
-        {
-            if (IsCounted(row))
-            {
-                value = Math.Max(value, Batch.Values[row]);
-            }
-        }
-
-        return value;
-    }
+    private long LastTime(Bucket bucket) => bucket.IsEmpty ? long.MinValue : Batch.Times[bucket.Last];
 
     // ClickHouse keeps the state of varSampStable as the count, the mean, and the sum of squared distances from it.
     private void WriteVarianceStates(NativeBlockWriter native)
@@ -173,6 +157,13 @@ internal sealed class RollupEncoder(SortedSamples sorted, Tier tier)
         native.Begin("spread", "AggregateFunction(varSampStable, Float64)");
         foreach (Bucket bucket in buckets)
         {
+            if (bucket.IsEmpty)
+            {
+                native.WriteLength(0);
+                native.Write(0.0, 0.0);
+                continue;
+            }
+
             // Distances from one of the values stay exact where the spread is small beside the values themselves.
             ReadOnlySpan<double> values = CountedValues(bucket);
             double origin = values[0];
@@ -191,6 +182,9 @@ internal sealed class RollupEncoder(SortedSamples sorted, Tier tier)
         }
     }
 
-    /// <summary>The sorted rows of one sensor in one bucket. Both ends are rows that are counted.</summary>
-    private readonly record struct Bucket(int First, int Last);
+    /// <summary>The sorted rows [Start, End) of one sensor in one bucket, and the first and last that are counted.</summary>
+    private readonly record struct Bucket(int Start, int End, int First, int Last)
+    {
+        public bool IsEmpty => First > Last;
+    }
 }

@@ -40,6 +40,24 @@ internal sealed class SampleEncoder(SortedSamples sorted)
             yield return output.TakeWritten();
         }
 
+        if (sorted.HasOrdinals)
+        {
+            WriteColumn(native, "ordinal", "UInt32", month, sorted.OrdinalAt);
+            yield return output.TakeWritten();
+        }
+
+        if (sorted.HasOccurrences)
+        {
+            WriteColumn(native, "occurrence", "UInt32", month, sorted.OccurrenceAt);
+            yield return output.TakeWritten();
+        }
+
+        if (sorted.HasImports)
+        {
+            WriteColumn(native, "origin", "UInt64", month, row => sorted.ImportAt(row)?.Origin ?? 0);
+            yield return output.TakeWritten();
+        }
+
         if (sorted.HasKinds)
         {
             WriteInSortedOrder<ValueKind>(native, "kind", KindType, Batch.Kinds, rows);
@@ -56,7 +74,7 @@ internal sealed class SampleEncoder(SortedSamples sorted)
     {
         FindLatestRows(month, markerSensor);
         output.ResetWrittenCount();
-        var native = new NativeBlockWriter(output, columns: 4, latestRows.Count);
+        var native = new NativeBlockWriter(output, columns: sorted.HasKinds ? 9 : 6, latestRows.Count);
 
         // A sample from the future counts as of now, or it would hide all that follow.
         long now = Timestamps.Now;
@@ -64,23 +82,26 @@ internal sealed class SampleEncoder(SortedSamples sorted)
         native.Column("time", TimeType, latestRows, row => Math.Min(Batch.Times[row], now));
         native.Column("value", "Float64", latestRows, row => Batch.Values[row]);
         native.Column("status", "UInt32", latestRows, sorted.StatusAt);
+        native.Column("sample_time", TimeType, latestRows, row => Batch.Times[row]);
+        native.Column("ordinal", "UInt32", latestRows, sorted.OrdinalAt);
+        if (sorted.HasKinds)
+        {
+            native.Column("kind", KindType, latestRows, row => Batch.Kinds[sorted.Order[row]]);
+            native.Column("remainder", "Int16", latestRows, row => Batch.Remainders[sorted.Order[row]]);
+            native.Begin("text", "String");
+            foreach (int row in latestRows)
+            {
+                native.WriteText(Batch.ValueAt(sorted.Order[row]).Utf8);
+            }
+        }
+
         yield return output.TakeWritten();
     }
 
     private int CountColumns()
     {
-        int columns = 3;
-        if (sorted.HasStatuses)
-        {
-            columns += 1;
-        }
-
-        if (sorted.HasKinds)
-        {
-            columns += 3;
-        }
-
-        return columns;
+        bool[] singleColumns = [sorted.HasStatuses, sorted.HasOrdinals, sorted.HasOccurrences, sorted.HasImports];
+        return 3 + singleColumns.Count(isPresent => isPresent) + (sorted.HasKinds ? 3 : 0);
     }
 
     private void FindLatestRows(Month month, ulong markerSensor)
@@ -112,6 +133,23 @@ internal sealed class SampleEncoder(SortedSamples sorted)
         for (int row = 0; row < order.Length; row++)
         {
             column[row] = unsorted[order[row]];
+        }
+    }
+
+    private static void WriteColumn<T>(
+        NativeBlockWriter native,
+        string name,
+        string type,
+        Month month,
+        Func<int, T> valueAt
+    )
+        where T : unmanaged
+    {
+        native.Begin(name, type);
+        Span<T> column = native.Reserve<T>(month.End - month.First);
+        for (int index = 0; index < column.Length; index++)
+        {
+            column[index] = valueAt(month.First + index);
         }
     }
 

@@ -2,6 +2,7 @@ using System.Numerics;
 using System.Runtime.InteropServices;
 using SciTS.Core;
 using SciTS.Core.Buffers;
+using SciTS.Core.Recording;
 
 namespace SciTS.Store.Writing;
 
@@ -28,6 +29,8 @@ internal sealed class SortedSamples
     private readonly int[] binPositions = new int[1 << MaxBinBits];
     private Row[] rows = [];
     private int[] order = [];
+    private uint[] ordinals = [];
+    private List<ImportedRows> imports = [];
     private (long From, long To, int Number) lastMonth;
 
     /// <summary>
@@ -44,17 +47,28 @@ internal sealed class SortedSamples
     /// <inheritdoc cref="SampleBatch.HasKinds"/>
     public bool HasKinds { get; private set; }
 
+    /// <summary>Whether any ordinal is not zero.</summary>
+    public bool HasOrdinals { get; private set; }
+
+    /// <inheritdoc cref="SampleBatch.HasOccurrences"/>
+    public bool HasOccurrences { get; private set; }
+
+    public bool HasImports => imports.Count > 0;
+
     public List<Month> Months { get; } = [];
 
-    public void Load(SampleBatch batch, ulong markerSensor, double markerValue)
+    public void Load(Block block)
     {
+        SampleBatch batch = block.Delivery.Samples;
         Batch = batch;
+        imports = block.Imports;
+        HasOccurrences = batch.HasOccurrences;
         HasStatuses = batch.HasStatuses;
         HasKinds = batch.HasKinds;
         FindMonths();
         foreach (Month month in Months)
         {
-            batch.Add(markerSensor, month.Newest, SampleValue.Of(markerValue));
+            batch.Add(block.WriterId, month.Newest, SampleValue.Of((double)block.Number));
         }
 
         if (order.Length < batch.Count)
@@ -70,9 +84,82 @@ internal sealed class SortedSamples
         }
 
         CopyRowsBack();
+        NumberEqualTimes();
     }
 
     public uint StatusAt(int sortedRow) => HasStatuses ? Batch.Statuses[order[sortedRow]] : Status.Good;
+
+    /// <summary>Counts the samples of one sensor and time from 0, in their order of arrival.</summary>
+    public uint OrdinalAt(int sortedRow) => HasOrdinals ? ordinals[sortedRow] : 0;
+
+    public uint OccurrenceAt(int sortedRow) => HasOccurrences ? Batch.OccurrenceAt(order[sortedRow]) : 0;
+
+    public SampleValue ValueAt(int sortedRow)
+    {
+        double number = Batch.Values[sortedRow];
+        return HasKinds ? Batch.ValueAt(order[sortedRow]) with { Number = number } : SampleValue.Of(number);
+    }
+
+    /// <returns>Null if the row comes from no file.</returns>
+    public ImportId? ImportAt(int sortedRow)
+    {
+        int row = order[sortedRow];
+        int low = 0;
+        int high = imports.Count;
+        while (low < high)
+        {
+            int middle = (low + high) / 2;
+            if (imports[middle].End <= row)
+            {
+                low = middle + 1;
+            }
+            else
+            {
+                high = middle;
+            }
+        }
+
+        return low < imports.Count && imports[low].First <= row ? imports[low].Import : null;
+    }
+
+    /// <summary>
+    /// Keeps only the rows that a <see cref="Verdict"/> stores, with its ordinals, and replaces the month in
+    /// <see cref="Months"/>. An empty verdict changes nothing.
+    /// </summary>
+    public void Apply(Month month, ReadOnlySpan<int> verdict)
+    {
+        if (KeepsAsTheyAre(month, verdict))
+        {
+            return;
+        }
+
+        Span<ulong> sensors = Batch.Sensors;
+        Span<long> times = Batch.Times;
+        Span<double> values = Batch.Values;
+        int end = month.First;
+        for (int row = month.First; row < month.End; row++)
+        {
+            int ordinal = verdict[row - month.First];
+            if (ordinal >= 0)
+            {
+                sensors[end] = sensors[row];
+                times[end] = times[row];
+                values[end] = values[row];
+                order[end] = order[row];
+                SetOrdinal(end, (uint)ordinal);
+                end++;
+            }
+        }
+
+        Months[Months.IndexOf(month)] = month with { End = end };
+        if (end > month.First + 1)
+        {
+            // The commit marker has the lowest id, and so comes first.
+            Batch.Kinds[order[month.First]] = ValueKind.Text;
+            Batch.SetText(order[month.First], Verdict.ToText(verdict));
+            HasKinds = true;
+        }
+    }
 
     public long OldestTimeOf(Month month)
     {
@@ -220,6 +307,50 @@ internal sealed class SortedSamples
             values[index] = row.Value;
             order[index] = row.OriginalIndex;
         }
+    }
+
+    private void NumberEqualTimes()
+    {
+        HasOrdinals = false;
+        ReadOnlySpan<ulong> sensors = Batch.Sensors;
+        ReadOnlySpan<long> times = Batch.Times;
+        for (int row = 1; row < times.Length; row++)
+        {
+            if (times[row] == times[row - 1] && sensors[row] == sensors[row - 1])
+            {
+                SetOrdinal(row, OrdinalAt(row - 1) + 1);
+            }
+        }
+    }
+
+    private void SetOrdinal(int row, uint ordinal)
+    {
+        if (!HasOrdinals)
+        {
+            if (ordinal == 0)
+            {
+                return;
+            }
+
+            HasOrdinals = true;
+            Array.Resize(ref ordinals, order.Length);
+            Array.Clear(ordinals);
+        }
+
+        ordinals[row] = ordinal;
+    }
+
+    private bool KeepsAsTheyAre(Month month, ReadOnlySpan<int> verdict)
+    {
+        for (int index = 0; index < verdict.Length; index++)
+        {
+            if (verdict[index] != OrdinalAt(month.First + index))
+            {
+                return false;
+            }
+        }
+
+        return true;
     }
 
     private int MonthOf(long time)

@@ -5,11 +5,14 @@ using SciTS.Core.Recording;
 namespace SciTS.TestSupport;
 
 /// <summary>
-/// Keeps deliveries as the store does: a checkpoint is taken only while its predecessor is the current one.
+/// Keeps deliveries for tests of what reads files. It leaves out samples that it has, and takes a checkpoint only while
+/// its predecessor is the current one.
 /// </summary>
-public sealed class MemorySink : ISampleSink
+public sealed class MemorySink : IRemoteStore
 {
     private readonly Dictionary<string, string> checkpoints = [];
+    private readonly HashSet<(ulong Sensor, long Time, SampleContent Content, uint Occurrence)> known = [];
+    private readonly Dictionary<ImportId, long> stored = [];
 
     public Dictionary<ulong, SensorChange> Catalog { get; } = [];
 
@@ -36,13 +39,16 @@ public sealed class MemorySink : ISampleSink
     public async Task WriteAsync(Delivery delivery, CancellationToken cancel)
     {
         await BeforeWrite();
-        Checkpoint checkpoint = delivery.Checkpoint!;
-        if (checkpoints.GetValueOrDefault(checkpoint.Source) != checkpoint.Previous)
+        if (delivery.Checkpoint is { } checkpoint)
         {
-            throw new RefusedException(Refusal.CheckpointMoved, "Moved.", "Ask again.");
+            if (checkpoints.GetValueOrDefault(checkpoint.Source) != checkpoint.Previous)
+            {
+                throw new RefusedException(Refusal.CheckpointMoved, "Moved.", "Ask again.");
+            }
+
+            checkpoints[checkpoint.Source] = checkpoint.Value;
         }
 
-        checkpoints[checkpoint.Source] = checkpoint.Value;
         foreach (SensorChange sensor in delivery.Catalog)
         {
             Catalog[SensorNames.IdOf(sensor.Name)] = sensor;
@@ -50,17 +56,35 @@ public sealed class MemorySink : ISampleSink
 
         Gaps.UnionWith(delivery.Gaps);
         SampleBatch batch = delivery.Samples;
-        Samples.AddRange(
-            Enumerable
-                .Range(0, batch.Count)
-                .Select(row => (batch.Sensors[row], batch.Times[row], batch.ValueAt(row), batch.Statuses[row]))
-        );
+        int before = Samples.Count;
+        for (int row = 0; row < batch.Count; row++)
+        {
+            var content = SampleContent.Of(batch.ValueAt(row), batch.Statuses[row]);
+            if (known.Add((batch.Sensors[row], batch.Times[row], content, batch.OccurrenceAt(row))))
+            {
+                Samples.Add((batch.Sensors[row], batch.Times[row], batch.ValueAt(row), batch.Statuses[row]));
+            }
+        }
+
+        if (delivery.Import is { } import && Samples.Count > before)
+        {
+            stored[import] = stored.GetValueOrDefault(import) + Samples.Count - before;
+        }
     }
+
+    public Task<FlushReply> FlushAsync(long? position, CancellationToken cancel) =>
+        Task.FromResult(new FlushReply(0, UnsentBytes: 0, Trouble: null, SamplesSetAside: 0, RawRetentionSeconds: null));
+
+    public Task<ImportCounts> ImportCountsAsync(long run, CancellationToken cancel) =>
+        Task.FromResult(new ImportCounts(stored.FirstOrDefault(import => import.Key.Run == run).Value, 0, 0));
+
+    public Task<List<ulong>> ImportOriginsAsync(CancellationToken cancel) =>
+        Task.FromResult(stored.Keys.Select(import => import.Origin).Distinct().ToList());
 
     public Task<string?> CheckpointAsync(string source, CancellationToken cancel) =>
         Task.FromResult(checkpoints.GetValueOrDefault(source));
 
-    public Task<Dictionary<string, string>> UnitsAsync(IReadOnlyList<string> sensors, CancellationToken _) =>
+    public Task<Dictionary<string, string>> UnitsAsync(IReadOnlyList<string> sensors, CancellationToken cancel) =>
         Task.FromResult(
             Catalog
                 .Values.Where(sensor => sensor.Unit is not null && sensors.Contains(sensor.Name))

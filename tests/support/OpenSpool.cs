@@ -54,9 +54,9 @@ internal sealed class OpenSpool : IDisposable
         return delivery;
     }
 
-    public async Task<bool> AppendAsync(Delivery delivery, UInt128 receipt = default)
+    public async Task<bool> AppendAsync(Delivery delivery)
     {
-        using var entry = new SpoolEntry(delivery, receipt);
+        using var entry = new SpoolEntry(delivery);
         return await Writer.AppendAsync(entry);
     }
 

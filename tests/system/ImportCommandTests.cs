@@ -148,11 +148,11 @@ public sealed class ImportCommandTests(RunningStore store) : IClassFixture<Runni
             new RetryingStore(client, _ => { }, TimeSpan.FromMilliseconds(200))
         );
         await Task.WhenAll(patient.ConnectAsync(default), hasty.ConnectAsync(default));
-        var delivery = new Delivery { Checkpoint = new Checkpoint("restart", null, "1") };
+        var delivery = new Delivery();
         delivery.Samples.Add(delivery.Announce(new SensorChange("restart")), Start, SampleValue.Of(7.0));
 
         await store.StopAsync();
-        Exception? gaveUp = await Record.ExceptionAsync(() => hasty.CheckpointAsync("restart", default));
+        Exception? gaveUp = await Record.ExceptionAsync(() => hasty.WriteAsync(delivery, default));
         Task writing = patient.WriteAsync(delivery, default);
         Assert.Contains("Trying again", await said.Task);
         await store.RestartAsync(settings => settings with { Listen = new(IPAddress.Loopback, port) });

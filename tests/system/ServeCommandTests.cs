@@ -122,7 +122,10 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
 
         using ServeProcess serve = await ServeProcess.StartAsync(folder);
         await serve.Http.WriteAsync("t value=1 1");
-        Assert.Equal(1, await serve.Http.MetricAsync("writes_repeated_total"));
+        await Wait.UntilAsync(
+            async () => await serve.Http.MetricAsync("samples_repeated_total") == 1,
+            "the repeat is counted"
+        );
         using ClickHouseSession sql = await LoginAsync(serve);
         Assert.Equal(["1 1", "1 1", "1 1"], await sql.TotalsAsync("t"));
         Assert.Equal(1, await sql.NumberAsync("SELECT count() FROM sensors WHERE name = 't' AND unit = 'K'", default));

@@ -19,8 +19,6 @@ public sealed class StoredKeyTests
     {
         ["ledger"] = typeof(SciTS.Ingest.Spool.Ledger),
         ["shards"] = typeof(SciTS.Ingest.Spool.Layout),
-        ["import"] = typeof(SciTS.Ingest.Import.Storing.ImportCheckpoint),
-        ["import-path"] = NestedIn(typeof(SciTS.Ingest.Import.Storing.PathHistory), "Entry"),
         ["journal"] = NestedIn(typeof(SciTS.OpcUa.State.Journal), "Position"),
         ["server-state"] = typeof(SciTS.Services.ServerState),
         ["demo"] = NestedIn(typeof(SciTS.Demo.DemoFolder), "DemoState"),
@@ -31,7 +29,9 @@ public sealed class StoredKeyTests
     [Fact]
     public void Every_key_and_enumeration_value_that_the_release_wrote_is_still_known()
     {
-        IEnumerable<string> released = File.ReadLines(Repository.PathOf("tests/fixtures/5cfad11/keys.txt"));
+        // Nothing reads the release's checkpoints of imports: the stored samples themselves say what is new.
+        IEnumerable<string> released = File.ReadLines(Repository.PathOf("tests/fixtures/5cfad11/keys.txt"))
+            .Where(key => !key.StartsWith("import", StringComparison.Ordinal));
 
         IEnumerable<string> known = Files.SelectMany(file => KeysOf(file.Value, file.Key));
 

@@ -34,7 +34,6 @@ internal sealed class LineProtocolReader : IRowReader
         this.stream = stream;
         times = new EpochTimeParser(context);
         parser = new LineParser(unit: 1, now: 0, parsed, IndexOf);
-        context.Layout = "lines";
         context.Note("line protocol");
         Fill();
         if (buffer.AsSpan(0, filled).StartsWith(Encoding.UTF8.Preamble))

@@ -21,7 +21,6 @@ internal sealed class InputFile : IDisposable
         Stem = stem;
         this.file = file;
         Length = file.Length;
-        FullPath = stem is null ? null : file.Name;
         Span<byte> magic = stackalloc byte[2];
         IsGzip = RandomAccess.Read(file.SafeFileHandle, magic, 0) == 2 && magic is [0x1F, 0x8B];
         IsFinished = IsGzip || DateTime.UtcNow - File.GetLastWriteTimeUtc(file.SafeFileHandle) > FinishedAfter;
@@ -31,9 +30,6 @@ internal sealed class InputFile : IDisposable
 
     /// <summary>The name without folder and extensions. A pipe has none.</summary>
     public string? Stem { get; }
-
-    /// <summary>The absolute path. A pipe has none.</summary>
-    public string? FullPath { get; private init; }
 
     /// <summary>Set for a workbook's sheet, which is read as text with tabs.</summary>
     public string? Sheet { get; private init; }
@@ -73,7 +69,6 @@ internal sealed class InputFile : IDisposable
         return new InputFile(name, Stem, WriteTempFile(name, write))
         {
             Sheet = sheet,
-            FullPath = FullPath is null ? null : $"{FullPath}/{sheet}",
         };
     }
 

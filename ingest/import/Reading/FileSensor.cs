@@ -47,6 +47,8 @@ internal sealed class FileSensor(string written, string name)
 
     public bool HasSteppedBack { get; set; }
 
+    public TimeSteps Steps { get; } = new();
+
     /// <summary>The order of this sensor's times, for tables in which each sensor has rows of its own.</summary>
     public RowOrder Order => field ??= new RowOrder();
 

@@ -44,24 +44,12 @@ internal sealed class ReadContext(InputFile file, ImportOptions options, Inferen
     public long Line { get; set; }
 
     /// <summary>
-    /// Part of the checkpoint's name, so that a long and a wide table are never taken for versions of one file.
-    /// </summary>
-    public string Layout { get; set; } = "wide";
-
-    /// <summary>
     /// Whether this is the last line and has no line break, so that a logger may still be writing it.
     /// </summary>
     public bool LineMayBeCut { get; set; }
 
-    /// <summary>
-    /// The first sample's sensor, and its time before any zone was applied. A file is recognised by these.
-    /// </summary>
-    public (ulong Sensor, long WrittenTime)? FirstSample { get; private set; }
-
     /// <summary>The zone that a line above the table names, and that line's number.</summary>
     public (string? Zone, long Line)? ZoneInPreamble { get; set; }
-
-    public bool LastSampleMayBeCut { get; private set; }
 
     public bool LeftLastLineOut { get; private set; }
 
@@ -143,9 +131,9 @@ internal sealed class ReadContext(InputFile file, ImportOptions options, Inferen
         foreach ((FileSensor sensor, SampleTime time, SampleValue value, uint status) in CollectionsMarshal.AsSpan(row))
         {
             sensor.Samples++;
+            sensor.Steps.Add(time.Utc);
             if (sensor.Samples == 1)
             {
-                FirstSample ??= (sensor.Id, time.Written);
                 Batch.Catalog.Add(Sensors.Register(sensor, Note));
                 namesInBatch += sensor.Name.Length + (sensor.Unit?.Length ?? 0);
             }
@@ -154,7 +142,6 @@ internal sealed class ReadContext(InputFile file, ImportOptions options, Inferen
             Batch.Samples.Add(sensor.Id, time.Utc, stored, status);
         }
 
-        LastSampleMayBeCut = LineMayBeCut && row.Count > 0;
         Missing += missingInRow;
         DropRow();
     }

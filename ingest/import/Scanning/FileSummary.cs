@@ -11,9 +11,8 @@ public sealed class FileSummary
     private const int PreviewLength = 20;
 
     private readonly SampleBatch firstSamples = new();
-    private long previousTime = long.MinValue;
 
-    public long Samples => Fingerprint.Count;
+    public long Samples { get; private set; }
 
     public int Sensors { get; private set; }
 
@@ -29,27 +28,21 @@ public sealed class FileSummary
     /// <summary>The first sensors and the first samples, as lines to show.</summary>
     public IReadOnlyList<string> Preview { get; private set; } = [];
 
-    internal Fingerprint Fingerprint { get; } = new();
-
-    /// <summary>
-    /// The name of its checkpoint: the same for every copy of the file, however long. Null if it has no samples.
-    /// </summary>
-    internal string? Source { get; private set; }
+    /// <summary>The chained <see cref="SampleHash"/> of all its samples.</summary>
+    internal ulong Hash { get; private set; }
 
     internal long Earliest { get; private set; } = long.MaxValue;
 
-    internal long Latest => Fingerprint.Latest;
+    internal long Latest { get; private set; } = long.MinValue;
 
-    /// <summary>Whether no sample is older than the one before it.</summary>
-    internal bool IsInOrder { get; private set; } = true;
+    /// <summary>The sensors that may have several samples at one time.</summary>
+    internal List<FileSensor> SensorsWithSharedTimes { get; private set; } = [];
 
     /// <summary>The low half of each sensor's id.</summary>
     internal HashSet<uint> SensorIds { get; } = [];
 
     /// <summary>The unit of each sensor that has one, by its name.</summary>
     internal Dictionary<string, string> Units { get; } = [];
-
-    internal bool LastSampleMayBeCut { get; private set; }
 
     /// <summary>The file's contents in a line.</summary>
     public override string ToString()
@@ -85,12 +78,12 @@ public sealed class FileSummary
 
     internal void Add(SampleBatch samples)
     {
-        Fingerprint.Add(samples, 0, samples.Count);
+        Samples += samples.Count;
+        Hash = SampleHash.Chain(Hash, samples);
         foreach (long time in samples.Times)
         {
             Earliest = Math.Min(Earliest, time);
-            IsInOrder &= time >= previousTime;
-            previousTime = time;
+            Latest = Math.Max(Latest, time);
         }
 
         for (int row = 0; row < samples.Count && firstSamples.Count < PreviewLength; row++)
@@ -106,11 +99,7 @@ public sealed class FileSummary
         Missing = context.Missing;
         BadRows = context.BadRows;
         LeftLastLineOut = context.LeftLastLineOut;
-        LastSampleMayBeCut = context.LastSampleMayBeCut;
-        if (context.FirstSample is var (firstSensor, firstTime))
-        {
-            Source = $"import/{context.Layout}/{firstSensor:x16}/{firstTime}";
-        }
+        SensorsWithSharedTimes = sensors.FindAll(sensor => sensor.Steps.HasStoodStill || sensor.Steps.IsUnordered);
 
         foreach (FileSensor sensor in sensors)
         {

@@ -27,8 +27,6 @@ public sealed class SampleFile : IDisposable
 
     public ImportOptions Options { get; }
 
-    internal string? FullPath => input.FullPath;
-
     internal string? Sheet => input.Sheet;
 
     /// <param name="path">A dash is standard input.</param>
@@ -98,22 +96,6 @@ public sealed class SampleFile : IDisposable
         Batches(new ReadContext(input, Options, inferences), progress, cancel);
 
     public void Dispose() => input.Dispose();
-
-    /// <summary>Reads the file again as far as its first <paramref name="count"/> samples.</summary>
-    internal Fingerprint FingerprintAt(long count, Action<long> progress, CancellationToken cancel)
-    {
-        var fingerprint = new Fingerprint();
-        foreach (Delivery batch in Read(progress, cancel))
-        {
-            fingerprint.Add(batch.Samples, 0, (int)Math.Min(batch.Samples.Count, count - fingerprint.Count));
-            if (fingerprint.Count == count)
-            {
-                break;
-            }
-        }
-
-        return fingerprint;
-    }
 
     // If no sheet has times, all are kept, so that the error for the first one says what it lacks.
     private static void LeaveOutSheetsWithoutTimes(List<SampleFile> sheets, Action<string> say)

@@ -6,11 +6,10 @@ using SciTS.Ingest.Import.Input;
 namespace SciTS.Ingest.Import.Storing;
 
 /// <summary>
-/// Retries requests to the store, so that an import survives a restart of the server or a full spool. Only deliveries
-/// with a checkpoint are safe to repeat.
+/// Retries requests to the store, so that an import survives a restart of the server or a full spool.
 /// </summary>
 /// <param name="retryTime">How long the store may make no progress.</param>
-internal sealed class RetryingStore(IRemoteStore client, Action<string> say, TimeSpan retryTime) : ISampleSink
+internal sealed class RetryingStore(IRemoteStore client, Action<string> say, TimeSpan retryTime)
 {
     public static readonly TimeSpan DefaultRetryTime = TimeSpan.FromMinutes(10);
 
@@ -39,8 +38,8 @@ internal sealed class RetryingStore(IRemoteStore client, Action<string> say, Tim
             cancel
         );
 
-    public Task<string?> CheckpointAsync(string source, CancellationToken cancel) =>
-        RetryAsync(limit => client.CheckpointAsync(source, limit), cancel);
+    public Task<ImportCounts> ImportCountsAsync(long run, CancellationToken cancel) =>
+        RetryAsync(limit => client.ImportCountsAsync(run, limit), cancel);
 
     public Task<Dictionary<string, string>> UnitsAsync(IReadOnlyList<string> sensors, CancellationToken cancel) =>
         RetryAsync(limit => client.UnitsAsync(sensors, limit), cancel);
@@ -115,8 +114,7 @@ internal sealed class RetryingStore(IRemoteStore client, Action<string> say, Tim
                 {
                     throw new RunException(
                         $"The import gives up after {Durations.Format(retryTime)}. {refusal.Problem}",
-                        $"{refusal.Remedy} Then run the same command again: it goes on where it stopped, "
-                            + "and doubles nothing."
+                        $"{refusal.Remedy} Then run the same command again: it doubles nothing."
                     );
                 }
 

@@ -45,7 +45,6 @@ internal sealed class TableSchema
         Unit = Find(Role.Unit);
         Values = NameValues();
         Unnamed = Array.FindAll(all, column => column is { IsFree: true, Heading: "" });
-        context.Layout = Sensor is null ? "wide" : "long";
         NoteRoles();
     }
 

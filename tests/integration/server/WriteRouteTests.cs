@@ -69,19 +69,23 @@ public class WriteRouteTests(RunningStore store) : IClassFixture<RunningStore>
     [Fact]
     public async Task A_repeated_body_is_stored_once_unless_it_has_no_time()
     {
-        double before = await Http.MetricAsync("writes_repeated_total");
+        await store.FlushAsync();
+        double before = await Http.MetricAsync("samples_repeated_total");
         await Task.WhenAll(Enumerable.Range(0, 8).Select(_ => Http.WriteAsync("again value=1 5\nagain value=1 5")));
         Assert.Equal(
             HttpStatusCode.NoContent,
             await PostAsync(Gzip("again value=1 5\nagain value=1 5"u8.ToArray()), "gzip")
         );
-        await store.AssertStoredOnceAsync("again", 2, 2);
-        Assert.Equal(before + 8, await Http.MetricAsync("writes_repeated_total"));
+        await store.AssertStoredOnceAsync("again", 1, 1);
+        await Wait.UntilAsync(
+            async () => await Http.MetricAsync("samples_repeated_total") == before + 17,
+            "the repeats are counted"
+        );
 
         await Http.WriteAsync("again value=1 5\nagain value=1 5", "write?precision=s");
         await Http.WriteAsync("again value=10");
         await Http.WriteAsync("again value=10");
-        await store.AssertStoredOnceAsync("again", 6, 24);
+        await store.AssertStoredOnceAsync("again", 4, 22);
     }
 
     [Fact]

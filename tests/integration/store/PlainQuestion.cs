@@ -107,7 +107,6 @@ internal sealed record PlainQuestion(
         [
             .. samples
                 .OrderBy(sample => sample.Time)
-                .ThenBy(sample => sample.Value.Number)
                 .Select(sample => sample.Value.Number),
         ];
         double rounding = values.Max(Math.Abs) * 1e-14;

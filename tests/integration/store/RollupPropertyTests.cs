@@ -178,12 +178,12 @@ public sealed class RollupPropertyTests(RunningStore store)
             default
         );
         await store.Sql.ExecuteAsync(
-            $"INSERT INTO rollup_minute (sensor_id, time, total) SELECT {id}, toDateTime(number * 60), "
+            $"INSERT INTO rollup_minute (sensor_id, time, samples, total) SELECT {id}, toDateTime(number * 60), 1, "
                 + "1e4 FROM numbers(180)",
             default
         );
         await store.Sql.ExecuteAsync(
-            $"INSERT INTO rollup_hour (sensor_id, time, total) SELECT {id}, toDateTime(number * 3600), "
+            $"INSERT INTO rollup_hour (sensor_id, time, samples, total) SELECT {id}, toDateTime(number * 3600), 1, "
                 + "1e8 FROM numbers(3)",
             default
         );

@@ -164,7 +164,7 @@ public class SchemaTests(RealServers servers)
             "SELECT engine_full FROM system.tables WHERE database = 'DB' AND NOT endsWith(engine, "
                 + "'View') AND name != 'scits_migrations'"
         );
-        Assert.Equal(8, tables.Count);
+        Assert.Equal(Migration.TableNames.Count(), tables.Count);
         Assert.All(tables, table =>
             Assert.Contains(
                 "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1",

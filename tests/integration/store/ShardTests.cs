@@ -158,6 +158,7 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
 
         await store.RestartAsync(shards.Both);
         await WriteBothAsync(store, 4);
+        await WriteBothAsync(store, 1);
 
         await store.AssertStoredOnceAsync("t%", 6, 14);
         Assert.Equal(

@@ -1,10 +1,4 @@
-using System.Diagnostics.Metrics;
-using System.Text;
-using Microsoft.Extensions.Logging.Abstractions;
 using SciTS.Core.ClickHouse;
-using SciTS.Core.Recording;
-using SciTS.Ingest.LineProtocol;
-using SciTS.Ingest.Spool;
 using SciTS.OpcUa.Settings;
 using SciTS.OpcUa.State;
 
@@ -16,6 +10,7 @@ namespace SciTS.SystemTests.Release;
 [Collection(nameof(RealServers))]
 public sealed class FixtureTests(RealServers servers)
 {
+    // The store has its samples, so sending it again changes no answer.
     private const string Request =
         "cryo,cell=3 t1=27.2,n=9007199254740993i,on=true,note=\"cold head\" 1774339200000000001";
     private const string Day = "from=2026-03-24&to=2026-03-25&format=csv";
@@ -37,23 +32,6 @@ public sealed class FixtureTests(RealServers servers)
             state.Variables.SelectMany(variable => variable.Sensors).Select(sensor => sensor.Name)
         );
         Assert.NotEmpty(state.Subscriptions);
-    }
-
-    [Fact]
-    public async Task A_spool_of_format_1_knows_its_requests()
-    {
-        using var folder = new TempFolder();
-        (await Tool.RunAsync("cp", ["-r", PathOf("store-1/spool"), folder.Path])).Expect(0);
-        using var meter = new Meter("test");
-        Registry registry = new SpoolRecovery(new Disk(folder["spool"]), new SpoolMetrics(meter), NullLogger.Instance)
-            .Recover(shards: 1)
-            .Registry;
-        var request = new LineBatch(new Delivery(), registry.Sensors, maxSensors: 100);
-
-        request.Read(Encoding.UTF8.GetBytes(Request), unit: 1, now: 0);
-
-        // By today's clock it has long been forgotten.
-        Assert.True(registry.HasSeen(request.Receipt, now: 0));
     }
 
     [Fact]
@@ -83,6 +61,7 @@ public sealed class FixtureTests(RealServers servers)
         }
 
         await using RunningStore store = await RunningStore.StartAsync(own.Use);
+        await store.Http.WriteAsync(Request);
         await AssertWholeAsync(store);
     }
 
@@ -92,6 +71,7 @@ public sealed class FixtureTests(RealServers servers)
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await using RunningStore store = await Backups.RestoreAsync(PathOf("backup-1.zip"), own.Use);
 
+        await store.Http.WriteAsync(Request);
         await AssertWholeAsync(store);
     }
 

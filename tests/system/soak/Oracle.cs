@@ -68,12 +68,12 @@ internal sealed class Oracle(Site site, LineWriter[] writers, Imports imports, R
             string buckets = $"""
                 SELECT count() = 2 AND uniqExact(exact) = 1 AND max(total) - min(total) <= 1e-9 * max(abs(total)) AS agree FROM (
                     SELECT sensor_id, intDiv(toUnixTimestamp64Second(time), {tier.Width.TotalSeconds}) AS bucket, sum(value) AS total,
-                        toString((count(), min(value), max(value), min((toUnixTimestamp64Nano(time), value)), max((toUnixTimestamp64Nano(time), value)))) AS exact
+                        toString((count(), min(value), max(value), min((toUnixTimestamp64Nano(time), ordinal, value)), max((toUnixTimestamp64Nano(time), ordinal, value)))) AS exact
                     FROM samples WHERE sensor_id > 0xFFFFFFFF AND status < 0x40000000 AND isFinite(value) GROUP BY sensor_id, bucket
                     UNION ALL
                     SELECT sensor_id, intDiv(toUnixTimestamp64Second(time), {tier.Width.TotalSeconds}) AS bucket, sum(rollup.total),
-                        toString((sum(samples), min(lowest), max(highest), min(earliest), max(latest)))
-                    FROM {tier.Table} AS rollup WHERE sensor_id > 0xFFFFFFFF GROUP BY sensor_id, bucket)
+                        toString((sum(samples), min(lowest), max(highest), min(first_sample), max(last_sample)))
+                    FROM {tier.Table} AS rollup WHERE sensor_id > 0xFFFFFFFF AND samples > 0 GROUP BY sensor_id, bucket)
                 GROUP BY sensor_id, bucket
                 """;
             string[] counts = (await site.Sql.LinesAsync($"SELECT countIf(agree), count() FROM ({buckets})"))[0]

@@ -5,7 +5,6 @@ using SciTS.Cli;
 using SciTS.Core;
 using SciTS.Ingest.Import;
 using SciTS.Ingest.Import.Reading;
-using SciTS.Ingest.Import.Storing;
 
 namespace SciTS.UnitTests.Ingest.Import;
 
@@ -64,31 +63,28 @@ public abstract class ImportTestBase : IDisplay, IDisposable
 
     protected Task<string[]> ImportAsync(
         string text,
-        ImportOptions? options = null,
-        IfChanged ifChanged = IfChanged.Stop
-    ) => ImportAsync(Encoding.UTF8.GetBytes(text), options, ifChanged);
+        ImportOptions? options = null
+    ) => ImportAsync(Encoding.UTF8.GetBytes(text), options);
 
     /// <returns>All that is stored by now.</returns>
     protected async Task<string[]> ImportAsync(
         byte[] bytes,
-        ImportOptions? options = null,
-        IfChanged ifChanged = IfChanged.Stop
+        ImportOptions? options = null
     )
     {
         await File.WriteAllBytesAsync(Folder["log.csv"], bytes);
-        await ImportFilesAsync([Folder["log.csv"]], options, ifChanged);
+        await ImportFilesAsync([Folder["log.csv"]], options);
         return Store.Rows;
     }
 
     protected async Task ImportFilesAsync(
         string[] paths,
-        ImportOptions? options = null,
-        IfChanged ifChanged = IfChanged.Stop
+        ImportOptions? options = null
     )
     {
         using var importer = new Importer(this, said);
         await importer.ScanAsync(paths, options ?? new(), default);
-        await importer.DeliverAsync(Store, Store.UnitsAsync, ifChanged, default);
+        await importer.StoreAsync(Store, default);
     }
 
     /// <summary>Asserts that the text is refused with all of these words, and that nothing of it is stored.</summary>

@@ -1,14 +1,12 @@
 using System.Text;
-using CsCheck;
 using SciTS.Core;
-using SciTS.Ingest.Import.Storing;
-using SciTS.Ingest.Import.Text;
+using SciTS.Ingest.Import;
 
 namespace SciTS.UnitTests.Ingest.Import;
 
 public sealed class RepeatTests : ImportTestBase
 {
-    private const int SeveralDeliveries = 250_000;
+    private const int SeveralDeliveries = 110_000;
 
     private IEnumerable<double> Values => Store.Samples.Select(sample => sample.Value.Number);
 
@@ -23,15 +21,6 @@ public sealed class RepeatTests : ImportTestBase
         await ImportFilesAsync([Folder["copy.gz"], Folder["log.csv"]]);
         Assert.Equal([0, 1, 2], Values);
         Assert.Contains("0 new, 3 stored already", Said);
-    }
-
-    [Fact]
-    public async Task A_file_is_stored_again_only_on_request()
-    {
-        await ImportAsync(Log(0, 1));
-        await ImportAsync(Log(0, 1), ifChanged: IfChanged.Again);
-        await ImportAsync(Log(0, 1, 2));
-        Assert.Equal([0, 0, 1, 1, 2], Values.Order());
     }
 
     [Theory]
@@ -75,97 +64,55 @@ public sealed class RepeatTests : ImportTestBase
         Assert.Equal([1.5, 2.5, 3.5, 4, 5], Values);
     }
 
-    [Fact]
-    public async Task Longer_and_shorter_copies_in_any_order_give_each_sample_once()
+    [Theory]
+    [InlineData(new[] { 0, 0, 1, 1, 1 })]
+    [InlineData(new[] { 1, 1, 1, 0, 0 })]
+    [InlineData(new[] { 1, 0, 1, 0, 1 })]
+    public async Task Equal_rows_all_count_and_come_once(int[] seconds)
     {
-        int longest = 0;
-        foreach (int length in Gen.Int[1, 300].Cases(40))
+        await ImportAsync(Sevens(seconds[..3]));
+        await ImportAsync(Sevens(seconds));
+        await ImportAsync(Sevens([.. seconds.Order()]));
+        Assert.Equal(seconds.Length, Store.Samples.Count);
+        Assert.Contains("2 new, 3 stored already", Said);
+    }
+
+    [Fact]
+    public async Task Equal_rows_count_however_far_apart()
+    {
+        await ImportAsync(Sevens([.. Enumerable.Range(0, SeveralDeliveries), 0, 1, 0]));
+        Assert.Equal(SeveralDeliveries + 3, Store.Samples.Count);
+    }
+
+    [Fact]
+    public async Task An_undo_finds_a_logs_earlier_imports_under_any_name_and_no_other_files()
+    {
+        await ImportFilesAsync([Folder.Write("export.csv", Log(1))]);
+        await ImportAsync(Log(1, 2));
+        await ImportAsync(Log(1, 2, 3));
+        await ImportAsync(Log(1, 2, 9));
+        List<ulong> origins = await Store.ImportOriginsAsync(default);
+
+        async Task<IReadOnlyList<ulong>> FindAsync(string name, string text)
         {
-            await ImportAsync(Log(Counting(length)));
-            Assert.Equal(Counting(longest = Math.Max(longest, length)), Values);
+            using var importer = new Importer(this, TextWriter.Null);
+            await importer.ScanAsync([Folder.Write(name, text)], new(), default);
+            return Assert.Single(await importer.FindImportsAsync(Store, default)).Origins;
         }
 
-        Assert.Contains("a shorter copy", Said);
-    }
-
-    [Theory]
-    [InlineData(IfChanged.Newer, new double[] { 1, 2, 3, 4, 5 })]
-    [InlineData(IfChanged.All, new double[] { 1, 2, 3, 9, 2, 3, 4, 5 })]
-    public async Task An_edited_file_needs_a_decision_once(IfChanged decision, double[] expected)
-    {
-        await ImportAsync(Log(1, 2, 3));
-        await RefusesAsync(Log(9, 2, 3, 4), null, "begins like 'log.csv'", "--if-changed");
-        await ImportAsync(Log(9, 2, 3, 4), ifChanged: decision);
-        await ImportAsync(Log(9, 2, 3, 4), ifChanged: decision);
-        await ImportAsync(Log(9, 2, 3, 4, 5));
-        await ImportAsync(Log(1, 2, 3));
-        Assert.Equal(expected, Values);
+        Assert.Equal(origins[1..3], await FindAsync("log.csv", Log(1, 2, 3, 4)));
+        Assert.Equal(origins[1..3], await FindAsync("rotated.csv", Log(1, 2, 3)));
+        Assert.Equal(origins[..1], await FindAsync("export.csv", Log(1)));
+        Assert.Empty(await FindAsync("never.csv", Log(1, 2, 3, 4)));
     }
 
     [Fact]
-    public async Task A_shorter_file_that_only_begins_alike_is_not_dropped()
-    {
-        await ImportAsync(Log(1, 2, 3, 4));
-        await RefusesAsync(Log(1, 2, 9), null, "--if-changed");
-    }
-
-    [Fact]
-    public async Task A_long_and_a_wide_table_that_begin_alike_are_different_files()
-    {
-        await ImportAsync(Log(1, 2));
-        await ImportFilesAsync([Folder.Write("long", "time,sensor,value\n2026-03-24 08:00:00,a,7\n")]);
-        Assert.Equal([1, 2, 7], Values);
-    }
-
-    [Fact]
-    public async Task Another_zone_is_named_as_the_cause()
-    {
-        await ImportAsync(Log(1, 2));
-        await RefusesAsync(Log(1, 2), new() { Zone = Zones.Named("Asia/Tokyo") }, "that import had no --timezone");
-    }
-
-    [Theory]
-    [InlineData("time,b\n01/02/2026,1\n")]
-    [InlineData("time,a\n2026-03-24 08:00:00,9\n")]
-    public async Task A_later_file_that_is_refused_keeps_an_earlier_one_from_being_stored(string later)
+    public async Task A_later_file_that_is_refused_keeps_an_earlier_one_from_being_stored()
     {
         await Assert.ThrowsAsync<InputException>(() =>
-            ImportFilesAsync([Folder.Write("a", Log(1, 2)), Folder.Write("b", later)])
+            ImportFilesAsync([Folder.Write("a", Log(1, 2)), Folder.Write("b", "time,b\n01/02/2026,1\n")])
         );
         Assert.Empty(Store.Samples);
-    }
-
-    [Fact]
-    public async Task An_import_that_broke_off_goes_on_where_it_stopped()
-    {
-        string[] file = [Folder.Write("big", Log(Counting(SeveralDeliveries)))];
-        Store.BeforeWrite = () =>
-        {
-            if (Store.Samples.Count > 0)
-            {
-                throw new IOException();
-            }
-
-            return Task.CompletedTask;
-        };
-        await Assert.ThrowsAsync<IOException>(() => ImportFilesAsync(file));
-        Assert.InRange(Store.Samples.Count, 1, SeveralDeliveries - 1);
-        Store.BeforeWrite = () => Task.CompletedTask;
-        await ImportFilesAsync(file);
-        Assert.Equal(Counting(SeveralDeliveries), Values);
-    }
-
-    [Fact]
-    public async Task An_import_that_another_overtakes_goes_on_after_it()
-    {
-        Store.BeforeWrite = () =>
-        {
-            Store.BeforeWrite = () => Task.CompletedTask;
-            return ImportFilesAsync([Folder.Write("other", Log(1, 2))]);
-        };
-        await ImportAsync(Log(1, 2, 3));
-        Assert.Equal([1, 2, 3], Values);
-        Assert.Contains("1 new, 2 stored already", Said);
     }
 
     [Fact]
@@ -188,7 +135,8 @@ public sealed class RepeatTests : ImportTestBase
         Assert.Equal([7], Values);
     }
 
-    private static double[] Counting(int count) => [.. Enumerable.Range(0, count).Select(number => (double)number)];
+    private static string Sevens(int[] seconds) =>
+        $"time,a\n{string.Concat(seconds.Select(second => $"{1_774_339_200 + second},7\n"))}";
 
     private static string Log(params double[] values) =>
         $"time,a\n{string.Concat(values.Select((value, second) => $"{new DateTime(2026, 3, 24, 8, 0, 0).AddSeconds(second):yyyy-MM-dd HH:mm:ss},{value}\n"))}";

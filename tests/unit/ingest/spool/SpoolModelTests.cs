@@ -62,6 +62,7 @@ public class SpoolModelTests
     {
         private readonly List<long[]> unanswered = [];
         private readonly List<long[]> acknowledged = [];
+        private readonly HashSet<long> everRefused = [];
         private readonly Dictionary<long, long[]> storeByBlock = [];
         private OpenSpool spool = null!;
         private long lastTime;
@@ -99,7 +100,11 @@ public class SpoolModelTests
                 .. Enumerable.Range(1, fromSource).Select(number => (long)-number),
                 .. acknowledged.SelectMany(times => times),
             ];
-            Assert.Equal(expected.Order(), storeByBlock.Values.SelectMany(times => times).Order());
+
+            // A request that had no answer may come twice, which the store sorts out. A checkpoint must prevent that.
+            long[] sent = [.. storeByBlock.Values.SelectMany(times => times).Order()];
+            Assert.Equal(expected.Order(), sent.Distinct());
+            Assert.Distinct(sent.Where(time => !everRefused.Contains(time)));
             Assert.Equal(0, spool.Queue.UnsentSamples);
             Assert.Single(disk.List(), name => name.EndsWith(".segment", StringComparison.Ordinal));
             spool.Dispose();
@@ -114,18 +119,17 @@ public class SpoolModelTests
                 unanswered.Add([.. Enumerable.Range(0, random.Next(1, 9)).Select(_ => ++lastTime)]);
             }
 
-            // Some come twice at once, and some come again although they were answered.
-            long[][] again = [.. unanswered.Concat(acknowledged).Where(_ => random.Next(12) == 0).Take(2)];
-            long[][] requests = [.. unanswered, .. again];
+            long[][] requests = [.. unanswered];
             bool[] answers = await Task.WhenAll(
-                requests.Select(times => TryAsync(OpenSpool.DeliveryOf(times), (UInt128)times[0]))
+                requests.Select(times => TryAsync(OpenSpool.DeliveryOf(times)))
             );
             acknowledged.AddRange(
                 requests.Where((times, index) => answers[index] && unanswered.Remove(times)).ToList()
             );
+            everRefused.UnionWith(unanswered.SelectMany(times => times));
         }
 
-        // As the importer does: it goes on from the checkpoint that it is handed.
+        // As the bridge does: it goes on from the checkpoint that it is handed.
         private async Task WriteFromSourceAsync()
         {
             int done = await SourcePositionAsync();
@@ -133,7 +137,7 @@ public class SpoolModelTests
             delivery.Checkpoint = new Checkpoint("source", done == 0 ? null : $"{done}", $"{done + 1}");
             for (int tries = random.Next(1, 3); tries > 0; tries--)
             {
-                if (await TryAsync(delivery, 0))
+                if (await TryAsync(delivery))
                 {
                     sourceAcknowledged = done + 1;
                 }
@@ -147,11 +151,11 @@ public class SpoolModelTests
             return position;
         }
 
-        private async Task<bool> TryAsync(Delivery delivery, UInt128 receipt)
+        private async Task<bool> TryAsync(Delivery delivery)
         {
             try
             {
-                await spool.AppendAsync(delivery, receipt);
+                await spool.AppendAsync(delivery);
                 return true;
             }
             catch (RefusedException refusal) when (refusal.IsTemporary)

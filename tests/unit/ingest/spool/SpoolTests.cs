@@ -83,25 +83,6 @@ public class SpoolTests
     }
 
     [Fact]
-    public async Task Only_a_damaged_request_is_stored_when_it_is_sent_again()
-    {
-        Task<bool[]> SendAllAsync(OpenSpool spool) =>
-            Task.WhenAll(
-                Enumerable.Range(1, 3).Select(time => spool.AppendAsync(OpenSpool.DeliveryOf([time]), (UInt128)time))
-            );
-        using (var before = new OpenSpool(disk))
-        {
-            await SendAllAsync(before);
-            disk[First][disk[First].Length / 2] ^= 1;
-            Assert.Equal([1, 3], before.SendAll());
-        }
-
-        using var spool = new OpenSpool(disk);
-        bool[] stored = await SendAllAsync(spool);
-        Assert.Equal([false, true, false], stored);
-    }
-
-    [Fact]
     public async Task A_page_that_cannot_be_read_costs_only_its_records()
     {
         using var spool = new OpenSpool(disk);
@@ -147,15 +128,17 @@ public class SpoolTests
     [InlineData(Registry.FileName)]
     public async Task Damage_to_one_copy_of_the_bookkeeping_changes_nothing(string file)
     {
+        Delivery delivery = OpenSpool.DeliveryOf([1, 2]);
+        delivery.Checkpoint = new Checkpoint("source", null, "2");
         using (var before = new OpenSpool(disk, maxBytes: 800))
         {
-            await before.AppendAsync(OpenSpool.DeliveryOf([1, 2]), receipt: 1);
+            await before.AppendAsync(delivery);
             before.SendAll();
         }
 
         disk[file][3] ^= 1;
         using var spool = new OpenSpool(disk);
-        Assert.False(await spool.AppendAsync(OpenSpool.DeliveryOf([1, 2]), receipt: 1));
+        Assert.False(await spool.AppendAsync(delivery));
         Assert.Empty(spool.SendAll());
         Assert.Empty(spool.Log);
     }
@@ -279,26 +262,6 @@ public class SpoolTests
     }
 
     [Fact]
-    public async Task A_repeat_is_known_for_the_stated_time_after_its_record_is_gone()
-    {
-        var clock = new SetClock();
-        async Task<bool> RestartAndWriteAsync()
-        {
-            using var spool = new OpenSpool(disk, maxBytes: 400, clock: clock);
-            bool stored = await spool.AppendAsync(OpenSpool.DeliveryOf([1]), receipt: 42);
-            spool.SendAll();
-            return stored;
-        }
-
-        Assert.True(await RestartAndWriteAsync());
-        Assert.DoesNotContain(First, disk.List());
-        clock.Now += WriteLimits.RepeatWindow - TimeSpan.FromSeconds(1);
-        Assert.False(await RestartAndWriteAsync());
-        clock.Now += TimeSpan.FromSeconds(2);
-        Assert.True(await RestartAndWriteAsync());
-    }
-
-    [Fact]
     public async Task Of_two_writers_from_one_checkpoint_only_one_gets_through()
     {
         using var spool = new OpenSpool(disk);
@@ -346,12 +309,5 @@ public class SpoolTests
         await spool.AppendAsync(3, 4);
         await spool.AppendAsync(5, 6);
         return (other ?? disk)[First];
-    }
-
-    private sealed class SetClock : TimeProvider
-    {
-        public DateTimeOffset Now { get; set; } = DateTimeOffset.UtcNow;
-
-        public override DateTimeOffset GetUtcNow() => Now;
     }
 }

@@ -1,0 +1,18 @@
+using System.IO.Hashing;
+
+namespace SciTS.Core.Recording;
+
+/// <summary>What two samples of one sensor and time must share to be the same sample.</summary>
+/// <param name="Bits">Those of the number, or the XXH3 of a text.</param>
+public readonly record struct SampleContent(ValueKind Kind, ulong Bits, short Remainder, uint Status)
+{
+    public static SampleContent Of(SampleValue value, uint status)
+    {
+        ulong bits = value.Kind == ValueKind.Text ? XxHash3.HashToUInt64(value.Utf8) : BitsOf(value.Number);
+        return new SampleContent(value.Kind, bits, value.Remainder, status);
+    }
+
+    /// <summary>NaN has many bit patterns, which all stand for the same value.</summary>
+    public static ulong BitsOf(double number) =>
+        double.IsNaN(number) ? ulong.MaxValue : BitConverter.DoubleToUInt64Bits(number);
+}
