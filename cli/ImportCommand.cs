@@ -27,6 +27,10 @@ internal static class ImportCommand
     {
         Description = "Show what the files hold, and store nothing. It needs no store.",
     };
+    private static readonly Option<bool> Undo = new("--undo")
+    {
+        Description = "Delete the samples that importing these files, with these options, has added.",
+    };
     private static readonly Option<string> Sensor = Arguments.Text(
         "--sensor",
         "NAME",
@@ -207,6 +211,8 @@ internal static class ImportCommand
             StoreOptions.Url,
             StoreOptions.TokenFile,
             DryRun,
+            Undo,
+            CorrectionCommands.Yes,
             IfChanged,
         };
         ReadingOptions.ForEach(command.Add);
@@ -216,7 +222,13 @@ internal static class ImportCommand
 
     private static async Task RunAsync(ParseResult parsed, CancellationToken cancel)
     {
-        using StoreClient? store = parsed.GetValue(DryRun) ? null : StoreOptions.Connect(parsed);
+        if (parsed.GetValue(CorrectionCommands.Yes) && (!parsed.GetValue(Undo) || parsed.GetValue(DryRun)))
+        {
+            throw new InputException("--yes confirms an --undo that is no --dry-run.", "Leave it out.");
+        }
+
+        bool needsStore = parsed.GetValue(Undo) || !parsed.GetValue(DryRun);
+        using StoreClient? store = needsStore ? StoreOptions.Connect(parsed) : null;
         var terminal = new Terminal();
         if (parsed.GetValue(IfChanged) is not null)
         {
@@ -228,6 +240,10 @@ internal static class ImportCommand
         if (store is null)
         {
             importer.Preview();
+        }
+        else if (parsed.GetValue(Undo))
+        {
+            await CorrectionCommands.UndoImportsAsync(parsed, await importer.FindImportsAsync(store, cancel), cancel);
         }
         else
         {

@@ -68,7 +68,7 @@ internal static class ReadOptions
     public static Destination DestinationOf(ParseResult parsed) =>
         new(parsed.GetValue(Format), parsed.GetValue(Output));
 
-    private static QueryParameters ParametersOf(ParseResult parsed)
+    public static QueryParameters ParametersOf(ParseResult parsed)
     {
         var given = new QueryParameters(Dashes);
         IEnumerable<OptionResult> options = parsed.CommandResult.Children.OfType<OptionResult>();

@@ -8,7 +8,8 @@ internal static class SensorsCommand
     public static Command Create()
     {
         Argument<string[]> glob = Globs(
-            "A name, or a pattern in quotes with * and ?. Default: all. For a sensor named 'set', write -- before it.",
+            "A name, or a pattern in quotes with * and ?. Default: all. "
+                + "For a sensor named 'set' or 'rename', write -- before it.",
             ArgumentArity.ZeroOrMore
         );
         var command = new Command("sensors", "List the sensors, with their units, tags and limits.")
@@ -18,6 +19,7 @@ internal static class SensorsCommand
             Output,
             NoWait,
             CreateSet(),
+            CorrectionCommands.CreateRename(),
         };
         command.SetReadAction(glob, (parsed, reader, given, cancel) =>
             reader.SensorsAsync(given, DestinationOf(parsed), cancel)

@@ -51,4 +51,13 @@ internal static partial class LogMessages
 
     [LoggerMessage(311, LogLevel.Error, "A request failed in a way that it should not.")]
     public static partial void RequestFaulted(this ILogger logger, Exception error);
+
+    [LoggerMessage(320, LogLevel.Information, "Correction {Number} begins: {Description}.")]
+    public static partial void CorrectionBegun(this ILogger logger, int number, string description);
+
+    [LoggerMessage(321, LogLevel.Warning, "Correction {Number} was interrupted, and is tried again. {Cause}")]
+    public static partial void CorrectionInterrupted(this ILogger logger, int number, string cause);
+
+    [LoggerMessage(322, LogLevel.Information, "Correction {Number} is done.")]
+    public static partial void CorrectionDone(this ILogger logger, int number);
 }

@@ -169,7 +169,7 @@ public sealed class StoreClient : IRemoteStore, IDisposable
             "Give --url the address that 'scits serve' prints."
         );
 
-    private async Task<T> AskAsync<T>(HttpMethod method, string path, HttpContent? body, CancellationToken cancel)
+    internal async Task<T> AskAsync<T>(HttpMethod method, string path, HttpContent? body, CancellationToken cancel)
     {
         using HttpResponseMessage reply = await SendAsync(method, path, body, cancel);
         return await ReadJsonAsync<T>(reply, cancel);

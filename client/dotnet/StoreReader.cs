@@ -48,6 +48,9 @@ public sealed class StoreReader(StoreClient client, IDisplay display)
         return GetAsync(Routes.Gaps, parameters, destination, cancel);
     }
 
+    public Task CorrectionsAsync(QueryParameters parameters, Destination destination, CancellationToken cancel) =>
+        GetAsync(Routes.Corrections, parameters, destination, cancel);
+
     public async Task EditAsync(QueryParameters parameters, CancellationToken cancel)
     {
         CatalogEdit.Read(parameters);

@@ -13,6 +13,11 @@ public static class Routes
     public const string Sensors = $"{Api}/sensors";
     public const string Units = $"{Api}/units";
     public const string Gaps = $"{Api}/gaps";
+    public const string Corrections = $"{Api}/corrections";
+    public const string Delete = $"{Corrections}/delete";
+    public const string UndoImport = $"{Corrections}/undo-import";
+    public const string Rename = $"{Corrections}/rename";
+    public const string Undelete = $"{Corrections}/undelete";
     public const string Sources = $"{Api}/sources";
     public const string SqlLogin = $"{Api}/sql-login";
     public const string Backup = $"{Api}/backup";

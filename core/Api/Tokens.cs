@@ -7,6 +7,7 @@ public static class Tokens
 {
     public const string ReadVariable = "SCITS_READ_TOKEN";
     public const string WriteVariable = "SCITS_WRITE_TOKEN";
+    public const string AdminVariable = "SCITS_ADMIN_TOKEN";
 
     /// <summary>Reads the token in a file, or without a file the one in an environment variable.</summary>
     /// <returns>Null if there is neither.</returns>

@@ -9,6 +9,7 @@ public static class ClickHouseErrors
     public const int TimeoutExceeded = 159;
     public const int TooSlow = 160;
     public const int RequiredPassword = 194;
+    public const int QueryIdInUse = 216;
     public const int MemoryLimitExceeded = 241;
     public const int AllConnectionTriesFailed = 279;
     public const int AllReplicasAreStale = 369;

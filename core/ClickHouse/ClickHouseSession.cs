@@ -55,7 +55,7 @@ public sealed class ClickHouseSession : IDisposable
     }
 
     public Task<int> ExecuteAsync(Statement statement, CancellationToken cancel) =>
-        driver.ExecuteNonQueryAsync(statement.Sql, ParametersOf(statement), cancellationToken: cancel);
+        driver.ExecuteNonQueryAsync(statement.Sql, ParametersOf(statement), OptionsOf(statement), cancel);
 
     /// <summary>
     /// Sends Native blocks over plain HTTP, because the driver's work for each request lowers the rate.
@@ -155,7 +155,7 @@ public sealed class ClickHouseSession : IDisposable
 
     /// <summary>Starts a query whose rows are streamed as they are read.</summary>
     public async Task<DbDataReader> OpenAsync(Statement statement, CancellationToken cancel) =>
-        await driver.ExecuteReaderAsync(statement.Sql, ParametersOf(statement), cancellationToken: cancel);
+        await driver.ExecuteReaderAsync(statement.Sql, ParametersOf(statement), OptionsOf(statement), cancel);
 
     public async Task ReadAsync(Statement statement, Action<DbDataReader> onRow, CancellationToken cancel)
     {
@@ -210,6 +210,9 @@ public sealed class ClickHouseSession : IDisposable
     }
 
     private static HttpRequestException NotClickHouse() => new("What answers there is not ClickHouse.");
+
+    private static QueryOptions? OptionsOf(Statement statement) =>
+        statement.QueryId is null ? null : new QueryOptions { QueryId = statement.QueryId };
 
     private static ClickHouseParameterCollection? ParametersOf(Statement statement)
     {

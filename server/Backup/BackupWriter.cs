@@ -2,6 +2,7 @@ using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
 using SciTS.Ingest.Spool;
+using SciTS.Server.Corrections;
 using SciTS.Server.DataFlow;
 using SciTS.Server.Settings;
 using SciTS.Store.Backup;
@@ -12,7 +13,7 @@ namespace SciTS.Server.Backup;
 /// Writes a running store as a backup. It pauses the drains while it takes snapshots of the tables and the spool, so
 /// that each sample is in just one of the two. Writes go on into the spool meanwhile.
 /// </summary>
-internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
+internal sealed class BackupWriter(Pipeline pipeline, CorrectionRunner corrections, ServeSettings settings)
 {
     private static readonly TimeSpan SnapshotTimeout = TimeSpan.FromMinutes(5);
     private static readonly TimeSpan DropTimeout = TimeSpan.FromSeconds(30);
@@ -107,6 +108,9 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
     {
         using CancellationTokenSource timeout = cancel.OrAfter(SnapshotTimeout);
         List<Drain> paused = [];
+
+        // Between two of its steps, a correction's journal agrees with the tables, so a restored store finishes it.
+        await corrections.StepLock.WaitAsync(timeout.Token);
         try
         {
             foreach (Shard shard in pipeline.Shards)
@@ -134,6 +138,8 @@ internal sealed class BackupWriter(Pipeline pipeline, ServeSettings settings)
             {
                 drain.Resume();
             }
+
+            corrections.StepLock.Release();
         }
     }
 

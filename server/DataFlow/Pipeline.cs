@@ -6,6 +6,7 @@ using SciTS.Core.Servers;
 using SciTS.Ingest.Spool;
 using SciTS.Server.Settings;
 using SciTS.Store;
+using SciTS.Store.Corrections;
 using SciTS.Store.Queries;
 using SciTS.Store.Shards;
 
@@ -74,9 +75,17 @@ internal sealed class Pipeline : IReadableStore, IDisposable
 
     public long MaxResultRows => settings.ResultRows;
 
+    /// <summary>The spool still knows these ids, but corrections have taken their names out of the catalog.</summary>
+    public IReadOnlySet<ulong> RetiredSensors { get; set; } = new HashSet<ulong>();
+
     public bool Knows(string name)
     {
         var sensor = SensorKey.Of(name);
+        if (RetiredSensors.Contains(sensor.Id))
+        {
+            return Spool.Sensors.IsAnnounced(sensor);
+        }
+
         return Spool.Sensors.Has(sensor.Id) && !Spool.Sensors.Collides(sensor);
     }
 
@@ -163,7 +172,8 @@ internal sealed class Pipeline : IReadableStore, IDisposable
         {
             HasOlderRecords = Spool.HasRecordsForFewerShards,
         };
-        return new Shard(Spool.CreateDrain(index, connection), connection);
+        var writer = new FencedWriter(connection);
+        return new Shard(Spool.CreateDrain(index, writer), writer, connection);
     }
 
     private sealed record ShardState(ShardConnection Connection, bool Works, bool Lags);

@@ -5,6 +5,7 @@ using Microsoft.Extensions.Logging;
 using SciTS.Core.Servers;
 using SciTS.Ingest.Spool;
 using SciTS.Server.Backup;
+using SciTS.Server.Corrections;
 using SciTS.Server.DataFlow;
 using SciTS.Server.Http;
 using SciTS.Server.Monitoring;
@@ -57,6 +58,8 @@ internal static class ServerComposition
         services.AddSingleton<ServerMetrics>();
         services.AddSingleton<PrometheusEndpoint>();
         services.AddSingleton<BackupWriter>();
+        services.AddSingleton<CorrectionRunner>();
+        services.AddSingleton<Corrector>();
     }
 
     private static void AddLoops(IServiceCollection services, ServeSettings settings, IManagedServer? engine)
@@ -82,6 +85,7 @@ internal static class ServerComposition
         }
 
         services.AddHostedService<FlushService>();
+        services.AddHostedService(provider => provider.GetRequiredService<CorrectionRunner>());
         services.AddHostedService<SelfMonitoring>();
         services.AddHostedService<ReadinessService>();
     }

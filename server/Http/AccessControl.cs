@@ -15,8 +15,12 @@ internal sealed class AccessControl
 {
     private const int MinTokenLength = 12;
 
+    private const string AdminTokenRemedy =
+        "Put a third token, such as 'openssl rand -hex 24' prints, in the file that 'tokens.admin_file' names, "
+        + $"or in {Tokens.AdminVariable}, and start 'scits serve' again.";
+
     // Hashes have one length, so comparing them tells nothing of the tokens' lengths.
-    private readonly (byte[] Read, byte[] Write)? tokenHashes;
+    private readonly Dictionary<string, byte[]> tokenHashes = [];
 
     /// <exception cref="InputException">The settings would leave the store open.</exception>
     public AccessControl(ServeSettings settings)
@@ -24,7 +28,13 @@ internal sealed class AccessControl
         Validate(settings);
         if (settings is { ReadToken: { } read, WriteToken: { } write })
         {
-            tokenHashes = (Hash(read), Hash(write));
+            tokenHashes[RequiredToken.ReadName] = Hash(read);
+            tokenHashes[RequiredToken.WriteName] = Hash(write);
+        }
+
+        if (settings.AdminToken is { } admin)
+        {
+            tokenHashes[RequiredToken.AdminName] = Hash(admin);
         }
     }
 
@@ -38,6 +48,21 @@ internal sealed class AccessControl
                 "Put two different ones, such as 'openssl rand -hex 24' prints, "
                     + "in the files that 'tokens.read_file' and "
                     + $"'tokens.write_file' name, or in {Tokens.ReadVariable} and {Tokens.WriteVariable}."
+            );
+        }
+
+        if (settings.AdminToken is not { } admin)
+        {
+            return;
+        }
+
+        bool isAnother = admin != settings.ReadToken && admin != settings.WriteToken;
+        if (settings.WriteToken is null || !isAnother || admin.Length < MinTokenLength)
+        {
+            throw new InputException(
+                "The admin token needs a read and a write token beside it, must differ from both, "
+                    + $"and must have {MinTokenLength} characters or more.",
+                AdminTokenRemedy
             );
         }
     }
@@ -54,7 +79,7 @@ internal sealed class AccessControl
             );
         }
 
-        if (tokenHashes is not var (read, write))
+        if (tokenHashes.Count == 0)
         {
             RequireLoopbackName(context.Request);
             return;
@@ -65,12 +90,20 @@ internal sealed class AccessControl
             return;
         }
 
+        string needed = required.Accepted[0];
+        if (!tokenHashes.ContainsKey(needed))
+        {
+            throw new RefusedException(
+                Refusal.Unauthorized,
+                "This needs the store's admin token, and the store has none.",
+                AdminTokenRemedy
+            );
+        }
+
         byte[][] given = [.. TokensOf(context.Request).Select(Hash)];
-        bool isAllowed =
-            (required.AcceptsRead && Contains(given, read)) || (required.AcceptsWrite && Contains(given, write));
+        bool isAllowed = tokenHashes.Any(token => required.Accepted.Contains(token.Key) && Contains(given, token.Value));
         if (!isAllowed)
         {
-            string needed = required.AcceptsWrite ? "write" : "read";
             string has = given.Length == 0 ? "none" : "another";
             throw new RefusedException(
                 Refusal.Unauthorized,

@@ -27,6 +27,7 @@ internal sealed class ImportRoutes(Pipeline pipeline)
             .Replies<ImportCounts>("Of those that have left the spool. The store had the others already.");
         writing
             .MapGet(Routes.ImportOrigins, AnswerOriginsAsync)
+            .WithMetadata(RequiredToken.WriteOrAdmin)
             .Describe("importOrigins", "The origins of the imports that have stored samples")
             .Replies<List<ulong>>("In no order.");
     }

@@ -49,7 +49,7 @@ internal static class OpenApiGeneration
                 "The process-data store. A store that listens on loopback needs tokens only if its settings name some.",
         };
         document.Tags = null;
-        foreach (string token in (string[])["read", "write"])
+        foreach (string token in (string[])[RequiredToken.ReadName, RequiredToken.WriteName, RequiredToken.AdminName])
         {
             var scheme = new OpenApiSecurityScheme
             {
@@ -140,14 +140,9 @@ internal static class OpenApiGeneration
     private static List<OpenApiSecurityRequirement> SecurityOf(RequiredToken token, OpenApiDocument? document)
     {
         List<OpenApiSecurityRequirement> alternatives = [];
-        if (token.AcceptsRead)
+        foreach (string name in token.Accepted.Order(StringComparer.Ordinal))
         {
-            alternatives.Add(new() { [new OpenApiSecuritySchemeReference("read", document)] = [] });
-        }
-
-        if (token.AcceptsWrite)
-        {
-            alternatives.Add(new() { [new OpenApiSecuritySchemeReference("write", document)] = [] });
+            alternatives.Add(new() { [new OpenApiSecuritySchemeReference(name, document)] = [] });
         }
 
         // The empty alternative stands for a store that has no tokens.

@@ -5,6 +5,7 @@ using SciTS.Core.Api;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Questions;
 using SciTS.Core.Recording;
+using SciTS.Server.Corrections;
 using SciTS.Server.DataFlow;
 using SciTS.Server.Settings;
 using SciTS.Store.Queries;
@@ -35,7 +36,7 @@ internal sealed record ReadRequest(
 /// What all requests that read the store share: the limit on how many run at once, the time limit, the notes, and the
 /// words for ClickHouse's failures.
 /// </summary>
-internal sealed class ReadRequests(Pipeline pipeline, ServeSettings settings) : IDisposable
+internal sealed class ReadRequests(Pipeline pipeline, CorrectionRunner corrections, ServeSettings settings) : IDisposable
 {
     private const string AskForLess =
         "Ask for a shorter window or fewer sensors, or for buckets of whole minutes or hours, which rollups answer.";
@@ -71,8 +72,14 @@ internal sealed class ReadRequests(Pipeline pipeline, ServeSettings settings) : 
     private async Task AnswerAsync(HttpContext http, QueryParameters parameters, Func<ReadRequest, Task> answer)
     {
         List<string> notes = [];
+        int? runningAtFirst = corrections.Running;
         http.Response.OnStarting(() =>
         {
+            if ((runningAtFirst ?? corrections.Running) is { } correction)
+            {
+                notes.Add($"Correction {correction} is running, and this answer may show it half done.");
+            }
+
             http.Response.Headers[NoteHeader.Name] = notes.Select(NoteHeader.Encode).ToArray();
             return Task.CompletedTask;
         });

@@ -97,6 +97,7 @@ internal sealed class WebHostSetup
         services.AddSingleton<ReadRoutes>();
         services.AddSingleton<StatusRoutes>();
         services.AddSingleton<BackupRoute>();
+        services.AddSingleton<CorrectionRoutes>();
     }
 
     private void UseMiddleware(IApplicationBuilder app)
@@ -120,6 +121,7 @@ internal sealed class WebHostSetup
         services.GetRequiredService<ImportRoutes>().Map(writing);
         services.GetRequiredService<StatusRoutes>().Map(open, reading);
         services.GetRequiredService<BackupRoute>().Map(reading);
+        services.GetRequiredService<CorrectionRoutes>().Map(open);
         InfluxRoutes.Map(open, either);
 
         Pipeline pipeline = services.GetRequiredService<Pipeline>();

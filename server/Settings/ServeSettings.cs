@@ -29,6 +29,9 @@ public sealed record ServeSettings
 
     public string? WriteToken { get; init; }
 
+    /// <summary>Without it, a store that has tokens takes no corrections.</summary>
+    public string? AdminToken { get; init; }
+
     /// <summary>Null for the embedded engine. In a cluster, it is the first shard.</summary>
     public ServerAddress? ClickHouse { get; init; }
 
@@ -47,6 +50,9 @@ public sealed record ServeSettings
 
     /// <inheritdoc cref="StoreSettings.ConfirmedRetention"/>
     public IReadOnlyDictionary<Tier, TimeSpan> ConfirmedRetention { get; init; } = new Dictionary<Tier, TimeSpan>();
+
+    /// <summary>How long deleted samples can be brought back.</summary>
+    public TimeSpan DeletedRetention { get; init; } = TimeSpan.FromDays(30);
 
     public long SpoolBytes { get; init; } = 20_000_000_000;
 

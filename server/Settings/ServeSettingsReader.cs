@@ -32,14 +32,14 @@ internal static class ServeSettingsReader
     public static ServeSettings Read(Section file)
     {
         var defaults = new ServeSettings();
-        Section? tokens = file["tokens"]?.Section("read_file", "write_file");
+        Section? tokens = file["tokens"]?.Section("read_file", "write_file", "admin_file");
         var store = new StoreSection(file["store"]);
         Section? limits = file["limits"]?.Section("sensors", "query_time", "result_rows");
         Section? tls = file["tls"]?.Section("certificate", "key");
-        Section? retention = file["retention"]?.Section([.. TierNames, "confirmed"]);
+        Section? retention = file["retention"]?.Section([.. TierNames, "deleted", "confirmed"]);
         Section? spool = file["spool"]?.Section("max_size");
         ServerAddress[] servers = store.ReadServers();
-        Setting?[] secrets = [tokens?["read_file"], tokens?["write_file"], tls?["key"]];
+        Setting?[] secrets = [tokens?["read_file"], tokens?["write_file"], tokens?["admin_file"], tls?["key"]];
         return new ServeSettings
         {
             Name = file["name"]?.Text() ?? defaults.Name,
@@ -48,6 +48,7 @@ internal static class ServeSettingsReader
             Tls = ReadTls(tls),
             ReadToken = Tokens.Read(tokens?["read_file"]?.FullPath(), Tokens.ReadVariable),
             WriteToken = Tokens.Read(tokens?["write_file"]?.FullPath(), Tokens.WriteVariable),
+            AdminToken = Tokens.Read(tokens?["admin_file"]?.FullPath(), Tokens.AdminVariable),
             ClickHouse = servers.FirstOrDefault(),
             FurtherShards = [.. servers.Skip(1)],
             Cluster = store.ReadCluster() ?? defaults.Cluster,
@@ -55,6 +56,9 @@ internal static class ServeSettingsReader
             SecretFiles = [.. secrets.OfType<Setting>().Select(secret => secret.FullPath()), .. store.SecretFiles()],
             Retention = ReadRetention(retention),
             ConfirmedRetention = ReadRetention(retention?["confirmed"]?.Section(TierNames)),
+            DeletedRetention =
+                retention?["deleted"]?.Duration(TimeSpan.FromDays(1), TimeSpan.FromDays(3650))
+                ?? defaults.DeletedRetention,
             SpoolBytes = spool?["max_size"]?.Bytes(min: 1_000_000) ?? defaults.SpoolBytes,
             MaxSensors = limits?["sensors"]?.WholeNumber(100, 100_000_000) ?? defaults.MaxSensors,
             QueryTime = limits?["query_time"]?.Duration() ?? defaults.QueryTime,

@@ -1,10 +1,10 @@
 ALTER TABLE rollup_minute
-    MODIFY COLUMN first_sample DEFAULT (9223372036854775807, 0, inf), MODIFY COLUMN last_sample DEFAULT (-9223372036854775808, 0, -inf),
-    DROP COLUMN IF EXISTS earliest, DROP COLUMN IF EXISTS latest;
+    MODIFY COLUMN first_sample DEFAULT (9223372036854775807, 0, inf), MODIFY COLUMN last_sample DEFAULT (-9223372036854775808, 0, -inf);
+ALTER TABLE rollup_minute DROP COLUMN IF EXISTS earliest, DROP COLUMN IF EXISTS latest;
 
 ALTER TABLE rollup_hour
-    MODIFY COLUMN first_sample DEFAULT (9223372036854775807, 0, inf), MODIFY COLUMN last_sample DEFAULT (-9223372036854775808, 0, -inf),
-    DROP COLUMN IF EXISTS earliest, DROP COLUMN IF EXISTS latest;
+    MODIFY COLUMN first_sample DEFAULT (9223372036854775807, 0, inf), MODIFY COLUMN last_sample DEFAULT (-9223372036854775808, 0, -inf);
+ALTER TABLE rollup_hour DROP COLUMN IF EXISTS earliest, DROP COLUMN IF EXISTS latest;
 
 -- What was stored before. Each statement leaves out what an earlier run of it has added.
 INSERT INTO rollup_minute (sensor_id, time, uncounted, lowest, highest)

@@ -157,7 +157,7 @@ public sealed class ComposeTests
 
         Assert.Equal(first, await MakeAsync("one"));
         Assert.Empty(first.Values.Intersect((await MakeAsync("other")).Values));
-        Assert.Equal(7, first.Values.Distinct().Count(secret => Regex.IsMatch(secret, @"\A[0-9a-f]{48}\z")));
+        Assert.Equal(8, first.Values.Distinct().Count(secret => Regex.IsMatch(secret, @"\A[0-9a-f]{48}\z")));
         Assert.Equal(first["scits/SCITS_WRITE_TOKEN"], first["writers/SCITS_TOKEN"]);
         Assert.All(await ComposeFile.ServicesAsync("*"), service =>
             Assert.All(Regex.Matches($"{service.Value}", @"/run/secrets/((\w+)/\w+)"), use =>

@@ -1,11 +1,13 @@
 using System.Net;
 using System.Security.Cryptography.X509Certificates;
 using System.Text;
+using Microsoft.AspNetCore.Http;
 using Microsoft.AspNetCore.Routing;
 using Microsoft.Extensions.DependencyInjection;
 using SciTS.Client;
 using SciTS.Core;
 using SciTS.Core.Api;
+using SciTS.Core.Recording;
 using SciTS.Core.Servers;
 using SciTS.Server.Http;
 using SciTS.Server.Settings;
@@ -15,7 +17,8 @@ namespace SciTS.IntegrationTests.Server;
 public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
 {
     private const string Read = "token-for-reading",
-        Write = "token-for-writing";
+        Write = "token-for-writing",
+        Admin = "token-for-correcting";
 
     [Theory]
     [InlineData("0.0.0.0", null, null, "is not loopback")]
@@ -34,6 +37,32 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
         Assert.Contains(cause, Assert.Throws<InputException>(() => new AccessControl(settings)).Problem);
     }
 
+    [Theory]
+    [InlineData(null, null, Admin)]
+    [InlineData(Read, Write, Write)]
+    [InlineData(Read, Write, Read)]
+    [InlineData(Read, Write, "short")]
+    public void An_admin_token_that_is_no_further_right_is_refused(string? read, string? write, string admin)
+    {
+        var settings = new ServeSettings
+        {
+            ReadToken = read,
+            WriteToken = write,
+            AdminToken = admin,
+        };
+        Assert.Contains("admin token", Assert.Throws<InputException>(() => new AccessControl(settings)).Problem);
+    }
+
+    [Fact]
+    public void A_store_with_tokens_takes_no_correction_until_it_has_an_admin_token()
+    {
+        var access = new AccessControl(new ServeSettings { ReadToken = Read, WriteToken = Write });
+        var request = new DefaultHttpContext { Request = { Headers = { Authorization = $"Bearer {Write}" } } };
+        request.SetEndpoint(new Endpoint(null, new EndpointMetadataCollection(RequiredToken.Admin), "delete"));
+
+        Assert.Contains("tokens.admin_file", Assert.Throws<RefusedException>(() => access.Check(request)).Remedy);
+    }
+
     [Fact]
     public async Task With_tokens_and_TLS_each_route_needs_its_own_token()
     {
@@ -48,6 +77,7 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
             {
                 ReadToken = Read,
                 WriteToken = Write,
+                AdminToken = Admin,
                 Tls = files,
             }
         );
@@ -101,6 +131,13 @@ public class AccessTests(RunningStore open) : IClassFixture<RunningStore>
         Assert.False(await PassesAsync("GET", Routes.Sensors, $"Bearer {Write}"));
         Assert.False(await PassesAsync("GET", Routes.SqlLogin, $"Bearer {Write}"));
         Assert.False(await PassesAsync("POST", "write", null));
+        Assert.True(await PassesAsync("GET", Routes.ImportOrigins, $"Bearer {Admin}"));
+        foreach (string correction in (string[])[Routes.Delete, Routes.UndoImport, Routes.Rename, Routes.Undelete])
+        {
+            Assert.False(await PassesAsync("POST", correction, $"Bearer {Write}"));
+            Assert.True(await PassesAsync("POST", correction, $"Bearer {Admin}"));
+        }
+
         foreach (
             string header in (string[])
                 [

@@ -25,15 +25,16 @@ public sealed class OpenApiTests(RunningStore store)
             let tokens = (operation.Value.Security ?? [])
                 .SelectMany(requirement => requirement.Keys)
                 .Select(scheme => scheme.Reference.Id)
-            select $"{operation.Key} {path.Key} {tokens.Contains("read")} {tokens.Contains("write")}";
+            select $"{operation.Key} {path.Key} {string.Join(' ', tokens.Order())}";
         IEnumerable<string> mapped =
             from endpoint in store
                 .Server.Services.GetRequiredService<EndpointDataSource>()
                 .Endpoints.OfType<RouteEndpoint>()
             where endpoint.Metadata.GetMetadata<IExcludeFromDescriptionMetadata>() is null
             from method in endpoint.Metadata.GetMetadata<HttpMethodMetadata>()!.HttpMethods
-            let access = endpoint.Metadata.GetMetadata<RequiredToken>() ?? new RequiredToken(false, false)
-            select $"{method} /{endpoint.RoutePattern.RawText!.TrimStart('/')} {access.AcceptsRead} {access.AcceptsWrite}";
+            let access = endpoint.Metadata.GetMetadata<RequiredToken>() ?? new RequiredToken()
+            select $"{method} /{endpoint.RoutePattern.RawText!.TrimStart('/')} "
+                + string.Join(' ', access.Accepted.Order());
         Assert.Equal(mapped.Order(), described.Order());
     }
 

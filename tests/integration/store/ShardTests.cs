@@ -200,6 +200,33 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
     }
 
     [Fact]
+    public async Task Corrections_reach_a_sensor_in_both_shards_and_a_rename_moves_it_to_the_other()
+    {
+        await using RunningStore store = await RunningStore.StartAsync(shards.First);
+        var plain = new PlainStore(store, "t");
+        static Sample[] Both(long time, double value) =>
+            [.. Of.Select(sensor => new Sample(sensor, time * Asking.Minute, SampleValue.Of(value)))];
+
+        await plain.WriteAsync([.. Both(1, 1), .. Both(2, 2), new Sample(Of[1], 0, SampleValue.Of(4.0))]);
+        await store.FlushAsync();
+        await store.RestartAsync(shards.Both);
+        await plain.WriteAsync([.. Both(3, 8), .. Both(4, 16)], origin: 1);
+
+        await plain.DeleteAsync(Of, 2 * Asking.Minute, 4 * Asking.Minute);
+        await plain.AssertAgreesAsync();
+        await plain.WriteAsync(Both(2, 2));
+        await plain.UndeleteAsync(plain.Deletions.Single());
+        await plain.RenameAsync(Of[0], Of[1]);
+        await plain.AssertAgreesAsync();
+        await plain.RenameAsync(Of[1], Of[0]);
+        await plain.UndoImportAsync(1);
+        await plain.AssertAgreesAsync();
+
+        Assert.Empty(await shards.OnAsync(1, "SELECT value FROM readings WHERE sensor LIKE 't%'"));
+        Assert.Equal([Of[0]], await shards.OnAsync(1, "SELECT name FROM sensor_list WHERE name LIKE 't%'"));
+    }
+
+    [Fact]
     public async Task Shards_in_another_order_than_the_clusters_are_refused_before_anything_is_written()
     {
         Assert.Contains(

@@ -7,7 +7,7 @@ namespace SciTS.SystemTests.Soak;
 /// <summary>
 /// Injects faults at seeded times. Those of one part take turns, and those of different parts overlap.
 /// </summary>
-internal sealed class Faults(Site site, Readout readout, Imports imports, LineWriter writer, Action<string> say)
+internal sealed class Faults(Site site, Readout readout, Imports imports, LineWriter writer, Mistakes mistakes, Action<string> say)
 {
     private readonly ConcurrentDictionary<string, SemaphoreSlim> turns = [];
     private int active,
@@ -100,6 +100,9 @@ internal sealed class Faults(Site site, Readout readout, Imports imports, LineWr
                 EndsALife = false,
             },
             new("an import", "is killed", _ => imports.KillAsync()),
+            new("a sensor", "is sent again in other groups", _ => mistakes.RepeatAsync()),
+            new("a sensor", "has samples deleted", _ => mistakes.DeleteAsync()),
+            new("a sensor", "is renamed", _ => mistakes.RenameAsync()),
             Pause("the store", site.Store.Send),
             Pause("the bridge", site.Bridge.Send),
             Pause("ClickHouse", site.SendToClickHouse),

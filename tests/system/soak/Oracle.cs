@@ -3,7 +3,7 @@ using SciTS.Store;
 namespace SciTS.SystemTests.Soak;
 
 /// <summary>Holds ClickHouse's tables against what the sources know, once everything has stopped.</summary>
-internal sealed class Oracle(Site site, LineWriter[] writers, Imports imports, Readout readout)
+internal sealed class Oracle(Site site, LineWriter[] writers, Imports imports, Mistakes mistakes, Readout readout)
 {
     private readonly CounterOracle counters = new(site.Sql.LinesAsync, "plant");
 
@@ -29,6 +29,11 @@ internal sealed class Oracle(Site site, LineWriter[] writers, Imports imports, R
                 "imports",
                 imports.CheckAsync,
                 "DELETE FROM samples WHERE sensor_id = xxHash64('logger.down') AND value = -7"
+            ),
+            (
+                "corrections",
+                mistakes.CheckAsync,
+                "INSERT INTO samples SELECT * EXCEPT correction FROM deleted_samples LIMIT 1"
             ),
             ("OPC UA", MetricsAsync, "TRUNCATE TABLE gap_reports"),
             (

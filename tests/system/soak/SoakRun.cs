@@ -30,13 +30,14 @@ internal static class SoakRun
         using LineWriter hasty = new("hasty", site.Url, insists: false);
         LineWriter[] writers = [insisting, hasty];
         Imports imports = new(site);
+        using var mistakes = new Mistakes(site);
         Gauges gauges = new(site, readout);
-        var oracle = new Oracle(site, writers, imports, readout);
+        var oracle = new Oracle(site, writers, imports, mistakes, readout);
         await readout.StartAsync();
         await oracle.BridgeCatchesUpAsync();
 
         var clock = Stopwatch.StartNew();
-        var faults = new Faults(site, readout, imports, insisting, line =>
+        var faults = new Faults(site, readout, imports, insisting, mistakes, line =>
             Console.Error.WriteLine($"{DateTime.UtcNow:s}Z {clock.Elapsed / length, 4:P0} {line}")
         );
         bool judgesFlatness = length >= MinForFlatness;
