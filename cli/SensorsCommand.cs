@@ -1,4 +1,5 @@
 using System.CommandLine;
+using SciTS.Core;
 using static SciTS.Cli.ReadOptions;
 
 namespace SciTS.Cli;
@@ -12,7 +13,7 @@ internal static class SensorsCommand
                 + "For a sensor named 'set' or 'rename', write -- before it.",
             ArgumentArity.ZeroOrMore
         );
-        var command = new Command("sensors", "List the sensors, with their units, tags and limits.")
+        var command = new Command("sensors", "List the sensors, with their units, tags, limits and kinds.")
         {
             glob,
             Format,
@@ -59,6 +60,14 @@ internal static class SensorsCommand
     {
         Argument<string[]> globs = Globs("Names, or patterns in quotes with * and ?.", ArgumentArity.OneOrMore);
         var create = new Option<bool>("--create") { Description = "Add the sensors that are not known yet." };
+        var held = new Option<bool>("--held")
+        {
+            Description = "They are written on change, so each value lasts until the next. The default for OPC UA.",
+        };
+        var sampled = new Option<bool>("--sampled")
+        {
+            Description = "Each sample stands for itself. The default for all other sensors.",
+        };
         var command = new Command(
             "set",
             "Set or clear properties of sensors. Those that are not named stay as they are."
@@ -71,11 +80,23 @@ internal static class SensorsCommand
             Parameter("max", "X", "The highest normal value."),
             Parameter("period", "D", "The expected time between samples: 500ms, 10s, 1h."),
             Parameter("tag", "KEY=VALUE", "May be repeated."),
+            held,
+            sampled,
             Parameter("clear", "PROPERTY", "unit, description, min, max, period or tag.KEY. May be repeated."),
             create,
         };
         command.SetReadAction(globs, (parsed, reader, given, cancel) =>
         {
+            if (parsed.GetValue(held) && parsed.GetValue(sampled))
+            {
+                throw new InputException("A sensor cannot be both '--held' and '--sampled'.", "Give one of the two.");
+            }
+
+            if (parsed.GetValue(held) || parsed.GetValue(sampled))
+            {
+                given.Add("held", $"{parsed.GetValue(held)}");
+            }
+
             given.Add("create", $"{parsed.GetValue(create)}");
             return reader.EditAsync(given, cancel);
         });

@@ -42,10 +42,8 @@ public sealed class StoreCorrector(StoreClient client, IDisplay display, TextWri
 
         if (reply.State == CorrectionState.Running)
         {
-            await display.ShowProgressAsync(
-                $"correction {number}",
-                reply.Steps,
-                async report => reply = await FollowAsync(reply, report, cancel)
+            await display.ShowProgressAsync($"correction {number}", reply.Steps, async report =>
+                reply = await FollowAsync(reply, report, cancel)
             );
         }
 

@@ -18,6 +18,7 @@ public static class AnswerColumns
         Min,
         Max,
         new("period_seconds", ColumnType.Number),
+        new("kind", ColumnType.Text),
     ];
 
     public static IReadOnlyList<AnswerColumn> Gaps { get; } =

@@ -13,7 +13,7 @@ public sealed record CatalogEdit(IReadOnlyList<string> Patterns, SensorChange Pr
 
     public static CatalogEdit Read(QueryParameters parameters)
     {
-        parameters.RefuseAllBut(["sensor", .. PropertyNames, "tag", "clear", "create"]);
+        parameters.RefuseAllBut(["sensor", .. PropertyNames, "tag", HeldTag.Key, "clear", "create"]);
         var properties = new SensorChange("")
         {
             Unit = (string?)parameters.One("unit")?.Content,
@@ -68,6 +68,14 @@ public sealed record CatalogEdit(IReadOnlyList<string> Patterns, SensorChange Pr
             }
 
             tags[key] = value;
+        }
+
+        if (parameters.One(HeldTag.Key)?.Boolean() is { } isHeld && !tags.TryAdd(HeldTag.Key, HeldTag.ValueOf(isHeld)))
+        {
+            throw new InputException(
+                $"The kind is given twice, because it is kept in the tag '{HeldTag.Key}'.",
+                "Leave that tag out."
+            );
         }
 
         return tags;
@@ -130,7 +138,7 @@ public sealed record CatalogEdit(IReadOnlyList<string> Patterns, SensorChange Pr
         parameters.RefuseMinAboveMax(Properties.Min, Properties.Max);
         if (!Creates && !Properties.HasProperties)
         {
-            IEnumerable<string> names = PropertyNames.Concat(["tag", "clear"]).Select(parameters.Quote);
+            IEnumerable<string> names = PropertyNames.Concat(["tag", HeldTag.Key, "clear"]).Select(parameters.Quote);
             throw new InputException("No property is given.", $"Give some of {string.Join(", ", names)}.");
         }
     }

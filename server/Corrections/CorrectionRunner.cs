@@ -54,7 +54,11 @@ internal sealed class CorrectionRunner(Pipeline pipeline, ServeSettings settings
     {
         if (!pipeline.Shards.All(shard => shard.Connection.HasConnected))
         {
-            throw new RefusedException(Refusal.StoreAway, $"ClickHouse is away. {pipeline.Failure}", "Ask again later.");
+            throw new RefusedException(
+                Refusal.StoreAway,
+                $"ClickHouse is away. {pipeline.Failure}",
+                "Ask again later."
+            );
         }
 
         return new StoreEditor(pipeline.Shards.Select(shard => shard.Connection), settings.Store, table =>

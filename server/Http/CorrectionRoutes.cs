@@ -51,7 +51,10 @@ internal sealed class CorrectionRoutes(Corrector corrector, Pipeline pipeline, R
             .Describe("delete", "Delete the samples of some sensors in a window")
             .WithBody(
                 RouteDescription.Json,
-                ReadParameters.SensorList with { IsRequired = true },
+                ReadParameters.SensorList with
+                {
+                    IsRequired = true,
+                },
                 Required("from", Time),
                 Required("to", $"{Time} It is not in the window."),
                 Yes
@@ -62,7 +65,10 @@ internal sealed class CorrectionRoutes(Corrector corrector, Pipeline pipeline, R
             .Describe("undoImport", "Delete the samples that an import has added")
             .WithBody(
                 RouteDescription.Json,
-                Required("origin", "The import's id, as a decimal text.") with { IsList = true },
+                Required("origin", "The import's id, as a decimal text.") with
+                {
+                    IsList = true,
+                },
                 Required("file", "The file's name, for the list of corrections."),
                 new ApiParameter("from", $"The time of its first sample, which shortens the search. {Time}"),
                 new ApiParameter("to", "A time after its last sample."),
@@ -79,14 +85,19 @@ internal sealed class CorrectionRoutes(Corrector corrector, Pipeline pipeline, R
             .Describe("undelete", "Bring back the samples of a delete or an undone import")
             .WithBody(
                 RouteDescription.Json,
-                Required("number", "That correction's number.") with { Type = JsonSchemaType.Integer },
+                Required("number", "That correction's number.") with
+                {
+                    Type = JsonSchemaType.Integer,
+                },
                 Yes
             )
             .Replies<CorrectionReply>(Progress);
         listing
             .MapGet(Routes.Corrections, requests.Serve(ListAsync))
             .Describe("listCorrections", "List the corrections, the oldest first")
-            .WithParameters(new ApiParameter("format", "The format of the reply.") { Choices = AnswerFormat.OfRows.Keys })
+            .WithParameters(
+                new ApiParameter("format", "The format of the reply.") { Choices = AnswerFormat.OfRows.Keys }
+            )
             .RepliesRows(Columns, AnswerFormat.OfRows.Values);
         listing
             .MapGet($"{Routes.Corrections}/{{number}}", FollowAsync)

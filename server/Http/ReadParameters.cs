@@ -76,6 +76,11 @@ internal static class ReadParameters
         new("max", "The highest normal value.", JsonSchemaType.Number),
         new("period", $"The expected time between samples. {Duration}"),
         new("tag", "Each is KEY=VALUE.") { IsList = true },
+        new(
+            "held",
+            "True if a value lasts until the next sample, and false for a sampled sensor.",
+            JsonSchemaType.Boolean
+        ),
         new("clear", "unit, description, min, max, period or tag.KEY.") { IsList = true },
         new("create", "Adds the names that are not known yet.", JsonSchemaType.Boolean),
     ];

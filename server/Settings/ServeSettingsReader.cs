@@ -56,8 +56,7 @@ internal static class ServeSettingsReader
             SecretFiles = [.. secrets.OfType<Setting>().Select(secret => secret.FullPath()), .. store.SecretFiles()],
             Retention = ReadRetention(retention),
             ConfirmedRetention = ReadRetention(retention?["confirmed"]?.Section(TierNames)),
-            DeletedRetention =
-                retention?["deleted"]?.Duration(TimeSpan.FromDays(1), TimeSpan.FromDays(3650))
+            DeletedRetention = retention?["deleted"]?.Duration(TimeSpan.FromDays(1), TimeSpan.FromDays(3650))
                 ?? defaults.DeletedRetention,
             SpoolBytes = spool?["max_size"]?.Bytes(min: 1_000_000) ?? defaults.SpoolBytes,
             MaxSensors = limits?["sensors"]?.WholeNumber(100, 100_000_000) ?? defaults.MaxSensors,
@@ -113,7 +112,7 @@ internal static class ServeSettingsReader
             );
         }
 
-        Section keys = setting.Section("unit", "description", "tags", "min", "max", "period");
+        Section keys = setting.Section("unit", "description", "tags", "min", "max", "period", HeldTag.Key);
         var sensor = new SensorChange(name)
         {
             Unit = keys["unit"]?.Text(),
@@ -121,7 +120,7 @@ internal static class ServeSettingsReader
             Min = keys["min"]?.Number(),
             Max = keys["max"]?.Number(),
             Period = keys["period"]?.Duration(),
-            Tags = keys["tags"]?.Entries().ToDictionary(tag => tag.Key, tag => tag.Value.Text()) ?? [],
+            Tags = ReadTags(keys),
         };
         if (sensor.Min > sensor.Max)
         {
@@ -129,5 +128,19 @@ internal static class ServeSettingsReader
         }
 
         return sensor;
+    }
+
+    private static Dictionary<string, string> ReadTags(Section sensor)
+    {
+        Dictionary<string, string> tags = sensor["tags"]
+            ?.Entries()
+            .ToDictionary(tag => tag.Key, tag => tag.Value.Text())
+            ?? [];
+        if (sensor[HeldTag.Key] is { } held && !tags.TryAdd(HeldTag.Key, HeldTag.ValueOf(held.Boolean())))
+        {
+            throw held.Error("is also among the sensor's tags, where the kind is kept.", "Leave that tag out.");
+        }
+
+        return tags;
     }
 }

@@ -10,6 +10,7 @@ namespace SciTS.Store.Corrections;
 public sealed class CatalogSteps(StoreEditor store)
 {
     private const string PropertyColumns = "sensor_id, property, value, changed";
+    private const string HeldProperty = $"tag.{HeldTag.Key}";
 
     /// <summary>
     /// Lists the retired names again that have got samples. A writer that announced its sensor before the name was
@@ -64,7 +65,7 @@ public sealed class CatalogSteps(StoreEditor store)
         }
     }
 
-    // The tags in a name's braces count too, and 'sensors' has both kinds.
+    // The tags in a name's braces count too, and 'sensors' has both kinds. There, 'held' has no effect.
     private static Task CopyPropertiesAsync(
         ShardEditor shard,
         ulong oldSensor,
@@ -76,10 +77,10 @@ public sealed class CatalogSteps(StoreEditor store)
         static string PropertiesOf(ulong sensor) =>
             $"""
                 SELECT property, value FROM sensor_attributes
-                WHERE sensor_id = {sensor} AND NOT startsWith(property, 'tag.')
+                WHERE sensor_id = {sensor} AND (NOT startsWith(property, 'tag.') OR property = '{HeldProperty}')
                 UNION ALL
                 SELECT concat('tag.', key), tags[key] FROM sensors ARRAY JOIN mapKeys(tags) AS key
-                WHERE sensor_id = {sensor}
+                WHERE sensor_id = {sensor} AND key != '{HeldTag.Key}'
                 """;
 
         string select =
@@ -98,9 +99,9 @@ public sealed class CatalogSteps(StoreEditor store)
     )
     {
         string select = $"""
-            SELECT toUInt64({sensor}), 'tag.held', '{(isHeld ? "yes" : "no")}', {SqlText.Time(requested)}
+            SELECT toUInt64({sensor}), '{HeldProperty}', '{HeldTag.ValueOf(isHeld)}', {SqlText.Time(requested)}
             WHERE (SELECT count() > 0 FROM held_sensors WHERE sensor_id = {sensor}) != {(isHeld ? 1 : 0)}
-              AND (SELECT count() FROM sensor_attributes WHERE sensor_id = {sensor} AND property = 'tag.held') = 0
+              AND (SELECT count() FROM sensor_attributes WHERE sensor_id = {sensor} AND property = '{HeldProperty}') = 0
             """;
         return shard.InsertAsync("sensor_properties", PropertyColumns, select, cancel);
     }

@@ -23,10 +23,7 @@ public sealed class CorrectionPlanner(StoreEditor store, IReadableStore readable
             patterns,
             cancel
         );
-        var area = new Slice(
-            [.. names.Select(SensorNames.IdOf)],
-            WithinAllTime(window)
-        );
+        var area = new Slice([.. names.Select(SensorNames.IdOf)], WithinAllTime(window));
         Survey survey = await Survey.TakeAsync(store, area, AllSamples, cancel);
         foreach (long hour in survey.ExpiredEdges)
         {
@@ -184,8 +181,7 @@ public sealed class CorrectionPlanner(StoreEditor store, IReadableStore readable
 
     private static CorrectionEntry FindDeletion(List<CorrectionEntry> journal, int number)
     {
-        CorrectionEntry deletion =
-            journal.Find(entry => entry.Number == number)
+        CorrectionEntry deletion = journal.Find(entry => entry.Number == number)
             ?? throw new RefusedException(
                 Refusal.NotFound,
                 $"There is no correction {number}.",

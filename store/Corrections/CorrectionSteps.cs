@@ -106,7 +106,13 @@ public sealed class CorrectionSteps
     {
         int number = correction.Entry.Number;
         string ofOrigins = scope.Origins.Count == 0 ? "" : $" AND origin IN ({string.Join(',', scope.Origins)})";
-        await DeletedTables.KeepSamplesAsync(shard, number, rows, StoredRows.OfOneShard.Samples(rows) + ofOrigins, cancel);
+        await DeletedTables.KeepSamplesAsync(
+            shard,
+            number,
+            rows,
+            StoredRows.OfOneShard.Samples(rows) + ofOrigins,
+            cancel
+        );
         Slice expired = rows.FilledHours.Before(RawFrom);
         if (scope.Origins.Count == 0 && !expired.IsEmpty)
         {
@@ -160,7 +166,12 @@ public sealed class CorrectionSteps
     }
 
     // The planner has made sure that these hours had no rows of their own.
-    private static async Task AddBucketsAsync(ShardEditor shard, RowSource source, Slice hours, CancellationToken cancel)
+    private static async Task AddBucketsAsync(
+        ShardEditor shard,
+        RowSource source,
+        Slice hours,
+        CancellationToken cancel
+    )
     {
         StoredRows present = StoredRows.OfOneShard;
         foreach (Tier tier in Tier.Rollups)

@@ -100,7 +100,8 @@ internal sealed class DerivedRows(StoreEditor store, ShardEditor shard)
             $"SELECT {LatestColumns} FROM {shard.OnAllShards(LatestTable)} "
             + $"WHERE sensor_id IN ({oldSensor}, {newSensor}) ORDER BY time DESC, sensor_id = {oldSensor}, ordinal DESC "
             + "LIMIT 1";
-        string select = $"SELECT toUInt64({newSensor}), * EXCEPT sensor_id FROM ({newest}) WHERE sensor_id = {oldSensor}";
+        string select =
+            $"SELECT toUInt64({newSensor}), * EXCEPT sensor_id FROM ({newest}) WHERE sensor_id = {oldSensor}";
         return shard.InsertAsync(LatestTable, LatestColumns, select, cancel);
     }
 
@@ -121,7 +122,7 @@ internal sealed class DerivedRows(StoreEditor store, ShardEditor shard)
         long oldest = (now - MaxBlockWait.Nanoseconds()) / 1000;
         IEnumerable<string> markers = Tier.All.Select(tier =>
             $"SELECT sensor_id, {(tier == Tier.Raw ? "true" : "false")} AS is_raw, "
-            + $"max({tier.BlockNumberColumn}) AS block FROM {tier.Table} "
+            + $"toInt64(max({tier.BlockNumberColumn})) AS block FROM {tier.Table} "
             + $"WHERE sensor_id <= {KnownSensors.LastReservedId} AND toYYYYMM(time) = toYYYYMM(now('UTC')) "
             + $"AND {tier.BlockNumberColumn} > {oldest} GROUP BY sensor_id"
         );

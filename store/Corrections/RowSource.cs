@@ -8,7 +8,8 @@ namespace SciTS.Store.Corrections;
 /// </summary>
 internal abstract class RowSource
 {
-    public const string SampleColumns = "sensor_id, time, value, status, kind, remainder, text, ordinal, origin, occurrence";
+    public const string SampleColumns =
+        "sensor_id, time, value, status, kind, remainder, text, ordinal, origin, occurrence";
 
     public const string RollupColumns =
         "sensor_id, time, samples, total, lowest, highest, spread, uncounted, first_sample, last_sample";

@@ -8,7 +8,8 @@ namespace SciTS.Store.Corrections;
 
 /// <summary>Runs a correction's statements on one shard. A change is on its disk when the call returns.</summary>
 /// <param name="afterChange">Is told the table after each statement that changes one.</param>
-internal sealed class ShardEditor(ShardConnection shard, StoreSettings settings, Action<string> afterChange) : IDisposable
+internal sealed class ShardEditor(ShardConnection shard, StoreSettings settings, Action<string> afterChange)
+    : IDisposable
 {
     private const int SpillBytes = 256 << 20;
 

@@ -17,7 +17,8 @@ internal sealed class CatalogReader(ReadSession session)
         Glob glob = await new SensorFinder(session).ReadSingleGlobAsync(parameters, cancel);
         string columns = string.Join(", ", Columns.Select(column => column.Name));
         Statement sensors = SqlText.Matching(glob, "name", matches =>
-            $"SELECT {columns}, {ReadSession.RowTerminator} FROM sensors WHERE {matches} ORDER BY name"
+            $"WITH if(held, 'held', 'sampled') AS kind "
+            + $"SELECT {columns}, {ReadSession.RowTerminator} FROM sensors WHERE {matches} ORDER BY name"
         );
         return new Answer(
             Columns,

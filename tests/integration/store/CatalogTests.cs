@@ -34,16 +34,42 @@ public sealed class CatalogTests(RunningStore store)
 
         Assert.Equal(
             """
-            name,unit,description,tags,min,max,period_seconds
-            cat.a{cell=3},°C,Inlet,"cell=3,x=a\=b,y=1",-0.1,5,0.5
-            cat.b,°C,,y=1,-0.1,,
+            name,unit,description,tags,min,max,period_seconds,kind
+            cat.a{cell=3},°C,Inlet,"cell=3,x=a\=b,y=1",-0.1,5,0.5,sampled
+            cat.b,°C,,y=1,-0.1,,,sampled
 
             """,
             (await store.AskAsync("sensors?sensor=cat.*&format=csv")).Text
         );
         Assert.Equal(
-            """{"name":"cat.b","unit":"°C","description":"","tags":{"y":"1"},"min":-0.1,"max":null,"period_seconds":null}""",
+            """{"name":"cat.b","unit":"°C","description":"","tags":{"y":"1"},"min":-0.1,"max":null,"period_seconds":null,"kind":"sampled"}""",
             (await store.AskAsync("sensors?sensor=cat.b")).Rows[0].GetRawText()
+        );
+    }
+
+    [Fact]
+    public async Task Sensors_from_OPC_UA_are_held_and_others_sampled_until_their_kind_is_set()
+    {
+        await store.WriteAsync(
+            new Delivery
+            {
+                Catalog = { new("kind.valve"), new("kind/valve") },
+                Gaps = { Gap.Alive("opcua:kind", Timestamps.Now + Hour) },
+            }
+        );
+        async Task<List<string>> KindsAfterAsync(object edit)
+        {
+            Assert.Equal(HttpStatusCode.OK, (await store.AskAsync("sensors?sensor=kind?valve", edit)).Status);
+            return (await store.AskAsync("sensors?sensor=kind?valve")).Column("kind");
+        }
+
+        Assert.Equal(["sampled", "held"], await KindsAfterAsync(new { unit = "%" }));
+        Assert.Equal(["held", "held"], await KindsAfterAsync(new { held = true }));
+        Assert.Equal(["sampled", "sampled"], await KindsAfterAsync(new { held = false }));
+        Assert.Equal(["sampled", "held"], await KindsAfterAsync(new { clear = "tag.held" }));
+        Assert.Equal(
+            ["kind/valve"],
+            await store.RowsAsync("SELECT name FROM sensors WHERE held AND name LIKE 'kind%'")
         );
     }
 
@@ -73,6 +99,8 @@ public sealed class CatalogTests(RunningStore store)
     [InlineData("&clear=units", "Did you mean 'unit'?")]
     [InlineData("&clear=unit&unit=K", "both set and cleared")]
     [InlineData("&tag=cell", "KEY=VALUE")]
+    [InlineData("&held=perhaps", "'held'")]
+    [InlineData("&held=true&tag=held=no", "given twice")]
     [InlineData("&min=2&max=1", "Swap them")]
     public async Task A_senseless_change_is_refused(string more, string words) =>
         (await store.AskAsync($"sensors?sensor=a{more}", new { })).IsRefusal(HttpStatusCode.BadRequest, words);

@@ -181,7 +181,14 @@ public sealed class CorrectionTests(RunningStore store) : IClassFixture<RunningS
     {
         var delivery = new Delivery();
         var tags = new Dictionary<string, string> { ["system"] = "cryo" };
-        ulong id = delivery.Announce(new SensorChange("hall/T{cell=3}") { Unit = "K", Max = 4.5, Tags = tags });
+        ulong id = delivery.Announce(
+            new SensorChange("hall/T{cell=3}")
+            {
+                Unit = "K",
+                Max = 4.5,
+                Tags = tags,
+            }
+        );
         delivery.Announce(new SensorChange("celsius") { Unit = "°C" });
         delivery.Samples.Add(id, Midnight, SampleValue.Of(1.0), Status.Good);
         delivery.Gaps.Add(Gap.Alive("opcua:hall", Timestamps.Now + Hour));
@@ -199,7 +206,7 @@ public sealed class CorrectionTests(RunningStore store) : IClassFixture<RunningS
         await store.CorrectAsync("rename", Rename("hall/T{cell=3}", "kelvin"));
 
         Assert.EndsWith(
-            "\nkelvin,K,,\"cell=3,held=yes,system=cryo\",,4.5,\n",
+            "\nkelvin,K,,\"cell=3,held=yes,system=cryo\",,4.5,,held\n",
             (await store.AskAsync("sensors?sensor=kelvin&format=csv")).Text
         );
         Assert.Equal(
@@ -219,7 +226,10 @@ public sealed class CorrectionTests(RunningStore store) : IClassFixture<RunningS
             async () => (await store.AskAsync("sensors?sensor=hall/*")).Status == HttpStatusCode.OK,
             "the name is back"
         );
-        Assert.EndsWith("\nhall/T{cell=3},,,cell=3,,,\n", (await store.AskAsync("sensors?sensor=hall/*&format=csv")).Text);
+        Assert.EndsWith(
+            "\nhall/T{cell=3},,,cell=3,,,,held\n",
+            (await store.AskAsync("sensors?sensor=hall/*&format=csv")).Text
+        );
         await store.AssertStoredOnceAsync("hall/%", 1, 1);
     }
 
@@ -260,7 +270,10 @@ public sealed class CorrectionTests(RunningStore store) : IClassFixture<RunningS
         Assert.Equal(["1"], await StepsAsync("aged.c"));
 
         await store.CorrectAsync("delete", Delete("aged.c", last, last + 1));
-        Assert.Equal(["2"], await store.RowsAsync("SELECT value FROM latest_readings WHERE sensor_id = xxHash64('aged.c')"));
+        Assert.Equal(
+            ["2"],
+            await store.RowsAsync("SELECT value FROM latest_readings WHERE sensor_id = xxHash64('aged.c')")
+        );
     }
 
     [Fact]
@@ -300,8 +313,20 @@ public sealed class CorrectionTests(RunningStore store) : IClassFixture<RunningS
     private static IEnumerable<Sample> Of(string sensor, long time, params double[] values) =>
         values.Select(value => new Sample(sensor, time, SampleValue.Of(value)));
 
-    private static object Rename(string old, string @new) => new { old, @new, yes = true };
+    private static object Rename(string old, string @new) =>
+        new
+        {
+            old,
+            @new,
+            yes = true,
+        };
 
     private static object Delete(string sensor, long from, long to) =>
-        new { sensor, from = Timestamps.Format(from), to = Timestamps.Format(to), yes = true };
+        new
+        {
+            sensor,
+            from = Timestamps.Format(from),
+            to = Timestamps.Format(to),
+            yes = true,
+        };
 }

@@ -75,7 +75,16 @@ internal sealed class PlainStore(RunningStore store, string prefix)
         catalog.Remove(old);
         catalog.Add(@new);
         everNamed.Add(@new);
-        await CorrectAsync("rename", new { old, @new, yes = true }, moved.Count);
+        await CorrectAsync(
+            "rename",
+            new
+            {
+                old,
+                @new,
+                yes = true,
+            },
+            moved.Count
+        );
     }
 
     public async Task UndeleteAsync(int number)

@@ -86,9 +86,7 @@ public sealed class FirstReleaseTests(RealServers servers)
             $"query/downsample?sensor=cryo.t1*&sensor=plant/*&every=1h&fn=count&{Year}",
             "sensors?sensor=plant/*&format=csv",
         ];
-        Assert.Equal(
-            await File.ReadAllTextAsync(PathOf("answers.csv")),
-            string.Concat((await Task.WhenAll(paths.Select(path => store.AskAsync(path)))).Select(reply => reply.Text))
-        );
+        Assert.Equal(await File.ReadAllTextAsync(PathOf("answers.csv")), await ReleasedAnswers.AskAsync(store, paths));
+        Assert.Equal(["held"], (await store.AskAsync("sensors?sensor=plant/*")).Column("kind"));
     }
 }

@@ -90,7 +90,7 @@ public sealed class FixtureTests(RealServers servers)
         ];
         Assert.Equal(
             await File.ReadAllTextAsync(PathOf("store-answers.txt")),
-            string.Concat((await Task.WhenAll(paths.Select(path => store.AskAsync(path)))).Select(reply => reply.Text))
+            await ReleasedAnswers.AskAsync(store, paths)
         );
     }
 }

@@ -7,7 +7,14 @@ namespace SciTS.SystemTests.Soak;
 /// <summary>
 /// Injects faults at seeded times. Those of one part take turns, and those of different parts overlap.
 /// </summary>
-internal sealed class Faults(Site site, Readout readout, Imports imports, LineWriter writer, Mistakes mistakes, Action<string> say)
+internal sealed class Faults(
+    Site site,
+    Readout readout,
+    Imports imports,
+    LineWriter writer,
+    Mistakes mistakes,
+    Action<string> say
+)
 {
     private readonly ConcurrentDictionary<string, SemaphoreSlim> turns = [];
     private int active,

@@ -54,7 +54,15 @@ internal sealed class Mistakes(Site site) : IDisposable
         renames++;
         await WriteAsync(Name, Enumerable.Range(written - 50, 100));
         written += 50;
-        await CorrectAsync(Routes.Rename, new { old, @new = Name, yes = true });
+        await CorrectAsync(
+            Routes.Rename,
+            new
+            {
+                old,
+                @new = Name,
+                yes = true,
+            }
+        );
     }
 
     public async Task<string> CheckAsync()
@@ -103,7 +111,16 @@ internal sealed class Mistakes(Site site) : IDisposable
         static string Time(int number) => Timestamps.Format(SecondOf(number) * Timestamps.NanosecondsPerSecond);
 
         expected.ExceptWith(Enumerable.Range(first, end - first));
-        return CorrectAsync(Routes.Delete, new { sensor = Name, from = Time(first), to = Time(end), yes = true });
+        return CorrectAsync(
+            Routes.Delete,
+            new
+            {
+                sensor = Name,
+                from = Time(first),
+                to = Time(end),
+                yes = true,
+            }
+        );
     }
 
     /// <summary>Does as an operator would: after a lost reply, it looks into the list before it asks again.</summary>

@@ -63,6 +63,19 @@ public sealed class ServeSettingsTests : IDisposable
         );
     }
 
+    [Fact]
+    public void A_sensors_kind_becomes_its_tag()
+    {
+        var settings = PlatformSettings.Parse(
+            "sensors: { a: { held: true }, b: { held: false }, c: { unit: K } }",
+            null
+        );
+        Assert.Equal(
+            ["yes", "no", null],
+            settings.Serve.Sensors.Select(sensor => sensor.Tags.GetValueOrDefault("held"))
+        );
+    }
+
     [Theory]
     [InlineData("retension: { raw: 1d }", "Did you mean 'retention'")]
     [InlineData("retention: { raw: 6m }", "Give a day or more")]
@@ -77,6 +90,7 @@ public sealed class ServeSettingsTests : IDisposable
     [InlineData("store: { database: lab }", "Add 'store.url'")]
     [InlineData("tls: { certificate: a }", "lacks the key 'key'")]
     [InlineData("sensors: { 'cryo.*': { unit: K } }", "is a glob")]
+    [InlineData("sensors: { a: { held: true, tags: { held: no } } }", "also among")]
     [InlineData("sensors: { a: { min: 2, max: 1 } }", "min above its max")]
     public void A_mistake_gets_its_place_and_a_remedy(string line, string said)
     {
