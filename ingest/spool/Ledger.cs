@@ -45,7 +45,7 @@ internal sealed record Ledger(
                 $"{Path.Combine(disk.Folder, file)} is missing or damaged, "
                     + "so it is not known which of the spool's records ClickHouse has.",
                 $"Restore it. Or delete the file '{SpoolFormat.FileName}' beside it: "
-                    + "then all records are sent, and some may be stored twice."
+                    + "then all records are sent again, and the store leaves out the samples that it has."
             );
         }
 

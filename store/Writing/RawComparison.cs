@@ -104,7 +104,7 @@ internal sealed class RawComparison(SortedSamples sorted)
                 status, ordinal, occurrence, remainder, kind
             FROM {tables.SamplesOf(Tier.Raw)}
             WHERE time BETWEEN {StoredTables.TimeOf(oldest)} AND {StoredTables.TimeOf(newest)}
-                AND (sensor_id, intDiv(toUnixTimestamp64Nano(time), {Minute})) IN {StoredTables.Wanted}
+                AND (sensor_id, intDiv(toUnixTimestamp64Nano(time), toInt64({Minute}))) IN {StoredTables.Wanted}
             """;
         return tables.ReadAsync<StoredSample>(select, minutes, Note, cancel);
     }

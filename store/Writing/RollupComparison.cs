@@ -20,16 +20,12 @@ internal sealed class RollupComparison(StoredTables tables, SortedSamples sorted
     /// <param name="rollups">The finest comes first.</param>
     public async Task CompareAsync(IEnumerable<Range> suspects, IReadOnlyList<Tier> rollups, CancellationToken cancel)
     {
-        List<Range> open = [.. suspects];
+        // Every tier is asked, because a finer one may have lost a bucket, and have begun it again with late samples.
         List<Tier> finerTiers = [Tier.Raw];
         foreach (Tier tier in rollups)
         {
-            Dictionary<SensorSpan, Range> rowsByBucket = GroupByBucket(open, tier);
+            Dictionary<SensorSpan, Range> rowsByBucket = GroupByBucket(suspects, tier);
             Dictionary<SensorSpan, Bucket> buckets = await ReadBucketsAsync(tier, [.. rowsByBucket.Keys], cancel);
-
-            // Where this tier has nothing, it may have expired too.
-            open = [.. rowsByBucket.Where(entry => !buckets.ContainsKey(entry.Key)).Select(entry => entry.Value)];
-
             Dictionary<SensorSpan, Bucket> doubtful = buckets
                 .Where(entry => RowsIn(rowsByBucket[entry.Key]).Any(row => IsNew(row) && MayHold(entry.Value, row)))
                 .ToDictionary();
@@ -51,7 +47,7 @@ internal sealed class RollupComparison(StoredTables tables, SortedSamples sorted
         Enumerable.Range(rows.Start.Value, rows.End.Value - rows.Start.Value);
 
     /// <summary>Gives the buckets that have a new row and are old enough to have lost samples.</summary>
-    private Dictionary<SensorSpan, Range> GroupByBucket(List<Range> ranges, Tier tier)
+    private Dictionary<SensorSpan, Range> GroupByBucket(IEnumerable<Range> ranges, Tier tier)
     {
         long width = tier.Width.Nanoseconds();
         long lastBucket = Timestamps.FloorDivide(StoredTables.NoneExpiredAfter, width);
@@ -71,9 +67,7 @@ internal sealed class RollupComparison(StoredTables tables, SortedSamples sorted
 
                 if (hasNewRow && span.Number <= lastBucket)
                 {
-                    rowsByBucket[span] = rowsByBucket.TryGetValue(span, out Range before)
-                        ? before.Start..row
-                        : first..row;
+                    rowsByBucket[span] = first..row;
                 }
             }
         }
@@ -120,14 +114,13 @@ internal sealed class RollupComparison(StoredTables tables, SortedSamples sorted
         }
 
         List<SensorSpan> spans = [.. buckets.Keys];
-        long width = tier.Width.Nanoseconds();
         string counts =
             finer == Tier.Raw
                 ? $"countIf(status < {Status.Uncertain} AND isFinite(value)) AS counted, toUInt64(count() - counted)"
                 : "sum(samples), sum(uncounted)";
         string select = $"""
-            WITH toUnixTimestamp64Nano(time) AS nanoseconds
-            SELECT sensor_id, toInt64(intDiv(nanoseconds, {width}) - (nanoseconds % {width} < 0)) AS number, {counts}
+            WITH toUnixTimestamp64Nano(time) AS nanoseconds, toInt64({tier.Width.Nanoseconds()}) AS width
+            SELECT sensor_id, toInt64(intDiv(nanoseconds, width) - (nanoseconds % width < 0)) AS number, {counts}
             FROM {tables.SamplesOf(finer)}
             WHERE {TimesOf(spans, tier)} AND sensor_id IN (SELECT sensor_id FROM {StoredTables.Wanted})
                 AND (sensor_id, number) IN {StoredTables.Wanted}

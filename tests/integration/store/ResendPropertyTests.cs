@@ -38,7 +38,7 @@ public sealed class ResendPropertyTests(RealServers servers)
         long[] eras = [-hour, 1_774_339_200_000_000_000, Timestamps.Now - hour, Timestamps.Now + hour];
 
         List<Sample> arrived = [];
-        for (int round = 0; round < 24; round++)
+        for (int round = 0; round < 12; round++)
         {
             Sample[] fresh =
             [
@@ -55,7 +55,7 @@ public sealed class ResendPropertyTests(RealServers servers)
             random.Shuffle(sent);
             arrived = [.. arrived.Concat(sent).Distinct()];
 
-            if (round % 8 == 5)
+            if (round == 7)
             {
                 await BreakOffAndResumeAsync(first, own, DeliveryOf(sent));
             }

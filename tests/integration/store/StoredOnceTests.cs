@@ -19,33 +19,33 @@ public sealed class StoredOnceTests(RunningStore store) : IDisposable
     [Fact]
     public async Task A_regrouped_retry_and_a_corrected_body_add_only_what_was_missing()
     {
-        await store.Http.WriteAsync("once.lines value=1 1\nonce.lines value=2 2\nbad", expected: HttpStatusCode.BadRequest);
+        await store.Http.WriteAsync("once_lines value=1 1\nonce_lines value=2 2\nbad", expected: HttpStatusCode.BadRequest);
         await store.FlushAsync();
-        await store.Http.WriteAsync("once.lines value=1 1\nonce.lines value=2 2\nonce.lines value=4 3");
+        await store.Http.WriteAsync("once_lines value=1 1\nonce_lines value=2 2\nonce_lines value=4 3");
         await store.FlushAsync();
-        await store.Http.WriteAsync("once.lines value=8 4\nonce.lines value=4 3");
-        await store.Http.WriteAsync("once.lines value=1 1");
-        await store.AssertStoredOnceAsync("once.lines", 4, 15);
+        await store.Http.WriteAsync("once_lines value=8 4\nonce_lines value=4 3");
+        await store.Http.WriteAsync("once_lines value=1 1");
+        await store.AssertStoredOnceAsync("once_lines", 4, 15);
     }
 
     [Fact]
     public async Task Overlapping_exports_add_only_their_new_rows_and_an_edit_is_pointed_out()
     {
-        await store.Http.WriteAsync($"once.file value=1i {Start}", "write?precision=s");
-        Assert.EndsWith("3 new, 1 stored already\n", await ImportAsync("once.file", (0, 1), (1, 2), (1, 2), (2, 4)));
-        string overlap = await ImportAsync("once.file", (1, 2), (1, 2), (1, 2), (2, 4), (3, 8));
+        await store.Http.WriteAsync($"once_file value=1i {Start}", "write?precision=s");
+        Assert.EndsWith("3 new, 1 stored already\n", await ImportAsync("once_file", (0, 1), (1, 2), (1, 2), (2, 4)));
+        string overlap = await ImportAsync("once_file", (1, 2), (1, 2), (1, 2), (2, 4), (3, 8));
         Assert.EndsWith("2 new, 3 stored already\n", overlap);
         Assert.DoesNotContain("--undo", overlap);
-        await store.AssertStoredOnceAsync("once.file", 6, 19);
+        await store.AssertStoredOnceAsync("once_file", 6, 19);
 
-        string edited = await ImportAsync("once.file", (2, 3), (3, 8));
+        string edited = await ImportAsync("once_file", (2, 3), (3, 8));
         Assert.Contains("for 1 sample, the store had another value", edited);
         Assert.EndsWith("1 new, 1 stored already\n", edited);
         Assert.Equal(
             ["0 1", "1 1", "1 2", "1 3"],
             await store.RowsAsync(
                 "SELECT toInt32(origin != 0) AS imported, count() AS rows FROM samples "
-                    + "WHERE sensor_id = xxHash64('once.file') GROUP BY origin ORDER BY imported, rows"
+                    + "WHERE sensor_id = xxHash64('once_file') GROUP BY origin ORDER BY imported, rows"
             )
         );
     }
