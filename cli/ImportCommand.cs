@@ -166,9 +166,6 @@ internal static class ImportCommand
         Description = "Leave out rows that cannot be read, and count them.",
     };
 
-    // Scheduled imports of rolling logs pass this, and must not stop over it.
-    private static readonly Option<string> IfChanged = new("--if-changed") { Hidden = true };
-
     /// <summary>The options that say how a file is written. The benchmark's --data takes them too.</summary>
     public static List<Option> ReadingOptions =>
         [
@@ -213,7 +210,6 @@ internal static class ImportCommand
             DryRun,
             Undo,
             CorrectionCommands.Yes,
-            IfChanged,
         };
         ReadingOptions.ForEach(command.Add);
         command.SetAction(RunAsync);
@@ -230,11 +226,6 @@ internal static class ImportCommand
         bool needsStore = parsed.GetValue(Undo) || !parsed.GetValue(DryRun);
         using StoreClient? store = needsStore ? StoreOptions.Connect(parsed) : null;
         var terminal = new Terminal();
-        if (parsed.GetValue(IfChanged) is not null)
-        {
-            terminal.Say("--if-changed has no effect: the store takes every sample that it lacks, and no other");
-        }
-
         using var importer = new Importer(terminal, Console.Out);
         await importer.ScanAsync(parsed.GetRequiredValue(Files), OptionsOf(parsed), cancel);
         if (store is null)

@@ -91,3 +91,106 @@ CREATE TABLE IF NOT EXISTS scits_shards
 )
 ENGINE = ReplicatedReplacingMergeTree ORDER BY (shard, shards, in_place)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
+
+-- A held sensor's steps between the first and the last sample of a bucket, weighted by time. They are made from the raw
+-- samples after the fact, and count only while 'samples' agrees with the rollup.
+CREATE TABLE IF NOT EXISTS steps_minute
+(
+    sensor_id UInt64 CODEC(ZSTD(1)),
+    time DateTime64(0, 'UTC') CODEC(Delta, ZSTD(1)),
+    samples UInt64 COMMENT 'Whatever their status' CODEC(ZSTD(1)),
+    first_at Int64 COMMENT 'Nanoseconds since the epoch' CODEC(Delta, ZSTD(1)),
+    last_at Int64 CODEC(Delta, ZSTD(1)),
+    last_ordinal UInt32 CODEC(ZSTD(1)),
+    last_value Float64 COMMENT 'NaN unless the sample is Good and finite' CODEC(Delta, ZSTD(1)),
+    known Float64 COMMENT 'The nanoseconds for which the value is Good and finite' CODEC(ZSTD(1)),
+    area Float64 COMMENT 'Value times nanoseconds' CODEC(Delta, ZSTD(1)),
+    squares Float64 COMMENT 'The squared distance from the mean, times nanoseconds' CODEC(ZSTD(1))
+)
+ENGINE = ReplicatedReplacingMergeTree(samples) PARTITION BY toYYYYMM(time) ORDER BY (sensor_id, time)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30,
+    auto_statistics_types = '', merge_with_ttl_timeout = 86400, index_granularity = 1024;
+
+CREATE TABLE IF NOT EXISTS steps_hour AS steps_minute;
+
+-- What became of the samples that an import sent: a row for each block and month in which not all were repeats.
+CREATE TABLE IF NOT EXISTS import_counts
+(
+    run Int64,
+    writer UInt32,
+    block Int64,
+    month Int32,
+    origin UInt64,
+    stored Int64,
+    differing Int64 COMMENT 'Stored, although the sensor had another value at that time',
+    unchecked Int64 COMMENT 'Left out, because the raw samples to compare them with had expired'
+)
+ENGINE = ReplicatedReplacingMergeTree ORDER BY (run, writer, block, month)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
+
+-- The first shard has the rows. A correction is entered before its first change, and again after each step.
+CREATE TABLE IF NOT EXISTS corrections
+(
+    number UInt32,
+    steps_done UInt32,
+    entry String COMMENT 'JSON: what was asked for and when, and how far it has come',
+    scope String COMMENT 'JSON: the sensors and times of its steps' CODEC(ZSTD(1)),
+    retired_names String COMMENT 'JSON: the names that it takes out of the catalog' CODEC(ZSTD(1))
+)
+ENGINE = ReplicatedReplacingMergeTree(steps_done) ORDER BY number
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
+
+-- What a correction has taken out of this shard's tables, for as long as it can be brought back.
+CREATE TABLE IF NOT EXISTS deleted_samples
+(
+    correction UInt32 CODEC(ZSTD(1)),
+    sensor_id UInt64 CODEC(ZSTD(1)),
+    time DateTime64(9, 'UTC') CODEC(Delta, ZSTD(1)),
+    value Float64 CODEC(Delta, ZSTD(1)),
+    status UInt32 CODEC(ZSTD(1)),
+    kind Enum8('real' = 0, 'integer' = 1, 'boolean' = 2, 'text' = 3) CODEC(ZSTD(1)),
+    remainder Int16 CODEC(ZSTD(1)),
+    text String CODEC(ZSTD(1)),
+    ordinal UInt32 CODEC(ZSTD(1)),
+    origin UInt64 CODEC(ZSTD(1)),
+    occurrence UInt32 CODEC(ZSTD(1))
+)
+ENGINE = ReplicatedMergeTree PARTITION BY correction ORDER BY (sensor_id, time)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
+
+-- Rollups and steps are kept only where their raw samples had expired.
+CREATE TABLE IF NOT EXISTS deleted_rollups
+(
+    correction UInt32,
+    tier LowCardinality(String),
+    sensor_id UInt64,
+    time DateTime64(0, 'UTC'),
+    samples UInt64,
+    total Float64,
+    lowest Float64,
+    highest Float64,
+    spread AggregateFunction(varSampStable, Float64),
+    uncounted UInt64,
+    first_sample Tuple(Int64, UInt32, Float64),
+    last_sample Tuple(Int64, UInt32, Float64)
+)
+ENGINE = ReplicatedMergeTree PARTITION BY correction ORDER BY (tier, sensor_id, time)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
+
+CREATE TABLE IF NOT EXISTS deleted_steps
+(
+    correction UInt32,
+    tier LowCardinality(String),
+    sensor_id UInt64,
+    time DateTime64(0, 'UTC'),
+    samples UInt64,
+    first_at Int64,
+    last_at Int64,
+    last_ordinal UInt32,
+    last_value Float64,
+    known Float64,
+    area Float64,
+    squares Float64
+)
+ENGINE = ReplicatedMergeTree PARTITION BY correction ORDER BY (tier, sensor_id, time)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;

@@ -156,7 +156,7 @@ internal static class Findings
                 "Set the device's clock, to UTC."
             ),
             { Timing: Timing.Frozen } => new(
-                "changes come with no later time. All are stored, but those with one time lose their order",
+                "changes come with no later time. A value that returns at the same time is not stored again",
                 "Give the source a finer clock."
             ),
             { HistoryRefusal: { } status } => new(

@@ -52,8 +52,8 @@ internal static partial class LogMessages
     [LoggerMessage(
         413,
         LogLevel.Warning,
-        "Its journal is missing or damaged, as after a restore. Nothing is lost silently, "
-            + "but the last values before the stop may be stored twice."
+        "Its journal is missing or damaged, as after a restore. "
+            + "The time since the stop becomes a gap, unless the server's history has it."
     )]
     public static partial void JournalLost(this ILogger logger);
 

@@ -45,10 +45,12 @@ internal sealed class NewestTimes
         if (oldest <= StoredTables.NoneExpiredAfter)
         {
             // Markers expire with their samples.
+            long from = (oldest / Timestamps.NanosecondsPerSecond) - (long)Tier.Hour.Width.TotalSeconds - 1;
+            long to = StoredTables.NoneExpiredAfter / Timestamps.NanosecondsPerSecond;
             markers +=
                 $" UNION ALL SELECT fromUnixTimestamp64Nano(last_sample.1, 'UTC'), 0 FROM {tables.MarkersOf(Tier.Hour)} "
-                + $"WHERE {ofOthers} AND samples > 0 AND time >= {StoredTables.TimeOf(oldest)} - toIntervalHour(1) "
-                + $"AND time <= {StoredTables.TimeOf(StoredTables.NoneExpiredAfter)}";
+                + $"WHERE {ofOthers} AND samples > 0 "
+                + $"AND time BETWEEN {StoredTables.SecondOf(from)} AND {StoredTables.SecondOf(to)}";
         }
 
         List<(int Month, long Newest, ulong Blocks)> found = await tables.Session.RowsAsync(
@@ -85,10 +87,11 @@ internal sealed class NewestTimes
         bool hasFuture = false;
         foreach (Tier tier in Tier.All)
         {
+            (string unit, long nanoseconds) = tier == Tier.Raw ? ("Nano", 1) : ("Second", Timestamps.NanosecondsPerSecond);
             List<(int Month, long Start)> months = await tables.Session.RowsAsync(
-                "SELECT toInt32(month), toUnixTimestamp64Nano(newest) FROM "
+                $"SELECT toInt32(month), toUnixTimestamp64{unit}(newest) FROM "
                     + $"(SELECT toYYYYMM(time) AS month, max(time) AS newest FROM {tables.SamplesOf(tier)} GROUP BY month)",
-                row => (row.GetInt32(0), row.GetInt64(1)),
+                row => (row.GetInt32(0), long.CreateSaturating((Int128)row.GetInt64(1) * nanoseconds)),
                 cancel
             );
 

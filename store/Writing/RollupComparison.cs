@@ -92,7 +92,7 @@ internal sealed class RollupComparison(StoredTables tables, SortedSamples sorted
                 sum(samples), sum(uncounted), sum(total), min(lowest), max(highest),
                 min(first_sample).1, min(first_sample).3, max(last_sample).1, max(last_sample).3
             FROM {tables.SamplesOf(tier)}
-            WHERE {TimesOf(spans, tier)} AND (sensor_id, number) IN {StoredTables.Wanted}
+            WHERE {TimesOf(spans, tier, within: tier)} AND (sensor_id, number) IN {StoredTables.Wanted}
             GROUP BY sensor_id, number
             """;
         List<Bucket> found = [];
@@ -114,15 +114,19 @@ internal sealed class RollupComparison(StoredTables tables, SortedSamples sorted
         }
 
         List<SensorSpan> spans = [.. buckets.Keys];
+        string timeAndWidth =
+            finer == Tier.Raw
+                ? $"toUnixTimestamp64Nano(time) AS at, toInt64({tier.Width.Nanoseconds()}) AS width"
+                : $"toUnixTimestamp64Second(time) AS at, toInt64({(long)tier.Width.TotalSeconds}) AS width";
         string counts =
             finer == Tier.Raw
                 ? $"countIf(status < {Status.Uncertain} AND isFinite(value)) AS counted, toUInt64(count() - counted)"
                 : "sum(samples), sum(uncounted)";
         string select = $"""
-            WITH toUnixTimestamp64Nano(time) AS nanoseconds, toInt64({tier.Width.Nanoseconds()}) AS width
-            SELECT sensor_id, toInt64(intDiv(nanoseconds, width) - (nanoseconds % width < 0)) AS number, {counts}
+            WITH {timeAndWidth}
+            SELECT sensor_id, toInt64(intDiv(at, width) - (at % width < 0)) AS number, {counts}
             FROM {tables.SamplesOf(finer)}
-            WHERE {TimesOf(spans, tier)} AND sensor_id IN (SELECT sensor_id FROM {StoredTables.Wanted})
+            WHERE {TimesOf(spans, tier, within: finer)} AND sensor_id IN (SELECT sensor_id FROM {StoredTables.Wanted})
                 AND (sensor_id, number) IN {StoredTables.Wanted}
             GROUP BY sensor_id, number
             """;
@@ -137,11 +141,15 @@ internal sealed class RollupComparison(StoredTables tables, SortedSamples sorted
         }
     }
 
-    private static string TimesOf(List<SensorSpan> spans, Tier tier)
+    /// <summary>Bounds the rows of a tier's table by buckets that may be those of a coarser one.</summary>
+    private static string TimesOf(List<SensorSpan> spans, Tier tier, Tier within)
     {
-        long from = long.CreateSaturating((Int128)spans.Min(span => span.Number) * tier.Width.Nanoseconds());
-        long to = (spans.Max(span => span.Number) + 1) * tier.Width.Nanoseconds();
-        return $"time >= {StoredTables.TimeOf(from)} AND time < {StoredTables.TimeOf(to)}";
+        string StartOf(long number) =>
+            within == Tier.Raw
+                ? StoredTables.TimeOf(long.CreateSaturating((Int128)number * tier.Width.Nanoseconds()))
+                : StoredTables.SecondOf(number * (long)tier.Width.TotalSeconds);
+
+        return $"time >= {StartOf(spans.Min(span => span.Number))} AND time < {StartOf(spans.Max(span => span.Number) + 1)}";
     }
 
     private void Judge(Bucket bucket, List<int> rows)

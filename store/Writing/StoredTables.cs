@@ -25,6 +25,9 @@ internal sealed class StoredTables(ClickHouseSession session, StoreSettings sett
 
     public static string TimeOf(long nanoseconds) => $"fromUnixTimestamp64Nano(toInt64({nanoseconds}), 'UTC')";
 
+    /// <summary>Is for rollups, whose first bucket begins earlier than nanoseconds can say.</summary>
+    public static string SecondOf(long seconds) => $"fromUnixTimestamp64Second(toInt64({seconds}), 'UTC')";
+
     public string SamplesOf(Tier tier) => isSpread ? OnAllShards(tier) : tier.Table;
 
     /// <summary>Where others leave commit markers for this shard's sensors.</summary>

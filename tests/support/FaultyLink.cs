@@ -117,22 +117,28 @@ public sealed class FaultyLink : IDisposable
         near.NoDelay = true;
         CancellationToken cancel = connections.Token;
         await far.ConnectAsync(IPAddress.Loopback, target, cancel);
-        bool isDoomed = false;
+        string? doomedBy = null;
         bool Request(string text)
         {
-            isDoomed |= LoseReplyTo is { } wanted && text.Contains(wanted, StringComparison.Ordinal);
+            if (LoseReplyTo is { } wanted && text.Contains(wanted, StringComparison.Ordinal))
+            {
+                doomedBy = wanted;
+            }
+
             return true;
         }
 
         bool Reply(string text)
         {
-            if (isDoomed)
+            if (doomedBy is not null)
             {
                 (CutsAfterLoss ? Cut : (Action?)null)?.Invoke();
-                LoseReplyTo = null;
+
+                // The test may have seen the cut, and have chosen the next request already.
+                Interlocked.CompareExchange(ref loseReplyTo, null, doomedBy);
             }
 
-            return !isDoomed;
+            return doomedBy is null;
         }
 
         await Task.WhenAny(CopyAsync(near, far, Request, cancel), CopyAsync(far, near, Reply, cancel));

@@ -57,7 +57,7 @@ internal sealed record PlainQuestion(
         ];
         List<Sample> good =
         [
-            .. inWindow.Where(sample => sample.Status >> 30 == 0 && double.IsFinite(sample.Value.Number)),
+            .. InOrder(inWindow).Where(sample => sample.Status >> 30 == 0 && double.IsFinite(sample.Value.Number)),
         ];
         IEnumerable<PlainRow> rows = Number switch
         {
@@ -84,6 +84,14 @@ internal sealed record PlainQuestion(
         return [.. rows.OrderBy(row => row.Time).ThenBy(row => row.Sensor, StringComparer.Ordinal)];
     }
 
+    // A sensor's samples of one time keep their order of arrival. Between sensors, the value decides a tie.
+    private static IEnumerable<Sample> InOrder(List<Sample> arrived) =>
+        arrived
+            .GroupBy(sample => (sample.Sensor, sample.Time))
+            .SelectMany(atOneTime => atOneTime.Index())
+            .OrderBy(one => (one.Item.Time, one.Index, one.Item.Value.Number))
+            .Select(one => one.Item);
+
     private long BucketOf(Sample sample) =>
         (long)BigInteger.Max(long.MinValue, sample.Time - ((((BigInteger)sample.Time % Every) + Every) % Every));
 
@@ -103,12 +111,7 @@ internal sealed record PlainQuestion(
             yield break;
         }
 
-        double[] values =
-        [
-            .. samples
-                .OrderBy(sample => sample.Time)
-                .Select(sample => sample.Value.Number),
-        ];
+        double[] values = [.. samples.Select(sample => sample.Value.Number)];
         double rounding = values.Max(Math.Abs) * 1e-14;
 
         // Two passes, around a value of its own, lose nothing to an offset.

@@ -35,7 +35,8 @@ public sealed class ResendPropertyTests(RealServers servers)
             }
         );
         long hour = TimeSpan.FromHours(1).Nanoseconds();
-        long[] eras = [-hour, 1_774_339_200_000_000_000, Timestamps.Now - hour, Timestamps.Now + hour];
+        long now = Timestamps.Now;
+        long[] eras = [long.MinValue, 1_774_339_200_000_000_000, -hour, now - hour, now + hour, long.MaxValue - hour];
 
         List<Sample> arrived = [];
         for (int round = 0; round < 12; round++)

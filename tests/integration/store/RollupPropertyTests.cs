@@ -65,7 +65,7 @@ public sealed class RollupPropertyTests(RunningStore store)
         Int128 origin = (Int128)firstHour * Hour;
         Gen<long> times = Offsets.Select(offset => long.CreateSaturating(origin + offset));
         string[] names = [.. Signals.Keys.Select(signal => $"{place}/{signal}")];
-        List<Sample> samples = [.. SamplesOf(place, times).Cases(3000)];
+        List<Sample> samples = [.. SamplesOf(place, times).Cases(3000).DistinctBy(IdentityOf)];
 
         // Each block has times from all over, so all but the first are late.
         foreach (Sample[] block in samples.Chunk(samples.Count / Blocks))
@@ -129,7 +129,7 @@ public sealed class RollupPropertyTests(RunningStore store)
     {
         const long Millisecond = Second / 1000;
         Gen<long> times = Offsets.Select(offset => (firstHour * Hour) + offset);
-        List<Sample> samples = [.. SamplesOf(place, times).Cases(3000)];
+        List<Sample> samples = [.. SamplesOf(place, times).Cases(3000).DistinctBy(IdentityOf)];
         await store.WriteAsync(samples);
 
         Gen<long> edges = times.Select(time => time / Millisecond * Millisecond);
@@ -210,6 +210,9 @@ public sealed class RollupPropertyTests(RunningStore store)
             from status in statuses
             select new Sample($"{place}/{signal}", time, value, status);
     }
+
+    private static (string, long, SampleContent) IdentityOf(Sample sample) =>
+        (sample.Sensor, sample.Time, SampleContent.Of(sample.Value, sample.Status));
 
     private static double NumberOf(JsonElement cell)
     {

@@ -34,9 +34,10 @@ public class SchemaTests(RealServers servers)
         {
             own.Link.LoseReplyTo = step.StartsWith("SELECT", StringComparison.Ordinal) ? $"(version) {step}" : step;
             own.Link.CutsAfterLoss = true;
-            await Assert.ThrowsAsync<HttpRequestException>(() =>
+            Exception? failure = await Record.ExceptionAsync(() =>
                 Schema.MigrateAsync(own.Use(new ServeSettings()).ClickHouse!, own.Database, default)
             );
+            Assert.True(failure is HttpRequestException, $"{step}: {failure}");
             own.Link.Mend();
         }
 

@@ -281,7 +281,7 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
     }
 
     [Fact]
-    public async Task A_shard_that_comes_back_empty_is_a_loss_that_shows_and_once_all_have_requests_can_be_sent_again()
+    public async Task A_shard_that_comes_back_empty_is_a_loss_that_shows_and_sending_again_fills_it()
     {
         await using RunningStore store = await RunningStore.StartAsync(shards.Both);
         await WriteBothAsync(store, 1);
@@ -291,16 +291,9 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
         await store.RestartAsync(shards.Both);
 
         await WriteBothAsync(store, 1);
-        await store.AssertStoredOnceAsync("t%", 1, 1);
+        await store.AssertStoredOnceAsync("t%", 2, 2);
         Assert.Contains("shard 2 is another database", (await store.AskAsync("gaps")).Text);
         Assert.Equal(1, await store.Http.MetricAsync("set_aside_files"));
-
-        await store.StopAsync();
-        await shards.EmptyAsync();
-        await store.RestartAsync(shards.Both);
-        await store.FlushAsync();
-        await WriteBothAsync(store, 1);
-        await store.AssertStoredOnceAsync("t%", 2, 2);
     }
 
     [Fact]
