@@ -132,7 +132,10 @@ public sealed class ClickHouseSession : IDisposable
         var url = new Uri($"?query={query}&{layout}{urlOptions}", UriKind.Relative);
         using var request = new HttpRequestMessage(HttpMethod.Post, url)
         {
-            Content = new MultipartFormDataContent { { new ReadOnlyMemoryContent(table.Rows), table.Name, table.Name } },
+            Content = new MultipartFormDataContent
+            {
+                { new ReadOnlyMemoryContent(table.Rows), table.Name, table.Name },
+            },
         };
         using HttpResponseMessage reply = await http.SendAsync(
             request,

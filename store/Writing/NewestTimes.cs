@@ -87,7 +87,8 @@ internal sealed class NewestTimes
         bool hasFuture = false;
         foreach (Tier tier in Tier.All)
         {
-            (string unit, long nanoseconds) = tier == Tier.Raw ? ("Nano", 1) : ("Second", Timestamps.NanosecondsPerSecond);
+            (string unit, long nanoseconds) =
+                tier == Tier.Raw ? ("Nano", 1) : ("Second", Timestamps.NanosecondsPerSecond);
             List<(int Month, long Start)> months = await tables.Session.RowsAsync(
                 $"SELECT toInt32(month), toUnixTimestamp64{unit}(newest) FROM "
                     + $"(SELECT toYYYYMM(time) AS month, max(time) AS newest FROM {tables.SamplesOf(tier)} GROUP BY month)",

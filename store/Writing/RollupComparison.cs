@@ -158,7 +158,8 @@ internal sealed class RollupComparison(StoredTables tables, SortedSamples sorted
         foreach (int row in rows.Where(IsNew))
         {
             (long, double) sample = (Batch.Times[row], Batch.Values[row]);
-            bool isAnEnd = sample == (bucket.FirstTime, bucket.FirstValue) || sample == (bucket.LastTime, bucket.LastValue);
+            bool isAnEnd =
+                sample == (bucket.FirstTime, bucket.FirstValue) || sample == (bucket.LastTime, bucket.LastValue);
             bool isRepeat = IsCounted(row) && (isWholeBucket || (isAnEnd && sorted.OccurrenceAt(row) == 0));
             verdict.Span[row - month.First] = isRepeat ? Verdict.Repeat : Verdict.Unchecked;
         }

@@ -83,7 +83,9 @@ internal sealed class RollupEncoder(SortedSamples sorted, Tier tier)
             do
             {
                 row++;
-            } while (row < month.End && sensors[row] == sensors[start] && (ulong)(times[row] - times[start]) < untilEnd);
+            } while (
+                row < month.End && sensors[row] == sensors[start] && (ulong)(times[row] - times[start]) < untilEnd
+            );
 
             buckets.Add(BucketOf(start, end: row));
         }

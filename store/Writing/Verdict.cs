@@ -27,7 +27,12 @@ internal static class Verdict
     public static int[] FromText(string text)
     {
         var unpacked = new MemoryStream();
-        using (var unpacker = new BrotliStream(new MemoryStream(Convert.FromBase64String(text)), CompressionMode.Decompress))
+        using (
+            var unpacker = new BrotliStream(
+                new MemoryStream(Convert.FromBase64String(text)),
+                CompressionMode.Decompress
+            )
+        )
         {
             unpacker.CopyTo(unpacked);
         }

@@ -28,11 +28,13 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
 
     /// <param name="clickHouse">Null for the embedded engine.</param>
     /// <param name="kept">A folder to use instead, and to leave.</param>
+    /// <param name="launcher">The command of another build.</param>
     public static async Task<Serve> StartAsync(
         Harness harness,
         ServerAddress? clickHouse = null,
         string? kept = null,
-        string settings = ""
+        string settings = "",
+        string? launcher = null
     )
     {
         await Bundles.FetchAsync(["chdb"], CancellationToken.None);
@@ -44,7 +46,10 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
             clickHouse is null ? settings : $"store: {{ url: '{clickHouse}' }}\n{settings}"
         );
         Process process = Process.Start(
-            new ProcessStartInfo(harness.Launcher, ["serve", "--data-dir", "data", "--listen", "127.0.0.1:0"])
+            new ProcessStartInfo(
+                launcher ?? harness.Launcher,
+                ["serve", "--data-dir", "data", "--listen", "127.0.0.1:0"]
+            )
             {
                 WorkingDirectory = folder,
                 RedirectStandardError = true,

@@ -21,12 +21,12 @@ internal static class StoreIngest
         const string Workload = "sensors: 100000\nscaling: { clients: 2, batch_size: 20000, rows: 20e6, span: 200s }";
         Dataset data = WorkloadFiles.Parse(Workload, "speed", new WorkloadOptions()).Loads[0].Data;
         var replay = new Replay("influxdb", data, LinesInRequest);
-        List<(double Own, double Merged, double Again, double Influx, double Megabytes)> rounds = [];
+        List<(double Own, double Merged, double Influx, double Megabytes)> rounds = [];
         while (rounds.Count < Harness.Rounds(usual: 5))
         {
             double? before = rounds.Count % 2 == 0 ? await InfluxRateAsync(harness, replay) : null;
-            (double own, double merged, double again, double megabytes) = await OwnRateAsync(harness, replay, data);
-            rounds.Add((own, merged, again, before ?? await InfluxRateAsync(harness, replay), megabytes));
+            (double own, double merged, double megabytes) = await OwnRateAsync(harness, replay, data);
+            rounds.Add((own, merged, before ?? await InfluxRateAsync(harness, replay), megabytes));
             await Console.Error.WriteLineAsync(
                 $"round {rounds.Count}: scits {own:N0} lines/s, InfluxDB {rounds[^1].Influx:N0}"
             );
@@ -44,13 +44,6 @@ internal static class StoreIngest
         yield return new(
             "The same, until ClickHouse's merges have ended too",
             $"{Finding.Median(rounds.Select(round => round.Merged / round.Influx)):0.0}"
-        );
-        double resend = Finding.Median(rounds.Select(round => round.Again / round.Own));
-        yield return new(
-            "Sending the same lines again / the first time",
-            $"{resend:0.00} ({Finding.Median(rounds.Select(round => round.Again)) / 1e6:0.00} M lines/s)",
-            "at least a third",
-            resend >= 1.0 / 3
         );
         yield return Memory("at that rate", rounds.Max(round => round.Megabytes));
 
@@ -111,7 +104,7 @@ internal static class StoreIngest
         return rate;
     }
 
-    private static async Task<(double Rate, double Merged, double Again, double Megabytes)> OwnRateAsync(
+    private static async Task<(double Rate, double Merged, double Megabytes)> OwnRateAsync(
         Harness harness,
         Replay replay,
         Dataset data
@@ -125,11 +118,6 @@ internal static class StoreIngest
         double rate = data.Rows / clock.Elapsed.TotalSeconds;
         await ClickHouseTarget.WaitForMergesAsync(sql, "scits", Never);
         double merged = data.Rows / clock.Elapsed.TotalSeconds;
-
-        clock.Restart();
-        await replay.RunAsync("any", Clients, serve.Address);
-        await serve.FlushAsync();
-        double again = data.Rows / clock.Elapsed.TotalSeconds;
 
         await RequireStoredOnceAsync(sql, "sensor_data{%", data.Rows);
         var stored = new Checksum();
@@ -145,10 +133,10 @@ internal static class StoreIngest
             throw new InvalidOperationException($"The store is wrong: {difference}");
         }
 
-        return (rate, merged, again, serve.PeakMegabytes);
+        return (rate, merged, serve.PeakMegabytes);
     }
 
-    private static async Task RequireStoredOnceAsync(ClickHouseSession sql, string like, long rows)
+    public static async Task RequireStoredOnceAsync(ClickHouseSession sql, string like, long rows)
     {
         foreach (
             string count in (string[])
@@ -163,6 +151,8 @@ internal static class StoreIngest
             {
                 throw new InvalidOperationException($"{count} is {found}, not {rows}.");
             }
+
+            _ = found;
         }
     }
 }

@@ -73,7 +73,9 @@ public sealed class MemorySink : IRemoteStore
     }
 
     public Task<FlushReply> FlushAsync(long? position, CancellationToken cancel) =>
-        Task.FromResult(new FlushReply(0, UnsentBytes: 0, Trouble: null, SamplesSetAside: 0, RawRetentionSeconds: null));
+        Task.FromResult(
+            new FlushReply(0, UnsentBytes: 0, Trouble: null, SamplesSetAside: 0, RawRetentionSeconds: null)
+        );
 
     public Task<ImportCounts> ImportCountsAsync(long run, CancellationToken cancel) =>
         Task.FromResult(new ImportCounts(stored.FirstOrDefault(import => import.Key.Run == run).Value, 0, 0));

@@ -66,10 +66,7 @@ internal sealed class InputFile : IDisposable
     public InputFile OfSheet(string sheet, Action<Stream> write)
     {
         string name = $"{Name}[{Printable.Escape(sheet)}]";
-        return new InputFile(name, Stem, WriteTempFile(name, write))
-        {
-            Sheet = sheet,
-        };
+        return new InputFile(name, Stem, WriteTempFile(name, write)) { Sheet = sheet };
     }
 
     /// <summary>The bytes from their start, unpacked.</summary>

@@ -53,8 +53,9 @@ public class StoredDataTests(RunningStore store) : IClassFixture<RunningStore>
                 $"""
                 WITH toInt128(toUnixTimestamp64Nano(time)) AS nanos
                 SELECT sensor, toInt64((nanos - positiveModulo(nanos, {seconds}000000000)) DIV 1000000000) AS bucket, count(), sum(value) + 0, min(value) + 0, max(value) + 0,
-                    min((time, value)).2 + 0, max((time, value)).2 + 0, if(count() > 1, round(stddevSampStable(value), 6), -1)
-                FROM readings WHERE sensor LIKE 'roll.%' AND good AND isFinite(value) GROUP BY sensor, bucket ORDER BY sensor, bucket
+                    min((time, ordinal, value)).3 + 0, max((time, ordinal, value)).3 + 0, if(count() > 1, round(stddevSampStable(value), 6), -1)
+                FROM samples JOIN (SELECT sensor_id, name AS sensor FROM sensor_list) AS names USING sensor_id
+                WHERE sensor LIKE 'roll.%' AND status < 0x40000000 AND isFinite(value) GROUP BY sensor, bucket ORDER BY sensor, bucket
                 """
             );
             Assert.InRange(expected.Count, 100, 10_000);

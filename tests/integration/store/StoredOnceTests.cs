@@ -19,7 +19,10 @@ public sealed class StoredOnceTests(RunningStore store) : IDisposable
     [Fact]
     public async Task A_regrouped_retry_and_a_corrected_body_add_only_what_was_missing()
     {
-        await store.Http.WriteAsync("once_lines value=1 1\nonce_lines value=2 2\nbad", expected: HttpStatusCode.BadRequest);
+        await store.Http.WriteAsync(
+            "once_lines value=1 1\nonce_lines value=2 2\nbad",
+            expected: HttpStatusCode.BadRequest
+        );
         await store.FlushAsync();
         await store.Http.WriteAsync("once_lines value=1 1\nonce_lines value=2 2\nonce_lines value=4 3");
         await store.FlushAsync();

@@ -49,6 +49,7 @@ public sealed class FirstReleaseTests(RealServers servers)
         using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
         await using RunningStore store = await Backups.RestoreAsync(PathOf("backup.zip"), own.Use);
         await AssertWholeAsync(store);
+        Assert.Equal(["held"], (await store.AskAsync("sensors?sensor=plant/*")).Column("kind"));
 
         Outcome again = await CliProcess.RunAsync(store.Folder, "import", PathOf("hall.csv"), "--url", store.Url);
         Assert.Contains("0 new, 3 stored already", again.Expect(0).Output);
@@ -87,6 +88,5 @@ public sealed class FirstReleaseTests(RealServers servers)
             "sensors?sensor=plant/*&format=csv",
         ];
         Assert.Equal(await File.ReadAllTextAsync(PathOf("answers.csv")), await ReleasedAnswers.AskAsync(store, paths));
-        Assert.Equal(["held"], (await store.AskAsync("sensors?sensor=plant/*")).Column("kind"));
     }
 }

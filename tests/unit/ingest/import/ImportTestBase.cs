@@ -61,26 +61,18 @@ public abstract class ImportTestBase : IDisplay, IDisposable
         return Store.Rows;
     }
 
-    protected Task<string[]> ImportAsync(
-        string text,
-        ImportOptions? options = null
-    ) => ImportAsync(Encoding.UTF8.GetBytes(text), options);
+    protected Task<string[]> ImportAsync(string text, ImportOptions? options = null) =>
+        ImportAsync(Encoding.UTF8.GetBytes(text), options);
 
     /// <returns>All that is stored by now.</returns>
-    protected async Task<string[]> ImportAsync(
-        byte[] bytes,
-        ImportOptions? options = null
-    )
+    protected async Task<string[]> ImportAsync(byte[] bytes, ImportOptions? options = null)
     {
         await File.WriteAllBytesAsync(Folder["log.csv"], bytes);
         await ImportFilesAsync([Folder["log.csv"]], options);
         return Store.Rows;
     }
 
-    protected async Task ImportFilesAsync(
-        string[] paths,
-        ImportOptions? options = null
-    )
+    protected async Task ImportFilesAsync(string[] paths, ImportOptions? options = null)
     {
         using var importer = new Importer(this, said);
         await importer.ScanAsync(paths, options ?? new(), default);

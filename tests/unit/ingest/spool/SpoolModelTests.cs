@@ -120,9 +120,7 @@ public class SpoolModelTests
             }
 
             long[][] requests = [.. unanswered];
-            bool[] answers = await Task.WhenAll(
-                requests.Select(times => TryAsync(OpenSpool.DeliveryOf(times)))
-            );
+            bool[] answers = await Task.WhenAll(requests.Select(times => TryAsync(OpenSpool.DeliveryOf(times))));
             acknowledged.AddRange(
                 requests.Where((times, index) => answers[index] && unanswered.Remove(times)).ToList()
             );
