@@ -73,6 +73,8 @@ internal static class CorrectionCommands
             oldName,
             newName,
             dryRun,
+            // It needs none, but the other corrections do, so a script may well give one.
+            new Option<bool>("--yes") { Hidden = true },
             StoreOptions.Url,
             StoreOptions.TokenFile,
         };

@@ -50,6 +50,7 @@ internal static class QueryCommand
             Output,
             plot,
             NoWait,
+            StateCommand.Create(),
         };
         command.SetReadAction(patterns: null, (parsed, reader, given, cancel) =>
             reader.QueryAsync(

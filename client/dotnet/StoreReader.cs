@@ -39,6 +39,13 @@ public sealed class StoreReader(StoreClient client, IDisplay display)
         }
     }
 
+    /// <summary>Asks for each sensor's last sample at or before a time.</summary>
+    public Task StateAsync(QueryParameters parameters, Destination destination, CancellationToken cancel)
+    {
+        StateQuery.Read(parameters);
+        return PostAsync(Routes.State, parameters, destination.RowFormat(), destination.File, cancel);
+    }
+
     public Task SensorsAsync(QueryParameters parameters, Destination destination, CancellationToken cancel) =>
         GetAsync(Routes.Sensors, parameters, destination, cancel);
 

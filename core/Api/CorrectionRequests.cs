@@ -58,6 +58,15 @@ public static class CorrectionRequests
             throw new InputException("The new name is the same as the old one.", "Give another.");
         }
 
+        // Such a sensor could not be asked for alone, and whoever types a glob here means several sensors.
+        if (new Glob(newName).HasWildcards || newName.Any(char.IsControl))
+        {
+            throw new InputException(
+                $"The new name {Printable.Quote(newName)} has *, ? or a control character.",
+                "Give a whole name. Sensors are renamed one at a time."
+            );
+        }
+
         return (oldName, newName);
     }
 

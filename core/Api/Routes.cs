@@ -10,6 +10,7 @@ public static class Routes
     public const string ImportCounts = $"{Api}/imports/counts";
     public const string ImportOrigins = $"{Api}/imports/origins";
     public const string Query = $"{Api}/query";
+    public const string State = $"{Query}/at";
     public const string Sensors = $"{Api}/sensors";
     public const string Units = $"{Api}/units";
     public const string Gaps = $"{Api}/gaps";

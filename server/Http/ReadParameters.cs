@@ -55,6 +55,8 @@ internal static class ReadParameters
         Fresh,
     ];
 
+    public static readonly ApiParameter[] OfState = [RequiredSensors, new("at", $"{Time} Default: now."), RowFormat, Fresh];
+
     public static readonly ApiParameter[] OfSensors = [Glob, RowFormat, Fresh];
 
     public static readonly ApiParameter[] OfGaps =

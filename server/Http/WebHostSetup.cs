@@ -95,6 +95,7 @@ internal sealed class WebHostSetup
         services.AddSingleton<ImportRoutes>();
         services.AddSingleton<ReadRequests>();
         services.AddSingleton<ReadRoutes>();
+        services.AddSingleton<StateRoutes>();
         services.AddSingleton<StatusRoutes>();
         services.AddSingleton<BackupRoute>();
         services.AddSingleton<CorrectionRoutes>();
@@ -117,6 +118,7 @@ internal sealed class WebHostSetup
         RouteGroupBuilder either = open.MapGroup("").WithMetadata(RequiredToken.Either);
 
         services.GetRequiredService<ReadRoutes>().Map(reading, writing);
+        services.GetRequiredService<StateRoutes>().Map(reading);
         services.GetRequiredService<WriteRoutes>().Map(writing);
         services.GetRequiredService<ImportRoutes>().Map(writing);
         services.GetRequiredService<StatusRoutes>().Map(open, reading);

@@ -1,6 +1,7 @@
 using System.Diagnostics;
 using SciTS.Core;
 using SciTS.Core.Recording;
+using SciTS.Store.Queries;
 using SciTS.Store.Sql;
 
 namespace SciTS.Store.Corrections;
@@ -68,23 +69,17 @@ internal sealed class DerivedRows(StoreEditor store, ShardEditor shard)
         }
 
         // Where the raw samples have expired, the rollups still know the last Good number.
+        var last = new StateSql(open.OfSensors, long.MaxValue);
         string select = $"""
-            SELECT sensor_id, least(at, now64(9, 'UTC')), at, ordinal, value, status, kind, remainder, text
+            SELECT sensor_id, least(sample_time, now64(9, 'UTC')), fromUnixTimestamp64Nano(at, 'UTC') AS sample_time,
+              ordinal, value, status, kind, remainder, text
             FROM (
-              SELECT sensor_id, at, ordinal, value, status, kind, remainder, text, source
-              FROM (
-                SELECT sensor_id, sample_time AS at, ordinal, value, status, toInt8(kind) AS kind, remainder, text,
-                  'latest' AS source
-                FROM {LatestTable} WHERE {open.OfSensors}
+              SELECT * FROM (
+                SELECT *, 'latest' AS source FROM ({last.Newest()})
                 UNION ALL
-                SELECT sensor_id, time, ordinal, value, status, toInt8(kind), remainder, text, 'raw'
-                FROM {Tier.Raw.Table} WHERE {open.OfSensors} AND time >= (
-                  SELECT toDateTime64(min(last_hour), 9, 'UTC')
-                  FROM (SELECT max(time) AS last_hour FROM {Tier.Hour.Table} WHERE {open.OfSensors} GROUP BY sensor_id))
+                SELECT *, 'raw' FROM ({last.Raw()})
                 UNION ALL
-                SELECT sensor_id, fromUnixTimestamp64Nano(max(last_sample).1, 'UTC'), max(last_sample).2,
-                  max(last_sample).3, 0, 0, 0, '', 'rollup'
-                FROM {Tier.Hour.Table} WHERE {open.OfSensors} AND samples > 0 GROUP BY sensor_id
+                SELECT *, 'rollup' FROM ({last.RolledUp()})
               )
               ORDER BY at DESC, ordinal DESC, source LIMIT 1 BY sensor_id
             )

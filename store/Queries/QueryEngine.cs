@@ -37,6 +37,9 @@ public sealed class QueryEngine(IReadableStore store, bool fresh, ICollection<st
     public async Task<Answer> ListGapsAsync(QueryParameters parameters, CancellationToken cancel) =>
         await new GapReader(await OpenAsync(cancel)).ListAsync(parameters, cancel);
 
+    public async Task<Answer> StateAsync(StateQuery query, CancellationToken cancel) =>
+        await new StateReader(await OpenAsync(cancel), query).AnswerAsync(cancel);
+
     /// <summary>Gives the unit of each of these sensors that has one, with every acknowledged change in it.</summary>
     public async Task<Dictionary<string, string>> UnitsAsync(IEnumerable<string> names, CancellationToken cancel)
     {

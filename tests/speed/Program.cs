@@ -15,6 +15,7 @@ Dictionary<string, Func<Harness, IAsyncEnumerable<Finding>>> all = new()
     ["replacing"] = ReplacingDesign.MeasureAsync,
     ["backlog"] = StoreIngest.BacklogAsync,
     ["queries"] = StoreQueries.MeasureAsync,
+    ["state"] = PlantState.MeasureAsync,
     ["bytes"] = StoreBytes.MeasureAsync,
     ["opcua"] = BridgeRates.SteadyAsync,
     ["opcua-highest"] = BridgeRates.HighestAsync,

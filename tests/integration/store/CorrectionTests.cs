@@ -57,6 +57,7 @@ public sealed class CorrectionTests(RunningStore store) : IClassFixture<RunningS
                 }
             );
             await plain.AssertAgreesAsync();
+            await plain.AssertStateAgreesAsync(Times[from]);
         }
     }
 
@@ -305,6 +306,7 @@ public sealed class CorrectionTests(RunningStore store) : IClassFixture<RunningS
     [InlineData("undo-import?origin=999&file=a", HttpStatusCode.NotFound, "no raw sample")]
     [InlineData("rename?old=a&new=", HttpStatusCode.BadRequest, "empty")]
     [InlineData("rename?old=a&new=a", HttpStatusCode.BadRequest, "the same")]
+    [InlineData("rename?old=a&new=b*", HttpStatusCode.BadRequest, "one at a time")]
     [InlineData("rename?old=*&new=a", HttpStatusCode.NotFound, "no glob")]
     [InlineData("undelete?number=999", HttpStatusCode.NotFound, "no correction 999")]
     public async Task Bad_requests_are_refused(string path, HttpStatusCode status, string words) =>

@@ -134,6 +134,9 @@ internal sealed class PlainStore(RunningStore store, string prefix)
         Assert.Equal(Names, listed.Where(name => name.StartsWith(prefix, StringComparison.Ordinal)));
     }
 
+    public Task AssertStateAgreesAsync(long time) =>
+        PlainState.AssertAgreesAsync(store, $"{prefix}*", rows.OrderBy(row => row.Ordinal).Select(row => row.Sample), time);
+
     // The values are small whole numbers, so each of these is exact.
     private static string RollupOf(List<Row> bucket)
     {

@@ -212,6 +212,11 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
         await store.RestartAsync(shards.Both);
         await plain.WriteAsync([.. Both(3, 8), .. Both(4, 16)], origin: 1);
 
+        foreach (int minute in new[] { 0, 2, 3, 4 })
+        {
+            await plain.AssertStateAgreesAsync(minute * Asking.Minute);
+        }
+
         await plain.DeleteAsync(Of, 2 * Asking.Minute, 4 * Asking.Minute);
         await plain.AssertAgreesAsync();
         await plain.WriteAsync(Both(2, 2));

@@ -1,0 +1,78 @@
+using SciTS.Core;
+using SciTS.Store.Sql;
+
+namespace SciTS.Store.Queries;
+
+/// <summary>
+/// SELECTs of each sensor's last sample at or before a time, from the tables that may know it. All have the columns
+/// sensor_id, at, ordinal, value, status, kind, remainder and text.
+/// </summary>
+/// <param name="ofSensors">The condition for a row to be of the wanted sensors.</param>
+internal sealed class StateSql(string ofSensors, long time)
+{
+    private static readonly long Hour = Tier.Hour.Width.Nanoseconds();
+
+    private long LastHour => Timestamps.FloorDivide(time, Hour);
+
+    /// <summary>Has the sensors whose newest sample is not after the time.</summary>
+    public string Newest() =>
+        $"""
+            SELECT sensor_id, toUnixTimestamp64Nano(sample_time) AS at, ordinal, value, status,
+              toInt8(kind) AS kind, remainder, text
+            FROM latest_samples FINAL WHERE {ofSensors} AND at <= {time}
+            """;
+
+    /// <summary>
+    /// Reads only the raw samples of each sensor's last hours, which the hour rollup names. That has a row for every
+    /// hour with a sample. The hour of the time itself may have only later samples, so the one before it is read too.
+    /// </summary>
+    /// <param name="lookBack">Leaves out older hours, and so the months that hold them.</param>
+    public string Raw(TimeSpan? lookBack = null)
+    {
+        long from = lookBack is { } span ? long.CreateSaturating((Int128)time - span.Nanoseconds()) : long.MinValue;
+
+        // The primary key serves a plain division. That rounds upwards before 1970, so an hour has two quotients there.
+        return $"""
+            SELECT sensor_id, toUnixTimestamp64Nano(time) AS at, ordinal, value, status,
+              toInt8(kind) AS kind, remainder, text
+            FROM {Tier.Raw.Table}
+            PREWHERE {ofSensors} AND time BETWEEN {SqlText.Time(from)} AND {SqlText.Time(time)}
+              AND (sensor_id, intDiv(toUnixTimestamp64Nano(time), toInt64({Hour}))) GLOBAL IN (
+                SELECT sensor_id, arrayJoin(arrayDistinct([last, last + (last < 0), before, before + (before < 0)]))
+                FROM (
+                  WITH intDiv(toUnixTimestamp64Second(time), {Tier.Hour.Width.TotalSeconds}) AS hour
+                  SELECT sensor_id, max(hour) AS last, ifNull(maxOrNullIf(hour, hour < {LastHour}), last) AS before
+                  FROM {Tier.Hour.Table} PREWHERE {InBucketsSince(from, Tier.Hour)}
+                  GROUP BY sensor_id))
+            ORDER BY at DESC, ordinal DESC LIMIT 1 BY sensor_id
+            """;
+    }
+
+    /// <summary>
+    /// For where raw samples have expired. Rollups know only the first and the last Good number of each bucket.
+    /// </summary>
+    public string RolledUp()
+    {
+        string SamplesOf(Tier tier, long from) =>
+            $"SELECT sensor_id, if(last_sample.1 <= {time}, last_sample, first_sample) AS sample FROM {tier.Table} "
+            + $"PREWHERE {InBucketsSince(from, tier)} WHERE samples > 0 AND sample.1 <= {time}";
+
+        long hourStart = long.CreateSaturating((Int128)LastHour * Hour);
+        return $"""
+            SELECT sensor_id, max(sample).1 AS at, max(sample).2 AS ordinal, max(sample).3 AS value,
+              toUInt32({Status.Good}) AS status, toInt8({(int)ValueKind.Real}) AS kind, toInt16(0) AS remainder, '' AS text
+            FROM ({SamplesOf(Tier.Hour, long.MinValue)} UNION ALL {SamplesOf(Tier.Minute, hourStart)})
+            GROUP BY sensor_id
+            """;
+    }
+
+    // The first bucket of a rollup begins earlier than nanoseconds can say.
+    private string InBucketsSince(long from, Tier tier)
+    {
+        long width = (long)tier.Width.TotalSeconds;
+        string StartOf(long at) =>
+            $"fromUnixTimestamp64Second(toInt64({Timestamps.FloorDivide(at, tier.Width.Nanoseconds()) * width}))";
+
+        return $"{ofSensors} AND time BETWEEN {StartOf(from)} AND {StartOf(time)}";
+    }
+}
