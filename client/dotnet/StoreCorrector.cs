@@ -22,12 +22,22 @@ public sealed class StoreCorrector(StoreClient client, IDisplay display, TextWri
     )
     {
         parameters.Add(CorrectionRequests.Yes, $"{isConfirmed}");
-        CorrectionReply reply = await client.AskAsync<CorrectionReply>(
-            HttpMethod.Post,
-            route,
-            JsonContent.Create(parameters.Values),
-            cancel
-        );
+        CorrectionReply reply;
+        try
+        {
+            using var body = JsonContent.Create(parameters.Values);
+            reply = await client.AskAsync<CorrectionReply>(HttpMethod.Post, route, body, cancel);
+        }
+        catch (RefusedException refusal) when (isConfirmed && refusal.Cause == Refusal.StoreAway)
+        {
+            // The store may have recorded it before the connection broke.
+            throw new RunException(
+                refusal.Problem,
+                "When the store is back, see 'scits corrections'. If it lists this one, the store finishes it by "
+                    + "itself. Otherwise nothing was changed."
+            );
+        }
+
         Print($"{reply.Description}.");
         foreach (string note in reply.Notes)
         {

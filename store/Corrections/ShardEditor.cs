@@ -74,10 +74,15 @@ internal sealed class ShardEditor(ShardConnection shard, StoreSettings settings,
 
     public async Task DeleteAsync(string table, string condition, CancellationToken cancel)
     {
-        // A mutation goes through all of a table's parts, even if it finds nothing.
-        if (await HasRowsAsync($"SELECT 1 FROM {table} WHERE {condition}", cancel))
+        // A mutation goes through all parts of the partitions that it is given, even if it finds nothing there.
+        List<string> partitions = await RowsAsync(
+            $"SELECT DISTINCT _partition_id FROM {table} WHERE {condition}",
+            row => row.GetString(0),
+            cancel
+        );
+        foreach (string partition in partitions)
         {
-            await ChangeAsync(table, $"DELETE FROM {table} WHERE {condition}", cancel);
+            await ChangeAsync(table, $"DELETE FROM {table} IN PARTITION ID '{partition}' WHERE {condition}", cancel);
         }
     }
 
