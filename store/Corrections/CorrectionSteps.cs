@@ -61,8 +61,12 @@ public sealed class CorrectionSteps
         {
             foreach (ShardEditor editor in locked)
             {
-                editor.Shard.ForgetNewestTimes();
-                editor.Shard.SummariseAgain();
+                if (slice is not null)
+                {
+                    editor.Shard.ForgetNewestTimes();
+                    editor.Shard.SummariseAgain();
+                }
+
                 editor.Shard.Maintenance.Release();
             }
         }

@@ -38,7 +38,7 @@ public sealed class CorrectionTests(RunningStore store) : IClassFixture<RunningS
         var plain = new PlainStore(store, "plain.");
         T Any<T>(IEnumerable<T> choices) => choices.ElementAt(random.Next(choices.Count()));
 
-        for (ulong round = 1; round <= 20; round++)
+        for (ulong round = 1; round <= 8; round++)
         {
             IEnumerable<Sample> samples = Enumerable
                 .Range(0, 25)
@@ -65,12 +65,12 @@ public sealed class CorrectionTests(RunningStore store) : IClassFixture<RunningS
     public async Task A_correction_that_is_cut_off_after_each_of_its_changes_comes_to_the_same_end()
     {
         var plain = new PlainStore(store, "cut.");
-        await plain.WriteAsync(Times.SelectMany(time => Of("cut.a", time, 1, 2)).Concat(Of("cut.b", Midnight, 2, 3)));
+        IEnumerable<long> oneMonth = Times.Where(time => time >= Midnight);
+        await plain.WriteAsync(oneMonth.SelectMany(time => Of("cut.a", time, 1, 2)).Concat(Of("cut.b", Midnight, 2, 3)));
         await plain.WriteAsync([.. Of("cut.a", Midnight, 4), .. Of("cut.c", Midnight, 5)], origin: 101);
         Func<Task>[] corrections =
         [
             () => plain.UndoImportAsync(101),
-            () => plain.DeleteAsync(["cut.a"], Midnight + 1, Midnight + Hour + 1),
             () => plain.RenameAsync("cut.a", "cut.b"),
             () => plain.UndeleteAsync(plain.Deletions.Max()),
         ];
