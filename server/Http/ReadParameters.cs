@@ -55,7 +55,13 @@ internal static class ReadParameters
         Fresh,
     ];
 
-    public static readonly ApiParameter[] OfState = [RequiredSensors, new("at", $"{Time} Default: now."), RowFormat, Fresh];
+    public static readonly ApiParameter[] OfState =
+    [
+        RequiredSensors,
+        new("at", $"{Time} Default: now."),
+        RowFormat,
+        Fresh,
+    ];
 
     public static readonly ApiParameter[] OfSensors = [Glob, RowFormat, Fresh];
 

@@ -60,7 +60,8 @@ internal sealed class StateSql(string ofSensors, long time)
         long hourStart = long.CreateSaturating((Int128)LastHour * Hour);
         return $"""
             SELECT sensor_id, max(sample).1 AS at, max(sample).2 AS ordinal, max(sample).3 AS value,
-              toUInt32({Status.Good}) AS status, toInt8({(int)ValueKind.Real}) AS kind, toInt16(0) AS remainder, '' AS text
+              toUInt32({Status.Good}) AS status, toInt8({(int)
+                ValueKind.Real}) AS kind, toInt16(0) AS remainder, '' AS text
             FROM ({SamplesOf(Tier.Hour, long.MinValue)} UNION ALL {SamplesOf(Tier.Minute, hourStart)})
             GROUP BY sensor_id
             """;

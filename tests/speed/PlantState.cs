@@ -1,5 +1,6 @@
 using System.Diagnostics;
 using SciTS.Benchmark.Targets;
+using SciTS.Client;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
@@ -62,14 +63,16 @@ internal static class PlantState
                 changes.Add(new Change(Instant - age - (age / Changes * (Changes - 1 - number)), sensor, number));
             }
 
-            changes.Add(new Change(Instant + 1 + random.NextInt64(TimeSpan.FromDays(7).Nanoseconds()), sensor, Changes));
+            changes.Add(
+                new Change(Instant + 1 + random.NextInt64(TimeSpan.FromDays(7).Nanoseconds()), sensor, Changes)
+            );
         }
 
         changes.Sort((one, other) => one.Time.CompareTo(other.Time));
         return changes;
     }
 
-    private static async Task SendAsync(List<Change> changes, ISampleSink sink)
+    private static async Task SendAsync(List<Change> changes, StoreClient sink)
     {
         var delivery = new Delivery(BatchRows);
         ulong[] ids = [.. Enumerable.Range(0, Sensors).Select(sensor => delivery.Announce(new(Plant.NameOf(sensor))))];

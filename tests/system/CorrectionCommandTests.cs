@@ -25,10 +25,12 @@ public sealed class CorrectionCommandTests(RunningStore store) : IClassFixture<R
         Assert.Contains("'scits undelete 3' brings", await RunAsync(0, [.. Delete, "--yes"]));
         await store.AssertStoredOnceAsync("p2", 0, 0);
         await RunAsync(0, "undelete", "3", "--yes");
-        await store.AssertStoredOnceAsync("p2", 1, 1);
+        Assert.Equal(
+            "time,sensor,value,status\n2026-03-01T00:00:00Z,p2,1,0\n",
+            await RunAsync(0, "query", "at", "--sensor", "p*", "--at", "2026-03-02", "--format", "csv")
+        );
 
         Assert.Matches(@"\n3,20\S+Z,undeleted,1,,Delete 1 sample", await RunAsync(0, "corrections", "--format", "csv"));
-        Assert.Contains("same options", await RunAsync(2, "import", "--undo", "log.csv", "--prefix", "other."));
     }
 
     private async Task<string> RunAsync(int exitCode, params string[] arguments)

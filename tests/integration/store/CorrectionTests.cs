@@ -38,7 +38,8 @@ public sealed class CorrectionTests(RunningStore store) : IClassFixture<RunningS
         var plain = new PlainStore(store, "plain.");
         T Any<T>(IEnumerable<T> choices) => choices.ElementAt(random.Next(choices.Count()));
 
-        for (ulong round = 1; round <= 8; round++)
+        // Each takes a second, and four have every kind. After a change to the corrections, run a hundred.
+        for (ulong round = 1; round <= 4; round++)
         {
             IEnumerable<Sample> samples = Enumerable
                 .Range(0, 25)
@@ -66,14 +67,13 @@ public sealed class CorrectionTests(RunningStore store) : IClassFixture<RunningS
     {
         var plain = new PlainStore(store, "cut.");
         IEnumerable<long> oneMonth = Times.Where(time => time >= Midnight);
-        await plain.WriteAsync(oneMonth.SelectMany(time => Of("cut.a", time, 1, 2)).Concat(Of("cut.b", Midnight, 2, 3)));
+        await plain.WriteAsync(
+            oneMonth.SelectMany(time => Of("cut.a", time, 1, 2)).Concat(Of("cut.b", Midnight, 2, 3))
+        );
         await plain.WriteAsync([.. Of("cut.a", Midnight, 4), .. Of("cut.c", Midnight, 5)], origin: 101);
-        Func<Task>[] corrections =
-        [
-            () => plain.UndoImportAsync(101),
-            () => plain.RenameAsync("cut.a", "cut.b"),
-            () => plain.UndeleteAsync(plain.Deletions.Max()),
-        ];
+
+        // A delete removes rows as the undoing does, and an undelete adds them as the rename does.
+        Func<Task>[] corrections = [() => plain.UndoImportAsync(101), () => plain.RenameAsync("cut.a", "cut.b")];
         CorrectionRunner runner = store.Runner();
         try
         {

@@ -135,7 +135,12 @@ internal sealed class PlainStore(RunningStore store, string prefix)
     }
 
     public Task AssertStateAgreesAsync(long time) =>
-        PlainState.AssertAgreesAsync(store, $"{prefix}*", rows.OrderBy(row => row.Ordinal).Select(row => row.Sample), time);
+        PlainState.AssertAgreesAsync(
+            store,
+            $"{prefix}*",
+            rows.OrderBy(row => row.Ordinal).Select(row => row.Sample),
+            time
+        );
 
     // The values are small whole numbers, so each of these is exact.
     private static string RollupOf(List<Row> bucket)

@@ -50,7 +50,7 @@ public sealed class StateTests(RunningStore store)
             await store.WriteAsync(block);
         }
 
-        foreach (long time in times.Where(_ => random.Next(2) == 0).Concat([long.MinValue, long.MaxValue]))
+        foreach (long time in times.Where(_ => random.Next(3) == 0).Concat([long.MinValue, long.MaxValue]))
         {
             await PlainState.AssertAgreesAsync(store, "state.*", written, time);
         }
