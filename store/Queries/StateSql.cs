@@ -30,13 +30,14 @@ internal sealed class StateSql(string ofSensors, long time)
     public string Raw(TimeSpan? lookBack = null)
     {
         long from = lookBack is { } span ? long.CreateSaturating((Int128)time - span.Nanoseconds()) : long.MinValue;
+        var raw = new TierPart(Tier.Raw, new SqlWindow(from, long.CreateSaturating((Int128)time + 1)));
 
         // The primary key serves a plain division. That rounds upwards before 1970, so an hour has two quotients there.
         return $"""
             SELECT sensor_id, toUnixTimestamp64Nano(time) AS at, ordinal, value, status,
               toInt8(kind) AS kind, remainder, text
             FROM {Tier.Raw.Table}
-            PREWHERE {ofSensors} AND time BETWEEN {SqlText.Time(from)} AND {SqlText.Time(time)}
+            PREWHERE {ofSensors} AND {raw.TimeCondition}
               AND (sensor_id, intDiv(toUnixTimestamp64Nano(time), toInt64({Hour}))) GLOBAL IN (
                 SELECT sensor_id, arrayJoin(arrayDistinct([last, last + (last < 0), before, before + (before < 0)]))
                 FROM (

@@ -39,7 +39,7 @@ public sealed class QueryCommandTests(RunningStore store) : IClassFixture<Runnin
         (await RunAsync("scits sensors set set --create --unit K --min -3 --tag a=1 --tag b=2")).Expect(0);
 
         Assert.EndsWith(
-            "\nset,K,,\"a=1,b=2\",-3,,\n",
+            "\nset,K,,\"a=1,b=2\",-3,,,sampled\n",
             (await RunAsync("scits sensors --format csv -- set")).Expect(0).Output
         );
         Assert.Equal("[]\n", (await RunAsync("scits gaps set --format json")).Expect(0).Output);

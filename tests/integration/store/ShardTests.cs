@@ -212,9 +212,9 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
         await store.RestartAsync(shards.Both);
         await plain.WriteAsync([.. Both(3, 8), .. Both(4, 16)], origin: 1);
 
-        foreach (int minute in new[] { 0, 2, 3, 4 })
+        foreach (long time in new[] { long.MinValue, 0, 3 * Asking.Minute, long.MaxValue })
         {
-            await plain.AssertStateAgreesAsync(minute * Asking.Minute);
+            await plain.AssertStateAgreesAsync(time);
         }
 
         await plain.DeleteAsync(Of, 2 * Asking.Minute, 4 * Asking.Minute);
