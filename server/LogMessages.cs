@@ -52,6 +52,13 @@ internal static partial class LogMessages
     [LoggerMessage(311, LogLevel.Error, "A request failed in a way that it should not.")]
     public static partial void RequestFaulted(this ILogger logger, Exception error);
 
+    [LoggerMessage(
+        312,
+        LogLevel.Warning,
+        "The gaps of held sensors for the time without 'scits serve' are not up to date. It keeps trying. {Cause}"
+    )]
+    public static partial void DowntimeNotRecorded(this ILogger logger, string cause);
+
     [LoggerMessage(320, LogLevel.Information, "Correction {Number} begins: {Description}.")]
     public static partial void CorrectionBegun(this ILogger logger, int number, string description);
 

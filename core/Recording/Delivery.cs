@@ -9,10 +9,20 @@ public sealed record Gap(string Source, string Sensor, long Start, long End, str
     /// <summary>The end of a gap that has not ended yet.</summary>
     public const long Open = 9_000_000_000_000_000_000;
 
+    private const string ForgottenCause = "forgotten";
+
+    public bool IsForgotten => Start == 0 && Cause == ForgottenCause;
+
     /// <summary>
     /// Is no gap, but says that a source runs. If the next does not follow within 30 s, the time since is a gap.
     /// </summary>
     public static Gap Alive(string source, long now) => new(source, "", Start: 0, End: now, "alive");
+
+    /// <summary>
+    /// Is no gap, but says that a source has lost its memory, and so cannot close its open gaps. The store ends them at
+    /// this time, and also the gap since the source was last <see cref="Alive"/>.
+    /// </summary>
+    public static Gap Forgotten(string source, long until) => new(source, "", Start: 0, End: until, ForgottenCause);
 
     /// <summary>
     /// What replaces it once its values have been recovered. The store then lists it apart from the gaps.

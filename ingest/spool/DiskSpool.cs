@@ -29,6 +29,8 @@ public sealed class DiskSpool : ILocalSink, IDisposable
         Writer = new SpoolWriter(Disk, recovered, limits, metrics, TimeProvider.System);
         Queues = new BlockQueues(Disk, Writer, recovered, Drain.MaxBlockSamples, metrics, logger);
         HasRecordsForFewerShards = Queues.FirstUnsent.Offset < recovered.Layouts.Current.From.Offset;
+        LastRunEndedAt = recovered.End.Time > 0 ? recovered.End.Time : null;
+        OpenedAt = Timestamps.Now;
         AddGauges();
     }
 
@@ -50,6 +52,11 @@ public sealed class DiskSpool : ILocalSink, IDisposable
 
     /// <summary>Whether it was opened with unsent records from before the last shard was added.</summary>
     public bool HasRecordsForFewerShards { get; }
+
+    /// <summary>When the last record before this run was accepted. A running store writes one every few seconds.</summary>
+    public long? LastRunEndedAt { get; }
+
+    public long OpenedAt { get; }
 
     public bool HasEverSent => Queues.All.Any(queue => queue.Ledger.LastNumber != 0);
 

@@ -19,6 +19,7 @@ internal sealed class GapTracker(RecordingState state, Outbox outbox, string sou
     public const string NoQueue = "the server keeps only the newest value, and had to wait for the bridge";
     public const string NotOnServer = "the variable is not on the server";
     public const string StoreRefuses = "the store does not take the sensor";
+    public const string TakenOut = "the variable was taken out of the recording";
 
     /// <summary>
     /// A change may reach the server's queue this much after its time, even where none has been seen to.
@@ -60,6 +61,20 @@ internal sealed class GapTracker(RecordingState state, Outbox outbox, string sou
         state.Outages.Add(outage);
         Extend(outage);
         return outage;
+    }
+
+    /// <summary>Leaves a gap open, because the server's sensors would otherwise keep their last values for ever.</summary>
+    public void Leave()
+    {
+        Outage outage = Interrupt("the server was taken out of the settings");
+        if (state.Variables.Count == 0)
+        {
+            // It was never reached, so it has no sensors.
+            state.Outages.Remove(outage);
+            outage.IsOpen = false;
+        }
+
+        Extend(outage);
     }
 
     /// <summary>Says why an interruption has cost values.</summary>
@@ -149,6 +164,12 @@ internal sealed class GapTracker(RecordingState state, Outbox outbox, string sou
             until = Math.Max(sentAt, Math.Min(loss.Since, state.Now));
         }
 
+        // Its gap may be open, and nothing below would replace it.
+        if (loss.Outage is null && until <= loss.Since && from.Hash != 0)
+        {
+            Report(variable, loss.Since, loss.Since, loss.Cause, isHealed: true);
+        }
+
         var pending = new PendingGap(loss, to, until) { From = from };
         bool hasUsableEnds = hasChanged || to == from || from.Hash == 0;
         if (!HasHistory(variable) || variable.PendingGaps.Length >= MaxPendingGaps || !hasUsableEnds)
@@ -183,7 +204,7 @@ internal sealed class GapTracker(RecordingState state, Outbox outbox, string sou
         RecordOutcome(variable, pending, unknown);
     }
 
-    /// <summary>Moves the ends of open gaps on, and closes what can be.</summary>
+    /// <summary>Brings open gaps up to date, and closes what can be.</summary>
     /// <param name="isCaughtUp">
     /// Whether every variable is monitored again, if it can be, and the server holds nothing back.
     /// </param>
@@ -202,7 +223,7 @@ internal sealed class GapTracker(RecordingState state, Outbox outbox, string sou
                 .Min();
             if (Timestamps.Now - ownRenewedAt > OwnGapExtensionPeriod)
             {
-                ExtendOwnGaps();
+                ReportOwnGaps();
             }
         }
 
@@ -219,16 +240,32 @@ internal sealed class GapTracker(RecordingState state, Outbox outbox, string sou
         }
     }
 
-    /// <summary>Extends the gaps of the variables that should be recorded, and have sent nothing.</summary>
-    public void ExtendOwnGaps()
+    /// <summary>Reports the gaps of the variables that have had a value, and whose next is still missing.</summary>
+    public void ReportOwnGaps()
     {
         ownRenewedAt = Timestamps.Now;
         foreach (Variable variable in state.Variables)
         {
-            bool hasOwnGap = variable is { SuspectedLoss.Outage: null, Last.Hash: not 0 };
-            if (hasOwnGap && (variable.IsFailing || variable.IsRecorded))
+            if (variable is not { SuspectedLoss: { Outage: null } loss, Last.Hash: not 0 })
             {
-                Record(variable, (variable.SuspectedLoss!.Since, state.Now), CauseOf(variable));
+                continue;
+            }
+
+            if (variable.StoreRefusal is not null)
+            {
+                // The store has no such sensor, and so no value that it would hold.
+                Record(variable, (loss.Since, state.Now), CauseOf(variable));
+            }
+            else if (variable.IsFailing || variable.IsRecorded)
+            {
+                Record(variable, (loss.Since, Gap.Open), CauseOf(variable));
+            }
+            else if (loss.Cause != TakenOut)
+            {
+                // It is reported only once, so that it does not come back after its sensor was deleted or renamed.
+                variable.SuspectedLoss = loss with { Cause = TakenOut };
+                state.Changed(variable);
+                Record(variable, (loss.Since, Gap.Open), TakenOut);
             }
         }
     }
@@ -275,7 +312,7 @@ internal sealed class GapTracker(RecordingState state, Outbox outbox, string sou
     private void Extend(Outage outage)
     {
         outage.End = Math.Max(outage.End + 1, state.Now);
-        outbox.Pending.Gaps.Add(new Gap(source, "", outage.Start, outage.End, outage.Cause));
+        outbox.Pending.Gaps.Add(new Gap(source, "", outage.Start, outage.IsOpen ? Gap.Open : outage.End, outage.Cause));
     }
 
     private void Close(Outage outage)
@@ -288,7 +325,7 @@ internal sealed class GapTracker(RecordingState state, Outbox outbox, string sou
             state.Changed(variable);
         }
 
-        ExtendOwnGaps();
+        ReportOwnGaps();
     }
 
     private void FinishOutage(Outage outage)
@@ -341,11 +378,16 @@ internal sealed class GapTracker(RecordingState state, Outbox outbox, string sou
     {
         if (time is var (start, end) && start < end)
         {
-            foreach (string sensor in variable.Sensors.Select(sensor => sensor.Name).DefaultIfEmpty(variable.Name))
-            {
-                var gap = new Gap(source, sensor, start, end, cause);
-                outbox.Pending.Gaps.Add(isHealed ? gap.Healed() : gap);
-            }
+            Report(variable, start, end, cause, isHealed);
+        }
+    }
+
+    private void Report(Variable variable, long start, long end, string cause, bool isHealed)
+    {
+        foreach (string sensor in variable.Sensors.Select(sensor => sensor.Name).DefaultIfEmpty(variable.Name))
+        {
+            var gap = new Gap(source, sensor, start, end, cause);
+            outbox.Pending.Gaps.Add(isHealed ? gap.Healed() : gap);
         }
     }
 }

@@ -114,7 +114,7 @@ internal sealed class MonitoredItems(ServerRecording record, Session session)
         }
 
         await DropEmptySubscriptionsAsync(cancel);
-        record.Gaps.ExtendOwnGaps();
+        record.Gaps.ReportOwnGaps();
         await record.Outbox.CommitAsync(cancel);
     }
 

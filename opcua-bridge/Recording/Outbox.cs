@@ -1,3 +1,4 @@
+using System.Diagnostics;
 using Microsoft.Extensions.Logging;
 using SciTS.Core;
 using SciTS.Core.Recording;
@@ -21,11 +22,13 @@ internal sealed class Outbox(
     private const int FullTextBytes = 8 << 20;
 
     private static readonly TimeSpan Retry = TimeSpan.FromMilliseconds(250);
+    private static readonly TimeSpan AlivePeriod = TimeSpan.FromSeconds(10);
 
     private readonly SemaphoreSlim turn = new(1);
     private readonly Dictionary<ulong, Gap> refused = [];
     private Delivery sending = new();
     private bool isJournalled;
+    private Stopwatch? sinceAlive;
 
     /// <summary>A sensor that the store will not take, with the reason. Its samples are dropped.</summary>
     public event Action<string, RefusedException>? SensorRefused;
@@ -40,6 +43,9 @@ internal sealed class Outbox(
         Pending.Samples.Count + (3 * Pending.Samples.TextCount) + Pending.Gaps.Count >= FullWeight
         || Pending.Samples.TextBytes >= FullTextBytes;
 
+    /// <summary>Whether to commit even if nothing is pending, so that the store knows that the bridge runs.</summary>
+    public bool IsAliveDue => sinceAlive is null || sinceAlive.Elapsed >= AlivePeriod;
+
     /// <summary>Why the spool takes nothing just now.</summary>
     public ScitsException? Blockage { get; private set; }
 
@@ -53,6 +59,11 @@ internal sealed class Outbox(
         {
             // A commit that was cancelled goes first, because its checkpoint comes before the next.
             await SendAsync(cancel);
+            if (IsAliveDue)
+            {
+                ReportAlive(Timestamps.Now);
+            }
+
             Delivery emptied = sending;
             sending = Pending;
             Pending = emptied;
@@ -64,6 +75,13 @@ internal sealed class Outbox(
         {
             turn.Release();
         }
+    }
+
+    /// <summary>It goes with the samples, so that it stops when they cannot be stored.</summary>
+    public void ReportAlive(long until)
+    {
+        Pending.Gaps.Add(Gap.Alive(source, until));
+        sinceAlive = Stopwatch.StartNew();
     }
 
     public void Dispose() => turn.Dispose();

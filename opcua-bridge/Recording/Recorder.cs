@@ -3,6 +3,7 @@ using System.IO.Hashing;
 using System.Text;
 using Microsoft.Extensions.Logging;
 using SciTS.Core;
+using SciTS.Core.Recording;
 using SciTS.OpcUa.Protocol;
 using SciTS.OpcUa.Search;
 using SciTS.OpcUa.Security;
@@ -97,11 +98,13 @@ internal sealed class Recorder(ServerSettings settings, BridgeContext context, I
         if (record.State.KnownUntil != 0 || record.State.Variables.Count > 0)
         {
             record.Interrupt("the bridge was not running");
+            record.Gaps.Update(isCaughtUp: false);
         }
 
         var connector = new Connector(settings.Access, context.DataFolder);
         try
         {
+            await record.Outbox.CommitAsync(cancel);
             TimeSpan pause = FirstPause;
             while (true)
             {
@@ -125,12 +128,19 @@ internal sealed class Recorder(ServerSettings settings, BridgeContext context, I
                 record.Interrupt(end.Message.Split(": ")[0]);
                 record.Gaps.Update(isCaughtUp: false);
                 await record.Outbox.CommitAsync(cancel);
-                await PauseAsync(pause, cancel);
+                await PauseAsync(record.Outbox, pause, cancel);
                 pause *= 2;
             }
         }
         catch (OperationCanceledException) when (cancel.IsCancellationRequested)
         {
+            if (leavesForGood)
+            {
+                record.Gaps.Leave();
+            }
+
+            // After leaving for good, no further report is awaited.
+            record.Outbox.ReportAlive(leavesForGood ? Gap.Open : Timestamps.Now);
             using var limit = new CancellationTokenSource(LastCommit);
             await record.Outbox.CommitAsync(limit.Token);
         }
@@ -182,13 +192,17 @@ internal sealed class Recorder(ServerSettings settings, BridgeContext context, I
         }
     }
 
-    private async Task PauseAsync(TimeSpan pause, CancellationToken cancel)
+    private async Task PauseAsync(Outbox outbox, TimeSpan pause, CancellationToken cancel)
     {
         ServerSettings before = settings;
         var waited = Stopwatch.StartNew();
         while (waited.Elapsed < pause && ReferenceEquals(before, settings))
         {
             await Task.Delay(FirstPause / 2, cancel);
+            if (outbox.IsAliveDue)
+            {
+                await outbox.CommitAsync(cancel);
+            }
         }
     }
 

@@ -1,4 +1,5 @@
 using Microsoft.Extensions.Logging;
+using SciTS.Core;
 using SciTS.Core.Recording;
 using SciTS.OpcUa.Search;
 using SciTS.OpcUa.Settings;
@@ -31,6 +32,10 @@ internal sealed class ServerRecording : IDisposable
         Writer = new SampleWriter(State, Outbox, counts, Catalog);
         Intake = new ValueIntake(State, Writer, Gaps, counts);
         Outbox.SensorRefused += StopRecording;
+        if (checkpoint is null || journal.WasLost)
+        {
+            Outbox.Pending.Gaps.Add(Gap.Forgotten(source, State.KnownUntil != 0 ? State.KnownUntil : Timestamps.Now));
+        }
     }
 
     /// <summary>The settings that the last search used.</summary>

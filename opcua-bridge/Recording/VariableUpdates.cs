@@ -10,7 +10,7 @@ namespace SciTS.OpcUa.Recording;
 /// <summary>Brings the list of variables up to date with the server and the settings.</summary>
 internal static class VariableUpdates
 {
-    /// <summary>A variable that has been away for longer is taken to be gone for good, and its gap ends.</summary>
+    /// <summary>A variable that has been away for longer is taken to be gone for good, and is no longer looked for.</summary>
     private static readonly TimeSpan MaxAbsence = TimeSpan.FromDays(1);
 
     public static async Task SearchAsync(this ServerRecording record, Session session, ServerSettings settings)

@@ -56,6 +56,7 @@ internal static class ServerComposition
             engine
         ));
         services.AddSingleton<ServerMetrics>();
+        services.AddSingleton<DowntimeRecorder>();
         services.AddSingleton<PrometheusEndpoint>();
         services.AddSingleton<BackupWriter>();
         services.AddSingleton<CorrectionRunner>();
@@ -86,6 +87,7 @@ internal static class ServerComposition
 
         services.AddHostedService<FlushService>();
         services.AddHostedService(provider => provider.GetRequiredService<CorrectionRunner>());
+        services.AddHostedService(provider => provider.GetRequiredService<DowntimeRecorder>());
         services.AddHostedService<SelfMonitoring>();
         services.AddHostedService<ReadinessService>();
     }

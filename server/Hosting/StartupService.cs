@@ -5,6 +5,7 @@ using SciTS.Core.Recording;
 using SciTS.Core.Servers;
 using SciTS.Ingest.Spool;
 using SciTS.Server.DataFlow;
+using SciTS.Server.Monitoring;
 using SciTS.Server.Settings;
 
 namespace SciTS.Server.Hosting;
@@ -13,11 +14,17 @@ namespace SciTS.Server.Hosting;
 /// The steps that a start takes once. At the very first start, an engine that does not start is most likely a mistake
 /// in the settings, and ends the server. Later it is an outage, and writes must go on.
 /// </summary>
-internal sealed class StartupService(Pipeline pipeline, ServeSettings settings, ILogger logger) : IHostedService
+internal sealed class StartupService(
+    Pipeline pipeline,
+    DowntimeRecorder downtimes,
+    ServeSettings settings,
+    ILogger logger
+) : IHostedService
 {
     public async Task StartAsync(CancellationToken cancellationToken)
     {
         bool isFirstStart = !pipeline.Spool.HasEverSent;
+        await WriteIfTakenAsync("The time since the last run", downtimes.NoteDowntimeAsync(cancellationToken));
         var restore = new SpoolRestore(settings.SpoolFolder);
         await WriteIfTakenAsync(
             "The time since the restored backup",

@@ -12,7 +12,7 @@ internal sealed class GapReader(ReadSession session)
     /// <summary>
     /// Lists the gaps that overlap the window. One that names no sensor is listed with the sensors of its source.
     /// </summary>
-    public async Task<Answer> ListAsync(QueryParameters parameters, CancellationToken cancel)
+    public async Task<Answer> ListAsync(QueryParameters parameters, ICollection<string> notes, CancellationToken cancel)
     {
         parameters.RefuseAllBut("sensor", "from", "to", "healed");
         string view = parameters.One("healed")?.Boolean() == true ? "healed_gaps" : "gaps";
@@ -24,6 +24,15 @@ internal sealed class GapReader(ReadSession session)
 
         Statement count = SqlText.Matching(glob, "sensor", matches => $"SELECT count() {From(matches)}");
         await session.RefuseTooManyRowsAsync(count, "Ask for a shorter window.", cancel);
+
+        if (view == "gaps")
+        {
+            Statement open = SqlText.Matching(glob, "sensor", matches => $"SELECT count() {From(matches)} AND is_open");
+            if (await session.ClickHouse.NumberAsync(open, cancel) is > 0 and var openGaps)
+            {
+                notes.Add($"Gaps that are still open, and are listed as ending now: {openGaps}.");
+            }
+        }
 
         string columns =
             "source, sensor, toUnixTimestamp64Nano(start), toUnixTimestamp64Nano(end), cause, "

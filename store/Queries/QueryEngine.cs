@@ -35,7 +35,7 @@ public sealed class QueryEngine(IReadableStore store, bool fresh, ICollection<st
         await new CatalogReader(await OpenAsync(cancel)).ListAsync(parameters, cancel);
 
     public async Task<Answer> ListGapsAsync(QueryParameters parameters, CancellationToken cancel) =>
-        await new GapReader(await OpenAsync(cancel)).ListAsync(parameters, cancel);
+        await new GapReader(await OpenAsync(cancel)).ListAsync(parameters, notes, cancel);
 
     public async Task<Answer> StateAsync(StateQuery query, CancellationToken cancel) =>
         await new StateReader(await OpenAsync(cancel), query).AnswerAsync(cancel);

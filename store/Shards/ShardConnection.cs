@@ -117,6 +117,9 @@ public sealed class ShardConnection(
     /// </summary>
     public void ForgetNewestTimes() => blockWriter.ForgetNewestTimes();
 
+    /// <inheritdoc cref="BlockWriter.TakeOldestStoredTime"/>
+    public long TakeOldestStoredTime() => blockWriter.TakeOldestStoredTime();
+
     /// <summary>Counts this shard's part. It needs <see cref="HasConnected"/>.</summary>
     public Task<ImportCounts> ImportCountsAsync(long run, CancellationToken cancel) =>
         ImportCountsTable.CountsAsync(Writer, run, cancel);

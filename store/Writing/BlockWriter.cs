@@ -29,9 +29,11 @@ internal sealed class BlockWriter
     private readonly Dictionary<Tier, RollupEncoder> rollupEncoders;
     private readonly ConcurrentQueue<RefusedRows> refusedRows = [];
     private readonly ConcurrentQueue<Gap> refusalGaps = [];
+    private readonly Lock oldestStoredLock = new();
     private Block block = null!;
     private bool hasBeenAttempted;
     private bool isRetry;
+    private long oldestStoredTime = long.MaxValue;
 
     public BlockWriter(ILogger logger)
     {
@@ -52,6 +54,17 @@ internal sealed class BlockWriter
 
     /// <summary>Any thread may call it.</summary>
     public void ForgetNewestTimes() => repeatFilter.ForgetNewestTimes();
+
+    /// <summary>Gives the time of the oldest sample that was stored since the last call. Any thread may call it.</summary>
+    public long TakeOldestStoredTime()
+    {
+        lock (oldestStoredLock)
+        {
+            long oldest = oldestStoredTime;
+            oldestStoredTime = long.MaxValue;
+            return oldest;
+        }
+    }
 
     /// <summary>After an exception it is to be called again.</summary>
     public async Task<BlockResult> WriteAsync(
@@ -95,6 +108,7 @@ internal sealed class BlockWriter
             if (await WriteMonthAsync(session, month, cancel))
             {
                 stored += month.Samples;
+                NoteStored(sorted.OldestTimeOf(month));
             }
             else
             {
@@ -110,6 +124,14 @@ internal sealed class BlockWriter
             SamplesRepeated = repeatFilter.Repeats,
             SamplesUnchecked = repeatFilter.Unchecked,
         };
+    }
+
+    private void NoteStored(long time)
+    {
+        lock (oldestStoredLock)
+        {
+            oldestStoredTime = Math.Min(oldestStoredTime, time);
+        }
     }
 
     /// <returns>Whether the month's raw samples were taken.</returns>
@@ -192,10 +214,22 @@ internal sealed class BlockWriter
     private async Task WriteGapsAsync(ClickHouseSession session, CancellationToken cancel)
     {
         List<Gap> gaps = [.. block.Delivery.Gaps, .. refusalGaps];
-        if (gaps.Count > 0)
+        List<long> times = [.. block.GapTimes, .. refusalGaps.Select(_ => Timestamps.Now)];
+        int first = 0;
+        while (first < gaps.Count)
         {
-            List<long> times = [.. block.GapTimes, .. refusalGaps.Select(_ => Timestamps.Now)];
-            await WriteReplacingAsync(session, CatalogEncoder.EncodeGaps(gaps, times), "catalog", cancel);
+            if (gaps[first].IsForgotten)
+            {
+                using CancellationTokenSource timeout = cancel.OrAfter(Insert.Timeout);
+                await session.ExecuteAsync(ForgottenGaps.Close(gaps[first], times[first]), timeout.Token);
+                first++;
+                continue;
+            }
+
+            int end = first + gaps.Skip(first).TakeWhile(gap => !gap.IsForgotten).Count();
+            Insert reports = CatalogEncoder.EncodeGaps(gaps[first..end], times[first..end]);
+            await WriteReplacingAsync(session, reports, "catalog", cancel);
+            first = end;
         }
     }
 

@@ -62,6 +62,8 @@ public sealed class BridgeRun : IAsyncDisposable
     public void Change(string keys, params string[] others) =>
         bridge.Apply(Read([Entry(Name, Plc.Url, keys), .. others]));
 
+    public void TakeOutOfSettings() => bridge.Apply([]);
+
     public async Task StopAsync()
     {
         await stop.CancelAsync();
@@ -135,7 +137,7 @@ public sealed class BridgeRun : IAsyncDisposable
     public async ValueTask DisposeAsync()
     {
         // Without a server in its settings, it ends its session.
-        bridge.Apply([]);
+        TakeOutOfSettings();
         await Wait.UntilAsync(() => running.IsCompleted || bridge.Status.Servers.Count == 0, "the session is closed");
         await StopAsync();
         stop.Dispose();

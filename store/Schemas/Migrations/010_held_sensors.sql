@@ -40,7 +40,7 @@ WITH report.cause = 'alive' AS has_stopped
 SELECT source, sensor,
     if(has_stopped, report.end, report.start) AS start,
     if(is_open, greatest(now64(9, 'UTC'), start), report.end) AS end,
-    if(has_stopped, 'the bridge is not running', report.cause) AS cause,
+    if(has_stopped, 'no bridge is recording the server', report.cause) AS cause,
     if(startsWith(source, 'opcua:'), concat(substring(source, 7), '/'), '') AS prefix,
     toBool(has_stopped OR toUnixTimestamp64Nano(report.end) = 9000000000000000000) AS is_open
 FROM gap_reports AS report FINAL
