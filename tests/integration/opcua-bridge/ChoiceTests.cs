@@ -140,7 +140,7 @@ public sealed class ChoiceTests(Peers peers)
         await recording.FlowsAsync("Load/V000002");
 
         await recording.Oracle.AssertCompleteAsync();
-        await recording.Oracle.AssertMarkedAsync("not being recorded", "Load/V000002");
+        await recording.Oracle.AssertMarkedAsync("taken out of the recording", "Load/V000002");
         await recording.Oracle.CheckAsync("Load/V000003");
         Assert.Contains($"not recorded any more: '{recording.Name}/Load/V000002'.", recording.Log);
     }
