@@ -1,4 +1,6 @@
 using System.CommandLine;
+using System.CommandLine.Help;
+using System.CommandLine.Parsing;
 using System.Text.RegularExpressions;
 using SciTS.Cli;
 using SciTS.Core;
@@ -18,6 +20,15 @@ try
     if (parsed.Action is { ClearsParseErrors: false } && parsed.Errors.Count > 0)
     {
         throw UsageErrors.Explain(parsed);
+    }
+
+    // The help of 'query at' would otherwise ask for the NAME that 'query' takes by itself.
+    if (parsed is { Action: HelpAction, CommandResult.Parent: CommandResult parent })
+    {
+        foreach (Argument argument in parent.Command.Arguments)
+        {
+            argument.Hidden = true;
+        }
     }
 
     var ownHandling = new InvocationConfiguration
