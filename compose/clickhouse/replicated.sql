@@ -194,3 +194,20 @@ CREATE TABLE IF NOT EXISTS deleted_steps
 )
 ENGINE = ReplicatedMergeTree PARTITION BY correction ORDER BY (tier, sensor_id, time)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;
+
+-- Likewise a sensor's newest sample, of which the rollups know at most the number.
+CREATE TABLE IF NOT EXISTS deleted_latest
+(
+    correction UInt32,
+    sensor_id UInt64,
+    time DateTime64(9, 'UTC'),
+    sample_time DateTime64(9, 'UTC'),
+    ordinal UInt32,
+    value Float64,
+    status UInt32,
+    kind Enum8('real' = 0, 'integer' = 1, 'boolean' = 2, 'text' = 3),
+    remainder Int16,
+    text String
+)
+ENGINE = ReplicatedMergeTree PARTITION BY correction ORDER BY sensor_id
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30;

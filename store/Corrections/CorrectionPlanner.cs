@@ -25,7 +25,7 @@ public sealed class CorrectionPlanner(StoreEditor store, IReadableStore readable
         );
         var area = new Slice([.. names.Select(SensorNames.IdOf)], WithinAllTime(window));
         Survey survey = await Survey.TakeAsync(store, area, AllSamples, cancel);
-        foreach (long hour in survey.ExpiredEdges)
+        if (survey.ExpiredEdges.ToList() is [long hour, ..])
         {
             throw new InputException(
                 $"The raw samples around {Timestamps.Format(hour)} have expired or are about to, "

@@ -97,7 +97,7 @@ public sealed class CorrectionSteps
         {
             if (correction.Entry.Undeletes is { } deletion)
             {
-                await AddAsync(shard, new DeletedRows(deletion), rows, cancel);
+                await BringBackAsync(shard, deletion, rows, cancel);
             }
             else
             {
@@ -121,9 +121,21 @@ public sealed class CorrectionSteps
         if (scope.Origins.Count == 0 && !expired.IsEmpty)
         {
             await DeletedTables.KeepBucketsAsync(shard, number, expired, cancel);
+            await DeletedTables.KeepLatestAsync(shard, number, expired, cancel);
         }
 
         await RemoveAsync(shard, rows, rows.Condition + ofOrigins, cancel);
+    }
+
+    private async Task BringBackAsync(ShardEditor shard, int deletion, Slice rows, CancellationToken cancel)
+    {
+        Slice expired = rows.Before(RawFrom);
+        if (!expired.IsEmpty)
+        {
+            await DeletedTables.RestoreLatestAsync(shard, deletion, expired, cancel);
+        }
+
+        await AddAsync(shard, new DeletedRows(deletion), rows, cancel);
     }
 
     private async Task MoveAsync(Slice rows, CancellationToken cancel)

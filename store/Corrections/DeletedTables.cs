@@ -10,6 +10,7 @@ public static class DeletedTables
         DeletedRows.SamplesTable,
         DeletedRows.RollupsTable,
         DeletedRows.StepsTable,
+        DeletedRows.LatestTable,
     ];
 
     /// <summary>Drops what has been brought back, or kept long enough. No correction may be running.</summary>
@@ -92,4 +93,24 @@ public static class DeletedTables
             );
         }
     }
+
+    /// <summary>Keeping one twice does no harm, because each sensor has only one newest sample afterwards.</summary>
+    internal static Task KeepLatestAsync(ShardEditor shard, int correction, Slice hours, CancellationToken cancel) =>
+        shard.InsertAsync(
+            DeletedRows.LatestTable,
+            $"correction, {DerivedRows.LatestColumns}",
+            $"SELECT {correction}, {DerivedRows.LatestColumns} FROM {DerivedRows.LatestTable} FINAL "
+                + $"WHERE {hours.LatestCondition}",
+            cancel
+        );
+
+    /// <summary>Where a sensor has had a later sample since, that stays its newest.</summary>
+    internal static Task RestoreLatestAsync(ShardEditor shard, int correction, Slice hours, CancellationToken cancel) =>
+        shard.InsertAsync(
+            DerivedRows.LatestTable,
+            DerivedRows.LatestColumns,
+            $"SELECT {DerivedRows.LatestColumns} FROM {DeletedRows.LatestTable} "
+                + $"WHERE correction = {correction} AND {hours.LatestCondition}",
+            cancel
+        );
 }

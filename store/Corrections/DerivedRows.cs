@@ -9,8 +9,9 @@ namespace SciTS.Store.Corrections;
 /// <summary>Makes one shard's rollups and newest samples agree with its raw samples again.</summary>
 internal sealed class DerivedRows(StoreEditor store, ShardEditor shard)
 {
-    private const string LatestTable = "latest_samples";
-    private const string LatestColumns = "sensor_id, time, sample_time, ordinal, value, status, kind, remainder, text";
+    public const string LatestTable = "latest_samples";
+    public const string LatestColumns = "sensor_id, time, sample_time, ordinal, value, status, kind, remainder, text";
+
     private const int MaxRebuilds = 10;
 
     // A writer that was killed in mid-block does not come back at once.
@@ -50,7 +51,7 @@ internal sealed class DerivedRows(StoreEditor store, ShardEditor shard)
     /// <summary>Takes the place of newest samples that may have been deleted.</summary>
     public async Task ReplaceLatestAsync(Slice slice, CancellationToken cancel)
     {
-        await shard.DeleteAsync(LatestTable, $"{slice.OfSensors} AND {slice.During("sample_time")}", cancel);
+        await shard.DeleteAsync(LatestTable, slice.LatestCondition, cancel);
         await AdvanceLatestAsync(slice, cancel);
     }
 

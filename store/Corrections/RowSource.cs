@@ -66,6 +66,7 @@ internal sealed class DeletedRows(int correction) : RowSource
     public const string SamplesTable = "deleted_samples";
     public const string RollupsTable = "deleted_rollups";
     public const string StepsTable = "deleted_steps";
+    public const string LatestTable = "deleted_latest";
 
     public override string Samples(Slice slice) => $"SELECT {SampleColumns} {From(SamplesTable, slice)}";
 

@@ -20,6 +20,9 @@ internal sealed record Slice(IReadOnlyList<ulong> Sensors, Window Window)
     /// <summary>The condition for a row to lie in the slice.</summary>
     public string Condition => $"{OfSensors} AND {During("time")}";
 
+    /// <summary>The condition for a sensor's newest sample to lie in the slice.</summary>
+    public string LatestCondition => $"{OfSensors} AND {During("sample_time")}";
+
     /// <summary>Widens the slice to the hours that it touches.</summary>
     public Slice TouchedHours => this with { Window = new(FloorHour(Window.From), CeilingHour(Window.To)) };
 

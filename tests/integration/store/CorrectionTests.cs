@@ -278,6 +278,21 @@ public sealed class CorrectionTests(RunningStore store) : IClassFixture<RunningS
     }
 
     [Fact]
+    public async Task A_newest_sample_comes_back_exactly_although_it_had_expired()
+    {
+        await store.WriteAsync(new Sample("mode", Midnight, SampleValue.Of("cold")));
+        await store.Sql.ExecuteAsync(
+            "DELETE FROM samples IN PARTITION 202402 WHERE sensor_id = xxHash64('mode')",
+            default
+        );
+
+        CorrectionReply deletion = await store.CorrectAsync("delete", Delete("mode", Midnight, Midnight + Hour));
+        Assert.Empty((await store.AskAsync("query/at?sensor=mode")).Rows);
+        await store.CorrectAsync("undelete", new { number = deletion.Number, yes = true });
+        Assert.Equal(["cold"], (await store.AskAsync("query/at?sensor=mode")).Column("value"));
+    }
+
+    [Fact]
     public async Task Deleted_samples_are_dropped_when_their_days_are_over()
     {
         await store.WriteAsync(Of("kept", Midnight, 1));
