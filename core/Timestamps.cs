@@ -71,6 +71,9 @@ public static partial class Timestamps
         return true;
     }
 
+    /// <summary>Whether a time in ISO 8601 ends with Z or an offset.</summary>
+    public static bool StatesZone(string text) => Iso8601().Match(text.Trim()).Groups["zone"].Success;
+
     public static long FloorDivide(long dividend, long divisor)
     {
         (long quotient, long remainder) = Math.DivRem(dividend, divisor);

@@ -38,7 +38,8 @@ internal sealed record ParquetColumn(
             ColumnType.Time => Times(column.Name, row => (long)row[at]!),
             ColumnType.Number => Optional(new DataField<double?>(column.Name), row => (double?)row[at]),
             ColumnType.Sample => Required(column.Name, row => ((SampleValue)row[at]!).Number),
-            ColumnType.Status => Required(column.Name, row => (uint)row[at]!),
+            ColumnType.Reading => Optional(new DataField<double?>(column.Name), row => (row[at] as SampleValue?)?.Number),
+ColumnType.Status => Required(column.Name, row => (uint)row[at]!),
             _ => Texts(column.Name, row => CellText.Of(row[at])),
         };
 
@@ -93,14 +94,19 @@ internal sealed record ParquetColumn(
         Func<ParquetRowGroupWriter, DataField, ArraySegment<T>, Task> write
     )
     {
-        var values = new T[ParquetFormat.GroupRows];
+        var values = new T[1024];
         int count = 0;
         return new ParquetColumn(
             field,
             Add: row =>
             {
                 T value = cell(row);
-                values[count] = value;
+                if (count == values.Length)
+{
+    Array.Resize(ref values, 2 * count);
+}
+
+values[count] = value;
                 count++;
                 return (value as string)?.Length ?? 0;
             },

@@ -8,7 +8,8 @@ namespace SciTS.Client.Formats;
 /// <summary>Parquet, a row group at a time.</summary>
 internal static class ParquetFormat
 {
-    public const int GroupRows = 32 << 10;
+    private const int GroupRows = 32 << 10;
+private const int GroupCells = 1 << 20;
 
     private const int GroupCharacters = 2 << 20;
 
@@ -62,7 +63,7 @@ internal static class ParquetFormat
             }
 
             rows++;
-            if (rows == GroupRows || characters > GroupCharacters)
+            if (rows == GroupRows || rows * columns.Count >= GroupCells || characters > GroupCharacters)
             {
                 await EndGroupAsync();
                 await SendAsync();

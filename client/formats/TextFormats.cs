@@ -23,7 +23,7 @@ internal static class TextFormats
     public static async Task WriteCsvAsync(Answer answer, Stream output, CancellationToken cancel)
     {
         StringBuilder text = new StringBuilder()
-            .AppendJoin(',', answer.Columns.Select(column => column.Name))
+            .AppendJoin(',', answer.Columns.Select(column => CsvCell(column.Name)))
             .Append('\n');
         await foreach (object?[] row in answer.Rows)
         {
@@ -37,16 +37,14 @@ internal static class TextFormats
     public static async Task WriteJsonAsync(Answer answer, Stream output, CancellationToken cancel)
     {
         var text = new StringBuilder("[");
-        string separator = "\n";
+        string[] names = [.. answer.Columns.Select(column => JsonCell(column.Name))];
+string separator = "\n";
         await foreach (object?[] row in answer.Rows)
         {
             text.Append(separator);
             for (int at = 0; at < row.Length; at++)
             {
-                text.Append(at == 0 ? "{\"" : ",\"")
-                    .Append(answer.Columns[at].Name)
-                    .Append("\":")
-                    .Append(JsonCell(row[at]));
+                text.Append(at == 0 ? '{' : ',').Append(names[at]).Append(':').Append(JsonCell(row[at]));
             }
 
             await SendAsync(text.Append('}'), ChunkCharacters, output, cancel);
@@ -65,7 +63,7 @@ internal static class TextFormats
             int start = text.Length;
             for (int at = 0; at < line.Length; at++)
             {
-                bool isFigure = answer.Columns[at].Type is ColumnType.Number or ColumnType.Sample or ColumnType.Status;
+                bool isFigure = answer.Columns[at].Type is ColumnType.Number or ColumnType.Sample or ColumnType.Reading or ColumnType.Status;
                 text.Append(isFigure ? line[at].PadLeft(widths[at]) : line[at].PadRight(widths[at])).Append("  ");
             }
 
@@ -99,7 +97,7 @@ internal static class TextFormats
             }
         }
 
-        Add([.. answer.Columns.Select(column => column.Name)]);
+        Add([.. answer.Columns.Select(column => Printable.Escape(column.Name))]);
         await foreach (object?[] row in answer.Rows.WithCancellation(cancel))
         {
             Add(Array.ConvertAll(row, cell => Printable.Escape(CellText.Of(cell))));

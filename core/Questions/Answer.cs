@@ -14,6 +14,9 @@ public enum ColumnType
     /// <summary>A <c>SampleValue</c>.</summary>
     Sample,
 
+    /// <summary>A <c>SampleValue</c>, or null. Parquet has only its number.</summary>
+    Reading,
+
     /// <summary>A <c>uint</c>.</summary>
     Status,
 

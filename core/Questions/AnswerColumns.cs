@@ -6,7 +6,11 @@ public static class AnswerColumns
     private static readonly AnswerColumn Time = new("time", ColumnType.Time);
     private static readonly AnswerColumn Sensor = new("sensor", ColumnType.Text);
     private static readonly AnswerColumn Value = new("value", ColumnType.Number);
-    private static readonly AnswerColumn Min = new("min", ColumnType.Number);
+    private static readonly AnswerColumn Sample = new("value", ColumnType.Sample);
+private static readonly AnswerColumn Start = new("start", ColumnType.Time);
+private static readonly AnswerColumn End = new("end", ColumnType.Time);
+private static readonly AnswerColumn Seconds = new("seconds", ColumnType.Number);
+private static readonly AnswerColumn Min = new("min", ColumnType.Number);
     private static readonly AnswerColumn Max = new("max", ColumnType.Number);
 
     public static IReadOnlyList<AnswerColumn> Sensors { get; } =
@@ -25,18 +29,38 @@ public static class AnswerColumns
     [
         new("source", ColumnType.Text),
         Sensor,
-        new("start", ColumnType.Time),
-        new("end", ColumnType.Time),
+        Start, End,
         new("cause", ColumnType.Text),
     ];
 
-    public static IReadOnlyList<AnswerColumn> Of(QuestionKind question) =>
-        question switch
+    /// <summary>The marks of a plot. A point has no end, and a step lasts from its time to its end.</summary>
+    public static IReadOnlyList<AnswerColumn> Plot { get; } = [Time, End, new("line", ColumnType.Text), Value];
+
+    /// <summary>Every column with a fixed name that the answer to a question can have.</summary>
+    public static IEnumerable<AnswerColumn> OfQuestions =>
+        [.. Raw, Min, Max, .. Excursions, Seconds];
+
+    private static AnswerColumn[] Raw => [Time, Sensor, Sample, new("status", ColumnType.Status)];
+
+    private static AnswerColumn[] Excursions => [Sensor, Start, End, new("worst", ColumnType.Number)];
+
+    /// <summary>For a query that is not wide.</summary>
+    public static IReadOnlyList<AnswerColumn> Of(Query query)
+    {
+        AnswerColumn[] results = query.Functions.Count == 1
+            ? [Value]
+            : [.. query.Functions.Select(function => new AnswerColumn(function.Name, ColumnType.Number))];
+        bool isTimeInState = query.Functions.Contains(QueryFunction.TimeInState);
+        return query.Kind switch
         {
-            QuestionKind.Raw => [Time, Sensor, new("value", ColumnType.Sample), new("status", ColumnType.Status)],
+            QuestionKind.Raw => Raw,
+            QuestionKind.OutOfRange when query.ListsExcursions => Excursions,
             QuestionKind.OutOfRange => [Time, Min, Max],
-            QuestionKind.Aggregate => [Value],
-            QuestionKind.Downsample => [Time, Sensor, Value],
-            _ => [Time, Value],
+            QuestionKind.Aggregate when isTimeInState => [Sensor, Sample, Seconds],
+            QuestionKind.Aggregate => results,
+            QuestionKind.Downsample when isTimeInState => [Time, Sensor, Sample, Seconds],
+            QuestionKind.Downsample => [Time, Sensor, .. results],
+            _ => [Time, .. results],
         };
+    }
 }

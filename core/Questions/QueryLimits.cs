@@ -21,7 +21,12 @@ public static class QueryLimits
     /// <summary>The number of lines in one plot.</summary>
     public const int PlottedSensors = 100;
 
-    public const int ConcurrentQueries = 4;
+    public const int WideColumns = 1000;
+
+/// <summary>The edges of buckets in a time zone are listed in the statement.</summary>
+public const int LocalBuckets = 250_000;
+
+public const int ConcurrentQueries = 4;
 
     public static readonly TimeSpan QueueTimeout = TimeSpan.FromSeconds(30);
 }

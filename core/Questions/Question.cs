@@ -32,10 +32,10 @@ public enum AggregateFunction
     /// <summary>The sample form. Fewer than two samples give no row.</summary>
     Stddev,
 
-    /// <summary>The earliest sample; of several at that time, the lowest.</summary>
+    /// <summary>The earliest sample; of several at that time, the first to arrive.</summary>
     First,
 
-    /// <summary>The latest sample; of several at that time, the highest.</summary>
+    /// <summary>The latest sample; of several at that time, the last to arrive.</summary>
     Last,
 }
 

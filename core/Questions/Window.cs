@@ -1,3 +1,5 @@
+using NodaTime;
+
 namespace SciTS.Core.Questions;
 
 /// <summary>The times [From, To), in nanoseconds.</summary>
@@ -16,12 +18,9 @@ public readonly record struct Window(long From, long To)
     }
 
     /// <summary>Reads <c>from</c> and <c>to</c>. By default the window ends now, and has the given length.</summary>
-    public static Window Read(QueryParameters parameters, TimeSpan defaultLength)
-    {
-        long now = Timestamps.Now;
-        long to = parameters.One("to")?.Time(now) ?? now;
+    public static Window Read(QueryParameters parameters, TimeSpan defaultLength, DateTimeZone? zone) { long now = Timestamps.Now; long to = parameters.One("to")?.Time(now, zone) ?? now;
         long defaultFrom = long.CreateSaturating((Int128)to - defaultLength.Nanoseconds());
-        long from = parameters.One("from")?.Time(now) ?? defaultFrom;
+        long from = parameters.One("from")?.Time(now, zone) ?? defaultFrom;
         return Checked(from, to, parameters);
     }
 

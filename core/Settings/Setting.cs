@@ -1,6 +1,8 @@
 using System.Globalization;
 using System.Text.RegularExpressions;
 
+using NodaTime;
+
 namespace SciTS.Core.Settings;
 
 /// <summary>
@@ -178,7 +180,8 @@ public sealed partial record Setting(string File, int Line, string Key, object C
     /// <summary>
     /// Also takes now and now-15m. A time beyond those that a sample can have becomes the first or the last of them.
     /// </summary>
-    public long Time(long now)
+    /// <param name="zone">That of a time which states none. The default is UTC.</param>
+    public long Time(long now, DateTimeZone? zone = null)
     {
         string text = Text();
         if (text == "now")
@@ -199,11 +202,9 @@ public sealed partial record Setting(string File, int Line, string Key, object C
         {
             throw Error(
                 $"cannot be {Printable.Quote(text)}.",
-                "Use ISO 8601, such as 2022-01-31T08:00:00Z, or now, or now-15m. In a URL, write a plus sign as %2B."
-            );
-        }
+                "Use ISO 8601, such as 2022-01-31T08:00:00Z, or now, or now-15m. In a URL, write a plus sign as %2B."); }
 
-        return time;
+return zone is null || Timestamps.StatesZone(text) ? time : Zones.FromLocal(time, zone);
     }
 
     public bool Boolean() =>

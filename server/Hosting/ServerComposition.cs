@@ -11,6 +11,8 @@ using SciTS.Server.Http;
 using SciTS.Server.Monitoring;
 using SciTS.Server.Settings;
 
+using SciTS.Store.Shards;
+
 namespace SciTS.Server.Hosting;
 
 /// <summary>
@@ -80,9 +82,9 @@ internal static class ServerComposition
         {
             services.AddSingleton<IHostedService>(provider => new DrainService(
                 provider.GetRequiredService<Pipeline>(),
-                provider.ShardAt(shard),
-                settings
-            ));
+                provider.ShardAt(shard), settings ));
+services.AddSingleton<IHostedService>(provider => new Loop(
+    new StepSummariser(provider.ShardAt(shard).Connection, provider.GetRequiredService<ILogger>()).RunAsync));
         }
 
         services.AddHostedService<FlushService>();

@@ -14,7 +14,7 @@ internal sealed class ReadRoutes(ReadRequests requests, Pipeline pipeline)
     public void Map(IEndpointRouteBuilder reading, IEndpointRouteBuilder writing)
     {
         const string QueryRoute = $"{Routes.Query}/{{question}}";
-        AnswerColumn[] queryColumns = [.. Enum.GetValues<QuestionKind>().SelectMany(AnswerColumns.Of)];
+        AnswerColumn[] queryColumns = [.. AnswerColumns.OfQuestions];
         reading = reading.MapGroup("").WithMetadata(new HasNotes());
         writing = writing.MapGroup("").WithMetadata(new HasNotes());
 

@@ -1,7 +1,7 @@
 using SciTS.Core;
 using SciTS.Core.Questions;
 using SciTS.Core.Recording;
-using SciTS.Store.Sql;
+
 
 namespace SciTS.Store.Queries;
 
@@ -11,7 +11,12 @@ internal static class PlotLabeller
     /// <param name="units">The unit of each sensor that has one.</param>
     public static PlotLabels Label(Query query, List<string> sensors, Dictionary<string, string> units)
     {
-        bool hasLineForEachSensor = query.Kind is QuestionKind.Raw or QuestionKind.Downsample;
+        if (query.ListsExcursions || query.Functions.Contains(QueryFunction.TimeInState))
+{
+    throw new RefusedException(Refusal.Invalid, "Excursions and the time in each state are tables, and have no plot.", "Plot the samples with 'raw' instead.");
+}
+
+bool hasLineForEachSensor = query.Kind is QuestionKind.Raw or QuestionKind.Downsample;
         if (hasLineForEachSensor && sensors.Count > QueryLimits.PlottedSensors)
         {
             throw new RefusedException(
@@ -21,25 +26,47 @@ internal static class PlotLabeller
             );
         }
 
-        if (query.Function == AggregateFunction.Count)
-        {
-            units = sensors.ToDictionary(sensor => sensor, _ => "samples");
-        }
+        Dictionary<string, string> unitOfLine = [];
+foreach (string sensor in sensors)
+{
+    foreach (QueryFunction function in query.Functions)
+    {
+        unitOfLine[LineOf(query, sensor, function)] = UnitOf(function, units.GetValueOrDefault(sensor, ""));
+    }
+}
 
-        List<string> distinctUnits = [.. sensors.Select(sensor => units.GetValueOrDefault(sensor, "")).Distinct()];
-        bool keepsUnit = query.Operation is CompareOperation.Difference or CompareOperation.Sum;
+List<string> distinctUnits = [.. unitOfLine.Values.Distinct()];
+bool keepsUnit = query.Operation is CompareOperation.Difference or CompareOperation.Sum;
         string sharedUnit = distinctUnits.Count == 1 && keepsUnit ? distinctUnits[0] : "";
         return new PlotLabels(TitleOf(query, sensors), sharedUnit, query.Window.From, query.Window.To)
         {
-            Units = hasLineForEachSensor && distinctUnits.Count > 1 ? units : [],
+            Units = hasLineForEachSensor && distinctUnits.Count > 1 ? unitOfLine.Where(line => line.Value != "").ToDictionary() : [],
             Min = query.Min,
             Max = query.Max,
         };
     }
 
-    private static string TitleOf(Query query, List<string> sensors)
+    public static string LineOf(Query query, string subject, QueryFunction function) =>
+    query.Functions.Count == 1 ? subject : $"{subject} {function.Name}";
+
+private static string UnitOf(QueryFunction function, string unit)
+{
+    if (function == QueryFunction.Integral)
     {
-        string function = Aggregates.NameOf(query.Function);
+        return unit == "" ? "s" : $"{unit}·s";
+    }
+
+    if (function == QueryFunction.Rate)
+    {
+        return unit == "" ? "1/s" : $"{unit}/s";
+    }
+
+    return function.Statistic == AggregateFunction.Count ? "samples" : unit;
+}
+
+private static string TitleOf(Query query, List<string> sensors)
+    {
+        string function = string.Join(", ", query.Functions.Select(asked => asked.Name));
         string buckets = $"for each {Durations.Format(query.Every)}";
         string subject = sensors.Count == 1 ? Printable.Quote(sensors[0]) : $"{sensors.Count} sensors";
         return query.Kind switch

@@ -1,51 +1,79 @@
-using System.Data.Common;
 using System.Runtime.CompilerServices;
 using SciTS.Core;
 using SciTS.Core.Questions;
+using SciTS.Core.Recording;
 using SciTS.Store.Sql;
 
 namespace SciTS.Store.Queries;
 
-/// <summary>Runs one of the five questions, and turns its rows into the answer's columns.</summary>
-/// <param name="sensors">In the order of the answer. A row gives its sensor as an index into these.</param>
-internal sealed class QuestionReader(ReadSession session, Query query, List<string> sensors)
+/// <summary>Runs a query's statement, with the refusals and the notes that go before its rows.</summary>
+internal sealed class QuestionReader(ReadSession session, QueryScope scope)
 {
-    private readonly TierChoice tiers = new(query, sensors.Count, session.Store.Retention);
+    private Query Query => scope.Query;
 
-    private QuestionSql Question => new(SqlText.Chosen, query.Every.Nanoseconds(), tiers.Plan);
-
-    private string Result => Aggregates.NameOf(query.Function);
-
-    private string SensorIndex =>
-        $"toInt32(transform(sensor_id, {SqlText.Chosen}, range({sensors.Count}), 0)) AS sensor_index";
-
-    public async Task<Answer> AnswerAsync(CancellationToken cancel)
+    public async Task<IAsyncEnumerable<object?[]>> ReadAsync(RowQuery rows, CancellationToken cancel)
     {
-        foreach (string warning in tiers.RetentionWarnings())
+        RefuseMeanOfBothKinds();
+        foreach (string warning in scope.Tiers.RetentionWarnings())
         {
             session.Notes.Add(warning);
         }
 
         long maxRows = session.Store.MaxResultRows;
-        if (MaxPossibleRows() > maxRows)
+        if (rows.MaxRows > maxRows)
         {
-            string count = SqlText.WithChosen(sensors, $"SELECT count() FROM (SELECT 1 {From()} LIMIT {maxRows + 1})");
-            string coarser = query.Kind == QuestionKind.Raw ? "'downsample'" : "wider buckets";
-            await session.RefuseTooManyRowsAsync(
-                count,
-                $"Ask for a shorter window, fewer sensors or {coarser}.",
-                cancel
-            );
+            string coarser = Query.Kind == QuestionKind.Raw ? "'downsample'" : "wider buckets";
+            string remedy = $"Ask for a shorter window, fewer sensors or {coarser}.";
+            await RefuseTooManyStepBucketsAsync(remedy, cancel);
+            string count = scope.Statement($"SELECT count() FROM (SELECT 1 {rows.From} LIMIT {maxRows + 1})");
+            await session.RefuseTooManyRowsAsync(count, remedy, cancel);
         }
 
-        return new Answer(AnswerColumns.Of(query.Kind), ReadRowsAsync(cancel));
+        return StreamAsync(rows, cancel);
     }
 
-    private async IAsyncEnumerable<object?[]> ReadRowsAsync([EnumeratorCancellation] CancellationToken cancel)
+    private void RefuseMeanOfBothKinds()
     {
-        // The gaps are looked up while the rows are, because that takes a good part of a small query's time.
-        Task<string?> gapNote = new GapReader(session).NoteOnGapsAsync(sensors, query.Window, cancel);
-        IAsyncEnumerable<object?[]> stream = session.StreamAsync(SqlText.WithChosen(sensors, Select()), Decode, cancel);
+        bool isWeighted = Query.Functions.Any(function =>
+            function.Statistic is AggregateFunction.Avg or AggregateFunction.Stddev
+        );
+        if (Query is { Kind: QuestionKind.Aggregate, IsWide: false } && isWeighted && scope.HasBothKinds)
+        {
+            throw new RefusedException(
+                Refusal.Invalid,
+                $"{Printable.Quote(scope.Held.Min(StringComparer.Ordinal)!)} is held and is weighted by time, but "
+                    + $"{Printable.Quote(scope.Sensors.Except(scope.Held).First())} is sampled, so they have no common mean.",
+                "Give 'weight' as time or samples, or add 'wide' for a value for each sensor."
+            );
+        }
+    }
+
+    // One sample can fill any number of buckets, so they are counted before ClickHouse makes them.
+    private async Task RefuseTooManyStepBucketsAsync(string remedy, CancellationToken cancel)
+    {
+        Timeline? timeline = Query.StepsThroughSampled ? scope.Selection.Stepped : scope.Selection.Held;
+        if (timeline is null || scope.Buckets.IsWholeWindow)
+        {
+            return;
+        }
+
+        string firstHours =
+            $"SELECT toUnixTimestamp64Second(min(time)) * 1e9 AS first {timeline.RowsOf(Tier.Hour.Table)} GROUP BY sensor_id";
+        string buckets = $"greatest(0, {timeline.To} - greatest(first, toFloat64({timeline.From}))) / {Query.Every.Nanoseconds()}";
+        string total = Query.Kind == QuestionKind.Downsample ? "sum" : "max";
+        await session.RefuseTooManyRowsAsync(
+            scope.Statement($"SELECT toUInt64(least({total}({buckets}), 1e18)) FROM ({firstHours})"),
+            remedy,
+            cancel
+        );
+    }
+
+    private async IAsyncEnumerable<object?[]> StreamAsync(RowQuery query, [EnumeratorCancellation] CancellationToken cancel)
+    {
+        // The notes are looked up while the rows are, because that takes a good part of a small query's time.
+        Task<string?> gapNote = new GapReader(session).NoteOnGapsAsync(scope.Sensors, Query.Window, cancel);
+        Task<List<string>> heldNotes = new UnknownTimes(session, scope).NotesAsync(cancel);
+        IAsyncEnumerable<object?[]> stream = session.StreamAsync(scope.Statement(query.Select), query.Decode, cancel);
         await using IAsyncEnumerator<object?[]> rows = stream.GetAsyncEnumerator(cancel);
         bool hasRow = await rows.MoveNextAsync();
         if (await gapNote is { } note)
@@ -53,6 +81,7 @@ internal sealed class QuestionReader(ReadSession session, Query query, List<stri
             session.Notes.Add(note);
         }
 
+        (await heldNotes).ForEach(session.Notes.Add);
         if (!hasRow)
         {
             session.Notes.Add(await ExplainEmptyAnswerAsync(cancel));
@@ -68,86 +97,17 @@ internal sealed class QuestionReader(ReadSession session, Query query, List<stri
     // The usual cause is a window in the wrong place. For Q2, no rows are good news, unless the sensors are dead.
     private async Task<string> ExplainEmptyAnswerAsync(CancellationToken cancel)
     {
-        if (query.Kind == QuestionKind.OutOfRange)
+        if (Query.Kind == QuestionKind.OutOfRange)
         {
-            string count = new QuestionSql(SqlText.Chosen, every: 0, tiers.Plan).Aggregate(AggregateFunction.Count);
-            List<bool> counts = await session.ClickHouse.RowsAsync(
-                SqlText.WithChosen(sensors, count),
-                _ => true,
-                cancel
-            );
+            var question = new QuestionSql(scope.Selection with { Buckets = Buckets.WholeWindow });
+            string count = question.Aggregate([QueryFunction.Of(AggregateFunction.Count)]);
+            List<bool> counts = await session.ClickHouse.RowsAsync(scope.Statement(count), _ => true, cancel);
             if (counts.Count > 0)
             {
-                return $"Nothing is out of range {query.Window}.";
+                return $"Nothing is out of range {Query.Window}.";
             }
         }
 
-        return $"There are no values {query.Window}.";
+        return $"There are no values {Query.Window}.";
     }
-
-    private string Select()
-    {
-        string rest = $"{ReadSession.RowTerminator} {From()}";
-        return query.Kind switch
-        {
-            QuestionKind.Raw =>
-                $"SELECT toUnixTimestamp64Nano(time), {SensorIndex}, value, status, toUInt8(kind), remainder, text, "
-                    + $"{rest} ORDER BY time, sensor_index, ordinal",
-            QuestionKind.OutOfRange => $"SELECT bucket, min, max, {rest} ORDER BY bucket",
-            QuestionKind.Aggregate => $"SELECT {Result}, {rest}",
-            QuestionKind.Downsample => $"SELECT bucket, {SensorIndex}, {Result}, {rest} ORDER BY bucket, sensor_index",
-            _ => $"SELECT bucket, {Result}, {rest} ORDER BY bucket",
-        };
-    }
-
-    private string From()
-    {
-        // The standard deviation of a single sample is NULL, and gives no row.
-        string hasResult = $"WHERE {Result} IS NOT NULL";
-        return query.Kind switch
-        {
-            QuestionKind.Raw => $"FROM ({Question.Raw()})",
-            QuestionKind.OutOfRange =>
-                $"FROM ({Question.OutOfRange(SqlText.Exactly(query.Min), SqlText.Exactly(query.Max))})",
-            QuestionKind.Aggregate => $"FROM ({Question.Aggregate(query.Function)}) {hasResult}",
-            QuestionKind.Downsample => $"FROM ({Question.Downsample(query.Function)}) {hasResult}",
-            _ => $"FROM ({Question.Compare(query.Operation, query.Function)}) {hasResult}",
-        };
-    }
-
-    private Int128 MaxPossibleRows() =>
-        query.Kind switch
-        {
-            QuestionKind.Raw => Int128.MaxValue,
-            QuestionKind.Aggregate => 1,
-            QuestionKind.Downsample => MaxBuckets() * sensors.Count,
-            _ => MaxBuckets(),
-        };
-
-    private Int128 MaxBuckets() => (query.Window.Length / query.Every.Nanoseconds()) + 2;
-
-    private object?[] Decode(DbDataReader row) =>
-        query.Kind switch
-        {
-            QuestionKind.Raw => [row.GetValue(0), sensors[row.GetInt32(1)], SampleOf(row), row.GetValue(3)],
-            QuestionKind.OutOfRange => [BucketStartOf(row), row.GetValue(1), row.GetValue(2)],
-            QuestionKind.Aggregate => [row.GetValue(0)],
-            QuestionKind.Downsample => [BucketStartOf(row), sensors[row.GetInt32(1)], row.GetValue(2)],
-            _ => [BucketStartOf(row), row.GetValue(1)],
-        };
-
-    private static SampleValue SampleOf(DbDataReader row)
-    {
-        var kind = (ValueKind)row.GetByte(4);
-        if (kind == ValueKind.Text)
-        {
-            return SampleValue.Of(row.GetString(6));
-        }
-
-        return new SampleValue(kind, row.GetDouble(2), row.GetInt16(5));
-    }
-
-    // The very first bucket may start before the earliest time that there is, and is then labelled with that.
-    private long BucketStartOf(DbDataReader row) =>
-        long.CreateSaturating((Int128)row.GetInt64(0) * query.Every.Nanoseconds());
 }

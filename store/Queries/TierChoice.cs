@@ -12,12 +12,12 @@ internal sealed class TierChoice
 
     private readonly IReadOnlyDictionary<Tier, TimeSpan> retention;
 
-    public TierChoice(Query query, int sensors, IReadOnlyDictionary<Tier, TimeSpan> retention)
+    public TierChoice(Query query, Buckets buckets, int sensors, IReadOnlyDictionary<Tier, TimeSpan> retention)
     {
         this.retention = retention;
         var window = new SqlWindow(query.Window.From, query.Window.To);
-        long every = query.Every.Nanoseconds();
-        Plan = TierPlan.Split(window, every, query.Kind == QuestionKind.Raw ? [] : Tier.Rollups);
+        SqlInteger every = buckets.Grain;
+        Plan = TierPlan.Split(window, every, query.NeedsRawSamples ? [] : Tier.Rollups);
         if (Plan.Count == Tier.All.Count && sensors <= FewSensors && !HasExpired(Tier.Raw, query.Window.From))
         {
             Plan = TierPlan.Split(window, every, [Tier.Hour]);

@@ -2,6 +2,7 @@ using System.Collections.Concurrent;
 using Microsoft.Extensions.Logging;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
+using SciTS.Core.Questions;
 using SciTS.Core.Recording;
 using SciTS.Core.Servers;
 using SciTS.Store.Schemas;
@@ -108,10 +109,19 @@ public sealed class ShardConnection(
 
     public void Load(Block block) => blockWriter.Load(block);
 
-    public Task<BlockResult> WriteAsync(Action<RefusedRows> setAside, CancellationToken cancel) =>
-        blockWriter.WriteAsync(new StoredTables(Writer, settings, isSpread, HasOlderRecords), setAside, cancel);
+    public async Task<BlockResult> WriteAsync(Action<RefusedRows> setAside, CancellationToken cancel)
+{
+    var tables = new StoredTables(Writer, settings, isSpread, HasOlderRecords);
+    BlockResult result = await blockWriter.WriteAsync(tables, setAside, cancel);
+    foreach ((int month, Window times) in blockWriter.WrittenTimes)
+    {
+        Unsummarised.Add(month, times);
+    }
 
-    /// <summary>
+    return result;
+}
+
+/// <summary>
     /// Has the writer read anew up to which times the store has samples. Call it after they were moved or removed in
     /// any other way. Any thread may.
     /// </summary>

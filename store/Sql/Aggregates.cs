@@ -3,10 +3,21 @@ using SciTS.Core.Questions;
 
 namespace SciTS.Store.Sql;
 
-/// <summary>The one definition of each aggregate function, in terms of the columns of a rollup.</summary>
+/// <summary>A function over a group of <see cref="PartialRows"/>, and the columns that it reads.</summary>
+internal sealed record Formula(string Sql, params string[] Columns)
+{
+    public bool IsStatistic => Columns.Any(Aggregates.RollupFromSamples.ContainsKey);
+}
+
+/// <summary>The one definition of each function, in terms of the columns of the rollups and the steps tables.</summary>
 internal static class Aggregates
 {
-    private const string Sample = "(toUnixTimestamp64Nano(time), ordinal, value)";
+    /// <summary>It comes after every sample, and so changes no minimum.</summary>
+public const string NoFirstSample = "(toInt64(9223372036854775807), toUInt32(0), inf)";
+
+public const string NoLastSample = "(toInt64(-9223372036854775808), toUInt32(0), -inf)";
+
+private const string Sample = "(toUnixTimestamp64Nano(time), ordinal, value)";
 
     /// <summary>The condition for a raw sample to count.</summary>
     public static readonly string IsGoodAndFinite = $"status < {Status.Uncertain} AND isFinite(value)";
@@ -37,32 +48,82 @@ internal static class Aggregates
                 countIf(counts) AS samples, sumIf(value, counts) AS total,
                 min(if(counts, value, inf)) AS lowest, max(if(counts, value, -inf)) AS highest,
                 varSampStableStateIf(value, counts) AS spread, countIf(NOT counts) AS uncounted,
-                min(if(counts, {Sample}, (toInt64({long.MaxValue}), 0, inf))) AS first_sample,
-                max(if(counts, {Sample}, (toInt64({long.MinValue}), 0, -inf))) AS last_sample
+                min(if(counts, {Sample}, {NoFirstSample})) AS first_sample,
+                max(if(counts, {Sample}, {NoLastSample})) AS last_sample
               {from}
               GROUP BY sensor_id, bucket
             )
             """;
     }
 
-    public static string NameOf(AggregateFunction function) => $"{function}".ToLowerInvariant();
+    /// <param name="held">What stands after IN for the sensors that are weighted by time, or null if none is.</param>
+    public static Formula Of(QueryFunction function, string? held)
+    {
+        if (function.Statistic is not { } statistic)
+        {
+            return OverTime(function);
+        }
 
-    /// <summary>Gives the function over a group of rollup rows, and the columns that it reads.</summary>
-    public static (string Sql, string[] Columns) Of(AggregateFunction function) =>
+        Formula bySamples = BySamples(statistic);
+        if (held is null || ByTime(statistic) is not { } byTime)
+        {
+            return bySamples;
+        }
+
+        // Sensors of both kinds have no common weight.
+        return new Formula(
+            $"multiIf(countIf(sensor_id IN {held}) = 0, {bySamples.Sql},\n"
+                + $"  countIf(sensor_id IN {held}) < count() OR sum(known) = 0, NULL,\n  {byTime.Sql})",
+            [.. bySamples.Columns, .. byTime.Columns]
+        );
+    }
+
+    /// <summary>Makes a statistic NULL for a group that has only the rows of other functions.</summary>
+    public static Formula OnlyWithValues(Formula formula) =>
+        formula.IsStatistic ? new Formula($"if(max(has_value), {formula.Sql}, NULL)", [.. formula.Columns, "has_value"]) : formula;
+
+    private static Formula BySamples(AggregateFunction function) =>
         function switch
         {
-            AggregateFunction.Avg => ("sum(total) / sum(samples)", ["total", "samples"]),
-            AggregateFunction.Min => ("min(lowest)", ["lowest"]),
-            AggregateFunction.Max => ("max(highest)", ["highest"]),
-            AggregateFunction.Sum => ("sum(total)", ["total"]),
-            AggregateFunction.Count => ("toFloat64(sum(samples))", ["samples"]),
-            AggregateFunction.First => ("min(first_sample).3", ["first_sample"]),
-            AggregateFunction.Last => ("max(last_sample).3", ["last_sample"]),
+            AggregateFunction.Avg => new("sum(total) / sum(samples)", "total", "samples"),
+            AggregateFunction.Min => new("min(lowest)", "lowest"),
+            AggregateFunction.Max => new("max(highest)", "highest"),
+            AggregateFunction.Sum => new("sum(total)", "total"),
+            AggregateFunction.Count => new("toFloat64(sum(samples))", "samples"),
+            AggregateFunction.First => new("min(first_sample).3", "first_sample"),
+            AggregateFunction.Last => new("max(last_sample).3", "last_sample"),
             // Merging rounds the means, which would give a constant signal a spread.
-            AggregateFunction.Stddev => (
+            AggregateFunction.Stddev => new(
                 "multiIf(sum(samples) < 2, NULL, min(lowest) = max(highest), 0, sqrt(varSampStableMerge(spread)))",
-                ["samples", "lowest", "highest", "spread"]
+                "samples", "lowest", "highest", "spread"
             ),
             _ => throw new ArgumentOutOfRangeException(nameof(function)),
         };
+
+    // The spread is taken around the finished mean, because one pass would lose a small spread on a large offset.
+    private static Formula? ByTime(AggregateFunction function)
+    {
+        const string Mean = "sumKahan(area) / sum(known)";
+        const string BetweenRows =
+            $"arraySum((weight, level, mean) -> weight * pow(level - mean, 2), groupArrayIf(known, known > 0),\n"
+            + $"    groupArrayIf(area / known, known > 0), arrayWithConstant(countIf(known > 0), {Mean}))";
+        return function switch
+        {
+            AggregateFunction.Avg => new($"if(min(lowest) = max(highest), min(lowest), {Mean})", "area", "known", "lowest", "highest"),
+            AggregateFunction.Stddev => new(
+                $"if(min(lowest) = max(highest), 0, sqrt((sum(squares) + {BetweenRows}) / sum(known)))",
+                "area", "known", "squares", "lowest", "highest"),
+            _ => null,
+        };
+    }
+
+    private static Formula OverTime(QueryFunction function)
+    {
+        if (function == QueryFunction.Integral)
+        {
+            return new Formula("sum(value_seconds)", "value_seconds");
+        }
+
+        return function == QueryFunction.Increase ? new("sum(grown)", "grown") : new("sum(per_second)", "per_second");
+    }
 }

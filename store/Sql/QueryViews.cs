@@ -14,27 +14,53 @@ internal static class QueryViews
     // The years 1688 to 2251, which leaves room for a bucket at either end of the times that 64 bits hold.
     private const long MaxMilliseconds = 8_900_000_000_000;
 
-    private static readonly AggregateFunction[] Functions = Enum.GetValues<AggregateFunction>();
-    private static readonly string FunctionColumns = string.Join(", ", Functions.Select(Aggregates.NameOf));
+    private const string Held = "(SELECT arrayJoin(held))";
+
+    // A subquery makes it one instant, wherever the statement uses it.
+    private const string Now = "assumeNotNull((SELECT toUnixTimestamp64Nano(now64(9))))";
+
+    private static readonly IReadOnlyList<QueryFunction> Functions = QueryFunction.Statistics;
+    private static readonly string FunctionColumns = string.Join(", ", Functions.Select(function => function.Name));
 
     public static IEnumerable<string> All =>
-        [.. Tier.Rollups.Select(ReadingsPer), Raw(), OutOfRange(), Aggregate(), Downsample(), Compare(), Increase(), Step()];
+        [
+            .. Tier.Rollups.Select(ReadingsPer),
+            Raw(),
+            Before(),
+            OutOfRange(),
+            Aggregate(),
+            Downsample("query_downsample", weighsByKind: true),
+            Downsample("query_downsample_by_samples", weighsByKind: false),
+            Compare(),
+            Increase(),
+            Step(),
+        ];
 
+    // Q4 of all sensors and all time. ClickHouse passes a filter on the sensor's id down to the tables.
     private static string ReadingsPer(Tier tier)
     {
-        IEnumerable<string> results = Functions.Select(function =>
-            $"{Aggregates.Of(function).Sql} AS {Aggregates.NameOf(function)}"
-        );
+        var window = new SqlWindow(-MaxMilliseconds * 1_000_000, MaxMilliseconds * 1_000_000);
+        var buckets = new EvenBuckets(tier.Width.Nanoseconds());
+        var selection = new Selection("(SELECT sensor_id FROM sensor_names)", window, buckets, [new TierPart(tier, window)])
+        {
+            Held = new Timeline(Held, new SqlWindow(window.From.RoundDownTo(Tier.Hour.Width.Nanoseconds()), new SqlInteger("now_ns"))),
+        };
         return $"""
             CREATE OR REPLACE VIEW readings_per_{tier.Name} AS
-            SELECT time, sensor, sensor_id, {string.Join(", ", results)}
-            FROM {tier.Table} LEFT ANY JOIN (SELECT sensor_id, name AS sensor FROM sensor_names) AS names USING sensor_id
-            WHERE sensor_id > 0xFFFFFFFF AND samples > 0
-            GROUP BY sensor_id, sensor, time
+            WITH (SELECT groupArray(sensor_id) FROM held_sensors) AS held, {Now} AS now_ns
+            SELECT fromUnixTimestamp64Second(bucket * {tier.Width.TotalSeconds}, 'UTC') AS time, sensor, sensor_id, {FunctionColumns}
+            FROM {SqlText.Subquery(new QuestionSql(selection).Downsample(Functions))} AS buckets
+            LEFT ANY JOIN (SELECT sensor_id, name AS sensor FROM sensor_names) AS names USING sensor_id
             """;
     }
 
-    private static string Raw()
+    private static string Before()
+    {
+        var view = new View(hasBuckets: false, rollups: []);
+        return view.Create("query_before", "sensor_id, fromUnixTimestamp64Nano(at, 'UTC') AS time, value", EarlierSamples.Of(Sensors, view.Selection.Window.From));
+    }
+
+private static string Raw()
     {
         var view = new View(hasBuckets: false, rollups: []);
         return view.Create("query_raw", "*", view.Question.Raw());
@@ -45,8 +71,8 @@ internal static class QueryViews
     {
         const string Min = "{min:Nullable(Float64)}";
         const string Max = "{max:Nullable(Float64)}";
-        var view = new View(hasBuckets: true, Tier.Rollups);
-        view.Define("has_limits", $"coalesce({Min}, {Max}) IS NOT NULL");
+        var view = new View(hasBuckets: true, Tier.Rollups).WeighingByKind();
+view.Define("has_limits", $"coalesce({Min}, {Max}) IS NOT NULL");
         view.Define(
             "catalog",
             "(SELECT (mapFromArrays(groupArray(sensor_id), groupArray((min, max))),) "
@@ -62,25 +88,28 @@ internal static class QueryViews
 
     private static string Aggregate()
     {
-        var view = new View(hasBuckets: false, Tier.Rollups);
+        var view = new View(hasBuckets: false, Tier.Rollups).WeighingByKind();
         return view.Create("query_aggregate", "*", view.Question.AggregateBySensor(Functions));
     }
 
-    private static string Downsample()
-    {
-        var view = new View(hasBuckets: true, Tier.Rollups);
-        return view.Create(
-            "query_downsample",
-            $"{View.BucketTime}, sensor_id, {FunctionColumns}",
+    // Planning the steps takes ClickHouse several times as long as the rest, even if no sensor is held.
+private static string Downsample(string name, bool weighsByKind)
+{
+var view = new View(hasBuckets: true, Tier.Rollups);
+if (weighsByKind)
+{
+view.WeighingByKind();
+}
+
+return view.Create(name,
+$"{View.BucketTime}, sensor_id, {FunctionColumns}",
             view.Question.Downsample(Functions)
         );
     }
 
     private static string Compare()
     {
-        var view = new View(hasBuckets: true, Tier.Rollups);
-        return view.Create(
-            "query_compare",
+        var view = new View(hasBuckets: true, Tier.Rollups).WeighingByKind(); return view.Create( "query_compare",
             $"{View.BucketTime}, {FunctionColumns}",
             view.Question.Compare(CompareOperation.Difference, Functions)
         );
@@ -89,7 +118,7 @@ internal static class QueryViews
     private static string Increase()
     {
         var view = new View(hasBuckets: true, Tier.Rollups);
-        string increase = IncreaseSql.Of(Sensors, view.Window, view.Every, view.Plan, "{starts_at_zero:Bool}");
+        string increase = IncreaseSql.Of(view.Selection, "{starts_at_zero:Bool}");
         return view.Create("query_increase", $"{View.BucketTime}, sensor_id, increase, seconds", increase);
     }
 
@@ -114,23 +143,25 @@ internal static class QueryViews
 
         public View(bool hasBuckets, IEnumerable<Tier> rollups)
         {
-            Window = new SqlWindow(
-                DefineNanoseconds("from", -MaxMilliseconds),
-                DefineNanoseconds("to", -MaxMilliseconds)
-            );
-            Every = hasBuckets ? DefineNanoseconds("every", minMilliseconds: 1) : 0;
-            Plan = TierPlan.Split(Window, Every, rollups, (name, boundary) => Define(name, boundary.Sql));
-        }
+            var window = new SqlWindow(DefineNanoseconds("from", -MaxMilliseconds), DefineNanoseconds("to", -MaxMilliseconds));
+SqlInteger every = hasBuckets ? DefineNanoseconds("every", minMilliseconds: 1) : 0;
+List<TierPart> plan = TierPlan.Split(window, every, rollups, (name, boundary) => Define(name, boundary.Sql));
+Selection = new Selection(Sensors, window, new EvenBuckets(every), plan);
+}
 
-        public SqlWindow Window { get; }
+public Selection Selection { get; private set; }
 
-        public SqlInteger Every { get; }
+public QuestionSql Question => new(Selection);
 
-        public List<TierPart> Plan { get; }
+public View WeighingByKind()
+{
+    Define("held", $"(SELECT groupArray(sensor_id) FROM held_sensors WHERE sensor_id IN {Sensors})");
+    SqlInteger end = Define("past_to_ns", $"greatest(from_ns, least(to_ns, {Now}))");
+    Selection = Selection with { Held = new Timeline(Held, Selection.Window with { To = end }) };
+    return this;
+}
 
-        public QuestionSql Question => new(Sensors, Every, Plan);
-
-        public SqlInteger Define(string name, string sql)
+public SqlInteger Define(string name, string sql)
         {
             definitions.Add($"{sql} AS {name}");
             return new SqlInteger(name);

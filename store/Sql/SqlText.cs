@@ -15,9 +15,12 @@ internal static class SqlText
     /// Gives a statement the array of the sensors' ids. It may take megabytes, and so is written only once.
     /// </summary>
     public static string WithChosen(IEnumerable<string> sensors, string select) =>
-        $"WITH CAST('[{string.Join(',', sensors.Select(SensorNames.IdOf))}]', 'Array(UInt64)') AS {Chosen} {select}";
+        $"WITH {IdsOf(sensors)} AS {Chosen} {select}";
 
-    public static string Time(long time) => $"fromUnixTimestamp64Nano({time})";
+public static string IdsOf(IEnumerable<string> sensors) =>
+    $"CAST('[{string.Join(',', sensors.Select(SensorNames.IdOf))}]', 'Array(UInt64)')";
+
+public static string Time(long time) => $"fromUnixTimestamp64Nano({time})";
 
     /// <summary>
     /// Writes a double by its bits, because ClickHouse may read a decimal number as the double next to it.

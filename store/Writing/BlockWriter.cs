@@ -2,6 +2,7 @@ using System.Collections.Concurrent;
 using Microsoft.Extensions.Logging;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
+using SciTS.Core.Questions;
 using SciTS.Core.Recording;
 
 namespace SciTS.Store.Writing;
@@ -44,7 +45,11 @@ internal sealed class BlockWriter
         rollupEncoders = Tier.Rollups.ToDictionary(tier => tier, tier => new RollupEncoder(sorted, tier));
     }
 
-    public void Load(Block next)
+    /// <summary>From the oldest to the newest sample of each month of the block.</summary>
+public IEnumerable<(int Month, Window Times)> WrittenTimes =>
+    sorted.Months.Where(month => month.Samples > 0).Select(month => (month.Number, new Window(sorted.OldestTimeOf(month), month.Newest)));
+
+public void Load(Block next)
     {
         block = next;
         hasBeenAttempted = next.IsResumed;

@@ -124,20 +124,19 @@ internal static class Plot
                 title += $" [{Printable.Shorten(unit, 20)}]";
             }
 
-            List<DataPoint> points =
-            [
-                .. trace.Points.Select(point => new DataPoint(scale.PositionOf(point.Time), point.Value)),
-            ];
-            AddLine(
-                model,
-                index < Colours.Length ? title : null,
-                OxyColor.Parse(Colours[index % Colours.Length]),
-                points,
-                joined: (chart.Min ?? chart.Max) is null
-            );
-        }
+            OxyColor colour = OxyColor.Parse(Colours[index % Colours.Length]);
+string? legend = index < Colours.Length ? title : null;
+if (trace.IsStepped)
+{
+    AddSteps(model, legend, colour, trace, scale);
+    continue;
+}
 
-        foreach (double limit in new[] { chart.Min, chart.Max }.OfType<double>())
+List<DataPoint> points = [.. trace.Points.Select(point => new DataPoint(scale.PositionOf(point.Time), point.Value))];
+AddLine(model, legend, colour, points, joined: (chart.Min ?? chart.Max) is null);
+}
+
+foreach (double limit in new[] { chart.Min, chart.Max }.OfType<double>())
         {
             model.Annotations.Add(
                 new LineAnnotation
@@ -163,54 +162,36 @@ internal static class Plot
         return traces == 0 ? "No rows" : null;
     }
 
-    /// <summary>Makes a trace for each sensor, or for each column where the rows name none.</summary>
+    /// <summary>Makes a trace for each line, from rows with the columns of <see cref="AnswerColumns.Plot"/>.</summary>
     private static async Task<(SortedDictionary<string, Trace> Traces, long LeftOut)> ThinAsync(Answer answer)
     {
         SortedDictionary<string, Trace> traces = new(StringComparer.Ordinal);
         long leftOut = 0;
-        void Add(string name, long time, double value)
-        {
-            if (Math.Abs(value) <= LargestDrawn)
-            {
-                if (!traces.TryGetValue(name, out Trace? trace))
-                {
-                    trace = new Trace();
-                    traces.Add(name, trace);
-                }
-
-                trace.Add(time, value);
-            }
-            else
-            {
-                leftOut++;
-            }
-        }
-
         await foreach (object?[] row in answer.Rows)
-        {
-            switch (row)
-            {
-                case [long time, string sensor, SampleValue sample, uint status]:
-                    Add(sensor, time, Status.IsGood(status) ? sample.Number : double.NaN);
-                    break;
-                case [long time, string sensor, double value]:
-                    Add(sensor, time, value);
-                    break;
-                case [long time, double min, double max]:
-                    Add("min", time, min);
-                    Add("max", time, max);
-                    break;
-                case [long time, double value]:
-                    Add("value", time, value);
-                    break;
-                case [double value]:
-                    Add(CellText.Of(value), answer.Plot!.From, value);
-                    Add(CellText.Of(value), answer.Plot.To, value);
-                    break;
-            }
-        }
+{
+    if (row is not [long time, var end, string line, double value and >= -LargestDrawn and <= LargestDrawn])
+    {
+        leftOut++;
+        continue;
+    }
 
-        return (traces, leftOut);
+    if (!traces.TryGetValue(line, out Trace? trace))
+    {
+        trace = new Trace();
+        traces.Add(line, trace);
+    }
+
+    if (end is long stepEnd)
+    {
+        trace.AddStep(time, stepEnd, value);
+    }
+    else
+    {
+        trace.Add(time, value);
+    }
+}
+
+return (traces, leftOut);
     }
 
     private static LinearAxis ValueAxis(PlotLabels chart, IEnumerable<Trace> traces)
@@ -259,7 +240,32 @@ internal static class Plot
         return rounded.ToString("G15", CultureInfo.InvariantCulture);
     }
 
-    private static void AddLine(PlotModel model, string? title, OxyColor colour, List<DataPoint> points, bool joined)
+    private static LineSeries NewLine(string? title, OxyColor colour) => new()
+{
+    Title = title,
+    Color = colour,
+    StrokeThickness = 1.5,
+    MinimumSegmentLength = 0,
+    EdgeRenderingMode = EdgeRenderingMode.PreferGeometricAccuracy,
+};
+
+private static void AddSteps(PlotModel model, string? title, OxyColor colour, Trace trace, TimeScale scale)
+{
+    LineSeries line = NewLine(title, colour);
+    foreach (Trace.Point point in trace.Points)
+    {
+        if (point.StartsLine)
+        {
+            line.Points.Add(DataPoint.Undefined);
+        }
+
+        line.Points.Add(new DataPoint(scale.PositionOf(point.Time), point.Value));
+    }
+
+    model.Series.Add(line);
+}
+
+private static void AddLine(PlotModel model, string? title, OxyColor colour, List<DataPoint> points, bool joined)
     {
         // A line across an outage would show values that nobody measured.
         List<double> steps = [.. points.Zip(points.Skip(1), (left, right) => right.X - left.X).Order()];
@@ -267,15 +273,8 @@ internal static class Plot
             steps.Count == 0 ? 0 : Math.Max(10 * steps[steps.Count / 2], (points[^1].X - points[0].X) / 100);
         bool Joins(int at) => joined && at > 0 && at < points.Count && points[at].X - points[at - 1].X <= longestStep;
 
-        var line = new LineSeries
-        {
-            Title = joined ? title : null,
-            Color = colour,
-            StrokeThickness = 1.5,
-            MinimumSegmentLength = 0,
-            EdgeRenderingMode = EdgeRenderingMode.PreferGeometricAccuracy,
-        };
-        var dots = new ScatterSeries
+        LineSeries line = NewLine(joined ? title : null, colour);
+var dots = new ScatterSeries
         {
             Title = joined ? null : title,
             MarkerFill = colour,

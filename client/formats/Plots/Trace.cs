@@ -11,8 +11,12 @@ internal sealed class Trace
     private readonly Slice[] slices = new Slice[MaxSlices];
     private int count;
     private int widthBits;
+private long lastEnd;
 
-    public IEnumerable<Point> Points
+    /// <summary>Whether it is made of steps, which say themselves where the line breaks.</summary>
+public bool IsStepped { get; private set; }
+
+public IEnumerable<Point> Points
     {
         get
         {
@@ -35,9 +39,18 @@ internal sealed class Trace
     }
 
     /// <summary>Points come in time order.</summary>
-    public void Add(long time, double value)
-    {
-        var point = new Point(time, value);
+    public void Add(long time, double value) => Add(new Point(time, value));
+
+/// <summary>Steps come in time order. The line breaks before one that does not start where the last one ended.</summary>
+public void AddStep(long start, long end, double value)
+{
+    Add(new Point(start, value, StartsLine: !IsStepped || start > lastEnd));
+    Add(new Point(end, value));
+    IsStepped = true;
+    lastEnd = end;
+}
+
+private void Add(Point point) {
         Merge(new Slice(point, point, point, point));
         while (count == MaxSlices)
         {
@@ -64,7 +77,7 @@ internal sealed class Trace
         }
     }
 
-    internal readonly record struct Point(long Time, double Value);
+    internal readonly record struct Point(long Time, double Value, bool StartsLine = false);
 
     private readonly record struct Slice(Point First, Point Lowest, Point Highest, Point Last);
 }

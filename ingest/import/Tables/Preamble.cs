@@ -34,7 +34,7 @@ internal sealed partial class Preamble(IReadOnlyList<string> lines)
                 continue;
             }
 
-            if (Zones.InHeading(text) is not { } zone)
+            if (StatedZones.InHeading(text) is not { } zone)
             {
                 return (null, line);
             }

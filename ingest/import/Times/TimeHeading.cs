@@ -38,7 +38,7 @@ internal static partial class TimeHeading
 
     public static StatedZone? ZoneOf(ReadContext context, string heading)
     {
-        if (Zones.InHeading(heading) is { } exact)
+        if (StatedZones.InHeading(heading) is { } exact)
         {
             return new StatedZone(exact);
         }

@@ -1,3 +1,4 @@
+using SciTS.Core;
 using Parquet;
 using Parquet.Schema;
 using SciTS.Ingest.Import.Reading;

@@ -2,12 +2,10 @@ using System.Globalization;
 using System.Text.RegularExpressions;
 using NodaTime;
 using NodaTime.TimeZones;
-using SciTS.Core;
-using SciTS.Ingest.Import.Input;
 
-namespace SciTS.Ingest.Import.Text;
+namespace SciTS.Core;
 
-/// <summary>Time zones by name. The rules come with NodaTime, so a file reads the same on every machine.</summary>
+/// <summary>Time zones by name. The rules come with NodaTime, so they are the same on every machine.</summary>
 public static partial class Zones
 {
     /// <param name="name">Such as Europe/Berlin, +01:00, or a zone's name in Windows.</param>
@@ -32,20 +30,13 @@ public static partial class Zones
             known.EndsWith($"/{name}", StringComparison.OrdinalIgnoreCase)
         );
         throw new InputException(
-            $"{MessageText.Quote(name)} is not a time zone.",
+            $"{Printable.Quote(name)} is not a time zone.",
             $"Did you mean '{byCity ?? Spelling.Nearest(name, zones.Ids)}'? An offset such as +01:00 works too."
         );
     }
 
-    /// <summary>
-    /// The zone that a heading such as "Time (UTC)", "Time [Europe/Berlin]" or "Date Time, GMT+01:00" states.
-    /// </summary>
-    internal static DateTimeZone? InHeading(string heading) =>
-        Fixed(StatedOffset().Match(heading))
-        ?? Fixed(BracketedOffset().Match(heading))
-        ?? DateTimeZoneProviders.Tzdb.GetZoneOrNull(Region().Match(heading).Value);
-
-    private static DateTimeZone? Fixed(Match match)
+    /// <summary>Gives the zone of a match with the groups <c>sign</c>, <c>hours</c> and <c>minutes</c>, or null.</summary>
+    public static DateTimeZone? Fixed(Match match)
     {
         int Number(string group)
         {
@@ -71,21 +62,21 @@ public static partial class Zones
         return DateTimeZone.ForOffset(Offset.FromSeconds(60 * minutes));
     }
 
+    /// <summary>
+    /// Gives the time at which the zone's clocks show what those in UTC show at <paramref name="clock"/>. Of two such
+    /// times it is the earlier, and a skipped time moves on with the clocks.
+    /// </summary>
+    public static long FromLocal(long clock, DateTimeZone zone) =>
+        TimeOf(zone.AtLeniently(InstantAt(clock).InUtc().LocalDateTime).ToInstant());
+
+    internal static Instant InstantAt(long time) => NodaConstants.UnixEpoch.PlusNanoseconds(time);
+
+    internal static long TimeOf(Instant instant) =>
+        long.CreateSaturating((instant - NodaConstants.UnixEpoch).ToBigIntegerNanoseconds());
+
     [GeneratedRegex(
         "^(UTC|GMT)?(?<sign>[+-])(?<hours>[0-9]{1,2})(:?(?<minutes>[0-5][0-9]))?$",
         RegexOptions.IgnoreCase
     )]
     private static partial Regex BareOffset();
-
-    [GeneratedRegex(@"[(\[](?<sign>[+-])(?<hours>[0-9]{2}):?(?<minutes>[0-5][0-9])[)\]]")]
-    private static partial Regex BracketedOffset();
-
-    [GeneratedRegex("[A-Z][A-Za-z]+(/[A-Z][A-Za-z_-]+)+")]
-    private static partial Regex Region();
-
-    [GeneratedRegex(
-        "(?<![a-z])(UTC|GMT)(?![a-z])( ?(?<sign>[+-])(?<hours>[0-9]{1,2})(:?(?<minutes>[0-5][0-9]))?)?",
-        RegexOptions.IgnoreCase
-    )]
-    private static partial Regex StatedOffset();
 }

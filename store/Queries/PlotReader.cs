@@ -1,0 +1,120 @@
+using System.Runtime.CompilerServices;
+using SciTS.Core;
+using SciTS.Core.Questions;
+using SciTS.Store.Sql;
+
+namespace SciTS.Store.Queries;
+
+/// <summary>Turns the answer to a query into the points and steps of a plot's lines.</summary>
+internal sealed class PlotReader(ReadSession session, QueryScope scope)
+{
+    private Query Query => scope.Query;
+
+    /// <summary>Each row has the columns of <see cref="AnswerColumns.Plot"/>.</summary>
+    public async Task<IAsyncEnumerable<object?[]>> ReadAsync(CancellationToken cancel)
+    {
+        IAsyncEnumerable<object?[]> rows = await new QuestionReader(session, scope).ReadAsync(RowQuery.Of(scope), cancel);
+        return MarksAsync(rows, cancel);
+    }
+
+    private static object?[] Point(long time, string line, double value) => [time, null, line, value];
+
+    private async IAsyncEnumerable<object?[]> MarksAsync(
+        IAsyncEnumerable<object?[]> rows,
+        [EnumeratorCancellation] CancellationToken cancel
+    )
+    {
+        Dictionary<string, double> earlier = await EarlierValuesAsync(cancel);
+        await foreach (object?[] row in rows)
+        {
+            if (row is [long time, string sensor, ..] && earlier.Remove(sensor, out double value) && time > Query.Window.From)
+            {
+                foreach (object?[] mark in StartsOf(sensor, value))
+                {
+                    yield return mark;
+                }
+            }
+
+            foreach (object?[] mark in MarksOf(row))
+            {
+                yield return mark;
+            }
+        }
+
+        foreach (object?[] mark in earlier.SelectMany(sensor => StartsOf(sensor.Key, sensor.Value)))
+        {
+            yield return mark;
+        }
+
+        if (Query.Kind == QuestionKind.Raw && scope.Held.Count > 0)
+        {
+            RowQuery steps = RowQuery.Steps(scope);
+            await foreach (object?[] step in session.StreamAsync(scope.Statement(steps.Select), steps.Decode, cancel))
+            {
+                yield return step;
+            }
+        }
+    }
+
+    // The steps of a held sensor have its earlier value already.
+    private async Task<Dictionary<string, double>> EarlierValuesAsync(CancellationToken cancel)
+    {
+        if (Query.Kind is not (QuestionKind.Raw or QuestionKind.Downsample))
+        {
+            return [];
+        }
+
+        string earlier = EarlierSamples.Of(SqlText.Chosen, Query.Window.From);
+        List<(string Sensor, double Value)> samples = await session.ClickHouse.RowsAsync(
+            scope.Statement($"SELECT {scope.SensorIndex}, value FROM ({earlier})"),
+            row => (scope.Sensors[row.GetInt32(0)], row.GetDouble(1)),
+            cancel
+        );
+        return samples.Where(sample => !scope.Held.Contains(sample.Sensor)).ToDictionary();
+    }
+
+    private IEnumerable<object?[]> StartsOf(string sensor, double value) =>
+        Query
+            .Functions.Where(function => function.GivesValues)
+            .Select(function => Point(Query.Window.From, PlotLabeller.LineOf(Query, sensor, function), value));
+
+    private IEnumerable<object?[]> MarksOf(object?[] row)
+    {
+        switch (Query.Kind, row)
+        {
+            case (QuestionKind.Raw, [long time, string sensor, SampleValue sample, uint status]):
+                double value = Status.IsGood(status) ? sample.Number : double.NaN;
+                bool isInSteps = scope.Held.Contains(sensor) && double.IsFinite(value);
+                return isInSteps ? [] : [Point(time, sensor, value)];
+            case (QuestionKind.OutOfRange, [long time, double min, double max]):
+                return [Point(time, "min", min), Point(time, "max", max)];
+            case (QuestionKind.Downsample, [long time, string sensor, .. var results]):
+                return Named(results, sensor).Select(result => Bucket(time, result, scope.Held.Contains(sensor)));
+            case (QuestionKind.Compare, [long time, .. var results]):
+                return Named(results, "value").Select(result => Bucket(time, result, scope.Held.Count == scope.Sensors.Count));
+            default:
+                return Query
+                    .Functions.Zip(row)
+                    .Where(result => result.Second is double)
+                    .Select(result => new[] { Query.Window.From, Query.Window.To, $"{result.First.Name} {CellText.Of(result.Second)}", result.Second });
+        }
+    }
+
+    private IEnumerable<(string Line, double Value)> Named(object?[] results, string subject) =>
+        Query
+            .Functions.Zip(results)
+            .Where(result => result.Second is double)
+            .Select(result => (PlotLabeller.LineOf(Query, subject, result.First), (double)result.Second!));
+
+    private object?[] Bucket(long start, (string Line, double Value) result, bool isStep)
+    {
+        if (!isStep)
+        {
+            return Point(start, result.Line, result.Value);
+        }
+
+        long end = scope.Buckets.StartOf(scope.Buckets.NumberAt(start) + 1);
+        start = Math.Max(start, Query.Window.From);
+        return [start, Math.Max(start, Math.Min(end, scope.Past.To)), result.Line, result.Value];
+    }
+}

@@ -1,0 +1,16 @@
+namespace SciTS.Store.Sql;
+
+/// <summary>What a question is about: its sensors, its window and buckets, and the tiers that answer.</summary>
+/// <param name="Sensors">An SQL array of the sensors' ids.</param>
+internal sealed record Selection(string Sensors, SqlWindow Window, Buckets Buckets, IReadOnlyList<TierPart> Plan)
+{
+    /// <summary>The steps of the sensors that are weighted by time, or null if none is.</summary>
+    public Timeline? Held { get; init; }
+
+    /// <summary>The steps of all the sensors, which only an integral needs.</summary>
+    public Timeline? Stepped { get; init; }
+
+    // PREWHERE is said outright, because choosing it takes the planner a quarter of a small query's time.
+    public string From(TierPart part) =>
+        $"FROM {part.Tier.Table}\nPREWHERE sensor_id IN {Sensors} AND {part.TimeCondition}";
+}
