@@ -16,7 +16,10 @@ public sealed record QueryFunction(string Name, AggregateFunction? Statistic = n
     /// <summary>The seconds spent in each value. It has a row for each, and so cannot be asked with others.</summary>
     public static readonly QueryFunction TimeInState = new("time-in-state");
 
-    public static IReadOnlyList<QueryFunction> Statistics { get; } =
+    /// <summary>The time for which a held sensor has a value. Only the SQL views give it.</summary>
+public static readonly QueryFunction KnownSeconds = new("known_seconds");
+
+public static IReadOnlyList<QueryFunction> Statistics { get; } =
     [.. Enum.GetValues<AggregateFunction>().Select(Of)];
 
     /// <summary>By the names that users type.</summary>

@@ -2,7 +2,7 @@ import { LineInterpolation } from "@grafana/grafana-foundation-sdk/common";
 import { choice, dashboard, heading, oneOf, plot, rows, textBox } from "./parts";
 import { faultStates, gapAnnotations, sensorPlots, sensorVariables } from "./shared";
 import * as engine from "./sql/engine";
-import { asked, brokenAtGaps, gapList, gaps, longGaps, named, nameOfSensor } from "./sql/sensors";
+import { asked, brokenAtGaps, bucketsFromEarlierValue, gapList, gaps, longGaps, named, nameOfSensor } from "./sql/sensors";
 import { keyOf, namesIn, secondsSince, sql, typedIn } from "./sql/text";
 
 const maxRows = 1000;
@@ -57,7 +57,7 @@ const raw = rows({
       ${engine.window()},
       ${chosen},
       (SELECT ifNull(maxOrNullIf(${engine.millisecondsOf("time")}, newer >= ${maxRows}), from_ms) FROM (
-        SELECT time, sum(sum(count)) OVER (ORDER BY time DESC) AS newer FROM ${engine.downsample(hourMs)} GROUP BY time
+        SELECT time, sum(sum(count)) OVER (ORDER BY time DESC) AS newer FROM ${engine.downsampleBySamples(hourMs)} GROUP BY time
       )) AS enough_from_ms
     SELECT toDateTime64(time, 3) AS Time, ${nameOfSensor} AS Sensor,
       multiIf(kind = 'text', text, kind = 'boolean', if(value = 1, 'true', 'false'),
@@ -99,14 +99,14 @@ const outOfRange = rows({
 const aggregate = rows({
   id: 13,
   title: "Q3 · Aggregate",
-  description: "Over exactly the range, for each plotted sensor and for all of them together.",
+  description: "Over exactly the range, for each plotted sensor and for all of them together. Held sensors are weighted by time, and have no common mean with sampled ones.",
   at: [0, 33, 24, 8],
   sql: sql`
     WITH
       ${engine.window()},
       ${chosen}
     SELECT if(sensor_id = 0, 'All together', ${nameOfSensor}) AS Sensor, ${engine.functions.join(", ")}
-    FROM ${engine.aggregate()}
+    FROM ${engine.aggregate}
     ORDER BY sensor_id = 0, indexOf(id_list, sensor_id)`,
   empty: "No Good numbers in this range",
   fields: { count: { unit: "locale" } },
@@ -114,12 +114,15 @@ const aggregate = rows({
 
 const eachSensor = sql`
   SELECT time AS bucket, ${nameOfSensor} AS line,
-    ${chosenFunction} AS figure
-  FROM ${engine.downsample()}`;
+    ${chosenFunction} AS figure, known_seconds > 0 AS is_held
+  FROM (
+    ${bucketsFromEarlierValue}
+  )`;
 
 const difference = sql`
   SELECT time AS bucket, '' AS line,
-    ${chosenFunction} AS figure
+    ${chosenFunction} AS figure, id_list[1] IN (SELECT sensor_id FROM held_sensors WHERE sensor_id IN ids)
+      AND id_list[2] IN (SELECT sensor_id FROM held_sensors WHERE sensor_id IN ids) AS is_held
   FROM ${engine.compare}
   WHERE length(names) = 2 AND figure IS NOT NULL`;
 

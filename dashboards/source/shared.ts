@@ -29,7 +29,7 @@ export function sensorPlots(id: number, at: Panel["at"]) {
     at,
     title: "${plotted:text}",
     description:
-      "The mean of each step, in a band from its lowest to its highest sample. The axis spans the sensor's range, if it has one. A limit is drawn when it lies near.",
+      "The mean of each step, weighted by time for a held sensor, in a band from its lowest to its highest value. The axis spans the sensor's range, if it has one. A limit is drawn when it lies near.",
     sql: sensors.band,
     empty: "No Good numbers in this range",
     fields: {

@@ -7,6 +7,8 @@ namespace SciTS.Store.Sql;
 internal sealed record Formula(string Sql, params string[] Columns)
 {
     public bool IsStatistic => Columns.Any(Aggregates.RollupFromSamples.ContainsKey);
+
+public bool HasRowsOfItsOwn => Columns is ["value_seconds" or "grown" or "per_second"];
 }
 
 /// <summary>The one definition of each function, in terms of the columns of the rollups and the steps tables.</summary>
@@ -124,6 +126,11 @@ private const string Sample = "(toUnixTimestamp64Nano(time), ordinal, value)";
             return new Formula("sum(value_seconds)", "value_seconds");
         }
 
-        return function == QueryFunction.Increase ? new("sum(grown)", "grown") : new("sum(per_second)", "per_second");
+        if (function == QueryFunction.KnownSeconds)
+{
+    return new Formula("nullIf(sum(known), 0) / 1e9", "known");
+}
+
+return function == QueryFunction.Increase ? new("sum(grown)", "grown") : new("sum(per_second)", "per_second");
     }
 }

@@ -19,7 +19,7 @@ internal static class QueryViews
     // A subquery makes it one instant, wherever the statement uses it.
     private const string Now = "assumeNotNull((SELECT toUnixTimestamp64Nano(now64(9))))";
 
-    private static readonly IReadOnlyList<QueryFunction> Functions = QueryFunction.Statistics;
+    private static readonly IReadOnlyList<QueryFunction> Functions = [.. QueryFunction.Statistics, QueryFunction.KnownSeconds];
     private static readonly string FunctionColumns = string.Join(", ", Functions.Select(function => function.Name));
 
     public static IEnumerable<string> All =>
@@ -56,9 +56,17 @@ internal static class QueryViews
 
     private static string Before()
     {
-        var view = new View(hasBuckets: false, rollups: []);
-        return view.Create("query_before", "sensor_id, fromUnixTimestamp64Nano(at, 'UTC') AS time, value", EarlierSamples.Of(Sensors, view.Selection.Window.From));
+        string earlier = EarlierSamples.Of(Sensors, new SqlInteger("from_ns"));
+        return $"""
+            CREATE OR REPLACE VIEW query_before AS
+            WITH {NanosecondsOf("from", -MaxMilliseconds)} AS from_ns
+            SELECT sensor_id, fromUnixTimestamp64Nano(at, 'UTC') AS time, value
+            FROM {SqlText.Subquery(earlier)}
+            """;
     }
+
+    private static string NanosecondsOf(string name, long minMilliseconds) =>
+        $"toInt64(least(greatest({{{name}_ms:Int64}}, {minMilliseconds}), {MaxMilliseconds})) * 1000000";
 
 private static string Raw()
     {
@@ -110,8 +118,7 @@ $"{View.BucketTime}, sensor_id, {FunctionColumns}",
     private static string Compare()
     {
         var view = new View(hasBuckets: true, Tier.Rollups).WeighingByKind(); return view.Create( "query_compare",
-            $"{View.BucketTime}, {FunctionColumns}",
-            view.Question.Compare(CompareOperation.Difference, Functions)
+            $"{View.BucketTime}, {string.Join(", ", QueryFunction.Statistics.Select(function => function.Name))}", view.Question.Compare(CompareOperation.Difference, QueryFunction.Statistics)
         );
     }
 
@@ -177,9 +184,6 @@ public SqlInteger Define(string name, string sql)
                 """;
 
         private SqlInteger DefineNanoseconds(string name, long minMilliseconds) =>
-            Define(
-                $"{name}_ns",
-                $"toInt64(least(greatest({{{name}_ms:Int64}}, {minMilliseconds}), {MaxMilliseconds})) * 1000000"
-            );
-    }
+            Define($"{name}_ns", NanosecondsOf(name, minMilliseconds));
+}
 }

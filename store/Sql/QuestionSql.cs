@@ -78,7 +78,7 @@ internal sealed class QuestionSql(Selection selection)
     private string Select(string groups, IReadOnlyList<QueryFunction> functions)
     {
         List<Formula> formulas = [.. functions.Select(function => Aggregates.Of(function, selection.Held?.Sensors))];
-        if (formulas.Exists(formula => formula.IsStatistic) && formulas.Exists(formula => !formula.IsStatistic))
+        if (formulas.Exists(formula => formula.IsStatistic) && formulas.Exists(formula => formula.HasRowsOfItsOwn))
         {
             formulas = formulas.ConvertAll(Aggregates.OnlyWithValues);
         }

@@ -51,11 +51,17 @@ export const outOfRange = (min: string, max: string) => `query_out_of_range(${in
 export const functions = ["avg", "min", "max", "sum", "count", "stddev", "first", "last"];
 
 /** Q3: sensor_id and the functions. The row whose id is 0 is for all the sensors together. */
-export const aggregate = (fromMs: string | number = "from_ms", toMs: string | number = "to_ms") =>
-  `query_aggregate(sensors = sensor_ids, from_ms = ${fromMs}, to_ms = ${toMs})`;
+export const aggregate = `query_aggregate(${inWindow})`;
 
-/** Q4: time, sensor_id and the functions. */
-export const downsample = (everyMs: string | number = "step_ms") => `query_downsample(${inWindow}, every_ms = ${everyMs})`;
+/** Q4: time, sensor_id, the functions, and a held sensor's known_seconds. */
+export const downsample = `query_downsample(${inSteps})`;
+
+/** Q4 as if no sensor were held, which ClickHouse plans ten times faster. */
+export const downsampleBySamples = (everyMs: string | number = "step_ms", fromMs: string = "from_ms", toMs: string | number = "to_ms") =>
+  `query_downsample_by_samples(sensors = sensor_ids, from_ms = ${fromMs}, to_ms = ${toMs}, every_ms = ${everyMs})`;
+
+/** Each sensor's last Good number before the window: sensor_id, time and value. */
+export const before = "query_before(sensors = sensor_ids, from_ms = from_ms)";
 
 /** Q5: time and the functions, the first sensor's minus the second's. */
 export const compare = `query_compare(${inSteps})`;

@@ -37,7 +37,7 @@ export const faultySensors = sql`
       one.6 AS min, one.7 AS max, one.8 AS period_seconds
     FROM (SELECT arrayJoin(found) AS one, one.1 AS sensor_id) AS faulty
     LEFT JOIN (
-      SELECT sensor_id, toNullable(last) AS last_good FROM ${engine.aggregate(weekAgoMs, engine.farFutureMs)}
+      SELECT sensor_id, toNullable(last) AS last_good FROM ${engine.downsampleBySamples(engine.farFutureMs, weekAgoMs, engine.farFutureMs)}
     ) AS known USING sensor_id
   )
   ARRAY JOIN arrayDistinct([newest_state, multiIf(ifNull(value < min, 0), 'low', ifNull(value > max, 0), 'high', newest_state)]) AS state`;

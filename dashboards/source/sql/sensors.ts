@@ -72,7 +72,7 @@ export const longGaps = sql`
   ) WHERE dateDiff('millisecond', start, end) >= step_ms) AS long_gaps`;
 
 /**
- * Rows of bucket, line and figure, with a NULL in the first empty bucket of each recorded gap.
+ * Rows of bucket, line, figure and is_held, with a NULL in the first empty bucket of a held line and of each recorded gap.
  * @param sensorsOfLine The names of the sensors that a line is made of, as an array.
  */
 export const brokenAtGaps = (rows: string, sensorsOfLine: string) => sql`
@@ -82,11 +82,27 @@ export const brokenAtGaps = (rows: string, sensorsOfLine: string) => sql`
       ${rows}
     )
   )
-  ARRAY JOIN if(dateDiff('millisecond', bucket, next) > step_ms AND arrayExists(gap -> gap.1 >= bucket AND gap.1 < next
-    AND arrayExists(one -> if(gap.2 != '', one = gap.2, startsWith(one, gap.3)), ${sensorsOfLine}), long_gaps), [0, 1], [0]) AS is_break`;
+  ARRAY JOIN if(dateDiff('millisecond', bucket, next) > step_ms AND (ifNull(is_held, 0) OR arrayExists(gap -> gap.1 >= bucket AND gap.1 < next
+    AND arrayExists(one -> if(gap.2 != '', one = gap.2, startsWith(one, gap.3)), ${sensorsOfLine}), long_gaps)), [0, 1], [0]) AS is_break`;
+
+/** Q4, in which a sampled sensor begins with its value from before the range, unless that is overdue or in a gap. A held one always does. */
+export const bucketsFromEarlierValue = sql`
+  SELECT * FROM (
+    SELECT time, sensor_id, avg, min, max, sum, count, stddev, first, last, known_seconds, 0 AS is_earlier FROM ${engine.downsample}
+    UNION ALL
+    SELECT fromUnixTimestamp64Milli(from_ms - positiveModulo(from_ms, step_ms), 'UTC'), sensor_id, value, value, value, NULL, NULL, NULL, value, value, NULL, 1
+    FROM ${engine.before} AS earlier
+    LEFT JOIN (SELECT sensor_id, period_seconds FROM sensor_limits WHERE sensor_id IN ids) AS periods USING sensor_id
+    WHERE sensor_id NOT IN (SELECT sensor_id FROM held_sensors WHERE sensor_id IN ids)
+      AND ifNull(from_ms - ${engine.millisecondsOf("time")} <= 3000 * period_seconds, 1)
+      AND (SELECT count() FROM (
+        ${gaps}
+      ) WHERE start <= $__fromTime_ms) = 0
+  )
+  ORDER BY is_earlier LIMIT 1 BY time, sensor_id`;
 
 /**
- * One sensor's mean, extremes, limits and range. A row of NULLs breaks the line at a recorded gap, and where samples are overdue.
+ * One sensor's mean, extremes, limits and range. A row of NULLs breaks the line at a recorded gap, where samples are overdue, and where a held value is unknown.
  * A limit far from the values is left out, because it would flatten the plot.
  */
 export const band = sql`
@@ -103,11 +119,13 @@ export const band = sql`
     if(limits.2 <= top + 4 * (top - bottom), limits.2, NULL) AS "high limit",
     limits.4 AS "range from", limits.5 AS "range to"
   FROM (
-    SELECT bucket, average, low, high,
+    SELECT bucket, average, low, high, is_held,
       least(min(low) OVER (), ifNull(limits.4, inf)) AS bottom, greatest(max(high) OVER (), ifNull(limits.5, -inf)) AS top,
       leadInFrame(bucket) OVER (ORDER BY bucket ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING) AS next
-    FROM (SELECT time AS bucket, avg AS average, min AS low, max AS high FROM ${engine.downsample()})
+    FROM (SELECT time AS bucket, avg AS average, min AS low, max AS high, ifNull(known_seconds > 0, 0) AS is_held FROM (
+      ${bucketsFromEarlierValue}
+    ))
   )
-  ARRAY JOIN if(dateDiff('millisecond', bucket, next) > step_ms AND (arrayExists(start -> start >= bucket AND start < next, gap_starts)
+  ARRAY JOIN if(dateDiff('millisecond', bucket, next) > step_ms AND (is_held OR arrayExists(start -> start >= bucket AND start < next, gap_starts)
     OR ifNull(dateDiff('millisecond', bucket, next) > step_ms + 3000 * limits.3, 0)), [0, 1], [0]) AS is_break
   ORDER BY time`;

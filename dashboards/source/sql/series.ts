@@ -62,12 +62,12 @@ function lines(series: Series, view: string, value: string, having = ""): string
 }
 
 /** Each step's highest reading, so that a peak survives any zoom. */
-export const peaks = (series: Series, factor = 1) => lines(series, engine.downsample(), `max(max) * ${factor}`);
+export const peaks = (series: Series, factor = 1) => lines(series, engine.downsampleBySamples(), `max(max) * ${factor}`);
 
-export const troughs = (series: Series) => lines(series, engine.downsample(), "min(min)");
+export const troughs = (series: Series) => lines(series, engine.downsampleBySamples(), "min(min)");
 
 /** Each step's mean, added up over the sensors of a label. */
-export const means = (series: Series) => lines(series, engine.downsample(), "sum(avg)");
+export const means = (series: Series) => lines(series, engine.downsampleBySamples(), "sum(avg)");
 
 const increasesOf = (series: Series) => engine.increase(Object.keys(series.metrics).every((name) => name.startsWith("daq.")));
 
