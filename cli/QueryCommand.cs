@@ -21,8 +21,12 @@ internal static class QueryCommand
         Option<string[]> sensors = Parameter("sensor", "GLOB...", "Names, or patterns in quotes with * and ?.");
         sensors.AllowMultipleArgumentsPerToken = true;
         sensors.Validators.Add(Arguments.RefuseOptions);
-        Option<string[]> functions = Parameter("fn", "F,...", "One or more of avg, min, max, sum, count, stddev, first, last, integral, increase and rate; or time-in-state. Default: avg.");
-Option<string> plot = Arguments.Text(
+        Option<string[]> functions = Parameter(
+            "fn",
+            "F,...",
+            "One or more of avg, min, max, sum, count, stddev, first, last, integral, increase and rate; or time-in-state. Default: avg."
+        );
+        Option<string> plot = Arguments.Text(
             "--plot",
             "FILE",
             "Draw the answer, as .png or .svg. Add --format or --output to get the rows too."
@@ -38,12 +42,21 @@ Option<string> plot = Arguments.Text(
                 "D",
                 "The width of a bucket: 500ms, 10s, 1h, 2d. Default: a round one that gives up to 500."
             ),
-            Parameter("timezone", "ZONE", "Such as Europe/Berlin. Buckets follow its clocks, and so do a --from and a --to that state no zone."),
-functions.Suggesting(QueryFunction.Named.Keys),
-Parameter("weight", "W", "time or samples: treat every sensor as held, or as sampled. Default: by its kind.").Suggesting(Query.Weights.Keys),
-Switch("wide", "Give each sensor a column of its own."),
-Switch("excursions", "For out-of-range: a row for each excursion, with its start, end and worst value."),
-Parameter(
+            Parameter(
+                "timezone",
+                "ZONE",
+                "Such as Europe/Berlin. Buckets follow its clocks, and so do a --from and a --to that state no zone."
+            ),
+            functions.Suggesting(QueryFunction.Named.Keys),
+            Parameter(
+                    "weight",
+                    "W",
+                    "time or samples: treat every sensor as held, or as sampled. Default: by its kind."
+                )
+                .Suggesting(Query.Weights.Keys),
+            Switch("wide", "Give each sensor a column of its own."),
+            Switch("excursions", "For out-of-range: a row for each excursion, with its start, end and worst value."),
+            Parameter(
                 "min",
                 "X",
                 "For out-of-range: the lowest normal value. With no --min and no --max, the catalog's limits are used."

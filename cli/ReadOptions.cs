@@ -39,9 +39,10 @@ internal static class ReadOptions
         };
 
     /// <summary>An option that sets one of the request's parameters to true.</summary>
-public static Option<bool> Switch(string name, string description) => new ParameterSwitch(Dashes + name) { Description = description };
+    public static Option<bool> Switch(string name, string description) =>
+        new ParameterSwitch(Dashes + name) { Description = description };
 
-/// <param name="patterns">Sensors that were named without an option.</param>
+    /// <param name="patterns">Sensors that were named without an option.</param>
     public static void SetReadAction(
         this Command command,
         Argument<string[]>? patterns,
@@ -83,17 +84,22 @@ public static Option<bool> Switch(string name, string description) => new Parame
             }
         }
 
-        foreach (OptionResult result in options.Where(result => result.Option is ParameterSwitch && result.GetValueOrDefault<bool>()))
-{
-    given.Add(result.Option.Name[Dashes.Length..], "true");
-}
+        foreach (
+            OptionResult result in options.Where(result =>
+                result.Option is ParameterSwitch && result.GetValueOrDefault<bool>()
+            )
+        )
+        {
+            given.Add(result.Option.Name[Dashes.Length..], "true");
+        }
 
-if (parsed.GetValue(NoWait))
+        if (parsed.GetValue(NoWait))
         {
             given.Add("fresh", "false");
         }
 
-        return given; }
+        return given;
+    }
 
-private sealed class ParameterSwitch(string name) : Option<bool>(name);
+    private sealed class ParameterSwitch(string name) : Option<bool>(name);
 }

@@ -13,10 +13,14 @@ internal static partial class LogMessages
     [LoggerMessage(203, LogLevel.Warning, "{Problem} {Remedy}")]
     public static partial void RetentionUnconfirmed(this ILogger logger, string problem, string remedy);
 
-    [LoggerMessage(210, LogLevel.Warning, "The steps of held sensors were not summarised, which is tried again in a minute. {Cause}")]
-public static partial void SummaryFailed(this ILogger logger, string cause);
+    [LoggerMessage(
+        210,
+        LogLevel.Warning,
+        "The steps of held sensors were not summarised, which is tried again in a minute. {Cause}"
+    )]
+    public static partial void SummaryFailed(this ILogger logger, string cause);
 
-[LoggerMessage(204, LogLevel.Information, "The '{Tier}' tier is now kept {Retention}, and no longer {Before}.")]
+    [LoggerMessage(204, LogLevel.Information, "The '{Tier}' tier is now kept {Retention}, and no longer {Before}.")]
     public static partial void RetentionChanged(this ILogger logger, string tier, string retention, string before);
 
     [LoggerMessage(

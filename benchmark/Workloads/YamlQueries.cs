@@ -6,10 +6,11 @@ namespace SciTS.Benchmark.Workloads;
 /// <summary>Reads the keys q1 to q5 of a YAML workload, in its <c>queries</c> section or in its mixed load.</summary>
 internal static class YamlQueries
 {
-    private static readonly Dictionary<string, AggregateFunction> Functions = QueryFunction.Named.Where(name => name.Value.Statistic is { } statistic && Workload.Functions.Contains(statistic))
-.ToDictionary(name => name.Key, name => name.Value.Statistic!.Value);
+    private static readonly Dictionary<string, AggregateFunction> Functions = QueryFunction
+        .Named.Where(name => name.Value.Statistic is { } statistic && Workload.Functions.Contains(statistic))
+        .ToDictionary(name => name.Key, name => name.Value.Statistic!.Value);
 
-/// <param name="moreKeys">Further keys that each query may have in this section.</param>
+    /// <param name="moreKeys">Further keys that each query may have in this section.</param>
     public static List<WorkloadQuery> Read(Section section, params string[] moreKeys)
     {
         List<WorkloadQuery> queries = [];

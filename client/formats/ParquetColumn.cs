@@ -38,8 +38,10 @@ internal sealed record ParquetColumn(
             ColumnType.Time => Times(column.Name, row => (long)row[at]!),
             ColumnType.Number => Optional(new DataField<double?>(column.Name), row => (double?)row[at]),
             ColumnType.Sample => Required(column.Name, row => ((SampleValue)row[at]!).Number),
-            ColumnType.Reading => Optional(new DataField<double?>(column.Name), row => (row[at] as SampleValue?)?.Number),
-ColumnType.Status => Required(column.Name, row => (uint)row[at]!),
+            ColumnType.Reading => Optional(new DataField<double?>(column.Name), row =>
+                (row[at] as SampleValue?)?.Number
+            ),
+            ColumnType.Status => Required(column.Name, row => (uint)row[at]!),
             _ => Texts(column.Name, row => CellText.Of(row[at])),
         };
 
@@ -102,11 +104,11 @@ ColumnType.Status => Required(column.Name, row => (uint)row[at]!),
             {
                 T value = cell(row);
                 if (count == values.Length)
-{
-    Array.Resize(ref values, 2 * count);
-}
+                {
+                    Array.Resize(ref values, 2 * count);
+                }
 
-values[count] = value;
+                values[count] = value;
                 count++;
                 return (value as string)?.Length ?? 0;
             },

@@ -9,7 +9,7 @@ namespace SciTS.Client.Formats;
 internal static class ParquetFormat
 {
     private const int GroupRows = 32 << 10;
-private const int GroupCells = 1 << 20;
+    private const int GroupCells = 1 << 20;
 
     private const int GroupCharacters = 2 << 20;
 

@@ -38,7 +38,7 @@ internal static class TextFormats
     {
         var text = new StringBuilder("[");
         string[] names = [.. answer.Columns.Select(column => JsonCell(column.Name))];
-string separator = "\n";
+        string separator = "\n";
         await foreach (object?[] row in answer.Rows)
         {
             text.Append(separator);
@@ -63,7 +63,12 @@ string separator = "\n";
             int start = text.Length;
             for (int at = 0; at < line.Length; at++)
             {
-                bool isFigure = answer.Columns[at].Type is ColumnType.Number or ColumnType.Sample or ColumnType.Reading or ColumnType.Status;
+                bool isFigure =
+                    answer.Columns[at].Type
+                    is ColumnType.Number
+                        or ColumnType.Sample
+                        or ColumnType.Reading
+                        or ColumnType.Status;
                 text.Append(isFigure ? line[at].PadLeft(widths[at]) : line[at].PadRight(widths[at])).Append("  ");
             }
 

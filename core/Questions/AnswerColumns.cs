@@ -7,10 +7,10 @@ public static class AnswerColumns
     private static readonly AnswerColumn Sensor = new("sensor", ColumnType.Text);
     private static readonly AnswerColumn Value = new("value", ColumnType.Number);
     private static readonly AnswerColumn Sample = new("value", ColumnType.Sample);
-private static readonly AnswerColumn Start = new("start", ColumnType.Time);
-private static readonly AnswerColumn End = new("end", ColumnType.Time);
-private static readonly AnswerColumn Seconds = new("seconds", ColumnType.Number);
-private static readonly AnswerColumn Min = new("min", ColumnType.Number);
+    private static readonly AnswerColumn Start = new("start", ColumnType.Time);
+    private static readonly AnswerColumn End = new("end", ColumnType.Time);
+    private static readonly AnswerColumn Seconds = new("seconds", ColumnType.Number);
+    private static readonly AnswerColumn Min = new("min", ColumnType.Number);
     private static readonly AnswerColumn Max = new("max", ColumnType.Number);
 
     public static IReadOnlyList<AnswerColumn> Sensors { get; } =
@@ -26,19 +26,13 @@ private static readonly AnswerColumn Min = new("min", ColumnType.Number);
     ];
 
     public static IReadOnlyList<AnswerColumn> Gaps { get; } =
-    [
-        new("source", ColumnType.Text),
-        Sensor,
-        Start, End,
-        new("cause", ColumnType.Text),
-    ];
+    [new("source", ColumnType.Text), Sensor, Start, End, new("cause", ColumnType.Text)];
 
     /// <summary>The marks of a plot. A point has no end, and a step lasts from its time to its end.</summary>
     public static IReadOnlyList<AnswerColumn> Plot { get; } = [Time, End, new("line", ColumnType.Text), Value];
 
     /// <summary>Every column with a fixed name that the answer to a question can have.</summary>
-    public static IEnumerable<AnswerColumn> OfQuestions =>
-        [.. Raw, Min, Max, .. Excursions, Seconds];
+    public static IEnumerable<AnswerColumn> OfQuestions => [.. Raw, Min, Max, .. Excursions, Seconds];
 
     private static AnswerColumn[] Raw => [Time, Sensor, Sample, new("status", ColumnType.Status)];
 
@@ -47,9 +41,10 @@ private static readonly AnswerColumn Min = new("min", ColumnType.Number);
     /// <summary>For a query that is not wide.</summary>
     public static IReadOnlyList<AnswerColumn> Of(Query query)
     {
-        AnswerColumn[] results = query.Functions.Count == 1
-            ? [Value]
-            : [.. query.Functions.Select(function => new AnswerColumn(function.Name, ColumnType.Number))];
+        AnswerColumn[] results =
+            query.Functions.Count == 1
+                ? [Value]
+                : [.. query.Functions.Select(function => new AnswerColumn(function.Name, ColumnType.Number))];
         bool isTimeInState = query.Functions.Contains(QueryFunction.TimeInState);
         return query.Kind switch
         {

@@ -14,7 +14,10 @@ public static class LocalBuckets
         Int128 margin = (Int128)width + TimeSpan.FromDays(1).Nanoseconds();
         long from = long.CreateSaturating(window.From - margin);
         long to = long.CreateSaturating(window.To + margin);
-        if (zone.GetZoneIntervals(Zones.InstantAt(from), Zones.InstantAt(to)).All(period => period.WallOffset.Nanoseconds % width == 0))
+        if (
+            zone.GetZoneIntervals(Zones.InstantAt(from), Zones.InstantAt(to))
+                .All(period => period.WallOffset.Nanoseconds % width == 0)
+        )
         {
             return null;
         }

@@ -32,11 +32,11 @@ public sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, Wi
     private static readonly Dictionary<QuestionKind, string[]> OptionsOf = new()
     {
         [QuestionKind.Raw] = ["wide"],
-[QuestionKind.OutOfRange] = ["every", "min", "max", "excursions"],
-[QuestionKind.Aggregate] = ["fn", "wide"],
-[QuestionKind.Downsample] = ["every", "fn", "wide"],
-[QuestionKind.Compare] = ["every", "fn", "op"],
-};
+        [QuestionKind.OutOfRange] = ["every", "min", "max", "excursions"],
+        [QuestionKind.Aggregate] = ["fn", "wide"],
+        [QuestionKind.Downsample] = ["every", "fn", "wide"],
+        [QuestionKind.Compare] = ["every", "fn", "op"],
+    };
 
     private static readonly string[] AllOptions = [.. OptionsOf.Values.SelectMany(options => options).Distinct()];
 
@@ -68,29 +68,31 @@ public sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, Wi
     public static IReadOnlyDictionary<string, Weight> Weights { get; } =
         Enum.GetValues<Weight>().ToDictionary(weight => $"{weight}".ToLowerInvariant());
 
-/// <summary>The width of a bucket. It is zero for Q1 and Q3, which have no buckets.</summary>
+    /// <summary>The width of a bucket. It is zero for Q1 and Q3, which have no buckets.</summary>
     public TimeSpan Every { get; init; }
 
     /// <summary>The zone whose clocks the buckets follow, or null for UTC.</summary>
-public DateTimeZone? Zone { get; init; }
+    public DateTimeZone? Zone { get; init; }
 
-/// <summary>At least one.</summary>
-public IReadOnlyList<QueryFunction> Functions { get; init; } = [QueryFunction.Of(AggregateFunction.Avg)];
+    /// <summary>At least one.</summary>
+    public IReadOnlyList<QueryFunction> Functions { get; init; } = [QueryFunction.Of(AggregateFunction.Avg)];
 
-/// <summary>Null leaves it to each sensor's kind.</summary>
-public Weight? Weight { get; init; }
+    /// <summary>Null leaves it to each sensor's kind.</summary>
+    public Weight? Weight { get; init; }
 
-/// <summary>Whether each sensor has a column of its own.</summary>
-public bool IsWide { get; init; }
+    /// <summary>Whether each sensor has a column of its own.</summary>
+    public bool IsWide { get; init; }
 
-/// <summary>Whether Q2 gives a row for each excursion, and not for each bucket.</summary>
-public bool ListsExcursions { get; init; }
+    /// <summary>Whether Q2 gives a row for each excursion, and not for each bucket.</summary>
+    public bool ListsExcursions { get; init; }
 
-/// <summary>Whether it needs every single sample, so that no rollup can answer.</summary>
-public bool NeedsRawSamples => Kind == QuestionKind.Raw || ListsExcursions || Functions.Contains(QueryFunction.TimeInState);
+    /// <summary>Whether it needs every single sample, so that no rollup can answer.</summary>
+    public bool NeedsRawSamples =>
+        Kind == QuestionKind.Raw || ListsExcursions || Functions.Contains(QueryFunction.TimeInState);
 
-/// <summary>Whether a sampled sensor's value lasts until its next sample too.</summary>
-public bool StepsThroughSampled => Functions.Contains(QueryFunction.Integral) || Functions.Contains(QueryFunction.TimeInState);
+    /// <summary>Whether a sampled sensor's value lasts until its next sample too.</summary>
+    public bool StepsThroughSampled =>
+        Functions.Contains(QueryFunction.Integral) || Functions.Contains(QueryFunction.TimeInState);
 
     public CompareOperation Operation { get; init; }
 
@@ -106,11 +108,11 @@ public bool StepsThroughSampled => Functions.Contains(QueryFunction.Integral) ||
         RefuseOptionsOfOtherQuestions(kind, parameters);
 
         DateTimeZone? zone = parameters.One("timezone") is { } zoneName ? Zones.Named(zoneName.Text()) : null;
-Window window = Window.Read(parameters, DefaultLength, zone);
-bool listsExcursions = parameters.One("excursions")?.Boolean() ?? false;
-TimeSpan every = TimeSpan.Zero;
-if (OptionsOf[kind].Contains("every") && !listsExcursions)
-{
+        Window window = Window.Read(parameters, DefaultLength, zone);
+        bool listsExcursions = parameters.One("excursions")?.Boolean() ?? false;
+        TimeSpan every = TimeSpan.Zero;
+        if (OptionsOf[kind].Contains("every") && !listsExcursions)
+        {
             every = parameters.One("every")?.Duration() ?? ChooseBucketWidth(window, notes);
         }
 
@@ -118,11 +120,11 @@ if (OptionsOf[kind].Contains("every") && !listsExcursions)
         {
             Every = every,
             Zone = zone,
-Functions = ReadFunctions(parameters),
-Weight = parameters.One("weight")?.Choice(Weights),
-IsWide = parameters.One("wide")?.Boolean() ?? false,
-ListsExcursions = listsExcursions,
-Operation = parameters.One("op")?.Choice(Operations) ?? CompareOperation.Difference,
+            Functions = ReadFunctions(parameters),
+            Weight = parameters.One("weight")?.Choice(Weights),
+            IsWide = parameters.One("wide")?.Boolean() ?? false,
+            ListsExcursions = listsExcursions,
+            Operation = parameters.One("op")?.Choice(Operations) ?? CompareOperation.Difference,
             Min = parameters.One("min")?.Number(),
             Max = parameters.One("max")?.Number(),
         };
@@ -136,27 +138,38 @@ Operation = parameters.One("op")?.Choice(Operations) ?? CompareOperation.Differe
 
         parameters.RefuseMinAboveMax(query.Min, query.Max);
         query.RefuseContradictions(parameters);
-return query; }
-
-// Several may be given one by one, or with commas between them.
-private static List<QueryFunction> ReadFunctions(QueryParameters parameters) =>
-    [.. parameters.Listed("fn").Select(name => name.Choice(QueryFunction.Named)).Distinct().DefaultIfEmpty(QueryFunction.Of(AggregateFunction.Avg))];
-
-private void RefuseContradictions(QueryParameters parameters)
-{
-    if (ListsExcursions && parameters.Has("every"))
-    {
-        throw new InputException($"Excursions have no buckets, so {parameters.Quote("every")} has no meaning for them.", "Leave it out.");
+        return query;
     }
 
-    bool isAlone = Functions.Count == 1 && !IsWide && Kind != QuestionKind.Compare;
-    if (Functions.Contains(QueryFunction.TimeInState) && !isAlone)
+    // Several may be given one by one, or with commas between them.
+    private static List<QueryFunction> ReadFunctions(QueryParameters parameters) =>
+        [
+            .. parameters
+                .Listed("fn")
+                .Select(name => name.Choice(QueryFunction.Named))
+                .Distinct()
+                .DefaultIfEmpty(QueryFunction.Of(AggregateFunction.Avg)),
+        ];
+
+    private void RefuseContradictions(QueryParameters parameters)
     {
-        throw new InputException(
-            "'time-in-state' gives a row for each value of each sensor, and so goes with nothing else.",
-            $"Ask 'aggregate' or 'downsample' for it, with no other function and without {parameters.Quote("wide")}.");
+        if (ListsExcursions && parameters.Has("every"))
+        {
+            throw new InputException(
+                $"Excursions have no buckets, so {parameters.Quote("every")} has no meaning for them.",
+                "Leave it out."
+            );
+        }
+
+        bool isAlone = Functions.Count == 1 && !IsWide && Kind != QuestionKind.Compare;
+        if (Functions.Contains(QueryFunction.TimeInState) && !isAlone)
+        {
+            throw new InputException(
+                "'time-in-state' gives a row for each value of each sensor, and so goes with nothing else.",
+                $"Ask 'aggregate' or 'downsample' for it, with no other function and without {parameters.Quote("wide")}."
+            );
+        }
     }
-}
 
     private static void RefuseOptionsOfOtherQuestions(QuestionKind kind, QueryParameters parameters)
     {

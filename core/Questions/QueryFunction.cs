@@ -17,9 +17,9 @@ public sealed record QueryFunction(string Name, AggregateFunction? Statistic = n
     public static readonly QueryFunction TimeInState = new("time-in-state");
 
     /// <summary>The time for which a held sensor has a value. Only the SQL views give it.</summary>
-public static readonly QueryFunction KnownSeconds = new("known_seconds");
+    public static readonly QueryFunction KnownSeconds = new("known_seconds");
 
-public static IReadOnlyList<QueryFunction> Statistics { get; } =
+    public static IReadOnlyList<QueryFunction> Statistics { get; } =
     [.. Enum.GetValues<AggregateFunction>().Select(Of)];
 
     /// <summary>By the names that users type.</summary>

@@ -23,10 +23,10 @@ public static class QueryLimits
 
     public const int WideColumns = 1000;
 
-/// <summary>The edges of buckets in a time zone are listed in the statement.</summary>
-public const int LocalBuckets = 250_000;
+    /// <summary>The edges of buckets in a time zone are listed in the statement.</summary>
+    public const int LocalBuckets = 250_000;
 
-public const int ConcurrentQueries = 4;
+    public const int ConcurrentQueries = 4;
 
     public static readonly TimeSpan QueueTimeout = TimeSpan.FromSeconds(30);
 }

@@ -37,10 +37,10 @@ public sealed class QueryParameters(string prefix = "")
         };
 
     /// <summary>Gives the values of a parameter that may be repeated, or have commas between its values.</summary>
-public IEnumerable<Setting> Listed(string name) =>
-    All(name).SelectMany(text => text.Split(',')).Select(text => Setting.Typed(prefix + name, text));
+    public IEnumerable<Setting> Listed(string name) =>
+        All(name).SelectMany(text => text.Split(',')).Select(text => Setting.Typed(prefix + name, text));
 
-/// <summary>Spells a parameter's name for a message.</summary>
+    /// <summary>Spells a parameter's name for a message.</summary>
     public string Quote(string name) => $"'{prefix}{name}'";
 
     /// <summary>A mistyped name would otherwise give the answer to another question.</summary>

@@ -18,7 +18,10 @@ public readonly record struct Window(long From, long To)
     }
 
     /// <summary>Reads <c>from</c> and <c>to</c>. By default the window ends now, and has the given length.</summary>
-    public static Window Read(QueryParameters parameters, TimeSpan defaultLength, DateTimeZone? zone) { long now = Timestamps.Now; long to = parameters.One("to")?.Time(now, zone) ?? now;
+    public static Window Read(QueryParameters parameters, TimeSpan defaultLength, DateTimeZone? zone)
+    {
+        long now = Timestamps.Now;
+        long to = parameters.One("to")?.Time(now, zone) ?? now;
         long defaultFrom = long.CreateSaturating((Int128)to - defaultLength.Nanoseconds());
         long from = parameters.One("from")?.Time(now, zone) ?? defaultFrom;
         return Checked(from, to, parameters);

@@ -1,6 +1,5 @@
 using System.Globalization;
 using System.Text.RegularExpressions;
-
 using NodaTime;
 
 namespace SciTS.Core.Settings;
@@ -202,9 +201,11 @@ public sealed partial record Setting(string File, int Line, string Key, object C
         {
             throw Error(
                 $"cannot be {Printable.Quote(text)}.",
-                "Use ISO 8601, such as 2022-01-31T08:00:00Z, or now, or now-15m. In a URL, write a plus sign as %2B."); }
+                "Use ISO 8601, such as 2022-01-31T08:00:00Z, or now, or now-15m. In a URL, write a plus sign as %2B."
+            );
+        }
 
-return zone is null || Timestamps.StatesZone(text) ? time : Zones.FromLocal(time, zone);
+        return zone is null || Timestamps.StatesZone(text) ? time : Zones.FromLocal(time, zone);
     }
 
     public bool Boolean() =>

@@ -25,7 +25,21 @@ internal sealed record Annotation(string Name, Target Target);
 internal sealed record Option(string Value, string Text);
 
 /// <param name="Type">query, custom or textbox.</param>
-internal sealed record Variable(string Name, string Type, string Query, bool Multi, bool IncludeAll, Option[]? Options);
+internal sealed record Variable(
+    string Name,
+    string Type,
+    string Query,
+    bool Multi,
+    bool IncludeAll,
+    Option[]? Options,
+    int Hide
+)
+{
+    private const int Hidden = 2;
+
+    /// <summary>Whether nobody chooses its one value, which follows from the other variables.</summary>
+    public bool IsDerived => Type == "query" && Hide == Hidden && !Multi;
+}
 
 /// <summary>One of the files that Grafana is given too.</summary>
 internal sealed class Dashboard

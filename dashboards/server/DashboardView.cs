@@ -87,7 +87,7 @@ internal sealed class DashboardView
     /// <summary>
     /// The request must have the values that <see cref="ChooseAsync"/> gives, unless that was called on this view.
     /// </summary>
-    public Task<Frame> PanelAsync(int id, CancellationToken cancel)
+    public async Task<Frame> PanelAsync(int id, CancellationToken cancel)
     {
         Panel panel = dashboard.Panels.FirstOrDefault(panel => panel.Id == id)
             ?? throw new RefusedException(
@@ -96,8 +96,9 @@ internal sealed class DashboardView
                 "Load the page again."
             );
         long minimum = Durations.TryParse(panel.Interval ?? "", out TimeSpan step) ? step.WholeMilliseconds() : 1;
-        return RunAsync(
-            panel.Targets![0],
+        await DeriveVariablesAsync(panel.Targets![0], cancel);
+        return await RunAsync(
+            panel.Targets[0],
             Macros.IntervalOf(request.From, request.To, panel.MaxDataPoints!.Value, minimum),
             cancel
         );
@@ -136,6 +137,18 @@ internal sealed class DashboardView
     // The queries decode their keys, so this changes no meaning. It keeps a value that no query has offered inside its
     // quotes.
     private static string AsKey(string value) => value.Replace("\\", "%5C").Replace("'", "%27").Replace("$", "%24");
+
+    // The browser's value may be old, and a repeated panel may need another than the rest.
+    private async Task DeriveVariablesAsync(Target target, CancellationToken cancel)
+    {
+        foreach (Variable variable in dashboard.Variables.Where(variable => variable.IsDerived))
+        {
+            if (target.RawSql.Contains($"${{{variable.Name}:", StringComparison.Ordinal))
+            {
+                values[variable.Name] = [(await OptionsAsync(variable, cancel)).Single().Value];
+            }
+        }
+    }
 
     private async Task<Option[]> OptionsAsync(Variable variable, CancellationToken cancel)
     {

@@ -1,7 +1,7 @@
 // What more than one dashboard shows.
 import { LineInterpolation } from "@grafana/grafana-foundation-sdk/common";
 import { VariableHide, VariableRefresh } from "@grafana/grafana-foundation-sdk/dashboard";
-import { annotation, barPlot, colored, legend, type Panel, plot, someOf, states, textBox } from "./parts";
+import { annotation, barPlot, colored, legend, oneOf, type Panel, plot, someOf, states, textBox } from "./parts";
 import * as engine from "./sql/engine";
 import { agent } from "./sql/faults";
 import * as sensors from "./sql/sensors";
@@ -15,6 +15,7 @@ export const sensorVariables = (ofTooMany: number) => [
     .refresh(VariableRefresh.OnDashboardLoad)
     .description(`The ${sensors.maxOptions} best matches. Up to ${sensors.maxPlots} are plotted; of a longer choice, the first ${ofTooMany}.`),
   someOf("plotted", "Plotted", sensors.plotted(ofTooMany)).refresh(VariableRefresh.OnDashboardLoad).hide(VariableHide.HideVariable),
+  oneOf("views", "Views", sensors.viewsForPlotted).refresh(VariableRefresh.OnTimeRangeChanged).hide(VariableHide.HideVariable),
 ];
 
 const edge = { ...colored("#5794f280"), "custom.lineWidth": 1, "custom.showPoints": "never" };

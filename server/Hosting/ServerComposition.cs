@@ -10,7 +10,6 @@ using SciTS.Server.DataFlow;
 using SciTS.Server.Http;
 using SciTS.Server.Monitoring;
 using SciTS.Server.Settings;
-
 using SciTS.Store.Shards;
 
 namespace SciTS.Server.Hosting;
@@ -82,9 +81,12 @@ internal static class ServerComposition
         {
             services.AddSingleton<IHostedService>(provider => new DrainService(
                 provider.GetRequiredService<Pipeline>(),
-                provider.ShardAt(shard), settings ));
-services.AddSingleton<IHostedService>(provider => new Loop(
-    new StepSummariser(provider.ShardAt(shard).Connection, provider.GetRequiredService<ILogger>()).RunAsync));
+                provider.ShardAt(shard),
+                settings
+            ));
+            services.AddSingleton<IHostedService>(provider => new Loop(
+                new StepSummariser(provider.ShardAt(shard).Connection, provider.GetRequiredService<ILogger>()).RunAsync
+            ));
         }
 
         services.AddHostedService<FlushService>();

@@ -101,7 +101,9 @@ internal sealed class AccessControl
         }
 
         byte[][] given = [.. TokensOf(context.Request).Select(Hash)];
-        bool isAllowed = tokenHashes.Any(token => required.Accepted.Contains(token.Key) && Contains(given, token.Value));
+        bool isAllowed = tokenHashes.Any(token =>
+            required.Accepted.Contains(token.Key) && Contains(given, token.Value)
+        );
         if (!isAllowed)
         {
             string has = given.Length == 0 ? "none" : "another";

@@ -44,12 +44,20 @@ internal static class ReadParameters
         new("from", $"{Time} Default: an hour before the end."),
         new("to", $"{Time} It is not in the window. Default: now."),
         new("every", $"For out-of-range, downsample and compare. {Duration}"),
-        new("timezone", "Such as Europe/Berlin. Buckets follow its clocks, and so do a from and a to that state no zone."),
-new("fn", "For aggregate, downsample and compare. With several, each has a column of its name.") { Choices = QueryFunction.Named.Keys, Default = "avg", IsList = true },
-new("weight", "Treats every sensor as held (time) or as sampled (samples).") { Choices = Query.Weights.Keys },
-new("wide", "For raw, aggregate and downsample: a column for each sensor.", JsonSchemaType.Boolean),
-new("excursions", "For out-of-range: a row for each excursion.", JsonSchemaType.Boolean),
-new("min", "For out-of-range. With no min and no max, the catalog's limits are used.", JsonSchemaType.Number),
+        new(
+            "timezone",
+            "Such as Europe/Berlin. Buckets follow its clocks, and so do a from and a to that state no zone."
+        ),
+        new("fn", "For aggregate, downsample and compare. With several, each has a column of its name.")
+        {
+            Choices = QueryFunction.Named.Keys,
+            Default = "avg",
+            IsList = true,
+        },
+        new("weight", "Treats every sensor as held (time) or as sampled (samples).") { Choices = Query.Weights.Keys },
+        new("wide", "For raw, aggregate and downsample: a column for each sensor.", JsonSchemaType.Boolean),
+        new("excursions", "For out-of-range: a row for each excursion.", JsonSchemaType.Boolean),
+        new("min", "For out-of-range. With no min and no max, the catalog's limits are used.", JsonSchemaType.Number),
         new("max", "For out-of-range.", JsonSchemaType.Number),
         new("op", "For compare.") { Choices = Query.Operations.Keys, Default = "difference" },
         RowFormat with

@@ -36,7 +36,8 @@ internal sealed record ReadRequest(
 /// What all requests that read the store share: the limit on how many run at once, the time limit, the notes, and the
 /// words for ClickHouse's failures.
 /// </summary>
-internal sealed class ReadRequests(Pipeline pipeline, CorrectionRunner corrections, ServeSettings settings) : IDisposable
+internal sealed class ReadRequests(Pipeline pipeline, CorrectionRunner corrections, ServeSettings settings)
+    : IDisposable
 {
     private const string AskForLess =
         "Ask for a shorter window or fewer sensors, or for buckets of whole minutes or hours, which rollups answer.";

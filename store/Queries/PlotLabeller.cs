@@ -2,7 +2,6 @@ using SciTS.Core;
 using SciTS.Core.Questions;
 using SciTS.Core.Recording;
 
-
 namespace SciTS.Store.Queries;
 
 /// <summary>Gives the plot of a query its title and units.</summary>
@@ -12,11 +11,15 @@ internal static class PlotLabeller
     public static PlotLabels Label(Query query, List<string> sensors, Dictionary<string, string> units)
     {
         if (query.ListsExcursions || query.Functions.Contains(QueryFunction.TimeInState))
-{
-    throw new RefusedException(Refusal.Invalid, "Excursions and the time in each state are tables, and have no plot.", "Plot the samples with 'raw' instead.");
-}
+        {
+            throw new RefusedException(
+                Refusal.Invalid,
+                "Excursions and the time in each state are tables, and have no plot.",
+                "Plot the samples with 'raw' instead."
+            );
+        }
 
-bool hasLineForEachSensor = query.Kind is QuestionKind.Raw or QuestionKind.Downsample;
+        bool hasLineForEachSensor = query.Kind is QuestionKind.Raw or QuestionKind.Downsample;
         if (hasLineForEachSensor && sensors.Count > QueryLimits.PlottedSensors)
         {
             throw new RefusedException(
@@ -27,44 +30,47 @@ bool hasLineForEachSensor = query.Kind is QuestionKind.Raw or QuestionKind.Downs
         }
 
         Dictionary<string, string> unitOfLine = [];
-foreach (string sensor in sensors)
-{
-    foreach (QueryFunction function in query.Functions)
-    {
-        unitOfLine[LineOf(query, sensor, function)] = UnitOf(function, units.GetValueOrDefault(sensor, ""));
-    }
-}
+        foreach (string sensor in sensors)
+        {
+            foreach (QueryFunction function in query.Functions)
+            {
+                unitOfLine[LineOf(query, sensor, function)] = UnitOf(function, units.GetValueOrDefault(sensor, ""));
+            }
+        }
 
-List<string> distinctUnits = [.. unitOfLine.Values.Distinct()];
-bool keepsUnit = query.Operation is CompareOperation.Difference or CompareOperation.Sum;
+        List<string> distinctUnits = [.. unitOfLine.Values.Distinct()];
+        bool keepsUnit = query.Operation is CompareOperation.Difference or CompareOperation.Sum;
         string sharedUnit = distinctUnits.Count == 1 && keepsUnit ? distinctUnits[0] : "";
         return new PlotLabels(TitleOf(query, sensors), sharedUnit, query.Window.From, query.Window.To)
         {
-            Units = hasLineForEachSensor && distinctUnits.Count > 1 ? unitOfLine.Where(line => line.Value != "").ToDictionary() : [],
+            Units =
+                hasLineForEachSensor && distinctUnits.Count > 1
+                    ? unitOfLine.Where(line => line.Value != "").ToDictionary()
+                    : [],
             Min = query.Min,
             Max = query.Max,
         };
     }
 
     public static string LineOf(Query query, string subject, QueryFunction function) =>
-    query.Functions.Count == 1 ? subject : $"{subject} {function.Name}";
+        query.Functions.Count == 1 ? subject : $"{subject} {function.Name}";
 
-private static string UnitOf(QueryFunction function, string unit)
-{
-    if (function == QueryFunction.Integral)
+    private static string UnitOf(QueryFunction function, string unit)
     {
-        return unit == "" ? "s" : $"{unit}·s";
+        if (function == QueryFunction.Integral)
+        {
+            return unit == "" ? "s" : $"{unit}·s";
+        }
+
+        if (function == QueryFunction.Rate)
+        {
+            return unit == "" ? "1/s" : $"{unit}/s";
+        }
+
+        return function.Statistic == AggregateFunction.Count ? "samples" : unit;
     }
 
-    if (function == QueryFunction.Rate)
-    {
-        return unit == "" ? "1/s" : $"{unit}/s";
-    }
-
-    return function.Statistic == AggregateFunction.Count ? "samples" : unit;
-}
-
-private static string TitleOf(Query query, List<string> sensors)
+    private static string TitleOf(Query query, List<string> sensors)
     {
         string function = string.Join(", ", query.Functions.Select(asked => asked.Name));
         string buckets = $"for each {Durations.Format(query.Every)}";

@@ -13,7 +13,10 @@ internal sealed class PlotReader(ReadSession session, QueryScope scope)
     /// <summary>Each row has the columns of <see cref="AnswerColumns.Plot"/>.</summary>
     public async Task<IAsyncEnumerable<object?[]>> ReadAsync(CancellationToken cancel)
     {
-        IAsyncEnumerable<object?[]> rows = await new QuestionReader(session, scope).ReadAsync(RowQuery.Of(scope), cancel);
+        IAsyncEnumerable<object?[]> rows = await new QuestionReader(session, scope).ReadAsync(
+            RowQuery.Of(scope),
+            cancel
+        );
         return MarksAsync(rows, cancel);
     }
 
@@ -27,7 +30,11 @@ internal sealed class PlotReader(ReadSession session, QueryScope scope)
         Dictionary<string, double> earlier = await EarlierValuesAsync(cancel);
         await foreach (object?[] row in rows)
         {
-            if (row is [long time, string sensor, ..] && earlier.Remove(sensor, out double value) && time > Query.Window.From)
+            if (
+                row is [long time, string sensor, ..]
+                && earlier.Remove(sensor, out double value)
+                && time > Query.Window.From
+            )
             {
                 foreach (object?[] mark in StartsOf(sensor, value))
                 {
@@ -91,12 +98,21 @@ internal sealed class PlotReader(ReadSession session, QueryScope scope)
             case (QuestionKind.Downsample, [long time, string sensor, .. var results]):
                 return Named(results, sensor).Select(result => Bucket(time, result, scope.Held.Contains(sensor)));
             case (QuestionKind.Compare, [long time, .. var results]):
-                return Named(results, "value").Select(result => Bucket(time, result, scope.Held.Count == scope.Sensors.Count));
+                return Named(results, "value")
+                    .Select(result => Bucket(time, result, scope.Held.Count == scope.Sensors.Count));
             default:
                 return Query
                     .Functions.Zip(row)
                     .Where(result => result.Second is double)
-                    .Select(result => new[] { Query.Window.From, Query.Window.To, $"{result.First.Name} {CellText.Of(result.Second)}", result.Second });
+                    .Select(result =>
+                        new[]
+                        {
+                            Query.Window.From,
+                            Query.Window.To,
+                            $"{result.First.Name} {CellText.Of(result.Second)}",
+                            result.Second,
+                        }
+                    );
         }
     }
 

@@ -22,17 +22,26 @@ public sealed class QueryEngine(IReadableStore store, bool fresh, ICollection<st
         }
 
         if (isPlotted)
-{
-    return await PlotAsync(session, query, sensors, cancel);
-}
+        {
+            return await PlotAsync(session, query, sensors, cancel);
+        }
 
-WideAnswer? wide = query.IsWide ? new WideAnswer(query, sensors) : null;
-var scope = await QueryScope.OpenAsync(session, query, sensors, needsKinds: query.Kind != QuestionKind.Raw, cancel);
-IAsyncEnumerable<object?[]> rows = await new QuestionReader(session, scope).ReadAsync(RowQuery.Of(scope), cancel);
-return wide?.Of(rows) ?? new Answer(AnswerColumns.Of(query), rows);
-}
+        WideAnswer? wide = query.IsWide ? new WideAnswer(query, sensors) : null;
+        var scope = await QueryScope.OpenAsync(
+            session,
+            query,
+            sensors,
+            needsKinds: query.Kind != QuestionKind.Raw,
+            cancel
+        );
+        IAsyncEnumerable<object?[]> rows = await new QuestionReader(session, scope).ReadAsync(
+            RowQuery.Of(scope),
+            cancel
+        );
+        return wide?.Of(rows) ?? new Answer(AnswerColumns.Of(query), rows);
+    }
 
-public async Task<Answer> ListSensorsAsync(QueryParameters parameters, CancellationToken cancel) =>
+    public async Task<Answer> ListSensorsAsync(QueryParameters parameters, CancellationToken cancel) =>
         await new CatalogReader(await OpenAsync(cancel)).ListAsync(parameters, cancel);
 
     public async Task<Answer> ListGapsAsync(QueryParameters parameters, CancellationToken cancel) =>
@@ -75,15 +84,24 @@ public async Task<Answer> ListSensorsAsync(QueryParameters parameters, Cancellat
         return await new SensorFinder(await OpenAsync(cancel)).FindAsync(edit.Patterns, cancel);
     }
 
-    private static async Task<Answer> PlotAsync(ReadSession session, Query query, List<string> sensors, CancellationToken cancel)
-{
-    query = query with { IsWide = false };
-    PlotLabels labels = PlotLabeller.Label(query, sensors, await new CatalogReader(session).UnitsAsync(sensors, cancel));
-    var scope = await QueryScope.OpenAsync(session, query, sensors, needsKinds: true, cancel);
-    return new Answer(AnswerColumns.Plot, await new PlotReader(session, scope).ReadAsync(cancel)) { Plot = labels };
-}
+    private static async Task<Answer> PlotAsync(
+        ReadSession session,
+        Query query,
+        List<string> sensors,
+        CancellationToken cancel
+    )
+    {
+        query = query with { IsWide = false };
+        PlotLabels labels = PlotLabeller.Label(
+            query,
+            sensors,
+            await new CatalogReader(session).UnitsAsync(sensors, cancel)
+        );
+        var scope = await QueryScope.OpenAsync(session, query, sensors, needsKinds: true, cancel);
+        return new Answer(AnswerColumns.Plot, await new PlotReader(session, scope).ReadAsync(cancel)) { Plot = labels };
+    }
 
-private static async Task<List<string>> FindSensorsAsync(ReadSession session, Query query, CancellationToken cancel)
+    private static async Task<List<string>> FindSensorsAsync(ReadSession session, Query query, CancellationToken cancel)
     {
         List<string> sensors = await new SensorFinder(session).FindAsync(query.Patterns, cancel);
         if (query.Kind != QuestionKind.Compare)

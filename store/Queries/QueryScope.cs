@@ -10,7 +10,12 @@ internal sealed class QueryScope
 {
     /// <param name="sensors">In the order of the answer. A row gives its sensor as an index into these.</param>
     /// <param name="held">Those of the sensors that are weighted by time.</param>
-    public QueryScope(Query query, List<string> sensors, HashSet<string> held, IReadOnlyDictionary<Tier, TimeSpan> retention)
+    public QueryScope(
+        Query query,
+        List<string> sensors,
+        HashSet<string> held,
+        IReadOnlyDictionary<Tier, TimeSpan> retention
+    )
     {
         Query = query;
         Sensors = sensors;
@@ -21,7 +26,12 @@ internal sealed class QueryScope
 
         var past = new SqlWindow(Past.From, Past.To);
         string? sampled = held.Count < sensors.Count ? "chosen_sampled" : null;
-        Selection = new Selection(SqlText.Chosen, new SqlWindow(query.Window.From, query.Window.To), Buckets, Tiers.Plan)
+        Selection = new Selection(
+            SqlText.Chosen,
+            new SqlWindow(query.Window.From, query.Window.To),
+            Buckets,
+            Tiers.Plan
+        )
         {
             Held = held.Count > 0 ? new Timeline(sampled is null ? SqlText.Chosen : "chosen_held", past) : null,
             Stepped = new Timeline(SqlText.Chosen, past, held.Count == 0 ? SqlText.Chosen : sampled),
@@ -65,7 +75,9 @@ internal sealed class QueryScope
         else if (needsKinds && query.Weight is null)
         {
             string select = $"SELECT name FROM held_sensors WHERE sensor_id IN {SqlText.Chosen}";
-            held.UnionWith(await session.ClickHouse.RowsAsync(SqlText.WithChosen(sensors, select), row => row.GetString(0), cancel));
+            held.UnionWith(
+                await session.ClickHouse.RowsAsync(SqlText.WithChosen(sensors, select), row => row.GetString(0), cancel)
+            );
         }
 
         return new QueryScope(query, sensors, held, session.Store.Retention);
@@ -91,7 +103,10 @@ internal sealed class QueryScope
 
     private static Buckets BucketsOf(Query query)
     {
-        if (query is { Zone: { } zone, Every.Ticks: > 0 } && LocalBuckets.EdgesOf(query.Window, query.Every, zone) is { } edges)
+        if (
+            query is { Zone: { } zone, Every.Ticks: > 0 }
+            && LocalBuckets.EdgesOf(query.Window, query.Every, zone) is { } edges
+        )
         {
             return new ListedBuckets(edges);
         }

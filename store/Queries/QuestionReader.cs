@@ -59,7 +59,8 @@ internal sealed class QuestionReader(ReadSession session, QueryScope scope)
 
         string firstHours =
             $"SELECT toUnixTimestamp64Second(min(time)) * 1e9 AS first {timeline.RowsOf(Tier.Hour.Table)} GROUP BY sensor_id";
-        string buckets = $"greatest(0, {timeline.To} - greatest(first, toFloat64({timeline.From}))) / {Query.Every.Nanoseconds()}";
+        string buckets =
+            $"greatest(0, {timeline.To} - greatest(first, toFloat64({timeline.From}))) / {Query.Every.Nanoseconds()}";
         string total = Query.Kind == QuestionKind.Downsample ? "sum" : "max";
         await session.RefuseTooManyRowsAsync(
             scope.Statement($"SELECT toUInt64(least({total}({buckets}), 1e18)) FROM ({firstHours})"),
@@ -68,7 +69,10 @@ internal sealed class QuestionReader(ReadSession session, QueryScope scope)
         );
     }
 
-    private async IAsyncEnumerable<object?[]> StreamAsync(RowQuery query, [EnumeratorCancellation] CancellationToken cancel)
+    private async IAsyncEnumerable<object?[]> StreamAsync(
+        RowQuery query,
+        [EnumeratorCancellation] CancellationToken cancel
+    )
     {
         // The notes are looked up while the rows are, because that takes a good part of a small query's time.
         Task<string?> gapNote = new GapReader(session).NoteOnGapsAsync(scope.Sensors, Query.Window, cancel);

@@ -93,7 +93,13 @@ internal sealed record RowQuery(
                 row => [SensorOf(row), .. Results(row)],
                 scope.Sensors.Count
             ),
-            QuestionKind.Aggregate => new RowQuery(results, From(question.Aggregate(query.Functions)), "tuple()", Results, 1),
+            QuestionKind.Aggregate => new RowQuery(
+                results,
+                From(question.Aggregate(query.Functions)),
+                "tuple()",
+                Results,
+                1
+            ),
             QuestionKind.Downsample => new RowQuery(
                 $"{results}, bucket, {scope.SensorIndex}",
                 From(question.Downsample(query.Functions)),

@@ -17,17 +17,21 @@ internal sealed class UnknownTimes(ReadSession session, QueryScope scope)
             return [];
         }
 
-        string steps = $"SELECT sensor_id, known, is_estimate FROM ({new WeightedSteps(held, Buckets.WholeWindow).Pieces()})";
+        string steps =
+            $"SELECT sensor_id, known, is_estimate FROM ({new WeightedSteps(held, Buckets.WholeWindow).Pieces()})";
         if (scope.Query.Functions.Contains(QueryFunction.TimeInState))
         {
-            steps = "SELECT sensor_id, seconds * 1e9 AS known, false AS is_estimate "
+            steps =
+                "SELECT sensor_id, seconds * 1e9 AS known, false AS is_estimate "
                 + $"FROM ({TimeInStateSql.Of(held, Buckets.WholeWindow)})";
         }
 
         Dictionary<string, double> unknown = scope.Held.ToDictionary(name => name, _ => (double)scope.Past.Length);
         bool hasEstimates = false;
         await session.ClickHouse.ReadAsync(
-            scope.Statement($"SELECT {scope.SensorIndex}, sum(known), countIf(is_estimate) > 0 FROM ({steps}) GROUP BY sensor_id"),
+            scope.Statement(
+                $"SELECT {scope.SensorIndex}, sum(known), countIf(is_estimate) > 0 FROM ({steps}) GROUP BY sensor_id"
+            ),
             row =>
             {
                 unknown[scope.Sensors[row.GetInt32(0)]] -= row.GetDouble(1);
@@ -67,7 +71,10 @@ internal sealed class UnknownTimes(ReadSession session, QueryScope scope)
         }
 
         (string name, double nanoseconds) = affected[0];
-        string others = affected.Count == 1 ? "" : $", and {Printable.Count(affected.Count - 1, "other sensor")} for as long or less";
+        string others =
+            affected.Count == 1
+                ? ""
+                : $", and {Printable.Count(affected.Count - 1, "other sensor")} for as long or less";
         return $"{Printable.Quote(name)} is unknown for {nanoseconds / 1e9:0.#########} s of this window "
             + $"({100 * nanoseconds / length:G3}%){others}. The answer covers only the known time.";
     }

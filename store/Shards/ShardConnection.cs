@@ -110,18 +110,18 @@ public sealed class ShardConnection(
     public void Load(Block block) => blockWriter.Load(block);
 
     public async Task<BlockResult> WriteAsync(Action<RefusedRows> setAside, CancellationToken cancel)
-{
-    var tables = new StoredTables(Writer, settings, isSpread, HasOlderRecords);
-    BlockResult result = await blockWriter.WriteAsync(tables, setAside, cancel);
-    foreach ((int month, Window times) in blockWriter.WrittenTimes)
     {
-        Unsummarised.Add(month, times);
+        var tables = new StoredTables(Writer, settings, isSpread, HasOlderRecords);
+        BlockResult result = await blockWriter.WriteAsync(tables, setAside, cancel);
+        foreach ((int month, Window times) in blockWriter.WrittenTimes)
+        {
+            Unsummarised.Add(month, times);
+        }
+
+        return result;
     }
 
-    return result;
-}
-
-/// <summary>
+    /// <summary>
     /// Has the writer read anew up to which times the store has samples. Call it after they were moved or removed in
     /// any other way. Any thread may.
     /// </summary>

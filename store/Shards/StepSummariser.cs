@@ -64,7 +64,9 @@ public sealed class StepSummariser(ShardConnection shard, ILogger logger)
                 long.CreateSaturating((Int128)changed.From - Tier.Hour.Width.Nanoseconds()),
                 Math.Min(changed.To + Tier.Hour.Width.Nanoseconds(), end)
             );
-            foreach (long day in await shard.Writer.RowsAsync(StepSummaries.Days(hours), row => row.GetInt64(0), cancel))
+            foreach (
+                long day in await shard.Writer.RowsAsync(StepSummaries.Days(hours), row => row.GetInt64(0), cancel)
+            )
             {
                 await SummariseDayAsync(new Window(StartOf(day), Math.Min(StartOf(day + 1), end)), cancel);
             }

@@ -8,18 +8,18 @@ internal sealed record Formula(string Sql, params string[] Columns)
 {
     public bool IsStatistic => Columns.Any(Aggregates.RollupFromSamples.ContainsKey);
 
-public bool HasRowsOfItsOwn => Columns is ["value_seconds" or "grown" or "per_second"];
+    public bool HasRowsOfItsOwn => Columns is ["value_seconds" or "grown" or "per_second"];
 }
 
 /// <summary>The one definition of each function, in terms of the columns of the rollups and the steps tables.</summary>
 internal static class Aggregates
 {
     /// <summary>It comes after every sample, and so changes no minimum.</summary>
-public const string NoFirstSample = "(toInt64(9223372036854775807), toUInt32(0), inf)";
+    public const string NoFirstSample = "(toInt64(9223372036854775807), toUInt32(0), inf)";
 
-public const string NoLastSample = "(toInt64(-9223372036854775808), toUInt32(0), -inf)";
+    public const string NoLastSample = "(toInt64(-9223372036854775808), toUInt32(0), -inf)";
 
-private const string Sample = "(toUnixTimestamp64Nano(time), ordinal, value)";
+    private const string Sample = "(toUnixTimestamp64Nano(time), ordinal, value)";
 
     /// <summary>The condition for a raw sample to count.</summary>
     public static readonly string IsGoodAndFinite = $"status < {Status.Uncertain} AND isFinite(value)";
@@ -82,7 +82,9 @@ private const string Sample = "(toUnixTimestamp64Nano(time), ordinal, value)";
 
     /// <summary>Makes a statistic NULL for a group that has only the rows of other functions.</summary>
     public static Formula OnlyWithValues(Formula formula) =>
-        formula.IsStatistic ? new Formula($"if(max(has_value), {formula.Sql}, NULL)", [.. formula.Columns, "has_value"]) : formula;
+        formula.IsStatistic
+            ? new Formula($"if(max(has_value), {formula.Sql}, NULL)", [.. formula.Columns, "has_value"])
+            : formula;
 
     private static Formula BySamples(AggregateFunction function) =>
         function switch
@@ -97,7 +99,10 @@ private const string Sample = "(toUnixTimestamp64Nano(time), ordinal, value)";
             // Merging rounds the means, which would give a constant signal a spread.
             AggregateFunction.Stddev => new(
                 "multiIf(sum(samples) < 2, NULL, min(lowest) = max(highest), 0, sqrt(varSampStableMerge(spread)))",
-                "samples", "lowest", "highest", "spread"
+                "samples",
+                "lowest",
+                "highest",
+                "spread"
             ),
             _ => throw new ArgumentOutOfRangeException(nameof(function)),
         };
@@ -111,10 +116,21 @@ private const string Sample = "(toUnixTimestamp64Nano(time), ordinal, value)";
             + $"    groupArrayIf(area / known, known > 0), arrayWithConstant(countIf(known > 0), {Mean}))";
         return function switch
         {
-            AggregateFunction.Avg => new($"if(min(lowest) = max(highest), min(lowest), {Mean})", "area", "known", "lowest", "highest"),
+            AggregateFunction.Avg => new(
+                $"if(min(lowest) = max(highest), min(lowest), {Mean})",
+                "area",
+                "known",
+                "lowest",
+                "highest"
+            ),
             AggregateFunction.Stddev => new(
                 $"if(min(lowest) = max(highest), 0, sqrt((sum(squares) + {BetweenRows}) / sum(known)))",
-                "area", "known", "squares", "lowest", "highest"),
+                "area",
+                "known",
+                "squares",
+                "lowest",
+                "highest"
+            ),
             _ => null,
         };
     }
@@ -127,10 +143,10 @@ private const string Sample = "(toUnixTimestamp64Nano(time), ordinal, value)";
         }
 
         if (function == QueryFunction.KnownSeconds)
-{
-    return new Formula("nullIf(sum(known), 0) / 1e9", "known");
-}
+        {
+            return new Formula("nullIf(sum(known), 0) / 1e9", "known");
+        }
 
-return function == QueryFunction.Increase ? new("sum(grown)", "grown") : new("sum(per_second)", "per_second");
+        return function == QueryFunction.Increase ? new("sum(grown)", "grown") : new("sum(per_second)", "per_second");
     }
 }

@@ -56,8 +56,7 @@ internal sealed record ListedBuckets(long[] Edges) : Buckets(GreatestDivisorOf(E
     public override string NumberAt(string nanoseconds) =>
         $"toInt64(transform(roundDown({nanoseconds}, {Name}), {Name}, range({Edges.Length}), 0))";
 
-    public override string NumberAtSecond(string seconds) =>
-        NumberAt($"{seconds} * {Timestamps.NanosecondsPerSecond}");
+    public override string NumberAtSecond(string seconds) => NumberAt($"{seconds} * {Timestamps.NanosecondsPerSecond}");
 
     public override string StartOf(string number) => $"{Name}[{number} + 1]";
 

@@ -20,8 +20,8 @@ internal static class IncreaseSql
     /// late packet or that report.
     /// </param>
     public static string Of(Selection selection, string startsAtZero)
-{
-// The spans of the rollups are an array, because ClickHouse would run a subquery again for each use.
+    {
+        // The spans of the rollups are an array, because ClickHouse would run a subquery again for each use.
         string rollupSpans = RollupSpans(selection);
         string spans = $"""
             {SampleSpans(selection, startsAtZero)}
@@ -51,17 +51,18 @@ internal static class IncreaseSql
 
     private static string RollupSpans(Selection selection)
     {
-        IEnumerable<string> tiers = selection.Plan.Where(part => part.Tier != Tier.Raw)
+        IEnumerable<string> tiers = selection
+            .Plan.Where(part => part.Tier != Tier.Raw)
             .Select(part =>
                 $"SELECT sensor_id, toUnixTimestamp64Second(time) AS start, {part.Tier.Width.TotalSeconds} AS width, "
                 + $"first_sample, last_sample, lowest, highest\n{selection.From(part)} AND samples > 0"
             );
         if (!tiers.Any())
-{
-    return "SELECT CAST([], 'Array(Tuple(UInt64, Int64, Int64, Int64, Float64, Int64, Float64, UInt8))')";
-}
+        {
+            return "SELECT CAST([], 'Array(Tuple(UInt64, Int64, Int64, Int64, Float64, Int64, Float64, UInt8))')";
+        }
 
-string merged = $"""
+        string merged = $"""
             SELECT sensor_id, start, start + width AS end,
               min(first_sample).1 AS first_at, min(first_sample).3 AS first,
               max(last_sample).1 AS last_at, max(last_sample).3 AS last,
@@ -75,12 +76,12 @@ string merged = $"""
 
     // No span may cross the edge of a bucket or of a rollup's row.
     private static string SampleSpans(Selection selection, string startsAtZero)
-{
-(string sensors, SqlWindow window, Buckets buckets, IReadOnlyList<TierPart> plan) = selection;
-long finestSeconds = FinestRollup / Timestamps.NanosecondsPerSecond;
+    {
+        (string sensors, SqlWindow window, Buckets buckets, IReadOnlyList<TierPart> plan) = selection;
+        long finestSeconds = FinestRollup / Timestamps.NanosecondsPerSecond;
         SqlInteger spanWidth = buckets.Grain.IfMultipleOf(FinestRollup, FinestRollup, otherwise: buckets.Grain);
-var lookBack = new TierPart(Tier.Raw, window with { From = window.From.RoundDownTo(LookBack) });
-string inWindow = plan[0].Tier == Tier.Raw ? plan[0].TimeCondition : "false";
+        var lookBack = new TierPart(Tier.Raw, window with { From = window.From.RoundDownTo(LookBack) });
+        string inWindow = plan[0].Tier == Tier.Raw ? plan[0].TimeCondition : "false";
         string readings = $"""
             WITH toUnixTimestamp64Nano(time) AS at, arraySort(groupArray((at, ordinal, value))) AS sorted
             SELECT sensor_id, sorted.1 AS times, sorted.3 AS counts

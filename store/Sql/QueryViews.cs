@@ -19,19 +19,20 @@ internal static class QueryViews
     // A subquery makes it one instant, wherever the statement uses it.
     private const string Now = "assumeNotNull((SELECT toUnixTimestamp64Nano(now64(9))))";
 
-    private static readonly IReadOnlyList<QueryFunction> Functions = [.. QueryFunction.Statistics, QueryFunction.KnownSeconds];
-    private static readonly string FunctionColumns = string.Join(", ", Functions.Select(function => function.Name));
+    private static readonly IReadOnlyList<QueryFunction> Functions =
+    [
+        .. QueryFunction.Statistics,
+        QueryFunction.KnownSeconds,
+    ];
 
     public static IEnumerable<string> All =>
         [
             .. Tier.Rollups.Select(ReadingsPer),
             Raw(),
             Before(),
-            OutOfRange(),
-            Aggregate(),
-            Downsample("query_downsample", weighsByKind: true),
-            Downsample("query_downsample_by_samples", weighsByKind: false),
-            Compare(),
+            .. Questions("query", weighsByKind: true),
+            // ClickHouse takes ten times as long to plan the steps as the rest, even if no sensor is held.
+            .. Questions("sampled", weighsByKind: false),
             Increase(),
             Step(),
         ];
@@ -39,20 +40,40 @@ internal static class QueryViews
     // Q4 of all sensors and all time. ClickHouse passes a filter on the sensor's id down to the tables.
     private static string ReadingsPer(Tier tier)
     {
-        var window = new SqlWindow(-MaxMilliseconds * 1_000_000, MaxMilliseconds * 1_000_000);
+        long hour = Tier.Hour.Width.Nanoseconds();
+        var window = new SqlWindow(
+            ((SqlInteger)long.MinValue).RoundDownTo(hour),
+            ((SqlInteger)long.MaxValue).RoundUpTo(hour)
+        );
+        SqlInteger earliest = ((SqlInteger)(-MaxMilliseconds * 1_000_000)).RoundDownTo(hour);
         var buckets = new EvenBuckets(tier.Width.Nanoseconds());
-        var selection = new Selection("(SELECT sensor_id FROM sensor_names)", window, buckets, [new TierPart(tier, window)])
+        var selection = new Selection(
+            "(SELECT sensor_id FROM sensor_names)",
+            window,
+            buckets,
+            [new TierPart(tier, window)]
+        )
         {
-            Held = new Timeline(Held, new SqlWindow(window.From.RoundDownTo(Tier.Hour.Width.Nanoseconds()), new SqlInteger("now_ns"))),
+            Held = new Timeline(Held, new SqlWindow(earliest, new SqlInteger("now_ns"))),
         };
         return $"""
             CREATE OR REPLACE VIEW readings_per_{tier.Name} AS
             WITH (SELECT groupArray(sensor_id) FROM held_sensors) AS held, {Now} AS now_ns
-            SELECT fromUnixTimestamp64Second(bucket * {tier.Width.TotalSeconds}, 'UTC') AS time, sensor, sensor_id, {FunctionColumns}
+            SELECT fromUnixTimestamp64Second(bucket * {tier.Width.TotalSeconds}, 'UTC') AS time, sensor, sensor_id, {ColumnsOf(
+                Functions
+            )}
             FROM {SqlText.Subquery(new QuestionSql(selection).Downsample(Functions))} AS buckets
             LEFT ANY JOIN (SELECT sensor_id, name AS sensor FROM sensor_names) AS names USING sensor_id
             """;
     }
+
+    private static string[] Questions(string prefix, bool weighsByKind) =>
+        [
+            OutOfRange($"{prefix}_out_of_range", new View(hasBuckets: true, Tier.Rollups, weighsByKind)),
+            Aggregate($"{prefix}_aggregate", new View(hasBuckets: false, Tier.Rollups, weighsByKind)),
+            Downsample($"{prefix}_downsample", new View(hasBuckets: true, Tier.Rollups, weighsByKind)),
+            Compare($"{prefix}_compare", new View(hasBuckets: true, Tier.Rollups, weighsByKind)),
+        ];
 
     private static string Before()
     {
@@ -68,19 +89,18 @@ internal static class QueryViews
     private static string NanosecondsOf(string name, long minMilliseconds) =>
         $"toInt64(least(greatest({{{name}_ms:Int64}}, {minMilliseconds}), {MaxMilliseconds})) * 1000000";
 
-private static string Raw()
+    private static string Raw()
     {
         var view = new View(hasBuckets: false, rollups: []);
         return view.Create("query_raw", "*", view.Question.Raw());
     }
 
     // As in the API, the catalog's limits are used only if neither limit is given.
-    private static string OutOfRange()
+    private static string OutOfRange(string name, View view)
     {
         const string Min = "{min:Nullable(Float64)}";
         const string Max = "{max:Nullable(Float64)}";
-        var view = new View(hasBuckets: true, Tier.Rollups).WeighingByKind();
-view.Define("has_limits", $"coalesce({Min}, {Max}) IS NOT NULL");
+        view.Define("has_limits", $"coalesce({Min}, {Max}) IS NOT NULL");
         view.Define(
             "catalog",
             "(SELECT (mapFromArrays(groupArray(sensor_id), groupArray((min, max))),) "
@@ -91,36 +111,24 @@ view.Define("has_limits", $"coalesce({Min}, {Max}) IS NOT NULL");
             $"if(has_limits, {Max}, catalog[sensor_id].2)",
             groups: "bucket, sensor_id"
         );
-        return view.Create("query_out_of_range", $"{View.BucketTime}, sensor_id, min, max", question);
+        return view.Create(name, $"{View.BucketTime}, sensor_id, min, max", question);
     }
 
-    private static string Aggregate()
-    {
-        var view = new View(hasBuckets: false, Tier.Rollups).WeighingByKind();
-        return view.Create("query_aggregate", "*", view.Question.AggregateBySensor(Functions));
-    }
+    private static string Aggregate(string name, View view) =>
+        view.Create(name, "*", view.Question.AggregateBySensor(Functions));
 
-    // Planning the steps takes ClickHouse several times as long as the rest, even if no sensor is held.
-private static string Downsample(string name, bool weighsByKind)
-{
-var view = new View(hasBuckets: true, Tier.Rollups);
-if (weighsByKind)
-{
-view.WeighingByKind();
-}
+    private static string Downsample(string name, View view) =>
+        view.Create(name, $"{View.BucketTime}, sensor_id, {ColumnsOf(Functions)}", view.Question.Downsample(Functions));
 
-return view.Create(name,
-$"{View.BucketTime}, sensor_id, {FunctionColumns}",
-            view.Question.Downsample(Functions)
+    private static string Compare(string name, View view) =>
+        view.Create(
+            name,
+            $"{View.BucketTime}, {ColumnsOf(QueryFunction.Statistics)}",
+            view.Question.Compare(CompareOperation.Difference, QueryFunction.Statistics)
         );
-    }
 
-    private static string Compare()
-    {
-        var view = new View(hasBuckets: true, Tier.Rollups).WeighingByKind(); return view.Create( "query_compare",
-            $"{View.BucketTime}, {string.Join(", ", QueryFunction.Statistics.Select(function => function.Name))}", view.Question.Compare(CompareOperation.Difference, QueryFunction.Statistics)
-        );
-    }
+    private static string ColumnsOf(IEnumerable<QueryFunction> functions) =>
+        string.Join(", ", functions.Select(function => function.Name));
 
     private static string Increase()
     {
@@ -148,27 +156,30 @@ $"{View.BucketTime}, sensor_id, {FunctionColumns}",
 
         private readonly List<string> definitions = [];
 
-        public View(bool hasBuckets, IEnumerable<Tier> rollups)
+        public View(bool hasBuckets, IEnumerable<Tier> rollups, bool weighsByKind = false)
         {
-            var window = new SqlWindow(DefineNanoseconds("from", -MaxMilliseconds), DefineNanoseconds("to", -MaxMilliseconds));
-SqlInteger every = hasBuckets ? DefineNanoseconds("every", minMilliseconds: 1) : 0;
-List<TierPart> plan = TierPlan.Split(window, every, rollups, (name, boundary) => Define(name, boundary.Sql));
-Selection = new Selection(Sensors, window, new EvenBuckets(every), plan);
-}
+            var window = new SqlWindow(
+                DefineNanoseconds("from", -MaxMilliseconds),
+                DefineNanoseconds("to", -MaxMilliseconds)
+            );
+            SqlInteger every = hasBuckets ? DefineNanoseconds("every", minMilliseconds: 1) : 0;
+            List<TierPart> plan = TierPlan.Split(window, every, rollups, (name, boundary) =>
+                Define(name, boundary.Sql)
+            );
+            Selection = new Selection(Sensors, window, new EvenBuckets(every), plan);
+            if (weighsByKind)
+            {
+                Define("held", $"(SELECT groupArray(sensor_id) FROM held_sensors WHERE sensor_id IN {Sensors})");
+                SqlInteger end = Define("past_to_ns", $"greatest(from_ns, least(to_ns, {Now}))");
+                Selection = Selection with { Held = new Timeline(Held, window with { To = end }) };
+            }
+        }
 
-public Selection Selection { get; private set; }
+        public Selection Selection { get; }
 
-public QuestionSql Question => new(Selection);
+        public QuestionSql Question => new(Selection);
 
-public View WeighingByKind()
-{
-    Define("held", $"(SELECT groupArray(sensor_id) FROM held_sensors WHERE sensor_id IN {Sensors})");
-    SqlInteger end = Define("past_to_ns", $"greatest(from_ns, least(to_ns, {Now}))");
-    Selection = Selection with { Held = new Timeline(Held, Selection.Window with { To = end }) };
-    return this;
-}
-
-public SqlInteger Define(string name, string sql)
+        public SqlInteger Define(string name, string sql)
         {
             definitions.Add($"{sql} AS {name}");
             return new SqlInteger(name);
@@ -185,5 +196,5 @@ public SqlInteger Define(string name, string sql)
 
         private SqlInteger DefineNanoseconds(string name, long minMilliseconds) =>
             Define($"{name}_ns", NanosecondsOf(name, minMilliseconds));
-}
+    }
 }

@@ -18,7 +18,10 @@ internal sealed class QuestionSql(Selection selection)
     /// <param name="groups">The columns that tell one row of the answer from another.</param>
     public string OutOfRange(string min, string max, string groups = "bucket")
     {
-        string extremes = Select(groups, [QueryFunction.Of(AggregateFunction.Min), QueryFunction.Of(AggregateFunction.Max)]);
+        string extremes = Select(
+            groups,
+            [QueryFunction.Of(AggregateFunction.Min), QueryFunction.Of(AggregateFunction.Max)]
+        );
         return $"{extremes}\nGROUP BY {groups}\nHAVING min < {min} OR max > {max}";
     }
 
@@ -84,7 +87,9 @@ internal sealed class QuestionSql(Selection selection)
         }
 
         string[] columns = [.. formulas.SelectMany(formula => formula.Columns).Distinct()];
-        IEnumerable<string> results = functions.Zip(formulas, (function, formula) => $"{formula.Sql} AS {function.Name}");
+        IEnumerable<string> results = functions.Zip(formulas, (function, formula) =>
+            $"{formula.Sql} AS {function.Name}"
+        );
         string rows = new PartialRows(selection, columns).All();
         return $"SELECT {groups},\n{SqlText.Indent(string.Join(",\n", results))}\nFROM {SqlText.Subquery(rows)}";
     }

@@ -17,10 +17,10 @@ internal static class SqlText
     public static string WithChosen(IEnumerable<string> sensors, string select) =>
         $"WITH {IdsOf(sensors)} AS {Chosen} {select}";
 
-public static string IdsOf(IEnumerable<string> sensors) =>
-    $"CAST('[{string.Join(',', sensors.Select(SensorNames.IdOf))}]', 'Array(UInt64)')";
+    public static string IdsOf(IEnumerable<string> sensors) =>
+        $"CAST('[{string.Join(',', sensors.Select(SensorNames.IdOf))}]', 'Array(UInt64)')";
 
-public static string Time(long time) => $"fromUnixTimestamp64Nano({time})";
+    public static string Time(long time) => $"fromUnixTimestamp64Nano({time})";
 
     /// <summary>
     /// Writes a double by its bits, because ClickHouse may read a decimal number as the double next to it.

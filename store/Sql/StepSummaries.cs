@@ -34,14 +34,22 @@ internal static class StepSummaries
     {
         string listed = string.Join(',', hours.Select(hour => $"({hour.Sensor},{hour.Second},{hour.Samples})"));
         const string Rows = "FROM system.one ARRAY JOIN hours AS hour";
-string numbers = $"SELECT hour.1, intDiv(hour.2, {Tier.Hour.Width.TotalSeconds}) {Rows}";
-string isUnchanged = tier == Tier.Hour ? $"(sensor_id, second, count()) IN (SELECT hour.1, hour.2, hour.3 {Rows})" : "true";
-string samples = $"""
+        string numbers = $"SELECT hour.1, intDiv(hour.2, {Tier.Hour.Width.TotalSeconds}) {Rows}";
+        string isUnchanged =
+            tier == Tier.Hour ? $"(sensor_id, second, count()) IN (SELECT hour.1, hour.2, hour.3 {Rows})" : "true";
+        string samples = $"""
             WITH toUnixTimestamp64Nano(time) AS at, {Aggregates.IsGoodAndFinite} AS counts,
               countIf(counts) AS counted, countIf(NOT counts) AS uncounted_count, min(value) AS low, max(value) AS high
-            SELECT sensor_id, ({QuestionSql.BucketOf("at", tier.Width.Nanoseconds())}) * {tier.Width.TotalSeconds} AS second,
+            SELECT sensor_id, ({QuestionSql.BucketOf(
+                "at",
+                tier.Width.Nanoseconds()
+            )}) * {tier.Width.TotalSeconds} AS second,
               arraySort(groupArray((at, ordinal, if(counts, value, nan)))) AS sorted
-            FROM {Tier.Raw.Table} WHERE sensor_id IN (SELECT hour.1 {Rows}) AND {Timeline.Within(Tier.Raw, Tier.Hour, numbers)}
+            FROM {Tier.Raw.Table} WHERE sensor_id IN (SELECT hour.1 {Rows}) AND {Timeline.Within(
+                Tier.Raw,
+                Tier.Hour,
+                numbers
+            )}
             GROUP BY sensor_id, second HAVING NOT ({WeightedSteps.IsPlain}) AND {isUnchanged}
             """;
         return $"""

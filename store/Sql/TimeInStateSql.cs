@@ -7,7 +7,7 @@ internal static class TimeInStateSql
 {
     private const string NoState = "(0., 0, 0, '', 0)";
 
-// A text has no number, and NaN would keep equal texts apart.
+    // A text has no number, and NaN would keep equal texts apart.
     private static readonly string StateOfSample =
         "(if(kind = 'text', 0, value), toUInt8(kind), remainder, text, "
         + $"status < {Status.Uncertain} AND (kind = 'text' OR isFinite(value)))";

@@ -12,13 +12,13 @@ namespace SciTS.Store.Sql;
 internal sealed record Timeline(string Sensors, SqlWindow Window, string? Sampled = null)
 {
     /// <summary>The rows of <c>earlier_hours</c>, for <see cref="Within"/>.</summary>
-public const string EarlierRows = "SELECT arrayJoin(earlier_hours)";
+    public const string EarlierRows = "SELECT arrayJoin(earlier_hours)";
 
-private static readonly long Hour = Tier.Hour.Width.Nanoseconds();
+    private static readonly long Hour = Tier.Hour.Width.Nanoseconds();
 
     private const int EdgeRank = 4;
 
-public string From => $"toInt64({Window.From})";
+    public string From => $"toInt64({Window.From})";
 
     public string To => $"toInt64({Window.To})";
 
@@ -27,7 +27,8 @@ public string From => $"toInt64({Window.From})";
     /// <c>edges</c> has the sensor, the time and the change in the number of gaps, for the ends of each gap and of the
     /// window. <c>earlier_hours</c> has each sensor's last hour with samples before the window's first hour.
     /// </summary>
-    public string Definitions => $"{SqlText.Subquery(Edges())} AS edges,\n{SqlText.Subquery(EarlierHours())} AS earlier_hours";
+    public string Definitions =>
+        $"{SqlText.Subquery(Edges())} AS edges,\n{SqlText.Subquery(EarlierHours())} AS earlier_hours";
 
     /// <summary>The FROM clause of the sensors' rows in a table. More conditions may follow with AND.</summary>
     public string RowsOf(string table) => $"FROM {table}\nPREWHERE sensor_id IN {Sensors}";
@@ -54,9 +55,10 @@ public string From => $"toInt64({Window.From})";
     /// <param name="rows">A statement that gives each row's sensor and number, counted from the Unix epoch.</param>
     public static string Within(Tier tier, Tier rollup, string rows)
     {
-        string number = tier == Tier.Raw
-            ? $"intDiv(toUnixTimestamp64Nano(time), toInt64({rollup.Width.Nanoseconds()}))"
-            : $"intDiv(toUnixTimestamp64Second(time), toInt64({rollup.Width.TotalSeconds}))";
+        string number =
+            tier == Tier.Raw
+                ? $"intDiv(toUnixTimestamp64Nano(time), toInt64({rollup.Width.Nanoseconds()}))"
+                : $"intDiv(toUnixTimestamp64Second(time), toInt64({rollup.Width.TotalSeconds}))";
         return $"(time < fromUnixTimestamp64Second(0) OR (sensor_id, {number}) IN {SqlText.Subquery(rows)})";
     }
 
@@ -66,16 +68,17 @@ public string From => $"toInt64({Window.From})";
     /// </summary>
     /// <param name="events">
     /// Each gives <c>sensor_id</c>, <c>at</c>, <c>ordinal</c>, <c>rank</c>, the <c>next</c> state and a <c>gap_change</c> of 0.
-/// Of several events for one sample, that of
+    /// Of several events for one sample, that of
     /// the highest rank counts.
     /// </param>
     /// <param name="noState">A state that is ignored. A state is a tuple that starts with the value.</param>
     public string Steps(IEnumerable<string> events, string noState)
     {
-        string edges = $"SELECT edge.1, edge.2, {uint.MaxValue}, {EdgeRank}, {noState}, edge.3 FROM system.one ARRAY JOIN edges AS edge";
-string all = string.Join("\nUNION ALL\n", [.. events, edges]);
+        string edges =
+            $"SELECT edge.1, edge.2, {uint.MaxValue}, {EdgeRank}, {noState}, edge.3 FROM system.one ARRAY JOIN edges AS edge";
+        string all = string.Join("\nUNION ALL\n", [.. events, edges]);
 
-// Each event ends the step that the events before it have left.
+        // Each event ends the step that the events before it have left.
         string steps = $"""
             SELECT sensor_id, max(at) OVER before AS start, at AS end, anyLastIf(next, rank != {EdgeRank}) OVER before AS state,
               sum(gap_change) OVER before AS gaps, count() OVER before AS earlier_events

@@ -22,9 +22,9 @@ internal sealed class WeightedSteps(Timeline timeline, Buckets buckets)
     private const int Estimate = 3;
 
     // A state is the value, its basis, a summary's known time, area and squares, and the length that they are of.
-private const string NoState = "(nan, 0, 0., 0., 0., toInt64(0))";
+    private const string NoState = "(nan, 0, 0., 0., 0., toInt64(0))";
 
-private static readonly string StateOfSample = StateOf($"if({Aggregates.IsGoodAndFinite}, value, nan)");
+    private static readonly string StateOfSample = StateOf($"if({Aggregates.IsGoodAndFinite}, value, nan)");
 
     /// <summary>
     /// Gives each step in each bucket as <c>bucket</c>, <c>sensor_id</c>, <c>piece_start</c>, <c>piece_end</c>,
@@ -47,7 +47,7 @@ private static readonly string StateOfSample = StateOf($"if({Aggregates.IsGoodAn
         return $"SELECT sensor_id, start, end, state.1 AS value\nFROM {SqlText.Subquery(steps)}";
     }
 
-/// <summary>
+    /// <summary>
     /// Gives each row of a rollup once, with its newest summary. That counts only if it is of as many samples as the row.
     /// </summary>
     /// <param name="from">Gives the FROM clause and the conditions for a table.</param>
@@ -72,7 +72,8 @@ private static readonly string StateOfSample = StateOf($"if({Aggregates.IsGoodAn
             """;
     }
 
-    private static string StateOf(string value) => $"({value}, if(isNaN({value}), {Unknown}, {Sample}), 0., 0., 0., toInt64(0))";
+    private static string StateOf(string value) =>
+        $"({value}, if(isNaN({value}), {Unknown}, {Sample}), 0., 0., 0., toInt64(0))";
 
     private string Steps()
     {
@@ -84,10 +85,10 @@ private static readonly string StateOfSample = StateOf($"if({Aggregates.IsGoodAn
             timeline.NewestEvents(StateOfSample),
         ];
         string definitions = $"{timeline.Definitions},\n{SqlText.Subquery(OpenHours())} AS open_hours";
-        
-// If an edge has cut a row and its finer tiers have expired, the row's time is unknown.
-return $"WITH\n{SqlText.Indent(definitions)}\n{timeline.Steps(events, NoState)}\n"
-    + $"  AND (state.2 = {Sample} OR (state.2 != {Unknown} AND end - start = state.6))";
+
+        // If an edge has cut a row and its finer tiers have expired, the row's time is unknown.
+        return $"WITH\n{SqlText.Indent(definitions)}\n{timeline.Steps(events, NoState)}\n"
+            + $"  AND (state.2 = {Sample} OR (state.2 != {Unknown} AND end - start = state.6))";
     }
 
     private string HourRows(string table) =>
@@ -109,10 +110,14 @@ return $"WITH\n{SqlText.Indent(definitions)}\n{timeline.Steps(events, NoState)}\
     private string RollupEvents(Tier tier, Func<string, string> from)
     {
         string rowEnd = $"(second + {tier.Width.TotalSeconds}) * {Timestamps.NanosecondsPerSecond} - 1";
-        string summarised = $"(0., if({buckets.Fit(tier)} AND summary.6 > 0, {Summary}, {Unknown}), summary.6, summary.7, summary.8, summary.3 - summary.2)";
-        string unsummarised = $"(if(is_plain, first.3, mean), multiIf(is_plain, {Sample}, {buckets.Fit(tier)}, {Estimate}, {Unknown}), 0., 0., 0., last.1 - first.1)";
+        string summarised =
+            $"(0., if({buckets.Fit(tier)} AND summary.6 > 0, {Summary}, {Unknown}), summary.6, summary.7, summary.8, summary.3 - summary.2)";
+        string unsummarised =
+            $"(if(is_plain, first.3, mean), multiIf(is_plain, {Sample}, {buckets.Fit(tier)}, {Estimate}, {Unknown}), 0., 0., 0., last.1 - first.1)";
         return $"""
-            SELECT sensor_id, event.1 AS at, event.2 AS ordinal, {(tier == Tier.Hour ? 0 : 1)} AS rank, event.3 AS next, 0 AS gap_change
+            SELECT sensor_id, event.1 AS at, event.2 AS ordinal, {(
+                tier == Tier.Hour ? 0 : 1
+            )} AS rank, event.3 AS next, 0 AS gap_change
             FROM {SqlText.Subquery(MergedRows(tier, from))}
             ARRAY JOIN arrayPushBack(
               multiIf(
@@ -136,7 +141,10 @@ return $"WITH\n{SqlText.Indent(definitions)}\n{timeline.Steps(events, NoState)}\
             """;
         return $"""
             SELECT sensor_id, toUnixTimestamp64Nano(time) AS at, ordinal, 2 AS rank, {StateOfSample} AS next, 0 AS gap_change
-            {timeline.RowsOf(Tier.Raw.Table)} AND ((NOT {buckets.Fit(Tier.Minute)} AND {timeline.InWindow(Tier.Raw, Tier.Minute)})
+            {timeline.RowsOf(Tier.Raw.Table)} AND ((NOT {buckets.Fit(Tier.Minute)} AND {timeline.InWindow(
+                Tier.Raw,
+                Tier.Minute
+            )})
             OR {Timeline.Within(Tier.Raw, Tier.Minute, openMinutes)})
             """;
     }

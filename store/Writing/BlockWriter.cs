@@ -46,10 +46,12 @@ internal sealed class BlockWriter
     }
 
     /// <summary>From the oldest to the newest sample of each month of the block.</summary>
-public IEnumerable<(int Month, Window Times)> WrittenTimes =>
-    sorted.Months.Where(month => month.Samples > 0).Select(month => (month.Number, new Window(sorted.OldestTimeOf(month), month.Newest)));
+    public IEnumerable<(int Month, Window Times)> WrittenTimes =>
+        sorted
+            .Months.Where(month => month.Samples > 0)
+            .Select(month => (month.Number, new Window(sorted.OldestTimeOf(month), month.Newest)));
 
-public void Load(Block next)
+    public void Load(Block next)
     {
         block = next;
         hasBeenAttempted = next.IsResumed;

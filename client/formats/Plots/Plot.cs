@@ -125,18 +125,21 @@ internal static class Plot
             }
 
             OxyColor colour = OxyColor.Parse(Colours[index % Colours.Length]);
-string? legend = index < Colours.Length ? title : null;
-if (trace.IsStepped)
-{
-    AddSteps(model, legend, colour, trace, scale);
-    continue;
-}
+            string? legend = index < Colours.Length ? title : null;
+            if (trace.IsStepped)
+            {
+                AddSteps(model, legend, colour, trace, scale);
+                continue;
+            }
 
-List<DataPoint> points = [.. trace.Points.Select(point => new DataPoint(scale.PositionOf(point.Time), point.Value))];
-AddLine(model, legend, colour, points, joined: (chart.Min ?? chart.Max) is null);
-}
+            List<DataPoint> points =
+            [
+                .. trace.Points.Select(point => new DataPoint(scale.PositionOf(point.Time), point.Value)),
+            ];
+            AddLine(model, legend, colour, points, joined: (chart.Min ?? chart.Max) is null);
+        }
 
-foreach (double limit in new[] { chart.Min, chart.Max }.OfType<double>())
+        foreach (double limit in new[] { chart.Min, chart.Max }.OfType<double>())
         {
             model.Annotations.Add(
                 new LineAnnotation
@@ -168,30 +171,30 @@ foreach (double limit in new[] { chart.Min, chart.Max }.OfType<double>())
         SortedDictionary<string, Trace> traces = new(StringComparer.Ordinal);
         long leftOut = 0;
         await foreach (object?[] row in answer.Rows)
-{
-    if (row is not [long time, var end, string line, double value and >= -LargestDrawn and <= LargestDrawn])
-    {
-        leftOut++;
-        continue;
-    }
+        {
+            if (row is not [long time, var end, string line, double value and >= -LargestDrawn and <= LargestDrawn])
+            {
+                leftOut++;
+                continue;
+            }
 
-    if (!traces.TryGetValue(line, out Trace? trace))
-    {
-        trace = new Trace();
-        traces.Add(line, trace);
-    }
+            if (!traces.TryGetValue(line, out Trace? trace))
+            {
+                trace = new Trace();
+                traces.Add(line, trace);
+            }
 
-    if (end is long stepEnd)
-    {
-        trace.AddStep(time, stepEnd, value);
-    }
-    else
-    {
-        trace.Add(time, value);
-    }
-}
+            if (end is long stepEnd)
+            {
+                trace.AddStep(time, stepEnd, value);
+            }
+            else
+            {
+                trace.Add(time, value);
+            }
+        }
 
-return (traces, leftOut);
+        return (traces, leftOut);
     }
 
     private static LinearAxis ValueAxis(PlotLabels chart, IEnumerable<Trace> traces)
@@ -240,32 +243,33 @@ return (traces, leftOut);
         return rounded.ToString("G15", CultureInfo.InvariantCulture);
     }
 
-    private static LineSeries NewLine(string? title, OxyColor colour) => new()
-{
-    Title = title,
-    Color = colour,
-    StrokeThickness = 1.5,
-    MinimumSegmentLength = 0,
-    EdgeRenderingMode = EdgeRenderingMode.PreferGeometricAccuracy,
-};
-
-private static void AddSteps(PlotModel model, string? title, OxyColor colour, Trace trace, TimeScale scale)
-{
-    LineSeries line = NewLine(title, colour);
-    foreach (Trace.Point point in trace.Points)
-    {
-        if (point.StartsLine)
+    private static LineSeries NewLine(string? title, OxyColor colour) =>
+        new()
         {
-            line.Points.Add(DataPoint.Undefined);
+            Title = title,
+            Color = colour,
+            StrokeThickness = 1.5,
+            MinimumSegmentLength = 0,
+            EdgeRenderingMode = EdgeRenderingMode.PreferGeometricAccuracy,
+        };
+
+    private static void AddSteps(PlotModel model, string? title, OxyColor colour, Trace trace, TimeScale scale)
+    {
+        LineSeries line = NewLine(title, colour);
+        foreach (Trace.Point point in trace.Points)
+        {
+            if (point.StartsLine)
+            {
+                line.Points.Add(DataPoint.Undefined);
+            }
+
+            line.Points.Add(new DataPoint(scale.PositionOf(point.Time), point.Value));
         }
 
-        line.Points.Add(new DataPoint(scale.PositionOf(point.Time), point.Value));
+        model.Series.Add(line);
     }
 
-    model.Series.Add(line);
-}
-
-private static void AddLine(PlotModel model, string? title, OxyColor colour, List<DataPoint> points, bool joined)
+    private static void AddLine(PlotModel model, string? title, OxyColor colour, List<DataPoint> points, bool joined)
     {
         // A line across an outage would show values that nobody measured.
         List<double> steps = [.. points.Zip(points.Skip(1), (left, right) => right.X - left.X).Order()];
@@ -274,7 +278,7 @@ private static void AddLine(PlotModel model, string? title, OxyColor colour, Lis
         bool Joins(int at) => joined && at > 0 && at < points.Count && points[at].X - points[at - 1].X <= longestStep;
 
         LineSeries line = NewLine(joined ? title : null, colour);
-var dots = new ScatterSeries
+        var dots = new ScatterSeries
         {
             Title = joined ? null : title,
             MarkerFill = colour,

@@ -11,12 +11,12 @@ internal sealed class Trace
     private readonly Slice[] slices = new Slice[MaxSlices];
     private int count;
     private int widthBits;
-private long lastEnd;
+    private long lastEnd;
 
     /// <summary>Whether it is made of steps, which say themselves where the line breaks.</summary>
-public bool IsStepped { get; private set; }
+    public bool IsStepped { get; private set; }
 
-public IEnumerable<Point> Points
+    public IEnumerable<Point> Points
     {
         get
         {
@@ -41,16 +41,17 @@ public IEnumerable<Point> Points
     /// <summary>Points come in time order.</summary>
     public void Add(long time, double value) => Add(new Point(time, value));
 
-/// <summary>Steps come in time order. The line breaks before one that does not start where the last one ended.</summary>
-public void AddStep(long start, long end, double value)
-{
-    Add(new Point(start, value, StartsLine: !IsStepped || start > lastEnd));
-    Add(new Point(end, value));
-    IsStepped = true;
-    lastEnd = end;
-}
+    /// <summary>Steps come in time order. The line breaks before one that does not start where the last one ended.</summary>
+    public void AddStep(long start, long end, double value)
+    {
+        Add(new Point(start, value, StartsLine: !IsStepped || start > lastEnd));
+        Add(new Point(end, value));
+        IsStepped = true;
+        lastEnd = end;
+    }
 
-private void Add(Point point) {
+    private void Add(Point point)
+    {
         Merge(new Slice(point, point, point, point));
         while (count == MaxSlices)
         {

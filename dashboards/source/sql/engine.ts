@@ -40,31 +40,34 @@ export const withSensors = (rows: string) => `(SELECT toString(groupArray(sensor
 const inWindow = "sensors = sensor_ids, from_ms = from_ms, to_ms = to_ms";
 const inSteps = `${inWindow}, every_ms = step_ms`;
 
+/** The variable `views` names the quicker views for sampled sensors unless a plotted one is held. */
+const view = (question: string) => `\`\${views:percentencode}_${question}\``;
+
 /** Q1: sensor_id, time, value, status, kind, remainder and text. */
 export const raw = (fromMs: string | number = "from_ms", toMs: string | number = "to_ms") =>
   `query_raw(sensors = sensor_ids, from_ms = ${fromMs}, to_ms = ${toMs})`;
 
 /** Q2: time, sensor_id, min and max. If both limits are NULL, each sensor's own are used. */
-export const outOfRange = (min: string, max: string) => `query_out_of_range(${inSteps}, min = ${min}, max = ${max})`;
+export const outOfRange = (min: string, max: string) => `${view("out_of_range")}(${inSteps}, min = ${min}, max = ${max})`;
 
 /** The columns of Q3 to Q5, named as in `scits query --fn`. */
 export const functions = ["avg", "min", "max", "sum", "count", "stddev", "first", "last"];
 
 /** Q3: sensor_id and the functions. The row whose id is 0 is for all the sensors together. */
-export const aggregate = `query_aggregate(${inWindow})`;
+export const aggregate = `${view("aggregate")}(${inWindow})`;
 
 /** Q4: time, sensor_id, the functions, and a held sensor's known_seconds. */
-export const downsample = `query_downsample(${inSteps})`;
+export const downsample = `${view("downsample")}(${inSteps})`;
 
-/** Q4 as if no sensor were held, which ClickHouse plans ten times faster. */
+/** Q4 as if no sensor were held. */
 export const downsampleBySamples = (everyMs: string | number = "step_ms", fromMs: string = "from_ms", toMs: string | number = "to_ms") =>
-  `query_downsample_by_samples(sensors = sensor_ids, from_ms = ${fromMs}, to_ms = ${toMs}, every_ms = ${everyMs})`;
+  `sampled_downsample(sensors = sensor_ids, from_ms = ${fromMs}, to_ms = ${toMs}, every_ms = ${everyMs})`;
 
 /** Each sensor's last Good number before the window: sensor_id, time and value. */
 export const before = "query_before(sensors = sensor_ids, from_ms = from_ms)";
 
 /** Q5: time and the functions, the first sensor's minus the second's. */
-export const compare = `query_compare(${inSteps})`;
+export const compare = `${view("compare")}(${inSteps})`;
 
 /**
  * How much each cumulative counter grew in each step, and in how many seconds: time, sensor_id, increase and seconds.

@@ -44,6 +44,12 @@ export const plotted = (ofTooMany: number) => sql`
   LEFT JOIN (SELECT sensor_id, unit, description, sampled_every FROM sensor_limits WHERE sensor_id IN ids) AS described USING sensor_id
   ORDER BY indexOf(names, name)`;
 
+/** How the names of the engine's views begin. ClickHouse plans those for sampled sensors ten times faster. */
+export const viewsForPlotted = sql`
+  WITH
+    ${named(namesIn("plotted"))}
+  SELECT if(count() > 0, 'query', 'sampled') AS key FROM held_sensors WHERE sensor_id IN ids`;
+
 /** As `named`, and the ids for the engine too. */
 export const asked = (names: string) => sql`
   ${named(names)},

@@ -1061,50 +1061,6 @@ FROM (
   GROUP BY bucket, sensor_id
 );
 
-CREATE OR REPLACE VIEW query_downsample_by_samples AS
-WITH
-  toInt64(least(greatest({from_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS from_ns,
-  toInt64(least(greatest({to_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS to_ns,
-  toInt64(least(greatest({every_ms:Int64}, 1), 8900000000000)) * 1000000 AS every_ns,
-  if(every_ns % 60000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(60000000000))), to_ns) AS minutes_from,
-  (to_ns - positiveModulo(to_ns, toInt64(60000000000))) AS minutes_to,
-  if(every_ns % 3600000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(3600000000000))), to_ns) AS hours_from,
-  (to_ns - positiveModulo(to_ns, toInt64(3600000000000))) AS hours_to
-SELECT fromUnixTimestamp64Milli(bucket * intDiv(every_ns, 1000000), 'UTC') AS time, sensor_id, avg, min, max, sum, count, stddev, first, last, known_seconds
-FROM (
-  SELECT bucket, sensor_id,
-    sum(total) / sum(samples) AS avg,
-    min(lowest) AS min,
-    max(highest) AS max,
-    sum(total) AS sum,
-    toFloat64(sum(samples)) AS count,
-    multiIf(sum(samples) < 2, NULL, min(lowest) = max(highest), 0, sqrt(varSampStableMerge(spread))) AS stddev,
-    min(first_sample).3 AS first,
-    max(last_sample).3 AS last,
-    nullIf(sum(known), 0) / 1e9 AS known_seconds
-  FROM (
-    SELECT intDiv(toUnixTimestamp64Nano(time), toInt64(greatest(every_ns, 1))) - (toUnixTimestamp64Nano(time) % toInt64(greatest(every_ns, 1)) < 0) AS bucket,
-      sensor_id, sum(value) AS total, count() AS samples, min(value) AS lowest, max(value) AS highest, varSampStableState(value) AS spread, min((toUnixTimestamp64Nano(time), ordinal, value)) AS first_sample, max((toUnixTimestamp64Nano(time), ordinal, value)) AS last_sample, 0. AS known
-    FROM samples
-    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(to_ns)
-      AND (time < fromUnixTimestamp64Nano(minutes_from) OR time >= fromUnixTimestamp64Nano(minutes_to)))
-      AND status < 1073741824 AND isFinite(value)
-    GROUP BY bucket, sensor_id
-    UNION ALL
-    SELECT intDiv(toUnixTimestamp64Second(time), toInt64(greatest(intDiv(every_ns, 1000000000), 1))) - (toUnixTimestamp64Second(time) % toInt64(greatest(intDiv(every_ns, 1000000000), 1)) < 0) AS bucket,
-      sensor_id, total, samples, lowest, highest, spread, first_sample, last_sample, 0. AS known
-    FROM rollup_minute
-    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(minutes_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(minutes_to, 1000000000))
-      AND (time < fromUnixTimestamp64Second(intDiv(hours_from, 1000000000)) OR time >= fromUnixTimestamp64Second(intDiv(hours_to, 1000000000)))) AND samples > 0
-    UNION ALL
-    SELECT intDiv(toUnixTimestamp64Second(time), toInt64(greatest(intDiv(every_ns, 1000000000), 1))) - (toUnixTimestamp64Second(time) % toInt64(greatest(intDiv(every_ns, 1000000000), 1)) < 0) AS bucket,
-      sensor_id, total, samples, lowest, highest, spread, first_sample, last_sample, 0. AS known
-    FROM rollup_hour
-    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(hours_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(hours_to, 1000000000))) AND samples > 0
-  )
-  GROUP BY bucket, sensor_id
-);
-
 CREATE OR REPLACE VIEW query_compare AS
 WITH
   toInt64(least(greatest({from_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS from_ns,
@@ -1328,6 +1284,190 @@ FROM (
           ARRAY JOIN range(first_bucket, last_bucket + 1) AS bucket
         )
       ) AS pieces
+    )
+    GROUP BY bucket, sensor_id
+  ) AS each
+  GROUP BY bucket
+  HAVING countIf(sensor_id = {sensors:Array(UInt64)}[1]) > 0 AND countIf(sensor_id = {sensors:Array(UInt64)}[-1]) > 0
+);
+
+CREATE OR REPLACE VIEW sampled_out_of_range AS
+WITH
+  toInt64(least(greatest({from_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS from_ns,
+  toInt64(least(greatest({to_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS to_ns,
+  toInt64(least(greatest({every_ms:Int64}, 1), 8900000000000)) * 1000000 AS every_ns,
+  if(every_ns % 60000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(60000000000))), to_ns) AS minutes_from,
+  (to_ns - positiveModulo(to_ns, toInt64(60000000000))) AS minutes_to,
+  if(every_ns % 3600000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(3600000000000))), to_ns) AS hours_from,
+  (to_ns - positiveModulo(to_ns, toInt64(3600000000000))) AS hours_to,
+  coalesce({min:Nullable(Float64)}, {max:Nullable(Float64)}) IS NOT NULL AS has_limits,
+  (SELECT (mapFromArrays(groupArray(sensor_id), groupArray((min, max))),) FROM sensor_limits WHERE sensor_id IN {sensors:Array(UInt64)}).1 AS catalog
+SELECT fromUnixTimestamp64Milli(bucket * intDiv(every_ns, 1000000), 'UTC') AS time, sensor_id, min, max
+FROM (
+  SELECT bucket, sensor_id,
+    min(lowest) AS min,
+    max(highest) AS max
+  FROM (
+    SELECT intDiv(toUnixTimestamp64Nano(time), toInt64(greatest(every_ns, 1))) - (toUnixTimestamp64Nano(time) % toInt64(greatest(every_ns, 1)) < 0) AS bucket,
+      sensor_id, min(value) AS lowest, max(value) AS highest
+    FROM samples
+    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(to_ns)
+      AND (time < fromUnixTimestamp64Nano(minutes_from) OR time >= fromUnixTimestamp64Nano(minutes_to)))
+      AND status < 1073741824 AND isFinite(value)
+    GROUP BY bucket, sensor_id
+    UNION ALL
+    SELECT intDiv(toUnixTimestamp64Second(time), toInt64(greatest(intDiv(every_ns, 1000000000), 1))) - (toUnixTimestamp64Second(time) % toInt64(greatest(intDiv(every_ns, 1000000000), 1)) < 0) AS bucket,
+      sensor_id, lowest, highest
+    FROM rollup_minute
+    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(minutes_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(minutes_to, 1000000000))
+      AND (time < fromUnixTimestamp64Second(intDiv(hours_from, 1000000000)) OR time >= fromUnixTimestamp64Second(intDiv(hours_to, 1000000000)))) AND samples > 0
+    UNION ALL
+    SELECT intDiv(toUnixTimestamp64Second(time), toInt64(greatest(intDiv(every_ns, 1000000000), 1))) - (toUnixTimestamp64Second(time) % toInt64(greatest(intDiv(every_ns, 1000000000), 1)) < 0) AS bucket,
+      sensor_id, lowest, highest
+    FROM rollup_hour
+    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(hours_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(hours_to, 1000000000))) AND samples > 0
+  )
+  GROUP BY bucket, sensor_id
+  HAVING min < if(has_limits, {min:Nullable(Float64)}, catalog[sensor_id].1) OR max > if(has_limits, {max:Nullable(Float64)}, catalog[sensor_id].2)
+);
+
+CREATE OR REPLACE VIEW sampled_aggregate AS
+WITH
+  toInt64(least(greatest({from_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS from_ns,
+  toInt64(least(greatest({to_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS to_ns,
+  (from_ns + positiveModulo(-from_ns, toInt64(60000000000))) AS minutes_from,
+  (to_ns - positiveModulo(to_ns, toInt64(60000000000))) AS minutes_to,
+  (from_ns + positiveModulo(-from_ns, toInt64(3600000000000))) AS hours_from,
+  (to_ns - positiveModulo(to_ns, toInt64(3600000000000))) AS hours_to
+SELECT *
+FROM (
+  SELECT sensor_id,
+    sum(total) / sum(samples) AS avg,
+    min(lowest) AS min,
+    max(highest) AS max,
+    sum(total) AS sum,
+    toFloat64(sum(samples)) AS count,
+    multiIf(sum(samples) < 2, NULL, min(lowest) = max(highest), 0, sqrt(varSampStableMerge(spread))) AS stddev,
+    min(first_sample).3 AS first,
+    max(last_sample).3 AS last,
+    nullIf(sum(known), 0) / 1e9 AS known_seconds
+  FROM (
+    SELECT 0 AS bucket,
+      sensor_id, sum(value) AS total, count() AS samples, min(value) AS lowest, max(value) AS highest, varSampStableState(value) AS spread, min((toUnixTimestamp64Nano(time), ordinal, value)) AS first_sample, max((toUnixTimestamp64Nano(time), ordinal, value)) AS last_sample, 0. AS known
+    FROM samples
+    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(to_ns)
+      AND (time < fromUnixTimestamp64Nano(minutes_from) OR time >= fromUnixTimestamp64Nano(minutes_to)))
+      AND status < 1073741824 AND isFinite(value)
+    GROUP BY sensor_id
+    UNION ALL
+    SELECT 0 AS bucket,
+      sensor_id, total, samples, lowest, highest, spread, first_sample, last_sample, 0. AS known
+    FROM rollup_minute
+    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(minutes_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(minutes_to, 1000000000))
+      AND (time < fromUnixTimestamp64Second(intDiv(hours_from, 1000000000)) OR time >= fromUnixTimestamp64Second(intDiv(hours_to, 1000000000)))) AND samples > 0
+    UNION ALL
+    SELECT 0 AS bucket,
+      sensor_id, total, samples, lowest, highest, spread, first_sample, last_sample, 0. AS known
+    FROM rollup_hour
+    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(hours_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(hours_to, 1000000000))) AND samples > 0
+  )
+  GROUP BY sensor_id WITH ROLLUP
+  HAVING count() > 0
+);
+
+CREATE OR REPLACE VIEW sampled_downsample AS
+WITH
+  toInt64(least(greatest({from_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS from_ns,
+  toInt64(least(greatest({to_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS to_ns,
+  toInt64(least(greatest({every_ms:Int64}, 1), 8900000000000)) * 1000000 AS every_ns,
+  if(every_ns % 60000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(60000000000))), to_ns) AS minutes_from,
+  (to_ns - positiveModulo(to_ns, toInt64(60000000000))) AS minutes_to,
+  if(every_ns % 3600000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(3600000000000))), to_ns) AS hours_from,
+  (to_ns - positiveModulo(to_ns, toInt64(3600000000000))) AS hours_to
+SELECT fromUnixTimestamp64Milli(bucket * intDiv(every_ns, 1000000), 'UTC') AS time, sensor_id, avg, min, max, sum, count, stddev, first, last, known_seconds
+FROM (
+  SELECT bucket, sensor_id,
+    sum(total) / sum(samples) AS avg,
+    min(lowest) AS min,
+    max(highest) AS max,
+    sum(total) AS sum,
+    toFloat64(sum(samples)) AS count,
+    multiIf(sum(samples) < 2, NULL, min(lowest) = max(highest), 0, sqrt(varSampStableMerge(spread))) AS stddev,
+    min(first_sample).3 AS first,
+    max(last_sample).3 AS last,
+    nullIf(sum(known), 0) / 1e9 AS known_seconds
+  FROM (
+    SELECT intDiv(toUnixTimestamp64Nano(time), toInt64(greatest(every_ns, 1))) - (toUnixTimestamp64Nano(time) % toInt64(greatest(every_ns, 1)) < 0) AS bucket,
+      sensor_id, sum(value) AS total, count() AS samples, min(value) AS lowest, max(value) AS highest, varSampStableState(value) AS spread, min((toUnixTimestamp64Nano(time), ordinal, value)) AS first_sample, max((toUnixTimestamp64Nano(time), ordinal, value)) AS last_sample, 0. AS known
+    FROM samples
+    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(to_ns)
+      AND (time < fromUnixTimestamp64Nano(minutes_from) OR time >= fromUnixTimestamp64Nano(minutes_to)))
+      AND status < 1073741824 AND isFinite(value)
+    GROUP BY bucket, sensor_id
+    UNION ALL
+    SELECT intDiv(toUnixTimestamp64Second(time), toInt64(greatest(intDiv(every_ns, 1000000000), 1))) - (toUnixTimestamp64Second(time) % toInt64(greatest(intDiv(every_ns, 1000000000), 1)) < 0) AS bucket,
+      sensor_id, total, samples, lowest, highest, spread, first_sample, last_sample, 0. AS known
+    FROM rollup_minute
+    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(minutes_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(minutes_to, 1000000000))
+      AND (time < fromUnixTimestamp64Second(intDiv(hours_from, 1000000000)) OR time >= fromUnixTimestamp64Second(intDiv(hours_to, 1000000000)))) AND samples > 0
+    UNION ALL
+    SELECT intDiv(toUnixTimestamp64Second(time), toInt64(greatest(intDiv(every_ns, 1000000000), 1))) - (toUnixTimestamp64Second(time) % toInt64(greatest(intDiv(every_ns, 1000000000), 1)) < 0) AS bucket,
+      sensor_id, total, samples, lowest, highest, spread, first_sample, last_sample, 0. AS known
+    FROM rollup_hour
+    PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(hours_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(hours_to, 1000000000))) AND samples > 0
+  )
+  GROUP BY bucket, sensor_id
+);
+
+CREATE OR REPLACE VIEW sampled_compare AS
+WITH
+  toInt64(least(greatest({from_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS from_ns,
+  toInt64(least(greatest({to_ms:Int64}, -8900000000000), 8900000000000)) * 1000000 AS to_ns,
+  toInt64(least(greatest({every_ms:Int64}, 1), 8900000000000)) * 1000000 AS every_ns,
+  if(every_ns % 60000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(60000000000))), to_ns) AS minutes_from,
+  (to_ns - positiveModulo(to_ns, toInt64(60000000000))) AS minutes_to,
+  if(every_ns % 3600000000000 = 0, (from_ns + positiveModulo(-from_ns, toInt64(3600000000000))), to_ns) AS hours_from,
+  (to_ns - positiveModulo(to_ns, toInt64(3600000000000))) AS hours_to
+SELECT fromUnixTimestamp64Milli(bucket * intDiv(every_ns, 1000000), 'UTC') AS time, avg, min, max, sum, count, stddev, first, last
+FROM (
+  SELECT bucket,
+    anyIf(each.avg, sensor_id = {sensors:Array(UInt64)}[1]) - anyIf(each.avg, sensor_id = {sensors:Array(UInt64)}[-1]) AS avg,
+    anyIf(each.min, sensor_id = {sensors:Array(UInt64)}[1]) - anyIf(each.min, sensor_id = {sensors:Array(UInt64)}[-1]) AS min,
+    anyIf(each.max, sensor_id = {sensors:Array(UInt64)}[1]) - anyIf(each.max, sensor_id = {sensors:Array(UInt64)}[-1]) AS max,
+    anyIf(each.sum, sensor_id = {sensors:Array(UInt64)}[1]) - anyIf(each.sum, sensor_id = {sensors:Array(UInt64)}[-1]) AS sum,
+    anyIf(each.count, sensor_id = {sensors:Array(UInt64)}[1]) - anyIf(each.count, sensor_id = {sensors:Array(UInt64)}[-1]) AS count,
+    anyIf(each.stddev, sensor_id = {sensors:Array(UInt64)}[1]) - anyIf(each.stddev, sensor_id = {sensors:Array(UInt64)}[-1]) AS stddev,
+    anyIf(each.first, sensor_id = {sensors:Array(UInt64)}[1]) - anyIf(each.first, sensor_id = {sensors:Array(UInt64)}[-1]) AS first,
+    anyIf(each.last, sensor_id = {sensors:Array(UInt64)}[1]) - anyIf(each.last, sensor_id = {sensors:Array(UInt64)}[-1]) AS last
+  FROM (
+    SELECT bucket, sensor_id,
+      sum(total) / sum(samples) AS avg,
+      min(lowest) AS min,
+      max(highest) AS max,
+      sum(total) AS sum,
+      toFloat64(sum(samples)) AS count,
+      multiIf(sum(samples) < 2, NULL, min(lowest) = max(highest), 0, sqrt(varSampStableMerge(spread))) AS stddev,
+      min(first_sample).3 AS first,
+      max(last_sample).3 AS last
+    FROM (
+      SELECT intDiv(toUnixTimestamp64Nano(time), toInt64(greatest(every_ns, 1))) - (toUnixTimestamp64Nano(time) % toInt64(greatest(every_ns, 1)) < 0) AS bucket,
+        sensor_id, sum(value) AS total, count() AS samples, min(value) AS lowest, max(value) AS highest, varSampStableState(value) AS spread, min((toUnixTimestamp64Nano(time), ordinal, value)) AS first_sample, max((toUnixTimestamp64Nano(time), ordinal, value)) AS last_sample
+      FROM samples
+      PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Nano(from_ns) AND time < fromUnixTimestamp64Nano(to_ns)
+        AND (time < fromUnixTimestamp64Nano(minutes_from) OR time >= fromUnixTimestamp64Nano(minutes_to)))
+        AND status < 1073741824 AND isFinite(value)
+      GROUP BY bucket, sensor_id
+      UNION ALL
+      SELECT intDiv(toUnixTimestamp64Second(time), toInt64(greatest(intDiv(every_ns, 1000000000), 1))) - (toUnixTimestamp64Second(time) % toInt64(greatest(intDiv(every_ns, 1000000000), 1)) < 0) AS bucket,
+        sensor_id, total, samples, lowest, highest, spread, first_sample, last_sample
+      FROM rollup_minute
+      PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(minutes_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(minutes_to, 1000000000))
+        AND (time < fromUnixTimestamp64Second(intDiv(hours_from, 1000000000)) OR time >= fromUnixTimestamp64Second(intDiv(hours_to, 1000000000)))) AND samples > 0
+      UNION ALL
+      SELECT intDiv(toUnixTimestamp64Second(time), toInt64(greatest(intDiv(every_ns, 1000000000), 1))) - (toUnixTimestamp64Second(time) % toInt64(greatest(intDiv(every_ns, 1000000000), 1)) < 0) AS bucket,
+        sensor_id, total, samples, lowest, highest, spread, first_sample, last_sample
+      FROM rollup_hour
+      PREWHERE sensor_id IN {sensors:Array(UInt64)} AND (time >= fromUnixTimestamp64Second(intDiv(hours_from, 1000000000)) AND time < fromUnixTimestamp64Second(intDiv(hours_to, 1000000000))) AND samples > 0
     )
     GROUP BY bucket, sensor_id
   ) AS each

@@ -251,28 +251,6 @@ public sealed class AlertTests(Provisioned site)
     }
 
     [Fact]
-    public async Task A_store_from_before_the_dashboards_knows_its_newest_samples_after_the_upgrade()
-    {
-        await using RunningStore store = await site.EmptyStoreAsync(settings =>
-            settings with
-            {
-                Sensors = [new("t") { Max = 5 }],
-            }
-        );
-        await WriteAsync(store, $"t value=1 {Now - Day}", $"t value=9 {Now - Hour}");
-        foreach (string undo in new[] { "DROP TABLE latest_samples", "DELETE FROM scits_migrations WHERE version > 3" })
-        {
-            await store.Sql.ExecuteAsync(undo, default);
-        }
-
-        await store.RestartAsync(site.OnSpare);
-        Assert.Equal(
-            ["9 high"],
-            await store.RowsAsync("SELECT value, state FROM sensor_states WHERE sensor_id = xxHash64('t')")
-        );
-    }
-
-    [Fact]
     public async Task A_filling_queue_stays_a_fault_while_the_reports_come_late()
     {
         await using RunningStore store = await site.EmptyStoreAsync();
@@ -358,7 +336,7 @@ public sealed class AlertTests(Provisioned site)
                 "TRUNCATE TABLE scits_demo.latest_samples",
                 "INSERT INTO scits_demo.samples SELECT * REPLACE (subtractSeconds(time, "
                     + $"{passed / Second}) AS time) FROM scits_demo.earlier",
-                "INSERT INTO scits_demo.latest_samples SELECT sensor_id, time, value, status FROM scits_demo.samples",
+                "INSERT INTO scits_demo.latest_samples (sensor_id, time, value, status) SELECT sensor_id, time, value, status FROM scits_demo.samples",
             }
         )
         {

@@ -64,8 +64,9 @@ public sealed class ContractTests(Provisioned site)
         {
             Looking page = await Looking.AtAsync(site.SpareReader, name, Now - Hour, Now);
 
-            Assert.All(page.Dashboard.Variables.Where(variable => variable.Type == "query"), variable =>
-                Assert.Empty(page[variable.Name].Options)
+            Assert.All(
+                page.Dashboard.Variables.Where(variable => variable.Type == "query" && !variable.IsDerived),
+                variable => Assert.Empty(page[variable.Name].Options)
             );
             Assert.All(await page.View.AnnotationsAsync(default), marks => Assert.Equal(0, marks.Rows));
             foreach (
@@ -167,7 +168,7 @@ public sealed class ContractTests(Provisioned site)
             .SelectMany(target => Regex.Matches((string)target["rawSql"]!, @"\b(?:FROM|JOIN|IN)\s+(\w+)"))
             .Select(match => match.Groups[1].Value);
 
-        Assert.Contains("query_downsample", read);
+        Assert.Contains("sampled_downsample", read);
         Assert.Empty(read.Intersect(tables));
     }
 
@@ -196,7 +197,7 @@ public sealed class ContractTests(Provisioned site)
 
         // 2 is at each refresh.
         Assert.Equal(
-            ["agent", "store", "host", "run"],
+            ["views", "views", "agent", "store", "host", "run"],
             from file in Directory.GetFiles(Repository.PathOf("dashboards/generated/dashboards")).Order()
             from variable in JsonNode.Parse(File.ReadAllText(file))!["templating"]!["list"]!.AsArray()
             where (int?)variable["refresh"] == 2

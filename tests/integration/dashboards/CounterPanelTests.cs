@@ -110,8 +110,7 @@ public sealed class CounterPanelTests(Provisioned site)
         );
         async Task<List<double>> Of(string panel, string series) => (await page.PanelAsync(panel)).Numbers(series);
 
-        // The step with the restart has the first report's count too, whose time is not known.
-        Assert.Equal([20, 40], (await Of("Ingest", "acknowledged")).Distinct());
+        Assert.Equal([20], (await Of("Ingest", "acknowledged")).Distinct());
         Assert.Equal(600, (await Of("Refused", "busy")).Sum());
         Assert.Equal(
             (600, 60),

@@ -100,6 +100,52 @@ public sealed class SensorPanelTests(Provisioned site)
     }
 
     [Fact]
+    public async Task A_valve_is_open_a_tenth_of_the_time_at_every_zoom_and_a_plot_begins_with_the_earlier_value()
+    {
+        await using RunningStore store = await site.EmptyStoreAsync(settings =>
+            settings with
+            {
+                Sensors = [new("valve") { Tags = new Dictionary<string, string> { ["held"] = "yes" } }],
+            }
+        );
+        await WriteAsync(
+            store,
+            $"valve value=f {Start - Day}",
+            $"valve value=t {At(600)}",
+            $"valve value=f {At(960)}",
+            $"valve value=f {At(961)}",
+            $"t value=3 {Start - Day}",
+            $"t value=4 {At(60)}"
+        );
+
+        foreach (long span in new[] { Hour, Day, 30 * Day })
+        {
+            Looking zoomed = await Looking.AtAsync(
+                site.SpareReader,
+                "sensors",
+                Start + Hour - span,
+                Start + Hour,
+                "sensor=valve"
+            );
+            (long Time, double Value)[] means = (await zoomed.PanelAsync("${plotted")).Points("mean");
+            Assert.Equal(0.1, means.Where(step => step.Time >= Start).Average(step => step.Value), 1e-12);
+        }
+
+        Looking both = await Looking.AtAsync(
+            site.SpareReader,
+            "sensors",
+            Start,
+            Start + Hour,
+            "sensor=valve",
+            "sensor=t"
+        );
+        Frame steps = await both.PanelAsync("Q4");
+        Assert.Equal(["valve|0.1", "t|4", "All together|"], (await both.PanelAsync("Q3")).Lines("Sensor", "avg"));
+        Assert.Equal([(Start, 3), (At(60), 4)], steps.Points("t"));
+        Assert.Equal(720, steps.Points("valve").Length);
+    }
+
+    [Fact]
     public async Task A_long_range_is_answered_by_the_rollups()
     {
         await using RunningStore store = await site.EmptyStoreAsync();

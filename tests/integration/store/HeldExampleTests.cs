@@ -21,7 +21,9 @@ public sealed class HeldExampleTests(RunningStore store)
         string window = $"sensors = '[{id}]', from_ms = {Eight / 1_000_000}, to_ms = {(Eight + Hour) / 1_000_000}";
         string hour = $"sensor_id = {id} AND time >= '2026-03-04 08:00:00' AND time < '2026-03-04 09:00:00'";
 
-        Reply reply = await store.AskAsync($"query/q3?sensor=valve&{TheHour}&fn=avg,stddev,integral&fn=first&fn=count&format=csv");
+        Reply reply = await store.AskAsync(
+            $"query/q3?sensor=valve&{TheHour}&fn=avg,stddev,integral&fn=first&fn=count&format=csv"
+        );
 
         Assert.Equal(("avg,stddev,integral,first,count\n0.1,0.3,360,0,3\n", ""), (reply.Text, reply.Notes));
         Assert.Equal(["0.3333333333333333"], await CsvAsync($"q3?sensor=valve&{TheHour}&weight=samples"));
@@ -44,7 +46,11 @@ public sealed class HeldExampleTests(RunningStore store)
             "time,loop/set,loop/t\n2026-03-04T08:00:00Z,4,5\n2026-03-04T08:20:00Z,4,\n2026-03-04T08:40:00Z,4,3\n",
             (await store.AskAsync($"query/q4?sensor=loop/*&{TheHour}&every=20m&wide=true&format=csv")).Text
         );
-        (await store.AskAsync($"query/q3?sensor=loop/*&{TheHour}")).IsRefusal(HttpStatusCode.BadRequest, "'loop/set' is held", "'weight'");
+        (await store.AskAsync($"query/q3?sensor=loop/*&{TheHour}")).IsRefusal(
+            HttpStatusCode.BadRequest,
+            "'loop/set' is held",
+            "'weight'"
+        );
 
         // A sampled sensor's steps end with its newest sample.
         Assert.Equal([$"{(4.5 * 60) + (5.5 * 38 * 60)}"], await CsvAsync($"q3?sensor=loop/t&{TheHour}&fn=integral"));
@@ -62,7 +68,10 @@ public sealed class HeldExampleTests(RunningStore store)
         Assert.Equal(["3"], reply.Column("value"));
         Assert.Contains("'level' is unknown for 1800 s of this window (50%)", reply.Notes);
         Assert.Equal(["4", "4"], future.Column("value"));
-        (await store.AskAsync($"query/q4?sensor=level&{AllTime}&every=1ms")).IsRefusal(HttpStatusCode.RequestEntityTooLarge, "wider buckets");
+        (await store.AskAsync($"query/q4?sensor=level&{AllTime}&every=1ms")).IsRefusal(
+            HttpStatusCode.RequestEntityTooLarge,
+            "wider buckets"
+        );
     }
 
     [Fact]
@@ -83,7 +92,10 @@ public sealed class HeldExampleTests(RunningStore store)
         await WriteHeldAsync("expired too", (-600_000, 7.0));
         foreach (string table in new[] { "samples", "rollup_minute", "rollup_hour" })
         {
-            await store.Sql.ExecuteAsync($"DELETE FROM {table} WHERE sensor_id IN (xxHash64('expired'), xxHash64('expired too'))", default);
+            await store.Sql.ExecuteAsync(
+                $"DELETE FROM {table} WHERE sensor_id IN (xxHash64('expired'), xxHash64('expired too'))",
+                default
+            );
         }
 
         Assert.Equal(["7"], await CsvAsync($"q3?sensor=expired too&{TheHour}"));
@@ -138,19 +150,38 @@ public sealed class HeldExampleTests(RunningStore store)
             ["0", "0.1", "0.1", "0.1", "0.1", "0"],
             (await store.AskAsync($"query/q4?sensor=counter/held&{TheHour}&every=10m&fn=rate")).Column("value")
         );
-        Assert.Equal(["240"], await CsvAsync("q3?sensor=counter/*&from=2026-03-04T08:20:01Z&to=2026-03-04T08:40:01Z&fn=increase"));
+        Assert.Equal(
+            ["240"],
+            await CsvAsync("q3?sensor=counter/*&from=2026-03-04T08:20:01Z&to=2026-03-04T08:40:01Z&fn=increase")
+        );
     }
 
     [Theory]
     [InlineData("Europe/Berlin", "2026-03-28", "2026-03-31", "1d", "2026-03-27T23:00:00Z", new[] { 24, 23, 24.0 })]
     [InlineData("Europe/Berlin", "2026-10-25", "2026-10-26", "6h", "2026-10-24T22:00:00Z", new[] { 7, 6, 6, 6.0 })]
     [InlineData("America/Santiago", "2026-09-05", "2026-09-08", "1d", "2026-09-05T04:00:00Z", new[] { 24, 23, 24.0 })]
-    [InlineData("Asia/Kathmandu", "2026-05-01T00:30", "2026-05-01T02:00", "1h", "2026-04-30T18:15:00Z", new[] { 0.5, 1 })]
-    public async Task Buckets_follow_a_zones_clocks(string zone, string from, string to, string every, string first, double[] hours)
+    [InlineData(
+        "Asia/Kathmandu",
+        "2026-05-01T00:30",
+        "2026-05-01T02:00",
+        "1h",
+        "2026-04-30T18:15:00Z",
+        new[] { 0.5, 1 }
+    )]
+    public async Task Buckets_follow_a_zones_clocks(
+        string zone,
+        string from,
+        string to,
+        string every,
+        string first,
+        double[] hours
+    )
     {
         await WriteHeldAsync("one", (0, 1.0));
 
-        Reply reply = await store.AskAsync($"query/q4?sensor=one&from={from}&to={to}&every={every}&timezone={zone}&fn=integral,max");
+        Reply reply = await store.AskAsync(
+            $"query/q4?sensor=one&from={from}&to={to}&every={every}&timezone={zone}&fn=integral,max"
+        );
 
         Assert.Equal(first, reply.Column("time")[0]);
         Assert.Equal(hours, reply.Rows.Select(row => row.GetProperty("integral").GetDouble() / 3600));
@@ -191,7 +222,9 @@ public sealed class HeldExampleTests(RunningStore store)
         };
 
     private Task WriteAsync(string sensor, params (int Minute, object Value)[] samples) =>
-        store.WriteAsync(samples.Select(sample => new Sample(sensor, Eight + (sample.Minute * Minute), ValueOf(sample.Value))));
+        store.WriteAsync(
+            samples.Select(sample => new Sample(sensor, Eight + (sample.Minute * Minute), ValueOf(sample.Value)))
+        );
 
     private async Task WriteHeldAsync(string sensor, params (int Minute, object Value)[] samples)
     {
@@ -202,5 +235,7 @@ public sealed class HeldExampleTests(RunningStore store)
     }
 
     private async Task<string[]> CsvAsync(string query) =>
-        (await store.AskAsync($"query/{query}&format=csv")).Text.Split('\n', StringSplitOptions.RemoveEmptyEntries)[1..];
+        (await store.AskAsync($"query/{query}&format=csv")).Text.Split('\n', StringSplitOptions.RemoveEmptyEntries)[
+            1..
+        ];
 }

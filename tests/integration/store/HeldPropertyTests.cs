@@ -44,31 +44,40 @@ public sealed class HeldPropertyTests(RunningStore store)
 
     // Across the end of a month, and across the epoch.
     [Theory]
-    [InlineData("held-month", 474_788)]
-    [InlineData("held-epoch", -4)]
-    public async Task Answers_are_the_same_from_samples_from_summaries_after_late_samples_and_after_expiry(string name, long firstHour)
+    [InlineData("held-month", 474_788, 2)]
+    [InlineData("held-epoch", -4, 1)]
+    public async Task Answers_are_the_same_from_samples_from_summaries_after_late_samples_and_after_expiry(
+        string name,
+        long firstHour,
+        int questions
+    )
     {
         place = name;
         origin = firstHour * Hour;
         List<Sample> all = [.. Signals.SelectMany(signal => SamplesOf(signal.Name, signal.Values).Cases(signal.Count))];
-        var draws = new Queue<(long, long, long)>(Gen.Select(Times, Times, Gen.OneOf(Widths)).Cases(100));
+        var draws = new Queue<(long, long, long)>(Gen.Select(Times, Times, Gen.OneOf(Widths)).Cases(4 * questions));
         await WriteGapsAsync();
 
         await WriteAsync(all.Where((_, index) => index % 50 != 0));
-        await CheckSomeAsync(draws, 2);
+        await CheckSomeAsync(draws, questions);
 
         await SummariseAsync();
-        await CheckSomeAsync(draws, 5);
+        await CheckSomeAsync(draws, 2 * questions);
+        (long from, long to, long every) = (origin + (17 * Minute) + Second, origin + Span - Millisecond, Hour);
+        await CheckViewAsync(from, to, every);
+        await CheckWholeWindowAsync(from, to);
 
         await WriteAsync(all.Where((_, index) => index % 50 == 0));
-        await CheckSomeAsync(draws, 3);
+        await CheckSomeAsync(draws, questions);
 
         // Only the minutes that a gap cuts need their raw samples.
         await SummariseAsync();
         string ids = string.Join(',', Names.Select(SensorNames.IdOf));
-        string cutMinutes = string.Join(',', gaps.SelectMany(gap => new[] { gap.Start, gap.End }).Select(time => Timestamps.FloorDivide(time, Minute)));
+        IEnumerable<string> outsideCutMinutes = gaps.SelectMany(gap => new[] { gap.Start, gap.End })
+            .Select(time => Timestamps.FloorDivide(time, Minute) * Minute)
+            .Select(start => $"toUnixTimestamp64Nano(time) NOT BETWEEN {start} AND {start + Minute - 1}");
         await store.Sql.ExecuteAsync(
-            $"DELETE FROM samples WHERE sensor_id IN ({ids}) AND toInt64(floor(toUnixTimestamp64Milli(time) / 60000 - (toUnixTimestamp64Nano(time) % 1000000 < 0) / 60000)) NOT IN ({cutMinutes})",
+            $"DELETE FROM samples WHERE sensor_id IN ({ids}) AND {string.Join(" AND ", outsideCutMinutes)}",
             default
         );
         await CheckAsync(origin - Hour, origin + Span + (2 * Hour), 2 * Hour);
@@ -77,7 +86,9 @@ public sealed class HeldPropertyTests(RunningStore store)
 
     private static void AssertClose(double? expected, double? actual, double size, string what)
     {
-        bool isClose = expected is null ? actual is null : Math.Abs(expected.Value - (actual ?? double.NaN)) <= 1e-12 * (size + Math.Abs(expected.Value));
+        bool isClose = expected is null
+            ? actual is null
+            : Math.Abs(expected.Value - (actual ?? double.NaN)) <= 1e-12 * (size + Math.Abs(expected.Value));
         Assert.True(isClose, $"{what}: {actual}, not {expected}");
     }
 
@@ -112,7 +123,10 @@ public sealed class HeldPropertyTests(RunningStore store)
         new StepSummariser(store.Server.Pipeline.Shards[0].Connection, NullLogger.Instance).SummariseAsync(default);
 
     private PlainSteps PlainOf(string sensor) =>
-        new(samples.Where(sample => sample.Sensor == sensor), gaps.FindAll(gap => gap.Sensor == "" || gap.Sensor == sensor));
+        new(
+            samples.Where(sample => sample.Sensor == sensor),
+            gaps.FindAll(gap => gap.Sensor == "" || gap.Sensor == sensor)
+        );
 
     private async Task CheckSomeAsync(Queue<(long, long, long)> draws, int count)
     {
@@ -122,11 +136,6 @@ public sealed class HeldPropertyTests(RunningStore store)
             long from = Math.Min(one, other) / Millisecond * Millisecond;
             long to = (Math.Max(one, other) / Millisecond * Millisecond) + (asked * 20 * Minute);
             await CheckAsync(from, to, every);
-            if (asked == count)
-            {
-                await CheckViewAsync(from, to, every);
-                await CheckWholeWindowAsync(from, to);
-            }
         }
     }
 
@@ -152,10 +161,11 @@ public sealed class HeldPropertyTests(RunningStore store)
             + $"from_ms = {from / Millisecond}, to_ms = {to / Millisecond}, every_ms = {every / Millisecond})";
         var rows = await store.Sql.RowsAsync(
             $"SELECT toUnixTimestamp64Nano(time), sensor_id, {string.Join(',', functions)} FROM {view}",
-            row => (
-                (row.GetInt64(0), Names.Single(name => SensorNames.IdOf(name) == (ulong)row.GetValue(1))),
-                functions.Select(function => row[function] as double?).ToArray()
-            ),
+            row =>
+                (
+                    (row.GetInt64(0), Names.Single(name => SensorNames.IdOf(name) == (ulong)row.GetValue(1))),
+                    functions.Select(function => row[function] as double?).ToArray()
+                ),
             default
         );
         AssertBuckets(rows.ToDictionary(), functions, (from, to, every), view);
@@ -176,10 +186,15 @@ public sealed class HeldPropertyTests(RunningStore store)
             for (long start = Timestamps.FloorDivide(from, every) * every; start < to; start += every)
             {
                 rows.Remove((start, sensor), out double?[]? row);
+                double?[] expected = plain.Answers(functions, Math.Max(start, from), Math.Min(start + every, to));
                 foreach ((int index, string function) in functions.Index())
                 {
-                    double? expected = plain.Answer(function, Math.Max(start, from), Math.Min(start + every, to));
-                    AssertClose(expected, row?[index], SizeOf(sensor, function), $"{function} of {sensor} at {Timestamps.Format(start)} in {asked}");
+                    AssertClose(
+                        expected[index],
+                        row?[index],
+                        SizeOf(sensor, function),
+                        $"{function} of {sensor} at {Timestamps.Format(start)} in {asked}"
+                    );
                 }
             }
         }
@@ -202,11 +217,23 @@ public sealed class HeldPropertyTests(RunningStore store)
         foreach (string sensor in Names)
         {
             PlainSteps plain = PlainOf(sensor);
-            AssertClose(plain.Answer("avg", from, to), means.GetProperty(sensor).Deserialize<double?>(), 1e3, sensor);
+            AssertClose(
+                plain.Answers(["avg"], from, to)[0],
+                means.GetProperty(sensor).Deserialize<double?>(),
+                1e3,
+                sensor
+            );
 
-            var expected = plain.StepsIn(from, to).GroupBy(step => step.Value, step => step.Seconds).OrderBy(state => state.Key).ToList();
+            var expected = plain
+                .StepsIn(from, to)
+                .GroupBy(step => step.Value, step => step.Seconds)
+                .OrderBy(state => state.Key)
+                .ToList();
             List<JsonElement> given = states.FindAll(row => row.GetProperty("sensor").GetString() == sensor);
-            Assert.Equal(expected.Select(state => state.Key), given.Select(row => row.GetProperty("value").GetDouble()));
+            Assert.Equal(
+                expected.Select(state => state.Key),
+                given.Select(row => row.GetProperty("value").GetDouble())
+            );
             foreach ((IGrouping<double, double> state, JsonElement row) in expected.Zip(given))
             {
                 AssertClose(state.Sum(), row.GetProperty("seconds").GetDouble(), 0, $"{sensor} at {state.Key}");

@@ -9,8 +9,8 @@ internal sealed class PlainSteps(IEnumerable<Sample> arrived, List<Gap> gaps)
 {
     private readonly List<Sample> samples = [.. arrived.Distinct().OrderBy(sample => sample.Time)];
 
-    /// <returns>Null if the function has no value in [from, to).</returns>
-    public double? Answer(string function, long from, long to)
+    /// <returns>Null for a function that has no value in [from, to).</returns>
+    public double?[] Answers(string[] functions, long from, long to)
     {
         List<(long Start, double Seconds, double Value)> steps = StepsIn(from, to);
         List<(long Time, double Value)> stored =
@@ -21,8 +21,23 @@ internal sealed class PlainSteps(IEnumerable<Sample> arrived, List<Gap> gaps)
         ];
         double[] all =
         [
-            .. stored.Concat(steps.Select(step => (Time: step.Start, step.Value))).OrderBy(seen => seen.Time).Select(seen => seen.Value),
+            .. stored
+                .Concat(steps.Select(step => (Time: step.Start, step.Value)))
+                .OrderBy(seen => seen.Time)
+                .Select(seen => seen.Value),
         ];
+        return Array.ConvertAll(functions, function =>
+            Answer(function, steps, [.. stored.Select(sample => sample.Value)], all)
+        );
+    }
+
+    private static double? Answer(
+        string function,
+        List<(long Start, double Seconds, double Value)> steps,
+        double[] stored,
+        double[] all
+    )
+    {
         bool isWeighted = function is "avg" or "stddev" or "integral";
         if (all.Length == 0 || (isWeighted && steps.Count == 0))
         {
@@ -40,8 +55,8 @@ internal sealed class PlainSteps(IEnumerable<Sample> arrived, List<Gap> gaps)
             "max" => all.Max(),
             "first" => all[0],
             "last" => all[^1],
-            "count" => stored.Count,
-            _ => stored.Sum(sample => sample.Value),
+            "count" => stored.Length,
+            _ => stored.Sum(),
         };
     }
 

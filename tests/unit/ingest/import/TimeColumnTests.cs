@@ -1,6 +1,6 @@
-using SciTS.Core;
 using Parquet;
 using Parquet.Schema;
+using SciTS.Core;
 using SciTS.Ingest.Import.Reading;
 using SciTS.Ingest.Import.Text;
 
