@@ -99,17 +99,18 @@ const outOfRange = rows({
 const aggregate = rows({
   id: 13,
   title: "Q3 · Aggregate",
-  description: "Over exactly the range, for each plotted sensor and for all of them together. Held sensors are weighted by time, and have no common mean with sampled ones.",
+  description: "Over exactly the range, for each plotted sensor and for all of them together. Held sensors are weighted by the time for which they are known, and have no common mean with sampled ones.",
   at: [0, 33, 24, 8],
   sql: sql`
     WITH
       ${engine.window()},
       ${chosen}
-    SELECT if(sensor_id = 0, 'All together', ${nameOfSensor}) AS Sensor, ${engine.functions.join(", ")}
+    SELECT if(sensor_id = 0, 'All together', ${nameOfSensor}) AS Sensor, ${engine.functions.join(", ")},
+      if(sensor_id = 0, NULL, known_seconds) AS "known for"
     FROM ${engine.aggregate}
     ORDER BY sensor_id = 0, indexOf(id_list, sensor_id)`,
   empty: "No Good numbers in this range",
-  fields: { count: { unit: "locale" } },
+  fields: { count: { unit: "locale" }, "known for": { unit: "s" } },
 });
 
 const eachSensor = sql`

@@ -58,7 +58,7 @@ internal sealed class QuestionReader(ReadSession session, QueryScope scope)
         }
 
         string firstHours =
-            $"SELECT toUnixTimestamp64Second(min(time)) * 1e9 AS first {timeline.RowsOf(Tier.Hour.Table)} GROUP BY sensor_id";
+            $"SELECT min(toUnixTimestamp64Second(time)) * 1e9 AS first {timeline.RowsOf(Tier.Hour.Table)} GROUP BY sensor_id";
         string buckets =
             $"greatest(0, {timeline.To} - greatest(first, toFloat64({timeline.From}))) / {Query.Every.Nanoseconds()}";
         string total = Query.Kind == QuestionKind.Downsample ? "sum" : "max";

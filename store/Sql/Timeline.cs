@@ -157,10 +157,11 @@ internal sealed record Timeline(string Sensors, SqlWindow Window, string? Sample
         return $"SELECT groupArray((sensor_id, at, gap_change))\nFROM {SqlText.Subquery(edges)}";
     }
 
+    // The maximum is of numbers, because once ClickHouse has compiled it, that of times takes 1969 for later than 1970.
     private string EarlierHours()
     {
         string hours = $"""
-            SELECT sensor_id, intDiv(toUnixTimestamp64Second(max(time)), toInt64({Tier.Hour.Width.TotalSeconds})) AS hour
+            SELECT sensor_id, intDiv(max(toUnixTimestamp64Second(time)), toInt64({Tier.Hour.Width.TotalSeconds})) AS hour
             {RowsOf(Tier.Hour.Table)} AND time < fromUnixTimestamp64Second({Window.From.RoundDownTo(Hour).InSeconds()})
             GROUP BY sensor_id
             """;

@@ -109,7 +109,7 @@ internal sealed class NewestTimes
         if (hasFuture)
         {
             List<(ulong Sensor, long Newest)> sensors = await tables.Session.RowsAsync(
-                $"SELECT sensor_id, toUnixTimestamp64Nano(max(time)) FROM {tables.SamplesOf(Tier.Raw)} "
+                $"SELECT sensor_id, max(toUnixTimestamp64Nano(time)) FROM {tables.SamplesOf(Tier.Raw)} "
                     + $"WHERE time > {StoredTables.TimeOf(now)} GROUP BY sensor_id",
                 row => (row.GetFieldValue<ulong>(0), row.GetInt64(1)),
                 cancel

@@ -96,7 +96,7 @@ export const bucketsFromEarlierValue = sql`
   SELECT * FROM (
     SELECT time, sensor_id, avg, min, max, sum, count, stddev, first, last, known_seconds, 0 AS is_earlier FROM ${engine.downsample}
     UNION ALL
-    SELECT fromUnixTimestamp64Milli(from_ms - positiveModulo(from_ms, step_ms), 'UTC'), sensor_id, value, value, value, NULL, NULL, NULL, value, value, NULL, 1
+    SELECT fromUnixTimestamp64Milli(from_ms, 'UTC'), sensor_id, value, value, value, NULL, NULL, NULL, value, value, NULL, 1
     FROM ${engine.before} AS earlier
     LEFT JOIN (SELECT sensor_id, period_seconds FROM sensor_limits WHERE sensor_id IN ids) AS periods USING sensor_id
     WHERE sensor_id NOT IN (SELECT sensor_id FROM held_sensors WHERE sensor_id IN ids)
@@ -105,7 +105,7 @@ export const bucketsFromEarlierValue = sql`
         ${gaps}
       ) WHERE start <= $__fromTime_ms) = 0
   )
-  ORDER BY is_earlier LIMIT 1 BY time, sensor_id`;
+  ORDER BY is_earlier LIMIT 1 BY greatest(${engine.millisecondsOf("time")}, from_ms), sensor_id`;
 
 /**
  * One sensor's mean, extremes, limits and range. A row of NULLs breaks the line at a recorded gap, where samples are overdue, and where a held value is unknown.

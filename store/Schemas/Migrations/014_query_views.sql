@@ -22,7 +22,7 @@ FROM (
     SELECT intDiv(toUnixTimestamp64Second(time), toInt64(60)) - (toUnixTimestamp64Second(time) % toInt64(60) < 0) AS bucket,
       sensor_id, total, samples, 0. AS area, 0. AS known, lowest, highest, spread, 0. AS squares, first_sample, last_sample
     FROM rollup_minute
-    PREWHERE sensor_id IN (SELECT sensor_id FROM sensor_names) AND (time >= fromUnixTimestamp64Second(-8900000000) AND time < fromUnixTimestamp64Second(8900000000)) AND samples > 0
+    PREWHERE sensor_id IN (SELECT sensor_id FROM sensor_names) AND (time >= fromUnixTimestamp64Second(-9223372800) AND time < fromUnixTimestamp64Second(9223372800)) AND samples > 0
     UNION ALL
     SELECT bucket,
       sensor_id, 0. AS total, toUInt64(0) AS samples, area, known, if(is_sample, value, inf) AS lowest, if(is_sample, value, -inf) AS highest, arrayReduce('varSampStableState', emptyArrayFloat64()) AS spread, squares, if(is_sample, (piece_start, 4294967295, value), (toInt64(9223372036854775807), toUInt32(0), inf)) AS first_sample, if(is_sample, (piece_start, 4294967295, value), (toInt64(-9223372036854775808), toUInt32(0), -inf)) AS last_sample
@@ -57,7 +57,7 @@ FROM (
               (
                 SELECT groupArray((sensor_id, hour))
                 FROM (
-                  SELECT sensor_id, intDiv(toUnixTimestamp64Second(max(time)), toInt64(3600)) AS hour
+                  SELECT sensor_id, intDiv(max(toUnixTimestamp64Second(time)), toInt64(3600)) AS hour
                   FROM rollup_hour
                   PREWHERE sensor_id IN (SELECT arrayJoin(held)) AND time < fromUnixTimestamp64Second(-8900002800)
                   GROUP BY sensor_id
@@ -218,7 +218,7 @@ FROM (
     SELECT intDiv(toUnixTimestamp64Second(time), toInt64(3600)) - (toUnixTimestamp64Second(time) % toInt64(3600) < 0) AS bucket,
       sensor_id, total, samples, 0. AS area, 0. AS known, lowest, highest, spread, 0. AS squares, first_sample, last_sample
     FROM rollup_hour
-    PREWHERE sensor_id IN (SELECT sensor_id FROM sensor_names) AND (time >= fromUnixTimestamp64Second(-8900000000) AND time < fromUnixTimestamp64Second(8900000000)) AND samples > 0
+    PREWHERE sensor_id IN (SELECT sensor_id FROM sensor_names) AND (time >= fromUnixTimestamp64Second(-9223372800) AND time < fromUnixTimestamp64Second(9223372800)) AND samples > 0
     UNION ALL
     SELECT bucket,
       sensor_id, 0. AS total, toUInt64(0) AS samples, area, known, if(is_sample, value, inf) AS lowest, if(is_sample, value, -inf) AS highest, arrayReduce('varSampStableState', emptyArrayFloat64()) AS spread, squares, if(is_sample, (piece_start, 4294967295, value), (toInt64(9223372036854775807), toUInt32(0), inf)) AS first_sample, if(is_sample, (piece_start, 4294967295, value), (toInt64(-9223372036854775808), toUInt32(0), -inf)) AS last_sample
@@ -253,7 +253,7 @@ FROM (
               (
                 SELECT groupArray((sensor_id, hour))
                 FROM (
-                  SELECT sensor_id, intDiv(toUnixTimestamp64Second(max(time)), toInt64(3600)) AS hour
+                  SELECT sensor_id, intDiv(max(toUnixTimestamp64Second(time)), toInt64(3600)) AS hour
                   FROM rollup_hour
                   PREWHERE sensor_id IN (SELECT arrayJoin(held)) AND time < fromUnixTimestamp64Second(-8900002800)
                   GROUP BY sensor_id
@@ -492,7 +492,7 @@ FROM (
               (
                 SELECT groupArray((sensor_id, hour))
                 FROM (
-                  SELECT sensor_id, intDiv(toUnixTimestamp64Second(max(time)), toInt64(3600)) AS hour
+                  SELECT sensor_id, intDiv(max(toUnixTimestamp64Second(time)), toInt64(3600)) AS hour
                   FROM rollup_hour
                   PREWHERE sensor_id IN (SELECT arrayJoin(held)) AND time < fromUnixTimestamp64Second(intDiv((from_ns - positiveModulo(from_ns, toInt64(3600000000000))), 1000000000))
                   GROUP BY sensor_id
@@ -707,7 +707,7 @@ FROM (
             (
               SELECT groupArray((sensor_id, hour))
               FROM (
-                SELECT sensor_id, intDiv(toUnixTimestamp64Second(max(time)), toInt64(3600)) AS hour
+                SELECT sensor_id, intDiv(max(toUnixTimestamp64Second(time)), toInt64(3600)) AS hour
                 FROM rollup_hour
                 PREWHERE sensor_id IN (SELECT arrayJoin(held)) AND time < fromUnixTimestamp64Second(intDiv((from_ns - positiveModulo(from_ns, toInt64(3600000000000))), 1000000000))
                 GROUP BY sensor_id
@@ -924,7 +924,7 @@ FROM (
               (
                 SELECT groupArray((sensor_id, hour))
                 FROM (
-                  SELECT sensor_id, intDiv(toUnixTimestamp64Second(max(time)), toInt64(3600)) AS hour
+                  SELECT sensor_id, intDiv(max(toUnixTimestamp64Second(time)), toInt64(3600)) AS hour
                   FROM rollup_hour
                   PREWHERE sensor_id IN (SELECT arrayJoin(held)) AND time < fromUnixTimestamp64Second(intDiv((from_ns - positiveModulo(from_ns, toInt64(3600000000000))), 1000000000))
                   GROUP BY sensor_id
@@ -1151,7 +1151,7 @@ FROM (
                 (
                   SELECT groupArray((sensor_id, hour))
                   FROM (
-                    SELECT sensor_id, intDiv(toUnixTimestamp64Second(max(time)), toInt64(3600)) AS hour
+                    SELECT sensor_id, intDiv(max(toUnixTimestamp64Second(time)), toInt64(3600)) AS hour
                     FROM rollup_hour
                     PREWHERE sensor_id IN (SELECT arrayJoin(held)) AND time < fromUnixTimestamp64Second(intDiv((from_ns - positiveModulo(from_ns, toInt64(3600000000000))), 1000000000))
                     GROUP BY sensor_id
