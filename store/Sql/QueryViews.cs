@@ -59,9 +59,8 @@ internal static class QueryViews
         return $"""
             CREATE OR REPLACE VIEW readings_per_{tier.Name} AS
             WITH (SELECT groupArray(sensor_id) FROM held_sensors) AS held, {Now} AS now_ns
-            SELECT fromUnixTimestamp64Second(bucket * {tier.Width.TotalSeconds}, 'UTC') AS time, sensor, sensor_id, {ColumnsOf(
-                Functions
-            )}
+            SELECT fromUnixTimestamp64Second(bucket * {tier.Width.TotalSeconds}, 'UTC') AS time, sensor, sensor_id,
+              ifNull(avg, nan) AS avg, min, max, sum, toUInt64(count) AS count, stddev, first, last, known_seconds
             FROM {SqlText.Subquery(new QuestionSql(selection).Downsample(Functions))} AS buckets
             LEFT ANY JOIN (SELECT sensor_id, name AS sensor FROM sensor_names) AS names USING sensor_id
             """;

@@ -95,7 +95,11 @@ public sealed class SensorPanelTests(Provisioned site)
             values[^1],
         ];
         Assert.Equal(["plant/T2", "plant/T1", "All together"], aggregate.Lines("Sensor"));
-        Assert.Equal(expected, aggregate.Fields.Skip(1).Take(expected.Length).Select(field => (double)field.Values[1]!), IsNear);
+        Assert.Equal(
+            expected,
+            aggregate.Fields.Skip(1).Take(expected.Length).Select(field => (double)field.Values[1]!),
+            IsNear
+        );
         Assert.Equal(values.Concat(InRange("plant/T2")).Average(), aggregate.Numbers("avg")[2], 1e-9);
     }
 
@@ -140,7 +144,10 @@ public sealed class SensorPanelTests(Provisioned site)
             "sensor=t"
         );
         Frame steps = await both.PanelAsync("Q4");
-        Assert.Equal(["valve|0.1|3600", "t|4|", "All together||"], (await both.PanelAsync("Q3")).Lines("Sensor", "avg", "known for"));
+        Assert.Equal(
+            ["valve|0.1|3600", "t|4|", "All together||"],
+            (await both.PanelAsync("Q3")).Lines("Sensor", "avg", "known for")
+        );
         Assert.Equal([(Start, 3), (At(60), 4)], steps.Points("t"));
         Assert.Equal(720, steps.Points("valve").Length);
     }

@@ -85,7 +85,7 @@ public sealed class PlotTests
         Assert.Equal("PNG"u8.ToArray(), (await DrawAsync(AnswerFormat.Png, from, to, rows))[1..4]);
     }
 
-    private static object?[] Row(long time, double value, string sensor = "a") => [time, sensor, value];
+    private static object?[] Row(long time, double value, string sensor = "a") => [time, null, sensor, value];
 
     private static async Task<byte[]> DrawAsync(AnswerFormat format, long from, long to, IEnumerable<object?[]> rows)
     {
