@@ -1,6 +1,5 @@
 using SciTS.Core;
 using SciTS.Core.Questions;
-using SciTS.Core.Recording;
 using SciTS.Store.Sql;
 
 namespace SciTS.Store.Queries;

@@ -37,7 +37,8 @@ internal static class QueryViews
             Step(),
         ];
 
-    // Q4 of all sensors and all time. ClickHouse passes a filter on the sensor's id down to the tables.
+    // Q4 of all sensors and all time. ClickHouse passes a filter on the sensor's id down to the tables. Without
+    // the list of columns, it would plan the view to find them, which doubles the time of a first start.
     private static string ReadingsPer(Tier tier)
     {
         long hour = Tier.Hour.Width.Nanoseconds();
@@ -57,10 +58,12 @@ internal static class QueryViews
             Held = new Timeline(Held, new SqlWindow(earliest, new SqlInteger("now_ns"))),
         };
         return $"""
-            CREATE OR REPLACE VIEW readings_per_{tier.Name} AS
+            CREATE OR REPLACE VIEW readings_per_{tier.Name}
+            (time DateTime64(0, 'UTC'), sensor String, sensor_id UInt64, avg Float64, min Float64, max Float64, sum Float64,
+              count UInt64, stddev Nullable(Float64), first Float64, last Float64, known_seconds Nullable(Float64)) AS
             WITH (SELECT groupArray(sensor_id) FROM held_sensors) AS held, {Now} AS now_ns
             SELECT fromUnixTimestamp64Second(bucket * {tier.Width.TotalSeconds}, 'UTC') AS time, sensor, sensor_id,
-              ifNull(avg, nan) AS avg, min, max, sum, toUInt64(count) AS count, stddev, first, last, known_seconds
+              ifNull(avg, nan) AS avg, min, max, sum, count, stddev, first, last, known_seconds
             FROM {SqlText.Subquery(new QuestionSql(selection).Downsample(Functions))} AS buckets
             LEFT ANY JOIN (SELECT sensor_id, name AS sensor FROM sensor_names) AS names USING sensor_id
             """;

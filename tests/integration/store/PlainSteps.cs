@@ -1,4 +1,3 @@
-using SciTS.Core;
 using SciTS.Core.Recording;
 
 namespace SciTS.IntegrationTests.Store;

@@ -3,7 +3,6 @@ using Parquet;
 using Parquet.Schema;
 using SciTS.Core;
 using SciTS.Core.Recording;
-using SciTS.Ingest.Import.Text;
 using static SciTS.TestSupport.SampleFiles;
 
 namespace SciTS.UnitTests.Ingest.Import;

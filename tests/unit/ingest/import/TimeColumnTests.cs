@@ -2,7 +2,6 @@ using Parquet;
 using Parquet.Schema;
 using SciTS.Core;
 using SciTS.Ingest.Import.Reading;
-using SciTS.Ingest.Import.Text;
 
 namespace SciTS.UnitTests.Ingest.Import;
 
