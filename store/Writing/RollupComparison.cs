@@ -20,6 +20,11 @@ internal sealed class RollupComparison(StoredTables tables, SortedSamples sorted
     /// <param name="rollups">The finest comes first.</param>
     public async Task CompareAsync(IEnumerable<Range> suspects, IReadOnlyList<Tier> rollups, CancellationToken cancel)
     {
+        if (rollups.Contains(Tier.Hour))
+        {
+            suspects = await WithoutCompleteHoursAsync(suspects, cancel);
+        }
+
         // Every tier is asked, because a finer one may have lost a bucket, and have begun it again with late samples.
         List<Tier> finerTiers = [Tier.Raw];
         foreach (Tier tier in rollups)
@@ -45,6 +50,16 @@ internal sealed class RollupComparison(StoredTables tables, SortedSamples sorted
 
     private static IEnumerable<int> RowsIn(Range rows) =>
         Enumerable.Range(rows.Start.Value, rows.End.Value - rows.Start.Value);
+
+    // Mostly nothing has expired, and the hours show that with far fewer buckets than the minutes.
+    private async Task<List<Range>> WithoutCompleteHoursAsync(IEnumerable<Range> suspects, CancellationToken cancel)
+    {
+        Dictionary<SensorSpan, Range> rowsByHour = GroupByBucket(suspects, Tier.Hour);
+        Dictionary<SensorSpan, Bucket> hours = await ReadBucketsAsync(Tier.Hour, [.. rowsByHour.Keys], cancel);
+        List<SensorSpan> withoutRollup = [.. rowsByHour.Keys.Except(hours.Keys)];
+        await RemoveCompleteAsync(hours, Tier.Hour, Tier.Raw, cancel);
+        return [.. hours.Keys.Concat(withoutRollup).Select(hour => rowsByHour[hour])];
+    }
 
     /// <summary>Gives the buckets that have a new row and are old enough to have lost samples.</summary>
     private Dictionary<SensorSpan, Range> GroupByBucket(IEnumerable<Range> ranges, Tier tier)

@@ -22,6 +22,7 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
         using var http = new HttpClient { BaseAddress = new Uri(serve.Url) };
         long taken = 0;
         long acknowledged = 0;
+        long allowed = 0;
         bool stop = false;
 
         // Each value is another number, and times go back and forth over three months.
@@ -29,6 +30,11 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
         {
             while (!Volatile.Read(ref stop))
             {
+                // Times in no order are checked more slowly than they can be sent, so the backlog is kept short.
+                await Wait.UntilAsync(
+                    () => Volatile.Read(ref stop) || Interlocked.Read(ref taken) < Interlocked.Read(ref allowed),
+                    "more may be written"
+                );
                 long first = (Interlocked.Increment(ref taken) - 1) * Lines;
                 string body = string.Concat(
                     Enumerable
@@ -49,11 +55,12 @@ public sealed class ServeCommandTests(RealServers servers) : IDisposable
             for (int kill = 0; kill < 8; kill++)
             {
                 // Killed while a flush has ClickHouse at work.
-                long enough = Interlocked.Read(ref acknowledged) + random.Next(5, 100);
                 await Wait.UntilAsync(
                     async () => await serve.Http.MetricAsync("clickhouse_up") == 1,
                     "ClickHouse is back"
                 );
+                long enough = Interlocked.Read(ref acknowledged) + random.Next(5, 100);
+                Interlocked.Exchange(ref allowed, enough + 100);
                 _ = http.PostAsync("api/v1/flush", null);
                 await Wait.UntilAsync(() => Interlocked.Read(ref acknowledged) >= enough, "more is acknowledged");
                 ProcessId engine = serve.Cli.Id.Tree()[1];
