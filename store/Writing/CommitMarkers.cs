@@ -20,7 +20,8 @@ internal sealed class CommitMarkers(ClickHouseSession session, Block block)
         return texts.FirstOrDefault();
     }
 
+    // ClickHouse would turn a condition on toYYYYMM into times, which overflow in the first and the last month.
     private string MarkerOf(Tier tier, Month month) =>
         $"FROM {tier.Table} WHERE sensor_id = {block.WriterId} "
-        + $"AND toYYYYMM(time) = {month.Number} AND {tier.BlockNumberColumn} >= {block.Number}";
+        + $"AND _partition_id = '{month.Number}' AND {tier.BlockNumberColumn} >= {block.Number}";
 }
