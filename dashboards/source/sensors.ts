@@ -99,7 +99,8 @@ const outOfRange = rows({
 const aggregate = rows({
   id: 13,
   title: "Q3 · Aggregate",
-  description: "Over exactly the range, for each plotted sensor and for all of them together. Held sensors are weighted by the time for which they are known, and have no common mean with sampled ones.",
+  description:
+    "Over exactly the range, for each plotted sensor and for all of them together. Held sensors are weighted by the time for which they are known, and have no common mean with sampled ones.",
   at: [0, 33, 24, 8],
   sql: sql`
     WITH

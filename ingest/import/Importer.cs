@@ -80,7 +80,7 @@ public sealed class Importer(IDisplay display, TextWriter results) : IDisposable
     }
 
     /// <summary>
-    /// Finds what <c>scits import --undo</c> takes back: the imports of each scanned file under any name, and those of
+    /// Finds what <c>scits import --undo</c> can take back: the imports of each scanned file under any name, and those of
     /// its shorter versions under the same names.
     /// </summary>
     public async Task<List<ImportedFile>> FindImportsAsync(IRemoteStore client, CancellationToken cancel)

@@ -115,15 +115,15 @@ public sealed class CatalogSteps(StoreEditor store)
         CancellationToken cancel
     )
     {
-        string until = SqlText.Time(renaming.GapsUntil);
+        string until = $"if(is_open, {SqlText.Time(renaming.OpenGapsUntil)}, {SqlText.Time(renaming.GapsUntil)})";
         string select = $"""
             WITH assumeNotNull((SELECT any(name) FROM sensor_names WHERE sensor_id = {oldSensor})) AS old_name,
               assumeNotNull((SELECT any(name) FROM sensor_names WHERE sensor_id = {newSensor})) AS new_name
             SELECT source, new_name, start, least(end, {until}), cause
             FROM (
-              SELECT source, sensor, start, end, cause, prefix FROM gaps
+              SELECT source, sensor, start, end, cause, prefix, is_open FROM gaps
               UNION ALL
-              SELECT source, sensor, start, end, concat('healed: ', cause), prefix FROM healed_gaps
+              SELECT source, sensor, start, end, concat('healed: ', cause), prefix, false FROM healed_gaps
             )
             WHERE start < {until} AND if(sensor = '',
               startsWith(old_name, prefix) AND NOT startsWith(new_name, prefix)

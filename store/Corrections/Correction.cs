@@ -73,4 +73,12 @@ public sealed record CorrectionScope(IReadOnlyList<ulong> Sensors, IReadOnlyList
 /// <param name="Joins">Whether a sensor had the new name before.</param>
 /// <param name="GapsFrom">The old sensor's first sample. Its server's earlier gaps do not concern it.</param>
 /// <param name="GapsUntil">Where the old sensor's gaps end, because the new one's own samples take over.</param>
-public sealed record Renaming(string NewName, bool Joins, bool WasHeld, long GapsFrom, long GapsUntil);
+/// <param name="OpenGapsUntil">The new sensor's first sample of all. From then on, the old one is not missed.</param>
+public sealed record Renaming(
+    string NewName,
+    bool Joins,
+    bool WasHeld,
+    long GapsFrom,
+    long GapsUntil,
+    long OpenGapsUntil
+);

@@ -43,7 +43,7 @@ public sealed class CorrectionPlanner(StoreEditor store, IReadableStore readable
         return Plan(CorrectionKind.Delete, description, survey.Samples, survey.ToScope(), notes, KeptUntil);
     }
 
-    /// <param name="origins">The ids under which the file may have been imported.</param>
+    /// <param name="origins">The ids under which the file may have been imported as it grew, the shortest first.</param>
     /// <param name="file">Its name, for the journal.</param>
     /// <param name="times">Holds the times of all its samples.</param>
     public async Task<Correction> UndoImportAsync(
@@ -54,7 +54,14 @@ public sealed class CorrectionPlanner(StoreEditor store, IReadableStore readable
     )
     {
         Window window = WithinAllTime(times);
-        string isImported = $"origin IN ({string.Join(',', origins)})";
+        List<ulong> present = await First.RowsAsync(
+            $"SELECT DISTINCT origin FROM {First.OnAllShards(Tier.Raw.Table)} WHERE origin IN ({string.Join(',', origins)}) "
+                + $"AND {new Slice([], window).During("time")} AND sensor_id > {KnownSensors.LastReservedId}",
+            row => row.GetFieldValue<ulong>(0),
+            cancel
+        );
+        ulong lastImport = origins.LastOrDefault(present.Contains, origins[^1]);
+        string isImported = $"origin = {lastImport}";
         Dictionary<ulong, long> imported = new(
             await First.RowsAsync(
                 $"SELECT sensor_id, toInt64(count()) FROM {First.OnAllShards(Tier.Raw.Table)} "
@@ -104,11 +111,19 @@ public sealed class CorrectionPlanner(StoreEditor store, IReadableStore readable
         ];
         List<string> notes =
             emptied.Count > 0 ? [$"Sensors without other samples leave the catalog: {Printable.List(emptied)}."] : [];
+        if (present.Count > 1)
+        {
+            notes.Add(
+                $"The file's {Printable.Count(present.Count - 1, "earlier import")}, of fewer rows, can be undone next."
+            );
+        }
+
+        notes.Add("If another file or a writer has sent the same samples since, they go too.");
         string description =
             $"Undo the import of {Printable.Quote(file)}: delete "
             + $"{Describe(survey.Samples, sensors.ConvertAll(sensor => sensor.Name))} "
             + $"between {Timestamps.Format(window.From)} and {Timestamps.Format(window.To - 1)}";
-        CorrectionScope scope = survey.ToScope() with { Origins = origins };
+        CorrectionScope scope = survey.ToScope() with { Origins = [lastImport] };
         return Plan(CorrectionKind.UndoImport, description, survey.Samples, scope, notes, KeptUntil) with
         {
             RetiredNames = emptied,
@@ -306,12 +321,13 @@ public sealed class CorrectionPlanner(StoreEditor store, IReadableStore readable
             row => (row.GetInt64(0), row.GetInt64(1)),
             cancel
         );
-        long takeover = await First.NumberAsync(
-            $"SELECT ifNull(minOrNull(at), {Timestamps.Now}) FROM ({TimesOf(SensorNames.IdOf(newName))}) "
-                + $"WHERE at > {last}",
+        (long takeover, long firstOfNew) = await First.Session.OneAsync(
+            $"SELECT ifNull(minOrNullIf(at, at > {last}), toInt64({Timestamps.Now})), ifNull(minOrNull(at), toInt64({Timestamps.Now})) "
+                + $"FROM ({TimesOf(SensorNames.IdOf(newName))})",
+            row => (row.GetInt64(0), row.GetInt64(1)),
             cancel
         );
         bool wasHeld = await First.HasRowsAsync($"SELECT 1 FROM held_sensors WHERE sensor_id = {oldSensor}", cancel);
-        return new Renaming(newName, joins, wasHeld, GapsFrom: first, GapsUntil: takeover);
+        return new Renaming(newName, joins, wasHeld, GapsFrom: first, GapsUntil: takeover, OpenGapsUntil: firstOfNew);
     }
 }

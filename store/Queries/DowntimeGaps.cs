@@ -1,3 +1,4 @@
+using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
 using SciTS.Store.Sql;
@@ -6,10 +7,13 @@ namespace SciTS.Store.Queries;
 
 /// <summary>
 /// Works out the gaps that a time without <c>scits serve</c> leaves in held sensors. A sample from within that time
-/// shows that its writer has kept what it could not send, and heals the sensor's gap.
+/// shows that its writer has kept what it could not send, and heals the sensor's gap from that sample on.
 /// </summary>
 public sealed class DowntimeGaps(ClickHouseSession reader, string storeName)
 {
+    // A sample this early in a long gap may have been sent before the stop, by a clock that is fast.
+    private static readonly long ClockError = TimeSpan.FromMinutes(1).Nanoseconds();
+
     private readonly string source = $"serve:{storeName}";
 
     /// <summary>Gives a gap for each held sensor, except those from OPC UA, for which the bridge knows better.</summary>
@@ -21,8 +25,8 @@ public sealed class DowntimeGaps(ClickHouseSession reader, string storeName)
             row => new Gap(source, row.GetString(0), start, end, "scits serve was not running"),
             cancel
         );
-        HashSet<Gap> healed = [.. await WithSampleAsync(gaps, cancel)];
-        return gaps.ConvertAll(gap => healed.Contains(gap) ? gap.Healed() : gap);
+        List<Gap> replacements = await ReplacementsAsync(gaps, cancel);
+        return [.. replacements, .. gaps.ExceptBy(replacements.Select(gap => gap.Sensor), gap => gap.Sensor)];
     }
 
     /// <summary>Gives the replacements for the gaps that samples have reached since they were stored.</summary>
@@ -38,33 +42,47 @@ public sealed class DowntimeGaps(ClickHouseSession reader, string storeName)
             row => new Gap(source, row.GetString(0), row.GetInt64(1), row.GetInt64(2), row.GetString(3)),
             cancel
         );
-        return [.. (await WithSampleAsync(gaps, cancel)).Select(gap => gap.Healed())];
+        return await ReplacementsAsync(gaps, cancel);
     }
 
-    private async Task<IEnumerable<Gap>> WithSampleAsync(List<Gap> gaps, CancellationToken cancel)
+    private static Gap[] HealedFrom(long time, Gap gap)
     {
-        if (gaps.Count == 0)
+        Gap healed = (gap with { Start = time }).Healed();
+        return time == gap.Start ? [healed] : [gap with { End = time }, healed];
+    }
+
+    private async Task<List<Gap>> ReplacementsAsync(List<Gap> gaps, CancellationToken cancel)
+    {
+        List<Gap> replacements = [];
+        foreach (IGrouping<long, Gap> downtime in gaps.GroupBy(gap => gap.Start))
         {
-            return [];
+            Dictionary<ulong, Gap> gapOf = downtime.ToDictionary(gap => SensorNames.IdOf(gap.Sensor));
+            long end = downtime.Max(gap => gap.End);
+            string select = $"""
+                SELECT sensor_id, min(at), min(if(at >= {downtime.Key + ClockError}, at, toInt64({end})))
+                FROM (
+                  SELECT sensor_id, toUnixTimestamp64Nano(time) AS at FROM samples
+                  WHERE sensor_id IN {SqlText.Chosen} AND time >= {SqlText.Time(downtime.Key)} AND time < {SqlText.Time(
+                    end
+                )})
+                GROUP BY sensor_id
+                """;
+            List<(ulong Sensor, long First, long FirstSure)> reached = await reader.RowsAsync(
+                SqlText.WithChosen(downtime.Select(gap => gap.Sensor), select),
+                row => (row.GetFieldValue<ulong>(0), row.GetInt64(1), row.GetInt64(2)),
+                cancel
+            );
+            foreach ((ulong sensor, long first, long firstSure) in reached)
+            {
+                Gap gap = gapOf[sensor];
+                long knownFrom = gap.End - gap.Start > 2 * ClockError ? firstSure : first;
+                if (knownFrom < gap.End)
+                {
+                    replacements.AddRange(HealedFrom(knownFrom, gap));
+                }
+            }
         }
 
-        List<(long Start, long End)> downtimes = [.. gaps.Select(gap => (gap.Start, gap.End)).Distinct()];
-        IEnumerable<string> within = downtimes.Select(downtime =>
-            $"time >= {SqlText.Time(downtime.Start)} AND time < {SqlText.Time(downtime.End)}"
-        );
-        string starts =
-            $"CAST('[{string.Join(',', downtimes.Select(downtime => downtime.Start).Order())}]', 'Array(Int64)')";
-        string select =
-            $"SELECT DISTINCT sensor_id, roundDown(toUnixTimestamp64Nano(time), {starts}) FROM samples "
-            + $"WHERE sensor_id IN {SqlText.Chosen} AND ({string.Join(" OR ", within)})";
-        HashSet<(ulong Sensor, long Start)> reached =
-        [
-            .. await reader.RowsAsync(
-                SqlText.WithChosen(gaps.Select(gap => gap.Sensor).Distinct(), select),
-                row => (row.GetFieldValue<ulong>(0), row.GetInt64(1)),
-                cancel
-            ),
-        ];
-        return gaps.Where(gap => reached.Contains((SensorNames.IdOf(gap.Sensor), gap.Start)));
+        return replacements;
     }
 }

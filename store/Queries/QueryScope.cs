@@ -32,6 +32,7 @@ internal sealed class QueryScope
             Tiers.Plan
         )
         {
+            CountersRawFrom = Tiers.CountersRawFrom,
             Held = held.Count > 0 ? new Timeline(sampled is null ? SqlText.Chosen : "chosen_held", past) : null,
             Stepped = new Timeline(SqlText.Chosen, past, held.Count == 0 ? SqlText.Chosen : sampled),
         };

@@ -11,12 +11,20 @@ internal sealed class TierChoice
     private const int FewSensors = 20;
 
     private readonly IReadOnlyDictionary<Tier, TimeSpan> retention;
+    private readonly bool countersNeedRollups;
 
     public TierChoice(Query query, Buckets buckets, int sensors, IReadOnlyDictionary<Tier, TimeSpan> retention)
     {
         this.retention = retention;
         var window = new SqlWindow(query.Window.From, query.Window.To);
         SqlInteger every = buckets.Grain;
+        bool asksCounters =
+            query.Functions.Contains(QueryFunction.Increase) || query.Functions.Contains(QueryFunction.Rate);
+        countersNeedRollups = asksCounters && HasExpired(Tier.Raw, query.Window.From);
+        long hour = Tier.Hour.Width.Nanoseconds();
+        CountersRawFrom = countersNeedRollups
+            ? ((SqlInteger)(Timestamps.Now - retention[Tier.Raw].Nanoseconds())).RoundUpTo(hour)
+            : window.From.RoundDownTo(hour);
         Plan = TierPlan.Split(window, every, query.NeedsRawSamples ? [] : Tier.Rollups);
         if (Plan.Count == Tier.All.Count && sensors <= FewSensors && !HasExpired(Tier.Raw, query.Window.From))
         {
@@ -26,8 +34,17 @@ internal sealed class TierChoice
 
     public List<TierPart> Plan { get; }
 
+    /// <inheritdoc cref="Selection.CountersRawFrom"/>
+    public SqlInteger CountersRawFrom { get; }
+
     public IEnumerable<string> RetentionWarnings()
     {
+        if (countersNeedRollups)
+        {
+            yield return $"Raw samples before {Timestamps.Format((long)CountersRawFrom.Value!)} have expired, so a counter's "
+                + "increase is too low there wherever it was reset.";
+        }
+
         foreach (TierPart part in Enumerable.Reverse(Plan))
         {
             long earliest = (long)part.Start.Value!;

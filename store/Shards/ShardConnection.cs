@@ -36,8 +36,10 @@ public sealed class ShardConnection(
     private readonly RetentionPolicy retention = new(settings, logger);
     private readonly BlockWriter blockWriter = new(logger);
     private readonly ConcurrentDictionary<string, bool> loggedCauses = [];
+    private readonly Lock oldestStoredLock = new();
     private IReadOnlyList<Guid> databaseIds = [];
     private bool isSpread;
+    private long oldestStoredTime = long.MaxValue;
     private volatile ShardSessions? sessions;
     private volatile string? failure = "It has not been reached yet.";
 
@@ -116,6 +118,10 @@ public sealed class ShardConnection(
         foreach ((int month, Window times) in blockWriter.WrittenTimes)
         {
             Unsummarised.Add(month, times);
+            lock (oldestStoredLock)
+            {
+                oldestStoredTime = Math.Min(oldestStoredTime, times.From);
+            }
         }
 
         return result;
@@ -127,8 +133,16 @@ public sealed class ShardConnection(
     /// </summary>
     public void ForgetNewestTimes() => blockWriter.ForgetNewestTimes();
 
-    /// <inheritdoc cref="BlockWriter.TakeOldestStoredTime"/>
-    public long TakeOldestStoredTime() => blockWriter.TakeOldestStoredTime();
+    /// <summary>Gives the time of the oldest sample that was stored since the last call. Any thread may call it.</summary>
+    public long TakeOldestStoredTime()
+    {
+        lock (oldestStoredLock)
+        {
+            long oldest = oldestStoredTime;
+            oldestStoredTime = long.MaxValue;
+            return oldest;
+        }
+    }
 
     /// <summary>Counts this shard's part. It needs <see cref="HasConnected"/>.</summary>
     public Task<ImportCounts> ImportCountsAsync(long run, CancellationToken cancel) =>

@@ -10,6 +10,9 @@ internal sealed record Selection(string Sensors, SqlWindow Window, Buckets Bucke
     /// <summary>The steps of all the sensors, which only an integral needs.</summary>
     public Timeline? Stepped { get; init; }
 
+    /// <summary>A whole hour from which on a counter is read from raw samples alone, since a rollup can hide a reset.</summary>
+    public SqlInteger? CountersRawFrom { get; init; }
+
     // PREWHERE is said outright, because choosing it takes the planner a quarter of a small query's time.
     public string From(TierPart part) =>
         $"FROM {part.Tier.Table}\nPREWHERE sensor_id IN {Sensors} AND {part.TimeCondition}";

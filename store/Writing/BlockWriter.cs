@@ -30,11 +30,10 @@ internal sealed class BlockWriter
     private readonly Dictionary<Tier, RollupEncoder> rollupEncoders;
     private readonly ConcurrentQueue<RefusedRows> refusedRows = [];
     private readonly ConcurrentQueue<Gap> refusalGaps = [];
-    private readonly Lock oldestStoredLock = new();
+
     private Block block = null!;
     private bool hasBeenAttempted;
     private bool isRetry;
-    private long oldestStoredTime = long.MaxValue;
 
     public BlockWriter(ILogger logger)
     {
@@ -61,17 +60,6 @@ internal sealed class BlockWriter
 
     /// <summary>Any thread may call it.</summary>
     public void ForgetNewestTimes() => repeatFilter.ForgetNewestTimes();
-
-    /// <summary>Gives the time of the oldest sample that was stored since the last call. Any thread may call it.</summary>
-    public long TakeOldestStoredTime()
-    {
-        lock (oldestStoredLock)
-        {
-            long oldest = oldestStoredTime;
-            oldestStoredTime = long.MaxValue;
-            return oldest;
-        }
-    }
 
     /// <summary>After an exception it is to be called again.</summary>
     public async Task<BlockResult> WriteAsync(
@@ -115,7 +103,6 @@ internal sealed class BlockWriter
             if (await WriteMonthAsync(session, month, cancel))
             {
                 stored += month.Samples;
-                NoteStored(sorted.OldestTimeOf(month));
             }
             else
             {
@@ -131,14 +118,6 @@ internal sealed class BlockWriter
             SamplesRepeated = repeatFilter.Repeats,
             SamplesUnchecked = repeatFilter.Unchecked,
         };
-    }
-
-    private void NoteStored(long time)
-    {
-        lock (oldestStoredLock)
-        {
-            oldestStoredTime = Math.Min(oldestStoredTime, time);
-        }
     }
 
     /// <returns>Whether the month's raw samples were taken.</returns>

@@ -6,13 +6,14 @@ namespace SciTS.Store.Writing;
 
 /// <summary>
 /// Knows a time after which the store has no sample of a sensor, so that later samples need no check. For what this
-/// writer has stored, it is the sensor's own newest time. For all else it is the newest time in the month, which
-/// ClickHouse knows without reading any rows.
+/// writer has stored, it is the sensor's own newest time. For all else in a month that has samples, it is the time at
+/// which the writer first looked at that month.
 /// </summary>
 internal sealed class NewestTimes
 {
     private readonly Dictionary<ulong, long> ofSensors = [];
     private readonly Dictionary<int, long> ofMonths = [];
+    private readonly HashSet<int> seenMonths = [];
     private int round = 1;
     private int loadedRound;
 
@@ -76,46 +77,46 @@ internal sealed class NewestTimes
         int currentRound = Volatile.Read(ref round);
         if (loadedRound != currentRound || inFuture != futureBlocks)
         {
-            await LoadAsync(tables, now, cancel);
+            seenMonths.Clear();
+            await LoadFutureAsync(tables, now, cancel);
             futureBlocks = inFuture;
             loadedRound = currentRound;
         }
     }
 
-    private async Task LoadAsync(StoredTables tables, long now, CancellationToken cancel)
+    /// <summary>Is to be called before a month's samples are judged.</summary>
+    public async Task LookAtAsync(Month month, StoredTables tables, CancellationToken cancel)
     {
-        bool hasFuture = false;
-        foreach (Tier tier in Tier.All)
+        if (seenMonths.Contains(month.Number))
         {
-            (string unit, long nanoseconds) =
-                tier == Tier.Raw ? ("Nano", 1) : ("Second", Timestamps.NanosecondsPerSecond);
-            List<(int Month, long Start)> months = await tables.Session.RowsAsync(
-                $"SELECT toInt32(month), toUnixTimestamp64{unit}(newest) FROM "
-                    + $"(SELECT toYYYYMM(time) AS month, max(time) AS newest FROM {tables.SamplesOf(tier)} GROUP BY month)",
-                row => (row.GetInt32(0), long.CreateSaturating((Int128)row.GetInt64(1) * nanoseconds)),
-                cancel
-            );
-
-            // Rollups matter only where the raw samples may have expired.
-            long limit = tier == Tier.Raw ? now : StoredTables.NoneExpiredAfter;
-            foreach ((int month, long start) in months)
-            {
-                RaiseMonth(month, Math.Min(Math.Min(start, limit) + tier.Width.Nanoseconds(), limit));
-                hasFuture |= start > now;
-            }
+            return;
         }
 
-        // One wrong clock must not have every sensor checked until its time has come.
-        if (hasFuture)
+        // The month's true newest time would take a scan of all its rows, once any of them has been deleted.
+        IEnumerable<string> firstRows = Tier.All.Select(tier =>
+            $"(SELECT 1 FROM {tables.SamplesOf(tier)} WHERE toYYYYMM(time) = {month.Number} LIMIT 1)"
+        );
+        if (
+            await tables.Session.NumberAsync($"SELECT count() FROM ({string.Join(" UNION ALL ", firstRows)})", cancel)
+            > 0
+        )
         {
-            List<(ulong Sensor, long Newest)> sensors = await tables.Session.RowsAsync(
-                $"SELECT sensor_id, max(toUnixTimestamp64Nano(time)) FROM {tables.SamplesOf(Tier.Raw)} "
-                    + $"WHERE time > {StoredTables.TimeOf(now)} GROUP BY sensor_id",
-                row => (row.GetFieldValue<ulong>(0), row.GetInt64(1)),
-                cancel
-            );
-            sensors.ForEach(found => Raise(found.Sensor, found.Newest));
+            RaiseMonth(month.Number, Timestamps.Now);
         }
+
+        seenMonths.Add(month.Number);
+    }
+
+    // One wrong clock must not have every sensor checked until its time has come.
+    private async Task LoadFutureAsync(StoredTables tables, long now, CancellationToken cancel)
+    {
+        List<(ulong Sensor, long Newest)> sensors = await tables.Session.RowsAsync(
+            $"SELECT sensor_id, max(toUnixTimestamp64Nano(time)) FROM {tables.SamplesOf(Tier.Raw)} "
+                + $"WHERE time > {StoredTables.TimeOf(now)} GROUP BY sensor_id",
+            row => (row.GetFieldValue<ulong>(0), row.GetInt64(1)),
+            cancel
+        );
+        sensors.ForEach(found => Raise(found.Sensor, found.Newest));
     }
 
     private void RaiseMonth(int month, long time) =>

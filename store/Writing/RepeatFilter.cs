@@ -57,6 +57,7 @@ internal sealed class RepeatFilter(SortedSamples sorted, ILogger logger)
 
     private async Task FilterMonthAsync(StoredTables tables, Month month, CancellationToken cancel)
     {
+        await newestTimes.LookAtAsync(month, tables, cancel);
         var markers = new CommitMarkers(tables.Session, block);
         FindSuspects(month);
         Memory<int> verdict = Memory<int>.Empty;

@@ -14,6 +14,10 @@ public sealed class CorrectionCommandTests(RunningStore store) : IClassFixture<R
         store.Folder.Write("log.csv", "time,probe,stray\n2026-03-01T00:00:00Z,1.0,8\n2026-03-01T00:01:00Z,2.0,9\n");
         await RunAsync(0, "import", "log.csv");
 
+        store.Folder.Write("log.csv", File.ReadAllText(store.Folder["log.csv"]) + "2026-03-01T00:02:00Z,3.0,7\n");
+        await RunAsync(0, "import", "log.csv");
+        Assert.Contains("delete 2 samples of 2 sensors", await RunAsync(0, "import", "--undo", "log.csv", "--yes"));
+
         Assert.Contains("delete 3 samples of 2 sensors", await RunAsync(0, "import", "--undo", "log.csv"));
         Assert.Contains("Delete 2 samples of 1 sensor ('probe')", await RunAsync(0, Delete));
         Assert.Contains("Nothing was changed", await RunAsync(0, "sensors", "rename", "probe", "p2", "--dry-run"));
@@ -22,15 +26,15 @@ public sealed class CorrectionCommandTests(RunningStore store) : IClassFixture<R
         await RunAsync(0, "sensors", "rename", "probe", "p2");
         await RunAsync(0, "import", "--undo", "log.csv", "--yes");
         await store.AssertStoredOnceAsync("p2", 1, 1);
-        Assert.Contains("'scits undelete 3' brings", await RunAsync(0, [.. Delete, "--yes"]));
+        Assert.Contains("'scits undelete 4' brings", await RunAsync(0, [.. Delete, "--yes"]));
         await store.AssertStoredOnceAsync("p2", 0, 0);
-        await RunAsync(0, "undelete", "3", "--yes");
+        await RunAsync(0, "undelete", "4", "--yes");
         Assert.Equal(
             "time,sensor,value,status\n2026-03-01T00:00:00Z,p2,1,0\n",
             await RunAsync(0, "query", "at", "--sensor", "p*", "--at", "2026-03-02", "--format", "csv")
         );
 
-        Assert.Matches(@"\n3,20\S+Z,undeleted,1,,Delete 1 sample", await RunAsync(0, "corrections", "--format", "csv"));
+        Assert.Matches(@"\n4,20\S+Z,undeleted,1,,Delete 1 sample", await RunAsync(0, "corrections", "--format", "csv"));
     }
 
     private async Task<string> RunAsync(int exitCode, params string[] arguments)

@@ -1,5 +1,7 @@
 using SciTS.Core;
 using SciTS.Core.Recording;
+using SciTS.Store.Queries;
+using static SciTS.TestSupport.Asking;
 
 namespace SciTS.IntegrationTests.Server;
 
@@ -33,7 +35,7 @@ public sealed class DowntimeTests(RealServers servers)
 
         string gaps =
             $"SELECT sensor, multiIf(fromUnixTimestamp64Nano({firstStop}) BETWEEN start AND end, 'first', "
-            + $"fromUnixTimestamp64Nano({secondStop}) BETWEEN start AND end, 'second', 'other') AS stop "
+            + $"fromUnixTimestamp64Nano({secondStop}) BETWEEN start AND end - toIntervalNanosecond(1), 'second', 'other') AS stop "
             + "FROM gaps ORDER BY sensor, stop";
         await Wait.UntilAsync(async () => await store.RowsAsync(gaps) is [_, _, _, _, ..], "the gaps are recorded");
         Assert.Equal(
@@ -43,6 +45,21 @@ public sealed class DowntimeTests(RealServers servers)
 
         await store.WriteAsync(new Sample("held.buffered", secondStop, SampleValue.Of(0.0)));
         await Wait.UntilAsync(async () => await store.RowsAsync("SELECT 1 FROM healed_gaps") is [_, ..], "it heals");
-        Assert.Equal(["held.buffered first", "held.silent first", "held.silent second"], await store.RowsAsync(gaps));
+        Assert.Equal(
+            ["held.buffered first", "held.silent first", "held.silent second"],
+            await store.RowsAsync($"SELECT * FROM ({gaps}) WHERE stop != 'other'")
+        );
+
+        // In a long downtime, a sample heals only what follows it, and one from a clock that is a little fast nothing.
+        long start = Samples.At("2026-03-01");
+        await store.WriteAsync(
+            new Sample("held.silent", start + (3 * Second), SampleValue.Of(0.0)),
+            new Sample("held.buffered", start + Hour, SampleValue.Of(0.0))
+        );
+        List<Gap> left = await new DowntimeGaps(store.Sql, "test").CreateAsync(start, start + (8 * Hour), default);
+        Assert.Equal(
+            [("held.buffered", Hour), ("held.silent", 8 * Hour)],
+            left.Where(gap => gap.Start == start).Select(gap => (gap.Sensor, gap.End - start)).Order()
+        );
     }
 }

@@ -235,6 +235,19 @@ public sealed class CorrectionTests(RunningStore store) : IClassFixture<RunningS
     }
 
     [Fact]
+    public async Task A_join_leaves_no_gap_where_both_names_were_recorded()
+    {
+        await store.WriteAsync([.. Of("side.old", Midnight + Minute, 1), .. Of("side.new", Midnight, 1)]);
+        await store.WriteAsync(
+            new Delivery { Gaps = { new Gap("opcua:side", "side.old", Midnight + Hour, Gap.Open, "gone") } }
+        );
+
+        await store.CorrectAsync("rename", Rename("side.old", "side.new"));
+
+        Assert.Empty(await store.RowsAsync("SELECT start FROM gaps WHERE sensor = 'side.new'"));
+    }
+
+    [Fact]
     public async Task Where_only_rollups_are_left_whole_hours_are_corrected_and_the_rest_is_refused()
     {
         long last = Midnight + (9 * Hour);

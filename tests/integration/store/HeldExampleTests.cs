@@ -156,6 +156,14 @@ public sealed class HeldExampleTests(RunningStore store)
         );
     }
 
+    [Fact]
+    public async Task A_reset_that_a_rollup_would_hide_counts()
+    {
+        await WriteAsync("batches", (0, 1.0), (10, 50.0), (20, 2.0), (30, 60.0));
+
+        Assert.Equal(["109"], await CsvAsync($"q3?sensor=batches&{TheHour}&fn=increase"));
+    }
+
     [Theory]
     [InlineData("Europe/Berlin", "2026-03-28", "2026-03-31", "1d", "2026-03-27T23:00:00Z", new[] { 24, 23, 24.0 })]
     [InlineData("Europe/Berlin", "2026-10-25", "2026-10-26", "6h", "2026-10-24T22:00:00Z", new[] { 7, 6, 6, 6.0 })]
