@@ -104,17 +104,13 @@ internal sealed class PlotReader(ReadSession session, QueryScope scope)
                 return Query
                     .Functions.Zip(row)
                     .Where(result => result.Second is double)
-                    .Select(result =>
-                        new[]
-                        {
-                            Query.Window.From,
-                            Query.Window.To,
-                            $"{result.First.Name} {CellText.Of(result.Second)}",
-                            result.Second,
-                        }
-                    );
+                    .Select(result => WholeWindow(result.First, result.Second));
         }
     }
+
+    // The legend gives the figure itself.
+    private object?[] WholeWindow(QueryFunction function, object? value) =>
+        [Query.Window.From, Query.Window.To, PlotLabeller.LineOf(Query, CellText.Of(value), function), value];
 
     private IEnumerable<(string Line, double Value)> Named(object?[] results, string subject) =>
         Query

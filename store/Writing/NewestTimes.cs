@@ -94,7 +94,7 @@ internal sealed class NewestTimes
 
         // The month's true newest time would take a scan of all its rows, once any of them has been deleted.
         IEnumerable<string> firstRows = Tier.All.Select(tier =>
-            $"(SELECT 1 FROM {tables.SamplesOf(tier)} WHERE toYYYYMM(time) = {month.Number} LIMIT 1)"
+            $"(SELECT 1 FROM {tables.SamplesOf(tier)} WHERE _partition_id = '{month.Number}' LIMIT 1)"
         );
         if (
             await tables.Session.NumberAsync($"SELECT count() FROM ({string.Join(" UNION ALL ", firstRows)})", cancel)

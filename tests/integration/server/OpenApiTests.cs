@@ -51,7 +51,10 @@ public sealed class OpenApiTests(RunningStore store)
             Enum.GetValues<Refusal>().Select(ApiJson.NameOf).Order(),
             ChoicesOf(error.Properties!["code"]).Order()
         );
-        Assert.Equal([.. PlainQuestion.Functions, "mean"], ChoicesOf(SchemaOf("fn")));
+        Assert.Equal(
+            [.. PlainQuestion.Functions, "integral", "increase", "rate", "time-in-state", "mean"],
+            ChoicesOf(SchemaOf("fn").Items!)
+        );
         Assert.Equal(AnswerFormat.All.Keys, ChoicesOf(SchemaOf("format")));
     }
 }
