@@ -100,7 +100,9 @@ build_cli() (
 )
 
 build_tests() {
-  build_is_current || build_cli
   use_sdk
+  mkdir -p "$root/artifacts"
+  echo "$DOTNET_ROOT" >"$build_stamp.tests"
   dotnet_build "$root/SciTS.sln" >&2
+  mv "$build_stamp.tests" "$build_stamp"
 }

@@ -47,8 +47,9 @@ internal sealed class ShardEditor(ShardConnection shard, StoreSettings settings,
     public Task<List<ulong>> IdsAsync(string select, CancellationToken cancel) =>
         RowsAsync(select, row => row.GetFieldValue<ulong>(0), cancel);
 
+    // With a LIMIT, ClickHouse drops its connections to the other shards, which can end an embedded engine there.
     public async Task<bool> HasRowsAsync(string select, CancellationToken cancel) =>
-        await NumberAsync($"SELECT 1 FROM ({select}) LIMIT 1", cancel) > 0;
+        await NumberAsync($"SELECT count() FROM ({select})", cancel) > 0;
 
     /// <summary>What is read before an earlier attempt's statement has ended would be out of date.</summary>
     public Task WaitForEarlierAttemptAsync(CancellationToken cancel) => ExecuteAloneAsync("SELECT 1", cancel);

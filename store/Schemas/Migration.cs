@@ -19,6 +19,8 @@ internal sealed partial record Migration(int Version, IReadOnlyList<string> Stat
 
     private static IEnumerable<string> AllStatements => All.SelectMany(migration => migration.Statements);
 
+    public static bool ConvertsRows(string statement) => RowConversion().IsMatch(statement);
+
     /// <summary>Rewrites a statement for a database whose tables have replicas.</summary>
     public static string Replicated(string statement) =>
         MergeTreeEngine()
@@ -80,6 +82,9 @@ internal sealed partial record Migration(int Version, IReadOnlyList<string> Stat
         RegexOptions.Multiline
     )]
     private static partial Regex CreateStatement();
+
+    [GeneratedRegex(@"^(INSERT INTO|ALTER TABLE \w+ MATERIALIZE) ", RegexOptions.Multiline)]
+    private static partial Regex RowConversion();
 
     [GeneratedRegex(@"ENGINE = (\w*MergeTree)")]
     private static partial Regex MergeTreeEngine();

@@ -51,7 +51,11 @@ internal static class Schema
         {
             if (migration.Version > (version ?? 0) && migration.Version <= upTo)
             {
-                await RunAsync(session, migration.Statements, isReplicated, cancel);
+                // A new database has no rows to convert.
+                IEnumerable<string> statements = migration.Statements.Where(sql =>
+                    version is not null || !Migration.ConvertsRows(sql)
+                );
+                await RunAsync(session, statements, isReplicated, cancel);
                 await session.ExecuteAsync(
                     $"INSERT INTO {MigrationsTable} (version) SELECT {migration.Version}",
                     cancel

@@ -94,12 +94,10 @@ internal sealed class NewestTimes
 
         // The month's true newest time would take a scan of all its rows, once any of them has been deleted.
         IEnumerable<string> firstRows = Tier.All.Select(tier =>
-            $"(SELECT 1 FROM {tables.SamplesOf(tier)} WHERE _partition_id = '{month.Number}' LIMIT 1)"
+            $"(SELECT 1 FROM {tier.Table} WHERE _partition_id = '{month.Number}' LIMIT 1)"
         );
-        if (
-            await tables.Session.NumberAsync($"SELECT count() FROM ({string.Join(" UNION ALL ", firstRows)})", cancel)
-            > 0
-        )
+        string count = $"SELECT count() FROM ({string.Join(" UNION ALL ", firstRows)})";
+        if (tables.IsSpread || await tables.Session.NumberAsync(count, cancel) > 0)
         {
             RaiseMonth(month.Number, Timestamps.Now);
         }

@@ -20,6 +20,8 @@ internal sealed class StoredTables(ClickHouseSession session, StoreSettings sett
 
     public ClickHouseSession Session => session;
 
+    public bool IsSpread => isSpread;
+
     /// <summary>Samples after this time have not expired, whatever the retention has ever been.</summary>
     public static long NoneExpiredAfter => Timestamps.Now - StoreSettings.MinRetention.Nanoseconds();
 

@@ -151,7 +151,7 @@ public sealed class CatalogTests(RunningStore store)
             """,
             (await store.AskAsync("gaps?sensor=gap.a&from=1970-01-01T01:00&format=csv")).Text
         );
-        Assert.Equal(4, (await store.AskAsync("gaps?to=1971-01-01")).Rows.Count);
+        Assert.Equal(4, (await store.AskAsync("gaps?to=1971-01-01")).Column("source").Count(source => source == "plc"));
     }
 
     [Fact]

@@ -9,8 +9,8 @@ using static SciTS.TestSupport.Asking;
 namespace SciTS.IntegrationTests.Store;
 
 /// <summary>Held sensors' answers equal a plain computation, whichever tiers and summaries give them.</summary>
-[Collection(nameof(Asking))]
-public sealed class HeldPropertyTests(RunningStore store)
+// They have a store of their own, because another test's gap of all sensors would make theirs unknown.
+public sealed class HeldPropertyTests(RunningStore store) : IClassFixture<RunningStore>
 {
     private const long Span = 8 * Hour;
     private const long Millisecond = Second / 1000;
@@ -44,7 +44,7 @@ public sealed class HeldPropertyTests(RunningStore store)
 
     // Across the end of a month, and across the epoch.
     [Theory]
-    [InlineData("held-month", 474_788, 2)]
+    [InlineData("held-month", 474_788, 1)]
     [InlineData("held-epoch", -4, 1)]
     public async Task Answers_are_the_same_from_samples_from_summaries_after_late_samples_and_after_expiry(
         string name,

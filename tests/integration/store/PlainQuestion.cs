@@ -32,7 +32,7 @@ internal sealed record PlainQuestion(
         + (Number == 2 ? $"&min={Min:R}&max={Max:R}".Replace("+", "") : "");
 
     /// <summary>Asks the question as an SQL client would. The window must be in whole milliseconds.</summary>
-    public Task<List<PlainRow>> AskViewAsync(ClickHouseSession sql)
+    public Task<List<PlainRow>> AskViewAsync(ClickHouseSession sql, string views)
     {
         string ids = string.Join(',', Sensors.Select(SensorNames.IdOf));
         string window = $"sensors = '[{ids}]', from_ms = {From / 1_000_000}, to_ms = {To / 1_000_000}";
@@ -40,11 +40,12 @@ internal sealed record PlainQuestion(
         string select = Number switch
         {
             1 => $"time, sensor_id, [toFloat64(status), value] AS numbers FROM query_raw({window})",
-            2 => $"time, 0 AS sensor_id, [min, max] AS numbers FROM query_out_of_range({buckets}, min = {Min}, "
+            2 => $"time, 0 AS sensor_id, [min, max] AS numbers FROM {views}_out_of_range({buckets}, min = {Min}, "
                 + $"max = {Max})",
-            3 => $"NULL AS time, sensor_id, [{Function}] AS numbers FROM query_aggregate({window}) WHERE sensor_id = 0",
-            4 => $"time, sensor_id, [{Function}] AS numbers FROM query_downsample({buckets})",
-            _ => $"time, 0 AS sensor_id, [{Function}] AS numbers FROM query_compare({buckets})",
+            3 =>
+                $"NULL AS time, sensor_id, [{Function}] AS numbers FROM {views}_aggregate({window}) WHERE sensor_id = 0",
+            4 => $"time, sensor_id, [{Function}] AS numbers FROM {views}_downsample({buckets})",
+            _ => $"time, 0 AS sensor_id, [{Function}] AS numbers FROM {views}_compare({buckets})",
         };
         return ReadRowsAsync(sql, select);
     }

@@ -144,7 +144,10 @@ public sealed class RollupPropertyTests(RunningStore store)
             long from = Math.Min(one, other);
             long to = Math.Max(one, other);
             var question = new PlainQuestion(number, sensors, from, to, every, function, -40, 0.05);
-            rows += AssertSame(question, question.AnswerFrom(samples), await question.AskViewAsync(store.Sql));
+
+            // Both families must give this answer, and those that can weigh by time are slow to plan.
+            string views = at < 5 ? "query" : "sampled";
+            rows += AssertSame(question, question.AnswerFrom(samples), await question.AskViewAsync(store.Sql, views));
         }
 
         Assert.True(rows > 800, $"Only {rows} rows were compared.");

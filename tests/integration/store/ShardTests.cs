@@ -217,6 +217,11 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
             await plain.AssertStateAgreesAsync(time);
         }
 
+        Reply weighted = await store.AskAsync(
+            "query/q4?sensor=t*&from=1970-01-01T00:01&to=1970-01-01T00:05&every=1h&weight=time&fn=avg,increase"
+        );
+        Assert.Equal(["6.75", "6.75"], weighted.Column("avg"));
+
         await plain.DeleteAsync(Of, 2 * Asking.Minute, 4 * Asking.Minute);
         await plain.AssertAgreesAsync();
         await plain.WriteAsync(Both(2, 2));
