@@ -26,6 +26,7 @@ internal static class CorrectionCommands
             sensors,
             Parameter("from", "T", "The window's start: ISO 8601, now, or now-15m."),
             Parameter("to", "T", "The window's end, which is not in it."),
+            Parameter("timezone", "ZONE", "Such as Europe/Berlin, for a time that states no zone. Default: UTC."),
             Yes,
             StoreOptions.Url,
             StoreOptions.TokenFile,

@@ -220,7 +220,7 @@ internal static class ImportCommand
     {
         if (parsed.GetValue(CorrectionCommands.Yes) && (!parsed.GetValue(Undo) || parsed.GetValue(DryRun)))
         {
-            throw new InputException("--yes confirms an --undo that is no --dry-run.", "Leave it out.");
+            throw new InputException("--yes only confirms an --undo, and does not go with --dry-run.", "Leave it out.");
         }
 
         bool needsStore = parsed.GetValue(Undo) || !parsed.GetValue(DryRun);

@@ -26,6 +26,8 @@ internal static class QueryCommand
             "F,...",
             "One or more of avg, min, max, sum, count, stddev, first, last, integral, increase and rate; or time-in-state. Default: avg."
         );
+        functions.AllowMultipleArgumentsPerToken = true;
+        functions.Validators.Add(Arguments.RefuseOptions);
         Option<string> plot = Arguments.Text(
             "--plot",
             "FILE",

@@ -15,7 +15,7 @@ public static class CorrectionRequests
 
     public static (IReadOnlyList<string> Patterns, Window Window) ReadDelete(QueryParameters parameters)
     {
-        parameters.RefuseAllBut("sensor", "from", "to", Yes);
+        parameters.RefuseAllBut("sensor", "from", "to", "timezone", Yes);
         IReadOnlyList<string> patterns = parameters.All("sensor");
         if (patterns.Count == 0 || patterns.Contains(""))
         {

@@ -107,8 +107,7 @@ public sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, Wi
         parameters.RefuseAllBut(["sensor", "from", "to", "timezone", "weight", .. AllOptions]);
         RefuseOptionsOfOtherQuestions(kind, parameters);
 
-        DateTimeZone? zone = parameters.One("timezone") is { } zoneName ? Zones.Named(zoneName.Text()) : null;
-        Window window = Window.Read(parameters, DefaultLength, zone);
+        Window window = Window.Read(parameters, DefaultLength);
         bool listsExcursions = parameters.One("excursions")?.Boolean() ?? false;
         TimeSpan every = TimeSpan.Zero;
         if (OptionsOf[kind].Contains("every") && !listsExcursions)
@@ -119,7 +118,7 @@ public sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, Wi
         var query = new Query(kind, parameters.All("sensor"), window)
         {
             Every = every,
-            Zone = zone,
+            Zone = parameters.Zone,
             Functions = ReadFunctions(parameters),
             Weight = parameters.One("weight")?.Choice(Weights),
             IsWide = parameters.One("wide")?.Boolean() ?? false,

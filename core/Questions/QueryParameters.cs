@@ -1,3 +1,4 @@
+using NodaTime;
 using SciTS.Core.Settings;
 
 namespace SciTS.Core.Questions;
@@ -16,6 +17,9 @@ public sealed class QueryParameters(string prefix = "")
 
     /// <summary>Whether to wait for acknowledged samples that are still in the spool.</summary>
     public bool Fresh => One("fresh")?.Boolean() ?? true;
+
+    /// <summary>The zone of the times that state none, or null for UTC.</summary>
+    public DateTimeZone? Zone => One("timezone") is { } name ? Zones.Named(name.Text()) : null;
 
     public void Add(string name, string value)
     {

@@ -13,7 +13,7 @@ public sealed record StateQuery(IReadOnlyList<string> Patterns, long At)
 
     public static StateQuery Read(QueryParameters parameters)
     {
-        parameters.RefuseAllBut("sensor", "at");
+        parameters.RefuseAllBut("sensor", "at", "timezone");
         if (!parameters.Has("sensor"))
         {
             throw new InputException(
@@ -23,6 +23,6 @@ public sealed record StateQuery(IReadOnlyList<string> Patterns, long At)
         }
 
         long now = Timestamps.Now;
-        return new StateQuery(parameters.All("sensor"), parameters.One("at")?.Time(now) ?? now);
+        return new StateQuery(parameters.All("sensor"), parameters.One("at")?.Time(now, parameters.Zone) ?? now);
     }
 }

@@ -1,5 +1,3 @@
-using NodaTime;
-
 namespace SciTS.Core.Questions;
 
 /// <summary>The times [From, To), in nanoseconds.</summary>
@@ -12,18 +10,18 @@ public readonly record struct Window(long From, long To)
     public static Window ReadOpenEnded(QueryParameters parameters)
     {
         long now = Timestamps.Now;
-        long to = parameters.One("to")?.Time(now) ?? long.MaxValue;
-        long from = parameters.One("from")?.Time(now) ?? long.MinValue;
+        long to = parameters.One("to")?.Time(now, parameters.Zone) ?? long.MaxValue;
+        long from = parameters.One("from")?.Time(now, parameters.Zone) ?? long.MinValue;
         return Checked(from, to, parameters);
     }
 
     /// <summary>Reads <c>from</c> and <c>to</c>. By default the window ends now, and has the given length.</summary>
-    public static Window Read(QueryParameters parameters, TimeSpan defaultLength, DateTimeZone? zone)
+    public static Window Read(QueryParameters parameters, TimeSpan defaultLength)
     {
         long now = Timestamps.Now;
-        long to = parameters.One("to")?.Time(now, zone) ?? now;
+        long to = parameters.One("to")?.Time(now, parameters.Zone) ?? now;
         long defaultFrom = long.CreateSaturating((Int128)to - defaultLength.Nanoseconds());
-        long from = parameters.One("from")?.Time(now, zone) ?? defaultFrom;
+        long from = parameters.One("from")?.Time(now, parameters.Zone) ?? defaultFrom;
         return Checked(from, to, parameters);
     }
 

@@ -6,6 +6,9 @@ namespace SciTS.Core.Recording;
 /// <param name="Bits">Those of the number, or the XXH3 of a text.</param>
 public readonly record struct SampleContent(ValueKind Kind, ulong Bits, short Remainder, uint Status)
 {
+    /// <summary>An integer counts as the double of its value, because a table cannot say which of the two 5 is.</summary>
+    public ValueKind Kind { get; } = Kind == ValueKind.Integer ? ValueKind.Real : Kind;
+
     public static SampleContent Of(SampleValue value, uint status)
     {
         ulong bits = value.Kind == ValueKind.Text ? XxHash3.HashToUInt64(value.Utf8) : BitsOf(value.Number);

@@ -57,6 +57,7 @@ internal sealed class CorrectionRoutes(Corrector corrector, Pipeline pipeline, R
                 },
                 Required("from", Time),
                 Required("to", $"{Time} It is not in the window."),
+                ReadParameters.Zone,
                 Yes
             )
             .Replies<CorrectionReply>(Progress);

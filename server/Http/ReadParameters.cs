@@ -19,6 +19,11 @@ internal static class ReadParameters
 
     public static readonly ApiParameter SensorList = new("sensor", "Names, or globs with * and ?.") { IsList = true };
 
+    public static readonly ApiParameter Zone = new(
+        "timezone",
+        "Such as Europe/Berlin, for a time that states no zone. Default: UTC."
+    );
+
     private static readonly ApiParameter RequiredSensors = SensorList with { IsRequired = true };
 
     private static readonly ApiParameter Glob = new("sensor", "A name, or a glob with * and ?. Default: all.");
@@ -71,6 +76,7 @@ internal static class ReadParameters
     [
         RequiredSensors,
         new("at", $"{Time} Default: now."),
+        Zone,
         RowFormat,
         Fresh,
     ];

@@ -174,6 +174,14 @@ public sealed class CorrectionPlanner(StoreEditor store, IReadableStore readable
         List<string> notes = joins
             ? [$"{Printable.Quote(newName)} exists, so the two histories are joined. They cannot be parted again."]
             : [];
+        if (await IsRecordedAsync(oldSensor, cancel))
+        {
+            notes.Add(
+                $"The bridge still records {Printable.Quote(oldName)}, which returns at its next change. "
+                    + $"{Printable.Quote(newName)} gets none of those samples, and knows nothing of the server's outages."
+            );
+        }
+
         return Plan(CorrectionKind.Rename, description, survey.Samples, scope, notes, keptUntil: null) with
         {
             RetiredNames = [oldName],
@@ -253,6 +261,14 @@ public sealed class CorrectionPlanner(StoreEditor store, IReadableStore readable
         new(
             Math.Clamp(window.From, Slice.AllTime.From, Slice.AllTime.To),
             Math.Clamp(window.To, Slice.AllTime.From, Slice.AllTime.To)
+        );
+
+    private Task<bool> IsRecordedAsync(ulong sensor, CancellationToken cancel) =>
+        First.HasRowsAsync(
+            $"SELECT 1 FROM sensor_list WHERE sensor_id = {sensor} "
+                + "AND substring(name, 1, position(name, '/')) IN (SELECT prefix FROM opcua_servers) "
+                + "AND name NOT IN (SELECT sensor FROM gaps WHERE is_open)",
+            cancel
         );
 
     private string HoursOf(Slice hours) =>

@@ -21,7 +21,7 @@ internal static class MissingRows
             return offered;
         }
 
-        // Values are compared by their bits, so that NaN equals NaN.
+        // Values are compared by their bits, so that NaN equals NaN, and 5 equals 5.0.
         return $"""
             SELECT sensor_id, time, reinterpretAsFloat64(sample.3), sample.4, sample.5, sample.6, sample.7,
               toUInt32(sample.1 + shift), sample.2, sample.8
@@ -40,7 +40,7 @@ internal static class MissingRows
                   UNION ALL
                   SELECT *, reinterpretAsUInt64(value) AS bits, 0 AS is_offered FROM ({present})
                 )
-                GROUP BY sensor_id, time, bits, status, kind, remainder, text, occurrence
+                GROUP BY sensor_id, time, bits, status, kind = 'boolean', kind = 'text', remainder, text, occurrence
               )
               GROUP BY sensor_id, time
             )

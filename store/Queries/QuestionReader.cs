@@ -43,7 +43,7 @@ internal sealed class QuestionReader(ReadSession session, QueryScope scope)
                 Refusal.Invalid,
                 $"{Printable.Quote(scope.Held.Min(StringComparer.Ordinal)!)} is held and is weighted by time, but "
                     + $"{Printable.Quote(scope.Sensors.Except(scope.Held).First())} is sampled, so they have no common mean.",
-                "Give 'weight' as time or samples, or add 'wide' for a value for each sensor."
+                "Set the option 'weight' to time or samples, or the option 'wide' for a value for each sensor."
             );
         }
     }
@@ -112,6 +112,7 @@ internal sealed class QuestionReader(ReadSession session, QueryScope scope)
             }
         }
 
-        return $"There are no values {Query.Window}.";
+        string note = $"There are no values {Query.Window}.";
+        return Query.Kind == QuestionKind.Raw ? $"{note} 'scits query at' gives the last sample before." : note;
     }
 }

@@ -75,7 +75,9 @@ internal sealed class UnknownTimes(ReadSession session, QueryScope scope)
             affected.Count == 1
                 ? ""
                 : $", and {Printable.Count(affected.Count - 1, "other sensor")} for as long or less";
+        bool mayBeText = nanoseconds == length && !scope.Query.Functions.Contains(QueryFunction.TimeInState);
+        string hint = mayBeText ? " A text is no number, and needs the function 'time-in-state'." : "";
         return $"{Printable.Quote(name)} is unknown for {nanoseconds / 1e9:0.#########} s of this window "
-            + $"({100 * nanoseconds / length:G3}%){others}. The answer covers only the known time.";
+            + $"({100 * nanoseconds / length:G3}%){others}. The answer covers only the known time.{hint}";
     }
 }

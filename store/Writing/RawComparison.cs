@@ -128,7 +128,7 @@ internal sealed class RawComparison(SortedSamples sorted)
         {
             AddPresent(group, stored.Content, stored.Occurrence);
         }
-        else if (stored.Occurrence == 0 && (stored.Content == ContentOf(group) || stored.Content == AsInteger(group)))
+        else if (stored.Occurrence == 0 && stored.Content == ContentOf(group))
         {
             verdicts[group] = Verdict.Repeat;
         }
@@ -192,35 +192,13 @@ internal sealed class RawComparison(SortedSamples sorted)
         }
     }
 
-    private bool TryAddPresent(int group, int row)
-    {
-        uint occurrence = sorted.OccurrenceAt(row);
-        if (AsInteger(row) is { } integer && present.ContainsKey((group, integer, occurrence)))
-        {
-            return false;
-        }
-
-        return present.TryAdd((group, ContentOf(row), occurrence), 1);
-    }
+    private bool TryAddPresent(int group, int row) =>
+        present.TryAdd((group, ContentOf(row), sorted.OccurrenceAt(row)), 1);
 
     private bool IsSameGroup(int row, int other) =>
         Batch.Times[row] == Batch.Times[other] && Batch.Sensors[row] == Batch.Sensors[other];
 
     private SampleContent ContentOf(int row) => SampleContent.Of(sorted.ValueAt(row), sorted.StatusAt(row));
-
-    // A table cannot say that 5 is an integer, so an export of one comes back as a double.
-    private SampleContent? AsInteger(int row)
-    {
-        if (sorted.ImportAt(row) is null || ContentOf(row) is not { Kind: ValueKind.Real } content)
-        {
-            return null;
-        }
-
-        return content with
-        {
-            Kind = ValueKind.Integer,
-        };
-    }
 
     [StructLayout(LayoutKind.Sequential, Pack = 1)]
     private readonly record struct StoredSample(

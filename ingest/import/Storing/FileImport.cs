@@ -56,8 +56,8 @@ internal sealed class FileImport(SampleFile file, FileSummary summary, IDisplay 
         {
             display.Say(
                 $"{file.Name}: for {MessageText.Count(counts.Differing, "sample")}, the store had another value at "
-                    + "the same time, and now has both. If the file was edited or misread, 'scits import --undo' "
-                    + "takes back the import of either version, and 'scits delete' removes a range of times."
+                    + "the same time, and now has both. To keep only this file's values, undo the earlier import, with the "
+                    + "file and the options as they were then, or remove those times with 'scits delete'. Then import this file again."
             );
         }
 

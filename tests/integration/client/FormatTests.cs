@@ -106,7 +106,11 @@ public sealed class FormatTests(RunningStore store)
         Assert.Equal("time,min,max\n", (await store.AskAsync("query/q2?sensor=large&max=1&format=csv")).Text);
         Reply none = await store.AskAsync("query/q1?sensor=large&to=2020-01-01");
         Assert.Equal(
-            ("[]\n", "There are no values from 2019-12-31T23:00:00Z to 2020-01-01T00:00:00Z."),
+            (
+                "[]\n",
+                "There are no values from 2019-12-31T23:00:00Z to 2020-01-01T00:00:00Z. "
+                    + "'scits query at' gives the last sample before."
+            ),
             (none.Text, none.Notes)
         );
     }

@@ -10,7 +10,7 @@ public sealed class ResendPropertyTests(RealServers servers)
     [
         (SampleValue.Of(1.0), Status.Good),
         (SampleValue.Of(1.0), Status.Bad),
-        (SampleValue.Of(1L), Status.Good),
+        (SampleValue.Of(3L), Status.Good),
         (SampleValue.Of(true), Status.Good),
         (SampleValue.Of(2.0), Status.Good),
         (SampleValue.Of(double.NaN), Status.Good),

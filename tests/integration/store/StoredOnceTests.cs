@@ -32,6 +32,21 @@ public sealed class StoredOnceTests(RunningStore store) : IDisposable
     }
 
     [Fact]
+    public async Task A_whole_number_is_the_same_sample_as_an_integer_and_as_a_double()
+    {
+        await store.WriteAsync(
+            new Sample("whole", 1, SampleValue.Of(20.0)),
+            new Sample("whole", 2, SampleValue.Of(5L))
+        );
+        await store.WriteAsync(
+            new Sample("whole", 1, SampleValue.Of(20L)),
+            new Sample("whole", 2, SampleValue.Of(5.0))
+        );
+
+        await store.AssertStoredOnceAsync("whole", 2, 25);
+    }
+
+    [Fact]
     public async Task Overlapping_exports_add_only_their_new_rows_and_an_edit_is_pointed_out()
     {
         await store.Http.WriteAsync($"once_file value=1i {Start}", "write?precision=s");
