@@ -78,7 +78,7 @@ internal sealed class DerivedRows(StoreEditor store, ShardEditor shard)
               SELECT * FROM (
                 SELECT *, 'latest' AS source FROM ({last.Newest()})
                 UNION ALL
-                SELECT *, 'raw' FROM ({last.Raw()})
+                SELECT *, 'raw' FROM ({last.Raw(quiet: "true")})
                 UNION ALL
                 SELECT *, 'rollup' FROM ({last.RolledUp()})
               )

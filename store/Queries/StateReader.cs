@@ -12,9 +12,6 @@ namespace SciTS.Store.Queries;
 /// </summary>
 internal sealed class StateReader(ReadSession session, StateQuery query)
 {
-    // Sensors that change often are found within this, which spares reading all of their hours.
-    private static readonly TimeSpan RecentPast = TimeSpan.FromDays(1);
-
     private readonly StateSql sql = new($"sensor_id IN {SqlText.Chosen}", query.At);
     private readonly Dictionary<ulong, State> states = [];
 
@@ -29,8 +26,7 @@ internal sealed class StateReader(ReadSession session, StateQuery query)
             open = sensors;
         }
 
-        open = await ReadAsync(sql.Raw(RecentPast), open, cancel);
-        open = await ReadAsync(sql.Raw(), open, cancel);
+        open = await ReadAsync(sql.Raw(await QuietAsync(open, cancel)), open, cancel);
         int exact = states.Count;
         await ReadAsync(sql.RolledUp(), open.FindAll(IsUnknown), cancel);
 
@@ -55,6 +51,26 @@ internal sealed class StateReader(ReadSession session, StateQuery query)
     }
 
     private bool IsUnknown(string sensor) => !states.ContainsKey(SensorNames.IdOf(sensor));
+
+    /// <returns>The condition for those of the sensors that have no recent sample, or null if all have.</returns>
+    private async Task<string?> QuietAsync(List<string> sensors, CancellationToken cancel)
+    {
+        if (sensors.Count == 0)
+        {
+            return null;
+        }
+
+        HashSet<ulong> recent =
+        [
+            .. await session.ClickHouse.RowsAsync(
+                SqlText.WithChosen(sensors, sql.Recent()),
+                row => row.GetFieldValue<ulong>(0),
+                cancel
+            ),
+        ];
+        List<string> quiet = sensors.FindAll(sensor => !recent.Contains(SensorNames.IdOf(sensor)));
+        return quiet.Count == 0 ? null : $"sensor_id IN {SqlText.IdsOf(quiet)}";
+    }
 
     /// <returns>The sensors for which the statement has no row.</returns>
     private async Task<List<string>> ReadAsync(string select, List<string> sensors, CancellationToken cancel)

@@ -14,6 +14,13 @@ internal sealed class StateSql(string ofSensors, long time)
 
     private long LastHour => Timestamps.FloorDivide(time, Hour);
 
+    // Sensors that change often are found within a day, which spares reading all of their hours.
+    private long RecentFrom => long.CreateSaturating(((Int128)LastHour - 24) * Hour);
+
+    /// <summary>Gives the ids of the sensors with a sample in the day before the time's hour.</summary>
+    public string Recent() =>
+        $"SELECT DISTINCT sensor_id FROM {Tier.Hour.Table} PREWHERE {InBucketsSince(RecentFrom, Tier.Hour)} AND time < {StartOf(time, Tier.Hour)}";
+
     /// <summary>Has the sensors whose newest sample is not after the time.</summary>
     public string Newest() =>
         $"""
@@ -26,24 +33,28 @@ internal sealed class StateSql(string ofSensors, long time)
     /// Reads only the raw samples of each sensor's last hours, which the hour rollup names. That has a row for every
     /// hour with a sample. The hour of the time itself may have only later samples, so the one before it is read too.
     /// </summary>
-    /// <param name="lookBack">Leaves out older hours, and so the months that hold them.</param>
-    public string Raw(TimeSpan? lookBack = null)
+    /// <param name="quiet">
+    /// The condition for the sensors that are not among <see cref="Recent"/>, or null for none. Only their older hours are read.
+    /// </param>
+    public string Raw(string? quiet)
     {
-        long from = lookBack is { } span ? long.CreateSaturating((Int128)time - span.Nanoseconds()) : long.MinValue;
+        long from = quiet is null ? RecentFrom : long.MinValue;
         var raw = new TierPart(Tier.Raw, new SqlWindow(from, long.CreateSaturating((Int128)time + 1)));
+        string hours =
+            $"{InBucketsSince(from, Tier.Hour)} AND (time >= {StartOf(RecentFrom, Tier.Hour)} OR {quiet ?? "false"})";
 
         // The primary key serves a plain division. That rounds upwards before 1970, so an hour has two quotients there.
         return $"""
             SELECT sensor_id, toUnixTimestamp64Nano(time) AS at, ordinal, value, status,
               toInt8(kind) AS kind, remainder, text
             FROM {Tier.Raw.Table}
-            PREWHERE {ofSensors} AND {raw.TimeCondition}
+            PREWHERE {raw.TimeCondition}
               AND (sensor_id, intDiv(toUnixTimestamp64Nano(time), toInt64({Hour}))) GLOBAL IN (
                 SELECT sensor_id, arrayJoin(arrayDistinct([last, last + (last < 0), before, before + (before < 0)]))
                 FROM (
                   WITH intDiv(toUnixTimestamp64Second(time), {Tier.Hour.Width.TotalSeconds}) AS hour
                   SELECT sensor_id, max(hour) AS last, ifNull(maxOrNullIf(hour, hour < {LastHour}), last) AS before
-                  FROM {Tier.Hour.Table} PREWHERE {InBucketsSince(from, Tier.Hour)}
+                  FROM {Tier.Hour.Table} PREWHERE {hours}
                   GROUP BY sensor_id))
             ORDER BY at DESC, ordinal DESC LIMIT 1 BY sensor_id
             """;
@@ -69,12 +80,9 @@ internal sealed class StateSql(string ofSensors, long time)
     }
 
     // The first bucket of a rollup begins earlier than nanoseconds can say.
-    private string InBucketsSince(long from, Tier tier)
-    {
-        long width = (long)tier.Width.TotalSeconds;
-        string StartOf(long at) =>
-            $"fromUnixTimestamp64Second(toInt64({Timestamps.FloorDivide(at, tier.Width.Nanoseconds()) * width}))";
+    private static string StartOf(long at, Tier tier) =>
+        $"fromUnixTimestamp64Second(toInt64({Timestamps.FloorDivide(at, tier.Width.Nanoseconds()) * (long)tier.Width.TotalSeconds}))";
 
-        return $"{ofSensors} AND time BETWEEN {StartOf(from)} AND {StartOf(time)}";
-    }
+    private string InBucketsSince(long from, Tier tier) =>
+        $"{ofSensors} AND time BETWEEN {StartOf(from, tier)} AND {StartOf(time, tier)}";
 }
