@@ -26,7 +26,11 @@ public static class QueryLimits
     /// <summary>The edges of buckets in a time zone are listed in the statement.</summary>
     public const int LocalBuckets = 250_000;
 
-    public const int ConcurrentQueries = 4;
+    /// <summary>Those that ask ClickHouse and have not become downloads.</summary>
+    public const int ConcurrentQueries = 12;
+
+    /// <summary>Each may hold a statement open in ClickHouse for as long as its client takes.</summary>
+    public const int ConcurrentDownloads = 16;
 
     public static readonly TimeSpan QueueTimeout = TimeSpan.FromSeconds(30);
 }

@@ -182,7 +182,11 @@ internal sealed class CorrectionRoutes(Corrector corrector, Pipeline pipeline, R
         async http =>
         {
             CancellationToken cancel = http.RequestAborted;
-            QueryParameters given = await RequestParameters.ReadAsync(http.Request, cancel);
+            QueryParameters given = await RequestParameters.ReadAsync(
+                http.Request,
+                beforeLargeBody: _ => Task.CompletedTask,
+                cancel
+            );
             await ReplyAsync(
                 http,
                 corrector.SubmitAsync(read(given, cancel), CorrectionRequests.IsConfirmed(given), cancel)

@@ -12,13 +12,14 @@ using SciTS.Store.Queries;
 
 namespace SciTS.Server.Http;
 
-/// <summary>A request to read the store whose turn has come.</summary>
+/// <summary>A request to read the store.</summary>
 /// <param name="Cancel">Is cancelled when the client has gone, or the time is up.</param>
 internal sealed record ReadRequest(
     HttpContext Http,
     QueryParameters Parameters,
     QueryEngine Engine,
     ICollection<string> Notes,
+    Stream Body,
     CancellationToken Cancel
 )
 {
@@ -28,13 +29,14 @@ internal sealed record ReadRequest(
     public Task SendAsync(Answer answer, AnswerFormat format)
     {
         Http.Response.ContentType = format.MediaType;
-        return format.WriteAsync(answer, Http.Response.Body, Cancel);
+        return format.WriteAsync(answer, Body, Cancel);
     }
 }
 
 /// <summary>
-/// What all requests that read the store share: the limit on how many run at once, the time limit, the notes, and the
-/// words for ClickHouse's failures.
+/// What all requests that read the store share: the turns, the time limit, the notes, and the words for ClickHouse's
+/// failures. A request has a turn for queries only while it asks ClickHouse for a small answer. With a large answer it
+/// changes to a turn for downloads, since from then on its client sets the pace.
 /// </summary>
 internal sealed class ReadRequests(Pipeline pipeline, CorrectionRunner corrections, ServeSettings settings)
     : IDisposable
@@ -42,37 +44,75 @@ internal sealed class ReadRequests(Pipeline pipeline, CorrectionRunner correctio
     private const string AskForLess =
         "Ask for a shorter window or fewer sensors, or for buckets of whole minutes or hours, which rollups answer.";
 
-    private readonly SemaphoreSlim slots = new(QueryLimits.ConcurrentQueries);
+    private readonly Turns queries = new(QueryLimits.ConcurrentQueries, "queries in ClickHouse");
+    private readonly Turns downloads = new(QueryLimits.ConcurrentDownloads, "large answers under way");
 
     public RequestDelegate Serve(Func<ReadRequest, Task> answer) => http => ServeAsync(http, answer);
 
-    public void Dispose() => slots.Dispose();
+    public void Dispose()
+    {
+        queries.Dispose();
+        downloads.Dispose();
+    }
 
     private async Task ServeAsync(HttpContext http, Func<ReadRequest, Task> answer)
     {
-        if (!await slots.WaitAsync(QueryLimits.QueueTimeout, http.RequestAborted))
+        // A large body takes much memory, so it is read only in its turn.
+        using var store = new QueuedStore(pipeline, queries);
+        QueryParameters parameters = await RequestParameters.ReadAsync(
+            http.Request,
+            beforeLargeBody: store.WaitForTurnAsync,
+            http.RequestAborted
+        );
+        List<string> notes = [];
+        SendNotesWithReply(http, notes);
+
+        Turn? download = null;
+        void BeginDownload()
         {
-            throw new RefusedException(
-                Refusal.Busy,
-                $"The store runs {QueryLimits.ConcurrentQueries} queries at once, "
-                    + $"and this one's turn did not come in {Durations.Format(QueryLimits.QueueTimeout)}.",
-                "Ask again later."
-            );
+            download ??= downloads.TryTake() ?? throw new NoRoomForDownloadException();
+            store.Dispose();
+        }
+
+        async Task AnswerAsync()
+        {
+            // ClickHouse's own limit is for one statement, and does not free the turn of a client that has stopped reading.
+            using CancellationTokenSource timeout = http.RequestAborted.OrAfter(settings.QueryTime);
+            await using var body = new AnswerBody(http.Response, BeginDownload);
+            try
+            {
+                var engine = new QueryEngine(store, parameters.Fresh, notes);
+                await answer(new ReadRequest(http, parameters, engine, notes, body, timeout.Token));
+                store.Dispose();
+                await body.EndAsync(timeout.Token);
+            }
+            catch (Exception error)
+                when (ClickHouseErrors.IsFailureOrTimeout(error) && !http.RequestAborted.IsCancellationRequested)
+            {
+                throw timeout.IsCancellationRequested ? TookTooLong() : Explain(error);
+            }
         }
 
         try
         {
-            await AnswerAsync(http, await RequestParameters.ReadAsync(http.Request, http.RequestAborted), answer);
+            await AnswerAsync();
+        }
+        catch (NoRoomForDownloadException)
+        {
+            // Nothing has been sent. It waits without a statement or a turn in hand, and then begins again.
+            store.Dispose();
+            notes.Clear();
+            download = await downloads.TakeAsync(http.RequestAborted);
+            await AnswerAsync();
         }
         finally
         {
-            slots.Release();
+            download?.Dispose();
         }
     }
 
-    private async Task AnswerAsync(HttpContext http, QueryParameters parameters, Func<ReadRequest, Task> answer)
+    private void SendNotesWithReply(HttpContext http, List<string> notes)
     {
-        List<string> notes = [];
         int? runningAtFirst = corrections.Running;
         http.Response.OnStarting(() =>
         {
@@ -84,19 +124,6 @@ internal sealed class ReadRequests(Pipeline pipeline, CorrectionRunner correctio
             http.Response.Headers[NoteHeader.Name] = notes.Select(NoteHeader.Encode).ToArray();
             return Task.CompletedTask;
         });
-
-        // ClickHouse's own limit is for one statement, and does not free the slot of a client that has stopped reading.
-        using CancellationTokenSource timeout = http.RequestAborted.OrAfter(settings.QueryTime);
-        try
-        {
-            var engine = new QueryEngine(pipeline, parameters.Fresh, notes);
-            await answer(new ReadRequest(http, parameters, engine, notes, timeout.Token));
-        }
-        catch (Exception error)
-            when (ClickHouseErrors.IsFailureOrTimeout(error) && !http.RequestAborted.IsCancellationRequested)
-        {
-            throw timeout.IsCancellationRequested ? TookTooLong() : Explain(error);
-        }
     }
 
     private RefusedException TookTooLong() =>
@@ -126,4 +153,6 @@ internal sealed class ReadRequests(Pipeline pipeline, CorrectionRunner correctio
                 "Ask again in a moment. The store's /health says how ClickHouse is."
             ),
         };
+
+    private sealed class NoRoomForDownloadException : Exception;
 }

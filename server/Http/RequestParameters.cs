@@ -12,11 +12,17 @@ namespace SciTS.Server.Http;
 /// <summary>Reads a request's parameters from its URL, and for a POST from its JSON body too.</summary>
 internal static class RequestParameters
 {
+    private const int SmallBodyBytes = 64 << 10;
     private const int MaxValues = QueryLimits.Sensors + 1000;
     private const string Remedy =
         """Send one JSON object of texts, numbers and lists of them, such as {"sensor": ["cryo.*"], "min": 4}.""";
 
-    public static async Task<QueryParameters> ReadAsync(HttpRequest request, CancellationToken cancel)
+    /// <param name="beforeLargeBody">Is waited for before more than the start of a large body is read.</param>
+    public static async Task<QueryParameters> ReadAsync(
+        HttpRequest request,
+        Func<CancellationToken, Task> beforeLargeBody,
+        CancellationToken cancel
+    )
     {
         var parameters = new QueryParameters();
         foreach (
@@ -28,6 +34,13 @@ internal static class RequestParameters
 
         if (HttpMethods.IsPost(request.Method))
         {
+            ReadResult start = await request.BodyReader.ReadAtLeastAsync(SmallBodyBytes, cancel);
+            request.BodyReader.AdvanceTo(start.Buffer.Start);
+            if (!start.IsCompleted)
+            {
+                await beforeLargeBody(cancel);
+            }
+
             await AddBodyAsync(parameters, request.BodyReader, cancel);
         }
 

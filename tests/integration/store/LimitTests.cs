@@ -124,29 +124,4 @@ public sealed class LimitTests
         reply.IsRefusal(HttpStatusCode.ServiceUnavailable, "ClickHouse is away");
         Assert.Contains("wait in the spool", reply.Notes);
     }
-
-    [Fact]
-    public async Task A_fifth_query_waits_until_one_of_four_ends()
-    {
-        await using RunningStore store = await RunningStore.StartAsync();
-        await store.WriteAsync(
-            Enumerable.Range(0, 200).Select(at => new Sample("long", at, SampleValue.Of(new string('x', 100_000))))
-        );
-        Stream[] unread = await Task.WhenAll(
-            Enumerable.Range(0, 4).Select(_ => store.Http.GetStreamAsync(new Uri(Endless, UriKind.Relative)))
-        );
-
-        Task<Reply> fifth = store.AskAsync("sensors?sensor=long");
-
-        // Far more work than the fifth needs, so that it would have ended by now.
-        await store.RowsAsync("SELECT sum(cityHash64(number)) FROM numbers(100000000)");
-        Assert.False(fifth.IsCompleted);
-        await unread[0].CopyToAsync(Stream.Null);
-
-        Assert.Equal(["long"], (await fifth).Column("name"));
-        foreach (Stream stream in unread)
-        {
-            stream.Dispose();
-        }
-    }
 }
