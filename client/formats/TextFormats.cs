@@ -20,38 +20,56 @@ internal static class TextFormats
     // A semicolon and a tab are quoted too, because a spreadsheet may split there and run what follows.
     private static readonly SearchValues<char> Quoted = SearchValues.Create(",\"\r\n;\t");
 
+    // What JSON takes between quotes as it is, among ASCII.
+    private static readonly SearchValues<char> PlainInJson = SearchValues.Create([
+        .. Enumerable.Range(' ', '~' - ' ' + 1).Select(code => (char)code).Except("\"\\"),
+    ]);
+
     public static async Task WriteCsvAsync(Answer answer, Stream output, CancellationToken cancel)
     {
-        StringBuilder text = new StringBuilder()
-            .AppendJoin(',', answer.Columns.Select(column => CsvCell(column.Name)))
-            .Append('\n');
+        var text = new TextBuffer(output);
+        AppendCsvRow(text, [.. answer.Columns.Select(column => column.Name)]);
         await foreach (object?[] row in answer.Rows)
         {
-            text.AppendJoin(',', row.Select(CsvCell)).Append('\n');
-            await SendAsync(text, ChunkCharacters, output, cancel);
+            AppendCsvRow(text, row);
+            if (text.IsFull)
+            {
+                await text.SendAsync(cancel);
+            }
         }
 
-        await SendAsync(text, 0, output, cancel);
+        await text.SendAsync(cancel);
     }
 
     public static async Task WriteJsonAsync(Answer answer, Stream output, CancellationToken cancel)
     {
-        var text = new StringBuilder("[");
-        string[] names = [.. answer.Columns.Select(column => JsonCell(column.Name))];
-        string separator = "\n";
+        var text = new TextBuffer(output);
+        byte[][] keys =
+        [
+            .. answer.Columns.Select(
+                (column, at) => Encoding.UTF8.GetBytes($"{(at == 0 ? "\n{" : ",")}{JsonString(column.Name)}:")
+            ),
+        ];
+        bool hasRows = false;
         await foreach (object?[] row in answer.Rows)
         {
-            text.Append(separator);
+            text.Append(hasRows ? ',' : '[');
+            hasRows = true;
             for (int at = 0; at < row.Length; at++)
             {
-                text.Append(at == 0 ? '{' : ',').Append(names[at]).Append(':').Append(JsonCell(row[at]));
+                text.Append(keys[at]);
+                AppendJsonCell(text, row[at]);
             }
 
-            await SendAsync(text.Append('}'), ChunkCharacters, output, cancel);
-            separator = ",\n";
+            text.Append('}');
+            if (text.IsFull)
+            {
+                await text.SendAsync(cancel);
+            }
         }
 
-        await SendAsync(text.Append(separator == "\n" ? "]\n" : "\n]\n"), 0, output, cancel);
+        text.Append(hasRows ? "\n]\n" : "[]\n");
+        await text.SendAsync(cancel);
     }
 
     public static async Task WriteTableAsync(Answer answer, Stream output, CancellationToken cancel)
@@ -124,13 +142,26 @@ internal static class TextFormats
         }
     }
 
-    private static string CsvCell(object? cell)
+    private static void AppendCsvRow(TextBuffer text, object?[] row)
     {
-        if (!CellText.IsText(cell))
+        for (int at = 0; at < row.Length; at++)
         {
-            return CellText.Of(cell);
+            if (at > 0)
+            {
+                text.Append(',');
+            }
+
+            // Looking for an interface is slow, so the commonest cells are told first.
+            text.AppendCell(
+                row[at] is not (long or uint or double) && CellText.IsText(row[at]) ? CsvText(row[at]) : row[at]
+            );
         }
 
+        text.Append('\n');
+    }
+
+    private static string CsvText(object? cell)
+    {
         string text = Spreadsheets.AsText(CellText.Of(cell));
 
         // A text sample is always quoted, so that "12" and "" can be told from a number and from none.
@@ -142,21 +173,41 @@ internal static class TextFormats
         return text;
     }
 
-    private static string JsonCell(object? cell) =>
-        cell switch
+    private static void AppendJsonCell(TextBuffer text, object? cell)
+    {
+        switch (cell)
         {
-            null => "null",
-            IDictionary<string, string> => JsonObjectOfTags(cell),
-            string or SampleValue { Kind: ValueKind.Text } =>
-                $"\"{JsonEncodedText.Encode(CellText.Of(cell), JavaScriptEncoder.UnsafeRelaxedJsonEscaping)}\"",
-            long or double.NaN or double.PositiveInfinity or double.NegativeInfinity => $"\"{CellText.Of(cell)}\"",
-            SampleValue sample when !double.IsFinite(sample.Number) => $"\"{CellText.Of(cell)}\"",
-            _ => CellText.Of(cell),
-        };
+            case null:
+                text.Append("null"u8);
+                break;
+            case long:
+            case string plain when !plain.AsSpan().ContainsAnyExcept(PlainInJson):
+            case double number when !double.IsFinite(number):
+            case SampleValue { Kind: not ValueKind.Text } sample when !double.IsFinite(sample.Number):
+                text.Append('"');
+                text.AppendCell(cell);
+                text.Append('"');
+                break;
+            case string or SampleValue { Kind: ValueKind.Text }:
+                text.Append(JsonString(CellText.Of(cell)));
+                break;
+            case uint or double or SampleValue:
+                text.AppendCell(cell);
+                break;
+            default:
+                text.Append(JsonObjectOfTags(cell));
+                break;
+        }
+    }
+
+    private static string JsonString(string text) =>
+        $"\"{JsonEncodedText.Encode(text, JavaScriptEncoder.UnsafeRelaxedJsonEscaping)}\"";
 
     private static string JsonObjectOfTags(object tags)
     {
-        IEnumerable<string> members = CellText.TagsOf(tags).Select(tag => $"{JsonCell(tag.Key)}:{JsonCell(tag.Value)}");
+        IEnumerable<string> members = CellText
+            .TagsOf(tags)
+            .Select(tag => $"{JsonString(tag.Key)}:{JsonString(tag.Value)}");
         return "{" + string.Join(',', members) + "}";
     }
 
