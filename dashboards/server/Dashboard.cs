@@ -7,7 +7,13 @@ namespace SciTS.Dashboards;
 
 /// <summary>A query of the ClickHouse plugin's.</summary>
 /// <param name="Format">0 makes a series of each label, and 1 leaves the rows as they are.</param>
-internal sealed record Target(string RawSql, int Format);
+/// <param name="Question">The same for the query engine, if that can answer it.</param>
+internal sealed record Target(string RawSql, int Format, PanelQuestion? Question)
+{
+    public bool UsesRange { get; } = RawSql.Contains("$__", StringComparison.Ordinal);
+
+    public bool Uses(Variable variable) => RawSql.Contains($"${{{variable.Name}:", StringComparison.Ordinal);
+}
 
 /// <param name="Interval">The smallest step.</param>
 /// <param name="Repeat">The variable for each of whose values it is shown.</param>
@@ -32,10 +38,14 @@ internal sealed record Variable(
     bool Multi,
     bool IncludeAll,
     Option[]? Options,
-    int Hide
+    int Hide,
+    PanelQuestion? Question
 )
 {
     private const int Hidden = 2;
+
+    /// <summary>Gives its options, if its type is query.</summary>
+    public Target Target => new(Query, Format: 1, Question);
 
     /// <summary>Whether nobody chooses its one value, which follows from the other variables.</summary>
     public bool IsDerived => Type == "query" && Hide == Hidden && !Multi;
@@ -77,6 +87,10 @@ internal sealed class Dashboard
     /// <summary>The file without its queries, which the browser has no use for.</summary>
     public JsonNode Layout { get; }
 
+    public Panel PanelWith(int id) =>
+        Panels.FirstOrDefault(panel => panel.Id == id)
+        ?? throw new RefusedException(Refusal.NotFound, $"The dashboard has no panel {id}.", "Load the page again.");
+
     public static Dashboard Named(string uid) =>
         All.FirstOrDefault(dashboard => dashboard.Uid == uid)
         ?? throw new RefusedException(
@@ -97,6 +111,7 @@ internal sealed class Dashboard
     {
         RemoveFromEach(file["panels"], "targets");
         RemoveFromEach(file["templating"]?["list"], "query");
+        RemoveFromEach(file["templating"]?["list"], "question");
         RemoveFromEach(file["annotations"]?["list"], "target");
         return file;
     }

@@ -1,11 +1,11 @@
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
-using SciTS.Core.Recording;
 
 namespace SciTS.Dashboards;
 
 /// <summary>All that a browser sends: a range in milliseconds since the epoch, and the variables' values.</summary>
-internal sealed record ViewRequest(long From, long To, Dictionary<string, string[]> Variables);
+/// <param name="MaxAge">In milliseconds. An answer that another screen got within this time will do.</param>
+internal sealed record ViewRequest(long From, long To, Dictionary<string, string[]> Variables, long MaxAge = 0);
 
 /// <param name="Chosen">With All spelt out.</param>
 internal sealed record Choice(string Name, IReadOnlyList<Option> Options, IReadOnlyList<Option> Chosen, bool IsAll);
@@ -24,15 +24,23 @@ internal sealed class DashboardView
 
     private readonly Dashboard dashboard;
     private readonly ViewRequest request;
-    private readonly ClickHouseSession session;
+    private readonly Func<CancellationToken, Task<ClickHouseSession>> openSql;
+    private readonly EnginePanels? engine;
     private readonly Dictionary<string, string[]> values = [];
 
+    /// <param name="engine">Without it, every query runs as SQL, as in Grafana.</param>
     /// <exception cref="InputException">The request is not one that a viewer makes.</exception>
-    public DashboardView(Dashboard dashboard, ViewRequest request, ClickHouseSession session)
+    public DashboardView(
+        Dashboard dashboard,
+        ViewRequest request,
+        Func<CancellationToken, Task<ClickHouseSession>> openSql,
+        EnginePanels? engine
+    )
     {
         this.dashboard = dashboard;
         this.request = request;
-        this.session = session;
+        this.openSql = openSql;
+        this.engine = engine;
         if (request.From >= request.To || request.From < Earliest || request.To > Latest)
         {
             throw new InputException(
@@ -55,7 +63,9 @@ internal sealed class DashboardView
 
             if (variable.Type == "query")
             {
-                values[variable.Name] = [.. given.Select(AsKey).Distinct()];
+                // The queries decode their keys, so this changes no meaning. It keeps a value that no query has offered
+                // inside its quotes.
+                values[variable.Name] = [.. given.Select(Scene.Quotable).Distinct()];
             }
             else
             {
@@ -75,7 +85,7 @@ internal sealed class DashboardView
         {
             Option[] options = await OptionsAsync(variable, cancel);
             string[] given = values[variable.Name];
-            bool isAll = variable.IncludeAll && (given.Length == 0 || given.Contains(AsKey(All)));
+            bool isAll = variable.IncludeAll && (given.Length == 0 || given.Contains(Scene.Quotable(All)));
             Option[] chosen = variable.Multi && isAll ? options : Choose(variable, given, options);
             values[variable.Name] = [.. chosen.Select(option => option.Value)];
             choices.Add(new Choice(variable.Name, options, chosen, isAll));
@@ -89,16 +99,10 @@ internal sealed class DashboardView
     /// </summary>
     public async Task<Frame> PanelAsync(int id, CancellationToken cancel)
     {
-        Panel panel = dashboard.Panels.FirstOrDefault(panel => panel.Id == id)
-            ?? throw new RefusedException(
-                Refusal.NotFound,
-                $"The dashboard has no panel {id}.",
-                "Load the page again."
-            );
+        Panel panel = dashboard.PanelWith(id);
         long minimum = Durations.TryParse(panel.Interval ?? "", out TimeSpan step) ? step.WholeMilliseconds() : 1;
-        await DeriveVariablesAsync(panel.Targets![0], cancel);
         return await RunAsync(
-            panel.Targets[0],
+            panel.Targets![0],
             Macros.IntervalOf(request.From, request.To, panel.MaxDataPoints!.Value, minimum),
             cancel
         );
@@ -134,19 +138,14 @@ internal sealed class DashboardView
 
     private static string Default(Variable variable) => variable.Options is [var first, ..] ? first.Value : "";
 
-    // The queries decode their keys, so this changes no meaning. It keeps a value that no query has offered inside its
-    // quotes.
-    private static string AsKey(string value) => value.Replace("\\", "%5C").Replace("'", "%27").Replace("$", "%24");
-
     // The browser's value may be old, and a repeated panel may need another than the rest.
     private async Task DeriveVariablesAsync(Target target, CancellationToken cancel)
     {
-        foreach (Variable variable in dashboard.Variables.Where(variable => variable.IsDerived))
+        foreach (
+            Variable variable in dashboard.Variables.Where(variable => variable.IsDerived && target.Uses(variable))
+        )
         {
-            if (target.RawSql.Contains($"${{{variable.Name}:", StringComparison.Ordinal))
-            {
-                values[variable.Name] = [(await OptionsAsync(variable, cancel)).Single().Value];
-            }
+            values[variable.Name] = [(await OptionsAsync(variable, cancel)).Single().Value];
         }
     }
 
@@ -157,7 +156,7 @@ internal sealed class DashboardView
             return variable.Options ?? [];
         }
 
-        Frame rows = await RunAsync(new Target(variable.Query, Format: 1), interval: 1, cancel);
+        Frame rows = await RunAsync(variable.Target, interval: 1, cancel);
         if (rows.Rows == 0)
         {
             return [];
@@ -172,11 +171,19 @@ internal sealed class DashboardView
     private async Task<Frame> RunAsync(Target target, long interval, CancellationToken cancel)
     {
         var range = new TimeRange(request.From, request.To, interval);
-        Frame rows = await Frame.ReadAsync(
-            session,
-            Macros.Expand(Macros.Interpolate(target.RawSql, range, values), range),
-            cancel
-        );
+        Frame? rows = null;
+        if (engine is not null && target.Question is not null)
+        {
+            rows = await engine.AnswerAsync(target.Question, range, values, cancel);
+        }
+
+        if (rows is null)
+        {
+            await DeriveVariablesAsync(target, cancel);
+            string sql = Macros.Expand(Macros.Interpolate(target.RawSql, range, values), range);
+            rows = await Frame.ReadAsync(await openSql(cancel), sql, cancel);
+        }
+
         return target.Format == 0 ? rows.AsSeries() : rows;
     }
 }

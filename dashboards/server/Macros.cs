@@ -1,9 +1,13 @@
 using System.Text.RegularExpressions;
+using SciTS.Core;
 
 namespace SciTS.Dashboards;
 
 /// <summary>A time range and the width of a step, in milliseconds.</summary>
-internal readonly record struct TimeRange(long From, long To, long Interval);
+internal readonly record struct TimeRange(long From, long To, long Interval)
+{
+    public long StartOfStep(long time) => Timestamps.FloorDivide(time, Interval) * Interval;
+}
 
 /// <summary>
 /// Turns a query into SQL as Grafana and its ClickHouse plugin do, for the macros and formats that our dashboards use.

@@ -1,21 +1,26 @@
 using System.Text.Json;
 using System.Text.Json.Serialization;
 using System.Text.RegularExpressions;
-using System.Threading.Channels;
 using Microsoft.AspNetCore.Builder;
 using Microsoft.AspNetCore.Http;
 using Microsoft.AspNetCore.Routing;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
+using SciTS.Store.Queries;
 
 namespace SciTS.Dashboards;
 
 /// <summary>The built-in viewer's routes. They serve its own page only, and are no part of the API.</summary>
-public sealed partial class Viewer
+public sealed partial class Viewer(IReadableStore store) : IDisposable
 {
     private const int MaxConcurrentQueries = 6;
     private const int MaxBodyBytes = 1 << 20;
+    private const int MaxSharedBytes = 32 << 20;
+    private const int MaxSharedAgeMs = 10_000;
+
+    // A browser corrects its clock only if that is more than five seconds off.
+    private const int MaxClockErrorMs = 7000;
 
     private const string ContentSecurityPolicy =
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -31,21 +36,18 @@ public sealed partial class Viewer
         Converters = { new JsonStringEnumConverter(JsonNamingPolicy.CamelCase) },
     };
 
-    private readonly Func<CancellationToken, Task<ClickHouseSession>> openStore;
+    // The API has turns of its own, so that neither can starve the other.
+    private readonly Turns turns = new(MaxConcurrentQueries, "panels in ClickHouse");
+    private readonly Lookups lookups = new(store);
 
-    // Holds an item for each request that runs. The API has turns of its own, so that neither can starve the other.
-    private readonly Channel<bool> running = Channel.CreateBounded<bool>(MaxConcurrentQueries);
+    // Whoever may read may see every sensor, and the routes check that before an answer is looked for.
+    private readonly SharedWork<byte[]> answers = new(MaxSharedBytes, answer => answer.Length);
 
-    private Viewer(Func<CancellationToken, Task<ClickHouseSession>> openStore) => this.openStore = openStore;
+    public void Dispose() => turns.Dispose();
 
     /// <param name="open">For the page itself, which must load before anybody can sign in.</param>
     /// <param name="reading">Needs the read token.</param>
-    /// <param name="openStore">Gives a shared, read-only session.</param>
-    public static void Map(
-        IEndpointRouteBuilder open,
-        IEndpointRouteBuilder reading,
-        Func<CancellationToken, Task<ClickHouseSession>> openStore
-    )
+    public void Map(IEndpointRouteBuilder open, IEndpointRouteBuilder reading)
     {
         // The paths and parameters of dashboards are Grafana's, so that their links work in both.
         open.MapGet("/", File("index.html", "text/html"));
@@ -54,19 +56,14 @@ public sealed partial class Viewer
         open.MapGet("/viewer/viewer.css", File("viewer.css", "text/css"));
         open.MapGet("/viewer/icon.svg", File("icon.svg", "image/svg+xml"));
 
-        var viewer = new Viewer(openStore);
         string layouts = JsonSerializer.Serialize(Dashboard.All.Select(dashboard => dashboard.Layout));
         reading.MapGet("/viewer/dashboards", http => Results.Text(layouts, "application/json").ExecuteAsync(http));
-        reading.MapPost("/viewer/{uid}/variables", viewer.Serve((view, _, cancel) => view.ChooseAsync(cancel)));
-        reading.MapPost("/viewer/{uid}/annotations", viewer.Serve((view, _, cancel) => view.AnnotationsAsync(cancel)));
-        reading.MapPost(
-            "/viewer/{uid}/panels/{id:int:min(0)}",
-            viewer.Serve(
-                (view, http, cancel) =>
-                    view.PanelAsync(int.Parse((string)http.GetRouteValue("id")!, provider: null), cancel)
-            )
-        );
+        reading.MapPost("/viewer/{uid}/variables", ChooseAsync);
+        reading.MapPost("/viewer/{uid}/annotations", AnnotateAsync);
+        reading.MapPost("/viewer/{uid}/panels/{id:int:min(0)}", DrawPanelAsync);
     }
+
+    private static Dashboard DashboardOf(HttpContext http) => Dashboard.Named((string)http.GetRouteValue("uid")!);
 
     private static RequestDelegate File(string name, string mediaType)
     {
@@ -126,35 +123,85 @@ public sealed partial class Viewer
     [GeneratedRegex(@"^(?:Code: \d+\. DB::Exception: )?(.{0,300}?)(?:: while |: In scope |\n|$|(?<=.{300}))")]
     private static partial Regex Cause();
 
-    private RequestDelegate Serve<T>(Func<DashboardView, HttpContext, CancellationToken, Task<T>> ask) =>
-        async http =>
+    // Two requests with the same key get the same answer. Screens that follow the present each have their own 'now'.
+    private static string KeyOf(HttpRequest http, ViewRequest request, IEnumerable<Variable> variables, bool usesRange)
+    {
+        bool followsPresent = Math.Abs((double)request.To - Readings.NowMs) <= MaxClockErrorMs;
+        object range = followsPresent ? request.To - request.From : new[] { request.From, request.To };
+        IEnumerable<string[]?> values = variables.Select(variable =>
+            request.Variables.GetValueOrDefault(variable.Name)
+        );
+        return JsonSerializer.Serialize<object?[]>([http.Path.Value, usesRange ? range : null, values]);
+    }
+
+    private Task ChooseAsync(HttpContext http)
+    {
+        Dashboard dashboard = DashboardOf(http);
+        bool usesRange = dashboard.Variables.Any(variable => variable.Target.UsesRange);
+        return ServeAsync(http, dashboard.Variables, usesRange, (view, cancel) => view.ChooseAsync(cancel));
+    }
+
+    private Task AnnotateAsync(HttpContext http)
+    {
+        Dashboard dashboard = DashboardOf(http);
+        IEnumerable<Variable> used = dashboard.Variables.Where(variable =>
+            dashboard.Annotations.Any(annotation => annotation.Target.Uses(variable))
+        );
+        return ServeAsync(http, used, usesRange: true, (view, cancel) => view.AnnotationsAsync(cancel));
+    }
+
+    private Task DrawPanelAsync(HttpContext http)
+    {
+        Dashboard dashboard = DashboardOf(http);
+        Panel panel = dashboard.PanelWith(int.Parse((string)http.GetRouteValue("id")!, provider: null));
+        Target target = panel.Targets![0];
+        return ServeAsync(http, dashboard.Variables.Where(target.Uses), target.UsesRange, (view, cancel) =>
+            view.PanelAsync(panel.Id, cancel)
+        );
+    }
+
+    /// <param name="variables">Those on which the answer depends.</param>
+    private async Task ServeAsync<T>(
+        HttpContext http,
+        IEnumerable<Variable> variables,
+        bool usesRange,
+        Func<DashboardView, CancellationToken, Task<T>> ask
+    )
+    {
+        ViewRequest request = await ReadAsync(http.Request, http.RequestAborted);
+        var queued = new QueuedStore(store, turns);
+        var view = new DashboardView(
+            DashboardOf(http),
+            request,
+            cancel => queued.OpenAsync(fresh: false, notes: [], cancel),
+            new EnginePanels(queued, lookups)
+        );
+
+        // It may outlast this request, for the others that wait for it.
+        async Task<byte[]> ComputeAsync(CancellationToken abandoned)
         {
-            Dashboard dashboard = Dashboard.Named((string)http.GetRouteValue("uid")!);
-            ViewRequest request = await ReadAsync(http.Request, http.RequestAborted);
-            using CancellationTokenSource limit = http.RequestAborted.OrAfter(TimeLimit);
-            T answer;
-            try
+            using CancellationTokenSource limit = abandoned.OrAfter(TimeLimit);
+            using (queued)
             {
-                await running.Writer.WriteAsync(true, limit.Token);
                 try
                 {
-                    answer = await ask(
-                        new DashboardView(dashboard, request, await openStore(limit.Token)),
-                        http,
-                        limit.Token
-                    );
+                    return JsonSerializer.SerializeToUtf8Bytes(await ask(view, limit.Token), Json);
                 }
-                finally
+                catch (Exception error)
+                    when (ClickHouseErrors.IsFailureOrTimeout(error) && !abandoned.IsCancellationRequested)
                 {
-                    running.Reader.TryRead(out _);
+                    throw Explain(error, limit.IsCancellationRequested);
                 }
             }
-            catch (Exception error)
-                when (ClickHouseErrors.IsFailureOrTimeout(error) && !http.RequestAborted.IsCancellationRequested)
-            {
-                throw Explain(error, limit.IsCancellationRequested);
-            }
+        }
 
-            await http.Response.WriteAsJsonAsync(answer, Json, http.RequestAborted);
-        };
+        var maxAge = TimeSpan.FromMilliseconds(Math.Clamp(request.MaxAge, 0, MaxSharedAgeMs));
+        byte[] answer = await answers.GetAsync(
+            KeyOf(http.Request, request, variables, usesRange),
+            took => maxAge > TimeSpan.Zero ? took + maxAge : TimeSpan.Zero,
+            ComputeAsync,
+            http.RequestAborted
+        );
+        await Results.Bytes(answer, "application/json; charset=utf-8").ExecuteAsync(http);
+    }
 }

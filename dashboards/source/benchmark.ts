@@ -29,11 +29,11 @@ const runs = sql`
 const empty = "Nothing to rank. 'scits bench publish' puts a run here";
 const pick = (figure: string) => `maxOrNullIf(value, figure = '${figure}')`;
 
-function best(panel: Omit<Panel, "sql">, figure: string, workloads: string[], better: "max" | "min") {
+function best(panel: Omit<Panel, "query">, figure: string, workloads: string[], better: "max" | "min") {
   return ranking({
     ...panel,
     empty,
-    sql: sql`
+    query: sql`
       SELECT contender AS Database, ${better}(value) AS Value FROM (
         ${ofRun}
       )
@@ -50,7 +50,7 @@ const verdict = tiles({
   title: "Checked against the oracle",
   description: "A database that gave one wrong answer is ranked nowhere.",
   at: [0, 0, 12, 6],
-  sql: sql`
+  query: sql`
     SELECT uniqExact(db) AS Databases, countIf(text = 'verified') AS Verified, countIf(text = 'wrong') AS Wrong,
       countIf(text IN ('failed', 'interrupted')) AS Failed
     FROM (
@@ -65,7 +65,7 @@ const about = rows({
   title: "Run",
   description: "Where the benchmark's clients ran, and the servers' versions.",
   at: [12, 0, 12, 6],
-  sql: sql`
+  query: sql`
     SELECT if(figure = 'machine', 'machine', db) AS Part, text AS Version FROM (
       ${ofRun}
     )
@@ -78,7 +78,7 @@ const everything = rows({
   title: "Every measurement",
   description: "Latency is that of a batch or a query. A measurement that may not be ranked has no figures.",
   at: [0, 21, 24, 10],
-  sql: sql`
+  query: sql`
     SELECT anyIf(text, figure = 'status') AS Check, workload AS Workload, variant AS Variant, clients AS Clients, batch AS Batch, db AS Database,
       ${pick("rows_per_second")} AS "Rows a second", ${pick("latency_median_ms")} AS Median, ${pick("latency_p95_ms")} AS p95,
       ${pick("latency_p99_ms")} AS p99, ${pick("database_cpu_percent")} AS "Database CPU"
@@ -110,7 +110,7 @@ const history = (id: number, x: number, title: string, unit: string, value: stri
     title,
     description: "Every run in the time range that has the chosen run's name.",
     at: [x, 32, 12, 8],
-    sql: sql`
+    query: sql`
       SELECT toDateTime64(time, 3) AS started, contender, ${value} AS Value FROM (
         ${figures}
       )

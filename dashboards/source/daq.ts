@@ -1,27 +1,34 @@
 import { alarmAt, barPlot, colored, dashboard, linePlot, type Panel, rows, someOf, tiles } from "./parts";
+import { asking, type Series } from "./query";
 import { faultStates, lossByPlace, runAnnotations, runEvents } from "./shared";
 import { agent, agentSilence, queuePercent, relayQueue } from "./sql/faults";
-import { counts, isChosenIn, newest, optionsOf, peaks, rates, type Series, tag, totals, unlessRetired } from "./sql/series";
+import { counts, labelled, newest, optionsOf, peaks, rates, totals, unlessRetired } from "./sql/series";
 import { secondsSince, sql } from "./sql/text";
 
-const where = isChosenIn("agent", agent);
+const among = { variable: "agent", label: agent };
 const empty = "No DAQ agent has reported in this range";
-const of = (metrics: Series["metrics"], label?: string): Series => ({ metrics, label, where });
+const of = (metrics: Series["metrics"], label?: string): Series => ({ metrics, label, among });
 const line = (panel: Panel) => linePlot({ empty, ...panel }, "2s");
 const grown = (series: string) => `sumOrNullIf(grown, series = '${series}')`;
-const queue = `concat(${agent}, ' queue ', ${tag("queue")})`;
+const queue = `${agent} queue {queue}`;
+
+const traffic = of({ "daq.agent.packets": "packets", "daq.agent.bytes": "bytes", "daq.agent.loss": "loss", "daq.agent.processed": "processed" });
+const reports = of({ "daq.agent.running": "running", "daq.agent.uptime_s": "uptime", "daq.agent.sequenced": "sequenced" });
 
 const inRange = tiles({
   id: 1,
   title: "In this range",
   description: "Exact counts, over any number of runs. The share is of all packets that were processed or lost.",
   at: [0, 0, 14, 4],
-  sql: sql`
-    SELECT ${grown("packets")} AS Packets, ${grown("bytes")} AS Data, ${grown("loss")} AS Lost,
-      Lost / nullIf(Lost + ${grown("processed")}, 0) AS "Share lost"
-    FROM (
-      ${totals(of({ "daq.agent.packets": "packets", "daq.agent.bytes": "bytes", "daq.agent.loss": "loss", "daq.agent.processed": "processed" }))}
-    )`,
+  query: asking(
+    { kind: "traffic", series: traffic },
+    sql`
+      SELECT ${grown("packets")} AS Packets, ${grown("bytes")} AS Data, ${grown("loss")} AS Lost,
+        Lost / nullIf(Lost + ${grown("processed")}, 0) AS "Share lost"
+      FROM (
+        ${totals(traffic)}
+      )`,
+  ),
   fields: { Packets: { unit: "short" }, Data: { unit: "decbytes" }, Lost: alarmAt([1, "red"]), "Share lost": { unit: "percentunit" } },
 });
 
@@ -30,13 +37,16 @@ const agents = rows({
   title: "Agents now",
   description: "Agents that run, are silent, or stopped within a day. Without --sequence, an agent cannot see loss on the wire.",
   at: [14, 0, 10, 4],
-  sql: sql`
-    SELECT multiIf(anyIf(value, series = 'running') = 0, 'stopped', ${secondsSince("max(time)")} > ${agentSilence}, 'silent', 'ok') AS State, ${agent} AS Agent,
-      anyIf(value, series = 'uptime') AS "Run time", if(anyIf(value, series = 'sequenced') = 1, 'counted', 'cannot be seen') AS "Wire loss"
-    FROM (
-      ${newest(of({ "daq.agent.running": "running", "daq.agent.uptime_s": "uptime", "daq.agent.sequenced": "sequenced" }), unlessRetired)}
-    )
-    GROUP BY Agent HAVING State != 'stopped' OR max(time) > subtractDays(now64(3), 1) ORDER BY State != 'silent', Agent`,
+  query: asking(
+    { kind: "agents", series: reports, figures: { agentSilence } },
+    sql`
+      SELECT multiIf(anyIf(value, series = 'running') = 0, 'stopped', ${secondsSince("max(time)")} > ${agentSilence}, 'silent', 'ok') AS State, ${labelled(agent)} AS Agent,
+        anyIf(value, series = 'uptime') AS "Run time", if(anyIf(value, series = 'sequenced') = 1, 'counted', 'cannot be seen') AS "Wire loss"
+      FROM (
+        ${newest(reports, unlessRetired)}
+      )
+      GROUP BY Agent HAVING State != 'stopped' OR max(time) > subtractDays(now64(3), 1) ORDER BY State != 'silent', Agent`,
+  ),
   empty: "No agent has reported within a day",
   fields: { State: faultStates, "Run time": { unit: "s" } },
 });
@@ -47,12 +57,12 @@ const latency = (id: number, x: number, kind: string, title: string, meaning: st
     title,
     description: `${meaning} The agent reports percentiles for each second and queue, and a step shows the worst of them.`,
     at: [x, 18, 6, 6],
-    sql: peaks(of(Object.fromEntries(["p50", "p99", "max"].map((figure) => [`daq.queue.${kind}_${figure}_ns`, figure]))), 1e-9),
+    query: peaks(of(Object.fromEntries(["p50", "p99", "max"].map((figure) => [`daq.queue.${kind}_${figure}_ns`, figure]))), 1e-9),
     unit: "s",
   });
 
 const fullness = (id: number, x: number, metric: string, title: string, description: string) =>
-  line({ id, title, description, at: [x, 18, 6, 6], sql: peaks(of({ [metric]: "" }, queue)), unit: "percentunit" }).axisSoftMax(1);
+  line({ id, title, description, at: [x, 18, 6, 6], query: peaks(of({ [metric]: "" }, queue)), unit: "percentunit" }).axisSoftMax(1);
 
 const noEvents = "No agent has built events in this range";
 const noRelay = "No relay has reported in this range";
@@ -63,7 +73,7 @@ const eventCounts = barPlot(
     title: "Events built",
     description: "An event is incomplete if a fragment was still missing at its time-out.",
     at: [0, 31, 6, 7],
-    sql: counts(of({ "daq.function.complete": "complete", "daq.function.incomplete": "incomplete" })),
+    query: counts(of({ "daq.function.complete": "complete", "daq.function.incomplete": "incomplete" })),
     empty: noEvents,
     fields: { complete: colored("green"), incomplete: colored("red") },
   },
@@ -76,7 +86,7 @@ const missingSources = barPlot(
     title: "Missing fragments, by source",
     description: "Events that were closed without all of a source's fragment, for the 12 sources that missed most.",
     at: [6, 31, 6, 7],
-    sql: counts(of({ "daq.source.missing": "" }, `concat('source ', ${tag("source")})`), "none missing"),
+    query: counts(of({ "daq.source.missing": "" }, "source {source}"), "none missing"),
     empty: noEvents,
   },
   "2s",
@@ -87,7 +97,7 @@ const goodput = line({
   title: "Goodput",
   description: "The data of complete events, without any header.",
   at: [12, 31, 6, 7],
-  sql: rates(of({ "daq.function.goodput_bytes": "" }, agent), 8),
+  query: rates(of({ "daq.function.goodput_bytes": "" }, agent), 8),
   unit: "bps",
   empty: noEvents,
 });
@@ -97,7 +107,7 @@ const collection = line({
   title: "Collection latency",
   description: "From the trigger until an event's last packet. A step shows its worst second.",
   at: [18, 31, 6, 7],
-  sql: peaks(of({ "daq.function.recent_p50_ns": "p50", "daq.function.recent_p99_ns": "p99" }), 1e-9),
+  query: peaks(of({ "daq.function.recent_p50_ns": "p50", "daq.function.recent_p99_ns": "p99" }), 1e-9),
   unit: "s",
   empty: noEvents,
 });
@@ -107,7 +117,7 @@ const queueFill = line({
   title: "Relay queue fill",
   description: `The fullest that each collector's queue has been. The alert fires at ${queuePercent}%, and at 100% it drops packets.`,
   at: [0, 38, 6, 7],
-  sql: peaks(of({ "daq.relay.fill_percent": "" }, relayQueue), 0.01),
+  query: peaks(of({ "daq.relay.fill_percent": "" }, relayQueue), 0.01),
   unit: "percentunit",
   empty: noRelay,
 }).axisSoftMax(1);
@@ -117,7 +127,7 @@ const queueDepth = line({
   title: "Relay queue depth",
   description: "The deepest of all queues in each step, and the highest mark of the run.",
   at: [6, 38, 6, 7],
-  sql: peaks(of({ "daq.relay.peak_bytes": "depth", "daq.relay.high_water_bytes": "high water" })),
+  query: peaks(of({ "daq.relay.peak_bytes": "depth", "daq.relay.high_water_bytes": "high water" })),
   unit: "decbytes",
   empty: noRelay,
 });
@@ -127,7 +137,7 @@ const queueWait = line({
   title: "Relay waiting time",
   description: "The 99th percentile of the time that packets spent in each queue. A step shows its worst second.",
   at: [12, 38, 6, 7],
-  sql: peaks(of({ "daq.relay.recent_wait_p99_ns": "" }, relayQueue), 1e-9),
+  query: peaks(of({ "daq.relay.recent_wait_p99_ns": "" }, relayQueue), 1e-9),
   unit: "s",
   empty: noRelay,
 });
@@ -138,7 +148,7 @@ const queueDrops = barPlot(
     title: "Relay drops, by collector",
     description: "Packets that found their queue full, or that the link did not take. They are also in the place 'function'.",
     at: [18, 38, 6, 7],
-    sql: counts(of({ "daq.relay.dropped": "" }, tag("collector")), "none dropped"),
+    query: counts(of({ "daq.relay.dropped": "" }, "{collector}"), "none dropped"),
     empty: noRelay,
   },
   "2s",
@@ -146,7 +156,7 @@ const queueDrops = barPlot(
 
 export const daq = dashboard("DAQ", "The readout: rates, loss and where it happened, and how near the agents are to losing more.")
   .withVariable(someOf("agent", "Agents", optionsOf({ metrics: { "daq.agent.running": "" }, label: agent })))
-  .annotation(runAnnotations(where))
+  .annotation(runAnnotations(among))
   .withPanel(inRange)
   .withPanel(agents)
   .withPanel(
@@ -155,7 +165,7 @@ export const daq = dashboard("DAQ", "The readout: rates, loss and where it happe
       title: "Packets",
       description: "Packets that arrived intact, in a second.",
       at: [0, 4, 12, 7],
-      sql: rates(of({ "daq.agent.packets": "" }, agent)),
+      query: rates(of({ "daq.agent.packets": "" }, agent)),
       unit: "pps",
     }),
   )
@@ -165,11 +175,11 @@ export const daq = dashboard("DAQ", "The readout: rates, loss and where it happe
       title: "Throughput",
       description: "UDP payload, without headers.",
       at: [12, 4, 12, 7],
-      sql: rates(of({ "daq.agent.bytes": "" }, agent), 8),
+      query: rates(of({ "daq.agent.bytes": "" }, agent), 8),
       unit: "bps",
     }),
   )
-  .withPanel(lossByPlace(5, [0, 11, 12, 7], where))
+  .withPanel(lossByPlace(5, [0, 11, 12, 7], among))
   .withPanel(
     barPlot(
       {
@@ -177,7 +187,7 @@ export const daq = dashboard("DAQ", "The readout: rates, loss and where it happe
         title: "Packets lost, by stream",
         description: "Sequence numbers that never arrived, wherever they were dropped, for the 12 streams that lost most.",
         at: [12, 11, 12, 7],
-        sql: counts(of({ "daq.stream.lost": "" }, tag("stream"))),
+        query: counts(of({ "daq.stream.lost": "" }, "{stream}")),
         empty: "No stream's sequence was followed in this range",
       },
       "2s",
@@ -194,7 +204,7 @@ export const daq = dashboard("DAQ", "The readout: rates, loss and where it happe
         title: "Other irregularities",
         description: "Packets that came late, twice or in fragments, restarts of senders, and reports that the agent had to drop.",
         at: [0, 24, 12, 7],
-        sql: counts(
+        query: counts(
           of({
             "daq.agent.reordered": "late",
             "daq.agent.duplicated": "repeated",
@@ -214,10 +224,7 @@ export const daq = dashboard("DAQ", "The readout: rates, loss and where it happe
       title: "Runs",
       description: "Starts and stops, which are also marked in the plots. A start with no stop before it follows a crash.",
       at: [12, 24, 12, 7],
-      sql: sql`
-        SELECT time AS Time, agent AS Agent, event AS Event, note AS Note FROM (
-          ${runEvents(where)}
-        )`,
+      query: runEvents("runs", "time AS Time, agent AS Agent, event AS Event, note AS Note", among),
       empty: "No run started or stopped in this range",
     }),
   )

@@ -1,9 +1,11 @@
 import { alarmAt, dashboard, hidden, linkToSensor, rows, tiles } from "./parts";
+import { asking } from "./query";
 import { faultStates, gapAnnotations, lossByPlace, runAnnotations, sensorPlots, sensorVariables } from "./shared";
 import * as faults from "./sql/faults";
-import { gapList } from "./sql/sensors";
+import { gapList, maxGaps } from "./sql/sensors";
 import { keyOf, secondsSince, sql, unionAll } from "./sql/text";
 
+const { figures } = faults;
 const red = alarmAt([1, "red"]);
 const orange = alarmAt([1, "orange"]);
 const nested = (select: string) => sql`
@@ -17,11 +19,14 @@ const sensorTiles = tiles({
   description:
     "Out of limits goes by the last known value. Stale is silent for three of its periods and 15 s, so a sensor without a period never is; Bad is a Bad status, or no number where limits are set.",
   at: [0, 0, 9, 4],
-  sql: sql`
-    SELECT countIf(state IN ('low', 'high')) AS "Out of limits", countIf(state = 'stale') AS Stale, countIf(state = 'bad') AS Bad
-    FROM (
-      ${faults.faultySensors}
-    )`,
+  query: asking(
+    { kind: "sensorTiles", figures },
+    sql`
+      SELECT countIf(state IN ('low', 'high')) AS "Out of limits", countIf(state = 'stale') AS Stale, countIf(state = 'bad') AS Bad
+      FROM (
+        ${faults.faultySensors}
+      )`,
+  ),
   fields: { "Out of limits": red, Stale: orange, Bad: orange },
 });
 
@@ -30,11 +35,14 @@ const sourceTiles = tiles({
   title: "Sources now",
   description: "OPC UA servers that are not connected, stores that have been silent for a minute, and DAQ agents that fell silent without stopping.",
   at: [9, 0, 6, 4],
-  sql: sql`
-    SELECT countIf(state = 'down') AS "Servers down", countIf(state = 'silent') AS "Silent agents"
-    FROM (
-      ${faults.sources("down", "silent")}
-    )`,
+  query: asking(
+    { kind: "sourceTiles", figures },
+    sql`
+      SELECT countIf(state = 'down') AS "Servers down", countIf(state = 'silent') AS "Silent agents"
+      FROM (
+        ${faults.sources("down", "silent")}
+      )`,
+  ),
   fields: { "Servers down": red, "Silent agents": red },
 });
 
@@ -43,10 +51,13 @@ const lossTile = tiles({
   title: "DAQ now",
   description: "Packets lost lately. An agent that is listed as Blind cannot count those lost on the wire. A dash means that no agent has reported.",
   at: [15, 0, 4, 4],
-  sql: sql`
-    SELECT sumOrNull(grown) AS "Lost in ${faults.lossMinutes} min" FROM (
-      ${faults.recentLoss}
-    )`,
+  query: asking(
+    { kind: "lossTile", figures },
+    sql`
+      SELECT sumOrNull(grown) AS "Lost in ${faults.lossMinutes} min" FROM (
+        ${faults.recentLoss}
+      )`,
+  ),
   fields: { [`Lost in ${faults.lossMinutes} min`]: red },
 });
 
@@ -56,14 +67,17 @@ const storeTiles = tiles({
   description:
     "How long the oldest acknowledged sample has waited for ClickHouse, and the files of samples that could not be stored. A dash means not known.",
   at: [19, 0, 5, 4],
-  sql: sql`
-    WITH ${secondsSince("time")} <= ${faults.storeSilence} AS is_fresh
-    SELECT round(maxOrNullIf(value, series = 'wait' AND (is_fresh OR value > ${faults.backlogSeconds}))) AS Backlog,
-      sumOrNullIf(value, series = 'aside' AND (is_fresh OR value > 0)) AS "Set aside"
-    FROM (
-      ${faults.sourceReports}
-    )
-    WHERE is_current`,
+  query: asking(
+    { kind: "storeTiles", figures },
+    sql`
+      WITH ${secondsSince("time")} <= ${faults.storeSilence} AS is_fresh
+      SELECT round(maxOrNullIf(value, series = 'wait' AND (is_fresh OR value > ${faults.backlogSeconds}))) AS Backlog,
+        sumOrNullIf(value, series = 'aside' AND (is_fresh OR value > 0)) AS "Set aside"
+      FROM (
+        ${faults.sourceReports}
+      )
+      WHERE is_current`,
+  ),
   fields: { Backlog: { unit: "s", ...alarmAt([faults.backlogSeconds, "orange"]) }, "Set aside": red },
 });
 
@@ -81,13 +95,16 @@ const wrongNow = rows({
   title: "Wrong now",
   description: "Every fault at this moment, whatever the time range, with up to 200 sensors. Age is that of the newest sample.",
   at: [0, 4, 9, 13],
-  sql: sql`
-    SELECT state AS State, what AS What, detail AS Detail, age AS Age, name, ${keyOf("name")} AS key
-    FROM (
-      ${unionAll(...everyFault.map(nested), "SELECT 'ok', 'Nothing is wrong', 'as far as limits and periods are set', '', NULL")}
-    )
-    QUALIFY count() OVER () = 1 OR state != 'ok'
-    ORDER BY indexOf(['down', 'silent', 'loss', 'high', 'low', 'bad', 'backlog', 'filling', 'stale', 'blind', 'empty'], state), name = '', what`,
+  query: asking(
+    { kind: "wrongNow", figures },
+    sql`
+      SELECT state AS State, what AS What, detail AS Detail, age AS Age, name, ${keyOf("name")} AS key
+      FROM (
+        ${unionAll(...everyFault.map(nested), "SELECT 'ok', 'Nothing is wrong', 'as far as limits and periods are set', '', NULL")}
+      )
+      QUALIFY count() OVER () = 1 OR state != 'ok'
+      ORDER BY indexOf(['down', 'silent', 'loss', 'high', 'low', 'bad', 'backlog', 'filling', 'stale', 'blind', 'empty'], state), name = '', what`,
+  ),
   empty: "Not known",
   fields: { State: faultStates, What: linkToSensor, Age: { unit: "s", "custom.width": 80 }, name: hidden, key: hidden },
 });
@@ -97,7 +114,7 @@ const unknown = rows({
   title: "Gaps in this range",
   description: "Times for which values are unknown, of any sensor. Gaps that were healed are left out.",
   at: [0, 17, 9, 7],
-  sql: gapList("SELECT * FROM gaps WHERE start < $__toTime_ms AND end > $__fromTime_ms"),
+  query: asking({ kind: "gaps", figures: { maxGaps } }, gapList("SELECT * FROM gaps WHERE start < $__toTime_ms AND end > $__fromTime_ms")),
   empty: "No gap was recorded",
   fields: { Length: { unit: "s" } },
 });

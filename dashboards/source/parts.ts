@@ -7,6 +7,7 @@ import * as stat from "@grafana/grafana-foundation-sdk/stat";
 import * as table from "@grafana/grafana-foundation-sdk/table";
 import * as timeseries from "@grafana/grafana-foundation-sdk/timeseries";
 import { orFailed } from "../viewer/model";
+import { type Query, questionOf, sqlOf } from "./query";
 
 export const datasource = { type: "grafana-clickhouse-datasource", uid: "scits" };
 
@@ -15,8 +16,8 @@ export function target(rawSql: string, queryType: "timeseries" | "table", refId 
   return { refId, datasource, editorType: "sql", pluginVersion: "4.20.0", queryType, format: queryType === "table" ? 1 : 0, rawSql };
 }
 
-const query = (...given: Parameters<typeof target>): cog.Builder<cog.Dataquery> => ({
-  build: () => ({ ...target(...given), _implementsDataqueryVariant() {} }),
+const targetOf = (query: Query, queryType: "timeseries" | "table", refId?: string): cog.Builder<cog.Dataquery> => ({
+  build: () => ({ ...target(sqlOf(query), queryType, refId), question: questionOf(query), _implementsDataqueryVariant() {} }),
 });
 
 /** Properties of a field, by Grafana's ids. */
@@ -29,7 +30,7 @@ export interface Panel {
   description: string;
   /** x, y, width and height, on a grid 24 wide. */
   at: [number, number, number, number];
-  sql: string;
+  query: Query;
   unit?: string;
   /** What it says when the query has no rows. */
   empty?: string;
@@ -44,7 +45,7 @@ function fill<T extends Builder>(builder: T, panel: Panel, kind: "timeseries" | 
 
   // A fixed number of points makes the tier depend on the range alone, and not on the screen.
   builder
-    .withTarget(query(panel.sql, kind))
+    .withTarget(targetOf(panel.query, kind))
     .maxDataPoints(720)
     .unit(panel.unit ?? "none");
   if (panel.empty) {
@@ -166,30 +167,35 @@ export function choice(name: string, label: string, description: string, values:
 }
 
 /** One of a query's rows: a key and its label. */
-export const oneOf = (name: string, label: string, rawSql: string) =>
-  new grafana.QueryVariableBuilder(name)
+export function oneOf(name: string, label: string, query: Query) {
+  const builder = new grafana.QueryVariableBuilder(name)
     .label(label)
     .datasource(datasource)
-    .query(rawSql)
+    .query(sqlOf(query))
     .refresh(grafana.VariableRefresh.OnDashboardLoad)
     .allowCustomValue(false);
 
+  // The SDK has no setter for a key of our own. It builds the object that it keeps.
+  Object.assign(builder.build(), { question: questionOf(query) });
+  return builder;
+}
+
 /** Grafana spells All out as the options that it has, so they are asked for at each refresh: a new source must not be left out. */
-export const someOf = (name: string, label: string, rawSql: string) =>
-  oneOf(name, label, rawSql)
+export const someOf = (name: string, label: string, query: Query) =>
+  oneOf(name, label, query)
     .multi(true)
     .includeAll(true)
     .current({ text: "All", value: "$__all" })
     .refresh(grafana.VariableRefresh.OnTimeRangeChanged);
 
 /** Rows of time, timeEnd and text. */
-export const annotation = (name: string, color: string, rawSql: string) =>
+export const annotation = (name: string, color: string, query: Query) =>
   new grafana.AnnotationQueryBuilder()
     .name(name)
     .enable(true)
     .iconColor(color)
     .datasource(datasource)
-    .target(query(rawSql, "table", "Anno"));
+    .target(targetOf(query, "table", "Anno"));
 
 export const dashboard = (title: string, description: string) =>
   new grafana.DashboardBuilder(title)

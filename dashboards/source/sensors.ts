@@ -1,8 +1,9 @@
 import { LineInterpolation } from "@grafana/grafana-foundation-sdk/common";
 import { choice, dashboard, heading, oneOf, plot, rows, textBox } from "./parts";
+import { asking } from "./query";
 import { faultStates, gapAnnotations, sensorPlots, sensorVariables } from "./shared";
 import * as engine from "./sql/engine";
-import { asked, brokenAtGaps, bucketsFromEarlierValue, gapList, gaps, longGaps, named, nameOfSensor } from "./sql/sensors";
+import { asked, brokenAtGaps, bucketsFromEarlierValue, gapList, gaps, longGaps, maxGaps, named, nameOfSensor } from "./sql/sensors";
 import { keyOf, namesIn, secondsSince, sql, typedIn } from "./sql/text";
 
 const maxRows = 1000;
@@ -22,14 +23,17 @@ const now = rows({
   title: "Newest samples of the plotted sensors",
   description: "Each plotted sensor's newest sample and its entry in the catalog, whatever the time range.",
   at: [0, 7, 14, 7],
-  sql: sql`
-    WITH
-      ${named(namesIn("plotted"))}
-    SELECT if(state = 'ok' AND coalesce(min, max) IS NULL, 'unchecked', state) AS State, ${nameOfSensor} AS Sensor, if(isNaN(value), NULL, value) AS Newest, unit AS Unit, min AS "Low limit", max AS "High limit",
-      ${secondsSince("time")} AS Age
-    FROM (SELECT * FROM sensor_states WHERE sensor_id IN ids) AS states
-    LEFT JOIN (SELECT sensor_id, unit FROM sensor_limits WHERE sensor_id IN ids) AS units USING sensor_id
-    ORDER BY indexOf(id_list, sensor_id)`,
+  query: asking(
+    { kind: "newest" },
+    sql`
+      WITH
+        ${named(namesIn("plotted"))}
+      SELECT if(state = 'ok' AND coalesce(min, max) IS NULL, 'unchecked', state) AS State, ${nameOfSensor} AS Sensor, if(isNaN(value), NULL, value) AS Newest, unit AS Unit, min AS "Low limit", max AS "High limit",
+        ${secondsSince("time")} AS Age
+      FROM (SELECT * FROM sensor_states WHERE sensor_id IN ids) AS states
+      LEFT JOIN (SELECT sensor_id, unit FROM sensor_limits WHERE sensor_id IN ids) AS units USING sensor_id
+      ORDER BY indexOf(id_list, sensor_id)`,
+  ),
   empty: "No sensor with samples is chosen",
   fields: { State: faultStates, Age: { unit: "s" } },
 });
@@ -39,9 +43,12 @@ const recordedGaps = rows({
   title: "Recorded gaps",
   description: "Times for which the plotted sensors' values are unknown. They are shaded in the plots.",
   at: [14, 7, 10, 7],
-  sql: sql`
-    WITH ${namesIn("plotted")} AS names
-    ${gapList(gaps)}`,
+  query: asking(
+    { kind: "gapsOfPlotted", figures: { maxGaps } },
+    sql`
+      WITH ${namesIn("plotted")} AS names
+      ${gapList(gaps)}`,
+  ),
   empty: "No gap was recorded in this range",
   fields: { Length: { unit: "s" } },
 });
@@ -52,22 +59,25 @@ const raw = rows({
   title: `Q1 · Raw samples: the newest ${maxRows} at most`,
   description: `The newest ${maxRows} samples in the range, Bad ones and texts too. 'scits query raw' gives them all.`,
   at: [0, 24, 12, 9],
-  sql: sql`
-    WITH
-      ${engine.window()},
-      ${chosen},
-      (SELECT ifNull(maxOrNullIf(${engine.millisecondsOf("time")}, newer >= ${maxRows}), from_ms) FROM (
-        SELECT time, sum(sum(count)) OVER (ORDER BY time DESC) AS newer FROM ${engine.downsampleBySamples(hourMs)} GROUP BY time
-      )) AS enough_from_ms
-    SELECT toDateTime64(time, 3) AS Time, ${nameOfSensor} AS Sensor,
-      multiIf(kind = 'text', text, kind = 'boolean', if(value = 1, 'true', 'false'),
-        kind = 'integer', toString(toInt128(if(kind = 'integer', value, 0)) + remainder), toString(value)) AS Reading,
-      if(status = 0, 'Good', concat(multiIf(status >= 0x80000000, 'Bad', status >= 0x40000000, 'Uncertain', 'Good'), ' 0x', hex(status))) AS Status
-    FROM (
-      SELECT * FROM ${engine.raw("greatest(from_ms, enough_from_ms)")}
-      ORDER BY time DESC LIMIT ${maxRows}
-    )
-    ORDER BY time DESC, Sensor`,
+  query: asking(
+    { kind: "raw", figures: { maxRows } },
+    sql`
+      WITH
+        ${engine.window()},
+        ${chosen},
+        (SELECT ifNull(maxOrNullIf(${engine.millisecondsOf("time")}, newer >= ${maxRows}), from_ms) FROM (
+          SELECT time, sum(sum(count)) OVER (ORDER BY time DESC) AS newer FROM ${engine.downsampleBySamples(hourMs)} GROUP BY time
+        )) AS enough_from_ms
+      SELECT toDateTime64(time, 3) AS Time, ${nameOfSensor} AS Sensor,
+        multiIf(kind = 'text', text, kind = 'boolean', if(value = 1, 'true', 'false'),
+          kind = 'integer', toString(toInt128(if(kind = 'integer', value, 0)) + remainder), toString(value)) AS Reading,
+        if(status = 0, 'Good', concat(multiIf(status >= 0x80000000, 'Bad', status >= 0x40000000, 'Uncertain', 'Good'), ' 0x', hex(status))) AS Status
+      FROM (
+        SELECT * FROM ${engine.raw("greatest(from_ms, enough_from_ms)")}
+        ORDER BY time DESC, sensor_id, ordinal DESC LIMIT ${maxRows}
+      )
+      ORDER BY time DESC, Sensor, ordinal DESC`,
+  ),
   empty: "No samples in this range",
 });
 
@@ -84,15 +94,18 @@ const outOfRange = rows({
   title: `Q2 · Out of range: the newest ${maxRows} at most`,
   description: `The newest ${maxRows} buckets in which a sensor was below or above the limits typed here, or its own if none is typed.`,
   at: [12, 24, 12, 9],
-  sql: sql`
-    WITH
-      ${steps},
-      ${chosen},
-      ${typedLimit("below")} AS below,
-      ${typedLimit("above")} AS above
-    SELECT time AS Time, ${nameOfSensor} AS Sensor, min AS Lowest, max AS Highest
-    FROM ${engine.outOfRange("below", "above")}
-    ORDER BY Time DESC, Sensor LIMIT ${maxRows}`,
+  query: asking(
+    { kind: "outOfRange", figures: { maxRows } },
+    sql`
+      WITH
+        ${steps},
+        ${chosen},
+        ${typedLimit("below")} AS below,
+        ${typedLimit("above")} AS above
+      SELECT time AS Time, ${nameOfSensor} AS Sensor, min AS Lowest, max AS Highest
+      FROM ${engine.outOfRange("below", "above")}
+      ORDER BY Time DESC, Sensor LIMIT ${maxRows}`,
+  ),
   empty: "Nothing was outside a limit. A sensor without limits is only checked against those typed above",
 });
 
@@ -102,14 +115,17 @@ const aggregate = rows({
   description:
     "Over exactly the range, for each plotted sensor and for all of them together. Held sensors are weighted by the time for which they are known, and have no common mean with sampled ones.",
   at: [0, 33, 24, 8],
-  sql: sql`
-    WITH
-      ${engine.window()},
-      ${chosen}
-    SELECT if(sensor_id = 0, 'All together', ${nameOfSensor}) AS Sensor, ${engine.functions.join(", ")},
-      if(sensor_id = 0, NULL, known_seconds) AS "known for"
-    FROM ${engine.aggregate}
-    ORDER BY sensor_id = 0, indexOf(id_list, sensor_id)`,
+  query: asking(
+    { kind: "aggregate" },
+    sql`
+      WITH
+        ${engine.window()},
+        ${chosen}
+      SELECT if(sensor_id = 0, 'All together', ${nameOfSensor}) AS Sensor, ${engine.functions.join(", ")},
+        if(sensor_id = 0, NULL, known_seconds) AS "known for"
+      FROM ${engine.aggregate}
+      ORDER BY sensor_id = 0, indexOf(id_list, sensor_id)`,
+  ),
   empty: "No Good numbers in this range",
   fields: { count: { unit: "locale" }, "known for": { unit: "s" } },
 });
@@ -133,15 +149,18 @@ const downsample = plot({
   title: "Q4 · Downsample: ${fn:text} of each bucket",
   description: "The plotted sensors on one axis. A line breaks at a recorded gap, and at a bucket that only other sensors have.",
   at: [0, 15, 12, 9],
-  sql: sql`
-    WITH
-      ${steps},
-      ${chosen},
-      ${longGaps}
-    SELECT time, line AS sensor, drawn AS Value FROM (
-      ${brokenAtGaps(eachSensor, "[line]")}
-    )
-    ORDER BY time`,
+  query: asking(
+    { kind: "downsample" },
+    sql`
+      WITH
+        ${steps},
+        ${chosen},
+        ${longGaps}
+      SELECT time, line AS sensor, drawn AS Value FROM (
+        ${brokenAtGaps(eachSensor, "[line]")}
+      )
+      ORDER BY time`,
+  ),
   empty: "No Good numbers in this range",
 }).lineInterpolation(LineInterpolation.StepAfter);
 
@@ -150,15 +169,18 @@ const compare = plot({
   title: "Q5 · Compare: ${first:text} minus ${second:text}",
   description: "The difference of the chosen function, for the buckets that both sensors have.",
   at: [12, 15, 12, 9],
-  sql: sql`
-    WITH
-      ${steps},
-      ${asked(`arrayConcat(${namesIn("first")}, ${namesIn("second")})`)},
-      ${longGaps}
-    SELECT time, drawn AS difference FROM (
-      ${brokenAtGaps(difference, "names")}
-    )
-    ORDER BY time`,
+  query: asking(
+    { kind: "compare" },
+    sql`
+      WITH
+        ${steps},
+        ${asked(`arrayConcat(${namesIn("first")}, ${namesIn("second")})`)},
+        ${longGaps}
+      SELECT time, drawn AS difference FROM (
+        ${brokenAtGaps(difference, "names")}
+      )
+      ORDER BY time`,
+  ),
   empty: "Choose two sensors that have samples in the same buckets",
 });
 
@@ -173,8 +195,8 @@ export const sensors = dashboard("Sensors", "Find any sensor, plot it, and ask t
     choice("every", "Buckets", "For Q2, Q4 and Q5. They are widened if the range would have more than about a thousand.", widths),
     textBox("below", "Below", "A low limit for Q2. With neither limit typed, each sensor's own are used."),
     textBox("above", "Above", "A high limit for Q2. With neither limit typed, each sensor's own are used."),
-    oneOf("first", "Compare", plottedNames()),
-    oneOf("second", "minus", plottedNames(`NOT has(${namesIn("first")}, name)`)),
+    oneOf("first", "Compare", asking({ kind: "first" }, plottedNames())),
+    oneOf("second", "minus", asking({ kind: "second" }, plottedNames(`NOT has(${namesIn("first")}, name)`))),
   ])
   .annotation(gapAnnotations)
   .withPanel(sensorPlots(1, [0, 0, 24, 7]).repeatDirection("h").maxPerRow(2))

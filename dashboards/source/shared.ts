@@ -2,10 +2,11 @@
 import { LineInterpolation } from "@grafana/grafana-foundation-sdk/common";
 import { VariableHide, VariableRefresh } from "@grafana/grafana-foundation-sdk/dashboard";
 import { annotation, barPlot, colored, legend, oneOf, type Panel, plot, someOf, states, textBox } from "./parts";
+import { asking, type Series } from "./query";
 import * as engine from "./sql/engine";
 import { agent } from "./sql/faults";
 import * as sensors from "./sql/sensors";
-import { choose, counts, tag } from "./sql/series";
+import { choose, counts } from "./sql/series";
 import { keyOf, namesIn, sql } from "./sql/text";
 
 /** @param ofTooMany How many sensors are plotted of a choice that is too long, as All usually is. */
@@ -31,7 +32,7 @@ export function sensorPlots(id: number, at: Panel["at"]) {
     title: "${plotted:text}",
     description:
       "The mean of each step, weighted by time for a held sensor, in a band from its lowest to its highest value. The axis spans the sensor's range, if it has one. A limit is drawn when it lies near.",
-    sql: sensors.band,
+    query: sensors.band,
     empty: "No Good numbers in this range",
     fields: {
       mean: colored("blue"),
@@ -48,25 +49,30 @@ export function sensorPlots(id: number, at: Panel["at"]) {
     .legend(legend().showLegend(false));
 }
 
+const maxMarks = 500;
+
 /** `concerns` lists the keys of the plotted sensors that a gap is of. No key has a dollar sign, so that parts them. */
 export const gapAnnotations = annotation(
   "Gaps",
   "orange",
-  sql`
-    WITH ${namesIn("plotted")} AS names
-    SELECT toDateTime64(start, 3) AS time, toDateTime64(least(end, $__toTime_ms), 3) AS timeEnd,
-      concat('Gap in ', if(sensor = '', source, sensor), ': ', cause) AS text,
-      arrayStringConcat(arrayMap(one -> ${keyOf("one")},
-        arrayFilter(one -> if(sensor != '', one = sensor, startsWith(one, prefix)), names)), char(36)) AS concerns
-    FROM (
-      ${sensors.gaps}
-    )
-    ORDER BY start DESC LIMIT 500`,
+  asking(
+    { kind: "gapMarks", figures: { maxMarks } },
+    sql`
+      WITH ${namesIn("plotted")} AS names
+      SELECT toDateTime64(start, 3) AS time, toDateTime64(least(end, $__toTime_ms), 3) AS timeEnd,
+        concat('Gap in ', if(sensor = '', source, sensor), ': ', cause) AS text,
+        arrayStringConcat(arrayMap(one -> ${keyOf("one")},
+          arrayFilter(one -> if(sensor != '', one = sensor, startsWith(one, prefix)), names)), char(36)) AS concerns
+      FROM (
+        ${sensors.gaps}
+      )
+      ORDER BY start DESC LIMIT ${maxMarks}`,
+  ),
 );
 
 const places = { wire: "red", nic: "purple", filter: "yellow", socket: "orange", checksum: "blue", function: "green", disk: "text" };
 
-export const lossByPlace = (id: number, at: Panel["at"], where?: string) =>
+export const lossByPlace = (id: number, at: Panel["at"], among?: Series["among"]) =>
   barPlot(
     {
       id,
@@ -74,32 +80,31 @@ export const lossByPlace = (id: number, at: Panel["at"], where?: string) =>
       title: "Packets lost, by place",
       description:
         "Packets lost in each step. None is counted in two places: wire is the sequence gaps that no local drop explains. Shading over the full height marks a sensor's gap, and a line a run's start or stop; neither is loss.",
-      sql: counts({ metrics: { "daq.loss.packets": "" }, label: tag("place"), where }),
+      query: counts({ metrics: { "daq.loss.packets": "" }, label: "{place}", among }),
       empty: "No DAQ agent has reported in this range",
       fields: Object.fromEntries(Object.entries(places).map(([place, color]) => [place, colored(color)])),
     },
     "2s",
   );
 
-/** The agents' starts and stops in the range, the newest first: time, series, event and note. */
-export const runEvents = (where?: string) => sql`
-  WITH
-    ${engine.window()},
-    ${choose({ metrics: { "daq.run.event": "event", "daq.run.text": "note" }, label: `(${agent}, title)`, where })}
-  SELECT toDateTime64(at, 3) AS time, series.1 AS agent, anyIf(said, series.2 = 'event') AS event, anyIf(said, series.2 = 'note') AS note
-  FROM (SELECT sensor_id, time AS at, text AS said FROM ${engine.raw()}) AS events
-  JOIN chosen USING sensor_id
-  GROUP BY at, agent ORDER BY at DESC LIMIT 500`;
+/** The agents' starts and stops in the range, the newest first. `columns` chooses from time, agent, event and note. */
+export function runEvents(kind: string, columns: string, among?: Series["among"]) {
+  const series = { metrics: { "daq.run.event": "event", "daq.run.text": "note" }, label: agent, among };
+  const events = sql`
+    WITH
+      ${engine.window()},
+      ${choose(series)}
+    SELECT ${columns} FROM (
+      SELECT toDateTime64(at, 3) AS time, series AS agent, anyIf(said, title = 'event') AS event, anyIf(said, title = 'note') AS note
+      FROM (SELECT sensor_id, time AS at, text AS said FROM ${engine.raw()}) AS events
+      JOIN chosen USING sensor_id
+      GROUP BY at, agent ORDER BY at DESC, agent LIMIT ${maxMarks}
+    )`;
+  return asking({ kind, series, figures: { maxMarks } }, events);
+}
 
-export const runAnnotations = (where?: string) =>
-  annotation(
-    "Runs",
-    "purple",
-    sql`
-      SELECT time, concat('Run ', event, ' on ', agent, ': ', note) AS text FROM (
-        ${runEvents(where)}
-      )`,
-  );
+export const runAnnotations = (among?: Series["among"]) =>
+  annotation("Runs", "purple", runEvents("runMarks", "time, concat('Run ', event, ' on ', agent, ': ', note) AS text", among));
 
 export const faultStates = states({
   down: ["Down", "red"],

@@ -13,6 +13,8 @@ export class Failure extends Error {
 
 export interface Request extends Range {
   variables: Record<string, string[]>;
+  /** In milliseconds. An answer that another screen got within this time will do. */
+  maxAge: number;
 }
 
 const tokenKey = "scits.token";

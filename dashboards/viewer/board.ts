@@ -28,10 +28,10 @@ export class Board {
   }
 
   /** Asks for everything. A panel shows its own failure; one that concerns them all is thrown. */
-  async load(range: Range, cancel: AbortSignal) {
-    await this.choose(range, cancel);
+  async load(range: Range, maxAge: number, cancel: AbortSignal) {
+    await this.choose(range, maxAge, cancel);
     const variables = Object.fromEntries(this.choices.map(({ name, chosen }) => [name, chosen.map((option) => option.value)]));
-    const request = { ...range, variables };
+    const request = { ...range, variables, maxAge };
     const arranged = this.arrange();
     const loads = arranged.map(({ card, place }) => this.loadCard(card, place, request, cancel));
     const failure = (await Promise.allSettled([...loads, this.loadMarks(arranged, request, cancel)])).find(
@@ -54,12 +54,12 @@ export class Board {
     }
   }
 
-  private async choose(range: Range, cancel: AbortSignal) {
+  private async choose(range: Range, maxAge: number, cancel: AbortSignal) {
     const variables = Object.fromEntries((this.dashboard.templating.list ?? []).map(({ name }) => [name, address.valuesOf(name)]));
     const asked = JSON.stringify(variables);
     const hasNothing = this.choices.some((choice) => choice.chosen.length === 0);
     if (asked !== this.chosen.asked || hasNothing || performance.now() - this.chosen.at > optionsLast) {
-      this.choices = await ask<Choice[]>(`${this.dashboard.uid}/variables`, { ...range, variables }, cancel);
+      this.choices = await ask<Choice[]>(`${this.dashboard.uid}/variables`, { ...range, variables, maxAge }, cancel);
       this.chosen = { asked, at: performance.now() };
       this.variables.show(this.choices);
     }

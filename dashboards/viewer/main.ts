@@ -58,8 +58,11 @@ function open(dashboard: Dashboard): Board {
   return board;
 }
 
-/** Shows what the address says. The next refresh is counted from this one's end, so a slow store is not asked ever more. */
-async function update() {
+/**
+ * Shows what the address says. The next refresh is counted from this one's end, so a slow store is not asked ever more.
+ * @param maxAge What a person asks for is worked out anew. Screens that refresh by themselves share their answers.
+ */
+async function update(maxAge = 0) {
   loading.abort();
   loading = new AbortController();
   const { signal } = loading;
@@ -73,7 +76,7 @@ async function update() {
   try {
     const { from, to } = timeOf(dashboard);
     const range = parseRange(from, to);
-    await shown.load(range, signal);
+    await shown.load(range, maxAge, signal);
     toolbar.loaded(range);
     failingSince = undefined;
     banner.replaceChildren();
@@ -97,12 +100,13 @@ async function update() {
   shown.element.ariaBusy = "false";
   clearTimeout(timer);
   if (pause !== undefined) {
-    timer = setTimeout(refreshWhenSeen, Math.min(Math.max(pause, 1000), 86_400_000));
+    const interval = Math.min(Math.max(pause, 1000), 86_400_000);
+    timer = setTimeout(() => refreshWhenSeen(interval), interval);
   }
 }
 
-function refreshWhenSeen() {
-  document.hidden ? document.addEventListener("visibilitychange", update, { once: true }) : void update();
+function refreshWhenSeen(interval: number) {
+  document.hidden ? document.addEventListener("visibilitychange", () => update(), { once: true }) : void update(interval);
 }
 
 function navigate() {

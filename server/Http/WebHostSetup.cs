@@ -99,6 +99,7 @@ internal sealed class WebHostSetup
         services.AddSingleton<StatusRoutes>();
         services.AddSingleton<BackupRoute>();
         services.AddSingleton<CorrectionRoutes>();
+        services.AddSingleton(provider => new Viewer(provider.GetRequiredService<Pipeline>()));
     }
 
     private void UseMiddleware(IApplicationBuilder app)
@@ -126,10 +127,9 @@ internal sealed class WebHostSetup
         services.GetRequiredService<CorrectionRoutes>().Map(open);
         InfluxRoutes.Map(open, either);
 
-        Pipeline pipeline = services.GetRequiredService<Pipeline>();
-        Viewer.Map(open.MapGroup("").ExcludeFromDescription(), reading.MapGroup("").ExcludeFromDescription(), cancel =>
-            pipeline.OpenAsync(fresh: false, notes: [], cancel)
-        );
+        services
+            .GetRequiredService<Viewer>()
+            .Map(open.MapGroup("").ExcludeFromDescription(), reading.MapGroup("").ExcludeFromDescription());
     }
 
     private static async Task TrimHeapAfterwardsAsync(HttpContext context, RequestDelegate next)

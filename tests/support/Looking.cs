@@ -7,22 +7,34 @@ namespace SciTS.TestSupport;
 internal sealed record Looking(Dashboard Dashboard, DashboardView View, List<Choice> Choices)
 {
     /// <param name="variables">Each as NAME=VALUE.</param>
-    public static async Task<Looking> AtAsync(
+    public static Task<Looking> AtAsync(
         ClickHouseSession session,
         string name,
         long from,
         long to,
         params string[] variables
-    )
-    {
-        Dictionary<string, string[]> values = variables
-            .Select(variable => variable.Split('=', 2))
-            .GroupBy(pair => pair[0], pair => pair[1])
-            .ToDictionary(group => group.Key, group => group.ToArray());
-        var dashboard = Dashboard.Named($"scits-{name}");
-        var view = new DashboardView(dashboard, new ViewRequest(from, to, values), session);
-        return new Looking(dashboard, view, await view.ChooseAsync(default));
-    }
+    ) =>
+        OpenAsync(name, RequestOf(from, to, variables), (dashboard, request) => InGrafana(dashboard, request, session));
+
+    /// <summary>As the viewer opens it, except that it fails where it would run a panel's SQL.</summary>
+    public static Task<Looking> AtAsync(
+        RunningStore store,
+        string name,
+        long from,
+        long to,
+        params string[] variables
+    ) => OpenAsync(name, RequestOf(from, to, variables), (dashboard, request) => ByEngine(dashboard, request, store));
+
+    public static DashboardView InGrafana(Dashboard dashboard, ViewRequest request, ClickHouseSession session) =>
+        new(dashboard, request, _ => Task.FromResult(session), engine: null);
+
+    public static DashboardView ByEngine(Dashboard dashboard, ViewRequest request, RunningStore store) =>
+        new(
+            dashboard,
+            request,
+            _ => throw new InvalidOperationException("The engine has not answered."),
+            new EnginePanels(store.Server.Pipeline, new Lookups(store.Server.Pipeline))
+        );
 
     public Choice this[string variable] => Choices.Single(choice => choice.Name == variable);
 
@@ -31,6 +43,27 @@ internal sealed record Looking(Dashboard Dashboard, DashboardView View, List<Cho
             Dashboard.Panels.First(panel => panel.Title.StartsWith(titleStart, StringComparison.Ordinal)).Id,
             default
         );
+
+    private static ViewRequest RequestOf(long from, long to, string[] variables) =>
+        new(
+            from,
+            to,
+            variables
+                .Select(variable => variable.Split('=', 2))
+                .GroupBy(pair => pair[0], pair => pair[1])
+                .ToDictionary(group => group.Key, group => group.ToArray())
+        );
+
+    private static async Task<Looking> OpenAsync(
+        string name,
+        ViewRequest request,
+        Func<Dashboard, ViewRequest, DashboardView> open
+    )
+    {
+        var dashboard = Dashboard.Named($"scits-{name}");
+        DashboardView view = open(dashboard, request);
+        return new Looking(dashboard, view, await view.ChooseAsync(default));
+    }
 }
 
 internal static class Frames

@@ -18,7 +18,7 @@ public sealed class ArchitectureTests
         ["ingest"] = ["core"],
         ["opcua-bridge"] = ["core"],
         ["client"] = ["core"],
-        ["dashboards"] = ["core"],
+        ["dashboards"] = ["core", "store"],
         ["benchmark"] = ["core"],
         ["services"] = ["core"],
         ["server"] = ["core", "store", "ingest", "opcua-bridge", "client", "dashboards"],

@@ -24,11 +24,14 @@ export function window({ from = "$__fromTime_ms", to = "$__toTime_ms" }: Range =
     ${millisecondsOf(to)} AS to_ms`;
 }
 
+/** An entry of a WITH clause: step_ms. */
+export const step = (wanted = "$__interval_ms") => `assumeNotNull((SELECT step_ms FROM query_step(wanted_ms = ${wanted}))) AS step_ms`;
+
 /** Entries of a WITH clause: from_ms, to_ms and step_ms. */
-export function range({ step = "$__interval_ms", ...ends }: Range = {}): string {
+export function range({ step: wanted, ...ends }: Range = {}): string {
   return sql`
     ${window(ends)},
-    assumeNotNull((SELECT step_ms FROM query_step(wanted_ms = ${step}))) AS step_ms`;
+    ${step(wanted)}`;
 }
 
 /** For a total over the whole range. A few wide steps let the rollups answer. */

@@ -1,11 +1,11 @@
 // What can be wrong now. The Overview's tiles, its list and the alerts all ask these, so they cannot disagree.
 // Each gives a row for each fault: state, what, detail, the name of the sensor that shows it, and that sensor's age in seconds.
 import * as engine from "./engine";
-import { lastMinutes, newest, tag, totals, unlessRetired } from "./series";
+import { labelled, lastMinutes, newest, tag, totals, unlessRetired } from "./series";
 import { secondsSince, spelt, sql } from "./text";
 
 /** An agent, or one of several on its interface. */
-export const agent = `concat(${tag("host")}, ' ', ${tag("interface")}, if(${tag("instance")} = '', '', concat(' #', ${tag("instance")})))`;
+export const agent = "{host} {interface}{ #instance}";
 
 const age = secondsSince("time");
 const silence = (seconds: number) => `${age} > ${seconds}`;
@@ -74,13 +74,16 @@ function fromNewest(metric: string, what: string, state: string, detail: string,
     WHERE ${condition}`;
 }
 
-export const store = `concat('Store ', ${tag("host")})`;
+export const store = "Store {host}";
 
-export const relayQueue = `concat(${agent}, ' to ', ${tag("collector")})`;
+export const relayQueue = `${agent} to {collector}`;
 
 export const queuePercent = 50;
 export const backlogSeconds = 60;
 export const storeSilence = 60;
+
+/** What the engine needs to find the same faults. */
+export const figures = { lossMinutes, agentSilence, maxSensors, queuePercent, backlogSeconds, storeSilence };
 
 const reports = {
   "scits.clickhouse_up": "store",
@@ -112,9 +115,9 @@ export const sources = (...states: string[]) => sql`
     CASE series
       WHEN 'none' THEN 'Every store'
       WHEN 'server' THEN concat('OPC UA server ', ${tag("server")})
-      WHEN 'agent' THEN concat('DAQ agent ', ${agent})
-      WHEN 'queue' THEN concat('Relay ', ${relayQueue})
-      ELSE ${store}
+      WHEN 'agent' THEN ${labelled(`DAQ agent ${agent}`)}
+      WHEN 'queue' THEN ${labelled(`Relay ${relayQueue}`)}
+      ELSE ${labelled(store)}
     END AS what,
     CASE series
       WHEN 'none' THEN 'none reports to this database'
@@ -139,7 +142,7 @@ export const silentAgents = sources("silent");
 
 export const blindAgents = fromNewest(
   "daq.agent.sequenced",
-  `concat('DAQ agent ', ${agent})`,
+  `DAQ agent ${agent}`,
   "blind",
   "'follows no sequence, so it sees no loss on the wire'",
   `value = 0 AND NOT ${silence(agentSilence)}`,

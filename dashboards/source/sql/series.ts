@@ -1,24 +1,30 @@
 // Queries on sensors that are named metric{tag=value,...}: those of the DAQ agent, of the platform itself and of Glances.
+import { asking, type Label, type Series } from "../query";
 import * as engine from "./engine";
 import { keyOf, namesIn, sql } from "./text";
 
-export interface Series {
-  /** The names before the braces, each with what the legend calls it, which `label` can use as `title`. */
-  metrics: Record<string, string>;
-  /** SQL over `tags` and `title`. Sensors with the same label are combined. */
-  label?: string;
-  where?: string;
-}
-
 export const tag = (key: string) => `tags['${key}']`;
 
-/** The sensors of some metrics: name, sensor_id, tags and series. */
-export function select({ metrics, label = "title", where }: Series): string {
+/** The SQL for a label, over `tags` and `title`. */
+export function labelled(label: Label): string {
+  const pieces = [...label.matchAll(/\{(\W*)(\w+)\}|[^{]+/g)].map(([text, signs, key]) => {
+    if (key === undefined) {
+      return `'${text}'`;
+    }
+    const value = key === "title" ? "title" : tag(key);
+    return signs ? `if(${value} = '', '', concat('${signs}', ${value}))` : value;
+  });
+  return pieces.length > 1 ? `concat(${pieces.join(", ")})` : pieces.join("");
+}
+
+/** The sensors of some metrics: name, sensor_id, tags, title and series. */
+export function select({ metrics, label = "{title}", among }: Series): string {
+  const where = among && `has(${namesIn(among.variable)}, ${labelled(among.label)})`;
   const quoted = (texts: string[]) => `[${texts.map((text) => `'${text}'`).join(", ")}]`;
   const names = Object.keys(metrics);
   return sql`
     WITH transform(metric, ${quoted(names)}, ${quoted(Object.values(metrics))}, '') AS title
-    SELECT name, sensor_id, tags, ${label} AS series FROM sensor_series
+    SELECT name, sensor_id, tags, title, ${labelled(label)} AS series FROM sensor_series
     WHERE (${names.map((name) => `startsWith(name, '${name}{')`).join(" OR ")})${where ? `\n  AND ${where}` : ""}`;
 }
 
@@ -33,67 +39,91 @@ export const choose = (series: Series) => sql`
   ${withChosen(series)},
   ${engine.withSensors("chosen")}`;
 
-export const isChosenIn = (variable: string, value: string) => `has(${namesIn(variable)}, ${value})`;
+const maxLabels = 1000;
 
 /** A variable's options: the labels of some sensors. */
-export const optionsOf = (series: Series) => sql`
-  SELECT DISTINCT ${keyOf("series")} AS key, series FROM (
-    ${select(series)}
-  )
-  ORDER BY series LIMIT 1000`;
+export const optionsOf = (series: Series) =>
+  asking(
+    { kind: "labels", series, figures: { maxLabels } },
+    sql`
+      SELECT DISTINCT ${keyOf("series")} AS key, series FROM (
+        ${select(series)}
+      )
+      ORDER BY series LIMIT ${maxLabels}`,
+  );
 
-/** Lines that break where a source was silent. Grafana joins neighbouring rows unless a NULL stands between them. */
-function lines(series: Series, view: string, value: string, having = ""): string {
-  return sql`
+/** A source that says nothing for this long, and for two steps, is silent. */
+const silenceMs = 30_000;
+
+/**
+ * Lines that break where a source was silent. Grafana joins neighbouring rows unless a NULL stands between them.
+ * A line begins with its last step before the range, unless it breaks there, so that it reaches the plot's edge.
+ */
+function lines(kind: string, series: Series, factor: number, view: string, value: string, having = "") {
+  const steps = sql`
     WITH
-      ${engine.range()},
+      ${engine.step()},
+      greatest(2 * step_ms, ${silenceMs}) AS silence_ms,
+      ${engine.millisecondsOf("$__fromTime_ms")} AS shown_ms,
+      shown_ms - positiveModulo(shown_ms, step_ms) AS first_ms,
+      first_ms - intDiv(silence_ms, step_ms) * step_ms AS from_ms,
+      ${engine.millisecondsOf("$__toTime_ms")} AS to_ms,
       ${choose(series)}
     SELECT point.1 AS time, series, point.2 AS Value
     FROM (
-      SELECT steps.time AS bucket, series, toNullable(toFloat64(${value})) AS figure,
+      SELECT steps.time AS bucket, series, toNullable(toFloat64(${value} * ${factor})) AS figure,
         leadInFrame(bucket) OVER (PARTITION BY series ORDER BY bucket ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING) AS next
       FROM ${view} AS steps
       JOIN chosen USING sensor_id
       GROUP BY bucket, series${having}
     )
     ARRAY JOIN arraySlice([(bucket, figure), (addMilliseconds(bucket, step_ms), NULL)], 1,
-      if(dateDiff('millisecond', bucket, next) > greatest(2 * step_ms, 30000), 2, 1)) AS point
+      if(dateDiff('millisecond', bucket, next) > silence_ms, 2, 1)) AS point
+    WHERE ${engine.millisecondsOf("bucket")} >= first_ms
+      OR (${engine.millisecondsOf("next")} > first_ms AND dateDiff('millisecond', bucket, next) <= silence_ms)
     ORDER BY time, series`;
+  return asking({ kind, series, figures: { factor, silenceMs } }, steps);
 }
 
 /** Each step's highest reading, so that a peak survives any zoom. */
-export const peaks = (series: Series, factor = 1) => lines(series, engine.downsampleBySamples(), `max(max) * ${factor}`);
+export const peaks = (series: Series, factor = 1) => lines("peaks", series, factor, engine.downsampleBySamples(), "max(max)");
 
-export const troughs = (series: Series) => lines(series, engine.downsampleBySamples(), "min(min)");
+export const troughs = (series: Series) => lines("troughs", series, 1, engine.downsampleBySamples(), "min(min)");
 
 /** Each step's mean, added up over the sensors of a label. */
-export const means = (series: Series) => lines(series, engine.downsampleBySamples(), "sum(avg)");
+export const means = (series: Series) => lines("means", series, 1, engine.downsampleBySamples(), "sum(avg)");
 
 const increasesOf = (series: Series) => engine.increase(Object.keys(series.metrics).every((name) => name.startsWith("daq.")));
 
 /** Counters' growth in a second. */
 export const rates = (series: Series, factor = 1) =>
-  lines(series, increasesOf(series), `sumIf(increase / seconds, seconds > 0) * ${factor}`, " HAVING max(seconds) > 0");
+  lines("rates", series, factor, increasesOf(series), "sumIf(increase / seconds, seconds > 0)", " HAVING max(seconds) > 0");
+
+const maxBars = 12;
 
 /**
- * Counters' growth in each step, for bars. Beyond the 12 labels that grew most, the rest are added up.
+ * Counters' growth in each step, for bars. Beyond the labels that grew most, the rest are added up.
  * @param idle With it, labels that did not grow are left out, and this is what the legend says if none did.
  */
-export const counts = (series: Series, idle?: string) => sql`
-  WITH
-    ${engine.range()},
-    ${choose(series)}
-  SELECT bucket AS time, multiIf(${idle ? `overall = 0, '${idle}', ` : ""}place <= 12, label, 'all others') AS series, sum(grown) AS Value
-  FROM (
-    SELECT bucket, label, grown, overall, max(overall) OVER () AS most, dense_rank() OVER (ORDER BY overall DESC, label) AS place
-    FROM (
-      SELECT steps.time AS bucket, chosen.series AS label, sum(increase) AS grown, sum(grown) OVER (PARTITION BY label) AS overall
-      FROM ${increasesOf(series)} AS steps
-      JOIN chosen USING sensor_id
-      GROUP BY bucket, label
-    )
-  )
-  ${idle ? "WHERE overall > 0 OR most = 0 " : ""}GROUP BY time, series ORDER BY time, series`;
+export const counts = (series: Series, idle?: string) =>
+  asking(
+    { kind: "counts", series, idle, figures: { maxBars } },
+    sql`
+      WITH
+        ${engine.range()},
+        ${choose(series)}
+      SELECT bucket AS time, multiIf(${idle ? `overall = 0, '${idle}', ` : ""}place <= ${maxBars}, label, 'all others') AS series, sum(grown) AS Value
+      FROM (
+        SELECT bucket, label, grown, overall, max(overall) OVER () AS most, dense_rank() OVER (ORDER BY overall DESC, label) AS place
+        FROM (
+          SELECT steps.time AS bucket, chosen.series AS label, sum(increase) AS grown, sum(grown) OVER (PARTITION BY label) AS overall
+          FROM ${increasesOf(series)} AS steps
+          JOIN chosen USING sensor_id
+          GROUP BY bucket, label
+        )
+      )
+      ${idle ? "WHERE overall > 0 OR most = 0 " : ""}GROUP BY time, series ORDER BY time, series`,
+  );
 
 /** Counters' growth over a range: a row for each sensor, with name, tags, series and grown. */
 export const totals = (series: Series, over?: engine.Range) => sql`

@@ -101,7 +101,7 @@ public sealed class ContractTests(Provisioned site)
         );
 
         // The viewer's requests for panels carry values that no query has vouched for.
-        var unvouched = new DashboardView(
+        DashboardView unvouched = Looking.InGrafana(
             page.Dashboard,
             new ViewRequest(Start, End, variables.ToDictionary(one => one, _ => new[] { Odd + "'\\" })),
             site.Reader

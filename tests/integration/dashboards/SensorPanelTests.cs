@@ -301,15 +301,17 @@ public sealed class SensorPanelTests(Provisioned site)
     [InlineData("spare*07*9", "spare.s079")]
     [InlineData("plant.T1", "")]
     [InlineData("(unclosed[\\", "")]
-    public async Task The_search_finds_names_descriptions_and_tags(string typed, string found) =>
-        Assert.Equal(
-            found,
-            string.Join(
-                ' ',
-                (await Looking.AtAsync(site.Reader, "sensors", Start, End, $"search={typed}"))["sensor"]
-                    .Options.Select(one => one.Text)
-            )
+    public async Task The_search_finds_names_descriptions_and_tags(string typed, string found)
+    {
+        Looking[] pages =
+        [
+            await Looking.AtAsync(site.Reader, "sensors", Start, End, $"search={typed}"),
+            await Looking.AtAsync(site.Store, "sensors", Start, End, $"search={typed}"),
+        ];
+        Assert.All(pages, page =>
+            Assert.Equal(found, string.Join(' ', page["sensor"].Options.Select(one => one.Text)))
         );
+    }
 
     [Fact]
     public async Task All_of_many_plots_the_first_few_and_a_choice_outlasts_the_search()

@@ -42,7 +42,7 @@ public sealed class ViewerTests(Provisioned site)
         Assert.Empty(screen.Complaints);
         Assert.All(screen.Requests, request => Assert.StartsWith(site.Store.Url, request.Url));
         Assert.Equal(
-            ["from", "to", "variables"],
+            ["from", "to", "variables", "maxAge"],
             screen
                 .Requests.Where(request => request.PostData is not null)
                 .SelectMany(request => JsonNode.Parse(request.PostData!)!.AsObject().Select(pair => pair.Key))

@@ -1,0 +1,145 @@
+using SciTS.Core.Questions;
+using SciTS.Core.Recording;
+
+namespace SciTS.Dashboards;
+
+/// <summary>How much a counter grew in a step.</summary>
+/// <param name="Rate">In a second. It is null if no time is known to have passed.</param>
+internal sealed record Growth(long TimeMs, string Sensor, double Increase, double? Rate);
+
+/// <summary>
+/// Gives what the view <c>query_increase</c> does. To the engine every fall is a restart, but where each run starts at
+/// zero, a fall is that report or a late packet, and neither growth nor time that counts. So such a counter that has
+/// fallen is worked out again: from its raw samples over a short range, and by the view over a long one.
+/// </summary>
+internal static class Counters
+{
+    private const long MaxRawRangeMs = 3 * 3_600_000;
+
+    // Counters report about once a second.
+    private const long MaxRawSensorSeconds = 300_000;
+
+    // Adding up a counter's rises loses up to this share of its value.
+    private const double Rounding = 1e-12;
+
+    private static readonly QueryFunction[] Functions =
+    [
+        QueryFunction.Increase,
+        QueryFunction.Rate,
+        QueryFunction.Of(AggregateFunction.First),
+        QueryFunction.Of(AggregateFunction.Last),
+    ];
+
+    public static async Task<List<Growth>> ReadAsync(
+        Readings readings,
+        Series series,
+        IEnumerable<string> sensors,
+        TimeRange steps
+    )
+    {
+        List<Bucket> buckets = await readings.BucketsAsync(sensors, steps, Functions, Weight.Samples);
+        List<Growth> growth = buckets.ConvertAll(one => new Growth(
+            one.TimeMs,
+            one.Sensor,
+            one.Figures[0] ?? 0,
+            one.Figures[1]
+        ));
+        if (!series.StartsAtZero)
+        {
+            return growth;
+        }
+
+        ILookup<string, Bucket> bySensor = buckets.ToLookup(bucket => bucket.Sensor);
+        List<Reading> earlier = await readings.EarlierAsync(bySensor.Select(counter => counter.Key), steps.From);
+        Dictionary<string, Reading?> earlierOf = earlier.ToDictionary(one => one.Sensor, one => (Reading?)one);
+        HashSet<string> fallen =
+        [
+            .. bySensor
+                .Where(counter => Falls(earlierOf.GetValueOrDefault(counter.Key), counter))
+                .Select(counter => counter.Key),
+        ];
+        if (fallen.Count == 0)
+        {
+            return growth;
+        }
+
+        long length = steps.To - steps.From;
+        bool isShort = length <= MaxRawRangeMs && length / 1000 * fallen.Count <= MaxRawSensorSeconds;
+        List<Growth> again =
+            isShort && readings.HasRawSamplesAt(steps.From)
+                ? await FromSamplesAsync(readings, fallen, steps, earlierOf)
+                : await FromViewAsync(readings, fallen, steps);
+        return [.. growth.Where(one => !fallen.Contains(one.Sensor)), .. again];
+    }
+
+    // Only through a fall does a counter grow by more than its readings differ.
+    private static bool Falls(Reading? earlier, IEnumerable<Bucket> buckets)
+    {
+        double? previous = earlier?.Number;
+        foreach (Bucket bucket in buckets)
+        {
+            (double? increase, double? first, double? last) = (bucket.Figures[0], bucket.Figures[2], bucket.Figures[3]);
+            if (increase - (last - (previous ?? first)) > Rounding * Math.Abs(last ?? 0))
+            {
+                return true;
+            }
+
+            previous = last;
+        }
+
+        return false;
+    }
+
+    private static async Task<List<Growth>> FromSamplesAsync(
+        Readings readings,
+        HashSet<string> sensors,
+        TimeRange steps,
+        Dictionary<string, Reading?> lastOf
+    )
+    {
+        Dictionary<(long TimeMs, string Sensor), (double Increase, long Nanoseconds)> sums = [];
+        await foreach (Reading reading in readings.RawAsync(sensors, steps.From, steps.To).Where(one => one.Counts))
+        {
+            (long, string) step = (steps.StartOfStep(reading.TimeMs), reading.Sensor);
+            (double increase, long nanoseconds) = sums.GetValueOrDefault(step);
+            if (lastOf.GetValueOrDefault(reading.Sensor) is { } previous && reading.Number >= previous.Number)
+            {
+                increase += reading.Number - previous.Number;
+                nanoseconds += reading.Time - previous.Time;
+            }
+
+            sums[step] = (increase, nanoseconds);
+            lastOf[reading.Sensor] = reading;
+        }
+
+        return
+        [
+            .. sums.Select(sum =>
+                GrowthOf(sum.Key.TimeMs, sum.Key.Sensor, sum.Value.Increase, sum.Value.Nanoseconds / 1e9)
+            ),
+        ];
+    }
+
+    private static Task<List<Growth>> FromViewAsync(Readings readings, HashSet<string> sensors, TimeRange steps)
+    {
+        Dictionary<ulong, string> names = sensors.ToDictionary(SensorNames.IdOf);
+        string select = $"""
+            SELECT toUnixTimestamp64Milli(time), sensor_id, toFloat64(increase), toFloat64(seconds)
+            FROM query_increase(sensors = {Readings.IdsOf(sensors)}, from_ms = {steps.From}, to_ms = {steps.To},
+              every_ms = {steps.Interval}, starts_at_zero = true)
+            """;
+
+        // When ClickHouse fails in mid-answer, the driver reads the error's text as rows before it throws.
+        return readings.SelectAsync(select, row =>
+            GrowthOf(
+                row.GetInt64(0),
+                names.GetValueOrDefault(row.GetFieldValue<ulong>(1), ""),
+                row.GetDouble(2),
+                row.GetDouble(3)
+            )
+        );
+    }
+
+    private static Growth GrowthOf(long timeMs, string sensor, double increase, double seconds) =>
+        new(timeMs, sensor, increase, seconds > 0 ? increase / seconds : null);
+}

@@ -1,0 +1,65 @@
+using SciTS.Core.Questions;
+using SciTS.Core.Recording;
+using SciTS.Store.Queries;
+
+namespace SciTS.Dashboards;
+
+/// <summary>Answers the dashboards' questions with the query engine. Each gives the rows that its SQL gives Grafana.</summary>
+internal sealed class EnginePanels(IReadableStore store, Lookups lookups)
+{
+    /// <returns>Null if the SQL has to be run instead.</returns>
+    public async Task<Frame?> AnswerAsync(
+        PanelQuestion question,
+        TimeRange range,
+        IReadOnlyDictionary<string, string[]> variables,
+        CancellationToken cancel
+    )
+    {
+        try
+        {
+            return await AnswerAsync(new Scene(question, range, variables, new Readings(store, cancel), lookups));
+        }
+        catch (Exception error) when (error is NeedsSqlException or RefusedException { Cause: Refusal.TooLarge })
+        {
+            return null;
+        }
+    }
+
+    private static Task<Frame> AnswerAsync(Scene scene) =>
+        scene.Question.Kind switch
+        {
+            "matches" => SensorChoice.MatchesAsync(scene),
+            "plotted" => SensorChoice.PlottedAsync(scene),
+            "views" => SensorChoice.ViewsAsync(scene),
+            "first" => Task.FromResult(Table.Options(scene.NamesIn("plotted"))),
+            "second" => Task.FromResult(Table.Options(scene.NamesIn("plotted").Except(scene.NamesIn("first")))),
+            "band" => SensorPlots.BandAsync(scene),
+            "downsample" => SensorPlots.DownsampleAsync(scene),
+            "compare" => SensorPlots.CompareAsync(scene),
+            "newest" => SensorTables.NewestAsync(scene),
+            "raw" => SensorTables.RawAsync(scene),
+            "outOfRange" => SensorTables.OutOfRangeAsync(scene),
+            "aggregate" => SensorTables.AggregateAsync(scene),
+            "gaps" => GapPanels.AllAsync(scene),
+            "gapsOfPlotted" => GapPanels.OfPlottedAsync(scene),
+            "gapMarks" => GapPanels.MarksAsync(scene),
+            "labels" => SeriesPlots.LabelsAsync(scene),
+            "peaks" => SeriesPlots.GaugesAsync(scene, AggregateFunction.Max, Enumerable.Max),
+            "troughs" => SeriesPlots.GaugesAsync(scene, AggregateFunction.Min, Enumerable.Min),
+            "means" => SeriesPlots.GaugesAsync(scene, AggregateFunction.Avg, Enumerable.Sum),
+            "rates" => SeriesPlots.RatesAsync(scene),
+            "counts" => SeriesPlots.CountsAsync(scene),
+            "traffic" => SeriesTables.TrafficAsync(scene),
+            "agents" => SeriesTables.AgentsAsync(scene),
+            "runs" => SeriesTables.RunsAsync(scene),
+            "runMarks" => SeriesTables.RunMarksAsync(scene),
+            "stores" => SeriesTables.StoresAsync(scene),
+            "servers" => SeriesTables.ServersAsync(scene),
+            "sensorTiles" => FaultPanels.SensorTilesAsync(scene),
+            "sourceTiles" => FaultPanels.SourceTilesAsync(scene),
+            "lossTile" => FaultPanels.LossTileAsync(scene),
+            "storeTiles" => FaultPanels.StoreTilesAsync(scene),
+            "wrongNow" => FaultPanels.WrongNowAsync(scene),
+            var other => throw new NotSupportedException($"The question '{other}' is not known here."),
+        };
+}

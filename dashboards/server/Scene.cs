@@ -1,0 +1,71 @@
+using SciTS.Core;
+using SciTS.Store;
+
+namespace SciTS.Dashboards;
+
+/// <summary>All that answering one question has to go on.</summary>
+/// <param name="Range">With the interval that Grafana would want.</param>
+/// <param name="Variables">A variable that offers names has their keys.</param>
+internal sealed record Scene(
+    PanelQuestion Question,
+    TimeRange Range,
+    IReadOnlyDictionary<string, string[]> Variables,
+    Readings Readings,
+    Lookups Lookups
+)
+{
+    /// <summary>The range, in steps that rollups can answer.</summary>
+    public TimeRange Steps => StepsOf(Range.Interval);
+
+    /// <summary>As <c>keyOf</c> in source/sql/text.ts.</summary>
+    public static string KeyOf(string name) => Quotable(name.Replace("%", "%25"));
+
+    /// <summary>Encodes what could end a quoted value in SQL, or begin a macro.</summary>
+    public static string Quotable(string key) => key.Replace("\\", "%5C").Replace("'", "%27").Replace("$", "%24");
+
+    /// <summary>Rounds a width up as the view <c>query_step</c> does.</summary>
+    public TimeRange StepsOf(long wantedMs)
+    {
+        long unit = Tier
+            .Rollups.Select(tier => tier.Width.WholeMilliseconds())
+            .LastOrDefault(width => wantedMs >= width / 2, 1);
+        return Range with { Interval = (wantedMs + unit - 1) / unit * unit };
+    }
+
+    public List<string> NamesIn(string variable) => [.. Variables[variable].Select(Uri.UnescapeDataString)];
+
+    public string TypedIn(string variable) => Variables[variable][0].Trim(' ');
+
+    /// <summary>Gives the sensors of a series, by their names.</summary>
+    public async Task<Dictionary<string, SeriesSensor>> SelectAsync(Series series)
+    {
+        HashSet<string> chosen = series.Among is null ? [] : [.. NamesIn(series.Among.Variable)];
+        Dictionary<string, SeriesSensor> sensors = [];
+
+        // One pass finds all of daq.*, for every panel.
+        foreach (string family in series.Metrics.Keys.Select(metric => metric.Split('.')[0]).Distinct())
+        {
+            List<CatalogEntry> entries = await Lookups.GetAsync(
+                $"family {family}",
+                readings => readings.CatalogAsync($"{family}.*").ToListAsync(readings.Cancel).AsTask(),
+                Readings.Cancel
+            );
+            foreach (CatalogEntry entry in entries)
+            {
+                if (
+                    entry.Name.Split('{', 2) is [var metric, _]
+                    && series.Metrics.TryGetValue(metric, out string? title)
+                )
+                {
+                    var sensor = SeriesSensor.Of(entry, metric, title);
+                    if (series.Among is null || chosen.Contains(sensor.Spell(series.Among.Label)))
+                    {
+                        sensors[entry.Name] = sensor with { Label = sensor.Spell(series.Label) };
+                    }
+                }
+            }
+        }
+
+        return sensors;
+    }
+}

@@ -1,0 +1,153 @@
+using SciTS.Core;
+
+namespace SciTS.Dashboards;
+
+/// <summary>The tiles and tables of the DAQ and Platform dashboards.</summary>
+internal static class SeriesTables
+{
+    private const long DayMs = 86_400_000;
+
+    /// <summary>Gives each counter's growth over some steps. One without a sample in them is left out.</summary>
+    public static async Task<List<(SeriesSensor Sensor, double Grown)>> TotalsAsync(
+        Scene scene,
+        Series series,
+        TimeRange steps
+    )
+    {
+        Dictionary<string, SeriesSensor> sensors = await scene.SelectAsync(series);
+        return
+        [
+            .. (await Counters.ReadAsync(scene.Readings, series, sensors.Keys, steps))
+                .GroupBy(one => one.Sensor, one => one.Increase)
+                .Select(counter => (sensors[counter.Key], counter.Sum())),
+        ];
+    }
+
+    public static async Task<Frame> TrafficAsync(Scene scene)
+    {
+        // A few wide steps let the rollups answer.
+        TimeRange steps = scene.StepsOf(((scene.Range.To - scene.Range.From) / 8) + 1);
+        ILookup<string, double> grown = (await TotalsAsync(scene, scene.Question.Series!, steps)).ToLookup(
+            total => total.Sensor.Title,
+            total => total.Grown
+        );
+        double? lost = grown["loss"].SumOrNull();
+        double? all = lost + grown["processed"].SumOrNull();
+        return Table.Tiles(
+            ("Packets", grown["packets"].SumOrNull()),
+            ("Data", grown["bytes"].SumOrNull()),
+            ("Lost", lost),
+            ("Share lost", all == 0 ? null : lost / all)
+        );
+    }
+
+    public static async Task<Frame> AgentsAsync(Scene scene)
+    {
+        long now = Readings.NowMs;
+        string StateOf(IEnumerable<Report> agent)
+        {
+            if (ValueOf(agent, "running") == 0)
+            {
+                return "stopped";
+            }
+
+            return agent.Min(one => one.Reading.AgeAt(now)) > scene.Question.Figure("agentSilence") ? "silent" : "ok";
+        }
+
+        Series series = scene.Question.Series!;
+        IEnumerable<IGrouping<string, Report>> agents = (await Report.UnlessRetiredAsync(scene, series))
+            .GroupBy(report => report.Sensor.Spell(series.Among!.Label))
+            .Where(agent => StateOf(agent) != "stopped" || agent.Max(one => one.Reading.TimeMs) > now - DayMs)
+            .OrderBy(agent => StateOf(agent) != "silent")
+            .ThenBy(agent => agent.Key, StringComparer.Ordinal);
+        return Table
+            .Of(agents)
+            .Text("State", StateOf)
+            .Text("Agent", agent => agent.Key)
+            .Number("Run time", agent => ValueOf(agent, "uptime"))
+            .Text("Wire loss", agent => ValueOf(agent, "sequenced") == 1 ? "counted" : "cannot be seen")
+            .ToFrame();
+    }
+
+    public static async Task<Frame> RunsAsync(Scene scene) =>
+        Table
+            .Of(await RunEventsAsync(scene))
+            .Time("Time", run => run.TimeMs)
+            .Text("Agent", run => run.Agent)
+            .Text("Event", run => run.Event)
+            .Text("Note", run => run.Note)
+            .ToFrame();
+
+    public static async Task<Frame> RunMarksAsync(Scene scene) =>
+        Table
+            .Of(await RunEventsAsync(scene))
+            .Time("time", run => run.TimeMs)
+            .Text("text", run => $"Run {run.Event} on {run.Agent}: {run.Note}")
+            .ToFrame();
+
+    public static async Task<Frame> StoresAsync(Scene scene)
+    {
+        ILookup<string, double> values = (await FreshReportsAsync(scene)).ToLookup(
+            one => one.Sensor.Title,
+            one => one.Value
+        );
+        double? Highest(string title) => values[title].Max(value => (double?)value);
+        return Table.Tiles(
+            ("Samples a second", values["rate"].SumOrNull()),
+            ("Sensors", Highest("sensors")),
+            ("Backlog", Highest("wait") is { } wait ? Math.Round(wait) : null),
+            ("Set aside", values["aside"].SumOrNull()),
+            ("Spool", values["spool"].SumOrNull()),
+            ("Free for the spool", values["free"].Min(value => (double?)value))
+        );
+    }
+
+    public static async Task<Frame> ServersAsync(Scene scene)
+    {
+        static string StateOf(IEnumerable<Report> server) => ValueOf(server, "connected") == 1 ? "ok" : "down";
+        var servers = (await FreshReportsAsync(scene))
+            .GroupBy(report => (Name: report.Sensor.Spell("{server}"), Host: report.Sensor.Spell("{host}")))
+            .OrderBy(StateOf, StringComparer.Ordinal)
+            .ThenBy(server => server.Key.Name, StringComparer.Ordinal);
+        return Table
+            .Of(servers)
+            .Text("State", StateOf)
+            .Text("Server", server => server.Key.Name)
+            .Number("Variables", server => ValueOf(server, "variables"))
+            .Number("Failing", server => ValueOf(server, "failing"))
+            .Number("Holes", server => ValueOf(server, "holes"))
+            .Number("Skew", server => server.FirstOrDefault(one => one.Sensor.Title == "skew")?.Value)
+            .ToFrame();
+    }
+
+    private static double ValueOf(IEnumerable<Report> reports, string title) =>
+        reports.FirstOrDefault(report => report.Sensor.Title == title)?.Value ?? 0;
+
+    private static async Task<List<Report>> FreshReportsAsync(Scene scene) =>
+        (await Report.OfAsync(scene, scene.Question.Series!)).FindAll(report =>
+            report.Reading.AgeAt(Readings.NowMs) <= scene.Question.Figure("freshSeconds")
+        );
+
+    private static async Task<IEnumerable<RunEvent>> RunEventsAsync(Scene scene)
+    {
+        Dictionary<string, SeriesSensor> sensors = await scene.SelectAsync(scene.Question.Series!);
+        string Said(IEnumerable<Reading> readings, string title) =>
+            readings
+                .Where(one => sensors[one.Sensor].Title == title && one.Value.Kind == ValueKind.Text)
+                .Select(one => one.Value.Text)
+                .FirstOrDefault("");
+
+        return (
+            await scene
+                .Readings.RawAsync(sensors.Keys, scene.Range.From, scene.Range.To)
+                .ToListAsync(scene.Readings.Cancel)
+        )
+            .GroupBy(reading => (reading.Time, Agent: sensors[reading.Sensor].Label))
+            .OrderByDescending(run => run.Key.Time)
+            .ThenBy(run => run.Key.Agent, StringComparer.Ordinal)
+            .Take(scene.Question.Count("maxMarks"))
+            .Select(run => new RunEvent(run.First().TimeMs, run.Key.Agent, Said(run, "event"), Said(run, "note")));
+    }
+
+    private sealed record RunEvent(long TimeMs, string Agent, string Event, string Note);
+}
