@@ -1,7 +1,9 @@
 // scits-clickhouse LIBRARY ARGUMENT...: runs `clickhouse local` from libchdb.so, in a process of its own.
 using System.Runtime.InteropServices;
+using SciTS.ClickHouseHost;
 
 nint library = NativeLibrary.Load(args[0]);
+WriteGuard.Install(library);
 nint[] arguments = [.. args.Select(Marshal.StringToCoTaskMemUTF8), 0];
 
 unsafe

@@ -68,10 +68,15 @@ public sealed class FaultyLink : IDisposable
 
     public void Mend()
     {
+        // The stall ends before its connections do, or a client that comes back at once would hang for ever.
+        bool wasStalled = isStalled;
+        isStalled = false;
         CancellationTokenSource before = connections;
         connections = new();
-        (isStalled ? before : null)?.Cancel();
-        isStalled = false;
+        if (wasStalled)
+        {
+            before.Cancel();
+        }
     }
 
     public void Dispose()

@@ -1,6 +1,7 @@
 using System.Collections.Concurrent;
 using System.Diagnostics;
 using SciTS.Services.Processes;
+using Xunit.Sdk;
 
 namespace SciTS.SystemTests.Soak;
 
@@ -149,7 +150,11 @@ internal sealed class Faults(
         await turn.WaitAsync();
         Interlocked.Add(ref overlapping, Interlocked.Increment(ref active) > 1 ? 1 : 0);
         say($"{kind.Part} {kind.What}");
-        await Task.Run(() => kind.Inject(time));
+        if (await Record.ExceptionAsync(() => Task.Run(() => kind.Inject(time))) is { } failure)
+        {
+            throw new XunitException($"After '{kind.Part} {kind.What}': {failure.Message}", failure);
+        }
+
         Interlocked.Decrement(ref active);
         Interlocked.Increment(ref done);
         turn.Release();

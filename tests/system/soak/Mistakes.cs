@@ -21,6 +21,7 @@ internal sealed class Mistakes(Site site) : IDisposable
     private readonly List<string> done = [];
     private int written;
     private int renames;
+    private string? lastReply;
 
     private string Name => $"mistaken{renames}";
 
@@ -101,7 +102,7 @@ internal sealed class Mistakes(Site site) : IDisposable
         string lines = string.Concat(numbers.Select(number => $"{sensor} value={number} {SecondOf(number)}\n"));
         await Wait.UntilAsync(
             async () => await TryAsync(http.PostAsync("write?precision=s", new StringContent(lines))) is not null,
-            $"samples of {sensor} are acknowledged"
+            () => $"samples of {sensor} are acknowledged. The last reply: {lastReply}"
         );
         expected.UnionWith(numbers);
     }
@@ -142,7 +143,7 @@ internal sealed class Mistakes(Site site) : IDisposable
                 await TryAsync(http.PostAsJsonAsync(route, request), mayBeDone: true);
                 return false;
             },
-            $"{route} is done: {request}"
+            () => $"correction {done.Count + 1}, {route}, is done. The last reply: {lastReply}"
         );
         done.Add(route);
         return done.Count;
@@ -150,12 +151,13 @@ internal sealed class Mistakes(Site site) : IDisposable
 
     /// <param name="mayBeDone">Whether an earlier request may have done it meanwhile, so that this is refused.</param>
     /// <returns>Null unless it has succeeded.</returns>
-    private static async Task<string?> TryAsync(Task<HttpResponseMessage> request, bool mayBeDone = false)
+    private async Task<string?> TryAsync(Task<HttpResponseMessage> request, bool mayBeDone = false)
     {
         try
         {
             using HttpResponseMessage reply = await request;
             string body = await reply.Content.ReadAsStringAsync();
+            lastReply = body;
             Assert.True(
                 reply.IsSuccessStatusCode
                     || reply.StatusCode == HttpStatusCode.ServiceUnavailable
@@ -166,6 +168,7 @@ internal sealed class Mistakes(Site site) : IDisposable
         }
         catch (Exception error) when (error is HttpRequestException or TaskCanceledException)
         {
+            lastReply = error.Message;
             return null;
         }
     }

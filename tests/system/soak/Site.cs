@@ -98,6 +98,18 @@ internal sealed class Site : IAsyncDisposable
             () => $"ClickHouse starts:\n{ClickHouse.LogTail()}"
         );
 
+    /// <summary>For the report of a failure. It asks over no link that can fail.</summary>
+    public async Task<string> DescribeAsync()
+    {
+        using var http = new HttpClient { Timeout = TimeSpan.FromSeconds(5) };
+        string health = "";
+        Exception? silence = await Record.ExceptionAsync(async () =>
+            health = await (await http.GetAsync($"http://127.0.0.1:{StorePort}/health")).Content.ReadAsStringAsync()
+        );
+        string engine = ClickHouse.IsRunning ? $"runs at {ClickHouse.Address.Endpoint}" : "has ended";
+        return $"ClickHouse {engine}. The store's health: {silence?.Message ?? health}";
+    }
+
     /// <summary>Ends both in order, with all that they acknowledged in ClickHouse.</summary>
     public Task DrainAsync() => Task.WhenAll(DrainAsync(Store, StorePort), DrainAsync(Bridge, BridgePort));
 

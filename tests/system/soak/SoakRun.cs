@@ -24,7 +24,47 @@ internal static class SoakRun
             log.Delete();
         }
 
-        await using Site site = await Site.StartAsync();
+        var chronicle = new Chronicle();
+        await NoteFailureAsync(chronicle, async () =>
+        {
+            await using Site site = await Site.StartAsync();
+
+            // It is noted before the site is disposed, which may fail too.
+            await NoteFailureAsync(chronicle, () => RunAsync(site, length, seed, chronicle));
+            if (chronicle.HasFailed)
+            {
+                chronicle.LastState = await site.DescribeAsync();
+            }
+        });
+        if (chronicle.HasFailed)
+        {
+            chronicle.TellCause();
+            return 1;
+        }
+
+        return 0;
+    }
+
+    /// <summary>Fails with the first that does, because the others may wait for it for ever.</summary>
+    public static async Task AllAsync(IEnumerable<Task> tasks)
+    {
+        await foreach (Task ended in Task.WhenEach(tasks))
+        {
+            await ended;
+        }
+    }
+
+    private static async Task NoteFailureAsync(Chronicle chronicle, Func<Task> work)
+    {
+        if (await Record.ExceptionAsync(work) is { } failure)
+        {
+            await File.AppendAllTextAsync(Path.Combine(Logs, "soak.log"), $"{failure}\n");
+            chronicle.Fail(failure.Message);
+        }
+    }
+
+    private static async Task RunAsync(Site site, TimeSpan length, int seed, Chronicle chronicle)
+    {
         using var readout = new Readout(site);
         using LineWriter insisting = new("insisting", site.Url, insists: true);
         using LineWriter hasty = new("hasty", site.Url, insists: false);
@@ -37,8 +77,8 @@ internal static class SoakRun
         await oracle.BridgeCatchesUpAsync();
 
         var clock = Stopwatch.StartNew();
-        var faults = new Faults(site, readout, imports, insisting, mistakes, line =>
-            Console.Error.WriteLine($"{DateTime.UtcNow:s}Z {clock.Elapsed / length, 4:P0} {line}")
+        var faults = new Faults(site, readout, imports, insisting, mistakes, fault =>
+            chronicle.Inject(fault, clock.Elapsed / length)
         );
         bool judgesFlatness = length >= MinForFlatness;
         using var stop = new CancellationTokenSource();
@@ -63,40 +103,32 @@ internal static class SoakRun
         await oracle.BridgeCatchesUpAsync();
         await site.DrainAsync();
 
-        bool passed = !judgesFlatness || await ReportAsync("flat", () => Task.FromResult(gauges.Check()));
+        if (judgesFlatness)
+        {
+            await ReportAsync("flat", () => Task.FromResult(gauges.Check()), chronicle);
+        }
+
         foreach ((string name, Func<Task<string>> check, _) in oracle.Checks)
         {
-            passed &= await ReportAsync(name, check);
+            await ReportAsync(name, check, chronicle);
         }
 
-        if (passed && await ReportAsync("the oracle", () => NoticesHarmAsync(site, oracle)))
+        if (!chronicle.HasFailed)
         {
-            return 0;
-        }
-
-        return 1;
-    }
-
-    /// <summary>Fails with the first that does, because the others may wait for it for ever.</summary>
-    public static async Task AllAsync(IEnumerable<Task> tasks)
-    {
-        await foreach (Task ended in Task.WhenEach(tasks))
-        {
-            await ended;
+            await ReportAsync("the oracle", () => NoticesHarmAsync(site, oracle), chronicle);
         }
     }
 
-    private static async Task<bool> ReportAsync(string name, Func<Task<string>> check)
+    private static async Task ReportAsync(string name, Func<Task<string>> check, Chronicle chronicle)
     {
         try
         {
             Console.WriteLine($"ok      {name}: {await check()}");
-            return true;
         }
         catch (XunitException failure)
         {
             Console.WriteLine($"FAILED  {name}: {failure.Message[..Math.Min(failure.Message.Length, 3000)]}");
-            return false;
+            chronicle.Fail($"{name}: {failure.Message}");
         }
     }
 

@@ -1,14 +1,20 @@
-namespace SciTS.SystemTests.Soak;
+namespace SciTS.TestSupport;
 
-/// <summary>A file system of its own, which can really be filled. It ends with the soak's mount namespace.</summary>
-internal sealed class SmallDisk(string path)
+/// <summary>A file system of its own, which can really be filled.</summary>
+public sealed class SmallDisk(string path)
 {
     private string Filler => Path.Combine(path, "filler");
 
-    public async Task MountAsync(string size) =>
-        (await Tool.RunAsync("mount", ["--mkdir", "-t", "tmpfs", "-o", $"size={size}", "soak", path])).Expect(0);
+    public long FreeBytes => new DriveInfo(path).AvailableFreeSpace;
 
-    public async Task UnmountAsync() => (await Tool.RunAsync("umount", ["--lazy", path])).Expect(0);
+    public async Task MountAsync(string size) =>
+        (await Tool.RunAsRootAsync("mount", ["--mkdir", "-t", "tmpfs", "-o", $"size={size}", "soak", path])).Expect(0);
+
+    public async Task UnmountAsync() => (await Tool.RunAsRootAsync("umount", ["--lazy", path])).Expect(0);
+
+    public void FillExcept(long bytes) => File.WriteAllBytes(Filler, new byte[FreeBytes - bytes]);
+
+    public void Free() => File.Delete(Filler);
 
     /// <summary>
     /// Takes all the room, and whatever becomes free, until the task ends. That begins once it is full.
@@ -38,6 +44,6 @@ internal sealed class SmallDisk(string path)
                 await Task.WhenAny(until ??= wait(), Task.Delay(50));
             }
         } while (!until.IsCompleted);
-        File.Delete(Filler);
+        Free();
     }
 }
