@@ -131,15 +131,16 @@ public sealed class SampleBatch(int capacity = 0)
     }
 
     /// <summary>
-    /// Of the rows from <paramref name="first"/> on, keeps those of the wanted sensors, in their order.
+    /// Of the rows from <paramref name="first"/> on, keeps those that are wanted, in their order.
     /// </summary>
-    public void Keep(int first, Func<ulong, bool> isWanted)
+    /// <param name="isWanted">Is asked with a row's sensor and time.</param>
+    public void Keep(int first, Func<ulong, long, bool> isWanted)
     {
         int kept = first;
         for (int row = first; row < Count; row++)
         {
             byte[]? text = RemoveText(row);
-            if (isWanted(sensors[row]))
+            if (isWanted(sensors[row], times[row]))
             {
                 sensors[kept] = sensors[row];
                 times[kept] = times[row];

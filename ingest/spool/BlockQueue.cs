@@ -44,7 +44,8 @@ internal sealed class BlockQueue(
     /// </summary>
     public int TargetBlockSamples { get; set; } = maxSamples;
 
-    public bool HasBacklogOrUnfinishedBlock => ledger is { Sending: not null } or { Backlog.Count: > 0 };
+    public bool HasBacklogOrUnfinishedBlock =>
+        ledger is { Sending: not null } or { Backlog.Count: > 0 } or { Sliced.Count: > 0 };
 
     /// <summary>The gaps of the last block that stand for records which could not be read.</summary>
     public IReadOnlyList<Gap> DamageGaps => damageGaps;
@@ -88,7 +89,7 @@ internal sealed class BlockQueue(
     {
         if (ledger.Sending is { } unfinished)
         {
-            Read(unfinished.Records, sampleLimit: null);
+            Read(unfinished.Records, sampleLimit: null, unfinished.Slice);
             return Label(unfinished, isResumed: true);
         }
 
@@ -101,31 +102,27 @@ internal sealed class BlockQueue(
         }
 
         bool hasLive = ledger.Live.Offset < end.Offset;
-        SpoolRange records;
-        if (ledger.Backlog.Count > 0 && (isBacklogsTurn || !hasLive))
-        {
-            records = Read(ledger.Backlog[0], TargetBlockSamples);
-            isBacklogsTurn = false;
-        }
-        else if (hasLive)
-        {
-            records = Read(new SpoolRange(ledger.Live, end), maxSamples);
-            isBacklogsTurn = true;
-        }
-        else
+        bool hasOlder = ledger.Backlog.Count > 0 || ledger.Sliced.Count > 0;
+        if (!hasLive && !hasOlder)
         {
             return null;
         }
 
+        bool takesOlder = hasOlder && (isBacklogsTurn || !hasLive);
+        isBacklogsTurn = !takesOlder;
+        (SpoolRange records, TimeSlice? slice) = takesOlder
+            ? ReadOlder()
+            : ReadFirst(new SpoolRange(ledger.Live, end), maxSamples);
+
         // Blocks are numbered by the clock, so that a spool which is restored from a copy uses no number again.
         long number = Math.Max(ledger.LastNumber + 1, Timestamps.Now / 1000);
-        var entry = new LedgerBlock(records, writerId, number);
+        var entry = new LedgerBlock(records, writerId, number) { Slice = slice };
         Save(ledger.WithBlockStarted(entry));
         return Label(entry, isResumed: false);
     }
 
     /// <summary>Is to be called when the store has the block on its disk.</summary>
-    public void Finish() => Save(ledger with { Sending = null });
+    public void Finish() => Save(ledger.WithBlockFinished());
 
     public void FreeSentSegments() => all.FreeSentSegments();
 
@@ -207,9 +204,35 @@ internal sealed class BlockQueue(
         return block;
     }
 
-    private SpoolRange Read(SpoolRange records, int? sampleLimit)
+    private (SpoolRange Records, TimeSlice? Slice) ReadOlder()
     {
-        SpoolRange read = reader.Read(records, sampleLimit);
+        if (ledger.Sliced is not [var oldest, ..])
+        {
+            return ReadFirst(ledger.Backlog[0], TargetBlockSamples);
+        }
+
+        SpoolRange records = reader.Read(oldest.Records, maxSamples, slice: null);
+        var slice = TimeSlice.Next(oldest.Sent, reader.Block.Delivery.Samples.Times);
+        return (Read(records, sampleLimit: null, slice), slice);
+    }
+
+    /// <summary>Reads records of which nothing has been sent.</summary>
+    private (SpoolRange Records, TimeSlice? Slice) ReadFirst(SpoolRange unsent, int sampleLimit)
+    {
+        // While any records go in slices, so do all, or an old sample would overtake one that came before it.
+        SpoolRange records = Read(unsent, sampleLimit, slice: null);
+        if (ledger.Sliced.Count == 0 && !TimeSlice.AreTooSpread(reader.Block.Delivery.Samples.Times))
+        {
+            return (records, null);
+        }
+
+        var slice = TimeSlice.First(Timestamps.Now);
+        return (Read(records, sampleLimit: null, slice), slice);
+    }
+
+    private SpoolRange Read(SpoolRange records, int? sampleLimit, TimeSlice? slice)
+    {
+        SpoolRange read = reader.Read(records, sampleLimit, slice);
         damageGaps.Clear();
         foreach (Damage damage in reader.Damage)
         {

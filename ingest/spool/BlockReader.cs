@@ -24,8 +24,9 @@ internal sealed class BlockReader(IDisk disk, Segments segments, Layouts layouts
     public List<Damage> Damage { get; } = [];
 
     /// <param name="sampleLimit">Without one, the whole range is read.</param>
+    /// <param name="slice">Without one, the block gets the samples of all times.</param>
     /// <returns>The part of the range that the block stands for.</returns>
-    public SpoolRange Read(SpoolRange range, int? sampleLimit)
+    public SpoolRange Read(SpoolRange range, int? sampleLimit, TimeSlice? slice)
     {
         Block.Clear();
         Damage.Clear();
@@ -43,7 +44,7 @@ internal sealed class BlockReader(IDisk disk, Segments segments, Layouts layouts
                 Damage.Add(new Damage(new SpoolRange(reached, record.Start), record.Header.AcceptedAt - 1));
             }
 
-            Append(record);
+            Append(record, slice);
             reached = record.End;
         }
 
@@ -63,7 +64,7 @@ internal sealed class BlockReader(IDisk disk, Segments segments, Layouts layouts
             || Block.Delivery.Catalog.Count > MaxCatalogChanges;
     }
 
-    private void Append(Record record)
+    private void Append(Record record, TimeSlice? slice)
     {
         Delivery delivery = Block.Delivery;
         int firstRow = delivery.Samples.Count;
@@ -71,7 +72,17 @@ internal sealed class BlockReader(IDisk disk, Segments segments, Layouts layouts
         if (layouts.Current.Shards > 1)
         {
             int shards = layouts.ShardsAt(record.Offset);
-            delivery.Samples.Keep(firstRow, sensor => Layouts.ShardOf(sensor, shards) == shard);
+            delivery.Samples.Keep(firstRow, (sensor, _) => Layouts.ShardOf(sensor, shards) == shard);
+        }
+
+        if (slice is not null)
+        {
+            delivery.Samples.Keep(firstRow, (_, time) => slice.Has(time));
+            if (slice.Before is not null)
+            {
+                delivery.Catalog.Clear();
+                delivery.Gaps.Clear();
+            }
         }
 
         if (delivery.Import is { } import)

@@ -167,7 +167,7 @@ public sealed class Drain
     public async Task<(bool Works, bool Lags)> CatchUpAsync(TimeSpan? timeout, CancellationToken cancel)
     {
         long acknowledged = spool.End.Offset;
-        long backlogEnd = queue.Ledger.Backlog.Select(range => range.To.Offset).LastOrDefault();
+        long backlogEnd = queue.Ledger.BacklogEnd();
         if (timeout is null)
         {
             bool works = store.Failure is null;

@@ -5,7 +5,14 @@ namespace SciTS.Ingest.Spool;
 
 /// <summary>A range that goes to the store as one. The writer and the number make its commit markers.</summary>
 /// <param name="Number">Rises from block to block.</param>
-internal sealed record LedgerBlock(SpoolRange Records, uint Writer, long Number);
+internal sealed record LedgerBlock(SpoolRange Records, uint Writer, long Number)
+{
+    /// <summary>Null if the block has all samples of its records.</summary>
+    public TimeSlice? Slice { get; init; }
+}
+
+/// <summary>Records that go in slices, and the periods whose samples the store has.</summary>
+internal sealed record PartlySent(SpoolRange Records, Periods Sent);
 
 /// <summary>
 /// What one shard of the store still lacks. A block is entered before it is sent, so that a restart sends exactly the
@@ -24,6 +31,9 @@ internal sealed record Ledger(
     {
         PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower,
     };
+
+    /// <summary>Ranges of which further slices are to be sent, oldest first. They take the backlog's turns.</summary>
+    public IReadOnlyList<PartlySent> Sliced { get; init; } = [];
 
     /// <summary>The spool has come at least this far, so that a lost end is noticed.</summary>
     public SpoolPosition Acknowledged { get; init; }
@@ -67,7 +77,12 @@ internal sealed record Ledger(
     /// <summary>Gives the unsent ranges in the order of their offsets.</summary>
     public IEnumerable<SpoolRange> Unsent(SpoolPosition end)
     {
-        IEnumerable<SpoolRange> ranges = Backlog.Append(new SpoolRange(Live, end));
+        IEnumerable<SpoolRange> ranges =
+        [
+            .. Backlog,
+            .. Sliced.Select(part => part.Records),
+            new SpoolRange(Live, end),
+        ];
         if (Sending is not null)
         {
             ranges = ranges.Append(Sending.Records);
@@ -77,6 +92,10 @@ internal sealed record Ledger(
     }
 
     public SpoolPosition FirstUnsent(SpoolPosition end) => Unsent(end).FirstOrDefault()?.From ?? end;
+
+    /// <summary>Gives the offset at which the records end that live ones may overtake, or 0.</summary>
+    public long BacklogEnd() =>
+        Backlog.Concat(Sliced.Select(part => part.Records)).Select(range => range.To.Offset).DefaultIfEmpty().Max();
 
     public Ledger WithLiveMovedToBacklog(SpoolPosition end)
     {
@@ -97,13 +116,22 @@ internal sealed record Ledger(
         };
     }
 
-    /// <param name="block">It must start where the live records or the backlog do.</param>
+    /// <param name="block">It must start where the live records, the backlog or the sliced records do.</param>
     public Ledger WithBlockStarted(LedgerBlock block)
     {
         Ledger started = this with { Sending = block, LastNumber = block.Number };
         if (block.Records.From == Live)
         {
             return started with { Live = block.Records.To };
+        }
+
+        if (block.Slice?.Before is not null)
+        {
+            PartlySent rest = Sliced[0] with { Records = Sliced[0].Records with { From = block.Records.To } };
+            return started with
+            {
+                Sliced = block.Records.To == rest.Records.To ? [.. Sliced.Skip(1)] : [rest, .. Sliced.Skip(1)],
+            };
         }
 
         List<SpoolRange> backlog = [.. Backlog];
@@ -119,6 +147,45 @@ internal sealed record Ledger(
         return started with
         {
             Backlog = backlog,
+        };
+    }
+
+    public Ledger WithBlockFinished()
+    {
+        if (Sending is not { Slice: { IsLast: false } slice, Records: var records })
+        {
+            return this with { Sending = null };
+        }
+
+        // Neighbours are joined, so that a backfill of many requests does not insert each month once for each of them.
+        PartlySent? neighbour = Sliced.FirstOrDefault(part =>
+            part.Records.To == records.From && part.Sent == slice.After
+        );
+        var joined = new PartlySent(records with { From = (neighbour?.Records ?? records).From }, slice.After);
+        return this with
+        {
+            Sending = null,
+            Sliced =
+            [
+                .. Sliced.Where(part => part != neighbour).Append(joined).OrderBy(part => part.Records.From.Offset),
+            ],
+        };
+    }
+
+    /// <summary>For tables that may lack the slices that were sent. They leave out the samples that they have.</summary>
+    public Ledger WithSlicesUnsent()
+    {
+        List<SpoolRange> backlog = [.. Backlog, .. Sliced.Select(part => part.Records)];
+        if (Sending?.Slice is not null)
+        {
+            backlog.Add(Sending.Records);
+        }
+
+        return this with
+        {
+            Sending = Sending?.Slice is null ? Sending : null,
+            Sliced = [],
+            Backlog = [.. backlog.OrderBy(range => range.From.Offset)],
         };
     }
 }

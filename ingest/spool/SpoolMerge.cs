@@ -26,13 +26,13 @@ internal sealed class SpoolMerge(IDisk disk, IReadOnlyList<Ledger> earlierLedger
     public (long From, long To)? Merge(IReadOnlyList<long> lastBlockTimes)
     {
         List<(long From, long To)> losses = [];
-        foreach ((int shard, Ledger later) in Ledger.LoadAll(disk).Index())
+        foreach ((int shard, Ledger later) in Ledger.LoadAll(disk).Select(ledger => ledger.WithSlicesUnsent()).Index())
         {
             long keptUntil = lastBlockTimes[shard];
-            if (earlierLedgers.ElementAtOrDefault(shard) is { } earlier)
+            Ledger? earlier = earlierLedgers.ElementAtOrDefault(shard);
+            (earlier is null ? later : WithUnsentOf(earlier, later)).Save(disk, shard);
+            if (earlier is not null)
             {
-                WithUnsentOf(earlier, later).Save(disk, shard);
-
                 // A block that was on its way may be in the tables in part, and so is not sent again.
                 keptUntil = earlier.Sending?.Records.From.Time ?? earlier.Acknowledged.Time;
             }

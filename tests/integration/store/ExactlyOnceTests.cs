@@ -25,6 +25,26 @@ public class ExactlyOnceTests(RealServers servers)
         Assert.Null(own.Link.LoseReplyTo);
     }
 
+    [Fact]
+    public async Task A_live_sample_is_stored_before_the_end_of_a_backfill_of_many_months()
+    {
+        using OwnClickHouse own = await OwnClickHouse.OnAsync(servers);
+        await using RunningStore store = await StartQuietAsync(own);
+        own.Link.HangsOn = "-197001-samples";
+        IEnumerable<string> months = Enumerable.Range(0, 30).Select(month => $"t value=1 {month * 2_700_000}000000001");
+        await store.Http.WriteAsync($"{string.Join('\n', months)}\nt value=100");
+
+        await Wait.UntilAsync(
+            async () =>
+                await own.RunAsync("SELECT count() FROM DB.readings WHERE sensor = 't' AND value = 100") is ["1"],
+            "the live sample is in ClickHouse"
+        );
+        own.Link.HangsOn = null;
+        own.Link.Cut();
+        own.Link.Mend();
+        await store.AssertStoredOnceAsync("t", 31, 130);
+    }
+
     // What a power cut does: ClickHouse syncs its parts, and not its log of tokens.
     [Theory]
     [MemberData(nameof(Tables))]
