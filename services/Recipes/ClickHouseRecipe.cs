@@ -95,6 +95,8 @@ internal sealed class ClickHouseRecipe : Recipe
                 <default/>
                 <reader>
                   <readonly>2</readonly>
+                  <!-- With this, a filter on a sensor's name reads only that sensor's rows. -->
+                  <enable_join_runtime_filters_index_analysis>1</enable_join_runtime_filters_index_analysis>
                   <max_execution_time>300</max_execution_time>
                   <max_memory_usage>{GC.GetGCMemoryInfo().TotalAvailableMemoryBytes / 4}</max_memory_usage>
                   <constraints>

@@ -19,6 +19,10 @@ internal static class QueryViews
     // A subquery makes it one instant, wherever the statement uses it.
     private const string Now = "assumeNotNull((SELECT toUnixTimestamp64Nano(now64(9))))";
 
+    // ClickHouse passes a filter on the name through this join to the tables' index. Through an ANY join it would not.
+    private const string JoinNames =
+        "LEFT JOIN (SELECT DISTINCT sensor_id, name AS sensor FROM sensor_names) AS names USING sensor_id";
+
     private static readonly IReadOnlyList<QueryFunction> Functions =
     [
         .. QueryFunction.Statistics,
@@ -65,7 +69,7 @@ internal static class QueryViews
             SELECT fromUnixTimestamp64Second(bucket * {tier.Width.TotalSeconds}, 'UTC') AS time, sensor, sensor_id,
               ifNull(avg, nan) AS avg, min, max, sum, count, stddev, first, last, known_seconds
             FROM {SqlText.Subquery(new QuestionSql(selection).Downsample(Functions))} AS buckets
-            LEFT ANY JOIN (SELECT sensor_id, name AS sensor FROM sensor_names) AS names USING sensor_id
+            {JoinNames}
             """;
     }
 

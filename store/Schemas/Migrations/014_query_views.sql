@@ -196,7 +196,7 @@ FROM (
   )
   GROUP BY bucket, sensor_id
 ) AS buckets
-LEFT ANY JOIN (SELECT sensor_id, name AS sensor FROM sensor_names) AS names USING sensor_id;
+LEFT JOIN (SELECT DISTINCT sensor_id, name AS sensor FROM sensor_names) AS names USING sensor_id;
 
 CREATE OR REPLACE VIEW readings_per_hour
 (time DateTime64(0, 'UTC'), sensor String, sensor_id UInt64, avg Float64, min Float64, max Float64, sum Float64,
@@ -395,7 +395,7 @@ FROM (
   )
   GROUP BY bucket, sensor_id
 ) AS buckets
-LEFT ANY JOIN (SELECT sensor_id, name AS sensor FROM sensor_names) AS names USING sensor_id;
+LEFT JOIN (SELECT DISTINCT sensor_id, name AS sensor FROM sensor_names) AS names USING sensor_id;
 
 CREATE OR REPLACE VIEW query_raw AS
 WITH

@@ -401,7 +401,7 @@ public sealed class BackupTests(RealServers servers) : IDisposable
         own.Link.Mend();
         await restoring;
         Assert.StartsWith("Waiting up to 2m for ClickHouse", display.Said.First());
-        Assert.NotEqual(["0"], await own.RunAsync("SELECT count() FROM DB.readings"));
+        Assert.NotEqual(["0"], await own.RunAsync("SELECT count() FROM DB.samples"));
     }
 
     private static string Batch(int number) =>
