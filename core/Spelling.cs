@@ -7,10 +7,15 @@ public static class Spelling
 {
     private const int MaxComparedLength = 200;
 
-    public static string Nearest(string typed, IEnumerable<string> valid)
+    public static string Nearest(string typed, IEnumerable<string> valid) => valid.MinBy(DistanceFrom(typed)) ?? "";
+
+    /// <summary>Gives a function that counts the edits from what was typed to a name, whatever their case.</summary>
+    public static Func<string, int> DistanceFrom(string typed)
     {
-        var measure = new Levenshtein(typed[..Math.Min(typed.Length, MaxComparedLength)].ToUpperInvariant());
-        return valid.MinBy(name => measure.DistanceFrom(name.ToUpperInvariant())) ?? "";
+        static string Compared(string text) => text[..Math.Min(text.Length, MaxComparedLength)].ToUpperInvariant();
+
+        var measure = new Levenshtein(Compared(typed));
+        return name => measure.DistanceFrom(Compared(name));
     }
 
     /// <summary>A remedy that names the nearest valid name, and then all of them.</summary>

@@ -21,7 +21,7 @@ public static partial class Timestamps
 
     /// <summary>The start of the bucket that holds a time. Buckets are counted from the epoch.</summary>
     public static long BucketStart(long time, TimeSpan width) =>
-        FloorDivide(time, width.Nanoseconds()) * width.Nanoseconds();
+        long.CreateSaturating((Int128)FloorDivide(time, width.Nanoseconds()) * width.Nanoseconds());
 
     public static string Format(long time)
     {

@@ -21,6 +21,9 @@ public sealed record StoreSettings(IReadOnlyList<ServerAddress> OwnServers, stri
 
     public required TimeSpan QueryTime { get; init; }
 
+    /// <summary>Is the same after a restart, and differs for every other <c>scits serve</c>.</summary>
+    public required ulong WriterId { get; init; }
+
     public int Shards => Math.Max(OwnServers.Count, 1);
 
     /// <summary>The database in which queries find the samples of all shards.</summary>

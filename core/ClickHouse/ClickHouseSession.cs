@@ -116,44 +116,36 @@ public sealed class ClickHouseSession : IDisposable
     }
 
     /// <summary>
-    /// Runs a query that refers to a table which is sent along, and passes on its answer as RowBinary. That is far
-    /// quicker than the driver for millions of rows. If the answer breaks off, reading the stream throws.
+    /// Runs a query whose rows all have one size. That is far quicker than the driver. If the answer breaks off, the
+    /// error's text may come as rows before the exception does.
     /// </summary>
+    /// <param name="select">Its columns are the fields of <typeparamref name="TRow"/>, without padding.</param>
+    public Task ReadPackedAsync<TRow>(string select, Action<TRow> onRow, CancellationToken cancel)
+        where TRow : unmanaged =>
+        ReadPackedAsync($"?default_format=RowBinary{urlOptions}", new StringContent(select), select, onRow, cancel);
+
+    /// <summary>As the other, for a query that refers to a table which is sent along.</summary>
     /// <param name="table">Its name, its columns as in CREATE TABLE, and its rows as RowBinary.</param>
-    public async Task ReadBinaryAsync(
+    public Task ReadPackedAsync<TRow>(
         string select,
         (string Name, string Columns, ReadOnlyMemory<byte> Rows) table,
-        Func<Stream, Task> consume,
+        Action<TRow> onRow,
         CancellationToken cancel
     )
+        where TRow : unmanaged
     {
         string query = Uri.EscapeDataString($"{select} FORMAT RowBinary");
         string layout = $"{table.Name}_format=RowBinary&{table.Name}_structure={Uri.EscapeDataString(table.Columns)}";
-        var url = new Uri($"?query={query}&{layout}{urlOptions}", UriKind.Relative);
-        using var request = new HttpRequestMessage(HttpMethod.Post, url)
-        {
-            Content = new MultipartFormDataContent
-            {
-                { new ReadOnlyMemoryContent(table.Rows), table.Name, table.Name },
-            },
-        };
-        using HttpResponseMessage reply = await http.SendAsync(
-            request,
-            HttpCompletionOption.ResponseHeadersRead,
-            cancel
-        );
-        if (!reply.IsSuccessStatusCode)
-        {
-            throw Failure(reply, await reply.Content.ReadAsStringAsync(cancel), select);
-        }
+        var rows = new MultipartFormDataContent { { new ReadOnlyMemoryContent(table.Rows), table.Name, table.Name } };
+        return ReadPackedAsync($"?query={query}&{layout}{urlOptions}", rows, select, onRow, cancel);
+    }
 
-        // A proxy's own empty 200 must not be taken for an answer without rows.
-        if (!reply.Headers.Contains("X-ClickHouse-Summary"))
-        {
-            throw NotClickHouse();
-        }
-
-        await consume(await reply.Content.ReadAsStreamAsync(cancel));
+    public async Task<List<TRow>> PackedRowsAsync<TRow>(string select, CancellationToken cancel)
+        where TRow : unmanaged
+    {
+        List<TRow> rows = [];
+        await ReadPackedAsync<TRow>(select, rows.Add, cancel);
+        return rows;
     }
 
     /// <summary>Starts a query whose rows are streamed as they are read.</summary>
@@ -199,6 +191,38 @@ public sealed class ClickHouseSession : IDisposable
     {
         driver.Dispose();
         http.Dispose();
+    }
+
+    private async Task ReadPackedAsync<TRow>(
+        string url,
+        HttpContent content,
+        string select,
+        Action<TRow> onRow,
+        CancellationToken cancel
+    )
+        where TRow : unmanaged
+    {
+        using var request = new HttpRequestMessage(HttpMethod.Post, new Uri(url, UriKind.Relative))
+        {
+            Content = content,
+        };
+        using HttpResponseMessage reply = await http.SendAsync(
+            request,
+            HttpCompletionOption.ResponseHeadersRead,
+            cancel
+        );
+        if (!reply.IsSuccessStatusCode)
+        {
+            throw Failure(reply, await reply.Content.ReadAsStringAsync(cancel), select);
+        }
+
+        // A proxy's own empty 200 must not be taken for an answer without rows.
+        if (!reply.Headers.Contains("X-ClickHouse-Summary"))
+        {
+            throw NotClickHouse();
+        }
+
+        await PackedRows.ReadAsync(await reply.Content.ReadAsStreamAsync(cancel), onRow, cancel);
     }
 
     private static Exception Failure(HttpResponseMessage reply, string error, string statement)

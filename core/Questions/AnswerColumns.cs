@@ -34,7 +34,8 @@ public static class AnswerColumns
     /// <summary>Every column with a fixed name that the answer to a question can have.</summary>
     public static IEnumerable<AnswerColumn> OfQuestions => [.. Raw, Min, Max, .. Excursions, Seconds];
 
-    private static AnswerColumn[] Raw => [Time, Sensor, Sample, new("status", ColumnType.Status)];
+    /// <summary>Those of Q1, and of the state at an instant.</summary>
+    public static IReadOnlyList<AnswerColumn> Raw => [Time, Sensor, Sample, new("status", ColumnType.Status)];
 
     private static AnswerColumn[] Excursions => [Sensor, Start, End, new("worst", ColumnType.Number)];
 

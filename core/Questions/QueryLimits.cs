@@ -13,7 +13,7 @@ public static class QueryLimits
     /// <summary>The size of a JSON body.</summary>
     public const int BodyBytes = 16 << 20;
 
-    /// <summary>Each glob costs a statement. Plain names cost none, and do not count.</summary>
+    /// <summary>Each glob may go through all names. Plain names do not, and do not count.</summary>
     public const int Globs = 1000;
 
     public const int GlobCharacters = 4096;
@@ -22,6 +22,9 @@ public static class QueryLimits
     public const int PlottedSensors = 100;
 
     public const int WideColumns = 1000;
+
+    /// <summary>The rows of the answers that are sorted in memory: gaps, excursions and times in states.</summary>
+    public const int RowsInMemory = 1_000_000;
 
     /// <summary>The edges of buckets in a time zone are listed in the statement.</summary>
     public const int LocalBuckets = 250_000;

@@ -3,14 +3,6 @@ namespace SciTS.Core.Questions;
 /// <summary>Asks for each sensor's last sample at or before a time. Its sensors have not been looked up yet.</summary>
 public sealed record StateQuery(IReadOnlyList<string> Patterns, long At)
 {
-    public static IReadOnlyList<AnswerColumn> Columns { get; } =
-    [
-        new("time", ColumnType.Time),
-        new("sensor", ColumnType.Text),
-        new("value", ColumnType.Sample),
-        new("status", ColumnType.Status),
-    ];
-
     public static StateQuery Read(QueryParameters parameters)
     {
         parameters.RefuseAllBut("sensor", "at", "timezone");

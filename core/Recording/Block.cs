@@ -14,6 +14,9 @@ public sealed class Block(int capacity)
     /// <summary>Whether an earlier run may have stored some of it.</summary>
     public bool IsResumed { get; set; }
 
+    /// <summary>Whether some of its records could not be read.</summary>
+    public bool IsDamaged { get; set; }
+
     /// <summary>How the names of files begin in which the spool keeps rows that the store refuses for good.</summary>
     public string SetAsidePrefix { get; set; } = "";
 

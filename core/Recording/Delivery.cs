@@ -10,13 +10,22 @@ public sealed record Gap(string Source, string Sensor, long Start, long End, str
     public const long Open = 9_000_000_000_000_000_000;
 
     private const string ForgottenCause = "forgotten";
+    private const string AliveCause = "alive";
+    private const string HealedMark = "healed: ";
+
+    public bool IsAlive => Cause == AliveCause;
+
+    public bool IsHealed => Cause.StartsWith(HealedMark, StringComparison.Ordinal);
+
+    /// <summary>The cause that it had before it was healed.</summary>
+    public string HealedCause => Cause[HealedMark.Length..];
 
     public bool IsForgotten => Start == 0 && Cause == ForgottenCause;
 
     /// <summary>
     /// Is no gap, but says that a source runs. If the next does not follow within 30 s, the time since is a gap.
     /// </summary>
-    public static Gap Alive(string source, long now) => new(source, "", Start: 0, End: now, "alive");
+    public static Gap Alive(string source, long now) => new(source, "", Start: 0, End: now, AliveCause);
 
     /// <summary>
     /// Is no gap, but says that a source has lost its memory, and so cannot close its open gaps. The store ends them at
@@ -27,7 +36,7 @@ public sealed record Gap(string Source, string Sensor, long Start, long End, str
     /// <summary>
     /// What replaces it once its values have been recovered. The store then lists it apart from the gaps.
     /// </summary>
-    public Gap Healed() => this with { Cause = $"healed: {Cause}" };
+    public Gap Healed() => this with { Cause = HealedMark + Cause };
 }
 
 /// <summary>

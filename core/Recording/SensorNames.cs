@@ -1,9 +1,10 @@
 using System.IO.Hashing;
 using System.Text;
+using System.Text.RegularExpressions;
 
 namespace SciTS.Core.Recording;
 
-public static class SensorNames
+public static partial class SensorNames
 {
     /// <summary>The longest name, in bytes of UTF-8. InfluxDB has the same limit.</summary>
     public const int MaxBytes = 65_535;
@@ -24,4 +25,26 @@ public static class SensorNames
 
     /// <summary>Escapes the characters that separate tags.</summary>
     public static string EscapeTag(string text) => text.Replace(@"\", @"\\").Replace(",", @"\,").Replace("=", @"\=");
+
+    /// <summary>Gives the tags between a name's braces, as the view <c>sensors</c> does.</summary>
+    public static Dictionary<string, string> TagsOf(string name)
+    {
+        Dictionary<string, string> tags = [];
+        foreach (Match tag in Tag().Matches(Braces().Match(name).Groups[1].Value))
+        {
+            tags[Escape().Replace(tag.Groups[1].Value, "$1")] = Escape().Replace(tag.Groups[2].Value, "$1");
+        }
+
+        return tags;
+    }
+
+    [GeneratedRegex(@"^(?>(?:[^\\{]|\\.)*)\{(.*)\}\z", RegexOptions.Singleline)]
+    private static partial Regex Braces();
+
+    // A key is tried only from its start, which keeps the time linear.
+    [GeneratedRegex(@"(?<=^|[,=])((?>(?:[^\\=,]|\\.)+))=((?>(?:[^\\,]|\\.)+))", RegexOptions.Singleline)]
+    private static partial Regex Tag();
+
+    [GeneratedRegex(@"\\([\\,=])")]
+    private static partial Regex Escape();
 }

@@ -128,7 +128,7 @@ public sealed partial record Setting(string File, int Line, string Key, object C
     }
 
     /// <summary>Reads a size with its unit, such as 500MB or 20GiB.</summary>
-    public long Bytes(long min)
+    public long Bytes(long min, long max = long.MaxValue)
     {
         string remedy = $"Use a size of at least {min / 1e6}MB with its unit, such as 500MB or 20GB.";
         Match size = Size().Match(Text());
@@ -144,6 +144,11 @@ public sealed partial record Setting(string File, int Line, string Key, object C
         if (bytes < min)
         {
             throw Invalid(remedy);
+        }
+
+        if (bytes > max)
+        {
+            throw Invalid($"Use a size of at most {max / 1e9}GB.");
         }
 
         return (long)bytes;

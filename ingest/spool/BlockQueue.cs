@@ -233,6 +233,7 @@ internal sealed class BlockQueue(
     private SpoolRange Read(SpoolRange records, int? sampleLimit, TimeSlice? slice)
     {
         SpoolRange read = reader.Read(records, sampleLimit, slice);
+        reader.Block.IsDamaged = reader.Damage.Count > 0;
         damageGaps.Clear();
         foreach (Damage damage in reader.Damage)
         {

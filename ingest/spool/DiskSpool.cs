@@ -41,6 +41,9 @@ public sealed class DiskSpool : ILocalSink, IDisposable
     /// <summary>The offset up to which everything has been acknowledged.</summary>
     public long End => Writer.End.Offset;
 
+    /// <summary>The offset up to which every shard has all records.</summary>
+    public long SentOffset => Queues.FirstUnsent.Offset;
+
     /// <inheritdoc cref="SpoolWriter.Blockage"/>
     public RefusedException? Blockage => Writer.Blockage;
 
@@ -67,6 +70,9 @@ public sealed class DiskSpool : ILocalSink, IDisposable
     internal BlockQueues Queues { get; }
 
     public long UnsentBytes(long before = long.MaxValue) => Queues.All.Max(queue => queue.UnsentBytes(to: before));
+
+    /// <inheritdoc cref="CommitFeed.Subscribe"/>
+    public void Subscribe(ICommitListener listener) => Writer.Feed.Subscribe(listener);
 
     public Task WriteAsync(Delivery delivery, CancellationToken cancel) => Writer.WriteAsync(delivery, cancel);
 

@@ -39,6 +39,8 @@ public sealed class SpoolEntry : IDisposable
 
     internal int Length => record.Written.Count;
 
+    internal ArraySegment<byte> Content => record.Written[RecordHeader.Size..];
+
     internal Checkpoint? Checkpoint { get; }
 
     /// <summary>The names of the sensors that it announces.</summary>

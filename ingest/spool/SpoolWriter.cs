@@ -50,6 +50,8 @@ internal sealed class SpoolWriter : IDisposable
 
     public Segments Segments { get; }
 
+    public CommitFeed Feed { get; } = new();
+
     public KnownSensors Sensors => registry.Sensors;
 
     /// <summary>Everything before it is on disk.</summary>
@@ -255,8 +257,11 @@ internal sealed class SpoolWriter : IDisposable
 
     private void Acknowledge(SpoolPosition newEnd)
     {
+        long offset = End.Offset;
         foreach (SpoolEntry entry in group.Entries)
         {
+            offset += entry.Length;
+            Feed.Publish(entry, offset);
             registry.Add(entry.Header, entry.Sensors, entry.Checkpoint, announced: true);
             metrics.SamplesAccepted.Add(entry.Header.Samples);
         }

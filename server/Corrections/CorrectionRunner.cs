@@ -33,7 +33,7 @@ internal sealed class CorrectionRunner(Pipeline pipeline, ServeSettings settings
     public SemaphoreSlim StepLock { get; } = new(1);
 
     /// <summary>Is the same after a restart, and differs for every other <c>scits serve</c>.</summary>
-    public string Owner => $"{settings.Name} {settings.DataFolder}";
+    public string Owner => settings.Identity;
 
     /// <summary>The number of the correction that is unfinished, in this process or another.</summary>
     public int? Running { get; private set; }
@@ -169,7 +169,7 @@ internal sealed class CorrectionRunner(Pipeline pipeline, ServeSettings settings
         using (Fence fence = steps.CreateFence())
         {
             await RaiseAsync(fence, cancel);
-            await steps.RunNextAsync(cancel);
+            await pipeline.Memory.ChangeAsync(() => steps.RunNextAsync(cancel));
         }
 
         CorrectionEntry entry = correction.Entry with { StepsDone = correction.Entry.StepsDone + 1 };

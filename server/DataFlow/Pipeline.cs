@@ -7,6 +7,7 @@ using SciTS.Ingest.Spool;
 using SciTS.Server.Settings;
 using SciTS.Store;
 using SciTS.Store.Corrections;
+using SciTS.Store.Memory;
 using SciTS.Store.Queries;
 using SciTS.Store.Shards;
 
@@ -36,11 +37,17 @@ internal sealed class Pipeline : IReadableStore, IDisposable
         );
         ILogger storeLogger = loggers.CreateLogger("SciTS.Store");
         Shards = [.. Enumerable.Range(0, settings.Shards).Select(shard => CreateShard(shard, storeLogger))];
+        Memory = new StoreMemory(settings.HeadBytes, [.. Shards.Select(shard => shard.Connection)], Spool.End, () =>
+            Spool.SentOffset
+        );
+        Spool.Subscribe(Memory);
     }
 
     public DiskSpool Spool { get; }
 
     public IReadOnlyList<Shard> Shards { get; }
+
+    public StoreMemory Memory { get; }
 
     public IManagedServer? Engine { get; }
 
@@ -76,7 +83,20 @@ internal sealed class Pipeline : IReadableStore, IDisposable
     public long MaxResultRows => settings.ResultRows;
 
     /// <summary>The spool still knows these ids, but corrections have taken their names out of the catalog.</summary>
-    public IReadOnlySet<ulong> RetiredSensors { get; set; } = new HashSet<ulong>();
+    public IReadOnlySet<ulong> RetiredSensors
+    {
+        get;
+        set
+        {
+            // A name that has been revived has gone into the catalog directly.
+            if (!value.SetEquals(field))
+            {
+                Memory.ForgetCatalog();
+            }
+
+            field = value;
+        }
+    } = new HashSet<ulong>();
 
     public bool Knows(string name)
     {
@@ -146,6 +166,7 @@ internal sealed class Pipeline : IReadableStore, IDisposable
     public void Dispose()
     {
         Spool.Dispose();
+        Memory.Dispose();
         foreach (Shard shard in Shards)
         {
             shard.Connection.Dispose();

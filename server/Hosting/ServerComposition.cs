@@ -90,6 +90,7 @@ internal static class ServerComposition
         }
 
         services.AddHostedService<FlushService>();
+        services.AddHostedService<MemoryService>();
         services.AddHostedService(provider => provider.GetRequiredService<CorrectionRunner>());
         services.AddHostedService(provider => provider.GetRequiredService<DowntimeRecorder>());
         services.AddHostedService<SelfMonitoring>();

@@ -16,12 +16,12 @@ internal sealed class StateRoutes(ReadRequests requests)
             .MapGet(Routes.State, requests.Serve(AnswerAsync))
             .Describe("queryAt", "Each sensor's last sample at or before a time")
             .WithParameters(ReadParameters.OfState)
-            .RepliesRows(StateQuery.Columns, AnswerFormat.OfRows.Values);
+            .RepliesRows(AnswerColumns.Raw, AnswerFormat.OfRows.Values);
         reading
             .MapPost(Routes.State, requests.Serve(AnswerAsync))
             .Describe("queryAtLong", "The same, with the parameters in the body or the URL")
             .WithBody(RouteDescription.Json, ReadParameters.OfState)
-            .RepliesRows(StateQuery.Columns, AnswerFormat.OfRows.Values);
+            .RepliesRows(AnswerColumns.Raw, AnswerFormat.OfRows.Values);
     }
 
     private static async Task AnswerAsync(ReadRequest request)

@@ -56,6 +56,9 @@ public sealed record ServeSettings
 
     public long SpoolBytes { get; init; } = 20_000_000_000;
 
+    /// <summary>The memory for the samples that arrived last.</summary>
+    public long HeadBytes { get; init; } = 128_000_000;
+
     public long MaxSensors { get; init; } = 1_000_000;
 
     public TimeSpan QueryTime { get; init; } = TimeSpan.FromMinutes(5);
@@ -63,6 +66,9 @@ public sealed record ServeSettings
     public long ResultRows { get; init; } = 100_000_000;
 
     public IReadOnlyList<SensorChange> Sensors { get; init; } = [];
+
+    /// <summary>Is the same after a restart, and differs for every other <c>scits serve</c>.</summary>
+    public string Identity => $"{Name} {DataFolder}";
 
     public int Shards => 1 + FurtherShards.Count;
 
@@ -79,6 +85,7 @@ public sealed record ServeSettings
             Retention = Retention,
             ConfirmedRetention = ConfirmedRetention,
             QueryTime = QueryTime,
+            WriterId = SensorNames.IdOf(Identity),
         };
 
     /// <summary>How long a backup waits for the next of a table's bytes.</summary>

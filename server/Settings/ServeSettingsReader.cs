@@ -23,9 +23,12 @@ internal static class ServeSettingsReader
         "store",
         "retention",
         "spool",
+        "head",
         "limits",
         "sensors",
     ];
+
+    private const long MaxHeadBytes = 100_000_000_000;
 
     private static readonly string[] TierNames = [.. Tier.All.Select(tier => tier.Name)];
 
@@ -38,6 +41,7 @@ internal static class ServeSettingsReader
         Section? tls = file["tls"]?.Section("certificate", "key");
         Section? retention = file["retention"]?.Section([.. TierNames, "deleted", "confirmed"]);
         Section? spool = file["spool"]?.Section("max_size");
+        Section? head = file["head"]?.Section("max_size");
         ServerAddress[] servers = store.ReadServers();
         Setting?[] secrets = [tokens?["read_file"], tokens?["write_file"], tokens?["admin_file"], tls?["key"]];
         return new ServeSettings
@@ -59,6 +63,7 @@ internal static class ServeSettingsReader
             DeletedRetention = retention?["deleted"]?.Duration(TimeSpan.FromDays(1), TimeSpan.FromDays(3650))
                 ?? defaults.DeletedRetention,
             SpoolBytes = spool?["max_size"]?.Bytes(min: 1_000_000) ?? defaults.SpoolBytes,
+            HeadBytes = head?["max_size"]?.Bytes(min: 1_000_000, max: MaxHeadBytes) ?? defaults.HeadBytes,
             MaxSensors = limits?["sensors"]?.WholeNumber(100, 100_000_000) ?? defaults.MaxSensors,
             QueryTime = limits?["query_time"]?.Duration() ?? defaults.QueryTime,
             ResultRows = limits?["result_rows"]?.WholeNumber(1, 1_000_000_000_000) ?? defaults.ResultRows,

@@ -19,7 +19,7 @@ public sealed class CorrectionPlanner(StoreEditor store, IReadableStore readable
     public async Task<Correction> DeleteAsync(IReadOnlyList<string> patterns, Window window, CancellationToken cancel)
     {
         List<string> notes = [];
-        List<string> names = await new SensorFinder(new ReadSession(readable, First.Session, notes)).FindAsync(
+        List<string> names = await new SensorFinder(new ReadSession(readable, fresh: true, notes)).FindAsync(
             patterns,
             cancel
         );

@@ -1,8 +1,8 @@
 using System.Diagnostics;
 using SciTS.Core;
 using SciTS.Core.Recording;
-using SciTS.Store.Queries;
 using SciTS.Store.Sql;
+using SciTS.Store.Stored;
 
 namespace SciTS.Store.Corrections;
 
@@ -73,7 +73,7 @@ internal sealed class DerivedRows(StoreEditor store, ShardEditor shard)
         var last = new StateSql(open.OfSensors, long.MaxValue);
         string select = $"""
             SELECT sensor_id, least(sample_time, now64(9, 'UTC')), fromUnixTimestamp64Nano(at, 'UTC') AS sample_time,
-              ordinal, value, status, kind, remainder, text
+              ordinal, value, status, kind_number, remainder, text
             FROM (
               SELECT * FROM (
                 SELECT *, 'latest' AS source FROM ({last.Newest()})

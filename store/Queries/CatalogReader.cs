@@ -1,41 +1,30 @@
 using SciTS.Core;
-using SciTS.Core.ClickHouse;
 using SciTS.Core.Questions;
 using SciTS.Core.Recording;
-using SciTS.Store.Sql;
+using SciTS.Store.Memory;
 
 namespace SciTS.Store.Queries;
 
 /// <summary>Reads the sensors' properties.</summary>
 internal sealed class CatalogReader(ReadSession session)
 {
-    private static readonly IReadOnlyList<AnswerColumn> Columns = AnswerColumns.Sensors;
-
     public async Task<Answer> ListAsync(QueryParameters parameters, CancellationToken cancel)
     {
         parameters.RefuseAllBut("sensor");
-        Glob glob = await new SensorFinder(session).ReadSingleGlobAsync(parameters, cancel);
-        string columns = string.Join(", ", Columns.Select(column => column.Name));
-        Statement sensors = SqlText.Matching(glob, "name", matches =>
-            $"WITH if(held, 'held', 'sampled') AS kind "
-            + $"SELECT {columns}, {ReadSession.RowTerminator} FROM sensors WHERE {matches} ORDER BY name"
-        );
-        return new Answer(
-            Columns,
-            session.StreamAsync(sensors, row => ReadSession.CellsOf(row, Columns.Count), cancel)
-        );
+        (_, List<string> names) = await new SensorFinder(session).ReadSingleGlobAsync(parameters, cancel);
+        Catalog catalog = await session.CatalogAsync(cancel);
+        return new Answer(AnswerColumns.Sensors, names.Select(name => RowOf(catalog, name)).ToAsyncEnumerable());
     }
 
     /// <summary>Q2's answer does not say which sensor left its range, so all must have the same limits.</summary>
     public async Task<(double? Min, double? Max)> SharedLimitsAsync(List<string> sensors, CancellationToken cancel)
     {
-        string select = "SELECT DISTINCT min, max FROM sensors WHERE sensor_id IN chosen LIMIT 2";
-        List<object?[]> limits = await session.ClickHouse.RowsAsync(
-            SqlText.WithChosen(sensors, select),
-            row => ReadSession.CellsOf(row, 2),
-            cancel
-        );
-        if (limits.Count > 1)
+        Catalog catalog = await session.CatalogAsync(cancel);
+        List<(double? Min, double? Max)> limits =
+        [
+            .. sensors.Select(catalog.PropertiesOf).Select(sensor => (sensor.Min, sensor.Max)).Distinct().Take(2),
+        ];
+        if (limits is not [var (min, max)])
         {
             throw new RefusedException(
                 Refusal.Invalid,
@@ -44,7 +33,7 @@ internal sealed class CatalogReader(ReadSession session)
             );
         }
 
-        if (limits is not [[var min, var max]] || (min is null && max is null))
+        if (min is null && max is null)
         {
             throw new RefusedException(
                 Refusal.Invalid,
@@ -53,20 +42,36 @@ internal sealed class CatalogReader(ReadSession session)
             );
         }
 
-        session.Notes.Add(
-            $"The range is the catalog's: min {CellText.Of(min ?? "none")}, max {CellText.Of(max ?? "none")}."
-        );
-        return ((double?)min, (double?)max);
+        session.Note($"The range is the catalog's: min {TextOf(min)}, max {TextOf(max)}.");
+        return (min, max);
     }
 
     public async Task<Dictionary<string, string>> UnitsAsync(List<string> sensors, CancellationToken cancel)
     {
-        string select = "SELECT name, unit FROM sensors WHERE sensor_id IN chosen AND unit != ''";
-        List<KeyValuePair<string, string>> units = await session.ClickHouse.RowsAsync(
-            SqlText.WithChosen(sensors, select),
-            row => KeyValuePair.Create(row.GetString(0), row.GetString(1)),
-            cancel
-        );
-        return new Dictionary<string, string>(units);
+        Catalog catalog = await session.CatalogAsync(cancel);
+        return sensors
+            .Distinct()
+            .Select(name => (Name: name, catalog.PropertiesOf(name).Unit))
+            .Where(sensor => sensor.Unit.Length > 0)
+            .ToDictionary();
+    }
+
+    private static string TextOf(double? limit) => limit is null ? "none" : CellText.Of(limit);
+
+    private static object?[] RowOf(Catalog catalog, string name)
+    {
+        SensorProperties sensor = catalog.PropertiesOf(name);
+        string kind = catalog.IsHeld(name) ? "held" : "sampled";
+        return
+        [
+            name,
+            sensor.Unit,
+            sensor.Description,
+            sensor.TagsOf(name),
+            sensor.Min,
+            sensor.Max,
+            sensor.PeriodSeconds,
+            kind,
+        ];
     }
 }

@@ -1,5 +1,7 @@
+using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Questions;
+using SciTS.Store.Memory;
 using SciTS.Store.Sql;
 
 namespace SciTS.Store.Queries;
@@ -7,77 +9,77 @@ namespace SciTS.Store.Queries;
 /// <summary>Reads the times for which values are unknown.</summary>
 internal sealed class GapReader(ReadSession session)
 {
-    private static readonly IReadOnlyList<AnswerColumn> Columns = AnswerColumns.Gaps;
+    private const string AskForLess = "Ask for a shorter window or fewer sensors.";
 
     /// <summary>
     /// Lists the gaps that overlap the window. One that names no sensor is listed with the sensors of its source.
     /// </summary>
-    public async Task<Answer> ListAsync(QueryParameters parameters, ICollection<string> notes, CancellationToken cancel)
+    public async Task<Answer> ListAsync(QueryParameters parameters, CancellationToken cancel)
     {
         parameters.RefuseAllBut("sensor", "from", "to", "healed");
-        string view = parameters.One("healed")?.Boolean() == true ? "healed_gaps" : "gaps";
+        bool areHealed = parameters.One("healed")?.Boolean() == true;
         Window window = Window.ReadOpenEnded(parameters);
-        Glob glob = await new SensorFinder(session).ReadSingleGlobAsync(parameters, cancel);
+        (Glob glob, List<string> names) = await new SensorFinder(session).ReadSingleGlobAsync(parameters, cancel);
 
-        string From(string matches) =>
-            $"FROM {view} WHERE if(sensor = '', {SourceHasMatch(glob, matches)}, {matches}) AND {Overlaps(window)}";
-
-        Statement count = SqlText.Matching(glob, "sensor", matches => $"SELECT count() {From(matches)}");
-        await session.RefuseTooManyRowsAsync(count, "Ask for a shorter window.", cancel);
-
-        if (view == "gaps")
+        // A server that has never been reached has gaps, but no sensors.
+        bool wantsAll = glob.Pattern == "*";
+        HashSet<string> prefixes = ["", .. wantsAll ? [] : names.Select(name => name[..(name.IndexOf('/') + 1)])];
+        List<ListedGap> gaps = await OverlappingAsync(wantsAll ? null : names, window, cancel);
+        gaps.RemoveAll(gap =>
+            gap.IsHealed != areHealed || (gap.Gap.Sensor.Length == 0 && !wantsAll && !prefixes.Contains(gap.Prefix))
+        );
+        session.LimitRowsInMemory(gaps.Count, AskForLess);
+        if (gaps.Count(gap => gap.IsOpen) is > 0 and var open)
         {
-            Statement open = SqlText.Matching(glob, "sensor", matches => $"SELECT count() {From(matches)} AND is_open");
-            if (await session.ClickHouse.NumberAsync(open, cancel) is > 0 and var openGaps)
-            {
-                notes.Add($"Gaps that are still open, and are listed as ending now: {openGaps}.");
-            }
+            session.Note($"Gaps that are still open, and are listed as ending now: {open}.");
         }
 
-        string columns =
-            "source, sensor, toUnixTimestamp64Nano(start), toUnixTimestamp64Nano(end), cause, "
-            + $"{ReadSession.RowTerminator}";
-        Statement gaps = SqlText.Matching(glob, "sensor", matches =>
-            $"SELECT {columns} {From(matches)} ORDER BY start, source, sensor"
-        );
-        return new Answer(Columns, session.StreamAsync(gaps, row => ReadSession.CellsOf(row, Columns.Count), cancel));
+        IEnumerable<object?[]> rows = gaps.Select(listed => listed.Gap)
+            .OrderBy(gap => gap.Start)
+            .ThenBy(gap => gap.Source, StringComparer.Ordinal)
+            .ThenBy(gap => gap.Sensor, StringComparer.Ordinal)
+            .Select(gap => new object?[] { gap.Source, gap.Sensor, gap.Start, gap.End, gap.Cause });
+        return new Answer(AnswerColumns.Gaps, rows.ToAsyncEnumerable());
     }
 
-    /// <summary>Without this note, a time with no samples would read as a time with no change.</summary>
-    /// <returns>Null if no gap concerns these sensors in this window.</returns>
-    public async Task<string?> NoteOnGapsAsync(List<string> sensors, Window window, CancellationToken cancel)
+    public async Task<WindowGaps> ReadAsync(List<string> sensors, Window window, CancellationToken cancel) =>
+        new((await OverlappingAsync(sensors, window, cancel)).FindAll(gap => !gap.IsHealed));
+
+    /// <param name="sensors">Null for all.</param>
+    private async Task<List<ListedGap>> OverlappingAsync(List<string>? sensors, Window window, CancellationToken cancel)
     {
-        string select =
-            "SELECT if(sensor = '', prefix, '') AS scope, toInt64(count()) FROM gaps "
-            + $"WHERE {Overlaps(window)} AND (sensor = '' OR xxHash64(sensor) IN chosen) GROUP BY scope";
-        List<(string Prefix, long Count)> scopes = await session.ClickHouse.RowsAsync(
-            SqlText.WithChosen(sensors, select),
-            row => (row.GetString(0), row.GetInt64(1)),
+        Catalog catalog = await session.CatalogAsync(cancel);
+        IEnumerable<GapReport> reports = catalog.ReportsOf(sensors, out long completeFrom);
+        if (window.From < completeFrom)
+        {
+            var book = new GapBook();
+            foreach (GapReport report in (await ReadStoredAsync(sensors, window, cancel)).Concat(reports))
+            {
+                book.Add(report);
+            }
+
+            reports = book.All;
+        }
+
+        long now = Timestamps.Now;
+        return [.. reports.Select(report => report.In(window, now)).OfType<ListedGap>()];
+    }
+
+    private async Task<List<GapReport>> ReadStoredAsync(List<string>? sensors, Window window, CancellationToken cancel)
+    {
+        string ofSensors = sensors is null ? "" : $" AND (sensor = '' OR xxHash64(sensor) IN {SqlText.IdsOf(sensors)})";
+        ClickHouseSession clickHouse = await session.OpenAsync(session.Memory.CatalogUnseenUntil, cancel);
+        List<GapReport> reports = await clickHouse.RowsAsync(
+            $"{CatalogLoader.SelectGapReports} WHERE start < {SqlText.Time(window.To)} AND end_ns > {window.From}"
+                + $"{ofSensors} LIMIT {QueryLimits.RowsInMemory + 1}",
+            CatalogLoader.GapReportOf,
             cancel
         );
-        long gaps = scopes
-            .Where(scope => sensors.Exists(name => name.StartsWith(scope.Prefix, StringComparison.Ordinal)))
-            .Sum(scope => scope.Count);
-        return gaps switch
+        if (reports.Count > QueryLimits.RowsInMemory)
         {
-            0 => null,
-            1 => "Values are unknown for part of this window. 'scits gaps' lists the gap.",
-            _ => $"Values are unknown for part of this window. 'scits gaps' lists the {gaps} gaps.",
-        };
-    }
-
-    private static string SourceHasMatch(Glob glob, string matches)
-    {
-        // A server that has never been reached has gaps, but no sensors.
-        if (glob.Pattern == "*")
-        {
-            return "true";
+            throw ReadSession.TooManyInMemory("gaps", AskForLess);
         }
 
-        return "prefix = '' OR prefix IN (SELECT substring(sensor, 1, position(sensor, '/')) "
-            + $"FROM (SELECT name AS sensor FROM sensor_names) WHERE {matches})";
+        return reports;
     }
-
-    private static string Overlaps(Window window) =>
-        $"start < {SqlText.Time(window.To)} AND end > {SqlText.Time(window.From)}";
 }

@@ -1,5 +1,6 @@
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
+using SciTS.Store.Memory;
 
 namespace SciTS.Store.Queries;
 
@@ -10,6 +11,8 @@ public interface IReadableStore
     IReadOnlyDictionary<Tier, TimeSpan> Retention { get; }
 
     long MaxResultRows { get; }
+
+    StoreMemory Memory { get; }
 
     /// <summary>
     /// Whether a sensor has exactly this name. It does not ask ClickHouse, and counts sensors that are still in the

@@ -1,22 +1,21 @@
 using System.Runtime.CompilerServices;
 using SciTS.Core;
 using SciTS.Core.Questions;
-using SciTS.Store.Sql;
+using SciTS.Store.Folding;
 
 namespace SciTS.Store.Queries;
 
 /// <summary>Turns the answer to a query into the points and steps of a plot's lines.</summary>
 internal sealed class PlotReader(ReadSession session, QueryScope scope)
 {
+    private readonly HashSet<string> held = [.. scope.Series.Where(one => one.IsHeld).Select(one => one.Name)];
+
     private Query Query => scope.Query;
 
     /// <summary>Each row has the columns of <see cref="AnswerColumns.Plot"/>.</summary>
     public async Task<IAsyncEnumerable<object?[]>> ReadAsync(CancellationToken cancel)
     {
-        IAsyncEnumerable<object?[]> rows = await new QuestionReader(session, scope).ReadAsync(
-            RowQuery.Of(scope),
-            cancel
-        );
+        IAsyncEnumerable<object?[]> rows = await new QuestionReader(session, scope).ReadAsync(cancel);
         return MarksAsync(rows, cancel);
     }
 
@@ -53,12 +52,15 @@ internal sealed class PlotReader(ReadSession session, QueryScope scope)
             yield return mark;
         }
 
-        if (Query.Kind == QuestionKind.Raw && scope.Held.Count > 0)
+        if (Query.Kind == QuestionKind.Raw && held.Count > 0)
         {
-            RowQuery steps = RowQuery.Steps(scope);
-            await foreach (object?[] step in session.StreamAsync(scope.Statement(steps.Select), steps.Decode, cancel))
+            Series[] stepped = [.. scope.Series.Where(one => one.IsHeld)];
+            await foreach (Step step in StepReader.ReadAsync(session, stepped, Query.Window, cancel))
             {
-                yield return step;
+                if (step.Reading.Counts)
+                {
+                    yield return [step.Time.From, step.Time.To, step.Series.Name, step.Reading.Level];
+                }
             }
         }
     }
@@ -71,13 +73,17 @@ internal sealed class PlotReader(ReadSession session, QueryScope scope)
             return [];
         }
 
-        string earlier = EarlierSamples.Of(SqlText.Chosen, Query.Window.From);
-        List<(string Sensor, double Value)> samples = await session.ClickHouse.RowsAsync(
-            scope.Statement($"SELECT {scope.SensorIndex}, value FROM ({earlier})"),
-            row => (scope.Sensors[row.GetInt32(0)], row.GetDouble(1)),
+        Series[] sampled = [.. scope.Series.Where(one => !one.IsHeld)];
+        Reading?[] earlier = await new LastSampleReader(session).LevelsBeforeAsync(
+            sampled,
+            Query.Window.From,
+            onlyCounted: true,
             cancel
         );
-        return samples.Where(sample => !scope.Held.Contains(sample.Sensor)).ToDictionary();
+        return sampled
+            .Zip(earlier)
+            .Where(one => one.Second is not null)
+            .ToDictionary(one => one.First.Name, one => one.Second!.Value.Level);
     }
 
     private IEnumerable<object?[]> StartsOf(string sensor, double value) =>
@@ -91,15 +97,14 @@ internal sealed class PlotReader(ReadSession session, QueryScope scope)
         {
             case (QuestionKind.Raw, [long time, string sensor, SampleValue sample, uint status]):
                 double value = Status.IsGood(status) ? sample.Number : double.NaN;
-                bool isInSteps = scope.Held.Contains(sensor) && double.IsFinite(value);
+                bool isInSteps = held.Contains(sensor) && double.IsFinite(value);
                 return isInSteps ? [] : [Point(time, sensor, value)];
             case (QuestionKind.OutOfRange, [long time, double min, double max]):
                 return [Point(time, "min", min), Point(time, "max", max)];
             case (QuestionKind.Downsample, [long time, string sensor, .. var results]):
-                return Named(results, sensor).Select(result => Bucket(time, result, scope.Held.Contains(sensor)));
+                return Named(results, sensor).Select(result => Bucket(time, result, held.Contains(sensor)));
             case (QuestionKind.Compare, [long time, .. var results]):
-                return Named(results, "value")
-                    .Select(result => Bucket(time, result, scope.Held.Count == scope.Sensors.Count));
+                return Named(results, "value").Select(result => Bucket(time, result, held.Count == scope.Series.Count));
             default:
                 return Query
                     .Functions.Zip(row)
@@ -125,7 +130,7 @@ internal sealed class PlotReader(ReadSession session, QueryScope scope)
             return Point(start, result.Line, result.Value);
         }
 
-        long end = scope.Buckets.StartOf(scope.Buckets.NumberAt(start) + 1);
+        long end = scope.Buckets.EndOf(scope.Buckets.NumberAt(start));
         start = Math.Max(start, Query.Window.From);
         return [start, Math.Max(start, Math.Min(end, scope.Past.To)), result.Line, result.Value];
     }

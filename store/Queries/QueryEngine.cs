@@ -5,14 +5,14 @@ using SciTS.Core.Recording;
 namespace SciTS.Store.Queries;
 
 /// <summary>Answers one request: the five questions, the catalog or the gaps.</summary>
-/// <param name="fresh">Whether to wait for acknowledged samples that are still in the spool.</param>
+/// <param name="fresh">Whether to wait for the spool where the head lacks acknowledged samples.</param>
 /// <param name="notes">Gets what the user should know besides the answer, before the answer's first row.</param>
 public sealed class QueryEngine(IReadableStore store, bool fresh, ICollection<string> notes)
 {
-    /// <summary>Whatever can be refused is refused here. The rows are fetched when they are read.</summary>
+    /// <summary>Whatever can be refused is refused here, or before the first row.</summary>
     public async Task<Answer> AnswerAsync(Query query, bool isPlotted, CancellationToken cancel)
     {
-        ReadSession session = await OpenAsync(cancel);
+        ReadSession session = Open();
         var catalog = new CatalogReader(session);
         List<string> sensors = await FindSensorsAsync(session, query, cancel);
         if (query is { Kind: QuestionKind.OutOfRange, Min: null, Max: null })
@@ -34,21 +34,18 @@ public sealed class QueryEngine(IReadableStore store, bool fresh, ICollection<st
             needsKinds: query.Kind != QuestionKind.Raw,
             cancel
         );
-        IAsyncEnumerable<object?[]> rows = await new QuestionReader(session, scope).ReadAsync(
-            RowQuery.Of(scope),
-            cancel
-        );
+        IAsyncEnumerable<object?[]> rows = await new QuestionReader(session, scope).ReadAsync(cancel);
         return wide?.Of(rows) ?? new Answer(AnswerColumns.Of(query), rows);
     }
 
     public async Task<Answer> ListSensorsAsync(QueryParameters parameters, CancellationToken cancel) =>
-        await new CatalogReader(await OpenAsync(cancel)).ListAsync(parameters, cancel);
+        await new CatalogReader(Open()).ListAsync(parameters, cancel);
 
     public async Task<Answer> ListGapsAsync(QueryParameters parameters, CancellationToken cancel) =>
-        await new GapReader(await OpenAsync(cancel)).ListAsync(parameters, notes, cancel);
+        await new GapReader(Open()).ListAsync(parameters, cancel);
 
     public async Task<Answer> StateAsync(StateQuery query, CancellationToken cancel) =>
-        await new StateReader(await OpenAsync(cancel), query).AnswerAsync(cancel);
+        await new StateReader(Open(), query).AnswerAsync(cancel);
 
     /// <summary>Gives the unit of each of these sensors that has one, with every acknowledged change in it.</summary>
     public async Task<Dictionary<string, string>> UnitsAsync(IEnumerable<string> names, CancellationToken cancel)
@@ -59,29 +56,40 @@ public sealed class QueryEngine(IReadableStore store, bool fresh, ICollection<st
             return [];
         }
 
-        ReadSession session = await OpenAsync(cancel);
-        if (notes.Count > 0)
+        ReadSession session = Open();
+        Dictionary<string, string> units = await new CatalogReader(session).UnitsAsync(sensors, cancel);
+        if (session.IsBehind || !store.Memory.Loader.HasLoaded)
         {
             throw new RefusedException(
                 Refusal.Busy,
-                "The catalog's latest changes still wait in the spool.",
+                "The catalog's latest changes still wait in the spool, or ClickHouse is away.",
                 "Ask again later."
             );
         }
 
-        return await new CatalogReader(session).UnitsAsync(sensors, cancel);
+        return units;
     }
 
     /// <summary>Finds the sensors that an edit is for.</summary>
     public async Task<List<string>> FindSensorsAsync(CatalogEdit edit, CancellationToken cancel)
     {
-        // Only a search needs ClickHouse, so plain names can be changed while it is away.
+        // Only a search needs the catalog, so plain names can be changed before ClickHouse has been reached.
         if (edit.Creates || edit.Patterns.All(pattern => SensorFinder.IsKnownName(store, pattern)))
         {
             return [.. edit.Patterns.Distinct()];
         }
 
-        return await new SensorFinder(await OpenAsync(cancel)).FindAsync(edit.Patterns, cancel);
+        List<string> sensors = await new SensorFinder(Open()).FindAsync(edit.Patterns, cancel);
+        if (!store.Memory.Loader.HasLoaded)
+        {
+            throw new RefusedException(
+                Refusal.StoreAway,
+                "ClickHouse is away, and has been since the start, so a glob may match more sensors than are known.",
+                "Ask again later, or give the sensors' names."
+            );
+        }
+
+        return sensors;
     }
 
     private static async Task<Answer> PlotAsync(
@@ -123,6 +131,5 @@ public sealed class QueryEngine(IReadableStore store, bool fresh, ICollection<st
         return sensors;
     }
 
-    private async Task<ReadSession> OpenAsync(CancellationToken cancel) =>
-        new(store, await store.OpenAsync(fresh, notes, cancel), notes);
+    private ReadSession Open() => new(store, fresh, notes);
 }

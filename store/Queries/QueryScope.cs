@@ -1,64 +1,20 @@
 using SciTS.Core;
 using SciTS.Core.Questions;
+using SciTS.Core.Recording;
+using SciTS.Store.Folding;
+using SciTS.Store.Memory;
 using SciTS.Store.Sql;
 
 namespace SciTS.Store.Queries;
 
-/// <summary>A query whose sensors have been looked up, with all that its statements share.</summary>
-internal sealed class QueryScope
+/// <summary>A query whose sensors and gaps have been looked up.</summary>
+/// <param name="Series">In the order of the answer.</param>
+/// <param name="Past">The part of the window that is not in the future.</param>
+internal sealed record QueryScope(Query Query, IReadOnlyList<Series> Series, Window Past, WindowGaps Gaps)
 {
-    /// <param name="sensors">In the order of the answer. A row gives its sensor as an index into these.</param>
-    /// <param name="held">Those of the sensors that are weighted by time.</param>
-    public QueryScope(
-        Query query,
-        List<string> sensors,
-        HashSet<string> held,
-        IReadOnlyDictionary<Tier, TimeSpan> retention
-    )
-    {
-        Query = query;
-        Sensors = sensors;
-        Held = held;
-        Past = query.Window with { To = Math.Max(query.Window.From, Math.Min(query.Window.To, Timestamps.Now)) };
-        Buckets = BucketsOf(query);
-        Tiers = new TierChoice(query, Buckets, sensors.Count, retention);
+    public Buckets Buckets { get; } = BucketsOf(Query);
 
-        var past = new SqlWindow(Past.From, Past.To);
-        string? sampled = held.Count < sensors.Count ? "chosen_sampled" : null;
-        Selection = new Selection(
-            SqlText.Chosen,
-            new SqlWindow(query.Window.From, query.Window.To),
-            Buckets,
-            Tiers.Plan
-        )
-        {
-            CountersRawFrom = Tiers.CountersRawFrom,
-            Held = held.Count > 0 ? new Timeline(sampled is null ? SqlText.Chosen : "chosen_held", past) : null,
-            Stepped = new Timeline(SqlText.Chosen, past, held.Count == 0 ? SqlText.Chosen : sampled),
-        };
-    }
-
-    public Query Query { get; }
-
-    public List<string> Sensors { get; }
-
-    public HashSet<string> Held { get; }
-
-    /// <summary>The part of the window that is not in the future.</summary>
-    public Window Past { get; }
-
-    public Buckets Buckets { get; }
-
-    public TierChoice Tiers { get; }
-
-    public Selection Selection { get; }
-
-    public bool HasBothKinds => Held.Count > 0 && Held.Count < Sensors.Count;
-
-    public string SensorIndex =>
-        $"toInt32(transform(sensor_id, {SqlText.Chosen}, range({Sensors.Count}), 0)) AS sensor_index";
-
-    /// <summary>Finds which of the sensors are held, unless the query says how to weigh them or has no use for that.</summary>
+    /// <param name="needsKinds">Whether it matters which of the sensors are held.</param>
     public static async Task<QueryScope> OpenAsync(
         ReadSession session,
         Query query,
@@ -67,38 +23,71 @@ internal sealed class QueryScope
         CancellationToken cancel
     )
     {
-        HashSet<string> held = [];
-        if (needsKinds && query.Weight == Weight.Time)
+        Catalog catalog = await session.CatalogAsync(cancel);
+        if (query is { Kind: not QuestionKind.Raw, Weight: null } && !session.Memory.Loader.HasLoaded)
         {
-            held.UnionWith(sensors);
-        }
-        else if (needsKinds && query.Weight is null)
-        {
-            string select = $"SELECT name FROM held_sensors WHERE sensor_id IN {SqlText.Chosen}";
-            held.UnionWith(
-                await session.ClickHouse.RowsAsync(SqlText.WithChosen(sensors, select), row => row.GetString(0), cancel)
+            throw new RefusedException(
+                Refusal.StoreAway,
+                "ClickHouse is away, and has been since the start, so it is not known which sensors are held.",
+                "Ask again later. For what has been written since the start, set the option 'weight' to time or samples."
             );
         }
 
-        return new QueryScope(query, sensors, held, session.Store.Retention);
+        Window window = query.Window;
+        Window past = window with { To = Math.Clamp(Timestamps.Now, window.From, window.To) };
+        WindowGaps gaps = await new GapReader(session).ReadAsync(sensors, window, cancel);
+        Series SeriesOf(string name, int index)
+        {
+            bool isHeld = needsKinds && (query.Weight is { } weight ? weight == Weight.Time : catalog.IsHeld(name));
+            return new Series(name, index)
+            {
+                IsHeld = isHeld,
+                Needs = NeedsOf(query, isHeld),
+                Known = isHeld ? gaps.KnownTimesOf(name, past) : KnownTimes.None,
+            };
+        }
+
+        Series[] series = [.. sensors.Select(SeriesOf)];
+        await EndSampledStepsAsync(session, series, past, gaps, cancel);
+        return new QueryScope(query, series, past, gaps);
     }
 
-    /// <summary>Gives a statement the arrays that it names. They may take megabytes, and so are written only once.</summary>
-    public string Statement(string select)
+    // A sampled sensor's steps end with its newest sample, and not at the present.
+    private static async Task EndSampledStepsAsync(
+        ReadSession session,
+        Series[] series,
+        Window past,
+        WindowGaps gaps,
+        CancellationToken cancel
+    )
     {
-        List<string> definitions = [$"{SqlText.IdsOf(Sensors)} AS {SqlText.Chosen}"];
-        if (HasBothKinds)
+        Series[] sampled = [.. series.Where(one => !one.IsHeld && one.Needs.HasFlag(Needs.Steps))];
+        Reading?[] newest = await new LastSampleReader(session).SamplesAsync(sampled, long.MaxValue, cancel);
+        foreach ((Series one, Reading? last) in sampled.Zip(newest))
         {
-            definitions.Add($"{SqlText.IdsOf(Held)} AS chosen_held");
-            definitions.Add($"{SqlText.IdsOf(Sensors.Except(Held))} AS chosen_sampled");
+            if (last?.Time >= past.From)
+            {
+                Window stepped = past with { To = Math.Min(past.To, last.Value.Time) };
+                series[one.Index] = one with { Known = gaps.KnownTimesOf(one.Name, stepped) };
+            }
+        }
+    }
+
+    private static Needs NeedsOf(Query query, bool isHeld)
+    {
+        Needs needs = isHeld || query.StepsThroughSampled || query.ListsExcursions ? Needs.Steps : Needs.None;
+        foreach (QueryFunction function in query.Functions)
+        {
+            needs |= function.Statistic switch
+            {
+                AggregateFunction.Stddev => Needs.Spread,
+                AggregateFunction.First or AggregateFunction.Last => Needs.Ends,
+                null when function == QueryFunction.Increase || function == QueryFunction.Rate => Needs.Growth,
+                _ => Needs.None,
+            };
         }
 
-        if (Buckets is ListedBuckets listed)
-        {
-            definitions.Add(listed.Definition);
-        }
-
-        return $"WITH {string.Join(", ", definitions)} {select}";
+        return (needs & Needs.Order) != 0 ? needs | Needs.Ends : needs;
     }
 
     private static Buckets BucketsOf(Query query)

@@ -1,74 +1,154 @@
-using System.Data.Common;
-using System.Runtime.CompilerServices;
+using SciTS.Core;
 using SciTS.Core.ClickHouse;
+using SciTS.Core.Questions;
 using SciTS.Core.Recording;
+using SciTS.Store.Memory;
+using SciTS.Store.Shards;
+using SciTS.Store.Stored;
 
 namespace SciTS.Store.Queries;
 
-/// <summary>One request's access to the store.</summary>
-/// <param name="Notes">What the user should know besides the answer.</param>
-internal sealed record ReadSession(IReadableStore Store, ClickHouseSession ClickHouse, ICollection<string> Notes)
+/// <summary>One request's access to the store. It asks for ClickHouse only when the memory does not suffice.</summary>
+/// <param name="fresh">Whether it may wait for the spool, where the head lacks acknowledged samples.</param>
+/// <param name="notes">What the user should know besides the answer.</param>
+internal sealed class ReadSession(IReadableStore store, bool fresh, ICollection<string> notes)
 {
-    /// <summary>
-    /// The last column of a statement whose rows are streamed. When ClickHouse fails after its first rows, the driver
-    /// reads the error's text as more rows before it throws. No text has this byte.
-    /// </summary>
-    public const byte RowTerminator = 0;
+    /// <summary>Stands for all that has been acknowledged.</summary>
+    public const long WholeSpool = long.MaxValue;
 
-    private const int RowsBetweenYields = 1024;
+    private ClickHouseSession? clickHouse;
+    private bool hasCatalog;
 
-    /// <summary>Gives every cell of a row, with null for NULL.</summary>
-    public static object?[] CellsOf(DbDataReader row, int count) =>
-        [.. Enumerable.Range(0, count).Select(column => row.IsDBNull(column) ? null : row.GetValue(column))];
+    public IReadableStore Store => store;
 
-    /// <param name="statement">Its last column must be <see cref="RowTerminator"/>.</param>
-    public async IAsyncEnumerable<object?[]> StreamAsync(
-        Statement statement,
-        Func<DbDataReader, object?[]> decode,
-        [EnumeratorCancellation] CancellationToken cancel
-    )
+    public StoreMemory Memory => store.Memory;
+
+    public ICollection<string> Notes => notes;
+
+    public Expiry Expiry { get; } = new(store.Retention);
+
+    /// <summary>One request goes by one state, so that its notes fit its answer.</summary>
+    public Reach Reach { get; } = store.Memory.Reach;
+
+    /// <summary>Whether ClickHouse has been read although it may lack acknowledged samples.</summary>
+    public bool IsBehind { get; private set; }
+
+    public static RefusedException TooManyInMemory(string what, string remedy) =>
+        new(
+            Refusal.TooLarge,
+            $"This question has more than the {QueryLimits.RowsInMemory} {what} that it may.",
+            remedy
+        );
+
+    public void Note(string note)
     {
-        await using DbDataReader reader = await ClickHouse.OpenAsync(statement, cancel);
-        bool isIntact = true;
-        for (long row = 1; await reader.ReadAsync(cancel); row++)
+        if (!notes.Contains(note))
         {
-            // The driver reads synchronously, so a long answer would keep its thread from the writes.
-            if (row % RowsBetweenYields == 0)
-            {
-                await Task.Yield();
-            }
-
-            // After a bad row the rest is still read, so that the driver gets to throw ClickHouse's own error.
-            if (reader.GetByte(reader.FieldCount - 1) != RowTerminator)
-            {
-                isIntact = false;
-            }
-
-            if (isIntact)
-            {
-                yield return decode(reader);
-            }
-        }
-
-        if (!isIntact)
-        {
-            throw new IOException("Its rows broke off.");
+            notes.Add(note);
         }
     }
 
-    /// <summary>
-    /// Counting first costs a statement, but lets a refusal come before the first byte of the answer.
-    /// </summary>
-    public async Task RefuseTooManyRowsAsync(Statement count, string remedy, CancellationToken cancel)
+    /// <param name="awaited">The offset up to which the spool should have been sent. Mostly it has.</param>
+    /// <exception cref="RefusedException">ClickHouse is away.</exception>
+    public async Task<ClickHouseSession> OpenAsync(long awaited, CancellationToken cancel)
     {
-        ulong rows = await ClickHouse.OneAsync(count, row => row.GetFieldValue<ulong>(0), cancel);
-        if (rows > (ulong)Store.MaxResultRows)
+        awaited = Math.Min(awaited, Memory.FedOffset);
+        if (Memory.SentOffset >= awaited)
+        {
+            return clickHouse ??= await store.OpenAsync(fresh: false, notes: [], cancel);
+        }
+
+        // A wait that has failed once is not repeated for each statement.
+        List<string> lag = [];
+        try
+        {
+            clickHouse = await store.OpenAsync(fresh && !IsBehind, lag, cancel);
+        }
+        finally
+        {
+            if (!IsBehind)
+            {
+                lag.ForEach(Note);
+            }
+        }
+
+        IsBehind |= Memory.SentOffset < awaited;
+        return clickHouse;
+    }
+
+    /// <summary>Opens ClickHouse for the samples that the head lacks.</summary>
+    /// <param name="floor">The head has all that the request needs after this time.</param>
+    /// <exception cref="RefusedException">ClickHouse is away.</exception>
+    public async Task<ClickHouseSession> OpenForSamplesAsync(long awaited, long floor, CancellationToken cancel)
+    {
+        try
+        {
+            return await OpenAsync(Math.Max(awaited, Memory.UnseenUntil), cancel);
+        }
+        catch (RefusedException away) when (floor < Timestamps.Now)
         {
             throw new RefusedException(
-                Refusal.TooLarge,
-                $"The answer has more than the {Store.MaxResultRows} rows that one query may return.",
-                $"{remedy} The setting 'limits.result_rows' raises the limit."
+                away.Cause,
+                away.Problem,
+                $"Samples from {Timestamps.Format(floor + 1)} on are in memory, and can be read meanwhile. {away.Remedy}"
             );
         }
+    }
+
+    /// <summary>Gives the catalog, after asking ClickHouse for changes if there may be any.</summary>
+    public async Task<Catalog> CatalogAsync(CancellationToken cancel)
+    {
+        if (hasCatalog)
+        {
+            return Memory.Catalog;
+        }
+
+        if (Reach == Reach.Shared || !Memory.IsCatalogWhole)
+        {
+            await RefreshCatalogAsync(cancel);
+        }
+
+        if (Reach == Reach.Away)
+        {
+            Note(
+                Memory.Loader.HasLoaded
+                    ? "ClickHouse is away, so this answer lacks anything that another writer has stored."
+                    : "ClickHouse has been away since the start, so only what has been written since is known."
+            );
+        }
+
+        hasCatalog = true;
+        return Memory.Catalog;
+    }
+
+    public RefusedException TooManyRows(string remedy) =>
+        new(
+            Refusal.TooLarge,
+            $"The answer has more than the {store.MaxResultRows} rows that one query may return.",
+            $"{remedy} The setting 'limits.result_rows' raises the limit."
+        );
+
+    /// <summary>For the answers that are sorted in memory.</summary>
+    public void LimitRowsInMemory(long rows, string remedy)
+    {
+        if (rows > store.MaxResultRows)
+        {
+            throw TooManyRows(remedy);
+        }
+
+        if (rows > QueryLimits.RowsInMemory)
+        {
+            throw TooManyInMemory("rows", remedy);
+        }
+    }
+
+    private async Task RefreshCatalogAsync(CancellationToken cancel)
+    {
+        if (Memory.Shards.All(shard => shard.Writers.Reach == Reach.Away))
+        {
+            return;
+        }
+
+        await Memory.RefreshCatalogAsync(await OpenAsync(Memory.CatalogUnseenUntil, cancel), cancel);
     }
 }

@@ -1,21 +1,15 @@
-using System.Data.Common;
 using SciTS.Core;
-using SciTS.Core.ClickHouse;
 using SciTS.Core.Questions;
 using SciTS.Core.Recording;
-using SciTS.Store.Sql;
+using SciTS.Store.Memory;
 
 namespace SciTS.Store.Queries;
 
 /// <summary>Turns one request's names and globs into the names of known sensors.</summary>
 internal sealed class SensorFinder(ReadSession session)
 {
-    private const int MaxComparedLength = 200;
+    private const int Suggestions = 3;
 
-    private readonly List<string> found = [];
-    private readonly HashSet<string> seen = [];
-    private long nameCharacters;
-    private int globs;
     private bool hasNotedBackslashes;
 
     public static bool IsKnownName(IReadableStore store, string pattern) =>
@@ -25,15 +19,34 @@ internal sealed class SensorFinder(ReadSession session)
     /// <exception cref="RefusedException">A pattern matches nothing, or together they match too much.</exception>
     public async Task<List<string>> FindAsync(IReadOnlyList<string> patterns, CancellationToken cancel)
     {
+        List<string> found = [];
+        HashSet<string> seen = [];
+        long nameCharacters = 0;
+        int globs = 0;
         foreach (string pattern in patterns.Distinct())
         {
-            if (IsKnownName(session.Store, pattern))
+            IEnumerable<string> names = [pattern];
+            if (!IsKnownName(session.Store, pattern))
             {
-                Add(pattern);
+                if (++globs > QueryLimits.Globs)
+                {
+                    throw TooMany($"{QueryLimits.Globs} globs");
+                }
+
+                (_, names) = await MatchAsync(pattern, cancel);
             }
-            else
+
+            foreach (string name in names.Where(seen.Add))
             {
-                await MatchAsync(pattern, maxNames: QueryLimits.Sensors + 1, cancel);
+                found.Add(name);
+                nameCharacters += name.Length;
+            }
+
+            if (found.Count > QueryLimits.Sensors || nameCharacters > QueryLimits.NameCharacters)
+            {
+                throw TooMany(
+                    $"{QueryLimits.Sensors} sensors, whose names may have {QueryLimits.NameCharacters} characters together"
+                );
             }
         }
 
@@ -41,99 +54,68 @@ internal sealed class SensorFinder(ReadSession session)
     }
 
     /// <summary>Reads the one pattern that a list may be given, in the way in which it matches something.</summary>
-    public async Task<Glob> ReadSingleGlobAsync(QueryParameters parameters, CancellationToken cancel) =>
+    public async Task<(Glob Glob, List<string> Names)> ReadSingleGlobAsync(
+        QueryParameters parameters,
+        CancellationToken cancel
+    ) =>
         parameters.All("sensor") switch
         {
-            [] or ["*"] => new Glob("*"),
-            [var pattern] => await MatchAsync(pattern, maxNames: 1, cancel),
+            [] or ["*"] => (new Glob("*"), [.. (await session.CatalogAsync(cancel)).Names]),
+            [var pattern] => await MatchAsync(pattern, cancel),
             var several => throw new InputException(
                 $"A list takes one name or glob, and is given {Printable.List(several)}.",
                 "Give one. Put a glob in quotes, so that the shell leaves it alone."
             ),
         };
 
-    private void Add(string name)
-    {
-        if (!seen.Add(name))
-        {
-            return;
-        }
+    private static RefusedException TooMany(string limit) =>
+        new(Refusal.TooLarge, $"One request may name at most {limit}.", "Ask for the sensors in several parts.");
 
-        found.Add(name);
-        nameCharacters += name.Length;
-        if (found.Count > QueryLimits.Sensors || nameCharacters > QueryLimits.NameCharacters)
+    private async Task<(Glob Glob, List<string> Names)> MatchAsync(string pattern, CancellationToken cancel)
+    {
+        if (pattern.Length > QueryLimits.GlobCharacters)
         {
-            throw TooMany(
-                $"{QueryLimits.Sensors} sensors, whose names may have {QueryLimits.NameCharacters} characters together"
+            throw new RefusedException(
+                Refusal.TooLarge,
+                $"The pattern {Printable.Quote(pattern)} is longer than {QueryLimits.GlobCharacters} characters.",
+                "Put * for a part of it."
             );
         }
-    }
 
-    private async Task<Glob> MatchAsync(string pattern, int maxNames, CancellationToken cancel)
-    {
-        globs++;
-        if (globs > QueryLimits.Globs)
-        {
-            throw TooMany($"{QueryLimits.Globs} globs");
-        }
-
+        string[] all = (await session.CatalogAsync(cancel)).Names;
         var exact = new Glob(pattern);
-        if (await AddMatchesAsync(exact, maxNames, cancel) is not null)
+        if (NameList.Matching(all, exact, cancel).ToList() is [_, ..] matches)
         {
-            return exact;
+            return (exact, matches);
         }
 
         var lenient = new Glob(pattern, IgnoresBackslashes: true);
-        string example = await AddMatchesAsync(lenient, maxNames, cancel) ?? throw await NotFoundAsync(pattern, cancel);
+        if (NameList.Matching(all, lenient, cancel).ToList() is not [var example, ..] lenientMatches)
+        {
+            throw NotFound(pattern, all);
+        }
+
         if (!hasNotedBackslashes)
         {
             hasNotedBackslashes = true;
-            session.Notes.Add(
+            session.Note(
                 $"{Printable.Quote(pattern)} matches only when backslashes in names are left out, "
                     + $"as in {Printable.Quote(example)}."
             );
         }
 
-        return lenient;
+        return (lenient, lenientMatches);
     }
 
-    /// <returns>The first match, or null if there is none.</returns>
-    private async Task<string?> AddMatchesAsync(Glob glob, int maxNames, CancellationToken cancel)
+    private RefusedException NotFound(string pattern, string[] all)
     {
-        Statement names = SqlText.Matching(glob, "name", matches =>
-            $"SELECT DISTINCT name FROM sensor_names WHERE {matches} ORDER BY name LIMIT {maxNames}"
-        );
-        string? first = null;
-        await using DbDataReader rows = await session.ClickHouse.OpenAsync(names, cancel);
-        while (await rows.ReadAsync(cancel))
+        string problem = string.Join(' ', [$"No sensor matches {Printable.Quote(pattern)}.", .. session.Notes]);
+        if (!session.Memory.Loader.HasLoaded)
         {
-            string name = rows.GetString(0);
-            first ??= name;
-            Add(name);
+            return new RefusedException(Refusal.StoreAway, problem, "Ask again when ClickHouse is back.");
         }
 
-        return first;
-    }
-
-    private async Task<RefusedException> NotFoundAsync(string pattern, CancellationToken cancel)
-    {
-        // A name that holds what was typed comes first, because its tags or its path are easily left out.
-        var nearest = new Statement(
-            $$"""
-            SELECT DISTINCT name FROM sensor_names
-            ORDER BY positionCaseInsensitive(name, {typed:String}) = 0,
-                editDistance(lower(left(name, {{MaxComparedLength}})), lower({typed:String})), name
-            LIMIT 3
-            """,
-            ("typed", string.Concat(pattern.Trim('*').EnumerateRunes().Take(MaxComparedLength)))
-        );
-        List<string> names = await session.ClickHouse.RowsAsync(
-            nearest,
-            row => Printable.Quote(row.GetString(0)),
-            cancel
-        );
-        string problem = string.Join(' ', [$"No sensor matches {Printable.Quote(pattern)}.", .. session.Notes]);
-        if (names.Count == 0)
+        if (all.Length == 0)
         {
             return new RefusedException(
                 Refusal.NotFound,
@@ -142,13 +124,17 @@ internal sealed class SensorFinder(ReadSession session)
             );
         }
 
+        // A name that holds what was typed comes first, because its tags or its path are easily left out.
+        string typed = pattern.Trim('*');
+        Func<string, int> distanceOf = Spelling.DistanceFrom(typed);
+        IEnumerable<string> nearest = all.OrderBy(name =>
+                (!name.Contains(typed, StringComparison.OrdinalIgnoreCase), distanceOf(name))
+            )
+            .Take(Suggestions);
         return new RefusedException(
             Refusal.NotFound,
             problem,
-            $"The nearest names are {string.Join(", ", names)}. 'scits sensors' lists all."
+            $"The nearest names are {string.Join(", ", nearest.Select(name => Printable.Quote(name)))}. 'scits sensors' lists all."
         );
     }
-
-    private static RefusedException TooMany(string limit) =>
-        new(Refusal.TooLarge, $"One request may name at most {limit}.", "Ask for the sensors in several parts.");
 }

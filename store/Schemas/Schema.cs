@@ -12,6 +12,8 @@ internal static class Schema
 {
     public const string MigrationsTable = "scits_migrations";
 
+    public const string WritersTable = "scits_writers";
+
     public const string CreateMigrationsTable =
         $"CREATE TABLE IF NOT EXISTS {MigrationsTable} (version UInt32, "
         + "applied DateTime('UTC') DEFAULT now(), id UUID DEFAULT generateUUIDv4()) "
@@ -27,7 +29,8 @@ internal static class Schema
         ["alter_sync"] = 1,
     };
 
-    public static IEnumerable<string> Tables => Migration.TableNames.Prepend(MigrationsTable);
+    /// <summary>The tables that a backup has. Who has been writing does not belong in it.</summary>
+    public static IEnumerable<string> Tables => Migration.TableNames.Prepend(MigrationsTable).Except([WritersTable]);
 
     /// <param name="upTo">The version to stop at, if not the newest.</param>
     /// <returns>The database's ids, as <see cref="IdsAsync"/> gives them.</returns>

@@ -37,11 +37,20 @@ public sealed class ShardConnection(
     private readonly BlockWriter blockWriter = new(logger);
     private readonly ConcurrentDictionary<string, bool> loggedCauses = [];
     private readonly Lock oldestStoredLock = new();
+    private readonly RowCountWatch rowCount = new();
+    private WriterWatch? writers;
     private IReadOnlyList<Guid> databaseIds = [];
     private bool isSpread;
+    private bool isBlockDamaged;
     private long oldestStoredTime = long.MaxValue;
     private volatile ShardSessions? sessions;
     private volatile string? failure = "It has not been reached yet.";
+
+    /// <summary>Is raised when somebody else may have written to the shard.</summary>
+    internal event Action? ChangedByOthers;
+
+    /// <summary>Is raised when the shard lacks what was acknowledged, as it does after a refusal.</summary>
+    internal event Action? LostRows;
 
     public ServerAddress Address => getAddress();
 
@@ -65,6 +74,9 @@ public sealed class ShardConnection(
 
     /// <summary>Is held while stored rows are rewritten, or while rows are derived from them.</summary>
     internal SemaphoreSlim Maintenance { get; } = new(1);
+
+    internal WriterWatch Writers =>
+        LazyInitializer.EnsureInitialized(ref writers, () => new(settings.WriterId, NoteOtherWriter));
 
     internal UnsummarisedHours Unsummarised { get; } = new();
 
@@ -91,12 +103,14 @@ public sealed class ShardConnection(
     {
         if (failure is null)
         {
+            await Writers.JoinAsync(Writer, cancel);
             return databaseIds;
         }
 
         ServerAddress address = Address;
         await ServerProbe.PingAsync(address, cancel);
         using CancellationTokenSource timeout = cancel.OrAfter(MigrationTimeout);
+        IReadOnlyList<Guid> earlierIds = databaseIds;
         await PrepareDatabaseAsync(address, timeout.Token);
         ForgetNewestTimes();
         if (sessions?.Endpoint != address.Endpoint)
@@ -106,10 +120,23 @@ public sealed class ShardConnection(
             outdated?.Dispose();
         }
 
+        if (earlierIds.Count > 0 && !earlierIds.Intersect(databaseIds).Any())
+        {
+            LostRows?.Invoke();
+        }
+
+        Writers.Reconnect();
+        await Writers.JoinAsync(Writer, cancel);
+        await CheckRowCountAsync(timeout.Token);
         return databaseIds;
     }
 
-    public void Load(Block block) => blockWriter.Load(block);
+    public void Load(Block block)
+    {
+        rowCount.BeginBlock();
+        blockWriter.Load(block);
+        isBlockDamaged = block.IsDamaged;
+    }
 
     public async Task<BlockResult> WriteAsync(Action<RefusedRows> setAside, CancellationToken cancel)
     {
@@ -122,6 +149,13 @@ public sealed class ShardConnection(
             {
                 oldestStoredTime = Math.Min(oldestStoredTime, times.From);
             }
+        }
+
+        // Each month's insert has a commit marker besides its samples.
+        rowCount.EndBlock(result.SamplesStored + blockWriter.WrittenTimes.Count());
+        if (result.InsertsRefused > 0 || isBlockDamaged)
+        {
+            LostRows?.Invoke();
         }
 
         return result;
@@ -188,6 +222,16 @@ public sealed class ShardConnection(
         sessions?.Dispose();
         Maintenance.Dispose();
     }
+
+    internal async Task CheckRowCountAsync(CancellationToken cancel)
+    {
+        if (await rowCount.HasChangedAsync(Writer, mayShrink: Retention.ContainsKey(Tier.Raw), cancel))
+        {
+            NoteOtherWriter();
+        }
+    }
+
+    private void NoteOtherWriter() => ChangedByOthers?.Invoke();
 
     private async Task PrepareDatabaseAsync(ServerAddress address, CancellationToken cancel)
     {

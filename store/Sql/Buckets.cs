@@ -13,8 +13,14 @@ internal abstract record Buckets(SqlInteger Grain)
 
     public bool IsWholeWindow => Grain.Value == 0;
 
+    /// <summary>The nanoseconds of each bucket, or zero unless all are known to have the same.</summary>
+    public virtual long EvenWidth => 0;
+
     /// <summary>SQL that says whether each row of the rollup lies in one bucket.</summary>
     public string Fit(Tier tier) => Grain.IfMultipleOf(tier.Width.Nanoseconds(), 1, otherwise: 0).Sql;
+
+    /// <summary>As <see cref="Fit"/>, for buckets that are known outside ClickHouse.</summary>
+    public bool Fits(Tier tier) => Grain.Value % tier.Width.Nanoseconds() == 0;
 
     public abstract string NumberAt(string nanoseconds);
 
@@ -27,11 +33,15 @@ internal abstract record Buckets(SqlInteger Grain)
 
     /// <summary>Needs buckets that are known outside ClickHouse.</summary>
     public abstract long NumberAt(long time);
+
+    public long EndOf(long number) => IsWholeWindow ? long.MaxValue : StartOf(number + 1);
 }
 
 /// <summary>Buckets of one width, counted from the Unix epoch.</summary>
 internal sealed record EvenBuckets(SqlInteger Width) : Buckets(Width)
 {
+    public override long EvenWidth { get; } = (long)(Width.Value ?? 0);
+
     public override string NumberAt(string nanoseconds) => QuestionSql.BucketOf(nanoseconds, Width);
 
     public override string NumberAtSecond(string seconds) => QuestionSql.BucketOf(seconds, Width.InSeconds());
@@ -39,9 +49,9 @@ internal sealed record EvenBuckets(SqlInteger Width) : Buckets(Width)
     public override string StartOf(string number) => $"({number}) * toInt64({Width})";
 
     // The very first bucket may start before the earliest time that there is, and is then labelled with that.
-    public override long StartOf(long number) => long.CreateSaturating(number * Width.Value!.Value);
+    public override long StartOf(long number) => long.CreateSaturating((Int128)number * EvenWidth);
 
-    public override long NumberAt(long time) => Timestamps.FloorDivide(time, (long)Width.Value!);
+    public override long NumberAt(long time) => EvenWidth == 0 ? 0 : Timestamps.FloorDivide(time, EvenWidth);
 }
 
 /// <summary>Buckets between given edges, as local days are. They are counted from the first.</summary>

@@ -65,7 +65,7 @@ internal readonly record struct SqlInteger(string Sql, Int128? Value = null)
 
     public override string ToString() => Sql;
 
-    private static SqlInteger Known(Int128 value) => new(value.ToString(CultureInfo.InvariantCulture), value);
+    public static SqlInteger Known(Int128 value) => new(value.ToString(CultureInfo.InvariantCulture), value);
 
     // ClickHouse reads a large literal as unsigned, and then wraps a negative dividend around.
     private static string Remainder(string dividend, long step) => $"positiveModulo({dividend}, toInt64({step}))";

@@ -15,6 +15,18 @@ internal sealed record TierPart(Tier Tier, SqlWindow Window, SqlWindow? Middle =
     /// <summary>The earliest time that the tier answers.</summary>
     public SqlInteger Start => Middle is { } middle && middle.From == Window.From ? middle.To : Window.From;
 
+    /// <summary>The stretches of time that it consists of. It needs times that are known outside ClickHouse.</summary>
+    public IEnumerable<TierPart> Ends
+    {
+        get
+        {
+            SqlWindow[] ends = Middle is { } middle
+                ? [Window with { To = middle.From }, Window with { From = middle.To }]
+                : [Window];
+            return ends.Where(end => !end.IsKnownToBeEmpty).Select(end => new TierPart(Tier, end));
+        }
+    }
+
     /// <summary>The condition on the <c>time</c> column of the tier's table.</summary>
     public string TimeCondition
     {

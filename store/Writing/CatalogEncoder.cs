@@ -70,7 +70,7 @@ internal static class CatalogEncoder
     }
 
     /// <summary>Gives the properties that a change sets. An empty value clears one.</summary>
-    private static IEnumerable<(string Key, string Value)> PropertiesOf(SensorChange sensor)
+    public static IEnumerable<(string Key, string Value)> PropertiesOf(SensorChange sensor)
     {
         (string Key, string? Value)[] properties =
         [

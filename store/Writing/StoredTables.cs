@@ -1,4 +1,3 @@
-using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
@@ -15,8 +14,6 @@ internal sealed class StoredTables(ClickHouseSession session, StoreSettings sett
 {
     /// <summary>The name by which a query refers to its <see cref="SensorSpan"/> rows.</summary>
     public const string Wanted = "wanted";
-
-    private const int RowsInChunk = 4096;
 
     public ClickHouseSession Session => session;
 
@@ -45,32 +42,7 @@ internal sealed class StoredTables(ClickHouseSession session, StoreSettings sett
         where TRow : unmanaged
     {
         byte[] spans = MemoryMarshal.AsBytes(CollectionsMarshal.AsSpan(wanted)).ToArray();
-        await session.ReadBinaryAsync(
-            select,
-            (Wanted, "sensor_id UInt64, number Int64", spans),
-            answer => ReadRowsAsync(answer, onRow, cancel),
-            cancel
-        );
-    }
-
-    private static async Task ReadRowsAsync<TRow>(Stream answer, Action<TRow> onRow, CancellationToken cancel)
-        where TRow : unmanaged
-    {
-        byte[] chunk = new byte[RowsInChunk * Unsafe.SizeOf<TRow>()];
-        int length;
-        do
-        {
-            length = await answer.ReadAtLeastAsync(chunk, chunk.Length, throwOnEndOfStream: false, cancel);
-            if (length % Unsafe.SizeOf<TRow>() != 0)
-            {
-                throw new IOException("Its rows broke off.");
-            }
-
-            foreach (TRow row in MemoryMarshal.Cast<byte, TRow>(chunk.AsSpan(0, length)))
-            {
-                onRow(row);
-            }
-        } while (length == chunk.Length);
+        await session.ReadPackedAsync(select, (Wanted, "sensor_id UInt64, number Int64", spans), onRow, cancel);
     }
 
     private string OnAllShards(Tier tier) => $"cluster('{settings.Cluster}', '{settings.Database}', '{tier.Table}')";

@@ -97,12 +97,19 @@ public sealed class RunningStore : IAsyncLifetime, IAsyncDisposable
 
     public StoreClient Connect(string? token = null) => new(new ServerAddress { Endpoint = Server.Url }, token);
 
-    /// <summary>Returns when it is in ClickHouse, so that each call makes a block of its own.</summary>
+    /// <summary>
+    /// Returns when it is in ClickHouse, so that each call makes a block of its own, and no longer in the head, so that
+    /// the tables answer for it.
+    /// </summary>
     public async Task WriteAsync(Delivery delivery)
     {
         await Server.Sink.WriteAsync(delivery, default);
         await FlushAsync();
+        Server.Pipeline.Memory.Head.Forget();
     }
+
+    /// <summary>Returns when what is written from now on can be answered without ClickHouse.</summary>
+    public Task AnchoredAsync() => Wait.UntilAsync(() => Server.Pipeline.Memory.AnswersAlone, "the head is anchored");
 
     public async Task FlushAsync() =>
         Assert.True(

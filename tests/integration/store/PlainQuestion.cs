@@ -1,4 +1,6 @@
+using System.Globalization;
 using System.Numerics;
+using System.Text.Json;
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Recording;
@@ -83,6 +85,66 @@ internal sealed record PlainQuestion(
             ),
         };
         return [.. rows.OrderBy(row => row.Time).ThenBy(row => row.Sensor, StringComparer.Ordinal)];
+    }
+
+    /// <returns>The number of rows that were compared.</returns>
+    public async Task<int> AssertAnsweredAsync(RunningStore store, List<Sample> samples, string options = "")
+    {
+        string[] columns = Number switch
+        {
+            1 => ["status", "value"],
+            2 => ["min", "max"],
+            _ => ["value"],
+        };
+        List<PlainRow> expected = AnswerFrom(samples);
+        List<PlainRow> actual =
+        [
+            .. (await store.AskAsync(Path + options)).Rows.Select(row => new PlainRow(
+                row.TryGetProperty("time", out JsonElement time)
+                && Timestamps.TryParseClamped(time.GetString()!, out long parsed)
+                    ? parsed
+                    : null,
+                row.TryGetProperty("sensor", out JsonElement sensor) ? sensor.GetString() : null,
+                [.. columns.Select(column => NumberOf(row.GetProperty(column)))]
+            )),
+        ];
+        return AssertSame(expected, actual);
+    }
+
+    public int AssertSame(List<PlainRow> expected, List<PlainRow> actual)
+    {
+        Assert.True(
+            expected.Select(row => (row.Time, row.Sensor)).SequenceEqual(actual.Select(row => (row.Time, row.Sensor))),
+            Path
+        );
+
+        // Samples of one sensor and time come in any order.
+        static IEnumerable<PlainRow> Settled(List<PlainRow> rows) =>
+            rows.OrderBy(row => (row.Time, row.Sensor, row.Values[0], row.Values[^1]));
+        foreach ((PlainRow right, PlainRow given) in Settled(expected).Zip(Settled(actual)))
+        {
+            Assert.True(
+                right
+                    .Values.Zip(given.Values)
+                    .All(pair =>
+                        pair.First.Equals(pair.Second) || Math.Abs(pair.First - pair.Second) <= right.Tolerance
+                    ),
+                $"{Path} at {right.Time}, {right.Sensor}: {string.Join(' ', given.Values)}, "
+                    + $"not {string.Join(' ', right.Values)}"
+            );
+        }
+
+        return expected.Count;
+    }
+
+    private static double NumberOf(JsonElement cell)
+    {
+        if (cell.ValueKind is JsonValueKind.True or JsonValueKind.False)
+        {
+            return Convert.ToDouble(cell.GetBoolean());
+        }
+
+        return double.Parse(cell.ToString(), CultureInfo.InvariantCulture);
     }
 
     // A sensor's samples of one time keep their order of arrival. Between sensors, the value decides a tie.

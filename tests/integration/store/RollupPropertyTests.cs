@@ -1,5 +1,3 @@
-using System.Globalization;
-using System.Text.Json;
 using CsCheck;
 using SciTS.Core;
 using SciTS.Core.Recording;
@@ -147,7 +145,7 @@ public sealed class RollupPropertyTests(RunningStore store)
 
             // Both families must give this answer, and those that can weigh by time are slow to plan.
             string views = at < 5 ? "query" : "sampled";
-            rows += AssertSame(question, question.AnswerFrom(samples), await question.AskViewAsync(store.Sql, views));
+            rows += question.AssertSame(question.AnswerFrom(samples), await question.AskViewAsync(store.Sql, views));
         }
 
         Assert.True(rows > 800, $"Only {rows} rows were compared.");
@@ -217,62 +215,6 @@ public sealed class RollupPropertyTests(RunningStore store)
     private static (string, long, SampleContent) IdentityOf(Sample sample) =>
         (sample.Sensor, sample.Time, SampleContent.Of(sample.Value, sample.Status));
 
-    private static double NumberOf(JsonElement cell)
-    {
-        if (cell.ValueKind is JsonValueKind.True or JsonValueKind.False)
-        {
-            return Convert.ToDouble(cell.GetBoolean());
-        }
-
-        return double.Parse(cell.ToString(), CultureInfo.InvariantCulture);
-    }
-
-    private async Task<int> CheckAsync(PlainQuestion question, List<Sample> samples)
-    {
-        string[] columns = question.Number switch
-        {
-            1 => ["status", "value"],
-            2 => ["min", "max"],
-            _ => ["value"],
-        };
-        List<PlainRow> expected = question.AnswerFrom(samples);
-        List<PlainRow> actual =
-        [
-            .. (await store.AskAsync(question.Path)).Rows.Select(row => new PlainRow(
-                row.TryGetProperty("time", out JsonElement time)
-                && Timestamps.TryParseClamped(time.GetString()!, out long parsed)
-                    ? parsed
-                    : null,
-                row.TryGetProperty("sensor", out JsonElement sensor) ? sensor.GetString() : null,
-                [.. columns.Select(column => NumberOf(row.GetProperty(column)))]
-            )),
-        ];
-        return AssertSame(question, expected, actual);
-    }
-
-    private static int AssertSame(PlainQuestion question, List<PlainRow> expected, List<PlainRow> actual)
-    {
-        Assert.True(
-            expected.Select(row => (row.Time, row.Sensor)).SequenceEqual(actual.Select(row => (row.Time, row.Sensor))),
-            question.Path
-        );
-
-        // Samples of one sensor and time come in any order.
-        static IEnumerable<PlainRow> Settled(List<PlainRow> rows) =>
-            rows.OrderBy(row => (row.Time, row.Sensor, row.Values[0], row.Values[^1]));
-        foreach ((PlainRow right, PlainRow given) in Settled(expected).Zip(Settled(actual)))
-        {
-            Assert.True(
-                right
-                    .Values.Zip(given.Values)
-                    .All(pair =>
-                        pair.First.Equals(pair.Second) || Math.Abs(pair.First - pair.Second) <= right.Tolerance
-                    ),
-                $"{question.Path} at {right.Time}, {right.Sensor}: {string.Join(' ', given.Values)}, "
-                    + $"not {string.Join(' ', right.Values)}"
-            );
-        }
-
-        return expected.Count;
-    }
+    private Task<int> CheckAsync(PlainQuestion question, List<Sample> samples) =>
+        question.AssertAnsweredAsync(store, samples);
 }

@@ -1,11 +1,12 @@
 using SciTS.Core;
+using SciTS.Store.Folding;
 using SciTS.Store.Sql;
 
-namespace SciTS.Store.Queries;
+namespace SciTS.Store.Stored;
 
 /// <summary>
 /// SELECTs of each sensor's last sample at or before a time, from the tables that may know it. All have the columns
-/// sensor_id, at, ordinal, value, status, kind, remainder and text.
+/// of <see cref="ReadingColumns"/>, and then the sensor's id.
 /// </summary>
 /// <param name="ofSensors">The condition for a row to be of the wanted sensors.</param>
 internal sealed class StateSql(string ofSensors, long time)
@@ -24,8 +25,7 @@ internal sealed class StateSql(string ofSensors, long time)
     /// <summary>Has the sensors whose newest sample is not after the time.</summary>
     public string Newest() =>
         $"""
-            SELECT sensor_id, toUnixTimestamp64Nano(sample_time) AS at, ordinal, value, status,
-              toInt8(kind) AS kind, remainder, text
+            SELECT {ReadingColumns.Of("sample_time")}, sensor_id
             FROM latest_samples FINAL WHERE {ofSensors} AND at <= {time}
             """;
 
@@ -45,8 +45,7 @@ internal sealed class StateSql(string ofSensors, long time)
 
         // The primary key serves a plain division. That rounds upwards before 1970, so an hour has two quotients there.
         return $"""
-            SELECT sensor_id, toUnixTimestamp64Nano(time) AS at, ordinal, value, status,
-              toInt8(kind) AS kind, remainder, text
+            SELECT {ReadingColumns.Of()}, sensor_id
             FROM {Tier.Raw.Table}
             PREWHERE {raw.TimeCondition}
               AND (sensor_id, intDiv(toUnixTimestamp64Nano(time), toInt64({Hour}))) GLOBAL IN (
@@ -69,11 +68,11 @@ internal sealed class StateSql(string ofSensors, long time)
             $"SELECT sensor_id, if(last_sample.1 <= {time}, last_sample, first_sample) AS sample FROM {tier.Table} "
             + $"PREWHERE {InBucketsSince(from, tier)} WHERE samples > 0 AND sample.1 <= {time}";
 
+        int real = (int)ValueKind.Real;
         long hourStart = long.CreateSaturating((Int128)LastHour * Hour);
         return $"""
-            SELECT sensor_id, max(sample).1 AS at, max(sample).2 AS ordinal, max(sample).3 AS value,
-              toUInt32({Status.Good}) AS status, toInt8({(int)
-                ValueKind.Real}) AS kind, toInt16(0) AS remainder, '' AS text
+            SELECT max(sample).1 AS at, max(sample).2 AS ordinal, max(sample).3 AS value, toUInt32({Status.Good}) AS status,
+              toUInt8({real}) AS kind_number, toInt16(0) AS remainder, '' AS text, sensor_id
             FROM ({SamplesOf(Tier.Hour, long.MinValue)} UNION ALL {SamplesOf(Tier.Minute, hourStart)})
             GROUP BY sensor_id
             """;

@@ -1,0 +1,141 @@
+using SciTS.Core.Recording;
+using SciTS.Store.Writing;
+
+namespace SciTS.Store.Memory;
+
+/// <summary>
+/// The sensors' names and properties and the gaps, as ClickHouse will have them once the spool has been sent. A table
+/// that is read from ClickHouse replaces all but the changes that were unsent before. Any thread may use it.
+/// </summary>
+internal sealed class Catalog
+{
+    private readonly Lock access = new();
+    private readonly NameList names = new();
+    private Dictionary<ulong, SensorProperties> properties = [];
+    private GapBook gaps = new();
+
+    /// <inheritdoc cref="NameList.Snapshot"/>
+    public string[] Names
+    {
+        get
+        {
+            lock (access)
+            {
+                return names.Snapshot();
+            }
+        }
+    }
+
+    public int GapCount => gaps.Count;
+
+    public void Add(Commit commit)
+    {
+        Delivery delivery = commit.Delivery;
+        if (delivery.Catalog.Count == 0 && delivery.Gaps.Count == 0)
+        {
+            return;
+        }
+
+        lock (access)
+        {
+            foreach (SensorChange sensor in delivery.Catalog)
+            {
+                names.Add(sensor.Name, commit.Offset);
+                if (sensor.HasProperties)
+                {
+                    IEnumerable<PropertyRow> rows = CatalogEncoder
+                        .PropertiesOf(sensor)
+                        .Select(set => new PropertyRow(set.Key, set.Value, commit.AcceptedAt, commit.Offset));
+                    Set(SensorNames.IdOf(sensor.Name), rows);
+                }
+            }
+
+            foreach (Gap gap in delivery.Gaps.Where(gap => !gap.IsForgotten))
+            {
+                gaps.Add(new GapReport(gap, commit.AcceptedAt, commit.Offset));
+            }
+        }
+    }
+
+    public SensorProperties PropertiesOf(string name)
+    {
+        ulong id = SensorNames.IdOf(name);
+        lock (access)
+        {
+            return properties.GetValueOrDefault(id);
+        }
+    }
+
+    /// <summary>Decides as the view <c>held_sensors</c> does.</summary>
+    public bool IsHeld(string name)
+    {
+        lock (access)
+        {
+            ReadOnlySpan<char> server = name.AsSpan(0, name.IndexOf('/') + 1);
+            return PropertiesOf(name).IsHeld
+                ?? gaps.ServerPrefixes.GetAlternateLookup<ReadOnlySpan<char>>().Contains(server);
+        }
+    }
+
+    /// <summary>Gives the reports about whole sources, and those about the sensors.</summary>
+    /// <param name="sensors">Null for all.</param>
+    /// <param name="completeFrom">Gaps that end by this time may be missing.</param>
+    public List<GapReport> ReportsOf(IEnumerable<string>? sensors, out long completeFrom)
+    {
+        lock (access)
+        {
+            completeFrom = gaps.CompleteFrom;
+            return [.. sensors?.Prepend("").SelectMany(gaps.Of) ?? gaps.All];
+        }
+    }
+
+    /// <inheritdoc cref="NameList.Replace"/>
+    public void ReplaceNames(string[] stored, long sentOffset)
+    {
+        lock (access)
+        {
+            names.Replace(stored, sentOffset);
+        }
+    }
+
+    public void ReplaceProperties(Dictionary<ulong, SensorProperties> stored, long sentOffset)
+    {
+        lock (access)
+        {
+            Dictionary<ulong, SensorProperties> before = properties;
+            properties = stored;
+            foreach ((ulong sensor, SensorProperties known) in before)
+            {
+                if (known.Rows.Any(row => row.Offset > sentOffset))
+                {
+                    Set(sensor, known.Rows.Where(row => row.Offset > sentOffset));
+                }
+            }
+        }
+    }
+
+    public void ReplaceGaps(GapBook stored, long sentOffset)
+    {
+        lock (access)
+        {
+            foreach (GapReport report in gaps.All.Where(report => report.Offset > sentOffset))
+            {
+                stored.Add(report);
+            }
+
+            gaps = stored;
+        }
+    }
+
+    /// <summary>It must not run while the names are being read from ClickHouse.</summary>
+    public void Settle(long sentOffset)
+    {
+        lock (access)
+        {
+            names.Settle(sentOffset);
+        }
+    }
+
+    private void Set(ulong sensor, IEnumerable<PropertyRow> rows) =>
+        properties[sensor] = properties.GetValueOrDefault(sensor).With(rows);
+}

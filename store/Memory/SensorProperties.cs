@@ -1,0 +1,74 @@
+using System.Globalization;
+using SciTS.Core.Recording;
+
+namespace SciTS.Store.Memory;
+
+/// <summary>A row of <c>sensor_properties</c>. An empty value clears the property.</summary>
+/// <param name="Offset">Where its record ends in the spool, or 0 if it was read from ClickHouse.</param>
+internal readonly record struct PropertyRow(string Key, string Value, long Changed, long Offset = 0);
+
+/// <summary>What has been set for one sensor. It never changes, so any thread may read it.</summary>
+internal readonly struct SensorProperties(PropertyRow[]? rows)
+{
+    private const string TagPrefix = "tag.";
+
+    public IReadOnlyList<PropertyRow> Rows => rows ?? [];
+
+    public string Unit => TextOf("unit");
+
+    public string Description => TextOf("description");
+
+    public double? Min => NumberOf("min");
+
+    public double? Max => NumberOf("max");
+
+    public double? PeriodSeconds => NumberOf("period");
+
+    /// <summary>Null if the sensor's name decides.</summary>
+    public bool? IsHeld
+    {
+        get
+        {
+            string tag = TextOf(TagPrefix + HeldTag.Key);
+            if (tag == HeldTag.ValueOf(isHeld: true))
+            {
+                return true;
+            }
+
+            return tag == HeldTag.ValueOf(isHeld: false) ? false : null;
+        }
+    }
+
+    /// <summary>Gives the tags between the braces of the name, overlaid by those that were set.</summary>
+    public Dictionary<string, string> TagsOf(string name)
+    {
+        Dictionary<string, string> tags = SensorNames.TagsOf(name);
+        IEnumerable<PropertyRow> set = Rows.Where(row => row.Key.StartsWith(TagPrefix, StringComparison.Ordinal));
+        foreach (PropertyRow row in set.OrderBy(row => row.Key, StringComparer.Ordinal))
+        {
+            tags[row.Key[TagPrefix.Length..]] = row.Value;
+        }
+
+        return tags.Where(tag => tag.Value.Length > 0).ToDictionary();
+    }
+
+    /// <summary>Of two rows for one property the later wins, as in the table.</summary>
+    public SensorProperties With(IEnumerable<PropertyRow> changes) =>
+        new([.. changes.Reverse().Concat(Rows).OrderByDescending(row => row.Changed).DistinctBy(row => row.Key)]);
+
+    private string TextOf(string key)
+    {
+        foreach (PropertyRow row in rows ?? [])
+        {
+            if (row.Key == key)
+            {
+                return row.Value;
+            }
+        }
+
+        return "";
+    }
+
+    private double? NumberOf(string key) =>
+        double.TryParse(TextOf(key), CultureInfo.InvariantCulture, out double number) ? number : null;
+}

@@ -1,0 +1,137 @@
+using SciTS.Core.ClickHouse;
+using SciTS.Core.Recording;
+using SciTS.Store.Shards;
+
+namespace SciTS.Store.Memory;
+
+/// <summary>
+/// What <c>scits serve</c> keeps of the store to answer without ClickHouse: the head, the catalog and earlier results.
+/// It follows the feed of commits, and knows when that is not the whole truth.
+/// </summary>
+public sealed class StoreMemory : ICommitListener, IDisposable
+{
+    private readonly Func<long> sentOffset;
+    private int runningChanges;
+
+    // The catalog is whole while the last load began after the last change that the feed does not have.
+    private int catalogChanges = 1;
+    private int loadedChanges;
+    private int forcedChanges = 1;
+    private int loadedForcedChanges;
+
+    /// <param name="maxBytes">The size of the head. Earlier results take up to half as much again.</param>
+    /// <param name="spoolEnd">The records before this offset are of an earlier run, and will not be in the feed.</param>
+    /// <param name="sentOffset">Gives the offset up to which every shard has all of the spool's records.</param>
+    public StoreMemory(long maxBytes, IReadOnlyList<ShardConnection> shards, long spoolEnd, Func<long> sentOffset)
+    {
+        this.sentOffset = sentOffset;
+        Shards = shards;
+        FedOffset = spoolEnd;
+        UnseenUntil = spoolEnd;
+        CatalogUnseenUntil = spoolEnd;
+        Head = new Head(maxBytes, sentOffset);
+        Kept = new KeptResults(maxBytes / 2);
+        Loader = new CatalogLoader(Catalog, sentOffset);
+        foreach (ShardConnection shard in shards)
+        {
+            shard.ChangedByOthers += NoteOtherWriter;
+            shard.LostRows += Forget;
+        }
+    }
+
+    public long HeadBytes => Head.Bytes;
+
+    /// <summary>Whether the recent past is answered without ClickHouse.</summary>
+    public bool AnswersAlone => Reach == Reach.Alone && Head.IsAnchored && IsCatalogWhole;
+
+    internal IReadOnlyList<ShardConnection> Shards { get; }
+
+    internal Head Head { get; }
+
+    internal Catalog Catalog { get; } = new();
+
+    internal CatalogLoader Loader { get; }
+
+    internal KeptResults Kept { get; }
+
+    internal Reach Reach => Shards.Max(shard => shard.Writers.Reach);
+
+    internal long SentOffset => sentOffset();
+
+    /// <summary>Where the last commit ends in the spool.</summary>
+    internal long FedOffset { get; private set; }
+
+    /// <summary>The spool's records before this offset have samples that the head has not seen.</summary>
+    internal long UnseenUntil { get; }
+
+    /// <summary>The spool's records before this offset change the catalog in ways that only ClickHouse knows.</summary>
+    internal long CatalogUnseenUntil { get; private set; }
+
+    internal bool IsChanging => Volatile.Read(ref runningChanges) > 0;
+
+    /// <summary>Whether the catalog has all but what another writer has just added.</summary>
+    internal bool IsCatalogWhole => Volatile.Read(ref loadedChanges) == Volatile.Read(ref catalogChanges);
+
+    public void OnCommit(Commit commit)
+    {
+        FedOffset = commit.Offset;
+        Head.Add(commit);
+        Catalog.Add(commit);
+        if (commit.Delivery.Gaps.Exists(gap => gap.IsForgotten))
+        {
+            CatalogUnseenUntil = commit.Offset;
+            Interlocked.Increment(ref catalogChanges);
+        }
+    }
+
+    /// <summary>Is to be called after stored rows have changed in a way that the feed does not show.</summary>
+    public void Forget()
+    {
+        Head.Forget();
+        ForgetCatalog();
+    }
+
+    /// <summary>Has the catalog read again before it is next used.</summary>
+    public void ForgetCatalog()
+    {
+        Interlocked.Increment(ref forcedChanges);
+        Interlocked.Increment(ref catalogChanges);
+    }
+
+    /// <summary>Runs something that changes stored rows. Meanwhile, answers come from ClickHouse.</summary>
+    public async Task ChangeAsync(Func<Task> change)
+    {
+        Interlocked.Increment(ref runningChanges);
+        Forget();
+        try
+        {
+            await change();
+        }
+        finally
+        {
+            Forget();
+            Interlocked.Decrement(ref runningChanges);
+        }
+    }
+
+    public void Dispose() => Loader.Dispose();
+
+    internal async Task RefreshCatalogAsync(ClickHouseSession session, CancellationToken cancel)
+    {
+        int changes = Volatile.Read(ref catalogChanges);
+        int forced = Volatile.Read(ref forcedChanges);
+        bool willBeWhole = SentOffset >= CatalogUnseenUntil && !IsChanging;
+        await Loader.RefreshAsync(session, isForced: forced != Volatile.Read(ref loadedForcedChanges), cancel);
+        Volatile.Write(ref loadedForcedChanges, forced);
+        if (willBeWhole)
+        {
+            Volatile.Write(ref loadedChanges, changes);
+        }
+    }
+
+    private void NoteOtherWriter()
+    {
+        Head.Unanchor();
+        Interlocked.Increment(ref catalogChanges);
+    }
+}

@@ -1,0 +1,175 @@
+using System.Net;
+using SciTS.Core;
+using SciTS.Core.Recording;
+using SciTS.Server.DataFlow;
+using SciTS.Store.Memory;
+using SciTS.Store.Shards;
+using static SciTS.TestSupport.Asking;
+
+namespace SciTS.IntegrationTests.Store;
+
+/// <summary>The recent past is answered from memory, and as ClickHouse would answer it.</summary>
+[Collection(nameof(RealServers))]
+public sealed class HeadTests(RealServers servers)
+{
+    [Fact]
+    public async Task Every_way_to_an_answer_gives_that_of_a_plain_computation()
+    {
+        using OwnClickHouse clickHouse = await OwnClickHouse.OnAsync(servers);
+        int seed = int.Parse(Environment.GetEnvironmentVariable("SEED") ?? "1", provider: null);
+        await new LivePlant(seed).RunAsync(clickHouse.Use, rounds: 20);
+    }
+
+    [Fact]
+    public async Task The_recent_past_is_read_while_ClickHouse_is_away_and_the_rest_is_refused()
+    {
+        using OwnClickHouse clickHouse = await OwnClickHouse.OnAsync(servers);
+        await using RunningStore store = await RunningStore.StartAsync(clickHouse.Use);
+        await store.WriteAsync(new Sample("cryo/t", Timestamps.Now - Hour, SampleValue.Of(1.0)));
+        await store.AnchoredAsync();
+        long start = Timestamps.Now;
+        string recent = $"sensor=cryo/*&from={Timestamps.Format(start)}";
+
+        clickHouse.Link.Cut();
+        await Wait.UntilAsync(() => store.Server.Pipeline.Memory.Reach == Reach.Away, "the outage is noticed");
+        await AcknowledgeAsync(store, new Sample("cryo/t", start + 1, SampleValue.Of(4.0)));
+
+        Reply raw = await store.AskAsync($"query/raw?{recent}");
+        Assert.Equal(["4"], raw.Column("value"));
+        Assert.Contains("ClickHouse is away", raw.Notes);
+        Assert.Equal(["1"], (await store.AskAsync($"query/q3?{recent}&fn=first&weight=time")).Column("value"));
+        Assert.Equal(["4"], (await store.AskAsync("query/at?sensor=cryo/*")).Column("value"));
+        Assert.Equal(["cryo/t"], (await store.AskAsync("sensors?sensor=cryo*")).Column("name"));
+        (await store.AskAsync("query/q3?sensor=cryo/t&from=now-2h")).IsRefusal(
+            HttpStatusCode.ServiceUnavailable,
+            "ClickHouse is away",
+            "on are in memory"
+        );
+
+        // After a start without ClickHouse, the kinds of the sensors are unknown too.
+        await store.RestartAsync(clickHouse.Use);
+        long restart = Timestamps.Now;
+        await AcknowledgeAsync(store, new Sample("cryo/t", restart, SampleValue.Of(5.0)));
+        string since = $"sensor=cryo/t&from={Timestamps.Format(restart)}";
+        Assert.Equal(["5"], (await store.AskAsync($"query/raw?{since}")).Column("value"));
+        (await store.AskAsync($"query/q3?{since}")).IsRefusal(HttpStatusCode.ServiceUnavailable, "'weight'");
+        clickHouse.Link.Mend();
+    }
+
+    [Fact]
+    public async Task What_cannot_have_changed_is_not_read_again_and_a_late_sample_is()
+    {
+        using OwnClickHouse clickHouse = await OwnClickHouse.OnAsync(servers);
+        await using RunningStore store = await RunningStore.StartAsync(clickHouse.Use);
+        long today = Timestamps.BucketStart(Timestamps.Now, TimeSpan.FromDays(1));
+        await store.WriteAsync(new Sample("kept", today - Hour, SampleValue.Of(1.0)));
+        await store.AnchoredAsync();
+        string path = $"query/q4?sensor=kept&from={Timestamps.Format(today - (24 * Hour))}&every=1d&fn=sum";
+        Assert.Equal(["1"], (await store.AskAsync(path)).Column("value"));
+
+        // No answer that reads a rollup could come now.
+        await store.Sql.ExecuteAsync("RENAME TABLE rollup_hour TO aside", default);
+        Reply again = await store.AskAsync(path);
+        await store.Sql.ExecuteAsync("RENAME TABLE aside TO rollup_hour", default);
+        Assert.Equal(["1"], again.Column("value"));
+
+        await AcknowledgeAsync(store, new Sample("kept", today - (2 * Hour), SampleValue.Of(2.0)));
+        Assert.Equal(["3"], (await store.AskAsync(path)).Column("value"));
+    }
+
+    [Fact]
+    public async Task A_live_sample_is_seen_at_once_behind_a_backfill_of_a_century()
+    {
+        using OwnClickHouse clickHouse = await OwnClickHouse.OnAsync(servers);
+        await using RunningStore store = await RunningStore.StartAsync(clickHouse.Use);
+        await store.AnchoredAsync();
+        Shard shard = store.Server.Pipeline.Shards[0];
+        await shard.Drain.PauseAsync(default);
+
+        long now = Timestamps.Now;
+        IEnumerable<long> months = Enumerable.Range(1, 1200).Select(month => now - (month * 730 * Hour));
+        await AcknowledgeAsync(store, [.. months.Select(time => new Sample("old", time, SampleValue.Of(1.0)))]);
+        await AcknowledgeAsync(store, new Sample("old", now, SampleValue.Of(2.0)));
+        Reply live = await store.AskAsync("query/raw?sensor=old");
+        Reply all = await store.AskAsync($"query/q3?sensor=old&{AllTime}&fn=count");
+
+        // Storing so many months takes long, and is not what is tested.
+        clickHouse.Link.Cut();
+        shard.Drain.Resume();
+        Assert.Equal(("2", "", "1201"), (live.Column("value").Single(), live.Notes, all.Column("value").Single()));
+        await store.StopAsync();
+        clickHouse.Link.Mend();
+    }
+
+    [Fact]
+    public async Task Rows_that_are_inserted_by_hand_are_noticed_and_our_own_are_not_taken_for_such()
+    {
+        using OwnClickHouse clickHouse = await OwnClickHouse.OnAsync(servers);
+        await using RunningStore store = await RunningStore.StartAsync(clickHouse.Use);
+        await store.AnchoredAsync();
+        int changes = 0;
+        ShardConnection connection = store.Server.Pipeline.Shards[0].Connection;
+        connection.ChangedByOthers += () => Interlocked.Increment(ref changes);
+        Sample[] own = [new("hand", 1, SampleValue.Of(1.0)), new("hand", 1000 * Hour, SampleValue.Of(1.0))];
+        for (int sent = 0; sent < 2; sent++)
+        {
+            await AcknowledgeAsync(store, own);
+            await store.FlushAsync();
+            await connection.CheckRowCountAsync(default);
+        }
+
+        Assert.Equal(0, changes);
+        await store.Sql.ExecuteAsync(
+            "INSERT INTO samples (sensor_id, time, value) SELECT xxHash64('hand'), toDateTime(5), 2",
+            default
+        );
+        await Wait.UntilAsync(
+            async () => (await store.AskAsync($"query/raw?sensor=hand&{AllTime}")).Rows.Count == 3,
+            "the row is in the answer"
+        );
+    }
+
+    [Fact]
+    public async Task Gaps_beyond_those_in_memory_and_answers_beyond_one_slice_are_whole()
+    {
+        using OwnClickHouse clickHouse = await OwnClickHouse.OnAsync(servers);
+        await using RunningStore store = await RunningStore.StartAsync(clickHouse.Use);
+        await store.WriteAsync(
+            Enumerable.Range(0, 150_000).Select(at => new Sample("many", at * Second, SampleValue.Of(2.0)))
+        );
+        await store.Sql.ExecuteAsync(
+            "INSERT INTO gap_reports SELECT 'test', 'many', toDateTime(number * 2), toDateTime(number * 2 + 1), 'away', now() "
+                + $"FROM numbers({CatalogLoader.MaxGaps + 10})",
+            default
+        );
+        store.Server.Pipeline.Memory.Forget();
+
+        const string Early = "sensor=many&from=1970-01-01&to=1970-01-01T00:00:10Z";
+        Assert.Equal(5, (await store.AskAsync($"gaps?{Early}")).Rows.Count);
+        Assert.Equal(["10"], (await store.AskAsync($"query/q3?{Early}&fn=integral")).Column("value"));
+        foreach (string weight in new[] { "samples", "time" })
+        {
+            string csv = (
+                await store.AskAsync(
+                    $"query/q4?sensor=many&from=1900-01-01&to={Timestamps.Format(150_000 * Second)}"
+                        + $"&every=1s&fn=sum&weight={weight}&format=csv"
+                )
+            ).Text;
+            Assert.Equal(
+                Enumerable.Range(0, 150_000).Select(at => $"{Timestamps.Format(at * Second)},many,2"),
+                csv.Split('\n', StringSplitOptions.RemoveEmptyEntries).Skip(1)
+            );
+        }
+    }
+
+    private static Task AcknowledgeAsync(RunningStore store, params Sample[] samples)
+    {
+        var delivery = new Delivery();
+        foreach (Sample sample in samples)
+        {
+            delivery.Samples.Add(delivery.Announce(new SensorChange(sample.Sensor)), sample.Time, sample.Value);
+        }
+
+        return store.Server.Sink.WriteAsync(delivery, default);
+    }
+}
