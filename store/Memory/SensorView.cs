@@ -21,9 +21,11 @@ internal readonly record struct Coverage(long Floor, long Newest, Stamp? Stamp)
 internal readonly record struct RecentSamples(
     Coverage Coverage,
     List<Reading> Readings,
-    long FirstUnsent,
-    long Awaited
-);
+    long FirstUnsent, long Awaited)
+{
+    /// <summary>Whether the head has more entries than were to be looked at.</summary>
+    public bool IsCutShort { get; init; }
+}
 
 /// <summary>What the head knows of one sensor's last sample at or before a time.</summary>
 /// <param name="IsCertain">Otherwise ClickHouse may have a later one.</param>
@@ -95,9 +97,8 @@ internal readonly struct SensorView(SampleLog log, SensorState sensor, long firs
                 Floor = floor,
             },
             areInOrder ? readings : Reading.Join([], readings.OrderBy(reading => reading.Time)),
-            earliestUnsent,
-            awaited
-        );
+            earliestUnsent, awaited)
+{ IsCutShort = maxEntries < 0 };
     }
 
     /// <param name="onlyCounted">Whether to pass over the samples that are not Good and finite.</param>

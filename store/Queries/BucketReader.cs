@@ -1,5 +1,4 @@
 using System.Runtime.CompilerServices;
-using SciTS.Core;
 using SciTS.Core.Questions;
 using SciTS.Store.Folding;
 

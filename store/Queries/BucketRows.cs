@@ -131,6 +131,7 @@ internal sealed class BucketRows(ReadSession session, QueryScope scope)
             {
                 sinceCheck = 0;
                 RefuseTooManySteps(reader.Folds);
+                await session.Store.WaitForTurnAsync(cancel);
                 await Task.Yield();
             }
 

@@ -22,16 +22,21 @@ internal sealed record HeadJoin(ClickHouseSession? ClickHouse, long Cut, List<Re
     // One query looks at no more of the head's entries. That bounds its memory, and the time that writers wait for it.
     private const int MaxEntries = 1_000_000;
 
+    // For more than these, it needs a turn.
+    private const int FewEntries = 50_000;
+
     /// <summary>Reads the head, and takes what raw retention may have removed for missing from it.</summary>
     /// <param name="share">The number of sensors among which the query's entries are shared.</param>
-    public static RecentSamples[] ReadHead(ReadSession session, IReadOnlyList<Series> series, Window window, int share)
+    public static async Task<RecentSamples[]> ReadHeadAsync(ReadSession session, IReadOnlyList<Series> series, Window window, int share, CancellationToken cancel)
     {
-        RecentSamples[] recent = session.Memory.Head.Read(
-            [.. series.Select(one => one.Id)],
-            window,
-            MaxEntries / share,
-            session.Reach
-        );
+        ulong[] ids = [.. series.Select(one => one.Id)];
+        RecentSamples[] recent = session.Memory.Head.Read(ids, window, FewEntries / share, session.Reach);
+        if (Array.Exists(recent, one => one.IsCutShort))
+        {
+            await session.Store.WaitForTurnAsync(cancel);
+            recent = session.Memory.Head.Read(ids, window, MaxEntries / share, session.Reach);
+        }
+
         long rawFrom = session.Expiry.StartOf(Tier.Raw);
         if (window.From >= rawFrom)
         {

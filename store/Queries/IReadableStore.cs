@@ -20,6 +20,9 @@ public interface IReadableStore
     /// </summary>
     bool Knows(string name);
 
+    /// <summary>Is called before work that takes much time or memory, of which only so much may run at once.</summary>
+    Task WaitForTurnAsync(CancellationToken cancel) => Task.CompletedTask;
+
     /// <summary>Gives a shared, read-only session on the store's database.</summary>
     /// <param name="fresh">Whether to wait a few seconds for what has been acknowledged to be in it.</param>
     /// <param name="notes">Gets a sentence if an answer may lack acknowledged samples.</param>

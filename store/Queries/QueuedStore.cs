@@ -1,4 +1,5 @@
 using SciTS.Core.ClickHouse;
+using SciTS.Store.Memory;
 
 namespace SciTS.Store.Queries;
 
@@ -13,6 +14,8 @@ public sealed class QueuedStore(IReadableStore store, Turns turns) : IReadableSt
     private bool hasLeft;
 
     public IReadOnlyDictionary<Tier, TimeSpan> Retention => store.Retention;
+
+    public StoreMemory Memory => store.Memory;
 
     public long MaxResultRows => store.MaxResultRows;
 

@@ -19,6 +19,9 @@ internal sealed class ReadSession(IReadableStore store, bool fresh, ICollection<
     private ClickHouseSession? clickHouse;
     private bool hasCatalog;
 
+    // A wait that has failed once is not repeated for each statement.
+    private bool mayWait = fresh;
+
     public IReadableStore Store => store;
 
     public StoreMemory Memory => store.Memory;
@@ -30,7 +33,7 @@ internal sealed class ReadSession(IReadableStore store, bool fresh, ICollection<
     /// <summary>One request goes by one state, so that its notes fit its answer.</summary>
     public Reach Reach { get; } = store.Memory.Reach;
 
-    /// <summary>Whether ClickHouse has been read although it may lack acknowledged samples.</summary>
+    /// <summary>Whether ClickHouse has been read although it may lack what the head does not have.</summary>
     public bool IsBehind { get; private set; }
 
     public static RefusedException TooManyInMemory(string what, string remedy) =>
@@ -58,21 +61,21 @@ internal sealed class ReadSession(IReadableStore store, bool fresh, ICollection<
             return clickHouse ??= await store.OpenAsync(fresh: false, notes: [], cancel);
         }
 
-        // A wait that has failed once is not repeated for each statement.
         List<string> lag = [];
-        try
+        clickHouse = await store.OpenAsync(mayWait, lag, cancel);
+        if (Memory.SentOffset >= awaited)
         {
-            clickHouse = await store.OpenAsync(fresh && !IsBehind, lag, cancel);
-        }
-        finally
-        {
-            if (!IsBehind)
-            {
-                lag.ForEach(Note);
-            }
+            return clickHouse;
         }
 
-        IsBehind |= Memory.SentOffset < awaited;
+        // The wait leaves out a commit that has not been acknowledged yet, and so does the note.
+        IsBehind = true;
+        if (lag.Count > 0 || !mayWait)
+        {
+            Note("Acknowledged writes still wait in the spool, and may be missing from this answer.");
+            mayWait = false;
+        }
+
         return clickHouse;
     }
 

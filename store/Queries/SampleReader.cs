@@ -27,7 +27,7 @@ internal sealed class SampleReader
         CancellationToken cancel
     )
     {
-        RecentSamples[] recent = HeadJoin.ReadHead(session, series, window, series.Count);
+        RecentSamples[] recent = await HeadJoin.ReadHeadAsync(session, series, window, series.Count, cancel);
         HeadJoin join = await HeadJoin.OpenAsync(session, series, recent, window, cancel);
         Array.ForEach(join.Readings, readings => readings.RemoveAll(reading => reading.Time < join.Cut));
         if (join.ClickHouse is null || join.Cut == window.From)

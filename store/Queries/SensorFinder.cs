@@ -10,6 +10,9 @@ internal sealed class SensorFinder(ReadSession session)
 {
     private const int Suggestions = 3;
 
+    // A request for more is heavy, even where the memory answers it.
+    private const int FewSensors = 2000;
+
     private bool hasNotedBackslashes;
 
     public static bool IsKnownName(IReadableStore store, string pattern) =>
@@ -48,6 +51,11 @@ internal sealed class SensorFinder(ReadSession session)
                     $"{QueryLimits.Sensors} sensors, whose names may have {QueryLimits.NameCharacters} characters together"
                 );
             }
+        }
+
+        if (found.Count > FewSensors)
+        {
+            await session.Store.WaitForTurnAsync(cancel);
         }
 
         return found;

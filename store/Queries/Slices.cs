@@ -2,7 +2,6 @@ using SciTS.Core;
 using SciTS.Core.ClickHouse;
 using SciTS.Core.Questions;
 using SciTS.Store.Folding;
-using SciTS.Store.Memory;
 using SciTS.Store.Shards;
 using SciTS.Store.Sql;
 

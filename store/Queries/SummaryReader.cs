@@ -46,7 +46,7 @@ internal sealed class SummaryReader(ReadSession session, IReadOnlyList<Series> s
         foreach (IGrouping<long, Track> group in tracks.GroupBy(track => FindKept(track, window)))
         {
             Track[] members = [.. group];
-            RecentSamples[] recent = ReadHead(members, window with { From = group.Key });
+            RecentSamples[] recent = await ReadHeadAsync(members, window with { From = group.Key }, cancel);
             foreach ((Track track, RecentSamples samples) in members.Zip(recent))
             {
                 if (track.Kept is { } kept && kept.Stamp != samples.Coverage.Stamp)
@@ -95,7 +95,7 @@ internal sealed class SummaryReader(ReadSession session, IReadOnlyList<Series> s
         return BucketStartAt(track.Kept.To);
     }
 
-    private bool TryAppendFromMemory(Track track, RecentSamples recent, Window window)
+    private static bool TryAppendFromMemory(Track track, RecentSamples recent, Window window)
     {
         long from = track.Kept?.To ?? window.From;
         if (from < window.To && !recent.Coverage.Covers(from))
@@ -151,7 +151,7 @@ internal sealed class SummaryReader(ReadSession session, IReadOnlyList<Series> s
     private async Task AppendAsync(Track[] tracks, Window window, CancellationToken cancel)
     {
         List<(Track Track, RecentSamples Recent)> open = [];
-        foreach ((Track track, RecentSamples recent) in tracks.Zip(ReadHead(tracks, window)))
+        foreach ((Track track, RecentSamples recent) in tracks.Zip(await ReadHeadAsync(tracks, window, cancel)))
         {
             track.Coverage = recent.Coverage;
             if (recent.Coverage.Covers(window.From))
@@ -215,8 +215,8 @@ internal sealed class SummaryReader(ReadSession session, IReadOnlyList<Series> s
         }
     }
 
-    private RecentSamples[] ReadHead(Track[] tracks, Window window) =>
-        HeadJoin.ReadHead(session, Array.ConvertAll(tracks, track => track.Series), window, series.Count);
+    private Task<RecentSamples[]> ReadHeadAsync(Track[] tracks, Window window, CancellationToken cancel) =>
+        HeadJoin.ReadHeadAsync(session, Array.ConvertAll(tracks, track => track.Series), window, series.Count, cancel);
 
     private long BucketStartAt(long time) => buckets.StartOf(buckets.NumberAt(time));
 

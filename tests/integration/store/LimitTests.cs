@@ -71,7 +71,7 @@ public sealed class LimitTests
 
             // It returns only once the query can write again.
             Task killing = store.Sql.ExecuteAsync(
-                "KILL QUERY WHERE query LIKE 'WITH%SELECT toUnixTimestamp64Nano%'",
+                "KILL QUERY WHERE query LIKE 'SELECT toUnixTimestamp64Nano%ORDER BY time%'",
                 default
             );
             await Assert.ThrowsAnyAsync<IOException>(async () =>
@@ -98,13 +98,10 @@ public sealed class LimitTests
                 QueryTime = TimeSpan.FromSeconds(2),
             }
         );
-        await store.Sql.ExecuteAsync(
-            "CREATE OR REPLACE VIEW gaps AS SELECT * FROM gap_reports WHERE (SELECT sum(sleep(1)) FROM "
-                + "numbers(9) SETTINGS max_block_size = 1) = 0",
-            default
-        );
-        (await store.AskAsync("gaps")).IsRefusal(
-            HttpStatusCode.RequestEntityTooLarge,
+        await store.WriteAsync(new Sample("slow", 0, SampleValue.Of(1L)));
+        await store.Sql.ExecuteAsync("ALTER TABLE samples DROP COLUMN remainder", default);
+        await store.Sql.ExecuteAsync("ALTER TABLE samples ADD COLUMN remainder Int16 ALIAS sleep(3)", default);
+        (await store.AskAsync($"query/raw?sensor=slow&{AllTime}")).IsRefusal(HttpStatusCode.RequestEntityTooLarge,
             "longer than the 2s",
             "limits.query_time"
         );
@@ -122,6 +119,6 @@ public sealed class LimitTests
 
         Reply reply = await store.AskAsync("query/raw?sensor=a&fresh=false");
         reply.IsRefusal(HttpStatusCode.ServiceUnavailable, "ClickHouse is away");
-        Assert.Contains("wait in the spool", reply.Notes);
+        Assert.Contains("away since the start", reply.Notes);
     }
 }
