@@ -61,9 +61,7 @@ internal sealed class CorrectionRunner(Pipeline pipeline, ServeSettings settings
             );
         }
 
-        return new StoreEditor(pipeline.Shards.Select(shard => shard.Connection), settings.Store, table =>
-            AfterChange?.Invoke(table)
-        );
+        return new StoreEditor(pipeline.Shards.Select(shard => shard.Connection), settings.Store, NoteChange);
     }
 
     /// <summary>The start waits for a correction that was cut off, unless that takes long.</summary>
@@ -95,6 +93,17 @@ internal sealed class CorrectionRunner(Pipeline pipeline, ServeSettings settings
     }
 
     private static TaskCompletionSource NewRound() => new(TaskCreationOptions.RunContinuationsAsynchronously);
+
+    // A retired name is listed again outside of any step.
+    private void NoteChange(string table)
+    {
+        if (table == "sensor_names")
+        {
+            pipeline.Memory.ForgetCatalog();
+        }
+
+        AfterChange?.Invoke(table);
+    }
 
     private async Task<bool> TryRoundAsync(CancellationToken cancel)
     {

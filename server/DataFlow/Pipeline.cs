@@ -83,20 +83,7 @@ internal sealed class Pipeline : IReadableStore, IDisposable
     public long MaxResultRows => settings.ResultRows;
 
     /// <summary>The spool still knows these ids, but corrections have taken their names out of the catalog.</summary>
-    public IReadOnlySet<ulong> RetiredSensors
-    {
-        get;
-        set
-        {
-            // A name that has been revived has gone into the catalog directly.
-            if (!value.SetEquals(field))
-            {
-                Memory.ForgetCatalog();
-            }
-
-            field = value;
-        }
-    } = new HashSet<ulong>();
+    public IReadOnlySet<ulong> RetiredSensors { get; set; } = new HashSet<ulong>();
 
     public bool Knows(string name)
     {

@@ -33,6 +33,17 @@ internal sealed class ServerMetrics
             description: "1 while ClickHouse takes writes."
         );
         meter.CreateObservableGauge(
+            "scits.head_bytes",
+            () => (double)pipeline.Memory.HeadBytes,
+            "By",
+            "Size of the samples in memory, which counts towards head.max_size."
+        );
+        meter.CreateObservableGauge(
+            "scits.head_answers",
+            () => Convert.ToDouble(pipeline.Memory.AnswersAlone),
+            description: "1 while the recent past is answered without asking ClickHouse for other writers' samples."
+        );
+        meter.CreateObservableGauge(
             "scits.memory_bytes",
             () => (double)Environment.WorkingSet,
             "By",

@@ -14,8 +14,8 @@ internal sealed record Slice(IReadOnlyList<ulong> Sensors, Window Window)
 
     public bool IsEmpty => Sensors.Count == 0 || Window.From >= Window.To;
 
-    /// <summary>The condition for a row to be of these sensors. ClickHouse reads one text faster than a list.</summary>
-    public string OfSensors => $"sensor_id IN CAST('[{string.Join(',', Sensors)}]', 'Array(UInt64)')";
+    /// <summary>The condition for a row to be of these sensors. </summary>
+    public string OfSensors => $"sensor_id IN {SqlText.IdsOf(Sensors)}";
 
     /// <summary>The condition for a row to lie in the slice.</summary>
     public string Condition => $"{OfSensors} AND {During("time")}";
@@ -31,7 +31,7 @@ internal sealed record Slice(IReadOnlyList<ulong> Sensors, Window Window)
 
     public static long FloorHour(long time) => Timestamps.BucketStart(time, Tier.Hour.Width);
 
-    public static long CeilingHour(long time) => FloorHour(time + (Hour - 1));
+    public static long CeilingHour(long time) => time % Hour == 0 ? time : FloorHour(time) + Hour;
 
     public Slice Before(long time) => this with { Window = Window with { To = Math.Min(Window.To, time) } };
 

@@ -68,14 +68,15 @@ internal sealed class Head(long maxBytes, Func<long> sentOffset)
 
     /// <summary>Gives what it has of each sensor in a window.</summary>
     /// <param name="maxEntries">How many of a sensor's entries may be looked at. ClickHouse must supply the rest.</param>
-    public RecentSamples[] Read(IReadOnlyList<ulong> ids, Window window, int maxEntries, Reach reach) =>
-        ReadEach(ids, reach, view => view.Read(window, maxEntries));
+    public RecentSamples[] Read(IReadOnlyList<(ulong Sensor, Window Window)> wanted, int maxEntries, Reach reach) =>
+        ReadEach(wanted, one => ViewOf(one.Sensor, reach).Read(one.Window, maxEntries));
 
     /// <summary>Gives what it knows of each sensor's last sample at or before a time.</summary>
     public LastSample[] LastUntil(IReadOnlyList<ulong> ids, long time, bool onlyCounted, Reach reach) =>
-        ReadEach(ids, reach, view => view.LastUntil(time, onlyCounted));
+        ReadEach(ids, id => ViewOf(id, reach).LastUntil(time, onlyCounted));
 
-    public Coverage[] CoverageOf(IReadOnlyList<ulong> ids, Reach reach) => ReadEach(ids, reach, view => view.Coverage);
+    public Coverage[] CoverageOf(IReadOnlyList<ulong> ids, Reach reach) =>
+        ReadEach(ids, id => ViewOf(id, reach).Coverage);
 
     /// <summary>Is called when another writer may have added samples.</summary>
     public void Unanchor()
@@ -242,17 +243,17 @@ internal sealed class Head(long maxBytes, Func<long> sentOffset)
         };
     }
 
-    private T[] ReadEach<T>(IReadOnlyList<ulong> ids, Reach reach, Func<SensorView, T> read)
+    private TResult[] ReadEach<TWanted, TResult>(IReadOnlyList<TWanted> wanted, Func<TWanted, TResult> read)
     {
-        var results = new T[ids.Count];
-        for (int first = 0; first < ids.Count; first += SensorsInOneTurn)
+        var results = new TResult[wanted.Count];
+        for (int first = 0; first < wanted.Count; first += SensorsInOneTurn)
         {
             lock (access)
             {
                 NoteSent();
-                for (int index = first; index < Math.Min(ids.Count, first + SensorsInOneTurn); index++)
+                for (int index = first; index < Math.Min(wanted.Count, first + SensorsInOneTurn); index++)
                 {
-                    results[index] = read(ViewOf(ids[index], reach));
+                    results[index] = read(wanted[index]);
                 }
             }
         }

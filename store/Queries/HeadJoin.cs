@@ -27,26 +27,25 @@ internal sealed record HeadJoin(ClickHouseSession? ClickHouse, long Cut, List<Re
 
     /// <summary>Reads the head, and takes what raw retention may have removed for missing from it.</summary>
     /// <param name="share">The number of sensors among which the query's entries are shared.</param>
-    public static async Task<RecentSamples[]> ReadHeadAsync(ReadSession session, IReadOnlyList<Series> series, Window window, int share, CancellationToken cancel)
+    public static async Task<RecentSamples[]> ReadHeadAsync(
+        ReadSession session,
+        (ulong Sensor, Window Window)[] wanted,
+        int share,
+        CancellationToken cancel
+    )
     {
-        ulong[] ids = [.. series.Select(one => one.Id)];
-        RecentSamples[] recent = session.Memory.Head.Read(ids, window, FewEntries / share, session.Reach);
+        RecentSamples[] recent = session.Memory.Head.Read(wanted, FewEntries / share, session.Reach);
         if (Array.Exists(recent, one => one.IsCutShort))
         {
             await session.Store.WaitForTurnAsync(cancel);
-            recent = session.Memory.Head.Read(ids, window, MaxEntries / share, session.Reach);
+            recent = session.Memory.Head.Read(wanted, MaxEntries / share, session.Reach);
         }
 
         long rawFrom = session.Expiry.StartOf(Tier.Raw);
-        if (window.From >= rawFrom)
-        {
-            return recent;
-        }
-
         return Array.ConvertAll(recent, one =>
             one with
             {
-                Coverage = one.Coverage with { Floor = Math.Max(one.Coverage.Floor, rawFrom), Stamp = null },
+                Coverage = one.Coverage with { Floor = Math.Max(one.Coverage.Floor, rawFrom) },
             }
         );
     }

@@ -27,7 +27,12 @@ internal sealed class SampleReader
         CancellationToken cancel
     )
     {
-        RecentSamples[] recent = await HeadJoin.ReadHeadAsync(session, series, window, series.Count, cancel);
+        RecentSamples[] recent = await HeadJoin.ReadHeadAsync(
+            session,
+            [.. series.Select(one => (one.Id, window))],
+            series.Count,
+            cancel
+        );
         HeadJoin join = await HeadJoin.OpenAsync(session, series, recent, window, cancel);
         Array.ForEach(join.Readings, readings => readings.RemoveAll(reading => reading.Time < join.Cut));
         if (join.ClickHouse is null || join.Cut == window.From)
@@ -41,7 +46,12 @@ internal sealed class SampleReader
             return new SampleReader(series, join.Readings, stored);
         }
 
-        return new SampleReader(series, [.. few.Zip(join.Readings, Reading.Join)]);
+        foreach ((List<Reading> earlier, List<Reading> later) in few.Zip(join.Readings))
+        {
+            earlier.AddRange(later);
+        }
+
+        return new SampleReader(series, few);
     }
 
     /// <summary>Gives the cells of <see cref="AnswerColumns.Raw"/>.</summary>

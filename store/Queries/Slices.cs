@@ -13,7 +13,7 @@ namespace SciTS.Store.Queries;
 /// </summary>
 internal sealed class Slices(ReadSession session, QueryScope scope)
 {
-    private const double MinSummaries = 100_000;
+    private const double MinSummaries = 50_000;
 
     private static readonly long Hour = Tier.Hour.Width.Nanoseconds();
 

@@ -1,3 +1,4 @@
+using System.Runtime.InteropServices;
 using SciTS.Core.Questions;
 using SciTS.Store.Folding;
 using SciTS.Store.Memory;
@@ -18,132 +19,127 @@ internal sealed class SummaryReader(ReadSession session, IReadOnlyList<Series> s
     public async Task<List<Summary>[]> ReadAsync(Window window, bool isKept, CancellationToken cancel)
     {
         Track[] tracks = [.. series.Select(one => new Track(one, new SummaryList(buckets, one.Known)))];
-        long wholeFrom = window.To;
-        if (isKept && buckets.EvenWidth > 0 && session.Reach != Reach.Shared)
+        long keptFrom = isKept && CanKeep(window) ? FirstWholeBucketOf(window) : window.To;
+        if (window.From < keptFrom)
         {
-            // Only whole buckets can serve a window that starts at another time.
-            long first = buckets.NumberAt(window.From);
-            wholeFrom = buckets.StartOf(first) == window.From ? window.From : Math.Min(buckets.EndOf(first), window.To);
+            await AppendAsync(tracks, window with { To = keptFrom }, cancel);
         }
 
-        if (window.From < wholeFrom)
+        if (keptFrom < window.To)
         {
-            await AppendAsync(tracks, window with { To = wholeFrom }, cancel);
-        }
-
-        if (wholeFrom < window.To)
-        {
-            await AppendAndKeepAsync(tracks, window with { From = wholeFrom }, cancel);
+            await AppendAndKeepAsync(tracks, window with { From = keptFrom }, cancel);
         }
 
         return Array.ConvertAll(tracks, track => track.List.Summaries);
     }
 
+    // What a retention is removing can change without any sample.
+    private bool CanKeep(Window window)
+    {
+        Tier tier = Tier.Rollups.LastOrDefault(buckets.Fits) ?? Tier.Raw;
+        return buckets.EvenWidth > 0 && session.Reach != Reach.Shared && !session.Expiry.HasExpired(tier, window.From);
+    }
+
+    // Only whole buckets can serve a window that starts at another time.
+    private long FirstWholeBucketOf(Window window) =>
+        window.From % buckets.EvenWidth == 0
+            ? window.From
+            : Math.Min(buckets.EndOf(buckets.NumberAt(window.From)), window.To);
+
     private async Task AppendAndKeepAsync(Track[] tracks, Window window, CancellationToken cancel)
     {
-        // The head is read only from where the kept summaries end, which most of the time is the same for all.
+        Array.ForEach(tracks, track => track.Kept = FindKept(track.Series, window));
+        long RestFrom(Track track) => track.Kept?.To ?? window.From;
+        RecentSamples[] recent = await ReadHeadAsync(tracks, track => window with { From = RestFrom(track) }, cancel);
+
         List<Track> open = [];
-        foreach (IGrouping<long, Track> group in tracks.GroupBy(track => FindKept(track, window)))
+        foreach ((Track track, RecentSamples samples) in tracks.Zip(recent))
         {
-            Track[] members = [.. group];
-            RecentSamples[] recent = await ReadHeadAsync(members, window with { From = group.Key }, cancel);
-            foreach ((Track track, RecentSamples samples) in members.Zip(recent))
+            long from = RestFrom(track);
+            if (track.Kept is { } kept && kept.Stamp != samples.Coverage.Stamp)
             {
-                if (track.Kept is { } kept && kept.Stamp != samples.Coverage.Stamp)
-                {
-                    track.Kept = null;
-                    open.Add(track);
-                }
-                else if (!TryAppendFromMemory(track, samples, window))
-                {
-                    open.Add(track);
-                }
+                track.Kept = null;
+                open.Add(track);
+            }
+            else if (from == window.To || samples.Coverage.Covers(from))
+            {
+                track.AppendKept(window with { To = from });
+                track.List.Add(samples.Readings, from);
+                track.Coverage = samples.Coverage;
+            }
+            else
+            {
+                open.Add(track);
             }
         }
 
+        // The others are read together, from the first bucket that one of them lacks.
         if (open.Count > 0)
         {
-            await AppendOpenAsync([.. open], window, cancel);
+            long from = BucketStartAt(open.Min(RestFrom));
+            open.ForEach(track => track.AppendKept(window with { To = from }));
+            await AppendAsync([.. open], window with { From = from }, cancel);
         }
 
-        foreach (Track track in session.IsBehind ? [] : tracks)
+        if (!session.IsBehind)
         {
-            Keep(track, window);
+            Array.ForEach(tracks, track => Keep(track, window));
         }
     }
 
-    /// <returns>The start of the bucket in which the sensor's kept summaries end, or that of the window.</returns>
-    private long FindKept(Track track, Window window)
+    /// <returns>Null unless something is kept from the window's start on. Its stamp has not been checked.</returns>
+    private KeptSummaries? FindKept(Series one, Window window)
     {
-        Series one = track.Series;
         if (
             !session.Memory.Kept.Summaries.TryGet((one.Id, buckets.EvenWidth, one.Needs), out KeptSummaries? kept)
             || kept.From > window.From
             || kept.To <= window.From
-            || Array.Exists(kept.Summaries, summary =>
-                summary.Start >= window.From
-                && one.Known.EdgeAfter(summary.Start) < summary.End
-                && summary.End < window.To
-            )
         )
         {
-            return window.From;
+            return null;
         }
 
         // A window that ends within them cannot use its last bucket.
-        track.Kept = kept.To <= window.To ? kept : kept with { To = BucketStartAt(window.To) };
-        return BucketStartAt(track.Kept.To);
-    }
+        kept = kept.To <= window.To ? kept : kept with { To = BucketStartAt(window.To) };
 
-    private static bool TryAppendFromMemory(Track track, RecentSamples recent, Window window)
-    {
-        long from = track.Kept?.To ?? window.From;
-        if (from < window.To && !recent.Coverage.Covers(from))
+        // Nor can a bucket be used that a new gap cuts.
+        foreach (ref readonly Summary summary in kept.Summaries.AsSpan())
         {
-            return false;
-        }
-
-        AppendKept(track, window with { To = from });
-        track.List.Add(recent.Readings, from);
-        track.Coverage = recent.Coverage;
-        return true;
-    }
-
-    // All are read from the bucket in which the first of them has nothing more kept.
-    private async Task AppendOpenAsync(Track[] open, Window window, CancellationToken cancel)
-    {
-        long from = open.Min(track => track.Kept is { } kept ? BucketStartAt(kept.To) : window.From);
-        Array.ForEach(open, track => AppendKept(track, window with { To = from }));
-        await AppendAsync(open, window with { From = from }, cancel);
-    }
-
-    private static void AppendKept(Track track, Window window)
-    {
-        foreach (ref readonly Summary summary in (track.Kept?.Summaries).AsSpan())
-        {
-            if (summary.Start >= window.From && summary.Start < window.To)
+            if (
+                summary.Start >= window.From
+                && summary.Start < kept.To
+                && one.Known.EdgeAfter(summary.Start) < summary.End
+            )
             {
-                track.List.Add(summary);
+                return kept with { To = BucketStartAt(summary.Start) };
             }
         }
+
+        return kept;
     }
 
     private void Keep(Track track, Window window)
     {
-        // A sample that came late since the kept summaries were checked may be missing from them.
+        // A sample that has come late since the kept summaries were checked may be missing from them.
         if (track.Coverage is not { Stamp: { } stamp } coverage || (track.Kept is { } used && used.Stamp != stamp))
         {
             return;
         }
 
+        // A sample that is later than the newest does not change the stamp.
         long to = coverage.Newest < window.To ? coverage.Newest + 1 : window.To;
         if (to > window.From)
         {
-            Series one = track.Series;
-            Summary[] summaries = [.. track.List.Summaries.SkipWhile(summary => summary.Start < window.From)];
+            List<Summary> all = track.List.Summaries;
+            int first = all.FindIndex(summary => summary.Start >= window.From);
             session.Memory.Kept.Summaries.Set(
-                (one.Id, buckets.EvenWidth, one.Needs),
-                new KeptSummaries(stamp, window.From, to, summaries)
+                (track.Series.Id, buckets.EvenWidth, track.Series.Needs),
+                new KeptSummaries(
+                    stamp,
+                    window.From,
+                    to,
+                    first < 0 ? [] : CollectionsMarshal.AsSpan(all)[first..].ToArray()
+                )
             );
         }
     }
@@ -151,7 +147,7 @@ internal sealed class SummaryReader(ReadSession session, IReadOnlyList<Series> s
     private async Task AppendAsync(Track[] tracks, Window window, CancellationToken cancel)
     {
         List<(Track Track, RecentSamples Recent)> open = [];
-        foreach ((Track track, RecentSamples recent) in tracks.Zip(await ReadHeadAsync(tracks, window, cancel)))
+        foreach ((Track track, RecentSamples recent) in tracks.Zip(await ReadHeadAsync(tracks, _ => window, cancel)))
         {
             track.Coverage = recent.Coverage;
             if (recent.Coverage.Covers(window.From))
@@ -164,14 +160,10 @@ internal sealed class SummaryReader(ReadSession session, IReadOnlyList<Series> s
             }
         }
 
-        foreach (var group in open.GroupBy(one => one.Track.Series.Needs))
+        foreach (var alike in open.GroupBy(one => one.Track.Series.Needs))
         {
-            await AppendStoredAsync(
-                [.. group.Select(one => one.Track)],
-                [.. group.Select(one => one.Recent)],
-                window,
-                cancel
-            );
+            Track[] members = [.. alike.Select(one => one.Track)];
+            await AppendStoredAsync(members, [.. alike.Select(one => one.Recent)], window, cancel);
         }
     }
 
@@ -189,12 +181,8 @@ internal sealed class SummaryReader(ReadSession session, IReadOnlyList<Series> s
             return;
         }
 
-        ILookup<ulong, Summary> summaries = await new StoredSummaries(
-            join.ClickHouse,
-            session.Expiry,
-            stored,
-            buckets
-        ).ReadAsync(window with { To = join.Cut }, cancel);
+        var reader = new StoredSummaries(join.ClickHouse, session.Expiry, stored, buckets);
+        ILookup<ulong, Summary> summaries = await reader.ReadAsync(window with { To = join.Cut }, cancel);
         Coverage[] afterwards = session.Memory.Head.CoverageOf([.. stored.Select(one => one.Id)], session.Reach);
         long readUntil = recent.Max(one => Math.Max(one.Coverage.Floor, join.Cut - 1));
         foreach ((int index, Track track) in tracks.Index())
@@ -206,7 +194,7 @@ internal sealed class SummaryReader(ReadSession session, IReadOnlyList<Series> s
 
             track.List.Add(join.Readings[index], join.Cut);
 
-            // ClickHouse may have given samples that came after the head was read, and which it would give again.
+            // ClickHouse may have given samples that came after the head was read, and which the head would give again.
             long newest = recent[index].Coverage.Newest;
             if (newest < readUntil && afterwards[index].Newest != newest)
             {
@@ -215,17 +203,38 @@ internal sealed class SummaryReader(ReadSession session, IReadOnlyList<Series> s
         }
     }
 
-    private Task<RecentSamples[]> ReadHeadAsync(Track[] tracks, Window window, CancellationToken cancel) =>
-        HeadJoin.ReadHeadAsync(session, Array.ConvertAll(tracks, track => track.Series), window, series.Count, cancel);
+    private Task<RecentSamples[]> ReadHeadAsync(
+        Track[] tracks,
+        Func<Track, Window> windowOf,
+        CancellationToken cancel
+    ) =>
+        HeadJoin.ReadHeadAsync(
+            session,
+            Array.ConvertAll(tracks, track => (track.Series.Id, windowOf(track))),
+            series.Count,
+            cancel
+        );
 
     private long BucketStartAt(long time) => buckets.StartOf(buckets.NumberAt(time));
 
+    /// <summary>One sensor's summaries while they are being read.</summary>
     private sealed record Track(Series Series, SummaryList List)
     {
-        /// <summary>The earlier result that its summaries begin with.</summary>
+        /// <summary>The earlier result that they begin with.</summary>
         public KeptSummaries? Kept { get; set; }
 
-        /// <summary>As of when its last summaries were read. It is null if they must not be kept.</summary>
+        /// <summary>As of when the last of them were read. It is null if they must not be kept.</summary>
         public Coverage? Coverage { get; set; }
+
+        public void AppendKept(Window window)
+        {
+            foreach (ref readonly Summary summary in (Kept?.Summaries).AsSpan())
+            {
+                if (summary.Start >= window.From && summary.Start < window.To)
+                {
+                    List.Add(summary);
+                }
+            }
+        }
     }
 }

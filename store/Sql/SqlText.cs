@@ -20,6 +20,7 @@ internal static class SqlText
 
     public static string IdsOf(IEnumerable<string> sensors) => IdsOf(sensors.Select(SensorNames.IdOf));
 
+    /// <summary>ClickHouse reads one text faster than a list.</summary>
     public static string IdsOf(IEnumerable<ulong> sensors) => $"CAST('[{string.Join(',', sensors)}]', 'Array(UInt64)')";
 
     public static string Time(long time) => $"fromUnixTimestamp64Nano({time})";
