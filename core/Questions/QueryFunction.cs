@@ -16,7 +16,7 @@ public sealed record QueryFunction(string Name, AggregateFunction? Statistic = n
     /// <summary>The seconds spent in each value. It has a row for each, and so cannot be asked with others.</summary>
     public static readonly QueryFunction TimeInState = new("time-in-state");
 
-    /// <summary>The time for which a held sensor has a value. Only the SQL views give it.</summary>
+    /// <summary>The time for which a held sensor has a value. Only the SQL views and the dashboards give it.</summary>
     public static readonly QueryFunction KnownSeconds = new("known_seconds");
 
     public static IReadOnlyList<QueryFunction> Statistics { get; } =

@@ -39,6 +39,11 @@ internal struct Totals
             return Steps.Weight > 0 ? Steps.Total / Timestamps.NanosecondsPerSecond : null;
         }
 
+        if (function == QueryFunction.KnownSeconds)
+        {
+            return IsWeightedByTime && Steps.Weight > 0 ? Steps.Weight / Timestamps.NanosecondsPerSecond : null;
+        }
+
         return function == QueryFunction.Increase ? Increase : Rate;
     }
 
