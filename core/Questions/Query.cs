@@ -19,6 +19,19 @@ public enum Weight
     Samples,
 }
 
+/// <summary>How <c>increase</c> and <c>rate</c> read a counter.</summary>
+public enum CounterRule
+{
+    /// <summary>Every fall is a reset, and raw samples are read to find them all.</summary>
+    Exact,
+
+    /// <summary>As the view <c>query_increase</c>, which believes a rollup's row that looks like a steady rise.</summary>
+    FromRollups,
+
+    /// <summary>The same for a counter whose every run reports 0 first. A fall is that or a late packet, and no growth.</summary>
+    StartsAtZero,
+}
+
 /// <summary>
 /// One of the five questions as a user asks it. It is checked and has its defaults, but its sensors have not been
 /// looked up yet.
@@ -93,6 +106,9 @@ public sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, Wi
     /// <summary>Whether a sampled sensor's value lasts until its next sample too.</summary>
     public bool StepsThroughSampled =>
         Functions.Contains(QueryFunction.Integral) || Functions.Contains(QueryFunction.TimeInState);
+
+    /// <summary>Only the dashboards choose another than the exact one.</summary>
+    public CounterRule Counters { get; init; }
 
     public CompareOperation Operation { get; init; }
 

@@ -23,7 +23,7 @@ internal sealed class BucketFold(Series series, Window window, Buckets buckets, 
     private long? unfinishedBucket;
     private Totals totals;
     private Window? stepped;
-    private double countedNanoseconds;
+    private Growth? growth;
 
     public Series Series => series;
 
@@ -103,10 +103,10 @@ internal sealed class BucketFold(Series series, Window window, Buckets buckets, 
     // The growth from one sample to the next belongs to the later one's bucket.
     private void AddGrowth(in Summary summary)
     {
-        Mark from = lastCount ?? summary.Values.First;
-        totals.Increase =
-            (totals.Increase ?? 0) + Summary.GrowthBetween(from.Value, summary.Values.First.Value) + summary.Growth;
-        countedNanoseconds += Summary.NanosecondsBetween(from.Time, summary.Values.Last.Time);
+        Growth sum = growth ?? default;
+        sum.Add(lastCount ?? summary.Values.First, summary.Values.First);
+        sum.Add(summary.Growth);
+        growth = sum;
         lastCount = summary.Values.Last;
     }
 
@@ -134,6 +134,13 @@ internal sealed class BucketFold(Series series, Window window, Buckets buckets, 
     {
         Totals finished = totals with { IsWeightedByTime = series.IsHeld };
 
+        double countedNanoseconds = 0;
+        if (growth is { } grown)
+        {
+            finished.Increase = grown.Rises + (series.FallsAreResets ? grown.AfterFalls : 0);
+            countedNanoseconds = grown.RisingNanoseconds + (series.FallsAreResets ? grown.FallingNanoseconds : 0);
+        }
+
         // A held counter that sends nothing has not grown, so its rate is over all the time in which it is known.
         if (series.IsHeld && stepped is { } known)
         {
@@ -147,7 +154,7 @@ internal sealed class BucketFold(Series series, Window window, Buckets buckets, 
         }
 
         KnownNanoseconds += totals.Steps.Weight;
-        (totals, stepped, countedNanoseconds) = (default, null, 0);
+        (totals, stepped, growth) = (default, null, null);
         return finished;
     }
 }

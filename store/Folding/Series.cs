@@ -13,6 +13,9 @@ internal sealed record Series(string Name, int Index)
 
     public Needs Needs { get; init; }
 
+    /// <summary>Whether a counter that falls has started again from zero.</summary>
+    public bool FallsAreResets { get; init; }
+
     /// <summary>It has no parts unless the steps are needed.</summary>
     public KnownTimes Known { get; init; } = KnownTimes.None;
 }

@@ -13,8 +13,11 @@ internal enum Needs
     /// <summary>The time that each value lasts.</summary>
     Steps = 4,
 
-    /// <summary>A counter's growth through its resets.</summary>
+    /// <summary>A counter's growth through the resets that a rollup shows.</summary>
     Growth = 8,
+
+    /// <summary>Also the resets that only raw samples show.</summary>
+    EveryReset = 16,
 
     /// <summary>Either of these depends on the order of the samples, and not only on the set of them.</summary>
     Order = Steps | Growth,
@@ -40,8 +43,8 @@ internal struct Summary
     /// <summary>The steps between the start and the end. Each weighs its nanoseconds.</summary>
     public Moments Steps;
 
-    /// <summary>How much a counter grew from the first counted sample to the last.</summary>
-    public double Growth;
+    /// <summary>From the first counted sample to the last.</summary>
+    public Growth Growth;
 
     /// <summary>Whether some of its steps were guessed from a rollup's mean.</summary>
     public bool IsEstimate;
@@ -63,9 +66,6 @@ internal struct Summary
         return summary;
     }
 
-    /// <summary>A counter that falls has started again from zero.</summary>
-    public static double GrowthBetween(double earlier, double later) => later >= earlier ? later - earlier : later;
-
     /// <summary>The time between two instants can be longer than a signed number holds.</summary>
     public static double NanosecondsBetween(long start, long end) => unchecked((ulong)(end - start));
 
@@ -78,12 +78,12 @@ internal struct Summary
 
         if (Values.HasValue && next.Values.HasValue)
         {
-            Growth += GrowthBetween(Values.Last.Value, next.Values.First.Value);
+            Growth.Add(Values.Last, next.Values.First);
         }
 
         Values.Add(next.Values);
         Steps.Add(next.Steps);
-        Growth += next.Growth;
+        Growth.Add(next.Growth);
         IsEstimate |= next.IsEstimate;
         End = next.End;
         Level = next.Level;

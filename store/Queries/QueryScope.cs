@@ -43,6 +43,7 @@ internal sealed record QueryScope(Query Query, IReadOnlyList<Series> Series, Win
             {
                 IsHeld = isHeld,
                 Needs = NeedsOf(query, isHeld),
+                FallsAreResets = query.Counters != CounterRule.StartsAtZero,
                 Known = isHeld ? gaps.KnownTimesOf(name, past) : KnownTimes.None,
             };
         }
@@ -76,13 +77,14 @@ internal sealed record QueryScope(Query Query, IReadOnlyList<Series> Series, Win
     private static Needs NeedsOf(Query query, bool isHeld)
     {
         Needs needs = isHeld || query.StepsThroughSampled || query.ListsExcursions ? Needs.Steps : Needs.None;
+        Needs growth = query.Counters == CounterRule.Exact ? Needs.Growth | Needs.EveryReset : Needs.Growth;
         foreach (QueryFunction function in query.Functions)
         {
             needs |= function.Statistic switch
             {
                 AggregateFunction.Stddev => Needs.Spread,
                 AggregateFunction.First or AggregateFunction.Last => Needs.Ends,
-                null when function == QueryFunction.Increase || function == QueryFunction.Rate => Needs.Growth,
+                null when function == QueryFunction.Increase || function == QueryFunction.Rate => growth,
                 _ => Needs.None,
             };
         }

@@ -4,14 +4,9 @@ using SciTS.Core.Questions;
 namespace SciTS.Store.Sql;
 
 /// <summary>A function over a group of <see cref="PartialRows"/>, and the columns that it reads.</summary>
-internal sealed record Formula(string Sql, params string[] Columns)
-{
-    public bool IsStatistic => Columns.Any(Aggregates.RollupFromSamples.ContainsKey);
+internal sealed record Formula(string Sql, params string[] Columns);
 
-    public bool HasRowsOfItsOwn => Columns is ["value_seconds" or "grown" or "per_second"];
-}
-
-/// <summary>The one definition of each function, in terms of the columns of the rollups and the steps tables.</summary>
+/// <summary>Each function of the views, in terms of the columns of the rollups and the steps tables.</summary>
 internal static class Aggregates
 {
     /// <summary>It comes after every sample, and so changes no minimum.</summary>
@@ -61,10 +56,12 @@ internal static class Aggregates
     /// <param name="held">What stands after IN for the sensors that are weighted by time, or null if none is.</param>
     public static Formula Of(QueryFunction function, string? held)
     {
-        if (function.Statistic is not { } statistic)
+        if (function == QueryFunction.KnownSeconds)
         {
-            return OverTime(function);
+            return new Formula("nullIf(sum(known), 0) / 1e9", "known");
         }
+
+        AggregateFunction statistic = function.Statistic ?? throw new ArgumentOutOfRangeException(nameof(function));
 
         Formula bySamples = BySamples(statistic);
         if (held is null || ByTime(statistic) is not { } byTime)
@@ -79,12 +76,6 @@ internal static class Aggregates
             [.. bySamples.Columns, .. byTime.Columns]
         );
     }
-
-    /// <summary>Makes a statistic NULL for a group that has only the rows of other functions.</summary>
-    public static Formula OnlyWithValues(Formula formula) =>
-        formula.IsStatistic
-            ? new Formula($"if(max(has_value), {formula.Sql}, NULL)", [.. formula.Columns, "has_value"])
-            : formula;
 
     private static Formula BySamples(AggregateFunction function) =>
         function switch
@@ -133,20 +124,5 @@ internal static class Aggregates
             ),
             _ => null,
         };
-    }
-
-    private static Formula OverTime(QueryFunction function)
-    {
-        if (function == QueryFunction.Integral)
-        {
-            return new Formula("sum(value_seconds)", "value_seconds");
-        }
-
-        if (function == QueryFunction.KnownSeconds)
-        {
-            return new Formula("nullIf(sum(known), 0) / 1e9", "known");
-        }
-
-        return function == QueryFunction.Increase ? new("sum(grown)", "grown") : new("sum(per_second)", "per_second");
     }
 }

@@ -51,20 +51,12 @@ internal static class IncreaseSql
 
     private static string RollupSpans(Selection selection)
     {
-        string beforeRaw = selection.CountersRawFrom is { } rawFrom
-            ? $" AND time < fromUnixTimestamp64Second({rawFrom.InSeconds()})"
-            : "";
         IEnumerable<string> tiers = selection
             .Plan.Where(part => part.Tier != Tier.Raw)
             .Select(part =>
                 $"SELECT sensor_id, toUnixTimestamp64Second(time) AS start, {part.Tier.Width.TotalSeconds} AS width, "
-                + $"first_sample, last_sample, lowest, highest\n{selection.From(part)} AND samples > 0{beforeRaw}"
+                + $"first_sample, last_sample, lowest, highest\n{selection.From(part)} AND samples > 0"
             );
-        if (!tiers.Any())
-        {
-            return "SELECT CAST([], 'Array(Tuple(UInt64, Int64, Int64, Int64, Float64, Int64, Float64, UInt8))')";
-        }
-
         string merged = $"""
             SELECT sensor_id, start, start + width AS end,
               min(first_sample).1 AS first_at, min(first_sample).3 AS first,
@@ -85,11 +77,6 @@ internal static class IncreaseSql
         SqlInteger spanWidth = buckets.Grain.IfMultipleOf(FinestRollup, FinestRollup, otherwise: buckets.Grain);
         var lookBack = new TierPart(Tier.Raw, window with { From = window.From.RoundDownTo(LookBack) });
         string inWindow = plan[0].Tier == Tier.Raw ? plan[0].TimeCondition : "false";
-        if (selection.CountersRawFrom is { } rawFrom)
-        {
-            inWindow += $" OR {new TierPart(Tier.Raw, window with { From = rawFrom }).TimeCondition}";
-        }
-
         string readings = $"""
             WITH toUnixTimestamp64Nano(time) AS at, arraySort(groupArray((at, ordinal, value))) AS sorted
             SELECT sensor_id, sorted.1 AS times, sorted.3 AS counts

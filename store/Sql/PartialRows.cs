@@ -1,7 +1,7 @@
 namespace SciTS.Store.Sql;
 
 /// <summary>
-/// The rows that a question aggregates. Each tier, the steps and the counters give rows of one shape, for a bucket and
+/// The rows that a question aggregates. Each tier and the steps give rows of one shape, for a bucket and
 /// a sensor. A column that a source does not have gets a value that changes no aggregate.
 /// </summary>
 /// <param name="columns">Those that the question's formulas read.</param>
@@ -19,32 +19,14 @@ internal sealed class PartialRows(Selection selection, string[] columns)
         ["known"] = "0.",
         ["area"] = "0.",
         ["squares"] = "0.",
-        ["has_value"] = "false",
-        ["value_seconds"] = "NULL",
-        ["grown"] = "NULL",
-        ["per_second"] = "NULL",
     };
 
     public string All()
     {
-        List<string> sources = [];
-        if (columns.Any(Aggregates.RollupFromSamples.ContainsKey))
+        List<string> sources = [.. selection.Plan.Select(TierRows)];
+        if (selection.Held is { } held)
         {
-            sources.AddRange(selection.Plan.Select(TierRows));
-            if (selection.Held is { } held)
-            {
-                sources.Add(StepRows(held));
-            }
-        }
-
-        if (columns.Contains("value_seconds"))
-        {
-            sources.Add(Rows(new() { ["value_seconds"] = "pieces.area / 1e9" }, PiecesOf(selection.Stepped!)));
-        }
-
-        if (columns.Contains("grown") || columns.Contains("per_second"))
-        {
-            sources.Add(CounterRows());
+            sources.Add(StepRows(held));
         }
 
         return string.Join("\nUNION ALL\n", sources);
@@ -69,7 +51,7 @@ internal sealed class PartialRows(Selection selection, string[] columns)
         if (part.Tier != Tier.Raw)
         {
             Dictionary<string, string> stored = Aggregates.RollupFromSamples.Keys.ToDictionary(column => column);
-            stored["has_value"] = "true";
+
             return Rows(
                 stored,
                 $"{selection.From(part)} AND samples > 0",
@@ -80,7 +62,7 @@ internal sealed class PartialRows(Selection selection, string[] columns)
         // With shards, a constant in GROUP BY is taken for the position of a column.
         string groups = buckets.IsWholeWindow ? "sensor_id" : "bucket, sensor_id";
         return Rows(
-            new(Aggregates.RollupFromSamples) { ["has_value"] = "true" },
+            new(Aggregates.RollupFromSamples),
             $"{selection.From(part)}\n  AND {Aggregates.IsGoodAndFinite}\nGROUP BY {groups}",
             $"{buckets.NumberAt("toUnixTimestamp64Nano(time)")} AS bucket"
         );
@@ -99,29 +81,7 @@ internal sealed class PartialRows(Selection selection, string[] columns)
             ["known"] = "known",
             ["area"] = "area",
             ["squares"] = "squares",
-            ["has_value"] = "true",
         };
         return Rows(given, PiecesOf(held));
-    }
-
-    // A held counter that sends nothing has not grown, so its rate is over all the time in which it is known.
-    private string CounterRows()
-    {
-        string growth = $"""
-            SELECT bucket, sensor_id, increase AS growth, seconds AS sampled_seconds, NULL AS known_from, NULL AS known_to
-            FROM {SqlText.Subquery(IncreaseSql.Of(selection, startsAtZero: "false"))}
-            """;
-        if (selection.Held is { } held)
-        {
-            growth += $"\nUNION ALL\nSELECT bucket, sensor_id, 0., 0., piece_start, piece_end\n{PiecesOf(held)}";
-        }
-
-        Dictionary<string, string> given = new()
-        {
-            ["grown"] = "sum(growth)",
-            ["per_second"] =
-                "sum(growth) / nullIf(ifNull((max(known_to) - min(known_from)) / 1e9, sum(sampled_seconds)), 0)",
-        };
-        return Rows(given, $"FROM {SqlText.Subquery(growth)}\nGROUP BY bucket, sensor_id");
     }
 }

@@ -114,8 +114,7 @@ internal static class QueryViews
         );
         string question = view.Question.OutOfRange(
             $"if(has_limits, {Min}, catalog[sensor_id].1)",
-            $"if(has_limits, {Max}, catalog[sensor_id].2)",
-            groups: "bucket, sensor_id"
+            $"if(has_limits, {Max}, catalog[sensor_id].2)"
         );
         return view.Create(name, $"{View.BucketTime}, sensor_id, min, max", question);
     }
@@ -130,7 +129,7 @@ internal static class QueryViews
         view.Create(
             name,
             $"{View.BucketTime}, {ColumnsOf(QueryFunction.Statistics)}",
-            view.Question.Compare(CompareOperation.Difference, QueryFunction.Statistics)
+            view.Question.Compare(QueryFunction.Statistics)
         );
 
     private static string ColumnsOf(IEnumerable<QueryFunction> functions) =>

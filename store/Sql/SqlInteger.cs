@@ -4,7 +4,7 @@ using SciTS.Core;
 namespace SciTS.Store.Sql;
 
 /// <summary>
-/// A whole number in a statement. In a query of the API it is known, and arithmetic on it is done here. In a view it
+/// A whole number in a statement. In a statement of the engine it is known, and arithmetic on it is done here. In a view it
 /// depends on a parameter, and the same arithmetic becomes SQL. So one piece of code plans both.
 /// </summary>
 /// <param name="Value">Null if only ClickHouse will know it.</param>

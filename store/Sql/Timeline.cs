@@ -8,8 +8,7 @@ namespace SciTS.Store.Sql;
 /// </summary>
 /// <param name="Sensors">What stands after IN for the sensors' ids: an array, or a subquery.</param>
 /// <param name="Window">It must not reach beyond the present.</param>
-/// <param name="Sampled">Those of the sensors whose steps end with their newest sample, and not at the present.</param>
-internal sealed record Timeline(string Sensors, SqlWindow Window, string? Sampled = null)
+internal sealed record Timeline(string Sensors, SqlWindow Window)
 {
     /// <summary>The rows of <c>earlier_hours</c>, for <see cref="Within"/>.</summary>
     public const string EarlierRows = "SELECT arrayJoin(earlier_hours)";
@@ -143,17 +142,6 @@ internal sealed record Timeline(string Sensors, SqlWindow Window, string? Sample
             ) AS concerned USING scope
             ARRAY JOIN if(scope = '*', arrayConcat(ends, [({From}, 0), ({To}, 0)]), ends) AS edge
             """;
-        if (Sampled is not null)
-        {
-            // What follows the newest sample is like a gap that never ends.
-            edges += $"""
-
-                UNION ALL
-                SELECT sensor_id, least(toUnixTimestamp64Nano(sample_time), {To}), toInt8(1)
-                FROM latest_samples FINAL WHERE sensor_id IN {Sampled}
-                """;
-        }
-
         return $"SELECT groupArray((sensor_id, at, gap_change))\nFROM {SqlText.Subquery(edges)}";
     }
 

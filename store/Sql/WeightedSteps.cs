@@ -39,14 +39,6 @@ internal sealed class WeightedSteps(Timeline timeline, Buckets buckets)
             FROM {SqlText.Subquery(Timeline.Pieces(Steps(), buckets))}
             """;
 
-    /// <summary>Gives <c>sensor_id</c>, <c>start</c>, <c>end</c> and <c>value</c> for the step of every sample.</summary>
-    public static string OfSamples(Timeline timeline)
-    {
-        // No rollup fits buckets of a nanosecond, so no summary is used.
-        string steps = new WeightedSteps(timeline, new EvenBuckets(1)).Steps();
-        return $"SELECT sensor_id, start, end, state.1 AS value\nFROM {SqlText.Subquery(steps)}";
-    }
-
     /// <summary>
     /// Gives each row of a rollup once, with its newest summary. That counts only if it is of as many samples as the row.
     /// </summary>

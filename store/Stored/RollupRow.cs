@@ -23,12 +23,12 @@ internal readonly struct RollupRow(Tier tier, GroupRow row, StepsRow? steps)
             return true;
         }
 
-        // Any other row can hide a counter's reset.
-        return !series.Needs.HasFlag(Needs.Growth) && steps is { } known && !IsCut(series, known.FirstAt, known.LastAt);
+        bool hasSteps = steps is { } known && !IsCut(series, known.FirstAt, known.LastAt);
+        return (hasSteps || !series.Needs.HasFlag(Needs.Steps)) && !MayHideReset(series);
     }
 
     /// <summary>Whether its minutes are likely to suffice where it does not.</summary>
-    public bool HasSummarisedMinutes(Series series) => steps is not null && !series.Needs.HasFlag(Needs.Growth);
+    public bool HasSummarisedMinutes(Series series) => steps is not null && !MayHideReset(series);
 
     /// <summary>Adds what it knows. Unless it suffices, the time among its samples is estimated or unknown.</summary>
     public void AddTo(SummaryList list, Series series)
@@ -55,13 +55,26 @@ internal readonly struct RollupRow(Tier tier, GroupRow row, StepsRow? steps)
 
     private static bool IsCut(Series series, long start, long end) => series.Known.EdgeAfter(start) < end;
 
+    // A counter that restarts and then passes its old value within the row looks like one that only rose.
+    private bool MayHideReset(Series series)
+    {
+        if (!series.Needs.HasFlag(Needs.Growth) || row.Highest <= row.Lowest)
+        {
+            return false;
+        }
+
+        bool showsReset = row.Lowest == 0 || row.Lowest < row.First.Value || row.Highest > row.Last.Value;
+        return showsReset || series.Needs.HasFlag(Needs.EveryReset);
+    }
+
     private Summary ToSummary()
     {
-        var summary = new Summary
+        var summary = new Summary { Values = row.Values };
+        if (row.Samples > 0)
         {
-            Values = row.Values,
-            Growth = row.Samples > 0 ? Summary.GrowthBetween(row.First.Value, row.Last.Value) : 0,
-        };
+            summary.Growth.Add(row.First, row.Last);
+        }
+
         if (steps is { } known)
         {
             var moments = new Moments(known.Known, known.Area, known.Squares);
