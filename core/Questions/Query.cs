@@ -81,6 +81,9 @@ public sealed record Query(QuestionKind Kind, IReadOnlyList<string> Patterns, Wi
     public static IReadOnlyDictionary<string, Weight> Weights { get; } =
         Enum.GetValues<Weight>().ToDictionary(weight => $"{weight}".ToLowerInvariant());
 
+    /// <summary>Whether the patterns are names of known sensors, in which * and ? are not special.</summary>
+    public bool HasWholeNames { get; init; }
+
     /// <summary>The width of a bucket. It is zero for Q1 and Q3, which have no buckets.</summary>
     public TimeSpan Every { get; init; }
 

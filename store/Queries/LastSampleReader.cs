@@ -32,6 +32,27 @@ internal sealed class LastSampleReader(ReadSession session)
         return ReadAsync(series, time, onlyCounted: false, ReadStoredAsync, cancel);
     }
 
+    /// <summary>Gives the last Good, finite sample before a time, of each sensor that has one.</summary>
+    public async Task<List<(string Sensor, long Time, double Value)>> NumbersBeforeAsync(
+        IReadOnlyList<Series> series,
+        long start,
+        CancellationToken cancel
+    )
+    {
+        List<(string, long, double)> numbers = [];
+        foreach (
+            (Series one, Reading? last) in series.Zip(await LevelsBeforeAsync(series, start, onlyCounted: true, cancel))
+        )
+        {
+            if (last is { } reading)
+            {
+                numbers.Add((one.Name, reading.Time, reading.Level));
+            }
+        }
+
+        return numbers;
+    }
+
     /// <summary>Gives samples from before a time, of which only the time and the level can be relied on.</summary>
     /// <param name="onlyCounted">Whether to pass over the samples that are not Good and finite.</param>
     public async Task<Reading?[]> LevelsBeforeAsync(

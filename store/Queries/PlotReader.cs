@@ -74,16 +74,9 @@ internal sealed class PlotReader(ReadSession session, QueryScope scope)
         }
 
         Series[] sampled = [.. scope.Series.Where(one => !one.IsHeld)];
-        Reading?[] earlier = await new LastSampleReader(session).LevelsBeforeAsync(
-            sampled,
-            Query.Window.From,
-            onlyCounted: true,
-            cancel
-        );
-        return sampled
-            .Zip(earlier)
-            .Where(one => one.Second is not null)
-            .ToDictionary(one => one.First.Name, one => one.Second!.Value.Level);
+        return (
+            await new LastSampleReader(session).NumbersBeforeAsync(sampled, Query.Window.From, cancel)
+        ).ToDictionary(one => one.Sensor, one => one.Value);
     }
 
     private IEnumerable<object?[]> StartsOf(string sensor, double value) =>

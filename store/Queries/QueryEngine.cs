@@ -1,6 +1,7 @@
 using SciTS.Core;
 using SciTS.Core.Questions;
 using SciTS.Core.Recording;
+using SciTS.Store.Folding;
 
 namespace SciTS.Store.Queries;
 
@@ -46,6 +47,17 @@ public sealed class QueryEngine(IReadableStore store, bool fresh, ICollection<st
 
     public async Task<Answer> StateAsync(StateQuery query, CancellationToken cancel) =>
         await new StateReader(Open(), query).AnswerAsync(cancel);
+
+    /// <summary>Finds the last Good, finite sample before a time, of each of these sensors that has one.</summary>
+    public async Task<List<(string Sensor, long Time, double Value)>> LastNumbersAsync(
+        IEnumerable<string> names,
+        long before,
+        CancellationToken cancel
+    )
+    {
+        Series[] series = [.. names.Distinct().Select((name, index) => new Series(name, index))];
+        return await new LastSampleReader(Open()).NumbersBeforeAsync(series, before, cancel);
+    }
 
     /// <summary>Gives the unit of each of these sensors that has one, with every acknowledged change in it.</summary>
     public async Task<Dictionary<string, string>> UnitsAsync(IEnumerable<string> names, CancellationToken cancel)
@@ -111,7 +123,9 @@ public sealed class QueryEngine(IReadableStore store, bool fresh, ICollection<st
 
     private static async Task<List<string>> FindSensorsAsync(ReadSession session, Query query, CancellationToken cancel)
     {
-        List<string> sensors = await new SensorFinder(session).FindAsync(query.Patterns, cancel);
+        List<string> sensors = query.HasWholeNames
+            ? [.. query.Patterns.Distinct()]
+            : await new SensorFinder(session).FindAsync(query.Patterns, cancel);
         if (query.Kind != QuestionKind.Compare)
         {
             sensors.Sort(StringComparer.Ordinal);
