@@ -17,6 +17,10 @@ public sealed class LocalServers(string? storeProgram = null) : IServerProvider
         new GlancesRecipe(),
     ];
 
+    // It is a download of its own that only comparisons need, so it starts only when it is named.
+    private static readonly Recipe OnRequest = new VictoriaRecipe();
+
+    /// <summary>Those that start when none is named.</summary>
     public static IReadOnlyList<string> Names { get; } = [.. Recipes.Select(recipe => recipe.Name)];
 
     public Task InstallAsync(IEnumerable<string> names, CancellationToken cancel) =>
@@ -33,8 +37,8 @@ public sealed class LocalServers(string? storeProgram = null) : IServerProvider
     }
 
     internal static Recipe RecipeOf(string name) =>
-        Recipes.FirstOrDefault(recipe => recipe.Name == name)
-        ?? throw new InputException($"'{name}' is not a service.", Spelling.Suggest(name, Names));
+        Recipes.Append(OnRequest).FirstOrDefault(recipe => recipe.Name == name)
+        ?? throw new InputException($"'{name}' is not a service.", Spelling.Suggest(name, [.. Names, OnRequest.Name]));
 
     private Recipe Find(string name)
     {

@@ -21,8 +21,10 @@ internal sealed class Harness(string launcher) : IDisposable
     public string Folder { get; } =
         Directory.CreateDirectory(UserFolders.Data($"speed-{Environment.ProcessId}")).FullName;
 
-    public static int Rounds(int usual) =>
-        int.Parse(Environment.GetEnvironmentVariable("ROUNDS") ?? $"{usual}", CultureInfo.InvariantCulture);
+    public static int Rounds(int usual) => Number("ROUNDS", usual);
+
+    public static int Number(string variable, int usual) =>
+        int.Parse(Environment.GetEnvironmentVariable(variable) ?? $"{usual}", CultureInfo.InvariantCulture);
 
     /// <param name="address">Null lets the command start the server.</param>
     public async Task<(List<Measurement> Measurements, long PeakBytes)> RunAsync(

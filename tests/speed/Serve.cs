@@ -1,7 +1,5 @@
 using System.Diagnostics;
-using System.Text.Json;
 using SciTS.Client;
-using SciTS.Core;
 using SciTS.Core.Servers;
 using SciTS.Services;
 using SciTS.Services.Processes;
@@ -79,42 +77,6 @@ internal sealed class Serve(Process process, ServerAddress address, string folde
     {
         long position = (await Client.FlushAsync(null, CancellationToken.None)).Position;
         while ((await Client.FlushAsync(position, CancellationToken.None)).UnsentBytes > 0) { }
-    }
-
-    /// <summary>
-    /// Writes one sample after another, and times each from its acknowledgement until a query that hurries nothing has
-    /// it.
-    /// </summary>
-    /// <returns>Seconds.</returns>
-    public async Task<List<double>> ProbeFreshnessAsync(Func<int, bool> goOn)
-    {
-        List<double> waits = [];
-        while (goOn(waits.Count))
-        {
-            long time = Timestamps.Now;
-            (await Http.PostAsync("write", new StringContent($"probe value=1 {time}"))).EnsureSuccessStatusCode();
-            var waited = Stopwatch.StartNew();
-            string query =
-                $"api/v1/query/raw?sensor=probe&from={Timestamps.Format(time)}&to={Timestamps.Format(time + 1)}&fresh=false";
-            while (
-                await Http.GetAsync(query) is var reply
-                && (
-                    !reply.IsSuccessStatusCode
-                    || JsonElement.Parse(await reply.Content.ReadAsStringAsync()).GetArrayLength() == 0
-                )
-            )
-            {
-                await Task.Delay(
-                    waited.Elapsed.TotalMinutes < 1
-                        ? 50
-                        : throw new TimeoutException("An acknowledged sample does not show.")
-                );
-            }
-
-            waits.Add(waited.Elapsed.TotalSeconds);
-        }
-
-        return waits;
     }
 
     public async ValueTask DisposeAsync()

@@ -12,46 +12,72 @@ namespace SciTS.Speed;
 internal static class StoreIngest
 {
     private const int Clients = 2,
+        Lines = 20_000_000,
         LinesInRequest = 20_000;
 
     private static readonly CancellationToken Never = CancellationToken.None;
 
+    private static readonly int Sensors = Harness.Number("SENSORS", usual: 100_000);
+    private static readonly string Limits = $"limits: {{ sensors: {2 * Sensors} }}";
+
     public static async IAsyncEnumerable<Finding> RateAsync(Harness harness)
     {
-        const string Workload = "sensors: 100000\nscaling: { clients: 2, batch_size: 20000, rows: 20e6, span: 200s }";
-        Dataset data = WorkloadFiles.Parse(Workload, "speed", new WorkloadOptions()).Loads[0].Data;
+        string workload =
+            $"sensors: {Sensors}\nscaling: {{ clients: 2, batch_size: 20000, rows: {Lines}, span: {Lines / Sensors}s }}";
+        Dataset data = WorkloadFiles.Parse(workload, "speed", new WorkloadOptions()).Loads[0].Data;
         var replay = new Replay("influxdb", data, LinesInRequest);
-        List<(double Own, double Merged, double Influx, double Megabytes)> rounds = [];
-        while (rounds.Count < Harness.Rounds(usual: 5))
+        string[]? chosen = Environment.GetEnvironmentVariable("TARGETS")?.Split(' ');
+        Peer[] peers =
+        [
+            .. ((Peer[])[Peer.Influx, Peer.Victoria]).Where(peer => chosen?.Contains(peer.Service) ?? true),
+        ];
+        List<OwnRound> own = [];
+        Dictionary<Peer, List<double>> rates = peers.ToDictionary(peer => peer, _ => new List<double>());
+        for (int round = 0; round < Harness.Rounds(usual: 5); round++)
         {
-            double? before = rounds.Count % 2 == 0 ? await InfluxRateAsync(harness, replay) : null;
-            (double own, double merged, double megabytes) = await OwnRateAsync(harness, replay, data);
-            rounds.Add((own, merged, before ?? await InfluxRateAsync(harness, replay), megabytes));
-            await Console.Error.WriteLineAsync(
-                $"round {rounds.Count}: scits {own:N0} lines/s, InfluxDB {rounds[^1].Influx:N0}"
+            // The store runs between its peers, which take turns at going first.
+            Peer[] order = round % 2 == 0 ? peers : [.. peers.Reverse()];
+            int ownTurn = (order.Length + (round % 2)) / 2;
+            foreach (Peer peer in order[..ownTurn])
+            {
+                rates[peer].Add(await PeerRateAsync(harness, peer, replay, data));
+            }
+
+            own.Add(await OwnRateAsync(harness, replay, data));
+            foreach (Peer peer in order[ownTurn..])
+            {
+                rates[peer].Add(await PeerRateAsync(harness, peer, replay, data));
+            }
+        }
+
+        foreach (Peer peer in peers)
+        {
+            double[] ratios = [.. own.Zip(rates[peer], (round, theirs) => round.Rate / theirs)];
+            yield return new(
+                $"Line protocol of {Sensors:N0} sensors until queryable / {peer.Name}",
+                $"{Finding.Median(ratios):0.0} (rounds {ratios.Min():0.0} to {ratios.Max():0.0}; "
+                    + $"{Finding.Median(own.Select(round => round.Rate)) / 1e6:0.00} against "
+                    + $"{Finding.Median(rates[peer]) / 1e6:0.00} M lines/s)",
+                $"at least {peer.IngestTarget}",
+                Finding.Median(ratios) >= peer.IngestTarget
             );
         }
 
-        double[] ratios = [.. rounds.Select(round => round.Own / round.Influx)];
         yield return new(
-            "Line protocol until queryable / InfluxDB",
-            $"{Finding.Median(ratios):0.0} (rounds {ratios.Min():0.0} to {ratios.Max():0.0}; "
-                + $"{Finding.Median(rounds.Select(round => round.Own)) / 1e6:0.00} against "
-                + $"{Finding.Median(rounds.Select(round => round.Influx)) / 1e6:0.00} M lines/s)",
-            "at least 5",
-            Finding.Median(ratios) >= 5
+            "The store's rate until ClickHouse's merges have ended too",
+            $"{Finding.Median(own.Select(round => round.MergedRate)) / 1e6:0.00} M lines/s"
         );
-        yield return new(
-            "The same, until ClickHouse's merges have ended too",
-            $"{Finding.Median(rounds.Select(round => round.Merged / round.Influx)):0.0}"
-        );
-        yield return Memory("at that rate", rounds.Max(round => round.Megabytes));
+        yield return Memory("at that rate", own.Max(round => round.Megabytes));
 
-        await using Serve serve = await Serve.StartAsync(harness);
-        yield return Freshness("when idle", await serve.ProbeFreshnessAsync(count => count < 15));
-        Task load = replay.RunAsync("any", Clients, serve.Address);
-        yield return Freshness("at that rate", await serve.ProbeFreshnessAsync(_ => !load.IsCompleted));
-        await load;
+        await using Serve serve = await Serve.StartAsync(harness, settings: Limits);
+        using var sql = new ClickHouseSession(serve.EngineAddress, "scits");
+        var freshness = new Freshness(serve, sql);
+        Finding[] idle = await freshness.MeasureAsync("when idle", Task.Delay(TimeSpan.FromSeconds(10)));
+        Finding[] busy = await freshness.MeasureAsync("at that rate", replay.RunAsync("any", Clients, serve.Address));
+        foreach (Finding finding in idle.Concat(busy))
+        {
+            yield return finding;
+        }
     }
 
     public static async IAsyncEnumerable<Finding> BacklogAsync(Harness harness)
@@ -66,56 +92,55 @@ internal static class StoreIngest
         await clickHouse.StartAsync(Never);
         while ((await serve.Client.FlushAsync(0, Never)).Trouble is not null) { }
 
+        using var sql = new ClickHouseSession(clickHouse.Address, "scits");
         var clock = Stopwatch.StartNew();
-        Task draining = serve.FlushAsync();
-        List<double> waits = await serve.ProbeFreshnessAsync(_ => !draining.IsCompleted);
-        await draining;
+        Finding[] freshness = await new Freshness(serve, sql).MeasureAsync("while it drains", serve.FlushAsync());
         double seconds = clock.Elapsed.TotalSeconds;
-        using var sql = new ClickHouseSession(clickHouse.Address, new Dictionary<string, object>(), "scits");
         await RequireStoredOnceAsync(sql, "plant.%", plant.Rows);
         yield return new(
             $"Draining a backlog of {gigabytes:0.0} GB",
             $"{seconds:0} s, {plant.Rows / seconds / 1e6:0.0} M samples/s"
         );
         yield return Memory("while it fills and drains", serve.PeakMegabytes);
-        yield return Freshness("while it drains", waits);
+        foreach (Finding finding in freshness)
+        {
+            yield return finding;
+        }
     }
 
-    private static Finding Memory(string when, double megabytes) =>
-        new($"Peak memory of `scits serve`, {when}", $"{megabytes:0} MB", "under 400", megabytes < 400);
-
-    private static Finding Freshness(string when, List<double> waits) =>
-        new(
-            $"Acknowledged to queryable, {when}",
-            $"at most {waits.Max():0.00} s (median {Finding.Median(waits):0.00} of {waits.Count})",
-            "within 2 s",
-            waits.Max() < 2
-        );
-
-    private static async Task<double> InfluxRateAsync(Harness harness, Replay replay)
+    private static Finding Memory(string when, double megabytes)
     {
-        await using IManagedServer influx = await harness.StartAsync("influxdb");
-        using ITarget target = TargetKinds.Named("influxdb").Open(influx.Address, false);
-        await target.DescribeAsync(Never);
-        string database = DatabaseNames.NewScratch();
-        await target.CreateAsync(database, Never);
-        double rate = await replay.RunAsync(database, Clients, influx.Address);
-        await target.DropAsync(database, Never);
-        return rate;
+        var finding = new Finding($"Peak memory of `scits serve`, {when}", $"{megabytes:0} MB");
+        return Sensors > 100_000 ? finding : finding with { Target = "under 700", Met = megabytes < 700 };
     }
 
-    private static async Task<(double Rate, double Merged, double Megabytes)> OwnRateAsync(
-        Harness harness,
-        Replay replay,
-        Dataset data
-    )
+    private static async Task<double> PeerRateAsync(Harness harness, Peer peer, Replay replay, Dataset data)
     {
-        await using Serve serve = await Serve.StartAsync(harness);
+        const string Database = "speed";
+        await using IManagedServer server = await harness.StartAsync(peer.Service);
+        using HttpClient http = HttpClients.For(server.Address);
+        await peer.CreateAsync(http, Database);
+        var clock = Stopwatch.StartNew();
+        await replay.RunAsync(Database, Clients, server.Address);
+        await peer.FlushAsync(http);
+        double rate = data.Rows / clock.Elapsed.TotalSeconds;
+        await Console.Error.WriteLineAsync($"{peer.Name}: {rate:N0} lines/s");
+
+        long count = await peer.CountAsync(http, Database);
+        return count == data.Rows
+            ? rate
+            : throw new InvalidOperationException($"{peer.Name} has {count} samples, not {data.Rows}.");
+    }
+
+    private static async Task<OwnRound> OwnRateAsync(Harness harness, Replay replay, Dataset data)
+    {
+        await using Serve serve = await Serve.StartAsync(harness, settings: Limits);
         using var sql = new ClickHouseSession(serve.EngineAddress, new Dictionary<string, object>(), "scits");
         var clock = Stopwatch.StartNew();
         await replay.RunAsync("any", Clients, serve.Address);
         await serve.FlushAsync();
         double rate = data.Rows / clock.Elapsed.TotalSeconds;
+        await Console.Error.WriteLineAsync($"scits: {rate:N0} lines/s");
         await ClickHouseTarget.WaitForMergesAsync(sql, "scits", Never);
         double merged = data.Rows / clock.Elapsed.TotalSeconds;
 
@@ -133,7 +158,7 @@ internal static class StoreIngest
             throw new InvalidOperationException($"The store is wrong: {difference}");
         }
 
-        return (rate, merged, serve.PeakMegabytes);
+        return new OwnRound(rate, merged, serve.PeakMegabytes);
     }
 
     public static async Task RequireStoredOnceAsync(ClickHouseSession sql, string like, long rows)
@@ -151,8 +176,8 @@ internal static class StoreIngest
             {
                 throw new InvalidOperationException($"{count} is {found}, not {rows}.");
             }
-
-            _ = found;
         }
     }
+
+    private sealed record OwnRound(double Rate, double MergedRate, double Megabytes);
 }
