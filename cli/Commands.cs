@@ -4,8 +4,13 @@ namespace SciTS.Cli;
 
 internal static class Commands
 {
-    public static RootCommand Root { get; } =
-        new("Monitoring and process data for physics experiments.")
+    private const string Description = "Monitoring and process data for physics experiments.";
+
+    // A sensor's name may begin with @.
+    private static readonly ParserConfiguration Parsing = new() { ResponseFileTokenReplacer = null };
+
+    public static RootCommand Root =>
+        field ??= new(Description)
         {
             DemoCommand.Create(),
             BenchCommands.Create(),
@@ -27,7 +32,10 @@ internal static class Commands
             PlanCommands.Create(),
         };
 
-    // A sensor's name may begin with @.
-    public static ParseResult Parse(IReadOnlyList<string> words) =>
-        Root.Parse(words, new ParserConfiguration { ResponseFileTokenReplacer = null });
+    public static ParseResult Parse(IReadOnlyList<string> words)
+    {
+        // Scripts call this one in loops, and making all the others would take longer than its answer.
+        RootCommand root = words is [QueryCommand.Name, ..] ? new(Description) { QueryCommand.Create() } : Root;
+        return root.Parse(words, Parsing);
+    }
 }

@@ -6,6 +6,8 @@ namespace SciTS.Cli;
 
 internal static class QueryCommand
 {
+    public const string Name = "query";
+
     public static Command Create()
     {
         Argument<string> question = new Argument<string>("NAME")
@@ -33,7 +35,7 @@ internal static class QueryCommand
             "FILE",
             "Draw the answer, as .png or .svg. Add --format or --output to get the rows too."
         );
-        var command = new Command("query", "Ask the store one of the five questions.")
+        var command = new Command(Name, "Ask the store one of the five questions.")
         {
             question.Suggesting(QuestionNames.All.Values),
             sensors,

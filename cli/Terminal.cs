@@ -11,9 +11,9 @@ internal sealed class Terminal : IDisplay
     private static readonly TimeSpan Redraw = TimeSpan.FromMilliseconds(250);
     private static readonly TimeSpan LogEvery = TimeSpan.FromSeconds(10);
 
-    private readonly IAnsiConsole progress = AnsiConsole.Create(
-        new AnsiConsoleSettings { Out = new AnsiConsoleOutput(Console.Error) }
-    );
+    // It is slow to make, and most commands show no progress.
+    private IAnsiConsole Display =>
+        field ??= AnsiConsole.Create(new AnsiConsoleSettings { Out = new AnsiConsoleOutput(Console.Error) });
 
     public static void Print(TextTable table)
     {
@@ -55,15 +55,15 @@ internal sealed class Terminal : IDisplay
             }
         }
 
-        if (Console.IsErrorRedirected || !progress.Profile.Capabilities.Ansi)
+        if (Console.IsErrorRedirected || !Display.Profile.Capabilities.Ansi)
         {
             return FollowAsync(LogEvery, () =>
                 Say(total > 0 ? $"{label}: {100.0 * Volatile.Read(ref done) / total:0}%" : $"{label} ...")
             );
         }
 
-        progress.Profile.Capabilities.Interactive = true;
-        return progress
+        Display.Profile.Capabilities.Interactive = true;
+        return Display
             .Progress()
             .AutoClear(true)
             .AutoRefresh(false)

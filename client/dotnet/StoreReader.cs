@@ -1,5 +1,5 @@
-using System.Net.Http.Json;
 using System.Text;
+using System.Web;
 using SciTS.Client.Formats;
 using SciTS.Core;
 using SciTS.Core.Api;
@@ -64,12 +64,26 @@ public sealed class StoreReader(StoreClient client, IDisplay display)
         using HttpResponseMessage reply = await client.SendAsync(
             HttpMethod.Post,
             Routes.Sensors,
-            JsonContent.Create(parameters.Values),
+            BodyOf(parameters),
             cancel
         );
         ShowNotes(reply);
         CatalogEditReply changed = await client.ReadJsonAsync<CatalogEditReply>(reply, cancel);
         display.Say($"Changed {Printable.Count(changed.Sensors, "sensor")}.");
+    }
+
+    // The serializer, and even its writer, take longer to start than a query takes.
+    private static StringContent BodyOf(QueryParameters parameters)
+    {
+        static string Quoted(string text) => HttpUtility.JavaScriptStringEncode(text, addDoubleQuotes: true);
+
+        List<string> members = [];
+        foreach ((string name, List<string> values) in parameters.Values)
+        {
+            members.Add($"{Quoted(name)}:[{string.Join(',', values.ConvertAll(Quoted))}]");
+        }
+
+        return new StringContent($"{{{string.Join(',', members)}}}", Encoding.UTF8, "application/json");
     }
 
     private async Task GetAsync(
@@ -104,7 +118,7 @@ public sealed class StoreReader(StoreClient client, IDisplay display)
         using HttpResponseMessage reply = await client.SendAsync(
             HttpMethod.Post,
             $"{path}?format={format.Name}",
-            JsonContent.Create(parameters.Values),
+            BodyOf(parameters),
             cancel
         );
         await CopyAsync(reply, format, output, file, cancel);
