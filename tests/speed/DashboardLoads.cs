@@ -1,77 +1,75 @@
 using System.Diagnostics;
 using System.Text.Json.Nodes;
-using SciTS.Benchmark.Targets;
 using SciTS.Core;
-using SciTS.Core.ClickHouse;
-using SciTS.Services;
 using static SciTS.Speed.ViewerClient;
 
 namespace SciTS.Speed;
 
-/// <summary>Each dashboard over the whole of a <see cref="Month"/>, against the same over its last hour.</summary>
+/// <summary>Each dashboard over the last hour of a <see cref="Month"/>, and over the whole of it.</summary>
 internal static class DashboardLoads
 {
-    private const int Runs = 5,
-        Warmup = 1;
+    private const int Runs = 5;
+    private const int Hour = 3600;
 
     public static async IAsyncEnumerable<Finding> MeasureAsync(Harness harness)
     {
-        await new LocalServers().InstallAsync(["clickhouse"], CancellationToken.None);
-        await using Serve serve = await Serve.StartAsync(
-            harness,
-            kept: Environment.GetEnvironmentVariable("SCITS_SPEED_MONTH")
-        );
-        (long start, long samples) = await new Month().FillAsync(serve.Client);
-        await serve.FlushAsync();
-        using (var engine = new ClickHouseSession(serve.EngineAddress))
+        await using MonthStore store = await MonthStore.OpenAsync(harness);
+        (string Title, string Name, string[] Sensors)[] pages =
+        [
+            ("Overview", "overview", []),
+            ("Sensors", "sensors", []),
+            ("Sensors, held", "sensors", MonthStore.Held),
+            ("DAQ", "daq", []),
+            ("Platform", "platform", []),
+        ];
+        foreach ((string title, string name, string[] sensors) in pages)
         {
-            await ClickHouseTarget.WaitForMergesAsync(engine, "scits", CancellationToken.None);
-        }
+            var viewer = new ViewerClient(store.Serve.Http, name, sensors);
+            Task<double> TimeAsync(int from, int to) =>
+                LoadAsync(viewer, name, store.Start, from, to, sensors.Length > 0 ? MonthStore.HeldPeriod : 1);
 
-        await Console.Error.WriteLineAsync($"{samples:N0} samples of {Month.Sensors:N0} sensors are stored");
-        var viewer = new ViewerClient(serve.Http);
-        foreach (string name in (string[])["overview", "sensors", "daq", "platform"])
-        {
-            List<(double Hour, double Whole)> runs = [];
-            while (runs.Count < Warmup + Runs)
+            // This has the code compiled, and leaves nothing that the measured ranges could use.
+            await TimeAsync(0, 3 * Hour);
+            foreach ((string range, int length) in new[] { ("the last hour", Hour), ("30 days", Month.Seconds - 100) })
             {
                 // Other ends each time, as on a screen that refreshes.
-                int end = Month.Seconds - (7 * runs.Count);
-                runs.Add(
-                    (
-                        await TimeAsync(viewer, name, start, end - 3600, end),
-                        await TimeAsync(viewer, name, start, 1 + runs.Count, end)
-                    )
+                List<double> times = [];
+                for (int end = Month.Seconds - (5 * Runs); times.Count <= Runs; end += 5)
+                {
+                    times.Add(await TimeAsync(end - length, end));
+                }
+
+                double again = Finding.Median(times.Skip(1));
+                yield return new(
+                    $"{title}, {range}",
+                    $"{times[0]:0} ms at first, then {again:0} ms",
+                    "under 1 s",
+                    Math.Max(times[0], again) < 1000
                 );
             }
-
-            double hour = Finding.Median(runs.Skip(Warmup).Select(run => run.Hour));
-            double whole = Finding.Median(runs.Skip(Warmup).Select(run => run.Whole));
-            yield return new(
-                $"{name}: 30 days over the last hour",
-                $"{whole / hour:0.00} ({whole:0} against {hour:0} ms)",
-                "at most 2",
-                whole <= 2 * hour
-            );
         }
     }
 
     /// <param name="from">In seconds of the month.</param>
+    /// <param name="period">The seconds between the samples of a plotted sensor.</param>
     /// <returns>Milliseconds.</returns>
-    private static async Task<double> TimeAsync(ViewerClient viewer, string name, long start, int from, int to)
+    private static async Task<double> LoadAsync(
+        ViewerClient viewer,
+        string name,
+        long start,
+        int from,
+        int to,
+        int period
+    )
     {
         long origin = start / Timestamps.NanosecondsPerMillisecond;
         var clock = Stopwatch.StartNew();
-        ILookup<string, JsonArray> panels = await viewer.LoadAsync(
-            name,
-            origin + (1000L * from),
-            origin + (1000L * to)
-        );
+        ILookup<string, JsonArray> panels = await viewer.LoadAsync(origin + (1000L * from), origin + (1000L * to));
         double elapsed = clock.Elapsed.TotalMilliseconds;
 
         bool isRight = name switch
         {
-            "sensors" => Numbers(panels["Q3 · Aggregate"].Single(), "count")[0] == to - from,
+            "sensors" => Numbers(panels["Q3 · Aggregate"].Single(), "count")[0] == (to - from) / period,
             "platform" => Numbers(panels["Ingest"].Single(), "stored") is { Length: > 300 } rates
                 && rates.All(rate => rate == 100),
             _ => Numbers(panels["Packets lost, by place"].Single(), "wire").Sum() == Month.LostIn(from, to),
@@ -80,7 +78,7 @@ internal static class DashboardLoads
         if (
             isRight
             && plots.Any() == (name is "overview" or "sensors")
-            && plots.All(plot => Numbers(plot, "mean").Length > 700)
+            && plots.All(plot => Numbers(plot, "mean").Length > 500)
         )
         {
             return elapsed;

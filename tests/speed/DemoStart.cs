@@ -53,10 +53,10 @@ internal static class DemoStart
             } while (line.Length < 2);
 
             using HttpClient http = HttpClients.For(new ServerAddress { Endpoint = new Uri(line[1]) });
-            var viewer = new ViewerClient(http);
+            var viewer = new ViewerClient(http, "overview");
             async Task<double> UntilAsync(long from, Func<ILookup<string, JsonArray>, bool> shows)
             {
-                while (!shows(await viewer.LoadAsync("overview", from, NowMs())))
+                while (!shows(await viewer.LoadAsync(from, NowMs())))
                 {
                     await Task.Delay(
                         clock.Elapsed.TotalMinutes < 5 ? 500 : throw new TimeoutException("The demo shows no data.")

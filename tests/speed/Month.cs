@@ -147,6 +147,25 @@ internal sealed class Month
         return (start, sent);
     }
 
+    /// <summary>Sends what the fast sensors have said since the month ended, as far as the last hour.</summary>
+    public async Task CatchUpAsync(ISampleSink sink, long start)
+    {
+        const string Source = "after the month";
+        string? sent = await sink.CheckpointAsync(Source, CancellationToken.None);
+        int now = (int)((Timestamps.Now - start) / Timestamps.NanosecondsPerSecond);
+        var delivery = new Delivery { Checkpoint = new Checkpoint(Source, sent, $"{now}") };
+        for (int second = Math.Max(now - 3600, sent is null ? Seconds : int.Parse(sent, null)); second < now; second++)
+        {
+            foreach ((SensorChange sensor, _, Func<int, double> value) in fast.Where(one => second % one.Period == 0))
+            {
+                long time = start + (second * Timestamps.NanosecondsPerSecond);
+                delivery.Samples.Add(SensorNames.IdOf(sensor.Name), time, SampleValue.Of(value(second)));
+            }
+        }
+
+        await sink.WriteAsync(delivery, CancellationToken.None);
+    }
+
     private static int OfRun(int second) => (second + 1234) % Day;
 
     private void Add(string measurement, string tags, int period, Func<int, double> value, string fields) =>

@@ -22,6 +22,8 @@ Dictionary<string, Func<Harness, IAsyncEnumerable<Finding>>> all = new()
     ["opcua"] = BridgeRates.SteadyAsync,
     ["opcua-highest"] = BridgeRates.HighestAsync,
     ["dashboards"] = DashboardLoads.MeasureAsync,
+    ["walls"] = WallScreens.MeasureAsync,
+    ["startup"] = QueryStartup.MeasureAsync,
     ["demo"] = DemoStart.MeasureAsync,
 };
 string[] parts = args.Length > 1 ? args[1..] : [.. all.Keys];

@@ -1,3 +1,4 @@
+using System.Diagnostics;
 using System.Net.Http.Json;
 using System.Text;
 using System.Text.Json;
@@ -6,15 +7,20 @@ using System.Text.Json.Nodes;
 namespace SciTS.Speed;
 
 /// <summary>
-/// Makes the requests with which the viewer opens a dashboard: its variables, and then all panels and annotations at
-/// once.
+/// Makes the requests of one browser that shows a dashboard: its variables, and then all panels and annotations at once.
 /// </summary>
-internal sealed class ViewerClient(HttpClient http)
+/// <param name="sensors">The chosen ones, or none for the dashboard's own choice.</param>
+internal sealed class ViewerClient(HttpClient http, string name, params string[] sensors)
 {
-    private JsonArray? layouts;
+    private static readonly TimeSpan OptionsLast = TimeSpan.FromSeconds(30);
 
+    private readonly Stopwatch sinceChosen = new();
+    private JsonArray? layouts;
+    private Dictionary<string, string[]> chosen = [];
+
+    /// <param name="refreshMs">Zero if the page is opened, and otherwise the interval at which it refreshes.</param>
     /// <returns>Each panel's columns, under the panel's title.</returns>
-    public async Task<ILookup<string, JsonArray>> LoadAsync(string name, long fromMs, long toMs)
+    public async Task<ILookup<string, JsonArray>> LoadAsync(long fromMs, long toMs, int refreshMs = 0)
     {
         async Task<JsonNode> AskAsync(string part, Dictionary<string, string[]> variables)
         {
@@ -24,6 +30,7 @@ internal sealed class ViewerClient(HttpClient http)
                     from = fromMs,
                     to = toMs,
                     variables,
+                    maxAge = refreshMs,
                 }
             );
             using HttpResponseMessage reply = await http.PostAsync(
@@ -40,12 +47,17 @@ internal sealed class ViewerClient(HttpClient http)
         }
 
         layouts ??= await http.GetFromJsonAsync<JsonArray>("viewer/dashboards");
-        Dictionary<string, string[]> chosen = (await AskAsync("variables", []))
-            .AsArray()
-            .ToDictionary(
-                choice => $"{choice!["name"]}",
-                choice => choice!["chosen"]!.AsArray().Select(option => $"{option!["value"]}").ToArray()
-            );
+        if (refreshMs == 0 || sinceChosen.Elapsed > OptionsLast)
+        {
+            chosen = (await AskAsync("variables", new() { ["sensor"] = sensors }))
+                .AsArray()
+                .ToDictionary(
+                    choice => $"{choice!["name"]}",
+                    choice => choice!["chosen"]!.AsArray().Select(option => $"{option!["value"]}").ToArray()
+                );
+            sinceChosen.Restart();
+        }
+
         List<(string Title, Task<JsonNode> Frame)> panels =
         [
             .. from panel in layouts!.Single(layout => $"{layout!["uid"]}" == $"scits-{name}")!["panels"]!.AsArray()
