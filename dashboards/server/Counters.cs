@@ -33,43 +33,64 @@ internal static class Counters
     public static async Task<List<Growth>> ReadAsync(
         Readings readings,
         Series series,
-        IEnumerable<string> sensors,
+        ICollection<string> sensors,
         TimeRange steps
     )
     {
-        List<Bucket> buckets = await readings.BucketsAsync(sensors, steps, Functions, Weight.Samples);
-        List<Growth> growth = buckets.ConvertAll(one => new Growth(
-            one.TimeMs,
-            one.Sensor,
-            one.Figures[0] ?? 0,
-            one.Figures[1]
-        ));
         if (!series.StartsAtZero)
         {
-            return growth;
+            return (await readings.BucketsAsync(sensors, steps, Functions, Weight.Samples)).ConvertAll(GrowthOf);
         }
 
-        ILookup<string, Bucket> bySensor = buckets.ToLookup(bucket => bucket.Sensor);
-        List<Reading> earlier = await readings.EarlierAsync(bySensor.Select(counter => counter.Key), steps.From);
-        Dictionary<string, Reading?> earlierOf = earlier.ToDictionary(one => one.Sensor, one => (Reading?)one);
-        HashSet<string> fallen =
-        [
-            .. bySensor
+        // Over a long range the engine would read the raw samples around each restart, only for them to be read again.
+        long length = steps.To - steps.From;
+        HashSet<string> fallen = length > MaxRawRangeMs ? await PlainlyFallenAsync(readings, sensors, steps) : [];
+        ILookup<string, Bucket> bySensor = (
+            await readings.BucketsAsync(sensors.Except(fallen), steps, Functions, Weight.Samples)
+        ).ToLookup(bucket => bucket.Sensor);
+        Dictionary<string, Reading?> earlierOf = (
+            await readings.EarlierAsync(bySensor.Select(counter => counter.Key), steps.From)
+        ).ToDictionary(one => one.Sensor, one => (Reading?)one);
+        fallen.UnionWith(
+            bySensor
                 .Where(counter => Falls(earlierOf.GetValueOrDefault(counter.Key), counter))
-                .Select(counter => counter.Key),
+                .Select(counter => counter.Key)
+        );
+        List<Growth> growth =
+        [
+            .. bySensor.Where(counter => !fallen.Contains(counter.Key)).SelectMany(buckets => buckets.Select(GrowthOf)),
         ];
         if (fallen.Count == 0)
         {
             return growth;
         }
 
-        long length = steps.To - steps.From;
         bool isShort = length <= MaxRawRangeMs && length / 1000 * fallen.Count <= MaxRawSensorSeconds;
-        List<Growth> again =
+        growth.AddRange(
             isShort && readings.HasRawSamplesAt(steps.From)
                 ? await FromSamplesAsync(readings, fallen, steps, earlierOf)
-                : await FromViewAsync(readings, fallen, steps);
-        return [.. growth.Where(one => !fallen.Contains(one.Sensor)), .. again];
+                : await FromViewAsync(readings, fallen, steps)
+        );
+        return growth;
+    }
+
+    private static Growth GrowthOf(Bucket bucket) =>
+        new(bucket.TimeMs, bucket.Sensor, bucket.Figures[0] ?? 0, bucket.Figures[1]);
+
+    /// <summary>Finds the counters with a step whose lowest reading is below its first.</summary>
+    private static async Task<HashSet<string>> PlainlyFallenAsync(
+        Readings readings,
+        ICollection<string> sensors,
+        TimeRange steps
+    )
+    {
+        List<Bucket> buckets = await readings.BucketsAsync(
+            sensors,
+            steps,
+            [AggregateFunction.Min, AggregateFunction.First],
+            Weight.Samples
+        );
+        return [.. buckets.Where(bucket => bucket.Figures[0] < bucket.Figures[1]).Select(bucket => bucket.Sensor)];
     }
 
     // Only through a fall does a counter grow by more than its readings differ.

@@ -19,6 +19,7 @@ internal sealed record FaultySensor(
     bool IsOutdated = false
 )
 {
+    private const int MaxSmallCatalog = 2000;
     private const long HourMs = 3_600_000;
     private const long DayMs = 24 * HourMs;
 
@@ -61,14 +62,43 @@ internal sealed record FaultySensor(
             );
     }
 
+    /// <summary>
+    /// Gives the sensors that may be faulty. ClickHouse goes through a large catalog several times faster than the
+    /// engine lists it, so it narrows that down, unless it is away.
+    /// </summary>
+    private static async Task<List<CatalogEntry>> SuspectsAsync(Readings readings)
+    {
+        List<CatalogEntry> first = await readings
+            .CatalogAsync("*")
+            .Take(MaxSmallCatalog + 1)
+            .ToListAsync(readings.Cancel);
+        if (first.Count <= MaxSmallCatalog)
+        {
+            return first;
+        }
+
+        const string Select =
+            "SELECT name FROM sensor_list WHERE sensor_id IN "
+            + "(SELECT sensor_id FROM sensor_states WHERE state NOT IN ('ok', 'uncertain'))";
+        try
+        {
+            return await readings.DescribeAsync(await readings.SelectAsync(Select, row => row.GetString(0)));
+        }
+        catch (Exception error) when (Readings.IsAway(error))
+        {
+            return await readings.CatalogAsync("*").ToListAsync(readings.Cancel);
+        }
+    }
+
     private static async Task<List<FaultySensor>> FindAsync(Readings readings)
     {
+        List<CatalogEntry> suspects = await SuspectsAsync(readings);
         long now = Readings.NowMs;
         Dictionary<string, Reading> newest = await readings
-            .NewestOfAllAsync()
+            .NewestAsync(suspects.Select(sensor => sensor.Name))
             .ToDictionaryAsync(reading => reading.Sensor, cancellationToken: readings.Cancel);
         List<FaultySensor> found = [];
-        await foreach (CatalogEntry sensor in readings.CatalogAsync("*"))
+        foreach (CatalogEntry sensor in suspects)
         {
             Reading? reading = newest.TryGetValue(sensor.Name, out Reading known) ? known : null;
             string state = sensor.Limits.StateOf(reading, now);

@@ -53,6 +53,10 @@ internal sealed class Readings(IReadableStore store, CancellationToken cancel)
     public static string IdsOf(IEnumerable<string> sensors) =>
         $"[{string.Join(',', sensors.Select(SensorNames.IdOf))}]";
 
+    /// <summary>Whether ClickHouse could not be reached.</summary>
+    public static bool IsAway(Exception error) =>
+        error is RefusedException { Cause: Refusal.StoreAway } or HttpRequestException { StatusCode: null };
+
     /// <summary>For what a panel is better with, but can be drawn without while ClickHouse is away.</summary>
     public static async Task<List<T>> UnlessAwayAsync<T>(Task<List<T>> reading)
     {
@@ -60,8 +64,7 @@ internal sealed class Readings(IReadableStore store, CancellationToken cancel)
         {
             return await reading;
         }
-        catch (Exception error)
-            when (error is RefusedException { Cause: Refusal.StoreAway } or HttpRequestException { StatusCode: null })
+        catch (Exception error) when (IsAway(error))
         {
             return [];
         }
@@ -85,9 +88,9 @@ internal sealed class Readings(IReadableStore store, CancellationToken cancel)
     public async Task<List<CatalogEntry>> DescribeAsync(IEnumerable<string> sensors)
     {
         List<CatalogEntry> entries = [];
-        foreach (string name in Known(sensors))
+        foreach (string name in sensors.Distinct().Where(store.Knows))
         {
-            entries.AddRange(await CatalogAsync(name).ToListAsync(cancel));
+            entries.AddRange(await CatalogAsync(name).Where(entry => entry.Name == name).ToListAsync(cancel));
         }
 
         return entries;
@@ -140,16 +143,13 @@ internal sealed class Readings(IReadableStore store, CancellationToken cancel)
             .ToListAsync(cancel);
     }
 
-    public IAsyncEnumerable<Reading> NewestAsync(IEnumerable<string> sensors) =>
-        StateAsync(Known(sensors), Timestamps.Now);
-
-    public IAsyncEnumerable<Reading> NewestOfAllAsync() => StateAsync(["*"], Timestamps.Now);
+    public IAsyncEnumerable<Reading> NewestAsync(IEnumerable<string> sensors) => StateAsync(sensors, Timestamps.Now);
 
     /// <summary>Gives each sensor's last Good number before a time, as far as it can be found.</summary>
     public async Task<List<Reading>> EarlierAsync(IEnumerable<string> sensors, long timeMs)
     {
         List<Reading> last = await UnlessAwayAsync(
-            StateAsync(Known(sensors), Nanoseconds(timeMs) - 1).ToListAsync(cancel).AsTask()
+            StateAsync(sensors, Nanoseconds(timeMs) - 1).ToListAsync(cancel).AsTask()
         );
         var further = last.Where(one => !one.Counts)
             .ToDictionary(one => SensorNames.IdOf(one.Sensor), one => one.Sensor);
@@ -232,10 +232,16 @@ internal sealed class Readings(IReadableStore store, CancellationToken cancel)
             ? AsyncEnumerable.Empty<object?[]>()
             : RowsAsync(Engine.AnswerAsync(query, isPlotted: false, cancel), cancel);
 
-    private IAsyncEnumerable<Reading> StateAsync(List<string> patterns, long at) =>
-        patterns.Count == 0
+    // A name with * or ? matches itself too, so only the other sensors' rows have to be left out.
+    private IAsyncEnumerable<Reading> StateAsync(IEnumerable<string> sensors, long at)
+    {
+        HashSet<string> known = [.. sensors.Where(store.Knows)];
+        return known.Count == 0
             ? AsyncEnumerable.Empty<Reading>()
-            : RowsAsync(Engine.StateAsync(new StateQuery(patterns, at), cancel), cancel).Select(ReadingOf);
+            : RowsAsync(Engine.StateAsync(new StateQuery([.. known], at), cancel), cancel)
+                .Select(ReadingOf)
+                .Where(reading => known.Contains(reading.Sensor));
+    }
 
     // The engine would take a name with * or ? for a glob.
     private List<string> Known(IEnumerable<string> sensors)

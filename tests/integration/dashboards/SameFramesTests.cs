@@ -122,6 +122,7 @@ public sealed class SameFramesTests(Provisioned site)
             (At(5), SampleValue.Of(true), 0x0A_0000),
             (At(6), SampleValue.Of("a text"), Status.Good)
         );
+        delivery.Catalog.AddRange(Enumerable.Range(0, 2000).Select(number => new SensorChange($"spare.s{number}")));
         Add(new("unwired") { Min = 1 });
         Add(new("never") { Period = TimeSpan.FromSeconds(0.5) });
         delivery.Gaps.Add(new Gap("test", "late", At(100) * 1_000_000, At(110) * 1_000_000, "a fuse"));
