@@ -48,14 +48,7 @@ internal static class Counters
         ILookup<string, Bucket> bySensor = (
             await readings.BucketsAsync(sensors.Except(fallen), steps, Functions, Weight.Samples)
         ).ToLookup(bucket => bucket.Sensor);
-        Dictionary<string, Reading?> earlierOf = (
-            await readings.EarlierAsync(bySensor.Select(counter => counter.Key), steps.From)
-        ).ToDictionary(one => one.Sensor, one => (Reading?)one);
-        fallen.UnionWith(
-            bySensor
-                .Where(counter => Falls(earlierOf.GetValueOrDefault(counter.Key), counter))
-                .Select(counter => counter.Key)
-        );
+        fallen.UnionWith(bySensor.Where(MayFall).Select(counter => counter.Key));
         List<Growth> growth =
         [
             .. bySensor.Where(counter => !fallen.Contains(counter.Key)).SelectMany(buckets => buckets.Select(GrowthOf)),
@@ -68,7 +61,7 @@ internal static class Counters
         bool isShort = length <= MaxRawRangeMs && length / 1000 * fallen.Count <= MaxRawSensorSeconds;
         growth.AddRange(
             isShort && readings.HasRawSamplesAt(steps.From)
-                ? await FromSamplesAsync(readings, fallen, steps, earlierOf)
+                ? await FromSamplesAsync(readings, fallen, steps)
                 : await FromViewAsync(readings, fallen, steps)
         );
         return growth;
@@ -93,14 +86,19 @@ internal static class Counters
         return [.. buckets.Where(bucket => bucket.Figures[0] < bucket.Figures[1]).Select(bucket => bucket.Sensor)];
     }
 
-    // Only through a fall does a counter grow by more than its readings differ.
-    private static bool Falls(Reading? earlier, IEnumerable<Bucket> buckets)
+    // Only through a fall does a counter grow by more than its readings differ. The reading before the first step is
+    // not known, but without a fall that adds less than the first reading, unless it was zero.
+    private static bool MayFall(IEnumerable<Bucket> buckets)
     {
-        double? previous = earlier?.Number;
+        double? previous = null;
         foreach (Bucket bucket in buckets)
         {
             (double? increase, double? first, double? last) = (bucket.Figures[0], bucket.Figures[2], bucket.Figures[3]);
-            if (increase - (last - (previous ?? first)) > Rounding * Math.Abs(last ?? 0))
+            double rounding = Rounding * Math.Abs(last ?? 0);
+            bool mayFall = previous is null
+                ? increase > 0 && increase >= last - rounding
+                : increase > last - previous + rounding;
+            if (mayFall)
             {
                 return true;
             }
@@ -114,10 +112,13 @@ internal static class Counters
     private static async Task<List<Growth>> FromSamplesAsync(
         Readings readings,
         HashSet<string> sensors,
-        TimeRange steps,
-        Dictionary<string, Reading?> lastOf
+        TimeRange steps
     )
     {
+        Dictionary<string, Reading?> lastOf = (await readings.EarlierAsync(sensors, steps.From)).ToDictionary(
+            one => one.Sensor,
+            one => (Reading?)one
+        );
         Dictionary<(long TimeMs, string Sensor), (double Increase, long Nanoseconds)> sums = [];
         await foreach (Reading reading in readings.RawAsync(sensors, steps.From, steps.To).Where(one => one.Counts))
         {
