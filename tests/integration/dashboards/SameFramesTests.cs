@@ -59,7 +59,7 @@ public sealed class SameFramesTests(Provisioned site)
             "sensors",
             At(0) + 1,
             At(3600),
-            ["sensor=valve", "sensor=late", "sensor=odd", "sensor=unwired", "below=0.5"]
+            ["sensor=valve", "sensor=shut", "sensor=late", "sensor=odd", "sensor=unwired", "below=0.5"]
         );
     }
 
@@ -123,6 +123,7 @@ public sealed class SameFramesTests(Provisioned site)
             (At(6), SampleValue.Of("a text"), Status.Good)
         );
         delivery.Catalog.AddRange(Enumerable.Range(0, 2000).Select(number => new SensorChange($"spare.s{number}")));
+        Add(new("shut") { Tags = new Dictionary<string, string> { ["held"] = "yes" } }, Good(At(7), 0), Bad(At(3000)));
         Add(new("unwired") { Min = 1 });
         Add(new("never") { Period = TimeSpan.FromSeconds(0.5) });
         delivery.Gaps.Add(new Gap("test", "late", At(100) * 1_000_000, At(110) * 1_000_000, "a fuse"));
