@@ -1,4 +1,6 @@
 using System.Text.RegularExpressions;
+using SciTS.Core.Questions;
+using SciTS.Core.Recording;
 
 namespace SciTS.Dashboards;
 
@@ -14,33 +16,26 @@ internal sealed record PanelQuestion(string Kind, Series? Series, Dictionary<str
 /// <param name="Metrics">The title of each.</param>
 internal sealed record Series(Dictionary<string, string> Metrics, string Label = "{title}", Among? Among = null)
 {
-    /// <summary>Whether each run's first report of these counters is 0, as the DAQ agent's is.</summary>
-    public bool StartsAtZero => Metrics.Keys.All(metric => metric.StartsWith("daq.", StringComparison.Ordinal));
+    /// <summary>Each run of the DAQ agent reports 0 first.</summary>
+    public CounterRule CounterRule =>
+        Metrics.Keys.All(metric => metric.StartsWith("daq.", StringComparison.Ordinal))
+            ? CounterRule.StartsAtZero
+            : CounterRule.FromRollups;
 }
 
 /// <summary>Chooses the sensors whose label is among a variable's values.</summary>
 internal sealed record Among(string Variable, string Label);
 
 /// <summary>One of the sensors of a <see cref="Series"/>.</summary>
-internal sealed partial record SeriesSensor(CatalogEntry Entry, string Title, Dictionary<string, string> Tags)
+internal sealed partial record SeriesSensor(CatalogEntry Entry, string Title)
 {
+    // Only the tags in its name count, as in the view sensor_series.
+    private readonly Dictionary<string, string> tags = SensorNames.TagsOf(Entry.Name);
+
     public string Name => Entry.Name;
 
     /// <summary>The line or the bar that it belongs to.</summary>
     public string Label { get; init; } = "";
-
-    /// <summary>Only the tags in its name count, as in the view <c>sensor_series</c>.</summary>
-    public static SeriesSensor Of(CatalogEntry entry, string metric, string title)
-    {
-        Dictionary<string, string> tags = [];
-        string braces = entry.Name.EndsWith('}') ? entry.Name[(metric.Length + 1)..^1] : "";
-        foreach (Match pair in TagPair().Matches(braces))
-        {
-            tags.TryAdd(Escape().Replace(pair.Groups[1].Value, "$1"), Escape().Replace(pair.Groups[2].Value, "$1"));
-        }
-
-        return new SeriesSensor(entry, title, tags);
-    }
 
     /// <summary>Fills in a label such as <c>{host} queue {queue}</c>.</summary>
     public string Spell(string label) =>
@@ -48,15 +43,9 @@ internal sealed partial record SeriesSensor(CatalogEntry Entry, string Title, Di
             .Replace(label, use =>
             {
                 string key = use.Groups[2].Value;
-                string value = key == "title" ? Title : Tags.GetValueOrDefault(key, "");
+                string value = key == "title" ? Title : tags.GetValueOrDefault(key, "");
                 return value == "" ? "" : use.Groups[1].Value + value;
             });
-
-    [GeneratedRegex(@"((?:[^\\=,]|\\.)+)=((?:[^\\,]|\\.)+)", RegexOptions.Singleline)]
-    private static partial Regex TagPair();
-
-    [GeneratedRegex(@"\\([\\,=])")]
-    private static partial Regex Escape();
 
     [GeneratedRegex(@"\{(\W*)(\w+)\}")]
     private static partial Regex Placeholder();

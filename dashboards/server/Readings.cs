@@ -17,15 +17,16 @@ internal readonly record struct Reading(long Time, string Sensor, SampleValue Va
 
     public double Number => Value.Number;
 
-    /// <summary>Whether aggregates use it.</summary>
-    public bool Counts => Core.Status.IsGood(Status) && double.IsFinite(Number);
-
     /// <summary>Its age in whole seconds of the clock.</summary>
     public double AgeAt(long nowMs) => Timestamps.FloorDivide(nowMs, 1000) - Timestamps.FloorDivide(TimeMs, 1000);
 }
 
 /// <summary>A sensor's figures in a bucket, in the order in which their functions were asked for.</summary>
 internal sealed record Bucket(long TimeMs, string Sensor, double?[] Figures);
+
+/// <summary>How much a counter grew in a step.</summary>
+/// <param name="Rate">In a second. It is null if no time is known to have passed.</param>
+internal sealed record Growth(long TimeMs, string Sensor, double Increase, double? Rate);
 
 /// <summary>The query engine would do this badly or not at all, so the panel's SQL is run instead.</summary>
 internal sealed class NeedsSqlException : Exception;
@@ -48,10 +49,6 @@ internal sealed class Readings(IReadableStore store, CancellationToken cancel)
 
     public static long Nanoseconds(long milliseconds) =>
         long.CreateSaturating((Int128)milliseconds * Timestamps.NanosecondsPerMillisecond);
-
-    /// <summary>Gives an SQL array of the sensors' ids.</summary>
-    public static string IdsOf(IEnumerable<string> sensors) =>
-        $"[{string.Join(',', sensors.Select(SensorNames.IdOf))}]";
 
     /// <summary>Whether ClickHouse could not be reached.</summary>
     public static bool IsAway(Exception error) =>
@@ -88,7 +85,7 @@ internal sealed class Readings(IReadableStore store, CancellationToken cancel)
     public async Task<List<CatalogEntry>> DescribeAsync(IEnumerable<string> sensors)
     {
         List<CatalogEntry> entries = [];
-        foreach (string name in sensors.Distinct().Where(store.Knows))
+        foreach (string name in Known(sensors))
         {
             entries.AddRange(await CatalogAsync(name).Where(entry => entry.Name == name).ToListAsync(cancel));
         }
@@ -98,7 +95,7 @@ internal sealed class Readings(IReadableStore store, CancellationToken cancel)
 
     /// <summary>Q1.</summary>
     public IAsyncEnumerable<Reading> RawAsync(IEnumerable<string> sensors, long fromMs, long toMs) =>
-        AskAsync(new Query(QuestionKind.Raw, Known(sensors), WindowOf(fromMs, toMs))).Select(ReadingOf);
+        AskAsync(QueryOf(QuestionKind.Raw, sensors, fromMs, toMs)).Select(ReadingOf);
 
     /// <summary>Q3: one row, or none if there are no values.</summary>
     /// <param name="isWide">Whether the row has the functions of each sensor in turn, by name.</param>
@@ -109,7 +106,7 @@ internal sealed class Readings(IReadableStore store, CancellationToken cancel)
         bool isWide
     )
     {
-        var query = new Query(QuestionKind.Aggregate, Known(sensors), WindowOf(range.From, range.To))
+        Query query = QueryOf(QuestionKind.Aggregate, sensors, range.From, range.To) with
         {
             Functions = functions,
             IsWide = isWide,
@@ -120,7 +117,7 @@ internal sealed class Readings(IReadableStore store, CancellationToken cancel)
     /// <summary>Gives the time for which a held sensor's value was a finite number. It reads every sample.</summary>
     public async Task<double> SecondsWithNumberAsync(string sensor, TimeRange range)
     {
-        var query = new Query(QuestionKind.Aggregate, Known([sensor]), WindowOf(range.From, range.To))
+        Query query = QueryOf(QuestionKind.Aggregate, [sensor], range.From, range.To) with
         {
             Functions = [QueryFunction.TimeInState],
         };
@@ -131,24 +128,17 @@ internal sealed class Readings(IReadableStore store, CancellationToken cancel)
     }
 
     /// <summary>Q4, by time and then by name, in buckets of the range's interval.</summary>
-    public Task<List<Bucket>> BucketsAsync(
+    public async Task<List<Bucket>> BucketsAsync(
         IEnumerable<string> sensors,
         TimeRange range,
         IEnumerable<AggregateFunction> functions,
         Weight? weight = null
-    ) => BucketsAsync(sensors, range, [.. functions.Select(QueryFunction.Of)], weight);
-
-    public async Task<List<Bucket>> BucketsAsync(
-        IEnumerable<string> sensors,
-        TimeRange range,
-        IReadOnlyList<QueryFunction> functions,
-        Weight? weight = null
     )
     {
-        var query = new Query(QuestionKind.Downsample, Known(sensors), WindowOf(range.From, range.To))
+        Query query = QueryOf(QuestionKind.Downsample, sensors, range.From, range.To) with
         {
             Every = TimeSpan.FromMilliseconds(range.Interval),
-            Functions = functions,
+            Functions = [.. functions.Select(QueryFunction.Of)],
             Weight = weight,
         };
         return await AskAsync(query)
@@ -156,36 +146,37 @@ internal sealed class Readings(IReadableStore store, CancellationToken cancel)
             .ToListAsync(cancel);
     }
 
-    public IAsyncEnumerable<Reading> NewestAsync(IEnumerable<string> sensors) => StateAsync(sensors, Timestamps.Now);
+    /// <summary>Gives how much each counter grew in each of the range's intervals, as the view <c>query_increase</c> does.</summary>
+    public async Task<List<Growth>> GrowthAsync(IEnumerable<string> sensors, TimeRange range, CounterRule rule)
+    {
+        Query query = QueryOf(QuestionKind.Downsample, sensors, range.From, range.To) with
+        {
+            Every = TimeSpan.FromMilliseconds(range.Interval),
+            Functions = [QueryFunction.Increase, QueryFunction.Rate],
+            Weight = Weight.Samples,
+            Counters = rule,
+        };
+        return await AskAsync(query)
+            .Select(row => new Growth(Milliseconds((long)row[0]!), (string)row[1]!, (double)row[2]!, (double?)row[3]))
+            .ToListAsync(cancel);
+    }
+
+    public IAsyncEnumerable<Reading> NewestAsync(IEnumerable<string> sensors)
+    {
+        // A name with * or ? matches itself too, so only the other sensors' rows have to be left out.
+        HashSet<string> known = [.. Known(sensors)];
+        return known.Count == 0
+            ? AsyncEnumerable.Empty<Reading>()
+            : RowsAsync(Engine.StateAsync(new StateQuery([.. known], Timestamps.Now), cancel), cancel)
+                .Select(ReadingOf)
+                .Where(reading => known.Contains(reading.Sensor));
+    }
 
     /// <summary>Gives each sensor's last Good number before a time, as far as it can be found.</summary>
-    public async Task<List<Reading>> EarlierAsync(IEnumerable<string> sensors, long timeMs)
-    {
-        List<Reading> last = await UnlessAwayAsync(
-            StateAsync(sensors, Nanoseconds(timeMs) - 1).ToListAsync(cancel).AsTask()
+    public async Task<List<Reading>> EarlierAsync(IEnumerable<string> sensors, long timeMs) =>
+        (await UnlessAwayAsync(Engine.LastNumbersAsync(Known(sensors), Nanoseconds(timeMs), cancel))).ConvertAll(
+            last => new Reading(last.Time, last.Sensor, SampleValue.Of(last.Value), Status.Good)
         );
-        var further = last.Where(one => !one.Counts)
-            .ToDictionary(one => SensorNames.IdOf(one.Sensor), one => one.Sensor);
-        last.RemoveAll(one => !one.Counts);
-        if (further.Count > 0)
-        {
-            string select =
-                "SELECT toUnixTimestamp64Nano(time), sensor_id, value "
-                + $"FROM query_before(sensors = {IdsOf(further.Values)}, from_ms = {timeMs})";
-            last.AddRange(
-                await UnlessAwayAsync(
-                    SelectAsync(select, row => new Reading(
-                        row.GetInt64(0),
-                        further[row.GetFieldValue<ulong>(1)],
-                        SampleValue.Of(row.GetDouble(2)),
-                        Status.Good
-                    ))
-                )
-            );
-        }
-
-        return last;
-    }
 
     /// <summary>Gives the gaps of any sensor that overlap the range, by their start.</summary>
     public async Task<List<Gap>> GapsAsync(TimeRange range)
@@ -201,8 +192,6 @@ internal sealed class Readings(IReadableStore store, CancellationToken cancel)
     /// <summary>For the little that only the store's views know.</summary>
     public async Task<List<T>> SelectAsync<T>(Statement select, Func<DbDataReader, T> decode) =>
         await (await store.OpenAsync(fresh: false, notes: [], cancel)).RowsAsync(select, decode, cancel);
-
-    private static Window WindowOf(long fromMs, long toMs) => new(Nanoseconds(fromMs), Nanoseconds(toMs));
 
     private static Reading ReadingOf(object?[] row) =>
         new((long)row[0]!, (string)row[1]!, (SampleValue)row[2]!, (uint)row[3]!);
@@ -245,21 +234,8 @@ internal sealed class Readings(IReadableStore store, CancellationToken cancel)
             ? AsyncEnumerable.Empty<object?[]>()
             : RowsAsync(Engine.AnswerAsync(query, isPlotted: false, cancel), cancel);
 
-    // A name with * or ? matches itself too, so only the other sensors' rows have to be left out.
-    private IAsyncEnumerable<Reading> StateAsync(IEnumerable<string> sensors, long at)
-    {
-        HashSet<string> known = [.. sensors.Where(store.Knows)];
-        return known.Count == 0
-            ? AsyncEnumerable.Empty<Reading>()
-            : RowsAsync(Engine.StateAsync(new StateQuery([.. known], at), cancel), cancel)
-                .Select(ReadingOf)
-                .Where(reading => known.Contains(reading.Sensor));
-    }
+    private Query QueryOf(QuestionKind kind, IEnumerable<string> sensors, long fromMs, long toMs) =>
+        new(kind, Known(sensors), new Window(Nanoseconds(fromMs), Nanoseconds(toMs))) { HasWholeNames = true };
 
-    // The engine would take a name with * or ? for a glob.
-    private List<string> Known(IEnumerable<string> sensors)
-    {
-        List<string> known = [.. sensors.Distinct().Where(store.Knows)];
-        return known.Exists(name => new Glob(name).HasWildcards) ? throw new NeedsSqlException() : known;
-    }
+    private List<string> Known(IEnumerable<string> sensors) => [.. sensors.Distinct().Where(store.Knows)];
 }

@@ -33,7 +33,7 @@ internal sealed record Report(SeriesSensor Sensor, Reading Reading)
 
         string select =
             "SELECT sensor_id, toUnixTimestamp64Nano(changed) FROM sensor_attributes "
-            + $"WHERE property = 'tag.{RetiredTag}' AND sensor_id IN {Readings.IdsOf(tagged.Select(one => one.Sensor.Name))}";
+            + $"WHERE property = 'tag.{RetiredTag}' AND sensor_id IN [{string.Join(',', tagged.Select(one => SensorNames.IdOf(one.Sensor.Name)))}]";
         var retiredAt = (
             await Readings.UnlessAwayAsync(
                 scene.Readings.SelectAsync(select, row => (row.GetFieldValue<ulong>(0), row.GetInt64(1)))

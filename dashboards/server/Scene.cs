@@ -57,7 +57,7 @@ internal sealed record Scene(
                     && series.Metrics.TryGetValue(metric, out string? title)
                 )
                 {
-                    var sensor = SeriesSensor.Of(entry, metric, title);
+                    var sensor = new SeriesSensor(entry, title);
                     if (series.Among is null || chosen.Contains(sensor.Spell(series.Among.Label)))
                     {
                         sensors[entry.Name] = sensor with { Label = sensor.Spell(series.Label) };

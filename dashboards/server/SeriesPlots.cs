@@ -37,7 +37,7 @@ internal static class SeriesPlots
     {
         Series series = scene.Question.Series!;
         Dictionary<string, SeriesSensor> sensors = await scene.SelectAsync(series);
-        List<Growth> growth = await Counters.ReadAsync(scene.Readings, series, sensors.Keys, WithLeadIn(scene));
+        List<Growth> growth = await scene.Readings.GrowthAsync(sensors.Keys, WithLeadIn(scene), series.CounterRule);
         return Lines(
             scene,
             growth
@@ -52,7 +52,7 @@ internal static class SeriesPlots
         Series series = scene.Question.Series!;
         string? idle = scene.Question.Idle;
         Dictionary<string, SeriesSensor> sensors = await scene.SelectAsync(series);
-        var labels = (await Counters.ReadAsync(scene.Readings, series, sensors.Keys, scene.Steps))
+        var labels = (await scene.Readings.GrowthAsync(sensors.Keys, scene.Steps, series.CounterRule))
             .GroupBy(one => sensors[one.Sensor].Label)
             .Select(steps => (Steps: steps, Overall: steps.Sum(one => one.Increase)))
             .OrderByDescending(label => label.Overall)

@@ -17,7 +17,7 @@ internal static class SeriesTables
         Dictionary<string, SeriesSensor> sensors = await scene.SelectAsync(series);
         return
         [
-            .. (await Counters.ReadAsync(scene.Readings, series, sensors.Keys, steps))
+            .. (await scene.Readings.GrowthAsync(sensors.Keys, steps, series.CounterRule))
                 .GroupBy(one => one.Sensor, one => one.Increase)
                 .Select(counter => (sensors[counter.Key], counter.Sum())),
         ];
@@ -25,8 +25,10 @@ internal static class SeriesTables
 
     public static async Task<Frame> TrafficAsync(Scene scene)
     {
-        // A few wide steps let the rollups answer.
-        TimeRange steps = scene.StepsOf(((scene.Range.To - scene.Range.From) / 8) + 1);
+        // The engine keeps the steps of the plots. Where raw samples have expired, a few wide ones let the rollups answer.
+        TimeRange steps = scene.Readings.HasRawSamplesAt(scene.Range.From)
+            ? scene.Steps
+            : scene.StepsOf(((scene.Range.To - scene.Range.From) / 8) + 1);
         ILookup<string, double> grown = (await TotalsAsync(scene, scene.Question.Series!, steps)).ToLookup(
             total => total.Sensor.Title,
             total => total.Grown
