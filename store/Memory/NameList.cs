@@ -10,7 +10,8 @@ internal sealed class NameList
     // These are not in ClickHouse before the spool has been sent up to their offsets.
     private Dictionary<string, long> announced = [];
     private string[] sorted = [];
-    private bool hasUnsorted;
+    private List<string> unsorted = [];
+    private long settledOffset;
 
     /// <summary>Finds the names that match, in their order.</summary>
     /// <param name="names">As <see cref="Snapshot"/> gives them.</param>
@@ -36,16 +37,16 @@ internal sealed class NameList
     public void Add(string name, long offset)
     {
         announced[name] = offset;
-        hasUnsorted = true;
+        unsorted.Add(name);
     }
 
     /// <summary>Gives all names in their order. The array never changes.</summary>
     public string[] Snapshot()
     {
-        if (hasUnsorted)
+        if (unsorted.Count > 0)
         {
-            SortIn([.. announced.Keys.Where(name => Array.BinarySearch(sorted, name, Order) < 0).Order(Order)]);
-            hasUnsorted = false;
+            SortIn([.. unsorted.Where(name => Array.BinarySearch(sorted, name, Order) < 0).Distinct().Order(Order)]);
+            unsorted = [];
         }
 
         return sorted;
@@ -57,7 +58,7 @@ internal sealed class NameList
     {
         sorted = stored;
         DropAnnouncements(sentOffset);
-        hasUnsorted = true;
+        unsorted = [.. announced.Keys];
     }
 
     /// <summary>Frees the announcements that have reached ClickHouse.</summary>
@@ -69,8 +70,9 @@ internal sealed class NameList
 
     private void DropAnnouncements(long sentOffset)
     {
-        if (announced.Count > 0)
+        if (announced.Count > 0 && sentOffset > settledOffset)
         {
+            settledOffset = sentOffset;
             announced = announced.Where(name => name.Value > sentOffset).ToDictionary();
         }
     }

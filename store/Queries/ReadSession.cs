@@ -147,7 +147,9 @@ internal sealed class ReadSession(IReadableStore store, bool fresh, ICollection<
 
     private async Task RefreshCatalogAsync(CancellationToken cancel)
     {
-        if (Memory.Shards.All(shard => shard.Writers.Reach == Reach.Away))
+        // A catalog that is a little old is better than waiting for a ClickHouse that may hang. None at all is not.
+        bool anyAnswers = Memory.Shards.Any(shard => shard.Writers.Reach != Reach.Away);
+        if (!anyAnswers && (Memory.Loader.HasLoaded || Memory.Shards.All(shard => shard.Failure is not null)))
         {
             return;
         }

@@ -93,7 +93,7 @@ internal sealed class WriterWatch(ulong writer, Action onOtherSeen)
 
             lastLook = new Look(beganAt, IsAlone: rows.OthersAge >= GoneAfter && rows.OwnAge < TrustedFor);
         }
-        catch
+        catch when (!cancel.IsCancellationRequested)
         {
             lastLook = null;
             throw;
