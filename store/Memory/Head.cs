@@ -1,5 +1,5 @@
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
-using System.Text.Unicode;
 using SciTS.Core;
 using SciTS.Core.Questions;
 using SciTS.Core.Recording;
@@ -20,6 +20,9 @@ internal sealed class Head(long maxBytes, Func<long> sentOffset)
 {
     // Writers get their turn after this many sensors of a query.
     private const int SensorsInOneTurn = 1000;
+
+    // The log has room for these beyond its size.
+    private const int RowsBetweenEvictions = 1024;
 
     private const int UnsentRecordBytes = 32;
 
@@ -58,11 +61,7 @@ internal sealed class Head(long maxBytes, Func<long> sentOffset)
                 unsentRecords.Enqueue((log.End + samples.Count, commit.Offset));
             }
 
-            for (int row = 0; row < samples.Count; row++)
-            {
-                var reading = new Reading(samples.Times[row], AsReadBack(samples.ValueAt(row)), samples.Statuses[row]);
-                Add(IndexOf(samples.Sensors[row]), reading, commit.Offset, isKept);
-            }
+            AddRows(samples, commit.Offset, isKept);
         }
     }
 
@@ -142,9 +141,9 @@ internal sealed class Head(long maxBytes, Func<long> sentOffset)
             }
 
             Span<SensorState> states = CollectionsMarshal.AsSpan(sensors);
-            foreach ((ulong id, int index) in indexOf)
+            foreach (ref SensorState sensor in states)
             {
-                AnchorSensor(ref states[index], stored.GetValueOrDefault(id, StoredEnd.None), point);
+                AnchorSensor(ref sensor, stored.GetValueOrDefault(sensor.Id, StoredEnd.None), point);
             }
 
             for (long position = log.Start; position < log.End; position++)
@@ -157,10 +156,6 @@ internal sealed class Head(long maxBytes, Func<long> sentOffset)
         }
     }
 
-    // ClickHouse's driver replaces the bytes that are not UTF-8, and the two copies of a sample must be equal.
-    private static SampleValue AsReadBack(SampleValue value) =>
-        value.Utf8 is null || Utf8.IsValid(value.Utf8) ? value : SampleValue.Of(value.Text);
-
     private static void AnchorSensor(ref SensorState sensor, StoredEnd stored, AnchorPoint point)
     {
         bool hasLeftSince = sensor.LeftOffset > point.Offset;
@@ -170,43 +165,55 @@ internal sealed class Head(long maxBytes, Func<long> sentOffset)
         sensor.Latest = stored.Latest;
     }
 
-    private void Add(int index, in Reading reading, long offset, bool isKept)
+    private void AddRows(SampleBatch samples, long offset, bool isKept)
     {
-        ref SensorState sensor = ref CollectionsMarshal.AsSpan(sensors)[index];
-        sensor.IsWritten = true;
-        bool isInOrder = reading.Time > sensor.Newest;
-        if (isInOrder)
+        ReadOnlySpan<ulong> ids = samples.Sensors;
+        ReadOnlySpan<long> times = samples.Times;
+        ReadOnlySpan<double> numbers = samples.Values;
+        ReadOnlySpan<ValueKind> kinds = samples.Kinds;
+        bool mayHaveDetails =
+            samples.HasStatuses || samples.TextCount > 0 || samples.Remainders.ContainsAnyExcept((short)0);
+        int index = IndexOf(ids[0]);
+        for (int row = 0; row < ids.Length; row++)
         {
-            sensor.Newest = reading.Time;
-        }
-        else
-        {
-            sensor.LateSamples++;
+            index = row == 0 ? index : IndexAfter(index, ids[row]);
+            ref SensorState sensor = ref CollectionsMarshal.AsSpan(sensors)[index];
+            var sample = new PackedSample(times[row], numbers[row], kinds[row]);
+            SampleDetails? details = mayHaveDetails
+                ? SampleDetails.Of(samples.ValueAt(row), samples.Statuses[row])
+                : null;
+            bool isInOrder = sensor.Arrive(sample.Time);
+            if (!isKept)
+            {
+                sensor.Leave(sample, details, offset, sent);
+                continue;
+            }
+
+            log.Append(index, sample, details, sensor.LastPosition, isInOrder);
+            sensor.LastPosition = log.End - 1;
+            if (row % RowsBetweenEvictions == 0)
+            {
+                Evict();
+            }
         }
 
-        if (!isKept)
-        {
-            sensor.Leave(reading, offset, sent);
-            return;
-        }
-
-        log.Append(index, reading, sensor.LastPosition, isInOrder);
-        sensor.LastPosition = log.End - 1;
-        while (Bytes > maxBytes && log.Start < log.End)
-        {
-            EvictOldest();
-        }
+        Evict();
     }
 
-    private void EvictOldest()
+    private void Evict()
     {
-        long position = log.Start;
-        long offset = position < firstUnsent ? sent : unsentRecords.Peek().Offset;
-        CollectionsMarshal.AsSpan(sensors)[log[position].Sensor].Leave(log.ReadingAt(position), offset, sent);
-        log.RemoveOldest();
-        if (position >= firstUnsent && unsentRecords.Peek().Position == log.Start)
+        Span<SensorState> states = CollectionsMarshal.AsSpan(sensors);
+        while (Bytes > maxBytes && log.Start < log.End)
         {
-            firstUnsent = unsentRecords.Dequeue().Position;
+            long position = log.Start;
+            long offset = position < firstUnsent ? sent : unsentRecords.Peek().Offset;
+            ref readonly SampleLog.Entry entry = ref log[position];
+            states[entry.Sensor].Leave(entry.Sample, log.DetailsAt(position), offset, sent);
+            log.RemoveOldest();
+            if (position >= firstUnsent && unsentRecords.Peek().Position == log.Start)
+            {
+                firstUnsent = unsentRecords.Dequeue().Position;
+            }
         }
     }
 
@@ -219,23 +226,39 @@ internal sealed class Head(long maxBytes, Func<long> sentOffset)
         }
     }
 
+    // Writers send their sensors in the same order each time. Looking each one up took half of the head's time.
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private int IndexAfter(int previous, ulong id)
+    {
+        Span<SensorState> states = CollectionsMarshal.AsSpan(sensors);
+        if (states[states[previous].Follower].Id == id)
+        {
+            return states[previous].Follower;
+        }
+
+        int index = IndexOf(id);
+        CollectionsMarshal.AsSpan(sensors)[previous].Follower = index;
+        return index;
+    }
+
     private int IndexOf(ulong id)
     {
         ref int index = ref CollectionsMarshal.GetValueRefOrAddDefault(indexOf, id, out bool exists);
         if (!exists)
         {
             index = sensors.Count;
-            sensors.Add(NewSensor());
+            sensors.Add(NewSensor(id));
         }
 
         return index;
     }
 
-    private SensorState NewSensor()
+    private SensorState NewSensor(ulong id)
     {
         long floor = IsAnchored ? long.MinValue : floorOfUnknown;
         return new SensorState
         {
+            Id = id,
             Floor = floor,
             Newest = floor,
             LastPosition = -1,
@@ -263,7 +286,7 @@ internal sealed class Head(long maxBytes, Func<long> sentOffset)
 
     private SensorView ViewOf(ulong id, Reach reach)
     {
-        SensorState sensor = indexOf.TryGetValue(id, out int index) ? sensors[index] : NewSensor();
+        SensorState sensor = indexOf.TryGetValue(id, out int index) ? sensors[index] : NewSensor(id);
         bool isComplete = IsAnchored && reach != Reach.Shared;
 
         // Without ClickHouse, what this process has written is better than no answer. A note says so.
