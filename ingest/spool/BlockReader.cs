@@ -9,7 +9,7 @@ internal sealed record Damage(SpoolRange Records, long AcceptedUntil);
 /// <summary>Reads a range of records into one shard's block.</summary>
 internal sealed class BlockReader(IDisk disk, Segments segments, Layouts layouts, int shard, int maxSamples)
 {
-    public const int MaxBlockBytes = 48 << 20;
+    public const int MaxBlockBytes = 56 << 20;
 
     private const int MaxCatalogChanges = 200_000;
 

@@ -13,12 +13,12 @@ namespace SciTS.Ingest.Spool;
 /// </summary>
 public sealed class Drain
 {
-    /// <summary>Large blocks make rollups and merges cheap. Memory sets this limit.</summary>
-    internal const int MaxBlockSamples = 1_800_000;
+    /// <summary>Large blocks make rollups and merges cheap. Two fit into a head of the default size.</summary>
+    internal const int MaxBlockSamples = 2_300_000;
 
     // With many sensors, their rollups take most of a smaller block's time. It is no sooner in the store, and the rate
     // halves.
-    private const int MinBlockSamples = 1_200_000;
+    private const int MinBlockSamples = 2_000_000;
 
     // A backlog gives up some of that rate, because live samples wait for each of its blocks.
     private const int MinBacklogBlockSamples = 800_000;
@@ -32,6 +32,11 @@ public sealed class Drain
     // Every block costs ClickHouse a part in each table, so there is about one a second unless somebody waits.
     private static readonly TimeSpan NormalPause = TimeSpan.FromMilliseconds(900);
     private static readonly TimeSpan MinPause = TimeSpan.FromMilliseconds(100);
+
+    // A large block is followed by a rest as long as it took, so that the next has more samples for each rollup row.
+    // Otherwise blocks stay small just when the processors are busiest.
+    private const int LargeBlockSamples = 100_000;
+    private static readonly TimeSpan MaxRest = TimeSpan.FromSeconds(2);
 
     // A sample waits for the block under way and then for its own, and is to be in the store within 2 s.
     private static readonly TimeSpan TargetBlockTime = TimeSpan.FromMilliseconds(700);
@@ -48,6 +53,7 @@ public sealed class Drain
 
     // This is a lock that can be awaited. It holds an item during a step, and while the drain is paused.
     private readonly Channel<bool> stepLock = Channel.CreateBounded<bool>(1);
+    private TimeSpan pause = NormalPause;
     private bool hasLoadedBlock;
     private int flushWaiters;
 
@@ -180,6 +186,13 @@ public sealed class Drain
         return (isFlushed, Lags: queue.UnsentBytes(to: acknowledged) > 0);
     }
 
+    /// <returns>The time from this block's start to the next one's, unless that is full or awaited earlier.</returns>
+    private static TimeSpan PauseAfter(long samples, TimeSpan elapsed)
+    {
+        TimeSpan withRest = elapsed + (elapsed < MaxRest ? elapsed : MaxRest);
+        return samples >= LargeBlockSamples && withRest > NormalPause ? withRest : NormalPause;
+    }
+
     private async Task StepAsync(CancellationToken cancel)
     {
         IReadOnlyList<Guid> databaseIds = await store.ConnectAsync(cancel);
@@ -221,6 +234,7 @@ public sealed class Drain
         metrics.SamplesUnchecked.Add(result.SamplesUnchecked);
         metrics.BlocksStored.Add();
         AdaptBlockSize(samples, sinceBlockStart.Elapsed);
+        pause = PauseAfter(samples, sinceBlockStart.Elapsed);
     }
 
     private void KeepRefusedRows(RefusedRows rows)
@@ -274,7 +288,7 @@ public sealed class Drain
         bool HasAnyWork() => IsUrgent() || queue.LiveFraction > 0;
 
         await spool.Changed.WaitUntilAsync(IsUrgent, MinPause - sinceBlockStart.Elapsed, cancel);
-        await spool.Changed.WaitUntilAsync(IsAwaited, NormalPause - sinceBlockStart.Elapsed, cancel);
+        await spool.Changed.WaitUntilAsync(IsAwaited, pause - sinceBlockStart.Elapsed, cancel);
         await spool.Changed.WaitUntilAsync(HasAnyWork, NormalPause, cancel);
     }
 

@@ -48,7 +48,7 @@ internal sealed class BlockWriter
     public IEnumerable<(int Month, Window Times)> WrittenTimes =>
         sorted
             .Months.Where(month => month.Samples > 0)
-            .Select(month => (month.Number, new Window(sorted.OldestTimeOf(month), month.Newest)));
+            .Select(month => (month.Number, new Window(month.Oldest, month.Newest)));
 
     public void Load(Block next)
     {
@@ -163,9 +163,7 @@ internal sealed class BlockWriter
                 error
             );
             long end = long.CreateSaturating((Int128)month.Newest + 1);
-            refusalGaps.Enqueue(
-                new Gap($"{GapSource} {tier.Name} {block.Number}", "", sorted.OldestTimeOf(month), end, cause)
-            );
+            refusalGaps.Enqueue(new Gap($"{GapSource} {tier.Name} {block.Number}", "", month.Oldest, end, cause));
             return false;
         }
     }

@@ -44,8 +44,7 @@ internal sealed class RepeatFilter(SortedSamples sorted, ILogger logger)
 
         using (CancellationTokenSource timeout = cancel.OrAfter(Insert.Timeout))
         {
-            long oldest = sorted.OldestTimeOf(sorted.Months[judgedMonths]);
-            await newestTimes.RefreshAsync(tables, block.WriterId, oldest, timeout.Token);
+            await newestTimes.RefreshAsync(tables, block.WriterId, sorted.Months[judgedMonths].Oldest, timeout.Token);
         }
 
         for (; judgedMonths < sorted.Months.Count; judgedMonths++)

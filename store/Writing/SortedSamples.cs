@@ -1,4 +1,5 @@
 using System.Numerics;
+using System.Numerics.Tensors;
 using System.Runtime.InteropServices;
 using SciTS.Core;
 using SciTS.Core.Buffers;
@@ -11,7 +12,7 @@ namespace SciTS.Store.Writing;
 /// </summary>
 /// <param name="Number">The partition: its year and month as one number.</param>
 /// <param name="Newest">Its latest time, which is also the time of its commit marker.</param>
-internal sealed record Month(int Number, int First, int End, long Newest)
+internal sealed record Month(int Number, int First, int End, long Oldest, long Newest)
 {
     /// <summary>The number of its rows without the commit marker.</summary>
     public int Samples => End - First - 1;
@@ -151,7 +152,11 @@ internal sealed class SortedSamples
             }
         }
 
-        Months[Months.IndexOf(month)] = month with { End = end };
+        Months[Months.IndexOf(month)] = month with
+        {
+            End = end,
+            Oldest = TensorPrimitives.Min<long>(times[month.First..end]),
+        };
         if (end > month.First + 1)
         {
             // The commit marker has the lowest id, and so comes first.
@@ -159,17 +164,6 @@ internal sealed class SortedSamples
             Batch.SetText(order[month.First], Verdict.ToText(verdict));
             HasKinds = true;
         }
-    }
-
-    public long OldestTimeOf(Month month)
-    {
-        long oldest = month.Newest;
-        foreach (long time in Batch.Times[month.First..month.End])
-        {
-            oldest = Math.Min(oldest, time);
-        }
-
-        return oldest;
     }
 
     // Samples mostly arrive in order and most bins hold one sensor, so an insertion sort usually has nothing to do.
@@ -203,28 +197,29 @@ internal sealed class SortedSamples
     // A run of rows in one month is counted before the dictionary is touched, here and in GroupByMonth.
     private void FindMonths()
     {
-        SortedDictionary<int, (int Rows, long Newest)> found = [];
+        SortedDictionary<int, (int Rows, long Oldest, long Newest)> found = [];
         ReadOnlySpan<long> times = Batch.Times;
         int row = 0;
         while (row < times.Length)
         {
             int number = MonthOf(times[row]);
-            (int count, long newest) = found.GetValueOrDefault(number, (0, long.MinValue));
+            (int count, long oldest, long newest) = found.GetValueOrDefault(number, (0, long.MaxValue, long.MinValue));
             for (; row < times.Length && MonthOf(times[row]) == number; row++)
             {
                 count++;
+                oldest = Math.Min(oldest, times[row]);
                 newest = Math.Max(newest, times[row]);
             }
 
-            found[number] = (count, newest);
+            found[number] = (count, oldest, newest);
         }
 
         Months.Clear();
         int first = 0;
-        foreach ((int number, (int count, long newest)) in found)
+        foreach ((int number, (int count, long oldest, long newest)) in found)
         {
             int end = first + count + 1;
-            Months.Add(new Month(number, first, end, newest));
+            Months.Add(new Month(number, first, end, oldest, newest));
             first = end;
         }
     }

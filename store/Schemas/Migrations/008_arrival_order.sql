@@ -11,7 +11,9 @@ ALTER TABLE latest_samples
     ADD COLUMN IF NOT EXISTS text String;
 
 -- A bucket whose samples are all uncounted has a row too, in which the other columns change no aggregate.
+-- The codecs turn a steady time and count into zeros, since ZSTD(1) packs a run of any other number poorly.
 ALTER TABLE rollup_minute
+    MODIFY COLUMN time CODEC(Delta(8), Delta(8), ZSTD(1)), MODIFY COLUMN samples CODEC(Delta(8), ZSTD(1)),
     ADD COLUMN IF NOT EXISTS uncounted SimpleAggregateFunction(sum, UInt64) COMMENT 'Samples that are not Good and finite' CODEC(ZSTD(1)),
     ADD COLUMN IF NOT EXISTS first_sample SimpleAggregateFunction(min, Tuple(Int64, UInt32, Float64)) DEFAULT (earliest.1, 0, earliest.2)
         COMMENT 'Nanoseconds since the epoch, the ordinal and the value' CODEC(Delta(8), ZSTD(1)),
@@ -19,6 +21,7 @@ ALTER TABLE rollup_minute
         CODEC(Delta(8), ZSTD(1));
 
 ALTER TABLE rollup_hour
+    MODIFY COLUMN time CODEC(Delta(8), Delta(8), ZSTD(1)), MODIFY COLUMN samples CODEC(Delta(8), ZSTD(1)),
     ADD COLUMN IF NOT EXISTS uncounted SimpleAggregateFunction(sum, UInt64) COMMENT 'Samples that are not Good and finite' CODEC(ZSTD(1)),
     ADD COLUMN IF NOT EXISTS first_sample SimpleAggregateFunction(min, Tuple(Int64, UInt32, Float64)) DEFAULT (earliest.1, 0, earliest.2)
         COMMENT 'Nanoseconds since the epoch, the ordinal and the value' CODEC(Delta(8), ZSTD(1)),
