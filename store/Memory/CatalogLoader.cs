@@ -15,6 +15,8 @@ internal sealed class CatalogLoader(Catalog catalog, Func<long> sentOffset) : ID
         "SELECT source, sensor, toUnixTimestamp64Nano(start), toUnixTimestamp64Nano(end) AS end_ns, cause, "
         + "toUnixTimestamp64Nano(changed) FROM gap_reports FINAL";
 
+    private const int Tables = 3;
+
     private const string SelectChecksums = """
         SELECT 0, sum(sensor_id) FROM sensor_names
         UNION ALL SELECT 1, sum(cityHash64(sensor_id, changed)) FROM sensor_properties
@@ -24,7 +26,7 @@ internal sealed class CatalogLoader(Catalog catalog, Func<long> sentOffset) : ID
     private readonly SemaphoreSlim loading = new(1);
 
     // A checksum is taken before its table is read, so the catalog has at least what the checksum stands for.
-    private readonly ulong?[] checksums = new ulong?[3];
+    private volatile ulong?[] checksums = new ulong?[Tables];
 
     /// <summary>Whether the catalog has been read in this run.</summary>
     public bool HasLoaded { get; private set; }
@@ -35,8 +37,10 @@ internal sealed class CatalogLoader(Catalog catalog, Func<long> sentOffset) : ID
             row.GetInt64(5)
         );
 
-    /// <param name="isForced">Whether to read all tables, because the catalog may have rows that ClickHouse lacks.</param>
-    public async Task RefreshAsync(ClickHouseSession session, bool isForced, CancellationToken cancel)
+    /// <summary>Has all tables read the next time, because the catalog may have rows that ClickHouse lacks.</summary>
+    public void ForgetChecksums() => checksums = new ulong?[Tables];
+
+    public async Task RefreshAsync(ClickHouseSession session, CancellationToken cancel)
     {
         List<(byte Table, ulong Checksum)> tables = await session.RowsAsync(
             SelectChecksums,
@@ -52,12 +56,13 @@ internal sealed class CatalogLoader(Catalog catalog, Func<long> sentOffset) : ID
         await loading.WaitAsync(cancel);
         try
         {
+            ulong?[] loaded = checksums;
             foreach ((byte table, ulong checksum) in tables)
             {
-                if (isForced || checksums[table] != checksum)
+                if (loaded[table] != checksum)
                 {
                     await loaders[table](session, sentOffset(), cancel);
-                    checksums[table] = checksum;
+                    loaded[table] = checksum;
                 }
             }
 

@@ -114,7 +114,8 @@ public sealed class MemoryKeeper(StoreMemory memory)
         }
 
         ClickHouseSession session = memory.Shards[0].Reader;
-        if (!memory.IsCatalogWhole || memory.Catalog.GapCount > 2 * CatalogLoader.MaxGaps)
+        bool isDue = memory.Reach == Reach.Alone ? !memory.IsCatalogWhole : !memory.Loader.HasLoaded;
+        if (isDue || memory.Catalog.GapCount > 2 * CatalogLoader.MaxGaps)
         {
             await memory.RefreshCatalogAsync(session, cancel);
         }

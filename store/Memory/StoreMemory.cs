@@ -16,8 +16,6 @@ public sealed class StoreMemory : ICommitListener, IDisposable
     // The catalog is whole while the last load began after the last change that the feed does not have.
     private int catalogChanges = 1;
     private int loadedChanges;
-    private int forcedChanges = 1;
-    private int loadedForcedChanges;
 
     /// <param name="maxBytes">The size of the head. Earlier results take up to half as much again.</param>
     /// <param name="spoolEnd">The records before this offset are of an earlier run, and will not be in the feed.</param>
@@ -69,7 +67,7 @@ public sealed class StoreMemory : ICommitListener, IDisposable
 
     internal bool IsChanging => Volatile.Read(ref runningChanges) > 0;
 
-    /// <summary>Whether the catalog has all but what another writer has just added.</summary>
+    /// <summary>Whether the catalog was read while nobody else wrote, and the feed has had every change since.</summary>
     internal bool IsCatalogWhole => Volatile.Read(ref loadedChanges) == Volatile.Read(ref catalogChanges);
 
     public void OnCommit(Commit commit)
@@ -94,7 +92,7 @@ public sealed class StoreMemory : ICommitListener, IDisposable
     /// <summary>Has the catalog read again before it is next used.</summary>
     public void ForgetCatalog()
     {
-        Interlocked.Increment(ref forcedChanges);
+        Loader.ForgetChecksums();
         Interlocked.Increment(ref catalogChanges);
     }
 
@@ -119,10 +117,8 @@ public sealed class StoreMemory : ICommitListener, IDisposable
     internal async Task RefreshCatalogAsync(ClickHouseSession session, CancellationToken cancel)
     {
         int changes = Volatile.Read(ref catalogChanges);
-        int forced = Volatile.Read(ref forcedChanges);
-        bool willBeWhole = SentOffset >= CatalogUnseenUntil && !IsChanging;
-        await Loader.RefreshAsync(session, isForced: forced != Volatile.Read(ref loadedForcedChanges), cancel);
-        Volatile.Write(ref loadedForcedChanges, forced);
+        bool willBeWhole = Reach == Reach.Alone && SentOffset >= CatalogUnseenUntil && !IsChanging;
+        await Loader.RefreshAsync(session, cancel);
         if (willBeWhole)
         {
             Volatile.Write(ref loadedChanges, changes);

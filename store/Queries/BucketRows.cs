@@ -18,7 +18,7 @@ internal sealed class BucketRows(ReadSession session, QueryScope scope)
 
     /// <summary>
     /// The notes and the refusals must come before the first row, and some depend on the last. A small answer waits in
-    /// memory for them, and a large one is computed twice.
+    /// memory for them, and a large one is computed twice if it can have any.
     /// </summary>
     public async IAsyncEnumerable<object?[]> ReadAsync([EnumeratorCancellation] CancellationToken cancel)
     {
@@ -31,8 +31,8 @@ internal sealed class BucketRows(ReadSession session, QueryScope scope)
         }
 
         bool isWhole = first.Count < BufferedRows;
-        Int128 mostRows = isWhole ? first.Count : MostRows();
-        if (!isWhole && mostRows <= session.Store.MaxResultRows && !scope.Series.Any(one => one.IsHeld))
+        bool hasSteps = scope.Series.Any(one => one.Needs.HasFlag(Needs.Steps));
+        if (!isWhole && !hasSteps && MostRows() <= session.Store.MaxResultRows)
         {
             foreach (object?[] row in first)
             {

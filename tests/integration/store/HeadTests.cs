@@ -16,8 +16,7 @@ public sealed class HeadTests(RealServers servers)
     public async Task Every_way_to_an_answer_gives_that_of_a_plain_computation()
     {
         using OwnClickHouse clickHouse = await OwnClickHouse.OnAsync(servers);
-        int seed = int.Parse(Environment.GetEnvironmentVariable("SEED") ?? "1", provider: null);
-        await new LivePlant(seed).RunAsync(clickHouse.Use, rounds: 20);
+        await new LivePlant(seed: 1).RunAsync(clickHouse.Use, rounds: 20);
     }
 
     [Fact]
