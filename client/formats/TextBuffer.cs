@@ -53,10 +53,10 @@ internal sealed class TextBuffer(Stream output)
                 AppendNumber(status);
                 break;
             case double number when !double.IsInteger(number):
-                AppendNumber(number);
+                AppendReal(number);
                 break;
             case SampleValue { Kind: ValueKind.Real, Number: not 0 } sample:
-                AppendNumber(sample.Number);
+                AppendReal(sample.Number);
                 break;
             default:
                 Append(CellText.Of(cell));
@@ -77,6 +77,46 @@ internal sealed class TextBuffer(Stream output)
         bytes.Advance(length);
     }
 
+    // Most readings have a few decimals. Up to 15 digits that read back as the number are its shortest spelling, and
+    // trying them is much quicker than the general search.
+    private void AppendReal(double number)
+    {
+        const int Decimals = 6;
+        const long Scale = 1_000_000;
+        double size = Math.Abs(number);
+        long scaled = size is >= 1e-3 and < 1e9 ? (long)Math.Round(size * Scale) : 0;
+        if (scaled == 0 || (double)scaled / Scale != size)
+        {
+            AppendNumber(number);
+            return;
+        }
+
+        if (number < 0)
+        {
+            Append('-');
+        }
+
+        AppendNumber(scaled / Scale);
+        AppendFraction(scaled % Scale, Decimals);
+    }
+
+    private void AppendFraction(long fraction, int decimals)
+    {
+        if (fraction == 0)
+        {
+            return;
+        }
+
+        Span<byte> digits = bytes.GetSpan(1 + decimals)[..(1 + decimals)];
+        digits[0] = (byte)'.';
+        for (int at = decimals; at > 0; at--, fraction /= 10)
+        {
+            digits[at] = (byte)('0' + (fraction % 10));
+        }
+
+        bytes.Advance(digits.TrimEnd((byte)'0').Length);
+    }
+
     private void AppendTime(long time)
     {
         long whole = Timestamps.FloorDivide(time, Timestamps.NanosecondsPerSecond);
@@ -89,19 +129,7 @@ internal sealed class TextBuffer(Stream output)
         }
 
         Append(spelledSecond);
-        long fraction = time - (whole * Timestamps.NanosecondsPerSecond);
-        if (fraction != 0)
-        {
-            Span<byte> digits = bytes.GetSpan(1 + FractionDigits)[..(1 + FractionDigits)];
-            digits[0] = (byte)'.';
-            for (int at = FractionDigits; at > 0; at--, fraction /= 10)
-            {
-                digits[at] = (byte)('0' + (fraction % 10));
-            }
-
-            bytes.Advance(digits.TrimEnd((byte)'0').Length);
-        }
-
+        AppendFraction(time - (whole * Timestamps.NanosecondsPerSecond), FractionDigits);
         Append('Z');
     }
 }

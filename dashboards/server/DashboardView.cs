@@ -5,7 +5,13 @@ namespace SciTS.Dashboards;
 
 /// <summary>All that a browser sends: a range in milliseconds since the epoch, and the variables' values.</summary>
 /// <param name="MaxAge">In milliseconds. An answer that another screen got within this time will do.</param>
-internal sealed record ViewRequest(long From, long To, Dictionary<string, string[]> Variables, long MaxAge = 0);
+internal sealed record ViewRequest(long From, long To, Dictionary<string, string[]> Variables, long MaxAge = 0)
+{
+    // A browser corrects its clock only if that is more than five seconds off.
+    private const int MaxClockErrorMs = 7000;
+
+    public bool EndsNow() => Math.Abs((double)To - Readings.NowMs) <= MaxClockErrorMs;
+}
 
 /// <param name="Chosen">With All spelt out.</param>
 internal sealed record Choice(string Name, IReadOnlyList<Option> Options, IReadOnlyList<Option> Chosen, bool IsAll);
@@ -174,7 +180,13 @@ internal sealed class DashboardView
         Frame? rows = null;
         if (engine is not null && target.Question is not null)
         {
-            rows = await engine.AnswerAsync(target.Question, range, values, cancel);
+            rows = await engine.AnswerAsync(
+                target.Question,
+                range,
+                request.MaxAge > 0 && request.EndsNow(),
+                values,
+                cancel
+            );
         }
 
         if (rows is null)

@@ -11,13 +11,16 @@ internal sealed class EnginePanels(IReadableStore store, Lookups lookups)
     public async Task<Frame?> AnswerAsync(
         PanelQuestion question,
         TimeRange range,
+        bool isMoving,
         IReadOnlyDictionary<string, string[]> variables,
         CancellationToken cancel
     )
     {
         try
         {
-            return await AnswerAsync(new Scene(question, range, variables, new Readings(store, cancel), lookups));
+            return await AnswerAsync(
+                new Scene(question, range, isMoving, variables, new Readings(store, cancel), lookups)
+            );
         }
         catch (Exception error) when (error is NeedsSqlException or RefusedException { Cause: Refusal.TooLarge })
         {

@@ -24,7 +24,7 @@ internal sealed record FaultySensor(
     private const long DayMs = 24 * HourMs;
 
     // A fault must not take longer to show than a screen takes to refresh.
-    private static readonly TimeSpan MaxAge = TimeSpan.FromSeconds(3);
+    private static readonly TimeSpan MaxAge = TimeSpan.FromSeconds(4);
 
     private bool LacksValue => Newest is { Status: >= Status.Bad } or { Number: double.NaN };
 

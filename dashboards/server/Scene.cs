@@ -5,17 +5,19 @@ namespace SciTS.Dashboards;
 
 /// <summary>All that answering one question has to go on.</summary>
 /// <param name="Range">With the interval that Grafana would want.</param>
+/// <param name="IsMoving">Whether a screen follows the present by itself, so that the range's ends are by chance.</param>
 /// <param name="Variables">A variable that offers names has their keys.</param>
 internal sealed record Scene(
     PanelQuestion Question,
     TimeRange Range,
+    bool IsMoving,
     IReadOnlyDictionary<string, string[]> Variables,
     Readings Readings,
     Lookups Lookups
 )
 {
     /// <summary>The range, in steps that rollups can answer.</summary>
-    public TimeRange Steps => StepsOf(Range.Interval);
+    public TimeRange Steps => FromWholeStep(StepsOf(Range.Interval));
 
     /// <summary>As <c>keyOf</c> in source/sql/text.ts.</summary>
     public static string KeyOf(string name) => Quotable(name.Replace("%", "%25"));
@@ -31,6 +33,13 @@ internal sealed record Scene(
             .LastOrDefault(width => wantedMs >= width / 2, 1);
         return Range with { Interval = (wantedMs + unit - 1) / unit * unit };
     }
+
+    /// <summary>
+    /// Has a moving range begin with a whole step. The engine keeps whole steps, and would ask ClickHouse for a part of
+    /// one at every refresh.
+    /// </summary>
+    public TimeRange FromWholeStep(TimeRange steps) =>
+        IsMoving ? steps with { From = steps.StartOfStep(steps.From) } : steps;
 
     public List<string> NamesIn(string variable) => [.. Variables[variable].Select(Uri.UnescapeDataString)];
 

@@ -17,11 +17,9 @@ internal static class SensorPlots
 
     /// <summary>Steps of the chosen width, unless there would be too many to draw.</summary>
     public static TimeRange ChosenSteps(Scene scene) =>
-        scene.StepsOf(
-            long.TryParse(scene.TypedIn("every"), out long width)
-                ? Math.Clamp(width, scene.Range.Interval, MaxWidthMs)
-                : scene.Range.Interval
-        );
+        long.TryParse(scene.TypedIn("every"), out long width) && width > scene.Range.Interval
+            ? scene.StepsOf(Math.Min(width, MaxWidthMs))
+            : scene.Steps;
 
     /// <summary>One sensor's mean, extremes, limits and range.</summary>
     public static async Task<Frame> BandAsync(Scene scene)

@@ -25,9 +25,10 @@ internal static class SeriesTables
 
     public static async Task<Frame> TrafficAsync(Scene scene)
     {
-        // The engine keeps the steps of the plots. Where raw samples have expired, a few wide ones let the rollups answer.
+        // The engine keeps one window for each width, and the rates have another window, so these steps are wider.
+        // Where raw samples have expired, a few very wide ones let the rollups answer.
         TimeRange steps = scene.Readings.HasRawSamplesAt(scene.Range.From)
-            ? scene.Steps
+            ? scene.FromWholeStep(scene.StepsOf(2 * scene.Steps.Interval))
             : scene.StepsOf(((scene.Range.To - scene.Range.From) / 8) + 1);
         ILookup<string, double> grown = (await TotalsAsync(scene, scene.Question.Series!, steps)).ToLookup(
             total => total.Sensor.Title,

@@ -19,9 +19,6 @@ public sealed partial class Viewer(IReadableStore store) : IDisposable
     private const int MaxSharedBytes = 32 << 20;
     private const int MaxSharedAgeMs = 10_000;
 
-    // A browser corrects its clock only if that is more than five seconds off.
-    private const int MaxClockErrorMs = 7000;
-
     private const string ContentSecurityPolicy =
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
         + "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -126,8 +123,7 @@ public sealed partial class Viewer(IReadableStore store) : IDisposable
     // Two requests with the same key get the same answer. Screens that follow the present each have their own 'now'.
     private static string KeyOf(HttpRequest http, ViewRequest request, IEnumerable<Variable> variables, bool usesRange)
     {
-        bool followsPresent = Math.Abs((double)request.To - Readings.NowMs) <= MaxClockErrorMs;
-        object range = followsPresent ? request.To - request.From : new[] { request.From, request.To };
+        object range = request.EndsNow() ? request.To - request.From : new[] { request.From, request.To };
         IEnumerable<string[]?> values = variables.Select(variable =>
             request.Variables.GetValueOrDefault(variable.Name)
         );

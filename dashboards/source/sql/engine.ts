@@ -24,8 +24,12 @@ export function window({ from = "$__fromTime_ms", to = "$__toTime_ms" }: Range =
     ${millisecondsOf(to)} AS to_ms`;
 }
 
+/** A constant that follows from step_ms. ClickHouse plans each use of that alias anew, and this only once. */
+export const ofStep = (expression: string, wanted = "$__interval_ms") =>
+  `assumeNotNull((SELECT ${expression} FROM query_step(wanted_ms = ${wanted})))`;
+
 /** An entry of a WITH clause: step_ms. */
-export const step = (wanted = "$__interval_ms") => `assumeNotNull((SELECT step_ms FROM query_step(wanted_ms = ${wanted}))) AS step_ms`;
+export const step = (wanted?: string) => `${ofStep("step_ms", wanted)} AS step_ms`;
 
 /** Entries of a WITH clause: from_ms, to_ms and step_ms. */
 export function range({ step: wanted, ...ends }: Range = {}): string {

@@ -60,27 +60,26 @@ const silenceMs = 30_000;
  * A line begins with its last step before the range, unless it breaks there, so that it reaches the plot's edge.
  */
 function lines(kind: string, series: Series, factor: number, view: string, value: string, having = "") {
+  const silence = `greatest(2 * step_ms, ${silenceMs})`;
+  const shown = engine.millisecondsOf("$__fromTime_ms");
+  const first = `${shown} - positiveModulo(${shown}, step_ms)`;
   const steps = sql`
     WITH
       ${engine.step()},
-      greatest(2 * step_ms, ${silenceMs}) AS silence_ms,
-      ${engine.millisecondsOf("$__fromTime_ms")} AS shown_ms,
-      shown_ms - positiveModulo(shown_ms, step_ms) AS first_ms,
-      first_ms - intDiv(silence_ms, step_ms) * step_ms AS from_ms,
+      ${engine.ofStep(`${first} - intDiv(${silence}, step_ms) * step_ms`)} AS from_ms,
       ${engine.millisecondsOf("$__toTime_ms")} AS to_ms,
       ${choose(series)}
     SELECT point.1 AS time, series, point.2 AS Value
     FROM (
       SELECT steps.time AS bucket, series, toNullable(toFloat64(${value} * ${factor})) AS figure,
-        leadInFrame(bucket) OVER (PARTITION BY series ORDER BY bucket ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING) AS next
+        leadInFrame(bucket) OVER (PARTITION BY series ORDER BY bucket ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING) AS next,
+        dateDiff('millisecond', bucket, next) > ${silence} AS breaks
       FROM ${view} AS steps
       JOIN chosen USING sensor_id
       GROUP BY bucket, series${having}
     )
-    ARRAY JOIN arraySlice([(bucket, figure), (addMilliseconds(bucket, step_ms), NULL)], 1,
-      if(dateDiff('millisecond', bucket, next) > silence_ms, 2, 1)) AS point
-    WHERE ${engine.millisecondsOf("bucket")} >= first_ms
-      OR (${engine.millisecondsOf("next")} > first_ms AND dateDiff('millisecond', bucket, next) <= silence_ms)
+    ARRAY JOIN arraySlice([(bucket, figure), (addMilliseconds(bucket, step_ms), NULL)], 1, 1 + breaks) AS point
+    WHERE greatest(${engine.millisecondsOf("bucket")}, if(breaks, ${engine.millisecondsOf("bucket")}, ${engine.millisecondsOf("next")} - 1)) >= ${engine.ofStep(first)}
     ORDER BY time, series`;
   return asking({ kind, series, figures: { factor, silenceMs } }, steps);
 }

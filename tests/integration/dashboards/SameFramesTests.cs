@@ -78,6 +78,25 @@ public sealed class SameFramesTests(Provisioned site)
         Assert.Empty(await TimesAsync(615));
     }
 
+    [Theory]
+    [InlineData(0, 58)]
+    [InlineData(5000, 60)]
+    public async Task Only_a_screen_that_follows_the_present_begins_with_a_whole_step(long maxAge, double samples)
+    {
+        // Nine to ten hours have steps of a minute.
+        var request = new ViewRequest(
+            At(2),
+            Now + 5000,
+            new() { ["plotted"] = ["plant/T1"], ["fn"] = ["count"] },
+            maxAge
+        );
+        Frame counts = await Looking
+            .ByEngine(Dashboard.Named("scits-sensors"), request, site.Store)
+            .PanelAsync(14, default);
+
+        Assert.Equal((Start, samples), counts.Points("plant/T1")[0]);
+    }
+
     private static async Task PlantSensorsAsync(RunningStore store)
     {
         var delivery = new Delivery();

@@ -11,7 +11,11 @@ public sealed class TextBufferTests
     [Fact]
     public Task Every_cell_is_spelled_as_its_text_is()
     {
-        Gen<double> number = Gen.OneOf(Gen.Double, Gen.Double.Special, Gen.Int.Select(whole => (double)whole));
+        Gen<double> number = Gen.OneOf(
+            Gen.Double,
+            Gen.Double.Special,
+            Gen.Select(Gen.Int, Gen.Int[-3, 12], (digits, decimals) => digits / Math.Pow(10, decimals))
+        );
         Gen<object> cell = Gen.OneOf(
             Gen.OneOf(Gen.Long, Gen.Long[-3000, 3000].Select(ms => ms * 1_000_000)).Select(time => (object)time),
             Gen.UInt.Select(status => (object)status),
