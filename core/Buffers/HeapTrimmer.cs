@@ -6,8 +6,8 @@ namespace SciTS.Core.Buffers;
 /// </summary>
 public static class HeapTrimmer
 {
-    private const long MaxGrowthBytes = 32 << 20;
-    private const long NormalHeapBytes = 200 << 20;
+    private const long MinGrowthBytes = 32 << 20;
+    private const long NormalHeapBytes = 400 << 20;
     private const long MinRecheckMilliseconds = 2000;
     private const long MaxRecheckMilliseconds = 300_000;
 
@@ -21,7 +21,9 @@ public static class HeapTrimmer
     {
         lock (Collecting)
         {
-            if (GC.GetTotalMemory(forceFullCollection: false) - heapAfterCollection > MaxGrowthBytes)
+            // A collection stops every query for a time that grows with the heap, so a large heap gets fewer.
+            long allowedGrowth = Math.Max(MinGrowthBytes, heapAfterCollection / 3);
+            if (GC.GetTotalMemory(forceFullCollection: false) - heapAfterCollection > allowedGrowth)
             {
                 recheckMilliseconds = MinRecheckMilliseconds;
                 Collect();

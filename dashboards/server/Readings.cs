@@ -114,19 +114,6 @@ internal sealed class Readings(IReadableStore store, CancellationToken cancel)
         return (await AskAsync(query).ToListAsync(cancel)) is [var row] ? FiguresOf(row) : null;
     }
 
-    /// <summary>Gives the time for which a held sensor's value was a finite number. It reads every sample.</summary>
-    public async Task<double> SecondsWithNumberAsync(string sensor, TimeRange range)
-    {
-        Query query = QueryOf(QuestionKind.Aggregate, [sensor], range.From, range.To) with
-        {
-            Functions = [QueryFunction.TimeInState],
-        };
-        return await AskAsync(query)
-            .Where(row => double.IsFinite(((SampleValue)row[1]!).Number))
-            .Select(row => (double)row[2]!)
-            .SumAsync(cancel);
-    }
-
     /// <summary>Q4, by time and then by name, in buckets of the range's interval.</summary>
     public async Task<List<Bucket>> BucketsAsync(
         IEnumerable<string> sensors,

@@ -110,7 +110,7 @@ internal static class SensorTables
     {
         List<CatalogEntry> sensors = await scene.Readings.DescribeAsync(scene.NamesIn("plotted"));
         QueryFunction[] functions = sensors.Exists(sensor => sensor.IsHeld)
-            ? [.. Statistics, QueryFunction.Integral]
+            ? [.. Statistics, QueryFunction.KnownSeconds]
             : Statistics;
         List<string> byName = [.. sensors.Select(sensor => sensor.Name).Order(StringComparer.Ordinal)];
         double?[] wide = await scene.Readings.AggregateAsync(byName, scene.Range, functions, isWide: true) ?? [];
@@ -122,15 +122,6 @@ internal static class SensorTables
             .ToDictionary();
         sensors.RemoveAll(sensor => !figuresOf.ContainsKey(sensor.Name));
         var rows = sensors.ConvertAll(sensor => (sensor.Name, Figures: figuresOf[sensor.Name]));
-
-        foreach (CatalogEntry held in sensors.Where(sensor => sensor.IsHeld))
-        {
-            figuresOf[held.Name][QueryFunction.KnownSeconds] = await KnownSecondsAsync(
-                scene,
-                held.Name,
-                figuresOf[held.Name]
-            );
-        }
 
         // Held and sampled sensors have no common mean.
         bool hasBothKinds = sensors.DistinctBy(sensor => sensor.IsHeld).Count() > 1;
@@ -147,22 +138,6 @@ internal static class SensorTables
             table.Number(function.Name, row => row.Figures.GetValueOrDefault(function))
         );
         return table.Number("known for", row => row.Figures.GetValueOrDefault(QueryFunction.KnownSeconds)).ToFrame();
-    }
-
-    // The engine has no function for it. A mean by time is the integral over the known time, unless both are zero.
-    private static async Task<double?> KnownSecondsAsync(
-        Scene scene,
-        string sensor,
-        Dictionary<QueryFunction, double?> figures
-    )
-    {
-        double? mean = figures[QueryFunction.Of(AggregateFunction.Avg)];
-        if (mean == 0)
-        {
-            return await scene.Readings.SecondsWithNumberAsync(sensor, scene.Range);
-        }
-
-        return figures[QueryFunction.Integral] / mean;
     }
 
     private static string StatusOf(uint status) =>

@@ -73,6 +73,12 @@ internal sealed class SourceReports
         return report.Sensor.Title switch
         {
             "store" when IsSilent(report) => Named("down", Store, "silent, or its spool does not drain"),
+            // Grafana cannot show this, since such a report reaches ClickHouse only afterwards.
+            "store" when value == 0 => Named(
+                "down",
+                Store,
+                "its ClickHouse takes no writes, so they wait in the spool"
+            ),
             "agent" when value == 1 && agentIsSilent => Named(
                 "silent",
                 $"DAQ agent {FaultPanels.Agent}",

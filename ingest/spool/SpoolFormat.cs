@@ -8,14 +8,16 @@ internal static class SpoolFormat
 {
     public const string FileName = "format";
 
-    private const string Version = "1";
+    // Version 1 has no slices in its ledgers, and is otherwise the same.
+    private const string Version = "2";
+    private const string FirstVersion = "1";
 
     public static void Write(IDisk disk) => disk.Replace(FileName, [Encoding.ASCII.GetBytes(Version + "\n")]);
 
     /// <exception cref="InputException">A later version has written the spool.</exception>
     public static void Check(IDisk disk)
     {
-        if (Encoding.ASCII.GetString(disk.ReadAll(FileName)).Trim() != Version)
+        if (VersionOn(disk) is not (Version or FirstVersion))
         {
             throw new InputException(
                 $"The spool in {disk.Folder} is not of format {Version}, which is the newest that this SciTS knows.",
@@ -23,4 +25,16 @@ internal static class SpoolFormat
             );
         }
     }
+
+    /// <summary>Keeps an older SciTS out from now on, since it would drop from the ledgers what it does not know.</summary>
+    public static void Upgrade(IDisk disk)
+    {
+        Check(disk);
+        if (VersionOn(disk) != Version)
+        {
+            Write(disk);
+        }
+    }
+
+    private static string VersionOn(IDisk disk) => Encoding.ASCII.GetString(disk.ReadAll(FileName)).Trim();
 }

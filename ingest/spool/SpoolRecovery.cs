@@ -26,7 +26,7 @@ internal sealed class SpoolRecovery(IDisk disk, SpoolMetrics metrics, ILogger lo
             Initialize(reader);
         }
 
-        SpoolFormat.Check(disk);
+        SpoolFormat.Upgrade(disk);
         Layouts layouts = Layouts.Load(disk);
 
         // After a kill, what the last run wrote may be in the page cache only. From here on it counts as durable.

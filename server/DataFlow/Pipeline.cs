@@ -165,7 +165,7 @@ internal sealed class Pipeline : IReadableStore, IDisposable
         // A shard that is away is waited for only if no other can answer.
         bool waits = fresh && (shard.Connection.Failure is null || !anyWorks);
         (bool works, bool lags) = await shard.Drain.CatchUpAsync(waits ? FreshnessTimeout : null, cancel);
-        return new ShardState(shard.Connection, works, lags);
+        return new ShardState(shard.Connection, works && shard.Connection.HasAnsweredLately, lags);
     }
 
     private Shard CreateShard(int index, ILogger logger)

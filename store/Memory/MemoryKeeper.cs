@@ -1,5 +1,7 @@
 using SciTS.Core;
 using SciTS.Core.ClickHouse;
+using SciTS.Core.Questions;
+using SciTS.Core.Recording;
 using SciTS.Store.Folding;
 using SciTS.Store.Shards;
 using SciTS.Store.Sql;
@@ -66,10 +68,7 @@ public sealed class MemoryKeeper(StoreMemory memory)
         }
     }
 
-    private static async Task<Dictionary<ulong, StoredEnd>> ReadEndsAsync(
-        ClickHouseSession session,
-        CancellationToken cancel
-    )
+    private async Task<Dictionary<ulong, StoredEnd>> ReadEndsAsync(ClickHouseSession session, CancellationToken cancel)
     {
         // A sample from the future gives way as the latest to the next one, so that table alone does not say where a
         // sensor ends. Up to the present it is not relied on, and beyond that the samples themselves are asked.
@@ -85,6 +84,24 @@ public sealed class MemoryKeeper(StoreMemory memory)
             },
             cancel
         );
+
+        // Samples that were inserted by hand may have no row there.
+        foreach (
+            ulong[] others in memory
+                .Catalog.Names.Select(SensorNames.IdOf)
+                .Where(id => !ends.ContainsKey(id))
+                .ToList()
+                .Chunk(QueryLimits.Sensors)
+        )
+        {
+            string written =
+                $"SELECT DISTINCT sensor_id FROM {Tier.Raw.Table} WHERE sensor_id IN {SqlText.IdsOf(others)}";
+            foreach (ulong sensor in await session.PackedRowsAsync<ulong>(written, cancel))
+            {
+                ends[sensor] = new StoredEnd(now, KnowsLatest: false, Latest: null);
+            }
+        }
+
         List<(ulong Sensor, long Newest)> inFuture = await session.RowsAsync(
             $"SELECT sensor_id, max(toUnixTimestamp64Nano(time)) FROM {Tier.Raw.Table} "
                 + $"WHERE time > {SqlText.Time(now)} GROUP BY sensor_id",

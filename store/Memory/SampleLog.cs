@@ -47,7 +47,7 @@ internal sealed class SampleLog(long maxBytes)
         }
 
         ref Entry[]? chunk = ref ChunkOf(End);
-        chunk ??= spareChunks.TryPop(out Entry[]? spare) ? spare : new Entry[ChunkLength];
+        chunk ??= NextChunk();
         chunk[End & (ChunkLength - 1)] = new Entry(
             sample,
             sensor,
@@ -82,6 +82,12 @@ internal sealed class SampleLog(long maxBytes)
 
     /// <returns>The position of the same sensor's entry before. It is below <see cref="Start"/> if there is none.</returns>
     public long PreviousOf(long position) => this[position].Distance is > 0 and var distance ? position - distance : -1;
+
+    // Chunks are never freed, so the collector is spared moving them.
+    private Entry[] NextChunk() =>
+        spareChunks.TryPop(out Entry[]? spare)
+            ? spare
+            : GC.AllocateUninitializedArray<Entry>(ChunkLength, pinned: true);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private ref Entry[]? ChunkOf(long position) => ref chunks[(position >> ChunkBits) & (chunks.Length - 1)];

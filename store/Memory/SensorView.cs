@@ -18,10 +18,7 @@ internal readonly record struct Coverage(long Floor, long Newest, Stamp? Stamp)
 /// <param name="Readings">In time order, and without repeats.</param>
 /// <param name="FirstUnsent">The earliest time among those that ClickHouse may not have yet.</param>
 /// <param name="Awaited">The spool's offset that must have been sent before ClickHouse has all the others.</param>
-internal readonly record struct RecentSamples(
-    Coverage Coverage,
-    List<Reading> Readings,
-    long FirstUnsent, long Awaited)
+internal readonly record struct RecentSamples(Coverage Coverage, List<Reading> Readings, long FirstUnsent, long Awaited)
 {
     /// <summary>Whether the head has more entries than were to be looked at.</summary>
     public bool IsCutShort { get; init; }
@@ -97,8 +94,12 @@ internal readonly struct SensorView(SampleLog log, SensorState sensor, long firs
                 Floor = floor,
             },
             areInOrder ? readings : Reading.Join([], readings.OrderBy(reading => reading.Time)),
-            earliestUnsent, awaited)
-{ IsCutShort = maxEntries < 0 };
+            earliestUnsent,
+            awaited
+        )
+        {
+            IsCutShort = maxEntries < 0,
+        };
     }
 
     /// <param name="onlyCounted">Whether to pass over the samples that are not Good and finite.</param>

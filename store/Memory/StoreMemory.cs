@@ -33,7 +33,7 @@ public sealed class StoreMemory : ICommitListener, IDisposable
         foreach (ShardConnection shard in shards)
         {
             shard.ChangedByOthers += NoteOtherWriter;
-            shard.LostRows += Forget;
+            shard.LostRows += NoteLostRows;
         }
     }
 
@@ -59,8 +59,8 @@ public sealed class StoreMemory : ICommitListener, IDisposable
     /// <summary>Where the last commit ends in the spool.</summary>
     internal long FedOffset { get; private set; }
 
-    /// <summary>The spool's records before this offset have samples that the head has not seen.</summary>
-    internal long UnseenUntil { get; }
+    /// <summary>The spool's records before this offset have samples that the head has not seen, or that were refused.</summary>
+    internal long UnseenUntil { get; private set; }
 
     /// <summary>The spool's records before this offset change the catalog in ways that only ClickHouse knows.</summary>
     internal long CatalogUnseenUntil { get; private set; }
@@ -123,6 +123,14 @@ public sealed class StoreMemory : ICommitListener, IDisposable
         {
             Volatile.Write(ref loadedChanges, changes);
         }
+    }
+
+    // The block in question still counts as unsent, and must have left the memory before that is relied on again.
+    private void NoteLostRows()
+    {
+        UnseenUntil = FedOffset;
+        CatalogUnseenUntil = FedOffset;
+        Forget();
     }
 
     private void NoteOtherWriter()

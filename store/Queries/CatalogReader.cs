@@ -11,15 +11,15 @@ internal sealed class CatalogReader(ReadSession session)
     public async Task<Answer> ListAsync(QueryParameters parameters, CancellationToken cancel)
     {
         parameters.RefuseAllBut("sensor");
+        Catalog catalog = await session.WholeCatalogAsync(remedy: "", cancel);
         (_, List<string> names) = await new SensorFinder(session).ReadSingleGlobAsync(parameters, cancel);
-        Catalog catalog = await session.CatalogAsync(cancel);
         return new Answer(AnswerColumns.Sensors, names.Select(name => RowOf(catalog, name)).ToAsyncEnumerable());
     }
 
     /// <summary>Q2's answer does not say which sensor left its range, so all must have the same limits.</summary>
     public async Task<(double? Min, double? Max)> SharedLimitsAsync(List<string> sensors, CancellationToken cancel)
     {
-        Catalog catalog = await session.CatalogAsync(cancel);
+        Catalog catalog = await session.WholeCatalogAsync("Or give 'min' and 'max'.", cancel);
         List<(double? Min, double? Max)> limits =
         [
             .. sensors.Select(catalog.PropertiesOf).Select(sensor => (sensor.Min, sensor.Max)).Distinct().Take(2),

@@ -19,6 +19,7 @@ internal sealed class GapReader(ReadSession session)
         parameters.RefuseAllBut("sensor", "from", "to", "healed");
         bool areHealed = parameters.One("healed")?.Boolean() == true;
         Window window = Window.ReadOpenEnded(parameters);
+        await session.WholeCatalogAsync(remedy: "", cancel);
         (Glob glob, List<string> names) = await new SensorFinder(session).ReadSingleGlobAsync(parameters, cancel);
 
         // A server that has never been reached has gaps, but no sensors.

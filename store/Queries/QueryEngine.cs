@@ -69,17 +69,17 @@ public sealed class QueryEngine(IReadableStore store, bool fresh, ICollection<st
         }
 
         ReadSession session = Open();
-        Dictionary<string, string> units = await new CatalogReader(session).UnitsAsync(sensors, cancel);
-        if (session.IsBehind || !store.Memory.Loader.HasLoaded)
+        await session.WholeCatalogAsync(remedy: "", cancel);
+        if (session.IsBehind)
         {
             throw new RefusedException(
                 Refusal.Busy,
-                "The catalog's latest changes still wait in the spool, or ClickHouse is away.",
+                "The catalog's latest changes still wait in the spool.",
                 "Ask again later."
             );
         }
 
-        return units;
+        return await new CatalogReader(session).UnitsAsync(sensors, cancel);
     }
 
     /// <summary>Finds the sensors that an edit is for.</summary>
@@ -91,17 +91,9 @@ public sealed class QueryEngine(IReadableStore store, bool fresh, ICollection<st
             return [.. edit.Patterns.Distinct()];
         }
 
-        List<string> sensors = await new SensorFinder(Open()).FindAsync(edit.Patterns, cancel);
-        if (!store.Memory.Loader.HasLoaded)
-        {
-            throw new RefusedException(
-                Refusal.StoreAway,
-                "ClickHouse is away, and has been since the start, so a glob may match more sensors than are known.",
-                "Ask again later, or give the sensors' names."
-            );
-        }
-
-        return sensors;
+        ReadSession session = Open();
+        await session.WholeCatalogAsync("Or give the sensors' names, and no glob.", cancel);
+        return await new SensorFinder(session).FindAsync(edit.Patterns, cancel);
     }
 
     private static async Task<Answer> PlotAsync(

@@ -1,6 +1,5 @@
 using SciTS.Core;
 using SciTS.Core.Questions;
-using SciTS.Core.Recording;
 using SciTS.Store.Folding;
 using SciTS.Store.Memory;
 using SciTS.Store.Sql;
@@ -23,16 +22,12 @@ internal sealed record QueryScope(Query Query, IReadOnlyList<Series> Series, Win
         CancellationToken cancel
     )
     {
-        Catalog catalog = await session.CatalogAsync(cancel);
-        if (query is { Kind: not QuestionKind.Raw, Weight: null } && !session.Memory.Loader.HasLoaded)
-        {
-            throw new RefusedException(
-                Refusal.StoreAway,
-                "ClickHouse is away, and has been since the start, so it is not known which sensors are held.",
-                "Ask again later. For what has been written since the start, set the option 'weight' to time or samples."
-            );
-        }
-
+        Catalog catalog = query is { Kind: not QuestionKind.Raw, Weight: null }
+            ? await session.WholeCatalogAsync(
+                "For what has been written since, set the option 'weight' to time or samples.",
+                cancel
+            )
+            : await session.CatalogAsync(cancel);
         Window window = query.Window;
         Window past = window with { To = Math.Clamp(Timestamps.Now, window.From, window.To) };
         WindowGaps gaps = await new GapReader(session).ReadAsync(sensors, window, cancel);

@@ -124,6 +124,23 @@ internal sealed class ReadSession(IReadableStore store, bool fresh, ICollection<
         return Memory.Catalog;
     }
 
+    /// <summary>For the answers that would mislead with only the part of the catalog that has been written since the start.</summary>
+    /// <exception cref="RefusedException">ClickHouse has not been reached in this run.</exception>
+    public async Task<Catalog> WholeCatalogAsync(string remedy, CancellationToken cancel)
+    {
+        Catalog catalog = await CatalogAsync(cancel);
+        if (!Memory.Loader.HasLoaded)
+        {
+            throw new RefusedException(
+                Refusal.StoreAway,
+                "ClickHouse is away, and has been since the start, so the catalog and the gaps are not known.",
+                $"Ask again later. {remedy}".TrimEnd()
+            );
+        }
+
+        return catalog;
+    }
+
     public RefusedException TooManyRows(string remedy) =>
         new(
             Refusal.TooLarge,

@@ -23,7 +23,7 @@ internal sealed class Slices(ReadSession session, QueryScope scope)
 
     public async Task<List<Window>> ChooseAsync(CancellationToken cancel)
     {
-        if (MostSummariesIn((double)window.Length) <= maxSummaries || session.Reach == Reach.Away)
+        if (MostSummariesIn((double)window.Length) <= maxSummaries || IsOnlyInHead())
         {
             return [window];
         }
@@ -66,6 +66,14 @@ internal sealed class Slices(ReadSession session, QueryScope scope)
         Tier? rollup = Tier.Rollups.LastOrDefault(scope.Buckets.Fits);
         return rollup?.Width.Nanoseconds() ?? bucket;
     }
+
+    // Without ClickHouse there is nothing to go by, but then the head bounds the work.
+    private bool IsOnlyInHead() =>
+        session.Reach == Reach.Away
+        && Array.TrueForAll(
+            session.Memory.Head.CoverageOf([.. scope.Series.Select(one => one.Id)], session.Reach),
+            sensor => sensor.Covers(window.From)
+        );
 
     private double MostSummariesIn(double nanoseconds) => scope.Series.Count * ((nanoseconds / width) + 1);
 

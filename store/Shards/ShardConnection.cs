@@ -64,6 +64,9 @@ public sealed class ShardConnection(
     /// </summary>
     public bool HasConnected => sessions is not null;
 
+    /// <inheritdoc cref="WriterWatch.HasAnsweredLately"/>
+    public bool HasAnsweredLately => Writers.HasAnsweredLately;
+
     /// <summary>How long its tables keep each tier. A tier that is not named keeps everything.</summary>
     public IReadOnlyDictionary<Tier, TimeSpan> Retention => retention.InForce;
 

@@ -54,6 +54,9 @@ internal sealed class WriterWatch(ulong writer, Action onOtherSeen)
         }
     }
 
+    /// <summary>Whether ClickHouse has answered within the last few seconds.</summary>
+    public bool HasAnsweredLately => lastLook is { } look && Stopwatch.GetElapsedTime(look.BeganAt) < Lease;
+
     /// <summary>Is to be called on each new connection, since it may be another database that has come back.</summary>
     public void Reconnect()
     {

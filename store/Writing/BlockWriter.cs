@@ -124,31 +124,23 @@ internal sealed class BlockWriter
     private async Task<bool> WriteMonthAsync(ClickHouseSession session, Month month, CancellationToken cancel)
     {
         // Rollups must not count samples that were refused, so they wait for the samples, and are set aside with them.
-        if (!await WriteTierAsync(session, Tier.Raw, month, affectedTiers: Tier.All, cancel))
+        if (!await WriteTierAsync(session, Tier.Raw, month, cancel))
         {
             return false;
         }
 
-        var latest = new Insert("latest_samples", sampleEncoder.EncodeLatest(month, markerSensor: block.WriterId));
-        List<Task> writes = [WriteReplacingAsync(session, latest, $"{month.Number}", cancel)];
+        List<Task> writes = [WriteReplacingAsync(session, LatestOf(month), $"{month.Number}", cancel)];
         foreach (Tier tier in Tier.Rollups)
         {
-            writes.Add(WriteTierAsync(session, tier, month, affectedTiers: [tier], cancel));
+            writes.Add(WriteTierAsync(session, tier, month, cancel));
         }
 
         await Task.WhenAll(writes);
         return true;
     }
 
-    /// <param name="affectedTiers">The tiers whose rows are set aside if this insert is refused for good.</param>
     /// <returns>Whether the rows were taken.</returns>
-    private async Task<bool> WriteTierAsync(
-        ClickHouseSession session,
-        Tier tier,
-        Month month,
-        IReadOnlyList<Tier> affectedTiers,
-        CancellationToken cancel
-    )
+    private async Task<bool> WriteTierAsync(ClickHouseSession session, Tier tier, Month month, CancellationToken cancel)
     {
         try
         {
@@ -157,11 +149,11 @@ internal sealed class BlockWriter
         }
         catch (Exception error) when (IsPermanent(error))
         {
-            string cause = Refuse(
-                [.. affectedTiers.Select(affected => InsertOf(affected, month))],
-                $"{month.Number}",
-                error
-            );
+            Insert[] affected =
+                tier == Tier.Raw
+                    ? [.. Tier.All.Select(one => InsertOf(one, month)), LatestOf(month)]
+                    : [InsertOf(tier, month)];
+            string cause = Refuse(affected, $"{month.Number}", error);
             long end = long.CreateSaturating((Int128)month.Newest + 1);
             refusalGaps.Enqueue(new Gap($"{GapSource} {tier.Name} {block.Number}", "", month.Oldest, end, cause));
             return false;
@@ -248,6 +240,9 @@ internal sealed class BlockWriter
         );
         return cause;
     }
+
+    private Insert LatestOf(Month month) =>
+        new("latest_samples", sampleEncoder.EncodeLatest(month, markerSensor: block.WriterId));
 
     private Insert InsertOf(Tier tier, Month month)
     {

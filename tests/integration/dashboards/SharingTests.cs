@@ -86,6 +86,10 @@ public sealed class SharingTests(Provisioned site)
         Assert.Contains("77.5", await AskAsync(Raw));
         Assert.Contains("77.5", await AskAsync("sensors/panels/1"));
         Assert.Contains("77.5, above 5", await AskAsync("overview/panels/5"));
+        await Wait.UntilAsync(
+            async () => (await AskAsync("overview/panels/5")).Contains("takes no writes", StringComparison.Ordinal),
+            "the outage is a fault"
+        );
         Assert.Contains("4242", await AskAsync("daq/panels/5"));
     }
 }

@@ -18,11 +18,13 @@ public class EngineSupervisorTests
     {
         await using RunningStore store = await RunningStore.StartAsync();
         ProcessId engine = ProcessId.Find(store.Server.Pipeline.Engine!.ProcessIds().Single())!.Value;
+        await store.WriteAsync(new Sample("old", 1, SampleValue.Of(1.0)));
         Signals.Stop(engine);
         await store.Http.WriteAsync("t value=1 1");
+        await Wait.UntilAsync(() => !store.Server.Pipeline.Shards[0].Connection.HasAnsweredLately, "it is overdue");
         Assert.Contains(
             "does not answer in time",
-            await store.Http.WriteAsync("""{"sensor": "t"}""", "api/v1/query/raw", HttpStatusCode.ServiceUnavailable)
+            await store.Http.WriteAsync("""{"sensor": "old"}""", "api/v1/query/raw", HttpStatusCode.ServiceUnavailable)
         );
         Assert.Equal(0, await store.Http.MetricAsync("clickhouse_up"));
         engine.Send(Signal.Continue);

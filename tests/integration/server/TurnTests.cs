@@ -1,5 +1,6 @@
 using SciTS.Core;
 using SciTS.Core.Questions;
+using SciTS.Core.Questions;
 using SciTS.Store.Queries;
 using static SciTS.TestSupport.Asking;
 
@@ -45,7 +46,7 @@ public sealed class TurnTests(RunningStore store) : IClassFixture<RunningStore>
     }
 
     [Fact]
-    public async Task A_request_takes_one_turn_and_only_for_ClickHouse()
+    public async Task A_request_takes_one_turn_and_none_for_what_the_memory_has()
     {
         using var turns = new Turns(1, "tests");
         using var first = new QueuedStore(store.Server.Pipeline, turns);
@@ -53,7 +54,12 @@ public sealed class TurnTests(RunningStore store) : IClassFixture<RunningStore>
         await first.OpenAsync(fresh: false, notes: [], default);
         await first.OpenAsync(fresh: false, notes: [], default);
 
-        Assert.False(second.Knows("no such"));
+        await store.AnchoredAsync();
+        Answer sensors = await new QueryEngine(second, fresh: true, notes: []).ListSensorsAsync(
+            new QueryParameters(),
+            default
+        );
+        Assert.NotEmpty(sensors.Columns);
         Task opening = second.OpenAsync(fresh: false, notes: [], default);
         await first.OpenAsync(fresh: false, notes: [], default);
         Assert.False(opening.IsCompleted);

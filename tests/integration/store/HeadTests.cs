@@ -52,6 +52,7 @@ public sealed class HeadTests(RealServers servers)
         string since = $"sensor=cryo/t&from={Timestamps.Format(restart)}";
         Assert.Equal(["5"], (await store.AskAsync($"query/raw?{since}")).Column("value"));
         (await store.AskAsync($"query/q3?{since}")).IsRefusal(HttpStatusCode.ServiceUnavailable, "'weight'");
+        (await store.AskAsync("sensors")).IsRefusal(HttpStatusCode.ServiceUnavailable, "since the start");
         clickHouse.Link.Mend();
     }
 
@@ -126,6 +127,16 @@ public sealed class HeadTests(RealServers servers)
             async () => (await store.AskAsync($"query/raw?sensor=hand&{AllTime}")).Rows.Count == 3,
             "the row is in the answer"
         );
+
+        // This sensor has no newest sample.
+        await store.AskAsync("sensors", new { sensor = "only", create = true });
+        await store.Sql.ExecuteAsync(
+            "INSERT INTO samples (sensor_id, time, value) SELECT xxHash64('only'), toDateTime(5), 3",
+            default
+        );
+        store.Server.Pipeline.Memory.Forget();
+        await store.AnchoredAsync();
+        Assert.Equal(["3"], (await store.AskAsync("query/raw?sensor=only&from=1970-01-01")).Column("value"));
     }
 
     [Fact]

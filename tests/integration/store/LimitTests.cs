@@ -101,7 +101,8 @@ public sealed class LimitTests
         await store.WriteAsync(new Sample("slow", 0, SampleValue.Of(1L)));
         await store.Sql.ExecuteAsync("ALTER TABLE samples DROP COLUMN remainder", default);
         await store.Sql.ExecuteAsync("ALTER TABLE samples ADD COLUMN remainder Int16 ALIAS sleep(3)", default);
-        (await store.AskAsync($"query/raw?sensor=slow&{AllTime}")).IsRefusal(HttpStatusCode.RequestEntityTooLarge,
+        (await store.AskAsync($"query/raw?sensor=slow&{AllTime}")).IsRefusal(
+            HttpStatusCode.RequestEntityTooLarge,
             "longer than the 2s",
             "limits.query_time"
         );

@@ -158,7 +158,7 @@ public class SpoolTests
     public async Task A_newer_format_is_left_alone()
     {
         byte[] records = await FillAsync();
-        disk[SpoolFormat.FileName] = "2\n"u8.ToArray();
+        disk[SpoolFormat.FileName] = "3\n"u8.ToArray();
         Assert.Contains("newer SciTS", Assert.Throws<InputException>(() => new OpenSpool(disk)).Remedy);
         Assert.Equal(records, disk[First]);
     }
