@@ -1,6 +1,5 @@
 using SciTS.Core;
 using SciTS.Core.Questions;
-using SciTS.Core.Questions;
 using SciTS.Store.Queries;
 using static SciTS.TestSupport.Asking;
 

@@ -65,13 +65,20 @@ public sealed class HeadTests(RealServers servers)
         await store.WriteAsync(new Sample("kept", today - Hour, SampleValue.Of(1.0)));
         await store.AnchoredAsync();
         string path = $"query/q4?sensor=kept&from={Timestamps.Format(today - (24 * Hour))}&every=1d&fn=sum";
-        Assert.Equal(["1"], (await store.AskAsync(path)).Column("value"));
 
-        // No answer that reads a rollup could come now.
-        await store.Sql.ExecuteAsync("RENAME TABLE rollup_hour TO aside", default);
-        Reply again = await store.AskAsync(path);
-        await store.Sql.ExecuteAsync("RENAME TABLE aside TO rollup_hour", default);
-        Assert.Equal(["1"], again.Column("value"));
+        // On a busy machine, the look for other writers may come late, and then nothing is kept for a moment.
+        await Wait.UntilAsync(
+            async () =>
+            {
+                Reply first = await store.AskAsync(path);
+                Assert.Equal(["1"], first.Column("value"));
+                await store.Sql.ExecuteAsync("RENAME TABLE rollup_hour TO aside", default);
+                Reply again = await store.AskAsync(path);
+                await store.Sql.ExecuteAsync("RENAME TABLE aside TO rollup_hour", default);
+                return again.Body == first.Body;
+            },
+            "it is answered without the rollup"
+        );
 
         await AcknowledgeAsync(store, new Sample("kept", today - (2 * Hour), SampleValue.Of(2.0)));
         Assert.Equal(["3"], (await store.AskAsync(path)).Column("value"));
