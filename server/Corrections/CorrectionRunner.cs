@@ -178,7 +178,10 @@ internal sealed class CorrectionRunner(Pipeline pipeline, ServeSettings settings
         using (Fence fence = steps.CreateFence())
         {
             await RaiseAsync(fence, cancel);
-            await pipeline.Memory.ChangeAsync(() => steps.RunNextAsync(cancel));
+            CorrectionScope scope = correction.Scope;
+            await pipeline.Memory.ChangeAsync(scope.ChangedSensors(), scope.LastChangedTime(), () =>
+                steps.RunNextAsync(cancel)
+            );
         }
 
         CorrectionEntry entry = correction.Entry with { StepsDone = correction.Entry.StepsDone + 1 };

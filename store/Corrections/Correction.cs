@@ -1,6 +1,7 @@
 using System.Text.Json.Serialization;
 using SciTS.Core.Api;
 using SciTS.Core.Questions;
+using SciTS.Core.Recording;
 
 namespace SciTS.Store.Corrections;
 
@@ -61,6 +62,13 @@ public sealed record CorrectionScope(IReadOnlyList<ulong> Sensors, IReadOnlyList
     public IReadOnlyList<ulong> Origins { get; init; } = [];
 
     public Renaming? Renaming { get; init; }
+
+    /// <summary>Those whose samples change, with the one that gets them in a rename.</summary>
+    public List<ulong> ChangedSensors() =>
+        Renaming is null ? [.. Sensors] : [.. Sensors, SensorNames.IdOf(Renaming.NewName)];
+
+    /// <summary>No later sample changes.</summary>
+    public long LastChangedTime() => Cuts.Count > 0 ? Cuts[^1] - 1 : long.MinValue;
 
     internal List<Slice> Slices() =>
         [

@@ -109,6 +109,23 @@ internal sealed class Head(long maxBytes, Func<long> sentOffset)
         }
     }
 
+    /// <summary>Is called when only some sensors' stored samples have changed, and none after a time.</summary>
+    public void Forget(IEnumerable<ulong> ids, long until)
+    {
+        lock (access)
+        {
+            generation++;
+            foreach (ulong id in ids)
+            {
+                int index = IndexOf(id);
+                ref SensorState sensor = ref CollectionsMarshal.AsSpan(sensors)[index];
+                sensor.Floor = Math.Max(sensor.Floor, until);
+                sensor.Newest = Math.Max(sensor.Newest, until);
+                sensor.KnowsLatest = false;
+            }
+        }
+    }
+
     /// <summary>Is called before the stored samples are read for <see cref="Anchor"/>.</summary>
     public AnchorPoint BeginAnchoring()
     {

@@ -12,6 +12,7 @@ namespace SciTS.Store.Memory;
 public sealed class MemoryKeeper(StoreMemory memory)
 {
     private static readonly TimeSpan Period = TimeSpan.FromSeconds(1);
+    private static readonly TimeSpan CheckPeriod = TimeSpan.FromSeconds(5);
     private static readonly TimeSpan LoadTimeout = TimeSpan.FromMinutes(2);
 
     /// <summary>Does each job once, so that the first queries are quick already.</summary>
@@ -24,19 +25,19 @@ public sealed class MemoryKeeper(StoreMemory memory)
     // Each job has a loop of its own, because a look that comes late makes every query ask ClickHouse.
     public Task RunAsync(CancellationToken cancel)
     {
-        List<Func<CancellationToken, Task>> jobs = [LoadAsync];
+        List<Task> jobs = [RepeatAsync(LoadAsync, Period, cancel)];
         foreach (ShardConnection shard in memory.Shards)
         {
-            jobs.Add(token => LookAsync(shard, token));
-            jobs.Add(token => CheckAsync(shard, token));
+            jobs.Add(RepeatAsync(token => LookAsync(shard, token), Period, cancel));
+            jobs.Add(RepeatAsync(token => CheckAsync(shard, token), CheckPeriod, cancel));
         }
 
-        return Task.WhenAny(jobs.Select(job => RepeatAsync(job, cancel))).Unwrap();
+        return Task.WhenAny(jobs).Unwrap();
     }
 
-    private static async Task RepeatAsync(Func<CancellationToken, Task> job, CancellationToken cancel)
+    private static async Task RepeatAsync(Func<CancellationToken, Task> job, TimeSpan period, CancellationToken cancel)
     {
-        using var timer = new PeriodicTimer(Period);
+        using var timer = new PeriodicTimer(period);
         while (await timer.WaitForNextTickAsync(cancel))
         {
             await TryAsync(job, cancel);

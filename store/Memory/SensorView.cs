@@ -79,7 +79,8 @@ internal readonly struct SensorView(SampleLog log, SensorState sensor, long firs
                 break;
             }
 
-            if (entry.Time >= window.From && entry.Time < window.To)
+            // Up to the floor, ClickHouse has the say on what it was sent, because a correction may have changed that.
+            if (entry.Time >= window.From && entry.Time < window.To && !(isSent && entry.Time <= floor))
             {
                 readings.Add(log.ReadingAt(position));
                 areInOrder &= entry.IsInOrder;
@@ -108,7 +109,7 @@ internal readonly struct SensorView(SampleLog log, SensorState sensor, long firs
         bool canUseLatest =
             sensor.KnowsLatest
             && (sensor.Latest is not { } latest || (latest.Time <= time && (latest.Counts || !onlyCounted)));
-        List<Reading> atLastTime = FindLast(time, onlyCounted, onlyUnsent: !canUseLatest && time <= sensor.Floor);
+        List<Reading> atLastTime = FindLast(time, onlyCounted, sentAfter: canUseLatest ? null : sensor.Floor);
         var found = new LastSample(
             Coverage,
             atLastTime.Count > 0 ? atLastTime[^1] : null,
@@ -126,15 +127,17 @@ internal readonly struct SensorView(SampleLog log, SensorState sensor, long firs
         return found;
     }
 
-    private List<Reading> FindLast(long time, bool onlyCounted, bool onlyUnsent)
+    /// <param name="sentAfter">Of the entries that ClickHouse has, only those after this time count.</param>
+    private List<Reading> FindLast(long time, bool onlyCounted, long? sentAfter)
     {
         List<Reading> found = [];
-        long first = onlyUnsent ? Math.Max(log.Start, firstUnsent) : log.Start;
+        long first = time <= sentAfter ? Math.Max(log.Start, firstUnsent) : log.Start;
         for (long position = sensor.LastPosition; position >= first; position = log.PreviousOf(position))
         {
             ref readonly SampleLog.Entry entry = ref log[position];
             long best = found.Count > 0 ? found[0].Time : long.MinValue;
-            if (entry.Time >= best && entry.Time <= time && (!onlyCounted || log.ReadingAt(position).Counts))
+            bool counts = position >= firstUnsent || !(entry.Time <= sentAfter);
+            if (counts && entry.Time >= best && entry.Time <= time && (!onlyCounted || log.ReadingAt(position).Counts))
             {
                 if (entry.Time > best)
                 {

@@ -54,6 +54,9 @@ public sealed class StoreMemory : ICommitListener, IDisposable
 
     internal Reach Reach => Shards.Max(shard => shard.Writers.Reach);
 
+    /// <summary>Whether no shard at all answers.</summary>
+    internal bool IsAway => Shards.All(shard => shard.Writers.Reach == Reach.Away);
+
     internal long SentOffset => sentOffset();
 
     /// <summary>Where the last commit ends in the spool.</summary>
@@ -96,18 +99,20 @@ public sealed class StoreMemory : ICommitListener, IDisposable
         Interlocked.Increment(ref catalogChanges);
     }
 
-    /// <summary>Runs something that changes stored rows. Meanwhile, answers come from ClickHouse.</summary>
-    public async Task ChangeAsync(Func<Task> change)
+    /// <summary>Runs something that changes the catalog, and some sensors' stored samples up to a time.</summary>
+    public async Task ChangeAsync(IReadOnlyList<ulong> sensors, long until, Func<Task> change)
     {
         Interlocked.Increment(ref runningChanges);
-        Forget();
+        Head.Forget(sensors, until);
+        ForgetCatalog();
         try
         {
             await change();
         }
         finally
         {
-            Forget();
+            Head.Forget(sensors, until);
+            ForgetCatalog();
             Interlocked.Decrement(ref runningChanges);
         }
     }

@@ -32,6 +32,18 @@ internal sealed class LastSampleReader(ReadSession session)
         return ReadAsync(series, time, onlyCounted: false, ReadStoredAsync, cancel);
     }
 
+    /// <summary>Finds the sensors for which <see cref="SamplesAsync"/> needs ClickHouse.</summary>
+    public List<Series> UnsureOf(IReadOnlyList<Series> series, long time)
+    {
+        LastSample[] recent = session.Memory.Head.LastUntil(
+            [.. series.Select(one => one.Id)],
+            time,
+            onlyCounted: false,
+            session.Reach
+        );
+        return [.. series.Where((_, index) => !recent[index].IsCertain)];
+    }
+
     /// <summary>Gives the last Good, finite sample before a time, of each sensor that has one.</summary>
     public async Task<List<(string Sensor, long Time, double Value)>> NumbersBeforeAsync(
         IReadOnlyList<Series> series,

@@ -165,8 +165,7 @@ internal sealed class ReadSession(IReadableStore store, bool fresh, ICollection<
     private async Task RefreshCatalogAsync(CancellationToken cancel)
     {
         // A catalog that is a little old is better than waiting for a ClickHouse that may hang. None at all is not.
-        bool anyAnswers = Memory.Shards.Any(shard => shard.Writers.Reach != Reach.Away);
-        if (!anyAnswers && (Memory.Loader.HasLoaded || Memory.Shards.All(shard => shard.Failure is not null)))
+        if (Memory.IsAway && (Memory.Loader.HasLoaded || Memory.Shards.All(shard => shard.Failure is not null)))
         {
             return;
         }

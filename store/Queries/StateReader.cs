@@ -13,9 +13,8 @@ internal sealed class StateReader(ReadSession session, StateQuery query)
         List<string> sensors = await new SensorFinder(session).FindAsync(query.Patterns, cancel);
         sensors.Sort(StringComparer.Ordinal);
         Series[] series = [.. sensors.Select((name, index) => new Series(name, index))];
-        Reading?[] states = await new LastSampleReader(session).SamplesAsync(series, query.At, cancel);
-
-        List<string> unknown = [.. series.Where(one => states[one.Index] is null).Select(one => one.Name)];
+        List<(Series Series, Reading? Reading)> states = await ReadAsync(series, cancel);
+        List<string> unknown = [.. states.Where(state => state.Reading is null).Select(state => state.Series.Name)];
         if (unknown.Count > 0)
         {
             session.Note(
@@ -25,17 +24,36 @@ internal sealed class StateReader(ReadSession session, StateQuery query)
         }
 
         await AddGapNoteAsync(sensors, cancel);
-        if (sensors.Count - unknown.Count > session.Store.MaxResultRows)
+        if (states.Count - unknown.Count > session.Store.MaxResultRows)
         {
             throw session.TooManyRows("Ask for fewer sensors.");
         }
 
-        IEnumerable<object?[]> rows = series
-            .Where(one => states[one.Index] is not null)
-            .Select(one => (Series: one, Reading: states[one.Index]!.Value))
-            .OrderBy(state => state.Reading.Time)
-            .Select(state => SampleReader.RowOf(state.Series, state.Reading));
+        IEnumerable<object?[]> rows = states
+            .Where(state => state.Reading is not null)
+            .OrderBy(state => state.Reading!.Value.Time)
+            .Select(state => SampleReader.RowOf(state.Series, state.Reading!.Value));
         return new Answer(AnswerColumns.Raw, rows.ToAsyncEnumerable());
+    }
+
+    // One sensor that the head is not sure of must not hide the whole plant during an outage.
+    private async Task<List<(Series, Reading?)>> ReadAsync(Series[] series, CancellationToken cancel)
+    {
+        var reader = new LastSampleReader(session);
+        if (
+            session.Memory.IsAway
+            && reader.UnsureOf(series, query.At) is [_, ..] unsure
+            && unsure.Count < series.Length
+        )
+        {
+            session.Note(
+                $"{Printable.Count(unsure.Count, "sensor")} may be missing, of which only ClickHouse has the state: "
+                    + $"{Printable.List([.. unsure.Select(one => one.Name)])}."
+            );
+            series = [.. series.Except(unsure)];
+        }
+
+        return [.. series.Zip(await reader.SamplesAsync(series, query.At, cancel))];
     }
 
     private async Task AddGapNoteAsync(List<string> sensors, CancellationToken cancel)

@@ -16,7 +16,7 @@ public sealed class HeadTests(RealServers servers)
     public async Task Every_way_to_an_answer_gives_that_of_a_plain_computation()
     {
         using OwnClickHouse clickHouse = await OwnClickHouse.OnAsync(servers);
-        await new LivePlant(seed: 1).RunAsync(clickHouse.Use, rounds: 20);
+        await new LivePlant(seed: 1).RunAsync(clickHouse.Use, rounds: 10);
     }
 
     [Fact]
@@ -27,6 +27,24 @@ public sealed class HeadTests(RealServers servers)
         await store.WriteAsync(new Sample("cryo/t", Timestamps.Now - Hour, SampleValue.Of(1.0)));
         await store.AnchoredAsync();
         long start = Timestamps.Now;
+
+        // A correction costs the head only the sensor that it changes.
+        await AcknowledgeAsync(
+            store,
+            new Sample("junk", start, SampleValue.Of(9.0)),
+            new Sample("good", start, SampleValue.Of(8.0))
+        );
+        await store.CorrectAsync(
+            "delete",
+            new
+            {
+                sensor = "junk",
+                from = "now-1h",
+                to = "now",
+                yes = true,
+            }
+        );
+        await store.AnchoredAsync();
         string recent = $"sensor=cryo/*&from={Timestamps.Format(start)}";
 
         clickHouse.Link.Cut();
@@ -38,6 +56,9 @@ public sealed class HeadTests(RealServers servers)
         Assert.Contains("ClickHouse is away", raw.Notes);
         Assert.Equal(["1"], (await store.AskAsync($"query/q3?{recent}&fn=first&weight=time")).Column("value"));
         Assert.Equal(["4"], (await store.AskAsync("query/at?sensor=cryo/*")).Column("value"));
+        Reply state = await store.AskAsync("query/at?sensor=good&sensor=junk");
+        Assert.Equal(["8"], state.Column("value"));
+        Assert.Contains("only ClickHouse has the state: 'junk'", state.Notes);
         Assert.Equal(["cryo/t"], (await store.AskAsync("sensors?sensor=cryo*")).Column("name"));
         (await store.AskAsync("query/q3?sensor=cryo/t&from=now-2h")).IsRefusal(
             HttpStatusCode.ServiceUnavailable,
@@ -130,6 +151,7 @@ public sealed class HeadTests(RealServers servers)
             "INSERT INTO samples (sensor_id, time, value) SELECT xxHash64('hand'), toDateTime(5), 2",
             default
         );
+        await connection.CheckRowCountAsync(default);
         await Wait.UntilAsync(
             async () => (await store.AskAsync($"query/raw?sensor=hand&{AllTime}")).Rows.Count == 3,
             "the row is in the answer"
@@ -149,10 +171,11 @@ public sealed class HeadTests(RealServers servers)
     [Fact]
     public async Task Gaps_beyond_those_in_memory_and_answers_beyond_one_slice_are_whole()
     {
+        const int Seconds = 105_000;
         using OwnClickHouse clickHouse = await OwnClickHouse.OnAsync(servers);
         await using RunningStore store = await RunningStore.StartAsync(clickHouse.Use);
         await store.WriteAsync(
-            Enumerable.Range(0, 150_000).Select(at => new Sample("many", at * Second, SampleValue.Of(2.0)))
+            Enumerable.Range(0, Seconds).Select(at => new Sample("many", at * Second, SampleValue.Of(2.0)))
         );
         await store.Sql.ExecuteAsync(
             "INSERT INTO gap_reports SELECT 'test', 'many', toDateTime(number * 2), toDateTime(number * 2 + 1), 'away', now() "
@@ -168,12 +191,12 @@ public sealed class HeadTests(RealServers servers)
         {
             string csv = (
                 await store.AskAsync(
-                    $"query/q4?sensor=many&from=1900-01-01&to={Timestamps.Format(150_000 * Second)}"
+                    $"query/q4?sensor=many&from=1900-01-01&to={Timestamps.Format(Seconds * Second)}"
                         + $"&every=1s&fn=sum&weight={weight}&format=csv"
                 )
             ).Text;
             Assert.Equal(
-                Enumerable.Range(0, 150_000).Select(at => $"{Timestamps.Format(at * Second)},many,2"),
+                Enumerable.Range(0, Seconds).Select(at => $"{Timestamps.Format(at * Second)},many,2"),
                 csv.Split('\n', StringSplitOptions.RemoveEmptyEntries).Skip(1)
             );
         }

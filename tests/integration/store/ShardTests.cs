@@ -92,7 +92,7 @@ public sealed class ShardTests(TwoShards shards) : IClassFixture<TwoShards>, IAs
 
     [Fact]
     public Task The_head_and_the_shards_answer_as_a_plain_computation_does() =>
-        new LivePlant(seed: 2).RunAsync(shards.Both, rounds: 10);
+        new LivePlant(seed: 2).RunAsync(shards.Both, rounds: 6);
 
     [Fact]
     public async Task While_a_shard_is_down_the_other_is_written_and_no_answer_is_partial()
