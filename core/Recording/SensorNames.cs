@@ -30,6 +30,11 @@ public static partial class SensorNames
     public static Dictionary<string, string> TagsOf(string name)
     {
         Dictionary<string, string> tags = [];
+        if (!name.EndsWith('}'))
+        {
+            return tags;
+        }
+
         foreach (Match tag in Tag().Matches(Braces().Match(name).Groups[1].Value))
         {
             tags[Escape().Replace(tag.Groups[1].Value, "$1")] = Escape().Replace(tag.Groups[2].Value, "$1");

@@ -1,6 +1,7 @@
 using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using SciTS.Core.Buffers;
 using SciTS.Store.Folding;
 
 namespace SciTS.Store.Memory;
@@ -13,6 +14,8 @@ internal sealed class SampleLog(long maxBytes)
 {
     private const int ChunkBits = 14;
     private const int ChunkLength = 1 << ChunkBits;
+
+    private const int StepsAhead = 8;
 
     private static readonly int EntryBytes = Unsafe.SizeOf<Entry>();
 
@@ -81,7 +84,19 @@ internal sealed class SampleLog(long maxBytes)
     public Reading ReadingAt(long position) => this[position].Sample.With(DetailsAt(position));
 
     /// <returns>The position of the same sensor's entry before. It is below <see cref="Start"/> if there is none.</returns>
-    public long PreviousOf(long position) => this[position].Distance is > 0 and var distance ? position - distance : -1;
+    public long PreviousOf(long position)
+    {
+        long distance = this[position].Distance;
+
+        // Each step misses the processor's cache. A sensor's entries mostly lie evenly apart, so later ones can be guessed.
+        long guess = position - (StepsAhead * distance);
+        if (guess >= Start)
+        {
+            Prefetcher.Prefetch(ref ChunkOf(guess)![guess & (ChunkLength - 1)]);
+        }
+
+        return distance > 0 ? position - distance : -1;
+    }
 
     // Chunks are never freed, so the collector is spared moving them.
     private Entry[] NextChunk() =>

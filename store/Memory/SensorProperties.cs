@@ -43,8 +43,12 @@ internal readonly struct SensorProperties(PropertyRow[]? rows)
     public Dictionary<string, string> TagsOf(string name)
     {
         Dictionary<string, string> tags = SensorNames.TagsOf(name);
-        IEnumerable<PropertyRow> set = Rows.Where(row => row.Key.StartsWith(TagPrefix, StringComparison.Ordinal));
-        foreach (PropertyRow row in set.OrderBy(row => row.Key, StringComparer.Ordinal))
+        if (!Array.Exists(rows ?? [], IsTag))
+        {
+            return tags;
+        }
+
+        foreach (PropertyRow row in Rows.Where(IsTag).OrderBy(row => row.Key, StringComparer.Ordinal))
         {
             tags[row.Key[TagPrefix.Length..]] = row.Value;
         }
@@ -55,6 +59,8 @@ internal readonly struct SensorProperties(PropertyRow[]? rows)
     /// <summary>Of two rows for one property the later wins, as in the table.</summary>
     public SensorProperties With(IEnumerable<PropertyRow> changes) =>
         new([.. changes.Reverse().Concat(Rows).OrderByDescending(row => row.Changed).DistinctBy(row => row.Key)]);
+
+    private static bool IsTag(PropertyRow row) => row.Key.StartsWith(TagPrefix, StringComparison.Ordinal);
 
     private string TextOf(string key)
     {

@@ -91,6 +91,9 @@ TEST(a_functions_careless_table_gives_valid_lines) {
         &(struct report){.receiver = receiver, .host = "h", .now = totals, .before = totals});
     assert_contains(lines, "\ndaq.my\\ rows,host=h,interface=rx0,row=0 n=0i ");
     assert_contains(lines, ",row=xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx n=65i ");
+
+    /* Its thread reads the function, which is on this stack. */
+    receiver_free(receiver);
 }
 
 /* Half of a test in DaqAgentTests.cs, which runs the store on STORE_PORT and compares its rows with
